@@ -1,0 +1,1 @@
+"""Model answers to the assignments. They use the standard library and nothing else."""
