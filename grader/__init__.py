@@ -1,0 +1,1 @@
+"""An autograder for classic AI search assignments."""

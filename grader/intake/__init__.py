@@ -1,0 +1,1 @@
+"""Turns what students upload into programs that can be built. Originals are only ever read."""

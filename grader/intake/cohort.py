@@ -1,0 +1,69 @@
+"""Finds out who handed in what, from the layout of a folder of submissions."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from grader.errors import SetupError
+from grader.intake.collector import is_system_file
+from grader.intake.reader import Reader
+from grader.intake.submission import Submission, Upload
+from grader.text import printable
+
+_MARKERS_OWN = re.compile(r"\..*|(?i:readme(?:\.md|\.txt)?|config\.yaml)")
+_EXTENSION = re.compile(r"(?<=.)(?:\.tar)?\.[^.]+\Z")
+
+
+def upload_id(path: Path) -> str:
+    return printable(path.name if path.is_dir() else _EXTENSION.sub("", path.name))
+
+
+def find_uploads(
+    root: Path, assignments: Collection[str], only: str | None, ignored: Collection[Path] = ()
+) -> list[Upload]:
+    """`ignored` paths are the marker's, such as the output folder."""
+    skipped = {path.resolve() for path in ignored}
+    named_by_root = root.resolve().name if root.resolve().name in assignments else None
+    grouped: dict[tuple[str | None, str], list[Path]] = {}
+    for entry in _entries(root, skipped):
+        if entry.name not in assignments or not entry.is_dir() or entry.is_symlink():
+            grouped.setdefault((only or named_by_root, upload_id(entry)), []).append(entry)
+        elif only in (None, entry.name):
+            for path in _entries(entry, skipped):
+                grouped.setdefault((entry.name, upload_id(path)), []).append(path)
+    return [Upload(id, tuple(paths), assignment) for (assignment, id), paths in grouped.items()]
+
+
+def lone_upload(path: Path, assignments: Collection[str], assignment: str | None) -> Upload:
+    path = path.resolve()
+    by_layout = path.parent.name if path.parent.name in assignments else None
+    return Upload(upload_id(path), (path,), assignment or by_layout)
+
+
+def read_cohort(uploads: list[Upload], reader: Reader) -> list[Submission]:
+    read = [(upload, reader.read(upload)) for upload in uploads]
+    # An upload that names no assignment is taken to be for the one that all the others are for.
+    known = {submission.assignment for _, submission in read if submission.assignment}
+    known = known or {packaging.assignment for packaging in reader.packagings}
+    presumed = known.pop() if len(known) == 1 else None
+    by_owner: dict[tuple[str | None, str], tuple[Upload, Submission]] = {}
+    for upload, submission in read:
+        owner = (submission.assignment or presumed, upload.id)
+        if owner in by_owner:
+            upload = replace(upload, paths=by_owner[owner][0].paths + upload.paths)
+        if owner in by_owner or owner[0] != submission.assignment:
+            submission = reader.read(replace(upload, assignment=owner[0]))
+        by_owner[owner] = (upload, submission)
+    return [submission for _, submission in by_owner.values()]
+
+
+def _entries(folder: Path, skipped: set[Path]) -> Iterator[Path]:
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise SetupError(f"{folder} can't be read: {error.strerror}.") from error
+    for path in paths:
+        is_ours = _MARKERS_OWN.fullmatch(path.name) or (folder.resolve() / path.name) in skipped
+        if not is_ours and not is_system_file(path.name):
+            yield path

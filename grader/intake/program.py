@@ -1,0 +1,61 @@
+"""Arranges a submission's files around its main source, as the build expects them."""
+
+from pathlib import PurePosixPath
+
+from grader.findings import Finding
+from grader.intake import java, repairs
+from grader.intake.main_file import Source
+from grader.intake.source_sets import as_argument, source_sets
+from grader.intake.submission import Files, Packaging, Program, Slip
+from grader.text import excerpt
+
+
+def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program, list[Finding]]:
+    files, language = dict(files), source.language
+    findings = repairs.normalise_text(files, language)
+    findings += repairs.match_import_case(files, language)
+    folder, stem, name = source.path.parent, packaging.main_name, packaging.main_name
+    known_as = [source.path.stem]
+
+    if language.names_by_class:
+        findings += repairs.drop_stale_classes(files, language)
+        outline = java.outline(repairs.text_of(files[str(source.path)]))
+        stem = outline.public_type or stem
+        if name not in outline.runnable_types:
+            name = next(iter(outline.runnable_types), stem)
+        known_as += [stem, name]
+        if outline.package:
+            message = f"The program is in the package {excerpt(outline.package)}. Use none."
+            findings.append(Finding(Slip.JAVA_PACKAGE, message))
+            name = f"{outline.package}.{name}"
+            package_folders = tuple(outline.package.split("."))
+            if folder.parts[-len(package_folders) :] == package_folders:
+                folder = folder.parents[len(package_folders) - 1]
+
+    main = source.path.with_name(stem + source.path.suffix.lower())
+    if main != source.path:
+        files[str(main)] = files[str(source.path)]
+        # A helper may import the main file under its old name, but two of a class won't compile.
+        if language.names_by_class:
+            del files[str(source.path)]
+
+    findings += _naming_findings(source.path, known_as, packaging.main_name)
+    if folder.parts:
+        message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
+        findings.append(Finding(Slip.NESTED_FOLDER, message))
+    findings += repairs.drop_own_input(files, str(folder / packaging.input_file))
+    sets = source_sets(files, language, folder, main)
+    return Program(language, files, str(folder), as_argument(main, folder), name, sets), findings
+
+
+def _naming_findings(path: PurePosixPath, known_as: list[str], wanted: str) -> list[Finding]:
+    right_name = wanted + path.suffix.lower()
+    if path.name != right_name:
+        actual = path.name
+        message = f"The main file is called {excerpt(actual)}. It should be {right_name}."
+    elif actual := next((name for name in known_as if name != wanted), ""):
+        message = f"The main class is called {excerpt(actual)}. It should be {wanted}."
+    else:
+        return []
+    case_alone = all(name.lower() == wanted.lower() for name in known_as)
+    return [Finding(Slip.MAIN_FILE_CASE if case_alone else Slip.MAIN_FILE_NAME, message)]

@@ -1,0 +1,101 @@
+"""Puts right, in our copy, what would stop a program from building as it did at home."""
+
+import codecs
+import posixpath
+import re
+import sys
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from grader.findings import Finding
+from grader.intake import java
+from grader.intake.submission import Files, Slip
+from grader.languages.language import Language
+from grader.text import decode, excerpt, listed
+
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_TEXT_SLIPS = {
+    Slip.BYTE_ORDER_MARK: "A byte-order mark was taken off",
+    Slip.CRLF: "Line ends were changed to Unix ones in",
+    Slip.LEGACY_ENCODING: "Text that is not UTF-8 was read as Latin-1 in",
+}
+
+
+def code_paths(files: Iterable[str], language: Language) -> list[str]:
+    endings = language.extensions + language.header_extensions
+    return sorted(path for path in files if path.lower().endswith(endings))
+
+
+def text_of(contents: bytes) -> str:
+    """The text of a source that `normalise_text` has been over."""
+    return contents.decode(errors="replace")
+
+
+def normalise_text(files: Files, language: Language) -> list[Finding]:
+    """Make every source plain UTF-8 with Unix line ends."""
+    affected: dict[Slip, list[str]] = {slip: [] for slip in _TEXT_SLIPS}
+    for path in code_paths(files, language):
+        contents = files[path]
+        text = decode(contents)
+        if contents.startswith(_BYTE_ORDER_MARKS):
+            affected[Slip.BYTE_ORDER_MARK].append(path)
+        elif language.declared_encoding and re.match(language.declared_encoding, text[:500]):
+            continue
+        elif text.encode() != contents:
+            affected[Slip.LEGACY_ENCODING].append(path)
+        if "\r" in text:
+            affected[Slip.CRLF].append(path)
+        files[path] = re.sub(r"\r+\n|\r", "\n", text).encode()
+    return [
+        Finding(slip, f"{_TEXT_SLIPS[slip]} {listed(paths)}.")
+        for slip, paths in affected.items()
+        if paths
+    ]
+
+
+def match_import_case(files: Files, language: Language) -> list[Finding]:
+    """Windows and macOS find `Node.h` when asked for `node.h`. A copy makes Linux do so too."""
+    if not language.local_import:
+        return []
+    by_folded_path = {path.lower(): path for path in files}
+    mismatches = []
+    for path in code_paths(files, language):
+        for name in re.findall(language.local_import, text_of(files[path])):
+            # `import queue` beside a Queue.py means the standard library's.
+            if name in sys.stdlib_module_names:
+                continue
+            file_name = name if "." in name else name + language.extensions[0]
+            wanted = posixpath.normpath(posixpath.join(posixpath.dirname(path), file_name))
+            if wanted not in files and (actual := by_folded_path.get(wanted.lower())):
+                files[wanted] = files[actual]
+                mismatches.append(f"{name} is really {actual}")
+    if not mismatches:
+        return []
+    return [
+        Finding(Slip.IMPORT_CASE, f"An import has the wrong letter case: {listed(mismatches)}.")
+    ]
+
+
+def drop_stale_classes(files: Files, language: Language) -> list[Finding]:
+    """A class file with no source stays, since the handout's compiler would have used it."""
+    classes = [PurePosixPath(path) for path in files if path.endswith(".class")]
+    if not classes:
+        return []
+    declared = {
+        name
+        for path in code_paths(files, language)
+        for name in java.outline(text_of(files[path])).types
+    }
+    stale = [str(path) for path in classes if path.stem.partition("$")[0] in declared]
+    for path in stale:
+        del files[path]
+    message = f"Compiled files were left out, and the source was built anew: {listed(stale)}."
+    return [Finding(Slip.STALE_CLASS_FILES, message)] if stale else []
+
+
+def drop_own_input(files: Files, input_path: str) -> list[Finding]:
+    own = [path for path in files if path == input_path or path.startswith(f"{input_path}/")]
+    for path in own:
+        del files[path]
+    message = f"Each case's input takes the place of the submitted {excerpt(input_path)}."
+    return [Finding(Slip.OWN_INPUT_FILE, message)] if own else []

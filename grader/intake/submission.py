@@ -1,0 +1,96 @@
+"""What intake is told, and what it hands on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+
+from grader.findings import Finding
+from grader.languages.language import Language
+
+Files = dict[str, bytes]
+"""Contents by relative path, with forward slashes."""
+
+
+class Slip(StrEnum):
+    """Something that intake puts right. A course can attach a deduction to each."""
+
+    NESTED_FOLDER = "nested-folder"
+    NESTED_ARCHIVE = "nested-archive"
+    MAIN_FILE_CASE = "main-file-case"
+    MAIN_FILE_NAME = "main-file-name"
+    JAVA_PACKAGE = "java-package"
+    IMPORT_CASE = "import-case"
+    OTHER_PROGRAM = "other-program"
+    SYSTEM_FILES = "system-files"
+    BACKSLASHES = "backslashes"
+    LEGACY_NAMES = "legacy-names"
+    BYTE_ORDER_MARK = "byte-order-mark"
+    CRLF = "crlf"
+    LEGACY_ENCODING = "legacy-encoding"
+    OWN_INPUT_FILE = "own-input-file"
+    STALE_CLASS_FILES = "stale-class-files"
+
+
+BREACHES = frozenset(
+    {
+        Slip.NESTED_FOLDER,
+        Slip.NESTED_ARCHIVE,
+        Slip.MAIN_FILE_CASE,
+        Slip.MAIN_FILE_NAME,
+        Slip.JAVA_PACKAGE,
+        Slip.IMPORT_CASE,
+    }
+)
+"""The slips that break the packaging rules: the handout's own commands would fail on them."""
+
+
+class InvalidSubmissionError(Exception):
+    """Nothing that can be marked was handed in."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.finding = Finding(code, message)
+
+
+@dataclass(frozen=True)
+class Packaging:
+    """What an assignment's handout says about handing in."""
+
+    assignment: str
+    main_name: str
+    input_file: str
+
+
+@dataclass(frozen=True)
+class Upload:
+    """What one student handed in: usually one folder or file, but `ada` may sit by `ada.zip`."""
+
+    id: str
+    paths: tuple[Path, ...]
+    assignment: str | None = None
+
+
+@dataclass(frozen=True)
+class Program:
+    language: Language
+    files: Mapping[str, bytes]
+    folder: str
+    """Where it is built and run. The paths below are relative to this."""
+    main: str
+    name: str
+    """What the runtime calls it: a class, or a function."""
+    source_sets: tuple[tuple[str, ...], ...]
+    """What to give the compiler. If one set fails, the next leaves out what may be stray."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Without a program, the findings say why."""
+
+    id: str
+    assignment: str | None
+    program: Program | None
+    findings: tuple[Finding, ...]
+    unreadable: bool = False
+    """We could not read it, which is no fault of the student's."""

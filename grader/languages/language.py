@@ -1,0 +1,66 @@
+"""What intake, the sandbox and the judge need to know about a language."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+# {sources} and {arguments} stand for several words, so each must be a word by itself.
+LIST_PLACEHOLDERS = ("sources", "arguments")
+PLACEHOLDERS = (*LIST_PLACEHOLDERS, "main", "name", "quoted_arguments", "memory_mb")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """A sign that a failure may be our toolchain's doing, so that a person must look."""
+
+    pattern: str
+    reason: str
+    in_source: bool = False
+    """Look for the pattern in the program's source, not in what it or its compiler printed."""
+
+
+@dataclass(frozen=True)
+class Language:
+    name: str
+    extensions: tuple[str, ...]
+    run: tuple[str, ...]
+    version: tuple[str, ...]
+    build: tuple[str, ...] = ()
+    image: str | None = None
+    """A course's own image. Without one, the base image gets `packages`."""
+    packages: tuple[str, ...] = ()
+    environment: Mapping[str, str] = field(default_factory=dict)
+    time_factor: float = 1
+    extra_memory_mb: int = 0
+    extra_processes: int = 0
+    """What the runtime takes for itself. The program is not charged for either."""
+
+    entry_point: str = ""
+    """Matches a source that can be run."""
+    links_sources: bool = False
+    """A second entry point, or a source that is also included, would break the link."""
+    header_extensions: tuple[str, ...] = ()
+    local_import: str = ""
+    """Captures the name of a file of the student's own that a source refers to."""
+    declared_encoding: str = ""
+    """Matches a source that names its encoding, and so must keep it."""
+    names_by_class: bool = False
+    """Files are named after classes, which may be in packages, as on the JVM."""
+
+    complaint: str = ""
+    """Matches the line in which the compiler or the runtime says what went wrong."""
+    place: str = r"(?P<file>[^\s:()]{1,250}):(?P<line>\d+)"
+    innermost_last: bool = False
+    """A stack trace ends with the place of the fault, instead of starting with it."""
+    out_of_memory: str = ""
+    doubts: tuple[Doubt, ...] = ()
+
+
+def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:
+    """Put values into a command. No shell reads the result, so a file's name stays one word."""
+    words: list[str] = []
+    for word in template:
+        if word.startswith("{") and word[1:-1] in LIST_PLACEHOLDERS:
+            words.extend(values[word[1:-1]])
+        else:
+            words.append(word.format_map(values))
+    return tuple(words)

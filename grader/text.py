@@ -1,0 +1,40 @@
+"""Text that comes from people and from their programs."""
+
+import difflib
+from collections.abc import Iterable
+
+from bs4.dammit import UnicodeDammit
+
+
+def decode(data: bytes, legacy: str = "cp1252") -> str:
+    """The text of a saved file: as its byte-order mark says, else UTF-8, else `legacy`."""
+    return UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"]).unicode_markup or ""
+
+
+def printable(text: str) -> str:
+    """One line in which control and direction characters are spelt out, and so do nothing."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def excerpt(text: str, width: int = 120) -> str:
+    """The start of a line of someone else's text, safe to show anywhere."""
+    shown = printable(text[: width + 1].expandtabs(4))
+    return shown if len(shown) <= width else shown[: width - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def listed(names: list[str], most: int = 4) -> str:
+    """A few names, for use inside a sentence."""
+    shown = ", ".join(excerpt(name, 60) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    choices = list(known)
+    close = difflib.get_close_matches(word.lower(), choices, n=1)
+    return f"Did you mean {close[0]}?" if close else f"The choices are {', '.join(choices)}."
