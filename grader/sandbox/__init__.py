@@ -1,0 +1,1 @@
+"""Runs commands under limits. It knows nothing of assignments, answers or marks."""

@@ -1,0 +1,147 @@
+"""The sandbox for a Linux machine with no engine: namespaces around the host's toolchains."""
+
+import contextlib
+import glob
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from grader.errors import SandboxError, SetupError
+from grader.languages.language import Language
+from grader.sandbox.base import Announcer, Command, Limits, Session, Workspace
+from grader.sandbox.supervised import (
+    PYTHON_ARGUMENTS,
+    OpenChannels,
+    SupervisedSession,
+    scratch_bytes,
+)
+
+_NOBODY = 65534
+_PATH = "/usr/local/bin:/usr/bin:/bin"
+_SYSTEM = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
+    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/octave*"),
+)
+_PROBE = Language(name="probe", extensions=(), run=(), version=())
+
+
+class BubblewrapSandbox:
+    name = "bubblewrap"
+
+    def __init__(self, private: Iterable[Path] = ()) -> None:
+        """`private` paths are hidden even where they lie among the system's files."""
+        bwrap, python = shutil.which("bwrap"), shutil.which("python3", path=_PATH)
+        if not bwrap:
+            raise SetupError("bubblewrap is not installed")
+        if not python:
+            raise SetupError(f"bubblewrap needs a python3 in {_PATH}")
+        self._bwrap, self._python = bwrap, python
+        self._system_mounts = _system_mounts(private)
+        self._channels = OpenChannels()
+        try:
+            with self.open(_PROBE, Workspace(), Limits()) as session:
+                session.run(Command(("true",), Limits()))
+        except SandboxError as error:
+            raise SetupError(f"bubblewrap (0.8 or later) does not work here: {error}") from error
+
+    def prepare(self, language: Language, announce: Announcer) -> None:
+        if language.image:
+            # Marking on the host's toolchain instead could give other marks than the course chose.
+            raise SandboxError(f"the course pins the image {language.image}, which needs Docker")
+
+    def is_prepared(self, language: Language) -> bool:
+        return True
+
+    @contextlib.contextmanager
+    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+        size = str(scratch_bytes(workspace, ceiling))
+        command = [
+            self._bwrap,
+            *("--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1"),
+            *("--die-with-parent", "--new-session", "--hostname", "sandbox"),
+            *("--uid", str(_NOBODY), "--gid", str(_NOBODY)),
+            *self._system_mounts,
+            *("--proc", "/proc", "--dev", "/dev"),
+            *("--size", size, "--tmpfs", "/tmp", "--size", size, "--tmpfs", "/dev/shm"),
+            *("--remount-ro", "/dev", "--remount-ro", "/"),
+            *(self._python, *PYTHON_ARGUMENTS),
+        ]
+        with contextlib.ExitStack() as cleanup:
+            try:
+                channel = _PipeChannel(command, cleanup.enter_context(tempfile.TemporaryFile()))
+            except OSError as error:
+                raise SandboxError(f"bubblewrap could not start: {error}") from error
+            cleanup.callback(channel.close)
+            cleanup.enter_context(self._channels.holding(channel))
+            yield SupervisedSession(channel, language, workspace, limit_processes=True)
+
+    def abort(self) -> None:
+        self._channels.abort()
+
+
+def _system_mounts(private: Iterable[Path]) -> list[str]:
+    mounts: list[str] = []
+    visible = [Path(match) for pattern in _SYSTEM for match in sorted(glob.glob(pattern))]
+    for path in visible:
+        if path.is_symlink():
+            mounts += ["--symlink", os.readlink(path), str(path)]
+        else:
+            mounts += ["--ro-bind", str(path), str(path)]
+    hidden: list[Path] = []
+    for path in sorted({path.resolve() for path in private if path.exists()}):
+        exposed = any(map(path.is_relative_to, visible)) and _can_be_reached(path)
+        if exposed and not any(map(path.is_relative_to, hidden)):
+            hidden.append(path)
+            if path.is_dir():
+                mounts += ["--tmpfs", str(path), "--remount-ro", str(path)]
+            else:
+                mounts += ["--ro-bind", "/dev/null", str(path)]
+    return mounts
+
+
+def _can_be_reached(path: Path) -> bool:
+    """Root's sandboxes run as nobody, who can neither see nor cover what is in a closed folder."""
+    return os.geteuid() != 0 or all(parent.stat().st_mode & 0o001 for parent in path.parents)
+
+
+class _PipeChannel:
+    def __init__(self, command: list[str], stderr: IO[bytes]) -> None:
+        # Inside a namespace root would still own the system's files and have no process limit.
+        identity: dict[str, Any] = (
+            {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+        )
+        self._stderr = stderr
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            cwd="/",
+            env={"PATH": _PATH},
+            start_new_session=True,
+            **identity,
+        )
+
+    def write(self, data: bytes) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(data)
+        self._process.stdin.flush()
+
+    def read(self, most: int) -> bytes:
+        assert self._process.stdout
+        return bytes(self._process.stdout.read(most))
+
+    def cut(self) -> None:
+        self._process.kill()
+
+    def last_words(self) -> str:
+        self._stderr.seek(0)
+        return self._stderr.read(500).decode(errors="replace")
+
+    def close(self) -> None:
+        with contextlib.suppress(BrokenPipeError), self._process:
+            self.cut()

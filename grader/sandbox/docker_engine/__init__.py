@@ -1,0 +1,1 @@
+"""The Docker sandbox: one container for each submission."""

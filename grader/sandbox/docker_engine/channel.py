@@ -1,0 +1,56 @@
+"""A container's attached stream, in which the engine mixes stdout and stderr."""
+
+import contextlib
+import socket
+from typing import Any
+
+from docker.utils import socket as frames
+
+from grader.sandbox.supervisor.capture import Capture
+
+
+class AttachedChannel:
+    def __init__(self, attached: Any) -> None:
+        self._attached = attached
+        # A plain socket comes wrapped for reading only. TLS, ssh and named pipes come bare.
+        self._socket = getattr(attached, "_sock", attached)
+        self._socket.settimeout(None)
+        self._left_in_frame = 0
+        self._stderr = Capture()
+
+    def write(self, data: bytes) -> None:
+        self._socket.sendall(data)
+
+    def read(self, most: int) -> bytes:
+        while not self._left_in_frame:
+            header = self._read_exactly(8)
+            size = int.from_bytes(header[4:], "big")
+            if header[0] == frames.STDOUT:
+                self._left_in_frame = size
+            else:
+                self._stderr.add(self._read_exactly(size))
+        data: bytes = self._socket.recv(min(most, self._left_in_frame))
+        self._left_in_frame -= len(data)
+        return data
+
+    def cut(self) -> None:
+        with contextlib.suppress(OSError):
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def last_words(self) -> str:
+        return bytes(self._stderr).decode(errors="replace")[-500:]
+
+    def close(self) -> None:
+        self.cut()
+        # Closing the response closes the stream, and gives its connection back to the pool.
+        getattr(self._attached, "_response", self._attached).close()
+
+    def _read_exactly(self, size: int) -> bytes:
+        """The SDK's own reader polls first, and so misses bytes that TLS has already buffered."""
+        data = b""
+        while len(data) < size:
+            part = self._socket.recv(size - len(data))
+            if not part:
+                raise EOFError("the container ended")
+            data += part
+        return data

@@ -1,0 +1,114 @@
+"""Builds each language's image on first need."""
+
+import hashlib
+import io
+import tempfile
+from collections import deque
+from collections.abc import Iterable
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import docker
+from docker.errors import NotFound
+
+from grader.errors import SandboxError
+from grader.languages.language import Language
+from grader.sandbox.base import Announcer
+from grader.sandbox.docker_engine.client import engine_faults
+from grader.sandbox.docker_engine.debian_base import write_debian_root
+
+DEFAULT_BASE = "debian:bookworm-slim"
+HOME_MADE_BASE = "search-grader-base"
+SUPERVISOR_PYTHON = (
+    *("/.supervisor/bin/loader", "--library-path", "/.supervisor/lib"),
+    "/.supervisor/bin/python3",
+)
+
+_RECIPE = files(__package__).joinpath("Dockerfile").read_bytes()
+
+
+class Images:
+    def __init__(self, api: docker.APIClient, base: str | None) -> None:
+        self._api = api
+        self._chosen_base = base
+
+    def find(self, language: Language) -> dict[str, Any] | None:
+        """The language's image as the engine describes it, if it has been built."""
+        return self._inspect(self._tag(language))
+
+    def ensure(self, language: Language, announce: Announcer) -> dict[str, Any]:
+        if language.image:
+            self._obtain(language.image, announce)
+        if image := self.find(language):
+            return image
+        base = self._base(announce)
+        announce.step(f"Building the image for {language.name}")
+        arguments = {
+            "BASE": base,
+            "TOOLCHAIN": language.image or base,
+            "PACKAGES": " ".join(language.packages),
+        }
+        with engine_faults(f"build the image for {language.name}"):
+            events = self._api.build(
+                fileobj=io.BytesIO(_RECIPE),
+                tag=self._tag(language),
+                buildargs=arguments,
+                network_mode="host",
+                rm=True,
+                forcerm=True,
+                decode=True,
+            )
+            _follow(events, announce)
+            return dict(self._api.inspect_image(self._tag(language)))
+
+    def _tag(self, language: Language) -> str:
+        """Names everything that goes in, so that a changed recipe or pin gets a new image."""
+        pinned = self._inspect(language.image) if language.image else None
+        parts = (_RECIPE, self._chosen_base, pinned["Id"] if pinned else language.image)
+        digest = hashlib.sha256(repr((parts, sorted(language.packages))).encode()).hexdigest()
+        return f"search-grader:{digest[:16]}"
+
+    def _base(self, announce: Announcer) -> str:
+        if self._chosen_base:
+            return self._obtain(self._chosen_base, announce)
+        for name in (DEFAULT_BASE, HOME_MADE_BASE):
+            if self._inspect(name):
+                return name
+        try:
+            return self._obtain(DEFAULT_BASE, announce)
+        except SandboxError:
+            announce.step("No registry answers, so the base image is being made from apt's sources")
+        with tempfile.TemporaryDirectory() as folder:
+            tarball = Path(folder, "root.tar")
+            write_debian_root(tarball, announce)
+            with engine_faults("import the base image"):
+                self._api.import_image_from_file(str(tarball), repository=HOME_MADE_BASE)
+        return HOME_MADE_BASE
+
+    def _obtain(self, name: str, announce: Announcer) -> str:
+        if not self._inspect(name):
+            announce.step(f"Pulling {name}")
+            with engine_faults(f"pull the image {name}"):
+                _follow(self._api.pull(name, stream=True, decode=True), announce)
+        return name
+
+    def _inspect(self, name: str) -> dict[str, Any] | None:
+        with engine_faults(f"look for the image {name}"):
+            try:
+                return dict(self._api.inspect_image(name))
+            except NotFound:
+                return None
+
+
+def _follow(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
+    """The engine reports a failed pull or build in the stream, not in the status."""
+    recent: deque[str] = deque(maxlen=5)
+    for event in events:
+        if "error" in event:
+            raise OSError("\n".join(recent) or event["error"])
+        if line := event.get("stream", "").strip():
+            recent.append(line)
+            announce.detail(line)
+        elif "status" in event:
+            announce.detail(f"{event['status']} {event.get('progress', '')}")

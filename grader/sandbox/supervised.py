@@ -1,0 +1,151 @@
+"""The host's side of a conversation with a supervisor, whichever sandbox it is in."""
+
+import functools
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from importlib.resources import files
+from typing import Protocol
+
+from grader.errors import SandboxError
+from grader.languages.language import Language
+from grader.sandbox.base import MB, Command, Limit, Limits, Run, Workspace
+from grader.sandbox.supervisor import wire
+
+_PACKAGE = "grader.sandbox.supervisor"
+_MODULES_IN_IMPORT_ORDER = (
+    "wire",
+    "capture",
+    "confinement",
+    "scratch",
+    "meter",
+    "execution",
+    "main",
+)
+
+# Sending the supervisor over the stream needs no mount, and a new version needs no new image.
+_LOADER = f"""\
+import json, sys
+package = sys.modules["{_PACKAGE}"] = type(sys)("{_PACKAGE}")
+for name, source in json.loads(sys.stdin.buffer.readline()).items():
+    module = sys.modules["{_PACKAGE}." + name] = vars(package)[name] = type(sys)(name)
+    exec(compile(source, name, "exec"), vars(module))
+module.main()
+"""
+PYTHON_ARGUMENTS = ("-I", "-S", "-B", "-X", "utf8", "-c", _LOADER)
+
+_ENVIRONMENT = {
+    "HOME": "/tmp",
+    "LANG": "C.UTF-8",
+    "LC_ALL": "C.UTF-8",
+    "TZ": "UTC",
+    # Numerical libraries would start a thread for each core, and be charged for them all.
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+_WATCHDOG_GRACE_SECONDS = 120
+
+
+class Channel(Protocol):
+    """The standard streams of a supervisor that has just started."""
+
+    def write(self, data: bytes) -> None: ...
+
+    def read(self, most: int) -> bytes: ...
+
+    def cut(self) -> None:
+        """Make `read` and `write` return now, from any thread."""
+
+    def last_words(self) -> str:
+        """What the sandbox printed on stderr, once the stream has ended."""
+
+
+class OpenChannels:
+    """Keeps track of a sandbox's channels, so that they can all be cut at once."""
+
+    def __init__(self) -> None:
+        self._channels: set[Channel] = set()
+        self._lock = threading.Lock()
+        self._aborted = False
+
+    @contextmanager
+    def holding(self, channel: Channel) -> Iterator[None]:
+        with self._lock:
+            if self._aborted:
+                raise SandboxError("the run was stopped")
+            self._channels.add(channel)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._channels.remove(channel)
+
+    def abort(self) -> None:
+        with self._lock:
+            self._aborted = True
+            for channel in self._channels:
+                channel.cut()
+
+
+class SupervisedSession:
+    def __init__(
+        self, channel: Channel, language: Language, workspace: Workspace, *, limit_processes: bool
+    ) -> None:
+        """`limit_processes` is for a sandbox that has no such limit of its own."""
+        self._channel = channel
+        setup = {
+            "files": list(workspace.files),
+            "folder": workspace.folder,
+            "environment": {**_ENVIRONMENT, **language.environment},
+            "limit_processes": limit_processes,
+        }
+        self._unsent = supervisor_source() + wire.encode(setup, list(workspace.files.values()))
+
+    def run(self, command: Command, *, keep: bool = False) -> Run:
+        # The supervisor stops a program that computes or idles for too long. Only a machine with
+        # no time to give gets this far, so passing it is our error and not the student's timeout.
+        wall_seconds = 60 + 50 * command.limits.cpu_seconds
+        request = {
+            "words": command.words,
+            "limits": asdict(command.limits),
+            "wall_seconds": wall_seconds,
+            "files": list(command.files),
+            "keep": keep,
+        }
+        message = self._unsent + wire.encode(request, [command.stdin, *command.files.values()])
+        self._unsent = b""
+        watchdog = threading.Timer(wall_seconds + _WATCHDOG_GRACE_SECONDS, self._channel.cut)
+        watchdog.daemon = True
+        watchdog.start()
+        try:
+            self._channel.write(message)
+            reply, output = wire.receive(self._channel.read, (command.limits.output_mb + 1) * MB)
+        except (OSError, EOFError, ValueError) as error:
+            self._channel.cut()
+            reason = self._channel.last_words().strip() or error
+            raise SandboxError(f"the sandbox stopped answering: {reason}") from error
+        finally:
+            watchdog.cancel()
+        if "error" in reply:
+            raise SandboxError(reply["error"])
+        stdout, stderr = output
+        limit = Limit(reply["limit"]) if reply["limit"] else None
+        return Run(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
+
+
+def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:
+    """The size of a scratch disk: the files, what a build may add, and what a case may add."""
+    blocks = sum(len(contents) + 4096 for contents in workspace.files.values())
+    return blocks + (2 * ceiling.disk_mb + 4) * MB
+
+
+@functools.cache
+def supervisor_source() -> bytes:
+    sources = {
+        name: files(_PACKAGE).joinpath(f"{name}.py").read_text("utf-8")
+        for name in _MODULES_IN_IMPORT_ORDER
+    }
+    return json.dumps(sources).encode() + b"\n"

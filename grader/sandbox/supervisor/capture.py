@@ -1,0 +1,23 @@
+"""Holds a stream's output, capped while it is read."""
+
+from __future__ import annotations
+
+KEPT_BYTES = 16 * 1024
+
+
+class Capture:
+    """Keeps everything up to `most_bytes`. Past that it keeps only the start and the end."""
+
+    def __init__(self, most_bytes: int = 2 * KEPT_BYTES) -> None:
+        self._most_bytes = most_bytes
+        self._data = bytearray()
+        self.overflowed = False
+
+    def add(self, chunk: bytes) -> None:
+        self._data += chunk
+        if self.overflowed or len(self._data) > self._most_bytes:
+            self.overflowed = True
+            del self._data[KEPT_BYTES:-KEPT_BYTES]
+
+    def __bytes__(self) -> bytes:
+        return bytes(self._data)

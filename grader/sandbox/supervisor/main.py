@@ -1,0 +1,52 @@
+"""Answers the host's requests until the host goes away."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from grader.sandbox.supervisor import scratch, wire
+from grader.sandbox.supervisor.confinement import protect_supervisor
+from grader.sandbox.supervisor.execution import Executor
+
+
+def main() -> None:
+    try:
+        _serve()
+    except EOFError:
+        pass
+    except Exception as error:
+        _send({"error": str(error) or repr(error)}, [])
+
+
+def _serve() -> None:
+    protect_supervisor()
+    os.umask(0o022)
+    setup, contents = _receive()
+    files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
+    folder = setup["folder"]
+    executor = Executor(
+        os.path.join(scratch.WORK, folder),
+        {**os.environ, **setup["environment"]},
+        setup["limit_processes"],
+    )
+    while True:
+        request, (stdin, *contents) = _receive()
+        inputs = {
+            os.path.normpath(os.path.join(folder, name)): (data, 0o644)
+            for name, data in zip(request["files"], contents)
+        }
+        scratch.reset({**files, **inputs})
+        reply, output = executor.run(request, stdin)
+        if request["keep"] and reply["exit_status"] == 0 and reply["limit"] is None:
+            files = scratch.snapshot()
+        _send(reply, output)
+
+
+def _receive() -> tuple[wire.Header, list[bytes]]:
+    return wire.receive(sys.stdin.buffer.read, most_bytes=float("inf"))
+
+
+def _send(header: wire.Header, blobs: list[bytes]) -> None:
+    sys.stdout.buffer.write(wire.encode(header, blobs))
+    sys.stdout.buffer.flush()

@@ -1,0 +1,143 @@
+"""Adds up what all of a command's processes use, and says which limit they have passed."""
+
+from __future__ import annotations
+
+import os
+import resource
+import time
+from typing import Any
+
+from grader.sandbox.supervisor import scratch
+
+SAMPLE_SECONDS = 0.025
+
+_MB = 1024 * 1024
+_TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
+_PAGE_BYTES = resource.getpagesize()
+_OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
+
+# Places in /proc/PID/stat, counted from the field after the command's name.
+_STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15), 21
+
+
+class Meter:
+    def __init__(self, limits: dict[str, Any]) -> None:
+        self._cpu_limit: float = limits["cpu_seconds"]
+        self._memory_limit: int = limits["memory_mb"] * _MB
+        self._disk_limit: int = limits["disk_mb"] * _MB + scratch.bytes_used()
+        self._cpu_before = _reaped_cpu_seconds()
+        self._oom_kills_before = _oom_kills()
+        self._ticks_by_process: dict[str, int] = {}
+        self._live_ticks = 0
+        self._memory = 0
+        self._idle_seconds = 0.0
+        self._sampled_at = time.monotonic()
+
+    @property
+    def cpu_seconds(self) -> float:
+        reported = _reaped_cpu_seconds() - self._cpu_before + self._live_ticks / _TICKS_PER_SECOND
+        # The kernel reports nothing for the children of a process that ignores SIGCHLD.
+        return max(reported, sum(self._ticks_by_process.values()) / _TICKS_PER_SECOND)
+
+    def sample_is_due(self) -> bool:
+        return time.monotonic() - self._sampled_at >= SAMPLE_SECONDS
+
+    def sample(self) -> None:
+        processes = {
+            pid: fields
+            for pid in os.listdir("/proc")
+            if pid.isdigit() and pid != "1" and (fields := _stat(f"/proc/{pid}"))
+        }
+        ticks_before, self._live_ticks = self._live_ticks, 0
+        for pid, fields in processes.items():
+            self._ticks_by_process[pid] = sum(map(int, fields[_OWN_TIMES]))
+            self._live_ticks += sum(map(int, fields[_ALL_TIMES]))
+        self._memory = max(self._memory, self._memory_of(processes))
+
+        # Waiting for a core is not idling, and nor is a long gap in which we were paused too.
+        now = time.monotonic()
+        if self._live_ticks == ticks_before and not any(map(_wants_to_run, processes)):
+            self._idle_seconds += min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
+        self._sampled_at = now
+
+    def note_exit(self, usage: resource.struct_rusage) -> None:
+        """Catches a peak that fell between two samples."""
+        self._live_ticks = 0
+        # A child's peak includes its time as a copy of us.
+        if usage.ru_maxrss > 2 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+            self._memory = max(self._memory, usage.ru_maxrss * 1024)
+
+    def limit_passed(self) -> str | None:
+        if self._memory > self._memory_limit or _oom_kills() > self._oom_kills_before:
+            return "memory"
+        if scratch.bytes_used() > self._disk_limit:
+            return "disk"
+        if self.cpu_seconds > self._cpu_limit:
+            return "cpu"
+        if self._idle_seconds > self._cpu_limit:
+            return "idle"
+        return None
+
+    def _memory_of(self, processes: dict[str, list[bytes]]) -> int:
+        views = dict(_memory_view(pid, fields) for pid, fields in processes.items())
+        if sum(views.values()) <= self._memory_limit:
+            return sum(views.values())
+        # Forked processes share pages. Dividing those up is slow, so it waits until it matters.
+        return sum(_own_share(folder, resident) for folder, resident in views.items())
+
+
+def _memory_view(pid: str, fields: list[bytes]) -> tuple[str, int]:
+    """A folder of /proc that shows the process's memory, and the bytes resident."""
+    folder = f"/proc/{pid}"
+    if fields[_STATE] == b"Z":
+        # Only the first thread may have ended, and then the others still hold the memory.
+        for thread in _threads(pid)[-1:]:
+            folder, fields = thread, _stat(thread) or fields
+    return folder, int(fields[_RESIDENT_PAGES]) * _PAGE_BYTES
+
+
+def _own_share(folder: str, resident: int) -> int:
+    kilobytes = _number_after(b"Pss:", f"{folder}/smaps_rollup")
+    if kilobytes is not None:
+        return kilobytes * 1024
+    # The process has just ended, or is hiding its details.
+    fields = _stat(folder)
+    return min(resident, int(fields[_RESIDENT_PAGES]) * _PAGE_BYTES) if fields else 0
+
+
+def _wants_to_run(pid: str) -> bool:
+    return any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in _threads(pid))
+
+
+def _threads(pid: str) -> list[str]:
+    try:
+        return [entry.path for entry in os.scandir(f"/proc/{pid}/task")]
+    except OSError:
+        return []
+
+
+def _reaped_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _oom_kills() -> int:
+    return sum(_number_after(b"oom_kill", path) or 0 for path in _OOM_COUNTERS)
+
+
+def _stat(folder: str) -> list[bytes]:
+    return _read(f"{folder}/stat").rpartition(b")")[2].split()
+
+
+def _number_after(label: bytes, path: str) -> int | None:
+    words = _read(path).split()
+    return int(words[words.index(label) + 1]) if label in words else None
+
+
+def _read(path: str) -> bytes:
+    """Empty if there is no such file: a process can end at any moment."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(4096)
+    except OSError:
+        return b""
