@@ -1,0 +1,74 @@
+# A course's settings. Every key is optional, and the values shown are the defaults.
+# The test cases are the YAML files under testcases/, beside this file.
+
+# What a program may use in one case.
+limits:
+  cpu_seconds: 10   # times its language's factor; a case can set its own time_limit
+  memory_mb: 1024
+  processes: 128    # threads count too
+  disk_mb: 64
+  output_mb: 4      # on stdout; stderr is never limited
+
+# What a compiler may use.
+build_limits:
+  cpu_seconds: 60
+  memory_mb: 2048
+  disk_mb: 256
+
+assignments:
+  three-digits:
+    # How a case's points are shared between its two lines.
+    weights:
+      path: 1
+      expansions: 1
+    # An assignment can have its own limits:
+    # limits: {cpu_seconds: 5}
+
+# With true, a right answer in the wrong format fails its case, and there is no deduction.
+strict_format: false
+
+# Percentages of the points earned. Each is taken at most once from a submission.
+deductions:
+  format: 5             # right states, wrongly presented
+  nested-folder: 0      # the program is inside a folder
+  nested-archive: 0     # a zip inside a zip
+  main-file-case: 0     # threedigits.py
+  main-file-name: 0     # solution.py
+  java-package: 0
+  import-case: 0        # `import node` for Node.py
+  other-program: 0      # a second copy, in a folder below the one that was marked
+  system-files: 0       # __MACOSX, .DS_Store
+  backslashes: 0        # in a zip's paths
+  legacy-names: 0       # a zip's names are not marked as UTF-8
+  byte-order-mark: 0
+  crlf: 0
+  legacy-encoding: 0    # a source is not UTF-8
+  own-input-file: 0     # their own sample.txt
+  stale-class-files: 0
+
+# The Debian or Ubuntu image that the others are built on. Without this key it is
+# debian:bookworm-slim or, where no registry answers, one made from the machine's apt sources.
+# base_image: debian:bookworm-slim
+
+# Each language takes: enabled, time_factor, packages, image, build, run, version, environment.
+languages:
+  python:
+    time_factor: 1
+    # More Debian packages for the image:
+    # packages: [python3-numpy]
+    # Or an image of your own, such as the handout's version:
+    # image: python:3.7-slim
+  java:
+    time_factor: 2
+    # image: eclipse-temurin:8-jdk
+  c:
+    time_factor: 1
+    # build: gcc -w -std=c11 -o .program {sources} -lm
+  cpp:
+    time_factor: 1
+  matlab:
+    time_factor: 6      # it runs on GNU Octave, which is slow at loops
+    # With a licensed image:
+    # image: my-matlab
+    # version: matlab -batch disp(version)
+    # run: matlab -batch {name}({quoted_arguments});

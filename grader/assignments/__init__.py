@@ -1,0 +1,1 @@
+"""Each assignment is a folder behind the interface in `interface.py`."""

@@ -1,0 +1,47 @@
+"""One run of a program and its answer key, as plain data. Judging needs nothing more."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Protocol
+
+from grader.findings import Finding, Verdict
+
+UNEXPLAINED = "unexplained"
+
+Weights = Mapping[str, Fraction]
+"""What each part of an answer is worth, relative to the others."""
+
+
+@dataclass(frozen=True)
+class Judgement:
+    """What an output deserves, whatever became of the program that printed it."""
+
+    verdict: Verdict
+    share: Fraction
+    findings: tuple[Finding, ...] = ()
+    misformatted: bool = False
+    """Some of `share` was earned only by overlooking the presentation."""
+    complete: bool = True
+    """A whole answer was printed, right or wrong."""
+
+
+class Key(Protocol):
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement: ...
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    strategy: str
+    arguments: tuple[str, ...]
+    input_files: Mapping[str, bytes]
+    key: Key
+    points: Fraction
+    hidden: bool
+    time_limit: float | None
+    """CPU seconds, where the case has a limit of its own."""
+
+    @property
+    def id(self) -> str:
+        return f"{self.name}/{self.strategy}"

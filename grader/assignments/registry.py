@@ -1,0 +1,12 @@
+"""Every assignment that the grader knows."""
+
+from grader.assignments.three_digits.assignment import THREE_DIGITS
+from grader.errors import SetupError
+from grader.text import suggestion
+
+ASSIGNMENTS = {assignment.name: assignment for assignment in (THREE_DIGITS,)}
+
+
+def require_assignment(name: str | None) -> None:
+    if name is not None and name not in ASSIGNMENTS:
+        raise SetupError(f'There is no assignment "{name}". {suggestion(name, ASSIGNMENTS)}')

@@ -1,0 +1,66 @@
+"""The 3-digit puzzle's case fields, weights and answer key."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from grader.assignments.case import Case
+from grader.assignments.interface import Assignment
+from grader.assignments.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
+from grader.assignments.three_digits.input_file import check_state, read_input, write_input
+from grader.assignments.three_digits.judge import ThreeDigitsKey
+from grader.assignments.three_digits.readings import right_answers
+from reference.three_digits import STRATEGIES, Puzzle, solve
+
+INPUT_FILE = "sample.txt"
+
+State = Annotated[str, AfterValidator(check_state)]
+Letter = Annotated[
+    Literal["B", "D", "I", "G", "A", "H"],
+    BeforeValidator(lambda letter: letter.upper() if isinstance(letter, str) else letter),
+]
+
+
+class ThreeDigitsSpec(CaseSpec):
+    start: State
+    goal: State
+    forbidden: Annotated[tuple[State, ...], LOOSE_LIST] = ()
+    algorithms: Annotated[tuple[Letter, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
+        *("B", "D", "I"),
+        *("G", "A", "H"),
+    )
+
+
+class ThreeDigitsWeights(WeightsSpec):
+    path: Amount = Decimal(1)
+    expansions: Amount = Decimal(1)
+
+
+def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
+    puzzle = Puzzle(spec.start, spec.goal, frozenset(spec.forbidden))
+    for letter in spec.algorithms:
+        yield Case(
+            name=spec.name,
+            strategy=letter,
+            arguments=(letter, INPUT_FILE),
+            input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
+            key=ThreeDigitsKey(right_answers(puzzle, letter)),
+            points=Fraction(spec.points),
+            hidden=spec.hidden,
+            time_limit=spec.time_limit,
+        )
+
+
+THREE_DIGITS = Assignment(
+    name="three-digits",
+    main_name="ThreeDigits",
+    input_file=INPUT_FILE,
+    strategies=tuple(STRATEGIES),
+    case_spec=ThreeDigitsSpec,
+    weights_spec=ThreeDigitsWeights,
+    make_cases=make_cases,
+    solve=lambda letter, text: str(solve(read_input(text), letter)),
+)

@@ -1,0 +1,41 @@
+"""The puzzle's input file: written in one form, and read as people type it."""
+
+import re
+
+from grader.assignments.interface import InputError
+from grader.text import excerpt
+from reference.three_digits import Puzzle
+
+
+def write_input(start: str, goal: str, forbidden: tuple[str, ...]) -> bytes:
+    """No final newline, empty third line or spaces: each of those trips real programs."""
+    return "\n".join(filter(None, (start, goal, ",".join(forbidden)))).encode()
+
+
+def check_state(text: str) -> str:
+    if re.fullmatch(r"[0-9]{3}", text):
+        return text
+    guess = f" Did you mean {text.zfill(3)}?" if re.fullmatch(r"[0-9]{1,2}", text) else ""
+    raise ValueError(f'is "{excerpt(text, 40)}", but a state has three digits.{guess}')
+
+
+def read_input(text: str) -> Puzzle:
+    lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    if len(lines) < 2:
+        after = lines[0][0] + 1 if lines else 1
+        raise InputError(after, "the file needs the start on one line and the goal on the next.")
+    if len(lines) > 3:
+        raise InputError(lines[3][0], "the forbidden states go on one line, joined by commas.")
+    forbidden = [
+        _state("a forbidden state", number, word)
+        for number, line in lines[2:]
+        for word in re.findall(r"[^,\s]+", line)
+    ]
+    return Puzzle(_state("start", *lines[0]), _state("goal", *lines[1]), frozenset(forbidden))
+
+
+def _state(role: str, line: int, text: str) -> str:
+    try:
+        return check_state(text)
+    except ValueError as error:
+        raise InputError(line, f"{role} {error}") from error

@@ -1,0 +1,162 @@
+"""Compares what a program printed with the right answers."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from grader.assignments.case import UNEXPLAINED, Judgement, Weights
+from grader.assignments.three_digits.difference import describe_difference
+from grader.assignments.three_digits.output import (
+    FAILURE,
+    Line,
+    Reading,
+    States,
+    read_output,
+    split_lines,
+)
+from grader.findings import Finding, Verdict
+from grader.text import counted, excerpt
+
+_ALL, _NOTHING = Fraction(1), Fraction(0)
+
+
+class Answer(NamedTuple):
+    path: States | None
+    expanded: States
+
+    def lines(self) -> list[str]:
+        first = ",".join(self.path) if self.path else FAILURE
+        return [first, ",".join(self.expanded)] if self.expanded else [first]
+
+
+@dataclass(frozen=True)
+class ThreeDigitsKey:
+    answers: tuple[Answer, ...]
+    """The reference's answer comes first. Any other is a reading that the handout allows."""
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        texts = split_lines(stdout)
+        if any(texts == answer.lines() for answer in self.answers):
+            return Judgement(Verdict.PASS, _ALL)
+        reading = read_output(texts)
+        judgement = max(
+            (_compare(answer, reading, weights) for answer in self.answers),
+            key=lambda judgement: (judgement.verdict is Verdict.FORMAT, judgement.share),
+        )
+        if reading.mentions and judgement.share:
+            return _doubted(reading.mentions)
+        return judgement
+
+
+def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
+    lines = reading.answers
+    if _spell_out(lines, answer):
+        return Judgement(Verdict.FORMAT, _ALL, _slips(reading, whole=True), misformatted=True)
+    if len(lines) > 2:
+        return _several_answers(answer, lines)
+    if len(lines) == 2 and _are_swapped(answer, *lines):
+        return _nothing(
+            "lines-swapped", "The path or failure goes first, and the expansions second."
+        )
+    if not lines:
+        printed = reading.strays + reading.mentions
+        message = "It printed no path and no expansions." if printed else "It printed nothing."
+        return replace(_nothing("no-answer", message, *_quote(printed)), complete=False)
+
+    first, second = _assign(answer, reading)
+    expansions_right = (second.states if second else ()) == answer.expanded
+    path_right = first is not None and first.states == (answer.path or ())
+    # Giving up is the right first line of many cases, so by itself it proves nothing.
+    path_earns = path_right and bool(answer.path)
+    earned = weights["path"] * path_earns + weights["expansions"] * expansions_right
+    findings = [] if expansions_right else [_expansions_finding(answer, second)]
+    findings += [] if path_right else [_path_finding(answer, first)]
+    slips = _slips(reading, whole=False) if earned else ()
+    return Judgement(
+        Verdict.WRONG,
+        earned / sum(weights.values()),
+        (*findings, *slips),
+        misformatted=bool(slips),
+        complete=len(lines) == 2,
+    )
+
+
+def _spell_out(lines: list[Line], answer: Answer) -> bool:
+    """Whether the lines are the whole answer. A line break too can be a wrong or lost separator."""
+    first, second = answer.path or (FAILURE,), answer.expanded
+    given = [line.states or (FAILURE,) for line in lines]
+    if len(given) == 2:
+        return given == [first, second]
+    return tuple(state for states in given for state in states) == first + second
+
+
+def _are_swapped(answer: Answer, first: Line, second: Line) -> bool:
+    return not second.states or (first.states, second.states) == (answer.expanded, answer.path)
+
+
+def _assign(answer: Answer, reading: Reading) -> tuple[Line | None, Line | None]:
+    """Which line is the path, and which the expansions."""
+    if len(reading.answers) == 2:
+        return reading.answers[0], reading.answers[1]
+    (line,) = reading.answers
+    fits_only_second = line.states == answer.expanded != answer.path
+    return (
+        (None, line) if line.states and (reading.starts_blank or fits_only_second) else (line, None)
+    )
+
+
+def _path_finding(answer: Answer, line: Line | None) -> Finding:
+    if line is None:
+        return Finding("missing-path", f"The first line, the path or “{FAILURE}”, is missing.")
+    if answer.path is None:
+        return Finding(UNEXPLAINED, f"It prints a path, but the first line should be “{FAILURE}”")
+    if not line.states:
+        moves = counted(len(answer.path) - 1, "move")
+        return Finding(UNEXPLAINED, f"It reports failure, but the search finds a path of {moves}.")
+    return describe_difference("path state", answer.path, line.states)
+
+
+def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
+    if line is None:
+        message = "The second line, the expanded states, is missing. A failed search needs it too."
+        return Finding("missing-expansions", message)
+    return describe_difference("expansion", answer.expanded, line.states)
+
+
+def _slips(reading: Reading, *, whole: bool) -> tuple[Finding, ...]:
+    """What is amiss in the presentation. `whole` says that the states are all there and right."""
+    slips = {}
+    for line in reading.answers:
+        if not line.states and line.text != FAILURE:
+            slips["failure-line"] = (f"The failure line must be exactly “{FAILURE}”", line)
+        elif line.states and line.text != ",".join(line.states):
+            slips["separators"] = ("Join states with commas, and print nothing around them.", line)
+    if reading.strays:
+        slips["stray-lines"] = ("Print two lines only. Send others to stderr.", reading.strays[0])
+    findings = [Finding(code, message, _quote([line])) for code, (message, line) in slips.items()]
+    if whole and not findings:
+        message = "Print the path on the first line and the expansions on the second, and no more."
+        findings.append(Finding("line-breaks", message))
+    return tuple(findings)
+
+
+def _several_answers(answer: Answer, lines: list[Line]) -> Judgement:
+    # A bare count, such as 306, looks just like a state.
+    lists = [line for line in lines if len(line.states) != 1]
+    if len(lines) == 3 and _spell_out(lists, answer):
+        return _doubted([line for line in lines if len(line.states) == 1])
+    message = f"It printed {len(lines):,} lines that could be answers. Print two, once."
+    return _nothing("several-answers", message, *_quote(lines))
+
+
+def _doubted(lines: list[Line]) -> Judgement:
+    message = "Other lines hold states too. A person must say if they are debugging or answers."
+    return Judgement(Verdict.REVIEW, _NOTHING, (Finding("extra-states", message, _quote(lines)),))
+
+
+def _nothing(code: str, message: str, *detail: str) -> Judgement:
+    return Judgement(Verdict.WRONG, _NOTHING, (Finding(code, message, detail),))
+
+
+def _quote(lines: list[Line]) -> tuple[str, ...]:
+    return tuple(f"yours     {excerpt(line.text, 70)}" for line in lines[:3])

@@ -1,0 +1,132 @@
+"""Finds the answer in what a program printed, however it is dressed.
+
+Nothing here looks at the expected answer, so hedging gains a program nothing.
+"""
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+FAILURE = "No solution found."
+
+States = tuple[str, ...]
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
+_FRACTION_OR_TIME = re.compile(r"(?<![0-9.:])[0-9]+(?:\.[0-9]+(?![0-9.])|(?::[0-9]{2}){2}\S*)")
+_WORD = re.compile(r"[^\W\d_]")
+_NUMBER = re.compile(r"[0-9]+")
+_PLAIN_FAILURE = re.compile(
+    r"(?i)\bno ?(?:\w{1,12} )?(?:sol\w*|path|route|answer)"
+    r"|\b(?:solution|path|route|goal)\b.{0,20}\b(?:not|n't) (?:be )?(?:found|exist|reach)"
+)
+_VAGUE_FAILURE = re.compile(
+    r"(?i)^(?!.*forbidden).*"
+    r"(?:\b(?:no|not|none|null|nothing|cannot|unable|limit)\b|n't|fail|unsolv|imposs|unreach)"
+)
+_MEASUREMENT = re.compile(
+    r"(?i)(?:\b|(?<=[0-9]))(?:time|took|elapsed|[mnµ]?s|sec\w*|milli\w*|count|total|number|cost"
+    r"|length|size|depth|limit|nodes|states|steps|moves|expansions|iterations|expanded)\b"
+)
+_LABEL = re.compile(r"(?i)\b(?:path|route|solution|expanded|expansions?|visited|explored|order)\b")
+
+
+class Kind(Enum):
+    LIST = auto()
+    """States and punctuation, with no words."""
+    LABELLED_LIST = auto()
+    FAILURE = auto()
+    VAGUE_FAILURE = auto()
+    """It could say that the search failed, or it could be a remark."""
+    MENTION = auto()
+    """Words with states among them, such as a line of debugging."""
+    STRAY = auto()
+    BLANK = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    kind: Kind
+    states: States = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    answers: list[Line]
+    """The lines that offer a path, a failure or expansions. There should be two."""
+    mentions: list[Line]
+    """Other lines that hold states."""
+    strays: list[Line]
+    starts_blank: bool
+
+
+def split_lines(stdout: bytes) -> list[str]:
+    """The lines, without what never matters: their ends, trailing blanks and final empty lines."""
+    text = stdout.decode(errors="replace").rstrip()
+    return [line.rstrip() for line in re.split(r"\r\r\n|\r\n|\r|\n", text)] if text else []
+
+
+def read_output(texts: list[str]) -> Reading:
+    lines = [line for text in texts for line in _classify(text)]
+    kinds = {Kind.LIST, Kind.FAILURE}
+    # Less certain lines count only while the answer is short of its two lines.
+    for fallback in (Kind.LABELLED_LIST, Kind.VAGUE_FAILURE):
+        if len(_answers(lines, kinds)) < 2:
+            kinds.add(fallback)
+    others = [line for line in lines if line.kind not in kinds and line.kind is not Kind.BLANK]
+    return Reading(
+        answers=_answers(lines, kinds),
+        mentions=[line for line in others if _holds_states(line)],
+        strays=[line for line in others if not _holds_states(line)],
+        starts_blank=bool(lines) and lines[0].kind is Kind.BLANK,
+    )
+
+
+def _answers(lines: list[Line], kinds: set[Kind]) -> list[Line]:
+    """Saying twice in a row that the search failed is still one answer."""
+    answers: list[Line] = []
+    for line in lines:
+        if line.kind in kinds and (line.states or not answers or answers[-1].states):
+            answers.append(line)
+    return answers
+
+
+def _holds_states(line: Line) -> bool:
+    is_measurement = len(line.states) == 1 and _MEASUREMENT.search(line.text)
+    return bool(line.states) and not is_measurement
+
+
+def _classify(text: str) -> list[Line]:
+    plain = _SPELT_OUT_STATE.sub(r"\1\2\3", _COLOUR.sub("", text))
+    if not plain.strip():
+        return [Line(text, Kind.BLANK)]
+    plain = _FRACTION_OR_TIME.sub(" ", plain)
+    last_word = _WORD.search(plain[::-1])
+    split = len(plain) - last_word.start() if last_word else 0
+    words, tail = plain[:split], plain[split:]
+    # In "Line 1: 320,220" and "Path (3 moves): 320,220" the numbers start after the colon.
+    listed = _states(tail.partition(":")[2] if words and ":" in tail else tail)
+    among_words = tuple(number for number in _NUMBER.findall(words) if len(number) == 3)
+
+    if not words:
+        return [Line(text, Kind.LIST if listed else Kind.STRAY, listed)]
+    if _PLAIN_FAILURE.search(words):
+        glued_on = listed if len(listed) > 1 or tail.startswith(".") else ()
+        return [Line(text, Kind.FAILURE), *([Line(text, Kind.LIST, glued_on)] if glued_on else [])]
+    if listed and (len(listed) > 1 or _LABEL.search(words)):
+        if len(among_words) < 2:
+            return [Line(text, Kind.LABELLED_LIST, listed)]
+        return [Line(text, Kind.MENTION, among_words + listed)]
+    if listed or among_words:
+        return [Line(text, Kind.MENTION, among_words + listed)]
+    return [Line(text, Kind.VAGUE_FAILURE if _VAGUE_FAILURE.match(words) else Kind.STRAY)]
+
+
+def _states(text: str) -> States:
+    """The numbers of a list, with any that have lost their zeros. Empty if it holds no states."""
+    numbers = _NUMBER.findall(text)
+    if len(numbers) == 1 and len(numbers[0]) % 3 == 0:
+        return tuple(re.findall("...", numbers[0]))
+    is_list = any(len(number) == 3 for number in numbers) or (len(numbers) > 1 and "," in text)
+    return tuple(numbers) if is_list else ()

@@ -1,0 +1,1 @@
+"""A course: its config.yaml and test cases, read and validated."""

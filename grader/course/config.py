@@ -1,0 +1,131 @@
+"""The schema of config.yaml. Every key is optional."""
+
+import shlex
+import string
+from dataclasses import replace
+from decimal import Decimal
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, create_model
+
+from grader.assignments.registry import ASSIGNMENTS
+from grader.assignments.schema import LOOSE_LIST, Seconds, Section
+from grader.course.course import FORMAT_DEDUCTION
+from grader.intake.submission import Slip
+from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
+from grader.sandbox.base import Limits
+
+BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
+
+
+def _shell_words(command: Any) -> Any:
+    try:
+        return shlex.split(command) if isinstance(command, str) else command
+    except ValueError as error:
+        raise ValueError("has a quote that is not closed") from error
+
+
+def _known_placeholders(word: str) -> str:
+    try:
+        fields = [part[1:] for part in string.Formatter().parse(word) if part[1] is not None]
+    except ValueError as error:
+        raise ValueError("has a lone brace. Write {{ or }} for a real one") from error
+    for name, spec, conversion in fields:
+        if name not in PLACEHOLDERS or spec or conversion:
+            known = ", ".join(f"{{{placeholder}}}" for placeholder in PLACEHOLDERS)
+            raise ValueError(f"has an unknown placeholder in {word}. The choices are {known}")
+        if name in LIST_PLACEHOLDERS and word != f"{{{name}}}":
+            raise ValueError(f"must have {{{name}}} as a word by itself")
+    return word
+
+
+def _package_name(name: str) -> str:
+    if not name[:1].isalnum() or not set(name) <= set(string.ascii_letters + "0123456789.+-=:~"):
+        raise ValueError(f'is "{name}", which is not the name of a Debian package')
+    return name
+
+
+PlainWords = Annotated[tuple[str, ...], BeforeValidator(_shell_words)]
+Words = Annotated[
+    tuple[Annotated[str, AfterValidator(_known_placeholders)], ...], BeforeValidator(_shell_words)
+]
+Percent = Annotated[
+    Decimal,
+    Field(ge=0, le=100, decimal_places=6),
+    BeforeValidator(lambda text: text.rstrip("% ") if isinstance(text, str) else text),
+]
+
+
+class BuildLimitsSection(Section):
+    cpu_seconds: Seconds | None = None
+    memory_mb: Annotated[int, Field(ge=32, le=1 << 20)] | None = None
+    disk_mb: Annotated[int, Field(ge=1, le=1 << 16)] | None = None
+    output_mb: Annotated[int, Field(ge=1, le=1024)] | None = None
+
+    def over(self, limits: Limits) -> Limits:
+        return replace(limits, **self.model_dump(exclude_none=True))
+
+
+class LimitsSection(BuildLimitsSection):
+    processes: Annotated[int, Field(ge=8, le=4096)] | None = None
+
+
+class LanguageSection(Section):
+    enabled: bool = True
+    time_factor: Annotated[float, Field(gt=0, le=1000)] | None = None
+    image: str | None = None
+    packages: Annotated[tuple[Annotated[str, AfterValidator(_package_name)], ...], LOOSE_LIST] = ()
+    build: Words | None = None
+    run: Annotated[Words, Field(min_length=1)] | None = None
+    version: Annotated[PlainWords, Field(min_length=1)] | None = None
+    environment: dict[str, str] = Field(default_factory=dict)
+
+    def over(self, language: Language) -> Language:
+        return replace(
+            language,
+            **self.model_dump(exclude_none=True, exclude={"enabled", "packages", "environment"}),
+            packages=(() if self.image else language.packages) + self.packages,
+            environment={**language.environment, **self.environment},
+        )
+
+
+def _section(name: str, fields: dict[str, tuple[Any, Any]]) -> Any:
+    """A section whose keys come from a table, and need not be Python names."""
+    definitions: dict[str, Any] = fields
+    return create_model(name, __base__=Section, **definitions)
+
+
+_Languages = _section(
+    "Languages", dict.fromkeys(BUILTIN_LANGUAGES, (LanguageSection, LanguageSection()))
+)
+_Deductions = _section(
+    "Deductions",
+    {FORMAT_DEDUCTION: (Percent, Decimal(5)), **{s.value: (Percent, Decimal(0)) for s in Slip}},
+)
+_ASSIGNMENT_SECTIONS = {
+    name: _section(
+        name,
+        {
+            "weights": (assignment.weights_spec, assignment.weights_spec()),
+            "limits": (LimitsSection, LimitsSection()),
+        },
+    )
+    for name, assignment in ASSIGNMENTS.items()
+}
+_Assignments = _section(
+    "Assignments", {name: (section, section()) for name, section in _ASSIGNMENT_SECTIONS.items()}
+)
+
+Config = _section(
+    "Config",
+    {
+        "limits": (LimitsSection, LimitsSection()),
+        "build_limits": (BuildLimitsSection, BuildLimitsSection()),
+        "base_image": (str | None, None),
+        "languages": (_Languages, _Languages()),
+        "assignments": (_Assignments, _Assignments()),
+        "strict_format": (bool, False),
+        "deductions": (_Deductions, _Deductions()),
+    },
+)

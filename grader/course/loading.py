@@ -1,0 +1,61 @@
+"""Puts a course together from its files, with the answer key from the reference."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+from grader.assignments.interface import Assignment
+from grader.assignments.registry import ASSIGNMENTS
+from grader.assignments.schema import CaseSpec
+from grader.course.case_files import read_cases
+from grader.course.config import BUILD_LIMITS, Config
+from grader.course.course import Course, Exercise, Policy
+from grader.course.location import find_cases
+from grader.course.problems import Problems, shown_path
+from grader.course.validation import validate
+from grader.course.yaml_file import read_yaml
+from grader.errors import SetupError
+from grader.intake.submission import Packaging
+from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.sandbox.base import Limits
+
+
+def load_course(config_file: Path, cases_path: Path | None = None) -> Course:
+    problems = Problems()
+    document = read_yaml(config_file, problems)
+    config: Any = document and validate(Config, document, config_file, problems)
+    cases_path = cases_path or find_cases(config_file)
+    specs = read_cases(cases_path, problems)
+    problems.raise_if_any()
+    if not specs:
+        raise SetupError(f"There are no test cases in {shown_path(cases_path)}.")
+    return Course(
+        config_file=config_file.resolve(),
+        cases_path=cases_path.resolve(),
+        exercises={
+            name: _exercise(assignment, specs.get(name, []), config)
+            for name, assignment in ASSIGNMENTS.items()
+        },
+        languages={
+            name: section.over(BUILTIN_LANGUAGES[name])
+            for name, section in config.languages
+            if section.enabled
+        },
+        build_limits=config.build_limits.over(BUILD_LIMITS),
+        policy=Policy(
+            deductions={code: Fraction(percent) for code, percent in config.deductions},
+            strict_format=config.strict_format,
+        ),
+        base_image=config.base_image,
+    )
+
+
+def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exercise:
+    section = getattr(config.assignments, assignment.name)
+    return Exercise(
+        packaging=Packaging(assignment.name, assignment.main_name, assignment.input_file),
+        strategies=assignment.strategies,
+        cases=tuple(case for spec in specs for case in assignment.make_cases(spec)),
+        weights={part: Fraction(weight) for part, weight in section.weights},
+        limits=section.limits.over(config.limits.over(Limits())),
+    )
