@@ -1,0 +1,36 @@
+"""The commands. Each parses, calls and prints, and imports what it needs only when it runs."""
+
+import sys
+from typing import Any
+
+import click
+
+from grader.cli.check import check
+from grader.cli.doctor import doctor
+from grader.cli.init import init
+from grader.cli.run import run
+from grader.cli.show import show
+from grader.cli.solve import solve
+from grader.errors import GraderError
+
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except GraderError as error:
+            from grader.text import printable
+
+            click.echo("\n".join(map(printable, str(error).splitlines())), err=True)
+            sys.exit(error.exit_status)
+        except KeyboardInterrupt:
+            click.echo("Stopped.", err=True)
+            sys.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, commands=[run, show, check, solve, init, doctor])
+@click.version_option(package_name="search-grader")
+def main() -> None:
+    """Mark AI search assignments."""

@@ -1,0 +1,53 @@
+import sys
+from pathlib import Path
+
+import click
+
+from grader.cli import options
+
+
+@click.command()
+@click.argument("submission", type=options.EXISTING)
+@options.assignment
+@options.config
+@options.cases
+@click.option("--only", metavar="CASE", help="Run one case, given as NAME or NAME/STRATEGY.")
+@options.sandbox
+def check(
+    submission: Path,
+    assignment: str | None,
+    config: Path | None,
+    cases: Path | None,
+    only: str | None,
+    sandbox: str,
+) -> None:
+    """Check one SUBMISSION's packaging, and run it on the public cases.
+
+    Exits with 0 only if all is well.
+    """
+    from grader.assignments.registry import require_assignment
+    from grader.cli import setting
+    from grader.intake.cohort import lone_upload, read_cohort
+    from grader.marking.cohort import mark_cohort
+    from grader.marking.precheck import public_part
+    from grader.reports import terminal
+    from grader.reports.precheck import print_check, print_commands
+    from grader.reports.progress import ProgressDisplay
+
+    require_assignment(assignment)
+    whole = setting.open_course(submission, config, cases)
+    upload = lone_upload(submission, whole.exercises, assignment)
+    cohort = read_cohort([upload], setting.reader_for(whole))
+    course = public_part(whole, cohort[0].assignment, only)
+    setting.require_cases(course, cohort)
+    chosen = setting.open_sandbox(sandbox, course, submission)
+    with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
+        (result,) = mark_cohort(cohort, course, chosen, 1, progress).submissions
+
+    console = terminal.make_console()
+    if only:
+        print_commands(console, cohort[0], course)
+    again = ["grader", "check", str(submission)]
+    for flag, value in (("--assignment", assignment), ("--config", config), ("--cases", cases)):
+        again += [flag, str(value)] if value else []
+    sys.exit(0 if print_check(console, result, None if only else again) else 1)

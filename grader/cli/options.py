@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+
+import click
+
+EXISTING = click.Path(exists=True, path_type=Path)
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+assignment = click.option("--assignment", metavar="NAME", help="Which assignment it is.")
+config = click.option(
+    "--config", type=FILE, help="The course's config.yaml.  [default: the nearest one]"
+)
+cases = click.option(
+    "--cases", type=EXISTING, help="A file or folder of test cases.  [default: the course's]"
+)
+sandbox = click.option(
+    "--sandbox",
+    type=click.Choice(["auto", "docker", "bubblewrap", "none"]),
+    default="auto",
+    show_default=True,
+    help="auto is Docker, or else bubblewrap. none runs programs with your own rights.",
+)
+results = click.option(
+    "--results",
+    "--out",
+    "results_folder",
+    type=FOLDER,
+    default="results",
+    show_default=True,
+    help="The folder that `grader run` wrote.",
+)

@@ -1,0 +1,70 @@
+import os
+import sys
+from pathlib import Path
+
+import click
+
+from grader.cli import options
+from grader.errors import SetupError
+
+
+@click.command()
+@click.argument("submissions", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@options.assignment
+@options.config
+@options.cases
+@click.option(
+    "--out", type=options.FOLDER, default="results", show_default=True, help="Where results go."
+)
+@click.option(
+    "--jobs", type=click.IntRange(min=1), help="Programs to run at once.  [default: one per core]"
+)
+@options.sandbox
+def run(
+    submissions: Path,
+    assignment: str | None,
+    config: Path | None,
+    cases: Path | None,
+    out: Path,
+    jobs: int | None,
+    sandbox: str,
+) -> None:
+    """Mark every submission in the folder SUBMISSIONS.
+
+    Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person.
+    """
+    from grader.assignments.registry import require_assignment
+    from grader.cli import setting
+    from grader.intake.cohort import find_uploads, read_cohort
+    from grader.marking.cohort import mark_cohort
+    from grader.reports import marks_csv, results_json, terminal
+    from grader.reports.progress import ProgressDisplay
+
+    require_assignment(assignment)
+    course = setting.open_course(submissions, config, cases)
+    uploads = find_uploads(submissions, course.exercises, assignment, [out, course.cases_path])
+    if not uploads:
+        raise SetupError(f"There are no submissions in {submissions}.")
+    cohort = read_cohort(uploads, setting.reader_for(course))
+    setting.require_cases(course, cohort)
+    chosen = setting.open_sandbox(sandbox, course, submissions, out)
+    _make_folder(out)
+
+    with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
+        results = mark_cohort(cohort, course, chosen, jobs or os.cpu_count() or 1, progress)
+    results_json.write_results(results, out)
+    marks_csv.write_marks(results, out)
+    terminal.print_cohort(terminal.make_console(), results)
+    click.echo()
+    setting.say(f"Wrote {out / results_json.FILE_NAME} and {out / marks_csv.FILE_NAME}.")
+    setting.say("`grader show ID` explains one submission's mark.")
+    sys.exit(1 if results.needs_a_person else 0)
+
+
+def _make_folder(out: Path) -> None:
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise SetupError(f"The folder {out} can't be made: {error.strerror}.") from error
+    if not os.access(out, os.W_OK):
+        raise SetupError(f"The folder {out} can't be written to.")

@@ -1,0 +1,59 @@
+"""The course and the sandbox that a command works with, found from its options."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import grader
+import reference
+from grader.assignments.registry import ASSIGNMENTS
+from grader.course.course import Course
+from grader.course.loading import load_course
+from grader.course.location import CONFIG_NAME, find_config, packaged_course
+from grader.course.problems import shown_path
+from grader.errors import SetupError
+from grader.intake.reader import Reader
+from grader.intake.submission import Submission
+from grader.reports.terminal import make_console, plain
+from grader.sandbox.base import Sandbox
+from grader.sandbox.choice import choose_sandbox
+
+
+def say(message: str) -> None:
+    make_console().print(plain(message))
+
+
+def warn(message: str) -> None:
+    make_console(stderr=True).print(plain(message, "yellow"))
+
+
+def open_course(handed_in: Path | None, config: Path | None, cases: Path | None) -> Course:
+    course = load_course(config or find_config(handed_in, ASSIGNMENTS, warn), cases)
+    is_packaged = course.config_file == packaged_course() / CONFIG_NAME
+    say(f"Course:  {shown_path(course.config_file)}{' (the packaged course)' * is_packaged}")
+    say(f"Cases:   {shown_path(course.cases_path)}")
+    return course
+
+
+def reader_for(course: Course) -> Reader:
+    return Reader([exercise.packaging for exercise in course.exercises.values()], course.languages)
+
+
+def require_cases(course: Course, submissions: Iterable[Submission]) -> None:
+    for name in {submission.assignment for submission in submissions}:
+        if name and not course.exercises[name].cases:
+            raise SetupError(
+                f"There are no cases to run for {name} in {shown_path(course.cases_path)}. "
+                "Add some, or choose another assignment with --assignment."
+            )
+
+
+def private_paths(course: Course, *others: Path) -> list[Path]:
+    """Everything that holds answers or other students' work."""
+    packages = [Path(package.__path__[0]) for package in (grader, reference)]
+    return [*packages, packaged_course(), course.config_file, course.cases_path, *others]
+
+
+def open_sandbox(name: str, course: Course, *private: Path) -> Sandbox:
+    sandbox = choose_sandbox(name, course.base_image, private_paths(course, *private), warn)
+    say(f"Sandbox: {sandbox.name}")
+    return sandbox

@@ -1,0 +1,111 @@
+"""The unit of work: build one program, and run it on some cases. It holds no answers."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, replace
+
+from grader.assignments.case import Case
+from grader.course.course import Course, Exercise
+from grader.intake.submission import Program
+from grader.languages.language import Language, fill
+from grader.sandbox.base import Command, Limits, Run, Sandbox, Session, Workspace
+
+
+@dataclass(frozen=True)
+class BuildFailure:
+    run: Run
+
+
+@dataclass(frozen=True)
+class Fault:
+    """We could not run the case."""
+
+    reason: str
+
+
+Outcome = Run | BuildFailure | Fault
+
+
+@dataclass(frozen=True)
+class Job:
+    language: Language
+    workspace: Workspace
+    builds: tuple[Command, ...]
+    """Tried in turn, until one succeeds."""
+    commands: Mapping[str, Command]
+    """By the case's id."""
+
+    @property
+    def ceiling(self) -> Limits:
+        every = [asdict(command.limits) for command in (*self.builds, *self.commands.values())]
+        return Limits(**{name: max(limits[name] for limits in every) for name in every[0]})
+
+
+def plan_job(program: Program, exercise: Exercise, course: Course) -> Job:
+    language = program.language
+    # A container has one limit on processes, so the build shares the cases'.
+    build_limits = replace(
+        course.build_limits, processes=exercise.limits.processes + language.extra_processes
+    )
+    builds = dict.fromkeys(
+        _words(language.build, program, sources, (), course.build_limits)
+        for sources in program.source_sets
+    )
+    return Job(
+        language=language,
+        workspace=Workspace(program.files, program.folder),
+        builds=tuple(Command(words, build_limits) for words in builds if words),
+        commands={case.id: _command(program, case, exercise) for case in exercise.cases},
+    )
+
+
+def case_limits(case: Case, exercise: Exercise, language: Language) -> Limits:
+    limits = exercise.limits
+    return replace(
+        limits,
+        cpu_seconds=(case.time_limit or limits.cpu_seconds) * language.time_factor,
+        memory_mb=limits.memory_mb + language.extra_memory_mb,
+        processes=limits.processes + language.extra_processes,
+    )
+
+
+def execute(job: Job, sandbox: Sandbox) -> Iterator[tuple[str, Run | BuildFailure]]:
+    """Yield each case's outcome as it comes."""
+    with sandbox.open(job.language, job.workspace, job.ceiling) as session:
+        failure = _build(job, session)
+        for case_id, command in job.commands.items():
+            yield case_id, failure or session.run(command)
+
+
+def _build(job: Job, session: Session) -> BuildFailure | None:
+    failures = []
+    for command in job.builds:
+        run = session.run(command, keep=True)
+        if run.succeeded:
+            return None
+        failures.append(run)
+    return BuildFailure(failures[0]) if failures else None
+
+
+def _command(program: Program, case: Case, exercise: Exercise) -> Command:
+    language = program.language
+    words = _words(language.run, program, program.source_sets[0], case.arguments, exercise.limits)
+    return Command(words, case_limits(case, exercise, language), case.input_files)
+
+
+def _words(
+    template: tuple[str, ...],
+    program: Program,
+    sources: tuple[str, ...],
+    arguments: tuple[str, ...],
+    limits: Limits,
+) -> tuple[str, ...]:
+    quoted = ("'" + argument.replace("'", "''") + "'" for argument in arguments)
+    values = {
+        "main": program.main,
+        "name": program.name,
+        "sources": sources,
+        "arguments": arguments,
+        "quoted_arguments": ", ".join(quoted),
+        "memory_mb": str(limits.memory_mb),
+    }
+    return fill(template, values)

@@ -1,0 +1,48 @@
+"""The one place that says which verdict outranks which."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from grader.assignments.case import Case, Judgement
+from grader.course.course import Course, Exercise
+from grader.findings import Finding, Verdict
+from grader.intake.submission import Program
+from grader.marking import failures
+from grader.marking.job import BuildFailure, Fault, Outcome, case_limits
+from grader.sandbox.base import Limit, Run
+
+
+def decide(
+    outcome: Outcome, case: Case, program: Program, exercise: Exercise, course: Course
+) -> Judgement:
+    if isinstance(outcome, Fault):
+        return _nothing(Verdict.ERROR, Finding("grader-fault", outcome.reason))
+    if isinstance(outcome, BuildFailure):
+        run = outcome.run
+        if doubt := failures.toolchain_doubt(run.stderr + run.stdout, program):
+            return _nothing(Verdict.REVIEW, doubt)
+        return _nothing(
+            Verdict.BUILD_ERROR, failures.build_error(run, program, course.build_limits)
+        )
+    return _decide_run(outcome, case, program, exercise)
+
+
+def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> Judgement:
+    limits = case_limits(case, exercise, program.language)
+    if run.limit:
+        return _nothing(*failures.limit_passed(run.limit, limits))
+    judgement = case.key.judge(run.stdout, exercise.weights)
+    if judgement.verdict in (Verdict.PASS, Verdict.FORMAT):
+        return judgement
+    if failures.ran_out_of_memory(run, program):
+        return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
+    if doubt := failures.toolchain_doubt(run.stderr, program):
+        return replace(judgement, verdict=Verdict.REVIEW, findings=(doubt,))
+    # After a whole answer the status says little: a C main with no return value leaves any.
+    if run.exit_status and not judgement.complete and judgement.verdict is Verdict.WRONG:
+        return replace(judgement, verdict=Verdict.CRASH, findings=(failures.crash(run, program),))
+    return judgement
+
+
+def _nothing(verdict: Verdict, finding: Finding) -> Judgement:
+    return Judgement(verdict, Fraction(0), (finding,))

@@ -1,0 +1,1 @@
+"""Shows results to people and to other programs. Nothing here runs or judges anything."""

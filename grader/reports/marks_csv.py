@@ -1,0 +1,49 @@
+"""marks.csv: one row for each submission, for a spreadsheet."""
+
+import csv
+import io
+from fractions import Fraction
+from pathlib import Path
+
+from grader.marking.results import Results, SubmissionResult
+from grader.reports.numbers import rounded
+from grader.reports.saving import save
+
+FILE_NAME = "marks.csv"
+
+_FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
+
+
+def as_text(cell: str) -> str:
+    """A leading apostrophe stops a spreadsheet from reading the cell as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
+
+
+def write_marks(results: Results, folder: Path) -> None:
+    rows = [_row(result) for result in results.submissions]
+    columns = dict.fromkeys(column for row in rows for column in row)
+    text = io.StringIO()
+    # With all text in quotes, a semicolon in an id can't start a cell in any locale.
+    writer = csv.DictWriter(text, list(columns), quoting=csv.QUOTE_NONNUMERIC)
+    text.write(",".join(columns) + "\r\n")
+    writer.writerows(rows)
+    save(folder / FILE_NAME, text.getvalue().encode())
+
+
+def _row(result: SubmissionResult) -> dict[str, str | float | None]:
+    share = None if result.score is None else result.score / (result.max_score or 1)
+    return {
+        "id": as_text(result.id),
+        "assignment": result.assignment,
+        "status": result.status.value,
+        "score": _number(result.score),
+        "max_score": _number(result.max_score),
+        "percent": _number(None if share is None else 100 * share),
+        "language": result.language,
+        "findings": " ".join(finding.code for finding in result.findings),
+        **{strategy: _number(earned) for strategy, (earned, _) in result.by_strategy().items()},
+    }
+
+
+def _number(value: Fraction | None) -> float | None:
+    return None if value is None else rounded(value)

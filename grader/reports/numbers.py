@@ -1,0 +1,15 @@
+"""How exact marks are rounded for showing."""
+
+import math
+from fractions import Fraction
+
+
+def rounded(value: Fraction, places: int = 2) -> int | float:
+    """Halves go up, as a marker would round them, and whole numbers stay whole."""
+    scale: int = 10**places
+    scaled = math.floor(value * scale + Fraction(1, 2))
+    return scaled // scale if scaled % scale == 0 else scaled / scale
+
+
+def out_of(score: Fraction | None, max_score: Fraction) -> str:
+    return f"{'-' if score is None else rounded(score)}/{rounded(max_score)}"

@@ -1,0 +1,16 @@
+"""Replaces a report in one step, so that a reader never finds half of one."""
+
+import os
+from pathlib import Path
+
+from grader.errors import GraderError
+
+
+def save(path: Path, contents: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        draft.write_bytes(contents)
+        draft.replace(path)
+    except OSError as error:
+        draft.unlink(missing_ok=True)
+        raise GraderError(f"{path} can't be written: {error.strerror}.") from error
