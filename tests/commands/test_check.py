@@ -1,0 +1,39 @@
+import pytest
+
+from tests.support import RIGHT_PYTHON, course_with, write, zipped
+
+RIGHT = {"ThreeDigits.py": RIGHT_PYTHON}
+
+
+@pytest.fixture
+def check(grader, bubblewrap):
+    course_with({})
+    return lambda *words: grader("check", *words, "--sandbox", "bubblewrap")
+
+
+@pytest.mark.parametrize(
+    ("files", "status", "said"),
+    [
+        ({"work/ThreeDigits.py": RIGHT_PYTHON}, 0, "1 of 1 case passed"),
+        ({"work.zip": zipped(RIGHT)}, 0, "All is well"),
+        ({"work.zip": zipped({"a1/ThreeDigits.py": RIGHT_PYTHON})}, 1, "nested-folder"),
+        ({"work/solution.py": RIGHT_PYTHON}, 1, "main-file-name"),
+        ({"work/ThreeDigits.py": "print()"}, 1, "--only example/D"),
+        ({"work.rar": b"Rar!"}, 1, "RAR archive"),
+    ],
+)
+def test_only_a_well_packed_right_program_passes(check, files, status, said):
+    write(".", files)
+    run = check(next(iter(files)).partition("/")[0], "--assignment", "three-digits")
+    assert run.exit_code == status
+    assert said in run.output
+    assert "secret" not in run.output
+
+
+def test_one_case_is_shown_with_its_input_and_command(check):
+    output = check(write("work", RIGHT), "--only", "example/D").output
+    assert "sample.txt:\n  320\n  110\n$ python3 ThreeDigits.py D sample.txt" in output
+
+
+def test_a_hidden_case_cannot_be_asked_for(check):
+    assert check(write("work", RIGHT), "--only", "secret").exit_code == 2

@@ -1,0 +1,55 @@
+import fcntl
+import os
+import tempfile
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from grader.cli import main
+from grader.errors import SetupError
+from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.sandbox.bubblewrap import BubblewrapSandbox
+from grader.sandbox.docker_engine.sandbox import DockerSandbox
+from tests.support import Silence
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def required(make_sandbox):
+    try:
+        return make_sandbox()
+    except SetupError as error:
+        if os.environ.get("CI") == "true":
+            pytest.fail(f"CI must test in a real sandbox, but {error}")
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def docker():
+    sandbox = required(DockerSandbox)
+    # Test processes run side by side, and each image should be built once.
+    with Path(tempfile.gettempdir(), f"grader-test-images-{os.getuid()}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        for language in BUILTIN_LANGUAGES.values():
+            sandbox.prepare(language, Silence())
+    return sandbox
+
+
+@pytest.fixture(scope="session")
+def bubblewrap():
+    return required(BubblewrapSandbox)
+
+
+@pytest.fixture(params=["docker", "bubblewrap"])
+def sandbox(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def grader(tmp_path, monkeypatch):
+    """Calls the command line from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
