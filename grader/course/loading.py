@@ -52,10 +52,11 @@ def load_course(config_file: Path, cases_path: Path | None = None) -> Course:
 
 def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exercise:
     section = getattr(config.assignments, assignment.name)
+    public_first = sorted(specs, key=lambda spec: spec.hidden)
     return Exercise(
         packaging=Packaging(assignment.name, assignment.main_name, assignment.input_file),
         strategies=assignment.strategies,
-        cases=tuple(case for spec in specs for case in assignment.make_cases(spec)),
+        cases=tuple(case for spec in public_first for case in assignment.make_cases(spec)),
         weights={part: Fraction(weight) for part, weight in section.weights},
         limits=section.limits.over(config.limits.over(Limits())),
     )

@@ -18,6 +18,9 @@ from grader.findings import Finding, Verdict
 from grader.text import counted, excerpt
 
 _ALL, _NOTHING = Fraction(1), Fraction(0)
+_LINE_BREAKS = Finding(
+    "line-breaks", "Print the path on the first line and the expansions on the second, and no more."
+)
 
 
 class Answer(NamedTuple):
@@ -51,7 +54,8 @@ class ThreeDigitsKey:
 def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
     lines = reading.answers
     if _spell_out(lines, answer):
-        return Judgement(Verdict.FORMAT, _ALL, _slips(reading, whole=True), misformatted=True)
+        slips = _slips(lines, reading.strays) or (_LINE_BREAKS,)
+        return Judgement(Verdict.FORMAT, _ALL, slips, misformatted=True)
     if len(lines) > 2:
         return _several_answers(answer, lines)
     if len(lines) == 2 and _are_swapped(answer, *lines):
@@ -71,7 +75,10 @@ def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
     earned = weights["path"] * path_earns + weights["expansions"] * expansions_right
     findings = [] if expansions_right else [_expansions_finding(answer, second)]
     findings += [] if path_right else [_path_finding(answer, first)]
-    slips = _slips(reading, whole=False) if earned else ()
+    credited = [
+        line for line, right in ((first, path_earns), (second, expansions_right)) if line and right
+    ]
+    slips = _slips(credited, reading.strays) if earned else ()
     return Judgement(
         Verdict.WRONG,
         earned / sum(weights.values()),
@@ -123,21 +130,17 @@ def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
     return describe_difference("expansion", answer.expanded, line.states)
 
 
-def _slips(reading: Reading, *, whole: bool) -> tuple[Finding, ...]:
-    """What is amiss in the presentation. `whole` says that the states are all there and right."""
+def _slips(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
+    """What had to be overlooked in the presentation."""
     slips = {}
-    for line in reading.answers:
+    for line in credited:
         if not line.states and line.text != FAILURE:
             slips["failure-line"] = (f"The failure line must be exactly “{FAILURE}”", line)
         elif line.states and line.text != ",".join(line.states):
             slips["separators"] = ("Join states with commas, and print nothing around them.", line)
-    if reading.strays:
-        slips["stray-lines"] = ("Print two lines only. Send others to stderr.", reading.strays[0])
-    findings = [Finding(code, message, _quote([line])) for code, (message, line) in slips.items()]
-    if whole and not findings:
-        message = "Print the path on the first line and the expansions on the second, and no more."
-        findings.append(Finding("line-breaks", message))
-    return tuple(findings)
+    if strays:
+        slips["stray-lines"] = ("Print two lines only. Send others to stderr.", strays[0])
+    return tuple(Finding(code, message, _quote([line])) for code, (message, line) in slips.items())
 
 
 def _several_answers(answer: Answer, lines: list[Line]) -> Judgement:
