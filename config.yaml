@@ -36,7 +36,7 @@ deductions:
   main-file-name: 0     # solution.py
   java-package: 0
   import-case: 0        # `import node` for Node.py
-  other-program: 0      # a second copy, in a folder below the one that was marked
+  other-program: 0      # another version, which was not marked
   system-files: 0       # __MACOSX, .DS_Store
   backslashes: 0        # in a zip's paths
   legacy-names: 0       # a zip's names are not marked as UTF-8

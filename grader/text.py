@@ -1,9 +1,14 @@
 """Text that comes from people and from their programs."""
 
 import difflib
+import logging
+import re
 from collections.abc import Iterable
 
 from bs4.dammit import UnicodeDammit
+
+# It warns of lost characters when it is given an empty file.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode(data: bytes, legacy: str = "cp1252") -> str:
@@ -22,6 +27,11 @@ def excerpt(text: str, width: int = 120) -> str:
     """The start of a line of someone else's text, safe to show anywhere."""
     shown = printable(text[: width + 1].expandtabs(4))
     return shown if len(shown) <= width else shown[: width - 1] + "…"
+
+
+def squashed(name: str) -> str:
+    """Makes `three-digits`, `Three_Digits` and `ThreeDigits` equal."""
+    return re.sub(r"[-_ ]", "", name).lower()
 
 
 def counted(number: int, noun: str) -> str:

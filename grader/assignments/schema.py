@@ -55,6 +55,12 @@ class CaseSpec(Section):
     hidden: bool = False
     time_limit: Seconds | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _never_public_by_accident(cls, data: Any) -> Any:
+        is_blank = isinstance(data, dict) and data.get("hidden", False) is None
+        return {**data, "hidden": ""} if is_blank else data
+
 
 class WeightsSpec(Section):
     @model_validator(mode="after")

@@ -26,7 +26,7 @@ def check(
     Exits with 0 only if all is well.
     """
     from grader.assignments.registry import require_assignment
-    from grader.cli import setting
+    from grader.cli import opening
     from grader.intake.cohort import lone_upload, read_cohort
     from grader.marking.cohort import mark_cohort
     from grader.marking.precheck import public_part
@@ -35,12 +35,12 @@ def check(
     from grader.reports.progress import ProgressDisplay
 
     require_assignment(assignment)
-    whole = setting.open_course(submission, config, cases)
+    whole = opening.open_course(submission, config, cases)
     upload = lone_upload(submission, whole.exercises, assignment)
-    cohort = read_cohort([upload], setting.reader_for(whole))
+    cohort = read_cohort([upload], opening.reader_for(whole), whole.in_use)
     course = public_part(whole, cohort[0].assignment, only)
-    setting.require_cases(course, cohort)
-    chosen = setting.open_sandbox(sandbox, course, submission)
+    cohort = opening.with_cases(course, cohort)
+    chosen = opening.open_sandbox(sandbox, course, submission)
     with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
         (result,) = mark_cohort(cohort, course, chosen, 1, progress).submissions
 

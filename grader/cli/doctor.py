@@ -14,27 +14,27 @@ def doctor(config: Path | None, sandbox: str) -> None:
 
     Exits with 1 if a language can't be run, and with 2 if the course or the sandbox can't be used.
     """
-    from grader.cli import setting
+    from grader.cli import opening
     from grader.errors import SandboxError
     from grader.reports.progress import ProgressDisplay
     from grader.reports.terminal import make_console
     from grader.sandbox.toolchain import ready_toolchain
     from grader.text import counted
 
-    course = setting.open_course(None, config, None)
+    course = opening.open_course(None, config, None)
     for name, exercise in course.exercises.items():
         hidden = sum(case.hidden for case in exercise.cases)
-        setting.say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
-    chosen = setting.open_sandbox(sandbox, course)
+        opening.say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
+    chosen = opening.open_sandbox(sandbox, course)
     all_usable = True
     for name, language in course.languages.items():
         try:
             if chosen.is_prepared(language):
                 toolchain = ready_toolchain(chosen, language, ProgressDisplay(make_console()))
-                setting.say(f"  ✓ {name}: {toolchain.version}")
+                opening.say(f"  ✓ {name}: {toolchain.version}")
             else:
-                setting.say(f"  - {name}: its image will be built when a submission needs it")
+                opening.say(f"  - {name}: its image will be built when a submission needs it")
         except SandboxError as error:
-            setting.say(f"  ✗ {name}: {error}")
+            opening.say(f"  ✗ {name}: {error}")
             all_usable = False
     sys.exit(0 if all_usable else 1)

@@ -34,20 +34,21 @@ def run(
     Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person.
     """
     from grader.assignments.registry import require_assignment
-    from grader.cli import setting
+    from grader.cli import opening
     from grader.intake.cohort import find_uploads, read_cohort
     from grader.marking.cohort import mark_cohort
     from grader.reports import marks_csv, results_json, terminal
     from grader.reports.progress import ProgressDisplay
 
     require_assignment(assignment)
-    course = setting.open_course(submissions, config, cases)
+    _refuse_a_students_folder(out, submissions)
+    course = opening.open_course(submissions, config, cases)
     uploads = find_uploads(submissions, course.exercises, assignment, [out, course.cases_path])
     if not uploads:
         raise SetupError(f"There are no submissions in {submissions}.")
-    cohort = read_cohort(uploads, setting.reader_for(course))
-    setting.require_cases(course, cohort)
-    chosen = setting.open_sandbox(sandbox, course, submissions, out)
+    cohort = read_cohort(uploads, opening.reader_for(course), course.in_use)
+    cohort = opening.with_cases(course, cohort)
+    chosen = opening.open_sandbox(sandbox, course, submissions, out)
     _make_folder(out)
 
     with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
@@ -56,9 +57,15 @@ def run(
     marks_csv.write_marks(results, out)
     terminal.print_cohort(terminal.make_console(), results)
     click.echo()
-    setting.say(f"Wrote {out / results_json.FILE_NAME} and {out / marks_csv.FILE_NAME}.")
-    setting.say("`grader show ID` explains one submission's mark.")
+    opening.say(f"Wrote {out / results_json.FILE_NAME} and {out / marks_csv.FILE_NAME}.")
+    opening.say("`grader show ID` explains one submission's mark.")
     sys.exit(1 if results.needs_a_person else 0)
+
+
+def _refuse_a_students_folder(out: Path, submissions: Path) -> None:
+    is_ours = (out / "results.json").exists() or not any(out.glob("*"))
+    if out.resolve().is_relative_to(submissions.resolve()) and not is_ours:
+        raise SetupError(f"{out} holds submitted work. Choose another folder with --out.")
 
 
 def _make_folder(out: Path) -> None:

@@ -85,6 +85,7 @@ class LanguageSection(Section):
         return replace(
             language,
             **self.model_dump(exclude_none=True, exclude={"enabled", "packages", "environment"}),
+            fallback_build=language.fallback_build if self.build is None else (),
             packages=(() if self.image else language.packages) + self.packages,
             environment={**language.environment, **self.environment},
         )

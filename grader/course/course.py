@@ -44,3 +44,7 @@ class Course:
     build_limits: Limits
     policy: Policy
     base_image: str | None
+
+    @property
+    def in_use(self) -> list[str]:
+        return [name for name, exercise in self.exercises.items() if exercise.cases]

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from grader.intake.cohort import SUBMISSIONS_NAME
+
 CONFIG_NAME = "config.yaml"
 CASES_NAME = "testcases"
-SUBMISSIONS_NAME = "submissions"
 
 
 def packaged_course() -> Path:
@@ -21,6 +22,8 @@ def find_config(
     target = handed_in.resolve() if handed_in else None
     for folder in dict.fromkeys([*(target.parents if target else ()), Path.cwd()]):
         config = folder / CONFIG_NAME
+        if not config.exists():
+            config = config.with_suffix(".yml")
         if config.is_file():
             if not _may_be_a_students(folder, target, assignments):
                 return config

@@ -4,8 +4,9 @@ import shutil
 from pathlib import Path
 
 from grader.assignments.registry import ASSIGNMENTS
-from grader.course.location import CASES_NAME, CONFIG_NAME, SUBMISSIONS_NAME, packaged_course
+from grader.course.location import CASES_NAME, CONFIG_NAME, packaged_course
 from grader.errors import SetupError
+from grader.intake.cohort import SUBMISSIONS_NAME
 
 
 def start_course(folder: Path) -> None:

@@ -15,6 +15,7 @@ _LONGEST_PATH = 1000
 _SYSTEM_FILES = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 _TOOL_FOLDERS = frozenset(
     {".git", ".idea", ".ipynb_checkpoints", ".venv", ".vs", ".vscode", "__pycache__", "venv"}
+    | {"CMakeFiles"}
 )
 
 
@@ -28,10 +29,16 @@ class Collector:
         self._findings: dict[str, Finding] = {}
         self._folders: set[str] = set()
         self._bytes_left = MOST_MB * 1024 * 1024
+        self._files_left = MOST_FILES
 
     @property
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
+
+    def set_aside(self) -> Files:
+        """Take out the files so far. They still count against the budget."""
+        files, self.files, self._folders = self.files, {}, set()
+        return files
 
     def note(self, slip: Slip, message: str) -> None:
         self._findings.setdefault(slip, Finding(slip, message))
@@ -52,7 +59,8 @@ class Collector:
         self._bytes_left -= size
         if self._bytes_left < 0:
             raise InvalidSubmissionError("too-large", f"It holds more than {MOST_MB} MB.")
-        if len(self.files) >= MOST_FILES:
+        self._files_left -= 1
+        if self._files_left < 0:
             raise too_many_files()
 
     def check_path(self, parts: list[str]) -> None:

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from grader.errors import SetupError
 from grader.intake.submission import Files, InvalidSubmissionError
 from grader.languages.language import Language
-from grader.text import decode, listed
+from grader.text import decode, listed, squashed
 
 
 @dataclass(frozen=True)
@@ -29,8 +30,20 @@ def sources_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[
 
 
 def named(sources: list[Source], main_name: str) -> list[Source]:
-    """The sources that have the main program's name, in any letter case."""
-    return [source for source in sources if source.path.stem.lower() == main_name.lower()]
+    """The sources that have the main program's name, in any letter case and spacing."""
+    return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
+
+
+def stated_main(files: Files, languages: Mapping[str, Language], stated: str) -> Source:
+    """The marker may leave out the folders, unless several sources have the name."""
+    sources = sources_in(files, languages)
+    found = [source for source in sources if str(source.path) == stated] or [
+        source for source in sources if str(source.path).endswith(f"/{stated}")
+    ]
+    if len(found) != 1:
+        names = listed([str(source.path) for source in found or sources], most=10)
+        raise SetupError(f"A recipe's main file is {stated}, but it must be one of: {names}.")
+    return found[0]
 
 
 def choose_main(
@@ -38,18 +51,20 @@ def choose_main(
 ) -> tuple[Source, list[Source]]:
     """The main program, and the others of that name that it outranks."""
     sources = sources_in(files, languages)
+    sources = [source for source in sources if files[str(source.path)].strip()] or sources
     if not sources:
         raise no_source(files, languages)
     if rivals := named(sources, main_name):
         main = _outranking(rivals, files, main_name)
-        return main, [rival for rival in rivals if not _same(rival, main, files)]
+        others = [rival for rival in rivals if not _same(rival, main, files)]
+        return _launcher(main, sources, files) or main, others
     rivals = sources if len(sources) == 1 else _runnable(sources, files)
     if not rivals:
         names = listed([str(source.path) for source in sources])
         message = f"None of {names} is called {main_name} or looks like a main program."
         raise InvalidSubmissionError("no-main-program", message)
     if not all(_same(rival, rivals[0], files) for rival in rivals):
-        raise _rivalry(rivals, main_name)
+        raise rivalry([str(rival.path) for rival in rivals], main_name)
     return rivals[0], []
 
 
@@ -67,8 +82,21 @@ def _outranking(rivals: list[Source], files: Files, main_name: str) -> Source:
         rivals = [rival for rival in rivals if rival.path.parent == top]
         rivals = [rival for rival in rivals if rival.path.stem == main_name] or rivals
     if not all(_same(rival, rivals[0], files) for rival in rivals):
-        raise _rivalry(rivals, main_name)
+        raise rivalry([str(rival.path) for rival in rivals], main_name)
     return rivals[0]
+
+
+def _launcher(named_source: Source, sources: list[Source], files: Files) -> Source | None:
+    """Where the rightly named source can't be run, the one beside it that can and that uses it."""
+    path, language = named_source.path, named_source.language
+    beside = [s for s in sources if (s.language, s.path.parent) == (language, path.parent)]
+    runnable = _runnable(beside, files)
+    if len(runnable) != 1 or runnable[0] == named_source:
+        return None
+    other = runnable[0].path
+    uses = path.stem in decode(files[str(other)])
+    is_used = other.stem in re.findall(r"\w+", decode(files[str(path)]))
+    return runnable[0] if language.entry_point and uses and not is_used else None
 
 
 def _runnable(sources: list[Source], files: Files) -> list[Source]:
@@ -103,7 +131,7 @@ def _siblings(source: Source, files: Files) -> set[bytes]:
     }
 
 
-def _rivalry(rivals: list[Source], main_name: str) -> InvalidSubmissionError:
-    names = listed([str(rival.path) for rival in rivals])
+def rivalry(paths: list[str], main_name: str) -> InvalidSubmissionError:
+    names = listed(paths)
     message = f"Each of these could be the main program: {names}. Hand in one, called {main_name}."
     return InvalidSubmissionError("rival-programs", message)

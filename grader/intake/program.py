@@ -19,7 +19,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
 
     if language.names_by_class:
         findings += repairs.drop_stale_classes(files, language)
-        outline = java.outline(repairs.text_of(files[str(source.path)]))
+        outline = java.outline(files[str(source.path)].decode(errors="replace"))
         stem = outline.public_type or stem
         if name not in outline.runnable_types:
             name = next(iter(outline.runnable_types), stem)
@@ -33,7 +33,9 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
                 folder = folder.parents[len(package_folders) - 1]
 
     main = source.path.with_name(stem + source.path.suffix.lower())
-    if main != source.path:
+    if str(main) in files:
+        main = source.path
+    else:
         files[str(main)] = files[str(source.path)]
         # A helper may import the main file under its old name, but two of a class won't compile.
         if language.names_by_class:

@@ -1,13 +1,23 @@
-"""Reads one upload into a submission, or says why it can't be marked."""
+"""Turns one upload into a submission, or says why it can't be marked."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from grader.findings import Finding
-from grader.intake.main_file import choose_main, named, no_source, sources_in
+from grader.intake.main_file import (
+    Source,
+    choose_main,
+    named,
+    no_source,
+    rivalry,
+    sources_in,
+    stated_main,
+)
 from grader.intake.program import arrange
 from grader.intake.submission import (
+    UNKNOWN_ASSIGNMENT,
     Files,
     InvalidSubmissionError,
     Packaging,
@@ -15,73 +25,103 @@ from grader.intake.submission import (
     Submission,
     Upload,
 )
-from grader.intake.unpacking import collect
+from grader.intake.unpacking import collect, unopened_archives
 from grader.languages.language import Language
 from grader.text import listed, printable
-
-UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 
 @dataclass(frozen=True)
 class Reader:
     packagings: Sequence[Packaging]
     languages: Mapping[str, Language]
+    main_files: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    """What the marker has said to run, by assignment and id."""
 
     def read(self, upload: Upload) -> Submission:
         try:
-            attempts = [self._read_path(upload, path) for path in upload.paths]
+            attempts = {path.name: self._read_path(upload, path) for path in upload.paths}
         except OSError as error:
             message = f"We could not read {printable(str(error.filename))}: {error.strerror}."
             finding = Finding("unreadable", message)
             return Submission(upload.id, upload.assignment, None, (finding,), unreadable=True)
-        runnable = [attempt for attempt in attempts if attempt.program]
+        runnable = [attempt for attempt in attempts.values() if attempt.program]
+        if not runnable:
+            return next(iter(attempts.values()))
         if len({_identity(attempt) for attempt in runnable}) > 1:
-            names = listed([path.name for path in upload.paths])
-            finding = Finding("rival-programs", f"{names} hold different programs. Keep one.")
-            return Submission(upload.id, runnable[0].assignment, None, (finding,))
-        return (runnable or attempts)[0]
+            finding = Finding(
+                "rival-programs", f"{listed(list(attempts))} hold different programs. Keep one."
+            )
+            return replace(runnable[0], program=None, findings=(finding,))
+        refused = [
+            Finding(Slip.OTHER_PROGRAM, f"{listed([name])} was not marked. {finding.message}")
+            for name, attempt in attempts.items()
+            for finding in attempt.findings
+            if not attempt.program and finding.code != "no-source"
+        ]
+        return replace(runnable[0], findings=(*runnable[0].findings, *refused))
 
     def _read_path(self, upload: Upload, path: Path) -> Submission:
-        assignment = upload.assignment
-        possible = [rules for rules in self.packagings if assignment in (None, rules.assignment)]
+        possible = [p for p in self.packagings if upload.assignment in (None, p.assignment)]
+        by_name = [p for p in possible if re.fullmatch(p.upload_name, upload.id)]
+        packaging = possible[0] if len(possible) == 1 else next(iter(by_name), None)
         try:
             collector = collect(
                 path,
                 has_main=lambda files: bool(self._named_in(files, possible)),
                 has_source=lambda files: bool(sources_in(files, self.languages)),
             )
-            packaging = self._decide(collector.files, possible)
-            assignment = packaging.assignment
-            main, outranked = choose_main(collector.files, self.languages, packaging.main_name)
+            files = collector.files
+            packaging = self._decide(files, possible, packaging)
+            id = packaging.id_for(upload.id)
+            if stated := self.main_files.get((packaging.assignment, id)):
+                main = stated_main(files, self.languages, stated)
+                packaging = replace(packaging, main_name=main.path.stem)
+            else:
+                main, outranked = choose_main(files, self.languages, packaging.main_name)
+                others = [str(source.path) for source in outranked]
+                if others := others + self._archived_rivals(files, main, packaging):
+                    message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
+                    collector.note(Slip.OTHER_PROGRAM, message)
         except InvalidSubmissionError as error:
-            return Submission(upload.id, assignment, None, (error.finding,))
-        if outranked:
-            others = listed([str(source.path) for source in outranked])
-            message = f"{listed([str(main.path)])} was marked, and not {others}."
-            collector.note(Slip.OTHER_PROGRAM, message)
-        program, findings = arrange(collector.files, main, packaging)
-        return Submission(upload.id, assignment, program, (*collector.findings, *findings))
+            if not packaging:
+                return Submission(upload.id, None, None, (error.finding,))
+            return Submission(
+                packaging.id_for(upload.id), packaging.assignment, None, (error.finding,)
+            )
+        program, findings = arrange(files, main, packaging)
+        return Submission(id, packaging.assignment, program, (*collector.findings, *findings))
+
+    def _archived_rivals(self, files: Files, main: Source, packaging: Packaging) -> list[str]:
+        """The archives that may hold another version. As with folders, only one above outranks."""
+        rivals = []
+        for name, inside in unopened_archives(files):
+            versions = named(sources_in(inside or {}, self.languages), packaging.main_name)
+            differs = inside and any(inside[str(v.path)] != files[str(main.path)] for v in versions)
+            if differs and not PurePosixPath(name).is_relative_to(main.path.parent):
+                raise rivalry([str(main.path), name], packaging.main_name)
+            if differs or inside is None:
+                rivals.append(name)
+        return rivals
 
     def _named_in(self, files: Files, possible: list[Packaging]) -> list[Packaging]:
         sources = sources_in(files, self.languages)
         return [rules for rules in possible if named(sources, rules.main_name)]
 
-    def _decide(self, files: Files, possible: list[Packaging]) -> Packaging:
-        fitting = possible if len(possible) == 1 else self._named_in(files, possible)
-        if len(fitting) != 1 and sources_in(files, self.languages):
-            message = "Its main file's name does not say which assignment it is for."
-            raise InvalidSubmissionError(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment.")
-        if not fitting:
+    def _decide(
+        self, files: Files, possible: list[Packaging], likely: Packaging | None
+    ) -> Packaging:
+        fitting = self._named_in(files, possible)
+        if len(fitting) == 1:
+            return fitting[0]
+        if likely:
+            return likely
+        if not sources_in(files, self.languages):
             raise no_source(files, self.languages)
-        return fitting[0]
+        message = "Its main file's name does not say which assignment it is for."
+        raise InvalidSubmissionError(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment.")
 
 
-def _identity(submission: Submission) -> frozenset[bytes]:
+def _identity(submission: Submission) -> frozenset[str]:
     """The code, wherever in the upload it lies."""
     assert submission.program
-    language = submission.program.language
-    return frozenset(
-        contents
-        for path, contents in submission.program.files.items()
-        if path.endswith(language.extensions + language.header_extensions)
-    )
+    return frozenset(submission.program.sources.values())

@@ -4,12 +4,11 @@ import codecs
 import posixpath
 import re
 import sys
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from grader.findings import Finding
 from grader.intake import java
-from grader.intake.submission import Files, Slip
+from grader.intake.submission import Files, Slip, source_texts
 from grader.languages.language import Language
 from grader.text import decode, excerpt, listed
 
@@ -21,20 +20,10 @@ _TEXT_SLIPS = {
 }
 
 
-def code_paths(files: Iterable[str], language: Language) -> list[str]:
-    endings = language.extensions + language.header_extensions
-    return sorted(path for path in files if path.lower().endswith(endings))
-
-
-def text_of(contents: bytes) -> str:
-    """The text of a source that `normalise_text` has been over."""
-    return contents.decode(errors="replace")
-
-
 def normalise_text(files: Files, language: Language) -> list[Finding]:
     """Make every source plain UTF-8 with Unix line ends."""
     affected: dict[Slip, list[str]] = {slip: [] for slip in _TEXT_SLIPS}
-    for path in code_paths(files, language):
+    for path in language.code_among(files):
         contents = files[path]
         text = decode(contents)
         if contents.startswith(_BYTE_ORDER_MARKS):
@@ -59,8 +48,8 @@ def match_import_case(files: Files, language: Language) -> list[Finding]:
         return []
     by_folded_path = {path.lower(): path for path in files}
     mismatches = []
-    for path in code_paths(files, language):
-        for name in re.findall(language.local_import, text_of(files[path])):
+    for path, text in source_texts(files, language).items():
+        for name in re.split(r" *, *", ",".join(re.findall(language.local_import, text))):
             # `import queue` beside a Queue.py means the standard library's.
             if name in sys.stdlib_module_names:
                 continue
@@ -82,9 +71,7 @@ def drop_stale_classes(files: Files, language: Language) -> list[Finding]:
     if not classes:
         return []
     declared = {
-        name
-        for path in code_paths(files, language)
-        for name in java.outline(text_of(files[path])).types
+        name for text in source_texts(files, language).values() for name in java.outline(text).types
     }
     stale = [str(path) for path in classes if path.stem.partition("$")[0] in declared]
     for path in stale:

@@ -3,8 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from grader.intake.repairs import code_paths, text_of
-from grader.intake.submission import Files
+from grader.intake.submission import Files, source_texts
 from grader.languages.language import Language
 
 
@@ -13,8 +12,8 @@ def source_sets(
 ) -> tuple[tuple[str, ...], ...]:
     """Every source; then those that the main one leads to by name; then the main one alone."""
     texts = {
-        PurePosixPath(path): text_of(files[path])
-        for path in code_paths(files, language)
+        PurePosixPath(path): text
+        for path, text in source_texts(files, language).items()
         if PurePosixPath(path).is_relative_to(folder)
     }
     helpers = [path for path in texts if path.suffix in language.extensions and path != main]

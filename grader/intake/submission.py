@@ -1,5 +1,6 @@
 """What intake is told, and what it hands on."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,6 +11,8 @@ from grader.languages.language import Language
 
 Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
+
+UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 
 class Slip(StrEnum):
@@ -60,6 +63,13 @@ class Packaging:
     assignment: str
     main_name: str
     input_file: str
+    upload_name: str = "(?!)"
+    """Matches the name that the handout prescribes for an upload, if it does."""
+    id_template: str = ""
+
+    def id_for(self, name: str) -> str:
+        match = re.fullmatch(self.upload_name, name)
+        return match.expand(self.id_template) if match else name
 
 
 @dataclass(frozen=True)
@@ -82,6 +92,15 @@ class Program:
     """What the runtime calls it: a class, or a function."""
     source_sets: tuple[tuple[str, ...], ...]
     """What to give the compiler. If one set fails, the next leaves out what may be stray."""
+
+    @property
+    def sources(self) -> dict[str, str]:
+        return source_texts(self.files, self.language)
+
+
+def source_texts(files: Mapping[str, bytes], language: Language) -> dict[str, str]:
+    """The text of each source and header, once intake has made them UTF-8."""
+    return {path: files[path].decode(errors="replace") for path in language.code_among(files)}
 
 
 @dataclass(frozen=True)

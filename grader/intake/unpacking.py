@@ -2,12 +2,12 @@
 
 import os
 import stat
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from grader.intake.archive import is_archive, is_zip, unpack
 from grader.intake.collector import Collector, link_refusal
-from grader.intake.submission import Files, Slip
+from grader.intake.submission import Files, InvalidSubmissionError, Slip
 from grader.text import excerpt
 
 _MOST_LAYERS = 3
@@ -19,19 +19,40 @@ def collect(
     collector = Collector()
     _read(path, [] if path.is_dir() else [path.name], collector)
     for layer in range(_MOST_LAYERS):
-        archives = {name: data for name, data in collector.files.items() if is_archive(name, data)}
+        archives = _archives(collector.files)
         if has_main(collector.files) or not archives:
             break
         zips = {name: data for name, data in archives.items() if is_zip(name, data)}
         if not zips and has_source(collector.files):
             break
+        loose = collector.set_aside()
         # With no zip among them, `unpack` names the format that it can't read.
         for name, contents in (zips or archives).items():
-            del collector.files[name]
+            del loose[name]
             unpack(name, contents, name.split("/") if len(zips) > 1 else [], collector)
             if layer:
                 collector.note(Slip.NESTED_ARCHIVE, f"{excerpt(name)} is a zip inside a zip.")
+        # What was zipped with the program outranks what lay beside the zip.
+        for name in sorted(loose.keys() - collector.files.keys()):
+            collector.add(name.split("/"), loose[name])
     return collector
+
+
+def unopened_archives(files: Files) -> Iterator[tuple[str, Files | None]]:
+    """What is in each archive that `collect` had no need of. None if it can't be read."""
+    collector = Collector()
+    for name, contents in _archives(files).items():
+        try:
+            unpack(name, contents, [], collector)
+        except InvalidSubmissionError:
+            collector.set_aside()
+            yield name, None
+        else:
+            yield name, collector.set_aside()
+
+
+def _archives(files: Files) -> Files:
+    return {name: data for name, data in files.items() if is_archive(name, data)}
 
 
 def _read(path: Path, parts: list[str], collector: Collector) -> None:

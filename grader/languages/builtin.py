@@ -13,21 +13,24 @@ def _words(command: str) -> tuple[str, ...]:
 PYTHON = Language(
     name="python",
     extensions=(".py",),
-    packages=("python3",),
+    # Editors add stray imports of tkinter and turtle.
+    packages=("python3", "python3-tk"),
     build=_words("python3 -I -m py_compile {main}"),
     run=_words("python3 {main} {arguments}"),
     version=_words("python3 --version"),
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
     environment={"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
     entry_point=r"__main__|\bargv\b|\bargparse\b",
-    local_import=r"(?m)^[ \t]*(?:from|import)[ \t]+(\w+)",
+    local_import=r"(?m)^[ \t]*(?:from|import)[ \t]+(\w+(?: *, *\w+)*)",
     declared_encoding=r"\A(?:.*\n)?[ \t]*#.*coding[:=][ \t]*(?!(?i:utf-?8))\w",
     complaint=r"(?m)^(?:Sorry: )?[\w.]*(?:Error|Exception|Exit|Iteration|Empty)\b.*",
     place=r'(?:File "|\()(?P<file>[^"()\n]{1,250}?)"?, line (?P<line>\d+)',
     innermost_last=True,
     out_of_memory=r"(?m)^[\w.]*MemoryError\b",
     doubts=(
-        Doubt(r"(?m)^ModuleNotFoundError: .*", "It imports a module that we have not installed."),
+        Doubt(
+            r"No module named .*", "It imports a module that is neither handed in nor installed."
+        ),
         Doubt(
             r"(?m)^ImportError: cannot import name .* \((?:/usr/|unknown location).*"
             r"|^AttributeError: module '(?:time' has no attribute 'clock"
@@ -60,12 +63,13 @@ JAVA = Language(
     extra_processes=48,
     entry_point=r"\bvoid\s+main\s*\(",
     names_by_class=True,
-    complaint=r"\b[Ee]rror: .*|\b(?:[a-z]+\.){0,8}[A-Z]\w{0,60}(?:Exception|Error)\b.*",
+    complaint=r"\b[Ee]rror: .*(?:\n.*\n.*\n +symbol: .*)?"
+    r"|\b(?:[a-z]+\.){0,8}[A-Z]\w{0,60}(?:Exception|Error)\b.*",
     out_of_memory=r"java\.lang\.OutOfMemoryError(?!: unable to create)",
     doubts=(
         Doubt(
             r"error: package \S+ (?:does not exist|is not visible)(?=\r?\n\s*import )",
-            "It imports a package that our JDK does not offer.",
+            "It imports a package that is neither handed in nor in our JDK.",
         ),
         Doubt(
             r"error: (?:as of release \d+|reference to (?:Record|Module) is ambiguous"
@@ -89,7 +93,9 @@ C = Language(
     extensions=(".c",),
     packages=("g++",),
     # -fcommon was the default before GCC 10, and lets a header define a variable.
-    build=_words("gcc -w -std=c99 -fcommon -o .program {sources} -lm"),
+    # macOS declares POSIX functions such as strdup even in C99, but a program may define its own.
+    build=_words("gcc -w -std=c99 -fcommon -D_DEFAULT_SOURCE -o .program {sources} -lm"),
+    fallback_build=_words("gcc -w -std=c99 -fcommon -o .program {sources} -lm"),
     run=_words("./.program {arguments}"),
     version=_words("gcc --version"),
     entry_point=r"\bmain\s*\([^)]*\)\s*\{",
@@ -112,6 +118,7 @@ CPP = replace(
     name="cpp",
     extensions=(".cpp", ".cc"),
     build=_words("g++ -w -pthread -o .program {sources}"),
+    fallback_build=(),
     version=_words("g++ --version"),
     header_extensions=(".h", ".hh", ".hpp"),
     out_of_memory=r"std::bad_alloc",
@@ -142,7 +149,7 @@ MATLAB = Language(
     doubts=(
         Doubt(
             r"(?m)^error: (?:'[^']+' undefined|.*not (?:yet )?(?:implemented|supported)"
-            r"|Invalid call to |.*[Jj]ava).*",
+            r"|Invalid call to |.*[Jj]ava|parse error).*",
             "It may use a part of MATLAB that GNU Octave lacks.",
         ),
         Doubt(

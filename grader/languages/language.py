@@ -1,6 +1,6 @@
 """What intake, the sandbox and the judge need to know about a language."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 # {sources} and {arguments} stand for several words, so each must be a word by itself.
@@ -25,6 +25,8 @@ class Language:
     run: tuple[str, ...]
     version: tuple[str, ...]
     build: tuple[str, ...] = ()
+    fallback_build: tuple[str, ...] = ()
+    """Tried if `build` fails."""
     image: str | None = None
     """A course's own image. Without one, the base image gets `packages`."""
     packages: tuple[str, ...] = ()
@@ -40,7 +42,7 @@ class Language:
     """A second entry point, or a source that is also included, would break the link."""
     header_extensions: tuple[str, ...] = ()
     local_import: str = ""
-    """Captures the name of a file of the student's own that a source refers to."""
+    """Captures the names, joined by commas, of the student's own files that a source refers to."""
     declared_encoding: str = ""
     """Matches a source that names its encoding, and so must keep it."""
     names_by_class: bool = False
@@ -53,6 +55,10 @@ class Language:
     """A stack trace ends with the place of the fault, instead of starting with it."""
     out_of_memory: str = ""
     doubts: tuple[Doubt, ...] = ()
+
+    def code_among(self, paths: Iterable[str]) -> list[str]:
+        endings = self.extensions + self.header_extensions
+        return sorted(path for path in paths if path.lower().endswith(endings))
 
 
 def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:

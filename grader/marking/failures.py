@@ -4,7 +4,6 @@ import re
 from pathlib import PurePosixPath
 
 from grader.findings import Finding, Verdict
-from grader.intake.repairs import code_paths, text_of
 from grader.intake.submission import Program
 from grader.sandbox.base import Limit, Limits, Run
 from grader.text import excerpt
@@ -58,7 +57,7 @@ def build_error(run: Run, program: Program, limits: Limits) -> Finding:
 def toolchain_doubt(printed: bytes, program: Program) -> Finding | None:
     """A reason to think that the program may work on the handout's toolchain."""
     for doubt in program.language.doubts:
-        texts = _sources(program).values() if doubt.in_source else [_text(printed)]
+        texts = program.sources.values() if doubt.in_source else [_text(printed)]
         for text in texts:
             if match := re.search(doubt.pattern, text):
                 message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
@@ -70,14 +69,15 @@ def _complaint(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
     """The toolchain's own words for the fault, and the student's line where it arose."""
     language = program.language
     said = re.findall(language.complaint, text) or text.strip().splitlines() or [""]
-    return excerpt(said[-1 if language.innermost_last else 0].strip(), _WIDTH), _place(
-        text, program
-    )
+    lines = said[-1 if language.innermost_last else 0].strip().splitlines() or [""]
+    # A complaint of several lines has a quotation of the source in the middle.
+    words = " ".join(dict.fromkeys([lines[0], lines[-1]])).split()
+    return excerpt(" ".join(words), _WIDTH), _place(text, program)
 
 
 def _place(text: str, program: Program) -> tuple[str, ...]:
     language = program.language
-    sources = {PurePosixPath(path).name: code for path, code in _sources(program).items()}
+    sources = {PurePosixPath(path).name: code for path, code in program.sources.items()}
     places = list(re.finditer(language.place, text))
     for place in reversed(places) if language.innermost_last else places:
         file = PurePosixPath(place["file"])
@@ -87,11 +87,6 @@ def _place(text: str, program: Program) -> tuple[str, ...]:
             line = "".join(sources[name].split("\n")[number - 1 : number])
             return (f"{excerpt(name)}:{number}  {excerpt(line.strip())}",)
     return ()
-
-
-def _sources(program: Program) -> dict[str, str]:
-    paths = code_paths(program.files, program.language)
-    return {path: text_of(program.files[path]) for path in paths}
 
 
 def _text(printed: bytes) -> str:

@@ -47,8 +47,9 @@ def plan_job(program: Program, exercise: Exercise, course: Course) -> Job:
         course.build_limits, processes=exercise.limits.processes + language.extra_processes
     )
     builds = dict.fromkeys(
-        _words(language.build, program, sources, (), course.build_limits)
+        _words(template, program, sources, (), course.build_limits)
         for sources in program.source_sets
+        for template in (language.build, language.fallback_build)
     )
     return Job(
         language=language,

@@ -15,7 +15,9 @@ def public_part(course: Course, assignment: str | None, only: str | None) -> Cou
         return course
     exercise = course.exercises[assignment]
     public = [case for case in exercise.cases if not case.hidden]
-    chosen = tuple(case for case in public if only in (None, case.name, case.id))
+    chosen = tuple(
+        case for case in public if not only or only == case.name or only.lower() == case.id.lower()
+    )
     if only and not chosen:
         names = listed(list(dict.fromkeys(case.name for case in public)), most=30)
         raise SetupError(f"There is no public case {only}. The cases are {names}.")

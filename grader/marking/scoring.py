@@ -6,7 +6,7 @@ from fractions import Fraction
 from grader.assignments.case import Case, Judgement
 from grader.course.course import FORMAT_DEDUCTION, Course, Policy
 from grader.findings import Finding, Verdict
-from grader.intake.submission import Submission
+from grader.intake.submission import UNKNOWN_ASSIGNMENT, Submission
 from grader.marking.job import Outcome
 from grader.marking.results import CaseResult, Deduction, Status, SubmissionResult
 from grader.marking.verdicts import decide
@@ -48,10 +48,12 @@ def score_submission(
 
 def _unmarked(submission: Submission, course: Course) -> SubmissionResult:
     exercise = course.exercises.get(submission.assignment or "")
+    is_unplaced = submission.findings[0].code == UNKNOWN_ASSIGNMENT
+    status = Status.REVIEW if is_unplaced else Status.INVALID
     return SubmissionResult(
         id=submission.id,
         assignment=submission.assignment,
-        status=Status.ERROR if submission.unreadable else Status.INVALID,
+        status=Status.ERROR if submission.unreadable else status,
         score=None if submission.unreadable else Fraction(0),
         max_score=exercise.max_score if exercise else Fraction(0),
         findings=submission.findings,

@@ -1,6 +1,8 @@
 """Results in the terminal. All text goes through `plain`, so none of it is markup or a control."""
 
+import io
 import itertools
+import sys
 from collections.abc import Callable, Sequence
 
 from rich import box
@@ -15,6 +17,7 @@ from grader.text import counted, listed, printable
 
 _UNBOUNDED = 10_000
 _STATUS_STYLES = {Status.INVALID: "red", Status.REVIEW: "yellow", Status.ERROR: "bold red"}
+_FAILURES = {"build-error", "crash", "timeout", "memory", "output-limit"}
 _SIGNS = {
     Verdict.FORMAT: ("~", "yellow"),
     Verdict.REVIEW: ("?", "yellow"),
@@ -23,6 +26,9 @@ _SIGNS = {
 
 
 def make_console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="replace")
     console = Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
     if not console.is_terminal:
         console.width = _UNBOUNDED
@@ -79,6 +85,7 @@ def _table(assignment: str, group: Sequence[SubmissionResult]) -> Table:
     for result, total in zip(group, totals, strict=True):
         earned = [total.get(strategy, (None, None))[0] for strategy in offered]
         notes = [] if result.status is Status.MARKED else [result.status.value]
+        notes += sorted({case.verdict.value for case in result.cases} & _FAILURES)
         notes += [deduction.code for deduction in result.deductions]
         table.add_row(
             plain(result.id),

@@ -28,11 +28,14 @@ def test_solve_reads_a_file_as_people_type_it(grader, typed):
         (("solve", "three-digits", "Z", "in.txt"), "The choices are B, D, I, G, A, H"),
         (("show", "ada"), "`grader run` writes it"),
         (("show", "ada", "--results", "broken"), "is damaged"),
+        (("run", "."), "Did you mean submissions?"),
+        (("run", "submissions", "--out", "submissions/ada"), "holds submitted work"),
         (("run", "empty"), "There are no submissions"),
     ],
 )
 def test_bad_usage_is_one_plain_message(grader, words, said):
     write(".", {"in.txt": "320\n11", "broken/results.json": "{", "empty/README.md": ""})
+    write("submissions", {"ada/ThreeDigits.py": ""})
     run = grader(*words)
     assert run.exit_code == 2
     assert said in run.output

@@ -109,3 +109,8 @@ def test_a_pinned_image_gets_none_of_our_packages(load):
     assert pinned.languages["python"] == replace(
         usual, image="python:3.7", packages=(), run=("python", "{main}", "{arguments}")
     )
+
+
+def test_a_blank_after_hidden_does_not_make_a_case_public(load):
+    (line,) = problems(load, cases=f"{CASE}    hidden:\n")
+    assert "should be true or false" in line

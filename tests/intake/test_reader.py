@@ -20,7 +20,7 @@ JAVA = "public class ThreeDigits { public static void main(String[] a) {} }"
 
 
 def read_all(folder, assignment=None):
-    return read_cohort(find_uploads(folder, ["three-digits", "maze"], assignment), READER)
+    return read_cohort(find_uploads(folder, ["three-digits", "maze"], assignment), READER, [])
 
 
 def read(folder, files):
@@ -70,6 +70,17 @@ def zip_bomb():
         ({"ada/ThreeDigits.py": CODE, "ada/notes.py": b"# caf\xe9\n"}, ["legacy-encoding"]),
         ({"ada/ThreeDigits.py": CODE, "ada/sample.txt": "1"}, ["own-input-file"]),
         ({"ada/ThreeDigits.py": CODE, "ada/old/ThreeDigits.py": "pass"}, ["other-program"]),
+        (
+            {"ada/ThreeDigits.py": CODE, "ada/v1.zip": zipped({"ThreeDigits.py": "1"})},
+            ["other-program"],
+        ),
+        ({"ada.zip": zipped(MAIN), "ada.rar": b"Rar!"}, ["other-program"]),
+        ({"ada/README": "mine", "ada/a.zip": zipped({**MAIN, "README": "zipped"})}, []),
+        ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits.java": ""}, []),
+        (
+            {"ada/Three_Digits.py": CODE, "ada/old/ThreeDigits.py": "1"},
+            ["other-program", "main-file-name"],
+        ),
     ],
 )
 def test_what_students_upload_gives_the_same_program(tmp_path, files, expected):
@@ -86,6 +97,22 @@ def test_a_java_package_is_run_by_its_full_name(tmp_path):
     submission = read(tmp_path, {"ada/src/a1/ThreeDigits.java": f"package a1;\n{JAVA}"})
     assert (submission.program.folder, submission.program.name) == ("src", "a1.ThreeDigits")
     assert "java-package" in codes(submission)
+
+
+def test_a_launcher_is_run_when_the_named_file_is_only_a_module(tmp_path):
+    files = {"ada/ThreeDigits.py": "def go(): ...", "ada/run.py": b"import ThreeDigits\n" + CODE}
+    program = read(tmp_path, files).program
+    assert (program.main, program.files["ThreeDigits.py"]) == ("run.py", b"def go(): ...")
+
+
+def test_an_import_finds_its_module_in_any_letter_case(tmp_path):
+    submission = read(tmp_path, {"ada/ThreeDigits.py": "import sys, node", "ada/Node.py": "x = 1"})
+    assert submission.program.files["node.py"] == b"x = 1"
+
+
+def test_an_assignments_folder_may_be_spelt_like_its_program(tmp_path):
+    write(tmp_path, {f"ThreeDigits/{id}/x.py": CODE for id in ("ada", "readme")})
+    assert [submission.id for submission in read_all(tmp_path)] == ["ada", "readme"]
 
 
 def test_stale_classes_are_left_out(tmp_path):
@@ -110,6 +137,7 @@ def test_stale_classes_are_left_out(tmp_path):
         ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits.java": JAVA}, "rival-programs"),
         ({"ada/v1/ThreeDigits.py": CODE, "ada/v2/ThreeDigits.py": "pass"}, "rival-programs"),
         ({"ada.zip": zipped(MAIN), "ada/ThreeDigits.py": "pass"}, "rival-programs"),
+        ({"tut/ada/ThreeDigits.py": "pass", "tut/bob.zip": zipped(MAIN)}, "rival-programs"),
         ({"ada.zip": zip_bomb()}, "too-large"),
         ({"ada.zip": zipped(dict.fromkeys(map(str, range(2001)), ""))}, "too-many-files"),
     ],

@@ -37,6 +37,8 @@ def test_line_ends_and_trailing_blanks_do_not_matter(layout):
         (f"{PATH.split(',')}\n{EXPANDED.split(',')}", "separators"),
         (f"Path: {PATH}\nExpanded: {EXPANDED}", "separators"),
         (f"=== A* ===\n{PATH}\n{EXPANDED}\nTook 0.125 s", "stray-lines"),
+        (f"Path: {PATH} (length 4)\nExpanded: {EXPANDED} (6 nodes)", "separators"),
+        (f"480123456\n{PATH}\n{EXPANDED}\n4,6", "stray-lines"),
         (f"{PATH}\n\n{EXPANDED}", "line-breaks"),
         (f"{PATH}\n{EXPANDED}\n".encode() + b"\xff\xfe", "stray-lines"),
     ],
@@ -47,7 +49,9 @@ def test_right_states_wrongly_presented_keep_their_credit(output, code):
     assert [finding.code for finding in judgement.findings] == [code]
 
 
-@pytest.mark.parametrize("line", ["No solution found", "NO SOLUTION FOUND.", "No path found."])
+@pytest.mark.parametrize(
+    "line", ["No solution found", "NO SOLUTION FOUND.", "No path found.", "[]"]
+)
 def test_a_misspelt_failure_line_is_format(line):
     judgement = judge(f"{line}\n320,310,210", "H")
     assert (judgement.verdict, judgement.share) == ("format", 1)
@@ -82,8 +86,11 @@ def test_the_format_of_a_line_that_earns_nothing_costs_nothing():
     assert judge(f"No solution found.\n{EXPANDED.replace(',', ' ')}").misformatted
 
 
-def test_debugging_lines_with_states_go_to_a_person():
-    assert judge(f"trying 320 then 310 next\n{PATH}\n{EXPANDED}").verdict == "review"
+@pytest.mark.parametrize(
+    "layout", ["trying 320 then 310 next\n{}\n{}", "320 110\n{}\n{}", "{}\n{}\n306", "{}/n{}/n"]
+)
+def test_an_answer_among_other_states_goes_to_a_person(layout):
+    assert judge(layout.format(PATH, EXPANDED)).verdict == "review"
 
 
 def test_a_long_wrong_line_shows_only_its_first_difference():

@@ -47,7 +47,9 @@ def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
             strategy=letter,
             arguments=(letter, INPUT_FILE),
             input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
-            key=ThreeDigitsKey(right_answers(puzzle, letter)),
+            key=ThreeDigitsKey(
+                spec.start, spec.goal, puzzle.forbidden, right_answers(puzzle, letter)
+            ),
             points=Fraction(spec.points),
             hidden=spec.hidden,
             time_limit=spec.time_limit,

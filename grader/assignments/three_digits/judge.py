@@ -17,6 +17,7 @@ from grader.assignments.three_digits.output import (
 from grader.findings import Finding, Verdict
 from grader.text import counted, excerpt
 
+_MOST_LINES = 8
 _ALL, _NOTHING = Fraction(1), Fraction(0)
 _LINE_BREAKS = Finding(
     "line-breaks", "Print the path on the first line and the expansions on the second, and no more."
@@ -34,6 +35,9 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class ThreeDigitsKey:
+    start: str
+    goal: str
+    forbidden: frozenset[str]
     answers: tuple[Answer, ...]
     """The reference's answer comes first. Any other is a reading that the handout allows."""
 
@@ -46,9 +50,29 @@ class ThreeDigitsKey:
             (_compare(answer, reading, weights) for answer in self.answers),
             key=lambda judgement: (judgement.verdict is Verdict.FORMAT, judgement.share),
         )
-        if reading.mentions and judgement.share:
+        if reading.mentions and (judgement.share or self._is_mentioned(reading)):
             return _doubted(reading.mentions)
+        if not judgement.share and (extras := self._debugging_around_the_answer(reading.answers)):
+            return _doubted(extras)
         return judgement
+
+    def _is_mentioned(self, reading: Reading) -> bool:
+        """Whether a right line may be there, among words that we could not read past."""
+        mentioned = ",".join(state for line in reading.mentions for state in line.states)
+        wanted = [states for answer in self.answers for states in answer if states]
+        return len(reading.answers) < 2 and any(",".join(s) in mentioned for s in wanted)
+
+    def _debugging_around_the_answer(self, lines: list[Line]) -> list[Line]:
+        """An echo of the input is no rival answer, and a count such as 306 looks like a state."""
+        echoes = ({self.start, self.goal}, self.forbidden, {self.start, self.goal, *self.forbidden})
+        for first in range(len(lines) - 1 if len(lines) <= _MOST_LINES else 0):
+            extras = lines[:first] + lines[first + 2 :]
+            if any(_spell_out(lines[first : first + 2], answer) for answer in self.answers) and all(
+                len(line.states) == 1 or (line.states and set(line.states) in echoes)
+                for line in extras
+            ):
+                return extras
+        return []
 
 
 def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
@@ -57,7 +81,8 @@ def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
         slips = _slips(lines, reading.strays) or (_LINE_BREAKS,)
         return Judgement(Verdict.FORMAT, _ALL, slips, misformatted=True)
     if len(lines) > 2:
-        return _several_answers(answer, lines)
+        message = f"It printed {len(lines):,} lines that could be answers. Print two, once."
+        return _nothing("several-answers", message, *_quote(lines))
     if len(lines) == 2 and _are_swapped(answer, *lines):
         return _nothing(
             "lines-swapped", "The path or failure goes first, and the expansions second."
@@ -141,15 +166,6 @@ def _slips(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
     if strays:
         slips["stray-lines"] = ("Print two lines only. Send others to stderr.", strays[0])
     return tuple(Finding(code, message, _quote([line])) for code, (message, line) in slips.items())
-
-
-def _several_answers(answer: Answer, lines: list[Line]) -> Judgement:
-    # A bare count, such as 306, looks just like a state.
-    lists = [line for line in lines if len(line.states) != 1]
-    if len(lines) == 3 and _spell_out(lists, answer):
-        return _doubted([line for line in lines if len(line.states) == 1])
-    message = f"It printed {len(lines):,} lines that could be answers. Print two, once."
-    return _nothing("several-answers", message, *_quote(lines))
 
 
 def _doubted(lines: list[Line]) -> Judgement:

@@ -14,6 +14,9 @@ States = tuple[str, ...]
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
 _FRACTION_OR_TIME = re.compile(r"(?<![0-9.:])[0-9]+(?:\.[0-9]+(?![0-9.])|(?::[0-9]{2}){2}\S*)")
+_STATE = re.compile(r"(?<![0-9])[0-9]{3}(?![0-9])")
+_TWO_STATES = re.compile(r"[0-9]{3}\W{1,5}[0-9]{3}")
+_CLOSING_REMARK = re.compile(r"(?<=[0-9\]]) {1,4}\([0-9 ]{0,6}[A-Za-z][\w :=]{0,30}\)$")
 _WORD = re.compile(r"[^\W\d_]")
 _NUMBER = re.compile(r"[0-9]+")
 _PLAIN_FAILURE = re.compile(
@@ -35,6 +38,8 @@ class Kind(Enum):
     LIST = auto()
     """States and punctuation, with no words."""
     LABELLED_LIST = auto()
+    NUMBERS = auto()
+    """States that have run together or lost their zeros, or something else, such as a time."""
     FAILURE = auto()
     VAGUE_FAILURE = auto()
     """It could say that the search failed, or it could be a remark."""
@@ -71,7 +76,7 @@ def read_output(texts: list[str]) -> Reading:
     lines = [line for text in texts for line in _classify(text)]
     kinds = {Kind.LIST, Kind.FAILURE}
     # Less certain lines count only while the answer is short of its two lines.
-    for fallback in (Kind.LABELLED_LIST, Kind.VAGUE_FAILURE):
+    for fallback in (Kind.LABELLED_LIST, Kind.NUMBERS, Kind.VAGUE_FAILURE):
         if len(_answers(lines, kinds)) < 2:
             kinds.add(fallback)
     others = [line for line in lines if line.kind not in kinds and line.kind is not Kind.BLANK]
@@ -94,14 +99,17 @@ def _answers(lines: list[Line], kinds: set[Kind]) -> list[Line]:
 
 def _holds_states(line: Line) -> bool:
     is_measurement = len(line.states) == 1 and _MEASUREMENT.search(line.text)
-    return bool(line.states) and not is_measurement
+    return bool(line.states) and not is_measurement and line.kind is not Kind.NUMBERS
 
 
 def _classify(text: str) -> list[Line]:
     plain = _SPELT_OUT_STATE.sub(r"\1\2\3", _COLOUR.sub("", text))
     if not plain.strip():
         return [Line(text, Kind.BLANK)]
+    if plain.strip() in ("[]", "-1"):
+        return [Line(text, Kind.VAGUE_FAILURE)]
     plain = _FRACTION_OR_TIME.sub(" ", plain)
+    plain = _CLOSING_REMARK.sub("", plain) if _TWO_STATES.search(plain) else plain
     last_word = _WORD.search(plain[::-1])
     split = len(plain) - last_word.start() if last_word else 0
     words, tail = plain[:split], plain[split:]
@@ -110,7 +118,8 @@ def _classify(text: str) -> list[Line]:
     among_words = tuple(number for number in _NUMBER.findall(words) if len(number) == 3)
 
     if not words:
-        return [Line(text, Kind.LIST if listed else Kind.STRAY, listed)]
+        kind = Kind.LIST if _STATE.search(tail) else Kind.NUMBERS
+        return [Line(text, kind if listed else Kind.STRAY, listed)]
     if _PLAIN_FAILURE.search(words):
         glued_on = listed if len(listed) > 1 or tail.startswith(".") else ()
         return [Line(text, Kind.FAILURE), *([Line(text, Kind.LIST, glued_on)] if glued_on else [])]

@@ -1,6 +1,5 @@
 """The course and the sandbox that a command works with, found from its options."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import grader
@@ -38,13 +37,15 @@ def reader_for(course: Course) -> Reader:
     return Reader([exercise.packaging for exercise in course.exercises.values()], course.languages)
 
 
-def require_cases(course: Course, submissions: Iterable[Submission]) -> None:
-    for name in {submission.assignment for submission in submissions}:
-        if name and not course.exercises[name].cases:
-            raise SetupError(
-                f"There are no cases to run for {name} in {shown_path(course.cases_path)}. "
-                "Add some, or choose another assignment with --assignment."
-            )
+def with_cases(course: Course, submissions: list[Submission]) -> list[Submission]:
+    """Leaves out, and says so, the submissions for an assignment that has no cases."""
+    kept = [s for s in submissions if s.assignment in (None, *course.in_use)]
+    for name in sorted({s.assignment or "" for s in submissions} - {"", *course.in_use}):
+        message = f"There are no cases to run for {name} in {shown_path(course.cases_path)}"
+        if not kept:
+            raise SetupError(f"{message}.")
+        warn(f"{message}, so its submissions are left out.")
+    return kept
 
 
 def private_paths(course: Course, *others: Path) -> list[Path]:
