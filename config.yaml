@@ -3,7 +3,7 @@
 
 # What a program may use in one case.
 limits:
-  cpu_seconds: 10   # times its language's factor; a case can set its own time_limit
+  cpu_seconds: 10   # times its language's factor, and up to 12 times for a big 8-puzzle search
   memory_mb: 1024
   processes: 128    # threads count too
   disk_mb: 64
@@ -23,6 +23,19 @@ assignments:
       expansions: 1
     # An assignment can have its own limits:
     # limits: {cpu_seconds: 5}
+  eight-puzzle:
+    # How a case's points are shared between the parts of its report.
+    weights:
+      outcome: 1
+      start_state: 0.5
+      goal_state: 0.5
+      path: 3
+      cost: 1
+      path_states: 1
+      count: 3
+      table: 10       # in a run of `all`, against the mean of its four reports
+    limits:
+      output_mb: 64   # programs print long traces
 
 # With true, a right answer in the wrong format fails its case, and there is no deduction.
 strict_format: false

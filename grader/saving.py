@@ -1,4 +1,4 @@
-"""Replaces a report in one step, so that a reader never finds half of one."""
+"""Replaces a file in one step, so that a reader never finds half of one."""
 
 import os
 from pathlib import Path

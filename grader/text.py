@@ -44,7 +44,12 @@ def listed(names: list[str], most: int = 4) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
+def close_match(word: str, known: Iterable[str]) -> str:
+    """A sentence to add to a message, or nothing."""
+    close = difflib.get_close_matches(word, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     choices = list(known)
-    close = difflib.get_close_matches(word.lower(), choices, n=1)
-    return f"Did you mean {close[0]}?" if close else f"The choices are {', '.join(choices)}."
+    return close_match(word.lower(), choices).strip() or f"The choices are {', '.join(choices)}."

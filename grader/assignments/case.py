@@ -36,11 +36,16 @@ class Case:
     strategy: str
     arguments: tuple[str, ...]
     input_files: Mapping[str, bytes]
+    values: Mapping[str, str]
+    """The parts of the puzzle as text, from which a recipe makes other inputs."""
     key: Key
     points: Fraction
     hidden: bool
     time_limit: float | None
     """CPU seconds, where the case has a limit of its own."""
+    time_scale: float = 1
+    """Otherwise it has this many times the course's limit."""
+    stdin: bytes = b""
 
     @property
     def id(self) -> str:

@@ -28,3 +28,9 @@ class Assignment:
     """Asks the reference for the key to each run of one `case_spec`."""
     solve: Callable[[str, str], str]
     """What a perfect program prints, given a strategy and the text of an input file."""
+    value_names: tuple[str, ...]
+    """The keys of each case's `values`."""
+    upload_name: str = "(?!)"
+    id_template: str = ""
+    """The name that the handout prescribes for an upload, and the id to make of a match."""
+    least_output_mb: int = 1

@@ -1,10 +1,11 @@
 """Every assignment that the grader knows."""
 
+from grader.assignments.eight_puzzle.assignment import EIGHT_PUZZLE
 from grader.assignments.three_digits.assignment import THREE_DIGITS
 from grader.errors import SetupError
 from grader.text import suggestion
 
-ASSIGNMENTS = {assignment.name: assignment for assignment in (THREE_DIGITS,)}
+ASSIGNMENTS = {assignment.name: assignment for assignment in (THREE_DIGITS, EIGHT_PUZZLE)}
 
 
 def require_assignment(name: str | None) -> None:

@@ -4,7 +4,15 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    model_validator,
+)
 
 
 class Section(BaseModel):
@@ -22,6 +30,12 @@ class Section(BaseModel):
             for key, value in data.items()
             if value is not None or key not in cls.model_fields
         }
+
+
+def section(name: str, fields: dict[str, tuple[Any, Any]]) -> Any:
+    """A section whose keys come from a table, and need not be Python names."""
+    definitions: dict[str, Any] = fields
+    return create_model(name, __base__=Section, **definitions)
 
 
 def _split(value: Any) -> Any:

@@ -11,6 +11,7 @@ from grader.cli import options
 @options.assignment
 @options.config
 @options.cases
+@options.overrides
 @click.option("--only", metavar="CASE", help="Run one case, given as NAME or NAME/STRATEGY.")
 @options.sandbox
 def check(
@@ -18,6 +19,7 @@ def check(
     assignment: str | None,
     config: Path | None,
     cases: Path | None,
+    overrides: Path | None,
     only: str | None,
     sandbox: str,
 ) -> None:
@@ -35,7 +37,7 @@ def check(
     from grader.reports.progress import ProgressDisplay
 
     require_assignment(assignment)
-    whole = opening.open_course(submission, config, cases)
+    whole = opening.open_course(submission, config, cases, overrides)
     upload = lone_upload(submission, whole.exercises, assignment)
     cohort = read_cohort([upload], opening.reader_for(whole), whole.in_use)
     course = public_part(whole, cohort[0].assignment, only)
@@ -48,6 +50,7 @@ def check(
     if only:
         print_commands(console, cohort[0], course)
     again = ["grader", "check", str(submission)]
-    for flag, value in (("--assignment", assignment), ("--config", config), ("--cases", cases)):
-        again += [flag, str(value)] if value else []
+    given = {"assignment": assignment, "config": config, "cases": cases, "overrides": overrides}
+    for option, value in given.items():
+        again += [f"--{option}", str(value)] if value else []
     sys.exit(0 if print_check(console, result, None if only else again) else 1)

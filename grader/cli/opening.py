@@ -7,7 +7,7 @@ import reference
 from grader.assignments.registry import ASSIGNMENTS
 from grader.course.course import Course
 from grader.course.loading import load_course
-from grader.course.location import CONFIG_NAME, find_config, packaged_course
+from grader.course.location import CONFIG_NAME, find_config, find_overrides, packaged_course
 from grader.course.problems import shown_path
 from grader.errors import SetupError
 from grader.intake.reader import Reader
@@ -15,6 +15,7 @@ from grader.intake.submission import Submission
 from grader.reports.terminal import make_console, plain
 from grader.sandbox.base import Sandbox
 from grader.sandbox.choice import choose_sandbox
+from grader.text import close_match
 
 
 def say(message: str) -> None:
@@ -25,16 +26,43 @@ def warn(message: str) -> None:
     make_console(stderr=True).print(plain(message, "yellow"))
 
 
-def open_course(handed_in: Path | None, config: Path | None, cases: Path | None) -> Course:
-    course = load_course(config or find_config(handed_in, ASSIGNMENTS, warn), cases)
+def open_course(
+    handed_in: Path | None, config: Path | None, cases: Path | None, overrides: Path | None = None
+) -> Course:
+    config = config or find_config(handed_in, ASSIGNMENTS, warn)
+    overrides = overrides or find_overrides(config.resolve(), handed_in, ASSIGNMENTS, warn)
+    course = load_course(config, cases, overrides)
     is_packaged = course.config_file == packaged_course() / CONFIG_NAME
-    say(f"Course:  {shown_path(course.config_file)}{' (the packaged course)' * is_packaged}")
-    say(f"Cases:   {shown_path(course.cases_path)}")
+    say(f"Course:    {shown_path(course.config_file)}{' (the packaged course)' * is_packaged}")
+    say(f"Cases:     {shown_path(course.cases_path)}")
+    if overrides:
+        say(f"Overrides: {shown_path(overrides)}")
     return course
 
 
 def reader_for(course: Course) -> Reader:
-    return Reader([exercise.packaging for exercise in course.exercises.values()], course.languages)
+    main_files = {
+        owner: override.recipe.main
+        for owner, override in course.overrides.items()
+        if override.recipe and override.recipe.main
+    }
+    packagings = [exercise.packaging for exercise in course.exercises.values()]
+    return Reader(packagings, course.languages, main_files)
+
+
+def require_owners(course: Course, submissions: list[Submission]) -> None:
+    """An override that matches nobody would be lost in silence."""
+    ids: dict[str | None, list[str]] = {}
+    for submission in submissions:
+        ids.setdefault(submission.assignment, []).append(submission.id)
+    strays = [
+        f"{override.place}: nobody has the id {id} in {assignment}."
+        + close_match(id, ids[assignment])
+        for (assignment, id), override in course.overrides.items()
+        if assignment in ids and id not in ids[assignment]
+    ]
+    if strays:
+        raise SetupError("\n".join(strays))
 
 
 def with_cases(course: Course, submissions: list[Submission]) -> list[Submission]:
@@ -56,5 +84,5 @@ def private_paths(course: Course, *others: Path) -> list[Path]:
 
 def open_sandbox(name: str, course: Course, *private: Path) -> Sandbox:
     sandbox = choose_sandbox(name, course.base_image, private_paths(course, *private), warn)
-    say(f"Sandbox: {sandbox.name}")
+    say(f"Sandbox:   {sandbox.name}")
     return sandbox

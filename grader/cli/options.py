@@ -15,6 +15,11 @@ config = click.option(
 cases = click.option(
     "--cases", type=EXISTING, help="A file or folder of test cases.  [default: the course's]"
 )
+overrides = click.option(
+    "--overrides",
+    type=FILE,
+    help="The marker's overrides.  [default: overrides.yaml in the course]",
+)
 sandbox = click.option(
     "--sandbox",
     type=click.Choice(["auto", "docker", "bubblewrap", "none"]),

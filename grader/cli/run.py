@@ -13,6 +13,7 @@ from grader.errors import SetupError
 @options.assignment
 @options.config
 @options.cases
+@options.overrides
 @click.option(
     "--out", type=options.FOLDER, default="results", show_default=True, help="Where results go."
 )
@@ -25,6 +26,7 @@ def run(
     assignment: str | None,
     config: Path | None,
     cases: Path | None,
+    overrides: Path | None,
     out: Path,
     jobs: int | None,
     sandbox: str,
@@ -42,12 +44,13 @@ def run(
 
     require_assignment(assignment)
     _refuse_a_students_folder(out, submissions)
-    course = opening.open_course(submissions, config, cases)
+    course = opening.open_course(submissions, config, cases, overrides)
     uploads = find_uploads(submissions, course.exercises, assignment, [out, course.cases_path])
     if not uploads:
         raise SetupError(f"There are no submissions in {submissions}.")
     cohort = read_cohort(uploads, opening.reader_for(course), course.in_use)
     cohort = opening.with_cases(course, cohort)
+    opening.require_owners(course, cohort)
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
     _make_folder(out)
 

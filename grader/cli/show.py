@@ -12,11 +12,9 @@ from grader.errors import SetupError
 @options.results
 def show(submission_id: str, assignment: str | None, results_folder: Path) -> None:
     """Explain the mark of the submission ID. It shows hidden cases, so it is for staff."""
-    import difflib
-
     from grader.reports.results_json import read_results
     from grader.reports.terminal import make_console, print_submission
-    from grader.text import printable
+    from grader.text import close_match, printable
 
     every = [
         result
@@ -25,8 +23,7 @@ def show(submission_id: str, assignment: str | None, results_folder: Path) -> No
     ]
     found = [result for result in every if result.id == printable(submission_id)]
     if not found:
-        close = difflib.get_close_matches(submission_id, [result.id for result in every], n=1)
-        hint = f" Did you mean {close[0]}?" if close else ""
+        hint = close_match(submission_id, [result.id for result in every])
         raise SetupError(f"There is no result for {submission_id} in {results_folder}.{hint}")
     console = make_console()
     for result in found:

@@ -17,6 +17,7 @@ def solve(assignment: str, algorithm: str, file: Path) -> None:
 
     \b
     grader solve three-digits A sample.txt
+    grader solve eight-puzzle h3 input.txt
     """
     from grader.assignments.interface import InputError
     from grader.assignments.registry import ASSIGNMENTS, require_assignment

@@ -1,16 +1,16 @@
 """The schema of config.yaml. Every key is optional."""
 
-import shlex
 import string
 from dataclasses import replace
 from decimal import Decimal
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, create_model
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from grader.assignments.registry import ASSIGNMENTS
-from grader.assignments.schema import LOOSE_LIST, Seconds, Section
+from grader.assignments.schema import LOOSE_LIST, Seconds, Section, section
 from grader.course.course import FORMAT_DEDUCTION
+from grader.course.templates import SHELL_WORDS, placeholders
 from grader.intake.submission import Slip
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
@@ -19,36 +19,15 @@ from grader.sandbox.base import Limits
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
 
-def _shell_words(command: Any) -> Any:
-    try:
-        return shlex.split(command) if isinstance(command, str) else command
-    except ValueError as error:
-        raise ValueError("has a quote that is not closed") from error
-
-
-def _known_placeholders(word: str) -> str:
-    try:
-        fields = [part[1:] for part in string.Formatter().parse(word) if part[1] is not None]
-    except ValueError as error:
-        raise ValueError("has a lone brace. Write {{ or }} for a real one") from error
-    for name, spec, conversion in fields:
-        if name not in PLACEHOLDERS or spec or conversion:
-            known = ", ".join(f"{{{placeholder}}}" for placeholder in PLACEHOLDERS)
-            raise ValueError(f"has an unknown placeholder in {word}. The choices are {known}")
-        if name in LIST_PLACEHOLDERS and word != f"{{{name}}}":
-            raise ValueError(f"must have {{{name}}} as a word by itself")
-    return word
-
-
 def _package_name(name: str) -> str:
     if not name[:1].isalnum() or not set(name) <= set(string.ascii_letters + "0123456789.+-=:~"):
         raise ValueError(f'is "{name}", which is not the name of a Debian package')
     return name
 
 
-PlainWords = Annotated[tuple[str, ...], BeforeValidator(_shell_words)]
+PlainWords = Annotated[tuple[str, ...], SHELL_WORDS]
 Words = Annotated[
-    tuple[Annotated[str, AfterValidator(_known_placeholders)], ...], BeforeValidator(_shell_words)
+    tuple[Annotated[str, placeholders(PLACEHOLDERS, LIST_PLACEHOLDERS)], ...], SHELL_WORDS
 ]
 Percent = Annotated[
     Decimal,
@@ -91,21 +70,15 @@ class LanguageSection(Section):
         )
 
 
-def _section(name: str, fields: dict[str, tuple[Any, Any]]) -> Any:
-    """A section whose keys come from a table, and need not be Python names."""
-    definitions: dict[str, Any] = fields
-    return create_model(name, __base__=Section, **definitions)
-
-
-_Languages = _section(
+_Languages = section(
     "Languages", dict.fromkeys(BUILTIN_LANGUAGES, (LanguageSection, LanguageSection()))
 )
-_Deductions = _section(
+_Deductions = section(
     "Deductions",
     {FORMAT_DEDUCTION: (Percent, Decimal(5)), **{s.value: (Percent, Decimal(0)) for s in Slip}},
 )
 _ASSIGNMENT_SECTIONS = {
-    name: _section(
+    name: section(
         name,
         {
             "weights": (assignment.weights_spec, assignment.weights_spec()),
@@ -114,11 +87,11 @@ _ASSIGNMENT_SECTIONS = {
     )
     for name, assignment in ASSIGNMENTS.items()
 }
-_Assignments = _section(
-    "Assignments", {name: (section, section()) for name, section in _ASSIGNMENT_SECTIONS.items()}
+_Assignments = section(
+    "Assignments", {name: (model, model()) for name, model in _ASSIGNMENT_SECTIONS.items()}
 )
 
-Config = _section(
+Config = section(
     "Config",
     {
         "limits": (LimitsSection, LimitsSection()),

@@ -1,12 +1,13 @@
 """A course as the later stages see it: plain values, already validated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
 from grader.assignments.case import Case, Weights
-from grader.intake.submission import Packaging
+from grader.course.recipe import Recipe
+from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
 from grader.sandbox.base import Limits
 
@@ -36,6 +37,15 @@ class Exercise:
 
 
 @dataclass(frozen=True)
+class Override:
+    """What the marker has decided about one submission."""
+
+    place: str
+    """Its file and line."""
+    recipe: Recipe | None = None
+
+
+@dataclass(frozen=True)
 class Course:
     config_file: Path
     cases_path: Path
@@ -44,6 +54,17 @@ class Course:
     build_limits: Limits
     policy: Policy
     base_image: str | None
+    overrides: Mapping[tuple[str, str], Override]
+    """By assignment and id."""
+
+    def exercise_for(self, submission: Submission) -> Exercise:
+        """With the submission's recipe, if it has one."""
+        assert submission.assignment
+        exercise = self.exercises[submission.assignment]
+        override = self.overrides.get((submission.assignment, submission.id))
+        if not override or not override.recipe:
+            return exercise
+        return replace(exercise, cases=tuple(map(override.recipe.applied_to, exercise.cases)))
 
     @property
     def in_use(self) -> list[str]:

@@ -1,5 +1,6 @@
 """Puts a course together from its files, with the answer key from the reference."""
 
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,9 @@ from grader.assignments.schema import CaseSpec
 from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, Config
 from grader.course.course import Course, Exercise, Policy
+from grader.course.key_cache import cases_of
 from grader.course.location import find_cases
+from grader.course.overrides_file import read_overrides
 from grader.course.problems import Problems, shown_path
 from grader.course.validation import validate
 from grader.course.yaml_file import read_yaml
@@ -20,12 +23,15 @@ from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.sandbox.base import Limits
 
 
-def load_course(config_file: Path, cases_path: Path | None = None) -> Course:
+def load_course(
+    config_file: Path, cases_path: Path | None = None, overrides_file: Path | None = None
+) -> Course:
     problems = Problems()
     document = read_yaml(config_file, problems)
     config: Any = document and validate(Config, document, config_file, problems)
     cases_path = cases_path or find_cases(config_file)
     specs = read_cases(cases_path, problems)
+    overrides = read_overrides(overrides_file, problems) if overrides_file else {}
     problems.raise_if_any()
     if not specs:
         raise SetupError(f"There are no test cases in {shown_path(cases_path)}.")
@@ -47,16 +53,25 @@ def load_course(config_file: Path, cases_path: Path | None = None) -> Course:
             strict_format=config.strict_format,
         ),
         base_image=config.base_image,
+        overrides=overrides,
     )
 
 
 def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exercise:
     section = getattr(config.assignments, assignment.name)
     public_first = sorted(specs, key=lambda spec: spec.hidden)
+    shared = config.limits.over(Limits())
+    shared = replace(shared, output_mb=max(shared.output_mb, assignment.least_output_mb))
     return Exercise(
-        packaging=Packaging(assignment.name, assignment.main_name, assignment.input_file),
+        packaging=Packaging(
+            assignment.name,
+            assignment.main_name,
+            assignment.input_file,
+            assignment.upload_name,
+            assignment.id_template,
+        ),
         strategies=assignment.strategies,
-        cases=tuple(case for spec in public_first for case in assignment.make_cases(spec)),
+        cases=tuple(case for spec in public_first for case in cases_of(assignment, spec)),
         weights={part: Fraction(weight) for part, weight in section.weights},
-        limits=section.limits.over(config.limits.over(Limits())),
+        limits=section.limits.over(shared),
     )

@@ -7,6 +7,7 @@ from grader.intake.cohort import SUBMISSIONS_NAME
 
 CONFIG_NAME = "config.yaml"
 CASES_NAME = "testcases"
+OVERRIDES_NAME = "overrides.yaml"
 
 
 def packaged_course() -> Path:
@@ -18,17 +19,35 @@ def packaged_course() -> Path:
 def find_config(
     handed_in: Path | None, assignments: Collection[str], warn: Callable[[str], None]
 ) -> Path:
-    """The nearest config.yaml above `handed_in`, else the working directory's, else ours."""
+    found = _nearest(CONFIG_NAME, handed_in, assignments, warn)
+    return found or packaged_course() / CONFIG_NAME
+
+
+def find_overrides(
+    config: Path, handed_in: Path | None, assignments: Collection[str], warn: Callable[[str], None]
+) -> Path | None:
+    """Beside a course's own config.yaml. With the packaged course, where that would have been."""
+    if config == packaged_course() / CONFIG_NAME:
+        return _nearest(OVERRIDES_NAME, handed_in, assignments, warn)
+    return _spelt_either_way(config.with_name(OVERRIDES_NAME))
+
+
+def _nearest(
+    name: str, handed_in: Path | None, assignments: Collection[str], warn: Callable[[str], None]
+) -> Path | None:
+    """The nearest file of this name above `handed_in`, else the working directory's."""
     target = handed_in.resolve() if handed_in else None
     for folder in dict.fromkeys([*(target.parents if target else ()), Path.cwd()]):
-        config = folder / CONFIG_NAME
-        if not config.exists():
-            config = config.with_suffix(".yml")
-        if config.is_file():
+        if path := _spelt_either_way(folder / name):
             if not _may_be_a_students(folder, target, assignments):
-                return config
-            warn(f"{config} is not used, as a student may have written it. --config can name it.")
-    return packaged_course() / CONFIG_NAME
+                return path
+            option = f"--{path.stem}"
+            warn(f"{path} is not used, as a student may have written it. {option} can name it.")
+    return None
+
+
+def _spelt_either_way(path: Path) -> Path | None:
+    return next((path for path in (path, path.with_suffix(".yml")) if path.is_file()), None)
 
 
 def find_cases(config: Path) -> Path:

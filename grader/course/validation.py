@@ -39,6 +39,7 @@ def validate(model: type[Model], node: Node, path: Path, problems: Problems) -> 
 
 def _describe(error: ErrorDetails, model: type[BaseModel]) -> str:
     location, kind, given = error["loc"], error["type"], error["input"]
+    location = tuple(step for step in location if step != "[key]")
     key = excerpt(next((step for step in reversed(location) if isinstance(step, str)), "this"), 60)
     subject = f"an item of {key}" if location and isinstance(location[-1], int) else key
     if kind == "missing":

@@ -64,7 +64,6 @@ class Packaging:
     main_name: str
     input_file: str
     upload_name: str = "(?!)"
-    """Matches the name that the handout prescribes for an upload, if it does."""
     id_template: str = ""
 
     def id_for(self, name: str) -> str:

@@ -39,9 +39,7 @@ def mark_cohort(
             unavailable[name] = Fault(f"We can't run {name}: {error}")
 
     planned = [
-        plan_job(s.program, course.exercises[s.assignment], course)
-        if s.program and s.assignment
-        else None
+        plan_job(s.program, course.exercise_for(s), course) if s.program and s.assignment else None
         for s in submissions
     ]
     runnable = [job for job in planned if job and job.language.name in toolchains]

@@ -63,7 +63,8 @@ def case_limits(case: Case, exercise: Exercise, language: Language) -> Limits:
     limits = exercise.limits
     return replace(
         limits,
-        cpu_seconds=(case.time_limit or limits.cpu_seconds) * language.time_factor,
+        cpu_seconds=(case.time_limit or limits.cpu_seconds * case.time_scale)
+        * language.time_factor,
         memory_mb=limits.memory_mb + language.extra_memory_mb,
         processes=limits.processes + language.extra_processes,
     )
@@ -90,7 +91,7 @@ def _build(job: Job, session: Session) -> BuildFailure | None:
 def _command(program: Program, case: Case, exercise: Exercise) -> Command:
     language = program.language
     words = _words(language.run, program, program.source_sets[0], case.arguments, exercise.limits)
-    return Command(words, case_limits(case, exercise, language), case.input_files)
+    return Command(words, case_limits(case, exercise, language), case.input_files, case.stdin)
 
 
 def _words(

@@ -45,15 +45,18 @@ class SubmissionResult:
     score: Fraction | None
     max_score: Fraction
     language: str | None = None
+    strategies: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     deductions: tuple[Deduction, ...] = ()
     cases: tuple[CaseResult, ...] = ()
 
     def by_strategy(self) -> dict[str, tuple[Fraction | None, Fraction]]:
         """The points earned, before deductions, and the points on offer."""
-        totals: dict[str, tuple[Fraction | None, Fraction]] = {}
+        totals: dict[str, tuple[Fraction | None, Fraction]] = dict.fromkeys(
+            self.strategies, (Fraction(0), Fraction(0))
+        )
         for case in self.cases:
-            earned, offered = totals.get(case.strategy, (Fraction(0), Fraction(0)))
+            earned, offered = totals[case.strategy]
             earned = None if earned is None or case.score is None else earned + case.score
             totals[case.strategy] = (earned, offered + case.max_score)
         return totals

@@ -40,6 +40,7 @@ def score_submission(
         score=None if status is Status.ERROR else earned - sum(d.points for d in deductions),
         max_score=exercise.max_score,
         language=submission.program.language.name,
+        strategies=tuple(sorted({case.strategy for case in cases}, key=exercise.strategies.index)),
         findings=findings,
         deductions=deductions,
         cases=cases,

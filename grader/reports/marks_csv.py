@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.marking.results import Results, SubmissionResult
 from grader.reports.numbers import rounded
-from grader.reports.saving import save
+from grader.saving import save
 
 FILE_NAME = "marks.csv"
 

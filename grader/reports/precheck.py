@@ -30,11 +30,12 @@ def print_commands(console: Console, submission: Submission, course: Course) -> 
     """Each case's input and command, so that the student can run it by hand."""
     if not submission.program or not submission.assignment:
         return
-    job = plan_job(submission.program, course.exercises[submission.assignment], course)
+    job = plan_job(submission.program, course.exercise_for(submission), course)
     shown = None
     for command in job.commands.values():
-        if command.files != shown:
-            shown = command.files
+        inputs = {**command.files, **({"stdin": command.stdin} if command.stdin else {})}
+        if inputs != shown:
+            shown = inputs
             for name, contents in shown.items():
                 console.print(plain(f"{name}:", "bold"), new_line_start=True)
                 for line in contents.decode().splitlines():

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from grader.errors import SetupError
 from grader.marking.results import Results
 from grader.reports.numbers import rounded
-from grader.reports.saving import save
+from grader.saving import save
 
 FILE_NAME = "results.json"
 FORMAT = 1

@@ -67,6 +67,7 @@ def print_submission(
         _print_cases(console, cases)
         if hint and not cases[0].hidden:
             console.print(plain(f"      Try it: {hint(cases[0].id)}", "dim"))
+    _print_notes(console, [case for case in result.cases if case.verdict is Verdict.PASS])
     if result.cases:
         passed = sum(case.verdict is Verdict.PASS for case in result.cases)
         console.print(plain(f"  {passed} of {counted(len(result.cases), 'case')} passed."))
@@ -119,6 +120,13 @@ def _print_cases(console: Console, cases: list[CaseResult]) -> None:
     console.print(plain(f"  {sign} {names}  {cases[0].verdict}", style))
     for finding in cases[0].findings:
         _print_finding(console, finding)
+
+
+def _print_notes(console: Console, passed: list[CaseResult]) -> None:
+    """The last of each kind, since cases tend to grow harder."""
+    notes = {finding.code: (case, finding) for case in passed for finding in case.findings}
+    for case, finding in notes.values():
+        console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))
 
 
 def _print_finding(console: Console, finding: Finding) -> None:

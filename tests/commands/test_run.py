@@ -24,7 +24,7 @@ SPACES = RIGHT_PYTHON.replace('",".join', '" ".join')
 
 
 def test_the_sample_cohort(grader, sandbox):
-    run = grader("run", SAMPLES, "--assignment", "three-digits", "--sandbox", sandbox.name)
+    run = grader("run", SAMPLES, "--sandbox", sandbox.name)
     assert run.exit_code == 0
     marked = results()
     assert {id: (result["status"], result["score"]) for id, result in marked.items()} == {
@@ -35,6 +35,10 @@ def test_the_sample_cohort(grader, sandbox):
         "python-digits-only": ("marked", 49),
         "c-typo": ("marked", 0),
         "report-only": ("invalid", 0),
+        **dict.fromkeys(["Group-1", "Group-2", "Group-7"], ("marked", 45)),
+        "Group-3": ("marked", 42.7),
+        "Group-4": ("marked", 29.5),
+        "Group-5": ("marked", 36.1),
     }
     assert set(verdicts(marked["c-typo"])) == {"build-error"}
     document = json.loads(Path("results/results.json").read_text())

@@ -47,6 +47,7 @@ def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
             strategy=letter,
             arguments=(letter, INPUT_FILE),
             input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
+            values={"start": spec.start, "goal": spec.goal, "forbidden": ",".join(spec.forbidden)},
             key=ThreeDigitsKey(
                 spec.start, spec.goal, puzzle.forbidden, right_answers(puzzle, letter)
             ),
@@ -65,4 +66,5 @@ THREE_DIGITS = Assignment(
     weights_spec=ThreeDigitsWeights,
     make_cases=make_cases,
     solve=lambda letter, text: str(solve(read_input(text), letter)),
+    value_names=("start", "goal", "forbidden"),
 )

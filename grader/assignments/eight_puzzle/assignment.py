@@ -1,0 +1,103 @@
+"""The 8-puzzle's case fields, weights and answer key."""
+
+from collections.abc import Iterator
+from decimal import Decimal
+from fractions import Fraction
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from grader.assignments.case import Case
+from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS, REACHABLE, Board, rows
+from grader.assignments.eight_puzzle.bounds import cost_and_counts
+from grader.assignments.eight_puzzle.input_file import read_board, read_input, write_input
+from grader.assignments.eight_puzzle.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.published import perfect_output
+from grader.assignments.eight_puzzle.puzzle import Puzzle
+from grader.assignments.interface import Assignment
+from grader.assignments.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
+
+INPUT_FILE = "input.txt"
+
+# With the default limit of 10 s, this gives a search of every state 120 s.
+_EXHAUSTIVE_TIME_SCALE = 12
+
+
+def _flattened(board: Any) -> Any:
+    """Lets a board be a YAML list of tiles, or of rows."""
+    return " ".join(str(_flattened(part)) for part in board) if isinstance(board, list) else board
+
+
+TypedBoard = Annotated[Board, AfterValidator(read_board), BeforeValidator(_flattened)]
+Strategy = Annotated[
+    Literal["h1", "h2", "h3", "h4", "all"],
+    BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name),
+]
+
+
+class EightPuzzleSpec(CaseSpec):
+    start: TypedBoard
+    goal: TypedBoard
+    heuristics: Annotated[tuple[Strategy, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
+        *("h1", "h2"),
+        *("h3", "h4"),
+    )
+
+
+class EightPuzzleWeights(WeightsSpec):
+    outcome: Amount = Decimal(1)
+    start_state: Amount = Decimal("0.5")
+    goal_state: Amount = Decimal("0.5")
+    path: Amount = Decimal(3)
+    cost: Amount = Decimal(1)
+    path_states: Amount = Decimal(1)
+    count: Amount = Decimal(3)
+    table: Amount = Decimal(10)
+
+
+def make_cases(spec: EightPuzzleSpec) -> Iterator[Case]:
+    puzzle = Puzzle(spec.start, spec.goal, *cost_and_counts(spec.start, spec.goal))
+    for strategy in spec.heuristics:
+        searches = HEURISTICS if strategy == ALL else (strategy,)
+        yield Case(
+            name=spec.name,
+            strategy=strategy,
+            arguments=(strategy, INPUT_FILE),
+            input_files={INPUT_FILE: write_input(spec.start, spec.goal).encode()},
+            values={
+                "start": "\n".join(rows(spec.start)),
+                "goal": "\n".join(rows(spec.goal)),
+                "start_line": " ".join(rows(spec.start)),
+                "goal_line": " ".join(rows(spec.goal)),
+            },
+            key=EightPuzzleKey(puzzle, strategy),
+            points=Fraction(spec.points),
+            hidden=spec.hidden,
+            time_limit=spec.time_limit,
+            time_scale=sum(_time_scale(puzzle, heuristic) for heuristic in searches),
+        )
+
+
+def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
+    """h4 is the student's own, and may wander over every state."""
+    if heuristic in puzzle.counts:
+        states = min(puzzle.counts[heuristic].most, REACHABLE)
+    else:
+        states = 1 if puzzle.cost == 0 else REACHABLE
+    return round(max(1, _EXHAUSTIVE_TIME_SCALE * states / REACHABLE), 1)
+
+
+EIGHT_PUZZLE = Assignment(
+    name="eight-puzzle",
+    main_name="EightPuzzle",
+    input_file=INPUT_FILE,
+    strategies=(*HEURISTICS, ALL),
+    case_spec=EightPuzzleSpec,
+    weights_spec=EightPuzzleWeights,
+    make_cases=make_cases,
+    solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
+    value_names=("start", "goal", "start_line", "goal_line"),
+    upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?: ?\(\d+\))?",
+    id_template=r"Group-\1",
+    least_output_mb=64,
+)

@@ -1,0 +1,147 @@
+"""Works out the counts that hold under every way of breaking ties.
+
+With a consistent heuristic, A* expands each state whose f = g* + h is below the optimal cost, and
+none whose f is above it. Of those in between, it must expand the ones on some optimal path.
+"""
+
+import functools
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from grader.assignments.eight_puzzle.boards import REACHABLE, Board, can_reach
+from grader.assignments.eight_puzzle.counts import Convention, Counts
+from reference import eight_puzzle
+
+Estimate = Callable[[Board], int]
+
+# An open list that takes a board once for each move into it gets 483,841 entries. Expanding the
+# stale ones again takes that a little higher.
+_MOST_POPS = 3 * REACHABLE
+_EXHAUSTIVE = Counts(
+    {
+        Convention.EXPANDED: range(REACHABLE, REACHABLE + 1),
+        Convention.STALE_POPS: range(REACHABLE, _MOST_POPS + 1),
+        Convention.PARITY_TEST: range(1),
+    }
+)
+
+
+def blank_distance(board: Board, goal: Board) -> int:
+    (row, column), (goal_row, goal_column) = (divmod(b.index("0"), 3) for b in (board, goal))
+    return abs(row - goal_row) + abs(column - goal_column)
+
+
+WITH_BLANK: dict[str, Callable[[Board, Board], int]] = {
+    "h2": lambda board, goal: (
+        eight_puzzle.misplaced(board, goal) + bool(blank_distance(board, goal))
+    ),
+    "h3": lambda board, goal: eight_puzzle.manhattan(board, goal) + blank_distance(board, goal),
+}
+
+
+def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Counts]]:
+    """The optimal cost, and the counts for h1 to h3."""
+    if not can_reach(start, goal):
+        return None, dict.fromkeys(("h1", "h2", "h3"), _EXHAUSTIVE)
+    path = eight_puzzle.solve(start, goal, eight_puzzle.manhattan).path
+    assert path
+    space = _Space(start, goal, cost=len(path) - 1)
+    counts = {name: space.counts(eight_puzzle.HEURISTICS[name]) for name in ("h1", "h2", "h3")}
+    for name, heuristic in WITH_BLANK.items():
+        span, longest = space.when_inadmissible(heuristic)
+        counts[name] = replace(counts[name], with_blank=span, cost_with_blank=longest)
+    return space.cost, counts
+
+
+class _Space:
+    def __init__(self, start: Board, goal: Board, cost: int) -> None:
+        self._start, self._goal, self.cost = start, goal, cost
+        self._children = functools.cache(lambda board: tuple(eight_puzzle.children(board)))
+
+    def counts(self, heuristic: Callable[[Board, Board], int]) -> Counts:
+        if self.cost == 0:
+            return Counts({Convention.EXPANDED: _span(0, 1)})
+        estimate = self._estimate(heuristic)
+        depths = self._within(self.cost, estimate)
+        below = [board for board, depth in depths.items() if depth + estimate(board) < self.cost]
+        fewest = len(below) + self._fewest_ties(depths, estimate)
+        if heuristic is eight_puzzle.zero:
+            # Stopping at the goal's parent saves a whole layer. Other heuristics save one state.
+            early = _span(sum(depth < self.cost - 1 for depth in depths.values()) + 1, len(below))
+        else:
+            early = _span(fewest, len(depths) - 1)
+        return Counts(
+            {
+                # Programs count with or without the goal, and with or without the start.
+                Convention.EXPANDED: _span(max(len(below), fewest - 1, 1), len(depths)),
+                Convention.GOAL_TEST_ON_GENERATION: early,
+                # A program may count only some of what it generates, so there is no tighter floor.
+                Convention.GENERATED: _span(fewest, self._generated(depths)),
+                Convention.STALE_POPS: _span(fewest, self._most_pops(depths, estimate)),
+            }
+        )
+
+    def when_inadmissible(self, heuristic: Callable[[Board, Board], int]) -> tuple[range, int]:
+        """The search ends at the least bound on f that lets some path through to the goal."""
+        estimate = self._estimate(heuristic)
+        below = self._within(self.cost - 1, estimate)
+        for bound in itertools.count(self.cost):
+            if self._goal in (depths := self._within(bound, estimate)):
+                break
+            below = depths
+        longest = bound - (bound - self.cost) % 2
+        return _span(max(len(below), self.cost), self._generated(depths)), longest
+
+    def _estimate(self, heuristic: Callable[[Board, Board], int]) -> Estimate:
+        return functools.cache(lambda board: heuristic(board, self._goal))
+
+    def _within(self, bound: int, estimate: Estimate) -> dict[Board, int]:
+        """The depth of each board that can be reached without f passing `bound`, nearest first."""
+        depths = {self._start: 0} if estimate(self._start) <= bound else {}
+        queue = list(depths)
+        for board in queue:
+            depth = depths[board] + 1
+            for child in self._children(board) if board != self._goal else ():
+                if child not in depths and depth + estimate(child) <= bound:
+                    depths[child] = depth
+                    queue.append(child)
+        return depths
+
+    def _fewest_ties(self, depths: dict[Board, int], estimate: Estimate) -> int:
+        """How few of an optimal path's states, the goal apart, can have f equal to the cost."""
+        ties, layer = 0, {self._goal}
+        for depth in reversed(range(self.cost)):
+            layer = {c for board in layer for c in self._children(board) if depths.get(c) == depth}
+            # f never falls along a path, so the ties all come at its end.
+            if any(depth + estimate(board) < self.cost for board in layer):
+                break
+            ties += 1
+        return ties
+
+    def _generated(self, expanded: Iterable[Board]) -> int:
+        parents = (board for board in expanded if board != self._goal)
+        return len({self._start}.union(*map(self._children, parents)))
+
+    def _most_pops(self, depths: dict[Board, int], estimate: Estimate) -> int:
+        """With stale entries expanded too: a pop for each way into a board that is still open."""
+        pops = 0
+        ways: Counter[tuple[Board, Board | None]] = Counter({(self._start, None): 1})
+        for depth in range(1, self.cost + 2):
+            pops += ways.total()
+            layer, ways = ways, Counter()
+            for (board, parent), number in layer.items():
+                here = estimate(board)
+                for child in self._children(board) if board != self._goal else ():
+                    if child == parent or child not in depths:
+                        continue
+                    there = estimate(child)
+                    if depth + there <= self.cost and depths[child] + there >= depth - 1 + here:
+                        # Unless f stays level, the test above already rules out going back.
+                        ways[child, board if there < here else None] += number
+        return pops
+
+
+def _span(least: int, most: int) -> range:
+    return range(least, most + 1)

@@ -1,0 +1,246 @@
+"""Checks each part of one report against what is known of the puzzle."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+from grader.assignments.eight_puzzle.boards import REACHABLE, Board, side_by_side
+from grader.assignments.eight_puzzle.counts import Convention
+from grader.assignments.eight_puzzle.differences import differing_cells
+from grader.assignments.eight_puzzle.puzzle import Puzzle
+from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.report import Report
+from grader.assignments.eight_puzzle.replay import Replay, replay
+from grader.findings import Finding, Verdict
+from grader.text import counted, excerpt
+
+NAMES = {
+    Field.OUTCOME: "message of success or failure",
+    Field.START: "start state",
+    Field.GOAL: "goal state",
+    Field.COUNT: "number of states explored",
+    Field.PATH: "path",
+    Field.PATH_STATES: "number of states on the path",
+    Field.COST: "cost",
+    Field.TIME: "time",
+}
+_CONVENTIONS = {
+    Convention.GOAL_TEST_ON_GENERATION: "a search that tests for the goal as it generates a state",
+    Convention.GENERATED: "the states generated, and not only those expanded",
+    Convention.STALE_POPS: "the states taken from the open list, with the repeats",
+    Convention.PARITY_TEST: "a parity test, which needs no search",
+}
+_ALL_ARRANGEMENTS = 2 * REACHABLE
+
+
+@dataclass(frozen=True)
+class Check:
+    """A passed check can have a finding too, as a note."""
+
+    verdict: Verdict
+    finding: Finding | None = None
+
+
+_PASSED = Check(Verdict.PASS)
+
+
+def wrong(code: str, message: str, *detail: str) -> Check:
+    return Check(Verdict.WRONG, Finding(code, message, detail))
+
+
+@dataclass(frozen=True)
+class Examination:
+    puzzle: Puzzle
+    heuristic: str
+    report: Report
+
+    @cached_property
+    def path(self) -> Replay | None:
+        route = self.report.get(Field.PATH)
+        is_empty = route is None or (not any(route) and self.puzzle.cost != 0)
+        return None if is_empty else replay(route, self.puzzle.start, self.puzzle.goal)
+
+    @cached_property
+    def proven_moves(self) -> int | None:
+        return self.path.moves if self.path and self.path.reaches(self.puzzle.goal) else None
+
+    def number(self, field: Field) -> int | None:
+        """A "length" serves as whichever of the cost and the states is not given by name."""
+        cost, states, length = map(self.report.get, (Field.COST, Field.PATH_STATES, Field.LENGTH))
+        if cost is None and (states is not None or length == self.proven_moves):
+            cost, length = length, None
+        given = {Field.COST: cost, Field.PATH_STATES: length if states is None else states}
+        number: int | None = given.get(field, self.report.get(field))
+        return number
+
+    @cached_property
+    def checks(self) -> dict[Field, Check]:
+        parts: dict[Field, Callable[[], Check | None]] = {
+            Field.OUTCOME: self._outcome,
+            Field.START: lambda: self._echo(Field.START, self.puzzle.start),
+            Field.GOAL: lambda: self._echo(Field.GOAL, self.puzzle.goal),
+            Field.COUNT: self._count,
+        }
+        if self.puzzle.cost is None:
+            parts[Field.COST] = self._no_cost
+        else:
+            parts |= {
+                Field.PATH: self._path,
+                Field.COST: self._cost,
+                Field.PATH_STATES: self._states,
+            }
+        return {
+            field: self._unclear(field) or check() or _missing(field)
+            for field, check in parts.items()
+        }
+
+    def _unclear(self, field: Field) -> Check | None:
+        lines = self.report.unclear.get(field)
+        if field in (Field.COST, Field.PATH_STATES) and self.puzzle.cost is not None:
+            needs_length = field not in self.report.stated
+            needs_path = self.heuristic == "h4" and not needs_length
+            lines = lines or (needs_length and self.report.unclear.get(Field.LENGTH)) or None
+            lines = lines or (needs_path and self.report.unclear.get(Field.PATH)) or None
+        if not lines:
+            return None
+        message = f"The {NAMES[field]} can be read in more than one way, so a person must look."
+        quoted = tuple(f"yours     {excerpt(line, 90)}" for line in lines[:4])
+        return Check(Verdict.REVIEW, Finding(f"unclear-{_code(field)}", message, quoted))
+
+    def _outcome(self) -> Check | None:
+        if (succeeded := self.report.get(Field.OUTCOME)) is None:
+            return None
+        if succeeded == (self.puzzle.cost is not None):
+            return _PASSED
+        if self.puzzle.cost is None:
+            return wrong("wrong-outcome", "It reports success, but the goal can't be reached.")
+        moves = counted(self.puzzle.cost, "move")
+        return wrong("wrong-outcome", f"It reports failure, but the goal is {moves} away.")
+
+    def _echo(self, field: Field, expected: Board) -> Check | None:
+        if (board := self.report.get(field)) is None:
+            return None
+        if board == expected:
+            return _PASSED
+        return wrong(
+            f"wrong-{_code(field)}",
+            f"The {NAMES[field]} is not the file's: {differing_cells(expected, board)}.",
+            *side_by_side({"expected": expected, "yours": board}),
+        )
+
+    def _path(self) -> Check | None:
+        if not (path := self.path):
+            return None
+        last, step = path.legal[-1], path.moves + 1
+        if path.is_broken and path.bad_board:
+            return wrong(
+                "illegal-path",
+                f"Move {step} of the path is not one slide of a tile into the blank.",
+                *side_by_side({"before": last, "after": path.bad_board}),
+            )
+        if path.is_broken:
+            message = f"Move {step} of the path takes the blank off the board."
+            return wrong("illegal-path", message, *side_by_side({"before": last}))
+        if last != self.puzzle.goal:
+            ends = side_by_side({"the goal": self.puzzle.goal, "your end": last})
+            return wrong("path-misses-goal", "The path does not end at the goal.", *ends)
+        if self.heuristic == "h4":
+            return Check(Verdict.PASS, self._evidence(path.moves))
+        if path.moves != self.puzzle.cost:
+            message = f"The path has {counted(path.moves, 'move')}, but {self.puzzle.cost} will do."
+            return wrong("path-not-shortest", message)
+        return _PASSED
+
+    def _evidence(self, moves: int) -> Finding:
+        count = self.report.get(Field.COUNT)
+        effort = "" if count is None else f" after {counted(count, 'state')}"
+        message = (
+            f"h4 found a path of {counted(moves, 'move')}{effort}; the shortest has "
+            f"{self.puzzle.cost}. No report can prove that h4 overestimates."
+        )
+        return Finding("h4-evidence", message)
+
+    def _cost(self) -> Check | None:
+        if (cost := self.number(Field.COST)) is None:
+            return None
+        if self.proven_moves is not None and self.proven_moves != cost:
+            moves = counted(self.proven_moves, "move")
+            return wrong("wrong-cost", f"The cost is {cost:,}, but the path has {moves}.")
+        if self.heuristic == "h4" and self.proven_moves is None:
+            return wrong("wrong-cost", "With h4, only a legal path can bear out the cost.")
+        if self.heuristic != "h4" and cost != self.puzzle.cost:
+            return wrong(
+                "wrong-cost", f"The cost is {cost:,}, but the optimum is {self.puzzle.cost}."
+            )
+        return _PASSED
+
+    def _no_cost(self) -> Check:
+        cost = self.report.stated.get(Field.COST)
+        if cost is None or cost.weak or "-1" in cost.line or not 0 <= cost.value < 2**31 - 1:
+            return _PASSED
+        message = f"It gives a cost of {cost.value:,}, but a failed search has no path to cost."
+        return wrong("cost-on-failure", message)
+
+    def _states(self) -> Check | None:
+        if (states := self.number(Field.PATH_STATES)) is None:
+            return None
+        moves = self.proven_moves
+        if moves is None and self.heuristic == "h4":
+            return wrong("wrong-path-states", "With h4, only a legal path can bear out its states.")
+        moves = (self.puzzle.cost or 0) if moves is None else moves
+        if states == moves + 1:
+            return _PASSED
+        message = (
+            f"A path of {counted(moves, 'move')} has {counted(moves + 1, 'state')}, not {states:,}."
+        )
+        return wrong("wrong-path-states", message)
+
+    def _count(self) -> Check | None:
+        if (count := self.report.get(Field.COUNT)) is None:
+            return None
+        if self.puzzle.cost is None:
+            return self._exhaustive_count(count)
+        if self.heuristic == "h4":
+            least = self.proven_moves or self.puzzle.cost
+            if count >= least:
+                return _PASSED
+            message = (
+                f"It can't find a path of {least:,} moves by exploring {counted(count, 'state')}."
+            )
+            return wrong("impossible-count", message)
+        counts = self.puzzle.counts[self.heuristic]
+        if convention := counts.convention_of(count):
+            return _right_count(count, convention)
+        message = (
+            f"A* with {self.heuristic} can't explore {counted(count, 'state')} here. However it "
+            f"counts and breaks ties, the number is from {counts.least:,} to {counts.most:,}."
+        )
+        return wrong("impossible-count", message)
+
+    def _exhaustive_count(self, count: int) -> Check:
+        convention = self.puzzle.counts["h1"].convention_of(count)
+        if self.heuristic == "h4" and count > REACHABLE:
+            # An overestimate can reopen closed states any number of times.
+            convention = Convention.STALE_POPS
+        if convention and count != _ALL_ARRANGEMENTS:
+            return _right_count(count, convention)
+        message = f"It explored {counted(count, 'state')}, but {REACHABLE:,} can be reached."
+        if count == REACHABLE - 1:
+            message += " A person must say if it only left the start uncounted."
+            return Check(Verdict.REVIEW, Finding("unclear-count", message))
+        return wrong("impossible-count", message)
+
+
+def _right_count(count: int, convention: Convention) -> Check:
+    if convention is Convention.EXPANDED:
+        return _PASSED
+    message = f"The count, {count:,}, is right for {_CONVENTIONS[convention]}."
+    return Check(Verdict.PASS, Finding(convention, message))
+
+
+def _missing(field: Field) -> Check:
+    return wrong(f"missing-{_code(field)}", f"The report has no {NAMES[field]}.")
+
+
+def _code(field: Field) -> str:
+    return field.replace("_", "-")

@@ -1,0 +1,64 @@
+"""The handout's input file: written in one form, and read as people type it."""
+
+import re
+
+from grader.assignments.eight_puzzle.boards import Board, rows
+from grader.assignments.interface import InputError
+from grader.text import excerpt
+
+_WORD = re.compile(r"[^\s,;|\[\]()\"']+")
+_TILES = re.compile(r"(?i)t?[0-8b_]|[0-8b_]{3}|[0-8b_]{9}")
+_HEADING = re.compile(r"(?i)\s*(?:(start|initial)|goal|final)(?:[ _]*state)?[\s:=-]*")
+
+
+def write_input(start: Board, goal: Board) -> str:
+    return "\n".join(["Start state", *rows(start), "Goal state", *rows(goal), ""])
+
+
+def read_board(text: str) -> Board:
+    return _whole("".join(map(_cells, text.splitlines())))
+
+
+def read_input(text: str) -> tuple[Board, Board]:
+    cells = {"start": "", "goal": ""}
+    first_lines: dict[str, int] = {}
+    role, is_headed = "start", False
+    for number, line in enumerate(text.splitlines(), 1):
+        if heading := _HEADING.match(line):
+            role, is_headed = "start" if heading[1] else "goal", True
+            line = line[heading.end() :]
+        elif not is_headed and len(cells["start"]) >= 9:
+            role = "goal"
+        try:
+            cells[role] += _cells(line)
+        except ValueError as error:
+            raise InputError(number, f"the {role} {error}.") from error
+        if cells[role]:
+            first_lines.setdefault(role, number)
+    for role in cells:
+        try:
+            _whole(cells[role])
+        except ValueError as error:
+            line_number = first_lines.get(role, len(text.splitlines()) + 1)
+            raise InputError(line_number, f"the {role} {error}.") from error
+    return cells["start"], cells["goal"]
+
+
+def _cells(line: str) -> str:
+    words = _WORD.findall(line)
+    for word in words:
+        if not _TILES.fullmatch(word):
+            raise ValueError(f'has "{excerpt(word, 20)}", but a tile is T1 to T8, or B')
+    return re.sub("[b_]", "0", "".join(words).lower().replace("t", ""))
+
+
+def _whole(cells: str) -> Board:
+    if not cells:
+        raise ValueError("has no tiles")
+    names = {"0": "the blank", **{tile: f"T{tile}" for tile in "12345678"}}
+    repeated = ", ".join(name for cell, name in names.items() if cells.count(cell) > 1)
+    missing = ", ".join(name for cell, name in names.items() if cell not in cells)
+    faults = [f"repeats {repeated}"] * bool(repeated) + [f"lacks {missing}"] * bool(missing)
+    if faults:
+        raise ValueError(" and ".join(faults))
+    return cells

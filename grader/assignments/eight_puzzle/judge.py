@@ -1,0 +1,93 @@
+"""Weighs a program's reports and table."""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from grader.assignments.case import Judgement, Weights
+from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS
+from grader.assignments.eight_puzzle.causes import causes
+from grader.assignments.eight_puzzle.checks import Check, Examination
+from grader.assignments.eight_puzzle.puzzle import Puzzle
+from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.output import read_output
+from grader.assignments.eight_puzzle.table_check import check_table
+from grader.findings import Finding, Verdict
+
+TABLE = "table"
+
+_NOTHING = Fraction(0)
+_WORST_FIRST = (Verdict.REVIEW, Verdict.WRONG, Verdict.PASS)
+_RESULTS = {Field.OUTCOME, Field.COUNT, Field.COST}
+
+
+@dataclass(frozen=True)
+class EightPuzzleKey:
+    puzzle: Puzzle
+    strategy: str
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        output = read_output(stdout)
+        alone = self.strategy != ALL
+        exams = {
+            name: Examination(self.puzzle, name, report)
+            for name in ((self.strategy,) if alone else HEURISTICS)
+            if (report := output.report_on(name, alone=alone))
+            and _RESULTS & {*report.stated, *report.unclear}
+        }
+        if alone:
+            return _judge_report(exams.get(self.strategy), weights)
+        return _judge_all(exams, check_table(output.table, exams), weights)
+
+
+def _judge_report(exam: Examination | None, weights: Weights) -> Judgement:
+    if exam is None:
+        finding = Finding("no-report", "It printed no report: no outcome, count or cost.")
+        return Judgement(Verdict.WRONG, _NOTHING, (finding,), complete=False)
+    checks = exam.checks
+    if _has_wrong_outcome(exam):
+        checks = {Field.OUTCOME: checks[Field.OUTCOME]}
+    passed = [field for field, check in checks.items() if check.verdict is Verdict.PASS]
+    verdict = _worst([check.verdict for check in checks.values()])
+    offered = sum(weights[field] for field in checks)
+    # A course may weigh only parts that a failure's report doesn't have.
+    share = (
+        sum(weights[field] for field in passed) / offered if offered else verdict is Verdict.PASS
+    )
+    faults_first = sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict))
+    findings = (*causes(exam), *(check.finding for check in faults_first if check.finding))
+    complete = not any(finding.code.startswith("missing-") for finding in findings)
+    return Judgement(verdict, Fraction(share), findings, complete=complete)
+
+
+def _has_wrong_outcome(exam: Examination) -> bool:
+    """With no message, a legal path or a right count must show what the outcome was."""
+    if exam.checks[Field.OUTCOME].verdict is not Verdict.WRONG:
+        return False
+    if exam.report.get(Field.OUTCOME) is not None:
+        return True
+    if exam.puzzle.cost is not None:
+        return exam.proven_moves is None
+    return exam.checks[Field.COUNT].verdict is Verdict.WRONG or not exam.report.get(Field.COUNT)
+
+
+def _judge_all(exams: dict[str, Examination], table: Check, weights: Weights) -> Judgement:
+    reports = {name: _judge_report(exams.get(name), weights) for name in HEURISTICS}
+    findings = [
+        replace(finding, message=f"{name}: {finding.message}")
+        for name, report in reports.items()
+        for finding in report.findings
+    ]
+    findings += [table.finding] if table.finding else []
+    complete = all(report.complete for report in reports.values())
+    complete = complete and not any(finding.code == "missing-table" for finding in findings)
+    if any(map(_has_wrong_outcome, exams.values())):
+        return Judgement(Verdict.WRONG, _NOTHING, tuple(findings), complete=complete)
+    whole = sum(weights.values())
+    mean = sum(report.share for report in reports.values()) / Fraction(len(reports))
+    earned = mean * (whole - weights[TABLE]) + weights[TABLE] * (table.verdict is Verdict.PASS)
+    verdict = _worst([table.verdict, *(report.verdict for report in reports.values())])
+    return Judgement(verdict, earned / whole, tuple(findings), complete=complete)
+
+
+def _worst(verdicts: list[Verdict]) -> Verdict:
+    return min(verdicts, key=_WORST_FIRST.index)

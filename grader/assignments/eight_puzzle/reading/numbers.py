@@ -1,0 +1,123 @@
+"""Says what each number in a phrase counts, from the words around it."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field
+
+_TOKEN = re.compile(
+    r"(?:(?<![\w.])-)?\d++(?:[,_]\d{2,3}(?!\d)|[ \u202f\xa0]\d{3}(?![\d.]))*+(?:\.\d++)?"
+    r"(?:[eE][-+]?\d++|[kKM]\b|\+)?|[A-Z]?[a-zµ]++|[A-Z]+(?![a-z])|[:=,;.!|<>~≥≤≈]"
+)
+_WHOLE = re.compile(r"(-?\d{1,12})(?:\.0{1,2}|\.0{4,})?")
+_LEADS, _BREAKS = {":", "="}, set(",;.!|")
+_BOUNDS = {*"<>~≥≤≈", "than", "over", "least", "most", "about", "around", "approx", "approximately"}
+_ALTERNATIVES = {"or", "to"}
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+_STATES = _words("state states node nodes configuration configurations boards positions vertices")
+_MOVES = _words("move moves step steps slides actions depth")
+_SECONDS = _words("s ms µs us ns sec secs second seconds milliseconds microseconds")
+_TIME = _words("time elapsed duration runtime timing")
+_EXPLORED = _words(
+    "explored exploring explore explores visited visiting expanded expanding expands expansions"
+    " examined examining searched searching evaluated considered checked processed traversed popped"
+)
+_OTHER_COUNTS = _words("generated generating created discovered closed iterations seen")
+_ASIDES = _words(
+    "max maximum limit open frontier fringe queue average per re duplicate duplicates skipped"
+    " estimated estimate heuristic remaining memory"
+)
+_PATH = _words("path solution route")
+_UNITS = _STATES | _MOVES | _SECONDS
+_TRAILING = (
+    _UNITS
+    | _EXPLORED
+    | _OTHER_COUNTS
+    | _PATH
+    | _words("were was are have been total on in along the optimal shortest unique distinct long")
+)
+_ON_THE_PATH = re.compile(
+    r"\b(?:on|in|along|of) (?:the |an? |this )?(?:(?:opt\w+|best|shortest|final) )?"
+    r"(?:path|solution|route)"
+)
+
+
+def tokens_of(text: str) -> list[str]:
+    return [token.lower() for token in _TOKEN.findall(text)]
+
+
+def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
+    label: list[str] = []
+    last: tuple[Field, bool] | None = None
+    at = 0
+    while at < len(tokens):
+        token, at = tokens[at], at + 1
+        if not _is_number(token):
+            label.append(token)
+            continue
+        is_led = bool(_LEADS.intersection(label[-1:]))
+        if not is_led and ":" in tokens[at : at + 1]:
+            continue  # It is part of the label, as in "Explored (run 1): 61".
+        after = _trailing_words(tokens, at, label, is_led)
+        at += len(after)
+        clause = label[max((i for i, word in enumerate(label) if word in _BREAKS), default=0) :]
+        is_alternative = not after and _ALTERNATIVES.issuperset(label)
+        meaning = meaning_of(clause, after) or meaning_of(label, after)
+        if last := meaning or (last if is_alternative else None):
+            whole = _WHOLE.fullmatch(re.sub(r"[,_\s]", "", token))
+            is_bound = _BOUNDS.intersection([word for word in label if word not in ".="][-1:])
+            yield Fact(last[0], int(whole[1]) if whole and not is_bound else None, line, last[1])
+        label = []
+
+
+def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field, bool] | None:
+    """The field that a number among these words belongs to, and whether that is a weak reading."""
+    words = {*before, *after}
+    is_aside = not words.isdisjoint(_ASIDES)
+    if _SECONDS.intersection(after[:1]) or (words & _TIME and not after):
+        return Field.TIME, False
+    if words & {"cost", "costs", "costing"} and not _STATES.intersection(after):
+        return Field.COST, is_aside
+    if words & (_STATES | _EXPLORED) and _ON_THE_PATH.search(" ".join([*before, *after])):
+        return Field.PATH_STATES, False
+    if _MOVES.intersection(after[:1]):
+        return None if is_aside else (Field.COST, True)
+    if words & _EXPLORED:
+        return Field.COUNT, is_aside
+    if is_aside:
+        return None
+    if words & _OTHER_COUNTS:
+        return Field.COUNT, True
+    if words & _MOVES - {"move", "step"}:
+        return Field.COST, True
+    if words & _PATH and words & _STATES - {"state", "node"}:
+        return Field.PATH_STATES, False
+    if "length" in words or (words & _PATH and words & {"size", "len"}):
+        return Field.LENGTH, False
+    if words & _STATES - {"state", "node", "configuration"}:
+        return Field.COUNT, True
+    return None
+
+
+def _is_number(token: str) -> bool:
+    return token[0].isdigit() or token[0] == "-"
+
+
+def _trailing_words(tokens: Sequence[str], at: int, label: list[str], is_led: bool) -> list[str]:
+    """The words after a number that are its own, as in "61 states were explored"."""
+    end = at
+    while end < len(tokens) and tokens[end] in _TRAILING:
+        end += 1
+    words = list(tokens[at:end])
+    if not words or words[0] not in _UNITS | _EXPLORED | _OTHER_COUNTS | {"unique", "distinct"}:
+        return []
+    follower = tokens[end] if end < len(tokens) else "."
+    starts_the_next_label = follower in _LEADS or (_is_number(follower) and words[-1] != "in")
+    if starts_the_next_label and words[0] not in _SECONDS and meaning_of(label):
+        return []
+    return words[:1] if is_led and meaning_of(label) and follower not in _BREAKS else words

@@ -1,0 +1,35 @@
+"""From a program's bytes to its reports and its table."""
+
+import re
+from dataclasses import dataclass
+
+from grader.assignments.eight_puzzle.boards import HEURISTICS
+from grader.assignments.eight_puzzle.reading.report import Report, settle
+from grader.assignments.eight_puzzle.reading.scanner import scan
+from grader.assignments.eight_puzzle.reading.sections import by_heuristic
+from grader.assignments.eight_puzzle.reading.table import Table, find_table
+from grader.assignments.eight_puzzle.reading.thinning import thinned_lines
+
+_ESCAPE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+
+
+@dataclass(frozen=True)
+class Output:
+    reports: dict[str | None, Report]
+    table: Table | None
+
+    def report_on(self, heuristic: str, *, alone: bool) -> Report | None:
+        """When one heuristic was asked for, a lone report is about it, whatever it is headed."""
+        if alone and len(self.reports) == 1:
+            return next(iter(self.reports.values()))
+        return self.reports.get(heuristic)
+
+
+def read_output(stdout: bytes) -> Output:
+    lines = thinned_lines(_ESCAPE.sub("", stdout.decode(errors="replace")))
+    table = find_table(lines)
+    if table:
+        del lines[table.lines.start : table.lines.stop]
+    order = list(table.rows) if table and table.rows and len(table.rows) == 4 else HEURISTICS
+    sections = by_heuristic(scan(lines), order)
+    return Output({name: settle(facts) for name, facts in sections.items()}, table)

@@ -1,0 +1,87 @@
+"""Settles on one value for each field of a report, or says that it can't."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field
+
+_SHORTEST_SERIES = 3
+
+
+@dataclass(frozen=True)
+class Report:
+    stated: dict[Field, Fact]
+    unclear: dict[Field, list[str]]
+    """The lines of each field that is there, but can be read in more than one way."""
+
+    def get(self, field: Field) -> Any:
+        return self.stated[field].value if field in self.stated else None
+
+
+def settle(facts: list[Fact]) -> Report:
+    outcome_at = _place_of_outcome(facts)
+    # Unlabelled boards before the outcome are a trace, and so is what is mixed in with them.
+    trace_ends = max(
+        (at for at, f in enumerate(facts[:outcome_at]) if f.field is Field.PATH and not f.line),
+        default=0,
+    )
+    stated, unclear = {}, {}
+    for field in {fact.field for fact in facts} - {Field.HEURISTIC, Field.TIME}:
+        traced, before, after = (
+            [fact for fact in part if fact.field is field]
+            for part in (facts[:trace_ends], facts[trace_ends:outcome_at], facts[outcome_at:])
+        )
+        if field is Field.PATH:
+            found = _paths(traced + before + after)
+        elif len(before) >= _SHORTEST_SERIES:
+            found = _outside_trace(traced + before, after)
+        else:
+            found = _outside_trace(traced, before + after)
+        if len({fact.value for fact in found}) == 1 and found[0].value is not None:
+            stated[field] = found[-1]
+        else:
+            unclear[field] = list(dict.fromkeys(fact.line for fact in found))
+    return Report(stated, unclear)
+
+
+def _plainest(facts: list[Fact]) -> list[Fact]:
+    return [fact for fact in facts if not fact.weak] or facts
+
+
+def _place_of_outcome(facts: list[Fact]) -> int:
+    """A message that comes again and again, such as "Goal not found", is part of a trace."""
+    outcomes = {
+        at: f.shape for at, f in enumerate(facts) if f.field is Field.OUTCOME and not f.weak
+    }
+    repeats = Counter(outcomes.values())
+    return next(
+        (at for at, shape in outcomes.items() if repeats[shape] == 1), max(outcomes, default=0)
+    )
+
+
+def _outside_trace(early: list[Fact], late: list[Fact]) -> list[Fact]:
+    """A line that comes again and again with other numbers is a running total."""
+    facts = _plainest([fact for fact in late if not fact.weak] or early + late)
+    if facts[0].field in (Field.START, Field.GOAL):
+        return facts
+    repeats = Counter(fact.shape for fact in early + late)
+    once = [fact for fact in facts if repeats[fact.shape] == 1]
+    if once or len(facts) < _SHORTEST_SERIES:
+        return once or facts
+    values = [fact.value for fact in facts]
+    is_running = facts[0].field is not Field.OUTCOME and None not in values
+    return facts[-1:] if is_running and values == sorted(values) else facts
+
+
+def _paths(facts: list[Fact]) -> list[Fact]:
+    """Boards say more than moves. Of unlabelled ones, the last are the path and not the trace."""
+    if labelled := [fact for fact in facts if not fact.weak]:
+        drawn = [fact for fact in labelled if len(fact.value.boards) > 1] or labelled
+        ends = {frozenset(fact.value.boards) or fact.value.moves for fact in drawn}
+        return drawn[-1:] if len(ends) == 1 or len(drawn) >= _SHORTEST_SERIES else drawn
+    last_label = max((at for at, fact in enumerate(facts) if fact.line), default=0)
+    after_label = facts[last_label:]
+    drawn = [fact for fact in after_label if fact.value and fact.value.boards and not fact.line]
+    filled = [fact for fact in facts if fact.value is None or any(fact.value)]
+    return (drawn or filled or facts)[-1:]

@@ -1,0 +1,149 @@
+"""Finds the table that compares the heuristics, whether in pipes, boxes, tabs or spaces."""
+
+import csv
+import re
+from dataclasses import dataclass
+
+from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.numbers import meaning_of, tokens_of
+from grader.assignments.eight_puzzle.reading.phrases import heuristic_in
+
+Cells = dict[Field, str]
+
+_MOST_HEADER_WORDS = 80
+_MAY_BE_A_HEADER = re.compile(r"(?i)explor|visit|expan|states|nodes|count|\bh_?[1-4]\b|manhat")
+_A_VALUE = re.compile(r"(?<![\w(.])\d")
+_SAYS_SOMETHING = re.compile(r"[^\W_]")
+_BAR = r"[|│┃║]"
+_COLUMN_TITLE = re.compile(
+    r"(?i)(?:(?:total|number of|no\.? of|optimal|execution) )*(?:(?:states|nodes) (?:on|in) "
+    r"(?:the )?(?:optimal )?path|(?:states|nodes) \w+ed|explored (?:states|nodes)(?! on| in)"
+    r"|path (?:cost|length|states(?! on| in))|time(?: taken)?(?: ?\(\w+\))?|\S+)"
+)
+
+
+@dataclass(frozen=True)
+class Table:
+    lines: range
+    """Where it stands in the output."""
+    columns: tuple[Field, ...]
+    rows: dict[str, Cells] | None
+    """By heuristic. None if its cells can't be matched to its columns."""
+
+
+def find_table(lines: list[str]) -> Table | None:
+    """The last one, since it sums up."""
+    for at in reversed(range(len(lines))):
+        line = lines[at]
+        may_be_a_header = _MAY_BE_A_HEADER.search(line) and len(line.split()) < _MOST_HEADER_WORDS
+        if may_be_a_header and (table := _upright(lines, at) or _on_its_side(lines, at)):
+            return table
+    return None
+
+
+def _upright(lines: list[str], at: int) -> Table | None:
+    if _A_VALUE.search(lines[at]):
+        return None
+    titles = _split(lines[at], lines[at])
+    if len(titles) < 3:
+        titles = _COLUMN_TITLE.findall(lines[at])
+    columns = [_column(title) for title in titles]
+    if len(set(columns) - {None}) < 3:
+        return None
+    rows: list[list[list[str]]] = []
+    end = at + 1
+    for line in map(lines.__getitem__, range(at + 1, len(lines))):
+        cells = _split(line, lines[at])
+        if not _SAYS_SOMETHING.search(line):
+            pass
+        elif rows and len(cells) == len(rows[-1][0]) and not cells[0]:
+            rows[-1].append(cells)
+        elif _row_name(cells[0]) and _A_VALUE.search(line.strip()[2:]):
+            rows.append([cells if len(cells) == len(columns) else _realigned(line, columns)])
+        else:
+            break
+        end += 1
+    joined = [["\n".join(cell).strip() for cell in zip(*row, strict=True)] for row in rows]
+    return _table(range(at, end), columns, joined) if rows else None
+
+
+def _on_its_side(lines: list[str], at: int) -> Table | None:
+    """Here each heuristic has a column."""
+    header = _split(lines[at], lines[at])
+    names = [
+        cell for cell in (header if len(header) > 2 else lines[at].split()) if heuristic_in(cell)
+    ]
+    if len(names) < 3:
+        return None
+    titles, values = [""], [names]
+    end = at + 1
+    for line in map(lines.__getitem__, range(at + 1, len(lines))):
+        cells = _split(line, lines[at])
+        if _SAYS_SOMETHING.search(line):
+            if len(cells) != len(names) + 1:
+                break
+            titles.append(cells[0])
+            values.append(cells[1:])
+        end += 1
+    columns = [_column(title) for title in titles]
+    rows = [list(row) for row in zip(*values, strict=True)]
+    return _table(range(at, end), columns, rows) if len(columns) > 2 else None
+
+
+def _table(lines: range, columns: list[Field | None], rows: list[list[str]]) -> Table:
+    known = tuple(column for column in columns if column)
+    names = [_row_name(row[0]) if row else None for row in rows]
+    if None in names or len(set(names)) < len(names) or any(len(r) != len(columns) for r in rows):
+        return Table(lines, known, None)
+    # Read from the right, the first of two columns with one meaning is kept.
+    cells = [
+        {c: cell for c, cell in zip(columns[::-1], row[::-1], strict=True) if c} for row in rows
+    ]
+    return Table(lines, known, dict(zip(map(str, names), cells, strict=True)))
+
+
+def _split(line: str, header: str) -> list[str]:
+    """Rows are divided in the way that their header is."""
+    if re.search(_BAR, header):
+        cells = re.split(_BAR, line.strip())
+        is_framed = re.match(rf"\s*{_BAR}", header)
+        cells = cells[1:-1] if is_framed and len(cells) > 2 else cells
+    elif "\t" in header:
+        cells = re.split(r"\t[\t ]*", line.strip())
+    elif header.count(",") > 2 and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line.replace("\0", "")], skipinitialspace=True), [""])
+    else:
+        cells = re.split(r" {2,}", line.strip())
+    return [cell.strip() for cell in cells] or [""]
+
+
+def _realigned(line: str, columns: list[Field | None]) -> list[str]:
+    """Every cell but the name and the path is one word, so count words in from both ends."""
+    words = re.sub(r"(?<=\d) (?:[mµ]?s|sec\w*)\b", "", re.sub(_BAR, " ", line)).split()
+    first_value = next((i for i, w in enumerate(words) if i and re.match(r"\d[\d,]*$", w)), 1)
+    words[:first_value] = [" ".join(words[:first_value])]
+    if Field.PATH not in columns or len(words) < len(columns) - 1:
+        return words
+    left = columns.index(Field.PATH)
+    right = len(words) - (len(columns) - left - 1)
+    return [*words[:left], " ".join(words[left:right]), *words[right:]]
+
+
+def _row_name(cell: str) -> str | None:
+    named = heuristic_in(f"h{cell}" if cell.isdigit() else cell[:200])
+    return named.value if named else None
+
+
+def _column(title: str) -> Field | None:
+    words = tokens_of(title)
+    if words in (["moves"], ["actions"]):
+        return Field.PATH
+    if {"s", "ms", "sec", "seconds"}.intersection(words):
+        return Field.TIME
+    if "count" in words and len(words) == 1:
+        return Field.COUNT
+    if words in (["states"], ["on", "path"]):
+        return Field.PATH_STATES
+    if meaning := meaning_of(words):
+        return meaning[0]
+    return Field.PATH if {"path", "solution", "route"}.intersection(words) else None

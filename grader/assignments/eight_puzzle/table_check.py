@@ -1,0 +1,84 @@
+"""Checks that the table has every heuristic and column, and agrees with the reports."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from grader.assignments.eight_puzzle.boards import HEURISTICS, moves_along
+from grader.assignments.eight_puzzle.checks import NAMES, Check, Examination, wrong
+from grader.assignments.eight_puzzle.differences import changes
+from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.scanner import scan
+from grader.assignments.eight_puzzle.reading.table import Cells, Table
+from grader.assignments.eight_puzzle.replay import replay
+from grader.findings import Finding, Verdict
+from grader.text import excerpt
+
+_COLUMNS = (Field.COUNT, Field.PATH_STATES, Field.PATH, Field.COST, Field.TIME)
+_NUMBER = re.compile(r"(?:\d{1,12}|\d{1,3}(?:,\d{2,3}){1,3})(?=(?:\.0+)?(?: [a-z]+)?$)")
+_CUT_SHORT = re.compile(r"\.\.|…|\b(?:above|below|see)\b")
+
+
+def check_table(table: Table | None, exams: Mapping[str, Examination]) -> Check:
+    if table is None:
+        return wrong("missing-table", "There is no table, with a header, after the four reports.")
+    if table.rows is None:
+        message = "The table's cells don't line up with its header, so a person must look."
+        return Check(Verdict.REVIEW, Finding("unclear-table", message))
+    by_length = next((f for f in (Field.PATH_STATES, Field.COST) if f not in table.columns), None)
+    columns = {by_length if column is Field.LENGTH else column for column in table.columns}
+    lacks = [f"a row for {name}" for name in HEURISTICS if name not in table.rows]
+    lacks += [f"a column for the {NAMES[field]}" for field in _COLUMNS if field not in columns]
+    lacks += [f"a report on {name} above it" for name in HEURISTICS if name not in exams]
+    if lacks:
+        return wrong("incomplete-table", f"The table lacks {', and '.join(lacks)}.")
+    differences = []
+    for name, exam in exams.items():
+        cells = table.rows[name]
+        cells = {**cells, by_length: cells[Field.LENGTH]} if by_length else cells
+        reported, tabled = _reported(exam), _tabled(cells, exam)
+        tabled = {field: tabled[field] for field in reported}
+        if reported != tabled:
+            differences += [
+                f"{name}, {NAMES[Field(field)]}: {excerpt(str(there), 40)} in the report, "
+                f"{excerpt(str(here), 40)} in the table"
+                for field, there, here in changes(reported, tabled)
+            ]
+    if differences:
+        return wrong("table-disagrees", "The table disagrees with the reports.", *differences[:6])
+    return Check(Verdict.PASS)
+
+
+def _reported(exam: Examination) -> dict[str, Any]:
+    """A field that the report lacks has been charged for already, so it is not compared."""
+    fields = (
+        (Field.COUNT,) if exam.puzzle.cost is None else (Field.COUNT, Field.PATH_STATES, Field.COST)
+    )
+    values: dict[Field, Any] = {field: exam.number(field) for field in fields}
+    if exam.path and exam.proven_moves:
+        values[Field.PATH] = moves_along(exam.path.legal)
+    values[Field.TIME] = "a time"
+    return {field.value: value for field, value in values.items() if value is not None}
+
+
+def _tabled(cells: Cells, exam: Examination) -> dict[str, Any]:
+    values: dict[Field, Any] = {
+        field: int(number[0].replace(",", "")) if (number := _NUMBER.match(cell)) else cell
+        for field, cell in cells.items()
+    }
+    values[Field.TIME] = "a time" if re.search(r"\d", cells[Field.TIME]) else "none"
+    values[Field.PATH] = _tabled_path(cells[Field.PATH], exam) or "none"
+    return {field.value: value for field, value in values.items()}
+
+
+def _tabled_path(cell: str, exam: Examination) -> str:
+    if exam.path and _CUT_SHORT.search(cell.lower()):
+        return moves_along(exam.path.legal)
+    # A long cell is wrapped wherever it fills its column.
+    for lines in (cell.splitlines(), [cell.replace("\n", " ")], [cell.replace("\n", "")]):
+        routes = [fact.value for fact in scan(lines) if fact.field is Field.PATH and fact.value]
+        for route in routes:
+            path = replay(route, exam.puzzle.start, exam.puzzle.goal)
+            if path.reaches(exam.puzzle.goal):
+                return moves_along(path.legal)
+    return cell

@@ -1,0 +1,117 @@
+import re
+
+import pytest
+
+from grader.assignments.eight_puzzle import assignment
+from grader.course.loading import load_course
+from tests.support import ROOT, SAMPLES, course_with, results, verdicts, write, zipped
+
+CASES = """
+    assignment: eight-puzzle
+    cases:
+      - name: near
+        start: 4 1 3 0 2 5 7 8 6
+        goal: [[1, 2, 3], [4, 5, 6], [7, 8, B]]
+        heuristics: [h1, h3]
+"""
+TYPED = "Start state\nT1 T2 T3\nT4 T5 T6\nT7 B T8\nGoal state\nT1 T2 T3\nT4 T5 T6\nT7 T8 B\n"
+LIBRARY = (SAMPLES / "eight-puzzle/Group-1/EightPuzzle.py").read_text().partition("def main")[0]
+LIBRARY += "def named(cells): return tuple('B' if c in '0_' else 'T' + c for c in cells)\n"
+MENU = """
+start = named(input("Enter start: ").split())
+goal = named(input("Enter goal: ").split())
+print("1. Zero\\n2. Displaced\\n3. Manhattan\\n4. Overestimate")
+report("h" + input("Choice: "), start, goal)
+"""
+FIXED_FILES = """
+start, goal = (named(open(f).read().replace(",", " ").split()) for f in ("start.txt", "goal.txt"))
+for name in ("h1", "h2", "h3", "h4"):
+    report(name, start, goal)
+"""
+
+
+def documented(page, language, holding):
+    blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+    return "".join(block for block in blocks if holding in block)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        TYPED,
+        TYPED.lower().replace("\n", "\r\n\r\n").replace("state", "state:"),
+        "1 2 3\n4 5 6\n7 0 8\n\n1 2 3\n4 5 6\n7 8 _",
+        "Goal: 123456780\nStart: 1,2,3,4,5,6,7,b,8",
+    ],
+)
+def test_solve_prints_the_published_report(grader, typed):
+    write(".", {"in.txt": typed})
+    printed = grader("solve", "eight-puzzle", "h3", "in.txt").output
+    published = documented("eight-puzzle-contract.md", "text", "Result: success")
+    assert printed.partition("Time")[0] == published.partition("Time")[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        (TYPED.replace("T7 B T8", "T7 B T7"), "in.txt:2: the start repeats T7 and lacks T8."),
+        (TYPED.replace("T8 B", "T8"), "in.txt:6: the goal lacks the blank."),
+        (TYPED.replace("T8 B", "T9 B"), 'in.txt:8: the goal has "T9"'),
+        (TYPED.partition("Goal")[0], "the goal has no tiles"),
+    ],
+)
+def test_solve_names_a_bad_tile(grader, typed, said):
+    write(".", {"in.txt": typed})
+    run = grader("solve", "eight-puzzle", "h1", "in.txt")
+    assert run.exit_code == 2
+    assert said in run.output
+
+
+def test_a_key_is_worked_out_once(grader, monkeypatch, tmp_path):
+    course_with({}, cases=CASES)
+    first = load_course(tmp_path / "config.yaml")
+    monkeypatch.delattr(assignment, "cost_and_counts")
+    assert load_course(tmp_path / "config.yaml") == first
+
+
+def test_the_documented_recipes_run_programs_that_predate_the_contract(grader, sandbox):
+    submissions = {
+        "Group-7 Assignment-1.zip": zipped({"lab/puzzle.py": LIBRARY + MENU, "lab/old.py": MENU}),
+        "group 12 assignment 1.zip": zipped({"astar.py": LIBRARY + FIXED_FILES, "goal.txt": "x"}),
+    }
+    course_with(submissions, cases=CASES)
+    write(
+        ".",
+        {
+            "overrides.yaml": "eight-puzzle:\n"
+            + documented("overrides.md", "yaml", "recipe:").replace("eight-puzzle:\n", "")
+        },
+    )
+    assert grader("run", "submissions", "--sandbox", sandbox.name).exit_code == 0
+    assert {id: verdicts(result) for id, result in results().items()} == {
+        "Group-7": ["pass", "pass"],
+        "Group-12": ["pass", "pass"],
+    }
+
+
+@pytest.mark.parametrize(
+    ("entry", "said"),
+    [
+        (
+            "Group-8: {}",
+            "overrides.yaml:2: nobody has the id Group-8 in eight-puzzle. Did you mean Group-7?",
+        ),
+        ("Group-7: {recipe: {main: x.py}}", "must be one of: EightPuzzle.py"),
+        ("Group-7: {recipe: {stdin: '{begin}'}}", "unknown placeholder, {begin}"),
+        ("Group-7: {recipe: {files: {../x: a}}}", "inside the program's folder"),
+        ("Group-7: {recipe: {choices: {h5: a}}}", "should be h1, h2, h3, h4 or all"),
+        ("Group-7: {recipe: {stdn: a}}", "Did you mean stdin?"),
+        ("Group-7: {recipes: {}}", "Did you mean recipe?"),
+    ],
+)
+def test_a_bad_override_stops_the_run(grader, entry, said):
+    course_with({"Group-7/EightPuzzle.py": "pass"}, cases=CASES)
+    write(".", {"overrides.yaml": f"eight-puzzle:\n  {entry}"})
+    run = grader("run", "submissions")
+    assert run.exit_code == 2
+    assert said in run.output

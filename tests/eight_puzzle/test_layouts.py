@@ -1,0 +1,277 @@
+"""Right answers in other layouts than the published one."""
+
+import itertools
+import json
+
+import pytest
+
+from grader.assignments.eight_puzzle.boards import moves_along, opposite
+from tests.eight_puzzle.programs import DEPTH_5, DEPTH_12, GOAL, UNSOLVABLE, a_star, codes, judge
+
+WORDS = {"U": "up", "D": "down", "L": "left", "R": "right"}
+
+
+def grid(blank="0", gap=" ", edges=("", ""), rule="", tile="{}"):
+    def draw(board):
+        cells = [blank if cell == "0" else tile.format(cell) for cell in board]
+        rows = [gap.join(cells[at : at + 3]).join(edges) for at in (0, 3, 6)]
+        return "\n" + rule + "".join(f"{row}\n{rule}" for row in rows)
+
+    return draw
+
+
+def nested(board, blank=0):
+    return str([[int(cell) or blank for cell in board[at : at + 3]] for at in (0, 3, 6)])
+
+
+def beside(path):
+    rows = [[" ".join(board[at : at + 3]) for board in path] for at in (0, 3, 6)]
+    return "\n" + "\n".join(
+        gap.join(row) for gap, row in zip(("    ", " -> ", "    "), rows, strict=True)
+    )
+
+
+PLAIN = grid()
+DRAWINGS = {
+    "zero": PLAIN,
+    "minus one": grid("-1"),
+    "none": grid("None", ", ", ("[", "]")),
+    "space": grid(" "),
+    "space among tiles": grid(" ", tile="T{}"),
+    "star": grid("*"),
+    "dash": grid("-"),
+    "underscore": grid("_", "\t"),
+    "packed": grid("B", ""),
+    "packed with a space": grid(" ", ""),
+    "bars": grid(" ", " | ", ("| ", " |"), "+---+---+---+\n"),
+    "tight bars": grid(" ", "|", ("|", "|"), "-------\n"),
+    "box": grid(" ", " │ ", ("│ ", " │"), "├───┼───┼───┤\n"),
+    "quoted": grid("' '", ", ", ("[", "]"), tile="'T{}'"),
+    "numpy": lambda board: nested(board).replace("], ", "]\n ").replace(",", ""),
+    "nested": nested,
+    "nested none": lambda board: nested(board, None),
+    "tuple": lambda board: str(tuple(board.replace("0", "B"))),
+    "digits": str,
+    "slashes": lambda board: f"{board[:3]}/{board[3:6]}/{board[6:]}",
+    "one line with a space": lambda board: " ".join(board.replace("0", " ")).join("[]"),
+}
+PATHS = {
+    "reversed": lambda path: "".join(map(PLAIN, path[::-1])),
+    "no start": lambda path: "".join(map(PLAIN, path[1:])),
+    "no gaps": lambda path: "\n" + "".join(PLAIN(board)[1:] for board in path),
+    "arrows": lambda path: " -> ".join(map(nested, path)),
+    "arrows down": lambda path: "  |\n  v".join(map(PLAIN, path)),
+    "beside": beside,
+    "steps": lambda path: "".join(f"\nStep {n}:{PLAIN(b)}" for n, b in enumerate(path)),
+    "numbered": lambda path: "".join(f"\n{n}. {' '.join(b)}" for n, b in enumerate(path)),
+    "costs": lambda path: "".join(f"{PLAIN(b)}cost = {n}" for n, b in enumerate(path)),
+    "g and h": lambda path: "".join(f"\ng={n} h=2 f=5{PLAIN(b)}" for n, b in enumerate(path)),
+    "labelled ends": lambda path: f"\nStart:{''.join(map(PLAIN, path[:-1]))}Goal:{PLAIN(path[-1])}",
+    "moves and boards": lambda path: "".join(
+        f"\nMove {n}: {WORDS[move]}{PLAIN(path[n])}" for n, move in enumerate(moves_along(path), 1)
+    ),
+    "letters": moves_along,
+    "list": lambda path: str(list(moves_along(path))),
+    "blank's moves": lambda path: " -> ".join(WORDS[move] for move in moves_along(path)),
+    "tiles' moves": lambda path: "".join(
+        f"\nMove tile {board[after.index('0')]} {WORDS[move]}"
+        for (board, after), move in zip(
+            itertools.pairwise(path), opposite(moves_along(path)), strict=True
+        )
+    ),
+}
+USUAL = (
+    "Success\nStart state: {start}\nGoal state: {goal}\nStates explored: {count}\n"
+    "States on optimal path: {states}\nPath: {path}\nCost: {cost}\n"
+)
+WITHOUT_ECHO = USUAL.replace("Start state: {start}\nGoal state: {goal}\n", "")
+ECHO = "Initial state{start}Goal state{goal}"
+WORDINGS = [
+    ECHO + "Solution found!\nNodes visited\n{count}\nNodes in the path\n{states}\n"
+    "Path{path}Cost\n{cost}",
+    ECHO
+    + "Found a path of {states} states with cost {cost} after exploring {count:,} states:{path}",
+    ECHO + "{path}Goal reached in {cost} moves. {count} nodes were expanded in 0.02 s.\n"
+    "Path length: {states}",
+    ECHO + "Result: True\nexpanded={count}, path_states={states}, path_cost={cost}, time=3\n"
+    "path={path}",
+    ECHO + "PASS\nNo. of configurations :- {count}\nNo. of states on path :- {states}\n"
+    "Cost :- {cost}{path}",
+    ECHO + "Solved: yes\nGenerated: 99999\nExpanded: {count}\nMax open list size: 7\n"
+    "Path ({states} states):{path}Depth: {cost}",
+    "1. h1 zero\n2. h2 misplaced\n3. h3 Manhattan\nEnter choice: Enter start state: " + USUAL,
+    "8-Puzzle with A*\nSolvable: True\nSearching for a path...\n" + USUAL + "Monotone: FAIL",
+    "Start State / Goal State{start}{goal}" + WITHOUT_ECHO,
+    "\x1b[32m" + USUAL.replace("States", "STATES").replace("Success", "SUCCESS"),
+    USUAL.replace("explored:", "explored (including the goal) -->").replace("\n", "\r\n"),
+    USUAL + "Summary: explored {count} states, and the cost was {cost}.",
+]
+
+
+def fill(template, start=DEPTH_12, name="h1", draw=PLAIN, show_path=None):
+    path, count = a_star(name, start)
+    drawn = show_path(path) if show_path else "\n".join(map(draw, path))
+    values = {"count": count, "states": len(path), "cost": len(path) - 1, "path": drawn}
+    return template.format(start=draw(start), goal=draw(GOAL), **values)
+
+
+def assert_passes(text, strategy="h1", start=DEPTH_12):
+    judgement = judge(text, strategy, start)
+    assert (judgement.verdict, judgement.share) == ("pass", 1), judgement.findings
+
+
+@pytest.mark.parametrize("drawing", DRAWINGS)
+@pytest.mark.parametrize("start", [DEPTH_12, "023145786"])
+def test_boards(drawing, start):
+    assert_passes(fill(USUAL, start, draw=DRAWINGS[drawing]), start=start)
+
+
+@pytest.mark.parametrize("form", PATHS)
+@pytest.mark.parametrize("start", [DEPTH_12, "123456708", GOAL])
+def test_paths(form, start):
+    assert_passes(fill(USUAL, start, show_path=PATHS[form]), start=start)
+
+
+@pytest.mark.parametrize("wording", WORDINGS, ids=range(len(WORDINGS)))
+@pytest.mark.parametrize("start", [DEPTH_12, "123456708", GOAL])
+def test_wordings(wording, start):
+    assert_passes(fill(wording, start), start=start)
+
+
+def test_json():
+    path, count = a_star("h1", DEPTH_12)
+    report = {"success": True, "start": DEPTH_12, "goal": GOAL, "nodesExplored": count}
+    assert_passes(json.dumps({**report, "statesOnPath": 13, "path": path, "cost": 12}))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "Solution NOT found\nVisited 181,440 states",
+        "Solution found: False\nExplored:\n181440\nCost: N/A\nPath: None",
+        "FAIL\n181440 configurations\nCost: -1\nStates on path: 0",
+        "No solution exists. Explored 181 440 nodes in 12.5 seconds.",
+        "The goal is unreachable!\nexplored = 181440\ncost = inf",
+    ],
+)
+def test_failures(ending):
+    assert_passes(ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + ending, start=UNSOLVABLE)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "Expanding node {n} (g={n}, h=3){board}",
+        "{board}",
+        "States explored: {n}\n",
+        "Nodes expanded: {n}, cost: {n}{board}Goal not found\n",
+        "Current state:{board}Open list size: {n}\n",
+    ],
+)
+@pytest.mark.parametrize("steps", [3, 3000])
+def test_the_result_after_a_trace(step, steps):
+    boards = itertools.cycle([DEPTH_12, DEPTH_5, UNSOLVABLE])
+    trace = "".join(step.format(n=n, board=PLAIN(next(boards))) for n in range(steps))
+    assert_passes(trace + fill(USUAL))
+
+
+@pytest.mark.parametrize(
+    ("template", "code"),
+    [
+        (USUAL + "States visited: 1500", "unclear-count"),
+        (USUAL + "States explored: 1500", "unclear-count"),
+        (USUAL.replace("{count}", "> 1,00,000"), "unclear-count"),
+        (USUAL.replace("{count}", "more than 1500"), "unclear-count"),
+        (USUAL.replace("{count}", "1500+"), "unclear-count"),
+        (USUAL.replace("{count}", "1.500"), "unclear-count"),
+        (USUAL.replace("{count}", "1500 or 1600"), "unclear-count"),
+        (USUAL.replace("{count}", "1500-1600"), "unclear-count"),
+        (USUAL + "Optimal cost: 13", "unclear-cost"),
+        (USUAL + "No solution found", "unclear-outcome"),
+        (USUAL.replace("{path}", "(1,1) (0,1) (0,2)"), "unclear-path"),
+    ],
+)
+def test_a_field_with_two_readings_goes_to_a_person(template, code):
+    judgement = judge(fill(template), "h1", DEPTH_12)
+    assert (judgement.verdict, codes(judgement)) == ("review", [code])
+
+
+HEADER = [
+    "Heuristic",
+    "States explored",
+    "States on path",
+    "Optimal path",
+    "Path cost",
+    "Time taken",
+]
+
+
+def columns(rows, gap="  "):
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [gap.join(map(str.ljust, row, widths)) for row in rows]
+
+
+def wrapped(rows):
+    for row in rows:
+        first, *rest = row[3].split(" -> ")
+        yield [*row[:3], first, *row[4:]]
+        yield from (["", "", "", board, "", ""] for board in rest)
+
+
+TABLES = {
+    "tabs": lambda rows: ["\t".join(row) for row in rows],
+    "spaces": columns,
+    "single spaces": lambda rows: [" ".join(row) for row in rows],
+    "commas": lambda rows: [",".join(row) for row in rows],
+    "markdown": lambda rows: [f"| {line} |\n|---|---|" for line in columns(rows, " | ")],
+    "box": lambda rows: [f"│ {line} │\n├──┼──┤" for line in columns(rows, " │ ")],
+    "wrapped": lambda rows: [f"| {line} |" for line in columns(list(wrapped(rows)), " | ")],
+    "on its side": lambda rows: columns(list(zip(*rows, strict=True)), " | "),
+    "reordered": lambda rows: ["\t".join([row[0], *row[:0:-1]]) for row in rows],
+}
+NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overestimate"}
+
+
+def comparison(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, order="1234"):
+    text, rows = "", [HEADER]
+    for name in (f"h{digit}" for digit in order):
+        path, count = a_star(name, DEPTH_12)
+        shown = (names or {}).get(name, name)
+        text += fill(template.replace("{name}", shown), name=name)
+        rows.append(
+            [shown, str(count), str(len(path)), " -> ".join(path), str(len(path) - 1), "0.01 s"]
+        )
+    return text + "\n".join(["", "Comparison", *TABLES[table](rows), "Done."])
+
+
+@pytest.mark.parametrize("table", TABLES)
+@pytest.mark.parametrize("names", [None, NAMES])
+def test_tables(table, names):
+    assert_passes(comparison(table=table, names=names), "all")
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        USUAL,
+        USUAL + "Heuristic used: {name}\n",
+        USUAL.replace("Success", "Success\nHeuristic: {name}"),
+        "Running {name}...\n" + USUAL,
+    ],
+)
+@pytest.mark.parametrize("order", ["1234", "3142"])
+def test_reports_are_told_apart(template, order):
+    assert_passes(comparison(template, order=order), "all")
+    assert_passes(comparison(template, order=order), "h2")
+
+
+def test_states_echoed_once_serve_every_report():
+    assert_passes(fill(ECHO) + comparison("{name}\n" + WITHOUT_ECHO), "all")
+
+
+@pytest.mark.parametrize("form", ["no gaps", "steps", "tiles' moves"])
+def test_a_very_long_path_is_not_taken_for_a_trace(form):
+    path = a_star("h3", DEPTH_12)[0]
+    path = (*path[:3], path[1]) * 1500 + path
+    values = {"count": 9000, "states": len(path), "cost": len(path) - 1, "path": PATHS[form](path)}
+    assert_passes(USUAL.format(start=DEPTH_12, goal=GOAL, **values), "h4")
