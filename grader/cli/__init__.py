@@ -34,3 +34,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="search-grader")
 def main() -> None:
     """Mark AI search assignments."""
+    import signal
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)

@@ -30,8 +30,8 @@ def check(
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
     from grader.intake.cohort import lone_upload, read_cohort
-    from grader.marking.cohort import mark_cohort
-    from grader.marking.precheck import public_part
+    from grader.marking.pool import LocalPool, usable_cores
+    from grader.marking.precheck import mark_alone, public_part
     from grader.reports import terminal
     from grader.reports.precheck import print_check, print_commands
     from grader.reports.progress import ProgressDisplay
@@ -44,7 +44,7 @@ def check(
     cohort = opening.with_cases(course, cohort)
     chosen = opening.open_sandbox(sandbox, course, submission)
     with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
-        (result,) = mark_cohort(cohort, course, chosen, 1, progress).submissions
+        result = mark_alone(cohort[0], course, LocalPool(chosen, usable_cores()), progress)
 
     console = terminal.make_console()
     if only:

@@ -20,6 +20,7 @@ from grader.errors import SetupError
 @click.option(
     "--jobs", type=click.IntRange(min=1), help="Programs to run at once.  [default: one per core]"
 )
+@click.option("--fresh", is_flag=True, help="Run everything again, even what is stored.")
 @options.sandbox
 def run(
     submissions: Path,
@@ -29,6 +30,7 @@ def run(
     overrides: Path | None,
     out: Path,
     jobs: int | None,
+    fresh: bool,
     sandbox: str,
 ) -> None:
     """Mark every submission in the folder SUBMISSIONS.
@@ -39,6 +41,8 @@ def run(
     from grader.cli import opening
     from grader.intake.cohort import find_uploads, read_cohort
     from grader.marking.cohort import mark_cohort
+    from grader.marking.pool import LocalPool, usable_cores
+    from grader.marking.store import open_store
     from grader.reports import marks_csv, results_json, terminal
     from grader.reports.progress import ProgressDisplay
 
@@ -54,10 +58,12 @@ def run(
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
     _make_folder(out)
 
-    with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
-        results = mark_cohort(cohort, course, chosen, jobs or os.cpu_count() or 1, progress)
-    results_json.write_results(results, out)
-    marks_csv.write_marks(results, out)
+    pool = LocalPool(chosen, jobs or usable_cores())
+    with open_store(out, fresh=fresh) as store, chosen.claim(store.owner):
+        with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
+            results = mark_cohort(cohort, course, pool, store, progress, fresh=fresh)
+        results_json.write_results(results, out)
+        marks_csv.write_marks(results, out)
     terminal.print_cohort(terminal.make_console(), results)
     click.echo()
     opening.say(f"Wrote {out / results_json.FILE_NAME} and {out / marks_csv.FILE_NAME}.")
@@ -66,7 +72,7 @@ def run(
 
 
 def _refuse_a_students_folder(out: Path, submissions: Path) -> None:
-    is_ours = (out / "results.json").exists() or not any(out.glob("*"))
+    is_ours = any(out.glob("runs.*")) or not any(out.glob("*"))
     if out.resolve().is_relative_to(submissions.resolve()) and not is_ours:
         raise SetupError(f"{out} holds submitted work. Choose another folder with --out.")
 

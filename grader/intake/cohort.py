@@ -8,6 +8,7 @@ from pathlib import Path
 from grader.errors import SetupError
 from grader.intake.collector import is_system_file
 from grader.intake.reader import Reader
+from grader.intake.shelf import Shelf
 from grader.intake.submission import Submission, Upload
 from grader.text import printable, squashed
 
@@ -47,7 +48,8 @@ def lone_upload(path: Path, assignments: Collection[str], assignment: str | None
 
 def read_cohort(uploads: list[Upload], reader: Reader, in_use: Collection[str]) -> list[Submission]:
     """`in_use` are the assignments that have cases."""
-    read = [(upload, reader.read(upload)) for upload in uploads]
+    shelf = Shelf()
+    read = [(upload, shelf.shelved(reader.read(upload))) for upload in uploads]
     # An upload that names no assignment is taken to be for the one that all the others are for.
     known = {submission.assignment for _, submission in read if submission.assignment}
     known = known or set(in_use)
@@ -58,7 +60,7 @@ def read_cohort(uploads: list[Upload], reader: Reader, in_use: Collection[str]) 
         if owner in by_owner:
             upload = replace(upload, paths=by_owner[owner][0].paths + upload.paths)
         if owner in by_owner or owner[0] != submission.assignment:
-            submission = reader.read(replace(upload, assignment=owner[0]))
+            submission = shelf.shelved(reader.read(replace(upload, assignment=owner[0])))
         by_owner[owner] = (upload, submission)
     return [submission for _, submission in by_owner.values()]
 

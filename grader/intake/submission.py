@@ -112,3 +112,7 @@ class Submission:
     findings: tuple[Finding, ...]
     unreadable: bool = False
     """We could not read it, which is no fault of the student's."""
+
+    @property
+    def owner(self) -> tuple[str | None, str]:
+        return self.assignment, self.id

@@ -15,6 +15,7 @@ PYTHON = Language(
     extensions=(".py",),
     # Editors add stray imports of tkinter and turtle.
     packages=("python3", "python3-tk"),
+    library_patterns=("/usr/lib/python3*/*-packages/*", "/usr/local/lib/python3*/*-packages/*"),
     build=_words("python3 -I -m py_compile {main}"),
     run=_words("python3 {main} {arguments}"),
     version=_words("python3 --version"),
@@ -92,6 +93,7 @@ C = Language(
     name="c",
     extensions=(".c",),
     packages=("g++",),
+    library_patterns=("/usr/include/*", "/usr/local/include/*"),
     # -fcommon was the default before GCC 10, and lets a header define a variable.
     # macOS declares POSIX functions such as strdup even in C99, but a program may define its own.
     build=_words("gcc -w -std=c99 -fcommon -D_DEFAULT_SOURCE -o .program {sources} -lm"),
@@ -138,6 +140,7 @@ MATLAB = Language(
     name="matlab",
     extensions=(".m",),
     packages=("octave",),
+    library_patterns=("/usr/share/octave/packages/*",),
     run=_words("octave-cli --quiet --norc --no-history --eval {name}({quoted_arguments});"),
     version=_words("octave-cli --version"),
     time_factor=6,

@@ -1,5 +1,6 @@
 """What intake, the sandbox and the judge need to know about a language."""
 
+import glob
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -30,6 +31,8 @@ class Language:
     image: str | None = None
     """A course's own image. Without one, the base image gets `packages`."""
     packages: tuple[str, ...] = ()
+    library_patterns: tuple[str, ...] = ()
+    """Where its libraries are, on a machine that runs it with no image."""
     environment: Mapping[str, str] = field(default_factory=dict)
     time_factor: float = 1
     extra_memory_mb: int = 0
@@ -55,6 +58,9 @@ class Language:
     """A stack trace ends with the place of the fault, instead of starting with it."""
     out_of_memory: str = ""
     doubts: tuple[Doubt, ...] = ()
+
+    def installed_libraries(self) -> list[str]:
+        return sorted(path for pattern in self.library_patterns for path in glob.glob(pattern))
 
     def code_among(self, paths: Iterable[str]) -> list[str]:
         endings = self.extensions + self.header_extensions

@@ -1,82 +1,94 @@
-"""Marks submissions side by side."""
+"""Runs what has not been run, and marks every submission from the stored runs."""
 
+import contextlib
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from grader.course.course import Course
 from grader.errors import SandboxError
 from grader.intake.submission import Submission
-from grader.marking.job import Fault, Job, Outcome, execute, plan_job
-from grader.marking.results import Results, SubmissionResult
+from grader.marking.job import Fault, Job, Outcome, Planner
+from grader.marking.pool import Pool
+from grader.marking.progress import Progress
+from grader.marking.results import Results
 from grader.marking.scoring import score_submission
-from grader.sandbox.base import Announcer, Sandbox
-from grader.sandbox.toolchain import Toolchain, ready_toolchain
-
-_TRIES = 2
+from grader.marking.store import RunStore, job_key
+from grader.sandbox.toolchain import Toolchain
 
 
-class Progress(Announcer, Protocol):
-    def expect(self, runs: int) -> None: ...
-
-    def advance(self) -> None: ...
+@dataclass
+class _Entry:
+    job: Job
+    key: str
+    faults: dict[str, Fault] = field(default_factory=dict)
 
 
 def mark_cohort(
     submissions: Sequence[Submission],
     course: Course,
-    sandbox: Sandbox,
-    jobs: int,
+    pool: Pool,
+    store: RunStore,
     progress: Progress,
+    *,
+    fresh: bool = False,
 ) -> Results:
     toolchains: dict[str, Toolchain] = {}
     unavailable: dict[str, Fault] = {}
     for name in sorted({s.program.language.name for s in submissions if s.program}):
         try:
-            toolchains[name] = ready_toolchain(sandbox, course.languages[name], progress)
+            toolchains[name] = pool.toolchain(course.languages[name], progress, store)
         except SandboxError as error:
             unavailable[name] = Fault(f"We can't run {name}: {error}")
 
-    planned = [
-        plan_job(s.program, course.exercise_for(s), course) if s.program and s.assignment else None
-        for s in submissions
+    planner = Planner(course)
+    entries: dict[tuple[str | None, str], _Entry] = {}
+    for submission in (submission for submission in submissions if submission.program):
+        job = planner.plan(submission)
+        if toolchain := toolchains.get(job.language.name):
+            entry = _Entry(job, job_key(submission.owner, job, pool.sandbox_name, toolchain))
+        else:
+            entry = _Entry(job, "", dict.fromkeys(job.commands, unavailable[job.language.name]))
+        entries[submission.owner] = entry
+
+    runnable = [entry for entry in entries.values() if entry.key]
+    if fresh:
+        store.forget([entry.key for entry in runnable])
+    _run_what_is_missing(runnable, pool, store, progress)
+
+    def outcome_of(submission: Submission, case_id: str) -> Outcome:
+        entry = entries[submission.owner]
+        return entry.faults.get(case_id) or store.load(entry.key, entry.job.commands[case_id].key)
+
+    marked = [
+        score_submission(s, partial(outcome_of, s), course)
+        for s in sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     ]
-    runnable = [job for job in planned if job and job.language.name in toolchains]
-    progress.expect(sum(len(job.commands) for job in runnable))
-
-    def mark(submission: Submission, job: Job | None) -> SubmissionResult:
-        outcomes: dict[str, Outcome] = {}
-        if job and (fault := unavailable.get(job.language.name)):
-            outcomes = dict.fromkeys(job.commands, fault)
-        elif job:
-            outcomes = _run_job(job, sandbox, progress)
-        return score_submission(submission, outcomes, course)
-
-    with ThreadPoolExecutor(jobs) as pool:
-        try:
-            marked = list(pool.map(mark, submissions, planned))
-        except BaseException:
-            pool.shutdown(wait=False, cancel_futures=True)
-            sandbox.abort()
-            raise
-    marked.sort(key=lambda result: (result.assignment or "", result.id))
     return Results(
-        str(course.config_file), str(course.cases_path), sandbox.name, toolchains, tuple(marked)
+        str(course.config_file),
+        str(course.cases_path),
+        pool.sandbox_name,
+        toolchains,
+        tuple(marked),
     )
 
 
-def _run_job(job: Job, sandbox: Sandbox, progress: Progress) -> dict[str, Outcome]:
-    """After a fault of ours, what is left is tried again in a new sandbox."""
-    outcomes: dict[str, Outcome] = {}
-    for _ in range(_TRIES):
-        left = {id: command for id, command in job.commands.items() if id not in outcomes}
-        try:
-            for case_id, outcome in execute(replace(job, commands=left), sandbox):
-                outcomes[case_id] = outcome
-                progress.advance()
-        except SandboxError as error:
-            fault = Fault(f"We could not run it: {error}")
-        else:
-            return outcomes
-    return {**dict.fromkeys(job.commands, fault), **outcomes}
+def _run_what_is_missing(
+    entries: list[_Entry], pool: Pool, store: RunStore, progress: Progress
+) -> None:
+    unfinished, jobs = [], []
+    for entry in entries:
+        done = store.commands_run(entry.key)
+        if left := {id: c for id, c in entry.job.commands.items() if c.key not in done}:
+            unfinished.append(entry)
+            jobs.append(replace(entry.job, commands=left))
+    to_run = sum(len(job.commands) for job in jobs)
+    progress.expect(to_run, stored=sum(len(entry.job.commands) for entry in entries) - to_run)
+    with contextlib.closing(pool.run(jobs)) as deliveries:
+        for index, case_id, outcome in deliveries:
+            entry = unfinished[index]
+            if isinstance(outcome, Fault):
+                entry.faults[case_id] = outcome
+            else:
+                store.save(entry.key, entry.job.commands[case_id].key, outcome)
+            progress.advance()

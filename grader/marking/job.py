@@ -1,11 +1,12 @@
 """The unit of work: build one program, and run it on some cases. It holds no answers."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
 
 from grader.assignments.case import Case
 from grader.course.course import Course, Exercise
-from grader.intake.submission import Program
+from grader.intake.submission import Program, Submission
 from grader.languages.language import Language, fill
 from grader.sandbox.base import Command, Limits, Run, Sandbox, Session, Workspace
 
@@ -36,27 +37,44 @@ class Job:
 
     @property
     def ceiling(self) -> Limits:
-        every = [asdict(command.limits) for command in (*self.builds, *self.commands.values())]
+        every = [vars(command.limits) for command in (*self.builds, *self.commands.values())]
         return Limits(**{name: max(limits[name] for limits in every) for name in every[0]})
 
 
-def plan_job(program: Program, exercise: Exercise, course: Course) -> Job:
-    language = program.language
-    # A container has one limit on processes, so the build shares the cases'.
-    build_limits = replace(
-        course.build_limits, processes=exercise.limits.processes + language.extra_processes
-    )
-    builds = dict.fromkeys(
-        _words(template, program, sources, (), course.build_limits)
-        for sources in program.source_sets
-        for template in (language.build, language.fallback_build)
-    )
-    return Job(
-        language=language,
-        workspace=Workspace(program.files, program.folder),
-        builds=tuple(Command(words, build_limits) for words in builds if words),
-        commands={case.id: _command(program, case, exercise) for case in exercise.cases},
-    )
+class Planner:
+    """Most programs are run by the same commands, which are made once and shared."""
+
+    def __init__(self, course: Course) -> None:
+        self._course = course
+        self._commands: dict[tuple[object, ...], Mapping[str, Command]] = {}
+
+    def plan(self, submission: Submission) -> Job:
+        program, course = submission.program, self._course
+        assert program
+        language, exercise = program.language, course.exercise_for(submission)
+        # A container has one limit on processes, so the build shares the cases'.
+        build_limits = replace(
+            course.build_limits, processes=exercise.limits.processes + language.extra_processes
+        )
+        builds = dict.fromkeys(
+            _words(template, program, sources, (), course.build_limits)
+            for sources in program.source_sets
+            for template in (language.build, language.fallback_build)
+        )
+        has_own_cases = submission.owner in course.overrides
+        alike = (
+            submission.owner if has_own_cases else submission.assignment,
+            language.name,
+            _words(language.run, program, program.source_sets[0], (), exercise.limits),
+        )
+        if alike not in self._commands:
+            self._commands[alike] = {c.id: _command(program, c, exercise) for c in exercise.cases}
+        return Job(
+            language=language,
+            workspace=Workspace(program.files, program.folder),
+            builds=tuple(Command(words, build_limits) for words in builds if words),
+            commands=self._commands[alike],
+        )
 
 
 def case_limits(case: Case, exercise: Exercise, language: Language) -> Limits:
@@ -70,12 +88,14 @@ def case_limits(case: Case, exercise: Exercise, language: Language) -> Limits:
     )
 
 
-def execute(job: Job, sandbox: Sandbox) -> Iterator[tuple[str, Run | BuildFailure]]:
-    """Yield each case's outcome as it comes."""
-    with sandbox.open(job.language, job.workspace, job.ceiling) as session:
+def execute(
+    job: Job, sandbox: Sandbox, case_ids: Iterable[str], turn: AbstractContextManager[object]
+) -> Iterator[tuple[str, Run | BuildFailure]]:
+    """Yield each case's outcome as it comes. Programs run only during the `turn`."""
+    with sandbox.open(job.language, job.workspace, job.ceiling) as session, turn:
         failure = _build(job, session)
-        for case_id, command in job.commands.items():
-            yield case_id, failure or session.run(command)
+        for case_id in case_ids:
+            yield case_id, failure or session.run(job.commands[case_id])
 
 
 def _build(job: Job, session: Session) -> BuildFailure | None:

@@ -1,12 +1,17 @@
 """The check before handing in: which cases it runs, and what it counts as a failure."""
 
+import contextlib
 from dataclasses import replace
 
 from grader.course.course import Course
-from grader.errors import SetupError
+from grader.errors import SandboxError, SetupError
 from grader.findings import Verdict
-from grader.intake.submission import BREACHES
+from grader.intake.submission import BREACHES, Submission
+from grader.marking.job import Fault, Outcome, Planner
+from grader.marking.pool import Pool
+from grader.marking.progress import Progress
 from grader.marking.results import Status, SubmissionResult
+from grader.marking.scoring import score_submission
 from grader.text import counted, listed
 
 
@@ -22,6 +27,28 @@ def public_part(course: Course, assignment: str | None, only: str | None) -> Cou
         names = listed(list(dict.fromkeys(case.name for case in public)), most=30)
         raise SetupError(f"There is no public case {only}. The cases are {names}.")
     return replace(course, exercises={assignment: replace(exercise, cases=chosen)})
+
+
+def mark_alone(
+    submission: Submission, course: Course, pool: Pool, progress: Progress
+) -> SubmissionResult:
+    """Nothing is stored."""
+    outcomes: dict[str, Outcome] = {}
+    if submission.program:
+        job = Planner(course).plan(submission)
+        try:
+            pool.toolchain(job.language, progress, None)
+        except SandboxError as error:
+            outcomes = dict.fromkeys(
+                job.commands, Fault(f"We can't run {job.language.name}: {error}")
+            )
+        else:
+            progress.expect(len(job.commands))
+            with contextlib.closing(pool.run([job])) as deliveries:
+                for _, case_id, outcome in deliveries:
+                    outcomes[case_id] = outcome
+                    progress.advance()
+    return score_submission(submission, outcomes.__getitem__, course)
 
 
 def shortcomings(result: SubmissionResult) -> list[str]:

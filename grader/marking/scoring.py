@@ -1,6 +1,6 @@
 """From outcomes to a mark. It runs nothing, and the same outcomes always give the same mark."""
 
-from collections.abc import Mapping
+from collections.abc import Callable
 from fractions import Fraction
 
 from grader.assignments.case import Case, Judgement
@@ -14,13 +14,13 @@ from grader.text import counted
 
 
 def score_submission(
-    submission: Submission, outcomes: Mapping[str, Outcome], course: Course
+    submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
 ) -> SubmissionResult:
     if not submission.program or not submission.assignment:
         return _unmarked(submission, course)
     exercise, policy = course.exercises[submission.assignment], course.policy
     judged = [
-        (case, decide(outcomes[case.id], case, submission.program, exercise, course))
+        (case, decide(outcome_of(case.id), case, submission.program, exercise, course))
         for case in exercise.cases
     ]
     cases = tuple(_case_result(case, judgement, policy) for case, judgement in judged)

@@ -28,8 +28,8 @@ def decide(
 
 
 def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> Judgement:
-    limits = case_limits(case, exercise, program.language)
     if run.limit:
+        limits = case_limits(case, exercise, program.language)
         return _nothing(*failures.limit_passed(run.limit, limits))
     judgement = case.key.judge(run.stdout, exercise.weights)
     if judgement.verdict in (Verdict.PASS, Verdict.FORMAT):

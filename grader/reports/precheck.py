@@ -7,7 +7,7 @@ from rich.console import Console
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
-from grader.marking.job import plan_job
+from grader.marking.job import Planner
 from grader.marking.precheck import shortcomings
 from grader.marking.results import SubmissionResult
 from grader.reports.terminal import plain, print_submission
@@ -30,7 +30,7 @@ def print_commands(console: Console, submission: Submission, course: Course) -> 
     """Each case's input and command, so that the student can run it by hand."""
     if not submission.program or not submission.assignment:
         return
-    job = plan_job(submission.program, course.exercise_for(submission), course)
+    job = Planner(course).plan(submission)
     shown = None
     for command in job.commands.values():
         inputs = {**command.files, **({"stdin": command.stdin} if command.stdin else {})}

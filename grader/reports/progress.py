@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column
 
 from grader.reports.terminal import plain
-from grader.text import excerpt
+from grader.text import counted, excerpt
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 
@@ -51,7 +51,9 @@ class ProgressDisplay:
         self._bar.update(self._task, description=line[:40])
         self._log(f"  {line}")
 
-    def expect(self, runs: int) -> None:
+    def expect(self, runs: int, stored: int = 0) -> None:
+        if stored:
+            self.step(f"{counted(stored, 'run')} stored already, and {runs:,} to do.")
         self._bar.reset(self._task, total=runs, description="runs")
 
     def advance(self) -> None:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Protocol
 
+from grader.digest import digest
 from grader.languages.language import Language
 
 MB = 1024 * 1024
@@ -44,6 +46,11 @@ class Command:
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Put in the working directory for this command alone."""
     stdin: bytes = b""
+
+    @cached_property
+    def key(self) -> str:
+        limits = {name: float(value) for name, value in vars(self.limits).items()}
+        return digest(self.words, limits, self.files, self.stdin)
 
 
 @dataclass(frozen=True)
@@ -89,6 +96,9 @@ class Sandbox(Protocol):
         self, language: Language, workspace: Workspace, ceiling: Limits
     ) -> AbstractContextManager[Session]:
         """No command of the session may have higher limits than `ceiling`."""
+
+    def claim(self, owner: str) -> AbstractContextManager[None]:
+        """Work under a name that is ours alone, and clear away whatever was left under it."""
 
     def abort(self) -> None:
         """End every session now, from any thread, and refuse new ones."""

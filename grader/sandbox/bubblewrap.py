@@ -12,7 +12,8 @@ from typing import IO, Any
 
 from grader.errors import SandboxError, SetupError
 from grader.languages.language import Language
-from grader.sandbox.base import Announcer, Command, Limits, Session, Workspace
+from grader.sandbox.base import Command, Limits, Session, Workspace
+from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.supervised import (
     PYTHON_ARGUMENTS,
     OpenChannels,
@@ -29,7 +30,7 @@ _SYSTEM = (
 _PROBE = Language(name="probe", extensions=(), run=(), version=())
 
 
-class BubblewrapSandbox:
+class BubblewrapSandbox(HostToolchains):
     name = "bubblewrap"
 
     def __init__(self, private: Iterable[Path] = ()) -> None:
@@ -47,14 +48,6 @@ class BubblewrapSandbox:
                 session.run(Command(("true",), Limits()))
         except SandboxError as error:
             raise SetupError(f"bubblewrap (0.8 or later) does not work here: {error}") from error
-
-    def prepare(self, language: Language, announce: Announcer) -> None:
-        if language.image:
-            # Marking on the host's toolchain instead could give other marks than the course chose.
-            raise SandboxError(f"the course pins the image {language.image}, which needs Docker")
-
-    def is_prepared(self, language: Language) -> bool:
-        return True
 
     @contextlib.contextmanager
     def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:

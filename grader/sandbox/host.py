@@ -19,24 +19,18 @@ from typing import IO
 
 from grader.errors import SandboxError
 from grader.languages.language import Language
-from grader.sandbox.base import MB, Announcer, Command, Limit, Limits, Run, Session, Workspace
+from grader.sandbox.base import MB, Command, Limit, Limits, Run, Session, Workspace
+from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.supervisor.capture import Capture
 
 _CLOCK_FACTOR = 3
 
 
-class HostSandbox:
+class HostSandbox(HostToolchains):
     name = "none"
 
     def __init__(self) -> None:
         self._aborted = threading.Event()
-
-    def prepare(self, language: Language, announce: Announcer) -> None:
-        if language.image:
-            raise SandboxError(f"the course pins the image {language.image}, which needs Docker")
-
-    def is_prepared(self, language: Language) -> bool:
-        return True
 
     @contextlib.contextmanager
     def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:

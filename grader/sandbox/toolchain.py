@@ -1,7 +1,9 @@
 """Proves that a language works in a sandbox before any mark depends on it."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
+from grader.digest import digest
 from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.sandbox.base import Announcer, Command, Limits, Sandbox, Workspace
@@ -14,18 +16,38 @@ _LIMITS = Limits(cpu_seconds=60, memory_mb=2048, processes=256)
 class Toolchain:
     version: str
     image: str | None = None
+    libraries: str | None = None
+    """With no image: changes when a library is installed on the machine, or removed."""
 
 
-def ready_toolchain(sandbox: Sandbox, language: Language, announce: Announcer) -> Toolchain:
-    image = sandbox.prepare(language, announce)
-    try:
-        with sandbox.open(language, Workspace(), _LIMITS) as session:
-            run = session.run(Command(language.version, _LIMITS))
-    except SandboxError as error:
-        if image or not language.packages:
-            raise
-        raise SandboxError(f"{error}. On Debian, install {' '.join(language.packages)}") from error
+class Memory(Protocol):
+    def recall(self, name: str) -> str | None: ...
+
+    def remember(self, name: str, value: str) -> None: ...
+
+
+def ready_toolchain(
+    sandbox: Sandbox, language: Language, announce: Announcer, memory: Memory | None = None
+) -> Toolchain:
+    if not (image := sandbox.prepare(language, announce)):
+        try:
+            version = _version(sandbox, language)
+        except SandboxError as error:
+            packages = " ".join(language.packages)
+            raise SandboxError(f"{error}. On Debian, install {packages}") from error
+        return Toolchain(version, libraries=digest(language.installed_libraries()))
+    # An image never changes, so it need be asked only once.
+    name = f"version {digest(image, language.version, language.environment)}"
+    version = (memory and memory.recall(name)) or _version(sandbox, language)
+    if memory:
+        memory.remember(name, version)
+    return Toolchain(version, image)
+
+
+def _version(sandbox: Sandbox, language: Language) -> str:
+    with sandbox.open(language, Workspace(), _LIMITS) as session:
+        run = session.run(Command(language.version, _LIMITS))
     said = (run.stdout + run.stderr).decode(errors="replace").strip().partition("\n")[0]
     if not run.succeeded:
         raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(said)}")
-    return Toolchain(excerpt(said), image)
+    return excerpt(said)

@@ -35,6 +35,7 @@ class DockerSandbox:
         self._images = Images(self._api, base_image)
         self._prepared: dict[str, dict[str, Any]] = {}
         self._channels = OpenChannels()
+        self._owner = ""
 
     def prepare(self, language: Language, announce: Announcer) -> str:
         image = self._prepared[language.name] = self._images.ensure(language, announce)
@@ -57,6 +58,15 @@ class DockerSandbox:
                 cleanup.enter_context(self._channels.holding(channel))
                 self._api.start(created["Id"])
             yield SupervisedSession(channel, language, workspace, limit_processes=False)
+
+    @contextlib.contextmanager
+    def claim(self, owner: str) -> Iterator[None]:
+        self._owner = owner
+        self._sweep()
+        try:
+            yield
+        finally:
+            self._sweep()
 
     def abort(self) -> None:
         self._channels.abort()
@@ -98,10 +108,18 @@ class DockerSandbox:
             network_disabled=True,
             use_config_proxy=False,
             healthcheck={"test": ["NONE"]},
-            labels={LABEL: ""},
+            labels={LABEL: self._owner},
             host_config=host_config,
         )
         return created
+
+    def _sweep(self) -> None:
+        """A container removes itself once it has started, so this finds those that never did."""
+        with contextlib.suppress(DockerException, OSError):
+            for found in self._api.containers(
+                all=True, filters={"label": f"{LABEL}={self._owner}"}
+            ):
+                self._remove(found["Id"])
 
     def _remove(self, container: str) -> None:
         # If this fails the container is already going, or the engine has gone and taken it along.

@@ -55,6 +55,8 @@ class Executor:
             limit = "disk"
         if status is None and limit is None:
             raise TimeoutError("the machine is too busy to give the program its CPU time")
+        if status and limit is None and meter.memory_ran_out():
+            raise MemoryError("the machine ran out of memory. Try fewer --jobs")
         reply = {
             "exit_status": -signal.SIGKILL if status is None else status,
             "cpu_seconds": meter.cpu_seconds,

@@ -14,7 +14,6 @@ SAMPLE_SECONDS = 0.025
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = resource.getpagesize()
-_OOM_COUNTERS = ("/sys/fs/cgroup/memory.events", "/sys/fs/cgroup/memory/memory.oom_control")
 
 # Places in /proc/PID/stat, counted from the field after the command's name.
 _STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15), 21
@@ -67,8 +66,12 @@ class Meter:
         if usage.ru_maxrss > 2 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
             self._memory = max(self._memory, usage.ru_maxrss * 1024)
 
+    def memory_ran_out(self) -> bool:
+        """Whether the kernel has killed some process, here or not, for want of memory."""
+        return _oom_kills() > self._oom_kills_before
+
     def limit_passed(self) -> str | None:
-        if self._memory > self._memory_limit or _oom_kills() > self._oom_kills_before:
+        if self._memory > self._memory_limit:
             return "memory"
         if scratch.bytes_used() > self._disk_limit:
             return "disk"
@@ -122,7 +125,7 @@ def _reaped_cpu_seconds() -> float:
 
 
 def _oom_kills() -> int:
-    return sum(_number_after(b"oom_kill", path) or 0 for path in _OOM_COUNTERS)
+    return _number_after(b"oom_kill", "/proc/vmstat") or 0
 
 
 def _stat(folder: str) -> list[bytes]:
@@ -138,6 +141,6 @@ def _read(path: str) -> bytes:
     """Empty if there is no such file: a process can end at any moment."""
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read(4096)
+            return file.readall()
     except OSError:
         return b""

@@ -1,0 +1,103 @@
+import os
+import shutil
+import statistics
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import click
+
+from benchmarks.bare import run_bare
+from benchmarks.peers import run_check50, run_problemtools
+from benchmarks.stored import fill_store
+from benchmarks.workload import CORES, GRADER, lay_out, mark, measure
+
+
+def side_by_side(rounds: int, **contenders: Callable[[], float]) -> dict[str, float]:
+    """Median seconds. The contenders take turns, so that a busy moment hurts them alike."""
+    times = [{name: run() for name, run in contenders.items()} for _ in range(rounds)]
+    return {name: statistics.median(each[name] for each in times) for name in contenders}
+
+
+def compare(times: dict[str, float], one: str, other: str, target: str) -> None:
+    ratio = times[one] / times[other]
+    click.echo(
+        f"  {one} {times[one]:.3g} s / {other} {times[other]:.3g} s = {ratio:.2f}  ({target})"
+    )
+
+
+def cold(folder: Path) -> float:
+    shutil.rmtree(folder / "results", ignore_errors=True)
+    return mark(folder).seconds
+
+
+def cohort(language: str, folder: Path, rounds: int) -> None:
+    course = lay_out(folder, [f"{language}-right"], students=16, runs=60)
+    mark(folder)  # Builds the image, if need be.
+    times = side_by_side(
+        rounds,
+        bare=partial(run_bare, folder, course, course.languages[language]),
+        cold=partial(cold, folder),
+        rerun=lambda: mark(folder).seconds,
+    )
+    compare(times, "cold", "bare", "at most 1.3")
+    compare(times, "rerun", "cold", "under 0.1")
+
+
+def peers(folder: Path, rounds: int) -> None:
+    cases = lay_out(folder, ["python-right"], students=16, runs=60).exercises["three-digits"].cases
+    times = side_by_side(
+        rounds,
+        check50=partial(run_check50, folder, cases),
+        problemtools=partial(run_problemtools, folder, cases),
+        cold=partial(cold, folder),
+    )
+    compare(times, "check50", "cold", "at least 3")
+    compare(times, "problemtools", "cold", "at least 2")
+
+
+def remark(folder: Path, rounds: int) -> None:
+    for students in (100, 1000):
+        fill_store(folder / str(students), students)
+    times = side_by_side(
+        rounds,
+        hundred=lambda: mark(folder / "100").seconds,
+        thousand=lambda: mark(folder / "1000").seconds,
+    )
+    compare(times, "thousand", "hundred", "under 30 s, and at most 11")
+    click.echo(f"  thousand {mark(folder / '1000').megabytes:.0f} MB  (under 500)")
+
+
+def start(folder: Path, rounds: int) -> None:
+    times = side_by_side(
+        10 * rounds,
+        help=lambda: measure([GRADER, "--help"], folder).seconds,
+        python=lambda: measure([sys.executable, "-c", "pass"], folder).seconds,
+    )
+    compare(times, "help", "python", "under 5")
+
+
+BENCHMARKS = {
+    **{language: partial(cohort, language) for language in ("python", "java", "cpp")},
+    "peers": peers,
+    "remark": remark,
+    "start": start,
+}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.option("--rounds", default=3, show_default=True)
+def main(names: tuple[str, ...], rounds: int) -> None:
+    """Run the benchmarks that are named, or all of them."""
+    if os.cpu_count() != CORES:
+        click.echo(f"The targets are for {CORES} cores. With more, the ratios flatter the grader.")
+    for name in names or BENCHMARKS:
+        click.echo(name)
+        with tempfile.TemporaryDirectory() as folder:
+            BENCHMARKS[name](Path(folder), rounds)
+
+
+main()

@@ -1,0 +1,37 @@
+"""A large cohort whose runs are all in the store."""
+
+from pathlib import Path
+
+from benchmarks.workload import CORES, lay_out
+from grader.cli.opening import reader_for
+from grader.intake.cohort import find_uploads, read_cohort
+from grader.marking.cohort import mark_cohort
+from grader.marking.pool import LocalPool
+from grader.marking.store import open_store
+from grader.reports.progress import ProgressDisplay
+from grader.reports.terminal import make_console
+from grader.sandbox.docker_engine.sandbox import DockerSandbox
+
+# Three in four have a fault, because a wrong answer takes longer to mark than a right one.
+_SAMPLES = ("python-right", "python-digits-only", "python-crashes", "java-missing-stop")
+
+
+class _RunsEachSampleOnce(LocalPool):
+    def run(self, jobs):
+        first_of = {}
+        originals = [first_of.setdefault(str(job.workspace.files), job) for job in jobs]
+        distinct = list(first_of.values())
+        for index, case_id, outcome in super().run(distinct):
+            for copy, original in enumerate(originals):
+                if original is distinct[index]:
+                    yield copy, case_id, outcome
+
+
+def fill_store(folder: Path, students: int) -> None:
+    course = lay_out(folder, _SAMPLES, students, runs=100)
+    uploads = find_uploads(folder / "submissions", course.exercises, None)
+    cohort = read_cohort(uploads, reader_for(course), course.in_use)
+    (folder / "results").mkdir()
+    with open_store(folder / "results") as store:
+        pool = _RunsEachSampleOnce(DockerSandbox(), CORES)
+        mark_cohort(cohort, course, pool, store, ProgressDisplay(make_console(stderr=True)))

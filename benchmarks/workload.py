@@ -1,0 +1,67 @@
+"""The cohorts and cases that every contender is given, and the stopwatch."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from grader.course.course import Course
+from grader.course.loading import load_course
+
+SAMPLES = Path(__file__).parent.parent / "submissions" / "three-digits"
+GRADER = Path(sys.executable).with_name("grader")
+CORES = 2
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def measure(words: Sequence[object], folder: Path, stdin: str = "", **variables: str) -> Cost:
+    """A command that fails has not done the work, so that is an error."""
+    (folder / "stdin").write_text(stdin)
+    with (folder / "stdin").open() as source, (folder / "log").open("w") as log:
+        began = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, words)),
+            cwd=folder,
+            env={**os.environ, **variables},
+            stdin=source,
+            stdout=log,
+            stderr=log,
+        )
+        _, process.returncode, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - began
+    if process.returncode:
+        raise RuntimeError(f"{words} failed:\n{(folder / 'log').read_text()[-2000:]}")
+    return Cost(seconds, usage.ru_maxrss / 1024)
+
+
+def lay_out(folder: Path, samples: Sequence[str], students: int, runs: int) -> Course:
+    """Students take turns among the samples. Goals are near, so that most searches succeed."""
+    chance = random.Random(0)
+    lines = ["assignment: three-digits", "cases:"]
+    for number in range(runs):
+        start = [chance.randrange(2, 8) for _ in range(3)]
+        goal = [digit + chance.randint(-2, 2) for digit in start]
+        states = "start: {}{}{}, goal: {}{}{}".format(*start, *goal)
+        lines.append(f"  - {{name: c{number}, {states}, algorithms: {'BDIGAH'[number % 6]}}}")
+    (folder / "testcases").mkdir(parents=True)
+    (folder / "testcases/cases.yaml").write_text("\n".join(lines))
+    (folder / "config.yaml").touch()
+    for number in range(students):
+        sample = samples[number % len(samples)]
+        shutil.copytree(SAMPLES / sample, folder / "submissions" / f"{sample}.{number}")
+    return load_course(folder / "config.yaml")
+
+
+def mark(folder: Path, *options: str) -> Cost:
+    return measure(
+        [GRADER, "run", "submissions", "--sandbox", "docker", "--jobs", CORES, *options], folder
+    )

@@ -1,0 +1,99 @@
+"""Runs jobs side by side on this machine."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+from grader.errors import SandboxError
+from grader.languages.language import Language
+from grader.marking.backlog import Backlog, Task
+from grader.marking.job import Fault, Job, Outcome, execute
+from grader.sandbox.base import Announcer, Sandbox
+from grader.sandbox.toolchain import Memory, Toolchain, ready_toolchain
+
+Delivery = tuple[int, str, Outcome]
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+class Pool(Protocol):
+    sandbox_name: str
+
+    def toolchain(
+        self, language: Language, announce: Announcer, memory: Memory | None
+    ) -> Toolchain:
+        """Raises `SandboxError` if the language can't be run."""
+
+    def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
+        """Each job's index, case id and outcome, as it comes. Closing this stops the work."""
+
+
+class LocalPool:
+    def __init__(self, sandbox: Sandbox, slots: int) -> None:
+        self.sandbox_name = sandbox.name
+        self._sandbox = sandbox
+        self._slots = slots
+        self._turn = threading.Semaphore(slots)
+
+    def toolchain(
+        self, language: Language, announce: Announcer, memory: Memory | None
+    ) -> Toolchain:
+        return ready_toolchain(self._sandbox, language, announce, memory)
+
+    def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
+        # The spare workers start the next sandboxes, and remove the last, while programs run.
+        spare = -(-self._slots // 4)
+        return work_through(jobs, self._slots, spare, self._work_on, self._sandbox.abort)
+
+    def _work_on(self, task: Task, backlog: Backlog) -> None:
+        claimed: list[str] = []
+
+        def next_case() -> str | None:
+            claimed[:] = filter(None, [backlog.claim(task)])
+            return next(iter(claimed), None)
+
+        try:
+            cases = iter(next_case, None)
+            for case_id, outcome in execute(task.job, self._sandbox, cases, self._turn):
+                backlog.finish(task, case_id, outcome)
+        except SandboxError as error:
+            backlog.fail(task, claimed, Fault(f"We could not run it: {error}"))
+
+
+def work_through(
+    jobs: Sequence[Job],
+    slots: int,
+    spare: int,
+    work_on: Callable[[Task, Backlog], None],
+    abort: Callable[[], None],
+) -> Generator[Delivery, None, None]:
+    """Gives each worker a thread. `abort` makes every call of `work_on` return soon."""
+    events: queue.SimpleQueue[Delivery | Future[None]] = queue.SimpleQueue()
+    backlog = Backlog(jobs, slots, lambda *delivery: events.put(delivery))
+
+    def worker() -> None:
+        for task in backlog.tasks():
+            work_on(task, backlog)
+
+    with ThreadPoolExecutor(slots + spare) as threads:
+        try:
+            for _ in range(working := slots + spare):
+                threads.submit(worker).add_done_callback(events.put)
+            while working:
+                event = events.get()
+                if isinstance(event, Future):
+                    event.result()
+                    working -= 1
+                else:
+                    yield event
+        except BaseException:
+            backlog.cancel()
+            abort()
+            raise

@@ -1,0 +1,152 @@
+"""Keeps what programs did, so that nothing has to run twice.
+
+A run is reused only under the same two keys: the job's (see `job_key`) and the command's. A fault
+of ours is never stored. Whoever has the store open has the whole output folder.
+"""
+
+import contextlib
+import json
+import sqlite3
+import uuid
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.digest import digest
+from grader.errors import GraderError, SetupError
+from grader.marking.job import BuildFailure, Job
+from grader.sandbox.base import Limit, Run
+from grader.sandbox.toolchain import Toolchain
+
+FILE_NAME = "runs.sqlite"
+FORMAT = 1
+
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE runs (job TEXT, command TEXT, outcome BLOB NOT NULL, PRIMARY KEY (job, command));
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+
+
+class DamagedStoreError(SetupError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is damaged. Add --fresh to set it aside and run everything again."
+        )
+
+
+def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: Toolchain) -> str:
+    return digest(
+        owner,
+        job.workspace.files,
+        job.workspace.folder,
+        [build.key for build in job.builds],
+        job.language.environment,
+        (sandbox, toolchain.version, toolchain.image),
+    )
+
+
+@contextlib.contextmanager
+def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
+    """With `fresh`, a damaged store is renamed and a new one started."""
+    path = folder / FILE_NAME
+    try:
+        store = RunStore(path, verify=fresh)
+    except DamagedStoreError:
+        if not fresh:
+            raise
+        path.replace(path.with_suffix(".damaged"))
+        path.with_name(f"{FILE_NAME}-wal").unlink(missing_ok=True)
+        store = RunStore(path)
+    with contextlib.closing(store):
+        yield store
+
+
+class RunStore:
+    def __init__(self, path: Path, *, verify: bool = False) -> None:
+        self._path = path
+        with self._explained(), contextlib.ExitStack() as on_failure:
+            self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
+            on_failure.callback(self._db.close)
+            # The lock lasts until we close or die, so a killed grader leaves none behind.
+            self._db.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            )
+            if verify and self._db.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
+                raise DamagedStoreError(path)
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
+                raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
+            if not version:
+                self._db.executescript(_SCHEMA)
+            self._db.execute("INSERT OR IGNORE INTO facts VALUES ('id', ?)", [uuid.uuid4().hex])
+            on_failure.pop_all()
+
+    @property
+    def owner(self) -> str:
+        """A name that no other running grader has, even one with a copy of this folder."""
+        return digest(self.recall("id"), str(self._path.resolve()))
+
+    def recall(self, name: str) -> str | None:
+        with self._explained():
+            row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+        return row[0] if row else None
+
+    def remember(self, name: str, value: str) -> None:
+        with self._explained():
+            self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
+
+    def commands_run(self, job: str) -> set[str]:
+        with self._explained():
+            rows = self._db.execute("SELECT command FROM runs WHERE job = ?", [job])
+            return {command for (command,) in rows}
+
+    def save(self, job: str, command: str, outcome: Run | BuildFailure) -> None:
+        run = outcome.run if isinstance(outcome, BuildFailure) else outcome
+        header = [run is not outcome, run.exit_status, run.cpu_seconds, run.limit, len(run.stdout)]
+        # One compressed blob, so that zlib's checksum covers every field.
+        packed = zlib.compress(
+            b"%s\n%s%s" % (json.dumps(header).encode(), run.stdout, run.stderr), 1
+        )
+        with self._explained():
+            self._db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [job, command, packed])
+
+    def load(self, job: str, command: str) -> Run | BuildFailure:
+        with self._explained():
+            query = "SELECT outcome FROM runs WHERE job = ? AND command = ?"
+            (packed,) = self._db.execute(query, [job, command]).fetchone()
+            header, _, output = zlib.decompress(packed).partition(b"\n")
+        is_build, status, seconds, limit, size = json.loads(header)
+        run = Run(output[:size], output[size:], status, seconds, Limit(limit) if limit else None)
+        return BuildFailure(run) if is_build else run
+
+    def forget(self, jobs: list[str]) -> None:
+        with self._explained():
+            query = "DELETE FROM runs WHERE job IN (SELECT value FROM json_each(?))"
+            self._db.execute(query, [json.dumps(jobs)])
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, zlib.error, TypeError) as error:
+            kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if kind == sqlite3.SQLITE_BUSY:
+                message = (
+                    f"Another grader is using {self._path.parent}. Wait, or use another --out."
+                )
+                raise SetupError(message) from error
+            if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise GraderError(
+                    f"{self._path} can't be written: the disk is full or failing. Make room and "
+                    "run the same command again; finished runs are kept."
+                ) from error
+            if kind in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+                raise SetupError(f"{self._path} can't be opened for writing.") from error
+            raise DamagedStoreError(self._path) from error
