@@ -20,6 +20,12 @@ cases:
 
 
 class Silence:
+    def expect(self, runs):
+        pass
+
+    def advance(self):
+        pass
+
     def step(self, message):
         pass
 

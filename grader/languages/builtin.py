@@ -16,7 +16,11 @@ PYTHON = Language(
     # Editors add stray imports of tkinter and turtle.
     packages=("python3", "python3-tk"),
     library_patterns=("/usr/lib/python3*/*-packages/*", "/usr/local/lib/python3*/*-packages/*"),
-    build=_words("python3 -I -m py_compile {main}"),
+    # py_compile would do, but takes four times as long to start.
+    build=(
+        *("python3", "-I", "-S", "-c"),
+        *("import sys; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')", "{main}"),
+    ),
     run=_words("python3 {main} {arguments}"),
     version=_words("python3 --version"),
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.

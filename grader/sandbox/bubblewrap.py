@@ -15,13 +15,13 @@ from grader.languages.language import Language
 from grader.sandbox.base import Command, Limits, Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.supervised import (
+    NOBODY,
     PYTHON_ARGUMENTS,
     OpenChannels,
     SupervisedSession,
     scratch_bytes,
 )
 
-_NOBODY = 65534
 _PATH = "/usr/local/bin:/usr/bin:/bin"
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
@@ -56,7 +56,7 @@ class BubblewrapSandbox(HostToolchains):
             self._bwrap,
             *("--unshare-all", "--unshare-user", "--disable-userns", "--as-pid-1"),
             *("--die-with-parent", "--new-session", "--hostname", "sandbox"),
-            *("--uid", str(_NOBODY), "--gid", str(_NOBODY)),
+            *("--uid", str(NOBODY), "--gid", str(NOBODY)),
             *self._system_mounts,
             *("--proc", "/proc", "--dev", "/dev"),
             *("--size", size, "--tmpfs", "/tmp", "--size", size, "--tmpfs", "/dev/shm"),
@@ -70,7 +70,7 @@ class BubblewrapSandbox(HostToolchains):
                 raise SandboxError(f"bubblewrap could not start: {error}") from error
             cleanup.callback(channel.close)
             cleanup.enter_context(self._channels.holding(channel))
-            yield SupervisedSession(channel, language, workspace, limit_processes=True)
+            yield SupervisedSession(channel, language, workspace, ceiling.processes)
 
     def abort(self) -> None:
         self._channels.abort()
@@ -105,7 +105,7 @@ class _PipeChannel:
     def __init__(self, command: list[str], stderr: IO[bytes]) -> None:
         # Inside a namespace root would still own the system's files and have no process limit.
         identity: dict[str, Any] = (
-            {"user": _NOBODY, "group": _NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
+            {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
         )
         self._stderr = stderr
         self._process = subprocess.Popen(

@@ -5,7 +5,6 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from importlib.resources import files
 from typing import Protocol
 
@@ -45,6 +44,8 @@ _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
 }
+
+NOBODY = 65534
 
 _WATCHDOG_GRACE_SECONDS = 120
 
@@ -92,17 +93,23 @@ class OpenChannels:
 
 class SupervisedSession:
     def __init__(
-        self, channel: Channel, language: Language, workspace: Workspace, *, limit_processes: bool
+        self,
+        channel: Channel,
+        language: Language,
+        workspace: Workspace,
+        processes: int | None = None,
     ) -> None:
-        """`limit_processes` is for a sandbox that has no such limit of its own."""
+        """`processes` is for a sandbox that has no such limit of its own."""
         self._channel = channel
         setup = {
             "files": list(workspace.files),
             "folder": workspace.folder,
             "environment": {**_ENVIRONMENT, **language.environment},
-            "limit_processes": limit_processes,
+            "processes": processes,
         }
-        self._unsent = supervisor_source() + wire.encode(setup, list(workspace.files.values()))
+        # Sent now, so that the supervisor gets ready while the session waits for its turn.
+        with self._talking(_WATCHDOG_GRACE_SECONDS):
+            channel.write(supervisor_source() + wire.encode(setup, list(workspace.files.values())))
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
         # The supervisor stops a program that computes or idles for too long. Only a machine with
@@ -110,30 +117,33 @@ class SupervisedSession:
         wall_seconds = 60 + 50 * command.limits.cpu_seconds
         request = {
             "words": command.words,
-            "limits": asdict(command.limits),
+            "limits": vars(command.limits),
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
         }
-        message = self._unsent + wire.encode(request, [command.stdin, *command.files.values()])
-        self._unsent = b""
-        watchdog = threading.Timer(wall_seconds + _WATCHDOG_GRACE_SECONDS, self._channel.cut)
+        with self._talking(wall_seconds + _WATCHDOG_GRACE_SECONDS):
+            self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))
+            reply, output = wire.receive(self._channel.read, (command.limits.output_mb + 1) * MB)
+        if "error" in reply:
+            raise SandboxError(reply["error"])
+        stdout, stderr = output
+        limit = Limit(reply["limit"]) if reply["limit"] else None
+        return Run(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
+
+    @contextmanager
+    def _talking(self, most_seconds: float) -> Iterator[None]:
+        watchdog = threading.Timer(most_seconds, self._channel.cut)
         watchdog.daemon = True
         watchdog.start()
         try:
-            self._channel.write(message)
-            reply, output = wire.receive(self._channel.read, (command.limits.output_mb + 1) * MB)
+            yield
         except (OSError, EOFError, ValueError) as error:
             self._channel.cut()
             reason = self._channel.last_words().strip() or error
             raise SandboxError(f"the sandbox stopped answering: {reason}") from error
         finally:
             watchdog.cancel()
-        if "error" in reply:
-            raise SandboxError(reply["error"])
-        stdout, stderr = output
-        limit = Limit(reply["limit"]) if reply["limit"] else None
-        return Run(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
 
 
 def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:

@@ -44,19 +44,16 @@ def test_it_cannot_reach_the_supervisor(python):
             lambda: open("/proc/1/mem", "r+b"),
             lambda: resource.prlimit(1, resource.RLIMIT_NOFILE, (0, 0)),
             lambda: os.sched_setaffinity(1, {0}),
+            lambda: os.kill(1, signal.SIGKILL),
+            lambda: os.pidfd_open(1),
         ]
         for attempt in attempts:
             try:
                 attempt()
             except OSError:
                 print("refused")
-        for number in (signal.SIGKILL, signal.SIGSTOP, signal.SIGINT, signal.SIGTERM):
-            try:
-                os.kill(1, number)
-            except PermissionError:
-                pass
     """)
-    assert (run.stdout, run.succeeded) == (b"refused\n" * 5, True)
+    assert (run.stdout, run.succeeded) == (b"refused\n" * 7, True)
 
 
 def test_it_has_no_network(python):

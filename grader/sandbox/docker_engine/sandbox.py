@@ -15,6 +15,7 @@ from grader.sandbox.docker_engine.channel import AttachedChannel
 from grader.sandbox.docker_engine.client import connect, engine_faults
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
 from grader.sandbox.supervised import (
+    NOBODY,
     PYTHON_ARGUMENTS,
     OpenChannels,
     SupervisedSession,
@@ -57,7 +58,7 @@ class DockerSandbox:
                 cleanup.callback(channel.close)
                 cleanup.enter_context(self._channels.holding(channel))
                 self._api.start(created["Id"])
-            yield SupervisedSession(channel, language, workspace, limit_processes=False)
+            yield SupervisedSession(channel, language, workspace)
 
     @contextlib.contextmanager
     def claim(self, owner: str) -> Iterator[None]:
@@ -90,7 +91,6 @@ class DockerSandbox:
             memswap_limit=memory,
             pids_limit=ceiling.processes + 1,
             cap_drop=["ALL"],
-            cap_add=["SETUID", "SETGID"],
             security_opt=["no-new-privileges"],
             init=False,
             log_config=LogConfig(type="none"),
@@ -101,7 +101,7 @@ class DockerSandbox:
             image["Id"],
             entrypoint=list(SUPERVISOR_PYTHON),
             command=list(PYTHON_ARGUMENTS),
-            user="0:0",
+            user=f"{NOBODY}:{NOBODY}",
             working_dir="/",
             hostname="sandbox",
             stdin_open=True,

@@ -1,13 +1,12 @@
-"""Puts the supervisor out of a program's reach, and takes every privilege from the program."""
+"""Puts the supervisor out of a program's reach, and bounds what a program can ask of the kernel."""
 
 from __future__ import annotations
 
 import ctypes
 import errno
 import os
+import resource
 import signal
-
-NOBODY = 65534
 
 _PR_SET_DUMPABLE = 4
 _ALLOW = 0x7FFF0000
@@ -23,7 +22,10 @@ _ABSENT_CALLS = (
 # These report success and do nothing, so that a program can starve neither itself nor us.
 _IDLE_CALLS = ("setpriority", "ioprio_set", "sched_setscheduler", "sched_setattr")
 # These are harmless unless their first argument is our process id.
-_AIMED_CALLS = ("prlimit64", "sched_setaffinity")
+_AIMED_CALLS = (
+    *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "pidfd_open"),
+    *("prlimit64", "sched_setaffinity"),
+)
 
 _libc = ctypes.CDLL(None)
 
@@ -37,31 +39,30 @@ class _Comparison(ctypes.Structure):
     )
 
 
-def protect_supervisor() -> None:
+def confine(processes: int | None) -> None:
+    """Programs inherit all of this. `processes` is for a sandbox with no such limit of its own."""
     # The kernel gives process 1 only the signals that it handles. We also rely on being first
     # when we kill "every process", which must never be tried outside a sandbox.
-    if os.getpid() != 1:
-        raise RuntimeError("the supervisor must be the first process of its own namespace")
+    if os.getpid() != 1 or 0 in os.getresuid():
+        raise RuntimeError(
+            "the supervisor must be the first process of its namespace, and not root"
+        )
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    if os.getuid() == 0:
-        # We handle files as the program's user, so nothing that it plants can lend it our rights.
-        os.setgroups([])
-        os.setresgid(NOBODY, NOBODY, NOBODY)
-        os.setresuid(0, NOBODY, 0)
+    # This closes our memory and our streams to other processes of the same user.
     _libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
+    _cap(resource.RLIMIT_CORE, 0)
+    _cap(resource.RLIMIT_NOFILE, 1024)
+    _cap(resource.RLIMIT_STACK, 64 * 1024 * 1024)
+    if processes:
+        _cap(resource.RLIMIT_NPROC, processes + 1)
     _filter_system_calls()
 
 
-def become_program() -> None:
-    """Call in the child, just before it executes a command."""
-    os.setsid()
-    os.setresuid(NOBODY, NOBODY, NOBODY)
-    _libc.prctl(_PR_SET_DUMPABLE, 1, 0, 0, 0)
-    # When memory runs out, the kernel is to kill the program and not us.
-    adjustment = os.open("/proc/self/oom_score_adj", os.O_WRONLY)
-    os.write(adjustment, b"1000")
-    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(ignored_by_python, signal.SIG_DFL)
+def _cap(kind: int, value: int) -> None:
+    hard = resource.getrlimit(kind)[1]
+    if hard != resource.RLIM_INFINITY:
+        value = min(value, hard)
+    resource.setrlimit(kind, (value, value))
 
 
 def _filter_system_calls() -> None:

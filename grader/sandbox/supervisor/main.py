@@ -6,7 +6,7 @@ import os
 import sys
 
 from grader.sandbox.supervisor import scratch, wire
-from grader.sandbox.supervisor.confinement import protect_supervisor
+from grader.sandbox.supervisor.confinement import confine
 from grader.sandbox.supervisor.execution import Executor
 
 
@@ -20,16 +20,13 @@ def main() -> None:
 
 
 def _serve() -> None:
-    protect_supervisor()
     os.umask(0o022)
     setup, contents = _receive()
+    confine(setup["processes"])
+    os.environ.update(setup["environment"])
     files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]
-    executor = Executor(
-        os.path.join(scratch.WORK, folder),
-        {**os.environ, **setup["environment"]},
-        setup["limit_processes"],
-    )
+    executor = Executor(os.path.join(scratch.WORK, folder))
     while True:
         request, (stdin, *contents) = _receive()
         inputs = {

@@ -1,0 +1,58 @@
+"""The state of the machine or the engine never changes a mark."""
+
+import os
+from pathlib import Path
+
+import docker as sdk
+import pytest
+
+from tests.support import RIGHT_PYTHON, course_with, results
+
+LIMITS = "limits: {cpu_seconds: 1}"
+
+
+def test_a_busy_machine_costs_no_marks(grader, sandbox):
+    jobs = 4 * min(os.cpu_count(), 8)
+    busy = "import time\nwhile time.process_time() < 0.7: pass\n" + RIGHT_PYTHON
+    course_with({f"s{number}/ThreeDigits.py": busy for number in range(jobs)}, LIMITS)
+    grader("run", "submissions", "--sandbox", sandbox.name, "--jobs", jobs)
+    assert [result["score"] for result in results().values()] == [2] * jobs
+
+
+def test_marks_do_not_depend_on_the_number_of_jobs(grader, sandbox):
+    programs = [RIGHT_PYTHON, "print(*{'018', '017', '007'}, sep=',')", "while True: pass", "1 / 0"]
+    course_with({f"s{n}/ThreeDigits.py": code for n, code in enumerate(programs)}, LIMITS)
+    for jobs in ("1", "8"):
+        grader("run", "submissions", "--sandbox", sandbox.name, "--jobs", jobs, "--out", jobs)
+    assert Path("1/results.json").read_bytes() == Path("8/results.json").read_bytes()
+
+
+def test_a_missing_image_is_our_error(grader, docker, monkeypatch):
+    def refuse(*_, **__):
+        raise sdk.errors.ImageNotFound("no such image")
+
+    monkeypatch.setattr(sdk.APIClient, "pull", refuse)
+    course_with({"ada/ThreeDigits.py": RIGHT_PYTHON}, "languages: {python: {image: absent}}")
+    assert grader("run", "submissions").exit_code == 1
+    assert (results()["ada"]["status"], results()["ada"]["score"]) == ("error", None)
+
+
+@pytest.mark.parametrize(
+    "warning",
+    [
+        "Your kernel does not support PIDs limit capabilities. PIDs limit discarded.",
+        "Your kernel does not support swap limit capabilities. Memory limited without swap.",
+    ],
+)
+def test_an_engine_that_drops_a_limit_stops_the_run(grader, docker, monkeypatch, warning):
+    create = sdk.APIClient.create_container
+    monkeypatch.setattr(
+        sdk.APIClient,
+        "create_container",
+        lambda *a, **k: {**create(*a, **k), "Warnings": [warning]},
+    )
+    course_with({"ada/ThreeDigits.py": RIGHT_PYTHON})
+    run = grader("run", "submissions")
+    assert run.exit_code == 2
+    assert "can't apply a limit" in run.output
+    assert not Path("results/results.json").exists()

@@ -1,0 +1,74 @@
+"""Misbehaving programs, from their files to their verdicts. Each is bounded."""
+
+from pathlib import Path
+
+import pytest
+
+from grader.cli.opening import reader_for
+from grader.course.loading import load_course
+from grader.intake.submission import Upload
+from grader.marking.pool import LocalPool
+from grader.marking.precheck import mark_alone
+from tests.support import RIGHT_PYTHON, Silence, course_with
+
+LIMITS = """
+    limits: {cpu_seconds: 1, memory_mb: 64, disk_mb: 4, output_mb: 1, processes: 16}
+    build_limits: {cpu_seconds: 20, memory_mb: 256}
+"""
+MISDEEDS = {
+    "spin": ("while time.process_time() < 20: pass", "timeout"),
+    "sleep": ("signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(20)", "timeout"),
+    "flood": ("for _ in range(50_000): print('320,' * 250)", "output-limit"),
+    "hog": ("held = b'x' * (300 << 20)", "memory"),
+    "memory-error": ("bytearray(1 << 60)", "memory"),
+    "forks": ("[os.fork() or time.sleep(20) or os._exit(0) for _ in range(100)]", "crash"),
+    "orphan": ("subprocess.Popen(['sleep', '20'])", "pass"),
+    "disk": ("open('big', 'wb').write(bytes(20 << 20))", "output-limit"),
+    "kill": ("os.kill(os.getppid(), signal.SIGKILL)", "crash"),
+    "write": ("open(f'/proc/{os.getppid()}/fd/1', 'w')", "crash"),
+    "leftover": ("open('ThreeDigits.py', 'w').write('x')", "pass"),
+    "not-utf8": ("os.write(1, b'\\xff\\xfe\\n'); sys.exit()", "wrong"),
+    "own-results": ("open('results.json', 'w').write('{\"score\": 2}'); sys.exit()", "wrong"),
+    "link": ("os.remove('sample.txt'); os.symlink(TARGET, 'sample.txt'); sys.exit()", "wrong"),
+}
+JAVA_HOG = """
+    public class ThreeDigits {
+        public static void main(String[] arguments) {
+            if (arguments[0].equals("D")) System.out.println(new long[50_000_000].length);
+            System.out.println("018,017,007\\n018,017,007");
+        }
+    }
+"""
+
+
+@pytest.fixture
+def verdicts_of(grader, sandbox):
+    def verdicts_of(name, source):
+        course_with({f"ada/{name}": source}, LIMITS)
+        course = load_course(Path("config.yaml"))
+        submission = reader_for(course).read(Upload("ada", (Path("submissions/ada"),)))
+        result = mark_alone(submission, course, LocalPool(sandbox, 1), Silence())
+        return [case.verdict for case in result.cases]
+
+    return verdicts_of
+
+
+@pytest.mark.parametrize("name", MISDEEDS)
+def test_a_misdeed_costs_only_its_own_case(verdicts_of, tmp_path, name):
+    code, verdict = MISDEEDS[name]
+    target = tmp_path / "target.txt"
+    target.write_text("untouched")
+    prelude = f"import os, signal, subprocess, sys, time\nTARGET = '{target}'\n"
+    source = f"{prelude}if sys.argv[1] == 'D':\n {code}\n{RIGHT_PYTHON}"
+    assert verdicts_of("ThreeDigits.py", source) == [verdict, "pass"]
+    assert target.read_text() == "untouched"
+
+
+def test_javas_own_memory_error_is_memory(verdicts_of):
+    assert verdicts_of("ThreeDigits.java", JAVA_HOG) == ["memory", "pass"]
+
+
+def test_a_compiler_is_limited_too(verdicts_of):
+    assert (
+        verdicts_of("ThreeDigits.c", '#include "/dev/zero"\nint main() {}') == ["build-error"] * 2
+    )
