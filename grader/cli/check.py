@@ -42,6 +42,8 @@ def check(
     cohort = read_cohort([upload], opening.reader_for(whole), whole.in_use)
     course = public_part(whole, cohort[0].assignment, only)
     cohort = opening.with_cases(course, cohort)
+    if course.overrides and cohort[0].owner not in course.overrides:
+        opening.warn(f"No override has this submission's id, {cohort[0].id}.")
     chosen = opening.open_sandbox(sandbox, course, submission)
     with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
         result = mark_alone(cohort[0], course, LocalPool(chosen, usable_cores()), progress)

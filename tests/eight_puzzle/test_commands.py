@@ -56,7 +56,8 @@ def test_solve_prints_the_published_report(grader, typed):
     [
         (TYPED.replace("T7 B T8", "T7 B T7"), "in.txt:2: the start repeats T7 and lacks T8."),
         (TYPED.replace("T8 B", "T8"), "in.txt:6: the goal lacks the blank."),
-        (TYPED.replace("T8 B", "T9 B"), 'in.txt:8: the goal has "T9"'),
+        (TYPED.replace("T8 B", "T9 B"), 'in.txt:8: the line has "T9"'),
+        ("4 1 3/0 2 5/7 8\n1 2 3/4 5 6/7 8 0", "in.txt:1: the start lacks T6."),
         (TYPED.partition("Goal")[0], "the goal has no tiles"),
     ],
 )

@@ -66,6 +66,13 @@ PATHS = {
     "numbered": lambda path: "".join(f"\n{n}. {' '.join(b)}" for n, b in enumerate(path)),
     "costs": lambda path: "".join(f"{PLAIN(b)}cost = {n}" for n, b in enumerate(path)),
     "g and h": lambda path: "".join(f"\ng={n} h=2 f=5{PLAIN(b)}" for n, b in enumerate(path)),
+    "h3's values": lambda path: "".join(
+        f"\nStep {n}: h3={9 - n}{PLAIN(b)}" for n, b in enumerate(path)
+    ),
+    "estimates": lambda path: "".join(
+        f"{PLAIN(b)}Heuristic: {n}" for n, b in enumerate(path[::-1], 1)
+    ),
+    "legend": lambda path: moves_along(path) + "\n(U = up, D = down, L = left, R = right)",
     "labelled ends": lambda path: f"\nStart:{''.join(map(PLAIN, path[:-1]))}Goal:{PLAIN(path[-1])}",
     "moves and boards": lambda path: "".join(
         f"\nMove {n}: {WORDS[move]}{PLAIN(path[n])}" for n, move in enumerate(moves_along(path), 1)
@@ -104,6 +111,8 @@ WORDINGS = [
     "Start State / Goal State{start}{goal}" + WITHOUT_ECHO,
     "\x1b[32m" + USUAL.replace("States", "STATES").replace("Success", "SUCCESS"),
     USUAL.replace("explored:", "explored (including the goal) -->").replace("\n", "\r\n"),
+    USUAL.replace("Success", "Goal found using an admissible heuristic, without failure"),
+    USUAL.replace("Start state:", "startState...").replace("Cost:", "Optimal cost g(n) ="),
     USUAL + "Summary: explored {count} states, and the cost was {cost}.",
 ]
 
@@ -138,10 +147,13 @@ def test_wordings(wording, start):
     assert_passes(fill(wording, start), start=start)
 
 
-def test_json():
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json(indent):
     path, count = a_star("h1", DEPTH_12)
-    report = {"success": True, "start": DEPTH_12, "goal": GOAL, "nodesExplored": count}
-    assert_passes(json.dumps({**report, "statesOnPath": 13, "path": path, "cost": 12}))
+    report = {"success": True, "start": list(DEPTH_12), "goal": GOAL, "nodesExplored": count}
+    assert_passes(
+        json.dumps({**report, "statesOnPath": 13, "path": path, "cost": 12}, indent=indent)
+    )
 
 
 @pytest.mark.parametrize(
@@ -151,6 +163,9 @@ def test_json():
         "Solution found: False\nExplored:\n181440\nCost: N/A\nPath: None",
         "FAIL\n181440 configurations\nCost: -1\nStates on path: 0",
         "No solution exists. Explored 181 440 nodes in 12.5 seconds.",
+        "Input read successfully\nNo goal state found\nExplored: 181440",
+        "Found 15 inversions\nisSolved: 0\nExplored: 181440\nProgram finished successfully",
+        "The puzzle in the input file is unsolvable\nSearching done: 181440 states",
         "The goal is unreachable!\nexplored = 181440\ncost = inf",
     ],
 )
@@ -186,6 +201,9 @@ def test_the_result_after_a_trace(step, steps):
         (USUAL.replace("{count}", "1.500"), "unclear-count"),
         (USUAL.replace("{count}", "1500 or 1600"), "unclear-count"),
         (USUAL.replace("{count}", "1500-1600"), "unclear-count"),
+        (USUAL.replace("States explored", "Duplicates visited"), "unclear-count"),
+        (USUAL.replace("Start state", "Before"), "unclear-start-state"),
+        (USUAL.replace("Cost:", "Cost: 10\nCost: 11\nCost:"), "unclear-cost"),
         (USUAL + "Optimal cost: 13", "unclear-cost"),
         (USUAL + "No solution found", "unclear-outcome"),
         (USUAL.replace("{path}", "(1,1) (0,1) (0,2)"), "unclear-path"),
@@ -227,6 +245,7 @@ TABLES = {
     "box": lambda rows: [f"│ {line} │\n├──┼──┤" for line in columns(rows, " │ ")],
     "wrapped": lambda rows: [f"| {line} |" for line in columns(list(wrapped(rows)), " | ")],
     "on its side": lambda rows: columns(list(zip(*rows, strict=True)), " | "),
+    "data frame": lambda rows: columns([[str(n or ""), *row] for n, row in enumerate(rows)]),
     "reordered": lambda rows: ["\t".join([row[0], *row[:0:-1]]) for row in rows],
 }
 NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overestimate"}
@@ -263,6 +282,11 @@ def test_tables(table, names):
 def test_reports_are_told_apart(template, order):
     assert_passes(comparison(template, order=order), "all")
     assert_passes(comparison(template, order=order), "h2")
+
+
+@pytest.mark.parametrize("heading", ["h4 (3 x h3)", "h4 = h2 + 3*h3", "Our clever idea"])
+def test_h4_may_be_headed_anyhow(heading):
+    assert_passes(comparison().replace("Heuristic: h4", heading), "all")
 
 
 def test_states_echoed_once_serve_every_report():

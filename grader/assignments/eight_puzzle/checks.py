@@ -96,7 +96,9 @@ class Examination:
 
     def _unclear(self, field: Field) -> Check | None:
         lines = self.report.unclear.get(field)
-        if field in (Field.COST, Field.PATH_STATES) and self.puzzle.cost is not None:
+        if field is Field.COST and self.puzzle.cost is None:
+            return None
+        if field in (Field.COST, Field.PATH_STATES):
             needs_length = field not in self.report.stated
             needs_path = self.heuristic == "h4" and not needs_length
             lines = lines or (needs_length and self.report.unclear.get(Field.LENGTH)) or None
@@ -176,7 +178,11 @@ class Examination:
 
     def _no_cost(self) -> Check:
         cost = self.report.stated.get(Field.COST)
-        if cost is None or cost.weak or "-1" in cost.line or not 0 <= cost.value < 2**31 - 1:
+        route = self.report.get(Field.PATH)
+        if route and len(route.boards) > 1 and route.boards[-1] == self.puzzle.goal:
+            return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
+        # -1 and the largest int stand for no cost. ":-1" may be ":-" and 1, but is more likely -1.
+        if not cost or not cost.is_plain or ":-1" in cost.line or not 0 <= cost.value < 2**31 - 1:
             return _PASSED
         message = f"It gives a cost of {cost.value:,}, but a failed search has no path to cost."
         return wrong("cost-on-failure", message)

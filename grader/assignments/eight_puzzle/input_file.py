@@ -6,7 +6,7 @@ from grader.assignments.eight_puzzle.boards import Board, rows
 from grader.assignments.interface import InputError
 from grader.text import excerpt
 
-_WORD = re.compile(r"[^\s,;|\[\]()\"']+")
+_WORD = re.compile(r"[^\s,;/|\[\]()\"']+")
 _TILES = re.compile(r"(?i)t?[0-8b_]|[0-8b_]{3}|[0-8b_]{9}")
 _HEADING = re.compile(r"(?i)\s*(?:(start|initial)|goal|final)(?:[ _]*state)?[\s:=-]*")
 
@@ -27,12 +27,13 @@ def read_input(text: str) -> tuple[Board, Board]:
         if heading := _HEADING.match(line):
             role, is_headed = "start" if heading[1] else "goal", True
             line = line[heading.end() :]
-        elif not is_headed and len(cells["start"]) >= 9:
-            role = "goal"
         try:
-            cells[role] += _cells(line)
+            more = _cells(line)
         except ValueError as error:
-            raise InputError(number, f"the {role} {error}.") from error
+            raise InputError(number, f"the line {error}.") from error
+        if not is_headed and cells["start"] and len(cells["start"] + more) > 9:
+            role = "goal"
+        cells[role] += more
         if cells[role]:
             first_lines.setdefault(role, number)
     for role in cells:

@@ -20,6 +20,13 @@ _CUT_SHORT = re.compile(r"\.\.|…|\b(?:above|below|see)\b")
 
 
 def check_table(table: Table | None, exams: Mapping[str, Examination]) -> Check:
+    if (
+        table is None
+        and len(exams) == len(HEURISTICS)
+        and all(e.report.is_summed_up for e in exams.values())
+    ):
+        message = "There is a summary with no header. A person must say if it will do as the table."
+        return Check(Verdict.REVIEW, Finding("unclear-table", message))
     if table is None:
         return wrong("missing-table", "There is no table, with a header, after the four reports.")
     if table.rows is None:
@@ -57,6 +64,8 @@ def _reported(exam: Examination) -> dict[str, Any]:
     values: dict[Field, Any] = {field: exam.number(field) for field in fields}
     if exam.path and exam.proven_moves:
         values[Field.PATH] = moves_along(exam.path.legal)
+    if exam.puzzle.cost is None:
+        values[Field.COST] = "none"
     values[Field.TIME] = "a time"
     return {field.value: value for field, value in values.items() if value is not None}
 
@@ -67,6 +76,8 @@ def _tabled(cells: Cells, exam: Examination) -> dict[str, Any]:
         for field, cell in cells.items()
     }
     values[Field.TIME] = "a time" if re.search(r"\d", cells[Field.TIME]) else "none"
+    if exam.puzzle.cost is None and not re.fullmatch(r"[1-9]\d{0,5}", cells[Field.COST]):
+        values[Field.COST] = "none"
     values[Field.PATH] = _tabled_path(cells[Field.PATH], exam) or "none"
     return {field.value: value for field, value in values.items()}
 

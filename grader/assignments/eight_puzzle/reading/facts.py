@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any, NamedTuple
 
 from grader.assignments.eight_puzzle.boards import Board
@@ -24,6 +24,16 @@ class Field(StrEnum):
     TIME = "time"
 
 
+class Strength(IntEnum):
+    """Of the facts about one field, only the strongest count."""
+
+    FAINT = 1
+    """It may be about something else, so by itself it needs a person."""
+    INDIRECT = 2
+    """It will do, as "generated" does when nothing says "explored"."""
+    PLAIN = 3
+
+
 class Route(NamedTuple):
     """A path as it was printed. `moves` has the letters U, D, L and R."""
 
@@ -37,8 +47,11 @@ class Fact:
     value: Any
     """None where the field is there but can't be read, as with a bound for a number."""
     line: str
-    weak: bool = False
-    """It stands in only where nothing says the same more plainly."""
+    strength: Strength = Strength.PLAIN
+
+    @property
+    def is_plain(self) -> bool:
+        return self.strength is Strength.PLAIN
 
     @property
     def shape(self) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from grader.assignments.eight_puzzle.reading.facts import Fact, Field
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 
 _TOKEN = re.compile(
     r"(?:(?<![\w.])-)?\d++(?:[,_]\d{2,3}(?!\d)|[ \u202f\xa0]\d{3}(?![\d.]))*+(?:\.\d++)?"
@@ -30,7 +30,7 @@ _EXPLORED = _words(
 _OTHER_COUNTS = _words("generated generating created discovered closed iterations seen")
 _ASIDES = _words(
     "max maximum limit open frontier fringe queue average per re duplicate duplicates skipped"
-    " estimated estimate heuristic remaining memory"
+    " estimated estimate remaining memory not"
 )
 _PATH = _words("path solution route")
 _UNITS = _STATES | _MOVES | _SECONDS
@@ -41,6 +41,8 @@ _TRAILING = (
     | _PATH
     | _words("were was are have been total on in along the optimal shortest unique distinct long")
 )
+_WITHOUT_PROVISO = re.compile(r"\b(?:not )?(?:excluding|including|counting|without) \w+")
+_OTHER_MEASURE = re.compile(r"heuristic (?:cost|value)|(?:search|tree) depth")
 _ON_THE_PATH = re.compile(
     r"\b(?:on|in|along|of) (?:the |an? |this )?(?:(?:opt\w+|best|shortest|final) )?"
     r"(?:path|solution|route)"
@@ -53,7 +55,7 @@ def tokens_of(text: str) -> list[str]:
 
 def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
     label: list[str] = []
-    last: tuple[Field, bool] | None = None
+    last: tuple[Field, Strength] | None = None
     at = 0
     while at < len(tokens):
         token, at = tokens[at], at + 1
@@ -75,32 +77,35 @@ def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
         label = []
 
 
-def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field, bool] | None:
-    """The field that a number among these words belongs to, and whether that is a weak reading."""
+def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field, Strength] | None:
+    """The field that a number among these words belongs to."""
+    before = _WITHOUT_PROVISO.sub("", " ".join(before)).split()
     words = {*before, *after}
-    is_aside = not words.isdisjoint(_ASIDES)
+    phrase = " ".join([*before, *after])
+    is_aside = not words.isdisjoint(_ASIDES) or _OTHER_MEASURE.search(phrase)
+    strength = Strength.FAINT if is_aside else Strength.PLAIN
     if _SECONDS.intersection(after[:1]) or (words & _TIME and not after):
-        return Field.TIME, False
+        return Field.TIME, Strength.PLAIN
     if words & {"cost", "costs", "costing"} and not _STATES.intersection(after):
-        return Field.COST, is_aside
-    if words & (_STATES | _EXPLORED) and _ON_THE_PATH.search(" ".join([*before, *after])):
-        return Field.PATH_STATES, False
+        return Field.COST, strength
+    if words & (_STATES | _EXPLORED) and _ON_THE_PATH.search(phrase):
+        return Field.PATH_STATES, Strength.PLAIN
     if _MOVES.intersection(after[:1]):
-        return None if is_aside else (Field.COST, True)
+        return None if is_aside else (Field.COST, Strength.INDIRECT)
     if words & _EXPLORED:
-        return Field.COUNT, is_aside
+        return Field.COUNT, strength
     if is_aside:
         return None
     if words & _OTHER_COUNTS:
-        return Field.COUNT, True
+        return Field.COUNT, Strength.INDIRECT
     if words & _MOVES - {"move", "step"}:
-        return Field.COST, True
+        return Field.COST, Strength.INDIRECT
     if words & _PATH and words & _STATES - {"state", "node"}:
-        return Field.PATH_STATES, False
+        return Field.PATH_STATES, Strength.PLAIN
     if "length" in words or (words & _PATH and words & {"size", "len"}):
-        return Field.LENGTH, False
+        return Field.LENGTH, Strength.PLAIN
     if words & _STATES - {"state", "node", "configuration"}:
-        return Field.COUNT, True
+        return Field.COUNT, Strength.INDIRECT
     return None
 
 

@@ -11,6 +11,8 @@ from grader.assignments.eight_puzzle.reading.table import Table, find_table
 from grader.assignments.eight_puzzle.reading.thinning import thinned_lines
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+# Indented JSON gives each tile a line of its own.
+_BEFORE_A_LIST_ITEM = re.compile(r'\n(?<=[,\[]\n) ++(?="?\w{1,2}"?,?\n)')
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,8 @@ class Output:
 
 
 def read_output(stdout: bytes) -> Output:
-    lines = thinned_lines(_ESCAPE.sub("", stdout.decode(errors="replace")))
+    text = _ESCAPE.sub("", stdout.decode(errors="replace"))
+    lines = thinned_lines(_BEFORE_A_LIST_ITEM.sub(" ", text))
     table = find_table(lines)
     if table:
         del lines[table.lines.start : table.lines.stop]

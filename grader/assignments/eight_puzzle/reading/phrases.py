@@ -1,145 +1,102 @@
 """Reads the words of a line: what they state, and what they say is coming."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from grader.assignments.eight_puzzle.reading.facts import Fact, Field
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
+from grader.assignments.eight_puzzle.reading.heuristics import heuristic_in, without_heuristics
 from grader.assignments.eight_puzzle.reading.numbers import meaning_of, numbers_in, tokens_of
+from grader.assignments.eight_puzzle.reading.outcomes import outcome_in
 
-_NUMBERED_HEURISTIC = re.compile(
-    r"(?i)(?:\bheuristics?(?: function| used| no\.?| number)?[ :=#(-]{0,6}h?|(?<![a-z0-9])h_?)"
-    r"([1-4])(?![0-9]|\.[0-9])(?:\(n\))?"
+_QUOTED_LENGTH = 200
+_NOISE = re.compile(
+    r"(?i)\benter\b[^:]{0,80}:|\b(?:8|eight)[ -]?puzzle|\b3 ?x ?3\b|\bA\*"
+    r"|(?<=cost) ?\(?[fg]\*?(?:\(\w\))?\)?(?= ?[=:])"
 )
-_DESCRIBED_HEURISTICS = {
-    "h4": re.compile(r"over-?estimat|(?:in|non-?|not )admissible|custom|weighted|[0-9] ?[*x] ?man"),
-    "h1": re.compile(r"\bzero|uniform|dijkstra|\bnull heur|\bno heur"),
-    "h2": re.compile(r"[md]isplaced|hamming"),
-    "h3": re.compile(r"manhatt?[ae]n"),
-}
-_ZERO_FORMULA = re.compile(r"\bh\(n\) ?= ?0\b")
-_NOISE = re.compile(r"(?i)\benter\b[^:]{0,80}:|\b(?:8|eight)[ -]?puzzle|\b3 ?x ?3\b|\bA\*")
 _POINTER = re.compile(r":-|[-=]{1,4}>{1,3}|>>|→")
-_TRACE = re.compile(
-    r"^\W*+(?:expanding|exploring|visiting|searching|finding|solving|popping|step \d"
-    r"|iter(?:ation)?\b)"
-    r"|so far|\bcurrent|\bprogress|\bdebug|\btrace|\b[fgh](?:\(\w\))? ?[=:]|(?:\.\.\.|…)\W{0,20}$"
+_WORD_JOIN = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_AT_WORK = re.compile(
+    r"^\W*+(?:expanding|exploring|visiting|searching|finding|solving|popping|checking|current"
+    r"|progress|debug|trace|step \d|iter(?:ation)?\b)|so far"
 )
+_RUNNING = re.compile(r"\b[fgh](?:\(\w\))? ?[=:] ?\d|^[^:]*(?:\.\.\.|…)\W{0,20}$")
+_FINISHED = re.compile(r"\b(?:total|finished|done|complete)")
 
-_ANOTHER_QUESTION = re.compile(
-    r"\b(?:if|whether|checking|yet|so far|file|loaded|parsed|monoton\w*|admissib\w*|consisten\w*)\b"
-)
-_FAILURE = re.compile(
-    r"\bfail|\bun(?:solv|reach|success|able)|\binsol|impossible|\bg[ai]v(?:e|ing) up"
-    r"|\bno (?!of)(?:\w+ ){0,2}(?:solution|path|route)"
-    r"|(?:\bnot|n't|\bcannot|\bnever) (?:\w+ ){0,2}(?:found|find|solv|reach|exist|possible|succe)"
-)
-_SUCCESS = re.compile(
-    r"\bsucce|\bsolved\b|\bfound\b|\breached\b|\bachieved\b|^\W*+pass(?:ed)?\W*+$"
-)
-_WEAK_SUCCESS = re.compile(r"\bsolvable|\breachable|\bexists|\balready\b")
-_YES_OR_NO = re.compile(r"\W*+(?:(true|yes)|false|no)\W*+")
-_RESULT_LABEL = re.compile(r"^\W*+$|result|status|outcome|solution")
-
-_START = r"\b(start(?:ing)?|initial|source|input)\b"
-_GOAL = r"\b(goal|target|final|end|destination)\b"
+_START = r"\b(start(?:ing)?|initial|source|input|given|original)\b"
+_GOAL = r"\b(goal|target|final|end|destination|desired|expected|required)\b"
 _BOARD_LABELS = re.compile(f"{_START}|{_GOAL}")
-_PATH_LABEL = re.compile(r"\b(?:path|solution|route|moves|steps|sequence|actions)\b")
-_DIRECTION = re.compile(r"\b(?:(u)p|(d)own|(l)eft|(r)ight|([udlr]++))\b|([↑↓←])")
+_PATH_WORD = r"\b(?:path|solution|route|moves|steps|sequence|actions)\b"
+_PATH_LABEL = re.compile(_PATH_WORD)
+_DIRECTION = re.compile(r"\b(?:(u)p|(d)own|(l)eft|(r)ight|([udlr]++))\b")
+_LABELLED_MOVES = re.compile(rf"{_PATH_WORD}[^:=]{{0,40}}[:=]\W{{0,4}}{_DIRECTION.pattern}")
+_LEGEND = re.compile(r"\([^()]{0,80}\) ?(?=:)|\b[udlr] ?= ?(?:up|down|left|right)|left to right")
 _COMPASS = {"north": "up", "south": "down", "west": "left", "east": "right"}
 _ARROWS = str.maketrans("↑↓←→", "udlr")
 
 
 @dataclass(frozen=True, slots=True)
 class Phrase:
-    facts: tuple[Fact, ...] = ()
-    board_labels: tuple[Field, ...] = ()
+    line: str
+    facts: tuple[Fact, ...]
+    board_labels: tuple[Field, ...]
     """What the next boards are."""
-    opens_path: bool = False
-    moves: str = ""
-    awaits_number: bool = False
-    is_unread: bool = False
-    """It has words or numbers, and we made nothing of them."""
+    opens_path: bool
+    moves: str
+    awaits_number: bool
+    is_unread: bool
+    """It is no trace, and we made nothing of it."""
 
 
 def read_phrase(text: str) -> Phrase:
-    line = text.strip()
-    moves = moves_in(line)
-    text = _POINTER.sub(":", _NOISE.sub(" ", line))
+    line = text.strip()[:_QUOTED_LENGTH]
+    moves, are_moves_labelled = _moves_in(text)
+    text = _POINTER.sub(":", _NOISE.sub(" ", text.strip()))
     heading = heuristic_in(text)
-    text = _ZERO_FORMULA.sub(" ", _NUMBERED_HEURISTIC.sub(" ", text))
-    lower = text.lower().replace("_", " ")
-    outcome = _outcome(lower, line)
-    facts = tuple(fact for fact in (heading, outcome) if fact)
-    if not outcome and _TRACE.search(lower):
-        return Phrase(facts, moves=moves)
+    lower = _WORD_JOIN.sub(" ", without_heuristics(text)).lower()
+    outcome = outcome_in(lower, line)
+    is_final = outcome or _FINISHED.search(lower)
+    is_at_work = not is_final and _AT_WORK.search(lower)
+    is_trace = is_at_work or (not is_final and _RUNNING.search(lower))
 
-    tokens = tokens_of(text)
-    numbers = tuple(numbers_in(tokens, line))
-    label = _last_label(lower) if numbers or outcome else lower
+    numbers = tuple(numbers_in(tokens_of(without_heuristics(text)), line))
+    if is_trace:
+        numbers = tuple(replace(fact, strength=Strength.FAINT) for fact in numbers)
+    label = _last_label(lower) if numbers or outcome or is_at_work else lower
     meaning = meaning_of(tokens_of(label))
-    names_a_number = meaning is not None and not (meaning[1] and "number" not in label)
-    opens_path = bool(_PATH_LABEL.search(label)) and (bool(moves) or not names_a_number)
-    board_labels = () if opens_path or names_a_number else _board_labels(label)
-    if numbers and not opens_path:
-        moves = ""
+    names_a_number = meaning and (meaning[1] is Strength.PLAIN or "number" in label)
+    is_path_label = _PATH_LABEL.search(label) and (moves or not names_a_number)
+    opens_path = bool(not is_at_work and (are_moves_labelled or is_path_label))
+    board_labels = () if is_path_label or names_a_number else _board_labels(label)
+    facts = tuple(fact for fact in (heading, outcome, *numbers) if fact)
     return Phrase(
-        facts=facts + numbers,
+        line=line,
+        facts=facts,
         board_labels=board_labels,
         opens_path=opens_path,
-        moves=moves,
+        moves=moves if opens_path or not numbers else "",
         awaits_number=bool(meaning) or label.strip(" :") == "heuristic",
-        is_unread=bool(re.search(r"\d", lower)) and not (facts or numbers or moves),
+        is_unread=not (facts or board_labels or opens_path or moves or is_trace),
     )
 
 
-def heuristic_in(text: str) -> Fact | None:
-    """The one heuristic that the text names: by its number or, weakly, by what it measures."""
-    if numbers := set(_NUMBERED_HEURISTIC.findall(text)):
-        return Fact(Field.HEURISTIC, f"h{numbers.pop()}", text) if len(numbers) == 1 else None
-    lower = _ZERO_FORMULA.sub("zero", text.lower())
-    names = [name for name, pattern in _DESCRIBED_HEURISTICS.items() if pattern.search(lower)]
-    if len(names) == 1 or names[:1] == ["h4"]:
-        return Fact(Field.HEURISTIC, names[0], text, weak=True)
-    return None
-
-
-def moves_in(text: str) -> str:
-    lower = text.lower()
+def _moves_in(text: str) -> tuple[str, bool]:
+    """The moves, and whether a label comes straight before them."""
+    lower = _LEGEND.sub(" ", text.lower())
     if re.search("[↑↓←]", lower) or re.fullmatch(r"[^:]*+:[→ ,]++", lower):
-        lower = lower.rpartition(":")[2].translate(_ARROWS)
+        lower = lower.translate(_ARROWS)
     for point, direction in _COMPASS.items():
         lower = lower.replace(point, direction)
-    return "".join(map("".join, _DIRECTION.findall(lower))).upper()
-
-
-def _outcome(lower: str, line: str) -> Fact | None:
-    if _ANOTHER_QUESTION.search(lower) and not _FAILURE.search(lower.partition(",")[0][:12]):
-        return None
-    label, _, value = re.sub("[=?]", ":", lower).rpartition(":")
-    if answer := _YES_OR_NO.fullmatch(value):
-        asked = _polarity(label) or ((True, not label) if _RESULT_LABEL.search(label) else None)
-        stated = asked and (asked[0] == bool(answer[1]), asked[1])
-    else:
-        stated = _polarity(value) or _polarity(label)
-    return Fact(Field.OUTCOME, stated[0], line, stated[1]) if stated else None
-
-
-def _polarity(text: str) -> tuple[bool, bool] | None:
-    """Whether the text tells of success, and whether only weakly."""
-    if _FAILURE.search(text):
-        return False, False
-    if _SUCCESS.search(text):
-        return True, False
-    return (True, True) if _WEAK_SUCCESS.search(text) else None
+    moves = "".join(map("".join, _DIRECTION.findall(lower))).upper()
+    return moves, bool(moves and _LABELLED_MOVES.search(lower))
 
 
 def _last_label(lower: str) -> str:
-    """After a statement, only what ends in a colon, or follows a full stop, can be a label."""
+    """After a statement, only what ends in a colon can be a label."""
     last = re.split(r"\d|[.!;,] ", lower)[-1]
     return last if last.rstrip(" [({\"'").endswith((":", "=")) else ""
 
 
 def _board_labels(label: str) -> tuple[Field, ...]:
     fields = [Field.START if start else Field.GOAL for start, _ in _BOARD_LABELS.findall(label)]
-    fields = list(dict.fromkeys(fields))
-    return tuple(fields) if not re.search(r"\b(?:not|to|is)\b.{0,40}goal", label) else ()
+    is_a_remark = re.search(r"\b(?:not|to|is)\b.{0,40}goal", label) and "state:" not in label
+    return () if is_a_remark else tuple(dict.fromkeys(fields))

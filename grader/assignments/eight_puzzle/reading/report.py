@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from grader.assignments.eight_puzzle.reading.facts import Fact, Field
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 
 _SHORTEST_SERIES = 3
 
@@ -14,6 +14,8 @@ class Report:
     stated: dict[Field, Fact]
     unclear: dict[Field, list[str]]
     """The lines of each field that is there, but can be read in more than one way."""
+    is_summed_up: bool
+    """A later line gives the count again."""
 
     def get(self, field: Field) -> Any:
         return self.stated[field].value if field in self.stated else None
@@ -33,26 +35,32 @@ def settle(facts: list[Fact]) -> Report:
             for part in (facts[:trace_ends], facts[trace_ends:outcome_at], facts[outcome_at:])
         )
         if field is Field.PATH:
-            found = _paths(traced + before + after)
+            is_traced = len(before) >= _SHORTEST_SERIES and any(f.is_plain for f in after)
+            found = _paths(after if is_traced else traced + before + after)
         elif len(before) >= _SHORTEST_SERIES:
             found = _outside_trace(traced + before, after)
         else:
             found = _outside_trace(traced, before + after)
-        if len({fact.value for fact in found}) == 1 and found[0].value is not None:
+        is_sure = found[0].value is not None and found[0].strength > Strength.FAINT
+        if is_sure and len({fact.value for fact in found}) == 1:
             stated[field] = found[-1]
         else:
             unclear[field] = list(dict.fromkeys(fact.line for fact in found))
-    return Report(stated, unclear)
+    counts = {
+        fact.shape for fact in facts[outcome_at:] if fact.field is Field.COUNT and fact.is_plain
+    }
+    return Report(stated, unclear, is_summed_up=len(counts) > 1)
 
 
 def _plainest(facts: list[Fact]) -> list[Fact]:
-    return [fact for fact in facts if not fact.weak] or facts
+    strongest = max(fact.strength for fact in facts)
+    return [fact for fact in facts if fact.strength is strongest]
 
 
 def _place_of_outcome(facts: list[Fact]) -> int:
     """A message that comes again and again, such as "Goal not found", is part of a trace."""
     outcomes = {
-        at: f.shape for at, f in enumerate(facts) if f.field is Field.OUTCOME and not f.weak
+        at: f.shape for at, f in enumerate(facts) if f.field is Field.OUTCOME and f.is_plain
     }
     repeats = Counter(outcomes.values())
     return next(
@@ -62,7 +70,7 @@ def _place_of_outcome(facts: list[Fact]) -> int:
 
 def _outside_trace(early: list[Fact], late: list[Fact]) -> list[Fact]:
     """A line that comes again and again with other numbers is a running total."""
-    facts = _plainest([fact for fact in late if not fact.weak] or early + late)
+    facts = _plainest([fact for fact in late if fact.is_plain] or early + late)
     if facts[0].field in (Field.START, Field.GOAL):
         return facts
     repeats = Counter(fact.shape for fact in early + late)
@@ -70,16 +78,16 @@ def _outside_trace(early: list[Fact], late: list[Fact]) -> list[Fact]:
     if once or len(facts) < _SHORTEST_SERIES:
         return once or facts
     values = [fact.value for fact in facts]
-    is_running = facts[0].field is not Field.OUTCOME and None not in values
+    is_running = facts[0].field is Field.COUNT and None not in values
     return facts[-1:] if is_running and values == sorted(values) else facts
 
 
 def _paths(facts: list[Fact]) -> list[Fact]:
     """Boards say more than moves. Of unlabelled ones, the last are the path and not the trace."""
-    if labelled := [fact for fact in facts if not fact.weak]:
+    if labelled := [fact for fact in facts if fact.is_plain]:
         drawn = [fact for fact in labelled if len(fact.value.boards) > 1] or labelled
         ends = {frozenset(fact.value.boards) or fact.value.moves for fact in drawn}
-        return drawn[-1:] if len(ends) == 1 or len(drawn) >= _SHORTEST_SERIES else drawn
+        return drawn[-1:] if len(ends) == 1 else drawn
     last_label = max((at for at, fact in enumerate(facts) if fact.line), default=0)
     after_label = facts[last_label:]
     drawn = [fact for fact in after_label if fact.value and fact.value.boards and not fact.line]

@@ -3,11 +3,11 @@
 import functools
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grader.assignments.eight_puzzle.boards import Board, move_between
 from grader.assignments.eight_puzzle.reading.drawings import Drawn, Row, boards_in, split_line
-from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Route
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Route, Strength
 from grader.assignments.eight_puzzle.reading.phrases import Phrase, read_phrase
 
 _LONE_NUMBER = re.compile(
@@ -29,14 +29,15 @@ class _Block:
     """Some of its boards are not the echoed start and goal."""
     has_unread_text: bool = False
     interrupted: bool = False
+    facts_seen: int = 0
+    """How many facts there were at its last board."""
 
     def fact(self) -> Fact:
         route = Route(tuple(self.boards), "".join(self.moves))
-        if self.has_own_boards or self.moves:
-            return Fact(Field.PATH, route, self.label or "", weak=self.label is None)
-        return Fact(
-            Field.PATH, None if self.has_unread_text else route, self.label or "", weak=True
-        )
+        if self.label and (self.has_own_boards or self.moves):
+            return Fact(Field.PATH, route, self.label)
+        is_unread = self.has_unread_text and not (self.has_own_boards or self.moves)
+        return Fact(Field.PATH, None if is_unread else route, self.label or "", Strength.INDIRECT)
 
     def is_continued_by(self, board: Board) -> bool:
         is_next = bool(self.boards) and move_between(self.boards[-1], board) is not None
@@ -68,6 +69,7 @@ class _Scanner:
         self._rows: list[Row] = []
         self._board_labels: list[tuple[Field, str]] = []
         self._number_label = ""
+        self._unread_label = ""
         self._block: _Block | None = None
 
     def take_line(self, line: str) -> None:
@@ -109,29 +111,55 @@ class _Scanner:
     def _take_board(self, board: Board) -> None:
         block = self._block
         if self._board_labels:
-            label, line = self._board_labels.pop(0)
-            is_vague = not re.search("(?i)start|initial|goal", line)
-            self._facts.append(Fact(label, board, line, weak=is_vague))
-            # A path's own first and last boards may be labelled too.
-            if block and (block.is_continued_by(board) or not (block.boards or block.interrupted)):
-                block.boards.append(board)
-            elif block:
-                block.interrupted = True
+            self._take_echo(board)
             return
-        if not block or (block.interrupted and block.boards and not block.is_continued_by(board)):
+        if self._unread_label and not (block and block.label and not block.interrupted):
+            for echo in (Field.START, Field.GOAL):
+                self._facts.append(Fact(echo, None, self._unread_label, Strength.FAINT))
+        self._unread_label = ""
+        if block and block.is_continued_by(board):
+            self._demote_annotations(block)
+        elif not block or (block.interrupted and block.boards):
             block = self._open_block(None)
         if block.boards[-1:] != [board]:
             block.boards.append(board)
-        block.has_own_boards, block.interrupted = True, False
+        block.has_own_boards, block.interrupted, block.facts_seen = True, False, len(self._facts)
+
+    def _take_echo(self, board: Board) -> None:
+        label, line = self._board_labels.pop(0)
+        is_plain = re.search("(?i)start|initial|goal", line)
+        self._facts.append(
+            Fact(label, board, line, Strength.PLAIN if is_plain else Strength.INDIRECT)
+        )
+        # A path's own first and last boards may be labelled too.
+        if block := self._block:
+            if block.is_continued_by(board) or not (block.boards or block.interrupted):
+                block.boards.append(board)
+            else:
+                block.interrupted = True
+            block.facts_seen = len(self._facts)
+
+    def _demote_annotations(self, block: _Block) -> None:
+        """A cost or a heuristic that comes between two steps of a path is that step's."""
+        between = {fact.field for fact in self._facts[block.facts_seen :] if fact}
+        fields = between & {Field.COST, Field.HEURISTIC}
+        for at in range(
+            block.slot if len(block.boards) == 1 else block.facts_seen, len(self._facts)
+        ):
+            if (fact := self._facts[at]) and fact.field in fields:
+                is_cost = fact.field is Field.COST
+                self._facts[at] = replace(fact, strength=Strength.FAINT) if is_cost else None
 
     def _take_phrase(self, text: str, phrase: Phrase) -> None:
-        if any(fact.field is Field.HEURISTIC and not fact.weak for fact in phrase.facts):
+        is_heading = any(fact.field is Field.HEURISTIC and fact.is_plain for fact in phrase.facts)
+        if is_heading and self._block and self._block.moves and not self._block.boards:
             self._close_block()
         self._facts += phrase.facts
+        self._unread_label = phrase.line if phrase.is_unread else ""
         if phrase.facts or phrase.opens_path or phrase.board_labels:
-            self._board_labels = [(label, text.strip()) for label in phrase.board_labels]
+            self._board_labels = [(label, phrase.line) for label in phrase.board_labels]
         if phrase.opens_path:
-            self._open_block(text.strip())
+            self._open_block(phrase.line)
         elif phrase.facts and self._block:
             self._block.interrupted = True
         if phrase.moves:
@@ -139,7 +167,8 @@ class _Scanner:
                 self._open_block(None)
             assert self._block
             self._block.moves.append(phrase.moves)
-        if phrase.is_unread and self._block and not self._block.interrupted:
+        is_a_step = phrase.is_unread and re.search(r"\d", phrase.line)
+        if is_a_step and self._block and not self._block.interrupted:
             self._block.has_unread_text = True
         self._number_label = text if phrase.awaits_number else ""
 

@@ -1,9 +1,10 @@
 """Divides an output's facts among the heuristics that it reports on."""
 
+import bisect
 import itertools
 from collections.abc import Sequence
 
-from grader.assignments.eight_puzzle.reading.facts import Fact, Field
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 
 _RESULTS = {Field.OUTCOME, Field.COUNT, Field.COST}
 _ECHOES = (Field.START, Field.GOAL)
@@ -12,16 +13,16 @@ _ECHOES = (Field.START, Field.GOAL)
 def by_heuristic(facts: list[Fact], usual_order: Sequence[str]) -> dict[str | None, list[Fact]]:
     """A lone report comes under its heuristic's name, or under None if it gives none."""
     headings = _headings(facts)
-    if len({name for _, name in headings}) < 2:
-        lone = headings[0][1] if headings else None
-        headings = _unnamed_headings(facts, usual_order)
-        if not headings:
-            return {lone: facts}
-    starts = _section_starts(facts, [at for at, _ in headings])
+    names = [name for _, name in headings]
+    if len(set(names)) < len(usual_order) and (anchors := _anchors(facts, len(usual_order))):
+        starts = _section_starts(facts, anchors)
+        names = _by_elimination(headings, starts, usual_order)
+    elif len(set(names)) > 1:
+        starts = _section_starts(facts, [at for at, _ in headings])
+    else:
+        return {next(iter(names), None): facts}
     sections: dict[str | None, list[Fact]] = {}
-    for (_, name), (start, end) in zip(
-        headings, itertools.pairwise([*starts, len(facts)]), strict=True
-    ):
+    for name, start, end in zip(names, starts, [*starts[1:], None], strict=True):
         sections.setdefault(name, []).extend(facts[start:end])
     for field in _ECHOES:
         echoes = [(at, fact) for at, fact in enumerate(facts) if fact.field is field]
@@ -35,35 +36,49 @@ def by_heuristic(facts: list[Fact], usual_order: Sequence[str]) -> dict[str | No
 def _headings(facts: list[Fact]) -> list[tuple[int, str]]:
     """Names that follow one another with no result between them are a menu, but for the last."""
     named = [(at, fact) for at, fact in enumerate(facts) if fact.field is Field.HEURISTIC]
-    numbered = [(at, fact) for at, fact in named if not fact.weak]
-    if len({fact.value for _, fact in numbered}) >= min(2, len({f.value for _, f in named})):
-        named = numbered
+    numbered = [(at, fact) for at, fact in named if fact.is_plain]
+    if len(by_number := {fact.value for _, fact in numbered}) > 1:
+        named = [(at, fact) for at, fact in named if fact.is_plain or fact.value not in by_number]
     places = [at for at, _ in named]
     return [
         (at, fact.value)
         for (at, fact), end in zip(named, [*places[1:], None], strict=False)
-        if end is None or any(later.field in _RESULTS for later in facts[at:end])
+        if end is None
+        or any(
+            later.field in _RESULTS and later.strength > Strength.FAINT for later in facts[at:end]
+        )
     ]
 
 
-def _unnamed_headings(facts: list[Fact], usual_order: Sequence[str]) -> list[tuple[int, str]]:
+def _anchors(facts: list[Fact], reports: int) -> list[int]:
     """Reports without names are told apart by their outcomes, each with a count of its own."""
     outcomes, counts = (
-        [at for at, fact in enumerate(facts) if fact.field is field and not fact.weak]
+        [at for at, fact in enumerate(facts) if fact.field is field and fact.is_plain]
         for field in (Field.OUTCOME, Field.COUNT)
     )
-    if len(counts) != len(usual_order) or len(outcomes) < len(counts):
+    if len(counts) != reports or len(outcomes) < len(counts):
         return []
     if len({facts[at].shape for at in counts}) > 1:
         return []
-    anchors = outcomes if len(outcomes) == len(counts) else counts
-    return list(zip(anchors, usual_order, strict=True))
+    return outcomes if len(outcomes) == len(counts) else counts
+
+
+def _by_elimination(
+    headings: list[tuple[int, str]], starts: list[int], usual_order: Sequence[str]
+) -> list[str]:
+    """Reports whose headings we can read keep those. The rest get the names left over."""
+    own: dict[int, str] = {}
+    for at, name in headings if len(headings) > 1 else ():
+        if name not in own.values():
+            own.setdefault(max(bisect.bisect(starts, at) - 1, 0), name)
+    left = (name for name in usual_order if name not in own.values())
+    return [own.get(index) or next(left) for index in range(len(starts))]
 
 
 def _section_starts(facts: list[Fact], headings: list[int]) -> list[int]:
     """A heading need not come first. What the last report lacks after it, each has before it."""
     before_first = {fact.field for fact in facts[: headings[0]]}
-    leading = before_first - {fact.field for fact in facts[headings[-1] :]} - {Field.HEURISTIC}
+    leading = before_first - {fact.field for fact in facts[headings[-1] :]}
     starts = []
     for previous, start in itertools.pairwise([-1, *headings]):
         while start - 1 > previous and facts[start - 1].field in leading:

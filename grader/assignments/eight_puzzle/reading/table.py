@@ -1,24 +1,27 @@
 """Finds the table that compares the heuristics, whether in pipes, boxes, tabs or spaces."""
 
 import csv
+import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.heuristics import heuristic_in
 from grader.assignments.eight_puzzle.reading.numbers import meaning_of, tokens_of
-from grader.assignments.eight_puzzle.reading.phrases import heuristic_in
 
 Cells = dict[Field, str]
 
 _MOST_HEADER_WORDS = 80
+_MOST_TABLES = 4
 _MAY_BE_A_HEADER = re.compile(r"(?i)explor|visit|expan|states|nodes|count|\bh_?[1-4]\b|manhat")
 _A_VALUE = re.compile(r"(?<![\w(.])\d")
 _SAYS_SOMETHING = re.compile(r"[^\W_]")
-_BAR = r"[|│┃║]"
+_BAR = r"[|│┃║;]"
+_ROW_NUMBER = re.compile(rf"^(\s*+{_BAR}?)\s*+\d\.?\s*+(?:{_BAR}|,)?\s*+(?=[A-Za-z])(?![UDLR]+\b)")
 _COLUMN_TITLE = re.compile(
     r"(?i)(?:(?:total|number of|no\.? of|optimal|execution) )*(?:(?:states|nodes) (?:on|in) "
     r"(?:the )?(?:optimal )?path|(?:states|nodes) \w+ed|explored (?:states|nodes)(?! on| in)"
-    r"|path (?:cost|length|states(?! on| in))|time(?: taken)?(?: ?\(\w+\))?|\S+)"
+    r"|(?<=path )path cost|path (?:length|states(?! on| in))|time(?: taken)?(?: ?\(\w+\))?|\S+)"
 )
 
 
@@ -32,13 +35,16 @@ class Table:
 
 
 def find_table(lines: list[str]) -> Table | None:
-    """The last one, since it sums up."""
+    """The fullest one, and of equals the last."""
+    tables = []
     for at in reversed(range(len(lines))):
         line = lines[at]
         may_be_a_header = _MAY_BE_A_HEADER.search(line) and len(line.split()) < _MOST_HEADER_WORDS
         if may_be_a_header and (table := _upright(lines, at) or _on_its_side(lines, at)):
-            return table
-    return None
+            tables.append(table)
+        if len(tables) == _MOST_TABLES:
+            break
+    return max(tables, key=lambda table: len(table.columns), default=None)
 
 
 def _upright(lines: list[str], at: int) -> Table | None:
@@ -47,12 +53,14 @@ def _upright(lines: list[str], at: int) -> Table | None:
     titles = _split(lines[at], lines[at])
     if len(titles) < 3:
         titles = _COLUMN_TITLE.findall(lines[at])
-    columns = [_column(title) for title in titles]
+    # The names come first, but may have no title, or have a column of row numbers before them.
+    columns = [None, *itertools.dropwhile(lambda column: not column, map(_column, titles))]
     if len(set(columns) - {None}) < 3:
         return None
     rows: list[list[list[str]]] = []
     end = at + 1
     for line in map(lines.__getitem__, range(at + 1, len(lines))):
+        line = _ROW_NUMBER.sub(r"\1", line)
         cells = _split(line, lines[at])
         if not _SAYS_SOMETHING.search(line):
             pass
@@ -64,7 +72,16 @@ def _upright(lines: list[str], at: int) -> Table | None:
             break
         end += 1
     joined = [["\n".join(cell).strip() for cell in zip(*row, strict=True)] for row in rows]
-    return _table(range(at, end), columns, joined) if rows else None
+    if not rows:
+        return None
+    table = _table(range(at, end), columns, joined)
+    above = _split(lines[at - 1], lines[at]) if at else []
+    is_second_line = (
+        len(above) >= len(titles)
+        and not _A_VALUE.search(lines[at - 1])
+        and any(map(_column, above))
+    )
+    return replace(table, rows=None) if is_second_line else table
 
 
 def _on_its_side(lines: list[str], at: int) -> Table | None:
