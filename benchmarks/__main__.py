@@ -1,3 +1,4 @@
+import compileall
 import os
 import shutil
 import statistics
@@ -94,6 +95,9 @@ def main(names: tuple[str, ...], rounds: int) -> None:
     """Run the benchmarks that are named, or all of them."""
     if os.cpu_count() != CORES:
         click.echo(f"The targets are for {CORES} cores. With more, the ratios flatter the grader.")
+    # An installed package comes with its bytecode.
+    for package in ("grader", "reference"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     for name in names or BENCHMARKS:
         click.echo(name)
         with tempfile.TemporaryDirectory() as folder:

@@ -1,9 +1,14 @@
-from pathlib import Path
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import click
 
 from grader.cli import options
 from grader.errors import SetupError
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 @click.command()

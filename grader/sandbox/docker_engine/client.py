@@ -9,6 +9,8 @@ from urllib3.exceptions import HTTPError
 
 from grader.errors import SandboxError, SetupError
 
+LABEL = "search-grader"
+
 _TIMEOUT_SECONDS = 300
 _CONNECTIONS = 64
 

@@ -12,8 +12,9 @@ from grader.errors import SetupError
 from grader.languages.language import Language
 from grader.sandbox.base import MB, Announcer, Limits, Session, Workspace
 from grader.sandbox.docker_engine.channel import AttachedChannel
-from grader.sandbox.docker_engine.client import connect, engine_faults
+from grader.sandbox.docker_engine.client import LABEL, connect, engine_faults
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
+from grader.sandbox.docker_engine.unpacked import toolchain_mounts
 from grader.sandbox.supervised import (
     NOBODY,
     PYTHON_ARGUMENTS,
@@ -21,8 +22,6 @@ from grader.sandbox.supervised import (
     SupervisedSession,
     scratch_bytes,
 )
-
-LABEL = "search-grader"
 
 _SUPERVISOR_MB = 128
 _DROPPED_LIMIT = re.compile(r"(?i)limit|discard")
@@ -39,7 +38,9 @@ class DockerSandbox:
         self._owner = ""
 
     def prepare(self, language: Language, announce: Announcer) -> str:
-        image = self._prepared[language.name] = self._images.ensure(language, announce)
+        image = self._images.ensure(language, announce)
+        mounts = toolchain_mounts(self._api, image["Id"], image["GraphDriver"]["Name"], self._owner)
+        self._prepared[language.name] = {**image, "Mounts": mounts}
         return str(image["Id"])
 
     def is_prepared(self, language: Language) -> bool:
@@ -86,6 +87,7 @@ class DockerSandbox:
             ipc_mode="private",
             read_only=True,
             tmpfs={**covered, "/tmp": f"rw,exec,nosuid,nodev,mode=1777,size={scratch}"},
+            mounts=image["Mounts"],
             shm_size=scratch,
             mem_limit=memory,
             memswap_limit=memory,

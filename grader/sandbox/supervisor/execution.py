@@ -7,8 +7,8 @@ import os
 import select
 import signal
 import time
-from typing import Any
 
+from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter
 
@@ -24,7 +24,7 @@ class Executor:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
 
-    def run(self, request: dict[str, Any], stdin: bytes) -> tuple[dict[str, Any], list[bytes]]:
+    def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytes]]:
         limits = request["limits"]
         stdin_file = _unnamed_file(stdin)
         meter = Meter(limits)

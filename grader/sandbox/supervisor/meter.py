@@ -5,9 +5,8 @@ from __future__ import annotations
 import os
 import resource
 import time
-from typing import Any
 
-from grader.sandbox.supervisor import scratch
+from grader.sandbox.supervisor import scratch, wire
 
 SAMPLE_SECONDS = 0.025
 
@@ -20,7 +19,7 @@ _STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15
 
 
 class Meter:
-    def __init__(self, limits: dict[str, Any]) -> None:
+    def __init__(self, limits: wire.Header) -> None:
         self._cpu_limit: float = limits["cpu_seconds"]
         self._memory_limit: int = limits["memory_mb"] * _MB
         self._disk_limit: int = limits["disk_mb"] * _MB + scratch.bytes_used()

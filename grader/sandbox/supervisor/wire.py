@@ -7,9 +7,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
 
-Header = dict[str, Any]
+TYPE_CHECKING = False  # The typing module is slow to import, and each sandbox would pay for it.
+if TYPE_CHECKING:
+    from typing import Any
+
+    Header = dict[str, Any]
 
 
 def encode(header: Header, blobs: Sequence[bytes] = ()) -> bytes:

@@ -58,7 +58,9 @@ def _plain(clause: str) -> _Reading | None:
     if (verb["found"] or verb["possible"] or verb[0].startswith("pass")) and not has_subject:
         return None
     # A puzzle that can be solved has not yet been, and neither has one that we set out to solve.
-    is_only_hopeful = not is_negated and (verb["possible"] or verb[0] in ("find", "reach", "reaching"))
+    is_only_hopeful = not is_negated and (
+        verb["possible"] or verb[0] in ("find", "reach", "reaching")
+    )
     if is_only_hopeful and before.endswith("to "):
         return None
     return bool(

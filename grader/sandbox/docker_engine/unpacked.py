@@ -1,0 +1,58 @@
+"""Copies an image's toolchain into volumes, where the engine's own file system is slow.
+
+Under fuse-overlayfs, which rootless engines often use, each file that a program opens is a trip
+through a user process, and no two containers share a cache. A volume is a plain folder.
+"""
+
+import json
+import uuid
+
+import docker
+from docker.errors import NotFound
+from docker.types import Mount
+
+from grader.sandbox.docker_engine.client import LABEL, engine_faults
+
+_SLOW_DRIVER = "fuse-overlayfs"
+_FOLDERS = ("/usr", "/.supervisor")
+
+
+def toolchain_mounts(api: docker.APIClient, image: str, driver: str, owner: str) -> list[Mount]:
+    if driver != _SLOW_DRIVER:
+        return []
+    with engine_faults("unpack an image"):
+        volumes = _finished_copy(api, image) or _copy(api, image, owner)
+    return [Mount(folder, name, read_only=True, no_copy=True) for folder, name in volumes.items()]
+
+
+def _receipt_name(image: str) -> str:
+    return f"{LABEL}-{image.rpartition(':')[2][:16]}"
+
+
+def _finished_copy(api: docker.APIClient, image: str) -> dict[str, str] | None:
+    try:
+        receipt = api.inspect_volume(_receipt_name(image))
+    except NotFound:
+        return None
+    volumes: dict[str, str] = json.loads(receipt["Labels"][LABEL])
+    try:
+        # A volume that has been pruned comes back empty, and without its label, on its next use.
+        if all(api.inspect_volume(name)["Labels"] for name in volumes.values()):
+            return volumes
+    except NotFound:
+        pass
+    api.remove_volume(receipt["Name"], force=True)
+    return None
+
+
+def _copy(api: docker.APIClient, image: str, owner: str) -> dict[str, str]:
+    """An empty volume is made last, as a receipt, so that half a copy is never used."""
+    volumes = {folder: f"{_receipt_name(image)}-{uuid.uuid4().hex[:8]}" for folder in _FOLDERS}
+    mounts = [Mount(folder, name, labels={LABEL: ""}) for folder, name in volumes.items()]
+    # The engine fills a new volume from the image when it creates a container that mounts it.
+    filler = api.create_container(
+        image, "true", labels={LABEL: owner}, host_config=api.create_host_config(mounts=mounts)
+    )
+    api.remove_container(filler["Id"], v=True)
+    api.create_volume(_receipt_name(image), labels={LABEL: json.dumps(volumes)})
+    return volumes
