@@ -3,13 +3,12 @@
 from pathlib import Path
 
 from benchmarks.workload import CORES, lay_out
-from grader.cli.opening import reader_for
 from grader.intake.cohort import find_uploads, read_cohort
 from grader.marking.cohort import mark_cohort
 from grader.marking.pool import LocalPool
 from grader.marking.store import open_store
+from grader.reports.console import make_console
 from grader.reports.progress import ProgressDisplay
-from grader.reports.terminal import make_console
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
 
 # Three in four have a fault, because a wrong answer takes longer to mark than a right one.
@@ -30,7 +29,7 @@ class _RunsEachSampleOnce(LocalPool):
 def fill_store(folder: Path, students: int) -> None:
     course = lay_out(folder, _SAMPLES, students, runs=100)
     uploads = find_uploads(folder / "submissions", course.exercises, None)
-    cohort = read_cohort(uploads, reader_for(course), course.in_use)
+    cohort = read_cohort(uploads, course.reader, course.in_use)
     (folder / "results").mkdir()
     with open_store(folder / "results") as store:
         pool = _RunsEachSampleOnce(DockerSandbox(), CORES)

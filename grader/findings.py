@@ -6,11 +6,13 @@ from enum import StrEnum
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`code` is stable, for scripts. `message` is a plain sentence, and `detail` its evidence."""
+    """`code` is stable, for scripts. `message` is plain sentences, and `detail` their evidence."""
 
     code: str
     message: str
     detail: tuple[str, ...] = ()
+    advice: str = ""
+    """The end of `message`, which gives nothing of the case away."""
 
 
 class Verdict(StrEnum):
@@ -24,3 +26,21 @@ class Verdict(StrEnum):
     BUILD_ERROR = "build-error"
     REVIEW = "review"
     ERROR = "error"
+
+    @property
+    def meaning(self) -> str:
+        return _MEANINGS[self]
+
+
+_MEANINGS = {
+    Verdict.PASS: "Right",
+    Verdict.FORMAT: "Right, but in the wrong format",
+    Verdict.WRONG: "Wrong",
+    Verdict.CRASH: "It crashed",
+    Verdict.TIMEOUT: "It ran out of time",
+    Verdict.MEMORY: "It ran out of memory",
+    Verdict.OUTPUT_LIMIT: "It wrote too much",
+    Verdict.BUILD_ERROR: "It did not build",
+    Verdict.REVIEW: "A person must look",
+    Verdict.ERROR: "The grader failed",
+}

@@ -1,6 +1,6 @@
 """One run of a program and its answer key, as plain data. Judging needs nothing more."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Protocol
@@ -24,6 +24,8 @@ class Judgement:
     """Some of `share` was earned only by overlooking the presentation."""
     complete: bool = True
     """A whole answer was printed, right or wrong."""
+    evidence: object = None
+    """Whatever the assignment's own `Diagnose` needs."""
 
 
 class Key(Protocol):
@@ -50,3 +52,11 @@ class Case:
     @property
     def id(self) -> str:
         return f"{self.name}/{self.strategy}"
+
+
+Diagnose = Callable[[Sequence[tuple[Case, Judgement]]], list[Judgement]]
+"""Looks over all of a submission's cases, and names causes. It changes no verdict or share."""
+
+
+def no_diagnosis(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
+    return [judgement for _, judgement in judged]

@@ -1,10 +1,11 @@
 """All that the rest of the grader knows about an assignment."""
 
+import random
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from grader.assignments.case import Case
+from grader.assignments.case import Case, Diagnose, no_diagnosis
 from grader.assignments.schema import CaseSpec, WeightsSpec
 
 
@@ -14,6 +15,28 @@ class InputError(ValueError):
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
+
+
+Fields = dict[str, Any]
+"""A case of one run as YAML would give it, without its name."""
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What `audit`, `generate` and `hunt` need."""
+
+    mistakes: tuple[str, ...]
+    """A code can come more than once, for the forms that its mistake takes."""
+    mistaken_outputs: Callable[[Case], Iterable[tuple[int, bytes]]]
+    """What the mistakes print, each with its index."""
+    is_ambiguous: Callable[[Case], bool]
+    rewards_giving_up: Callable[[Case], bool]
+    size: Callable[[Case], int]
+    """How many steps it takes to trace by hand."""
+    draw: Callable[[random.Random], Fields]
+    simpler: Callable[[Fields], Iterable[Fields]]
+    """Strictly simpler puzzles, the simplest first."""
+    usual_runs: int
 
 
 @dataclass(frozen=True)
@@ -30,6 +53,8 @@ class Assignment:
     """What a perfect program prints, given a strategy and the text of an input file."""
     value_names: tuple[str, ...]
     """The keys of each case's `values`."""
+    workshop: Workshop
+    diagnose: Diagnose = no_diagnosis
     upload_name: str = "(?!)"
     id_template: str = ""
     """The name that the handout prescribes for an upload, and the id to make of a match."""

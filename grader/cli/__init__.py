@@ -5,9 +5,13 @@ from typing import Any
 
 import click
 
+from grader.cli.audit import audit
 from grader.cli.check import check
 from grader.cli.doctor import doctor
+from grader.cli.generate import generate
+from grader.cli.hunt import hunt
 from grader.cli.init import init
+from grader.cli.kit import kit
 from grader.cli.run import run
 from grader.cli.show import show
 from grader.cli.solve import solve
@@ -30,7 +34,9 @@ class _Commands(click.Group):
             sys.exit(_INTERRUPTED)
 
 
-@click.group(cls=_Commands, commands=[run, show, check, solve, init, doctor])
+@click.group(
+    cls=_Commands, commands=[run, show, check, solve, init, doctor, audit, generate, hunt, kit]
+)
 @click.version_option(package_name="search-grader")
 def main() -> None:
     """Mark AI search assignments."""

@@ -34,30 +34,20 @@ def check(
     """
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
-    from grader.intake.cohort import lone_upload, read_cohort
-    from grader.marking.pool import LocalPool, usable_cores
-    from grader.marking.precheck import mark_alone, public_part
-    from grader.reports import terminal
-    from grader.reports.precheck import print_check, print_commands
-    from grader.reports.progress import ProgressDisplay
+    from grader.kit.check import check as check_submission
 
     require_assignment(assignment)
-    whole = opening.open_course(submission, config, cases, overrides)
-    upload = lone_upload(submission, whole.exercises, assignment)
-    cohort = read_cohort([upload], opening.reader_for(whole), whole.in_use)
-    course = public_part(whole, cohort[0].assignment, only)
-    cohort = opening.with_cases(course, cohort)
-    if course.overrides and cohort[0].owner not in course.overrides:
-        opening.warn(f"No override has this submission's id, {cohort[0].id}.")
-    chosen = opening.open_sandbox(sandbox, course, submission)
-    with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
-        result = mark_alone(cohort[0], course, LocalPool(chosen, usable_cores()), progress)
-
-    console = terminal.make_console()
-    if only:
-        print_commands(console, cohort[0], course)
+    course = opening.open_course(submission, config, cases, overrides)
     again = ["grader", "check", str(submission)]
     given = {"assignment": assignment, "config": config, "cases": cases, "overrides": overrides}
     for option, value in given.items():
         again += [f"--{option}", str(value)] if value else []
-    sys.exit(0 if print_check(console, result, None if only else again) else 1)
+    is_ready = check_submission(
+        submission,
+        course,
+        lambda: opening.open_sandbox(sandbox, course, submission),
+        assignment,
+        only,
+        again,
+    )
+    sys.exit(0 if is_ready else 1)

@@ -21,8 +21,8 @@ def doctor(config: Path | None, sandbox: str) -> None:
     """
     from grader.cli import opening
     from grader.errors import SandboxError
+    from grader.reports.console import make_console
     from grader.reports.progress import ProgressDisplay
-    from grader.reports.terminal import make_console
     from grader.sandbox.toolchain import ready_toolchain
     from grader.text import counted
 

@@ -12,11 +12,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
-def init(folder: Path) -> None:
-    """Start a course in DIR: a config.yaml, test cases and a place for submissions."""
-    from grader.course.starter import start_course
+@options.seed
+def init(folder: Path, seed: int) -> None:
+    """Start a course in DIR: a config.yaml, the public cases, and hidden ones of its own."""
+    from grader.authoring.starter import start_course
 
-    start_course(folder)
+    start_course(folder, seed)
     click.echo(
         f"Started a course in {folder}. Read its config.yaml, and put each student's work in"
     )

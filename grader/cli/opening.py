@@ -10,9 +10,8 @@ from grader.course.loading import load_course
 from grader.course.location import CONFIG_NAME, find_config, find_overrides, packaged_course
 from grader.course.problems import shown_path
 from grader.errors import SetupError
-from grader.intake.reader import Reader
 from grader.intake.submission import Submission
-from grader.reports.terminal import make_console, plain
+from grader.reports.console import make_console, plain
 from grader.sandbox.base import Sandbox
 from grader.sandbox.choice import choose_sandbox
 from grader.text import close_match
@@ -32,22 +31,12 @@ def open_course(
     config = config or find_config(handed_in, ASSIGNMENTS, warn)
     overrides = overrides or find_overrides(config.resolve(), handed_in, ASSIGNMENTS, warn)
     course = load_course(config, cases, overrides)
-    is_packaged = course.config_file == packaged_course() / CONFIG_NAME
+    is_packaged = Path(course.config_file) == packaged_course() / CONFIG_NAME
     say(f"Course:    {shown_path(course.config_file)}{' (the packaged course)' * is_packaged}")
     say(f"Cases:     {shown_path(course.cases_path)}")
     if overrides:
         say(f"Overrides: {shown_path(overrides)}")
     return course
-
-
-def reader_for(course: Course) -> Reader:
-    main_files = {
-        owner: override.recipe.main
-        for owner, override in course.overrides.items()
-        if override.recipe and override.recipe.main
-    }
-    packagings = [exercise.packaging for exercise in course.exercises.values()]
-    return Reader(packagings, course.languages, main_files)
 
 
 def require_owners(course: Course, submissions: list[Submission]) -> None:
@@ -79,7 +68,13 @@ def with_cases(course: Course, submissions: list[Submission]) -> list[Submission
 def private_paths(course: Course, *others: Path) -> list[Path]:
     """Everything that holds answers or other students' work."""
     packages = [Path(package.__path__[0]) for package in (grader, reference)]
-    return [*packages, packaged_course(), course.config_file, course.cases_path, *others]
+    return [
+        *packages,
+        packaged_course(),
+        Path(course.config_file),
+        Path(course.cases_path),
+        *others,
+    ]
 
 
 def open_sandbox(name: str, course: Course, *private: Path) -> Sandbox:

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from typing import Any
 
 import click
@@ -18,6 +19,7 @@ EXISTING = _Path(exists=True)
 EXISTING_FOLDER = _Path(exists=True, file_okay=False)
 FILE = _Path(exists=True, dir_okay=False)
 FOLDER = _Path(file_okay=False)
+NEW_FILE = _Path(dir_okay=False)
 
 assignment = click.option("--assignment", metavar="NAME", help="Which assignment it is.")
 config = click.option(
@@ -37,6 +39,12 @@ sandbox = click.option(
     default="auto",
     show_default=True,
     help="auto is Docker, or else bubblewrap. none runs programs with your own rights.",
+)
+seed = click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    default=lambda: int.from_bytes(os.urandom(4)),
+    help="The same seed gives the same puzzles.  [default: a random one]",
 )
 results = click.option(
     "--results",

@@ -42,22 +42,28 @@ def run(
 
     Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person.
     """
+    from pathlib import Path
+
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
     from grader.intake.cohort import find_uploads, read_cohort
     from grader.marking.cohort import mark_cohort
     from grader.marking.pool import LocalPool, usable_cores
     from grader.marking.store import open_store
-    from grader.reports import marks_csv, results_json, terminal
+    from grader.reports import marks_csv, results_json
+    from grader.reports.cohort_table import print_cohort
+    from grader.reports.console import make_console
     from grader.reports.progress import ProgressDisplay
 
     require_assignment(assignment)
     _refuse_a_students_folder(out, submissions)
     course = opening.open_course(submissions, config, cases, overrides)
-    uploads = find_uploads(submissions, course.exercises, assignment, [out, course.cases_path])
+    uploads = find_uploads(
+        submissions, course.exercises, assignment, [out, Path(course.cases_path)]
+    )
     if not uploads:
         raise SetupError(f"There are no submissions in {submissions}.")
-    cohort = read_cohort(uploads, opening.reader_for(course), course.in_use)
+    cohort = read_cohort(uploads, course.reader, course.in_use)
     cohort = opening.with_cases(course, cohort)
     opening.require_owners(course, cohort)
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
@@ -65,11 +71,11 @@ def run(
 
     pool = LocalPool(chosen, jobs or usable_cores())
     with open_store(out, fresh=fresh) as store, chosen.claim(store.owner):
-        with ProgressDisplay(terminal.make_console(stderr=True)) as progress:
+        with ProgressDisplay(make_console(stderr=True)) as progress:
             results = mark_cohort(cohort, course, pool, store, progress, fresh=fresh)
         results_json.write_results(results, out)
         marks_csv.write_marks(results, out)
-    terminal.print_cohort(terminal.make_console(), results)
+    print_cohort(make_console(), results)
     click.echo()
     opening.say(f"Wrote {out / results_json.FILE_NAME} and {out / marks_csv.FILE_NAME}.")
     opening.say("`grader show ID` explains one submission's mark.")

@@ -15,10 +15,15 @@ if TYPE_CHECKING:
 @click.argument("submission_id", metavar="ID")
 @options.assignment
 @options.results
-def show(submission_id: str, assignment: str | None, results_folder: Path) -> None:
-    """Explain the mark of the submission ID. It shows hidden cases, so it is for staff."""
+@click.option("--for-student", is_flag=True, help="Leave out what would give away a hidden case.")
+def show(
+    submission_id: str, assignment: str | None, results_folder: Path, for_student: bool
+) -> None:
+    """Explain the mark of the submission ID."""
+    from grader.reports.console import make_console
+    from grader.reports.explanation import print_submission
+    from grader.reports.redaction import for_student as redacted
     from grader.reports.results_json import read_results
-    from grader.reports.terminal import make_console, print_submission
     from grader.text import close_match, printable
 
     every = [
@@ -32,4 +37,4 @@ def show(submission_id: str, assignment: str | None, results_folder: Path) -> No
         raise SetupError(f"There is no result for {submission_id} in {results_folder}.{hint}")
     console = make_console()
     for result in found:
-        print_submission(console, result)
+        print_submission(console, redacted(result) if for_student else result)

@@ -61,9 +61,12 @@ class LanguageSection(Section):
     environment: dict[str, str] = Field(default_factory=dict)
 
     def over(self, language: Language) -> Language:
+        base = f"what is in the image {self.image}" if self.image else "the standard library"
+        extras = f", and {', '.join(self.packages)}" if self.packages else " only"
         return replace(
             language,
             **self.model_dump(exclude_none=True, exclude={"enabled", "packages", "environment"}),
+            provision=base + extras,
             fallback_build=language.fallback_build if self.build is None else (),
             packages=(() if self.image else language.packages) + self.packages,
             environment={**language.environment, **self.environment},

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from pathlib import Path
 
-from grader.assignments.case import Case, Weights
+from grader.assignments.case import Case, Diagnose, Weights
 from grader.course.recipe import Recipe
+from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
 from grader.sandbox.base import Limits
@@ -30,6 +30,7 @@ class Exercise:
     cases: tuple[Case, ...]
     weights: Weights
     limits: Limits
+    diagnose: Diagnose
 
     @property
     def max_score(self) -> Fraction:
@@ -47,8 +48,8 @@ class Override:
 
 @dataclass(frozen=True)
 class Course:
-    config_file: Path
-    cases_path: Path
+    config_file: str
+    cases_path: str
     exercises: Mapping[str, Exercise]
     languages: Mapping[str, Language]
     build_limits: Limits
@@ -61,10 +62,23 @@ class Course:
         """With the submission's recipe, if it has one."""
         assert submission.assignment
         exercise = self.exercises[submission.assignment]
-        override = self.overrides.get((submission.assignment, submission.id))
-        if not override or not override.recipe:
+        if not (recipe := self.recipe_for(submission)):
             return exercise
-        return replace(exercise, cases=tuple(map(override.recipe.applied_to, exercise.cases)))
+        return replace(exercise, cases=tuple(map(recipe.applied_to, exercise.cases)))
+
+    def recipe_for(self, submission: Submission) -> Recipe | None:
+        override = self.overrides.get((submission.assignment or "", submission.id))
+        return override.recipe if override else None
+
+    @property
+    def reader(self) -> Reader:
+        main_files = {
+            owner: override.recipe.main
+            for owner, override in self.overrides.items()
+            if override.recipe and override.recipe.main
+        }
+        packagings = [exercise.packaging for exercise in self.exercises.values()]
+        return Reader(packagings, self.languages, main_files)
 
     @property
     def in_use(self) -> list[str]:

@@ -36,8 +36,8 @@ def load_course(
     if not specs:
         raise SetupError(f"There are no test cases in {shown_path(cases_path)}.")
     return Course(
-        config_file=config_file.resolve(),
-        cases_path=cases_path.resolve(),
+        config_file=str(config_file.resolve()),
+        cases_path=str(cases_path.resolve()),
         exercises={
             name: _exercise(assignment, specs.get(name, []), config)
             for name, assignment in ASSIGNMENTS.items()
@@ -74,4 +74,5 @@ def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exe
         cases=tuple(case for spec in public_first for case in cases_of(assignment, spec)),
         weights={part: Fraction(weight) for part, weight in section.weights},
         limits=section.limits.over(shared),
+        diagnose=assignment.diagnose,
     )

@@ -7,8 +7,8 @@ from grader.errors import SetupError
 _MOST_SHOWN = 200
 
 
-def shown_path(path: Path) -> str:
-    absolute, here = path.absolute(), Path.cwd()
+def shown_path(path: Path | str) -> str:
+    absolute, here = Path(path).absolute(), Path.cwd()
     return str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
 
 

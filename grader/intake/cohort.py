@@ -40,10 +40,14 @@ def find_uploads(
     return [Upload(id, tuple(paths), assignment) for (assignment, id), paths in grouped.items()]
 
 
-def lone_upload(path: Path, assignments: Collection[str], assignment: str | None) -> Upload:
+def read_alone(
+    path: Path, reader: Reader, assignment: str | None, in_use: Collection[str]
+) -> Submission:
     path = path.resolve()
-    by_layout = path.parent.name if path.parent.name in assignments else None
-    return Upload(upload_id(path), (path,), assignment or by_layout)
+    by_layout = path.parent.name if path.parent.name in in_use else None
+    return read_cohort([Upload(upload_id(path), (path,), assignment or by_layout)], reader, in_use)[
+        0
+    ]
 
 
 def read_cohort(uploads: list[Upload], reader: Reader, in_use: Collection[str]) -> list[Submission]:

@@ -34,7 +34,9 @@ PYTHON = Language(
     out_of_memory=r"(?m)^[\w.]*MemoryError\b",
     doubts=(
         Doubt(
-            r"No module named .*", "It imports a module that is neither handed in nor installed."
+            r"No module named .*",
+            "It imports a module that is neither handed in nor installed.",
+            is_a_missing_library=True,
         ),
         Doubt(
             r"(?m)^ImportError: cannot import name .* \((?:/usr/|unknown location).*"
@@ -75,6 +77,7 @@ JAVA = Language(
         Doubt(
             r"error: package \S+ (?:does not exist|is not visible)(?=\r?\n\s*import )",
             "It imports a package that is neither handed in nor in our JDK.",
+            is_a_missing_library=True,
         ),
         Doubt(
             r"error: (?:as of release \d+|reference to (?:Record|Module) is ambiguous"
@@ -90,6 +93,7 @@ JAVA = Language(
 _MISSING_HEADER = Doubt(
     r"fatal error: .*: No such file or directory(?=\r?\n.*include\s*<)",
     "It includes a system header that we have not installed.",
+    is_a_missing_library=True,
 )
 
 # Neither is optimised, as in the handout: optimising can break a program that passed at home.

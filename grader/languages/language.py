@@ -17,6 +17,7 @@ class Doubt:
     reason: str
     in_source: bool = False
     """Look for the pattern in the program's source, not in what it or its compiler printed."""
+    is_a_missing_library: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Language:
     image: str | None = None
     """A course's own image. Without one, the base image gets `packages`."""
     packages: tuple[str, ...] = ()
+    provision: str = "the standard library only"
+    """The libraries that a student may use, in words."""
     library_patterns: tuple[str, ...] = ()
     """Where its libraries are, on a machine that runs it with no image."""
     environment: Mapping[str, str] = field(default_factory=dict)

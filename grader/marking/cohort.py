@@ -65,8 +65,8 @@ def mark_cohort(
         for s in sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     ]
     return Results(
-        str(course.config_file),
-        str(course.cases_path),
+        course.config_file,
+        course.cases_path,
         pool.sandbox_name,
         toolchains,
         tuple(marked),

@@ -25,11 +25,17 @@ _LIMITS = {
     Limit.OUTPUT: (Verdict.OUTPUT_LIMIT, "It printed more than {output_mb:,} MB."),
     Limit.DISK: (Verdict.OUTPUT_LIMIT, "It wrote more than {disk_mb:,} MB of files."),
 }
+_ADVICE = {
+    Limit.CPU: "Look for a search that never ends, or a list that is scanned where a set would do.",
+    Limit.IDLE: "Nothing is typed in while it is marked, so it must not wait.",
+}
 
 
 def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
     verdict, message = _LIMITS[limit]
-    return verdict, Finding(f"{limit}-limit", message.format_map(vars(limits)))
+    advice = _ADVICE.get(limit, "")
+    message = f"{message.format_map(vars(limits))} {advice}".strip()
+    return verdict, Finding(f"{limit}-limit", message, advice=advice)
 
 
 def ran_out_of_memory(run: Run, program: Program) -> bool:
@@ -48,7 +54,7 @@ def crash(run: Run, program: Program) -> Finding:
 
 def build_error(run: Run, program: Program, limits: Limits) -> Finding:
     if run.limit:
-        reason = limit_passed(run.limit, limits)[1].message
+        reason = _LIMITS[run.limit][1].format_map(vars(limits))
         return Finding("build-error", f"The compiler did not finish. {reason}")
     complaint, detail = _complaint(_text(run.stderr + run.stdout), program)
     return Finding("build-error", f"It does not build: {complaint or 'no reason given'}", detail)
@@ -61,6 +67,8 @@ def toolchain_doubt(printed: bytes, program: Program) -> Finding | None:
         for text in texts:
             if match := re.search(doubt.pattern, text):
                 message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
+                if doubt.is_a_missing_library:
+                    message += f". The course provides {program.language.provision}."
                 return Finding("toolchain", message, _place(_text(printed), program))
     return None
 

@@ -68,7 +68,9 @@ class Planner:
             _words(language.run, program, program.source_sets[0], (), exercise.limits),
         )
         if alike not in self._commands:
-            self._commands[alike] = {c.id: _command(program, c, exercise) for c in exercise.cases}
+            self._commands[alike] = {
+                c.id: command_for(program, c, exercise) for c in exercise.cases
+            }
         return Job(
             language=language,
             workspace=Workspace(program.files, program.folder),
@@ -93,12 +95,12 @@ def execute(
 ) -> Iterator[tuple[str, Run | BuildFailure]]:
     """Yield each case's outcome as it comes. Programs run only during the `turn`."""
     with sandbox.open(job.language, job.workspace, job.ceiling) as session, turn:
-        failure = _build(job, session)
+        failure = build(job, session)
         for case_id in case_ids:
             yield case_id, failure or session.run(job.commands[case_id])
 
 
-def _build(job: Job, session: Session) -> BuildFailure | None:
+def build(job: Job, session: Session) -> BuildFailure | None:
     failures = []
     for command in job.builds:
         run = session.run(command, keep=True)
@@ -108,7 +110,7 @@ def _build(job: Job, session: Session) -> BuildFailure | None:
     return BuildFailure(failures[0]) if failures else None
 
 
-def _command(program: Program, case: Case, exercise: Exercise) -> Command:
+def command_for(program: Program, case: Case, exercise: Exercise) -> Command:
     language = program.language
     words = _words(language.run, program, program.source_sets[0], case.arguments, exercise.limits)
     return Command(words, case_limits(case, exercise, language), case.input_files, case.stdin)

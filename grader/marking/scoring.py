@@ -23,7 +23,8 @@ def score_submission(
         (case, decide(outcome_of(case.id), case, submission.program, exercise, course))
         for case in exercise.cases
     ]
-    cases = tuple(_case_result(case, judgement, policy) for case, judgement in judged)
+    diagnosed = zip(exercise.cases, exercise.diagnose(judged), strict=True)
+    cases = tuple(_case_result(case, judgement, policy) for case, judgement in diagnosed)
     findings = submission.findings
     misformatted = sum(judgement.misformatted for _, judgement in judged)
     if misformatted and not policy.strict_format:

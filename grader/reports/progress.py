@@ -8,7 +8,7 @@ from rich import progress
 from rich.console import Console
 from rich.table import Column
 
-from grader.reports.terminal import plain
+from grader.reports.console import plain
 from grader.text import counted, excerpt
 
 _SECONDS_BETWEEN_LOG_LINES = 15

@@ -70,12 +70,14 @@ class _HostSession:
 
     def _execute(self, command: Command, folder: Path) -> Run:
         stdout, stderr = Capture(command.limits.output_mb * MB), Capture()
+        # Windows would look for ./program in our folder, not in the one that it starts in.
+        program = folder / command.words[0] if command.words[0][:2] == "./" else command.words[0]
         with tempfile.TemporaryFile() as stdin:
             stdin.write(command.stdin)
             stdin.seek(0)
             started = time.monotonic()
             process = subprocess.Popen(
-                command.words,
+                [program, *command.words[1:]],
                 cwd=folder,
                 env=self._environment,
                 stdin=stdin,

@@ -34,7 +34,9 @@ def ready_toolchain(
             version = _version(sandbox, language)
         except SandboxError as error:
             packages = " ".join(language.packages)
-            raise SandboxError(f"{error}. On Debian, install {packages}") from error
+            raise SandboxError(
+                f"{error}. Is it installed? On Debian it is in {packages}."
+            ) from error
         return Toolchain(version, libraries=digest(language.installed_libraries()))
     # An image never changes, so it need be asked only once.
     name = f"version {digest(image, language.version, language.environment)}"

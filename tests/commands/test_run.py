@@ -74,7 +74,7 @@ def test_untidy_java_and_cpp_are_built(grader, sandbox):
         ("ThreeDigits.py", RIGHT_PYTHON + "sys.exit('warning')", "pass", ""),
         ("ThreeDigits.py", "x = 1\n[][x]", "crash", "ThreeDigits.py:2  [][x]"),
         ("ThreeDigits.py", "print 1", "build-error", "SyntaxError"),
-        ("ThreeDigits.py", "import numpy_like", "review", "numpy_like"),
+        ("ThreeDigits.py", "import numpy_like", "review", "provides the standard library only"),
         ("ThreeDigits.py", "import time; time.clock()", "review", "older versions"),
         ("ThreeDigits.py", "from collections import Iterable", "review", "older versions"),
         ("ThreeDigits.py", "from tkinter import N\n" + RIGHT_PYTHON, "pass", ""),

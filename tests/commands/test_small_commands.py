@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from tests.support import course_with, write
@@ -39,14 +37,6 @@ def test_bad_usage_is_one_plain_message(grader, words, said):
     run = grader(*words)
     assert run.exit_code == 2
     assert said in run.output
-
-
-def test_init_starts_a_course_and_never_overwrites_one(grader):
-    assert grader("init", "ai").exit_code == 0
-    assert list(Path("ai/testcases/three-digits").glob("*.yaml"))
-    Path("ai/config.yaml").write_text("# mine")
-    assert grader("init", "ai").exit_code == 2
-    assert Path("ai/config.yaml").read_text() == "# mine"
 
 
 def test_doctor_says_what_is_ready(grader, docker):

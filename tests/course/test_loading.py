@@ -107,7 +107,11 @@ def test_a_pinned_image_gets_none_of_our_packages(load):
     usual = load().languages["python"]
     pinned = load("languages: {python: {image: 'python:3.7', run: 'python {main} {arguments}'}}")
     assert pinned.languages["python"] == replace(
-        usual, image="python:3.7", packages=(), run=("python", "{main}", "{arguments}")
+        usual,
+        image="python:3.7",
+        packages=(),
+        provision="what is in the image python:3.7 only",
+        run=("python", "{main}", "{arguments}"),
     )
 
 

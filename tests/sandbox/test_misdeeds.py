@@ -4,11 +4,10 @@ from pathlib import Path
 
 import pytest
 
-from grader.cli.opening import reader_for
 from grader.course.loading import load_course
 from grader.intake.submission import Upload
+from grader.marking.alone import mark_alone
 from grader.marking.pool import LocalPool
-from grader.marking.precheck import mark_alone
 from tests.support import RIGHT_PYTHON, Silence, course_with
 
 LIMITS = """
@@ -46,7 +45,7 @@ def verdicts_of(grader, sandbox):
     def verdicts_of(name, source):
         course_with({f"ada/{name}": source}, LIMITS)
         course = load_course(Path("config.yaml"))
-        submission = reader_for(course).read(Upload("ada", (Path("submissions/ada"),)))
+        submission = course.reader.read(Upload("ada", (Path("submissions/ada"),)))
         result = mark_alone(submission, course, LocalPool(sandbox, 1), Silence())
         return [case.verdict for case in result.cases]
 

@@ -14,6 +14,7 @@ from grader.assignments.eight_puzzle.input_file import read_board, read_input, w
 from grader.assignments.eight_puzzle.judge import EightPuzzleKey
 from grader.assignments.eight_puzzle.published import perfect_output
 from grader.assignments.eight_puzzle.puzzle import Puzzle
+from grader.assignments.eight_puzzle.workshop import WORKSHOP
 from grader.assignments.interface import Assignment
 from grader.assignments.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
 
@@ -97,6 +98,7 @@ EIGHT_PUZZLE = Assignment(
     make_cases=make_cases,
     solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
     value_names=("start", "goal", "start_line", "goal_line"),
+    workshop=WORKSHOP,
     upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?: ?\(\d+\))?",
     id_template=r"Group-\1",
     least_output_mb=64,

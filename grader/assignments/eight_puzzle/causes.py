@@ -26,7 +26,7 @@ def causes(exam: Examination) -> list[Finding]:
     codes = [_wrong_puzzle(exam, failed)]
     if not codes[0]:
         codes = [_wrong_search(exam, failed), _confusion(exam, failed)]
-    return [Finding(code, _ADVICE[code]) for code in codes if code]
+    return [Finding(code, _ADVICE[code], advice=_ADVICE[code]) for code in codes if code]
 
 
 def _wrong_puzzle(exam: Examination, failed: set[Field]) -> str | None:

@@ -72,12 +72,13 @@ def _has_wrong_outcome(exam: Examination) -> bool:
 
 def _judge_all(exams: dict[str, Examination], table: Check, weights: Weights) -> Judgement:
     reports = {name: _judge_report(exams.get(name), weights) for name in HEURISTICS}
-    findings = [
-        replace(finding, message=f"{name}: {finding.message}")
+    parts = [
+        (report.verdict, replace(finding, message=f"{name}: {finding.message}"))
         for name, report in reports.items()
         for finding in report.findings
     ]
-    findings += [table.finding] if table.finding else []
+    parts += [(table.verdict, table.finding)] if table.finding else []
+    findings = [finding for _, finding in sorted(parts, key=lambda p: _WORST_FIRST.index(p[0]))]
     complete = all(report.complete for report in reports.values())
     complete = complete and not any(finding.code == "missing-table" for finding in findings)
     if any(map(_has_wrong_outcome, exams.values())):

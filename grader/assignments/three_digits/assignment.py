@@ -1,5 +1,6 @@
 """The 3-digit puzzle's case fields, weights and answer key."""
 
+import itertools
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
@@ -10,9 +11,13 @@ from pydantic import AfterValidator, BeforeValidator, Field
 from grader.assignments.case import Case
 from grader.assignments.interface import Assignment
 from grader.assignments.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
+from grader.assignments.three_digits.diagnosis import diagnose
 from grader.assignments.three_digits.input_file import check_state, read_input, write_input
 from grader.assignments.three_digits.judge import ThreeDigitsKey
+from grader.assignments.three_digits.mistakes import symptoms
 from grader.assignments.three_digits.readings import right_answers
+from grader.assignments.three_digits.trace import Trace, TracedNode
+from grader.assignments.three_digits.workshop import WORKSHOP
 from reference.three_digits import STRATEGIES, Puzzle, solve
 
 INPUT_FILE = "sample.txt"
@@ -40,7 +45,6 @@ class ThreeDigitsWeights(WeightsSpec):
 
 
 def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
-    puzzle = Puzzle(spec.start, spec.goal, frozenset(spec.forbidden))
     for letter in spec.algorithms:
         yield Case(
             name=spec.name,
@@ -48,13 +52,27 @@ def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
             arguments=(letter, INPUT_FILE),
             input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
             values={"start": spec.start, "goal": spec.goal, "forbidden": ",".join(spec.forbidden)},
-            key=ThreeDigitsKey(
-                spec.start, spec.goal, puzzle.forbidden, right_answers(puzzle, letter)
-            ),
+            key=_key(spec, letter),
             points=Fraction(spec.points),
             hidden=spec.hidden,
             time_limit=spec.time_limit,
         )
+
+
+def _key(spec: ThreeDigitsSpec, letter: str) -> ThreeDigitsKey:
+    puzzle = Puzzle(spec.start, spec.goal, frozenset(spec.forbidden))
+    answers = right_answers(puzzle, letter)
+    nodes = itertools.islice(STRATEGIES[letter](puzzle), len(answers[0].expanded))
+    places = {node: index for index, node in enumerate(nodes)}
+    expansions = tuple(
+        TracedNode(*node.state, node.depth, places[node.parent] if node.parent else None)
+        for node in places
+    )
+    return ThreeDigitsKey(
+        Trace(letter, spec.start, spec.goal, puzzle.forbidden, expansions),
+        answers,
+        tuple(symptoms(letter, (spec.start, spec.goal, spec.forbidden), answers)),
+    )
 
 
 THREE_DIGITS = Assignment(
@@ -67,4 +85,6 @@ THREE_DIGITS = Assignment(
     make_cases=make_cases,
     solve=lambda letter, text: str(solve(read_input(text), letter)),
     value_names=("start", "goal", "forbidden"),
+    workshop=WORKSHOP,
+    diagnose=diagnose,
 )

@@ -1,5 +1,7 @@
 """Shows where a list of states first goes wrong, with a little on each side."""
 
+from collections.abc import Sequence
+
 from grader.assignments.case import UNEXPLAINED
 from grader.assignments.three_digits.output import States
 from grader.findings import Finding
@@ -8,7 +10,7 @@ from grader.text import counted, excerpt
 _BEFORE, _AFTER = 3, 2
 
 
-def first_difference(expected: States, actual: States) -> int:
+def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
     pairs = zip(expected, actual, strict=False)
     return next(
         (index for index, (wanted, given) in enumerate(pairs) if wanted != given),

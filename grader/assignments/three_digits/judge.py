@@ -1,11 +1,11 @@
 """Compares what a program printed with the right answers."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from grader.assignments.case import UNEXPLAINED, Judgement, Weights
-from grader.assignments.three_digits.difference import describe_difference
+from grader.assignments.case import Judgement, Weights
+from grader.assignments.three_digits.difference import describe_difference, first_difference
 from grader.assignments.three_digits.output import (
     FAILURE,
     Line,
@@ -14,9 +14,11 @@ from grader.assignments.three_digits.output import (
     read_output,
     split_lines,
 )
+from grader.assignments.three_digits.trace import Trace
 from grader.findings import Finding, Verdict
 from grader.text import counted, excerpt
 
+_TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
 _MOST_LINES = 8
 _ALL, _NOTHING = Fraction(1), Fraction(0)
 _LINE_BREAKS = Finding(
@@ -33,13 +35,38 @@ class Answer(NamedTuple):
         return [first, ",".join(self.expanded)] if self.expanded else [first]
 
 
+class Symptom(NamedTuple):
+    """What a known mistake prints."""
+
+    mistake: int
+    code: str
+    path: str
+    expanded: str
+    differs_at: int
+    is_whole: bool
+    """Otherwise only the start of `expanded` is known."""
+
+    def matches(self, path: str, expanded: str) -> bool:
+        if self.is_whole:
+            return (self.path, self.expanded) == (path, expanded)
+        return expanded.startswith(self.expanded)
+
+
+class Evidence(NamedTuple):
+    """What a wrong answer printed. Without a path, `path` is empty."""
+
+    key: "ThreeDigitsKey"
+    path: States
+    expanded: States
+    differs_at: int
+
+
 @dataclass(frozen=True)
 class ThreeDigitsKey:
-    start: str
-    goal: str
-    forbidden: frozenset[str]
+    trace: Trace
     answers: tuple[Answer, ...]
     """The reference's answer comes first. Any other is a reading that the handout allows."""
+    symptoms: tuple[Symptom, ...] = field(compare=False)
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         texts = split_lines(stdout)
@@ -47,7 +74,7 @@ class ThreeDigitsKey:
             return Judgement(Verdict.PASS, _ALL)
         reading = read_output(texts)
         judgement = max(
-            (_compare(answer, reading, weights) for answer in self.answers),
+            (_compare(self, answer, reading, weights) for answer in self.answers),
             key=lambda judgement: (judgement.verdict is Verdict.FORMAT, judgement.share),
         )
         if reading.mentions and (judgement.share or self._is_mentioned(reading)):
@@ -64,7 +91,8 @@ class ThreeDigitsKey:
 
     def _debugging_around_the_answer(self, lines: list[Line]) -> list[Line]:
         """An echo of the input is no rival answer, and a count such as 306 looks like a state."""
-        echoes = ({self.start, self.goal}, self.forbidden, {self.start, self.goal, *self.forbidden})
+        ends, forbidden = {self.trace.start, self.trace.goal}, self.trace.forbidden
+        echoes = (ends, forbidden, ends | forbidden)
         for first in range(len(lines) - 1 if len(lines) <= _MOST_LINES else 0):
             extras = lines[:first] + lines[first + 2 :]
             if any(_spell_out(lines[first : first + 2], answer) for answer in self.answers) and all(
@@ -75,18 +103,16 @@ class ThreeDigitsKey:
         return []
 
 
-def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
+def _compare(key: ThreeDigitsKey, answer: Answer, reading: Reading, weights: Weights) -> Judgement:
     lines = reading.answers
     if _spell_out(lines, answer):
         slips = _slips(lines, reading.strays) or (_LINE_BREAKS,)
         return Judgement(Verdict.FORMAT, _ALL, slips, misformatted=True)
     if len(lines) > 2:
-        message = f"It printed {len(lines):,} lines that could be answers. Print two, once."
+        message = f"It printed {len(lines):,} lines that could be answers."
         return _nothing("several-answers", message, *_quote(lines))
     if len(lines) == 2 and _are_swapped(answer, *lines):
-        return _nothing(
-            "lines-swapped", "The path or failure goes first, and the expansions second."
-        )
+        return _nothing("lines-swapped", "The two lines are swapped.")
     if not lines:
         printed = reading.strays + reading.mentions
         message = "It printed no path and no expansions." if printed else "It printed nothing."
@@ -104,12 +130,17 @@ def _compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
         line for line, right in ((first, path_earns), (second, expansions_right)) if line and right
     ]
     slips = _slips(credited, reading.strays) if earned else ()
+    evidence = None
+    if second and (first or not expansions_right):
+        differs_at = first_difference(key.answers[0].expanded, second.states)
+        evidence = Evidence(key, first.states if first else (), second.states, differs_at)
     return Judgement(
         Verdict.WRONG,
         earned / sum(weights.values()),
         (*findings, *slips),
         misformatted=bool(slips),
         complete=len(lines) == 2,
+        evidence=evidence,
     )
 
 
@@ -141,17 +172,17 @@ def _path_finding(answer: Answer, line: Line | None) -> Finding:
     if line is None:
         return Finding("missing-path", f"The first line, the path or “{FAILURE}”, is missing.")
     if answer.path is None:
-        return Finding(UNEXPLAINED, f"It prints a path, but the first line should be “{FAILURE}”")
+        return Finding("wrong-path", f"It prints a path, but the first line should be “{FAILURE}”")
     if not line.states:
         moves = counted(len(answer.path) - 1, "move")
-        return Finding(UNEXPLAINED, f"It reports failure, but the search finds a path of {moves}.")
-    return describe_difference("path state", answer.path, line.states)
+        return Finding("wrong-path", f"It reports failure, but the search finds a path of {moves}.")
+    return replace(describe_difference("path state", answer.path, line.states), code="wrong-path")
 
 
 def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
     if line is None:
         message = "The second line, the expanded states, is missing. A failed search needs it too."
-        return Finding("missing-expansions", message)
+        return Finding("missing-expansions", message, advice=message)
     return describe_difference("expansion", answer.expanded, line.states)
 
 
@@ -165,7 +196,9 @@ def _slips(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
             slips["separators"] = ("Join states with commas, and print nothing around them.", line)
     if strays:
         slips["stray-lines"] = ("Print two lines only. Send others to stderr.", strays[0])
-    return tuple(Finding(code, message, _quote([line])) for code, (message, line) in slips.items())
+    return tuple(
+        Finding(code, message, _quote([line]), message) for code, (message, line) in slips.items()
+    )
 
 
 def _doubted(lines: list[Line]) -> Judgement:
@@ -174,7 +207,9 @@ def _doubted(lines: list[Line]) -> Judgement:
 
 
 def _nothing(code: str, message: str, *detail: str) -> Judgement:
-    return Judgement(Verdict.WRONG, _NOTHING, (Finding(code, message, detail),))
+    advice = _TWO_LINES
+    message = f"{message} {advice}"
+    return Judgement(Verdict.WRONG, _NOTHING, (Finding(code, message, detail, advice),))
 
 
 def _quote(lines: list[Line]) -> tuple[str, ...]:

@@ -11,12 +11,14 @@ FAILURE = "No solution found."
 
 States = tuple[str, ...]
 
+_CLEAN_LIST = re.compile(r"[0-9]{3}(?:,[0-9]{3})*+")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
 _FRACTION_OR_TIME = re.compile(r"(?<![0-9.:])[0-9]+(?:\.[0-9]+(?![0-9.])|(?::[0-9]{2}){2}\S*)")
 _STATE = re.compile(r"(?<![0-9])[0-9]{3}(?![0-9])")
 _TWO_STATES = re.compile(r"[0-9]{3}\W{1,5}[0-9]{3}")
 _CLOSING_REMARK = re.compile(r"(?<=[0-9\]]) {1,4}\([0-9 ]{0,6}[A-Za-z][\w :=]{0,30}\)$")
+_SHORT_NUMBER = re.compile(r"[0-9]{1,2}")
 _WORD = re.compile(r"[^\W\d_]")
 _NUMBER = re.compile(r"[0-9]+")
 _PLAIN_FAILURE = re.compile(
@@ -69,7 +71,9 @@ class Reading:
 def split_lines(stdout: bytes) -> list[str]:
     """The lines, without what never matters: their ends, trailing blanks and final empty lines."""
     text = stdout.decode(errors="replace").rstrip()
-    return [line.rstrip() for line in re.split(r"\r\r\n|\r\n|\r|\n", text)] if text else []
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    return [line.rstrip() for line in text.split("\n")] if text else []
 
 
 def read_output(texts: list[str]) -> Reading:
@@ -103,6 +107,8 @@ def _holds_states(line: Line) -> bool:
 
 
 def _classify(text: str) -> list[Line]:
+    if _CLEAN_LIST.fullmatch(text):
+        return [Line(text, Kind.LIST, tuple(text.split(",")))]
     plain = _SPELT_OUT_STATE.sub(r"\1\2\3", _COLOUR.sub("", text))
     if not plain.strip():
         return [Line(text, Kind.BLANK)]
@@ -137,5 +143,9 @@ def _states(text: str) -> States:
     numbers = _NUMBER.findall(text)
     if len(numbers) == 1 and len(numbers[0]) % 3 == 0:
         return tuple(re.findall("...", numbers[0]))
-    is_list = any(len(number) == 3 for number in numbers) or (len(numbers) > 1 and "," in text)
+    is_list = (
+        any(len(number) == 3 for number in numbers)
+        or (len(numbers) > 1 and "," in text)
+        or _SHORT_NUMBER.fullmatch(text)
+    )
     return tuple(numbers) if is_list else ()

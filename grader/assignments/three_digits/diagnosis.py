@@ -1,0 +1,146 @@
+"""Finds the fewest causes for all of a program's wrong answers.
+
+A known mistake explains a case if it goes wrong at the same place and in the same way. It is
+ruled out for a strategy by any case that the program got right past the point where it shows.
+What no mistake explains is left to the first difference.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from grader.assignments.case import Case, Judgement
+from grader.assignments.three_digits.advice import ADVICE
+from grader.assignments.three_digits.difference import first_difference
+from grader.assignments.three_digits.first_difference import (
+    Observation,
+    observe_expansions,
+    observe_path,
+)
+from grader.assignments.three_digits.judge import Evidence, Symptom, ThreeDigitsKey
+from grader.findings import Verdict
+
+_MOST_COMPARED = 64
+# Short of an exact match, a mistake must foretell this many states, over all its cases.
+_LEAST_STATES = 12
+
+# How a mistake looks at the first difference, where that has a name of its own.
+_SEEN_AS = {
+    **dict.fromkeys(("duplicates-not-rechecked", "duplicates-on-path-only"), "duplicate-expanded"),
+    **dict.fromkeys(("last-forbidden-ignored", "forbidden-goal-entered"), "forbidden-expanded"),
+    **dict.fromkeys(("tie-by-number", "tie-among-siblings"), "tie-order"),
+    **dict.fromkeys(("greedy-for-a-star", "a-star-for-greedy", "wrong-heuristic"), "not-cheapest"),
+    "duplicate-listed": "duplicate-expanded",
+    **dict.fromkeys(("duplicates-by-digits", "start-never-revisited"), "node-skipped"),
+}
+
+
+@dataclass
+class _Suspect:
+    code: str
+    states_foretold: dict[int, int] = field(default_factory=dict)
+    """By the index of each case that it explains."""
+    exact: set[int] = field(default_factory=set)
+    ruled_out_for: set[str] = field(default_factory=set)
+
+    def merit(self, cases: set[int]) -> tuple[int, ...]:
+        states = sum(self.states_foretold[index] for index in cases)
+        exact = len(self.exact & cases)
+        is_credible = exact or states >= _LEAST_STATES
+        return (len(cases), exact, -len(self.ruled_out_for), states) if is_credible else (0,)
+
+
+def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
+    wrong = {
+        index: judgement.evidence
+        for index, (_, judgement) in enumerate(judged)
+        if isinstance(judgement.evidence, Evidence) and judgement.verdict is Verdict.WRONG
+    }
+    judgements = [judgement for _, judgement in judged]
+    if not wrong:
+        return judgements
+    observed = {index: _observe(evidence) for index, evidence in wrong.items()}
+    causes = _likeliest(judged, _suspects(judged, wrong), observed)
+    for index, observation in observed.items():
+        if code := causes.get(index) or (observation and observation.code):
+            fact = (
+                observation.fact
+                if observation and observation.code in (code, _SEEN_AS.get(code))
+                else ""
+            )
+            first, *others = judgements[index].findings
+            message = " ".join(filter(None, (first.message, fact, ADVICE[code])))
+            first = replace(first, code=code, message=message, advice=ADVICE[code])
+            judgements[index] = replace(judgements[index], findings=(first, *others))
+    return judgements
+
+
+def _observe(evidence: Evidence) -> Observation | None:
+    key, right = evidence.key, evidence.key.answers[0]
+    if evidence.expanded == right.expanded:
+        return observe_path(right.path, evidence.path)
+    return observe_expansions(key.trace, right.expanded, evidence.expanded, evidence.differs_at)
+
+
+def _suspects(
+    judged: Sequence[tuple[Case, Judgement]], wrong: dict[int, Evidence]
+) -> list[_Suspect]:
+    suspects: dict[int, _Suspect] = {}
+    for index, evidence in wrong.items():
+        path, expanded = ",".join(evidence.path), ",".join(evidence.expanded)
+        for symptom in evidence.key.symptoms:
+            if symptom.differs_at == evidence.differs_at and (
+                foretold := _states_foretold(symptom, evidence, path, expanded)
+            ):
+                suspect = suspects.setdefault(symptom.mistake, _Suspect(symptom.code))
+                suspect.states_foretold[index] = foretold
+                if symptom.matches(path, expanded):
+                    suspect.exact.add(index)
+    for index, (case, judgement) in enumerate(judged):
+        is_right = judgement.verdict in (Verdict.PASS, Verdict.FORMAT)
+        if isinstance(case.key, ThreeDigitsKey) and (is_right or index in wrong):
+            for symptom in case.key.symptoms:
+                shows_sooner = is_right or symptom.differs_at < wrong[index].differs_at
+                if shows_sooner and symptom.mistake in suspects:
+                    suspects[symptom.mistake].ruled_out_for.add(case.strategy)
+    return list(suspects.values())
+
+
+def _states_foretold(symptom: Symptom, evidence: Evidence, path: str, expanded: str) -> int:
+    """How far past the first difference the mistake's list agrees with the program's."""
+    if symptom.expanded == expanded:
+        is_path_the_fault = evidence.expanded == evidence.key.answers[0].expanded
+        if is_path_the_fault and symptom.path != path:
+            return 0
+        return min(len(evidence.expanded) - evidence.differs_at + 1, _MOST_COMPARED)
+    # Up to the difference both lists are right, and so have four characters to a state.
+    at = evidence.differs_at
+    foretold = symptom.expanded[4 * at : 4 * (at + _MOST_COMPARED)].split(",")
+    return first_difference(foretold, evidence.expanded[at : at + _MOST_COMPARED])
+
+
+def _likeliest(
+    judged: Sequence[tuple[Case, Judgement]],
+    suspects: list[_Suspect],
+    observed: dict[int, Observation | None],
+) -> dict[int, str]:
+    """Takes the mistake that explains most, then the next for what is left, and so on."""
+    causes: dict[int, str] = {}
+    left = set(observed)
+    while left:
+        best: dict[tuple[int, ...], list[tuple[str, set[int]]]] = defaultdict(list)
+        for suspect in suspects:
+            cases = {
+                index
+                for index in left.intersection(suspect.states_foretold)
+                if judged[index][0].strategy not in suspect.ruled_out_for
+            }
+            best[suspect.merit(cases)].append((suspect.code, cases))
+        if max(best, default=(0,)) == (0,):
+            break
+        (code, cases), *equals = best[max(best)]
+        # If two mistakes fit the very same evidence, naming either would be a guess.
+        if all(other == code or others != cases for other, others in equals):
+            causes |= dict.fromkeys(cases, code)
+        left -= cases
+    return causes

@@ -1,0 +1,1 @@
+"""Tools for whoever writes the cases: audit them, generate them, and hunt for new ones."""

@@ -1,0 +1,68 @@
+"""Runs the known mistakes against a course's cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.assignments.case import Case, Weights
+from grader.assignments.interface import Workshop
+from grader.course.course import Exercise
+from grader.findings import Verdict
+
+Catch = tuple[int, str]
+"""A mistake's number, and the strategy in which it was caught. Programs code each one apart."""
+
+
+@dataclass(frozen=True)
+class Audit:
+    mistakes: int
+    uncaught: list[str]
+    redundant: list[str]
+    ambiguous: list[str]
+    repeats: dict[str, str]
+    """The public run that each hidden one repeats."""
+
+
+def catches(case: Case, workshop: Workshop, weights: Weights) -> set[Catch]:
+    """A mistake is caught only if it loses points."""
+    return {
+        (mistake, case.strategy)
+        for mistake, output in workshop.mistaken_outputs(case)
+        if (judgement := case.key.judge(output, weights)).verdict is Verdict.WRONG
+        and judgement.share * case.points < case.points
+    }
+
+
+def uncaught(workshop: Workshop, caught: set[Catch]) -> list[str]:
+    """A mistake that comes in several forms is listed if any of them gets through."""
+    numbers = {mistake for mistake, _ in caught}
+    return list(dict.fromkeys(c for n, c in enumerate(workshop.mistakes) if n not in numbers))
+
+
+def audit(exercise: Exercise, workshop: Workshop) -> Audit:
+    caught = {case.id: catches(case, workshop, exercise.weights) for case in exercise.cases}
+    public = [case for case in exercise.cases if not case.hidden]
+    hidden = [case for case in exercise.cases if case.hidden]
+    return Audit(
+        mistakes=len(set(workshop.mistakes)),
+        uncaught=uncaught(workshop, set().union(*caught.values())),
+        # A hidden case that catches what a public one does still stops hard-coding.
+        redundant=_redundant(public, caught) + _redundant(hidden, caught),
+        ambiguous=[case.id for case in exercise.cases if workshop.is_ambiguous(case)],
+        repeats={case.id: other.id for case in hidden for other in public if case.key == other.key},
+    )
+
+
+def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> list[str]:
+    """Cases that could all go together, with no mistake getting through in any strategy."""
+    by_name: dict[str, set[Catch]] = {}
+    for case in cases:
+        # The first run of a strategy tests that it exists at all.
+        by_name.setdefault(case.name, set()).update(caught[case.id], [(-1, case.strategy)])
+    redundant = []
+    for name in sorted(by_name, key=lambda name: len(by_name[name])):
+        own = by_name.pop(name)
+        if own <= set().union(*by_name.values()):
+            redundant.append(name)
+        else:
+            by_name[name] = own
+    return redundant

@@ -1,0 +1,116 @@
+"""Tries a program on generated puzzles, and shrinks the first that it fails."""
+
+import itertools
+import random
+import time
+from dataclasses import dataclass, replace
+
+from grader.assignments.case import Case, Judgement
+from grader.assignments.interface import Assignment, Fields
+from grader.authoring.drafts import case_of
+from grader.course.course import Course, Exercise
+from grader.errors import GraderError
+from grader.findings import Verdict
+from grader.intake.submission import Submission
+from grader.marking.job import BuildFailure, Planner, build, command_for
+from grader.marking.verdicts import decide
+from grader.sandbox.base import Sandbox, Session
+
+NAME = "hunted"
+
+_SOUND = (Verdict.PASS, Verdict.FORMAT)
+# After the first failure, these make the diagnosis surer, and may shrink further.
+_MORE_PUZZLES = 25
+_EASY_TO_TRACE = 10
+
+
+@dataclass(frozen=True)
+class Quarry:
+    fields: Fields
+    case: Case
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class Hunt:
+    runs: int
+    misformatted: int
+    quarry: Quarry | None
+
+
+def hunt(
+    submission: Submission,
+    assignment: Assignment,
+    course: Course,
+    sandbox: Sandbox,
+    seed: int,
+    seconds: float,
+) -> Hunt:
+    job = Planner(course).plan(submission)
+    with sandbox.open(job.language, job.workspace, job.ceiling) as session:
+        hunter = _Hunter(submission, assignment, course, session, time.monotonic() + seconds)
+        if failure := build(job, session):
+            raise GraderError(hunter.judge_build(failure).findings[0].message)
+        return hunter.hunt(random.Random(seed))
+
+
+class _Hunter:
+    def __init__(
+        self,
+        submission: Submission,
+        assignment: Assignment,
+        course: Course,
+        session: Session,
+        deadline: float,
+    ) -> None:
+        assert submission.program
+        self._program, self._assignment, self._course = submission.program, assignment, course
+        self._exercise: Exercise = course.exercises[assignment.name]
+        self._recipe = course.recipe_for(submission)
+        self._session, self._deadline = session, deadline
+        self._judged: list[tuple[Case, Judgement]] = []
+
+    def judge_build(self, failure: BuildFailure) -> Judgement:
+        return decide(failure, self._exercise.cases[0], self._program, self._exercise, self._course)
+
+    def hunt(self, chance: random.Random) -> Hunt:
+        workshop = self._assignment.workshop
+        strategies = {case.strategy for case in self._exercise.cases}
+        drawn = iter(lambda: workshop.draw(chance), None)
+        cases = ((fields, case_of(self._assignment, fields, NAME)) for fields in drawn)
+        trials = (self._try(fields, case) for fields, case in cases if case.strategy in strategies)
+        in_time = itertools.takewhile(lambda _: self._has_time(), itertools.count())
+        timely = (trial for _, trial in zip(in_time, trials, strict=False))
+        quarry = next(filter(None, timely), None)
+        if quarry:
+            quarry = self._shrunk(quarry)
+            is_wrong = quarry.judgement.verdict is Verdict.WRONG
+            for other in itertools.islice(timely, _MORE_PUZZLES if is_wrong else 0):
+                if other and workshop.size(quarry.case) > _EASY_TO_TRACE:
+                    quarry = min(quarry, self._shrunk(other), key=lambda q: workshop.size(q.case))
+            diagnosed = self._exercise.diagnose([(quarry.case, quarry.judgement), *self._judged])
+            quarry = replace(quarry, judgement=diagnosed[0])
+        misformatted = sum(judgement.verdict is Verdict.FORMAT for _, judgement in self._judged)
+        return Hunt(len(self._judged), misformatted, quarry)
+
+    def _shrunk(self, quarry: Quarry) -> Quarry:
+        for fields in self._assignment.workshop.simpler(quarry.fields):
+            if not self._has_time():
+                break
+            smaller = self._try(fields, case_of(self._assignment, fields, NAME))
+            if smaller and smaller.judgement.verdict is quarry.judgement.verdict:
+                return self._shrunk(smaller)
+        return quarry
+
+    def _try(self, fields: Fields, case: Case) -> Quarry | None:
+        """A puzzle on a point where the handout is silent is no case to keep, so it is skipped."""
+        if self._assignment.workshop.is_ambiguous(case):
+            return None
+        case = self._recipe.applied_to(case) if self._recipe else case
+        run = self._session.run(command_for(self._program, case, self._exercise))
+        judgement = decide(run, case, self._program, self._exercise, self._course)
+        self._judged.append((case, judgement))
+        return None if judgement.verdict in _SOUND else Quarry(fields, case, judgement)
+
+    def _has_time(self) -> bool:
+        return time.monotonic() < self._deadline

@@ -1,0 +1,26 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import options
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+@click.command()
+@click.option(
+    "--out", type=options.NEW_FILE, default="check.pyz", show_default=True, help="The file to make."
+)
+@options.config
+@options.cases
+def kit(out: Path, config: Path | None, cases: Path | None) -> None:
+    """Build the checker to give to students. It holds no solution and no hidden case."""
+    from grader.cli.opening import open_course, say
+    from grader.kit.builder import build_kit
+    from grader.saving import save
+
+    save(out, build_kit(open_course(None, config, cases)))
+    say(f"Wrote {out}. Students run: python {out.name} THEIR.zip")

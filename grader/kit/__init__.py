@@ -1,0 +1,1 @@
+"""The check before handing in, and the one file in which students get it."""

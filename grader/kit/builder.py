@@ -1,0 +1,75 @@
+"""Packs the check, its libraries and the public cases into one file for Python to run."""
+
+import ast
+import importlib.metadata
+import io
+import pickle
+import zipfile
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from grader.course.course import Course
+from grader.errors import SetupError
+from grader.kit import main
+from grader.kit.check import public_part
+
+_LIBRARIES = ("beautifulsoup4", "deepdiff", "orderly-set", "rich", "soupsieve", "typing-extensions")
+_LAUNCHER = b"""\
+import sys
+
+if sys.version_info < (3, 11):
+    sys.exit("This needs Python 3.11 or later.")
+
+from grader.kit.main import main
+
+sys.exit(main())
+"""
+
+
+def build_kit(course: Course) -> bytes:
+    course = replace(
+        public_part(course), config_file="", cases_path="", overrides={}, base_image=None
+    )
+    if not course.in_use:
+        raise SetupError("The course has no public cases, so a kit would have nothing to run.")
+    judges = {type(case.key).__module__ for e in course.exercises.values() for case in e.cases}
+    diagnosers = {exercise.diagnose.__module__ for exercise in course.exercises.values()}
+    files = {
+        "__main__.py": _LAUNCHER,
+        f"grader/kit/{main.COURSE_FILE}": pickle.dumps(course, protocol=5),
+        **dict(_our_modules([main.__name__, *judges, *diagnosers])),
+        **dict(_libraries()),
+    }
+    kit = io.BytesIO()
+    kit.write(b"#!/usr/bin/env python3\n")
+    with zipfile.ZipFile(kit, "a") as archive:
+        for name in sorted(files):
+            archive.writestr(zipfile.ZipInfo(name), files[name], zipfile.ZIP_DEFLATED)
+    return kit.getvalue()
+
+
+def _our_modules(roots: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Only what the roots import goes in. import-linter keeps the reference out of that."""
+    package = Path(main.__file__).parents[1]
+    waiting, seen = list(roots), set()
+    for name in waiting:
+        stem = package.parent.joinpath(*name.split("."))
+        path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
+        if name in seen or not path.is_relative_to(package) or not path.exists():
+            continue
+        seen.add(name)
+        yield path.relative_to(package.parent).as_posix(), path.read_bytes()
+        waiting.append(name.rpartition(".")[0] or name)
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ImportFrom) and node.module:
+                waiting += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+
+
+def _libraries() -> Iterator[tuple[str, bytes]]:
+    """Each one's source, with its licence."""
+    for name in _LIBRARIES:
+        for file in importlib.metadata.files(name) or ():
+            is_licence = file.name.upper().startswith(("LICEN", "METADATA", "AUTHORS"))
+            if ".." not in file.parts and (file.suffix == ".py" or is_licence):
+                yield file.as_posix(), file.read_binary()

@@ -1,0 +1,33 @@
+"""Marks one submission, and stores nothing."""
+
+import contextlib
+
+from grader.course.course import Course
+from grader.errors import SandboxError
+from grader.intake.submission import Submission
+from grader.marking.job import Fault, Outcome, Planner
+from grader.marking.pool import Pool
+from grader.marking.progress import Progress
+from grader.marking.results import SubmissionResult
+from grader.marking.scoring import score_submission
+
+
+def mark_alone(
+    submission: Submission, course: Course, pool: Pool, progress: Progress
+) -> SubmissionResult:
+    outcomes: dict[str, Outcome] = {}
+    if submission.program:
+        job = Planner(course).plan(submission)
+        try:
+            pool.toolchain(job.language, progress, None)
+        except SandboxError as error:
+            outcomes = dict.fromkeys(
+                job.commands, Fault(f"We can't run {job.language.name}: {error}")
+            )
+        else:
+            progress.expect(len(job.commands))
+            with contextlib.closing(pool.run([job])) as deliveries:
+                for _, case_id, outcome in deliveries:
+                    outcomes[case_id] = outcome
+                    progress.advance()
+    return score_submission(submission, outcomes.__getitem__, course)

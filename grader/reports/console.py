@@ -1,0 +1,25 @@
+"""The terminal. All text goes through `plain`, so none of it is markup or a control."""
+
+import io
+import sys
+
+from rich.console import Console
+from rich.text import Text
+
+from grader.text import printable
+
+_UNBOUNDED = 10_000
+
+
+def make_console(*, stderr: bool = False) -> Console:
+    stream = sys.stderr if stderr else sys.stdout
+    if isinstance(stream, io.TextIOWrapper):
+        stream.reconfigure(errors="replace")
+    console = Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
+    if not console.is_terminal:
+        console.width = _UNBOUNDED
+    return console
+
+
+def plain(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)

@@ -1,0 +1,71 @@
+"""One submission's mark and its causes, in the terminal."""
+
+from collections.abc import Callable
+
+from rich.console import Console
+
+from grader.findings import Finding, Verdict
+from grader.marking.results import CaseResult, Status, SubmissionResult
+from grader.reports.causes import Cause, causes_of
+from grader.reports.console import plain
+from grader.reports.numbers import out_of, rounded
+from grader.text import counted, listed
+
+Hint = Callable[[str], str]
+"""Gives the command that runs one case again."""
+
+_SIGNS = {
+    Verdict.FORMAT: ("~", "yellow"),
+    Verdict.REVIEW: ("?", "yellow"),
+    Verdict.ERROR: ("!", "bold red"),
+}
+_MOST_FINDINGS = 6
+
+
+def print_submission(console: Console, result: SubmissionResult, hint: Hint | None = None) -> None:
+    heading = [result.id, result.assignment or "", out_of(result.score, result.max_score)]
+    status = "" if result.status is Status.MARKED else f"  {result.status}"
+    console.print(plain("  ".join(filter(None, heading)) + status, "bold"))
+    for finding in result.findings:
+        console.print(plain(f"  • {finding.message} ({finding.code})"))
+    for deduction in result.deductions:
+        points, percent = rounded(deduction.points), rounded(deduction.percent)
+        console.print(plain(f"  - {points} points, {percent}% of the mark, for {deduction.code}"))
+    for cause in causes_of(result):
+        _print_cause(console, cause, hint)
+    passed = [case for case in result.cases if case.verdict is Verdict.PASS]
+    _print_notes(console, passed)
+    if result.cases:
+        console.print(plain(f"  {len(passed)} of {counted(len(result.cases), 'case')} passed."))
+
+
+def print_finding(console: Console, finding: Finding) -> None:
+    """What is so in this case, the evidence, and then the rule."""
+    fact = finding.message.removesuffix(finding.advice).strip()
+    for line in (fact, *(f"  {line}" for line in finding.detail), finding.advice):
+        if line:
+            console.print(plain(f"      {line}"))
+
+
+def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
+    sign, style = _SIGNS.get(cause.verdict, ("✗", "red"))
+    example, *others = cause.cases
+    console.print(plain(f"  {sign} {cause.headline} ({cause.code})", style))
+    console.print(plain(f"    {_name(example)}", "bold"))
+    for finding in example.findings[:_MOST_FINDINGS]:
+        print_finding(console, finding)
+    if hint and not example.hidden:
+        console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
+    if others:
+        console.print(plain(f"    Also {listed(list(map(_name, others)))}", "dim"))
+
+
+def _name(case: CaseResult) -> str:
+    return f"{case.id} (hidden)" if case.hidden and not case.id.startswith("hidden") else case.id
+
+
+def _print_notes(console: Console, passed: list[CaseResult]) -> None:
+    """The last of each kind, since cases tend to grow harder."""
+    notes = {finding.code: (case, finding) for case in passed for finding in case.findings}
+    for case, finding in notes.values():
+        console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))

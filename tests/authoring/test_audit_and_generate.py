@@ -1,0 +1,72 @@
+from pathlib import Path
+
+import pytest
+
+from grader.course.loading import load_course
+from tests.support import course_with
+
+WEAK = """
+    assignment: three-digits
+    cases:
+      - {name: example, start: 320, goal: 110, forbidden: [900, 901]}
+      - {name: again, start: 320, goal: 110, forbidden: [901, 900], algorithms: B, hidden: true}
+      - {name: idle, start: 320, goal: 310, algorithms: H}
+      - {name: silent, start: 320, goal: 110, forbidden: [320], algorithms: D}
+"""
+
+
+def section(output, heading):
+    lines = output.partition(heading)[2].splitlines()[1:]
+    return [
+        line.strip()
+        for line in lines[: next((i for i, s in enumerate(lines) if s[:4] != "    "), None)]
+    ]
+
+
+def test_the_shipped_cases_catch_every_known_mistake(grader):
+    run = grader("audit")
+    assert run.exit_code == 0
+    assert "silent" not in run.output
+    assert "repeat" not in run.output
+
+
+def test_weak_cases_are_reported(grader):
+    course_with({}, cases=WEAK)
+    run = grader("audit")
+    assert run.exit_code == 1
+    assert {"ids-limit-per-pass", "limit-too-high"} < set(section(run.output, "No case catches"))
+    assert "tie-order" not in section(run.output, "No case catches")
+    assert section(run.output, "silent,") == ["silent/D"]
+    assert section(run.output, "repeat public") == ["again/B = example/B"]
+    assert "idle" in section(run.output, "add nothing")
+
+
+def test_a_case_worth_nothing_catches_nothing(grader):
+    course_with(
+        {}, cases="assignment: three-digits\ncases: [{name: a, start: 320, goal: 110, points: 0}]"
+    )
+    assert "three-digits: 0 of" in grader("audit").output
+
+
+@pytest.mark.parametrize("assignment", ["three-digits", "eight-puzzle"])
+def test_generated_cases_are_seeded_and_catch_everything(grader, assignment):
+    def generate(seed, *options):
+        return grader("generate", "--assignment", assignment, "--seed", seed, *options).stdout
+
+    generate(1, "--out", "new.yaml")
+    assert Path("new.yaml").read_text() == generate(1) != generate(2)
+    run = grader("audit", "--cases", "new.yaml")
+    assert run.exit_code == 0
+    assert "silent" not in run.output
+    assert grader("generate", "--assignment", assignment, "--out", "new.yaml").exit_code == 2
+
+
+def test_a_new_course_gets_hidden_cases_of_its_own(grader):
+    assert grader("init", "ai", "--seed", 3).exit_code == 0
+    for exercise in load_course(Path("ai/config.yaml")).exercises.values():
+        assert {case.name[0] for case in exercise.cases if case.hidden} == {"h"}
+    run = grader("audit", "--config", "ai/config.yaml")
+    assert (run.exit_code, "repeat" in run.output) == (0, False)
+    Path("ai/config.yaml").write_text("# mine")
+    assert grader("init", "ai").exit_code == 2
+    assert Path("ai/config.yaml").read_text() == "# mine"

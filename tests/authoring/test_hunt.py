@@ -1,0 +1,60 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from grader.assignments.three_digits.assignment import THREE_DIGITS
+from grader.assignments.three_digits.mistakes import MISTAKES
+from grader.authoring.drafts import case_of
+from grader.course.loading import load_course
+from tests.support import RIGHT_PYTHON, SAMPLES, write
+from tests.three_digits.planted import planted
+
+
+@pytest.fixture
+def hunt(grader, bubblewrap):
+    return lambda path, *options: grader(
+        "hunt", path, "--sandbox", "bubblewrap", "--seed", 1, *options
+    )
+
+
+@pytest.mark.parametrize(
+    ("code", "most_expansions"),
+    [("tie-order", 10), ("duplicates-by-digits", 10), ("last-forbidden-ignored", 10)],
+)
+def test_a_failure_is_shrunk_and_printed_as_a_case(grader, hunt, code, most_expansions):
+    run = hunt(write("work", {"ThreeDigits.py": planted(code)}), "--seconds", 200)
+    assert run.exit_code == 1
+    assert f"({code})" in run.output
+    assert "sample.txt:" in run.output
+
+    write(".", {"config.yaml": "", "testcases/kept.yaml": run.output.partition("as a case:")[2]})
+    (case,) = load_course(Path("config.yaml")).exercises["three-digits"].cases
+    assert len(case.key.answers[0].expanded) <= most_expansions
+    assert grader("check", "work", "--sandbox", "bubblewrap").exit_code == 1
+
+
+def test_the_8_puzzle_can_be_hunted_too(hunt):
+    run = hunt(SAMPLES / "eight-puzzle/Group-5", "--seconds", 200)
+    assert "(cost-states-confused)" in run.output
+
+
+def test_a_right_program_survives(hunt):
+    run = hunt(write("work", {"ThreeDigits.py": RIGHT_PYTHON}), "--seconds", 2)
+    assert (run.exit_code, "No wrong answer" in run.output) == (0, True)
+
+
+def test_a_program_that_does_not_build_says_why(hunt):
+    assert "SyntaxError" in hunt(write("work", {"ThreeDigits.py": "def"})).output
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
+    chance, left = random.Random(seed), set(range(len(MISTAKES)))
+    for _ in range(250):
+        case = case_of(THREE_DIGITS, THREE_DIGITS.workshop.draw(chance))
+        if not THREE_DIGITS.workshop.is_ambiguous(case):
+            left -= {symptom.mistake for symptom in case.key.symptoms}
+        if not left:
+            break
+    assert [MISTAKES[number][0] for number in left] == []
