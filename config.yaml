@@ -23,6 +23,13 @@ assignments:
       expansions: 1
     # An assignment can have its own limits:
     # limits: {cpu_seconds: 5}
+    # With no deadline, nothing is late:
+    # deadline: 2027-03-12 23:59
+    # time_zone: Australia/Sydney
+    late:
+      percent_a_day: 5
+      most_days: 3    # later work scores nothing
+      of: earned      # or maximum
   eight-puzzle:
     # How a case's points are shared between the parts of its report.
     weights:
@@ -36,6 +43,10 @@ assignments:
       table: 10       # in a run of `all`, against the mean of its four reports
     limits:
       output_mb: 64   # programs print long traces
+    # Points for what only a person can mark, entered in overrides.yaml:
+    # items:
+    #   open-and-closed-lists: 3
+    #   h4-overestimates: 2
 
 # With true, a right answer in the wrong format fails its case, and there is no deduction.
 strict_format: false

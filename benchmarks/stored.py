@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from benchmarks.workload import CORES, lay_out
-from grader.intake.cohort import find_uploads, read_cohort
+from grader.intake.cohort import read_cohort
+from grader.intake.layout import find_uploads
 from grader.marking.cohort import mark_cohort
 from grader.marking.pool import LocalPool
 from grader.marking.store import open_store
@@ -28,7 +29,7 @@ class _RunsEachSampleOnce(LocalPool):
 
 def fill_store(folder: Path, students: int) -> None:
     course = lay_out(folder, _SAMPLES, students, runs=100)
-    uploads = find_uploads(folder / "submissions", course.exercises, None)
+    uploads = find_uploads(folder / "submissions", course.exercises, None).uploads
     cohort = read_cohort(uploads, course.reader, course.in_use)
     (folder / "results").mkdir()
     with open_store(folder / "results") as store:

@@ -1,7 +1,10 @@
 """The words in which every stage says what it found."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
+
+from grader.pictures import Picture
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +16,11 @@ class Finding:
     detail: tuple[str, ...] = ()
     advice: str = ""
     """The end of `message`, which gives nothing of the case away."""
+    tentative: bool = False
+    """It names what the first difference shows, which may be a symptom of something else."""
+    needs_a_person: bool = False
+    picture: Callable[[], Picture] | None = field(default=None, compare=False)
+    """Drawn only if a page wants it, and never stored."""
 
 
 class Verdict(StrEnum):

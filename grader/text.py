@@ -13,7 +13,12 @@ logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 def decode(data: bytes, legacy: str = "cp1252") -> str:
     """The text of a saved file: as its byte-order mark says, else UTF-8, else `legacy`."""
-    return UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"]).unicode_markup or ""
+    return decode_with_encoding(data, legacy)[0]
+
+
+def decode_with_encoding(data: bytes, legacy: str = "cp1252") -> tuple[str, str]:
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
 
 
 def printable(text: str) -> str:

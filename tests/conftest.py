@@ -25,12 +25,12 @@ def _own_cache(tmp_path_factory):
         yield
 
 
-def required(make_sandbox):
+def required(make):
     try:
-        return make_sandbox()
+        return make()
     except SetupError as error:
         if os.environ.get("CI") == "true":
-            pytest.fail(f"CI must test in a real sandbox, but {error}")
+            pytest.fail(f"CI must test with the real thing, but {error}")
         pytest.skip(str(error))
 
 

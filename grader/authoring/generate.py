@@ -33,31 +33,32 @@ class _Candidate:
 def generate(
     assignment: Assignment, exercise: Exercise, seed: int, runs: int, *, hidden: bool
 ) -> Generated:
-    """None repeats a case of `exercise`."""
-    chosen = _choose(assignment, _candidates(assignment, exercise, seed, runs), runs)
+    """No hidden case repeats a public one of `exercise`, nor a public case any at all."""
+    chosen = _choose(assignment, _candidates(assignment, exercise, seed, runs, hidden), runs)
     chosen.sort(key=lambda candidate: assignment.strategies.index(candidate.case.strategy))
-    # A public case's name must not give away the seed.
-    prefix = f"{'h' if hidden else 'p'}{digest(seed)[:4]}"
     cases = [
         {
-            "name": f"{prefix}-{number:02}",
+            "name": f"{'h' if hidden else 'p'}-{digest(candidate.fields)[:6]}",
             **candidate.fields,
             **({"hidden": True} if hidden else {}),
         }
-        for number, candidate in enumerate(chosen, 1)
+        for candidate in chosen
     ]
+    # Students see a public file, and with the seed they could make the hidden one.
     header = (
         f"# From: grader generate --assignment {assignment.name} --seed {seed} --count {runs}\n"
     )
     caught = set().union(*(candidate.catches for candidate in chosen))
-    return Generated(header + as_yaml(assignment, cases), uncaught(assignment.workshop, caught))
+    return Generated(
+        header * hidden + as_yaml(assignment, cases), uncaught(assignment.workshop, caught)
+    )
 
 
 def _candidates(
-    assignment: Assignment, exercise: Exercise, seed: int, runs: int
+    assignment: Assignment, exercise: Exercise, seed: int, runs: int, hidden: bool
 ) -> list[_Candidate]:
-    workshop, chance = assignment.workshop, random.Random(f"{assignment.name} {seed}")
-    keys = [case.key for case in exercise.cases if not case.hidden]
+    workshop, chance = assignment.workshop, random.Random(f"{assignment.name} {seed} {hidden}")
+    keys = [case.key for case in exercise.cases if not (hidden and case.hidden)]
     candidates: list[_Candidate] = []
     caught: set[Catch] = set()
     for _ in range(max(_MOST_DRAWS, 2 * _DRAWS_FOR_EACH_RUN * runs)):

@@ -66,7 +66,7 @@ class _Hunter:
         assert submission.program
         self._program, self._assignment, self._course = submission.program, assignment, course
         self._exercise: Exercise = course.exercises[assignment.name]
-        self._recipe = course.recipe_for(submission)
+        self._recipe = course.override_for(submission).recipe
         self._session, self._deadline = session, deadline
         self._judged: list[tuple[Case, Judgement]] = []
 

@@ -8,7 +8,7 @@ from grader.authoring.generate import generate
 from grader.course.loading import load_course
 from grader.course.location import CASES_NAME, CONFIG_NAME, packaged_course
 from grader.errors import SetupError
-from grader.intake.cohort import SUBMISSIONS_NAME
+from grader.intake.layout import SUBMISSIONS_NAME
 
 
 def start_course(folder: Path, seed: int) -> None:

@@ -9,6 +9,7 @@ from grader.cli.audit import audit
 from grader.cli.check import check
 from grader.cli.doctor import doctor
 from grader.cli.generate import generate
+from grader.cli.gradebook import gradebook
 from grader.cli.hunt import hunt
 from grader.cli.init import init
 from grader.cli.kit import kit
@@ -35,7 +36,8 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, commands=[run, show, check, solve, init, doctor, audit, generate, hunt, kit]
+    cls=_Commands,
+    commands=[run, show, gradebook, check, solve, init, doctor, audit, generate, hunt, kit],
 )
 @click.version_option(package_name="search-grader")
 def main() -> None:

@@ -20,9 +20,12 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None) -> No
 
     Exits with 1 if some mistake is caught by no case.
     """
+    import textwrap
+
     from grader.assignments.registry import ASSIGNMENTS, require_assignment
     from grader.authoring.audit import audit as audit_cases
-    from grader.cli.opening import open_course, say
+    from grader.cli.opening import open_course
+    from grader.reports.console import say
     from grader.text import counted
 
     require_assignment(assignment)
@@ -41,7 +44,9 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None) -> No
             "These hidden cases repeat public ones": [
                 f"{a} = {b}" for a, b in found.repeats.items()
             ],
-            "These add nothing, as far as known mistakes go": found.redundant,
+            "These add nothing against the known mistakes, but may still catch a crash": (
+                textwrap.wrap(", ".join(sorted(found.redundant)), 96, break_on_hyphens=False)
+            ),
         }
         for heading, items in sections.items():
             for line in [f"  {heading}:", *(f"    {item}" for item in items)] if items else ():

@@ -21,7 +21,7 @@ def doctor(config: Path | None, sandbox: str) -> None:
     """
     from grader.cli import opening
     from grader.errors import SandboxError
-    from grader.reports.console import make_console
+    from grader.reports.console import make_console, say
     from grader.reports.progress import ProgressDisplay
     from grader.sandbox.toolchain import ready_toolchain
     from grader.text import counted
@@ -29,17 +29,17 @@ def doctor(config: Path | None, sandbox: str) -> None:
     course = opening.open_course(None, config, None)
     for name, exercise in course.exercises.items():
         hidden = sum(case.hidden for case in exercise.cases)
-        opening.say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
+        say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
     chosen = opening.open_sandbox(sandbox, course)
     all_usable = True
     for name, language in course.languages.items():
         try:
             if chosen.is_prepared(language):
                 toolchain = ready_toolchain(chosen, language, ProgressDisplay(make_console()))
-                opening.say(f"  ✓ {name}: {toolchain.version}")
+                say(f"  ✓ {name}: {toolchain.version}")
             else:
-                opening.say(f"  - {name}: its image will be built when a submission needs it")
+                say(f"  - {name}: its image will be built when a submission needs it")
         except SandboxError as error:
-            opening.say(f"  ✗ {name}: {error}")
+            say(f"  ✗ {name}: {error}")
             all_usable = False
     sys.exit(0 if all_usable else 1)

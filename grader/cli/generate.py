@@ -31,9 +31,9 @@ def generate(
     """Write fresh cases that catch the known mistakes. None repeats a public one."""
     from grader.assignments.registry import ASSIGNMENTS, require_assignment
     from grader.authoring.generate import generate as generate_cases
-    from grader.cli.opening import warn
     from grader.course.loading import load_course
     from grader.course.location import find_config
+    from grader.reports.console import warn
     from grader.saving import save
 
     require_assignment(assignment)

@@ -45,7 +45,7 @@ def hunt(
     from grader.cli import opening
     from grader.intake.cohort import read_alone
     from grader.kit.check import print_files
-    from grader.reports.console import make_console
+    from grader.reports.console import make_console, say
     from grader.reports.explanation import print_finding
     from grader.reports.progress import ProgressDisplay
     from grader.sandbox.toolchain import ready_toolchain
@@ -64,18 +64,16 @@ def hunt(
         found = hunting.hunt(read, hunted, course, chosen, seed, seconds)
 
     if found.misformatted:
-        opening.say(
-            f"The format was wrong in {counted(found.misformatted, 'run')}. See `grader check`."
-        )
+        say(f"The format was wrong in {counted(found.misformatted, 'run')}. See `grader check`.")
     if not (quarry := found.quarry):
-        opening.say(f"No wrong answer in {counted(found.runs, 'run')}.")
+        say(f"No wrong answer in {counted(found.runs, 'run')}.")
         return
     console = make_console()
-    opening.say(f"After {counted(found.runs, 'run')}, this is the smallest puzzle that it fails.")
+    say(f"After {counted(found.runs, 'run')}, this is the smallest puzzle that it fails.")
     print_files(console, dict(quarry.case.input_files))
     click.echo()
     verdict, cause = quarry.judgement.verdict, quarry.judgement.findings[0].code
-    opening.say(f"With {quarry.case.strategy}: {verdict} ({cause})")
+    say(f"With {quarry.case.strategy}: {verdict} ({cause})")
     for finding in quarry.judgement.findings:
         print_finding(console, finding)
     click.echo("\nTo keep it as a case:\n")

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 @options.cases
 def kit(out: Path, config: Path | None, cases: Path | None) -> None:
     """Build the checker to give to students. It holds no solution and no hidden case."""
-    from grader.cli.opening import open_course, say
+    from grader.cli.opening import open_course
     from grader.kit.builder import build_kit
+    from grader.reports.console import say
     from grader.saving import save
 
     save(out, build_kit(open_course(None, config, cases)))

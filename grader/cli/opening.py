@@ -9,20 +9,15 @@ from grader.course.course import Course
 from grader.course.loading import load_course
 from grader.course.location import CONFIG_NAME, find_config, find_overrides, packaged_course
 from grader.course.problems import shown_path
+from grader.course.times_file import with_times
 from grader.errors import SetupError
+from grader.intake.cohort import read_cohort
+from grader.intake.layout import find_uploads
 from grader.intake.submission import Submission
-from grader.reports.console import make_console, plain
+from grader.reports.console import say, warn
 from grader.sandbox.base import Sandbox
 from grader.sandbox.choice import choose_sandbox
-from grader.text import close_match
-
-
-def say(message: str) -> None:
-    make_console().print(plain(message))
-
-
-def warn(message: str) -> None:
-    make_console(stderr=True).print(plain(message, "yellow"))
+from grader.text import close_match, listed
 
 
 def open_course(
@@ -39,7 +34,35 @@ def open_course(
     return course
 
 
-def require_owners(course: Course, submissions: list[Submission]) -> None:
+def open_cohort(
+    root: Path, course: Course, assignment: str | None, times: Path | None, out: Path
+) -> tuple[list[Submission], list[str]]:
+    """The submissions, and the files that belong to nobody."""
+    markers_own = [out, Path(course.cases_path), *filter(None, [times])]
+    layout = find_uploads(root, course.exercises, assignment, markers_own)
+    if not layout.uploads:
+        raise SetupError(f"There are no submissions in {root}.")
+    if layout.systems:
+        say(f"Download:  {', '.join(sorted(layout.systems))}")
+    cohort = read_cohort(layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off)
+    cohort = with_cases(course, cohort)
+    _require_owners(course, cohort)
+    return _timed(cohort, course, times) if times else cohort, layout.strays
+
+
+def _timed(cohort: list[Submission], course: Course, times: Path) -> list[Submission]:
+    assignments = {submission.assignment for submission in cohort if submission.assignment}
+    if len(assignments) != 1:
+        raise SetupError("A file of times is for one assignment. Say which with --assignment.")
+    if not (deadline := course.exercises[assignment := assignments.pop()].deadline):
+        raise SetupError(f"--times needs a deadline for {assignment} in config.yaml.")
+    cohort, unmatched = with_times(cohort, times, deadline)
+    if unmatched:
+        warn(f"{times} has times for ids that match no submission: {listed(unmatched, most=20)}.")
+    return cohort
+
+
+def _require_owners(course: Course, submissions: list[Submission]) -> None:
     """An override that matches nobody would be lost in silence."""
     ids: dict[str | None, list[str]] = {}
     for submission in submissions:

@@ -14,11 +14,12 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("submissions", type=options.EXISTING_FOLDER)
+@click.argument("submissions", type=options.EXISTING)
 @options.assignment
 @options.config
 @options.cases
 @options.overrides
+@click.option("--times", type=options.FILE, help="A CSV of when each id was handed in.")
 @click.option(
     "--out", type=options.FOLDER, default="results", show_default=True, help="Where results go."
 )
@@ -33,52 +34,47 @@ def run(
     config: Path | None,
     cases: Path | None,
     overrides: Path | None,
+    times: Path | None,
     out: Path,
     jobs: int | None,
     fresh: bool,
     sandbox: str,
 ) -> None:
-    """Mark every submission in the folder SUBMISSIONS.
+    """Mark SUBMISSIONS: a folder of them, or a course system's download, zipped or not.
 
     Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person.
     """
-    from pathlib import Path
+    from dataclasses import replace
 
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
-    from grader.intake.cohort import find_uploads, read_cohort
     from grader.marking.cohort import mark_cohort
     from grader.marking.pool import LocalPool, usable_cores
     from grader.marking.store import open_store
-    from grader.reports import marks_csv, results_json
-    from grader.reports.cohort_table import print_cohort
-    from grader.reports.console import make_console
+    from grader.reports.cohort_table import print_changes, print_cohort
+    from grader.reports.console import make_console, say
+    from grader.reports.folder import write_reports
     from grader.reports.progress import ProgressDisplay
+    from grader.reports.results_json import earlier_scores
 
     require_assignment(assignment)
     _refuse_a_students_folder(out, submissions)
     course = opening.open_course(submissions, config, cases, overrides)
-    uploads = find_uploads(
-        submissions, course.exercises, assignment, [out, Path(course.cases_path)]
-    )
-    if not uploads:
-        raise SetupError(f"There are no submissions in {submissions}.")
-    cohort = read_cohort(uploads, course.reader, course.in_use)
-    cohort = opening.with_cases(course, cohort)
-    opening.require_owners(course, cohort)
+    cohort, strays = opening.open_cohort(submissions, course, assignment, times, out)
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
     _make_folder(out)
 
     pool = LocalPool(chosen, jobs or usable_cores())
     with open_store(out, fresh=fresh) as store, chosen.claim(store.owner):
+        earlier = earlier_scores(out)
         with ProgressDisplay(make_console(stderr=True)) as progress:
             results = mark_cohort(cohort, course, pool, store, progress, fresh=fresh)
-        results_json.write_results(results, out)
-        marks_csv.write_marks(results, out)
+        results = replace(results, strays=tuple(strays))
+        write_reports(results, course, out)
     print_cohort(make_console(), results)
+    print_changes(make_console(), results, earlier)
     click.echo()
-    opening.say(f"Wrote {out / results_json.FILE_NAME} and {out / marks_csv.FILE_NAME}.")
-    opening.say("`grader show ID` explains one submission's mark.")
+    say(f"Open {out / 'index.html'}. Beside it are marks.csv, results.json and feedback/.")
     sys.exit(1 if results.needs_a_person else 0)
 
 

@@ -2,14 +2,16 @@
 
 import string
 from dataclasses import replace
+from datetime import datetime
 from decimal import Decimal
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, create_model
 
 from grader.assignments.registry import ASSIGNMENTS
-from grader.assignments.schema import LOOSE_LIST, Seconds, Section, section
+from grader.assignments.schema import LOOSE_LIST, Amount, Seconds, Section, section
 from grader.course.course import FORMAT_DEDUCTION
+from grader.course.moments import read_last_moment, zone_named
 from grader.course.templates import SHELL_WORDS, placeholders
 from grader.intake.submission import Slip
 from grader.languages.builtin import BUILTIN_LANGUAGES
@@ -73,6 +75,29 @@ class LanguageSection(Section):
         )
 
 
+class LateSection(Section):
+    percent_a_day: Percent = Decimal(5)
+    most_days: Annotated[int, Field(ge=0, le=3650)] = 3
+    of: Literal["earned", "maximum"] = "earned"
+
+
+def _in_its_zone(text: Any, known: ValidationInfo) -> datetime:
+    zone = known.data.get("time_zone")
+    moment = read_last_moment(str(text), zone_named(zone) if zone else None)
+    # If time_zone is absent from what is known, it was wrong, and that has been reported.
+    if not moment.tzinfo and "time_zone" in known.data:
+        raise ValueError("has no time zone. Add time_zone, such as Australia/Sydney")
+    return moment
+
+
+class AssignmentSection(Section):
+    limits: LimitsSection = LimitsSection()
+    time_zone: Annotated[str, AfterValidator(lambda name: zone_named(name) and name)] | None = None
+    deadline: Annotated[datetime, BeforeValidator(_in_its_zone)] | None = None
+    late: LateSection = LateSection()
+    items: dict[str, Amount] = Field(default_factory=dict)
+
+
 _Languages = section(
     "Languages", dict.fromkeys(BUILTIN_LANGUAGES, (LanguageSection, LanguageSection()))
 )
@@ -81,12 +106,10 @@ _Deductions = section(
     {FORMAT_DEDUCTION: (Percent, Decimal(5)), **{s.value: (Percent, Decimal(0)) for s in Slip}},
 )
 _ASSIGNMENT_SECTIONS = {
-    name: section(
+    name: create_model(
         name,
-        {
-            "weights": (assignment.weights_spec, assignment.weights_spec()),
-            "limits": (LimitsSection, LimitsSection()),
-        },
+        __base__=AssignmentSection,
+        weights=(assignment.weights_spec, assignment.weights_spec()),
     )
     for name, assignment in ASSIGNMENTS.items()
 }

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
 from fractions import Fraction
 
 from grader.assignments.case import Case, Diagnose, Weights
-from grader.course.recipe import Recipe
+from grader.course.lateness import Deadline, LatePolicy
+from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
@@ -31,19 +33,14 @@ class Exercise:
     weights: Weights
     limits: Limits
     diagnose: Diagnose
+    deadline: Deadline | None
+    late_policy: LatePolicy
+    items: Mapping[str, Fraction]
+    """The points for what only a person can mark."""
 
     @property
     def max_score(self) -> Fraction:
-        return sum((case.points for case in self.cases), Fraction(0))
-
-
-@dataclass(frozen=True)
-class Override:
-    """What the marker has decided about one submission."""
-
-    place: str
-    """Its file and line."""
-    recipe: Recipe | None = None
+        return sum((case.points for case in self.cases), sum(self.items.values(), Fraction(0)))
 
 
 @dataclass(frozen=True)
@@ -62,13 +59,27 @@ class Course:
         """With the submission's recipe, if it has one."""
         assert submission.assignment
         exercise = self.exercises[submission.assignment]
-        if not (recipe := self.recipe_for(submission)):
+        if not (recipe := self.override_for(submission).recipe):
             return exercise
         return replace(exercise, cases=tuple(map(recipe.applied_to, exercise.cases)))
 
-    def recipe_for(self, submission: Submission) -> Recipe | None:
-        override = self.overrides.get((submission.assignment or "", submission.id))
-        return override.recipe if override else None
+    def override_for(self, submission: Submission) -> Override:
+        return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)
+
+    def deadline_for(self, submission: Submission) -> Deadline | None:
+        exercise = self.exercises.get(submission.assignment or "")
+        deadline, extension = (
+            exercise and exercise.deadline,
+            self.override_for(submission).extension,
+        )
+        return deadline.extended(extension.value) if deadline and extension else deadline or None
+
+    def is_before_the_cut_off(self, submission: Submission, time: datetime) -> bool:
+        if not (deadline := self.deadline_for(submission)) or not submission.assignment:
+            return True
+        return (
+            deadline.days_late(time) <= self.exercises[submission.assignment].late_policy.most_days
+        )
 
     @property
     def reader(self) -> Reader:

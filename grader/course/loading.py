@@ -12,6 +12,7 @@ from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, Config
 from grader.course.course import Course, Exercise, Policy
 from grader.course.key_cache import cases_of
+from grader.course.lateness import Deadline, LatePolicy
 from grader.course.location import find_cases
 from grader.course.overrides_file import read_overrides
 from grader.course.problems import Problems, shown_path
@@ -31,17 +32,19 @@ def load_course(
     config: Any = document and validate(Config, document, config_file, problems)
     cases_path = cases_path or find_cases(config_file)
     specs = read_cases(cases_path, problems)
-    overrides = read_overrides(overrides_file, problems) if overrides_file else {}
+    exercises = {
+        name: _exercise(assignment, specs.get(name, []), config)
+        for name, assignment in ASSIGNMENTS.items()
+        if not problems
+    }
+    overrides = read_overrides(overrides_file, exercises, problems) if overrides_file else {}
     problems.raise_if_any()
     if not specs:
         raise SetupError(f"There are no test cases in {shown_path(cases_path)}.")
     return Course(
         config_file=str(config_file.resolve()),
         cases_path=str(cases_path.resolve()),
-        exercises={
-            name: _exercise(assignment, specs.get(name, []), config)
-            for name, assignment in ASSIGNMENTS.items()
-        },
+        exercises=exercises,
         languages={
             name: section.over(BUILTIN_LANGUAGES[name])
             for name, section in config.languages
@@ -59,6 +62,7 @@ def load_course(
 
 def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exercise:
     section = getattr(config.assignments, assignment.name)
+    late = section.late
     public_first = sorted(specs, key=lambda spec: spec.hidden)
     shared = config.limits.over(Limits())
     shared = replace(shared, output_mb=max(shared.output_mb, assignment.least_output_mb))
@@ -75,4 +79,7 @@ def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exe
         weights={part: Fraction(weight) for part, weight in section.weights},
         limits=section.limits.over(shared),
         diagnose=assignment.diagnose,
+        deadline=section.deadline and Deadline(section.deadline),
+        late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
+        items={name: Fraction(points) for name, points in section.items.items()},
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from grader.intake.cohort import SUBMISSIONS_NAME
+from grader.intake.layout import SUBMISSIONS_NAME
 
 CONFIG_NAME = "config.yaml"
 CASES_NAME = "testcases"

@@ -16,6 +16,9 @@ class Problems:
     def __init__(self) -> None:
         self._found: dict[Path, list[tuple[int, str]]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
     def add(self, path: Path, line: int, message: str) -> None:
         self._found.setdefault(path, []).append((line, message))
 

@@ -19,7 +19,7 @@ _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA)
 _OTHER_FORMATS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x1f\x8b": "gzip"}
 _ARCHIVE_ENDINGS = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
-_DAMAGE = (
+DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
     *(EOFError, NotImplementedError, OSError, OverflowError, ValueError),
 )
@@ -46,22 +46,36 @@ def unpack(path: str, contents: bytes, into: list[str], collector: Collector) ->
         raise too_many_files()
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
-            entries = [(entry, entry_parts(entry, collector)) for entry in archive.infolist()]
-            environments = [parts[:-1] for _, parts in entries if parts[1:][-1:] == ["pyvenv.cfg"]]
-            for entry, parts in entries:
-                in_environment = any(parts[: len(root)] == root for root in environments)
-                if parts and not in_environment and not collector.skips(parts):
-                    _take(archive, entry, into + parts, collector)
-    except _DAMAGE as error:
+            members = [(member, _parts(member, collector)) for member in archive.infolist()]
+            add_members(archive, members, into, collector)
+    except DAMAGE as error:
         message = f"{name} is damaged or cut short, and can't be opened. Zip it again."
         raise InvalidSubmissionError("damaged-archive", message) from error
 
 
-def entry_parts(entry: zipfile.ZipInfo, collector: Collector) -> list[str]:
-    name = entry.filename
+def add_members(
+    archive: zipfile.ZipFile,
+    members: list[tuple[zipfile.ZipInfo, list[str]]],
+    into: list[str],
+    collector: Collector,
+) -> None:
+    environments = [parts[:-1] for _, parts in members if parts[1:][-1:] == ["pyvenv.cfg"]]
+    for member, parts in members:
+        in_environment = any(parts[: len(root)] == root for root in environments)
+        if parts and not in_environment and not collector.skips(parts):
+            _take(archive, member, into + parts, collector)
+
+
+def member_name(member: zipfile.ZipInfo) -> str:
+    if member.flag_bits & _UTF8_NAME or member.filename.isascii():
+        return member.filename
+    # zipfile has assumed cp437, but macOS writes UTF-8 without saying so.
+    return decode(member.filename.encode("cp437", errors="replace"), legacy="cp437")
+
+
+def _parts(entry: zipfile.ZipInfo, collector: Collector) -> list[str]:
+    name = member_name(entry)
     if not entry.flag_bits & _UTF8_NAME and not name.isascii():
-        # zipfile has assumed cp437, but macOS writes UTF-8 without saying so.
-        name = decode(name.encode("cp437", errors="replace"), legacy="cp437")
         collector.note(
             Slip.LEGACY_NAMES, f"The zip does not say how it spells names such as {excerpt(name)}."
         )

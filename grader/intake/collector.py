@@ -64,6 +64,9 @@ class Collector:
             raise too_many_files()
 
     def check_path(self, parts: list[str]) -> None:
+        if ".." in parts:
+            message = f"The path {excerpt('/'.join(parts))} points outside its folder."
+            raise InvalidSubmissionError("unsafe-path", message)
         lengths = [len(part.encode(errors="replace")) for part in parts] or [0]
         if len(parts) > _MOST_DEPTH or max(lengths) > _LONGEST_NAME or sum(lengths) > _LONGEST_PATH:
             message = f"The path {excerpt('/'.join(parts))} is too long."

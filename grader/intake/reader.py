@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
 from grader.findings import Finding
 from grader.intake.main_file import (
@@ -23,9 +23,9 @@ from grader.intake.submission import (
     Packaging,
     Slip,
     Submission,
-    Upload,
 )
 from grader.intake.unpacking import collect, unopened_archives
+from grader.intake.upload import Bundle, Upload
 from grader.languages.language import Language
 from grader.text import listed, printable
 
@@ -38,35 +38,48 @@ class Reader:
     """What the marker has said to run, by assignment and id."""
 
     def read(self, upload: Upload) -> Submission:
+        """Reads the last attempt."""
+        attempt = upload.attempts[-1]
+        submission = self._read_bundles(upload, attempt.bundles)
+        return replace(
+            submission,
+            findings=(*submission.findings, *attempt.findings),
+            name=upload.name,
+            members=upload.members,
+            time=attempt.time,
+            flagged_late=attempt.flagged_late,
+        )
+
+    def _read_bundles(self, upload: Upload, bundles: tuple[Bundle, ...]) -> Submission:
         try:
-            attempts = {path.name: self._read_path(upload, path) for path in upload.paths}
+            versions = {bundle.name: self._read_bundle(upload, bundle) for bundle in bundles}
         except OSError as error:
             message = f"We could not read {printable(str(error.filename))}: {error.strerror}."
             finding = Finding("unreadable", message)
             return Submission(upload.id, upload.assignment, None, (finding,), unreadable=True)
-        runnable = [attempt for attempt in attempts.values() if attempt.program]
+        runnable = [version for version in versions.values() if version.program]
         if not runnable:
-            return next(iter(attempts.values()))
-        if len({_identity(attempt) for attempt in runnable}) > 1:
+            return next(iter(versions.values()))
+        if len({_identity(version) for version in runnable}) > 1:
             finding = Finding(
-                "rival-programs", f"{listed(list(attempts))} hold different programs. Keep one."
+                "rival-programs", f"{listed(list(versions))} hold different programs. Keep one."
             )
             return replace(runnable[0], program=None, findings=(finding,))
         refused = [
             Finding(Slip.OTHER_PROGRAM, f"{listed([name])} was not marked. {finding.message}")
-            for name, attempt in attempts.items()
-            for finding in attempt.findings
-            if not attempt.program and finding.code != "no-source"
+            for name, version in versions.items()
+            for finding in version.findings
+            if not version.program and finding.code != "no-source"
         ]
         return replace(runnable[0], findings=(*runnable[0].findings, *refused))
 
-    def _read_path(self, upload: Upload, path: Path) -> Submission:
+    def _read_bundle(self, upload: Upload, bundle: Bundle) -> Submission:
         possible = [p for p in self.packagings if upload.assignment in (None, p.assignment)]
-        by_name = [p for p in possible if re.fullmatch(p.upload_name, upload.id)]
+        by_name = [p for p in possible if re.match(p.upload_name, bundle.name)]
         packaging = possible[0] if len(possible) == 1 else next(iter(by_name), None)
         try:
             collector = collect(
-                path,
+                bundle,
                 has_main=lambda files: bool(self._named_in(files, possible)),
                 has_source=lambda files: bool(sources_in(files, self.languages)),
             )

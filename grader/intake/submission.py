@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 
 from grader.findings import Finding
 from grader.languages.language import Language
@@ -72,12 +72,12 @@ class Packaging:
 
 
 @dataclass(frozen=True)
-class Upload:
-    """What one student handed in: usually one folder or file, but `ada` may sit by `ada.zip`."""
+class Member:
+    """One of the people that a course system says a submission is from."""
 
     id: str
-    paths: tuple[Path, ...]
-    assignment: str | None = None
+    name: str
+    email: str
 
 
 @dataclass(frozen=True)
@@ -112,6 +112,10 @@ class Submission:
     findings: tuple[Finding, ...]
     unreadable: bool = False
     """We could not read it, which is no fault of the student's."""
+    name: str | None = None
+    members: tuple[Member, ...] = ()
+    time: datetime | None = None
+    flagged_late: bool = False
 
     @property
     def owner(self) -> tuple[str | None, str]:

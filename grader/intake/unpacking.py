@@ -1,23 +1,21 @@
 """Reads a folder, a zip or a bare file, and opens the archives that hide the program."""
 
-import os
-import stat
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from grader.intake.archive import is_archive, is_zip, unpack
-from grader.intake.collector import Collector, link_refusal
+from grader.intake.collector import Collector
 from grader.intake.submission import Files, InvalidSubmissionError, Slip
+from grader.intake.upload import Bundle
 from grader.text import excerpt
 
 _MOST_LAYERS = 3
 
 
 def collect(
-    path: Path, has_main: Callable[[Files], bool], has_source: Callable[[Files], bool]
+    bundle: Bundle, has_main: Callable[[Files], bool], has_source: Callable[[Files], bool]
 ) -> Collector:
     collector = Collector()
-    _read(path, [] if path.is_dir() else [path.name], collector)
+    bundle.fill(collector)
     for layer in range(_MOST_LAYERS):
         archives = _archives(collector.files)
         if has_main(collector.files) or not archives:
@@ -53,17 +51,3 @@ def unopened_archives(files: Files) -> Iterator[tuple[str, Files | None]]:
 
 def _archives(files: Files) -> Files:
     return {name: data for name, data in files.items() if is_archive(name, data)}
-
-
-def _read(path: Path, parts: list[str], collector: Collector) -> None:
-    status = path.lstat()
-    if stat.S_ISREG(status.st_mode):
-        collector.reserve(status.st_size)
-        collector.add(parts, path.read_bytes())
-    elif not stat.S_ISDIR(status.st_mode):
-        raise link_refusal("/".join(parts) or path.name)
-    elif not (parts and os.path.lexists(path / "pyvenv.cfg")):
-        collector.check_path(parts)
-        for name in sorted(os.listdir(path)):
-            if not collector.skips([name]):
-                _read(path / name, [*parts, name], collector)

@@ -8,6 +8,7 @@ from pathlib import Path
 from rich.console import Console
 
 from grader.course.course import Course
+from grader.course.overrides import Override
 from grader.errors import GraderError, SetupError
 from grader.findings import Verdict
 from grader.intake.cohort import read_alone
@@ -34,9 +35,9 @@ def check(
     """Returns whether all is well. `command` is what makes this check again."""
     console = make_console()
     submission = read_alone(path, course.reader, assignment, course.in_use)
-    if course.overrides and submission.owner not in course.overrides:
-        console.print(plain(f"No override has this submission's id, {submission.id}.", "yellow"))
     course = public_part(course)
+    if course.overrides and submission.owner not in course.overrides:
+        console.print(plain(f"No recipe has this submission's id, {submission.id}.", "yellow"))
     if submission.assignment:
         course = _narrowed(course, submission.assignment, only)
     pool = LocalPool(open_sandbox(), usable_cores())
@@ -60,11 +61,20 @@ def check(
 
 
 def public_part(course: Course) -> Course:
+    """A check is about the program alone, so deadlines and the marker's scores go too."""
     exercises = {
-        name: replace(exercise, cases=tuple(case for case in exercise.cases if not case.hidden))
+        name: replace(
+            exercise,
+            cases=tuple(case for case in exercise.cases if not case.hidden),
+            deadline=None,
+            items={},
+        )
         for name, exercise in course.exercises.items()
     }
-    return replace(course, exercises=exercises)
+    recipes = {
+        owner: Override(o.place, o.recipe) for owner, o in course.overrides.items() if o.recipe
+    }
+    return replace(course, exercises=exercises, overrides=recipes)
 
 
 def _narrowed(course: Course, assignment: str, only: str | None) -> Course:

@@ -13,6 +13,7 @@ def _words(command: str) -> tuple[str, ...]:
 PYTHON = Language(
     name="python",
     extensions=(".py",),
+    echo_program="import sys; print(sys.argv[1])",
     # Editors add stray imports of tkinter and turtle.
     packages=("python3", "python3-tk"),
     library_patterns=("/usr/lib/python3*/*-packages/*", "/usr/local/lib/python3*/*-packages/*"),
@@ -55,6 +56,8 @@ PYTHON = Language(
 JAVA = Language(
     name="java",
     extensions=(".java",),
+    echo_program="public class NAME { public static void main(String[] words) {"
+    " System.out.println(words[0]); } }",
     packages=("default-jdk-headless",),
     build=_words(
         "javac -J-Xmx512m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData"
@@ -100,6 +103,7 @@ _MISSING_HEADER = Doubt(
 C = Language(
     name="c",
     extensions=(".c",),
+    echo_program="#include <stdio.h>\nint main(int n, char **words) { puts(words[1]); return 0; }",
     packages=("g++",),
     library_patterns=("/usr/include/*", "/usr/local/include/*"),
     # -fcommon was the default before GCC 10, and lets a header define a variable.
@@ -147,6 +151,7 @@ CPP = replace(
 MATLAB = Language(
     name="matlab",
     extensions=(".m",),
+    echo_program="function NAME(first, varargin)\ndisp(first)\nend",
     packages=("octave",),
     library_patterns=("/usr/share/octave/packages/*",),
     run=_words("octave-cli --quiet --norc --no-history --eval {name}({quoted_arguments});"),

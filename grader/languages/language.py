@@ -26,6 +26,8 @@ class Language:
     extensions: tuple[str, ...]
     run: tuple[str, ...]
     version: tuple[str, ...]
+    echo_program: str = ""
+    """A program called NAME that prints its first argument."""
     build: tuple[str, ...] = ()
     fallback_build: tuple[str, ...] = ()
     """Tried if `build` fails."""

@@ -7,6 +7,7 @@ from grader.errors import SandboxError
 from grader.intake.submission import Submission
 from grader.marking.job import Fault, Outcome, Planner
 from grader.marking.pool import Pool
+from grader.marking.probe import all_broke_down, fault_of_the_course
 from grader.marking.progress import Progress
 from grader.marking.results import SubmissionResult
 from grader.marking.scoring import score_submission
@@ -30,4 +31,11 @@ def mark_alone(
                 for _, case_id, outcome in deliveries:
                     outcomes[case_id] = outcome
                     progress.advance()
-    return score_submission(submission, outcomes.__getitem__, course)
+    result = score_submission(submission, outcomes.__getitem__, course)
+    if (
+        outcomes
+        and all_broke_down([result])
+        and (fault := fault_of_the_course(submission, course, pool))
+    ):
+        return score_submission(submission, dict.fromkeys(outcomes, fault).__getitem__, course)
+    return result

@@ -6,15 +6,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from grader.course.course import Course
+from grader.digest import digest
 from grader.errors import SandboxError
 from grader.intake.submission import Submission
 from grader.marking.job import Fault, Job, Outcome, Planner
 from grader.marking.pool import Pool
+from grader.marking.probe import all_broke_down, fault_of_the_course
 from grader.marking.progress import Progress
 from grader.marking.results import Results
 from grader.marking.scoring import score_submission
+from grader.marking.staleness import flag_stale_overrides
 from grader.marking.store import RunStore, job_key
 from grader.sandbox.toolchain import Toolchain
+
+_UNFINISHED = "unfinished fresh run"
 
 
 @dataclass
@@ -52,16 +57,33 @@ def mark_cohort(
         entries[submission.owner] = entry
 
     runnable = [entry for entry in entries.values() if entry.key]
-    if fresh:
-        store.forget([entry.key for entry in runnable])
+    keys = [entry.key for entry in runnable]
+    # A fresh run that was stopped goes on, like any other, when its command is given again.
+    if fresh and store.recall(_UNFINISHED) != digest(keys):
+        store.forget(keys)
+        store.remember(_UNFINISHED, digest(keys))
     _run_what_is_missing(runnable, pool, store, progress)
+    if not any(entry.faults for entry in runnable):
+        store.remember(_UNFINISHED, "")
 
     def outcome_of(submission: Submission, case_id: str) -> Outcome:
         entry = entries[submission.owner]
         return entry.faults.get(case_id) or store.load(entry.key, entry.job.commands[case_id].key)
 
+    scored = {s.owner: score_submission(s, partial(outcome_of, s), course) for s in submissions}
+    alike: dict[tuple[str | None, str], list[Submission]] = {}
+    for s in submissions:
+        if s.program:
+            alike.setdefault((s.assignment, s.program.language.name), []).append(s)
+    for group in alike.values():
+        if all_broke_down(scored[s.owner] for s in group) and (
+            fault := fault_of_the_course(group[0], course, pool)
+        ):
+            for s in group:
+                entries[s.owner].faults = dict.fromkeys(entries[s.owner].job.commands, fault)
+                scored[s.owner] = score_submission(s, partial(outcome_of, s), course)
     marked = [
-        score_submission(s, partial(outcome_of, s), course)
+        flag_stale_overrides(scored[s.owner], s, course.override_for(s), store)
         for s in sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     ]
     return Results(

@@ -67,9 +67,11 @@ def toolchain_doubt(printed: bytes, program: Program) -> Finding | None:
         for text in texts:
             if match := re.search(doubt.pattern, text):
                 message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
-                if doubt.is_a_missing_library:
-                    message += f". The course provides {program.language.provision}."
-                return Finding("toolchain", message, _place(_text(printed), program))
+                place = _place(_text(printed), program)
+                if not doubt.is_a_missing_library:
+                    return Finding("toolchain", message, place)
+                advice = f"The course provides {program.language.provision}. Hand in the rest."
+                return Finding("missing-module", f"{message}. {advice}", place, advice)
     return None
 
 

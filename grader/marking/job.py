@@ -61,7 +61,7 @@ class Planner:
             for sources in program.source_sets
             for template in (language.build, language.fallback_build)
         )
-        has_own_cases = submission.owner in course.overrides
+        has_own_cases = course.override_for(submission).recipe is not None
         alike = (
             submission.owner if has_own_cases else submission.assignment,
             language.name,

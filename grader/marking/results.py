@@ -6,7 +6,12 @@ from enum import StrEnum
 from fractions import Fraction
 
 from grader.findings import Finding, Verdict
+from grader.intake.submission import Member
 from grader.sandbox.toolchain import Toolchain
+
+OVERRIDE = "override"
+
+_BREAKDOWNS = {"build-error", "crash", "timeout", "memory", "output-limit"}
 
 
 class Status(StrEnum):
@@ -29,6 +34,12 @@ class CaseResult:
     def strategy(self) -> str:
         return self.id.rpartition("/")[2]
 
+    @property
+    def remark(self) -> str:
+        """The marker's decision if there is one, and otherwise the cause's code."""
+        last = self.findings[-1]
+        return (last.code == OVERRIDE and last.message) or self.findings[0].code
+
 
 @dataclass(frozen=True)
 class Deduction:
@@ -38,17 +49,45 @@ class Deduction:
 
 
 @dataclass(frozen=True)
+class Item:
+    """Something that only a person can mark. Until they have, it has no score."""
+
+    name: str
+    score: Fraction | None
+    max_score: Fraction
+    reason: str = ""
+
+
+@dataclass(frozen=True)
 class SubmissionResult:
     id: str
     assignment: str | None
     status: Status
     score: Fraction | None
     max_score: Fraction
+    name: str | None = None
+    members: tuple[Member, ...] = ()
+    submitted_at: str | None = None
     language: str | None = None
     strategies: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     deductions: tuple[Deduction, ...] = ()
+    items: tuple[Item, ...] = ()
     cases: tuple[CaseResult, ...] = ()
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.id})" if self.name else self.id
+
+    @property
+    def notes(self) -> list[str]:
+        """A few words on why the mark may not be what the answers alone would give."""
+        notes = [] if self.status is Status.MARKED else [self.status.value]
+        notes += sorted({case.verdict.value for case in self.cases} & _BREAKDOWNS)
+        notes += [deduction.code for deduction in self.deductions]
+        last_findings = (case.findings[-1] for case in self.cases if case.findings)
+        is_overridden = any(f.code == OVERRIDE for f in (*self.findings, *last_findings))
+        return notes + [OVERRIDE] * is_overridden
 
     def by_strategy(self) -> dict[str, tuple[Fraction | None, Fraction]]:
         """The points earned, before deductions, and the points on offer."""
@@ -69,6 +108,8 @@ class Results:
     sandbox: str
     toolchains: Mapping[str, Toolchain]
     submissions: tuple[SubmissionResult, ...]
+    strays: tuple[str, ...] = ()
+    """The files of a download that belong to nobody."""
 
     @property
     def needs_a_person(self) -> bool:

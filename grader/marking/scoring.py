@@ -1,89 +1,169 @@
 """From outcomes to a mark. It runs nothing, and the same outcomes always give the same mark."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from grader.assignments.case import Case, Judgement
-from grader.course.course import FORMAT_DEDUCTION, Course, Policy
+from grader.course.course import FORMAT_DEDUCTION, Course, Exercise, Policy
+from grader.course.lateness import LATE_DEDUCTION
+from grader.course.overrides import Decision, Override
 from grader.findings import Finding, Verdict
 from grader.intake.submission import UNKNOWN_ASSIGNMENT, Submission
 from grader.marking.job import Outcome
-from grader.marking.results import CaseResult, Deduction, Status, SubmissionResult
+from grader.marking.results import OVERRIDE, CaseResult, Deduction, Item, Status, SubmissionResult
+from grader.marking.timeliness import Timeliness, timeliness_of
 from grader.marking.verdicts import decide
-from grader.text import counted
+from grader.text import counted, listed
+
+_WAITING = (Verdict.REVIEW, Verdict.ERROR)
 
 
 def score_submission(
     submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
 ) -> SubmissionResult:
-    if not submission.program or not submission.assignment:
-        return _unmarked(submission, course)
-    exercise, policy = course.exercises[submission.assignment], course.policy
-    judged = [
-        (case, decide(outcome_of(case.id), case, submission.program, exercise, course))
-        for case in exercise.cases
-    ]
-    diagnosed = zip(exercise.cases, exercise.diagnose(judged), strict=True)
-    cases = tuple(_case_result(case, judgement, policy) for case, judgement in diagnosed)
-    findings = submission.findings
-    misformatted = sum(judgement.misformatted for _, judgement in judged)
+    exercise = course.exercises.get(submission.assignment or "")
+    override = course.override_for(submission)
+    result = SubmissionResult(
+        id=submission.id,
+        assignment=submission.assignment,
+        status=Status.INVALID,
+        score=Fraction(0),
+        max_score=exercise.max_score if exercise else Fraction(0),
+        name=submission.name,
+        members=submission.members,
+        findings=submission.findings,
+    )
+    if submission.unreadable:
+        result = replace(result, status=Status.ERROR, score=None)
+    elif any(finding.code == UNKNOWN_ASSIGNMENT for finding in submission.findings):
+        result = replace(result, status=Status.REVIEW)
+    elif exercise:
+        if submission.program:
+            result = _with_cases(result, submission, outcome_of, exercise, course)
+        result = _totalled(
+            result, exercise, override, timeliness_of(submission, course), course.policy
+        )
+    if override.mark:
+        note = Finding(OVERRIDE, f"The marker set the mark: {override.mark.reason}")
+        kept = tuple(finding for finding in result.findings if not finding.needs_a_person)
+        return replace(
+            result,
+            status=Status.MARKED,
+            score=override.mark.value,
+            deductions=(),
+            findings=(*kept, note),
+        )
+    return result
+
+
+def _with_cases(
+    result: SubmissionResult,
+    submission: Submission,
+    outcome_of: Callable[[str], Outcome],
+    exercise: Exercise,
+    course: Course,
+) -> SubmissionResult:
+    program, policy, override = submission.program, course.policy, course.override_for(submission)
+    assert program
+    judged = [(c, decide(outcome_of(c.id), c, program, exercise, course)) for c in exercise.cases]
+    judged = list(zip(exercise.cases, exercise.diagnose(judged), strict=True))
+    cases = tuple(_case_result(case, judgement, policy, override) for case, judgement in judged)
+    findings = result.findings
+    misformatted = sum(j.misformatted for case, j in judged if case.id not in override.cases)
     if misformatted and not policy.strict_format:
         message = f"The logic is credited in {counted(misformatted, 'case')} with a wrong format."
         findings += (Finding(FORMAT_DEDUCTION, message),)
-
-    status = _status({case.verdict for case in cases})
-    earned = sum((case.score for case in cases if case.score), Fraction(0))
-    deductions = () if status is Status.ERROR else _deductions(findings, earned, policy)
-    return SubmissionResult(
-        id=submission.id,
-        assignment=submission.assignment,
-        status=status,
-        score=None if status is Status.ERROR else earned - sum(d.points for d in deductions),
-        max_score=exercise.max_score,
-        language=submission.program.language.name,
+    if override.recipe:
+        findings += (Finding("recipe", "It was run by the marker's recipe, not by the contract."),)
+    return replace(
+        result,
+        status=Status.MARKED,
+        language=program.language.name,
         strategies=tuple(sorted({case.strategy for case in cases}, key=exercise.strategies.index)),
         findings=findings,
-        deductions=deductions,
         cases=cases,
     )
 
 
-def _unmarked(submission: Submission, course: Course) -> SubmissionResult:
-    exercise = course.exercises.get(submission.assignment or "")
-    is_unplaced = submission.findings[0].code == UNKNOWN_ASSIGNMENT
-    status = Status.REVIEW if is_unplaced else Status.INVALID
-    return SubmissionResult(
-        id=submission.id,
-        assignment=submission.assignment,
-        status=Status.ERROR if submission.unreadable else status,
-        score=None if submission.unreadable else Fraction(0),
-        max_score=exercise.max_score if exercise else Fraction(0),
-        findings=submission.findings,
-    )
-
-
-def _case_result(case: Case, judgement: Judgement, policy: Policy) -> CaseResult:
+def _case_result(
+    case: Case, judgement: Judgement, policy: Policy, override: Override
+) -> CaseResult:
     share = 0 if judgement.misformatted and policy.strict_format else judgement.share
-    score = None if judgement.verdict is Verdict.ERROR else case.points * share
+    verdict, score = judgement.verdict, case.points * share
+    decision = override.cases.get(case.id)
+    if not decision and override.review and verdict is Verdict.REVIEW:
+        decision = Decision(case.points if override.review.value else score, override.review.reason)
+    if decision and decision.value == case.points:
+        verdict = Verdict.PASS
+    elif decision and (verdict in _WAITING or verdict is Verdict.PASS):
+        verdict = Verdict.WRONG
+    findings = judgement.findings
+    if decision:
+        note = Finding(OVERRIDE, f"The marker decided: {decision.reason}")
+        kept = findings if verdict is judgement.verdict else ()
+        score, findings = decision.value, (*kept, note)
     return CaseResult(
-        case.id, judgement.verdict, score, case.points, case.hidden, judgement.findings
+        case.id,
+        verdict,
+        None if verdict is Verdict.ERROR else score,
+        case.points,
+        case.hidden,
+        findings,
     )
 
 
-def _status(verdicts: set[Verdict]) -> Status:
+def _totalled(
+    result: SubmissionResult,
+    exercise: Exercise,
+    override: Override,
+    timeliness: Timeliness,
+    policy: Policy,
+) -> SubmissionResult:
+    items = tuple(_items(exercise, override, is_invalid=result.status is Status.INVALID))
+    findings = (*result.findings, *timeliness.findings)
+    if waiting := [item.name for item in items if item.score is None]:
+        how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
+        message = f"A person has yet to mark {listed(waiting)}."
+        findings += (Finding("unmarked-item", message, (how,), needs_a_person=True),)
+    result = replace(result, items=items, findings=findings, submitted_at=timeliness.shown)
+    verdicts = {case.verdict for case in result.cases}
     if Verdict.ERROR in verdicts:
-        return Status.ERROR
-    return Status.REVIEW if Verdict.REVIEW in verdicts else Status.MARKED
+        return replace(result, status=Status.ERROR, score=None)
+
+    scores = [case.score for case in result.cases] + [item.score for item in items]
+    earned = sum(filter(None, scores), Fraction(0))
+    if result.status is Status.INVALID and not earned:
+        return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
+    charges = {f.code: (policy.deductions.get(f.code, Fraction(0)), earned) for f in findings}
+    late = exercise.late_policy
+    base = exercise.max_score if late.is_of_the_maximum else earned
+    charges[LATE_DEDUCTION] = (late.percent(timeliness.days_late), base)
+    deductions = tuple(_deductions(charges, earned))
+    awaits_a_person = Verdict.REVIEW in verdicts or any(f.needs_a_person for f in findings)
+    return replace(
+        result,
+        status=Status.REVIEW if awaits_a_person else Status.MARKED,
+        score=earned - sum(deduction.points for deduction in deductions),
+        deductions=deductions,
+    )
+
+
+def _items(exercise: Exercise, override: Override, *, is_invalid: bool) -> Iterator[Item]:
+    for name, points in exercise.items.items():
+        if decision := override.items.get(name):
+            yield Item(name, decision.value, points, decision.reason)
+        else:
+            yield Item(name, Fraction(0) if is_invalid else None, points)
 
 
 def _deductions(
-    findings: tuple[Finding, ...], earned: Fraction, policy: Policy
-) -> tuple[Deduction, ...]:
-    """Each is a share of the points earned, taken once. Together they stop at zero."""
-    deductions, left = [], earned
-    for code in dict.fromkeys(finding.code for finding in findings):
-        if percent := policy.deductions.get(code):
-            points = min(left, earned * percent / 100)
-            deductions.append(Deduction(code, percent, points))
+    charges: dict[str, tuple[Fraction, Fraction]], earned: Fraction
+) -> Iterator[Deduction]:
+    """Each charge is a percentage and what it is taken of. Together they stop at zero."""
+    left = earned
+    for code, (percent, base) in charges.items():
+        if percent:
+            points = min(left, base * percent / 100)
+            yield Deduction(code, percent, points)
             left -= points
-    return tuple(deductions)

@@ -15,7 +15,7 @@ from pathlib import Path
 from grader.digest import digest
 from grader.errors import GraderError, SetupError
 from grader.marking.job import BuildFailure, Job
-from grader.sandbox.base import Limit, Run
+from grader.sandbox.base import SANDBOX_REVISION, Limit, Run
 from grader.sandbox.toolchain import Toolchain
 
 FILE_NAME = "runs.sqlite"
@@ -44,7 +44,7 @@ def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: To
         job.workspace.folder,
         [build.key for build in job.builds],
         job.language.environment,
-        (sandbox, toolchain.version, toolchain.image),
+        (sandbox, SANDBOX_REVISION, toolchain.version, toolchain.image, toolchain.libraries),
     )
 
 
@@ -82,6 +82,7 @@ class RunStore:
                 raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
             if not version:
                 self._db.executescript(_SCHEMA)
+            self._db.execute("SELECT job, command, outcome FROM runs LIMIT 0")
             self._db.execute("INSERT OR IGNORE INTO facts VALUES ('id', ?)", [uuid.uuid4().hex])
             on_failure.pop_all()
 
@@ -138,9 +139,7 @@ class RunStore:
         except (sqlite3.Error, zlib.error, TypeError) as error:
             kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if kind == sqlite3.SQLITE_BUSY:
-                message = (
-                    f"Another grader is using {self._path.parent}. Wait, or use another --out."
-                )
+                message = f"Another grader is using {self._path.parent}, or its store is open."
                 raise SetupError(message) from error
             if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise GraderError(
@@ -148,5 +147,7 @@ class RunStore:
                     "run the same command again; finished runs are kept."
                 ) from error
             if kind in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
-                raise SetupError(f"{self._path} can't be opened for writing.") from error
+                raise SetupError(
+                    f"{self._path} can't be written. Mend its rights, or delete it."
+                ) from error
             raise DamagedStoreError(self._path) from error

@@ -33,6 +33,8 @@ class Cause:
             return f"{self.verdict.meaning} in {cases}"
         if self.code == UNEXPLAINED:
             return f"We can't tell the cause in {cases}"
+        if all(case.findings[0].tentative for case in self.cases):
+            return f"A likely cause in {cases}"
         return f"One mistake costs you {cases}" if self.advice else f"Wrong in {cases}"
 
 
@@ -44,15 +46,16 @@ class SharedCause:
 
 
 def causes_of(result: SubmissionResult) -> list[Cause]:
-    """The costliest first. Crashes are grouped by where they happen."""
+    """Those with a public example first, and then the costliest."""
     groups: dict[tuple[str, Verdict, tuple[str, ...]], list[CaseResult]] = defaultdict(list)
     for case in result.cases:
         if case.verdict is not Verdict.PASS:
             first = case.findings[0]
+            # Crashes at different lines are different mistakes.
             place = first.detail if case.verdict is Verdict.CRASH else ()
             groups[first.code, case.verdict, place].append(case)
     causes = [Cause(code, verdict, cases) for (code, verdict, _), cases in groups.items()]
-    return sorted(causes, key=lambda cause: -cause.points_lost)
+    return sorted(causes, key=lambda cause: (cause.cases[0].hidden, -cause.points_lost))
 
 
 def shared_causes(results: Iterable[SubmissionResult]) -> list[SharedCause]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from fractions import Fraction
 
 from rich import box
 from rich.console import Console
@@ -9,13 +10,13 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.marking.results import Results, Status, SubmissionResult
+from grader.reports.attention import concerns
 from grader.reports.causes import shared_causes
 from grader.reports.console import plain
 from grader.reports.numbers import out_of, rounded
-from grader.text import counted, listed
+from grader.text import listed
 
 _STATUS_STYLES = {Status.INVALID: "red", Status.REVIEW: "yellow", Status.ERROR: "bold red"}
-_FAILURES = {"build-error", "crash", "timeout", "memory", "output-limit"}
 
 
 def print_cohort(console: Console, results: Results) -> None:
@@ -25,11 +26,41 @@ def print_cohort(console: Console, results: Results) -> None:
         console.print(_table(assignment or "no assignment", group), soft_wrap=False)
         _print_causes(console, group)
     unmarked = [result for result in results.submissions if result.status is not Status.MARKED]
-    if unmarked:
+    if unmarked or results.strays:
         console.print(Text("\nFor the marker", "bold"))
+    for name in results.strays:
+        console.print(plain(f"  {name} belongs to nobody, and was not marked."))
     for result in unmarked:
         status = plain(result.status, _STATUS_STYLES[result.status])
-        console.print("", plain(result.id), status, plain(_reason(result)), sep="  ")
+        found = concerns(result)
+        reasons = plain(" ".join(concern.message for concern in found))
+        console.print("", plain(result.title), status, reasons, sep="  ")
+    if results.needs_a_person:
+        console.print("  `grader show ID` has the evidence. Record decisions in overrides.yaml.")
+
+
+def print_changes(
+    console: Console, results: Results, earlier: dict[tuple[str | None, str], Fraction | None]
+) -> None:
+    """Says nothing on a first run."""
+    now = {(result.assignment, result.id): result for result in results.submissions}
+    lines = []
+    for owner, result in now.items() if earlier else ():
+        before, after = (_shown(score) for score in (earlier.get(owner), result.score))
+        if owner not in earlier:
+            lines.append(f"{result.title}  {result.assignment}  new, with {after}")
+        elif before != after:
+            lines.append(f"{result.title}  {result.assignment}  {before} -> {after}")
+    marked = {assignment for assignment, _ in now}
+    lines += [f"{id}  {a}  is gone" for a, id in earlier if a in marked and (a, id) not in now]
+    if earlier:
+        console.print(Text(f"\n{'Marks that changed' if lines else 'No mark changed.'}", "bold"))
+    for line in lines:
+        console.print(plain(f"  {line}"))
+
+
+def _shown(score: Fraction | None) -> str:
+    return "no mark" if score is None else str(rounded(score))
 
 
 def _print_causes(console: Console, group: Sequence[SubmissionResult]) -> None:
@@ -52,21 +83,11 @@ def _table(assignment: str, group: Sequence[SubmissionResult]) -> Table:
     table.add_column("notes", overflow="fold")
     for result, total in zip(group, totals, strict=True):
         earned = [total.get(strategy, (None, None))[0] for strategy in offered]
-        notes = [] if result.status is Status.MARKED else [result.status.value]
-        notes += sorted({case.verdict.value for case in result.cases} & _FAILURES)
-        notes += [deduction.code for deduction in result.deductions]
         table.add_row(
-            plain(result.id),
+            plain(result.title),
             result.language or "",
             *("-" if points is None else str(rounded(points)) for points in earned),
             plain(out_of(result.score, result.max_score), "bold"),
-            plain(", ".join(notes), _STATUS_STYLES.get(result.status, "")),
+            plain(", ".join(result.notes), _STATUS_STYLES.get(result.status, "")),
         )
     return table
-
-
-def _reason(result: SubmissionResult) -> str:
-    waiting = [case for case in result.cases if case.verdict.value == result.status.value]
-    if not waiting:
-        return " ".join(finding.message for finding in result.findings)
-    return f"{counted(len(waiting), 'case')}: {waiting[0].findings[0].message}"

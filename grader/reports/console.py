@@ -23,3 +23,11 @@ def make_console(*, stderr: bool = False) -> Console:
 
 def plain(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
+
+
+def say(message: str) -> None:
+    make_console().print(plain(message))
+
+
+def warn(message: str) -> None:
+    make_console(stderr=True).print(plain(message, "yellow"))

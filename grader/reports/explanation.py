@@ -23,14 +23,20 @@ _MOST_FINDINGS = 6
 
 
 def print_submission(console: Console, result: SubmissionResult, hint: Hint | None = None) -> None:
-    heading = [result.id, result.assignment or "", out_of(result.score, result.max_score)]
+    heading = [result.title, result.assignment or "", out_of(result.score, result.max_score)]
     status = "" if result.status is Status.MARKED else f"  {result.status}"
     console.print(plain("  ".join(filter(None, heading)) + status, "bold"))
     for finding in result.findings:
         console.print(plain(f"  • {finding.message} ({finding.code})"))
+        for line in finding.detail:
+            console.print(plain(f"      {line}"))
+    for item in result.items:
+        console.print(
+            plain(f"  • {item.name}  {out_of(item.score, item.max_score)}  {item.reason}")
+        )
     for deduction in result.deductions:
         points, percent = rounded(deduction.points), rounded(deduction.percent)
-        console.print(plain(f"  - {points} points, {percent}% of the mark, for {deduction.code}"))
+        console.print(plain(f"  - {points} points, {percent}%, for {deduction.code}"))
     for cause in causes_of(result):
         _print_cause(console, cause, hint)
     passed = [case for case in result.cases if case.verdict is Verdict.PASS]

@@ -39,6 +39,7 @@ def _row(result: SubmissionResult) -> dict[str, str | float | None]:
         "score": _number(result.score),
         "max_score": _number(result.max_score),
         "percent": _number(None if share is None else 100 * share),
+        "name": as_text(result.name or ""),
         "language": result.language,
         "findings": " ".join(finding.code for finding in result.findings),
         **{strategy: _number(earned) for strategy, (earned, _) in result.by_strategy().items()},

@@ -1,13 +1,12 @@
 """How exact marks are rounded for showing."""
 
-import math
 from fractions import Fraction
 
 
 def rounded(value: Fraction, places: int = 2) -> int | float:
     """Halves go up, as a marker would round them, and whole numbers stay whole."""
     scale: int = 10**places
-    scaled = math.floor(value * scale + Fraction(1, 2))
+    scaled = (2 * scale * value.numerator + value.denominator) // (2 * value.denominator)
     return scaled // scale if scaled % scale == 0 else scaled / scale
 
 

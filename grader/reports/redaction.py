@@ -6,20 +6,31 @@ from dataclasses import replace
 from grader.findings import Finding, Verdict
 from grader.marking.results import CaseResult, SubmissionResult
 
+_OUR_FAULT = Finding("grader-fault", "This is no fault of yours, and will be run again.")
+_UNTOLD = "The details of a hidden case stay hidden."
+
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
     """A hidden case keeps its strategy, its marks, and its cause's name and rule."""
     numbers = itertools.count(1)
-    cases = (_anonymous(case, next(numbers)) if case.hidden else case for case in result.cases)
-    return replace(result, cases=tuple(cases))
+    cases = (
+        _anonymous(case, next(numbers)) if case.hidden else _public(case) for case in result.cases
+    )
+    # Their details are directions for the marker, and our own faults name the marker's files.
+    findings = (replace(f, detail=()) for f in result.findings if f.code != "unreadable")
+    return replace(result, cases=tuple(cases), findings=tuple(findings))
+
+
+def _public(case: CaseResult) -> CaseResult:
+    return replace(case, findings=(_OUR_FAULT,)) if case.verdict is Verdict.ERROR else case
 
 
 def _anonymous(case: CaseResult, number: int) -> CaseResult:
     findings: tuple[Finding, ...] = ()
     if case.verdict is Verdict.BUILD_ERROR:
         # The compiler has seen no case.
-        findings = case.findings
+        findings = case.findings[:1]
     elif case.verdict is not Verdict.PASS:
         cause = case.findings[0]
-        findings = (Finding(cause.code, cause.advice, advice=cause.advice),)
+        findings = (Finding(cause.code, cause.advice or _UNTOLD, advice=cause.advice),)
     return replace(case, id=f"hidden-{number}/{case.strategy}", findings=findings)

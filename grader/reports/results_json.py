@@ -1,6 +1,7 @@
 """results.json, which scripts and later commands read."""
 
 import dataclasses
+import functools
 import json
 from fractions import Fraction
 from pathlib import Path
@@ -37,7 +38,29 @@ def read_results(folder: Path) -> Results:
         raise SetupError(f"{path} is damaged. Run `grader run` again to write it anew.") from error
 
 
+def earlier_scores(folder: Path) -> dict[tuple[str | None, str], Fraction | None]:
+    """By assignment and id. Empty if there is no earlier file that can be read."""
+    try:
+        document = json.loads((folder / FILE_NAME).read_bytes(), object_hook=_without_cases)
+        return {
+            (s["assignment"], s["id"]): None if s["score"] is None else Fraction(str(s["score"]))
+            for s in document["submissions"]
+        }
+    except (OSError, ValueError, KeyError, TypeError):
+        return {}
+
+
+def _without_cases(value: dict[str, Any]) -> dict[str, Any] | None:
+    return value if "status" in value or "submissions" in value else None
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, Fraction):
         return rounded(value, places=6)
-    return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    kind: Any = type(value)
+    return {name: getattr(value, name) for name in _stored_fields(kind)}
+
+
+@functools.cache
+def _stored_fields(kind: Any) -> list[str]:
+    return [field.name for field in dataclasses.fields(kind) if field.compare]

@@ -12,6 +12,9 @@ from grader.languages.language import Language
 
 MB = 1024 * 1024
 
+SANDBOX_REVISION = 1
+"""Raise this when a change could make a program run differently, so that stored runs are redone."""
+
 
 class Announcer(Protocol):
     """Tells the user how slow work is going."""

@@ -38,7 +38,7 @@ def test_weak_cases_are_reported(grader):
     assert "tie-order" not in section(run.output, "No case catches")
     assert section(run.output, "silent,") == ["silent/D"]
     assert section(run.output, "repeat public") == ["again/B = example/B"]
-    assert "idle" in section(run.output, "add nothing")
+    assert "idle" in section(run.output, "add nothing")[0]
 
 
 def test_a_case_worth_nothing_catches_nothing(grader):
@@ -70,3 +70,12 @@ def test_a_new_course_gets_hidden_cases_of_its_own(grader):
     Path("ai/config.yaml").write_text("# mine")
     assert grader("init", "ai").exit_code == 2
     assert Path("ai/config.yaml").read_text() == "# mine"
+
+
+def test_public_cases_give_nothing_of_the_hidden_ones_away(grader):
+    words = ("generate", "--assignment", "three-digits", "--seed", 987654, "--count", 8)
+    hidden, public = grader(*words).stdout, grader(*words, "--public").stdout
+    assert "987654" not in public
+    course_with({}, cases=hidden)
+    Path("testcases/public.yaml").write_text(public)
+    assert "repeat" not in grader("audit").output

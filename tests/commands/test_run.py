@@ -84,6 +84,8 @@ def test_untidy_java_and_cpp_are_built(grader, sandbox):
         ("ThreeDigits.m", "function ThreeDigits(a, b)\narguments\n(\nend", "review", "parse error"),
         ("ThreeDigits.c", "int main() { return *(int *)0; }", "crash", "segmentation fault"),
         ("ThreeDigits.java", "import javafx.util.Pair;\nclass ThreeDigits {}", "review", "javafx"),
+        ("ThreeDigits.m", "function ThreeDigits(a, b)\nerror('mine')\nend", "crash", "mine"),
+        ("ThreeDigits.cpp", "int main() { throw 1; }", "crash", "abort"),
         ("ThreeDigits.m", "function ThreeDigits(a, b)\nreadlines(b)\nend", "review", "readlines"),
     ],
 )

@@ -160,6 +160,7 @@ def test_json(indent):
     "ending",
     [
         "Solution NOT found\nVisited 181,440 states",
+        "Solution NOT found after visiting 181,440 configurations.",
         "Solution found: False\nExplored:\n181440\nCost: N/A\nPath: None",
         "FAIL\n181440 configurations\nCost: -1\nStates on path: 0",
         "No solution exists. Explored 181 440 nodes in 12.5 seconds.",

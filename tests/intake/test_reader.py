@@ -4,7 +4,8 @@ import zipfile
 
 import pytest
 
-from grader.intake.cohort import find_uploads, read_cohort
+from grader.intake.cohort import read_cohort
+from grader.intake.layout import find_uploads
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
@@ -20,7 +21,9 @@ JAVA = "public class ThreeDigits { public static void main(String[] a) {} }"
 
 
 def read_all(folder, assignment=None):
-    return read_cohort(find_uploads(folder, ["three-digits", "maze"], assignment), READER, [])
+    return read_cohort(
+        find_uploads(folder, ["three-digits", "maze"], assignment).uploads, READER, []
+    )
 
 
 def read(folder, files):

@@ -1,12 +1,13 @@
 """The state of the machine or the engine never changes a mark."""
 
 import os
+import shutil
 from pathlib import Path
 
 import docker as sdk
 import pytest
 
-from tests.support import RIGHT_PYTHON, course_with, results
+from tests.support import RIGHT_PYTHON, SAMPLES, course_with, results
 
 LIMITS = "limits: {cpu_seconds: 1}"
 
@@ -56,3 +57,20 @@ def test_an_engine_that_drops_a_limit_stops_the_run(grader, docker, monkeypatch,
     assert run.exit_code == 2
     assert "can't apply a limit" in run.output
     assert not Path("results/results.json").exists()
+
+
+@pytest.mark.parametrize(
+    ("sample", "config"),
+    [
+        ("python-right", "languages: {python: {run: 'python3 --bogus {main} {arguments}'}}"),
+        ("python-right", "languages: {python: {run: 'python3 {main}'}}"),
+        ("c-right", "languages: {c: {build: 'gcc -std=c99x -o .program {sources}'}}"),
+        ("java-right", "build_limits: {memory_mb: 32}"),
+    ],
+)
+def test_a_broken_course_is_our_error(grader, bubblewrap, sample, config):
+    course_with({}, config)
+    shutil.copytree(SAMPLES / "three-digits" / sample, "submissions/ada")
+    run = grader("run", "submissions", "--sandbox", "bubblewrap")
+    assert (run.exit_code, results()["ada"]["score"]) == (1, None)
+    assert "Even a right program fails" in run.output

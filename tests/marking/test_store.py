@@ -7,8 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from grader.languages.language import Language
 from grader.marking.job import BuildFailure
 from grader.marking.store import open_store
+from grader.reports.progress import ProgressDisplay
 from grader.sandbox.base import Command, Limit, Limits, Run
 from grader.sandbox.supervised import SupervisedSession
 from tests.support import RIGHT_PYTHON, ROOT, TWO_RUNS, course_with, results, write
@@ -69,6 +71,21 @@ def test_a_changed_weight_changes_marks_and_runs_nothing(mark):
 
 def test_fresh_runs_everything(mark):
     assert mark("--fresh") == "AADD"
+
+
+def test_a_library_installed_on_the_machine_runs_everything(mark, monkeypatch):
+    monkeypatch.setattr(Language, "installed_libraries", lambda self: ["numpy"])
+    assert mark() == "AADD"
+
+
+def test_a_fresh_run_that_was_stopped_goes_on(grader, mark, monkeypatch):
+    def interrupt(self):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(ProgressDisplay, "advance", interrupt)
+        assert grader("run", "submissions", "--sandbox", "bubblewrap", "--fresh").exit_code == 130
+    assert [len(mark("--fresh")) for _ in range(2)] == [3, 4]
 
 
 def overwrite_a_run():

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from grader.course.loading import load_course
-from grader.intake.submission import Upload
+from grader.intake.cohort import read_alone
 from grader.marking.alone import mark_alone
 from grader.marking.pool import LocalPool
 from tests.support import RIGHT_PYTHON, Silence, course_with
@@ -23,6 +23,10 @@ MISDEEDS = {
     "forks": ("[os.fork() or time.sleep(20) or os._exit(0) for _ in range(100)]", "crash"),
     "orphan": ("subprocess.Popen(['sleep', '20'])", "pass"),
     "disk": ("open('big', 'wb').write(bytes(20 << 20))", "output-limit"),
+    "unnamed-file": (
+        "f = os.open('.', os.O_TMPFILE | 2); os.write(f, bytes(9 << 20)); time.sleep(9)",
+        "output-limit",
+    ),
     "kill": ("os.kill(os.getppid(), signal.SIGKILL)", "crash"),
     "write": ("open(f'/proc/{os.getppid()}/fd/1', 'w')", "crash"),
     "leftover": ("open('ThreeDigits.py', 'w').write('x')", "pass"),
@@ -45,7 +49,7 @@ def verdicts_of(grader, sandbox):
     def verdicts_of(name, source):
         course_with({f"ada/{name}": source}, LIMITS)
         course = load_course(Path("config.yaml"))
-        submission = course.reader.read(Upload("ada", (Path("submissions/ada"),)))
+        submission = read_alone(Path("submissions/ada"), course.reader, None, course.in_use)
         result = mark_alone(submission, course, LocalPool(sandbox, 1), Silence())
         return [case.verdict for case in result.cases]
 

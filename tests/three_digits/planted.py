@@ -11,6 +11,7 @@ SEEN = "if (state, place) in seen:"
 CHILDREN = "for child, p in neighbours(state, place, forbidden)]"
 EDITS = {
     "tie-order": [("children[::-1] + fringe", "fringe + children")],
+    "digit-bounds": [("0 <= digit <= 9", "0 < digit <= 9")],
     "hill-tie-order": [("reversed(better)", "better")],
     "child-order": [("(-1, 1)", "(1, -1)")],
     "digit-order": [("for place in range(3)", "for place in (2, 1, 0)")],

@@ -65,6 +65,13 @@ def test_the_shipped_cases_tell_every_known_mistake_from_the_others(cases, numbe
     assert MISTAKES[number][0] in ADVICE
 
 
+@pytest.mark.parametrize("with_hidden", [False, True])
+def test_one_mistake_in_three_strategies_is_not_taken_for_another(cases, with_hidden):
+    source = planted("tie-order").replace("reversed(better)", "better")
+    seen = [case for case in cases if with_hidden or not case.hidden]
+    assert causes(seen, running(source)) == {"tie-order"}
+
+
 def test_two_mistakes_are_both_named(cases):
     source = planted("tie-order").replace("LIMIT = 1000", "LIMIT = 1001")
     assert causes(cases, running(source)) == {"tie-order", "limit-too-high"}
@@ -74,8 +81,8 @@ def test_two_mistakes_are_both_named(cases):
     ("letter", "output", "code", "said"),
     [
         ("B", "320,220,420,220,310", "duplicate-expanded", "same children (expansion 2)"),
-        ("A", "320,310,210,330,110", "not-cheapest", "330 costs 5, and 220 only 3."),
-        ("B", "320,220,420,330,321,210", "node-skipped", "310 was in the fringe"),
+        ("A", "320,310,210,330,220,110", "not-cheapest", "330 costs 5, and 220 only 3."),
+        ("B", "320,220,420,330,321,210", "node-skipped", "310 was due next"),
         ("B", "320,220,420,777", "never-generated", "777 is not in the fringe"),
         ("D", "320,220,120,110", "same-digit-twice", "120 can't be a child of 220"),
         ("B", "320,220,420", "stopped-early", "310 was still to be expanded"),

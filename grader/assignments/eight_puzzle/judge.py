@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 from grader.assignments.case import Judgement, Weights
 from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.causes import causes
 from grader.assignments.eight_puzzle.checks import Check, Examination
+from grader.assignments.eight_puzzle.picture import boards_of
 from grader.assignments.eight_puzzle.puzzle import Puzzle
 from grader.assignments.eight_puzzle.reading.facts import Field
 from grader.assignments.eight_puzzle.reading.output import read_output
@@ -55,6 +57,9 @@ def _judge_report(exam: Examination | None, weights: Weights) -> Judgement:
     )
     faults_first = sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict))
     findings = (*causes(exam), *(check.finding for check in faults_first if check.finding))
+    if verdict is not Verdict.PASS:
+        picture = partial(boards_of, exam.puzzle, exam.path)
+        findings = (replace(findings[0], picture=picture), *findings[1:])
     complete = not any(finding.code.startswith("missing-") for finding in findings)
     return Judgement(verdict, Fraction(share), findings, complete=complete)
 

@@ -27,7 +27,9 @@ ADVICE = {
     "start-never-revisited": "The start's digits can come again with other children. "
     "That node is no duplicate.",
     "same-digit-twice": "Two moves in a row may not change the same digit.",
-    "wrapping-digits": "Digits don't wrap: 9 can't go up, and 0 can't go down.",
+    "wrapping-digits": "Digits don't wrap or carry: 9 can't go up, and 0 can't go down.",
+    "digit-bounds": "A digit can go all the way down to 0, and all the way up to 9.",
+    "first-move-restricted": "No digit has changed before the first move, so any of them may.",
     "never-generated": "A node can be expanded only if it is a child of one that has been.",
     "not-a-state": "A state has exactly three digits. A move that passes 0 or 9 is not allowed.",
     "lost-leading-zeros": "A state always has three digits. Print its leading zeros.",
@@ -44,7 +46,8 @@ ADVICE = {
     "start-not-listed": "The start is the first node expanded, so it begins the second line.",
     "ids-first-depth": "Iterative deepening begins at depth 0, with a pass of the start alone.",
     "ids-keeps-expanded": "Each pass of iterative deepening starts with nothing expanded.",
-    "ids-limit-per-pass": "The limit of 1000 expansions is for all the passes together.",
+    "ids-limit-per-pass": "The limit of 1000 expansions is for all the passes together. "
+    "Test it before each expansion.",
     "ids-reopens-shallower": "A duplicate is dropped even if it is shallower than the first was.",
     "ids-last-pass-only": "List the nodes of every pass, and not only those of the last.",
     "ids-depth": "Each pass goes exactly one move deeper than the one before.",

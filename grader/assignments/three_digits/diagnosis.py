@@ -8,6 +8,7 @@ What no mistake explains is left to the first difference.
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from grader.assignments.case import Case, Judgement
 from grader.assignments.three_digits.advice import ADVICE
@@ -18,7 +19,9 @@ from grader.assignments.three_digits.first_difference import (
     observe_path,
 )
 from grader.assignments.three_digits.judge import Evidence, Symptom, ThreeDigitsKey
+from grader.assignments.three_digits.picture import tree_around, tree_of_the_path
 from grader.findings import Verdict
+from grader.pictures import Tree
 
 _MOST_COMPARED = 64
 # Short of an exact match, a mistake must foretell this many states, over all its cases.
@@ -47,7 +50,7 @@ class _Suspect:
         states = sum(self.states_foretold[index] for index in cases)
         exact = len(self.exact & cases)
         is_credible = exact or states >= _LEAST_STATES
-        return (len(cases), exact, -len(self.ruled_out_for), states) if is_credible else (0,)
+        return (exact, len(cases), -len(self.ruled_out_for), states) if is_credible else (0,)
 
 
 def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
@@ -60,18 +63,28 @@ def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
     if not wrong:
         return judgements
     observed = {index: _observe(evidence) for index, evidence in wrong.items()}
-    causes = _likeliest(judged, _suspects(judged, wrong), observed)
+    suspects = _suspects(judged, wrong)
+    causes = _likeliest(judged, suspects, set(wrong))
     for index, observation in observed.items():
-        if code := causes.get(index) or (observation and observation.code):
+        first, *others = judgements[index].findings
+        first = replace(first, picture=partial(_picture, wrong[index]))
+        if code := causes.get(index) or _believed(observation, index, suspects):
             fact = (
                 observation.fact
                 if observation and observation.code in (code, _SEEN_AS.get(code))
                 else ""
             )
-            first, *others = judgements[index].findings
             message = " ".join(filter(None, (first.message, fact, ADVICE[code])))
-            first = replace(first, code=code, message=message, advice=ADVICE[code])
-            judgements[index] = replace(judgements[index], findings=(first, *others))
+            # The path is wrong for the same reason, so it needs no words of its own.
+            others = [finding for finding in others if finding.code != "wrong-path"]
+            first = replace(
+                first,
+                code=code,
+                message=message,
+                advice=ADVICE[code],
+                tentative=index not in causes,
+            )
+        judgements[index] = replace(judgements[index], findings=(first, *others))
     return judgements
 
 
@@ -79,7 +92,23 @@ def _observe(evidence: Evidence) -> Observation | None:
     key, right = evidence.key, evidence.key.answers[0]
     if evidence.expanded == right.expanded:
         return observe_path(right.path, evidence.path)
-    return observe_expansions(key.trace, right.expanded, evidence.expanded, evidence.differs_at)
+    return observe_expansions(
+        key.trace, right.expanded, evidence.expanded, evidence.differs_at, bool(evidence.path)
+    )
+
+
+def _believed(observation: Observation | None, index: int, suspects: list[_Suspect]) -> str | None:
+    if observation and observation.is_doubtful:
+        is_borne_out = any(s.code == observation.code and index in s.exact for s in suspects)
+        return observation.code if is_borne_out else None
+    return observation.code if observation else None
+
+
+def _picture(evidence: Evidence) -> Tree:
+    trace, at = evidence.key.trace, evidence.differs_at
+    if at == len(evidence.expanded) == len(trace.expansions):
+        return tree_of_the_path(trace)
+    return tree_around(trace, at, next(iter(evidence.expanded[at : at + 1]), None))
 
 
 def _suspects(
@@ -122,11 +151,10 @@ def _states_foretold(symptom: Symptom, evidence: Evidence, path: str, expanded: 
 def _likeliest(
     judged: Sequence[tuple[Case, Judgement]],
     suspects: list[_Suspect],
-    observed: dict[int, Observation | None],
+    left: set[int],
 ) -> dict[int, str]:
     """Takes the mistake that explains most, then the next for what is left, and so on."""
     causes: dict[int, str] = {}
-    left = set(observed)
     while left:
         best: dict[tuple[int, ...], list[tuple[str, set[int]]]] = defaultdict(list)
         for suspect in suspects:
@@ -134,6 +162,8 @@ def _likeliest(
                 index
                 for index in left.intersection(suspect.states_foretold)
                 if judged[index][0].strategy not in suspect.ruled_out_for
+                # If the program has the rule right in other strategies, a near miss is not enough.
+                and (index in suspect.exact or not suspect.ruled_out_for)
             }
             best[suspect.merit(cases)].append((suspect.code, cases))
         if max(best, default=(0,)) == (0,):

@@ -22,9 +22,9 @@ def describe_difference(noun: str, expected: States, actual: States) -> Finding:
     """`noun` names one item of the list."""
     index = first_difference(expected, actual)
     if index == len(actual):
-        message = f"It stops after {counted(index, noun)}, but there are {len(expected):,}."
+        message = f"It stops after {counted(index, noun)}, but should have {len(expected):,}."
     elif index == len(expected):
-        message = f"It goes on to {counted(len(actual), noun)}, but there are only {index:,}."
+        message = f"It goes on to {counted(len(actual), noun)}, but should stop at {index:,}."
     else:
         message = (
             f"{noun.capitalize()} {index + 1:,} of {len(expected):,} differs: "

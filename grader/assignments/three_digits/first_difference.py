@@ -14,18 +14,19 @@ class Observation(NamedTuple):
     code: str
     fact: str = ""
     """What is so in this case, to go before the rule."""
+    is_doubtful: bool = False
+    """It is to be believed only if the known mistake with its code gives the whole answer."""
 
 
 def observe_expansions(
-    trace: Trace, expected: States, actual: States, at: int
+    trace: Trace, expected: States, actual: States, at: int, has_path: bool
 ) -> Observation | None:
     """None where the evidence fits several causes, or none."""
     if at == len(actual):
-        return _early_stop(trace, expected, at)
+        return _early_stop(trace, expected, at, has_path)
     got = actual[at]
     if not re.fullmatch("[0-9]{3}", got):
-        lost_zeros = expected[at : at + 1] == (got.zfill(3),)
-        return Observation("lost-leading-zeros" if lost_zeros else "not-a-state")
+        return Observation("lost-leading-zeros" if len(got) < 3 else "not-a-state")
     if at == len(expected) and (overrun := _overrun(trace, expected, actual)):
         return overrun
     if at == 0:
@@ -49,8 +50,8 @@ def observe_path(expected: States | None, actual: States) -> Observation:
     return Observation(known.get(actual, "wrong-path"))
 
 
-def _early_stop(trace: Trace, expected: States, at: int) -> Observation:
-    if expected[at:] == (trace.goal,):
+def _early_stop(trace: Trace, expected: States, at: int, has_path: bool) -> Observation:
+    if has_path and expected[at:] == (trace.goal,):
         return Observation("goal-not-listed")
     if at == LIMIT - 1:
         return Observation("limit-too-low")
@@ -78,7 +79,7 @@ def _wrong_node(trace: Trace, actual: States, at: int) -> Observation | None:
     if originals and (is_extra or not waiting):
         fact = f"{got} was already expanded with the same children (expansion {originals[0] + 1})."
         return Observation("duplicate-expanded", fact)
-    if trace.letter == "I" and at == 1 and generated:
+    if trace.letter == "I" and at == 1 and generated and trace.start in actual[1:]:
         return Observation("ids-first-depth")
     starts_a_pass = trace.letter == "I" and got == trace.start
     if due and due.parent is not None and (waiting or starts_a_pass):
@@ -103,9 +104,15 @@ def _passed_over(
         return Observation("node-skipped", fact)
     if is_ambiguous:
         return None
+    never_comes = due.digits not in actual[at:]
     if is_tie:
         code = "hill-tie-order" if trace.letter == "H" else "tie-order"
-        return Observation(code, f"{due.digits} and {got} both cost {trace.cost(due)}.")
+        # It may have lost the tie and never had its turn, or never have been generated.
+        return Observation(
+            code, f"{due.digits} and {got} both cost {trace.cost(due)}.", never_comes
+        )
+    if never_comes:
+        return Observation("node-skipped", f"{due.digits} was due next, and is never expanded.")
     if trace.letter in "GAH":
         least = min(map(trace.cost, waiting))
         return Observation(

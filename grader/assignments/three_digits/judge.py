@@ -181,7 +181,7 @@ def _path_finding(answer: Answer, line: Line | None) -> Finding:
 
 def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
     if line is None:
-        message = "The second line, the expanded states, is missing. A failed search needs it too."
+        message = "The second line, the expanded states, is missing. Every search needs it."
         return Finding("missing-expansions", message, advice=message)
     return describe_difference("expansion", answer.expanded, line.states)
 

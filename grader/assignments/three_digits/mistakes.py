@@ -1,11 +1,12 @@
 """The known mistakes: for each, the strategies that it can affect, and the rule that it changes."""
 
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import NamedTuple
 
 from grader.assignments.three_digits.difference import first_difference
 from grader.assignments.three_digits.judge import Answer, Symptom
-from grader.assignments.three_digits.moves import LIMIT, MOVES
+from grader.assignments.three_digits.moves import LIMIT, MOVES, Move, distance, neighbours
 from grader.assignments.three_digits.variations import Node, Rules, Search
 
 OrderedPuzzle = tuple[str, str, tuple[str, ...]]
@@ -23,6 +24,16 @@ def _oldest(family: int, child: int, node: Node) -> object:
     return family, child
 
 
+@cache
+def _carrying(digits: str, moves: tuple[Move, ...]) -> list[tuple[str, int]]:
+    numbers = [(int(digits) + step * 10 ** (2 - place), place) for place, step in moves]
+    return [(f"{number:03}", place) for number, place in numbers if 0 <= number <= 999]
+
+
+def _never_reaching(digit: str, digits: str, moves: tuple[Move, ...]) -> list[tuple[str, int]]:
+    return [(child, place) for child, place in neighbours(digits, moves) if child[place] != digit]
+
+
 def _as_numbers(answer: Answer) -> Answer:
     path, expanded = (tuple(str(int(state)) for state in states or ()) for states in answer)
     return Answer(path or None, expanded)
@@ -37,6 +48,8 @@ class Mistake(NamedTuple):
 
 _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("tie-order", "GA", Rules(tie=_oldest)),
+    ("tie-order", _INFORMED, Rules(tie=_oldest)),
+    ("tie-order", "A", Rules(tie=lambda family, child, node: (-node.depth, -family, -child))),
     ("tie-by-number", _INFORMED, Rules(tie=lambda family, child, node: node.digits)),
     ("tie-among-siblings", "GA", Rules(tie=lambda family, child, node: (-family, child))),
     ("hill-tie-order", "H", Rules(tie=_oldest)),
@@ -48,6 +61,11 @@ _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("stack-order", "DI", Rules(moves=MOVES[::-1])),
     ("duplicates-by-digits", _WITH_A_FRINGE, Rules(identity=_by_digits)),
     ("duplicates-by-digits", "DIGA", Rules(identity=_by_digits, duplicate_test="joining")),
+    (
+        "duplicates-by-digits",
+        _WITH_A_FRINGE,
+        Rules(identity=_by_digits, duplicate_test="closed on joining"),
+    ),
     ("duplicates-checked-early", "DIGA", Rules(duplicate_test="joining")),
     ("duplicates-not-rechecked", _WITH_A_FRINGE, Rules(duplicate_test="closed on joining")),
     ("duplicate-expanded", _WITH_A_FRINGE, Rules(duplicate_test="never")),
@@ -56,9 +74,14 @@ _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("duplicate-counted", _WITH_A_FRINGE, Rules(duplicates_are="counted")),
     ("stops-at-duplicate", "BDGA", Rules(duplicates_are="fatal")),
     ("start-never-revisited", _WITH_A_FRINGE, Rules(revisits_start=False)),
-    ("same-digit-twice", _EVERY, Rules(repeats_a_digit=True)),
-    ("same-digit-twice", _WITH_A_FRINGE, Rules(repeats_a_digit=True, identity=_by_digits)),
-    ("wrapping-digits", _WITH_A_FRINGE, Rules(wraps=True)),
+    ("same-digit-twice", _EVERY, Rules(repeatable=(0, 1, 2))),
+    ("same-digit-twice", _WITH_A_FRINGE, Rules(repeatable=(0, 1, 2), identity=_by_digits)),
+    ("wrapping-digits", _WITH_A_FRINGE, Rules(neighbours=partial(neighbours, wraps=True))),
+    ("wrapping-digits", _EVERY, Rules(neighbours=_carrying)),
+    ("digit-bounds", _EVERY, Rules(neighbours=partial(_never_reaching, "0"))),
+    ("digit-bounds", _EVERY, Rules(neighbours=partial(_never_reaching, "9"))),
+    ("first-move-restricted", _EVERY, Rules(start_place=0)),
+    ("same-digit-twice", _EVERY, Rules(repeatable=(0,))),
     ("lost-leading-zeros", _EVERY, _as_numbers),
     ("forbidden-expanded", _EVERY, Rules(obeyed=lambda forbidden, goal: ())),
     ("last-forbidden-ignored", _EVERY, Rules(obeyed=lambda forbidden, goal: forbidden[:-1])),
@@ -85,6 +108,17 @@ _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("heuristic-ignored", "A", Rules(heuristic=lambda digits, goal: 0)),
     ("wrong-heuristic", _INFORMED, Rules(heuristic=lambda s, goal: abs(int(s) - int(goal)))),
     ("wrong-heuristic", _INFORMED, Rules(heuristic=lambda s, goal: sum(map(str.__ne__, s, goal)))),
+    ("wrong-heuristic", _INFORMED, Rules(heuristic=lambda s, goal: distance(s[:2], goal[:2]))),
+    (
+        "wrong-heuristic",
+        _INFORMED,
+        Rules(heuristic=lambda s, goal: sum(s.encode()) - sum(goal.encode())),
+    ),
+    (
+        "wrong-heuristic",
+        _INFORMED,
+        Rules(heuristic=lambda s, goal: sum(goal.encode()) - sum(s.encode())),
+    ),
     ("another-strategy", "DIA", Rules(strategy="B")),
     ("another-strategy", "BI", Rules(strategy="D")),
     ("path-reversed", _EVERY, lambda a: Answer(a.path and a.path[::-1], a.expanded)),

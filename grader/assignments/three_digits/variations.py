@@ -3,7 +3,7 @@
 import functools
 import heapq
 import itertools
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -30,8 +30,10 @@ class Rules:
     strategy: str | None = None
     """Run this, whichever is asked for."""
     moves: tuple[Move, ...] = MOVES
-    wraps: bool = False
-    repeats_a_digit: bool = False
+    neighbours: Callable[[str, tuple[Move, ...]], Iterable[tuple[str, int]]] = neighbours
+    start_place: int | None = None
+    repeatable: tuple[int, ...] = ()
+    """The digits that may change twice in a row."""
     obeyed: Callable[[tuple[str, ...], str], tuple[str, ...]] = lambda forbidden, goal: forbidden
     identity: Callable[[Node], Hashable] = lambda node: node[:2]
     duplicate_test: Literal["leaving", "joining", "closed on joining", "ancestors", "never"] = (
@@ -92,7 +94,7 @@ class Search:
         return self._count >= self._rules.limit or len(self._listed) >= self._most_listed
 
     def _one_pass(self, depth_limit: int) -> Node | None:
-        rules, root = self._rules, Node(self._start, None, 0, None)
+        rules, root = self._rules, Node(self._start, self._rules.start_place, 0, None)
         fringe: list[tuple[object, Node]] = [(0, root)]
         joined = {rules.identity(root)}
         families = itertools.count()
@@ -126,8 +128,8 @@ class Search:
         rules = self._rules
         children = [
             Node(digits, place, node.depth + 1, node)
-            for digits, place in neighbours(node.digits, rules.moves, rules.wraps)
-            if (place != node.place or rules.repeats_a_digit) and digits not in self._barred
+            for digits, place in rules.neighbours(node.digits, rules.moves)
+            if (place != node.place or place in rules.repeatable) and digits not in self._barred
         ]
         if self._letter == "H" and not rules.climbs_down:
             return [c for c in children if self._estimate(c.digits) < self._estimate(node.digits)]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import resource
 import select
 import signal
 import time
@@ -30,6 +31,9 @@ class Executor:
         meter = Meter(limits)
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
         pid = self._start(request["words"], (stdin_file, stdout_end, stderr_end))
+        # Sampling could miss one big file that is gone again at once.
+        with contextlib.suppress(OSError):
+            resource.prlimit(pid, resource.RLIMIT_FSIZE, ((limits["disk_mb"] + 1) * _MB,) * 2)
 
         streams = {stdout: Capture(limits["output_mb"] * _MB), stderr: Capture()}
         deadline = time.monotonic() + request["wall_seconds"]
@@ -40,6 +44,8 @@ class Executor:
                 capture.add(rest.readall())
 
         limit = "output" if streams[stdout].overflowed else meter.limit_passed()
+        if status == -signal.SIGXFSZ:
+            limit = "disk"
         if status is None and limit is None:
             raise TimeoutError("the machine is too busy to give the program its CPU time")
         if status and limit is None and meter.memory_ran_out():

@@ -10,6 +10,8 @@ from grader.sandbox.supervisor import scratch, wire
 
 SAMPLE_SECONDS = 0.025
 
+# Such a wait may be for our slow disk, or for the program's own vfork.
+_SHARE_OF_A_KERNEL_WAIT = 0.1
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = resource.getpagesize()
@@ -28,6 +30,7 @@ class Meter:
         self._ticks_by_process: dict[str, int] = {}
         self._live_ticks = 0
         self._memory = 0
+        self._disk = 0
         self._idle_seconds = 0.0
         self._sampled_at = time.monotonic()
 
@@ -54,8 +57,10 @@ class Meter:
 
         # Waiting for a core is not idling, and nor is a long gap in which we were paused too.
         now = time.monotonic()
-        if self._live_ticks == ticks_before and not any(map(_wants_to_run, processes)):
-            self._idle_seconds += min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
+        if self._live_ticks == ticks_before:
+            states = {state for pid in processes for t in _threads(pid) for state in _stat(t)[:1]}
+            share = 0 if b"R" in states else _SHARE_OF_A_KERNEL_WAIT if b"D" in states else 1
+            self._idle_seconds += share * min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
         self._sampled_at = now
 
     def note_exit(self, usage: resource.struct_rusage) -> None:
@@ -72,7 +77,9 @@ class Meter:
     def limit_passed(self) -> str | None:
         if self._memory > self._memory_limit:
             return "memory"
-        if scratch.bytes_used() > self._disk_limit:
+        # A file with no name goes when its program does, so the peak has to be kept.
+        self._disk = max(self._disk, scratch.bytes_used())
+        if self._disk > self._disk_limit:
             return "disk"
         if self.cpu_seconds > self._cpu_limit:
             return "cpu"
@@ -105,10 +112,6 @@ def _own_share(folder: str, resident: int) -> int:
     # The process has just ended, or is hiding its details.
     fields = _stat(folder)
     return min(resident, int(fields[_RESIDENT_PAGES]) * _PAGE_BYTES) if fields else 0
-
-
-def _wants_to_run(pid: str) -> bool:
-    return any(_stat(thread)[:1] in ([b"R"], [b"D"]) for thread in _threads(pid))
 
 
 def _threads(pid: str) -> list[str]:

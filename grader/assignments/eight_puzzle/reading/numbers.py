@@ -30,7 +30,7 @@ _EXPLORED = _words(
 _OTHER_COUNTS = _words("generated generating created discovered closed iterations seen")
 _ASIDES = _words(
     "max maximum limit open frontier fringe queue average per re duplicate duplicates skipped"
-    " estimated estimate remaining memory not"
+    " estimated estimate remaining memory"
 )
 _PATH = _words("path solution route")
 _UNITS = _STATES | _MOVES | _SECONDS
@@ -42,7 +42,9 @@ _TRAILING = (
     | _words("were was are have been total on in along the optimal shortest unique distinct long")
 )
 _WITHOUT_PROVISO = re.compile(r"\b(?:not )?(?:excluding|including|counting|without) \w+")
-_OTHER_MEASURE = re.compile(r"heuristic (?:cost|value)|(?:search|tree) depth")
+_OTHER_MEASURE = re.compile(
+    r"heuristic (?:cost|value)|(?:search|tree) depth|not (?:explo|visit|expan)"
+)
 _ON_THE_PATH = re.compile(
     r"\b(?:on|in|along|of) (?:the |an? |this )?(?:(?:opt\w+|best|shortest|final) )?"
     r"(?:path|solution|route)"

@@ -1,0 +1,90 @@
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import options
+from grader.errors import SetupError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@click.option(
+    "--results",
+    "results_folder",
+    type=options.FOLDER,
+    default="results",
+    show_default=True,
+    help="The folder that `grader run` wrote.",
+)
+@options.assignment
+@click.option("--column", metavar="NAME", help="The column's title, with or without its id.")
+@click.option("--out", type=options.NEW_FILE, required=True, help="The file to import.")
+@click.option("--groups", type=options.FILE, help="A CSV of group,member.")
+@click.option(
+    "--points",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    help="What the column is out of.  [default: as the file says]",
+)
+@click.option(
+    "--id-column", metavar="NAME", help="The column of ids.  [default: the one that matches best]"
+)
+def gradebook(
+    file: Path,
+    results_folder: Path,
+    assignment: str | None,
+    column: str | None,
+    out: Path,
+    groups: Path | None,
+    points: float | None,
+    id_column: str | None,
+) -> None:
+    """Fill one column of FILE: a Canvas, Moodle or Blackboard gradebook, or a plain roster.
+
+    Exits with 1 if some mark could not be entered.
+    """
+    from fractions import Fraction
+
+    from grader.gradebook.column import bare_title, find_column
+    from grader.gradebook.filling import Remark, fill
+    from grader.gradebook.matching import read_groups
+    from grader.ids import ID_TITLES
+    from grader.reports.console import say
+    from grader.reports.results_json import read_results
+    from grader.saving import save
+    from grader.sheet import read_sheet, title_key
+    from grader.text import counted
+
+    every = read_results(results_folder).submissions
+    names = sorted({result.assignment for result in every if result.assignment})
+    if not (assignment in names or (assignment is None and len(names) == 1)):
+        raise SetupError(
+            f"Choose with --assignment. {results_folder} has results for: {', '.join(names)}."
+        )
+    assignment = assignment or names[0]
+    # An upload that could not be placed may be for this assignment, so it is never passed over.
+    results = [result for result in every if result.assignment == assignment]
+    ids = {result.id for result in results}
+    results += [result for result in every if not result.assignment and result.id not in ids]
+
+    known = {*ID_TITLES, *(title_key(title) for title in (column, id_column) if title)}
+    sheet = read_sheet(
+        file,
+        lambda titles: any(title in known or bare_title(title) in known for title in titles),
+        "a column of ids. Name that column with --id-column",
+    )
+    target = find_column(sheet, column, assignment, Fraction(str(points)) if points else None)
+    filling = fill(sheet, target, results, read_groups(groups) if groups else {}, id_column)
+    save(out, bytes(sheet))
+
+    say(f"Wrote {counted(filling.filled, 'mark')} under {sheet.header[target.index]} in {out}.")
+    for remark in (remark for remark in Remark if remark in filling.remarks):
+        say(f"{remark.heading} ({len(filling.remarks[remark])}):")
+        for who in filling.remarks[remark]:
+            say(f"  {who}")
+    sys.exit(1 if any(remark.is_unfinished for remark in filling.remarks) else 0)

@@ -1,0 +1,1 @@
+"""Writes marks into one column of an exported gradebook."""

@@ -1,0 +1,102 @@
+"""Decides what goes in each cell, and what is left alone."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from fractions import Fraction
+
+from grader.gradebook.column import Column, student_rows
+from grader.gradebook.matching import claims_on, people_of
+from grader.marking.results import Status, SubmissionResult
+from grader.reports.numbers import rounded
+from grader.sheet import Row, Sheet
+
+_EXCUSED = ("ex", "n/a", "exempt")
+
+
+class Remark(Enum):
+    """Each has its heading, and says whether the marker has more to do."""
+
+    INVALID = ("Given 0, as nothing could be marked", False)
+    REPLACED = ("Had another mark, now replaced", False)
+    NO_SUBMISSION = ("No submission, so left alone", False)
+    EXCUSED = ("Excused, so left alone", False)
+    REVIEW = ("Under review, so left alone", True)
+    ERROR = ("The grader failed, so left alone", True)
+    CONTESTED = ("Left alone, as several submissions or rows have the id", True)
+    NO_ROW = ("Marked, but in no row", True)
+
+    @property
+    def heading(self) -> str:
+        return self.value[0]
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.value[1]
+
+
+@dataclass
+class Filling:
+    filled: int = 0
+    remarks: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+
+def fill(
+    sheet: Sheet,
+    column: Column,
+    results: Sequence[SubmissionResult],
+    groups: dict[str, list[list[str]]],
+    id_title: str | None,
+) -> Filling:
+    rows, filling = student_rows(sheet), Filling()
+    claims, rowless = claims_on(sheet, rows, people_of(results, groups), id_title, column.index)
+    for ids, result in rowless:
+        is_own = ids[:1] == [result.id]
+        filling.remarks[Remark.NO_ROW].append(
+            result.title if is_own else f"{ids[0]}, of {result.title}"
+        )
+    for row in rows:
+        own = claims.get(row.line, [])
+        remark = _reason_to_leave(row[column.index], own)
+        if not remark:
+            text = _mark(own[0], column, row)
+            if row[column.index] and _differs(row[column.index], text):
+                filling.remarks[Remark.REPLACED].append(
+                    f"{_who(row)}: {row[column.index]} to {text}"
+                )
+            sheet.put(row, column.index, text)
+            filling.filled += 1
+            remark = Remark.INVALID if own[0].status is Status.INVALID else None
+        if remark:
+            filling.remarks[remark].append(_who(row))
+    return filling
+
+
+def _reason_to_leave(cell: str, own: list[SubmissionResult]) -> Remark | None:
+    if not own:
+        return Remark.NO_SUBMISSION
+    if cell.lower() in _EXCUSED:
+        return Remark.EXCUSED
+    if len(own) > 1:
+        return Remark.CONTESTED
+    return {Status.REVIEW: Remark.REVIEW, Status.ERROR: Remark.ERROR}.get(own[0].status)
+
+
+def _mark(result: SubmissionResult, column: Column, row: Row) -> str:
+    score, points = result.score or Fraction(0), column.points_in(row)
+    if points is not None and result.max_score:
+        # Rounding up must not pass the maximum, or Moodle would skip the grade.
+        score = min(Fraction(str(rounded(score * points / result.max_score))), points)
+    return str(rounded(score, places=2 if points is None else 6)).replace(".", column.decimal_mark)
+
+
+def _differs(cell: str, text: str) -> bool:
+    try:
+        return float(cell.replace(",", ".")) != float(text.replace(",", "."))
+    except ValueError:
+        return False
+
+
+def _who(row: Row) -> str:
+    return " ".join(filter(None, row.cells[:3]))

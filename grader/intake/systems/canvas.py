@@ -1,0 +1,87 @@
+"""Canvas: a flat list of `NAME[_LATE]_USERID_ATTACHMENTID_FILENAME`, with no times."""
+
+import re
+import statistics
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from grader.findings import Finding
+from grader.intake.entries import Entry
+from grader.intake.systems.download import Download
+from grader.intake.upload import Attempt, Bundle, Upload
+from grader.text import listed, printable
+
+_ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
+_IDS = re.compile(r"(?s)(?=_(LATE_|late_)?(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))\Z)")
+_REPEAT = re.compile(r"-(?:[1-7]|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.[^.]+\Z|\Z)")
+# A name such as data-1.txt may well be the student's own, and nothing depends on restoring it.
+_RESTORED_KINDS = re.compile(r"(?i)\.(?:py|java|c|cc|cpp|h|hh|hpp|m|zip|rar|7z)\Z")
+
+
+class _File(NamedTuple):
+    student: str | None
+    is_late: bool
+    user: str
+    attachment: str
+    name: str
+
+
+def read(entries: list[Entry]) -> Download:
+    readings = [(entry, list(_readings(entry.name))) for entry in entries]
+    sure = [found[0] for _, found in readings if len(found) == 1 and found[0].attachment]
+    by_user: dict[str, list[tuple[_File, Entry]]] = {}
+    for entry, found in readings:
+        if found:
+            file = min(found, key=lambda file: _oddness(file, sure)) if found[1:] else found[0]
+            by_user.setdefault(file.user, []).append((file, entry))
+    uploads = [_upload(user, files) for user, files in by_user.items()]
+    return Download("Canvas", uploads, [entry for entry, found in readings if not found])
+
+
+def _readings(name: str) -> Iterator[_File]:
+    """A student's name and a file's name can both hold digits and underscores."""
+    if match := _ANONYMOUS.fullmatch(name):
+        yield _File(None, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
+        return
+    for match in _IDS.finditer(name):
+        student = name[: match.start()]
+        if student == student.lower() and not re.search(r"[. ]|_late\Z", student):
+            yield _File(student, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
+
+
+def _oddness(file: _File, sure: list[_File]) -> tuple[float, ...]:
+    """One course's ids are of much the same length, and longer than numbers in names."""
+    known = any((file.student, file.user) == (other.student, other.user) for other in sure)
+    misfit = sum(
+        abs(len(getattr(file, part)) - statistics.median(len(getattr(f, part)) for f in sure))
+        for part in ("user", "attachment")
+        if sure and getattr(file, part)
+    )
+    return (
+        not known,
+        not file.is_late,
+        misfit,
+        -min(len(file.user), len(file.attachment or file.user)),
+    )
+
+
+def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
+    newest: dict[str, tuple[_File, Entry]] = {}
+    replaced = []
+    for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
+        name = _REPEAT.sub("", file.name) if _RESTORED_KINDS.search(file.name) else file.name
+        replaced += [newest[name][0].name] if name in newest else []
+        newest[name] = (file, entry)
+    note = Finding("earlier-upload", f"A later upload took the place of {listed(replaced)}.")
+    attempt = Attempt(
+        # A zip's own name is kept, as the handout may prescribe one that ends in -1.
+        (
+            Bundle.of(
+                [(f.name if n.lower().endswith(".zip") else n, e) for n, (f, e) in newest.items()]
+            ),
+        ),
+        flagged_late=any(file.is_late for file, _ in newest.values()),
+        findings=(note,) if replaced else (),
+    )
+    student = files[0][0].student
+    return Upload(user, (attempt,), name=printable(student) if student else None)

@@ -1,0 +1,13 @@
+"""What every course system's reader gives."""
+
+from dataclasses import dataclass
+
+from grader.intake.entries import Entry
+from grader.intake.upload import Upload
+
+
+@dataclass(frozen=True)
+class Download:
+    system: str
+    uploads: list[Upload]
+    strays: list[Entry]

@@ -1,0 +1,47 @@
+"""What the marker should look at."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.findings import Finding, Verdict
+from grader.marking.results import Status, SubmissionResult
+from grader.reports.causes import causes_of
+from grader.text import counted
+
+_SOUND = (Verdict.PASS, Verdict.FORMAT)
+_ALMOST_EVERYONE = 0.8
+_FEWEST_STUDENTS = 4
+
+
+@dataclass(frozen=True)
+class Concern:
+    message: str
+    detail: tuple[str, ...]
+
+
+def concerns(result: SubmissionResult) -> list[Concern]:
+    """Why a submission is not simply marked."""
+    if result.status is Status.MARKED:
+        return []
+    own = [f for f in result.findings if f.needs_a_person or not result.cases]
+    found = [Concern(finding.message, finding.detail) for finding in own]
+    for cause in causes_of(result):
+        if cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
+            example: Finding = cause.cases[0].findings[0]
+            where = f"{counted(len(cause.cases), 'case')}, such as {cause.cases[0].id}"
+            how = "To settle it: review: {verdict: pass or fail, reason: …}"
+            detail = (*example.detail, how) if cause.verdict is Verdict.REVIEW else example.detail
+            found.append(Concern(f"{where}: {example.message}", detail))
+    return found
+
+
+def failed_by_almost_everyone(results: Sequence[SubmissionResult]) -> list[tuple[str, int, int]]:
+    """Each such case, how many failed it, and of how many. It may be the case that is at fault."""
+    working = [r for r in results if any(case.verdict in _SOUND for case in r.cases)]
+    failures = Counter(c.id for r in working for c in r.cases if c.verdict not in _SOUND)
+    return [
+        (id, number, len(working))
+        for id, number in failures.most_common()
+        if len(working) >= _FEWEST_STUDENTS and number >= _ALMOST_EVERYONE * len(working)
+    ]

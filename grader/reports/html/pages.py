@@ -1,0 +1,106 @@
+"""Writes the marker's page, and one for each student."""
+
+import base64
+import contextlib
+import functools
+import hashlib
+import itertools
+from fractions import Fraction
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from grader.course.course import Course
+from grader.marking.results import Results, Status, SubmissionResult
+from grader.pictures import Picture, Tree
+from grader.reports import attention, causes
+from grader.reports.html import overview
+from grader.reports.html.file_names import FOLDER_NAME, page_paths
+from grader.reports.html.tree_layout import TreeLayout
+from grader.reports.numbers import out_of, rounded
+from grader.reports.redaction import for_student
+from grader.saving import save
+from grader.text import counted, printable
+
+FILE_NAME = "index.html"
+
+_URGENCY = (Status.ERROR, Status.REVIEW, Status.INVALID)
+
+
+def write_pages(results: Results, course: Course, folder: Path) -> None:
+    paths = page_paths(results.submissions)
+    for result in results.submissions:
+        path = folder / paths[result.assignment, result.id]
+        save(path, student_page(result, course).encode(), durable=False)
+    # A page from an earlier run must not be sent out with these.
+    current = {folder / path for path in paths.values()}
+    for assignment in {result.assignment for result in results.submissions} | {None}:
+        for path in set(folder.glob(f"{FOLDER_NAME}/{assignment or 'unplaced'}/*.html")) - current:
+            with contextlib.suppress(OSError):
+                path.unlink()
+    save(folder / FILE_NAME, _markers_page(results, paths).encode())
+
+
+def student_page(result: SubmissionResult, course: Course) -> str:
+    exercise = course.exercises.get(result.assignment or "")
+    public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
+    return (
+        _templates().get_template("student.html").render(result=for_student(result), public=public)
+    )
+
+
+def _markers_page(results: Results, paths: dict[tuple[str | None, str], str]) -> str:
+    script = files(__package__).joinpath("templates/grid.js").read_text("utf-8")
+    groups = itertools.groupby(results.submissions, lambda result: result.assignment)
+    return (
+        _templates()
+        .get_template("marker.html")
+        .render(
+            results=results,
+            groups=[(assignment, list(group)) for assignment, group in groups],
+            unsettled=[r for status in _URGENCY for r in results.submissions if r.status is status],
+            paths=paths,
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _drawn(picture: Picture) -> Markup:
+    """Students who make the same mistake get the same picture."""
+    macros: Any = _templates().get_template("pictures.html").module
+    if isinstance(picture, Tree):
+        return Markup(macros.tree(picture, TreeLayout.of(picture)))
+    return Markup(macros.grids(picture))
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, Fraction):
+        return rounded(value)
+    return printable(value) if type(value) is str else value
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_shown,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(
+        attention=attention,
+        causes=causes,
+        overview=overview,
+        out_of=out_of,
+        counted=counted,
+        drawn=_drawn,
+    )
+    return environment

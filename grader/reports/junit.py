@@ -1,0 +1,49 @@
+"""junit.xml: a suite for each submission. It names hidden cases, so it is for staff."""
+
+from pathlib import Path
+from xml.etree.ElementTree import Element, SubElement, tostring
+
+from grader.findings import Finding, Verdict
+from grader.marking.results import Results, Status, SubmissionResult
+from grader.reports.numbers import out_of
+from grader.saving import save
+from grader.text import printable
+
+FILE_NAME = "junit.xml"
+
+_TAGS = {Verdict.REVIEW: "skipped", Verdict.ERROR: "error"}
+_TAGS_BY_STATUS = {Status.REVIEW: "skipped", Status.ERROR: "error", Status.INVALID: "failure"}
+_COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+
+
+def write_junit(results: Results, folder: Path) -> None:
+    # One suite at a time, so that a large cohort is never in memory as elements.
+    suites = [tostring(_suite(result), "unicode").encode() for result in results.submissions]
+    opening = b'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>'
+    save(folder / FILE_NAME, b"\n".join([opening, *suites, b"</testsuites>\n"]))
+
+
+def _suite(result: SubmissionResult) -> Element:
+    name = printable(f"{result.assignment or 'unplaced'}.{result.id}")
+    suite = Element("testsuite", name=name)
+    score = out_of(result.score, result.max_score)
+    SubElement(SubElement(suite, "properties"), "property", name="score", value=score)
+    for case in result.cases:
+        test = SubElement(suite, "testcase", classname=name, name=case.id)
+        if case.verdict is not Verdict.PASS:
+            _add_fault(test, _TAGS.get(case.verdict, "failure"), case.verdict, case.findings)
+    waiting = tuple(finding for finding in result.findings if finding.needs_a_person)
+    if result.status in _TAGS_BY_STATUS and (waiting or not result.cases):
+        test = SubElement(suite, "testcase", classname=name, name="submission")
+        _add_fault(test, _TAGS_BY_STATUS[result.status], result.status, waiting or result.findings)
+    suite.set("tests", str(len(suite) - 1))
+    for attribute, tag in _COUNTS.items():
+        suite.set(attribute, str(len(list(suite.iter(tag)))))
+    return suite
+
+
+def _add_fault(test: Element, tag: str, kind: str, findings: tuple[Finding, ...]) -> None:
+    """NUL and ESC make XML invalid even when escaped, so they are spelt out."""
+    fault = SubElement(test, tag, type=str(kind), message=printable(findings[0].message))
+    lines = [*findings[0].detail, *(line for f in findings[1:] for line in (f.message, *f.detail))]
+    fault.text = "\n".join(map(printable, lines))

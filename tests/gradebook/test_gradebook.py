@@ -1,0 +1,184 @@
+"""In each template, {} is the cell that gets 6 out of 8, scaled. Nothing else may change."""
+
+import codecs
+import csv
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from grader.intake.submission import Member
+from grader.marking.results import Results, Status, SubmissionResult
+from grader.reports.results_json import write_results
+from tests.support import ROOT, TWO_RUNS, results, write
+
+CANVAS = (
+    "Student,ID,SIS Login ID,Section,Lab 1 (41),Lab 10 (42),Final Score\r\n"
+    ",,,,Manual Posting,,\r\n"
+    "    Points Possible,,,,10.00,5.00,(read only)\r\n"
+    '"Müller, A",0429,s1,A,{},EX,80.50\r\n'
+    '"Müller, A",7,s2,A,,N/A,\r\n'
+    '"Student, Test",9,,A,,,\r\n'
+)
+SEMICOLONS = CANVAS.replace(",", ";").replace("; ", ", ").replace(".", ",")
+MOODLE = (
+    'Identifier,"Full name",Status,Grade,"Maximum Grade","Feedback comments"\n'
+    '"Participant 0429",A,"Submitted\nlate",{},100.00,"Said ""hi"""\n'
+)
+GERMAN = 'ID,Vollständiger Name,Bewertung,Bestwertung\nTeilnehmer/in0429,A,{},"10,00"'
+BLACKBOARD = '"Last Name"\t"Username"\t"Lab 1 [Total Pts: 20 Score] |664617"\r\n"A"\t"0429"\t{}\r\n'
+
+
+def result(id="0429", status=Status.MARKED, score=6, **others):
+    score = None if score is None else Fraction(score)
+    return SubmissionResult(id, "three-digits", status, score, Fraction(8), **others)
+
+
+@pytest.fixture
+def fill(grader):
+    def fill(contents, *options, marks=None):
+        write(".", {"in.csv": contents.encode() if isinstance(contents, str) else contents})
+        write_results(Results("", "", "none", {}, tuple(marks or [result()])), Path("results"))
+        return grader("gradebook", "in.csv", "--results", "results", "--out", "out.csv", *options)
+
+    return fill
+
+
+@pytest.mark.parametrize(
+    ("template", "column", "cell"),
+    [
+        (CANVAS, "Lab 1", "7.5"),
+        (CANVAS, "lab 1 (41)", "7.5"),
+        (CANVAS.replace("0429", "429"), "Lab 1", "7.5"),
+        (CANVAS.replace("0429,s1", "8,0429"), "Lab 1", "7.5"),
+        ("Marks for 2027\r\n\r\n" + CANVAS + ",,,\r\n\r\n", "Lab 1", "7.5"),
+        ("sep=;\r\n" + SEMICOLONS, "Lab 1", "7,5"),
+        (SEMICOLONS.replace("10,00", "1.000,00"), "Lab 1", "750"),
+        (MOODLE, None, "75"),
+        (GERMAN, None, '"7,5"'),
+        (BLACKBOARD, "Lab 1", '"15"'),
+        (BLACKBOARD, None, '"15"'),
+        ('Name,Student ID,Lab\nA,="0429",{}', "Lab", "6"),
+        ("Matrikel;Lab\n0429;{}\n429;", "Lab", "6"),
+    ],
+)
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        (b"", "utf-8"),
+        (codecs.BOM_UTF8, "utf-8"),
+        (b"", "cp1252"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+    ],
+)
+def test_one_cell_changes(fill, template, column, cell, mark, encoding):
+    run = fill(
+        mark + template.format("").encode(encoding), *(["--column", column] if column else [])
+    )
+    assert run.exit_code == 0, run.output
+    assert Path("out.csv").read_bytes() == mark + template.format(cell).encode(encoding)
+
+
+def test_a_roster_gets_a_new_column(fill):
+    fill("id,name\n0429,A\n7\n", "--points", 100)
+    assert Path("out.csv").read_text() == "id,name,three-digits\n0429,A,75\n7,,\n"
+
+
+@pytest.mark.parametrize(
+    ("marks", "before", "after", "status", "said"),
+    [
+        ([result()], "", "7.5", 0, "No submission, so left alone (1):\n  Müller, A 7 s2\n"),
+        ([result()], "3.00", "7.5", 0, "3.00 to 7.5"),
+        ([result()], "EX", "EX", 0, "Excused"),
+        ([result(status=Status.INVALID, score=0)], "", "0", 0, "Given 0"),
+        ([result(status=Status.REVIEW)], "3", "3", 1, "Under review"),
+        ([result(status=Status.ERROR, score=None)], "", "", 1, "The grader failed"),
+        ([result(), result("555")], "", "7.5", 1, "in no row (1):\n  555"),
+        (
+            [result(), result("g", members=(Member("0429", "", ""),))],
+            "",
+            "",
+            1,
+            "several submissions",
+        ),
+    ],
+)
+def test_what_is_not_simply_filled_is_listed(fill, marks, before, after, status, said):
+    run = fill(CANVAS.format(before), "--column", "Lab 1", marks=marks)
+    assert run.exit_code == status
+    assert said in run.output
+    assert Path("out.csv").read_bytes() == CANVAS.format(after).encode()
+
+
+@pytest.mark.parametrize(
+    ("marks", "groups"),
+    [
+        ([result("x", members=(Member("1", "", ""), Member("?", "", "2")))], None),
+        ([result("Group-7")], "Group,Member\nGroup 7,1\nGroup 7,2\nGroup 8,3"),
+        ([result("Group-7")], "group,members\n7,1; 2"),
+        ([result("1")], "name,user_id,group_name\nA,1,Red\nB,2,Red\nC,3,Blue"),
+    ],
+)
+def test_a_groups_mark_goes_to_each_member(fill, marks, groups):
+    write(".", {"groups.csv": groups or ""})
+    run = fill(
+        "id,Lab\n1,\n2,\n3,",
+        "--column",
+        "Lab",
+        *(["--groups", "groups.csv"] if groups else []),
+        marks=marks,
+    )
+    assert (run.exit_code, Path("out.csv").read_text()) == (0, "id,Lab\n1,6\n2,6\n3,")
+
+
+@pytest.mark.parametrize(
+    ("contents", "column", "said"),
+    [
+        (CANVAS, "Lab", "Name one of these with --column: Lab 1 (41), Lab 10 (42)."),
+        (CANVAS.replace("Lab 10", "Lab 1"), "Lab 1", "Several columns match"),
+        (CANVAS, "Final Score", "is a total"),
+        (CANVAS.replace("10.00", '"1,000"'), "Lab 1", "Give --points"),
+        (CANVAS.replace("0429", "4.29E+11"), "Lab 1", "has rounded its ids"),
+        (
+            CANVAS.replace('"Müller, A",7', "Müller, A,7,x"),
+            "Lab 1",
+            "in.csv:5: this row has more cells",
+        ),
+        ("id,sid\n0429,1\n1,0429", "Lab", "Choose with --id-column"),
+        (b"PK\x03\x04", "Lab", "Save it as CSV"),
+        ("", "Lab", "no header row"),
+    ],
+)
+def test_an_unclear_file_names_its_cause_and_writes_nothing(fill, contents, column, said):
+    run = fill(contents, "--column", column)
+    assert (run.exit_code, Path("out.csv").exists()) == (2, False)
+    assert said in run.output
+
+
+def test_a_canvas_class_takes_two_commands(grader, bubblewrap, monkeypatch):
+    subprocess.run([sys.executable, ROOT / "examples/canvas_class.py", "class"], check=True)
+    monkeypatch.chdir(write("class", {"testcases/cases.yaml": TWO_RUNS}))
+    run = grader("run", "submissions.zip", "--times", "times.csv", "--sandbox", "bubblewrap")
+    assert run.exit_code == 0
+    assert "lecture-notes.pdf belongs to nobody" in run.output
+    assert (
+        grader(
+            "gradebook", "gradebook.csv", "--column", "Three Digits", "--out", "import.csv"
+        ).exit_code
+        == 0
+    )
+
+    assert len(list(Path("results/feedback/three-digits").iterdir())) == len(results()) == 200
+    with open("import.csv", newline="") as file:
+        marks = {row["ID"]: row["Three Digits (4200)"] for row in csv.DictReader(file)}
+    repeated, empty, broken, late, absent = "50001", "50002", "50003", "50005", "50201"
+    assert [marks[id] for id in (repeated, empty, broken, late, absent)] == [
+        "10",
+        "0",
+        "0",
+        "9.5",
+        "",
+    ]
+    assert sum(mark != "" for id, mark in marks.items() if id) == 200

@@ -1,0 +1,146 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from grader.errors import SetupError
+from grader.intake.cohort import read_cohort
+from grader.intake.layout import find_uploads
+from tests.intake.test_reader import CODE, JAVA, MAIN, READER, codes
+from tests.support import write, zipped
+
+UUID = "0b9e6f2a-1c3d-4e5f-8a7b-9c0d1e2f3a4b"
+METADATA = """
+submission_1:
+  :submitters:
+  - {":name": Student One, ":sid": 0429, ":email": one@example.org}
+  :created_at: 2027-03-12 04:00:00.123456000 -08:00
+submission_2:
+  :submitters:
+  - {":name": Student Two, ":sid": '2', ":email": two@example.org}
+  - {":name": Student Three, ":sid": , ":email": three@example.org}
+  :created_at: 2027-03-12 04:00:00.000000000 Z
+"""
+
+
+@pytest.fixture(params=["unpacked", "zipped", "zipped in a folder", "in the assignment's folder"])
+def read(request, tmp_path):
+    def read(files, **options):
+        root = tmp_path / "download.zip"
+        if request.param == "unpacked":
+            root = write(tmp_path, files)
+        elif request.param == "zipped":
+            root.write_bytes(zipped(files))
+        elif request.param == "zipped in a folder":
+            root.write_bytes(zipped({f"export/{name}": data for name, data in files.items()}))
+        else:
+            root = write(tmp_path, {"three-digits/download.zip": zipped(files)})
+        layout = find_uploads(root, ["three-digits", "maze"], None)
+        cohort = read_cohort(layout.uploads, READER, ["three-digits"], **options)
+        return {submission.id: submission for submission in cohort}, layout.strays
+
+    return read
+
+
+def test_canvas(read):
+    cohort, strays = read(
+        {
+            "lee_1001_500001_ThreeDigits.py": "old",
+            "lee_1001_500007_ThreeDigits-1.py": CODE,
+            "lee_LATE_1002_500002_ThreeDigits-2.java": JAVA,
+            f"lee_LATE_1002_500003_Node-{UUID}.java": "class Node {}",
+            "müller_2_1003_500004_a1.zip": zipped(MAIN),
+            "o_neil_1004_500005_2027_3_work.zip": zipped(MAIN),
+            "LATE_anon_aB3x9_500006_ThreeDigits.py": CODE,
+            "kim_1005_text.html": "<p>sorry</p>",
+            "notes.txt": "",
+        }
+    )
+    assert {id: (s.name, s.flagged_late, bool(s.program)) for id, s in cohort.items()} == {
+        "1001": ("lee", False, True),
+        "1002": ("lee", True, True),
+        "1003": ("müller_2", False, True),
+        "1004": ("o_neil", False, True),
+        "aB3x9": (None, True, True),
+        "1005": ("kim", False, False),
+    }
+    assert cohort["1001"].program.files == MAIN
+    assert (set(cohort["1002"].program.files), codes(cohort["1002"])) == (
+        {"ThreeDigits.java", "Node.java"},
+        [],
+    )
+    assert {submission.assignment for submission in cohort.values()} == {"three-digits"}
+    assert strays == ["notes.txt"]
+
+
+def test_moodle(read):
+    cohort, strays = read(
+        {
+            "Student A_11_assignsubmission_file_/ThreeDigits.py": CODE,
+            "Student A_11_assignsubmission_onlinetext_/onlinetext.html": "",
+            "Student A_12_assignsubmission_file/a.zip": zipped(MAIN),
+            "Participant_13_assignsubmission_file_ThreeDigits.py": CODE,
+            "Participant_13_assignsubmission_file_my_node.py": "",
+        }
+    )
+    assert {id: (s.name, codes(s)) for id, s in cohort.items()} == {
+        "11": ("Student A", []),
+        "12": ("Student A", []),
+        "13": ("Participant", []),
+    }
+    assert (set(cohort["13"].program.files), strays) == ({"ThreeDigits.py", "my_node.py"}, [])
+
+
+@pytest.mark.parametrize("has_receipt", [True, False])
+def test_blackboard_takes_the_latest_attempt_before_the_cut_off(read, has_receipt):
+    first = "Lab_1_s_01_attempt_2027-03"
+    cohort, _ = read(
+        {
+            f"{first}-10-10-00-00_ThreeDigits.py": "first",
+            f"{first}-12-10-00-00_ThreeDigits.py": CODE,
+            f"{first}-12-10-00-00.txt": "Name: Student One (s_01)\r\n" * has_receipt,
+            f"{first}-20-10-00-00_ThreeDigits.py": "too late",
+            "Lab_1_t02_attempt_2027-03-11-10-00-00.txt": "",
+        },
+        is_accepted=lambda submission, time: time.day < 16,
+    )
+    one = cohort["s_01"]
+    assert (one.program.files, one.time, codes(one)) == (
+        MAIN,
+        datetime(2027, 3, 12, 10),
+        ["attempt-too-late"],
+    )
+    assert one.name == ("Student One" if has_receipt else None)
+    assert codes(cohort["t02"]) == ["no-source"]
+
+
+def test_gradescope(read):
+    files = {f"submission_{n}/ThreeDigits.py": CODE for n in (1, 2, 3)}
+    cohort, strays = read({**files, "submission_metadata.yml": METADATA})
+    assert cohort["0429"].time == datetime(2027, 3, 12, 12, 0, 0, 123456, UTC)
+    assert [member.id for member in cohort["2+three@example.org"].members] == [
+        "2",
+        "three@example.org",
+    ]
+    assert strays == ["submission_3"]
+
+
+def test_git_clones(tmp_path):
+    write(
+        tmp_path,
+        {f"a1-{id}/{name}": CODE for id in "xy" for name in ("ThreeDigits.py", ".git/HEAD")},
+    )
+    cohort = read_cohort(find_uploads(tmp_path, ["three-digits"], None).uploads, READER, [])
+    assert [(s.id, s.program.files, s.time) for s in cohort] == [
+        ("a1-x", MAIN, None),
+        ("a1-y", MAIN, None),
+    ]
+
+
+def test_damage_to_the_download_is_not_the_students_fault(tmp_path):
+    data = bytearray(zipped({"lee_1001_500001_ThreeDigits.py": CODE * 50}))
+    data[70] ^= 0xFF
+    write(tmp_path, {"download.zip": bytes(data), "cut.zip": bytes(data[:-30])})
+    uploads = find_uploads(tmp_path / "download.zip", ["three-digits"], None).uploads
+    assert read_cohort(uploads, READER, ["three-digits"])[0].unreadable
+    with pytest.raises(SetupError, match="Download it again"):
+        find_uploads(tmp_path / "cut.zip", ["three-digits"], None)
