@@ -69,7 +69,7 @@ def read_moment(text: str, zone: tzinfo | None = None, day_first: bool | None = 
 
 
 def read_last_moment(text: str, zone: tzinfo | None = None) -> datetime:
-    """A deadline of 23:59 lasts to the end of that minute, and a bare date to the end of its day."""
+    """23:59 lasts to the end of that minute, and a bare date to the end of its day."""
     try:
         moment = read_moment(text, zone)
     except NoTimeOfDayError:
