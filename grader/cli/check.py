@@ -34,10 +34,11 @@ def check(
     """
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
+    from grader.course.location import HandedIn
     from grader.kit.check import check as check_submission
 
     require_assignment(assignment)
-    course = opening.open_course(submission, config, cases, overrides)
+    course = opening.open_course(HandedIn(submission), config, cases, overrides)
     again = ["grader", "check", str(submission)]
     given = {"assignment": assignment, "config": config, "cases": cases, "overrides": overrides}
     for option, value in given.items():

@@ -43,6 +43,7 @@ def hunt(
     from grader.authoring import hunt as hunting
     from grader.authoring.drafts import as_yaml
     from grader.cli import opening
+    from grader.course.location import HandedIn
     from grader.intake.cohort import read_alone
     from grader.kit.check import print_files
     from grader.reports.console import make_console, say
@@ -52,7 +53,7 @@ def hunt(
     from grader.text import counted
 
     require_assignment(assignment)
-    course = opening.open_course(submission, config, None, overrides)
+    course = opening.open_course(HandedIn(submission), config, None, overrides)
     read = read_alone(submission, course.reader, assignment, course.in_use)
     if not read.program or not read.assignment:
         raise GraderError(" ".join(finding.message for finding in read.findings))

@@ -7,7 +7,13 @@ import reference
 from grader.assignments.registry import ASSIGNMENTS
 from grader.course.course import Course
 from grader.course.loading import load_course
-from grader.course.location import CONFIG_NAME, find_config, find_overrides, packaged_course
+from grader.course.location import (
+    CONFIG_NAME,
+    HandedIn,
+    find_config,
+    find_overrides,
+    packaged_course,
+)
 from grader.course.problems import shown_path
 from grader.course.times_file import with_times
 from grader.errors import SetupError
@@ -21,7 +27,10 @@ from grader.text import close_match, listed
 
 
 def open_course(
-    handed_in: Path | None, config: Path | None, cases: Path | None, overrides: Path | None = None
+    handed_in: HandedIn | None,
+    config: Path | None,
+    cases: Path | None,
+    overrides: Path | None = None,
 ) -> Course:
     config = config or find_config(handed_in, ASSIGNMENTS, warn)
     overrides = overrides or find_overrides(config.resolve(), handed_in, ASSIGNMENTS, warn)

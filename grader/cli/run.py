@@ -48,6 +48,7 @@ def run(
 
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
+    from grader.course.location import HandedIn
     from grader.marking.cohort import mark_cohort
     from grader.marking.pool import LocalPool, usable_cores
     from grader.marking.store import open_store
@@ -59,7 +60,7 @@ def run(
 
     require_assignment(assignment)
     _refuse_a_students_folder(out, submissions)
-    course = opening.open_course(submissions, config, cases, overrides)
+    course = opening.open_course(HandedIn(submissions, is_a_cohort=True), config, cases, overrides)
     cohort, strays = opening.open_cohort(submissions, course, assignment, times, out)
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
     _make_folder(out)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.course.location import find_config
+from grader.course.location import HandedIn, find_config
 from tests.support import ROOT, write
 
 
@@ -23,5 +23,12 @@ def test_which_course_applies(
     write(tmp_path, {f"{folder}/config.yaml": "" for folder in configs})
     (tmp_path / handed_in).mkdir(parents=True, exist_ok=True)
     monkeypatch.chdir(tmp_path / working_directory)
-    found = find_config(tmp_path / handed_in, ["three-digits"], warn=lambda _: None)
+    found = find_config(HandedIn(tmp_path / handed_in), ["three-digits"], warn=lambda _: None)
     assert found == Path(tmp_path / expected if expected else ROOT, "config.yaml")
+
+
+@pytest.mark.parametrize("is_a_cohort", [True, False])
+def test_a_config_beside_a_download_is_the_markers(tmp_path, is_a_cohort):
+    write(tmp_path, {"config.yaml": "", "work.zip": ""})
+    found = find_config(HandedIn(tmp_path / "work.zip", is_a_cohort), [], warn=lambda _: None)
+    assert found.parent == (tmp_path if is_a_cohort else ROOT)
