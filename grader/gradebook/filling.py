@@ -8,11 +8,13 @@ from fractions import Fraction
 
 from grader.gradebook.column import Column, student_rows
 from grader.gradebook.matching import claims_on, people_of
+from grader.ids import ID_TITLES
 from grader.marking.results import Status, SubmissionResult
 from grader.reports.numbers import rounded
 from grader.sheet import Row, Sheet
 
 _EXCUSED = ("ex", "n/a", "exempt")
+_NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 
 
 class Remark(Enum):
@@ -24,6 +26,7 @@ class Remark(Enum):
     EXCUSED = ("Excused, so left alone", False)
     REVIEW = ("Under review, so left alone", True)
     ERROR = ("The grader failed, so left alone", True)
+    LOCKED = ("Locked in Moodle, so left alone", True)
     CONTESTED = ("Left alone, as several submissions or rows have the id", True)
     NO_ROW = ("Marked, but in no row", True)
 
@@ -47,10 +50,10 @@ def fill(
     column: Column,
     results: Sequence[SubmissionResult],
     groups: dict[str, list[list[str]]],
-    id_title: str | None,
+    id_columns: list[int],
 ) -> Filling:
     rows, filling = student_rows(sheet), Filling()
-    claims, rowless = claims_on(sheet, rows, people_of(results, groups), id_title, column.index)
+    claims, rowless = claims_on(sheet, rows, people_of(results, groups), id_columns)
     for ids, result in rowless:
         is_own = ids[:1] == [result.id]
         filling.remarks[Remark.NO_ROW].append(
@@ -58,18 +61,17 @@ def fill(
         )
     for row in rows:
         own = claims.get(row.line, [])
-        remark = _reason_to_leave(row[column.index], own)
+        who = _who(sheet, row)
+        remark = _reason_to_leave(row[column.index], own) or _lock(sheet, row)
         if not remark:
             text = _mark(own[0], column, row)
-            if row[column.index] and _differs(row[column.index], text):
-                filling.remarks[Remark.REPLACED].append(
-                    f"{_who(row)}: {row[column.index]} to {text}"
-                )
+            if row[column.index].lower() not in _NO_MARK and _differs(row[column.index], text):
+                filling.remarks[Remark.REPLACED].append(f"{who}: {row[column.index]} to {text}")
             sheet.put(row, column.index, text)
             filling.filled += 1
             remark = Remark.INVALID if own[0].status is Status.INVALID else None
         if remark:
-            filling.remarks[remark].append(_who(row))
+            filling.remarks[remark].append(who)
     return filling
 
 
@@ -81,6 +83,11 @@ def _reason_to_leave(cell: str, own: list[SubmissionResult]) -> Remark | None:
     if len(own) > 1:
         return Remark.CONTESTED
     return {Status.REVIEW: Remark.REVIEW, Status.ERROR: Remark.ERROR}.get(own[0].status)
+
+
+def _lock(sheet: Sheet, row: Row) -> Remark | None:
+    cells = dict(zip(sheet.titles, row.cells, strict=False))
+    return Remark.LOCKED if cells.get("grade can be changed") == "No" else None
 
 
 def _mark(result: SubmissionResult, column: Column, row: Row) -> str:
@@ -95,8 +102,13 @@ def _differs(cell: str, text: str) -> bool:
     try:
         return float(cell.replace(",", ".")) != float(text.replace(",", "."))
     except ValueError:
-        return False
+        return True
 
 
-def _who(row: Row) -> str:
-    return " ".join(filter(None, row.cells[:3]))
+def _who(sheet: Sheet, row: Row) -> str:
+    cells = dict(zip(sheet.titles, row.cells, strict=False))
+    name = " ".join(
+        cell for title, cell in cells.items() if title.endswith("name") or title == "student"
+    )
+    id = next((cells[title] for title in ID_TITLES if cells.get(title)), row[0])
+    return f"{name} ({id})" if name.strip() and name != id else id

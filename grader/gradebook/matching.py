@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from grader.errors import SetupError
+from grader.gradebook.column import Column
 from grader.ids import ID_TITLES, IdIndex, is_rounded, plain_id
 from grader.marking.results import SubmissionResult
 from grader.sheet import Row, Sheet, read_sheet, title_key
 from grader.text import listed
 
+_OWN_ID_TITLES = {"Canvas": "id", "Blackboard": "username"}
 _GROUP_TITLES = ("group", "group name", "group id", "team", "team name")
 
 Claims = dict[int, list[SubmissionResult]]
@@ -52,32 +54,46 @@ def people_of(
     by_label = IdIndex(
         (_label(name), result) for result in results for name in (result.id, result.name or "")
     )
+    listed_ids = IdIndex((id, True) for members in groups.values() for ids in members for id in ids)
     for group, members in groups.items():
-        # The download names either the group, or the member who handed in for it.
-        own = by_label.find(_label(group)) or by_label.find(_label(f"group {group}"))
-        people = [(ids, result) for ids, result in people if not any(result is r for r in own)]
-        own = own or [result for ids in members for id in ids for result in by_person.find(id)]
-        people += [(ids, result) for ids in members for result in own]
+        own = [result for ids in members for id in ids for result in by_person.find(id)]
+        # Group 1 is not student 1: a name counts only for a submission that is nobody's own.
+        named = by_label.find(_label(group)) or by_label.find(_label(f"group {group}"))
+        named = [r for r in named if not listed_ids.find(r.id) and not (own and r.id.isdigit())]
+        people = [(ids, result) for ids, result in people if not any(result is r for r in named)]
+        people += [(ids, result) for ids in members for result in named or own]
     return people
+
+
+def id_columns(sheet: Sheet, target: Column, title: str | None, download: str | None) -> list[int]:
+    """The columns that may hold the results' ids. `download` is the system that those are from."""
+    titles = sheet.titles
+    if title:
+        if title_key(title) not in titles:
+            raise SetupError(
+                f"No column is titled {title}. They are: {listed(sheet.header.cells, 20)}."
+            )
+        return [titles.index(title_key(title))]
+    if download == target.system and (own := _OWN_ID_TITLES.get(target.system, "?")) in titles:
+        return [titles.index(own)]
+    if download == "Moodle":
+        # A participant number means nothing elsewhere, and might equal someone's student number.
+        if target.system != "Moodle":
+            raise SetupError(
+                "The ids are Moodle's own. Use its grading worksheet, or give --id-column."
+            )
+        return [0]
+    columns = [titles.index(title) for title in ID_TITLES if title in titles]
+    return [column for column in columns or range(len(titles)) if column != target.index]
 
 
 def claims_on(
     sheet: Sheet,
     rows: list[Row],
     people: list[tuple[list[str], SubmissionResult]],
-    id_title: str | None,
-    skipped: int,
+    columns: list[int],
 ) -> tuple[Claims, list[tuple[list[str], SubmissionResult]]]:
-    """By the column of ids that matches most people. Also gives those who have no row."""
-    titles = sheet.titles
-    if id_title and title_key(id_title) not in titles:
-        raise SetupError(
-            f"No column is titled {id_title}. They are: {listed(sheet.header.cells, 20)}."
-        )
-    columns = [
-        titles.index(t) for t in ([title_key(id_title)] if id_title else ID_TITLES) if t in titles
-    ]
-    columns = [column for column in columns or range(len(titles)) if column != skipped]
+    """By whichever of `columns` matches most people. Also gives those who have no row."""
     found = {column: _rows_of(people, rows, column) for column in columns}
     best = max(columns, key=lambda column: sum(map(bool, found[column])), default=None)
     if best is None or not any(found[best]):

@@ -21,7 +21,9 @@ class Shelf:
 
     def shelved(self, submission: Submission) -> Submission:
         program = submission.program
-        if not program or sum(map(len, program.files.values())) <= _MOST_BYTES_HELD:
+        if not program or isinstance(program.files, _ShelvedFiles):
+            return submission
+        if sum(map(len, program.files.values())) <= _MOST_BYTES_HELD:
             return submission
         places = {name: self._put(contents) for name, contents in program.files.items()}
         return replace(submission, program=replace(program, files=_ShelvedFiles(self, places)))

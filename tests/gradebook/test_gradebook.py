@@ -38,9 +38,11 @@ def result(id="0429", status=Status.MARKED, score=6, **others):
 
 @pytest.fixture
 def fill(grader):
-    def fill(contents, *options, marks=None):
+    def fill(contents, *options, marks=None, download=None):
         write(".", {"in.csv": contents.encode() if isinstance(contents, str) else contents})
-        write_results(Results("", "", "none", {}, tuple(marks or [result()])), Path("results"))
+        write_results(
+            Results("", "", "none", {}, tuple(marks or [result()]), download), Path("results")
+        )
         return grader("gradebook", "in.csv", "--results", "results", "--out", "out.csv", *options)
 
     return fill
@@ -89,8 +91,9 @@ def test_a_roster_gets_a_new_column(fill):
 @pytest.mark.parametrize(
     ("marks", "before", "after", "status", "said"),
     [
-        ([result()], "", "7.5", 0, "No submission, so left alone (1):\n  Müller, A 7 s2\n"),
+        ([result()], "", "7.5", 0, "No submission, so left alone (1):\n  Müller, A (7)\n"),
         ([result()], "3.00", "7.5", 0, "3.00 to 7.5"),
+        ([result()], "absent", "7.5", 0, "absent to 7.5"),
         ([result()], "EX", "EX", 0, "Excused"),
         ([result(status=Status.INVALID, score=0)], "", "0", 0, "Given 0"),
         ([result(status=Status.REVIEW)], "3", "3", 1, "Under review"),
@@ -155,6 +158,22 @@ def test_an_unclear_file_names_its_cause_and_writes_nothing(fill, contents, colu
     run = fill(contents, "--column", column)
     assert (run.exit_code, Path("out.csv").exists()) == (2, False)
     assert said in run.output
+
+
+def test_group_1_is_not_student_1(fill):
+    write(".", {"groups.csv": "group,member\n1,2\n1,3\n2,1\n2,4"})
+    marks = [result("1"), result("2", score=0)]
+    fill("id,Lab\n1,\n2,\n3,\n4,", "--column", "Lab", "--groups", "groups.csv", marks=marks)
+    assert Path("out.csv").read_text() == "id,Lab\n1,6\n2,0\n3,0\n4,6"
+
+
+def test_a_participant_number_is_never_taken_for_a_student_number(fill):
+    assert "grading worksheet" in fill("Surname,ID number\nB,0429", download="Moodle").output
+    worksheet = (
+        "Identifier,ID number,Grade,Maximum Grade\nParticipant 0429,1,{},8\nParticipant 1,0429,,8"
+    )
+    fill(worksheet.format(""), download="Moodle")
+    assert Path("out.csv").read_text() == worksheet.format("6")
 
 
 def test_a_canvas_class_takes_two_commands(grader, bubblewrap, monkeypatch):

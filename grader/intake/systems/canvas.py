@@ -66,21 +66,21 @@ def _oddness(file: _File, sure: list[_File]) -> tuple[float, ...]:
 
 
 def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
-    newest: dict[str, tuple[_File, Entry]] = {}
+    newest: dict[str, tuple[str, _File, Entry]] = {}
     replaced = []
     for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
         name = _REPEAT.sub("", file.name) if _RESTORED_KINDS.search(file.name) else file.name
-        replaced += [newest[name][0].name] if name in newest else []
-        newest[name] = (file, entry)
+        replaced += [newest[name.casefold()][1].name] if name.casefold() in newest else []
+        # A zip keeps its own name, as the handout may prescribe one that ends in -1.
+        newest[name.casefold()] = (
+            file.name if name.lower().endswith(".zip") else name,
+            file,
+            entry,
+        )
     note = Finding("earlier-upload", f"A later upload took the place of {listed(replaced)}.")
     attempt = Attempt(
-        # A zip's own name is kept, as the handout may prescribe one that ends in -1.
-        (
-            Bundle.of(
-                [(f.name if n.lower().endswith(".zip") else n, e) for n, (f, e) in newest.items()]
-            ),
-        ),
-        flagged_late=any(file.is_late for file, _ in newest.values()),
+        (Bundle.of([(name, entry) for name, _, entry in newest.values()]),),
+        flagged_late=any(file.is_late for _, file, _ in newest.values()),
         findings=(note,) if replaced else (),
     )
     student = files[0][0].student

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 import yaml
@@ -9,6 +10,7 @@ from dateutil import parser
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from grader.errors import SetupError
+from grader.intake.collector import Collector
 from grader.intake.entries import Entry
 from grader.intake.submission import Member
 from grader.intake.systems.download import Download
@@ -42,8 +44,8 @@ def read(entries: list[Entry]) -> Download:
     by_name = {entry.name: entry for entry in entries if entry is not metadata}
     uploads: dict[str, Upload] = {}
     for folder, record in sorted(records.items(), key=lambda pair: pair[1].created_at.timestamp()):
-        if (entry := by_name.pop(folder, None)) is None:
-            raise SetupError(f"The export lacks {printable(folder)}, which its metadata lists.")
+        entry = by_name.pop(folder, None)
+        bundle = Bundle.of([(folder, entry)]) if entry else Bundle(folder, partial(_absent, folder))
         members = tuple(
             Member(printable(s.sid or s.email or folder), printable(s.name), printable(s.email))
             for s in record.submitters
@@ -53,9 +55,13 @@ def read(entries: list[Entry]) -> Download:
         upload = uploads.get(id) or Upload(id, (), name=name or None, members=members)
         if {member.email for member in upload.members} != {member.email for member in members}:
             raise SetupError(f"Two students in the export have the id {id}. Mend the roster.")
-        attempt = Attempt((Bundle.of([(folder, entry)]),), record.created_at)
+        attempt = Attempt((bundle,), record.created_at)
         uploads[id] = replace(upload, attempts=(*upload.attempts, attempt))
     return Download("Gradescope", list(uploads.values()), list(by_name.values()))
+
+
+def _absent(folder: str, collector: Collector) -> None:
+    raise OSError(0, "the export lists it, but lacks it", folder)
 
 
 def _records(metadata: Entry) -> dict[str, _Record]:
