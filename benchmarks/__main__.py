@@ -11,9 +11,10 @@ from pathlib import Path
 import click
 
 from benchmarks.bare import run_bare
+from benchmarks.dask_cluster import Cluster
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.stored import fill_store
-from benchmarks.workload import CORES, GRADER, lay_out, mark, measure
+from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
 
 
 def side_by_side(rounds: int, **contenders: Callable[[], float]) -> dict[str, float]:
@@ -29,9 +30,9 @@ def compare(times: dict[str, float], one: str, other: str, target: str) -> None:
     )
 
 
-def cold(folder: Path) -> float:
+def cold(folder: Path, *options: str) -> float:
     shutil.rmtree(folder / "results", ignore_errors=True)
-    return mark(folder).seconds
+    return mark(folder, *options).seconds
 
 
 def cohort(language: str, folder: Path, rounds: int) -> None:
@@ -59,6 +60,31 @@ def peers(folder: Path, rounds: int) -> None:
     compare(times, "problemtools", "cold", "at least 2")
 
 
+def cluster(folder: Path, rounds: int) -> None:
+    lay_out(folder, ["python-right"], students=16, runs=60)
+
+    def on_dask() -> float:
+        # It is stopped between rounds, so that the local pool does not pay for its idling.
+        with tempfile.TemporaryDirectory() as home, Cluster(Path(home)) as dask:
+            for number in range(CORES):
+                dask.add_worker(f"worker{number}")
+            return cold(folder, "--scheduler", dask.address)
+
+    compare(
+        side_by_side(rounds, local=partial(cold, folder), dask=on_dask),
+        "dask",
+        "local",
+        "at most 1.2",
+    )
+
+
+def similarity(folder: Path, rounds: int) -> None:
+    lay_out_patchworks(folder, students=1000)
+    words = [GRADER, "similarity", "submissions", "--out", "out"]
+    seconds = side_by_side(rounds, run=lambda: measure(words, folder).seconds)["run"]
+    click.echo(f"  thousand {seconds:.3g} s  (under 60)")
+
+
 def remark(folder: Path, rounds: int) -> None:
     for students in (100, 1000):
         fill_store(folder / str(students), students)
@@ -83,6 +109,8 @@ def start(folder: Path, rounds: int) -> None:
 BENCHMARKS = {
     **{language: partial(cohort, language) for language in ("python", "java", "cpp")},
     "peers": peers,
+    "cluster": cluster,
+    "similarity": similarity,
     "remark": remark,
     "start": start,
 }

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shutil
 import subprocess
 import sys
@@ -59,6 +60,17 @@ def lay_out(folder: Path, samples: Sequence[str], students: int, runs: int) -> C
         sample = samples[number % len(samples)]
         shutil.copytree(SAMPLES / sample, folder / "submissions" / f"{sample}.{number}")
     return load_course(folder / "config.yaml")
+
+
+def lay_out_patchworks(folder: Path, students: int) -> None:
+    """Each program is 10 KB of functions from the standard library, so that many pairs overlap."""
+    chance = random.Random(0)
+    library = sorted(Path(os.__file__).parent.glob("*.py"))
+    texts = (path.read_text("utf-8") for path in library)
+    functions = [part for text in texts for part in re.findall(r"(?ms)^def .*?(?=^\S)", text)]
+    for number in range(students):
+        (own := folder / "submissions" / f"s{number}").mkdir(parents=True)
+        (own / "ThreeDigits.py").write_text("".join(chance.sample(functions, 60))[:10_000], "utf-8")
 
 
 def mark(folder: Path, *options: str) -> Cost:

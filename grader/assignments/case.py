@@ -24,6 +24,7 @@ class Judgement:
     """Some of `share` was earned only by overlooking the presentation."""
     complete: bool = True
     """A whole answer was printed, right or wrong."""
+    wrong_output: str | None = None
     evidence: object = None
     """Whatever the assignment's own `Diagnose` needs."""
 

@@ -10,11 +10,13 @@ from grader.cli.check import check
 from grader.cli.doctor import doctor
 from grader.cli.generate import generate
 from grader.cli.gradebook import gradebook
+from grader.cli.gradescope import gradescope
 from grader.cli.hunt import hunt
 from grader.cli.init import init
 from grader.cli.kit import kit
 from grader.cli.run import run
 from grader.cli.show import show
+from grader.cli.similarity import similarity
 from grader.cli.solve import solve
 from grader.errors import GraderError
 
@@ -37,7 +39,21 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[run, show, gradebook, check, solve, init, doctor, audit, generate, hunt, kit],
+    commands=[
+        run,
+        show,
+        gradebook,
+        check,
+        solve,
+        init,
+        doctor,
+        audit,
+        generate,
+        hunt,
+        kit,
+        similarity,
+        gradescope,
+    ],
 )
 @click.version_option(package_name="search-grader")
 def main() -> None:

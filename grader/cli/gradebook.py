@@ -52,7 +52,7 @@ def gradebook(
 
     from grader.gradebook.column import bare_title, find_column
     from grader.gradebook.filling import Remark, fill
-    from grader.gradebook.matching import read_groups
+    from grader.gradebook.matching import id_columns, read_groups
     from grader.ids import ID_TITLES
     from grader.reports.console import say
     from grader.reports.results_json import read_results
@@ -60,7 +60,8 @@ def gradebook(
     from grader.sheet import read_sheet, title_key
     from grader.text import counted
 
-    every = read_results(results_folder).submissions
+    stored = read_results(results_folder)
+    every = stored.submissions
     names = sorted({result.assignment for result in every if result.assignment})
     if not (assignment in names or (assignment is None and len(names) == 1)):
         raise SetupError(
@@ -78,10 +79,14 @@ def gradebook(
         lambda titles: any(title in known or bare_title(title) in known for title in titles),
         "a column of ids. Name that column with --id-column",
     )
+    width = len(sheet.header.raw)
     target = find_column(sheet, column, assignment, Fraction(str(points)) if points else None)
-    filling = fill(sheet, target, results, read_groups(groups) if groups else {}, id_column)
+    ids_in = id_columns(sheet, target, id_column, stored.download)
+    filling = fill(sheet, target, results, read_groups(groups) if groups else {}, ids_in)
     save(out, bytes(sheet))
 
+    if target.index == width:
+        say(f"No column was titled {sheet.header[width]}, so one was added.")
     say(f"Wrote {counted(filling.filled, 'mark')} under {sheet.header[target.index]} in {out}.")
     for remark in (remark for remark in Remark if remark in filling.remarks):
         say(f"{remark.heading} ({len(filling.remarks[remark])}):")

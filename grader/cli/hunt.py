@@ -43,6 +43,7 @@ def hunt(
     from grader.authoring import hunt as hunting
     from grader.authoring.drafts import as_yaml
     from grader.cli import opening
+    from grader.cli.cohort import with_cases
     from grader.course.location import HandedIn
     from grader.intake.cohort import read_alone
     from grader.kit.check import print_files
@@ -57,7 +58,7 @@ def hunt(
     read = read_alone(submission, course.reader, assignment, course.in_use)
     if not read.program or not read.assignment:
         raise GraderError(" ".join(finding.message for finding in read.findings))
-    opening.with_cases(course, [read])
+    with_cases(course, [read])
     chosen, hunted = opening.open_sandbox(sandbox, course, submission), ASSIGNMENTS[read.assignment]
     with ProgressDisplay(make_console(stderr=True)) as progress:
         ready_toolchain(chosen, read.program.language, progress)

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 )
 @click.option("--fresh", is_flag=True, help="Run everything again, even what is stored.")
 @options.sandbox
+@click.option("--scheduler", metavar="ADDRESS", help="Run the programs on this Dask cluster.")
 def run(
     submissions: Path,
     assignment: str | None,
@@ -39,6 +40,7 @@ def run(
     jobs: int | None,
     fresh: bool,
     sandbox: str,
+    scheduler: str | None,
 ) -> None:
     """Mark SUBMISSIONS: a folder of them, or a course system's download, zipped or not.
 
@@ -48,9 +50,9 @@ def run(
 
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
+    from grader.cli.cohort import open_cohort, refuse_a_students_folder
     from grader.course.location import HandedIn
     from grader.marking.cohort import mark_cohort
-    from grader.marking.pool import LocalPool, usable_cores
     from grader.marking.store import open_store
     from grader.reports.cohort_table import print_changes, print_cohort
     from grader.reports.console import make_console, say
@@ -59,30 +61,27 @@ def run(
     from grader.reports.results_json import earlier_scores
 
     require_assignment(assignment)
-    _refuse_a_students_folder(out, submissions)
+    refuse_a_students_folder(out, submissions)
     course = opening.open_course(HandedIn(submissions, is_a_cohort=True), config, cases, overrides)
-    cohort, strays = opening.open_cohort(submissions, course, assignment, times, out)
+    cohort = open_cohort(submissions, course, assignment, times, out)
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
     _make_folder(out)
 
-    pool = LocalPool(chosen, jobs or usable_cores())
-    with open_store(out, fresh=fresh) as store, chosen.claim(store.owner):
+    with (
+        opening.open_pool(chosen, course, jobs, scheduler) as pool,
+        open_store(out, fresh=fresh) as store,
+        chosen.claim(store.owner),
+    ):
         earlier = earlier_scores(out)
         with ProgressDisplay(make_console(stderr=True)) as progress:
-            results = mark_cohort(cohort, course, pool, store, progress, fresh=fresh)
-        results = replace(results, strays=tuple(strays))
+            results = mark_cohort(cohort.submissions, course, pool, store, progress, fresh=fresh)
+        results = replace(results, download=cohort.download, notices=cohort.notices)
         write_reports(results, course, out)
     print_cohort(make_console(), results)
     print_changes(make_console(), results, earlier)
     click.echo()
     say(f"Open {out / 'index.html'}. Beside it are marks.csv, results.json and feedback/.")
     sys.exit(1 if results.needs_a_person else 0)
-
-
-def _refuse_a_students_folder(out: Path, submissions: Path) -> None:
-    is_ours = any(out.glob("runs.*")) or not any(out.glob("*"))
-    if out.resolve().is_relative_to(submissions.resolve()) and not is_ours:
-        raise SetupError(f"{out} holds submitted work. Choose another folder with --out.")
 
 
 def _make_folder(out: Path) -> None:

@@ -1,11 +1,9 @@
 """What `python check.pyz` runs."""
 
 import argparse
-import pickle
 import re
 import sys
 from dataclasses import replace
-from importlib.resources import files
 from pathlib import Path
 
 from grader.course.course import Course
@@ -15,16 +13,13 @@ from grader.languages.language import Language
 from grader.reports.console import make_console, plain
 from grader.sandbox.host import HostSandbox
 
-COURSE_FILE = "course.pickle"
-
 _NOTICE = (
     "This runs your program directly on this computer, with no sandbox and no limit on memory. "
     "Marking adds hidden cases."
 )
 
 
-def main() -> int:
-    course: Course = pickle.loads(files("grader.kit").joinpath(COURSE_FILE).read_bytes())
+def main(course: Course) -> int:
     parser = argparse.ArgumentParser(description="Check your work before you hand it in.")
     parser.add_argument("submission", type=Path, help="your zip, folder or source file")
     parser.add_argument("--only", metavar="CASE", help="run one case, and show its input")

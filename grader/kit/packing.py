@@ -1,4 +1,4 @@
-"""Packs the check, its libraries and the public cases into one file for Python to run."""
+"""Packs a program of ours, its libraries and a course into one file for Python to run."""
 
 import ast
 import importlib.metadata
@@ -9,36 +9,34 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import grader
 from grader.course.course import Course
-from grader.errors import SetupError
-from grader.kit import main
-from grader.kit.check import public_part
 
 _LIBRARIES = ("beautifulsoup4", "deepdiff", "orderly-set", "rich", "soupsieve", "typing-extensions")
-_LAUNCHER = b"""\
+_LAUNCHER = """\
 import sys
 
 if sys.version_info < (3, 11):
     sys.exit("This needs Python 3.11 or later.")
 
-from grader.kit.main import main
+import pickle
+import pkgutil
 
-sys.exit(main())
+from {module} import main
+
+sys.exit(main(*pickle.loads(pkgutil.get_data("grader", "course.pickle"))))
 """
 
 
-def build_kit(course: Course) -> bytes:
-    course = replace(
-        public_part(course), config_file="", cases_path="", overrides={}, base_image=None
-    )
-    if not course.in_use:
-        raise SetupError("The course has no public cases, so a kit would have nothing to run.")
+def pack(module: str, course: Course, *arguments: str, more_modules: Iterable[str] = ()) -> bytes:
+    """The file calls the module's `main` with the course, less what is about this machine."""
+    course = replace(course, config_file="", cases_path="", overrides={}, base_image=None)
     judges = {type(case.key).__module__ for e in course.exercises.values() for case in e.cases}
     diagnosers = {exercise.diagnose.__module__ for exercise in course.exercises.values()}
     files = {
-        "__main__.py": _LAUNCHER,
-        f"grader/kit/{main.COURSE_FILE}": pickle.dumps(course, protocol=5),
-        **dict(_our_modules([main.__name__, *judges, *diagnosers])),
+        "__main__.py": _LAUNCHER.format(module=module).encode(),
+        "grader/course.pickle": pickle.dumps((course, *arguments), protocol=5),
+        **dict(_our_modules([module, *judges, *diagnosers, *more_modules])),
         **dict(_libraries()),
     }
     kit = io.BytesIO()
@@ -51,7 +49,7 @@ def build_kit(course: Course) -> bytes:
 
 def _our_modules(roots: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """Only what the roots import goes in. import-linter keeps the reference out of that."""
-    package = Path(main.__file__).parents[1]
+    package = Path(grader.__path__[0])
     waiting, seen = list(roots), set()
     for name in waiting:
         stem = package.parent.joinpath(*name.split("."))

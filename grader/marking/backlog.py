@@ -59,13 +59,17 @@ class Backlog:
                         self._fresh.append(task)
                 self._changed.notify_all()
 
-    def claim(self, task: Task) -> str | None:
+    def claim(self, task: Task, most: int = 1) -> list[str]:
         with self._changed:
-            if self._is_cancelled or not task.waiting:
-                return None
+            number = 0 if self._is_cancelled else min(most, len(task.waiting))
             task.first_begun_at = task.first_begun_at or time.monotonic()
-            task.begun += 1
-            return task.waiting.popleft()
+            task.begun += number
+            return [task.waiting.popleft() for _ in range(number)]
+
+    def give_back(self, task: Task, claimed: Sequence[str]) -> None:
+        with self._changed:
+            task.begun -= len(claimed)
+            task.waiting.extendleft(reversed(claimed))
 
     def finish(self, task: Task, case_id: str, outcome: Outcome) -> None:
         task.faults_in_a_row = 0

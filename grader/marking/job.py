@@ -1,6 +1,6 @@
 """The unit of work: build one program, and run it on some cases. It holds no answers."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -92,7 +92,7 @@ def case_limits(case: Case, exercise: Exercise, language: Language) -> Limits:
 
 def execute(
     job: Job, sandbox: Sandbox, case_ids: Iterable[str], turn: AbstractContextManager[object]
-) -> Iterator[tuple[str, Run | BuildFailure]]:
+) -> Generator[tuple[str, Run | BuildFailure], None, None]:
     """Yield each case's outcome as it comes. Programs run only during the `turn`."""
     with sandbox.open(job.language, job.workspace, job.ceiling) as session, turn:
         failure = build(job, session)

@@ -56,7 +56,7 @@ class LocalPool:
         claimed: list[str] = []
 
         def next_case() -> str | None:
-            claimed[:] = filter(None, [backlog.claim(task)])
+            claimed[:] = backlog.claim(task)
             return next(iter(claimed), None)
 
         try:

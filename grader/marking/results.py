@@ -29,6 +29,8 @@ class CaseResult:
     max_score: Fraction
     hidden: bool
     findings: tuple[Finding, ...]
+    wrong_output: str | None = None
+    """A digest of a whole but wrong answer, by which to find programs that print the same."""
 
     @property
     def strategy(self) -> str:
@@ -108,8 +110,10 @@ class Results:
     sandbox: str
     toolchains: Mapping[str, Toolchain]
     submissions: tuple[SubmissionResult, ...]
-    strays: tuple[str, ...] = ()
-    """The files of a download that belong to nobody."""
+    download: str | None = None
+    """The course system that the ids are from."""
+    notices: tuple[str, ...] = ()
+    """What the marker should know that is about no one submission."""
 
     @property
     def needs_a_person(self) -> bool:

@@ -70,6 +70,8 @@ def _with_cases(
     judged = list(zip(exercise.cases, exercise.diagnose(judged), strict=True))
     cases = tuple(_case_result(case, judgement, policy, override) for case, judgement in judged)
     findings = result.findings
+    if override.review:
+        findings = tuple(replace(f, needs_a_person=False) for f in findings)
     misformatted = sum(j.misformatted for case, j in judged if case.id not in override.cases)
     if misformatted and not policy.strict_format:
         message = f"The logic is credited in {counted(misformatted, 'case')} with a wrong format."
@@ -110,6 +112,7 @@ def _case_result(
         case.points,
         case.hidden,
         findings,
+        judgement.wrong_output,
     )
 
 

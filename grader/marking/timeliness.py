@@ -10,6 +10,8 @@ from grader.intake.submission import Submission
 from grader.marking.results import OVERRIDE
 from grader.text import counted
 
+PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
+
 
 @dataclass(frozen=True)
 class Timeliness:
@@ -38,6 +40,13 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
             f"It was due at {_spelt(deadline.last_moment)}."
         )
         findings.append(Finding(LATE_DEDUCTION, message))
+        if not course.is_before_the_cut_off(submission, time):
+            findings.append(
+                Finding(PAST_CUT_OFF, "That is past the cut-off, so it scores nothing.")
+            )
+    elif submission.flagged_late and deadline and time and not override.extension:
+        message = f"The course system flags it as late, but its time, {_spelt(time)}, is not."
+        findings.append(Finding(FLAG_OVERRULED, message))
     elif submission.flagged_late and not (deadline and time):
         message = "The course system flags it as late, but does not say by how much."
         how = "Give its time with --times, or decide with late: {days: N, reason: …}"

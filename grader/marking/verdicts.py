@@ -1,5 +1,8 @@
 """The one place that says which verdict outranks which."""
 
+import hashlib
+import re
+import string
 from dataclasses import replace
 from fractions import Fraction
 
@@ -10,6 +13,9 @@ from grader.intake.submission import Program
 from grader.marking import failures
 from grader.marking.job import BuildFailure, Fault, Outcome, case_limits
 from grader.sandbox.base import Limit, Run
+
+_DECIMAL = re.compile(rb"\.\d+")
+_PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
 
 def decide(
@@ -41,6 +47,10 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
     # After a whole answer the status says little: a C main with no return value leaves any.
     if run.exit_status and not judgement.complete and judgement.verdict is Verdict.WRONG:
         return replace(judgement, verdict=Verdict.CRASH, findings=(failures.crash(run, program),))
+    if judgement.verdict is Verdict.WRONG and judgement.complete:
+        # Times differ from run to run, and punctuation is easily changed.
+        words = _DECIMAL.sub(b"", run.stdout).translate(None, _PUNCTUATION)
+        return replace(judgement, wrong_output=hashlib.sha256(words).hexdigest()[:16])
     return judgement
 
 

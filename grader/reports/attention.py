@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from grader.findings import Finding, Verdict
 from grader.marking.results import Status, SubmissionResult
+from grader.marking.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
 from grader.reports.causes import causes_of
 from grader.text import counted
 
 _SOUND = (Verdict.PASS, Verdict.FORMAT)
+_WORTH_A_LOOK = (PAST_CUT_OFF, FLAG_OVERRULED)
 _ALMOST_EVERYONE = 0.8
 _FEWEST_STUDENTS = 4
 
@@ -21,12 +23,11 @@ class Concern:
 
 
 def concerns(result: SubmissionResult) -> list[Concern]:
-    """Why a submission is not simply marked."""
-    if result.status is Status.MARKED:
-        return []
-    own = [f for f in result.findings if f.needs_a_person or not result.cases]
+    """Why a submission is not simply marked, or why its mark is worth a look."""
+    is_unmarked = result.status is not Status.MARKED and not result.cases
+    own = [f for f in result.findings if f.needs_a_person or is_unmarked or f.code in _WORTH_A_LOOK]
     found = [Concern(finding.message, finding.detail) for finding in own]
-    for cause in causes_of(result):
+    for cause in causes_of(result) if result.status is not Status.MARKED else ():
         if cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
             example: Finding = cause.cases[0].findings[0]
             where = f"{counted(len(cause.cases), 'case')}, such as {cause.cases[0].id}"

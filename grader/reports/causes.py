@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from grader.assignments.case import UNEXPLAINED
 from grader.findings import Verdict
-from grader.marking.results import CaseResult, SubmissionResult
+from grader.marking.results import OVERRIDE, CaseResult, SubmissionResult
 from grader.text import counted
 
 
@@ -31,6 +31,8 @@ class Cause:
         cases = counted(len(self.cases), "case")
         if self.verdict is not Verdict.WRONG:
             return f"{self.verdict.meaning} in {cases}"
+        if self.code == OVERRIDE:
+            return f"The marker set the score of {cases}"
         if self.code == UNEXPLAINED:
             return f"We can't tell the cause in {cases}"
         if all(case.findings[0].tentative for case in self.cases):
@@ -63,7 +65,7 @@ def shared_causes(results: Iterable[SubmissionResult]) -> list[SharedCause]:
     shared: dict[str, SharedCause] = {}
     for result in results:
         for case in result.cases:
-            if case.verdict is not Verdict.PASS:
+            if case.verdict is not Verdict.PASS and case.findings[0].code != OVERRIDE:
                 code, advice = case.findings[0].code, case.findings[0].advice
                 if code not in shared:
                     shared[code] = SharedCause(code, advice, {})

@@ -25,13 +25,13 @@ def print_cohort(console: Console, results: Results) -> None:
         console.print()
         console.print(_table(assignment or "no assignment", group), soft_wrap=False)
         _print_causes(console, group)
-    unmarked = [result for result in results.submissions if result.status is not Status.MARKED]
-    if unmarked or results.strays:
+    unmarked = [result for result in results.submissions if concerns(result)]
+    if unmarked or results.notices:
         console.print(Text("\nFor the marker", "bold"))
-    for name in results.strays:
-        console.print(plain(f"  {name} belongs to nobody, and was not marked."))
+    for notice in results.notices:
+        console.print(plain(f"  {notice}"))
     for result in unmarked:
-        status = plain(result.status, _STATUS_STYLES[result.status])
+        status = plain(result.status, _STATUS_STYLES.get(result.status, ""))
         found = concerns(result)
         reasons = plain(" ".join(concern.message for concern in found))
         console.print("", plain(result.title), status, reasons, sep="  ")

@@ -79,6 +79,12 @@ class Workspace:
     folder: str = "."
 
 
+@dataclass(frozen=True)
+class Image:
+    id: str
+    recipe: str
+
+
 class Session(Protocol):
     """One submission's place in a sandbox. A fault of ours raises `SandboxError`."""
 
@@ -89,8 +95,8 @@ class Session(Protocol):
 class Sandbox(Protocol):
     name: str
 
-    def prepare(self, language: Language, announce: Announcer) -> str | None:
-        """Make `language` ready to open. Returns its image's id, if it has one."""
+    def prepare(self, language: Language, announce: Announcer) -> Image | None:
+        """Make `language` ready to open. Returns its image, if it has one."""
 
     def is_prepared(self, language: Language) -> bool:
         """Whether `prepare` has nothing slow left to do."""

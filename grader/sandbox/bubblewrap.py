@@ -4,16 +4,14 @@ import contextlib
 import glob
 import os
 import shutil
-import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
 
 from grader.errors import SandboxError, SetupError
 from grader.languages.language import Language
 from grader.sandbox.base import Command, Limits, Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
+from grader.sandbox.pipes import PATH, piped
 from grader.sandbox.supervised import (
     NOBODY,
     PYTHON_ARGUMENTS,
@@ -22,7 +20,6 @@ from grader.sandbox.supervised import (
     scratch_bytes,
 )
 
-_PATH = "/usr/local/bin:/usr/bin:/bin"
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/octave*"),
@@ -35,11 +32,11 @@ class BubblewrapSandbox(HostToolchains):
 
     def __init__(self, private: Iterable[Path] = ()) -> None:
         """`private` paths are hidden even where they lie among the system's files."""
-        bwrap, python = shutil.which("bwrap"), shutil.which("python3", path=_PATH)
+        bwrap, python = shutil.which("bwrap"), shutil.which("python3", path=PATH)
         if not bwrap:
             raise SetupError("bubblewrap is not installed")
         if not python:
-            raise SetupError(f"bubblewrap needs a python3 in {_PATH}")
+            raise SetupError(f"bubblewrap needs a python3 in {PATH}")
         self._bwrap, self._python = bwrap, python
         self._system_mounts = _system_mounts(private)
         self._channels = OpenChannels()
@@ -63,13 +60,8 @@ class BubblewrapSandbox(HostToolchains):
             *("--remount-ro", "/dev", "--remount-ro", "/"),
             *(self._python, *PYTHON_ARGUMENTS),
         ]
-        with contextlib.ExitStack() as cleanup:
-            try:
-                channel = _PipeChannel(command, cleanup.enter_context(tempfile.TemporaryFile()))
-            except OSError as error:
-                raise SandboxError(f"bubblewrap could not start: {error}") from error
-            cleanup.callback(channel.close)
-            cleanup.enter_context(self._channels.holding(channel))
+        # Inside a namespace root would still own the system's files and have no process limit.
+        with piped(command, NOBODY, self._channels) as channel:
             yield SupervisedSession(channel, language, workspace, ceiling.processes)
 
     def abort(self) -> None:
@@ -99,42 +91,3 @@ def _system_mounts(private: Iterable[Path]) -> list[str]:
 def _can_be_reached(path: Path) -> bool:
     """Root's sandboxes run as nobody, who can neither see nor cover what is in a closed folder."""
     return os.geteuid() != 0 or all(parent.stat().st_mode & 0o001 for parent in path.parents)
-
-
-class _PipeChannel:
-    def __init__(self, command: list[str], stderr: IO[bytes]) -> None:
-        # Inside a namespace root would still own the system's files and have no process limit.
-        identity: dict[str, Any] = (
-            {"user": NOBODY, "group": NOBODY, "extra_groups": []} if os.geteuid() == 0 else {}
-        )
-        self._stderr = stderr
-        self._process = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
-            cwd="/",
-            env={"PATH": _PATH},
-            start_new_session=True,
-            **identity,
-        )
-
-    def write(self, data: bytes) -> None:
-        assert self._process.stdin
-        self._process.stdin.write(data)
-        self._process.stdin.flush()
-
-    def read(self, most: int) -> bytes:
-        assert self._process.stdout
-        return bytes(self._process.stdout.read(most))
-
-    def cut(self) -> None:
-        self._process.kill()
-
-    def last_words(self) -> str:
-        self._stderr.seek(0)
-        return self._stderr.read(500).decode(errors="replace")
-
-    def close(self) -> None:
-        with contextlib.suppress(BrokenPipeError), self._process:
-            self.cut()

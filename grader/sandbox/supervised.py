@@ -23,6 +23,7 @@ _MODULES_IN_IMPORT_ORDER = (
     "execution",
     "main",
 )
+SUPERVISOR_MODULES = tuple(f"{_PACKAGE}.{name}" for name in _MODULES_IN_IMPORT_ORDER)
 
 # Sending the supervisor over the stream needs no mount, and a new version needs no new image.
 _LOADER = f"""\
@@ -98,6 +99,8 @@ class SupervisedSession:
         language: Language,
         workspace: Workspace,
         processes: int | None = None,
+        *,
+        has_namespaces: bool = True,
     ) -> None:
         """`processes` is for a sandbox that has no such limit of its own."""
         self._channel = channel
@@ -106,6 +109,7 @@ class SupervisedSession:
             "folder": workspace.folder,
             "environment": {**_ENVIRONMENT, **language.environment},
             "processes": processes,
+            "has_namespaces": has_namespaces,
         }
         # Sent now, so that the supervisor gets ready while the session waits for its turn.
         with self._talking(_WATCHDOG_GRACE_SECONDS):

@@ -17,7 +17,7 @@ class Toolchain:
     version: str
     image: str | None = None
     libraries: str | None = None
-    """With no image: changes when a library is installed on the machine, or removed."""
+    """Changes with what is installed. Images that two machines build from one recipe share it."""
 
 
 class Memory(Protocol):
@@ -39,11 +39,11 @@ def ready_toolchain(
             ) from error
         return Toolchain(version, libraries=digest(language.installed_libraries()))
     # An image never changes, so it need be asked only once.
-    name = f"version {digest(image, language.version, language.environment)}"
+    name = f"version {digest(image.id, language.version, language.environment)}"
     version = (memory and memory.recall(name)) or _version(sandbox, language)
     if memory:
         memory.remember(name, version)
-    return Toolchain(version, image)
+    return Toolchain(version, image.id, image.recipe)
 
 
 def _version(sandbox: Sandbox, language: Language) -> str:

@@ -95,7 +95,7 @@ def test_hidden_cases_and_overrides_change_nothing_in_it(grader):
         assert grader("kit", "--out", "check.pyz").exit_code == 0
         with zipfile.ZipFile("check.pyz") as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
-        pickled = files.pop("grader/kit/course.pickle")
+        pickled = files.pop("grader/course.pickle")
         assert b"secret" not in pickled
         return files, pickle.loads(pickled)
 

@@ -117,7 +117,7 @@ def test_a_course_pins_its_own_image_and_command(grader, docker):
     config = f"""
         languages:
           python:
-            image: {docker.prepare(C, Silence())}
+            image: {docker.prepare(C, Silence()).id}
             build: []
             run: sh {{main}}
             version: echo pinned

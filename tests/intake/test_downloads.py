@@ -44,7 +44,7 @@ def read(request, tmp_path):
 def test_canvas(read):
     cohort, strays = read(
         {
-            "lee_1001_500001_ThreeDigits.py": "old",
+            "lee_1001_500001_threedigits.py": "old",
             "lee_1001_500007_ThreeDigits-1.py": CODE,
             "lee_LATE_1002_500002_ThreeDigits-2.java": JAVA,
             f"lee_LATE_1002_500003_Node-{UUID}.java": "class Node {}",

@@ -3,12 +3,12 @@
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import docker as sdk
 import pytest
 
+from benchmarks.dask_cluster import eventually
 from grader.errors import SandboxError
 from grader.languages.builtin import PYTHON
 from grader.marking.store import open_store
@@ -33,13 +33,6 @@ def containers(owner):
         found["Id"]
         for found in connect().containers(all=True, filters={"label": f"{LABEL}={owner}"})
     ]
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def is_on_the_last_case(owner):
@@ -70,7 +63,7 @@ def test_the_same_command_goes_on_from_where_it_was_stopped(grader, owner, stop)
 
 def test_only_our_own_leftovers_are_cleared_away(grader, docker, owner):
     course_with({"ada/ThreeDigits.py": RIGHT_PYTHON})
-    api, image = connect(), docker.prepare(PYTHON, Silence())
+    api, image = connect(), docker.prepare(PYTHON, Silence()).id
     api.create_container(image, "true", labels={LABEL: owner})
     another = api.create_container(image, "true", labels={LABEL: f"not-{owner}"})["Id"]
     try:

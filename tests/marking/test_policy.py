@@ -71,8 +71,24 @@ def test_an_unclear_time_is_never_guessed(mark, times, said):
 def test_one_clear_date_settles_the_order_of_the_others(mark):
     course_with(ON_CANVAS, DEADLINE)
     write(".", {"times.csv": "id;date;time\n0429;05/04/2027;10:00\n7;30/03/2027;10:00"})
-    assert "match no submission: 7" in mark("--times", "times.csv").output
+    assert "a time for 7, which matches no submission" in mark("--times", "times.csv").output
     assert results()["0429"]["score"] == 1.8
+
+
+def test_a_last_attempt_with_no_program_does_not_wipe_out_the_one_before(mark):
+    attempt = "A1_ada_attempt_2027-04-0{}-10-00-00_{}".format
+    course_with(
+        {attempt(1, "ThreeDigits.py"): RIGHT_PYTHON, attempt(2, "report.pdf"): ""}, DEADLINE
+    )
+    assert (mark().exit_code, results()["ada"]["score"]) == (1, 2)
+    assert mark(overrides="ada: {review: {verdict: pass, reason: fine}}").exit_code == 0
+
+
+def test_the_marker_is_told_what_may_have_been_forgotten(mark):
+    course_with({"ada/ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
+    assert "There is a deadline, but no times" in mark().output
+    write(".", {"times.csv": "id,time\nada,2027-05-01 10:00"})
+    assert "past the cut-off" in mark("--times", "times.csv").output
 
 
 def test_a_deadline_needs_a_zone(mark):

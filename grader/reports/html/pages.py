@@ -27,7 +27,7 @@ from grader.text import counted, printable
 
 FILE_NAME = "index.html"
 
-_URGENCY = (Status.ERROR, Status.REVIEW, Status.INVALID)
+_URGENCY = (Status.ERROR, Status.REVIEW, Status.MARKED, Status.INVALID)
 
 
 def write_pages(results: Results, course: Course, folder: Path) -> None:
@@ -48,7 +48,7 @@ def student_page(result: SubmissionResult, course: Course) -> str:
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
     return (
-        _templates().get_template("student.html").render(result=for_student(result), public=public)
+        templates().get_template("student.html").render(result=for_student(result), public=public)
     )
 
 
@@ -56,12 +56,17 @@ def _markers_page(results: Results, paths: dict[tuple[str | None, str], str]) ->
     script = files(__package__).joinpath("templates/grid.js").read_text("utf-8")
     groups = itertools.groupby(results.submissions, lambda result: result.assignment)
     return (
-        _templates()
+        templates()
         .get_template("marker.html")
         .render(
             results=results,
             groups=[(assignment, list(group)) for assignment, group in groups],
-            unsettled=[r for status in _URGENCY for r in results.submissions if r.status is status],
+            unsettled=[
+                r
+                for status in _URGENCY
+                for r in results.submissions
+                if r.status is status and attention.concerns(r)
+            ],
             paths=paths,
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -72,7 +77,7 @@ def _markers_page(results: Results, paths: dict[tuple[str | None, str], str]) ->
 @functools.lru_cache(maxsize=4096)
 def _drawn(picture: Picture) -> Markup:
     """Students who make the same mistake get the same picture."""
-    macros: Any = _templates().get_template("pictures.html").module
+    macros: Any = templates().get_template("pictures.html").module
     if isinstance(picture, Tree):
         return Markup(macros.tree(picture, TreeLayout.of(picture)))
     return Markup(macros.grids(picture))
@@ -85,7 +90,7 @@ def _shown(value: object) -> object:
 
 
 @functools.cache
-def _templates() -> jinja2.Environment:
+def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,

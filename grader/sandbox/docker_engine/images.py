@@ -35,14 +35,14 @@ class Images:
 
     def find(self, language: Language) -> dict[str, Any] | None:
         """The language's image as the engine describes it, if it has been built."""
-        return self._inspect(self._tag(language))
+        return self._inspect(self.tag(language))
 
     def ensure(self, language: Language, announce: Announcer) -> dict[str, Any]:
         if language.image:
             self._obtain(language.image, announce)
         if image := self.find(language):
             return image
-        base = self._base(announce)
+        base = self.base(announce)
         announce.step(f"Building the image for {language.name}")
         arguments = {
             "BASE": base,
@@ -52,7 +52,7 @@ class Images:
         with engine_faults(f"build the image for {language.name}"):
             events = self._api.build(
                 fileobj=io.BytesIO(_RECIPE),
-                tag=self._tag(language),
+                tag=self.tag(language),
                 buildargs=arguments,
                 network_mode="host",
                 rm=True,
@@ -60,16 +60,16 @@ class Images:
                 decode=True,
             )
             _follow(events, announce)
-            return dict(self._api.inspect_image(self._tag(language)))
+            return dict(self._api.inspect_image(self.tag(language)))
 
-    def _tag(self, language: Language) -> str:
+    def tag(self, language: Language) -> str:
         """Names everything that goes in, so that a changed recipe or pin gets a new image."""
         pinned = self._inspect(language.image) if language.image else None
         parts = (_RECIPE, self._chosen_base, pinned["Id"] if pinned else language.image)
         digest = hashlib.sha256(repr((parts, sorted(language.packages))).encode()).hexdigest()
         return f"search-grader:{digest[:16]}"
 
-    def _base(self, announce: Announcer) -> str:
+    def base(self, announce: Announcer) -> str:
         if self._chosen_base:
             return self._obtain(self._chosen_base, announce)
         for name in (DEFAULT_BASE, HOME_MADE_BASE):

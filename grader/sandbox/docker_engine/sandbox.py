@@ -10,7 +10,7 @@ from docker.types import LogConfig
 
 from grader.errors import SetupError
 from grader.languages.language import Language
-from grader.sandbox.base import MB, Announcer, Limits, Session, Workspace
+from grader.sandbox.base import MB, Announcer, Image, Limits, Session, Workspace
 from grader.sandbox.docker_engine.channel import AttachedChannel
 from grader.sandbox.docker_engine.client import LABEL, connect, engine_faults
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
@@ -37,11 +37,11 @@ class DockerSandbox:
         self._channels = OpenChannels()
         self._owner = ""
 
-    def prepare(self, language: Language, announce: Announcer) -> str:
+    def prepare(self, language: Language, announce: Announcer) -> Image:
         image = self._images.ensure(language, announce)
         mounts = toolchain_mounts(self._api, image["Id"], image["GraphDriver"]["Name"], self._owner)
         self._prepared[language.name] = {**image, "Mounts": mounts}
-        return str(image["Id"])
+        return Image(image["Id"], self._images.tag(language))
 
     def is_prepared(self, language: Language) -> bool:
         return self._images.find(language) is not None

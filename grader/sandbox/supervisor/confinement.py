@@ -8,7 +8,9 @@ import os
 import resource
 import signal
 
-_PR_SET_DUMPABLE = 4
+_PR_SET_DUMPABLE, _PR_SET_CHILD_SUBREAPER = 4, 36
+_EVERY_PROCESS = -1
+_NETWORK_FAMILIES = (2, 10)
 _ALLOW = 0x7FFF0000
 _FAIL_WITH = 0x00050000
 _MASKED_EQUAL = 7
@@ -39,14 +41,13 @@ class _Comparison(ctypes.Structure):
     )
 
 
-def confine(processes: int | None) -> None:
+def confine(processes: int | None, has_namespaces: bool) -> None:
     """Programs inherit all of this. `processes` is for a sandbox with no such limit of its own."""
-    # The kernel gives process 1 only the signals that it handles. We also rely on being first
-    # when we kill "every process", which must never be tried outside a sandbox.
-    if os.getpid() != 1 or 0 in os.getresuid():
-        raise RuntimeError(
-            "the supervisor must be the first process of its namespace, and not root"
-        )
+    # We kill "every process" after a case, so every process that we can signal must be ours. The
+    # host sees to that with a namespace, or else with a user who has no others.
+    if 0 in os.getresuid() or (has_namespaces and os.getpid() != 1):
+        raise RuntimeError("the supervisor is not alone, or is root")
+    _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # This closes our memory and our streams to other processes of the same user.
     _libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
@@ -55,7 +56,7 @@ def confine(processes: int | None) -> None:
     _cap(resource.RLIMIT_STACK, 64 * 1024 * 1024)
     if processes:
         _cap(resource.RLIMIT_NPROC, processes + 1)
-    _filter_system_calls()
+    _filter_system_calls(has_namespaces)
 
 
 def _cap(kind: int, value: int) -> None:
@@ -65,16 +66,25 @@ def _cap(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
-def _filter_system_calls() -> None:
+def _filter_system_calls(has_namespaces: bool) -> None:
     seccomp = ctypes.CDLL("libseccomp.so.2")
     seccomp.seccomp_init.restype = ctypes.c_void_p
     rules = ctypes.c_void_p(seccomp.seccomp_init(_ALLOW))
-    aimed_at_us = ctypes.byref(_Comparison(0, _MASKED_EQUAL, 0xFFFFFFFF, os.getpid()))
-    for names, error, condition in (
+    refusals: list[tuple[tuple[str, ...], int, int | None]] = [
         (_ABSENT_CALLS, errno.ENOSYS, None),
         (_IDLE_CALLS, 0, None),
-        (_AIMED_CALLS, errno.EPERM, aimed_at_us),
-    ):
+        (_AIMED_CALLS, errno.EPERM, os.getpid()),
+    ]
+    if not has_namespaces:
+        refusals += [(("kill",), errno.EPERM, ours) for ours in (_EVERY_PROCESS, -os.getpgrp())]
+        refusals += [(("socket",), errno.EAFNOSUPPORT, family) for family in _NETWORK_FAMILIES]
+    for names, error, first_argument in refusals:
+        condition = None
+        if first_argument is not None:
+            low_bits = 0xFFFFFFFF
+            condition = ctypes.byref(
+                _Comparison(0, _MASKED_EQUAL, low_bits, first_argument & low_bits)
+            )
         for name in names:
             number = seccomp.seccomp_syscall_resolve_name(name.encode())
             unknown_to_libseccomp = number == -1

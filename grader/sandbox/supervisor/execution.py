@@ -9,9 +9,9 @@ import select
 import signal
 import time
 
-from grader.sandbox.supervisor import wire
+from grader.sandbox.supervisor import scratch, wire
 from grader.sandbox.supervisor.capture import Capture
-from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter
+from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes
 
 _MB = 1024 * 1024
 _HOST = 0
@@ -106,13 +106,15 @@ class Executor:
 
 
 def _unnamed_file(contents: bytes) -> int:
-    descriptor = os.open("/tmp", os.O_TMPFILE | os.O_RDWR, 0o600)
+    path = os.path.join(scratch.WORK, f".{os.urandom(8).hex()}")
+    descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
+    os.unlink(path)
     os.pwrite(descriptor, contents, 0)
     return descriptor
 
 
 def _reap(meter: Meter, options: int) -> dict[int, int]:
-    """The exit status of each process that has ended. Orphans are ours too, as process 1."""
+    """The exit status of each process that has ended. Orphans are ours too."""
     statuses = {}
     with contextlib.suppress(ChildProcessError):
         while (ended := os.wait4(-1, options))[0]:
@@ -123,6 +125,14 @@ def _reap(meter: Meter, options: int) -> dict[int, int]:
 
 
 def _end_every_process(meter: Meter) -> None:
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(-1, signal.SIGKILL)
+    try:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGKILL)
+    except PermissionError:
+        # Without namespaces our filter forbids that, to us as to the program.
+        while pids := live_processes():
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(int(pid), signal.SIGKILL)
+            _reap(meter, os.WNOHANG)
     _reap(meter, 0)

@@ -22,7 +22,7 @@ def main() -> None:
 def _serve() -> None:
     os.umask(0o022)
     setup, contents = _receive()
-    confine(setup["processes"])
+    confine(setup["processes"], setup["has_namespaces"])
     os.environ.update(setup["environment"])
     files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import resource
 import time
@@ -44,11 +45,7 @@ class Meter:
         return time.monotonic() - self._sampled_at >= SAMPLE_SECONDS
 
     def sample(self) -> None:
-        processes = {
-            pid: fields
-            for pid in os.listdir("/proc")
-            if pid.isdigit() and pid != "1" and (fields := _stat(f"/proc/{pid}"))
-        }
+        processes = {pid: fields for pid in live_processes() if (fields := _stat(f"/proc/{pid}"))}
         ticks_before, self._live_ticks = self._live_ticks, 0
         for pid, fields in processes.items():
             self._ticks_by_process[pid] = sum(map(int, fields[_OWN_TIMES]))
@@ -93,6 +90,16 @@ class Meter:
             return sum(views.values())
         # Forked processes share pages. Dividing those up is slow, so it waits until it matters.
         return sum(_own_share(folder, resident) for folder, resident in views.items())
+
+
+def live_processes() -> list[str]:
+    """Those that we may signal, which leaves out ourselves and any other user's."""
+    found = []
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError):
+            os.kill(int(pid), 0)
+            found.append(pid)
+    return found
 
 
 def _memory_view(pid: str, fields: list[bytes]) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""The only places that a program can write, and how they are put back between commands."""
+"""The places that a program can write, and how they are put back between commands."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import stat
 
 WORK = "/tmp/work"
 _DISKS = ("/tmp", "/dev/shm")
-_PLACES = (*_DISKS, "/dev/mqueue")
+_PLACES = (*_DISKS, "/dev/mqueue", "/var/tmp", "/run/lock")
 
 Files = dict[str, tuple[bytes, int]]
 """Each file's contents and mode, by its path below `WORK`."""
@@ -54,6 +54,8 @@ def _empty(place: str) -> None:
     while folders:
         folder = folders.pop()
         for entry in list(os.scandir(folder)):
+            if folder == place and entry.stat(follow_symlinks=False).st_uid != os.geteuid():
+                continue  # Without namespaces, these places are shared.
             if entry.is_dir(follow_symlinks=False):
                 os.chmod(entry.path, 0o700)
                 folders.append(next(spare_names))

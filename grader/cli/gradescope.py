@@ -1,0 +1,47 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import options
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=options.NEW_FILE,
+    default="autograder.zip",
+    show_default=True,
+    help="The file to make.",
+)
+@options.assignment
+@options.config
+@options.cases
+@click.option(
+    "--hidden-visibility",
+    type=click.Choice(["after_published", "after_due_date", "hidden"]),
+    default="after_published",
+    show_default=True,
+    help="When students see their marks on hidden cases.",
+)
+def gradescope(
+    out: Path,
+    assignment: str | None,
+    config: Path | None,
+    cases: Path | None,
+    hidden_visibility: str,
+) -> None:
+    """Build an autograder to upload to Gradescope. It holds the hidden cases."""
+    from grader.assignments.registry import require_assignment
+    from grader.cli.opening import open_course
+    from grader.gradescope.builder import build_autograder
+    from grader.reports.console import say
+    from grader.saving import save
+
+    require_assignment(assignment)
+    save(out, build_autograder(open_course(None, config, cases), assignment, hidden_visibility))
+    say(f"Wrote {out}. Keep it from students: it holds the hidden cases.")

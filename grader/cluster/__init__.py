@@ -1,0 +1,1 @@
+"""Marking on Dask workers. It needs the extra `cluster`."""

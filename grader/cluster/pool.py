@@ -1,0 +1,101 @@
+"""The local pool's jobs and backlog, with Dask workers in place of its sandboxes."""
+
+import pickle
+import threading
+import time
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import replace
+
+from distributed import Client
+
+from grader.cluster.roster import Roster
+from grader.cluster.worker import Setting, Slice, run_slice
+from grader.errors import SandboxError, SetupError
+from grader.languages.language import Language
+from grader.marking.backlog import Backlog, Task
+from grader.marking.job import Fault, Job
+from grader.marking.pool import Delivery, work_through
+from grader.sandbox.base import Announcer, Sandbox
+from grader.sandbox.toolchain import Memory, Toolchain, ready_toolchain
+
+# A longer slice spends less on containers and builds. A shorter one loses less when a worker dies.
+_SLICE_SECONDS = 20
+_PATIENCE_SECONDS = 20
+
+
+class ClusterPool:
+    def __init__(
+        self,
+        client: Client,
+        standard: Sandbox,
+        base_image: str | None,
+        most_slots: int | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        """`standard` is the marker's own sandbox, whose toolchains every worker must match."""
+        self.sandbox_name = standard.name
+        self._client, self._standard, self._most_slots = client, standard, most_slots
+        self._setting = Setting(standard.name, base_image)
+        self._roster = Roster(client, self._setting, warn)
+        self._stop = threading.Event()
+        self._seconds_a_case: dict[Task, float] = {}
+        self._last_seen_a_worker = time.monotonic()
+
+    def toolchain(
+        self, language: Language, announce: Announcer, memory: Memory | None
+    ) -> Toolchain:
+        toolchain = ready_toolchain(self._standard, language, announce, memory)
+        self._roster.require(language, toolchain)
+        return toolchain
+
+    def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
+        if not jobs:
+            return
+        self._last_seen_a_worker = time.monotonic()
+        try:
+            threads = sum(self._workers().values())
+        except SandboxError as error:
+            raise SetupError(f"Nothing can be run, as {error}.") from error
+        slots = min(threads, self._most_slots or threads)
+        yield from work_through(jobs, slots, 0, self._work_on, self._stop.set)
+
+    def _work_on(self, task: Task, backlog: Backlog) -> None:
+        # Once a job is known to be slow, a worker takes one slice's worth and leaves the rest.
+        pace = self._seconds_a_case.get(task)
+        most = max(1, int(_SLICE_SECONDS / pace)) if pace else len(task.job.commands)
+        claimed = backlog.claim(task, most)
+        if not claimed:
+            return
+        try:
+            done = self._send(
+                replace(task.job, commands={id: task.job.commands[id] for id in claimed})
+            )
+        except SandboxError as error:
+            done = Slice([], 0, str(error))
+        for case_id, outcome in done.outcomes:
+            backlog.finish(task, case_id, outcome)
+            self._seconds_a_case[task] = done.seconds / len(done.outcomes)
+        left = claimed[len(done.outcomes) :]
+        blamed = left[:1] if done.fault and done.seconds else []
+        backlog.give_back(task, left[len(blamed) :])
+        if done.fault:
+            backlog.fail(task, blamed, Fault(f"We could not run it: {done.fault}"))
+
+    def _send(self, job: Job) -> Slice:
+        job = replace(job, workspace=replace(job.workspace, files=dict(job.workspace.files)))
+        addresses = list(self._workers())
+        request = pickle.dumps((self._setting, job))
+        future = self._client.submit(
+            run_slice, request, _SLICE_SECONDS, workers=addresses, pure=False
+        )
+        done: Slice = self._roster.result(future, addresses, self._stop)
+        return done
+
+    def _workers(self) -> dict[str, int]:
+        """Waits a little for one that is starting, or being restarted."""
+        while not (workers := self._roster.accepted()):
+            is_over = time.monotonic() - self._last_seen_a_worker > _PATIENCE_SECONDS
+            if is_over or self._stop.wait(0.2):
+                raise SandboxError("the cluster has no worker that can be used")
+        self._last_seen_a_worker = time.monotonic()
+        return workers

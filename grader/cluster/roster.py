@@ -1,0 +1,88 @@
+"""Which workers may be given work. Marks must not depend on where a program ran."""
+
+import pickle
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from typing import Any
+
+from distributed import Client, Future
+
+from grader.cluster.worker import Setting, code_version, toolchain_here
+from grader.errors import SandboxError
+from grader.languages.language import Language
+from grader.sandbox.toolchain import Toolchain
+
+_LOOK_AGAIN_SECONDS = 1
+
+
+class Roster:
+    def __init__(self, client: Client, setting: Setting, warn: Callable[[str], None]) -> None:
+        self._client, self._setting, self._warn = client, setting, warn
+        self._required: list[tuple[Language, Toolchain]] = []
+        self._is_accepted: dict[tuple[str, str], bool] = {}
+        self._lock = threading.Lock()
+
+    def require(self, language: Language, toolchain: Toolchain) -> None:
+        self._required.append((language, toolchain))
+
+    def accepted(self) -> dict[str, int]:
+        """The number of threads at each address. A worker is vetted when it is first seen."""
+        with self._lock:
+            workers = self._workers()
+            new = {
+                address: self._questions(address)
+                for address, worker in workers.items()
+                if (address, worker["id"]) not in self._is_accepted
+            }
+            for address, questions in new.items():
+                objection = self._objection(address, questions)
+                self._is_accepted[address, workers[address]["id"]] = objection is None
+                if objection:
+                    self._warn(f"The worker {workers[address]['name']} is refused: {objection}.")
+            return {
+                address: worker["nthreads"]
+                for address, worker in workers.items()
+                if self._is_accepted[address, worker["id"]]
+            }
+
+    def result(
+        self, future: Future[Any], addresses: list[str], stop: threading.Event | None = None
+    ) -> Any:
+        """Dask would wait for ever for a worker that has gone."""
+        while not (stop and stop.is_set()):
+            try:
+                return future.result(timeout=_LOOK_AGAIN_SECONDS)
+            except TimeoutError:
+                if self._workers().keys().isdisjoint(addresses):
+                    break
+            except (Exception, CancelledError) as error:
+                raise SandboxError(str(error) or type(error).__name__) from error
+        future.cancel()
+        raise SandboxError("its worker has gone")
+
+    def _workers(self) -> dict[str, dict[str, Any]]:
+        try:
+            return dict(self._client.scheduler_info(n_workers=-1)["workers"])
+        except (OSError, AttributeError, KeyError, RuntimeError) as error:
+            raise SandboxError("the scheduler has gone") from error
+
+    def _questions(self, address: str) -> list[Future[Any]]:
+        """Every worker is asked before any is awaited, since each may have images to build."""
+        requests = [pickle.dumps((self._setting, language)) for language, _ in self._required]
+        calls: list[tuple[Any, ...]] = [(code_version,), *((toolchain_here, r) for r in requests)]
+        return [self._client.submit(*call, workers=[address], pure=False) for call in calls]
+
+    def _objection(self, address: str, questions: list[Future[Any]]) -> str | None:
+        try:
+            if (version := self.result(questions[0], [address])) != code_version():
+                return f"it has version {version} of grader, and not {code_version()}"
+            for (language, ours), question in zip(self._required, questions[1:], strict=True):
+                theirs: Toolchain = self.result(question, [address])
+                if theirs.version != ours.version:
+                    return f"its {language.name} is {theirs.version}, and not {ours.version}"
+                if theirs.libraries != ours.libraries:
+                    return f"its {language.name} has other libraries, or another pinned image"
+        except SandboxError as error:
+            return str(error).splitlines()[0].rstrip(".")
+        return None

@@ -1,0 +1,46 @@
+"""Builds the zip. It holds the answer key, but not the reference, and needs nothing from pip."""
+
+import io
+import zipfile
+from dataclasses import replace
+from importlib.resources import files
+
+from grader.course.course import Course
+from grader.errors import SetupError
+from grader.gradescope import main
+from grader.kit.packing import pack
+from grader.sandbox.supervised import SUPERVISOR_MODULES
+
+_EXECUTABLE = 0o100755 << 16
+
+
+def build_autograder(course: Course, assignment: str | None, hidden_visibility: str) -> bytes:
+    if pinned := [language.name for language in course.languages.values() if language.image]:
+        raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
+    # Deadlines and hand marking are the platform's own business.
+    exercises = {
+        name: replace(course.exercises[name], deadline=None, items={})
+        for name in course.in_use
+        if assignment in (None, name)
+    }
+    if not exercises:
+        raise SetupError(f"There are no cases for {assignment}.")
+    course = replace(course, exercises=exercises)
+    packages = {package for language in course.languages.values() for package in language.packages}
+    here = files(__package__)
+    contents = {
+        "setup.sh": here.joinpath("setup.sh")
+        .read_bytes()
+        .replace(b"@PACKAGES@", " ".join(sorted(packages)).encode()),
+        "run_autograder": here.joinpath("run_autograder").read_bytes(),
+        "autograder.pyz": pack(
+            main.__name__, course, hidden_visibility, more_modules=SUPERVISOR_MODULES
+        ),
+    }
+    upload = io.BytesIO()
+    with zipfile.ZipFile(upload, "w") as archive:
+        for name, data in contents.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = _EXECUTABLE
+            archive.writestr(member, data)
+    return upload.getvalue()

@@ -1,0 +1,48 @@
+"""For root in a container that allows no namespaces: programs run as a user who owns nothing.
+
+File permissions are all that hides anything, so the caller must close what is private.
+"""
+
+import contextlib
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+
+from grader.errors import SetupError
+from grader.languages.language import Language
+from grader.sandbox.base import Limits, Session, Workspace
+from grader.sandbox.host_toolchains import HostToolchains
+from grader.sandbox.pipes import piped
+from grader.sandbox.supervised import PYTHON_ARGUMENTS, OpenChannels, SupervisedSession
+
+# No account has this id. Not `nobody`, since every process of the user is killed after a case.
+_USER = 60606
+
+
+class OtherUserSandbox(HostToolchains):
+    name = "other-user"
+
+    def __init__(self) -> None:
+        if os.geteuid() != 0:
+            raise SetupError("Only root can run a program as another user.")
+        self._channels = OpenChannels()
+        self._one_at_a_time = threading.Lock()
+
+    @contextlib.contextmanager
+    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+        with self._one_at_a_time:
+            try:
+                with piped([sys.executable, *PYTHON_ARGUMENTS], _USER, self._channels) as channel:
+                    yield SupervisedSession(
+                        channel, language, workspace, ceiling.processes, has_namespaces=False
+                    )
+            finally:
+                # If the supervisor has died, nothing else would end what it started.
+                subprocess.run(
+                    ["sh", "-c", "kill -KILL -1"], user=_USER, stderr=subprocess.DEVNULL, cwd="/"
+                )
+
+    def abort(self) -> None:
+        self._channels.abort()

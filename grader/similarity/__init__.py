@@ -1,0 +1,1 @@
+"""Evidence of copying, for a person to weigh. It needs the extra `similarity`."""

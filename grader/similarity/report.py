@@ -1,0 +1,32 @@
+"""similarity.csv, and a page that shows the likeliest pairs side by side."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from grader.reports.html.pages import templates
+from grader.reports.marks_csv import as_text
+from grader.saving import save
+from grader.similarity.pairs import Pair
+
+CSV_NAME, PAGE_NAME = "similarity.csv", "similarity.html"
+
+_MOST_SHOWN = 50
+
+
+def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
+    ranked = sorted(pairs, key=lambda pair: (-round(pair.score, 6), -len(pair.answers), pair.ids))
+    text = io.StringIO()
+    text.write("first,second,assignment,score,shared_code,shared_wrong_answers\r\n")
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
+        [*map(as_text, p.ids), p.assignment, round(p.score, 3), round(p.code, 3), len(p.answers)]
+        for p in ranked
+    )
+    save(folder / CSV_NAME, text.getvalue().encode())
+    page = (
+        templates()
+        .get_template("similarity.html")
+        .render(pairs=ranked[:_MOST_SHOWN], total=len(ranked))
+    )
+    save(folder / PAGE_NAME, page.encode())

@@ -1,0 +1,114 @@
+"""The zip's own scripts, in a container with no Docker and no namespaces of its own."""
+
+import io
+import json
+import tarfile
+import zipfile
+
+import docker as sdk
+import pytest
+
+from grader.course.loading import load_course
+from grader.gradescope.builder import build_autograder
+from grader.sandbox.docker_engine.client import connect
+from grader.sandbox.docker_engine.images import Images
+from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, write
+
+CONFIG = """
+    limits: {cpu_seconds: 1, memory_mb: 128}
+    languages: {java: {enabled: false}, cpp: {enabled: false}, matlab: {enabled: false}}
+"""
+SNOOP = """
+import os, signal, socket, subprocess, sys
+attempts = [
+    lambda: open("/autograder/source/autograder.pyz", "rb"),
+    lambda: os.listdir("/autograder/submission"),
+    lambda: open("/autograder/results/results.json", "w"),
+    lambda: os.kill(os.getppid(), signal.SIGKILL),
+    lambda: open(f"/proc/{os.getppid()}/fd/1", "w"),
+    lambda: socket.socket(),
+    lambda: open("/var/tmp/left"),
+]
+for attempt in attempts:
+    try:
+        attempt()
+    except OSError:
+        continue
+    sys.exit("not refused")
+assert os.getuid() != 0
+open("/var/tmp/left", "w")
+subprocess.Popen(["sleep", "30"], start_new_session=True)
+"""
+
+
+def put(container, files):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, contents in files.items():
+            member = tarfile.TarInfo(f"autograder/{name}")
+            member.size, member.mode = len(contents), 0o755
+            archive.addfile(member, io.BytesIO(contents))
+    container.put_archive("/", buffer.getvalue())
+
+
+@pytest.fixture(scope="module")
+def submit(docker, tmp_path_factory):
+    course = write(
+        tmp_path_factory.mktemp("course"), {"config.yaml": CONFIG, "testcases/a.yaml": TWO_RUNS}
+    )
+    upload = zipfile.ZipFile(
+        io.BytesIO(build_autograder(load_course(course / "config.yaml"), None, "after_published"))
+    )
+    base = Images(connect(), None).base(Silence())
+    # apt needs the host's network, as it does when our own images are built.
+    container = sdk.from_env().containers.run(
+        base, "sleep 3600", detach=True, network_mode="host", init=True
+    )
+
+    def submit(files):
+        container.exec_run("rm -rf /autograder/submission")
+        put(container, {f"submission/{name}": text.encode() for name, text in files.items()})
+        status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
+        assert status == 0, log.decode()
+        assert "60606" not in str(container.top(ps_args="-o pid,uid"))
+        return json.loads(container.exec_run("cat /autograder/results/results.json").output)
+
+    try:
+        put(container, {f"source/{name}": upload.read(name) for name in upload.namelist()})
+        put(container, {"run_autograder": upload.read("run_autograder")})
+        status, log = container.exec_run("bash /autograder/source/setup.sh")
+        assert status == 0, log.decode()
+        yield submit
+    finally:
+        container.remove(force=True)
+
+
+def summary(results):
+    return [(test["name"], test["status"], test["visibility"]) for test in results["tests"]]
+
+
+def test_the_zips_scripts_mark_a_submission(submit):
+    """One test, since setting the container up takes a while."""
+    right = submit({"ThreeDigits.c": (SAMPLES / "three-digits/c-right/ThreeDigits.c").read_text()})
+    assert (right["score"], right["output_format"], right["stdout_visibility"]) == (
+        2,
+        "text",
+        "hidden",
+    )
+    assert summary(right) == [
+        ("example/D", "passed", "visible"),
+        ("hidden-1/A", "passed", "after_published"),
+    ]
+
+    assert submit({"ThreeDigits.py": SNOOP + RIGHT_PYTHON})["score"] == 2
+    spaces = submit({"ThreeDigits.py": RIGHT_PYTHON.replace('",".join', '" ".join')})
+    assert spaces["score"] == sum(test["score"] for test in spaces["tests"]) == 1.9
+
+    leaky = json.dumps(
+        submit({"ThreeDigits.py": "raise ValueError(open('sample.txt').read()[:3])"})
+    )
+    assert ("320" in leaky, "018" in leaky, "secret" in leaky) == (True, False, False)
+    for code, said in (("while True: pass", "time"), ("held = b'x' * (300 << 20)", "memory")):
+        assert f"It ran out of {said}" in submit({"ThreeDigits.py": code})["tests"][0]["output"]
+    nothing = submit({"report.txt": ""})
+    assert (nothing["score"], "no source file" in nothing["output"]) == (0, True)
