@@ -1,6 +1,7 @@
 """Matches ids as people and spreadsheets spell them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Generic, TypeVar
@@ -49,4 +50,4 @@ class IdIndex(Generic[Value]):
 
 def _loosely(id: str) -> str:
     number = re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id)
-    return number[1] if number else id.casefold()
+    return number[1] if number else unicodedata.normalize("NFKC", id).casefold()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
+from functools import cached_property
 
 from grader.assignments.case import Case, Diagnose, Weights
 from grader.course.lateness import Deadline, LatePolicy
@@ -38,7 +39,7 @@ class Exercise:
     items: Mapping[str, Fraction]
     """The points for what only a person can mark."""
 
-    @property
+    @cached_property
     def max_score(self) -> Fraction:
         return sum((case.points for case in self.cases), sum(self.items.values(), Fraction(0)))
 

@@ -60,7 +60,7 @@ def bare_title(title: str) -> str:
 
 
 def _points_row(sheet: Sheet) -> Row | None:
-    return next((row for row in sheet.body[:4] if title_key(row[0]) == _POINTS_ROW), None)
+    return next((row for row in sheet.body[:4] if _POINTS_ROW in map(title_key, row.cells)), None)
 
 
 def _system(sheet: Sheet) -> str:

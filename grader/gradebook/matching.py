@@ -1,5 +1,6 @@
 """Says which rows of a gradebook each result belongs to."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -38,7 +39,11 @@ def read_groups(path: Path) -> dict[str, list[list[str]]]:
         ]
         members = [[plain_id(row[i])] for i in several if plain_id(row[i]) != row[i]] or members
         if row[column]:
-            groups[row[column]] += members or [[plain_id(row[i]) for i in ids if row[i]]]
+            groups[_label(row[column]) or row[column]] += members or [
+                [plain_id(row[i]) for i in ids if row[i]]
+            ]
+    if not groups:
+        raise SetupError(f"{path} lists no group.")
     return groups
 
 
@@ -140,4 +145,4 @@ def _disagree(one: list[list[Row]], other: list[list[Row]]) -> bool:
 
 
 def _label(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))

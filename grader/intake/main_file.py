@@ -51,16 +51,17 @@ def choose_main(
 ) -> tuple[Source, list[Source]]:
     """The main program, and the others of that name that it outranks."""
     sources = sources_in(files, languages)
-    sources = [source for source in sources if files[str(source.path)].strip()] or sources
     if not sources:
         raise no_source(files, languages)
+    names = listed([str(source.path) for source in sources])
+    if not (sources := [source for source in sources if files[str(source.path)].strip()]):
+        raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
     if rivals := named(sources, main_name):
         main = _outranking(rivals, files, main_name)
         others = [rival for rival in rivals if not _same(rival, main, files)]
         return _launcher(main, sources, files) or main, others
     rivals = sources if len(sources) == 1 else _runnable(sources, files)
     if not rivals:
-        names = listed([str(source.path) for source in sources])
         message = f"None of {names} is called {main_name} or looks like a main program."
         raise InvalidSubmissionError("no-main-program", message)
     if not all(_same(rival, rivals[0], files) for rival in rivals):

@@ -4,7 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 from fractions import Fraction
+from functools import cached_property
 
+from grader.exact import total
 from grader.findings import Finding, Verdict
 from grader.intake.submission import Member
 from grader.sandbox.toolchain import Toolchain
@@ -91,16 +93,19 @@ class SubmissionResult:
         is_overridden = any(f.code == OVERRIDE for f in (*self.findings, *last_findings))
         return notes + [OVERRIDE] * is_overridden
 
+    @cached_property
     def by_strategy(self) -> dict[str, tuple[Fraction | None, Fraction]]:
         """The points earned, before deductions, and the points on offer."""
-        totals: dict[str, tuple[Fraction | None, Fraction]] = dict.fromkeys(
-            self.strategies, (Fraction(0), Fraction(0))
-        )
+        groups: dict[str, list[CaseResult]] = {strategy: [] for strategy in self.strategies}
         for case in self.cases:
-            earned, offered = totals[case.strategy]
-            earned = None if earned is None or case.score is None else earned + case.score
-            totals[case.strategy] = (earned, offered + case.max_score)
-        return totals
+            groups[case.strategy].append(case)
+        return {
+            strategy: (
+                None if any(c.score is None for c in cases) else total(c.score for c in cases),
+                total(case.max_score for case in cases),
+            )
+            for strategy, cases in groups.items()
+        }
 
 
 @dataclass(frozen=True)

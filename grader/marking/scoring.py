@@ -8,6 +8,7 @@ from grader.assignments.case import Case, Judgement
 from grader.course.course import FORMAT_DEDUCTION, Course, Exercise, Policy
 from grader.course.lateness import LATE_DEDUCTION
 from grader.course.overrides import Decision, Override
+from grader.exact import total
 from grader.findings import Finding, Verdict
 from grader.intake.submission import UNKNOWN_ASSIGNMENT, Submission
 from grader.marking.job import Outcome
@@ -135,7 +136,7 @@ def _totalled(
         return replace(result, status=Status.ERROR, score=None)
 
     scores = [case.score for case in result.cases] + [item.score for item in items]
-    earned = sum(filter(None, scores), Fraction(0))
+    earned = total(scores)
     if result.status is Status.INVALID and not earned:
         return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
     charges = {f.code: (policy.deductions.get(f.code, Fraction(0)), earned) for f in findings}

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.assignments.case import UNEXPLAINED
+from grader.exact import total
 from grader.findings import Verdict
 from grader.marking.results import OVERRIDE, CaseResult, SubmissionResult
 from grader.text import counted
@@ -20,7 +21,7 @@ class Cause:
 
     @property
     def points_lost(self) -> Fraction:
-        return sum((case.max_score - (case.score or 0) for case in self.cases), Fraction(0))
+        return total(c.max_score for c in self.cases) - total(c.score for c in self.cases)
 
     @property
     def advice(self) -> str:

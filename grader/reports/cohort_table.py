@@ -72,7 +72,7 @@ def _print_causes(console: Console, group: Sequence[SubmissionResult]) -> None:
 
 
 def _table(assignment: str, group: Sequence[SubmissionResult]) -> Table:
-    totals = [result.by_strategy() for result in group]
+    totals = [result.by_strategy for result in group]
     offered = {name: points for total in totals for name, (_, points) in total.items()}
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(plain(assignment), overflow="fold")

@@ -42,7 +42,7 @@ def _row(result: SubmissionResult) -> dict[str, str | float | None]:
         "name": as_text(result.name or ""),
         "language": result.language,
         "findings": " ".join(finding.code for finding in result.findings),
-        **{strategy: _number(earned) for strategy, (earned, _) in result.by_strategy().items()},
+        **{strategy: _number(earned) for strategy, (earned, _) in result.by_strategy.items()},
     }
 
 

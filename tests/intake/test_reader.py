@@ -128,6 +128,7 @@ def test_stale_classes_are_left_out(tmp_path):
     ("files", "code"),
     [
         ({"ada/report.pdf": b"%PDF"}, "no-source"),
+        ({"ada/ThreeDigits.py": "\n"}, "no-source"),
         ({"ada.zip": zipped({})}, "no-source"),
         ({"ada.rar": b"Rar!\x1a\x07\x00"}, "unsupported-archive"),
         ({"ada.zip": b"7z\xbc\xaf\x27\x1c"}, "unsupported-archive"),

@@ -6,7 +6,7 @@ What no mistake explains is left to the first difference.
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -67,7 +67,7 @@ def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
     causes = _likeliest(judged, suspects, set(wrong))
     for index, observation in observed.items():
         first, *others = judgements[index].findings
-        first = replace(first, picture=partial(_picture, wrong[index]))
+        first = replace(first, picture=_picture(wrong[index]))
         if code := causes.get(index) or _believed(observation, index, suspects):
             fact = (
                 observation.fact
@@ -104,11 +104,12 @@ def _believed(observation: Observation | None, index: int, suspects: list[_Suspe
     return observation.code if observation else None
 
 
-def _picture(evidence: Evidence) -> Tree:
+def _picture(evidence: Evidence) -> Callable[[], Tree]:
+    """It must not keep the whole output alive."""
     trace, at = evidence.key.trace, evidence.differs_at
     if at == len(evidence.expanded) == len(trace.expansions):
-        return tree_of_the_path(trace)
-    return tree_around(trace, at, next(iter(evidence.expanded[at : at + 1]), None))
+        return partial(tree_of_the_path, trace)
+    return partial(tree_around, trace, at, next(iter(evidence.expanded[at : at + 1]), None))
 
 
 def _suspects(
