@@ -39,9 +39,12 @@ def gradescope(
     from grader.assignments.registry import require_assignment
     from grader.cli.opening import open_course
     from grader.gradescope.builder import build_autograder
-    from grader.reports.console import say
+    from grader.reports.console import say, warn
     from grader.saving import save
 
     require_assignment(assignment)
-    save(out, build_autograder(open_course(None, config, cases), assignment, hidden_visibility))
+    course = open_course(None, config, cases)
+    if not assignment and len(course.in_use) > 1:
+        warn("Without --assignment, each student's main file decides which assignment is marked.")
+    save(out, build_autograder(course, assignment, hidden_visibility))
     say(f"Wrote {out}. Keep it from students: it holds the hidden cases.")

@@ -66,14 +66,27 @@ def similarity(
     results = results_json.read_results(results_folder).submissions if results_folder else ()
     say(f"Answers:   {results_folder or 'not compared, until `grader run` has written results'}")
 
+    versions = {submission.owner: submission.version for submission in cohort}
+    if stale := [r for r in results if versions.get((r.assignment, r.id), r.version) != r.version]:
+        warn(
+            f"These have changed since, so their answers are left out: {listed([r.id for r in stale])}."
+        )
+    results = tuple(r for r in results if versions.get((r.assignment, r.id)) == r.version)
+
     earlier = list(gathering.past_cohorts(past, course, assignment))
+    for prefix, old in earlier:
+        say(
+            f"{prefix}  {sum(bool(s.program) for s in old)} of {counted(len(old), 'submission')} read"
+        )
     starters = gathering.starter_works(starter, course)
     pairs = []
     for name in course.exercises:
         if works := gathering.works_of(cohort, name):
             works += [w for prefix, old in earlier for w in gathering.works_of(old, name, prefix)]
             works.append(gathering.reference_work(name))
-            pairs += find_pairs(name, works, starters, [r for r in results if r.assignment == name])
+            pairs += find_pairs(
+                name, works, starters, [r for r in results if r.assignment == name], warn
+            )
     report.write_similarity(pairs, out)
     say(f"Wrote {counted(len(pairs), 'pair')} in {out / report.CSV_NAME}.")
     say(f"Open {out / report.PAGE_NAME}.")

@@ -28,7 +28,8 @@ def connect(address: str) -> Client:
             "Use a tls:// address."
         )
     # Dask logs a traceback for faults that we go on to explain.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     files = (dask.config.get(f"distributed.comm.tls.{key}") for key in ("ca-file", "client.cert"))
     if uses_tls and not all(files):
         raise SetupError(

@@ -17,10 +17,13 @@ from grader.marking.job import Fault, Job
 from grader.marking.pool import Delivery, work_through
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Memory, Toolchain, ready_toolchain
+from grader.text import listed
 
 # A longer slice spends less on containers and builds. A shorter one loses less when a worker dies.
 _SLICE_SECONDS = 20
 _PATIENCE_SECONDS = 20
+_VETTING_SECONDS = 10
+_LOOK_AGAIN_SECONDS = 0.1
 
 
 class ClusterPool:
@@ -37,6 +40,7 @@ class ClusterPool:
         self._client, self._standard, self._most_slots = client, standard, most_slots
         self._setting = Setting(standard.name, base_image)
         self._roster = Roster(client, self._setting, warn)
+        self._warn = warn
         self._stop = threading.Event()
         self._seconds_a_case: dict[Task, float] = {}
         self._last_seen_a_worker = time.monotonic()
@@ -51,12 +55,11 @@ class ClusterPool:
     def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
         if not jobs:
             return
-        self._last_seen_a_worker = time.monotonic()
         try:
-            threads = sum(self._workers().values())
+            threads = self._threads_at_the_start()
         except SandboxError as error:
             raise SetupError(f"Nothing can be run, as {error}.") from error
-        slots = min(threads, self._most_slots or threads)
+        slots = max(1, min(threads, self._most_slots or threads))
         yield from work_through(jobs, slots, 0, self._work_on, self._stop.set)
 
     def _work_on(self, task: Task, backlog: Backlog) -> None:
@@ -91,11 +94,26 @@ class ClusterPool:
         done: Slice = self._roster.result(future, addresses, self._stop)
         return done
 
+    def _threads_at_the_start(self) -> int:
+        """The first jobs would all queue on one worker if the rest had no time to be vetted."""
+        self._last_seen_a_worker = began = time.monotonic()
+        while self._roster.accepted()[1] and time.monotonic() - began < _VETTING_SECONDS:
+            time.sleep(_LOOK_AGAIN_SECONDS)
+        if pending := self._roster.accepted()[1]:
+            self._warn(f"These workers will join when they are ready: {listed(list(pending))}.")
+        self._workers()
+        return sum(threads for group in self._roster.accepted() for threads in group.values())
+
     def _workers(self) -> dict[str, int]:
-        """Waits a little for one that is starting, or being restarted."""
-        while not (workers := self._roster.accepted()):
-            is_over = time.monotonic() - self._last_seen_a_worker > _PATIENCE_SECONDS
-            if is_over or self._stop.wait(0.2):
+        """Waits for one that is being vetted, and a little for one that is being restarted."""
+        while True:
+            accepted, pending = self._roster.accepted()
+            if accepted or pending:
+                self._last_seen_a_worker = time.monotonic()
+            if accepted:
+                return accepted
+            is_over = (
+                not pending and time.monotonic() - self._last_seen_a_worker > _PATIENCE_SECONDS
+            )
+            if is_over or self._stop.wait(_LOOK_AGAIN_SECONDS):
                 raise SandboxError("the cluster has no worker that can be used")
-        self._last_seen_a_worker = time.monotonic()
-        return workers

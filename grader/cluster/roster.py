@@ -21,30 +21,29 @@ class Roster:
         self._client, self._setting, self._warn = client, setting, warn
         self._required: list[tuple[Language, Toolchain]] = []
         self._is_accepted: dict[tuple[str, str], bool] = {}
+        self._asked: dict[tuple[str, str], list[Future[Any]]] = {}
         self._lock = threading.Lock()
 
     def require(self, language: Language, toolchain: Toolchain) -> None:
         self._required.append((language, toolchain))
 
-    def accepted(self) -> dict[str, int]:
-        """The number of threads at each address. A worker is vetted when it is first seen."""
+    def accepted(self) -> tuple[dict[str, int], dict[str, int]]:
+        """The threads of the accepted workers by address, and of those still being vetted by name."""
+        accepted, pending = {}, {}
         with self._lock:
-            workers = self._workers()
-            new = {
-                address: self._questions(address)
-                for address, worker in workers.items()
-                if (address, worker["id"]) not in self._is_accepted
-            }
-            for address, questions in new.items():
-                objection = self._objection(address, questions)
-                self._is_accepted[address, workers[address]["id"]] = objection is None
-                if objection:
-                    self._warn(f"The worker {workers[address]['name']} is refused: {objection}.")
-            return {
-                address: worker["nthreads"]
-                for address, worker in workers.items()
-                if self._is_accepted[address, worker["id"]]
-            }
+            for address, worker in self._workers().items():
+                if (key := (address, worker["id"])) not in self._asked:
+                    self._asked[key] = self._questions(address)
+                if key not in self._is_accepted and all(q.done() for q in self._asked[key]):
+                    objection = self._objection(address, self._asked[key])
+                    self._is_accepted[key] = objection is None
+                    if objection:
+                        self._warn(f"The worker {worker['name']} is refused: {objection}.")
+                if key not in self._is_accepted:
+                    pending[str(worker["name"])] = worker["nthreads"]
+                elif self._is_accepted[key]:
+                    accepted[address] = worker["nthreads"]
+        return accepted, pending
 
     def result(
         self, future: Future[Any], addresses: list[str], stop: threading.Event | None = None
@@ -68,7 +67,7 @@ class Roster:
             raise SandboxError("the scheduler has gone") from error
 
     def _questions(self, address: str) -> list[Future[Any]]:
-        """Every worker is asked before any is awaited, since each may have images to build."""
+        """The answers may be slow to come, since a worker may have images to build."""
         requests = [pickle.dumps((self._setting, language)) for language, _ in self._required]
         calls: list[tuple[Any, ...]] = [(code_version,), *((toolchain_here, r) for r in requests)]
         return [self._client.submit(*call, workers=[address], pure=False) for call in calls]

@@ -17,6 +17,13 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
     result = for_student(result)
     lines = [f.message for f in result.findings if f.code != "format"]
     lines += ["Nothing could be marked."] * (result.status is Status.INVALID)
+    # This one is a public case's own doing, so it can be told while there is time to mend it.
+    if any(case.verdict is Verdict.FORMAT and not case.hidden for case in result.cases):
+        lines += [
+            f"The wrong format costs {rounded(d.percent)}% of your mark."
+            for d in result.deductions
+            if d.code == "format"
+        ]
     tests = [_test(case, hidden_visibility if case.hidden else "visible") for case in result.cases]
     tests += [
         {

@@ -5,7 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
+from grader.digest import digest
 from grader.findings import Finding
 from grader.languages.language import Language
 
@@ -116,6 +118,11 @@ class Submission:
     members: tuple[Member, ...] = ()
     time: datetime | None = None
     flagged_late: bool = False
+
+    @cached_property
+    def version(self) -> str:
+        """Changes when any file of the program does."""
+        return digest(self.program.files if self.program else {})
 
     @property
     def owner(self) -> tuple[str | None, str]:

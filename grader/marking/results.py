@@ -69,6 +69,7 @@ class SubmissionResult:
     status: Status
     score: Fraction | None
     max_score: Fraction
+    version: str = ""
     name: str | None = None
     members: tuple[Member, ...] = ()
     submitted_at: str | None = None

@@ -31,6 +31,7 @@ def score_submission(
         status=Status.INVALID,
         score=Fraction(0),
         max_score=exercise.max_score if exercise else Fraction(0),
+        version=submission.version,
         name=submission.name,
         members=submission.members,
         findings=submission.findings,

@@ -14,7 +14,7 @@ def flag_stale_overrides(
     result: SubmissionResult, submission: Submission, override: Override, store: RunStore
 ) -> SubmissionResult:
     """A new decision is taken to be about the version of the run before, which the marker saw."""
-    current = digest(submission.program.files if submission.program else {})
+    current = submission.version
     seen_name = f"seen {digest(submission.owner)}"
     seen = store.recall(seen_name) or current
     stale = []

@@ -14,6 +14,8 @@ from grader.marking import failures
 from grader.marking.job import BuildFailure, Fault, Outcome, case_limits
 from grader.sandbox.base import Limit, Run
 
+# Unfinished programs give up at once, and so all print the same.
+_FEWEST_TELLING_DIGITS = 9
 _DECIMAL = re.compile(rb"\.\d+")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
@@ -50,7 +52,8 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
     if judgement.verdict is Verdict.WRONG and judgement.complete:
         # Times differ from run to run, and punctuation is easily changed.
         words = _DECIMAL.sub(b"", run.stdout).translate(None, _PUNCTUATION)
-        return replace(judgement, wrong_output=hashlib.sha256(words).hexdigest()[:16])
+        if len(words) - len(words.translate(None, b"0123456789")) >= _FEWEST_TELLING_DIGITS:
+            return replace(judgement, wrong_output=hashlib.sha256(words).hexdigest()[:16])
     return judgement
 
 

@@ -22,6 +22,9 @@ class CodeIndex:
         self._weights = self._rarity(documents)
         for starter in starters:
             self._weights[np.isin(self._fingerprints, starter.hashes)] = 0
+        self.kept_shares = [
+            (self._weights[numbers] > 0).mean() if len(numbers) else 1 for numbers in self._own
+        ]
         self._own = [numbers[self._weights[numbers] > 0] for numbers in self._own]
 
         counted = np.concatenate(self._own)

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from copydetect.utils import filter_code, hashed_kgrams
+from copydetect.utils import hashed_kgrams
 from numpy.typing import NDArray
+from pygments.lexers import get_lexer_by_name
+from pygments.token import Comment, Name, String
 
 from grader.marking.pool import usable_cores
 
@@ -17,9 +19,9 @@ Numbers = NDArray[np.int64]
 # How many characters of filtered code must match. It is copydetect's own default.
 RUN_LENGTH = 25
 
-_MOST_CHARACTERS = 200_000
+_MOST_CHARACTERS = 1_000_000
 _WORTH_A_POOL = 20
-_DOCSTRING = re.compile(r"""(?ms)^[ \t]*+("{3}|'{3}).*?\1""")
+_BARE_STRING = re.compile(r"""(?m)^[ \t]*+(?:("{3}|'{3})(?s:.*?)\1|(["'])[^"'\n]*+\2[ \t]*+$)""")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,6 @@ class Work:
 
     @cached_property
     def text(self) -> str:
-        # The lexer drops the blank lines at each end, which would shift every place.
         files = (text.strip() + "\n" for text in self.sources.values())
         return "".join(files).strip()[:_MOST_CHARACTERS]
 
@@ -67,16 +68,19 @@ def documents_of(works: Sequence[Work]) -> list[Document]:
 
 
 def _filtered(text: str, language: str) -> tuple[str, Numbers]:
-    """The language is always given, or `.m` would be read as Objective-C."""
+    """copydetect's own filter keeps docstrings, and variables that are named like built-ins."""
     if language == "python":
-        text = _DOCSTRING.sub(lambda match: re.sub(r"(?m)^.+", _commented_out, match[0]), text)
-    code, offsets = filter_code(text, "", language)
-    characters = np.arange(len(code))
-    # Each offset says how much had been removed before the token at its place.
-    removed = np.maximum.accumulate(offsets[:, 1])
-    following = np.minimum(np.searchsorted(offsets[:, 0], characters), len(removed) - 1)
-    return code, characters + removed[following]
-
-
-def _commented_out(line: re.Match[str]) -> str:
-    return "#" * len(line[0])
+        text = _BARE_STRING.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
+    code: list[str] = []
+    places: list[int] = []
+    # The language is always given, or `.m` would be read as Objective-C.
+    for place, kind, word in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n"):
+        if kind in Comment or not (word := word.strip()):
+            continue
+        if kind in Name and not (kind in Name.Builtin and text.startswith("(", place + len(word))):
+            word = "V"
+        elif kind in String:
+            word = "" if code[-1:] == ["S"] else "S"
+        code += word
+        places += [place] * len(word)
+    return "".join(code), np.array(places, dtype=np.int64)

@@ -17,7 +17,7 @@ from grader.intake.upload import Bundle
 from grader.similarity.documents import Work
 from grader.text import decode, printable
 
-_A_YEAR = re.compile(r"(?:19|20)\d\d(?!\d)")
+_A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
 
 
 def works_of(submissions: Iterable[Submission], assignment: str, prefix: str = "") -> list[Work]:
@@ -38,10 +38,11 @@ def past_cohorts(
 ) -> Iterator[tuple[str, list[Submission]]]:
     """Each with the prefix for its ids. A folder may hold one class, or a folder for each year."""
     for folder in folders:
-        children = [
-            path for path in sorted(folder.glob("[!.]*")) if not path.name.startswith("README")
-        ]
-        is_by_year = children and all(_A_YEAR.match(path.name) for path in children)
+        children = [p for p in sorted(folder.glob("[!.]*")) if p.is_dir() or p.suffix == ".zip"]
+        is_by_year = children and all(
+            _A_YEAR.search(path.name) or any((path / name).is_dir() for name in course.exercises)
+            for path in children
+        )
         for root in children if is_by_year else [folder]:
             uploads = find_uploads(root, course.exercises, assignment).uploads
             yield (

@@ -1,18 +1,20 @@
 """Ranks the pairs of one assignment by both kinds of evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from grader.marking.results import SubmissionResult
 from grader.similarity.code_index import CodeIndex
 from grader.similarity.documents import Document, Work, documents_of
 from grader.similarity.wrong_answers import SharedAnswer, shared_wrong_answers
+from grader.text import listed
 
 LEAST_CODE = 0.3
 MOST_FOR_EACH = 20
 
+_ALMOST_NOTHING = 0.1
 _FEWEST_ANSWERS = 2
-_MOST_FROM_ANSWERS = 0.6
+_MOST_FROM_ANSWERS = 0.5
 _WEIGHT_OF_A_KNOWN_MISTAKE = 0.02
 _WEIGHT_OF_AN_ODD_ANSWER = 0.25
 
@@ -49,11 +51,18 @@ def find_pairs(
     works: Sequence[Work],
     starters: Sequence[Work],
     results: Sequence[SubmissionResult],
+    warn: Callable[[str], None],
 ) -> list[Pair]:
     """The class's own works must come first."""
     documents = documents_of(works)
     index = CodeIndex(documents, documents_of(starters))
     current = {work.id: place for place, work in enumerate(works) if work.is_current}
+    if hollow := [
+        id for id, place in current.items() if index.kept_shares[place] < _ALMOST_NOTHING
+    ]:
+        warn(
+            f"These are almost wholly starter code, or code that most share: {listed(hollow, 20)}."
+        )
     shares = {}
     for place in current.values():
         closest = sorted(index.likenesses(place, LEAST_CODE), key=lambda found: -found[1])

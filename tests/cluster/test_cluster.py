@@ -1,4 +1,5 @@
 import shutil
+import signal
 from pathlib import Path
 
 import dask
@@ -38,6 +39,18 @@ def test_marks_equal_a_local_runs_though_a_worker_is_killed(grader, sandbox, clu
     run = grader("run", "submissions", "--sandbox", sandbox.name, "--scheduler", cluster.address)
     assert (run.exit_code, victim.poll()) == (0, -9)
     assert Path("results/results.json").read_bytes() == Path("local/results.json").read_bytes()
+
+
+def test_a_frozen_worker_holds_nobody_up(grader, bubblewrap, cluster, monkeypatch):
+    monkeypatch.setattr(pool, "_VETTING_SECONDS", 1)
+    course_with({"ada/ThreeDigits.py": RIGHT_PYTHON})
+    cluster.add_worker("frozen").send_signal(signal.SIGSTOP)
+    cluster.add_worker("well")
+    run = grader("run", "submissions", "--sandbox", "bubblewrap", "--scheduler", cluster.address)
+    assert (run.exit_code, "when they are ready: frozen" in run.output.replace("well, ", "")) == (
+        0,
+        True,
+    )
 
 
 def test_a_slow_job_goes_in_slices(grader, bubblewrap, cluster, monkeypatch):

@@ -103,6 +103,7 @@ def test_the_zips_scripts_mark_a_submission(submit):
     assert submit({"ThreeDigits.py": SNOOP + RIGHT_PYTHON})["score"] == 2
     spaces = submit({"ThreeDigits.py": RIGHT_PYTHON.replace('",".join', '" ".join')})
     assert spaces["score"] == sum(test["score"] for test in spaces["tests"]) == 1.9
+    assert "costs 5%" in spaces["output"]
 
     leaky = json.dumps(
         submit({"ThreeDigits.py": "raise ValueError(open('sample.txt').read()[:3])"})

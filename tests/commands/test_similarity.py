@@ -63,6 +63,12 @@ def test_a_disguise_does_not_hide_a_copy(similar):
     assert "<b>Mine" not in page
 
 
+def test_nor_do_built_in_names_or_bare_strings(similar):
+    copy = re.sub(r"\bfringe\b", "list", re.sub(r"\bstate\b", "id", RIGHT_PYTHON))
+    copy = re.sub(r"(?m)^( +)(seen.*)", r'\1"a note"\n\1\2', copy)
+    assert similar({"ada": RIGHT_PYTHON, "bob": copy})["ada", "bob"]["shared_code"] == "1.0"
+
+
 def test_other_languages(similar):
     programs = {
         "a/ThreeDigits.m": OCTAVE,
@@ -92,6 +98,7 @@ def test_the_reference_and_past_years_are_compared(similar):
     )
     for year in ("2025", "2026"):
         write(f"past/{year}", {"old/ThreeDigits.py": RIGHT_PYTHON})
+    write("past", {"notes.txt": ""})
     pairs = similar({"ada": disguised(RIGHT_PYTHON), "bob": leaked, **others()}, "--past", "past")
     assert set(pairs) == {("ada", "past/2025/old"), ("ada", "past/2026/old"), ("bob", "reference/")}
 
@@ -100,6 +107,7 @@ def test_the_same_rare_wrong_answers_are_evidence_across_languages(grader, bubbl
     programs = {
         "ada": "print('320,110'); print('320,999')",
         "bob/ThreeDigits.c": 'int main() { puts("320,110"); puts("320,999"); }',
+        **{f"stub{n}": f"print('No solution found.', 320, sep='\\n'){';0' * n}" for n in range(2)},
         **{f"common{n}": f"x{' + x' * n} if 0 else print('320\\n320,320')" for n in range(4)},
     }
     assert similar(programs) == {}
@@ -110,3 +118,4 @@ def test_the_same_rare_wrong_answers_are_evidence_across_languages(grader, bubbl
         ("ada", "bob"): "2"
     }
     assert Path("results/results.json").read_bytes() == marks
+    assert similar({**programs, "ada": "print('mended')"}) == {}
