@@ -17,6 +17,7 @@ def init(folder: Path, seed: int) -> None:
     """Start a course in DIR: a config.yaml, the public cases, and hidden ones of its own."""
     from grader.authoring.starter import start_course
 
+    click.echo("Choosing hidden cases that catch every known mistake.", err=True)
     start_course(folder, seed)
     click.echo(
         f"Started a course in {folder}. Read its config.yaml, and put each student's work in"

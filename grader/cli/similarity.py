@@ -68,16 +68,12 @@ def similarity(
 
     versions = {submission.owner: submission.version for submission in cohort}
     if stale := [r for r in results if versions.get((r.assignment, r.id), r.version) != r.version]:
-        warn(
-            f"These have changed since, so their answers are left out: {listed([r.id for r in stale])}."
-        )
+        warn(f"These have changed, so their answers are left out: {listed([r.id for r in stale])}.")
     results = tuple(r for r in results if versions.get((r.assignment, r.id)) == r.version)
 
     earlier = list(gathering.past_cohorts(past, course, assignment))
     for prefix, old in earlier:
-        say(
-            f"{prefix}  {sum(bool(s.program) for s in old)} of {counted(len(old), 'submission')} read"
-        )
+        say(f"{prefix}  {sum(bool(s.program) for s in old)} of {len(old)} submissions read")
     starters = gathering.starter_works(starter, course)
     pairs = []
     for name in course.exercises:

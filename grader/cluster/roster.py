@@ -28,7 +28,7 @@ class Roster:
         self._required.append((language, toolchain))
 
     def accepted(self) -> tuple[dict[str, int], dict[str, int]]:
-        """The threads of the accepted workers by address, and of those still being vetted by name."""
+        """The threads of accepted workers by address, and of those being vetted by name."""
         accepted, pending = {}, {}
         with self._lock:
             for address, worker in self._workers().items():
