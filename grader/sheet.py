@@ -109,7 +109,7 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
 def _rows(text: str, separator: str) -> Iterator[Row]:
     """The csv module forgets how a cell was quoted and how its line ended."""
     cell = re.compile(
-        rf'(?:(?: *"(?:[^"]++|"")*+")?[^{separator}\r\n]*+)(?P<end>[{separator}]|\r*\n|\r|\Z)'
+        rf'(?:(?: *"(?>(?:[^"]++|"")*)")?[^{separator}\r\n]*+)(?P<end>[{separator}]|\r*\n|\r|\Z)'
     )
     raw: list[str] = []
     line = 1

@@ -11,7 +11,7 @@ FAILURE = "No solution found."
 
 States = tuple[str, ...]
 
-_CLEAN_LIST = re.compile(r"[0-9]{3}(?:,[0-9]{3})*+")
+_CLEAN_LIST = re.compile(r"[0-9]{3}(?:,[0-9]{3})*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
 _FRACTION_OR_TIME = re.compile(r"(?<![0-9.:])[0-9]+(?:\.[0-9]+(?![0-9.])|(?::[0-9]{2}){2}\S*)")

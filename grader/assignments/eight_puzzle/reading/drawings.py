@@ -12,7 +12,7 @@ _CELL = (
 )
 _GAP = r"""(?:[ ,;/|()\[\]{}'"*#=<>→←\u2500-\u257f]|-(?!1\b)|(?<= )\.(?= ))"""
 _CELLS = re.compile(_CELL)
-_RUN = re.compile(rf"{_CELL}(?:{_GAP}++{_CELL})++")
+_RUN = re.compile(rf"{_CELL}(?>(?:(?>{_GAP}+){_CELL})+)")
 _THREE = r"([0-9BbXx_*]{3})"
 _COMPACT_BOARD = re.compile(rf"(?<![\w.]){_THREE}[ /|,]{{0,2}}{_THREE}[ /|,]{{0,2}}{_THREE}(?!\w)")
 _COMPACT_ROW = re.compile(r" *+[0-9BbXx_*.-]{2,3} *")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 
 _TOKEN = re.compile(
-    r"(?:(?<![\w.])-)?\d++(?:[,_]\d{2,3}(?!\d)|[ \u202f\xa0]\d{3}(?![\d.]))*+(?:\.\d++)?"
+    r"(?:(?<![\w.])-)?\d++(?>(?:[,_]\d{2,3}(?!\d)|[ \u202f\xa0]\d{3}(?![\d.]))*)(?:\.\d++)?"
     r"(?:[eE][-+]?\d++|[kKM]\b|\+)?|[A-Z]?[a-zµ]++|[A-Z]+(?![a-z])|[:=,;.!|<>~≥≤≈]"
 )
 _WHOLE = re.compile(r"(-?\d{1,12})(?:\.0{1,2}|\.0{4,})?")
