@@ -35,7 +35,7 @@ def test_weak_cases_are_reported(grader):
     run = grader("audit")
     assert run.exit_code == 1
     assert {"ids-limit-per-pass", "limit-too-high"} < set(section(run.output, "No case catches"))
-    assert "tie-order" not in section(run.output, "No case catches")
+    assert "greedy-for-a-star" not in section(run.output, "No case catches")
     assert section(run.output, "silent,") == ["silent/D"]
     assert section(run.output, "repeat public") == ["again/B = example/B"]
     assert "idle" in section(run.output, "add nothing")[0]

@@ -166,10 +166,10 @@ class TestTheTable:
     )
     def test_a_faulty_one_costs_its_weight(self, text, code):
         judgement = judge(text, "all")
-        assert (judgement.share, codes(judgement)[-1]) == (Fraction(1, 2), code)
+        assert (judgement.share, codes(judgement)[0]) == (Fraction(1, 2), code)
 
     def test_a_difference_is_shown(self):
-        finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").findings[-1]
+        finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").findings[0]
         assert finding.detail == ("h3, number of states explored: 6 in the report, 7 in the table",)
 
     def test_one_wrong_outcome_earns_nothing(self):

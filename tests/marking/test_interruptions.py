@@ -110,7 +110,7 @@ def test_a_slow_submission_is_shared_among_idle_workers(grader, owner, monkeypat
     opened, open_session = [], DockerSandbox.open
 
     def counted(self, language, workspace, ceiling):
-        opened.extend(workspace.files)
+        opened.extend(source for source in workspace.files.values() if b"sleep" in source)
         return open_session(self, language, workspace, ceiling)
 
     monkeypatch.setattr(DockerSandbox, "open", counted)
