@@ -10,7 +10,7 @@ WEAK = """
     cases:
       - {name: example, start: 320, goal: 110, forbidden: [900, 901]}
       - {name: again, start: 320, goal: 110, forbidden: [901, 900], algorithms: B, hidden: true}
-      - {name: idle, start: 320, goal: 310, algorithms: H}
+      - {name: idle, start: 320, goal: 110, algorithms: H}
       - {name: silent, start: 320, goal: 110, forbidden: [320], algorithms: D}
 """
 
