@@ -9,6 +9,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+_AS_DOCUMENTED = {
+    "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False",
+    "DASK_DISTRIBUTED__ADMIN__TICK__INTERVAL": "1s",
+}
+
 
 def eventually(condition: Callable[[], object]) -> None:
     deadline = time.monotonic() + 120
@@ -47,7 +52,7 @@ class Cluster(contextlib.ExitStack):
         process = subprocess.Popen(
             [dask, *words, "--host=127.0.0.1", f"--protocol={self._protocol}", "--no-dashboard"],
             cwd=self._folder,
-            env={**os.environ, **variables},
+            env={**os.environ, **_AS_DOCUMENTED, **variables},
             stderr=self.enter_context((self._folder / f"{log}.log").open("w")),
         )
         self.callback(process.wait)

@@ -44,6 +44,7 @@ class ClusterPool:
         self._stop = threading.Event()
         self._seconds_a_case: dict[Task, float] = {}
         self._last_seen_a_worker = time.monotonic()
+        self._roster.greet()
 
     def toolchain(
         self, language: Language, announce: Announcer, memory: Memory | None

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
-from distributed import Client, Future
+from distributed import Client, Future, fire_and_forget
 
 from grader.cluster.worker import Setting, code_version, toolchain_here
 from grader.errors import SandboxError
@@ -23,6 +23,11 @@ class Roster:
         self._is_accepted: dict[tuple[str, str], bool] = {}
         self._asked: dict[tuple[str, str], list[Future[Any]]] = {}
         self._lock = threading.Lock()
+
+    def greet(self) -> None:
+        """Has each worker import the grader now, while we get our own toolchains ready."""
+        for address in self._workers():
+            fire_and_forget(self._client.submit(code_version, workers=[address], pure=False))
 
     def require(self, language: Language, toolchain: Toolchain) -> None:
         self._required.append((language, toolchain))
