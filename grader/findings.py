@@ -36,6 +36,10 @@ class Verdict(StrEnum):
     ERROR = "error"
 
     @property
+    def has_right_logic(self) -> bool:
+        return self in (Verdict.PASS, Verdict.FORMAT)
+
+    @property
     def meaning(self) -> str:
         return _MEANINGS[self]
 

@@ -1,18 +1,16 @@
 """A CSV file as a spreadsheet saved it. Whatever is not changed is written back byte for byte."""
 
-import codecs
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.errors import SetupError
-from grader.text import decode_with_encoding
+from grader.text import BYTE_ORDER_MARKS, decode_with_encoding
 
 _MOST_MB = 64
 _SEPARATORS = ",;\t|"
 _MOST_TITLE_ROWS = 30
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -102,7 +100,7 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
     for row in rows:
         if row.line > header.line and any(row.cells[len(header.raw) :]):
             raise SetupError(f"{path}:{row.line}: this row has more cells than the header.")
-    mark = next((mark for mark in _BYTE_ORDER_MARKS if data.startswith(mark)), b"")
+    mark = next((mark for mark in BYTE_ORDER_MARKS if data.startswith(mark)), b"")
     return Sheet(path, rows, header, separator, encoding, mark)
 
 

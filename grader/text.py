@@ -1,11 +1,14 @@
 """Text that comes from people and from their programs."""
 
+import codecs
 import difflib
 import logging
 import re
 from collections.abc import Iterable
 
 from bs4.dammit import UnicodeDammit
+
+BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 # It warns of lost characters when it is given an empty file.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)

@@ -18,7 +18,6 @@ from grader.sandbox.base import Sandbox, Session
 
 NAME = "hunted"
 
-_SOUND = (Verdict.PASS, Verdict.FORMAT)
 # After the first failure, these make the diagnosis surer, and may shrink further.
 _MORE_PUZZLES = 25
 _EASY_TO_TRACE = 10
@@ -110,7 +109,7 @@ class _Hunter:
         run = self._session.run(command_for(self._program, case, self._exercise))
         judgement = decide(run, case, self._program, self._exercise, self._course)
         self._judged.append((case, judgement))
-        return None if judgement.verdict in _SOUND else Quarry(fields, case, judgement)
+        return None if judgement.verdict.has_right_logic else Quarry(fields, case, judgement)
 
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline

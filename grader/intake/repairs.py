@@ -1,6 +1,5 @@
 """Puts right, in our copy, what would stop a program from building as it did at home."""
 
-import codecs
 import posixpath
 import re
 import sys
@@ -10,9 +9,8 @@ from grader.findings import Finding
 from grader.intake import java
 from grader.intake.submission import Files, Slip, source_texts
 from grader.languages.language import Language
-from grader.text import decode, excerpt, listed
+from grader.text import BYTE_ORDER_MARKS, decode, excerpt, listed
 
-_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _TEXT_SLIPS = {
     Slip.BYTE_ORDER_MARK: "A byte-order mark was taken off",
     Slip.CRLF: "Line ends were changed to Unix ones in",
@@ -26,7 +24,7 @@ def normalise_text(files: Files, language: Language) -> list[Finding]:
     for path in language.code_among(files):
         contents = files[path]
         text = decode(contents)
-        if contents.startswith(_BYTE_ORDER_MARKS):
+        if contents.startswith(BYTE_ORDER_MARKS):
             affected[Slip.BYTE_ORDER_MARK].append(path)
         elif language.declared_encoding and re.match(language.declared_encoding, text[:500]):
             continue

@@ -40,7 +40,7 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
         limits = case_limits(case, exercise, program.language)
         return _nothing(*failures.limit_passed(run.limit, limits))
     judgement = case.key.judge(run.stdout, exercise.weights)
-    if judgement.verdict in (Verdict.PASS, Verdict.FORMAT):
+    if judgement.verdict.has_right_logic:
         return judgement
     if failures.ran_out_of_memory(run, program):
         return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))

@@ -10,7 +10,6 @@ from grader.marking.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
 from grader.reports.causes import causes_of
 from grader.text import counted
 
-_SOUND = (Verdict.PASS, Verdict.FORMAT)
 _WORTH_A_LOOK = (PAST_CUT_OFF, FLAG_OVERRULED)
 _ALMOST_EVERYONE = 0.8
 _FEWEST_STUDENTS = 4
@@ -39,8 +38,8 @@ def concerns(result: SubmissionResult) -> list[Concern]:
 
 def failed_by_almost_everyone(results: Sequence[SubmissionResult]) -> list[tuple[str, int, int]]:
     """Each such case, how many failed it, and of how many. It may be the case that is at fault."""
-    working = [r for r in results if any(case.verdict in _SOUND for case in r.cases)]
-    failures = Counter(c.id for r in working for c in r.cases if c.verdict not in _SOUND)
+    working = [r for r in results if any(case.verdict.has_right_logic for case in r.cases)]
+    failures = Counter(c.id for r in working for c in r.cases if not c.verdict.has_right_logic)
     return [
         (id, number, len(working))
         for id, number in failures.most_common()

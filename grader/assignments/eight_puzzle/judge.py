@@ -10,7 +10,7 @@ from grader.assignments.eight_puzzle.causes import causes
 from grader.assignments.eight_puzzle.checks import Check, Examination
 from grader.assignments.eight_puzzle.picture import boards_of
 from grader.assignments.eight_puzzle.puzzle import Puzzle
-from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.facts import RESULTS, Field
 from grader.assignments.eight_puzzle.reading.output import read_output
 from grader.assignments.eight_puzzle.table_check import check_table
 from grader.findings import Finding, Verdict
@@ -19,7 +19,6 @@ TABLE = "table"
 
 _NOTHING = Fraction(0)
 _WORST_FIRST = (Verdict.REVIEW, Verdict.WRONG, Verdict.PASS)
-_RESULTS = {Field.OUTCOME, Field.COUNT, Field.COST}
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class EightPuzzleKey:
             name: Examination(self.puzzle, name, report)
             for name in ((self.strategy,) if alone else HEURISTICS)
             if (report := output.report_on(name, alone=alone))
-            and _RESULTS & {*report.stated, *report.unclear}
+            and RESULTS & {*report.stated, *report.unclear}
         }
         if alone:
             return _judge_report(exams.get(self.strategy), weights)

@@ -127,7 +127,7 @@ def _suspects(
                 if symptom.matches(path, expanded):
                     suspect.exact.add(index)
     for index, (case, judgement) in enumerate(judged):
-        is_right = judgement.verdict in (Verdict.PASS, Verdict.FORMAT)
+        is_right = judgement.verdict.has_right_logic
         if isinstance(case.key, ThreeDigitsKey) and (is_right or index in wrong):
             for symptom in case.key.symptoms:
                 shows_sooner = is_right or symptom.differs_at < wrong[index].differs_at

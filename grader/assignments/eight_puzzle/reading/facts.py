@@ -24,6 +24,10 @@ class Field(StrEnum):
     TIME = "time"
 
 
+RESULTS = {Field.OUTCOME, Field.COUNT, Field.COST}
+"""Without one of these, there is no report."""
+
+
 class Strength(IntEnum):
     """Of the facts about one field, only the strongest count."""
 

@@ -4,9 +4,8 @@ import bisect
 import itertools
 from collections.abc import Sequence
 
-from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
+from grader.assignments.eight_puzzle.reading.facts import RESULTS, Fact, Field, Strength
 
-_RESULTS = {Field.OUTCOME, Field.COUNT, Field.COST}
 _ECHOES = (Field.START, Field.GOAL)
 
 
@@ -45,7 +44,7 @@ def _headings(facts: list[Fact]) -> list[tuple[int, str]]:
         for (at, fact), end in zip(named, [*places[1:], None], strict=False)
         if end is None
         or any(
-            later.field in _RESULTS and later.strength > Strength.FAINT for later in facts[at:end]
+            later.field in RESULTS and later.strength > Strength.FAINT for later in facts[at:end]
         )
     ]
 
