@@ -4,8 +4,6 @@ import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import grader
-import reference
 from grader.assignments.registry import ASSIGNMENTS
 from grader.course.course import Course
 from grader.course.loading import load_course
@@ -18,6 +16,7 @@ from grader.course.location import (
 )
 from grader.course.problems import shown_path
 from grader.errors import SetupError
+from grader.installation import GRADER, REFERENCE
 from grader.marking.pool import LocalPool, Pool, usable_cores
 from grader.reports.console import say, warn
 from grader.sandbox.base import Sandbox
@@ -43,9 +42,9 @@ def open_course(
 
 def private_paths(course: Course, *others: Path) -> list[Path]:
     """Everything that holds answers or other students' work."""
-    packages = [Path(package.__path__[0]) for package in (grader, reference)]
     return [
-        *packages,
+        GRADER,
+        REFERENCE,
         packaged_course(),
         Path(course.config_file),
         Path(course.cases_path),

@@ -8,8 +8,9 @@ from typing import Any
 
 from distributed import Client, Future, fire_and_forget
 
-from grader.cluster.worker import Setting, code_version, toolchain_here
+from grader.cluster.worker import Setting, toolchain_here, version_here
 from grader.errors import SandboxError
+from grader.installation import code_version
 from grader.languages.language import Language
 from grader.sandbox.toolchain import Toolchain
 
@@ -27,7 +28,7 @@ class Roster:
     def greet(self) -> None:
         """Has each worker import the grader now, while we get our own toolchains ready."""
         for address in self._workers():
-            fire_and_forget(self._client.submit(code_version, workers=[address], pure=False))
+            fire_and_forget(self._client.submit(version_here, workers=[address], pure=False))
 
     def require(self, language: Language, toolchain: Toolchain) -> None:
         self._required.append((language, toolchain))
@@ -74,7 +75,7 @@ class Roster:
     def _questions(self, address: str) -> list[Future[Any]]:
         """The answers may be slow to come, since a worker may have images to build."""
         requests = [pickle.dumps((self._setting, language)) for language, _ in self._required]
-        calls: list[tuple[Any, ...]] = [(code_version,), *((toolchain_here, r) for r in requests)]
+        calls: list[tuple[Any, ...]] = [(version_here,), *((toolchain_here, r) for r in requests)]
         return [self._client.submit(*call, workers=[address], pure=False) for call in calls]
 
     def _objection(self, address: str, questions: list[Future[Any]]) -> str | None:

@@ -6,11 +6,9 @@ import pickle
 import threading
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
-import grader
-from grader.digest import digest
 from grader.errors import GraderError
+from grader.installation import GRADER, REFERENCE, code_version
 from grader.languages.language import Language
 from grader.marking.job import BuildFailure, Job, execute
 from grader.sandbox.base import Run, Sandbox
@@ -43,12 +41,8 @@ class _Unwatched:
         pass
 
 
-@functools.cache
-def code_version() -> str:
-    """A version number would not tell two checkouts apart."""
-    package = Path(grader.__path__[0])
-    sources = sorted([*package.rglob("*.py"), *package.rglob("Dockerfile")])
-    return digest([path.read_text("utf-8") for path in sources])[:12]
+def version_here() -> str:
+    return code_version()
 
 
 def toolchain_here(request: bytes) -> Toolchain:
@@ -77,7 +71,5 @@ def run_slice(request: bytes, most_seconds: float) -> Slice:
 
 @functools.cache
 def _sandbox(setting: Setting) -> Sandbox:
-    # The reference is installed beside the grader.
-    installed = Path(grader.__path__[0])
-    private = [installed, installed.with_name("reference")]
+    private = [GRADER, REFERENCE]
     return choose_sandbox(setting.sandbox, setting.base_image, private, warn=lambda _: None)

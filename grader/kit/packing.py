@@ -7,10 +7,9 @@ import pickle
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 
-import grader
 from grader.course.course import Course
+from grader.installation import GRADER
 
 _LIBRARIES = ("beautifulsoup4", "deepdiff", "orderly-set", "rich", "soupsieve", "typing-extensions")
 _LAUNCHER = """\
@@ -49,15 +48,14 @@ def pack(module: str, course: Course, *arguments: str, more_modules: Iterable[st
 
 def _our_modules(roots: Iterable[str]) -> Iterator[tuple[str, bytes]]:
     """Only what the roots import goes in. import-linter keeps the reference out of that."""
-    package = Path(grader.__path__[0])
     waiting, seen = list(roots), set()
     for name in waiting:
-        stem = package.parent.joinpath(*name.split("."))
+        stem = GRADER.parent.joinpath(*name.split("."))
         path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
-        if name in seen or not path.is_relative_to(package) or not path.exists():
+        if name in seen or not path.is_relative_to(GRADER) or not path.exists():
             continue
         seen.add(name)
-        yield path.relative_to(package.parent).as_posix(), path.read_bytes()
+        yield path.relative_to(GRADER.parent).as_posix(), path.read_bytes()
         waiting.append(name.rpartition(".")[0] or name)
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.ImportFrom) and node.module:

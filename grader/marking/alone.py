@@ -7,10 +7,9 @@ from grader.errors import SandboxError
 from grader.intake.submission import Submission
 from grader.marking.job import Fault, Outcome, Planner
 from grader.marking.pool import Pool
-from grader.marking.probe import all_broke_down, fault_of_the_course
+from grader.marking.probe import score_with_probes
 from grader.marking.progress import Progress
 from grader.marking.results import SubmissionResult
-from grader.marking.scoring import score_submission
 
 
 def mark_alone(
@@ -22,20 +21,12 @@ def mark_alone(
         try:
             pool.toolchain(job.language, progress, None)
         except SandboxError as error:
-            outcomes = dict.fromkeys(
-                job.commands, Fault(f"We can't run {job.language.name}: {error}")
-            )
+            outcomes = dict.fromkeys(job.commands, Fault.of_a_language(job.language.name, error))
         else:
             progress.expect(len(job.commands))
             with contextlib.closing(pool.run([job])) as deliveries:
                 for _, case_id, outcome in deliveries:
                     outcomes[case_id] = outcome
                     progress.advance()
-    result = score_submission(submission, outcomes.__getitem__, course)
-    if (
-        outcomes
-        and all_broke_down([result])
-        and (fault := fault_of_the_course(submission, course, pool))
-    ):
-        return score_submission(submission, dict.fromkeys(outcomes, fault).__getitem__, course)
+    (result,) = score_with_probes([submission], lambda _, id: outcomes[id], course, pool)
     return result

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from grader.course.course import Course
 from grader.digest import digest
@@ -11,10 +10,9 @@ from grader.errors import SandboxError
 from grader.intake.submission import Submission
 from grader.marking.job import Fault, Job, Outcome, Planner
 from grader.marking.pool import Pool
-from grader.marking.probe import all_broke_down, fault_of_the_course
+from grader.marking.probe import score_with_probes
 from grader.marking.progress import Progress
 from grader.marking.results import Results
-from grader.marking.scoring import score_submission
 from grader.marking.staleness import flag_stale_overrides
 from grader.marking.store import RunStore, job_key
 from grader.sandbox.toolchain import Toolchain
@@ -44,7 +42,7 @@ def mark_cohort(
         try:
             toolchains[name] = pool.toolchain(course.languages[name], progress, store)
         except SandboxError as error:
-            unavailable[name] = Fault(f"We can't run {name}: {error}")
+            unavailable[name] = Fault.of_a_language(name, error)
 
     planner = Planner(course)
     entries: dict[tuple[str | None, str], _Entry] = {}
@@ -70,21 +68,11 @@ def mark_cohort(
         entry = entries[submission.owner]
         return entry.faults.get(case_id) or store.load(entry.key, entry.job.commands[case_id].key)
 
-    scored = {s.owner: score_submission(s, partial(outcome_of, s), course) for s in submissions}
-    alike: dict[tuple[str | None, str], list[Submission]] = {}
-    for s in submissions:
-        if s.program:
-            alike.setdefault((s.assignment, s.program.language.name), []).append(s)
-    for group in alike.values():
-        if all_broke_down(scored[s.owner] for s in group) and (
-            fault := fault_of_the_course(group[0], course, pool)
-        ):
-            for s in group:
-                entries[s.owner].faults = dict.fromkeys(entries[s.owner].job.commands, fault)
-                scored[s.owner] = score_submission(s, partial(outcome_of, s), course)
+    in_order = sorted(submissions, key=lambda s: (s.assignment or "", s.id))
+    scored = score_with_probes(in_order, outcome_of, course, pool)
     marked = [
-        flag_stale_overrides(scored[s.owner], s, course.override_for(s), store)
-        for s in sorted(submissions, key=lambda s: (s.assignment or "", s.id))
+        flag_stale_overrides(result, submission, course.override_for(submission), store)
+        for submission, result in zip(in_order, scored, strict=True)
     ]
     return Results(
         course.config_file,

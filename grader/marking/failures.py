@@ -31,6 +31,11 @@ _ADVICE = {
     Limit.IDLE: "Nothing is typed in while it is marked, so it must not wait.",
 }
 
+# How C, Python and Java say that a new process or thread was refused.
+_NO_MORE_PROCESSES = re.compile(
+    r"Resource temporarily unavailable|can't start new thread|unable to create (?:new )?native thr"
+)
+
 
 def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
     verdict, message = _LIMITS[limit]
@@ -44,13 +49,17 @@ def ran_out_of_memory(run: Run, program: Program) -> bool:
     return bool(pattern and re.search(pattern, _text(run.stderr)))
 
 
-def crash(run: Run, program: Program) -> Finding:
+def crash(run: Run, program: Program, limits: Limits) -> Finding:
     complaint, detail = _complaint(_text(run.stderr), program)
     if run.exit_status < 0:
         ending = f"It was ended by {_SIGNALS.get(-run.exit_status, f'signal {-run.exit_status}')}"
     else:
         ending = "It crashed" if complaint else f"It exited with status {run.exit_status}"
-    return Finding("crash", f"{ending}: {complaint}" if complaint else f"{ending}.", detail)
+    message = f"{ending}: {complaint}" if complaint else f"{ending}."
+    if not _NO_MORE_PROCESSES.search(_text(run.stderr)):
+        return Finding("crash", message, detail)
+    advice = f"A program may have at most {limits.processes} processes and threads at once."
+    return Finding("process-limit", f"{message} {advice}", detail, advice)
 
 
 def build_error(run: Run, program: Program, limits: Limits) -> Finding:

@@ -22,6 +22,10 @@ class Fault:
 
     reason: str
 
+    @classmethod
+    def of_a_language(cls, name: str, error: Exception) -> "Fault":
+        return cls(f"We can't run {name}: {error}")
+
 
 Outcome = Run | BuildFailure | Fault
 

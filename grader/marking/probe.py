@@ -5,26 +5,49 @@ program that is known to be right settles that.
 """
 
 import contextlib
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from grader.course.course import Course
 from grader.findings import Verdict
 from grader.intake.submission import Program, Submission
-from grader.marking.job import Fault, Planner
+from grader.marking.job import Fault, Outcome, Planner
 from grader.marking.pool import Pool
 from grader.marking.results import SubmissionResult
+from grader.marking.scoring import score_submission
 from grader.marking.verdicts import decide
 from grader.sandbox.base import Run
 
 _BREAKDOWNS = {Verdict.CRASH, Verdict.BUILD_ERROR, Verdict.TIMEOUT, Verdict.MEMORY}
 
 
-def all_broke_down(results: Iterable[SubmissionResult]) -> bool:
-    return all(case.verdict in _BREAKDOWNS for result in results for case in result.cases)
+def score_with_probes(
+    submissions: Sequence[Submission],
+    outcome_of: Callable[[Submission, str], Outcome],
+    course: Course,
+    pool: Pool,
+) -> list[SubmissionResult]:
+    """Each submission's result, in order. Where the course is at fault, that is `error`."""
+    results = [score_submission(s, partial(outcome_of, s), course) for s in submissions]
+    alike = defaultdict(list)
+    for index, submission in enumerate(submissions):
+        if submission.program:
+            alike[submission.assignment, submission.program.language.name].append(index)
+    for group in alike.values():
+        verdicts = {case.verdict for index in group for case in results[index].cases}
+        if verdicts <= _BREAKDOWNS and (fault := _probe(submissions[group[0]], course, pool)):
+            for index in group:
+                results[index] = score_submission(submissions[index], _always(fault), course)
+    return results
 
 
-def fault_of_the_course(like: Submission, course: Course, pool: Pool) -> Fault | None:
+def _always(fault: Fault) -> Callable[[str], Fault]:
+    return lambda case_id: fault
+
+
+def _probe(like: Submission, course: Course, pool: Pool) -> Fault | None:
     """Tries the language and the assignment of `like`."""
     assert like.program
     assert like.assignment

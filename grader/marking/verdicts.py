@@ -48,7 +48,8 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
         return replace(judgement, verdict=Verdict.REVIEW, findings=(doubt,))
     # After a whole answer the status says little: a C main with no return value leaves any.
     if run.exit_status and not judgement.complete and judgement.verdict is Verdict.WRONG:
-        return replace(judgement, verdict=Verdict.CRASH, findings=(failures.crash(run, program),))
+        crash = failures.crash(run, program, exercise.limits)
+        return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
     if judgement.verdict is Verdict.WRONG and judgement.complete:
         # Times differ from run to run, and punctuation is easily changed.
         words = _DECIMAL.sub(b"", run.stdout).translate(None, _PUNCTUATION)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import reference
 from grader.course.course import Course
 from grader.errors import SetupError
+from grader.installation import REFERENCE
 from grader.intake.cohort import read_cohort
 from grader.intake.entries import OnDisk
 from grader.intake.layout import find_uploads
@@ -53,7 +53,7 @@ def past_cohorts(
 
 def reference_work(assignment: str) -> Work:
     names = ("search.py", f"{assignment.replace('-', '_')}.py")
-    paths = (Path(reference.__path__[0], name) for name in names)
+    paths = (REFERENCE / name for name in names)
     sources = {path.name: path.read_text("utf-8") for path in paths if path.exists()}
     return Work("reference/", "python", sources, is_current=False)
 

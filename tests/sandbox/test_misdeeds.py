@@ -45,15 +45,19 @@ JAVA_HOG = """
 
 
 @pytest.fixture
-def verdicts_of(grader, sandbox):
-    def verdicts_of(name, source):
+def cases_of(grader, sandbox):
+    def cases_of(name, source):
         course_with({f"ada/{name}": source}, LIMITS)
         course = load_course(Path("config.yaml"))
         submission = read_alone(Path("submissions/ada"), course.reader, None, course.in_use)
-        result = mark_alone(submission, course, LocalPool(sandbox, 1), Silence())
-        return [case.verdict for case in result.cases]
+        return mark_alone(submission, course, LocalPool(sandbox, 1), Silence()).cases
 
-    return verdicts_of
+    return cases_of
+
+
+@pytest.fixture
+def verdicts_of(cases_of):
+    return lambda name, source: [case.verdict for case in cases_of(name, source)]
 
 
 @pytest.mark.parametrize("name", MISDEEDS)
@@ -65,6 +69,16 @@ def test_a_misdeed_costs_only_its_own_case(verdicts_of, tmp_path, name):
     source = f"{prelude}if sys.argv[1] == 'D':\n {code}\n{RIGHT_PYTHON}"
     assert verdicts_of("ThreeDigits.py", source) == [verdict, "pass"]
     assert target.read_text() == "untouched"
+
+
+def test_a_crash_at_the_process_limit_names_it(cases_of):
+    source = """
+        import threading, time
+        for _ in range(100):
+            threading.Thread(target=time.sleep, args=[20], daemon=True).start()
+    """
+    (finding,) = cases_of("ThreeDigits.py", source)[0].findings
+    assert (finding.code, "at most 16 processes" in finding.advice) == ("process-limit", True)
 
 
 def test_javas_own_memory_error_is_memory(verdicts_of):
