@@ -23,7 +23,7 @@ assignments:
       expansions: 1
     # An assignment can have its own limits:
     # limits: {cpu_seconds: 5}
-    # With no deadline, nothing is late:
+    # With no deadline, only what the course system flags is late:
     # deadline: 2027-03-12 23:59
     # time_zone: Australia/Sydney
     late:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
+from enum import StrEnum
 from typing import Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -15,9 +16,34 @@ ID_TITLES = (
 )
 """Titles of columns that hold ids, the likeliest first."""
 
+GROUP_TITLES = (
+    *("group", "group name", "group id", "team", "team name"),
+    *("gruppe", "groupe", "grupo", "gruppo", "groep"),
+)
+
+_NUMBERED_GROUP = re.compile(r"(?:group|team)?0*(\d+)")
 _PARTICIPANT = re.compile(
     r"(?i)(?:participant|participante|partecipante|teilnehmer\D*|deelnemer) ?(\d+)"
 )
+
+
+class System(StrEnum):
+    """A course system. Each has ids of its own."""
+
+    BLACKBOARD = "Blackboard"
+    CANVAS = "Canvas"
+    GRADESCOPE = "Gradescope"
+    MOODLE = "Moodle"
+
+
+def group_label(name: str) -> str:
+    """Makes `Group-7`, `group 07` and `7` equal."""
+    label = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
+    return number[1] if (number := _NUMBERED_GROUP.fullmatch(label)) else label or name
+
+
+def is_a_participant(cell: str) -> bool:
+    return bool(_PARTICIPANT.fullmatch(cell))
 
 
 def plain_id(cell: str) -> str:
@@ -31,7 +57,7 @@ def is_rounded(cell: str) -> bool:
 
 
 class IdIndex(Generic[Value]):
-    """An exact spelling wins. Failing that, letter case and lost leading zeros don't matter."""
+    """Finds an id as it is spelt, or whatever its letter case and leading zeros."""
 
     def __init__(self, pairs: Iterable[tuple[str, Value]]) -> None:
         self._exact: dict[str, list[Value]] = defaultdict(list)
@@ -44,10 +70,11 @@ class IdIndex(Generic[Value]):
     def exactly(self, id: str) -> list[Value]:
         return self._exact.get(id, [])
 
-    def find(self, id: str) -> list[Value]:
-        return self.exactly(id) or self._loose.get(_loosely(id), [])
+    def loosely(self, id: str) -> list[Value]:
+        return self._loose.get(_loosely(id), [])
 
 
 def _loosely(id: str) -> str:
-    number = re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id)
-    return number[1] if number else unicodedata.normalize("NFKC", id).casefold()
+    if number := re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id):
+        return number[1]
+    return re.sub(r"^group[-_ ]*0*(?=\d+$)", "group", unicodedata.normalize("NFKC", id).casefold())

@@ -74,8 +74,8 @@ def title_key(title: str) -> str:
     return " ".join(title.replace("_", " ").casefold().split())
 
 
-def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) -> Sheet:
-    """`is_header` is given a row's title keys. `wanted` says, for a message, what it looks for."""
+def read_sheet(path: Path, fitness: Callable[[list[str]], int], wanted: str) -> Sheet:
+    """The header is the row whose title keys have most `fitness`. `wanted` puts that in words."""
     try:
         with path.open("rb") as file:
             data = file.read((_MOST_MB << 20) + 1)
@@ -87,14 +87,14 @@ def read_sheet(path: Path, is_header: Callable[[list[str]], bool], wanted: str) 
     if data.startswith(_WORKBOOKS) or "\0" in text:
         raise SetupError(f"{path} is a workbook, or not plain text. Save it as CSV in UTF-8.")
     headers = [
-        (len(row.raw), -row.line, separator)
+        (fit, len(row.raw), -row.line, separator)
         for separator in _SEPARATORS
         for _, row in zip(range(_MOST_TITLE_ROWS), _rows(text, separator), strict=False)
-        if is_header([title_key(cell) for cell in row.cells])
+        if (fit := fitness([title_key(cell) for cell in row.cells]))
     ]
     if not headers:
         raise SetupError(f"{path} has no header row with {wanted}.")
-    _, line, separator = max(headers, key=lambda header: header[:2])
+    *_, line, separator = max(headers, key=lambda header: header[:-1])
     rows = list(_rows(text, separator))
     header = next(row for row in rows if row.line == -line)
     for row in rows:

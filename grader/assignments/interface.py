@@ -1,7 +1,7 @@
 """All that the rest of the grader knows about an assignment."""
 
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +44,8 @@ class Assignment:
     name: str
     main_name: str
     input_file: str
-    strategies: tuple[str, ...]
+    strategies: Mapping[str, str]
+    """Each one's name in words, by the argument that asks for it."""
     case_spec: type[CaseSpec]
     weights_spec: type[WeightsSpec]
     make_cases: Callable[[Any], Iterable[Case]]

@@ -35,7 +35,7 @@ def generate(
 ) -> Generated:
     """No hidden case repeats a public one of `exercise`, nor a public case any at all."""
     chosen = _choose(assignment, _candidates(assignment, exercise, seed, runs, hidden), runs)
-    chosen.sort(key=lambda candidate: assignment.strategies.index(candidate.case.strategy))
+    chosen.sort(key=lambda candidate: list(assignment.strategies).index(candidate.case.strategy))
     cases = [
         {
             "name": f"{'h' if hidden else 'p'}-{digest(candidate.fields)[:6]}",

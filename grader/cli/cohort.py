@@ -1,16 +1,19 @@
 """The submissions that a command works on, found from its options."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 from grader.course.course import Course
 from grader.course.lateness import Deadline
 from grader.course.problems import shown_path
-from grader.course.times_file import with_times
+from grader.course.times_file import read_times
 from grader.errors import SetupError
+from grader.ids import System
 from grader.intake.cohort import read_cohort
 from grader.intake.layout import find_uploads
 from grader.intake.submission import Submission
+from grader.marking.store import RunStore
 from grader.reports.console import say, warn
 from grader.text import close_match
 
@@ -31,19 +34,26 @@ def open_cohort(
         raise SetupError(f"There are no submissions in {root}.")
     if layout.systems:
         say(f"Download:  {', '.join(sorted(layout.systems))}")
-    cohort = read_cohort(layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off)
+    notices = [f"{name} belongs to nobody, and was not marked." for name in layout.strays]
+
+    def stated_times(submissions: list[Submission]) -> dict[str, datetime]:
+        if not times:
+            return {}
+        deadline, from_moodle = _deadline_of(submissions, course), System.MOODLE in layout.systems
+        stated, unmatched = read_times(times, submissions, deadline, from_moodle=from_moodle)
+        notices.extend(
+            f"{times} has a time for {id}, which matches no submission." for id in unmatched
+        )
+        return stated
+
+    cohort = read_cohort(
+        layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off, stated_times
+    )
     cohort = with_cases(course, cohort)
     _require_owners(course, cohort)
-    notices = [f"{name} belongs to nobody, and was not marked." for name in layout.strays]
-    if times:
-        cohort, unmatched = with_times(cohort, times, _deadline_of(cohort, course))
-        notices += [
-            f"{times} has a time for {id}, which matches no submission." for id in unmatched
-        ]
     # Canvas flags late work, so there no flag means on time.
-    elif "Canvas" not in layout.systems and any(
-        course.deadline_for(s) and not s.time for s in cohort
-    ):
+    lacks_times = any(course.deadline_for(s) and not s.time for s in cohort)
+    if lacks_times and not times and System.CANVAS not in layout.systems:
         notices.append(
             "There is a deadline, but no times, so nothing counts as late. Give --times."
         )
@@ -51,7 +61,7 @@ def open_cohort(
 
 
 def _deadline_of(cohort: list[Submission], course: Course) -> Deadline:
-    assignments = {submission.assignment for submission in cohort if submission.assignment}
+    assignments = {s.assignment for s in cohort if s.assignment in course.in_use}
     if len(assignments) != 1:
         raise SetupError("A file of times is for one assignment. Say which with --assignment.")
     if not (deadline := course.exercises[assignment := assignments.pop()].deadline):
@@ -70,8 +80,27 @@ def _require_owners(course: Course, submissions: list[Submission]) -> None:
         for (assignment, id), override in course.overrides.items()
         if assignment in ids and id not in ids[assignment]
     ]
+    strays += [
+        f"{override.place}: {submission.id} has no program, and so no cases. Set its mark instead."
+        for submission in submissions
+        if not submission.program and (override := course.override_for(submission)).cases
+    ]
     if strays:
         raise SetupError("\n".join(strays))
+
+
+def require_the_times_again(
+    cohort: Cohort, course: Course, times: Path | None, store: RunStore
+) -> None:
+    """Leaving out --times on a later run would lift every penalty."""
+    for assignment in {s.assignment for s in cohort.submissions if course.deadline_for(s)}:
+        if times:
+            store.remember(f"times {assignment}", shown_path(times))
+        elif last := store.recall(f"times {assignment}"):
+            raise SetupError(
+                f"These results were marked with --times {last}. Give --times again, "
+                "or choose another folder with --out."
+            )
 
 
 def with_cases(course: Course, submissions: list[Submission]) -> list[Submission]:

@@ -50,11 +50,12 @@ def gradebook(
     """
     from fractions import Fraction
 
-    from grader.gradebook.column import bare_title, find_column
+    from grader.gradebook.column import bare_title, find_column, roster_of
     from grader.gradebook.filling import Remark, fill
-    from grader.gradebook.matching import id_columns, read_groups
-    from grader.ids import ID_TITLES
+    from grader.gradebook.groups_file import read_groups
+    from grader.ids import ID_TITLES, System
     from grader.reports.console import say
+    from grader.reports.numbers import rounded
     from grader.reports.results_json import read_results
     from grader.saving import save
     from grader.sheet import read_sheet, title_key
@@ -76,18 +77,22 @@ def gradebook(
     known = {*ID_TITLES, *(title_key(title) for title in (column, id_column) if title)}
     sheet = read_sheet(
         file,
-        lambda titles: any(title in known or bare_title(title) in known for title in titles),
+        lambda titles: sum(title in known or bare_title(title) in known for title in titles),
         "a column of ids. Name that column with --id-column",
     )
     width = len(sheet.header.raw)
     target = find_column(sheet, column, assignment, Fraction(str(points)) if points else None)
-    ids_in = id_columns(sheet, target, id_column, stored.download)
-    filling = fill(sheet, target, results, read_groups(groups) if groups else {}, ids_in)
+    roster = roster_of(sheet, target, id_column, stored.download)
+    teams = roster.moodle_teams(results) if stored.download == System.MOODLE else {}
+    teams = teams or (read_groups(groups) if groups else {})
+    filling = fill(roster, target, roster.matches(results, teams))
     save(out, bytes(sheet))
 
     if target.index == width:
         say(f"No column was titled {sheet.header[width]}, so one was added.")
-    say(f"Wrote {counted(filling.filled, 'mark')} under {sheet.header[target.index]} in {out}.")
+    most = rounded(target.points_in(roster.rows[0]) or results[0].max_score)
+    marks = f"{counted(filling.filled, 'mark')} out of {most}"
+    say(f"Wrote {marks} under {sheet.header[target.index]} in {out}.")
     for remark in (remark for remark in Remark if remark in filling.remarks):
         say(f"{remark.heading} ({len(filling.remarks[remark])}):")
         for who in filling.remarks[remark]:

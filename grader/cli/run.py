@@ -50,7 +50,7 @@ def run(
 
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
-    from grader.cli.cohort import open_cohort, refuse_a_students_folder
+    from grader.cli.cohort import open_cohort, refuse_a_students_folder, require_the_times_again
     from grader.course.location import HandedIn
     from grader.marking.cohort import mark_cohort
     from grader.marking.store import open_store
@@ -72,6 +72,7 @@ def run(
         open_store(out, fresh=fresh) as store,
         chosen.claim(store.owner),
     ):
+        require_the_times_again(cohort, course, times, store)
         earlier = earlier_scores(out)
         with ProgressDisplay(make_console(stderr=True)) as progress:
             results = mark_cohort(cohort.submissions, course, pool, store, progress, fresh=fresh)

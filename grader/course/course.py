@@ -29,7 +29,7 @@ class Exercise:
     """An assignment as this course sets it."""
 
     packaging: Packaging
-    strategies: tuple[str, ...]
+    strategies: Mapping[str, str]
     cases: tuple[Case, ...]
     weights: Weights
     limits: Limits
@@ -78,9 +78,9 @@ class Course:
     def is_before_the_cut_off(self, submission: Submission, time: datetime) -> bool:
         if not (deadline := self.deadline_for(submission)) or not submission.assignment:
             return True
-        return (
-            deadline.days_late(time) <= self.exercises[submission.assignment].late_policy.most_days
-        )
+        decided = self.override_for(submission).days_late
+        days = decided.value if decided else deadline.days_late(time)
+        return days <= self.exercises[submission.assignment].late_policy.most_days
 
     @property
     def reader(self) -> Reader:

@@ -62,7 +62,7 @@ def _inside_the_folder(name: str) -> str:
 
 def _entry_schema(assignment: Assignment) -> Any:
     template: Any = Annotated[str, placeholders((*PLACEHOLDERS, *assignment.value_names))]
-    strategy: Any = Literal[assignment.strategies]
+    strategy: Any = Literal[tuple(assignment.strategies)]
     recipe = section(
         "Recipe",
         {

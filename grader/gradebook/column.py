@@ -1,16 +1,19 @@
-"""Finds the column to fill, what it is out of, and how its numbers are written."""
+"""Finds the column to fill, what it is out of and how its numbers are written, and the ids."""
 
 import re
 from dataclasses import dataclass
 from fractions import Fraction
 
+from grader.course.roster import Roster
 from grader.errors import SetupError
-from grader.ids import plain_id
+from grader.ids import ID_TITLES, System, is_a_participant
 from grader.sheet import Row, Sheet, title_key
 from grader.text import listed, squashed
 
 _CANVAS_ID = re.compile(r" ?\(\d+\)$")
 _BLACKBOARD_ID = re.compile(r" ?\[[^\[\]:]*: ?(?:up to )?([\d.,]+)[^\[\]]*\](?: ?\|\d+)?$")
+_OUT_OF = re.compile(r"(?i)(?:/|out of) ?([\d.,]+)\)?$|\(([\d.,]+) (?:points|pts|marks)\)$")
+_OWN_ID_TITLES = {System.CANVAS: "id", System.BLACKBOARD: "username"}
 _POINTS_ROW = "points possible"
 _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "valutazione", "cijfer", "nota")
 
@@ -18,23 +21,50 @@ _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "valutazione", "
 @dataclass(frozen=True)
 class Column:
     index: int
-    system: str
+    system: System | None
+    """None for a plain roster."""
     points: Fraction | None
     """None keeps the assignment's own scale."""
     decimal_mark: str
 
     def points_in(self, row: Row) -> Fraction | None:
         """Moodle gives the maximum on each row, in the next column."""
-        if self.system == "Moodle" and self.points is None:
+        if self.system is System.MOODLE and self.points is None:
             return _points(row[self.index + 1], f"line {row.line}")
         return self.points
 
 
-def student_rows(sheet: Sheet) -> list[Row]:
+def roster_of(sheet: Sheet, target: Column, id_title: str | None, download: str | None) -> Roster:
+    """`download` is the system that the results' ids are from."""
+    titles = sheet.titles
+    known = [titles.index(title) for title in ID_TITLES if title in titles]
+    any_ids = [column for column in known or range(len(titles)) if column != target.index]
+    own_title = _OWN_ID_TITLES.get(target.system) if target.system else None
+    if id_title:
+        if title_key(id_title) not in titles:
+            choices = listed(sheet.header.cells, 20)
+            raise SetupError(f"No column is titled {id_title}. They are: {choices}.")
+        own = [titles.index(title_key(id_title))]
+    elif download == target.system and own_title in titles:
+        own = [titles.index(own_title)]
+    elif download == System.MOODLE:
+        # A participant number means nothing elsewhere, and might equal someone's student number.
+        if target.system is not System.MOODLE:
+            raise SetupError(
+                "The ids are Moodle's own. Use its grading worksheet, or give --id-column."
+            )
+        own = [0]
+    else:
+        own = any_ids
+    members = list(dict.fromkeys([*own, *any_ids]))
+    return Roster(sheet, _student_rows(sheet), own, members, "Choose with --id-column")
+
+
+def _student_rows(sheet: Sheet) -> list[Row]:
     """Canvas has rows of settings above the students, and a test student below them."""
     rows = sheet.body
     if points_row := _points_row(sheet):
-        rows = [row for row in rows if row.line > points_row.line]
+        rows = [r for r in rows if r.line > points_row.line or (r[0] and r is not points_row)]
     return [
         row for row in rows if row[0] != "Student, Test" and row.cells[:2] != ["Student", "Test"]
     ]
@@ -48,45 +78,48 @@ def find_column(
     heading, points_row = sheet.header[index], _points_row(sheet)
     if points_row and "read only" in points_row[index]:
         raise SetupError(f"{heading} is a total, which Canvas works out itself.")
-    if points is None and system == "Canvas":
+    if points is None and system is System.CANVAS:
         points = _points(points_row[index] if points_row else "", heading)
-    elif points is None and (stated := _BLACKBOARD_ID.search(heading)):
-        points = _points(stated[1], heading)
-    return Column(index, system, points, _decimal_mark(sheet))
+    elif points is None and (stated := _BLACKBOARD_ID.search(heading) or _OUT_OF.search(heading)):
+        points = _points(next(filter(None, stated.groups())), heading)
+    return Column(index, system, points, _decimal_mark(sheet, index, system))
 
 
 def bare_title(title: str) -> str:
-    return title_key(_BLACKBOARD_ID.sub("", _CANVAS_ID.sub("", title)))
+    return title_key(
+        _OUT_OF.sub("", _BLACKBOARD_ID.sub("", _CANVAS_ID.sub("", title))).rstrip("( ")
+    )
 
 
 def _points_row(sheet: Sheet) -> Row | None:
     return next((row for row in sheet.body[:4] if _POINTS_ROW in map(title_key, row.cells)), None)
 
 
-def _system(sheet: Sheet) -> str:
+def _system(sheet: Sheet) -> System | None:
     if _points_row(sheet) or {"id", "sis login id", "section"} <= set(sheet.titles):
-        return "Canvas"
+        return System.CANVAS
     if any(map(_BLACKBOARD_ID.search, sheet.header.cells)):
-        return "Blackboard"
-    first = sheet.body[0][0] if sheet.body else ""
-    return "Moodle" if plain_id(first) != first.removeprefix("'") else "roster"
+        return System.BLACKBOARD
+    return System.MOODLE if sheet.body and is_a_participant(sheet.body[0][0]) else None
 
 
-def _index(sheet: Sheet, system: str, title: str | None, assignment: str) -> int:
+def _index(sheet: Sheet, system: System | None, title: str | None, assignment: str) -> int:
     headings = dict(enumerate(sheet.header.cells))
     graded = [i for i, h in headings.items() if _CANVAS_ID.search(h) or _BLACKBOARD_ID.search(h)]
     if title:
         found = [i for i, h in headings.items() if title_key(h) == title_key(title)]
         found = found or [i for i, h in headings.items() if bare_title(h) == title_key(title)]
         found = found or [i for i, h in headings.items() if title_key(h) == bare_title(title)]
-    elif system == "Moodle":
+    elif system is System.MOODLE:
         found = [i for i, h in headings.items() if title_key(h) in _MOODLE_GRADE]
     else:
         found = [i for i, h in headings.items() if squashed(bare_title(h)) == squashed(assignment)]
-        found = found or (graded if len(graded) == 1 and system != "roster" else [])
+        # A lone column that has marks already is more likely another assignment's.
+        if not found and system and len(graded) == 1 and not _has_marks(sheet, graded[0]):
+            found = graded
     if len(found) == 1:
         return found[0]
-    if not found and system == "roster":
+    if not found and not system:
         index = len(sheet.header.raw)
         sheet.put(sheet.header, index, title or assignment)
         for row in sheet.body:
@@ -98,6 +131,10 @@ def _index(sheet: Sheet, system: str, title: str | None, assignment: str) -> int
     raise SetupError(f"{problem}. Name one of these with --column: {choices}.")
 
 
+def _has_marks(sheet: Sheet, column: int) -> bool:
+    return any(re.match(r"\d", row[column]) for row in _student_rows(sheet))
+
+
 def _points(text: str, where: str) -> Fraction:
     """Reads 10, 10.00, 10,5 and 1.000,00. With 1,000 the mark could mean either."""
     number = re.fullmatch(r"(\d+|\d{1,3}(?:[., ]\d{3})+(?=[.,]))(?:[.,](\d{1,2}|\d{4,}))?", text)
@@ -107,9 +144,12 @@ def _points(text: str, where: str) -> Fraction:
     return Fraction(points)
 
 
-def _decimal_mark(sheet: Sheet) -> str:
-    for row in sheet.body:
-        for cell in row.cells:
-            if number := re.fullmatch(r"\d+([.,])(?:\d{1,2}|\d{4,})", cell):
-                return number[1]
-    return "," if sheet.separator == ";" else "."
+def _decimal_mark(sheet: Sheet, column: int, system: System | None) -> str:
+    """Other columns may hold what only looks like a number, such as the tutorial 2.1."""
+    own = [row[column + (system is System.MOODLE)] for row in sheet.body]
+    usual = "," if sheet.separator == ";" else "."
+    for cells in (own, [cell for row in sheet.body for cell in row.cells]):
+        numbers = (re.fullmatch(r"\d+([.,])(?:\d{1,2}|\d{4,})", cell) for cell in cells)
+        if marks := {number[1] for number in numbers if number}:
+            return usual if usual in marks else marks.pop()
+    return usual

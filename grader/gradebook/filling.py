@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 
-from grader.gradebook.column import Column, student_rows
-from grader.gradebook.matching import claims_on, people_of
+from grader.course.roster import Match, Roster
+from grader.gradebook.column import Column
 from grader.ids import ID_TITLES
 from grader.marking.results import Status, SubmissionResult
 from grader.reports.numbers import rounded
 from grader.sheet import Row, Sheet
 
-_EXCUSED = ("ex", "n/a", "exempt")
+_EXCUSED = ("ex", "n/a", "exempt", "excused")
 _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 
 
@@ -45,21 +45,21 @@ class Filling:
     remarks: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
-def fill(
-    sheet: Sheet,
-    column: Column,
-    results: Sequence[SubmissionResult],
-    groups: dict[str, list[list[str]]],
-    id_columns: list[int],
-) -> Filling:
-    rows, filling = student_rows(sheet), Filling()
-    claims, rowless = claims_on(sheet, rows, people_of(results, groups), id_columns)
-    for ids, result in rowless:
-        is_own = ids[:1] == [result.id]
-        filling.remarks[Remark.NO_ROW].append(
-            result.title if is_own else f"{ids[0]}, of {result.title}"
-        )
-    for row in rows:
+def fill(roster: Roster, column: Column, matches: Sequence[Match[SubmissionResult]]) -> Filling:
+    sheet, filling = roster.sheet, Filling()
+    claims: dict[int, list[SubmissionResult]] = defaultdict(list)
+    for match in matches:
+        result = match.work
+        if not match.rows:
+            who = (
+                result.title if match.person == result.id else f"{match.person}, of {result.title}"
+            )
+            filling.remarks[Remark.NO_ROW].append(who)
+        for row in match.rows:
+            # Two rows with one id may be two people, so each is left with a double claim.
+            if not any(result is other for other in claims[row.line]):
+                claims[row.line] += [result] * len(match.rows)
+    for row in roster.rows:
         own = claims.get(row.line, [])
         who = _who(sheet, row)
         remark = _reason_to_leave(row[column.index], own) or _lock(sheet, row)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -17,6 +17,9 @@ from grader.text import counted, printable
 
 IsAccepted = Callable[[Submission, datetime], bool]
 """Whether work handed in at that time is before the student's cut-off."""
+
+StatedTimes = Callable[[list[Submission]], Mapping[str, datetime]]
+"""When the marker says that each id's last attempt came. That outranks the download."""
 
 _EXTENSION = re.compile(r"(?<=.)(?:\.tar)?\.[^.]+\Z")
 
@@ -40,13 +43,19 @@ def read_cohort(
     reader: Reader,
     in_use: Collection[str],
     is_accepted: IsAccepted = lambda submission, time: True,
+    stated_times: StatedTimes = lambda submissions: {},
 ) -> list[Submission]:
     """`in_use` are the assignments that have cases."""
     shelf = Shelf()
     read = [(upload, shelf.shelved(reader.read(upload))) for upload in uploads]
     presumed = _nearly_everyones([s.assignment for _, s in read if s.assignment] or list(in_use))
+    times = stated_times([replace(s, assignment=s.assignment or presumed) for _, s in read])
     by_owner: dict[tuple[str | None, str], tuple[Upload, Submission]] = {}
     for first_read, submission in read:
+        if time := times.get(submission.id):
+            *earlier, last = first_read.attempts
+            first_read = replace(first_read, attempts=(*earlier, replace(last, time=time)))
+            submission = replace(submission, time=time)
         assignment = submission.assignment or presumed
         upload = (
             replace(first_read, assignment=assignment) if not submission.assignment else first_read
@@ -91,7 +100,7 @@ def _or_an_earlier_program(submission: Submission, upload: Upload, reader: Reade
             message = (
                 f"An earlier attempt was marked, and not the last. {submission.findings[0].message}"
             )
-            how = "To accept that: review: {verdict: pass, reason: …}"
+            how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
             note = Finding("earlier-attempt", message, (how,), needs_a_person=True)
             return replace(earlier, findings=(*earlier.findings, note))
     return submission

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from grader.errors import SetupError
+from grader.ids import System
 from grader.intake.cohort import upload_id
 from grader.intake.collector import is_system_file
 from grader.intake.entries import Entry, InZip, OnDisk
@@ -16,6 +17,7 @@ from grader.text import printable, squashed
 
 SUBMISSIONS_NAME = "submissions"
 
+_TOO_FEW_FOR_A_CLASS = 8
 _MARKERS_OWN = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya?ml")
 
 
@@ -24,7 +26,7 @@ class Layout:
     uploads: list[Upload] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
     """The files of a download that belong to nobody."""
-    systems: set[str] = field(default_factory=set)
+    systems: set[System] = field(default_factory=set)
 
 
 def find_uploads(
@@ -58,6 +60,8 @@ class _Finder:
                 return
             if is_top and isinstance(folder, InZip) and self._is_a_wrapper(entries[0], inside):
                 entries = inside
+        if len(entries) <= _TOO_FEW_FOR_A_CLASS:
+            self._refuse_a_download_among(entries)
         grouped: dict[str, list[Bundle]] = {}
         for entry in entries:
             if is_top and entry.name == SUBMISSIONS_NAME and entry.is_folder:
@@ -80,6 +84,16 @@ class _Finder:
             self.layout.strays += [printable(entry.name) for entry in download.strays]
             self.layout.systems.add(download.system)
         return download is not None
+
+    def _refuse_a_download_among(self, entries: list[Entry]) -> None:
+        """It would be taken for one student's work."""
+        for entry in entries:
+            download = None if self._assignment_folder(entry) else recognise(self._inside(entry))
+            if download and len(download.uploads) > 1:
+                raise SetupError(
+                    f"{printable(entry.name)} is a download from {download.system}, with other "
+                    "files beside it. Give its own path instead of the folder's."
+                )
 
     def _children(self, folder: Entry) -> list[Entry]:
         return [

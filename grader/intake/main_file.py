@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import SetupError
-from grader.intake.submission import Files, InvalidSubmissionError
+from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionError
 from grader.languages.language import Language
 from grader.text import decode, listed, squashed
 
@@ -135,4 +135,4 @@ def _siblings(source: Source, files: Files) -> set[bytes]:
 def rivalry(paths: list[str], main_name: str) -> InvalidSubmissionError:
     names = listed(paths)
     message = f"Each of these could be the main program: {names}. Hand in one, called {main_name}."
-    return InvalidSubmissionError("rival-programs", message)
+    return InvalidSubmissionError(RIVAL_PROGRAMS, message)

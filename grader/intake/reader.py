@@ -17,6 +17,8 @@ from grader.intake.main_file import (
 )
 from grader.intake.program import arrange
 from grader.intake.submission import (
+    EARLIER_UPLOAD,
+    RIVAL_PROGRAMS,
     UNKNOWN_ASSIGNMENT,
     Files,
     InvalidSubmissionError,
@@ -41,6 +43,15 @@ class Reader:
         """Reads the last attempt."""
         attempt = upload.attempts[-1]
         submission = self._read_bundles(upload, attempt.bundles)
+        has_rivals = any(
+            f.code in (RIVAL_PROGRAMS, Slip.OTHER_PROGRAM) for f in submission.findings
+        )
+        if has_rivals and attempt.newest:
+            newest = self._read_bundles(upload, (attempt.newest,))
+            if newest.program:
+                message = f"{listed([attempt.newest.name])} was uploaded last, so it was marked."
+                note = Finding(EARLIER_UPLOAD, message)
+                submission = replace(newest, findings=(*newest.findings, note))
         return replace(
             submission,
             findings=(*submission.findings, *attempt.findings),
@@ -62,7 +73,7 @@ class Reader:
             return next(iter(versions.values()))
         if len({_identity(version) for version in runnable}) > 1:
             finding = Finding(
-                "rival-programs", f"{listed(list(versions))} hold different programs. Keep one."
+                RIVAL_PROGRAMS, f"{listed(list(versions))} hold different programs. Keep one."
             )
             return replace(runnable[0], program=None, findings=(finding,))
         refused = [

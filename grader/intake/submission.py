@@ -14,6 +14,8 @@ from grader.languages.language import Language
 Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
 
+EARLIER_UPLOAD = "earlier-upload"
+RIVAL_PROGRAMS = "rival-programs"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 

@@ -36,6 +36,8 @@ class Attempt:
     """Without a zone, it is in the deadline's."""
     flagged_late: bool = False
     findings: tuple[Finding, ...] = ()
+    newest: Bundle | None = None
+    """The part that was uploaded last, which settles which of two programs is meant."""
 
 
 @dataclass(frozen=True)

@@ -72,7 +72,7 @@ def _with_cases(
     judged = list(zip(exercise.cases, exercise.diagnose(judged), strict=True))
     cases = tuple(_case_result(case, judgement, policy, override) for case, judgement in judged)
     findings = result.findings
-    if override.review:
+    if override.review and override.review.value:
         findings = tuple(replace(f, needs_a_person=False) for f in findings)
     misformatted = sum(j.misformatted for case, j in judged if case.id not in override.cases)
     if misformatted and not policy.strict_format:
@@ -80,11 +80,12 @@ def _with_cases(
         findings += (Finding(FORMAT_DEDUCTION, message),)
     if override.recipe:
         findings += (Finding("recipe", "It was run by the marker's recipe, not by the contract."),)
+    tried = {case.strategy for case in exercise.cases}
     return replace(
         result,
         status=Status.MARKED,
         language=program.language.name,
-        strategies=tuple(sorted({case.strategy for case in cases}, key=exercise.strategies.index)),
+        strategies=tuple(name for name in exercise.strategies if name in tried),
         findings=findings,
         cases=cases,
     )

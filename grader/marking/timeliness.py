@@ -42,14 +42,15 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
         findings.append(Finding(LATE_DEDUCTION, message))
         if not course.is_before_the_cut_off(submission, time):
             findings.append(
-                Finding(PAST_CUT_OFF, "That is past the cut-off, so it scores nothing.")
+                Finding(PAST_CUT_OFF, "It came after the cut-off, so it scores nothing.")
             )
     elif submission.flagged_late and deadline and time and not override.extension:
         message = f"The course system flags it as late, but its time, {_spelt(time)}, is not."
         findings.append(Finding(FLAG_OVERRULED, message))
     elif submission.flagged_late and not (deadline and time):
         message = "The course system flags it as late, but does not say by how much."
-        how = "Give its time with --times, or decide with late: {days: N, reason: …}"
+        ask = "Give its time with --times" if deadline else "Set a deadline and give --times"
+        how = f"{ask}, or decide with late: {{days: N, reason: …}}"
         findings.append(Finding("late-flag", message, (how,), needs_a_person=True))
     return Timeliness(days, time.isoformat(timespec="seconds") if time else None, tuple(findings))
 

@@ -65,6 +65,10 @@ def fill(grader):
         (BLACKBOARD, None, '"15"'),
         ('Name,Student ID,Lab\nA,="0429",{}', "Lab", "6"),
         ("Matrikel;Lab\n0429;{}\n429;", "Lab", "6"),
+        ("Lab,,\nName,ID,Lab\nA,0429,{}", "Lab", "6"),
+        ("ID;Tutorial;Quiz;Lab /10\n0429;2.1;3,5;{}\n7;2.2;1;", "Lab", "7,5"),
+        ("ID,Lab (out of 20)\n0429,{}", "Lab", "15"),
+        ("Name,ID,Lab\nA,0429,{}\nPoints possible,,20", "Lab", "15"),
     ],
 )
 @pytest.mark.parametrize(
@@ -122,19 +126,62 @@ def test_what_is_not_simply_filled_is_listed(fill, marks, before, after, status,
         ([result("x", members=(Member("1", "", ""), Member("?", "", "2")))], None),
         ([result("Group-7")], "Group,Member\nGroup 7,1\ngroup\xa07,2\nGroup 8,3"),
         ([result("Group-7")], "group,members\n7,1; 2"),
-        ([result("1")], "name,user_id,group_name\nA,1,Red\nB,2,Red\nC,3,Blue"),
+        ([result("1")], "name,user_id,group_name\nA,1,Red\nB,2,Red\nC,3,"),
+        ([result("Group-07")], "Group,Student 1,Student 1 name,Student 2 ID\n7,1,A,2"),
+        ([result("1")], "user_id,group_name,canvas_group_id\n1,Red,9\n2,Red,9\n3,Blue,1"),
+        ([result("1")], "group,member\nRed,one\nRed,two\nBlue,three"),
     ],
 )
 def test_a_groups_mark_goes_to_each_member(fill, marks, groups):
     write(".", {"groups.csv": groups or ""})
     run = fill(
-        "id,Lab\n1,\n2,\n3,",
+        "id,login,Lab\n1,one,\n2,two,\n3,three,",
         "--column",
         "Lab",
         *(["--groups", "groups.csv"] if groups else []),
         marks=marks,
     )
-    assert (run.exit_code, Path("out.csv").read_text()) == (0, "id,Lab\n1,6\n2,6\n3,")
+    assert (run.exit_code, Path("out.csv").read_text()) == (
+        0,
+        "id,login,Lab\n1,one,6\n2,two,6\n3,three,",
+    )
+
+
+@pytest.mark.parametrize(
+    ("groups", "said"),
+    [
+        ("group,member\nRed,1\n,2\nBlue,3", "groups.csv:3: this row has no group"),
+        ("group,member\nRed,4901\nRed,4902", "No group, such as that of 4901, has a submission"),
+    ],
+)
+def test_groups_that_would_leave_members_out_are_refused(fill, groups, said):
+    write(".", {"groups.csv": groups})
+    run = fill("id,Lab\n1,\n2,\n3,", "--groups", "groups.csv", marks=[result("1")])
+    assert (run.exit_code, said in run.output) == (2, True)
+
+
+def test_a_moodle_teams_number_is_not_a_participants(fill):
+    worksheet = (
+        "Identifier,Group,Grade,Maximum Grade\nParticipant 11,Team A,{0},8\n"
+        "Participant 12,Team_B,{1},8\nParticipant 13,Team A,{0},8"
+    )
+    marks = [result("12", name="Team A"), result("13", score=3, name="Team B")]
+    assert fill(worksheet.format("", ""), marks=marks, download="Moodle").exit_code == 0
+    assert Path("out.csv").read_text() == worksheet.format(6, 3)
+
+
+@pytest.mark.parametrize(
+    ("ids", "rows", "filled"),
+    [(["lab-1-ada", "lab-1-al"], ["ada", "al"], 2), (["team-1", "team-2"], ["1", "2"], 0)],
+)
+def test_clones_may_be_named_for_the_assignment(fill, ids, rows, filled):
+    run = fill("\n".join(["id", *rows]), marks=list(map(result, ids)))
+    assert ("Wrote 2 marks out of 8" in run.output, run.exit_code) == (bool(filled), 2 - filled)
+
+
+@pytest.mark.parametrize(("cell", "status"), [("", 0), ("4", 2)])
+def test_a_lone_column_of_another_name_is_filled_only_if_it_is_empty(fill, cell, status):
+    assert fill(f"Student,ID,Quiz (5)\nPoints Possible,,8\nA,0429,{cell}").exit_code == status
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,38 @@ def test_canvas(read):
     assert strays == ["notes.txt"]
 
 
+@pytest.mark.parametrize(
+    ("older", "newer"),
+    [
+        ("Group-7 Assignment-1.zip", "Group-7 Assignment-1-1.zip"),
+        ("ThreeDigits.py", "ThreeDigits (1).py"),
+        ("ThreeDigits.py", "final.zip"),
+        ("draft.zip", "final.zip"),
+        ("draft.zip", "ThreeDigits.py"),
+    ],
+)
+def test_of_two_programs_on_canvas_the_later_is_marked(read, older, newer):
+    def holding(name, code):
+        return zipped({"ThreeDigits.py": code}) if name.endswith(".zip") else code
+
+    cohort, _ = read(
+        {
+            f"lee_1001_500009_{newer}": holding(newer, CODE),
+            f"lee_1001_500001_{older}": holding(older, "old"),
+            "lee_1001_500010_report.pdf": "",
+        }
+    )
+    assert cohort["1001"].program.files["ThreeDigits.py"] == CODE
+    assert codes(cohort["1001"]) == ["earlier-upload"]
+
+
+def test_a_download_beside_other_files_is_not_one_student(tmp_path):
+    download = zipped({f"s_100{n}_50000{n}_ThreeDigits.py": CODE for n in (1, 2)})
+    write(tmp_path, {"submissions.zip": download, "gradebook.csv": ""})
+    with pytest.raises(SetupError, match="is a download from Canvas, with other files"):
+        find_uploads(tmp_path, ["three-digits"], None)
+
+
 def test_moodle(read):
     cohort, strays = read(
         {
@@ -124,15 +156,16 @@ def test_gradescope(read):
     assert strays == ["submission_3"]
 
 
-def test_git_clones(tmp_path):
+@pytest.mark.parametrize("prefix", ["a1-", "comp3308_2027_1_"])
+def test_git_clones(tmp_path, prefix):
     write(
         tmp_path,
-        {f"a1-{id}/{name}": CODE for id in "xy" for name in ("ThreeDigits.py", ".git/HEAD")},
+        {f"{prefix}{id}/{name}": CODE for id in "xy" for name in ("ThreeDigits.py", ".git/HEAD")},
     )
     cohort = read_cohort(find_uploads(tmp_path, ["three-digits"], None).uploads, READER, [])
     assert [(s.id, s.program.files, s.time) for s in cohort] == [
-        ("a1-x", MAIN, None),
-        ("a1-y", MAIN, None),
+        (f"{prefix}x", MAIN, None),
+        (f"{prefix}y", MAIN, None),
     ]
 
 

@@ -57,6 +57,8 @@ def test_a_day_late_costs_five_percent(mark, time, score):
         ("id,time\n0429,46482.5", "not a date and time"),
         ("id,time\n0429,2027-04-05 10:00 PST", "PST is not the course's zone"),
         ("id,time\n0429,2027-04-05 10:00\n429,2027-04-06 10:00", "another time above"),
+        ("id,time\n0430,2027-04-05 10:00", "No row of times.csv has any of the submissions' ids"),
+        ("id,time\n0429,27-04-14 10:00", "over a year before the deadline"),
         ("who,what\n0429,x", "no header row with an id column"),
     ],
 )
@@ -75,12 +77,45 @@ def test_one_clear_date_settles_the_order_of_the_others(mark):
     assert results()["0429"]["score"] == 1.8
 
 
+def test_leaving_out_the_times_does_not_lift_the_penalties(mark):
+    course_with({"ada/ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
+    write(".", {"times.csv": "id,Submission status,Submitted at\nada,late,2027-04-04 10:00"})
+    mark("--times", "times.csv")
+    assert "Give --times again" in mark().output
+    assert results()["ada"]["score"] == 1.9
+
+
+def test_a_moodle_team_has_its_members_time(mark):
+    course_with({"Team A_12_assignsubmission_file/ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
+    rows = ["Participant 11,Team A,2027-04-05 10:00", "Participant 12,Team B,-"]
+    write(".", {"sheet.csv": "\n".join(["Identifier,Group,Last modified (submission)", *rows])})
+    mark("--times", "sheet.csv")
+    assert results()["12"]["score"] == 1.8
+
+
+@pytest.mark.parametrize(
+    ("time", "decision", "score"),
+    [
+        ("2027-04-10 10:00", "", 1.9),
+        ("2027-04-03 10:00", "", 0.5),
+        ("2027-04-10 10:00", "late: {days: 0, reason: the server was down}", 0.5),
+    ],
+)
+def test_the_markers_word_is_about_the_last_attempt(mark, time, decision, score):
+    attempt = "A1_ada_attempt_2027-04-{}-10-00-00_ThreeDigits.py".format
+    course_with({attempt("04"): RIGHT_PYTHON, attempt("10"): "print('320,220,210,110')"}, DEADLINE)
+    write(".", {"times.csv": f"id,time\nada,{time}"})
+    mark("--times", "times.csv", overrides=f"ada: {{{decision}}}")
+    assert results()["ada"]["score"] == score
+
+
 def test_a_last_attempt_with_no_program_does_not_wipe_out_the_one_before(mark):
     attempt = "A1_ada_attempt_2027-04-0{}-10-00-00_{}".format
     course_with(
         {attempt(1, "ThreeDigits.py"): RIGHT_PYTHON, attempt(2, "report.pdf"): ""}, DEADLINE
     )
     assert (mark().exit_code, results()["ada"]["score"]) == (1, 2)
+    assert mark(overrides="ada: {review: {verdict: fail, reason: no}}").exit_code == 1
     assert mark(overrides="ada: {review: {verdict: pass, reason: fine}}").exit_code == 0
 
 
@@ -88,7 +123,7 @@ def test_the_marker_is_told_what_may_have_been_forgotten(mark):
     course_with({"ada/ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
     assert "There is a deadline, but no times" in mark().output
     write(".", {"times.csv": "id,time\nada,2027-05-01 10:00"})
-    assert "past the cut-off" in mark("--times", "times.csv").output
+    assert "after the cut-off" in mark("--times", "times.csv").output
 
 
 def test_a_deadline_needs_a_zone(mark):
@@ -166,6 +201,7 @@ def test_a_decision_about_an_earlier_version_is_flagged(mark):
         ("mark: {score: 3, reason: x}", "above the most, 2"),
         ("cases: {example/A: {score: 1, reason: x}}", "Did you mean example/D?"),
         ("cases: {example/D: {score: 2, reason: x}}", "worth only 1"),
+        ("cases: {example/D: {score: 1, reason: x}}", "ada has no program"),
         ("items: {style: {score: 1, reason: x}}", "no style among the items"),
         ("extension: {days: 1, reason: x}", "no deadline"),
         ("extension: {reason: x}", "either until or days"),

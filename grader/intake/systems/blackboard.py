@@ -1,14 +1,14 @@
 """Blackboard: `TITLE_USERNAME_attempt_STAMP_FILENAME`, beside a receipt for each attempt."""
 
-import itertools
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from grader.ids import System
 from grader.intake.entries import Entry
 from grader.intake.systems.download import Download
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.text import decode, printable
+from grader.text import decode, printable, shared_words
 
 _NAME = re.compile(r"(?s)(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
 _STUDENT = re.compile(r"(?m)\AName: (.*) \(([^()\n]+)\)\s*$")
@@ -49,7 +49,7 @@ def read(entries: list[Entry]) -> Download:
         )
         for prefix, by_time in attempts.items()
     ]
-    return Download("Blackboard", uploads, strays)
+    return Download(System.BLACKBOARD, uploads, strays)
 
 
 def _time(stamp: str) -> datetime | None:
@@ -63,10 +63,7 @@ def _title(prefixes: list[str], usernames: dict[str, str]) -> str:
     """Titles and usernames can both hold underscores. Without a receipt, take what all share."""
     for prefix, username in usernames.items():
         return prefix.removesuffix(username)
-    columns = zip(*(prefix.split("_")[:-1] for prefix in prefixes), strict=False)
-    return "".join(
-        f"{words[0]}_" for words in itertools.takewhile(lambda w: len(set(w)) == 1, columns)
-    )
+    return shared_words(prefixes, joints="_")
 
 
 def _attempt(time: datetime, attempt: _Attempt) -> Attempt:

@@ -2,18 +2,24 @@
 
 import re
 import statistics
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.findings import Finding
+from grader.ids import System
 from grader.intake.entries import Entry
+from grader.intake.submission import EARLIER_UPLOAD
 from grader.intake.systems.download import Download
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.text import listed, printable
 
 _ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
 _IDS = re.compile(r"(?s)(?=_(LATE_|late_)?(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))\Z)")
-_REPEAT = re.compile(r"-(?:[1-7]|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(?=\.[^.]+\Z|\Z)")
+# Canvas numbers a repeated upload, and so does a browser a repeated download.
+_REPEAT = re.compile(
+    r"(?:-[1-7]|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}| ?\(\d{1,2}\)){1,4}(?=\.[^.]+\Z)"
+)
 # A name such as data-1.txt may well be the student's own, and nothing depends on restoring it.
 _RESTORED_KINDS = re.compile(r"(?i)\.(?:py|java|c|cc|cpp|h|hh|hpp|m|zip|rar|7z)\Z")
 
@@ -28,6 +34,10 @@ class _File(NamedTuple):
 
 def read(entries: list[Entry]) -> Download:
     readings = [(entry, list(_readings(entry.name))) for entry in entries]
+    # No two uploads share an attachment's number, but clones named `ai_2027_1_ada` would seem to.
+    folders = Counter(found[0].attachment for entry, found in readings if found and entry.is_folder)
+    if max(folders.values(), default=0) > 1:
+        return Download(System.CANVAS, [], entries)
     sure = [found[0] for _, found in readings if len(found) == 1 and found[0].attachment]
     by_user: dict[str, list[tuple[_File, Entry]]] = {}
     for entry, found in readings:
@@ -35,7 +45,7 @@ def read(entries: list[Entry]) -> Download:
             file = min(found, key=lambda file: _oddness(file, sure)) if found[1:] else found[0]
             by_user.setdefault(file.user, []).append((file, entry))
     uploads = [_upload(user, files) for user, files in by_user.items()]
-    return Download("Canvas", uploads, [entry for entry, found in readings if not found])
+    return Download(System.CANVAS, uploads, [entry for entry, found in readings if not found])
 
 
 def _readings(name: str) -> Iterator[_File]:
@@ -66,22 +76,34 @@ def _oddness(file: _File, sure: list[_File]) -> tuple[float, ...]:
 
 
 def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
-    newest: dict[str, tuple[str, _File, Entry]] = {}
+    kept: dict[str, tuple[str, _File, Entry]] = {}
     replaced = []
     for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
         name = _REPEAT.sub("", file.name) if _RESTORED_KINDS.search(file.name) else file.name
-        replaced += [newest[name.casefold()][1].name] if name.casefold() in newest else []
+        if earlier := kept.pop(name.casefold(), None):
+            replaced.append(earlier[1].name)
         # A zip keeps its own name, as the handout may prescribe one that ends in -1.
-        newest[name.casefold()] = (
-            file.name if name.lower().endswith(".zip") else name,
-            file,
-            entry,
-        )
-    note = Finding("earlier-upload", f"A later upload took the place of {listed(replaced)}.")
+        kept[name.casefold()] = (file.name if _is_a_zip(name) else name, file, entry)
+    in_order = [(name, entry) for name, _, entry in kept.values()]
+    note = Finding(EARLIER_UPLOAD, f"A later upload took the place of {listed(replaced)}.")
     attempt = Attempt(
-        (Bundle.of([(name, entry) for name, _, entry in newest.values()]),),
-        flagged_late=any(file.is_late for _, file, _ in newest.values()),
+        (Bundle.of(in_order),),
+        flagged_late=any(file.is_late for _, file, _ in kept.values()),
         findings=(note,) if replaced else (),
+        newest=_newest(in_order),
     )
     student = files[0][0].student
     return Upload(user, (attempt,), name=printable(student) if student else None)
+
+
+def _newest(in_order: list[tuple[str, Entry]]) -> Bundle | None:
+    """The last zip, or the loose files if one of them came after it."""
+    code = [file for file in in_order[::-1] if _RESTORED_KINDS.search(file[0])]
+    if len(code) < 2:
+        return None
+    loose = [file for file in in_order[::-1] if not _is_a_zip(file[0])]
+    return Bundle.of(code[:1] if _is_a_zip(code[0][0]) else loose)
+
+
+def _is_a_zip(name: str) -> bool:
+    return name.lower().endswith(".zip")

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from grader.ids import System
 from grader.intake.entries import Entry
 from grader.intake.upload import Upload
 
 
 @dataclass(frozen=True)
 class Download:
-    system: str
+    system: System
     uploads: list[Upload]
     strays: list[Entry]

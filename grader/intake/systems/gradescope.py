@@ -10,6 +10,7 @@ from dateutil import parser
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from grader.errors import SetupError
+from grader.ids import System
 from grader.intake.collector import Collector
 from grader.intake.entries import Entry
 from grader.intake.submission import Member
@@ -20,7 +21,9 @@ from grader.text import printable
 METADATA_NAME = "submission_metadata.yml"
 
 _MOST_METADATA_BYTES = 1 << 28
-_Text = Annotated[str, BeforeValidator(lambda text: "" if text in ("~", "null") else text)]
+_BLANKS = ("~", "null", "-", "N/A", "n/a", "NA", "None", "none")
+
+_Text = Annotated[str, BeforeValidator(lambda text: "" if text in _BLANKS else text)]
 
 
 class _Submitter(BaseModel):
@@ -39,7 +42,7 @@ class _Record(BaseModel):
 def read(entries: list[Entry]) -> Download:
     metadata = next((entry for entry in entries if entry.name == METADATA_NAME), None)
     if metadata is None:
-        return Download("Gradescope", [], entries)
+        return Download(System.GRADESCOPE, [], entries)
     records = _records(metadata)
     by_name = {entry.name: entry for entry in entries if entry is not metadata}
     uploads: dict[str, Upload] = {}
@@ -57,7 +60,7 @@ def read(entries: list[Entry]) -> Download:
             raise SetupError(f"Two students in the export have the id {id}. Mend the roster.")
         attempt = Attempt((bundle,), record.created_at)
         uploads[id] = replace(upload, attempts=(*upload.attempts, attempt))
-    return Download("Gradescope", list(uploads.values()), list(by_name.values()))
+    return Download(System.GRADESCOPE, list(uploads.values()), list(by_name.values()))
 
 
 def _absent(folder: str, collector: Collector) -> None:

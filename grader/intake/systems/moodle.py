@@ -2,6 +2,7 @@
 
 import re
 
+from grader.ids import System
 from grader.intake.entries import Entry
 from grader.intake.systems.download import Download
 from grader.intake.upload import Attempt, Bundle, Upload
@@ -21,4 +22,4 @@ def read(entries: list[Entry]) -> Download:
         else:
             strays.append(entry)
     uploads = [Upload(id, (Attempt((Bundle.of(files[id]),)),), name=names[id]) for id in files]
-    return Download("Moodle", uploads, strays)
+    return Download(System.MOODLE, uploads, strays)

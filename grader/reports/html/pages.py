@@ -47,9 +47,9 @@ def write_pages(results: Results, course: Course, folder: Path) -> None:
 def student_page(result: SubmissionResult, course: Course) -> str:
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
-    return (
-        templates().get_template("student.html").render(result=for_student(result), public=public)
-    )
+    names = exercise.strategies if exercise else {}
+    page = templates().get_template("student.html")
+    return page.render(result=for_student(result), public=public, strategy_names=names)
 
 
 def _markers_page(results: Results, paths: dict[tuple[str | None, str], str]) -> str:
