@@ -93,6 +93,7 @@ def _take(
 ) -> None:
     kind = stat.S_IFMT(entry.external_attr >> 16)
     if kind == stat.S_IFDIR or entry.filename.endswith(("/", "\\")):
+        collector.add_folder(parts)
         return
     if kind not in (0, stat.S_IFREG):
         raise link_refusal("/".join(parts))

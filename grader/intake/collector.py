@@ -12,6 +12,7 @@ MOST_MB = 50
 _MOST_DEPTH = 32
 _LONGEST_NAME = 240
 _LONGEST_PATH = 1000
+_PLACEHOLDER = ".keep"
 _SYSTEM_FILES = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 _TOOL_FOLDERS = frozenset(
     {".git", ".idea", ".ipynb_checkpoints", ".venv", ".vs", ".vscode", "__pycache__", "venv"}
@@ -28,12 +29,24 @@ class Collector:
         self.files: Files = {}
         self._findings: dict[str, Finding] = {}
         self._folders: set[str] = set()
+        self._listed_folders: set[tuple[str, ...]] = set()
         self._bytes_left = MOST_MB * 1024 * 1024
         self._files_left = MOST_FILES
 
     @property
     def findings(self) -> list[Finding]:
         return list(self._findings.values())
+
+    def placeholders(self) -> Files:
+        """An empty file for each folder that has none, since a program may write there."""
+        empty = [
+            parts
+            for parts in sorted(self._listed_folders)
+            if "/".join(parts) not in self._folders
+            and self.files.keys().isdisjoint(_folders_of([*parts, _PLACEHOLDER]))
+            and _PLACEHOLDER not in parts
+        ]
+        return {"/".join([*parts, _PLACEHOLDER]): b"" for parts in empty[:MOST_FILES]}
 
     def set_aside(self) -> Files:
         """Take out the files so far. They still count against the budget."""
@@ -63,7 +76,12 @@ class Collector:
         if self._files_left < 0:
             raise too_many_files()
 
-    def check_path(self, parts: list[str]) -> None:
+    def add_folder(self, parts: list[str]) -> None:
+        self._check_path(parts)
+        if parts:
+            self._listed_folders.add(tuple(parts))
+
+    def _check_path(self, parts: list[str]) -> None:
         if ".." in parts:
             message = f"The path {excerpt('/'.join(parts))} points outside its folder."
             raise InvalidSubmissionError("unsafe-path", message)
@@ -73,9 +91,9 @@ class Collector:
             raise InvalidSubmissionError("unsafe-path", message)
 
     def add(self, parts: list[str], contents: bytes) -> None:
-        self.check_path(parts)
+        self._check_path(parts)
         path = "/".join(parts)
-        folders = {"/".join(parts[:end]) for end in range(1, len(parts))}
+        folders = _folders_of(parts)
         if (
             self.files.setdefault(path, contents) != contents
             or path in self._folders
@@ -84,6 +102,10 @@ class Collector:
             message = f"Two different things have the name {excerpt(path)}."
             raise InvalidSubmissionError("clashing-names", message)
         self._folders |= folders
+
+
+def _folders_of(parts: list[str]) -> set[str]:
+    return {"/".join(parts[:end]) for end in range(1, len(parts))}
 
 
 def too_many_files() -> InvalidSubmissionError:

@@ -51,7 +51,7 @@ class OnDisk:
         elif not stat.S_ISDIR(status.st_mode):
             raise link_refusal("/".join(parts) or self.name)
         elif not (parts and os.path.lexists(self.path / "pyvenv.cfg")):
-            collector.check_path(parts)
+            collector.add_folder(parts)
             for child in self.children():
                 if not collector.skips([child.name]):
                     child.add_to(collector, [*parts, child.name])

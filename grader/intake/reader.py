@@ -112,7 +112,7 @@ class Reader:
             return Submission(
                 packaging.id_for(upload.id), packaging.assignment, None, (error.finding,)
             )
-        program, findings = arrange(files, main, packaging)
+        program, findings = arrange(files | collector.placeholders(), main, packaging)
         return Submission(id, packaging.assignment, program, (*collector.findings, *findings))
 
     def _archived_rivals(self, files: Files, main: Source, packaging: Packaging) -> list[str]:

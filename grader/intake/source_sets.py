@@ -6,31 +6,37 @@ from pathlib import PurePosixPath
 from grader.intake.submission import Files, source_texts
 from grader.languages.language import Language
 
+_COMMENT = re.compile(r"(?s)//[^\n]*|/\*.*?(?:\*/|\Z)")
+
 
 def source_sets(
     files: Files, language: Language, folder: PurePosixPath, main: PurePosixPath
 ) -> tuple[tuple[str, ...], ...]:
-    """Every source; then those that the main one leads to by name; then the main one alone."""
+    """All the sources, those beside the main one, those that it leads to by name, and it alone."""
     texts = {
         PurePosixPath(path): text
         for path, text in source_texts(files, language).items()
         if PurePosixPath(path).is_relative_to(folder)
     }
     helpers = [path for path in texts if path.suffix in language.extensions and path != main]
+    runnable = set()
     if language.links_sources:
-        included = {
-            PurePosixPath(name).name.lower()
-            for text in texts.values()
-            for name in re.findall(language.local_import, text)
-        }
-        helpers = [
-            path
-            for path in helpers
-            if path.name.lower() not in included
-            and not re.search(language.entry_point, texts[path])
-        ]
+        code = {path: _COMMENT.sub("", text) for path, text in texts.items()}
+        imports = (
+            name for text in code.values() for name in re.findall(language.local_import, text)
+        )
+        included = {PurePosixPath(name).name.lower() for name in imports}
+        helpers = [path for path in helpers if path.name.lower() not in included]
+        runnable = {path for path in helpers if re.search(language.entry_point, code[path])}
+    beside = [path for path in helpers if path.parent == main.parent]
     mentioned = _mentioned_from(main, texts)
-    choices = [helpers, [path for path in helpers if path in mentioned], []]
+    choices = [
+        [path for path in paths if path not in left_out]
+        # A second entry point breaks the link, unless an #ifdef hides it.
+        for left_out in (runnable, set())
+        for paths in (helpers, beside, [path for path in helpers if path in mentioned])
+    ]
+    choices.append([])
     sets = (tuple(as_argument(path, folder) for path in (main, *others)) for others in choices)
     return tuple(dict.fromkeys(sets))
 

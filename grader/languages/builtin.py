@@ -99,6 +99,11 @@ _MISSING_HEADER = Doubt(
     is_a_missing_library=True,
 )
 
+# As at a terminal, an answer that has been printed outlives a crash in the clean-up after it.
+_LINE_BUFFERED = b"""#include <stdio.h>
+__attribute__((constructor)) static void begin(void) { setvbuf(stdout, NULL, _IOLBF, BUFSIZ); }
+"""
+
 # Neither is optimised, as in the handout: optimising can break a program that passed at home.
 C = Language(
     name="c",
@@ -110,6 +115,7 @@ C = Language(
     # macOS declares POSIX functions such as strdup even in C99, but a program may define its own.
     build=_words("gcc -w -std=c99 -fcommon -D_DEFAULT_SOURCE -o .program {sources} -lm"),
     fallback_build=_words("gcc -w -std=c99 -fcommon -o .program {sources} -lm"),
+    added_sources={".line-buffered.c": _LINE_BUFFERED},
     run=_words("./.program {arguments}"),
     version=_words("gcc --version"),
     entry_point=r"\bmain\s*\([^)]*\)\s*\{",
@@ -142,6 +148,7 @@ CPP = replace(
             r"error: ISO C\+\+17 does not allow.*"
             r"|error: reference to .(?:byte|data|size|empty). is ambiguous"
             r"|error: .numeric_limits. (?:is not a member|was not declared).*"
+            r"|note: .std::\w+. is defined in header .<(?:array|iterator|memory|utility)>.*"
             r"|error: static assertion failed: comparison object must be invocable as const",
             "Older versions of GCC accepted this.",
         ),

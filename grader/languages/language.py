@@ -31,6 +31,8 @@ class Language:
     build: tuple[str, ...] = ()
     fallback_build: tuple[str, ...] = ()
     """Tried if `build` fails."""
+    added_sources: Mapping[str, bytes] = field(default_factory=dict)
+    """Our own, which are built with the student's."""
     image: str | None = None
     """A course's own image. Without one, the base image gets `packages`."""
     packages: tuple[str, ...] = ()

@@ -61,7 +61,7 @@ class Planner:
             course.build_limits, processes=exercise.limits.processes + language.extra_processes
         )
         builds = dict.fromkeys(
-            _words(template, program, sources, (), course.build_limits)
+            _words(template, program, (*sources, *language.added_sources), (), course.build_limits)
             for sources in program.source_sets
             for template in (language.build, language.fallback_build)
         )
@@ -78,7 +78,9 @@ class Planner:
         return Job(
             language=language,
             workspace=Workspace(program.files, program.folder),
-            builds=tuple(Command(words, build_limits) for words in builds if words),
+            builds=tuple(
+                Command(words, build_limits, language.added_sources) for words in builds if words
+            ),
             commands=self._commands[alike],
         )
 

@@ -68,6 +68,34 @@ def test_untidy_java_and_cpp_are_built(grader, sandbox):
     assert [result["score"] for result in results().values()] == [2, 2]
 
 
+def test_c_that_the_handouts_command_builds_is_built(grader, bubblewrap):
+    right = (SAMPLES / "three-digits/c-right/ThreeDigits.c").read_text().replace("main(", "go(")
+    main = "int go(int, char **);\nint main(int n, char **words) { go(n, words); %s }"
+    helpers = {
+        "commented": {"a.c": right + "// int main() {}", "test.c": "int main() {}"},
+        "conditional": {"a.c": right + "#ifdef TEST\nint main() {}\n#endif"},
+        "draft": {"a.c": right, "old/a.c": right},
+    }
+    course_with(
+        {
+            **{f"{id}/{name}": text for id, own in helpers.items() for name, text in own.items()},
+            **{f"{id}/ThreeDigits.c": main % "" for id in helpers},
+            "late-crash/a.c": right,
+            "late-crash/ThreeDigits.c": main % "return *(int *)0;",
+        }
+    )
+    grader("run", "submissions", "--sandbox", "bubblewrap")
+    assert [result["score"] for result in results().values()] == [2] * 4
+
+
+def test_an_empty_folder_is_there_to_write_in(grader, bubblewrap):
+    files = {"ThreeDigits.py": "open('logs/today/run', 'w')\n" + RIGHT_PYTHON}
+    course_with({"ada.zip": zipped({**files, "logs/today/": ""})})
+    (write("submissions/bob", files) / "logs/today").mkdir(parents=True)
+    grader("run", "submissions", "--sandbox", "bubblewrap")
+    assert [result["score"] for result in results().values()] == [2, 2]
+
+
 @pytest.mark.parametrize(
     ("name", "source", "verdict", "said"),
     [
