@@ -74,8 +74,8 @@ def hunt(
     say(f"After {counted(found.runs, 'run')}, this is the smallest puzzle that it fails.")
     print_files(console, dict(quarry.case.input_files))
     click.echo()
-    verdict, cause = quarry.judgement.verdict, quarry.judgement.findings[0].code
-    say(f"With {quarry.case.strategy}: {verdict} ({cause})")
+    verdict, cause = quarry.judgement.verdict, quarry.judgement.findings[0]
+    say(f"With {quarry.case.strategy}: {verdict} ({'perhaps ' * cause.tentative}{cause.code})")
     for finding in quarry.judgement.findings:
         print_finding(console, finding)
     click.echo("\nTo keep it as a case:\n")

@@ -1,6 +1,6 @@
 """Groups failed cases by their cause, for one submission and for a cohort."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -25,7 +25,7 @@ class Cause:
 
     @property
     def advice(self) -> str:
-        return self.cases[0].findings[0].advice
+        return "" if self.code == UNEXPLAINED else self.cases[0].findings[0].advice
 
     @property
     def headline(self) -> str:
@@ -35,7 +35,7 @@ class Cause:
         if self.code == OVERRIDE:
             return f"The marker set the score of {cases}"
         if self.code == UNEXPLAINED:
-            return f"We can't tell the cause in {cases}"
+            return f"We can't name the mistake behind {cases}"
         if all(case.findings[0].tentative for case in self.cases):
             return f"A likely cause in {cases}"
         return f"One mistake costs you {cases}" if self.advice else f"Wrong in {cases}"
@@ -50,13 +50,19 @@ class SharedCause:
 
 def causes_of(result: SubmissionResult) -> list[Cause]:
     """Those with a public example first, and then the costliest."""
+    failed = [(case, case.findings[0]) for case in result.cases if case.verdict is not Verdict.PASS]
+    # One unknown mistake has many symptoms, so only the commonest is offered as a cause.
+    symptoms = Counter(first.code for _, first in failed if first.tentative)
+    named = {first.code for _, first in failed if not first.tentative}
+    named |= {code for code, _ in symptoms.most_common(1)}
+    # Crashes at different lines are different mistakes. A student isn't told a hidden one's line.
+    places = Counter(first.detail for case, first in failed if case.verdict is Verdict.CRASH)
+    usual_place = next((place for place, _ in places.most_common() if place), ())
     groups: dict[tuple[str, Verdict, tuple[str, ...]], list[CaseResult]] = defaultdict(list)
-    for case in result.cases:
-        if case.verdict is not Verdict.PASS:
-            first = case.findings[0]
-            # Crashes at different lines are different mistakes.
-            place = first.detail if case.verdict is Verdict.CRASH else ()
-            groups[first.code, case.verdict, place].append(case)
+    for case, first in failed:
+        place = first.detail if first.detail or not case.hidden else usual_place
+        code = first.code if first.code in named else UNEXPLAINED
+        groups[code, case.verdict, place if case.verdict is Verdict.CRASH else ()].append(case)
     causes = [Cause(code, verdict, cases) for (code, verdict, _), cases in groups.items()]
     return sorted(causes, key=lambda cause: (cause.cases[0].hidden, -cause.points_lost))
 

@@ -32,5 +32,6 @@ def _anonymous(case: CaseResult, number: int) -> CaseResult:
         findings = case.findings[:1]
     elif case.verdict is not Verdict.PASS:
         cause = case.findings[0]
-        findings = (Finding(cause.code, cause.advice or _UNTOLD, advice=cause.advice),)
+        message = cause.advice or _UNTOLD
+        findings = (Finding(cause.code, message, advice=cause.advice, tentative=cause.tentative),)
     return replace(case, id=f"hidden-{number}/{case.strategy}", findings=findings)

@@ -29,6 +29,14 @@ EDITS = {
     "start-never-revisited": [(SEEN, f"{SEEN[:-1]} or (state == start and seen):")],
     "same-digit-twice": [("place == banned_place", "False")],
     "wrapping-digits": [("int(state[place]) + change", "(int(state[place]) + change) % 10")],
+    "children-cut-short": [
+        ("yield child, place", "yield child, place\n                else: return")
+    ],
+    "no-search": [
+        ("fringe and len(expanded) < LIMIT", "not expanded"),
+        ("None and len", "0 and len"),
+    ],
+    "wrong-path-cost": [("(len(path) if", "(distance(path[0], path[-1]) if")],
     "limit-too-high": [("LIMIT = 1000", "LIMIT = 1001")],
     "limit-too-low": [("LIMIT = 1000", "LIMIT = 999")],
     "limit-ignored": [("LIMIT = 1000", "LIMIT = 5000")],

@@ -72,6 +72,14 @@ def test_one_mistake_in_three_strategies_is_not_taken_for_another(cases, with_hi
     assert causes(seen, running(source)) == {"tie-order"}
 
 
+def test_a_chance_match_is_not_named_for_certain(cases):
+    source = RIGHT_PYTHON.replace("child not in forbidden", "child not in ''.join(forbidden)")
+    judged = diagnose([(case, case.key.judge(running(source)(case), WEIGHTS)) for case in cases])
+    firsts = [judgement.findings[0] for judgement in judged if judgement.findings]
+    assert firsts
+    assert {first.code for first in firsts if not first.tentative} <= {"unexplained"}
+
+
 def test_two_mistakes_are_both_named(cases):
     source = planted("tie-order").replace("LIMIT = 1000", "LIMIT = 1001")
     assert causes(cases, running(source)) == {"tie-order", "limit-too-high"}

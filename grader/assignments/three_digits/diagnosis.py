@@ -5,7 +5,7 @@ ruled out for a strategy by any case that the program got right past the point w
 What no mistake explains is left to the first difference.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -26,6 +26,8 @@ from grader.pictures import Tree
 _MOST_COMPARED = 64
 # Short of an exact match, a mistake must foretell this many states, over all its cases.
 _LEAST_STATES = 12
+# A mistake that is absent from many cases where it should show needs this many where it is seen.
+_LEAST_CASES = 4
 
 # How a mistake looks at the first difference, where that has a name of its own.
 _SEEN_AS = {
@@ -35,6 +37,7 @@ _SEEN_AS = {
     **dict.fromkeys(("greedy-for-a-star", "a-star-for-greedy", "wrong-heuristic"), "not-cheapest"),
     "duplicate-listed": "duplicate-expanded",
     **dict.fromkeys(("duplicates-by-digits", "start-never-revisited"), "node-skipped"),
+    "children-cut-short": "node-skipped",
 }
 
 
@@ -46,10 +49,15 @@ class _Suspect:
     exact: set[int] = field(default_factory=set)
     ruled_out_for: set[str] = field(default_factory=set)
 
-    def merit(self, cases: set[int]) -> tuple[int, ...]:
+    would_show: Counter[str] = field(default_factory=Counter)
+    """In how many cases of each strategy."""
+
+    def merit(self, cases: set[int], strategies: set[str]) -> tuple[int, ...]:
         states = sum(self.states_foretold[index] for index in cases)
         exact = len(self.exact & cases)
-        is_credible = exact or states >= _LEAST_STATES
+        is_usual = 3 * len(cases) >= 2 * sum(self.would_show[letter] for letter in strategies)
+        is_no_accident = is_usual or len(cases) >= _LEAST_CASES
+        is_credible = is_no_accident and (exact or states >= _LEAST_STATES)
         return (exact, len(cases), -len(self.ruled_out_for), states) if is_credible else (0,)
 
 
@@ -131,8 +139,9 @@ def _suspects(
         if isinstance(case.key, ThreeDigitsKey) and (is_right or index in wrong):
             for symptom in case.key.symptoms:
                 shows_sooner = is_right or symptom.differs_at < wrong[index].differs_at
-                if shows_sooner and symptom.mistake in suspects:
-                    suspects[symptom.mistake].ruled_out_for.add(case.strategy)
+                if suspect_here := suspects.get(symptom.mistake):
+                    suspect_here.would_show[case.strategy] += 1
+                    suspect_here.ruled_out_for.update([case.strategy] if shows_sooner else [])
     return list(suspects.values())
 
 
@@ -166,7 +175,8 @@ def _likeliest(
                 # If the program has the rule right in other strategies, a near miss is not enough.
                 and (index in suspect.exact or not suspect.ruled_out_for)
             }
-            best[suspect.merit(cases)].append((suspect.code, cases))
+            strategies = {judged[index][0].strategy for index in cases}
+            best[suspect.merit(cases, strategies)].append((suspect.code, cases))
         if max(best, default=(0,)) == (0,):
             break
         (code, cases), *equals = best[max(best)]

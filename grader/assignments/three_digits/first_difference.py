@@ -8,6 +8,7 @@ from grader.assignments.three_digits.output import States
 from grader.assignments.three_digits.trace import Trace, TracedNode
 
 _NEARBY = 6
+_WRAPS = "wrapping-digits"
 
 
 class Observation(NamedTuple):
@@ -127,12 +128,16 @@ def _passed_over(
 
 def _illegal_child(trace: Trace, got: str, at: int) -> Observation | None:
     wrapped = set(neighbours(got, wraps=True)) - set(neighbours(got))
-    for code, others in (("same-digit-twice", neighbours(got)), ("wrapping-digits", wrapped)):
+    for code, others in (("same-digit-twice", neighbours(got)), (_WRAPS, wrapped)):
         # Among many expanded nodes, one is bound to lie next to any state.
         parents = [digits for digits, _ in sorted(others) if trace.expanded(digits, at)]
         due_parent = trace.expansions[at].parent if at < len(trace.expansions) else None
         current = {trace.expansions[index].digits for index in (at - 1, due_parent or 0)}
         if parent := next((digits for digits in parents if digits in current), None):
+            # The program may have taken another node with the parent's digits.
+            twins = trace.generated(parent, at)
+            if any(parent[n.place or 0] == got[n.place or 0] for n in twins) and code != _WRAPS:
+                return None
             return Observation(code, f"{got} can't be a child of {parent} here.")
     if earlier := trace.expanded(got, at):
         fact = f"{got} is expansion {earlier[0] + 1}, and has not been generated again."

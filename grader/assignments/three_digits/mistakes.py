@@ -34,6 +34,15 @@ def _never_reaching(digit: str, digits: str, moves: tuple[Move, ...]) -> list[tu
     return [(child, place) for child, place in neighbours(digits, moves) if child[place] != digit]
 
 
+def _from_the_start(node: Node, estimate: Callable[[str], int]) -> int:
+    *_, start = node.lineage()
+    return distance(node.digits, start.digits)
+
+
+def _on_the_parents_cost(node: Node, estimate: Callable[[str], int]) -> int:
+    return sum(1 + estimate(earlier.digits) for earlier in node.lineage()) - estimate(node.digits)
+
+
 def _as_numbers(answer: Answer) -> Answer:
     path, expanded = (tuple(str(int(state)) for state in states or ()) for states in answer)
     return Answer(path or None, expanded)
@@ -86,6 +95,9 @@ _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("forbidden-expanded", _EVERY, Rules(obeyed=lambda forbidden, goal: ())),
     ("last-forbidden-ignored", _EVERY, Rules(obeyed=lambda forbidden, goal: forbidden[:-1])),
     ("forbidden-goal-entered", _EVERY, Rules(obeyed=lambda barred, goal: (*{*barred} - {goal},))),
+    ("children-cut-short", _WITH_A_FRINGE, Rules(skips_after_forbidden="digit")),
+    ("children-cut-short", _EVERY, Rules(skips_after_forbidden="all")),
+    ("no-search", _EVERY, lambda a: Answer(None, a.expanded[:1])),
     ("limit-too-high", _WITH_A_FRINGE, Rules(limit=LIMIT + 1)),
     ("limit-too-low", _WITH_A_FRINGE, Rules(limit=LIMIT - 1)),
     ("limit-ignored", _WITH_A_FRINGE, Rules(limit=4 * LIMIT)),
@@ -105,6 +117,8 @@ _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("ids-last-pass-only", "I", Rules(lists_every_pass=False)),
     ("greedy-for-a-star", "A", Rules(strategy="G")),
     ("a-star-for-greedy", "G", Rules(strategy="A")),
+    ("wrong-path-cost", "A", Rules(cost_so_far=_from_the_start)),
+    ("wrong-path-cost", "A", Rules(cost_so_far=_on_the_parents_cost)),
     ("heuristic-ignored", "A", Rules(heuristic=lambda digits, goal: 0)),
     ("wrong-heuristic", _INFORMED, Rules(heuristic=lambda s, goal: abs(int(s) - int(goal)))),
     ("wrong-heuristic", _INFORMED, Rules(heuristic=lambda s, goal: sum(map(str.__ne__, s, goal)))),
@@ -163,4 +177,6 @@ def _can_show(mistake: Mistake, puzzle: OrderedPuzzle, right: Answer) -> bool:
     if rules.limit != LIMIT or rules.limit_is_per_pass:
         return len(right.expanded) >= LIMIT - 1
     _, goal, forbidden = puzzle
+    if rules.skips_after_forbidden != "nothing":
+        return bool(forbidden)
     return rules.obeyed is Rules.obeyed or {*rules.obeyed(forbidden, goal)} != {*forbidden}

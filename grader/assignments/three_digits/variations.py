@@ -44,6 +44,8 @@ class Rules:
     reopens_shallower: bool = False
     goal_test: Literal["leaving", "joining", "joining, listed"] = "leaving"
     heuristic: Callable[[str, str], int] = distance
+    cost_so_far: Callable[[Node, Callable[[str], int]], int] = lambda node, estimate: node.depth
+    skips_after_forbidden: Literal["nothing", "digit", "all"] = "nothing"
     tie: Callable[[int, int, Node], object] = lambda family, child, node: (-family, -child)
     climbs_down: bool = False
     limit: int = LIMIT
@@ -126,11 +128,16 @@ class Search:
 
     def _children(self, node: Node) -> list[Node]:
         rules = self._rules
-        children = [
-            Node(digits, place, node.depth + 1, node)
-            for digits, place in rules.neighbours(node.digits, rules.moves)
-            if (place != node.place or place in rules.repeatable) and digits not in self._barred
-        ]
+        children, skipped = [], set()
+        for digits, place in rules.neighbours(node.digits, rules.moves):
+            if (place == node.place and place not in rules.repeatable) or place in skipped:
+                continue
+            if digits not in self._barred:
+                children.append(Node(digits, place, node.depth + 1, node))
+            elif rules.skips_after_forbidden == "digit":
+                skipped.add(place)
+            elif rules.skips_after_forbidden == "all":
+                break
         if self._letter == "H" and not rules.climbs_down:
             return [c for c in children if self._estimate(c.digits) < self._estimate(node.digits)]
         return children
@@ -160,5 +167,7 @@ class Search:
             return family, number
         if self._letter in "DI":
             return -family, number
-        cost = self._estimate(child.digits) + child.depth * (self._letter == "A")
+        cost = self._estimate(child.digits)
+        if self._letter == "A":
+            cost += self._rules.cost_so_far(child, self._estimate)
         return cost, self._rules.tie(family, number, child), family, number
