@@ -161,12 +161,21 @@ class TestTheTable:
             (whole.replace("| Cost |", "| Memory |"), "incomplete-table"),
             (whole.replace("h3 | 6 |", "h3 | 7 |"), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | ", "h3 | 6 | 6 | UD"), "table-disagrees"),
+            (whole.replace("h3 | 6 | 6 | URDRD", "h3 | 6 | 6 | UUU..."), "table-disagrees"),
         ],
-        ids=range(5),
+        ids=range(6),
     )
     def test_a_faulty_one_costs_its_weight(self, text, code):
         judgement = judge(text, "all")
         assert (judgement.share, codes(judgement)[0]) == (Fraction(1, 2), code)
+
+    @pytest.mark.parametrize("cells", ["7 | - | -", "- | - | 12.0"])
+    def test_a_failure_has_no_path_in_it_either(self, cells):
+        names = ("h1", "h2", "h3", "h4")
+        reports = "".join(published(name, UNSOLVABLE, None, REACHABLE) for name in names)
+        header = self.whole[self.whole.index("Heuristic |") :].splitlines()[0]
+        rows = "".join(f"\n{name} | {REACHABLE} | {cells} | 0.1" for name in names)
+        assert codes(judge(reports + header + rows, "all", UNSOLVABLE)) == ["table-disagrees"]
 
     def test_a_difference_is_shown(self):
         finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").findings[0]

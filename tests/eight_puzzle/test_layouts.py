@@ -52,6 +52,8 @@ DRAWINGS = {
     "nested none": lambda board: nested(board, None),
     "tuple": lambda board: str(tuple(board.replace("0", "B"))),
     "digits": str,
+    "numpy scalars": lambda board: ", ".join(map("np.int64({})".format, board)).join("[]"),
+    "an int": lambda board: str(int(board)),
     "slashes": lambda board: f"{board[:3]}/{board[3:6]}/{board[6:]}",
     "one line with a space": lambda board: " ".join(board.replace("0", " ")).join("[]"),
 }
@@ -78,6 +80,14 @@ PATHS = {
         f"\nMove {n}: {WORDS[move]}{PLAIN(path[n])}" for n, move in enumerate(moves_along(path), 1)
     ),
     "letters": moves_along,
+    "letters and prose": lambda path: moves_along(path) + "\nNo states left. Thank u",
+    "letters and a key": lambda path: moves_along(path) + "\nU: Up, D: Down, L: Left, R: Right",
+    "h(n)": lambda path: "".join(
+        f"{PLAIN(b)}g(n) = {n}, h(n) = {len(path) - n - 1}" for n, b in enumerate(path)
+    ),
+    "another heuristic's values": lambda path: "".join(
+        f"{PLAIN(b)}Manhattan distance: {len(path) - n - 1}" for n, b in enumerate(path)
+    ),
     "list": lambda path: str(list(moves_along(path))),
     "blank's moves": lambda path: " -> ".join(WORDS[move] for move in moves_along(path)),
     "tiles' moves": lambda path: "".join(
@@ -113,6 +123,9 @@ WORDINGS = [
     USUAL.replace("explored:", "explored (including the goal) -->").replace("\n", "\r\n"),
     USUAL.replace("Success", "Goal found using an admissible heuristic, without failure"),
     USUAL.replace("Start state:", "startState...").replace("Cost:", "Optimal cost g(n) ="),
+    "Heuristic: h1\n" + USUAL.replace("Path:", "It never overestimates.\nPath:"),
+    "huristic 1\nSucess\nIntial state{start}Gaol state{goal}States explord: {count} out of 181440\n"
+    "Optimal states: {states}\nPath{path}Cost: g(n) = {cost}\nCost of each move: 1",
     USUAL + "Summary: explored {count} states, and the cost was {cost}.",
 ]
 
@@ -167,6 +180,15 @@ def test_json(indent):
         "Input read successfully\nNo goal state found\nExplored: 181440",
         "Found 15 inversions\nisSolved: 0\nExplored: 181440\nProgram finished successfully",
         "The puzzle in the input file is unsolvable\nSearching done: 181440 states",
+        *(
+            f"{message}\nExplored: 181440"
+            for message in (
+                *("Solution doesnot exist", "Goal isnt reachable", "Non solvable", "Faliure"),
+                *("Goal can\u2019t be reached", "There isn't any solution", "Solvable: N"),
+            )
+        ),
+        "Cost: 1\nCost: 2\nFailure\nExplored: 181440",
+        "Failure\nExplored: 181440\nCost: 1000000000",
         "The goal is unreachable!\nexplored = 181440\ncost = inf",
     ],
 )
@@ -180,6 +202,7 @@ def test_failures(ending):
         "Expanding node {n} (g={n}, h=3){board}",
         "{board}",
         "States explored: {n}\n",
+        "<Node object at 0x7f{n:x}a0>{board}",
         "Nodes expanded: {n}, cost: {n}{board}Goal not found\n",
         "Current state:{board}Open list size: {n}\n",
     ],
@@ -204,6 +227,12 @@ def test_the_result_after_a_trace(step, steps):
         (USUAL.replace("{count}", "1500-1600"), "unclear-count"),
         (USUAL.replace("States explored", "Duplicates visited"), "unclear-count"),
         (USUAL.replace("Start state", "Before"), "unclear-start-state"),
+        (USUAL.replace("Start state", "Current state"), "unclear-start-state"),
+        (USUAL.replace("{goal}", "\n01 02 03\n04 05 06\n07 08 00"), "unclear-goal-state"),
+        (USUAL.replace("States explored", "Effort"), "unclear-count"),
+        (USUAL.replace("States on optimal path", "Boards"), "unclear-path-states"),
+        (USUAL.replace("Cost", "Optimal distance"), "unclear-cost"),
+        (USUAL.replace("Success", "Hurray!"), "unclear-outcome"),
         (USUAL.replace("Cost:", "Cost: 10\nCost: 11\nCost:"), "unclear-cost"),
         (USUAL + "Optimal cost: 13", "unclear-cost"),
         (USUAL + "No solution found", "unclear-outcome"),
@@ -213,6 +242,18 @@ def test_the_result_after_a_trace(step, steps):
 def test_a_field_with_two_readings_goes_to_a_person(template, code):
     judgement = judge(fill(template), "h1", DEPTH_12)
     assert (judgement.verdict, codes(judgement)) == ("review", [code])
+
+
+def test_a_sentence_that_only_seems_to_claim_success_goes_to_a_person():
+    text = ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + "{}\nExplored: 181440"
+    assert judge(text.format("The goal was reached nahi"), start=UNSOLVABLE).verdict == "review"
+    assert judge(text.format("Goal reached!"), start=UNSOLVABLE).share == 0
+
+
+def test_a_closed_list_on_one_line_is_passed_over():
+    boards = ("".join(cells) for cells in itertools.islice(itertools.permutations(GOAL), 30_000))
+    dump = ", ".join(map(nested, boards))
+    assert_passes(fill(f"Closed list: [{dump}] {USUAL}"))
 
 
 HEADER = [
@@ -247,6 +288,16 @@ TABLES = {
     "wrapped": lambda rows: [f"| {line} |" for line in columns(list(wrapped(rows)), " | ")],
     "on its side": lambda rows: columns(list(zip(*rows, strict=True)), " | "),
     "data frame": lambda rows: columns([[str(n or ""), *row] for n, row in enumerate(rows)]),
+    "serial numbers": lambda rows: columns([[str(n or "S.No"), *r] for n, r in enumerate(rows)]),
+    "filled columns": lambda rows: [" ".join(cell.ljust(14) for cell in row) for row in rows],
+    "two-line titles": lambda rows: columns(
+        [
+            ["Heuristic", "States", "States on", "Optimal", "Path", "Time"],
+            ["", "explored", "path", "path", "cost", "(10^-6 s)"],
+            *rows[1:],
+        ]
+    ),
+    "rows with strange names": lambda rows: columns([*rows[:4], ["Ours", *rows[4][1:]]]),
     "reordered": lambda rows: ["\t".join([row[0], *row[:0:-1]]) for row in rows],
 }
 NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overestimate"}
@@ -268,6 +319,12 @@ def comparison(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None,
 @pytest.mark.parametrize("names", [None, NAMES])
 def test_tables(table, names):
     assert_passes(comparison(table=table, names=names), "all")
+
+
+@pytest.mark.parametrize(("title", "other"), [("Path cost", "Price"), ("\t".join(HEADER), "Table")])
+def test_a_table_that_we_cannot_read_goes_to_a_person(title, other):
+    judgement = judge(comparison().replace(title, other), "all", DEPTH_12)
+    assert (judgement.verdict, codes(judgement)[0]) == ("review", "unclear-table")
 
 
 @pytest.mark.parametrize(

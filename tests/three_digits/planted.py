@@ -32,10 +32,7 @@ EDITS = {
     "children-cut-short": [
         ("yield child, place", "yield child, place\n                else: return")
     ],
-    "no-search": [
-        ("fringe and len(expanded) < LIMIT", "not expanded"),
-        ("None and len", "0 and len"),
-    ],
+    "no-search": [("if child not in forbidden", "if False")],
     "wrong-path-cost": [("(len(path) if", "(distance(path[0], path[-1]) if")],
     "limit-too-high": [("LIMIT = 1000", "LIMIT = 1001")],
     "limit-too-low": [("LIMIT = 1000", "LIMIT = 999")],

@@ -1,9 +1,11 @@
 """Checks each part of one report against what is known of the puzzle."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from grader.assignments.eight_puzzle import doubts
 from grader.assignments.eight_puzzle.boards import REACHABLE, Board, side_by_side
 from grader.assignments.eight_puzzle.counts import Convention
 from grader.assignments.eight_puzzle.differences import differing_cells
@@ -79,7 +81,7 @@ class Examination:
             Field.OUTCOME: self._outcome,
             Field.START: lambda: self._echo(Field.START, self.puzzle.start),
             Field.GOAL: lambda: self._echo(Field.GOAL, self.puzzle.goal),
-            Field.COUNT: self._count,
+            Field.COUNT: self._stated_count,
         }
         if self.puzzle.cost is None:
             parts[Field.COST] = self._no_cost
@@ -90,7 +92,7 @@ class Examination:
                 Field.PATH_STATES: self._states,
             }
         return {
-            field: self._unclear(field) or check() or _missing(field)
+            field: self._unclear(field) or check() or self._missing(field)
             for field, check in parts.items()
         }
 
@@ -103,11 +105,31 @@ class Examination:
             needs_path = self.heuristic == "h4" and not needs_length
             lines = lines or (needs_length and self.report.unclear.get(Field.LENGTH)) or None
             lines = lines or (needs_path and self.report.unclear.get(Field.PATH)) or None
-        if not lines:
-            return None
-        message = f"The {NAMES[field]} can be read in more than one way, so a person must look."
-        quoted = tuple(f"yours     {excerpt(line, 90)}" for line in lines[:4])
-        return Check(Verdict.REVIEW, Finding(f"unclear-{_code(field)}", message, quoted))
+        if field is Field.OUTCOME and self.puzzle.cost is None:
+            lines = lines or doubts.doubtful_success(self.report)
+        return _for_a_person(field, "can be read in more than one way", lines) if lines else None
+
+    def _missing(self, field: Field) -> Check:
+        moves = self.puzzle.cost if self.proven_moves is None else self.proven_moves
+        right = {
+            Field.START: self.puzzle.start,
+            Field.GOAL: self.puzzle.goal,
+            Field.COST: moves,
+            Field.PATH_STATES: (moves or 0) + 1,
+        }
+        if field is Field.OUTCOME:
+            lines = doubts.unread_remarks(self.report)
+        elif field is Field.COUNT:
+            lines = doubts.lines_giving(self.report, self._is_a_telling_count)
+        else:
+            lines = doubts.lines_giving(self.report, lambda value: value == right.get(field))
+        if lines:
+            return _for_a_person(field, "may be there in words that we don't know", lines)
+        return wrong(f"missing-{_code(field)}", f"The report has no {NAMES[field]}.")
+
+    def _is_a_telling_count(self, value: object) -> bool:
+        """A stray 0 must not pass for a parity test."""
+        return isinstance(value, int) and value > 0 and self._count(value).verdict is Verdict.PASS
 
     def _outcome(self) -> Check | None:
         if (succeeded := self.report.get(Field.OUTCOME)) is None:
@@ -181,8 +203,10 @@ class Examination:
         route = self.report.get(Field.PATH)
         if route and len(route.boards) > 1 and route.boards[-1] == self.puzzle.goal:
             return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
-        # -1 and the largest int stand for no cost. ":-1" may be ":-" and 1, but is more likely -1.
-        if not cost or not cost.is_plain or ":-1" in cost.line or not 0 <= cost.value < 2**31 - 1:
+        if not cost or not cost.is_plain or cost.shape in self.report.recurring:
+            return _PASSED
+        # ":-1" may be ":-" and 1, but is more likely -1.
+        if ":-1" in cost.line or stands_for_none(cost.value):
             return _PASSED
         message = f"It gives a cost of {cost.value:,}, but a failed search has no path to cost."
         return wrong("cost-on-failure", message)
@@ -201,9 +225,11 @@ class Examination:
         )
         return wrong("wrong-path-states", message)
 
-    def _count(self) -> Check | None:
-        if (count := self.report.get(Field.COUNT)) is None:
-            return None
+    def _stated_count(self) -> Check | None:
+        count = self.report.get(Field.COUNT)
+        return None if count is None else self._count(count)
+
+    def _count(self, count: int) -> Check:
         if self.puzzle.cost is None:
             return self._exhaustive_count(count)
         if self.heuristic == "h4":
@@ -244,8 +270,15 @@ def _right_count(count: int, convention: Convention) -> Check:
     return Check(Verdict.PASS, Finding(convention, message))
 
 
-def _missing(field: Field) -> Check:
-    return wrong(f"missing-{_code(field)}", f"The report has no {NAMES[field]}.")
+def stands_for_none(number: int) -> bool:
+    """-1, or an infinity such as 9999, 1000000 or the largest int."""
+    return number < 0 or number >= 2**31 - 1 or bool(re.fullmatch("9{3,}|10{3,}[0-9]", str(number)))
+
+
+def _for_a_person(field: Field, reason: str, lines: list[str]) -> Check:
+    message = f"The {NAMES[field]} {reason}, so a person must look."
+    quoted = tuple(f"yours     {excerpt(line, 90)}" for line in dict.fromkeys(lines[:4]))
+    return Check(Verdict.REVIEW, Finding(f"unclear-{_code(field)}", message, quoted))
 
 
 def _code(field: Field) -> str:

@@ -37,7 +37,7 @@ class EightPuzzleKey:
         }
         if alone:
             return _judge_report(exams.get(self.strategy), weights)
-        return _judge_all(exams, check_table(output.table, exams), weights)
+        return _judge_all(exams, check_table(output, exams), weights)
 
 
 def _judge_report(exam: Examination | None, weights: Weights) -> Judgement:

@@ -97,6 +97,7 @@ _CATALOGUE: list[tuple[str, str, Rules | Callable[[Answer], Answer]]] = [
     ("forbidden-goal-entered", _EVERY, Rules(obeyed=lambda barred, goal: (*{*barred} - {goal},))),
     ("children-cut-short", _WITH_A_FRINGE, Rules(skips_after_forbidden="digit")),
     ("children-cut-short", _EVERY, Rules(skips_after_forbidden="all")),
+    ("no-search", _EVERY, Rules(moves=())),
     ("no-search", _EVERY, lambda a: Answer(None, a.expanded[:1])),
     ("limit-too-high", _WITH_A_FRINGE, Rules(limit=LIMIT + 1)),
     ("limit-too-low", _WITH_A_FRINGE, Rules(limit=LIMIT - 1)),

@@ -16,6 +16,8 @@ _RUN = re.compile(rf"{_CELL}(?>(?:(?>{_GAP}+){_CELL})+)")
 _THREE = r"([0-9BbXx_*]{3})"
 _COMPACT_BOARD = re.compile(rf"(?<![\w.]){_THREE}[ /|,]{{0,2}}{_THREE}[ /|,]{{0,2}}{_THREE}(?!\w)")
 _COMPACT_ROW = re.compile(r" *+[0-9BbXx_*.-]{2,3} *")
+_BOARD_AS_AN_INT = re.compile(r"(?<![\w.])[1-8]{8}(?![\w.])")
+_NUMPY = re.compile(r"\b(?:np\.\w+|array)(?=\()")
 _GLUED_TILES = re.compile(r"(?<=T[0-9])(?=T[0-9]|B)|(?<=B)(?=T[0-9])")
 _EMPTY_CELL = re.compile(r"""(?<=[\[(, ])(?:' ?'|" ?"|'[*#.-]')|(?<=,) *+[*#.-]? *+(?=,)""")
 _LETTER = re.compile(r"[^\W\d_]")
@@ -39,6 +41,8 @@ def split_line(line: str) -> Iterator[str | Drawn | Row]:
             {at: char.translate(_BLANKS) for at, char in enumerate(line, 1) if char not in " .-"}
         )
         return
+    line = _BOARD_AS_AN_INT.sub(lambda n: "0" * is_board(f"0{n[0]}") + n[0], line)
+    line = _NUMPY.sub(lambda word: " " * len(word[0]), line)
     line = _COMPACT_BOARD.sub(_spaced_out, _GLUED_TILES.sub(" ", line))
     line = _EMPTY_CELL.sub(lambda cell: "0".center(len(cell[0])), line)
     row: dict[int, str] = {}

@@ -22,6 +22,8 @@ class Field(StrEnum):
     LENGTH = "length"
     """A path's length, which may be in moves or in states."""
     TIME = "time"
+    UNREAD = "unread"
+    """A number or a remark of which we made nothing. It may be a field in unknown words."""
 
 
 RESULTS = {Field.OUTCOME, Field.COUNT, Field.COST}

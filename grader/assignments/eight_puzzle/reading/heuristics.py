@@ -11,7 +11,7 @@ _NUMBERED = re.compile(
 _DESCRIBED = {
     "h4": re.compile(
         r"over-?estimat|(?:in|non-?|not )admissible|custom|weighted|squared|nilsson|\bown\b"
-        r"|(?:[0-9] ?[*x]|times|twice|doubled?) ?man"
+        r"|(?:[0-9] ?[*x]|times|twice|doubled?) ?man|manhattan ?[*x] ?[0-9]"
     ),
     "h1": re.compile(r"\bzero|uniform|dijkstra|\b(?:bfs|ucs)\b|\b(?:null|no) heur"),
     "h2": re.compile(r"[md]isplaced|hamming|out of place"),

@@ -21,7 +21,7 @@ def _words(text: str) -> frozenset[str]:
 
 _STATES = _words("state states node nodes configuration configurations boards positions vertices")
 _MOVES = _words("move moves step steps slides actions depth")
-_SECONDS = _words("s ms µs us ns sec secs second seconds milliseconds microseconds")
+SECONDS = _words("s ms µs us ns sec secs second seconds milliseconds microseconds")
 _TIME = _words("time elapsed duration runtime timing")
 _EXPLORED = _words(
     "explored exploring explore explores visited visiting expanded expanding expands expansions"
@@ -30,10 +30,11 @@ _EXPLORED = _words(
 _OTHER_COUNTS = _words("generated generating created discovered closed iterations seen")
 _ASIDES = _words(
     "max maximum limit open frontier fringe queue average per re duplicate duplicates skipped"
-    " estimated estimate remaining memory"
+    " estimated estimate remaining memory unexplored unvisited"
 )
+_SIZES = _words("max maximum limit memory size")
 _PATH = _words("path solution route")
-_UNITS = _STATES | _MOVES | _SECONDS
+_UNITS = _STATES | _MOVES | SECONDS
 _TRAILING = (
     _UNITS
     | _EXPLORED
@@ -44,10 +45,12 @@ _TRAILING = (
 _WITHOUT_PROVISO = re.compile(r"\b(?:not )?(?:excluding|including|counting|without) \w+")
 _OTHER_MEASURE = re.compile(
     r"heuristic (?:cost|value)|(?:search|tree) depth|not (?:explo|visit|expan)"
+    r"|^(?:cost (?:of|per|for) (?:each|every|a|one)\b"
+    r"|(?:step|move|edge|unit) cost|(?:each|all) move)"
 )
 _ON_THE_PATH = re.compile(
     r"\b(?:on|in|along|of) (?:the |an? |this )?(?:(?:opt\w+|best|shortest|final) )?"
-    r"(?:path|solution|route)"
+    r"(?:path|solution|route)|\boptimal (?:states|nodes)"
 )
 
 
@@ -72,10 +75,12 @@ def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
         clause = label[max((i for i, word in enumerate(label) if word in _BREAKS), default=0) :]
         is_alternative = not after and _ALTERNATIVES.issuperset(label)
         meaning = meaning_of(clause, after) or meaning_of(label, after)
-        if last := meaning or (last if is_alternative else None):
-            whole = _WHOLE.fullmatch(re.sub(r"[,_\s]", "", token))
-            is_bound = _BOUNDS.intersection([word for word in label if word not in ".="][-1:])
-            yield Fact(last[0], int(whole[1]) if whole and not is_bound else None, line, last[1])
+        last = meaning or (last if is_alternative else None)
+        field, strength = last or (Field.UNREAD, Strength.FAINT)
+        whole = _WHOLE.fullmatch(re.sub(r"[,_\s]", "", token))
+        is_bound = _BOUNDS.intersection([word for word in label if word not in ".="][-1:])
+        if last or _SIZES.isdisjoint(label):
+            yield Fact(field, int(whole[1]) if whole and not is_bound else None, line, strength)
         label = []
 
 
@@ -84,10 +89,10 @@ def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field,
     before = _WITHOUT_PROVISO.sub("", " ".join(before)).split()
     words = {*before, *after}
     phrase = " ".join([*before, *after])
-    is_aside = not words.isdisjoint(_ASIDES) or _OTHER_MEASURE.search(phrase)
+    is_aside = is_an_aside([*words]) or _OTHER_MEASURE.search(phrase)
     strength = Strength.FAINT if is_aside else Strength.PLAIN
-    if _SECONDS.intersection(after[:1]) or (words & _TIME and not after):
-        return Field.TIME, Strength.PLAIN
+    if SECONDS.intersection(after[:1]) or (words & _TIME and not after):
+        return Field.TIME, Strength.PLAIN if after or not words & _EXPLORED else Strength.FAINT
     if words & {"cost", "costs", "costing"} and not _STATES.intersection(after):
         return Field.COST, strength
     if words & (_STATES | _EXPLORED) and _ON_THE_PATH.search(phrase):
@@ -111,6 +116,10 @@ def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field,
     return None
 
 
+def is_an_aside(words: Sequence[str]) -> bool:
+    return not _ASIDES.isdisjoint(words)
+
+
 def _is_number(token: str) -> bool:
     return token[0].isdigit() or token[0] == "-"
 
@@ -125,6 +134,6 @@ def _trailing_words(tokens: Sequence[str], at: int, label: list[str], is_led: bo
         return []
     follower = tokens[end] if end < len(tokens) else "."
     starts_the_next_label = follower in _LEADS or (_is_number(follower) and words[-1] != "in")
-    if starts_the_next_label and words[0] not in _SECONDS and meaning_of(label):
+    if starts_the_next_label and words[0] not in SECONDS and meaning_of(label):
         return []
     return words[:1] if is_led and meaning_of(label) and follower not in _BREAKS else words

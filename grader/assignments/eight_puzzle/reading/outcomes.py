@@ -7,17 +7,18 @@ from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 _CLAUSE_END = re.compile(r"[.,;!()]")
 _NUMBER_OF = re.compile(r"\bno\.? of\b")
 _VERB = re.compile(
-    r"\b(?:(?P<failed>fail|un(?:solv|reach|success|able)|insol|impossible|g[ai]v(?:e|ing) up"
-    r"|no (?:\w+ ){0,2}(?:solution|path|route)(?!s? found))"
+    r"\b(?:(?P<failed>fail|un(?:solv|reach|success|able)|insol|impossible|infeasible"
+    r"|exhausted|g[ai]v(?:e|ing) up"
+    r"|(?:no|not +any) (?:\w+ ){0,2}(?:solution|path|route)(?!s? found))"
     r"|(?P<solved>succe|solved\b|pass(?:ed)?\b)"
-    r"|(?P<found>found\b|find\b|reach(?:ed|ing)?\b|achieved|obtained|attained)"
+    r"|(?P<found>found\b|find\b|reach(?:ed|ing)?\b|achieved|obtained|attained|got\b|matched)"
     r"|(?P<possible>solvable|solve\b|reachable|exists?\b|possible|already|there is a))"
 )
-_NEGATOR = re.compile(r"\b(?:no|not|cannot|cant|couldnt|never|without|none|0)\b|n't")
+_NEGATOR = re.compile(r"\b(?:no|not|never|without|none|before the|0)\b")
 _SUBJECT = re.compile(r"\b(?:goal|sol|path|puzzle|route|result|answer|target|final|destination)")
 _QUESTION = re.compile(r"\b(?:if|whether|checking|yet|so far)\b")
 _OTHER_SUBJECT = re.compile(r"\b(?:file|input|read|load|pars|program|monoton|admissib|consisten)")
-_YES_OR_NO = re.compile(r"\W*+(?:(true|yes)|false|no)\W*+")
+_YES_OR_NO = re.compile(r"\W*+(?:(true|yes|(?<= )y)|false|no|(?<= )n|nope)\W*+")
 _ONE_OR_ZERO = re.compile(r"\W*+(?:(1)|0)\W*+")
 _RESULT_LABEL = re.compile(r"^\W*+$|result|status|outcome|solution")
 _NO_SOLUTION = re.compile(r"\W*+solution\W++(?:none|null)\W*+")
@@ -32,10 +33,15 @@ def outcome_in(lower: str, line: str) -> Fact | None:
     return None
 
 
+def may_be_an_outcome(lower: str) -> bool:
+    """For a line that we can't read, such as "Hurray!"."""
+    return not (_OTHER_SUBJECT.search(lower) or _QUESTION.search(lower) or ":" in lower[-1:])
+
+
 def _labelled(clause: str) -> _Reading | None:
     """In "Solved: False" the value answers the label. In "Result: solved" it stands alone."""
     label, _, value = re.sub("[=?]", ":", clause).rpartition(":")
-    is_flag = label.rstrip("\"' ").endswith(("success", "solved", "found", "solvable"))
+    is_flag = label.rstrip("\"' ").endswith(("success", "solved", "found", "solvable", "result"))
     if answer := _YES_OR_NO.fullmatch(value) or (is_flag and _ONE_OR_ZERO.fullmatch(value)):
         asked = _plain(label)
         if not asked and _RESULT_LABEL.search(label):
@@ -53,7 +59,7 @@ def _plain(clause: str) -> _Reading | None:
     before = clause[: verb.start()]
     if _OTHER_SUBJECT.search(before) and not re.search("solv|reach|solution", clause):
         return None
-    is_negated = bool(_NEGATOR.search(before))
+    is_negated = bool(_NEGATOR.search(before)) or "nowhere" in clause[verb.end() :]
     has_subject = _SUBJECT.search(clause) or len(re.findall(r"\w+", clause)) <= 1 + is_negated
     if (verb["found"] or verb["possible"] or verb[0].startswith("pass")) and not has_subject:
         return None

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from grader.assignments.eight_puzzle.boards import HEURISTICS
+from grader.assignments.eight_puzzle.reading.facts import Field
 from grader.assignments.eight_puzzle.reading.report import Report, settle
 from grader.assignments.eight_puzzle.reading.scanner import scan
 from grader.assignments.eight_puzzle.reading.sections import by_heuristic
@@ -19,6 +20,7 @@ _BEFORE_A_LIST_ITEM = re.compile(r'\n(?<=[,\[]\n) ++(?="?\w{1,2}"?,?\n)')
 class Output:
     reports: dict[str | None, Report]
     table: Table | None
+    unread_numbers: frozenset[int]
 
     def report_on(self, heuristic: str, *, alone: bool) -> Report | None:
         """When one heuristic was asked for, a lone report is about it, whatever it is headed."""
@@ -34,5 +36,6 @@ def read_output(stdout: bytes) -> Output:
     if table:
         del lines[table.lines.start : table.lines.stop]
     order = list(table.rows) if table and table.rows and len(table.rows) == 4 else HEURISTICS
-    sections = by_heuristic(scan(lines), order)
-    return Output({name: settle(facts) for name, facts in sections.items()}, table)
+    facts = scan(lines)
+    reports = {name: settle(own) for name, own in by_heuristic(facts, order).items()}
+    return Output(reports, table, frozenset(f.value for f in facts if f.field is Field.UNREAD))

@@ -16,6 +16,10 @@ class Report:
     """The lines of each field that is there, but can be read in more than one way."""
     is_summed_up: bool
     """A later line gives the count again."""
+    unused: list[Fact]
+    """What no field was taken from, but for lines that recur."""
+    recurring: set[str]
+    """The shapes of the lines that do."""
 
     def get(self, field: Field) -> Any:
         return self.stated[field].value if field in self.stated else None
@@ -29,7 +33,8 @@ def settle(facts: list[Fact]) -> Report:
         default=0,
     )
     stated, unclear = {}, {}
-    for field in {fact.field for fact in facts} - {Field.HEURISTIC, Field.TIME}:
+    used: set[int] = set()
+    for field in {fact.field for fact in facts} - {Field.HEURISTIC, Field.TIME, Field.UNREAD}:
         traced, before, after = (
             [fact for fact in part if fact.field is field]
             for part in (facts[:trace_ends], facts[trace_ends:outcome_at], facts[outcome_at:])
@@ -41,6 +46,7 @@ def settle(facts: list[Fact]) -> Report:
             found = _outside_trace(traced + before, after)
         else:
             found = _outside_trace(traced, before + after)
+        used.update(map(id, found))
         is_sure = found[0].value is not None and found[0].strength > Strength.FAINT
         if is_sure and len({fact.value for fact in found}) == 1:
             stated[field] = found[-1]
@@ -49,7 +55,10 @@ def settle(facts: list[Fact]) -> Report:
     counts = {
         fact.shape for fact in facts[outcome_at:] if fact.field is Field.COUNT and fact.is_plain
     }
-    return Report(stated, unclear, is_summed_up=len(counts) > 1)
+    times = Counter((fact.shape, fact.field) for fact in facts if fact.line)
+    recurring = {shape for (shape, _), number in times.items() if number > 1}
+    unused = [fact for fact in facts if id(fact) not in used and fact.shape not in recurring]
+    return Report(stated, unclear, len(counts) > 1, unused, recurring)
 
 
 def _plainest(facts: list[Fact]) -> list[Fact]:

@@ -13,6 +13,8 @@ from grader.assignments.eight_puzzle.reading.phrases import Phrase, read_phrase
 _LONE_NUMBER = re.compile(
     r"(?i)\W*+(?:(?:more than|over|about|at least) )?\d[\d,._]*+(?: ?[a-z]++)?\W*+"
 )
+_STEP_WORDS = {"move", "moves", "moved", "slide", "swap", "step", "action", "blank", "tile"}
+_FILLERS = {"the", "to", "with", "and", "then", "next", "finally", "goal", "end"}
 _SAYS_SOMETHING = re.compile(r"[^\W_]|[↑↓←]")
 
 
@@ -25,6 +27,7 @@ class _Block:
     """Its place among the facts."""
     boards: list[Board] = field(default_factory=list)
     moves: list[str] = field(default_factory=list)
+    step_words: frozenset[str] = frozenset()
     has_own_boards: bool = False
     """Some of its boards are not the echoed start and goal."""
     has_unread_text: bool = False
@@ -42,6 +45,14 @@ class _Block:
     def is_continued_by(self, board: Board) -> bool:
         is_next = bool(self.boards) and move_between(self.boards[-1], board) is not None
         return is_next and board not in (self.boards[0], *self.boards[-2:])
+
+    def takes_moves_of(self, phrase: Phrase) -> bool:
+        """In "No states left in the open list" there is no move."""
+        strange = phrase.other_words - _STEP_WORDS - _FILLERS
+        if self.moves:
+            return not strange or bool(strange & self.step_words)
+        is_a_step = phrase.opens_path or phrase.other_words & _STEP_WORDS
+        return bool(is_a_step) or len(strange) <= len(phrase.moves)
 
 
 def scan(lines: Iterable[str]) -> list[Fact]:
@@ -68,8 +79,10 @@ class _Scanner:
         self._facts: list[Fact | None] = []
         self._rows: list[Row] = []
         self._board_labels: list[tuple[Field, str]] = []
+        self._has_unread_board = False
         self._number_label = ""
         self._unread_label = ""
+        self._leftovers: list[tuple[int, Fact]] = []
         self._block: _Block | None = None
 
     def take_line(self, line: str) -> None:
@@ -90,7 +103,9 @@ class _Scanner:
     def finish(self) -> list[Fact]:
         self._drop_rows()
         self._close_block()
-        return [fact for fact in self._facts if fact]
+        self._expect_boards([])
+        placed = sorted([*self._leftovers, *enumerate(self._facts)], key=lambda pair: pair[0])
+        return [fact for _, fact in placed if fact]
 
     def _take_row(self, row: Row) -> None:
         self._rows.append(row)
@@ -104,6 +119,7 @@ class _Scanner:
                 self._take_board(board)
 
     def _drop_rows(self, keep: int = 0) -> None:
+        self._has_unread_board |= bool(self._rows)
         if self._rows and self._block and not self._block.interrupted:
             self._block.has_unread_text = True
         del self._rows[: len(self._rows) - keep]
@@ -127,6 +143,7 @@ class _Scanner:
 
     def _take_echo(self, board: Board) -> None:
         label, line = self._board_labels.pop(0)
+        self._has_unread_board = False
         is_plain = re.search("(?i)start|initial|goal", line)
         self._facts.append(
             Fact(label, board, line, Strength.PLAIN if is_plain else Strength.INDIRECT)
@@ -154,10 +171,12 @@ class _Scanner:
         is_heading = any(fact.field is Field.HEURISTIC and fact.is_plain for fact in phrase.facts)
         if is_heading and self._block and self._block.moves and not self._block.boards:
             self._close_block()
+        if phrase.facts or phrase.opens_path or phrase.board_labels:
+            self._expect_boards([(label, phrase.line) for label in phrase.board_labels])
+        self._has_unread_board |= len(phrase.leftovers) > 2
+        self._leftovers += [(len(self._facts), fact) for fact in phrase.leftovers]
         self._facts += phrase.facts
         self._unread_label = phrase.line if phrase.is_unread else ""
-        if phrase.facts or phrase.opens_path or phrase.board_labels:
-            self._board_labels = [(label, phrase.line) for label in phrase.board_labels]
         if phrase.opens_path:
             self._open_block(phrase.line)
         elif phrase.facts and self._block:
@@ -166,11 +185,19 @@ class _Scanner:
             if not self._block or (self._block.interrupted and self._block.boards):
                 self._open_block(None)
             assert self._block
-            self._block.moves.append(phrase.moves)
+            if self._block.takes_moves_of(phrase):
+                self._block.moves.append(phrase.moves)
+                self._block.step_words = phrase.other_words
         is_a_step = phrase.is_unread and re.search(r"\d", phrase.line)
         if is_a_step and self._block and not self._block.interrupted:
             self._block.has_unread_text = True
         self._number_label = text if phrase.awaits_number else ""
+
+    def _expect_boards(self, labels: list[tuple[Field, str]]) -> None:
+        """A label that is still waiting may have had a board in a form that we don't know."""
+        for label, line in self._board_labels if self._has_unread_board else ():
+            self._facts.append(Fact(label, None, line, Strength.FAINT))
+        self._board_labels, self._has_unread_board = labels, False
 
     def _open_block(self, label: str | None) -> _Block:
         self._close_block()

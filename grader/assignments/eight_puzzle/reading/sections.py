@@ -39,14 +39,22 @@ def _headings(facts: list[Fact]) -> list[tuple[int, str]]:
     if len(by_number := {fact.value for _, fact in numbered}) > 1:
         named = [(at, fact) for at, fact in named if fact.is_plain or fact.value not in by_number]
     places = [at for at, _ in named]
-    return [
-        (at, fact.value)
-        for (at, fact), end in zip(named, [*places[1:], None], strict=False)
-        if end is None
-        or any(
-            later.field in RESULTS and later.strength > Strength.FAINT for later in facts[at:end]
-        )
-    ]
+    headings: list[tuple[int, str]] = []
+    so_far: set[Field] = set()
+    for (at, name), end in zip(named, [*places[1:], None], strict=False):
+        results = RESULTS & {f.field for f in facts[at:end] if f.strength > Strength.FAINT}
+        # A name that comes before the last report has all its results is only a mention.
+        if headings and results and results.isdisjoint(so_far):
+            so_far |= results
+        elif results or (end is None and (name.is_plain or not _names_lead(facts, headings))):
+            headings.append((at, name.value))
+            so_far = results
+    return headings
+
+
+def _names_lead(facts: list[Fact], headings: list[tuple[int, str]]) -> bool:
+    """Whether the first name comes before its report. If not, the names follow their reports."""
+    return bool(headings) and not any(f.field is Field.COUNT for f in facts[: headings[0][0]])
 
 
 def _anchors(facts: list[Fact], reports: int) -> list[int]:
@@ -80,7 +88,10 @@ def _section_starts(facts: list[Fact], headings: list[int]) -> list[int]:
     leading = before_first - {fact.field for fact in facts[headings[-1] :]}
     starts = []
     for previous, start in itertools.pairwise([-1, *headings]):
-        while start - 1 > previous and facts[start - 1].field in leading:
-            start -= 1
+        for at in reversed(range(previous + 1, start)):
+            if facts[at].field is not Field.UNREAD:
+                if facts[at].field not in leading:
+                    break
+                start = at
         starts.append(start)
     return starts

@@ -5,9 +5,16 @@ import itertools
 import re
 from dataclasses import dataclass, replace
 
+from grader.assignments.eight_puzzle.boards import HEURISTICS
 from grader.assignments.eight_puzzle.reading.facts import Field
 from grader.assignments.eight_puzzle.reading.heuristics import heuristic_in
-from grader.assignments.eight_puzzle.reading.numbers import meaning_of, tokens_of
+from grader.assignments.eight_puzzle.reading.numbers import (
+    SECONDS,
+    is_an_aside,
+    meaning_of,
+    tokens_of,
+)
+from grader.assignments.eight_puzzle.reading.spelling import respelt
 
 Cells = dict[Field, str]
 
@@ -15,13 +22,16 @@ _MOST_HEADER_WORDS = 80
 _MOST_TABLES = 4
 _MAY_BE_A_HEADER = re.compile(r"(?i)explor|visit|expan|states|nodes|count|\bh_?[1-4]\b|manhat")
 _A_VALUE = re.compile(r"(?<![\w(.])\d")
+_IN_BRACKETS = re.compile(r"\([^()]{0,20}\)")
+_NUMBER_OF = re.compile(r"(?i)\b(?:s[rl]?\.? ?no\b|no\.?s of)")
+_KNOWN_EXTRA = re.compile(r"(?i)start|goal|initial|result|status|outcome|admissib|monoton|\?")
 _SAYS_SOMETHING = re.compile(r"[^\W_]")
 _BAR = r"[|│┃║;]"
 _ROW_NUMBER = re.compile(rf"^(\s*+{_BAR}?)\s*+\d\.?\s*+(?:{_BAR}|,)?\s*+(?=[A-Za-z])(?![UDLR]+\b)")
 _COLUMN_TITLE = re.compile(
     r"(?i)(?:(?:total|number of|no\.? of|optimal|execution) )*(?:(?:states|nodes) (?:on|in) "
     r"(?:the )?(?:optimal )?path|(?:states|nodes) \w+ed|explored (?:states|nodes)(?! on| in)"
-    r"|(?<=path )path cost|path (?:length|states(?! on| in))|time(?: taken)?(?: ?\(\w+\))?|\S+)"
+    r"|path cost|path (?:length|states(?! on| in))|time(?: taken)?(?: ?\(\w+\))?|\S+)"
 )
 
 
@@ -32,6 +42,7 @@ class Table:
     columns: tuple[Field, ...]
     rows: dict[str, Cells] | None
     """By heuristic. None if its cells can't be matched to its columns."""
+    unknown_titles: list[str]
 
 
 def find_table(lines: list[str]) -> Table | None:
@@ -48,13 +59,17 @@ def find_table(lines: list[str]) -> Table | None:
 
 
 def _upright(lines: list[str], at: int) -> Table | None:
-    if _A_VALUE.search(lines[at]):
+    if _A_VALUE.search(_IN_BRACKETS.sub("", lines[at])):
         return None
-    titles = _split(lines[at], lines[at])
-    if len(titles) < 3:
-        titles = _COLUMN_TITLE.findall(lines[at])
+    every_title = _titles(lines[at])
+    above = _split(lines[at - 1], lines[at]) if at and not _A_VALUE.search(lines[at - 1]) else []
+    is_second_line = len(above) >= len(every_title) and any(map(_column, above))
+    if is_second_line:
+        below = [""] * (len(above) - len(every_title)) + every_title
+        every_title = [" ".join(pair).strip() for pair in zip(above, below, strict=True)]
     # The names come first, but may have no title, or have a column of row numbers before them.
-    columns = [None, *itertools.dropwhile(lambda column: not column, map(_column, titles))]
+    titles = ["", *itertools.dropwhile(_names_the_rows, every_title)]
+    columns = _columns(titles)
     if len(set(columns) - {None}) < 3:
         return None
     rows: list[list[list[str]]] = []
@@ -66,7 +81,7 @@ def _upright(lines: list[str], at: int) -> Table | None:
             pass
         elif rows and len(cells) == len(rows[-1][0]) and not cells[0]:
             rows[-1].append(cells)
-        elif _row_name(cells[0]) and _A_VALUE.search(line.strip()[2:]):
+        elif (_row_name(cells[0]) or _fills(cells, columns)) and _A_VALUE.search(line.strip()[2:]):
             rows.append([cells if len(cells) == len(columns) else _realigned(line, columns)])
         else:
             break
@@ -74,14 +89,9 @@ def _upright(lines: list[str], at: int) -> Table | None:
     joined = [["\n".join(cell).strip() for cell in zip(*row, strict=True)] for row in rows]
     if not rows:
         return None
-    table = _table(range(at, end), columns, joined)
-    above = _split(lines[at - 1], lines[at]) if at else []
-    is_second_line = (
-        len(above) >= len(titles)
-        and not _A_VALUE.search(lines[at - 1])
-        and any(map(_column, above))
-    )
-    return replace(table, rows=None) if is_second_line else table
+    table = _table(range(at - is_second_line, end), titles, joined)
+    # Titles on two lines may have been paired wrongly.
+    return replace(table, rows=None) if is_second_line and len(set(table.columns)) < 5 else table
 
 
 def _on_its_side(lines: list[str], at: int) -> Table | None:
@@ -102,21 +112,45 @@ def _on_its_side(lines: list[str], at: int) -> Table | None:
             titles.append(cells[0])
             values.append(cells[1:])
         end += 1
-    columns = [_column(title) for title in titles]
     rows = [list(row) for row in zip(*values, strict=True)]
-    return _table(range(at, end), columns, rows) if len(columns) > 2 else None
+    return _table(range(at, end), titles, rows) if len(titles) > 2 else None
 
 
-def _table(lines: range, columns: list[Field | None], rows: list[list[str]]) -> Table:
+def _titles(header: str) -> list[str]:
+    """Where only spaces divide them, titles that fill their columns have to be told by words."""
+    cells = _split(header, header)
+    worded = [title for cell in cells for title in _COLUMN_TITLE.findall(cell)]
+    if Field.PATH not in map(_column, worded):
+        worded = [part for title in worded for part in re.split(r"(?i)(?<=path) (?=cost)", title)]
+    is_spaced = len(cells) < 3 or not re.search(f"{_BAR}|[\t,]", header)
+    readings = [cells, worded] if is_spaced else [cells]
+    return max(readings, key=lambda titles: len(set(map(_column, titles)) - {None}))
+
+
+def _names_the_rows(title: str) -> bool:
+    return not _column(title) and not _KNOWN_EXTRA.search(title)
+
+
+def _fills(cells: list[str], columns: list[Field | None]) -> bool:
+    """A row can be known by its shape, whatever it calls its heuristic."""
+    return len(cells) == len(columns) and bool(cells[0])
+
+
+def _table(lines: range, titles: list[str], rows: list[list[str]]) -> Table:
+    columns = _columns(titles)
     known = tuple(column for column in columns if column)
+    unknown = [t for t in titles if t and _names_the_rows(t) and not is_an_aside(tokens_of(t))]
     names = [_row_name(row[0]) if row else None for row in rows]
+    is_in_order = all(name in (None, usual) for name, usual in zip(names, HEURISTICS, strict=False))
+    if len(names) == len(HEURISTICS) and is_in_order:
+        names = list(HEURISTICS)
     if None in names or len(set(names)) < len(names) or any(len(r) != len(columns) for r in rows):
-        return Table(lines, known, None)
+        return Table(lines, known, None, unknown)
     # Read from the right, the first of two columns with one meaning is kept.
     cells = [
         {c: cell for c, cell in zip(columns[::-1], row[::-1], strict=True) if c} for row in rows
     ]
-    return Table(lines, known, dict(zip(map(str, names), cells, strict=True)))
+    return Table(lines, known, dict(zip(map(str, names), cells, strict=True)), unknown)
 
 
 def _split(line: str, header: str) -> list[str]:
@@ -151,11 +185,23 @@ def _row_name(cell: str) -> str | None:
     return named.value if named else None
 
 
+def _columns(titles: list[str]) -> list[Field | None]:
+    """Beside a column for the path, "moves" is their number."""
+    columns = list(map(_column, titles))
+    if columns.count(Field.PATH) > 1 and Field.COST not in columns:
+        return [
+            Field.COST if t.lower() == "moves" else c for t, c in zip(titles, columns, strict=True)
+        ]
+    return columns
+
+
 def _column(title: str) -> Field | None:
-    words = tokens_of(title)
+    words = tokens_of(_NUMBER_OF.sub("", respelt(title)))
+    if words == ["steps"]:
+        return Field.LENGTH
     if words in (["moves"], ["actions"]):
         return Field.PATH
-    if {"s", "ms", "sec", "seconds"}.intersection(words):
+    if SECONDS.intersection(words):
         return Field.TIME
     if "count" in words and len(words) == 1:
         return Field.COUNT

@@ -1,0 +1,49 @@
+"""Tells a field that is absent from one that is there in words that we don't know.
+
+The reader knows no answers. Here, what it left unused is held against the right value: a match
+earns nothing, but it does send the report to a person.
+"""
+
+import re
+from collections.abc import Callable
+
+from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Route
+from grader.assignments.eight_puzzle.reading.report import Report
+
+_PLAIN_SUCCESS = re.compile(
+    r"(?i)\W*(?:\w+ ?[:=])?\W*(?:success\w*|solved|true|yes|pass\w*"
+    r"|(?:goal(?: state)?|solution|path) (?:is )?(?:found|reached))\W*"
+)
+
+
+def lines_giving(report: Report, is_right: Callable[[object], bool]) -> list[str]:
+    """Those with a number or an unlabelled board that would be right."""
+    return [
+        fact.line or "a board with no label"
+        for fact in report.unused
+        if any(map(is_right, _values(fact)))
+    ]
+
+
+def unread_remarks(report: Report) -> list[str]:
+    return [f.line for f in report.unused if f.field is Field.UNREAD and not _has_digit(f.line)]
+
+
+def doubtful_success(report: Report) -> list[str]:
+    """A sentence is taken for success if we find no "not" in it, which may be our mistake."""
+    outcome, route = report.stated.get(Field.OUTCOME), report.get(Field.PATH)
+    if not outcome or not outcome.value or _PLAIN_SUCCESS.fullmatch(outcome.line):
+        return []
+    has_a_path = route and report.stated[Field.PATH].is_plain
+    return [] if has_a_path or report.get(Field.COST) else [outcome.line]
+
+
+def _values(fact: Fact) -> tuple[object, ...]:
+    if isinstance(fact.value, Route):
+        return fact.value.boards[:2]
+    is_a_time = fact.field is Field.TIME and fact.is_plain
+    return (fact.value,) if type(fact.value) is int and not is_a_time else ()
+
+
+def _has_digit(line: str) -> bool:
+    return any(map(str.isdigit, line))
