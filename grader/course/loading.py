@@ -1,17 +1,19 @@
 """Puts a course together from its files, with the answer key from the reference."""
 
+import pickle
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
+from grader import cache
+from grader.assignments.case import Case
 from grader.assignments.interface import Assignment
 from grader.assignments.registry import ASSIGNMENTS
 from grader.assignments.schema import CaseSpec
 from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, Config
 from grader.course.course import Course, Exercise, Policy
-from grader.course.key_cache import cases_of
 from grader.course.lateness import Deadline, LatePolicy
 from grader.course.location import find_cases
 from grader.course.overrides_file import read_overrides
@@ -75,7 +77,7 @@ def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exe
             assignment.id_template,
         ),
         strategies=assignment.strategies,
-        cases=tuple(case for spec in public_first for case in cases_of(assignment, spec)),
+        cases=tuple(case for spec in public_first for case in _cases_of(assignment, spec)),
         weights={part: Fraction(weight) for part, weight in section.weights},
         limits=section.limits.over(shared),
         diagnose=assignment.diagnose,
@@ -83,3 +85,11 @@ def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exe
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
         items={name: Fraction(points) for name, points in section.items.items()},
     )
+
+
+def _cases_of(assignment: Assignment, spec: CaseSpec) -> tuple[Case, ...]:
+    if saved := cache.recall(repr(spec)):
+        return tuple(pickle.loads(saved))
+    cases = tuple(assignment.make_cases(spec))
+    cache.remember(repr(spec), pickle.dumps(cases))
+    return cases

@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from grader import cache
 from grader.course.course import Course
 from grader.digest import digest
 from grader.errors import SandboxError
@@ -40,7 +41,7 @@ def mark_cohort(
     unavailable: dict[str, Fault] = {}
     for name in sorted({s.program.language.name for s in submissions if s.program}):
         try:
-            toolchains[name] = pool.toolchain(course.languages[name], progress, store)
+            toolchains[name] = pool.toolchain(course.languages[name], progress, cache)
         except SandboxError as error:
             unavailable[name] = Fault.of_a_language(name, error)
 

@@ -21,9 +21,9 @@ class Toolchain:
 
 
 class Memory(Protocol):
-    def recall(self, name: str) -> str | None: ...
+    def recall(self, name: str) -> bytes | None: ...
 
-    def remember(self, name: str, value: str) -> None: ...
+    def remember(self, name: str, value: bytes) -> None: ...
 
 
 def ready_toolchain(
@@ -40,10 +40,11 @@ def ready_toolchain(
         return Toolchain(version, libraries=digest(language.installed_libraries()))
     # An image never changes, so it need be asked only once.
     name = f"version {digest(image.id, language.version, language.environment)}"
-    version = (memory and memory.recall(name)) or _version(sandbox, language)
-    if memory:
-        memory.remember(name, version)
-    return Toolchain(version, image.id, image.recipe)
+    if not (memory and (said := memory.recall(name))):
+        said = _version(sandbox, language).encode()
+        if memory:
+            memory.remember(name, said)
+    return Toolchain(said.decode(), image.id, image.recipe)
 
 
 def _version(sandbox: Sandbox, language: Language) -> str:

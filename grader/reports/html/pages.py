@@ -13,6 +13,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from grader import cache
 from grader.course.course import Course
 from grader.marking.results import Results, Status, SubmissionResult
 from grader.pictures import Picture, Tree
@@ -89,6 +90,14 @@ def _shown(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.bytecode_from_string(cache.recall(bucket.key) or b"")
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        cache.remember(bucket.key, bucket.bytecode_to_string())
+
+
 @functools.cache
 def templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -99,6 +108,7 @@ def templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        bytecode_cache=_CompiledTemplates(),
     )
     environment.globals.update(
         attention=attention,

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import os
 import resource
 import select
 import signal
 import time
 
-from grader.sandbox.supervisor import scratch, wire
+from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
-from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes
+from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes, open_in_proc
 
 _MB = 1024 * 1024
 _HOST = 0
@@ -19,6 +20,7 @@ _HOST = 0
 
 class Executor:
     def __init__(self, folder: str) -> None:
+        """Each command starts in `folder`, which is below the one that we are in when it comes."""
         self._folder = folder
         self._environment = dict(os.environb)
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -88,7 +90,7 @@ class Executor:
         os.chdir(self._folder)
         try:
             pid = os.posix_spawnp(
-                words[0],
+                _on_the_path(words[0]),
                 words,
                 self._environment,
                 file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate(standard)],
@@ -100,13 +102,21 @@ class Executor:
         for descriptor in standard:
             os.close(descriptor)
         # When memory runs out, the kernel is to kill the program and not us.
-        with contextlib.suppress(OSError), open(f"/proc/{pid}/oom_score_adj", "wb", 0) as score:
+        with contextlib.suppress(OSError), open_in_proc(f"{pid}/oom_score_adj", "wb") as score:
             score.write(b"1000")
         return pid
 
 
+@functools.cache
+def _on_the_path(program: str) -> str:
+    """The system is read-only, so one search does for every case."""
+    folders = [] if "/" in program else os.get_exec_path()
+    paths = (os.path.join(folder, program) for folder in folders if os.path.isabs(folder))
+    return next((p for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), program)
+
+
 def _unnamed_file(contents: bytes) -> int:
-    path = os.path.join(scratch.WORK, f".{os.urandom(8).hex()}")
+    path = f".{os.urandom(8).hex()}"
     descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
     os.unlink(path)
     os.pwrite(descriptor, contents, 0)

@@ -26,7 +26,7 @@ def _serve() -> None:
     os.environ.update(setup["environment"])
     files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]
-    executor = Executor(os.path.join(scratch.WORK, folder))
+    executor = Executor(folder)
     while True:
         request, (stdin, *contents) = _receive()
         inputs = {

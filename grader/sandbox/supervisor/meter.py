@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import contextlib
+import functools
+import io
 import os
 import resource
 import time
@@ -45,7 +47,7 @@ class Meter:
         return time.monotonic() - self._sampled_at >= SAMPLE_SECONDS
 
     def sample(self) -> None:
-        processes = {pid: fields for pid in live_processes() if (fields := _stat(f"/proc/{pid}"))}
+        processes = {pid: fields for pid in live_processes() if (fields := _stat(pid))}
         ticks_before, self._live_ticks = self._live_ticks, 0
         for pid, fields in processes.items():
             self._ticks_by_process[pid] = sum(map(int, fields[_OWN_TIMES]))
@@ -102,9 +104,18 @@ def live_processes() -> list[str]:
     return found
 
 
+def open_in_proc(path: str, mode: str) -> io.FileIO:
+    return io.FileIO(path, mode, opener=functools.partial(os.open, dir_fd=_proc()))
+
+
+@functools.cache
+def _proc() -> int:
+    return os.open("/proc", os.O_RDONLY | os.O_DIRECTORY)
+
+
 def _memory_view(pid: str, fields: list[bytes]) -> tuple[str, int]:
     """A folder of /proc that shows the process's memory, and the bytes resident."""
-    folder = f"/proc/{pid}"
+    folder = pid
     if fields[_STATE] == b"Z":
         # Only the first thread may have ended, and then the others still hold the memory.
         for thread in _threads(pid)[-1:]:
@@ -123,7 +134,7 @@ def _own_share(folder: str, resident: int) -> int:
 
 def _threads(pid: str) -> list[str]:
     try:
-        return [entry.path for entry in os.scandir(f"/proc/{pid}/task")]
+        return [f"{pid}/task/{thread}" for thread in os.listdir(f"/proc/{pid}/task")]
     except OSError:
         return []
 
@@ -134,7 +145,7 @@ def _reaped_cpu_seconds() -> float:
 
 
 def _oom_kills() -> int:
-    return _number_after(b"oom_kill", "/proc/vmstat") or 0
+    return _number_after(b"oom_kill", "vmstat") or 0
 
 
 def _stat(folder: str) -> list[bytes]:
@@ -149,7 +160,7 @@ def _number_after(label: bytes, path: str) -> int | None:
 def _read(path: str) -> bytes:
     """Empty if there is no such file: a process can end at any moment."""
     try:
-        with open(path, "rb", buffering=0) as file:
+        with open_in_proc(path, "rb") as file:
             return file.readall()
     except OSError:
         return b""

@@ -1,8 +1,11 @@
-"""The places that a program can write, and how they are put back between commands."""
+"""The places that a program can write, and how they are put back between commands.
+
+They are kept open, because under some engines each path that starts at the root is slow to follow.
+"""
 
 from __future__ import annotations
 
-import itertools
+import functools
 import os
 import stat
 
@@ -15,14 +18,19 @@ Files = dict[str, tuple[bytes, int]]
 
 
 def reset(files: Files) -> None:
-    for place in _PLACES:
-        if os.path.isdir(place):
-            _empty(place)
-    for folder in {os.path.dirname(name) for name in files} | {""}:
-        os.makedirs(os.path.join(WORK, folder), exist_ok=True)
+    """Leaves us in `WORK`."""
+    for place in _places().values():
+        if os.fstat(place).st_uid == os.geteuid():
+            os.fchmod(place, 0o1777)
+        os.fchdir(place)
+        _empty_here()
+    os.fchdir(_places()[os.path.dirname(WORK)])
+    os.mkdir(os.path.basename(WORK))
+    os.chdir(os.path.basename(WORK))
+    for folder in {os.path.dirname(name) for name in files} - {""}:
+        os.makedirs(folder, exist_ok=True)
     for name, (contents, mode) in files.items():
-        path = os.path.join(WORK, name)
-        with open(os.open(path, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
+        with open(os.open(name, os.O_WRONLY | os.O_CREAT, mode), "wb") as file:
             file.write(contents)
 
 
@@ -41,26 +49,29 @@ def snapshot() -> Files:
 
 def bytes_used() -> int:
     """Each file counts for a block more than it holds, since empty files take memory too."""
-    disks = map(os.statvfs, _DISKS)
+    disks = (os.statvfs(_places()[disk]) for disk in _DISKS)
     return sum((d.f_blocks - d.f_bfree + d.f_files - d.f_ffree) * d.f_frsize for d in disks)
 
 
-def _empty(place: str) -> None:
+@functools.cache
+def _places() -> dict[str, int]:
+    usable = (place for place in _PLACES if place in _DISKS or os.access(place, os.W_OK))
+    return {place: os.open(place, os.O_RDONLY | os.O_DIRECTORY) for place in usable}
+
+
+def _empty_here() -> None:
     """Unlike `shutil.rmtree`, this copes with locked folders and with any depth of nesting."""
-    if os.stat(place).st_uid == os.geteuid():
-        os.chmod(place, 0o1777)
-    spare_names = (f"{place}/{os.urandom(8).hex()}" for _ in itertools.count())
-    folders = [place]
+    folders = ["."]
     while folders:
         folder = folders.pop()
         for entry in list(os.scandir(folder)):
-            if folder == place and entry.stat(follow_symlinks=False).st_uid != os.geteuid():
+            if folder == "." and entry.stat(follow_symlinks=False).st_uid != os.geteuid():
                 continue  # Without namespaces, these places are shared.
             if entry.is_dir(follow_symlinks=False):
                 os.chmod(entry.path, 0o700)
-                folders.append(next(spare_names))
+                folders.append(os.urandom(8).hex())
                 os.rename(entry.path, folders[-1])
             else:
                 os.unlink(entry.path)
-        if folder != place:
+        if folder != ".":
             os.rmdir(folder)
