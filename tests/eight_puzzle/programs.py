@@ -22,6 +22,7 @@ CONVENTIONS = (
     "early test",
     "stale pops",
     "stale expanded",
+    "pushes",
 )
 
 
@@ -63,19 +64,25 @@ def a_star(name, start, goal=GOAL, convention="expanded", seed=0, tiles="1234567
     """The path and the count. Ties are broken at random."""
     ties = random.Random(seed)
     fringe, closed, generated = [(0, 0, (start,))], set(), {start}
+    pushes = 1
     for pops in itertools.count(1):
         path = heapq.heappop(fringe)[-1]
         if path[-1] in closed and convention != "stale expanded":
             continue
         closed.add(path[-1])
         if path[-1] == goal:
-            counts = {"without goal": len(closed) - 1, "generated": len(generated)}
+            counts = {
+                "without goal": len(closed) - 1,
+                "generated": len(generated),
+                "pushes": pushes,
+            }
             return path, pops if "stale" in convention else counts.get(convention, len(closed))
         for child in neighbours(path[-1]):
             if child == goal and convention == "early test":
                 return (*path, goal), len(closed)
             if child not in closed:
                 generated.add(child)
+                pushes += 1
                 cost = len(path) + estimate(name, child, goal, tiles)
                 heapq.heappush(fringe, (cost, ties.random(), (*path, child)))
     raise AssertionError

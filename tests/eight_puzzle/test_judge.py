@@ -128,6 +128,13 @@ def test_a_counted_blank_is_named():
     assert codes(judge(text, "h3", "267013485"))[0] == "blank-counted"
 
 
+def test_a_longer_path_is_only_likely_to_be_a_counted_blank():
+    path = a_star("h3", "743126580")[0]
+    text = published("h3", "743126580", (*path[:2], *path), 90)
+    cause = judge(text, "h3", "743126580").findings[0]
+    assert (cause.code, cause.tentative) == ("blank-counted", True)
+
+
 def test_an_ignored_goal_is_named():
     assert codes(judge(RIGHT, "h3", DEPTH_12, goal=DEPTH_5))[0] == "goal-ignored"
     assert judge(RIGHT, "h3", DEPTH_12, goal="123804765").share == 0

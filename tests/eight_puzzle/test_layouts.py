@@ -89,6 +89,8 @@ PATHS = {
         f"{PLAIN(b)}Manhattan distance: {len(path) - n - 1}" for n, b in enumerate(path)
     ),
     "list": lambda path: str(list(moves_along(path))),
+    "constants": lambda path: str([f"MOVE_{WORDS[move].upper()}" for move in moves_along(path)]),
+    "arrays": lambda path: ", ".join(f"array({nested(b)})".replace("], ", "],\n ") for b in path),
     "blank's moves": lambda path: " -> ".join(WORDS[move] for move in moves_along(path)),
     "tiles' moves": lambda path: "".join(
         f"\nMove tile {board[after.index('0')]} {WORDS[move]}"
@@ -126,6 +128,10 @@ WORDINGS = [
     "Heuristic: h1\n" + USUAL.replace("Path:", "It never overestimates.\nPath:"),
     "huristic 1\nSucess\nIntial state{start}Gaol state{goal}States explord: {count} out of 181440\n"
     "Optimal states: {states}\nPath{path}Cost: g(n) = {cost}\nCost of each move: 1",
+    "Enter the start state (e.g. 1 2 3 4 0 5 6 7 8): Heuristic (1-4): " + USUAL,
+    USUAL.replace("Success", "Program found the goal state").replace(
+        "explored:", "explored (popped from open list):"
+    ),
     USUAL + "Summary: explored {count} states, and the cost was {cost}.",
 ]
 
@@ -232,6 +238,9 @@ def test_the_result_after_a_trace(step, steps):
         (USUAL.replace("States explored", "Effort"), "unclear-count"),
         (USUAL.replace("States on optimal path", "Boards"), "unclear-path-states"),
         (USUAL.replace("Cost", "Optimal distance"), "unclear-cost"),
+        (USUAL.replace("{path}", "\nN E S E S"), "unclear-path"),
+        (USUAL.replace("Cost", "Manhattan cost of start"), "unclear-cost"),
+        (USUAL.replace("Success", "We have arrived at the goal"), "unclear-outcome"),
         (USUAL.replace("Success", "Hurray!"), "unclear-outcome"),
         (USUAL.replace("Cost:", "Cost: 10\nCost: 11\nCost:"), "unclear-cost"),
         (USUAL + "Optimal cost: 13", "unclear-cost"),
@@ -297,6 +306,7 @@ TABLES = {
             *rows[1:],
         ]
     ),
+    "lists": lambda rows: list(map(str, rows)),
     "rows with strange names": lambda rows: columns([*rows[:4], ["Ours", *rows[4][1:]]]),
     "reordered": lambda rows: ["\t".join([row[0], *row[:0:-1]]) for row in rows],
 }
@@ -345,6 +355,18 @@ def test_reports_are_told_apart(template, order):
 @pytest.mark.parametrize("heading", ["h4 (3 x h3)", "h4 = h2 + 3*h3", "Our clever idea"])
 def test_h4_may_be_headed_anyhow(heading):
     assert_passes(comparison().replace("Heuristic: h4", heading), "all")
+
+
+def test_a_menu_before_each_report_is_no_heading():
+    menu = "1. h1(n) = 0\n2. h2(n) = misplaced\n3. h3(n) = Manhattan\n4. h4(n) > h*(n)\nChoice: "
+    assert_passes(comparison(menu + USUAL) + f"\n{menu}", "all")
+
+
+def test_a_programs_own_numbering_gives_way_to_its_descriptions():
+    text = comparison(names=NAMES, order="3214")
+    for number, name in enumerate(("Manhattan", "Misplaced", "Zero", "Overestimate"), 1):
+        text = text.replace(f"Heuristic: {name}", f"Heuristic {number}: {name}")
+    assert_passes(text, "all")
 
 
 def test_states_echoed_once_serve_every_report():

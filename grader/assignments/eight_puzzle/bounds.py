@@ -80,6 +80,7 @@ class _Space:
                 # A program may count only some of what it generates, so there is no tighter floor.
                 Convention.GENERATED: _span(fewest, self._generated(depths)),
                 Convention.STALE_POPS: _span(fewest, self._most_pops(depths, estimate)),
+                Convention.PUSHES: _span(fewest, self._most_pushes(depths)),
             }
         )
 
@@ -123,6 +124,15 @@ class _Space:
     def _generated(self, expanded: Iterable[Board]) -> int:
         parents = (board for board in expanded if board != self._goal)
         return len({self._start}.union(*map(self._children, parents)))
+
+    def _most_pushes(self, expanded: Iterable[Board]) -> int:
+        """The start, and each child that is not closed: one entry for each pair of neighbours."""
+        closed: set[Board] = set()
+        pushes = 1
+        for board in (board for board in expanded if board != self._goal):
+            closed.add(board)
+            pushes += sum(child not in closed for child in self._children(board))
+        return pushes
 
     def _most_pops(self, depths: dict[Board, int], estimate: Estimate) -> int:
         """With stale entries expanded too: a pop for each way into a board that is still open."""

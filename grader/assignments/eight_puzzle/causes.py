@@ -16,6 +16,7 @@ _ADVICE = {
     "one-heuristic-for-all": "The count fits another heuristic. Use the one that is asked for.",
     "cost-states-confused": "The cost is the number of moves. The path has one state more.",
 }
+_OR_CLOSED_EARLY = "A longer path also comes of closing a state before it leaves the open list."
 
 
 def causes(exam: Examination) -> list[Finding]:
@@ -26,7 +27,18 @@ def causes(exam: Examination) -> list[Finding]:
     codes = [_wrong_puzzle(exam, failed)]
     if not codes[0]:
         codes = [_wrong_search(exam, failed), _confusion(exam, failed)]
-    return [Finding(code, _ADVICE[code], advice=_ADVICE[code]) for code in codes if code]
+    return [_finding(code, exam) for code in codes if code]
+
+
+def _finding(code: str, exam: Examination) -> Finding:
+    """A longer path, or a failure, shows less of its cause than a count or a board does."""
+    advice = _ADVICE[code]
+    if code == "blank-counted" and exam.proven_moves != exam.puzzle.cost:
+        advice = f"The heuristic may count the blank, which is not a tile. {_OR_CLOSED_EARLY}"
+        return Finding(code, advice, advice=advice, tentative=True)
+    echoes_the_goal = exam.report.get(Field.GOAL) in (None, exam.puzzle.goal)
+    is_a_guess = code == "goal-ignored" and not exam.path and echoes_the_goal
+    return Finding(code, advice, advice=advice, tentative=is_a_guess)
 
 
 def _wrong_puzzle(exam: Examination, failed: set[Field]) -> str | None:

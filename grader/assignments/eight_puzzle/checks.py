@@ -30,6 +30,7 @@ _CONVENTIONS = {
     Convention.GOAL_TEST_ON_GENERATION: "a search that tests for the goal as it generates a state",
     Convention.GENERATED: "the states generated, and not only those expanded",
     Convention.STALE_POPS: "the states taken from the open list, with the repeats",
+    Convention.PUSHES: "the states put on the open list, with the repeats",
     Convention.PARITY_TEST: "a parity test, which needs no search",
 }
 _ALL_ARRANGEMENTS = 2 * REACHABLE
@@ -119,8 +120,10 @@ class Examination:
         }
         if field is Field.OUTCOME:
             lines = doubts.unread_remarks(self.report)
+        elif field is Field.PATH:
+            lines = doubts.unread_path(self.report)
         elif field is Field.COUNT:
-            lines = doubts.lines_giving(self.report, self._is_a_telling_count)
+            lines = doubts.lines_giving(self.report, self._is_a_telling_count, but=Field.COST)
         else:
             lines = doubts.lines_giving(self.report, lambda value: value == right.get(field))
         if lines:
@@ -179,7 +182,7 @@ class Examination:
         count = self.report.get(Field.COUNT)
         effort = "" if count is None else f" after {counted(count, 'state')}"
         message = (
-            f"h4 found a path of {counted(moves, 'move')}{effort}; the shortest has "
+            f"It found a path of {counted(moves, 'move')}{effort}; the shortest has "
             f"{self.puzzle.cost}. No report can prove that h4 overestimates."
         )
         return Finding("h4-evidence", message)

@@ -12,6 +12,7 @@ class Convention(StrEnum):
     GOAL_TEST_ON_GENERATION = "goal-test-on-generation"
     GENERATED = "generated-counted"
     STALE_POPS = "stale-pops-counted"
+    PUSHES = "pushes-counted"
     PARITY_TEST = "parity-test"
 
 

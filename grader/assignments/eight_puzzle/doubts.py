@@ -14,19 +14,30 @@ _PLAIN_SUCCESS = re.compile(
     r"(?i)\W*(?:\w+ ?[:=])?\W*(?:success\w*|solved|true|yes|pass\w*"
     r"|(?:goal(?: state)?|solution|path) (?:is )?(?:found|reached))\W*"
 )
+_NO_PATH = re.compile(r"(?i)\W*(?:no.*|null|n/?a)?\W*")
 
 
-def lines_giving(report: Report, is_right: Callable[[object], bool]) -> list[str]:
+def lines_giving(
+    report: Report, is_right: Callable[[object], bool], but: Field | None = None
+) -> list[str]:
     """Those with a number or an unlabelled board that would be right."""
     return [
         fact.line or "a board with no label"
         for fact in report.unused
-        if any(map(is_right, _values(fact)))
+        if fact.field is not but and any(map(is_right, _values(fact)))
     ]
 
 
 def unread_remarks(report: Report) -> list[str]:
-    return [f.line for f in report.unused if f.field is Field.UNREAD and not _has_digit(f.line)]
+    return [
+        f.line for f in report.unused if f.field is Field.UNREAD and not re.search(r"\d", f.line)
+    ]
+
+
+def unread_path(report: Report) -> list[str]:
+    """The path's label, if something other than "None" follows it."""
+    label = report.stated.get(Field.PATH)
+    return [label.line] if label and not _NO_PATH.fullmatch(label.line.partition(":")[2]) else []
 
 
 def doubtful_success(report: Report) -> list[str]:
@@ -43,7 +54,3 @@ def _values(fact: Fact) -> tuple[object, ...]:
         return fact.value.boards[:2]
     is_a_time = fact.field is Field.TIME and fact.is_plain
     return (fact.value,) if type(fact.value) is int and not is_a_time else ()
-
-
-def _has_digit(line: str) -> bool:
-    return any(map(str.isdigit, line))

@@ -44,7 +44,8 @@ _TRAILING = (
 )
 _WITHOUT_PROVISO = re.compile(r"\b(?:not )?(?:excluding|including|counting|without) \w+")
 _OTHER_MEASURE = re.compile(
-    r"heuristic (?:cost|value)|(?:search|tree) depth|not (?:explo|visit|expan)"
+    r"(?:heuristic|manhattan|initial) (?:cost|value)|cost of (?:the )?(?:start|initial)"
+    r"|(?:search|tree) depth|not (?:explo|visit|expan)"
     r"|^(?:cost (?:of|per|for) (?:each|every|a|one)\b"
     r"|(?:step|move|edge|unit) cost|(?:each|all) move)"
 )
@@ -79,7 +80,8 @@ def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
         field, strength = last or (Field.UNREAD, Strength.FAINT)
         whole = _WHOLE.fullmatch(re.sub(r"[,_\s]", "", token))
         is_bound = _BOUNDS.intersection([word for word in label if word not in ".="][-1:])
-        if last or _SIZES.isdisjoint(label):
+        is_an_item = not label and tokens[at : at + 1] == ["."]
+        if last or (_SIZES.isdisjoint(label) and not is_an_item):
             yield Fact(field, int(whole[1]) if whole and not is_bound else None, line, strength)
         label = []
 

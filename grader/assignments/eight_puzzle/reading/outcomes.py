@@ -16,8 +16,10 @@ _VERB = re.compile(
 )
 _NEGATOR = re.compile(r"\b(?:no|not|never|without|none|before the|0)\b")
 _SUBJECT = re.compile(r"\b(?:goal|sol|path|puzzle|route|result|answer|target|final|destination)")
-_QUESTION = re.compile(r"\b(?:if|whether|checking|yet|so far)\b")
+_QUESTION = re.compile(r"\b(?:if|whether|checking|yet|so far|may|might)\b")
 _OTHER_SUBJECT = re.compile(r"\b(?:file|input|read|load|pars|program|monoton|admissib|consisten)")
+_OF_THE_SEARCH = r"solv|reach|solution|goal|a path|failure"
+_NO_MESSAGE = re.compile(r"\b(?:file|read|load|pars|monoton)|\d|:$")
 _YES_OR_NO = re.compile(r"\W*+(?:(true|yes|(?<= )y)|false|no|(?<= )n|nope)\W*+")
 _ONE_OR_ZERO = re.compile(r"\W*+(?:(1)|0)\W*+")
 _RESULT_LABEL = re.compile(r"^\W*+$|result|status|outcome|solution")
@@ -35,7 +37,7 @@ def outcome_in(lower: str, line: str) -> Fact | None:
 
 def may_be_an_outcome(lower: str) -> bool:
     """For a line that we can't read, such as "Hurray!"."""
-    return not (_OTHER_SUBJECT.search(lower) or _QUESTION.search(lower) or ":" in lower[-1:])
+    return not (_NO_MESSAGE.search(lower) or _QUESTION.search(lower))
 
 
 def _labelled(clause: str) -> _Reading | None:
@@ -57,7 +59,7 @@ def _plain(clause: str) -> _Reading | None:
     if not (verb := _VERB.search(clause)) or _QUESTION.search(clause):
         return None
     before = clause[: verb.start()]
-    if _OTHER_SUBJECT.search(before) and not re.search("solv|reach|solution", clause):
+    if _OTHER_SUBJECT.search(before) and not re.search(_OF_THE_SEARCH, clause):
         return None
     is_negated = bool(_NEGATOR.search(before)) or "nowhere" in clause[verb.end() :]
     has_subject = _SUBJECT.search(clause) or len(re.findall(r"\w+", clause)) <= 1 + is_negated

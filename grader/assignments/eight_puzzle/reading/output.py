@@ -31,6 +31,7 @@ class Output:
 
 def read_output(stdout: bytes) -> Output:
     text = _ESCAPE.sub("", stdout.decode(errors="replace"))
+    text = text.replace("]), array([", "]),\narray([")
     lines = thinned_lines(_BEFORE_A_LIST_ITEM.sub(" ", text))
     table = find_table(lines)
     if table:

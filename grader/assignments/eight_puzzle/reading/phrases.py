@@ -13,9 +13,10 @@ _QUOTED_LENGTH = 200
 _NOISE = re.compile(
     r"(?i)\benter\b[^:]{0,80}:|\b(?:8|eight)[ -]?puzzle|\b3 ?x ?3\b|\bA\*"
     r"|(?<=cost):? ?\(?[fg]\*?(?:\(\w\))?\)?(?= ?[=:])"
-    r"|\bout of (?:181,?440|362,?880)|9! ?/ ?2"
+    r"|\bout of (?:181,?440|362,?880)|9! ?/ ?2|\bthis time\b"
 )
 _POINTER = re.compile(r":-|[-=]{1,4}>{1,3}|>>|→")
+_REMARK = re.compile(r"\((?:[^()\d ]{1,20} ){2,9}[^()\d ]{1,20}\)(?= ?[:=])")
 _WORD_JOIN = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _AT_WORK = re.compile(
     r"^\W*+(?:expanding|exploring|visiting|searching|finding|solving|popping|checking|current"
@@ -35,7 +36,15 @@ _LABELLED_MOVES = re.compile(rf"{_PATH_WORD}[^:=]{{0,40}}[:=]\W{{0,4}}{_DIRECTIO
 _LEGEND = re.compile(
     r"\([^()]{0,80}\) ?(?=:)|\b([udlr]) ?[=:-] ?\1(?:p|own|eft|ight)|left to right"
 )
-_COMPASS = {"north": "up", "south": "down", "west": "left", "east": "right"}
+_MOVE_NAME = re.compile(r"(?i)(?<=move)_?(?=(?:up|down|left|right)\b)")
+_COMPASS = {
+    "top": "up",
+    "bottom": "down",
+    "north": "up",
+    "south": "down",
+    "west": "left",
+    "east": "right",
+}
 _ARROWS = str.maketrans("↑↓←→", "udlr")
 
 
@@ -60,6 +69,8 @@ def read_phrase(text: str) -> Phrase:
     moves, are_moves_labelled = _moves_in(text)
     text = _POINTER.sub(":", _NOISE.sub(" ", respelt(text).strip()))
     heading = heuristic_in(text)
+    if (remark := _REMARK.search(text)) and meaning_of(tokens_of(text[: remark.start()])):
+        text = text[: remark.start()] + text[remark.end() :]
     lower = _WORD_JOIN.sub(" ", without_heuristics(text)).lower()
     outcome = outcome_in(lower, line)
     is_final = outcome or _FINISHED.search(lower)
@@ -97,7 +108,7 @@ def read_phrase(text: str) -> Phrase:
 
 def _moves_in(text: str) -> tuple[str, bool]:
     """The moves, and whether a label comes straight before them."""
-    lower = _directed(_LEGEND.sub(" ", text.lower()))
+    lower = _directed(_LEGEND.sub(" ", _MOVE_NAME.sub(" ", text).lower()))
     moves = "".join(map("".join, _DIRECTION.findall(lower))).upper()
     return moves, bool(moves and _LABELLED_MOVES.search(lower))
 
@@ -107,7 +118,7 @@ def _directed(lower: str) -> str:
     if re.search("[↑↓←]", lower) or re.fullmatch(r"[^:]*+:[→ ,]++", lower):
         lower = lower.translate(_ARROWS)
     for point, direction in _COMPASS.items():
-        lower = lower.replace(point, direction)
+        lower = re.sub(rf"\b{point}\b", direction, lower) if point in lower else lower
     return lower
 
 

@@ -46,7 +46,8 @@ def settle(facts: list[Fact]) -> Report:
             found = _outside_trace(traced + before, after)
         else:
             found = _outside_trace(traced, before + after)
-        used.update(map(id, found))
+        # Of two lines that agree, one may be about another field.
+        used.update(map(id, found if len({fact.line for fact in found}) == 1 else ()))
         is_sure = found[0].value is not None and found[0].strength > Strength.FAINT
         if is_sure and len({fact.value for fact in found}) == 1:
             stated[field] = found[-1]
@@ -55,8 +56,8 @@ def settle(facts: list[Fact]) -> Report:
     counts = {
         fact.shape for fact in facts[outcome_at:] if fact.field is Field.COUNT and fact.is_plain
     }
-    times = Counter((fact.shape, fact.field) for fact in facts if fact.line)
-    recurring = {shape for (shape, _), number in times.items() if number > 1}
+    times = Counter((fact.shape, fact.field, fact.strength) for fact in facts if fact.line)
+    recurring = {shape for (shape, *_), number in times.items() if number > 1}
     unused = [fact for fact in facts if id(fact) not in used and fact.shape not in recurring]
     return Report(stated, unclear, len(counts) > 1, unused, recurring)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from grader.assignments.eight_puzzle.boards import Board, move_between
 from grader.assignments.eight_puzzle.reading.drawings import Drawn, Row, boards_in, split_line
 from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Route, Strength
+from grader.assignments.eight_puzzle.reading.outcomes import may_be_an_outcome
 from grader.assignments.eight_puzzle.reading.phrases import Phrase, read_phrase
 
 _LONE_NUMBER = re.compile(
@@ -15,6 +16,7 @@ _LONE_NUMBER = re.compile(
 )
 _STEP_WORDS = {"move", "moves", "moved", "slide", "swap", "step", "action", "blank", "tile"}
 _FILLERS = {"the", "to", "with", "and", "then", "next", "finally", "goal", "end"}
+_EXAMPLE = re.compile(r"(?i)\((?:e\.? ?g|for example|example|ex|like)\b[^()]{0,80}\)")
 _SAYS_SOMETHING = re.compile(r"[^\W_]|[↑↓←]")
 
 
@@ -46,6 +48,12 @@ class _Block:
         is_next = bool(self.boards) and move_between(self.boards[-1], board) is not None
         return is_next and board not in (self.boards[0], *self.boards[-2:])
 
+    def take_unread(self, line: str) -> None:
+        """It may be a step in a notation that we don't know."""
+        self.has_unread_text |= bool(re.search(r"\d", line))
+        if self.label and not (self.boards or self.moves or self.label.partition(":")[2]):
+            self.label = f"{self.label.rstrip(':')}: {line}"
+
     def takes_moves_of(self, phrase: Phrase) -> bool:
         """In "No states left in the open list" there is no move."""
         strange = phrase.other_words - _STEP_WORDS - _FILLERS
@@ -66,7 +74,7 @@ def scan(lines: Iterable[str]) -> list[Fact]:
 def _pieces(line: str) -> tuple[tuple[str, Phrase] | Drawn | Row, ...]:
     return tuple(
         (piece, _phrase(piece)) if isinstance(piece, str) else piece
-        for piece in split_line(line.expandtabs())
+        for piece in split_line(_EXAMPLE.sub("", line.expandtabs()))
         if not isinstance(piece, str) or _SAYS_SOMETHING.search(piece)
     )
 
@@ -188,15 +196,18 @@ class _Scanner:
             if self._block.takes_moves_of(phrase):
                 self._block.moves.append(phrase.moves)
                 self._block.step_words = phrase.other_words
-        is_a_step = phrase.is_unread and re.search(r"\d", phrase.line)
-        if is_a_step and self._block and not self._block.interrupted:
-            self._block.has_unread_text = True
+        if phrase.is_unread and self._block and not self._block.interrupted:
+            self._block.take_unread(phrase.line)
         self._number_label = text if phrase.awaits_number else ""
 
     def _expect_boards(self, labels: list[tuple[Field, str]]) -> None:
-        """A label that is still waiting may have had a board in a form that we don't know."""
-        for label, line in self._board_labels if self._has_unread_board else ():
-            self._facts.append(Fact(label, None, line, Strength.FAINT))
+        """A label that is still waiting had a board that we can't read, or was only a remark."""
+        for label, line in self._board_labels:
+            if self._has_unread_board:
+                self._facts.append(Fact(label, None, line, Strength.FAINT))
+            elif may_be_an_outcome(line.lower()):
+                remark = Fact(Field.UNREAD, None, line, Strength.FAINT)
+                self._leftovers.append((len(self._facts), remark))
         self._board_labels, self._has_unread_board = labels, False
 
     def _open_block(self, label: str | None) -> _Block:

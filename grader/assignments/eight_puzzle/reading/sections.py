@@ -4,6 +4,7 @@ import bisect
 import itertools
 from collections.abc import Sequence
 
+from grader.assignments.eight_puzzle.boards import HEURISTICS
 from grader.assignments.eight_puzzle.reading.facts import RESULTS, Fact, Field, Strength
 
 _ECHOES = (Field.START, Field.GOAL)
@@ -33,7 +34,7 @@ def by_heuristic(facts: list[Fact], usual_order: Sequence[str]) -> dict[str | No
 
 
 def _headings(facts: list[Fact]) -> list[tuple[int, str]]:
-    """Names that follow one another with no result between them are a menu, but for the last."""
+    """A name is a heading if results follow it, unless it is the last of a menu of all four."""
     named = [(at, fact) for at, fact in enumerate(facts) if fact.field is Field.HEURISTIC]
     numbered = [(at, fact) for at, fact in named if fact.is_plain]
     if len(by_number := {fact.value for _, fact in numbered}) > 1:
@@ -41,10 +42,15 @@ def _headings(facts: list[Fact]) -> list[tuple[int, str]]:
     places = [at for at, _ in named]
     headings: list[tuple[int, str]] = []
     so_far: set[Field] = set()
+    menu: set[str] = set()
     for (at, name), end in zip(named, [*places[1:], None], strict=False):
         results = RESULTS & {f.field for f in facts[at:end] if f.strength > Strength.FAINT}
+        ends_a_menu = name.value not in menu and len(menu) == len(HEURISTICS) - 1
+        menu = set() if results else {*menu, name.value}
+        if ends_a_menu:
+            so_far = set()
         # A name that comes before the last report has all its results is only a mention.
-        if headings and results and results.isdisjoint(so_far):
+        elif so_far and results and results.isdisjoint(so_far):
             so_far |= results
         elif results or (end is None and (name.is_plain or not _names_lead(facts, headings))):
             headings.append((at, name.value))

@@ -144,6 +144,8 @@ def _table(lines: range, titles: list[str], rows: list[list[str]]) -> Table:
     is_in_order = all(name in (None, usual) for name, usual in zip(names, HEURISTICS, strict=False))
     if len(names) == len(HEURISTICS) and is_in_order:
         names = list(HEURISTICS)
+    elif len(names) == len(HEURISTICS) and len(left := set(HEURISTICS) - set(names)) == 1:
+        names = [name or min(left) for name in names]
     if None in names or len(set(names)) < len(names) or any(len(r) != len(columns) for r in rows):
         return Table(lines, known, None, unknown)
     # Read from the right, the first of two columns with one meaning is kept.
@@ -157,15 +159,17 @@ def _split(line: str, header: str) -> list[str]:
     """Rows are divided in the way that their header is."""
     if re.search(_BAR, header):
         cells = re.split(_BAR, line.strip())
-        is_framed = re.match(rf"\s*{_BAR}", header)
+        is_framed = re.fullmatch(rf"{_BAR}.*{_BAR}", header.strip())
         cells = cells[1:-1] if is_framed and len(cells) > 2 else cells
     elif "\t" in header:
         cells = re.split(r"\t[\t ]*", line.strip())
     elif header.count(",") > 2 and len(line) < csv.field_size_limit():
-        cells = next(csv.reader([line.replace("\0", "")], skipinitialspace=True), [""])
+        cells = next(
+            csv.reader([line.replace("\0", "").strip("[]() ")], skipinitialspace=True), [""]
+        )
     else:
         cells = re.split(r" {2,}", line.strip())
-    return [cell.strip() for cell in cells] or [""]
+    return [cell.strip().strip("'") for cell in cells] or [""]
 
 
 def _realigned(line: str, columns: list[Field | None]) -> list[str]:
