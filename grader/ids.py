@@ -12,16 +12,17 @@ Value = TypeVar("Value")
 ID_TITLES = (
     *("id", "identifier", "username", "student id", "sis user id", "sis login id", "id number"),
     *("integration id", "sid", "user id", "userid", "studentid", "student number", "login"),
+    *("roll no", "roll no.", "roll number", "student no", "student no."),
     *("unikey", "user", "email", "email address", "e-mail", "submission", "member", "student"),
 )
 """Titles of columns that hold ids, the likeliest first."""
 
 GROUP_TITLES = (
-    *("group", "group name", "group id", "team", "team name"),
+    *("group", "group name", "group id", "group no", "group no.", "group number"),
+    *("team", "team name", "grupa"),
     *("gruppe", "groupe", "grupo", "gruppo", "groep"),
 )
 
-_NUMBERED_GROUP = re.compile(r"(?:group|team)?0*(\d+)")
 _PARTICIPANT = re.compile(
     r"(?i)(?:participant|participante|partecipante|teilnehmer\D*|deelnemer) ?(\d+)"
 )
@@ -37,9 +38,15 @@ class System(StrEnum):
 
 
 def group_label(name: str) -> str:
-    """Makes `Group-7`, `group 07` and `7` equal."""
-    label = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", name).casefold()))
-    return number[1] if (number := _NUMBERED_GROUP.fullmatch(label)) else label or name
+    """Makes `Group-7`, `team 07` and `7` equal, but not `1.1` and `11`. It is empty for `N/A`."""
+    text = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0")
+    parts = [str(int(p)) if p.isdecimal() else p for p in re.findall(r"\d{1,99}|[^\W\d_]+", text)]
+    label = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
+    return "" if is_blank(name) else re.sub(r"^(?:group|team)(?=\d)", "", label) or name
+
+
+def is_blank(cell: str) -> bool:
+    return cell.lower() in ("", "-", "n/a", "none", "null", "~")
 
 
 def is_a_participant(cell: str) -> bool:
@@ -77,4 +84,7 @@ class IdIndex(Generic[Value]):
 def _loosely(id: str) -> str:
     if number := re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id):
         return number[1]
-    return re.sub(r"^group[-_ ]*0*(?=\d+$)", "group", unicodedata.normalize("NFKC", id).casefold())
+    is_a_group = re.fullmatch(r"(?i)(?:group|team)[-_ ]*\d+", id)
+    return (
+        f"group {group_label(id)}" if is_a_group else unicodedata.normalize("NFKC", id).casefold()
+    )

@@ -4,8 +4,7 @@ import codecs
 import difflib
 import logging
 import re
-from collections.abc import Iterable, Sequence
-from itertools import takewhile
+from collections.abc import Iterable
 
 from bs4.dammit import UnicodeDammit
 
@@ -41,12 +40,6 @@ def excerpt(text: str, width: int = 120) -> str:
 def squashed(name: str) -> str:
     """Makes `three-digits`, `Three_Digits` and `ThreeDigits` equal."""
     return re.sub(r"[-_ ]", "", name).lower()
-
-
-def shared_words(names: Sequence[str], joints: str = "-_") -> str:
-    """The whole words that every name starts with, each with the joint that follows it."""
-    columns = zip(*(re.findall(f"[^{joints}]*[{joints}]", name) for name in names), strict=False)
-    return "".join(words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns))
 
 
 def counted(number: int, noun: str) -> str:

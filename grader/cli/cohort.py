@@ -44,6 +44,8 @@ def open_cohort(
         notices.extend(
             f"{times} has a time for {id}, which matches no submission." for id in unmatched
         )
+        if not stated and not unmatched:
+            notices.append(f"{times} holds no times.")
         return stated
 
     cohort = read_cohort(

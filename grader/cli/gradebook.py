@@ -53,7 +53,7 @@ def gradebook(
     from grader.gradebook.column import bare_title, find_column, roster_of
     from grader.gradebook.filling import Remark, fill
     from grader.gradebook.groups_file import read_groups
-    from grader.ids import ID_TITLES, System
+    from grader.ids import ID_TITLES
     from grader.reports.console import say
     from grader.reports.numbers import rounded
     from grader.reports.results_json import read_results
@@ -83,9 +83,7 @@ def gradebook(
     width = len(sheet.header.raw)
     target = find_column(sheet, column, assignment, Fraction(str(points)) if points else None)
     roster = roster_of(sheet, target, id_column, stored.download)
-    teams = roster.moodle_teams(results) if stored.download == System.MOODLE else {}
-    teams = teams or (read_groups(groups) if groups else {})
-    filling = fill(roster, target, roster.matches(results, teams))
+    filling = fill(roster, target, results, read_groups(groups) if groups else {})
     save(out, bytes(sheet))
 
     if target.index == width:

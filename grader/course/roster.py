@@ -1,22 +1,23 @@
 """Says which rows of a sheet, such as a gradebook, are about which submission."""
 
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 from grader.errors import SetupError
-from grader.ids import GROUP_TITLES, IdIndex, group_label, is_rounded, plain_id
+from grader.ids import GROUP_TITLES, IdIndex, group_label, is_a_participant, is_rounded, plain_id
 from grader.intake.submission import Member
 from grader.sheet import Row, Sheet
-from grader.text import listed, shared_words
+from grader.text import listed
 
 Person = list[str]
 """The ids by which one person may be listed, the surest first."""
 
-Groups = Mapping[str, list[Person]]
-"""Each group's members, by its `group_label`."""
+Teams = Mapping[str, list[tuple[str, list[Row]]]]
+"""Each group's members, with their rows, by its `group_label`."""
 
 
 class Owned(Protocol):
@@ -50,54 +51,67 @@ class Roster:
     """Those that may hold the ids in a list of groups."""
     remedy: str
     """What to do if no column fits, or two do."""
+    from_moodle: bool
+    """The works are, and so a work's id may be a team's number and not a person's."""
     is_a_log: bool = False
     """A person may have several rows, so 429 beside 0429 need not be someone else."""
 
-    def matches(self, works: Sequence[Work], groups: Groups) -> list[Match[Work]]:
+    def teams_of(self, groups: Mapping[str, list[Person]]) -> Teams:
+        everyone = [person for members in groups.values() for person in members]
+        rows = iter(self._rows_of(everyone, self.member_columns))
+        return {
+            label: [(person[0], next(rows)) for person in members]
+            for label, members in groups.items()
+        }
+
+    def own_teams(self, works: Sequence[Work]) -> Teams:
+        """The groups in the sheet's own column that some work is named for."""
+        teams = defaultdict(list)
+        for column, title in enumerate(self.sheet.titles):
+            for row in self.rows if title in GROUP_TITLES else ():
+                if label := group_label(row[column]):
+                    teams[label].append((row[0], [row]))
+        return {label: teams[label] for label in self._named_for(teams, works)}
+
+    def matches(self, works: Sequence[Work], teams: Teams) -> list[Match[Work]]:
         """A group has the work that bears its name, or else what its members handed in."""
-        named = self._named_for(groups, works)
-        taken = {work.id for own in named.values() for work in own}
-        people = _people([work for work in works if work.id not in taken])
-        found = self._rows_of([person for _, person in people], self.id_columns)
-        own = [Match(w, person[0], rows) for (w, person), rows in zip(people, found, strict=True)]
-        members = [person for persons in groups.values() for person in persons]
-        rows_of_members = iter(self._rows_of(members, self.member_columns))
+        named = self._named_for(teams, works)
+        of_teams = {work.id for own in named.values() for work in own}
+        own = self._own_matches([w for w in works if not (self.from_moodle and w.id in of_teams)])
+        own = [match for match in own if match.rows or match.work.id not in of_teams]
         if not named:
             self._require_some(own)
-
         works_by_line = defaultdict(list)
         for match in own:
             for row in match.rows:
                 works_by_line[row.line].append(match.work)
         shared = []
-        for label, persons in groups.items():
-            team = [(person[0], next(rows_of_members)) for person in persons]
-            theirs = [w for _, rows in team for row in rows for w in works_by_line[row.line]]
-            shared += [Match(w, *member) for w in named.get(label, theirs) for member in team]
-        if groups and not shared:
-            raise SetupError(
-                f"No group, such as that of {members[0][0]}, has a submission by its name or "
-                f"from a member who is in {self.sheet.path}."
-            )
+        for label, team in teams.items():
+            theirs = [work for _, rows in team for row in rows for work in works_by_line[row.line]]
+            shared += [Match(work, *member) for work in named.get(label, theirs) for member in team]
         return own + shared
 
-    def moodle_teams(self, works: Sequence[Work]) -> Groups:
-        """Moodle names a team's folder like a student's, but with the group's name and number."""
-        names = {group_label(work.name) for work in works if work.name}
-        teams = defaultdict(list)
-        for column, title in enumerate(self.sheet.titles):
-            for row in self.rows if title in GROUP_TITLES else ():
-                if (label := group_label(row[column])) in names:
-                    teams[label].append([plain_id(row[0])])
-        return teams
+    def _own_matches(self, works: Sequence[Work]) -> list[Match[Work]]:
+        spellings = _spellings(works)
+        people = [
+            (work, person)
+            for work in works
+            for person in [[m.id, m.email, work.id] for m in work.members] or [spellings[work.id]]
+        ]
+        found = self._rows_of([person for _, person in people], self.id_columns)
+        matches = [Match(w, ids[0], rows) for (w, ids), rows in zip(people, found, strict=True)]
+        if self.from_moodle:
+            self._require_the_same_names(matches)
+        return matches
 
-    def _named_for(self, groups: Groups, works: Sequence[Work]) -> dict[str, list[Work]]:
+    def _named_for(self, teams: Teams, works: Sequence[Work]) -> dict[str, list[Work]]:
         # Group 1 is not student 1: an id is a group's name only if it is nobody's own.
         people = IdIndex((plain_id(row[c]), True) for row in self.rows for c in self.id_columns)
-        named = defaultdict(list)
+        spellings, named = _spellings(works), defaultdict(list)
         for work in works:
-            names = [work.name or "", "" if people.loosely(work.id) else work.id]
-            if label := next((group_label(n) for n in names if group_label(n) in groups), None):
+            is_a_persons = self.from_moodle or any(map(people.loosely, spellings[work.id]))
+            names = [work.name or "", *([] if is_a_persons else spellings[work.id])]
+            if label := next((group_label(n) for n in names if group_label(n) in teams), None):
                 named[label].append(work)
         return dict(named)
 
@@ -108,8 +122,8 @@ class Roster:
         if not most:
             return [[] for _ in people]
         best, *equals = (column for column in columns if sum(map(bool, found[column])) == most)
-        if rival := next((column for column in equals if found[column] != found[best]), None):
-            both = f"{self.sheet.header[best]} and {self.sheet.header[rival]}"
+        if rivals := [column for column in equals if found[column] != found[best]]:
+            both = f"{self.sheet.header[best]} and {self.sheet.header[rivals[0]]}"
             raise SetupError(
                 f"In {self.sheet.path} the ids fit both {both}, but on different rows. "
                 f"{self.remedy}."
@@ -137,15 +151,37 @@ class Roster:
                 f"{hint}."
             )
 
+    def _require_the_same_names(self, matches: list[Match[Work]]) -> None:
+        """Moodle numbers its teams apart, and its participants anew for each assignment."""
+        has_names = any("name" in title for title in self.sheet.titles)
+        pairs = [
+            (match.work.name or "", row)
+            for match in matches
+            for row in match.rows
+            if has_names and is_a_participant(row[0])
+        ]
+        strangers = [
+            (n, row) for n, row in pairs if _words(n).isdisjoint(_words(" ".join(row.cells)))
+        ]
+        if 2 * len(strangers) > len(pairs):
+            name, row = strangers[0]
+            raise SetupError(
+                f"{self.sheet.path}:{row.line} has the number of {name}'s folder, but not the "
+                "name. Use this assignment's own worksheet, with its Group column if it has teams."
+            )
 
-def _people(works: Sequence[Work]) -> list[tuple[Work, Person]]:
-    """Clones are often named for the assignment and the student, as in `lab1-ada`."""
-    prefix = shared_words([work.id for work in works]) if len(works) > 1 else ""
-    people: list[tuple[Work, Person]] = []
-    for work in works:
-        rest = work.id.removeprefix(prefix)
-        # What is left of `team-7` is no student's number.
-        spellings = [work.id] if re.fullmatch(r"\d{0,4}", rest) else [work.id, rest]
-        persons = [[member.id, member.email] for member in work.members] or [spellings]
-        people += [(work, person) for person in persons]
-    return people
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+
+
+def _spellings(works: Sequence[Work]) -> dict[str, Person]:
+    """Clones are often named for the assignment and their owner, as in `lab1-ada`."""
+    starts = Counter(w.id[: joint.end()] for w in works for joint in re.finditer("[-_]", w.id))
+    usual = [start for start, number in starts.items() if number > max(1, len(works) / 2)]
+    prefix = max(usual, key=len, default="")
+    rests = {work.id: work.id.removeprefix(prefix) for work in works}
+    # What is left of `team-7` is no student's number.
+    return {
+        id: [id] if re.fullmatch(r"\d{0,4}", rest) else [id, rest] for id, rest in rests.items()
+    }

@@ -10,14 +10,13 @@ from grader.course.moments import day_first_in, read_moment
 from grader.course.problems import Problems
 from grader.course.roster import Roster
 from grader.errors import SetupError
-from grader.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_rounded
+from grader.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
 from grader.intake.submission import Submission
 from grader.sheet import Sheet, read_sheet
 
 _TIME_TITLES = (r"submi|handed|turned in|abgabe", r"time|date|when|modified")
 _NOT_A_TIME = re.compile(r"\(grade\)|\bdue\b|\bid\b|lateness|count|status|allow|^submission$")
-_EARLIEST = timedelta(days=366)
-_NO_TIME = ("", "-", "n/a")
+_A_YEAR = timedelta(days=366)
 
 
 def read_times(
@@ -25,15 +24,14 @@ def read_times(
 ) -> tuple[dict[str, datetime], list[str]]:
     """Each submission's time by its id, and the ids in the file that match nobody."""
     wanted = "an id column and a time column, such as id,submitted_at"
-    sheet = read_sheet(
-        path, lambda titles: bool(_time_columns(titles) and _id_columns(titles)), wanted
-    )
+    sheet = read_sheet(path, _is_the_header, wanted)
     if not (by_line := _times_by_line(sheet, deadline)):
         return {}, []
     is_a_worksheet = from_moodle and is_a_participant(sheet.body[0][0])
-    columns = [0] if is_a_worksheet else _id_columns(sheet.titles)
-    roster = Roster(sheet, sheet.body, columns, columns, "Keep one column of ids", is_a_log=True)
-    matches = roster.matches(submissions, roster.moodle_teams(submissions) if from_moodle else {})
+    columns = [0] if is_a_worksheet else _columns_titled(ID_TITLES, sheet.titles)
+    remedy = "Give it one column of ids, spelt as in the results"
+    roster = Roster(sheet, sheet.body, columns, columns, remedy, from_moodle, is_a_log=True)
+    matches = roster.matches(submissions, roster.own_teams(submissions))
 
     problems = Problems()
     owners: dict[int, str] = {}
@@ -49,7 +47,8 @@ def read_times(
         if rounded := next(filter(is_rounded, (row[column] for column in columns)), None):
             problems.add(path, row.line, f"the id {rounded} has lost digits.")
     problems.raise_if_any()
-    return times, [row[columns[0]] for row in unmatched]
+    shown = (columns or _columns_titled(GROUP_TITLES, sheet.titles))[0]
+    return times, [row[shown] for row in unmatched]
 
 
 def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
@@ -64,17 +63,19 @@ def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
         except ValueError as error:
             problems.add(path, line, f"the time {error}.")
             continue
-        if deadline.last_moment - times[line] > _EARLIEST:
-            message = f"the time reads as {times[line]:%d %B %Y}, over a year before the deadline."
+        if abs(deadline.last_moment - times[line]) > _A_YEAR:
+            message = f"the time reads as {times[line]:%d %B %Y}, over a year from the deadline."
             problems.add(path, line, f"{message} Use YYYY-MM-DD.")
     problems.raise_if_any()
     return times
 
 
-def _id_columns(titles: list[str]) -> list[int]:
-    """A group's name will do only where it is the one id there is."""
-    ids = [titles.index(title) for title in ID_TITLES if title in titles]
-    return ids or [titles.index(title) for title in GROUP_TITLES if title in titles]
+def _is_the_header(titles: list[str]) -> bool:
+    return bool(_time_columns(titles) and _columns_titled(ID_TITLES + GROUP_TITLES, titles))
+
+
+def _columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
+    return [titles.index(title) for title in known if title in titles]
 
 
 def _time_columns(titles: list[str]) -> list[int]:
@@ -91,11 +92,14 @@ def _time_columns(titles: list[str]) -> list[int]:
 
 def _time_texts(sheet: Sheet) -> dict[int, str]:
     """By line. A date and a time may have a column each."""
-    columns = _time_columns(sheet.titles)
+    filled = [t if any(r[at] for r in sheet.body) else "" for at, t in enumerate(sheet.titles)]
+    columns = _time_columns(filled)
+    if len(columns) == 1 and "date" in filled[columns[0]] and "time" in filled:
+        columns.append(filled.index("time"))
     titles = [sheet.titles[column] for column in columns]
     if len(columns) > 1 and not (len(columns) == 2 and "date" in titles[0] and "time" in titles[1]):
         raise SetupError(
             f"{sheet.path} has several columns of times: {', '.join(titles)}. Keep one."
         )
     texts = {row.line: " ".join(row[column] for column in columns).strip() for row in sheet.body}
-    return {line: text for line, text in texts.items() if text.lower() not in _NO_TIME}
+    return {line: text for line, text in texts.items() if not is_blank(text)}

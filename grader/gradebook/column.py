@@ -44,20 +44,19 @@ def roster_of(sheet: Sheet, target: Column, id_title: str | None, download: str 
         if title_key(id_title) not in titles:
             choices = listed(sheet.header.cells, 20)
             raise SetupError(f"No column is titled {id_title}. They are: {choices}.")
-        own = [titles.index(title_key(id_title))]
+        own = any_ids = [titles.index(title_key(id_title))]
     elif download == target.system and own_title in titles:
         own = [titles.index(own_title)]
     elif download == System.MOODLE:
         # A participant number means nothing elsewhere, and might equal someone's student number.
-        if target.system is not System.MOODLE:
-            raise SetupError(
-                "The ids are Moodle's own. Use its grading worksheet, or give --id-column."
-            )
-        own = [0]
+        own = [0] if target.system is System.MOODLE else []
     else:
         own = any_ids
     members = list(dict.fromkeys([*own, *any_ids]))
-    return Roster(sheet, _student_rows(sheet), own, members, "Choose with --id-column")
+    remedy = "Choose with --id-column or, for groups' work, list their members with --groups"
+    if not own:
+        remedy = "They are Moodle's own: use its grading worksheet"
+    return Roster(sheet, _student_rows(sheet), own, members, remedy, download == System.MOODLE)
 
 
 def _student_rows(sheet: Sheet) -> list[Row]:
@@ -76,6 +75,8 @@ def find_column(
     system = _system(sheet)
     index = _index(sheet, system, title, assignment)
     heading, points_row = sheet.header[index], _points_row(sheet)
+    if title_key(heading) in ID_TITLES:
+        raise SetupError(f"{heading} holds ids, and not marks.")
     if points_row and "read only" in points_row[index]:
         raise SetupError(f"{heading} is a total, which Canvas works out itself.")
     if points is None and system is System.CANVAS:

@@ -1,12 +1,12 @@
 """Decides what goes in each cell, and what is left alone."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
 
-from grader.course.roster import Match, Roster
+from grader.course.roster import Person, Roster
 from grader.gradebook.column import Column
 from grader.ids import ID_TITLES
 from grader.marking.results import Status, SubmissionResult
@@ -29,6 +29,7 @@ class Remark(Enum):
     LOCKED = ("Locked in Moodle, so left alone", True)
     CONTESTED = ("Left alone, as several submissions or rows have the id", True)
     NO_ROW = ("Marked, but in no row", True)
+    UNKNOWN_MEMBER = ("In a group, but in no row", True)
 
     @property
     def heading(self) -> str:
@@ -45,8 +46,20 @@ class Filling:
     remarks: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
-def fill(roster: Roster, column: Column, matches: Sequence[Match[SubmissionResult]]) -> Filling:
+def fill(
+    roster: Roster,
+    column: Column,
+    results: Sequence[SubmissionResult],
+    groups: Mapping[str, list[Person]],
+) -> Filling:
     sheet, filling = roster.sheet, Filling()
+    # Elsewhere a column of groups may be the tutorials'.
+    teams = {**(roster.own_teams(results) if roster.from_moodle else {}), **roster.teams_of(groups)}
+    matches = roster.matches(results, teams)
+    marked = {match.person for match in matches}
+    for member, rows in (member for team in teams.values() for member in team):
+        if not rows and member not in marked:
+            filling.remarks[Remark.UNKNOWN_MEMBER].append(member)
     claims: dict[int, list[SubmissionResult]] = defaultdict(list)
     for match in matches:
         result = match.work

@@ -4,16 +4,20 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from grader.course.roster import Groups, Person
+from grader.course.roster import Person
 from grader.errors import SetupError
-from grader.ids import GROUP_TITLES, ID_TITLES, group_label, plain_id
+from grader.ids import GROUP_TITLES, ID_TITLES, group_label, is_blank, plain_id
 from grader.sheet import Row, read_sheet
 
-_SEVERAL = re.compile(r"members?|students|(?:member|student) ?#?\d+(?!.*\bname).*")
+_SEVERAL = re.compile(
+    r"members|students|(?:member|student) ?#?\d+"
+    r"(?: (?:id|no|number|roll|login|username|e-?mail)\b.*)?"
+)
 _OTHER_ID = re.compile(r"(?:(?:canvas|sis|user|login|student|member) )+id")
 
 
-def read_groups(path: Path) -> Groups:
+def read_groups(path: Path) -> dict[str, list[Person]]:
+    """By `group_label`."""
     sheet = read_sheet(
         path,
         lambda titles: len(titles) > 1 and any(title in GROUP_TITLES for title in titles),
@@ -23,11 +27,13 @@ def read_groups(path: Path) -> Groups:
     column = next(titles.index(title) for title in GROUP_TITLES if title in titles)
     several = [at for at, title in enumerate(titles) if _SEVERAL.fullmatch(title)]
     ids = [at for at, t in enumerate(titles) if t in ID_TITLES or _OTHER_ID.fullmatch(t)]
+    if [titles[at] for at in ids] == ["member"]:
+        several += ids
     if not ids and not several:
         raise SetupError(f"{path} needs a column of ids, titled member or id.")
 
     groups: dict[str, list[Person]] = defaultdict(list)
-    grouped = [row for row in sheet.body if row[column]]
+    grouped = [row for row in sheet.body if group_label(row[column])]
     for row in grouped:
         if members := _members(row, several, ids):
             groups[group_label(row[column])] += members
@@ -35,7 +41,7 @@ def read_groups(path: Path) -> Groups:
         raise SetupError(f"{path} lists no group.")
     # Merged cells are saved with the name on the first row only, but a blank may also mean none.
     blanks = (row for row in sheet.body if not row[column] and _members(row, several, ids))
-    if len(groups) == len(grouped) and (blank := next(blanks, None)):
+    if 2 * len(groups) > len(grouped) and (blank := next(blanks, None)):
         raise SetupError(f"{path}:{blank.line}: this row has no group. Fill it in, or remove it.")
     return groups
 
@@ -43,5 +49,7 @@ def read_groups(path: Path) -> Groups:
 def _members(row: Row, several: list[int], ids: list[int]) -> list[Person]:
     """A cell of `several` holds one person or more. The cells of `ids` are all one person's."""
     if several:
-        return [[id] for at in several for id in re.findall(r"[^;,\s]+", plain_id(row[at]))]
-    return [person] if (person := [plain_id(row[at]) for at in ids if row[at]]) else []
+        cells = (plain_id(row[at]) for at in several)
+        return [[id] for cell in cells for id in re.findall(r"[^;,\s]+", cell) if not is_blank(id)]
+    person = [plain_id(row[at]) for at in ids if not is_blank(row[at])]
+    return [person] if person else []

@@ -58,7 +58,8 @@ def choose_main(
         raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
     if rivals := named(sources, main_name):
         main = _outranking(rivals, files, main_name)
-        others = [rival for rival in rivals if not _same(rival, main, files)]
+        drafts = [s for s in sources if _is_a_draft(squashed(s.path.stem), squashed(main_name))]
+        others = [rival for rival in rivals + drafts if not _same(rival, main, files)]
         return _launcher(main, sources, files) or main, others
     rivals = sources if len(sources) == 1 else _runnable(sources, files)
     if not rivals:
@@ -74,6 +75,10 @@ def no_source(files: Files, languages: Mapping[str, Language]) -> InvalidSubmiss
     holds = f"only {listed(sorted(files))}" if files else "no files"
     message = f"There is no source file ({endings}): it holds {holds}."
     return InvalidSubmissionError("no-source", message)
+
+
+def _is_a_draft(stem: str, main_stem: str) -> bool:
+    return bool(re.fullmatch(rf"{main_stem}(?:v?\d+|\(\d+\)|copy|final|fixed|new|old)+", stem))
 
 
 def _outranking(rivals: list[Source], files: Files, main_name: str) -> Source:

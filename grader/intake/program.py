@@ -42,7 +42,8 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
             del files[str(source.path)]
 
     findings += _naming_findings(source.path, known_as, packaging.main_name)
-    if folder.parts:
+    # Zips that were handed in side by side are each opened in a folder of their own name.
+    if not all(part.lower().endswith(".zip") for part in folder.parts):
         message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
         findings.append(Finding(Slip.NESTED_FOLDER, message))
     findings += repairs.drop_own_input(files, str(folder / packaging.input_file))

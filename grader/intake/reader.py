@@ -43,12 +43,9 @@ class Reader:
         """Reads the last attempt."""
         attempt = upload.attempts[-1]
         submission = self._read_bundles(upload, attempt.bundles)
-        has_rivals = any(
-            f.code in (RIVAL_PROGRAMS, Slip.OTHER_PROGRAM) for f in submission.findings
-        )
-        if has_rivals and attempt.newest:
+        if attempt.newest and _has_rivals(submission):
             newest = self._read_bundles(upload, (attempt.newest,))
-            if newest.program:
+            if newest.program and not _has_rivals(newest):
                 message = f"{listed([attempt.newest.name])} was uploaded last, so it was marked."
                 note = Finding(EARLIER_UPLOAD, message)
                 submission = replace(newest, findings=(*newest.findings, note))
@@ -143,6 +140,10 @@ class Reader:
             raise no_source(files, self.languages)
         message = "Its main file's name does not say which assignment it is for."
         raise InvalidSubmissionError(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment.")
+
+
+def _has_rivals(submission: Submission) -> bool:
+    return any(f.code in (RIVAL_PROGRAMS, Slip.OTHER_PROGRAM) for f in submission.findings)
 
 
 def _identity(submission: Submission) -> frozenset[str]:

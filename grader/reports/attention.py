@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.findings import Finding, Verdict
+from grader.intake.submission import Slip
 from grader.marking.results import Status, SubmissionResult
 from grader.marking.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
 from grader.reports.causes import causes_of
@@ -25,6 +26,9 @@ def concerns(result: SubmissionResult) -> list[Concern]:
     """Why a submission is not simply marked, or why its mark is worth a look."""
     is_unmarked = result.status is not Status.MARKED and not result.cases
     own = [f for f in result.findings if f.needs_a_person or is_unmarked or f.code in _WORTH_A_LOOK]
+    if result.score is not None and result.score < result.max_score:
+        # The version that was passed over may be the better one.
+        own += [f for f in result.findings if f.code == Slip.OTHER_PROGRAM and f not in own]
     found = [Concern(finding.message, finding.detail) for finding in own]
     for cause in causes_of(result) if result.status is not Status.MARKED else ():
         if cause.verdict in (Verdict.REVIEW, Verdict.ERROR):

@@ -129,6 +129,10 @@ def test_what_is_not_simply_filled_is_listed(fill, marks, before, after, status,
         ([result("1")], "name,user_id,group_name\nA,1,Red\nB,2,Red\nC,3,"),
         ([result("Group-07")], "Group,Student 1,Student 1 name,Student 2 ID\n7,1,A,2"),
         ([result("1")], "user_id,group_name,canvas_group_id\n1,Red,9\n2,Red,9\n3,Blue,1"),
+        ([result("1")], "group,member\nT1-12,1\nT1-12,2\nT11-2,3"),
+        ([result("1")], "group,member\n7.0,1\n7,2\nN/A,3"),
+        ([result("Group-7")], "Group No.,Member 1,Member 1 share,Member 2,Member 3\n7,1,3,2,-"),
+        ([result("1", name="group7")], "Group,Member,Student ID\n7,A B,2"),
         ([result("1")], "group,member\nRed,one\nRed,two\nBlue,three"),
     ],
 )
@@ -151,13 +155,13 @@ def test_a_groups_mark_goes_to_each_member(fill, marks, groups):
     ("groups", "said"),
     [
         ("group,member\nRed,1\n,2\nBlue,3", "groups.csv:3: this row has no group"),
-        ("group,member\nRed,4901\nRed,4902", "No group, such as that of 4901, has a submission"),
+        ("group,member\nRed,1001\nRed,2", "In a group, but in no row (1):\n  1001"),
     ],
 )
-def test_groups_that_would_leave_members_out_are_refused(fill, groups, said):
+def test_groups_that_would_leave_members_out_are_reported(fill, groups, said):
     write(".", {"groups.csv": groups})
     run = fill("id,Lab\n1,\n2,\n3,", "--groups", "groups.csv", marks=[result("1")])
-    assert (run.exit_code, said in run.output) == (2, True)
+    assert (run.exit_code != 0, said in run.output) == (True, True)
 
 
 def test_a_moodle_teams_number_is_not_a_participants(fill):
@@ -168,6 +172,12 @@ def test_a_moodle_teams_number_is_not_a_participants(fill):
     marks = [result("12", name="Team A"), result("13", score=3, name="Team B")]
     assert fill(worksheet.format("", ""), marks=marks, download="Moodle").exit_code == 0
     assert Path("out.csv").read_text() == worksheet.format(6, 3)
+
+
+def test_a_worksheet_with_other_names_is_refused(fill):
+    worksheet = "Identifier,Full name,Grade,Maximum Grade\nParticipant 11,Student B,,8"
+    run = fill(worksheet, marks=[result("11", name="Red")], download="Moodle")
+    assert (run.exit_code, "the number of Red's folder" in run.output) == (2, True)
 
 
 @pytest.mark.parametrize(
@@ -198,6 +208,8 @@ def test_a_lone_column_of_another_name_is_filled_only_if_it_is_empty(fill, cell,
             "in.csv:5: this row has more cells",
         ),
         ("id,sid\n0429,1\n1,0429", "Lab", "Choose with --id-column"),
+        ("sid,id\n0429,1\n1,0429", "Lab", "Choose with --id-column"),
+        (CANVAS, "SIS Login ID", "holds ids"),
         (b"PK\x03\x04", "Lab", "Save it as CSV"),
         ("", "Lab", "no header row"),
     ],

@@ -79,6 +79,7 @@ def test_canvas(read):
         ("ThreeDigits.py", "ThreeDigits (1).py"),
         ("ThreeDigits.py", "final.zip"),
         ("draft.zip", "final.zip"),
+        ("ThreeDigits.c", "ThreeDigits.py"),
         ("draft.zip", "ThreeDigits.py"),
     ],
 )
@@ -95,6 +96,12 @@ def test_of_two_programs_on_canvas_the_later_is_marked(read, older, newer):
     )
     assert cohort["1001"].program.files["ThreeDigits.py"] == CODE
     assert codes(cohort["1001"]) == ["earlier-upload"]
+
+
+def test_a_broken_second_upload_on_canvas_does_not_wipe_out_the_first(read):
+    whole = zipped(MAIN)
+    cohort, _ = read({"lee_1001_500001_a.zip": whole, "lee_1001_500002_a-1.zip": whole[:-30]})
+    assert (cohort["1001"].program.files, codes(cohort["1001"])) == (MAIN, ["earlier-attempt"])
 
 
 def test_a_download_beside_other_files_is_not_one_student(tmp_path):

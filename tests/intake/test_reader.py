@@ -77,6 +77,8 @@ def zip_bomb():
             {"ada/ThreeDigits.py": CODE, "ada/v1.zip": zipped({"ThreeDigits.py": "1"})},
             ["other-program"],
         ),
+        ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits_v2.py": "pass"}, ["other-program"]),
+        ({"ada/code.zip": zipped(MAIN), "ada/report.zip": zipped({"a.pdf": ""})}, []),
         ({"ada.zip": zipped(MAIN), "ada.rar": b"Rar!"}, ["other-program"]),
         ({"ada/README": "mine", "ada/a.zip": zipped({**MAIN, "README": "zipped"})}, []),
         ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits.java": ""}, []),

@@ -58,7 +58,7 @@ def test_a_day_late_costs_five_percent(mark, time, score):
         ("id,time\n0429,2027-04-05 10:00 PST", "PST is not the course's zone"),
         ("id,time\n0429,2027-04-05 10:00\n429,2027-04-06 10:00", "another time above"),
         ("id,time\n0430,2027-04-05 10:00", "No row of times.csv has any of the submissions' ids"),
-        ("id,time\n0429,27-04-14 10:00", "over a year before the deadline"),
+        ("id,time\n0429,27-04-14 10:00", "over a year from the deadline"),
         ("who,what\n0429,x", "no header row with an id column"),
     ],
 )
@@ -83,6 +83,22 @@ def test_leaving_out_the_times_does_not_lift_the_penalties(mark):
     mark("--times", "times.csv")
     assert "Give --times again" in mark().output
     assert results()["ada"]["score"] == 1.9
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        "submitted_at,group\n2027-04-05 10:00,7",
+        "Timestamp,Email Address,Group\n2027-04-05 10:00,a@example.org,Team 07",
+        "id,submission date,time\nGroup 7,2027-04-05,10:00",
+        "id,submitted_at,time\nGroup-7,,2027-04-05 10:00",
+    ],
+)
+def test_a_groups_time_goes_by_its_name(mark, times):
+    course_with({"Group-7/ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
+    write(".", {"times.csv": times})
+    mark("--times", "times.csv")
+    assert results()["Group-7"]["score"] == 1.8
 
 
 def test_a_moodle_team_has_its_members_time(mark):

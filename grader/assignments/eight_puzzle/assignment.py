@@ -105,7 +105,7 @@ EIGHT_PUZZLE = Assignment(
     solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
     value_names=("start", "goal", "start_line", "goal_line"),
     workshop=WORKSHOP,
-    upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?: ?\(\d+\))?",
+    upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?",
     id_template=r"Group-\1",
     least_output_mb=64,
 )

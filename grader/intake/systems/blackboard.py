@@ -1,5 +1,6 @@
 """Blackboard: `TITLE_USERNAME_attempt_STAMP_FILENAME`, beside a receipt for each attempt."""
 
+import itertools
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -8,7 +9,7 @@ from grader.ids import System
 from grader.intake.entries import Entry
 from grader.intake.systems.download import Download
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.text import decode, printable, shared_words
+from grader.text import decode, printable
 
 _NAME = re.compile(r"(?s)(.+?)_attempt_(\d{4}(?:-\d\d){5})(?:_(.+)|\.txt)")
 _STUDENT = re.compile(r"(?m)\AName: (.*) \(([^()\n]+)\)\s*$")
@@ -63,7 +64,9 @@ def _title(prefixes: list[str], usernames: dict[str, str]) -> str:
     """Titles and usernames can both hold underscores. Without a receipt, take what all share."""
     for prefix, username in usernames.items():
         return prefix.removesuffix(username)
-    return shared_words(prefixes, joints="_")
+    columns = zip(*(prefix.split("_")[:-1] for prefix in prefixes), strict=False)
+    shared = itertools.takewhile(lambda words: len(set(words)) == 1, columns)
+    return "".join(f"{words[0]}_" for words in shared)
 
 
 def _attempt(time: datetime, attempt: _Attempt) -> Attempt:

@@ -76,34 +76,44 @@ def _oddness(file: _File, sure: list[_File]) -> tuple[float, ...]:
 
 
 def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
-    kept: dict[str, tuple[str, _File, Entry]] = {}
-    replaced = []
+    """A file that comes again starts a new attempt, which keeps the other files."""
+    kept: dict[str, tuple[_File, Entry]] = {}
+    attempts, replaced = [], list[str]()
     for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
         name = _REPEAT.sub("", file.name) if _RESTORED_KINDS.search(file.name) else file.name
-        if earlier := kept.pop(name.casefold(), None):
-            replaced.append(earlier[1].name)
+        if (key := name.casefold()) in kept:
+            attempts.append(_attempt(list(kept.values()), replaced))
+            replaced.append(kept.pop(key)[0].name)
         # A zip keeps its own name, as the handout may prescribe one that ends in -1.
-        kept[name.casefold()] = (file.name if _is_a_zip(name) else name, file, entry)
-    in_order = [(name, entry) for name, _, entry in kept.values()]
-    note = Finding(EARLIER_UPLOAD, f"A later upload took the place of {listed(replaced)}.")
-    attempt = Attempt(
-        (Bundle.of(in_order),),
-        flagged_late=any(file.is_late for _, file, _ in kept.values()),
-        findings=(note,) if replaced else (),
-        newest=_newest(in_order),
-    )
+        kept[key] = (file if _kind(name) == "zip" else file._replace(name=name), entry)
+    attempts.append(_attempt(list(kept.values()), replaced))
     student = files[0][0].student
-    return Upload(user, (attempt,), name=printable(student) if student else None)
+    return Upload(user, tuple(attempts), name=printable(student) if student else None)
 
 
-def _newest(in_order: list[tuple[str, Entry]]) -> Bundle | None:
-    """The last zip, or the loose files if one of them came after it."""
-    code = [file for file in in_order[::-1] if _RESTORED_KINDS.search(file[0])]
+def _attempt(files: list[tuple[_File, Entry]], replaced: list[str]) -> Attempt:
+    named = [(file.name, entry) for file, entry in files]
+    note = Finding(EARLIER_UPLOAD, f"A later upload took the place of {listed(replaced)}.")
+    return Attempt(
+        (Bundle.of(named),),
+        flagged_late=any(file.is_late for file, _ in files),
+        findings=(note,) if replaced else (),
+        newest=_newest(named[::-1]),
+    )
+
+
+def _newest(latest_first: list[tuple[str, Entry]]) -> Bundle | None:
+    """The last archive alone, or the last source with the other files that may go with it."""
+    code = [name for name, _ in latest_first if _RESTORED_KINDS.search(name)]
     if len(code) < 2:
         return None
-    loose = [file for file in in_order[::-1] if not _is_a_zip(file[0])]
-    return Bundle.of(code[:1] if _is_a_zip(code[0][0]) else loose)
+    last = code[0]
+    rivals = {name for name in code[1:] if _kind(last) == "zip" or _kind(name) != _kind(last)}
+    return Bundle.of(
+        sorted((f for f in latest_first if f[0] not in rivals), key=lambda f: f[0] != last)
+    )
 
 
-def _is_a_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
+def _kind(name: str) -> str:
+    extension = name.rpartition(".")[2].lower()
+    return "c" if extension in ("cc", "cpp", "h", "hh", "hpp") else extension

@@ -10,7 +10,7 @@ from dateutil import parser
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from grader.errors import SetupError
-from grader.ids import System
+from grader.ids import System, is_blank
 from grader.intake.collector import Collector
 from grader.intake.entries import Entry
 from grader.intake.submission import Member
@@ -21,9 +21,8 @@ from grader.text import printable
 METADATA_NAME = "submission_metadata.yml"
 
 _MOST_METADATA_BYTES = 1 << 28
-_BLANKS = ("~", "null", "-", "N/A", "n/a", "NA", "None", "none")
 
-_Text = Annotated[str, BeforeValidator(lambda text: "" if text in _BLANKS else text)]
+_Text = Annotated[str, BeforeValidator(lambda text: "" if is_blank(str(text)) else text)]
 
 
 class _Submitter(BaseModel):
