@@ -6,6 +6,7 @@ from benchmarks.workload import CORES, lay_out
 from grader.intake.cohort import read_cohort
 from grader.intake.layout import find_uploads
 from grader.marking.cohort import mark_cohort
+from grader.marking.ledger import Ledger
 from grader.marking.pool import LocalPool
 from grader.marking.store import open_store
 from grader.reports.console import make_console
@@ -34,4 +35,6 @@ def fill_store(folder: Path, students: int) -> None:
     (folder / "results").mkdir()
     with open_store(folder / "results") as store:
         pool = _RunsEachSampleOnce(DockerSandbox(), CORES)
-        mark_cohort(cohort, course, pool, store, ProgressDisplay(make_console(stderr=True)))
+        mark_cohort(
+            cohort, course, pool, store, Ledger(), ProgressDisplay(make_console(stderr=True))
+        )

@@ -13,7 +13,7 @@ from grader.ids import System
 from grader.intake.cohort import read_cohort
 from grader.intake.layout import find_uploads
 from grader.intake.submission import Submission
-from grader.marking.store import RunStore
+from grader.marking.ledger import Ledger
 from grader.reports.console import say, warn
 from grader.text import close_match
 
@@ -92,13 +92,13 @@ def _require_owners(course: Course, submissions: list[Submission]) -> None:
 
 
 def require_the_times_again(
-    cohort: Cohort, course: Course, times: Path | None, store: RunStore
+    cohort: Cohort, course: Course, times: Path | None, ledger: Ledger
 ) -> None:
     """Leaving out --times on a later run would lift every penalty."""
-    for assignment in {s.assignment for s in cohort.submissions if course.deadline_for(s)}:
+    for assignment in {s.assignment or "" for s in cohort.submissions if course.deadline_for(s)}:
         if times:
-            store.remember(f"times {assignment}", shown_path(times))
-        elif last := store.recall(f"times {assignment}"):
+            ledger.times_files[assignment] = shown_path(times)
+        elif last := ledger.times_files.get(assignment):
             raise SetupError(
                 f"These results were marked with --times {last}. Give --times again, "
                 "or choose another folder with --out."

@@ -53,6 +53,7 @@ def run(
     from grader.cli.cohort import open_cohort, refuse_a_students_folder, require_the_times_again
     from grader.course.location import HandedIn
     from grader.marking.cohort import mark_cohort
+    from grader.marking.ledger import read_ledger, write_ledger
     from grader.marking.store import open_store
     from grader.reports.cohort_table import print_changes, print_cohort
     from grader.reports.console import make_console, say
@@ -72,10 +73,14 @@ def run(
         open_store(out, fresh=fresh) as store,
         chosen.claim(store.owner),
     ):
-        require_the_times_again(cohort, course, times, store)
+        ledger = read_ledger(out)
+        require_the_times_again(cohort, course, times, ledger)
         earlier = earlier_scores(out)
         with ProgressDisplay(make_console(stderr=True)) as progress:
-            results = mark_cohort(cohort.submissions, course, pool, store, progress, fresh=fresh)
+            results = mark_cohort(
+                cohort.submissions, course, pool, store, ledger, progress, fresh=fresh
+            )
+        write_ledger(ledger, out)
         results = replace(results, download=cohort.download, notices=cohort.notices)
         write_reports(results, course, out)
     print_cohort(make_console(), results)

@@ -9,7 +9,7 @@ from grader.reports.numbers import rounded
 from grader.reports.redaction import for_student
 from grader.text import printable
 
-_PROVISIONAL = "A person must look at this, so its score is provisional."
+_PROVISIONAL = "This score is provisional."
 
 
 def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from grader.digest import digest
 from grader.errors import SandboxError
 from grader.intake.submission import Submission
 from grader.marking.job import Fault, Job, Outcome, Planner
+from grader.marking.ledger import Ledger
 from grader.marking.pool import Pool
 from grader.marking.probe import score_with_probes
 from grader.marking.progress import Progress
@@ -33,6 +34,7 @@ def mark_cohort(
     course: Course,
     pool: Pool,
     store: RunStore,
+    ledger: Ledger,
     progress: Progress,
     *,
     fresh: bool = False,
@@ -56,13 +58,9 @@ def mark_cohort(
         entries[submission.owner] = entry
 
     runnable = [entry for entry in entries.values() if entry.key]
-    keys = [entry.key for entry in runnable]
-    # A fresh run that was stopped goes on, like any other, when its command is given again.
-    if fresh and store.recall(_UNFINISHED) != digest(keys):
-        store.forget(keys)
-        store.remember(_UNFINISHED, digest(keys))
-    _run_what_is_missing(runnable, pool, store, progress)
-    if not any(entry.faults for entry in runnable):
+    stale = _runs_to_ignore(runnable, store, progress) if fresh else 0
+    _run_what_is_missing(runnable, pool, store, progress, stale)
+    if not (fresh and any(entry.faults for entry in runnable)):
         store.remember(_UNFINISHED, "")
 
     def outcome_of(submission: Submission, case_id: str) -> Outcome:
@@ -72,7 +70,7 @@ def mark_cohort(
     in_order = sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     scored = score_with_probes(in_order, outcome_of, course, pool)
     marked = [
-        flag_stale_overrides(result, submission, course.override_for(submission), store)
+        flag_stale_overrides(result, submission, course.override_for(submission), ledger)
         for submission, result in zip(in_order, scored, strict=True)
     ]
     return Results(
@@ -84,12 +82,23 @@ def mark_cohort(
     )
 
 
+def _runs_to_ignore(entries: list[_Entry], store: RunStore, progress: Progress) -> int:
+    """A fresh run that was stopped goes on, like any other, when its command is given again."""
+    cohort = digest([entry.key for entry in entries])
+    unfinished, _, stale = (store.recall(_UNFINISHED) or "").partition(" ")
+    if unfinished == cohort:
+        progress.step("Going on with the last --fresh run, which did not finish.")
+        return int(stale)
+    store.remember(_UNFINISHED, f"{cohort} {store.runs_so_far()}")
+    return store.runs_so_far()
+
+
 def _run_what_is_missing(
-    entries: list[_Entry], pool: Pool, store: RunStore, progress: Progress
+    entries: list[_Entry], pool: Pool, store: RunStore, progress: Progress, stale: int
 ) -> None:
     unfinished, jobs = [], []
     for entry in entries:
-        done = store.commands_run(entry.key)
+        done = store.commands_run(entry.key, after=stale)
         if left := {id: c for id, c in entry.job.commands.items() if c.key not in done}:
             unfinished.append(entry)
             jobs.append(replace(entry.job, commands=left))

@@ -59,7 +59,7 @@ def crash(run: Run, program: Program, limits: Limits) -> Finding:
     if not _NO_MORE_PROCESSES.search(_text(run.stderr)):
         return Finding("crash", message, detail)
     advice = f"A program may have at most {limits.processes} processes and threads at once."
-    return Finding("process-limit", f"{message} {advice}", detail, advice)
+    return Finding("process-limit", f"{message.rstrip('.')}. {advice}", detail, advice)
 
 
 def build_error(run: Run, program: Program, limits: Limits) -> Finding:

@@ -1,7 +1,7 @@
 """Tells a class of broken programs from a broken course.
 
-If nothing in a language has run to its end, the course's commands or limits may be to blame. A
-program that is known to be right settles that.
+If programs in a language break down and none gets anything right, the course's commands or limits
+may be to blame. A program that is known to be right settles that.
 """
 
 import contextlib
@@ -37,7 +37,8 @@ def score_with_probes(
             alike[submission.assignment, submission.program.language.name].append(index)
     for group in alike.values():
         verdicts = {case.verdict for index in group for case in results[index].cases}
-        if verdicts <= _BREAKDOWNS and (fault := _probe(submissions[group[0]], course, pool)):
+        is_suspect = verdicts & _BREAKDOWNS and not any(v.has_right_logic for v in verdicts)
+        if is_suspect and (fault := _probe(submissions[group[0]], course, pool)):
             for index in group:
                 results[index] = score_submission(submissions[index], _always(fault), course)
     return results

@@ -6,26 +6,22 @@ from grader.course.overrides import Override
 from grader.digest import digest
 from grader.findings import Finding
 from grader.intake.submission import Submission
+from grader.marking.ledger import Ledger
 from grader.marking.results import Status, SubmissionResult
-from grader.marking.store import RunStore
 
 
 def flag_stale_overrides(
-    result: SubmissionResult, submission: Submission, override: Override, store: RunStore
+    result: SubmissionResult, submission: Submission, override: Override, ledger: Ledger
 ) -> SubmissionResult:
     """A new decision is taken to be about the version of the run before, which the marker saw."""
-    current = submission.version
-    seen_name = f"seen {digest(submission.owner)}"
-    seen = store.recall(seen_name) or current
-    stale = []
-    for name, decision in override.judgements.items():
-        decided_name = (
-            f"decided {digest(submission.owner, name, str(decision.value), decision.reason)}"
-        )
-        if (decided_on := store.recall(decided_name) or seen) != current:
-            stale.append(name)
-        store.remember(decided_name, decided_on)
-    store.remember(seen_name, current)
+    current, owner = submission.version, digest(submission.owner)
+    seen, ledger.seen[owner] = ledger.seen.get(owner, current), current
+    stale = [
+        name
+        for name, decision in override.judgements.items()
+        for key in [digest(owner, name, str(decision.value), decision.reason)]
+        if ledger.decided_on.setdefault(key, seen) != current
+    ]
     if not stale:
         return result
     how = f"{override.place}: remove {', '.join(stale)}, or confirm by rewording each reason."

@@ -100,10 +100,15 @@ class RunStore:
         with self._explained():
             self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
 
-    def commands_run(self, job: str) -> set[str]:
+    def runs_so_far(self) -> int:
+        """Runs are numbered as they are saved, and one that is saved again gets a new number."""
         with self._explained():
-            rows = self._db.execute("SELECT command FROM runs WHERE job = ?", [job])
-            return {command for (command,) in rows}
+            return self._db.execute("SELECT max(rowid) FROM runs").fetchone()[0] or 0
+
+    def commands_run(self, job: str, after: int = 0) -> set[str]:
+        with self._explained():
+            query = "SELECT command FROM runs WHERE job = ? AND rowid > ?"
+            return {command for (command,) in self._db.execute(query, [job, after])}
 
     def save(self, job: str, command: str, outcome: Run | BuildFailure) -> None:
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
@@ -123,11 +128,6 @@ class RunStore:
         is_build, status, seconds, limit, size = json.loads(header)
         run = Run(output[:size], output[size:], status, seconds, Limit(limit) if limit else None)
         return BuildFailure(run) if is_build else run
-
-    def forget(self, jobs: list[str]) -> None:
-        with self._explained():
-            query = "DELETE FROM runs WHERE job IN (SELECT value FROM json_each(?))"
-            self._db.execute(query, [json.dumps(jobs)])
 
     def close(self) -> None:
         self._db.close()

@@ -37,7 +37,9 @@ def decide(
 
 def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> Judgement:
     if run.limit:
+        # What the runtime is allowed on top of the memory limit is not the student's to use.
         limits = case_limits(case, exercise, program.language)
+        limits = replace(limits, memory_mb=exercise.limits.memory_mb)
         return _nothing(*failures.limit_passed(run.limit, limits))
     judgement = case.key.judge(run.stdout, exercise.weights)
     if judgement.verdict.has_right_logic:

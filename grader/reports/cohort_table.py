@@ -35,7 +35,12 @@ def print_cohort(console: Console, results: Results) -> None:
         found = concerns(result)
         reasons = plain(" ".join(concern.message for concern in found))
         console.print("", plain(result.title), status, reasons, sep="  ")
-    if results.needs_a_person:
+    statuses = {result.status for result in results.submissions}
+    if Status.ERROR in statuses:
+        console.print(
+            "  Mend what failed, and give the same command again. Finished runs are kept."
+        )
+    if Status.REVIEW in statuses:
         console.print("  `grader show ID` has the evidence. Record decisions in overrides.yaml.")
 
 

@@ -41,6 +41,8 @@ _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "LC_ALL": "C.UTF-8",
     "TZ": "UTC",
+    "USER": "nobody",
+    "LOGNAME": "nobody",
     # Numerical libraries would start a thread for each core, and be charged for them all.
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",

@@ -17,7 +17,7 @@ from grader.intake.upload import Bundle
 from grader.similarity.documents import Work
 from grader.text import decode, printable
 
-_A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d)")
+_A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|\D?\d{3})")
 
 
 def works_of(submissions: Iterable[Submission], assignment: str, prefix: str = "") -> list[Work]:
@@ -46,7 +46,7 @@ def past_cohorts(
         for root in children if is_by_year else [folder]:
             uploads = find_uploads(root, course.exercises, assignment).uploads
             yield (
-                f"past/{printable(root.resolve().stem)}/",
+                f"past/{printable(root.resolve().name.removesuffix('.zip'))}/",
                 read_cohort(uploads, course.reader, course.in_use),
             )
 

@@ -15,7 +15,7 @@ from grader.sandbox.docker_engine.images import Images
 from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, write
 
 CONFIG = """
-    limits: {cpu_seconds: 1, memory_mb: 128}
+    limits: {cpu_seconds: 1, memory_mb: 128, disk_mb: 4}
     languages: {java: {enabled: false}, cpp: {enabled: false}, matlab: {enabled: false}}
 """
 SNOOP = """
@@ -65,8 +65,9 @@ def submit(docker, tmp_path_factory):
         base, "sleep 3600", detach=True, network_mode="host", init=True
     )
 
-    def submit(files):
+    def submit(files, meanwhile="true"):
         container.exec_run("rm -rf /autograder/submission")
+        container.exec_run(["sh", "-c", meanwhile], detach=True)
         put(container, {f"submission/{name}": text.encode() for name, text in files.items()})
         status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
         assert status == 0, log.decode()
@@ -111,5 +112,10 @@ def test_the_zips_scripts_mark_a_submission(submit):
     assert ("320" in leaky, "018" in leaky, "secret" in leaky) == (True, False, False)
     for code, said in (("while True: pass", "time"), ("held = b'x' * (300 << 20)", "memory")):
         assert f"It ran out of {said}" in submit({"ThreeDigits.py": code})["tests"][0]["output"]
+    many_files = "for n in range(9): open(f'/var/tmp/{n}', 'wb').write(bytes(1 << 20))"
+    assert "It wrote too much" in submit({"ThreeDigits.py": many_files})["tests"][0]["output"]
+    neighbour = "for n in $(seq 25); do head -c 2M /dev/zero >> /tmp/other; sleep 0.1; done"
+    patient = "import time; time.sleep(0.6)\n" + RIGHT_PYTHON
+    assert submit({"ThreeDigits.py": patient}, meanwhile=neighbour)["score"] == 2
     nothing = submit({"report.txt": ""})
     assert (nothing["score"], "no source file" in nothing["output"]) == (0, True)

@@ -7,14 +7,15 @@ from pathlib import Path
 import docker as sdk
 import pytest
 
-from tests.support import RIGHT_PYTHON, SAMPLES, course_with, results
+from tests.support import RIGHT_PYTHON, SAMPLES, course_with, results, write
 
 LIMITS = "limits: {cpu_seconds: 1}"
 
 
-def test_a_busy_machine_costs_no_marks(grader, sandbox):
+@pytest.mark.parametrize("work", ["pass", "os.write(2, bytes(100_000))"])
+def test_a_busy_machine_costs_no_marks(grader, sandbox, work):
     jobs = 4 * min(os.cpu_count(), 8)
-    busy = "import time\nwhile time.process_time() < 0.7: pass\n" + RIGHT_PYTHON
+    busy = f"import os, time\nwhile time.process_time() < 0.7: {work}\n" + RIGHT_PYTHON
     course_with({f"s{number}/ThreeDigits.py": busy for number in range(jobs)}, LIMITS)
     grader("run", "submissions", "--sandbox", sandbox.name, "--jobs", jobs)
     assert [result["score"] for result in results().values()] == [2] * jobs
@@ -71,6 +72,7 @@ def test_an_engine_that_drops_a_limit_stops_the_run(grader, docker, monkeypatch,
 def test_a_broken_course_is_our_error(grader, bubblewrap, sample, config):
     course_with({}, config)
     shutil.copytree(SAMPLES / "three-digits" / sample, "submissions/ada")
+    write("submissions", {"stub/ThreeDigits.py": "print('TODO')"})
     run = grader("run", "submissions", "--sandbox", "bubblewrap")
     assert (run.exit_code, results()["ada"]["score"]) == (1, None)
     assert "Even a right program fails" in run.output

@@ -1,6 +1,7 @@
 """Deadlines and the marker's overrides."""
 
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -204,6 +205,7 @@ def test_a_decision_about_an_earlier_version_is_flagged(mark):
     mark()
     write("submissions", {"ada/ThreeDigits.py": RIGHT_PYTHON})
     for _ in range(2):
+        Path("results/runs.sqlite").unlink()
         assert mark(overrides="ada: {mark: {score: 1, reason: some effort}}").exit_code == 1
         assert "stale-override" in codes(results()["ada"])
     assert mark(overrides="ada: {mark: {score: 1, reason: looked again}}").exit_code == 0

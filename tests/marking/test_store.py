@@ -7,8 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from grader.errors import SetupError
 from grader.languages.language import Language
 from grader.marking.job import BuildFailure
+from grader.marking.ledger import read_ledger
+from grader.marking.pool import LocalPool
 from grader.marking.store import open_store
 from grader.reports.progress import ProgressDisplay
 from grader.sandbox.base import Command, Limit, Limits, Run
@@ -88,6 +91,16 @@ def test_a_fresh_run_that_was_stopped_goes_on(grader, mark, monkeypatch):
     assert [len(mark("--fresh")) for _ in range(2)] == [3, 4]
 
 
+def test_a_fresh_run_that_cannot_start_loses_nothing(grader, mark, monkeypatch):
+    def refuse(self, jobs):
+        raise SetupError("Nothing can be run.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LocalPool, "run", refuse)
+        assert grader("run", "submissions", "--sandbox", "bubblewrap", "--fresh").exit_code == 2
+    assert mark() == ""
+
+
 def overwrite_a_run():
     with sqlite3.connect(STORE) as db:
         db.execute("UPDATE runs SET outcome = substr(outcome, 1, length(outcome) - 1)")
@@ -153,3 +166,10 @@ def test_format_1_still_opens(tmp_path):
     with open_store(tmp_path) as store:
         assert store.load("a", command.key) == Run(b"out\n", b"\xff", -9, 1.5, Limit.CPU)
         assert store.load("b", command.key) == BuildFailure(Run(b"", b"error", 1, 0.25))
+
+
+def test_ledger_1_still_opens(tmp_path):
+    write(tmp_path, {"ledger.json": (ROOT / "tests/stored/ledger-1.json").read_bytes()})
+    ledger = read_ledger(tmp_path)
+    assert (ledger.seen, ledger.decided_on) == ({"a": "2"}, {"b": "1"})
+    assert ledger.times_files == {"three-digits": "times.csv"}

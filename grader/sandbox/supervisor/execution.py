@@ -9,6 +9,7 @@ import resource
 import select
 import signal
 import time
+from collections.abc import Callable
 
 from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
@@ -19,9 +20,9 @@ _HOST = 0
 
 
 class Executor:
-    def __init__(self, folder: str) -> None:
+    def __init__(self, folder: str, disk_used: Callable[[], int]) -> None:
         """Each command starts in `folder`, which is below the one that we are in when it comes."""
-        self._folder = folder
+        self._folder, self._disk_used = folder, disk_used
         self._environment = dict(os.environb)
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -30,7 +31,7 @@ class Executor:
     def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytes]]:
         limits = request["limits"]
         stdin_file = _unnamed_file(stdin)
-        meter = Meter(limits)
+        meter = Meter(limits, self._disk_used)
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
         pid = self._start(request["words"], (stdin_file, stdout_end, stderr_end))
         # Sampling could miss one big file that is gone again at once.
@@ -67,6 +68,10 @@ class Executor:
         poller = select.poll()
         for descriptor in (*streams, self._child_ended, _HOST):
             poller.register(descriptor, select.POLLIN)
+
+        def has_unread_output() -> bool:
+            return any(fd in streams and event & select.POLLIN for fd, event in poller.poll(0))
+
         while not stdout.overflowed and time.monotonic() < deadline:
             for descriptor, _ in poller.poll(SAMPLE_SECONDS * 1000):
                 if descriptor == _HOST:
@@ -80,7 +85,7 @@ class Executor:
                 elif (status := _reap(meter, os.WNOHANG).get(pid)) is not None:
                     return status
             if meter.sample_is_due():
-                meter.sample()
+                meter.sample(has_unread_output)
                 if meter.limit_passed():
                     break
         return None

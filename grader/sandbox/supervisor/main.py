@@ -26,7 +26,9 @@ def _serve() -> None:
     os.environ.update(setup["environment"])
     files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]
-    executor = Executor(folder)
+    executor = Executor(
+        folder, scratch.bytes_used if setup["has_namespaces"] else scratch.bytes_owned
+    )
     while True:
         request, (stdin, *contents) = _receive()
         inputs = {

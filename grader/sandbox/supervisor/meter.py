@@ -8,13 +8,15 @@ import io
 import os
 import resource
 import time
+from collections.abc import Callable
 
-from grader.sandbox.supervisor import scratch, wire
+from grader.sandbox.supervisor import wire
 
 SAMPLE_SECONDS = 0.025
 
 # Such a wait may be for our slow disk, or for the program's own vfork.
 _SHARE_OF_A_KERNEL_WAIT = 0.1
+_SLACK_KB = 4096
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = resource.getpagesize()
@@ -24,10 +26,11 @@ _STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15
 
 
 class Meter:
-    def __init__(self, limits: wire.Header) -> None:
+    def __init__(self, limits: wire.Header, disk_used: Callable[[], int]) -> None:
+        self._disk_used = disk_used
         self._cpu_limit: float = limits["cpu_seconds"]
         self._memory_limit: int = limits["memory_mb"] * _MB
-        self._disk_limit: int = limits["disk_mb"] * _MB + scratch.bytes_used()
+        self._disk_limit: int = limits["disk_mb"] * _MB + disk_used()
         self._cpu_before = _reaped_cpu_seconds()
         self._oom_kills_before = _oom_kills()
         self._ticks_by_process: dict[str, int] = {}
@@ -46,7 +49,7 @@ class Meter:
     def sample_is_due(self) -> bool:
         return time.monotonic() - self._sampled_at >= SAMPLE_SECONDS
 
-    def sample(self) -> None:
+    def sample(self, has_unread_output: Callable[[], bool]) -> None:
         processes = {pid: fields for pid in live_processes() if (fields := _stat(pid))}
         ticks_before, self._live_ticks = self._live_ticks, 0
         for pid, fields in processes.items():
@@ -59,6 +62,8 @@ class Meter:
         if self._live_ticks == ticks_before:
             states = {state for pid in processes for t in _threads(pid) for state in _stat(t)[:1]}
             share = 0 if b"R" in states else _SHARE_OF_A_KERNEL_WAIT if b"D" in states else 1
+            # A program whose pipe is full is waiting for us, and we may be waiting for a core.
+            share = 0 if has_unread_output() else share
             self._idle_seconds += share * min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
         self._sampled_at = now
 
@@ -66,7 +71,7 @@ class Meter:
         """Catches a peak that fell between two samples."""
         self._live_ticks = 0
         # A child's peak includes its time as a copy of us.
-        if usage.ru_maxrss > 2 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss:
+        if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + _SLACK_KB:
             self._memory = max(self._memory, usage.ru_maxrss * 1024)
 
     def memory_ran_out(self) -> bool:
@@ -77,7 +82,7 @@ class Meter:
         if self._memory > self._memory_limit:
             return "memory"
         # A file with no name goes when its program does, so the peak has to be kept.
-        self._disk = max(self._disk, scratch.bytes_used())
+        self._disk = max(self._disk, self._disk_used())
         if self._disk > self._disk_limit:
             return "disk"
         if self.cpu_seconds > self._cpu_limit:

@@ -5,11 +5,13 @@ They are kept open, because under some engines each path that starts at the root
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import stat
 
 WORK = "/tmp/work"
+_BLOCK_BYTES = 4096
 _DISKS = ("/tmp", "/dev/shm")
 _PLACES = (*_DISKS, "/dev/mqueue", "/var/tmp", "/run/lock")
 
@@ -51,6 +53,19 @@ def bytes_used() -> int:
     """Each file counts for a block more than it holds, since empty files take memory too."""
     disks = (os.statvfs(_places()[disk]) for disk in _DISKS)
     return sum((d.f_blocks - d.f_bfree + d.f_files - d.f_ffree) * d.f_frsize for d in disks)
+
+
+def bytes_owned() -> int:
+    """For disks that are shared with others, whose files are not the program's doing."""
+    total, folders = 0, list(_places())
+    while folders:
+        with contextlib.suppress(OSError):
+            for entry in list(os.scandir(folders.pop())):
+                status = entry.stat(follow_symlinks=False)
+                if status.st_uid == os.geteuid():
+                    total += 512 * status.st_blocks + _BLOCK_BYTES
+                    folders += [entry.path] * stat.S_ISDIR(status.st_mode)
+    return total
 
 
 @functools.cache
