@@ -21,6 +21,9 @@ def collect(
         if has_main(collector.files) or not archives:
             break
         zips = {name: data for name, data in archives.items() if is_zip(name, data)}
+        if len(zips) > 1:
+            # One that is cut short must not cost the student a whole one beside it.
+            zips = {name: zips[name] for name, inside in unopened_archives(zips) if inside} or zips
         if not zips and has_source(collector.files):
             break
         loose = collector.set_aside()

@@ -79,6 +79,7 @@ def zip_bomb():
         ),
         ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits_v2.py": "pass"}, ["other-program"]),
         ({"ada/code.zip": zipped(MAIN), "ada/report.zip": zipped({"a.pdf": ""})}, []),
+        ({"ada/a.zip": zipped(MAIN), "ada/b.zip": zipped(MAIN)[:-30]}, ["other-program"]),
         ({"ada.zip": zipped(MAIN), "ada.rar": b"Rar!"}, ["other-program"]),
         ({"ada/README": "mine", "ada/a.zip": zipped({**MAIN, "README": "zipped"})}, []),
         ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits.java": ""}, []),
