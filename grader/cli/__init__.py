@@ -58,9 +58,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="search-grader")
 def main() -> None:
     """Mark AI search assignments."""
-    import gc
     import signal
 
-    # A cohort's results are many small objects that all stay alive, and scanning them is wasted.
-    gc.set_threshold(100_000)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

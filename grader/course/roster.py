@@ -105,11 +105,15 @@ class Roster:
         return matches
 
     def _named_for(self, teams: Teams, works: Sequence[Work]) -> dict[str, list[Work]]:
-        # Group 1 is not student 1: an id is a group's name only if it is nobody's own.
+        # Group 1 is not student 1: an id is a group's name only if it is nobody's own, and a
+        # number only if no other number is.
         people = IdIndex((plain_id(row[c]), True) for row in self.rows for c in self.id_columns)
         spellings, named = _spellings(works), defaultdict(list)
+        persons = {id for id, spelt in spellings.items() if any(map(people.loosely, spelt))}
+        if any(map(str.isdigit, persons)):
+            persons |= set(filter(str.isdigit, spellings))
         for work in works:
-            is_a_persons = self.from_moodle or any(map(people.loosely, spellings[work.id]))
+            is_a_persons = self.from_moodle or work.id in persons
             names = [work.name or "", *([] if is_a_persons else spellings[work.id])]
             if label := next((group_label(n) for n in names if group_label(n) in teams), None):
                 named[label].append(work)

@@ -227,6 +227,12 @@ def test_group_1_is_not_student_1(fill):
     assert Path("out.csv").read_text() == "id,Lab\n1,6\n2,0\n3,0\n4,6"
 
 
+def test_a_student_who_has_left_is_not_taken_for_a_group(fill):
+    write(".", {"groups.csv": "group,member\n7,1\n7,2"})
+    run = fill("id\n1\n2", "--groups", "groups.csv", marks=[result("1"), result("7", score=0)])
+    assert (run.exit_code, Path("out.csv").read_text()) == (1, "id,three-digits\n1,6\n2,6")
+
+
 def test_a_participant_number_is_never_taken_for_a_student_number(fill):
     assert "grading worksheet" in fill("Surname,ID number\nB,0429", download="Moodle").output
     worksheet = (

@@ -35,6 +35,7 @@ _DIRECTION = re.compile(r"\b(?:(u)p|(d)own|(l)eft|(r)ight|([udlr]++))\b")
 _LABELLED_MOVES = re.compile(rf"{_PATH_WORD}[^:=]{{0,40}}[:=]\W{{0,4}}{_DIRECTION.pattern}")
 _LEGEND = re.compile(
     r"\([^()]{0,80}\) ?(?=:)|\b([udlr]) ?[=:-] ?\1(?:p|own|eft|ight)|left to right"
+    r"|top to bottom|bottom to top"
 )
 _MOVE_NAME = re.compile(r"(?i)(?<=move)_?(?=(?:up|down|left|right)\b)")
 _COMPASS = {
