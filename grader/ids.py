@@ -82,9 +82,7 @@ class IdIndex(Generic[Value]):
 
 
 def _loosely(id: str) -> str:
+    id = unicodedata.normalize("NFKC", id).casefold()
     if number := re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id):
         return number[1]
-    is_a_group = re.fullmatch(r"(?i)(?:group|team)[-_ ]*\d+", id)
-    return (
-        f"group {group_label(id)}" if is_a_group else unicodedata.normalize("NFKC", id).casefold()
-    )
+    return f"group {group_label(id)}" if re.fullmatch(r"(?:group|team)[-_ ]*\d+", id) else id

@@ -54,6 +54,7 @@ def fill(grader):
         (CANVAS, "Lab 1", "7.5"),
         (CANVAS, "lab 1 (41)", "7.5"),
         (CANVAS.replace("0429", "429"), "Lab 1", "7.5"),
+        (CANVAS.replace("0429", "429.0"), "Lab 1", "7.5"),
         (CANVAS.replace("0429,s1", "8,0429"), "Lab 1", "7.5"),
         ("Marks for 2027\r\n\r\n" + CANVAS + ",,,\r\n\r\n", "Lab 1", "7.5"),
         ("sep=;\r\n" + SEMICOLONS, "Lab 1", "7,5"),
