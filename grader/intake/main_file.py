@@ -10,6 +10,8 @@ from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionErr
 from grader.languages.language import Language
 from grader.text import decode, listed, squashed
 
+_DRAFT_ENDING = re.compile(r"(?:v?\d|\(\d+\)|copy|final|fixed|new|old)+")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -78,7 +80,7 @@ def no_source(files: Files, languages: Mapping[str, Language]) -> InvalidSubmiss
 
 
 def _is_a_draft(stem: str, main_stem: str) -> bool:
-    return bool(re.fullmatch(rf"{main_stem}(?:v?\d+|\(\d+\)|copy|final|fixed|new|old)+", stem))
+    return stem.startswith(main_stem) and bool(_DRAFT_ENDING.fullmatch(stem, len(main_stem)))
 
 
 def _outranking(rivals: list[Source], files: Files, main_name: str) -> Source:

@@ -78,6 +78,7 @@ def zip_bomb():
             ["other-program"],
         ),
         ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits_v2.py": "pass"}, ["other-program"]),
+        ({"ada/ThreeDigits.py": CODE, f"ada/ThreeDigits{'1' * 200}x.py": "pass"}, []),
         ({"ada/code.zip": zipped(MAIN), "ada/report.zip": zipped({"a.pdf": ""})}, []),
         ({"ada/a.zip": zipped(MAIN), "ada/b.zip": zipped(MAIN)[:-30]}, ["other-program"]),
         ({"ada.zip": zipped(MAIN), "ada.rar": b"Rar!"}, ["other-program"]),
