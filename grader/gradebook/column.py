@@ -13,6 +13,7 @@ from grader.text import listed, squashed
 _CANVAS_ID = re.compile(r" ?\(\d+\)$")
 _BLACKBOARD_ID = re.compile(r" ?\[[^\[\]:]*: ?(?:up to )?([\d.,]+)[^\[\]]*\](?: ?\|\d+)?$")
 _OUT_OF = re.compile(r"(?i)(?:/|out of) ?([\d.,]+)\)?$|\(([\d.,]+) (?:points|pts|marks)\)$")
+_A_DATE_OR_A_PART = re.compile(r"\d/[\d.,]+\)?$")
 _OWN_ID_TITLES = {System.CANVAS: "id", System.BLACKBOARD: "username"}
 _POINTS_ROW = "points possible"
 _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "valutazione", "cijfer", "nota")
@@ -56,7 +57,9 @@ def roster_of(sheet: Sheet, target: Column, id_title: str | None, download: str 
     remedy = "Choose with --id-column or, for groups' work, list their members with --groups"
     if not own:
         remedy = "They are Moodle's own: use its grading worksheet"
-    return Roster(sheet, _student_rows(sheet), own, members, remedy, download == System.MOODLE)
+    if not (rows := _student_rows(sheet)):
+        raise SetupError(f"{sheet.path} lists no students.")
+    return Roster(sheet, rows, own, members, remedy, download == System.MOODLE)
 
 
 def _student_rows(sheet: Sheet) -> list[Row]:
@@ -81,6 +84,8 @@ def find_column(
         raise SetupError(f"{heading} is a total, which Canvas works out itself.")
     if points is None and system is System.CANVAS:
         points = _points(points_row[index] if points_row else "", heading)
+    elif points is None and _A_DATE_OR_A_PART.search(heading):
+        raise SetupError(f"{heading} may or may not end in its points. Give --points.")
     elif points is None and (stated := _BLACKBOARD_ID.search(heading) or _OUT_OF.search(heading)):
         points = _points(next(filter(None, stated.groups())), heading)
     return Column(index, system, points, _decimal_mark(sheet, index, system))

@@ -68,6 +68,7 @@ def fill(grader):
         ("Matrikel;Lab\n0429;{}\n429;", "Lab", "6"),
         ("Lab,,\nName,ID,Lab\nA,0429,{}", "Lab", "6"),
         ("ID;Tutorial;Quiz;Lab /10\n0429;2.1;3,5;{}\n7;2.2;1;", "Lab", "7,5"),
+        ("ID,Lab 1 /20\n0429,{}", "Lab 1", "15"),
         ("ID,Lab (out of 20)\n0429,{}", "Lab", "15"),
         ("Name,ID,Lab\nA,0429,{}\nPoints possible,,20", "Lab", "15"),
     ],
@@ -213,6 +214,9 @@ def test_a_lone_column_of_another_name_is_filled_only_if_it_is_empty(fill, cell,
         (CANVAS, "SIS Login ID", "holds ids"),
         (b"PK\x03\x04", "Lab", "Save it as CSV"),
         ("", "Lab", "no header row"),
+        ("id,Lab\n", "Lab", "lists no students"),
+        ("id,Lab 1/2\n0429,", "Lab 1/2", "Give --points"),
+        ("id,Lab (due 12/3)\n0429,", "Lab (due 12/3)", "Give --points"),
     ],
 )
 def test_an_unclear_file_names_its_cause_and_writes_nothing(fill, contents, column, said):
