@@ -145,8 +145,18 @@ def test_swapped_states_are_named():
     assert codes(judge(text, "h3", DEPTH_12))[0] == "start-goal-swapped"
 
 
-def test_a_cost_on_failure_is_named():
-    text = published("h3", UNSOLVABLE, None, REACHABLE) + "Optimal cost of the path: 0"
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{report}{cost}",
+        "{report}{cost}{cost}",
+        "{report}{cost}" * 2,
+        "{cost}" * 5 + "{report}{cost}",
+    ],
+)
+def test_a_cost_on_failure_is_named(layout):
+    report = published("h3", UNSOLVABLE, None, REACHABLE)
+    text = layout.format(report=report, cost="Optimal cost of the path: 0\n")
     assert codes(judge(text, "h3", UNSOLVABLE)) == ["cost-on-failure"]
 
 

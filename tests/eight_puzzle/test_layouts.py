@@ -191,9 +191,11 @@ def test_json(indent):
             for message in (
                 *("Solution doesnot exist", "Goal isnt reachable", "Non solvable", "Faliure"),
                 *("Goal can\u2019t be reached", "There isn't any solution", "Solvable: N"),
+                *("The goal wouldn't be reached", "Puzzle ain't solvable"),
             )
         ),
         "Cost: 1\nCost: 2\nFailure\nExplored: 181440",
+        "Unsolvable\nCost: 1\nCost: 1\nCost: 1\nExplored: 181440",
         "Failure\nExplored: 181440\nCost: 1000000000",
         "The goal is unreachable!\nexplored = 181440\ncost = inf",
     ],
@@ -257,6 +259,15 @@ def test_a_sentence_that_only_seems_to_claim_success_goes_to_a_person():
     text = ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + "{}\nExplored: 181440"
     assert judge(text.format("The goal was reached nahi"), start=UNSOLVABLE).verdict == "review"
     assert judge(text.format("Goal reached!"), start=UNSOLVABLE).share == 0
+
+
+def test_a_sentence_that_only_seems_to_admit_failure_goes_to_a_person():
+    def judged(message):
+        return judge(fill(USUAL.replace("Success", message)), "h1", DEPTH_12)
+
+    assert judged("Before the limit the goal was reached").verdict == "review"
+    assert judged("With no detour the goal was reached").verdict == "review"
+    assert judged("No solution found.").share == 0
 
 
 def test_a_closed_list_on_one_line_is_passed_over():

@@ -108,6 +108,8 @@ class Examination:
             lines = lines or (needs_path and self.report.unclear.get(Field.PATH)) or None
         if field is Field.OUTCOME and self.puzzle.cost is None:
             lines = lines or doubts.doubtful_success(self.report)
+        elif field is Field.OUTCOME and self.proven_moves is not None:
+            lines = lines or doubts.doubtful_failure(self.report)
         return _for_a_person(field, "can be read in more than one way", lines) if lines else None
 
     def _missing(self, field: Field) -> Check:
@@ -206,7 +208,7 @@ class Examination:
         route = self.report.get(Field.PATH)
         if route and len(route.boards) > 1 and route.boards[-1] == self.puzzle.goal:
             return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
-        if not cost or not cost.is_plain or cost.shape in self.report.recurring:
+        if not cost or not cost.is_plain or cost.shape in self.report.traced:
             return _PASSED
         # ":-1" may be ":-" and 1, but is more likely -1.
         if ":-1" in cost.line or stands_for_none(cost.value):

@@ -14,6 +14,10 @@ _PLAIN_SUCCESS = re.compile(
     r"(?i)\W*(?:\w+ ?[:=])?\W*(?:success\w*|solved|true|yes|pass\w*"
     r"|(?:goal(?: state)?|solution|path) (?:is )?(?:found|reached))\W*"
 )
+_PLAIN_FAILURE = re.compile(
+    r"(?i)\W*(?:\w+ ?[:=])?\W*(?:fail\w*|unsolvable|false|no|no (?:solution|path)(?: found)?"
+    r"|(?:goal(?: state)?|solution|path) (?:is )?not (?:found|reached))\W*"
+)
 _NO_PATH = re.compile(r"(?i)\W*(?:no.*|null|n/?a)?\W*")
 
 
@@ -47,6 +51,14 @@ def doubtful_success(report: Report) -> list[str]:
         return []
     has_a_path = route and report.stated[Field.PATH].is_plain
     return [] if has_a_path or report.get(Field.COST) else [outcome.line]
+
+
+def doubtful_failure(report: Report) -> list[str]:
+    """For a report whose path reaches the goal: the "not" may have been about something else."""
+    outcome = report.stated.get(Field.OUTCOME)
+    if not outcome or outcome.value or _PLAIN_FAILURE.fullmatch(outcome.line):
+        return []
+    return [outcome.line]
 
 
 def _values(fact: Fact) -> tuple[object, ...]:

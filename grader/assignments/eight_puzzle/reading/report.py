@@ -18,8 +18,8 @@ class Report:
     """A later line gives the count again."""
     unused: list[Fact]
     """What no field was taken from, but for lines that recur."""
-    recurring: set[str]
-    """The shapes of the lines that do."""
+    traced: set[str]
+    """The shapes of the lines that recur, unless one or two come with the result."""
 
     def get(self, field: Field) -> Any:
         return self.stated[field].value if field in self.stated else None
@@ -35,17 +35,17 @@ def settle(facts: list[Fact]) -> Report:
     stated, unclear = {}, {}
     used: set[int] = set()
     for field in {fact.field for fact in facts} - {Field.HEURISTIC, Field.TIME, Field.UNREAD}:
-        traced, before, after = (
+        in_trace, before, after = (
             [fact for fact in part if fact.field is field]
             for part in (facts[:trace_ends], facts[trace_ends:outcome_at], facts[outcome_at:])
         )
         if field is Field.PATH:
             is_traced = len(before) >= _SHORTEST_SERIES and any(f.is_plain for f in after)
-            found = _paths(after if is_traced else traced + before + after)
+            found = _paths(after if is_traced else in_trace + before + after)
         elif len(before) >= _SHORTEST_SERIES:
-            found = _outside_trace(traced + before, after)
+            found = _outside_trace(in_trace + before, after)
         else:
-            found = _outside_trace(traced, before + after)
+            found = _outside_trace(in_trace, before + after)
         # Of two lines that agree, one may be about another field.
         used.update(map(id, found if len({fact.line for fact in found}) == 1 else ()))
         is_sure = found[0].value is not None and found[0].strength > Strength.FAINT
@@ -59,7 +59,9 @@ def settle(facts: list[Fact]) -> Report:
     times = Counter((fact.shape, fact.field, fact.strength) for fact in facts if fact.line)
     recurring = {shape for (shape, *_), number in times.items() if number > 1}
     unused = [fact for fact in facts if id(fact) not in used and fact.shape not in recurring]
-    return Report(stated, unclear, len(counts) > 1, unused, recurring)
+    closing = Counter((fact.shape, fact.field) for fact in facts[outcome_at:])
+    results = {shape for (shape, _), number in closing.items() if number < _SHORTEST_SERIES}
+    return Report(stated, unclear, len(counts) > 1, unused, recurring - results)
 
 
 def _plainest(facts: list[Fact]) -> list[Fact]:

@@ -14,7 +14,7 @@ _TOO_SHORT_TO_MATCH = {"strat": "start", "gaol": "goal"}
 _WORD = re.compile(r"(?<![A-Za-z])[A-Za-z]{4,14}(?![A-Za-z])")
 _GLUED_NOT = re.compile(
     r"(?i)\b(?:(?:do[es]{0,3}|did|is|are|was|were|has|have|could|ca|can|wo)'?(?:no?'?t|not)"
-    r"|not(?=found|solv|reach|poss))(?:\b|(?<=not))"
+    r"|[a-z]{2,6}n't|not(?=found|solv|reach|poss))(?:\b|(?<=not))"
 )
 _LOOSE_PREFIX = re.compile(r"(?i)\b(?:un[- ]|non[- ]?)(?=solv|reach|succe|exist)")
 
