@@ -1,7 +1,7 @@
 """A CSV file as a spreadsheet saved it. Whatever is not changed is written back byte for byte."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +72,11 @@ class Sheet:
 def title_key(title: str) -> str:
     """Makes `Student ID`, `student_id` and ` STUDENT  ID` equal."""
     return " ".join(title.replace("_", " ").casefold().split())
+
+
+def columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
+    """In the order of `known`."""
+    return [titles.index(title) for title in known if title in titles]
 
 
 def read_sheet(path: Path, fitness: Callable[[list[str]], int], wanted: str) -> Sheet:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from distributed import Client
 
-from grader.cluster.roster import Roster
+from grader.cluster.crew import Crew
 from grader.cluster.worker import Setting, Slice, run_slice
 from grader.errors import SandboxError, SetupError
 from grader.languages.language import Language
@@ -39,18 +39,18 @@ class ClusterPool:
         self.sandbox_name = standard.name
         self._client, self._standard, self._most_slots = client, standard, most_slots
         self._setting = Setting(standard.name, base_image)
-        self._roster = Roster(client, self._setting, warn)
+        self._crew = Crew(client, self._setting, warn)
         self._warn = warn
         self._stop = threading.Event()
         self._seconds_a_case: dict[Task, float] = {}
         self._last_seen_a_worker = time.monotonic()
-        self._roster.greet()
+        self._crew.greet()
 
     def toolchain(
         self, language: Language, announce: Announcer, memory: Memory | None
     ) -> Toolchain:
         toolchain = ready_toolchain(self._standard, language, announce, memory)
-        self._roster.require(language, toolchain)
+        self._crew.require(language, toolchain)
         return toolchain
 
     def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
@@ -92,23 +92,23 @@ class ClusterPool:
         future = self._client.submit(
             run_slice, request, _SLICE_SECONDS, workers=addresses, pure=False
         )
-        done: Slice = self._roster.result(future, addresses, self._stop)
+        done: Slice = self._crew.result(future, addresses, self._stop)
         return done
 
     def _threads_at_the_start(self) -> int:
         """The first jobs would all queue on one worker if the rest had no time to be vetted."""
         self._last_seen_a_worker = began = time.monotonic()
-        while self._roster.accepted()[1] and time.monotonic() - began < _VETTING_SECONDS:
+        while self._crew.accepted()[1] and time.monotonic() - began < _VETTING_SECONDS:
             time.sleep(_LOOK_AGAIN_SECONDS)
-        if pending := self._roster.accepted()[1]:
+        if pending := self._crew.accepted()[1]:
             self._warn(f"These workers will join when they are ready: {listed(list(pending))}.")
         self._workers()
-        return sum(threads for group in self._roster.accepted() for threads in group.values())
+        return sum(threads for group in self._crew.accepted() for threads in group.values())
 
     def _workers(self) -> dict[str, int]:
         """Waits for one that is being vetted, and a little for one that is being restarted."""
         while True:
-            accepted, pending = self._roster.accepted()
+            accepted, pending = self._crew.accepted()
             if accepted or pending:
                 self._last_seen_a_worker = time.monotonic()
             if accepted:

@@ -42,6 +42,7 @@ class _Unwatched:
 
 
 def version_here() -> str:
+    """Being in this module, it also makes the worker import all that a job needs."""
     return code_version()
 
 

@@ -12,7 +12,7 @@ from grader.course.roster import Roster
 from grader.errors import SetupError
 from grader.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
 from grader.intake.submission import Submission
-from grader.sheet import Sheet, read_sheet
+from grader.sheet import Sheet, columns_titled, read_sheet
 
 _TIME_TITLES = (r"submi|handed|turned in|abgabe", r"time|date|when|modified")
 _NOT_A_TIME = re.compile(r"\(grade\)|\bdue\b|\bid\b|lateness|count|status|allow|^submission$")
@@ -28,7 +28,7 @@ def read_times(
     if not (by_line := _times_by_line(sheet, deadline)):
         return {}, []
     is_a_worksheet = from_moodle and is_a_participant(sheet.body[0][0])
-    columns = [0] if is_a_worksheet else _columns_titled(ID_TITLES, sheet.titles)
+    columns = [0] if is_a_worksheet else columns_titled(ID_TITLES, sheet.titles)
     remedy = "Give it one column of ids, spelt as in the results"
     roster = Roster(sheet, sheet.body, columns, columns, remedy, from_moodle, is_a_log=True)
     matches = roster.matches(submissions, roster.own_teams(submissions))
@@ -47,7 +47,7 @@ def read_times(
         if rounded := next(filter(is_rounded, (row[column] for column in columns)), None):
             problems.add(path, row.line, f"the id {rounded} has lost digits.")
     problems.raise_if_any()
-    shown = (columns or _columns_titled(GROUP_TITLES, sheet.titles))[0]
+    shown = (columns or columns_titled(GROUP_TITLES, sheet.titles))[0]
     return times, [row[shown] for row in unmatched]
 
 
@@ -71,11 +71,7 @@ def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
 
 
 def _is_the_header(titles: list[str]) -> bool:
-    return bool(_time_columns(titles) and _columns_titled(ID_TITLES + GROUP_TITLES, titles))
-
-
-def _columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
-    return [titles.index(title) for title in known if title in titles]
+    return bool(_time_columns(titles) and columns_titled(ID_TITLES + GROUP_TITLES, titles))
 
 
 def _time_columns(titles: list[str]) -> list[int]:

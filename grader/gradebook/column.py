@@ -7,7 +7,7 @@ from fractions import Fraction
 from grader.course.roster import Roster
 from grader.errors import SetupError
 from grader.ids import ID_TITLES, System, is_a_participant
-from grader.sheet import Row, Sheet, title_key
+from grader.sheet import Row, Sheet, columns_titled, title_key
 from grader.text import listed, squashed
 
 _CANVAS_ID = re.compile(r" ?\(\d+\)$")
@@ -38,7 +38,7 @@ class Column:
 def roster_of(sheet: Sheet, target: Column, id_title: str | None, download: str | None) -> Roster:
     """`download` is the system that the results' ids are from."""
     titles = sheet.titles
-    known = [titles.index(title) for title in ID_TITLES if title in titles]
+    known = columns_titled(ID_TITLES, titles)
     any_ids = [column for column in known or range(len(titles)) if column != target.index]
     own_title = _OWN_ID_TITLES.get(target.system) if target.system else None
     if id_title:

@@ -7,7 +7,7 @@ from pathlib import Path
 from grader.course.roster import Person
 from grader.errors import SetupError
 from grader.ids import GROUP_TITLES, ID_TITLES, group_label, is_blank, plain_id
-from grader.sheet import Row, read_sheet
+from grader.sheet import Row, columns_titled, read_sheet
 
 _SEVERAL = re.compile(
     r"members|students|(?:member|student) ?#?\d+"
@@ -24,7 +24,7 @@ def read_groups(path: Path) -> dict[str, list[Person]]:
         "a group column and a member column, such as group,member",
     )
     titles = sheet.titles
-    column = next(titles.index(title) for title in GROUP_TITLES if title in titles)
+    column = columns_titled(GROUP_TITLES, titles)[0]
     several = [at for at, title in enumerate(titles) if _SEVERAL.fullmatch(title)]
     ids = [at for at, t in enumerate(titles) if t in ID_TITLES or _OTHER_ID.fullmatch(t)]
     if [titles[at] for at in ids] == ["member"]:

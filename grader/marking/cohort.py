@@ -89,8 +89,9 @@ def _runs_to_ignore(entries: list[_Entry], store: RunStore, progress: Progress) 
     if unfinished == cohort:
         progress.step("Going on with the last --fresh run, which did not finish.")
         return int(stale)
-    store.remember(_UNFINISHED, f"{cohort} {store.runs_so_far()}")
-    return store.runs_so_far()
+    runs = store.runs_so_far()
+    store.remember(_UNFINISHED, f"{cohort} {runs}")
+    return runs
 
 
 def _run_what_is_missing(

@@ -80,7 +80,7 @@ def _wrong_search(exam: Examination, failed: set[Field]) -> str | None:
 
 
 def _confusion(exam: Examination, failed: set[Field]) -> str | None:
-    moves = exam.puzzle.cost if exam.proven_moves is None else exam.proven_moves
+    moves = exam.moves
     if moves is None or not failed & {Field.COST, Field.PATH_STATES}:
         return None
     is_confused = exam.number(Field.COST) == moves + 1 or exam.number(Field.PATH_STATES) == moves

@@ -67,6 +67,11 @@ class Examination:
     def proven_moves(self) -> int | None:
         return self.path.moves if self.path and self.path.reaches(self.puzzle.goal) else None
 
+    @property
+    def moves(self) -> int | None:
+        """What the cost and the states are held against: its own path, or else the shortest."""
+        return self.puzzle.cost if self.proven_moves is None else self.proven_moves
+
     def number(self, field: Field) -> int | None:
         """A "length" serves as whichever of the cost and the states is not given by name."""
         cost, states, length = map(self.report.get, (Field.COST, Field.PATH_STATES, Field.LENGTH))
@@ -113,12 +118,11 @@ class Examination:
         return _for_a_person(field, "can be read in more than one way", lines) if lines else None
 
     def _missing(self, field: Field) -> Check:
-        moves = self.puzzle.cost if self.proven_moves is None else self.proven_moves
         right = {
             Field.START: self.puzzle.start,
             Field.GOAL: self.puzzle.goal,
-            Field.COST: moves,
-            Field.PATH_STATES: (moves or 0) + 1,
+            Field.COST: self.moves,
+            Field.PATH_STATES: (self.moves or 0) + 1,
         }
         if field is Field.OUTCOME:
             lines = doubts.unread_remarks(self.report)
@@ -219,10 +223,9 @@ class Examination:
     def _states(self) -> Check | None:
         if (states := self.number(Field.PATH_STATES)) is None:
             return None
-        moves = self.proven_moves
-        if moves is None and self.heuristic == "h4":
+        if self.proven_moves is None and self.heuristic == "h4":
             return wrong("wrong-path-states", "With h4, only a legal path can bear out its states.")
-        moves = (self.puzzle.cost or 0) if moves is None else moves
+        moves = self.moves or 0
         if states == moves + 1:
             return _PASSED
         message = (

@@ -28,7 +28,7 @@ def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
     if table and table.rows is None:
         return _unclear("The table's cells don't line up with its header")
     rowless = [exam for name, exam in exams.items() if name not in ((table and table.rows) or ())]
-    if rowless and all(e.number(Field.COUNT) in output.unread_numbers - {None} for e in rowless):
+    if rowless and all(e.number(Field.COUNT) in output.unread_numbers for e in rowless):
         return _unclear("The counts come again, perhaps in a table that we can't read")
     if table is None or table.rows is None:
         return wrong("missing-table", "There is no table, with a header, after the four reports.")

@@ -48,7 +48,6 @@ class _Suspect:
     """By the index of each case that it explains."""
     exact: set[int] = field(default_factory=set)
     ruled_out_for: set[str] = field(default_factory=set)
-
     would_show: Counter[str] = field(default_factory=Counter)
     """In how many cases of each strategy."""
 
@@ -141,7 +140,8 @@ def _suspects(
                 shows_sooner = is_right or symptom.differs_at < wrong[index].differs_at
                 if suspect_here := suspects.get(symptom.mistake):
                     suspect_here.would_show[case.strategy] += 1
-                    suspect_here.ruled_out_for.update([case.strategy] if shows_sooner else [])
+                    if shows_sooner:
+                        suspect_here.ruled_out_for.add(case.strategy)
     return list(suspects.values())
 
 

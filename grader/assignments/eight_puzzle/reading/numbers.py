@@ -1,7 +1,7 @@
 """Says what each number in a phrase counts, from the words around it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 
@@ -91,7 +91,7 @@ def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field,
     before = _WITHOUT_PROVISO.sub("", " ".join(before)).split()
     words = {*before, *after}
     phrase = " ".join([*before, *after])
-    is_aside = is_an_aside([*words]) or _OTHER_MEASURE.search(phrase)
+    is_aside = is_an_aside(words) or _OTHER_MEASURE.search(phrase)
     strength = Strength.FAINT if is_aside else Strength.PLAIN
     if SECONDS.intersection(after[:1]) or (words & _TIME and not after):
         return Field.TIME, Strength.PLAIN if after or not words & _EXPLORED else Strength.FAINT
@@ -118,7 +118,7 @@ def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field,
     return None
 
 
-def is_an_aside(words: Sequence[str]) -> bool:
+def is_an_aside(words: Iterable[str]) -> bool:
     return not _ASIDES.isdisjoint(words)
 
 

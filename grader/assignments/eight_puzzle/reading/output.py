@@ -39,4 +39,5 @@ def read_output(stdout: bytes) -> Output:
     order = list(table.rows) if table and table.rows and len(table.rows) == 4 else HEURISTICS
     facts = scan(lines)
     reports = {name: settle(own) for name, own in by_heuristic(facts, order).items()}
-    return Output(reports, table, frozenset(f.value for f in facts if f.field is Field.UNREAD))
+    unread = (f.value for f in facts if f.field is Field.UNREAD and f.value is not None)
+    return Output(reports, table, frozenset(unread))

@@ -28,9 +28,9 @@ def respelt(text: str) -> str:
 @functools.lru_cache(maxsize=4096)
 def _keyword(word: str) -> str | None:
     """None for a word that needs no change. `unexplored` must not become `explored`."""
-    alike = [k for k in _KEYWORDS if k[0] == word[0] and abs(len(k) - len(word)) <= 1]
     if word.startswith(_KEYWORDS):
         return None
+    alike = [k for k in _KEYWORDS if k[0] == word[0] and abs(len(k) - len(word)) <= 1]
     return next(iter(difflib.get_close_matches(word, alike, 1, _LIKENESS)), None) or (
         _TOO_SHORT_TO_MATCH.get(word)
     )

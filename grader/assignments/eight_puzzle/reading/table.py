@@ -68,7 +68,7 @@ def _upright(lines: list[str], at: int) -> Table | None:
         below = [""] * (len(above) - len(every_title)) + every_title
         every_title = [" ".join(pair).strip() for pair in zip(above, below, strict=True)]
     # The names come first, but may have no title, or have a column of row numbers before them.
-    titles = ["", *itertools.dropwhile(_names_the_rows, every_title)]
+    titles = ["", *itertools.dropwhile(_is_unknown, every_title)]
     columns = _columns(titles)
     if len(set(columns) - {None}) < 3:
         return None
@@ -127,7 +127,7 @@ def _titles(header: str) -> list[str]:
     return max(readings, key=lambda titles: len(set(map(_column, titles)) - {None}))
 
 
-def _names_the_rows(title: str) -> bool:
+def _is_unknown(title: str) -> bool:
     return not _column(title) and not _KNOWN_EXTRA.search(title)
 
 
@@ -139,7 +139,7 @@ def _fills(cells: list[str], columns: list[Field | None]) -> bool:
 def _table(lines: range, titles: list[str], rows: list[list[str]]) -> Table:
     columns = _columns(titles)
     known = tuple(column for column in columns if column)
-    unknown = [t for t in titles if t and _names_the_rows(t) and not is_an_aside(tokens_of(t))]
+    unknown = [t for t in titles if t and _is_unknown(t) and not is_an_aside(tokens_of(t))]
     names = [_row_name(row[0]) if row else None for row in rows]
     is_in_order = all(name in (None, usual) for name, usual in zip(names, HEURISTICS, strict=False))
     if len(names) == len(HEURISTICS) and is_in_order:

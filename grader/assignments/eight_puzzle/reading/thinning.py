@@ -32,8 +32,9 @@ def thinned_lines(text: str) -> list[str]:
     for recurs, run in itertools.groupby(shapes, recurring.__contains__):
         start, end = end, end + len(list(run))
         stretch = lines[start:end]
-        sample = stretch[len(stretch) // 2 :][:_KEPT_AT_EACH_END]
-        if recurs and len(stretch) > 2 * _KEPT_AT_EACH_END and not _is_a_path(sample):
+        middle = len(stretch) // 2
+        is_long = recurs and len(stretch) > 2 * _KEPT_AT_EACH_END
+        if is_long and not _is_a_path(stretch[middle : middle + _KEPT_AT_EACH_END]):
             del stretch[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
         kept += stretch
     return kept

@@ -17,7 +17,7 @@ from grader.sandbox.toolchain import Toolchain
 _LOOK_AGAIN_SECONDS = 1
 
 
-class Roster:
+class Crew:
     def __init__(self, client: Client, setting: Setting, warn: Callable[[str], None]) -> None:
         self._client, self._setting, self._warn = client, setting, warn
         self._required: list[tuple[Language, Toolchain]] = []
