@@ -50,9 +50,10 @@ def gradebook(
     """
     from fractions import Fraction
 
-    from grader.gradebook.column import bare_title, find_column, roster_of
+    from grader.gradebook.column import find_column, roster_of
     from grader.gradebook.filling import Remark, fill
     from grader.gradebook.groups_file import read_groups
+    from grader.gradebook.titles import bare_title
     from grader.ids import ID_TITLES
     from grader.reports.console import say
     from grader.reports.numbers import rounded

@@ -6,14 +6,18 @@ from fractions import Fraction
 
 from grader.course.roster import Roster
 from grader.errors import SetupError
+from grader.gradebook.titles import (
+    BLACKBOARD_ID,
+    CANVAS_ID,
+    bare_title,
+    may_state_points,
+    points_in_title,
+    without_id,
+)
 from grader.ids import ID_TITLES, System, is_a_participant
 from grader.sheet import Row, Sheet, columns_titled, title_key
 from grader.text import listed, squashed
 
-_CANVAS_ID = re.compile(r" ?\(\d+\)$")
-_BLACKBOARD_ID = re.compile(r" ?\[[^\[\]:]*: ?(?:up to )?([\d.,]+)[^\[\]]*\](?: ?\|\d+)?$")
-_OUT_OF = re.compile(r"(?i)(?:/|out of) ?([\d.,]+)\)?$|\(([\d.,]+) (?:points|pts|marks)\)$")
-_A_DATE_OR_A_PART = re.compile(r"\d/[\d.,]+\)?$")
 _OWN_ID_TITLES = {System.CANVAS: "id", System.BLACKBOARD: "username"}
 _POINTS_ROW = "points possible"
 _MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "valutazione", "cijfer", "nota")
@@ -84,17 +88,11 @@ def find_column(
         raise SetupError(f"{heading} is a total, which Canvas works out itself.")
     if points is None and system is System.CANVAS:
         points = _points(points_row[index] if points_row else "", heading)
-    elif points is None and _A_DATE_OR_A_PART.search(heading):
-        raise SetupError(f"{heading} may or may not end in its points. Give --points.")
-    elif points is None and (stated := _BLACKBOARD_ID.search(heading) or _OUT_OF.search(heading)):
-        points = _points(next(filter(None, stated.groups())), heading)
+    elif points is None and (stated := points_in_title(heading)):
+        points = _points(stated, heading)
+    elif points is None and system is not System.MOODLE and may_state_points(heading):
+        raise SetupError(f"The title {heading} may or may not state its points. Give --points.")
     return Column(index, system, points, _decimal_mark(sheet, index, system))
-
-
-def bare_title(title: str) -> str:
-    return title_key(
-        _OUT_OF.sub("", _BLACKBOARD_ID.sub("", _CANVAS_ID.sub("", title))).rstrip("( ")
-    )
 
 
 def _points_row(sheet: Sheet) -> Row | None:
@@ -104,18 +102,19 @@ def _points_row(sheet: Sheet) -> Row | None:
 def _system(sheet: Sheet) -> System | None:
     if _points_row(sheet) or {"id", "sis login id", "section"} <= set(sheet.titles):
         return System.CANVAS
-    if any(map(_BLACKBOARD_ID.search, sheet.header.cells)):
+    if any(map(BLACKBOARD_ID.search, sheet.header.cells)):
         return System.BLACKBOARD
     return System.MOODLE if sheet.body and is_a_participant(sheet.body[0][0]) else None
 
 
 def _index(sheet: Sheet, system: System | None, title: str | None, assignment: str) -> int:
     headings = dict(enumerate(sheet.header.cells))
-    graded = [i for i, h in headings.items() if _CANVAS_ID.search(h) or _BLACKBOARD_ID.search(h)]
+    graded = [i for i, h in headings.items() if CANVAS_ID.search(h) or BLACKBOARD_ID.search(h)]
     if title:
         found = [i for i, h in headings.items() if title_key(h) == title_key(title)]
         found = found or [i for i, h in headings.items() if bare_title(h) == title_key(title)]
-        found = found or [i for i, h in headings.items() if title_key(h) == bare_title(title)]
+        if system and not found:
+            found = [i for i, h in headings.items() if title_key(h) == without_id(title)]
     elif system is System.MOODLE:
         found = [i for i, h in headings.items() if title_key(h) in _MOODLE_GRADE]
     else:

@@ -69,7 +69,7 @@ def fill(grader):
         ("Lab,,\nName,ID,Lab\nA,0429,{}", "Lab", "6"),
         ("ID;Tutorial;Quiz;Lab /10\n0429;2.1;3,5;{}\n7;2.2;1;", "Lab", "7,5"),
         ("ID,Lab 1 /20\n0429,{}", "Lab 1", "15"),
-        ("ID,Lab (out of 20)\n0429,{}", "Lab", "15"),
+        ("ID,Lab 1\n0429,{}", "Lab 1", "6"),
         ("Name,ID,Lab\nA,0429,{}\nPoints possible,,20", "Lab", "15"),
     ],
 )
@@ -88,6 +88,18 @@ def test_one_cell_changes(fill, template, column, cell, mark, encoding):
     )
     assert run.exit_code == 0, run.output
     assert Path("out.csv").read_bytes() == mark + template.format(cell).encode(encoding)
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        *("/20", " / 20", " /20 marks", " (out of 20)", " (out of 20 marks)", " (20pts)"),
+        *(" [20 marks]", " (max 20)", " (/20)", " - out of 20"),
+    ],
+)
+def test_a_rosters_title_may_state_the_points(fill, ending):
+    fill(f"id,Lab{ending}\n0429,", "--column", "Lab")
+    assert Path("out.csv").read_text() == f"id,Lab{ending}\n0429,15"
 
 
 def test_a_roster_gets_a_new_column(fill):
@@ -215,8 +227,14 @@ def test_a_lone_column_of_another_name_is_filled_only_if_it_is_empty(fill, cell,
         (b"PK\x03\x04", "Lab", "Save it as CSV"),
         ("", "Lab", "no header row"),
         ("id,Lab\n", "Lab", "lists no students"),
-        ("id,Lab 1/2\n0429,", "Lab 1/2", "Give --points"),
-        ("id,Lab (due 12/3)\n0429,", "Lab (due 12/3)", "Give --points"),
+        ("id,Lab 1,Lab 2\n0429,7,", "Lab 1/2", "Give --points"),
+        *(
+            (f"id,Lab {ending}\n0429,", f"Lab {ending}", "Give --points")
+            for ending in (
+                *("1/2", "1 / 2", "(due 12/3)", "12/Mar/2027", "[due: 12 March]", "(20)"),
+                *("(part 1 out of 2)", "10%"),
+            )
+        ),
     ],
 )
 def test_an_unclear_file_names_its_cause_and_writes_nothing(fill, contents, column, said):
