@@ -27,6 +27,9 @@ class Judgement:
     wrong_output: str | None = None
     evidence: object = None
     """Whatever the assignment's own `Diagnose` needs."""
+    if_cleared: "Judgement | None" = None
+    """Under review, `share` is what is earned if the doubts go against the student. This is the
+    judgement if they all go the other way. None means full marks."""
 
 
 class Key(Protocol):

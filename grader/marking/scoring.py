@@ -69,6 +69,8 @@ def _with_cases(
     program, policy, override = submission.program, course.policy, course.override_for(submission)
     assert program
     judged = [(c, decide(outcome_of(c.id), c, program, exercise, course)) for c in exercise.cases]
+    if override.review and override.review.value:
+        judged = [(case, _cleared(judgement, override.review.reason)) for case, judgement in judged]
     judged = list(zip(exercise.cases, exercise.diagnose(judged), strict=True))
     cases = tuple(_case_result(case, judgement, policy, override) for case, judgement in judged)
     findings = result.findings
@@ -91,6 +93,18 @@ def _with_cases(
     )
 
 
+def _cleared(judgement: Judgement, reason: str) -> Judgement:
+    """Passing a review settles the doubts, but forgives no fault that was never in doubt."""
+    if judgement.verdict is not Verdict.REVIEW:
+        return judgement
+    cleared = judgement.if_cleared or Judgement(Verdict.PASS, Fraction(1))
+    return replace(cleared, findings=(*cleared.findings, _decided(reason)))
+
+
+def _decided(reason: str) -> Finding:
+    return Finding(OVERRIDE, f"The marker decided: {reason}")
+
+
 def _case_result(
     case: Case, judgement: Judgement, policy: Policy, override: Override
 ) -> CaseResult:
@@ -98,16 +112,15 @@ def _case_result(
     verdict, score = judgement.verdict, case.points * share
     decision = override.cases.get(case.id)
     if not decision and override.review and verdict is Verdict.REVIEW:
-        decision = Decision(case.points if override.review.value else score, override.review.reason)
+        decision = Decision(score, override.review.reason)
     if decision and decision.value == case.points:
         verdict = Verdict.PASS
     elif decision and (verdict in _WAITING or verdict is Verdict.PASS):
         verdict = Verdict.WRONG
     findings = judgement.findings
     if decision:
-        note = Finding(OVERRIDE, f"The marker decided: {decision.reason}")
         kept = findings if verdict is judgement.verdict else ()
-        score, findings = decision.value, (*kept, note)
+        score, findings = decision.value, (*kept, _decided(decision.reason))
     return CaseResult(
         case.id,
         verdict,

@@ -47,7 +47,7 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
     if failures.ran_out_of_memory(run, program):
         return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
     if doubt := failures.toolchain_doubt(run.stderr + b"\n" + run.stdout[:1000], program):
-        return replace(judgement, verdict=Verdict.REVIEW, findings=(doubt,))
+        return replace(judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None)
     # After a whole answer the status says little: a C main with no return value leaves any.
     if run.exit_status and not judgement.complete and judgement.verdict is Verdict.WRONG:
         crash = failures.crash(run, program, exercise.limits)

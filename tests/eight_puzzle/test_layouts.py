@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from fractions import Fraction
 
 import pytest
 
@@ -133,6 +134,13 @@ WORDINGS = [
         "explored:", "explored (popped from open list):"
     ),
     USUAL + "Summary: explored {count} states, and the cost was {cost}.",
+    *(
+        "".join(form.format(n) + line for n, line in enumerate(USUAL.splitlines(True), 1))
+        for form in ("{}) ", "({}) ", "[{}] ", "{} - ", "{}. ")
+    ),
+    USUAL.replace("States explored", "4 States explored"),
+    USUAL.replace("explored: ", "explored ----").replace("Cost", "Cost (each move = 1)"),
+    USUAL.replace("Cost", "Cost of the path with {states} states"),
 ]
 
 
@@ -192,11 +200,19 @@ def test_json(indent):
                 *("Solution doesnot exist", "Goal isnt reachable", "Non solvable", "Faliure"),
                 *("Goal can\u2019t be reached", "There isn't any solution", "Solvable: N"),
                 *("The goal wouldn't be reached", "Puzzle ain't solvable"),
+                *(
+                    "There exists no solution\nCost: -1",
+                    "Found no path",
+                    "Failed as no path exists",
+                ),
+                *("Failure\nSearch cost: 181440", "Failure\nCost of last node expanded: 31"),
             )
         ),
         "Cost: 1\nCost: 2\nFailure\nExplored: 181440",
         "Unsolvable\nCost: 1\nCost: 1\nCost: 1\nExplored: 181440",
         "Failure\nExplored: 181440\nCost: 1000000000",
+        "Failure\nExplored: 181440\nCost: 1061109567",
+        "Failure\nExplored: 181440\nLast f cost: 45",
         "The goal is unreachable!\nexplored = 181440\ncost = inf",
     ],
 )
@@ -230,6 +246,7 @@ def test_the_result_after_a_trace(step, steps):
         (USUAL.replace("{count}", "> 1,00,000"), "unclear-count"),
         (USUAL.replace("{count}", "more than 1500"), "unclear-count"),
         (USUAL.replace("{count}", "1500+"), "unclear-count"),
+        (USUAL.replace(": {count}", " -{count}"), "unclear-count"),
         (USUAL.replace("{count}", "1.500"), "unclear-count"),
         (USUAL.replace("{count}", "1500 or 1600"), "unclear-count"),
         (USUAL.replace("{count}", "1500-1600"), "unclear-count"),
@@ -258,7 +275,16 @@ def test_a_field_with_two_readings_goes_to_a_person(template, code):
 def test_a_sentence_that_only_seems_to_claim_success_goes_to_a_person():
     text = ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + "{}\nExplored: 181440"
     assert judge(text.format("The goal was reached nahi"), start=UNSOLVABLE).verdict == "review"
-    assert judge(text.format("Goal reached!"), start=UNSOLVABLE).share == 0
+    with_no_path = text.format("Solution found: None") + "\nPath: []\nCost: -1"
+    assert judge(with_no_path, start=UNSOLVABLE).verdict == "review"
+    claimed = judge(text.format("Goal reached!"), start=UNSOLVABLE)
+    assert (claimed.verdict, claimed.share) == ("wrong", 0)
+
+
+def test_two_costs_after_a_failure_go_to_a_person():
+    text = ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + "Failure\nExplored: 181440\n"
+    assert codes(judge(text + "Cost: 0\nPath cost: 31", start=UNSOLVABLE)) == ["unclear-cost"]
+    assert_passes(text + "Cost: -1\nPath cost: 31", start=UNSOLVABLE)
 
 
 def test_a_sentence_that_only_seems_to_admit_failure_goes_to_a_person():
@@ -267,7 +293,30 @@ def test_a_sentence_that_only_seems_to_admit_failure_goes_to_a_person():
 
     assert judged("Before the limit the goal was reached").verdict == "review"
     assert judged("With no detour the goal was reached").verdict == "review"
-    assert judged("No solution found.").share == 0
+    assert (judged("No solution found.").verdict, judged("No solution found.").share) == (
+        "wrong",
+        0,
+    )
+
+
+@pytest.mark.parametrize(
+    ("message", "share"), [("Sorry, no solution exists", 0), ("Hurray!", Fraction(9, 10))]
+)
+def test_an_outcome_in_doubt_scores_as_if_it_were_wrong_or_absent(message, share):
+    judgement = judge(fill(USUAL.replace("Success", message)), "h1", DEPTH_12)
+    assert (judgement.verdict, judgement.share, judgement.if_cleared.share) == ("review", share, 1)
+
+
+def test_clearing_a_doubt_forgives_no_other_fault():
+    text = fill(USUAL.replace("Success", "Hurray!").replace("{count}", "3"))
+    cleared = judge(text, "h1", DEPTH_12).if_cleared
+    assert (cleared.verdict, cleared.share) == ("wrong", Fraction(7, 10))
+    assert codes(cleared) == ["impossible-count"]
+
+
+def test_clearing_an_h4_path_clears_what_rests_on_it():
+    text = fill(USUAL.replace("{path}", "\nN E S E S"), name="h4")
+    assert judge(text, "h4", DEPTH_12).if_cleared.share == 1
 
 
 def test_a_closed_list_on_one_line_is_passed_over():
@@ -342,7 +391,10 @@ def test_tables(table, names):
     assert_passes(comparison(table=table, names=names), "all")
 
 
-@pytest.mark.parametrize(("title", "other"), [("Path cost", "Price"), ("\t".join(HEADER), "Table")])
+@pytest.mark.parametrize(
+    ("title", "other"),
+    [("Path cost", "Price"), ("States on path", "#Path"), ("\t".join(HEADER), "Table")],
+)
 def test_a_table_that_we_cannot_read_goes_to_a_person(title, other):
     judgement = judge(comparison().replace(title, other), "all", DEPTH_12)
     assert (judgement.verdict, codes(judgement)[0]) == ("review", "unclear-table")

@@ -188,6 +188,17 @@ def test_decisions_set_the_mark_and_are_shown(grader, mark, decision, score, sta
         assert "ran it" in page.read()
 
 
+@pytest.mark.parametrize(
+    ("expansions", "verdict", "score"), [("expanded", "format", 1.9), ("[]", "wrong", 0.95)]
+)
+def test_passing_a_review_credits_only_what_was_in_doubt(mark, expansions, verdict, score):
+    program = RIGHT_PYTHON.replace('",".join(expanded))', f'",".join({expansions}))')
+    course_with({"ada/ThreeDigits.py": f"print('trying 320 then 310 next')\n{program}"})
+    assert mark().exit_code == 1
+    assert mark(overrides="ada: {review: {verdict: pass, reason: debugging}}").exit_code == 0
+    assert (verdicts(results()["ada"]), results()["ada"]["score"]) == ([verdict] * 2, score)
+
+
 def test_items_wait_until_a_person_has_marked_them(mark):
     config = "assignments: {three-digits: {items: {style: 3}}}"
     course_with({"ada/ThreeDigits.py": RIGHT_PYTHON, "bob/report.txt": ""}, config)

@@ -39,6 +39,7 @@ def test_line_ends_and_trailing_blanks_do_not_matter(layout):
         (f"=== A* ===\n{PATH}\n{EXPANDED}\nTook 0.125 s", "stray-lines"),
         (f"Path: {PATH} (length 4)\nExpanded: {EXPANDED} (6 nodes)", "separators"),
         (f"480123456\n{PATH}\n{EXPANDED}\n4,6", "stray-lines"),
+        (f"SID: 480123456\n{PATH}\n{EXPANDED}", "stray-lines"),
         (f"{PATH}\n\n{EXPANDED}", "line-breaks"),
         (f"{PATH}\n{EXPANDED}\n".encode() + b"\xff\xfe", "stray-lines"),
     ],
@@ -53,8 +54,9 @@ def test_right_states_wrongly_presented_keep_their_credit(output, code):
     "line", ["No solution found", "NO SOLUTION FOUND.", "No path found.", "[]"]
 )
 def test_a_misspelt_failure_line_is_format(line):
-    judgement = judge(f"{line}\n320,310,210", "H")
-    assert (judgement.verdict, judgement.share) == ("format", 1)
+    for banner in ("", "480123456\n", "SID: 480123456\n"):
+        judgement = judge(f"{banner}{line}\n320,310,210", "H")
+        assert (judgement.verdict, judgement.share) == ("format", 1)
 
 
 @pytest.mark.parametrize(

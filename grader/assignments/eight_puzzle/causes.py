@@ -63,7 +63,8 @@ def _wrong_search(exam: Examination, failed: set[Field]) -> str | None:
     count = exam.report.get(Field.COUNT)
     if count is None:
         return None
-    if exam.report.get(Field.OUTCOME) is False:
+    is_doubted = exam.checks[Field.OUTCOME].verdict is Verdict.REVIEW
+    if exam.report.get(Field.OUTCOME) is False and not is_doubted:
         stopped_short = 0 < count < REACHABLE and failed & {Field.OUTCOME, Field.COUNT}
         return "gave-up-early" if stopped_short else None
     if not (counts := exam.puzzle.counts.get(exam.heuristic)) or exam.proven_moves is None:

@@ -75,7 +75,7 @@ class Examination:
     def number(self, field: Field) -> int | None:
         """A "length" serves as whichever of the cost and the states is not given by name."""
         cost, states, length = map(self.report.get, (Field.COST, Field.PATH_STATES, Field.LENGTH))
-        if cost is None and (states is not None or length == self.proven_moves):
+        if cost is None and (states is not None or length == self.moves):
             cost, length = length, None
         given = {Field.COST: cost, Field.PATH_STATES: length if states is None else states}
         number: int | None = given.get(field, self.report.get(field))
@@ -106,16 +106,21 @@ class Examination:
         lines = self.report.unclear.get(field)
         if field is Field.COST and self.puzzle.cost is None:
             return None
+        lines = lines or doubts.dash_or_minus(self.report, field)
         if field in (Field.COST, Field.PATH_STATES):
             needs_length = field not in self.report.stated
             needs_path = self.heuristic == "h4" and not needs_length
             lines = lines or (needs_length and self.report.unclear.get(Field.LENGTH)) or None
-            lines = lines or (needs_path and self.report.unclear.get(Field.PATH)) or None
+            lines = lines or (needs_path and self._doubted_path()) or None
         if field is Field.OUTCOME and self.puzzle.cost is None:
             lines = lines or doubts.doubtful_success(self.report)
         elif field is Field.OUTCOME and self.proven_moves is not None:
             lines = lines or doubts.doubtful_failure(self.report)
         return _for_a_person(field, "can be read in more than one way", lines) if lines else None
+
+    def _doubted_path(self) -> list[str]:
+        unread = [] if self.path else doubts.unread_path(self.report)
+        return self.report.unclear.get(Field.PATH) or unread
 
     def _missing(self, field: Field) -> Check:
         right = {
@@ -212,6 +217,8 @@ class Examination:
         route = self.report.get(Field.PATH)
         if route and len(route.boards) > 1 and route.boards[-1] == self.puzzle.goal:
             return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
+        if not cost and (lines := doubts.rival_costs(self.report, stands_for_none)):
+            return _for_a_person(Field.COST, "may be given though the search failed", lines)
         if not cost or not cost.is_plain or cost.shape in self.report.traced:
             return _PASSED
         # ":-1" may be ":-" and 1, but is more likely -1.
@@ -280,7 +287,7 @@ def _right_count(count: int, convention: Convention) -> Check:
 
 def stands_for_none(number: int) -> bool:
     """-1, or an infinity such as 9999, 1000000 or the largest int."""
-    return number < 0 or number >= 2**31 - 1 or bool(re.fullmatch("9{3,}|10{3,}[0-9]", str(number)))
+    return number < 0 or number > 10**6 or bool(re.fullmatch("9{3,}|10{3,}[0-9]", str(number)))
 
 
 def _for_a_person(field: Field, reason: str, lines: list[str]) -> Check:

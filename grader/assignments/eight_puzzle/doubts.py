@@ -49,8 +49,8 @@ def doubtful_success(report: Report) -> list[str]:
     outcome, route = report.stated.get(Field.OUTCOME), report.get(Field.PATH)
     if not outcome or not outcome.value or _PLAIN_SUCCESS.fullmatch(outcome.line):
         return []
-    has_a_path = route and report.stated[Field.PATH].is_plain
-    return [] if has_a_path or report.get(Field.COST) else [outcome.line]
+    has_steps = route and (route.moves or len(route.boards) > 1)
+    return [] if has_steps and report.stated[Field.PATH].is_plain else [outcome.line]
 
 
 def doubtful_failure(report: Report) -> list[str]:
@@ -59,6 +59,20 @@ def doubtful_failure(report: Report) -> list[str]:
     if not outcome or outcome.value or _PLAIN_FAILURE.fullmatch(outcome.line):
         return []
     return [outcome.line]
+
+
+def dash_or_minus(report: Report, field: Field) -> list[str]:
+    """As in "States explored -28"."""
+    fact = report.stated.get(field)
+    is_negative = fact and type(fact.value) is int and fact.value < 0
+    return [fact.line] if fact and is_negative and not re.search("[:=]", fact.line) else []
+
+
+def rival_costs(report: Report, stands_for_none: Callable[[int], bool]) -> list[str]:
+    """The lines of costs that disagree, unless one of them says that there is none."""
+    costs = [f for f in report.unused if f.field is Field.COST and f.is_plain]
+    denied = any(cost.value is None or stands_for_none(cost.value) for cost in costs)
+    return [] if denied else [cost.line for cost in costs]
 
 
 def _values(fact: Fact) -> tuple[object, ...]:

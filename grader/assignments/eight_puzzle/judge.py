@@ -36,15 +36,22 @@ class EightPuzzleKey:
             and RESULTS & {*report.stated, *report.unclear}
         }
         if alone:
-            return _judge_report(exams.get(self.strategy), weights)
-        return _judge_all(exams, check_table(output, exams), weights)
+            weigh = partial(_judge_report, exams.get(self.strategy), weights)
+        else:
+            weigh = partial(_judge_all, exams, check_table(output, exams), weights)
+        judgement = weigh(cleared=False)
+        if judgement.verdict is not Verdict.REVIEW:
+            return judgement
+        # The outcome decides whether anything else counts.
+        share = _NOTHING if any(map(_stakes_everything, exams.values())) else judgement.share
+        return replace(judgement, share=share, if_cleared=weigh(cleared=True))
 
 
-def _judge_report(exam: Examination | None, weights: Weights) -> Judgement:
+def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) -> Judgement:
     if exam is None:
         finding = Finding("no-report", "It printed no report: no outcome, count or cost.")
         return Judgement(Verdict.WRONG, _NOTHING, (finding,), complete=False)
-    checks = exam.checks
+    checks = {field: _settled(check, cleared) for field, check in exam.checks.items()}
     if _has_wrong_outcome(exam):
         checks = {Field.OUTCOME: checks[Field.OUTCOME]}
     passed = [field for field, check in checks.items() if check.verdict is Verdict.PASS]
@@ -63,19 +70,32 @@ def _judge_report(exam: Examination | None, weights: Weights) -> Judgement:
     return Judgement(verdict, Fraction(share), findings, complete=complete)
 
 
+def _settled(check: Check, cleared: bool) -> Check:
+    return Check(Verdict.PASS) if cleared and check.verdict is Verdict.REVIEW else check
+
+
 def _has_wrong_outcome(exam: Examination) -> bool:
+    return exam.checks[Field.OUTCOME].verdict is Verdict.WRONG and _stakes_everything(exam)
+
+
+def _stakes_everything(exam: Examination) -> bool:
     """With no message, a legal path or a right count must show what the outcome was."""
-    if exam.checks[Field.OUTCOME].verdict is not Verdict.WRONG:
+    if exam.checks[Field.OUTCOME].verdict is Verdict.PASS:
         return False
-    if exam.report.get(Field.OUTCOME) is not None:
+    if Field.OUTCOME in {*exam.report.stated, *exam.report.unclear}:
         return True
     if exam.puzzle.cost is not None:
         return exam.proven_moves is None
     return exam.checks[Field.COUNT].verdict is Verdict.WRONG or not exam.report.get(Field.COUNT)
 
 
-def _judge_all(exams: dict[str, Examination], table: Check, weights: Weights) -> Judgement:
-    reports = {name: _judge_report(exams.get(name), weights) for name in HEURISTICS}
+def _judge_all(
+    exams: dict[str, Examination], table: Check, weights: Weights, *, cleared: bool
+) -> Judgement:
+    table = _settled(table, cleared)
+    reports = {
+        name: _judge_report(exams.get(name), weights, cleared=cleared) for name in HEURISTICS
+    }
     parts = [
         (report.verdict, replace(finding, message=f"{name}: {finding.message}"))
         for name, report in reports.items()

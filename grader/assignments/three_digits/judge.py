@@ -73,15 +73,22 @@ class ThreeDigitsKey:
         if any(texts == answer.lines() for answer in self.answers):
             return Judgement(Verdict.PASS, _ALL)
         reading = read_output(texts)
-        judgement = max(
+        judgement = self._best(reading, weights)
+        if reading.mentions and self._is_mentioned(reading):
+            return _doubted(reading.mentions, None)
+        if reading.mentions and judgement.share:
+            extras = reading.mentions
+        elif judgement.share or not (extras := self._debugging_around_the_answer(reading.answers)):
+            return judgement
+        answers = [line for line in reading.answers if all(line is not e for e in extras)]
+        as_debugging = replace(reading, answers=answers, strays=extras + reading.strays)
+        return _doubted(extras, self._best(as_debugging, weights))
+
+    def _best(self, reading: Reading, weights: Weights) -> Judgement:
+        return max(
             (_compare(self, answer, reading, weights) for answer in self.answers),
             key=lambda judgement: (judgement.verdict is Verdict.FORMAT, judgement.share),
         )
-        if reading.mentions and (judgement.share or self._is_mentioned(reading)):
-            return _doubted(reading.mentions)
-        if not judgement.share and (extras := self._debugging_around_the_answer(reading.answers)):
-            return _doubted(extras)
-        return judgement
 
     def _is_mentioned(self, reading: Reading) -> bool:
         """Whether a right line may be there, among words that we could not read past."""
@@ -201,9 +208,10 @@ def _slips(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
     )
 
 
-def _doubted(lines: list[Line]) -> Judgement:
+def _doubted(lines: list[Line], if_cleared: Judgement | None) -> Judgement:
     message = "Other lines hold states too. A person must say if they are debugging or answers."
-    return Judgement(Verdict.REVIEW, _NOTHING, (Finding("extra-states", message, _quote(lines)),))
+    finding = Finding("extra-states", message, _quote(lines))
+    return Judgement(Verdict.REVIEW, _NOTHING, (finding,), if_cleared=if_cleared)
 
 
 def _nothing(code: str, message: str, *detail: str) -> Judgement:

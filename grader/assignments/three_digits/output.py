@@ -80,7 +80,11 @@ def read_output(texts: list[str]) -> Reading:
     lines = [line for text in texts for line in _classify(text)]
     kinds = {Kind.LIST, Kind.FAILURE}
     # Less certain lines count only while the answer is short of its two lines.
-    for fallback in (Kind.LABELLED_LIST, Kind.NUMBERS, Kind.VAGUE_FAILURE):
+    fallbacks = [Kind.NUMBERS, Kind.VAGUE_FAILURE]
+    if _answers(lines, {*kinds, Kind.LABELLED_LIST}):
+        # Beside a proper list, a bare number is more likely a student's id than a path.
+        fallbacks.reverse()
+    for fallback in (Kind.LABELLED_LIST, *fallbacks):
         if len(_answers(lines, kinds)) < 2:
             kinds.add(fallback)
     others = [line for line in lines if line.kind not in kinds and line.kind is not Kind.BLANK]
@@ -129,6 +133,10 @@ def _classify(text: str) -> list[Line]:
     if _PLAIN_FAILURE.search(words):
         glued_on = listed if len(listed) > 1 or tail.startswith(".") else ()
         return [Line(text, Kind.FAILURE), *([Line(text, Kind.LIST, glued_on)] if glued_on else [])]
+    if len(listed) > 1 and not (
+        among_words or _STATE.search(tail) or "," in tail or _LABEL.search(words)
+    ):
+        return [Line(text, Kind.NUMBERS, listed)]
     if listed and (len(listed) > 1 or _LABEL.search(words)):
         if len(among_words) < 2:
             return [Line(text, Kind.LABELLED_LIST, listed)]

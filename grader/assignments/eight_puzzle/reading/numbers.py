@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Strength
 
 _TOKEN = re.compile(
-    r"(?:(?<![\w.])-)?\d++(?>(?:[,_]\d{2,3}(?!\d)|[ \u202f\xa0]\d{3}(?![\d.]))*)(?:\.\d++)?"
+    r"(?:(?<![\w.-])-)?\d++(?>(?:[,_]\d{2,3}(?!\d)|[ \u202f\xa0]\d{3}(?![\d.]))*)(?:\.\d++)?"
     r"(?:[eE][-+]?\d++|[kKM]\b|\+)?|[A-Z]?[a-zµ]++|[A-Z]+(?![a-z])|[:=,;.!|<>~≥≤≈]"
 )
 _WHOLE = re.compile(r"(-?\d{1,12})(?:\.0{1,2}|\.0{4,})?")
 _LEADS, _BREAKS = {":", "="}, set(",;.!|")
 _BOUNDS = {*"<>~≥≤≈", "than", "over", "least", "most", "about", "around", "approx", "approximately"}
+_LONGEST_LABEL = 10
 _ALTERNATIVES = {"or", "to"}
 
 
@@ -44,8 +45,8 @@ _TRAILING = (
 )
 _WITHOUT_PROVISO = re.compile(r"\b(?:not )?(?:excluding|including|counting|without) \w+")
 _OTHER_MEASURE = re.compile(
-    r"(?:heuristic|manhattan|initial) (?:cost|value)|cost of (?:the )?(?:start|initial)"
-    r"|(?:search|tree) depth|not (?:explo|visit|expan)"
+    r"(?:heuristic|manhattan|initial|last|\b[fh]) (?:cost|value)|cost of (?:the )?(?:start|initial|last)"
+    r"|(?:search|tree) depth|search cost\W*$|not (?:explo|visit|expan)"
     r"|^(?:cost (?:of|per|for) (?:each|every|a|one)\b"
     r"|(?:step|move|edge|unit) cost|(?:each|all) move)"
 )
@@ -69,8 +70,8 @@ def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
             label.append(token)
             continue
         is_led = bool(_LEADS.intersection(label[-1:]))
-        if not is_led and ":" in tokens[at : at + 1]:
-            continue  # It is part of the label, as in "Explored (run 1): 61".
+        if not is_led and _is_in_a_label(tokens, at):
+            continue
         after = _trailing_words(tokens, at, label, is_led)
         at += len(after)
         clause = label[max((i for i, word in enumerate(label) if word in _BREAKS), default=0) :]
@@ -124,6 +125,18 @@ def is_an_aside(words: Iterable[str]) -> bool:
 
 def _is_number(token: str) -> bool:
     return token[0].isdigit() or token[0] == "-"
+
+
+def _is_in_a_label(tokens: Sequence[str], at: int) -> bool:
+    """Of the number before `at`, as in "Explored (run 1): 61" and "4 States explored: 61"."""
+    if ":" in tokens[at : at + 1]:
+        return True
+    if not 3 <= len(tokens) - at <= _LONGEST_LABEL:
+        return False
+    *words, lead, value = tokens[at:]
+    ends_in_a_value = lead in _LEADS and value.replace(",", "").isdigit()
+    # After "1 move:" comes the tile that moves.
+    return ends_in_a_value and _TRAILING.issuperset(words) and words[0] not in _MOVES | SECONDS
 
 
 def _trailing_words(tokens: Sequence[str], at: int, label: list[str], is_led: bool) -> list[str]:

@@ -15,6 +15,7 @@ _VERB = re.compile(
     r"|(?P<possible>solvable|solve\b|reachable|exists?\b|possible|already|there is a))"
 )
 _NEGATOR = re.compile(r"\b(?:no|not|never|without|none|before the|0)\b")
+_LATE_NEGATOR = re.compile(r"nowhere|\bno (?:possible |valid )?(?:sol|path|route|goal)")
 _SUBJECT = re.compile(r"\b(?:goal|sol|path|puzzle|route|result|answer|target|final|destination)")
 _QUESTION = re.compile(r"\b(?:if|whether|checking|yet|so far|may|might)\b")
 _OTHER_SUBJECT = re.compile(r"\b(?:file|input|read|load|pars|program|monoton|admissib|consisten)")
@@ -61,7 +62,9 @@ def _plain(clause: str) -> _Reading | None:
     before = clause[: verb.start()]
     if _OTHER_SUBJECT.search(before) and not re.search(_OF_THE_SEARCH, clause):
         return None
-    is_negated = bool(_NEGATOR.search(before)) or "nowhere" in clause[verb.end() :]
+    # In "failed as no path exists" the second negation only repeats the first.
+    is_negated_late = not verb["failed"] and _LATE_NEGATOR.search(clause, verb.end())
+    is_negated = bool(_NEGATOR.search(before) or is_negated_late)
     has_subject = _SUBJECT.search(clause) or len(re.findall(r"\w+", clause)) <= 1 + is_negated
     if (verb["found"] or verb["possible"] or verb[0].startswith("pass")) and not has_subject:
         return None
@@ -71,6 +74,5 @@ def _plain(clause: str) -> _Reading | None:
     )
     if is_only_hopeful and before.endswith("to "):
         return None
-    return bool(
-        verb["failed"]
-    ) == is_negated, Strength.INDIRECT if is_only_hopeful else Strength.PLAIN
+    succeeded = bool(verb["failed"]) == is_negated
+    return succeeded, Strength.INDIRECT if is_only_hopeful else Strength.PLAIN

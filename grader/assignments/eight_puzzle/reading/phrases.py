@@ -16,7 +16,11 @@ _NOISE = re.compile(
     r"|\bout of (?:181,?440|362,?880)|9! ?/ ?2|\bthis time\b"
 )
 _POINTER = re.compile(r":-|[-=]{1,4}>{1,3}|>>|→")
-_REMARK = re.compile(r"\((?:[^()\d ]{1,20} ){2,9}[^()\d ]{1,20}\)(?= ?[:=])")
+_REMARK = re.compile(
+    r"\((?:[^()\d ]{1,20} ){2,9}[^()\d ]{1,20}\)(?= ?[:=])"
+    r"|\([^()\d]{0,30}\d[^()]{0,30}\)(?= ?[:=] ?\d[\d,.]*+\W*+$)"
+)
+_ITEM_NUMBER = re.compile(r"^\W*+\d{1,2}(?:[)\]]| ?- )\s*+(?=[A-Z]|[a-z].*[:=]|\d+ [A-Za-z])")
 _WORD_JOIN = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _AT_WORK = re.compile(
     r"^\W*+(?:expanding|exploring|visiting|searching|finding|solving|popping|checking|current"
@@ -70,6 +74,7 @@ def read_phrase(text: str) -> Phrase:
     moves, are_moves_labelled = _moves_in(text)
     text = _POINTER.sub(":", _NOISE.sub(" ", respelt(text).strip()))
     heading = heuristic_in(text)
+    text = _ITEM_NUMBER.sub("", text)
     if (remark := _REMARK.search(text)) and meaning_of(tokens_of(text[: remark.start()])):
         text = text[: remark.start()] + text[remark.end() :]
     lower = _WORD_JOIN.sub(" ", without_heuristics(text)).lower()

@@ -140,6 +140,7 @@ def _table(lines: range, titles: list[str], rows: list[list[str]]) -> Table:
     columns = _columns(titles)
     known = tuple(column for column in columns if column)
     unknown = [t for t in titles if t and _is_unknown(t) and not is_an_aside(tokens_of(t))]
+    unknown += [t for t, c in zip(titles, columns, strict=True) if c and known.count(c) > 1]
     names = [_row_name(row[0]) if row else None for row in rows]
     is_in_order = all(name in (None, usual) for name, usual in zip(names, HEURISTICS, strict=False))
     if len(names) == len(HEURISTICS) and is_in_order:
