@@ -6,49 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from grader.assignments.eight_puzzle import doubts
-from grader.assignments.eight_puzzle.boards import REACHABLE, Board, side_by_side
-from grader.assignments.eight_puzzle.counts import Convention
+from grader.assignments.eight_puzzle.boards import Board, side_by_side
+from grader.assignments.eight_puzzle.count_check import check_count
 from grader.assignments.eight_puzzle.differences import differing_cells
+from grader.assignments.eight_puzzle.parts import NAMES, PASSED, Check, code_of, for_a_person, wrong
 from grader.assignments.eight_puzzle.puzzle import Puzzle
 from grader.assignments.eight_puzzle.reading.facts import Field
 from grader.assignments.eight_puzzle.reading.report import Report
 from grader.assignments.eight_puzzle.replay import Replay, replay
 from grader.findings import Finding, Verdict
-from grader.text import counted, excerpt
-
-NAMES = {
-    Field.OUTCOME: "message of success or failure",
-    Field.START: "start state",
-    Field.GOAL: "goal state",
-    Field.COUNT: "number of states explored",
-    Field.PATH: "path",
-    Field.PATH_STATES: "number of states on the path",
-    Field.COST: "cost",
-    Field.TIME: "time",
-}
-_CONVENTIONS = {
-    Convention.GOAL_TEST_ON_GENERATION: "a search that tests for the goal as it generates a state",
-    Convention.GENERATED: "the states generated, and not only those expanded",
-    Convention.STALE_POPS: "the states taken from the open list, with the repeats",
-    Convention.PUSHES: "the states put on the open list, with the repeats",
-    Convention.PARITY_TEST: "a parity test, which needs no search",
-}
-_ALL_ARRANGEMENTS = 2 * REACHABLE
-
-
-@dataclass(frozen=True)
-class Check:
-    """A passed check can have a finding too, as a note."""
-
-    verdict: Verdict
-    finding: Finding | None = None
-
-
-_PASSED = Check(Verdict.PASS)
-
-
-def wrong(code: str, message: str, *detail: str) -> Check:
-    return Check(Verdict.WRONG, Finding(code, message, detail))
+from grader.text import counted
 
 
 @dataclass(frozen=True)
@@ -116,7 +83,7 @@ class Examination:
             lines = lines or doubts.doubtful_success(self.report)
         elif field is Field.OUTCOME and self.proven_moves is not None:
             lines = lines or doubts.doubtful_failure(self.report)
-        return _for_a_person(field, "can be read in more than one way", lines) if lines else None
+        return for_a_person(field, "can be read in more than one way", lines) if lines else None
 
     def _doubted_path(self) -> list[str]:
         unread = [] if self.path else doubts.unread_path(self.report)
@@ -138,8 +105,8 @@ class Examination:
         else:
             lines = doubts.lines_giving(self.report, lambda value: value == right.get(field))
         if lines:
-            return _for_a_person(field, "may be there in words that we don't know", lines)
-        return wrong(f"missing-{_code(field)}", f"The report has no {NAMES[field]}.")
+            return for_a_person(field, "may be there in words that we don't know", lines)
+        return wrong(f"missing-{code_of(field)}", f"The report has no {NAMES[field]}.")
 
     def _is_a_telling_count(self, value: object) -> bool:
         """A stray 0 must not pass for a parity test."""
@@ -149,7 +116,7 @@ class Examination:
         if (succeeded := self.report.get(Field.OUTCOME)) is None:
             return None
         if succeeded == (self.puzzle.cost is not None):
-            return _PASSED
+            return PASSED
         if self.puzzle.cost is None:
             return wrong("wrong-outcome", "It reports success, but the goal can't be reached.")
         moves = counted(self.puzzle.cost, "move")
@@ -159,9 +126,9 @@ class Examination:
         if (board := self.report.get(field)) is None:
             return None
         if board == expected:
-            return _PASSED
+            return PASSED
         return wrong(
-            f"wrong-{_code(field)}",
+            f"wrong-{code_of(field)}",
             f"The {NAMES[field]} is not the file's: {differing_cells(expected, board)}.",
             *side_by_side({"expected": expected, "yours": board}),
         )
@@ -187,7 +154,7 @@ class Examination:
         if path.moves != self.puzzle.cost:
             message = f"The path has {counted(path.moves, 'move')}, but {self.puzzle.cost} will do."
             return wrong("path-not-shortest", message)
-        return _PASSED
+        return PASSED
 
     def _evidence(self, moves: int) -> Finding:
         count = self.report.get(Field.COUNT)
@@ -210,7 +177,7 @@ class Examination:
             return wrong(
                 "wrong-cost", f"The cost is {cost:,}, but the optimum is {self.puzzle.cost}."
             )
-        return _PASSED
+        return PASSED
 
     def _no_cost(self) -> Check:
         cost = self.report.stated.get(Field.COST)
@@ -218,12 +185,12 @@ class Examination:
         if route and len(route.boards) > 1 and route.boards[-1] == self.puzzle.goal:
             return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
         if not cost and (lines := doubts.rival_costs(self.report, stands_for_none)):
-            return _for_a_person(Field.COST, "may be given though the search failed", lines)
+            return for_a_person(Field.COST, "may be given though the search failed", lines)
         if not cost or not cost.is_plain or cost.shape in self.report.traced:
-            return _PASSED
+            return PASSED
         # ":-1" may be ":-" and 1, but is more likely -1.
         if ":-1" in cost.line or stands_for_none(cost.value):
-            return _PASSED
+            return PASSED
         message = f"It gives a cost of {cost.value:,}, but a failed search has no path to cost."
         return wrong("cost-on-failure", message)
 
@@ -234,7 +201,7 @@ class Examination:
             return wrong("wrong-path-states", "With h4, only a legal path can bear out its states.")
         moves = self.moves or 0
         if states == moves + 1:
-            return _PASSED
+            return PASSED
         message = (
             f"A path of {counted(moves, 'move')} has {counted(moves + 1, 'state')}, not {states:,}."
         )
@@ -245,56 +212,9 @@ class Examination:
         return None if count is None else self._count(count)
 
     def _count(self, count: int) -> Check:
-        if self.puzzle.cost is None:
-            return self._exhaustive_count(count)
-        if self.heuristic == "h4":
-            least = self.proven_moves or self.puzzle.cost
-            if count >= least:
-                return _PASSED
-            message = (
-                f"It can't find a path of {least:,} moves by exploring {counted(count, 'state')}."
-            )
-            return wrong("impossible-count", message)
-        counts = self.puzzle.counts[self.heuristic]
-        if convention := counts.convention_of(count):
-            return _right_count(count, convention)
-        message = (
-            f"A* with {self.heuristic} can't explore {counted(count, 'state')} here. However it "
-            f"counts and breaks ties, the number is from {counts.least:,} to {counts.most:,}."
-        )
-        return wrong("impossible-count", message)
-
-    def _exhaustive_count(self, count: int) -> Check:
-        convention = self.puzzle.counts["h1"].convention_of(count)
-        if self.heuristic == "h4" and count > REACHABLE:
-            # An overestimate can reopen closed states any number of times.
-            convention = Convention.STALE_POPS
-        if convention and count != _ALL_ARRANGEMENTS:
-            return _right_count(count, convention)
-        message = f"It explored {counted(count, 'state')}, but {REACHABLE:,} can be reached."
-        if count == REACHABLE - 1:
-            message += " A person must say if it only left the start uncounted."
-            return Check(Verdict.REVIEW, Finding("unclear-count", message))
-        return wrong("impossible-count", message)
-
-
-def _right_count(count: int, convention: Convention) -> Check:
-    if convention is Convention.EXPANDED:
-        return _PASSED
-    message = f"The count, {count:,}, is right for {_CONVENTIONS[convention]}."
-    return Check(Verdict.PASS, Finding(convention, message))
+        return check_count(count, self.puzzle, self.heuristic, self.proven_moves)
 
 
 def stands_for_none(number: int) -> bool:
     """-1, or an infinity such as 9999, 1000000 or the largest int."""
     return number < 0 or number > 10**6 or bool(re.fullmatch("9{3,}|10{3,}[0-9]", str(number)))
-
-
-def _for_a_person(field: Field, reason: str, lines: list[str]) -> Check:
-    message = f"The {NAMES[field]} {reason}, so a person must look."
-    quoted = tuple(f"yours     {excerpt(line, 90)}" for line in dict.fromkeys(lines[:4]))
-    return Check(Verdict.REVIEW, Finding(f"unclear-{_code(field)}", message, quoted))
-
-
-def _code(field: Field) -> str:
-    return field.replace("_", "-")

@@ -7,7 +7,8 @@ from functools import partial
 from grader.assignments.case import Judgement, Weights
 from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.causes import causes
-from grader.assignments.eight_puzzle.checks import Check, Examination
+from grader.assignments.eight_puzzle.checks import Examination
+from grader.assignments.eight_puzzle.parts import Check
 from grader.assignments.eight_puzzle.picture import boards_of
 from grader.assignments.eight_puzzle.puzzle import Puzzle
 from grader.assignments.eight_puzzle.reading.facts import RESULTS, Field

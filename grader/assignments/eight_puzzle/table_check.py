@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from grader.assignments.eight_puzzle.boards import HEURISTICS, moves_along, opposite
-from grader.assignments.eight_puzzle.checks import NAMES, Check, Examination, stands_for_none, wrong
+from grader.assignments.eight_puzzle.checks import Examination, stands_for_none
 from grader.assignments.eight_puzzle.differences import changes
+from grader.assignments.eight_puzzle.parts import NAMES, Check, wrong
 from grader.assignments.eight_puzzle.reading.facts import Field
 from grader.assignments.eight_puzzle.reading.output import Output
 from grader.assignments.eight_puzzle.reading.scanner import scan

@@ -45,7 +45,8 @@ _TRAILING = (
 )
 _WITHOUT_PROVISO = re.compile(r"\b(?:not )?(?:excluding|including|counting|without) \w+")
 _OTHER_MEASURE = re.compile(
-    r"(?:heuristic|manhattan|initial|last|\b[fh]) (?:cost|value)|cost of (?:the )?(?:start|initial|last)"
+    r"(?:heuristic|manhattan|initial|last|\b[fh]) (?:cost|value)"
+    r"|cost of (?:the )?(?:start|initial|last)"
     r"|(?:search|tree) depth|search cost\W*$|not (?:explo|visit|expan)"
     r"|^(?:cost (?:of|per|for) (?:each|every|a|one)\b"
     r"|(?:step|move|edge|unit) cost|(?:each|all) move)"
