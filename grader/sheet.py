@@ -1,6 +1,7 @@
 """A CSV file as a spreadsheet saved it. Whatever is not changed is written back byte for byte."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -71,7 +72,7 @@ class Sheet:
 
 def title_key(title: str) -> str:
     """Makes `Student ID`, `student_id` and ` STUDENT  ID` equal."""
-    return " ".join(title.replace("_", " ").casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", title).replace("_", " ").casefold().split())
 
 
 def columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:

@@ -6,7 +6,7 @@ from grader.sheet import title_key
 
 CANVAS_ID = re.compile(r" ?\(\d+\)$")
 BLACKBOARD_ID = re.compile(
-    r" ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]:]*: ?(?:up to )?([\d.,]+)[^\[\]]*\](?: ?\|\d+)?$"
+    r"(?i) ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]:]*: ?(?:up to )?([\d.,]+)[^\[\]]*\](?: ?\|\d+)?$"
 )
 _NUMBER, _UNIT = r"(\d[\d.,]*)", r" ?(?:points|pts|marks)"
 _OUT_OF = rf"(?:/|\bout of|\bmax(?:imum|\.|:)?) ?{_NUMBER}(?:{_UNIT})?"
@@ -23,17 +23,17 @@ def without_id(title: str) -> str:
 
 
 def bare_title(title: str) -> str:
-    stated = _stated(title)
-    return title_key(title[: stated.start()].rstrip(" ,:-")) if stated else without_id(title)
+    stated = _stated(key := title_key(title))
+    return key[: stated.start()].rstrip(" ,:-") if stated else without_id(title)
 
 
 def points_in_title(title: str) -> str | None:
-    stated = _stated(title)
+    stated = _stated(title_key(title))
     return next(filter(None, stated.groups())) if stated else None
 
 
 def may_state_points(title: str) -> bool:
-    return bool(_MAY_BE_POINTS.search(title))
+    return bool(_MAY_BE_POINTS.search(title_key(title)))
 
 
 def _stated(title: str) -> re.Match[str] | None:

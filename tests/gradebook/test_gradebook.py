@@ -95,6 +95,7 @@ def test_one_cell_changes(fill, template, column, cell, mark, encoding):
     [
         *("/20", " / 20", " /20 marks", " (out of 20)", " (out of 20 marks)", " (20pts)"),
         *(" [20 marks]", " (max 20)", " (/20)", " - out of 20"),
+        "\uff08out of 20\uff09",
     ],
 )
 def test_a_rosters_title_may_state_the_points(fill, ending):
