@@ -139,6 +139,11 @@ WORDINGS = [
         for form in ("{}) ", "({}) ", "[{}] ", "{} - ", "{}. ")
     ),
     USUAL.replace("States explored", "4 States explored"),
+    USUAL.replace("States explored: ", "4) States explored\n"),
+    USUAL.replace("explored: {count}\n", "explored {count} "),
+    USUAL.replace("States explored: {count}", "{count} - States explored"),
+    USUAL.replace("States explored: {count}", "[{count}] Nodes expanded"),
+    USUAL.replace("Cost: {cost}", "{cost} - Moves"),
     USUAL.replace("explored: ", "explored ----").replace("Cost", "Cost (each move = 1)"),
     USUAL.replace("Cost", "Cost of the path with {states} states"),
 ]
@@ -247,6 +252,7 @@ def test_the_result_after_a_trace(step, steps):
         (USUAL.replace("{count}", "more than 1500"), "unclear-count"),
         (USUAL.replace("{count}", "1500+"), "unclear-count"),
         (USUAL.replace(": {count}", " -{count}"), "unclear-count"),
+        (USUAL.replace("States explored: ", "4 - States explored\n"), "unclear-count"),
         (USUAL.replace("{count}", "1.500"), "unclear-count"),
         (USUAL.replace("{count}", "1500 or 1600"), "unclear-count"),
         (USUAL.replace("{count}", "1500-1600"), "unclear-count"),

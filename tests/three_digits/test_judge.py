@@ -79,6 +79,14 @@ def test_what_a_wrong_answer_earns(output, letter, share):
     assert (judgement.verdict, judgement.share) == ("wrong", share)
 
 
+@pytest.mark.parametrize(
+    "lines", [(PATH.replace(",", ""), EXPANDED), (PATH, EXPANDED.replace(",", ""))]
+)
+def test_a_remark_does_not_displace_states_that_have_run_together(lines):
+    judgement = judge("\n".join([*lines, "Limit not reached"]))
+    assert (judgement.verdict, judgement.share) == ("format", 1)
+
+
 def test_lost_leading_zeros_are_wrong():
     assert judge("18,8,7\n18,8,7", "D", start="018", goal="007").verdict == "wrong"
 

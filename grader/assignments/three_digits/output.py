@@ -81,8 +81,9 @@ def read_output(texts: list[str]) -> Reading:
     kinds = {Kind.LIST, Kind.FAILURE}
     # Less certain lines count only while the answer is short of its two lines.
     fallbacks = [Kind.NUMBERS, Kind.VAGUE_FAILURE]
-    if _answers(lines, {*kinds, Kind.LABELLED_LIST}):
-        # Beside a proper list, a bare number is more likely a student's id than a path.
+    starts = {line.states[0] for line in lines if line.kind in (Kind.LIST, Kind.LABELLED_LIST)}
+    if starts and not any(line.states[0] in starts for line in lines if line.kind is Kind.NUMBERS):
+        # Both lines begin with the start. A number that doesn't is more likely a student's id.
         fallbacks.reverse()
     for fallback in (Kind.LABELLED_LIST, *fallbacks):
         if len(_answers(lines, kinds)) < 2:

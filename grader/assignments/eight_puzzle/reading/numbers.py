@@ -71,7 +71,7 @@ def numbers_in(tokens: Sequence[str], line: str) -> Iterator[Fact]:
             label.append(token)
             continue
         is_led = bool(_LEADS.intersection(label[-1:]))
-        if not is_led and _is_in_a_label(tokens, at):
+        if not is_led and _is_in_a_label(tokens, at, label):
             continue
         after = _trailing_words(tokens, at, label, is_led)
         at += len(after)
@@ -128,11 +128,12 @@ def _is_number(token: str) -> bool:
     return token[0].isdigit() or token[0] == "-"
 
 
-def _is_in_a_label(tokens: Sequence[str], at: int) -> bool:
+def _is_in_a_label(tokens: Sequence[str], at: int, label: list[str]) -> bool:
     """Of the number before `at`, as in "Explored (run 1): 61" and "4 States explored: 61"."""
     if ":" in tokens[at : at + 1]:
         return True
-    if not 3 <= len(tokens) - at <= _LONGEST_LABEL:
+    # In "Cost 12 states explored: 61" it ends one statement, and the next begins.
+    if label[-1:] not in ([], ["with"]) or not 3 <= len(tokens) - at <= _LONGEST_LABEL:
         return False
     *words, lead, value = tokens[at:]
     ends_in_a_value = lead in _LEADS and value.replace(",", "").isdigit()

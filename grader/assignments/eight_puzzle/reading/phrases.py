@@ -20,7 +20,12 @@ _REMARK = re.compile(
     r"\((?:[^()\d ]{1,20} ){2,9}[^()\d ]{1,20}\)(?= ?[:=])"
     r"|\([^()\d]{0,30}\d[^()]{0,30}\)(?= ?[:=] ?\d[\d,.]*+\W*+$)"
 )
-_ITEM_NUMBER = re.compile(r"^\W*+\d{1,2}(?:[)\]]| ?- )\s*+(?=[A-Z]|[a-z].*[:=]|\d+ [A-Za-z])")
+_ITEM_OR_VALUE = re.compile(r"^\W*+\d{1,2}(?:[)\]]| ?- )\s*+")
+# In "28 - States explored" nothing else could be the value.
+_ITEM_NUMBER = re.compile(
+    rf"{_ITEM_OR_VALUE.pattern}(?=[A-Za-z].*(?:[:=]|\b\d)|\d+ [A-Za-z])"
+    r"|^\d{1,2}\)\s*+(?=[A-Z])"
+)
 _WORD_JOIN = re.compile(r"(?<=[a-z])(?=[A-Z])|_")
 _AT_WORK = re.compile(
     r"^\W*+(?:expanding|exploring|visiting|searching|finding|solving|popping|checking|current"
@@ -89,6 +94,7 @@ def read_phrase(text: str) -> Phrase:
         numbers = tuple(replace(fact, strength=Strength.FAINT) for fact in numbers)
     label = _last_label(lower) if numbers or outcome or is_at_work else lower
     meaning = meaning_of(tokens_of(label))
+    may_be_a_label = numbers and _ITEM_OR_VALUE.match(text)
     names_a_number = meaning and (meaning[1] is Strength.PLAIN or "number" in label)
     is_path_label = _PATH_LABEL.search(label) and (moves or not names_a_number)
     is_path_in_words = not numbers and _PATH_HEADING.match(lower)
@@ -106,7 +112,7 @@ def read_phrase(text: str) -> Phrase:
         opens_path=opens_path,
         moves=moves if opens_path or not numbers else "",
         other_words=frozenset(re.findall("[a-z]+", _DIRECTION.sub(" ", _directed(lower)))),
-        awaits_number=bool(meaning) or label.strip(" :") == "heuristic",
+        awaits_number=bool(meaning or may_be_a_label) or label.strip(" :") == "heuristic",
         is_unread=is_unread,
         leftovers=tuple(leftovers),
     )
