@@ -1,6 +1,5 @@
 """Checks each part of one report against what is known of the puzzle."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ from grader.assignments.eight_puzzle.differences import differing_cells
 from grader.assignments.eight_puzzle.parts import NAMES, PASSED, Check, code_of, for_a_person, wrong
 from grader.assignments.eight_puzzle.puzzle import Puzzle
 from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.numbers import stands_for_none
 from grader.assignments.eight_puzzle.reading.report import Report
 from grader.assignments.eight_puzzle.replay import Replay, replay
 from grader.findings import Finding, Verdict
@@ -184,7 +184,7 @@ class Examination:
         route = self.report.get(Field.PATH)
         if route and len(route.boards) > 1 and route.boards[-1] == self.puzzle.goal:
             return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
-        if not cost and (lines := doubts.rival_costs(self.report, stands_for_none)):
+        if not cost and (lines := doubts.rival_costs(self.report)):
             return for_a_person(Field.COST, "may be given though the search failed", lines)
         if not cost or not cost.is_plain or cost.shape in self.report.traced:
             return PASSED
@@ -213,8 +213,3 @@ class Examination:
 
     def _count(self, count: int) -> Check:
         return check_count(count, self.puzzle, self.heuristic, self.proven_moves)
-
-
-def stands_for_none(number: int) -> bool:
-    """-1, or an infinity such as 9999, 1000000 or the largest int."""
-    return number < 0 or number > 10**6 or bool(re.fullmatch("9{3,}|10{3,}[0-9]", str(number)))

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from grader.assignments.eight_puzzle.reading.facts import Fact, Field, Route
+from grader.assignments.eight_puzzle.reading.numbers import stands_for_none
 from grader.assignments.eight_puzzle.reading.report import Report
 
 _PLAIN_SUCCESS = re.compile(
@@ -68,7 +69,7 @@ def dash_or_minus(report: Report, field: Field) -> list[str]:
     return [fact.line] if fact and is_negative and not re.search("[:=]", fact.line) else []
 
 
-def rival_costs(report: Report, stands_for_none: Callable[[int], bool]) -> list[str]:
+def rival_costs(report: Report) -> list[str]:
     """The lines of costs that disagree, unless one of them says that there is none."""
     costs = [f for f in report.unused if f.field is Field.COST and f.is_plain]
     denied = any(cost.value is None or stands_for_none(cost.value) for cost in costs)

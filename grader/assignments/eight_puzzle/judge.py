@@ -8,7 +8,7 @@ from grader.assignments.case import Judgement, Weights
 from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.causes import causes
 from grader.assignments.eight_puzzle.checks import Examination
-from grader.assignments.eight_puzzle.parts import Check
+from grader.assignments.eight_puzzle.parts import PASSED, Check
 from grader.assignments.eight_puzzle.picture import boards_of
 from grader.assignments.eight_puzzle.puzzle import Puzzle
 from grader.assignments.eight_puzzle.reading.facts import RESULTS, Field
@@ -72,7 +72,7 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
 
 
 def _settled(check: Check, cleared: bool) -> Check:
-    return Check(Verdict.PASS) if cleared and check.verdict is Verdict.REVIEW else check
+    return PASSED if cleared and check.verdict is Verdict.REVIEW else check
 
 
 def _has_wrong_outcome(exam: Examination) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from grader.assignments.eight_puzzle.boards import HEURISTICS, moves_along, opposite
-from grader.assignments.eight_puzzle.checks import Examination, stands_for_none
+from grader.assignments.eight_puzzle.checks import Examination
 from grader.assignments.eight_puzzle.differences import changes
-from grader.assignments.eight_puzzle.parts import NAMES, Check, wrong
+from grader.assignments.eight_puzzle.parts import NAMES, PASSED, Check, wrong
 from grader.assignments.eight_puzzle.reading.facts import Field
+from grader.assignments.eight_puzzle.reading.numbers import stands_for_none
 from grader.assignments.eight_puzzle.reading.output import Output
 from grader.assignments.eight_puzzle.reading.scanner import scan
 from grader.assignments.eight_puzzle.reading.table import Cells
@@ -56,7 +57,7 @@ def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
             ]
     if differences:
         return wrong("table-disagrees", "The table disagrees with the reports.", *differences[:6])
-    return Check(Verdict.PASS)
+    return PASSED
 
 
 def _unclear(reason: str) -> Check:

@@ -73,12 +73,14 @@ class ThreeDigitsKey:
         if any(texts == answer.lines() for answer in self.answers):
             return Judgement(Verdict.PASS, _ALL)
         reading = read_output(texts)
-        judgement = self._best(reading, weights)
         if reading.mentions and self._is_mentioned(reading):
             return _doubted(reading.mentions, None)
-        if reading.mentions and judgement.share:
+        judgement = self._best(reading, weights)
+        if judgement.share:
             extras = reading.mentions
-        elif judgement.share or not (extras := self._debugging_around_the_answer(reading.answers)):
+        else:
+            extras = self._debugging_around_the_answer(reading.answers)
+        if not extras:
             return judgement
         answers = [line for line in reading.answers if all(line is not e for e in extras)]
         as_debugging = replace(reading, answers=answers, strays=extras + reading.strays)

@@ -120,6 +120,11 @@ def meaning_of(before: Sequence[str], after: Sequence[str] = ()) -> tuple[Field,
     return None
 
 
+def stands_for_none(number: int) -> bool:
+    """-1, or an infinity such as 9999, 1000000 or the largest int."""
+    return number < 0 or number > 10**6 or bool(re.fullmatch("9{3,}|10{3,}[0-9]", str(number)))
+
+
 def is_an_aside(words: Iterable[str]) -> bool:
     return not _ASIDES.isdisjoint(words)
 
