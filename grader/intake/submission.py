@@ -20,7 +20,7 @@ UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 
 class Slip(StrEnum):
-    """Something that intake puts right. A course can attach a deduction to each."""
+    """Something that the grader works around. A course can attach a deduction to each."""
 
     NESTED_FOLDER = "nested-folder"
     NESTED_ARCHIVE = "nested-archive"
@@ -37,6 +37,8 @@ class Slip(StrEnum):
     LEGACY_ENCODING = "legacy-encoding"
     OWN_INPUT_FILE = "own-input-file"
     STALE_CLASS_FILES = "stale-class-files"
+    OTHER_DIALECT = "other-dialect"
+    HEADER_FOLDER = "header-folder"
 
 
 BREACHES = frozenset(
