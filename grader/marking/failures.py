@@ -10,6 +10,7 @@ from grader.sandbox.base import Limit, Limits, Run
 from grader.text import excerpt
 
 _WIDTH = 200
+_MAX_MESSAGE_BYTES = 1 << 16
 # By Linux's numbers, whatever system the marker is on.
 _SIGNALS = {
     4: "an illegal instruction",
@@ -66,7 +67,7 @@ def build_error(run: Run, program: Program, limits: Limits) -> Finding:
     if run.limit:
         reason = _LIMITS[run.limit][1].format_map(vars(limits))
         return Finding("build-error", f"The compiler did not finish. {reason}")
-    complaint, detail = _complaint(_text(run.stderr + run.stdout), program)
+    complaint, detail = _complaint(_text(run.stderr + run.stdout[:_MAX_MESSAGE_BYTES]), program)
     return Finding("build-error", f"It does not build: {complaint or 'no reason given'}", detail)
 
 

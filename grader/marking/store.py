@@ -114,19 +114,20 @@ class RunStore:
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
         header = [run is not outcome, run.exit_status, run.cpu_seconds, run.limit, len(run.stdout)]
         # One compressed blob, so that zlib's checksum covers every field.
-        packed = zlib.compress(
-            b"%s\n%s%s" % (json.dumps(header).encode(), run.stdout, run.stderr), 1
-        )
+        compressor = zlib.compressobj(1)
+        parts = (json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
+        packed = b"".join([*map(compressor.compress, parts), compressor.flush()])
         with self._explained():
             self._db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [job, command, packed])
 
     def load(self, job: str, command: str) -> Run | BuildFailure:
         with self._explained():
             query = "SELECT outcome FROM runs WHERE job = ? AND command = ?"
-            (packed,) = self._db.execute(query, [job, command]).fetchone()
-            header, _, output = zlib.decompress(packed).partition(b"\n")
-        is_build, status, seconds, limit, size = json.loads(header)
-        run = Run(output[:size], output[size:], status, seconds, Limit(limit) if limit else None)
+            data = zlib.decompress(self._db.execute(query, [job, command]).fetchone()[0])
+        start = data.index(b"\n") + 1
+        is_build, status, seconds, limit, size = json.loads(data[:start])
+        stdout, stderr = data[start : start + size], data[start + size :]
+        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None)
         return BuildFailure(run) if is_build else run
 
     def close(self) -> None:

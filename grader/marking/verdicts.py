@@ -1,6 +1,7 @@
 """The one place that says which verdict outranks which."""
 
 import hashlib
+import io
 import re
 import string
 from dataclasses import replace
@@ -15,7 +16,8 @@ from grader.marking.job import BuildFailure, Fault, Outcome, case_limits
 from grader.sandbox.base import Limit, Run
 
 # Unfinished programs give up at once, and so all print the same.
-_FEWEST_TELLING_DIGITS = 9
+_MIN_TELLING_DIGITS = 9
+_CHUNK_BYTES = 1 << 20
 _DECIMAL = re.compile(rb"\.\d+")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
@@ -53,11 +55,20 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
         crash = failures.crash(run, program, exercise.limits)
         return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
     if judgement.verdict is Verdict.WRONG and judgement.complete:
-        # Times differ from run to run, and punctuation is easily changed.
-        words = _DECIMAL.sub(b"", run.stdout).translate(None, _PUNCTUATION)
-        if len(words) - len(words.translate(None, b"0123456789")) >= _FEWEST_TELLING_DIGITS:
-            return replace(judgement, wrong_output=hashlib.sha256(words).hexdigest()[:16])
+        return replace(judgement, wrong_output=_fingerprint(run.stdout))
     return judgement
+
+
+def _fingerprint(stdout: bytes) -> str | None:
+    """A digest of a wrong answer, or None if it is too short to tell two programs apart."""
+    # Times differ from run to run, and punctuation is easily changed.
+    digest, digits = hashlib.sha256(), 0
+    stream = io.BytesIO(stdout)
+    while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
+        words = _DECIMAL.sub(b"", chunk).translate(None, _PUNCTUATION)
+        digits += len(words) - len(words.translate(None, b"0123456789"))
+        digest.update(words)
+    return digest.hexdigest()[:16] if digits >= _MIN_TELLING_DIGITS else None
 
 
 def _nothing(verdict: Verdict, finding: Finding) -> Judgement:
