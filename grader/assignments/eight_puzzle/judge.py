@@ -12,13 +12,15 @@ from grader.assignments.eight_puzzle.parts import PASSED, Check
 from grader.assignments.eight_puzzle.picture import boards_of
 from grader.assignments.eight_puzzle.puzzle import Puzzle
 from grader.assignments.eight_puzzle.reading.facts import RESULTS, Field
-from grader.assignments.eight_puzzle.reading.output import read_output
+from grader.assignments.eight_puzzle.reading.output import Output, part_to_read, read_output
 from grader.assignments.eight_puzzle.table_check import check_table
 from grader.findings import Finding, Verdict
 
 TABLE = "table"
 
 _NOTHING = Fraction(0)
+# A picture keeps its whole path in memory until the reports are written.
+_MAX_PICTURED_MOVES = 1000
 _WORST_FIRST = (Verdict.REVIEW, Verdict.WRONG, Verdict.PASS)
 
 
@@ -28,7 +30,13 @@ class EightPuzzleKey:
     strategy: str
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
-        output = read_output(stdout)
+        part = part_to_read(stdout)
+        output = read_output(part.data)
+        if output.has_cut_path:
+            part = replace(part, is_partial=True)
+        return part.qualify(self._judge(output, weights))
+
+    def _judge(self, output: Output, weights: Weights) -> Judgement:
         alone = self.strategy != ALL
         exams = {
             name: Examination(self.puzzle, name, report)
@@ -64,7 +72,9 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
     )
     faults_first = sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict))
     findings = (*causes(exam), *(check.finding for check in faults_first if check.finding))
-    if verdict is not Verdict.PASS:
+    if verdict is not Verdict.PASS and (
+        exam.path is None or exam.path.moves <= _MAX_PICTURED_MOVES
+    ):
         picture = partial(boards_of, exam.puzzle, exam.path)
         findings = (replace(findings[0], picture=picture), *findings[1:])
     complete = not any(finding.code.startswith("missing-") for finding in findings)

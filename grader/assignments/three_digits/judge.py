@@ -11,6 +11,7 @@ from grader.assignments.three_digits.output import (
     Line,
     Reading,
     States,
+    judge_bounded,
     read_output,
     split_lines,
 )
@@ -69,7 +70,9 @@ class ThreeDigitsKey:
     symptoms: tuple[Symptom, ...] = field(compare=False)
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
-        texts = split_lines(stdout)
+        return judge_bounded(stdout, lambda part: self._judge(split_lines(part), weights))
+
+    def _judge(self, texts: list[str], weights: Weights) -> Judgement:
         if any(texts == answer.lines() for answer in self.answers):
             return Judgement(Verdict.PASS, _ALL)
         reading = read_output(texts)

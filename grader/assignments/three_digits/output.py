@@ -4,13 +4,24 @@ Nothing here looks at the expected answer, so hedging gains a program nothing.
 """
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from enum import Enum, auto
+
+from grader.assignments.case import Judgement
+from grader.assignments.truncate import truncate
 
 FAILURE = "No solution found."
 
 States = tuple[str, ...]
 
+_MAX_BYTES = 1024 * 1024
+_MAX_DIAGNOSED_BYTES = 64 * 1024
+_LANDMARKS = (
+    re.compile(rb"\n[0-9]{3}[,\r\n]"),
+    re.compile(rb"[0-9]{3}[^\w\n]{1,5}[0-9]{3}"),
+    re.compile(rb"solution"),
+)
 _CLEAN_LIST = re.compile(r"[0-9]{3}(?:,[0-9]{3})*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
@@ -66,6 +77,17 @@ class Reading:
     """Other lines that hold states."""
     strays: list[Line]
     starts_blank: bool
+
+
+def judge_bounded(stdout: bytes, judge: Callable[[bytes], Judgement]) -> Judgement:
+    """Calls `judge` on as much of the output as can be read in bounded memory."""
+    part = truncate(stdout, _MAX_BYTES, _LANDMARKS)
+    judgement = part.qualify(judge(part.data))
+    if len(stdout) <= _MAX_DIAGNOSED_BYTES:
+        return judgement
+    # Evidence holds every state that was printed, until all of a submission's cases are judged.
+    cleared = judgement.if_cleared and replace(judgement.if_cleared, evidence=None)
+    return replace(judgement, evidence=None, if_cleared=cleared)
 
 
 def split_lines(stdout: bytes) -> list[str]:

@@ -18,6 +18,8 @@ _STEP_WORDS = {"move", "moves", "moved", "slide", "swap", "step", "action", "bla
 _FILLERS = {"the", "to", "with", "and", "then", "next", "finally", "goal", "end"}
 _EXAMPLE = re.compile(r"(?i)\((?:e\.? ?g|for example|example|ex|like)\b[^()]{0,80}\)")
 _SAYS_SOMETHING = re.compile(r"[^\W_]|[↑↓←]")
+# The caches outlive an output, so long lines would pile up in them.
+_MAX_CACHED_LINE = 200
 
 
 @dataclass
@@ -70,16 +72,17 @@ def scan(lines: Iterable[str]) -> list[Fact]:
     return scanner.finish()
 
 
-@functools.lru_cache(maxsize=4096)
 def _pieces(line: str) -> tuple[tuple[str, Phrase] | Drawn | Row, ...]:
+    read = _cached_phrase if len(line) <= _MAX_CACHED_LINE else read_phrase
     return tuple(
-        (piece, _phrase(piece)) if isinstance(piece, str) else piece
+        (piece, read(piece)) if isinstance(piece, str) else piece
         for piece in split_line(_EXAMPLE.sub("", line.expandtabs()))
         if not isinstance(piece, str) or _SAYS_SOMETHING.search(piece)
     )
 
 
-_phrase = functools.lru_cache(maxsize=4096)(read_phrase)
+_cached_pieces = functools.lru_cache(maxsize=4096)(_pieces)
+_cached_phrase = functools.lru_cache(maxsize=4096)(read_phrase)
 
 
 class _Scanner:
@@ -96,7 +99,7 @@ class _Scanner:
     def take_line(self, line: str) -> None:
         if self._number_label and _LONE_NUMBER.fullmatch(line):
             line = f"{self._number_label.rstrip(' :=')}: {line.strip()}"
-        pieces = _pieces(line)
+        pieces = _cached_pieces(line) if len(line) <= _MAX_CACHED_LINE else _pieces(line)
         if pieces and not isinstance(pieces[-1], Row):
             self._drop_rows()
         for piece in pieces:

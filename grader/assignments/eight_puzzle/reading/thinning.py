@@ -34,7 +34,7 @@ def thinned_lines(text: str) -> list[str]:
         stretch = lines[start:end]
         middle = len(stretch) // 2
         is_long = recurs and len(stretch) > 2 * _KEPT_AT_EACH_END
-        if is_long and not _is_a_path(stretch[middle : middle + _KEPT_AT_EACH_END]):
+        if is_long and not is_a_path(stretch[middle : middle + _KEPT_AT_EACH_END]):
             del stretch[_KEPT_AT_EACH_END:-_KEPT_AT_EACH_END]
         kept += stretch
     return kept
@@ -48,7 +48,7 @@ def _thinned(line: str) -> str:
     for start, end in itertools.pairwise([0, *rare, len(line)]):
         middle = (start + end) // 2
         is_long = end - start > 4 * _KEPT_CHARACTERS
-        if is_long and not _is_a_path([line[middle : middle + _KEPT_CHARACTERS]]):
+        if is_long and not is_a_path([line[middle : middle + _KEPT_CHARACTERS]]):
             kept += [
                 line[start : start + _KEPT_CHARACTERS],
                 "\n",
@@ -59,7 +59,7 @@ def _thinned(line: str) -> str:
     return "".join(kept)
 
 
-def _is_a_path(sample: list[str]) -> bool:
+def is_a_path(sample: list[str]) -> bool:
     facts = scan(sample)
     routes = [fact.value for fact in facts if fact.field is Field.PATH and fact.value]
     steps = moves_along([board for route in routes for board in route.boards])
