@@ -28,16 +28,33 @@ if TYPE_CHECKING:
     show_default=True,
     help="When students see their marks on hidden cases.",
 )
+@click.option(
+    "--minutes",
+    type=click.FloatRange(min=0.1, max=24 * 60),
+    default=10,
+    show_default=True,
+    help="The autograder's timeout, as set on Gradescope.",
+)
+@click.option(
+    "--memory-mb",
+    type=click.IntRange(min=1),
+    default=768,
+    show_default=True,
+    help="The autograder's memory, as set on Gradescope.",
+)
 def gradescope(
     out: Path,
     assignment: str | None,
     config: Path | None,
     cases: Path | None,
     hidden_visibility: str,
+    minutes: float,
+    memory_mb: int,
 ) -> None:
     """Build an autograder to upload to Gradescope. It holds the hidden cases."""
     from grader.assignments.registry import require_assignment
     from grader.cli.opening import open_course
+    from grader.gradescope.budget import Budget
     from grader.gradescope.builder import build_autograder
     from grader.reports.console import say, warn
     from grader.saving import save
@@ -46,5 +63,8 @@ def gradescope(
     course = open_course(None, config, cases)
     if not assignment and len(course.in_use) > 1:
         warn("Without --assignment, each student's main file decides which assignment is marked.")
-    save(out, build_autograder(course, assignment, hidden_visibility))
+    upload = build_autograder(
+        course, assignment, hidden_visibility, Budget(minutes, memory_mb), warn
+    )
+    save(out, upload)
     say(f"Wrote {out}. Keep it from students: it holds the hidden cases.")

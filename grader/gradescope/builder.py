@@ -2,19 +2,27 @@
 
 import io
 import zipfile
+from collections.abc import Callable
 from dataclasses import replace
 from importlib.resources import files
 
 from grader.course.course import Course
 from grader.errors import SetupError
 from grader.gradescope import main
+from grader.gradescope.budget import MIN_PROGRAM_MB, Budget, misfits
 from grader.kit.packing import pack
 from grader.sandbox.supervised import SUPERVISOR_MODULES
 
 _EXECUTABLE = 0o100755 << 16
 
 
-def build_autograder(course: Course, assignment: str | None, hidden_visibility: str) -> bytes:
+def build_autograder(
+    course: Course,
+    assignment: str | None,
+    hidden_visibility: str,
+    budget: Budget,
+    warn: Callable[[str], None],
+) -> bytes:
     if pinned := [language.name for language in course.languages.values() if language.image]:
         raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
     # Deadlines and hand marking are the platform's own business.
@@ -26,6 +34,13 @@ def build_autograder(course: Course, assignment: str | None, hidden_visibility: 
     if not exercises:
         raise SetupError(f"There are no cases for {assignment}.")
     course = replace(course, exercises=exercises)
+    if any(budget.program_mb(exercise) < MIN_PROGRAM_MB for exercise in exercises.values()):
+        raise SetupError(
+            f"{budget.memory_mb:,} MB leaves no room for a program. Raise --memory-mb."
+        )
+    for warning in misfits(course, budget):
+        warn(warning)
+    settings = (hidden_visibility, str(budget.minutes), str(budget.memory_mb))
     packages = {package for language in course.languages.values() for package in language.packages}
     here = files(__package__)
     contents = {
@@ -33,9 +48,7 @@ def build_autograder(course: Course, assignment: str | None, hidden_visibility: 
         .read_bytes()
         .replace(b"@PACKAGES@", " ".join(sorted(packages)).encode()),
         "run_autograder": here.joinpath("run_autograder").read_bytes(),
-        "autograder.pyz": pack(
-            main.__name__, course, hidden_visibility, more_modules=SUPERVISOR_MODULES
-        ),
+        "autograder.pyz": pack(main.__name__, course, *settings, more_modules=SUPERVISOR_MODULES),
     }
     upload = io.BytesIO()
     with zipfile.ZipFile(upload, "w") as archive:

@@ -11,10 +11,13 @@ from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.marking.backlog import Backlog, Task
 from grader.marking.job import Fault, Job, Outcome, execute
-from grader.sandbox.base import Announcer, Sandbox
+from grader.sandbox import large_output
+from grader.sandbox.base import Announcer, Run, Sandbox
 from grader.sandbox.toolchain import Memory, Toolchain, ready_toolchain
 
 Delivery = tuple[int, str, Outcome]
+
+_LOOK_AGAIN_SECONDS = 0.1
 
 
 def usable_cores() -> int:
@@ -61,8 +64,11 @@ class LocalPool:
 
         try:
             cases = iter(next_case, None)
-            for case_id, outcome in execute(task.job, self._sandbox, cases, self._turn):
-                backlog.finish(task, case_id, outcome)
+            with large_output.taking_turns():
+                for case_id, outcome in execute(task.job, self._sandbox, cases, self._turn):
+                    backlog.finish(task, case_id, outcome)
+                    del outcome
+                    large_output.release()
         except SandboxError as error:
             backlog.fail(task, claimed, Fault(f"We could not run it: {error}"))
 
@@ -75,8 +81,18 @@ def work_through(
     abort: Callable[[], None],
 ) -> Generator[Delivery, None, None]:
     """Gives each worker a thread. `abort` makes every call of `work_on` return soon."""
-    events: queue.SimpleQueue[Delivery | Future[None]] = queue.SimpleQueue()
-    backlog = Backlog(jobs, slots, lambda *delivery: events.put(delivery))
+    events: queue.SimpleQueue[Delivery | Future[None] | threading.Event] = queue.SimpleQueue()
+    has_stopped = threading.Event()
+
+    def deliver(index: int, case_id: str, outcome: Outcome) -> None:
+        events.put((index, case_id, outcome))
+        # Programs can print faster than the caller deals with it, so large outputs would pile up.
+        if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
+            events.put(dealt_with := threading.Event())
+            while not (dealt_with.wait(_LOOK_AGAIN_SECONDS) or has_stopped.is_set()):
+                pass
+
+    backlog = Backlog(jobs, slots, deliver)
 
     def worker() -> None:
         for task in backlog.tasks():
@@ -91,9 +107,12 @@ def work_through(
                 if isinstance(event, Future):
                     event.result()
                     working -= 1
+                elif isinstance(event, threading.Event):
+                    event.set()
                 else:
                     yield event
         except BaseException:
+            has_stopped.set()
             backlog.cancel()
             abort()
             raise

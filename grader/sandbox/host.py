@@ -21,6 +21,7 @@ from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.sandbox.base import MB, Command, Limit, Limits, Run, Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
+from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
 from grader.sandbox.supervisor.capture import Capture
 
 _CLOCK_FACTOR = 3
@@ -41,6 +42,40 @@ class HostSandbox(HostToolchains):
         self._aborted.set()
 
 
+class _FileCapture:
+    """Like `Capture`, but the output waits in a file until there is room for it in memory."""
+
+    def __init__(self, file: IO[bytes], most_bytes: int) -> None:
+        self._file = file
+        self._most_bytes = most_bytes
+        self._ends = Capture()
+        self._size = 0
+        self._failure: OSError | None = None
+
+    @property
+    def overflowed(self) -> bool:
+        return self._size > self._most_bytes
+
+    def add(self, chunk: bytes) -> None:
+        self._ends.add(chunk)
+        self._size += len(chunk)
+        # A child that outlives its program may still print after the file is closed.
+        if not (self.overflowed or self._file.closed):
+            try:
+                self._file.write(chunk)
+            except OSError as error:
+                self._failure = error
+
+    def __bytes__(self) -> bytes:
+        if self.overflowed:
+            return bytes(self._ends)
+        if self._failure:
+            raise SandboxError(f"its output can't be kept: {self._failure.strerror}")
+        wait_for_room(self._size)
+        self._file.seek(0)
+        return self._file.read()
+
+
 class _HostSession:
     def __init__(
         self, home: Path, language: Language, workspace: Workspace, aborted: threading.Event
@@ -59,7 +94,9 @@ class _HostSession:
             else:
                 _write(root, self._workspace.files)
             _write(root / self._workspace.folder, command.files)
-            run = self._execute(command, root / self._workspace.folder)
+            with tempfile.SpooledTemporaryFile(LARGE_BYTES) as file:
+                stdout = _FileCapture(file, command.limits.output_mb * MB)
+                run = self._execute(command, root / self._workspace.folder, stdout)
         except OSError as error:
             raise SandboxError(f"{command.words[0]} can't be started: {error.strerror}") from error
         if keep and run.succeeded:
@@ -68,8 +105,8 @@ class _HostSession:
             shutil.rmtree(root, ignore_errors=True)
         return run
 
-    def _execute(self, command: Command, folder: Path) -> Run:
-        stdout, stderr = Capture(command.limits.output_mb * MB), Capture()
+    def _execute(self, command: Command, folder: Path, stdout: _FileCapture) -> Run:
+        stderr = Capture()
         # Windows would look for ./program in our folder, not in the one that it starts in.
         program = folder / command.words[0] if command.words[0][:2] == "./" else command.words[0]
         with tempfile.TemporaryFile() as stdin:
@@ -103,7 +140,8 @@ class _HostSession:
         if self._aborted.is_set():
             raise SandboxError("the run was stopped")
         limit = Limit.OUTPUT if stdout.overflowed else limit
-        return Run(bytes(stdout), bytes(stderr), process.wait(), time.monotonic() - started, limit)
+        seconds = time.monotonic() - started
+        return Run(bytes(stdout), bytes(stderr), process.wait(), seconds, limit)
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -112,7 +150,7 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
         (folder / name).write_bytes(contents)
 
 
-def _drain(stream: IO[bytes], capture: Capture) -> None:
+def _drain(stream: IO[bytes], capture: Capture | _FileCapture) -> None:
     with stream:
         while chunk := stream.read(1 << 16):
             capture.add(chunk)

@@ -15,7 +15,7 @@ from grader.languages.language import Language
 from grader.sandbox.base import Limits, Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.pipes import piped
-from grader.sandbox.supervised import PYTHON_ARGUMENTS, OpenChannels, SupervisedSession
+from grader.sandbox.supervised import PYTHON_ARGUMENTS, Allowance, OpenChannels, SupervisedSession
 
 # No account has this id. Not `nobody`, since every process of the user is killed after a case.
 _USER = 60606
@@ -24,9 +24,10 @@ _USER = 60606
 class OtherUserSandbox(HostToolchains):
     name = "other-user"
 
-    def __init__(self) -> None:
+    def __init__(self, allowance: Allowance) -> None:
         if os.geteuid() != 0:
             raise SetupError("Only root can run a program as another user.")
+        self._allowance = allowance
         self._channels = OpenChannels()
         self._one_at_a_time = threading.Lock()
 
@@ -36,7 +37,12 @@ class OtherUserSandbox(HostToolchains):
             try:
                 with piped([sys.executable, *PYTHON_ARGUMENTS], _USER, self._channels) as channel:
                     yield SupervisedSession(
-                        channel, language, workspace, ceiling.processes, has_namespaces=False
+                        channel,
+                        language,
+                        workspace,
+                        ceiling.processes,
+                        has_namespaces=False,
+                        allowance=self._allowance,
                     )
             finally:
                 # If the supervisor has died, nothing else would end what it started.

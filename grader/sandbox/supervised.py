@@ -3,14 +3,17 @@
 import functools
 import json
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Protocol
 
 from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.sandbox.base import MB, Command, Limit, Limits, Run, Workspace
+from grader.sandbox.large_output import wait_for_room
 from grader.sandbox.supervisor import wire
 
 _PACKAGE = "grader.sandbox.supervisor"
@@ -51,6 +54,24 @@ _ENVIRONMENT = {
 NOBODY = 65534
 
 _WATCHDOG_GRACE_SECONDS = 120
+_SHORTAGES = {
+    "cpu": "the machine is too busy to give the program its CPU time",
+    "memory": "the machine ran out of memory. Try fewer --jobs",
+}
+
+
+@dataclass
+class Allowance:
+    """What a small machine can spare, whatever a command's limits. It may change between runs."""
+
+    memory_mb: int
+    deadline: float
+    """By `time.monotonic`."""
+
+
+@dataclass(frozen=True)
+class StoppedRun(Run):
+    """A run that its allowance ended short of its own limits. `limit` says what ran out."""
 
 
 class Channel(Protocol):
@@ -103,9 +124,11 @@ class SupervisedSession:
         processes: int | None = None,
         *,
         has_namespaces: bool = True,
+        allowance: Allowance | None = None,
     ) -> None:
         """`processes` is for a sandbox that has no such limit of its own."""
         self._channel = channel
+        self._allowance = allowance
         setup = {
             "files": list(workspace.files),
             "folder": workspace.folder,
@@ -121,21 +144,31 @@ class SupervisedSession:
         # The supervisor stops a program that computes or idles for too long. Only a machine with
         # no time to give gets this far, so passing it is our error and not the student's timeout.
         wall_seconds = 60 + 50 * command.limits.cpu_seconds
+        limits = command.limits
+        if self._allowance:
+            wall_seconds = min(wall_seconds, max(0, self._allowance.deadline - time.monotonic()))
+            limits = replace(limits, memory_mb=min(limits.memory_mb, self._allowance.memory_mb))
         request = {
             "words": command.words,
-            "limits": vars(command.limits),
+            "limits": vars(limits),
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
         }
         with self._talking(wall_seconds + _WATCHDOG_GRACE_SECONDS):
             self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))
-            reply, output = wire.receive(self._channel.read, (command.limits.output_mb + 1) * MB)
+            most_bytes = (limits.output_mb + 1) * MB
+            reply, output = wire.receive(self._channel.read, most_bytes, wait_for_room)
         if "error" in reply:
             raise SandboxError(reply["error"])
+        shortage = reply["shortage"]
+        if shortage and not self._allowance:
+            raise SandboxError(_SHORTAGES[shortage])
         stdout, stderr = output
-        limit = Limit(reply["limit"]) if reply["limit"] else None
-        return Run(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
+        limit = Limit(name) if (name := shortage or reply["limit"]) else None
+        is_stopped = shortage or (limit is Limit.MEMORY and limits != command.limits)
+        kind = StoppedRun if is_stopped else Run
+        return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
 
     @contextmanager
     def _talking(self, most_seconds: float) -> Iterator[None]:

@@ -4,11 +4,13 @@ import io
 import json
 import tarfile
 import zipfile
+from functools import partial
 
 import docker as sdk
 import pytest
 
 from grader.course.loading import load_course
+from grader.gradescope.budget import Budget
 from grader.gradescope.builder import build_autograder
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
@@ -51,45 +53,56 @@ def put(container, files):
     container.put_archive("/", buffer.getvalue())
 
 
-@pytest.fixture(scope="module")
-def submit(docker, tmp_path_factory):
-    course = write(
-        tmp_path_factory.mktemp("course"), {"config.yaml": CONFIG, "testcases/a.yaml": TWO_RUNS}
+def autograder(folder, config, cases, budget):
+    course = load_course(
+        write(folder, {"config.yaml": config, "testcases/a.yaml": cases}) / "config.yaml"
     )
     upload = zipfile.ZipFile(
-        io.BytesIO(build_autograder(load_course(course / "config.yaml"), None, "after_published"))
+        io.BytesIO(build_autograder(course, None, "after_published", budget, warn=print))
     )
+    files = {f"source/{name}": upload.read(name) for name in upload.namelist()}
+    return {**files, "run_autograder": upload.read("run_autograder")}
+
+
+@pytest.fixture(scope="module")
+def container(docker, tmp_path_factory):
     base = Images(connect(), None).base(Silence())
     # apt needs the host's network, as it does when our own images are built.
     container = sdk.from_env().containers.run(
         base, "sleep 3600", detach=True, network_mode="host", init=True
     )
-
-    def submit(files, meanwhile="true"):
-        container.exec_run("rm -rf /autograder/submission")
-        container.exec_run(["sh", "-c", meanwhile], detach=True)
-        put(container, {f"submission/{name}": text.encode() for name, text in files.items()})
-        status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
-        assert status == 0, log.decode()
-        assert "60606" not in str(container.top(ps_args="-o pid,uid"))
-        return json.loads(container.exec_run("cat /autograder/results/results.json").output)
-
     try:
-        put(container, {f"source/{name}": upload.read(name) for name in upload.namelist()})
-        put(container, {"run_autograder": upload.read("run_autograder")})
+        put(container, autograder(tmp_path_factory.mktemp("c"), CONFIG, TWO_RUNS, Budget(10, 768)))
         status, log = container.exec_run("bash /autograder/source/setup.sh")
         assert status == 0, log.decode()
-        yield submit
+        # The platform's defaults.
+        container.update(
+            mem_limit="768m", memswap_limit="768m", cpu_period=100_000, cpu_quota=50_000
+        )
+        yield container
     finally:
         container.remove(force=True)
+
+
+def mark(container, files, meanwhile="true", seconds=600):
+    """Like the platform, it kills an autograder that runs out of time."""
+    container.exec_run("rm -rf /autograder/submission")
+    container.exec_run(["sh", "-c", meanwhile], detach=True)
+    put(container, {f"submission/{name}": text.encode() for name, text in files.items()})
+    command = f"timeout --signal=KILL {seconds} /autograder/run_autograder"
+    status, log = container.exec_run(command, workdir="/autograder")
+    assert status == 0, log.decode()
+    assert "60606" not in str(container.top(ps_args="-o pid,uid"))
+    return json.loads(container.exec_run("cat /autograder/results/results.json").output)
 
 
 def summary(results):
     return [(test["name"], test["status"], test["visibility"]) for test in results["tests"]]
 
 
-def test_the_zips_scripts_mark_a_submission(submit):
-    """One test, since setting the container up takes a while."""
+def test_the_zips_scripts_mark_a_submission(container, tmp_path):
+    put(container, autograder(tmp_path, CONFIG, TWO_RUNS, Budget(10, 768)))
+    submit = partial(mark, container)
     right = submit({"ThreeDigits.c": (SAMPLES / "three-digits/c-right/ThreeDigits.c").read_text()})
     assert (right["score"], right["output_format"], right["stdout_visibility"]) == (
         2,
@@ -119,3 +132,31 @@ def test_the_zips_scripts_mark_a_submission(submit):
     assert submit({"ThreeDigits.py": patient}, meanwhile=neighbour)["score"] == 2
     nothing = submit({"report.txt": ""})
     assert (nothing["score"], "no source file" in nothing["output"]) == (0, True)
+
+
+GENEROUS = CONFIG.replace("cpu_seconds: 1, memory_mb: 128", "cpu_seconds: 60, memory_mb: 1024")
+EIGHT_RUNS = TWO_RUNS.replace("[D]", "[B, D, G, A]").replace("[A]", "[B, D, G, A]")
+GREEDY = """
+import sys, time
+held = []
+while sys.argv[1] == "B":
+    pass
+while sys.argv[1] == "D":
+    held.append(b"x" * (8 << 20))
+if sys.argv[1] == "G":
+    time.sleep(50)
+"""
+
+
+def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
+    # The zip is told of more memory than there is, so it has to find the container's own limit.
+    put(container, autograder(tmp_path, GENEROUS, EIGHT_RUNS, Budget(0.5, 4096)))
+    results = mark(container, {"ThreeDigits.py": GREEDY + RIGHT_PYTHON}, seconds=30)
+    assert results["score"] == 2
+    for hung, hog, asleep, right in (results["tests"][:4], results["tests"][4:]):
+        assert right["status"] == "passed"
+        for test, lacking in ((hung, "time"), (hog, "memory"), (asleep, "time")):
+            assert "provisional" in test["output"]
+            assert f"too little {lacking}" in test["output"]
+    container.reload()
+    assert not container.attrs["State"]["OOMKilled"]

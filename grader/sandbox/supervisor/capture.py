@@ -10,14 +10,14 @@ class Capture:
 
     def __init__(self, most_bytes: int = 2 * KEPT_BYTES) -> None:
         self._most_bytes = most_bytes
-        self._data = bytearray()
+        self.data = bytearray()
         self.overflowed = False
 
     def add(self, chunk: bytes) -> None:
-        self._data += chunk
-        if self.overflowed or len(self._data) > self._most_bytes:
+        self.data += chunk
+        if self.overflowed or len(self.data) > self._most_bytes:
             self.overflowed = True
-            del self._data[KEPT_BYTES:-KEPT_BYTES]
+            del self.data[KEPT_BYTES:-KEPT_BYTES]
 
     def __bytes__(self) -> bytes:
-        return bytes(self._data)
+        return bytes(self.data)

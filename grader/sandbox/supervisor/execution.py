@@ -28,7 +28,7 @@ class Executor:
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
 
-    def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytes]]:
+    def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytearray]]:
         limits = request["limits"]
         stdin_file = _unnamed_file(stdin)
         meter = Meter(limits, self._disk_used)
@@ -49,16 +49,19 @@ class Executor:
         limit = "output" if streams[stdout].overflowed else meter.limit_passed()
         if status == -signal.SIGXFSZ:
             limit = "disk"
+        # What the machine had too little of, though the command was within its limits.
+        shortage = None
         if status is None and limit is None:
-            raise TimeoutError("the machine is too busy to give the program its CPU time")
-        if status and limit is None and meter.memory_ran_out():
-            raise MemoryError("the machine ran out of memory. Try fewer --jobs")
+            shortage = "cpu"
+        elif status and limit is None and meter.memory_ran_out():
+            shortage = "memory"
         reply = {
             "exit_status": -signal.SIGKILL if status is None else status,
             "cpu_seconds": meter.cpu_seconds,
             "limit": limit,
+            "shortage": shortage,
         }
-        return reply, [bytes(capture) for capture in streams.values()]
+        return reply, [capture.data for capture in streams.values()]
 
     def _watch(
         self, pid: int, meter: Meter, streams: dict[int, Capture], deadline: float

@@ -40,12 +40,14 @@ def _serve() -> None:
         if request["keep"] and reply["exit_status"] == 0 and reply["limit"] is None:
             files = scratch.snapshot()
         _send(reply, output)
+        # It would take up memory that the next command may need.
+        del output
 
 
 def _receive() -> tuple[wire.Header, list[bytes]]:
     return wire.receive(sys.stdin.buffer.read, most_bytes=float("inf"))
 
 
-def _send(header: wire.Header, blobs: list[bytes]) -> None:
-    sys.stdout.buffer.write(wire.encode(header, blobs))
+def _send(header: wire.Header, blobs: list[bytearray]) -> None:
+    sys.stdout.buffer.writelines([wire.encode_header(header, blobs), *blobs])
     sys.stdout.buffer.flush()

@@ -1,0 +1,135 @@
+"""Runs and judges one submission's cases within the platform's time and memory."""
+
+import contextlib
+import signal
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from grader.assignments.case import Case, Judgement, Weights
+from grader.course.course import Exercise
+from grader.errors import SandboxError
+from grader.findings import Finding, Verdict
+from grader.gradescope.schedule import Schedule
+from grader.marking.job import BuildFailure, Job, execute
+from grader.sandbox.base import Limit, Run, Sandbox
+from grader.sandbox.supervised import Allowance, StoppedRun
+
+_MAX_FAULTS = 2
+_MIN_JUDGING_SECONDS = 0.2
+# Once an output is judged, only its start is looked at, for a toolchain's complaint.
+_KEPT_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What became of a case. It stands in for the case's key, so nothing is judged twice."""
+
+    outcome: Run | BuildFailure
+    judgement: Judgement
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        return self.judgement
+
+
+def _stopped(code: str, resource: str) -> Attempt:
+    message = (
+        f"The autograder had too little {resource} to give this case its full limit. "
+        "It earns nothing until a person has run it again."
+    )
+    finding = Finding(code, message, advice=message)
+    judgement = Judgement(Verdict.REVIEW, Fraction(0), (finding,), complete=False)
+    return Attempt(Run(b"", b"", 0, 0), judgement)
+
+
+_OUT_OF_TIME = _stopped("autograder-time", "time")
+_OUT_OF_MEMORY = _stopped("autograder-memory", "memory")
+
+
+class Runner:
+    def __init__(
+        self, job: Job, exercise: Exercise, sandbox: Sandbox, allowance: Allowance
+    ) -> None:
+        """`allowance` is the sandbox's own. Its deadline is for all the cases together."""
+        self._job = job
+        self._exercise = exercise
+        self._sandbox = sandbox
+        self._allowance = allowance
+        self._schedule = Schedule(exercise.cases, allowance.deadline)
+        self._attempts = {case.id: _OUT_OF_TIME for case in exercise.cases}
+        self._current: Case | None = None
+
+    def run(self) -> dict[str, Attempt]:
+        """By case id. A fault of ours gets one more try, in a new sandbox, and is then raised."""
+        faults: Counter[str | None] = Counter()
+        while True:
+            try:
+                self._run_in_one_sandbox()
+                return self._attempts
+            except SandboxError:
+                blamed = self._current.id if self._current else None
+                faults[blamed] += 1
+                if faults[blamed] == _MAX_FAULTS:
+                    raise
+                if self._current:
+                    self._schedule.try_again(self._current)
+
+    def _run_in_one_sandbox(self) -> None:
+        self._current = None
+        build_deadline = self._allowance.deadline = self._schedule.deadline
+        is_build_stopped = None
+        for _, outcome in execute(self._job, self._sandbox, self._ids(), contextlib.nullcontext()):
+            assert self._current
+            if isinstance(outcome, BuildFailure):
+                if is_build_stopped is None:
+                    # The failure that is reported need not be the last build that was tried.
+                    is_build_stopped = time.monotonic() >= build_deadline
+                attempt = _OUT_OF_TIME if is_build_stopped else _as_it_ended(outcome, outcome.run)
+            else:
+                attempt = self._judged(self._current, outcome)
+                if attempt is _OUT_OF_TIME:
+                    self._schedule.try_again(self._current)
+            self._attempts[self._current.id] = attempt
+            # Its memory is the next program's.
+            del outcome
+
+    def _ids(self) -> Iterator[str]:
+        for case, deadline in self._schedule.tries:
+            self._current, self._allowance.deadline = case, deadline
+            yield case.id
+
+    def _judged(self, case: Case, run: Run) -> Attempt:
+        """Judging a long output is slow, so it counts as part of the case's time."""
+        kept = replace(run, stdout=run.stdout[:_KEPT_BYTES])
+        if run.limit:
+            return _as_it_ended(kept, run)
+        try:
+            with _interrupted_at(self._allowance.deadline):
+                return Attempt(kept, case.key.judge(run.stdout, self._exercise.weights))
+        except TimeoutError:
+            return _OUT_OF_TIME
+
+
+def _as_it_ended(outcome: Run | BuildFailure, run: Run) -> Attempt:
+    """For a run that has no output to judge. A limit of the course's own settles its verdict."""
+    if isinstance(run, StoppedRun):
+        return _OUT_OF_MEMORY if run.limit is Limit.MEMORY else _OUT_OF_TIME
+    return replace(_OUT_OF_TIME, outcome=outcome)
+
+
+@contextlib.contextmanager
+def _interrupted_at(deadline: float) -> Iterator[None]:
+    """Raises `TimeoutError` in the main thread when the deadline comes."""
+
+    def interrupt(*_: object) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, interrupt)
+    # Zero would turn the timer off, and a run that only just finished should still be judged.
+    signal.setitimer(signal.ITIMER_REAL, max(deadline - time.monotonic(), _MIN_JUDGING_SECONDS))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
