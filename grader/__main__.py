@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import sys
 
 
 def start() -> None:
@@ -9,9 +10,26 @@ def start() -> None:
     # both as they are made and at the end.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    try:
+        from grader.reports.streams import run_guarded
+
+        sys.exit(run_guarded(_run_command))
+    except (KeyboardInterrupt, RuntimeError) as error:
+        # Python 3.11 wraps an interrupt that comes while a class is being defined.
+        if isinstance(error, RuntimeError) and not isinstance(error.__cause__, KeyboardInterrupt):
+            raise
+        print("Stopped.", file=sys.stderr)
+        sys.exit(130)
+
+
+def _run_command() -> int:
     from grader.cli import main
 
-    main(prog_name="grader")
+    try:
+        main(prog_name="grader")
+    except SystemExit as ending:
+        return int(ending.code or 0)
+    return 0
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """The commands. Each parses, calls and prints, and imports what it needs only when it runs."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -19,8 +20,20 @@ from grader.cli.show import show
 from grader.cli.similarity import similarity
 from grader.cli.solve import solve
 from grader.errors import GraderError
+from grader.reports.streams import allow_lost_output
 
 _INTERRUPTED = 130
+
+
+def _noting_out(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """With --out a command's results are in files, so its status does not depend on stdout."""
+
+    def call(**arguments: Any) -> Any:
+        if arguments.get("out"):
+            allow_lost_output()
+        return callback(**arguments)
+
+    return call
 
 
 class _Commands(click.Group):
@@ -61,3 +74,8 @@ def main() -> None:
     import signal
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+
+
+for _command in main.commands.values():
+    assert _command.callback
+    _command.callback = _noting_out(_command.callback)

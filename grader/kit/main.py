@@ -11,6 +11,7 @@ from grader.errors import GraderError
 from grader.kit.check import check
 from grader.languages.language import Language
 from grader.reports.console import make_console, plain
+from grader.reports.streams import run_guarded
 from grader.sandbox.host import HostSandbox
 
 _NOTICE = (
@@ -20,6 +21,10 @@ _NOTICE = (
 
 
 def main(course: Course) -> int:
+    return run_guarded(lambda: _check(course))
+
+
+def _check(course: Course) -> int:
     parser = argparse.ArgumentParser(description="Check your work before you hand it in.")
     parser.add_argument("submission", type=Path, help="your zip, folder or source file")
     parser.add_argument("--only", metavar="CASE", help="run one case, and show its input")
