@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 import tempfile
 from collections import deque
 from collections.abc import Iterable
@@ -18,7 +19,7 @@ from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import engine_faults
 from grader.sandbox.docker_engine.debian_base import write_debian_root
 
-DEFAULT_BASE = "debian:bookworm-slim"
+DEFAULT_BASE = "debian:trixie-slim"
 HOME_MADE_BASE = "search-grader-base"
 SUPERVISOR_PYTHON = (
     *("/.supervisor/bin/loader", "--library-path", "/.supervisor/lib"),
@@ -26,12 +27,13 @@ SUPERVISOR_PYTHON = (
 )
 
 _RECIPE = files(__package__).joinpath("Dockerfile").read_bytes()
+_DEBIAN_IMAGE = re.compile(r"debian:(?!latest)(?P<release>[a-z]+)(?:-slim)?")
 
 
 class Images:
     def __init__(self, api: docker.APIClient, base: str | None) -> None:
         self._api = api
-        self._chosen_base = base
+        self._base = base or DEFAULT_BASE
 
     def find(self, language: Language) -> dict[str, Any] | None:
         """The language's image as the engine describes it, if it has been built."""
@@ -65,26 +67,30 @@ class Images:
     def tag(self, language: Language) -> str:
         """Names everything that goes in, so that a changed recipe or pin gets a new image."""
         pinned = self._inspect(language.image) if language.image else None
-        parts = (_RECIPE, self._chosen_base, pinned["Id"] if pinned else language.image)
+        parts = (_RECIPE, self._base, pinned["Id"] if pinned else language.image)
         digest = hashlib.sha256(repr((parts, sorted(language.packages))).encode()).hexdigest()
         return f"search-grader:{digest[:16]}"
 
     def base(self, announce: Announcer) -> str:
-        if self._chosen_base:
-            return self._obtain(self._chosen_base, announce)
-        for name in (DEFAULT_BASE, HOME_MADE_BASE):
+        """Returns the base image's name. A Debian release that can't be pulled is made here."""
+        debian = _DEBIAN_IMAGE.fullmatch(self._base)
+        if not debian:
+            return self._obtain(self._base, announce)
+        release = debian["release"]
+        home_made = f"{HOME_MADE_BASE}:{release}"
+        for name in (self._base, home_made):
             if self._inspect(name):
                 return name
         try:
-            return self._obtain(DEFAULT_BASE, announce)
+            return self._obtain(self._base, announce)
         except SandboxError:
             announce.step("No registry answers, so the base image is being made from apt's sources")
         with tempfile.TemporaryDirectory() as folder:
             tarball = Path(folder, "root.tar")
-            write_debian_root(tarball, announce)
+            write_debian_root(release, tarball, announce)
             with engine_faults("import the base image"):
-                self._api.import_image_from_file(str(tarball), repository=HOME_MADE_BASE)
-        return HOME_MADE_BASE
+                self._api.import_image_from_file(str(tarball), repository=home_made)
+        return home_made
 
     def _obtain(self, name: str, announce: Announcer) -> str:
         if not self._inspect(name):
