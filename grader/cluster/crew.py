@@ -1,5 +1,8 @@
 """Which workers may be given work. Marks must not depend on where a program ran."""
 
+# Before Dask 2025.12, `Future[...]` can't be evaluated.
+from __future__ import annotations
+
 import pickle
 import threading
 from collections.abc import Callable

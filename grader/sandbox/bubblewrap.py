@@ -25,6 +25,12 @@ _SYSTEM = (
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/octave*"),
 )
 _PROBE = Language(name="probe", extensions=(), run=(), version=())
+_APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_ADVICE = """\
+AppArmor restricts user namespaces on this machine. To let bubblewrap use them, run as root:
+  apt-get install apparmor-profiles
+  cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/
+  apparmor_parser --replace /etc/apparmor.d/bwrap-userns-restrict"""
 
 
 class BubblewrapSandbox(HostToolchains):
@@ -66,6 +72,19 @@ class BubblewrapSandbox(HostToolchains):
 
     def abort(self) -> None:
         self._channels.abort()
+
+
+def bubblewrap_advice() -> str:
+    """Says what to do on a machine where this sandbox can't start."""
+    if not (shutil.which("bwrap") and shutil.which("python3", path=PATH)):
+        return (
+            "To use bubblewrap, install it and the compilers (on Debian: apt-get install "
+            "bubblewrap python3 default-jdk-headless g++ octave)."
+        )
+    with contextlib.suppress(OSError):
+        if _APPARMOR_RESTRICTION.read_text().strip() == "1":
+            return _APPARMOR_ADVICE
+    return "bubblewrap needs Linux with user namespaces, which a container usually forbids."
 
 
 def _system_mounts(private: Iterable[Path]) -> list[str]:

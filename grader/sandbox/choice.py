@@ -5,13 +5,13 @@ from pathlib import Path
 
 from grader.errors import SetupError
 from grader.sandbox.base import Sandbox
-from grader.sandbox.bubblewrap import BubblewrapSandbox
+from grader.sandbox.bubblewrap import BubblewrapSandbox, bubblewrap_advice
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
 from grader.sandbox.host import HostSandbox
 
-WHAT_TO_INSTALL = (
-    "Install and start Docker (on Debian: apt-get install docker.io), or install bubblewrap and "
-    "the compilers (apt-get install bubblewrap python3 default-jdk-headless g++ octave)."
+_ENGINE_ADVICE = (
+    "To use Docker, install and start it (on Debian: apt-get install docker.io). "
+    "To use Podman, set DOCKER_HOST to its socket."
 )
 
 
@@ -36,4 +36,9 @@ def choose_sandbox(
             if reasons:
                 warn(f"Using bubblewrap and this machine's toolchains, because {reasons[0]}.")
             return sandbox
-    raise SetupError(f"There is no sandbox: {', and '.join(reasons)}.\n{WHAT_TO_INSTALL}")
+    lines = [f"There is no sandbox: {', and '.join(reasons)}."]
+    if name != "bubblewrap":
+        lines.append(_ENGINE_ADVICE)
+    if name != "docker":
+        lines.append(bubblewrap_advice())
+    raise SetupError("\n".join(lines))

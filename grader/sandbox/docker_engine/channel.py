@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+from collections.abc import Iterator
 from typing import Any
 
 from docker.utils import socket as frames
@@ -19,7 +20,8 @@ class AttachedChannel:
         self._stderr = Capture()
 
     def write(self, data: bytes) -> None:
-        self._socket.sendall(data)
+        with _as_os_error():
+            self._socket.sendall(data)
 
     def read(self, most: int) -> bytes:
         while not self._left_in_frame:
@@ -29,12 +31,12 @@ class AttachedChannel:
                 self._left_in_frame = size
             else:
                 self._stderr.add(self._read_exactly(size))
-        data: bytes = self._socket.recv(min(most, self._left_in_frame))
+        data = self._receive(min(most, self._left_in_frame))
         self._left_in_frame -= len(data)
         return data
 
     def cut(self) -> None:
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError), _as_os_error():
             self._socket.shutdown(socket.SHUT_RDWR)
 
     def last_words(self) -> str:
@@ -43,14 +45,28 @@ class AttachedChannel:
     def close(self) -> None:
         self.cut()
         # Closing the response closes the stream, and gives its connection back to the pool.
-        getattr(self._attached, "_response", self._attached).close()
+        with contextlib.suppress(OSError), _as_os_error():
+            getattr(self._attached, "_response", self._attached).close()
+
+    def _receive(self, most: int) -> bytes:
+        with _as_os_error():
+            return bytes(self._socket.recv(most))
 
     def _read_exactly(self, size: int) -> bytes:
         """The SDK's own reader polls first, and so misses bytes that TLS has already buffered."""
         data = b""
         while len(data) < size:
-            part = self._socket.recv(size - len(data))
+            part = self._receive(size - len(data))
             if not part:
                 raise EOFError("the container ended")
             data += part
         return data
+
+
+@contextlib.contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Makes any stream fail as a socket does. Named pipes and ssh raise errors of their own."""
+    try:
+        yield
+    except Exception as error:
+        raise OSError(str(error)) from error

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import docker
-from docker.errors import APIError, DockerException
-from urllib3.exceptions import HTTPError
+from docker.errors import APIError
 
-from grader.errors import SandboxError, SetupError
+from grader.errors import GraderError, SandboxError, SetupError
 
 LABEL = "search-grader"
 
@@ -16,23 +15,33 @@ _CONNECTIONS = 64
 
 
 def connect() -> docker.APIClient:
-    """The engine that the `docker` command would use."""
+    """The engine that the `docker` command would use. It may be Podman."""
     try:
-        api = docker.from_env(timeout=_TIMEOUT_SECONDS, max_pool_size=_CONNECTIONS).api
-        system = api.version()["Os"]
-    except (DockerException, OSError) as error:
+        with engine_faults("answer"):
+            api = docker.from_env(timeout=_TIMEOUT_SECONDS, max_pool_size=_CONNECTIONS).api
+            system = api.version()["Os"]
+    except SandboxError as error:
         if "PermissionError" in str(error):
             raise SetupError("this user may not use the Docker engine") from error
         raise SetupError("no Docker engine answers") from error
     if system != "linux":
         raise SetupError("the Docker engine is not set to run Linux containers")
+    # The SDK sends all of the user's registry passwords with each build, and fails if a credential
+    # helper does. It has no option for this, and our builds use only images that are already here.
+    api._set_auth_headers = lambda headers: None  # type: ignore[attr-defined]
     return api
 
 
 @contextmanager
 def engine_faults(doing: str) -> Iterator[None]:
+    """Turns any failure of a call to the engine into a `SandboxError`.
+
+    The SDK's exceptions have no common base: it passes on those of urllib3, paramiko and pywin32.
+    """
     try:
         yield
-    except (DockerException, HTTPError, OSError) as error:
+    except GraderError:
+        raise
+    except Exception as error:
         reason = error.explanation if isinstance(error, APIError) else error
         raise SandboxError(f"Docker could not {doing}: {reason}") from error

@@ -2,10 +2,9 @@
 
 import hashlib
 import io
+import json
 import re
 import tempfile
-from collections import deque
-from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -18,6 +17,7 @@ from grader.languages.language import Language
 from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import engine_faults
 from grader.sandbox.docker_engine.debian_base import write_debian_root
+from grader.sandbox.docker_engine.registry import follow, pull
 
 DEFAULT_BASE = "debian:trixie-slim"
 HOME_MADE_BASE = "search-grader-base"
@@ -61,7 +61,7 @@ class Images:
                 forcerm=True,
                 decode=True,
             )
-            _follow(events, announce)
+            follow(events, announce)
             return dict(self._api.inspect_image(self.tag(language)))
 
     def tag(self, language: Language) -> str:
@@ -89,14 +89,13 @@ class Images:
             tarball = Path(folder, "root.tar")
             write_debian_root(release, tarball, announce)
             with engine_faults("import the base image"):
-                self._api.import_image_from_file(str(tarball), repository=home_made)
+                reply = self._api.import_image_from_file(str(tarball), repository=home_made)
+                follow(map(json.loads, reply.splitlines()), announce)
         return home_made
 
     def _obtain(self, name: str, announce: Announcer) -> str:
         if not self._inspect(name):
-            announce.step(f"Pulling {name}")
-            with engine_faults(f"pull the image {name}"):
-                _follow(self._api.pull(name, stream=True, decode=True), announce)
+            pull(self._api, name, announce)
         return name
 
     def _inspect(self, name: str) -> dict[str, Any] | None:
@@ -105,16 +104,3 @@ class Images:
                 return dict(self._api.inspect_image(name))
             except NotFound:
                 return None
-
-
-def _follow(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
-    """The engine reports a failed pull or build in the stream, not in the status."""
-    recent: deque[str] = deque(maxlen=5)
-    for event in events:
-        if "error" in event:
-            raise OSError("\n".join(recent) or event["error"])
-        if line := event.get("stream", "").strip():
-            recent.append(line)
-            announce.detail(line)
-        elif "status" in event:
-            announce.detail(f"{event['status']} {event.get('progress', '')}")

@@ -1,19 +1,18 @@
 """Starts and removes containers."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from docker.errors import DockerException
-from docker.types import LogConfig
+from docker.types import HostConfig, LogConfig
 
-from grader.errors import SetupError
+from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.sandbox.base import MB, Announcer, Image, Limits, Session, Workspace
 from grader.sandbox.docker_engine.channel import AttachedChannel
 from grader.sandbox.docker_engine.client import LABEL, connect, engine_faults
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
+from grader.sandbox.docker_engine.limits import check_kernel_limits, check_recorded_limits
 from grader.sandbox.docker_engine.unpacked import toolchain_mounts
 from grader.sandbox.supervised import (
     NOBODY,
@@ -24,7 +23,8 @@ from grader.sandbox.supervised import (
 )
 
 _SUPERVISOR_MB = 128
-_DROPPED_LIMIT = re.compile(r"(?i)limit|discard")
+# Podman makes these writable in a read-only container, unless something else is mounted there.
+_PODMANS_SCRATCH_FOLDERS = ("/run", "/var/tmp")
 
 
 class DockerSandbox:
@@ -36,10 +36,11 @@ class DockerSandbox:
         self._prepared: dict[str, dict[str, Any]] = {}
         self._channels = OpenChannels()
         self._owner = ""
+        self._kernel_limits_checked = False
 
     def prepare(self, language: Language, announce: Announcer) -> Image:
         image = self._images.ensure(language, announce)
-        mounts = toolchain_mounts(self._api, image["Id"], image["GraphDriver"]["Name"], self._owner)
+        mounts = toolchain_mounts(self._api, image, self._owner)
         self._prepared[language.name] = {**image, "Mounts": mounts}
         return Image(image["Id"], self._images.tag(language))
 
@@ -50,16 +51,22 @@ class DockerSandbox:
     def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
         with contextlib.ExitStack() as cleanup:
             with engine_faults("start a container"):
-                created = self._create(self._prepared[language.name], workspace, ceiling)
-                cleanup.callback(self._remove, created["Id"])
-                _refuse_dropped_limits(created.get("Warnings") or [])
+                image = self._prepared[language.name]
+                host_config = self._host_config(image, workspace, ceiling)
+                container = self._create(image, host_config)
+                cleanup.callback(self._remove, container)
+                recorded = self._api.inspect_container(container)["HostConfig"]
+                check_recorded_limits(host_config, recorded)
                 # Attached before it starts, so that nothing that it says is lost.
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-                channel = AttachedChannel(self._api.attach_socket(created["Id"], streams))
+                channel = AttachedChannel(self._api.attach_socket(container, streams))
                 cleanup.callback(channel.close)
                 cleanup.enter_context(self._channels.holding(channel))
-                self._api.start(created["Id"])
-            yield SupervisedSession(channel, language, workspace)
+                self._api.start(container)
+            session = SupervisedSession(channel, language, workspace)
+            if not self._kernel_limits_checked:
+                self._kernel_limits_checked = check_kernel_limits(host_config, session, ceiling)
+            yield session
 
     @contextlib.contextmanager
     def claim(self, owner: str) -> Iterator[None]:
@@ -73,16 +80,17 @@ class DockerSandbox:
     def abort(self) -> None:
         self._channels.abort()
 
-    def _create(
+    def _host_config(
         self, image: dict[str, Any], workspace: Workspace, ceiling: Limits
-    ) -> dict[str, Any]:
+    ) -> HostConfig:
         scratch = scratch_bytes(workspace, ceiling)
         # The supervisor holds each command to its own limit. This is the hard stop behind that,
         # with room for both scratch disks and for the supervisor's copy of the files.
         memory = (ceiling.memory_mb + _SUPERVISOR_MB) * MB + 3 * scratch
         # A volume that the image declares would be writable, and would outlive a case.
-        covered = dict.fromkeys(image["Config"].get("Volumes") or (), "ro")
-        host_config = self._api.create_host_config(
+        volumes = (image.get("Config") or {}).get("Volumes") or ()
+        covered = dict.fromkeys((*_PODMANS_SCRATCH_FOLDERS, *volumes), "ro")
+        return self._api.create_host_config(
             network_mode="none",
             ipc_mode="private",
             read_only=True,
@@ -99,7 +107,9 @@ class DockerSandbox:
             # The supervisor ends when its stream does, so even a killed grader leaves nothing.
             auto_remove=True,
         )
-        created: dict[str, Any] = self._api.create_container(
+
+    def _create(self, image: dict[str, Any], host_config: HostConfig) -> str:
+        created = self._api.create_container(
             image["Id"],
             entrypoint=list(SUPERVISOR_PYTHON),
             command=list(PYTHON_ARGUMENTS),
@@ -113,11 +123,11 @@ class DockerSandbox:
             labels={LABEL: self._owner},
             host_config=host_config,
         )
-        return created
+        return str(created["Id"])
 
     def _sweep(self) -> None:
         """A container removes itself once it has started, so this finds those that never did."""
-        with contextlib.suppress(DockerException, OSError):
+        with contextlib.suppress(SandboxError), engine_faults("list containers"):
             for found in self._api.containers(
                 all=True, filters={"label": f"{LABEL}={self._owner}"}
             ):
@@ -125,13 +135,5 @@ class DockerSandbox:
 
     def _remove(self, container: str) -> None:
         # If this fails the container is already going, or the engine has gone and taken it along.
-        with contextlib.suppress(DockerException, OSError):
+        with contextlib.suppress(SandboxError), engine_faults("remove a container"):
             self._api.remove_container(container, force=True, v=True)
-
-
-def _refuse_dropped_limits(warnings: list[str]) -> None:
-    if dropped := [warning for warning in warnings if _DROPPED_LIMIT.search(warning)]:
-        raise SetupError(
-            f"The Docker engine can't apply a limit: {' '.join(dropped)}\n"
-            "Mend its cgroup settings, or use --sandbox bubblewrap."
-        )

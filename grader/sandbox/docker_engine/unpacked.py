@@ -6,6 +6,7 @@ through a user process, and no two containers share a cache. A volume is a plain
 
 import json
 import uuid
+from typing import Any
 
 import docker
 from docker.errors import NotFound
@@ -17,11 +18,12 @@ _SLOW_DRIVER = "fuse-overlayfs"
 _FOLDERS = ("/usr", "/.supervisor")
 
 
-def toolchain_mounts(api: docker.APIClient, image: str, driver: str, owner: str) -> list[Mount]:
-    if driver != _SLOW_DRIVER:
+def toolchain_mounts(api: docker.APIClient, image: dict[str, Any], owner: str) -> list[Mount]:
+    # An engine that keeps its images in containerd has no graph driver.
+    if (image.get("GraphDriver") or {}).get("Name") != _SLOW_DRIVER:
         return []
     with engine_faults("unpack an image"):
-        volumes = _finished_copy(api, image) or _copy(api, image, owner)
+        volumes = _finished_copy(api, image["Id"]) or _copy(api, image["Id"], owner)
     return [Mount(folder, name, read_only=True, no_copy=True) for folder, name in volumes.items()]
 
 
@@ -37,7 +39,7 @@ def _finished_copy(api: docker.APIClient, image: str) -> dict[str, str] | None:
     volumes: dict[str, str] = json.loads(receipt["Labels"][LABEL])
     try:
         # A volume that has been pruned comes back empty, and without its label, on its next use.
-        if all(api.inspect_volume(name)["Labels"] for name in volumes.values()):
+        if all(api.inspect_volume(name).get("Labels") for name in volumes.values()):
             return volumes
     except NotFound:
         pass
