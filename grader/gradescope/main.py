@@ -16,7 +16,6 @@ from grader.gradescope.runner import Attempt, Runner
 from grader.intake.cohort import read_alone
 from grader.intake.submission import Submission
 from grader.marking.alone import mark_alone
-from grader.marking.job import Planner
 from grader.marking.pool import LocalPool
 from grader.marking.probe import score_with_probes
 from grader.marking.results import Status, SubmissionResult
@@ -59,9 +58,8 @@ def _mark(folder: Path, course: Course, budget: Budget) -> SubmissionResult:
 
     exercise = course.exercise_for(submission)
     allowance.memory_mb = max(MIN_PROGRAM_MB, budget.program_mb(exercise))
-    job = Planner(course).plan(submission)
-    pool.toolchain(job.language, progress, None)
-    attempts = Runner(job, exercise, sandbox, allowance).run()
+    pool.toolchain(submission.program.language, progress, None)
+    attempts = Runner(submission, course, sandbox, allowance).run()
     # Scoring may run a program of ours, to see that the language works. It gets most of the rest.
     allowance.deadline = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
     return _scored(submission, course, attempts, pool)
@@ -73,7 +71,7 @@ def _scored(
     assert submission.assignment
     exercise = _already_judged(course.exercise_for(submission), attempts)
     course = replace(course, exercises={submission.assignment: exercise})
-    (result,) = score_with_probes([submission], lambda _, id: attempts[id].outcome, course, pool)
+    (result,) = score_with_probes([submission], lambda _, id: attempts[id].blank_run, course, pool)
     return result
 
 

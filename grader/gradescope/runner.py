@@ -7,28 +7,30 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 
 from grader.assignments.case import Case, Judgement, Weights
-from grader.course.course import Exercise
+from grader.course.course import Course
 from grader.errors import SandboxError
 from grader.findings import Finding, Verdict
 from grader.gradescope.schedule import Schedule
-from grader.marking.job import BuildFailure, Job, execute
+from grader.intake.submission import Submission
+from grader.marking.job import BuildFailure, Planner, execute
+from grader.marking.verdicts import decide
 from grader.sandbox.base import Limit, Run, Sandbox
 from grader.sandbox.supervised import Allowance, StoppedRun
 
 _MAX_FAULTS = 2
 _MIN_JUDGING_SECONDS = 0.2
-# Once an output is judged, only its start is looked at, for a toolchain's complaint.
-_KEPT_BYTES = 4096
 
 
 @dataclass(frozen=True)
 class Attempt:
     """What became of a case. It stands in for the case's key, so nothing is judged twice."""
 
-    outcome: Run | BuildFailure
     judgement: Judgement
+    blank_run: Run
+    """The run without its output or its ending, so that scoring adds nothing to the judgement."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         return self.judgement
@@ -41,7 +43,7 @@ def _stopped(code: str, resource: str) -> Attempt:
     )
     finding = Finding(code, message, advice=message)
     judgement = Judgement(Verdict.REVIEW, Fraction(0), (finding,), complete=False)
-    return Attempt(Run(b"", b"", 0, 0), judgement)
+    return Attempt(judgement, Run(b"", b"", 0, 0))
 
 
 _OUT_OF_TIME = _stopped("autograder-time", "time")
@@ -50,11 +52,13 @@ _OUT_OF_MEMORY = _stopped("autograder-memory", "memory")
 
 class Runner:
     def __init__(
-        self, job: Job, exercise: Exercise, sandbox: Sandbox, allowance: Allowance
+        self, submission: Submission, course: Course, sandbox: Sandbox, allowance: Allowance
     ) -> None:
         """`allowance` is the sandbox's own. Its deadline is for all the cases together."""
-        self._job = job
-        self._exercise = exercise
+        assert submission.program
+        exercise = course.exercise_for(submission)
+        self._job = Planner(course).plan(submission)
+        self._decide = partial(decide, program=submission.program, exercise=exercise, course=course)
         self._sandbox = sandbox
         self._allowance = allowance
         self._schedule = Schedule(exercise.cases, allowance.deadline)
@@ -79,19 +83,20 @@ class Runner:
     def _run_in_one_sandbox(self) -> None:
         self._current = None
         build_deadline = self._allowance.deadline = self._schedule.deadline
-        is_build_stopped = None
+        is_first = True
         for _, outcome in execute(self._job, self._sandbox, self._ids(), contextlib.nullcontext()):
             assert self._current
-            if isinstance(outcome, BuildFailure):
-                if is_build_stopped is None:
-                    # The failure that is reported need not be the last build that was tried.
-                    is_build_stopped = time.monotonic() >= build_deadline
-                attempt = _OUT_OF_TIME if is_build_stopped else _as_it_ended(outcome, outcome.run)
-            else:
-                attempt = self._judged(self._current, outcome)
-                if attempt is _OUT_OF_TIME:
-                    self._schedule.try_again(self._current)
-            self._attempts[self._current.id] = attempt
+            # Time may have stopped another build than the one whose failure is reported.
+            if (
+                is_first
+                and isinstance(outcome, BuildFailure)
+                and time.monotonic() >= build_deadline
+            ):
+                return
+            is_first = False
+            attempt = self._attempts[self._current.id] = self._judged(self._current, outcome)
+            if attempt is _OUT_OF_TIME:
+                self._schedule.try_again(self._current)
             # Its memory is the next program's.
             del outcome
 
@@ -100,23 +105,17 @@ class Runner:
             self._current, self._allowance.deadline = case, deadline
             yield case.id
 
-    def _judged(self, case: Case, run: Run) -> Attempt:
+    def _judged(self, case: Case, outcome: Run | BuildFailure) -> Attempt:
         """Judging a long output is slow, so it counts as part of the case's time."""
-        kept = replace(run, stdout=run.stdout[:_KEPT_BYTES])
-        if run.limit:
-            return _as_it_ended(kept, run)
+        run = outcome.run if isinstance(outcome, BuildFailure) else outcome
+        if isinstance(run, StoppedRun):
+            return _OUT_OF_MEMORY if run.limit is Limit.MEMORY else _OUT_OF_TIME
         try:
             with _interrupted_at(self._allowance.deadline):
-                return Attempt(kept, case.key.judge(run.stdout, self._exercise.weights))
+                judgement = self._decide(outcome, case)
         except TimeoutError:
             return _OUT_OF_TIME
-
-
-def _as_it_ended(outcome: Run | BuildFailure, run: Run) -> Attempt:
-    """For a run that has no output to judge. A limit of the course's own settles its verdict."""
-    if isinstance(run, StoppedRun):
-        return _OUT_OF_MEMORY if run.limit is Limit.MEMORY else _OUT_OF_TIME
-    return replace(_OUT_OF_TIME, outcome=outcome)
+        return Attempt(judgement, replace(run, stdout=b"", stderr=b"", exit_status=0, limit=None))
 
 
 @contextlib.contextmanager

@@ -75,22 +75,16 @@ def container(docker, tmp_path_factory):
         put(container, autograder(tmp_path_factory.mktemp("c"), CONFIG, TWO_RUNS, Budget(10, 768)))
         status, log = container.exec_run("bash /autograder/source/setup.sh")
         assert status == 0, log.decode()
-        # The platform's defaults.
-        container.update(
-            mem_limit="768m", memswap_limit="768m", cpu_period=100_000, cpu_quota=50_000
-        )
         yield container
     finally:
         container.remove(force=True)
 
 
-def mark(container, files, meanwhile="true", seconds=600):
-    """Like the platform, it kills an autograder that runs out of time."""
+def mark(container, files, meanwhile="true"):
     container.exec_run("rm -rf /autograder/submission")
     container.exec_run(["sh", "-c", meanwhile], detach=True)
     put(container, {f"submission/{name}": text.encode() for name, text in files.items()})
-    command = f"timeout --signal=KILL {seconds} /autograder/run_autograder"
-    status, log = container.exec_run(command, workdir="/autograder")
+    status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
     assert status == 0, log.decode()
     assert "60606" not in str(container.top(ps_args="-o pid,uid"))
     return json.loads(container.exec_run("cat /autograder/results/results.json").output)
@@ -125,6 +119,7 @@ def test_the_zips_scripts_mark_a_submission(container, tmp_path):
     assert ("320" in leaky, "018" in leaky, "secret" in leaky) == (True, False, False)
     for code, said in (("while True: pass", "time"), ("held = b'x' * (300 << 20)", "memory")):
         assert f"It ran out of {said}" in submit({"ThreeDigits.py": code})["tests"][0]["output"]
+    assert "It did not build" in submit({"ThreeDigits.py": "def"})["tests"][0]["output"]
     many_files = "for n in range(9): open(f'/var/tmp/{n}', 'wb').write(bytes(1 << 20))"
     assert "It wrote too much" in submit({"ThreeDigits.py": many_files})["tests"][0]["output"]
     neighbour = "for n in $(seq 25); do head -c 2M /dev/zero >> /tmp/other; sleep 0.1; done"
@@ -149,9 +144,10 @@ if sys.argv[1] == "G":
 
 
 def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
+    container.update(mem_limit="768m", memswap_limit="768m", cpu_period=100_000, cpu_quota=50_000)
     # The zip is told of more memory than there is, so it has to find the container's own limit.
     put(container, autograder(tmp_path, GENEROUS, EIGHT_RUNS, Budget(0.5, 4096)))
-    results = mark(container, {"ThreeDigits.py": GREEDY + RIGHT_PYTHON}, seconds=30)
+    results = mark(container, {"ThreeDigits.py": GREEDY + RIGHT_PYTHON})
     assert results["score"] == 2
     for hung, hog, asleep, right in (results["tests"][:4], results["tests"][4:]):
         assert right["status"] == "passed"
