@@ -65,11 +65,8 @@ def read_cohort(
             upload = _merged(by_owner[owner][0], upload, assignment)
         if upload != first_read:
             submission = shelf.shelved(reader.read(upload))
-        by_owner[owner] = (
-            upload,
-            shelf.shelved(_or_an_earlier_program(submission, upload, reader)),
-        )
-    return [submission for _, submission in by_owner.values()]
+        by_owner[owner] = (upload, submission)
+    return [shelf.shelved(reader.settle(upload, s)) for upload, s in by_owner.values()]
 
 
 def _nearly_everyones(assignments: list[str]) -> str | None:
@@ -88,22 +85,6 @@ def _up_to_the_cut_off(upload: Upload, submission: Submission, is_accepted: IsAc
     )
     chosen = replace(accepted[-1], findings=(*accepted[-1].findings, note))
     return replace(upload, attempts=(*accepted[:-1], chosen), assignment=submission.assignment)
-
-
-def _or_an_earlier_program(submission: Submission, upload: Upload, reader: Reader) -> Submission:
-    """A last attempt that holds only a report must not wipe out the program before it."""
-    for end in range(len(upload.attempts) - 1, 0, -1):
-        if submission.program or submission.unreadable:
-            break
-        earlier = reader.read(replace(upload, attempts=upload.attempts[:end]))
-        if earlier.program:
-            message = (
-                f"An earlier attempt was marked, and not the last. {submission.findings[0].message}"
-            )
-            how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
-            note = Finding("earlier-attempt", message, (how,), needs_a_person=True)
-            return replace(earlier, findings=(*earlier.findings, note))
-    return submission
 
 
 def _merged(one: Upload, other: Upload, assignment: str | None) -> Upload:

@@ -1,7 +1,7 @@
 """Decides which of a submission's files is its main program."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -36,16 +36,23 @@ def named(sources: list[Source], main_name: str) -> list[Source]:
     return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
 
 
+def paths_called(name: str, paths: Collection[str]) -> list[str]:
+    """The paths that a marker may mean by `name`, whose folders can be left out."""
+    if name in paths:
+        return [name]
+    return [path for path in paths if path.endswith(f"/{name}")]
+
+
 def stated_main(files: Files, languages: Mapping[str, Language], stated: str) -> Source:
-    """The marker may leave out the folders, unless several sources have the name."""
-    sources = sources_in(files, languages)
-    found = [source for source in sources if str(source.path) == stated] or [
-        source for source in sources if str(source.path).endswith(f"/{stated}")
-    ]
+    """The source that a recipe names."""
+    sources = {str(source.path): source for source in sources_in(files, languages)}
+    if not sources:
+        raise no_source(files, languages)
+    found = paths_called(stated, sources)
     if len(found) != 1:
-        names = listed([str(source.path) for source in found or sources], most=10)
+        names = listed(found or list(sources), most=10)
         raise SetupError(f"A recipe's main file is {stated}, but it must be one of: {names}.")
-    return found[0]
+    return sources[found[0]]
 
 
 def choose_main(

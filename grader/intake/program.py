@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from grader.findings import Finding
-from grader.intake import java, repairs
+from grader.intake import java, normalise
 from grader.intake.main_file import Source
 from grader.intake.source_sets import as_argument, source_sets
 from grader.intake.submission import Files, Packaging, Program, Slip
@@ -12,13 +12,13 @@ from grader.text import excerpt
 
 def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program, list[Finding]]:
     files, language = dict(files), source.language
-    findings = repairs.normalise_text(files, language)
-    findings += repairs.match_import_case(files, language)
+    findings = normalise.normalise_text(files, language)
+    findings += normalise.match_import_case(files, language)
     folder, stem, name = source.path.parent, packaging.main_name, packaging.main_name
     known_as = [source.path.stem]
 
     if language.names_by_class:
-        findings += repairs.drop_stale_classes(files, language)
+        findings += normalise.drop_stale_classes(files, language)
         outline = java.outline(files[str(source.path)].decode(errors="replace"))
         stem = outline.public_type or stem
         if name not in outline.runnable_types:
@@ -46,7 +46,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     if not all(part.lower().endswith(".zip") for part in folder.parts):
         message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
         findings.append(Finding(Slip.NESTED_FOLDER, message))
-    findings += repairs.drop_own_input(files, str(folder / packaging.input_file))
+    findings += normalise.drop_own_input(files, str(folder / packaging.input_file))
     sets = source_sets(files, language, folder, main)
     return Program(language, files, str(folder), as_argument(main, folder), name, sets), findings
 

@@ -122,11 +122,13 @@ class Submission:
     members: tuple[Member, ...] = ()
     time: datetime | None = None
     flagged_late: bool = False
+    original_version: str | None = None
+    """The version of the work as handed in, where `program` alone does not give it."""
 
     @cached_property
     def version(self) -> str:
-        """Changes when any file of the program does."""
-        return digest(self.program.files if self.program else {})
+        """Changes when any file of the program does, but not with a marker's repair."""
+        return self.original_version or digest(self.program.files if self.program else {})
 
     @property
     def owner(self) -> tuple[str | None, str]:

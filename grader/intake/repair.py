@@ -1,0 +1,85 @@
+"""Applies a marker's small edits to a copy of the files that were handed in."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from grader.errors import SetupError
+from grader.intake.main_file import paths_called
+from grader.intake.submission import Files
+from grader.text import BYTE_ORDER_MARKS, decode_with_encoding, excerpt, listed
+
+_LINE_END = re.compile(r"\r+\n|\r|\n")
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replaces the one occurrence of `old` in `file` with `new`."""
+
+    file: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Repair:
+    edits: tuple[Edit, ...]
+    deduction: Fraction
+    reason: str
+    place: str = field(compare=False)
+    """Where the marker wrote it, such as `overrides.yaml:3`."""
+
+
+def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
+    """Returns the edited files. Raises SetupError if an edit does not fit them."""
+    edited = dict(files)
+    for edit in repair.edits:
+        path = _find_file(edited, edit.file, repair.place)
+        edited[path] = _apply_edit(edited[path], edit, repair.place)
+    return edited
+
+
+def _find_file(files: Files, name: str, place: str) -> str:
+    found = paths_called(name, files)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        problem = f"several files are called {excerpt(name)}"
+    else:
+        problem = f"the submission has no file {excerpt(name)}"
+    if not files:
+        raise SetupError(f"{place}: {problem}, nor any other to edit. Remove the repair.")
+    choices = listed(sorted(found or files), most=10)
+    raise SetupError(f"{place}: {problem}. For `file`, write one of: {choices}.")
+
+
+def _apply_edit(contents: bytes, edit: Edit, place: str) -> bytes:
+    """The file keeps its byte-order mark, its encoding and its kind of line end."""
+    original, encoding = decode_with_encoding(contents)
+    text = _LINE_END.sub("\n", original)
+    old = _LINE_END.sub("\n", edit.old)
+    _require_one_occurrence(old, text, edit.file, place)
+    text = text.replace(old, _LINE_END.sub("\n", edit.new))
+    if line_end := _LINE_END.search(original):
+        text = text.replace("\n", line_end[0])
+    if contents.startswith(BYTE_ORDER_MARKS):
+        text = "\N{BYTE ORDER MARK}" + text
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError:
+        return text.encode(errors="replace")
+
+
+def _require_one_occurrence(old: str, text: str, file: str, place: str) -> None:
+    first = text.find(old)
+    if first < 0:
+        raise SetupError(
+            f'{place}: {excerpt(file)} does not contain "{excerpt(old)}". '
+            "For `old`, copy the text from the file, with its spaces and tabs."
+        )
+    if text.find(old, first + 1) >= 0:
+        raise SetupError(
+            f'{place}: {excerpt(file)} contains "{excerpt(old)}" more than once. '
+            "Add the text around it to `old` and `new`, so that it matches one place."
+        )
