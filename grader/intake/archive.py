@@ -1,109 +1,139 @@
-"""Reads a zip in memory. Nothing of it is ever written to the host's disk."""
+"""Opens the zips that a student handed in. No entry is ever extracted under its own name."""
 
-import io
-import lzma
-import re
-import stat
+import tempfile
 import zipfile
-import zlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import partial
+from typing import IO
 
-from grader.intake.collector import Collector, link_refusal, too_many_files
-from grader.intake.submission import InvalidSubmissionError, Slip
-from grader.text import decode, excerpt
+from grader.intake import limits
+from grader.intake.collector import Collector, Item
+from grader.intake.limits import MB, Budget, LimitError
+from grader.intake.submission import InvalidSubmissionError
+from grader.intake.zip_entries import member_chunks, member_kind, member_path, reporting_damage
+from grader.text import excerpt
 
-# Even listing a zip takes time for each entry, so this bounds those that we would skip too.
-_MOST_ENTRIES = 50_000
-_ENTRY_MARK = b"PK\x01\x02"
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
-# bzip2 is left out: a few kilobytes of it become gigabytes before their size can be checked.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA)
 _OTHER_FORMATS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x1f\x8b": "gzip"}
 _ARCHIVE_ENDINGS = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
-DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
-    *(EOFError, NotImplementedError, OSError, OverflowError, ValueError),
-)
+_MAX_BYTES_IN_MEMORY = 256 * 1024
 
 
-def is_archive(path: str, contents: bytes) -> bool:
-    name = path.rpartition("/")[2].lower()
-    return name.endswith(_ARCHIVE_ENDINGS) or ("." not in name and contents.startswith(b"PK\x03"))
+def archives_among(files: list[Item]) -> list[Item]:
+    """Those that are named as archives, and the zips that have no extension."""
+    archives = []
+    looks_left = limits.MAX_FILES
+    for item in files:
+        name = item.path.rpartition("/")[2].lower()
+        if "." in name and not name.endswith(_ARCHIVE_ENDINGS):
+            continue
+        if "." in name or _head(item).startswith(b"PK\x03"):
+            archives.append(item)
+        looks_left -= 1
+        if not looks_left:
+            break
+    return archives
 
 
-def is_zip(path: str, contents: bytes) -> bool:
-    return contents.startswith(b"PK") or (
-        path.lower().endswith(".zip") and not contents.startswith(tuple(_OTHER_FORMATS))
+def is_zip(item: Item) -> bool:
+    head = _head(item)
+    return head.startswith(b"PK") or (
+        item.path.lower().endswith(".zip") and not head.startswith(tuple(_OTHER_FORMATS))
     )
 
 
-def unpack(path: str, contents: bytes, into: list[str], collector: Collector) -> None:
-    name = excerpt(path)
-    if not is_zip(path, contents):
-        kinds = [kind for mark, kind in _OTHER_FORMATS.items() if contents.startswith(mark)]
-        what = f"a {kinds[0]} archive, not a zip" if kinds else "not a zip"
-        raise InvalidSubmissionError("unsupported-archive", f"{name} is {what}. Hand in a .zip.")
-    if contents.count(_ENTRY_MARK) > _MOST_ENTRIES:
-        raise too_many_files()
+def not_a_zip(item: Item) -> InvalidSubmissionError:
+    head = _head(item)
+    kinds = [kind for mark, kind in _OTHER_FORMATS.items() if head.startswith(mark)]
+    what = f"a {kinds[0]} archive, not a zip" if kinds else "not a zip"
+    message = f"{excerpt(item.path)} is {what}. Hand in a .zip."
+    return InvalidSubmissionError("unsupported-archive", message)
+
+
+def _head(item: Item) -> bytes:
     try:
-        with zipfile.ZipFile(io.BytesIO(contents)) as archive:
-            members = [(member, _parts(member, collector)) for member in archive.infolist()]
-            add_members(archive, members, into, collector)
-    except DAMAGE as error:
-        message = f"{name} is damaged or cut short, and can't be opened. Zip it again."
-        raise InvalidSubmissionError("damaged-archive", message) from error
+        return next(iter(item.chunks()), b"")
+    except InvalidSubmissionError:
+        return b""
 
 
-def add_members(
-    archive: zipfile.ZipFile,
-    members: list[tuple[zipfile.ZipInfo, list[str]]],
-    into: list[str],
-    collector: Collector,
-) -> None:
-    environments = [parts[:-1] for _, parts in members if parts[1:][-1:] == ["pyvenv.cfg"]]
-    for member, parts in members:
-        in_environment = any(parts[: len(root)] == root for root in environments)
-        if parts and not in_environment and not collector.skips(parts):
-            _take(archive, member, into + parts, collector)
+class ZipOpener:
+    """Lists one submission's zips, within limits that stop a zip bomb.
+
+    Their entries can be read until `stack` is closed.
+    """
+
+    def __init__(self, stack: ExitStack, is_code: Callable[[str], bool]) -> None:
+        self._stack, self._is_code = stack, is_code
+        self._listings: dict[Item, Collector] = {}
+        self._indexes = Budget(limits.MAX_ARCHIVES, limits.MAX_INDEX_MB * MB)
+        self._copies = Budget(limits.MAX_ARCHIVES, limits.MAX_GROWTH_MB * MB)
+
+    def listing(self, item: Item) -> Collector:
+        if item not in self._listings:
+            self._listings[item] = self._list(item)
+        return self._listings[item]
+
+    def _list(self, item: Item) -> Collector:
+        if not is_zip(item):
+            raise not_a_zip(item)
+        if not self._indexes.take(0):
+            message = f"{excerpt(item.path)} is one of more than {limits.MAX_ARCHIVES} zips."
+            raise LimitError("too-many-files", message)
+        file = _IndexGuard(self._open(item), self._indexes, item.path)
+        with reporting_damage(item.path):
+            archive = zipfile.ZipFile(file)
+        file.stop_counting()
+        collector = Collector(self._is_code)
+        items = []
+        for member in archive.infolist():
+            path = member_path(member, collector)
+            chunks = partial(member_chunks, archive, member, item.path)
+            items.append(Item(path, member_kind(member), member.file_size, chunks, is_nested=True))
+        collector.add(items)
+        return collector
+
+    def _open(self, item: Item) -> IO[bytes]:
+        if not item.is_nested:
+            self._copies.size += limits.MAX_LAYERS * item.size
+        if item.on_disk:
+            return self._stack.enter_context(item.on_disk.open("rb"))
+        if item.size > limits.MAX_COPY_MB * MB or not self._copies.take(item.size):
+            raise LimitError("too-large", f"{excerpt(item.path)} is too large to open.")
+        copy = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY)  # noqa: SIM115 - the stack's
+        self._stack.enter_context(copy)
+        try:
+            for chunk in item.chunks():
+                copy.write(chunk)
+            copy.flush()
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, error.filename or item.path) from error
+        return copy
 
 
-def member_name(member: zipfile.ZipInfo) -> str:
-    if member.flag_bits & _UTF8_NAME or member.filename.isascii():
-        return member.filename
-    # zipfile has assumed cp437, but macOS writes UTF-8 without saying so.
-    return decode(member.filename.encode("cp437", errors="replace"), legacy="cp437")
+class _IndexGuard:
+    """A file that limits how much zipfile reads on opening it, as it holds all that in memory."""
 
+    def __init__(self, file: IO[bytes], budget: Budget, name: str) -> None:
+        self._file, self._name = file, name
+        self._budget: Budget | None = budget
 
-def _parts(entry: zipfile.ZipInfo, collector: Collector) -> list[str]:
-    name = member_name(entry)
-    if not entry.flag_bits & _UTF8_NAME and not name.isascii():
-        collector.note(
-            Slip.LEGACY_NAMES, f"The zip does not say how it spells names such as {excerpt(name)}."
-        )
-    if "\\" in entry.orig_filename:
-        collector.note(Slip.BACKSLASHES, "The zip's paths have backslashes, read as slashes.")
-    parts = re.split(r"[/\\]", name)
-    if ".." in parts or re.match(r"[/\\]+[^/\\]|[A-Za-z]:", name):
-        message = f"The zip's entry {excerpt(name)} points outside its folder."
-        raise InvalidSubmissionError("unsafe-path", message)
-    return [part for part in parts if part not in ("", ".")]
+    def stop_counting(self) -> None:
+        self._budget = None
 
+    def read(self, size: int = -1, /) -> bytes:
+        if self._budget and size > 0:
+            if size > self._budget.size:
+                message = f"{excerpt(self._name)} has too many entries to open."
+                raise LimitError("too-many-files", message)
+            self._budget.size -= size
+        return self._file.read(size)
 
-def _take(
-    archive: zipfile.ZipFile, entry: zipfile.ZipInfo, parts: list[str], collector: Collector
-) -> None:
-    kind = stat.S_IFMT(entry.external_attr >> 16)
-    if kind == stat.S_IFDIR or entry.filename.endswith(("/", "\\")):
-        collector.add_folder(parts)
-        return
-    if kind not in (0, stat.S_IFREG):
-        raise link_refusal("/".join(parts))
-    if entry.flag_bits & _ENCRYPTED:
-        message = "The zip is encrypted. Zip it again with no password."
-        raise InvalidSubmissionError("encrypted-archive", message)
-    if entry.compress_type not in _METHODS:
-        message = "The zip uses an unusual compression method. Zip it again with Deflate."
-        raise InvalidSubmissionError("unsupported-archive", message)
-    collector.reserve(entry.file_size)
-    with archive.open(entry) as file:
-        # Small reads stop at the declared size, however much the entry really holds.
-        collector.add(parts, b"".join(iter(lambda: file.read(4096), b"")))
+    def seek(self, offset: int, whence: int = 0, /) -> int:
+        return self._file.seek(offset, whence)
+
+    def tell(self) -> int:
+        return self._file.tell()
+
+    def seekable(self) -> bool:
+        return True

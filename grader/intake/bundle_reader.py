@@ -1,17 +1,20 @@
 """Turns one bundle of files into a submission, and applies a marker's repair to it."""
 
+import posixpath
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
+from grader.digest import digest
 from grader.findings import Finding
-from grader.intake.collector import Collector
+from grader.intake.contents import Contents, placeholders
+from grader.intake.left_out import LeftOut
 from grader.intake.main_file import (
     Source,
     choose_main,
     named,
-    no_source,
+    paths_called,
     rivalry,
     sources_in,
     stated_main,
@@ -26,10 +29,10 @@ from grader.intake.submission import (
     Slip,
     Submission,
 )
-from grader.intake.unpacking import collect, unopened_archives
+from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, Upload
 from grader.languages.language import Language
-from grader.text import listed
+from grader.text import listed, squashed
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,8 @@ class Reading:
     """A submission as it was handed in, with what is needed to repair it."""
 
     submission: Submission
-    contents: Collector | None = None
+    left_out: LeftOut = field(default_factory=LeftOut)
+    contents: Contents | None = None
     """None if no one bundle stands for the submission."""
     packaging: Packaging | None = None
     main: Source | None = None
@@ -51,21 +55,21 @@ class BundleReader:
 
     def read(self, upload: Upload, bundle: Bundle) -> Reading:
         possible = [p for p in self.packagings if upload.assignment in (None, p.assignment)]
-        by_name = [p for p in possible if re.match(p.upload_name, bundle.name)]
-        packaging = possible[0] if len(possible) == 1 else next(iter(by_name), None)
-        contents = Collector()
-        try:
-            contents = collect(
-                bundle,
-                has_main=lambda files: bool(self._named_in(files, possible)),
-                has_source=lambda files: bool(sources_in(files, self.languages)),
-            )
-            packaging = self._decide(contents.files, possible, packaging)
-            return self._build(contents, contents.files, packaging, packaging.id_for(upload.id))
-        except InvalidSubmissionError as error:
-            id = packaging.id_for(upload.id) if packaging else upload.id
-            assignment = packaging.assignment if packaging else None
-            return Reading(Submission(id, assignment, None, (error.finding,)), contents, packaging)
+        contents = collect(bundle, self.languages, [p.main_name for p in possible])
+        packaging = self._decide([*contents.files, *contents.blocked], bundle.name, possible)
+        id = packaging.id_for(upload.id) if packaging else upload.id
+        if contents.error:
+            findings: tuple[Finding, ...] = (contents.error.finding,)
+        elif not packaging:
+            message = "Its main file's name does not say which assignment it is for."
+            findings = (Finding(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment."),)
+        else:
+            try:
+                return self._build(contents, contents.files, packaging, id)
+            except InvalidSubmissionError as error:
+                findings = (error.finding, *contents.over_limit)
+        submission = Submission(id, packaging.assignment if packaging else None, None, findings)
+        return Reading(submission, contents.left_out, contents, packaging)
 
     def repaired(self, reading: Reading, repair: Repair) -> Submission:
         """The submission with the edited program, but its own version and packaging findings."""
@@ -79,7 +83,7 @@ class BundleReader:
             if not reading.main:
                 return submission
             # Editing one of two copies of a program must not make rivals of them.
-            edited = self._arranged(contents, files, reading.main, packaging, submission.id)
+            edited = _arranged(contents, files, reading.main, packaging, submission.id)
         return replace(
             submission,
             program=edited.program,
@@ -87,54 +91,82 @@ class BundleReader:
             original_version=submission.version,
         )
 
-    def _build(self, contents: Collector, files: Files, packaging: Packaging, id: str) -> Reading:
-        others: list[str] = []
-        if stated := self.main_files.get((packaging.assignment, id)):
+    def _decide(self, paths: list[str], name: str, possible: list[Packaging]) -> Packaging | None:
+        """Which assignment it is for: by the main file's name, or else by the upload's."""
+        if len(possible) == 1:
+            return possible[0]
+        sources = sources_in(paths, self.languages)
+        fitting = [p for p in possible if named(sources, p.main_name)]
+        if len(fitting) == 1:
+            return fitting[0]
+        return next((p for p in possible if re.match(p.upload_name, name)), None)
+
+    def _build(self, contents: Contents, files: Files, packaging: Packaging, id: str) -> Reading:
+        stated = self.main_files.get((packaging.assignment, id))
+        self._require_the_main_file(contents, packaging.main_name, stated)
+        findings = list(contents.findings)
+        if stated:
             main = stated_main(files, self.languages, stated)
             packaging = replace(packaging, main_name=main.path.stem)
         else:
             main, outranked = choose_main(files, self.languages, packaging.main_name)
             others = [str(source.path) for source in outranked]
-            others += self._archived_rivals(contents.files, main, packaging)
-        submission = self._arranged(contents, files, main, packaging, id)
-        findings = contents.findings
-        if others:
-            message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
-            findings.append(Finding(Slip.OTHER_PROGRAM, message))
-        submission = replace(submission, findings=(*findings, *submission.findings))
-        return Reading(submission, contents, packaging, main)
+            others += _archived_rivals(contents, main, packaging)
+            if others:
+                message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
+                findings.append(Finding(Slip.OTHER_PROGRAM, message))
+        submission = _arranged(contents, files, main, packaging, id)
+        findings += submission.findings + contents.over_limit
+        submission = replace(submission, findings=tuple(findings))
+        return Reading(submission, contents.left_out, contents, packaging, main)
 
-    def _arranged(
-        self, contents: Collector, files: Files, main: Source, packaging: Packaging, id: str
-    ) -> Submission:
-        program, findings = arrange(files | contents.placeholders(), main, packaging)
-        return Submission(id, packaging.assignment, program, tuple(findings))
+    def _require_the_main_file(self, contents: Contents, name: str, stated: str | None) -> None:
+        """Raises LimitError if our own limits kept out the main file, or all the code."""
 
-    def _archived_rivals(self, files: Files, main: Source, packaging: Packaging) -> list[str]:
-        """The archives that may hold another version. As with folders, only one above outranks."""
-        rivals = []
-        for name, inside in unopened_archives(files):
-            versions = named(sources_in(inside or {}, self.languages), packaging.main_name)
-            differs = inside and any(inside[str(v.path)] != files[str(main.path)] for v in versions)
-            if differs and not PurePosixPath(name).is_relative_to(main.path.parent):
-                raise rivalry([str(main.path), name], packaging.main_name)
-            if differs or inside is None:
-                rivals.append(name)
-        return rivals
+        def main_files(paths: Iterable[str]) -> list[str]:
+            if stated:
+                return paths_called(stated, list(paths))
+            return [str(source.path) for source in named(sources_in(paths, self.languages), name)]
 
-    def _named_in(self, files: Files, possible: list[Packaging]) -> list[Packaging]:
-        sources = sources_in(files, self.languages)
-        return [rules for rules in possible if named(sources, rules.main_name)]
+        if not contents.blocked:
+            return
+        if (lost := main_files(contents.blocked)) and not main_files(contents.files):
+            raise contents.blocked[lost[0]]
+        kept = sources_in(contents.files, self.languages)
+        if not any(contents.files[str(source.path)].strip() for source in kept):
+            raise next(iter(contents.blocked.values()))
 
-    def _decide(
-        self, files: Files, possible: list[Packaging], likely: Packaging | None
-    ) -> Packaging:
-        fitting = self._named_in(files, possible)
-        if len(fitting) == 1:
-            return fitting[0]
-        if likely:
-            return likely
-        if not sources_in(files, self.languages):
-            raise no_source(files, self.languages)
-        message = "Its main file's name does not say which assignment it is for."
-        raise InvalidSubmissionError(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment.")
+
+def _arranged(
+    contents: Contents, files: Files, main: Source, packaging: Packaging, id: str
+) -> Submission:
+    """Arranges the program. Its version covers the documents, but its files leave them out."""
+    documents = contents.left_out.documents
+    everything = files | documents
+    everything |= placeholders(contents.folders, everything)
+    program, findings = arrange(everything, main, packaging)
+    version = None
+    if documents:
+        version = digest(program.files)
+        kept = {path: data for path, data in program.files.items() if path not in documents}
+        emptied = {posixpath.dirname(path) for path in program.files if path in documents}
+        program = replace(program, files=kept | placeholders(emptied, kept))
+    return Submission(id, packaging.assignment, program, tuple(findings), original_version=version)
+
+
+def _archived_rivals(contents: Contents, main: Source, packaging: Packaging) -> list[str]:
+    """The archives that may hold another version. As with folders, only one above outranks."""
+    code = contents.files[str(main.path)]
+    wanted = packaging.main_name
+    rivals = []
+    for name, inside in contents.unopened.items():
+        if inside is None:
+            rivals.append(name)
+        elif any(
+            data != code and squashed(PurePosixPath(path).stem) == squashed(wanted)
+            for path, data in inside.items()
+        ):
+            if not PurePosixPath(name).is_relative_to(main.path.parent):
+                raise rivalry([str(main.path), name], wanted)
+            rivals.append(name)
+    return rivals

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.findings import Finding
 from grader.intake.entries import OnDisk
 from grader.intake.reader import Reader
-from grader.intake.shelf import Shelf
+from grader.intake.spool import Spool
 from grader.intake.submission import Submission
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.text import counted, printable
@@ -46,8 +46,8 @@ def read_cohort(
     stated_times: StatedTimes = lambda submissions: {},
 ) -> list[Submission]:
     """`in_use` are the assignments that have cases."""
-    shelf = Shelf()
-    read = [(upload, shelf.shelved(reader.read(upload))) for upload in uploads]
+    spool = Spool()
+    read = [(upload, spool.spooled(reader.read(upload))) for upload in uploads]
     presumed = _nearly_everyones([s.assignment for _, s in read if s.assignment] or list(in_use))
     times = stated_times([replace(s, assignment=s.assignment or presumed) for _, s in read])
     by_owner: dict[tuple[str | None, str], tuple[Upload, Submission]] = {}
@@ -64,9 +64,9 @@ def read_cohort(
         if (owner := (assignment, submission.id)) in by_owner:
             upload = _merged(by_owner[owner][0], upload, assignment)
         if upload != first_read:
-            submission = shelf.shelved(reader.read(upload))
+            submission = spool.spooled(reader.read(upload))
         by_owner[owner] = (upload, submission)
-    return [shelf.shelved(reader.settle(upload, s)) for upload, s in by_owner.values()]
+    return [spool.spooled(reader.settle(upload, s)) for upload, s in by_owner.values()]
 
 
 def _nearly_everyones(assignments: list[str]) -> str | None:

@@ -1,117 +1,133 @@
-"""Gathers a submission's files from folders and archives, within one budget."""
+"""Lists a submission's files by name and size, and sorts them by kind. Nothing is read yet."""
 
-from collections.abc import Iterable
+import posixpath
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from pathlib import Path
 
 from grader.findings import Finding
-from grader.intake.submission import Files, InvalidSubmissionError, Slip
+from grader.intake.left_out import (
+    DOCUMENT_ENDINGS,
+    RECORDING_ENDINGS,
+    TOOL_FOLDERS,
+    virtual_environments,
+)
+from grader.intake.limits import MAX_DEPTH, LimitError, link_error
+from grader.intake.submission import InvalidSubmissionError, Slip
 from grader.text import excerpt
 
-MOST_FILES = 2000
-MOST_MB = 50
-
-_MOST_DEPTH = 32
-_LONGEST_NAME = 240
-_LONGEST_PATH = 1000
-_PLACEHOLDER = ".keep"
 _SYSTEM_FILES = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
-_TOOL_FOLDERS = frozenset(
-    {".git", ".idea", ".ipynb_checkpoints", ".venv", ".vs", ".vscode", "__pycache__", "venv"}
-    | {"CMakeFiles"}
-)
 
 
 def is_system_file(name: str) -> bool:
     return name in _SYSTEM_FILES or name.startswith("._")
 
 
+class Kind(Enum):
+    FILE = auto()
+    FOLDER = auto()
+    LINK = auto()
+    """Or a device, or anything else that must not be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """One line of a listing."""
+
+    path: str
+    kind: Kind
+    size: int = 0
+    chunks: Callable[[], Iterable[bytes]] = tuple
+    """Reads a file. InvalidSubmissionError says why a zip's entry can't be read."""
+    on_disk: Path | None = None
+    is_nested: bool = False
+    """Whether it is inside a zip that the student made."""
+
+
 class Collector:
-    def __init__(self) -> None:
-        self.files: Files = {}
-        self._findings: dict[str, Finding] = {}
-        self._folders: set[str] = set()
-        self._listed_folders: set[tuple[str, ...]] = set()
-        self._bytes_left = MOST_MB * 1024 * 1024
-        self._files_left = MOST_FILES
-
-    @property
-    def findings(self) -> list[Finding]:
-        return list(self._findings.values())
-
-    def placeholders(self) -> Files:
-        """An empty file for each folder that has none, since a program may write there."""
-        empty = [
-            parts
-            for parts in sorted(self._listed_folders)
-            if "/".join(parts) not in self._folders
-            and self.files.keys().isdisjoint(_folders_of([*parts, _PLACEHOLDER]))
-            and _PLACEHOLDER not in parts
-        ]
-        return {"/".join([*parts, _PLACEHOLDER]): b"" for parts in empty[:MOST_FILES]}
-
-    def set_aside(self) -> Files:
-        """Take out the files so far. They still count against the budget."""
-        files, self.files, self._folders = self.files, {}, set()
-        return files
+    def __init__(self, is_code: Callable[[str], bool]) -> None:
+        self.is_code = is_code
+        self.files: list[Item] = []
+        """Those that may be part of the program."""
+        self.documents: list[Item] = []
+        self.folders: set[str] = set()
+        self.leads: list[LimitError] = []
+        """What was left out, but may be where the program is if there is no other source."""
+        self.left_out: set[str] = set()
+        """Recordings, links and tools' folders."""
+        self.blocked: dict[str, LimitError] = {}
+        """The sources and zips that we can't read, and why."""
+        self.findings: dict[str, Finding] = {}
 
     def note(self, slip: Slip, message: str) -> None:
-        self._findings.setdefault(slip, Finding(slip, message))
+        self.findings.setdefault(slip, Finding(slip, message))
 
-    def skips(self, parts: Iterable[str]) -> bool:
-        """Whether a path is an operating system's or a tool's, and not the student's work."""
-        for part in parts:
+    def add(self, items: list[Item]) -> None:
+        """Takes the whole listing of a folder or a zip."""
+        environments = virtual_environments(item.path for item in items)
+        for item in items:
+            if item.path and not self._skips(item, environments):
+                self._sort(item)
+
+    def add_unpacked(self, inner: "Collector", prefix: str) -> None:
+        """Takes in a zip's listing. What was zipped outranks a namesake that lay beside the zip."""
+        self.files = _overlaid(self.files, inner.files, prefix)
+        self.documents = _overlaid(self.documents, inner.documents, prefix)
+        self.folders.update(prefix + path for path in inner.folders)
+        self.leads += inner.leads
+        self.left_out.update(prefix + path for path in inner.left_out)
+        for path, error in inner.blocked.items():
+            self.blocked[prefix + path] = error
+        for code, finding in inner.findings.items():
+            self.findings.setdefault(code, finding)
+
+    def _skips(self, item: Item, environments: Collection[str]) -> bool:
+        """Whether the item is an operating system's or a tool's, or lies in a folder that is."""
+        parts = item.path.split("/")
+        for depth, part in enumerate(parts, 1):
             if is_system_file(part):
                 message = f"Files that the operating system added were left out: {excerpt(part)}."
                 self.note(Slip.SYSTEM_FILES, message)
                 return True
-            if part in _TOOL_FOLDERS:
+            is_environment = depth <= MAX_DEPTH and "/".join(parts[:depth]) in environments
+            if part in TOOL_FOLDERS or is_environment:
+                self.left_out.add("/".join(parts[:depth]) + "/")
+                if depth == len(parts) - 1 and self.is_code(item.path):
+                    message = f"{excerpt(item.path)} is in a tool's folder. Move it out."
+                    self.leads.append(LimitError("source-in-tool-folder", message))
                 return True
         return False
 
-    def reserve(self, size: int) -> None:
-        """Call before reading a file, so that too much is refused unread."""
-        self._bytes_left -= size
-        if self._bytes_left < 0:
-            raise InvalidSubmissionError("too-large", f"It holds more than {MOST_MB} MB.")
-        self._files_left -= 1
-        if self._files_left < 0:
-            raise too_many_files()
-
-    def add_folder(self, parts: list[str]) -> None:
-        self._check_path(parts)
-        if parts:
-            self._listed_folders.add(tuple(parts))
-
-    def _check_path(self, parts: list[str]) -> None:
-        if ".." in parts:
-            message = f"The path {excerpt('/'.join(parts))} points outside its folder."
+    def _sort(self, item: Item) -> None:
+        path, name = item.path, item.path.lower()
+        if ".." in path.split("/"):
+            message = f"The path {excerpt(path)} points outside its folder."
             raise InvalidSubmissionError("unsafe-path", message)
-        lengths = [len(part.encode(errors="replace")) for part in parts] or [0]
-        if len(parts) > _MOST_DEPTH or max(lengths) > _LONGEST_NAME or sum(lengths) > _LONGEST_PATH:
-            message = f"The path {excerpt('/'.join(parts))} is too long."
-            raise InvalidSubmissionError("unsafe-path", message)
+        if item.kind is Kind.FOLDER:
+            self.folders.add(path)
+        elif item.kind is Kind.LINK and self.is_code(path):
+            self.blocked[path] = link_error(path)
+        elif self.is_code(path):
+            self.files.append(item)
+        elif item.kind is Kind.FILE and name.endswith(DOCUMENT_ENDINGS):
+            self.documents.append(item)
+        elif name.endswith(DOCUMENT_ENDINGS + RECORDING_ENDINGS):
+            self._leave_out(path)
+        elif item.kind is Kind.LINK:
+            self.leads.append(link_error(path))
+            self._leave_out(path)
+        else:
+            self.files.append(item)
 
-    def add(self, parts: list[str], contents: bytes) -> None:
-        self._check_path(parts)
-        path = "/".join(parts)
-        folders = _folders_of(parts)
-        if (
-            self.files.setdefault(path, contents) != contents
-            or path in self._folders
-            or not self.files.keys().isdisjoint(folders)
-        ):
-            message = f"Two different things have the name {excerpt(path)}."
-            raise InvalidSubmissionError("clashing-names", message)
-        self._folders |= folders
-
-
-def _folders_of(parts: list[str]) -> set[str]:
-    return {"/".join(parts[:end]) for end in range(1, len(parts))}
-
-
-def too_many_files() -> InvalidSubmissionError:
-    return InvalidSubmissionError("too-many-files", f"It holds more than {MOST_FILES:,} files.")
+    def _leave_out(self, path: str) -> None:
+        self.left_out.add(path)
+        if folder := posixpath.dirname(path):
+            self.folders.add(folder)
 
 
-def link_refusal(name: str) -> InvalidSubmissionError:
-    message = f"{excerpt(name)} is a link or a device. Hand in real files only."
-    return InvalidSubmissionError("link", message)
+def _overlaid(loose: list[Item], zipped: list[Item], prefix: str) -> list[Item]:
+    if prefix:
+        zipped = [replace(item, path=prefix + item.path) for item in zipped]
+    taken = {item.path for item in zipped}
+    return zipped + [item for item in loose if item.path not in taken]

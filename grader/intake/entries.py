@@ -1,15 +1,22 @@
 """A file or a folder that holds submissions, whether it is on disk or in a bulk zip."""
 
-import os
 import stat
 import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Protocol
 
 from grader.errors import SetupError
-from grader.intake.archive import DAMAGE, add_members, member_name
-from grader.intake.collector import Collector, link_refusal
+from grader.intake.collector import Collector, Item, Kind, is_system_file
+from grader.intake.left_out import TOOL_FOLDERS
+from grader.intake.limits import LimitError
+from grader.intake.submission import InvalidSubmissionError
+from grader.intake.zip_entries import DAMAGE, member_chunks, member_kind, member_name
+
+_CHUNK_BYTES = 64 * 1024
 
 
 class Entry(Protocol):
@@ -22,7 +29,7 @@ class Entry(Protocol):
     def children(self) -> list["Entry"]: ...
 
     def add_to(self, collector: Collector, parts: list[str]) -> None:
-        """Put the file, or all that the folder holds, at the path `parts`."""
+        """List the file, or all that the folder holds, at the path `parts`."""
 
     def head(self, most: int) -> bytes:
         """The start of a file that the course system wrote."""
@@ -44,23 +51,40 @@ class OnDisk:
         return [OnDisk(path) for path in sorted(self.path.iterdir())]
 
     def add_to(self, collector: Collector, parts: list[str]) -> None:
-        status = self.path.lstat()
-        if stat.S_ISREG(status.st_mode):
-            collector.reserve(status.st_size)
-            collector.add(parts, self.path.read_bytes())
-        elif not stat.S_ISDIR(status.st_mode):
-            raise link_refusal("/".join(parts) or self.name)
-        elif not (parts and os.path.lexists(self.path / "pyvenv.cfg")):
-            collector.add_folder(parts)
-            for child in self.children():
-                if not collector.skips([child.name]):
-                    child.add_to(collector, [*parts, child.name])
+        collector.add(list(_walk(self.path, "/".join(parts))))
 
     def head(self, most: int) -> bytes:
         if not stat.S_ISREG(self.path.lstat().st_mode):
             return b""
         with self.path.open("rb") as file:
             return file.read(most)
+
+
+def _walk(root: Path, root_path: str) -> Iterator[Item]:
+    """Lists a file or a folder. It follows no link, and lists only the top of a tool's folder."""
+    waiting = [(root, root_path)]
+    while waiting:
+        file, path = waiting.pop()
+        status = file.lstat()
+        if stat.S_ISREG(status.st_mode):
+            yield Item(path, Kind.FILE, status.st_size, partial(_file_chunks, file), on_disk=file)
+        elif not stat.S_ISDIR(status.st_mode):
+            yield Item(path, Kind.LINK)
+        elif path and (file.name in TOOL_FOLDERS or is_system_file(file.name)):
+            yield Item(path, Kind.FOLDER)
+            with suppress(OSError):
+                for child in sorted(file.iterdir()):
+                    yield Item(f"{path}/{child.name}", Kind.FILE)
+        else:
+            yield Item(path, Kind.FOLDER)
+            for child in sorted(file.iterdir(), reverse=True):
+                waiting.append((child, f"{path}/{child.name}" if path else child.name))
+
+
+def _file_chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
 
 
 @dataclass(frozen=True)
@@ -99,13 +123,22 @@ class InZip:
         return [below[name] for name in sorted(below)]
 
     def add_to(self, collector: Collector, parts: list[str]) -> None:
-        try:
-            add_members(
-                self.archive, [(m, parts + rest) for m, rest in self.members], [], collector
+        items = []
+        for member, rest in self.members:
+            chunks = partial(self._chunks, member)
+            items.append(
+                Item("/".join(parts + rest), member_kind(member), member.file_size, chunks)
             )
-        except DAMAGE as error:
+        collector.add(items)
+
+    def _chunks(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
+        try:
+            yield from member_chunks(self.archive, member, self.name)
+        except LimitError:
+            raise
+        except InvalidSubmissionError as error:
             # The student did not make this zip, so this must not become their zero.
-            raise OSError(0, "the download is damaged there", self.name) from error
+            raise OSError(0, "the download is damaged or encrypted there", self.name) from error
 
     def head(self, most: int) -> bytes:
         try:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import SetupError
-from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionError
+from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionError, NeedsMarkerError
 from grader.languages.language import Language
 from grader.text import decode, listed, squashed
 
 _DRAFT_ENDING = re.compile(r"(?:v?\d|\(\d+\)|copy|final|fixed|new|old)+")
+_SAY_WHAT_TO_RUN = "Say which file to run with recipe: {main: …}"
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,6 @@ def paths_called(name: str, paths: Collection[str]) -> list[str]:
 def stated_main(files: Files, languages: Mapping[str, Language], stated: str) -> Source:
     """The source that a recipe names."""
     sources = {str(source.path): source for source in sources_in(files, languages)}
-    if not sources:
-        raise no_source(files, languages)
     found = paths_called(stated, sources)
     if len(found) != 1:
         names = listed(found or list(sources), most=10)
@@ -73,15 +72,15 @@ def choose_main(
     rivals = sources if len(sources) == 1 else _runnable(sources, files)
     if not rivals:
         message = f"None of {names} is called {main_name} or looks like a main program."
-        raise InvalidSubmissionError("no-main-program", message)
+        raise NeedsMarkerError("no-main-program", message, _SAY_WHAT_TO_RUN)
     if not all(_same(rival, rivals[0], files) for rival in rivals):
         raise rivalry([str(rival.path) for rival in rivals], main_name)
     return rivals[0], []
 
 
-def no_source(files: Files, languages: Mapping[str, Language]) -> InvalidSubmissionError:
+def no_source(paths: Collection[str], languages: Mapping[str, Language]) -> InvalidSubmissionError:
     endings = ", ".join(end for language in languages.values() for end in language.extensions)
-    holds = f"only {listed(sorted(files))}" if files else "no files"
+    holds = f"only {listed(sorted(paths))}" if paths else "no files"
     message = f"There is no source file ({endings}): it holds {holds}."
     return InvalidSubmissionError("no-source", message)
 
@@ -146,7 +145,7 @@ def _siblings(source: Source, files: Files) -> set[bytes]:
     }
 
 
-def rivalry(paths: list[str], main_name: str) -> InvalidSubmissionError:
+def rivalry(paths: list[str], main_name: str) -> NeedsMarkerError:
     names = listed(paths)
     message = f"Each of these could be the main program: {names}. Hand in one, called {main_name}."
-    return InvalidSubmissionError(RIVAL_PROGRAMS, message)
+    return NeedsMarkerError(RIVAL_PROGRAMS, message, _SAY_WHAT_TO_RUN)

@@ -5,8 +5,16 @@ from dataclasses import dataclass, field, replace
 
 from grader.findings import Finding
 from grader.intake.bundle_reader import BundleReader, Reading
+from grader.intake.left_out import LeftOut
 from grader.intake.repair import Repair
-from grader.intake.submission import EARLIER_UPLOAD, RIVAL_PROGRAMS, Packaging, Slip, Submission
+from grader.intake.submission import (
+    EARLIER_UPLOAD,
+    RIVAL_PROGRAMS,
+    NeedsMarkerError,
+    Packaging,
+    Slip,
+    Submission,
+)
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.languages.language import Language
 from grader.text import listed, printable
@@ -24,7 +32,7 @@ class Reader:
     def read(self, upload: Upload) -> Submission:
         """Reads the last attempt, as it was handed in."""
         attempt = upload.attempts[-1]
-        return _with_details(self._read_attempt(upload, attempt).submission, upload, attempt)
+        return _finished(self._read_attempt(upload, attempt), upload, attempt)
 
     def settle(self, upload: Upload, last: Submission) -> Submission:
         """Returns what to mark: the last attempt with a program, and with the marker's repair.
@@ -35,10 +43,9 @@ class Reader:
         if last.unreadable or not (may_fall_back or self._repair_for(last)):
             return last
         attempt, reading = self._last_with_a_program(upload)
-        submission = reading.submission
-        if repair := self._repair_for(submission):
-            submission = self._bundle_reader.repaired(reading, repair)
-        return _with_details(submission, upload, attempt)
+        if repair := self._repair_for(reading.submission):
+            reading = replace(reading, submission=self._bundle_reader.repaired(reading, repair))
+        return _finished(reading, upload, attempt)
 
     @property
     def _bundle_reader(self) -> BundleReader:
@@ -61,7 +68,9 @@ class Reader:
                     "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
                 )
                 note = Finding("earlier-attempt", message, (how,), needs_a_person=True)
-                return replace(attempt, findings=(*attempt.findings, note)), earlier
+                left_out = LeftOut.combined([last.left_out, earlier.left_out])
+                attempt = replace(attempt, findings=(*attempt.findings, note))
+                return attempt, replace(earlier, left_out=left_out)
         return upload.attempts[-1], last
 
     def _read_attempt(self, upload: Upload, attempt: Attempt) -> Reading:
@@ -82,17 +91,20 @@ class Reader:
             return Reading(
                 Submission(upload.id, upload.assignment, None, findings, unreadable=True)
             )
-        return _choose_bundle(readings)
+        left_out = LeftOut.combined(reading.left_out for reading in readings.values())
+        return replace(_choose_bundle(readings), left_out=left_out)
 
 
 def _choose_bundle(readings: dict[str, Reading]) -> Reading:
     runnable = [reading for reading in readings.values() if reading.submission.program]
     if not runnable:
-        return next(iter(readings.values()))
+        return max(readings.values(), key=_promise)
     if len({_identity(reading.submission) for reading in runnable}) > 1:
         message = f"{listed(list(readings))} hold different programs. Keep one."
-        finding = Finding(RIVAL_PROGRAMS, message)
-        return Reading(replace(runnable[0].submission, program=None, findings=(finding,)))
+        how = "Move all but one out of the submissions"
+        finding = NeedsMarkerError(RIVAL_PROGRAMS, message, how).finding
+        first = runnable[0].submission
+        return Reading(Submission(first.id, first.assignment, None, (finding,)))
     refused = []
     for name, reading in readings.items():
         submission = reading.submission
@@ -102,16 +114,24 @@ def _choose_bundle(readings: dict[str, Reading]) -> Reading:
     return _with_findings(runnable[0], refused)
 
 
+def _promise(reading: Reading) -> tuple[bool, bool]:
+    """Ranks the bundles that gave no program by how likely they are to hold one."""
+    reason = reading.submission.findings[0]
+    return reason.needs_a_person, reason.code != "no-source"
+
+
 def _with_findings(reading: Reading, findings: list[Finding]) -> Reading:
     submission = replace(reading.submission, findings=(*reading.submission.findings, *findings))
     return replace(reading, submission=submission)
 
 
-def _with_details(submission: Submission, upload: Upload, attempt: Attempt) -> Submission:
-    """Adds what the course system says of the student and the attempt."""
+def _finished(reading: Reading, upload: Upload, attempt: Attempt) -> Submission:
+    """The submission, with what was left out and what the course system says of it."""
+    submission = reading.submission
     return replace(
         submission,
-        findings=(*submission.findings, *attempt.findings),
+        findings=(*submission.findings, *reading.left_out.findings, *attempt.findings),
+        documents=reading.left_out.documents,
         name=upload.name,
         members=upload.members,
         time=attempt.time,

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
@@ -15,6 +15,8 @@ Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
 
 EARLIER_UPLOAD = "earlier-upload"
+LEFT_OUT = "left-out"
+OVER_LIMIT = "over-limit"
 RIVAL_PROGRAMS = "rival-programs"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
@@ -60,6 +62,15 @@ class InvalidSubmissionError(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.finding = Finding(code, message)
+
+
+class NeedsMarkerError(InvalidSubmissionError):
+    """There may well be a program, but we can't get at it. `how` tells the marker what to do."""
+
+    def __init__(self, code: str, message: str, how: str) -> None:
+        super().__init__(code, message)
+        detail = f"{how}, or confirm the zero with review: {{verdict: fail, reason: …}}."
+        self.finding = Finding(code, message, (detail,), needs_a_person=True)
 
 
 @dataclass(frozen=True)
@@ -122,12 +133,14 @@ class Submission:
     members: tuple[Member, ...] = ()
     time: datetime | None = None
     flagged_late: bool = False
+    documents: Mapping[str, bytes] = field(default_factory=dict)
+    """Reports and slides, by path. They are for the marker, and never enter the sandbox."""
     original_version: str | None = None
     """The version of the work as handed in, where `program` alone does not give it."""
 
     @cached_property
     def version(self) -> str:
-        """Changes when any file of the program does, but not with a marker's repair."""
+        """Changes with the program's files and the documents among them, but not with a repair."""
         return self.original_version or digest(self.program.files if self.program else {})
 
     @property

@@ -1,56 +1,151 @@
 """Reads a folder, a zip or a bare file, and opens the archives that hide the program."""
 
-from collections.abc import Callable, Iterator
+import posixpath
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack
+from enum import IntEnum
 
-from grader.intake.archive import is_archive, is_zip, unpack
-from grader.intake.collector import Collector
+from grader.intake.archive import ZipOpener, archives_among, is_zip, not_a_zip
+from grader.intake.collector import Collector, Item
+from grader.intake.contents import Contents, keep_documents, keep_files, read_item, read_within
+from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
+from grader.intake.main_file import no_source
 from grader.intake.submission import Files, InvalidSubmissionError, Slip
 from grader.intake.upload import Bundle
-from grader.text import excerpt
-
-_MOST_LAYERS = 3
+from grader.languages.language import Language
+from grader.text import excerpt, squashed
 
 
 def collect(
-    bundle: Bundle, has_main: Callable[[Files], bool], has_source: Callable[[Files], bool]
-) -> Collector:
-    collector = Collector()
-    bundle.fill(collector)
-    for layer in range(_MOST_LAYERS):
-        archives = _archives(collector.files)
-        if has_main(collector.files) or not archives:
-            break
-        zips = {name: data for name, data in archives.items() if is_zip(name, data)}
-        if len(zips) > 1:
-            # One that is cut short must not cost the student a whole one beside it.
-            zips = {name: zips[name] for name, inside in unopened_archives(zips) if inside} or zips
-        if not zips and has_source(collector.files):
-            break
-        loose = collector.set_aside()
-        # With no zip among them, `unpack` names the format that it can't read.
-        for name, contents in (zips or archives).items():
-            del loose[name]
-            unpack(name, contents, name.split("/") if len(zips) > 1 else [], collector)
-            if layer:
-                collector.note(Slip.NESTED_ARCHIVE, f"{excerpt(name)} is a zip inside a zip.")
-        # What was zipped with the program outranks what lay beside the zip.
-        for name in sorted(loose.keys() - collector.files.keys()):
-            collector.add(name.split("/"), loose[name])
-    return collector
+    bundle: Bundle, languages: Mapping[str, Language], main_names: Iterable[str] = ()
+) -> Contents:
+    """Lists the bundle, opens zips until a main file appears, and reads what is worth keeping.
+
+    Raises OSError if the fault is not the student's. Any other is the result's `error`.
+    """
+    with ExitStack() as stack:
+        return _Unpacker(stack, languages, main_names).read(bundle)
 
 
-def unopened_archives(files: Files) -> Iterator[tuple[str, Files | None]]:
-    """What is in each archive that `collect` had no need of. None if it can't be read."""
-    collector = Collector()
-    for name, contents in _archives(files).items():
+class _Condition(IntEnum):
+    WHOLE = 0
+    OVER_LIMIT = 1
+    USELESS = 2
+
+
+class _Unpacker:
+    def __init__(
+        self, stack: ExitStack, languages: Mapping[str, Language], main_names: Iterable[str]
+    ) -> None:
+        self._languages = languages
+        self._main_stems = {squashed(name) for name in main_names}
+        self._sources: tuple[str, ...] = ()
+        self._headers: tuple[str, ...] = ()
+        for language in languages.values():
+            self._sources += language.extensions
+            self._headers += language.header_extensions
+        self._collector = Collector(self._is_code)
+        self._opener = ZipOpener(stack, self._is_code)
+        # For what is read only to choose between zips.
+        self._trials = Budget(MAX_FILES, MAX_MB * MB)
+
+    def read(self, bundle: Bundle) -> Contents:
+        collector = self._collector
         try:
-            unpack(name, contents, [], collector)
+            bundle.fill(collector)
+            self._open_zips()
+            self._require_a_source()
+            contents = keep_files(collector, self._is_main)
+            for item in archives_among(collector.files):
+                contents.unopened[item.path] = self._main_files_in(item)
+        except InvalidSubmissionError as error:
+            contents = Contents(error=error.with_traceback(None))
+        contents.left_out = keep_documents(collector, contents.files)
+        not_kept = [*contents.dropped, *contents.left_out.not_kept]
+        contents.folders = collector.folders | {posixpath.dirname(path) for path in not_kept}
+        contents.findings = list(collector.findings.values())
+        return contents
+
+    def _is_code(self, path: str) -> bool:
+        return path.lower().endswith(self._sources + self._headers)
+
+    def _is_source(self, path: str) -> bool:
+        return path.lower().endswith(self._sources)
+
+    def _is_main(self, path: str) -> bool:
+        stem = path.rpartition("/")[2].rpartition(".")[0]
+        return self._is_source(path) and squashed(stem) in self._main_stems
+
+    def _open_zips(self) -> None:
+        collector = self._collector
+        for layer in range(MAX_LAYERS + 1):
+            if any(self._is_main(item.path) for item in collector.files):
+                return
+            zips = [item for item in archives_among(collector.files) if is_zip(item)]
+            if not zips:
+                return
+            if len(zips) > 1 and layer < MAX_LAYERS:
+                # One that is cut short must not cost the student a whole one beside it.
+                conditions = {item: self._condition(item) for item in zips}
+                best = min(conditions.values())
+                zips = [item for item in zips if conditions[item] == best]
+            opened = {item.path for item in zips}
+            collector.files = [item for item in collector.files if item.path not in opened]
+            for item in zips:
+                if layer < MAX_LAYERS:
+                    self._unpack(item, f"{item.path}/" if len(zips) > 1 else "")
+                else:
+                    message = f"{excerpt(item.path)} is inside too many other zips."
+                    collector.blocked[item.path] = LimitError("nested-too-deep", message)
+
+    def _unpack(self, item: Item, prefix: str) -> None:
+        try:
+            self._collector.add_unpacked(self._opener.listing(item), prefix)
+        except LimitError as error:
+            self._collector.blocked[item.path] = error
+            return
+        if item.is_nested:
+            message = f"{excerpt(item.path)} is a zip inside a zip."
+            self._collector.note(Slip.NESTED_ARCHIVE, message)
+
+    def _condition(self, item: Item) -> _Condition:
+        try:
+            inner = self._opener.listing(item)
+            for file in inner.files:
+                if self._trials.take(file.size):
+                    read_item(file)
+        except LimitError:
+            return _Condition.OVER_LIMIT
         except InvalidSubmissionError:
-            collector.set_aside()
-            yield name, None
-        else:
-            yield name, collector.set_aside()
+            return _Condition.USELESS
+        if inner.blocked:
+            return _Condition.OVER_LIMIT
+        return _Condition.WHOLE if inner.files or inner.documents else _Condition.USELESS
 
+    def _require_a_source(self) -> None:
+        """If no source was listed, raises the reason that is kindest to the student."""
+        collector = self._collector
+        if any(self._is_source(item.path) for item in collector.files):
+            return
+        if collector.blocked:
+            raise next(iter(collector.blocked.values()))
+        if archives := archives_among(collector.files):
+            raise not_a_zip(archives[0])
+        if collector.leads:
+            raise collector.leads[0]
+        paths = [item.path for item in collector.files + collector.documents]
+        raise no_source([*paths, *collector.left_out], self._languages)
 
-def _archives(files: Files) -> Files:
-    return {name: data for name, data in files.items() if is_archive(name, data)}
+    def _main_files_in(self, archive: Item) -> Files | None:
+        try:
+            inner = self._opener.listing(archive)
+        except InvalidSubmissionError:
+            return None
+        found = {}
+        for item in inner.files:
+            if self._is_main(item.path):
+                contents = read_within(item, self._trials)
+                if contents is None:
+                    return None
+                found[item.path] = contents
+        return found

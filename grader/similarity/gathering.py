@@ -63,9 +63,12 @@ def starter_works(paths: Sequence[Path], course: Course) -> list[Work]:
     for path in paths:
         try:
             bundle = Bundle.of([(path.name, OnDisk(path.resolve()))])
-            files = collect(bundle, has_main=lambda _: False, has_source=lambda _: True).files
+            contents = collect(bundle, course.languages)
+            if contents.error and contents.error.finding.code != "no-source":
+                raise contents.error
         except (InvalidSubmissionError, OSError) as error:
             raise SetupError(f"The starter code in {path} can't be read. {error}") from error
+        files = contents.files
         if not (sources := sources_in(files, course.languages)):
             raise SetupError(f"There is no source file in {path}.")
         works += [Work("", s.language.name, {"": decode(files[str(s.path)])}) for s in sources]

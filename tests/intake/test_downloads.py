@@ -95,7 +95,8 @@ def test_of_two_programs_on_canvas_the_later_is_marked(read, older, newer):
         }
     )
     assert cohort["1001"].program.files["ThreeDigits.py"] == CODE
-    assert codes(cohort["1001"]) == ["earlier-upload"]
+    assert sorted(codes(cohort["1001"])) == ["earlier-upload", "left-out"]
+    assert list(cohort["1001"].documents) == ["report.pdf"]
 
 
 def test_a_broken_second_upload_on_canvas_does_not_wipe_out_the_first(read):

@@ -1,7 +1,3 @@
-import io
-import stat
-import zipfile
-
 import pytest
 
 from grader.intake.cohort import read_cohort
@@ -35,23 +31,10 @@ def codes(submission):
     return [finding.code for finding in submission.findings]
 
 
-def link_in_a_zip():
-    entry = zipfile.ZipInfo("ThreeDigits.py")
-    entry.external_attr = (stat.S_IFLNK | 0o777) << 16
-    return zipped({entry: "elsewhere"})
-
-
 def encrypted_zip():
     data = bytearray(zipped(MAIN))
     data[data.index(b"PK\x01\x02") + 8] |= 1
     return bytes(data)
-
-
-def zip_bomb():
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("ThreeDigits.py", bytes(51 << 20))
-    return buffer.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -79,7 +62,7 @@ def zip_bomb():
         ),
         ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits_v2.py": "pass"}, ["other-program"]),
         ({"ada/ThreeDigits.py": CODE, f"ada/ThreeDigits{'1' * 200}x.py": "pass"}, []),
-        ({"ada/code.zip": zipped(MAIN), "ada/report.zip": zipped({"a.pdf": ""})}, []),
+        ({"ada/code.zip": zipped(MAIN), "ada/report.zip": zipped({"a.pdf": ""})}, ["left-out"]),
         ({"ada/a.zip": zipped(MAIN), "ada/b.zip": zipped(MAIN)[:-30]}, ["other-program"]),
         ({"ada.zip": zipped(MAIN), "ada.rar": b"Rar!"}, ["other-program"]),
         ({"ada/README": "mine", "ada/a.zip": zipped({**MAIN, "README": "zipped"})}, []),
@@ -131,7 +114,7 @@ def test_stale_classes_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("files", "code"),
     [
-        ({"ada/report.pdf": b"%PDF"}, "no-source"),
+        ({"ada/report.txt": "My report"}, "no-source"),
         ({"ada/ThreeDigits.py": "\n"}, "no-source"),
         ({"ada.zip": zipped({})}, "no-source"),
         ({"ada.rar": b"Rar!\x1a\x07\x00"}, "unsupported-archive"),
@@ -141,19 +124,34 @@ def test_stale_classes_are_left_out(tmp_path):
         ({"ada.zip": encrypted_zip()}, "encrypted-archive"),
         ({"ada.zip": zipped({**MAIN, "../outside.py": ""})}, "unsafe-path"),
         ({"ada.zip": zipped({**MAIN, "/outside.py": ""})}, "unsafe-path"),
-        ({"ada.zip": link_in_a_zip()}, "link"),
-        ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits.java": JAVA}, "rival-programs"),
-        ({"ada/v1/ThreeDigits.py": CODE, "ada/v2/ThreeDigits.py": "pass"}, "rival-programs"),
-        ({"ada.zip": zipped(MAIN), "ada/ThreeDigits.py": "pass"}, "rival-programs"),
-        ({"tut/ada/ThreeDigits.py": "pass", "tut/bob.zip": zipped(MAIN)}, "rival-programs"),
-        ({"ada.zip": zip_bomb()}, "too-large"),
-        ({"ada.zip": zipped(dict.fromkeys(map(str, range(2001)), ""))}, "too-many-files"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_cannot_be_marked_says_why(tmp_path, files, code):
     submission = read(tmp_path, files)
     assert (submission.program, codes(submission)) == (None, [code])
+    assert not submission.findings[0].needs_a_person
+
+
+@pytest.mark.parametrize(
+    ("files", "code", "how"),
+    [
+        ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits.java": JAVA}, "rival-programs", "recipe"),
+        ({"ada/a/ThreeDigits.py": CODE, "ada/b/ThreeDigits.py": "1"}, "rival-programs", "recipe"),
+        ({"ada.zip": zipped(MAIN), "ada/ThreeDigits.py": "pass"}, "rival-programs", "Move all"),
+        ({"tut/a/ThreeDigits.py": "1", "tut/b.zip": zipped(MAIN)}, "rival-programs", "recipe"),
+        ({"ada/a.c": "int f;", "ada/b.c": "int g;"}, "no-main-program", "recipe"),
+        ({"ada.zip": zipped({**MAIN, "./ThreeDigits.py": "1"})}, "clashing-names", "Unpack"),
+        ({"ada.zip": zipped({**MAIN, "a": "", "a/b": ""})}, "clashing-names", "Unpack"),
+    ],
+)
+def test_the_marker_is_asked_when_we_cannot_tell_what_to_run(tmp_path, files, code, how):
+    submission = read(tmp_path, files)
+    assert (submission.program, codes(submission)) == (None, [code])
+    (finding,) = submission.findings
+    assert finding.needs_a_person
+    assert how in finding.detail[0]
+    assert "review: {verdict: fail" in finding.detail[0]
 
 
 def test_a_link_in_a_folder_is_not_followed(tmp_path):

@@ -9,32 +9,35 @@ from typing import IO
 from grader.errors import GraderError
 from grader.intake.submission import Submission
 
-_MOST_BYTES_HELD = 64 * 1024
+_MAX_BYTES_IN_MEMORY = 64 * 1024
 
 
-class Shelf:
+class Spool:
     """One unnamed temporary file. What is marked is what was read, even if the original changes."""
 
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
-    def shelved(self, submission: Submission) -> Submission:
+    def spooled(self, submission: Submission) -> Submission:
+        """The submission, with its program's files and its documents on disk if they are large."""
         program = submission.program
-        if not program or isinstance(program.files, _ShelvedFiles):
-            return submission
-        if sum(map(len, program.files.values())) <= _MOST_BYTES_HELD:
-            return submission
-        places = {name: self._put(contents) for name, contents in program.files.items()}
-        return replace(submission, program=replace(program, files=_ShelvedFiles(self, places)))
+        if program:
+            program = replace(program, files=self._store(program.files))
+        return replace(submission, program=program, documents=self._store(submission.documents))
 
-    def take(self, place: range) -> bytes:
+    def read(self, place: range) -> bytes:
         assert self._file
         with self._lock:
             self._file.seek(place.start)
             return self._file.read(len(place))
 
-    def _put(self, contents: bytes) -> range:
+    def _store(self, files: Mapping[str, bytes]) -> Mapping[str, bytes]:
+        if isinstance(files, SpooledFiles) or sum(map(len, files.values())) <= _MAX_BYTES_IN_MEMORY:
+            return files
+        return SpooledFiles(self, {name: self._write(contents) for name, contents in files.items()})
+
+    def _write(self, contents: bytes) -> range:
         try:
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - it goes with us
             start = self._file.seek(0, 2)
@@ -45,12 +48,12 @@ class Shelf:
         return range(start, start + len(contents))
 
 
-class _ShelvedFiles(Mapping[str, bytes]):
-    def __init__(self, shelf: Shelf, places: dict[str, range]) -> None:
-        self._shelf, self._places = shelf, places
+class SpooledFiles(Mapping[str, bytes]):
+    def __init__(self, spool: Spool, places: dict[str, range]) -> None:
+        self._spool, self._places = spool, places
 
     def __getitem__(self, name: str) -> bytes:
-        return self._shelf.take(self._places[name])
+        return self._spool.read(self._places[name])
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._places)
