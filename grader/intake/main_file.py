@@ -1,16 +1,17 @@
 """Decides which of a submission's files is its main program."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.errors import SetupError
-from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionError
+from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionError, NeedsMarkerError
 from grader.languages.language import Language
 from grader.text import decode, listed, squashed
 
 _DRAFT_ENDING = re.compile(r"(?:v?\d|\(\d+\)|copy|final|fixed|new|old)+")
+_SAY_WHAT_TO_RUN = "Say which file to run with recipe: {main: …}"
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,21 @@ def named(sources: list[Source], main_name: str) -> list[Source]:
     return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
 
 
+def paths_called(name: str, paths: Collection[str]) -> list[str]:
+    """The paths that a marker may mean by `name`, whose folders can be left out."""
+    if name in paths:
+        return [name]
+    return [path for path in paths if path.endswith(f"/{name}")]
+
+
 def stated_main(files: Files, languages: Mapping[str, Language], stated: str) -> Source:
-    """The marker may leave out the folders, unless several sources have the name."""
-    sources = sources_in(files, languages)
-    found = [source for source in sources if str(source.path) == stated] or [
-        source for source in sources if str(source.path).endswith(f"/{stated}")
-    ]
+    """The source that a recipe names."""
+    sources = {str(source.path): source for source in sources_in(files, languages)}
+    found = paths_called(stated, sources)
     if len(found) != 1:
-        names = listed([str(source.path) for source in found or sources], most=10)
+        names = listed(found or list(sources), most=10)
         raise SetupError(f"A recipe's main file is {stated}, but it must be one of: {names}.")
-    return found[0]
+    return sources[found[0]]
 
 
 def choose_main(
@@ -66,15 +72,15 @@ def choose_main(
     rivals = sources if len(sources) == 1 else _runnable(sources, files)
     if not rivals:
         message = f"None of {names} is called {main_name} or looks like a main program."
-        raise InvalidSubmissionError("no-main-program", message)
+        raise NeedsMarkerError("no-main-program", message, _SAY_WHAT_TO_RUN)
     if not all(_same(rival, rivals[0], files) for rival in rivals):
         raise rivalry([str(rival.path) for rival in rivals], main_name)
     return rivals[0], []
 
 
-def no_source(files: Files, languages: Mapping[str, Language]) -> InvalidSubmissionError:
+def no_source(paths: Collection[str], languages: Mapping[str, Language]) -> InvalidSubmissionError:
     endings = ", ".join(end for language in languages.values() for end in language.extensions)
-    holds = f"only {listed(sorted(files))}" if files else "no files"
+    holds = f"only {listed(sorted(paths))}" if paths else "no files"
     message = f"There is no source file ({endings}): it holds {holds}."
     return InvalidSubmissionError("no-source", message)
 
@@ -139,7 +145,7 @@ def _siblings(source: Source, files: Files) -> set[bytes]:
     }
 
 
-def rivalry(paths: list[str], main_name: str) -> InvalidSubmissionError:
+def rivalry(paths: list[str], main_name: str) -> NeedsMarkerError:
     names = listed(paths)
     message = f"Each of these could be the main program: {names}. Hand in one, called {main_name}."
-    return InvalidSubmissionError(RIVAL_PROGRAMS, message)
+    return NeedsMarkerError(RIVAL_PROGRAMS, message, _SAY_WHAT_TO_RUN)
