@@ -53,7 +53,7 @@ strict_format: false
 
 # Percentages of the points earned. Each is taken at most once from a submission.
 deductions:
-  format: 5             # right states, wrongly presented
+  format: 5             # right states, wrongly presented; at most half of what those cases earn
   nested-folder: 0      # the program is inside a folder
   nested-archive: 0     # a zip inside a zip
   main-file-case: 0     # threedigits.py
@@ -69,10 +69,12 @@ deductions:
   legacy-encoding: 0    # a source is not UTF-8
   own-input-file: 0     # their own sample.txt
   stale-class-files: 0
+  other-dialect: 0      # it builds only with other compiler options
+  header-folder: 0      # it builds only with -I
 
 # The Debian or Ubuntu image that the others are built on. Without this key it is
-# debian:bookworm-slim or, where no registry answers, one made from the machine's apt sources.
-# base_image: debian:bookworm-slim
+# debian:trixie-slim or, where no registry answers, one made from the machine's apt sources.
+# base_image: debian:bookworm-slim    # Python 3.11, Java 17 and GCC 12
 
 # Each language takes: enabled, time_factor, packages, image, build, run, version, environment.
 languages:

@@ -29,7 +29,9 @@ class Judgement:
     """Whatever the assignment's own `Diagnose` needs."""
     if_cleared: "Judgement | None" = None
     """Under review, `share` is what is earned if the doubts go against the student. This is the
-    judgement if they all go the other way. None means full marks."""
+    judgement if they all go the other way. It is None if no reading of the output earns more."""
+    if_upheld: "Judgement | None" = None
+    """Under review, the verdict and cause to give if the doubts go against the student."""
 
 
 class Key(Protocol):

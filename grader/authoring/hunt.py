@@ -12,7 +12,9 @@ from grader.course.course import Course, Exercise
 from grader.errors import GraderError
 from grader.findings import Verdict
 from grader.intake.submission import Submission
-from grader.marking.job import BuildFailure, Planner, build, command_for
+from grader.marking.builds import BuildFailure, run_builds
+from grader.marking.commands import command_for
+from grader.marking.job import Planner, RetryingSession
 from grader.marking.verdicts import decide
 from grader.sandbox.base import Sandbox, Session
 
@@ -46,10 +48,12 @@ def hunt(
     seconds: float,
 ) -> Hunt:
     job = Planner(course).plan(submission)
-    with sandbox.open(job.language, job.workspace, job.ceiling) as session:
+    with sandbox.open(job.language, job.workspace, job.ceiling) as opened:
+        session = RetryingSession(opened)
         hunter = _Hunter(submission, assignment, course, session, time.monotonic() + seconds)
-        if failure := build(job, session):
-            raise GraderError(hunter.judge_build(failure).findings[0].message)
+        built = run_builds(job.builds, job.language, session)
+        if isinstance(built, BuildFailure):
+            raise GraderError(hunter.judge_build(built).findings[0].message)
         return hunter.hunt(random.Random(seed))
 
 

@@ -9,6 +9,7 @@ from grader.course.loading import load_course
 from grader.course.location import CASES_NAME, CONFIG_NAME, packaged_course
 from grader.errors import SetupError
 from grader.intake.layout import SUBMISSIONS_NAME
+from grader.saving import save
 
 
 def start_course(folder: Path, seed: int) -> None:
@@ -29,7 +30,7 @@ def start_course(folder: Path, seed: int) -> None:
             cases = folder / CASES_NAME / name
             cases.mkdir(parents=True)
             shutil.copyfile(packaged / CASES_NAME / name / "public.yaml", cases / "public.yaml")
-            (cases / "hidden.yaml").write_text(generated.text, "utf-8")
+            save(cases / "hidden.yaml", generated.text.encode())
         shutil.copyfile(packaged / CONFIG_NAME, folder / CONFIG_NAME)
     except OSError as error:
         raise SetupError(f"{folder} can't be written: {error.strerror}.") from error

@@ -24,7 +24,7 @@ def check(
     assignment: str | None,
     config: Path | None,
     cases: Path | None,
-    overrides: Path | None,
+    overrides: tuple[Path, ...],
     only: str | None,
     sandbox: str,
 ) -> None:
@@ -40,9 +40,11 @@ def check(
     require_assignment(assignment)
     course = opening.open_course(HandedIn(submission), config, cases, overrides)
     again = ["grader", "check", str(submission)]
-    given = {"assignment": assignment, "config": config, "cases": cases, "overrides": overrides}
+    given = {"assignment": assignment, "config": config, "cases": cases}
     for option, value in given.items():
         again += [f"--{option}", str(value)] if value else []
+    for path in overrides:
+        again += ["--overrides", str(path)]
     is_ready = check_submission(
         submission,
         course,

@@ -1,5 +1,6 @@
 """The submissions that a command works on, found from its options."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,7 +14,6 @@ from grader.ids import System
 from grader.intake.cohort import read_cohort
 from grader.intake.layout import find_uploads
 from grader.intake.submission import Submission
-from grader.marking.ledger import Ledger
 from grader.reports.console import say, warn
 from grader.text import close_match
 
@@ -26,10 +26,15 @@ class Cohort:
 
 
 def open_cohort(
-    root: Path, course: Course, assignment: str | None, times: Path | None, out: Path
+    root: Path,
+    course: Course,
+    assignment: str | None,
+    times: Path | None,
+    out: Path,
+    decision_places: Sequence[Path],
 ) -> Cohort:
-    markers_own = [out, Path(course.cases_path), *filter(None, [times])]
-    layout = find_uploads(root, course.exercises, assignment, markers_own)
+    markers_own = [Path(course.cases_path), *decision_places, *filter(None, [times])]
+    layout = find_uploads(root, course.exercises, assignment, markers_own, out)
     if not layout.uploads:
         raise SetupError(f"There are no submissions in {root}.")
     if layout.systems:
@@ -40,11 +45,8 @@ def open_cohort(
         if not times:
             return {}
         deadline, from_moodle = _deadline_of(submissions, course), System.MOODLE in layout.systems
-        stated, unmatched = read_times(times, submissions, deadline, from_moodle=from_moodle)
-        notices.extend(
-            f"{times} has a time for {id}, which matches no submission." for id in unmatched
-        )
-        if not stated and not unmatched:
+        stated = read_times(times, submissions, deadline, from_moodle=from_moodle)
+        if not stated:
             notices.append(f"{times} holds no times.")
         return stated
 
@@ -52,7 +54,7 @@ def open_cohort(
         layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off, stated_times
     )
     cohort = with_cases(course, cohort)
-    _require_owners(course, cohort)
+    notices += _check_overrides(course, cohort)
     # Canvas flags late work, so there no flag means on time.
     lacks_times = any(course.deadline_for(s) and not s.time for s in cohort)
     if lacks_times and not times and System.CANVAS not in layout.systems:
@@ -71,38 +73,30 @@ def _deadline_of(cohort: list[Submission], course: Course) -> Deadline:
     return deadline
 
 
-def _require_owners(course: Course, submissions: list[Submission]) -> None:
-    """An override that matches nobody would be lost in silence."""
+def _check_overrides(course: Course, submissions: list[Submission]) -> list[str]:
+    """Refuses an override that would be lost in silence. Returns notices of those that can wait."""
+    by_owner = {submission.owner: submission for submission in submissions}
     ids: dict[str | None, list[str]] = {}
     for submission in submissions:
         ids.setdefault(submission.assignment, []).append(submission.id)
-    strays = [
-        f"{override.place}: nobody has the id {id} in {assignment}."
-        + close_match(id, ids[assignment])
-        for (assignment, id), override in course.overrides.items()
-        if assignment in ids and id not in ids[assignment]
-    ]
-    strays += [
-        f"{override.place}: {submission.id} has no program, and so no cases. Set its mark instead."
-        for submission in submissions
-        if not submission.program and (override := course.override_for(submission)).cases
-    ]
-    if strays:
-        raise SetupError("\n".join(strays))
-
-
-def require_the_times_again(
-    cohort: Cohort, course: Course, times: Path | None, ledger: Ledger
-) -> None:
-    """Leaving out --times on a later run would lift every penalty."""
-    for assignment in {s.assignment or "" for s in cohort.submissions if course.deadline_for(s)}:
-        if times:
-            ledger.times_files[assignment] = shown_path(times)
-        elif last := ledger.times_files.get(assignment):
-            raise SetupError(
-                f"These results were marked with --times {last}. Give --times again, "
-                "or choose another folder with --out."
-            )
+    errors, notices = [], []
+    for (assignment, id), override in course.overrides.items():
+        if found := by_owner.get((assignment, id)):
+            if not found.program and (override.cases or override.repair):
+                errors.append(
+                    f"{override.place}: {id} has no program, and so no cases to score or run. "
+                    "Set its mark instead."
+                )
+        elif assignment in ids:
+            hint = close_match(id, ids[assignment])
+            if list(override.decisions) == ["extension"]:
+                message = f"{id} has an extension for {assignment}, and has not handed in."
+                notices.append(f"{override.place}: {message}{hint}")
+            else:
+                errors.append(f"{override.place}: nobody has the id {id} in {assignment}.{hint}")
+    if errors:
+        raise SetupError("\n".join(errors))
+    return notices
 
 
 def with_cases(course: Course, submissions: list[Submission]) -> list[Submission]:
@@ -114,9 +108,3 @@ def with_cases(course: Course, submissions: list[Submission]) -> list[Submission
             raise SetupError(f"{message}.")
         warn(f"{message}, so its submissions are left out.")
     return kept
-
-
-def refuse_a_students_folder(out: Path, submissions: Path) -> None:
-    is_ours = any(out.glob("runs.*")) or any(out.glob("similarity.csv")) or not any(out.glob("*"))
-    if out.resolve().is_relative_to(submissions.resolve()) and not is_ours:
-        raise SetupError(f"{out} holds submitted work. Choose another folder with --out.")

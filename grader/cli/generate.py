@@ -44,7 +44,7 @@ def generate(
     runs = count or chosen.workshop.usual_runs
     generated = generate_cases(chosen, exercise, seed, runs, hidden=not public)
     if out:
-        save(out, generated.text.encode())
+        save(out, generated.text.encode(), private=not public)
         click.echo(f"Wrote {out}.")
     else:
         click.echo(generated.text, nl=False)

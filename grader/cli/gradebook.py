@@ -55,21 +55,25 @@ def gradebook(
     from grader.gradebook.groups_file import read_groups
     from grader.gradebook.titles import bare_title
     from grader.ids import ID_TITLES
+    from grader.marking.continuity import require_current
+    from grader.marking.ledger import read_ledger
     from grader.reports.console import say
     from grader.reports.numbers import rounded
-    from grader.reports.results_json import read_results
-    from grader.saving import save
+    from grader.reports.own_files import OwnFiles
+    from grader.reports.results_json import FILE_NAME, read_results
     from grader.sheet import read_sheet, title_key
     from grader.text import counted
 
     stored = read_results(results_folder)
     every = stored.submissions
-    names = sorted({result.assignment for result in every if result.assignment})
+    names = stored.assignments
     if not (assignment in names or (assignment is None and len(names) == 1)):
         raise SetupError(
             f"Choose with --assignment. {results_folder} has results for: {', '.join(names)}."
         )
     assignment = assignment or names[0]
+    written_at = (results_folder / FILE_NAME).stat().st_mtime
+    require_current(assignment, stored, read_ledger(results_folder), results_folder, written_at)
     # An upload that could not be placed may be for this assignment, so it is never passed over.
     results = [result for result in every if result.assignment == assignment]
     ids = {result.id for result in results}
@@ -83,9 +87,9 @@ def gradebook(
     )
     width = len(sheet.header.raw)
     target = find_column(sheet, column, assignment, Fraction(str(points)) if points else None)
-    roster = roster_of(sheet, target, id_column, stored.download)
+    roster = roster_of(sheet, target, id_column, stored.download_of(assignment))
     filling = fill(roster, target, results, read_groups(groups) if groups else {})
-    save(out, bytes(sheet))
+    OwnFiles(results_folder).export(out, bytes(sheet))
 
     if target.index == width:
         say(f"No column was titled {sheet.header[width]}, so one was added.")

@@ -32,7 +32,7 @@ def hunt(
     seconds: float,
     seed: int,
     config: Path | None,
-    overrides: Path | None,
+    overrides: tuple[Path, ...],
     sandbox: str,
 ) -> None:
     """Look for a small puzzle that SUBMISSION gets wrong.

@@ -20,8 +20,10 @@ def kit(out: Path, config: Path | None, cases: Path | None) -> None:
     """Build the checker to give to students. It holds no solution and no hidden case."""
     from grader.cli.opening import open_course
     from grader.kit.builder import build_kit
+    from grader.kit.packing import is_packed
     from grader.reports.console import say
-    from grader.saving import save
+    from grader.saving import require_replaceable, save
 
-    save(out, build_kit(open_course(None, config, cases)))
+    require_replaceable(out, is_packed)
+    save(out, build_kit(open_course(None, config, cases)), private=False)
     say(f"Wrote {out}. Students run: python {out.name} THEIR.zip")

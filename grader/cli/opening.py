@@ -1,17 +1,17 @@
 """The course and the sandbox that a command works with, found from its options."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from grader.assignments.registry import ASSIGNMENTS
 from grader.course.course import Course
+from grader.course.files import CourseFiles
 from grader.course.loading import load_course
 from grader.course.location import (
     CONFIG_NAME,
     HandedIn,
-    find_config,
-    find_overrides,
+    find_course,
     packaged_course,
 )
 from grader.course.problems import shown_path
@@ -27,16 +27,18 @@ def open_course(
     handed_in: HandedIn | None,
     config: Path | None,
     cases: Path | None,
-    overrides: Path | None = None,
+    overrides: Sequence[Path] = (),
 ) -> Course:
-    config = config or find_config(handed_in, ASSIGNMENTS, warn)
-    overrides = overrides or find_overrides(config.resolve(), handed_in, ASSIGNMENTS, warn)
-    course = load_course(config, cases, overrides)
+    return load_and_announce(find_course(handed_in, ASSIGNMENTS, warn, config, cases, overrides))
+
+
+def load_and_announce(files: CourseFiles) -> Course:
+    course = load_course(files.config, files.cases, files.decisions)
     is_packaged = Path(course.config_file) == packaged_course() / CONFIG_NAME
     say(f"Course:    {shown_path(course.config_file)}{' (the packaged course)' * is_packaged}")
     say(f"Cases:     {shown_path(course.cases_path)}")
-    if overrides:
-        say(f"Overrides: {shown_path(overrides)}")
+    if files.decisions:
+        say(f"Overrides: {', '.join(map(shown_path, files.decisions))}")
     return course
 
 

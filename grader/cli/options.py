@@ -30,8 +30,9 @@ cases = click.option(
 )
 overrides = click.option(
     "--overrides",
-    type=FILE,
-    help="The marker's overrides.  [default: overrides.yaml in the course]",
+    type=EXISTING,
+    multiple=True,
+    help="More decisions, beside the course's overrides.yaml and overrides/. Can be repeated.",
 )
 sandbox = click.option(
     "--sandbox",

@@ -1,13 +1,11 @@
 from __future__ import annotations
 
-import os
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
 from grader.cli import options
-from grader.errors import SetupError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -27,6 +25,11 @@ if TYPE_CHECKING:
     "--jobs", type=click.IntRange(min=1), help="Programs to run at once.  [default: one per core]"
 )
 @click.option("--fresh", is_flag=True, help="Run everything again, even what is stored.")
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Replace results that are for another class, or were marked with other files.",
+)
 @options.sandbox
 @click.option("--scheduler", metavar="ADDRESS", help="Run the programs on this Dask cluster.")
 def run(
@@ -34,11 +37,12 @@ def run(
     assignment: str | None,
     config: Path | None,
     cases: Path | None,
-    overrides: Path | None,
+    overrides: tuple[Path, ...],
     times: Path | None,
     out: Path,
     jobs: int | None,
     fresh: bool,
+    replace: bool,
     sandbox: str,
     scheduler: str | None,
 ) -> None:
@@ -46,54 +50,56 @@ def run(
 
     Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person.
     """
-    from dataclasses import replace
+    import dataclasses
 
-    from grader.assignments.registry import require_assignment
+    from grader.assignments.registry import ASSIGNMENTS, require_assignment
     from grader.cli import opening
-    from grader.cli.cohort import open_cohort, refuse_a_students_folder, require_the_times_again
-    from grader.course.location import HandedIn
+    from grader.cli.cohort import open_cohort
+    from grader.course.location import HandedIn, find_course
+    from grader.marking import continuity
     from grader.marking.cohort import mark_cohort
+    from grader.marking.inputs import take_inputs
     from grader.marking.ledger import read_ledger, write_ledger
     from grader.marking.store import open_store
     from grader.reports.cohort_table import print_changes, print_cohort
-    from grader.reports.console import make_console, say
-    from grader.reports.folder import write_reports
+    from grader.reports.console import make_console, say, warn
+    from grader.reports.folder import prepare_folder, write_reports
     from grader.reports.progress import ProgressDisplay
-    from grader.reports.results_json import earlier_scores
+    from grader.reports.results_json import read_summary
 
     require_assignment(assignment)
-    refuse_a_students_folder(out, submissions)
-    course = opening.open_course(HandedIn(submissions, is_a_cohort=True), config, cases, overrides)
-    cohort = open_cohort(submissions, course, assignment, times, out)
+    handed_in = HandedIn(submissions, is_a_cohort=True)
+    files = find_course(handed_in, ASSIGNMENTS, warn, config, cases, overrides)
+    inputs = take_inputs(files, list(ASSIGNMENTS), submissions, times, out)
+    course = opening.load_and_announce(files)
+    cohort = open_cohort(submissions, course, assignment, times, out, files.decision_places)
+    inputs = {s.assignment: inputs[s.assignment] for s in cohort.submissions if s.assignment}
     chosen = opening.open_sandbox(sandbox, course, submissions, out)
-    _make_folder(out)
+    prepare_folder(out, cohort.submissions)
 
     with (
         opening.open_pool(chosen, course, jobs, scheduler) as pool,
         open_store(out, fresh=fresh) as store,
         chosen.claim(store.owner),
     ):
-        ledger = read_ledger(out)
-        require_the_times_again(cohort, course, times, ledger)
-        earlier = earlier_scores(out)
+        ledger, earlier = read_ledger(out), read_summary(out)
+        if not replace:
+            continuity.require_same_class(cohort.submissions, inputs, ledger, earlier, out)
+            continuity.require_same_inputs(
+                inputs, ledger, earlier, out, config_given=bool(config), cases_given=bool(cases)
+            )
         with ProgressDisplay(make_console(stderr=True)) as progress:
             results = mark_cohort(
                 cohort.submissions, course, pool, store, ledger, progress, fresh=fresh
             )
+        results = dataclasses.replace(results, download=cohort.download, notices=cohort.notices)
+        whole = write_reports(results, cohort.submissions, earlier, course, out)
+        ledger.record(inputs)
         write_ledger(ledger, out)
-        results = replace(results, download=cohort.download, notices=cohort.notices)
-        write_reports(results, course, out)
     print_cohort(make_console(), results)
     print_changes(make_console(), results, earlier)
-    click.echo()
+    say("")
+    for name in whole.other_downloads:
+        say(f"The earlier results for {name} are kept.")
     say(f"Open {out / 'index.html'}. Beside it are marks.csv, results.json and feedback/.")
     sys.exit(1 if results.needs_a_person else 0)
-
-
-def _make_folder(out: Path) -> None:
-    try:
-        out.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise SetupError(f"The folder {out} can't be made: {error.strerror}.") from error
-    if not os.access(out, os.W_OK):
-        raise SetupError(f"The folder {out} can't be written to.")

@@ -33,7 +33,7 @@ def similarity(
     out: Path,
     assignment: str | None,
     config: Path | None,
-    overrides: Path | None,
+    overrides: tuple[Path, ...],
     past: tuple[Path, ...],
     starter: tuple[Path, ...],
     results_folder: Path | None,
@@ -43,7 +43,7 @@ def similarity(
 
     from grader.assignments.registry import require_assignment
     from grader.cli import opening
-    from grader.cli.cohort import open_cohort, refuse_a_students_folder
+    from grader.cli.cohort import open_cohort
     from grader.course.location import HandedIn
     from grader.reports import results_json
     from grader.reports.console import say, warn
@@ -54,9 +54,8 @@ def similarity(
         from grader.similarity.pairs import find_pairs
 
     require_assignment(assignment)
-    refuse_a_students_folder(out, submissions)
     course = opening.open_course(HandedIn(submissions, is_a_cohort=True), config, None, overrides)
-    cohort = open_cohort(submissions, course, assignment, None, out).submissions
+    cohort = open_cohort(submissions, course, assignment, None, out, overrides).submissions
     if skipped := [submission.id for submission in cohort if not submission.program]:
         warn(f"These have no program to compare: {listed(skipped, most=20)}.")
     usual = (

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from grader.errors import GraderError
 from grader.installation import GRADER, REFERENCE, code_version
 from grader.languages.language import Language
-from grader.marking.job import BuildFailure, Job, execute
+from grader.marking.builds import BuildFailure
+from grader.marking.job import Job, execute
 from grader.sandbox.base import Run, Sandbox
 from grader.sandbox.choice import choose_sandbox
 from grader.sandbox.toolchain import Toolchain, ready_toolchain

@@ -69,7 +69,9 @@ class LanguageSection(Section):
             language,
             **self.model_dump(exclude_none=True, exclude={"enabled", "packages", "environment"}),
             provision=base + extras,
-            fallback_build=language.fallback_build if self.build is None else (),
+            # Our options may mean nothing to the course's own command.
+            dialects=language.dialects if self.build is None else (),
+            header_option=language.header_option if self.build is None else "",
             packages=(() if self.image else language.packages) + self.packages,
             environment={**language.environment, **self.environment},
         )

@@ -90,7 +90,8 @@ class Course:
             if override.recipe and override.recipe.main
         }
         packagings = [exercise.packaging for exercise in self.exercises.values()]
-        return Reader(packagings, self.languages, main_files)
+        repairs = {owner: o.repair for owner, o in self.overrides.items() if o.repair}
+        return Reader(packagings, self.languages, main_files, repairs)
 
     @property
     def in_use(self) -> list[str]:

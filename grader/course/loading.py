@@ -1,6 +1,7 @@
 """Puts a course together from its files, with the answer key from the reference."""
 
 import pickle
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
@@ -27,7 +28,7 @@ from grader.sandbox.base import Limits
 
 
 def load_course(
-    config_file: Path, cases_path: Path | None = None, overrides_file: Path | None = None
+    config_file: Path, cases_path: Path | None = None, overrides_files: Sequence[Path] = ()
 ) -> Course:
     problems = Problems()
     document = read_yaml(config_file, problems)
@@ -39,7 +40,7 @@ def load_course(
         for name, assignment in ASSIGNMENTS.items()
         if not problems
     }
-    overrides = read_overrides(overrides_file, exercises, problems) if overrides_file else {}
+    overrides = read_overrides(overrides_files, exercises, problems)
     problems.raise_if_any()
     if not specs:
         raise SetupError(f"There are no test cases in {shown_path(cases_path)}.")

@@ -1,20 +1,30 @@
 """Finds the course that applies, and never takes it from what a student handed in."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.course.files import CourseFiles
+from grader.course.misplaced_cases import require_no_misplaced_cases
 from grader.intake.layout import SUBMISSIONS_NAME
 
 CONFIG_NAME = "config.yaml"
 CASES_NAME = "testcases"
-OVERRIDES_NAME = "overrides.yaml"
+OVERRIDES_NAME = "overrides"
 
 
 def packaged_course() -> Path:
     """The folder of the course that ships: inside a wheel, or at the top of a checkout."""
     in_wheel = Path(__file__).resolve().parent / "packaged"
     return in_wheel if in_wheel.is_dir() else in_wheel.parents[2]
+
+
+def is_packaged(path: Path) -> bool:
+    """Whether it is the config or the cases that ship with this or another copy of the grader."""
+    folder = path.parent
+    in_wheel = folder.parts[-3:] == ("grader", "course", "packaged")
+    in_checkout = (folder / "grader" / "course").is_dir()
+    return path.name in (CONFIG_NAME, CASES_NAME) and (in_wheel or in_checkout)
 
 
 @dataclass(frozen=True)
@@ -28,42 +38,78 @@ class HandedIn:
 Warn = Callable[[str], None]
 
 
+def find_course(
+    handed_in: HandedIn | None,
+    assignments: Collection[str],
+    warn: Warn,
+    config: Path | None = None,
+    cases: Path | None = None,
+    overrides: Sequence[Path] = (),
+) -> CourseFiles:
+    """The last three are what the marker named. The rest is looked for."""
+    config = config or find_config(handed_in, assignments, warn)
+    if config.resolve() == packaged_course() / CONFIG_NAME:
+        places = _nearest_decisions(handed_in, assignments, warn)
+        homes = [Path.cwd()]
+        if handed_in and handed_in.is_a_cohort:
+            homes.append(handed_in.path.resolve().parent)
+    else:
+        places, homes = decision_places_in(config.resolve().parent), [config.resolve().parent]
+    if not cases and find_cases(config) == packaged_course() / CASES_NAME:
+        students = [handed_in.path.resolve()] if handed_in else []
+        for home in homes:
+            if not home.is_relative_to(packaged_course()):
+                require_no_misplaced_cases(home, students)
+    return CourseFiles(config, cases or find_cases(config), (*places, *overrides))
+
+
 def find_config(handed_in: HandedIn | None, assignments: Collection[str], warn: Warn) -> Path:
-    found = _nearest(CONFIG_NAME, handed_in, assignments, warn)
-    return found or packaged_course() / CONFIG_NAME
-
-
-def find_overrides(
-    config: Path, handed_in: HandedIn | None, assignments: Collection[str], warn: Warn
-) -> Path | None:
-    """Beside a course's own config.yaml. With the packaged course, where that would have been."""
-    if config == packaged_course() / CONFIG_NAME:
-        return _nearest(OVERRIDES_NAME, handed_in, assignments, warn)
-    return _spelt_either_way(config.with_name(OVERRIDES_NAME))
-
-
-def _nearest(
-    name: str, handed_in: HandedIn | None, assignments: Collection[str], warn: Warn
-) -> Path | None:
-    """The nearest file of this name above `handed_in`, else the working directory's."""
-    above = handed_in.path.resolve().parents if handed_in else ()
-    for folder in dict.fromkeys([*above, Path.cwd()]):
-        if path := _spelt_either_way(folder / name):
-            if not (handed_in and _may_be_a_students(folder, handed_in, assignments)):
+    for folder, is_the_markers in _folders_to_search(handed_in, assignments):
+        for path in (folder / CONFIG_NAME, (folder / CONFIG_NAME).with_suffix(".yml")):
+            if path.is_file() and is_the_markers:
                 return path
-            option = f"--{path.stem}"
-            warn(f"{path} is not used, as a student may have written it. {option} can name it.")
-    return None
-
-
-def _spelt_either_way(path: Path) -> Path | None:
-    return next((path for path in (path, path.with_suffix(".yml")) if path.is_file()), None)
+            if path.is_file():
+                warn(_passed_over(path))
+    return packaged_course() / CONFIG_NAME
 
 
 def find_cases(config: Path) -> Path:
     """A course with no folder of cases uses the packaged ones."""
     own = config.parent / CASES_NAME
     return own if own.exists() else packaged_course() / CASES_NAME
+
+
+def decision_places_in(folder: Path) -> list[Path]:
+    return [folder / f"{OVERRIDES_NAME}{suffix}" for suffix in (".yaml", ".yml", "")]
+
+
+def _nearest_decisions(
+    handed_in: HandedIn | None, assignments: Collection[str], warn: Warn
+) -> list[Path]:
+    """With the packaged course, decisions lie where a config.yaml would have been."""
+    places = []
+    for folder, is_the_markers in _folders_to_search(handed_in, assignments):
+        present = [path for path in decision_places_in(folder) if path.exists()]
+        if is_the_markers:
+            places += decision_places_in(folder)
+            if present:
+                break
+        elif present:
+            warn(_passed_over(present[0]))
+    return places
+
+
+def _folders_to_search(
+    handed_in: HandedIn | None, assignments: Collection[str]
+) -> Iterator[tuple[Path, bool]]:
+    """Those above `handed_in` and then the working directory, each with whether it is trusted."""
+    above = handed_in.path.resolve().parents if handed_in else ()
+    for folder in dict.fromkeys([*above, Path.cwd()]):
+        yield folder, not (handed_in and _may_be_a_students(folder, handed_in, assignments))
+
+
+def _passed_over(path: Path) -> str:
+    return f"{path} is not used, as a student may have written it. --{path.stem} can name it."
 
 
 def _may_be_a_students(folder: Path, handed_in: HandedIn, assignments: Collection[str]) -> bool:

@@ -1,12 +1,14 @@
 """What the marker has decided about one submission."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
 from grader.course.recipe import Recipe
+from grader.digest import digest
+from grader.intake.repair import Repair
 
 Value = TypeVar("Value")
 
@@ -15,25 +17,32 @@ Value = TypeVar("Value")
 class Decision(Generic[Value]):
     value: Value
     reason: str
+    place: str = field(default="", compare=False)
+    """Its file and line."""
 
 
 @dataclass(frozen=True)
 class Override:
     place: str
-    """Its file and line."""
+    """The file and line of its first entry."""
     recipe: Recipe | None = None
+    repair: Repair | None = None
     extension: Decision[datetime | timedelta] | None = None
     days_late: Decision[int] | None = None
     review: Decision[bool] | None = None
-    """Whether the cases that await review get full marks."""
+    """Whether doubts go the student's way. False also confirms a zero."""
     cases: Mapping[str, Decision[Fraction]] = field(default_factory=dict)
     items: Mapping[str, Decision[Fraction]] = field(default_factory=dict)
     mark: Decision[Fraction] | None = None
 
     @property
-    def judgements(self) -> dict[str, Decision[object]]:
-        """The decisions that rest on what was handed in. An extension does not."""
+    def decisions(self) -> dict[str, Decision[object]]:
+        """Every one, by the key that it has in a file."""
+        recipe, repair = self.recipe, self.repair
         named: dict[str, Any] = {
+            "recipe": recipe and Decision(recipe, "", recipe.place),
+            "repair": repair and Decision(_summary(repair), repair.reason, repair.place),
+            "extension": self.extension,
             "late": self.days_late,
             "review": self.review,
             "mark": self.mark,
@@ -41,6 +50,30 @@ class Override:
             **{f"items: {name}": decision for name, decision in self.items.items()},
         }
         return {name: decision for name, decision in named.items() if decision}
+
+    @property
+    def judgements(self) -> dict[str, Decision[object]]:
+        """The decisions that hold only for the version that the marker saw."""
+        lasting = ("recipe", "extension")
+        return {name: decision for name, decision in self.decisions.items() if name not in lasting}
+
+    def joined_with(self, other: "Override") -> "Override":
+        """Where both decide one thing, this one's decision stands."""
+        return replace(
+            self,
+            recipe=self.recipe or other.recipe,
+            repair=self.repair or other.repair,
+            extension=self.extension or other.extension,
+            days_late=self.days_late or other.days_late,
+            review=self.review or other.review,
+            cases={**other.cases, **self.cases},
+            items={**other.items, **self.items},
+            mark=self.mark or other.mark,
+        )
+
+
+def _summary(repair: Repair) -> str:
+    return digest([vars(edit) for edit in repair.edits], str(repair.deduction))
 
 
 NO_OVERRIDE = Override("")

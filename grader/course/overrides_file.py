@@ -1,7 +1,9 @@
 """Reads the marker's decisions about single submissions, by assignment and id."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
+from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any, Literal
@@ -11,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from grader.assignments.interface import Assignment
 from grader.assignments.registry import ASSIGNMENTS
 from grader.assignments.schema import Amount, Section, section
+from grader.course.config import Percent
 from grader.course.course import Exercise
 from grader.course.moments import read_last_moment
 from grader.course.overrides import Decision, Override
@@ -19,6 +22,7 @@ from grader.course.recipe import PLACEHOLDERS, Recipe
 from grader.course.templates import SHELL_WORDS, placeholders
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
+from grader.intake.repair import Edit, Repair
 from grader.text import close_match
 
 Days = Annotated[int, Field(ge=0, le=3650)]
@@ -53,6 +57,17 @@ class _Score(_Reasoned):
     score: Amount
 
 
+class _Edit(Section):
+    file: Annotated[str, Field(min_length=1)]
+    old: Annotated[str, Field(min_length=1)]
+    new: str
+
+
+class _Repair(_Reasoned):
+    edits: Annotated[tuple[_Edit, ...], Field(min_length=1)]
+    deduction: Percent = Decimal(0)
+
+
 def _inside_the_folder(name: str) -> str:
     path = PurePosixPath(name)
     if not path.name or path.is_absolute() or ".." in path.parts or set(name) & set("{}\\"):
@@ -81,6 +96,7 @@ def _entry_schema(assignment: Assignment) -> Any:
         "Override",
         {
             "recipe": (recipe | None, None),
+            "repair": (_Repair | None, None),
             "extension": (_Extension | None, None),
             "late": (_Late | None, None),
             "review": (_Review | None, None),
@@ -98,41 +114,73 @@ _OverridesFile = section(
 
 
 def read_overrides(
-    path: Path, exercises: Mapping[str, Exercise], problems: Problems
+    paths: Sequence[Path], exercises: Mapping[str, Exercise], problems: Problems
 ) -> dict[tuple[str, str], Override]:
-    """With no `exercises`, because the course has mistakes, only the file's own form is checked."""
-    document = read_yaml(path, problems)
-    entries: Any = document and validate(_OverridesFile, document, path, problems)
-    overrides = {}
-    for assignment, by_id in entries or ():
-        for id, entry in by_id.items():
-            assert document
-            node = document.nearest([assignment, id])
-            override = overrides[assignment, id] = _override(
-                f"{shown_path(path)}:{node.line}", entry
-            )
+    """Joins the decisions in all the files, by assignment and id.
+
+    With no `exercises`, because the course has mistakes, only the files' own form is checked.
+    """
+    overrides: dict[tuple[str, str], Override] = {}
+    for path in paths:
+        for (assignment, id), node, override in _entries(path, problems):
             if (exercise := exercises.get(assignment)) and exercise.cases:
                 for place, message in _misfits(override, exercise, node):
                     problems.add(path, place.line, message)
+            if earlier := overrides.get((assignment, id)):
+                for name, other in _conflicts(earlier, override):
+                    message = f"{name} for {id} conflicts with the one at {other}. Keep one."
+                    problems.add(path, node.nearest(name.split(": ", 1)).line, message)
+                override = earlier.joined_with(override)
+            overrides[assignment, id] = override
     return overrides
 
 
-def _override(place: str, entry: Any) -> Override:
-    def score(given: _Score) -> Decision[Fraction]:
-        return Decision(Fraction(given.score), given.reason)
+def _entries(path: Path, problems: Problems) -> Iterator[tuple[tuple[str, str], Node, Override]]:
+    if not (document := read_yaml(path, problems)):
+        return
+    entries: Any = validate(_OverridesFile, document, path, problems)
+    for assignment, by_id in entries or ():
+        for id, entry in by_id.items():
+            node = document.nearest([assignment, id])
+            yield (assignment, id), node, _override(entry, node, shown_path(path))
 
-    extension = entry.extension
-    return Override(
-        place=place,
-        recipe=entry.recipe and Recipe(**dict(entry.recipe)),
-        extension=extension
-        and Decision(extension.until or timedelta(extension.days), extension.reason),
-        days_late=entry.late and Decision(entry.late.days, entry.late.reason),
-        review=entry.review and Decision(entry.review.verdict == "pass", entry.review.reason),
-        cases={id: score(given) for id, given in entry.cases.items()},
-        items={name: score(given) for name, given in entry.items.items()},
-        mark=entry.mark and score(entry.mark),
+
+def _conflicts(earlier: Override, later: Override) -> Iterator[tuple[str, str]]:
+    """What the two decide differently, and where the earlier does. Reasons may differ."""
+    decided = earlier.decisions
+    for name, decision in later.decisions.items():
+        if name in decided and decided[name].value != decision.value:
+            yield name, decided[name].place
+
+
+def _override(entry: Any, node: Node, file: str) -> Override:
+    def place(*keys: str) -> str:
+        return f"{file}:{node.nearest(keys).line}"
+
+    def score(given: _Score, *keys: str) -> Decision[Fraction]:
+        return Decision(Fraction(given.score), given.reason, place(*keys))
+
+    override = Override(
+        place=place(),
+        cases={id: score(given, "cases", id) for id, given in entry.cases.items()},
+        items={name: score(given, "items", name) for name, given in entry.items.items()},
+        mark=entry.mark and score(entry.mark, "mark"),
     )
+    if entry.recipe:
+        override = replace(override, recipe=Recipe(**dict(entry.recipe), place=place("recipe")))
+    if repair := entry.repair:
+        edits = tuple(Edit(edit.file, edit.old, edit.new) for edit in repair.edits)
+        repair = Repair(edits, Fraction(repair.deduction), repair.reason, place("repair"))
+        override = replace(override, repair=repair)
+    if extension := entry.extension:
+        to = extension.until or timedelta(extension.days)
+        override = replace(override, extension=Decision(to, extension.reason, place("extension")))
+    if late := entry.late:
+        override = replace(override, days_late=Decision(late.days, late.reason, place("late")))
+    if review := entry.review:
+        decision = Decision(review.verdict == "pass", review.reason, place("review"))
+        override = replace(override, review=decision)
+    return override
 
 
 def _misfits(override: Override, exercise: Exercise, node: Node) -> Iterator[tuple[Node, str]]:

@@ -21,6 +21,8 @@ class Recipe:
     """Replacements to make in the puzzle's own text."""
     choices: Mapping[str, str] = field(default_factory=dict)
     """What the program calls each strategy."""
+    place: str = field(default="", compare=False)
+    """Its file and line."""
 
     def applied_to(self, case: Case) -> Case:
         (usual_name, usual_input), *_ = case.input_files.items()

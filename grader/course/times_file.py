@@ -13,6 +13,7 @@ from grader.errors import SetupError
 from grader.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
 from grader.intake.submission import Submission
 from grader.sheet import Sheet, columns_titled, read_sheet
+from grader.text import close_match, excerpt
 
 _TIME_TITLES = (r"submi|handed|turned in|abgabe", r"time|date|when|modified")
 _NOT_A_TIME = re.compile(r"\(grade\)|\bdue\b|\bid\b|lateness|count|status|allow|^submission$")
@@ -21,12 +22,12 @@ _A_YEAR = timedelta(days=366)
 
 def read_times(
     path: Path, submissions: Sequence[Submission], deadline: Deadline, *, from_moodle: bool
-) -> tuple[dict[str, datetime], list[str]]:
-    """Each submission's time by its id, and the ids in the file that match nobody."""
+) -> dict[str, datetime]:
+    """Each submission's time by its id."""
     wanted = "an id column and a time column, such as id,submitted_at"
     sheet = read_sheet(path, _is_the_header, wanted)
     if not (by_line := _times_by_line(sheet, deadline)):
-        return {}, []
+        return {}
     is_a_worksheet = from_moodle and is_a_participant(sheet.body[0][0])
     columns = [0] if is_a_worksheet else columns_titled(ID_TITLES, sheet.titles)
     remedy = "Give it one column of ids, spelt as in the results"
@@ -42,13 +43,19 @@ def read_times(
                 problems.add(path, line, f"this could be the time of {owners[line]} or of {id}.")
             elif times.setdefault(id, by_line[line]) != by_line[line]:
                 problems.add(path, line, f"{id} has another time above. Keep one.")
+    id_columns = columns or columns_titled(GROUP_TITLES, sheet.titles)
     unmatched = [row for row in sheet.body if row.line in by_line and row.line not in owners]
     for row in unmatched:
+        id = next(filter(None, (row[column] for column in id_columns)), "a row with no id")
         if rounded := next(filter(is_rounded, (row[column] for column in columns)), None):
             problems.add(path, row.line, f"the id {rounded} has lost digits.")
+        else:
+            # It may be a late student's, under a mistyped id.
+            message = f"there is a time for {excerpt(id)}, which matches no submission."
+            hint = close_match(id, (s.id for s in submissions)) or " Correct or delete the row."
+            problems.add(path, row.line, message + hint)
     problems.raise_if_any()
-    shown = (columns or columns_titled(GROUP_TITLES, sheet.titles))[0]
-    return times, [row[shown] for row in unmatched]
+    return times
 
 
 def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:

@@ -20,7 +20,7 @@ _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 class Remark(Enum):
     """Each has its heading, and says whether the marker has more to do."""
 
-    INVALID = ("Given 0, as nothing could be marked", False)
+    INVALID = ("Given 0 for the program, as it could not be marked", False)
     REPLACED = ("Had another mark, now replaced", False)
     NO_SUBMISSION = ("No submission, so left alone", False)
     EXCUSED = ("Excused, so left alone", False)

@@ -11,6 +11,7 @@ from grader.ids import System
 from grader.intake.cohort import upload_id
 from grader.intake.collector import is_system_file
 from grader.intake.entries import Entry, InZip, OnDisk
+from grader.intake.output_folders import holds_only_output, require_apart_from_students
 from grader.intake.systems import recognise
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.text import printable, squashed
@@ -30,11 +31,18 @@ class Layout:
 
 
 def find_uploads(
-    root: Path, assignments: Collection[str], only: str | None, ignored: Collection[Path] = ()
+    root: Path,
+    assignments: Collection[str],
+    only: str | None,
+    ignored: Collection[Path] = (),
+    out: Path | None = None,
 ) -> Layout:
-    """`ignored` paths are the marker's, such as the output folder."""
-    finder = _Finder(assignments, only, {path.resolve() for path in ignored})
+    """`ignored` paths are the marker's. `out` is the output folder, which need not exist."""
     root = root.resolve()
+    if out:
+        require_apart_from_students(out, root, assignments)
+        ignored = [*ignored, out]
+    finder = _Finder(assignments, only, {path.resolve() for path in ignored})
     top: Entry = OnDisk(root) if root.is_dir() else InZip.open(root)
     named = next(
         (p.name for p in (root, root.parent)[: 1 + root.is_file()] if p.name in assignments), None
@@ -102,6 +110,7 @@ class _Finder:
             if not (entry.name.startswith(".") or is_system_file(entry.name))
             and not (isinstance(entry, OnDisk) and entry.path in self._ignored)
             and (entry.is_folder or not _MARKERS_OWN.fullmatch(entry.name))
+            and not holds_only_output(entry)
         ]
 
     def _inside(self, entry: Entry) -> list[Entry]:

@@ -14,6 +14,9 @@ from grader.languages.language import Language
 Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
 
+Owner = tuple[str | None, str]
+"""An assignment, if it is known, and a submission's id."""
+
 EARLIER_UPLOAD = "earlier-upload"
 LEFT_OUT = "left-out"
 OVER_LIMIT = "over-limit"
@@ -144,5 +147,5 @@ class Submission:
         return self.original_version or digest(self.program.files if self.program else {})
 
     @property
-    def owner(self) -> tuple[str | None, str]:
+    def owner(self) -> Owner:
         return self.assignment, self.id

@@ -37,7 +37,8 @@ def check(
     submission = read_alone(path, course.reader, assignment, course.in_use)
     course = public_part(course)
     if course.overrides and submission.owner not in course.overrides:
-        console.print(plain(f"No recipe has this submission's id, {submission.id}.", "yellow"))
+        message = f"No recipe or repair has this submission's id, {submission.id}."
+        console.print(plain(message, "yellow"))
     if submission.assignment:
         course = _narrowed(course, submission.assignment, only)
     pool = LocalPool(open_sandbox(), usable_cores())
@@ -71,10 +72,11 @@ def public_part(course: Course) -> Course:
         )
         for name, exercise in course.exercises.items()
     }
-    recipes = {
-        owner: Override(o.place, o.recipe) for owner, o in course.overrides.items() if o.recipe
-    }
-    return replace(course, exercises=exercises, overrides=recipes)
+    overrides = {}
+    for owner, override in course.overrides.items():
+        if override.recipe or override.repair:
+            overrides[owner] = Override(override.place, override.recipe, override.repair)
+    return replace(course, exercises=exercises, overrides=overrides)
 
 
 def _narrowed(course: Course, assignment: str, only: str | None) -> Course:

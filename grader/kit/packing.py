@@ -10,7 +10,9 @@ from dataclasses import replace
 
 from grader.course.course import Course
 from grader.installation import GRADER
+from grader.intake.zip_entries import DAMAGE
 
+_COURSE = "grader/course.pickle"
 _LIBRARIES = ("beautifulsoup4", "deepdiff", "orderly-set", "rich", "soupsieve", "typing-extensions")
 _LAUNCHER = """\
 import sys
@@ -34,7 +36,7 @@ def pack(module: str, course: Course, *arguments: str, more_modules: Iterable[st
     diagnosers = {exercise.diagnose.__module__ for exercise in course.exercises.values()}
     files = {
         "__main__.py": _LAUNCHER.format(module=module).encode(),
-        "grader/course.pickle": pickle.dumps((course, *arguments), protocol=5),
+        _COURSE: pickle.dumps((course, *arguments), protocol=5),
         **dict(_our_modules([module, *judges, *diagnosers, *more_modules])),
         **dict(_libraries()),
     }
@@ -44,6 +46,20 @@ def pack(module: str, course: Course, *arguments: str, more_modules: Iterable[st
         for name in sorted(files):
             archive.writestr(zipfile.ZipInfo(name), files[name], zipfile.ZIP_DEFLATED)
     return kit.getvalue()
+
+
+def is_packed(contents: bytes) -> bool:
+    """Whether `pack` made this file."""
+    return _COURSE in zip_names(contents)
+
+
+def zip_names(contents: bytes) -> list[str]:
+    """Empty if it is not a zip."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(contents)) as archive:
+            return archive.namelist()
+    except DAMAGE:
+        return []
 
 
 def _our_modules(roots: Iterable[str]) -> Iterator[tuple[str, bytes]]:

@@ -32,6 +32,7 @@ PYTHON = Language(
     complaint=r"(?m)^(?:Sorry: )?[\w.]*(?:Error|Exception|Exit|Iteration|Empty)\b.*",
     place=r'(?:File "|\()(?P<file>[^"()\n]{1,250}?)"?, line (?P<line>\d+)',
     innermost_last=True,
+    warning=r"(?m)^.*:\d+: \w*Warning: .*(?:\n  (?!File ).*)?",
     out_of_memory=r"(?m)^[\w.]*MemoryError\b",
     doubts=(
         Doubt(
@@ -50,6 +51,11 @@ PYTHON = Language(
             r"|^TypeError: Population must be a sequence.*",
             "It uses something that older versions of Python had and ours lacks.",
         ),
+        # With a number, `is` gives the same result in every version.
+        Doubt(
+            r'SyntaxWarning: "is(?: not)?" with .*literal.*(?=\n.*\bis\b *(?!(?:not )? *-?\d| ))',
+            "It compares a literal with `is`, which may have worked in an older Python.",
+        ),
     ),
 )
 
@@ -63,6 +69,8 @@ JAVA = Language(
         "javac -J-Xmx512m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData"
         " -encoding UTF-8 -nowarn -proc:none -Xprefer:source -cp . -d . {sources}"
     ),
+    # Later versions took over names such as `Record`, `yield` and `_`.
+    dialects=(_words("--release 8"),),
     run=_words(
         "java -Xmx{memory_mb}m -Xss64m -XX:+UseSerialGC -XX:-UsePerfData -Dfile.encoding=UTF-8"
         " -cp . {name} {arguments}"
@@ -78,25 +86,10 @@ JAVA = Language(
     out_of_memory=r"java\.lang\.OutOfMemoryError(?!: unable to create)",
     doubts=(
         Doubt(
-            r"error: package \S+ (?:does not exist|is not visible)(?=\r?\n\s*import )",
-            "It imports a package that is neither handed in nor in our JDK.",
-            is_a_missing_library=True,
-        ),
-        Doubt(
-            r"error: (?:as of release \d+|reference to (?:Record|Module) is ambiguous"
-            r"|'\w+' not allowed here|invalid use of a restricted identifier).*"
-            r"|error: cannot find symbol(?=\r?\n\s*import (?:com\.)?sun\.)"
-            r"|\b(?:InaccessibleObjectException|UnsupportedClassVersionError).*"
-            r"|class file has wrong version.*",
+            r"\b(?:InaccessibleObjectException|UnsupportedClassVersionError).*",
             "It may have worked with another version of Java.",
         ),
     ),
-)
-
-_MISSING_HEADER = Doubt(
-    r"fatal error: .*: No such file or directory(?=\r?\n.*include\s*<)",
-    "It includes a system header that we have not installed.",
-    is_a_missing_library=True,
 )
 
 # As at a terminal, an answer that has been printed outlives a crash in the clean-up after it.
@@ -105,16 +98,28 @@ __attribute__((constructor)) static void begin(void) { setvbuf(stdout, NULL, _IO
 """
 
 # Neither is optimised, as in the handout: optimising can break a program that passed at home.
+# On Arm, GCC's char is unsigned unless told otherwise, and so is never equal to EOF.
 C = Language(
     name="c",
     extensions=(".c",),
     echo_program="#include <stdio.h>\nint main(int n, char **words) { puts(words[1]); return 0; }",
     packages=("g++",),
     library_patterns=("/usr/include/*", "/usr/local/include/*"),
-    # -fcommon was the default before GCC 10, and lets a header define a variable.
-    # macOS declares POSIX functions such as strdup even in C99, but a program may define its own.
-    build=_words("gcc -w -std=c99 -fcommon -D_DEFAULT_SOURCE -o .program {sources} -lm"),
-    fallback_build=_words("gcc -w -std=c99 -fcommon -o .program {sources} -lm"),
+    # -fcommon, the default before GCC 10, lets a header define a variable. -fpermissive allows what
+    # was only a warning before GCC 14. macOS declares POSIX functions such as strdup even in C99.
+    build=_words(
+        "gcc -w -std=c99 -fsigned-char -fcommon -fpermissive -D_DEFAULT_SOURCE"
+        " -o .program {sources} -lm"
+    ),
+    dialects=(
+        # For a program that has a function of its own with a POSIX name, such as getline.
+        _words("-U_DEFAULT_SOURCE"),
+        _words("-std=gnu17 -fgnu89-inline"),
+        _words("-std=gnu2x -include stdbool.h"),
+        _words("-std=c2x -U_DEFAULT_SOURCE -include stdbool.h"),
+        _words("-std=gnu89"),
+    ),
+    header_option="-I",
     added_sources={".line-buffered.c": _LINE_BUFFERED},
     run=_words("./.program {arguments}"),
     version=_words("gcc --version"),
@@ -124,35 +129,26 @@ C = Language(
     local_import=r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"',
     complaint=r"undefined reference.*|multiple definition.*|\berror: .*"
     r"|terminate called.*|Assertion.*",
-    doubts=(
-        _MISSING_HEADER,
-        Doubt(
-            r"error: .*\[-W(?:implicit-|int-conversion|incompatible-pointer|return-mismatch).*",
-            "Older versions of GCC only warned about this.",
-        ),
-    ),
 )
 
 CPP = replace(
     C,
     name="cpp",
     extensions=(".cpp", ".cc"),
-    build=_words("g++ -w -pthread -o .program {sources}"),
-    fallback_build=(),
+    build=_words("g++ -w -fsigned-char -pthread -o .program {sources}"),
+    dialects=(
+        _words("-std=gnu++20"),
+        _words("-std=gnu++14"),
+        # Other versions of the library include these headers along with others.
+        _words("-fpermissive -include cstdint -include cstdio -include cstdlib -include string"),
+        _words("-fpermissive -include cstdint -include algorithm -include limits"),
+        _words("-std=gnu++14 -fpermissive -include bits/stdc++.h"),
+        _words("-std=gnu++2b -fpermissive -include bits/stdc++.h"),
+        _words("-std=gnu++98 -fpermissive"),
+    ),
     version=_words("g++ --version"),
     header_extensions=(".h", ".hh", ".hpp"),
     out_of_memory=r"std::bad_alloc",
-    doubts=(
-        _MISSING_HEADER,
-        Doubt(
-            r"error: ISO C\+\+17 does not allow.*"
-            r"|error: reference to .(?:byte|data|size|empty). is ambiguous"
-            r"|error: .numeric_limits. (?:is not a member|was not declared).*"
-            r"|note: .std::\w+. is defined in header .<(?:array|iterator|memory|utility)>.*"
-            r"|error: static assertion failed: comparison object must be invocable as const",
-            "Older versions of GCC accepted this.",
-        ),
-    ),
 )
 
 MATLAB = Language(
@@ -168,6 +164,8 @@ MATLAB = Language(
     extra_processes=16,
     complaint=r"(?m)^(?:parse )?error: .*",
     place=r"(?m)^ +(?P<file>\w+)\S* at line (?P<line>\d+)",
+    # The script that starts a program compiled by `mcc` prints this.
+    banner=rb"\A(?:.*\n){0,8}?(?:DY)?LD_LIBRARY_PATH is .*\n",
     out_of_memory=r"error: out of memory",
     doubts=(
         Doubt(

@@ -11,12 +11,15 @@ PLACEHOLDERS = (*LIST_PLACEHOLDERS, "main", "name", "quoted_arguments", "memory_
 
 @dataclass(frozen=True)
 class Doubt:
-    """A sign that a failure may be our toolchain's doing, so that a person must look."""
+    """A sign that a failed case may be our toolchain's doing, so that a person must look.
+
+    A program that earns nothing goes to a person anyway, so these need only catch a partial loss.
+    """
 
     pattern: str
     reason: str
     in_source: bool = False
-    """Look for the pattern in the program's source, not in what it or its compiler printed."""
+    """Look for the pattern in the program's source, not in what it printed."""
     is_a_missing_library: bool = False
 
 
@@ -29,8 +32,10 @@ class Language:
     echo_program: str = ""
     """A program called NAME that prints its first argument."""
     build: tuple[str, ...] = ()
-    fallback_build: tuple[str, ...] = ()
-    """Tried if `build` fails."""
+    dialects: tuple[tuple[str, ...], ...] = ()
+    """Options to add to `build` if it fails, in the order in which to try them."""
+    header_option: str = ""
+    """Names a folder of headers to `build`."""
     added_sources: Mapping[str, bytes] = field(default_factory=dict)
     """Our own, which are built with the student's."""
     image: str | None = None
@@ -63,6 +68,10 @@ class Language:
     place: str = r"(?P<file>[^\s:()]{1,250}):(?P<line>\d+)"
     innermost_last: bool = False
     """A stack trace ends with the place of the fault, instead of starting with it."""
+    warning: str = ""
+    """Matches a warning, with the source that it quotes. It is never the reason for a failure."""
+    banner: bytes = b""
+    """Matches what the runtime prints on stdout before the program starts."""
     out_of_memory: str = ""
     doubts: tuple[Doubt, ...] = ()
 

@@ -17,6 +17,7 @@ from grader.marking.progress import Progress
 from grader.marking.results import Results
 from grader.marking.staleness import flag_stale_overrides
 from grader.marking.store import RunStore, job_key
+from grader.marking.zeros import flag_zero
 from grader.sandbox.toolchain import Toolchain
 
 _UNFINISHED = "unfinished fresh run"
@@ -69,10 +70,10 @@ def mark_cohort(
 
     in_order = sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     scored = score_with_probes(in_order, outcome_of, course, pool)
-    marked = [
-        flag_stale_overrides(result, submission, course.override_for(submission), ledger)
-        for submission, result in zip(in_order, scored, strict=True)
-    ]
+    marked = []
+    for submission, result in zip(in_order, scored, strict=True):
+        override = course.override_for(submission)
+        marked.append(flag_stale_overrides(flag_zero(result, override), override, ledger))
     return Results(
         course.config_file,
         course.cases_path,

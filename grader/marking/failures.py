@@ -9,6 +9,8 @@ from grader.intake.submission import Program
 from grader.sandbox.base import Limit, Limits, Run
 from grader.text import excerpt
 
+TOOLCHAIN, MISSING_MODULE = TOOLCHAIN_DOUBTS = ("toolchain", "missing-module")
+
 _WIDTH = 200
 _MAX_MESSAGE_BYTES = 1 << 16
 # By Linux's numbers, whatever system the marker is on.
@@ -71,24 +73,47 @@ def build_error(run: Run, program: Program, limits: Limits) -> Finding:
     return Finding("build-error", f"It does not build: {complaint or 'no reason given'}", detail)
 
 
-def toolchain_doubt(printed: bytes, program: Program) -> Finding | None:
-    """A reason to think that the program may work on the handout's toolchain."""
+def toolchain_doubt(run: Run, program: Program) -> Finding | None:
+    """A reason to think that a failed case may pass on the handout's toolchain."""
+    printed = _text(run.stderr + b"\n" + run.stdout[:1000])
     for doubt in program.language.doubts:
-        texts = program.sources.values() if doubt.in_source else [_text(printed)]
-        for text in texts:
-            if match := re.search(doubt.pattern, text):
-                message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
-                place = _place(_text(printed), program)
-                if not doubt.is_a_missing_library:
-                    return Finding("toolchain", message, place)
-                advice = f"The course provides {program.language.provision}. Hand in the rest."
-                return Finding("missing-module", f"{message}. {advice}", place, advice)
+        for text in program.sources.values() if doubt.in_source else [printed]:
+            if not (match := re.search(doubt.pattern, text)):
+                continue
+            message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
+            place = _place_of(match, program)
+            if not doubt.is_a_missing_library:
+                return Finding(TOOLCHAIN, message, place)
+            advice = f"The course provides {program.language.provision}. Hand in the rest."
+            return Finding(MISSING_MODULE, f"{message}. {advice}", place, advice)
     return None
+
+
+def stderr_note(run: Run, program: Program) -> Finding | None:
+    """What a program that gave no answer said on stderr, if anything."""
+    text = _without_warnings(_text(run.stderr), program)
+    if not text.strip():
+        return None
+    complaint, detail = _complaint(text, program)
+    return Finding("stderr", f"On stderr it said: {complaint}", detail)
+
+
+def _without_warnings(text: str, program: Program) -> str:
+    pattern = program.language.warning
+    return re.sub(pattern, "", text) if pattern else text
+
+
+def _place_of(match: re.Match[str], program: Program) -> tuple[str, ...]:
+    """A warning names its place at the start of its line. Otherwise a stack trace has it."""
+    before = match.string[: match.start()].rpartition("\n")[2]
+    if warned := re.fullmatch(r"(?P<file>.+):(?P<line>\d+): ", before):
+        return _quoted_source(warned, program)
+    return _place(match.string, program)
 
 
 def _complaint(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
     """The toolchain's own words for the fault, and the student's line where it arose."""
-    language = program.language
+    language, text = program.language, _without_warnings(text, program)
     said = re.findall(language.complaint, text) or text.strip().splitlines() or [""]
     lines = said[-1 if language.innermost_last else 0].strip().splitlines() or [""]
     # A complaint of several lines has a quotation of the source in the middle.
@@ -97,17 +122,23 @@ def _complaint(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
 
 
 def _place(text: str, program: Program) -> tuple[str, ...]:
-    language = program.language
-    sources = {PurePosixPath(path).name: code for path, code in program.sources.items()}
-    places = list(re.finditer(language.place, text))
-    for place in reversed(places) if language.innermost_last else places:
-        file = PurePosixPath(place["file"])
-        name = file.name if file.suffix else file.name + language.extensions[0]
-        if name in sources and not file.is_relative_to("/usr"):
-            number = int(place["line"][:9])
-            line = "".join(sources[name].split("\n")[number - 1 : number])
-            return (f"{excerpt(name)}:{number}  {excerpt(line.strip())}",)
+    places = list(re.finditer(program.language.place, text))
+    for place in reversed(places) if program.language.innermost_last else places:
+        if quoted := _quoted_source(place, program):
+            return quoted
     return ()
+
+
+def _quoted_source(place: re.Match[str], program: Program) -> tuple[str, ...]:
+    """The line that a match's `file` and `line` name. Empty if it is not the student's."""
+    file = PurePosixPath(place["file"])
+    name = file.name if file.suffix else file.name + program.language.extensions[0]
+    sources = {PurePosixPath(path).name: code for path, code in program.sources.items()}
+    if name not in sources or file.is_relative_to("/usr"):
+        return ()
+    number = int(place["line"][:9])
+    line = "".join(sources[name].split("\n")[number - 1 : number])
+    return (f"{excerpt(name)}:{number}  {excerpt(line.strip())}",)
 
 
 @functools.lru_cache(maxsize=8)

@@ -4,16 +4,15 @@ from collections.abc import Generator, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from grader.assignments.case import Case
-from grader.course.course import Course, Exercise
-from grader.intake.submission import Program, Submission
-from grader.languages.language import Language, fill
+from grader.course.course import Course
+from grader.intake.submission import Submission
+from grader.languages.language import Language
+from grader.marking.builds import Build, BuildFailure, plan_builds, run_builds
+from grader.marking.commands import command_for, command_line
 from grader.sandbox.base import Command, Limits, Run, Sandbox, Session, Workspace
 
-
-@dataclass(frozen=True)
-class BuildFailure:
-    run: Run
+# SIGHUP, SIGKILL and SIGTERM, by Linux's numbers. A shell or a JVM reports them as 128 more.
+_ENDED_FROM_OUTSIDE = frozenset({-1, -9, -15, 129, 137, 143})
 
 
 @dataclass(frozen=True)
@@ -34,14 +33,15 @@ Outcome = Run | BuildFailure | Fault
 class Job:
     language: Language
     workspace: Workspace
-    builds: tuple[Command, ...]
+    builds: tuple[Build, ...]
     """Tried in turn, until one succeeds."""
     commands: Mapping[str, Command]
     """By the case's id."""
 
     @property
     def ceiling(self) -> Limits:
-        every = [vars(command.limits) for command in (*self.builds, *self.commands.values())]
+        commands = [*(build.command for build in self.builds), *self.commands.values()]
+        every = [vars(command.limits) for command in commands]
         return Limits(**{name: max(limits[name] for limits in every) for name in every[0]})
 
 
@@ -60,16 +60,11 @@ class Planner:
         build_limits = replace(
             course.build_limits, processes=exercise.limits.processes + language.extra_processes
         )
-        builds = dict.fromkeys(
-            _words(template, program, (*sources, *language.added_sources), (), course.build_limits)
-            for sources in program.source_sets
-            for template in (language.build, language.fallback_build)
-        )
         has_own_cases = course.override_for(submission).recipe is not None
         alike = (
             submission.owner if has_own_cases else submission.assignment,
             language.name,
-            _words(language.run, program, program.source_sets[0], (), exercise.limits),
+            command_line(language.run, program, exercise.limits),
         )
         if alike not in self._commands:
             self._commands[alike] = {
@@ -78,64 +73,37 @@ class Planner:
         return Job(
             language=language,
             workspace=Workspace(program.files, program.folder),
-            builds=tuple(
-                Command(words, build_limits, language.added_sources) for words in builds if words
-            ),
+            builds=plan_builds(program, build_limits),
             commands=self._commands[alike],
         )
-
-
-def case_limits(case: Case, exercise: Exercise, language: Language) -> Limits:
-    limits = exercise.limits
-    return replace(
-        limits,
-        cpu_seconds=(case.time_limit or limits.cpu_seconds * case.time_scale)
-        * language.time_factor,
-        memory_mb=limits.memory_mb + language.extra_memory_mb,
-        processes=limits.processes + language.extra_processes,
-    )
 
 
 def execute(
     job: Job, sandbox: Sandbox, case_ids: Iterable[str], turn: AbstractContextManager[object]
 ) -> Generator[tuple[str, Run | BuildFailure], None, None]:
     """Yield each case's outcome as it comes. Programs run only during the `turn`."""
-    with sandbox.open(job.language, job.workspace, job.ceiling) as session, turn:
-        failure = build(job, session)
+    with sandbox.open(job.language, job.workspace, job.ceiling) as opened, turn:
+        session = RetryingSession(opened)
+        built = run_builds(job.builds, job.language, session)
         for case_id in case_ids:
-            yield case_id, failure or session.run(job.commands[case_id])
+            if isinstance(built, BuildFailure):
+                yield case_id, built
+            else:
+                yield case_id, replace(session.run(job.commands[case_id]), build=built)
 
 
-def build(job: Job, session: Session) -> BuildFailure | None:
-    failures = []
-    for command in job.builds:
-        run = session.run(command, keep=True)
-        if run.succeeded:
-            return None
-        failures.append(run)
-    return BuildFailure(failures[0]) if failures else None
+class RetryingSession:
+    """Runs a command a second time if a signal that we did not send has ended it.
 
+    An administrator, a shutdown or a watchdog may have sent it. If it comes again, it is the
+    program's own doing.
+    """
 
-def command_for(program: Program, case: Case, exercise: Exercise) -> Command:
-    language = program.language
-    words = _words(language.run, program, program.source_sets[0], case.arguments, exercise.limits)
-    return Command(words, case_limits(case, exercise, language), case.input_files, case.stdin)
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
-
-def _words(
-    template: tuple[str, ...],
-    program: Program,
-    sources: tuple[str, ...],
-    arguments: tuple[str, ...],
-    limits: Limits,
-) -> tuple[str, ...]:
-    quoted = ("'" + argument.replace("'", "''") + "'" for argument in arguments)
-    values = {
-        "main": program.main,
-        "name": program.name,
-        "sources": sources,
-        "arguments": arguments,
-        "quoted_arguments": ", ".join(quoted),
-        "memory_mb": str(limits.memory_mb),
-    }
-    return fill(template, values)
+    def run(self, command: Command, *, keep: bool = False) -> Run:
+        run = self._session.run(command, keep=keep)
+        if run.limit is None and run.exit_status in _ENDED_FROM_OUTSIDE:
+            return self._session.run(command, keep=keep)
+        return run

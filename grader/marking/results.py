@@ -1,17 +1,18 @@
 """What marking produces. The field names are those of results.json."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 
 from grader.exact import total
 from grader.findings import Finding, Verdict
-from grader.intake.submission import Member
+from grader.intake.submission import Member, Owner
 from grader.sandbox.toolchain import Toolchain
 
 OVERRIDE = "override"
+REPAIR = "repair"
 
 _BREAKDOWNS = {"build-error", "crash", "timeout", "memory", "output-limit"}
 
@@ -50,6 +51,14 @@ class Deduction:
     code: str
     percent: Fraction
     points: Fraction
+    capped: bool = False
+    """`points` is less than the percentage, as it may not pass half of what its cases earned."""
+
+    @property
+    def cause(self) -> str:
+        if self.capped:
+            return f"{self.code}, limited to half of what its cases earned"
+        return self.code
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,14 @@ class SubmissionResult:
     cases: tuple[CaseResult, ...] = ()
 
     @property
+    def owner(self) -> Owner:
+        return self.assignment, self.id
+
+    @property
+    def percent(self) -> Fraction | None:
+        return None if self.score is None else 100 * self.score / (self.max_score or 1)
+
+    @property
     def title(self) -> str:
         return f"{self.name} ({self.id})" if self.name else self.id
 
@@ -89,7 +106,8 @@ class SubmissionResult:
         """A few words on why the mark may not be what the answers alone would give."""
         notes = [] if self.status is Status.MARKED else [self.status.value]
         notes += sorted({case.verdict.value for case in self.cases} & _BREAKDOWNS)
-        notes += [deduction.code for deduction in self.deductions]
+        notes += [deduction.code for deduction in self.deductions if deduction.code != REPAIR]
+        notes += [finding.code for finding in self.findings if finding.code == REPAIR]
         last_findings = (case.findings[-1] for case in self.cases if case.findings)
         is_overridden = any(f.code == OVERRIDE for f in (*self.findings, *last_findings))
         return notes + [OVERRIDE] * is_overridden
@@ -120,6 +138,15 @@ class Results:
     """The course system that the ids are from."""
     notices: tuple[str, ...] = ()
     """What the marker should know that is about no one submission."""
+    other_downloads: Mapping[str, str | None] = field(default_factory=dict)
+    """The `download` of each assignment whose results are kept from an earlier run."""
+
+    @property
+    def assignments(self) -> list[str]:
+        return sorted({result.assignment for result in self.submissions if result.assignment})
+
+    def download_of(self, assignment: str) -> str | None:
+        return self.other_downloads.get(assignment, self.download)
 
     @property
     def needs_a_person(self) -> bool:

@@ -4,20 +4,21 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from grader.assignments.case import Case, Judgement
-from grader.course.course import FORMAT_DEDUCTION, Course, Exercise, Policy
-from grader.course.lateness import LATE_DEDUCTION
-from grader.course.overrides import Decision, Override
+from grader.course.course import FORMAT_DEDUCTION, Course, Exercise
+from grader.course.overrides import Override
 from grader.exact import total
 from grader.findings import Finding, Verdict
-from grader.intake.submission import UNKNOWN_ASSIGNMENT, Submission
+from grader.intake.repair import Repair
+from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
+from grader.marking.builds import build_findings, plan_builds
+from grader.marking.case_scoring import apply_review, refused_pass, score_case
+from grader.marking.deductions import deductions_for
 from grader.marking.job import Outcome
-from grader.marking.results import OVERRIDE, CaseResult, Deduction, Item, Status, SubmissionResult
-from grader.marking.timeliness import Timeliness, timeliness_of
+from grader.marking.results import OVERRIDE, REPAIR, CaseResult, Item, Status, SubmissionResult
+from grader.marking.timeliness import timeliness_of
 from grader.marking.verdicts import decide
+from grader.sandbox.base import Run
 from grader.text import counted, listed
-
-_WAITING = (Verdict.REVIEW, Verdict.ERROR)
 
 
 def score_submission(
@@ -38,14 +39,14 @@ def score_submission(
     )
     if submission.unreadable:
         result = replace(result, status=Status.ERROR, score=None)
-    elif any(finding.code == UNKNOWN_ASSIGNMENT for finding in submission.findings):
-        result = replace(result, status=Status.REVIEW)
-    elif exercise:
-        if submission.program:
-            result = _with_cases(result, submission, outcome_of, exercise, course)
-        result = _totalled(
-            result, exercise, override, timeliness_of(submission, course), course.policy
-        )
+    elif not exercise:
+        if any(f.needs_a_person or f.code == UNKNOWN_ASSIGNMENT for f in submission.findings):
+            result = replace(result, status=Status.REVIEW)
+    elif submission.program:
+        result, misformatted = _with_cases(result, submission, outcome_of, course)
+        result = _totalled(result, submission, course, misformatted)
+    else:
+        result = _totalled(_without_a_program(result, override), submission, course, Fraction(0))
     if override.mark:
         note = Finding(OVERRIDE, f"The marker set the mark: {override.mark.reason}")
         kept = tuple(finding for finding in result.findings if not finding.needs_a_person)
@@ -59,86 +60,118 @@ def score_submission(
     return result
 
 
+def _without_a_program(result: SubmissionResult, override: Override) -> SubmissionResult:
+    """It is invalid, unless it holds work that only we could not read or place."""
+    if not any(finding.needs_a_person for finding in result.findings):
+        return result
+    findings = result.findings
+    if override.review and override.review.value:
+        findings += (refused_pass(override),)
+    elif override.review:
+        note = Finding(OVERRIDE, f"The marker confirmed the zero: {override.review.reason}")
+        findings = (*map(_settled, findings), note)
+    return replace(result, status=Status.MARKED, findings=findings)
+
+
 def _with_cases(
     result: SubmissionResult,
     submission: Submission,
     outcome_of: Callable[[str], Outcome],
-    exercise: Exercise,
     course: Course,
-) -> SubmissionResult:
-    program, policy, override = submission.program, course.policy, course.override_for(submission)
+) -> tuple[SubmissionResult, Fraction]:
+    """Returns the result, and the points that were earned in a wrong format."""
+    program, override = submission.program, course.override_for(submission)
     assert program
-    judged = [(c, decide(outcome_of(c.id), c, program, exercise, course)) for c in exercise.cases]
-    if override.review and override.review.value:
-        judged = [(case, _cleared(judgement, override.review.reason)) for case, judgement in judged]
-    judged = list(zip(exercise.cases, exercise.diagnose(judged), strict=True))
-    cases = tuple(_case_result(case, judgement, policy, override) for case, judgement in judged)
-    findings = result.findings
-    if override.review and override.review.value:
-        findings = tuple(replace(f, needs_a_person=False) for f in findings)
-    misformatted = sum(j.misformatted for case, j in judged if case.id not in override.cases)
-    if misformatted and not policy.strict_format:
-        message = f"The logic is credited in {counted(misformatted, 'case')} with a wrong format."
-        findings += (Finding(FORMAT_DEDUCTION, message),)
-    if override.recipe:
-        findings += (Finding("recipe", "It was run by the marker's recipe, not by the contract."),)
+    assert submission.assignment
+    exercise = course.exercises[submission.assignment]
+    judged, build = [], 0
+    for case in exercise.cases:
+        outcome = outcome_of(case.id)
+        if isinstance(outcome, Run):
+            build = max(build, outcome.build)
+        judgement = decide(outcome, case, program, exercise, course)
+        judged.append((case, apply_review(judgement, override)))
+
+    cases, misformatted = [], []
+    for case, judgement in zip(exercise.cases, exercise.diagnose(judged), strict=True):
+        cases.append(score_case(case, judgement, course.policy, override))
+        if judgement.misformatted and case.id not in override.cases:
+            misformatted.append(cases[-1].score)
+
+    findings = _reviewed(result.findings, cases, override)
+    findings += _how_it_was_run(program, build, override, course)
+    if misformatted and not course.policy.strict_format:
+        how_many = counted(len(misformatted), "case")
+        message = f"The logic is credited in {how_many} with a wrong format."
+        findings.append(Finding(FORMAT_DEDUCTION, message))
     tried = {case.strategy for case in exercise.cases}
-    return replace(
+    result = replace(
         result,
         status=Status.MARKED,
         language=program.language.name,
         strategies=tuple(name for name in exercise.strategies if name in tried),
-        findings=findings,
-        cases=cases,
+        findings=tuple(findings),
+        cases=tuple(cases),
     )
+    return result, total(misformatted)
 
 
-def _cleared(judgement: Judgement, reason: str) -> Judgement:
-    """Passing a review settles the doubts, but forgives no fault that was never in doubt."""
-    if judgement.verdict is not Verdict.REVIEW:
-        return judgement
-    cleared = judgement.if_cleared or Judgement(Verdict.PASS, Fraction(1))
-    return replace(cleared, findings=(*cleared.findings, _decided(reason)))
+def _reviewed(
+    findings: tuple[Finding, ...], cases: list[CaseResult], override: Override
+) -> list[Finding]:
+    """Intake's findings, given the marks and the marker's review."""
+    is_passed = bool(override.review and override.review.value)
+    is_failed = bool(override.review and not override.review.value)
+    has_lost_marks = any(c.score != c.max_score and c.id not in override.cases for c in cases)
+    reviewed = []
+    for finding in findings:
+        if finding.code == OVER_LIMIT and has_lost_marks and not is_failed:
+            how = "It may need them. If not: review: {verdict: fail, reason: …}"
+            finding = replace(finding, detail=(how,), needs_a_person=True)
+        elif is_passed:
+            finding = _settled(finding)
+        reviewed.append(finding)
+    if is_passed and any(case.verdict is Verdict.REVIEW for case in cases):
+        reviewed.append(refused_pass(override))
+    return reviewed
 
 
-def _decided(reason: str) -> Finding:
-    return Finding(OVERRIDE, f"The marker decided: {reason}")
+def _settled(finding: Finding) -> Finding:
+    return replace(finding, detail=(), needs_a_person=False) if finding.needs_a_person else finding
 
 
-def _case_result(
-    case: Case, judgement: Judgement, policy: Policy, override: Override
-) -> CaseResult:
-    share = 0 if judgement.misformatted and policy.strict_format else judgement.share
-    verdict, score = judgement.verdict, case.points * share
-    decision = override.cases.get(case.id)
-    if not decision and override.review and verdict is Verdict.REVIEW:
-        decision = Decision(score, override.review.reason)
-    if decision and decision.value == case.points:
-        verdict = Verdict.PASS
-    elif decision and (verdict in _WAITING or verdict is Verdict.PASS):
-        verdict = Verdict.WRONG
-    findings = judgement.findings
-    if decision:
-        kept = findings if verdict is judgement.verdict else ()
-        score, findings = decision.value, (*kept, _decided(decision.reason))
-    return CaseResult(
-        case.id,
-        verdict,
-        None if verdict is Verdict.ERROR else score,
-        case.points,
-        case.hidden,
-        findings,
-        judgement.wrong_output,
-    )
+def _how_it_was_run(
+    program: Program, build: int, override: Override, course: Course
+) -> list[Finding]:
+    findings = []
+    if build:
+        builds = plan_builds(program, course.build_limits)
+        findings += build_findings(builds[build], builds[0])
+    if override.repair:
+        findings.append(_repair_finding(override.repair))
+    if override.recipe:
+        findings.append(
+            Finding("recipe", "It was run by the marker's recipe, not by the contract.")
+        )
+    return findings
+
+
+def _repair_finding(repair: Repair) -> Finding:
+    lines = []
+    for edit in repair.edits:
+        lines.append(f"{edit.file}:")
+        lines += [f"- {line.expandtabs(4)}" for line in edit.old.splitlines()]
+        lines += [f"+ {line.expandtabs(4)}" for line in edit.new.splitlines()]
+    message = f"The marker edited a copy of the program, and that was marked: {repair.reason}"
+    return Finding(REPAIR, message, tuple(lines))
 
 
 def _totalled(
-    result: SubmissionResult,
-    exercise: Exercise,
-    override: Override,
-    timeliness: Timeliness,
-    policy: Policy,
+    result: SubmissionResult, submission: Submission, course: Course, misformatted: Fraction
 ) -> SubmissionResult:
+    assert submission.assignment
+    exercise, override = course.exercises[submission.assignment], course.override_for(submission)
+    timeliness = timeliness_of(submission, course)
     items = tuple(_items(exercise, override, is_invalid=result.status is Status.INVALID))
     findings = (*result.findings, *timeliness.findings)
     if waiting := [item.name for item in items if item.score is None]:
@@ -150,19 +183,22 @@ def _totalled(
     if Verdict.ERROR in verdicts:
         return replace(result, status=Status.ERROR, score=None)
 
-    scores = [case.score for case in result.cases] + [item.score for item in items]
-    earned = total(scores)
+    earned = total([case.score for case in result.cases] + [item.score for item in items])
     if result.status is Status.INVALID and not earned:
         return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
-    charges = {f.code: (policy.deductions.get(f.code, Fraction(0)), earned) for f in findings}
-    late = exercise.late_policy
-    base = exercise.max_score if late.is_of_the_maximum else earned
-    charges[LATE_DEDUCTION] = (late.percent(timeliness.days_late), base)
-    deductions = tuple(_deductions(charges, earned))
+    deductions = deductions_for(
+        findings,
+        exercise,
+        course.policy,
+        override,
+        earned=earned,
+        earned_misformatted=misformatted,
+        days_late=timeliness.days_late,
+    )
     awaits_a_person = Verdict.REVIEW in verdicts or any(f.needs_a_person for f in findings)
     return replace(
         result,
-        status=Status.REVIEW if awaits_a_person else Status.MARKED,
+        status=Status.REVIEW if awaits_a_person else result.status,
         score=earned - sum(deduction.points for deduction in deductions),
         deductions=deductions,
     )
@@ -174,15 +210,3 @@ def _items(exercise: Exercise, override: Override, *, is_invalid: bool) -> Itera
             yield Item(name, decision.value, points, decision.reason)
         else:
             yield Item(name, Fraction(0) if is_invalid else None, points)
-
-
-def _deductions(
-    charges: dict[str, tuple[Fraction, Fraction]], earned: Fraction
-) -> Iterator[Deduction]:
-    """Each charge is a percentage and what it is taken of. Together they stop at zero."""
-    left = earned
-    for code, (percent, base) in charges.items():
-        if percent:
-            points = min(left, base * percent / 100)
-            yield Deduction(code, percent, points)
-            left -= points

@@ -14,12 +14,13 @@ from pathlib import Path
 
 from grader.digest import digest
 from grader.errors import GraderError, SetupError
-from grader.marking.job import BuildFailure, Job
+from grader.marking.builds import BuildFailure
+from grader.marking.job import Job
 from grader.sandbox.base import SANDBOX_REVISION, Limit, Run
 from grader.sandbox.toolchain import Toolchain
 
 FILE_NAME = "runs.sqlite"
-FORMAT = 1
+FORMAT = 2
 
 _SCHEMA = f"""
     BEGIN;
@@ -42,7 +43,7 @@ def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: To
         owner,
         job.workspace.files,
         job.workspace.folder,
-        [build.key for build in job.builds],
+        [build.command.key for build in job.builds],
         job.language.environment,
         (sandbox, SANDBOX_REVISION, toolchain.version, toolchain.image, toolchain.libraries),
     )
@@ -64,10 +65,19 @@ def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
         yield store
 
 
+def _make_private(path: Path) -> None:
+    """SQLite gives its journal the same permissions, and reports any fault that we meet here."""
+    with contextlib.suppress(OSError):
+        if not path.exists():
+            path.touch(mode=0o600)
+        path.chmod(path.stat().st_mode & 0o700)
+
+
 class RunStore:
     def __init__(self, path: Path, *, verify: bool = False) -> None:
         self._path = path
         with self._explained(), contextlib.ExitStack() as on_failure:
+            _make_private(path)
             self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
             on_failure.callback(self._db.close)
             # The lock lasts until we close or die, so a killed grader leaves none behind.
@@ -81,7 +91,12 @@ class RunStore:
             if version > FORMAT:
                 raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
             if not version:
+                if self._db.execute("SELECT name FROM sqlite_master").fetchone():
+                    raise SetupError(f"{path} is not the grader's. Move it, or use another --out.")
                 self._db.executescript(_SCHEMA)
+            elif version < FORMAT:
+                # Format 1 differs only in that its runs don't say which build worked.
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
             self._db.execute("SELECT job, command, outcome FROM runs LIMIT 0")
             self._db.execute("INSERT OR IGNORE INTO facts VALUES ('id', ?)", [uuid.uuid4().hex])
             on_failure.pop_all()
@@ -112,7 +127,8 @@ class RunStore:
 
     def save(self, job: str, command: str, outcome: Run | BuildFailure) -> None:
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
-        header = [run is not outcome, run.exit_status, run.cpu_seconds, run.limit, len(run.stdout)]
+        is_build, size = run is not outcome, len(run.stdout)
+        header = [is_build, run.exit_status, run.cpu_seconds, run.limit, size, run.build]
         # One compressed blob, so that zlib's checksum covers every field.
         compressor = zlib.compressobj(1)
         parts = (json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
@@ -125,9 +141,9 @@ class RunStore:
             query = "SELECT outcome FROM runs WHERE job = ? AND command = ?"
             data = zlib.decompress(self._db.execute(query, [job, command]).fetchone()[0])
         start = data.index(b"\n") + 1
-        is_build, status, seconds, limit, size = json.loads(data[:start])
+        is_build, status, seconds, limit, size, *build = json.loads(data[:start])
         stdout, stderr = data[start : start + size], data[start + size :]
-        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None)
+        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, *build)
         return BuildFailure(run) if is_build else run
 
     def close(self) -> None:
@@ -149,6 +165,6 @@ class RunStore:
                 ) from error
             if kind in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
                 raise SetupError(
-                    f"{self._path} can't be written. Mend its rights, or delete it."
+                    f"{self._path} can't be written. Fix its permissions, or delete it."
                 ) from error
             raise DamagedStoreError(self._path) from error

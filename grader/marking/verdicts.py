@@ -12,7 +12,9 @@ from grader.course.course import Course, Exercise
 from grader.findings import Finding, Verdict
 from grader.intake.submission import Program
 from grader.marking import failures
-from grader.marking.job import BuildFailure, Fault, Outcome, case_limits
+from grader.marking.builds import BuildFailure
+from grader.marking.commands import case_limits
+from grader.marking.job import Fault, Outcome
 from grader.sandbox.base import Limit, Run
 
 # Unfinished programs give up at once, and so all print the same.
@@ -28,13 +30,22 @@ def decide(
     if isinstance(outcome, Fault):
         return _nothing(Verdict.ERROR, Finding("grader-fault", outcome.reason))
     if isinstance(outcome, BuildFailure):
-        run = outcome.run
-        if doubt := failures.toolchain_doubt(run.stderr + run.stdout, program):
-            return _nothing(Verdict.REVIEW, doubt)
-        return _nothing(
-            Verdict.BUILD_ERROR, failures.build_error(run, program, course.build_limits)
-        )
-    return _decide_run(outcome, case, program, exercise)
+        failure = failures.build_error(outcome.run, program, course.build_limits)
+        return _nothing(Verdict.BUILD_ERROR, failure)
+    run = _without_banner(outcome, program)
+    judgement = _decide_run(run, case, program, exercise)
+    if judgement.verdict.has_right_logic or not (doubt := failures.toolchain_doubt(run, program)):
+        return judgement
+    # What the program would have printed elsewhere is unknown, so there is nothing to clear.
+    return replace(
+        judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None, if_upheld=judgement
+    )
+
+
+def _without_banner(run: Run, program: Program) -> Run:
+    pattern = program.language.banner
+    banner = pattern and re.match(pattern, run.stdout[:_CHUNK_BYTES])
+    return replace(run, stdout=run.stdout[banner.end() :]) if banner else run
 
 
 def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> Judgement:
@@ -48,14 +59,16 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
         return judgement
     if failures.ran_out_of_memory(run, program):
         return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
-    if doubt := failures.toolchain_doubt(run.stderr + b"\n" + run.stdout[:1000], program):
-        return replace(judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None)
+    if judgement.verdict is not Verdict.WRONG:
+        return judgement
     # After a whole answer the status says little: a C main with no return value leaves any.
-    if run.exit_status and not judgement.complete and judgement.verdict is Verdict.WRONG:
+    if judgement.complete:
+        return replace(judgement, wrong_output=_fingerprint(run.stdout))
+    if run.exit_status:
         crash = failures.crash(run, program, exercise.limits)
         return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
-    if judgement.verdict is Verdict.WRONG and judgement.complete:
-        return replace(judgement, wrong_output=_fingerprint(run.stdout))
+    if note := failures.stderr_note(run, program):
+        return replace(judgement, findings=(*judgement.findings, note))
     return judgement
 
 

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 
 from grader.findings import Finding, Verdict
 from grader.intake.submission import Slip
+from grader.marking.case_scoring import WHAT_TO_WRITE
+from grader.marking.failures import TOOLCHAIN_DOUBTS
 from grader.marking.results import Status, SubmissionResult
 from grader.marking.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
+from grader.marking.zeros import UNCONFIRMED_ZERO
 from grader.reports.causes import causes_of
 from grader.text import counted
 
@@ -30,11 +33,17 @@ def concerns(result: SubmissionResult) -> list[Concern]:
         # The version that was passed over may be the better one.
         own += [f for f in result.findings if f.code == Slip.OTHER_PROGRAM and f not in own]
     found = [Concern(finding.message, finding.detail) for finding in own]
+    if any(finding.code == UNCONFIRMED_ZERO for finding in own):
+        # The commonest failure is the evidence.
+        case = max(causes_of(result), key=lambda cause: len(cause.cases)).cases[0]
+        found += [Concern(finding.message, finding.detail) for finding in case.findings[:2]]
     for cause in causes_of(result) if result.status is not Status.MARKED else ():
         if cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
             example: Finding = cause.cases[0].findings[0]
             where = f"{counted(len(cause.cases), 'case')}, such as {cause.cases[0].id}"
             how = "To settle it: review: {verdict: pass or fail, reason: …}"
+            if example.code in TOOLCHAIN_DOUBTS:
+                how = WHAT_TO_WRITE
             detail = (*example.detail, how) if cause.verdict is Verdict.REVIEW else example.detail
             found.append(Concern(f"{where}: {example.message}", detail))
     return found

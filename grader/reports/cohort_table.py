@@ -37,35 +37,47 @@ def print_cohort(console: Console, results: Results) -> None:
         console.print("", plain(result.title), status, reasons, sep="  ")
     statuses = {result.status for result in results.submissions}
     if Status.ERROR in statuses:
-        console.print(
-            "  Mend what failed, and give the same command again. Finished runs are kept."
-        )
+        console.print("  Fix what failed, and give the same command again. Finished runs are kept.")
     if Status.REVIEW in statuses:
         console.print("  `grader show ID` has the evidence. Record decisions in overrides.yaml.")
 
 
-def print_changes(
-    console: Console, results: Results, earlier: dict[tuple[str | None, str], Fraction | None]
-) -> None:
-    """Says nothing on a first run."""
-    now = {(result.assignment, result.id): result for result in results.submissions}
+def print_changes(console: Console, results: Results, earlier: Results | None) -> None:
+    """Compares percentages, since the points on offer can change. Says nothing on a first run."""
+    if not earlier or not (again := set(results.assignments) & set(earlier.assignments)):
+        return
+    before = {result.owner: result for result in earlier.submissions}
     lines = []
-    for owner, result in now.items() if earlier else ():
-        before, after = (_shown(score) for score in (earlier.get(owner), result.score))
-        if owner not in earlier:
-            lines.append(f"{result.title}  {result.assignment}  new, with {after}")
-        elif before != after:
-            lines.append(f"{result.title}  {result.assignment}  {before} -> {after}")
-    marked = {assignment for assignment, _ in now}
-    lines += [f"{id}  {a}  is gone" for a, id in earlier if a in marked and (a, id) not in now]
-    if earlier:
-        console.print(Text(f"\n{'Marks that changed' if lines else 'No mark changed.'}", "bold"))
+    for result in results.submissions:
+        who, old = f"{result.title}  {result.assignment}", before.pop(result.owner, None)
+        if old is None and result.assignment in again:
+            lines.append(f"{who}  new, with {_shown(result)}")
+        elif old and _percent(old) != _percent(result):
+            lines.append(f"{who}  {_change(old, result)}")
+    lines += [f"{id}  {assignment}  is gone" for assignment, id in before if assignment in again]
+    console.print(Text(f"\n{'Marks that changed' if lines else 'No mark changed.'}", "bold"))
     for line in lines:
         console.print(plain(f"  {line}"))
 
 
-def _shown(score: Fraction | None) -> str:
-    return "no mark" if score is None else str(rounded(score))
+def _change(old: SubmissionResult, new: SubmissionResult) -> str:
+    if rounded(old.max_score) == rounded(new.max_score):
+        points = f"{_shown(old)} -> {_shown(new)}"
+    else:
+        points = f"{out_of(old.score, old.max_score)} -> {out_of(new.score, new.max_score)}"
+    return f"{points}  ({_percent(old)} -> {_percent(new)})"
+
+
+def _percent(result: SubmissionResult) -> str:
+    """From the points as results.json stores them, so that rounding alone is no change."""
+    if result.score is None:
+        return "-"
+    score, most = (Fraction(str(rounded(n, places=6))) for n in (result.score, result.max_score))
+    return f"{rounded(100 * score / (most or 1))}%"
+
+
+def _shown(result: SubmissionResult) -> str:
+    return "no mark" if result.score is None else str(rounded(result.score))
 
 
 def _print_causes(console: Console, group: Sequence[SubmissionResult]) -> None:

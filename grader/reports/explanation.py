@@ -36,7 +36,7 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
         )
     for deduction in result.deductions:
         points, percent = rounded(deduction.points), rounded(deduction.percent)
-        console.print(plain(f"  - {points} points, {percent}%, for {deduction.code}"))
+        console.print(plain(f"  - {points} points, {percent}%, for {deduction.cause}"))
     for cause in causes_of(result):
         _print_cause(console, cause, hint)
     passed = [case for case in result.cases if case.verdict is Verdict.PASS]

@@ -1,17 +1,93 @@
 """Everything that a run writes in its output folder."""
 
+import os
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import Course
+from grader.errors import SetupError
+from grader.intake.submission import Submission
 from grader.marking.results import Results
-from grader.reports.html.pages import write_pages
-from grader.reports.junit import write_junit
-from grader.reports.marks_csv import write_marks
-from grader.reports.results_json import write_results
+from grader.reports import documents, junit, marks_csv, results_json
+from grader.reports.html import file_names, pages
+from grader.reports.own_files import OwnFiles
+from grader.saving import make_folder, remove_drafts
+
+_REPORTS = (results_json.FILE_NAME, marks_csv.FILE_NAME, junit.FILE_NAME, pages.FILE_NAME)
+_STUDENTS_FOLDERS = (file_names.FOLDER_NAME, documents.FOLDER_NAME)
 
 
-def write_reports(results: Results, course: Course, folder: Path) -> None:
-    write_results(results, folder)
-    write_marks(results, folder)
-    write_junit(results, folder)
-    write_pages(results, course, folder)
+def prepare_folder(folder: Path, submissions: Sequence[Submission]) -> None:
+    """Makes the folder. Raises `SetupError` if the reports would replace a file of the user's."""
+    try:
+        make_folder(folder)
+    except OSError as error:
+        raise SetupError(f"The folder {folder} can't be made: {error.strerror}.") from error
+    if not os.access(folder, os.W_OK):
+        raise SetupError(f"The folder {folder} can't be written to.")
+    files = OwnFiles(folder)
+    page_paths = file_names.page_paths([submission.owner for submission in submissions])
+    for name in (*_REPORTS, *page_paths.values(), *documents.document_paths(submissions)):
+        files.require_replaceable(folder / name)
+
+
+def write_reports(
+    results: Results,
+    submissions: Sequence[Submission],
+    earlier: Results | None,
+    course: Course,
+    folder: Path,
+) -> Results:
+    """Returns all that the folder now holds: `results`, and other assignments' earlier ones."""
+    files = OwnFiles(folder)
+    whole = _with_other_assignments(results, earlier, folder)
+    page_paths = file_names.page_paths([result.owner for result in whole.submissions])
+    for result in results.submissions:
+        page = pages.student_page(result, course)
+        files.save(folder / page_paths[result.owner], page.encode(), durable=False)
+    document_paths = documents.document_paths(submissions)
+    for path, (submission, name) in document_paths.items():
+        files.save(folder / path, submission.documents[name], durable=False)
+    _remove_leftovers(files, results, earlier, {*page_paths.values(), *document_paths})
+
+    files.save(folder / pages.FILE_NAME, pages.markers_page(whole, page_paths).encode())
+    files.save(folder / junit.FILE_NAME, junit.render_junit(whole))
+    files.save(folder / marks_csv.FILE_NAME, marks_csv.render_marks(whole))
+    files.save(folder / results_json.FILE_NAME, results_json.render_results(whole))
+    return whole
+
+
+def _with_other_assignments(results: Results, earlier: Results | None, folder: Path) -> Results:
+    if not earlier or not (others := set(earlier.assignments) - set(results.assignments)):
+        return results
+    ids = {result.id for result in results.submissions}
+    kept = []
+    for result in results_json.read_results(folder, only={*others, None}).submissions:
+        if result.assignment or (result.id not in ids and others == set(earlier.assignments)):
+            kept.append(result)
+    every = sorted([*results.submissions, *kept], key=lambda r: (r.assignment or "", r.id))
+    return replace(
+        results,
+        submissions=tuple(every),
+        toolchains={**earlier.toolchains, **results.toolchains},
+        other_downloads={name: earlier.download_of(name) for name in sorted(others)},
+    )
+
+
+def _remove_leftovers(
+    files: OwnFiles, results: Results, earlier: Results | None, current: set[str]
+) -> None:
+    """A page from an earlier run must not be sent out with these."""
+    folder = files.folder
+    owners = [result.owner for result in earlier.submissions] if earlier else []
+    earlier_pages = set(file_names.page_paths(owners).values())
+    found: list[Path] = []
+    for assignment in (*results.assignments, file_names.UNPLACED):
+        for name in _STUDENTS_FOLDERS:
+            found += (folder / name / assignment).rglob("*")
+    for path in found:
+        name = path.relative_to(folder).as_posix()
+        if name not in current and (name in earlier_pages or files.is_recorded(path)):
+            files.remove(path)
+    remove_drafts([*found, *folder.iterdir()])

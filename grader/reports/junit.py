@@ -1,12 +1,10 @@
 """junit.xml: a suite for each submission. It names hidden cases, so it is for staff."""
 
-from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 from grader.findings import Finding, Verdict
 from grader.marking.results import Results, Status, SubmissionResult
 from grader.reports.numbers import out_of
-from grader.saving import save
 from grader.text import printable
 
 FILE_NAME = "junit.xml"
@@ -16,11 +14,11 @@ _TAGS_BY_STATUS = {Status.REVIEW: "skipped", Status.ERROR: "error", Status.INVAL
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def write_junit(results: Results, folder: Path) -> None:
+def render_junit(results: Results) -> bytes:
     # One suite at a time, so that a large cohort is never in memory as elements.
     suites = [tostring(_suite(result), "unicode").encode() for result in results.submissions]
     opening = b'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>'
-    save(folder / FILE_NAME, b"\n".join([opening, *suites, b"</testsuites>\n"]))
+    return b"\n".join([opening, *suites, b"</testsuites>\n"])
 
 
 def _suite(result: SubmissionResult) -> Element:

@@ -3,11 +3,9 @@
 import csv
 import io
 from fractions import Fraction
-from pathlib import Path
 
 from grader.marking.results import Results, SubmissionResult
 from grader.reports.numbers import rounded
-from grader.saving import save
 
 FILE_NAME = "marks.csv"
 
@@ -19,7 +17,7 @@ def as_text(cell: str) -> str:
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
-def write_marks(results: Results, folder: Path) -> None:
+def render_marks(results: Results) -> bytes:
     rows = [_row(result) for result in results.submissions]
     columns = dict.fromkeys(column for row in rows for column in row)
     text = io.StringIO()
@@ -27,18 +25,17 @@ def write_marks(results: Results, folder: Path) -> None:
     writer = csv.DictWriter(text, list(columns), quoting=csv.QUOTE_NONNUMERIC)
     text.write(",".join(columns) + "\r\n")
     writer.writerows(rows)
-    save(folder / FILE_NAME, text.getvalue().encode())
+    return text.getvalue().encode()
 
 
 def _row(result: SubmissionResult) -> dict[str, str | float | None]:
-    share = None if result.score is None else result.score / (result.max_score or 1)
     return {
         "id": as_text(result.id),
         "assignment": result.assignment,
         "status": result.status.value,
         "score": _number(result.score),
         "max_score": _number(result.max_score),
-        "percent": _number(None if share is None else 100 * share),
+        "percent": _number(result.percent),
         "name": as_text(result.name or ""),
         "language": result.language,
         "findings": " ".join(finding.code for finding in result.findings),

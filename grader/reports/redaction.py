@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 
 from grader.findings import Finding, Verdict
-from grader.marking.results import CaseResult, SubmissionResult
+from grader.marking.results import REPAIR, CaseResult, SubmissionResult
 
 _OUR_FAULT = Finding("grader-fault", "This is no fault of yours, and will be run again.")
 _UNTOLD = "The details of a hidden case stay hidden."
@@ -16,8 +16,11 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
     cases = (
         _anonymous(case, next(numbers)) if case.hidden else _public(case) for case in result.cases
     )
-    # Their details are directions for the marker, and our own faults name the marker's files.
-    findings = (replace(f, detail=()) for f in result.findings if f.code != "unreadable")
+    findings = []
+    for finding in result.findings:
+        # Details are directions for the marker, and our own faults name the marker's files.
+        if finding.code != "unreadable":
+            findings.append(finding if finding.code == REPAIR else replace(finding, detail=()))
     return replace(result, cases=tuple(cases), findings=tuple(findings))
 
 

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+from collections.abc import Callable, Collection
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -12,25 +13,25 @@ from pydantic import TypeAdapter
 from grader.errors import SetupError
 from grader.marking.results import Results
 from grader.reports.numbers import rounded
-from grader.saving import save
 
 FILE_NAME = "results.json"
 FORMAT = 1
 
 
-def write_results(results: Results, folder: Path) -> None:
+def render_results(results: Results) -> bytes:
     document = {"format": FORMAT, **_plain(results)}
-    save(folder / FILE_NAME, json.dumps(document, default=_plain).encode() + b"\n")
+    return json.dumps(document, default=_plain).encode() + b"\n"
 
 
-def read_results(folder: Path) -> Results:
+def read_results(folder: Path, only: Collection[str | None] | None = None) -> Results:
+    """`only` names the assignments whose submissions are wanted."""
     path = folder / FILE_NAME
     try:
-        # Read as text, a mark of 0.1 is exactly a tenth again.
-        document = json.loads(path.read_bytes(), parse_float=str)
-        if document["format"] != FORMAT:
-            raise SetupError(f"{path} is from a later version of grader. Upgrade to read it.")
-        return TypeAdapter(Results).validate_python(document)
+        document = _load(path)
+        if only is not None:
+            every = document["submissions"]
+            document["submissions"] = [entry for entry in every if entry["assignment"] in only]
+        return _adapter().validate_python(document)
     except OSError as error:
         message = f"{path} can't be read: {error.strerror}. `grader run` writes it."
         raise SetupError(message) from error
@@ -38,20 +39,32 @@ def read_results(folder: Path) -> Results:
         raise SetupError(f"{path} is damaged. Run `grader run` again to write it anew.") from error
 
 
-def earlier_scores(folder: Path) -> dict[tuple[str | None, str], Fraction | None]:
-    """By assignment and id. Empty if there is no earlier file that can be read."""
+def read_summary(folder: Path) -> Results | None:
+    """The results without their cases, which is far quicker. None if there are none to read."""
     try:
-        document = json.loads((folder / FILE_NAME).read_bytes(), object_hook=_without_cases)
-        return {
-            (s["assignment"], s["id"]): None if s["score"] is None else Fraction(str(s["score"]))
-            for s in document["submissions"]
-        }
+        document = _load(folder / FILE_NAME, _without_cases)
+        return _adapter().validate_python(document)
     except (OSError, ValueError, KeyError, TypeError):
-        return {}
+        return None
 
 
-def _without_cases(value: dict[str, Any]) -> dict[str, Any] | None:
-    return value if "status" in value or "submissions" in value else None
+def _load(path: Path, hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    # Read as text, a mark of 0.1 is exactly a tenth again.
+    document = json.loads(path.read_bytes(), parse_float=str, object_hook=hook)
+    if document["format"] != FORMAT:
+        raise SetupError(f"{path} is from a later version of grader. Upgrade to read it.")
+    return document
+
+
+@functools.cache
+def _adapter() -> TypeAdapter[Results]:
+    return TypeAdapter(Results)
+
+
+def _without_cases(value: dict[str, Any]) -> dict[str, Any]:
+    if "status" in value:
+        value.pop("cases", None)
+    return value
 
 
 def _plain(value: Any) -> Any:

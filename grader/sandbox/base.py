@@ -65,6 +65,8 @@ class Run:
     exit_status: int
     cpu_seconds: float
     limit: Limit | None = None
+    build: int = 0
+    """Which of the ways to build the program worked. 0 is the usual one."""
 
     @property
     def succeeded(self) -> bool:

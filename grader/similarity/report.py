@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.reports.html.pages import templates
 from grader.reports.marks_csv import as_text
-from grader.saving import save
+from grader.reports.own_files import OwnFiles
 from grader.similarity.pairs import Pair
 
 CSV_NAME, PAGE_NAME = "similarity.csv", "similarity.html"
@@ -16,6 +16,8 @@ _MOST_SHOWN = 50
 
 
 def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
+    files = OwnFiles(folder)
+    files.require_replaceable(folder / PAGE_NAME)
     ranked = sorted(pairs, key=lambda pair: (-round(pair.score, 6), -len(pair.answers), pair.ids))
     text = io.StringIO()
     text.write("first,second,assignment,score,shared_code,shared_wrong_answers\r\n")
@@ -23,10 +25,10 @@ def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
         [*map(as_text, p.ids), p.assignment, round(p.score, 3), round(p.code, 3), len(p.answers)]
         for p in ranked
     )
-    save(folder / CSV_NAME, text.getvalue().encode())
+    files.save(folder / CSV_NAME, text.getvalue().encode())
     page = (
         templates()
         .get_template("similarity.html")
         .render(pairs=ranked[:_MOST_SHOWN], total=len(ranked))
     )
-    save(folder / PAGE_NAME, page.encode())
+    files.save(folder / PAGE_NAME, page.encode())

@@ -24,7 +24,8 @@ SPACES = RIGHT_PYTHON.replace('",".join', '" ".join')
 
 
 def test_the_sample_cohort(grader, sandbox):
-    run = grader("run", SAMPLES, "--sandbox", sandbox.name)
+    decisions = ROOT / "examples/decisions.yaml"
+    run = grader("run", SAMPLES, "--sandbox", sandbox.name, "--overrides", decisions)
     assert run.exit_code == 0
     marked = results()
     assert {id: (result["status"], result["score"]) for id, result in marked.items()} == {
@@ -111,7 +112,12 @@ def test_an_empty_folder_is_there_to_write_in(grader, bubblewrap):
         ("ThreeDigits.java", "class ThreeDigits { Node n; }", "build-error", "symbol: class Node"),
         ("ThreeDigits.m", "function ThreeDigits(a, b)\narguments\n(\nend", "review", "parse error"),
         ("ThreeDigits.c", "int main() { return *(int *)0; }", "crash", "segmentation fault"),
-        ("ThreeDigits.java", "import javafx.util.Pair;\nclass ThreeDigits {}", "review", "javafx"),
+        (
+            "ThreeDigits.java",
+            "import javafx.util.Pair;\nclass ThreeDigits {}",
+            "build-error",
+            "javafx",
+        ),
         ("ThreeDigits.m", "function ThreeDigits(a, b)\nerror('mine')\nend", "crash", "mine"),
         ("ThreeDigits.cpp", "int main() { throw 1; }", "crash", "abort"),
         ("ThreeDigits.m", "function ThreeDigits(a, b)\nreadlines(b)\nend", "review", "readlines"),
@@ -119,7 +125,7 @@ def test_an_empty_folder_is_there_to_write_in(grader, bubblewrap):
 )
 def test_verdicts_of_real_programs(grader, docker, name, source, verdict, said):
     course_with({f"ada/{name}": source})
-    assert grader("run", "submissions").exit_code == (verdict == "review")
+    assert grader("run", "submissions").exit_code == (verdict != "pass")
     assert verdicts(results()["ada"]) == [verdict] * 2
     assert said in grader("show", "ada").output
 
@@ -130,6 +136,7 @@ def test_verdicts_of_real_programs(grader, docker, name, source, verdict, said):
         ("", 1.9),
         ("deductions: {format: 10, nested-folder: 25%}", 1.3),
         ("deductions: {format: 80, nested-folder: 80}", 0),
+        ("deductions: {format: 80}", 1),
         ("strict_format: true", 0),
     ],
 )
@@ -137,7 +144,8 @@ def test_deductions(grader, bubblewrap, config, score):
     course_with({"ada.zip": zipped({"a1/ThreeDigits.py": SPACES})}, config)
     grader("run", "submissions", "--sandbox", "bubblewrap")
     assert results()["ada"]["score"] == score
-    assert codes(results()["ada"]) == ["nested-folder"] + ["format"] * ("strict" not in config)
+    last = "unconfirmed-zero" if "strict" in config else "format"
+    assert codes(results()["ada"]) == ["nested-folder", last]
 
 
 def test_a_course_pins_its_own_image_and_command(grader, docker):

@@ -320,6 +320,16 @@ def test_clearing_a_doubt_forgives_no_other_fault():
     assert codes(cleared) == ["impossible-count"]
 
 
+@pytest.mark.parametrize(
+    ("counts", "verdict"), [("{count}", "pass"), ("4", "review")], ids=["one right", "both wrong"]
+)
+def test_a_doubt_between_wrong_values_cannot_be_cleared(counts, verdict):
+    line = next(line for line in USUAL.splitlines() if "{count}" in line)
+    both = line.replace("{count}", "3") + "\n" + line.replace("{count}", counts)
+    judgement = judge(fill(USUAL.replace(line, both)), "h1", DEPTH_12)
+    assert (judgement.verdict, judgement.if_cleared.verdict) == ("review", verdict)
+
+
 def test_clearing_an_h4_path_clears_what_rests_on_it():
     text = fill(USUAL.replace("{path}", "\nN E S E S"), name="h4")
     assert judge(text, "h4", DEPTH_12).if_cleared.share == 1

@@ -74,7 +74,11 @@ def test_an_unclear_time_is_never_guessed(mark, times, said):
 def test_one_clear_date_settles_the_order_of_the_others(mark):
     course_with(ON_CANVAS, DEADLINE)
     write(".", {"times.csv": "id;date;time\n0429;05/04/2027;10:00\n7;30/03/2027;10:00"})
-    assert "a time for 7, which matches no submission" in mark("--times", "times.csv").output
+    run = mark("--times", "times.csv")
+    assert run.exit_code == 2
+    assert "times.csv:3: there is a time for 7, which matches no submission" in run.output
+    write("submissions", {"kim_7_500002_ThreeDigits.py": RIGHT_PYTHON})
+    assert mark("--times", "times.csv").exit_code == 0
     assert results()["0429"]["score"] == 1.8
 
 
@@ -164,7 +168,10 @@ def test_an_extension_moves_the_deadline_and_the_cut_off(mark, extension):
     attempt = "A1_ada_attempt_2027-04-{}-10-00-00_ThreeDigits.py".format
     course_with({attempt("01"): "print()", attempt("10"): RIGHT_PYTHON}, DEADLINE)
     mark()
-    assert (results()["ada"]["score"], codes(results()["ada"])) == (0, ["attempt-too-late"])
+    assert (results()["ada"]["score"], codes(results()["ada"])) == (
+        0,
+        ["attempt-too-late", "unconfirmed-zero"],
+    )
     assert mark(overrides=f"ada: {{extension: {{{extension}, reason: illness}}}}").exit_code == 0
     assert results()["ada"]["score"] == 1.9
 
@@ -172,7 +179,6 @@ def test_an_extension_moves_the_deadline_and_the_cut_off(mark, extension):
 @pytest.mark.parametrize(
     ("decision", "score", "status"),
     [
-        ("review: {verdict: pass, reason: ran it}", 2, "marked"),
         ("review: {verdict: fail, reason: ran it}", 0, "marked"),
         ("cases: {example/D: {score: 0.5, reason: ran it}}", 0.5, "review"),
         ("mark: {score: 1.25, reason: ran it}", 1.25, "marked"),

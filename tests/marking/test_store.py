@@ -9,7 +9,7 @@ import pytest
 
 from grader.errors import SetupError
 from grader.languages.language import Language
-from grader.marking.job import BuildFailure
+from grader.marking.builds import BuildFailure
 from grader.marking.ledger import read_ledger
 from grader.marking.pool import LocalPool
 from grader.marking.store import open_store

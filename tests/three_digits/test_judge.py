@@ -112,6 +112,12 @@ def test_a_long_wrong_line_shows_only_its_first_difference():
     assert len(finding.message + "".join(finding.detail)) < 400
 
 
+def test_a_stray_character_is_quoted_however_far_along_it_is():
+    answer = case("B").key.answers[0].lines()
+    (finding,) = judge("\n".join(answer) + "\0", "B").findings
+    assert finding.detail[0].endswith("331,110\\x00")
+
+
 @pytest.mark.parametrize("second_line", ["", "320"])
 def test_a_forbidden_start_may_fail_at_once(second_line):
     assert judge(f"No solution found.\n{second_line}", forbidden=["320"]).verdict == "pass"

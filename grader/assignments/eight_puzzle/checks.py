@@ -1,7 +1,7 @@
 """Checks each part of one report against what is known of the puzzle."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from grader.assignments.eight_puzzle import doubts
@@ -50,6 +50,12 @@ class Examination:
 
     @cached_property
     def checks(self) -> dict[Field, Check]:
+        return {
+            field: self._unclear(field) or check() or self._missing(field)
+            for field, check in self._parts().items()
+        }
+
+    def _parts(self) -> dict[Field, Callable[[], Check | None]]:
         parts: dict[Field, Callable[[], Check | None]] = {
             Field.OUTCOME: self._outcome,
             Field.START: lambda: self._echo(Field.START, self.puzzle.start),
@@ -64,10 +70,7 @@ class Examination:
                 Field.COST: self._cost,
                 Field.PATH_STATES: self._states,
             }
-        return {
-            field: self._unclear(field) or check() or self._missing(field)
-            for field, check in parts.items()
-        }
+        return parts
 
     def _unclear(self, field: Field) -> Check | None:
         lines = self.report.unclear.get(field)
@@ -83,7 +86,19 @@ class Examination:
             lines = lines or doubts.doubtful_success(self.report)
         elif field is Field.OUTCOME and self.proven_moves is not None:
             lines = lines or doubts.doubtful_failure(self.report)
-        return for_a_person(field, "can be read in more than one way", lines) if lines else None
+        if not lines:
+            return None
+        check = for_a_person(field, "can be read in more than one way", lines)
+        return replace(check, may_be_right=self._has_a_right_reading(field))
+
+    def _has_a_right_reading(self, field: Field) -> bool:
+        readings = self.report.readings.get(field, [])
+        for fact in readings:
+            report = replace(self.report, stated={**self.report.stated, field: fact})
+            check = None if fact.value is None else replace(self, report=report)._parts()[field]()
+            if check is None or check.verdict is not Verdict.WRONG:
+                return True
+        return not readings
 
     def _doubted_path(self) -> list[str]:
         unread = [] if self.path else doubts.unread_path(self.report)

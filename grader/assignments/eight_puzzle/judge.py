@@ -72,7 +72,7 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
 
 
 def _settled(check: Check, cleared: bool) -> Check:
-    return PASSED if cleared and check.verdict is Verdict.REVIEW else check
+    return PASSED if cleared and check.verdict is Verdict.REVIEW and check.may_be_right else check
 
 
 def _has_wrong_outcome(exam: Examination) -> bool:

@@ -24,6 +24,8 @@ class Check:
 
     verdict: Verdict
     finding: Finding | None = None
+    may_be_right: bool = True
+    """False for a part under review that is wrong in each way that we can read it."""
 
 
 PASSED = Check(Verdict.PASS)

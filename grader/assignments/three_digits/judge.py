@@ -1,5 +1,6 @@
 """Compares what a program printed with the right answers."""
 
+import re
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -8,15 +9,17 @@ from grader.assignments.case import Judgement, Weights
 from grader.assignments.three_digits.difference import describe_difference, first_difference
 from grader.assignments.three_digits.output import (
     FAILURE,
+    Kind,
     Line,
     Reading,
     States,
     read_output,
     split_lines,
 )
+from grader.assignments.three_digits.presentation import format_faults, quote
 from grader.assignments.three_digits.trace import Trace
 from grader.findings import Finding, Verdict
-from grader.text import counted, excerpt
+from grader.text import counted
 
 _TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
 _MOST_LINES = 8
@@ -74,7 +77,7 @@ class ThreeDigitsKey:
             return Judgement(Verdict.PASS, _ALL)
         reading = read_output(texts)
         if reading.mentions and self._is_mentioned(reading):
-            return _doubted(reading.mentions, None)
+            return _doubted(reading.mentions, self._among_words(reading, weights))
         judgement = self._best(reading, weights)
         if judgement.share:
             extras = reading.mentions
@@ -98,6 +101,20 @@ class ThreeDigitsKey:
         wanted = [states for answer in self.answers for states in answer if states]
         return len(reading.answers) < 2 and any(",".join(s) in mentioned for s in wanted)
 
+    def _among_words(self, reading: Reading, weights: Weights) -> Judgement | None:
+        """What it earns if each right list that stands between words is taken for an answer."""
+        paths = [answer.path for answer in self.answers]
+        expansions = [answer.expanded for answer in self.answers]
+        lines = list(reading.answers)
+        for line in reading.mentions:
+            for between_words in re.split(r"[^\W\d_]+", line.text):
+                states = tuple(re.findall("[0-9]+", between_words))
+                if states and states in paths + expansions:
+                    lines.append(Line(line.text, Kind.LIST, states))
+        lines.sort(key=lambda line: ((line.states or None) not in paths, line.states in expansions))
+        judgement = self._best(replace(reading, answers=lines), weights)
+        return judgement if judgement.share else None
+
     def _debugging_around_the_answer(self, lines: list[Line]) -> list[Line]:
         """An echo of the input is no rival answer, and a count such as 306 looks like a state."""
         ends, forbidden = {self.trace.start, self.trace.goal}, self.trace.forbidden
@@ -115,17 +132,17 @@ class ThreeDigitsKey:
 def _compare(key: ThreeDigitsKey, answer: Answer, reading: Reading, weights: Weights) -> Judgement:
     lines = reading.answers
     if _spell_out(lines, answer):
-        slips = _slips(lines, reading.strays) or (_LINE_BREAKS,)
+        slips = format_faults(lines, reading.strays) or (_LINE_BREAKS,)
         return Judgement(Verdict.FORMAT, _ALL, slips, misformatted=True)
     if len(lines) > 2:
         message = f"It printed {len(lines):,} lines that could be answers."
-        return _nothing("several-answers", message, *_quote(lines))
+        return _nothing("several-answers", message, *quote(lines))
     if len(lines) == 2 and _are_swapped(answer, *lines):
         return _nothing("lines-swapped", "The two lines are swapped.")
     if not lines:
         printed = reading.strays + reading.mentions
         message = "It printed no path and no expansions." if printed else "It printed nothing."
-        return replace(_nothing("no-answer", message, *_quote(printed)), complete=False)
+        return replace(_nothing("no-answer", message, *quote(printed)), complete=False)
 
     first, second = _assign(answer, reading)
     expansions_right = (second.states if second else ()) == answer.expanded
@@ -138,7 +155,7 @@ def _compare(key: ThreeDigitsKey, answer: Answer, reading: Reading, weights: Wei
     credited = [
         line for line, right in ((first, path_earns), (second, expansions_right)) if line and right
     ]
-    slips = _slips(credited, reading.strays) if earned else ()
+    slips = format_faults(credited, reading.strays) if earned else ()
     evidence = None
     if second and (first or not expansions_right):
         differs_at = first_difference(key.answers[0].expanded, second.states)
@@ -195,24 +212,9 @@ def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
     return describe_difference("expansion", answer.expanded, line.states)
 
 
-def _slips(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
-    """What had to be overlooked in the presentation."""
-    slips = {}
-    for line in credited:
-        if not line.states and line.text != FAILURE:
-            slips["failure-line"] = (f"The failure line must be exactly “{FAILURE}”", line)
-        elif line.states and line.text != ",".join(line.states):
-            slips["separators"] = ("Join states with commas, and print nothing around them.", line)
-    if strays:
-        slips["stray-lines"] = ("Print two lines only. Send others to stderr.", strays[0])
-    return tuple(
-        Finding(code, message, _quote([line]), message) for code, (message, line) in slips.items()
-    )
-
-
 def _doubted(lines: list[Line], if_cleared: Judgement | None) -> Judgement:
     message = "Other lines hold states too. A person must say if they are debugging or answers."
-    finding = Finding("extra-states", message, _quote(lines))
+    finding = Finding("extra-states", message, quote(lines))
     return Judgement(Verdict.REVIEW, _NOTHING, (finding,), if_cleared=if_cleared)
 
 
@@ -220,7 +222,3 @@ def _nothing(code: str, message: str, *detail: str) -> Judgement:
     advice = _TWO_LINES
     message = f"{message} {advice}"
     return Judgement(Verdict.WRONG, _NOTHING, (Finding(code, message, detail, advice),))
-
-
-def _quote(lines: list[Line]) -> tuple[str, ...]:
-    return tuple(f"yours     {excerpt(line.text, 70)}" for line in lines[:3])

@@ -24,12 +24,8 @@ class Distribution:
     mean: Fraction | None
 
 
-def percent_of(result: SubmissionResult) -> Fraction | None:
-    return None if result.score is None else 100 * result.score / (result.max_score or 1)
-
-
 def distribution(results: Sequence[SubmissionResult]) -> Distribution:
-    percents = [percent for result in results if (percent := percent_of(result)) is not None]
+    percents = [percent for result in results if (percent := result.percent) is not None]
     bands = Counter(min(percent * _BANDS // 100, _BANDS - 1) for percent in percents)
     return Distribution(
         [bands[band] for band in range(_BANDS)],

@@ -1,13 +1,11 @@
-"""Writes the marker's page, and one for each student."""
+"""Renders the marker's page, and one for each student."""
 
 import base64
-import contextlib
 import functools
 import hashlib
 import itertools
 from fractions import Fraction
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -15,34 +13,19 @@ from markupsafe import Markup
 
 from grader import cache
 from grader.course.course import Course
+from grader.intake.submission import Owner
 from grader.marking.results import Results, Status, SubmissionResult
 from grader.pictures import Picture, Tree
 from grader.reports import attention, causes
 from grader.reports.html import overview
-from grader.reports.html.file_names import FOLDER_NAME, page_paths
 from grader.reports.html.tree_layout import TreeLayout
 from grader.reports.numbers import out_of, rounded
 from grader.reports.redaction import for_student
-from grader.saving import save
 from grader.text import counted, printable
 
 FILE_NAME = "index.html"
 
 _URGENCY = (Status.ERROR, Status.REVIEW, Status.MARKED, Status.INVALID)
-
-
-def write_pages(results: Results, course: Course, folder: Path) -> None:
-    paths = page_paths(results.submissions)
-    for result in results.submissions:
-        path = folder / paths[result.assignment, result.id]
-        save(path, student_page(result, course).encode(), durable=False)
-    # A page from an earlier run must not be sent out with these.
-    current = {folder / path for path in paths.values()}
-    for assignment in {result.assignment for result in results.submissions} | {None}:
-        for path in set(folder.glob(f"{FOLDER_NAME}/{assignment or 'unplaced'}/*.html")) - current:
-            with contextlib.suppress(OSError):
-                path.unlink()
-    save(folder / FILE_NAME, _markers_page(results, paths).encode())
 
 
 def student_page(result: SubmissionResult, course: Course) -> str:
@@ -53,7 +36,7 @@ def student_page(result: SubmissionResult, course: Course) -> str:
     return page.render(result=for_student(result), public=public, strategy_names=names)
 
 
-def _markers_page(results: Results, paths: dict[tuple[str | None, str], str]) -> str:
+def markers_page(results: Results, paths: dict[Owner, str]) -> str:
     script = files(__package__).joinpath("templates/grid.js").read_text("utf-8")
     groups = itertools.groupby(results.submissions, lambda result: result.assignment)
     return (

@@ -14,6 +14,8 @@ class Report:
     stated: dict[Field, Fact]
     unclear: dict[Field, list[str]]
     """The lines of each field that is there, but can be read in more than one way."""
+    readings: dict[Field, list[Fact]]
+    """The ways in which each of those can be read."""
     is_summed_up: bool
     """A later line gives the count again."""
     unused: list[Fact]
@@ -32,7 +34,7 @@ def settle(facts: list[Fact]) -> Report:
         (at for at, f in enumerate(facts[:outcome_at]) if f.field is Field.PATH and not f.line),
         default=0,
     )
-    stated, unclear = {}, {}
+    stated, unclear, readings = {}, {}, {}
     used: set[int] = set()
     for field in {fact.field for fact in facts} - {Field.HEURISTIC, Field.TIME, Field.UNREAD}:
         in_trace, before, after = (
@@ -53,6 +55,7 @@ def settle(facts: list[Fact]) -> Report:
             stated[field] = found[-1]
         else:
             unclear[field] = list(dict.fromkeys(fact.line for fact in found))
+            readings[field] = list({fact.value: fact for fact in found}.values())
     counts = {
         fact.shape for fact in facts[outcome_at:] if fact.field is Field.COUNT and fact.is_plain
     }
@@ -61,7 +64,7 @@ def settle(facts: list[Fact]) -> Report:
     unused = [fact for fact in facts if id(fact) not in used and fact.shape not in recurring]
     closing = Counter((fact.shape, fact.field) for fact in facts[outcome_at:])
     results = {shape for (shape, _), number in closing.items() if number < _SHORTEST_SERIES}
-    return Report(stated, unclear, len(counts) > 1, unused, recurring - results)
+    return Report(stated, unclear, readings, len(counts) > 1, unused, recurring - results)
 
 
 def _plainest(facts: list[Fact]) -> list[Fact]:

@@ -1,0 +1,46 @@
+"""Notices a course's own cases where they are not read, so the packaged ones don't stand in."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from grader.course.problems import Problems, shown_path
+from grader.course.yaml_file import read_yaml
+from grader.errors import SetupError
+from grader.intake.layout import SUBMISSIONS_NAME
+
+_MAX_DEPTH = 3
+_MAX_FOLDERS = 500
+# Each marks a folder as another course, or as a program's.
+_OTHERS_FILES = frozenset({"config.yaml", "config.yml", "pyvenv.cfg"})
+
+
+def require_no_misplaced_cases(home: Path, students: Collection[Path]) -> None:
+    """Raises `SetupError` if a folder in `home` holds cases. `students` are not looked in."""
+    if any(map(home.is_relative_to, students)):
+        return
+    folders = [home]
+    for folder in folders:
+        subfolders, names = next(os.walk(folder), ("", [], []))[1:]
+        if folder != home and not _OTHERS_FILES.isdisjoint(names):
+            continue
+        if folder != home and any(_holds_cases(folder / name) for name in names):
+            found = shown_path(home / folder.relative_to(home).parts[0])
+            raise SetupError(
+                f"{found} holds test cases, but they are read only from testcases/ beside a "
+                f"config.yaml. Put them there, or give --cases {found}."
+            )
+        if len(folder.relative_to(home).parts) < _MAX_DEPTH and len(folders) < _MAX_FOLDERS:
+            for name in sorted(subfolders):
+                if name[0] != "." and name != SUBMISSIONS_NAME and folder / name not in students:
+                    folders.append(folder / name)
+
+
+def _holds_cases(path: Path) -> bool:
+    if path.suffix.lower() not in (".yaml", ".yml") or not path.is_file():
+        return False
+    document = read_yaml(path, Problems())
+    if not document or not isinstance(document.value, dict):
+        return False
+    cases = document.value.get("cases")
+    return isinstance(cases, list) and any(isinstance(c, dict) and "name" in c for c in cases)

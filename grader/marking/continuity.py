@@ -1,0 +1,100 @@
+"""Refuses a command that would undo or ignore what an output folder was marked with."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from grader.course.files import decision_files
+from grader.course.location import decision_places_in
+from grader.course.problems import shown_path
+from grader.errors import SetupError
+from grader.intake.submission import Submission
+from grader.marking.inputs import Inputs, changed_since, options_left_out, own_path
+from grader.marking.ledger import Ledger
+from grader.marking.results import Results, SubmissionResult
+from grader.text import listed
+
+_OR_ELSE = "choose another folder with --out, or add --replace to mark it anew"
+
+
+def require_same_inputs(
+    inputs: Mapping[str, Inputs],
+    ledger: Ledger,
+    earlier: Results | None,
+    out: Path,
+    *,
+    config_given: bool,
+    cases_given: bool,
+) -> None:
+    """Leaving out an option on a later run could lift every penalty, or undo every extension."""
+    for assignment, now in inputs.items():
+        before = ledger.inputs.get(assignment) or _unrecorded(assignment, ledger, earlier, out)
+        options = options_left_out(
+            before, now, out, config_given=config_given, cases_given=cases_given
+        )
+        if options:
+            names = " and ".join(dict.fromkeys(option.split()[0] for option in options))
+            raise SetupError(
+                f"The results for {assignment} in {out} were marked with {' '.join(options)}\n"
+                f"Give {names} again, {_OR_ELSE} without."
+            )
+
+
+def _unrecorded(assignment: str, ledger: Ledger, earlier: Results | None, out: Path) -> Inputs:
+    """What can be told of the inputs when the ledger has no record of them."""
+    inputs = Inputs(output_folder=str(out.resolve()), times=ledger.times_files.get(assignment))
+    if earlier and assignment in earlier.assignments and assignment not in earlier.other_downloads:
+        config, cases = Path(earlier.config_file), Path(earlier.cases_path)
+        # A path that is gone most likely means that the whole course has been moved.
+        if config.is_absolute() and config.exists():
+            inputs.config, inputs.cases = own_path(config), own_path(cases)
+    return inputs
+
+
+def require_same_class(
+    submissions: Sequence[Submission],
+    inputs: Mapping[str, Inputs],
+    ledger: Ledger,
+    earlier: Results | None,
+    out: Path,
+) -> None:
+    """It is another class if most of those who were marked before are not in it."""
+    present = {submission.owner: submission for submission in submissions}
+    for assignment, now in inputs.items():
+        before = [r for r in earlier.submissions if r.assignment == assignment] if earlier else []
+        recorded = ledger.inputs.get(assignment)
+        source = recorded and recorded.submissions and recorded.locate(recorded.submissions, out)
+        is_elsewhere = bool(source) and str(source) != now.submissions and len(before) > 1
+        gone = [r.id for r in before if not _is_the_same(r, present.get(r.owner), is_elsewhere)]
+        if 2 * len(gone) > len(before):
+            raise SetupError(
+                f"{out} holds the results of another class for {assignment}: {len(gone):,} of its "
+                f"{len(before):,} submissions are not among these ({listed(gone)}).\n"
+                f"To keep them, choose another folder with --out. To replace them, add --replace."
+            )
+
+
+def _is_the_same(before: SubmissionResult, now: Submission | None, is_elsewhere: bool) -> bool:
+    """Every class has a Group-1, and Moodle numbers its participants anew."""
+    if now is None:
+        return False
+    if now.version == before.version:
+        return True
+    return now.name == before.name if now.name and before.name else not is_elsewhere
+
+
+def require_current(
+    assignment: str, results: Results, ledger: Ledger, out: Path, written_at: float
+) -> None:
+    """Raises `SetupError` if the results are older than what they rest on."""
+    if inputs := ledger.inputs.get(assignment):
+        changed = changed_since(inputs, assignment, out)
+    else:
+        config = Path(results.config_file)
+        course = config.parent if own_path(config) else Path.cwd()
+        decisions = decision_files(decision_places_in(course))
+        changed = [path for path in decisions if path.stat().st_mtime > written_at]
+    if changed:
+        raise SetupError(
+            f"The results in {out} are older than the last change to "
+            f"{', '.join(map(shown_path, changed))}. Give `grader run` again first."
+        )

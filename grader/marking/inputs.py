@@ -1,0 +1,130 @@
+"""What an assignment was marked from, so that a later command can't leave some of it out."""
+
+import contextlib
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from grader.course.files import CourseFiles, config_digest, decision_digests, decision_files
+from grader.course.location import CASES_NAME, is_packaged
+from grader.course.problems import Problems, shown_path
+from grader.course.yaml_file import read_yaml
+
+
+class Inputs(BaseModel):
+    """Paths are absolute. The packaged course and cases have none."""
+
+    output_folder: str
+    submissions: str | None = None
+    config: str | None = None
+    config_digest: str | None = None
+    cases: str | None = None
+    times: str | None = None
+    times_digest: str | None = None
+    decision_places: list[str] = []
+    decisions: dict[str, list[str]] = {}
+    """The digests of each file's decisions about the assignment."""
+
+    def locate(self, path: str, output_folder: Path) -> Path:
+        """Where a file is now, since it may have been moved along with the output folder."""
+        with contextlib.suppress(ValueError):
+            relative = os.path.relpath(path, self.output_folder)
+            if (moved := (output_folder.resolve() / relative).resolve()).exists():
+                return moved
+        return Path(path)
+
+    @property
+    def every_decision(self) -> set[str]:
+        return {decision for digests in self.decisions.values() for decision in digests}
+
+
+def take_inputs(
+    files: CourseFiles, assignments: Sequence[str], submissions: Path, times: Path | None, out: Path
+) -> dict[str, Inputs]:
+    """By assignment. Call this before loading the files, so that no later edit goes unnoticed."""
+    decisions = {str(path.resolve()): decision_digests(path) for path in files.decisions}
+    inputs = {}
+    for name in assignments:
+        inputs[name] = Inputs(
+            output_folder=str(out.resolve()),
+            submissions=str(submissions.resolve()),
+            config=own_path(files.config),
+            config_digest=config_digest(files.config, name),
+            cases=own_path(files.cases),
+            times=str(times.resolve()) if times else None,
+            times_digest=_file_digest(times) if times else None,
+            decision_places=[str(place.resolve()) for place in files.decision_places],
+            decisions={path: found[name] for path, found in decisions.items() if found.get(name)},
+        )
+    return inputs
+
+
+def own_path(path: Path) -> str | None:
+    return None if is_packaged(path.resolve()) else str(path.resolve())
+
+
+def options_left_out(
+    before: Inputs, now: Inputs, out: Path, *, config_given: bool, cases_given: bool
+) -> list[str]:
+    """The options that would bring back what was used before. Naming another file is a choice."""
+
+    def is_same(then: str, current: str | None) -> bool:
+        return current in (then, str(before.locate(then, out)))
+
+    def option(name: str, path: str) -> str:
+        return f"--{name} {shown_path(before.locate(path, out))}"
+
+    options = []
+    if before.config and not config_given and not is_same(before.config, now.config):
+        options.append(option("config", before.config))
+    if before.cases and not cases_given and not is_same(before.cases, now.cases):
+        follows_the_course = _has_usual_cases(before) and (config_given or options)
+        if not follows_the_course:
+            options.append(option("cases", before.cases))
+    if before.times and not now.times:
+        options.append(option("times", before.times))
+    still_read = {str(path.resolve()) for path in decision_files(map(Path, now.decision_places))}
+    for path, decisions in before.decisions.items():
+        is_read = any(is_same(path, current) for current in still_read)
+        if not is_read and not now.every_decision.issuperset(decisions):
+            options.append(option("overrides", path))
+    return options
+
+
+def changed_since(inputs: Inputs, assignment: str, out: Path) -> list[Path]:
+    """The decisions, settings and times that are no longer as they were when it was marked."""
+    changed = []
+    places = [inputs.locate(place, out) for place in inputs.decision_places]
+    current = {path: decision_digests(path).get(assignment, []) for path in decision_files(places)}
+    for path, decisions in current.items():
+        if not inputs.every_decision.issuperset(decisions) or not read_yaml(path, Problems()):
+            changed.append(path)
+    # Results that were copied to another machine have nothing to be held against.
+    if any(place.parent.exists() for place in places):
+        remaining = {decision for decisions in current.values() for decision in decisions}
+        for name, decisions in inputs.decisions.items():
+            if not remaining.issuperset(decisions):
+                changed.append(inputs.locate(name, out))
+
+    config = inputs.locate(inputs.config, out) if inputs.config else None
+    if config and config.exists() and config_digest(config, assignment) != inputs.config_digest:
+        changed.append(config)
+    times = inputs.locate(inputs.times, out) if inputs.times else None
+    if times and times.exists() and _file_digest(times) != inputs.times_digest:
+        changed.append(times)
+    return list(dict.fromkeys(changed))
+
+
+def _has_usual_cases(inputs: Inputs) -> bool:
+    return bool(inputs.config and inputs.cases == str(Path(inputs.config).with_name(CASES_NAME)))
+
+
+def _file_digest(path: Path) -> str | None:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None

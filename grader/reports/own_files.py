@@ -1,0 +1,88 @@
+"""Tells the files that the grader wrote from the marker's, which it must not replace or delete."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from grader.digest import digest
+from grader.errors import GraderError, SetupError
+from grader.saving import make_folder, require_replaceable, save
+
+FILE_NAME = "grader-files.txt"
+
+_HEADING = "Checksums of the files that grader wrote. It replaces and deletes no others.\n"
+
+_RESULTS = re.compile(rb'\{\s*"format": ?\d+,\s*"config_file"')
+# How each report begins. A folder that has no checksum for one is judged by this.
+_REPORTS = re.compile(
+    rb'id,assignment,status,score,max_score,percent,name,language,findings.*\r\n"'
+    rb'|first,second,assignment,score,shared_code,shared_wrong_answers\r\n(?:"|\Z)'
+    rb'|<\?xml .*\n<testsuites>\n<testsuite .*?<properties><property name="score"'
+    rb"|<!doctype html>\n(?:.*\n){4}<meta .* content=\"default-src 'none'; style-src 'unsafe-in"
+)
+
+
+class OwnFiles:
+    """A checksum is recorded before its file is written, so a killed run leaves no stranger."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._list = folder / FILE_NAME
+        self._checksums: dict[str, set[str]] = {}
+        require_replaceable(self._list, lambda contents: contents.startswith(_HEADING.encode()))
+        with contextlib.suppress(OSError):
+            for line in self._list.read_text("ascii", errors="replace").splitlines()[1:]:
+                name, _, checksum = line.partition(" ")
+                self._checksums.setdefault(name, set()).add(checksum)
+
+    def require_replaceable(self, path: Path) -> None:
+        require_replaceable(path, lambda contents: self._is_ours(path, contents))
+
+    def save(self, path: Path, contents: bytes, *, durable: bool = True) -> None:
+        """Writes a report inside the folder."""
+        self.require_replaceable(path)
+        self._record(self._name(path), contents)
+        save(path, contents, durable=durable)
+
+    def export(self, path: Path, contents: bytes) -> None:
+        """Writes a filled gradebook, anywhere. It replaces only an earlier one of that name."""
+        name = digest("export", path.name)
+        earlier = {*self._checksums.get(name, ()), digest(contents)}
+        require_replaceable(path, lambda found: digest(found) in earlier)
+        # Results that are read-only can still be exported.
+        with contextlib.suppress(GraderError):
+            self._record(name, contents)
+        save(path, contents)
+
+    def is_recorded(self, path: Path) -> bool:
+        return self._name(path) in self._checksums
+
+    def remove(self, path: Path) -> None:
+        """Leaves alone a file that is not ours."""
+        with contextlib.suppress(OSError, SetupError):
+            self.require_replaceable(path)
+            path.unlink()
+
+    def _is_ours(self, path: Path, contents: bytes) -> bool:
+        # Nobody edits results.json by hand, and one that is damaged has to be written anew.
+        if path == self.folder / "results.json":
+            return bool(_RESULTS.match(contents))
+        if self.is_recorded(path):
+            return digest(contents) in self._checksums[self._name(path)]
+        return bool(_REPORTS.match(contents))
+
+    def _name(self, path: Path) -> str:
+        return digest(path.relative_to(self.folder).as_posix())
+
+    def _record(self, name: str, contents: bytes) -> None:
+        checksum = digest(contents)
+        if checksum in self._checksums.get(name, ()):
+            return
+        try:
+            make_folder(self.folder)
+            self._list.touch(0o600)
+            with self._list.open("a", encoding="ascii", newline="") as file:
+                file.write(f"{'' if file.tell() else _HEADING}{name} {checksum}\n")
+        except OSError as error:
+            raise GraderError(f"{self._list} can't be written: {error.strerror}.") from error
+        self._checksums.setdefault(name, set()).add(checksum)

@@ -1,0 +1,3 @@
+assignment: three-digits
+cases:
+  - {name: example, start: 320, goal: 110, algorithms: [D]}
