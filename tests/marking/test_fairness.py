@@ -40,23 +40,31 @@ def test_a_missing_image_is_our_error(grader, docker, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "warning",
+    ("dropped", "admits_it", "name"),
     [
-        "Your kernel does not support PIDs limit capabilities. PIDs limit discarded.",
-        "Your kernel does not support swap limit capabilities. Memory limited without swap.",
+        ({"PidsLimit": None}, True, "processes"),
+        ({"MemorySwap": -1}, True, "swap"),
+        ({"PidsLimit": None}, False, "processes"),
+        ({"Memory": 0, "MemorySwap": 0}, False, "memory"),
     ],
 )
-def test_an_engine_that_drops_a_limit_stops_the_run(grader, docker, monkeypatch, warning):
-    create = sdk.APIClient.create_container
-    monkeypatch.setattr(
-        sdk.APIClient,
-        "create_container",
-        lambda *a, **k: {**create(*a, **k), "Warnings": [warning]},
-    )
+def test_an_engine_that_drops_a_limit_stops_the_run(
+    grader, docker, monkeypatch, dropped, admits_it, name
+):
+    create, asked = sdk.APIClient.create_container, {}
+
+    def create_without_it(*arguments, host_config, **options):
+        created = create(*arguments, host_config={**host_config, **dropped}, **options)
+        asked[created["Id"]] = {"HostConfig": host_config}
+        return created
+
+    monkeypatch.setattr(sdk.APIClient, "create_container", create_without_it)
+    if not admits_it:
+        monkeypatch.setattr(sdk.APIClient, "inspect_container", lambda _, id: asked[id])
     course_with({"ada/ThreeDigits.py": RIGHT_PYTHON})
     run = grader("run", "submissions")
     assert run.exit_code == 2
-    assert "can't apply a limit" in run.output
+    assert f"can't apply a limit on {name}." in run.output
     assert not Path("results/results.json").exists()
 
 

@@ -3,12 +3,18 @@ import itertools
 import os
 import stat
 
+import docker as sdk
 import pytest
 
 from grader.languages.builtin import PYTHON
+from grader.sandbox.docker_engine.client import connect
+from grader.sandbox.docker_engine.sandbox import DockerSandbox
+from tests.conftest import required
+from tests.sandbox.podman import podman_service
 from tests.support import Silence
 
 ORDINARY = 54321
+SANDBOXES = list(itertools.product(["docker", "bubblewrap"], ["root", "ordinary user"]))
 
 
 @contextlib.contextmanager
@@ -45,16 +51,32 @@ class OpenedByAnOrdinaryUser:
             yield session
 
 
-@pytest.fixture(
-    params=list(itertools.product(["docker", "bubblewrap"], ["root", "ordinary user"])),
-    ids=" as ".join,
-)
+@pytest.fixture(scope="session")
+def podman_host(docker):
+    """The address of a Podman that has the Python image. Copying it is quicker than a build."""
+    with contextlib.ExitStack() as stack:
+        host = required(lambda: stack.enter_context(podman_service()))
+        image = connect().get_image(docker.prepare(PYTHON, Silence()).recipe)
+        list(sdk.APIClient(host, timeout=300).load_image(image))
+        yield host
+
+
+@pytest.fixture(scope="session")
+def podman(podman_host):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DOCKER_HOST", podman_host)
+        sandbox = DockerSandbox()
+    sandbox.prepare(PYTHON, Silence())
+    return sandbox
+
+
+@pytest.fixture(params=SANDBOXES, ids=" as ".join)
 def sandbox(request, monkeypatch):
     name, user = request.param
-    sandbox = request.getfixturevalue(name)
     is_root = os.getuid() == 0
     if user == "root" and not is_root:
         pytest.skip("the tests are not run as root")
+    sandbox = request.getfixturevalue(name)
     if user == "root" or not is_root:
         return sandbox
     groups = []

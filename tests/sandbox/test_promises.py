@@ -9,8 +9,13 @@ import pytest
 
 from grader.languages.builtin import PYTHON
 from grader.sandbox.base import Command, Limits, Workspace
+from tests.sandbox.conftest import SANDBOXES
 
 LIMITS = Limits(cpu_seconds=5, memory_mb=128, processes=32, disk_mb=8, output_mb=1)
+
+pytestmark = pytest.mark.parametrize(
+    "sandbox", [*SANDBOXES, ("podman", "root")], indirect=True, ids=" as ".join
+)
 
 
 @pytest.fixture
