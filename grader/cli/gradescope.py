@@ -55,11 +55,12 @@ def gradescope(
     from grader.assignments.registry import require_assignment
     from grader.cli.opening import open_course
     from grader.gradescope.budget import Budget
-    from grader.gradescope.builder import build_autograder
+    from grader.gradescope.builder import build_autograder, is_an_autograder
     from grader.reports.console import say, warn
-    from grader.saving import save
+    from grader.saving import require_replaceable, save
 
     require_assignment(assignment)
+    require_replaceable(out, is_an_autograder)
     course = open_course(None, config, cases)
     if not assignment and len(course.in_use) > 1:
         warn("Without --assignment, each student's main file decides which assignment is marked.")

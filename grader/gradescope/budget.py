@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course.course import Course, Exercise
-from grader.marking.job import case_limits
+from grader.marking.commands import case_limits
 from grader.sandbox.base import MB
 
 MIN_PROGRAM_MB = 32

@@ -10,10 +10,15 @@ from grader.course.course import Course
 from grader.errors import SetupError
 from grader.gradescope import main
 from grader.gradescope.budget import MIN_PROGRAM_MB, Budget, misfits
-from grader.kit.packing import pack
+from grader.kit.packing import pack, zip_names
 from grader.sandbox.supervised import SUPERVISOR_MODULES
 
 _EXECUTABLE = 0o100755 << 16
+
+
+def is_an_autograder(contents: bytes) -> bool:
+    """Whether `build_autograder` made this file, and nothing has been added to it."""
+    return sorted(zip_names(contents)) == ["autograder.pyz", "run_autograder", "setup.sh"]
 
 
 def build_autograder(

@@ -20,14 +20,15 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
     # This one is a public case's own doing, so it can be told while there is time to mend it.
     if any(case.verdict is Verdict.FORMAT and not case.hidden for case in result.cases):
         lines += [
-            f"The wrong format costs {rounded(d.percent)}% of your mark."
+            f"The wrong format costs {rounded(d.percent)}% of your mark, or half of what those "
+            "cases earn if that is less."
             for d in result.deductions
             if d.code == "format"
         ]
     tests = [_test(case, hidden_visibility if case.hidden else "visible") for case in result.cases]
     tests += [
         {
-            "name": f"{rounded(deduction.percent)}% off for {deduction.code}",
+            "name": f"{rounded(deduction.percent)}% off for {deduction.cause}",
             "score": -_number(deduction.points),
             "max_score": 0,
             "status": "failed",

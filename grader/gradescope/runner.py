@@ -13,7 +13,8 @@ from grader.course.course import Exercise
 from grader.errors import SandboxError
 from grader.findings import Finding, Verdict
 from grader.gradescope.schedule import Schedule
-from grader.marking.job import BuildFailure, Job, execute
+from grader.marking.builds import BuildFailure
+from grader.marking.job import Job, execute
 from grader.sandbox.base import Limit, Run, Sandbox
 from grader.sandbox.supervised import Allowance, StoppedRun
 
