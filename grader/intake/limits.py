@@ -19,8 +19,8 @@ MAX_PATH_BYTES = 1000
 MAX_LAYERS = 3
 """How deep zips may be nested."""
 MAX_ARCHIVES = 100
-MAX_INDEX_MB = 20
-"""The size of the lists of entries in a submission's zips. This is about 130,000 long paths."""
+MAX_INDEX_MB = 16
+"""The size of the lists of entries in a submission's zips. This is about 100,000 long paths."""
 MAX_COPY_MB = 2048
 """A zip inside another is copied to a temporary file, up to this size."""
 MAX_GROWTH_MB = 256

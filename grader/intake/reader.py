@@ -91,6 +91,8 @@ class Reader:
             return Reading(
                 Submission(upload.id, upload.assignment, None, findings, unreadable=True)
             )
+        if len(readings) == 1:
+            return readings[bundles[0].name]
         left_out = LeftOut.combined(reading.left_out for reading in readings.values())
         return replace(_choose_bundle(readings), left_out=left_out)
 

@@ -22,9 +22,12 @@ class Spool:
     def spooled(self, submission: Submission) -> Submission:
         """The submission, with its program's files and its documents on disk if they are large."""
         program = submission.program
-        if program:
+        if program and _needs_spooling(program.files):
             program = replace(program, files=self._store(program.files))
-        return replace(submission, program=program, documents=self._store(submission.documents))
+            submission = replace(submission, program=program)
+        if _needs_spooling(submission.documents):
+            submission = replace(submission, documents=self._store(submission.documents))
+        return submission
 
     def read(self, place: range) -> bytes:
         assert self._file
@@ -33,8 +36,6 @@ class Spool:
             return self._file.read(len(place))
 
     def _store(self, files: Mapping[str, bytes]) -> Mapping[str, bytes]:
-        if isinstance(files, SpooledFiles) or sum(map(len, files.values())) <= _MAX_BYTES_IN_MEMORY:
-            return files
         return SpooledFiles(self, {name: self._write(contents) for name, contents in files.items()})
 
     def _write(self, contents: bytes) -> range:
@@ -46,6 +47,12 @@ class Spool:
         except OSError as error:
             raise GraderError(f"A temporary file can't be written: {error.strerror}.") from error
         return range(start, start + len(contents))
+
+
+def _needs_spooling(files: Mapping[str, bytes]) -> bool:
+    if isinstance(files, SpooledFiles):
+        return False
+    return sum(map(len, files.values())) > _MAX_BYTES_IN_MEMORY
 
 
 class SpooledFiles(Mapping[str, bytes]):

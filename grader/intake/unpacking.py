@@ -84,7 +84,12 @@ class _Unpacker:
             zips = [item for item in archives_among(collector.files) if is_zip(item)]
             if not zips:
                 return
-            if len(zips) > 1 and layer < MAX_LAYERS:
+            if layer == MAX_LAYERS:
+                for item in zips:
+                    message = f"{excerpt(item.path)} is inside too many other zips."
+                    collector.blocked[item.path] = LimitError("nested-too-deep", message)
+                return
+            if len(zips) > 1:
                 # One that is cut short must not cost the student a whole one beside it.
                 conditions = {item: self._condition(item) for item in zips}
                 best = min(conditions.values())
@@ -92,11 +97,7 @@ class _Unpacker:
             opened = {item.path for item in zips}
             collector.files = [item for item in collector.files if item.path not in opened]
             for item in zips:
-                if layer < MAX_LAYERS:
-                    self._unpack(item, f"{item.path}/" if len(zips) > 1 else "")
-                else:
-                    message = f"{excerpt(item.path)} is inside too many other zips."
-                    collector.blocked[item.path] = LimitError("nested-too-deep", message)
+                self._unpack(item, f"{item.path}/" if len(zips) > 1 else "")
 
     def _unpack(self, item: Item, prefix: str) -> None:
         try:
