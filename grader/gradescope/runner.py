@@ -15,7 +15,8 @@ from grader.errors import SandboxError
 from grader.findings import Finding, Verdict
 from grader.gradescope.schedule import Schedule
 from grader.intake.submission import Submission
-from grader.marking.job import BuildFailure, Planner, execute
+from grader.marking.builds import BuildFailure
+from grader.marking.job import Planner, execute
 from grader.marking.verdicts import decide
 from grader.sandbox.base import Limit, Run, Sandbox
 from grader.sandbox.supervised import Allowance, StoppedRun
