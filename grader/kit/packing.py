@@ -20,12 +20,15 @@ import sys
 if sys.version_info < (3, 11):
     sys.exit("This needs Python 3.11 or later.")
 
-import pickle
-import pkgutil
+try:
+    import pickle
+    import pkgutil
 
-from {module} import main
+    from {module} import main
 
-sys.exit(main(*pickle.loads(pkgutil.get_data("grader", "course.pickle"))))
+    sys.exit(main(*pickle.loads(pkgutil.get_data("grader", "course.pickle"))))
+except KeyboardInterrupt:
+    sys.exit(1)
 """
 
 

@@ -5,6 +5,7 @@ of ours is never stored. Whoever has the store open has the whole output folder.
 """
 
 import contextlib
+import io
 import json
 import sqlite3
 import uuid
@@ -22,6 +23,7 @@ from grader.sandbox.toolchain import Toolchain
 FILE_NAME = "runs.sqlite"
 FORMAT = 2
 
+_CHUNK_BYTES = 1 << 16
 _SCHEMA = f"""
     BEGIN;
     CREATE TABLE runs (job TEXT, command TEXT, outcome BLOB NOT NULL, PRIMARY KEY (job, command));
@@ -130,19 +132,24 @@ class RunStore:
         is_build, size = run is not outcome, len(run.stdout)
         header = [is_build, run.exit_status, run.cpu_seconds, run.limit, size, run.build]
         # One compressed blob, so that zlib's checksum covers every field.
-        compressor = zlib.compressobj(1)
-        parts = (json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
-        packed = b"".join([*map(compressor.compress, parts), compressor.flush()])
-        with self._explained():
-            self._db.execute("INSERT OR REPLACE INTO runs VALUES (?, ?, ?)", [job, command, packed])
+        packed = _compressed(json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
+        # SQLite would copy a bound value twice, so the blob is written in place.
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            query = "INSERT OR REPLACE INTO runs VALUES (?, ?, zeroblob(?))"
+            row = self._db.execute(query, [job, command, len(packed)]).lastrowid
+            assert row
+            with self._db.blobopen("runs", "outcome", row) as blob:
+                blob.write(packed)
 
     def load(self, job: str, command: str) -> Run | BuildFailure:
         with self._explained():
-            query = "SELECT outcome FROM runs WHERE job = ? AND command = ?"
-            data = zlib.decompress(self._db.execute(query, [job, command]).fetchone()[0])
-        start = data.index(b"\n") + 1
-        is_build, status, seconds, limit, size, *build = json.loads(data[:start])
-        stdout, stderr = data[start : start + size], data[start + size :]
+            query = "SELECT rowid FROM runs WHERE job = ? AND command = ?"
+            (row,) = self._db.execute(query, [job, command]).fetchone()
+            with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
+                data = _decompressed(blob)
+        is_build, status, seconds, limit, size, *build = json.loads(data.readline())
+        stdout, stderr = data.read(size), data.read()
         run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, *build)
         return BuildFailure(run) if is_build else run
 
@@ -168,3 +175,22 @@ class RunStore:
                     f"{self._path} can't be written. Fix its permissions, or delete it."
                 ) from error
             raise DamagedStoreError(self._path) from error
+
+
+def _compressed(*parts: bytes) -> bytes:
+    compressor, packed = zlib.compressobj(1), io.BytesIO()
+    for part in map(io.BytesIO, parts):
+        while chunk := part.read(_CHUNK_BYTES):
+            packed.write(compressor.compress(chunk))
+    packed.write(compressor.flush())
+    return packed.getvalue()
+
+
+def _decompressed(blob: sqlite3.Blob) -> io.BytesIO:
+    decompressor, data = zlib.decompressobj(), io.BytesIO()
+    while chunk := blob.read(_CHUNK_BYTES):
+        data.write(decompressor.decompress(chunk))
+    if not decompressor.eof:
+        raise zlib.error("the run is cut short")
+    data.seek(0)
+    return data

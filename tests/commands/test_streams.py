@@ -76,3 +76,14 @@ def test_an_interrupt_during_imports():
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
     assert (done.returncode, done.stderr) == (130, "Stopped.\n")
+
+
+def test_an_interrupt_during_the_kits_imports(grader):
+    assert grader("kit", "--out", "check.pyz").exit_code == 0
+    write("early", {"argparse.py": "raise KeyboardInterrupt"})
+    done = subprocess.run(
+        [sys.executable, "check.pyz", "submissions/ada"],
+        capture_output=True,
+        env={**os.environ, "PYTHONPATH": "early"},
+    )
+    assert (done.returncode, done.stderr) == (1, b"")

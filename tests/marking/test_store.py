@@ -34,7 +34,8 @@ def mark(grader, bubblewrap, monkeypatch):
 
     def mark(*options):
         ran.clear()
-        assert grader("run", "submissions", "--sandbox", "bubblewrap", *options).exit_code == 0
+        status = grader("run", "submissions", "--sandbox", "bubblewrap", *options).exit_code
+        assert status == (results()["bob"]["score"] == 0)
         return "".join(sorted(ran))
 
     monkeypatch.setattr(SupervisedSession, "run", watched)
