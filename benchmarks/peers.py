@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.bare import SYSTEM_PATH
 from benchmarks.workload import CORES, measure
-from grader.assignments.case import Case
+from grader.model.cases import Case
 
 _VERSIONS = {"check50": "3.5.0", "problemtools": "1.20260907"}
 _VENVS = Path(sys.prefix) / "peers"

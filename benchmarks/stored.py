@@ -4,13 +4,13 @@ from pathlib import Path
 
 from benchmarks.workload import CORES, lay_out
 from grader.intake.cohort import read_cohort
-from grader.intake.layout import find_uploads
+from grader.lms.layout import find_uploads
 from grader.marking.cohort import mark_cohort
-from grader.marking.ledger import Ledger
-from grader.marking.pool import LocalPool
-from grader.marking.store import open_store
+from grader.marking.history import DecisionHistory
 from grader.reports.console import make_console
 from grader.reports.progress import ProgressDisplay
+from grader.runner.pool import LocalPool
+from grader.runner.store import open_store
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
 
 # Three in four have a fault, because a wrong answer takes longer to mark than a right one.
@@ -36,5 +36,10 @@ def fill_store(folder: Path, students: int) -> None:
     with open_store(folder / "results") as store:
         pool = _RunsEachSampleOnce(DockerSandbox(), CORES)
         mark_cohort(
-            cohort, course, pool, store, Ledger(), ProgressDisplay(make_console(stderr=True))
+            cohort,
+            course,
+            pool,
+            store,
+            DecisionHistory(),
+            ProgressDisplay(make_console(stderr=True)),
         )

@@ -11,7 +11,7 @@ def start() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        from grader.reports.streams import run_guarded
+        from grader.util.streams import run_guarded
 
         sys.exit(run_guarded(_run_command))
     except (KeyboardInterrupt, RuntimeError) as error:

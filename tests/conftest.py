@@ -8,10 +8,10 @@ from click.testing import CliRunner
 from hypothesis import settings
 
 from grader.cli import main
-from grader.errors import SetupError
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.sandbox.bubblewrap import BubblewrapSandbox
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
+from grader.util.errors import SetupError
 from tests.support import Silence
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
@@ -60,3 +60,9 @@ def grader(tmp_path, monkeypatch):
     """Calls the command line from an empty folder."""
     monkeypatch.chdir(tmp_path)
     return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture
+def run(grader, bubblewrap):
+    """Marks the working directory's submissions/."""
+    return lambda *options: grader("run", "submissions", "--sandbox", "bubblewrap", *options)

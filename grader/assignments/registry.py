@@ -2,8 +2,8 @@
 
 from grader.assignments.eight_puzzle.assignment import EIGHT_PUZZLE
 from grader.assignments.three_digits.assignment import THREE_DIGITS
-from grader.errors import SetupError
-from grader.text import suggestion
+from grader.util.errors import SetupError
+from grader.util.text import suggestion
 
 ASSIGNMENTS = {assignment.name: assignment for assignment in (THREE_DIGITS, EIGHT_PUZZLE)}
 

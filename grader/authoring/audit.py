@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.assignments.case import Case, Weights
-from grader.assignments.interface import Workshop
 from grader.course.course import Exercise
-from grader.findings import Verdict
+from grader.model.assignment import AuthoringHooks
+from grader.model.cases import Case, Weights
+from grader.model.findings import Verdict
 
 Catch = tuple[int, str]
 """A mistake's number, and the strategy in which it was caught. Programs code each one apart."""
@@ -22,32 +22,32 @@ class Audit:
     """The public run that each hidden one repeats."""
 
 
-def catches(case: Case, workshop: Workshop, weights: Weights) -> set[Catch]:
+def catches(case: Case, hooks: AuthoringHooks, weights: Weights) -> set[Catch]:
     """A mistake is caught only if it loses points."""
     return {
         (mistake, case.strategy)
-        for mistake, output in workshop.mistaken_outputs(case)
+        for mistake, output in hooks.mistaken_outputs(case)
         if (judgement := case.key.judge(output, weights)).verdict is Verdict.WRONG
         and judgement.share * case.points < case.points
     }
 
 
-def uncaught(workshop: Workshop, caught: set[Catch]) -> list[str]:
+def uncaught(hooks: AuthoringHooks, caught: set[Catch]) -> list[str]:
     """A mistake that comes in several forms is listed if any of them gets through."""
     numbers = {mistake for mistake, _ in caught}
-    return list(dict.fromkeys(c for n, c in enumerate(workshop.mistakes) if n not in numbers))
+    return list(dict.fromkeys(c for n, c in enumerate(hooks.mistakes) if n not in numbers))
 
 
-def audit(exercise: Exercise, workshop: Workshop) -> Audit:
-    caught = {case.id: catches(case, workshop, exercise.weights) for case in exercise.cases}
+def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
+    caught = {case.id: catches(case, hooks, exercise.weights) for case in exercise.cases}
     public = [case for case in exercise.cases if not case.hidden]
     hidden = [case for case in exercise.cases if case.hidden]
     return Audit(
-        mistakes=len(set(workshop.mistakes)),
-        uncaught=uncaught(workshop, set().union(*caught.values())),
+        mistakes=len(set(hooks.mistakes)),
+        uncaught=uncaught(hooks, set().union(*caught.values())),
         # A hidden case that catches what a public one does still stops hard-coding.
         redundant=_redundant(public, caught) + _redundant(hidden, caught),
-        ambiguous=[case.id for case in exercise.cases if workshop.is_ambiguous(case)],
+        ambiguous=[case.id for case in exercise.cases if hooks.is_ambiguous(case)],
         repeats={case.id: other.id for case in hidden for other in public if case.key == other.key},
     )
 

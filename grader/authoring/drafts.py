@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import yaml
 
-from grader.assignments.case import Case
-from grader.assignments.interface import Assignment, Fields
+from grader.model.assignment import Assignment, Fields
+from grader.model.cases import Case
 
 
 def case_of(assignment: Assignment, fields: Fields, name: str = "draft") -> Case:

@@ -4,15 +4,15 @@ import random
 from collections import Counter
 from dataclasses import dataclass
 
-from grader.assignments.case import Case
-from grader.assignments.interface import Assignment, Fields
 from grader.authoring.audit import Catch, catches, uncaught
 from grader.authoring.drafts import as_yaml, case_of
 from grader.course.course import Exercise
-from grader.digest import digest
+from grader.model.assignment import Assignment, Fields
+from grader.model.cases import Case
+from grader.util.hashing import digest
 
 _DRAWS_FOR_EACH_RUN = 3
-_MOST_DRAWS = 3000
+_MAX_DRAWS = 3000
 # Keeps a program that always gives up under 5%.
 _RUNS_FOR_EACH_EASY_FAILURE = 21
 
@@ -50,32 +50,32 @@ def generate(
     )
     caught = set().union(*(candidate.catches for candidate in chosen))
     return Generated(
-        header * hidden + as_yaml(assignment, cases), uncaught(assignment.workshop, caught)
+        header * hidden + as_yaml(assignment, cases), uncaught(assignment.authoring, caught)
     )
 
 
 def _candidates(
     assignment: Assignment, exercise: Exercise, seed: int, runs: int, hidden: bool
 ) -> list[_Candidate]:
-    workshop, chance = assignment.workshop, random.Random(f"{assignment.name} {seed} {hidden}")
+    hooks, chance = assignment.authoring, random.Random(f"{assignment.name} {seed} {hidden}")
     keys = [case.key for case in exercise.cases if not (hidden and case.hidden)]
     candidates: list[_Candidate] = []
     caught: set[Catch] = set()
-    for _ in range(max(_MOST_DRAWS, 2 * _DRAWS_FOR_EACH_RUN * runs)):
-        fields = workshop.draw(chance)
+    for _ in range(max(_MAX_DRAWS, 2 * _DRAWS_FOR_EACH_RUN * runs)):
+        fields = hooks.draw(chance)
         case = case_of(assignment, fields)
-        if not workshop.is_ambiguous(case) and case.key not in keys:
+        if not hooks.is_ambiguous(case) and case.key not in keys:
             keys.append(case.key)
-            candidates.append(_Candidate(fields, case, catches(case, workshop, exercise.weights)))
+            candidates.append(_Candidate(fields, case, catches(case, hooks, exercise.weights)))
             caught |= candidates[-1].catches
-        if len(candidates) >= _DRAWS_FOR_EACH_RUN * runs and not uncaught(workshop, caught):
+        if len(candidates) >= _DRAWS_FOR_EACH_RUN * runs and not uncaught(hooks, caught):
             break
     return candidates
 
 
 def _choose(assignment: Assignment, candidates: list[_Candidate], runs: int) -> list[_Candidate]:
     """First whatever catches a new mistake. Then the strategies in turn, each at its weakest."""
-    gives_up = assignment.workshop.rewards_giving_up
+    gives_up = assignment.authoring.rewards_giving_up
     chosen: list[_Candidate] = []
     times_caught: Counter[Catch] = Counter()
     runs_of: Counter[str] = Counter()

@@ -5,18 +5,18 @@ import random
 import time
 from dataclasses import dataclass, replace
 
-from grader.assignments.case import Case, Judgement
-from grader.assignments.interface import Assignment, Fields
 from grader.authoring.drafts import case_of
 from grader.course.course import Course, Exercise
-from grader.errors import GraderError
-from grader.findings import Verdict
 from grader.intake.submission import Submission
-from grader.marking.builds import BuildFailure, run_builds
-from grader.marking.commands import command_for
-from grader.marking.job import Planner, RetryingSession
-from grader.marking.verdicts import decide
+from grader.model.assignment import Assignment, Fields
+from grader.model.cases import Case, Judgement
+from grader.model.findings import Verdict
+from grader.model.runs import BuildFailure
+from grader.runner.builds import run_builds
+from grader.runner.job import Planner, RetryingSession, command_for
 from grader.sandbox.base import Sandbox, Session
+from grader.scoring.verdicts import decide
+from grader.util.errors import GraderError
 
 NAME = "hunted"
 
@@ -26,7 +26,7 @@ _EASY_TO_TRACE = 10
 
 
 @dataclass(frozen=True)
-class Quarry:
+class Counterexample:
     fields: Fields
     case: Case
     judgement: Judgement
@@ -36,7 +36,7 @@ class Quarry:
 class Hunt:
     runs: int
     misformatted: int
-    quarry: Quarry | None
+    quarry: Counterexample | None
 
 
 def hunt(
@@ -77,9 +77,9 @@ class _Hunter:
         return decide(failure, self._exercise.cases[0], self._program, self._exercise, self._course)
 
     def hunt(self, chance: random.Random) -> Hunt:
-        workshop = self._assignment.workshop
+        hooks = self._assignment.authoring
         strategies = {case.strategy for case in self._exercise.cases}
-        drawn = iter(lambda: workshop.draw(chance), None)
+        drawn = iter(lambda: hooks.draw(chance), None)
         cases = ((fields, case_of(self._assignment, fields, NAME)) for fields in drawn)
         trials = (self._try(fields, case) for fields, case in cases if case.strategy in strategies)
         in_time = itertools.takewhile(lambda _: self._has_time(), itertools.count())
@@ -89,15 +89,15 @@ class _Hunter:
             quarry = self._shrunk(quarry)
             is_wrong = quarry.judgement.verdict is Verdict.WRONG
             for other in itertools.islice(timely, _MORE_PUZZLES if is_wrong else 0):
-                if other and workshop.size(quarry.case) > _EASY_TO_TRACE:
-                    quarry = min(quarry, self._shrunk(other), key=lambda q: workshop.size(q.case))
+                if other and hooks.size(quarry.case) > _EASY_TO_TRACE:
+                    quarry = min(quarry, self._shrunk(other), key=lambda q: hooks.size(q.case))
             diagnosed = self._exercise.diagnose([(quarry.case, quarry.judgement), *self._judged])
             quarry = replace(quarry, judgement=diagnosed[0])
         misformatted = sum(judgement.verdict is Verdict.FORMAT for _, judgement in self._judged)
         return Hunt(len(self._judged), misformatted, quarry)
 
-    def _shrunk(self, quarry: Quarry) -> Quarry:
-        for fields in self._assignment.workshop.simpler(quarry.fields):
+    def _shrunk(self, quarry: Counterexample) -> Counterexample:
+        for fields in self._assignment.authoring.simpler(quarry.fields):
             if not self._has_time():
                 break
             smaller = self._try(fields, case_of(self._assignment, fields, NAME))
@@ -105,15 +105,17 @@ class _Hunter:
                 return self._shrunk(smaller)
         return quarry
 
-    def _try(self, fields: Fields, case: Case) -> Quarry | None:
+    def _try(self, fields: Fields, case: Case) -> Counterexample | None:
         """A puzzle on a point where the handout is silent is no case to keep, so it is skipped."""
-        if self._assignment.workshop.is_ambiguous(case):
+        if self._assignment.authoring.is_ambiguous(case):
             return None
         case = self._recipe.applied_to(case) if self._recipe else case
         run = self._session.run(command_for(self._program, case, self._exercise))
         judgement = decide(run, case, self._program, self._exercise, self._course)
         self._judged.append((case, judgement))
-        return None if judgement.verdict.has_right_logic else Quarry(fields, case, judgement)
+        return (
+            None if judgement.verdict.has_right_logic else Counterexample(fields, case, judgement)
+        )
 
     def _has_time(self) -> bool:
         return time.monotonic() < self._deadline

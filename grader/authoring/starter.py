@@ -5,11 +5,11 @@ from pathlib import Path
 
 from grader.assignments.registry import ASSIGNMENTS
 from grader.authoring.generate import generate
+from grader.course.files import SUBMISSIONS_NAME
 from grader.course.loading import load_course
 from grader.course.location import CASES_NAME, CONFIG_NAME, packaged_course
-from grader.errors import SetupError
-from grader.intake.layout import SUBMISSIONS_NAME
-from grader.saving import save
+from grader.util.errors import SetupError
+from grader.util.files import save
 
 
 def start_course(folder: Path, seed: int) -> None:
@@ -20,7 +20,7 @@ def start_course(folder: Path, seed: int) -> None:
     exercises = load_course(packaged / CONFIG_NAME).exercises
     hidden = {
         name: generate(
-            assignment, exercises[name], seed, assignment.workshop.usual_runs, hidden=True
+            assignment, exercises[name], seed, assignment.authoring.usual_runs, hidden=True
         )
         for name, assignment in ASSIGNMENTS.items()
     }

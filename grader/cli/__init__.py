@@ -19,8 +19,8 @@ from grader.cli.run import run
 from grader.cli.show import show
 from grader.cli.similarity import similarity
 from grader.cli.solve import solve
-from grader.errors import GraderError
-from grader.reports.streams import allow_lost_output
+from grader.util.errors import GraderError
+from grader.util.streams import allow_lost_output
 
 _INTERRUPTED = 130
 
@@ -41,7 +41,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except GraderError as error:
-            from grader.text import printable
+            from grader.util.text import printable
 
             click.echo("\n".join(map(printable, str(error).splitlines())), err=True)
             sys.exit(error.exit_status)

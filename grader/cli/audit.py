@@ -24,16 +24,16 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None) -> No
 
     from grader.assignments.registry import ASSIGNMENTS, require_assignment
     from grader.authoring.audit import audit as audit_cases
-    from grader.cli.opening import open_course
+    from grader.cli.context import open_course
     from grader.reports.console import say
-    from grader.text import counted
+    from grader.util.text import counted
 
     require_assignment(assignment)
     course = open_course(None, config, cases)
     all_caught = True
     for name in [assignment] if assignment else course.in_use:
         exercise = course.exercises[name]
-        found = audit_cases(exercise, ASSIGNMENTS[name].workshop)
+        found = audit_cases(exercise, ASSIGNMENTS[name].authoring)
         caught = found.mistakes - len(found.uncaught)
         click.echo()
         runs = counted(len(exercise.cases), "run")

@@ -33,12 +33,12 @@ def check(
     Exits with 0 only if all is well.
     """
     from grader.assignments.registry import require_assignment
-    from grader.cli import opening
+    from grader.cli import context
     from grader.course.location import HandedIn
-    from grader.kit.check import check as check_submission
+    from grader.marking.check import check as check_submission
 
     require_assignment(assignment)
-    course = opening.open_course(HandedIn(submission), config, cases, overrides)
+    course = context.open_course(HandedIn(submission), config, cases, overrides)
     again = ["grader", "check", str(submission)]
     given = {"assignment": assignment, "config": config, "cases": cases}
     for option, value in given.items():
@@ -48,7 +48,7 @@ def check(
     is_ready = check_submission(
         submission,
         course,
-        lambda: opening.open_sandbox(sandbox, course, submission),
+        lambda: context.open_sandbox(sandbox, course, submission),
         assignment,
         only,
         again,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
-from grader.errors import SetupError
+from grader.util.errors import SetupError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -34,14 +34,14 @@ def generate(
     from grader.course.loading import load_course
     from grader.course.location import find_config
     from grader.reports.console import warn
-    from grader.saving import save
+    from grader.util.files import save
 
     require_assignment(assignment)
     if out and out.exists():
         raise SetupError(f"{out} is there already. Remove it first, or name another file.")
     chosen = ASSIGNMENTS[assignment]
     exercise = load_course(config or find_config(None, ASSIGNMENTS, warn)).exercises[assignment]
-    runs = count or chosen.workshop.usual_runs
+    runs = count or chosen.authoring.usual_runs
     generated = generate_cases(chosen, exercise, seed, runs, hidden=not public)
     if out:
         save(out, generated.text.encode(), private=not public)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
-from grader.errors import SetupError
+from grader.util.errors import SetupError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -50,19 +50,19 @@ def gradebook(
     """
     from fractions import Fraction
 
-    from grader.gradebook.column import find_column, roster_of
-    from grader.gradebook.filling import Remark, fill
-    from grader.gradebook.groups_file import read_groups
-    from grader.gradebook.titles import bare_title
-    from grader.ids import ID_TITLES
+    from grader.lms.gradebook.column import find_column, roster_of
+    from grader.lms.gradebook.filling import Remark, fill
+    from grader.lms.gradebook.groups_file import read_groups
+    from grader.lms.gradebook.titles import bare_title
+    from grader.lms.ids import ID_TITLES
+    from grader.lms.sheet import read_sheet, title_key
     from grader.marking.continuity import require_current
-    from grader.marking.ledger import read_ledger
+    from grader.marking.history import read_history
     from grader.reports.console import say
-    from grader.reports.numbers import rounded
     from grader.reports.own_files import OwnFiles
     from grader.reports.results_json import FILE_NAME, read_results
-    from grader.sheet import read_sheet, title_key
-    from grader.text import counted
+    from grader.util.numbers import rounded
+    from grader.util.text import counted
 
     stored = read_results(results_folder)
     every = stored.submissions
@@ -73,7 +73,7 @@ def gradebook(
         )
     assignment = assignment or names[0]
     written_at = (results_folder / FILE_NAME).stat().st_mtime
-    require_current(assignment, stored, read_ledger(results_folder), results_folder, written_at)
+    require_current(assignment, stored, read_history(results_folder), results_folder, written_at)
     # An upload that could not be placed may be for this assignment, so it is never passed over.
     results = [result for result in every if result.assignment == assignment]
     ids = {result.id for result in results}

@@ -53,11 +53,11 @@ def gradescope(
 ) -> None:
     """Build an autograder to upload to Gradescope. It holds the hidden cases."""
     from grader.assignments.registry import require_assignment
-    from grader.cli.opening import open_course
-    from grader.gradescope.budget import Budget
-    from grader.gradescope.builder import build_autograder, is_an_autograder
+    from grader.bundles.gradescope.budget import Budget
+    from grader.bundles.gradescope.builder import build_autograder, is_an_autograder
+    from grader.cli.context import open_course
     from grader.reports.console import say, warn
-    from grader.saving import require_replaceable, save
+    from grader.util.files import require_replaceable, save
 
     require_assignment(assignment)
     require_replaceable(out, is_an_autograder)

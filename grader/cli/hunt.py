@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
-from grader.errors import GraderError
+from grader.util.errors import GraderError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -42,24 +42,24 @@ def hunt(
     from grader.assignments.registry import ASSIGNMENTS, require_assignment
     from grader.authoring import hunt as hunting
     from grader.authoring.drafts import as_yaml
-    from grader.cli import opening
-    from grader.cli.cohort import with_cases
+    from grader.cli import context
     from grader.course.location import HandedIn
-    from grader.intake.cohort import read_alone
-    from grader.kit.check import print_files
+    from grader.intake.cohort import read_one
+    from grader.marking.check import print_files
+    from grader.marking.class_list import with_cases
     from grader.reports.console import make_console, say
     from grader.reports.explanation import print_finding
     from grader.reports.progress import ProgressDisplay
     from grader.sandbox.toolchain import ready_toolchain
-    from grader.text import counted
+    from grader.util.text import counted
 
     require_assignment(assignment)
-    course = opening.open_course(HandedIn(submission), config, None, overrides)
-    read = read_alone(submission, course.reader, assignment, course.in_use)
+    course = context.open_course(HandedIn(submission), config, None, overrides)
+    read = read_one(submission, course.reader, assignment, course.in_use)
     if not read.program or not read.assignment:
         raise GraderError(" ".join(finding.message for finding in read.findings))
     with_cases(course, [read])
-    chosen, hunted = opening.open_sandbox(sandbox, course, submission), ASSIGNMENTS[read.assignment]
+    chosen, hunted = context.open_sandbox(sandbox, course, submission), ASSIGNMENTS[read.assignment]
     with ProgressDisplay(make_console(stderr=True)) as progress:
         ready_toolchain(chosen, read.program.language, progress)
         progress.step(f"Hunting for up to {seconds:g} s, with --seed {seed}")

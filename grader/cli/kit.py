@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 @options.cases
 def kit(out: Path, config: Path | None, cases: Path | None) -> None:
     """Build the checker to give to students. It holds no solution and no hidden case."""
-    from grader.cli.opening import open_course
-    from grader.kit.builder import build_kit
-    from grader.kit.packing import is_packed
+    from grader.bundles.kit.builder import build_kit
+    from grader.bundles.packing import is_packed
+    from grader.cli.context import open_course
     from grader.reports.console import say
-    from grader.saving import require_replaceable, save
+    from grader.util.files import require_replaceable, save
 
     require_replaceable(out, is_packed)
     save(out, build_kit(open_course(None, config, cases)), private=False)

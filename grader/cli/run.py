@@ -53,49 +53,49 @@ def run(
     import dataclasses
 
     from grader.assignments.registry import ASSIGNMENTS, require_assignment
-    from grader.cli import opening
-    from grader.cli.cohort import open_cohort
+    from grader.cli import context
     from grader.course.location import HandedIn, find_course
     from grader.marking import continuity
+    from grader.marking.class_list import open_cohort
     from grader.marking.cohort import mark_cohort
+    from grader.marking.history import read_history, write_history
     from grader.marking.inputs import take_inputs
-    from grader.marking.ledger import read_ledger, write_ledger
-    from grader.marking.store import open_store
     from grader.reports.cohort_table import print_changes, print_cohort
     from grader.reports.console import make_console, say, warn
     from grader.reports.folder import prepare_folder, write_reports
     from grader.reports.progress import ProgressDisplay
     from grader.reports.results_json import read_summary
+    from grader.runner.store import open_store
 
     require_assignment(assignment)
     handed_in = HandedIn(submissions, is_a_cohort=True)
     files = find_course(handed_in, ASSIGNMENTS, warn, config, cases, overrides)
     inputs = take_inputs(files, list(ASSIGNMENTS), submissions, times, out)
-    course = opening.load_and_announce(files)
+    course = context.load_and_announce(files)
     cohort = open_cohort(submissions, course, assignment, times, out, files.decision_places)
     inputs = {s.assignment: inputs[s.assignment] for s in cohort.submissions if s.assignment}
-    chosen = opening.open_sandbox(sandbox, course, submissions, out)
+    chosen = context.open_sandbox(sandbox, course, submissions, out)
     prepare_folder(out, cohort.submissions)
 
     with (
-        opening.open_pool(chosen, course, jobs, scheduler) as pool,
+        context.open_pool(chosen, course, jobs, scheduler) as pool,
         open_store(out, fresh=fresh) as store,
         chosen.claim(store.owner),
     ):
-        ledger, earlier = read_ledger(out), read_summary(out)
+        history, earlier = read_history(out), read_summary(out)
         if not replace:
-            continuity.require_same_class(cohort.submissions, inputs, ledger, earlier, out)
+            continuity.require_same_class(cohort.submissions, inputs, history, earlier, out)
             continuity.require_same_inputs(
-                inputs, ledger, earlier, out, config_given=bool(config), cases_given=bool(cases)
+                inputs, history, earlier, out, config_given=bool(config), cases_given=bool(cases)
             )
         with ProgressDisplay(make_console(stderr=True)) as progress:
             results = mark_cohort(
-                cohort.submissions, course, pool, store, ledger, progress, fresh=fresh
+                cohort.submissions, course, pool, store, history, progress, fresh=fresh
             )
         results = dataclasses.replace(results, download=cohort.download, notices=cohort.notices)
         whole = write_reports(results, cohort.submissions, earlier, course, out)
-        ledger.record(inputs)
-        write_ledger(ledger, out)
+        history.record(inputs)
+        write_history(history, out)
     print_cohort(make_console(), results)
     print_changes(make_console(), results, earlier)
     say("")

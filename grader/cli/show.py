@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
-from grader.errors import SetupError
+from grader.util.errors import SetupError
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -24,7 +24,7 @@ def show(
     from grader.reports.explanation import print_submission
     from grader.reports.redaction import for_student as redacted
     from grader.reports.results_json import read_results
-    from grader.text import close_match, printable
+    from grader.util.text import close_match, printable
 
     every = [
         result

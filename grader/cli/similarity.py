@@ -42,19 +42,19 @@ def similarity(
     from pathlib import Path
 
     from grader.assignments.registry import require_assignment
-    from grader.cli import opening
-    from grader.cli.cohort import open_cohort
+    from grader.cli import context
     from grader.course.location import HandedIn
+    from grader.marking.class_list import open_cohort
     from grader.reports import results_json
     from grader.reports.console import say, warn
-    from grader.text import counted, listed
+    from grader.util.text import counted, listed
 
-    with opening.extra("similarity"):
+    with context.extra("similarity"):
         from grader.similarity import gathering, report
         from grader.similarity.pairs import find_pairs
 
     require_assignment(assignment)
-    course = opening.open_course(HandedIn(submissions, is_a_cohort=True), config, None, overrides)
+    course = context.open_course(HandedIn(submissions, is_a_cohort=True), config, None, overrides)
     cohort = open_cohort(submissions, course, assignment, None, out, overrides).submissions
     if skipped := [submission.id for submission in cohort if not submission.program]:
         warn(f"These have no program to compare: {listed(skipped, most=20)}.")

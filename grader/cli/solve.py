@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
-from grader.errors import SetupError
+from grader.util.errors import SetupError
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-_MOST_BYTES = 1024 * 1024
+_MAX_BYTES = 1024 * 1024
 
 
 @click.command()
@@ -24,9 +24,9 @@ def solve(assignment: str, algorithm: str, file: Path) -> None:
     grader solve three-digits A sample.txt
     grader solve eight-puzzle h3 input.txt
     """
-    from grader.assignments.interface import InputError
     from grader.assignments.registry import ASSIGNMENTS, require_assignment
-    from grader.text import decode
+    from grader.model.assignment import InputError
+    from grader.util.text import decode
 
     require_assignment(assignment)
     chosen = ASSIGNMENTS[assignment]
@@ -35,8 +35,8 @@ def solve(assignment: str, algorithm: str, file: Path) -> None:
         choices = ", ".join(chosen.strategies)
         raise SetupError(f'There is no algorithm "{algorithm}". The choices are {choices}.')
     with file.open("rb") as stream:
-        contents = stream.read(_MOST_BYTES + 1)
-    if len(contents) > _MOST_BYTES:
+        contents = stream.read(_MAX_BYTES + 1)
+    if len(contents) > _MAX_BYTES:
         raise SetupError(f"{file} is larger than 1 MB, so it is no puzzle.")
     try:
         click.echo(chosen.solve(strategy, decode(contents)))

@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from grader.assignments.registry import ASSIGNMENTS
-from grader.assignments.schema import CaseSpec, Section
-from grader.course.problems import Problems, shown_path
+from grader.course.problems import Problems
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
-from grader.text import excerpt, suggestion
+from grader.model.schema import CaseSpec, Section
+from grader.util.files import shown_path
+from grader.util.text import excerpt, suggestion
 
 
 class CaseFile(Section):

@@ -9,14 +9,14 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, create_model
 
 from grader.assignments.registry import ASSIGNMENTS
-from grader.assignments.schema import LOOSE_LIST, Amount, Seconds, Section, section
 from grader.course.course import FORMAT_DEDUCTION
-from grader.course.moments import read_last_moment, zone_named
+from grader.course.datetimes import read_last_moment, zone_named
 from grader.course.templates import SHELL_WORDS, placeholders
-from grader.intake.submission import Slip
+from grader.intake.submission import PackagingIssue
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
-from grader.sandbox.base import Limits
+from grader.model.runs import Limits
+from grader.model.schema import LOOSE_LIST, Amount, Seconds, Section, section
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
@@ -105,7 +105,10 @@ _Languages = section(
 )
 _Deductions = section(
     "Deductions",
-    {FORMAT_DEDUCTION: (Percent, Decimal(5)), **{s.value: (Percent, Decimal(0)) for s in Slip}},
+    {
+        FORMAT_DEDUCTION: (Percent, Decimal(5)),
+        **{s.value: (Percent, Decimal(0)) for s in PackagingIssue},
+    },
 )
 _ASSIGNMENT_SECTIONS = {
     name: create_model(

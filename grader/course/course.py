@@ -6,13 +6,13 @@ from datetime import datetime
 from fractions import Fraction
 from functools import cached_property
 
-from grader.assignments.case import Case, Diagnose, Weights
 from grader.course.lateness import Deadline, LatePolicy
 from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
-from grader.sandbox.base import Limits
+from grader.model.cases import Case, Diagnose, Weights
+from grader.model.runs import Limits
 
 FORMAT_DEDUCTION = "format"
 
@@ -42,6 +42,16 @@ class Exercise:
     @cached_property
     def max_score(self) -> Fraction:
         return sum((case.points for case in self.cases), sum(self.items.values(), Fraction(0)))
+
+    def limits_for(self, case: Case, language: Language) -> Limits:
+        """The limits of one run, with what the language's runtime needs on top."""
+        seconds = case.time_limit or self.limits.cpu_seconds * case.time_scale
+        return replace(
+            self.limits,
+            cpu_seconds=seconds * language.time_factor,
+            memory_mb=self.limits.memory_mb + language.extra_memory_mb,
+            processes=self.limits.processes + language.extra_processes,
+        )
 
 
 @dataclass(frozen=True)

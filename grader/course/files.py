@@ -7,7 +7,9 @@ from typing import Any
 
 from grader.course.problems import Problems
 from grader.course.yaml_file import read_yaml
-from grader.digest import digest
+from grader.util.hashing import digest
+
+SUBMISSIONS_NAME = "submissions"
 
 
 @dataclass(frozen=True)

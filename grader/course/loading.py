@@ -7,24 +7,25 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from grader import cache
-from grader.assignments.case import Case
-from grader.assignments.interface import Assignment
 from grader.assignments.registry import ASSIGNMENTS
-from grader.assignments.schema import CaseSpec
 from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, Config
 from grader.course.course import Course, Exercise, Policy
 from grader.course.lateness import Deadline, LatePolicy
 from grader.course.location import find_cases
 from grader.course.overrides_file import read_overrides
-from grader.course.problems import Problems, shown_path
+from grader.course.problems import Problems
 from grader.course.validation import validate
 from grader.course.yaml_file import read_yaml
-from grader.errors import SetupError
 from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
-from grader.sandbox.base import Limits
+from grader.model.assignment import Assignment
+from grader.model.cases import Case
+from grader.model.runs import Limits
+from grader.model.schema import CaseSpec
+from grader.util import cache
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
 
 
 def load_course(
@@ -89,8 +90,8 @@ def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exe
 
 
 def _cases_of(assignment: Assignment, spec: CaseSpec) -> tuple[Case, ...]:
-    if saved := cache.recall(repr(spec)):
+    if saved := cache.get(repr(spec)):
         return tuple(pickle.loads(saved))
     cases = tuple(assignment.make_cases(spec))
-    cache.remember(repr(spec), pickle.dumps(cases))
+    cache.put(repr(spec), pickle.dumps(cases))
     return cases

@@ -4,9 +4,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course.files import CourseFiles
+from grader.course.files import SUBMISSIONS_NAME, CourseFiles
 from grader.course.misplaced_cases import require_no_misplaced_cases
-from grader.intake.layout import SUBMISSIONS_NAME
 
 CONFIG_NAME = "config.yaml"
 CASES_NAME = "testcases"

@@ -4,10 +4,11 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from grader.course.problems import Problems, shown_path
+from grader.course.files import SUBMISSIONS_NAME
+from grader.course.problems import Problems
 from grader.course.yaml_file import read_yaml
-from grader.errors import SetupError
-from grader.intake.layout import SUBMISSIONS_NAME
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
 
 _MAX_DEPTH = 3
 _MAX_FOLDERS = 500

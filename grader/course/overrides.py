@@ -7,8 +7,8 @@ from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
 from grader.course.recipe import Recipe
-from grader.digest import digest
 from grader.intake.repair import Repair
+from grader.util.hashing import digest
 
 Value = TypeVar("Value")
 

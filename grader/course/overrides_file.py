@@ -10,20 +10,21 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from grader.assignments.interface import Assignment
 from grader.assignments.registry import ASSIGNMENTS
-from grader.assignments.schema import Amount, Section, section
 from grader.course.config import Percent
 from grader.course.course import Exercise
-from grader.course.moments import read_last_moment
+from grader.course.datetimes import read_last_moment
 from grader.course.overrides import Decision, Override
-from grader.course.problems import Problems, shown_path
+from grader.course.problems import Problems
 from grader.course.recipe import PLACEHOLDERS, Recipe
 from grader.course.templates import SHELL_WORDS, placeholders
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
 from grader.intake.repair import Edit, Repair
-from grader.text import close_match
+from grader.model.assignment import Assignment
+from grader.model.schema import Amount, Section, section
+from grader.util.files import shown_path
+from grader.util.text import close_match
 
 Days = Annotated[int, Field(ge=0, le=3650)]
 

@@ -2,14 +2,10 @@
 
 from pathlib import Path
 
-from grader.errors import SetupError
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
 
-_MOST_SHOWN = 200
-
-
-def shown_path(path: Path | str) -> str:
-    absolute, here = Path(path).absolute(), Path.cwd()
-    return str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
+_MAX_SHOWN = 200
 
 
 class Problems:
@@ -28,7 +24,7 @@ class Problems:
             for path, found in self._found.items()
             for line, message in sorted(dict.fromkeys(found), key=lambda problem: problem[0])
         ]
-        if len(lines) > _MOST_SHOWN:
-            lines[_MOST_SHOWN:] = [f"and {len(lines) - _MOST_SHOWN:,} more"]
+        if len(lines) > _MAX_SHOWN:
+            lines[_MAX_SHOWN:] = [f"and {len(lines) - _MAX_SHOWN:,} more"]
         if lines:
             raise SetupError("\n".join(lines))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from grader.assignments.case import Case
+from grader.model.cases import Case
 
 PLACEHOLDERS = ("strategy", "choice", "input")
 

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from grader.course.problems import Problems
 from grader.course.yaml_file import Node
-from grader.text import excerpt, suggestion
+from grader.util.text import excerpt, suggestion
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -12,11 +12,11 @@ from typing import Any
 import yaml
 
 from grader.course.problems import Problems
-from grader.text import decode, excerpt
+from grader.util.text import decode, excerpt
 
-MOST_MB = 4
-MOST_VALUES = 500_000
-_MOST_DEPTH = 20
+MAX_MB = 4
+MAX_VALUES = 500_000
+_MAX_DEPTH = 20
 _BLANKS = ("", "~", "null")
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -48,8 +48,8 @@ def read_yaml(path: Path, problems: Problems) -> Node | None:
     """None if the file can't be read at all."""
     text = ""
     try:
-        if path.stat().st_size > MOST_MB * 1024 * 1024:
-            raise _RefusalError(1, f"the file is larger than {MOST_MB} MB.")
+        if path.stat().st_size > MAX_MB * 1024 * 1024:
+            raise _RefusalError(1, f"the file is larger than {MAX_MB} MB.")
         text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
         return _Builder(path, problems, yaml.parse(text, Loader=_PARSER)).document()
     except OSError as error:
@@ -93,8 +93,8 @@ class _Builder:
 
     def _node(self, event: yaml.NodeEvent, depth: int) -> Node:
         line = event.start_mark.line + 1 if event.start_mark else 1
-        if depth > _MOST_DEPTH:
-            raise _RefusalError(line, f"values are nested more than {_MOST_DEPTH} deep.")
+        if depth > _MAX_DEPTH:
+            raise _RefusalError(line, f"values are nested more than {_MAX_DEPTH} deep.")
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise _RefusalError(line, f"the alias *{event.anchor} names nothing above it.")
@@ -115,8 +115,8 @@ class _Builder:
         while isinstance(event := next(self._events), yaml.NodeEvent):
             children.append(self._node(event, depth + 1))
             size += children[-1].size
-            if size > MOST_VALUES:
-                message = f"with its aliases written out, this holds over {MOST_VALUES:,} values."
+            if size > MAX_VALUES:
+                message = f"with its aliases written out, this holds over {MAX_VALUES:,} values."
                 raise _RefusalError(line, message)
         return children
 

@@ -12,7 +12,7 @@ from grader.intake.collector import Collector, Item
 from grader.intake.limits import MB, Budget, LimitError
 from grader.intake.submission import InvalidSubmissionError
 from grader.intake.zip_entries import member_chunks, member_kind, member_path, reporting_damage
-from grader.text import excerpt
+from grader.util.text import excerpt
 
 _OTHER_FORMATS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x1f\x8b": "gzip"}
 _ARCHIVE_ENDINGS = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from grader.digest import digest
-from grader.findings import Finding
 from grader.intake.contents import Contents, placeholders
 from grader.intake.left_out import LeftOut
 from grader.intake.main_file import (
@@ -26,13 +24,15 @@ from grader.intake.submission import (
     Files,
     InvalidSubmissionError,
     Packaging,
-    Slip,
+    PackagingIssue,
     Submission,
 )
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, Upload
 from grader.languages.language import Language
-from grader.text import listed, squashed
+from grader.model.findings import Finding
+from grader.util.hashing import digest
+from grader.util.text import listed, squashed
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class BundleReader:
             others += _archived_rivals(contents, main, packaging)
             if others:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
-                findings.append(Finding(Slip.OTHER_PROGRAM, message))
+                findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
         submission = _arranged(contents, files, main, packaging, id)
         findings += submission.findings + contents.over_limit
         submission = replace(submission, findings=tuple(findings))

@@ -7,13 +7,13 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from grader.findings import Finding
 from grader.intake.entries import OnDisk
 from grader.intake.reader import Reader
 from grader.intake.spool import Spool
 from grader.intake.submission import Submission
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.text import counted, printable
+from grader.model.findings import Finding
+from grader.util.text import counted, printable
 
 IsAccepted = Callable[[Submission, datetime], bool]
 """Whether work handed in at that time is before the student's cut-off."""
@@ -28,7 +28,7 @@ def upload_id(name: str, *, is_folder: bool) -> str:
     return printable(name if is_folder else _EXTENSION.sub("", name))
 
 
-def read_alone(
+def read_one(
     path: Path, reader: Reader, assignment: str | None, in_use: Collection[str]
 ) -> Submission:
     entry = OnDisk(path.resolve())

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from pathlib import Path
 
-from grader.findings import Finding
 from grader.intake.left_out import (
     DOCUMENT_ENDINGS,
     RECORDING_ENDINGS,
@@ -14,8 +13,9 @@ from grader.intake.left_out import (
     virtual_environments,
 )
 from grader.intake.limits import MAX_DEPTH, LimitError, link_error
-from grader.intake.submission import InvalidSubmissionError, Slip
-from grader.text import excerpt
+from grader.intake.submission import InvalidSubmissionError, PackagingIssue
+from grader.model.findings import Finding
+from grader.util.text import excerpt
 
 _SYSTEM_FILES = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 
@@ -60,7 +60,7 @@ class Collector:
         """The sources and zips that we can't read, and why."""
         self.findings: dict[str, Finding] = {}
 
-    def note(self, slip: Slip, message: str) -> None:
+    def note(self, slip: PackagingIssue, message: str) -> None:
         self.findings.setdefault(slip, Finding(slip, message))
 
     def add(self, items: list[Item]) -> None:
@@ -88,7 +88,7 @@ class Collector:
         for depth, part in enumerate(parts, 1):
             if is_system_file(part):
                 message = f"Files that the operating system added were left out: {excerpt(part)}."
-                self.note(Slip.SYSTEM_FILES, message)
+                self.note(PackagingIssue.SYSTEM_FILES, message)
                 return True
             is_environment = depth <= MAX_DEPTH and "/".join(parts[:depth]) in environments
             if part in TOOL_FOLDERS or is_environment:

@@ -5,12 +5,12 @@ import posixpath
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
-from grader.findings import Finding
 from grader.intake.collector import Collector, Item
 from grader.intake.left_out import LeftOut, document_budget
 from grader.intake.limits import MAX_FILES, MAX_MB, MB, Budget, LimitError, is_too_long
 from grader.intake.submission import OVER_LIMIT, Files, InvalidSubmissionError, NeedsMarkerError
-from grader.text import excerpt, listed
+from grader.model.findings import Finding
+from grader.util.text import excerpt, listed
 
 _PLACEHOLDER = ".keep"
 

@@ -9,12 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-from grader.errors import SetupError
 from grader.intake.collector import Collector, Item, Kind, is_system_file
 from grader.intake.left_out import TOOL_FOLDERS
 from grader.intake.limits import LimitError
 from grader.intake.submission import InvalidSubmissionError
 from grader.intake.zip_entries import DAMAGE, member_chunks, member_kind, member_name
+from grader.util.errors import SetupError
 
 _CHUNK_BYTES = 64 * 1024
 

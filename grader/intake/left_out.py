@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from grader.findings import Finding
 from grader.intake.limits import MAX_DOCUMENTS, MAX_DOCUMENTS_MB, MB, Budget
 from grader.intake.submission import LEFT_OUT, Files
-from grader.text import listed
+from grader.model.findings import Finding
+from grader.util.text import listed
 
 TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn"}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from grader.intake.submission import NeedsMarkerError
-from grader.text import excerpt
+from grader.util.text import excerpt
 
 MB = 1024 * 1024
 

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from grader.errors import SetupError
 from grader.intake.submission import RIVAL_PROGRAMS, Files, InvalidSubmissionError, NeedsMarkerError
 from grader.languages.language import Language
-from grader.text import decode, listed, squashed
+from grader.util.errors import SetupError
+from grader.util.text import decode, listed, squashed
 
 _DRAFT_ENDING = re.compile(r"(?:v?\d|\(\d+\)|copy|final|fixed|new|old)+")
 _SAY_WHAT_TO_RUN = "Say which file to run with recipe: {main: …}"

@@ -5,33 +5,33 @@ import re
 import sys
 from pathlib import PurePosixPath
 
-from grader.findings import Finding
 from grader.intake import java
-from grader.intake.submission import Files, Slip, source_texts
+from grader.intake.submission import Files, PackagingIssue, source_texts
 from grader.languages.language import Language
-from grader.text import BYTE_ORDER_MARKS, decode, excerpt, listed
+from grader.model.findings import Finding
+from grader.util.text import BYTE_ORDER_MARKS, decode, excerpt, listed
 
 _TEXT_SLIPS = {
-    Slip.BYTE_ORDER_MARK: "A byte-order mark was taken off",
-    Slip.CRLF: "Line ends were changed to Unix ones in",
-    Slip.LEGACY_ENCODING: "Text that is not UTF-8 was read as Latin-1 in",
+    PackagingIssue.BYTE_ORDER_MARK: "A byte-order mark was taken off",
+    PackagingIssue.CRLF: "Line ends were changed to Unix ones in",
+    PackagingIssue.LEGACY_ENCODING: "Text that is not UTF-8 was read as Latin-1 in",
 }
 
 
 def normalise_text(files: Files, language: Language) -> list[Finding]:
     """Make every source plain UTF-8 with Unix line ends."""
-    affected: dict[Slip, list[str]] = {slip: [] for slip in _TEXT_SLIPS}
+    affected: dict[PackagingIssue, list[str]] = {slip: [] for slip in _TEXT_SLIPS}
     for path in language.code_among(files):
         contents = files[path]
         text = decode(contents)
         if contents.startswith(BYTE_ORDER_MARKS):
-            affected[Slip.BYTE_ORDER_MARK].append(path)
+            affected[PackagingIssue.BYTE_ORDER_MARK].append(path)
         elif language.declared_encoding and re.match(language.declared_encoding, text[:500]):
             continue
         elif text.encode() != contents:
-            affected[Slip.LEGACY_ENCODING].append(path)
+            affected[PackagingIssue.LEGACY_ENCODING].append(path)
         if "\r" in text:
-            affected[Slip.CRLF].append(path)
+            affected[PackagingIssue.CRLF].append(path)
         files[path] = re.sub(r"\r+\n|\r", "\n", text).encode()
     return [
         Finding(slip, f"{_TEXT_SLIPS[slip]} {listed(paths)}.")
@@ -59,7 +59,10 @@ def match_import_case(files: Files, language: Language) -> list[Finding]:
     if not mismatches:
         return []
     return [
-        Finding(Slip.IMPORT_CASE, f"An import has the wrong letter case: {listed(mismatches)}.")
+        Finding(
+            PackagingIssue.IMPORT_CASE,
+            f"An import has the wrong letter case: {listed(mismatches)}.",
+        )
     ]
 
 
@@ -75,7 +78,7 @@ def drop_stale_classes(files: Files, language: Language) -> list[Finding]:
     for path in stale:
         del files[path]
     message = f"Compiled files were left out, and the source was built anew: {listed(stale)}."
-    return [Finding(Slip.STALE_CLASS_FILES, message)] if stale else []
+    return [Finding(PackagingIssue.STALE_CLASS_FILES, message)] if stale else []
 
 
 def drop_own_input(files: Files, input_path: str) -> list[Finding]:
@@ -83,4 +86,4 @@ def drop_own_input(files: Files, input_path: str) -> list[Finding]:
     for path in own:
         del files[path]
     message = f"Each case's input takes the place of the submitted {excerpt(input_path)}."
-    return [Finding(Slip.OWN_INPUT_FILE, message)] if own else []
+    return [Finding(PackagingIssue.OWN_INPUT_FILE, message)] if own else []

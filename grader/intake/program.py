@@ -2,12 +2,12 @@
 
 from pathlib import PurePosixPath
 
-from grader.findings import Finding
 from grader.intake import java, normalise
 from grader.intake.main_file import Source
 from grader.intake.source_sets import as_argument, source_sets
-from grader.intake.submission import Files, Packaging, Program, Slip
-from grader.text import excerpt
+from grader.intake.submission import Files, Packaging, PackagingIssue, Program
+from grader.model.findings import Finding
+from grader.util.text import excerpt
 
 
 def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program, list[Finding]]:
@@ -26,7 +26,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
         known_as += [stem, name]
         if outline.package:
             message = f"The program is in the package {excerpt(outline.package)}. Use none."
-            findings.append(Finding(Slip.JAVA_PACKAGE, message))
+            findings.append(Finding(PackagingIssue.JAVA_PACKAGE, message))
             name = f"{outline.package}.{name}"
             package_folders = tuple(outline.package.split("."))
             if folder.parts[-len(package_folders) :] == package_folders:
@@ -45,7 +45,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     # Zips that were handed in side by side are each opened in a folder of their own name.
     if not all(part.lower().endswith(".zip") for part in folder.parts):
         message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
-        findings.append(Finding(Slip.NESTED_FOLDER, message))
+        findings.append(Finding(PackagingIssue.NESTED_FOLDER, message))
     findings += normalise.drop_own_input(files, str(folder / packaging.input_file))
     sets = source_sets(files, language, folder, main)
     return Program(language, files, str(folder), as_argument(main, folder), name, sets), findings
@@ -61,4 +61,8 @@ def _naming_findings(path: PurePosixPath, known_as: list[str], wanted: str) -> l
     else:
         return []
     case_alone = all(name.lower() == wanted.lower() for name in known_as)
-    return [Finding(Slip.MAIN_FILE_CASE if case_alone else Slip.MAIN_FILE_NAME, message)]
+    return [
+        Finding(
+            PackagingIssue.MAIN_FILE_CASE if case_alone else PackagingIssue.MAIN_FILE_NAME, message
+        )
+    ]

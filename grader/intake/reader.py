@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from grader.findings import Finding
 from grader.intake.bundle_reader import BundleReader, Reading
 from grader.intake.left_out import LeftOut
 from grader.intake.repair import Repair
@@ -12,12 +11,13 @@ from grader.intake.submission import (
     RIVAL_PROGRAMS,
     NeedsMarkerError,
     Packaging,
-    Slip,
+    PackagingIssue,
     Submission,
 )
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.languages.language import Language
-from grader.text import listed, printable
+from grader.model.findings import Finding
+from grader.util.text import listed, printable
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ def _choose_bundle(readings: dict[str, Reading]) -> Reading:
         submission = reading.submission
         if not submission.program and submission.findings[0].code != "no-source":
             message = f"{listed([name])} was not marked. {submission.findings[0].message}"
-            refused.append(Finding(Slip.OTHER_PROGRAM, message))
+            refused.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
     return _with_findings(runnable[0], refused)
 
 
@@ -142,7 +142,9 @@ def _finished(reading: Reading, upload: Upload, attempt: Attempt) -> Submission:
 
 
 def _has_rivals(submission: Submission) -> bool:
-    return any(f.code in (RIVAL_PROGRAMS, Slip.OTHER_PROGRAM) for f in submission.findings)
+    return any(
+        f.code in (RIVAL_PROGRAMS, PackagingIssue.OTHER_PROGRAM) for f in submission.findings
+    )
 
 
 def _identity(submission: Submission) -> frozenset[str]:

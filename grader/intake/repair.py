@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from grader.errors import SetupError
 from grader.intake.main_file import paths_called
 from grader.intake.submission import Files
-from grader.text import BYTE_ORDER_MARKS, decode_with_encoding, excerpt, listed
+from grader.util.errors import SetupError
+from grader.util.text import BYTE_ORDER_MARKS, decode_with_encoding, excerpt, listed
 
 _LINE_END = re.compile(r"\r+\n|\r|\n")
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import IO
 
-from grader.errors import GraderError
 from grader.intake.submission import Submission
+from grader.util.errors import GraderError
 
 _MAX_BYTES_IN_MEMORY = 64 * 1024
 

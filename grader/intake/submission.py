@@ -7,15 +7,13 @@ from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
-from grader.digest import digest
-from grader.findings import Finding
 from grader.languages.language import Language
+from grader.model.findings import Finding
+from grader.model.owners import Member, Owner
+from grader.util.hashing import digest
 
 Files = dict[str, bytes]
 """Contents by relative path, with forward slashes."""
-
-Owner = tuple[str | None, str]
-"""An assignment, if it is known, and a submission's id."""
 
 EARLIER_UPLOAD = "earlier-upload"
 LEFT_OUT = "left-out"
@@ -24,7 +22,7 @@ RIVAL_PROGRAMS = "rival-programs"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 
-class Slip(StrEnum):
+class PackagingIssue(StrEnum):
     """Something that the grader works around. A course can attach a deduction to each."""
 
     NESTED_FOLDER = "nested-folder"
@@ -48,12 +46,12 @@ class Slip(StrEnum):
 
 BREACHES = frozenset(
     {
-        Slip.NESTED_FOLDER,
-        Slip.NESTED_ARCHIVE,
-        Slip.MAIN_FILE_CASE,
-        Slip.MAIN_FILE_NAME,
-        Slip.JAVA_PACKAGE,
-        Slip.IMPORT_CASE,
+        PackagingIssue.NESTED_FOLDER,
+        PackagingIssue.NESTED_ARCHIVE,
+        PackagingIssue.MAIN_FILE_CASE,
+        PackagingIssue.MAIN_FILE_NAME,
+        PackagingIssue.JAVA_PACKAGE,
+        PackagingIssue.IMPORT_CASE,
     }
 )
 """The slips that break the packaging rules: the handout's own commands would fail on them."""
@@ -89,15 +87,6 @@ class Packaging:
     def id_for(self, name: str) -> str:
         match = re.fullmatch(self.upload_name, name)
         return match.expand(self.id_template) if match else name
-
-
-@dataclass(frozen=True)
-class Member:
-    """One of the people that a course system says a submission is from."""
-
-    id: str
-    name: str
-    email: str
 
 
 @dataclass(frozen=True)

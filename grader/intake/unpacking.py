@@ -10,10 +10,10 @@ from grader.intake.collector import Collector, Item
 from grader.intake.contents import Contents, keep_documents, keep_files, read_item, read_within
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
 from grader.intake.main_file import no_source
-from grader.intake.submission import Files, InvalidSubmissionError, Slip
+from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
 from grader.languages.language import Language
-from grader.text import excerpt, squashed
+from grader.util.text import excerpt, squashed
 
 
 def collect(
@@ -107,7 +107,7 @@ class _Unpacker:
             return
         if item.is_nested:
             message = f"{excerpt(item.path)} is a zip inside a zip."
-            self._collector.note(Slip.NESTED_ARCHIVE, message)
+            self._collector.note(PackagingIssue.NESTED_ARCHIVE, message)
 
     def _condition(self, item: Item) -> _Condition:
         try:

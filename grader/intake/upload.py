@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.findings import Finding
 from grader.intake.collector import Collector
 from grader.intake.entries import Entry
-from grader.intake.submission import Member
+from grader.model.findings import Finding
+from grader.model.owners import Member
 
 
 @dataclass(frozen=True)

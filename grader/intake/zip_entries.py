@@ -11,8 +11,8 @@ from contextlib import contextmanager
 
 from grader.intake.collector import Collector, Kind
 from grader.intake.limits import LimitError
-from grader.intake.submission import InvalidSubmissionError, Slip
-from grader.text import decode, excerpt
+from grader.intake.submission import InvalidSubmissionError, PackagingIssue
+from grader.util.text import decode, excerpt
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 # bzip2 is left out: a few kilobytes of it become gigabytes before their size can be checked.
@@ -48,10 +48,13 @@ def member_path(member: zipfile.ZipInfo, collector: Collector) -> str:
     name = member_name(member)
     if not member.flag_bits & _UTF8_NAME and not name.isascii():
         collector.note(
-            Slip.LEGACY_NAMES, f"The zip does not say how it spells names such as {excerpt(name)}."
+            PackagingIssue.LEGACY_NAMES,
+            f"The zip does not say how it spells names such as {excerpt(name)}.",
         )
     if "\\" in member.orig_filename:
-        collector.note(Slip.BACKSLASHES, "The zip's paths have backslashes, read as slashes.")
+        collector.note(
+            PackagingIssue.BACKSLASHES, "The zip's paths have backslashes, read as slashes."
+        )
     parts = re.split(r"[/\\]", name)
     if ".." in parts or re.match(r"[/\\]+[^/\\]|[A-Za-z]:", name):
         message = f"The zip's entry {excerpt(name)} points outside its folder."

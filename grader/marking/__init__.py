@@ -1,1 +1,1 @@
-"""Runs programs on cases, and derives verdicts and marks from what they did."""
+"""The steps of marking a class or one submission, from its files to its reports."""

@@ -4,21 +4,21 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from grader import cache
 from grader.course.course import Course
-from grader.digest import digest
-from grader.errors import SandboxError
 from grader.intake.submission import Submission
-from grader.marking.job import Fault, Job, Outcome, Planner
-from grader.marking.ledger import Ledger
-from grader.marking.pool import Pool
+from grader.marking.history import DecisionHistory
 from grader.marking.probe import score_with_probes
-from grader.marking.progress import Progress
-from grader.marking.results import Results
 from grader.marking.staleness import flag_stale_overrides
-from grader.marking.store import RunStore, job_key
-from grader.marking.zeros import flag_zero
-from grader.sandbox.toolchain import Toolchain
+from grader.model.results import Results
+from grader.model.runs import Fault, Outcome, Toolchain
+from grader.runner.job import Job, Planner
+from grader.runner.pool import Pool
+from grader.runner.progress import Progress
+from grader.runner.store import RunStore, job_key
+from grader.scoring.zeros import flag_zero
+from grader.util import cache
+from grader.util.errors import SandboxError
+from grader.util.hashing import digest
 
 _UNFINISHED = "unfinished fresh run"
 
@@ -35,7 +35,7 @@ def mark_cohort(
     course: Course,
     pool: Pool,
     store: RunStore,
-    ledger: Ledger,
+    history: DecisionHistory,
     progress: Progress,
     *,
     fresh: bool = False,
@@ -62,7 +62,7 @@ def mark_cohort(
     stale = _runs_to_ignore(runnable, store, progress) if fresh else 0
     _run_what_is_missing(runnable, pool, store, progress, stale)
     if not (fresh and any(entry.faults for entry in runnable)):
-        store.remember(_UNFINISHED, "")
+        store.put(_UNFINISHED, "")
 
     def outcome_of(submission: Submission, case_id: str) -> Outcome:
         entry = entries[submission.owner]
@@ -73,7 +73,7 @@ def mark_cohort(
     marked = []
     for submission, result in zip(in_order, scored, strict=True):
         override = course.override_for(submission)
-        marked.append(flag_stale_overrides(flag_zero(result, override), override, ledger))
+        marked.append(flag_stale_overrides(flag_zero(result, override), override, history))
     return Results(
         course.config_file,
         course.cases_path,
@@ -86,12 +86,12 @@ def mark_cohort(
 def _runs_to_ignore(entries: list[_Entry], store: RunStore, progress: Progress) -> int:
     """A fresh run that was stopped goes on, like any other, when its command is given again."""
     cohort = digest([entry.key for entry in entries])
-    unfinished, _, stale = (store.recall(_UNFINISHED) or "").partition(" ")
+    unfinished, _, stale = (store.get(_UNFINISHED) or "").partition(" ")
     if unfinished == cohort:
         progress.step("Going on with the last --fresh run, which did not finish.")
         return int(stale)
     runs = store.runs_so_far()
-    store.remember(_UNFINISHED, f"{cohort} {runs}")
+    store.put(_UNFINISHED, f"{cohort} {runs}")
     return runs
 
 

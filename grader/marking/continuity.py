@@ -5,20 +5,20 @@ from pathlib import Path
 
 from grader.course.files import decision_files
 from grader.course.location import decision_places_in
-from grader.course.problems import shown_path
-from grader.errors import SetupError
 from grader.intake.submission import Submission
+from grader.marking.history import DecisionHistory
 from grader.marking.inputs import Inputs, changed_since, options_left_out, own_path
-from grader.marking.ledger import Ledger
-from grader.marking.results import Results, SubmissionResult
-from grader.text import listed
+from grader.model.results import Results, SubmissionResult
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
+from grader.util.text import listed
 
 _OR_ELSE = "choose another folder with --out, or add --replace to mark it anew"
 
 
 def require_same_inputs(
     inputs: Mapping[str, Inputs],
-    ledger: Ledger,
+    history: DecisionHistory,
     earlier: Results | None,
     out: Path,
     *,
@@ -27,7 +27,7 @@ def require_same_inputs(
 ) -> None:
     """Leaving out an option on a later run could lift every penalty, or undo every extension."""
     for assignment, now in inputs.items():
-        before = ledger.inputs.get(assignment) or _unrecorded(assignment, ledger, earlier, out)
+        before = history.inputs.get(assignment) or _unrecorded(assignment, history, earlier, out)
         options = options_left_out(
             before, now, out, config_given=config_given, cases_given=cases_given
         )
@@ -39,9 +39,11 @@ def require_same_inputs(
             )
 
 
-def _unrecorded(assignment: str, ledger: Ledger, earlier: Results | None, out: Path) -> Inputs:
-    """What can be told of the inputs when the ledger has no record of them."""
-    inputs = Inputs(output_folder=str(out.resolve()), times=ledger.times_files.get(assignment))
+def _unrecorded(
+    assignment: str, history: DecisionHistory, earlier: Results | None, out: Path
+) -> Inputs:
+    """What can be told of the inputs when the history has no record of them."""
+    inputs = Inputs(output_folder=str(out.resolve()), times=history.times_files.get(assignment))
     if earlier and assignment in earlier.assignments and assignment not in earlier.other_downloads:
         config, cases = Path(earlier.config_file), Path(earlier.cases_path)
         # A path that is gone most likely means that the whole course has been moved.
@@ -53,7 +55,7 @@ def _unrecorded(assignment: str, ledger: Ledger, earlier: Results | None, out: P
 def require_same_class(
     submissions: Sequence[Submission],
     inputs: Mapping[str, Inputs],
-    ledger: Ledger,
+    history: DecisionHistory,
     earlier: Results | None,
     out: Path,
 ) -> None:
@@ -61,7 +63,7 @@ def require_same_class(
     present = {submission.owner: submission for submission in submissions}
     for assignment, now in inputs.items():
         before = [r for r in earlier.submissions if r.assignment == assignment] if earlier else []
-        recorded = ledger.inputs.get(assignment)
+        recorded = history.inputs.get(assignment)
         source = recorded and recorded.submissions and recorded.locate(recorded.submissions, out)
         is_elsewhere = bool(source) and str(source) != now.submissions and len(before) > 1
         gone = [r.id for r in before if not _is_the_same(r, present.get(r.owner), is_elsewhere)]
@@ -83,10 +85,10 @@ def _is_the_same(before: SubmissionResult, now: Submission | None, is_elsewhere:
 
 
 def require_current(
-    assignment: str, results: Results, ledger: Ledger, out: Path, written_at: float
+    assignment: str, results: Results, history: DecisionHistory, out: Path, written_at: float
 ) -> None:
     """Raises `SetupError` if the results are older than what they rest on."""
-    if inputs := ledger.inputs.get(assignment):
+    if inputs := history.inputs.get(assignment):
         changed = changed_since(inputs, assignment, out)
     else:
         config = Path(results.config_file)

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from grader.course.files import CourseFiles, config_digest, decision_digests, decision_files
 from grader.course.location import CASES_NAME, is_packaged
-from grader.course.problems import Problems, shown_path
+from grader.course.problems import Problems
 from grader.course.yaml_file import read_yaml
+from grader.util.files import shown_path
 
 
 class Inputs(BaseModel):

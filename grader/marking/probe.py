@@ -11,14 +11,14 @@ from dataclasses import replace
 from functools import partial
 
 from grader.course.course import Course
-from grader.findings import Verdict
 from grader.intake.submission import Program, Submission
-from grader.marking.job import Fault, Outcome, Planner
-from grader.marking.pool import Pool
-from grader.marking.results import SubmissionResult
-from grader.marking.scoring import score_submission
-from grader.marking.verdicts import decide
-from grader.sandbox.base import Run
+from grader.model.findings import Verdict
+from grader.model.results import SubmissionResult
+from grader.model.runs import Fault, Outcome, Run
+from grader.runner.job import Planner
+from grader.runner.pool import Pool
+from grader.scoring.submissions import score_submission
+from grader.scoring.verdicts import decide
 
 _BREAKDOWNS = {Verdict.CRASH, Verdict.BUILD_ERROR, Verdict.TIMEOUT, Verdict.MEMORY}
 

@@ -3,22 +3,22 @@
 from dataclasses import replace
 
 from grader.course.overrides import Override
-from grader.digest import digest
-from grader.findings import Finding
-from grader.marking.ledger import Ledger
-from grader.marking.results import Status, SubmissionResult
+from grader.marking.history import DecisionHistory
+from grader.model.findings import Finding
+from grader.model.results import Status, SubmissionResult
+from grader.util.hashing import digest
 
 
 def flag_stale_overrides(
-    result: SubmissionResult, override: Override, ledger: Ledger
+    result: SubmissionResult, override: Override, history: DecisionHistory
 ) -> SubmissionResult:
     """A new decision is taken to be about the version of the run before, which the marker saw."""
     current, owner = result.version, digest(result.owner)
-    seen, ledger.seen[owner] = ledger.seen.get(owner, current), current
+    seen, history.seen[owner] = history.seen.get(owner, current), current
     stale = []
     for name, decision in override.judgements.items():
         key = digest(owner, name, str(decision.value), decision.reason)
-        if ledger.decided_on.setdefault(key, seen) != current:
+        if history.decided_on.setdefault(key, seen) != current:
             stale.append(f"{decision.place}: remove {name}, or confirm it by rewording its reason.")
     if not stale:
         return result

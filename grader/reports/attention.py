@@ -4,19 +4,19 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.findings import Finding, Verdict
-from grader.intake.submission import Slip
-from grader.marking.case_scoring import WHAT_TO_WRITE
-from grader.marking.failures import TOOLCHAIN_DOUBTS
-from grader.marking.results import Status, SubmissionResult
-from grader.marking.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
-from grader.marking.zeros import UNCONFIRMED_ZERO
+from grader.intake.submission import PackagingIssue
+from grader.model.findings import Finding, Verdict
+from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import causes_of
-from grader.text import counted
+from grader.scoring.cases import WHAT_TO_WRITE
+from grader.scoring.failures import TOOLCHAIN_DOUBTS
+from grader.scoring.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
+from grader.scoring.zeros import UNCONFIRMED_ZERO
+from grader.util.text import counted
 
 _WORTH_A_LOOK = (PAST_CUT_OFF, FLAG_OVERRULED)
 _ALMOST_EVERYONE = 0.8
-_FEWEST_STUDENTS = 4
+_MIN_STUDENTS = 4
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,9 @@ def concerns(result: SubmissionResult) -> list[Concern]:
     own = [f for f in result.findings if f.needs_a_person or is_unmarked or f.code in _WORTH_A_LOOK]
     if result.score is not None and result.score < result.max_score:
         # The version that was passed over may be the better one.
-        own += [f for f in result.findings if f.code == Slip.OTHER_PROGRAM and f not in own]
+        own += [
+            f for f in result.findings if f.code == PackagingIssue.OTHER_PROGRAM and f not in own
+        ]
     found = [Concern(finding.message, finding.detail) for finding in own]
     if any(finding.code == UNCONFIRMED_ZERO for finding in own):
         # The commonest failure is the evidence.
@@ -56,5 +58,5 @@ def failed_by_almost_everyone(results: Sequence[SubmissionResult]) -> list[tuple
     return [
         (id, number, len(working))
         for id, number in failures.most_common()
-        if len(working) >= _FEWEST_STUDENTS and number >= _ALMOST_EVERYONE * len(working)
+        if len(working) >= _MIN_STUDENTS and number >= _ALMOST_EVERYONE * len(working)
     ]

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.assignments.case import UNEXPLAINED
-from grader.exact import total
-from grader.findings import Verdict
-from grader.marking.results import OVERRIDE, CaseResult, SubmissionResult
-from grader.text import counted
+from grader.model.cases import UNEXPLAINED
+from grader.model.findings import Verdict
+from grader.model.results import OVERRIDE, CaseResult, SubmissionResult
+from grader.util.numbers import total
+from grader.util.text import counted
 
 
 @dataclass(frozen=True)

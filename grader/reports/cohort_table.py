@@ -9,12 +9,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from grader.marking.results import Results, Status, SubmissionResult
+from grader.model.results import Results, Status, SubmissionResult
 from grader.reports.attention import concerns
 from grader.reports.causes import shared_causes
 from grader.reports.console import plain
-from grader.reports.numbers import out_of, rounded
-from grader.text import listed
+from grader.util.numbers import out_of, rounded
+from grader.util.text import listed
 
 _STATUS_STYLES = {Status.INVALID: "red", Status.REVIEW: "yellow", Status.ERROR: "bold red"}
 

@@ -6,7 +6,7 @@ import sys
 from rich.console import Console
 from rich.text import Text
 
-from grader.text import printable
+from grader.util.text import printable
 
 _UNBOUNDED = 10_000
 

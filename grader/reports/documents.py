@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from grader.digest import digest
 from grader.intake.submission import Submission
 from grader.reports.html.file_names import file_stems
+from grader.util.hashing import digest
 
 FOLDER_NAME = "documents"
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 from rich.console import Console
 
-from grader.findings import Finding, Verdict
-from grader.marking.results import CaseResult, Status, SubmissionResult
+from grader.model.findings import Finding, Verdict
+from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
 from grader.reports.console import plain
-from grader.reports.numbers import out_of, rounded
-from grader.text import counted, listed
+from grader.util.numbers import out_of, rounded
+from grader.util.text import counted, listed
 
 Hint = Callable[[str], str]
 """Gives the command that runs one case again."""
@@ -19,7 +19,7 @@ _SIGNS = {
     Verdict.REVIEW: ("?", "yellow"),
     Verdict.ERROR: ("!", "bold red"),
 }
-_MOST_FINDINGS = 6
+_MAX_FINDINGS = 6
 
 
 def print_submission(console: Console, result: SubmissionResult, hint: Hint | None = None) -> None:
@@ -58,7 +58,7 @@ def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
     example, *others = cause.cases
     console.print(plain(f"  {sign} {cause.headline} ({cause.code})", style))
     console.print(plain(f"    {_name(example)}", "bold"))
-    for finding in example.findings[:_MOST_FINDINGS]:
+    for finding in example.findings[:_MAX_FINDINGS]:
         print_finding(console, finding)
     if hint and not example.hidden:
         console.print(plain(f"      Try it: {hint(example.id)}", "dim"))

@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import Course
-from grader.errors import SetupError
 from grader.intake.submission import Submission
-from grader.marking.results import Results
+from grader.model.results import Results
 from grader.reports import documents, junit, marks_csv, results_json
 from grader.reports.html import file_names, pages
 from grader.reports.own_files import OwnFiles
-from grader.saving import make_folder, remove_drafts
+from grader.util.errors import SetupError
+from grader.util.files import make_folder, remove_drafts
 
 _REPORTS = (results_json.FILE_NAME, marks_csv.FILE_NAME, junit.FILE_NAME, pages.FILE_NAME)
 _STUDENTS_FOLDERS = (file_names.FOLDER_NAME, documents.FOLDER_NAME)

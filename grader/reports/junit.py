@@ -2,10 +2,10 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from grader.findings import Finding, Verdict
-from grader.marking.results import Results, Status, SubmissionResult
-from grader.reports.numbers import out_of
-from grader.text import printable
+from grader.model.findings import Finding, Verdict
+from grader.model.results import Results, Status, SubmissionResult
+from grader.util.numbers import out_of
+from grader.util.text import printable
 
 FILE_NAME = "junit.xml"
 

@@ -4,8 +4,8 @@ import csv
 import io
 from fractions import Fraction
 
-from grader.marking.results import Results, SubmissionResult
-from grader.reports.numbers import rounded
+from grader.model.results import Results, SubmissionResult
+from grader.util.numbers import rounded
 
 FILE_NAME = "marks.csv"
 

@@ -4,9 +4,9 @@ import contextlib
 import re
 from pathlib import Path
 
-from grader.digest import digest
-from grader.errors import GraderError, SetupError
-from grader.saving import make_folder, require_replaceable, save
+from grader.util.errors import GraderError, SetupError
+from grader.util.files import make_folder, require_replaceable, save
+from grader.util.hashing import digest
 
 FILE_NAME = "grader-files.txt"
 

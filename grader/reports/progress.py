@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Column
 
 from grader.reports.console import plain
-from grader.text import counted, excerpt
+from grader.util.text import counted, excerpt
 
 _SECONDS_BETWEEN_LOG_LINES = 15
 

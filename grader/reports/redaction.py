@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import replace
 
-from grader.findings import Finding, Verdict
-from grader.marking.results import REPAIR, CaseResult, SubmissionResult
+from grader.model.findings import Finding, Verdict
+from grader.model.results import REPAIR, CaseResult, SubmissionResult
 
 _OUR_FAULT = Finding("grader-fault", "This is no fault of yours, and will be run again.")
 _UNTOLD = "The details of a hidden case stay hidden."

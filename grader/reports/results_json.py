@@ -10,9 +10,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from grader.errors import SetupError
-from grader.marking.results import Results
-from grader.reports.numbers import rounded
+from grader.model.results import Results
+from grader.util.errors import SetupError
+from grader.util.numbers import rounded
 
 FILE_NAME = "results.json"
 FORMAT = 1

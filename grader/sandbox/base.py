@@ -3,14 +3,10 @@
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
-from enum import StrEnum
-from functools import cached_property
 from typing import Protocol
 
-from grader.digest import digest
 from grader.languages.language import Language
-
-MB = 1024 * 1024
+from grader.model.runs import Command, Limits, Run
 
 SANDBOX_REVISION = 1
 """Raise this when a change could make a program run differently, so that stored runs are redone."""
@@ -23,54 +19,6 @@ class Announcer(Protocol):
 
     def detail(self, message: str) -> None:
         """One of many lines, which need not all be shown."""
-
-
-@dataclass(frozen=True)
-class Limits:
-    cpu_seconds: float = 10
-    memory_mb: int = 1024
-    processes: int = 128
-    disk_mb: int = 64
-    output_mb: int = 4
-
-
-class Limit(StrEnum):
-    CPU = "cpu"
-    IDLE = "idle"
-    MEMORY = "memory"
-    DISK = "disk"
-    OUTPUT = "output"
-
-
-@dataclass(frozen=True)
-class Command:
-    words: tuple[str, ...]
-    limits: Limits
-    files: Mapping[str, bytes] = field(default_factory=dict)
-    """Put in the working directory for this command alone."""
-    stdin: bytes = b""
-
-    @cached_property
-    def key(self) -> str:
-        limits = {name: float(value) for name, value in vars(self.limits).items()}
-        return digest(self.words, limits, self.files, self.stdin)
-
-
-@dataclass(frozen=True)
-class Run:
-    """What a program did. A negative `exit_status` is the signal that ended it."""
-
-    stdout: bytes
-    stderr: bytes
-    exit_status: int
-    cpu_seconds: float
-    limit: Limit | None = None
-    build: int = 0
-    """Which of the ways to build the program worked. 0 is the usual one."""
-
-    @property
-    def succeeded(self) -> bool:
-        return self.exit_status == 0 and self.limit is None
 
 
 @dataclass(frozen=True)

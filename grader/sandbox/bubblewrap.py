@@ -7,9 +7,9 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from grader.errors import SandboxError, SetupError
 from grader.languages.language import Language
-from grader.sandbox.base import Command, Limits, Session, Workspace
+from grader.model.runs import Command, Limits
+from grader.sandbox.base import Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.pipes import PATH, piped
 from grader.sandbox.supervised import (
@@ -19,6 +19,7 @@ from grader.sandbox.supervised import (
     SupervisedSession,
     scratch_bytes,
 )
+from grader.util.errors import SandboxError, SetupError
 
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from grader.errors import SetupError
 from grader.sandbox.base import Sandbox
 from grader.sandbox.bubblewrap import BubblewrapSandbox, bubblewrap_advice
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
 from grader.sandbox.host import HostSandbox
+from grader.util.errors import SetupError
 
 _ENGINE_ADVICE = (
     "To use Docker, install and start it (on Debian: apt-get install docker.io). "

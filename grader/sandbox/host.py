@@ -17,12 +17,13 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO
 
-from grader.errors import SandboxError
 from grader.languages.language import Language
-from grader.sandbox.base import MB, Command, Limit, Limits, Run, Session, Workspace
+from grader.model.runs import MB, Command, Limit, Limits, Run
+from grader.sandbox.base import Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
 from grader.sandbox.supervisor.capture import Capture
+from grader.util.errors import SandboxError
 
 _CLOCK_FACTOR = 3
 
@@ -98,7 +99,7 @@ class _HostSession:
                 stdout = _FileCapture(file, command.limits.output_mb * MB)
                 run = self._execute(command, root / self._workspace.folder, stdout)
         except OSError as error:
-            raise SandboxError(f"{command.words[0]} can't be started: {error.strerror}") from error
+            raise SandboxError(f"{command.argv[0]} can't be started: {error.strerror}") from error
         if keep and run.succeeded:
             self._built = root
         else:
@@ -108,13 +109,13 @@ class _HostSession:
     def _execute(self, command: Command, folder: Path, stdout: _FileCapture) -> Run:
         stderr = Capture()
         # Windows would look for ./program in our folder, not in the one that it starts in.
-        program = folder / command.words[0] if command.words[0][:2] == "./" else command.words[0]
+        program = folder / command.argv[0] if command.argv[0][:2] == "./" else command.argv[0]
         with tempfile.TemporaryFile() as stdin:
             stdin.write(command.stdin)
             stdin.seek(0)
             started = time.monotonic()
             process = subprocess.Popen(
-                [program, *command.words[1:]],
+                [program, *command.argv[1:]],
                 cwd=folder,
                 env=self._environment,
                 stdin=stdin,

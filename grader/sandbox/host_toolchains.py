@@ -2,9 +2,9 @@
 
 from contextlib import AbstractContextManager, nullcontext
 
-from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.sandbox.base import Announcer
+from grader.util.errors import SandboxError
 
 
 class HostToolchains:

@@ -7,7 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from grader.sandbox.base import MB
+from grader.model.runs import MB
 
 LARGE_BYTES = MB
 

@@ -10,12 +10,13 @@ import sys
 import threading
 from collections.abc import Iterator
 
-from grader.errors import SetupError
 from grader.languages.language import Language
-from grader.sandbox.base import Limits, Session, Workspace
+from grader.model.runs import Limits
+from grader.sandbox.base import Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.pipes import piped
 from grader.sandbox.supervised import PYTHON_ARGUMENTS, Allowance, OpenChannels, SupervisedSession
+from grader.util.errors import SetupError
 
 # No account has this id. Not `nobody`, since every process of the user is killed after a case.
 _USER = 60606

@@ -7,8 +7,8 @@ import tempfile
 from collections.abc import Iterator
 from typing import IO, Any
 
-from grader.errors import SandboxError
 from grader.sandbox.supervised import Channel, OpenChannels
+from grader.util.errors import SandboxError
 
 PATH = "/usr/local/bin:/usr/bin:/bin"
 
@@ -57,7 +57,7 @@ class _PipeChannel:
     def cut(self) -> None:
         self._process.kill()
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         self._stderr.seek(0)
         return self._stderr.read(500).decode(errors="replace")
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 from typing import Protocol
 
-from grader.errors import SandboxError
 from grader.languages.language import Language
-from grader.sandbox.base import MB, Command, Limit, Limits, Run, Workspace
+from grader.model.runs import MB, Command, Limit, Limits, Run
+from grader.sandbox.base import Workspace
 from grader.sandbox.large_output import wait_for_room
 from grader.sandbox.supervisor import wire
+from grader.util.errors import SandboxError
 
 _PACKAGE = "grader.sandbox.supervisor"
 _MODULES_IN_IMPORT_ORDER = (
@@ -84,7 +85,7 @@ class Channel(Protocol):
     def cut(self) -> None:
         """Make `read` and `write` return now, from any thread."""
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         """What the sandbox printed on stderr, once the stream has ended."""
 
 
@@ -149,7 +150,7 @@ class SupervisedSession:
             wall_seconds = min(wall_seconds, max(0, self._allowance.deadline - time.monotonic()))
             limits = replace(limits, memory_mb=min(limits.memory_mb, self._allowance.memory_mb))
         request = {
-            "words": command.words,
+            "words": command.argv,
             "limits": vars(limits),
             "wall_seconds": wall_seconds,
             "files": list(command.files),
@@ -179,7 +180,7 @@ class SupervisedSession:
             yield
         except (OSError, EOFError, ValueError) as error:
             self._channel.cut()
-            reason = self._channel.last_words().strip() or error
+            reason = self._channel.stderr_tail().strip() or error
             raise SandboxError(f"the sandbox stopped answering: {reason}") from error
         finally:
             watchdog.cancel()

@@ -1,33 +1,25 @@
 """Proves that a language works in a sandbox before any mark depends on it."""
 
-from dataclasses import dataclass
 from typing import Protocol
 
-from grader.digest import digest
-from grader.errors import SandboxError
 from grader.languages.language import Language
-from grader.sandbox.base import Announcer, Command, Limits, Sandbox, Workspace
-from grader.text import excerpt
+from grader.model.runs import Command, Limits, Toolchain
+from grader.sandbox.base import Announcer, Sandbox, Workspace
+from grader.util.errors import SandboxError
+from grader.util.hashing import digest
+from grader.util.text import excerpt
 
 _LIMITS = Limits(cpu_seconds=60, memory_mb=2048, processes=256)
 
 
-@dataclass(frozen=True)
-class Toolchain:
-    version: str
-    image: str | None = None
-    libraries: str | None = None
-    """Changes with what is installed. Images that two machines build from one recipe share it."""
+class Cache(Protocol):
+    def get(self, name: str) -> bytes | None: ...
 
-
-class Memory(Protocol):
-    def recall(self, name: str) -> bytes | None: ...
-
-    def remember(self, name: str, value: bytes) -> None: ...
+    def put(self, name: str, value: bytes) -> None: ...
 
 
 def ready_toolchain(
-    sandbox: Sandbox, language: Language, announce: Announcer, memory: Memory | None = None
+    sandbox: Sandbox, language: Language, announce: Announcer, cache: Cache | None = None
 ) -> Toolchain:
     if not (image := sandbox.prepare(language, announce)):
         try:
@@ -40,10 +32,10 @@ def ready_toolchain(
         return Toolchain(version, libraries=digest(language.installed_libraries()))
     # An image never changes, so it need be asked only once.
     name = f"version {digest(image.id, language.version, language.environment)}"
-    if not (memory and (said := memory.recall(name))):
+    if not (cache and (said := cache.get(name))):
         said = _version(sandbox, language).encode()
-        if memory:
-            memory.remember(name, said)
+        if cache:
+            cache.put(name, said)
     return Toolchain(said.decode(), image.id, image.recipe)
 
 

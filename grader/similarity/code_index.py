@@ -8,10 +8,10 @@ import numpy as np
 from grader.similarity.documents import Document, Numbers
 
 # Below this many, "most of the class" could be a pair of copies and one more.
-_FEWEST_TO_BE_COMMON = 4
-_FEWEST_IN_A_LANGUAGE = 10
+_MIN_TO_BE_COMMON = 4
+_MIN_IN_A_LANGUAGE = 10
 # A few lines of a program that is nearly empty prove nothing.
-_FEWEST_FINGERPRINTS = 150
+_MIN_FINGERPRINTS = 150
 
 
 class CodeIndex:
@@ -33,7 +33,7 @@ class CodeIndex:
         self._counts = np.bincount(counted, minlength=len(self._fingerprints))
         self._starts = np.cumsum(self._counts) - self._counts
         masses = [self._weights[numbers].sum() for numbers in self._own]
-        self._masses = np.maximum(masses, _FEWEST_FINGERPRINTS * self._weights.max(initial=1e-9))
+        self._masses = np.maximum(masses, _MIN_FINGERPRINTS * self._weights.max(initial=1e-9))
 
     def likenesses(self, index: int, least: float) -> Iterator[tuple[int, float]]:
         """Each other document, with the share of the shorter one that the two have in common."""
@@ -59,11 +59,11 @@ class CodeIndex:
         groups = [current] + [
             [index for index in current if documents[index].work.language == language]
             for language, size in Counter(documents[i].work.language for i in current).items()
-            if size >= _FEWEST_IN_A_LANGUAGE
+            if size >= _MIN_IN_A_LANGUAGE
         ]
         for group in groups:
             holders = self._holders_among(group)
-            weights[(holders >= _FEWEST_TO_BE_COMMON) & (2 * holders > len(group))] = 0
+            weights[(holders >= _MIN_TO_BE_COMMON) & (2 * holders > len(group))] = 0
         return weights
 
     def _holders_among(self, group: list[int]) -> Numbers:

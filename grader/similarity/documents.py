@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Name, String
 
-from grader.marking.pool import usable_cores
+from grader.runner.pool import usable_cores
 
 Numbers = NDArray[np.int64]
 
 # How many characters of filtered code must match. It is copydetect's own default.
 RUN_LENGTH = 25
 
-_MOST_CHARACTERS = 1_000_000
+_MAX_CHARACTERS = 1_000_000
 _WORTH_A_POOL = 20
 _BARE_STRING = re.compile(r"""(?m)^[ \t]*+(?:("{3}|'{3})(?s:.*?)\1|(["'])[^"'\n]*+\2[ \t]*+$)""")
 
@@ -35,7 +35,7 @@ class Work:
     @cached_property
     def text(self) -> str:
         files = (text.strip() + "\n" for text in self.sources.values())
-        return "".join(files).strip()[:_MOST_CHARACTERS]
+        return "".join(files).strip()[:_MAX_CHARACTERS]
 
 
 @dataclass(frozen=True)

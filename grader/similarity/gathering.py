@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from grader.course.course import Course
-from grader.errors import SetupError
-from grader.installation import REFERENCE
 from grader.intake.cohort import read_cohort
 from grader.intake.entries import OnDisk
-from grader.intake.layout import find_uploads
 from grader.intake.main_file import sources_in
 from grader.intake.submission import InvalidSubmissionError, Submission
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle
+from grader.lms.layout import find_uploads
 from grader.similarity.documents import Work
-from grader.text import decode, printable
+from grader.util.errors import SetupError
+from grader.util.installation import REFERENCE
+from grader.util.text import decode, printable
 
 _A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|\D?\d{3})")
 

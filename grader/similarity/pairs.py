@@ -3,18 +3,18 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from grader.marking.results import SubmissionResult
+from grader.model.results import SubmissionResult
 from grader.similarity.code_index import CodeIndex
 from grader.similarity.documents import Document, Work, documents_of
 from grader.similarity.wrong_answers import SharedAnswer, shared_wrong_answers
-from grader.text import listed
+from grader.util.text import listed
 
-LEAST_CODE = 0.3
-MOST_FOR_EACH = 20
+MIN_CODE = 0.3
+MAX_FOR_EACH = 20
 
 _ALMOST_NOTHING = 0.1
-_FEWEST_ANSWERS = 2
-_MOST_FROM_ANSWERS = 0.5
+_MIN_ANSWERS = 2
+_MAX_FROM_ANSWERS = 0.5
 _WEIGHT_OF_A_KNOWN_MISTAKE = 0.02
 _WEIGHT_OF_AN_ODD_ANSWER = 0.25
 
@@ -39,7 +39,7 @@ class Pair:
             _WEIGHT_OF_A_KNOWN_MISTAKE if answer.is_a_known_mistake else _WEIGHT_OF_AN_ODD_ANSWER
             for answer in self.answers
         )
-        return 1 - (1 - self.code) * (1 - _MOST_FROM_ANSWERS * weight / (1 + weight))
+        return 1 - (1 - self.code) * (1 - _MAX_FROM_ANSWERS * weight / (1 + weight))
 
     def matching_lines(self) -> list[set[int]]:
         shared = self.index.shared(*self.places)
@@ -65,8 +65,8 @@ def find_pairs(
         )
     shares = {}
     for place in current.values():
-        closest = sorted(index.likenesses(place, LEAST_CODE), key=lambda found: -found[1])
-        for other, share in closest[:MOST_FOR_EACH]:
+        closest = sorted(index.likenesses(place, MIN_CODE), key=lambda found: -found[1])
+        for other, share in closest[:MAX_FOR_EACH]:
             shares[min(place, other), max(place, other)] = share
     answers = {
         (min(current[one], current[other]), max(current[one], current[other])): found
@@ -74,7 +74,7 @@ def find_pairs(
         if one in current and other in current
     }
     for (one, other), found in answers.items():
-        if (one, other) not in shares and len(found) >= _FEWEST_ANSWERS:
+        if (one, other) not in shares and len(found) >= _MIN_ANSWERS:
             shares[one, other] = dict(index.likenesses(one, 0))[other]
     return [
         Pair(

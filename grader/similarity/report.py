@@ -12,7 +12,7 @@ from grader.similarity.pairs import Pair
 
 CSV_NAME, PAGE_NAME = "similarity.csv", "similarity.html"
 
-_MOST_SHOWN = 50
+_MAX_SHOWN = 50
 
 
 def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
@@ -29,6 +29,6 @@ def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
     page = (
         templates()
         .get_template("similarity.html")
-        .render(pairs=ranked[:_MOST_SHOWN], total=len(ranked))
+        .render(pairs=ranked[:_MAX_SHOWN], total=len(ranked))
     )
     files.save(folder / PAGE_NAME, page.encode())

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.marking.results import SubmissionResult
+from grader.model.results import SubmissionResult
 
 _RARE_SHARE = 0.01
-_MOST_HOLDERS = 3
+_MAX_HOLDERS = 3
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ def shared_wrong_answers(
         for case in result.cases:
             if case.wrong_output:
                 printers[case.id, case.wrong_output].append((result.id, case.findings[0]))
-    most = min(max(_MOST_HOLDERS, _RARE_SHARE * len(results)), max(2, len(results) // 2))
+    most = min(max(_MAX_HOLDERS, _RARE_SHARE * len(results)), max(2, len(results) // 2))
     pairs = defaultdict(list)
     for (case_id, _), holders in printers.items():
         if len(holders) <= most:

@@ -7,8 +7,8 @@ from grader.assignments.three_digits.assignment import THREE_DIGITS
 from grader.assignments.three_digits.mistakes import MISTAKES
 from grader.authoring.drafts import case_of
 from grader.course.loading import load_course
+from tests.assignments.three_digits.planted import planted
 from tests.support import RIGHT_PYTHON, SAMPLES, write
-from tests.three_digits.planted import planted
 
 
 @pytest.fixture
@@ -52,8 +52,8 @@ def test_a_program_that_does_not_build_says_why(hunt):
 def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
     chance, left = random.Random(seed), set(range(len(MISTAKES)))
     for _ in range(250):
-        case = case_of(THREE_DIGITS, THREE_DIGITS.workshop.draw(chance))
-        if not THREE_DIGITS.workshop.is_ambiguous(case):
+        case = case_of(THREE_DIGITS, THREE_DIGITS.authoring.draw(chance))
+        if not THREE_DIGITS.authoring.is_ambiguous(case):
             left -= {symptom.mistake for symptom in case.key.symptoms}
         if not left:
             break

@@ -5,7 +5,7 @@ from fractions import Fraction
 import pytest
 
 from grader.course.loading import load_course
-from grader.errors import SetupError
+from grader.util.errors import SetupError
 from tests.support import ROOT, TWO_RUNS, write
 
 CASE = "assignment: three-digits\ncases:\n  - name: a\n    start: 018\n    goal: 010\n"

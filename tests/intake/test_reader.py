@@ -1,10 +1,10 @@
 import pytest
 
 from grader.intake.cohort import read_cohort
-from grader.intake.layout import find_uploads
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.lms.layout import find_uploads
 from tests.support import write, zipped
 
 READER = Reader(

@@ -3,10 +3,10 @@ from fractions import Fraction
 
 import pytest
 
-from grader.errors import SetupError
 from grader.intake.cohort import read_cohort
-from grader.intake.layout import find_uploads
 from grader.intake.repair import Edit, Repair
+from grader.lms.layout import find_uploads
+from grader.util.errors import SetupError
 from tests.intake.test_reader import CODE, JAVA, MAIN, READER, codes, read
 from tests.support import write, zipped
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.saving import save
+from grader.util.files import save
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, TWO_RUNS, course_with, results, write
 
 ADA = {"ada/ThreeDigits.py": RIGHT_PYTHON}

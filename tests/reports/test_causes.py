@@ -2,8 +2,8 @@ from fractions import Fraction
 
 import pytest
 
-from grader.findings import Finding, Verdict
-from grader.marking.results import CaseResult, Status, SubmissionResult
+from grader.model.findings import Finding, Verdict
+from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.reports.causes import causes_of
 from grader.reports.redaction import for_student
 

@@ -10,11 +10,11 @@ from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from grader.cli import main
-from grader.errors import SetupError
 from grader.reports.results_json import read_results
+from grader.util.errors import SetupError
+from tests.assignments.three_digits.planted import planted
 from tests.conftest import required
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, write
-from tests.three_digits.planted import planted
 
 HOSTILE = "<img src=x onerror=alert(1)>\x1b&\"'#"
 CASES = """

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.dask_cluster import eventually
-from grader.errors import SetupError
+from grader.util.errors import SetupError
 
 # Podman's default ulimits can be higher than a CI machine lets it set.
 SETTINGS = """

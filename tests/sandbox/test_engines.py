@@ -9,14 +9,15 @@ from dataclasses import replace
 import docker as sdk
 import pytest
 
-from grader.errors import SandboxError, SetupError
 from grader.languages.builtin import PYTHON
+from grader.model.runs import Command, Limits
 from grader.sandbox import bubblewrap
-from grader.sandbox.base import Command, Limits, Workspace
+from grader.sandbox.base import Workspace
 from grader.sandbox.choice import choose_sandbox
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.registry import follow, pull
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
+from grader.util.errors import SandboxError, SetupError
 from tests.support import RIGHT_PYTHON, Silence, course_with, results, write
 
 

@@ -5,11 +5,12 @@ import shutil
 import pytest
 from docker.errors import APIError, NotFound
 
-from grader.errors import SandboxError
 from grader.languages.builtin import JAVA, PYTHON
-from grader.sandbox.base import Command, Limits, Workspace
+from grader.model.runs import Command, Limits
+from grader.sandbox.base import Workspace
 from grader.sandbox.docker_engine import images
 from grader.sandbox.docker_engine.debian_base import sources_for
+from grader.util.errors import SandboxError
 from tests.support import Silence, write
 
 ONE_LINE = """

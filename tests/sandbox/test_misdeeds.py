@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from grader.course.loading import load_course
-from grader.intake.cohort import read_alone
-from grader.marking.alone import mark_alone
-from grader.marking.pool import LocalPool
+from grader.intake.cohort import read_one
+from grader.marking.single import mark_one
+from grader.runner.pool import LocalPool
 from tests.support import RIGHT_PYTHON, Silence, course_with
 
 LIMITS = """
@@ -49,8 +49,8 @@ def cases_of(grader, sandbox):
     def cases_of(name, source):
         course_with({f"ada/{name}": source}, LIMITS)
         course = load_course(Path("config.yaml"))
-        submission = read_alone(Path("submissions/ada"), course.reader, None, course.in_use)
-        return mark_alone(submission, course, LocalPool(sandbox, 1), Silence()).cases
+        submission = read_one(Path("submissions/ada"), course.reader, None, course.in_use)
+        return mark_one(submission, course, LocalPool(sandbox, 1), Silence()).cases
 
     return cases_of
 

@@ -8,7 +8,8 @@ from dataclasses import replace
 import pytest
 
 from grader.languages.builtin import PYTHON
-from grader.sandbox.base import Command, Limits, Workspace
+from grader.model.runs import Command, Limits
+from grader.sandbox.base import Workspace
 from tests.sandbox.conftest import SANDBOXES
 
 LIMITS = Limits(cpu_seconds=5, memory_mb=128, processes=32, disk_mb=8, output_mb=1)

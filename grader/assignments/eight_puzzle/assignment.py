@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from grader.assignments.case import Case
-from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS, REACHABLE, Board, rows
+from grader.assignments.eight_puzzle.authoring import AUTHORING
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.input_file import read_board, read_input, write_input
-from grader.assignments.eight_puzzle.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board, rows
+from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.published import perfect_output
-from grader.assignments.eight_puzzle.puzzle import Puzzle
-from grader.assignments.eight_puzzle.workshop import WORKSHOP
-from grader.assignments.interface import Assignment
-from grader.assignments.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
+from grader.model.assignment import Assignment
+from grader.model.cases import Case
+from grader.model.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
 
 INPUT_FILE = "input.txt"
 
@@ -104,7 +104,7 @@ EIGHT_PUZZLE = Assignment(
     make_cases=make_cases,
     solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
     value_names=("start", "goal", "start_line", "goal_line"),
-    workshop=WORKSHOP,
+    authoring=AUTHORING,
     upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?",
     id_template=r"Group-\1",
     least_output_mb=64,

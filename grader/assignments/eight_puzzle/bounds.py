@@ -10,19 +10,19 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from grader.assignments.eight_puzzle.boards import REACHABLE, Board, can_reach
-from grader.assignments.eight_puzzle.counts import Convention, Counts
+from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
+from grader.assignments.eight_puzzle.judging.counts import Convention, Counts
 from reference import eight_puzzle
 
 Estimate = Callable[[Board], int]
 
 # An open list that takes a board once for each move into it gets 483,841 entries. Expanding the
 # stale ones again takes that a little higher.
-_MOST_POPS = 3 * REACHABLE
+_MAX_POPS = 3 * REACHABLE
 _EXHAUSTIVE = Counts(
     {
         Convention.EXPANDED: range(REACHABLE, REACHABLE + 1),
-        Convention.STALE_POPS: range(REACHABLE, _MOST_POPS + 1),
+        Convention.STALE_POPS: range(REACHABLE, _MAX_POPS + 1),
         Convention.PARITY_TEST: range(1),
     }
 )

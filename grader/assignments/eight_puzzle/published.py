@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 
-from grader.assignments.eight_puzzle.boards import ALL, HEURISTICS, Board, moves_along, rows
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, Board, moves_along, rows
 from reference import eight_puzzle
 
 _HEADER = "Heuristic | States explored | States on path | Optimal path | Cost | Time (s)"

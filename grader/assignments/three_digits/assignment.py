@@ -8,16 +8,16 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from grader.assignments.case import Case
-from grader.assignments.interface import Assignment
-from grader.assignments.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
-from grader.assignments.three_digits.diagnosis import diagnose
+from grader.assignments.three_digits.authoring import AUTHORING
 from grader.assignments.three_digits.input_file import check_state, read_input, write_input
-from grader.assignments.three_digits.judge import ThreeDigitsKey
+from grader.assignments.three_digits.judging.diagnosis import diagnose
+from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
+from grader.assignments.three_digits.judging.trace import Trace, TracedNode
 from grader.assignments.three_digits.mistakes import symptoms
 from grader.assignments.three_digits.readings import right_answers
-from grader.assignments.three_digits.trace import Trace, TracedNode
-from grader.assignments.three_digits.workshop import WORKSHOP
+from grader.model.assignment import Assignment
+from grader.model.cases import Case
+from grader.model.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
 from reference.three_digits import STRATEGIES, Puzzle, solve
 
 INPUT_FILE = "sample.txt"
@@ -92,6 +92,6 @@ THREE_DIGITS = Assignment(
     make_cases=make_cases,
     solve=lambda letter, text: str(solve(read_input(text), letter)),
     value_names=("start", "goal", "forbidden"),
-    workshop=WORKSHOP,
+    authoring=AUTHORING,
     diagnose=diagnose,
 )

@@ -2,8 +2,8 @@
 
 import re
 
-from grader.assignments.interface import InputError
-from grader.text import excerpt
+from grader.model.assignment import InputError
+from grader.util.text import excerpt
 from reference.three_digits import Puzzle
 
 

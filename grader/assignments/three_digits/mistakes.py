@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
-from grader.assignments.three_digits.difference import first_difference
-from grader.assignments.three_digits.judge import Answer, Symptom
-from grader.assignments.three_digits.moves import LIMIT, MOVES, Move, distance, neighbours
+from grader.assignments.three_digits.judging.difference import first_difference
+from grader.assignments.three_digits.judging.judge import Answer, Symptom
+from grader.assignments.three_digits.judging.moves import LIMIT, MOVES, Move, distance, neighbours
 from grader.assignments.three_digits.variations import Node, Rules, Search
 
 OrderedPuzzle = tuple[str, str, tuple[str, ...]]

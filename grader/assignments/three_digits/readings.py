@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
-from grader.assignments.three_digits.judge import Answer
+from grader.assignments.three_digits.judging.judge import Answer
 from reference.search import Stack
 from reference.three_digits import EXPANSION_LIMIT, Puzzle, solve
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from grader.assignments.three_digits.moves import LIMIT, MOVES, Move, distance, neighbours
+from grader.assignments.three_digits.judging.moves import LIMIT, MOVES, Move, distance, neighbours
 
-_MOST_LISTED = 4 * LIMIT
+_MAX_LISTED = 4 * LIMIT
 
 
 class Node(NamedTuple):
@@ -63,7 +63,7 @@ class Search:
         start: str,
         goal: str,
         forbidden: tuple[str, ...],
-        most_listed: int = _MOST_LISTED,
+        most_listed: int = _MAX_LISTED,
     ) -> None:
         self._most_listed = most_listed
         self._rules, self._letter = rules, rules.strategy or letter
@@ -76,7 +76,7 @@ class Search:
 
     def answer(self) -> tuple[list[str], list[str]]:
         """The path, which is empty after a failure, and the expansions."""
-        end = self._deepen() if self._letter == "I" else self._one_pass(_MOST_LISTED)
+        end = self._deepen() if self._letter == "I" else self._one_pass(_MAX_LISTED)
         return [node.digits for node in end.lineage()][::-1] if end else [], self._listed
 
     def _deepen(self) -> Node | None:

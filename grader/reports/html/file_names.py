@@ -4,8 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from grader.digest import digest
-from grader.intake.submission import Owner
+from grader.model.owners import Owner
+from grader.util.hashing import digest
 
 FOLDER_NAME = "feedback"
 UNPLACED = "unplaced"

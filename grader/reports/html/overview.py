@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.findings import Verdict
-from grader.marking.results import SubmissionResult
+from grader.model.findings import Verdict
+from grader.model.results import SubmissionResult
 
 # ASCII, so that every sign has the same width in any monospaced font.
 SIGNS = dict(zip(Verdict, ".~xCTMOB?!", strict=True))

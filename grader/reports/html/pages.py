@@ -11,17 +11,17 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from grader import cache
 from grader.course.course import Course
-from grader.intake.submission import Owner
-from grader.marking.results import Results, Status, SubmissionResult
-from grader.pictures import Picture, Tree
+from grader.model.owners import Owner
+from grader.model.pictures import Picture, Tree
+from grader.model.results import Results, Status, SubmissionResult
 from grader.reports import attention, causes
 from grader.reports.html import overview
 from grader.reports.html.tree_layout import TreeLayout
-from grader.reports.numbers import out_of, rounded
 from grader.reports.redaction import for_student
-from grader.text import counted, printable
+from grader.util import cache
+from grader.util.numbers import out_of, rounded
+from grader.util.text import counted, printable
 
 FILE_NAME = "index.html"
 
@@ -75,10 +75,10 @@ def _shown(value: object) -> object:
 
 class _CompiledTemplates(jinja2.BytecodeCache):
     def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        bucket.bytecode_from_string(cache.recall(bucket.key) or b"")
+        bucket.bytecode_from_string(cache.get(bucket.key) or b"")
 
     def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        cache.remember(bucket.key, bucket.bytecode_to_string())
+        cache.put(bucket.key, bucket.bytecode_to_string())
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from grader.pictures import Tree, TreeNode
+from grader.model.pictures import Tree, TreeNode
 
 
 @dataclass

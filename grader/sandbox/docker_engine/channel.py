@@ -39,7 +39,7 @@ class AttachedChannel:
         with contextlib.suppress(OSError), _as_os_error():
             self._socket.shutdown(socket.SHUT_RDWR)
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         return bytes(self._stderr).decode(errors="replace")[-500:]
 
     def close(self) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import docker
 from docker.errors import APIError
 
-from grader.errors import GraderError, SandboxError, SetupError
+from grader.util.errors import GraderError, SandboxError, SetupError
 
 LABEL = "search-grader"
 

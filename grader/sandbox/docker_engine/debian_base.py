@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from grader.errors import SetupError
 from grader.sandbox.base import Announcer
+from grader.util.errors import SetupError
 
 # Other files in sources.list.d name other people's archives.
 _SOURCES = (Path("/etc/apt/sources.list.d/debian.sources"), Path("/etc/apt/sources.list"))

@@ -12,12 +12,12 @@ from typing import Any
 import docker
 from docker.errors import NotFound
 
-from grader.errors import SandboxError
 from grader.languages.language import Language
 from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import engine_faults
 from grader.sandbox.docker_engine.debian_base import write_debian_root
 from grader.sandbox.docker_engine.registry import follow, pull
+from grader.util.errors import SandboxError
 
 DEFAULT_BASE = "debian:trixie-slim"
 HOME_MADE_BASE = "search-grader-base"

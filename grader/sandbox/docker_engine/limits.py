@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
-from grader.errors import SetupError
-from grader.sandbox.base import Command, Limits, Session
+from grader.model.runs import Command, Limits
+from grader.sandbox.base import Session
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON
+from grader.util.errors import SetupError
 
 _NAMES = {"Memory": "memory", "MemorySwap": "swap", "PidsLimit": "processes"}
 

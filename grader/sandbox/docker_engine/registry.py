@@ -9,9 +9,9 @@ import docker
 from docker import auth
 from docker.errors import DockerException
 
-from grader.errors import SandboxError
 from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import engine_faults
+from grader.util.errors import SandboxError
 
 
 def pull(api: docker.APIClient, name: str, announce: Announcer) -> None:

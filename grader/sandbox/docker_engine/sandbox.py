@@ -6,9 +6,9 @@ from typing import Any
 
 from docker.types import HostConfig, LogConfig
 
-from grader.errors import SandboxError
 from grader.languages.language import Language
-from grader.sandbox.base import MB, Announcer, Image, Limits, Session, Workspace
+from grader.model.runs import MB, Limits
+from grader.sandbox.base import Announcer, Image, Session, Workspace
 from grader.sandbox.docker_engine.channel import AttachedChannel
 from grader.sandbox.docker_engine.client import LABEL, connect, engine_faults
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
@@ -21,6 +21,7 @@ from grader.sandbox.supervised import (
     SupervisedSession,
     scratch_bytes,
 )
+from grader.util.errors import SandboxError
 
 _SUPERVISOR_MB = 128
 # Podman makes these writable in a read-only container, unless something else is mounted there.

@@ -1,0 +1,1 @@
+"""Judges the 8-puzzle's reports. Students get this package, so it holds no search."""

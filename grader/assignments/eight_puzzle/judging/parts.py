@@ -1,0 +1,45 @@
+"""The parts of a report, and the verdict on one of them."""
+
+from dataclasses import dataclass
+
+from grader.assignments.eight_puzzle.judging.reading.facts import Field
+from grader.model.findings import Finding, Verdict
+from grader.util.text import excerpt
+
+NAMES = {
+    Field.OUTCOME: "message of success or failure",
+    Field.START: "start state",
+    Field.GOAL: "goal state",
+    Field.COUNT: "number of states explored",
+    Field.PATH: "path",
+    Field.PATH_STATES: "number of states on the path",
+    Field.COST: "cost",
+    Field.TIME: "time",
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    """A passed check can have a finding too, as a note."""
+
+    verdict: Verdict
+    finding: Finding | None = None
+    may_be_right: bool = True
+    """False for a part under review that is wrong in each way that we can read it."""
+
+
+PASSED = Check(Verdict.PASS)
+
+
+def wrong(code: str, message: str, *detail: str) -> Check:
+    return Check(Verdict.WRONG, Finding(code, message, detail))
+
+
+def for_a_person(field: Field, reason: str, lines: list[str]) -> Check:
+    message = f"The {NAMES[field]} {reason}, so a person must look."
+    quoted = tuple(f"yours     {excerpt(line, 90)}" for line in dict.fromkeys(lines[:4]))
+    return Check(Verdict.REVIEW, Finding(f"unclear-{code_of(field)}", message, quoted))
+
+
+def code_of(field: Field) -> str:
+    return field.replace("_", "-")

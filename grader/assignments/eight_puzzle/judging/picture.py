@@ -1,0 +1,31 @@
+"""The boards of a report, with its bad move marked."""
+
+from grader.assignments.eight_puzzle.judging.boards import Board
+from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.replay import Replay
+from grader.model.pictures import Grid, Grids, Role
+
+_MAX_BOARDS = 20
+_BEFORE_A_BAD_MOVE = 3
+
+
+def boards_of(puzzle: Puzzle, path: Replay | None) -> Grids:
+    goal = _grid(puzzle.goal, "the goal", "right")
+    if path is None:
+        return Grids("The puzzle.", (_grid(puzzle.start, "the start"), goal))
+    steps = [_grid(b, f"move {n}" if n else "the start") for n, b in enumerate(path.legal)]
+    last, number = path.legal[-1], path.moves + 1
+    if path.is_broken:
+        caption = f"move {number}: {'not one slide' if path.bad_board else 'off the board'}"
+        bad = _grid(path.bad_board or last, caption, "wrong", unlike=last)
+        return Grids("Your path, up to its first bad move.", (*steps[-_BEFORE_A_BAD_MOVE:], bad))
+    if last != puzzle.goal:
+        end = _grid(last, "your end", "wrong", unlike=puzzle.goal)
+        return Grids("The end of your path.", (*steps[-_BEFORE_A_BAD_MOVE:-1], end, goal))
+    is_cut = len(steps) > _MAX_BOARDS
+    return Grids(f"{'The end of your' if is_cut else 'Your'} path.", tuple(steps[-_MAX_BOARDS:]))
+
+
+def _grid(board: Board, caption: str, role: Role = "plain", unlike: Board | None = None) -> Grid:
+    marked = frozenset(place for place in range(9) if unlike and board[place] != unlike[place])
+    return Grid(board.replace("0", " "), caption, role, marked)

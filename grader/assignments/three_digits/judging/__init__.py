@@ -1,0 +1,1 @@
+"""Judges the 3-digit puzzle's output. Students get this package, so it holds no search."""

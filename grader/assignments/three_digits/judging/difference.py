@@ -1,0 +1,46 @@
+"""Shows where a list of states first goes wrong, with a little on each side."""
+
+from collections.abc import Sequence
+
+from grader.assignments.three_digits.judging.output import States
+from grader.model.cases import UNEXPLAINED
+from grader.model.findings import Finding
+from grader.util.text import counted, excerpt
+
+_BEFORE, _AFTER = 3, 2
+
+
+def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
+    pairs = zip(expected, actual, strict=False)
+    return next(
+        (index for index, (wanted, given) in enumerate(pairs) if wanted != given),
+        min(len(expected), len(actual)),
+    )
+
+
+def describe_difference(noun: str, expected: States, actual: States) -> Finding:
+    """`noun` names one item of the list."""
+    index = first_difference(expected, actual)
+    if index == len(actual):
+        message = f"It stops after {counted(index, noun)}, but should have {len(expected):,}."
+    elif index == len(expected):
+        message = f"It goes on to {counted(len(actual), noun)}, but should stop at {index:,}."
+    else:
+        message = (
+            f"{noun.capitalize()} {index + 1:,} of {len(expected):,} differs: "
+            f"it should be {expected[index]}, not {excerpt(actual[index], 12)}."
+        )
+    return Finding(UNEXPLAINED, message, side_by_side(expected, actual, index))
+
+
+def side_by_side(expected: States, actual: States, index: int) -> tuple[str, str]:
+    return f"expected  {around(expected, index)}", f"yours     {around(actual, index)}"
+
+
+def around(states: States, index: int) -> str:
+    first, last = max(0, index - _BEFORE), index + _AFTER + 1
+    shown = [excerpt(state, 12) for state in states[first:last]]
+    if index == len(states):
+        shown.append("end")
+    shown[index - first] = f"[{shown[index - first]}]"
+    return ("…" if first else "") + ",".join(shown) + ("…" if last < len(states) else "")

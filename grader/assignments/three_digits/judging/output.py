@@ -1,0 +1,182 @@
+"""Finds the answer in what a program printed, however it is dressed.
+
+Nothing here looks at the expected answer, so hedging gains a program nothing.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from grader.model.cases import Judgement
+from grader.model.truncate import truncate
+
+FAILURE = "No solution found."
+
+States = tuple[str, ...]
+
+_MAX_BYTES = 1024 * 1024
+_MAX_DIAGNOSED_BYTES = 64 * 1024
+_LANDMARKS = (
+    re.compile(rb"\n[0-9]{3}[,\r\n]"),
+    re.compile(rb"[0-9]{3}[^\w\n]{1,5}[0-9]{3}"),
+    re.compile(rb"solution"),
+)
+_CLEAN_LIST = re.compile(r"[0-9]{3}(?:,[0-9]{3})*")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
+_SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
+_FRACTION_OR_TIME = re.compile(r"(?<![0-9.:])[0-9]+(?:\.[0-9]+(?![0-9.])|(?::[0-9]{2}){2}\S*)")
+_STATE = re.compile(r"(?<![0-9])[0-9]{3}(?![0-9])")
+_TWO_STATES = re.compile(r"[0-9]{3}\W{1,5}[0-9]{3}")
+_CLOSING_REMARK = re.compile(r"(?<=[0-9\]]) {1,4}\([0-9 ]{0,6}[A-Za-z][\w :=]{0,30}\)$")
+_SHORT_NUMBER = re.compile(r"[0-9]{1,2}")
+_WORD = re.compile(r"[^\W\d_]")
+_NUMBER = re.compile(r"[0-9]+")
+_PLAIN_FAILURE = re.compile(
+    r"(?i)\bno ?(?:\w{1,12} )?(?:sol\w*|path|route|answer)"
+    r"|\b(?:solution|path|route|goal)\b.{0,20}\b(?:not|n't) (?:be )?(?:found|exist|reach)"
+)
+_VAGUE_FAILURE = re.compile(
+    r"(?i)^(?!.*forbidden).*"
+    r"(?:\b(?:no|not|none|null|nothing|cannot|unable|limit)\b|n't|fail|unsolv|imposs|unreach)"
+)
+_MEASUREMENT = re.compile(
+    r"(?i)(?:\b|(?<=[0-9]))(?:time|took|elapsed|[mnµ]?s|sec\w*|milli\w*|count|total|number|cost"
+    r"|length|size|depth|limit|nodes|states|steps|moves|expansions|iterations|expanded)\b"
+)
+_LABEL = re.compile(r"(?i)\b(?:path|route|solution|expanded|expansions?|visited|explored|order)\b")
+
+
+class Kind(Enum):
+    LIST = auto()
+    """States and punctuation, with no words."""
+    LABELLED_LIST = auto()
+    NUMBERS = auto()
+    """States that have run together or lost their zeros, or something else, such as a time."""
+    FAILURE = auto()
+    VAGUE_FAILURE = auto()
+    """It could say that the search failed, or it could be a remark."""
+    MENTION = auto()
+    """Words with states among them, such as a line of debugging."""
+    STRAY = auto()
+    BLANK = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str
+    kind: Kind
+    states: States = ()
+
+
+@dataclass(frozen=True)
+class Reading:
+    answers: list[Line]
+    """The lines that offer a path, a failure or expansions. There should be two."""
+    mentions: list[Line]
+    """Other lines that hold states."""
+    strays: list[Line]
+    starts_blank: bool
+
+
+def judge_bounded(stdout: bytes, judge: Callable[[bytes], Judgement]) -> Judgement:
+    """Calls `judge` on as much of the output as can be read in bounded memory."""
+    part = truncate(stdout, _MAX_BYTES, _LANDMARKS)
+    judgement = part.qualify(judge(part.data))
+    if len(stdout) <= _MAX_DIAGNOSED_BYTES:
+        return judgement
+    # Evidence holds every state that was printed, until all of a submission's cases are judged.
+    cleared = judgement.if_cleared and replace(judgement.if_cleared, evidence=None)
+    return replace(judgement, evidence=None, if_cleared=cleared)
+
+
+def split_lines(stdout: bytes) -> list[str]:
+    """The lines, without what never matters: their ends, trailing blanks and final empty lines."""
+    text = stdout.decode(errors="replace").rstrip()
+    for ending in ("\r\r\n", "\r\n", "\r"):
+        text = text.replace(ending, "\n")
+    return [line.rstrip() for line in text.split("\n")] if text else []
+
+
+def read_output(texts: list[str]) -> Reading:
+    lines = [line for text in texts for line in _classify(text)]
+    kinds = {Kind.LIST, Kind.FAILURE}
+    # Less certain lines count only while the answer is short of its two lines.
+    fallbacks = [Kind.NUMBERS, Kind.VAGUE_FAILURE]
+    starts = {line.states[0] for line in lines if line.kind in (Kind.LIST, Kind.LABELLED_LIST)}
+    if starts and not any(line.states[0] in starts for line in lines if line.kind is Kind.NUMBERS):
+        # Both lines begin with the start. A number that doesn't is more likely a student's id.
+        fallbacks.reverse()
+    for fallback in (Kind.LABELLED_LIST, *fallbacks):
+        if len(_answers(lines, kinds)) < 2:
+            kinds.add(fallback)
+    others = [line for line in lines if line.kind not in kinds and line.kind is not Kind.BLANK]
+    return Reading(
+        answers=_answers(lines, kinds),
+        mentions=[line for line in others if _holds_states(line)],
+        strays=[line for line in others if not _holds_states(line)],
+        starts_blank=bool(lines) and lines[0].kind is Kind.BLANK,
+    )
+
+
+def _answers(lines: list[Line], kinds: set[Kind]) -> list[Line]:
+    """Saying twice in a row that the search failed is still one answer."""
+    answers: list[Line] = []
+    for line in lines:
+        if line.kind in kinds and (line.states or not answers or answers[-1].states):
+            answers.append(line)
+    return answers
+
+
+def _holds_states(line: Line) -> bool:
+    is_measurement = len(line.states) == 1 and _MEASUREMENT.search(line.text)
+    return bool(line.states) and not is_measurement and line.kind is not Kind.NUMBERS
+
+
+def _classify(text: str) -> list[Line]:
+    if _CLEAN_LIST.fullmatch(text):
+        return [Line(text, Kind.LIST, tuple(text.split(",")))]
+    plain = _SPELT_OUT_STATE.sub(r"\1\2\3", _COLOUR.sub("", text))
+    if not plain.strip():
+        return [Line(text, Kind.BLANK)]
+    if plain.strip() in ("[]", "-1"):
+        return [Line(text, Kind.VAGUE_FAILURE)]
+    plain = _FRACTION_OR_TIME.sub(" ", plain)
+    plain = _CLOSING_REMARK.sub("", plain) if _TWO_STATES.search(plain) else plain
+    last_word = _WORD.search(plain[::-1])
+    split = len(plain) - last_word.start() if last_word else 0
+    words, tail = plain[:split], plain[split:]
+    # In "Line 1: 320,220" and "Path (3 moves): 320,220" the numbers start after the colon.
+    listed = _states(tail.partition(":")[2] if words and ":" in tail else tail)
+    among_words = tuple(number for number in _NUMBER.findall(words) if len(number) == 3)
+
+    if not words:
+        kind = Kind.LIST if _STATE.search(tail) else Kind.NUMBERS
+        return [Line(text, kind if listed else Kind.STRAY, listed)]
+    if _PLAIN_FAILURE.search(words):
+        glued_on = listed if len(listed) > 1 or tail.startswith(".") else ()
+        return [Line(text, Kind.FAILURE), *([Line(text, Kind.LIST, glued_on)] if glued_on else [])]
+    if len(listed) > 1 and not (
+        among_words or _STATE.search(tail) or "," in tail or _LABEL.search(words)
+    ):
+        return [Line(text, Kind.NUMBERS, listed)]
+    if listed and (len(listed) > 1 or _LABEL.search(words)):
+        if len(among_words) < 2:
+            return [Line(text, Kind.LABELLED_LIST, listed)]
+        return [Line(text, Kind.MENTION, among_words + listed)]
+    if listed or among_words:
+        return [Line(text, Kind.MENTION, among_words + listed)]
+    return [Line(text, Kind.VAGUE_FAILURE if _VAGUE_FAILURE.match(words) else Kind.STRAY)]
+
+
+def _states(text: str) -> States:
+    """The numbers of a list, with any that have lost their zeros. Empty if it holds no states."""
+    numbers = _NUMBER.findall(text)
+    if len(numbers) == 1 and len(numbers[0]) % 3 == 0:
+        return tuple(re.findall("...", numbers[0]))
+    is_list = (
+        any(len(number) == 3 for number in numbers)
+        or (len(numbers) > 1 and "," in text)
+        or _SHORT_NUMBER.fullmatch(text)
+    )
+    return tuple(numbers) if is_list else ()

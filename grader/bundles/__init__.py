@@ -1,0 +1,1 @@
+"""The files that carry a course elsewhere: the students' kit and the Gradescope zip."""

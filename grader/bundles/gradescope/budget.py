@@ -1,0 +1,67 @@
+"""Divides the platform's time and memory between the grader and a student's program."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from grader.course.course import Course, Exercise
+from grader.model.runs import MB
+
+MIN_PROGRAM_MB = 32
+
+# The grader and its supervisor, and what a program can take between two looks at it.
+_OVERHEAD_MB = 200
+# The rest is for starting the container, for scoring and for writing the results.
+_SHARE_FOR_CASES = 0.85
+_DEFAULT_CPUS = 0.5
+_CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """What the platform gives the whole autograder, for one submission."""
+
+    minutes: float
+    memory_mb: int
+
+    @property
+    def seconds_for_cases(self) -> float:
+        return 60 * self.minutes * _SHARE_FOR_CASES
+
+    def program_mb(self, exercise: Exercise) -> int:
+        """The supervisor holds a program's output while it runs, so that needs room too."""
+        return self.memory_mb - _OVERHEAD_MB - exercise.limits.output_mb
+
+
+def within_cgroup(budget: Budget) -> Budget:
+    """The container may have less memory than we were told when the zip was built."""
+    memory_mb = budget.memory_mb
+    for path in _CGROUP_LIMITS:
+        try:
+            memory_mb = min(memory_mb, int(Path(path).read_text()) // MB)
+        except (OSError, ValueError):
+            continue  # It is the other version's file, or says "max".
+    return Budget(budget.minutes, memory_mb)
+
+
+def misfits(course: Course, budget: Budget) -> list[str]:
+    """A warning for each of the course's limits that the platform can't give in full."""
+    warnings = []
+    for name, exercise in course.exercises.items():
+        memory_mb, cpu_seconds = 0, 0.0
+        for language in course.languages.values():
+            limits = [exercise.limits_for(case, language) for case in exercise.cases]
+            memory_mb = max(memory_mb, limits[0].memory_mb)
+            cpu_seconds = max(cpu_seconds, sum(limit.cpu_seconds for limit in limits))
+        if memory_mb > budget.program_mb(exercise):
+            warnings.append(
+                f"{name} lets a program use up to {memory_mb:,} MB, but {budget.memory_mb:,} MB "
+                f"leaves it {budget.program_mb(exercise):,}. A case that needs more will be "
+                "provisional. To avoid that, raise the memory on Gradescope and in --memory-mb."
+            )
+        if cpu_seconds / _DEFAULT_CPUS > budget.seconds_for_cases:
+            warnings.append(
+                f"The time limits of {name} add up to {cpu_seconds:,.0f} s of CPU time, more than "
+                f"half a CPU gives in {budget.minutes:g} min. A case that is stopped early will be "
+                "provisional. To make that rarer, raise the timeout on Gradescope and in --minutes."
+            )
+    return warnings

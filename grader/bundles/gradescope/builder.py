@@ -1,0 +1,64 @@
+"""Builds the zip. It holds the answer key, but not the reference, and needs nothing from pip."""
+
+import io
+import zipfile
+from collections.abc import Callable
+from dataclasses import replace
+from importlib.resources import files
+
+from grader.bundles.gradescope import main
+from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, misfits
+from grader.bundles.packing import pack, zip_names
+from grader.course.course import Course
+from grader.sandbox.supervised import SUPERVISOR_MODULES
+from grader.util.errors import SetupError
+
+_EXECUTABLE = 0o100755 << 16
+
+
+def is_an_autograder(contents: bytes) -> bool:
+    """Whether `build_autograder` made this file, and nothing has been added to it."""
+    return sorted(zip_names(contents)) == ["autograder.pyz", "run_autograder", "setup.sh"]
+
+
+def build_autograder(
+    course: Course,
+    assignment: str | None,
+    hidden_visibility: str,
+    budget: Budget,
+    warn: Callable[[str], None],
+) -> bytes:
+    if pinned := [language.name for language in course.languages.values() if language.image]:
+        raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
+    # Deadlines and hand marking are the platform's own business.
+    exercises = {
+        name: replace(course.exercises[name], deadline=None, items={})
+        for name in course.in_use
+        if assignment in (None, name)
+    }
+    if not exercises:
+        raise SetupError(f"There are no cases for {assignment}.")
+    course = replace(course, exercises=exercises)
+    if any(budget.program_mb(exercise) < MIN_PROGRAM_MB for exercise in exercises.values()):
+        raise SetupError(
+            f"{budget.memory_mb:,} MB leaves no room for a program. Raise --memory-mb."
+        )
+    for warning in misfits(course, budget):
+        warn(warning)
+    settings = (hidden_visibility, str(budget.minutes), str(budget.memory_mb))
+    packages = {package for language in course.languages.values() for package in language.packages}
+    here = files(__package__)
+    contents = {
+        "setup.sh": here.joinpath("setup.sh")
+        .read_bytes()
+        .replace(b"@PACKAGES@", " ".join(sorted(packages)).encode()),
+        "run_autograder": here.joinpath("run_autograder").read_bytes(),
+        "autograder.pyz": pack(main.__name__, course, *settings, more_modules=SUPERVISOR_MODULES),
+    }
+    upload = io.BytesIO()
+    with zipfile.ZipFile(upload, "w") as archive:
+        for name, data in contents.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = _EXECUTABLE
+            archive.writestr(member, data)
+    return upload.getvalue()

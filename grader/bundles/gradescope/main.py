@@ -1,0 +1,86 @@
+"""What `run_autograder` runs."""
+
+import json
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, within_cgroup
+from grader.bundles.gradescope.report import results_for
+from grader.bundles.gradescope.runner import Attempt, Runner
+from grader.course.course import Course, Exercise
+from grader.intake.cohort import read_one
+from grader.intake.submission import Submission
+from grader.marking.probe import score_with_probes
+from grader.marking.single import mark_one
+from grader.model.cases import Case, Judgement
+from grader.model.results import Status, SubmissionResult
+from grader.reports.attention import concerns
+from grader.reports.console import make_console
+from grader.reports.explanation import print_submission
+from grader.reports.progress import ProgressDisplay
+from grader.runner.pool import LocalPool
+from grader.sandbox.other_user import OtherUserSandbox
+from grader.sandbox.supervised import Allowance
+from grader.util.errors import GraderError
+from grader.util.files import save
+
+_SHARE_BEFORE_WRITING = 0.95
+
+
+def main(course: Course, hidden_visibility: str, minutes: str, memory_mb: str) -> int:
+    folder, results_file = map(Path, sys.argv[1:])
+    try:
+        result = _mark(folder, course, within_cgroup(Budget(float(minutes), int(memory_mb))))
+        if result.status is Status.ERROR:
+            raise GraderError(concerns(result)[0].message)
+    except GraderError as error:
+        # With no results the platform reports a failed autograder. Any score would be a wrong one.
+        print(error, file=sys.stderr)
+        return 1
+    save(results_file, json.dumps(results_for(result, hidden_visibility), indent=1).encode())
+    # Only staff can see this.
+    print_submission(make_console(), result)
+    return 0
+
+
+def _mark(folder: Path, course: Course, budget: Budget) -> SubmissionResult:
+    started = time.monotonic()
+    submission = read_one(folder, course.reader, None, course.in_use)
+    allowance = Allowance(budget.memory_mb, started + budget.seconds_for_cases)
+    sandbox = OtherUserSandbox(allowance)
+    pool = LocalPool(sandbox, slots=1)
+    progress = ProgressDisplay(make_console())
+    if not submission.program:
+        return mark_one(submission, course, pool, progress)
+
+    exercise = course.exercise_for(submission)
+    allowance.memory_mb = max(MIN_PROGRAM_MB, budget.program_mb(exercise))
+    pool.toolchain(submission.program.language, progress, None)
+    attempts = Runner(submission, course, sandbox, allowance).run()
+    # Scoring may run a program of ours, to see that the language works. It gets most of the rest.
+    allowance.deadline = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
+    return _scored(submission, course, attempts, pool)
+
+
+def _scored(
+    submission: Submission, course: Course, attempts: dict[str, Attempt], pool: LocalPool
+) -> SubmissionResult:
+    assert submission.assignment
+    exercise = _already_judged(course.exercise_for(submission), attempts)
+    course = replace(course, exercises={submission.assignment: exercise})
+    (result,) = score_with_probes([submission], lambda _, id: attempts[id].blank_run, course, pool)
+    return result
+
+
+def _already_judged(exercise: Exercise, attempts: dict[str, Attempt]) -> Exercise:
+    """The exercise with each case's attempt as its key. Diagnosis still gets the real keys."""
+
+    def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
+        judgements = [judgement for _, judgement in judged]
+        return exercise.diagnose(list(zip(exercise.cases, judgements, strict=True)))
+
+    cases = tuple(replace(case, key=attempts[case.id]) for case in exercise.cases)
+    return replace(exercise, cases=cases, diagnose=diagnose)

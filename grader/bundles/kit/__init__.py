@@ -1,0 +1,1 @@
+"""The checker that students get as one file."""

@@ -1,0 +1,76 @@
+"""The commands with which a program can be built, and the command line that runs it."""
+
+from dataclasses import dataclass
+
+from grader.intake.headers import header_folders
+from grader.intake.submission import PackagingIssue, Program
+from grader.languages.language import fill
+from grader.model.findings import Finding
+from grader.model.runs import Command, Limits
+from grader.util.text import listed
+
+
+@dataclass(frozen=True)
+class Build:
+    command: Command
+    sources: tuple[str, ...]
+    dialect: tuple[str, ...]
+    header_folders: tuple[str, ...]
+
+
+def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
+    """The usual command comes first. A language that needs no build has none."""
+    language = program.language
+    if not language.build:
+        return ()
+    folder_choices: list[tuple[str, ...]] = [()]
+    if language.header_option and (folders := header_folders(program)):
+        folder_choices.append(folders)
+
+    builds: dict[tuple[str, ...], Build] = {}
+    for dialect in ((), *language.dialects):
+        for folders in folder_choices:
+            # "./" keeps a folder called "-" or "=x" from meaning something else.
+            options = (*dialect, *(f"{language.header_option}./{name}" for name in folders))
+            for sources in program.source_sets:
+                given = (*sources, *language.added_sources)
+                words = command_line(language.build, program, limits, sources=given) + options
+                command = Command(words, limits, language.added_sources)
+                builds.setdefault(words, Build(command, sources, dialect, folders))
+    return tuple(builds.values())
+
+
+def build_findings(worked: Build, usual: Build) -> list[Finding]:
+    """What had to differ from the usual build."""
+    findings = []
+    if worked.dialect:
+        message = f"It builds only with other compiler options: {' '.join(worked.dialect)}."
+        findings.append(Finding(PackagingIssue.OTHER_DIALECT, message))
+    if worked.header_folders:
+        message = f"It builds only with the headers in {listed(list(worked.header_folders))}."
+        findings.append(Finding(PackagingIssue.HEADER_FOLDER, message))
+    if left_out := [path for path in usual.sources if path not in worked.sources]:
+        message = f"It builds only without {listed(left_out)}."
+        findings.append(Finding("sources-left-out", message))
+    return findings
+
+
+def command_line(
+    template: tuple[str, ...],
+    program: Program,
+    limits: Limits,
+    *,
+    sources: tuple[str, ...] = (),
+    arguments: tuple[str, ...] = (),
+) -> tuple[str, ...]:
+    """Fills in a language's `build` or `run`. By default, `sources` are all of the program's."""
+    quoted = ("'" + argument.replace("'", "''") + "'" for argument in arguments)
+    values = {
+        "main": program.main,
+        "name": program.name,
+        "sources": sources or program.source_sets[0],
+        "arguments": arguments,
+        "quoted_arguments": ", ".join(quoted),
+        "memory_mb": str(limits.memory_mb),
+    }
+    return fill(template, values)

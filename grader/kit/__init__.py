@@ -1,1 +1,0 @@
-"""The check before handing in, and the one file in which students get it."""

@@ -1,0 +1,1 @@
+"""Course systems' downloads and gradebooks, with rosters and hand-in times."""

@@ -1,0 +1,139 @@
+"""Finds out who handed in what, from a folder or a zip of submissions."""
+
+import re
+import zipfile
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from grader.course.files import SUBMISSIONS_NAME
+from grader.intake.cohort import upload_id
+from grader.intake.collector import is_system_file
+from grader.intake.entries import Entry, InZip, OnDisk
+from grader.intake.upload import Attempt, Bundle, Upload
+from grader.lms.ids import System
+from grader.lms.output_folders import holds_only_output, require_apart_from_students
+from grader.lms.systems import recognise
+from grader.util.errors import SetupError
+from grader.util.text import printable, squashed
+
+_TOO_FEW_FOR_A_CLASS = 8
+_MARKERS_OWN = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya?ml")
+
+
+@dataclass
+class Layout:
+    uploads: list[Upload] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+    """The files of a download that belong to nobody."""
+    systems: set[System] = field(default_factory=set)
+
+
+def find_uploads(
+    root: Path,
+    assignments: Collection[str],
+    only: str | None,
+    ignored: Collection[Path] = (),
+    out: Path | None = None,
+) -> Layout:
+    """`ignored` paths are the marker's. `out` is the output folder, which need not exist."""
+    root = root.resolve()
+    if out:
+        require_apart_from_students(out, root, assignments)
+        ignored = [*ignored, out]
+    finder = _Finder(assignments, only, {path.resolve() for path in ignored})
+    top: Entry = OnDisk(root) if root.is_dir() else InZip.open(root)
+    named = next(
+        (p.name for p in (root, root.parent)[: 1 + root.is_file()] if p.name in assignments), None
+    )
+    try:
+        finder.search(top, only or named, is_top=True)
+    except OSError as error:
+        raise SetupError(f"{error.filename} can't be read: {error.strerror}.") from error
+    return finder.layout
+
+
+class _Finder:
+    def __init__(self, assignments: Collection[str], only: str | None, ignored: set[Path]) -> None:
+        self._assignments, self._only, self._ignored = assignments, only, ignored
+        self.layout = Layout()
+
+    def search(self, folder: Entry, assignment: str | None, *, is_top: bool) -> None:
+        entries = self._children(folder)
+        if self._take_download(entries, assignment):
+            return
+        if len(entries) == 1 and (inside := self._inside(entries[0])):
+            if self._take_download(inside, assignment):
+                return
+            if is_top and isinstance(folder, InZip) and self._is_a_wrapper(entries[0], inside):
+                entries = inside
+        if len(entries) <= _TOO_FEW_FOR_A_CLASS:
+            self._refuse_a_download_among(entries)
+        grouped: dict[str, list[Bundle]] = {}
+        for entry in entries:
+            if is_top and entry.name == SUBMISSIONS_NAME and entry.is_folder:
+                raise SetupError(f"This is not a folder of submissions. Did you mean {entry.name}?")
+            if is_top and (name := self._assignment_folder(entry)):
+                if self._only in (None, name):
+                    self.search(entry, name, is_top=False)
+            elif isinstance(folder, InZip) and is_top and self._is_a_program(entry):
+                raise SetupError("This zip is one submission, and not a class. Use `grader check`.")
+            else:
+                id = upload_id(entry.name, is_folder=entry.is_folder)
+                grouped.setdefault(id, []).append(Bundle.of([(entry.name, entry)]))
+        self.layout.uploads += [
+            Upload(id, (Attempt(tuple(bundles)),), assignment) for id, bundles in grouped.items()
+        ]
+
+    def _take_download(self, entries: list[Entry], assignment: str | None) -> bool:
+        if download := recognise(entries):
+            self.layout.uploads += [replace(u, assignment=assignment) for u in download.uploads]
+            self.layout.strays += [printable(entry.name) for entry in download.strays]
+            self.layout.systems.add(download.system)
+        return download is not None
+
+    def _refuse_a_download_among(self, entries: list[Entry]) -> None:
+        """It would be taken for one student's work."""
+        for entry in entries:
+            download = None if self._assignment_folder(entry) else recognise(self._inside(entry))
+            if download and len(download.uploads) > 1:
+                raise SetupError(
+                    f"{printable(entry.name)} is a download from {download.system}, with other "
+                    "files beside it. Give its own path instead of the folder's."
+                )
+
+    def _children(self, folder: Entry) -> list[Entry]:
+        return [
+            entry
+            for entry in folder.children()
+            if not (entry.name.startswith(".") or is_system_file(entry.name))
+            and not (isinstance(entry, OnDisk) and entry.path in self._ignored)
+            and (entry.is_folder or not _MARKERS_OWN.fullmatch(entry.name))
+            and not holds_only_output(entry)
+        ]
+
+    def _inside(self, entry: Entry) -> list[Entry]:
+        """A download may be the one thing in its folder, zipped or not."""
+        if entry.is_folder:
+            return self._children(entry)
+        if isinstance(entry, OnDisk) and entry.head(2) == b"PK" and zipfile.is_zipfile(entry.path):
+            return self._children(InZip.open(entry.path))
+        return []
+
+    def _is_a_wrapper(self, entry: Entry, inside: list[Entry]) -> bool:
+        return not self._assignment_folder(entry) and not any(map(self._is_a_program, inside))
+
+    def _is_a_program(self, entry: Entry) -> bool:
+        stem = squashed(entry.name.partition(".")[0])
+        return not entry.is_folder and stem in map(squashed, self._assignments)
+
+    def _assignment_folder(self, entry: Entry) -> str | None:
+        """`ThreeDigits/` stands for `three-digits/`, unless it holds a program of that name."""
+        name = next((n for n in self._assignments if squashed(n) == squashed(entry.name)), None)
+        if not name or not entry.is_folder:
+            return None
+        return (
+            name
+            if entry.name == name or not any(map(self._is_a_program, entry.children()))
+            else None
+        )

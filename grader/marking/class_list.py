@@ -1,0 +1,110 @@
+"""The submissions that a command works on, found from its options."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from grader.course.course import Course
+from grader.course.lateness import Deadline
+from grader.intake.cohort import read_cohort
+from grader.intake.submission import Submission
+from grader.lms.ids import System
+from grader.lms.layout import find_uploads
+from grader.lms.times_file import read_times
+from grader.reports.console import say, warn
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
+from grader.util.text import close_match
+
+
+@dataclass(frozen=True)
+class Cohort:
+    submissions: list[Submission]
+    download: str | None
+    notices: tuple[str, ...]
+
+
+def open_cohort(
+    root: Path,
+    course: Course,
+    assignment: str | None,
+    times: Path | None,
+    out: Path,
+    decision_places: Sequence[Path],
+) -> Cohort:
+    markers_own = [Path(course.cases_path), *decision_places, *filter(None, [times])]
+    layout = find_uploads(root, course.exercises, assignment, markers_own, out)
+    if not layout.uploads:
+        raise SetupError(f"There are no submissions in {root}.")
+    if layout.systems:
+        say(f"Download:  {', '.join(sorted(layout.systems))}")
+    notices = [f"{name} belongs to nobody, and was not marked." for name in layout.strays]
+
+    def stated_times(submissions: list[Submission]) -> dict[str, datetime]:
+        if not times:
+            return {}
+        deadline, from_moodle = _deadline_of(submissions, course), System.MOODLE in layout.systems
+        stated = read_times(times, submissions, deadline, from_moodle=from_moodle)
+        if not stated:
+            notices.append(f"{times} holds no times.")
+        return stated
+
+    cohort = read_cohort(
+        layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off, stated_times
+    )
+    cohort = with_cases(course, cohort)
+    notices += _check_overrides(course, cohort)
+    # Canvas flags late work, so there no flag means on time.
+    lacks_times = any(course.deadline_for(s) and not s.time for s in cohort)
+    if lacks_times and not times and System.CANVAS not in layout.systems:
+        notices.append(
+            "There is a deadline, but no times, so nothing counts as late. Give --times."
+        )
+    return Cohort(cohort, min(layout.systems) if len(layout.systems) == 1 else None, tuple(notices))
+
+
+def _deadline_of(cohort: list[Submission], course: Course) -> Deadline:
+    assignments = {s.assignment for s in cohort if s.assignment in course.in_use}
+    if len(assignments) != 1:
+        raise SetupError("A file of times is for one assignment. Say which with --assignment.")
+    if not (deadline := course.exercises[assignment := assignments.pop()].deadline):
+        raise SetupError(f"--times needs a deadline for {assignment} in config.yaml.")
+    return deadline
+
+
+def _check_overrides(course: Course, submissions: list[Submission]) -> list[str]:
+    """Refuses an override that would be lost in silence. Returns notices of those that can wait."""
+    by_owner = {submission.owner: submission for submission in submissions}
+    ids: dict[str | None, list[str]] = {}
+    for submission in submissions:
+        ids.setdefault(submission.assignment, []).append(submission.id)
+    errors, notices = [], []
+    for (assignment, id), override in course.overrides.items():
+        if found := by_owner.get((assignment, id)):
+            if not found.program and (override.cases or override.repair):
+                errors.append(
+                    f"{override.place}: {id} has no program, and so no cases to score or run. "
+                    "Set its mark instead."
+                )
+        elif assignment in ids:
+            hint = close_match(id, ids[assignment])
+            if list(override.decisions) == ["extension"]:
+                message = f"{id} has an extension for {assignment}, and has not handed in."
+                notices.append(f"{override.place}: {message}{hint}")
+            else:
+                errors.append(f"{override.place}: nobody has the id {id} in {assignment}.{hint}")
+    if errors:
+        raise SetupError("\n".join(errors))
+    return notices
+
+
+def with_cases(course: Course, submissions: list[Submission]) -> list[Submission]:
+    """Leaves out, and says so, the submissions for an assignment that has no cases."""
+    kept = [s for s in submissions if s.assignment in (None, *course.in_use)]
+    for name in sorted({s.assignment or "" for s in submissions} - {"", *course.in_use}):
+        message = f"There are no cases to run for {name} in {shown_path(course.cases_path)}"
+        if not kept:
+            raise SetupError(f"{message}.")
+        warn(f"{message}, so its submissions are left out.")
+    return kept

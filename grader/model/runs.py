@@ -1,0 +1,85 @@
+"""What a program is asked to do, and what came of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from grader.util.hashing import digest
+
+MB = 1024 * 1024
+
+
+@dataclass(frozen=True)
+class Limits:
+    cpu_seconds: float = 10
+    memory_mb: int = 1024
+    processes: int = 128
+    disk_mb: int = 64
+    output_mb: int = 4
+
+
+class Limit(StrEnum):
+    CPU = "cpu"
+    IDLE = "idle"
+    MEMORY = "memory"
+    DISK = "disk"
+    OUTPUT = "output"
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: tuple[str, ...]
+    limits: Limits
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """Put in the working directory for this command alone."""
+    stdin: bytes = b""
+
+    @cached_property
+    def key(self) -> str:
+        limits = {name: float(value) for name, value in vars(self.limits).items()}
+        return digest(self.argv, limits, self.files, self.stdin)
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a program did. A negative `exit_status` is the signal that ended it."""
+
+    stdout: bytes
+    stderr: bytes
+    exit_status: int
+    cpu_seconds: float
+    limit: Limit | None = None
+    build: int = 0
+    """Which of the ways to build the program worked. 0 is the usual one."""
+
+    @property
+    def succeeded(self) -> bool:
+        return self.exit_status == 0 and self.limit is None
+
+
+@dataclass(frozen=True)
+class BuildFailure:
+    run: Run
+
+
+@dataclass(frozen=True)
+class Fault:
+    """We could not run the case."""
+
+    reason: str
+
+    @classmethod
+    def of_a_language(cls, name: str, error: Exception) -> "Fault":
+        return cls(f"We can't run {name}: {error}")
+
+
+Outcome = Run | BuildFailure | Fault
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    version: str
+    image: str | None = None
+    libraries: str | None = None
+    """Changes with what is installed. Images that two machines build from one recipe share it."""

@@ -1,0 +1,1 @@
+"""Plans, schedules and stores runs. It knows no answers."""

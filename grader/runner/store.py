@@ -1,0 +1,195 @@
+"""Keeps what programs did, so that nothing has to run twice.
+
+A run is reused only under the same two keys: the job's (see `job_key`) and the command's. A fault
+of ours is never stored. Whoever has the store open has the whole output folder.
+"""
+
+import contextlib
+import io
+import json
+import sqlite3
+import uuid
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from grader.model.runs import BuildFailure, Limit, Run, Toolchain
+from grader.runner.job import Job
+from grader.sandbox.base import SANDBOX_REVISION
+from grader.util.errors import GraderError, SetupError
+from grader.util.hashing import digest
+
+FILE_NAME = "runs.sqlite"
+FORMAT = 2
+
+_CHUNK_BYTES = 1 << 16
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE runs (job TEXT, command TEXT, outcome BLOB NOT NULL, PRIMARY KEY (job, command));
+    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    PRAGMA user_version = {FORMAT};
+    COMMIT;
+"""
+
+
+class DamagedStoreError(SetupError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(
+            f"{path} is damaged. Add --fresh to set it aside and run everything again."
+        )
+
+
+def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: Toolchain) -> str:
+    return digest(
+        owner,
+        job.workspace.files,
+        job.workspace.folder,
+        [build.command.key for build in job.builds],
+        job.language.environment,
+        (sandbox, SANDBOX_REVISION, toolchain.version, toolchain.image, toolchain.libraries),
+    )
+
+
+@contextlib.contextmanager
+def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
+    """With `fresh`, a damaged store is renamed and a new one started."""
+    path = folder / FILE_NAME
+    try:
+        store = RunStore(path, verify=fresh)
+    except DamagedStoreError:
+        if not fresh:
+            raise
+        path.replace(path.with_suffix(".damaged"))
+        path.with_name(f"{FILE_NAME}-wal").unlink(missing_ok=True)
+        store = RunStore(path)
+    with contextlib.closing(store):
+        yield store
+
+
+def _make_private(path: Path) -> None:
+    """SQLite gives its journal the same permissions, and reports any fault that we meet here."""
+    with contextlib.suppress(OSError):
+        if not path.exists():
+            path.touch(mode=0o600)
+        path.chmod(path.stat().st_mode & 0o700)
+
+
+class RunStore:
+    def __init__(self, path: Path, *, verify: bool = False) -> None:
+        self._path = path
+        with self._explained(), contextlib.ExitStack() as on_failure:
+            _make_private(path)
+            self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
+            on_failure.callback(self._db.close)
+            # The lock lasts until we close or die, so a killed grader leaves none behind.
+            self._db.executescript(
+                "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            )
+            if verify and self._db.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
+                raise DamagedStoreError(path)
+            (version,) = self._db.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT:
+                raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
+            if not version:
+                if self._db.execute("SELECT name FROM sqlite_master").fetchone():
+                    raise SetupError(f"{path} is not the grader's. Move it, or use another --out.")
+                self._db.executescript(_SCHEMA)
+            elif version < FORMAT:
+                # Format 1 differs only in that its runs don't say which build worked.
+                self._db.execute(f"PRAGMA user_version = {FORMAT}")
+            self._db.execute("SELECT job, command, outcome FROM runs LIMIT 0")
+            self._db.execute("INSERT OR IGNORE INTO facts VALUES ('id', ?)", [uuid.uuid4().hex])
+            on_failure.pop_all()
+
+    @property
+    def owner(self) -> str:
+        """A name that no other running grader has, even one with a copy of this folder."""
+        return digest(self.get("id"), str(self._path.resolve()))
+
+    def get(self, name: str) -> str | None:
+        with self._explained():
+            row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
+        return row[0] if row else None
+
+    def put(self, name: str, value: str) -> None:
+        with self._explained():
+            self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
+
+    def runs_so_far(self) -> int:
+        """Runs are numbered as they are saved, and one that is saved again gets a new number."""
+        with self._explained():
+            return self._db.execute("SELECT max(rowid) FROM runs").fetchone()[0] or 0
+
+    def commands_run(self, job: str, after: int = 0) -> set[str]:
+        with self._explained():
+            query = "SELECT command FROM runs WHERE job = ? AND rowid > ?"
+            return {command for (command,) in self._db.execute(query, [job, after])}
+
+    def save(self, job: str, command: str, outcome: Run | BuildFailure) -> None:
+        run = outcome.run if isinstance(outcome, BuildFailure) else outcome
+        is_build, size = run is not outcome, len(run.stdout)
+        header = [is_build, run.exit_status, run.cpu_seconds, run.limit, size, run.build]
+        # One compressed blob, so that zlib's checksum covers every field.
+        packed = _compressed(json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
+        # SQLite would copy a bound value twice, so the blob is written in place.
+        with self._explained(), self._db:
+            self._db.execute("BEGIN")
+            query = "INSERT OR REPLACE INTO runs VALUES (?, ?, zeroblob(?))"
+            row = self._db.execute(query, [job, command, len(packed)]).lastrowid
+            assert row
+            with self._db.blobopen("runs", "outcome", row) as blob:
+                blob.write(packed)
+
+    def load(self, job: str, command: str) -> Run | BuildFailure:
+        with self._explained():
+            query = "SELECT rowid FROM runs WHERE job = ? AND command = ?"
+            (row,) = self._db.execute(query, [job, command]).fetchone()
+            with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
+                data = _decompressed(blob)
+        is_build, status, seconds, limit, size, *build = json.loads(data.readline())
+        stdout, stderr = data.read(size), data.read()
+        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, *build)
+        return BuildFailure(run) if is_build else run
+
+    def close(self) -> None:
+        self._db.close()
+
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (sqlite3.Error, zlib.error, TypeError) as error:
+            kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if kind == sqlite3.SQLITE_BUSY:
+                message = f"Another grader is using {self._path.parent}, or its store is open."
+                raise SetupError(message) from error
+            if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+                raise GraderError(
+                    f"{self._path} can't be written: the disk is full or failing. Make room and "
+                    "run the same command again; finished runs are kept."
+                ) from error
+            if kind in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+                raise SetupError(
+                    f"{self._path} can't be written. Fix its permissions, or delete it."
+                ) from error
+            raise DamagedStoreError(self._path) from error
+
+
+def _compressed(*parts: bytes) -> bytes:
+    compressor, packed = zlib.compressobj(1), io.BytesIO()
+    for part in map(io.BytesIO, parts):
+        while chunk := part.read(_CHUNK_BYTES):
+            packed.write(compressor.compress(chunk))
+    packed.write(compressor.flush())
+    return packed.getvalue()
+
+
+def _decompressed(blob: sqlite3.Blob) -> io.BytesIO:
+    decompressor, data = zlib.decompressobj(), io.BytesIO()
+    while chunk := blob.read(_CHUNK_BYTES):
+        data.write(decompressor.decompress(chunk))
+    if not decompressor.eof:
+        raise zlib.error("the run is cut short")
+    data.seek(0)
+    return data

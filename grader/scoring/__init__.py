@@ -1,0 +1,1 @@
+"""Turns runs, keys, the policy and decisions into results. It runs nothing."""

@@ -1,0 +1,64 @@
+"""From each case's judgement and the marker's decisions to its verdict and score."""
+
+from dataclasses import replace
+
+from grader.course.course import Policy
+from grader.course.overrides import Override
+from grader.model.cases import Case, Judgement
+from grader.model.findings import Finding, Verdict
+from grader.model.results import OVERRIDE, CaseResult
+
+CANNOT_PASS = "cannot-pass"
+WHAT_TO_WRITE = (
+    "Write a repair, which is really run; or set the score with cases or mark; "
+    "or confirm it with review: {verdict: fail, reason: …}"
+)
+
+_UNDECIDED = (Verdict.REVIEW, Verdict.ERROR, Verdict.PASS)
+
+
+def apply_review(judgement: Judgement, override: Override) -> Judgement:
+    """Settles a doubt. `pass` credits only output that was read, and that may be right."""
+    review = override.review
+    if not review or judgement.verdict is not Verdict.REVIEW:
+        return judgement
+    if review.value:
+        settled = judgement.if_cleared
+    else:
+        settled = judgement.if_upheld or replace(judgement, verdict=Verdict.WRONG, findings=())
+    if settled is None:
+        return judgement
+    return replace(settled, findings=(*settled.findings, _decided(review.reason)))
+
+
+def score_case(case: Case, judgement: Judgement, policy: Policy, override: Override) -> CaseResult:
+    share = 0 if judgement.misformatted and policy.strict_format else judgement.share
+    verdict, score, findings = judgement.verdict, case.points * share, judgement.findings
+    if decision := override.cases.get(case.id):
+        if decision.value == case.points:
+            verdict = Verdict.PASS
+        elif verdict in _UNDECIDED:
+            verdict = Verdict.WRONG
+        kept = findings if verdict is judgement.verdict else ()
+        score, findings = decision.value, (*kept, _decided(decision.reason))
+    return CaseResult(
+        case.id,
+        verdict,
+        None if verdict is Verdict.ERROR else score,
+        case.points,
+        case.hidden,
+        findings,
+        judgement.wrong_output,
+    )
+
+
+def refused_pass(override: Override) -> Finding:
+    """For a `review: pass` that leaves something unsettled."""
+    assert override.review
+    message = "The review can't be passed, as no answer was read that may be right."
+    how = f"{override.review.place}: {WHAT_TO_WRITE}"
+    return Finding(CANNOT_PASS, message, (how,), needs_a_person=True)
+
+
+def _decided(reason: str) -> Finding:
+    return Finding(OVERRIDE, f"The marker decided: {reason}")

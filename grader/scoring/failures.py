@@ -1,0 +1,147 @@
+"""Says why a program did not build or did not finish."""
+
+import functools
+import re
+from pathlib import PurePosixPath
+
+from grader.intake.submission import Program
+from grader.model.findings import Finding, Verdict
+from grader.model.runs import Limit, Limits, Run
+from grader.util.text import excerpt
+
+TOOLCHAIN, MISSING_MODULE = TOOLCHAIN_DOUBTS = ("toolchain", "missing-module")
+
+_WIDTH = 200
+_MAX_MESSAGE_BYTES = 1 << 16
+# By Linux's numbers, whatever system the marker is on.
+_SIGNALS = {
+    4: "an illegal instruction",
+    6: "an abort",
+    7: "a bus error",
+    8: "a division by zero",
+    9: "a kill signal",
+    11: "a segmentation fault (a bad pointer, or recursion with no end)",
+}
+_LIMITS = {
+    Limit.CPU: (Verdict.TIMEOUT, "It was stopped after {cpu_seconds:g} s of CPU time."),
+    Limit.IDLE: (Verdict.TIMEOUT, "It was stopped after {cpu_seconds:g} s of sleeping or waiting."),
+    Limit.MEMORY: (Verdict.MEMORY, "It needed more than {memory_mb:,} MB of memory."),
+    Limit.OUTPUT: (Verdict.OUTPUT_LIMIT, "It printed more than {output_mb:,} MB."),
+    Limit.DISK: (Verdict.OUTPUT_LIMIT, "It wrote more than {disk_mb:,} MB of files."),
+}
+_ADVICE = {
+    Limit.CPU: "Look for a search that never ends, or a list that is scanned where a set would do.",
+    Limit.IDLE: "Nothing is typed in while it is marked, so it must not wait.",
+}
+
+# How C, Python and Java say that a new process or thread was refused.
+_NO_MORE_PROCESSES = re.compile(
+    r"Resource temporarily unavailable|can't start new thread|unable to create (?:new )?native thr"
+)
+
+
+def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
+    verdict, message = _LIMITS[limit]
+    advice = _ADVICE.get(limit, "")
+    message = f"{message.format_map(vars(limits))} {advice}".strip()
+    return verdict, Finding(f"{limit}-limit", message, advice=advice)
+
+
+def ran_out_of_memory(run: Run, program: Program) -> bool:
+    pattern = program.language.out_of_memory
+    return bool(pattern and re.search(pattern, _text(run.stderr)))
+
+
+def crash(run: Run, program: Program, limits: Limits) -> Finding:
+    complaint, detail = _complaint(_text(run.stderr), program)
+    if run.exit_status < 0:
+        ending = f"It was ended by {_SIGNALS.get(-run.exit_status, f'signal {-run.exit_status}')}"
+    else:
+        ending = "It crashed" if complaint else f"It exited with status {run.exit_status}"
+    message = f"{ending}: {complaint}" if complaint else f"{ending}."
+    if not _NO_MORE_PROCESSES.search(_text(run.stderr)):
+        return Finding("crash", message, detail)
+    advice = f"A program may have at most {limits.processes} processes and threads at once."
+    return Finding("process-limit", f"{message.rstrip('.')}. {advice}", detail, advice)
+
+
+def build_error(run: Run, program: Program, limits: Limits) -> Finding:
+    if run.limit:
+        reason = _LIMITS[run.limit][1].format_map(vars(limits))
+        return Finding("build-error", f"The compiler did not finish. {reason}")
+    complaint, detail = _complaint(_text(run.stderr + run.stdout[:_MAX_MESSAGE_BYTES]), program)
+    return Finding("build-error", f"It does not build: {complaint or 'no reason given'}", detail)
+
+
+def toolchain_doubt(run: Run, program: Program) -> Finding | None:
+    """A reason to think that a failed case may pass on the handout's toolchain."""
+    printed = _text(run.stderr + b"\n" + run.stdout[:1000])
+    for doubt in program.language.doubts:
+        for text in program.sources.values() if doubt.in_source else [printed]:
+            if not (match := re.search(doubt.pattern, text)):
+                continue
+            message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
+            place = _place_of(match, program)
+            if not doubt.is_a_missing_library:
+                return Finding(TOOLCHAIN, message, place)
+            advice = f"The course provides {program.language.provision}. Hand in the rest."
+            return Finding(MISSING_MODULE, f"{message}. {advice}", place, advice)
+    return None
+
+
+def stderr_note(run: Run, program: Program) -> Finding | None:
+    """What a program that gave no answer said on stderr, if anything."""
+    text = _without_warnings(_text(run.stderr), program)
+    if not text.strip():
+        return None
+    complaint, detail = _complaint(text, program)
+    return Finding("stderr", f"On stderr it said: {complaint}", detail)
+
+
+def _without_warnings(text: str, program: Program) -> str:
+    pattern = program.language.warning
+    return re.sub(pattern, "", text) if pattern else text
+
+
+def _place_of(match: re.Match[str], program: Program) -> tuple[str, ...]:
+    """A warning names its place at the start of its line. Otherwise a stack trace has it."""
+    before = match.string[: match.start()].rpartition("\n")[2]
+    if warned := re.fullmatch(r"(?P<file>.+):(?P<line>\d+): ", before):
+        return _quoted_source(warned, program)
+    return _place(match.string, program)
+
+
+def _complaint(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
+    """The toolchain's own words for the fault, and the student's line where it arose."""
+    language, text = program.language, _without_warnings(text, program)
+    said = re.findall(language.complaint, text) or text.strip().splitlines() or [""]
+    lines = said[-1 if language.innermost_last else 0].strip().splitlines() or [""]
+    # A complaint of several lines has a quotation of the source in the middle.
+    words = " ".join(dict.fromkeys([lines[0], lines[-1]])).split()
+    return excerpt(" ".join(words), _WIDTH), _place(text, program)
+
+
+def _place(text: str, program: Program) -> tuple[str, ...]:
+    places = list(re.finditer(program.language.place, text))
+    for place in reversed(places) if program.language.innermost_last else places:
+        if quoted := _quoted_source(place, program):
+            return quoted
+    return ()
+
+
+def _quoted_source(place: re.Match[str], program: Program) -> tuple[str, ...]:
+    """The line that a match's `file` and `line` name. Empty if it is not the student's."""
+    file = PurePosixPath(place["file"])
+    name = file.name if file.suffix else file.name + program.language.extensions[0]
+    sources = {PurePosixPath(path).name: code for path, code in program.sources.items()}
+    if name not in sources or file.is_relative_to("/usr"):
+        return ()
+    number = int(place["line"][:9])
+    line = "".join(sources[name].split("\n")[number - 1 : number])
+    return (f"{excerpt(name)}:{number}  {excerpt(line.strip())}",)
+
+
+@functools.lru_cache(maxsize=8)
+def _text(printed: bytes) -> str:
+    """Long lines are cut, which keeps every search of the text quick."""
+    return "\n".join(line[:1000] for line in printed.decode(errors="replace").splitlines())

@@ -1,0 +1,211 @@
+"""From outcomes to a mark. It runs nothing, and the same outcomes always give the same mark."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from grader.course.course import FORMAT_DEDUCTION, Course, Exercise
+from grader.course.overrides import Override
+from grader.intake.commands import build_findings, plan_builds
+from grader.intake.repair import Repair
+from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
+from grader.model.findings import Finding, Verdict
+from grader.model.results import OVERRIDE, REPAIR, CaseResult, Item, Status, SubmissionResult
+from grader.model.runs import Outcome, Run
+from grader.scoring.cases import apply_review, refused_pass, score_case
+from grader.scoring.deductions import deductions_for
+from grader.scoring.timeliness import timeliness_of
+from grader.scoring.verdicts import decide
+from grader.util.numbers import total
+from grader.util.text import counted, listed
+
+
+def score_submission(
+    submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
+) -> SubmissionResult:
+    exercise = course.exercises.get(submission.assignment or "")
+    override = course.override_for(submission)
+    result = SubmissionResult(
+        id=submission.id,
+        assignment=submission.assignment,
+        status=Status.INVALID,
+        score=Fraction(0),
+        max_score=exercise.max_score if exercise else Fraction(0),
+        version=submission.version,
+        name=submission.name,
+        members=submission.members,
+        findings=submission.findings,
+    )
+    if submission.unreadable:
+        result = replace(result, status=Status.ERROR, score=None)
+    elif not exercise:
+        if any(f.needs_a_person or f.code == UNKNOWN_ASSIGNMENT for f in submission.findings):
+            result = replace(result, status=Status.REVIEW)
+    elif submission.program:
+        result, misformatted = _with_cases(result, submission, outcome_of, course)
+        result = _totalled(result, submission, course, misformatted)
+    else:
+        result = _totalled(_without_a_program(result, override), submission, course, Fraction(0))
+    if override.mark:
+        note = Finding(OVERRIDE, f"The marker set the mark: {override.mark.reason}")
+        kept = tuple(finding for finding in result.findings if not finding.needs_a_person)
+        return replace(
+            result,
+            status=Status.MARKED,
+            score=override.mark.value,
+            deductions=(),
+            findings=(*kept, note),
+        )
+    return result
+
+
+def _without_a_program(result: SubmissionResult, override: Override) -> SubmissionResult:
+    """It is invalid, unless it holds work that only we could not read or place."""
+    if not any(finding.needs_a_person for finding in result.findings):
+        return result
+    findings = result.findings
+    if override.review and override.review.value:
+        findings += (refused_pass(override),)
+    elif override.review:
+        note = Finding(OVERRIDE, f"The marker confirmed the zero: {override.review.reason}")
+        findings = (*map(_settled, findings), note)
+    return replace(result, status=Status.MARKED, findings=findings)
+
+
+def _with_cases(
+    result: SubmissionResult,
+    submission: Submission,
+    outcome_of: Callable[[str], Outcome],
+    course: Course,
+) -> tuple[SubmissionResult, Fraction]:
+    """Returns the result, and the points that were earned in a wrong format."""
+    program, override = submission.program, course.override_for(submission)
+    assert program
+    assert submission.assignment
+    exercise = course.exercises[submission.assignment]
+    judged, build = [], 0
+    for case in exercise.cases:
+        outcome = outcome_of(case.id)
+        if isinstance(outcome, Run):
+            build = max(build, outcome.build)
+        judgement = decide(outcome, case, program, exercise, course)
+        judged.append((case, apply_review(judgement, override)))
+
+    cases, misformatted = [], []
+    for case, judgement in zip(exercise.cases, exercise.diagnose(judged), strict=True):
+        cases.append(score_case(case, judgement, course.policy, override))
+        if judgement.misformatted and case.id not in override.cases:
+            misformatted.append(cases[-1].score)
+
+    findings = _reviewed(result.findings, cases, override)
+    findings += _how_it_was_run(program, build, override, course)
+    if misformatted and not course.policy.strict_format:
+        how_many = counted(len(misformatted), "case")
+        message = f"The logic is credited in {how_many} with a wrong format."
+        findings.append(Finding(FORMAT_DEDUCTION, message))
+    tried = {case.strategy for case in exercise.cases}
+    result = replace(
+        result,
+        status=Status.MARKED,
+        language=program.language.name,
+        strategies=tuple(name for name in exercise.strategies if name in tried),
+        findings=tuple(findings),
+        cases=tuple(cases),
+    )
+    return result, total(misformatted)
+
+
+def _reviewed(
+    findings: tuple[Finding, ...], cases: list[CaseResult], override: Override
+) -> list[Finding]:
+    """Intake's findings, given the marks and the marker's review."""
+    is_passed = bool(override.review and override.review.value)
+    is_failed = bool(override.review and not override.review.value)
+    has_lost_marks = any(c.score != c.max_score and c.id not in override.cases for c in cases)
+    reviewed = []
+    for finding in findings:
+        if finding.code == OVER_LIMIT and has_lost_marks and not is_failed:
+            how = "It may need them. If not: review: {verdict: fail, reason: …}"
+            finding = replace(finding, detail=(how,), needs_a_person=True)
+        elif is_passed:
+            finding = _settled(finding)
+        reviewed.append(finding)
+    if is_passed and any(case.verdict is Verdict.REVIEW for case in cases):
+        reviewed.append(refused_pass(override))
+    return reviewed
+
+
+def _settled(finding: Finding) -> Finding:
+    return replace(finding, detail=(), needs_a_person=False) if finding.needs_a_person else finding
+
+
+def _how_it_was_run(
+    program: Program, build: int, override: Override, course: Course
+) -> list[Finding]:
+    findings = []
+    if build:
+        builds = plan_builds(program, course.build_limits)
+        findings += build_findings(builds[build], builds[0])
+    if override.repair:
+        findings.append(_repair_finding(override.repair))
+    if override.recipe:
+        findings.append(
+            Finding("recipe", "It was run by the marker's recipe, not by the contract.")
+        )
+    return findings
+
+
+def _repair_finding(repair: Repair) -> Finding:
+    lines = []
+    for edit in repair.edits:
+        lines.append(f"{edit.file}:")
+        lines += [f"- {line.expandtabs(4)}" for line in edit.old.splitlines()]
+        lines += [f"+ {line.expandtabs(4)}" for line in edit.new.splitlines()]
+    message = f"The marker edited a copy of the program, and that was marked: {repair.reason}"
+    return Finding(REPAIR, message, tuple(lines))
+
+
+def _totalled(
+    result: SubmissionResult, submission: Submission, course: Course, misformatted: Fraction
+) -> SubmissionResult:
+    assert submission.assignment
+    exercise, override = course.exercises[submission.assignment], course.override_for(submission)
+    timeliness = timeliness_of(submission, course)
+    items = tuple(_items(exercise, override, is_invalid=result.status is Status.INVALID))
+    findings = (*result.findings, *timeliness.findings)
+    if waiting := [item.name for item in items if item.score is None]:
+        how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
+        message = f"A person has yet to mark {listed(waiting)}."
+        findings += (Finding("unmarked-item", message, (how,), needs_a_person=True),)
+    result = replace(result, items=items, findings=findings, submitted_at=timeliness.shown)
+    verdicts = {case.verdict for case in result.cases}
+    if Verdict.ERROR in verdicts:
+        return replace(result, status=Status.ERROR, score=None)
+
+    earned = total([case.score for case in result.cases] + [item.score for item in items])
+    if result.status is Status.INVALID and not earned:
+        return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
+    deductions = deductions_for(
+        findings,
+        exercise,
+        course.policy,
+        override,
+        earned=earned,
+        earned_misformatted=misformatted,
+        days_late=timeliness.days_late,
+    )
+    awaits_a_person = Verdict.REVIEW in verdicts or any(f.needs_a_person for f in findings)
+    return replace(
+        result,
+        status=Status.REVIEW if awaits_a_person else result.status,
+        score=earned - sum(deduction.points for deduction in deductions),
+        deductions=deductions,
+    )
+
+
+def _items(exercise: Exercise, override: Override, *, is_invalid: bool) -> Iterator[Item]:
+    for name, points in exercise.items.items():
+        if decision := override.items.get(name):
+            yield Item(name, decision.value, points, decision.reason)
+        else:
+            yield Item(name, Fraction(0) if is_invalid else None, points)

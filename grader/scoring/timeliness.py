@@ -1,0 +1,59 @@
+"""How late a submission is, after the marker's decisions."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from grader.course.course import Course
+from grader.course.lateness import LATE_DEDUCTION
+from grader.intake.submission import Submission
+from grader.model.findings import Finding
+from grader.model.results import OVERRIDE
+from grader.util.text import counted
+
+PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
+
+
+@dataclass(frozen=True)
+class Timeliness:
+    days_late: int
+    shown: str | None
+    """When it was handed in, if that is known."""
+    findings: tuple[Finding, ...]
+
+
+def timeliness_of(submission: Submission, course: Course) -> Timeliness:
+    override, deadline = course.override_for(submission), course.deadline_for(submission)
+    time = deadline.local(submission.time) if deadline and submission.time else submission.time
+    days, findings = 0, []
+    if override.extension and deadline:
+        message = f"The deadline was extended to {_spelt(deadline.last_moment)}"
+        findings.append(Finding(OVERRIDE, f"{message}: {override.extension.reason}"))
+    if override.days_late:
+        days = override.days_late.value
+        message = (
+            f"The marker counts it as {counted(days, 'day')} late: {override.days_late.reason}"
+        )
+        findings.append(Finding(OVERRIDE, message))
+    elif deadline and time and (days := deadline.days_late(time)):
+        message = (
+            f"It was handed in at {_spelt(time)}, {counted(days, 'day')} late. "
+            f"It was due at {_spelt(deadline.last_moment)}."
+        )
+        findings.append(Finding(LATE_DEDUCTION, message))
+        if not course.is_before_the_cut_off(submission, time):
+            findings.append(
+                Finding(PAST_CUT_OFF, "It came after the cut-off, so it scores nothing.")
+            )
+    elif submission.flagged_late and deadline and time and not override.extension:
+        message = f"The course system flags it as late, but its time, {_spelt(time)}, is not."
+        findings.append(Finding(FLAG_OVERRULED, message))
+    elif submission.flagged_late and not (deadline and time):
+        message = "The course system flags it as late, but does not say by how much."
+        ask = "Give its time with --times" if deadline else "Set a deadline and give --times"
+        how = f"{ask}, or decide with late: {{days: N, reason: …}}"
+        findings.append(Finding("late-flag", message, (how,), needs_a_person=True))
+    return Timeliness(days, time.isoformat(timespec="seconds") if time else None, tuple(findings))
+
+
+def _spelt(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} {moment.tzname() or f'{moment:%z}'}"

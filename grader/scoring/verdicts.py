@@ -1,0 +1,85 @@
+"""The one place that says which verdict outranks which."""
+
+import hashlib
+import io
+import re
+import string
+from dataclasses import replace
+from fractions import Fraction
+
+from grader.course.course import Course, Exercise
+from grader.intake.submission import Program
+from grader.model.cases import Case, Judgement
+from grader.model.findings import Finding, Verdict
+from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
+from grader.scoring import failures
+
+# Unfinished programs give up at once, and so all print the same.
+_MIN_TELLING_DIGITS = 9
+_CHUNK_BYTES = 1 << 20
+_DECIMAL = re.compile(rb"\.\d+")
+_PUNCTUATION = (string.punctuation + string.whitespace).encode()
+
+
+def decide(
+    outcome: Outcome, case: Case, program: Program, exercise: Exercise, course: Course
+) -> Judgement:
+    if isinstance(outcome, Fault):
+        return _nothing(Verdict.ERROR, Finding("grader-fault", outcome.reason))
+    if isinstance(outcome, BuildFailure):
+        failure = failures.build_error(outcome.run, program, course.build_limits)
+        return _nothing(Verdict.BUILD_ERROR, failure)
+    run = _without_banner(outcome, program)
+    judgement = _decide_run(run, case, program, exercise)
+    if judgement.verdict.has_right_logic or not (doubt := failures.toolchain_doubt(run, program)):
+        return judgement
+    # What the program would have printed elsewhere is unknown, so there is nothing to clear.
+    return replace(
+        judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None, if_upheld=judgement
+    )
+
+
+def _without_banner(run: Run, program: Program) -> Run:
+    pattern = program.language.banner
+    banner = pattern and re.match(pattern, run.stdout[:_CHUNK_BYTES])
+    return replace(run, stdout=run.stdout[banner.end() :]) if banner else run
+
+
+def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> Judgement:
+    if run.limit:
+        # What the runtime is allowed on top of the memory limit is not the student's to use.
+        limits = exercise.limits_for(case, program.language)
+        limits = replace(limits, memory_mb=exercise.limits.memory_mb)
+        return _nothing(*failures.limit_passed(run.limit, limits))
+    judgement = case.key.judge(run.stdout, exercise.weights)
+    if judgement.verdict.has_right_logic:
+        return judgement
+    if failures.ran_out_of_memory(run, program):
+        return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
+    if judgement.verdict is not Verdict.WRONG:
+        return judgement
+    # After a whole answer the status says little: a C main with no return value leaves any.
+    if judgement.complete:
+        return replace(judgement, wrong_output=_fingerprint(run.stdout))
+    if run.exit_status:
+        crash = failures.crash(run, program, exercise.limits)
+        return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
+    if note := failures.stderr_note(run, program):
+        return replace(judgement, findings=(*judgement.findings, note))
+    return judgement
+
+
+def _fingerprint(stdout: bytes) -> str | None:
+    """A digest of a wrong answer, or None if it is too short to tell two programs apart."""
+    # Times differ from run to run, and punctuation is easily changed.
+    digest, digits = hashlib.sha256(), 0
+    stream = io.BytesIO(stdout)
+    while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
+        words = _DECIMAL.sub(b"", chunk).translate(None, _PUNCTUATION)
+        digits += len(words) - len(words.translate(None, b"0123456789"))
+        digest.update(words)
+    return digest.hexdigest()[:16] if digits >= _MIN_TELLING_DIGITS else None
+
+
+def _nothing(verdict: Verdict, finding: Finding) -> Judgement:
+    return Judgement(verdict, Fraction(0), (finding,))

@@ -1,0 +1,1 @@
+"""Helpers for text, files, hashing and errors. They know nothing of marking."""

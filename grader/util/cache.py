@@ -1,0 +1,37 @@
+"""Keeps what is slow to work out in the user's own cache folder.
+
+It is a convenience: whatever can't be read or written is worked out anew.
+"""
+
+import contextlib
+import hashlib
+from pathlib import Path
+
+import platformdirs
+
+from grader.util.errors import GraderError
+from grader.util.files import save
+from grader.util.hashing import digest
+from grader.util.installation import code_version
+
+_CHECKSUM_BYTES = 32
+
+
+def get(name: str) -> bytes | None:
+    """Only what this very version of the grader remembered under the name."""
+    with contextlib.suppress(OSError):
+        saved = _path(name).read_bytes()
+        if hashlib.sha256(saved[_CHECKSUM_BYTES:]).digest() == saved[:_CHECKSUM_BYTES]:
+            return saved[_CHECKSUM_BYTES:]
+    return None
+
+
+def put(name: str, value: bytes) -> None:
+    with contextlib.suppress(OSError, GraderError):
+        # It holds the hidden cases, so other users may not look in.
+        _path(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        save(_path(name), hashlib.sha256(value).digest() + value, durable=False)
+
+
+def _path(name: str) -> Path:
+    return platformdirs.user_cache_path("search-grader") / digest(code_version(), name)

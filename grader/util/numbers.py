@@ -1,0 +1,25 @@
+"""Adding and rounding marks, which are exact fractions."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+
+
+def total(points: Iterable[Fraction | None]) -> Fraction:
+    """None counts as 0. Like denominators are added as integers, which is many times quicker."""
+    numerators: dict[int, int] = defaultdict(int)
+    for value in points:
+        if value is not None:
+            numerators[value.denominator] += value.numerator
+    return sum((Fraction(top, bottom) for bottom, top in numerators.items()), Fraction(0))
+
+
+def rounded(value: Fraction, places: int = 2) -> int | float:
+    """Halves go up, as a marker would round them, and whole numbers stay whole."""
+    scale: int = 10**places
+    scaled = (2 * scale * value.numerator + value.denominator) // (2 * value.denominator)
+    return scaled // scale if scaled % scale == 0 else scaled / scale
+
+
+def out_of(score: Fraction | None, max_score: Fraction) -> str:
+    return f"{'-' if score is None else rounded(score)}/{rounded(max_score)}"

@@ -1,0 +1,88 @@
+"""An A* that shares no code with the reference, and does things in each of the ways people do."""
+
+import functools
+import heapq
+import itertools
+import random
+from fractions import Fraction
+
+from grader.assignments.eight_puzzle.assignment import EightPuzzleWeights
+from grader.assignments.eight_puzzle.bounds import cost_and_counts
+from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.published import report_lines
+
+GOAL = "123456780"
+DEPTH_5, DEPTH_12, UNSOLVABLE = "413025786", "162704583", "673842105"
+WEIGHTS = {part: Fraction(weight) for part, weight in EightPuzzleWeights()}
+CONVENTIONS = (
+    "expanded",
+    "without goal",
+    "generated",
+    "early test",
+    "stale pops",
+    "stale expanded",
+    "pushes",
+)
+
+
+@functools.cache
+def puzzle(start, goal=GOAL):
+    return Puzzle(start, goal, *cost_and_counts(start, goal))
+
+
+def judge(text, strategy="h3", start=DEPTH_5, goal=GOAL):
+    return EightPuzzleKey(puzzle(start, goal), strategy).judge(text.encode(), WEIGHTS)
+
+
+def codes(judgement):
+    return [finding.code for finding in judgement.findings]
+
+
+def published(name, start, path, count, goal=GOAL):
+    return "\n".join(report_lines(name, start, goal, path, count, 0.001)) + "\n"
+
+
+def neighbours(board):
+    blank = board.index("0")
+    for place in range(9):
+        if abs(place // 3 - blank // 3) + abs(place % 3 - blank % 3) == 1:
+            cells = list(board)
+            cells[blank], cells[place] = cells[place], "0"
+            yield "".join(cells)
+
+
+def estimate(name, board, goal, tiles):
+    places = [(divmod(board.index(tile), 3), divmod(goal.index(tile), 3)) for tile in tiles]
+    distances = [abs(here[0] - there[0]) + abs(here[1] - there[1]) for here, there in places]
+    return {"h1": 0, "h2": sum(map(bool, distances)), "h3": sum(distances)}.get(
+        name, 9 * sum(distances)
+    )
+
+
+def a_star(name, start, goal=GOAL, convention="expanded", seed=0, tiles="12345678"):
+    """The path and the count. Ties are broken at random."""
+    ties = random.Random(seed)
+    fringe, closed, generated = [(0, 0, (start,))], set(), {start}
+    pushes = 1
+    for pops in itertools.count(1):
+        path = heapq.heappop(fringe)[-1]
+        if path[-1] in closed and convention != "stale expanded":
+            continue
+        closed.add(path[-1])
+        if path[-1] == goal:
+            counts = {
+                "without goal": len(closed) - 1,
+                "generated": len(generated),
+                "pushes": pushes,
+            }
+            return path, pops if "stale" in convention else counts.get(convention, len(closed))
+        for child in neighbours(path[-1]):
+            if child == goal and convention == "early test":
+                return (*path, goal), len(closed)
+            if child not in closed:
+                generated.add(child)
+                pushes += 1
+                cost = len(path) + estimate(name, child, goal, tiles)
+                heapq.heappush(fringe, (cost, ties.random(), (*path, child)))
+    raise AssertionError

@@ -1,0 +1,227 @@
+from fractions import Fraction
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from grader.assignments.eight_puzzle.judging.boards import REACHABLE
+from grader.assignments.eight_puzzle.published import perfect_output
+from grader.course.loading import load_course
+from tests.assignments.eight_puzzle.programs import (
+    CONVENTIONS,
+    DEPTH_5,
+    DEPTH_12,
+    GOAL,
+    UNSOLVABLE,
+    WEIGHTS,
+    a_star,
+    codes,
+    judge,
+    neighbours,
+    published,
+)
+from tests.support import ROOT
+
+PATH, COUNT = a_star("h3", DEPTH_12)
+RIGHT = published("h3", DEPTH_12, PATH, COUNT)
+BLANK_TOO = "012345678"
+
+
+@st.composite
+def puzzles(draw):
+    goal = "".join(draw(st.permutations("012345678")))
+    walk = [goal]
+    for turn in draw(
+        st.lists(st.integers(0, 5), max_size=14, min_size=draw(st.sampled_from([0, 9])))
+    ):
+        onward = [board for board in neighbours(walk[-1]) if board not in walk[-2:]]
+        walk.append(onward[turn % len(onward)])
+    return walk[-1], goal
+
+
+@given(puzzles(), st.sampled_from(["h1", "h2", "h3", "h4"]), st.integers(0, 1000))
+def test_any_right_a_star_passes(puzzle, name, seed):
+    start, goal = puzzle
+    for convention in CONVENTIONS:
+        path, count = a_star(name, start, goal, convention, seed)
+        judgement = judge(published(name, start, path, count, goal), name, start, goal)
+        assert (judgement.verdict, judgement.share) == ("pass", 1), convention
+
+
+@given(st.text("0123456789 TBhU|-:,\n\t[]") | st.binary().map(str), st.integers(0, len(RIGHT)))
+def test_no_output_breaks_the_reader(noise, at):
+    assert 0 <= judge(RIGHT[:at] + noise + RIGHT[at:], "all", DEPTH_12).share < 1
+
+
+@pytest.mark.parametrize(
+    ("count", "notes"),
+    [
+        (15, []),
+        (28, []),
+        (50, ["generated-counted"]),
+        (12, ["impossible-count"]),
+        (51, ["impossible-count"]),
+    ],
+)
+def test_counts(count, notes):
+    assert codes(judge(published("h3", DEPTH_12, PATH, count), "h3", DEPTH_12))[-1:] == notes
+
+
+@pytest.mark.parametrize(
+    ("count", "verdict", "notes"),
+    [
+        (REACHABLE, "pass", []),
+        (241_921, "pass", ["stale-pops-counted"]),
+        (0, "pass", ["parity-test"]),
+        (5000, "wrong", ["gave-up-early", "impossible-count"]),
+        (2 * REACHABLE, "wrong", ["impossible-count"]),
+        (900_000, "wrong", ["impossible-count"]),
+        (REACHABLE - 1, "review", ["unclear-count"]),
+    ],
+)
+def test_counts_when_there_is_no_solution(count, verdict, notes):
+    judgement = judge(published("h3", UNSOLVABLE, None, count), "h3", UNSOLVABLE)
+    assert (judgement.verdict, codes(judgement)) == (verdict, notes)
+
+
+def without(label):
+    return "".join(line for line in RIGHT.splitlines(keepends=True) if label not in line)
+
+
+@pytest.mark.parametrize(
+    ("text", "tenths", "found"),
+    [
+        (without("Heuristic"), 10, []),
+        (without("Time"), 10, []),
+        (without("Result"), 9, ["missing-outcome"]),
+        (without("explored"), 7, ["missing-count"]),
+        (without("states on"), 9, ["missing-path-states"]),
+        (without("cost"), 9, ["missing-cost"]),
+        (RIGHT[: RIGHT.index("Optimal path:")] + "Cost: 12", 7, ["missing-path"]),
+        (RIGHT.replace("Goal state:\nT1 T2", "Goal state:\nT2 T1"), 9.5, ["wrong-goal-state"]),
+        (RIGHT.replace("the path: 12", "the path: 13"), 9, ["cost-states-confused", "wrong-cost"]),
+        (RIGHT.replace("path: 13", "path: 12"), 9, ["cost-states-confused", "wrong-path-states"]),
+        (published("h3", DEPTH_12, (*PATH[:3], GOAL, *PATH[4:]), COUNT), 7, ["illegal-path"]),
+        (
+            published("h3", DEPTH_12, (*PATH[:2], *PATH), COUNT),
+            6,
+            ["path-not-shortest", "wrong-cost"],
+        ),
+        (
+            published("h3", DEPTH_12, *a_star("h1", DEPTH_12)),
+            7,
+            ["one-heuristic-for-all", "impossible-count"],
+        ),
+        (published("h3", DEPTH_12, None, 10), 0, ["gave-up-early", "wrong-outcome"]),
+        ("", 0, ["no-report"]),
+    ],
+    ids=range(15),
+)
+def test_each_part_has_its_own_weight_and_finding(text, tenths, found):
+    judgement = judge(text, "h3", DEPTH_12)
+    found_here = [code for code in codes(judgement) if code != "blank-counted"]
+    assert (judgement.share * 10, found_here) == (tenths, found)
+
+
+def test_a_counted_blank_is_named():
+    text = published("h3", "267013485", *a_star("h3", "267013485", tiles=BLANK_TOO))
+    assert codes(judge(text, "h3", "267013485"))[0] == "blank-counted"
+
+
+def test_a_longer_path_is_only_likely_to_be_a_counted_blank():
+    path = a_star("h3", "743126580")[0]
+    text = published("h3", "743126580", (*path[:2], *path), 90)
+    cause = judge(text, "h3", "743126580").findings[0]
+    assert (cause.code, cause.tentative) == ("blank-counted", True)
+
+
+def test_an_ignored_goal_is_named():
+    assert codes(judge(RIGHT, "h3", DEPTH_12, goal=DEPTH_5))[0] == "goal-ignored"
+    assert judge(RIGHT, "h3", DEPTH_12, goal="123804765").share == 0
+
+
+def test_swapped_states_are_named():
+    text = published("h3", GOAL, *a_star("h3", GOAL, DEPTH_12), goal=DEPTH_12)
+    assert codes(judge(text, "h3", DEPTH_12))[0] == "start-goal-swapped"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "{report}{cost}",
+        "{report}{cost}{cost}",
+        "{report}{cost}" * 2,
+        "{cost}" * 5 + "{report}{cost}",
+    ],
+)
+def test_a_cost_on_failure_is_named(layout):
+    report = published("h3", UNSOLVABLE, None, REACHABLE)
+    text = layout.format(report=report, cost="Optimal cost of the path: 0\n")
+    assert codes(judge(text, "h3", UNSOLVABLE)) == ["cost-on-failure"]
+
+
+def test_h4_needs_only_a_legal_path_and_its_cost():
+    wandering = published("h4", DEPTH_12, (*PATH[:2], *PATH), 70_000)
+    judgement = judge(wandering, "h4", DEPTH_12)
+    assert (judgement.verdict, codes(judgement)) == ("pass", ["h4-evidence"])
+    assert "wrong-cost" in codes(judge(wandering.replace("path: 14", "path: 12"), "h4", DEPTH_12))
+
+
+class TestTheTable:
+    whole = perfect_output(DEPTH_5, GOAL, "all")
+
+    @pytest.mark.parametrize(
+        ("text", "code"),
+        [
+            (whole[: whole.index("Heuristic |")], "missing-table"),
+            (whole[: whole.rindex("\n")], "incomplete-table"),
+            (whole.replace("| Cost |", "| Cache |"), "incomplete-table"),
+            (whole.replace("h3 | 6 |", "h3 | 7 |"), "table-disagrees"),
+            (whole.replace("h3 | 6 | 6 | ", "h3 | 6 | 6 | UD"), "table-disagrees"),
+            (whole.replace("h3 | 6 | 6 | URDRD", "h3 | 6 | 6 | UUU..."), "table-disagrees"),
+        ],
+        ids=range(6),
+    )
+    def test_a_faulty_one_costs_its_weight(self, text, code):
+        judgement = judge(text, "all")
+        assert (judgement.share, codes(judgement)[0]) == (Fraction(1, 2), code)
+
+    @pytest.mark.parametrize("cells", ["7 | - | -", "- | - | 12.0"])
+    def test_a_failure_has_no_path_in_it_either(self, cells):
+        names = ("h1", "h2", "h3", "h4")
+        reports = "".join(published(name, UNSOLVABLE, None, REACHABLE) for name in names)
+        header = self.whole[self.whole.index("Heuristic |") :].splitlines()[0]
+        rows = "".join(f"\n{name} | {REACHABLE} | {cells} | 0.1" for name in names)
+        assert codes(judge(reports + header + rows, "all", UNSOLVABLE)) == ["table-disagrees"]
+
+    def test_a_difference_is_shown(self):
+        finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").findings[0]
+        assert finding.detail == ("h3, number of states explored: 6 in the report, 7 in the table",)
+
+    def test_one_wrong_outcome_earns_nothing(self):
+        assert judge(self.whole.replace("success", "failure", 1), "all").share == 0
+
+
+class TestShippedCases:
+    @pytest.fixture
+    def cases(self):
+        return load_course(ROOT / "config.yaml").exercises["eight-puzzle"].cases
+
+    def test_the_reference_passes(self, cases):
+        for case in cases:
+            puzzle = case.key.puzzle
+            output = perfect_output(puzzle.start, puzzle.goal, case.strategy).encode()
+            assert case.key.judge(output, WEIGHTS).verdict == "pass", case.id
+
+    def test_always_reporting_failure_scores_under_five_percent(self, cases):
+        earned = 0
+        for case in cases:
+            puzzle = case.key.puzzle
+            output = published(case.strategy, puzzle.start, None, REACHABLE, puzzle.goal).encode()
+            earned += case.points * case.key.judge(output, WEIGHTS).share
+        assert 0 < earned < sum(case.points for case in cases) / 20
+
+    def test_time_grows_with_the_search(self, cases):
+        scales = {case.id: case.time_scale for case in cases}
+        assert (scales["depth-5/h1"], scales["handout-example/h3"]) == (1, 12)
+        assert scales["depth-5/all"] == sum(scales[f"depth-5/h{n}"] for n in "1234")

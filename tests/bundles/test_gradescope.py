@@ -1,0 +1,158 @@
+"""The zip's own scripts, in a container with no Docker and no namespaces of its own."""
+
+import io
+import json
+import tarfile
+import zipfile
+from functools import partial
+
+import docker as sdk
+import pytest
+
+from grader.bundles.gradescope.budget import Budget
+from grader.bundles.gradescope.builder import build_autograder
+from grader.course.loading import load_course
+from grader.sandbox.docker_engine.client import connect
+from grader.sandbox.docker_engine.images import Images
+from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, write
+
+CONFIG = """
+    limits: {cpu_seconds: 1, memory_mb: 128, disk_mb: 4}
+    languages: {java: {enabled: false}, cpp: {enabled: false}, matlab: {enabled: false}}
+"""
+SNOOP = """
+import os, signal, socket, subprocess, sys
+attempts = [
+    lambda: open("/autograder/source/autograder.pyz", "rb"),
+    lambda: os.listdir("/autograder/submission"),
+    lambda: open("/autograder/results/results.json", "w"),
+    lambda: os.kill(os.getppid(), signal.SIGKILL),
+    lambda: open(f"/proc/{os.getppid()}/fd/1", "w"),
+    lambda: socket.socket(),
+    lambda: open("/var/tmp/left"),
+]
+for attempt in attempts:
+    try:
+        attempt()
+    except OSError:
+        continue
+    sys.exit("not refused")
+assert os.getuid() != 0
+open("/var/tmp/left", "w")
+subprocess.Popen(["sleep", "30"], start_new_session=True)
+"""
+
+
+def put(container, files):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for name, contents in files.items():
+            member = tarfile.TarInfo(f"autograder/{name}")
+            member.size, member.mode = len(contents), 0o755
+            archive.addfile(member, io.BytesIO(contents))
+    container.put_archive("/", buffer.getvalue())
+
+
+def autograder(folder, config, cases, budget):
+    course = load_course(
+        write(folder, {"config.yaml": config, "testcases/a.yaml": cases}) / "config.yaml"
+    )
+    upload = zipfile.ZipFile(
+        io.BytesIO(build_autograder(course, None, "after_published", budget, warn=print))
+    )
+    files = {f"source/{name}": upload.read(name) for name in upload.namelist()}
+    return {**files, "run_autograder": upload.read("run_autograder")}
+
+
+@pytest.fixture(scope="module")
+def container(docker, tmp_path_factory):
+    base = Images(connect(), None).base(Silence())
+    # apt needs the host's network, as it does when our own images are built.
+    container = sdk.from_env().containers.run(
+        base, "sleep 3600", detach=True, network_mode="host", init=True
+    )
+    try:
+        put(container, autograder(tmp_path_factory.mktemp("c"), CONFIG, TWO_RUNS, Budget(10, 768)))
+        status, log = container.exec_run("bash /autograder/source/setup.sh")
+        assert status == 0, log.decode()
+        yield container
+    finally:
+        container.remove(force=True)
+
+
+def mark(container, files, meanwhile="true"):
+    container.exec_run("rm -rf /autograder/submission")
+    container.exec_run(["sh", "-c", meanwhile], detach=True)
+    put(container, {f"submission/{name}": text.encode() for name, text in files.items()})
+    status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
+    assert status == 0, log.decode()
+    assert "60606" not in str(container.top(ps_args="-o pid,uid"))
+    return json.loads(container.exec_run("cat /autograder/results/results.json").output)
+
+
+def summary(results):
+    return [(test["name"], test["status"], test["visibility"]) for test in results["tests"]]
+
+
+def test_the_zips_scripts_mark_a_submission(container, tmp_path):
+    put(container, autograder(tmp_path, CONFIG, TWO_RUNS, Budget(10, 768)))
+    submit = partial(mark, container)
+    right = submit({"ThreeDigits.c": (SAMPLES / "three-digits/c-right/ThreeDigits.c").read_text()})
+    assert (right["score"], right["output_format"], right["stdout_visibility"]) == (
+        2,
+        "text",
+        "hidden",
+    )
+    assert summary(right) == [
+        ("example/D", "passed", "visible"),
+        ("hidden-1/A", "passed", "after_published"),
+    ]
+
+    assert submit({"ThreeDigits.py": SNOOP + RIGHT_PYTHON})["score"] == 2
+    spaces = submit({"ThreeDigits.py": RIGHT_PYTHON.replace('",".join', '" ".join')})
+    assert spaces["score"] == sum(test["score"] for test in spaces["tests"]) == 1.9
+    assert "costs 5%" in spaces["output"]
+
+    leaky = json.dumps(
+        submit({"ThreeDigits.py": "raise ValueError(open('sample.txt').read()[:3])"})
+    )
+    assert ("320" in leaky, "018" in leaky, "secret" in leaky) == (True, False, False)
+    for code, said in (("while True: pass", "time"), ("held = b'x' * (300 << 20)", "memory")):
+        assert f"It ran out of {said}" in submit({"ThreeDigits.py": code})["tests"][0]["output"]
+    assert "It did not build" in submit({"ThreeDigits.py": "def"})["tests"][0]["output"]
+    many_files = "for n in range(9): open(f'/var/tmp/{n}', 'wb').write(bytes(1 << 20))"
+    assert "It wrote too much" in submit({"ThreeDigits.py": many_files})["tests"][0]["output"]
+    neighbour = "for n in $(seq 25); do head -c 2M /dev/zero >> /tmp/other; sleep 0.1; done"
+    patient = "import time; time.sleep(0.6)\n" + RIGHT_PYTHON
+    assert submit({"ThreeDigits.py": patient}, meanwhile=neighbour)["score"] == 2
+    nothing = submit({"report.txt": ""})
+    assert (nothing["score"], "no source file" in nothing["output"]) == (0, True)
+
+
+GENEROUS = CONFIG.replace("cpu_seconds: 1, memory_mb: 128", "cpu_seconds: 60, memory_mb: 1024")
+EIGHT_RUNS = TWO_RUNS.replace("[D]", "[B, D, G, A]").replace("[A]", "[B, D, G, A]")
+GREEDY = """
+import sys, time
+held = []
+while sys.argv[1] == "B":
+    pass
+while sys.argv[1] == "D":
+    held.append(b"x" * (8 << 20))
+if sys.argv[1] == "G":
+    time.sleep(50)
+"""
+
+
+def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
+    container.update(mem_limit="768m", memswap_limit="768m", cpu_period=100_000, cpu_quota=50_000)
+    # The zip is told of more memory than there is, so it has to find the container's own limit.
+    put(container, autograder(tmp_path, GENEROUS, EIGHT_RUNS, Budget(0.5, 4096)))
+    results = mark(container, {"ThreeDigits.py": GREEDY + RIGHT_PYTHON})
+    assert results["score"] == 2
+    for hung, hog, asleep, right in (results["tests"][:4], results["tests"][4:]):
+        assert right["status"] == "passed"
+        for test, lacking in ((hung, "time"), (hog, "memory"), (asleep, "time")):
+            assert "provisional" in test["output"]
+            assert f"too little {lacking}" in test["output"]
+    container.reload()
+    assert not container.attrs["State"]["OOMKilled"]

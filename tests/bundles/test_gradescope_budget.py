@@ -1,0 +1,55 @@
+"""How the platform's time is shared out, on a clock of the test's own."""
+
+from types import SimpleNamespace
+
+from grader.bundles.gradescope.schedule import Schedule
+from tests.support import course_with
+
+HUNG = float("inf")
+
+
+def play(public, hidden, seconds, limit=HUNG):
+    """Each case needs some seconds. Returns the tries, the cases that ended, and the time taken."""
+    needs = {**public, **hidden}
+    cases = [SimpleNamespace(id=name, hidden=name in hidden) for name in needs]
+    now, tries, ended = 0, [], set()
+    schedule = Schedule(cases, seconds, lambda: now)
+    for case, deadline in schedule.tries:
+        tries.append((case.id, deadline))
+        end = now + min(needs[case.id], limit)
+        now = min(end, deadline)
+        if end <= deadline:
+            ended.add(case.id)
+        else:
+            schedule.try_again(case)
+    return tries, ended, now
+
+
+def test_hung_cases_starve_neither_quick_nor_slow_ones():
+    hidden = {**dict.fromkeys("uvwx", HUNG), "quick": 0.1, "slow": 6}
+    _, ended, now = play({"a": HUNG, "b": 0.1}, hidden, 100)
+    assert ended == {"b", "quick", "slow"}
+    assert now <= 100
+
+
+def test_a_hung_case_reaches_its_own_limit_when_there_is_time():
+    hidden = {"hung": HUNG, **{f"quick-{n}": 0.1 for n in range(80)}}
+    assert play({}, hidden, 100, limit=60)[1] == set(hidden)
+
+
+def test_public_cases_come_first_and_do_not_depend_on_hidden_ones():
+    public = {"a": HUNG, "b": 9}
+    quick, hung = (play(public, {"x": need}, 100)[0] for need in (0.1, HUNG))
+    assert quick[:-1] == hung[: len(quick) - 1]
+    assert [name for name, _ in quick].index("x") == len(quick) - 1
+    assert {name for name, _ in hung[len(quick) - 1 :]} == {"x"}
+
+
+def test_building_says_which_limits_do_not_fit(grader):
+    course_with({})
+    said = grader("gradescope", "--minutes", 1).output
+    assert "768 MB leaves it 564" in said
+    assert "more than half a CPU gives in 1 min" in said
+    assert "provisional" not in grader("gradescope", "--memory-mb", 2048, "--out", "b.zip").output
+    refused = grader("gradescope", "--memory-mb", 200, "--out", "c.zip")
+    assert (refused.exit_code, "Raise --memory-mb" in refused.output) == (2, True)

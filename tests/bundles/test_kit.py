@@ -1,0 +1,124 @@
+"""The students' kit, on an interpreter that has only the standard library."""
+
+import ast
+import pickle
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from grader.bundles.kit.builder import build_kit
+from grader.course.loading import load_course
+from tests.assignments.three_digits.planted import planted
+from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, TWO_RUNS, course_with, write, zipped
+
+
+@pytest.fixture(scope="module")
+def kit(tmp_path_factory):
+    path = tmp_path_factory.mktemp("kit") / "check.pyz"
+    path.write_bytes(build_kit(load_course(ROOT / "config.yaml")))
+    return path
+
+
+def run(kit, *words, **options):
+    words = [sys.executable, "-I", "-S", kit, *words]
+    return subprocess.run(
+        words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, **options
+    )
+
+
+def report(output):
+    return [line for line in output.partition("\n\n")[2].splitlines() if "Try it" not in line]
+
+
+@pytest.mark.parametrize(
+    ("sample", "status"),
+    [
+        ("three-digits/c-right", 0),
+        ("three-digits/python-digits-only", 1),
+        ("three-digits/python-crashes", 1),
+        ("three-digits/python-messy.zip", 1),
+        ("three-digits/c-typo", 1),
+        ("eight-puzzle/Group-7 Assignment-1.zip", 0),
+        ("eight-puzzle/Group-3", 1),
+    ],
+)
+def test_it_says_what_the_markers_check_says(grader, bubblewrap, kit, sample, status):
+    ours = run(kit, SAMPLES / sample)
+    theirs = grader("check", SAMPLES / sample, "--sandbox", "bubblewrap")
+    assert ours.returncode == theirs.exit_code == status
+    assert "directly on this computer" in ours.stdout
+    assert report(ours.stdout) == report(theirs.stdout) != []
+
+
+def test_one_case_is_shown_with_its_input_and_command(grader, kit):
+    write(".", {"ada.zip": zipped({"ThreeDigits.py": planted("tie-order")})})
+    assert "--only handout-example/G" in run(kit, "ada.zip").stdout
+    shown = run(kit, "ada.zip", "--only", "handout-example/G").stdout
+    assert "sample.txt:\n  320\n  110\n" in shown
+    assert "ThreeDigits.py G sample.txt" in shown
+
+
+def test_a_missing_compiler_is_a_plain_message(kit):
+    checked = run(kit, SAMPLES / "three-digits/java-right", env={"PATH": ""})
+    assert checked.returncode == 1
+    assert checked.stdout.splitlines()[-1].startswith("We can't run java: javac can't be started")
+
+
+def test_it_holds_no_search(kit):
+    with zipfile.ZipFile(kit) as archive:
+        names = archive.namelist()
+        ours = [
+            archive.read(name).decode()
+            for name in names
+            if name.startswith("grader/") and name.endswith(".py")
+        ]
+    assert not [name for name in names if name.startswith("reference")]
+    imports = [
+        node
+        for source in ours
+        for node in ast.walk(ast.parse(source))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+    ]
+    assert not [
+        line for line in map(ast.unparse, imports) if "reference" in line or "heapq" in line
+    ]
+    assert not {"variations", "mistakes", "bounds", "hooks", "readings"} & {
+        Path(name).stem for name in names
+    }
+
+
+def test_hidden_cases_and_overrides_change_nothing_in_it(grader):
+    def contents():
+        assert grader("kit", "--out", "check.pyz").exit_code == 0
+        with zipfile.ZipFile("check.pyz") as archive:
+            files = {name: archive.read(name) for name in archive.namelist()}
+        pickled = files.pop("grader/course.pickle")
+        assert b"secret" not in pickled
+        return files, pickle.loads(pickled)
+
+    course_with({}, cases=TWO_RUNS.partition("  - {name: secret")[0])
+    public = contents()
+    write(".", {"testcases/cases.yaml": TWO_RUNS, "overrides.yaml": "three-digits: {secret: {}}"})
+    assert contents() == public
+
+
+@pytest.mark.parametrize(
+    ("misdeed", "cause"),
+    [
+        ("print('018,017,007', '017,007', sep='\\n')", "start-not-listed"),
+        ("raise ValueError(open('sample.txt').read())", "crash"),
+    ],
+)
+def test_a_student_learns_only_the_marks_and_cause_of_a_hidden_case(
+    grader, bubblewrap, misdeed, cause
+):
+    source = f"import sys\nif sys.argv[1] == 'A': {misdeed}; sys.exit()\n{RIGHT_PYTHON}"
+    course_with({"ada/ThreeDigits.py": source})
+    grader("run", "submissions", "--sandbox", "bubblewrap")
+    assert "018" in grader("show", "ada").output
+    shown = grader("show", "ada", "--for-student").output
+    assert f"({cause})" in shown
+    assert not [secret for secret in ("secret", "018", "017", "007") if secret in shown]

@@ -1,0 +1,121 @@
+import ast
+import csv
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support import PROGRAMS, RIGHT_PYTHON, ROOT, SAMPLES, course_with, write
+
+OCTAVE = (PROGRAMS / "ThreeDigits.m").read_text()
+JAVA = (SAMPLES / "three-digits/java-right/ThreeDigits.java").read_text()
+# Programs by one author for other tasks, which stand in for unrelated students' work.
+UNRELATED = [
+    (ROOT / "grader" / name).read_text()
+    for name in (
+        "sheet.py",
+        "course/yaml_file.py",
+        "intake/java.py",
+        "marking/job_queue.py",
+        "ids.py",
+    )
+]
+
+
+def disguised(source):
+    """Renamed, commented, laid out anew, and with its functions in reverse."""
+    tree = ast.parse(source)
+    functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
+    tree.body = [
+        functions.pop() if isinstance(node, ast.FunctionDef) else node for node in tree.body
+    ]
+    text = re.sub(r"\b(state|fringe|path|goal|place|neighbours)\b", r"my_\1_2", ast.unparse(tree))
+    return re.sub(r"(?m)^( *)(def .*)", r'\1# My own work\n\1\2\n\1    """<b>Mine</b>."""', text)
+
+
+@pytest.fixture
+def similar(grader):
+    def similar(programs, *options):
+        course_with(
+            {
+                name if "." in name else f"{name}/ThreeDigits.py": code.encode()
+                for name, code in programs.items()
+            }
+        )
+        assert grader("similarity", "submissions", "--out", "out", *options).exit_code == 0
+        with open("out/similarity.csv", newline="") as file:
+            return {(row["first"], row["second"]): row for row in csv.DictReader(file)}
+
+    return similar
+
+
+def others(before=""):
+    return {f"other{number}": before + code for number, code in enumerate(UNRELATED)}
+
+
+def test_a_disguise_does_not_hide_a_copy(similar):
+    pairs = similar({"=ada": RIGHT_PYTHON, "bob": disguised(RIGHT_PYTHON), **others()})
+    assert list(pairs) == [("'=ada", "bob")]
+    assert float(pairs["'=ada", "bob"]["shared_code"]) > 0.7
+    page = Path("out/similarity.html").read_text()
+    assert "<mark>        my_path_2, my_place_2 = my_fringe_2.pop(0)</mark>" in page
+    assert "<b>Mine" not in page
+
+
+def test_nor_do_built_in_names_or_bare_strings(similar):
+    copy = re.sub(r"\bfringe\b", "list", re.sub(r"\bstate\b", "id", RIGHT_PYTHON))
+    copy = re.sub(r"(?m)^( +)(seen.*)", r'\1"a note"\n\1\2', copy)
+    assert similar({"ada": RIGHT_PYTHON, "bob": copy})["ada", "bob"]["shared_code"] == "1.0"
+
+
+def test_other_languages(similar):
+    programs = {
+        "a/ThreeDigits.m": OCTAVE,
+        "b/ThreeDigits.m": OCTAVE.replace("\n", "  % it's all mine\n"),
+        "c/ThreeDigits.java": JAVA,
+        "d/ThreeDigits.java": JAVA.replace("fringe", "frontier").replace(";\n", "; // mine\n"),
+    }
+    assert {ids: row["shared_code"] for ids, row in similar(programs).items()} == {
+        ("a", "b"): "1.0",
+        ("c", "d"): "1.0",
+    }
+
+
+def test_what_most_of_the_class_has_does_not_count(similar):
+    assert similar(others(RIGHT_PYTHON)) == {}
+
+
+def test_starter_code_does_not_count(similar):
+    two = dict(list(others(RIGHT_PYTHON).items())[1:3])
+    assert len(similar(two)) == 1
+    assert similar(two, "--starter", write("given", {"start.py": RIGHT_PYTHON})) == {}
+
+
+def test_the_reference_and_past_years_are_compared(similar):
+    leaked = "".join(
+        (ROOT / "reference" / name).read_text() for name in ("three_digits.py", "search.py")
+    )
+    for year in ("2025", "2026"):
+        write(f"past/{year}", {"old/ThreeDigits.py": RIGHT_PYTHON})
+    write("past", {"notes.txt": ""})
+    pairs = similar({"ada": disguised(RIGHT_PYTHON), "bob": leaked, **others()}, "--past", "past")
+    assert set(pairs) == {("ada", "past/2025/old"), ("ada", "past/2026/old"), ("bob", "reference/")}
+
+
+def test_the_same_rare_wrong_answers_are_evidence_across_languages(grader, bubblewrap, similar):
+    programs = {
+        "ada": "print('320,110'); print('320,999')",
+        "bob/ThreeDigits.c": 'int main() { puts("320,110"); puts("320,999"); }',
+        **{f"stub{n}": f"print('No solution found.', 320, sep='\\n'){';0' * n}" for n in range(2)},
+        **{f"common{n}": f"x{' + x' * n} if 0 else print('320\\n320,320')" for n in range(4)},
+    }
+    assert similar(programs) == {}
+    grader("run", "submissions", "--sandbox", "bubblewrap")
+    marks = Path("results/results.json").read_bytes()
+    shutil.rmtree("out")
+    assert {ids: row["shared_wrong_answers"] for ids, row in similar(programs).items()} == {
+        ("ada", "bob"): "2"
+    }
+    assert Path("results/results.json").read_bytes() == marks
+    assert similar({**programs, "ada": "print('mended')"}) == {}
