@@ -36,6 +36,11 @@ class System(StrEnum):
     GRADESCOPE = "Gradescope"
     MOODLE = "Moodle"
 
+    @property
+    def flags_late_work(self) -> bool:
+        """True if its download flags late work, so that work with no flag was on time."""
+        return self is System.CANVAS
+
 
 def group_label(name: str) -> str:
     """Makes `Group-7`, `team 07` and `7` equal, but not `1.1` and `11`. It is empty for `N/A`."""

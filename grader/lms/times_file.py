@@ -1,7 +1,7 @@
 """The marker's CSV of when each submission was handed in."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -9,7 +9,7 @@ from grader.course.datetimes import day_first_in, read_moment
 from grader.course.lateness import Deadline
 from grader.course.problems import Problems
 from grader.intake.submission import Submission
-from grader.lms.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
+from grader.lms.ids import GROUP_TITLES, ID_TITLES, System, is_a_participant, is_blank, is_rounded
 from grader.lms.roster import Roster
 from grader.lms.sheet import Sheet, columns_titled, read_sheet
 from grader.util.errors import SetupError
@@ -21,9 +21,10 @@ _A_YEAR = timedelta(days=366)
 
 
 def read_times(
-    path: Path, submissions: Sequence[Submission], deadline: Deadline, *, from_moodle: bool
+    path: Path, submissions: Sequence[Submission], deadline: Deadline, systems: Collection[System]
 ) -> dict[str, datetime]:
-    """Each submission's time by its id."""
+    """Returns each submission's time by its id. `systems` are where the downloads came from."""
+    from_moodle = System.MOODLE in systems
     wanted = "an id column and a time column, such as id,submitted_at"
     sheet = read_sheet(path, _is_the_header, wanted)
     if not (by_line := _times_by_line(sheet, deadline)):
