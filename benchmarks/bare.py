@@ -27,7 +27,7 @@ def run_bare(folder: Path, course: Course, language: Language) -> float:
             builds.append(f"{student.name} {' '.join(fill(language.build, values))}")
         for case in course.exercises["three-digits"].cases:
             (student / case.name).write_bytes(case.input_files["sample.txt"])
-            words = fill(language.run, {**values, "arguments": [case.strategy, case.name]})
+            words = fill(language.run, {**values, "arguments": [case.group, case.name]})
             runs.append(f"{student.name} {' '.join(words)}")
     xargs = ["xargs", "-r", f"-P{CORES}", "-L1", "env", "-C"]
     return sum(

@@ -35,7 +35,7 @@ _LANGUAGES = """python3:
 def run_check50(folder: Path, cases: tuple[Case, ...]) -> float:
     checks = "".join(
         _CHECK.format(
-            name=c.name, input=c.input_files["sample.txt"], letter=c.strategy, expected=_answer(c)
+            name=c.name, input=c.input_files["sample.txt"], letter=c.group, expected=_answer(c)
         )
         for c in cases
     )
@@ -71,7 +71,7 @@ def run_problemtools(folder: Path, cases: tuple[Case, ...]) -> float:
     }
     for case in cases:
         files[f"problem/data/secret/{case.name}.in"] = (
-            case.strategy + case.input_files["sample.txt"].decode()
+            case.group + case.input_files["sample.txt"].decode()
         )
         files[f"problem/data/secret/{case.name}.ans"] = _answer(case)
     for student in (folder / "submissions").iterdir():

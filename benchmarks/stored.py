@@ -30,7 +30,7 @@ class _RunsEachSampleOnce(LocalPool):
 
 def fill_store(folder: Path, students: int) -> None:
     course = lay_out(folder, _SAMPLES, students, runs=100)
-    uploads = find_uploads(folder / "submissions", course.exercises, None).uploads
+    uploads = find_uploads(folder / "submissions", course.main_names, None).uploads
     cohort = read_cohort(uploads, course.reader, course.in_use)
     (folder / "results").mkdir()
     with open_store(folder / "results") as store:

@@ -1,1 +1,1 @@
-"""An autograder for classic AI search assignments."""
+"""An autograder for programming assignments that have a reference solution."""

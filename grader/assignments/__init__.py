@@ -1,1 +1,1 @@
-"""Each assignment is a folder behind the interface in `interface.py`."""
+"""The plug-ins. Each is a folder that imports only `grader.api` from the grader."""

@@ -1,13 +1,21 @@
-"""Every assignment that the grader knows."""
+"""Which plug-in stands behind each assignment's name."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from grader.api import AssignmentType
+from grader.assignments.custom.assignment import CUSTOM
 from grader.assignments.eight_puzzle.assignment import EIGHT_PUZZLE
 from grader.assignments.three_digits.assignment import THREE_DIGITS
-from grader.util.errors import SetupError
-from grader.util.text import suggestion
-
-ASSIGNMENTS = {assignment.name: assignment for assignment in (THREE_DIGITS, EIGHT_PUZZLE)}
 
 
-def require_assignment(name: str | None) -> None:
-    if name is not None and name not in ASSIGNMENTS:
-        raise SetupError(f'There is no assignment "{name}". {suggestion(name, ASSIGNMENTS)}')
+@dataclass(frozen=True)
+class Registry:
+    named: Mapping[str, AssignmentType]
+    """Every course has these, whether or not its config.yaml mentions them."""
+    custom: AssignmentType
+    """For any other name in config.yaml."""
+
+
+def default_registry() -> Registry:
+    return Registry({"three-digits": THREE_DIGITS, "eight-puzzle": EIGHT_PUZZLE}, CUSTOM)

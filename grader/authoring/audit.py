@@ -9,7 +9,10 @@ from grader.model.cases import Case, Weights
 from grader.model.findings import Verdict
 
 Catch = tuple[int, str]
-"""A mistake's number, and the strategy in which it was caught. Programs code each one apart."""
+"""A mistake's number, and the group in which it was caught.
+
+Students implement each group's part separately, so a mistake must be caught in each.
+"""
 
 
 @dataclass(frozen=True)
@@ -20,16 +23,18 @@ class Audit:
     ambiguous: list[str]
     repeats: dict[str, str]
     """The public run that each hidden one repeats."""
+    rejected: list[str]
+    """The cases in which the reference's own output does not pass."""
 
 
 def catches(case: Case, hooks: AuthoringHooks, weights: Weights) -> set[Catch]:
     """A mistake is caught only if it loses points."""
-    return {
-        (mistake, case.strategy)
-        for mistake, output in hooks.mistaken_outputs(case)
-        if (judgement := case.key.judge(output, weights)).verdict is Verdict.WRONG
-        and judgement.share * case.points < case.points
-    }
+    caught = set()
+    for mistake, output in hooks.mistaken_outputs(case) if case.points else ():
+        judgement = None if output is None else case.key.judge(output, weights)
+        if judgement is None or (judgement.verdict is Verdict.WRONG and judgement.share < 1):
+            caught.add((mistake, case.group))
+    return caught
 
 
 def uncaught(hooks: AuthoringHooks, caught: set[Catch]) -> list[str]:
@@ -42,22 +47,29 @@ def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
     caught = {case.id: catches(case, hooks, exercise.weights) for case in exercise.cases}
     public = [case for case in exercise.cases if not case.hidden]
     hidden = [case for case in exercise.cases if case.hidden]
+    repeats = {}
+    for case in hidden:
+        for other in public:
+            if case.key == other.key:
+                repeats[case.id] = other.id
+    # A hidden case that catches what a public one does still stops hard-coding.
+    redundant = _redundant(public, caught) + _redundant(hidden, caught) if hooks.mistakes else []
     return Audit(
         mistakes=len(set(hooks.mistakes)),
         uncaught=uncaught(hooks, set().union(*caught.values())),
-        # A hidden case that catches what a public one does still stops hard-coding.
-        redundant=_redundant(public, caught) + _redundant(hidden, caught),
+        redundant=redundant,
         ambiguous=[case.id for case in exercise.cases if hooks.is_ambiguous(case)],
-        repeats={case.id: other.id for case in hidden for other in public if case.key == other.key},
+        repeats=repeats,
+        rejected=[case.id for case in exercise.cases if not hooks.accepts_reference(case)],
     )
 
 
 def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> list[str]:
-    """Cases that could all go together, with no mistake getting through in any strategy."""
+    """Cases that could all go together, with no mistake getting through in any group."""
     by_name: dict[str, set[Catch]] = {}
     for case in cases:
-        # The first run of a strategy tests that it exists at all.
-        by_name.setdefault(case.name, set()).update(caught[case.id], [(-1, case.strategy)])
+        # The first run of a group tests that its part has been written at all.
+        by_name.setdefault(case.name, set()).update(caught[case.id], [(-1, case.group)])
     redundant = []
     for name in sorted(by_name, key=lambda name: len(by_name[name])):
         own = by_name.pop(name)

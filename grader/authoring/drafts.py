@@ -1,32 +1,87 @@
-"""Cases that exist only as fields so far: how they become runs, and how they are written down."""
+"""Cases that are not yet in a file: how they are drawn, given keys, and written down."""
 
-from collections.abc import Sequence
+import random
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import yaml
 
-from grader.model.assignment import Assignment, Fields
+from grader.marking.context import Context
+from grader.model.assignment import Fields
 from grader.model.cases import Case
+from grader.util.errors import CaseError, SetupError
 
 
-def case_of(assignment: Assignment, fields: Fields, name: str = "draft") -> Case:
-    (case,) = assignment.make_cases(assignment.case_spec.model_validate({"name": name, **fields}))
-    return case
+@dataclass(frozen=True, eq=False)
+class Draft:
+    fields: Fields
+    case: Case
 
 
-def as_yaml(assignment: Assignment, cases: Sequence[Fields]) -> str:
-    items = [
-        yaml.dump([fields], Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=96)
-        for fields in cases
-    ]
-    indented = ["".join(f"  {line}\n" for line in item.splitlines()) for item in items]
-    return f"assignment: {assignment.name}\ncases:\n" + "\n".join(indented)
+class Drafter:
+    """Makes drafts for one assignment."""
+
+    def __init__(self, context: Context, assignment: str, name: str = "draft") -> None:
+        self._assignment = context.course.assignments[assignment]
+        self._schema = context.course.types[assignment].case_spec
+        self._programs = context.programs(assignment)
+        self._name = name
+        self.hooks = self._assignment.authoring
+        if not self.hooks.draw:
+            raise SetupError(f"This needs a `generator` for {assignment} in config.yaml.")
+
+    def batches(self, chance: random.Random) -> Iterator[list[Draft]]:
+        """Random drafts, without end."""
+        assert self.hooks.draw
+        while True:
+            yield self.make(self.hooks.draw(chance, self._programs))
+
+    def make(self, batch: Sequence[Fields]) -> list[Draft]:
+        cases = []
+        for fields in batch:
+            spec = self._schema.model_validate({"name": self._name, **fields})
+            (case,) = self._assignment.make_cases(spec)
+            cases.append(case)
+        if self._assignment.add_keys:
+            try:
+                cases = self._assignment.add_keys(cases, self._programs)
+            except CaseError as error:
+                fields = next(f for f, case in zip(batch, cases, strict=True) if case is error.case)
+                raise SetupError(
+                    f"{error}\nThat case was generated:\n{_as_item(fields)}"
+                ) from error
+        return [Draft(fields, case) for fields, case in zip(batch, cases, strict=True)]
+
+    def with_mistakes(self, drafts: Sequence[Draft]) -> list[Draft]:
+        """Running the known mistakes can be slow, so it is a step of its own."""
+        if not self._assignment.add_mistakes:
+            return list(drafts)
+        cases = self._assignment.add_mistakes([draft.case for draft in drafts], self._programs)
+        return [Draft(draft.fields, case) for draft, case in zip(drafts, cases, strict=True)]
+
+
+def as_yaml(assignment: str, cases: Sequence[Fields]) -> str:
+    return f"assignment: {assignment}\ncases:\n" + "\n".join(map(_as_item, cases))
+
+
+def _as_item(fields: Fields) -> str:
+    item = yaml.dump([fields], Dumper=_Dumper, sort_keys=False, default_flow_style=None, width=96)
+    return textwrap.indent(item, "  ", lambda line: line != "\n")
 
 
 class _Dumper(yaml.SafeDumper):
-    """Boards are written as blocks. States are always quoted, so any YAML reader keeps 018."""
+    """Writes text of several lines as a block, and quotes digits so that 018 keeps its zero."""
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in data else "'" if data.isdigit() else None
+        style = None
+        if data.endswith("\n\n") or data == "\n":
+            # As a block, it would take in the blank line between two cases.
+            style = '"'
+        elif "\n" in data:
+            style = "|"
+        elif data.isdigit():
+            style = "'"
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 

@@ -1,18 +1,19 @@
-"""Chooses fresh cases that catch the known mistakes and stay off the handout's silent points."""
+"""Chooses fresh cases that catch the known mistakes, and that have only one right reading."""
 
+import itertools
 import random
 from collections import Counter
 from dataclasses import dataclass
 
 from grader.authoring.audit import Catch, catches, uncaught
-from grader.authoring.drafts import as_yaml, case_of
+from grader.authoring.drafts import Draft, Drafter, as_yaml
 from grader.course.course import Exercise
-from grader.model.assignment import Assignment, Fields
-from grader.model.cases import Case
+from grader.marking.context import Context
+from grader.model.assignment import AuthoringHooks
+from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
-_DRAWS_FOR_EACH_RUN = 3
-_MAX_DRAWS = 3000
+_CANDIDATES_FOR_EACH_RUN = 3
 # Keeps a program that always gives up under 5%.
 _RUNS_FOR_EACH_EASY_FAILURE = 21
 
@@ -20,76 +21,83 @@ _RUNS_FOR_EACH_EASY_FAILURE = 21
 @dataclass(frozen=True)
 class Generated:
     text: str
+    runs: int
     uncaught: list[str]
 
 
 @dataclass(frozen=True, eq=False)
 class _Candidate:
-    fields: Fields
-    case: Case
+    draft: Draft
     catches: set[Catch]
 
 
 def generate(
-    assignment: Assignment, exercise: Exercise, seed: int, runs: int, *, hidden: bool
+    context: Context, name: str, seed: int, runs: int | None, *, hidden: bool
 ) -> Generated:
-    """No hidden case repeats a public one of `exercise`, nor a public case any at all."""
-    chosen = _choose(assignment, _candidates(assignment, exercise, seed, runs, hidden), runs)
-    chosen.sort(key=lambda candidate: list(assignment.strategies).index(candidate.case.strategy))
-    cases = [
-        {
-            "name": f"{'h' if hidden else 'p'}-{digest(candidate.fields)[:6]}",
-            **candidate.fields,
-            **({"hidden": True} if hidden else {}),
-        }
-        for candidate in chosen
-    ]
+    """No hidden case repeats a public one of the course, nor a public case any at all."""
+    drafter = Drafter(context, name)
+    runs = runs or drafter.hooks.usual_runs
+    exercise = context.with_keys(context.course, [name]).exercises[name]
+    chance = random.Random(f"{name} {seed} {hidden}")
+    chosen = _choose(drafter.hooks, _candidates(drafter, exercise, chance, runs, hidden), runs)
+    if not chosen:
+        raise SetupError("The generator gives no case that the course does not have already.")
+    order = {group: place for place, group in enumerate(exercise.groups)}
+    chosen.sort(key=lambda candidate: order.get(candidate.draft.case.group, len(order)))
+
+    cases = []
+    for fields in (candidate.draft.fields for candidate in chosen):
+        if hidden:
+            cases.append({"name": f"h-{digest(fields)[:6]}", **fields, "hidden": True})
+        else:
+            cases.append({"name": f"p-{digest(fields)[:6]}", **fields})
+    text = as_yaml(name, cases)
     # Students see a public file, and with the seed they could make the hidden one.
-    header = (
-        f"# From: grader generate --assignment {assignment.name} --seed {seed} --count {runs}\n"
-    )
+    if hidden:
+        text = f"# From: grader generate --assignment {name} --seed {seed} --count {runs}\n{text}"
     caught = set().union(*(candidate.catches for candidate in chosen))
-    return Generated(
-        header * hidden + as_yaml(assignment, cases), uncaught(assignment.authoring, caught)
-    )
+    return Generated(text, len(chosen), uncaught(drafter.hooks, caught))
 
 
 def _candidates(
-    assignment: Assignment, exercise: Exercise, seed: int, runs: int, hidden: bool
+    drafter: Drafter, exercise: Exercise, chance: random.Random, runs: int, hidden: bool
 ) -> list[_Candidate]:
-    hooks, chance = assignment.authoring, random.Random(f"{assignment.name} {seed} {hidden}")
+    """Draws until there are plenty to choose from, and every mistake is caught by one."""
+    hooks, enough = drafter.hooks, _CANDIDATES_FOR_EACH_RUN * runs
     keys = [case.key for case in exercise.cases if not (hidden and case.hidden)]
+    drafts = itertools.chain.from_iterable(map(drafter.with_mistakes, drafter.batches(chance)))
     candidates: list[_Candidate] = []
     caught: set[Catch] = set()
-    for _ in range(max(_MAX_DRAWS, 2 * _DRAWS_FOR_EACH_RUN * runs)):
-        fields = hooks.draw(chance)
-        case = case_of(assignment, fields)
-        if not hooks.is_ambiguous(case) and case.key not in keys:
-            keys.append(case.key)
-            candidates.append(_Candidate(fields, case, catches(case, hooks, exercise.weights)))
+    for draft in itertools.islice(drafts, max(hooks.max_draws, 2 * enough)):
+        if not hooks.is_ambiguous(draft.case) and draft.case.key not in keys:
+            keys.append(draft.case.key)
+            candidates.append(_Candidate(draft, catches(draft.case, hooks, exercise.weights)))
             caught |= candidates[-1].catches
-        if len(candidates) >= _DRAWS_FOR_EACH_RUN * runs and not uncaught(hooks, caught):
+        if len(candidates) >= enough and not uncaught(hooks, caught):
             break
     return candidates
 
 
-def _choose(assignment: Assignment, candidates: list[_Candidate], runs: int) -> list[_Candidate]:
-    """First whatever catches a new mistake. Then the strategies in turn, each at its weakest."""
-    gives_up = assignment.authoring.rewards_giving_up
+def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> list[_Candidate]:
+    """Takes first whatever catches a new mistake, and then from each group in turn."""
     chosen: list[_Candidate] = []
     times_caught: Counter[Catch] = Counter()
-    runs_of: Counter[str] = Counter()
+    runs_by_group: Counter[str] = Counter()
 
     def worth(candidate: _Candidate) -> tuple[float, ...]:
         new = {mistake for mistake, _ in candidate.catches} - {m for m, _ in times_caught}
         rarity = sum(4.0 ** -times_caught[catch] for catch in sorted(candidate.catches))
-        return len(new), -runs_of[candidate.case.strategy], rarity
+        return len(new), -runs_by_group[candidate.draft.case.group], rarity
+
+    def is_easy(candidate: _Candidate) -> bool:
+        return hooks.rewards_giving_up(candidate.draft.case)
 
     while candidates and len(chosen) < runs:
         best = max(candidates, key=worth)
+        candidates.remove(best)
         chosen.append(best)
         times_caught.update(best.catches)
-        runs_of[best.case.strategy] += 1
-        has_room = sum(gives_up(c.case) for c in chosen) < runs // _RUNS_FOR_EACH_EASY_FAILURE
-        candidates = [c for c in candidates if c is not best and (has_room or not gives_up(c.case))]
+        runs_by_group[best.draft.case.group] += 1
+        if sum(map(is_easy, chosen)) >= runs // _RUNS_FOR_EACH_EASY_FAILURE:
+            candidates = [candidate for candidate in candidates if not is_easy(candidate)]
     return chosen

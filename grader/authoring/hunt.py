@@ -1,34 +1,38 @@
-"""Tries a program on generated puzzles, and shrinks the first that it fails."""
+"""Tries a program on generated cases, and shrinks the first that it fails."""
 
 import itertools
 import random
 import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from grader.authoring.drafts import case_of
-from grader.course.course import Course, Exercise
+from grader.authoring.drafts import Draft, Drafter
 from grader.intake.submission import Submission
-from grader.model.assignment import Assignment, Fields
+from grader.marking.context import Context
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Verdict
-from grader.model.runs import BuildFailure
-from grader.runner.builds import run_builds
-from grader.runner.job import Planner, RetryingSession, command_for
-from grader.sandbox.base import Sandbox, Session
+from grader.model.runs import Outcome
+from grader.runner.job import command_for, plan_job
 from grader.scoring.verdicts import decide
 from grader.util.errors import GraderError
 
 NAME = "hunted"
 
+# Each batch costs a new sandbox and a build, and each case in it an answer key.
+_FIRST_BATCH, _MAX_BATCH = 8, 64
 # After the first failure, these make the diagnosis surer, and may shrink further.
-_MORE_PUZZLES = 25
+_MORE_CASES = 25
 _EASY_TO_TRACE = 10
+_CASES_FOR_MISTAKES = 8
 
 
 @dataclass(frozen=True)
-class Counterexample:
-    fields: Fields
+class Trial:
+    draft: Draft
     case: Case
+    """The draft's case as the program was given it, which a recipe may change."""
+    outcome: Outcome
     judgement: Judgement
 
 
@@ -36,86 +40,126 @@ class Counterexample:
 class Hunt:
     runs: int
     misformatted: int
-    quarry: Counterexample | None
+    counterexample: Trial | None
 
 
-def hunt(
-    submission: Submission,
-    assignment: Assignment,
-    course: Course,
-    sandbox: Sandbox,
-    seed: int,
-    seconds: float,
-) -> Hunt:
-    job = Planner(course).plan(submission)
-    with sandbox.open(job.language, job.workspace, job.ceiling) as opened:
-        session = RetryingSession(opened)
-        hunter = _Hunter(submission, assignment, course, session, time.monotonic() + seconds)
-        built = run_builds(job.builds, job.language, session)
-        if isinstance(built, BuildFailure):
-            raise GraderError(hunter.judge_build(built).findings[0].message)
-        return hunter.hunt(random.Random(seed))
+def hunt(context: Context, submission: Submission, seed: int, seconds: float) -> Hunt:
+    return _Hunter(context, submission, time.monotonic() + seconds).hunt(random.Random(seed))
 
 
 class _Hunter:
-    def __init__(
-        self,
-        submission: Submission,
-        assignment: Assignment,
-        course: Course,
-        session: Session,
-        deadline: float,
-    ) -> None:
+    def __init__(self, context: Context, submission: Submission, deadline: float) -> None:
         assert submission.program
-        self._program, self._assignment, self._course = submission.program, assignment, course
-        self._exercise: Exercise = course.exercises[assignment.name]
-        self._recipe = course.override_for(submission).recipe
-        self._session, self._deadline = session, deadline
+        assert submission.assignment
+        self._context, self._program, self._deadline = context, submission.program, deadline
+        self._assignment = context.course.assignments[submission.assignment]
+        self._exercise = context.course.exercises[submission.assignment]
+        self._drafter = Drafter(context, submission.assignment, NAME)
+        self._recipe = context.course.override_for(submission).recipe
         self._judged: list[tuple[Case, Judgement]] = []
-
-    def judge_build(self, failure: BuildFailure) -> Judgement:
-        return decide(failure, self._exercise.cases[0], self._program, self._exercise, self._course)
+        self._latest: deque[Trial] = deque(maxlen=_CASES_FOR_MISTAKES)
 
     def hunt(self, chance: random.Random) -> Hunt:
-        hooks = self._assignment.authoring
-        strategies = {case.strategy for case in self._exercise.cases}
-        drawn = iter(lambda: hooks.draw(chance), None)
-        cases = ((fields, case_of(self._assignment, fields, NAME)) for fields in drawn)
-        trials = (self._try(fields, case) for fields, case in cases if case.strategy in strategies)
-        in_time = itertools.takewhile(lambda _: self._has_time(), itertools.count())
-        timely = (trial for _, trial in zip(in_time, trials, strict=False))
-        quarry = next(filter(None, timely), None)
-        if quarry:
-            quarry = self._shrunk(quarry)
-            is_wrong = quarry.judgement.verdict is Verdict.WRONG
-            for other in itertools.islice(timely, _MORE_PUZZLES if is_wrong else 0):
-                if other and hooks.size(quarry.case) > _EASY_TO_TRACE:
-                    quarry = min(quarry, self._shrunk(other), key=lambda q: hooks.size(q.case))
-            diagnosed = self._exercise.diagnose([(quarry.case, quarry.judgement), *self._judged])
-            quarry = replace(quarry, judgement=diagnosed[0])
+        drafts = self._random_drafts(chance)
+        found = self._first_failure(drafts)
+        if found:
+            found = self._shrink(found)
+            if found.judgement.verdict is Verdict.WRONG:
+                for other in self._run(list(itertools.islice(drafts, _MORE_CASES))):
+                    if _is_a_failure(other) and self._size(found) > _EASY_TO_TRACE:
+                        found = min(found, self._shrink(other), key=self._size)
+            found = self._diagnose(found)
         misformatted = sum(judgement.verdict is Verdict.FORMAT for _, judgement in self._judged)
-        return Hunt(len(self._judged), misformatted, quarry)
+        return Hunt(len(self._judged), misformatted, found)
 
-    def _shrunk(self, quarry: Counterexample) -> Counterexample:
-        for fields in self._assignment.authoring.simpler(quarry.fields):
-            if not self._has_time():
-                break
-            smaller = self._try(fields, case_of(self._assignment, fields, NAME))
-            if smaller and smaller.judgement.verdict is quarry.judgement.verdict:
-                return self._shrunk(smaller)
-        return quarry
+    def _random_drafts(self, chance: random.Random) -> Iterator[Draft]:
+        """Until the time is up. A group that the course leaves out of its cases is skipped."""
+        in_use = {case.group for case in self._exercise.cases}
+        unused = self._assignment.groups.keys() - in_use
+        for batch in self._drafter.batches(chance):
+            for draft in sorted(batch, key=lambda draft: self._drafter.hooks.size(draft.case)):
+                if draft.case.group not in unused:
+                    yield draft
+            if self._is_out_of_time():
+                return
 
-    def _try(self, fields: Fields, case: Case) -> Counterexample | None:
-        """A puzzle on a point where the handout is silent is no case to keep, so it is skipped."""
-        if self._assignment.authoring.is_ambiguous(case):
-            return None
-        case = self._recipe.applied_to(case) if self._recipe else case
-        run = self._session.run(command_for(self._program, case, self._exercise))
-        judgement = decide(run, case, self._program, self._exercise, self._course)
-        self._judged.append((case, judgement))
-        return (
-            None if judgement.verdict.has_right_logic else Counterexample(fields, case, judgement)
+    def _shrink(self, trial: Trial) -> Trial:
+        while True:
+            simpler = self._drafter.hooks.simpler(trial.draft.fields)
+            drafts = (self._drafter.make([fields])[0] for fields in simpler)
+            smaller = self._first_failure(drafts, trial.judgement.verdict)
+            if not smaller:
+                return trial
+            trial = smaller
+
+    def _first_failure(self, drafts: Iterator[Draft], like: Verdict | None = None) -> Trial | None:
+        """`like` is the verdict that it must have."""
+
+        def is_wanted(trial: Trial) -> bool:
+            return _is_a_failure(trial) and like in (None, trial.judgement.verdict)
+
+        size = _FIRST_BATCH
+        while not self._is_out_of_time() and (batch := list(itertools.islice(drafts, size))):
+            for trial in self._run(batch, is_wanted):
+                if is_wanted(trial):
+                    return trial
+            size = min(2 * size, _MAX_BATCH)
+        return None
+
+    def _run(
+        self, drafts: Iterable[Draft], is_last: Callable[[Trial], bool] = lambda trial: False
+    ) -> list[Trial]:
+        """Runs the drafts in order, up to the first for which `is_last` holds."""
+        # A case that has several right readings is not one to keep.
+        usable = [draft for draft in drafts if not self._drafter.hooks.is_ambiguous(draft.case)]
+        commands = {}
+        for at, draft in enumerate(usable):
+            commands[str(at)] = command_for(self._program, self._as_given(draft), self._exercise)
+        if not commands:
+            return []
+        job = plan_job(self._program, commands, self._exercise, self._context.course)
+        trials: dict[int, Trial] = {}
+        last = len(usable)
+        deliveries = self._context.pool.run(
+            [job], lambda: last < len(usable) or self._is_out_of_time()
         )
+        for _, id, outcome in deliveries:
+            trial = trials[int(id)] = self._judge(usable[int(id)], outcome)
+            if is_last(trial):
+                last = min(last, int(id))
+        # Whether a later case had begun is a matter of timing, and a seed must repeat a hunt.
+        in_order = [trials[at] for at in sorted(trials) if at <= last]
+        self._judged += [(trial.case, trial.judgement) for trial in in_order]
+        self._latest += in_order
+        return in_order
 
-    def _has_time(self) -> bool:
-        return time.monotonic() < self._deadline
+    def _as_given(self, draft: Draft) -> Case:
+        if not self._recipe:
+            return draft.case
+        return self._recipe.applied_to(draft.case, self._exercise.group_noun)
+
+    def _judge(self, draft: Draft, outcome: Outcome) -> Trial:
+        case = self._as_given(draft)
+        judgement = decide(outcome, case, self._program, self._exercise, self._context.course)
+        if judgement.verdict in (Verdict.BUILD_ERROR, Verdict.ERROR):
+            raise GraderError(judgement.cause.message)
+        return Trial(draft, case, outcome, judgement)
+
+    def _diagnose(self, found: Trial) -> Trial:
+        judged = [(found.case, found.judgement), *self._judged]
+        if self._assignment.add_mistakes:
+            trials = [found, *self._latest]
+            drafts = self._drafter.with_mistakes([trial.draft for trial in trials])
+            again = map(self._judge, drafts, [trial.outcome for trial in trials])
+            judged = [(trial.case, trial.judgement) for trial in again]
+        return replace(found, judgement=self._exercise.diagnose(judged)[0])
+
+    def _size(self, trial: Trial) -> int:
+        return self._drafter.hooks.size(trial.draft.case)
+
+    def _is_out_of_time(self) -> bool:
+        return time.monotonic() >= self._deadline
+
+
+def _is_a_failure(trial: Trial) -> bool:
+    return not trial.judgement.verdict.has_right_logic

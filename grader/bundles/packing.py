@@ -1,19 +1,27 @@
 """Packs a program of ours, its libraries and a course into one file for Python to run."""
 
-import ast
 import importlib.metadata
+import importlib.util
 import io
 import pickle
+import tempfile
+import zipapp
 import zipfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from grader.course.course import Course
 from grader.intake.zip_entries import DAMAGE
-from grader.util.installation import GRADER
 
-_COURSE = "grader/course.pickle"
+# None of these holds a solution. An assignment's own code goes in by its `judging_modules`.
+_MODULES = (
+    *("grader.api", "grader.model", "grader.util", "grader.languages", "grader.intake"),
+    *("grader.sandbox", "grader.course", "grader.runner", "grader.scoring", "grader.reports"),
+    "grader.marking",
+)
 _LIBRARIES = ("beautifulsoup4", "deepdiff", "orderly-set", "rich", "soupsieve", "typing-extensions")
+_COURSE = "grader/course.pickle"
 _LAUNCHER = """\
 import sys
 
@@ -24,7 +32,7 @@ try:
     import pickle
     import pkgutil
 
-    from {module} import main
+    from {package}.main import main
 
     sys.exit(main(*pickle.loads(pkgutil.get_data("grader", "course.pickle"))))
 except KeyboardInterrupt:
@@ -32,23 +40,34 @@ except KeyboardInterrupt:
 """
 
 
-def pack(module: str, course: Course, *arguments: str, more_modules: Iterable[str] = ()) -> bytes:
-    """The file calls the module's `main` with the course, less what is about this machine."""
-    course = replace(course, config_file="", cases_path="", overrides={}, base_image=None)
-    judges = {type(case.key).__module__ for e in course.exercises.values() for case in e.cases}
-    diagnosers = {exercise.diagnose.__module__ for exercise in course.exercises.values()}
+def pack(package: str, course: Course, *arguments: str) -> bytes:
+    """The file calls `main` in the package's main.py, with the course and the arguments."""
+    modules = {package, *_MODULES, *_judging_modules(course)}
+    # What is left of the course names no file of this machine, and no program of the staff's.
+    course = replace(
+        course,
+        config_file="",
+        cases_path="",
+        exercises={name: course.exercises[name] for name in course.in_use},
+        overrides={},
+        base_image=None,
+        types={},
+        assignments={},
+    )
     files = {
-        "__main__.py": _LAUNCHER.format(module=module).encode(),
+        "__main__.py": _LAUNCHER.format(package=package).encode(),
         _COURSE: pickle.dumps((course, *arguments), protocol=5),
-        **dict(_our_modules([module, *judges, *diagnosers, *more_modules])),
+        **dict(_sources(modules)),
         **dict(_libraries()),
     }
-    kit = io.BytesIO()
-    kit.write(b"#!/usr/bin/env python3\n")
-    with zipfile.ZipFile(kit, "a") as archive:
-        for name in sorted(files):
-            archive.writestr(zipfile.ZipInfo(name), files[name], zipfile.ZIP_DEFLATED)
-    return kit.getvalue()
+    archive = io.BytesIO()
+    with tempfile.TemporaryDirectory(prefix="grader-") as folder:
+        for name, contents in files.items():
+            path = Path(folder, name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(contents)
+        zipapp.create_archive(folder, archive, "/usr/bin/env python3", compressed=True)
+    return archive.getvalue()
 
 
 def is_packed(contents: bytes) -> bool:
@@ -65,20 +84,31 @@ def zip_names(contents: bytes) -> list[str]:
         return []
 
 
-def _our_modules(roots: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """Only what the roots import goes in. import-linter keeps the reference out of that."""
-    waiting, seen = list(roots), set()
-    for name in waiting:
-        stem = GRADER.parent.joinpath(*name.split("."))
-        path = stem / "__init__.py" if stem.is_dir() else stem.with_suffix(".py")
-        if name in seen or not path.is_relative_to(GRADER) or not path.exists():
+def _judging_modules(course: Course) -> Iterator[str]:
+    for name in course.in_use:
+        exercise = course.exercises[name]
+        yield from course.assignments[name].judging_modules
+        yield exercise.diagnose.__module__
+        yield from {type(case.key).__module__ for case in exercise.cases}
+
+
+def _sources(modules: Iterable[str]) -> Iterator[tuple[str, bytes]]:
+    """Each module's file, or all of a package's, by its path in the archive."""
+    for module in modules:
+        parts = module.split(".")
+        # A parent's own code may be the staff's, so an empty package stands in for it.
+        for depth in range(1, len(parts)):
+            if ".".join(parts[:depth]) not in modules:
+                yield "/".join([*parts[:depth], "__init__.py"]), b""
+        spec = importlib.util.find_spec(module)
+        assert spec
+        assert spec.origin
+        origin = Path(spec.origin)
+        if spec.submodule_search_locations is None:
+            yield "/".join(parts) + ".py", origin.read_bytes()
             continue
-        seen.add(name)
-        yield path.relative_to(GRADER.parent).as_posix(), path.read_bytes()
-        waiting.append(name.rpartition(".")[0] or name)
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom) and node.module:
-                waiting += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        for path in origin.parent.rglob("*.py"):
+            yield "/".join([*parts, *path.relative_to(origin.parent).parts]), path.read_bytes()
 
 
 def _libraries() -> Iterator[tuple[str, bytes]]:

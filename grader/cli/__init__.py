@@ -19,6 +19,7 @@ from grader.cli.run import run
 from grader.cli.show import show
 from grader.cli.similarity import similarity
 from grader.cli.solve import solve
+from grader.cli.verbose import verbose_option
 from grader.util.errors import GraderError
 from grader.util.streams import allow_lost_output
 
@@ -70,12 +71,14 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="search-grader")
 def main() -> None:
-    """Mark AI search assignments."""
+    """Mark programming assignments, and explain the marks."""
     import signal
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
+main.params.append(verbose_option())
 for _command in main.commands.values():
+    _command.params.append(verbose_option())
     assert _command.callback
     _command.callback = _noting_out(_command.callback)

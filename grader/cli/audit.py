@@ -10,46 +10,57 @@ from grader.cli import options
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from grader.authoring.audit import Audit
+
 
 @click.command()
 @options.assignment
 @options.config
 @options.cases
-def audit(assignment: str | None, config: Path | None, cases: Path | None) -> None:
+@options.sandbox
+def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
     """Run the known mistakes against the course's cases.
 
-    Exits with 1 if some mistake is caught by no case.
+    Exits with 1 if some mistake is caught by no case, or the reference's own answer fails one.
     """
+    from grader.authoring.audit import audit as audit_cases
+    from grader.cli.context import find_files, open_context
+
+    context = open_context(find_files(None, config, cases), assignment, sandbox)
+    names = [assignment] if assignment else context.course.in_use
+    course = context.with_keys(context.course, names)
+    is_sound = True
+    for name in names:
+        exercise = course.exercises[name]
+        found = audit_cases(exercise, course.assignments[name].authoring)
+        _print_audit(name, len(exercise.cases), found)
+        is_sound = is_sound and not found.uncaught and not found.rejected
+    sys.exit(0 if is_sound else 1)
+
+
+def _print_audit(name: str, runs: int, found: Audit) -> None:
     import textwrap
 
-    from grader.assignments.registry import ASSIGNMENTS, require_assignment
-    from grader.authoring.audit import audit as audit_cases
-    from grader.cli.context import open_course
     from grader.reports.console import say
     from grader.util.text import counted
 
-    require_assignment(assignment)
-    course = open_course(None, config, cases)
-    all_caught = True
-    for name in [assignment] if assignment else course.in_use:
-        exercise = course.exercises[name]
-        found = audit_cases(exercise, ASSIGNMENTS[name].authoring)
-        caught = found.mistakes - len(found.uncaught)
-        click.echo()
-        runs = counted(len(exercise.cases), "run")
-        say(f"{name}: {caught} of {found.mistakes} known mistakes are caught, by {runs}.")
-        sections = {
-            "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
-            "These land where the handout is silent, so several answers pass": found.ambiguous,
-            "These hidden cases repeat public ones": [
-                f"{a} = {b}" for a, b in found.repeats.items()
-            ],
-            "These add nothing against the known mistakes, but may still catch a crash": (
-                textwrap.wrap(", ".join(sorted(found.redundant)), 96, break_on_hyphens=False)
-            ),
-        }
-        for heading, items in sections.items():
-            for line in [f"  {heading}:", *(f"    {item}" for item in items)] if items else ():
-                say(line)
-        all_caught = all_caught and not found.uncaught
-    sys.exit(0 if all_caught else 1)
+    say("")
+    if found.mistakes:
+        caught = f"{found.mistakes - len(found.uncaught)} of {found.mistakes}"
+        say(f"{name}: {caught} known mistakes are caught, by {counted(runs, 'run')}.")
+    else:
+        say(f"{name} has {counted(runs, 'run')}, and no `mistakes` in config.yaml to try on them.")
+    repeats = [f"{hidden} = {public}" for hidden, public in found.repeats.items()]
+    redundant = textwrap.wrap(", ".join(sorted(found.redundant)), 96, break_on_hyphens=False)
+    sections = {
+        "The checker does not pass the reference's own answer to these": found.rejected,
+        "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
+        "These land where the handout is silent, so several answers pass": found.ambiguous,
+        "These hidden cases repeat public ones": repeats,
+        "These add nothing against the known mistakes, but may still catch a crash": redundant,
+    }
+    for heading, items in sections.items():
+        if items:
+            say(f"  {heading}:")
+        for item in items:
+            say(f"    {item}")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @options.config
 @options.cases
 @options.overrides
-@click.option("--only", metavar="CASE", help="Run one case, given as NAME or NAME/STRATEGY.")
+@click.option("--only", metavar="CASE", help="Run one case, given as NAME or NAME/GROUP.")
 @options.sandbox
 def check(
     submission: Path,
@@ -32,13 +32,12 @@ def check(
 
     Exits with 0 only if all is well.
     """
-    from grader.assignments.registry import require_assignment
-    from grader.cli import context
+    from grader.cli.context import find_files, open_context
     from grader.course.location import HandedIn
     from grader.marking.check import check as check_submission
 
-    require_assignment(assignment)
-    course = context.open_course(HandedIn(submission), config, cases, overrides)
+    files = find_files(HandedIn(submission), config, cases, overrides)
+    context = open_context(files, assignment, sandbox, [submission])
     again = ["grader", "check", str(submission)]
     given = {"assignment": assignment, "config": config, "cases": cases}
     for option, value in given.items():
@@ -47,10 +46,11 @@ def check(
         again += ["--overrides", str(path)]
     is_ready = check_submission(
         submission,
-        course,
-        lambda: context.open_sandbox(sandbox, course, submission),
+        context.course,
+        lambda: context.pool,
         assignment,
         only,
         again,
+        context.with_keys,
     )
     sys.exit(0 if is_ready else 1)

@@ -19,18 +19,19 @@ def doctor(config: Path | None, sandbox: str) -> None:
 
     Exits with 1 if a language can't be run, and with 2 if the course or the sandbox can't be used.
     """
-    from grader.cli import context
+    from grader.cli.context import find_files, open_context
     from grader.reports.console import make_console, say
     from grader.reports.progress import ProgressDisplay
     from grader.sandbox.toolchain import ready_toolchain
     from grader.util.errors import SandboxError
     from grader.util.text import counted
 
-    course = context.open_course(None, config, None)
+    context = open_context(find_files(None, config), sandbox=sandbox)
+    course = context.course
     for name, exercise in course.exercises.items():
         hidden = sum(case.hidden for case in exercise.cases)
         say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
-    chosen = context.open_sandbox(sandbox, course)
+    chosen = context.sandbox
     all_usable = True
     for name, language in course.languages.items():
         try:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 @click.option("--public", is_flag=True, help="Don't mark the cases as hidden.")
 @click.option("--out", type=options.NEW_FILE, help="The file to make.  [default: standard output]")
 @options.config
+@options.sandbox
 def generate(
     assignment: str,
     seed: int,
@@ -27,26 +28,29 @@ def generate(
     public: bool,
     out: Path | None,
     config: Path | None,
+    sandbox: str,
 ) -> None:
     """Write fresh cases that catch the known mistakes. None repeats a public one."""
-    from grader.assignments.registry import ASSIGNMENTS, require_assignment
     from grader.authoring.generate import generate as generate_cases
-    from grader.course.loading import load_course
-    from grader.course.location import find_config
+    from grader.cli.context import find_config_file
+    from grader.course.files import CourseFiles
+    from grader.course.location import find_cases
+    from grader.marking.context import Context
     from grader.reports.console import warn
     from grader.util.files import save
 
-    require_assignment(assignment)
     if out and out.exists():
         raise SetupError(f"{out} is there already. Remove it first, or name another file.")
-    chosen = ASSIGNMENTS[assignment]
-    exercise = load_course(config or find_config(None, ASSIGNMENTS, warn)).exercises[assignment]
-    runs = count or chosen.authoring.usual_runs
-    generated = generate_cases(chosen, exercise, seed, runs, hidden=not public)
+    config = find_config_file(config)
+    context = Context(CourseFiles(config, find_cases(config)), sandbox, quiet=True)
+    context.course.require_assignment(assignment)
+    generated = generate_cases(context, assignment, seed, count, hidden=not public)
     if out:
         save(out, generated.text.encode(), private=not public)
         click.echo(f"Wrote {out}.")
     else:
         click.echo(generated.text, nl=False)
+    if count and generated.runs < count:
+        warn(f"Only {generated.runs} different cases were found.")
     if generated.uncaught:
         warn(f"By themselves these don't catch {', '.join(generated.uncaught)}. Raise --count.")

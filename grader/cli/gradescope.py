@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     show_default=True,
     help="The autograder's memory, as set on Gradescope.",
 )
+@options.sandbox
 def gradescope(
     out: Path,
     assignment: str | None,
@@ -50,22 +51,19 @@ def gradescope(
     hidden_visibility: str,
     minutes: float,
     memory_mb: int,
+    sandbox: str,
 ) -> None:
     """Build an autograder to upload to Gradescope. It holds the hidden cases."""
-    from grader.assignments.registry import require_assignment
     from grader.bundles.gradescope.budget import Budget
     from grader.bundles.gradescope.builder import build_autograder, is_an_autograder
-    from grader.cli.context import open_course
+    from grader.cli.context import find_files, open_context
     from grader.reports.console import say, warn
     from grader.util.files import require_replaceable, save
 
-    require_assignment(assignment)
     require_replaceable(out, is_an_autograder)
-    course = open_course(None, config, cases)
-    if not assignment and len(course.in_use) > 1:
+    context = open_context(find_files(None, config, cases), assignment, sandbox)
+    if not assignment and len(context.course.in_use) > 1:
         warn("Without --assignment, each student's main file decides which assignment is marked.")
-    upload = build_autograder(
-        course, assignment, hidden_visibility, Budget(minutes, memory_mb), warn
-    )
-    save(out, upload)
+    budget = Budget(minutes, memory_mb)
+    save(out, build_autograder(context, assignment, hidden_visibility, budget, warn))
     say(f"Wrote {out}. Keep it from students: it holds the hidden cases.")

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 )
 @options.seed
 @options.config
+@options.cases
 @options.overrides
 @options.sandbox
 def hunt(
@@ -32,52 +33,56 @@ def hunt(
     seconds: float,
     seed: int,
     config: Path | None,
+    cases: Path | None,
     overrides: tuple[Path, ...],
     sandbox: str,
 ) -> None:
-    """Look for a small puzzle that SUBMISSION gets wrong.
+    """Look for a small case that SUBMISSION gets wrong.
 
     Exits with 1 if it finds one.
     """
-    from grader.assignments.registry import ASSIGNMENTS, require_assignment
+    import shlex
+
     from grader.authoring import hunt as hunting
     from grader.authoring.drafts import as_yaml
-    from grader.cli import context
+    from grader.cli.context import find_files, open_context
     from grader.course.location import HandedIn
     from grader.intake.cohort import read_one
-    from grader.marking.check import print_files
-    from grader.marking.class_list import with_cases
+    from grader.marking.class_list import drop_unused_assignments
     from grader.reports.console import make_console, say
-    from grader.reports.explanation import print_finding
+    from grader.reports.explanation import print_finding, print_inputs
     from grader.reports.progress import ProgressDisplay
-    from grader.sandbox.toolchain import ready_toolchain
+    from grader.util import cache
     from grader.util.text import counted
 
-    require_assignment(assignment)
-    course = context.open_course(HandedIn(submission), config, None, overrides)
+    files = find_files(HandedIn(submission), config, cases, overrides)
+    context = open_context(files, assignment, sandbox, [submission])
+    course = context.course
     read = read_one(submission, course.reader, assignment, course.in_use)
     if not read.program or not read.assignment:
-        raise GraderError(" ".join(finding.message for finding in read.findings))
-    with_cases(course, [read])
-    chosen, hunted = context.open_sandbox(sandbox, course, submission), ASSIGNMENTS[read.assignment]
+        raise GraderError(read.cause.message)
+    drop_unused_assignments(course, [read])
     with ProgressDisplay(make_console(stderr=True)) as progress:
-        ready_toolchain(chosen, read.program.language, progress)
+        context.pool.toolchain(read.program.language, progress, cache)
         progress.step(f"Hunting for up to {seconds:g} s, with --seed {seed}")
-        found = hunting.hunt(read, hunted, course, chosen, seed, seconds)
+        found = hunting.hunt(context, read, seed, seconds)
 
     if found.misformatted:
         say(f"The format was wrong in {counted(found.misformatted, 'run')}. See `grader check`.")
-    if not (quarry := found.quarry):
+    if not (trial := found.counterexample):
         say(f"No wrong answer in {counted(found.runs, 'run')}.")
         return
     console = make_console()
-    say(f"After {counted(found.runs, 'run')}, this is the smallest puzzle that it fails.")
-    print_files(console, dict(quarry.case.input_files))
-    click.echo()
-    verdict, cause = quarry.judgement.verdict, quarry.judgement.findings[0]
-    say(f"With {quarry.case.strategy}: {verdict} ({'perhaps ' * cause.tentative}{cause.code})")
-    for finding in quarry.judgement.findings:
+    say(f"After {counted(found.runs, 'run')}, this is the smallest case that it fails.")
+    print_inputs(console, trial.case)
+    say("")
+    cause = trial.judgement.cause
+    code = f"perhaps {cause.code}" if cause.tentative else cause.code
+    arguments = shlex.join(trial.case.arguments) or "no arguments"
+    say(f"With {arguments}: {trial.judgement.verdict} ({code})")
+    for finding in trial.judgement.findings:
         print_finding(console, finding)
     click.echo("\nTo keep it as a case:\n")
-    click.echo(as_yaml(hunted, [{"name": f"{hunting.NAME}-{seed}", **quarry.fields}]), nl=False)
+    kept = {"name": f"{hunting.NAME}-{seed}", **trial.draft.fields}
+    click.echo(as_yaml(read.assignment, [kept]), nl=False)
     sys.exit(1)

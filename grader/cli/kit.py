@@ -16,14 +16,18 @@ if TYPE_CHECKING:
 )
 @options.config
 @options.cases
-def kit(out: Path, config: Path | None, cases: Path | None) -> None:
+@options.sandbox
+def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> None:
     """Build the checker to give to students. It holds no solution and no hidden case."""
     from grader.bundles.kit.builder import build_kit
     from grader.bundles.packing import is_packed
-    from grader.cli.context import open_course
+    from grader.cli.context import find_files, open_context
     from grader.reports.console import say
-    from grader.util.files import require_replaceable, save
+    from grader.util.files import require_replaceable, save, shown_path
 
     require_replaceable(out, is_packed)
-    save(out, build_kit(open_course(None, config, cases)), private=False)
+    built = build_kit(open_context(find_files(None, config, cases), sandbox=sandbox))
+    save(out, built.contents, private=False)
     say(f"Wrote {out}. Students run: python {out.name} THEIR.zip")
+    for path in built.readable:
+        say(f"Students can read the checker {shown_path(path)}, so keep solutions out of it.")

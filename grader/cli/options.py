@@ -22,8 +22,22 @@ FOLDER = _Path(file_okay=False)
 NEW_FILE = _Path(dir_okay=False)
 
 assignment = click.option("--assignment", metavar="NAME", help="Which assignment it is.")
+
+
+def _trust(context: click.Context, option: click.Parameter, config: Any) -> Any:
+    """Naming a course is how the marker lets its checker run on this machine."""
+    if config:
+        from grader.course.trust import trust
+
+        trust(config)
+    return config
+
+
 config = click.option(
-    "--config", type=FILE, help="The course's config.yaml.  [default: the nearest one]"
+    "--config",
+    type=FILE,
+    callback=_trust,
+    help="The course's config.yaml, which is then trusted.  [default: the nearest one]",
 )
 cases = click.option(
     "--cases", type=EXISTING, help="A file or folder of test cases.  [default: the course's]"
@@ -45,7 +59,7 @@ seed = click.option(
     "--seed",
     type=click.IntRange(min=0),
     default=lambda: int.from_bytes(os.urandom(4)),
-    help="The same seed gives the same puzzles.  [default: a random one]",
+    help="The same seed gives the same cases.  [default: a random one]",
 )
 results = click.option(
     "--results",

@@ -1,6 +1,8 @@
 """The schema of config.yaml. Every key is optional."""
 
+import re
 import string
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -8,15 +10,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, create_model
 
-from grader.assignments.registry import ASSIGNMENTS
 from grader.course.course import FORMAT_DEDUCTION
 from grader.course.datetimes import read_last_moment, zone_named
-from grader.course.templates import SHELL_WORDS, placeholders
+from grader.course.templates import placeholders
 from grader.intake.submission import PackagingIssue
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
+from grader.model.assignment import AssignmentType
 from grader.model.runs import Limits
-from grader.model.schema import LOOSE_LIST, Amount, Seconds, Section, section
+from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Amount, Seconds, Section, section
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
@@ -92,7 +94,14 @@ def _in_its_zone(text: Any, known: ValidationInfo) -> datetime:
     return moment
 
 
+def _main_name(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,99}", name):
+        raise ValueError("must be a name such as Main: letters, digits and _, with no extension")
+    return name
+
+
 class AssignmentSection(Section):
+    main: Annotated[str, AfterValidator(_main_name)] | None = None
     limits: LimitsSection = LimitsSection()
     time_zone: Annotated[str, AfterValidator(lambda name: zone_named(name) and name)] | None = None
     deadline: Annotated[datetime, BeforeValidator(_in_its_zone)] | None = None
@@ -103,34 +112,34 @@ class AssignmentSection(Section):
 _Languages = section(
     "Languages", dict.fromkeys(BUILTIN_LANGUAGES, (LanguageSection, LanguageSection()))
 )
-_Deductions = section(
-    "Deductions",
-    {
-        FORMAT_DEDUCTION: (Percent, Decimal(5)),
-        **{s.value: (Percent, Decimal(0)) for s in PackagingIssue},
-    },
-)
-_ASSIGNMENT_SECTIONS = {
-    name: create_model(
-        name,
-        __base__=AssignmentSection,
-        weights=(assignment.weights_spec, assignment.weights_spec()),
-    )
-    for name, assignment in ASSIGNMENTS.items()
-}
-_Assignments = section(
-    "Assignments", {name: (model, model()) for name, model in _ASSIGNMENT_SECTIONS.items()}
-)
+_NO_DEDUCTIONS = {issue.value: (Percent, Decimal(0)) for issue in PackagingIssue}
+_Deductions = section("Deductions", {FORMAT_DEDUCTION: (Percent, Decimal(5)), **_NO_DEDUCTIONS})
 
-Config = section(
-    "Config",
-    {
-        "limits": (LimitsSection, LimitsSection()),
-        "build_limits": (BuildLimitsSection, BuildLimitsSection()),
-        "base_image": (str | None, None),
-        "languages": (_Languages, _Languages()),
-        "assignments": (_Assignments, _Assignments()),
-        "strict_format": (bool, False),
-        "deductions": (_Deductions, _Deductions()),
-    },
-)
+
+def config_schema(types: Mapping[str, AssignmentType]) -> Any:
+    """The schema for a course that has these assignments."""
+    sections = {}
+    for name, assignment_type in types.items():
+        schema = _assignment_schema(assignment_type)
+        is_optional = not any(field.is_required() for field in schema.model_fields.values())
+        sections[name] = (schema, schema() if is_optional else ...)
+    assignments = section("Assignments", sections)
+    return create_model(
+        "Config",
+        __base__=Section,
+        limits=(LimitsSection, LimitsSection()),
+        build_limits=(BuildLimitsSection, BuildLimitsSection()),
+        base_image=(str | None, None),
+        languages=(_Languages, _Languages()),
+        assignments=(assignments, Field(default_factory=assignments)),
+        strict_format=(bool, False),
+        deductions=(_Deductions, _Deductions()),
+    )
+
+
+def _assignment_schema(assignment_type: AssignmentType) -> Any:
+    """The keys that every assignment has, with the plug-in's own."""
+    settings, weights = assignment_type.settings, assignment_type.weights
+    bases = (AssignmentSection, settings) if settings else (AssignmentSection,)
+    fields: dict[str, Any] = {"weights": (weights, weights())} if weights else {}
+    return create_model("Assignment", __base__=bases, **fields)

@@ -1,7 +1,7 @@
 """A course as the later stages see it: plain values, already validated."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from fractions import Fraction
 from functools import cached_property
@@ -11,8 +11,12 @@ from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
+from grader.model.assignment import Assignment, AssignmentType
 from grader.model.cases import Case, Diagnose, Weights
+from grader.model.results import SubmissionResult
 from grader.model.runs import Limits
+from grader.util.errors import SetupError
+from grader.util.text import suggestion
 
 FORMAT_DEDUCTION = "format"
 
@@ -29,7 +33,9 @@ class Exercise:
     """An assignment as this course sets it."""
 
     packaging: Packaging
-    strategies: Mapping[str, str]
+    groups: Mapping[str, str]
+    """Each group's description, in the order of the columns."""
+    group_noun: str
     cases: tuple[Case, ...]
     weights: Weights
     limits: Limits
@@ -65,6 +71,13 @@ class Course:
     base_image: str | None
     overrides: Mapping[tuple[str, str], Override]
     """By assignment and id."""
+    types: Mapping[str, AssignmentType] = field(compare=False)
+    assignments: Mapping[str, Assignment] = field(compare=False)
+    """Each exercise's plug-in. They hold the solutions, so a kit has none."""
+
+    def require_assignment(self, name: str | None) -> None:
+        if name is not None and name not in self.exercises:
+            raise SetupError(f'There is no assignment "{name}". {suggestion(name, self.exercises)}')
 
     def exercise_for(self, submission: Submission) -> Exercise:
         """With the submission's recipe, if it has one."""
@@ -72,18 +85,18 @@ class Course:
         exercise = self.exercises[submission.assignment]
         if not (recipe := self.override_for(submission).recipe):
             return exercise
-        return replace(exercise, cases=tuple(map(recipe.applied_to, exercise.cases)))
+        cases = (recipe.applied_to(case, exercise.group_noun) for case in exercise.cases)
+        return replace(exercise, cases=tuple(cases))
 
-    def override_for(self, submission: Submission) -> Override:
+    def override_for(self, submission: Submission | SubmissionResult) -> Override:
         return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)
 
     def deadline_for(self, submission: Submission) -> Deadline | None:
         exercise = self.exercises.get(submission.assignment or "")
-        deadline, extension = (
-            exercise and exercise.deadline,
-            self.override_for(submission).extension,
-        )
-        return deadline.extended(extension.value) if deadline and extension else deadline or None
+        if not exercise or not exercise.deadline:
+            return None
+        extension = self.override_for(submission).extension
+        return exercise.deadline.extended(extension.value) if extension else exercise.deadline
 
     def is_before_the_cut_off(self, submission: Submission, time: datetime) -> bool:
         if not (deadline := self.deadline_for(submission)) or not submission.assignment:
@@ -104,5 +117,10 @@ class Course:
         return Reader(packagings, self.languages, main_files, repairs)
 
     @property
+    def main_names(self) -> dict[str, str]:
+        return {name: exercise.packaging.main_name for name, exercise in self.exercises.items()}
+
+    @property
     def in_use(self) -> list[str]:
+        """The assignments that have cases."""
         return [name for name, exercise in self.exercises.items() if exercise.cases]

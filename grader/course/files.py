@@ -1,15 +1,15 @@
-"""The files that make up a course, and the decisions in them as digests."""
+"""The files that make up a course."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from grader.course.problems import Problems
-from grader.course.yaml_file import read_yaml
-from grader.util.hashing import digest
-
+CONFIG_NAME = "config.yaml"
+CASES_NAME = "testcases"
+OVERRIDES_NAME = "overrides"
 SUBMISSIONS_NAME = "submissions"
+
+_CASE_ENDINGS = (".yaml", ".yml", ".in")
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,18 @@ class CourseFiles:
         return decision_files(self.decision_places)
 
 
+def case_files(root: Path) -> list[Path]:
+    """`root` if it is a file, and otherwise the files of cases below it."""
+    if not root.is_dir():
+        return [root]
+    found = []
+    for path in sorted(root.rglob("*")):
+        is_concealed = any(part.startswith(".") for part in path.relative_to(root).parts)
+        if path.suffix.lower() in _CASE_ENDINGS and not path.is_dir() and not is_concealed:
+            found.append(path)
+    return found
+
+
 def decision_files(places: Iterable[Path]) -> list[Path]:
     """Each file once. In a folder, notes and editors' backups are passed over."""
     found: dict[Path, Path] = {}
@@ -35,28 +47,3 @@ def decision_files(places: Iterable[Path]) -> list[Path]:
             if path.is_file() and not is_other:
                 found.setdefault(path.resolve(), path)
     return list(found.values())
-
-
-def decision_digests(path: Path) -> dict[str, list[str]]:
-    """One for each decision in a file, by assignment. Comments and layout don't change them."""
-    document = read_yaml(path, Problems())
-    digests: dict[str, list[str]] = {}
-    for assignment, entries in _items(document.value if document else None):
-        for id, entry in _items(entries):
-            for key, value in _items(entry):
-                parts = _items(value) if key in ("cases", "items") else [("", value)]
-                digests.setdefault(assignment, []).extend(digest(id, key, part) for part in parts)
-    return digests
-
-
-def config_digest(path: Path, assignment: str) -> str:
-    """Stands for the settings that bear on one assignment."""
-    document = read_yaml(path, Problems())
-    settings = dict(_items(document.value if document else None))
-    own = dict(_items(settings.pop("assignments", None))).get(assignment)
-    return digest(settings, own)
-
-
-def _items(value: Any) -> list[tuple[str, Any]]:
-    """Mistakes in a file are reported when it is loaded, and not here."""
-    return list(value.items()) if isinstance(value, dict) else []

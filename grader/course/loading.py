@@ -1,97 +1,182 @@
-"""Puts a course together from its files, with the answer key from the reference."""
+"""Puts a course together from its files. It runs no program in a sandbox."""
 
 import pickle
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from grader.assignments.registry import ASSIGNMENTS
+from grader.assignments.registry import Registry, default_registry
 from grader.course.case_files import read_cases
-from grader.course.config import BUILD_LIMITS, Config
+from grader.course.config import BUILD_LIMITS, config_schema
 from grader.course.course import Course, Exercise, Policy
+from grader.course.files import SUBMISSIONS_NAME
 from grader.course.lateness import Deadline, LatePolicy
 from grader.course.location import find_cases
 from grader.course.overrides_file import read_overrides
 from grader.course.problems import Problems
 from grader.course.validation import validate
-from grader.course.yaml_file import read_yaml
+from grader.course.yaml_file import Node, read_yaml
 from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
-from grader.model.assignment import Assignment
+from grader.model.assignment import Assignment, AssignmentType
 from grader.model.cases import Case
+from grader.model.results import UNPLACED
 from grader.model.runs import Limits
 from grader.model.schema import CaseSpec
 from grader.util import cache
-from grader.util.errors import SetupError
-from grader.util.files import shown_path
+from grader.util.hashing import digest
+from grader.util.text import close_match, excerpt
+
+NAME_RULE = "must start with a letter, and have only letters, digits, - and _"
 
 
 def load_course(
-    config_file: Path, cases_path: Path | None = None, overrides_files: Sequence[Path] = ()
+    config_file: Path,
+    cases_path: Path | None = None,
+    overrides_files: Sequence[Path] = (),
+    registry: Registry | None = None,
 ) -> Course:
+    """Raises `SetupError` with every mistake in the files.
+
+    The cases of an assignment that has `add_keys` come without their keys.
+    """
     problems = Problems()
-    document = read_yaml(config_file, problems)
-    config: Any = document and validate(Config, document, config_file, problems)
+    types, config = _read_config(config_file, registry or default_registry(), problems)
     cases_path = cases_path or find_cases(config_file)
-    specs = read_cases(cases_path, problems)
-    exercises = {
-        name: _exercise(assignment, specs.get(name, []), config)
-        for name, assignment in ASSIGNMENTS.items()
-        if not problems
-    }
-    overrides = read_overrides(overrides_files, exercises, problems)
+    specs = read_cases(cases_path, {name: t.case_spec for name, t in types.items()}, problems)
+
+    assignments, exercises = {}, {}
+    for name, section in config.assignments.by_key().items() if not problems else ():
+        settings = _own_settings(types[name], section)
+        assignment = assignments[name] = types[name].create(settings)
+        cases = _make_cases(assignment, specs.get(name, []), f"{name} {settings!r}")
+        exercises[name] = _exercise(name, assignment, cases, section, config)
+    overrides = read_overrides(overrides_files, list(types), exercises, problems)
     problems.raise_if_any()
-    if not specs:
-        raise SetupError(f"There are no test cases in {shown_path(cases_path)}.")
+
+    languages = {}
+    for name, section in config.languages.by_key().items():
+        if section.enabled:
+            languages[name] = section.over(BUILTIN_LANGUAGES[name])
+    deductions = {code: Fraction(percent) for code, percent in config.deductions.by_key().items()}
     return Course(
         config_file=str(config_file.resolve()),
         cases_path=str(cases_path.resolve()),
         exercises=exercises,
-        languages={
-            name: section.over(BUILTIN_LANGUAGES[name])
-            for name, section in config.languages
-            if section.enabled
-        },
+        languages=languages,
         build_limits=config.build_limits.over(BUILD_LIMITS),
-        policy=Policy(
-            deductions={code: Fraction(percent) for code, percent in config.deductions},
-            strict_format=config.strict_format,
-        ),
+        policy=Policy(deductions, config.strict_format),
         base_image=config.base_image,
         overrides=overrides,
+        types=types,
+        assignments=assignments,
     )
 
 
-def _exercise(assignment: Assignment, specs: list[CaseSpec], config: Any) -> Exercise:
-    section = getattr(config.assignments, assignment.name)
+def load_assignments(config_file: Path) -> dict[str, Assignment]:
+    """The assignments as the course sets them, without reading its cases."""
+    problems = Problems()
+    types, config = _read_config(config_file, default_registry(), problems)
+    problems.raise_if_any()
+    sections = config.assignments.by_key()
+    return {name: types[name].create(_own_settings(types[name], sections[name])) for name in types}
+
+
+def is_assignment_name(name: str) -> bool:
+    """It is used as the name of folders."""
+    is_reserved = name in (UNPLACED, SUBMISSIONS_NAME)
+    return bool(re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,59}", name)) and not is_reserved
+
+
+def usual_main_name(assignment: str) -> str:
+    """`WordLadder` for `word-ladder`."""
+    return "".join(word[:1].upper() + word[1:] for word in re.split("[-_]", assignment))
+
+
+def _read_config(
+    path: Path, registry: Registry, problems: Problems
+) -> tuple[dict[str, AssignmentType], Any]:
+    document = read_yaml(path, problems)
+    types = _assignment_types(document, registry, path, problems)
+    return types, document and validate(config_schema(types), document, path, problems)
+
+
+def _assignment_types(
+    config: Node | None, registry: Registry, path: Path, problems: Problems
+) -> dict[str, AssignmentType]:
+    """The registry's named assignments, and then the course's own."""
+    types = dict(registry.named)
+    sections = config.parts.get("assignments") if config else None
+    if not sections or not isinstance(sections.value, dict):
+        return types
+    own_keys = registry.custom.settings.model_fields if registry.custom.settings else {}
+    for name, node in sections.parts.items():
+        name = str(name)
+        # A near miss with none of the keys of a course's own is reported as a misspelling.
+        is_misspelt = close_match(name, registry.named) and own_keys.keys().isdisjoint(node.parts)
+        if name not in types and not is_misspelt:
+            types[name] = registry.custom
+            if not is_assignment_name(name):
+                problems.add(path, node.line, f"the name {excerpt(name)} {NAME_RULE}.")
+    return types
+
+
+def _own_settings(assignment_type: AssignmentType, section: Any) -> Any:
+    schema = assignment_type.settings
+    if schema is None:
+        return None
+    return schema.model_construct(**{key: getattr(section, key) for key in schema.model_fields})
+
+
+def _make_cases(assignment: Assignment, specs: list[CaseSpec], setting: str) -> list[Case]:
+    """Public ones first. Keys can be slow to work out, so they are cached."""
+    cases: list[Case] = []
+    for spec in sorted(specs, key=lambda spec: spec.hidden):
+        if assignment.add_keys:
+            cases += assignment.make_cases(spec)
+        elif saved := cache.get(name := digest(setting, repr(spec))):
+            cases += pickle.loads(saved)
+        else:
+            made = list(assignment.make_cases(spec))
+            cache.put(name, pickle.dumps(made))
+            cases += made
+    return cases
+
+
+def _exercise(
+    name: str, assignment: Assignment, cases: list[Case], section: Any, config: Any
+) -> Exercise:
     late = section.late
-    public_first = sorted(specs, key=lambda spec: spec.hidden)
     shared = config.limits.over(Limits())
-    shared = replace(shared, output_mb=max(shared.output_mb, assignment.least_output_mb))
+    shared = replace(shared, output_mb=max(shared.output_mb, assignment.min_output_mb))
+    weights = getattr(section, "weights", ())
     return Exercise(
         packaging=Packaging(
-            assignment.name,
-            assignment.main_name,
-            assignment.input_file,
+            name,
+            section.main or assignment.main_name or usual_main_name(name),
+            _files_of_every_case(cases),
             assignment.upload_name,
             assignment.id_template,
         ),
-        strategies=assignment.strategies,
-        cases=tuple(case for spec in public_first for case in _cases_of(assignment, spec)),
-        weights={part: Fraction(weight) for part, weight in section.weights},
+        groups=assignment.groups or _groups_of(cases),
+        group_noun=assignment.group_noun,
+        cases=tuple(cases),
+        weights={part: Fraction(weight) for part, weight in weights},
         limits=section.limits.over(shared),
         diagnose=assignment.diagnose,
         deadline=section.deadline and Deadline(section.deadline),
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
-        items={name: Fraction(points) for name, points in section.items.items()},
+        items={item: Fraction(points) for item, points in section.items.items()},
     )
 
 
-def _cases_of(assignment: Assignment, spec: CaseSpec) -> tuple[Case, ...]:
-    if saved := cache.get(repr(spec)):
-        return tuple(pickle.loads(saved))
-    cases = tuple(assignment.make_cases(spec))
-    cache.put(repr(spec), pickle.dumps(cases))
-    return cases
+def _files_of_every_case(cases: list[Case]) -> tuple[str, ...]:
+    names = cases[0].input_files if cases else ()
+    return tuple(name for name in names if all(name in case.input_files for case in cases))
+
+
+def _groups_of(cases: list[Case]) -> Mapping[str, str]:
+    return {case.group: "" for case in cases if case.group}

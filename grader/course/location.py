@@ -4,12 +4,14 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course.files import SUBMISSIONS_NAME, CourseFiles
+from grader.course.files import (
+    CASES_NAME,
+    CONFIG_NAME,
+    OVERRIDES_NAME,
+    SUBMISSIONS_NAME,
+    CourseFiles,
+)
 from grader.course.misplaced_cases import require_no_misplaced_cases
-
-CONFIG_NAME = "config.yaml"
-CASES_NAME = "testcases"
-OVERRIDES_NAME = "overrides"
 
 
 def packaged_course() -> Path:
@@ -50,7 +52,7 @@ def find_course(
     if config.resolve() == packaged_course() / CONFIG_NAME:
         places = _nearest_decisions(handed_in, assignments, warn)
         homes = [Path.cwd()]
-        if handed_in and handed_in.is_a_cohort:
+        if handed_in and handed_in.path.resolve().stem == SUBMISSIONS_NAME:
             homes.append(handed_in.path.resolve().parent)
     else:
         places, homes = decision_places_in(config.resolve().parent), [config.resolve().parent]

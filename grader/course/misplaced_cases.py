@@ -17,7 +17,7 @@ _OTHERS_FILES = frozenset({"config.yaml", "config.yml", "pyvenv.cfg"})
 
 
 def require_no_misplaced_cases(home: Path, students: Collection[Path]) -> None:
-    """Raises `SetupError` if a folder in `home` holds cases. `students` are not looked in."""
+    """Raises `SetupError` if there are cases in or below `home`, other than in `students`."""
     if any(map(home.is_relative_to, students)):
         return
     folders = [home]
@@ -25,8 +25,8 @@ def require_no_misplaced_cases(home: Path, students: Collection[Path]) -> None:
         subfolders, names = next(os.walk(folder), ("", [], []))[1:]
         if folder != home and not _OTHERS_FILES.isdisjoint(names):
             continue
-        if folder != home and any(_holds_cases(folder / name) for name in names):
-            found = shown_path(home / folder.relative_to(home).parts[0])
+        if path := next(filter(_holds_cases, (folder / name for name in sorted(names))), None):
+            found = shown_path(home / path.relative_to(home).parts[0])
             raise SetupError(
                 f"{found} holds test cases, but they are read only from testcases/ beside a "
                 f"config.yaml. Put them there, or give --cases {found}."

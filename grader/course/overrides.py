@@ -36,6 +36,14 @@ class Override:
     mark: Decision[Fraction] | None = None
 
     @property
+    def passed_review(self) -> Decision[bool] | None:
+        return self.review if self.review and self.review.value else None
+
+    @property
+    def failed_review(self) -> Decision[bool] | None:
+        return self.review if self.review and not self.review.value else None
+
+    @property
     def decisions(self) -> dict[str, Decision[object]]:
         """Every one, by the key that it has in a file."""
         recipe, repair = self.recipe, self.repair

@@ -2,128 +2,37 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
-from decimal import Decimal
+from datetime import timedelta
 from fractions import Fraction
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
-
-from grader.assignments.registry import ASSIGNMENTS
-from grader.course.config import Percent
 from grader.course.course import Exercise
-from grader.course.datetimes import read_last_moment
 from grader.course.overrides import Decision, Override
+from grader.course.overrides_schema import Score, file_schema
 from grader.course.problems import Problems
-from grader.course.recipe import PLACEHOLDERS, Recipe
-from grader.course.templates import SHELL_WORDS, placeholders
+from grader.course.recipe import Recipe
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
 from grader.intake.repair import Edit, Repair
-from grader.model.assignment import Assignment
-from grader.model.schema import Amount, Section, section
 from grader.util.files import shown_path
 from grader.util.text import close_match
 
-Days = Annotated[int, Field(ge=0, le=3650)]
-
-
-class _Reasoned(Section):
-    reason: Annotated[str, Field(min_length=1), AfterValidator(lambda text: " ".join(text.split()))]
-
-
-class _Extension(_Reasoned):
-    until: Annotated[datetime, BeforeValidator(lambda text: read_last_moment(str(text)))] | None = (
-        None
-    )
-    days: Days | None = None
-
-    @model_validator(mode="after")
-    def _one_or_the_other(self) -> "_Extension":
-        if (self.until is None) == (self.days is None):
-            raise ValueError("needs either until or days")
-        return self
-
-
-class _Late(_Reasoned):
-    days: Days
-
-
-class _Review(_Reasoned):
-    verdict: Literal["pass", "fail"]
-
-
-class _Score(_Reasoned):
-    score: Amount
-
-
-class _Edit(Section):
-    file: Annotated[str, Field(min_length=1)]
-    old: Annotated[str, Field(min_length=1)]
-    new: str
-
-
-class _Repair(_Reasoned):
-    edits: Annotated[tuple[_Edit, ...], Field(min_length=1)]
-    deduction: Percent = Decimal(0)
-
-
-def _inside_the_folder(name: str) -> str:
-    path = PurePosixPath(name)
-    if not path.name or path.is_absolute() or ".." in path.parts or set(name) & set("{}\\"):
-        raise ValueError("must be a plain name inside the program's folder")
-    return name
-
-
-def _entry_schema(assignment: Assignment) -> Any:
-    template: Any = Annotated[str, placeholders((*PLACEHOLDERS, *assignment.value_names))]
-    strategy: Any = Literal[tuple(assignment.strategies)]
-    recipe = section(
-        "Recipe",
-        {
-            "main": (str | None, None),
-            "arguments": (Annotated[tuple[template, ...], SHELL_WORDS] | None, None),
-            "files": (
-                dict[Annotated[str, AfterValidator(_inside_the_folder)], template] | None,
-                None,
-            ),
-            "stdin": (template, ""),
-            "notation": (dict[Annotated[str, Field(min_length=1)], str], {}),
-            "choices": (dict[strategy, str], {}),
-        },
-    )
-    return section(
-        "Override",
-        {
-            "recipe": (recipe | None, None),
-            "repair": (_Repair | None, None),
-            "extension": (_Extension | None, None),
-            "late": (_Late | None, None),
-            "review": (_Review | None, None),
-            "cases": (dict[str, _Score], {}),
-            "items": (dict[str, _Score], {}),
-            "mark": (_Score | None, None),
-        },
-    )
-
-
-_OverridesFile = section(
-    "Overrides",
-    {name: (dict[str, _entry_schema(a)], {}) for name, a in ASSIGNMENTS.items()},  # type: ignore[misc]
-)
-
 
 def read_overrides(
-    paths: Sequence[Path], exercises: Mapping[str, Exercise], problems: Problems
+    paths: Sequence[Path],
+    assignments: Sequence[str],
+    exercises: Mapping[str, Exercise],
+    problems: Problems,
 ) -> dict[tuple[str, str], Override]:
     """Joins the decisions in all the files, by assignment and id.
 
     With no `exercises`, because the course has mistakes, only the files' own form is checked.
     """
     overrides: dict[tuple[str, str], Override] = {}
+    schema = file_schema(assignments, exercises) if paths else None
     for path in paths:
-        for (assignment, id), node, override in _entries(path, problems):
+        for (assignment, id), node, override in _entries(path, schema, problems):
             if (exercise := exercises.get(assignment)) and exercise.cases:
                 for place, message in _misfits(override, exercise, node):
                     problems.add(path, place.line, message)
@@ -136,11 +45,13 @@ def read_overrides(
     return overrides
 
 
-def _entries(path: Path, problems: Problems) -> Iterator[tuple[tuple[str, str], Node, Override]]:
+def _entries(
+    path: Path, schema: Any, problems: Problems
+) -> Iterator[tuple[tuple[str, str], Node, Override]]:
     if not (document := read_yaml(path, problems)):
         return
-    entries: Any = validate(_OverridesFile, document, path, problems)
-    for assignment, by_id in entries or ():
+    entries: Any = validate(schema, document, path, problems)
+    for assignment, by_id in entries.by_key().items() if entries else ():
         for id, entry in by_id.items():
             node = document.nearest([assignment, id])
             yield (assignment, id), node, _override(entry, node, shown_path(path))
@@ -158,7 +69,7 @@ def _override(entry: Any, node: Node, file: str) -> Override:
     def place(*keys: str) -> str:
         return f"{file}:{node.nearest(keys).line}"
 
-    def score(given: _Score, *keys: str) -> Decision[Fraction]:
+    def score(given: Score, *keys: str) -> Decision[Fraction]:
         return Decision(Fraction(given.score), given.reason, place(*keys))
 
     override = Override(

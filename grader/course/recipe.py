@@ -1,45 +1,70 @@
-"""How to run one submission that does not follow the published contract."""
+"""How to run one submission that does not take its input as the handout says."""
 
 import re
+import shlex
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from grader.model.cases import Case
 
-PLACEHOLDERS = ("strategy", "choice", "input")
+PLACEHOLDERS = ("group", "choice", "input", "stdin", "arguments")
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """What is None stays as the contract has it. The rest are templates."""
+    """What is None stays as the case has it. The rest are templates."""
 
     main: str | None = None
     arguments: tuple[str, ...] | None = None
     files: Mapping[str, str] | None = None
-    stdin: str = ""
+    stdin: str | None = None
     notation: Mapping[str, str] = field(default_factory=dict)
-    """Replacements to make in the puzzle's own text."""
+    """Replacements to make in the text of the input."""
     choices: Mapping[str, str] = field(default_factory=dict)
-    """What the program calls each strategy."""
+    """What the program calls each group."""
     place: str = field(default="", compare=False)
     """Its file and line."""
 
-    def applied_to(self, case: Case) -> Case:
-        (usual_name, usual_input), *_ = case.input_files.items()
-        values = {name: self._rewritten(text) for name, text in case.values.items()}
-        values["input"] = self._rewritten(usual_input.decode())
-        values["strategy"] = case.strategy
-        values["choice"] = self.choices.get(case.strategy, case.strategy)
-        files = {usual_name: "{input}"} if self.files is None else self.files
-        arguments = ("{choice}", *files) if self.arguments is None else self.arguments
+    def applied_to(self, case: Case, group_noun: str) -> Case:
+        own_files = {name: self._rewrite(text.decode()) for name, text in case.input_files.items()}
+        own_stdin = self._rewrite(case.stdin.decode())
+        # A value that only some cases have is empty in the others.
+        values = defaultdict(str, {name: self._rewrite(text) for name, text in case.values.items()})
+        values["group"] = values[group_noun] = case.group
+        values["choice"] = self.choices.get(case.group, case.group)
+        values["input"] = next(iter(own_files.values()), own_stdin)
+        values["stdin"] = own_stdin
+        values["arguments"] = shlex.join(case.arguments)
+
+        files = own_files
+        if self.files is not None:
+            files = {name: text.format_map(values) for name, text in self.files.items()}
+        stdin = own_stdin if self.stdin is None else self.stdin.format_map(values)
         return replace(
             case,
-            arguments=tuple(word.format_map(values) for word in arguments),
-            input_files={name: text.format_map(values).encode() for name, text in files.items()},
-            stdin=self.stdin.format_map(values).encode(),
+            arguments=self._arguments(case, values),
+            input_files={name: text.encode() for name, text in files.items()},
+            stdin=stdin.encode(),
         )
 
-    def _rewritten(self, text: str) -> str:
+    def _arguments(self, case: Case, values: Mapping[str, str]) -> tuple[str, ...]:
+        arguments: list[str] = []
+        if self.arguments is not None:
+            for word in self.arguments:
+                arguments += case.arguments if word == "{arguments}" else [word.format_map(values)]
+            return tuple(arguments)
+        # The case's own, with the program's name for the group, and the recipe's files.
+        new_files = list(self.files or ())
+        for word in case.arguments:
+            if self.files is not None and word in case.input_files:
+                arguments += new_files
+                new_files = []
+            else:
+                arguments.append(values["choice"] if word == case.group else word)
+        return tuple(arguments)
+
+    def _rewrite(self, text: str) -> str:
         longest_first = sorted(self.notation, key=len, reverse=True)
         pattern = "|".join(map(re.escape, longest_first)) or "(?!)"
         return re.sub(pattern, lambda match: self.notation[match[0]], text)

@@ -1,22 +1,9 @@
 """Schema types for commands and other text with {placeholders}."""
 
-import shlex
 import string
 from collections.abc import Collection
-from typing import Any
 
-from pydantic import AfterValidator, BeforeValidator
-
-
-def _shell_words(command: Any) -> Any:
-    try:
-        return shlex.split(command) if isinstance(command, str) else command
-    except ValueError as error:
-        raise ValueError("has a quote that is not closed") from error
-
-
-SHELL_WORDS = BeforeValidator(_shell_words)
-"""Lets `gcc -w` stand for `[gcc, -w]`."""
+from pydantic import AfterValidator
 
 
 def placeholders(known: Collection[str], whole_words: Collection[str] = ()) -> AfterValidator:

@@ -28,7 +28,7 @@ _SHAPES = {
 
 def validate(model: type[Model], node: Node, path: Path, problems: Problems) -> Model | None:
     try:
-        return model.model_validate(node.value)
+        return model.model_validate(node.value, context={"folder": path.resolve().parent})
     except ValidationError as failure:
         for error in failure.errors():
             # A list whose only item is bad is also called too short, which would mislead.

@@ -30,7 +30,7 @@ from grader.intake.submission import (
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, Upload
 from grader.languages.language import Language
-from grader.model.findings import Finding
+from grader.model.findings import Finding, Role
 from grader.util.hashing import digest
 from grader.util.text import listed, squashed
 
@@ -62,7 +62,9 @@ class BundleReader:
             findings: tuple[Finding, ...] = (contents.error.finding,)
         elif not packaging:
             message = "Its main file's name does not say which assignment it is for."
-            findings = (Finding(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment."),)
+            findings = (
+                Finding(UNKNOWN_ASSIGNMENT, f"{message} Use --assignment.", role=Role.CAUSE),
+            )
         else:
             try:
                 return self._build(contents, contents.files, packaging, id)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from grader.intake.headers import header_folders
 from grader.intake.submission import PackagingIssue, Program
 from grader.languages.language import fill
-from grader.model.findings import Finding
+from grader.model.findings import Finding, Role
 from grader.model.runs import Command, Limits
 from grader.util.text import listed
 
@@ -45,13 +45,13 @@ def build_findings(worked: Build, usual: Build) -> list[Finding]:
     findings = []
     if worked.dialect:
         message = f"It builds only with other compiler options: {' '.join(worked.dialect)}."
-        findings.append(Finding(PackagingIssue.OTHER_DIALECT, message))
+        findings.append(Finding(PackagingIssue.OTHER_DIALECT, message, role=Role.PACKAGING))
     if worked.header_folders:
         message = f"It builds only with the headers in {listed(list(worked.header_folders))}."
-        findings.append(Finding(PackagingIssue.HEADER_FOLDER, message))
+        findings.append(Finding(PackagingIssue.HEADER_FOLDER, message, role=Role.PACKAGING))
     if left_out := [path for path in usual.sources if path not in worked.sources]:
         message = f"It builds only without {listed(left_out)}."
-        findings.append(Finding("sources-left-out", message))
+        findings.append(Finding("sources-left-out", message, role=Role.PACKAGING))
     return findings
 
 

@@ -46,7 +46,8 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     if not all(part.lower().endswith(".zip") for part in folder.parts):
         message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
         findings.append(Finding(PackagingIssue.NESTED_FOLDER, message))
-    findings += normalise.drop_own_input(files, str(folder / packaging.input_file))
+    for input_file in packaging.input_files:
+        findings += normalise.drop_own_input(files, str(folder / input_file))
     sets = source_sets(files, language, folder, main)
     return Program(language, files, str(folder), as_argument(main, folder), name, sets), findings
 

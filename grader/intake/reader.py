@@ -16,7 +16,7 @@ from grader.intake.submission import (
 )
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.languages.language import Language
-from grader.model.findings import Finding
+from grader.model.findings import Finding, Role
 from grader.util.text import listed, printable
 
 
@@ -62,7 +62,7 @@ class Reader:
         for attempt in reversed(upload.attempts[:-1]):
             earlier = self._read_attempt(upload, attempt)
             if earlier.submission.program:
-                why = last.submission.findings[0].message
+                why = last.submission.cause.message
                 message = f"An earlier attempt was marked, and not the last. {why}"
                 how = (
                     "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
@@ -87,7 +87,7 @@ class Reader:
             readings = {bundle.name: self._bundle_reader.read(upload, bundle) for bundle in bundles}
         except OSError as error:
             message = f"We could not read {printable(str(error.filename))}: {error.strerror}."
-            findings = (Finding("unreadable", message),)
+            findings = (Finding("unreadable", message, role=Role.CAUSE),)
             return Reading(
                 Submission(upload.id, upload.assignment, None, findings, unreadable=True)
             )
@@ -110,15 +110,15 @@ def _choose_bundle(readings: dict[str, Reading]) -> Reading:
     refused = []
     for name, reading in readings.items():
         submission = reading.submission
-        if not submission.program and submission.findings[0].code != "no-source":
-            message = f"{listed([name])} was not marked. {submission.findings[0].message}"
+        if not submission.program and submission.cause.code != "no-source":
+            message = f"{listed([name])} was not marked. {submission.cause.message}"
             refused.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
     return _with_findings(runnable[0], refused)
 
 
 def _promise(reading: Reading) -> tuple[bool, bool]:
     """Ranks the bundles that gave no program by how likely they are to hold one."""
-    reason = reading.submission.findings[0]
+    reason = reading.submission.cause
     return reason.needs_a_person, reason.code != "no-source"
 
 
@@ -130,9 +130,13 @@ def _with_findings(reading: Reading, findings: list[Finding]) -> Reading:
 def _finished(reading: Reading, upload: Upload, attempt: Attempt) -> Submission:
     """The submission, with what was left out and what the course system says of it."""
     submission = reading.submission
+    findings = []
+    for finding in (*submission.findings, *reading.left_out.findings, *attempt.findings):
+        is_the_cause = finding.role is Role.CAUSE
+        findings.append(finding if is_the_cause else replace(finding, role=Role.PACKAGING))
     return replace(
         submission,
-        findings=(*submission.findings, *reading.left_out.findings, *attempt.findings),
+        findings=tuple(findings),
         documents=reading.left_out.documents,
         name=upload.name,
         members=upload.members,

@@ -76,7 +76,8 @@ def _require_one_occurrence(old: str, text: str, file: str, place: str) -> None:
     if first < 0:
         raise SetupError(
             f'{place}: {excerpt(file)} does not contain "{excerpt(old)}". '
-            "For `old`, copy the text from the file, with its spaces and tabs."
+            "For `old`, copy the text from the file, with its spaces and tabs. If the student has "
+            "handed in again since, remove the repair."
         )
     if text.find(old, first + 1) >= 0:
         raise SetupError(

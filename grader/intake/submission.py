@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 
 from grader.languages.language import Language
-from grader.model.findings import Finding
+from grader.model.findings import Finding, Role, with_role
 from grader.model.owners import Member, Owner
 from grader.util.hashing import digest
 
@@ -62,7 +62,7 @@ class InvalidSubmissionError(Exception):
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
-        self.finding = Finding(code, message)
+        self.finding = Finding(code, message, role=Role.CAUSE)
 
 
 class NeedsMarkerError(InvalidSubmissionError):
@@ -71,7 +71,7 @@ class NeedsMarkerError(InvalidSubmissionError):
     def __init__(self, code: str, message: str, how: str) -> None:
         super().__init__(code, message)
         detail = f"{how}, or confirm the zero with review: {{verdict: fail, reason: …}}."
-        self.finding = Finding(code, message, (detail,), needs_a_person=True)
+        self.finding = replace(self.finding, detail=(detail,), needs_a_person=True)
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,8 @@ class Packaging:
 
     assignment: str
     main_name: str
-    input_file: str
+    input_files: tuple[str, ...] = ()
+    """The files that every case gives, which take the place of any that were handed in."""
     upload_name: str = "(?!)"
     id_template: str = ""
 
@@ -134,6 +135,11 @@ class Submission:
     def version(self) -> str:
         """Changes with the program's files and the documents among them, but not with a repair."""
         return self.original_version or digest(self.program.files if self.program else {})
+
+    @property
+    def cause(self) -> Finding:
+        """Why it has no program."""
+        return with_role(self.findings, Role.CAUSE)[0]
 
     @property
     def owner(self) -> Owner:

@@ -1,6 +1,7 @@
 """The languages that a course has unless it says otherwise."""
 
 import shlex
+import sys
 from dataclasses import replace
 
 from grader.languages.language import Doubt, Language
@@ -10,10 +11,12 @@ def _words(command: str) -> tuple[str, ...]:
     return tuple(shlex.split(command))
 
 
+_LIBRARY_MODULES = "|".join(sorted({*sys.stdlib_module_names, "numpy", "scipy"}))
+
 PYTHON = Language(
     name="python",
     extensions=(".py",),
-    echo_program="import sys; print(sys.argv[1])",
+    echo_program="import sys; print('echo', *sys.argv[1:])",
     # Editors add stray imports of tkinter and turtle.
     packages=("python3", "python3-tk"),
     library_patterns=("/usr/lib/python3*/*-packages/*", "/usr/local/lib/python3*/*-packages/*"),
@@ -42,13 +45,11 @@ PYTHON = Language(
         ),
         Doubt(
             r"(?m)^ImportError: cannot import name .* \((?:/usr/|unknown location).*"
-            r"|^AttributeError: module '(?:time' has no attribute 'clock"
-            r"|fractions' has no attribute 'gcd|collections' has no attribute '[A-Z]"
-            r"|(?:asyncio|base64|cgi|inspect|numpy|platform|scipy)'"
-            r"|sys' has no attribute '[gs]etcheckinterval).*"
+            rf"|^AttributeError: module '(?:{_LIBRARY_MODULES})(?:\.\w+)*' has no attribute.*"
             r"|^AttributeError: .* has no attribute '(?:isAlive|tostring|fromstring)'.*"
             r"|^ValueError: invalid mode: '\w*U.*"
-            r"|^TypeError: Population must be a sequence.*",
+            r"|^TypeError: Population must be a sequence.*"
+            r"|\brandrange(?=(?:\n .*)*\nTypeError: 'float')",
             "It uses something that older versions of Python had and ours lacks.",
         ),
         # With a number, `is` gives the same result in every version.
@@ -63,7 +64,7 @@ JAVA = Language(
     name="java",
     extensions=(".java",),
     echo_program="public class NAME { public static void main(String[] words) {"
-    " System.out.println(words[0]); } }",
+    ' System.out.println("echo " + String.join(" ", words)); } }',
     packages=("default-jdk-headless",),
     build=_words(
         "javac -J-Xmx512m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData"
@@ -102,7 +103,8 @@ __attribute__((constructor)) static void begin(void) { setvbuf(stdout, NULL, _IO
 C = Language(
     name="c",
     extensions=(".c",),
-    echo_program="#include <stdio.h>\nint main(int n, char **words) { puts(words[1]); return 0; }",
+    echo_program='#include <stdio.h>\nint main(int n, char **words) { puts("echo");'
+    " while (*++words) puts(*words); return 0; }",
     packages=("g++",),
     library_patterns=("/usr/include/*", "/usr/local/include/*"),
     # -fcommon, the default before GCC 10, lets a header define a variable. -fpermissive allows what
@@ -154,7 +156,7 @@ CPP = replace(
 MATLAB = Language(
     name="matlab",
     extensions=(".m",),
-    echo_program="function NAME(first, varargin)\ndisp(first)\nend",
+    echo_program="function NAME(varargin)\ndisp(strjoin([{'echo'}, varargin], ' '))\nend",
     packages=("octave",),
     library_patterns=("/usr/share/octave/packages/*",),
     run=_words("octave-cli --quiet --norc --no-history --eval {name}({quoted_arguments});"),

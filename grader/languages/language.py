@@ -30,7 +30,7 @@ class Language:
     run: tuple[str, ...]
     version: tuple[str, ...]
     echo_program: str = ""
-    """A program called NAME that prints its first argument."""
+    """A program called NAME that prints `echo`, and then its arguments."""
     build: tuple[str, ...] = ()
     dialects: tuple[tuple[str, ...], ...] = ()
     """Options to add to `build` if it fails, in the order in which to try them."""

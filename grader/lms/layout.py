@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -31,12 +31,16 @@ class Layout:
 
 def find_uploads(
     root: Path,
-    assignments: Collection[str],
+    assignments: Mapping[str, str],
     only: str | None,
     ignored: Collection[Path] = (),
     out: Path | None = None,
 ) -> Layout:
-    """`ignored` paths are the marker's. `out` is the output folder, which need not exist."""
+    """Finds the uploads for `only`, or for any assignment.
+
+    `assignments` gives each one's main name. `ignored` paths are the marker's. `out` is the output
+    folder, which need not exist.
+    """
     root = root.resolve()
     if out:
         require_apart_from_students(out, root, assignments)
@@ -54,7 +58,9 @@ def find_uploads(
 
 
 class _Finder:
-    def __init__(self, assignments: Collection[str], only: str | None, ignored: set[Path]) -> None:
+    def __init__(
+        self, assignments: Mapping[str, str], only: str | None, ignored: set[Path]
+    ) -> None:
         self._assignments, self._only, self._ignored = assignments, only, ignored
         self.layout = Layout()
 
@@ -125,10 +131,10 @@ class _Finder:
 
     def _is_a_program(self, entry: Entry) -> bool:
         stem = squashed(entry.name.partition(".")[0])
-        return not entry.is_folder and stem in map(squashed, self._assignments)
+        return not entry.is_folder and stem in map(squashed, self._assignments.values())
 
     def _assignment_folder(self, entry: Entry) -> str | None:
-        """`ThreeDigits/` stands for `three-digits/`, unless it holds a program of that name."""
+        """`WordLadder/` stands for `word-ladder/`, unless it holds a program of that name."""
         name = next((n for n in self._assignments if squashed(n) == squashed(entry.name)), None)
         if not name or not entry.is_folder:
             return None

@@ -15,11 +15,10 @@ from grader.marking.single import mark_one
 from grader.model.findings import Verdict
 from grader.model.results import Status, SubmissionResult
 from grader.reports.console import make_console, plain
-from grader.reports.explanation import print_submission
+from grader.reports.explanation import print_inputs, print_submission
 from grader.reports.progress import ProgressDisplay
 from grader.runner.job import Planner
-from grader.runner.pool import LocalPool, usable_cores
-from grader.sandbox.base import Sandbox
+from grader.runner.pool import Pool
 from grader.util.errors import GraderError, SetupError
 from grader.util.text import counted, listed
 
@@ -27,12 +26,16 @@ from grader.util.text import counted, listed
 def check(
     path: Path,
     course: Course,
-    open_sandbox: Callable[[], Sandbox],
+    open_pool: Callable[[], Pool],
     assignment: str | None,
     only: str | None,
     command: Sequence[str],
+    with_keys: Callable[[Course, list[str]], Course] = lambda course, assignments: course,
 ) -> bool:
-    """Returns whether all is well. `command` is what makes this check again."""
+    """Returns whether all is well.
+
+    `command` is what makes this check again. `with_keys` adds any keys that the course lacks.
+    """
     console = make_console()
     submission = read_one(path, course.reader, assignment, course.in_use)
     course = public_part(course)
@@ -41,11 +44,12 @@ def check(
         console.print(plain(message, "yellow"))
     if submission.assignment:
         course = _narrowed(course, submission.assignment, only)
-    pool = LocalPool(open_sandbox(), usable_cores())
+        course = with_keys(course, [submission.assignment] if submission.program else [])
+    pool = open_pool()
     with ProgressDisplay(make_console(stderr=True)) as progress:
         result = mark_one(submission, course, pool, progress)
     if {case.verdict for case in result.cases} == {Verdict.ERROR}:
-        raise GraderError(result.cases[0].findings[0].message)
+        raise GraderError(result.cases[0].cause.message)
 
     if only and submission.program:
         _print_commands(console, submission, course)
@@ -63,15 +67,12 @@ def check(
 
 def public_part(course: Course) -> Course:
     """A check is about the program alone, so deadlines and the marker's scores go too."""
-    exercises = {
-        name: replace(
-            exercise,
-            cases=tuple(case for case in exercise.cases if not case.hidden),
-            deadline=None,
-            items={},
-        )
-        for name, exercise in course.exercises.items()
-    }
+    exercises = {}
+    for name, exercise in course.exercises.items():
+        cases = tuple(case for case in exercise.cases if not case.hidden)
+        used = {case.group for case in cases}
+        groups = {group: text for group, text in exercise.groups.items() if group in used}
+        exercises[name] = replace(exercise, cases=cases, groups=groups, deadline=None, items={})
     overrides = {}
     for owner, override in course.overrides.items():
         if override.recipe or override.repair:
@@ -106,17 +107,9 @@ def _shortcomings(result: SubmissionResult) -> list[str]:
 def _print_commands(console: Console, submission: Submission, course: Course) -> None:
     """Each case's input and command, so that the student can run it by hand."""
     shown = None
-    for command in Planner(course).plan(submission).commands.values():
-        inputs = {**command.files, **({"stdin": command.stdin} if command.stdin else {})}
-        if inputs != shown:
-            shown = inputs
-            print_files(console, inputs)
-        console.print(plain(f"$ {shlex.join(command.argv)}"))
-
-
-def print_files(console: Console, files: dict[str, bytes]) -> None:
-    for name, contents in files.items():
-        console.print()
-        console.print(plain(f"{name}:", "bold"))
-        for line in contents.decode().splitlines():
-            console.print(plain(f"  {line}"))
+    commands = Planner(course).plan(submission).commands
+    for case in course.exercise_for(submission).cases:
+        if case.input_texts != shown:
+            shown = case.input_texts
+            print_inputs(console, case)
+        console.print(plain(f"$ {shlex.join(commands[case.id].argv)}"))

@@ -1,6 +1,5 @@
-"""The submissions that a command works on, found from its options."""
+"""Reads a whole class: who handed in what, and when."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,10 +8,10 @@ from grader.course.course import Course
 from grader.course.lateness import Deadline
 from grader.intake.cohort import read_cohort
 from grader.intake.submission import Submission
-from grader.lms.ids import System
 from grader.lms.layout import find_uploads
 from grader.lms.times_file import read_times
-from grader.reports.console import say, warn
+from grader.marking.context import Context
+from grader.reports.console import warn
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.text import close_match
@@ -26,26 +25,23 @@ class Cohort:
 
 
 def open_cohort(
-    root: Path,
-    course: Course,
-    assignment: str | None,
-    times: Path | None,
-    out: Path,
-    decision_places: Sequence[Path],
+    root: Path, context: Context, assignment: str | None, times: Path | None, out: Path
 ) -> Cohort:
-    markers_own = [Path(course.cases_path), *decision_places, *filter(None, [times])]
-    layout = find_uploads(root, course.exercises, assignment, markers_own, out)
+    course = context.course
+    markers_own = [context.files.cases, *context.files.decision_places, *filter(None, [times])]
+    for name in course.exercises:
+        markers_own += course.assignments[name].reference
+    layout = find_uploads(root, course.main_names, assignment, markers_own, out)
     if not layout.uploads:
         raise SetupError(f"There are no submissions in {root}.")
     if layout.systems:
-        say(f"Download:  {', '.join(sorted(layout.systems))}")
+        context.announce("Download", ", ".join(sorted(layout.systems)))
     notices = [f"{name} belongs to nobody, and was not marked." for name in layout.strays]
 
     def stated_times(submissions: list[Submission]) -> dict[str, datetime]:
         if not times:
             return {}
-        deadline, from_moodle = _deadline_of(submissions, course), System.MOODLE in layout.systems
-        stated = read_times(times, submissions, deadline, from_moodle=from_moodle)
+        stated = read_times(times, submissions, _deadline_of(submissions, course), layout.systems)
         if not stated:
             notices.append(f"{times} holds no times.")
         return stated
@@ -53,11 +49,10 @@ def open_cohort(
     cohort = read_cohort(
         layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off, stated_times
     )
-    cohort = with_cases(course, cohort)
+    cohort = drop_unused_assignments(course, cohort)
     notices += _check_overrides(course, cohort)
-    # Canvas flags late work, so there no flag means on time.
     lacks_times = any(course.deadline_for(s) and not s.time for s in cohort)
-    if lacks_times and not times and System.CANVAS not in layout.systems:
+    if lacks_times and not times and not any(system.flags_late_work for system in layout.systems):
         notices.append(
             "There is a deadline, but no times, so nothing counts as late. Give --times."
         )
@@ -99,7 +94,7 @@ def _check_overrides(course: Course, submissions: list[Submission]) -> list[str]
     return notices
 
 
-def with_cases(course: Course, submissions: list[Submission]) -> list[Submission]:
+def drop_unused_assignments(course: Course, submissions: list[Submission]) -> list[Submission]:
     """Leaves out, and says so, the submissions for an assignment that has no cases."""
     kept = [s for s in submissions if s.assignment in (None, *course.in_use)]
     for name in sorted({s.assignment or "" for s in submissions} - {"", *course.in_use}):

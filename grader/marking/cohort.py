@@ -6,16 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
-from grader.marking.history import DecisionHistory
 from grader.marking.probe import score_with_probes
-from grader.marking.staleness import flag_stale_overrides
 from grader.model.results import Results
 from grader.model.runs import Fault, Outcome, Toolchain
 from grader.runner.job import Job, Planner
 from grader.runner.pool import Pool
 from grader.runner.progress import Progress
 from grader.runner.store import RunStore, job_key
-from grader.scoring.zeros import flag_zero
 from grader.util import cache
 from grader.util.errors import SandboxError
 from grader.util.hashing import digest
@@ -35,7 +32,6 @@ def mark_cohort(
     course: Course,
     pool: Pool,
     store: RunStore,
-    history: DecisionHistory,
     progress: Progress,
     *,
     fresh: bool = False,
@@ -70,16 +66,12 @@ def mark_cohort(
 
     in_order = sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     scored = score_with_probes(in_order, outcome_of, course, pool)
-    marked = []
-    for submission, result in zip(in_order, scored, strict=True):
-        override = course.override_for(submission)
-        marked.append(flag_stale_overrides(flag_zero(result, override), override, history))
     return Results(
         course.config_file,
         course.cases_path,
         pool.sandbox_name,
         toolchains,
-        tuple(marked),
+        tuple(scored),
     )
 
 

@@ -3,12 +3,13 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from grader.course.files import decision_files
+from grader.course.course import Course
+from grader.course.files import case_files, decision_files
 from grader.course.location import decision_places_in
 from grader.intake.submission import Submission
 from grader.marking.history import DecisionHistory
 from grader.marking.inputs import Inputs, changed_since, options_left_out, own_path
-from grader.model.results import Results, SubmissionResult
+from grader.model.results import OVERRIDE, Results, SubmissionResult
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.text import listed
@@ -31,12 +32,46 @@ def require_same_inputs(
         options = options_left_out(
             before, now, out, config_given=config_given, cases_given=cases_given
         )
-        if options:
-            names = " and ".join(dict.fromkeys(option.split()[0] for option in options))
-            raise SetupError(
-                f"The results for {assignment} in {out} were marked with {' '.join(options)}\n"
-                f"Give {names} again, {_OR_ELSE} without."
-            )
+        if not options:
+            continue
+        message = f"The results for {assignment} in {out} were marked with {' '.join(options)}"
+        names = dict.fromkeys(option.split()[0] for option in options)
+        remedy = f"Give {' and '.join(names)} again"
+        if not all(Path(option.partition(" ")[2]).exists() for option in options):
+            remedy = "Restore what is gone"
+        raise SetupError(f"{message}\n{remedy}, {_OR_ELSE} without.")
+
+
+def require_earlier_decisions(
+    course: Course,
+    inputs: Mapping[str, Inputs],
+    history: DecisionHistory,
+    earlier: Results | None,
+    out: Path,
+) -> None:
+    """Where the history does not say which files held the decisions, the results show whose."""
+    lost = []
+    for result in earlier.submissions if earlier else ():
+        if result.assignment in inputs and result.assignment not in history.inputs:
+            was_decided = OVERRIDE in result.notes or any(item.reason for item in result.items)
+            if was_decided and not course.override_for(result).decisions:
+                lost.append(result.id)
+    if lost:
+        raise SetupError(
+            f"The results in {out} were marked with decisions about {listed(lost)}, which are not "
+            f"among today's.\nGive their file as --overrides, {_OR_ELSE} without."
+        )
+
+
+def lost_results(
+    inputs: Mapping[str, Inputs], history: DecisionHistory, earlier: Results | None
+) -> list[str]:
+    """A notice for each other assignment whose results went with a damaged results.json."""
+    notices = []
+    for name in history.inputs:
+        if name not in inputs and not (earlier and name in earlier.assignments):
+            notices.append(f"results.json has lost the results for {name}. Mark it again.")
+    return notices
 
 
 def _unrecorded(
@@ -65,7 +100,15 @@ def require_same_class(
         before = [r for r in earlier.submissions if r.assignment == assignment] if earlier else []
         recorded = history.inputs.get(assignment)
         source = recorded and recorded.submissions and recorded.locate(recorded.submissions, out)
-        is_elsewhere = bool(source) and str(source) != now.submissions and len(before) > 1
+        is_elsewhere = bool(source) and str(source) != now.submissions
+        if source and is_elsewhere and not before:
+            raise SetupError(
+                f"{out} was marked from {shown_path(source)}, and its results.json is missing or "
+                "damaged, so this may be another class.\n"
+                "Choose another folder with --out, or add --replace."
+            )
+        # A lone submission that has changed and moved is most likely a second try.
+        is_elsewhere = is_elsewhere and len(before) > 1
         gone = [r.id for r in before if not _is_the_same(r, present.get(r.owner), is_elsewhere)]
         if 2 * len(gone) > len(before):
             raise SetupError(
@@ -91,10 +134,12 @@ def require_current(
     if inputs := history.inputs.get(assignment):
         changed = changed_since(inputs, assignment, out)
     else:
-        config = Path(results.config_file)
-        course = config.parent if own_path(config) else Path.cwd()
-        decisions = decision_files(decision_places_in(course))
-        changed = [path for path in decisions if path.stat().st_mtime > written_at]
+        config, cases = Path(results.config_file), Path(results.cases_path)
+        paths = decision_files(decision_places_in(config.parent if own_path(config) else Path()))
+        paths += [config] if own_path(config) else []
+        paths += case_files(cases) if own_path(cases) else []
+        paths += [Path(times)] if (times := history.times_files.get(assignment)) else []
+        changed = [path for path in paths if path.exists() and path.stat().st_mtime > written_at]
     if changed:
         raise SetupError(
             f"The results in {out} are older than the last change to "

@@ -22,6 +22,8 @@ class DecisionHistory(BaseModel):
     """Each submission's version at the last run, by a digest of its owner."""
     decided_on: dict[str, str] = {}
     """The version that each decision was about, by a digest of the decision."""
+    about_a_zero: dict[str, bool] = {}
+    """Whether each `review: fail` was written about a zero, by a digest of the decision."""
     inputs: dict[str, Inputs] = {}
     """What each assignment was last marked from."""
     times_files: dict[str, str] = {}

@@ -1,15 +1,16 @@
 """What an assignment was marked from, so that a later command can't leave some of it out."""
 
 import contextlib
-import hashlib
 import os
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from grader.course.files import CourseFiles, config_digest, decision_digests, decision_files
-from grader.course.location import CASES_NAME, is_packaged
+from grader.course.digests import cases_digest, config_digest, decision_digests, file_digest
+from grader.course.files import CASES_NAME, CourseFiles, decision_files
+from grader.course.location import is_packaged
 from grader.course.problems import Problems
 from grader.course.yaml_file import read_yaml
 from grader.util.files import shown_path
@@ -23,6 +24,7 @@ class Inputs(BaseModel):
     config: str | None = None
     config_digest: str | None = None
     cases: str | None = None
+    cases_digest: str | None = None
     times: str | None = None
     times_digest: str | None = None
     decision_places: list[str] = []
@@ -47,6 +49,7 @@ def take_inputs(
 ) -> dict[str, Inputs]:
     """By assignment. Call this before loading the files, so that no later edit goes unnoticed."""
     decisions = {str(path.resolve()): decision_digests(path) for path in files.decisions}
+    cases = own_path(files.cases)
     inputs = {}
     for name in assignments:
         inputs[name] = Inputs(
@@ -54,9 +57,10 @@ def take_inputs(
             submissions=str(submissions.resolve()),
             config=own_path(files.config),
             config_digest=config_digest(files.config, name),
-            cases=own_path(files.cases),
+            cases=cases,
+            cases_digest=cases and cases_digest(files.cases, name),
             times=str(times.resolve()) if times else None,
-            times_digest=_file_digest(times) if times else None,
+            times_digest=file_digest(times) if times else None,
             decision_places=[str(place.resolve()) for place in files.decision_places],
             decisions={path: found[name] for path, found in decisions.items() if found.get(name)},
         )
@@ -96,7 +100,7 @@ def options_left_out(
 
 
 def changed_since(inputs: Inputs, assignment: str, out: Path) -> list[Path]:
-    """The decisions, settings and times that are no longer as they were when it was marked."""
+    """The decisions, settings, cases and times that have changed since it was marked."""
     changed = []
     places = [inputs.locate(place, out) for place in inputs.decision_places]
     current = {path: decision_digests(path).get(assignment, []) for path in decision_files(places)}
@@ -110,22 +114,19 @@ def changed_since(inputs: Inputs, assignment: str, out: Path) -> list[Path]:
             if not remaining.issuperset(decisions):
                 changed.append(inputs.locate(name, out))
 
-    config = inputs.locate(inputs.config, out) if inputs.config else None
-    if config and config.exists() and config_digest(config, assignment) != inputs.config_digest:
-        changed.append(config)
-    times = inputs.locate(inputs.times, out) if inputs.times else None
-    if times and times.exists() and _file_digest(times) != inputs.times_digest:
-        changed.append(times)
+    for stored, recorded, current_digest in (
+        (inputs.config, inputs.config_digest, partial(config_digest, assignment=assignment)),
+        (inputs.cases, inputs.cases_digest, partial(cases_digest, assignment=assignment)),
+        (inputs.times, inputs.times_digest, partial(file_digest)),
+    ):
+        if (
+            stored
+            and (path := inputs.locate(stored, out)).exists()
+            and current_digest(path) != recorded
+        ):
+            changed.append(path)
     return list(dict.fromkeys(changed))
 
 
 def _has_usual_cases(inputs: Inputs) -> bool:
     return bool(inputs.config and inputs.cases == str(Path(inputs.config).with_name(CASES_NAME)))
-
-
-def _file_digest(path: Path) -> str | None:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None

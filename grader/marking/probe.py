@@ -14,11 +14,11 @@ from grader.course.course import Course
 from grader.intake.submission import Program, Submission
 from grader.model.findings import Verdict
 from grader.model.results import SubmissionResult
-from grader.model.runs import Fault, Outcome, Run
+from grader.model.runs import BuildFailure, Fault, Outcome
 from grader.runner.job import Planner
 from grader.runner.pool import Pool
+from grader.scoring import failures
 from grader.scoring.submissions import score_submission
-from grader.scoring.verdicts import decide
 
 _BREAKDOWNS = {Verdict.CRASH, Verdict.BUILD_ERROR, Verdict.TIMEOUT, Verdict.MEMORY}
 
@@ -62,13 +62,17 @@ def _probe(like: Submission, course: Course, pool: Pool) -> Fault | None:
         pool.run([replace(job, commands={case.id: job.commands[case.id]})])
     ) as runs:
         ((_, _, outcome),) = runs
-    if (
-        isinstance(outcome, Run)
-        and outcome.succeeded
-        and case.arguments[0].encode() in outcome.stdout
-    ):
+    echoed = ["echo", *case.arguments[:1]]
+    if isinstance(outcome, Fault):
+        reason = outcome.reason
+    elif isinstance(outcome, BuildFailure):
+        reason = failures.build_error(outcome.run, program, course.build_limits).message
+    elif not outcome.succeeded:
+        reason = failures.failure(outcome, program, exercise.limits_for(case, language)).message
+    elif not all(word.encode() in outcome.stdout for word in echoed):
+        reason = "It does not get the case's arguments, or its output is lost."
+    else:
         return None
-    reason = decide(outcome, case, program, exercise, course).findings[0].message
     return Fault(
         f"Even a right program fails under the course's settings for {language.name}. {reason}"
     )

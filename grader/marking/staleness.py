@@ -1,20 +1,56 @@
-"""Notices when a submission has changed since the marker decided something about it."""
+"""Notices when a marker's decision was about something other than what is now being marked."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from grader.course.course import Course
 from grader.course.overrides import Override
 from grader.marking.history import DecisionHistory
 from grader.model.findings import Finding
-from grader.model.results import Status, SubmissionResult
+from grader.model.results import Results, Status, SubmissionResult
+from grader.scoring.zeros import earns_nothing, flag_zero
 from grader.util.hashing import digest
 
 
-def flag_stale_overrides(
+def review_decisions(
+    results: Sequence[SubmissionResult],
+    course: Course,
+    history: DecisionHistory,
+    earlier: Results | None,
+) -> tuple[SubmissionResult, ...]:
+    """Puts unconfirmed zeros and outdated decisions up for review, and adds to the history.
+
+    A new decision is taken to be about the results of the run before, which the marker saw.
+    """
+    before = {result.owner: result for result in earlier.submissions} if earlier else {}
+    reviewed = []
+    for result in results:
+        override = course.override_for(result)
+        is_confirmed = _confirms_a_zero(override, result, before.get(result.owner), history)
+        result = flag_zero(result, override, is_confirmed=is_confirmed)
+        reviewed.append(_flag_changed_work(result, override, history))
+    return tuple(reviewed)
+
+
+def _confirms_a_zero(
+    override: Override,
+    result: SubmissionResult,
+    before: SubmissionResult | None,
+    history: DecisionHistory,
+) -> bool:
+    """A `fail` that settled some other doubt says nothing of a zero that has come since."""
+    if not (review := override.failed_review) or result.status is Status.ERROR:
+        return False
+    seen = before if before and before.status is not Status.ERROR else result
+    return history.about_a_zero.setdefault(digest(result.owner, review.reason), earns_nothing(seen))
+
+
+def _flag_changed_work(
     result: SubmissionResult, override: Override, history: DecisionHistory
 ) -> SubmissionResult:
-    """A new decision is taken to be about the version of the run before, which the marker saw."""
     current, owner = result.version, digest(result.owner)
-    seen, history.seen[owner] = history.seen.get(owner, current), current
+    seen = history.seen.get(owner, current)
+    history.seen[owner] = current
     stale = []
     for name, decision in override.judgements.items():
         key = digest(owner, name, str(decision.value), decision.reason)

@@ -1,62 +1,133 @@
-"""All that the rest of the grader knows about an assignment."""
+"""The interface of an assignment: all that the rest of the grader knows about one."""
+
+from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
 
 from grader.model.cases import Case, Diagnose, no_diagnosis
-from grader.model.schema import CaseSpec, WeightsSpec
+
+if TYPE_CHECKING:
+    from grader.model.schema import CaseSpec, Section, WeightsSpec
+
+Fields = dict[str, Any]
+"""A case of one run as YAML would give it, without its name."""
 
 
 class InputError(ValueError):
-    """A puzzle file that can't be read. `line` counts from 1."""
+    """An input file that can't be read. `line` counts from 1."""
 
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
 
 
-Fields = dict[str, Any]
-"""A case of one run as YAML would give it, without its name."""
+class Programs(Protocol):
+    """Runs the course's own programs in the sandbox, and caches what they print.
+
+    A program is a source file or a folder. One that does not build raises `SetupError`.
+    """
+
+    def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
+        """Each case's stdout. Raises `SetupError` if it fails on one, or is not repeatable."""
+
+    def attempts(self, programs: Sequence[Path], cases: Sequence[Case]) -> list[list[bytes | None]]:
+        """For programs that may fail: each one's stdout by case, or None if it passed a limit."""
+
+    def main_source(self, program: Path) -> tuple[str, str]:
+        """The name and the text of its main file."""
+
+    def trusted_source(self, path: Path) -> str:
+        """Code to run outside the sandbox. Raises `SetupError` unless the course is the user's."""
 
 
-@dataclass(frozen=True)
+CompleteCases = Callable[[Sequence[Case], Programs], list[Case]]
+
+
+def _nothing(_: object) -> tuple[()]:
+    return ()
+
+
+def _never(case: Case) -> bool:
+    return False
+
+
+def _input_size(case: Case) -> int:
+    return sum(map(len, [*case.arguments, *case.input_texts.values()]))
+
+
+@dataclass(frozen=True, kw_only=True)
 class AuthoringHooks:
     """What `audit`, `generate` and `hunt` need."""
 
-    mistakes: tuple[str, ...]
-    """A code can come more than once, for the forms that its mistake takes."""
-    mistaken_outputs: Callable[[Case], Iterable[tuple[int, bytes]]]
-    """What the mistakes print, each with its index."""
-    is_ambiguous: Callable[[Case], bool]
-    rewards_giving_up: Callable[[Case], bool]
-    size: Callable[[Case], int]
-    """How many steps it takes to trace by hand."""
-    draw: Callable[[random.Random], Fields]
-    simpler: Callable[[Fields], Iterable[Fields]]
-    """Strictly simpler puzzles, the simplest first."""
-    usual_runs: int
+    mistakes: tuple[str, ...] = ()
+    """The known mistakes' codes. One can come more than once, for the forms that it takes."""
+    mistaken_outputs: Callable[[Case], Iterable[tuple[int, bytes | None]]] = _nothing
+    """What the mistakes print, each with its index. None means that it passed a limit."""
+    draw: Callable[[random.Random, Programs], list[Fields]] | None = None
+    """Makes random cases: one, or as many as it is cheapest to make together."""
+    simpler: Callable[[Fields], Iterable[Fields]] = _nothing
+    """Strictly simpler cases, the simplest first."""
+    size: Callable[[Case], int] = _input_size
+    """How much work it is to trace by hand."""
+    is_ambiguous: Callable[[Case], bool] = _never
+    """Whether it lands on a point where the handout is silent."""
+    rewards_giving_up: Callable[[Case], bool] = _never
+    """Whether a program that does no work is likely to get it right."""
+    accepts_reference: Callable[[Case], bool] = lambda case: True
+    """Whether its key passes the reference's own output."""
+    usual_runs: int = 12
+    """How many cases `generate` makes by default."""
+    max_draws: int = 3000
+    """When `generate` stops looking for a case that catches a mistake."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Assignment:
-    name: str
-    main_name: str
-    input_file: str
-    strategies: Mapping[str, str]
-    """Each one's name in words, by the argument that asks for it."""
-    case_spec: type[CaseSpec]
-    weights_spec: type[WeightsSpec]
+    """An assignment as one course has set it. Only `make_cases` is required."""
+
     make_cases: Callable[[Any], Iterable[Case]]
-    """Asks the reference for the key to each run of one `case_spec`."""
-    solve: Callable[[str, str], str]
-    """What a perfect program prints, given a strategy and the text of an input file."""
-    value_names: tuple[str, ...]
-    """The keys of each case's `values`."""
-    authoring: AuthoringHooks
+    """Turns one entry of a file of cases into its runs, each with the `Key` that judges it."""
+    add_keys: CompleteCases | None = None
+    """Adds the keys later instead, if they come from running a program."""
+    add_mistakes: CompleteCases | None = None
+    """Adds to the keys what known mistakes print, if those are programs too."""
+    main_name: str = ""
+    """The students' main file or class. By default `word-ladder` has `WordLadder`."""
+    groups: Mapping[str, str] = field(default_factory=dict)
+    """Each group's description, in order. By default the cases say what groups there are."""
+    group_noun: str = "group"
+    """What its handout calls a group. A recipe has a placeholder of that name."""
     diagnose: Diagnose = no_diagnosis
+    authoring: AuthoringHooks = field(default_factory=AuthoringHooks)
+    solve: Callable[[str, str], str] | None = None
+    """What a perfect program prints, given a group and the text of an input file."""
+    reference: tuple[Path, ...] = ()
+    """The files or folders of the model answer, for `similarity`."""
+    judging_modules: tuple[str, ...] = ()
+    """What the kit needs beyond the modules that define the keys and `diagnose`.
+
+    A package is packed whole, and students can read it.
+    """
+    public_files: tuple[Path, ...] = ()
+    """Those of the course's files whose text is in the keys, and so in the kit."""
     upload_name: str = "(?!)"
     id_template: str = ""
     """The name that the handout prescribes for an upload, and the id to make of a match."""
-    least_output_mb: int = 1
+    min_output_mb: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class AssignmentType:
+    """A plug-in: the schemas of its part of a course's files, and how to set it up from them."""
+
+    case_spec: type[CaseSpec]
+    create: Callable[[Any], Assignment]
+    """Takes an instance of `settings`."""
+    settings: type[Section] | None = None
+    """Its own keys in config.yaml. A change to any of them makes the answer keys anew."""
+    weights: type[WeightsSpec] | None = None
+    """The parts of an answer, if they earn their shares separately."""

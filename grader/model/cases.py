@@ -1,11 +1,12 @@
 """One run of a program and its answer key, as plain data. Judging needs nothing more."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Protocol
 
-from grader.model.findings import Finding, Verdict
+from grader.model.findings import Finding, Role, Verdict, with_role
+from grader.util.errors import GraderError
 
 UNEXPLAINED = "unexplained"
 
@@ -19,7 +20,9 @@ class Judgement:
 
     verdict: Verdict
     share: Fraction
+    """Of the case's points, from 0 to 1."""
     findings: tuple[Finding, ...] = ()
+    """Unless it passes, one of them is the cause. If none has that role, the first is given it."""
     misformatted: bool = False
     """Some of `share` was earned only by overlooking the presentation."""
     complete: bool = True
@@ -33,31 +36,70 @@ class Judgement:
     if_upheld: "Judgement | None" = None
     """Under review, the verdict and cause to give if the doubts go against the student."""
 
+    def __post_init__(self) -> None:
+        if self.verdict is Verdict.PASS or not self.findings:
+            return
+        first, *others = self.findings
+        if first.role is Role.NOTE and not with_role(others, Role.CAUSE):
+            object.__setattr__(self, "findings", (replace(first, role=Role.CAUSE), *others))
+
+    @property
+    def cause(self) -> Finding:
+        """Why it did not pass. Only for a judgement that has findings, and is not a pass."""
+        return with_role(self.findings, Role.CAUSE)[0]
+
+    @property
+    def notes(self) -> list[Finding]:
+        """The findings other than the cause."""
+        return [finding for finding in self.findings if finding.role is not Role.CAUSE]
+
+    def with_cause(self, cause: Finding) -> "Judgement":
+        return replace(self, findings=(replace(cause, role=Role.CAUSE), *self.notes))
+
 
 class Key(Protocol):
+    """The right answer to one case, with the means to judge an output by it."""
+
     def judge(self, stdout: bytes, weights: Weights) -> Judgement: ...
 
 
 @dataclass(frozen=True)
+class _NoKey:
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        raise GraderError("A case has no answer key, so it can't be judged.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class Case:
     name: str
-    strategy: str
-    arguments: tuple[str, ...]
-    input_files: Mapping[str, bytes]
-    values: Mapping[str, str]
-    """The parts of the puzzle as text, from which a recipe makes other inputs."""
-    key: Key
-    points: Fraction
-    hidden: bool
-    time_limit: float | None
+    group: str = ""
+    """The column that it counts towards in a table of marks."""
+    arguments: tuple[str, ...] = ()
+    input_files: Mapping[str, bytes] = field(default_factory=dict)
+    stdin: bytes = b""
+    values: Mapping[str, str] = field(default_factory=dict)
+    """The parts of the input as text, from which a recipe makes other inputs."""
+    key: Key = field(default_factory=_NoKey)
+    points: Fraction = Fraction(1)
+    hidden: bool = False
+    time_limit: float | None = None
     """CPU seconds, where the case has a limit of its own."""
     time_scale: float = 1
     """Otherwise it has this many times the course's limit."""
-    stdin: bytes = b""
 
     @property
     def id(self) -> str:
-        return f"{self.name}/{self.strategy}"
+        return case_id(self.name, self.group)
+
+    @property
+    def input_texts(self) -> dict[str, str]:
+        """Each file's text by its name, and then stdin's if there is any."""
+        inputs = {**self.input_files, **({"stdin": self.stdin} if self.stdin else {})}
+        return {name: contents.decode(errors="replace") for name, contents in inputs.items()}
+
+
+def case_id(name: str, group: str) -> str:
+    return f"{name}/{group}" if group else name
 
 
 Diagnose = Callable[[Sequence[tuple[Case, Judgement]]], list[Judgement]]

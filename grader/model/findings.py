@@ -1,10 +1,22 @@
-"""The words in which every stage says what it found."""
+"""Findings and verdicts: how every stage reports what it found."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from grader.model.pictures import Picture
+
+
+class Role(StrEnum):
+    """What part a finding plays."""
+
+    CAUSE = "cause"
+    """Why a case did not pass, or why a submission has no program."""
+    DECISION = "decision"
+    """What a marker decided."""
+    PACKAGING = "packaging"
+    """How the work was handed in, and what we did about that."""
+    NOTE = "note"
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,8 +31,18 @@ class Finding:
     tentative: bool = False
     """It names what the first difference shows, which may be a symptom of something else."""
     needs_a_person: bool = False
+    role: Role = Role.NOTE
     picture: Callable[[], Picture] | None = field(default=None, compare=False)
     """Drawn only if a page wants it, and never stored."""
+
+
+def with_role(findings: Iterable[Finding], role: Role) -> list[Finding]:
+    return [finding for finding in findings if finding.role is role]
+
+
+def cause_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """The order in which findings are shown and stored."""
+    return tuple(sorted(findings, key=lambda finding: finding.role is not Role.CAUSE))
 
 
 class Verdict(StrEnum):

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Role = Literal["plain", "waiting", "right", "wrong"]
+Highlight = Literal["plain", "waiting", "right", "wrong"]
 
 
 @dataclass(frozen=True)
 class TreeNode:
     label: str
     caption: str = ""
-    role: Role = "plain"
+    role: Highlight = "plain"
     remark: str = ""
     children: tuple["TreeNode", ...] = ()
 
@@ -26,7 +26,7 @@ class Grid:
     cells: str
     """A square, in reading order. A space is an empty cell."""
     caption: str
-    role: Role = "plain"
+    role: Highlight = "plain"
     marked: frozenset[int] = frozenset()
 
 

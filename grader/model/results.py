@@ -1,18 +1,22 @@
 """What marking produces. The field names are those of results.json."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 
-from grader.model.findings import Finding, Verdict
+from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.model.owners import Member, Owner
 from grader.model.runs import Toolchain
 from grader.util.numbers import total
 
 OVERRIDE = "override"
 REPAIR = "repair"
+UNGROUPED = "other"
+"""The column for cases that have no group, where others do."""
+UNPLACED = "unplaced"
+"""Stands for the assignment of an upload that names none."""
 
 _BREAKDOWNS = {"build-error", "crash", "timeout", "memory", "output-limit"}
 
@@ -36,14 +40,24 @@ class CaseResult:
     """A digest of a whole but wrong answer, by which to find programs that print the same."""
 
     @property
-    def strategy(self) -> str:
-        return self.id.rpartition("/")[2]
+    def group(self) -> str:
+        return self.id.partition("/")[2]
+
+    @property
+    def decision(self) -> Finding | None:
+        return next(iter(with_role(self.findings, Role.DECISION)), None)
+
+    @property
+    def cause(self) -> Finding:
+        """Why it did not pass. If the marker failed it for no cause of ours, their decision."""
+        return (with_role(self.findings, Role.CAUSE) or with_role(self.findings, Role.DECISION))[0]
 
     @property
     def remark(self) -> str:
-        """The marker's decision if there is one, and otherwise the cause's code."""
-        last = self.findings[-1]
-        return (last.code == OVERRIDE and last.message) or self.findings[0].code
+        """The marker's decision if there is one, and otherwise the findings' first code."""
+        if decision := self.decision:
+            return decision.message
+        return (with_role(self.findings, Role.CAUSE) or self.findings)[0].code
 
 
 @dataclass(frozen=True)
@@ -55,7 +69,7 @@ class Deduction:
     """`points` is less than the percentage, as it may not pass half of what its cases earned."""
 
     @property
-    def cause(self) -> str:
+    def label(self) -> str:
         if self.capped:
             return f"{self.code}, limited to half of what its cases earned"
         return self.code
@@ -83,7 +97,7 @@ class SubmissionResult:
     members: tuple[Member, ...] = ()
     submitted_at: str | None = None
     language: str | None = None
-    strategies: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
     deductions: tuple[Deduction, ...] = ()
     items: tuple[Item, ...] = ()
@@ -108,23 +122,27 @@ class SubmissionResult:
         notes += sorted({case.verdict.value for case in self.cases} & _BREAKDOWNS)
         notes += [deduction.code for deduction in self.deductions if deduction.code != REPAIR]
         notes += [finding.code for finding in self.findings if finding.code == REPAIR]
-        last_findings = (case.findings[-1] for case in self.cases if case.findings)
-        is_overridden = any(f.code == OVERRIDE for f in (*self.findings, *last_findings))
-        return notes + [OVERRIDE] * is_overridden
+        is_overridden = any(finding.code == OVERRIDE for finding in self.findings)
+        if is_overridden or any(case.findings and case.decision for case in self.cases):
+            notes.append(OVERRIDE)
+        return notes
 
     @cached_property
-    def by_strategy(self) -> dict[str, tuple[Fraction | None, Fraction]]:
-        """The points earned, before deductions, and the points on offer."""
-        groups: dict[str, list[CaseResult]] = {strategy: [] for strategy in self.strategies}
-        for case in self.cases:
-            groups[case.strategy].append(case)
-        return {
-            strategy: (
-                None if any(c.score is None for c in cases) else total(c.score for c in cases),
-                total(case.max_score for case in cases),
-            )
-            for strategy, cases in groups.items()
-        }
+    def by_group(self) -> dict[str, tuple[Fraction | None, Fraction]]:
+        """The points earned, before deductions, and the points on offer. Empty with no groups."""
+        members: dict[str, list[CaseResult]] = {group: [] for group in self.groups}
+        if members:
+            for case in self.cases:
+                members.setdefault(case.group or UNGROUPED, []).append(case)
+        return {group: points_of(cases) for group, cases in members.items()}
+
+
+def points_of(cases: Sequence[CaseResult]) -> tuple[Fraction | None, Fraction]:
+    """The points earned, or None if a case has no score, and the points on offer."""
+    offered = total(case.max_score for case in cases)
+    if any(case.score is None for case in cases):
+        return None, offered
+    return total(case.score for case in cases), offered
 
 
 @dataclass(frozen=True)

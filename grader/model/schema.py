@@ -1,7 +1,11 @@
 """The fields that every assignment's cases share, and types for what people type."""
 
+import os
 import re
+import shlex
+from collections.abc import Mapping
 from decimal import Decimal
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
 from pydantic import (
@@ -10,6 +14,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    ValidationInfo,
     create_model,
     model_validator,
 )
@@ -25,16 +30,23 @@ class Section(BaseModel):
     def _drop_blanks(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        return {
-            key: value
-            for key, value in data.items()
-            if value is not None or key not in cls.model_fields
-        }
+        keys = {field.alias or name for name, field in cls.model_fields.items()}
+        return {key: value for key, value in data.items() if value is not None or key not in keys}
+
+    def by_key(self) -> dict[str, Any]:
+        """The values, by their keys in the file."""
+        fields = type(self).model_fields
+        return {field.alias or name: getattr(self, name) for name, field in fields.items()}
 
 
-def section(name: str, fields: dict[str, tuple[Any, Any]]) -> Any:
-    """A section whose keys come from a table, and need not be Python names."""
-    definitions: dict[str, Any] = fields
+def section(name: str, fields: Mapping[str, tuple[Any, Any]]) -> Any:
+    """Makes a `Section` from each key's type and default. Read an instance with `by_key`.
+
+    The keys are aliases, since one such as `copy` or `three-digits` can't be an attribute.
+    """
+    definitions: dict[str, Any] = {}
+    for number, (key, (annotation, default)) in enumerate(fields.items()):
+        definitions[f"key_{number}"] = (annotation, Field(default, alias=key))
     return create_model(name, __base__=Section, **definitions)
 
 
@@ -55,12 +67,43 @@ def _usable_in_an_id(name: str) -> str:
     return name.strip()
 
 
+def _inside_the_folder(name: str) -> str:
+    path = PurePosixPath(name)
+    if not path.name or path.is_absolute() or ".." in path.parts or set(name) & set("{}\\\0"):
+        raise ValueError("must be a plain name inside the program's folder")
+    return name
+
+
+def _existing_path(text: Any, info: ValidationInfo) -> Path:
+    if not isinstance(text, str):
+        raise ValueError("should be one path")
+    assert info.context
+    path: Path = info.context["folder"] / text.replace("\\", "/")
+    if not text or not os.path.exists(path):
+        raise ValueError(f'is "{text}", but there is no such file or folder beside this file')
+    return path.resolve()
+
+
+def _shell_words(command: Any) -> Any:
+    try:
+        return shlex.split(command) if isinstance(command, str) else command
+    except ValueError as error:
+        raise ValueError("has a quote that is not closed") from error
+
+
+SHELL_WORDS = BeforeValidator(_shell_words)
+"""Lets `gcc -w` stand for `[gcc, -w]`."""
+
+
 LOOSE_LIST = BeforeValidator(_split)
 """Lets `B, D` stand for `[B, D]`."""
 DISTINCT = AfterValidator(_distinct)
 
 Amount = Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=6)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
+InputFileName = Annotated[str, AfterValidator(_inside_the_folder)]
+CoursePath = Annotated[Path, BeforeValidator(_existing_path)]
+"""A file or folder that exists. It is written relative to the file that names it."""
 
 
 class CaseSpec(Section):

@@ -41,7 +41,7 @@ def concerns(result: SubmissionResult) -> list[Concern]:
         found += [Concern(finding.message, finding.detail) for finding in case.findings[:2]]
     for cause in causes_of(result) if result.status is not Status.MARKED else ():
         if cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
-            example: Finding = cause.cases[0].findings[0]
+            example: Finding = cause.cases[0].cause
             where = f"{counted(len(cause.cases), 'case')}, such as {cause.cases[0].id}"
             how = "To settle it: review: {verdict: pass or fail, reason: …}"
             if example.code in TOOLCHAIN_DOUBTS:

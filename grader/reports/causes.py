@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.model.cases import UNEXPLAINED
-from grader.model.findings import Verdict
+from grader.model.findings import Role, Verdict
 from grader.model.results import OVERRIDE, CaseResult, SubmissionResult
 from grader.util.numbers import total
 from grader.util.text import counted
@@ -25,7 +25,7 @@ class Cause:
 
     @property
     def advice(self) -> str:
-        return "" if self.code == UNEXPLAINED else self.cases[0].findings[0].advice
+        return "" if self.code == UNEXPLAINED else self.cases[0].cause.advice
 
     @property
     def headline(self) -> str:
@@ -36,7 +36,7 @@ class Cause:
             return f"The marker set the score of {cases}"
         if self.code == UNEXPLAINED:
             return f"We can't name the mistake behind {cases}"
-        if all(case.findings[0].tentative for case in self.cases):
+        if all(case.cause.tentative for case in self.cases):
             return f"A likely cause in {cases}"
         return f"One mistake costs you {cases}" if self.advice else f"Wrong in {cases}"
 
@@ -50,7 +50,7 @@ class SharedCause:
 
 def causes_of(result: SubmissionResult) -> list[Cause]:
     """Those with a public example first, and then the costliest."""
-    failed = [(case, case.findings[0]) for case in result.cases if case.verdict is not Verdict.PASS]
+    failed = [(case, case.cause) for case in result.cases if case.verdict is not Verdict.PASS]
     # One unknown mistake has many symptoms, so only the commonest is offered as a cause.
     symptoms = Counter(first.code for _, first in failed if first.tentative)
     named = {first.code for _, first in failed if not first.tentative}
@@ -72,8 +72,8 @@ def shared_causes(results: Iterable[SubmissionResult]) -> list[SharedCause]:
     shared: dict[str, SharedCause] = {}
     for result in results:
         for case in result.cases:
-            if case.verdict is not Verdict.PASS and case.findings[0].code != OVERRIDE:
-                code, advice = case.findings[0].code, case.findings[0].advice
+            if case.verdict is not Verdict.PASS and case.cause.role is Role.CAUSE:
+                code, advice = case.cause.code, case.cause.advice
                 if code not in shared:
                     shared[code] = SharedCause(code, advice, {})
                 counts = shared[code].cases_by_student

@@ -89,17 +89,17 @@ def _print_causes(console: Console, group: Sequence[SubmissionResult]) -> None:
 
 
 def _table(assignment: str, group: Sequence[SubmissionResult]) -> Table:
-    totals = [result.by_strategy for result in group]
+    totals = [result.by_group for result in group]
     offered = {name: points for total in totals for name, (_, points) in total.items()}
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(plain(assignment), overflow="fold")
     table.add_column("language")
-    for strategy, points in offered.items():
-        table.add_column(f"{strategy}\n/{rounded(points)}", justify="right", no_wrap=True)
+    for group_name, points in offered.items():
+        table.add_column(plain(group_name) + f"\n/{rounded(points)}", justify="right", no_wrap=True)
     table.add_column("mark", justify="right", no_wrap=True)
     table.add_column("notes", overflow="fold")
     for result, total in zip(group, totals, strict=True):
-        earned = [total.get(strategy, (None, None))[0] for strategy in offered]
+        earned = [total.get(group_name, (None, None))[0] for group_name in offered]
         table.add_row(
             plain(result.title),
             result.language or "",

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rich.console import Console
 
+from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
@@ -36,7 +37,7 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
         )
     for deduction in result.deductions:
         points, percent = rounded(deduction.points), rounded(deduction.percent)
-        console.print(plain(f"  - {points} points, {percent}%, for {deduction.cause}"))
+        console.print(plain(f"  - {points} points, {percent}%, for {deduction.label}"))
     for cause in causes_of(result):
         _print_cause(console, cause, hint)
     passed = [case for case in result.cases if case.verdict is Verdict.PASS]
@@ -51,6 +52,14 @@ def print_finding(console: Console, finding: Finding) -> None:
     for line in (fact, *(f"  {line}" for line in finding.detail), finding.advice):
         if line:
             console.print(plain(f"      {line}"))
+
+
+def print_inputs(console: Console, case: Case) -> None:
+    for name, text in case.input_texts.items():
+        console.print()
+        console.print(plain(f"{name}:", "bold"))
+        for line in text.splitlines():
+            console.print(plain(f"  {line.expandtabs()}"))
 
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
-from grader.model.results import Results
+from grader.model.results import UNPLACED, Results
 from grader.reports import documents, junit, marks_csv, results_json
 from grader.reports.html import file_names, pages
 from grader.reports.own_files import OwnFiles
@@ -28,7 +28,7 @@ def prepare_folder(folder: Path, submissions: Sequence[Submission]) -> None:
         raise SetupError(f"The folder {folder} can't be written to.")
     files = OwnFiles(folder)
     page_paths = file_names.page_paths([submission.owner for submission in submissions])
-    for name in (*_REPORTS, *page_paths.values(), *documents.document_paths(submissions)):
+    for name in (*_REPORTS, *page_paths.values()):
         files.require_replaceable(folder / name)
 
 
@@ -48,7 +48,7 @@ def write_reports(
         files.save(folder / page_paths[result.owner], page.encode(), durable=False)
     document_paths = documents.document_paths(submissions)
     for path, (submission, name) in document_paths.items():
-        files.save(folder / path, submission.documents[name], durable=False)
+        files.save_document(folder / path, submission.documents[name])
     _remove_leftovers(files, results, earlier, {*page_paths.values(), *document_paths})
 
     files.save(folder / pages.FILE_NAME, pages.markers_page(whole, page_paths).encode())
@@ -83,7 +83,7 @@ def _remove_leftovers(
     owners = [result.owner for result in earlier.submissions] if earlier else []
     earlier_pages = set(file_names.page_paths(owners).values())
     found: list[Path] = []
-    for assignment in (*results.assignments, file_names.UNPLACED):
+    for assignment in (*results.assignments, UNPLACED):
         for name in _STUDENTS_FOLDERS:
             found += (folder / name / assignment).rglob("*")
     for path in found:

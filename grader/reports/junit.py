@@ -2,8 +2,8 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from grader.model.findings import Finding, Verdict
-from grader.model.results import Results, Status, SubmissionResult
+from grader.model.findings import Finding, Verdict, cause_first
+from grader.model.results import UNPLACED, Results, Status, SubmissionResult
 from grader.util.numbers import out_of
 from grader.util.text import printable
 
@@ -22,7 +22,7 @@ def render_junit(results: Results) -> bytes:
 
 
 def _suite(result: SubmissionResult) -> Element:
-    name = printable(f"{result.assignment or 'unplaced'}.{result.id}")
+    name = printable(f"{result.assignment or UNPLACED}.{result.id}")
     suite = Element("testsuite", name=name)
     score = out_of(result.score, result.max_score)
     SubElement(SubElement(suite, "properties"), "property", name="score", value=score)
@@ -42,6 +42,9 @@ def _suite(result: SubmissionResult) -> Element:
 
 def _add_fault(test: Element, tag: str, kind: str, findings: tuple[Finding, ...]) -> None:
     """NUL and ESC make XML invalid even when escaped, so they are spelt out."""
-    fault = SubElement(test, tag, type=str(kind), message=printable(findings[0].message))
-    lines = [*findings[0].detail, *(line for f in findings[1:] for line in (f.message, *f.detail))]
+    headline, *others = cause_first(findings)
+    fault = SubElement(test, tag, type=str(kind), message=printable(headline.message))
+    lines = list(headline.detail)
+    for finding in others:
+        lines += [finding.message, *finding.detail]
     fault.text = "\n".join(map(printable, lines))

@@ -29,7 +29,7 @@ def render_marks(results: Results) -> bytes:
 
 
 def _row(result: SubmissionResult) -> dict[str, str | float | None]:
-    return {
+    row: dict[str, str | float | None] = {
         "id": as_text(result.id),
         "assignment": result.assignment,
         "status": result.status.value,
@@ -39,8 +39,11 @@ def _row(result: SubmissionResult) -> dict[str, str | float | None]:
         "name": as_text(result.name or ""),
         "language": result.language,
         "findings": " ".join(finding.code for finding in result.findings),
-        **{strategy: _number(earned) for strategy, (earned, _) in result.by_strategy.items()},
     }
+    fixed_columns = set(row)
+    for group, (earned, _) in result.by_group.items():
+        row[f"group {group}" if group in fixed_columns else group] = _number(earned)
+    return row
 
 
 def _number(value: Fraction | None) -> float | None:

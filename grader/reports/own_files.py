@@ -23,7 +23,7 @@ _REPORTS = re.compile(
 
 
 class OwnFiles:
-    """A checksum is recorded before its file is written, so a killed run leaves no stranger."""
+    """A checksum is recorded before its file is written, so a killed run leaves none unknown."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -44,14 +44,28 @@ class OwnFiles:
         self._record(self._name(path), contents)
         save(path, contents, durable=durable)
 
-    def export(self, path: Path, contents: bytes) -> None:
-        """Writes a filled gradebook, anywhere. It replaces only an earlier one of that name."""
-        name = digest("export", path.name)
+    def save_document(self, path: Path, contents: bytes) -> None:
+        """Writes a student's document. A copy that the marker has annotated stays."""
+        try:
+            self.save(path, contents, durable=False)
+        except SetupError:
+            if digest(contents) not in self._checksums.get(self._name(path), ()):
+                # The student has handed in another since. It goes beside the marker's copy.
+                save(path.with_stem(f"{path.stem}~{digest(contents)[:8]}"), contents, durable=False)
+
+    def export(self, path: Path, contents: bytes, assignment: str, source: Path) -> None:
+        """Writes a filled gradebook, anywhere.
+
+        It replaces an earlier one for the same assignment, or one of ours that it was filled from.
+        """
+        own, anyones = digest("export", path.name, assignment), digest("export", path.name)
+        name = anyones if path.resolve() == source.resolve() else own
         earlier = {*self._checksums.get(name, ()), digest(contents)}
         require_replaceable(path, lambda found: digest(found) in earlier)
         # Results that are read-only can still be exported.
         with contextlib.suppress(GraderError):
-            self._record(name, contents)
+            self._record(own, contents)
+            self._record(anyones, contents)
         save(path, contents)
 
     def is_recorded(self, path: Path) -> bool:

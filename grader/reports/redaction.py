@@ -3,15 +3,18 @@
 import itertools
 from dataclasses import replace
 
-from grader.model.findings import Finding, Verdict
+from grader.model.cases import case_id
+from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, SubmissionResult
 
-_OUR_FAULT = Finding("grader-fault", "This is no fault of yours, and will be run again.")
+_OUR_FAULT = Finding(
+    "grader-fault", "This is no fault of yours, and will be run again.", role=Role.CAUSE
+)
 _UNTOLD = "The details of a hidden case stay hidden."
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
-    """A hidden case keeps its strategy, its marks, and its cause's name and rule."""
+    """A hidden case keeps its group, its marks, and its cause's name and rule."""
     numbers = itertools.count(1)
     cases = (
         _anonymous(case, next(numbers)) if case.hidden else _public(case) for case in result.cases
@@ -32,9 +35,9 @@ def _anonymous(case: CaseResult, number: int) -> CaseResult:
     findings: tuple[Finding, ...] = ()
     if case.verdict is Verdict.BUILD_ERROR:
         # The compiler has seen no case.
-        findings = case.findings[:1]
+        findings = (case.cause,)
     elif case.verdict is not Verdict.PASS:
-        cause = case.findings[0]
+        cause = case.cause
         message = cause.advice or _UNTOLD
-        findings = (Finding(cause.code, message, advice=cause.advice, tentative=cause.tentative),)
-    return replace(case, id=f"hidden-{number}/{case.strategy}", findings=findings)
+        findings = (replace(cause, message=message, detail=(), picture=None),)
+    return replace(case, id=case_id(f"hidden-{number}", case.group), findings=findings)

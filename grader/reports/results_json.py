@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import json
 from collections.abc import Callable, Collection
 from fractions import Fraction
@@ -10,12 +11,17 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from grader.model.results import Results
+from grader.intake.submission import PackagingIssue
+from grader.model.findings import Role, Verdict
+from grader.model.results import OVERRIDE, Results
 from grader.util.errors import SetupError
 from grader.util.numbers import rounded
 
 FILE_NAME = "results.json"
 FORMAT = 1
+
+# The fields whose name in the file is not their name in the code.
+_STORED_NAMES = {"groups": "strategies"}
 
 
 def render_results(results: Results) -> bytes:
@@ -31,7 +37,7 @@ def read_results(folder: Path, only: Collection[str | None] | None = None) -> Re
         if only is not None:
             every = document["submissions"]
             document["submissions"] = [entry for entry in every if entry["assignment"] in only]
-        return _adapter().validate_python(document)
+        return _validate(document)
     except OSError as error:
         message = f"{path} can't be read: {error.strerror}. `grader run` writes it."
         raise SetupError(message) from error
@@ -40,10 +46,12 @@ def read_results(folder: Path, only: Collection[str | None] | None = None) -> Re
 
 
 def read_summary(folder: Path) -> Results | None:
-    """The results without their cases, which is far quicker. None if there are none to read."""
+    """The results with few of their cases, which is far quicker. None if there are none to read.
+
+    Each submission keeps one case that earned points, and one that a marker decided, if it has any.
+    """
     try:
-        document = _load(folder / FILE_NAME, _without_cases)
-        return _adapter().validate_python(document)
+        return _validate(_load(folder / FILE_NAME, _with_few_cases))
     except (OSError, ValueError, KeyError, TypeError):
         return None
 
@@ -61,9 +69,36 @@ def _adapter() -> TypeAdapter[Results]:
     return TypeAdapter(Results)
 
 
-def _without_cases(value: dict[str, Any]) -> dict[str, Any]:
+def _validate(document: Any) -> Results:
+    for submission in document["submissions"]:
+        for name, stored in _STORED_NAMES.items():
+            submission[name] = submission.pop(stored, ())
+        _add_roles(submission["findings"], has_a_cause=not submission["language"])
+        for case in submission["cases"]:
+            if case["findings"]:
+                _add_roles(case["findings"], has_a_cause=case["verdict"] != Verdict.PASS)
+    return _adapter().validate_python(document)
+
+
+def _add_roles(findings: list[dict[str, Any]], *, has_a_cause: bool) -> None:
+    """Version 0.1.0 stored no roles. A finding's code and place gave its role."""
+    for place, finding in enumerate(findings):
+        if "role" in finding:
+            return
+        if finding["code"] in (OVERRIDE, "recipe"):
+            finding["role"] = Role.DECISION
+        elif place == 0 and has_a_cause:
+            finding["role"] = Role.CAUSE
+        elif finding["code"] in list(PackagingIssue):
+            finding["role"] = Role.PACKAGING
+
+
+def _with_few_cases(value: dict[str, Any]) -> dict[str, Any]:
     if "status" in value:
-        value.pop("cases", None)
+        cases = value["cases"]
+        earning = (case for case in cases if case["score"])
+        decided = (c for c in cases if any(f["code"] == OVERRIDE for f in c["findings"]))
+        value["cases"] = [*itertools.islice(earning, 1), *itertools.islice(decided, 1)]
     return value
 
 
@@ -71,9 +106,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Fraction):
         return rounded(value, places=6)
     kind: Any = type(value)
-    return {name: getattr(value, name) for name in _stored_fields(kind)}
+    return {stored: getattr(value, name) for name, stored in _stored_fields(kind)}
 
 
 @functools.cache
-def _stored_fields(kind: Any) -> list[str]:
-    return [field.name for field in dataclasses.fields(kind) if field.compare]
+def _stored_fields(kind: Any) -> list[tuple[str, str]]:
+    names = (field.name for field in dataclasses.fields(kind) if field.compare)
+    return [(name, _STORED_NAMES.get(name, name)) for name in names]

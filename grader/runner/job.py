@@ -44,10 +44,6 @@ class Planner:
         program, course = submission.program, self._course
         assert program
         language, exercise = program.language, course.exercise_for(submission)
-        # A container has one limit on processes, so the build shares the cases'.
-        build_limits = replace(
-            course.build_limits, processes=exercise.limits.processes + language.extra_processes
-        )
         has_own_cases = course.override_for(submission).recipe is not None
         alike = (
             submission.owner if has_own_cases else submission.assignment,
@@ -56,14 +52,19 @@ class Planner:
         )
         if alike not in self._commands:
             self._commands[alike] = {
-                c.id: command_for(program, c, exercise) for c in exercise.cases
+                case.id: command_for(program, case, exercise) for case in exercise.cases
             }
-        return Job(
-            language=language,
-            workspace=Workspace(program.files, program.folder),
-            builds=plan_builds(program, build_limits),
-            commands=self._commands[alike],
-        )
+        return plan_job(program, self._commands[alike], exercise, course)
+
+
+def plan_job(
+    program: Program, commands: Mapping[str, Command], exercise: Exercise, course: Course
+) -> Job:
+    language = program.language
+    # A container has one limit on processes, so the build shares the cases'.
+    processes = exercise.limits.processes + language.extra_processes
+    builds = plan_builds(program, replace(course.build_limits, processes=processes))
+    return Job(language, Workspace(program.files, program.folder), builds, commands)
 
 
 def command_for(program: Program, case: Case, exercise: Exercise) -> Command:

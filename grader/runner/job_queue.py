@@ -12,10 +12,17 @@ from grader.runner.job import Job
 Deliver = Callable[[int, str, Outcome], None]
 """Takes a job's index, a case's id and the outcome."""
 
+ShouldStop = Callable[[], bool]
+"""Once this is true no new case starts, and those that are running finish."""
+
 _TRIES_FOR_A_CASE = 2
 _FAULTS_IN_A_ROW = 4
 _WORTH_SHARING_SECONDS = 3
 _LOOK_AGAIN_SECONDS = 0.1
+
+
+def never() -> bool:
+    return False
 
 
 @dataclass(eq=False)
@@ -40,7 +47,10 @@ class Task:
 
 
 class JobQueue:
-    def __init__(self, jobs: Sequence[Job], slots: int, deliver: Deliver) -> None:
+    def __init__(
+        self, jobs: Sequence[Job], slots: int, deliver: Deliver, should_stop: ShouldStop = never
+    ) -> None:
+        self._should_stop = should_stop
         self._fresh = deque(Task(index, job, deque(job.commands)) for index, job in enumerate(jobs))
         self._active: set[Task] = set()
         self._slots = slots
@@ -62,7 +72,7 @@ class JobQueue:
 
     def claim(self, task: Task, most: int = 1) -> list[str]:
         with self._changed:
-            number = 0 if self._is_cancelled else min(most, len(task.waiting))
+            number = 0 if self._has_stopped() else min(most, len(task.waiting))
             task.first_begun_at = task.first_begun_at or time.monotonic()
             task.begun += number
             return [task.waiting.popleft() for _ in range(number)]
@@ -93,9 +103,12 @@ class JobQueue:
             self._is_cancelled = True
             self._changed.notify_all()
 
+    def _has_stopped(self) -> bool:
+        return self._is_cancelled or self._should_stop()
+
     def _next_task(self) -> Task | None:
         with self._changed:
-            while not self._is_cancelled and (self._fresh or self._active):
+            while not self._has_stopped() and (self._fresh or self._active):
                 if task := self._fresh.popleft() if self._fresh else self._worth_sharing():
                     task.workers += 1
                     self._active.add(task)

@@ -10,7 +10,7 @@ from typing import Protocol
 from grader.languages.language import Language
 from grader.model.runs import Fault, Outcome, Run, Toolchain
 from grader.runner.job import Job, execute
-from grader.runner.job_queue import JobQueue, Task
+from grader.runner.job_queue import JobQueue, ShouldStop, Task, never
 from grader.sandbox import large_output
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
@@ -33,7 +33,9 @@ class Pool(Protocol):
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
         """Raises `SandboxError` if the language can't be run."""
 
-    def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
+    def run(
+        self, jobs: Sequence[Job], should_stop: ShouldStop = never
+    ) -> Generator[Delivery, None, None]:
         """Each job's index, case id and outcome, as it comes. Closing this stops the work."""
 
 
@@ -47,10 +49,14 @@ class LocalPool:
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
         return ready_toolchain(self._sandbox, language, announce, cache)
 
-    def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
+    def run(
+        self, jobs: Sequence[Job], should_stop: ShouldStop = never
+    ) -> Generator[Delivery, None, None]:
         # The spare workers start the next sandboxes, and remove the last, while programs run.
         spare = -(-self._slots // 4)
-        return work_through(jobs, self._slots, spare, self._work_on, self._sandbox.abort)
+        return work_through(
+            jobs, self._slots, spare, self._work_on, self._sandbox.abort, should_stop
+        )
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:
         claimed: list[str] = []
@@ -76,6 +82,7 @@ def work_through(
     spare: int,
     work_on: Callable[[Task, JobQueue], None],
     abort: Callable[[], None],
+    should_stop: ShouldStop,
 ) -> Generator[Delivery, None, None]:
     """Gives each worker a thread. `abort` makes every call of `work_on` return soon."""
     events: queue.SimpleQueue[Delivery | Future[None] | threading.Event] = queue.SimpleQueue()
@@ -89,7 +96,7 @@ def work_through(
             while not (dealt_with.wait(_LOOK_AGAIN_SECONDS) or has_stopped.is_set()):
                 pass
 
-    job_queue = JobQueue(jobs, slots, deliver)
+    job_queue = JobQueue(jobs, slots, deliver, should_stop)
 
     def worker() -> None:
         for task in job_queue.tasks():

@@ -6,6 +6,7 @@ of ours is never stored. Whoever has the store open has the whole output folder.
 
 import contextlib
 import io
+import itertools
 import json
 import sqlite3
 import uuid
@@ -59,7 +60,8 @@ def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
     except DamagedStoreError:
         if not fresh:
             raise
-        path.replace(path.with_suffix(".damaged"))
+        names = (path.with_suffix(f".damaged{number or ''}") for number in itertools.count())
+        path.replace(next(name for name in names if not name.exists()))
         path.with_name(f"{FILE_NAME}-wal").unlink(missing_ok=True)
         store = RunStore(path)
     with contextlib.closing(store):

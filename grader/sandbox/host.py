@@ -142,7 +142,11 @@ class _HostSession:
             raise SandboxError("the run was stopped")
         limit = Limit.OUTPUT if stdout.overflowed else limit
         seconds = time.monotonic() - started
-        return Run(bytes(stdout), bytes(stderr), process.wait(), seconds, limit)
+        printed = bytes(stdout)
+        if sys.platform == "win32":
+            # The same program prints bare newlines when it is marked.
+            printed = printed.replace(b"\r\n", b"\n")
+        return Run(printed, bytes(stderr), process.wait(), seconds, limit)
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:

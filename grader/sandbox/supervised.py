@@ -27,7 +27,6 @@ _MODULES_IN_IMPORT_ORDER = (
     "execution",
     "main",
 )
-SUPERVISOR_MODULES = tuple(f"{_PACKAGE}.{name}" for name in _MODULES_IN_IMPORT_ORDER)
 
 # Sending the supervisor over the stream needs no mount, and a new version needs no new image.
 _LOADER = f"""\

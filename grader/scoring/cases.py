@@ -5,7 +5,7 @@ from dataclasses import replace
 from grader.course.course import Policy
 from grader.course.overrides import Override
 from grader.model.cases import Case, Judgement
-from grader.model.findings import Finding, Verdict
+from grader.model.findings import Finding, Role, Verdict, cause_first
 from grader.model.results import OVERRIDE, CaseResult
 
 CANNOT_PASS = "cannot-pass"
@@ -39,7 +39,8 @@ def score_case(case: Case, judgement: Judgement, policy: Policy, override: Overr
             verdict = Verdict.PASS
         elif verdict in _UNDECIDED:
             verdict = Verdict.WRONG
-        kept = findings if verdict is judgement.verdict else ()
+        kept = judgement.findings if verdict is judgement.verdict else ()
+        kept = tuple(finding for finding in kept if finding.role is not Role.DECISION)
         score, findings = decision.value, (*kept, _decided(decision.reason))
     return CaseResult(
         case.id,
@@ -47,7 +48,7 @@ def score_case(case: Case, judgement: Judgement, policy: Policy, override: Overr
         None if verdict is Verdict.ERROR else score,
         case.points,
         case.hidden,
-        findings,
+        cause_first(findings),
         judgement.wrong_output,
     )
 
@@ -60,5 +61,14 @@ def refused_pass(override: Override) -> Finding:
     return Finding(CANNOT_PASS, message, (how,), needs_a_person=True)
 
 
+def confirmed_zero(override: Override) -> Finding:
+    assert override.review
+    return decision_note(f"The marker confirmed the zero: {override.review.reason}")
+
+
+def decision_note(message: str) -> Finding:
+    return Finding(OVERRIDE, message, role=Role.DECISION)
+
+
 def _decided(reason: str) -> Finding:
-    return Finding(OVERRIDE, f"The marker decided: {reason}")
+    return decision_note(f"The marker decided: {reason}")

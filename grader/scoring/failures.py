@@ -2,6 +2,7 @@
 
 import functools
 import re
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from grader.intake.submission import Program
@@ -30,7 +31,7 @@ _LIMITS = {
     Limit.DISK: (Verdict.OUTPUT_LIMIT, "It wrote more than {disk_mb:,} MB of files."),
 }
 _ADVICE = {
-    Limit.CPU: "Look for a search that never ends, or a list that is scanned where a set would do.",
+    Limit.CPU: "Look for a loop that never ends, or a list that is scanned where a set would do.",
     Limit.IDLE: "Nothing is typed in while it is marked, so it must not wait.",
 }
 
@@ -45,6 +46,12 @@ def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
     advice = _ADVICE.get(limit, "")
     message = f"{message.format_map(vars(limits))} {advice}".strip()
     return verdict, Finding(f"{limit}-limit", message, advice=advice)
+
+
+def failure(run: Run, program: Program, limits: Limits) -> Finding:
+    """Why a run did not succeed, with no advice, since the program is not a student's."""
+    finding = limit_passed(run.limit, limits)[1] if run.limit else crash(run, program, limits)
+    return replace(finding, message=finding.message.removesuffix(finding.advice).strip(), advice="")
 
 
 def ran_out_of_memory(run: Run, program: Program) -> bool:

@@ -9,10 +9,16 @@ from grader.course.overrides import Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair
 from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
-from grader.model.findings import Finding, Verdict
-from grader.model.results import OVERRIDE, REPAIR, CaseResult, Item, Status, SubmissionResult
+from grader.model.findings import Finding, Role, Verdict
+from grader.model.results import REPAIR, CaseResult, Item, Status, SubmissionResult
 from grader.model.runs import Outcome, Run
-from grader.scoring.cases import apply_review, refused_pass, score_case
+from grader.scoring.cases import (
+    apply_review,
+    confirmed_zero,
+    decision_note,
+    refused_pass,
+    score_case,
+)
 from grader.scoring.deductions import deductions_for
 from grader.scoring.timeliness import timeliness_of
 from grader.scoring.verdicts import decide
@@ -42,12 +48,12 @@ def score_submission(
         if any(f.needs_a_person or f.code == UNKNOWN_ASSIGNMENT for f in submission.findings):
             result = replace(result, status=Status.REVIEW)
     elif submission.program:
-        result, misformatted = _with_cases(result, submission, outcome_of, course)
-        result = _totalled(result, submission, course, misformatted)
+        result, misformatted = _score_cases(result, submission, outcome_of, course)
+        result = _add_up(result, submission, course, misformatted)
     else:
-        result = _totalled(_without_a_program(result, override), submission, course, Fraction(0))
+        result = _add_up(_without_a_program(result, override), submission, course, Fraction(0))
     if override.mark:
-        note = Finding(OVERRIDE, f"The marker set the mark: {override.mark.reason}")
+        note = decision_note(f"The marker set the mark: {override.mark.reason}")
         kept = tuple(finding for finding in result.findings if not finding.needs_a_person)
         return replace(
             result,
@@ -64,15 +70,15 @@ def _without_a_program(result: SubmissionResult, override: Override) -> Submissi
     if not any(finding.needs_a_person for finding in result.findings):
         return result
     findings = result.findings
-    if override.review and override.review.value:
+    if override.passed_review:
         findings += (refused_pass(override),)
-    elif override.review:
-        note = Finding(OVERRIDE, f"The marker confirmed the zero: {override.review.reason}")
-        findings = (*map(_settled, findings), note)
+    elif override.failed_review:
+        findings = (*map(_settled, findings), confirmed_zero(override))
+    # `_add_up` makes this `review` if a finding still needs a person.
     return replace(result, status=Status.MARKED, findings=findings)
 
 
-def _with_cases(
+def _score_cases(
     result: SubmissionResult,
     submission: Submission,
     outcome_of: Callable[[str], Outcome],
@@ -97,40 +103,38 @@ def _with_cases(
         if judgement.misformatted and case.id not in override.cases:
             misformatted.append(cases[-1].score)
 
-    findings = _reviewed(result.findings, cases, override)
+    findings = _review_findings(result.findings, cases, override)
     findings += _how_it_was_run(program, build, override, course)
     if misformatted and not course.policy.strict_format:
         how_many = counted(len(misformatted), "case")
         message = f"The logic is credited in {how_many} with a wrong format."
         findings.append(Finding(FORMAT_DEDUCTION, message))
-    tried = {case.strategy for case in exercise.cases}
+    tried = {case.group for case in exercise.cases}
     result = replace(
         result,
         status=Status.MARKED,
         language=program.language.name,
-        strategies=tuple(name for name in exercise.strategies if name in tried),
+        groups=tuple(name for name in exercise.groups if name in tried),
         findings=tuple(findings),
         cases=tuple(cases),
     )
     return result, total(misformatted)
 
 
-def _reviewed(
+def _review_findings(
     findings: tuple[Finding, ...], cases: list[CaseResult], override: Override
 ) -> list[Finding]:
     """Intake's findings, given the marks and the marker's review."""
-    is_passed = bool(override.review and override.review.value)
-    is_failed = bool(override.review and not override.review.value)
     has_lost_marks = any(c.score != c.max_score and c.id not in override.cases for c in cases)
     reviewed = []
     for finding in findings:
-        if finding.code == OVER_LIMIT and has_lost_marks and not is_failed:
+        if finding.code == OVER_LIMIT and has_lost_marks and not override.failed_review:
             how = "It may need them. If not: review: {verdict: fail, reason: …}"
             finding = replace(finding, detail=(how,), needs_a_person=True)
-        elif is_passed:
+        elif override.passed_review:
             finding = _settled(finding)
         reviewed.append(finding)
-    if is_passed and any(case.verdict is Verdict.REVIEW for case in cases):
+    if override.passed_review and any(case.verdict is Verdict.REVIEW for case in cases):
         reviewed.append(refused_pass(override))
     return reviewed
 
@@ -149,9 +153,8 @@ def _how_it_was_run(
     if override.repair:
         findings.append(_repair_finding(override.repair))
     if override.recipe:
-        findings.append(
-            Finding("recipe", "It was run by the marker's recipe, not by the contract.")
-        )
+        message = "It was run by the marker's recipe, and not as the handout says."
+        findings.append(Finding("recipe", message, role=Role.DECISION))
     return findings
 
 
@@ -162,10 +165,10 @@ def _repair_finding(repair: Repair) -> Finding:
         lines += [f"- {line.expandtabs(4)}" for line in edit.old.splitlines()]
         lines += [f"+ {line.expandtabs(4)}" for line in edit.new.splitlines()]
     message = f"The marker edited a copy of the program, and that was marked: {repair.reason}"
-    return Finding(REPAIR, message, tuple(lines))
+    return Finding(REPAIR, message, tuple(lines), role=Role.DECISION)
 
 
-def _totalled(
+def _add_up(
     result: SubmissionResult, submission: Submission, course: Course, misformatted: Fraction
 ) -> SubmissionResult:
     assert submission.assignment

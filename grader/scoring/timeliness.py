@@ -7,7 +7,7 @@ from grader.course.course import Course
 from grader.course.lateness import LATE_DEDUCTION
 from grader.intake.submission import Submission
 from grader.model.findings import Finding
-from grader.model.results import OVERRIDE
+from grader.scoring.cases import decision_note
 from grader.util.text import counted
 
 PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
@@ -27,13 +27,13 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
     days, findings = 0, []
     if override.extension and deadline:
         message = f"The deadline was extended to {_spelt(deadline.last_moment)}"
-        findings.append(Finding(OVERRIDE, f"{message}: {override.extension.reason}"))
+        findings.append(decision_note(f"{message}: {override.extension.reason}"))
     if override.days_late:
         days = override.days_late.value
         message = (
             f"The marker counts it as {counted(days, 'day')} late: {override.days_late.reason}"
         )
-        findings.append(Finding(OVERRIDE, message))
+        findings.append(decision_note(message))
     elif deadline and time and (days := deadline.days_late(time)):
         message = (
             f"It was handed in at {_spelt(time)}, {counted(days, 'day')} late. "

@@ -1,4 +1,4 @@
-"""The one place that says which verdict outranks which."""
+"""Gives a run its verdict, from how it ended and what its key makes of its output."""
 
 import hashlib
 import io
@@ -16,6 +16,7 @@ from grader.scoring import failures
 
 # Unfinished programs give up at once, and so all print the same.
 _MIN_TELLING_DIGITS = 9
+_MIN_TELLING_CHARACTERS = 80
 _CHUNK_BYTES = 1 << 20
 _DECIMAL = re.compile(rb"\.\d+")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
@@ -29,9 +30,11 @@ def decide(
     if isinstance(outcome, BuildFailure):
         failure = failures.build_error(outcome.run, program, course.build_limits)
         return _nothing(Verdict.BUILD_ERROR, failure)
-    run = _without_banner(outcome, program)
+    run = without_banner(outcome, program)
     judgement = _decide_run(run, case, program, exercise)
-    if judgement.verdict.has_right_logic or not (doubt := failures.toolchain_doubt(run, program)):
+    if judgement.verdict.has_right_logic or judgement.verdict is Verdict.ERROR:
+        return judgement
+    if not (doubt := failures.toolchain_doubt(run, program)):
         return judgement
     # What the program would have printed elsewhere is unknown, so there is nothing to clear.
     return replace(
@@ -39,7 +42,8 @@ def decide(
     )
 
 
-def _without_banner(run: Run, program: Program) -> Run:
+def without_banner(run: Run, program: Program) -> Run:
+    """Takes off what the language's runtime printed before the program started."""
     pattern = program.language.banner
     banner = pattern and re.match(pattern, run.stdout[:_CHUNK_BYTES])
     return replace(run, stdout=run.stdout[banner.end() :]) if banner else run
@@ -52,18 +56,20 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
         return _nothing(*failures.limit_passed(run.limit, limits))
     judgement = case.key.judge(run.stdout, exercise.weights)
-    if judgement.verdict.has_right_logic:
+    verdict = judgement.verdict
+    if verdict.has_right_logic or (verdict is Verdict.ERROR and judgement.complete):
         return judgement
     if failures.ran_out_of_memory(run, program):
         return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
-    if judgement.verdict is not Verdict.WRONG:
-        return judgement
     # After a whole answer the status says little: a C main with no return value leaves any.
-    if judgement.complete:
-        return replace(judgement, wrong_output=_fingerprint(run.stdout))
-    if run.exit_status:
+    # A checker that fails on a crash's empty output does not make the crash our fault.
+    if run.exit_status and not judgement.complete and verdict is not Verdict.REVIEW:
         crash = failures.crash(run, program, exercise.limits)
         return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
+    if verdict is not Verdict.WRONG:
+        return judgement
+    if judgement.complete:
+        return replace(judgement, wrong_output=_fingerprint(run.stdout))
     if note := failures.stderr_note(run, program):
         return replace(judgement, findings=(*judgement.findings, note))
     return judgement
@@ -72,13 +78,16 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
 def _fingerprint(stdout: bytes) -> str | None:
     """A digest of a wrong answer, or None if it is too short to tell two programs apart."""
     # Times differ from run to run, and punctuation is easily changed.
-    digest, digits = hashlib.sha256(), 0
+    digest, digits, characters = hashlib.sha256(), 0, 0
     stream = io.BytesIO(stdout)
     while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
         words = _DECIMAL.sub(b"", chunk).translate(None, _PUNCTUATION)
         digits += len(words) - len(words.translate(None, b"0123456789"))
+        characters += len(words)
         digest.update(words)
-    return digest.hexdigest()[:16] if digits >= _MIN_TELLING_DIGITS else None
+    if digits < _MIN_TELLING_DIGITS and characters < _MIN_TELLING_CHARACTERS:
+        return None
+    return digest.hexdigest()[:16]
 
 
 def _nothing(verdict: Verdict, finding: Finding) -> Judgement:

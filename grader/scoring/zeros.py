@@ -7,28 +7,36 @@ from dataclasses import replace
 
 from grader.course.overrides import Override
 from grader.model.findings import Finding, Verdict
-from grader.model.results import OVERRIDE, Status, SubmissionResult
-from grader.scoring.cases import CANNOT_PASS, WHAT_TO_WRITE, refused_pass
+from grader.model.results import Status, SubmissionResult
+from grader.scoring.cases import CANNOT_PASS, WHAT_TO_WRITE, confirmed_zero, refused_pass
 
 UNCONFIRMED_ZERO = "unconfirmed-zero"
 
 
-def flag_zero(result: SubmissionResult, override: Override) -> SubmissionResult:
-    """The cases keep their verdicts."""
-    offered = [case for case in result.cases if case.max_score]
-    undecided = [case for case in offered if case.id not in override.cases]
-    has_earned = any(case.score for case in offered)
-    if has_earned or not undecided or override.mark or result.status is Status.ERROR:
+def earns_nothing(result: SubmissionResult) -> bool:
+    return not any(case.score for case in result.cases)
+
+
+def flag_zero(
+    result: SubmissionResult, override: Override, *, is_confirmed: bool
+) -> SubmissionResult:
+    """`is_confirmed` says that `review: fail` was about a zero. The cases keep their verdicts."""
+    undecided = [c for c in result.cases if c.max_score and c.id not in override.cases]
+    if not earns_nothing(result) or not undecided or override.mark:
         return result
-    if override.review and not override.review.value:
-        note = Finding(OVERRIDE, f"The marker confirmed the zero: {override.review.reason}")
-        return replace(result, findings=(*result.findings, note))
+    if result.status is Status.ERROR:
+        return result
+    if is_confirmed:
+        return replace(result, findings=(*result.findings, confirmed_zero(override)))
 
     added = []
     # Cases that are under review ask their own question.
     if not any(case.verdict is Verdict.REVIEW for case in undecided):
         message = "It earns nothing on its cases, so a person must confirm the zero or repair it."
-        added.append(Finding(UNCONFIRMED_ZERO, message, (WHAT_TO_WRITE,), needs_a_person=True))
-    if override.review and not any(finding.code == CANNOT_PASS for finding in result.findings):
+        how = WHAT_TO_WRITE
+        if review := override.failed_review:
+            how = f"{review.place} was written before it earned nothing. Reword it to confirm this."
+        added.append(Finding(UNCONFIRMED_ZERO, message, (how,), needs_a_person=True))
+    if override.passed_review and all(f.code != CANNOT_PASS for f in result.findings):
         added.append(refused_pass(override))
     return replace(result, status=Status.REVIEW, findings=(*result.findings, *added))

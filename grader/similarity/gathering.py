@@ -1,7 +1,7 @@
 """Collects the code to compare: the class's, past years', the reference's and the starter's."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from grader.course.course import Course
@@ -11,10 +11,11 @@ from grader.intake.main_file import sources_in
 from grader.intake.submission import InvalidSubmissionError, Submission
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle
+from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.languages.language import Language
 from grader.lms.layout import find_uploads
 from grader.similarity.documents import Work
 from grader.util.errors import SetupError
-from grader.util.installation import REFERENCE
 from grader.util.text import decode, printable
 
 _A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|\D?\d{3})")
@@ -44,34 +45,38 @@ def past_cohorts(
             for path in children
         )
         for root in children if is_by_year else [folder]:
-            uploads = find_uploads(root, course.exercises, assignment).uploads
+            uploads = find_uploads(root, course.main_names, assignment).uploads
             yield (
                 f"past/{printable(root.resolve().name.removesuffix('.zip'))}/",
                 read_cohort(uploads, course.reader, course.in_use),
             )
 
 
-def reference_work(assignment: str) -> Work:
-    names = ("search.py", f"{assignment.replace('-', '_')}.py")
-    paths = (REFERENCE / name for name in names)
-    sources = {path.name: path.read_text("utf-8") for path in paths if path.exists()}
-    return Work("reference/", "python", sources, is_current=False)
+def reference_works(paths: Sequence[Path]) -> list[Work]:
+    """The model answer as one work, if there is one."""
+    works = [work for path in paths for work in _works_in(path, BUILTIN_LANGUAGES)]
+    sources = {name: text for work in works for name, text in work.sources.items()}
+    return [Work("reference/", works[0].language, sources, is_current=False)] if works else []
 
 
 def starter_works(paths: Sequence[Path], course: Course) -> list[Work]:
+    return [work for path in paths for work in _works_in(path, course.languages)]
+
+
+def _works_in(path: Path, languages: Mapping[str, Language]) -> list[Work]:
+    """A work for each source in a file, a folder or a zip."""
+    try:
+        contents = collect(Bundle.of([(path.name, OnDisk(path.resolve()))]), languages)
+        if contents.error and contents.error.finding.code != "no-source":
+            raise contents.error
+    except (InvalidSubmissionError, OSError) as error:
+        raise SetupError(f"The code in {path} can't be read. {error}") from error
     works = []
-    for path in paths:
-        try:
-            bundle = Bundle.of([(path.name, OnDisk(path.resolve()))])
-            contents = collect(bundle, course.languages)
-            if contents.error and contents.error.finding.code != "no-source":
-                raise contents.error
-        except (InvalidSubmissionError, OSError) as error:
-            raise SetupError(f"The starter code in {path} can't be read. {error}") from error
-        files = contents.files
-        if not (sources := sources_in(files, course.languages)):
-            raise SetupError(f"There is no source file in {path}.")
-        works += [Work("", s.language.name, {"": decode(files[str(s.path)])}) for s in sources]
+    for source in sources_in(contents.files, languages):
+        name = str(source.path)
+        works.append(Work("", source.language.name, {name: decode(contents.files[name])}))
+    if not works:
+        raise SetupError(f"There is no source file in {path}.")
     return works
 
 

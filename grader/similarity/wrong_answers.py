@@ -27,7 +27,7 @@ def shared_wrong_answers(
     for result in results:
         for case in result.cases:
             if case.wrong_output:
-                printers[case.id, case.wrong_output].append((result.id, case.findings[0]))
+                printers[case.id, case.wrong_output].append((result.id, case.cause))
     most = min(max(_MAX_HOLDERS, _RARE_SHARE * len(results)), max(2, len(results) // 2))
     pairs = defaultdict(list)
     for (case_id, _), holders in printers.items():

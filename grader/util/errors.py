@@ -1,5 +1,8 @@
 """Faults that are not a student's. None of them may become a mark."""
 
+import contextlib
+from collections.abc import Iterator
+
 
 class GraderError(Exception):
     """A fault that we can explain. The command line prints it with no traceback."""
@@ -13,5 +16,24 @@ class SetupError(GraderError):
     exit_status = 2
 
 
+class CaseError(SetupError):
+    """One of the course's own programs fails on a case."""
+
+    def __init__(self, message: str, case: object) -> None:
+        super().__init__(message)
+        self.case = case
+
+
 class SandboxError(GraderError):
     """The engine, an image or the supervisor failed."""
+
+
+@contextlib.contextmanager
+def requiring_extra(name: str) -> Iterator[None]:
+    """Goes around the imports that need an optional part of the package."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise SetupError(
+            f"This needs the extra `{name}`. From grader's folder: pip install '.[{name}]'"
+        ) from error

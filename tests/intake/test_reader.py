@@ -8,7 +8,7 @@ from grader.lms.layout import find_uploads
 from tests.support import write, zipped
 
 READER = Reader(
-    [Packaging("three-digits", "ThreeDigits", "sample.txt"), Packaging("maze", "Maze", "in.txt")],
+    [Packaging("three-digits", "ThreeDigits", ("sample.txt",)), Packaging("maze", "Maze")],
     BUILTIN_LANGUAGES,
 )
 CODE = b"import sys\nprint(sys.argv)\n"
@@ -18,7 +18,7 @@ JAVA = "public class ThreeDigits { public static void main(String[] a) {} }"
 
 def read_all(folder, assignment=None):
     return read_cohort(
-        find_uploads(folder, ["three-digits", "maze"], assignment).uploads, READER, []
+        find_uploads(folder, {"three-digits": "ThreeDigits", "maze": "Maze"}, assignment).uploads, READER, []
     )
 
 

@@ -34,7 +34,7 @@ def read(request, tmp_path):
             root.write_bytes(zipped({f"export/{name}": data for name, data in files.items()}))
         else:
             root = write(tmp_path, {"three-digits/download.zip": zipped(files)})
-        layout = find_uploads(root, ["three-digits", "maze"], None)
+        layout = find_uploads(root, {"three-digits": "ThreeDigits", "maze": "Maze"}, None)
         cohort = read_cohort(layout.uploads, READER, ["three-digits"], **options)
         return {submission.id: submission for submission in cohort}, layout.strays
 

@@ -124,7 +124,9 @@ def test_compiled_matlabs_banner_is_not_part_of_the_answer(run):
 
 @pytest.mark.parametrize("name", ["SIGKILL", "SIGTERM", "SIGHUP"])
 def test_a_signal_is_the_programs_crash_only_if_it_comes_again(grader, name):
-    kill = f"import os; os.kill(os.getpid(), {getattr(signal, name)})"
+    # Under nohup, a program would inherit a SIGHUP that is ignored.
+    kill = "import os, signal; signal.signal(signal.SIGHUP, signal.SIG_DFL); "
+    kill += f"os.kill(os.getpid(), signal.{name})"
     flag = os.path.abspath("signalled")
     once = f"import os\nif not os.path.exists({flag!r}): open({flag!r}, 'w'); {kill}\n"
     submissions = {"once/ThreeDigits.py": once + RIGHT_PYTHON, "always/ThreeDigits.py": kill}

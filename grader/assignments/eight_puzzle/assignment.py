@@ -3,10 +3,22 @@
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from grader.api import (
+    DISTINCT,
+    LOOSE_LIST,
+    Amount,
+    Assignment,
+    AssignmentType,
+    Case,
+    CaseSpec,
+    WeightsSpec,
+)
+from grader.assignments.eight_puzzle import judging
 from grader.assignments.eight_puzzle.authoring import AUTHORING
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.input_file import read_board, read_input, write_input
@@ -14,9 +26,7 @@ from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REAC
 from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.published import perfect_output
-from grader.model.assignment import Assignment
-from grader.model.cases import Case
-from grader.model.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
+from reference import eight_puzzle, search
 
 INPUT_FILE = "input.txt"
 
@@ -62,7 +72,7 @@ def make_cases(spec: EightPuzzleSpec) -> Iterator[Case]:
         searches = HEURISTICS if strategy == ALL else (strategy,)
         yield Case(
             name=spec.name,
-            strategy=strategy,
+            group=strategy,
             arguments=(strategy, INPUT_FILE),
             input_files={INPUT_FILE: write_input(spec.start, spec.goal).encode()},
             values={
@@ -88,24 +98,26 @@ def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
     return round(max(1, _EXHAUSTIVE_TIME_SCALE * states / REACHABLE), 1)
 
 
-EIGHT_PUZZLE = Assignment(
-    name="eight-puzzle",
-    main_name="EightPuzzle",
-    input_file=INPUT_FILE,
-    strategies={
-        "h1": "zero",
-        "h2": "misplaced tiles",
-        "h3": "Manhattan distance",
-        "h4": "your overestimate",
-        ALL: "the four reports and the table",
-    },
-    case_spec=EightPuzzleSpec,
-    weights_spec=EightPuzzleWeights,
-    make_cases=make_cases,
-    solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
-    value_names=("start", "goal", "start_line", "goal_line"),
-    authoring=AUTHORING,
-    upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?",
-    id_template=r"Group-\1",
-    least_output_mb=64,
-)
+def create(settings: None) -> Assignment:
+    return Assignment(
+        make_cases=make_cases,
+        main_name="EightPuzzle",
+        groups={
+            "h1": "zero",
+            "h2": "misplaced tiles",
+            "h3": "Manhattan distance",
+            "h4": "your overestimate",
+            ALL: "the four reports and the table",
+        },
+        group_noun="strategy",
+        authoring=AUTHORING,
+        solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
+        reference=(Path(search.__file__), Path(eight_puzzle.__file__)),
+        judging_modules=(judging.__name__,),
+        upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?",
+        id_template=r"Group-\1",
+        min_output_mb=64,
+    )
+
+
+EIGHT_PUZZLE = AssignmentType(case_spec=EightPuzzleSpec, create=create, weights=EightPuzzleWeights)

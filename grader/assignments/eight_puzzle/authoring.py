@@ -5,6 +5,7 @@ import random
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from grader.api import AuthoringHooks, Case, Fields
 from grader.assignments.eight_puzzle.bounds import WITH_BLANK
 from grader.assignments.eight_puzzle.input_file import read_board
 from grader.assignments.eight_puzzle.judging.boards import (
@@ -19,8 +20,6 @@ from grader.assignments.eight_puzzle.judging.causes import USUAL_GOALS
 from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.published import report_lines
-from grader.model.assignment import AuthoringHooks, Fields
-from grader.model.cases import Case
 from reference import eight_puzzle
 from reference.eight_puzzle import Solution
 
@@ -92,8 +91,8 @@ def _puzzle(case: Case) -> Puzzle:
 
 
 def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
-    if case.strategy != ALL:
-        task = _Task(_puzzle(case).start, _puzzle(case).goal, case.strategy)
+    if case.group != ALL:
+        task = _Task(_puzzle(case).start, _puzzle(case).goal, case.group)
         for number, (_, output) in enumerate(_MISTAKES):
             yield number, output(task).encode()
 
@@ -134,7 +133,7 @@ AUTHORING = AuthoringHooks(
     is_ambiguous=lambda case: False,
     rewards_giving_up=lambda case: _puzzle(case).cost is None,
     size=lambda case: REACHABLE if (cost := _puzzle(case).cost) is None else cost,
-    draw=_draw,
+    draw=lambda chance, _: [_draw(chance)],
     simpler=_simpler,
     usual_runs=24,
 )

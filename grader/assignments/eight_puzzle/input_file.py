@@ -2,9 +2,8 @@
 
 import re
 
+from grader.api import InputError, excerpt
 from grader.assignments.eight_puzzle.judging.boards import Board, rows
-from grader.model.assignment import InputError
-from grader.util.text import excerpt
 
 _WORD = re.compile(r"[^\s,;/|\[\]()\"']+")
 _TILES = re.compile(r"(?i)t?[0-8b_]|[0-8b_]{3}|[0-8b_]{9}")

@@ -4,10 +4,22 @@ import itertools
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from grader.api import (
+    DISTINCT,
+    LOOSE_LIST,
+    Amount,
+    Assignment,
+    AssignmentType,
+    Case,
+    CaseSpec,
+    WeightsSpec,
+)
+from grader.assignments.three_digits import judging
 from grader.assignments.three_digits.authoring import AUTHORING
 from grader.assignments.three_digits.input_file import check_state, read_input, write_input
 from grader.assignments.three_digits.judging.diagnosis import diagnose
@@ -15,9 +27,7 @@ from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
 from grader.assignments.three_digits.mistakes import symptoms
 from grader.assignments.three_digits.readings import right_answers
-from grader.model.assignment import Assignment
-from grader.model.cases import Case
-from grader.model.schema import DISTINCT, LOOSE_LIST, Amount, CaseSpec, WeightsSpec
+from reference import search, three_digits
 from reference.three_digits import STRATEGIES, Puzzle, solve
 
 INPUT_FILE = "sample.txt"
@@ -48,7 +58,7 @@ def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
     for letter in spec.algorithms:
         yield Case(
             name=spec.name,
-            strategy=letter,
+            group=letter,
             arguments=(letter, INPUT_FILE),
             input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
             values={"start": spec.start, "goal": spec.goal, "forbidden": ",".join(spec.forbidden)},
@@ -75,23 +85,25 @@ def _key(spec: ThreeDigitsSpec, letter: str) -> ThreeDigitsKey:
     )
 
 
-THREE_DIGITS = Assignment(
-    name="three-digits",
-    main_name="ThreeDigits",
-    input_file=INPUT_FILE,
-    strategies={
-        "B": "breadth-first",
-        "D": "depth-first",
-        "I": "iterative deepening",
-        "G": "greedy",
-        "A": "A*",
-        "H": "hill-climbing",
-    },
-    case_spec=ThreeDigitsSpec,
-    weights_spec=ThreeDigitsWeights,
-    make_cases=make_cases,
-    solve=lambda letter, text: str(solve(read_input(text), letter)),
-    value_names=("start", "goal", "forbidden"),
-    authoring=AUTHORING,
-    diagnose=diagnose,
-)
+def create(settings: None) -> Assignment:
+    return Assignment(
+        make_cases=make_cases,
+        main_name="ThreeDigits",
+        groups={
+            "B": "breadth-first",
+            "D": "depth-first",
+            "I": "iterative deepening",
+            "G": "greedy",
+            "A": "A*",
+            "H": "hill-climbing",
+        },
+        group_noun="strategy",
+        diagnose=diagnose,
+        authoring=AUTHORING,
+        solve=lambda letter, text: str(solve(read_input(text), letter)),
+        reference=(Path(search.__file__), Path(three_digits.__file__)),
+        judging_modules=(judging.__name__,),
+    )
+
+
+THREE_DIGITS = AssignmentType(case_spec=ThreeDigitsSpec, create=create, weights=ThreeDigitsWeights)

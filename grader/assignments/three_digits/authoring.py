@@ -4,12 +4,11 @@ import itertools
 import random
 from collections.abc import Iterator
 
+from grader.api import AuthoringHooks, Case, Fields
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.moves import distance, neighbours
 from grader.assignments.three_digits.judging.output import FAILURE
 from grader.assignments.three_digits.mistakes import MISTAKES
-from grader.model.assignment import AuthoringHooks, Fields
-from grader.model.cases import Case
 from reference.three_digits import Puzzle, solve
 
 
@@ -85,7 +84,7 @@ AUTHORING = AuthoringHooks(
     is_ambiguous=lambda case: len(_key(case).answers) > 1,
     rewards_giving_up=lambda case: len(_key(case).answers[0].expanded) == 1,
     size=lambda case: len(_key(case).answers[0].expanded),
-    draw=_draw,
+    draw=lambda chance, _: [_draw(chance)],
     simpler=_simpler,
     usual_runs=48,
 )

@@ -2,8 +2,7 @@
 
 import re
 
-from grader.model.assignment import InputError
-from grader.util.text import excerpt
+from grader.api import InputError, excerpt
 from reference.three_digits import Puzzle
 
 

@@ -6,11 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from importlib.resources import files
 
-from grader.bundles.gradescope import main
 from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, misfits
 from grader.bundles.packing import pack, zip_names
-from grader.course.course import Course
-from grader.sandbox.supervised import SUPERVISOR_MODULES
+from grader.marking.context import Context
 from grader.util.errors import SetupError
 
 _EXECUTABLE = 0o100755 << 16
@@ -22,12 +20,13 @@ def is_an_autograder(contents: bytes) -> bool:
 
 
 def build_autograder(
-    course: Course,
+    context: Context,
     assignment: str | None,
     hidden_visibility: str,
     budget: Budget,
     warn: Callable[[str], None],
 ) -> bytes:
+    course = context.course
     if pinned := [language.name for language in course.languages.values() if language.image]:
         raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
     # Deadlines and hand marking are the platform's own business.
@@ -38,7 +37,7 @@ def build_autograder(
     }
     if not exercises:
         raise SetupError(f"There are no cases for {assignment}.")
-    course = replace(course, exercises=exercises)
+    course = context.with_keys(replace(course, exercises=exercises), exercises)
     if any(budget.program_mb(exercise) < MIN_PROGRAM_MB for exercise in exercises.values()):
         raise SetupError(
             f"{budget.memory_mb:,} MB leaves no room for a program. Raise --memory-mb."
@@ -53,7 +52,7 @@ def build_autograder(
         .read_bytes()
         .replace(b"@PACKAGES@", " ".join(sorted(packages)).encode()),
         "run_autograder": here.joinpath("run_autograder").read_bytes(),
-        "autograder.pyz": pack(main.__name__, course, *settings, more_modules=SUPERVISOR_MODULES),
+        "autograder.pyz": pack(__package__, course, *settings),
     }
     upload = io.BytesIO()
     with zipfile.ZipFile(upload, "w") as archive:

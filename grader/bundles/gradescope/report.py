@@ -28,7 +28,7 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
     tests = [_test(case, hidden_visibility if case.hidden else "visible") for case in result.cases]
     tests += [
         {
-            "name": f"{rounded(deduction.percent)}% off for {deduction.cause}",
+            "name": f"{rounded(deduction.percent)}% off for {deduction.label}",
             "score": -_number(deduction.points),
             "max_score": 0,
             "status": "failed",
@@ -51,7 +51,7 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
 def _test(case: CaseResult, visibility: str) -> dict[str, Any]:
     lines = [_PROVISIONAL] * (case.verdict is Verdict.REVIEW)
     if case.verdict is not Verdict.PASS:
-        lines.append(f"{case.verdict.meaning} ({case.findings[0].code}).")
+        lines.append(f"{case.verdict.meaning} ({case.cause.code}).")
     for finding in case.findings:
         lines += [finding.message, *(f"  {line}" for line in finding.detail)]
     return {

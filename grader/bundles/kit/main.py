@@ -10,6 +10,7 @@ from grader.course.course import Course
 from grader.languages.language import Language
 from grader.marking.check import check
 from grader.reports.console import make_console, plain
+from grader.runner.pool import LocalPool, usable_cores
 from grader.sandbox.host import HostSandbox
 from grader.util.errors import GraderError
 from grader.util.streams import run_guarded
@@ -39,7 +40,12 @@ def _check(course: Course) -> int:
         make_console().print(plain(_NOTICE))
         course = replace(course, languages=languages)
         is_ready = check(
-            arguments.submission, course, HostSandbox, arguments.assignment, arguments.only, command
+            arguments.submission,
+            course,
+            lambda: LocalPool(HostSandbox(), usable_cores()),
+            arguments.assignment,
+            arguments.only,
+            command,
         )
     except GraderError as error:
         make_console(stderr=True).print(plain(str(error)))

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 
 from grader.model.owners import Owner
+from grader.model.results import UNPLACED
 from grader.util.hashing import digest
 
 FOLDER_NAME = "feedback"
-UNPLACED = "unplaced"
 
 _RESERVED_ON_WINDOWS = re.compile(r"(?i)(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$)")
 

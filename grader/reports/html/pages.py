@@ -4,6 +4,7 @@ import base64
 import functools
 import hashlib
 import itertools
+import shlex
 from fractions import Fraction
 from importlib.resources import files
 from typing import Any
@@ -14,7 +15,7 @@ from markupsafe import Markup
 from grader.course.course import Course
 from grader.model.owners import Owner
 from grader.model.pictures import Picture, Tree
-from grader.model.results import Results, Status, SubmissionResult
+from grader.model.results import Results, Status, SubmissionResult, points_of
 from grader.reports import attention, causes
 from grader.reports.html import overview
 from grader.reports.html.tree_layout import TreeLayout
@@ -31,9 +32,9 @@ _URGENCY = (Status.ERROR, Status.REVIEW, Status.MARKED, Status.INVALID)
 def student_page(result: SubmissionResult, course: Course) -> str:
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
-    names = exercise.strategies if exercise else {}
+    names = exercise.groups if exercise else {}
     page = templates().get_template("student.html")
-    return page.render(result=for_student(result), public=public, strategy_names=names)
+    return page.render(result=for_student(result), public=public, group_names=names)
 
 
 def markers_page(results: Results, paths: dict[Owner, str]) -> str:
@@ -99,6 +100,8 @@ def templates() -> jinja2.Environment:
         overview=overview,
         out_of=out_of,
         counted=counted,
+        points_of=points_of,
+        shell_words=shlex.join,
         drawn=_drawn,
     )
     return environment

@@ -13,7 +13,7 @@ from grader.model.runs import Fault, Toolchain
 from grader.runner.cluster.registry import WorkerRegistry
 from grader.runner.cluster.worker import Setting, Slice, run_slice
 from grader.runner.job import Job
-from grader.runner.job_queue import JobQueue, Task
+from grader.runner.job_queue import JobQueue, ShouldStop, Task, never
 from grader.runner.pool import Delivery, work_through
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
@@ -52,7 +52,9 @@ class ClusterPool:
         self._registry.require(language, toolchain)
         return toolchain
 
-    def run(self, jobs: Sequence[Job]) -> Generator[Delivery, None, None]:
+    def run(
+        self, jobs: Sequence[Job], should_stop: ShouldStop = never
+    ) -> Generator[Delivery, None, None]:
         if not jobs:
             return
         try:
@@ -60,7 +62,7 @@ class ClusterPool:
         except SandboxError as error:
             raise SetupError(f"Nothing can be run, as {error}.") from error
         slots = max(1, min(threads, self._most_slots or threads))
-        yield from work_through(jobs, slots, 0, self._work_on, self._stop.set)
+        yield from work_through(jobs, slots, 0, self._work_on, self._stop.set, should_stop)
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:
         # Once a job is known to be slow, a worker takes one slice's worth and leaves the rest.

@@ -210,14 +210,14 @@ class TestShippedCases:
     def test_the_reference_passes(self, cases):
         for case in cases:
             puzzle = case.key.puzzle
-            output = perfect_output(puzzle.start, puzzle.goal, case.strategy).encode()
+            output = perfect_output(puzzle.start, puzzle.goal, case.group).encode()
             assert case.key.judge(output, WEIGHTS).verdict == "pass", case.id
 
     def test_always_reporting_failure_scores_under_five_percent(self, cases):
         earned = 0
         for case in cases:
             puzzle = case.key.puzzle
-            output = published(case.strategy, puzzle.start, None, REACHABLE, puzzle.goal).encode()
+            output = published(case.group, puzzle.start, None, REACHABLE, puzzle.goal).encode()
             earned += case.points * case.key.judge(output, WEIGHTS).share
         assert 0 < earned < sum(case.points for case in cases) / 20
 

@@ -29,7 +29,7 @@ def causes(cases, output_for):
 
 
 def running(source):
-    return lambda case: output_of(source, case.strategy, case.input_files["sample.txt"])
+    return lambda case: output_of(source, case.group, case.input_files["sample.txt"])
 
 
 @given(puzzles(), st.sampled_from("BDIGAH"))
@@ -52,13 +52,13 @@ def test_a_planted_mistake_gets_its_own_name_on_every_case(cases, code):
 def test_the_shipped_cases_tell_every_known_mistake_from_the_others(cases, number):
     def output_for(case):
         answer, trace = case.key.answers[0], case.key.trace
-        if case.strategy in MISTAKES[number].letters:
+        if case.group in MISTAKES[number].letters:
             puzzle = (
                 trace.start,
                 trace.goal,
                 tuple(filter(None, case.values["forbidden"].split(","))),
             )
-            answer = printed(MISTAKES[number], case.strategy, puzzle, answer)
+            answer = printed(MISTAKES[number], case.group, puzzle, answer)
         return "\n".join(answer.lines()).encode()
 
     assert causes(cases, output_for) - {"missing-expansions", "no-answer"} == {MISTAKES[number][0]}

@@ -1,10 +1,10 @@
 """Names the mistake behind a report's failed checks, where the evidence points to one."""
 
+from grader.api import Finding, Verdict
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, can_reach
 from grader.assignments.eight_puzzle.judging.checks import Examination
 from grader.assignments.eight_puzzle.judging.counts import Convention
 from grader.assignments.eight_puzzle.judging.reading.facts import Field
-from grader.model.findings import Finding, Verdict
 
 USUAL_GOALS = ("123456780", "012345678", "123804765")
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from grader.api import Finding, Verdict, counted
 from grader.assignments.eight_puzzle.judging import doubts
 from grader.assignments.eight_puzzle.judging.boards import Board, side_by_side
 from grader.assignments.eight_puzzle.judging.count_check import check_count
@@ -21,8 +22,6 @@ from grader.assignments.eight_puzzle.judging.reading.facts import Field
 from grader.assignments.eight_puzzle.judging.reading.numbers import stands_for_none
 from grader.assignments.eight_puzzle.judging.reading.report import Report
 from grader.assignments.eight_puzzle.judging.replay import Replay, replay
-from grader.model.findings import Finding, Verdict
-from grader.util.text import counted
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """Checks that A* can explore the number of states that a report gives."""
 
+from grader.api import Finding, Verdict, counted
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE
 from grader.assignments.eight_puzzle.judging.counts import Convention
 from grader.assignments.eight_puzzle.judging.parts import PASSED, Check, wrong
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.model.findings import Finding, Verdict
-from grader.util.text import counted
 
 _CONVENTIONS = {
     Convention.GOAL_TEST_ON_GENERATION: "a search that tests for the goal as it generates a state",

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from grader.api import listed
 from grader.assignments.eight_puzzle.judging.boards import Board, rows
-from grader.util.text import listed
 
 
 def changes(

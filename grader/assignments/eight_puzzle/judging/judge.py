@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 
+from grader.api import Finding, Judgement, Role, Verdict, Weights
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.judging.causes import causes
 from grader.assignments.eight_puzzle.judging.checks import Examination
@@ -13,8 +14,6 @@ from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.facts import RESULTS, Field
 from grader.assignments.eight_puzzle.judging.reading.output import Output, part_to_read, read_output
 from grader.assignments.eight_puzzle.judging.table_check import check_table
-from grader.model.cases import Judgement, Weights
-from grader.model.findings import Finding, Verdict
 
 TABLE = "table"
 
@@ -108,7 +107,7 @@ def _judge_all(
         name: _judge_report(exams.get(name), weights, cleared=cleared) for name in HEURISTICS
     }
     parts = [
-        (report.verdict, replace(finding, message=f"{name}: {finding.message}"))
+        (report.verdict, replace(finding, message=f"{name}: {finding.message}", role=Role.NOTE))
         for name, report in reports.items()
         for finding in report.findings
     ]

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
+from grader.api import Finding, Verdict, excerpt
 from grader.assignments.eight_puzzle.judging.reading.facts import Field
-from grader.model.findings import Finding, Verdict
-from grader.util.text import excerpt
 
 NAMES = {
     Field.OUTCOME: "message of success or failure",

@@ -1,9 +1,9 @@
 """The boards of a report, with its bad move marked."""
 
+from grader.api import Grid, Grids, Highlight
 from grader.assignments.eight_puzzle.judging.boards import Board
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.replay import Replay
-from grader.model.pictures import Grid, Grids, Role
 
 _MAX_BOARDS = 20
 _BEFORE_A_BAD_MOVE = 3
@@ -26,6 +26,8 @@ def boards_of(puzzle: Puzzle, path: Replay | None) -> Grids:
     return Grids(f"{'The end of your' if is_cut else 'Your'} path.", tuple(steps[-_MAX_BOARDS:]))
 
 
-def _grid(board: Board, caption: str, role: Role = "plain", unlike: Board | None = None) -> Grid:
+def _grid(
+    board: Board, caption: str, role: Highlight = "plain", unlike: Board | None = None
+) -> Grid:
     marked = frozenset(place for place in range(9) if unlike and board[place] != unlike[place])
     return Grid(board.replace("0", " "), caption, role, marked)

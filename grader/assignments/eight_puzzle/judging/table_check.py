@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from grader.api import Finding, Verdict, excerpt, listed
 from grader.assignments.eight_puzzle.judging.boards import HEURISTICS, moves_along, opposite
 from grader.assignments.eight_puzzle.judging.checks import Examination
 from grader.assignments.eight_puzzle.judging.differences import changes
@@ -14,8 +15,6 @@ from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.scanner import scan
 from grader.assignments.eight_puzzle.judging.reading.table import Cells
 from grader.assignments.eight_puzzle.judging.replay import replay
-from grader.model.findings import Finding, Verdict
-from grader.util.text import excerpt, listed
 
 _COLUMNS = (Field.COUNT, Field.PATH_STATES, Field.PATH, Field.COST, Field.TIME)
 _NUMBER = re.compile(r"(?:\d{1,12}|\d{1,3}(?:,\d{2,3}){1,3})(?=(?:\.0+)?(?: [a-z]+)?$)")

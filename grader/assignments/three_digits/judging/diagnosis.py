@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from grader.api import Case, Judgement, Tree, Verdict
 from grader.assignments.three_digits.judging.advice import ADVICE
 from grader.assignments.three_digits.judging.difference import first_difference
 from grader.assignments.three_digits.judging.first_difference import (
@@ -19,9 +20,6 @@ from grader.assignments.three_digits.judging.first_difference import (
 )
 from grader.assignments.three_digits.judging.judge import Evidence, Symptom, ThreeDigitsKey
 from grader.assignments.three_digits.judging.picture import tree_around, tree_of_the_path
-from grader.model.cases import Case, Judgement
-from grader.model.findings import Verdict
-from grader.model.pictures import Tree
 
 _MAX_COMPARED = 64
 # Short of an exact match, a mistake must foretell this many states, over all its cases.
@@ -73,7 +71,7 @@ def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
     suspects = _suspects(judged, wrong)
     causes = _likeliest(judged, suspects, set(wrong))
     for index, observation in observed.items():
-        first, *others = judgements[index].findings
+        first, others = judgements[index].cause, judgements[index].notes
         first = replace(first, picture=_picture(wrong[index]))
         if code := causes.get(index) or _believed(observation, index, suspects):
             fact = (
@@ -139,9 +137,9 @@ def _suspects(
             for symptom in case.key.symptoms:
                 shows_sooner = is_right or symptom.differs_at < wrong[index].differs_at
                 if suspect_here := suspects.get(symptom.mistake):
-                    suspect_here.would_show[case.strategy] += 1
+                    suspect_here.would_show[case.group] += 1
                     if shows_sooner:
-                        suspect_here.ruled_out_for.add(case.strategy)
+                        suspect_here.ruled_out_for.add(case.group)
     return list(suspects.values())
 
 
@@ -171,11 +169,11 @@ def _likeliest(
             cases = {
                 index
                 for index in left.intersection(suspect.states_foretold)
-                if judged[index][0].strategy not in suspect.ruled_out_for
+                if judged[index][0].group not in suspect.ruled_out_for
                 # If the program has the rule right in other strategies, a near miss is not enough.
                 and (index in suspect.exact or not suspect.ruled_out_for)
             }
-            strategies = {judged[index][0].strategy for index in cases}
+            strategies = {judged[index][0].group for index in cases}
             best[suspect.merit(cases, strategies)].append((suspect.code, cases))
         if max(best, default=(0,)) == (0,):
             break

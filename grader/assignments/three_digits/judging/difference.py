@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
+from grader.api import UNEXPLAINED, Finding, counted, excerpt
 from grader.assignments.three_digits.judging.output import States
-from grader.model.cases import UNEXPLAINED
-from grader.model.findings import Finding
-from grader.util.text import counted, excerpt
 
 _BEFORE, _AFTER = 3, 2
 

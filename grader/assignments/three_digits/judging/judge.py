@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from grader.api import Finding, Judgement, Verdict, Weights, counted
 from grader.assignments.three_digits.judging.difference import describe_difference, first_difference
 from grader.assignments.three_digits.judging.output import (
     FAILURE,
@@ -18,9 +19,6 @@ from grader.assignments.three_digits.judging.output import (
 )
 from grader.assignments.three_digits.judging.presentation import format_faults, quote
 from grader.assignments.three_digits.judging.trace import Trace
-from grader.model.cases import Judgement, Weights
-from grader.model.findings import Finding, Verdict
-from grader.util.text import counted
 
 _TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
 _MAX_LINES = 8

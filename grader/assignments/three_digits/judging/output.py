@@ -8,8 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from grader.model.cases import Judgement
-from grader.model.truncate import truncate
+from grader.api import Judgement, truncate
 
 FAILURE = "No solution found."
 

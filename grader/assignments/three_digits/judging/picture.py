@@ -2,16 +2,15 @@
 
 from dataclasses import replace
 
+from grader.api import Highlight, Tree, TreeNode, excerpt
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
-from grader.model.pictures import Role, Tree, TreeNode
-from grader.util.text import excerpt
 
 _GENERATIONS = 3
 
 
 def tree_around(trace: Trace, at: int, got: str | None) -> Tree:
     """`got` is what the program listed as expansion `at`, counted from 0, if it got that far."""
-    marks: dict[TracedNode, tuple[Role, str]] = {}
+    marks: dict[TracedNode, tuple[Highlight, str]] = {}
     if at < len(trace.expansions):
         marks[trace.expansions[at]] = ("right", "due next")
     if got is not None and at:
@@ -40,7 +39,10 @@ def tree_of_the_path(trace: Trace) -> Tree:
 
 
 def _forest(
-    trace: Trace, at: int, marks: dict[TracedNode, tuple[Role, str]], subjects: list[TracedNode]
+    trace: Trace,
+    at: int,
+    marks: dict[TracedNode, tuple[Highlight, str]],
+    subjects: list[TracedNode],
 ) -> tuple[TreeNode, ...]:
     """The subjects with their recent ancestors, and the marked nodes' siblings."""
     shown = dict.fromkeys(subjects)

@@ -1,9 +1,8 @@
 """Says what is wrong with the way in which right states were printed, and quotes it."""
 
+from grader.api import Finding, excerpt
 from grader.assignments.three_digits.judging.difference import first_difference
 from grader.assignments.three_digits.judging.output import FAILURE, Line
-from grader.model.findings import Finding
-from grader.util.text import excerpt
 
 _WIDTH = 70
 _CONTEXT = 20

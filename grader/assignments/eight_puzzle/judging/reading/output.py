@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from grader.api import Excerpt, truncate
 from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
 from grader.assignments.eight_puzzle.judging.reading.facts import Fact, Field
 from grader.assignments.eight_puzzle.judging.reading.report import Report, settle
@@ -10,7 +11,6 @@ from grader.assignments.eight_puzzle.judging.reading.scanner import scan
 from grader.assignments.eight_puzzle.judging.reading.sections import by_heuristic
 from grader.assignments.eight_puzzle.judging.reading.table import Table, find_table
 from grader.assignments.eight_puzzle.judging.reading.truncate import is_a_path, thinned_lines
-from grader.model.truncate import Excerpt, truncate
 
 _MAX_BYTES = 2 * 1024 * 1024
 # No search finds a longer path, and replaying one makes a board for every letter.

@@ -1,0 +1,28 @@
+# The route runs from S to G. If you follow parents back from G, reverse what you collect.
+
+import heapq
+import sys
+from pathlib import Path
+
+MOVES = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
+
+search, rows = sys.argv[1], Path(sys.argv[2]).read_text().split()
+cells = {(y, x): cell for y, row in enumerate(rows) for x, cell in enumerate(row)}
+start = next(place for place, cell in cells.items() if cell == "S")
+
+fringe, expanded = [(0, "", start)], set()
+while fringe:
+    cost, route, place = heapq.heappop(fringe)
+    if cells[place] == "G":
+        print(route[::-1])
+        break
+    if place in expanded:
+        continue
+    expanded.add(place)
+    for letter, (down, right) in MOVES.items():
+        child = (place[0] + down, place[1] + right)
+        if cells.get(child, "#") != "#":
+            step = 5 if search == "ucs" and cells[child] == "~" else 1
+            heapq.heappush(fringe, (cost + step, route + letter, child))
+else:
+    print("no route")

@@ -1,0 +1,79 @@
+"""All that an assignment, or a course's checker, may import from the grader.
+
+docs/your-own-assignment.md covers checkers, and docs/architecture.md covers plug-ins.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from grader.model.assignment import (
+    Assignment,
+    AssignmentType,
+    AuthoringHooks,
+    Fields,
+    InputError,
+    Programs,
+)
+from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
+from grader.model.findings import Finding, Role, Verdict
+from grader.model.pictures import Grid, Grids, Highlight, Tree, TreeNode
+from grader.model.truncate import Excerpt, truncate
+from grader.util.errors import SetupError
+from grader.util.text import counted, excerpt, listed
+
+if TYPE_CHECKING:
+    from grader.model.schema import (
+        DISTINCT,
+        LOOSE_LIST,
+        SHELL_WORDS,
+        Amount,
+        CaseSpec,
+        CoursePath,
+        InputFileName,
+        Section,
+        WeightsSpec,
+    )
+
+__all__ = [
+    "DISTINCT",
+    "LOOSE_LIST",
+    "SHELL_WORDS",
+    "UNEXPLAINED",
+    "Amount",
+    "Assignment",
+    "AssignmentType",
+    "AuthoringHooks",
+    "Case",
+    "CaseSpec",
+    "CoursePath",
+    "Excerpt",
+    "Fields",
+    "Finding",
+    "Grid",
+    "Grids",
+    "Highlight",
+    "InputError",
+    "InputFileName",
+    "Judgement",
+    "Key",
+    "Programs",
+    "Role",
+    "Section",
+    "SetupError",
+    "Tree",
+    "TreeNode",
+    "Verdict",
+    "Weights",
+    "WeightsSpec",
+    "counted",
+    "excerpt",
+    "listed",
+    "truncate",
+]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports the schemas on first use. They need pydantic, which the students' kit lacks."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module("grader.model.schema"), name)

@@ -1,0 +1,1 @@
+"""Judges an output against the reference's. Students get this package."""

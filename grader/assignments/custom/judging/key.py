@@ -1,0 +1,69 @@
+"""The key to one case: the reference's output, and what each known mistake prints."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+from grader.api import Finding, Judgement, Verdict, Weights
+from grader.assignments.custom.judging.checker import CaseInput, Checker
+from grader.assignments.custom.judging.comparison import Comparison, is_blank
+from grader.assignments.custom.judging.difference import describe_difference, first_lines
+
+
+@dataclass(frozen=True)
+class Mistake:
+    code: str
+    advice: str
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Which known mistakes print the same wrong answer."""
+
+    matches: frozenset[Mistake]
+    is_blank: bool
+
+
+@dataclass(frozen=True)
+class OutputKey:
+    case: CaseInput
+    expected: bytes
+    comparison: Comparison
+    checker: Checker | None = None
+    symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
+    """What each mistake that fails this case prints. None means that it passed a limit."""
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        if self.checker:
+            judgement = self.checker.judge(self.case, self.expected, stdout)
+        else:
+            judgement = self._compare(stdout)
+        if judgement.verdict is Verdict.ERROR:
+            return replace(judgement, complete=not is_blank(stdout))
+        if judgement.verdict is not Verdict.WRONG:
+            return judgement
+        if is_blank(stdout) and not judgement.share:
+            detail = tuple(first_lines("expected", self.expected))
+            judgement = judgement.with_cause(Finding("no-answer", "It printed nothing.", detail))
+        return replace(
+            judgement,
+            complete=not is_blank(stdout) and _lines(stdout) >= _lines(self.expected),
+            evidence=Evidence(self._mistakes_printing(stdout), is_blank(stdout)),
+        )
+
+    def _compare(self, stdout: bytes) -> Judgement:
+        difference = self.comparison.first_difference(self.expected, stdout)
+        if not difference:
+            return Judgement(Verdict.PASS, Fraction(1))
+        finding = describe_difference(self.expected, stdout, difference, self.comparison)
+        return Judgement(Verdict.WRONG, Fraction(0), (finding,))
+
+    def _mistakes_printing(self, stdout: bytes) -> frozenset[Mistake]:
+        matches = set()
+        for mistake, printed in self.symptoms.items():
+            if printed is not None and not self.comparison.first_difference(printed, stdout):
+                matches.add(mistake)
+        return frozenset(matches)
+
+
+def _lines(output: bytes) -> int:
+    return output.count(b"\n") + (not output.endswith(b"\n"))

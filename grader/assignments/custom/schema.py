@@ -1,0 +1,57 @@
+"""The keys of a course's own assignment, in config.yaml and in its files of cases."""
+
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from grader.api import SHELL_WORDS, CaseSpec, CoursePath, InputFileName, Section
+from grader.assignments.custom.judging.comparison import Mode
+from grader.assignments.custom.mistakes import mistake_programs
+
+
+def _python_file(path: Path) -> Path:
+    if path.suffix != ".py" or not path.is_file():
+        raise ValueError("must be one Python file")
+    return path
+
+
+def _folder_of_programs(path: Path) -> Path:
+    mistake_programs(path)
+    return path
+
+
+class Settings(Section):
+    reference: CoursePath
+    compare: Mode = "lines"
+    tolerance: Annotated[Decimal, Field(ge=0)] | None = None
+    checker: Annotated[CoursePath, AfterValidator(_python_file)] | None = None
+    mistakes: Annotated[CoursePath, AfterValidator(_folder_of_programs)] | None = None
+    generator: CoursePath | None = None
+
+    @model_validator(mode="after")
+    def _tolerance_needs_tokens(self) -> Self:
+        if self.tolerance is not None and self.compare != "tokens" and not self.checker:
+            raise ValueError("has a tolerance, which works only with compare: tokens")
+        return self
+
+
+def _group_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w .*+-]{0,39}", name):
+        raise ValueError("must be up to 40 letters, digits, spaces or the signs . * + -")
+    return name.strip()
+
+
+def _no_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("holds a NUL character, which no argument can")
+    return text
+
+
+class CustomSpec(CaseSpec):
+    group: Annotated[str, AfterValidator(_group_name)] = ""
+    arguments: Annotated[tuple[Annotated[str, AfterValidator(_no_nul)], ...], SHELL_WORDS] = ()
+    files: dict[InputFileName, str] = Field(default_factory=dict)
+    stdin: str = ""

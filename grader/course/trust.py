@@ -1,0 +1,44 @@
+"""Which courses may run code outside the sandbox.
+
+A student can hand in a config.yaml too. So the record lies outside the course, among the user's
+own files, and only `grader init` and `--config` add to it.
+"""
+
+import contextlib
+from pathlib import Path
+
+import platformdirs
+
+from grader.util.errors import GraderError, SetupError
+from grader.util.files import save, shown_path
+from grader.util.hashing import digest
+
+# The folder of records may be read-only, and naming a course must work all the same.
+_named_in_this_process: set[Path] = set()
+
+
+def trust(config: Path) -> None:
+    """Records that the user has made or named this config.yaml."""
+    record = _record_of(config)
+    try:
+        if not record.exists():
+            save(record, bytes(config.resolve()) + b"\n")
+    except (OSError, GraderError):
+        _named_in_this_process.add(config.resolve())
+
+
+def require_trust(config: Path, code: Path) -> None:
+    with contextlib.suppress(OSError):
+        if _record_of(config).exists():
+            return
+    if config.resolve() not in _named_in_this_process:
+        raise SetupError(
+            f"The checker {shown_path(code)} was not loaded. It would run on this machine with "
+            f"your rights, and a student could have handed in {shown_path(config)}.\n"
+            f"If the course is yours, give --config {shown_path(config)} once. That is remembered."
+        )
+
+
+def _record_of(config: Path) -> Path:
+    folder = platformdirs.user_state_path("search-grader") / "trusted-courses"
+    return folder / digest(str(config.resolve()))

@@ -1,0 +1,97 @@
+"""The course that a command works with, and the sandbox in which it runs programs."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from grader.course.course import Course
+from grader.course.files import CONFIG_NAME, CourseFiles
+from grader.course.loading import load_course
+from grader.course.location import packaged_course
+from grader.marking.course_programs import CoursePrograms
+from grader.reports.console import make_console, plain, warn
+from grader.reports.progress import ProgressDisplay
+from grader.runner.pool import LocalPool, usable_cores
+from grader.sandbox.base import Sandbox
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
+from grader.util.installation import GRADER, REFERENCE
+
+logger = logging.getLogger(__name__)
+
+
+class Context:
+    """Loads the course at once, and opens the sandbox when something first needs it."""
+
+    def __init__(
+        self,
+        files: CourseFiles,
+        sandbox: str = "auto",
+        *,
+        private: Iterable[Path] = (),
+        jobs: int | None = None,
+        quiet: bool = False,
+    ) -> None:
+        """No program may read the `private` paths. With `quiet`, nothing goes to stdout."""
+        self.files, self.jobs = files, jobs
+        self.course = load_course(files.config, files.cases, files.decisions)
+        self._sandbox_name, self._private, self._quiet = sandbox, list(private), quiet
+        self._programs: dict[str, CoursePrograms] = {}
+        is_packaged = Path(self.course.config_file) == packaged_course() / CONFIG_NAME
+        remark = " (the packaged course)" if is_packaged else ""
+        self.announce("Course", shown_path(self.course.config_file) + remark)
+        self.announce("Cases", shown_path(self.course.cases_path))
+        if files.decisions:
+            self.announce("Overrides", ", ".join(map(shown_path, files.decisions)))
+
+    def announce(self, label: str, value: str) -> None:
+        """Says what the command is using."""
+        if self._quiet:
+            logger.info("%s: %s", label, value)
+        else:
+            make_console().print(plain(f"{label + ':':11}{value}"))
+
+    def require_cases(self) -> None:
+        if not self.course.in_use:
+            raise SetupError(f"There are no test cases in {shown_path(self.course.cases_path)}.")
+
+    @cached_property
+    def sandbox(self) -> Sandbox:
+        # The Docker SDK is slow to import, and several commands never need it.
+        from grader.sandbox.choice import choose_sandbox
+
+        course = self.course
+        answers = [GRADER, REFERENCE, packaged_course(), Path(course.config_file).parent]
+        answers.append(Path(course.cases_path))
+        for assignment in course.assignments.values():
+            answers += assignment.reference
+        private = [*answers, *self._private]
+        sandbox = choose_sandbox(self._sandbox_name, course.base_image, private, warn)
+        self.announce("Sandbox", sandbox.name)
+        return sandbox
+
+    @cached_property
+    def pool(self) -> LocalPool:
+        return LocalPool(self.sandbox, self.jobs or usable_cores())
+
+    def programs(self, assignment: str) -> CoursePrograms:
+        """They always run on this machine, so that no answer reaches a cluster."""
+        if assignment not in self._programs:
+            progress = ProgressDisplay(make_console(stderr=True))
+            self._programs[assignment] = CoursePrograms(
+                self.course, assignment, lambda: self.pool, progress
+            )
+        return self._programs[assignment]
+
+    def with_keys(self, course: Course, assignments: Iterable[str]) -> Course:
+        """`course`, which is ours or a part of it, with those assignments ready to judge."""
+        exercises = dict(course.exercises)
+        for name in assignments:
+            assignment, cases = self.course.assignments[name], list(exercises[name].cases)
+            for complete in (assignment.add_keys, assignment.add_mistakes):
+                if complete and cases:
+                    cases = complete(cases, self.programs(name))
+            exercises[name] = replace(exercises[name], cases=tuple(cases))
+        return replace(course, exercises=exercises)
