@@ -17,6 +17,8 @@ build_limits:
 
 assignments:
   three-digits:
+    main: ThreeDigits   # the students' main file or class
+    # expansion_limit: 1000
     # How a case's points are shared between its two lines.
     weights:
       path: 1
@@ -31,6 +33,7 @@ assignments:
       most_days: 3    # later work scores nothing
       of: earned      # or maximum
   eight-puzzle:
+    main: EightPuzzle
     # How a case's points are shared between the parts of its report.
     weights:
       outcome: 1
@@ -47,6 +50,14 @@ assignments:
     # items:
     #   open-and-closed-lists: 3
     #   h4-overestimates: 2
+  # An assignment of your own takes main, limits, deadline, late and items too.
+  # maze:
+  #   reference: reference/maze.py        # a program in any language: a file or a folder
+  #   compare: lines                      # exact, lines or tokens
+  #   tolerance: 1e-6                     # for numbers, with tokens
+  #   checker: checkers/maze.py           # in place of compare, where many answers are right
+  #   mistakes: reference/maze-mistakes   # wrong programs. Each one's first comment is its advice
+  #   generator: reference/maze_cases.py  # given a seed, it prints one case as YAML
 
 # With true, a right answer in the wrong format fails its case, and there is no deduction.
 strict_format: false

@@ -6,7 +6,6 @@ from benchmarks.workload import CORES, lay_out
 from grader.intake.cohort import read_cohort
 from grader.lms.layout import find_uploads
 from grader.marking.cohort import mark_cohort
-from grader.marking.history import DecisionHistory
 from grader.reports.console import make_console
 from grader.reports.progress import ProgressDisplay
 from grader.runner.pool import LocalPool
@@ -40,6 +39,5 @@ def fill_store(folder: Path, students: int) -> None:
             course,
             pool,
             store,
-            DecisionHistory(),
             ProgressDisplay(make_console(stderr=True)),
         )

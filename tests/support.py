@@ -6,8 +6,13 @@ import textwrap
 import zipfile
 from pathlib import Path
 
+from grader.course.files import CourseFiles
+from grader.course.location import find_cases
+from grader.marking.context import Context
+
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "submissions"
+MAZE = ROOT / "examples" / "maze"
 PROGRAMS = ROOT / "tests" / "programs"
 RIGHT_PYTHON = (SAMPLES / "three-digits/python-right/ThreeDigits.py").read_text()
 
@@ -55,6 +60,10 @@ def course_with(submissions, config="", cases=TWO_RUNS):
     """Lays out a course in the working directory."""
     write(".", {"config.yaml": config, "testcases/cases.yaml": cases})
     write("submissions", submissions)
+
+
+def context_of(config, sandbox="bubblewrap"):
+    return Context(CourseFiles(Path(config), find_cases(Path(config))), sandbox, quiet=True)
 
 
 def results(folder="results"):

@@ -1,16 +1,18 @@
 """The package as users get it, used far from the checkout with no configuration."""
 
+import os
 import shutil
 import subprocess
 import sys
 
 import pytest
 
-from tests.support import ROOT, SAMPLES, results
+from tests.support import MAZE, ROOT, SAMPLES, results
 
 
 def call(*words, cwd):
-    return subprocess.run(words, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True).stdout
+    variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    return subprocess.check_output(words, cwd=cwd, env=variables, text=True)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -25,3 +27,13 @@ def test_an_installed_grader_marks(tmp_path, docker, source):
 
     assert "site-packages/grader/course/packaged" in call(grader, "run", "class", cwd=tmp_path)
     assert results(tmp_path / "results")["ada"]["score"] == 85
+
+    shutil.copytree(MAZE, tmp_path / "maze")
+    options = ("--config", "config.yaml", "--sandbox", "docker")
+    call(grader, "run", "submissions", *options, cwd=tmp_path / "maze")
+    assert {id: result["score"] for id, result in results(tmp_path / "maze/results").items()} == {
+        "counts-steps": 11,
+        "no-border-check": 7,
+        "right-java": 13,
+        "right-python": 13,
+    }

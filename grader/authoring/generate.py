@@ -42,8 +42,9 @@ def generate(
     chosen = _choose(drafter.hooks, _candidates(drafter, exercise, chance, runs, hidden), runs)
     if not chosen:
         raise SetupError("The generator gives no case that the course does not have already.")
-    order = {group: place for place, group in enumerate(exercise.groups)}
-    chosen.sort(key=lambda candidate: order.get(candidate.draft.case.group, len(order)))
+    drawn_groups = sorted({candidate.draft.case.group for candidate in chosen})
+    order = [*context.course.assignments[name].groups, *drawn_groups]
+    chosen.sort(key=lambda candidate: order.index(candidate.draft.case.group))
 
     cases = []
     for fields in (candidate.draft.fields for candidate in chosen):

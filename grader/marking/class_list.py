@@ -1,5 +1,6 @@
 """Reads a whole class: who handed in what, and when."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -15,6 +16,8 @@ from grader.reports.console import warn
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.text import close_match
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,10 @@ def open_cohort(
         layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off, stated_times
     )
     cohort = drop_unused_assignments(course, cohort)
+    for submission in cohort:
+        program = submission.program
+        found = f"{program.language.name}, {program.main}" if program else submission.cause.code
+        logger.debug("%s, for %s: %s", submission.id, submission.assignment, found)
     notices += _check_overrides(course, cohort)
     lacks_times = any(course.deadline_for(s) and not s.time for s in cohort)
     if lacks_times and not times and not any(system.flags_late_work for system in layout.systems):

@@ -1,6 +1,7 @@
 """Runs what has not been run, and marks every submission from the stored runs."""
 
 import contextlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,7 +9,7 @@ from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.probe import score_with_probes
 from grader.model.results import Results
-from grader.model.runs import Fault, Outcome, Toolchain
+from grader.model.runs import Fault, Outcome, Toolchain, describe
 from grader.runner.job import Job, Planner
 from grader.runner.pool import Pool
 from grader.runner.progress import Progress
@@ -17,11 +18,16 @@ from grader.util import cache
 from grader.util.errors import SandboxError
 from grader.util.hashing import digest
 
+logger = logging.getLogger(__name__)
+
 _UNFINISHED = "unfinished fresh run"
 
 
 @dataclass
 class _Entry:
+    """One submission's job, with its key in the store and the cases that we could not run."""
+
+    id: str
     job: Job
     key: str
     faults: dict[str, Fault] = field(default_factory=dict)
@@ -41,6 +47,7 @@ def mark_cohort(
     for name in sorted({s.program.language.name for s in submissions if s.program}):
         try:
             toolchains[name] = pool.toolchain(course.languages[name], progress, cache)
+            logger.info("%s is %s", name, toolchains[name].version)
         except SandboxError as error:
             unavailable[name] = Fault.of_a_language(name, error)
 
@@ -49,9 +56,13 @@ def mark_cohort(
     for submission in (submission for submission in submissions if submission.program):
         job = planner.plan(submission)
         if toolchain := toolchains.get(job.language.name):
-            entry = _Entry(job, job_key(submission.owner, job, pool.sandbox_name, toolchain))
+            entry = _Entry(
+                submission.id, job, job_key(submission.owner, job, pool.sandbox_name, toolchain)
+            )
         else:
-            entry = _Entry(job, "", dict.fromkeys(job.commands, unavailable[job.language.name]))
+            entry = _Entry(
+                submission.id, job, "", dict.fromkeys(job.commands, unavailable[job.language.name])
+            )
         entries[submission.owner] = entry
 
     runnable = [entry for entry in entries.values() if entry.key]
@@ -64,6 +75,7 @@ def mark_cohort(
         entry = entries[submission.owner]
         return entry.faults.get(case_id) or store.load(entry.key, entry.job.commands[case_id].key)
 
+    logger.info("Scoring %d submissions", len(submissions))
     in_order = sorted(submissions, key=lambda s: (s.assignment or "", s.id))
     scored = score_with_probes(in_order, outcome_of, course, pool)
     return Results(
@@ -101,6 +113,7 @@ def _run_what_is_missing(
     with contextlib.closing(pool.run(jobs)) as deliveries:
         for index, case_id, outcome in deliveries:
             entry = unfinished[index]
+            logger.debug("%s, %s: %s", entry.id, case_id, describe(outcome))
             if isinstance(outcome, Fault):
                 entry.faults[case_id] = outcome
             else:

@@ -1,5 +1,6 @@
 """Runs a course's own programs in the sandbox: its reference, mistakes and generator."""
 
+import logging
 import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +13,7 @@ from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Program
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.model.cases import Case
-from grader.model.runs import BuildFailure, Command, Fault, Outcome, Run, Toolchain
+from grader.model.runs import BuildFailure, Command, Fault, Outcome, Run, Toolchain, describe
 from grader.runner.job import Job, command_for, plan_job
 from grader.runner.pool import Pool
 from grader.runner.store import job_key
@@ -24,6 +25,8 @@ from grader.util.errors import CaseError, SandboxError, SetupError
 from grader.util.files import shown_path
 from grader.util.hashing import digest
 from grader.util.text import counted, decode, squashed
+
+logger = logging.getLogger(__name__)
 
 # The first byte of a cached attempt.
 _FINISHED, _STOPPED = b"F", b"S"
@@ -159,6 +162,7 @@ class CoursePrograms:
             jobs, lambda: bool(errors) or should_stop()
         ):
             plan = plans[numbers[index]]
+            logger.debug("%s, run %s: %s", shown_path(plan.path), id, describe(outcome))
             if isinstance(outcome, Run):
                 take(numbers[index], int(id.split()[0]), without_banner(outcome, plan.program))
             else:

@@ -1,6 +1,7 @@
 """Marks one submission, and leaves nothing stored."""
 
 import contextlib
+import logging
 import tempfile
 from pathlib import Path
 
@@ -8,12 +9,14 @@ from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.probe import score_with_probes
 from grader.model.results import SubmissionResult
-from grader.model.runs import Fault, Outcome
+from grader.model.runs import Fault, Outcome, describe
 from grader.runner.job import Planner
 from grader.runner.pool import Pool
 from grader.runner.progress import Progress
 from grader.runner.store import RunStore, open_store
 from grader.util.errors import SandboxError
+
+logger = logging.getLogger(__name__)
 
 _JOB = "alone"
 
@@ -45,6 +48,7 @@ def _run_cases(
     progress.expect(len(job.commands))
     with contextlib.closing(pool.run([job])) as deliveries:
         for _, case_id, outcome in deliveries:
+            logger.debug("%s: %s", case_id, describe(outcome))
             if isinstance(outcome, Fault):
                 faults[case_id] = outcome
             else:

@@ -77,6 +77,18 @@ class Fault:
 Outcome = Run | BuildFailure | Fault
 
 
+def describe(outcome: Outcome) -> str:
+    """One line for a log."""
+    if isinstance(outcome, Fault):
+        return outcome.reason
+    if isinstance(outcome, BuildFailure):
+        return "it did not build"
+    ending = (
+        f"stopped at the {outcome.limit} limit" if outcome.limit else f"exit {outcome.exit_status}"
+    )
+    return f"{ending}, {outcome.cpu_seconds:.2f} s, {len(outcome.stdout):,} bytes"
+
+
 @dataclass(frozen=True)
 class Toolchain:
     version: str

@@ -1,14 +1,14 @@
+import itertools
 import random
 from pathlib import Path
 
 import pytest
 
-from grader.assignments.three_digits.assignment import THREE_DIGITS
 from grader.assignments.three_digits.mistakes import MISTAKES
-from grader.authoring.drafts import case_of
+from grader.authoring.drafts import Drafter
 from grader.course.loading import load_course
 from tests.assignments.three_digits.planted import planted
-from tests.support import RIGHT_PYTHON, SAMPLES, write
+from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, context_of, write
 
 
 @pytest.fixture
@@ -50,11 +50,11 @@ def test_a_program_that_does_not_build_says_why(hunt):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
-    chance, left = random.Random(seed), set(range(len(MISTAKES)))
-    for _ in range(250):
-        case = case_of(THREE_DIGITS, THREE_DIGITS.authoring.draw(chance))
-        if not THREE_DIGITS.authoring.is_ambiguous(case):
-            left -= {symptom.mistake for symptom in case.key.symptoms}
+    drafter = Drafter(context_of(ROOT / "config.yaml"), "three-digits")
+    left = set(range(len(MISTAKES)))
+    for (draft,) in itertools.islice(drafter.batches(random.Random(seed)), 250):
+        if not drafter.hooks.is_ambiguous(draft.case):
+            left -= {symptom.mistake for symptom in draft.case.key.symptoms}
         if not left:
             break
     assert [MISTAKES[number][0] for number in left] == []

@@ -11,10 +11,9 @@ import pytest
 
 from grader.bundles.gradescope.budget import Budget
 from grader.bundles.gradescope.builder import build_autograder
-from grader.course.loading import load_course
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
-from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, write
+from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, context_of, write
 
 CONFIG = """
     limits: {cpu_seconds: 1, memory_mb: 128, disk_mb: 4}
@@ -54,7 +53,7 @@ def put(container, files):
 
 
 def autograder(folder, config, cases, budget):
-    course = load_course(
+    course = context_of(
         write(folder, {"config.yaml": config, "testcases/a.yaml": cases}) / "config.yaml"
     )
     upload = zipfile.ZipFile(

@@ -10,15 +10,23 @@ from pathlib import Path
 import pytest
 
 from grader.bundles.kit.builder import build_kit
-from grader.course.loading import load_course
 from tests.assignments.three_digits.planted import planted
-from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, TWO_RUNS, course_with, write, zipped
+from tests.support import (
+    RIGHT_PYTHON,
+    ROOT,
+    SAMPLES,
+    TWO_RUNS,
+    context_of,
+    course_with,
+    write,
+    zipped,
+)
 
 
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):
     path = tmp_path_factory.mktemp("kit") / "check.pyz"
-    path.write_bytes(build_kit(load_course(ROOT / "config.yaml")))
+    path.write_bytes(build_kit(context_of(ROOT / "config.yaml")).contents)
     return path
 
 

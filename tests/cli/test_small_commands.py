@@ -45,3 +45,14 @@ def test_doctor_says_what_is_ready(grader, docker):
     assert run.exit_code == 1
     assert "✓ python: Python 3." in run.output
     assert "✗ c: no-such-compiler" in run.output
+
+
+@pytest.mark.parametrize(
+    "words", [("--verbose", "run", "submissions"), ("run", "submissions", "-v")]
+)
+def test_verbose_logs_each_run_as_text(grader, bubblewrap, words):
+    course_with({"a\x1b[2Jb/ThreeDigits.py": "print()"})
+    logged = grader(*words, "--sandbox", "bubblewrap").stderr
+    assert "example/D" in logged
+    assert "\x1b" not in logged
+    assert "example/D" not in grader("run", "submissions", "--sandbox", "bubblewrap").stderr

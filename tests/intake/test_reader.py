@@ -18,7 +18,9 @@ JAVA = "public class ThreeDigits { public static void main(String[] a) {} }"
 
 def read_all(folder, assignment=None):
     return read_cohort(
-        find_uploads(folder, {"three-digits": "ThreeDigits", "maze": "Maze"}, assignment).uploads, READER, []
+        find_uploads(folder, {"three-digits": "ThreeDigits", "maze": "Maze"}, assignment).uploads,
+        READER,
+        [],
     )
 
 

@@ -17,7 +17,9 @@ NO_NUMPY = Edit("ThreeDigits.py", "import numpy\n", "")
 def repaired(folder, files, *edits, assignment="three-digits", **options):
     repair = Repair(edits, Fraction(5), "An unused import", "overrides.yaml:3")
     reader = replace(READER, repairs={("three-digits", "ada"): repair})
-    uploads = find_uploads(write(folder, files), {"three-digits": "ThreeDigits", "maze": "Maze"}, assignment).uploads
+    uploads = find_uploads(
+        write(folder, files), {"three-digits": "ThreeDigits", "maze": "Maze"}, assignment
+    ).uploads
     return read_cohort(uploads, reader, ["three-digits"], **options)[0]
 
 

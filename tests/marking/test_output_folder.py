@@ -177,7 +177,7 @@ def test_decisions_may_move_to_another_file_but_not_vanish(run):
     Path("overrides.yaml").rename("overrides/one.yaml")
     assert (run().exit_code, results()["ada"]["score"]) == (0, 1)
     Path("overrides/one.yaml").unlink()
-    refused(run(), "overrides/one.yaml")
+    refused(run(), "overrides/one.yaml", "Restore")
 
 
 def test_decisions_come_from_every_file_and_may_not_conflict(run):
@@ -219,6 +219,8 @@ def test_cases_under_another_name_are_not_passed_over(run, config, folder):
         ({"overrides/new.yaml": "three-digits: [unclosed"}, True),
         ({"times.csv": "id,time\nada,2027-04-05 10:00"}, True),
         ({"config.yaml": DEADLINE.replace("03", "02")}, True),
+        ({"testcases/cases.yaml": TWO_RUNS.replace("[D]", "[D, B]")}, True),
+        ({"testcases/board.yaml": BOARD}, False),
         ({"overrides.yaml": "# A remark\n" + MARK % (1, "x") + "eight-puzzle: {}"}, False),
     ],
 )
@@ -251,3 +253,43 @@ def test_a_format_1_folder_is_taken_over_whole(grader, run):
         id: r["score"] for id, r in stored.items()
     }
     assert stat.S_IMODE(os.stat("results/runs.sqlite").st_mode) == 0o600
+
+
+def test_a_format_1_folder_misses_its_decisions(run):
+    shutil.copytree(ROOT / "tests/stored/course-1", ".", dirs_exist_ok=True)
+    Path("overrides.yaml").rename("mine.yaml")
+    refused(run("--times", "times.csv"), "decisions about ada")
+    assert run("--times", "times.csv", "--overrides", "mine.yaml").exit_code == 0
+
+
+def test_cases_beside_the_config_are_not_passed_over(run):
+    write(".", {"config.yaml": "", "cases.yaml": TWO_RUNS})
+    write("submissions", ADA)
+    refused(run(), "--cases cases.yaml")
+
+
+def test_damaged_results_hide_no_loss(grader, run):
+    course_with(ADA)
+    write(".", {"testcases/board.yaml": BOARD})
+    shutil.copytree(SAMPLES / "eight-puzzle/Group-1", "second/Group-1")
+    run()
+    grader("run", "second", "--sandbox", "bubblewrap")
+    write("results", {"results.json": '{"format": 1, "config_file"'})
+    write("other", {"bob/ThreeDigits.py": RIGHT_PYTHON})
+    refused(grader("run", "other", "--sandbox", "bubblewrap"), "may be another class")
+    assert "lost the results for eight-puzzle" in run().output
+
+
+def test_an_annotated_document_stays(run):
+    course_with({**ADA, "ada/report.pdf": "first"})
+    run()
+    folder = write("results/documents/three-digits/ada", {"report.pdf": "annotated"})
+    assert run().exit_code == 0
+    write("submissions", {"ada/report.pdf": "second"})
+    assert run().exit_code == 0
+    assert sorted(path.read_text() for path in folder.iterdir()) == ["annotated", "second"]
+
+
+def test_results_do_not_go_among_the_decisions(run):
+    course_with(ADA)
+    refused(run("--out", "overrides"), "is the course's")

@@ -1,8 +1,9 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 
-from grader.model.findings import Finding, Verdict
+from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.reports.causes import causes_of
 from grader.reports.redaction import for_student
@@ -10,6 +11,7 @@ from grader.reports.redaction import for_student
 
 def headlines(view, verdict, *findings):
     """Every second case is hidden."""
+    findings = [replace(finding, role=Role.CAUSE) for finding in findings]
     cases = tuple(
         CaseResult(f"c{number}/B", verdict, Fraction(0), Fraction(1), bool(number % 2), (finding,))
         for number, finding in enumerate(findings)

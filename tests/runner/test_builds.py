@@ -1,7 +1,6 @@
 """A program that builds with some usual compiler builds here."""
 
 import os
-import signal
 import subprocess
 
 import pytest

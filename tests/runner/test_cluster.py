@@ -37,7 +37,8 @@ def test_marks_equal_a_local_runs_though_a_worker_is_killed(grader, sandbox, clu
     after_the_first_run(monkeypatch, victim.kill)
 
     run = grader("run", "submissions", "--sandbox", sandbox.name, "--scheduler", cluster.address)
-    assert (run.exit_code, victim.poll()) == (0, -9)
+    assert (run.exit_code, victim.poll()) == (1, -9)
+    assert [id for id, result in results().items() if result["status"] != "marked"] == ["s2", "s3"]
     assert Path("results/results.json").read_bytes() == Path("local/results.json").read_bytes()
 
 

@@ -154,3 +154,25 @@ def test_a_wrong_format_costs_at_most_half_of_what_its_cases_earned(grader, run)
     run()
     assert ada() == ("marked", 84.5)
     assert "0.5 points, 5%, for format, limited to half" in grader("show", "ada").output
+
+
+def test_a_fail_about_another_doubt_does_not_confirm_a_later_zero(run):
+    source = "import sys\nif sys.argv[1] == 'A': import numpy_like\n" + RIGHT_PYTHON
+    course_with({"ada/ThreeDigits.py": source})
+    decide(FAIL)
+    assert (run().exit_code, ada()) == (0, ("marked", 1))
+    typo = "repair: {edits: [{file: ThreeDigits.py, old: numpy_like, new: (}], reason: typo}"
+    decide(f"{FAIL}\n    {typo}")
+    assert [(run().exit_code, ada()) for _ in range(2)] == [(1, ("review", 0))] * 2
+    decide(f"{FAIL.replace('looked', 'looked again')}\n    {typo}")
+    assert (run().exit_code, ada()) == (0, ("marked", 0))
+
+
+@pytest.mark.parametrize(
+    "call", ["random.randint(0, 10 / 2)", "configparser.SafeConfigParser()"], ids=str
+)
+def test_what_a_newer_python_removed_is_doubted(grader, docker, call):
+    source = f"import configparser, random, sys\nif sys.argv[1] == 'A': {call}\n"
+    course_with({"ada/ThreeDigits.py": source + RIGHT_PYTHON})
+    grader("run", "submissions", "--sandbox", "docker")
+    assert verdicts(results()["ada"]) == ["pass", "review"]
