@@ -1,63 +1,91 @@
-"""Text that comes from people and from their programs."""
+"""Decodes text files, and formats text for messages."""
 
 import codecs
 import difflib
-import logging
+import math
 import re
 from collections.abc import Iterable
 
-from bs4.dammit import UnicodeDammit
-
 BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
-# It warns of lost characters when it is given an empty file.
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+# Windows-1252 leaves five bytes undefined. With Latin-1, any file can be read and written back.
+_WESTERN = ("cp1252", "latin_1")
 
 
-def decode(data: bytes, legacy: str = "cp1252") -> str:
-    """The text of a saved file: as its byte-order mark says, else UTF-8, else `legacy`."""
+def decode(data: bytes, legacy: str | None = None) -> str:
+    """Decodes UTF-8, UTF-16 with a byte-order mark, or else Western text.
+
+    `legacy` replaces the Western encodings. It must define every byte, as cp437 does.
+    """
     return decode_with_encoding(data, legacy)[0]
 
 
-def decode_with_encoding(data: bytes, legacy: str = "cp1252") -> tuple[str, str]:
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"])
-    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+def decode_with_encoding(data: bytes, legacy: str | None = None) -> tuple[str, str]:
+    """Like `decode`, but also returns the encoding. Neither includes the byte-order mark."""
+    # Imported here because nearly every module imports this one, and few of them decode.
+    from charset_normalizer import from_bytes
+
+    # Its statistics misread short texts, even in UTF-8. With a sample of one byte and no
+    # threshold, it goes by which of these encodings can decode the whole file.
+    match = from_bytes(
+        data.removeprefix(codecs.BOM_UTF8),
+        cp_isolation=["utf_8", "utf_16", *([legacy] if legacy else _WESTERN)],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    assert match is not None
+    if match.encoding == "utf_16":
+        # Python's plain utf_16 would write a mark of its own, in this machine's byte order.
+        return str(match), "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+    return str(match), match.encoding
+
+
+def byte_order_mark(data: bytes) -> bytes:
+    """Returns the byte-order mark that `data` starts with, or no bytes."""
+    for mark in BYTE_ORDER_MARKS:
+        if data.startswith(mark):
+            return mark
+    return b""
 
 
 def printable(text: str) -> str:
-    """One line in which control and direction characters are spelt out, and so do nothing."""
+    """Escapes line breaks and control characters, so that the text can't affect a terminal."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def excerpt(text: str, width: int = 120) -> str:
-    """The start of a line of someone else's text, safe to show anywhere."""
+    """Makes untrusted text `printable`, and cuts it to `width` characters."""
     shown = printable(text[: width + 1].expandtabs(4))
     return shown if len(shown) <= width else shown[: width - 1] + "…"
 
 
 def squashed(name: str) -> str:
-    """Makes `three-digits`, `Three_Digits` and `ThreeDigits` equal."""
+    """Normalises a name, so that `three-digits`, `Three_Digits` and `ThreeDigits` are equal."""
     return re.sub(r"[-_ ]", "", name).lower()
 
 
 def counted(number: int, noun: str) -> str:
+    """Returns `1 case` or `2 cases`."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(names: list[str], most: int = 4) -> str:
-    """A few names, for use inside a sentence."""
+    """Joins the first few names with commas, and says how many more there are."""
     shown = ", ".join(excerpt(name, 60) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
 def close_match(word: str, known: Iterable[str]) -> str:
-    """A sentence to add to a message, or nothing."""
+    """Returns " Did you mean X?" if a known word is close to `word`, or else an empty string."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
+    """Returns a sentence that suggests the closest known word, or else lists them all."""
     choices = list(known)
     return close_match(word.lower(), choices).strip() or f"The choices are {', '.join(choices)}."
