@@ -1,4 +1,4 @@
-"""Gradescope: `submission_ID` folders, and a YAML file that says whose they are and when."""
+"""Reads Gradescope's export: `submission_ID` folders, and a YAML file of owners and times."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -6,9 +6,9 @@ from functools import partial
 from typing import Annotated
 
 import yaml
-from dateutil import parser
 from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
+from grader.course.datetimes import read_moment
 from grader.intake.collector import Collector
 from grader.intake.entries import Entry
 from grader.intake.upload import Attempt, Bundle, Upload
@@ -23,6 +23,7 @@ METADATA_NAME = "submission_metadata.yml"
 _MAX_METADATA_BYTES = 1 << 28
 
 _Text = Annotated[str, BeforeValidator(lambda text: "" if is_blank(str(text)) else text)]
+_Time = Annotated[datetime, BeforeValidator(lambda text: read_moment(str(text)))]
 
 
 class _Submitter(BaseModel):
@@ -33,40 +34,46 @@ class _Submitter(BaseModel):
 
 class _Record(BaseModel):
     submitters: list[_Submitter] = Field(alias=":submitters")
-    created_at: Annotated[datetime, BeforeValidator(lambda text: parser.parse(str(text)))] = Field(
-        alias=":created_at"
-    )
+    created_at: _Time = Field(alias=":created_at")
 
 
 def read(entries: list[Entry]) -> Download:
     metadata = next((entry for entry in entries if entry.name == METADATA_NAME), None)
     if metadata is None:
         return Download(System.GRADESCOPE, [], entries)
-    records = _records(metadata)
+    records = _read_records(metadata)
     by_name = {entry.name: entry for entry in entries if entry is not metadata}
     uploads: dict[str, Upload] = {}
     for folder, record in sorted(records.items(), key=lambda pair: pair[1].created_at.timestamp()):
         entry = by_name.pop(folder, None)
-        bundle = Bundle.of([(folder, entry)]) if entry else Bundle(folder, partial(_absent, folder))
-        members = tuple(
-            Member(printable(s.sid or s.email or folder), printable(s.name), printable(s.email))
-            for s in record.submitters
+        bundle = (
+            Bundle.of([(folder, entry)])
+            if entry
+            else Bundle(folder, partial(_raise_missing, folder))
         )
+        members = tuple(_member(submitter, folder) for submitter in record.submitters)
         id = "+".join(sorted(member.id for member in members)) or folder
         name = ", ".join(member.name for member in members)
         upload = uploads.get(id) or Upload(id, (), name=name or None, members=members)
         if {member.email for member in upload.members} != {member.email for member in members}:
-            raise SetupError(f"Two students in the export have the id {id}. Mend the roster.")
+            raise SetupError(
+                f"Two students in the export have the id {id}. Correct the roster in Gradescope."
+            )
         attempt = Attempt((bundle,), record.created_at)
         uploads[id] = replace(upload, attempts=(*upload.attempts, attempt))
     return Download(System.GRADESCOPE, list(uploads.values()), list(by_name.values()))
 
 
-def _absent(folder: str, collector: Collector) -> None:
-    raise OSError(0, "the export lists it, but lacks it", folder)
+def _member(submitter: _Submitter, folder: str) -> Member:
+    id = submitter.sid or submitter.email or folder
+    return Member(printable(id), printable(submitter.name), printable(submitter.email))
 
 
-def _records(metadata: Entry) -> dict[str, _Record]:
+def _raise_missing(folder: str, collector: Collector) -> None:
+    raise OSError(0, "it is listed in the export, but is missing", folder)
+
+
+def _read_records(metadata: Entry) -> dict[str, _Record]:
     # This loader keeps every scalar as text, so the id 0429 keeps its zero.
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
@@ -74,4 +81,4 @@ def _records(metadata: Entry) -> dict[str, _Record]:
         return TypeAdapter(dict[str, _Record]).validate_python(document)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         reason = " ".join(str(error).split())[:200]
-        raise SetupError(f"{METADATA_NAME} is not as Gradescope writes it: {reason}") from error
+        raise SetupError(f"{METADATA_NAME} is not in Gradescope's format: {reason}") from error
