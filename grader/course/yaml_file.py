@@ -1,10 +1,10 @@
 """Reads YAML with every scalar as text, and remembers the line of each value.
 
-PyYAML's own loaders read 010 as 8, keep the last of two equal keys, and put no bound on aliases
-or on nesting. So the values are built here, from its parser's events.
+`yaml.load` would read 010 as 8, keep the last of two equal keys, and put no limit on aliases or
+on nesting. So the file is only composed into PyYAML's nodes, which are checked and converted here.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -18,43 +18,60 @@ MAX_MB = 4
 MAX_VALUES = 500_000
 _MAX_DEPTH = 20
 _BLANKS = ("", "~", "null")
-_PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_BaseLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass(frozen=True)
 class Node:
-    """A value, the line where it or its key stands, and the nodes of its parts."""
+    """A value, with its line (or its key's) and a node for each of its items."""
 
     value: Any
     line: int
     parts: dict[str | int, "Node"] = field(default_factory=dict)
     size: int = 1
-    """How many values it holds once its aliases are written out."""
+    """How many values it holds with its aliases expanded."""
 
     def nearest(self, location: Sequence[str | int]) -> "Node":
+        """Follows a path of keys and indexes, skipping any step that does not exist."""
         node = self
         for step in location:
             node = node.parts.get(step, node)
         return node
 
 
-class _RefusalError(Exception):
+class _InvalidFileError(Exception):
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
         self.line = line
 
 
+class _Loader(_BaseLoader):  # type: ignore[misc]
+    """Keeps scalars as strings, and stops at deep nesting, which would overflow the C stack."""
+
+    _depth = 0
+
+    # PyYAML calls these two before and after it composes each node.
+    def descend_resolver(self, parent: yaml.Node, index: object) -> None:
+        if self._depth > _MAX_DEPTH:
+            message = f"values are nested more than {_MAX_DEPTH} deep."
+            raise _InvalidFileError(_line_of(parent), message)
+        self._depth += 1
+
+    def ascend_resolver(self) -> None:
+        self._depth -= 1
+
+
 def read_yaml(path: Path, problems: Problems) -> Node | None:
-    """None if the file can't be read at all."""
+    """Reads a file, and adds its mistakes to `problems`. Returns None if it can't be read."""
     text = ""
     try:
         if path.stat().st_size > MAX_MB * 1024 * 1024:
-            raise _RefusalError(1, f"the file is larger than {MAX_MB} MB.")
+            raise _InvalidFileError(1, f"the file is larger than {MAX_MB} MB.")
         text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
-        return _Builder(path, problems, yaml.parse(text, Loader=_PARSER)).document()
+        return _only_document(text, _Converter(path, problems))
     except OSError as error:
         problems.add(path, 1, f"the file can't be read: {error.strerror}.")
-    except _RefusalError as error:
+    except _InvalidFileError as error:
         problems.add(path, error.line, str(error))
     except yaml.MarkedYAMLError as error:
         problems.add(path, *_syntax_problem(error, text))
@@ -66,73 +83,92 @@ def read_yaml(path: Path, problems: Problems) -> Node | None:
 
 def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
     line = error.problem_mark.line + 1 if error.problem_mark else 1
-    if "\t" in "".join(text.splitlines()[line - 1 : line]):
+    source = "".join(text.splitlines()[line - 1 : line])
+    if source.startswith("```"):
+        return line, "``` is Markdown, and not YAML. Delete this line."
+    if "\t" in source:
         return line, "there is a tab here. YAML needs spaces."
+    if "undefined alias" in str(error.problem):
+        return line, "the alias here names no anchor above it."
     start = error.context_mark.line + 1 if error.context_mark else line
+    if "duplicate anchor" in str(error.context):
+        return line, f"the anchor here is repeated from line {start}. Give it another name."
     context = f" ({error.context} that starts on line {start})" if start != line else ""
     return line, f"this is not valid YAML: {error.problem}{context}."
 
 
-class _Builder:
-    def __init__(self, path: Path, problems: Problems, events: Iterator[yaml.Event]) -> None:
+def _only_document(text: str, converter: "_Converter") -> Node:
+    """Returns the one document that is not empty, or an empty mapping if there is none."""
+    found = None
+    for composed in yaml.compose_all(text, Loader=_Loader):
+        document = converter.convert(composed)
+        if document.value is None:
+            continue
+        if found:
+            message = "a second document starts here. Give it its own file."
+            raise _InvalidFileError(document.line, message)
+        found = document
+    return found or Node({}, 1)
+
+
+def _line_of(node: yaml.Node) -> int:
+    return int(node.start_mark.line) + 1
+
+
+class _Converter:
+    """Converts PyYAML's nodes to ours. An alias is the same node again, and is converted once."""
+
+    def __init__(self, path: Path, problems: Problems) -> None:
         self._path = path
         self._problems = problems
-        self._events = events
-        self._anchors: dict[str | None, Node] = {}
+        self._started: set[yaml.Node] = set()
+        self._finished: dict[yaml.Node, Node] = {}
 
-    def document(self) -> Node:
-        roots = [
-            self._node(event, 0) for event in self._events if isinstance(event, yaml.NodeEvent)
-        ]
-        roots = [root for root in roots if root.value is not None]
-        if len(roots) > 1:
-            raise _RefusalError(
-                roots[1].line, "a second document starts here. Give it its own file."
-            )
-        return roots[0] if roots else Node({}, 1)
+    def convert(self, source: yaml.Node) -> Node:
+        line = _line_of(source)
+        if isinstance(source, yaml.ScalarNode):
+            is_blank = not source.style and source.value in _BLANKS
+            return Node(None if is_blank else source.value, line)
+        if source in self._finished:
+            return self._finished[source]
+        if source in self._started:
+            raise _InvalidFileError(line, "this value contains an alias of itself.")
+        self._started.add(source)
 
-    def _node(self, event: yaml.NodeEvent, depth: int) -> Node:
-        line = event.start_mark.line + 1 if event.start_mark else 1
-        if depth > _MAX_DEPTH:
-            raise _RefusalError(line, f"values are nested more than {_MAX_DEPTH} deep.")
-        if isinstance(event, yaml.AliasEvent):
-            if event.anchor not in self._anchors:
-                raise _RefusalError(line, f"the alias *{event.anchor} names nothing above it.")
-            return self._anchors[event.anchor]
-        if isinstance(event, yaml.ScalarEvent):
-            node = Node(None if not event.style and event.value in _BLANKS else event.value, line)
-        elif isinstance(event, yaml.SequenceStartEvent):
-            items = self._children(line, depth)
-            size = 1 + sum(item.size for item in items)
-            node = Node([item.value for item in items], line, dict(enumerate(items)), size)
+        parts: dict[str | int, Node]
+        if isinstance(source, yaml.SequenceNode):
+            parts = {index: self.convert(item) for index, item in enumerate(source.value)}
+            value: Any = [part.value for part in parts.values()]
         else:
-            node = self._mapping(self._children(line, depth), line)
-        self._anchors[event.anchor] = node
-        return node
+            parts = self._mapping_parts(source)
+            value = {key: part.value for key, part in parts.items()}
+        size = 1 + sum(part.size for part in parts.values())
+        _require_small(size, line)
+        self._finished[source] = Node(value, line, parts, size)
+        return self._finished[source]
 
-    def _children(self, line: int, depth: int) -> list[Node]:
-        children, size = [], 0
-        while isinstance(event := next(self._events), yaml.NodeEvent):
-            children.append(self._node(event, depth + 1))
-            size += children[-1].size
-            if size > MAX_VALUES:
-                message = f"with its aliases written out, this holds over {MAX_VALUES:,} values."
-                raise _RefusalError(line, message)
-        return children
-
-    def _mapping(self, children: list[Node], line: int) -> Node:
+    def _mapping_parts(self, source: yaml.Node) -> dict[str | int, Node]:
         parts: dict[str | int, Node] = {}
         merged: dict[str | int, Node] = {}
-        for key, node in zip(children[::2], children[1::2], strict=True):
+        merged_size = 0
+        for source_key, source_value in source.value:
+            key = self.convert(source_key)
+            node = self.convert(source_value)
             if not isinstance(key.value, str):
                 self._problems.add(self._path, key.line, "a key must be a plain word.")
             elif key.value == "<<" and isinstance(node.value, dict):
+                merged_size += node.size
+                _require_small(merged_size, key.line)
                 merged |= node.parts
             elif key.value in parts:
                 message = f"{excerpt(key.value)} is repeated from line {parts[key.value].line}."
                 self._problems.add(self._path, key.line, message)
             else:
                 parts[key.value] = Node(node.value, key.line, node.parts, node.size)
-        parts = merged | parts
-        size = 1 + sum(node.size for node in parts.values())
-        return Node({key: node.value for key, node in parts.items()}, line, parts, size)
+        return merged | parts
+
+
+def _require_small(size: int, line: int) -> None:
+    if size > MAX_VALUES:
+        message = f"with its aliases written out, this holds over {MAX_VALUES:,} values."
+        raise _InvalidFileError(line, message)
