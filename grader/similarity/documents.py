@@ -1,4 +1,4 @@
-"""A submission's code, reduced to fingerprints that renaming and comments don't change."""
+"""Reduces source code to fingerprints that renaming, comments and layout don't change."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from copydetect.utils import hashed_kgrams
 from numpy.typing import NDArray
 from pygments.lexers import get_lexer_by_name
 from pygments.token import Comment, Name, String
@@ -16,71 +15,94 @@ from grader.runner.pool import usable_cores
 
 Numbers = NDArray[np.int64]
 
-# How many characters of filtered code must match. It is copydetect's own default.
+# A fingerprint is the hash of this many characters of normalised code.
 RUN_LENGTH = 25
 
 _MAX_CHARACTERS = 1_000_000
-_WORTH_A_POOL = 20
+_MIN_WORKS_FOR_A_POOL = 20
+_HASH_MULTIPLIER = np.int64(0x5851F42D4C957F2D)
 _BARE_STRING = re.compile(r"""(?m)^[ \t]*+(?:("{3}|'{3})(?s:.*?)\1|(["'])[^"'\n]*+\2[ \t]*+$)""")
 
 
 @dataclass(frozen=True)
 class Work:
+    """One program to compare."""
+
     id: str
     language: str
     sources: Mapping[str, str]
     is_current: bool = True
-    """It is from this class, and not from a past one or the reference."""
+    """True if it is from this class, and not from a past class or the reference."""
 
     @cached_property
     def text(self) -> str:
+        """All its source files, joined."""
         files = (text.strip() + "\n" for text in self.sources.values())
         return "".join(files).strip()[:_MAX_CHARACTERS]
 
 
 @dataclass(frozen=True)
 class Document:
+    """A program with its fingerprints."""
+
     work: Work
     hashes: Numbers
-    """One for each run of filtered code, in order."""
-    places: Numbers
-    """Where in the text each character of filtered code came from."""
+    """The fingerprint that starts at each character of the normalised code."""
+    offsets: Numbers
+    """Where in the text each character of the normalised code came from."""
 
     def lines_holding(self, fingerprints: Numbers) -> set[int]:
+        """Returns the lines, counted from 0, that any of these fingerprints covers."""
         starts = np.flatnonzero(np.isin(self.hashes, fingerprints))
         covered = np.unique(starts[:, None] + np.arange(RUN_LENGTH))
         line_ends = [match.start() for match in re.finditer("\n", self.work.text)]
-        return set(np.searchsorted(line_ends, self.places[covered]).tolist())
+        return set(np.searchsorted(line_ends, self.offsets[covered]).tolist())
 
 
 def documents_of(works: Sequence[Work]) -> list[Document]:
-    texts, languages = [work.text for work in works], [work.language for work in works]
-    if len(works) < _WORTH_A_POOL:
-        filtered = list(map(_filtered, texts, languages))
+    """Fingerprints each program, on all cores if there are many."""
+    texts = [work.text for work in works]
+    languages = [work.language for work in works]
+    if len(works) < _MIN_WORKS_FOR_A_POOL:
+        results = list(map(_fingerprint, texts, languages))
     else:
         with ProcessPoolExecutor(usable_cores()) as pool:
-            filtered = list(pool.map(_filtered, texts, languages, chunksize=8))
-    # copydetect's hashes differ between processes, so they are all made in this one.
-    return [
-        Document(work, hashed_kgrams(code, RUN_LENGTH).astype(np.int64), places)
-        for work, (code, places) in zip(works, filtered, strict=True)
-    ]
+            results = list(pool.map(_fingerprint, texts, languages, chunksize=8))
+    return [Document(work, *result) for work, result in zip(works, results, strict=True)]
 
 
-def _filtered(text: str, language: str) -> tuple[str, Numbers]:
-    """copydetect's own filter keeps docstrings, and variables that are named like built-ins."""
+def _fingerprint(text: str, language: str) -> tuple[Numbers, Numbers]:
+    """Returns a document's `hashes` and `offsets`. Each hash is a polynomial modulo 2**64."""
+    code, offsets = _normalise(text, language)
+    characters = np.array([ord(character) for character in code], dtype=np.int64)
+    count = max(0, len(code) - RUN_LENGTH + 1)
+    hashes = np.zeros(count, dtype=np.int64)
+    for start in range(RUN_LENGTH):
+        hashes = hashes * _HASH_MULTIPLIER + characters[start : start + count]
+    return hashes, np.array(offsets, dtype=np.int64)
+
+
+def _normalise(text: str, language: str) -> tuple[list[str], list[int]]:
+    """Drops comments, docstrings and spaces, and turns each name into V and each string into S.
+
+    Returns the characters that are left, and the offset in `text` of each.
+    """
     if language == "python":
         text = _BARE_STRING.sub(lambda match: re.sub(r"[^\n]", " ", match[0]), text)
     code: list[str] = []
-    places: list[int] = []
-    # The language is always given, or `.m` would be read as Objective-C.
-    for place, kind, word in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n"):
-        if kind in Comment or not (word := word.strip()):
+    offsets: list[int] = []
+    # The lexer is chosen by language, since by file name `.m` would be read as Objective-C.
+    for offset, kind, token in get_lexer_by_name(language).get_tokens_unprocessed(text + "\n"):
+        token = token.strip()
+        if not token or kind in Comment:
             continue
-        if kind in Name and not (kind in Name.Builtin and text.startswith("(", place + len(word))):
-            word = "V"
+        if kind in Name:
+            # A built-in keeps its name only where it is called: `list` may be a variable.
+            if not (kind in Name.Builtin and text.startswith("(", offset + len(token))):
+                token = "V"
         elif kind in String:
-            word = "" if code[-1:] == ["S"] else "S"
-        code += word
-        places += [place] * len(word)
-    return "".join(code), np.array(places, dtype=np.int64)
+            # One string is several tokens.
+            token = "" if code[-1:] == ["S"] else "S"
+        code += token
+        offsets += [offset] * len(token)
+    return code, offsets

@@ -1,4 +1,4 @@
-"""Ranks the pairs of one assignment by both kinds of evidence."""
+"""Finds and scores the pairs of programs that share code or rare wrong answers."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,11 +12,11 @@ from grader.util.text import listed
 MIN_CODE = 0.3
 MAX_FOR_EACH = 20
 
-_ALMOST_NOTHING = 0.1
+_MIN_OWN_CODE = 0.1
 _MIN_ANSWERS = 2
 _MAX_FROM_ANSWERS = 0.5
 _WEIGHT_OF_A_KNOWN_MISTAKE = 0.02
-_WEIGHT_OF_AN_ODD_ANSWER = 0.25
+_WEIGHT_OF_A_RARE_ANSWER = 0.25
 
 
 @dataclass(frozen=True)
@@ -24,9 +24,10 @@ class Pair:
     assignment: str
     documents: tuple[Document, Document]
     code: float
+    """The share of the shorter program that both have."""
     answers: list[SharedAnswer]
     index: CodeIndex = field(repr=False)
-    places: tuple[int, int] = field(repr=False)
+    positions: tuple[int, int] = field(repr=False)
 
     @property
     def ids(self) -> tuple[str, str]:
@@ -34,15 +35,20 @@ class Pair:
 
     @property
     def score(self) -> float:
-        """It orders the pairs, and is no probability. Answers add less and less."""
-        weight = sum(
-            _WEIGHT_OF_A_KNOWN_MISTAKE if answer.is_a_known_mistake else _WEIGHT_OF_AN_ODD_ANSWER
-            for answer in self.answers
-        )
-        return 1 - (1 - self.code) * (1 - _MAX_FROM_ANSWERS * weight / (1 + weight))
+        """A number from 0 to 1 to sort the pairs by. It is not a probability."""
+        weight = 0.0
+        for answer in self.answers:
+            if answer.is_a_known_mistake:
+                weight += _WEIGHT_OF_A_KNOWN_MISTAKE
+            else:
+                weight += _WEIGHT_OF_A_RARE_ANSWER
+        # Each further answer adds less than the one before.
+        from_answers = _MAX_FROM_ANSWERS * weight / (1 + weight)
+        return 1 - (1 - self.code) * (1 - from_answers)
 
     def matching_lines(self) -> list[set[int]]:
-        shared = self.index.shared(*self.places)
+        """Returns the lines of shared code in each of the two programs."""
+        shared = self.index.shared(*self.positions)
         return [document.lines_holding(shared) for document in self.documents]
 
 
@@ -53,37 +59,37 @@ def find_pairs(
     results: Sequence[SubmissionResult],
     warn: Callable[[str], None],
 ) -> list[Pair]:
-    """The class's own works must come first."""
+    """Returns the suspect pairs, unsorted. In `works`, the current class must come first."""
     documents = documents_of(works)
     index = CodeIndex(documents, documents_of(starters))
-    current = {work.id: place for place, work in enumerate(works) if work.is_current}
-    if hollow := [
-        id for id, place in current.items() if index.kept_shares[place] < _ALMOST_NOTHING
-    ]:
-        warn(
-            f"These are almost wholly starter code, or code that most share: {listed(hollow, 20)}."
-        )
+    positions = {work.id: position for position, work in enumerate(works) if work.is_current}
+    unoriginal = [id for id in positions if index.kept_shares[positions[id]] < _MIN_OWN_CODE]
+    if unoriginal:
+        ids = listed(unoriginal, 20)
+        warn(f"These are almost wholly starter code, or code that most share: {ids}.")
+
     shares = {}
-    for place in current.values():
-        closest = sorted(index.likenesses(place, MIN_CODE), key=lambda found: -found[1])
+    for position in positions.values():
+        closest = sorted(index.similarities(position, MIN_CODE), key=lambda found: -found[1])
         for other, share in closest[:MAX_FOR_EACH]:
-            shares[min(place, other), max(place, other)] = share
-    answers = {
-        (min(current[one], current[other]), max(current[one], current[other])): found
-        for (one, other), found in shared_wrong_answers(results).items()
-        if one in current and other in current
-    }
-    for (one, other), found in answers.items():
+            shares[_in_order(position, other)] = share
+
+    answers = {}
+    for (one_id, other_id), found in shared_wrong_answers(results).items():
+        if one_id not in positions or other_id not in positions:
+            continue
+        one, other = _in_order(positions[one_id], positions[other_id])
+        answers[one, other] = found
         if (one, other) not in shares and len(found) >= _MIN_ANSWERS:
-            shares[one, other] = dict(index.likenesses(one, 0))[other]
-    return [
-        Pair(
-            assignment,
-            (documents[one], documents[other]),
-            share,
-            answers.get((one, other), []),
-            index,
-            (one, other),
-        )
-        for (one, other), share in shares.items()
-    ]
+            shares[one, other] = dict(index.similarities(one, 0))[other]
+
+    pairs = []
+    for (one, other), share in shares.items():
+        both = (documents[one], documents[other])
+        found = answers.get((one, other), [])
+        pairs.append(Pair(assignment, both, share, found, index, (one, other)))
+    return pairs
+
+
+def _in_order(one: int, other: int) -> tuple[int, int]:
+    return min(one, other), max(one, other)

@@ -1,4 +1,4 @@
-"""similarity.csv, and a page that shows the likeliest pairs side by side."""
+"""Writes similarity.csv, and a page that shows the likeliest pairs side by side."""
 
 import csv
 import io
@@ -21,14 +21,12 @@ def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
     ranked = sorted(pairs, key=lambda pair: (-round(pair.score, 6), -len(pair.answers), pair.ids))
     text = io.StringIO()
     text.write("first,second,assignment,score,shared_code,shared_wrong_answers\r\n")
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [*map(as_text, p.ids), p.assignment, round(p.score, 3), round(p.code, 3), len(p.answers)]
-        for p in ranked
-    )
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for pair in ranked:
+        numbers = [round(pair.score, 3), round(pair.code, 3), len(pair.answers)]
+        writer.writerow([*map(as_text, pair.ids), pair.assignment, *numbers])
     files.save(folder / CSV_NAME, text.getvalue().encode())
-    page = (
-        templates()
-        .get_template("similarity.html")
-        .render(pairs=ranked[:_MAX_SHOWN], total=len(ranked))
-    )
+
+    template = templates().get_template("similarity.html")
+    page = template.render(pairs=ranked[:_MAX_SHOWN], total=len(ranked))
     files.save(folder / PAGE_NAME, page.encode())

@@ -14,11 +14,11 @@ JAVA = (SAMPLES / "three-digits/java-right/ThreeDigits.java").read_text()
 UNRELATED = [
     (ROOT / "grader" / name).read_text()
     for name in (
-        "sheet.py",
+        "lms/sheet.py",
         "course/yaml_file.py",
         "intake/java.py",
-        "marking/job_queue.py",
-        "ids.py",
+        "runner/job_queue.py",
+        "lms/ids.py",
     )
 ]
 
