@@ -1,33 +1,47 @@
-"""A CSV file as a spreadsheet saved it. Whatever is not changed is written back byte for byte."""
+"""Reads and writes CSV files, keeping their values, separator, encoding and line ends."""
 
-import re
+import csv
+import io
+import itertools
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.util.errors import SetupError
-from grader.util.text import BYTE_ORDER_MARKS, decode_with_encoding
+from grader.util.text import byte_order_mark, decode_with_encoding
+
+HeaderScore = Callable[[list[str]], int]
+"""Given a row's `title_key`s, says how much it looks like the header. 0 means not at all."""
 
 _MAX_MB = 64
 _SEPARATORS = ",;\t|"
-_MAX_TITLE_ROWS = 30
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MAX_ROWS_ABOVE_HEADER = 30
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Without its quotes, a spreadsheet may read a cell that starts so as a number or a formula.
+_NEEDS_ITS_QUOTES = ("0", "=", "+", "-", "@")
+
+# A cell of Moodle's worksheet can hold a whole essay, which is over the default limit.
+csv.field_size_limit(_MAX_MB << 20)
 
 
 @dataclass
 class Row:
     line: int
     raw: list[str]
-    """The cells as they were written, with their quotes."""
-    ending: str
+    """The cells as they will be written back, with any spaces round them."""
+    source: str
+    """The row's text in the file."""
 
     def __getitem__(self, column: int) -> str:
-        cell = self.raw[column].strip() if column < len(self.raw) else ""
+        """Returns a cell without the spaces round it. A missing cell is empty."""
+        if column >= len(self.raw):
+            return ""
+        cell = self.raw[column].strip()
         # ="0429" is how an export keeps a leading zero.
-        quoted = re.fullmatch(r'(?s)=?"(.*)"', cell)
-        cell = quoted[1].replace('""', '"') if quoted else cell
-        return re.sub(r'\A="(.*)"\Z', r"\1", cell).strip()
+        if cell.startswith('="') and cell.endswith('"'):
+            return cell[2:-1].strip()
+        return cell
 
     @property
     def cells(self) -> list[str]:
@@ -45,43 +59,64 @@ class Sheet:
 
     @property
     def titles(self) -> list[str]:
+        """The `title_key` of each column."""
         return [title_key(title) for title in self.header.cells]
 
     @property
     def body(self) -> list[Row]:
-        """The rows below the header that hold anything."""
-        titles = self.header.cells
-        below = (row for row in self.rows if row.line > self.header.line)
-        return [row for row in below if any(cells := row.cells) and cells != titles]
+        """The rows below the header, without empty rows and repeats of the header."""
+        header = self.header.cells
+        rows = []
+        for row in self.rows:
+            cells = row.cells
+            if row.line > self.header.line and any(cells) and cells != header:
+                rows.append(row)
+        return rows
 
     def put(self, row: Row, column: int, text: str) -> None:
+        """Sets a cell, and lengthens the row if it is too short."""
         row.raw += [""] * (column + 1 - len(row.raw))
-        is_quoted = all(cell.startswith('"') for cell in row.raw[:column] or [""])
-        if (
-            is_quoted
-            or row.raw[column].startswith('"')
-            or re.search(f'["\r\n{self.separator}]', text)
-        ):
-            text = '"' + text.replace('"', '""') + '"'
         row.raw[column] = text
 
     def __bytes__(self) -> bytes:
-        text = "".join(self.separator.join(row.raw) + row.ending for row in self.rows)
+        text = "".join(_format_row(row, self.separator) for row in self.rows)
         return self.byte_order_mark + text.encode(self.encoding, errors="replace")
 
 
 def title_key(title: str) -> str:
-    """Makes `Student ID`, `student_id` and ` STUDENT  ID` equal."""
+    """Normalises a title, so that `Student ID`, `student_id` and ` STUDENT  ID` are equal."""
     return " ".join(unicodedata.normalize("NFKC", title).replace("_", " ").casefold().split())
 
 
 def columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
-    """In the order of `known`."""
+    """Returns the columns that have one of the `known` titles, in the order of `known`."""
     return [titles.index(title) for title in known if title in titles]
 
 
-def read_sheet(path: Path, fitness: Callable[[list[str]], int], wanted: str) -> Sheet:
-    """The header is the row whose title keys have most `fitness`. `wanted` puts that in words."""
+def read_sheet(path: Path, header_score: HeaderScore, wanted: str) -> Sheet:
+    """Reads a CSV file whose header is the row with the best `header_score`.
+
+    `wanted` describes that header, for the error if there is none.
+    """
+    data = _read_bytes(path)
+    text, encoding = decode_with_encoding(data)
+    if data.startswith(_WORKBOOK_SIGNATURES) or "\0" in text:
+        raise SetupError(f"{path} is a workbook, or not plain text. Save it as CSV in UTF-8.")
+    found = _find_header(text, header_score)
+    if found is None:
+        raise SetupError(f"{path} has no header row with {wanted}.")
+    separator, header_index = found
+    rows = list(_parse_rows(text, separator))
+    header = rows[header_index]
+    for row in rows[header_index:]:
+        if _has_unclosed_quote(row, separator):
+            raise SetupError(f'{path}:{row.line}: a quote (") in this row is not closed.')
+        if any(row.cells[len(header.raw) :]):
+            raise SetupError(f"{path}:{row.line}: this row has more cells than the header.")
+    return Sheet(path, rows, header, separator, encoding, byte_order_mark(data))
+
+
+def _read_bytes(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read((_MAX_MB << 20) + 1)
@@ -89,37 +124,60 @@ def read_sheet(path: Path, fitness: Callable[[list[str]], int], wanted: str) -> 
         raise SetupError(f"{path} can't be read: {error.strerror}.") from error
     if len(data) > _MAX_MB << 20:
         raise SetupError(f"{path} is larger than {_MAX_MB} MB.")
-    text, encoding = decode_with_encoding(data)
-    if data.startswith(_WORKBOOKS) or "\0" in text:
-        raise SetupError(f"{path} is a workbook, or not plain text. Save it as CSV in UTF-8.")
-    headers = [
-        (fit, len(row.raw), -row.line, separator)
-        for separator in _SEPARATORS
-        for _, row in zip(range(_MAX_TITLE_ROWS), _rows(text, separator), strict=False)
-        if (fit := fitness([title_key(cell) for cell in row.cells]))
-    ]
-    if not headers:
-        raise SetupError(f"{path} has no header row with {wanted}.")
-    *_, line, separator = max(headers, key=lambda header: header[:-1])
-    rows = list(_rows(text, separator))
-    header = next(row for row in rows if row.line == -line)
-    for row in rows:
-        if row.line > header.line and any(row.cells[len(header.raw) :]):
-            raise SetupError(f"{path}:{row.line}: this row has more cells than the header.")
-    mark = next((mark for mark in BYTE_ORDER_MARKS if data.startswith(mark)), b"")
-    return Sheet(path, rows, header, separator, encoding, mark)
+    return data
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
-    """The csv module forgets how a cell was quoted and how its line ended."""
-    cell = re.compile(
-        rf'(?:(?: *"(?>(?:[^"]++|"")*)")?[^{separator}\r\n]*+)(?P<end>[{separator}]|\r*\n|\r|\Z)'
+def _find_header(text: str, header_score: HeaderScore) -> tuple[str, int] | None:
+    """Returns the separator and the header's index. A tie goes to the wider, then the first."""
+    found = None
+    best_rank = (0, 0, 0)
+    for separator in _SEPARATORS:
+        first_rows = itertools.islice(_parse_rows(text, separator), _MAX_ROWS_ABOVE_HEADER)
+        for index, row in enumerate(first_rows):
+            score = header_score([title_key(cell) for cell in row.cells])
+            rank = (score, len(row.raw), -row.line)
+            if score and rank > best_rank:
+                found = (separator, index)
+                best_rank = rank
+    return found
+
+
+def _parse_rows(text: str, separator: str) -> Iterator[Row]:
+    lines = io.StringIO(text, newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator)
+    start = 0
+    for cells in reader:
+        own_lines = lines[start : reader.line_num]
+        if any(cell.startswith(" ") and cell.lstrip().startswith('"') for cell in cells):
+            # A typed row such as `7, "Lee, A"`. Its other cells keep their spaces, since
+            # ` =1+1` would become a formula without its space.
+            spaced = {cell.lstrip(" "): cell for cell in cells}
+            trimmed = next(csv.reader(own_lines, delimiter=separator, skipinitialspace=True))
+            cells = [spaced.get(cell, cell) for cell in trimmed]
+        yield Row(start + 1, cells, "".join(own_lines))
+        start = reader.line_num
+
+
+def _has_unclosed_quote(row: Row, separator: str) -> bool:
+    """True if a stray quote has made the lines below a part of this row."""
+    lines = io.StringIO(row.source, newline="").readlines()
+    if len(lines) == 1:
+        return False
+    try:
+        next(csv.reader(lines, delimiter=separator, strict=True))
+    except csv.Error:
+        return True
+    return False
+
+
+def _format_row(row: Row, separator: str) -> str:
+    keeps_quotes = any(
+        cell.startswith(_NEEDS_ITS_QUOTES) and f'"{cell}"' in row.source for cell in row.raw
     )
-    raw: list[str] = []
-    line = 1
-    for match in cell.finditer(text):
-        raw.append(text[match.start() : match.start("end")])
-        if match["end"] != separator:
-            yield Row(line, raw, match["end"])
-            line += 1 + sum(part.count("\n") for part in raw)
-            raw = []
+    # The writer's own line end is CRLF, which makes it quote a cell that holds either character.
+    text = io.StringIO()
+    csv.writer(
+        text, delimiter=separator, quoting=csv.QUOTE_ALL if keeps_quotes else csv.QUOTE_MINIMAL
+    ).writerow(row.raw)
+    line_end = row.source[len(row.source.rstrip("\r\n")) :]
+    return text.getvalue().removesuffix("\r\n") + line_end
