@@ -1,4 +1,4 @@
-"""Matches ids as people and spreadsheets spell them."""
+"""Compares ids and group names in the different ways that people and spreadsheets write them."""
 
 import re
 import unicodedata
@@ -22,6 +22,7 @@ GROUP_TITLES = (
     *("team", "team name", "grupa"),
     *("gruppe", "groupe", "grupo", "gruppo", "groep"),
 )
+"""Titles of columns that hold groups' names, the likeliest first."""
 
 _PARTICIPANT = re.compile(
     r"(?i)(?:participant|participante|partecipante|teilnehmer\D*|deelnemer) ?(\d+)"
@@ -29,7 +30,7 @@ _PARTICIPANT = re.compile(
 
 
 class System(StrEnum):
-    """A course system. Each has ids of its own."""
+    """A learning management system that submissions are downloaded from."""
 
     BLACKBOARD = "Blackboard"
     CANVAS = "Canvas"
@@ -43,51 +44,68 @@ class System(StrEnum):
 
 
 def group_label(name: str) -> str:
-    """Makes `Group-7`, `team 07` and `7` equal, but not `1.1` and `11`. It is empty for `N/A`."""
+    """Normalises a group's name, so that `Group-7`, `team 07` and `7` are equal.
+
+    `1.1` and `11` stay different. A blank such as `N/A` gives an empty label.
+    """
+    if is_blank(name):
+        return ""
     text = unicodedata.normalize("NFKC", name).casefold().removesuffix(".0")
-    parts = [str(int(p)) if p.isdecimal() else p for p in re.findall(r"\d{1,99}|[^\W\d_]+", text)]
-    label = re.sub(r"(?<!\d) | (?!\d)", "", " ".join(parts))
-    return "" if is_blank(name) else re.sub(r"^(?:group|team)(?=\d)", "", label) or name
+    label = ""
+    for part in re.findall(r"\d{1,99}|[^\W\d_]+", text):
+        if part.isdecimal():
+            if label[-1:].isdecimal():
+                label += " "
+            part = str(int(part))
+        label += part
+    return re.sub(r"^(?:group|team)(?=\d)", "", label) or name
 
 
 def is_blank(cell: str) -> bool:
+    """True if the cell is empty, or holds a placeholder such as `-`."""
     return cell.lower() in ("", "-", "n/a", "none", "null", "~")
 
 
 def is_a_participant(cell: str) -> bool:
+    """True for an id from Moodle's worksheet, such as `Participant 123` in the site's language."""
     return bool(_PARTICIPANT.fullmatch(cell))
 
 
 def plain_id(cell: str) -> str:
-    """Moodle's worksheet spells the id 123 as `Participant 123`, in the site's language."""
+    """Returns the id in a cell, without Moodle's `Participant` or a spreadsheet's apostrophe."""
     match = _PARTICIPANT.fullmatch(cell)
     return match[1] if match else cell.removeprefix("'")
 
 
 def is_rounded(cell: str) -> bool:
+    """True for a long id that a spreadsheet has saved as, say, 4.29E+11."""
     return bool(re.fullmatch(r"\d[.,]\d+E\+\d+", cell, re.IGNORECASE))
 
 
 class IdIndex(Generic[Value]):
-    """Finds an id as it is spelt, or whatever its letter case and leading zeros."""
+    """Looks up values by id, either exactly or ignoring letter case and leading zeros."""
 
     def __init__(self, pairs: Iterable[tuple[str, Value]]) -> None:
         self._exact: dict[str, list[Value]] = defaultdict(list)
         self._loose: dict[str, list[Value]] = defaultdict(list)
         for id, value in pairs:
-            for index, key in ((self._exact, id), (self._loose, _loosely(id))):
-                if id and not any(value is other for other in index[key]):
-                    index[key].append(value)
+            if not id:
+                continue
+            for values in (self._exact[id], self._loose[_loose_key(id)]):
+                if not any(value is other for other in values):
+                    values.append(value)
 
     def exactly(self, id: str) -> list[Value]:
         return self._exact.get(id, [])
 
     def loosely(self, id: str) -> list[Value]:
-        return self._loose.get(_loosely(id), [])
+        return self._loose.get(_loose_key(id), [])
 
 
-def _loosely(id: str) -> str:
+def _loose_key(id: str) -> str:
     id = unicodedata.normalize("NFKC", id).casefold()
     if number := re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id):
         return number[1]
-    return f"group {group_label(id)}" if re.fullmatch(r"(?:group|team)[-_ ]*\d+", id) else id
+    if re.fullmatch(r"(?:group|team)[-_ ]*\d+", id):
+        return f"group {group_label(id)}"
+    return id

@@ -1,4 +1,4 @@
-"""Decides what goes in each cell, and what is left alone."""
+"""Writes each student's mark in their row, and lists the rows that are left alone."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,8 @@ from fractions import Fraction
 
 from grader.lms.gradebook.column import Column
 from grader.lms.ids import ID_TITLES
-from grader.lms.roster import Person, Roster
+from grader.lms.people import Person
+from grader.lms.roster import Roster
 from grader.lms.sheet import Row, Sheet
 from grader.model.results import Status, SubmissionResult
 from grader.util.numbers import rounded
@@ -18,7 +19,7 @@ _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 
 
 class Remark(Enum):
-    """Each has its heading, and says whether the marker has more to do."""
+    """Something to tell the marker: its heading, and whether they have to act on it."""
 
     INVALID = ("Given 0 for the program, as it could not be marked", False)
     REPLACED = ("Had another mark, now replaced", False)
@@ -42,6 +43,8 @@ class Remark(Enum):
 
 @dataclass
 class Filling:
+    """How many cells were filled, and the people that each remark is about."""
+
     filled: int = 0
     remarks: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -52,63 +55,88 @@ def fill(
     results: Sequence[SubmissionResult],
     groups: Mapping[str, list[Person]],
 ) -> Filling:
-    sheet, filling = roster.sheet, Filling()
-    # Elsewhere a column of groups may be the tutorials'.
-    teams = {**(roster.own_teams(results) if roster.from_moodle else {}), **roster.teams_of(groups)}
-    matches = roster.matches(results, teams)
-    marked = {match.person for match in matches}
-    for member, rows in (member for team in teams.values() for member in team):
-        if not rows and member not in marked:
-            filling.remarks[Remark.UNKNOWN_MEMBER].append(member)
-    claims: dict[int, list[SubmissionResult]] = defaultdict(list)
-    for match in matches:
-        result = match.work
-        if not match.rows:
-            who = (
-                result.title if match.person == result.id else f"{match.person}, of {result.title}"
-            )
-            filling.remarks[Remark.NO_ROW].append(who)
-        for row in match.rows:
-            # Two rows with one id may be two people, so each is left with a double claim.
-            if not any(result is other for other in claims[row.line]):
-                claims[row.line] += [result] * len(match.rows)
+    """Puts the marks in `roster.sheet`."""
+    sheet = roster.sheet
+    filling = Filling()
+    results_by_line = _results_by_line(roster, results, groups, filling)
     for row in roster.rows:
-        own = claims.get(row.line, [])
-        who = _who(sheet, row)
-        remark = _reason_to_leave(row[column.index], own) or _lock(sheet, row)
-        if not remark:
-            text = _mark(own[0], column, row)
-            if row[column.index].lower() not in _NO_MARK and _differs(row[column.index], text):
-                filling.remarks[Remark.REPLACED].append(f"{who}: {row[column.index]} to {text}")
-            sheet.put(row, column.index, text)
-            filling.filled += 1
-            remark = Remark.INVALID if own[0].status is Status.INVALID else None
-        if remark:
-            filling.remarks[remark].append(who)
+        row_results = results_by_line.get(row.line, [])
+        who = _describe_student(sheet, row)
+        old = row[column.index]
+        if reason := _reason_to_leave(sheet, row, old, row_results):
+            filling.remarks[reason].append(who)
+            continue
+        result = row_results[0]
+        new = _format_mark(result, column, row)
+        sheet.put(row, column.index, new)
+        filling.filled += 1
+        if old.lower() not in _NO_MARK and _differs(old, new):
+            filling.remarks[Remark.REPLACED].append(f"{who}: {old} to {new}")
+        if result.status is Status.INVALID:
+            filling.remarks[Remark.INVALID].append(who)
     return filling
 
 
-def _reason_to_leave(cell: str, own: list[SubmissionResult]) -> Remark | None:
-    if not own:
+def _results_by_line(
+    roster: Roster,
+    results: Sequence[SubmissionResult],
+    groups: Mapping[str, list[Person]],
+    filling: Filling,
+) -> dict[int, list[SubmissionResult]]:
+    """Returns the results that match each row, and adds a remark for anyone who has no row."""
+    teams = roster.teams_of(groups)
+    # Outside Moodle, a gradebook's own column of groups may hold tutorial groups.
+    if roster.from_moodle:
+        teams = {**roster.own_teams(results), **teams}
+    matches = roster.matches(results, teams)
+
+    marked = {match.person for match in matches}
+    for members in teams.values():
+        for member, rows in members:
+            if not rows and member not in marked:
+                filling.remarks[Remark.UNKNOWN_MEMBER].append(member)
+
+    by_line: dict[int, list[SubmissionResult]] = defaultdict(list)
+    for match in matches:
+        result = match.work
+        if not match.rows:
+            who = result.title
+            if match.person != result.id:
+                who = f"{match.person}, of {who}"
+            filling.remarks[Remark.NO_ROW].append(who)
+        for row in match.rows:
+            # Two rows with one id may be two people. Listing the result twice leaves both alone.
+            if not any(result is other for other in by_line[row.line]):
+                by_line[row.line] += [result] * len(match.rows)
+    return by_line
+
+
+def _reason_to_leave(
+    sheet: Sheet, row: Row, cell: str, results: list[SubmissionResult]
+) -> Remark | None:
+    if not results:
         return Remark.NO_SUBMISSION
     if cell.lower() in _EXCUSED:
         return Remark.EXCUSED
-    if len(own) > 1:
+    if len(results) > 1:
         return Remark.CONTESTED
-    return {Status.REVIEW: Remark.REVIEW, Status.ERROR: Remark.ERROR}.get(own[0].status)
+    if results[0].status is Status.REVIEW:
+        return Remark.REVIEW
+    if results[0].status is Status.ERROR:
+        return Remark.ERROR
+    if _cells_by_title(sheet, row).get("grade can be changed") == "No":
+        return Remark.LOCKED
+    return None
 
 
-def _lock(sheet: Sheet, row: Row) -> Remark | None:
-    cells = dict(zip(sheet.titles, row.cells, strict=False))
-    return Remark.LOCKED if cells.get("grade can be changed") == "No" else None
-
-
-def _mark(result: SubmissionResult, column: Column, row: Row) -> str:
-    score, points = result.score or Fraction(0), column.points_in(row)
+def _format_mark(result: SubmissionResult, column: Column, row: Row) -> str:
+    score = result.score or Fraction(0)
+    points = column.points_in(row)
     if points is not None and result.max_score:
         # Rounding up must not pass the maximum, or Moodle would skip the grade.
         score = min(Fraction(str(rounded(score * points / result.max_score))), points)
-    return str(rounded(score, places=2 if points is None else 6)).replace(".", column.decimal_mark)
+    places = 2 if points is None else 6
+    return str(rounded(score, places=places)).replace(".", column.decimal_mark)
 
 
 def _differs(cell: str, text: str) -> bool:
@@ -118,8 +146,13 @@ def _differs(cell: str, text: str) -> bool:
         return True
 
 
-def _who(sheet: Sheet, row: Row) -> str:
-    cells = dict(zip(sheet.titles, row.cells, strict=False))
+def _cells_by_title(sheet: Sheet, row: Row) -> dict[str, str]:
+    return dict(zip(sheet.titles, row.cells, strict=False))
+
+
+def _describe_student(sheet: Sheet, row: Row) -> str:
+    """Returns `Name (id)`, or only the id if the row has no name."""
+    cells = _cells_by_title(sheet, row)
     name = " ".join(
         cell for title, cell in cells.items() if title.endswith("name") or title == "student"
     )

@@ -1,4 +1,4 @@
-"""The bulk downloads of course systems. Each module knows how one of them names its files."""
+"""Reads course systems' bulk downloads, with one module for each system."""
 
 from grader.intake.entries import Entry
 from grader.lms.systems import blackboard, canvas, gradescope, moodle
@@ -6,10 +6,12 @@ from grader.lms.systems.download import Download
 
 
 def recognise(entries: list[Entry]) -> Download | None:
-    """Canvas comes last, as its names are the least distinctive."""
+    """Reads the entries as a course system's download. Returns None if they are not one."""
+    # Canvas comes last, as its names are the least distinctive.
     for system in (gradescope, moodle, blackboard, canvas):
         download: Download = system.read(entries)
-        # A few odd names in a plain folder don't make it a download.
-        if download.uploads and len(download.strays) <= 2 * (len(entries) - len(download.strays)):
+        # A third of the names must fit, since a few in a plain folder may do so by chance.
+        recognised = len(entries) - len(download.strays)
+        if download.uploads and len(download.strays) <= 2 * recognised:
             return download
     return None

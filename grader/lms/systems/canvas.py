@@ -1,4 +1,4 @@
-"""Canvas: a flat list of `NAME[_LATE]_USERID_ATTACHMENTID_FILENAME`, with no times."""
+"""Reads Canvas's download: files named `NAME[_LATE]_USERID_ATTACHMENTID_FILENAME`, and no times."""
 
 import re
 import statistics
@@ -16,15 +16,17 @@ from grader.util.text import listed, printable
 
 _ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
 _IDS = re.compile(r"(?s)(?=_(LATE_|late_)?(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))\Z)")
-# Canvas numbers a repeated upload, and so does a browser a repeated download.
-_REPEAT = re.compile(
+# The suffix that Canvas adds to a repeated upload, or a browser to a repeated download.
+_REPEAT_SUFFIX = re.compile(
     r"(?:-[1-7]|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}| ?\(\d{1,2}\)){1,4}(?=\.[^.]+\Z)"
 )
-# A name such as data-1.txt may well be the student's own, and nothing depends on restoring it.
-_RESTORED_KINDS = re.compile(r"(?i)\.(?:py|java|c|cc|cpp|h|hh|hpp|m|zip|rar|7z)\Z")
+# Only these lose that suffix. Another name, such as data-1.txt, may be the student's own choice.
+_SOURCE_OR_ARCHIVE = re.compile(r"(?i)\.(?:py|java|c|cc|cpp|h|hh|hpp|m|zip|rar|7z)\Z")
 
 
 class _File(NamedTuple):
+    """The parts of a file's name."""
+
     student: str | None
     is_late: bool
     user: str
@@ -33,23 +35,33 @@ class _File(NamedTuple):
 
 
 def read(entries: list[Entry]) -> Download:
-    readings = [(entry, list(_readings(entry.name))) for entry in entries]
-    # No two uploads share an attachment's number, but clones named `ai_2027_1_ada` would seem to.
-    folders = Counter(found[0].attachment for entry, found in readings if found and entry.is_folder)
-    if max(folders.values(), default=0) > 1:
+    parses = [(entry, list(_possible_parses(entry.name))) for entry in entries]
+    folder_attachments: Counter[str] = Counter()
+    unambiguous = []
+    for entry, found in parses:
+        if found and entry.is_folder:
+            folder_attachments[found[0].attachment] += 1
+        if len(found) == 1 and found[0].attachment:
+            unambiguous.append(found[0])
+    # Attachment ids are unique. Folders that share one are clones with names like `ai_2027_1_ada`.
+    if any(count > 1 for count in folder_attachments.values()):
         return Download(System.CANVAS, [], entries)
-    sure = [found[0] for _, found in readings if len(found) == 1 and found[0].attachment]
+
     by_user: dict[str, list[tuple[_File, Entry]]] = {}
-    for entry, found in readings:
-        if found:
-            file = min(found, key=lambda file: _oddness(file, sure)) if found[1:] else found[0]
-            by_user.setdefault(file.user, []).append((file, entry))
+    strays = []
+    for entry, found in parses:
+        if not found:
+            strays.append(entry)
+            continue
+        if len(found) > 1:
+            found.sort(key=lambda file: _rank(file, unambiguous))
+        by_user.setdefault(found[0].user, []).append((found[0], entry))
     uploads = [_upload(user, files) for user, files in by_user.items()]
-    return Download(System.CANVAS, uploads, [entry for entry, found in readings if not found])
+    return Download(System.CANVAS, uploads, strays)
 
 
-def _readings(name: str) -> Iterator[_File]:
-    """A student's name and a file's name can both hold digits and underscores."""
+def _possible_parses(name: str) -> Iterator[_File]:
+    """Yields each way to split a name, as students' and files' names can hold `_` and digits."""
     if match := _ANONYMOUS.fullmatch(name):
         yield _File(None, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
         return
@@ -59,33 +71,41 @@ def _readings(name: str) -> Iterator[_File]:
             yield _File(student, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
 
 
-def _oddness(file: _File, sure: list[_File]) -> tuple[float, ...]:
-    """One course's ids are of much the same length, and longer than numbers in names."""
-    known = any((file.student, file.user) == (other.student, other.user) for other in sure)
-    misfit = sum(
-        abs(len(getattr(file, part)) - statistics.median(len(getattr(f, part)) for f in sure))
-        for part in ("user", "attachment")
-        if sure and getattr(file, part)
-    )
-    return (
-        not known,
-        not file.is_late,
-        misfit,
-        -min(len(file.user), len(file.attachment or file.user)),
-    )
+def _rank(file: _File, unambiguous: list[_File]) -> tuple[float, ...]:
+    """Ranks one parse of an ambiguous name. The lowest is the likeliest.
+
+    One course's ids have similar lengths, and are longer than the numbers in names.
+    """
+    is_known = any((file.student, file.user) == (seen.student, seen.user) for seen in unambiguous)
+    length_gap = _length_gap(file.user, [seen.user for seen in unambiguous])
+    length_gap += _length_gap(file.attachment, [seen.attachment for seen in unambiguous])
+    shortest_id = min(len(file.user), len(file.attachment or file.user))
+    return (not is_known, not file.is_late, length_gap, -shortest_id)
+
+
+def _length_gap(id: str, known_ids: list[str]) -> float:
+    if not id or not known_ids:
+        return 0
+    return abs(len(id) - statistics.median(map(len, known_ids)))
 
 
 def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
-    """A file that comes again starts a new attempt, which keeps the other files."""
+    """Groups a student's files into attempts. A repeated file starts one, and keeps the others."""
     kept: dict[str, tuple[_File, Entry]] = {}
-    attempts, replaced = [], list[str]()
+    attempts = []
+    replaced: list[str] = []
     for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
-        name = _REPEAT.sub("", file.name) if _RESTORED_KINDS.search(file.name) else file.name
-        if (key := name.casefold()) in kept:
+        name = file.name
+        if _SOURCE_OR_ARCHIVE.search(name):
+            name = _REPEAT_SUFFIX.sub("", name)
+        key = name.casefold()
+        if key in kept:
             attempts.append(_attempt(list(kept.values()), replaced))
             replaced.append(kept.pop(key)[0].name)
         # A zip keeps its own name, as the handout may prescribe one that ends in -1.
-        kept[key] = (file if _kind(name) == "zip" else file._replace(name=name), entry)
+        if _kind(name) != "zip":
+            file = file._replace(name=name)
+        kept[key] = (file, entry)
     attempts.append(_attempt(list(kept.values()), replaced))
     student = files[0][0].student
     return Upload(user, tuple(attempts), name=printable(student) if student else None)
@@ -103,17 +123,21 @@ def _attempt(files: list[tuple[_File, Entry]], replaced: list[str]) -> Attempt:
 
 
 def _newest(latest_first: list[tuple[str, Entry]]) -> Bundle | None:
-    """The last archive alone, or the last source with the other files that may go with it."""
-    code = [name for name, _ in latest_first if _RESTORED_KINDS.search(name)]
+    """Returns the latest program, if there are several sources or archives.
+
+    That is the last zip, or the last source with the others of its kind. Other files go with it.
+    """
+    code = [name for name, _ in latest_first if _SOURCE_OR_ARCHIVE.search(name)]
     if len(code) < 2:
         return None
     last = code[0]
-    rivals = {name for name in code[1:] if _kind(last) == "zip" or _kind(name) != _kind(last)}
-    return Bundle.of(
-        sorted((f for f in latest_first if f[0] not in rivals), key=lambda f: f[0] != last)
-    )
+    superseded = {name for name in code[1:] if _kind(last) == "zip" or _kind(name) != _kind(last)}
+    files = [(name, entry) for name, entry in latest_first if name not in superseded]
+    files.sort(key=lambda file: file[0] != last)
+    return Bundle.of(files)
 
 
 def _kind(name: str) -> str:
+    """Returns a file's extension, with those of C and C++ counted as one."""
     extension = name.rpartition(".")[2].lower()
     return "c" if extension in ("cc", "cpp", "h", "hh", "hpp") else extension

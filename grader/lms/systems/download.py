@@ -1,4 +1,4 @@
-"""What every course system's reader gives."""
+"""The result of reading a course system's download."""
 
 from dataclasses import dataclass
 
@@ -12,3 +12,4 @@ class Download:
     system: System
     uploads: list[Upload]
     strays: list[Entry]
+    """The entries that belong to no student."""

@@ -1,4 +1,7 @@
-"""Moodle: `Full Name_ID_assignsubmission_file`, as a folder or before a file's name. No times."""
+"""Reads Moodle's download, which has no times.
+
+`Full Name_ID_assignsubmission_file` is the name of a folder, or the start of a file's name.
+"""
 
 import re
 
@@ -8,7 +11,7 @@ from grader.lms.ids import System
 from grader.lms.systems.download import Download
 from grader.util.text import printable
 
-_NAME = re.compile(r"(?s)(.*?)_(\d+)_assignsubmission_[a-z]+(?:_(.*))?")
+_NAME = re.compile(r"(?s)(?P<student>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 
 
 def read(entries: list[Entry]) -> Download:
@@ -16,9 +19,10 @@ def read(entries: list[Entry]) -> Download:
     files: dict[str, list[tuple[str, Entry]]] = {}
     strays = []
     for entry in entries:
-        if (match := _NAME.fullmatch(entry.name)) and (entry.is_folder or match[3]):
-            names[match[2]] = printable(match[1])
-            files.setdefault(match[2], []).append((match[3] or "", entry))
+        match = _NAME.fullmatch(entry.name)
+        if match and (entry.is_folder or match["file"]):
+            names[match["id"]] = printable(match["student"])
+            files.setdefault(match["id"], []).append((match["file"] or "", entry))
         else:
             strays.append(entry)
     uploads = [Upload(id, (Attempt((Bundle.of(files[id]),)),), name=names[id]) for id in files]
