@@ -97,7 +97,7 @@ def _read(
 
 def _parse(text: str, day_first: bool | None) -> _Parsed:
     if re.fullmatch(r"\d+(?:[.,]\d+)?", text):
-        raise ValueError("which is only a number. Write or format it like 2027-03-12 23:59")
+        raise ValueError("which is only a number, not a date and time like 2027-03-12 23:59")
     if iso := _ISO.fullmatch(text):
         parsed = _parse_iso(iso)
     else:
