@@ -11,7 +11,7 @@ from reference.search import Cheapest, search
 Board = str
 
 BLANK = "0"
-GREATEST_DEPTH = 31
+MAX_DEPTH = 31
 
 _DISTANCES = [
     [abs(one // 3 - other // 3) + abs(one % 3 - other % 3) for other in range(9)]
@@ -21,7 +21,7 @@ _NEIGHBOURS = [[place for place in range(9) if row[place] == 1] for row in _DIST
 
 
 def children(board: Board) -> Iterator[Board]:
-    """Each tile beside the blank changes places with it."""
+    """The boards that result from sliding one tile into the blank."""
     for place in _NEIGHBOURS[board.index(BLANK)]:
         tile = board[place]
         yield board.replace(tile, "*").replace(BLANK, tile).replace("*", BLANK)
@@ -32,16 +32,18 @@ def zero(board: Board, goal: Board) -> int:
 
 
 def misplaced(board: Board, goal: Board) -> int:
-    return sum(BLANK != tile != wanted for tile, wanted in zip(board, goal, strict=True))
+    """The number of tiles that are out of place. The blank is not a tile."""
+    return sum(tile != wanted and tile != BLANK for tile, wanted in zip(board, goal, strict=True))
 
 
 def manhattan(board: Board, goal: Board) -> int:
+    """The sum of each tile's distance from its place, in rows and columns."""
     return sum(_DISTANCES[board.index(tile)][goal.index(tile)] for tile in "12345678")
 
 
 def overestimate(board: Board, goal: Board) -> int:
-    """Away from the goal some tile is out of place, so this is above every true cost."""
-    return (GREATEST_DEPTH + 1) * manhattan(board, goal)
+    """More than the true cost of any board but the goal, since no cost is above MAX_DEPTH."""
+    return (MAX_DEPTH + 1) * manhattan(board, goal)
 
 
 HEURISTICS: dict[str, Callable[[Board, Board], int]] = {
@@ -58,7 +60,7 @@ class Solution(NamedTuple):
 
 
 def solve(start: Board, goal: Board, heuristic: Callable[[Board, Board], int]) -> Solution:
-    """`search` keeps the closed list, and the fringe is the open list."""
+    """Runs A*. The fringe is the open list, and `search` keeps the closed list."""
     fringe: Cheapest[Board] = Cheapest(lambda node: node.depth + heuristic(node.state, goal))
     explored = 0
     for node in search(start, children, fringe):

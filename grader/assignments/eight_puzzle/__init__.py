@@ -1,1 +1,1 @@
-"""The 8-puzzle. `judge` and all that it imports work without the reference."""
+"""The 8-puzzle. Only `judging` works without the reference."""

@@ -36,7 +36,9 @@ _EXHAUSTIVE_TIME_SCALE = 12
 
 def _flattened(board: Any) -> Any:
     """Lets a board be a YAML list of tiles, or of rows."""
-    return " ".join(str(_flattened(part)) for part in board) if isinstance(board, list) else board
+    if not isinstance(board, list):
+        return board
+    return " ".join(str(_flattened(part)) for part in board)
 
 
 TypedBoard = Annotated[Board, AfterValidator(read_board), BeforeValidator(_flattened)]
@@ -50,8 +52,7 @@ class EightPuzzleSpec(CaseSpec):
     start: TypedBoard
     goal: TypedBoard
     heuristics: Annotated[tuple[Strategy, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
-        *("h1", "h2"),
-        *("h3", "h4"),
+        HEURISTICS
     )
 
 
@@ -90,11 +91,14 @@ def make_cases(spec: EightPuzzleSpec) -> Iterator[Case]:
 
 
 def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
-    """h4 is the student's own, and may wander over every state."""
+    """How many times the usual time limit a search gets, by the states that it may explore."""
     if heuristic in puzzle.counts:
         states = min(puzzle.counts[heuristic].most, REACHABLE)
+    elif puzzle.cost == 0:
+        states = 1
     else:
-        states = 1 if puzzle.cost == 0 else REACHABLE
+        # h4 is the student's own, and may explore every state.
+        states = REACHABLE
     return round(max(1, _EXHAUSTIVE_TIME_SCALE * states / REACHABLE), 1)
 
 

@@ -23,7 +23,8 @@ from grader.assignments.eight_puzzle.published import report_lines
 from reference import eight_puzzle
 from reference.eight_puzzle import Solution
 
-_PATIENCE = 5000
+# The program that gives up early does so after this many states.
+_GIVE_UP_AFTER = 5000
 
 
 class _Task(NamedTuple):
@@ -47,9 +48,17 @@ def _solve(task: _Task, with_blank: bool) -> Solution:
     return eight_puzzle.solve(task.start, task.goal, heuristics[task.heuristic])
 
 
-def _with_path(task: _Task, change: Callable[[tuple[Board, ...]], tuple[Board, ...]]) -> str:
+def _skipping_boards(task: _Task) -> str:
     path, explored = task.solved()
-    return task.report(Solution(path and change(path), explored))
+    if path and len(path) > 5:
+        path = path[:2] + path[4:]
+    return task.report(Solution(path, explored))
+
+
+def _cost_on_failure(task: _Task) -> str:
+    if task.solved().path:
+        return task.report()
+    return task.report() + "\nCost: 0"
 
 
 def _to_the_usual_goal(task: _Task) -> str:
@@ -60,7 +69,9 @@ def _to_the_usual_goal(task: _Task) -> str:
 
 
 def _giving_up(task: _Task) -> str:
-    return task.report(Solution(None, _PATIENCE) if task.solved().explored > _PATIENCE else None)
+    if task.solved().explored > _GIVE_UP_AFTER:
+        return task.report(Solution(None, _GIVE_UP_AFTER))
+    return task.report()
 
 
 def _states_as_cost(task: _Task) -> str:
@@ -68,7 +79,7 @@ def _states_as_cost(task: _Task) -> str:
     return task.report().replace(f"of the path: {states - 1}", f"of the path: {states}")
 
 
-def _running(heuristic: str) -> Callable[[_Task], str]:
+def _always_using(heuristic: str) -> Callable[[_Task], str]:
     return lambda task: task.report(task._replace(heuristic=heuristic).solved())
 
 
@@ -76,12 +87,12 @@ _MISTAKES: list[tuple[str, Callable[[_Task], str]]] = [
     ("blank-counted", lambda task: task.report(task.solved(with_blank=True))),
     ("goal-ignored", _to_the_usual_goal),
     ("start-goal-swapped", lambda task: task._replace(start=task.goal, goal=task.start).report()),
-    *(("one-heuristic-for-all", _running(heuristic)) for heuristic in ("h1", "h2", "h3")),
-    ("illegal-path", lambda task: _with_path(task, lambda p: p[:2] + p[4:] if len(p) > 5 else p)),
-    ("path-not-shortest", _running("h4")),
+    *(("one-heuristic-for-all", _always_using(heuristic)) for heuristic in ("h1", "h2", "h3")),
+    ("illegal-path", _skipping_boards),
+    ("path-not-shortest", _always_using("h4")),
     ("cost-states-confused", _states_as_cost),
     ("gave-up-early", _giving_up),
-    ("cost-on-failure", lambda task: task.report() + "\nCost: 0" * (not task.solved().path)),
+    ("cost-on-failure", _cost_on_failure),
 ]
 
 
@@ -98,12 +109,12 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
 
 
 def _draw(chance: random.Random) -> Fields:
+    """A random case, made by walking away from a goal. A few are then made unsolvable."""
     shuffled = "".join(chance.sample("012345678", 9))
-    walk = [chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])[0]]
+    walk = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
     for _ in range(chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])):
-        walk.append(
-            chance.choice([b for b in eight_puzzle.children(walk[-1]) if b not in walk[-2:]])
-        )
+        onward = [board for board in eight_puzzle.children(walk[-1]) if board not in walk[-2:]]
+        walk.append(chance.choice(onward))
     start, strategy = walk[-1], chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])[0]
     if strategy in ("h2", "h3") and chance.random() < 0.1:
         start = start.translate(str.maketrans("12", "21"))
@@ -111,15 +122,15 @@ def _draw(chance: random.Random) -> Fields:
 
 
 def _simpler(fields: Fields) -> Iterator[Fields]:
-    start, goal, (strategy,) = (
-        read_board(fields["start"]),
-        read_board(fields["goal"]),
-        fields["heuristics"],
-    )
-    for board in (_Task(start, goal, "h3").solved().path or ())[:0:-1]:
+    """Cases that start nearer the goal, the nearest first, and then those of one heuristic."""
+    start, goal = read_board(fields["start"]), read_board(fields["goal"])
+    (strategy,) = fields["heuristics"]
+    path = _Task(start, goal, "h3").solved().path or ()
+    for board in reversed(path[1:]):
         yield _fields(board, goal, strategy)
     if strategy == ALL:
-        yield from (_fields(start, goal, heuristic) for heuristic in HEURISTICS)
+        for heuristic in HEURISTICS:
+            yield _fields(start, goal, heuristic)
 
 
 def _fields(start: Board, goal: Board, strategy: str) -> Fields:
@@ -127,12 +138,16 @@ def _fields(start: Board, goal: Board, strategy: str) -> Fields:
     return {"start": start_text, "goal": goal_text, "heuristics": [strategy]}
 
 
+def _size(case: Case) -> int:
+    cost = _puzzle(case).cost
+    return REACHABLE if cost is None else cost
+
+
 AUTHORING = AuthoringHooks(
     mistakes=tuple(code for code, _ in _MISTAKES),
     mistaken_outputs=_mistaken_outputs,
-    is_ambiguous=lambda case: False,
     rewards_giving_up=lambda case: _puzzle(case).cost is None,
-    size=lambda case: REACHABLE if (cost := _puzzle(case).cost) is None else cost,
+    size=_size,
     draw=lambda chance, _: [_draw(chance)],
     simpler=_simpler,
     usual_runs=24,

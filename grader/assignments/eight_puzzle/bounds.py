@@ -1,4 +1,4 @@
-"""Works out the counts that hold under every way of breaking ties.
+"""Works out how many states a right A* can explore, however it breaks ties.
 
 With a consistent heuristic, A* expands each state whose f = g* + h is below the optimal cost, and
 none whose f is above it. Of those in between, it must expand the ones on some optimal path.
@@ -47,7 +47,7 @@ def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Co
         return None, dict.fromkeys(("h1", "h2", "h3"), _EXHAUSTIVE)
     path = eight_puzzle.solve(start, goal, eight_puzzle.manhattan).path
     assert path
-    space = _Space(start, goal, cost=len(path) - 1)
+    space = _StateSpace(start, goal, cost=len(path) - 1)
     counts = {name: space.counts(eight_puzzle.HEURISTICS[name]) for name in ("h1", "h2", "h3")}
     for name, heuristic in WITH_BLANK.items():
         span, longest = space.when_inadmissible(heuristic)
@@ -55,66 +55,77 @@ def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Co
     return space.cost, counts
 
 
-class _Space:
+class _StateSpace:
+    """The boards of one solvable puzzle, whose optimal cost is known."""
+
     def __init__(self, start: Board, goal: Board, cost: int) -> None:
         self._start, self._goal, self.cost = start, goal, cost
         self._children = functools.cache(lambda board: tuple(eight_puzzle.children(board)))
 
     def counts(self, heuristic: Callable[[Board, Board], int]) -> Counts:
+        """The range of counts for each way of counting. The heuristic must be consistent."""
         if self.cost == 0:
-            return Counts({Convention.EXPANDED: _span(0, 1)})
+            return Counts({Convention.EXPANDED: _inclusive_range(0, 1)})
         estimate = self._estimate(heuristic)
-        depths = self._within(self.cost, estimate)
+        depths = self._depths_within(self.cost, estimate)
         below = [board for board, depth in depths.items() if depth + estimate(board) < self.cost]
-        fewest = len(below) + self._fewest_ties(depths, estimate)
+        fewest = len(below) + self._min_ties(depths, estimate)
         if heuristic is eight_puzzle.zero:
             # Stopping at the goal's parent saves a whole layer. Other heuristics save one state.
-            early = _span(sum(depth < self.cost - 1 for depth in depths.values()) + 1, len(below))
+            early = _inclusive_range(
+                sum(depth < self.cost - 1 for depth in depths.values()) + 1, len(below)
+            )
         else:
-            early = _span(fewest, len(depths) - 1)
+            early = _inclusive_range(fewest, len(depths) - 1)
         return Counts(
             {
                 # Programs count with or without the goal, and with or without the start.
-                Convention.EXPANDED: _span(max(len(below), fewest - 1, 1), len(depths)),
+                Convention.EXPANDED: _inclusive_range(max(len(below), fewest - 1, 1), len(depths)),
                 Convention.GOAL_TEST_ON_GENERATION: early,
-                # A program may count only some of what it generates, so there is no tighter floor.
-                Convention.GENERATED: _span(fewest, self._generated(depths)),
-                Convention.STALE_POPS: _span(fewest, self._most_pops(depths, estimate)),
-                Convention.PUSHES: _span(fewest, self._most_pushes(depths)),
+                # A program may count only some of what it generates, so the minimum is no higher.
+                Convention.GENERATED: _inclusive_range(fewest, self._generated(depths)),
+                Convention.STALE_POPS: _inclusive_range(fewest, self._max_pops(depths, estimate)),
+                Convention.PUSHES: _inclusive_range(fewest, self._max_pushes(depths)),
             }
         )
 
     def when_inadmissible(self, heuristic: Callable[[Board, Board], int]) -> tuple[range, int]:
-        """The search ends at the least bound on f that lets some path through to the goal."""
+        """The range of counts, and the longest path, for a heuristic that may overestimate.
+
+        The search ends at the lowest bound on f under which some path reaches the goal.
+        """
         estimate = self._estimate(heuristic)
-        below = self._within(self.cost - 1, estimate)
+        below = self._depths_within(self.cost - 1, estimate)
         for bound in itertools.count(self.cost):
-            if self._goal in (depths := self._within(bound, estimate)):
+            if self._goal in (depths := self._depths_within(bound, estimate)):
                 break
             below = depths
         longest = bound - (bound - self.cost) % 2
-        return _span(max(len(below), self.cost), self._generated(depths)), longest
+        return _inclusive_range(max(len(below), self.cost), self._generated(depths)), longest
 
     def _estimate(self, heuristic: Callable[[Board, Board], int]) -> Estimate:
         return functools.cache(lambda board: heuristic(board, self._goal))
 
-    def _within(self, bound: int, estimate: Estimate) -> dict[Board, int]:
+    def _depths_within(self, bound: int, estimate: Estimate) -> dict[Board, int]:
         """The depth of each board that can be reached without f passing `bound`, nearest first."""
         depths = {self._start: 0} if estimate(self._start) <= bound else {}
         queue = list(depths)
         for board in queue:
+            if board == self._goal:
+                continue
             depth = depths[board] + 1
-            for child in self._children(board) if board != self._goal else ():
+            for child in self._children(board):
                 if child not in depths and depth + estimate(child) <= bound:
                     depths[child] = depth
                     queue.append(child)
         return depths
 
-    def _fewest_ties(self, depths: dict[Board, int], estimate: Estimate) -> int:
-        """How few of an optimal path's states, the goal apart, can have f equal to the cost."""
+    def _min_ties(self, depths: dict[Board, int], estimate: Estimate) -> int:
+        """The fewest states with f equal to the cost on any optimal path, without the goal."""
         ties, layer = 0, {self._goal}
         for depth in reversed(range(self.cost)):
-            layer = {c for board in layer for c in self._children(board) if depths.get(c) == depth}
+            adjacent = itertools.chain.from_iterable(map(self._children, layer))
+            layer = {board for board in adjacent if depths.get(board) == depth}
             # f never falls along a path, so the ties all come at its end.
             if any(depth + estimate(board) < self.cost for board in layer):
                 break
@@ -122,36 +133,47 @@ class _Space:
         return ties
 
     def _generated(self, expanded: Iterable[Board]) -> int:
+        """The number of distinct boards that expanding these generates, with the start."""
         parents = (board for board in expanded if board != self._goal)
         return len({self._start}.union(*map(self._children, parents)))
 
-    def _most_pushes(self, expanded: Iterable[Board]) -> int:
-        """The start, and each child that is not closed: one entry for each pair of neighbours."""
+    def _max_pushes(self, expanded: Iterable[Board]) -> int:
+        """The most entries put on the open list: the start, and each child that is not closed."""
         closed: set[Board] = set()
         pushes = 1
-        for board in (board for board in expanded if board != self._goal):
+        for board in expanded:
+            if board == self._goal:
+                continue
             closed.add(board)
             pushes += sum(child not in closed for child in self._children(board))
         return pushes
 
-    def _most_pops(self, depths: dict[Board, int], estimate: Estimate) -> int:
-        """With stale entries expanded too: a pop for each way into a board that is still open."""
+    def _max_pops(self, depths: dict[Board, int], estimate: Estimate) -> int:
+        """The most entries taken from the open list, if stale ones are expanded again.
+
+        There is one for each path into a board that is still open.
+        """
         pops = 0
-        ways: Counter[tuple[Board, Board | None]] = Counter({(self._start, None): 1})
+        paths: Counter[tuple[Board, Board | None]] = Counter({(self._start, None): 1})
         for depth in range(1, self.cost + 2):
-            pops += ways.total()
-            layer, ways = ways, Counter()
+            pops += paths.total()
+            layer, paths = paths, Counter()
             for (board, parent), number in layer.items():
-                here = estimate(board)
-                for child in self._children(board) if board != self._goal else ():
+                if board == self._goal:
+                    continue
+                board_h = estimate(board)
+                for child in self._children(board):
                     if child == parent or child not in depths:
                         continue
-                    there = estimate(child)
-                    if depth + there <= self.cost and depths[child] + there >= depth - 1 + here:
+                    child_h = estimate(child)
+                    if (
+                        depth + child_h <= self.cost
+                        and depths[child] + child_h >= depth - 1 + board_h
+                    ):
                         # Unless f stays level, the test above already rules out going back.
-                        ways[child, board if there < here else None] += number
+                        paths[child, board if child_h < board_h else None] += number
         return pops
 
 
-def _span(least: int, most: int) -> range:
-    return range(least, most + 1)
+def _inclusive_range(low: int, high: int) -> range:
+    return range(low, high + 1)

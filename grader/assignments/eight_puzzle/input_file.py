@@ -1,4 +1,4 @@
-"""The handout's input file: written in one form, and read as people type it."""
+"""Writes the handout's input file in one strict form, and reads it in any usual form."""
 
 import re
 
@@ -15,29 +15,31 @@ def write_input(start: Board, goal: Board) -> str:
 
 
 def read_board(text: str) -> Board:
-    return _whole("".join(map(_cells, text.splitlines())))
+    return _check_board("".join(map(_cells, text.splitlines())))
 
 
 def read_input(text: str) -> tuple[Board, Board]:
+    """The start and the goal. Without headings, the first nine cells are the start."""
     cells = {"start": "", "goal": ""}
     first_lines: dict[str, int] = {}
-    role, is_headed = "start", False
+    role, has_headings = "start", False
     for number, line in enumerate(text.splitlines(), 1):
         if heading := _HEADING.match(line):
-            role, is_headed = "start" if heading[1] else "goal", True
+            role = "start" if heading[1] else "goal"
+            has_headings = True
             line = line[heading.end() :]
         try:
             more = _cells(line)
         except ValueError as error:
             raise InputError(number, f"the line {error}.") from error
-        if not is_headed and cells["start"] and len(cells["start"] + more) > 9:
+        if not has_headings and cells["start"] and len(cells["start"] + more) > 9:
             role = "goal"
         cells[role] += more
         if cells[role]:
             first_lines.setdefault(role, number)
     for role in cells:
         try:
-            _whole(cells[role])
+            _check_board(cells[role])
         except ValueError as error:
             line_number = first_lines.get(role, len(text.splitlines()) + 1)
             raise InputError(line_number, f"the {role} {error}.") from error
@@ -52,13 +54,18 @@ def _cells(line: str) -> str:
     return re.sub("[b_]", "0", "".join(words).lower().replace("t", ""))
 
 
-def _whole(cells: str) -> Board:
+def _check_board(cells: str) -> Board:
+    """Returns the cells if each tile is there once. Otherwise raises `ValueError`."""
     if not cells:
         raise ValueError("has no tiles")
     names = {"0": "the blank", **{tile: f"T{tile}" for tile in "12345678"}}
     repeated = ", ".join(name for cell, name in names.items() if cells.count(cell) > 1)
     missing = ", ".join(name for cell, name in names.items() if cell not in cells)
-    faults = [f"repeats {repeated}"] * bool(repeated) + [f"lacks {missing}"] * bool(missing)
+    faults = []
+    if repeated:
+        faults.append(f"repeats {repeated}")
+    if missing:
+        faults.append(f"lacks {missing}")
     if faults:
         raise ValueError(" and ".join(faults))
     return cells

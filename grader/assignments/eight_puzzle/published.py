@@ -17,7 +17,9 @@ def perfect_output(start: Board, goal: Board, strategy: str) -> str:
         seconds = time.process_time() - began
         reports.append("\n".join(report_lines(name, start, goal, path, explored, seconds)))
         table.append(_row(name, path, explored, seconds))
-    return "\n\n".join([*reports, "\n".join(table)] if strategy == ALL else reports)
+    if strategy == ALL:
+        reports.append("\n".join(table))
+    return "\n\n".join(reports)
 
 
 def report_lines(
@@ -41,5 +43,7 @@ def report_lines(
 
 
 def _row(name: str, path: tuple[Board, ...] | None, explored: int, seconds: float) -> str:
-    found = f"{len(path)} | {moves_along(path) or '-'} | {len(path) - 1}" if path else "- | - | -"
+    found = "- | - | -"
+    if path:
+        found = f"{len(path)} | {moves_along(path) or '-'} | {len(path) - 1}"
     return f"{name} | {explored} | {found} | {seconds:.3f}"

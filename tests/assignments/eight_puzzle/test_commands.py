@@ -116,3 +116,18 @@ def test_a_bad_override_stops_the_run(grader, entry, said):
     run = grader("run", "submissions")
     assert run.exit_code == 2
     assert said in run.output
+
+
+def test_the_main_file_can_have_another_name(grader, run):
+    right = (SAMPLES / "eight-puzzle/Group-1/EightPuzzle.py").read_text()
+    programs = {
+        "new/Tiles.py": right,
+        "new/EightPuzzle.py": "if __name__ == '__main__': print('wrong file')",
+        "old/EightPuzzle.py": right,
+    }
+    course_with(programs, "assignments: {eight-puzzle: {main: Tiles}}", CASES)
+    run()
+    assert verdicts(results()["new"]) == ["pass", "pass"]
+    assert results()["new"]["findings"] == []
+    assert "Tiles.py" in results()["old"]["findings"][0]["message"]
+    assert grader("check", "submissions/new", "--sandbox", "bubblewrap").exit_code == 0

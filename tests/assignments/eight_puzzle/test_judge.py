@@ -131,7 +131,7 @@ def test_a_counted_blank_is_named():
 def test_a_longer_path_is_only_likely_to_be_a_counted_blank():
     path = a_star("h3", "743126580")[0]
     text = published("h3", "743126580", (*path[:2], *path), 90)
-    cause = judge(text, "h3", "743126580").findings[0]
+    cause = judge(text, "h3", "743126580").cause
     assert (cause.code, cause.tentative) == ("blank-counted", True)
 
 
@@ -175,7 +175,7 @@ class TestTheTable:
         [
             (whole[: whole.index("Heuristic |")], "missing-table"),
             (whole[: whole.rindex("\n")], "incomplete-table"),
-            (whole.replace("| Cost |", "| Cache |"), "incomplete-table"),
+            (whole.replace("| Cost |", "| Memory |"), "incomplete-table"),
             (whole.replace("h3 | 6 |", "h3 | 7 |"), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | ", "h3 | 6 | 6 | UD"), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | URDRD", "h3 | 6 | 6 | UUU..."), "table-disagrees"),
@@ -195,7 +195,7 @@ class TestTheTable:
         assert codes(judge(reports + header + rows, "all", UNSOLVABLE)) == ["table-disagrees"]
 
     def test_a_difference_is_shown(self):
-        finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").findings[0]
+        finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").cause
         assert finding.detail == ("h3, number of states explored: 6 in the report, 7 in the table",)
 
     def test_one_wrong_outcome_earns_nothing(self):

@@ -2,11 +2,13 @@
 
 import itertools
 from collections.abc import Sequence
+from typing import Final
 
 Board = str
 
 REACHABLE = 181_440
-HEURISTICS = ("h1", "h2", "h3", "h4")
+"""The number of boards that can be reached from any start."""
+HEURISTICS: Final = ("h1", "h2", "h3", "h4")
 ALL = "all"
 
 _TILES = sorted("012345678")
@@ -29,7 +31,11 @@ def slide(board: Board, move: str) -> Board | None:
 
 
 def move_between(before: Board, after: Board) -> str | None:
-    return next((move for move in _STEPS if slide(before, move) == after), None)
+    """The blank's move that turns one board into the other, if there is one."""
+    for move in _STEPS:
+        if slide(before, move) == after:
+            return move
+    return None
 
 
 def moves_along(path: Sequence[Board]) -> str:
@@ -37,22 +43,22 @@ def moves_along(path: Sequence[Board]) -> str:
 
 
 def opposite(moves: str) -> str:
-    """The tile goes one way, and the blank the other."""
+    """Turns the blank's moves into the tiles' moves, or the reverse."""
     return moves.translate(_OPPOSITES)
 
 
 def can_reach(start: Board, goal: Board) -> bool:
-    """No slide changes whether the number of tile pairs that are out of order is odd."""
-    inversions = sum(
-        one > other
-        for board in (start, goal)
-        for one, other in itertools.combinations(board.replace("0", ""), 2)
-    )
+    """Whether the puzzle is solvable: both boards must have the same parity of inversions."""
+    inversions = 0
+    for board in (start, goal):
+        for one, other in itertools.combinations(board.replace("0", ""), 2):
+            if one > other:
+                inversions += 1
     return inversions % 2 == 0
 
 
 def rows(board: Board) -> list[str]:
-    """In the handout's notation."""
+    """The three rows in the handout's notation, such as "T1 T2 B"."""
     names = ["B" if cell == "0" else f"T{cell}" for cell in board]
     return [" ".join(names[first : first + 3]) for first in (0, 3, 6)]
 

@@ -16,7 +16,7 @@ _ADVICE = {
     "one-heuristic-for-all": "The count fits another heuristic. Use the one that is asked for.",
     "cost-states-confused": "The cost is the number of moves. The path has one state more.",
 }
-_OR_CLOSED_EARLY = "A longer path also comes of closing a state before it leaves the open list."
+_OR_CLOSED_EARLY = "Closing a state before it leaves the open list can also give a longer path."
 
 
 def causes(exam: Examination) -> list[Finding]:
@@ -24,14 +24,14 @@ def causes(exam: Examination) -> list[Finding]:
     if not failed:
         return []
     # The wrong puzzle explains every other difference too.
-    codes = [_wrong_puzzle(exam, failed)]
-    if not codes[0]:
-        codes = [_wrong_search(exam, failed), _confusion(exam, failed)]
+    if code := _wrong_puzzle(exam, failed):
+        return [_finding(code, exam)]
+    codes = [_wrong_search(exam, failed), _cost_confused_with_states(exam, failed)]
     return [_finding(code, exam) for code in codes if code]
 
 
 def _finding(code: str, exam: Examination) -> Finding:
-    """A longer path, or a failure, shows less of its cause than a count or a board does."""
+    """The finding for a cause. It is tentative if only a longer path or a failure suggests it."""
     advice = _ADVICE[code]
     if code == "blank-counted" and exam.proven_moves != exam.puzzle.cost:
         advice = f"The heuristic may count the blank, which is not a tile. {_OR_CLOSED_EARLY}"
@@ -50,11 +50,8 @@ def _wrong_puzzle(exam: Examination, failed: set[Field]) -> str | None:
     if echoed[1] in others or any(exam.path and exam.path.reaches(goal) for goal in others):
         return "goal-ignored"
     searched_everything = Field.OUTCOME in failed and (report.get(Field.COUNT) or 0) >= REACHABLE
-    if (
-        searched_everything
-        and puzzle.cost is not None
-        and not can_reach(puzzle.start, USUAL_GOALS[0])
-    ):
+    misses_usual_goal = puzzle.cost is not None and not can_reach(puzzle.start, USUAL_GOALS[0])
+    if searched_everything and misses_usual_goal:
         return "goal-ignored"
     return None
 
@@ -63,24 +60,32 @@ def _wrong_search(exam: Examination, failed: set[Field]) -> str | None:
     count = exam.report.get(Field.COUNT)
     if count is None:
         return None
-    is_doubted = exam.checks[Field.OUTCOME].verdict is Verdict.REVIEW
-    if exam.report.get(Field.OUTCOME) is False and not is_doubted:
+    is_under_review = exam.checks[Field.OUTCOME].verdict is Verdict.REVIEW
+    if exam.report.get(Field.OUTCOME) is False and not is_under_review:
         stopped_short = 0 < count < REACHABLE and failed & {Field.OUTCOME, Field.COUNT}
         return "gave-up-early" if stopped_short else None
-    if not (counts := exam.puzzle.counts.get(exam.heuristic)) or exam.proven_moves is None:
+    return _wrong_heuristic(exam, failed, count)
+
+
+def _wrong_heuristic(exam: Examination, failed: set[Field], count: int) -> str | None:
+    counts = exam.puzzle.counts.get(exam.heuristic)
+    if counts is None or exam.proven_moves is None:
         return None
     if exam.proven_moves != exam.puzzle.cost:
         # Unless closed states are reopened, it may then explore more than we can bound.
         fits = exam.proven_moves <= counts.cost_with_blank and count >= counts.with_blank.start
         return "blank-counted" if fits else None
-    if Field.COUNT in failed and count in counts.with_blank:
+    if Field.COUNT not in failed:
+        return None
+    if count in counts.with_blank:
         return "blank-counted"
-    spans = [other.right[Convention.EXPANDED] for other in exam.puzzle.counts.values()]
-    fits_another = Field.COUNT in failed and any(count in span for span in spans)
-    return "one-heuristic-for-all" if fits_another else None
+    for other in exam.puzzle.counts.values():
+        if count in other.right[Convention.EXPANDED]:
+            return "one-heuristic-for-all"
+    return None
 
 
-def _confusion(exam: Examination, failed: set[Field]) -> str | None:
+def _cost_confused_with_states(exam: Examination, failed: set[Field]) -> str | None:
     moves = exam.moves
     if moves is None or not failed & {Field.COST, Field.PATH_STATES}:
         return None

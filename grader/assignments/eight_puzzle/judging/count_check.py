@@ -18,7 +18,7 @@ _ALL_ARRANGEMENTS = 2 * REACHABLE
 
 def check_count(count: int, puzzle: Puzzle, heuristic: str, proven_moves: int | None) -> Check:
     if puzzle.cost is None:
-        return _exhaustive_count(count, puzzle, heuristic)
+        return _check_unsolvable(count, puzzle, heuristic)
     if heuristic == "h4":
         least = proven_moves or puzzle.cost
         if count >= least:
@@ -35,7 +35,7 @@ def check_count(count: int, puzzle: Puzzle, heuristic: str, proven_moves: int | 
     return wrong("impossible-count", message)
 
 
-def _exhaustive_count(count: int, puzzle: Puzzle, heuristic: str) -> Check:
+def _check_unsolvable(count: int, puzzle: Puzzle, heuristic: str) -> Check:
     convention = puzzle.counts["h1"].convention_of(count)
     if heuristic == "h4" and count > REACHABLE:
         # An overestimate can reopen closed states any number of times.
@@ -44,7 +44,7 @@ def _exhaustive_count(count: int, puzzle: Puzzle, heuristic: str) -> Check:
         return _right_count(count, convention)
     message = f"It explored {counted(count, 'state')}, but {REACHABLE:,} can be reached."
     if count == REACHABLE - 1:
-        message += " A person must say if it only left the start uncounted."
+        message += " A person must decide whether it only left the start uncounted."
         return Check(Verdict.REVIEW, Finding("unclear-count", message))
     return wrong("impossible-count", message)
 

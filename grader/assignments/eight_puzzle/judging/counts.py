@@ -18,16 +18,20 @@ class Convention(StrEnum):
 
 @dataclass(frozen=True)
 class Counts:
-    """For one puzzle and one heuristic."""
+    """The possible counts for one puzzle and one heuristic."""
 
     right: Mapping[Convention, range]
     with_blank: range = range(0)
-    """What comes of counting the blank as a tile."""
+    """The counts that result if the heuristic counts the blank as a tile."""
     cost_with_blank: int = 0
     """The longest path that can then be returned."""
 
     def convention_of(self, count: int) -> Convention | None:
-        return next((name for name, span in self.right.items() if count in span), None)
+        """The first way of counting that can give this count."""
+        for convention, span in self.right.items():
+            if count in span:
+                return convention
+        return None
 
     @property
     def least(self) -> int:

@@ -1,4 +1,4 @@
-"""Puts into words how two values differ. Whether they differ is decided elsewhere, with `==`."""
+"""Describes how two values differ. Call it only after `==` has found that they do."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any

@@ -1,7 +1,7 @@
-"""Tells a field that is absent from one that is there in words that we don't know.
+"""Finds the lines that make a field doubtful, so that a person must look at it.
 
-The reader knows no answers. Here, what it left unused is held against the right value: a match
-earns nothing, but it does send the report to a person.
+A field that seems absent may be there in unknown words. So the lines that the reader did not use
+are compared with the right value. A match earns nothing, but sends the report to review.
 """
 
 import re
@@ -22,31 +22,39 @@ _PLAIN_FAILURE = re.compile(
 _NO_PATH = re.compile(r"(?i)\W*(?:no.*|null|n/?a)?\W*")
 
 
-def lines_giving(
-    report: Report, is_right: Callable[[object], bool], but: Field | None = None
+def unused_lines_with(
+    report: Report, is_right: Callable[[object], bool], except_field: Field | None = None
 ) -> list[str]:
-    """Those with a number or an unlabelled board that would be right."""
-    return [
-        fact.line or "a board with no label"
-        for fact in report.unused
-        if fact.field is not but and any(map(is_right, _values(fact)))
-    ]
+    """The unused lines that hold a number or an unlabelled board that would be right."""
+    lines = []
+    for fact in report.unused:
+        if fact.field is not except_field and any(map(is_right, _values(fact))):
+            lines.append(fact.line or "a board with no label")
+    return lines
 
 
 def unread_remarks(report: Report) -> list[str]:
-    return [
-        f.line for f in report.unused if f.field is Field.UNREAD and not re.search(r"\d", f.line)
-    ]
+    """The unrecognised lines that hold no number."""
+    lines = []
+    for fact in report.unused:
+        if fact.field is Field.UNREAD and not re.search(r"\d", fact.line):
+            lines.append(fact.line)
+    return lines
 
 
 def unread_path(report: Report) -> list[str]:
     """The path's label, if something other than "None" follows it."""
     label = report.stated.get(Field.PATH)
-    return [label.line] if label and not _NO_PATH.fullmatch(label.line.partition(":")[2]) else []
+    if not label or _NO_PATH.fullmatch(label.line.partition(":")[2]):
+        return []
+    return [label.line]
 
 
 def doubtful_success(report: Report) -> list[str]:
-    """A sentence is taken for success if we find no "not" in it, which may be our mistake."""
+    """The outcome's line, if it was read as success only because it has no "not".
+
+    Use it for an unsolvable puzzle.
+    """
     outcome, route = report.stated.get(Field.OUTCOME), report.get(Field.PATH)
     if not outcome or not outcome.value or _PLAIN_SUCCESS.fullmatch(outcome.line):
         return []
@@ -55,7 +63,10 @@ def doubtful_success(report: Report) -> list[str]:
 
 
 def doubtful_failure(report: Report) -> list[str]:
-    """For a report whose path reaches the goal: the "not" may have been about something else."""
+    """The outcome's line, if it was read as failure but its "not" may be about something else.
+
+    Use it for a report whose path reaches the goal.
+    """
     outcome = report.stated.get(Field.OUTCOME)
     if not outcome or outcome.value or _PLAIN_FAILURE.fullmatch(outcome.line):
         return []
@@ -63,15 +74,16 @@ def doubtful_failure(report: Report) -> list[str]:
 
 
 def dash_or_minus(report: Report, field: Field) -> list[str]:
-    """As in "States explored -28"."""
+    """The field's line, if a minus sign in it may be a dash, as in "States explored -28"."""
     fact = report.stated.get(field)
-    is_negative = fact and type(fact.value) is int and fact.value < 0
-    return [fact.line] if fact and is_negative and not re.search("[:=]", fact.line) else []
+    if fact and type(fact.value) is int and fact.value < 0 and not re.search("[:=]", fact.line):
+        return [fact.line]
+    return []
 
 
-def rival_costs(report: Report) -> list[str]:
+def conflicting_costs(report: Report) -> list[str]:
     """The lines of costs that disagree, unless one of them says that there is none."""
-    costs = [f for f in report.unused if f.field is Field.COST and f.is_plain]
+    costs = [fact for fact in report.unused if fact.field is Field.COST and fact.is_plain]
     denied = any(cost.value is None or stands_for_none(cost.value) for cost in costs)
     return [] if denied else [cost.line for cost in costs]
 

@@ -1,4 +1,4 @@
-"""Weighs a program's reports and table."""
+"""The answer key of one case, which scores a program's reports and table."""
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -37,59 +37,68 @@ class EightPuzzleKey:
 
     def _judge(self, output: Output, weights: Weights) -> Judgement:
         alone = self.strategy != ALL
-        exams = {
-            name: Examination(self.puzzle, name, report)
-            for name in ((self.strategy,) if alone else HEURISTICS)
-            if (report := output.report_on(name, alone=alone))
-            and RESULTS & {*report.stated, *report.unclear}
-        }
+        exams = {}
+        for name in (self.strategy,) if alone else HEURISTICS:
+            report = output.report_on(name, alone=alone)
+            if report and RESULTS & {*report.stated, *report.unclear}:
+                exams[name] = Examination(self.puzzle, name, report)
         if alone:
-            weigh = partial(_judge_report, exams.get(self.strategy), weights)
+            score = partial(_judge_report, exams.get(self.strategy), weights)
         else:
-            weigh = partial(_judge_all, exams, check_table(output, exams), weights)
-        judgement = weigh(cleared=False)
+            score = partial(_judge_all, exams, check_table(output, exams), weights)
+        judgement = score(cleared=False)
         if judgement.verdict is not Verdict.REVIEW:
             return judgement
-        # The outcome decides whether anything else counts.
-        share = _NOTHING if any(map(_stakes_everything, exams.values())) else judgement.share
-        return replace(judgement, share=share, if_cleared=weigh(cleared=True))
+        # If an outcome under review is wrong, no other part earns anything.
+        share = _NOTHING if any(map(_outcome_is_unproven, exams.values())) else judgement.share
+        return replace(judgement, share=share, if_cleared=score(cleared=True))
 
 
 def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) -> Judgement:
+    """Scores one report. With `cleared`, a part under review passes if it may be right."""
     if exam is None:
         finding = Finding("no-report", "It printed no report: no outcome, count or cost.")
         return Judgement(Verdict.WRONG, _NOTHING, (finding,), complete=False)
-    checks = {field: _settled(check, cleared) for field, check in exam.checks.items()}
+    checks = {field: _after_review(check, cleared) for field, check in exam.checks.items()}
     if _has_wrong_outcome(exam):
         checks = {Field.OUTCOME: checks[Field.OUTCOME]}
-    passed = [field for field, check in checks.items() if check.verdict is Verdict.PASS]
     verdict = _worst([check.verdict for check in checks.values()])
-    offered = sum(weights[field] for field in checks)
-    # A course may weigh only parts that a failure's report doesn't have.
-    share = (
-        sum(weights[field] for field in passed) / offered if offered else verdict is Verdict.PASS
-    )
-    faults_first = sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict))
-    findings = (*causes(exam), *(check.finding for check in faults_first if check.finding))
-    if verdict is not Verdict.PASS and (
-        exam.path is None or exam.path.moves <= _MAX_PICTURED_MOVES
-    ):
-        picture = partial(boards_of, exam.puzzle, exam.path)
-        findings = (replace(findings[0], picture=picture), *findings[1:])
+    findings = causes(exam)
+    for check in sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict)):
+        if check.finding:
+            findings.append(check.finding)
     complete = not any(finding.code.startswith("missing-") for finding in findings)
-    return Judgement(verdict, Fraction(share), findings, complete=complete)
+    judgement = Judgement(verdict, _share(checks, weights), tuple(findings), complete=complete)
+    if verdict is Verdict.PASS or (exam.path and exam.path.moves > _MAX_PICTURED_MOVES):
+        return judgement
+    picture = partial(boards_of, exam.puzzle, exam.path)
+    return judgement.with_cause(replace(judgement.cause, picture=picture))
 
 
-def _settled(check: Check, cleared: bool) -> Check:
-    return PASSED if cleared and check.verdict is Verdict.REVIEW and check.may_be_right else check
+def _share(checks: dict[Field, Check], weights: Weights) -> Fraction:
+    passed = [field for field, check in checks.items() if check.verdict is Verdict.PASS]
+    offered = sum(weights[field] for field in checks)
+    if not offered:
+        # A course may give weight only to parts that a failure's report doesn't have.
+        return Fraction(1) if len(passed) == len(checks) else _NOTHING
+    return Fraction(sum(weights[field] for field in passed), offered)
+
+
+def _after_review(check: Check, cleared: bool) -> Check:
+    if cleared and check.verdict is Verdict.REVIEW and check.may_be_right:
+        return PASSED
+    return check
 
 
 def _has_wrong_outcome(exam: Examination) -> bool:
-    return exam.checks[Field.OUTCOME].verdict is Verdict.WRONG and _stakes_everything(exam)
+    return exam.checks[Field.OUTCOME].verdict is Verdict.WRONG and _outcome_is_unproven(exam)
 
 
-def _stakes_everything(exam: Examination) -> bool:
-    """With no message, a legal path or a right count must show what the outcome was."""
+def _outcome_is_unproven(exam: Examination) -> bool:
+    """Whether the outcome is wrong or in doubt, which puts the whole case's points at risk.
+
+    If the report states no outcome, a legal path or a right count can show it instead.
+    """
     if exam.checks[Field.OUTCOME].verdict is Verdict.PASS:
         return False
     if Field.OUTCOME in {*exam.report.stated, *exam.report.unclear}:
@@ -102,26 +111,38 @@ def _stakes_everything(exam: Examination) -> bool:
 def _judge_all(
     exams: dict[str, Examination], table: Check, weights: Weights, *, cleared: bool
 ) -> Judgement:
-    table = _settled(table, cleared)
+    """Scores the four reports and the table."""
+    table = _after_review(table, cleared)
     reports = {
         name: _judge_report(exams.get(name), weights, cleared=cleared) for name in HEURISTICS
     }
-    parts = [
-        (report.verdict, replace(finding, message=f"{name}: {finding.message}", role=Role.NOTE))
-        for name, report in reports.items()
-        for finding in report.findings
-    ]
-    parts += [(table.verdict, table.finding)] if table.finding else []
-    findings = [finding for _, finding in sorted(parts, key=lambda p: _WORST_FIRST.index(p[0]))]
+    findings = _combined_findings(reports, table)
     complete = all(report.complete for report in reports.values())
     complete = complete and not any(finding.code == "missing-table" for finding in findings)
     if any(map(_has_wrong_outcome, exams.values())):
         return Judgement(Verdict.WRONG, _NOTHING, tuple(findings), complete=complete)
     whole = sum(weights.values())
     mean = sum(report.share for report in reports.values()) / Fraction(len(reports))
-    earned = mean * (whole - weights[TABLE]) + weights[TABLE] * (table.verdict is Verdict.PASS)
+    earned = mean * (whole - weights[TABLE])
+    if table.verdict is Verdict.PASS:
+        earned += weights[TABLE]
     verdict = _worst([table.verdict, *(report.verdict for report in reports.values())])
     return Judgement(verdict, earned / whole, tuple(findings), complete=complete)
+
+
+def _combined_findings(reports: dict[str, Judgement], table: Check) -> list[Finding]:
+    """The findings of every report and of the table, those of the worst verdict first."""
+    findings = []
+    for verdict in _WORST_FIRST:
+        for name, report in reports.items():
+            if report.verdict is not verdict:
+                continue
+            for finding in report.findings:
+                message = f"{name}: {finding.message}"
+                findings.append(replace(finding, message=message, role=Role.NOTE))
+        if table.verdict is verdict and table.finding:
+            findings.append(table.finding)
+    return findings
 
 
 def _worst(verdicts: list[Verdict]) -> Verdict:

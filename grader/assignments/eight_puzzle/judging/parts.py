@@ -19,12 +19,12 @@ NAMES = {
 
 @dataclass(frozen=True)
 class Check:
-    """A passed check can have a finding too, as a note."""
+    """The verdict on one part. One that passes can have a finding too, as a note."""
 
     verdict: Verdict
     finding: Finding | None = None
     may_be_right: bool = True
-    """False for a part under review that is wrong in each way that we can read it."""
+    """False for a part under review that is wrong however it is read."""
 
 
 PASSED = Check(Verdict.PASS)
@@ -34,7 +34,7 @@ def wrong(code: str, message: str, *detail: str) -> Check:
     return Check(Verdict.WRONG, Finding(code, message, detail))
 
 
-def for_a_person(field: Field, reason: str, lines: list[str]) -> Check:
+def for_review(field: Field, reason: str, lines: list[str]) -> Check:
     message = f"The {NAMES[field]} {reason}, so a person must look."
     quoted = tuple(f"yours     {excerpt(line, 90)}" for line in dict.fromkeys(lines[:4]))
     return Check(Verdict.REVIEW, Finding(f"unclear-{code_of(field)}", message, quoted))

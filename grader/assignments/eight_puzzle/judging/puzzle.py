@@ -12,6 +12,6 @@ class Puzzle:
     start: Board
     goal: Board
     cost: int | None
-    """Of an optimal path. None if there is no path."""
+    """The cost of an optimal path. None if there is no path."""
     counts: Mapping[str, Counts]
-    """For h1 to h3. Nothing bounds h4, which is the student's own."""
+    """For h1 to h3. h4 is the student's own, so its count has no bounds."""

@@ -11,10 +11,10 @@ from grader.assignments.eight_puzzle.judging.reading.facts import Route
 @dataclass(frozen=True)
 class Replay:
     legal: tuple[Board, ...]
-    """From the start, as far as each step is one slide."""
+    """The boards from the start up to the first illegal step."""
     is_broken: bool = False
     bad_board: Board | None = None
-    """What was printed next. None if the next move leaves the frame."""
+    """The board after the illegal step. None if that step leaves the frame."""
 
     @property
     def moves(self) -> int:
@@ -25,7 +25,10 @@ class Replay:
 
 
 def replay(route: Route, start: Board, goal: Board) -> Replay:
-    """The reading that solves the puzzle, or else the one that gets furthest."""
+    """Replays the route forwards and backwards, as the blank's moves and as the tiles'.
+
+    Returns the replay that solves the puzzle, or else the one that gets furthest.
+    """
     return max(
         _readings(route, start),
         key=lambda reading: (reading.reaches(goal), not reading.is_broken, reading.moves),
