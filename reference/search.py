@@ -12,7 +12,7 @@ State = TypeVar("State", bound=Hashable)
 
 @dataclass(slots=True, eq=False)
 class Node(Generic[State]):
-    """A state, and the way that the search came to it."""
+    """A state, with a link to the node that generated it."""
 
     state: State
     parent: "Node[State] | None" = None
@@ -54,7 +54,7 @@ def search(
 
 
 class Queue(Generic[State]):
-    """The oldest node leaves first."""
+    """First in, first out."""
 
     def __init__(self) -> None:
         self._nodes: deque[Node[State]] = deque()
@@ -70,7 +70,7 @@ class Queue(Generic[State]):
 
 
 class Stack(Queue[State]):
-    """The newest family leaves first, in its own order. Nodes past the depth limit are cut off."""
+    """Last in, first out, but siblings keep their order. Drops nodes past the depth limit."""
 
     def __init__(self, depth_limit: float = float("inf")) -> None:
         super().__init__()
@@ -102,7 +102,7 @@ class Cheapest(Generic[State]):
 
 
 class Improving(Cheapest[State]):
-    """Holds only the newest family, and of that only the nodes cheaper than their parent."""
+    """For hill-climbing: holds only the last node's children that are cheaper than it."""
 
     def add(self, siblings: list[Node[State]]) -> None:
         self._heap.clear()

@@ -11,7 +11,7 @@ EXPANSION_LIMIT = 1000
 
 
 class State(NamedTuple):
-    """Two nodes are duplicates when both fields agree, for then their children agree too."""
+    """Two nodes are duplicates if both fields are equal, since they have the same children."""
 
     digits: str
     last_changed: int | None = None
@@ -24,7 +24,7 @@ class Puzzle:
     forbidden: frozenset[str] = frozenset()
 
     def children(self, state: State) -> Iterator[State]:
-        """First digit down, then up; then the second; then the third."""
+        """The legal next states: digit by digit from the left, with -1 before +1."""
         for place, step in itertools.product(range(3), (-1, +1)):
             digit = int(state.digits[place]) + step
             if place == state.last_changed or not 0 <= digit <= 9:
@@ -87,9 +87,10 @@ class Solution(NamedTuple):
         return f"{first_line}\n{','.join(self.expanded)}"
 
 
-def solve(puzzle: Puzzle, letter: str) -> Solution:
+def solve(puzzle: Puzzle, letter: str, limit: int = EXPANSION_LIMIT) -> Solution:
+    """Runs the strategy until it expands the goal, runs out of nodes or reaches the limit."""
     expanded = []
-    for node in itertools.islice(STRATEGIES[letter](puzzle), EXPANSION_LIMIT):
+    for node in itertools.islice(STRATEGIES[letter](puzzle), limit):
         expanded.append(node.state.digits)
         if node.state.digits == puzzle.goal:
             return Solution(tuple(state.digits for state in node.path()), tuple(expanded))

@@ -79,3 +79,9 @@ def test_a_star_and_breadth_first_are_shortest(puzzle, letter):
     path, expanded = solve(puzzle, letter)
     if path or len(expanded) < EXPANSION_LIMIT:
         assert (len(path) - 1 if path else None) == fewest_moves(puzzle)
+
+
+@pytest.mark.parametrize(("limit", "is_found"), [(5, False), (6, True)])
+def test_the_limit_can_be_changed(limit, is_found):
+    path, expanded = solve(Puzzle("320", "110"), "A", limit)
+    assert (path is not None, len(expanded)) == (is_found, limit)

@@ -1,1 +1,1 @@
-"""The 3-digit puzzle. `judge` and `output` work without the reference."""
+"""The 3-digit puzzle. Only `judging` works without the reference."""

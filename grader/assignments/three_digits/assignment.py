@@ -1,11 +1,12 @@
-"""The 3-digit puzzle's case fields, weights and answer key."""
+"""The 3-digit puzzle's settings, case fields, weights and answer key."""
 
 import itertools
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Final, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -17,20 +18,26 @@ from grader.api import (
     AssignmentType,
     Case,
     CaseSpec,
+    Section,
     WeightsSpec,
 )
 from grader.assignments.three_digits import judging
-from grader.assignments.three_digits.authoring import AUTHORING
+from grader.assignments.three_digits.authoring import authoring_hooks
+from grader.assignments.three_digits.configurable_search import Task
 from grader.assignments.three_digits.input_file import check_state, read_input, write_input
 from grader.assignments.three_digits.judging.diagnosis import diagnose
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
-from grader.assignments.three_digits.mistakes import symptoms
-from grader.assignments.three_digits.readings import right_answers
+from grader.assignments.three_digits.right_answers import right_answers
+from grader.assignments.three_digits.symptoms import symptoms
 from reference import search, three_digits
-from reference.three_digits import STRATEGIES, Puzzle, solve
+from reference.three_digits import EXPANSION_LIMIT, STRATEGIES, Puzzle, solve
 
 INPUT_FILE = "sample.txt"
+LETTERS: Final = ("B", "D", "I", "G", "A", "H")
+
+# At this limit a right answer is about 50 KB, well within what is captured and read.
+MAX_EXPANSION_LIMIT = 10_000
 
 State = Annotated[str, AfterValidator(check_state)]
 Letter = Annotated[
@@ -39,14 +46,15 @@ Letter = Annotated[
 ]
 
 
+class ThreeDigitsSettings(Section):
+    expansion_limit: Annotated[int, Field(ge=1, le=MAX_EXPANSION_LIMIT)] = EXPANSION_LIMIT
+
+
 class ThreeDigitsSpec(CaseSpec):
     start: State
     goal: State
     forbidden: Annotated[tuple[State, ...], LOOSE_LIST] = ()
-    algorithms: Annotated[tuple[Letter, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
-        *("B", "D", "I"),
-        *("G", "A", "H"),
-    )
+    algorithms: Annotated[tuple[Letter, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = LETTERS
 
 
 class ThreeDigitsWeights(WeightsSpec):
@@ -54,7 +62,7 @@ class ThreeDigitsWeights(WeightsSpec):
     expansions: Amount = Decimal(1)
 
 
-def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
+def make_cases(spec: ThreeDigitsSpec, limit: int = EXPANSION_LIMIT) -> Iterator[Case]:
     for letter in spec.algorithms:
         yield Case(
             name=spec.name,
@@ -62,32 +70,36 @@ def make_cases(spec: ThreeDigitsSpec) -> Iterator[Case]:
             arguments=(letter, INPUT_FILE),
             input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
             values={"start": spec.start, "goal": spec.goal, "forbidden": ",".join(spec.forbidden)},
-            key=_key(spec, letter),
+            key=_key(Task(letter, spec.start, spec.goal, spec.forbidden, limit)),
             points=Fraction(spec.points),
             hidden=spec.hidden,
             time_limit=spec.time_limit,
         )
 
 
-def _key(spec: ThreeDigitsSpec, letter: str) -> ThreeDigitsKey:
-    puzzle = Puzzle(spec.start, spec.goal, frozenset(spec.forbidden))
-    answers = right_answers(puzzle, letter)
-    nodes = itertools.islice(STRATEGIES[letter](puzzle), len(answers[0].expanded))
-    places = {node: index for index, node in enumerate(nodes)}
-    expansions = tuple(
-        TracedNode(*node.state, node.depth, places[node.parent] if node.parent else None)
-        for node in places
-    )
-    return ThreeDigitsKey(
-        Trace(letter, spec.start, spec.goal, puzzle.forbidden, expansions),
-        answers,
-        tuple(symptoms(letter, (spec.start, spec.goal, spec.forbidden), answers)),
-    )
+def _key(task: Task) -> ThreeDigitsKey:
+    puzzle = Puzzle(task.start, task.goal, frozenset(task.forbidden))
+    answers = right_answers(puzzle, task.letter, task.limit)
+    expansions = _traced_nodes(puzzle, task.letter, len(answers[0].expanded))
+    trace = Trace(task.letter, task.start, task.goal, puzzle.forbidden, task.limit, expansions)
+    return ThreeDigitsKey(trace, answers, tuple(symptoms(task, answers)))
 
 
-def create(settings: None) -> Assignment:
+def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:
+    """The reference's first `count` expansions, as plain data."""
+    nodes = list(itertools.islice(STRATEGIES[letter](puzzle), count))
+    indices = {node: index for index, node in enumerate(nodes)}
+    traced = []
+    for node in nodes:
+        parent = indices[node.parent] if node.parent else None
+        traced.append(TracedNode(node.state.digits, node.state.last_changed, node.depth, parent))
+    return tuple(traced)
+
+
+def create(settings: ThreeDigitsSettings) -> Assignment:
+    limit = settings.expansion_limit
     return Assignment(
-        make_cases=make_cases,
+        make_cases=partial(make_cases, limit=limit),
         main_name="ThreeDigits",
         groups={
             "B": "breadth-first",
@@ -99,11 +111,16 @@ def create(settings: None) -> Assignment:
         },
         group_noun="strategy",
         diagnose=diagnose,
-        authoring=AUTHORING,
-        solve=lambda letter, text: str(solve(read_input(text), letter)),
+        authoring=authoring_hooks(limit),
+        solve=lambda letter, text: str(solve(read_input(text), letter, limit)),
         reference=(Path(search.__file__), Path(three_digits.__file__)),
         judging_modules=(judging.__name__,),
     )
 
 
-THREE_DIGITS = AssignmentType(case_spec=ThreeDigitsSpec, create=create, weights=ThreeDigitsWeights)
+THREE_DIGITS = AssignmentType(
+    case_spec=ThreeDigitsSpec,
+    create=create,
+    settings=ThreeDigitsSettings,
+    weights=ThreeDigitsWeights,
+)

@@ -1,15 +1,65 @@
-"""Makes 3-digit puzzles that tend to expose mistakes, and simpler ones from those."""
+"""Makes random 3-digit puzzles that tend to expose mistakes, and simplifies a given puzzle."""
 
-import itertools
 import random
 from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.moves import distance, neighbours
 from grader.assignments.three_digits.judging.output import FAILURE
-from grader.assignments.three_digits.mistakes import MISTAKES
+from grader.assignments.three_digits.mistakes import mistakes_at
 from reference.three_digits import Puzzle, solve
+
+# How often each kind of puzzle is drawn.
+_KINDS = {"near": 24, "far": 6, "forbidden goal": 2, "enclosed": 2, "start is goal": 1}
+
+
+class _Draft(NamedTuple):
+    start: str
+    goal: str
+    forbidden: list[str]
+
+    def fields(self, letter: str) -> Fields:
+        fields: Fields = {"start": self.start, "goal": self.goal}
+        if self.forbidden:
+            fields["forbidden"] = self.forbidden
+        fields["algorithms"] = [letter]
+        return fields
+
+    def expanded(self, letter: str, limit: int) -> tuple[str, ...]:
+        puzzle = Puzzle(self.start, self.goal, frozenset(self.forbidden))
+        return solve(puzzle, letter, limit).expanded
+
+
+# Below this limit, random puzzles seldom show these mistakes in time, so some draws use the
+# puzzles that are known to show them soonest. Each starts at 555.
+_LOW_LIMIT = 200
+_SHARE_OF_KNOWN_PUZZLES = 0.05
+_KNOWN_PUZZLES = [
+    # tie-order, where the deepest node wins
+    ("A", "355", "455 545 554 556"),
+    # duplicates-not-rechecked
+    ("G", "355", "365 445 454 456 464 466 554 655"),
+    # duplicates-on-path-only
+    ("D", "777", "445 454 456 465 535"),
+    # ids-reopens-shallower
+    ("I", "777", "444 445 453 455 464 534 543 546 553 556 564 565 644 645 654 655"),
+]
+
+
+def authoring_hooks(limit: int) -> AuthoringHooks:
+    return AuthoringHooks(
+        mistakes=tuple(mistake.code for mistake in mistakes_at(limit)),
+        mistaken_outputs=_mistaken_outputs,
+        is_ambiguous=lambda case: len(_key(case).answers) > 1,
+        rewards_giving_up=lambda case: _expansion_count(case) == 1,
+        size=_expansion_count,
+        draw=lambda chance, _: [_draw(chance, limit)],
+        simpler=partial(_simpler, limit),
+        usual_runs=48,
+    )
 
 
 def _key(case: Case) -> ThreeDigitsKey:
@@ -17,74 +67,114 @@ def _key(case: Case) -> ThreeDigitsKey:
     return case.key
 
 
+def _expansion_count(case: Case) -> int:
+    return len(_key(case).answers[0].expanded)
+
+
 def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
     for symptom in _key(case).symptoms:
         yield symptom.mistake, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
 
 
-def _draw(chance: random.Random) -> Fields:
-    """Uniform puzzles nearly all end at the limit, so goals are near and walls are in the way."""
+def _draw(chance: random.Random, limit: int) -> Fields:
+    if limit < _LOW_LIMIT and chance.random() < _SHARE_OF_KNOWN_PUZZLES:
+        return _known_puzzle(chance)
+    return _random_puzzle(chance)
+
+
+def _known_puzzle(chance: random.Random) -> Fields:
+    """One of the known puzzles, with each digit shifted by a random amount."""
+    letter, goal, forbidden = chance.choice(_KNOWN_PUZZLES)
+    offset = sum(chance.randint(-2, 2) * unit for unit in (100, 10, 1))
+
+    def shifted(state: str) -> str:
+        return f"{int(state) + offset:03}"
+
+    return _Draft(shifted("555"), shifted(goal), list(map(shifted, forbidden.split()))).fields(
+        letter
+    )
+
+
+def _random_puzzle(chance: random.Random) -> Fields:
+    """A random case, usually with a near goal and forbidden states in the way.
+
+    Uniformly random puzzles would nearly all end at the expansion limit.
+    """
     start = "".join(chance.choice("0001234567899") for _ in range(3))
+    (kind,) = chance.choices(list(_KINDS), list(_KINDS.values()))
+    moves = chance.randint(3, 9)
+    if kind == "far":
+        moves = 25
+    elif kind == "start is goal":
+        moves = 0
+    goal = _random_walk(chance, start, moves)
 
-    def wander(digits: str, moves: int) -> str:
-        for _ in range(moves):
-            digits = chance.choice(neighbours(digits))[0]
-        return digits
-
-    kind = chance.choices(["near", "far", "barred goal", "pocket", "there"], [24, 6, 2, 2, 1])[0]
-    goal = wander(start, {"there": 0, "far": 25}.get(kind, chance.randint(3, 9)))
-    forbidden = [
-        wander(chance.choice([start, goal]), chance.randint(1, 3))
-        for _ in range(chance.randrange(8))
-    ]
-    forbidden = [state for state in forbidden if state != goal]
-    if kind == "barred goal":
+    forbidden = []
+    for _ in range(chance.randrange(8)):
+        state = _random_walk(chance, chance.choice([start, goal]), chance.randint(1, 3))
+        if state != goal:
+            forbidden.append(state)
+    if kind == "forbidden goal":
         forbidden.append(goal)
-    if kind == "pocket":
-        inside = {start, *(wander(start, chance.randint(1, 2)) for _ in range(chance.randrange(5)))}
-        forbidden = sorted({digits for state in inside for digits, _ in neighbours(state)} - inside)
+    elif kind == "enclosed":
+        forbidden = _enclosure(chance, start)
     forbidden = [state for state in dict.fromkeys(forbidden) if state != start]
-    return _fields(start, goal, forbidden, chance.choice("BDIIGAH"))
+    return _Draft(start, goal, forbidden).fields(chance.choice("BDIIGAH"))
 
 
-def _simpler(fields: Fields) -> Iterator[Fields]:
-    start, goal, (letter,) = fields["start"], fields["goal"], fields["algorithms"]
-    forbidden = list(fields.get("forbidden", ()))
-    expanded = solve(Puzzle(start, goal, frozenset(forbidden)), letter).expanded
-    # An early expansion as the goal cuts the search short there.
-    goals = [*expanded[:12], *expanded[12::25], *(digits for digits, _ in neighbours(goal))]
-    starts = [*expanded[:40], *(digits for digits, _ in neighbours(start))]
-    candidates = [
-        *((start, other, forbidden) for other in dict.fromkeys(goals)),
-        *((other, goal, forbidden) for other in dict.fromkeys(starts) if other not in forbidden),
-        *((start, goal, [s for s in forbidden if s != gone]) for gone in forbidden),
-        *((start, other, [other]) for other, _ in neighbours(start)),
-        (start, goal, []),
-    ]
-
-    def size(puzzle: tuple[str, str, list[str]]) -> tuple[int, int, int]:
-        first, last, barred = puzzle
-        expansions = len(solve(Puzzle(first, last, frozenset(barred)), letter).expanded)
-        return expansions, len(barred), distance(first, last)
-
-    own = size((start, goal, forbidden))
-    sized = sorted((size(candidate), candidate) for candidate in candidates)
-    for _, candidate in itertools.takewhile(lambda pair: pair[0] < own, sized):
-        yield _fields(*candidate, letter)
+def _random_walk(chance: random.Random, digits: str, moves: int) -> str:
+    for _ in range(moves):
+        digits, _ = chance.choice(neighbours(digits))
+    return digits
 
 
-def _fields(start: str, goal: str, forbidden: list[str], letter: str) -> Fields:
-    barred = {"forbidden": forbidden} if forbidden else {}
-    return {"start": start, "goal": goal, **barred, "algorithms": [letter]}
+def _enclosure(chance: random.Random, start: str) -> list[str]:
+    """Forbidden states that close off a small region around the start."""
+    inside = {start}
+    for _ in range(chance.randrange(5)):
+        inside.add(_random_walk(chance, start, chance.randint(1, 2)))
+    return _states_around(inside)
 
 
-AUTHORING = AuthoringHooks(
-    mistakes=tuple(code for code, _, _ in MISTAKES),
-    mistaken_outputs=_mistaken_outputs,
-    is_ambiguous=lambda case: len(_key(case).answers) > 1,
-    rewards_giving_up=lambda case: len(_key(case).answers[0].expanded) == 1,
-    size=lambda case: len(_key(case).answers[0].expanded),
-    draw=lambda chance, _: [_draw(chance)],
-    simpler=_simpler,
-    usual_runs=48,
-)
+def _states_around(region: set[str]) -> list[str]:
+    around: set[str] = set()
+    for state in region:
+        around.update(_adjacent(state))
+    return sorted(around - region)
+
+
+def _adjacent(state: str) -> list[str]:
+    return [digits for digits, _ in neighbours(state)]
+
+
+def _simpler(limit: int, fields: Fields) -> Iterator[Fields]:
+    """Cases with fewer expansions, fewer forbidden states or a nearer goal, the simplest first."""
+    (letter,) = fields["algorithms"]
+    original = _Draft(fields["start"], fields["goal"], list(fields.get("forbidden", ())))
+
+    def size(draft: _Draft) -> tuple[int, int, int]:
+        expansions = len(draft.expanded(letter, limit))
+        return expansions, len(draft.forbidden), distance(draft.start, draft.goal)
+
+    original_size = size(original)
+    variants = _variants(original, original.expanded(letter, limit))
+    for variant_size, variant in sorted((size(variant), variant) for variant in variants):
+        if variant_size < original_size:
+            yield variant.fields(letter)
+
+
+def _variants(draft: _Draft, expanded: tuple[str, ...]) -> Iterator[_Draft]:
+    """Puzzles like this one, which may or may not be simpler."""
+    start, goal, forbidden = draft
+    # Making an expanded state the goal ends the search there. About 50 of them are tried at most.
+    step = max(25, len(expanded) // 40)
+    for other in dict.fromkeys([*expanded[:12], *expanded[12::step], *_adjacent(goal)]):
+        yield _Draft(start, other, forbidden)
+    for other in dict.fromkeys([*expanded[:40], *_adjacent(start)]):
+        if other not in forbidden:
+            yield _Draft(other, goal, forbidden)
+    for removed in forbidden:
+        yield _Draft(start, goal, [state for state in forbidden if state != removed])
+    for other in _adjacent(start):
+        yield _Draft(start, other, [other])
+    yield _Draft(start, goal, [])

@@ -1,4 +1,4 @@
-"""The puzzle's input file: written in one form, and read as people type it."""
+"""Writes the puzzle's input file in one strict form, and reads it in any usual form."""
 
 import re
 
@@ -7,11 +7,12 @@ from reference.three_digits import Puzzle
 
 
 def write_input(start: str, goal: str, forbidden: tuple[str, ...]) -> bytes:
-    """No final newline, empty third line or spaces: each of those trips real programs."""
+    """The input file, with no final newline, empty line or spaces, which break real programs."""
     return "\n".join(filter(None, (start, goal, ",".join(forbidden)))).encode()
 
 
 def check_state(text: str) -> str:
+    """Returns the text if it is a state. Otherwise raises `ValueError`."""
     if re.fullmatch(r"[0-9]{3}", text):
         return text
     guess = f" Did you mean {text.zfill(3)}?" if re.fullmatch(r"[0-9]{1,2}", text) else ""
@@ -19,17 +20,19 @@ def check_state(text: str) -> str:
 
 
 def read_input(text: str) -> Puzzle:
-    lines = [(n, line.strip()) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
+    lines = []
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.strip():
+            lines.append((number, line.strip()))
     if len(lines) < 2:
         after = lines[0][0] + 1 if lines else 1
         raise InputError(after, "the file needs the start on one line and the goal on the next.")
     if len(lines) > 3:
         raise InputError(lines[3][0], "the forbidden states go on one line, joined by commas.")
-    forbidden = [
-        _state("a forbidden state", number, word)
-        for number, line in lines[2:]
-        for word in re.findall(r"[^,\s]+", line)
-    ]
+    forbidden = []
+    for number, line in lines[2:]:
+        for word in re.findall(r"[^,\s]+", line):
+            forbidden.append(_state("a forbidden state", number, word))
     return Puzzle(_state("start", *lines[0]), _state("goal", *lines[1]), frozenset(forbidden))
 
 

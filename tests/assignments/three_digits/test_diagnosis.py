@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.assignments.three_digits.judging.advice import ADVICE
+from grader.assignments.three_digits.configurable_search import Search, Task
+from grader.assignments.three_digits.judging.advice import advice_for
 from grader.assignments.three_digits.judging.diagnosis import diagnose
-from grader.assignments.three_digits.mistakes import MISTAKES, printed
-from grader.assignments.three_digits.variations import Rules, Search
+from grader.assignments.three_digits.mistakes import MISTAKES
+from grader.assignments.three_digits.rules import Rules
+from grader.assignments.three_digits.symptoms import mistaken_answer
 from grader.course.loading import load_course
 from reference.three_digits import solve
 from tests.assignments.three_digits.planted import EDITS, output_of, planted
@@ -25,17 +27,19 @@ def cases():
 
 def causes(cases, output_for):
     judged = diagnose([(case, case.key.judge(output_for(case), WEIGHTS)) for case in cases])
-    return {judgement.findings[0].code for judgement in judged if judgement.findings}
+    return {judgement.cause.code for judgement in judged if judgement.findings}
 
 
 def running(source):
     return lambda case: output_of(source, case.group, case.input_files["sample.txt"])
 
 
-@given(puzzles(), st.sampled_from("BDIGAH"))
-def test_with_no_rule_changed_the_variation_is_the_reference(puzzle, letter):
-    search = Search(Rules(), letter, puzzle.start, puzzle.goal, tuple(puzzle.forbidden))
-    path, expanded = solve(puzzle, letter)
+@given(puzzles(), st.sampled_from("BDIGAH"), st.sampled_from([1, 7, 1000, 1500]))
+def test_with_no_rule_changed_the_search_is_the_reference(puzzle, letter, limit):
+    search = Search(
+        Rules(), Task(letter, puzzle.start, puzzle.goal, tuple(puzzle.forbidden), limit)
+    )
+    path, expanded = solve(puzzle, letter, limit)
     assert search.answer() == (list(path or ()), list(expanded))
 
 
@@ -53,16 +57,13 @@ def test_the_shipped_cases_tell_every_known_mistake_from_the_others(cases, numbe
     def output_for(case):
         answer, trace = case.key.answers[0], case.key.trace
         if case.group in MISTAKES[number].letters:
-            puzzle = (
-                trace.start,
-                trace.goal,
-                tuple(filter(None, case.values["forbidden"].split(","))),
-            )
-            answer = printed(MISTAKES[number], case.group, puzzle, answer)
+            forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
+            task = Task(case.group, trace.start, trace.goal, forbidden, trace.limit)
+            answer = mistaken_answer(MISTAKES[number], task, answer)
         return "\n".join(answer.lines()).encode()
 
     assert causes(cases, output_for) - {"missing-expansions", "no-answer"} == {MISTAKES[number][0]}
-    assert MISTAKES[number][0] in ADVICE
+    assert advice_for(MISTAKES[number].code, 1000)
 
 
 @pytest.mark.parametrize("with_hidden", [False, True])
@@ -75,7 +76,7 @@ def test_one_mistake_in_three_strategies_is_not_taken_for_another(cases, with_hi
 def test_a_chance_match_is_not_named_for_certain(cases):
     source = RIGHT_PYTHON.replace("child not in forbidden", "child not in ''.join(forbidden)")
     judged = diagnose([(case, case.key.judge(running(source)(case), WEIGHTS)) for case in cases])
-    firsts = [judgement.findings[0] for judgement in judged if judgement.findings]
+    firsts = [judgement.cause for judgement in judged if judgement.findings]
     assert firsts
     assert {first.code for first in firsts if not first.tentative} <= {"unexplained"}
 
@@ -101,5 +102,5 @@ def test_two_mistakes_are_both_named(cases):
 def test_what_the_first_difference_shows(letter, output, code, said):
     one = case(letter)
     (judgement,) = diagnose([(one, one.key.judge(f"320,220,210,110\n{output}".encode(), WEIGHTS))])
-    assert judgement.findings[0].code == code
-    assert said in judgement.findings[0].message
+    assert judgement.cause.code == code
+    assert said in judgement.cause.message

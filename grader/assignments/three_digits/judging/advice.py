@@ -1,6 +1,6 @@
-"""Each cause's code, and the rule to cite for it. None of this gives away a case."""
+"""The advice for each cause. It cites a rule, and reveals nothing about any case."""
 
-ADVICE = {
+_TEMPLATES = {
     "tie-order": "Among nodes of equal cost, the one added to the fringe last goes first.",
     "tie-by-number": "A tie is not settled by the states' numbers. The node added last goes first.",
     "tie-among-siblings": "Among equals the node added last goes first, so the last child wins.",
@@ -22,10 +22,10 @@ ADVICE = {
     "Drop it when it leaves the fringe.",
     "duplicates-on-path-only": "Test a node against all expanded nodes, not only its ancestors.",
     "duplicate-listed": "A dropped duplicate is not expanded, so it is not listed.",
-    "duplicate-counted": "A dropped duplicate does not count towards the limit of 1000.",
+    "duplicate-counted": "A dropped duplicate does not count towards the limit of {limit}.",
     "stops-at-duplicate": "After dropping a duplicate, go on with the next node in the fringe.",
     "start-never-revisited": "The start's digits can come again with other children. "
-    "That node is no duplicate.",
+    "That node is not a duplicate.",
     "same-digit-twice": "Two moves in a row may not change the same digit.",
     "wrapping-digits": "Digits don't wrap or carry: 9 can't go up, and 0 can't go down.",
     "digit-bounds": "A digit can go all the way down to 0, and all the way up to 9.",
@@ -38,17 +38,17 @@ ADVICE = {
     "forbidden-goal-entered": "A forbidden state is never entered, even if it is the goal.",
     "children-cut-short": "After a forbidden child, go on and generate the node's other children.",
     "no-search": "The search never gets past the start. Put the start's children in the fringe.",
-    "limit-too-high": "At most 1000 nodes are expanded. Stop before the 1001st.",
-    "limit-too-low": "The search may expand a full 1000 nodes before it fails.",
-    "limit-ignored": "The search fails once it has expanded 1000 nodes.",
-    "stopped-early": "A search ends only at the goal, at an empty fringe, or at 1000 expansions.",
+    "limit-too-high": "At most {nodes} {are} expanded. Stop before the {next_ordinal}.",
+    "limit-too-low": "The search may expand a full {nodes} before it fails.",
+    "limit-ignored": "The search fails once it has expanded {nodes}.",
+    "stopped-early": "A search ends only at the goal, at an empty fringe, or at {expansions}.",
     "past-the-goal": "The search ends as soon as the goal leaves the fringe.",
     "goal-test-on-generation": "Test for the goal as a node leaves the fringe, not as it joins.",
     "goal-not-listed": "The goal counts as expanded, so it ends the second line.",
     "start-not-listed": "The start is the first node expanded, so it begins the second line.",
     "ids-first-depth": "Iterative deepening begins at depth 0, with a pass of the start alone.",
     "ids-keeps-expanded": "Each pass of iterative deepening starts with nothing expanded.",
-    "ids-limit-per-pass": "The limit of 1000 expansions is for all the passes together. "
+    "ids-limit-per-pass": "The limit of {expansions} is for all the passes together. "
     "Test it before each expansion.",
     "ids-reopens-shallower": "A duplicate is dropped even if it is shallower than the first was.",
     "ids-last-pass-only": "List the nodes of every pass, and not only those of the last.",
@@ -58,10 +58,29 @@ ADVICE = {
     "wrong-path-cost": "In A*, a node's g is its parent's g plus 1: the number of moves so far.",
     "heuristic-ignored": "A* adds the heuristic to the number of moves so far.",
     "wrong-heuristic": "The heuristic adds up each digit's distance from the goal's digit.",
-    "another-strategy": "This is the output of another strategy than the letter asks for.",
+    "another-strategy": "This is the output of a different strategy from the one asked for.",
     "path-reversed": "The path runs from the start to the goal.",
     "path-without-start": "The path begins with the start state.",
     "wrong-path": "The path is the goal node's own chain of parents, from the start.",
     "goal-missed": "Once the goal is expanded, the first line is its path.",
     "path-on-failure": "If the goal is never expanded, the first line is “No solution found.”",
 }
+
+
+def advice_for(code: str, limit: int) -> str:
+    """The advice for a cause, in a course with this expansion limit."""
+    plural = "" if limit == 1 else "s"
+    return _TEMPLATES[code].format(
+        limit=limit,
+        nodes=f"{limit} node{plural}",
+        expansions=f"{limit} expansion{plural}",
+        are="is" if limit == 1 else "are",
+        next_ordinal=_ordinal(limit + 1),
+    )
+
+
+def _ordinal(number: int) -> str:
+    if number % 100 in (11, 12, 13):
+        return f"{number}th"
+    suffix = {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{suffix}"

@@ -1,23 +1,23 @@
-"""Shows where a list of states first goes wrong, with a little on each side."""
+"""Shows where a list of states first goes wrong, with a few states on each side."""
 
 from collections.abc import Sequence
 
 from grader.api import UNEXPLAINED, Finding, counted, excerpt
 from grader.assignments.three_digits.judging.output import States
 
-_BEFORE, _AFTER = 3, 2
+_STATES_BEFORE, _STATES_AFTER = 3, 2
 
 
 def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
-    pairs = zip(expected, actual, strict=False)
-    return next(
-        (index for index, (wanted, given) in enumerate(pairs) if wanted != given),
-        min(len(expected), len(actual)),
-    )
+    """The first index at which they differ, or else the length of the shorter."""
+    for index, (wanted, given) in enumerate(zip(expected, actual, strict=False)):
+        if wanted != given:
+            return index
+    return min(len(expected), len(actual))
 
 
 def describe_difference(noun: str, expected: States, actual: States) -> Finding:
-    """`noun` names one item of the list."""
+    """A finding that shows the first difference. `noun` names one item of the list."""
     index = first_difference(expected, actual)
     if index == len(actual):
         message = f"It stops after {counted(index, noun)}, but should have {len(expected):,}."
@@ -36,9 +36,12 @@ def side_by_side(expected: States, actual: States, index: int) -> tuple[str, str
 
 
 def around(states: States, index: int) -> str:
-    first, last = max(0, index - _BEFORE), index + _AFTER + 1
+    """The states near `index`, with that one in brackets."""
+    first, last = max(0, index - _STATES_BEFORE), index + _STATES_AFTER + 1
     shown = [excerpt(state, 12) for state in states[first:last]]
     if index == len(states):
         shown.append("end")
     shown[index - first] = f"[{shown[index - first]}]"
-    return ("…" if first else "") + ",".join(shown) + ("…" if last < len(states) else "")
+    before = "…" if first else ""
+    after = "…" if last < len(states) else ""
+    return before + ",".join(shown) + after

@@ -1,28 +1,29 @@
-"""Says what a wrong list shows where it first differs, given the fringe at that moment."""
+"""Suggests a cause from a wrong list's first difference, given the fringe at that step."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from grader.assignments.three_digits.judging.moves import LIMIT, neighbours
+from grader.assignments.three_digits.judging.moves import neighbours
 from grader.assignments.three_digits.judging.output import States
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
 
+# A node that is listed within this many expansions was delayed, and not skipped.
 _NEARBY = 6
-_WRAPS = "wrapping-digits"
 
 
 class Observation(NamedTuple):
     code: str
     fact: str = ""
-    """What is so in this case, to go before the rule."""
+    """A sentence about this case, to be shown before the advice."""
     is_doubtful: bool = False
-    """It is to be believed only if the known mistake with its code gives the whole answer."""
+    """If true, use it only if the known mistake with this code prints exactly the same."""
 
 
 def observe_expansions(
     trace: Trace, expected: States, actual: States, at: int, has_path: bool
 ) -> Observation | None:
-    """None where the evidence fits several causes, or none."""
+    """Explains the first wrong expansion, at index `at`. None if no single cause fits."""
     if at == len(actual):
         return _early_stop(trace, expected, at, has_path)
     got = actual[at]
@@ -38,7 +39,7 @@ def observe_expansions(
 
 
 def observe_path(expected: States | None, actual: States) -> Observation:
-    """For a wrong path above the right expansions."""
+    """Explains a wrong path. Use it only when the expansions are right."""
     if expected is None:
         return Observation("path-on-failure")
     if not actual:
@@ -54,7 +55,7 @@ def observe_path(expected: States | None, actual: States) -> Observation:
 def _early_stop(trace: Trace, expected: States, at: int, has_path: bool) -> Observation:
     if has_path and expected[at:] == (trace.goal,):
         return Observation("goal-not-listed")
-    if at == LIMIT - 1:
+    if at == trace.limit - 1:
         return Observation("limit-too-low")
     return Observation("stopped-early", f"{expected[at]} was still to be expanded.")
 
@@ -62,20 +63,19 @@ def _early_stop(trace: Trace, expected: States, at: int, has_path: bool) -> Obse
 def _overrun(trace: Trace, expected: States, actual: States) -> Observation | None:
     if expected[-1] == trace.goal:
         return Observation("past-the-goal")
-    if len(expected) == LIMIT:
-        return Observation("limit-too-high" if len(actual) == LIMIT + 1 else "limit-ignored")
+    if len(expected) == trace.limit:
+        return Observation("limit-too-high" if len(actual) == trace.limit + 1 else "limit-ignored")
     if trace.letter == "H":
         return Observation("hill-goes-on", f"No child of {expected[-1]} is better.")
     return None
 
 
 def _wrong_node(trace: Trace, actual: States, at: int) -> Observation | None:
+    """Explains an expansion that is a legal state, but not the one that was due."""
     got = actual[at]
     due = trace.expansions[at] if at < len(trace.expansions) else None
     generated = trace.generated(got, at)
-    allowed = [node for node in generated if node.depth <= trace.depth_limit(at)]
-    waiting = [node for node in allowed if trace.original_of(node, at) is None]
-    originals = [index for node in allowed if (index := trace.original_of(node, at)) is not None]
+    waiting, originals = _waiting_and_originals(trace, generated, at)
     is_extra = due is None or actual[at + 1 : at + 2] == (due.digits,)
     if originals and (is_extra or not waiting):
         fact = f"{got} was already expanded with the same children (expansion {originals[0] + 1})."
@@ -84,17 +84,33 @@ def _wrong_node(trace: Trace, actual: States, at: int) -> Observation | None:
         return Observation("ids-first-depth")
     starts_a_pass = trace.letter == "I" and got == trace.start
     if due and due.parent is not None and (waiting or starts_a_pass):
-        return _passed_over(trace, actual, at, waiting, is_ambiguous=bool(originals))
+        return _out_of_order(trace, actual, at, waiting, is_ambiguous=bool(originals))
     if generated:
         fact = f"{got} is deeper than this pass's limit of {trace.depth_limit(at)}."
         return Observation("ids-depth", fact)
     return _illegal_child(trace, got, at)
 
 
-def _passed_over(
+def _waiting_and_originals(
+    trace: Trace, generated: list[TracedNode], at: int
+) -> tuple[list[TracedNode], list[int]]:
+    """Those of the nodes that could still be expanded, and the expansions that the rest repeat."""
+    waiting, originals = [], []
+    for node in generated:
+        if node.depth > trace.depth_limit(at):
+            continue
+        original = trace.original_of(node, at)
+        if original is None:
+            waiting.append(node)
+        else:
+            originals.append(original)
+    return waiting, originals
+
+
+def _out_of_order(
     trace: Trace, actual: States, at: int, waiting: list[TracedNode], *, is_ambiguous: bool
 ) -> Observation | None:
-    """It took something that could come later, instead of what was due."""
+    """Explains why a node that could come later was expanded before the one that was due."""
     due, got = trace.expansions[at], actual[at]
     comes_soon = due.digits in actual[at : at + _NEARBY]
     is_tie = trace.letter in "GAH" and trace.cost(due) in map(trace.cost, waiting)
@@ -108,7 +124,7 @@ def _passed_over(
     never_comes = due.digits not in actual[at:]
     if is_tie:
         code = "hill-tie-order" if trace.letter == "H" else "tie-order"
-        # It may have lost the tie and never had its turn, or never have been generated.
+        # If the node never comes, it may have lost the tie, or may never have been generated.
         return Observation(
             code, f"{due.digits} and {got} both cost {trace.cost(due)}.", never_comes
         )
@@ -127,19 +143,31 @@ def _passed_over(
 
 
 def _illegal_child(trace: Trace, got: str, at: int) -> Observation | None:
-    wrapped = set(neighbours(got, wraps=True)) - set(neighbours(got))
-    for code, others in (("same-digit-twice", neighbours(got)), (_WRAPS, wrapped)):
-        # Among many expanded nodes, one is bound to lie next to any state.
-        parents = [digits for digits, _ in sorted(others) if trace.expanded(digits, at)]
-        due_parent = trace.expansions[at].parent if at < len(trace.expansions) else None
-        current = {trace.expansions[index].digits for index in (at - 1, due_parent or 0)}
-        if parent := next((digits for digits in parents if digits in current), None):
-            # The program may have taken another node with the parent's digits.
-            twins = trace.generated(parent, at)
-            if any(parent[n.place or 0] == got[n.place or 0] for n in twins) and code != _WRAPS:
+    """Explains an expansion that was never in the fringe."""
+    if parent := _likely_parent(trace, neighbours(got), at):
+        # The program may have expanded another node with the parent's digits, which allows it.
+        for other in trace.generated(parent, at):
+            place = other.last_changed or 0
+            if parent[place] == got[place]:
                 return None
-            return Observation(code, f"{got} can't be a child of {parent} here.")
+        return Observation("same-digit-twice", f"{got} can't be a child of {parent} here.")
+    wrapped = set(neighbours(got, wraps=True)) - set(neighbours(got))
+    if parent := _likely_parent(trace, wrapped, at):
+        return Observation("wrapping-digits", f"{got} can't be a child of {parent} here.")
     if earlier := trace.expanded(got, at):
         fact = f"{got} is expansion {earlier[0] + 1}, and has not been generated again."
         return Observation("never-generated", fact)
     return Observation("never-generated", f"{got} is not in the fringe.")
+
+
+def _likely_parent(trace: Trace, candidates: Iterable[tuple[str, int]], at: int) -> str | None:
+    """The candidate that is the last expansion, or the parent of the node that was due.
+
+    Older expansions don't count: there are so many that one lies next to almost any state.
+    """
+    due_parent = trace.expansions[at].parent if at < len(trace.expansions) else None
+    recent = {trace.expansions[at - 1].digits, trace.expansions[due_parent or 0].digits}
+    for digits, _ in sorted(candidates):
+        if digits in recent and trace.expanded(digits, at):
+            return digits
+    return None

@@ -3,8 +3,6 @@
 import functools
 import itertools
 
-LIMIT = 1000
-
 Move = tuple[int, int]
 """Which digit changes, and by how much."""
 
@@ -16,12 +14,14 @@ def neighbours(
     digits: str, moves: tuple[Move, ...] = MOVES, wraps: bool = False
 ) -> tuple[tuple[str, int], ...]:
     """Each state that is one move away, with the digit that changes."""
-    return tuple(
-        (f"{digits[:place]}{digit % 10}{digits[place + 1 :]}", place)
-        for place, step in moves
-        if 0 <= (digit := int(digits[place]) + step) <= 9 or wraps
-    )
+    found = []
+    for place, step in moves:
+        digit = int(digits[place]) + step
+        if wraps or 0 <= digit <= 9:
+            found.append((f"{digits[:place]}{digit % 10}{digits[place + 1 :]}", place))
+    return tuple(found)
 
 
 def distance(digits: str, goal: str) -> int:
+    """The heuristic: the sum of each digit's distance from the goal's."""
     return sum(abs(int(digit) - int(wanted)) for digit, wanted in zip(digits, goal, strict=True))

@@ -1,26 +1,16 @@
-"""Finds the answer in what a program printed, however it is dressed.
+"""Finds the answer in what a program printed, whatever its format.
 
-Nothing here looks at the expected answer, so hedging gains a program nothing.
+Nothing here looks at the expected answer, so printing several guesses gains a program nothing.
 """
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum, auto
-
-from grader.api import Judgement, truncate
 
 FAILURE = "No solution found."
 
 States = tuple[str, ...]
 
-_MAX_BYTES = 1024 * 1024
-_MAX_DIAGNOSED_BYTES = 64 * 1024
-_LANDMARKS = (
-    re.compile(rb"\n[0-9]{3}[,\r\n]"),
-    re.compile(rb"[0-9]{3}[^\w\n]{1,5}[0-9]{3}"),
-    re.compile(rb"solution"),
-)
 _CLEAN_LIST = re.compile(r"[0-9]{3}(?:,[0-9]{3})*")
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 _SPELT_OUT_STATE = re.compile(r"[(\[] ?'?([0-9])'?, ?'?([0-9])'?, ?'?([0-9])'? ?[)\]]")
@@ -75,22 +65,12 @@ class Reading:
     mentions: list[Line]
     """Other lines that hold states."""
     strays: list[Line]
+    """The remaining lines, apart from blank ones."""
     starts_blank: bool
 
 
-def judge_bounded(stdout: bytes, judge: Callable[[bytes], Judgement]) -> Judgement:
-    """Calls `judge` on as much of the output as can be read in bounded memory."""
-    part = truncate(stdout, _MAX_BYTES, _LANDMARKS)
-    judgement = part.qualify(judge(part.data))
-    if len(stdout) <= _MAX_DIAGNOSED_BYTES:
-        return judgement
-    # Evidence holds every state that was printed, until all of a submission's cases are judged.
-    cleared = judgement.if_cleared and replace(judgement.if_cleared, evidence=None)
-    return replace(judgement, evidence=None, if_cleared=cleared)
-
-
 def split_lines(stdout: bytes) -> list[str]:
-    """The lines, without what never matters: their ends, trailing blanks and final empty lines."""
+    """The lines, without line ends, trailing blanks or final empty lines."""
     text = stdout.decode(errors="replace").rstrip()
     for ending in ("\r\r\n", "\r\n", "\r"):
         text = text.replace(ending, "\n")
@@ -98,17 +78,11 @@ def split_lines(stdout: bytes) -> list[str]:
 
 
 def read_output(texts: list[str]) -> Reading:
-    lines = [line for text in texts for line in _classify(text)]
-    kinds = {Kind.LIST, Kind.FAILURE}
-    # Less certain lines count only while the answer is short of its two lines.
-    fallbacks = [Kind.NUMBERS, Kind.VAGUE_FAILURE]
-    starts = {line.states[0] for line in lines if line.kind in (Kind.LIST, Kind.LABELLED_LIST)}
-    if starts and not any(line.states[0] in starts for line in lines if line.kind is Kind.NUMBERS):
-        # Both lines begin with the start. A number that doesn't is more likely a student's id.
-        fallbacks.reverse()
-    for fallback in (Kind.LABELLED_LIST, *fallbacks):
-        if len(_answers(lines, kinds)) < 2:
-            kinds.add(fallback)
+    """Sorts the lines into answers and other lines."""
+    lines = []
+    for text in texts:
+        lines += _classify(text)
+    kinds = _kinds_of_answer(lines)
     others = [line for line in lines if line.kind not in kinds and line.kind is not Kind.BLANK]
     return Reading(
         answers=_answers(lines, kinds),
@@ -118,8 +92,23 @@ def read_output(texts: list[str]) -> Reading:
     )
 
 
+def _kinds_of_answer(lines: list[Line]) -> set[Kind]:
+    """The kinds of line to take as answers. Less certain kinds are added until there are two."""
+    fallbacks = [Kind.NUMBERS, Kind.VAGUE_FAILURE]
+    starts = {line.states[0] for line in lines if line.kind in (Kind.LIST, Kind.LABELLED_LIST)}
+    first_numbers = {line.states[0] for line in lines if line.kind is Kind.NUMBERS}
+    if starts and starts.isdisjoint(first_numbers):
+        # Both lines begin with the start. A number that doesn't is more likely a student's id.
+        fallbacks.reverse()
+    kinds = {Kind.LIST, Kind.FAILURE}
+    for fallback in (Kind.LABELLED_LIST, *fallbacks):
+        if len(_answers(lines, kinds)) < 2:
+            kinds.add(fallback)
+    return kinds
+
+
 def _answers(lines: list[Line], kinds: set[Kind]) -> list[Line]:
-    """Saying twice in a row that the search failed is still one answer."""
+    """The lines of these kinds. Several failure lines in a row count as one."""
     answers: list[Line] = []
     for line in lines:
         if line.kind in kinds and (line.states or not answers or answers[-1].states):
@@ -133,6 +122,7 @@ def _holds_states(line: Line) -> bool:
 
 
 def _classify(text: str) -> list[Line]:
+    """Says what kind of line this is. A failure line with a list joined on becomes two lines."""
     if _CLEAN_LIST.fullmatch(text):
         return [Line(text, Kind.LIST, tuple(text.split(",")))]
     plain = _SPELT_OUT_STATE.sub(r"\1\2\3", _COLOUR.sub("", text))
@@ -141,31 +131,39 @@ def _classify(text: str) -> list[Line]:
     if plain.strip() in ("[]", "-1"):
         return [Line(text, Kind.VAGUE_FAILURE)]
     plain = _FRACTION_OR_TIME.sub(" ", plain)
-    plain = _CLOSING_REMARK.sub("", plain) if _TWO_STATES.search(plain) else plain
-    last_word = _WORD.search(plain[::-1])
-    split = len(plain) - last_word.start() if last_word else 0
-    words, tail = plain[:split], plain[split:]
-    # In "Line 1: 320,220" and "Path (3 moves): 320,220" the numbers start after the colon.
-    listed = _states(tail.partition(":")[2] if words and ":" in tail else tail)
-    among_words = tuple(number for number in _NUMBER.findall(words) if len(number) == 3)
+    if _TWO_STATES.search(plain):
+        plain = _CLOSING_REMARK.sub("", plain)
+    last_letter = _WORD.search(plain[::-1])
+    if last_letter:
+        split = len(plain) - last_letter.start()
+        return _classify_with_words(text, plain[:split], plain[split:])
+    states = _states(plain)
+    if not states:
+        return [Line(text, Kind.STRAY)]
+    return [Line(text, Kind.LIST if _STATE.search(plain) else Kind.NUMBERS, states)]
 
-    if not words:
-        kind = Kind.LIST if _STATE.search(tail) else Kind.NUMBERS
-        return [Line(text, kind if listed else Kind.STRAY, listed)]
+
+def _classify_with_words(text: str, words: str, tail: str) -> list[Line]:
+    """`words` is the line up to its last letter, and `tail` is the rest."""
+    # In "Line 1: 320,220" and "Path (3 moves): 320,220" the numbers start after the colon.
+    listed = _states(tail.partition(":")[2] if ":" in tail else tail)
     if _PLAIN_FAILURE.search(words):
-        glued_on = listed if len(listed) > 1 or tail.startswith(".") else ()
-        return [Line(text, Kind.FAILURE), *([Line(text, Kind.LIST, glued_on)] if glued_on else [])]
-    if len(listed) > 1 and not (
-        among_words or _STATE.search(tail) or "," in tail or _LABEL.search(words)
-    ):
+        lines = [Line(text, Kind.FAILURE)]
+        if len(listed) > 1 or (listed and tail.startswith(".")):
+            lines.append(Line(text, Kind.LIST, listed))
+        return lines
+
+    among_words = tuple(number for number in _NUMBER.findall(words) if len(number) == 3)
+    if not listed and not among_words:
+        return [Line(text, Kind.VAGUE_FAILURE if _VAGUE_FAILURE.match(words) else Kind.STRAY)]
+    has_label = _LABEL.search(words)
+    looks_like_states = among_words or has_label or _STATE.search(tail) or "," in tail
+    if not looks_like_states and len(listed) > 1:
         return [Line(text, Kind.NUMBERS, listed)]
-    if listed and (len(listed) > 1 or _LABEL.search(words)):
-        if len(among_words) < 2:
-            return [Line(text, Kind.LABELLED_LIST, listed)]
-        return [Line(text, Kind.MENTION, among_words + listed)]
-    if listed or among_words:
-        return [Line(text, Kind.MENTION, among_words + listed)]
-    return [Line(text, Kind.VAGUE_FAILURE if _VAGUE_FAILURE.match(words) else Kind.STRAY)]
+    is_a_list = len(listed) > 1 or (listed and has_label)
+    if is_a_list and len(among_words) < 2:
+        return [Line(text, Kind.LABELLED_LIST, listed)]
+    return [Line(text, Kind.MENTION, among_words + listed)]
 
 
 def _states(text: str) -> States:

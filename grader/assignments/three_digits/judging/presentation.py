@@ -1,4 +1,4 @@
-"""Says what is wrong with the way in which right states were printed, and quotes it."""
+"""Describes faults in the format of a right answer, and quotes them."""
 
 from grader.api import Finding, excerpt
 from grader.assignments.three_digits.judging.difference import first_difference
@@ -9,7 +9,7 @@ _CONTEXT = 20
 
 
 def format_faults(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
-    """What had to be overlooked in the presentation."""
+    """The format faults in the lines that earned points, and any lines that don't belong."""
     faults = {}
     for line in credited:
         if not line.states and line.text != FAILURE:

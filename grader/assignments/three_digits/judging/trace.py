@@ -1,4 +1,4 @@
-"""The right search as data, from which its fringe at any moment can be read."""
+"""A record of the reference's search, from which its fringe at any step can be worked out."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,8 +11,7 @@ from grader.assignments.three_digits.judging.moves import distance, neighbours
 
 class TracedNode(NamedTuple):
     digits: str
-    place: int | None
-    """The digit that changed last."""
+    last_changed: int | None
     depth: int
     parent: int | None
     """An index into the expansions."""
@@ -20,45 +19,59 @@ class TracedNode(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace:
+    """A method that takes `step` describes the search just before the expansion of that index."""
+
     letter: str
     start: str
     goal: str
     forbidden: frozenset[str]
+    limit: int
+    """The course's limit on expansions."""
     expansions: tuple[TracedNode, ...]
 
-    def current_pass(self, moment: int) -> range:
-        """The expansions that still matter just before expansion `moment`."""
-        return range(max((root for root in self._roots if root < moment), default=0), moment)
+    def current_pass(self, step: int) -> range:
+        """The indices of the expansions since IDS last restarted. Other searches have one pass."""
+        return range(max((root for root in self._roots if root < step), default=0), step)
 
-    def depth_limit(self, moment: int) -> float:
-        return (
-            sum(root < moment for root in self._roots) - 1 if self.letter == "I" else float("inf")
-        )
+    def depth_limit(self, step: int) -> float:
+        if self.letter != "I":
+            return float("inf")
+        return sum(root < step for root in self._roots) - 1
 
     def children(self, index: int) -> Iterator[TracedNode]:
         node = self.expansions[index]
         for digits, place in neighbours(node.digits):
-            if place != node.place and digits not in self.forbidden:
+            if place != node.last_changed and digits not in self.forbidden:
                 yield TracedNode(digits, place, node.depth + 1, index)
 
-    def expanded(self, digits: str, moment: int) -> list[int]:
-        """When these digits have been expanded."""
-        span = self.current_pass(moment)
+    def expanded(self, digits: str, step: int) -> list[int]:
+        """The indices of this pass's expansions that have these digits."""
+        span = self.current_pass(step)
         return [index for index in self._by_digits.get(digits, ()) if index in span]
 
-    def generated(self, digits: str, moment: int) -> list[TracedNode]:
-        """The nodes with these digits that have been generated. Hill-climbing forgets old ones."""
-        parents = [at for other, _ in neighbours(digits) for at in self.expanded(other, moment)]
-        parents = [at for at in parents if self.letter != "H" or at == moment - 1]
-        return [child for at in parents for child in self.children(at) if child.digits == digits]
+    def generated(self, digits: str, step: int) -> list[TracedNode]:
+        """The nodes with these digits that this pass has generated.
 
-    def original_of(self, node: TracedNode, moment: int) -> int | None:
-        """The expansion that makes `node` a duplicate."""
-        twins = self.expanded(node.digits, moment)
-        return next((at for at in twins if self.expansions[at].place == node.place), None)
+        Hill-climbing keeps only the children of the last expansion.
+        """
+        nodes = []
+        for neighbour, _ in neighbours(digits):
+            for parent in self.expanded(neighbour, step):
+                if self.letter != "H" or parent == step - 1:
+                    nodes += [child for child in self.children(parent) if child.digits == digits]
+        return nodes
+
+    def original_of(self, node: TracedNode, step: int) -> int | None:
+        """The index of the expansion that makes `node` a duplicate, if there is one."""
+        for index in self.expanded(node.digits, step):
+            if self.expansions[index].last_changed == node.last_changed:
+                return index
+        return None
 
     def cost(self, node: TracedNode) -> int:
-        return distance(node.digits, self.goal) + node.depth * (self.letter == "A")
+        """g + h for A*, and h for the other strategies."""
+        estimate = distance(node.digits, self.goal)
+        return node.depth + estimate if self.letter == "A" else estimate
 
     @cached_property
     def _roots(self) -> list[int]:
@@ -66,7 +79,7 @@ class Trace:
 
     @cached_property
     def _by_digits(self) -> dict[str, list[int]]:
-        places = defaultdict(list)
+        indices = defaultdict(list)
         for index, node in enumerate(self.expansions):
-            places[node.digits].append(index)
-        return places
+            indices[node.digits].append(index)
+        return indices

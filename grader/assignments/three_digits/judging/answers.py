@@ -1,0 +1,35 @@
+"""Right answers, and the wrong ones that known mistakes give."""
+
+from typing import NamedTuple
+
+from grader.assignments.three_digits.judging.output import FAILURE, States
+
+
+class Answer(NamedTuple):
+    path: States | None
+    expanded: States
+
+    def lines(self) -> list[str]:
+        lines = [",".join(self.path) if self.path else FAILURE]
+        if self.expanded:
+            lines.append(",".join(self.expanded))
+        return lines
+
+
+class Symptom(NamedTuple):
+    """What a known mistake prints in one case."""
+
+    mistake: int
+    """Its index among the course's known mistakes."""
+    code: str
+    path: str
+    expanded: str
+    differs_at: int
+    """The index of its first wrong expansion."""
+    is_whole: bool
+    """False if only the start of `expanded` is known."""
+
+    def matches(self, path: str, expanded: str) -> bool:
+        if self.is_whole:
+            return (self.path, self.expanded) == (path, expanded)
+        return expanded.startswith(self.expanded)

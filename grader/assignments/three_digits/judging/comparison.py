@@ -1,0 +1,123 @@
+"""Compares a program's two lines with one right answer."""
+
+import itertools
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from grader.api import Finding, Judgement, Verdict, Weights, counted
+from grader.assignments.three_digits.judging.answers import Answer
+from grader.assignments.three_digits.judging.difference import describe_difference
+from grader.assignments.three_digits.judging.output import FAILURE, Line, Reading, States
+from grader.assignments.three_digits.judging.presentation import format_faults, quote
+
+_TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
+_LINE_BREAKS = Finding(
+    "line-breaks", "Print the path on the first line and the expansions on the second, and no more."
+)
+
+
+class Evidence(NamedTuple):
+    """What a wrong answer printed, for the diagnosis. Without a path, `path` is empty."""
+
+    path: States
+    expanded: States
+
+
+def compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
+    """Judges an output that is not exactly a right answer."""
+    lines = reading.answers
+    if has_right_states(lines, answer):
+        faults = format_faults(lines, reading.strays) or (_LINE_BREAKS,)
+        return Judgement(Verdict.FORMAT, Fraction(1), faults, misformatted=True)
+    if len(lines) > 2:
+        message = f"It printed {len(lines):,} lines that could be answers."
+        return _no_points("several-answers", message, *quote(lines))
+    if len(lines) == 2 and _are_swapped(answer, *lines):
+        return _no_points("lines-swapped", "The two lines are swapped.")
+    if not lines:
+        printed = reading.strays + reading.mentions
+        message = "It printed no path and no expansions." if printed else "It printed nothing."
+        return replace(_no_points("no-answer", message, *quote(printed)), complete=False)
+    return _compare_each_line(answer, reading, weights)
+
+
+def _compare_each_line(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
+    path, expansions = _path_and_expansions(answer, reading)
+    path_states = path.states if path else ()
+    expanded = expansions.states if expansions else ()
+    earned = Fraction(0)
+    findings, credited = [], []
+
+    if expanded != answer.expanded:
+        findings.append(_expansions_finding(answer, expansions))
+    if path is None or path_states != (answer.path or ()):
+        findings.append(_path_finding(answer, path))
+    elif answer.path:
+        # The failure line earns nothing here: a program that always gives up would get it right.
+        earned += weights["path"]
+        credited.append(path)
+    if expanded == answer.expanded:
+        earned += weights["expansions"]
+        if expansions:
+            credited.append(expansions)
+
+    faults = format_faults(credited, reading.strays) if earned else ()
+    evidence = None
+    if expansions and (path or expanded != answer.expanded):
+        evidence = Evidence(path_states, expanded)
+    return Judgement(
+        Verdict.WRONG,
+        earned / sum(weights.values()),
+        (*findings, *faults),
+        misformatted=bool(faults),
+        complete=len(reading.answers) == 2,
+        evidence=evidence,
+    )
+
+
+def has_right_states(lines: list[Line], answer: Answer) -> bool:
+    """Whether the lines hold the whole answer, even if line breaks are missing or extra."""
+    first, second = answer.path or (FAILURE,), answer.expanded
+    given = [line.states or (FAILURE,) for line in lines]
+    if len(given) == 2:
+        return given == [first, second]
+    return tuple(itertools.chain.from_iterable(given)) == first + second
+
+
+def _are_swapped(answer: Answer, first: Line, second: Line) -> bool:
+    return not second.states or (first.states, second.states) == (answer.expanded, answer.path)
+
+
+def _path_and_expansions(answer: Answer, reading: Reading) -> tuple[Line | None, Line | None]:
+    """Which line is which, when there are one or two."""
+    if len(reading.answers) == 2:
+        return reading.answers[0], reading.answers[1]
+    (line,) = reading.answers
+    fits_only_expansions = line.states == answer.expanded and line.states != answer.path
+    if line.states and (reading.starts_blank or fits_only_expansions):
+        return None, line
+    return line, None
+
+
+def _path_finding(answer: Answer, line: Line | None) -> Finding:
+    if line is None:
+        return Finding("missing-path", f"The first line, the path or “{FAILURE}”, is missing.")
+    if answer.path is None:
+        return Finding("wrong-path", f"It prints a path, but the first line should be “{FAILURE}”")
+    if not line.states:
+        moves = counted(len(answer.path) - 1, "move")
+        return Finding("wrong-path", f"It reports failure, but the search finds a path of {moves}.")
+    return replace(describe_difference("path state", answer.path, line.states), code="wrong-path")
+
+
+def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
+    if line is None:
+        message = "The second line, the expanded states, is missing. Every search needs it."
+        return Finding("missing-expansions", message, advice=message)
+    return describe_difference("expansion", answer.expanded, line.states)
+
+
+def _no_points(code: str, message: str, *detail: str) -> Judgement:
+    finding = Finding(code, f"{message} {_TWO_LINES}", detail, _TWO_LINES)
+    return Judgement(Verdict.WRONG, Fraction(0), (finding,))
