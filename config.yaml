@@ -18,7 +18,7 @@ build_limits:
 assignments:
   three-digits:
     main: ThreeDigits   # the students' main file or class
-    # expansion_limit: 1000
+    expansion_limit: 1000   # 1 to 10000. Run `grader audit` after changing it
     # How a case's points are shared between its two lines.
     weights:
       path: 1

@@ -17,11 +17,11 @@ _SAMPLES = ("python-right", "python-digits-only", "python-crashes", "java-missin
 
 
 class _RunsEachSampleOnce(LocalPool):
-    def run(self, jobs):
+    def run(self, jobs, should_stop=never):
         first_of = {}
         originals = [first_of.setdefault(str(job.workspace.files), job) for job in jobs]
         distinct = list(first_of.values())
-        for index, case_id, outcome in super().run(distinct):
+        for index, case_id, outcome in super().run(distinct, should_stop):
             for copy, original in enumerate(originals):
                 if original is distinct[index]:
                     yield copy, case_id, outcome

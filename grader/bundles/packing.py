@@ -20,7 +20,7 @@ _MODULES = (
     *("grader.sandbox", "grader.course", "grader.runner", "grader.scoring", "grader.reports"),
     "grader.marking",
 )
-_LIBRARIES = ("beautifulsoup4", "deepdiff", "orderly-set", "rich", "soupsieve", "typing-extensions")
+_LIBRARIES = ("charset-normalizer", "deepdiff", "orderly-set", "rich")
 _COURSE = "grader/course.pickle"
 _LAUNCHER = """\
 import sys

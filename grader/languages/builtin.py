@@ -1,7 +1,6 @@
 """The languages that a course has unless it says otherwise."""
 
 import shlex
-import sys
 from dataclasses import replace
 
 from grader.languages.language import Doubt, Language
@@ -10,8 +9,6 @@ from grader.languages.language import Doubt, Language
 def _words(command: str) -> tuple[str, ...]:
     return tuple(shlex.split(command))
 
-
-_LIBRARY_MODULES = "|".join(sorted({*sys.stdlib_module_names, "numpy", "scipy"}))
 
 PYTHON = Language(
     name="python",
@@ -45,12 +42,12 @@ PYTHON = Language(
         ),
         Doubt(
             r"(?m)^ImportError: cannot import name .* \((?:/usr/|unknown location).*"
-            rf"|^AttributeError: module '(?:{_LIBRARY_MODULES})(?:\.\w+)*' has no attribute.*"
+            r"|^AttributeError: module '[\w.]+' has no attribute.*"
             r"|^AttributeError: .* has no attribute '(?:isAlive|tostring|fromstring)'.*"
             r"|^ValueError: invalid mode: '\w*U.*"
             r"|^TypeError: Population must be a sequence.*"
             r"|\brandrange(?=(?:\n .*)*\nTypeError: 'float')",
-            "It uses something that older versions of Python had and ours lacks.",
+            "It uses something that ours lacks, and an older version of Python may have had.",
         ),
         # With a number, `is` gives the same result in every version.
         Doubt(

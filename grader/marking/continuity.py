@@ -119,7 +119,7 @@ def require_same_class(
 
 
 def _is_the_same(before: SubmissionResult, now: Submission | None, is_elsewhere: bool) -> bool:
-    """Every class has a Group-1, and Moodle numbers its participants anew."""
+    """Every class has a Group-1, and some course systems number their participants anew."""
     if now is None:
         return False
     if now.version == before.version:

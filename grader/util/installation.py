@@ -4,11 +4,10 @@ import functools
 from pathlib import Path
 
 import grader
-import reference
 from grader.util.hashing import digest
 
 GRADER = Path(grader.__path__[0])
-REFERENCE = Path(reference.__path__[0])
+REFERENCE = GRADER.parent / "reference"
 
 
 @functools.cache

@@ -93,9 +93,8 @@ def test_it_holds_no_search(kit):
     assert not [
         line for line in map(ast.unparse, imports) if "reference" in line or "heapq" in line
     ]
-    assert not {"variations", "mistakes", "bounds", "hooks", "readings"} & {
-        Path(name).stem for name in names
-    }
+    assignments = [Path(name).parts for name in names if name.startswith("grader/assignments/")]
+    assert {parts[3] for parts in assignments if len(parts) > 3} == {"__init__.py", "judging"}
 
 
 def test_hidden_cases_and_overrides_change_nothing_in_it(grader):
