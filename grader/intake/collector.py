@@ -10,6 +10,7 @@ from grader.intake.left_out import (
     DOCUMENT_ENDINGS,
     RECORDING_ENDINGS,
     TOOL_FOLDERS,
+    VENV_CONFIG,
     virtual_environments,
 )
 from grader.intake.limits import MAX_DEPTH, LimitError, link_error
@@ -65,7 +66,7 @@ class Collector:
 
     def add(self, items: list[Item]) -> None:
         """Takes the whole listing of a folder or a zip."""
-        environments = virtual_environments(item.path for item in items)
+        environments = virtual_environments([item.path for item in items], self.is_code)
         for item in items:
             if item.path and not self._skips(item, environments):
                 self._sort(item)
@@ -92,7 +93,8 @@ class Collector:
                 return True
             is_environment = depth <= MAX_DEPTH and "/".join(parts[:depth]) in environments
             if part in TOOL_FOLDERS or is_environment:
-                self.left_out.add("/".join(parts[:depth]) + "/")
+                path = "/".join(parts[:depth])
+                self.left_out.add(path if part == VENV_CONFIG else f"{path}/")
                 if depth == len(parts) - 1 and self.is_code(item.path):
                     message = f"{excerpt(item.path)} is in a tool's folder. Move it out."
                     self.leads.append(LimitError("source-in-tool-folder", message))

@@ -1,9 +1,10 @@
 """Recognises what is no part of a program, and keeps the documents among it for the marker."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from grader.intake.limits import MAX_DOCUMENTS, MAX_DOCUMENTS_MB, MB, Budget
+from grader.intake.limits import MAX_DEPTH, MAX_DOCUMENTS, MAX_DOCUMENTS_MB, MB, Budget
 from grader.intake.submission import LEFT_OUT, Files
 from grader.model.findings import Finding
 from grader.util.text import listed
@@ -25,18 +26,47 @@ RECORDING_ENDINGS = (
     *(".3gp", ".mts", ".m2ts", ".ogv"),
     *(".mp3", ".m4a", ".aac", ".wav", ".aiff", ".flac", ".ogg", ".opus", ".wma"),
 )
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta")
+VENV_CONFIG = "pyvenv.cfg"
+# What venv and pip create. The rest of lib/ and include/ may be the student's own.
+_VENV_PART = re.compile(
+    r"(?:pyvenv\.cfg|bin|Scripts|lib64|share|etc"
+    r"|(?i:lib|include)/(?:python\d[^/]*|pypy[^/]*|site-packages|site))(?=/|\Z)"
+)
 
 
-def virtual_environments(paths: Iterable[str]) -> set[str]:
-    """The folders that hold a virtual environment, whatever they are called."""
-    found = set()
+def virtual_environments(paths: Sequence[str], is_code: Callable[[str], bool]) -> set[str]:
+    """Returns the paths to leave out because they are virtual environments, whatever their names.
+
+    After `python -m venv .`, the student's code shares the environment's folder. Then only the
+    environment's own parts are returned.
+    """
+    venvs = _folders_holding(VENV_CONFIG, paths)
+    found = _folders_holding("conda-meta", paths)
+    if not venvs:
+        return found
+    with_student_code = set()
     for path in paths:
-        for marker in _ENVIRONMENT_MARKERS:
-            folder, is_marked, _ = f"{path}/".partition(f"/{marker}/")
-            if is_marked:
-                found.add(folder)
-    return found
+        for folder in _enclosing(path, venvs):
+            if part := _VENV_PART.match(path, len(folder) + 1):
+                found.add(path[: part.end()])
+            elif is_code(path):
+                with_student_code.add(folder)
+    return found | (venvs - with_student_code)
+
+
+def _folders_holding(name: str, paths: Iterable[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        folder, separator, _ = f"{path}/".partition(f"/{name}/")
+        if separator:
+            folders.add(folder)
+    return folders
+
+
+def _enclosing(path: str, folders: set[str]) -> set[str]:
+    """Returns those of `folders` that `path` is inside."""
+    parts = path.split("/", MAX_DEPTH)
+    return folders.intersection("/".join(parts[:depth]) for depth in range(1, len(parts)))
 
 
 def document_budget() -> Budget:
