@@ -1,33 +1,90 @@
-"""Finds the folders of headers that a program's own build would have named with `-I`."""
+"""Makes a program's `#include` lines find its own headers, as they did in the student's IDE."""
 
 import posixpath
 import re
+from collections.abc import Mapping
 
-from grader.intake.submission import Program
+from grader.intake.submission import Files, PackagingIssue, Program, source_texts
+from grader.languages.language import Language
+from grader.model.findings import Finding
+from grader.util.text import listed
 
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)')
 _MAX_FOLDERS = 20
 
 
 def header_folders(program: Program) -> tuple[str, ...]:
-    """Each folder with a header that is included but not found, relative to the program's."""
+    """Returns the folders to pass with `-I`, relative to the program's folder.
+
+    Each holds a file that is included, but is not beside the file that includes it.
+    """
     if not program.language.header_extensions:
         return ()
-    sources = program.sources
-    wanted = set()
-    for path, text in sources.items():
+    texts = _sources_and_included_files(program.files, program.language)
+    missing = set()
+    for path, text in texts.items():
         for bracket, name in _INCLUDE.findall(text):
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
-            if bracket == "<" or beside not in sources:
-                wanted.add(posixpath.normpath(name))
+            if bracket == "<" or beside not in texts:
+                missing.add(posixpath.normpath(name))
 
     folders = set()
-    for path in sources:
+    for path in texts:
         parts = path.split("/")
         for depth in range(len(parts)):
-            if "/".join(parts[depth:]) in wanted:
+            if "/".join(parts[depth:]) in missing:
                 folder = "/" + "/".join(parts[:depth])
                 folders.add(posixpath.relpath(folder, f"/{program.folder}"))
     # The compiler takes the first match, and an old copy tends to lie deeper.
     nearest_first = sorted(folders, key=lambda folder: (folder.count("/"), folder))
     return tuple(nearest_first[:_MAX_FOLDERS])
+
+
+def fix_include_backslashes(files: Files, language: Language) -> list[Finding]:
+    r"""Rewrites `#include "inc\node.h"`, which only Windows accepts, to use forward slashes.
+
+    An include is left alone unless it names a file that was handed in.
+    """
+    if not language.header_extensions:
+        return []
+    own_names = {_file_name(path).lower() for path in files}
+
+    def with_slashes(include: re.Match[str]) -> str:
+        if _file_name(include[2]).lower() in own_names:
+            return re.sub(r"\\+", "/", include[0])
+        return include[0]
+
+    changed = []
+    for path in _sources_and_included_files(files, language):
+        # Latin-1 round-trips every byte, whatever the file's real encoding is.
+        text = files[path].decode("latin-1")
+        fixed = _INCLUDE.sub(with_slashes, text)
+        if fixed != text:
+            files[path] = fixed.encode("latin-1")
+            changed.append(path)
+    if not changed:
+        return []
+    message = f"Backslashes in #include lines were read as slashes in {listed(changed)}."
+    return [Finding(PackagingIssue.BACKSLASHES, message)]
+
+
+def _sources_and_included_files(files: Mapping[str, bytes], language: Language) -> dict[str, str]:
+    """Returns the text of every source and header, and of other included files such as `.tpp`."""
+    texts = source_texts(files, language)
+    others_by_name: dict[str, list[str]] = {}
+    for path in files:
+        name = _file_name(path)
+        # A file with no extension, such as a compiled `queue`, must not shadow <queue>.
+        if path not in texts and "." in name:
+            others_by_name.setdefault(name, []).append(path)
+    to_scan = list(texts)
+    while to_scan and others_by_name:
+        for _, included in _INCLUDE.findall(texts[to_scan.pop()]):
+            for path in others_by_name.pop(_file_name(included), []):
+                texts[path] = files[path].decode(errors="replace")
+                to_scan.append(path)
+    return texts
+
+
+def _file_name(path: str) -> str:
+    return posixpath.basename(path.replace("\\", "/"))

@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 
 from grader.intake import java, normalise
+from grader.intake.headers import fix_include_backslashes
 from grader.intake.main_file import Source
 from grader.intake.source_sets import as_argument, source_sets
 from grader.intake.submission import Files, Packaging, PackagingIssue, Program
@@ -13,6 +14,7 @@ from grader.util.text import excerpt
 def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program, list[Finding]]:
     files, language = dict(files), source.language
     findings = normalise.normalise_text(files, language)
+    findings += fix_include_backslashes(files, language)
     findings += normalise.match_import_case(files, language)
     folder, stem, name = source.path.parent, packaging.main_name, packaging.main_name
     known_as = [source.path.stem]
