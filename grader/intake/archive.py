@@ -11,7 +11,7 @@ from grader.intake import limits
 from grader.intake.collector import Collector, Item
 from grader.intake.limits import MB, Budget, LimitError
 from grader.intake.submission import InvalidSubmissionError
-from grader.intake.zip_entries import member_chunks, member_kind, member_path, reporting_damage
+from grader.intake.zip_entries import member_chunks, member_kind, member_path, translate_zip_errors
 from grader.util.text import excerpt
 
 _OTHER_FORMATS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x1f\x8b": "gzip"}
@@ -20,37 +20,37 @@ _MAX_BYTES_IN_MEMORY = 256 * 1024
 
 
 def archives_among(files: list[Item]) -> list[Item]:
-    """Those that are named as archives, and the zips that have no extension."""
+    """Returns the files with an archive's extension, and the zips that have no extension."""
     archives = []
-    looks_left = limits.MAX_FILES
+    checks_left = limits.MAX_FILES
     for item in files:
         name = item.path.rpartition("/")[2].lower()
         if "." in name and not name.endswith(_ARCHIVE_ENDINGS):
             continue
-        if "." in name or _head(item).startswith(b"PK\x03"):
+        if "." in name or _first_chunk(item).startswith(b"PK\x03"):
             archives.append(item)
-        looks_left -= 1
-        if not looks_left:
+        checks_left -= 1
+        if not checks_left:
             break
     return archives
 
 
 def is_zip(item: Item) -> bool:
-    head = _head(item)
-    return head.startswith(b"PK") or (
-        item.path.lower().endswith(".zip") and not head.startswith(tuple(_OTHER_FORMATS))
-    )
+    head = _first_chunk(item)
+    if head.startswith(b"PK"):
+        return True
+    return item.path.lower().endswith(".zip") and not head.startswith(tuple(_OTHER_FORMATS))
 
 
-def not_a_zip(item: Item) -> InvalidSubmissionError:
-    head = _head(item)
-    kinds = [kind for mark, kind in _OTHER_FORMATS.items() if head.startswith(mark)]
+def not_a_zip_error(item: Item) -> InvalidSubmissionError:
+    head = _first_chunk(item)
+    kinds = [kind for magic, kind in _OTHER_FORMATS.items() if head.startswith(magic)]
     what = f"a {kinds[0]} archive, not a zip" if kinds else "not a zip"
     message = f"{excerpt(item.path)} is {what}. Hand in a .zip."
     return InvalidSubmissionError("unsupported-archive", message)
 
 
-def _head(item: Item) -> bytes:
+def _first_chunk(item: Item) -> bytes:
     try:
         return next(iter(item.chunks()), b"")
     except InvalidSubmissionError:
@@ -66,8 +66,8 @@ class ZipOpener:
     def __init__(self, stack: ExitStack, is_code: Callable[[str], bool]) -> None:
         self._stack, self._is_code = stack, is_code
         self._listings: dict[Item, Collector] = {}
-        self._indexes = Budget(limits.MAX_ARCHIVES, limits.MAX_INDEX_MB * MB)
-        self._copies = Budget(limits.MAX_ARCHIVES, limits.MAX_GROWTH_MB * MB)
+        self._index_budget = Budget(limits.MAX_ARCHIVES, limits.MAX_INDEX_MB * MB)
+        self._copy_budget = Budget(limits.MAX_ARCHIVES, limits.MAX_GROWTH_MB * MB)
 
     def listing(self, item: Item) -> Collector:
         if item not in self._listings:
@@ -76,12 +76,12 @@ class ZipOpener:
 
     def _list(self, item: Item) -> Collector:
         if not is_zip(item):
-            raise not_a_zip(item)
-        if not self._indexes.take(0):
+            raise not_a_zip_error(item)
+        if not self._index_budget.take(0):
             message = f"{excerpt(item.path)} is one of more than {limits.MAX_ARCHIVES} zips."
             raise LimitError("too-many-files", message)
-        file = _IndexGuard(self._open(item), self._indexes, item.path)
-        with reporting_damage(item.path):
+        file = _SizeLimitedFile(self._open(item), self._index_budget, item.path)
+        with translate_zip_errors(item.path):
             archive = zipfile.ZipFile(file)
         file.stop_counting()
         collector = Collector(self._is_code)
@@ -95,12 +95,12 @@ class ZipOpener:
 
     def _open(self, item: Item) -> IO[bytes]:
         if not item.is_nested:
-            self._copies.size += limits.MAX_LAYERS * item.size
+            self._copy_budget.size += limits.MAX_LAYERS * item.size
         if item.on_disk:
             return self._stack.enter_context(item.on_disk.open("rb"))
-        if item.size > limits.MAX_COPY_MB * MB or not self._copies.take(item.size):
+        if item.size > limits.MAX_COPY_MB * MB or not self._copy_budget.take(item.size):
             raise LimitError("too-large", f"{excerpt(item.path)} is too large to open.")
-        copy = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY)  # noqa: SIM115 - the stack's
+        copy = tempfile.SpooledTemporaryFile(_MAX_BYTES_IN_MEMORY)  # noqa: SIM115 - closed below
         self._stack.enter_context(copy)
         try:
             for chunk in item.chunks():
@@ -111,8 +111,8 @@ class ZipOpener:
         return copy
 
 
-class _IndexGuard:
-    """A file that limits how much zipfile reads on opening it, as it holds all that in memory."""
+class _SizeLimitedFile:
+    """Wraps a zip to limit the size of its index, which zipfile reads into memory whole."""
 
     def __init__(self, file: IO[bytes], budget: Budget, name: str) -> None:
         self._file, self._name = file, name

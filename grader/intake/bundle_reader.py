@@ -10,12 +10,12 @@ from grader.intake.contents import Contents, placeholders
 from grader.intake.left_out import LeftOut
 from grader.intake.main_file import (
     Source,
+    ambiguous_main_error,
     choose_main,
-    named,
-    paths_called,
-    rivalry,
+    main_from_recipe,
+    paths_matching,
     sources_in,
-    stated_main,
+    sources_named,
 )
 from grader.intake.program import arrange
 from grader.intake.repair import Repair, apply_repair
@@ -36,13 +36,13 @@ from grader.util.text import listed, squashed
 
 
 @dataclass(frozen=True)
-class Reading:
+class BundleResult:
     """A submission as it was handed in, with what is needed to repair it."""
 
     submission: Submission
     left_out: LeftOut = field(default_factory=LeftOut)
     contents: Contents | None = None
-    """None if no one bundle stands for the submission."""
+    """None if the submission does not come from a single bundle."""
     packaging: Packaging | None = None
     main: Source | None = None
 
@@ -53,10 +53,12 @@ class BundleReader:
     languages: Mapping[str, Language]
     main_files: Mapping[tuple[str, str], str]
 
-    def read(self, upload: Upload, bundle: Bundle) -> Reading:
+    def read(self, upload: Upload, bundle: Bundle) -> BundleResult:
         possible = [p for p in self.packagings if upload.assignment in (None, p.assignment)]
         contents = collect(bundle, self.languages, [p.main_name for p in possible])
-        packaging = self._decide([*contents.files, *contents.blocked], bundle.name, possible)
+        packaging = self._choose_assignment(
+            [*contents.files, *contents.blocked], bundle.name, possible
+        )
         id = packaging.id_for(upload.id) if packaging else upload.id
         if contents.error:
             findings: tuple[Finding, ...] = (contents.error.finding,)
@@ -71,21 +73,21 @@ class BundleReader:
             except InvalidSubmissionError as error:
                 findings = (error.finding, *contents.over_limit)
         submission = Submission(id, packaging.assignment if packaging else None, None, findings)
-        return Reading(submission, contents.left_out, contents, packaging)
+        return BundleResult(submission, contents.left_out, contents, packaging)
 
-    def repaired(self, reading: Reading, repair: Repair) -> Submission:
-        """The submission with the edited program, but its own version and packaging findings."""
-        submission, contents, packaging = reading.submission, reading.contents, reading.packaging
+    def repaired(self, result: BundleResult, repair: Repair) -> Submission:
+        """Returns the submission with the repair applied. Its version and findings are kept."""
+        submission, contents, packaging = result.submission, result.contents, result.packaging
         if not contents or not packaging:
             return submission
         files = apply_repair(contents.files, repair)
         try:
             edited = self._build(contents, files, packaging, submission.id).submission
         except InvalidSubmissionError:
-            if not reading.main:
+            if not result.main:
                 return submission
-            # Editing one of two copies of a program must not make rivals of them.
-            edited = _arranged(contents, files, reading.main, packaging, submission.id)
+            # Editing one of two copies of a program must not make the main file ambiguous.
+            edited = _arranged(contents, files, result.main, packaging, submission.id)
         return replace(
             submission,
             program=edited.program,
@@ -93,42 +95,54 @@ class BundleReader:
             original_version=submission.version,
         )
 
-    def _decide(self, paths: list[str], name: str, possible: list[Packaging]) -> Packaging | None:
-        """Which assignment it is for: by the main file's name, or else by the upload's."""
+    def _choose_assignment(
+        self, paths: list[str], name: str, possible: list[Packaging]
+    ) -> Packaging | None:
+        """Chooses the assignment by the main file's name, or else by the upload's name."""
         if len(possible) == 1:
             return possible[0]
         sources = sources_in(paths, self.languages)
-        fitting = [p for p in possible if named(sources, p.main_name)]
-        if len(fitting) == 1:
-            return fitting[0]
-        return next((p for p in possible if re.match(p.upload_name, name)), None)
+        matching = [p for p in possible if sources_named(sources, p.main_name)]
+        if len(matching) == 1:
+            return matching[0]
+        for packaging in possible:
+            if re.match(packaging.upload_name, name):
+                return packaging
+        return None
 
-    def _build(self, contents: Contents, files: Files, packaging: Packaging, id: str) -> Reading:
-        stated = self.main_files.get((packaging.assignment, id))
-        self._require_the_main_file(contents, packaging.main_name, stated)
+    def _build(
+        self, contents: Contents, files: Files, packaging: Packaging, id: str
+    ) -> BundleResult:
+        recipe_main = self.main_files.get((packaging.assignment, id))
+        self._require_the_main_file(contents, packaging.main_name, recipe_main)
         findings = list(contents.findings)
-        if stated:
-            main = stated_main(files, self.languages, stated)
+        if recipe_main:
+            main = main_from_recipe(files, self.languages, recipe_main)
             packaging = replace(packaging, main_name=main.path.stem)
         else:
-            main, outranked = choose_main(files, self.languages, packaging.main_name)
-            others = [str(source.path) for source in outranked]
-            others += _archived_rivals(contents, main, packaging)
+            main, other_versions = choose_main(files, self.languages, packaging.main_name)
+            others = [str(source.path) for source in other_versions]
+            others += _archives_with_other_versions(contents, main, packaging)
             if others:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
                 findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
         submission = _arranged(contents, files, main, packaging, id)
         findings += submission.findings + contents.over_limit
         submission = replace(submission, findings=tuple(findings))
-        return Reading(submission, contents.left_out, contents, packaging, main)
+        return BundleResult(submission, contents.left_out, contents, packaging, main)
 
-    def _require_the_main_file(self, contents: Contents, name: str, stated: str | None) -> None:
+    def _require_the_main_file(
+        self, contents: Contents, name: str, recipe_main: str | None
+    ) -> None:
         """Raises LimitError if our own limits kept out the main file, or all the code."""
 
         def main_files(paths: Iterable[str]) -> list[str]:
-            if stated:
-                return paths_called(stated, list(paths))
-            return [str(source.path) for source in named(sources_in(paths, self.languages), name)]
+            if recipe_main:
+                return paths_matching(recipe_main, list(paths))
+            return [
+                str(source.path)
+                for source in sources_named(sources_in(paths, self.languages), name)
+            ]
 
         if not contents.blocked:
             return
@@ -156,19 +170,24 @@ def _arranged(
     return Submission(id, packaging.assignment, program, tuple(findings), original_version=version)
 
 
-def _archived_rivals(contents: Contents, main: Source, packaging: Packaging) -> list[str]:
-    """The archives that may hold another version. As with folders, only one above outranks."""
+def _archives_with_other_versions(
+    contents: Contents, main: Source, packaging: Packaging
+) -> list[str]:
+    """Returns the unopened archives that may hold another version of the program.
+
+    Raises NeedsMarkerError if a different main file is in an archive outside `main`'s folder.
+    """
     code = contents.files[str(main.path)]
     wanted = packaging.main_name
-    rivals = []
+    archives = []
     for name, inside in contents.unopened.items():
         if inside is None:
-            rivals.append(name)
+            archives.append(name)
         elif any(
             data != code and squashed(PurePosixPath(path).stem) == squashed(wanted)
             for path, data in inside.items()
         ):
             if not PurePosixPath(name).is_relative_to(main.path.parent):
-                raise rivalry([str(main.path), name], wanted)
-            rivals.append(name)
-    return rivals
+                raise ambiguous_main_error([str(main.path), name], wanted)
+            archives.append(name)
+    return archives

@@ -1,4 +1,4 @@
-"""Reads a cohort's uploads, and settles each one's assignment and attempt."""
+"""Reads a cohort's uploads, and decides each one's assignment and attempt."""
 
 import re
 from collections import Counter
@@ -19,7 +19,7 @@ IsAccepted = Callable[[Submission, datetime], bool]
 """Whether work handed in at that time is before the student's cut-off."""
 
 StatedTimes = Callable[[list[Submission]], Mapping[str, datetime]]
-"""When the marker says that each id's last attempt came. That outranks the download."""
+"""Gives the marker's time for each id's last attempt, which overrides the download's."""
 
 _EXTENSION = re.compile(r"(?<=.)(?:\.tar)?\.[^.]+\Z")
 
@@ -32,10 +32,10 @@ def read_one(
     path: Path, reader: Reader, assignment: str | None, in_use: Collection[str]
 ) -> Submission:
     entry = OnDisk(path.resolve())
-    by_layout = entry.path.parent.name if entry.path.parent.name in in_use else None
+    by_folder = entry.path.parent.name if entry.path.parent.name in in_use else None
     attempt = Attempt((Bundle.of([(entry.name, entry)]),))
     id = upload_id(entry.name, is_folder=entry.is_folder)
-    return read_cohort([Upload(id, (attempt,), assignment or by_layout)], reader, in_use)[0]
+    return read_cohort([Upload(id, (attempt,), assignment or by_folder)], reader, in_use)[0]
 
 
 def read_cohort(
@@ -45,37 +45,44 @@ def read_cohort(
     is_accepted: IsAccepted = lambda submission, time: True,
     stated_times: StatedTimes = lambda submissions: {},
 ) -> list[Submission]:
-    """`in_use` are the assignments that have cases."""
+    """Returns one submission per student and assignment. `in_use` are those that have cases."""
     spool = Spool()
-    read = [(upload, spool.spooled(reader.read(upload))) for upload in uploads]
-    presumed = _nearly_everyones([s.assignment for _, s in read if s.assignment] or list(in_use))
-    times = stated_times([replace(s, assignment=s.assignment or presumed) for _, s in read])
+    first_pass = [spool.spooled(reader.read(upload)) for upload in uploads]
+    default = _majority_assignment(first_pass, in_use)
+    times = stated_times([replace(s, assignment=s.assignment or default) for s in first_pass])
     by_owner: dict[tuple[str | None, str], tuple[Upload, Submission]] = {}
-    for first_read, submission in read:
+    for original, submission in zip(uploads, first_pass, strict=True):
         if time := times.get(submission.id):
-            *earlier, last = first_read.attempts
-            first_read = replace(first_read, attempts=(*earlier, replace(last, time=time)))
+            *earlier, last = original.attempts
+            original = replace(original, attempts=(*earlier, replace(last, time=time)))
             submission = replace(submission, time=time)
-        assignment = submission.assignment or presumed
-        upload = (
-            replace(first_read, assignment=assignment) if not submission.assignment else first_read
-        )
-        upload = _up_to_the_cut_off(upload, replace(submission, assignment=assignment), is_accepted)
-        if (owner := (assignment, submission.id)) in by_owner:
-            upload = _merged(by_owner[owner][0], upload, assignment)
-        if upload != first_read:
+        upload, assignment = original, submission.assignment
+        if not assignment:
+            assignment = default
+            upload = replace(upload, assignment=assignment)
+        assigned = replace(submission, assignment=assignment)
+        upload = _without_late_attempts(upload, assigned, is_accepted)
+        if assigned.owner in by_owner:
+            upload = _merged(by_owner[assigned.owner][0], upload, assignment)
+        if upload != original:
             submission = spool.spooled(reader.read(upload))
-        by_owner[owner] = (upload, submission)
-    return [spool.spooled(reader.settle(upload, s)) for upload, s in by_owner.values()]
+        by_owner[assigned.owner] = (upload, submission)
+    return [spool.spooled(reader.finalise(upload, s)) for upload, s in by_owner.values()]
 
 
-def _nearly_everyones(assignments: list[str]) -> str | None:
-    """An upload that names no assignment is taken to be for the one that the others are for."""
-    counts = Counter(assignments).most_common(1)
-    return counts[0][0] if counts and counts[0][1] >= 0.9 * len(assignments) else None
+def _majority_assignment(submissions: list[Submission], in_use: Collection[str]) -> str | None:
+    """Returns the assignment that at least 90% are for. It is the default for the rest."""
+    assignments = [s.assignment for s in submissions if s.assignment] or list(in_use)
+    for assignment, count in Counter(assignments).most_common(1):
+        if count >= 0.9 * len(assignments):
+            return assignment
+    return None
 
 
-def _up_to_the_cut_off(upload: Upload, submission: Submission, is_accepted: IsAccepted) -> Upload:
+def _without_late_attempts(
+    upload: Upload, submission: Submission, is_accepted: IsAccepted
+) -> Upload:
+    """Drops the attempts that came after the cut-off, unless all of them did."""
     accepted = [a for a in upload.attempts if not a.time or is_accepted(submission, a.time)]
     if not accepted or len(accepted) == len(upload.attempts):
         return upload

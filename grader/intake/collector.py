@@ -29,12 +29,12 @@ class Kind(Enum):
     FILE = auto()
     FOLDER = auto()
     LINK = auto()
-    """Or a device, or anything else that must not be read."""
+    """A link, a device or any other special file. It is never read."""
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """One line of a listing."""
+    """One entry in the listing of a folder or a zip."""
 
     path: str
     kind: Kind
@@ -50,41 +50,41 @@ class Collector:
     def __init__(self, is_code: Callable[[str], bool]) -> None:
         self.is_code = is_code
         self.files: list[Item] = []
-        """Those that may be part of the program."""
+        """The files that may be part of the program."""
         self.documents: list[Item] = []
         self.folders: set[str] = set()
-        self.leads: list[LimitError] = []
-        """What was left out, but may be where the program is if there is no other source."""
+        self.suspects: list[LimitError] = []
+        """Errors to report if no source is found: the program may be in what was left out."""
         self.left_out: set[str] = set()
         """Recordings, links and tools' folders."""
         self.blocked: dict[str, LimitError] = {}
         """The sources and zips that we can't read, and why."""
         self.findings: dict[str, Finding] = {}
 
-    def note(self, slip: PackagingIssue, message: str) -> None:
-        self.findings.setdefault(slip, Finding(slip, message))
+    def note(self, issue: PackagingIssue, message: str) -> None:
+        self.findings.setdefault(issue, Finding(issue, message))
 
     def add(self, items: list[Item]) -> None:
-        """Takes the whole listing of a folder or a zip."""
+        """Adds the listing of a folder or a zip. It must be whole, to detect environments."""
         environments = virtual_environments([item.path for item in items], self.is_code)
         for item in items:
-            if item.path and not self._skips(item, environments):
-                self._sort(item)
+            if item.path and not self._is_excluded(item, environments):
+                self._classify(item)
 
     def add_unpacked(self, inner: "Collector", prefix: str) -> None:
-        """Takes in a zip's listing. What was zipped outranks a namesake that lay beside the zip."""
-        self.files = _overlaid(self.files, inner.files, prefix)
-        self.documents = _overlaid(self.documents, inner.documents, prefix)
+        """Adds a zip's listing. A zipped file replaces a loose file with the same path."""
+        self.files = _merge_listings(self.files, inner.files, prefix)
+        self.documents = _merge_listings(self.documents, inner.documents, prefix)
         self.folders.update(prefix + path for path in inner.folders)
-        self.leads += inner.leads
+        self.suspects += inner.suspects
         self.left_out.update(prefix + path for path in inner.left_out)
         for path, error in inner.blocked.items():
             self.blocked[prefix + path] = error
         for code, finding in inner.findings.items():
             self.findings.setdefault(code, finding)
 
-    def _skips(self, item: Item, environments: Collection[str]) -> bool:
-        """Whether the item is an operating system's or a tool's, or lies in a folder that is."""
+    def _is_excluded(self, item: Item, environments: Collection[str]) -> bool:
+        """True if the item belongs to an operating system or a tool. Records what is left out."""
         parts = item.path.split("/")
         for depth, part in enumerate(parts, 1):
             if is_system_file(part):
@@ -97,11 +97,11 @@ class Collector:
                 self.left_out.add(path if part == VENV_CONFIG else f"{path}/")
                 if depth == len(parts) - 1 and self.is_code(item.path):
                     message = f"{excerpt(item.path)} is in a tool's folder. Move it out."
-                    self.leads.append(LimitError("source-in-tool-folder", message))
+                    self.suspects.append(LimitError("source-in-tool-folder", message))
                 return True
         return False
 
-    def _sort(self, item: Item) -> None:
+    def _classify(self, item: Item) -> None:
         path, name = item.path, item.path.lower()
         if ".." in path.split("/"):
             message = f"The path {excerpt(path)} points outside its folder."
@@ -117,7 +117,7 @@ class Collector:
         elif name.endswith(DOCUMENT_ENDINGS + RECORDING_ENDINGS):
             self._leave_out(path)
         elif item.kind is Kind.LINK:
-            self.leads.append(link_error(path))
+            self.suspects.append(link_error(path))
             self._leave_out(path)
         else:
             self.files.append(item)
@@ -128,7 +128,7 @@ class Collector:
             self.folders.add(folder)
 
 
-def _overlaid(loose: list[Item], zipped: list[Item], prefix: str) -> list[Item]:
+def _merge_listings(loose: list[Item], zipped: list[Item], prefix: str) -> list[Item]:
     if prefix:
         zipped = [replace(item, path=prefix + item.path) for item in zipped]
     taken = {item.path for item in zipped}

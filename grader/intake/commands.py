@@ -19,7 +19,7 @@ class Build:
 
 
 def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
-    """The usual command comes first. A language that needs no build has none."""
+    """Returns the builds to try, the usual one first. Empty if the language needs no build."""
     language = program.language
     if not language.build:
         return ()
@@ -34,14 +34,14 @@ def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
             options = (*dialect, *(f"{language.header_option}./{name}" for name in folders))
             for sources in program.source_sets:
                 given = (*sources, *language.added_sources)
-                words = command_line(language.build, program, limits, sources=given) + options
-                command = Command(words, limits, language.added_sources)
-                builds.setdefault(words, Build(command, sources, dialect, folders))
+                argv = command_line(language.build, program, limits, sources=given) + options
+                command = Command(argv, limits, language.added_sources)
+                builds.setdefault(argv, Build(command, sources, dialect, folders))
     return tuple(builds.values())
 
 
 def build_findings(worked: Build, usual: Build) -> list[Finding]:
-    """What had to differ from the usual build."""
+    """Describes how the build that worked differs from the usual one."""
     findings = []
     if worked.dialect:
         message = f"It builds only with other compiler options: {' '.join(worked.dialect)}."

@@ -21,17 +21,17 @@ class Contents:
 
     files: Files = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
-    """Those that must exist even if no file is kept in them."""
+    """The folders that must exist even if no file is kept in them."""
     left_out: LeftOut = field(default_factory=LeftOut)
     dropped: list[str] = field(default_factory=list)
-    """The files that our own limits kept out, with the likeliest to matter first."""
+    """The files that our own limits kept out, the most important first."""
     blocked: dict[str, LimitError] = field(default_factory=dict)
-    """Why, for those of them that are sources or zips."""
+    """The error for each dropped source or zip."""
     unopened: dict[str, Files | None] = field(default_factory=dict)
     """The main files in each archive that was not needed. None if it can't be read."""
     findings: list[Finding] = field(default_factory=list)
     error: InvalidSubmissionError | None = None
-    """Why no program can be made of it."""
+    """Set if the bundle can't be turned into a program."""
 
     @property
     def over_limit(self) -> tuple[Finding, ...]:
@@ -57,13 +57,13 @@ def keep_files(collector: Collector, is_main: Callable[[str], bool]) -> Contents
 
     def priority(item: Item) -> tuple[bool, bool, int, int]:
         is_code = collector.is_code(item.path)
-        # The student's own sources lie above those of a library that came with them.
+        # The student's own sources are usually less deep than a bundled library's.
         depth = item.path.count("/") if is_code else 0
         return not is_main(item.path), not is_code, depth, item.size
 
     contents = Contents(dropped=list(collector.blocked), blocked=dict(collector.blocked))
     budget = Budget(MAX_FILES, MAX_MB * MB)
-    tree = _Tree()
+    tree = _FileTree()
     for item in sorted(collector.files, key=priority):
         try:
             _reserve(item, budget)
@@ -90,9 +90,9 @@ def _reserve(item: Item, budget: Budget) -> None:
 
 
 def keep_documents(collector: Collector, files: Files) -> LeftOut:
-    """Keeps documents, smallest first. One that can't be kept costs the program nothing."""
+    """Keeps documents, smallest first. They have a budget separate from the program's."""
     budget = document_budget()
-    tree = _Tree(files)
+    tree = _FileTree(files)
     documents: Files = {}
     not_kept = set()
     for item in sorted(collector.documents, key=lambda item: item.size):
@@ -113,7 +113,7 @@ def read_within(item: Item, budget: Budget) -> bytes | None:
 
 
 def placeholders(folders: Iterable[str], files: Collection[str]) -> Files:
-    """An empty file for each of the folders that has none, since a program may write there."""
+    """Returns a `.keep` file for each empty folder, since a program may write there."""
     occupied = {folder for path in files for folder in _folders_above(path)}
     result: Files = {}
     usable = [folder for folder in folders if folder and not is_too_long(folder)]
@@ -128,7 +128,7 @@ def placeholders(folders: Iterable[str], files: Collection[str]) -> Files:
     return result
 
 
-class _Tree:
+class _FileTree:
     """Files that can all be written to one folder."""
 
     def __init__(self, files: Files | None = None) -> None:
@@ -138,7 +138,7 @@ class _Tree:
             self.add(path, contents)
 
     def add(self, path: str, contents: bytes) -> bool:
-        """Returns False if a folder or a different file has the name of it, or of its folder."""
+        """Adds a file. Returns False if its path clashes with a folder or a different file."""
         above = _folders_above(path)
         if path in self._folders or not self.files.keys().isdisjoint(above):
             return False

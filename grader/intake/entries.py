@@ -29,10 +29,10 @@ class Entry(Protocol):
     def children(self) -> list["Entry"]: ...
 
     def add_to(self, collector: Collector, parts: list[str]) -> None:
-        """List the file, or all that the folder holds, at the path `parts`."""
+        """Adds the file, or the folder's contents, to `collector` under the path `parts`."""
 
-    def head(self, most: int) -> bytes:
-        """The start of a file that the course system wrote."""
+    def head(self, max_bytes: int) -> bytes:
+        """Reads the start of a file. Meant for the course system's files, not a student's."""
 
 
 @dataclass(frozen=True)
@@ -53,18 +53,18 @@ class OnDisk:
     def add_to(self, collector: Collector, parts: list[str]) -> None:
         collector.add(list(_walk(self.path, "/".join(parts))))
 
-    def head(self, most: int) -> bytes:
+    def head(self, max_bytes: int) -> bytes:
         if not stat.S_ISREG(self.path.lstat().st_mode):
             return b""
         with self.path.open("rb") as file:
-            return file.read(most)
+            return file.read(max_bytes)
 
 
 def _walk(root: Path, root_path: str) -> Iterator[Item]:
     """Lists a file or a folder. It follows no link, and lists only the top of a tool's folder."""
-    waiting = [(root, root_path)]
-    while waiting:
-        file, path = waiting.pop()
+    pending = [(root, root_path)]
+    while pending:
+        file, path = pending.pop()
         status = file.lstat()
         if stat.S_ISREG(status.st_mode):
             yield Item(path, Kind.FILE, status.st_size, partial(_file_chunks, file), on_disk=file)
@@ -78,7 +78,7 @@ def _walk(root: Path, root_path: str) -> Iterator[Item]:
         else:
             yield Item(path, Kind.FOLDER)
             for child in sorted(file.iterdir(), reverse=True):
-                waiting.append((child, f"{path}/{child.name}" if path else child.name))
+                pending.append((child, f"{path}/{child.name}" if path else child.name))
 
 
 def _file_chunks(path: Path) -> Iterator[bytes]:
@@ -102,7 +102,7 @@ class InZip:
             raise SetupError(
                 f"{path} is not a folder or a whole zip. Download it again."
             ) from error
-        # A backslash is a separator only to a zipper that writes no slashes at all.
+        # Treat a backslash as a separator only if the zip has no slashes at all.
         names = [member_name(member) for member in archive.infolist()]
         separator = "/" if any("/" in name for name in names) else "\\"
         paths = (
@@ -140,10 +140,10 @@ class InZip:
             # The student did not make this zip, so this must not become their zero.
             raise OSError(0, "the download is damaged or encrypted there", self.name) from error
 
-    def head(self, most: int) -> bytes:
+    def head(self, max_bytes: int) -> bytes:
         try:
             with self.archive.open(self.members[0][0]) as file:
-                return file.read(most)
+                return file.read(max_bytes)
         except (*DAMAGE, RuntimeError) as error:
             raise SetupError(
                 f"The download is damaged at {self.name}. Download it again."

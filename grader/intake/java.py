@@ -1,4 +1,4 @@
-"""Reads just enough of a Java source to know what to call it."""
+"""Finds the package, the top-level types and the main methods in a Java source."""
 
 import re
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ _NOT_CODE = re.compile(
     r'//[^\n]*|/\*.*?(?:\*/|\Z)|""".*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*"?|\'(?:\\.|[^\'\\\n])*\'?',
     re.DOTALL,
 )
-_LANDMARKS = re.compile(
+_TOKENS = re.compile(
     r"(?P<brace>[{}])|\bpackage\s+(?P<package>[\w.$]+)\s*;|\b(?P<public>public)\b"
     r"|(?<!\.)\b(?:class|enum|interface|record)\s+(?P<type>[\w$]+)|(?P<main>\bvoid\s+main\s*\()"
 )
@@ -17,7 +17,7 @@ _LANDMARKS = re.compile(
 class Outline:
     package: str
     types: tuple[str, ...]
-    """The top-level ones."""
+    """The top-level classes, enums, interfaces and records."""
     public_type: str | None
     runnable_types: tuple[str, ...]
 
@@ -26,16 +26,17 @@ def outline(source: str) -> Outline:
     package, public_type, depth, is_public = "", None, 0, False
     types: list[str] = []
     runnable = []
-    for mark in _LANDMARKS.finditer(_NOT_CODE.sub(" ", source)):
-        if mark["brace"]:
-            depth += 1 if mark["brace"] == "{" else -1
-        elif depth == 1 and mark["main"] and types:
+    for token in _TOKENS.finditer(_NOT_CODE.sub(" ", source)):
+        if token["brace"]:
+            depth += 1 if token["brace"] == "{" else -1
+        elif depth == 1 and token["main"] and types:
             runnable.append(types[-1])
-        elif depth == 0 and mark["type"]:
-            types.append(mark["type"])
-            public_type = mark["type"] if is_public else public_type
+        elif depth == 0 and token["type"]:
+            types.append(token["type"])
+            if is_public:
+                public_type = token["type"]
             is_public = False
         elif depth == 0:
-            package = mark["package"] or package
-            is_public = bool(mark["public"])
+            package = token["package"] or package
+            is_public = bool(token["public"])
     return Outline(package, tuple(types), public_type, tuple(runnable))

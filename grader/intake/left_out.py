@@ -1,4 +1,4 @@
-"""Recognises what is no part of a program, and keeps the documents among it for the marker."""
+"""Recognises files that are not part of a program. Documents are kept for the marker."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -85,7 +85,7 @@ class LeftOut:
 
     @classmethod
     def combined(cls, parts: Iterable["LeftOut"]) -> "LeftOut":
-        """Joins those of several bundles within one budget. The first of two namesakes is kept."""
+        """Merges several of these within one budget. If two paths clash, the first is kept."""
         others: set[str] = set()
         not_kept: set[str] = set()
         documents: Files = {}
@@ -108,10 +108,10 @@ class LeftOut:
     def findings(self) -> tuple[Finding, ...]:
         if not (paths := self.paths):
             return ()
-        message = f"Left out, as no part of a program: {listed(paths, most=10)}."
+        message = f"Left out, because they are not part of a program: {listed(paths, most=10)}."
         if self.not_kept:
             message += (
-                f" Not kept for the marker, being unreadable or past {MAX_DOCUMENTS_MB} MB of"
-                f" documents: {listed(sorted(self.not_kept), most=10)}."
+                f" Not kept for the marker (unreadable, or over the {MAX_DOCUMENTS_MB} MB limit"
+                f" on documents): {listed(sorted(self.not_kept), most=10)}."
             )
         return (Finding(LEFT_OUT, message),)

@@ -36,13 +36,13 @@ class LimitError(NeedsMarkerError):
 
 @dataclass
 class Budget:
-    """Room for a number of files and bytes."""
+    """The number of files and bytes that may still be used."""
 
     files: int
     size: int
 
     def take(self, size: int) -> bool:
-        """Makes room for one file, if it fits."""
+        """Deducts one file of `size` bytes. Returns False if it does not fit."""
         if self.files == 0 or size > self.size:
             return False
         self.files -= 1

@@ -39,7 +39,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
         main = source.path
     else:
         files[str(main)] = files[str(source.path)]
-        # A helper may import the main file under its old name, but two of a class won't compile.
+        # A helper may import the main file under its old name, but a duplicate class is an error.
         if language.names_by_class:
             del files[str(source.path)]
 
@@ -63,9 +63,6 @@ def _naming_findings(path: PurePosixPath, known_as: list[str], wanted: str) -> l
         message = f"The main class is called {excerpt(actual)}. It should be {wanted}."
     else:
         return []
-    case_alone = all(name.lower() == wanted.lower() for name in known_as)
-    return [
-        Finding(
-            PackagingIssue.MAIN_FILE_CASE if case_alone else PackagingIssue.MAIN_FILE_NAME, message
-        )
-    ]
+    only_case_differs = all(name.lower() == wanted.lower() for name in known_as)
+    issue = PackagingIssue.MAIN_FILE_CASE if only_case_differs else PackagingIssue.MAIN_FILE_NAME
+    return [Finding(issue, message)]

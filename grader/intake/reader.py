@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from grader.intake.bundle_reader import BundleReader, Reading
+from grader.intake.bundle_reader import BundleReader, BundleResult
 from grader.intake.left_out import LeftOut
 from grader.intake.repair import Repair
 from grader.intake.submission import (
+    AMBIGUOUS_MAIN,
     EARLIER_UPLOAD,
-    RIVAL_PROGRAMS,
     NeedsMarkerError,
     Packaging,
     PackagingIssue,
@@ -32,9 +32,9 @@ class Reader:
     def read(self, upload: Upload) -> Submission:
         """Reads the last attempt, as it was handed in."""
         attempt = upload.attempts[-1]
-        return _finished(self._read_attempt(upload, attempt), upload, attempt)
+        return _with_upload_details(self._read_attempt(upload, attempt), upload, attempt)
 
-    def settle(self, upload: Upload, last: Submission) -> Submission:
+    def finalise(self, upload: Upload, last: Submission) -> Submission:
         """Returns what to mark: the last attempt with a program, and with the marker's repair.
 
         `last` is what `read` gave. Call this once the assignment and the attempts are final.
@@ -42,10 +42,10 @@ class Reader:
         may_fall_back = not last.program and len(upload.attempts) > 1
         if last.unreadable or not (may_fall_back or self._repair_for(last)):
             return last
-        attempt, reading = self._last_with_a_program(upload)
-        if repair := self._repair_for(reading.submission):
-            reading = replace(reading, submission=self._bundle_reader.repaired(reading, repair))
-        return _finished(reading, upload, attempt)
+        attempt, result = self._last_with_a_program(upload)
+        if repair := self._repair_for(result.submission):
+            result = replace(result, submission=self._bundle_reader.repaired(result, repair))
+        return _with_upload_details(result, upload, attempt)
 
     @property
     def _bundle_reader(self) -> BundleReader:
@@ -54,8 +54,8 @@ class Reader:
     def _repair_for(self, submission: Submission) -> Repair | None:
         return self.repairs.get((submission.assignment or "", submission.id))
 
-    def _last_with_a_program(self, upload: Upload) -> tuple[Attempt, Reading]:
-        """A last attempt that holds only a report must not wipe out the program before it."""
+    def _last_with_a_program(self, upload: Upload) -> tuple[Attempt, BundleResult]:
+        """Reads the latest attempt that has a program, as the very last may be only a report."""
         last = self._read_attempt(upload, upload.attempts[-1])
         if last.submission.program:
             return upload.attempts[-1], last
@@ -73,71 +73,71 @@ class Reader:
                 return attempt, replace(earlier, left_out=left_out)
         return upload.attempts[-1], last
 
-    def _read_attempt(self, upload: Upload, attempt: Attempt) -> Reading:
-        reading = self._read_bundles(upload, attempt.bundles)
-        if attempt.newest and _has_rivals(reading.submission):
+    def _read_attempt(self, upload: Upload, attempt: Attempt) -> BundleResult:
+        result = self._read_bundles(upload, attempt.bundles)
+        if attempt.newest and _has_several_programs(result.submission):
             newest = self._read_bundles(upload, (attempt.newest,))
-            if newest.submission.program and not _has_rivals(newest.submission):
+            if newest.submission.program and not _has_several_programs(newest.submission):
                 message = f"{listed([attempt.newest.name])} was uploaded last, so it was marked."
                 return _with_findings(newest, [Finding(EARLIER_UPLOAD, message)])
-        return reading
+        return result
 
-    def _read_bundles(self, upload: Upload, bundles: tuple[Bundle, ...]) -> Reading:
+    def _read_bundles(self, upload: Upload, bundles: tuple[Bundle, ...]) -> BundleResult:
         try:
-            readings = {bundle.name: self._bundle_reader.read(upload, bundle) for bundle in bundles}
+            results = {bundle.name: self._bundle_reader.read(upload, bundle) for bundle in bundles}
         except OSError as error:
             message = f"We could not read {printable(str(error.filename))}: {error.strerror}."
             findings = (Finding("unreadable", message, role=Role.CAUSE),)
-            return Reading(
+            return BundleResult(
                 Submission(upload.id, upload.assignment, None, findings, unreadable=True)
             )
-        if len(readings) == 1:
-            return readings[bundles[0].name]
-        left_out = LeftOut.combined(reading.left_out for reading in readings.values())
-        return replace(_choose_bundle(readings), left_out=left_out)
+        if len(results) == 1:
+            return results[bundles[0].name]
+        left_out = LeftOut.combined(result.left_out for result in results.values())
+        return replace(_choose_bundle(results), left_out=left_out)
 
 
-def _choose_bundle(readings: dict[str, Reading]) -> Reading:
-    runnable = [reading for reading in readings.values() if reading.submission.program]
+def _choose_bundle(results: dict[str, BundleResult]) -> BundleResult:
+    runnable = [result for result in results.values() if result.submission.program]
     if not runnable:
-        return max(readings.values(), key=_promise)
-    if len({_identity(reading.submission) for reading in runnable}) > 1:
-        message = f"{listed(list(readings))} hold different programs. Keep one."
+        return max(results.values(), key=_likelihood_of_a_program)
+    if len({_source_texts(result.submission) for result in runnable}) > 1:
+        message = f"{listed(list(results))} hold different programs. Keep one."
         how = "Move all but one out of the submissions"
-        finding = NeedsMarkerError(RIVAL_PROGRAMS, message, how).finding
+        finding = NeedsMarkerError(AMBIGUOUS_MAIN, message, how).finding
         first = runnable[0].submission
-        return Reading(Submission(first.id, first.assignment, None, (finding,)))
+        return BundleResult(Submission(first.id, first.assignment, None, (finding,)))
     refused = []
-    for name, reading in readings.items():
-        submission = reading.submission
+    for name, result in results.items():
+        submission = result.submission
         if not submission.program and submission.cause.code != "no-source":
             message = f"{listed([name])} was not marked. {submission.cause.message}"
             refused.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
     return _with_findings(runnable[0], refused)
 
 
-def _promise(reading: Reading) -> tuple[bool, bool]:
-    """Ranks the bundles that gave no program by how likely they are to hold one."""
-    reason = reading.submission.cause
+def _likelihood_of_a_program(result: BundleResult) -> tuple[bool, bool]:
+    """Sort key for bundles that gave no program: higher is more likely to hold one."""
+    reason = result.submission.cause
     return reason.needs_a_person, reason.code != "no-source"
 
 
-def _with_findings(reading: Reading, findings: list[Finding]) -> Reading:
-    submission = replace(reading.submission, findings=(*reading.submission.findings, *findings))
-    return replace(reading, submission=submission)
+def _with_findings(result: BundleResult, findings: list[Finding]) -> BundleResult:
+    submission = replace(result.submission, findings=(*result.submission.findings, *findings))
+    return replace(result, submission=submission)
 
 
-def _finished(reading: Reading, upload: Upload, attempt: Attempt) -> Submission:
-    """The submission, with what was left out and what the course system says of it."""
-    submission = reading.submission
+def _with_upload_details(result: BundleResult, upload: Upload, attempt: Attempt) -> Submission:
+    """Returns the submission with its left-out files and the course system's details added."""
+    submission = result.submission
     findings = []
-    for finding in (*submission.findings, *reading.left_out.findings, *attempt.findings):
+    for finding in (*submission.findings, *result.left_out.findings, *attempt.findings):
         is_the_cause = finding.role is Role.CAUSE
         findings.append(finding if is_the_cause else replace(finding, role=Role.PACKAGING))
     return replace(
         submission,
         findings=tuple(findings),
-        documents=reading.left_out.documents,
+        documents=result.left_out.documents,
         name=upload.name,
         members=upload.members,
         time=attempt.time,
@@ -145,13 +145,13 @@ def _finished(reading: Reading, upload: Upload, attempt: Attempt) -> Submission:
     )
 
 
-def _has_rivals(submission: Submission) -> bool:
+def _has_several_programs(submission: Submission) -> bool:
     return any(
-        f.code in (RIVAL_PROGRAMS, PackagingIssue.OTHER_PROGRAM) for f in submission.findings
+        f.code in (AMBIGUOUS_MAIN, PackagingIssue.OTHER_PROGRAM) for f in submission.findings
     )
 
 
-def _identity(submission: Submission) -> frozenset[str]:
-    """The code, wherever in the upload it lies."""
+def _source_texts(submission: Submission) -> frozenset[str]:
+    """Returns the program's code without its paths, to compare two bundles."""
     assert submission.program
     return frozenset(submission.program.sources.values())

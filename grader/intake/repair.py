@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 
-from grader.intake.main_file import paths_called
+from grader.intake.main_file import paths_matching
 from grader.intake.submission import Files
 from grader.util.errors import SetupError
 from grader.util.text import BYTE_ORDER_MARKS, decode_with_encoding, excerpt, listed
@@ -41,7 +41,7 @@ def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
 
 
 def _find_file(files: Files, name: str, place: str) -> str:
-    found = paths_called(name, files)
+    found = paths_matching(name, files)
     if len(found) == 1:
         return found[0]
     if found:
@@ -55,7 +55,7 @@ def _find_file(files: Files, name: str, place: str) -> str:
 
 
 def _apply_edit(contents: bytes, edit: Edit, place: str) -> bytes:
-    """The file keeps its byte-order mark, its encoding and its kind of line end."""
+    """Applies one edit. The file keeps its byte-order mark, encoding and line endings."""
     original, encoding = decode_with_encoding(contents)
     text = _LINE_END.sub("\n", original)
     old = _LINE_END.sub("\n", edit.old)

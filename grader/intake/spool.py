@@ -1,4 +1,4 @@
-"""Keeps large files out of memory while a whole cohort waits its turn."""
+"""Keeps large files out of memory while a whole cohort waits to be run."""
 
 import tempfile
 import threading
@@ -13,7 +13,7 @@ _MAX_BYTES_IN_MEMORY = 64 * 1024
 
 
 class Spool:
-    """One unnamed temporary file. What is marked is what was read, even if the original changes."""
+    """Stores files in one temporary file, so later changes to the originals have no effect."""
 
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
@@ -29,18 +29,18 @@ class Spool:
             submission = replace(submission, documents=self._store(submission.documents))
         return submission
 
-    def read(self, place: range) -> bytes:
+    def read(self, byte_range: range) -> bytes:
         assert self._file
         with self._lock:
-            self._file.seek(place.start)
-            return self._file.read(len(place))
+            self._file.seek(byte_range.start)
+            return self._file.read(len(byte_range))
 
     def _store(self, files: Mapping[str, bytes]) -> Mapping[str, bytes]:
         return SpooledFiles(self, {name: self._write(contents) for name, contents in files.items()})
 
     def _write(self, contents: bytes) -> range:
         try:
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - it goes with us
+            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115 - kept open
             start = self._file.seek(0, 2)
             self._file.write(contents)
             self._file.flush()
@@ -56,14 +56,14 @@ def _needs_spooling(files: Mapping[str, bytes]) -> bool:
 
 
 class SpooledFiles(Mapping[str, bytes]):
-    def __init__(self, spool: Spool, places: dict[str, range]) -> None:
-        self._spool, self._places = spool, places
+    def __init__(self, spool: Spool, byte_ranges: dict[str, range]) -> None:
+        self._spool, self._byte_ranges = spool, byte_ranges
 
     def __getitem__(self, name: str) -> bytes:
-        return self._spool.read(self._places[name])
+        return self._spool.read(self._byte_ranges[name])
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self._byte_ranges)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._byte_ranges)

@@ -1,4 +1,4 @@
-"""What intake is told, and what it hands on."""
+"""Intake's input (`Packaging`) and output (`Submission`, `Program`), and its errors."""
 
 import re
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ Files = dict[str, bytes]
 EARLIER_UPLOAD = "earlier-upload"
 LEFT_OUT = "left-out"
 OVER_LIMIT = "over-limit"
-RIVAL_PROGRAMS = "rival-programs"
+AMBIGUOUS_MAIN = "rival-programs"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 
@@ -54,7 +54,7 @@ BREACHES = frozenset(
         PackagingIssue.IMPORT_CASE,
     }
 )
-"""The slips that break the packaging rules: the handout's own commands would fail on them."""
+"""The issues that break the packaging rules: the handout's own commands would fail on them."""
 
 
 class InvalidSubmissionError(Exception):
@@ -66,7 +66,7 @@ class InvalidSubmissionError(Exception):
 
 
 class NeedsMarkerError(InvalidSubmissionError):
-    """There may well be a program, but we can't get at it. `how` tells the marker what to do."""
+    """There may be a program, but we can't read or choose it. `how` tells the marker what to do."""
 
     def __init__(self, code: str, message: str, how: str) -> None:
         super().__init__(code, message)
@@ -100,7 +100,7 @@ class Program:
     name: str
     """What the runtime calls it: a class, or a function."""
     source_sets: tuple[tuple[str, ...], ...]
-    """What to give the compiler. If one set fails, the next leaves out what may be stray."""
+    """What to give the compiler. If one set fails, the next leaves out likely drafts."""
 
     @property
     def sources(self) -> dict[str, str]:
@@ -114,7 +114,7 @@ def source_texts(files: Mapping[str, bytes], language: Language) -> dict[str, st
 
 @dataclass(frozen=True)
 class Submission:
-    """Without a program, the findings say why."""
+    """One student's work for one assignment. If `program` is None, the findings say why."""
 
     id: str
     assignment: str | None
@@ -133,7 +133,7 @@ class Submission:
 
     @cached_property
     def version(self) -> str:
-        """Changes with the program's files and the documents among them, but not with a repair."""
+        """A hash of the program's files and the documents. A repair does not change it."""
         return self.original_version or digest(self.program.files if self.program else {})
 
     @property

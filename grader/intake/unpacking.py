@@ -1,15 +1,15 @@
-"""Reads a folder, a zip or a bare file, and opens the archives that hide the program."""
+"""Reads a folder, a zip or a bare file, and opens the archives that hold the program."""
 
 import posixpath
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from enum import IntEnum
 
-from grader.intake.archive import ZipOpener, archives_among, is_zip, not_a_zip
+from grader.intake.archive import ZipOpener, archives_among, is_zip, not_a_zip_error
 from grader.intake.collector import Collector, Item
 from grader.intake.contents import Contents, keep_documents, keep_files, read_item, read_within
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
-from grader.intake.main_file import no_source
+from grader.intake.main_file import no_source_error
 from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
 from grader.languages.language import Language
@@ -21,16 +21,16 @@ def collect(
 ) -> Contents:
     """Lists the bundle, opens zips until a main file appears, and reads what is worth keeping.
 
-    Raises OSError if the fault is not the student's. Any other is the result's `error`.
+    Raises OSError for a fault that is not the student's. Other faults go in the result's `error`.
     """
     with ExitStack() as stack:
         return _Unpacker(stack, languages, main_names).read(bundle)
 
 
-class _Condition(IntEnum):
-    WHOLE = 0
+class _ZipState(IntEnum):
+    READABLE = 0
     OVER_LIMIT = 1
-    USELESS = 2
+    UNUSABLE = 2
 
 
 class _Unpacker:
@@ -46,8 +46,8 @@ class _Unpacker:
             self._headers += language.header_extensions
         self._collector = Collector(self._is_code)
         self._opener = ZipOpener(stack, self._is_code)
-        # For what is read only to choose between zips.
-        self._trials = Budget(MAX_FILES, MAX_MB * MB)
+        # Limits what is read only to choose between zips.
+        self._preview_budget = Budget(MAX_FILES, MAX_MB * MB)
 
     def read(self, bundle: Bundle) -> Contents:
         collector = self._collector
@@ -89,15 +89,18 @@ class _Unpacker:
                     message = f"{excerpt(item.path)} is inside too many other zips."
                     collector.blocked[item.path] = LimitError("nested-too-deep", message)
                 return
-            if len(zips) > 1:
-                # One that is cut short must not cost the student a whole one beside it.
-                conditions = {item: self._condition(item) for item in zips}
-                best = min(conditions.values())
-                zips = [item for item in zips if conditions[item] == best]
-            opened = {item.path for item in zips}
-            collector.files = [item for item in collector.files if item.path not in opened]
-            for item in zips:
-                self._unpack(item, f"{item.path}/" if len(zips) > 1 else "")
+            self._unpack_best(zips)
+
+    def _unpack_best(self, zips: list[Item]) -> None:
+        """Unpacks the zips in the best state, so a damaged one can't spoil a good one beside it."""
+        if len(zips) > 1:
+            states = {item: self._state_of(item) for item in zips}
+            best = min(states.values())
+            zips = [item for item in zips if states[item] == best]
+        opened = {item.path for item in zips}
+        self._collector.files = [item for item in self._collector.files if item.path not in opened]
+        for item in zips:
+            self._unpack(item, f"{item.path}/" if len(zips) > 1 else "")
 
     def _unpack(self, item: Item, prefix: str) -> None:
         try:
@@ -109,33 +112,33 @@ class _Unpacker:
             message = f"{excerpt(item.path)} is a zip inside a zip."
             self._collector.note(PackagingIssue.NESTED_ARCHIVE, message)
 
-    def _condition(self, item: Item) -> _Condition:
+    def _state_of(self, item: Item) -> _ZipState:
         try:
             inner = self._opener.listing(item)
             for file in inner.files:
-                if self._trials.take(file.size):
+                if self._preview_budget.take(file.size):
                     read_item(file)
         except LimitError:
-            return _Condition.OVER_LIMIT
+            return _ZipState.OVER_LIMIT
         except InvalidSubmissionError:
-            return _Condition.USELESS
+            return _ZipState.UNUSABLE
         if inner.blocked:
-            return _Condition.OVER_LIMIT
-        return _Condition.WHOLE if inner.files or inner.documents else _Condition.USELESS
+            return _ZipState.OVER_LIMIT
+        return _ZipState.READABLE if inner.files or inner.documents else _ZipState.UNUSABLE
 
     def _require_a_source(self) -> None:
-        """If no source was listed, raises the reason that is kindest to the student."""
+        """If no source was listed, raises an error. One that asks the marker is preferred."""
         collector = self._collector
         if any(self._is_source(item.path) for item in collector.files):
             return
         if collector.blocked:
             raise next(iter(collector.blocked.values()))
         if archives := archives_among(collector.files):
-            raise not_a_zip(archives[0])
-        if collector.leads:
-            raise collector.leads[0]
+            raise not_a_zip_error(archives[0])
+        if collector.suspects:
+            raise collector.suspects[0]
         paths = [item.path for item in collector.files + collector.documents]
-        raise no_source([*paths, *collector.left_out], self._languages)
+        raise no_source_error([*paths, *collector.left_out], self._languages)
 
     def _main_files_in(self, archive: Item) -> Files | None:
         try:
@@ -145,7 +148,7 @@ class _Unpacker:
         found = {}
         for item in inner.files:
             if self._is_main(item.path):
-                contents = read_within(item, self._trials)
+                contents = read_within(item, self._preview_budget)
                 if contents is None:
                     return None
                 found[item.path] = contents

@@ -12,14 +12,14 @@ from grader.model.owners import Member
 
 @dataclass(frozen=True)
 class Bundle:
-    """Files that belong together."""
+    """Files that make up one program: a folder, a zip, or loose files uploaded together."""
 
     name: str
     fill: Callable[[Collector], None]
 
     @classmethod
     def of(cls, files: Sequence[tuple[str, Entry]]) -> "Bundle":
-        """Each file goes under the name beside it. A folder gives only its contents."""
+        """Makes a bundle of (name, entry) pairs. A folder's contents go at the top level."""
 
         def fill(collector: Collector) -> None:
             for name, entry in files:
@@ -33,11 +33,11 @@ class Attempt:
     bundles: tuple[Bundle, ...]
     """Usually one, but `ada` may sit beside `ada.zip`."""
     time: datetime | None = None
-    """Without a zone, it is in the deadline's."""
+    """If it has no time zone, the deadline's zone applies."""
     flagged_late: bool = False
     findings: tuple[Finding, ...] = ()
     newest: Bundle | None = None
-    """The part that was uploaded last, which settles which of two programs is meant."""
+    """The part that was uploaded last, which is preferred if there are two programs."""
 
 
 @dataclass(frozen=True)

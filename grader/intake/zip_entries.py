@@ -24,7 +24,7 @@ DAMAGE = (
 
 
 @contextmanager
-def reporting_damage(zip_name: str) -> Iterator[None]:
+def translate_zip_errors(zip_name: str) -> Iterator[None]:
     """Turns zipfile's many errors into one InvalidSubmissionError."""
     try:
         yield
@@ -44,12 +44,12 @@ def member_name(member: zipfile.ZipInfo) -> str:
 
 
 def member_path(member: zipfile.ZipInfo, collector: Collector) -> str:
-    """The path of an entry in a student's zip. What is odd about it is noted in `collector`."""
+    """The path of an entry in a student's zip. Packaging issues are noted in `collector`."""
     name = member_name(member)
     if not member.flag_bits & _UTF8_NAME and not name.isascii():
         collector.note(
             PackagingIssue.LEGACY_NAMES,
-            f"The zip does not say how it spells names such as {excerpt(name)}.",
+            f"The zip does not state the encoding of names such as {excerpt(name)}.",
         )
     if "\\" in member.orig_filename:
         collector.note(
@@ -81,7 +81,7 @@ def member_chunks(
             "such as Deflate64 or bzip2. Zip it again with Deflate."
         )
         raise LimitError("unsupported-compression", message)
-    with reporting_damage(zip_name), archive.open(member) as file:
+    with translate_zip_errors(zip_name), archive.open(member) as file:
         # Small reads stop at the declared size, however much the entry really holds.
         while chunk := file.read(4096):
             yield chunk

@@ -7,7 +7,7 @@ from dataclasses import replace
 from grader.languages.language import Doubt, Language
 
 
-def _words(command: str) -> tuple[str, ...]:
+def _argv(command: str) -> tuple[str, ...]:
     return tuple(shlex.split(command))
 
 
@@ -25,8 +25,8 @@ PYTHON = Language(
         *("python3", "-I", "-S", "-c"),
         *("import sys; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')", "{main}"),
     ),
-    run=_words("python3 {main} {arguments}"),
-    version=_words("python3 --version"),
+    run=_argv("python3 {main} {arguments}"),
+    version=_argv("python3 --version"),
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
     environment={"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
     entry_point=r"__main__|\bargv\b|\bargparse\b",
@@ -66,17 +66,17 @@ JAVA = Language(
     echo_program="public class NAME { public static void main(String[] words) {"
     ' System.out.println("echo " + String.join(" ", words)); } }',
     packages=("default-jdk-headless",),
-    build=_words(
+    build=_argv(
         "javac -J-Xmx512m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData"
         " -encoding UTF-8 -nowarn -proc:none -Xprefer:source -cp . -d . {sources}"
     ),
-    # Later versions took over names such as `Record`, `yield` and `_`.
-    dialects=(_words("--release 8"),),
-    run=_words(
+    # Later versions reserve names such as `Record`, `yield` and `_`.
+    dialects=(_argv("--release 8"),),
+    run=_argv(
         "java -Xmx{memory_mb}m -Xss64m -XX:+UseSerialGC -XX:-UsePerfData -Dfile.encoding=UTF-8"
         " -cp . {name} {arguments}"
     ),
-    version=_words("javac -J-XX:+UseSerialGC -version"),
+    version=_argv("javac -J-XX:+UseSerialGC -version"),
     time_factor=2,
     extra_memory_mb=256,
     extra_processes=48,
@@ -93,12 +93,12 @@ JAVA = Language(
     ),
 )
 
-# As at a terminal, an answer that has been printed outlives a crash in the clean-up after it.
+# Makes stdout line-buffered, as at a terminal, so a printed answer survives a later crash.
 _LINE_BUFFERED = b"""#include <stdio.h>
 __attribute__((constructor)) static void begin(void) { setvbuf(stdout, NULL, _IOLBF, BUFSIZ); }
 """
 
-# Neither is optimised, as in the handout: optimising can break a program that passed at home.
+# C and C++ are not optimised, as in the handout: it can break a program that worked for its author.
 # On Arm, GCC's char is unsigned unless told otherwise, and so is never equal to EOF.
 C = Language(
     name="c",
@@ -109,22 +109,22 @@ C = Language(
     library_patterns=("/usr/include/*", "/usr/local/include/*"),
     # -fcommon, the default before GCC 10, lets a header define a variable. -fpermissive allows what
     # was only a warning before GCC 14. macOS declares POSIX functions such as strdup even in C99.
-    build=_words(
+    build=_argv(
         "gcc -w -std=c99 -fsigned-char -fcommon -fpermissive -D_DEFAULT_SOURCE"
         " -o .program {sources} -lm"
     ),
     dialects=(
         # For a program that has a function of its own with a POSIX name, such as getline.
-        _words("-U_DEFAULT_SOURCE"),
-        _words("-std=gnu17 -fgnu89-inline"),
-        _words("-std=gnu2x -include stdbool.h"),
-        _words("-std=c2x -U_DEFAULT_SOURCE -include stdbool.h"),
-        _words("-std=gnu89"),
+        _argv("-U_DEFAULT_SOURCE"),
+        _argv("-std=gnu17 -fgnu89-inline"),
+        _argv("-std=gnu2x -include stdbool.h"),
+        _argv("-std=c2x -U_DEFAULT_SOURCE -include stdbool.h"),
+        _argv("-std=gnu89"),
     ),
     header_option="-I",
     added_sources={".line-buffered.c": _LINE_BUFFERED},
-    run=_words("./.program {arguments}"),
-    version=_words("gcc --version"),
+    run=_argv("./.program {arguments}"),
+    version=_argv("gcc --version"),
     entry_point=r"\bmain\s*\([^)]*\)\s*\{",
     links_sources=True,
     header_extensions=(".h",),
@@ -137,18 +137,18 @@ CPP = replace(
     C,
     name="cpp",
     extensions=(".cpp", ".cc"),
-    build=_words("g++ -w -fsigned-char -pthread -o .program {sources}"),
+    build=_argv("g++ -w -fsigned-char -pthread -o .program {sources}"),
     dialects=(
-        _words("-std=gnu++20"),
-        _words("-std=gnu++14"),
+        _argv("-std=gnu++20"),
+        _argv("-std=gnu++14"),
         # Other versions of the library include these headers along with others.
-        _words("-fpermissive -include cstdint -include cstdio -include cstdlib -include string"),
-        _words("-fpermissive -include cstdint -include algorithm -include limits"),
-        _words("-std=gnu++14 -fpermissive -include bits/stdc++.h"),
-        _words("-std=gnu++2b -fpermissive -include bits/stdc++.h"),
-        _words("-std=gnu++98 -fpermissive"),
+        _argv("-fpermissive -include cstdint -include cstdio -include cstdlib -include string"),
+        _argv("-fpermissive -include cstdint -include algorithm -include limits"),
+        _argv("-std=gnu++14 -fpermissive -include bits/stdc++.h"),
+        _argv("-std=gnu++2b -fpermissive -include bits/stdc++.h"),
+        _argv("-std=gnu++98 -fpermissive"),
     ),
-    version=_words("g++ --version"),
+    version=_argv("g++ --version"),
     header_extensions=(".h", ".hh", ".hpp"),
     out_of_memory=r"std::bad_alloc",
 )
@@ -159,8 +159,8 @@ MATLAB = Language(
     echo_program="function NAME(varargin)\ndisp(strjoin([{'echo'}, varargin], ' '))\nend",
     packages=("octave",),
     library_patterns=("/usr/share/octave/packages/*",),
-    run=_words("octave-cli --quiet --norc --no-history --eval {name}({quoted_arguments});"),
-    version=_words("octave-cli --version"),
+    run=_argv("octave-cli --quiet --norc --no-history --eval {name}({quoted_arguments});"),
+    version=_argv("octave-cli --version"),
     time_factor=6,
     extra_memory_mb=128,
     extra_processes=16,

@@ -4,16 +4,16 @@ import glob
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-# {sources} and {arguments} stand for several words, so each must be a word by itself.
+# {sources} and {arguments} stand for several arguments, so each must be a whole argument.
 LIST_PLACEHOLDERS = ("sources", "arguments")
 PLACEHOLDERS = (*LIST_PLACEHOLDERS, "main", "name", "quoted_arguments", "memory_mb")
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """A sign that a failed case may be our toolchain's doing, so that a person must look.
+    """A pattern that suggests our toolchain caused a failure, so the marker must review the case.
 
-    A program that earns nothing goes to a person anyway, so these need only catch a partial loss.
+    A program that earns nothing is reviewed anyway, so these need only catch a partial loss.
     """
 
     pattern: str
@@ -35,26 +35,26 @@ class Language:
     dialects: tuple[tuple[str, ...], ...] = ()
     """Options to add to `build` if it fails, in the order in which to try them."""
     header_option: str = ""
-    """Names a folder of headers to `build`."""
+    """The option that adds a header folder to `build`, such as `-I`."""
     added_sources: Mapping[str, bytes] = field(default_factory=dict)
-    """Our own, which are built with the student's."""
+    """Source files of ours that are compiled together with the student's."""
     image: str | None = None
     """A course's own image. Without one, the base image gets `packages`."""
     packages: tuple[str, ...] = ()
     provision: str = "the standard library only"
-    """The libraries that a student may use, in words."""
+    """The libraries that a student may use, as a phrase for messages."""
     library_patterns: tuple[str, ...] = ()
     """Where its libraries are, on a machine that runs it with no image."""
     environment: Mapping[str, str] = field(default_factory=dict)
     time_factor: float = 1
     extra_memory_mb: int = 0
     extra_processes: int = 0
-    """What the runtime takes for itself. The program is not charged for either."""
+    """Memory and processes that the runtime itself needs, added to the program's limits."""
 
     entry_point: str = ""
     """Matches a source that can be run."""
     links_sources: bool = False
-    """A second entry point, or a source that is also included, would break the link."""
+    """True if sources are linked together, so a second entry point or definition is an error."""
     header_extensions: tuple[str, ...] = ()
     local_import: str = ""
     """Captures the names, joined by commas, of the student's own files that a source refers to."""
@@ -66,6 +66,7 @@ class Language:
     complaint: str = ""
     """Matches the line in which the compiler or the runtime says what went wrong."""
     place: str = r"(?P<file>[^\s:()]{1,250}):(?P<line>\d+)"
+    """Matches the file and line in an error message or a stack trace."""
     innermost_last: bool = False
     """A stack trace ends with the place of the fault, instead of starting with it."""
     warning: str = ""
@@ -84,11 +85,11 @@ class Language:
 
 
 def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:
-    """Put values into a command. No shell reads the result, so a file's name stays one word."""
-    words: list[str] = []
-    for word in template:
-        if word.startswith("{") and word[1:-1] in LIST_PLACEHOLDERS:
-            words.extend(values[word[1:-1]])
+    """Fills in a command's placeholders. No shell reads the result, so nothing is quoted."""
+    argv: list[str] = []
+    for argument in template:
+        if argument.startswith("{") and argument[1:-1] in LIST_PLACEHOLDERS:
+            argv.extend(values[argument[1:-1]])
         else:
-            words.append(word.format_map(values))
-    return tuple(words)
+            argv.append(argument.format_map(values))
+    return tuple(argv)

@@ -17,8 +17,8 @@ from grader.lms.systems import recognise
 from grader.util.errors import SetupError
 from grader.util.text import printable, squashed
 
-_TOO_FEW_FOR_A_CLASS = 8
-_MARKERS_OWN = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya?ml")
+_MAX_ENTRIES_BESIDE_A_DOWNLOAD = 8
+_MARKERS_FILES = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya?ml")
 
 
 @dataclass
@@ -45,53 +45,66 @@ def find_uploads(
     if out:
         require_apart_from_students(out, root, assignments)
         ignored = [*ignored, out]
-    finder = _Finder(assignments, only, {path.resolve() for path in ignored})
+    finder = _UploadFinder(assignments, only, {path.resolve() for path in ignored})
     top: Entry = OnDisk(root) if root.is_dir() else InZip.open(root)
-    named = next(
-        (p.name for p in (root, root.parent)[: 1 + root.is_file()] if p.name in assignments), None
-    )
+    path_names = [root.name, root.parent.name] if root.is_file() else [root.name]
+    from_path = next((name for name in path_names if name in assignments), None)
     try:
-        finder.search(top, only or named, is_top=True)
+        finder.scan(top, only or from_path, is_top=True)
     except OSError as error:
         raise SetupError(f"{error.filename} can't be read: {error.strerror}.") from error
     return finder.layout
 
 
-class _Finder:
+class _UploadFinder:
     def __init__(
         self, assignments: Mapping[str, str], only: str | None, ignored: set[Path]
     ) -> None:
         self._assignments, self._only, self._ignored = assignments, only, ignored
         self.layout = Layout()
 
-    def search(self, folder: Entry, assignment: str | None, *, is_top: bool) -> None:
+    def scan(self, folder: Entry, assignment: str | None, *, is_top: bool) -> None:
+        """Adds the uploads in a folder: a course system's download, or one entry per student."""
+        is_top_of_zip = is_top and isinstance(folder, InZip)
         entries = self._children(folder)
-        if self._take_download(entries, assignment):
+        if self._add_download(entries, assignment):
             return
         if len(entries) == 1 and (inside := self._inside(entries[0])):
-            if self._take_download(inside, assignment):
+            if self._add_download(inside, assignment):
                 return
-            if is_top and isinstance(folder, InZip) and self._is_a_wrapper(entries[0], inside):
+            if is_top_of_zip and self._is_a_wrapper(entries[0], inside):
                 entries = inside
-        if len(entries) <= _TOO_FEW_FOR_A_CLASS:
+        if len(entries) <= _MAX_ENTRIES_BESIDE_A_DOWNLOAD:
             self._refuse_a_download_among(entries)
-        grouped: dict[str, list[Bundle]] = {}
+        if is_top:
+            entries = self._scan_assignment_folders(entries, is_zip=is_top_of_zip)
+        self._add_students(entries, assignment)
+
+    def _scan_assignment_folders(self, entries: list[Entry], *, is_zip: bool) -> list[Entry]:
+        """Scans the top-level folders that are named after assignments, and returns the rest."""
+        others = []
         for entry in entries:
-            if is_top and entry.name == SUBMISSIONS_NAME and entry.is_folder:
+            if entry.name == SUBMISSIONS_NAME and entry.is_folder:
                 raise SetupError(f"This is not a folder of submissions. Did you mean {entry.name}?")
-            if is_top and (name := self._assignment_folder(entry)):
+            if name := self._assignment_folder(entry):
                 if self._only in (None, name):
-                    self.search(entry, name, is_top=False)
-            elif isinstance(folder, InZip) and is_top and self._is_a_program(entry):
+                    self.scan(entry, name, is_top=False)
+            elif is_zip and self._is_a_program(entry):
                 raise SetupError("This zip is one submission, and not a class. Use `grader check`.")
             else:
-                id = upload_id(entry.name, is_folder=entry.is_folder)
-                grouped.setdefault(id, []).append(Bundle.of([(entry.name, entry)]))
-        self.layout.uploads += [
-            Upload(id, (Attempt(tuple(bundles)),), assignment) for id, bundles in grouped.items()
-        ]
+                others.append(entry)
+        return others
 
-    def _take_download(self, entries: list[Entry], assignment: str | None) -> bool:
+    def _add_students(self, entries: list[Entry], assignment: str | None) -> None:
+        """Adds an upload for each id. `ada/` and `ada.zip` are two bundles of one upload."""
+        bundles_by_id: dict[str, list[Bundle]] = {}
+        for entry in entries:
+            id = upload_id(entry.name, is_folder=entry.is_folder)
+            bundles_by_id.setdefault(id, []).append(Bundle.of([(entry.name, entry)]))
+        for id, bundles in bundles_by_id.items():
+            self.layout.uploads.append(Upload(id, (Attempt(tuple(bundles)),), assignment))
+
+    def _add_download(self, entries: list[Entry], assignment: str | None) -> bool:
         if download := recognise(entries):
             self.layout.uploads += [replace(u, assignment=assignment) for u in download.uploads]
             self.layout.strays += [printable(entry.name) for entry in download.strays]
@@ -99,7 +112,7 @@ class _Finder:
         return download is not None
 
     def _refuse_a_download_among(self, entries: list[Entry]) -> None:
-        """It would be taken for one student's work."""
+        """Raises SetupError if an entry is a whole download. It would be marked as one student."""
         for entry in entries:
             download = None if self._assignment_folder(entry) else recognise(self._inside(entry))
             if download and len(download.uploads) > 1:
@@ -109,17 +122,19 @@ class _Finder:
                 )
 
     def _children(self, folder: Entry) -> list[Entry]:
-        return [
-            entry
-            for entry in folder.children()
-            if not (entry.name.startswith(".") or is_system_file(entry.name))
-            and not (isinstance(entry, OnDisk) and entry.path in self._ignored)
-            and (entry.is_folder or not _MARKERS_OWN.fullmatch(entry.name))
-            and not holds_only_output(entry)
-        ]
+        return [entry for entry in folder.children() if not self._is_ignored(entry)]
+
+    def _is_ignored(self, entry: Entry) -> bool:
+        if entry.name.startswith(".") or is_system_file(entry.name):
+            return True
+        if isinstance(entry, OnDisk) and entry.path in self._ignored:
+            return True
+        if not entry.is_folder and _MARKERS_FILES.fullmatch(entry.name):
+            return True
+        return holds_only_output(entry)
 
     def _inside(self, entry: Entry) -> list[Entry]:
-        """A download may be the one thing in its folder, zipped or not."""
+        """Returns the entries of a folder, or of a zip on disk. Any other file has none."""
         if entry.is_folder:
             return self._children(entry)
         if isinstance(entry, OnDisk) and entry.head(2) == b"PK" and zipfile.is_zipfile(entry.path):
@@ -134,12 +149,13 @@ class _Finder:
         return not entry.is_folder and stem in map(squashed, self._assignments.values())
 
     def _assignment_folder(self, entry: Entry) -> str | None:
-        """`WordLadder/` stands for `word-ladder/`, unless it holds a program of that name."""
+        """Returns the assignment that a folder is named after, if any.
+
+        `WordLadder/` matches `word-ladder`, unless it holds a main file and so is a submission.
+        """
         name = next((n for n in self._assignments if squashed(n) == squashed(entry.name)), None)
         if not name or not entry.is_folder:
             return None
-        return (
-            name
-            if entry.name == name or not any(map(self._is_a_program, entry.children()))
-            else None
-        )
+        if entry.name != name and any(map(self._is_a_program, entry.children())):
+            return None
+        return name

@@ -1,6 +1,7 @@
 """Keeps the grader's own output folders apart from students' work."""
 
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 
 from grader.intake.entries import Entry, OnDisk
@@ -9,13 +10,16 @@ from grader.util.errors import SetupError
 from grader.util.text import squashed
 
 # A folder with all the files of one of these sets was written by `run` or by `similarity`.
-_SIGNS = (
+_OUTPUT_FILE_SETS = (
     {"runs.sqlite"},
     {"grader-files.txt"},
     {"results.json", "marks.csv", "index.html"},
     {"similarity.csv", "similarity.html"},
 )
-_PROGRAM_ENDINGS = (".zip", *(end for of in BUILTIN_LANGUAGES.values() for end in of.extensions))
+_PROGRAM_ENDINGS = (
+    ".zip",
+    *chain.from_iterable(language.extensions for language in BUILTIN_LANGUAGES.values()),
+)
 _MAX_DEPTH = 4
 
 
@@ -28,7 +32,7 @@ def holds_only_output(entry: Entry, depth: int = 0) -> bool:
     except OSError:
         return False
     names = {child.name for child in children}
-    if any(names >= sign for sign in _SIGNS):
+    if any(names >= file_set for file_set in _OUTPUT_FILE_SETS):
         # A student may have run the grader in their own folder.
         return not any(map(_may_hold_a_program, children))
     return bool(children) and all(holds_only_output(child, depth + 1) for child in children)
@@ -41,7 +45,10 @@ def _may_hold_a_program(entry: Entry, depth: int = 0) -> bool:
 
 
 def require_apart_from_students(out: Path, submissions: Path, assignments: Collection[str]) -> None:
-    """Results inside a submission would be handed to its program, with the hidden answers."""
+    """Raises SetupError if `out` is inside a student's work.
+
+    The results, which hold the hidden answers, would be given to that student's program.
+    """
     if not out.resolve().is_relative_to(submissions):
         return
     parts = out.resolve().relative_to(submissions).parts

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.model.cases import UNEXPLAINED
-from grader.model.findings import Role, Verdict
+from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import OVERRIDE, CaseResult, SubmissionResult
 from grader.util.numbers import total
 from grader.util.text import counted
@@ -49,26 +49,42 @@ class SharedCause:
 
 
 def causes_of(result: SubmissionResult) -> list[Cause]:
-    """Those with a public example first, and then the costliest."""
+    """Groups a submission's failed cases: those with a public case first, then the costliest."""
     failed = [(case, case.cause) for case in result.cases if case.verdict is not Verdict.PASS]
-    # One unknown mistake has many symptoms, so only the commonest is offered as a cause.
-    symptoms = Counter(first.code for _, first in failed if first.tentative)
-    named = {first.code for _, first in failed if not first.tentative}
-    named |= {code for code, _ in symptoms.most_common(1)}
-    # Crashes at different lines are different mistakes. A student isn't told a hidden one's line.
-    places = Counter(first.detail for case, first in failed if case.verdict is Verdict.CRASH)
-    usual_place = next((place for place, _ in places.most_common() if place), ())
+    reported_codes = _codes_to_report([finding for _, finding in failed])
+    usual_location = _commonest_crash_location(failed)
     groups: dict[tuple[str, Verdict, tuple[str, ...]], list[CaseResult]] = defaultdict(list)
-    for case, first in failed:
-        place = first.detail if first.detail or not case.hidden else usual_place
-        code = first.code if first.code in named else UNEXPLAINED
-        groups[code, case.verdict, place if case.verdict is Verdict.CRASH else ()].append(case)
+    for case, finding in failed:
+        # Crashes at different lines are different mistakes. A hidden case's line may be redacted.
+        location: tuple[str, ...] = ()
+        if case.verdict is Verdict.CRASH:
+            location = usual_location if case.hidden and not finding.detail else finding.detail
+        code = finding.code if finding.code in reported_codes else UNEXPLAINED
+        groups[code, case.verdict, location].append(case)
     causes = [Cause(code, verdict, cases) for (code, verdict, _), cases in groups.items()]
     return sorted(causes, key=lambda cause: (cause.cases[0].hidden, -cause.points_lost))
 
 
+def _codes_to_report(findings: list[Finding]) -> set[str]:
+    """Returns the code of each certain cause, and of the commonest tentative one.
+
+    One unknown mistake has many symptoms, so listing every tentative cause would mislead.
+    """
+    codes = {finding.code for finding in findings if not finding.tentative}
+    tentative = Counter(finding.code for finding in findings if finding.tentative)
+    return codes | {code for code, _ in tentative.most_common(1)}
+
+
+def _commonest_crash_location(failed: list[tuple[CaseResult, Finding]]) -> tuple[str, ...]:
+    locations: Counter[tuple[str, ...]] = Counter()
+    for case, finding in failed:
+        if case.verdict is Verdict.CRASH and finding.detail:
+            locations[finding.detail] += 1
+    return locations.most_common(1)[0][0] if locations else ()
+
+
 def shared_causes(results: Iterable[SubmissionResult]) -> list[SharedCause]:
-    """The commonest first."""
+    """Counts each cause's cases by student. The cause with the most students comes first."""
     shared: dict[str, SharedCause] = {}
     for result in results:
         for case in result.cases:

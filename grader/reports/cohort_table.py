@@ -25,12 +25,12 @@ def print_cohort(console: Console, results: Results) -> None:
         console.print()
         console.print(_table(assignment or "no assignment", group), soft_wrap=False)
         _print_causes(console, group)
-    unmarked = [result for result in results.submissions if concerns(result)]
-    if unmarked or results.notices:
+    to_check = [result for result in results.submissions if concerns(result)]
+    if to_check or results.notices:
         console.print(Text("\nFor the marker", "bold"))
     for notice in results.notices:
         console.print(plain(f"  {notice}"))
-    for result in unmarked:
+    for result in to_check:
         status = plain(result.status, _STATUS_STYLES.get(result.status, ""))
         found = concerns(result)
         reasons = plain(" ".join(concern.message for concern in found))
@@ -43,18 +43,21 @@ def print_cohort(console: Console, results: Results) -> None:
 
 
 def print_changes(console: Console, results: Results, earlier: Results | None) -> None:
-    """Compares percentages, since the points on offer can change. Says nothing on a first run."""
-    if not earlier or not (again := set(results.assignments) & set(earlier.assignments)):
+    """Prints the marks whose percentage changed since `earlier`. Prints nothing on a first run."""
+    if not earlier:
+        return
+    rerun = set(results.assignments) & set(earlier.assignments)
+    if not rerun:
         return
     before = {result.owner: result for result in earlier.submissions}
     lines = []
     for result in results.submissions:
         who, old = f"{result.title}  {result.assignment}", before.pop(result.owner, None)
-        if old is None and result.assignment in again:
-            lines.append(f"{who}  new, with {_shown(result)}")
+        if old is None and result.assignment in rerun:
+            lines.append(f"{who}  new, with {_score_text(result)}")
         elif old and _percent(old) != _percent(result):
             lines.append(f"{who}  {_change(old, result)}")
-    lines += [f"{id}  {assignment}  is gone" for assignment, id in before if assignment in again]
+    lines += [f"{id}  {assignment}  is gone" for assignment, id in before if assignment in rerun]
     console.print(Text(f"\n{'Marks that changed' if lines else 'No mark changed.'}", "bold"))
     for line in lines:
         console.print(plain(f"  {line}"))
@@ -62,21 +65,23 @@ def print_changes(console: Console, results: Results, earlier: Results | None) -
 
 def _change(old: SubmissionResult, new: SubmissionResult) -> str:
     if rounded(old.max_score) == rounded(new.max_score):
-        points = f"{_shown(old)} -> {_shown(new)}"
+        points = f"{_score_text(old)} -> {_score_text(new)}"
     else:
         points = f"{out_of(old.score, old.max_score)} -> {out_of(new.score, new.max_score)}"
     return f"{points}  ({_percent(old)} -> {_percent(new)})"
 
 
 def _percent(result: SubmissionResult) -> str:
-    """From the points as results.json stores them, so that rounding alone is no change."""
+    """Formats the percentage, from points rounded as in results.json so that runs compare equal."""
     if result.score is None:
         return "-"
-    score, most = (Fraction(str(rounded(n, places=6))) for n in (result.score, result.max_score))
-    return f"{rounded(100 * score / (most or 1))}%"
+    score, max_score = (
+        Fraction(str(rounded(n, places=6))) for n in (result.score, result.max_score)
+    )
+    return f"{rounded(100 * score / (max_score or 1))}%"
 
 
-def _shown(result: SubmissionResult) -> str:
+def _score_text(result: SubmissionResult) -> str:
     return "no mark" if result.score is None else str(rounded(result.score))
 
 

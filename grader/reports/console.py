@@ -1,4 +1,4 @@
-"""The terminal. All text goes through `plain`, so none of it is markup or a control."""
+"""Terminal output. All text goes through `plain`, which disables markup and control characters."""
 
 import io
 import sys
@@ -8,7 +8,7 @@ from rich.text import Text
 
 from grader.util.text import printable
 
-_UNBOUNDED = 10_000
+_UNLIMITED_WIDTH = 10_000
 
 
 def make_console(*, stderr: bool = False) -> Console:
@@ -17,7 +17,7 @@ def make_console(*, stderr: bool = False) -> Console:
         stream.reconfigure(errors="replace")
     console = Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
     if not console.is_terminal:
-        console.width = _UNBOUNDED
+        console.width = _UNLIMITED_WIDTH
     return console
 
 

@@ -15,7 +15,7 @@ from grader.util.text import counted, listed
 Hint = Callable[[str], str]
 """Gives the command that runs one case again."""
 
-_SIGNS = {
+_SYMBOLS = {
     Verdict.FORMAT: ("~", "yellow"),
     Verdict.REVIEW: ("?", "yellow"),
     Verdict.ERROR: ("!", "bold red"),
@@ -47,7 +47,7 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
 
 
 def print_finding(console: Console, finding: Finding) -> None:
-    """What is so in this case, the evidence, and then the rule."""
+    """Prints a finding's message, then its evidence, then its advice."""
     fact = finding.message.removesuffix(finding.advice).strip()
     for line in (fact, *(f"  {line}" for line in finding.detail), finding.advice):
         if line:
@@ -63,9 +63,9 @@ def print_inputs(console: Console, case: Case) -> None:
 
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
-    sign, style = _SIGNS.get(cause.verdict, ("✗", "red"))
+    symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
     example, *others = cause.cases
-    console.print(plain(f"  {sign} {cause.headline} ({cause.code})", style))
+    console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
     console.print(plain(f"    {_name(example)}", "bold"))
     for finding in example.findings[:_MAX_FINDINGS]:
         print_finding(console, finding)
@@ -80,7 +80,7 @@ def _name(case: CaseResult) -> str:
 
 
 def _print_notes(console: Console, passed: list[CaseResult]) -> None:
-    """The last of each kind, since cases tend to grow harder."""
+    """Prints the passed cases' findings: only the last of each code, as later cases are harder."""
     notes = {finding.code: (case, finding) for case in passed for finding in case.findings}
     for case, finding in notes.values():
         console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))

@@ -39,10 +39,10 @@ def write_reports(
     course: Course,
     folder: Path,
 ) -> Results:
-    """Returns all that the folder now holds: `results`, and other assignments' earlier ones."""
+    """Writes every report. Returns `results` plus the earlier results of other assignments."""
     files = OwnFiles(folder)
-    whole = _with_other_assignments(results, earlier, folder)
-    page_paths = file_names.page_paths([result.owner for result in whole.submissions])
+    combined = _with_other_assignments(results, earlier, folder)
+    page_paths = file_names.page_paths([result.owner for result in combined.submissions])
     for result in results.submissions:
         page = pages.student_page(result, course)
         files.save(folder / page_paths[result.owner], page.encode(), durable=False)
@@ -51,25 +51,28 @@ def write_reports(
         files.save_document(folder / path, submission.documents[name])
     _remove_leftovers(files, results, earlier, {*page_paths.values(), *document_paths})
 
-    files.save(folder / pages.FILE_NAME, pages.markers_page(whole, page_paths).encode())
-    files.save(folder / junit.FILE_NAME, junit.render_junit(whole))
-    files.save(folder / marks_csv.FILE_NAME, marks_csv.render_marks(whole))
-    files.save(folder / results_json.FILE_NAME, results_json.render_results(whole))
-    return whole
+    files.save(folder / pages.FILE_NAME, pages.markers_page(combined, page_paths).encode())
+    files.save(folder / junit.FILE_NAME, junit.render_junit(combined))
+    files.save(folder / marks_csv.FILE_NAME, marks_csv.render_marks(combined))
+    files.save(folder / results_json.FILE_NAME, results_json.render_results(combined))
+    return combined
 
 
 def _with_other_assignments(results: Results, earlier: Results | None, folder: Path) -> Results:
-    if not earlier or not (others := set(earlier.assignments) - set(results.assignments)):
+    if not earlier:
+        return results
+    others = set(earlier.assignments) - set(results.assignments)
+    if not others:
         return results
     ids = {result.id for result in results.submissions}
     kept = []
     for result in results_json.read_results(folder, only={*others, None}).submissions:
         if result.assignment or (result.id not in ids and others == set(earlier.assignments)):
             kept.append(result)
-    every = sorted([*results.submissions, *kept], key=lambda r: (r.assignment or "", r.id))
+    submissions = sorted([*results.submissions, *kept], key=lambda r: (r.assignment or "", r.id))
     return replace(
         results,
-        submissions=tuple(every),
+        submissions=tuple(submissions),
         toolchains={**earlier.toolchains, **results.toolchains},
         other_downloads={name: earlier.download_of(name) for name in sorted(others)},
     )
@@ -78,7 +81,7 @@ def _with_other_assignments(results: Results, earlier: Results | None, folder: P
 def _remove_leftovers(
     files: OwnFiles, results: Results, earlier: Results | None, current: set[str]
 ) -> None:
-    """A page from an earlier run must not be sent out with these."""
+    """Removes earlier runs' pages and documents, so that they are not sent out with the new."""
     folder = files.folder
     owners = [result.owner for result in earlier.submissions] if earlier else []
     earlier_pages = set(file_names.page_paths(owners).values())

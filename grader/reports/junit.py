@@ -29,19 +29,21 @@ def _suite(result: SubmissionResult) -> Element:
     for case in result.cases:
         test = SubElement(suite, "testcase", classname=name, name=case.id)
         if case.verdict is not Verdict.PASS:
-            _add_fault(test, _TAGS.get(case.verdict, "failure"), case.verdict, case.findings)
+            _add_failure(test, _TAGS.get(case.verdict, "failure"), case.verdict, case.findings)
     waiting = tuple(finding for finding in result.findings if finding.needs_a_person)
     if result.status in _TAGS_BY_STATUS and (waiting or not result.cases):
         test = SubElement(suite, "testcase", classname=name, name="submission")
-        _add_fault(test, _TAGS_BY_STATUS[result.status], result.status, waiting or result.findings)
+        _add_failure(
+            test, _TAGS_BY_STATUS[result.status], result.status, waiting or result.findings
+        )
     suite.set("tests", str(len(suite) - 1))
     for attribute, tag in _COUNTS.items():
         suite.set(attribute, str(len(list(suite.iter(tag)))))
     return suite
 
 
-def _add_fault(test: Element, tag: str, kind: str, findings: tuple[Finding, ...]) -> None:
-    """NUL and ESC make XML invalid even when escaped, so they are spelt out."""
+def _add_failure(test: Element, tag: str, kind: str, findings: tuple[Finding, ...]) -> None:
+    """Adds a failure, error or skip. Control characters are spelt out, as XML forbids them."""
     headline, *others = cause_first(findings)
     fault = SubElement(test, tag, type=str(kind), message=printable(headline.message))
     lines = list(headline.detail)

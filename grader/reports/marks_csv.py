@@ -13,7 +13,7 @@ _FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
 
 
 def as_text(cell: str) -> str:
-    """A leading apostrophe stops a spreadsheet from reading the cell as a formula."""
+    """Adds a leading apostrophe if a spreadsheet would read the cell as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 

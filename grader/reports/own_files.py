@@ -12,9 +12,9 @@ FILE_NAME = "grader-files.txt"
 
 _HEADING = "Checksums of the files that grader wrote. It replaces and deletes no others.\n"
 
-_RESULTS = re.compile(rb'\{\s*"format": ?\d+,\s*"config_file"')
+_RESULTS_START = re.compile(rb'\{\s*"format": ?\d+,\s*"config_file"')
 # How each report begins. A folder that has no checksum for one is judged by this.
-_REPORTS = re.compile(
+_REPORT_STARTS = re.compile(
     rb'id,assignment,status,score,max_score,percent,name,language,findings.*\r\n"'
     rb'|first,second,assignment,score,shared_code,shared_wrong_answers\r\n(?:"|\Z)'
     rb'|<\?xml .*\n<testsuites>\n<testsuite .*?<properties><property name="score"'
@@ -23,7 +23,10 @@ _REPORTS = re.compile(
 
 
 class OwnFiles:
-    """A checksum is recorded before its file is written, so a killed run leaves none unknown."""
+    """Writes files in an output folder, and keeps their checksums to recognise them later.
+
+    A checksum is recorded before its file is written, so a killed run leaves no unknown file.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -58,21 +61,22 @@ class OwnFiles:
 
         It replaces an earlier one for the same assignment, or one of ours that it was filled from.
         """
-        own, anyones = digest("export", path.name, assignment), digest("export", path.name)
-        name = anyones if path.resolve() == source.resolve() else own
+        assignment_key = digest("export", path.name, assignment)
+        any_assignment_key = digest("export", path.name)
+        name = any_assignment_key if path.resolve() == source.resolve() else assignment_key
         earlier = {*self._checksums.get(name, ()), digest(contents)}
         require_replaceable(path, lambda found: digest(found) in earlier)
         # Results that are read-only can still be exported.
         with contextlib.suppress(GraderError):
-            self._record(own, contents)
-            self._record(anyones, contents)
+            self._record(assignment_key, contents)
+            self._record(any_assignment_key, contents)
         save(path, contents)
 
     def is_recorded(self, path: Path) -> bool:
         return self._name(path) in self._checksums
 
     def remove(self, path: Path) -> None:
-        """Leaves alone a file that is not ours."""
+        """Deletes a file, but only if the grader wrote it."""
         with contextlib.suppress(OSError, SetupError):
             self.require_replaceable(path)
             path.unlink()
@@ -80,10 +84,10 @@ class OwnFiles:
     def _is_ours(self, path: Path, contents: bytes) -> bool:
         # Nobody edits results.json by hand, and one that is damaged has to be written anew.
         if path == self.folder / "results.json":
-            return bool(_RESULTS.match(contents))
+            return bool(_RESULTS_START.match(contents))
         if self.is_recorded(path):
             return digest(contents) in self._checksums[self._name(path)]
-        return bool(_REPORTS.match(contents))
+        return bool(_REPORT_STARTS.match(contents))
 
     def _name(self, path: Path) -> str:
         return digest(path.relative_to(self.folder).as_posix())

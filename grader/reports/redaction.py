@@ -10,14 +10,14 @@ from grader.model.results import REPAIR, CaseResult, SubmissionResult
 _OUR_FAULT = Finding(
     "grader-fault", "This is no fault of yours, and will be run again.", role=Role.CAUSE
 )
-_UNTOLD = "The details of a hidden case stay hidden."
+_HIDDEN_MESSAGE = "The details of a hidden case stay hidden."
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
-    """A hidden case keeps its group, its marks, and its cause's name and rule."""
+    """Redacts a result. A hidden case keeps only its group, marks, and cause's code and advice."""
     numbers = itertools.count(1)
     cases = (
-        _anonymous(case, next(numbers)) if case.hidden else _public(case) for case in result.cases
+        _redacted(case, next(numbers)) if case.hidden else _public(case) for case in result.cases
     )
     findings = []
     for finding in result.findings:
@@ -31,13 +31,13 @@ def _public(case: CaseResult) -> CaseResult:
     return replace(case, findings=(_OUR_FAULT,)) if case.verdict is Verdict.ERROR else case
 
 
-def _anonymous(case: CaseResult, number: int) -> CaseResult:
+def _redacted(case: CaseResult, number: int) -> CaseResult:
     findings: tuple[Finding, ...] = ()
     if case.verdict is Verdict.BUILD_ERROR:
         # The compiler has seen no case.
         findings = (case.cause,)
     elif case.verdict is not Verdict.PASS:
         cause = case.cause
-        message = cause.advice or _UNTOLD
+        message = cause.advice or _HIDDEN_MESSAGE
         findings = (replace(cause, message=message, detail=(), picture=None),)
     return replace(case, id=case_id(f"hidden-{number}", case.group), findings=findings)

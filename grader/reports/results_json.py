@@ -25,18 +25,18 @@ _STORED_NAMES = {"groups": "strategies"}
 
 
 def render_results(results: Results) -> bytes:
-    document = {"format": FORMAT, **_plain(results)}
-    return json.dumps(document, default=_plain).encode() + b"\n"
+    document = {"format": FORMAT, **_to_json(results)}
+    return json.dumps(document, default=_to_json).encode() + b"\n"
 
 
 def read_results(folder: Path, only: Collection[str | None] | None = None) -> Results:
-    """`only` names the assignments whose submissions are wanted."""
+    """Reads results.json. With `only`, it keeps just those assignments' submissions."""
     path = folder / FILE_NAME
     try:
         document = _load(path)
         if only is not None:
-            every = document["submissions"]
-            document["submissions"] = [entry for entry in every if entry["assignment"] in only]
+            entries = document["submissions"]
+            document["submissions"] = [entry for entry in entries if entry["assignment"] in only]
         return _validate(document)
     except OSError as error:
         message = f"{path} can't be read: {error.strerror}. `grader run` writes it."
@@ -81,13 +81,13 @@ def _validate(document: Any) -> Results:
 
 
 def _add_roles(findings: list[dict[str, Any]], *, has_a_cause: bool) -> None:
-    """Version 0.1.0 stored no roles. A finding's code and place gave its role."""
-    for place, finding in enumerate(findings):
+    """Infers each finding's role from its code and position, since version 0.1.0 stored none."""
+    for index, finding in enumerate(findings):
         if "role" in finding:
             return
         if finding["code"] in (OVERRIDE, "recipe"):
             finding["role"] = Role.DECISION
-        elif place == 0 and has_a_cause:
+        elif index == 0 and has_a_cause:
             finding["role"] = Role.CAUSE
         elif finding["code"] in list(PackagingIssue):
             finding["role"] = Role.PACKAGING
@@ -102,7 +102,7 @@ def _with_few_cases(value: dict[str, Any]) -> dict[str, Any]:
     return value
 
 
-def _plain(value: Any) -> Any:
+def _to_json(value: Any) -> Any:
     if isinstance(value, Fraction):
         return rounded(value, places=6)
     kind: Any = type(value)

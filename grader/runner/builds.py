@@ -10,31 +10,32 @@ from grader.sandbox.base import Session
 
 
 def run_builds(builds: Sequence[Build], language: Language, session: Session) -> int | BuildFailure:
-    """The index of the first build that works, or else the failure that tells most."""
+    """Returns the index of the first build that works, or else the most helpful failure."""
     failures: list[tuple[Build, Run]] = []
-    too_costly = set()
+    over_limit = set()
     for index, build in enumerate(builds):
-        if build.sources in too_costly:
+        if build.sources in over_limit:
             continue
         run = session.run(build.command, keep=True)
         if run.succeeded:
             return index
         failures.append((build, run))
         if run.limit:
-            too_costly.add(build.sources)
+            over_limit.add(build.sources)
     return BuildFailure(_clearest_failure(failures, language)) if failures else 0
 
 
 def _clearest_failure(failures: list[tuple[Build, Run]], language: Language) -> Run:
-    """The usual build's, unless header folders or a dialect get rid of some of its errors."""
-    whole = [(build, run) for build, run in failures if build.sources == failures[0][0].sources]
-    runs = [run for build, run in whole if build.header_folders] or [run for _, run in whole]
+    """Returns the usual build's run, unless header folders or a dialect remove some errors."""
+    full = [(build, run) for build, run in failures if build.sources == failures[0][0].sources]
+    runs = [run for build, run in full if build.header_folders] or [run for _, run in full]
 
     def errors(run: Run) -> set[str]:
         return set(re.findall(language.complaint, run.stderr.decode(errors="replace")))
 
     clearest = runs[0]
     for run in runs[1:]:
-        if set() < errors(run) < errors(clearest):
+        found = errors(run)
+        if found and found < errors(clearest):
             clearest = run
     return clearest

@@ -14,7 +14,7 @@ from grader.runner.builds import run_builds
 from grader.sandbox.base import Sandbox, Session, Workspace
 
 # SIGHUP, SIGKILL and SIGTERM, by Linux's numbers. A shell or a JVM reports them as 128 more.
-_ENDED_FROM_OUTSIDE = frozenset({-1, -9, -15, 129, 137, 143})
+_EXTERNAL_SIGNAL_STATUSES = frozenset({-1, -9, -15, 129, 137, 143})
 
 
 @dataclass(frozen=True)
@@ -22,19 +22,22 @@ class Job:
     language: Language
     workspace: Workspace
     builds: tuple[Build, ...]
-    """Tried in turn, until one succeeds."""
+    """Tried in order, until one succeeds."""
     commands: Mapping[str, Command]
     """By the case's id."""
 
     @property
     def ceiling(self) -> Limits:
+        """The highest value of each limit among the builds and the cases."""
         commands = [*(build.command for build in self.builds), *self.commands.values()]
-        every = [vars(command.limits) for command in commands]
-        return Limits(**{name: max(limits[name] for limits in every) for name in every[0]})
+        all_limits = [vars(command.limits) for command in commands]
+        return Limits(
+            **{name: max(limits[name] for limits in all_limits) for name in all_limits[0]}
+        )
 
 
 class Planner:
-    """Most programs are run by the same commands, which are made once and shared."""
+    """Turns submissions into jobs. Programs that are run the same way share their commands."""
 
     def __init__(self, course: Course) -> None:
         self._course = course
@@ -45,16 +48,16 @@ class Planner:
         assert program
         language, exercise = program.language, course.exercise_for(submission)
         has_own_cases = course.override_for(submission).recipe is not None
-        alike = (
+        cache_key = (
             submission.owner if has_own_cases else submission.assignment,
             language.name,
             command_line(language.run, program, exercise.limits),
         )
-        if alike not in self._commands:
-            self._commands[alike] = {
+        if cache_key not in self._commands:
+            self._commands[cache_key] = {
                 case.id: command_for(program, case, exercise) for case in exercise.cases
             }
-        return plan_job(program, self._commands[alike], exercise, course)
+        return plan_job(program, self._commands[cache_key], exercise, course)
 
 
 def plan_job(
@@ -69,15 +72,15 @@ def plan_job(
 
 def command_for(program: Program, case: Case, exercise: Exercise) -> Command:
     language = program.language
-    words = command_line(language.run, program, exercise.limits, arguments=case.arguments)
-    return Command(words, exercise.limits_for(case, language), case.input_files, case.stdin)
+    argv = command_line(language.run, program, exercise.limits, arguments=case.arguments)
+    return Command(argv, exercise.limits_for(case, language), case.input_files, case.stdin)
 
 
 def execute(
-    job: Job, sandbox: Sandbox, case_ids: Iterable[str], turn: AbstractContextManager[object]
+    job: Job, sandbox: Sandbox, case_ids: Iterable[str], slot: AbstractContextManager[object]
 ) -> Generator[tuple[str, Run | BuildFailure], None, None]:
-    """Yield each case's outcome as it comes. Programs run only during the `turn`."""
-    with sandbox.open(job.language, job.workspace, job.ceiling) as opened, turn:
+    """Yields each case's outcome as it comes. Programs run only while `slot` is held."""
+    with sandbox.open(job.language, job.workspace, job.ceiling) as opened, slot:
         session = RetryingSession(opened)
         built = run_builds(job.builds, job.language, session)
         for case_id in case_ids:
@@ -99,6 +102,6 @@ class RetryingSession:
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
         run = self._session.run(command, keep=keep)
-        if run.limit is None and run.exit_status in _ENDED_FROM_OUTSIDE:
+        if run.limit is None and run.exit_status in _EXTERNAL_SIGNAL_STATUSES:
             return self._session.run(command, keep=keep)
         return run

@@ -1,4 +1,4 @@
-"""Decides which job a free worker takes, and what becomes of a case after a fault of ours."""
+"""Decides which job a free worker takes, and retries cases after a fault of ours."""
 
 import threading
 import time
@@ -15,10 +15,10 @@ Deliver = Callable[[int, str, Outcome], None]
 ShouldStop = Callable[[], bool]
 """Once this is true no new case starts, and those that are running finish."""
 
-_TRIES_FOR_A_CASE = 2
-_FAULTS_IN_A_ROW = 4
-_WORTH_SHARING_SECONDS = 3
-_LOOK_AGAIN_SECONDS = 0.1
+_MAX_TRIES_PER_CASE = 2
+_MAX_FAULTS_IN_A_ROW = 4
+_MIN_SECONDS_TO_SHARE = 3
+_POLL_SECONDS = 0.1
 
 
 def never() -> bool:
@@ -33,17 +33,17 @@ class Task:
     job: Job
     waiting: deque[str]
     workers: int = 0
-    begun: int = 0
-    first_begun_at: float = 0
+    started: int = 0
+    first_started_at: float = 0
     faults_in_a_row: int = 0
     faults: Counter[str] = field(default_factory=Counter)
 
-    def seconds_left_each(self) -> float:
-        """A guess at what each worker would have left, if one more joined."""
-        if not self.begun:
+    def seconds_left_per_worker(self) -> float:
+        """Estimates the time that each worker would still need if one more joined."""
+        if not self.started:
             return 0
-        seconds_a_case = (time.monotonic() - self.first_begun_at) / self.begun
-        return seconds_a_case * len(self.waiting) / (self.workers + 1)
+        seconds_per_case = (time.monotonic() - self.first_started_at) / self.started
+        return seconds_per_case * len(self.waiting) / (self.workers + 1)
 
 
 class JobQueue:
@@ -51,7 +51,9 @@ class JobQueue:
         self, jobs: Sequence[Job], slots: int, deliver: Deliver, should_stop: ShouldStop = never
     ) -> None:
         self._should_stop = should_stop
-        self._fresh = deque(Task(index, job, deque(job.commands)) for index, job in enumerate(jobs))
+        self._unassigned = deque(
+            Task(index, job, deque(job.commands)) for index, job in enumerate(jobs)
+        )
         self._active: set[Task] = set()
         self._slots = slots
         self._deliver = deliver
@@ -59,7 +61,7 @@ class JobQueue:
         self._is_cancelled = False
 
     def tasks(self) -> Iterator[Task]:
-        """For one worker. When none is left to start, it joins the one that has longest to go."""
+        """Yields tasks for one worker: new ones in order, and then a share of the slowest."""
         while task := self._next_task():
             yield task
             with self._changed:
@@ -67,19 +69,21 @@ class JobQueue:
                 if not task.workers:
                     self._active.remove(task)
                     if task.waiting:
-                        self._fresh.append(task)
+                        self._unassigned.append(task)
                 self._changed.notify_all()
 
-    def claim(self, task: Task, most: int = 1) -> list[str]:
+    def claim(self, task: Task, max_cases: int = 1) -> list[str]:
+        """Takes the task's next cases to run. Returns none once the queue has stopped."""
         with self._changed:
-            number = 0 if self._has_stopped() else min(most, len(task.waiting))
-            task.first_begun_at = task.first_begun_at or time.monotonic()
-            task.begun += number
+            number = 0 if self._has_stopped() else min(max_cases, len(task.waiting))
+            task.first_started_at = task.first_started_at or time.monotonic()
+            task.started += number
             return [task.waiting.popleft() for _ in range(number)]
 
-    def give_back(self, task: Task, claimed: Sequence[str]) -> None:
+    def requeue(self, task: Task, claimed: Sequence[str]) -> None:
+        """Puts claimed cases that were not run back at the front, without counting a try."""
         with self._changed:
-            task.begun -= len(claimed)
+            task.started -= len(claimed)
             task.waiting.extendleft(reversed(claimed))
 
     def finish(self, task: Task, case_id: str, outcome: Outcome) -> None:
@@ -87,14 +91,18 @@ class JobQueue:
         self._deliver(task.index, case_id, outcome)
 
     def fail(self, task: Task, claimed: Sequence[str], fault: Fault) -> None:
-        """A case gets another try in a new sandbox. So does a job that could not even start."""
+        """Records a fault, and requeues the claimed cases to be tried in a new sandbox.
+
+        A case that is out of tries gets `fault` as its outcome. After too many faults in a row,
+        so do all the job's waiting cases. `claimed` is empty if the sandbox did not start.
+        """
         with self._changed:
             task.faults_in_a_row += 1
             task.faults.update(claimed)
             task.waiting.extend(claimed)
-            is_hopeless = task.faults_in_a_row >= _FAULTS_IN_A_ROW
+            give_up = task.faults_in_a_row >= _MAX_FAULTS_IN_A_ROW
             for case_id in list(task.waiting):
-                if is_hopeless or task.faults[case_id] >= _TRIES_FOR_A_CASE:
+                if give_up or task.faults[case_id] >= _MAX_TRIES_PER_CASE:
                     task.waiting.remove(case_id)
                     self._deliver(task.index, case_id, fault)
 
@@ -108,16 +116,17 @@ class JobQueue:
 
     def _next_task(self) -> Task | None:
         with self._changed:
-            while not self._has_stopped() and (self._fresh or self._active):
-                if task := self._fresh.popleft() if self._fresh else self._worth_sharing():
+            while not self._has_stopped() and (self._unassigned or self._active):
+                task = self._unassigned.popleft() if self._unassigned else self._task_to_share()
+                if task:
                     task.workers += 1
                     self._active.add(task)
                     return task
-                self._changed.wait(_LOOK_AGAIN_SECONDS)
+                self._changed.wait(_POLL_SECONDS)
             return None
 
-    def _worth_sharing(self) -> Task | None:
+    def _task_to_share(self) -> Task | None:
         if sum(task.workers for task in self._active) >= self._slots:
             return None
-        slowest = max(self._active, key=Task.seconds_left_each)
-        return slowest if slowest.seconds_left_each() > _WORTH_SHARING_SECONDS else None
+        slowest = max(self._active, key=Task.seconds_left_per_worker)
+        return slowest if slowest.seconds_left_per_worker() > _MIN_SECONDS_TO_SHARE else None

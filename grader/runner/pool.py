@@ -1,5 +1,6 @@
 """Runs jobs side by side on this machine."""
 
+import math
 import os
 import queue
 import threading
@@ -18,7 +19,7 @@ from grader.util.errors import SandboxError
 
 Delivery = tuple[int, str, Outcome]
 
-_LOOK_AGAIN_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 def usable_cores() -> int:
@@ -31,12 +32,12 @@ class Pool(Protocol):
     sandbox_name: str
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
-        """Raises `SandboxError` if the language can't be run."""
+        """Prepares a language. Raises `SandboxError` if it can't be run."""
 
     def run(
         self, jobs: Sequence[Job], should_stop: ShouldStop = never
     ) -> Generator[Delivery, None, None]:
-        """Each job's index, case id and outcome, as it comes. Closing this stops the work."""
+        """Yields (job index, case id, outcome) as cases finish. Closing it stops the work."""
 
 
 class LocalPool:
@@ -44,7 +45,7 @@ class LocalPool:
         self.sandbox_name = sandbox.name
         self._sandbox = sandbox
         self._slots = slots
-        self._turn = threading.Semaphore(slots)
+        self._free_slots = threading.Semaphore(slots)
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
         return ready_toolchain(self._sandbox, language, announce, cache)
@@ -53,8 +54,8 @@ class LocalPool:
         self, jobs: Sequence[Job], should_stop: ShouldStop = never
     ) -> Generator[Delivery, None, None]:
         # The spare workers start the next sandboxes, and remove the last, while programs run.
-        spare = -(-self._slots // 4)
-        return work_through(
+        spare = math.ceil(self._slots / 4)
+        return run_workers(
             jobs, self._slots, spare, self._work_on, self._sandbox.abort, should_stop
         )
 
@@ -68,7 +69,7 @@ class LocalPool:
         try:
             cases = iter(next_case, None)
             with large_output.taking_turns():
-                for case_id, outcome in execute(task.job, self._sandbox, cases, self._turn):
+                for case_id, outcome in execute(task.job, self._sandbox, cases, self._free_slots):
                     job_queue.finish(task, case_id, outcome)
                     del outcome
                     large_output.release()
@@ -76,7 +77,7 @@ class LocalPool:
             job_queue.fail(task, claimed, Fault(f"We could not run it: {error}"))
 
 
-def work_through(
+def run_workers(
     jobs: Sequence[Job],
     slots: int,
     spare: int,
@@ -84,7 +85,7 @@ def work_through(
     abort: Callable[[], None],
     should_stop: ShouldStop,
 ) -> Generator[Delivery, None, None]:
-    """Gives each worker a thread. `abort` makes every call of `work_on` return soon."""
+    """Runs `work_on` in worker threads, and yields outcomes. `abort` must make it return soon."""
     events: queue.SimpleQueue[Delivery | Future[None] | threading.Event] = queue.SimpleQueue()
     has_stopped = threading.Event()
 
@@ -92,8 +93,8 @@ def work_through(
         events.put((index, case_id, outcome))
         # Programs can print faster than the caller deals with it, so large outputs would pile up.
         if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
-            events.put(dealt_with := threading.Event())
-            while not (dealt_with.wait(_LOOK_AGAIN_SECONDS) or has_stopped.is_set()):
+            events.put(consumed := threading.Event())
+            while not (consumed.wait(_POLL_SECONDS) or has_stopped.is_set()):
                 pass
 
     job_queue = JobQueue(jobs, slots, deliver, should_stop)
@@ -104,7 +105,8 @@ def work_through(
 
     with ThreadPoolExecutor(slots + spare) as threads:
         try:
-            for _ in range(working := slots + spare):
+            working = slots + spare
+            for _ in range(working):
                 threads.submit(worker).add_done_callback(events.put)
             while working:
                 event = events.get()

@@ -1,4 +1,4 @@
-"""What marking tells whoever is waiting for it."""
+"""The interface through which marking reports its progress."""
 
 from typing import Protocol
 
@@ -7,6 +7,6 @@ from grader.sandbox.base import Announcer
 
 class Progress(Announcer, Protocol):
     def expect(self, runs: int, stored: int = 0) -> None:
-        """`stored` more are not needed, because they have been done before."""
+        """Sets the number of runs to do. `stored` is how many others are being reused."""
 
     def advance(self) -> None: ...

@@ -1,7 +1,7 @@
-"""Keeps what programs did, so that nothing has to run twice.
+"""Stores runs in SQLite, so that nothing has to run twice.
 
 A run is reused only under the same two keys: the job's (see `job_key`) and the command's. A fault
-of ours is never stored. Whoever has the store open has the whole output folder.
+of ours is never stored. The store's lock also guards the whole output folder.
 """
 
 import contextlib
@@ -53,7 +53,7 @@ def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: To
 
 @contextlib.contextmanager
 def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
-    """With `fresh`, a damaged store is renamed and a new one started."""
+    """Opens and locks the store. With `fresh`, a damaged one is renamed and a new one started."""
     path = folder / FILE_NAME
     try:
         store = RunStore(path, verify=fresh)
@@ -69,7 +69,7 @@ def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
 
 
 def _make_private(path: Path) -> None:
-    """SQLite gives its journal the same permissions, and reports any fault that we meet here."""
+    """Restricts the file, and so its journal, to its owner. Errors are left for SQLite to raise."""
     with contextlib.suppress(OSError):
         if not path.exists():
             path.touch(mode=0o600)
@@ -79,7 +79,7 @@ def _make_private(path: Path) -> None:
 class RunStore:
     def __init__(self, path: Path, *, verify: bool = False) -> None:
         self._path = path
-        with self._explained(), contextlib.ExitStack() as on_failure:
+        with self._translate_errors(), contextlib.ExitStack() as on_failure:
             _make_private(path)
             self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
             on_failure.callback(self._db.close)
@@ -110,21 +110,21 @@ class RunStore:
         return digest(self.get("id"), str(self._path.resolve()))
 
     def get(self, name: str) -> str | None:
-        with self._explained():
+        with self._translate_errors():
             row = self._db.execute("SELECT value FROM facts WHERE name = ?", [name]).fetchone()
         return row[0] if row else None
 
     def put(self, name: str, value: str) -> None:
-        with self._explained():
+        with self._translate_errors():
             self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
 
     def runs_so_far(self) -> int:
-        """Runs are numbered as they are saved, and one that is saved again gets a new number."""
-        with self._explained():
+        """Returns the latest run's number. A run that is saved again gets a new number."""
+        with self._translate_errors():
             return self._db.execute("SELECT max(rowid) FROM runs").fetchone()[0] or 0
 
     def commands_run(self, job: str, after: int = 0) -> set[str]:
-        with self._explained():
+        with self._translate_errors():
             query = "SELECT command FROM runs WHERE job = ? AND rowid > ?"
             return {command for (command,) in self._db.execute(query, [job, after])}
 
@@ -135,7 +135,7 @@ class RunStore:
         # One compressed blob, so that zlib's checksum covers every field.
         packed = _compressed(json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
         # SQLite would copy a bound value twice, so the blob is written in place.
-        with self._explained(), self._db:
+        with self._translate_errors(), self._db:
             self._db.execute("BEGIN")
             query = "INSERT OR REPLACE INTO runs VALUES (?, ?, zeroblob(?))"
             row = self._db.execute(query, [job, command, len(packed)]).lastrowid
@@ -144,7 +144,7 @@ class RunStore:
                 blob.write(packed)
 
     def load(self, job: str, command: str) -> Run | BuildFailure:
-        with self._explained():
+        with self._translate_errors():
             query = "SELECT rowid FROM runs WHERE job = ? AND command = ?"
             (row,) = self._db.execute(query, [job, command]).fetchone()
             with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
@@ -158,7 +158,7 @@ class RunStore:
         self._db.close()
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _translate_errors(self) -> Iterator[None]:
         try:
             yield
         except (sqlite3.Error, zlib.error, TypeError) as error:

@@ -1,4 +1,4 @@
-"""What every sandbox offers, and the values that go in and come out."""
+"""The interface that every sandbox implements."""
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
@@ -18,7 +18,7 @@ class Announcer(Protocol):
     def step(self, message: str) -> None: ...
 
     def detail(self, message: str) -> None:
-        """One of many lines, which need not all be shown."""
+        """Reports a line of detailed progress. The display may skip some."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,17 @@ class Image:
 
 
 class Session(Protocol):
-    """One submission's place in a sandbox. A fault of ours raises `SandboxError`."""
+    """An open sandbox for one submission. A fault of ours raises `SandboxError`."""
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
-        """Start clean and run. With `keep`, a success leaves its files to later commands."""
+        """Runs a command on fresh files. With `keep`, later commands get its files on success."""
 
 
 class Sandbox(Protocol):
     name: str
 
     def prepare(self, language: Language, announce: Announcer) -> Image | None:
-        """Make `language` ready to open. Returns its image, if it has one."""
+        """Makes `language` ready to use. Returns its image, if it has one."""
 
     def is_prepared(self, language: Language) -> bool:
         """Whether `prepare` has nothing slow left to do."""
@@ -54,10 +54,10 @@ class Sandbox(Protocol):
     def open(
         self, language: Language, workspace: Workspace, ceiling: Limits
     ) -> AbstractContextManager[Session]:
-        """No command of the session may have higher limits than `ceiling`."""
+        """Opens a session. None of its commands may have higher limits than `ceiling`."""
 
     def claim(self, owner: str) -> AbstractContextManager[None]:
-        """Work under a name that is ours alone, and clear away whatever was left under it."""
+        """Labels new containers with `owner`, and removes leftover ones on entry and exit."""
 
     def abort(self) -> None:
-        """End every session now, from any thread, and refuse new ones."""
+        """Ends every session now and refuses new ones. Any thread may call it."""

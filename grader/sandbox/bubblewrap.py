@@ -21,7 +21,7 @@ from grader.sandbox.supervised import (
 )
 from grader.util.errors import SandboxError, SetupError
 
-_SYSTEM = (
+_SYSTEM_PATHS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/octave*"),
 )
@@ -90,7 +90,7 @@ def bubblewrap_advice() -> str:
 
 def _system_mounts(private: Iterable[Path]) -> list[str]:
     mounts: list[str] = []
-    visible = [Path(match) for pattern in _SYSTEM for match in sorted(glob.glob(pattern))]
+    visible = [Path(match) for pattern in _SYSTEM_PATHS for match in sorted(glob.glob(pattern))]
     for path in visible:
         if path.is_symlink():
             mounts += ["--symlink", os.readlink(path), str(path)]
@@ -98,7 +98,7 @@ def _system_mounts(private: Iterable[Path]) -> list[str]:
             mounts += ["--ro-bind", str(path), str(path)]
     hidden: list[Path] = []
     for path in sorted({path.resolve() for path in private if path.exists()}):
-        exposed = any(map(path.is_relative_to, visible)) and _can_be_reached(path)
+        exposed = any(map(path.is_relative_to, visible)) and _is_reachable_in_sandbox(path)
         if exposed and not any(map(path.is_relative_to, hidden)):
             hidden.append(path)
             if path.is_dir():
@@ -108,6 +108,6 @@ def _system_mounts(private: Iterable[Path]) -> list[str]:
     return mounts
 
 
-def _can_be_reached(path: Path) -> bool:
-    """Root's sandboxes run as nobody, who can neither see nor cover what is in a closed folder."""
+def _is_reachable_in_sandbox(path: Path) -> bool:
+    """False if we are root and `nobody`, who then runs the sandbox, can't enter a parent folder."""
     return os.geteuid() != 0 or all(parent.stat().st_mode & 0o001 for parent in path.parents)

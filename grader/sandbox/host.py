@@ -25,7 +25,7 @@ from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
 from grader.sandbox.supervisor.capture import Capture
 from grader.util.errors import SandboxError
 
-_CLOCK_FACTOR = 3
+_WALL_TIME_FACTOR = 3
 
 
 class HostSandbox(HostToolchains):
@@ -46,19 +46,19 @@ class HostSandbox(HostToolchains):
 class _FileCapture:
     """Like `Capture`, but the output waits in a file until there is room for it in memory."""
 
-    def __init__(self, file: IO[bytes], most_bytes: int) -> None:
+    def __init__(self, file: IO[bytes], max_bytes: int) -> None:
         self._file = file
-        self._most_bytes = most_bytes
-        self._ends = Capture()
+        self._max_bytes = max_bytes
+        self._head_and_tail = Capture()
         self._size = 0
         self._failure: OSError | None = None
 
     @property
     def overflowed(self) -> bool:
-        return self._size > self._most_bytes
+        return self._size > self._max_bytes
 
     def add(self, chunk: bytes) -> None:
-        self._ends.add(chunk)
+        self._head_and_tail.add(chunk)
         self._size += len(chunk)
         # A child that outlives its program may still print after the file is closed.
         if not (self.overflowed or self._file.closed):
@@ -69,7 +69,7 @@ class _FileCapture:
 
     def __bytes__(self) -> bytes:
         if self.overflowed:
-            return bytes(self._ends)
+            return bytes(self._head_and_tail)
         if self._failure:
             raise SandboxError(f"its output can't be kept: {self._failure.strerror}")
         wait_for_room(self._size)
@@ -109,7 +109,9 @@ class _HostSession:
     def _execute(self, command: Command, folder: Path, stdout: _FileCapture) -> Run:
         stderr = Capture()
         # Windows would look for ./program in our folder, not in the one that it starts in.
-        program = folder / command.argv[0] if command.argv[0][:2] == "./" else command.argv[0]
+        program: str | Path = command.argv[0]
+        if command.argv[0].startswith("./"):
+            program = folder / program
         with tempfile.TemporaryFile() as stdin:
             stdin.write(command.stdin)
             stdin.seek(0)
@@ -130,7 +132,7 @@ class _HostSession:
         ]
         for reader in readers:
             reader.start()
-        deadline = started + _CLOCK_FACTOR * command.limits.cpu_seconds
+        deadline = started + _WALL_TIME_FACTOR * command.limits.cpu_seconds
         while process.poll() is None and time.monotonic() < deadline and not stdout.overflowed:
             if self._aborted.wait(0.005):
                 break
@@ -140,7 +142,8 @@ class _HostSession:
             reader.join(timeout=2)
         if self._aborted.is_set():
             raise SandboxError("the run was stopped")
-        limit = Limit.OUTPUT if stdout.overflowed else limit
+        if stdout.overflowed:
+            limit = Limit.OUTPUT
         seconds = time.monotonic() - started
         printed = bytes(stdout)
         if sys.platform == "win32":

@@ -1,4 +1,4 @@
-"""What the sandboxes that have no images share."""
+"""The base class for sandboxes that use the host's compilers instead of images."""
 
 from contextlib import AbstractContextManager, nullcontext
 

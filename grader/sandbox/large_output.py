@@ -1,6 +1,6 @@
-"""Lets threads take turns to hold a large output, so that memory does not grow with their number.
+"""Lets only one thread at a time hold a large output, so memory does not grow with --jobs.
 
-An output waits in its sandbox until the thread that ran the program has its turn.
+An output waits in its sandbox until the thread that ran the program gets the lock.
 """
 
 import threading
@@ -11,12 +11,12 @@ from grader.model.runs import MB
 
 LARGE_BYTES = MB
 
-_turn = threading.Lock()
+_lock = threading.Lock()
 
 
 class _ThreadState(threading.local):
-    takes_turns = False
-    has_turn = False
+    uses_lock = False
+    holds_lock = False
 
 
 _this_thread = _ThreadState()
@@ -24,23 +24,23 @@ _this_thread = _ThreadState()
 
 @contextmanager
 def taking_turns() -> Iterator[None]:
-    """Within this, the thread must call `release` whenever it has let go of an output."""
-    _this_thread.takes_turns = True
+    """Enables the lock for this thread, which must call `release` after it drops each output."""
+    _this_thread.uses_lock = True
     try:
         yield
     finally:
-        _this_thread.takes_turns = False
+        _this_thread.uses_lock = False
         release()
 
 
 def wait_for_room(size: int) -> None:
-    """A sandbox calls this before it reads an output of `size` bytes into memory."""
-    if size > LARGE_BYTES and _this_thread.takes_turns and not _this_thread.has_turn:
-        _turn.acquire()
-        _this_thread.has_turn = True
+    """Takes the lock if `size` is large. Call it before reading an output into memory."""
+    if size > LARGE_BYTES and _this_thread.uses_lock and not _this_thread.holds_lock:
+        _lock.acquire()
+        _this_thread.holds_lock = True
 
 
 def release() -> None:
-    if _this_thread.has_turn:
-        _this_thread.has_turn = False
-        _turn.release()
+    if _this_thread.holds_lock:
+        _this_thread.holds_lock = False
+        _lock.release()

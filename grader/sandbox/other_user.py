@@ -1,6 +1,6 @@
-"""For root in a container that allows no namespaces: programs run as a user who owns nothing.
+"""Runs programs as a user who owns nothing. For root in a container that allows no namespaces.
 
-File permissions are all that hides anything, so the caller must close what is private.
+Only file permissions hide anything, so the caller must make private files unreadable to others.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""A supervisor that is a child process of ours."""
+"""Starts a supervisor as a child process, and talks to it through pipes."""
 
 import contextlib
 import os
@@ -22,17 +22,15 @@ def piped(command: list[str], user_for_root: int, channels: OpenChannels) -> Ite
         except OSError as error:
             raise SandboxError(f"{command[0]} could not start: {error}") from error
         cleanup.callback(channel.close)
-        cleanup.enter_context(channels.holding(channel))
+        cleanup.enter_context(channels.track(channel))
         yield channel
 
 
 class _PipeChannel:
     def __init__(self, command: list[str], user_for_root: int, stderr: IO[bytes]) -> None:
-        identity: dict[str, Any] = (
-            {"user": user_for_root, "group": user_for_root, "extra_groups": []}
-            if os.geteuid() == 0
-            else {}
-        )
+        identity: dict[str, Any] = {}
+        if os.geteuid() == 0:
+            identity = {"user": user_for_root, "group": user_for_root, "extra_groups": []}
         self._stderr = stderr
         self._process = subprocess.Popen(
             command,
@@ -50,11 +48,11 @@ class _PipeChannel:
         self._process.stdin.write(data)
         self._process.stdin.flush()
 
-    def read(self, most: int) -> bytes:
+    def read(self, max_bytes: int) -> bytes:
         assert self._process.stdout
-        return bytes(self._process.stdout.read(most))
+        return bytes(self._process.stdout.read(max_bytes))
 
-    def cut(self) -> None:
+    def disconnect(self) -> None:
         self._process.kill()
 
     def stderr_tail(self) -> str:
@@ -63,4 +61,4 @@ class _PipeChannel:
 
     def close(self) -> None:
         with contextlib.suppress(BrokenPipeError), self._process:
-            self.cut()
+            self.disconnect()

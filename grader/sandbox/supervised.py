@@ -1,4 +1,4 @@
-"""The host's side of a conversation with a supervisor, whichever sandbox it is in."""
+"""The host's side of the supervisor's protocol, shared by all the sandboxes that use it."""
 
 import functools
 import json
@@ -54,7 +54,7 @@ _ENVIRONMENT = {
 NOBODY = 65534
 
 _WATCHDOG_GRACE_SECONDS = 120
-_SHORTAGES = {
+_SHORTAGE_MESSAGES = {
     "cpu": "the machine is too busy to give the program its CPU time",
     "memory": "the machine ran out of memory. Try fewer --jobs",
 }
@@ -62,16 +62,16 @@ _SHORTAGES = {
 
 @dataclass
 class Allowance:
-    """What a small machine can spare, whatever a command's limits. It may change between runs."""
+    """Caps on memory and time that override a command's limits. They may change between runs."""
 
     memory_mb: int
     deadline: float
-    """By `time.monotonic`."""
+    """A `time.monotonic` value."""
 
 
 @dataclass(frozen=True)
 class StoppedRun(Run):
-    """A run that its allowance ended short of its own limits. `limit` says what ran out."""
+    """A run that hit the `Allowance` before its own limits. `limit` says what ran out."""
 
 
 class Channel(Protocol):
@@ -79,17 +79,17 @@ class Channel(Protocol):
 
     def write(self, data: bytes) -> None: ...
 
-    def read(self, most: int) -> bytes: ...
+    def read(self, max_bytes: int) -> bytes: ...
 
-    def cut(self) -> None:
-        """Make `read` and `write` return now, from any thread."""
+    def disconnect(self) -> None:
+        """Makes `read` and `write` return now. Any thread may call it."""
 
     def stderr_tail(self) -> str:
         """What the sandbox printed on stderr, once the stream has ended."""
 
 
 class OpenChannels:
-    """Keeps track of a sandbox's channels, so that they can all be cut at once."""
+    """Keeps track of a sandbox's channels, so that they can all be disconnected at once."""
 
     def __init__(self) -> None:
         self._channels: set[Channel] = set()
@@ -97,7 +97,7 @@ class OpenChannels:
         self._aborted = False
 
     @contextmanager
-    def holding(self, channel: Channel) -> Iterator[None]:
+    def track(self, channel: Channel) -> Iterator[None]:
         with self._lock:
             if self._aborted:
                 raise SandboxError("the run was stopped")
@@ -112,7 +112,7 @@ class OpenChannels:
         with self._lock:
             self._aborted = True
             for channel in self._channels:
-                channel.cut()
+                channel.disconnect()
 
 
 class SupervisedSession:
@@ -137,48 +137,49 @@ class SupervisedSession:
             "has_namespaces": has_namespaces,
         }
         # Sent now, so that the supervisor gets ready while the session waits for its turn.
-        with self._talking(_WATCHDOG_GRACE_SECONDS):
+        with self._with_watchdog(_WATCHDOG_GRACE_SECONDS):
             channel.write(supervisor_source() + wire.encode(setup, list(workspace.files.values())))
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
-        # The supervisor stops a program that computes or idles for too long. Only a machine with
-        # no time to give gets this far, so passing it is our error and not the student's timeout.
+        # The supervisor stops a program that computes or idles for too long. Only an overloaded
+        # machine reaches this wall time, so that is our error and not the student's timeout.
         wall_seconds = 60 + 50 * command.limits.cpu_seconds
         limits = command.limits
         if self._allowance:
             wall_seconds = min(wall_seconds, max(0, self._allowance.deadline - time.monotonic()))
             limits = replace(limits, memory_mb=min(limits.memory_mb, self._allowance.memory_mb))
         request = {
-            "words": command.argv,
+            "argv": command.argv,
             "limits": vars(limits),
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
         }
-        with self._talking(wall_seconds + _WATCHDOG_GRACE_SECONDS):
+        with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
             self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))
-            most_bytes = (limits.output_mb + 1) * MB
-            reply, output = wire.receive(self._channel.read, most_bytes, wait_for_room)
+            max_bytes = (limits.output_mb + 1) * MB
+            reply, output = wire.receive(self._channel.read, max_bytes, wait_for_room)
         if "error" in reply:
             raise SandboxError(reply["error"])
         shortage = reply["shortage"]
         if shortage and not self._allowance:
-            raise SandboxError(_SHORTAGES[shortage])
+            raise SandboxError(_SHORTAGE_MESSAGES[shortage])
         stdout, stderr = output
-        limit = Limit(name) if (name := shortage or reply["limit"]) else None
+        limit_name = shortage or reply["limit"]
+        limit = Limit(limit_name) if limit_name else None
         is_stopped = shortage or (limit is Limit.MEMORY and limits != command.limits)
         kind = StoppedRun if is_stopped else Run
         return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
 
     @contextmanager
-    def _talking(self, most_seconds: float) -> Iterator[None]:
-        watchdog = threading.Timer(most_seconds, self._channel.cut)
+    def _with_watchdog(self, max_seconds: float) -> Iterator[None]:
+        watchdog = threading.Timer(max_seconds, self._channel.disconnect)
         watchdog.daemon = True
         watchdog.start()
         try:
             yield
         except (OSError, EOFError, ValueError) as error:
-            self._channel.cut()
+            self._channel.disconnect()
             reason = self._channel.stderr_tail().strip() or error
             raise SandboxError(f"the sandbox stopped answering: {reason}") from error
         finally:

@@ -30,19 +30,20 @@ def ready_toolchain(
                 f"{error}. Is it installed? On Debian it is in {packages}."
             ) from error
         return Toolchain(version, libraries=digest(language.installed_libraries()))
-    # An image never changes, so it need be asked only once.
-    name = f"version {digest(image.id, language.version, language.environment)}"
-    if not (cache and (said := cache.get(name))):
-        said = _version(sandbox, language).encode()
-        if cache:
-            cache.put(name, said)
-    return Toolchain(said.decode(), image.id, image.recipe)
+    # An image never changes, so its version can be cached.
+    key = f"version {digest(image.id, language.version, language.environment)}"
+    if cache and (cached := cache.get(key)):
+        return Toolchain(cached.decode(), image.id, image.recipe)
+    version = _version(sandbox, language)
+    if cache:
+        cache.put(key, version.encode())
+    return Toolchain(version, image.id, image.recipe)
 
 
 def _version(sandbox: Sandbox, language: Language) -> str:
     with sandbox.open(language, Workspace(), _LIMITS) as session:
         run = session.run(Command(language.version, _LIMITS))
-    said = (run.stdout + run.stderr).decode(errors="replace").strip().partition("\n")[0]
+    first_line = (run.stdout + run.stderr).decode(errors="replace").strip().partition("\n")[0]
     if not run.succeeded:
-        raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(said)}")
-    return excerpt(said)
+        raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(first_line)}")
+    return excerpt(first_line)

@@ -1,6 +1,6 @@
-"""Keeps what is slow to work out in the user's own cache folder.
+"""A file cache in the user's cache folder.
 
-It is a convenience: whatever can't be read or written is worked out anew.
+Read and write errors are ignored, since the caller can always compute the value again.
 """
 
 import contextlib
@@ -18,7 +18,7 @@ _CHECKSUM_BYTES = 32
 
 
 def get(name: str) -> bytes | None:
-    """Only what this very version of the grader remembered under the name."""
+    """Returns the cached value, or None if it is missing, damaged or from another version."""
     with contextlib.suppress(OSError):
         saved = _path(name).read_bytes()
         if hashlib.sha256(saved[_CHECKSUM_BYTES:]).digest() == saved[:_CHECKSUM_BYTES]:

@@ -1,4 +1,4 @@
-"""Names a value by its contents."""
+"""SHA-256 content hashes for cache keys."""
 
 import hashlib
 import json
@@ -7,10 +7,10 @@ from typing import Any
 
 
 def digest(*parts: Any) -> str:
-    """`parts` are made of JSON's types, bytes and mappings. The order of keys does not matter."""
-    text = json.dumps(parts, sort_keys=True, default=_plain)
+    """Hashes JSON values, bytes and mappings. The order of a mapping's keys does not matter."""
+    text = json.dumps(parts, sort_keys=True, default=_to_json)
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _plain(value: bytes | Mapping[str, Any]) -> Any:
+def _to_json(value: bytes | Mapping[str, Any]) -> Any:
     return [hashlib.sha256(value).hexdigest()] if isinstance(value, bytes) else dict(value)

@@ -1,4 +1,4 @@
-"""Where this copy of the grader lies, and what tells it from any other."""
+"""The installed packages' paths, and a hash of their source code."""
 
 import functools
 from pathlib import Path
@@ -13,6 +13,6 @@ REFERENCE = Path(reference.__path__[0])
 
 @functools.cache
 def code_version() -> str:
-    """A version number would not tell two checkouts apart."""
+    """Returns a hash of the source code. Unlike a version number, it tells two checkouts apart."""
     sources = [*GRADER.rglob("*.py"), *GRADER.rglob("Dockerfile"), *REFERENCE.glob("*.py")]
     return digest([path.read_text("utf-8") for path in sorted(sources)])[:12]

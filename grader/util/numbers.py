@@ -6,7 +6,8 @@ from fractions import Fraction
 
 
 def total(points: Iterable[Fraction | None]) -> Fraction:
-    """None counts as 0. Like denominators are added as integers, which is many times quicker."""
+    """Adds up points, counting None as 0."""
+    # Adding the numerators of each denominator is many times quicker than adding fractions.
     numerators: dict[int, int] = defaultdict(int)
     for value in points:
         if value is not None:
@@ -15,7 +16,7 @@ def total(points: Iterable[Fraction | None]) -> Fraction:
 
 
 def rounded(value: Fraction, places: int = 2) -> int | float:
-    """Halves go up, as a marker would round them, and whole numbers stay whole."""
+    """Rounds half up, as a marker would. A whole number is returned as an int."""
     scale: int = 10**places
     scaled = (2 * scale * value.numerator + value.denominator) // (2 * value.denominator)
     return scaled // scale if scaled % scale == 0 else scaled / scale

@@ -1,4 +1,4 @@
-"""Standard streams whose failure stops no work: a closed pipe, a full disk, or none at all."""
+"""Keeps the program running when stdout or stderr is closed, missing or on a full disk."""
 
 import errno
 import io
@@ -8,15 +8,15 @@ from collections.abc import Callable
 from typing import Any, TextIO
 
 # Windows reports a closed pipe as EINVAL.
-_READER_HAS_LEFT = (errno.EPIPE, errno.EINVAL)
+_CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)
 
 
-class _Guard(io.RawIOBase):
+class _GuardedStream(io.RawIOBase):
     """Notes the first failure to write, and discards everything from then on."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
-        # Past the stream's own buffer, which would fail again when Python flushes it at exit.
+        # Bypass the stream's own buffer, which would fail again when Python flushes it at exit.
         self._target = getattr(stream.buffer, "raw", stream.buffer)
         self.failure: OSError | None = None
         self.is_essential = True
@@ -46,8 +46,8 @@ def run_guarded(command: Callable[[], int]) -> int:
     Success becomes 1 if stdout could not be written, unless its reader chose to stop reading or
     the command has called `allow_lost_output`.
     """
-    # A file that is opened later must not take the place of a closed stream. These can't be
-    # written, so what is printed to them is known to be lost.
+    # Fill any closed standard descriptor, so that a file opened later can't get it. It is opened
+    # read-only, so that writing to it fails and the loss is noticed.
     while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
         pass
     os.close(descriptor)
@@ -55,23 +55,25 @@ def run_guarded(command: Callable[[], int]) -> int:
     sys.stderr, _ = _guarded(sys.stderr, 2)
     status = command()
     sys.stdout.flush()
-    if not guard.failure or guard.failure.errno in _READER_HAS_LEFT:
+    if not guard.failure or guard.failure.errno in _CLOSED_PIPE_ERRORS:
         return status
     print(f"The standard output can't be written: {guard.failure.strerror}.", file=sys.stderr)
-    return status or int(guard.is_essential)
+    if status == 0 and guard.is_essential:
+        return 1
+    return status
 
 
 def allow_lost_output() -> None:
-    """For a command whose results are in files, and which prints only a summary."""
+    """Makes a failure to write stdout harmless. For commands whose results are in files."""
     guard = getattr(sys.stdout.buffer, "raw", None)
-    if isinstance(guard, _Guard):
+    if isinstance(guard, _GuardedStream):
         guard.is_essential = False
 
 
-def _guarded(stream: Any, descriptor: int) -> tuple[TextIO, _Guard]:
+def _guarded(stream: Any, descriptor: int) -> tuple[TextIO, _GuardedStream]:
     if stream is None:
         stream = io.TextIOWrapper(io.FileIO(descriptor, "w", closefd=False), "utf-8")
-    guard = _Guard(stream)
+    guard = _GuardedStream(stream)
     text = io.TextIOWrapper(
         io.BufferedWriter(guard), stream.encoding, "replace", line_buffering=True
     )

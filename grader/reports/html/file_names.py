@@ -18,13 +18,13 @@ def page_paths(owners: Sequence[Owner]) -> dict[Owner, str]:
 
 
 def file_stems(owners: Sequence[Owner]) -> dict[Owner, str]:
-    """`ASSIGNMENT/ID`. An id that can't be a name as it stands gets a digest of itself added."""
-    folded = Counter((assignment, id.lower()) for assignment, id in owners)
+    """Returns `ASSIGNMENT/ID` for each owner. An unsafe or clashing id gets a hash appended."""
+    counts = Counter((assignment, id.lower()) for assignment, id in owners)
     stems = {}
     for assignment, id in owners:
         stem = re.sub(r"[^A-Za-z0-9_.@+-]|^[.@+-]", "_", id)[:80]
-        is_alone = folded[assignment, id.lower()] == 1
-        if stem != id or not is_alone or _RESERVED_ON_WINDOWS.match(stem):
+        is_unique = counts[assignment, id.lower()] == 1
+        if stem != id or not is_unique or _RESERVED_ON_WINDOWS.match(stem):
             stem = f"{stem.replace('.', '_')}~{digest(id)[:8]}"
         stems[assignment, id] = f"{assignment or UNPLACED}/{stem}"
     return stems

@@ -13,28 +13,28 @@ from grader.model.results import SubmissionResult
 # ASCII, so that every sign has the same width in any monospaced font.
 SIGNS = dict(zip(Verdict, ".~xCTMOB?!", strict=True))
 
-_BANDS = 10
+_BINS = 10
 
 
 @dataclass(frozen=True)
 class Distribution:
     counts: list[int]
-    """By tenths of the maximum. Full marks go in the last."""
+    """The number of marks in each tenth of the maximum. Full marks go in the last."""
     median: Fraction | None
     mean: Fraction | None
 
 
 def distribution(results: Sequence[SubmissionResult]) -> Distribution:
     percents = [percent for result in results if (percent := result.percent) is not None]
-    bands = Counter(min(percent * _BANDS // 100, _BANDS - 1) for percent in percents)
+    bins = Counter(min(percent * _BINS // 100, _BINS - 1) for percent in percents)
     return Distribution(
-        [bands[band] for band in range(_BANDS)],
+        [bins[index] for index in range(_BINS)],
         statistics.median(percents) if percents else None,
         statistics.mean(percents) if percents else None,
     )
 
 
 def stripes(result: SubmissionResult) -> list[tuple[Verdict, str]]:
-    """A row of the grid as runs of like verdicts. An element for each cell would be too slow."""
+    """Run-length encodes a row of the verdict grid. An element for each cell would be too slow."""
     runs = itertools.groupby(case.verdict for case in result.cases)
     return [(verdict, SIGNS[verdict] * len(list(run))) for verdict, run in runs]

@@ -26,7 +26,7 @@ from grader.util.text import counted, printable
 
 FILE_NAME = "index.html"
 
-_URGENCY = (Status.ERROR, Status.REVIEW, Status.MARKED, Status.INVALID)
+_STATUSES_BY_URGENCY = (Status.ERROR, Status.REVIEW, Status.MARKED, Status.INVALID)
 
 
 def student_page(result: SubmissionResult, course: Course) -> str:
@@ -40,18 +40,15 @@ def student_page(result: SubmissionResult, course: Course) -> str:
 def markers_page(results: Results, paths: dict[Owner, str]) -> str:
     script = files(__package__).joinpath("templates/grid.js").read_text("utf-8")
     groups = itertools.groupby(results.submissions, lambda result: result.assignment)
+    unsettled = [result for result in results.submissions if attention.concerns(result)]
+    unsettled.sort(key=lambda result: _STATUSES_BY_URGENCY.index(result.status))
     return (
         templates()
         .get_template("marker.html")
         .render(
             results=results,
             groups=[(assignment, list(group)) for assignment, group in groups],
-            unsettled=[
-                r
-                for status in _URGENCY
-                for r in results.submissions
-                if r.status is status and attention.concerns(r)
-            ],
+            unsettled=unsettled,
             paths=paths,
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -60,21 +57,21 @@ def markers_page(results: Results, paths: dict[Owner, str]) -> str:
 
 
 @functools.lru_cache(maxsize=4096)
-def _drawn(picture: Picture) -> Markup:
-    """Students who make the same mistake get the same picture."""
+def _render_picture(picture: Picture) -> Markup:
+    """Renders a picture. It is cached, as students with the same mistake get the same one."""
     macros: Any = templates().get_template("pictures.html").module
     if isinstance(picture, Tree):
         return Markup(macros.tree(picture, TreeLayout.of(picture)))
     return Markup(macros.grids(picture))
 
 
-def _shown(value: object) -> object:
+def _finalize(value: object) -> object:
     if isinstance(value, Fraction):
         return rounded(value)
     return printable(value) if type(value) is str else value
 
 
-class _CompiledTemplates(jinja2.BytecodeCache):
+class _TemplateCache(jinja2.BytecodeCache):
     def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
         bucket.bytecode_from_string(cache.get(bucket.key) or b"")
 
@@ -88,11 +85,11 @@ def templates() -> jinja2.Environment:
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        finalize=_shown,
+        finalize=_finalize,
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
-        bytecode_cache=_CompiledTemplates(),
+        bytecode_cache=_TemplateCache(),
     )
     environment.globals.update(
         attention=attention,
@@ -102,6 +99,6 @@ def templates() -> jinja2.Environment:
         counted=counted,
         points_of=points_of,
         shell_words=shlex.join,
-        drawn=_drawn,
+        drawn=_render_picture,
     )
     return environment

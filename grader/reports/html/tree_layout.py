@@ -18,11 +18,14 @@ class TreeLayout:
         return 1 + max((column for _, column, _ in self.nodes), default=0)
 
     def _place(self, node: TreeNode, column: int) -> float:
-        below = [self._place(child, column + 1) for child in node.children]
-        row = (below[0] + below[-1]) / 2 if below else self.rows
-        self.rows += not below
+        child_rows = [self._place(child, column + 1) for child in node.children]
+        if child_rows:
+            row = (child_rows[0] + child_rows[-1]) / 2
+        else:
+            row = self.rows
+            self.rows += 1
         self.nodes.append((node, column, row))
-        self.edges += [(column, row, child_row) for child_row in below]
+        self.edges += [(column, row, child_row) for child_row in child_rows]
         return row
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Connects to a scheduler, and never in the clear to another machine."""
+"""Connects to a Dask scheduler. One on another machine requires TLS."""
 
 import ipaddress
 import logging

@@ -1,4 +1,4 @@
-"""The local pool's jobs and job_queue, with Dask workers in place of its sandboxes."""
+"""A pool that runs jobs on Dask workers. It schedules them as the local pool does."""
 
 import pickle
 import threading
@@ -11,10 +11,10 @@ from distributed import Client
 from grader.languages.language import Language
 from grader.model.runs import Fault, Toolchain
 from grader.runner.cluster.registry import WorkerRegistry
-from grader.runner.cluster.worker import Setting, Slice, run_slice
+from grader.runner.cluster.worker import SandboxChoice, Slice, run_slice
 from grader.runner.job import Job
 from grader.runner.job_queue import JobQueue, ShouldStop, Task, never
-from grader.runner.pool import Delivery, work_through
+from grader.runner.pool import Delivery, run_workers
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
 from grader.util.errors import SandboxError, SetupError
@@ -24,31 +24,31 @@ from grader.util.text import listed
 _SLICE_SECONDS = 20
 _PATIENCE_SECONDS = 20
 _VETTING_SECONDS = 10
-_LOOK_AGAIN_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class ClusterPool:
     def __init__(
         self,
         client: Client,
-        standard: Sandbox,
+        local_sandbox: Sandbox,
         base_image: str | None,
-        most_slots: int | None,
+        max_slots: int | None,
         warn: Callable[[str], None],
     ) -> None:
-        """`standard` is the marker's own sandbox, whose toolchains every worker must match."""
-        self.sandbox_name = standard.name
-        self._client, self._standard, self._most_slots = client, standard, most_slots
-        self._setting = Setting(standard.name, base_image)
-        self._registry = WorkerRegistry(client, self._setting, warn)
+        """`local_sandbox` is the marker's own sandbox, whose toolchains every worker must match."""
+        self.sandbox_name = local_sandbox.name
+        self._client, self._local_sandbox, self._max_slots = client, local_sandbox, max_slots
+        self._sandbox_choice = SandboxChoice(local_sandbox.name, base_image)
+        self._registry = WorkerRegistry(client, self._sandbox_choice, warn)
         self._warn = warn
         self._stop = threading.Event()
-        self._seconds_a_case: dict[Task, float] = {}
+        self._seconds_per_case: dict[Task, float] = {}
         self._last_seen_a_worker = time.monotonic()
-        self._registry.greet()
+        self._registry.warm_up()
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
-        toolchain = ready_toolchain(self._standard, language, announce, cache)
+        toolchain = ready_toolchain(self._local_sandbox, language, announce, cache)
         self._registry.require(language, toolchain)
         return toolchain
 
@@ -58,17 +58,18 @@ class ClusterPool:
         if not jobs:
             return
         try:
-            threads = self._threads_at_the_start()
+            threads = self._initial_threads()
         except SandboxError as error:
             raise SetupError(f"Nothing can be run, as {error}.") from error
-        slots = max(1, min(threads, self._most_slots or threads))
-        yield from work_through(jobs, slots, 0, self._work_on, self._stop.set, should_stop)
+        slots = max(1, min(threads, self._max_slots or threads))
+        yield from run_workers(jobs, slots, 0, self._work_on, self._stop.set, should_stop)
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:
         # Once a job is known to be slow, a worker takes one slice's worth and leaves the rest.
-        pace = self._seconds_a_case.get(task)
-        most = max(1, int(_SLICE_SECONDS / pace)) if pace else len(task.job.commands)
-        claimed = job_queue.claim(task, most)
+        max_cases = len(task.job.commands)
+        if seconds_per_case := self._seconds_per_case.get(task):
+            max_cases = max(1, int(_SLICE_SECONDS / seconds_per_case))
+        claimed = job_queue.claim(task, max_cases)
         if not claimed:
             return
         try:
@@ -79,43 +80,46 @@ class ClusterPool:
             done = Slice([], 0, str(error))
         for case_id, outcome in done.outcomes:
             job_queue.finish(task, case_id, outcome)
-            self._seconds_a_case[task] = done.seconds / len(done.outcomes)
-        left = claimed[len(done.outcomes) :]
-        blamed = left[:1] if done.fault and done.seconds else []
-        job_queue.give_back(task, left[len(blamed) :])
+            self._seconds_per_case[task] = done.seconds / len(done.outcomes)
+        unfinished = claimed[len(done.outcomes) :]
+        # Only the case that was running counts the fault. None was if the slice never started.
+        failed = unfinished[:1] if done.fault and done.seconds else []
+        job_queue.requeue(task, unfinished[len(failed) :])
         if done.fault:
-            job_queue.fail(task, blamed, Fault(f"We could not run it: {done.fault}"))
+            job_queue.fail(task, failed, Fault(f"We could not run it: {done.fault}"))
 
     def _send(self, job: Job) -> Slice:
         job = replace(job, workspace=replace(job.workspace, files=dict(job.workspace.files)))
-        addresses = list(self._workers())
-        request = pickle.dumps((self._setting, job))
+        addresses = list(self._wait_for_workers())
+        request = pickle.dumps((self._sandbox_choice, job))
         future = self._client.submit(
             run_slice, request, _SLICE_SECONDS, workers=addresses, pure=False
         )
         done: Slice = self._registry.result(future, addresses, self._stop)
         return done
 
-    def _threads_at_the_start(self) -> int:
-        """The first jobs would all queue on one worker if the rest had no time to be vetted."""
-        self._last_seen_a_worker = began = time.monotonic()
-        while self._registry.accepted()[1] and time.monotonic() - began < _VETTING_SECONDS:
-            time.sleep(_LOOK_AGAIN_SECONDS)
+    def _initial_threads(self) -> int:
+        """Returns the cluster's number of threads, after a short wait for workers to be checked.
+
+        Without the wait, the first jobs would all queue on the first worker to be accepted.
+        """
+        self._last_seen_a_worker = started = time.monotonic()
+        while self._registry.accepted()[1] and time.monotonic() - started < _VETTING_SECONDS:
+            time.sleep(_POLL_SECONDS)
         if pending := self._registry.accepted()[1]:
             self._warn(f"These workers will join when they are ready: {listed(list(pending))}.")
-        self._workers()
+        self._wait_for_workers()
         return sum(threads for group in self._registry.accepted() for threads in group.values())
 
-    def _workers(self) -> dict[str, int]:
-        """Waits for one that is being vetted, and a little for one that is being restarted."""
+    def _wait_for_workers(self) -> dict[str, int]:
+        """Returns the accepted workers. Waits if one is being checked, or briefly for a restart."""
         while True:
             accepted, pending = self._registry.accepted()
             if accepted or pending:
                 self._last_seen_a_worker = time.monotonic()
             if accepted:
                 return accepted
-            is_over = (
-                not pending and time.monotonic() - self._last_seen_a_worker > _PATIENCE_SECONDS
-            )
-            if is_over or self._stop.wait(_LOOK_AGAIN_SECONDS):
+            waited = time.monotonic() - self._last_seen_a_worker
+            timed_out = not pending and waited > _PATIENCE_SECONDS
+            if timed_out or self._stop.wait(_POLL_SECONDS):
                 raise SandboxError("the cluster has no worker that can be used")

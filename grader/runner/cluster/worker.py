@@ -20,7 +20,7 @@ _preparing = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Setting:
+class SandboxChoice:
     """The marker's choice of sandbox."""
 
     sandbox: str
@@ -29,12 +29,14 @@ class Setting:
 
 @dataclass(frozen=True)
 class Slice:
+    """The result of running some of a job's cases on a worker."""
+
     outcomes: list[tuple[str, Run | BuildFailure]]
     seconds: float
     fault: str | None
 
 
-class _Unwatched:
+class _SilentAnnouncer:
     def step(self, message: str) -> None:
         pass
 
@@ -42,36 +44,36 @@ class _Unwatched:
         pass
 
 
-def version_here() -> str:
-    """Being in this module, it also makes the worker import all that a job needs."""
+def worker_version() -> str:
+    """Returns this worker's grader version. Calling it also imports all that a job needs."""
     return code_version()
 
 
-def toolchain_here(request: bytes) -> Toolchain:
-    setting, language = pickle.loads(request)
+def worker_toolchain(request: bytes) -> Toolchain:
+    choice, language = pickle.loads(request)
     assert isinstance(language, Language)
     with _preparing:
-        return ready_toolchain(_sandbox(setting), language, _Unwatched())
+        return ready_toolchain(_sandbox(choice), language, _SilentAnnouncer())
 
 
-def run_slice(request: bytes, most_seconds: float) -> Slice:
+def run_slice(request: bytes, max_seconds: float) -> Slice:
     """Runs a job's cases until the time is up. It changes nothing, so it may be run twice."""
-    setting, job = pickle.loads(request)
+    choice, job = pickle.loads(request)
     assert isinstance(job, Job)
-    began, outcomes, fault = time.monotonic(), [], None
+    started, outcomes, fault = time.monotonic(), [], None
     try:
-        runs = execute(job, _sandbox(setting), job.commands, contextlib.nullcontext())
+        runs = execute(job, _sandbox(choice), job.commands, contextlib.nullcontext())
         with contextlib.closing(runs):
             for outcome in runs:
                 outcomes.append(outcome)
-                if time.monotonic() - began > most_seconds:
+                if time.monotonic() - started > max_seconds:
                     break
     except GraderError as error:
         fault = str(error)
-    return Slice(outcomes, time.monotonic() - began, fault)
+    return Slice(outcomes, time.monotonic() - started, fault)
 
 
 @functools.cache
-def _sandbox(setting: Setting) -> Sandbox:
+def _sandbox(choice: SandboxChoice) -> Sandbox:
     private = [GRADER, REFERENCE]
-    return choose_sandbox(setting.sandbox, setting.base_image, private, warn=lambda _: None)
+    return choose_sandbox(choice.sandbox, choice.base_image, private, warn=lambda _: None)

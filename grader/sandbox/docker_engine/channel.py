@@ -23,7 +23,7 @@ class AttachedChannel:
         with _as_os_error():
             self._socket.sendall(data)
 
-    def read(self, most: int) -> bytes:
+    def read(self, max_bytes: int) -> bytes:
         while not self._left_in_frame:
             header = self._read_exactly(8)
             size = int.from_bytes(header[4:], "big")
@@ -31,11 +31,11 @@ class AttachedChannel:
                 self._left_in_frame = size
             else:
                 self._stderr.add(self._read_exactly(size))
-        data = self._receive(min(most, self._left_in_frame))
+        data = self._receive(min(max_bytes, self._left_in_frame))
         self._left_in_frame -= len(data)
         return data
 
-    def cut(self) -> None:
+    def disconnect(self) -> None:
         with contextlib.suppress(OSError), _as_os_error():
             self._socket.shutdown(socket.SHUT_RDWR)
 
@@ -43,17 +43,17 @@ class AttachedChannel:
         return bytes(self._stderr).decode(errors="replace")[-500:]
 
     def close(self) -> None:
-        self.cut()
+        self.disconnect()
         # Closing the response closes the stream, and gives its connection back to the pool.
         with contextlib.suppress(OSError), _as_os_error():
             getattr(self._attached, "_response", self._attached).close()
 
-    def _receive(self, most: int) -> bytes:
+    def _receive(self, max_bytes: int) -> bytes:
         with _as_os_error():
-            return bytes(self._socket.recv(most))
+            return bytes(self._socket.recv(max_bytes))
 
     def _read_exactly(self, size: int) -> bytes:
-        """The SDK's own reader polls first, and so misses bytes that TLS has already buffered."""
+        """Reads `size` bytes. The SDK's reader polls first, and so misses what TLS has buffered."""
         data = b""
         while len(data) < size:
             part = self._receive(size - len(data))
@@ -65,7 +65,7 @@ class AttachedChannel:
 
 @contextlib.contextmanager
 def _as_os_error() -> Iterator[None]:
-    """Makes any stream fail as a socket does. Named pipes and ssh raise errors of their own."""
+    """Turns any stream's errors into OSError. Named pipes and ssh raise errors of their own."""
     try:
         yield
     except Exception as error:

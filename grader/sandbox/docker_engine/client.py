@@ -1,4 +1,4 @@
-"""The connection to the engine, and its failures in our terms."""
+"""Connects to the container engine, and translates its errors into ours."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,9 +15,9 @@ _CONNECTIONS = 64
 
 
 def connect() -> docker.APIClient:
-    """The engine that the `docker` command would use. It may be Podman."""
+    """Connects to the engine that the `docker` command would use. It may be Podman."""
     try:
-        with engine_faults("answer"):
+        with translate_engine_errors("answer"):
             api = docker.from_env(timeout=_TIMEOUT_SECONDS, max_pool_size=_CONNECTIONS).api
             system = api.version()["Os"]
     except SandboxError as error:
@@ -33,7 +33,7 @@ def connect() -> docker.APIClient:
 
 
 @contextmanager
-def engine_faults(doing: str) -> Iterator[None]:
+def translate_engine_errors(action: str) -> Iterator[None]:
     """Turns any failure of a call to the engine into a `SandboxError`.
 
     The SDK's exceptions have no common base: it passes on those of urllib3, paramiko and pywin32.
@@ -44,4 +44,4 @@ def engine_faults(doing: str) -> Iterator[None]:
         raise
     except Exception as error:
         reason = error.explanation if isinstance(error, APIError) else error
-        raise SandboxError(f"Docker could not {doing}: {reason}") from error
+        raise SandboxError(f"Docker could not {action}: {reason}") from error

@@ -14,9 +14,9 @@ from docker.errors import NotFound
 
 from grader.languages.language import Language
 from grader.sandbox.base import Announcer
-from grader.sandbox.docker_engine.client import engine_faults
+from grader.sandbox.docker_engine.client import translate_engine_errors
 from grader.sandbox.docker_engine.debian_base import write_debian_root
-from grader.sandbox.docker_engine.registry import follow, pull
+from grader.sandbox.docker_engine.registry import pull, show_progress
 from grader.util.errors import SandboxError
 
 DEFAULT_BASE = "debian:trixie-slim"
@@ -26,7 +26,7 @@ SUPERVISOR_PYTHON = (
     "/.supervisor/bin/python3",
 )
 
-_RECIPE = files(__package__).joinpath("Dockerfile").read_bytes()
+_DOCKERFILE = files(__package__).joinpath("Dockerfile").read_bytes()
 _DEBIAN_IMAGE = re.compile(r"debian:(?!latest)(?P<release>[a-z]+)(?:-slim)?")
 
 
@@ -41,7 +41,7 @@ class Images:
 
     def ensure(self, language: Language, announce: Announcer) -> dict[str, Any]:
         if language.image:
-            self._obtain(language.image, announce)
+            self._pull_if_missing(language.image, announce)
         if image := self.find(language):
             return image
         base = self.base(announce)
@@ -51,9 +51,9 @@ class Images:
             "TOOLCHAIN": language.image or base,
             "PACKAGES": " ".join(language.packages),
         }
-        with engine_faults(f"build the image for {language.name}"):
+        with translate_engine_errors(f"build the image for {language.name}"):
             events = self._api.build(
-                fileobj=io.BytesIO(_RECIPE),
+                fileobj=io.BytesIO(_DOCKERFILE),
                 tag=self.tag(language),
                 buildargs=arguments,
                 network_mode="host",
@@ -61,13 +61,13 @@ class Images:
                 forcerm=True,
                 decode=True,
             )
-            follow(events, announce)
+            show_progress(events, announce)
             return dict(self._api.inspect_image(self.tag(language)))
 
     def tag(self, language: Language) -> str:
-        """Names everything that goes in, so that a changed recipe or pin gets a new image."""
+        """Returns a tag that hashes the image's inputs, so any change to them gets a new image."""
         pinned = self._inspect(language.image) if language.image else None
-        parts = (_RECIPE, self._base, pinned["Id"] if pinned else language.image)
+        parts = (_DOCKERFILE, self._base, pinned["Id"] if pinned else language.image)
         digest = hashlib.sha256(repr((parts, sorted(language.packages))).encode()).hexdigest()
         return f"search-grader:{digest[:16]}"
 
@@ -75,31 +75,31 @@ class Images:
         """Returns the base image's name. A Debian release that can't be pulled is made here."""
         debian = _DEBIAN_IMAGE.fullmatch(self._base)
         if not debian:
-            return self._obtain(self._base, announce)
+            return self._pull_if_missing(self._base, announce)
         release = debian["release"]
         home_made = f"{HOME_MADE_BASE}:{release}"
         for name in (self._base, home_made):
             if self._inspect(name):
                 return name
         try:
-            return self._obtain(self._base, announce)
+            return self._pull_if_missing(self._base, announce)
         except SandboxError:
             announce.step("No registry answers, so the base image is being made from apt's sources")
         with tempfile.TemporaryDirectory() as folder:
             tarball = Path(folder, "root.tar")
             write_debian_root(release, tarball, announce)
-            with engine_faults("import the base image"):
+            with translate_engine_errors("import the base image"):
                 reply = self._api.import_image_from_file(str(tarball), repository=home_made)
-                follow(map(json.loads, reply.splitlines()), announce)
+                show_progress(map(json.loads, reply.splitlines()), announce)
         return home_made
 
-    def _obtain(self, name: str, announce: Announcer) -> str:
+    def _pull_if_missing(self, name: str, announce: Announcer) -> str:
         if not self._inspect(name):
             pull(self._api, name, announce)
         return name
 
     def _inspect(self, name: str) -> dict[str, Any] | None:
-        with engine_faults(f"look for the image {name}"):
+        with translate_engine_errors(f"look for the image {name}"):
             try:
                 return dict(self._api.inspect_image(name))
             except NotFound:

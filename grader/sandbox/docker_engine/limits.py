@@ -25,7 +25,7 @@ print(json.dumps({path: open(path).read() for path in sys.argv[1:] if os.access(
 
 def check_recorded_limits(asked: dict[str, Any], recorded: dict[str, Any]) -> None:
     """Compares the `HostConfig` that was sent with the one that the engine kept."""
-    _refuse([key for key in _NAMES if recorded.get(key) != asked[key]])
+    _raise_if_dropped([key for key in _NAMES if recorded.get(key) != asked[key]])
 
 
 def check_kernel_limits(asked: dict[str, Any], session: Session, ceiling: Limits) -> bool:
@@ -43,11 +43,11 @@ def check_kernel_limits(asked: dict[str, Any], session: Session, ceiling: Limits
         key = _CGROUP_FILES[path]
         if value.strip() == "max" or int(value) > asked[key]:
             dropped.append(key)
-    _refuse(dropped)
+    _raise_if_dropped(dropped)
     return True
 
 
-def _refuse(dropped: list[str]) -> None:
+def _raise_if_dropped(dropped: list[str]) -> None:
     if dropped:
         names = " or ".join(_NAMES[key] for key in dropped)
         raise SetupError(

@@ -10,28 +10,28 @@ from docker import auth
 from docker.errors import DockerException
 
 from grader.sandbox.base import Announcer
-from grader.sandbox.docker_engine.client import engine_faults
+from grader.sandbox.docker_engine.client import translate_engine_errors
 from grader.util.errors import SandboxError
 
 
 def pull(api: docker.APIClient, name: str, announce: Announcer) -> None:
     """Pulls an image. If the user's credentials can't be read, it tries without them."""
     announce.step(f"Pulling {name}")
-    with engine_faults(f"pull the image {name}"):
+    with translate_engine_errors(f"pull the image {name}"):
         registry, path = auth.resolve_repository_name(name)
     credentials, note = _credentials(registry)
     try:
-        with engine_faults(f"pull the image {name}"):
+        with translate_engine_errors(f"pull the image {name}"):
             # Podman may refuse a name with no registry, or look for it in another one.
             events = api.pull(
                 f"{registry}/{path}", stream=True, decode=True, auth_config=credentials
             )
-            follow(events, announce)
+            show_progress(events, announce)
     except SandboxError as error:
         raise SandboxError(f"{error}{note}") from error
 
 
-def follow(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
+def show_progress(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
     """Shows a pull's, import's or build's progress. A failure comes as an event, not a status."""
     recent: deque[str] = deque(maxlen=5)
     for event in events:
@@ -55,7 +55,10 @@ def _credentials(registry: str) -> tuple[dict[str, Any], str]:
     """Returns the user's credentials, or else none and a note to show if the pull then fails."""
     try:
         # The SDK warns of a missing credential helper, and then raises an error for it too.
-        with warnings.catch_warnings(action="ignore"), engine_faults("read your credentials"):
+        with (
+            warnings.catch_warnings(action="ignore"),
+            translate_engine_errors("read your credentials"),
+        ):
             return auth.load_config().resolve_authconfig(registry) or {}, ""
     except SandboxError as error:
         return {}, (

@@ -10,7 +10,7 @@ from grader.languages.language import Language
 from grader.model.runs import MB, Limits
 from grader.sandbox.base import Announcer, Image, Session, Workspace
 from grader.sandbox.docker_engine.channel import AttachedChannel
-from grader.sandbox.docker_engine.client import LABEL, connect, engine_faults
+from grader.sandbox.docker_engine.client import LABEL, connect, translate_engine_errors
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
 from grader.sandbox.docker_engine.limits import check_kernel_limits, check_recorded_limits
 from grader.sandbox.docker_engine.unpacked import toolchain_mounts
@@ -51,18 +51,18 @@ class DockerSandbox:
     @contextlib.contextmanager
     def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
         with contextlib.ExitStack() as cleanup:
-            with engine_faults("start a container"):
+            with translate_engine_errors("start a container"):
                 image = self._prepared[language.name]
                 host_config = self._host_config(image, workspace, ceiling)
                 container = self._create(image, host_config)
                 cleanup.callback(self._remove, container)
                 recorded = self._api.inspect_container(container)["HostConfig"]
                 check_recorded_limits(host_config, recorded)
-                # Attached before it starts, so that nothing that it says is lost.
+                # Attached before it starts, so that none of its output is lost.
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
                 channel = AttachedChannel(self._api.attach_socket(container, streams))
                 cleanup.callback(channel.close)
-                cleanup.enter_context(self._channels.holding(channel))
+                cleanup.enter_context(self._channels.track(channel))
                 self._api.start(container)
             session = SupervisedSession(channel, language, workspace)
             if not self._kernel_limits_checked:
@@ -72,11 +72,11 @@ class DockerSandbox:
     @contextlib.contextmanager
     def claim(self, owner: str) -> Iterator[None]:
         self._owner = owner
-        self._sweep()
+        self._remove_leftovers()
         try:
             yield
         finally:
-            self._sweep()
+            self._remove_leftovers()
 
     def abort(self) -> None:
         self._channels.abort()
@@ -126,9 +126,9 @@ class DockerSandbox:
         )
         return str(created["Id"])
 
-    def _sweep(self) -> None:
-        """A container removes itself once it has started, so this finds those that never did."""
-        with contextlib.suppress(SandboxError), engine_faults("list containers"):
+    def _remove_leftovers(self) -> None:
+        """Removes our containers that never started. Those that did start remove themselves."""
+        with contextlib.suppress(SandboxError), translate_engine_errors("list containers"):
             for found in self._api.containers(
                 all=True, filters={"label": f"{LABEL}={self._owner}"}
             ):
@@ -136,5 +136,5 @@ class DockerSandbox:
 
     def _remove(self, container: str) -> None:
         # If this fails the container is already going, or the engine has gone and taken it along.
-        with contextlib.suppress(SandboxError), engine_faults("remove a container"):
+        with contextlib.suppress(SandboxError), translate_engine_errors("remove a container"):
             self._api.remove_container(container, force=True, v=True)

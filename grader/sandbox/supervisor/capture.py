@@ -6,16 +6,16 @@ KEPT_BYTES = 16 * 1024
 
 
 class Capture:
-    """Keeps everything up to `most_bytes`. Past that it keeps only the start and the end."""
+    """Keeps everything up to `max_bytes`. Past that it keeps only the start and the end."""
 
-    def __init__(self, most_bytes: int = 2 * KEPT_BYTES) -> None:
-        self._most_bytes = most_bytes
+    def __init__(self, max_bytes: int = 2 * KEPT_BYTES) -> None:
+        self._max_bytes = max_bytes
         self.data = bytearray()
         self.overflowed = False
 
     def add(self, chunk: bytes) -> None:
         self.data += chunk
-        if self.overflowed or len(self.data) > self._most_bytes:
+        if self.overflowed or len(self.data) > self._max_bytes:
             self.overflowed = True
             del self.data[KEPT_BYTES:-KEPT_BYTES]
 

@@ -1,4 +1,4 @@
-"""Puts the supervisor out of a program's reach, and bounds what a program can ask of the kernel."""
+"""Protects the supervisor from programs, and restricts programs with rlimits and seccomp."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ _FAIL_WITH = 0x00050000
 _MASKED_EQUAL = 7
 
 # These make things that outlive a case or escape the memory count, or are kernel attack surface.
-_ABSENT_CALLS = (
+_BLOCKED_CALLS = (
     *("shmget", "msgget", "semget", "mq_open", "memfd_create", "memfd_secret"),
     *("add_key", "keyctl", "request_key", "setxattr", "lsetxattr", "fsetxattr", "setxattrat"),
     *("ptrace", "bpf", "perf_event_open", "userfaultfd", "io_uring_setup"),
 )
 # These report success and do nothing, so that a program can starve neither itself nor us.
-_IDLE_CALLS = ("setpriority", "ioprio_set", "sched_setscheduler", "sched_setattr")
+_NO_OP_CALLS = ("setpriority", "ioprio_set", "sched_setscheduler", "sched_setattr")
 # These are harmless unless their first argument is our process id.
-_AIMED_CALLS = (
+_CALLS_WITH_A_TARGET_PID = (
     *("kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo", "pidfd_open"),
     *("prlimit64", "sched_setaffinity"),
 )
@@ -42,24 +42,27 @@ class _Comparison(ctypes.Structure):
 
 
 def confine(processes: int | None, has_namespaces: bool) -> None:
-    """Programs inherit all of this. `processes` is for a sandbox with no such limit of its own."""
+    """Applies the rlimits and the system call filter, which programs inherit.
+
+    `processes` is for a sandbox with no process limit of its own.
+    """
     # We kill "every process" after a case, so every process that we can signal must be ours. The
-    # host sees to that with a namespace, or else with a user who has no others.
+    # host ensures that with a namespace, or else with a user who has no others.
     if 0 in os.getresuid() or (has_namespaces and os.getpid() != 1):
         raise RuntimeError("the supervisor is not alone, or is root")
     _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # This closes our memory and our streams to other processes of the same user.
     _libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
-    _cap(resource.RLIMIT_CORE, 0)
-    _cap(resource.RLIMIT_NOFILE, 1024)
-    _cap(resource.RLIMIT_STACK, 64 * 1024 * 1024)
+    _set_rlimit(resource.RLIMIT_CORE, 0)
+    _set_rlimit(resource.RLIMIT_NOFILE, 1024)
+    _set_rlimit(resource.RLIMIT_STACK, 64 * 1024 * 1024)
     if processes:
-        _cap(resource.RLIMIT_NPROC, processes + 1)
+        _set_rlimit(resource.RLIMIT_NPROC, processes + 1)
     _filter_system_calls(has_namespaces)
 
 
-def _cap(kind: int, value: int) -> None:
+def _set_rlimit(kind: int, value: int) -> None:
     hard = resource.getrlimit(kind)[1]
     if hard != resource.RLIM_INFINITY:
         value = min(value, hard)
@@ -71,9 +74,9 @@ def _filter_system_calls(has_namespaces: bool) -> None:
     seccomp.seccomp_init.restype = ctypes.c_void_p
     rules = ctypes.c_void_p(seccomp.seccomp_init(_ALLOW))
     refusals: list[tuple[tuple[str, ...], int, int | None]] = [
-        (_ABSENT_CALLS, errno.ENOSYS, None),
-        (_IDLE_CALLS, 0, None),
-        (_AIMED_CALLS, errno.EPERM, os.getpid()),
+        (_BLOCKED_CALLS, errno.ENOSYS, None),
+        (_NO_OP_CALLS, 0, None),
+        (_CALLS_WITH_A_TARGET_PID, errno.EPERM, os.getpid()),
     ]
     if not has_namespaces:
         refusals += [(("kill",), errno.EPERM, ours) for ours in (_EVERY_PROCESS, -os.getpgrp())]

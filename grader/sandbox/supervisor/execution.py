@@ -16,12 +16,12 @@ from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes, open_in_proc
 
 _MB = 1024 * 1024
-_HOST = 0
+_HOST_FD = 0
 
 
 class Executor:
     def __init__(self, folder: str, disk_used: Callable[[], int]) -> None:
-        """Each command starts in `folder`, which is below the one that we are in when it comes."""
+        """Each command starts in `folder`, relative to the working directory at that time."""
         self._folder, self._disk_used = folder, disk_used
         self._environment = dict(os.environb)
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
@@ -33,7 +33,7 @@ class Executor:
         stdin_file = _unnamed_file(stdin)
         meter = Meter(limits, self._disk_used)
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
-        pid = self._start(request["words"], (stdin_file, stdout_end, stderr_end))
+        pid = self._start(request["argv"], (stdin_file, stdout_end, stderr_end))
         # Sampling could miss one big file that is gone again at once.
         with contextlib.suppress(OSError):
             resource.prlimit(pid, resource.RLIMIT_FSIZE, ((limits["disk_mb"] + 1) * _MB,) * 2)
@@ -41,7 +41,7 @@ class Executor:
         streams = {stdout: Capture(limits["output_mb"] * _MB), stderr: Capture()}
         deadline = time.monotonic() + request["wall_seconds"]
         status = self._watch(pid, meter, streams, deadline)
-        _end_every_process(meter)
+        _kill_all_processes(meter)
         for descriptor, capture in streams.items():
             with open(descriptor, "rb", buffering=0) as rest:
                 capture.add(rest.readall())
@@ -69,7 +69,7 @@ class Executor:
         """The command's exit status, or None if it has to be stopped."""
         stdout = next(iter(streams.values()))
         poller = select.poll()
-        for descriptor in (*streams, self._child_ended, _HOST):
+        for descriptor in (*streams, self._child_ended, _HOST_FD):
             poller.register(descriptor, select.POLLIN)
 
         def has_unread_output() -> bool:
@@ -77,8 +77,8 @@ class Executor:
 
         while not stdout.overflowed and time.monotonic() < deadline:
             for descriptor, _ in poller.poll(SAMPLE_SECONDS * 1000):
-                if descriptor == _HOST:
-                    # The host says nothing during a command, so it has gone.
+                if descriptor == _HOST_FD:
+                    # The host sends nothing during a command, so this means it disconnected.
                     raise EOFError
                 chunk = os.read(descriptor, 1 << 16)
                 if not chunk:
@@ -93,34 +93,38 @@ class Executor:
                     break
         return None
 
-    def _start(self, words: list[str], standard: tuple[int, int, int]) -> int:
-        """Spawning is several times quicker than forking an interpreter."""
+    def _start(self, argv: list[str], stdio: tuple[int, int, int]) -> int:
+        """Starts the command with posix_spawn, which is several times quicker than fork."""
         os.chdir(self._folder)
         try:
             pid = os.posix_spawnp(
-                _on_the_path(words[0]),
-                words,
+                _find_on_path(argv[0]),
+                argv,
                 self._environment,
-                file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate(standard)],
+                file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate(stdio)],
                 setsid=True,
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
             )
         except OSError as error:
-            raise OSError(f"{words[0]} can't be started: {error.strerror}") from error
-        for descriptor in standard:
+            raise OSError(f"{argv[0]} can't be started: {error.strerror}") from error
+        for descriptor in stdio:
             os.close(descriptor)
-        # When memory runs out, the kernel is to kill the program and not us.
+        # When memory runs out, the kernel should kill the program and not us.
         with contextlib.suppress(OSError), open_in_proc(f"{pid}/oom_score_adj", "wb") as score:
             score.write(b"1000")
         return pid
 
 
 @functools.cache
-def _on_the_path(program: str) -> str:
-    """The system is read-only, so one search does for every case."""
-    folders = [] if "/" in program else os.get_exec_path()
-    paths = (os.path.join(folder, program) for folder in folders if os.path.isabs(folder))
-    return next((p for p in paths if os.path.isfile(p) and os.access(p, os.X_OK)), program)
+def _find_on_path(program: str) -> str:
+    """Looks a program up in PATH. The system is read-only, so the result can be cached."""
+    if "/" in program:
+        return program
+    for folder in os.get_exec_path():
+        path = os.path.join(folder, program)
+        if os.path.isabs(folder) and os.path.isfile(path) and os.access(path, os.X_OK):
+            return path
+    return program
 
 
 def _unnamed_file(contents: bytes) -> int:
@@ -142,7 +146,7 @@ def _reap(meter: Meter, options: int) -> dict[int, int]:
     return statuses
 
 
-def _end_every_process(meter: Meter) -> None:
+def _kill_all_processes(meter: Meter) -> None:
     try:
         with contextlib.suppress(ProcessLookupError):
             os.kill(-1, signal.SIGKILL)

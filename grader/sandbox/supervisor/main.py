@@ -45,7 +45,7 @@ def _serve() -> None:
 
 
 def _receive() -> tuple[wire.Header, list[bytes]]:
-    return wire.receive(sys.stdin.buffer.read, most_bytes=float("inf"))
+    return wire.receive(sys.stdin.buffer.read, max_bytes=float("inf"))
 
 
 def _send(header: wire.Header, blobs: list[bytearray]) -> None:

@@ -8,20 +8,20 @@ import io
 import os
 import resource
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from grader.sandbox.supervisor import wire
 
 SAMPLE_SECONDS = 0.025
 
-# Such a wait may be for our slow disk, or for the program's own vfork.
-_SHARE_OF_A_KERNEL_WAIT = 0.1
+# An uninterruptible wait (state D) may be for our slow disk, or for the program's own vfork.
+_IDLE_SHARE_OF_A_KERNEL_WAIT = 0.1
 _SLACK_KB = 4096
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = resource.getpagesize()
 
-# Places in /proc/PID/stat, counted from the field after the command's name.
+# Indexes in /proc/PID/stat, counted from the field after the command's name.
 _STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15), 21
 
 
@@ -60,15 +60,15 @@ class Meter:
         # Waiting for a core is not idling, and nor is a long gap in which we were paused too.
         now = time.monotonic()
         if self._live_ticks == ticks_before:
-            states = {state for pid in processes for t in _threads(pid) for state in _stat(t)[:1]}
-            share = 0 if b"R" in states else _SHARE_OF_A_KERNEL_WAIT if b"D" in states else 1
+            share = _idle_share(processes)
             # A program whose pipe is full is waiting for us, and we may be waiting for a core.
-            share = 0 if has_unread_output() else share
+            if has_unread_output():
+                share = 0
             self._idle_seconds += share * min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
         self._sampled_at = now
 
     def note_exit(self, usage: resource.struct_rusage) -> None:
-        """Catches a peak that fell between two samples."""
+        """Records an ended process's peak memory, which sampling may have missed."""
         self._live_ticks = 0
         # A child's peak includes its time as a copy of us.
         if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + _SLACK_KB:
@@ -96,11 +96,24 @@ class Meter:
         if sum(views.values()) <= self._memory_limit:
             return sum(views.values())
         # Forked processes share pages. Dividing those up is slow, so it waits until it matters.
-        return sum(_own_share(folder, resident) for folder, resident in views.items())
+        return sum(_proportional_memory(folder, resident) for folder, resident in views.items())
+
+
+def _idle_share(pids: Iterable[str]) -> float:
+    """Returns how much of an interval with no CPU use counts as idle, from the threads' states."""
+    states: set[bytes] = set()
+    for pid in pids:
+        for thread in _threads(pid):
+            states.update(_stat(thread)[:1])
+    if b"R" in states:
+        return 0
+    if b"D" in states:
+        return _IDLE_SHARE_OF_A_KERNEL_WAIT
+    return 1
 
 
 def live_processes() -> list[str]:
-    """Those that we may signal, which leaves out ourselves and any other user's."""
+    """Returns the pids that we may signal, which excludes our own and other users'."""
     found = []
     for pid in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
@@ -128,7 +141,7 @@ def _memory_view(pid: str, fields: list[bytes]) -> tuple[str, int]:
     return folder, int(fields[_RESIDENT_PAGES]) * _PAGE_BYTES
 
 
-def _own_share(folder: str, resident: int) -> int:
+def _proportional_memory(folder: str, resident: int) -> int:
     kilobytes = _number_after(b"Pss:", f"{folder}/smaps_rollup")
     if kilobytes is not None:
         return kilobytes * 1024
@@ -158,12 +171,12 @@ def _stat(folder: str) -> list[bytes]:
 
 
 def _number_after(label: bytes, path: str) -> int | None:
-    words = _read(path).split()
-    return int(words[words.index(label) + 1]) if label in words else None
+    tokens = _read(path).split()
+    return int(tokens[tokens.index(label) + 1]) if label in tokens else None
 
 
 def _read(path: str) -> bytes:
-    """Empty if there is no such file: a process can end at any moment."""
+    """Reads a file in /proc. Empty if it is gone, since a process can end at any moment."""
     try:
         with open_in_proc(path, "rb") as file:
             return file.readall()

@@ -1,4 +1,4 @@
-"""The places that a program can write, and how they are put back between commands.
+"""Resets and measures the folders that a program can write to.
 
 They are kept open, because under some engines each path that starts at the root is slow to follow.
 """
@@ -13,20 +13,20 @@ import stat
 WORK = "/tmp/work"
 _BLOCK_BYTES = 4096
 _DISKS = ("/tmp", "/dev/shm")
-_PLACES = (*_DISKS, "/dev/mqueue", "/var/tmp", "/run/lock")
+_WRITABLE_FOLDERS = (*_DISKS, "/dev/mqueue", "/var/tmp", "/run/lock")
 
 Files = dict[str, tuple[bytes, int]]
 """Each file's contents and mode, by its path below `WORK`."""
 
 
 def reset(files: Files) -> None:
-    """Leaves us in `WORK`."""
-    for place in _places().values():
+    """Empties the writable folders, writes `files` in `WORK`, and changes directory to it."""
+    for place in _open_folders().values():
         if os.fstat(place).st_uid == os.geteuid():
             os.fchmod(place, 0o1777)
         os.fchdir(place)
-        _empty_here()
-    os.fchdir(_places()[os.path.dirname(WORK)])
+        _empty_working_directory()
+    os.fchdir(_open_folders()[os.path.dirname(WORK)])
     os.mkdir(os.path.basename(WORK))
     os.chdir(os.path.basename(WORK))
     for folder in {os.path.dirname(name) for name in files} - {""}:
@@ -50,32 +50,37 @@ def snapshot() -> Files:
 
 
 def bytes_used() -> int:
-    """Each file counts for a block more than it holds, since empty files take memory too."""
-    disks = (os.statvfs(_places()[disk]) for disk in _DISKS)
-    return sum((d.f_blocks - d.f_bfree + d.f_files - d.f_ffree) * d.f_frsize for d in disks)
+    """Returns the scratch disks' usage. Each file adds a block, as empty files take memory too."""
+    total = 0
+    for disk in _DISKS:
+        usage = os.statvfs(_open_folders()[disk])
+        blocks, inodes = usage.f_blocks - usage.f_bfree, usage.f_files - usage.f_ffree
+        total += (blocks + inodes) * usage.f_frsize
+    return total
 
 
 def bytes_owned() -> int:
-    """For disks that are shared with others, whose files are not the program's doing."""
-    total, folders = 0, list(_places())
+    """Returns the size of this user's files. Use it when the disks are shared with others."""
+    total, folders = 0, list(_open_folders())
     while folders:
         with contextlib.suppress(OSError):
             for entry in list(os.scandir(folders.pop())):
                 status = entry.stat(follow_symlinks=False)
                 if status.st_uid == os.geteuid():
                     total += 512 * status.st_blocks + _BLOCK_BYTES
-                    folders += [entry.path] * stat.S_ISDIR(status.st_mode)
+                    if stat.S_ISDIR(status.st_mode):
+                        folders.append(entry.path)
     return total
 
 
 @functools.cache
-def _places() -> dict[str, int]:
-    usable = (place for place in _PLACES if place in _DISKS or os.access(place, os.W_OK))
+def _open_folders() -> dict[str, int]:
+    usable = (place for place in _WRITABLE_FOLDERS if place in _DISKS or os.access(place, os.W_OK))
     return {place: os.open(place, os.O_RDONLY | os.O_DIRECTORY) for place in usable}
 
 
-def _empty_here() -> None:
-    """Unlike `shutil.rmtree`, this copes with locked folders and with any depth of nesting."""
+def _empty_working_directory() -> None:
+    """Deletes our files here. Unlike `shutil.rmtree`, it handles locked and very deep folders."""
     folders = ["."]
     while folders:
         folder = folders.pop()

@@ -23,36 +23,37 @@ def encode(header: Header, blobs: Sequence[bytes] = ()) -> bytes:
 
 
 def encode_header(header: Header, blobs: Sequence[bytes | bytearray]) -> bytes:
-    """What goes before the blobs, for a sender that would rather not copy them."""
+    """Encodes only the header, so that a sender can write the blobs without copying them."""
     text = json.dumps({**header, "sizes": [len(blob) for blob in blobs]}).encode()
     return len(text).to_bytes(4, "big") + text
 
 
 def receive(
     read: Callable[[int], bytes],
-    most_bytes: float,
+    max_bytes: float,
     make_room: Callable[[int], None] = lambda size: None,
 ) -> tuple[Header, list[bytes]]:
-    """`read` returns up to as many bytes as it is asked for, and none at the stream's end.
+    """Reads one message of at most `max_bytes`.
 
+    `read` returns up to as many bytes as it is asked for, and none at the stream's end.
     `make_room` is called with each part's size, before that part is read.
     """
 
-    def take(size: int) -> bytes:
-        nonlocal most_bytes
-        most_bytes -= size
-        if size < 0 or most_bytes < 0:
+    def read_exactly(size: int) -> bytes:
+        nonlocal max_bytes
+        max_bytes -= size
+        if size < 0 or max_bytes < 0:
             raise ValueError("a message is past its size limit")
         make_room(size)
         # Unlike joining a list, this never holds the bytes twice.
-        whole = io.BytesIO()
+        buffer = io.BytesIO()
         while size:
             part = read(min(size, _CHUNK_BYTES))
             if not part:
                 raise EOFError("the stream ended")
-            whole.write(part)
+            buffer.write(part)
             size -= len(part)
-        return whole.getvalue()
+        return buffer.getvalue()
 
-    header = json.loads(take(int.from_bytes(take(4), "big")))
-    return header, [take(size) for size in header.pop("sizes")]
+    header = json.loads(read_exactly(int.from_bytes(read_exactly(4), "big")))
+    return header, [read_exactly(size) for size in header.pop("sizes")]
