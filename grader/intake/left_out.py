@@ -111,7 +111,7 @@ class LeftOut:
         message = f"Left out, because they are not part of a program: {listed(paths, most=10)}."
         if self.not_kept:
             message += (
-                f" Not kept for the marker (unreadable, or over the {MAX_DOCUMENTS_MB} MB limit"
-                f" on documents): {listed(sorted(self.not_kept), most=10)}."
+                f" Not kept for the marker, because they are unreadable or over the limit of"
+                f" {MAX_DOCUMENTS_MB} MB of documents: {listed(sorted(self.not_kept), most=10)}."
             )
         return (Finding(LEFT_OUT, message),)
