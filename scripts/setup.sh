@@ -65,16 +65,21 @@ make_venv() {
 }
 
 # enter_venv REQUIREMENT
+# The dev extras are installed at the versions in constraints.txt, and anything else at the newest.
 enter_venv() {
-    local stamp
+    local stamp inputs=(pyproject.toml) options=(--quiet --disable-pip-version-check)
+    if [[ $1 == *dev* ]]; then
+        inputs+=(constraints.txt)
+        options+=(--constraint constraints.txt)
+    fi
     if [[ ! -x $(venv_bin)/pip ]] || ! is_new_enough "$(venv_bin)/python"; then
         make_venv
     fi
     PATH="$(venv_bin):$PATH"
-    stamp=.venv/installed-$({ cat pyproject.toml && echo "$1"; } | cksum | cut -d' ' -f1)
+    stamp=.venv/installed-$({ cat "${inputs[@]}" && echo "$1"; } | cksum | cut -d' ' -f1)
     if [[ ! -e $stamp ]]; then
         echo "Installing grader into .venv" >&2
-        python -m pip install --quiet --disable-pip-version-check --editable "$1"
+        python -m pip install "${options[@]}" --editable "$1"
         touch "$stamp"
     fi
 }

@@ -1,5 +1,6 @@
 """scripts/setup.sh on other machines, each played by a PATH of stand-ins."""
 
+import re
 import shutil
 import subprocess
 
@@ -13,7 +14,7 @@ NEW_PYTHON = """
     if [ "$2" = venv ]; then
         rm -rf .venv; mkdir -p .venv/bin; cp "$0" .venv/bin/python; cp "$0" .venv/bin/pip
     fi
-    if [ "$1" = -m ]; then echo "${0##*/} $2"; fi
+    if [ "$1" = -m ]; then echo "${0##*/} $2"; echo "$*" >>calls.log; fi
 """
 BSD_CKSUM = f'[ $# = 0 ] && exec {shutil.which("cksum")}; echo "cksum: no such file" >&2; exit 1'
 
@@ -22,7 +23,7 @@ BSD_CKSUM = f'[ $# = 0 ] && exec {shutil.which("cksum")}; echo "cksum: no such f
 def shell(tmp_path):
     """Runs a line after setup.sh, with only the basic tools and `programs` on PATH."""
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
-    write(tmp_path, {"pyproject.toml": "", "bin/.keep": ""})
+    write(tmp_path, {"pyproject.toml": "", "constraints.txt": "", "bin/.keep": ""})
     for tool in TOOLS:
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
 
@@ -41,6 +42,21 @@ def test_it_installs_once_for_each_requirement(shell):
     line = "enter_venv .; enter_venv .; enter_venv '.[dev]'"
     run = shell(line, {"python3": NEW_PYTHON})
     assert (run.returncode, run.stdout) == (0, "python3 venv\npython pip\npython pip\n")
+
+
+@pytest.mark.parametrize(("requirement", "pinned"), [(".", False), (".[dev]", True)])
+def test_only_the_dev_extras_follow_the_pins(shell, tmp_path, requirement, pinned):
+    enter = f"enter_venv '{requirement}'"
+    shell(f"{enter}; echo click==9 >constraints.txt; {enter}", {"python3": NEW_PYTHON})
+    _, *installs = (tmp_path / "calls.log").read_text().splitlines()
+    constrained = ["--constraint constraints.txt" in install for install in installs]
+    assert constrained == ([True, True] if pinned else [False])
+
+
+def test_the_pins_are_only_names_and_versions():
+    _, *pins = (ROOT / "constraints.txt").read_text().splitlines()
+    assert pins
+    assert [pin for pin in pins if not re.fullmatch(r"[\w.-]+==[\w.]+", pin)] == []
 
 
 def test_a_newer_python_beside_an_old_one_is_used(shell):
@@ -69,5 +85,5 @@ def test_without_root_it_says_what_to_install_and_carries_on(shell, sudo):
 
 def test_git_for_windows_changes_no_line_ends(tmp_path):
     subprocess.run(["git", "clone", "-q", "-c", "core.autocrlf=true", ROOT, tmp_path], check=True)
-    for name in ("scripts/demo", "grader/gradescope/setup.sh", "config.yaml"):
+    for name in ("scripts/demo", "grader/bundles/gradescope/setup.sh", "config.yaml"):
         assert b"\r" not in (tmp_path / name).read_bytes()
