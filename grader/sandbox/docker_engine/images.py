@@ -16,7 +16,7 @@ from grader.languages.language import Language
 from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import translate_engine_errors
 from grader.sandbox.docker_engine.debian_base import write_debian_root
-from grader.sandbox.docker_engine.registry import pull, show_progress
+from grader.sandbox.docker_engine.registry import follow, pull
 from grader.util.errors import SandboxError
 
 DEFAULT_BASE = "debian:trixie-slim"
@@ -61,7 +61,7 @@ class Images:
                 forcerm=True,
                 decode=True,
             )
-            show_progress(events, announce)
+            follow(events, announce)
             return dict(self._api.inspect_image(self.tag(language)))
 
     def tag(self, language: Language) -> str:
@@ -90,7 +90,7 @@ class Images:
             write_debian_root(release, tarball, announce)
             with translate_engine_errors("import the base image"):
                 reply = self._api.import_image_from_file(str(tarball), repository=home_made)
-                show_progress(map(json.loads, reply.splitlines()), announce)
+                follow(map(json.loads, reply.splitlines()), announce)
         return home_made
 
     def _pull_if_missing(self, name: str, announce: Announcer) -> str:

@@ -26,12 +26,12 @@ def pull(api: docker.APIClient, name: str, announce: Announcer) -> None:
             events = api.pull(
                 f"{registry}/{path}", stream=True, decode=True, auth_config=credentials
             )
-            show_progress(events, announce)
+            follow(events, announce)
     except SandboxError as error:
         raise SandboxError(f"{error}{note}") from error
 
 
-def show_progress(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
+def follow(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
     """Shows a pull's, import's or build's progress. A failure comes as an event, not a status."""
     recent: deque[str] = deque(maxlen=5)
     for event in events:
