@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 
 from grader.intake import java, normalise
+from grader.intake.headers import fix_include_backslashes
 from grader.intake.main_file import Source
 from grader.intake.source_sets import as_argument, source_sets
 from grader.intake.submission import Files, Packaging, PackagingIssue, Program
@@ -13,6 +14,7 @@ from grader.util.text import excerpt
 def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program, list[Finding]]:
     files, language = dict(files), source.language
     findings = normalise.normalise_text(files, language)
+    findings += fix_include_backslashes(files, language)
     findings += normalise.match_import_case(files, language)
     folder, stem, name = source.path.parent, packaging.main_name, packaging.main_name
     known_as = [source.path.stem]
@@ -37,7 +39,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
         main = source.path
     else:
         files[str(main)] = files[str(source.path)]
-        # A helper may import the main file under its old name, but two of a class won't compile.
+        # A helper may import the main file under its old name, but a duplicate class is an error.
         if language.names_by_class:
             del files[str(source.path)]
 
@@ -61,9 +63,6 @@ def _naming_findings(path: PurePosixPath, known_as: list[str], wanted: str) -> l
         message = f"The main class is called {excerpt(actual)}. It should be {wanted}."
     else:
         return []
-    case_alone = all(name.lower() == wanted.lower() for name in known_as)
-    return [
-        Finding(
-            PackagingIssue.MAIN_FILE_CASE if case_alone else PackagingIssue.MAIN_FILE_NAME, message
-        )
-    ]
+    only_case_differs = all(name.lower() == wanted.lower() for name in known_as)
+    issue = PackagingIssue.MAIN_FILE_CASE if only_case_differs else PackagingIssue.MAIN_FILE_NAME
+    return [Finding(issue, message)]
