@@ -8,6 +8,7 @@ from grader.lms.layout import find_uploads
 from grader.marking.cohort import mark_cohort
 from grader.reports.console import make_console
 from grader.reports.progress import ProgressDisplay
+from grader.runner.job_queue import never
 from grader.runner.pool import LocalPool
 from grader.runner.store import open_store
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
