@@ -14,7 +14,7 @@ from grader.model.cases import Case, Judgement
 from grader.model.findings import Verdict
 from grader.model.runs import Outcome
 from grader.runner.job import command_for, plan_job
-from grader.scoring.verdicts import decide
+from grader.scoring.verdicts import Observation, decide, observe
 from grader.util.errors import GraderError
 
 NAME = "hunted"
@@ -56,10 +56,12 @@ class _Hunter:
         self._exercise = context.course.exercises[submission.assignment]
         self._drafter = Drafter(context, submission.assignment, NAME)
         self._recipe = context.course.override_for(submission).recipe
+        self._practice: list[Observation] = []
         self._judged: list[tuple[Case, Judgement]] = []
         self._latest: deque[Trial] = deque(maxlen=_CASES_FOR_MISTAKES)
 
     def hunt(self, chance: random.Random) -> Hunt:
+        self._practise()
         drafts = self._random_drafts(chance)
         found = self._first_failure(drafts)
         if found:
@@ -71,6 +73,17 @@ class _Hunter:
             found = self._diagnose(found)
         misformatted = sum(judgement.verdict is Verdict.FORMAT for _, judgement in self._judged)
         return Hunt(len(self._judged), misformatted, found)
+
+    def _practise(self) -> None:
+        cases = {case.id: self._as_given(case) for case in self._exercise.practice}
+        if not cases:
+            return
+        commands = {id: command_for(self._program, c, self._exercise) for id, c in cases.items()}
+        job = plan_job(self._program, commands, self._exercise, self._context.course)
+        observed = {}
+        for _, id, outcome in self._context.pool.run([job]):
+            observed[id] = self._observe(cases[id], outcome)
+        self._practice = [observed[id] for id in cases]
 
     def _random_drafts(self, chance: random.Random) -> Iterator[Draft]:
         """Until the time is up. A group that the course leaves out of its cases is skipped."""
@@ -114,7 +127,8 @@ class _Hunter:
         usable = [draft for draft in drafts if not self._drafter.hooks.is_ambiguous(draft.case)]
         commands = {}
         for at, draft in enumerate(usable):
-            commands[str(at)] = command_for(self._program, self._as_given(draft), self._exercise)
+            case = self._as_given(draft.case)
+            commands[str(at)] = command_for(self._program, case, self._exercise)
         if not commands:
             return []
         job = plan_job(self._program, commands, self._exercise, self._context.course)
@@ -133,17 +147,19 @@ class _Hunter:
         self._latest += in_order
         return in_order
 
-    def _as_given(self, draft: Draft) -> Case:
-        if not self._recipe:
-            return draft.case
-        return self._recipe.applied_to(draft.case, self._exercise.group_noun)
+    def _as_given(self, case: Case) -> Case:
+        return self._recipe.applied_to(case, self._exercise.group_noun) if self._recipe else case
 
     def _judge(self, draft: Draft, outcome: Outcome) -> Trial:
-        case = self._as_given(draft)
-        judgement = decide(outcome, case, self._program, self._exercise, self._context.course)
-        if judgement.verdict in (Verdict.BUILD_ERROR, Verdict.ERROR):
-            raise GraderError(judgement.cause.message)
-        return Trial(draft, case, outcome, judgement)
+        case = self._as_given(draft.case)
+        observations = [*self._practice, self._observe(case, outcome)]
+        return Trial(draft, case, outcome, decide(observations, self._program, self._exercise)[-1])
+
+    def _observe(self, case: Case, outcome: Outcome) -> Observation:
+        seen = observe(outcome, case, self._program, self._exercise, self._context.course)
+        if seen.judgement.verdict in (Verdict.BUILD_ERROR, Verdict.ERROR):
+            raise GraderError(seen.judgement.cause.message)
+        return seen
 
     def _diagnose(self, found: Trial) -> Trial:
         judged = [(found.case, found.judgement), *self._judged]

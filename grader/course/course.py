@@ -12,7 +12,7 @@ from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
 from grader.model.assignment import Assignment, AssignmentType
-from grader.model.cases import Case, Diagnose, Weights
+from grader.model.cases import Case, Diagnose, JudgeTogether, Weights
 from grader.model.results import SubmissionResult
 from grader.model.runs import Limits
 from grader.util.errors import SetupError
@@ -39,6 +39,9 @@ class Exercise:
     cases: tuple[Case, ...]
     weights: Weights
     limits: Limits
+    practice: tuple[Case, ...]
+    """Not marked. They show how a program behaves, whichever cases the course has."""
+    judge_together: JudgeTogether
     diagnose: Diagnose
     deadline: Deadline | None
     late_policy: LatePolicy
@@ -48,6 +51,11 @@ class Exercise:
     @cached_property
     def max_score(self) -> Fraction:
         return sum((case.points for case in self.cases), sum(self.items.values(), Fraction(0)))
+
+    @property
+    def runs(self) -> tuple[Case, ...]:
+        """All that a program is run on."""
+        return (*self.practice, *self.cases)
 
     def limits_for(self, case: Case, language: Language) -> Limits:
         """The limits of one run, with what the language's runtime needs on top."""
@@ -85,8 +93,11 @@ class Course:
         exercise = self.exercises[submission.assignment]
         if not (recipe := self.override_for(submission).recipe):
             return exercise
-        cases = (recipe.applied_to(case, exercise.group_noun) for case in exercise.cases)
-        return replace(exercise, cases=tuple(cases))
+        return replace(
+            exercise,
+            cases=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.cases),
+            practice=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.practice),
+        )
 
     def override_for(self, submission: Submission | SubmissionResult) -> Override:
         return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)

@@ -52,8 +52,10 @@ def load_course(
     for name, section in config.assignments.by_key().items() if not problems else ():
         settings = _own_settings(types[name], section)
         assignment = assignments[name] = types[name].create(settings)
-        cases = _make_cases(assignment, specs.get(name, []), f"{name} {settings!r}")
-        exercises[name] = _exercise(name, assignment, cases, section, config)
+        setting = f"{name} {settings!r}"
+        cases = _make_cases(assignment, specs.get(name, []), setting)
+        practice = _make_practice(assignment, cases, setting)
+        exercises[name] = _exercise(name, assignment, cases, practice, section, config)
     overrides = read_overrides(overrides_files, list(types), exercises, problems)
     problems.raise_if_any()
 
@@ -146,8 +148,24 @@ def _make_cases(assignment: Assignment, specs: list[CaseSpec], setting: str) -> 
     return cases
 
 
+def _make_practice(assignment: Assignment, cases: list[Case], setting: str) -> list[Case]:
+    """Only for the groups that the course marks. None of its own cases has a slash in its name."""
+    groups = {case.group for case in cases}
+    practice = _make_cases(assignment, list(assignment.practice), setting) if cases else []
+    return [
+        replace(case, name=f"practice/{case.name}", points=Fraction(0))
+        for case in practice
+        if case.group in groups
+    ]
+
+
 def _exercise(
-    name: str, assignment: Assignment, cases: list[Case], section: Any, config: Any
+    name: str,
+    assignment: Assignment,
+    cases: list[Case],
+    practice: list[Case],
+    section: Any,
+    config: Any,
 ) -> Exercise:
     late = section.late
     shared = config.limits.over(Limits())
@@ -166,6 +184,8 @@ def _exercise(
         cases=tuple(cases),
         weights={part: Fraction(weight) for part, weight in weights},
         limits=section.limits.over(shared),
+        practice=tuple(practice),
+        judge_together=assignment.judge_together,
         diagnose=assignment.diagnose,
         deadline=section.deadline and Deadline(section.deadline),
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),

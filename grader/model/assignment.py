@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from grader.model.cases import Case, Diagnose, no_diagnosis
+from grader.model.cases import Case, Diagnose, JudgeTogether, judged_alone, no_diagnosis
 
 if TYPE_CHECKING:
     from grader.model.schema import CaseSpec, Section, WeightsSpec
@@ -101,6 +101,9 @@ class Assignment:
     """Each group's description, in order. By default the cases say what groups there are."""
     group_noun: str = "group"
     """What its handout calls a group. A recipe has a placeholder of that name."""
+    practice: tuple[CaseSpec, ...] = ()
+    """Small cases that every program is run on, and that are not marked or shown."""
+    judge_together: JudgeTogether = judged_alone
     diagnose: Diagnose = no_diagnosis
     authoring: AuthoringHooks = field(default_factory=AuthoringHooks)
     solve: Callable[[str, str], str] | None = None

@@ -29,7 +29,7 @@ class Judgement:
     """A whole answer was printed, right or wrong."""
     wrong_output: str | None = None
     evidence: object = None
-    """Whatever the assignment's own `Diagnose` needs."""
+    """Whatever the assignment's own `JudgeTogether` or `Diagnose` needs."""
     if_cleared: "Judgement | None" = None
     """Under review, `share` is what is earned if the doubts go against the student. This is the
     judgement if they all go the other way. It is None if no reading of the output earns more."""
@@ -100,6 +100,17 @@ class Case:
 
 def case_id(name: str, group: str) -> str:
     return f"{name}/{group}" if group else name
+
+
+JudgeTogether = Callable[[Sequence[tuple[Case, Judgement]], Weights], list[Judgement]]
+"""Judges one program's outputs again, in the light of each other and of its practice runs.
+
+Students see the result of a public case, so that must not depend on a hidden one.
+"""
+
+
+def judged_alone(judged: Sequence[tuple[Case, Judgement]], weights: Weights) -> list[Judgement]:
+    return [judgement for _, judgement in judged]
 
 
 Diagnose = Callable[[Sequence[tuple[Case, Judgement]]], list[Judgement]]

@@ -55,7 +55,7 @@ class Planner:
         )
         if cache_key not in self._commands:
             self._commands[cache_key] = {
-                case.id: command_for(program, case, exercise) for case in exercise.cases
+                case.id: command_for(program, case, exercise) for case in exercise.runs
             }
         return plan_job(program, self._commands[cache_key], exercise, course)
 

@@ -21,7 +21,7 @@ from grader.scoring.cases import (
 )
 from grader.scoring.deductions import deductions_for
 from grader.scoring.timeliness import timeliness_of
-from grader.scoring.verdicts import decide
+from grader.scoring.verdicts import decide, observe
 from grader.util.numbers import total
 from grader.util.text import counted, listed
 
@@ -89,13 +89,22 @@ def _score_cases(
     assert program
     assert submission.assignment
     exercise = course.exercises[submission.assignment]
-    judged, build = [], 0
-    for case in exercise.cases:
+    observations, build = [], 0
+    for case in exercise.runs:
         outcome = outcome_of(case.id)
         if isinstance(outcome, Run):
             build = max(build, outcome.build)
-        judgement = decide(outcome, case, program, exercise, course)
-        judged.append((case, apply_review(judgement, override)))
+        observations.append(observe(outcome, case, program, exercise, course))
+    practised = len(exercise.practice)
+    judgements = decide(observations, program, exercise)[practised:]
+    for seen in observations[:practised]:
+        # Without its practice runs a program might be misread, and the fault is ours.
+        if seen.judgement.verdict is Verdict.ERROR:
+            judgements = [seen.judgement] * len(judgements)
+    judged = [
+        (case, apply_review(judgement, override))
+        for case, judgement in zip(exercise.cases, judgements, strict=True)
+    ]
 
     cases, misformatted = [], []
     for case, judgement in zip(exercise.cases, exercise.diagnose(judged), strict=True):

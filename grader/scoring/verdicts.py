@@ -4,7 +4,8 @@ import hashlib
 import io
 import re
 import string
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from grader.course.course import Course, Exercise
@@ -18,28 +19,53 @@ from grader.scoring import failures
 _MIN_TELLING_DIGITS = 9
 _MIN_TELLING_CHARACTERS = 80
 _CHUNK_BYTES = 1 << 20
+_KEPT_BYTES = 1000
 _DECIMAL = re.compile(rb"\.\d+")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
 
-def decide(
+@dataclass(frozen=True)
+class Observation:
+    """What is kept of one outcome until all of a program's can be judged together."""
+
+    case: Case
+    judgement: Judgement
+    """By the case's key alone."""
+    run: Run | None = None
+    """With only the start of its stdout. None if how it ended can change nothing."""
+    fingerprint: str | None = None
+
+
+def observe(
     outcome: Outcome, case: Case, program: Program, exercise: Exercise, course: Course
-) -> Judgement:
+) -> Observation:
     if isinstance(outcome, Fault):
-        return _nothing(Verdict.ERROR, Finding("grader-fault", outcome.reason))
+        return Observation(case, _nothing(Verdict.ERROR, Finding("grader-fault", outcome.reason)))
     if isinstance(outcome, BuildFailure):
         failure = failures.build_error(outcome.run, program, course.build_limits)
-        return _nothing(Verdict.BUILD_ERROR, failure)
+        return Observation(case, _nothing(Verdict.BUILD_ERROR, failure))
     run = without_banner(outcome, program)
-    judgement = _decide_run(run, case, program, exercise)
-    if judgement.verdict.has_right_logic or judgement.verdict is Verdict.ERROR:
-        return judgement
-    if not (doubt := failures.toolchain_doubt(run, program)):
-        return judgement
-    # What the program would have printed elsewhere is unknown, so there is nothing to clear.
-    return replace(
-        judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None, if_upheld=judgement
-    )
+    kept = replace(run, stdout=run.stdout[:_KEPT_BYTES])
+    if run.limit:
+        # What the runtime is allowed on top of the memory limit is not the student's to use.
+        limits = exercise.limits_for(case, program.language)
+        limits = replace(limits, memory_mb=exercise.limits.memory_mb)
+        return Observation(case, _nothing(*failures.limit_passed(run.limit, limits)), kept)
+    judgement = case.key.judge(run.stdout, exercise.weights)
+    may_be_wrong = judgement.complete and not judgement.verdict.has_right_logic
+    return Observation(case, judgement, kept, _fingerprint(run.stdout) if may_be_wrong else None)
+
+
+def decide(
+    observations: Sequence[Observation], program: Program, exercise: Exercise
+) -> list[Judgement]:
+    """The judgement on each of one program's runs, in order."""
+    alone = [(seen.case, seen.judgement) for seen in observations]
+    together = exercise.judge_together(alone, exercise.weights)
+    return [
+        _with_its_ending(judgement, seen, program, exercise)
+        for seen, judgement in zip(observations, together, strict=True)
+    ]
 
 
 def without_banner(run: Run, program: Program) -> Run:
@@ -49,28 +75,39 @@ def without_banner(run: Run, program: Program) -> Run:
     return replace(run, stdout=run.stdout[banner.end() :]) if banner else run
 
 
-def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> Judgement:
-    if run.limit:
-        # What the runtime is allowed on top of the memory limit is not the student's to use.
-        limits = exercise.limits_for(case, program.language)
-        limits = replace(limits, memory_mb=exercise.limits.memory_mb)
-        return _nothing(*failures.limit_passed(run.limit, limits))
-    judgement = case.key.judge(run.stdout, exercise.weights)
+def _with_its_ending(
+    judgement: Judgement, seen: Observation, program: Program, exercise: Exercise
+) -> Judgement:
+    if seen.run is None:
+        return judgement
+    if not seen.run.limit:
+        judgement = _with_crash(judgement, seen.run, program, exercise)
+    if judgement.verdict is Verdict.WRONG and judgement.complete:
+        judgement = replace(judgement, wrong_output=seen.fingerprint)
+    if judgement.verdict.has_right_logic or judgement.verdict is Verdict.ERROR:
+        return judgement
+    if not (doubt := failures.toolchain_doubt(seen.run, program)):
+        return judgement
+    # What the program would have printed elsewhere is unknown, so there is nothing to clear.
+    return replace(
+        judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None, if_upheld=judgement
+    )
+
+
+def _with_crash(judgement: Judgement, run: Run, program: Program, exercise: Exercise) -> Judgement:
     verdict = judgement.verdict
     if verdict.has_right_logic or (verdict is Verdict.ERROR and judgement.complete):
         return judgement
     if failures.ran_out_of_memory(run, program):
         return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
     # After a whole answer the status says little: a C main with no return value leaves any.
+    if judgement.complete:
+        return judgement
     # A checker that fails on a crash's empty output does not make the crash our fault.
-    if run.exit_status and not judgement.complete and verdict is not Verdict.REVIEW:
+    if run.exit_status and verdict is not Verdict.REVIEW:
         crash = failures.crash(run, program, exercise.limits)
         return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
-    if verdict is not Verdict.WRONG:
-        return judgement
-    if judgement.complete:
-        return replace(judgement, wrong_output=_fingerprint(run.stdout))
-    if note := failures.stderr_note(run, program):
+    if verdict is Verdict.WRONG and (note := failures.stderr_note(run, program)):
         return replace(judgement, findings=(*judgement.findings, note))
     return judgement
 

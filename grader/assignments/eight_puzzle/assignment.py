@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -16,6 +17,7 @@ from grader.api import (
     AssignmentType,
     Case,
     CaseSpec,
+    Section,
     WeightsSpec,
 )
 from grader.assignments.eight_puzzle import judging
@@ -23,8 +25,10 @@ from grader.assignments.eight_puzzle.authoring import AUTHORING
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.input_file import read_board, read_input, write_input
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board, rows
-from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import ENGLISH, Vocabulary
+from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
 from grader.assignments.eight_puzzle.published import perfect_output
 from reference import eight_puzzle, search
 
@@ -41,11 +45,18 @@ def _flattened(board: Any) -> Any:
     return " ".join(str(_flattened(part)) for part in board)
 
 
+def _known_meaning(meaning: str) -> str:
+    if meaning not in ENGLISH:
+        raise ValueError(f"must be one of {', '.join(ENGLISH)}")
+    return meaning
+
+
 TypedBoard = Annotated[Board, AfterValidator(read_board), BeforeValidator(_flattened)]
 Strategy = Annotated[
     Literal["h1", "h2", "h3", "h4", "all"],
     BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name),
 ]
+Meaning = Annotated[str, AfterValidator(_known_meaning)]
 
 
 class EightPuzzleSpec(CaseSpec):
@@ -67,7 +78,11 @@ class EightPuzzleWeights(WeightsSpec):
     table: Amount = Decimal(10)
 
 
-def make_cases(spec: EightPuzzleSpec) -> Iterator[Case]:
+class EightPuzzleSettings(Section):
+    vocabulary: dict[Meaning, Annotated[tuple[str, ...], LOOSE_LIST]] = Field(default_factory=dict)
+
+
+def make_cases(spec: EightPuzzleSpec, vocabulary: Vocabulary) -> Iterator[Case]:
     puzzle = Puzzle(spec.start, spec.goal, *cost_and_counts(spec.start, spec.goal))
     for strategy in spec.heuristics:
         searches = HEURISTICS if strategy == ALL else (strategy,)
@@ -82,7 +97,7 @@ def make_cases(spec: EightPuzzleSpec) -> Iterator[Case]:
                 "start_line": " ".join(rows(spec.start)),
                 "goal_line": " ".join(rows(spec.goal)),
             },
-            key=EightPuzzleKey(puzzle, strategy),
+            key=EightPuzzleKey(puzzle, strategy, vocabulary),
             points=Fraction(spec.points),
             hidden=spec.hidden,
             time_limit=spec.time_limit,
@@ -102,9 +117,17 @@ def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
     return round(max(1, _EXHAUSTIVE_TIME_SCALE * states / REACHABLE), 1)
 
 
-def create(settings: None) -> Assignment:
+def _practice() -> Iterator[EightPuzzleSpec]:
+    for number, (start, goal) in enumerate(PRACTICE_BOARDS, 1):
+        fields = {"start": start, "goal": goal, "heuristics": [*HEURISTICS, ALL]}
+        yield EightPuzzleSpec.model_validate({"name": str(number), **fields})
+
+
+def create(settings: EightPuzzleSettings) -> Assignment:
     return Assignment(
-        make_cases=make_cases,
+        make_cases=partial(make_cases, vocabulary=Vocabulary(settings.vocabulary)),
+        practice=tuple(_practice()),
+        judge_together=judge_together,
         main_name="EightPuzzle",
         groups={
             "h1": "zero",
@@ -124,4 +147,9 @@ def create(settings: None) -> Assignment:
     )
 
 
-EIGHT_PUZZLE = AssignmentType(case_spec=EightPuzzleSpec, create=create, weights=EightPuzzleWeights)
+EIGHT_PUZZLE = AssignmentType(
+    case_spec=EightPuzzleSpec,
+    create=create,
+    settings=EightPuzzleSettings,
+    weights=EightPuzzleWeights,
+)

@@ -17,7 +17,7 @@ from grader.assignments.eight_puzzle.judging.boards import (
     rows,
 )
 from grader.assignments.eight_puzzle.judging.causes import USUAL_GOALS
-from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.published import report_lines
 from reference import eight_puzzle

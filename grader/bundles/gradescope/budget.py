@@ -49,7 +49,7 @@ def misfits(course: Course, budget: Budget) -> list[str]:
     for name, exercise in course.exercises.items():
         memory_mb, cpu_seconds = 0, 0.0
         for language in course.languages.values():
-            limits = [exercise.limits_for(case, language) for case in exercise.cases]
+            limits = [exercise.limits_for(case, language) for case in exercise.runs]
             memory_mb = max(memory_mb, limits[0].memory_mb)
             cpu_seconds = max(cpu_seconds, sum(limit.cpu_seconds for limit in limits))
         if memory_mb > budget.program_mb(exercise):

@@ -71,7 +71,7 @@ def _scored(
     assert submission.assignment
     exercise = _already_judged(course.exercise_for(submission), attempts)
     course = replace(course, exercises={submission.assignment: exercise})
-    (result,) = score_with_probes([submission], lambda _, id: attempts[id].blank_run, course, pool)
+    (result,) = score_with_probes([submission], lambda _, id: attempts[id].outcome, course, pool)
     return result
 
 
@@ -83,4 +83,5 @@ def _already_judged(exercise: Exercise, attempts: dict[str, Attempt]) -> Exercis
         return exercise.diagnose(list(zip(exercise.cases, judgements, strict=True)))
 
     cases = tuple(replace(case, key=attempts[case.id]) for case in exercise.cases)
-    return replace(exercise, cases=cases, diagnose=diagnose)
+    practice = tuple(replace(case, key=attempts[case.id]) for case in exercise.practice)
+    return replace(exercise, cases=cases, practice=practice, diagnose=diagnose)

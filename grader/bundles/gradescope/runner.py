@@ -5,7 +5,7 @@ import signal
 import time
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
@@ -18,7 +18,7 @@ from grader.model.runs import BuildFailure, Limit, Run
 from grader.runner.job import Planner, execute
 from grader.sandbox.base import Sandbox
 from grader.sandbox.supervised import Allowance, StoppedRun
-from grader.scoring.verdicts import decide
+from grader.scoring.verdicts import observe
 from grader.util.errors import SandboxError
 
 _MAX_FAULTS = 2
@@ -30,8 +30,8 @@ class Attempt:
     """What became of a case. It stands in for the case's key, so nothing is judged twice."""
 
     judgement: Judgement
-    blank_run: Run
-    """The run without its output or its ending, so that scoring adds nothing to the judgement."""
+    outcome: Run | BuildFailure
+    """A run has only the start of its output."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         return self.judgement
@@ -59,11 +59,13 @@ class Runner:
         assert submission.program
         exercise = course.exercise_for(submission)
         self._job = Planner(course).plan(submission)
-        self._decide = partial(decide, program=submission.program, exercise=exercise, course=course)
+        self._observe = partial(
+            observe, program=submission.program, exercise=exercise, course=course
+        )
         self._sandbox = sandbox
         self._allowance = allowance
-        self._schedule = Schedule(exercise.cases, allowance.deadline)
-        self._attempts = {case.id: _OUT_OF_TIME for case in exercise.cases}
+        self._schedule = Schedule(exercise.runs, allowance.deadline)
+        self._attempts = {case.id: _OUT_OF_TIME for case in exercise.runs}
         self._current: Case | None = None
 
     def run(self) -> dict[str, Attempt]:
@@ -113,10 +115,10 @@ class Runner:
             return _OUT_OF_MEMORY if run.limit is Limit.MEMORY else _OUT_OF_TIME
         try:
             with _interrupted_at(self._allowance.deadline):
-                judgement = self._decide(outcome, case)
+                seen = self._observe(outcome, case)
         except TimeoutError:
             return _OUT_OF_TIME
-        return Attempt(judgement, replace(run, stdout=b"", stderr=b"", exit_status=0, limit=None))
+        return Attempt(seen.judgement, seen.run or outcome)
 
 
 @contextlib.contextmanager

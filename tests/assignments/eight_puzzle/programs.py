@@ -6,10 +6,12 @@ import itertools
 import random
 from fractions import Fraction
 
+from grader.api import Case
 from grader.assignments.eight_puzzle.assignment import EightPuzzleWeights
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
-from grader.assignments.eight_puzzle.judging.judge import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
 from grader.assignments.eight_puzzle.published import report_lines
 
 GOAL = "123456780"
@@ -33,6 +35,17 @@ def puzzle(start, goal=GOAL):
 
 def judge(text, strategy="h3", start=DEPTH_5, goal=GOAL):
     return EightPuzzleKey(puzzle(start, goal), strategy).judge(text.encode(), WEIGHTS)
+
+
+def judge_program(program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvable=None):
+    """The judgement on one case. `program` makes an output of a strategy, a start and a goal."""
+    runs = [(strategy, start, goal)]
+    for board in PRACTICE_BOARDS:
+        runs += [(asked, *board) for asked in dict.fromkeys((strategy, "h1", "h3"))]
+    judged = [judge(program(*run), *run) for run in runs]
+    if unsolvable is not None:
+        judged.append(judge(unsolvable, "h3", UNSOLVABLE))
+    return judge_together([(Case(name=""), alone) for alone in judged], WEIGHTS)[0]
 
 
 def codes(judgement):
@@ -60,6 +73,7 @@ def estimate(name, board, goal, tiles):
     )
 
 
+@functools.cache
 def a_star(name, start, goal=GOAL, convention="expanded", seed=0, tiles="12345678"):
     """The path and the count. Ties are broken at random."""
     ties = random.Random(seed)

@@ -33,6 +33,10 @@ class Counts:
                 return convention
         return None
 
+    def could_be(self, count: int) -> bool:
+        """Whether A* can give this count, if it is right or has a known mistake."""
+        return self.convention_of(count) is not None or count in self.with_blank
+
     @property
     def least(self) -> int:
         return min(span.start for span in self.right.values())

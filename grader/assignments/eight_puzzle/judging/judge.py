@@ -1,18 +1,18 @@
-"""The answer key of one case, which scores a program's reports and table."""
+"""Scores the reports and the table of one run."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from grader.api import Finding, Judgement, Role, Verdict, Weights
+from grader.api import Finding, Judgement, Role, Verdict, Weights, excerpt
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.judging.causes import causes
 from grader.assignments.eight_puzzle.judging.checks import Examination
 from grader.assignments.eight_puzzle.judging.parts import PASSED, Check
 from grader.assignments.eight_puzzle.judging.picture import boards_of
-from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.judging.reading.facts import RESULTS, Field
-from grader.assignments.eight_puzzle.judging.reading.output import Output, part_to_read, read_output
+from grader.assignments.eight_puzzle.judging.reading.output import Output
+from grader.assignments.eight_puzzle.judging.reading.report import Field
 from grader.assignments.eight_puzzle.judging.table_check import check_table
 
 TABLE = "table"
@@ -22,57 +22,59 @@ _NOTHING = Fraction(0)
 _MAX_PICTURED_MOVES = 1000
 _WORST_FIRST = (Verdict.REVIEW, Verdict.WRONG, Verdict.PASS)
 
+_NO_REPORT = Finding("no-report", "It printed no report on this heuristic.")
+_UNSOLVED = Finding(
+    "nothing-solved", "It gives neither a legal path nor the optimal cost, so it earns nothing."
+)
 
-@dataclass(frozen=True)
-class EightPuzzleKey:
-    puzzle: Puzzle
-    strategy: str
 
-    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
-        part = part_to_read(stdout)
-        output = read_output(part.data)
-        if output.has_cut_path:
-            part = replace(part, is_partial=True)
-        return part.qualify(self._judge(output, weights))
-
-    def _judge(self, output: Output, weights: Weights) -> Judgement:
-        alone = self.strategy != ALL
-        exams = {}
-        for name in (self.strategy,) if alone else HEURISTICS:
-            report = output.report_on(name, alone=alone)
-            if report and RESULTS & {*report.stated, *report.unclear}:
-                exams[name] = Examination(self.puzzle, name, report)
-        if alone:
-            score = partial(_judge_report, exams.get(self.strategy), weights)
-        else:
-            score = partial(_judge_all, exams, check_table(output, exams), weights)
-        judgement = score(cleared=False)
-        if judgement.verdict is not Verdict.REVIEW:
-            return judgement
-        # If an outcome under review is wrong, no other part earns anything.
-        share = _NOTHING if any(map(_outcome_is_unproven, exams.values())) else judgement.share
-        return replace(judgement, share=share, if_cleared=score(cleared=True))
+def judge_run(output: Output, exams: Mapping[str, Examination], weights: Weights) -> Judgement:
+    """`exams` has the reports that were found, by heuristic."""
+    if output.asked == ALL:
+        score = partial(_judge_all, exams, check_table(output, exams), weights)
+    else:
+        score = partial(_judge_report, exams.get(output.asked), weights)
+    judgement = score(cleared=False)
+    if judgement.verdict is not Verdict.REVIEW:
+        return judgement
+    cleared = score(cleared=True)
+    # If both answers give one mark, there is nothing to ask.
+    return cleared if cleared.share == judgement.share else replace(judgement, if_cleared=cleared)
 
 
 def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) -> Judgement:
-    """Scores one report. With `cleared`, a part under review passes if it may be right."""
-    if exam is None:
-        finding = Finding("no-report", "It printed no report: no outcome, count or cost.")
-        return Judgement(Verdict.WRONG, _NOTHING, (finding,), complete=False)
+    """Scores one report. With `cleared`, a part that is under review passes."""
+    if exam is None or exam.report.is_empty:
+        return Judgement(Verdict.WRONG, _NOTHING, (_NO_REPORT,), complete=False)
+    if exam.report.assumed and not cleared:
+        message = (
+            f"We can't tell whether this report is on {exam.heuristic}, so a person must look."
+        )
+        quoted = tuple(f"yours     {excerpt(line, 90)}" for line in exam.report.assumed)
+        return Judgement(Verdict.REVIEW, _NOTHING, (Finding("unclear-heuristic", message, quoted),))
     checks = {field: _after_review(check, cleared) for field, check in exam.checks.items()}
     if _has_wrong_outcome(exam):
         checks = {Field.OUTCOME: checks[Field.OUTCOME]}
-    verdict = _worst([check.verdict for check in checks.values()])
+    verdict, share = _worst([check.verdict for check in checks.values()]), _share(checks, weights)
     findings = causes(exam)
     for check in sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict)):
         if check.finding:
             findings.append(check.finding)
+    if share and not _is_solved(exam, checks):
+        share, findings = _NOTHING, [*findings, _UNSOLVED]
     complete = not any(finding.code.startswith("missing-") for finding in findings)
-    judgement = Judgement(verdict, _share(checks, weights), tuple(findings), complete=complete)
+    judgement = Judgement(verdict, share, tuple(findings), complete=complete)
     if verdict is Verdict.PASS or (exam.path and exam.path.moves > _MAX_PICTURED_MOVES):
         return judgement
     picture = partial(boards_of, exam.puzzle, exam.path)
     return judgement.with_cause(replace(judgement.cause, picture=picture))
+
+
+def _is_solved(exam: Examination, checks: dict[Field, Check]) -> bool:
+    """Whether it has what any marks on a board with a solution depend on."""
+    if exam.puzzle.cost is None or exam.proven_moves is not None:
+        return True
+    return exam.report.cost == exam.puzzle.cost or checks[Field.PATH].verdict is Verdict.PASS
 
 
 def _share(checks: dict[Field, Check], weights: Weights) -> Fraction:
@@ -85,31 +87,21 @@ def _share(checks: dict[Field, Check], weights: Weights) -> Fraction:
 
 
 def _after_review(check: Check, cleared: bool) -> Check:
-    if cleared and check.verdict is Verdict.REVIEW and check.may_be_right:
-        return PASSED
-    return check
+    return PASSED if cleared and check.verdict is Verdict.REVIEW else check
 
 
 def _has_wrong_outcome(exam: Examination) -> bool:
-    return exam.checks[Field.OUTCOME].verdict is Verdict.WRONG and _outcome_is_unproven(exam)
-
-
-def _outcome_is_unproven(exam: Examination) -> bool:
-    """Whether the outcome is wrong or in doubt, which puts the whole case's points at risk.
-
-    If the report states no outcome, a legal path or a right count can show it instead.
-    """
-    if exam.checks[Field.OUTCOME].verdict is Verdict.PASS:
+    """A failure that is not stated can be shown by a right count instead."""
+    if exam.checks[Field.OUTCOME].verdict is not Verdict.WRONG or exam.report.assumed:
         return False
-    if Field.OUTCOME in {*exam.report.stated, *exam.report.unclear}:
+    if exam.report.outcome is not None:
         return True
-    if exam.puzzle.cost is not None:
-        return exam.proven_moves is None
-    return exam.checks[Field.COUNT].verdict is Verdict.WRONG or not exam.report.get(Field.COUNT)
+    has_no_count = exam.checks[Field.COUNT].verdict is Verdict.WRONG or not exam.report.count
+    return exam.puzzle.cost is None and has_no_count
 
 
 def _judge_all(
-    exams: dict[str, Examination], table: Check, weights: Weights, *, cleared: bool
+    exams: Mapping[str, Examination], table: Check, weights: Weights, *, cleared: bool
 ) -> Judgement:
     """Scores the four reports and the table."""
     table = _after_review(table, cleared)
@@ -124,7 +116,7 @@ def _judge_all(
     whole = sum(weights.values())
     mean = sum(report.share for report in reports.values()) / Fraction(len(reports))
     earned = mean * (whole - weights[TABLE])
-    if table.verdict is Verdict.PASS:
+    if table.verdict is Verdict.PASS and mean:
         earned += weights[TABLE]
     verdict = _worst([table.verdict, *(report.verdict for report in reports.values())])
     return Judgement(verdict, earned / whole, tuple(findings), complete=complete)

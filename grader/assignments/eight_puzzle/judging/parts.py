@@ -1,9 +1,10 @@
 """The parts of a report, and the verdict on one of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from grader.api import Finding, Verdict, excerpt
-from grader.assignments.eight_puzzle.judging.reading.facts import Field
+from grader.assignments.eight_puzzle.judging.reading.report import Field
 
 NAMES = {
     Field.OUTCOME: "message of success or failure",
@@ -13,7 +14,6 @@ NAMES = {
     Field.PATH: "path",
     Field.PATH_STATES: "number of states on the path",
     Field.COST: "cost",
-    Field.TIME: "time",
 }
 
 
@@ -23,8 +23,6 @@ class Check:
 
     verdict: Verdict
     finding: Finding | None = None
-    may_be_right: bool = True
-    """False for a part under review that is wrong however it is read."""
 
 
 PASSED = Check(Verdict.PASS)
@@ -34,7 +32,7 @@ def wrong(code: str, message: str, *detail: str) -> Check:
     return Check(Verdict.WRONG, Finding(code, message, detail))
 
 
-def for_review(field: Field, reason: str, lines: list[str]) -> Check:
+def for_review(field: Field, reason: str, lines: Sequence[str]) -> Check:
     message = f"The {NAMES[field]} {reason}, so a person must look."
     quoted = tuple(f"yours     {excerpt(line, 90)}" for line in dict.fromkeys(lines[:4]))
     return Check(Verdict.REVIEW, Finding(f"unclear-{code_of(field)}", message, quoted))

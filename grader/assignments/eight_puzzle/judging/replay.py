@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from grader.assignments.eight_puzzle.judging.boards import Board, move_between, opposite, slide
-from grader.assignments.eight_puzzle.judging.reading.facts import Route
+from grader.assignments.eight_puzzle.judging.reading.report import Route
 
 
 @dataclass(frozen=True)

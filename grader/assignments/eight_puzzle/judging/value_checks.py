@@ -1,33 +1,30 @@
 """Checks each value that a report gives against what is known of the puzzle."""
 
 from grader.api import Finding, Verdict, counted
-from grader.assignments.eight_puzzle.judging import doubts
 from grader.assignments.eight_puzzle.judging.boards import Board, side_by_side
 from grader.assignments.eight_puzzle.judging.claims import Claims
-from grader.assignments.eight_puzzle.judging.count_check import check_count
+from grader.assignments.eight_puzzle.judging.counting import Counting
 from grader.assignments.eight_puzzle.judging.differences import differing_cells
 from grader.assignments.eight_puzzle.judging.parts import (
     NAMES,
     PASSED,
     Check,
     code_of,
-    for_review,
     wrong,
 )
-from grader.assignments.eight_puzzle.judging.reading.facts import Field
-from grader.assignments.eight_puzzle.judging.reading.numbers import stands_for_none
+from grader.assignments.eight_puzzle.judging.reading.report import Field, stands_for_none
 
 
-def check_value(claims: Claims, field: Field) -> Check | None:
+def check_value(claims: Claims, field: Field, counting: Counting) -> Check | None:
     """The verdict on one field. None if the report does not give it."""
     if field is Field.OUTCOME:
         return _outcome(claims)
     if field is Field.START:
-        return _board(claims, field, claims.puzzle.start)
+        return _board(field, claims.report.start, claims.puzzle.start)
     if field is Field.GOAL:
-        return _board(claims, field, claims.puzzle.goal)
+        return _board(field, claims.report.goal, claims.puzzle.goal)
     if field is Field.COUNT:
-        return _count(claims)
+        return None if claims.report.count is None else counting.check(claims.search)
     if field is Field.PATH:
         return _path(claims)
     if field is Field.PATH_STATES:
@@ -37,14 +34,8 @@ def check_value(claims: Claims, field: Field) -> Check | None:
     return _cost(claims)
 
 
-def _count(claims: Claims) -> Check | None:
-    if (count := claims.report.get(Field.COUNT)) is None:
-        return None
-    return check_count(count, claims.puzzle, claims.heuristic, claims.proven_moves)
-
-
 def _outcome(claims: Claims) -> Check | None:
-    if (succeeded := claims.report.get(Field.OUTCOME)) is None:
+    if (succeeded := claims.report.outcome) is None:
         return None
     if succeeded == (claims.puzzle.cost is not None):
         return PASSED
@@ -54,8 +45,8 @@ def _outcome(claims: Claims) -> Check | None:
     return wrong("wrong-outcome", f"It reports failure, but the goal is {moves} away.")
 
 
-def _board(claims: Claims, field: Field, expected: Board) -> Check | None:
-    if (board := claims.report.get(field)) is None:
+def _board(field: Field, board: Board | None, expected: Board) -> Check | None:
+    if board is None:
         return None
     if board == expected:
         return PASSED
@@ -92,7 +83,7 @@ def _path(claims: Claims) -> Check | None:
 
 
 def _h4_evidence(claims: Claims, moves: int) -> Finding:
-    count = claims.report.get(Field.COUNT)
+    count = claims.report.count
     effort = "" if count is None else f" after {counted(count, 'state')}"
     message = (
         f"It found a path of {counted(moves, 'move')}{effort}; the shortest has "
@@ -102,7 +93,7 @@ def _h4_evidence(claims: Claims, moves: int) -> Finding:
 
 
 def _cost(claims: Claims) -> Check | None:
-    if (cost := claims.number(Field.COST)) is None:
+    if (cost := claims.report.cost) is None:
         return None
     if claims.proven_moves is not None and claims.proven_moves != cost:
         moves = counted(claims.proven_moves, "move")
@@ -118,23 +109,17 @@ def _cost(claims: Claims) -> Check | None:
 
 def _no_cost(claims: Claims) -> Check:
     """Checks that the report on an unsolvable puzzle gives no path and no cost."""
-    cost = claims.report.stated.get(Field.COST)
-    route = claims.report.get(Field.PATH)
+    cost, route = claims.report.cost, claims.report.route
     if route and len(route.boards) > 1 and route.boards[-1] == claims.puzzle.goal:
         return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
-    if not cost and (lines := doubts.conflicting_costs(claims.report)):
-        return for_review(Field.COST, "may be given though the search failed", lines)
-    if not cost or not cost.is_plain or cost.shape in claims.report.traced:
+    if cost is None or stands_for_none(cost):
         return PASSED
-    # ":-1" may be ":-" and 1, but is more likely -1.
-    if ":-1" in cost.line or stands_for_none(cost.value):
-        return PASSED
-    message = f"It gives a cost of {cost.value:,}, but a failed search has no path, so no cost."
+    message = f"It gives a cost of {cost:,}, but a failed search has no path, so no cost."
     return wrong("cost-on-failure", message)
 
 
 def _path_states(claims: Claims) -> Check | None:
-    if (states := claims.number(Field.PATH_STATES)) is None:
+    if (states := claims.report.path_states) is None:
         return None
     if claims.proven_moves is None and claims.heuristic == "h4":
         return wrong(

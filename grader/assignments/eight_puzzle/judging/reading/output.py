@@ -1,20 +1,25 @@
-"""From a program's bytes to its reports and its table."""
+"""One run's output, cut down to what is worth keeping until all the runs can be read together."""
 
 import re
-from dataclasses import dataclass, replace
+from collections import Counter
+from dataclasses import dataclass
 
-from grader.api import Excerpt, truncate
-from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
-from grader.assignments.eight_puzzle.judging.reading.facts import Fact, Field
-from grader.assignments.eight_puzzle.judging.reading.report import Report, settle
-from grader.assignments.eight_puzzle.judging.reading.scanner import scan
-from grader.assignments.eight_puzzle.judging.reading.sections import by_heuristic
-from grader.assignments.eight_puzzle.judging.reading.table import Table, find_table
-from grader.assignments.eight_puzzle.judging.reading.truncate import is_a_path, thinned_lines
+from grader.api import truncate
+from grader.assignments.eight_puzzle.judging.boards import ALL, Board, move_between
+from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, read_items
+from grader.assignments.eight_puzzle.judging.reading.published import parse_published
+from grader.assignments.eight_puzzle.judging.reading.report import Report
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 _MAX_BYTES = 2 * 1024 * 1024
+_MAX_TEXTS = 20_000
 # No search finds a longer path, and replaying one makes a board for every letter.
 _MAX_MOVES = 200_000
+# No line of four reports and a table comes anywhere near this often.
+_OFTEN = 200
+_KEPT_AROUND = 30
+_TABLE_LINES, _MAX_TABLE_LINE = 400, 4000
 _LANDMARKS = tuple(
     re.compile(word.encode())
     for word in (
@@ -22,53 +27,76 @@ _LANDMARKS = tuple(
         *("explor", "expand", "visit", "total", "optimal", "path", "cost", "heuristic"),
     )
 )
-_ESCAPE = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]")
+_ESCAPE_OR_ADDRESS = re.compile(r"\x1b\[[0-9;]{0,20}[A-Za-z]|(?:\b0x|@)[0-9a-f]{4,}")
 # Indented JSON gives each tile a line of its own.
 _BEFORE_A_LIST_ITEM = re.compile(r'\n(?<=[,\[]\n) ++(?="?\w{1,2}"?,?\n)')
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Output:
-    reports: dict[str | None, Report]
-    table: Table | None
-    unread_numbers: frozenset[int]
-    has_cut_path: bool
-
-    def report_on(self, heuristic: str, *, alone: bool) -> Report | None:
-        """When one heuristic was asked for, a lone report is about it, whatever it is headed."""
-        if alone and len(self.reports) == 1:
-            return next(iter(self.reports.values()))
-        return self.reports.get(heuristic)
-
-
-def part_to_read(stdout: bytes) -> Excerpt:
-    return truncate(stdout, _MAX_BYTES, _LANDMARKS, _is_trace)
+    puzzle: Puzzle
+    asked: str
+    """The heuristic or `all` that the program was asked for."""
+    vocabulary: Vocabulary
+    items: list[Item]
+    published: dict[str, Report] | None
+    """The reports, if it is in the published layout."""
+    last_lines: list[str]
+    """Where a table may be, if one was asked for."""
+    is_partial: bool
+    """It was too long to read whole."""
 
 
-def read_output(stdout: bytes) -> Output:
-    lines = thinned_lines(_text(stdout))
-    table = find_table(lines)
-    if table:
-        del lines[table.lines.start : table.lines.stop]
-    order = list(table.rows) if table and table.rows and len(table.rows) == 4 else HEURISTICS
-    scanned = scan(lines)
-    facts = list(map(_with_bounded_path, scanned))
-    reports = {name: settle(own) for name, own in by_heuristic(facts, order).items()}
-    unread = (f.value for f in facts if f.field is Field.UNREAD and f.value is not None)
-    return Output(reports, table, frozenset(unread), has_cut_path=facts != scanned)
+def read_output(stdout: bytes, puzzle: Puzzle, asked: str, vocabulary: Vocabulary) -> Output:
+    excerpt = truncate(stdout, _MAX_BYTES, _LANDMARKS, lambda part: _is_trace(part, vocabulary))
+    lines = lines_of(excerpt.data)
+    items = _without_traces(list(read_items(lines, vocabulary)))
+    texts = [item for item in items if isinstance(item, Text)]
+    is_too_long = len(texts) > _MAX_TEXTS or sum(len(text.moves) for text in texts) > _MAX_MOVES
+    if is_too_long:
+        ends = items[: _MAX_TEXTS // 20] + items[_MAX_TEXTS // 20 :][-_MAX_TEXTS // 20 :]
+        items = [item for item in ends if isinstance(item, str) or len(item.moves) < _MAX_MOVES]
+    last_lines = [line[:_MAX_TABLE_LINE] for line in lines[-_TABLE_LINES:]] if asked == ALL else []
+    published = parse_published(lines, asked)
+    is_partial = excerpt.is_partial or is_too_long
+    return Output(puzzle, asked, vocabulary, items, published, last_lines, is_partial)
 
 
-def _with_bounded_path(fact: Fact) -> Fact:
-    if fact.field is Field.PATH and fact.value and len(fact.value.moves) > _MAX_MOVES:
-        return replace(fact, value=fact.value._replace(moves=fact.value.moves[:_MAX_MOVES]))
-    return fact
-
-
-def _is_trace(sample: bytes) -> bool:
-    return not is_a_path(_text(sample).splitlines())
-
-
-def _text(stdout: bytes) -> str:
-    text = _ESCAPE.sub("", stdout.decode(errors="replace"))
+def lines_of(stdout: bytes) -> list[str]:
+    text = _ESCAPE_OR_ADDRESS.sub("", stdout.decode(errors="replace"))
     text = text.replace("]), array([", "]),\narray([")
-    return _BEFORE_A_LIST_ITEM.sub(" ", text)
+    return _BEFORE_A_LIST_ITEM.sub(" ", text).splitlines()
+
+
+def _without_traces(items: list[Item]) -> list[Item]:
+    """Leaves out the middle of each long stretch of recurring lines, unless it is a path."""
+    if len(items) < _OFTEN:
+        return items
+    times = Counter(item.shape for item in items if isinstance(item, Text))
+    kept = set(range(_KEPT_AROUND)) | set(range(len(items) - _KEPT_AROUND, len(items)))
+    chain: list[int] = []
+    last: Board | None = None
+    for at, item in enumerate(items):
+        if isinstance(item, str):
+            if last is None or not (item == last or move_between(last, item)):
+                chain = []
+            chain.append(at)
+            last = item
+            # A short chain in the middle of a trace is an accident.
+            if len(chain) > _KEPT_AROUND // 3 or chain[0] in kept:
+                kept.update(chain[-_KEPT_AROUND:])
+        elif times[item.shape] < _OFTEN:
+            kept.update(range(at - _KEPT_AROUND, at + _KEPT_AROUND + 1), chain)
+        elif item.moves and not any(number.value is None for number in item.numbers):
+            kept.add(at)
+    return [item for at, item in enumerate(items) if at in kept]
+
+
+def _is_trace(sample: bytes, vocabulary: Vocabulary) -> bool:
+    """Whether a piece from the middle of an output is something other than a path."""
+    items = list(read_items(lines_of(sample), vocabulary))
+    # The piece may start or end inside a board, and so make a false one.
+    boards = [item for item in items if isinstance(item, str)][2:-1]
+    if len(boards) > 1:
+        return not all(map(move_between, boards, boards[1:]))
+    return not any(isinstance(item, Text) and item.moves for item in items)

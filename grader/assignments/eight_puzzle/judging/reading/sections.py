@@ -1,103 +1,115 @@
-"""Divides an output's facts among the heuristics that it reports on."""
+"""Learns how many reports a program prints in one run, and divides an output between them.
 
-import bisect
+A line that comes equally often, whatever the board, comes once in each report or once in all. A
+step of a path or of a trace does not.
+"""
+
 import itertools
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
-from grader.assignments.eight_puzzle.judging.reading.facts import RESULTS, Fact, Field, Strength
+from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.reading.items import Item, Text
+from grader.assignments.eight_puzzle.judging.reading.output import Output
+from grader.assignments.eight_puzzle.judging.reading.paths import Path, find_path
 
-_ECHOES = (Field.START, Field.GOAL)
-
-
-def by_heuristic(facts: list[Fact], usual_order: Sequence[str]) -> dict[str | None, list[Fact]]:
-    """A lone report comes under its heuristic's name, or under None if it gives none."""
-    headings = _headings(facts)
-    names = [name for _, name in headings]
-    if len(set(names)) < len(usual_order) and (anchors := _anchors(facts, len(usual_order))):
-        starts = _section_starts(facts, anchors)
-        names = _by_elimination(headings, starts, usual_order)
-    elif len(set(names)) > 1:
-        starts = _section_starts(facts, [at for at, _ in headings])
-    else:
-        return {next(iter(names), None): facts}
-    sections: dict[str | None, list[Fact]] = {}
-    for name, start, end in zip(names, starts, [*starts[1:], None], strict=True):
-        sections.setdefault(name, []).extend(facts[start:end])
-    for field in _ECHOES:
-        echoes = [(at, fact) for at, fact in enumerate(facts) if fact.field is field]
-        shared = [fact for at, fact in echoes if at < starts[0] or len(echoes) == 1]
-        for section in sections.values():
-            if not any(fact.field is field for fact in section):
-                section[:0] = shared
-    return sections
+_MAX_REPORTS = 8
+_USUAL = 0.7
 
 
-def _headings(facts: list[Fact]) -> list[tuple[int, str]]:
-    """A name is a heading if results follow it, unless it is the last of a menu of all four."""
-    named = [(at, fact) for at, fact in enumerate(facts) if fact.field is Field.HEURISTIC]
-    numbered = [(at, fact) for at, fact in named if fact.is_plain]
-    if len(by_number := {fact.value for _, fact in numbered}) > 1:
-        named = [(at, fact) for at, fact in named if fact.is_plain or fact.value not in by_number]
-    places = [at for at, _ in named]
-    headings: list[tuple[int, str]] = []
-    so_far: set[Field] = set()
-    menu: set[str] = set()
-    for (at, name), end in zip(named, [*places[1:], None], strict=False):
-        results = RESULTS & {f.field for f in facts[at:end] if f.strength > Strength.FAINT}
-        ends_a_menu = name.value not in menu and len(menu) == len(HEURISTICS) - 1
-        menu = set() if results else {*menu, name.value}
-        if ends_a_menu:
-            so_far = set()
-        # A name that comes before the last report has all its results is only a mention.
-        elif so_far and results and results.isdisjoint(so_far):
-            so_far |= results
-        elif results or (end is None and (name.is_plain or not _names_lead(facts, headings))):
-            headings.append((at, name.value))
-            so_far = results
-    return headings
+@dataclass(eq=False)
+class Section:
+    """The part of an output that is one report."""
+
+    output: Output
+    items: list[Item]
+    move_words: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def puzzle(self) -> Puzzle:
+        return self.output.puzzle
+
+    @cached_property
+    def texts(self) -> list[Text]:
+        return [item for item in self.items if isinstance(item, Text)]
+
+    @cached_property
+    def path(self) -> Path | None:
+        return find_path(self.items, self.puzzle.start, self.puzzle.goal, self.move_words)
 
 
-def _names_lead(facts: list[Fact], headings: list[tuple[int, str]]) -> bool:
-    """Whether the first name comes before its report. If not, the names follow their reports."""
-    return bool(headings) and not any(f.field is Field.COUNT for f in facts[: headings[0][0]])
+@dataclass(frozen=True)
+class Divider:
+    reports: int = 1
+    markers: frozenset[str] = frozenset()
+    """The shapes of the lines that each report has once."""
+
+    def divide(self, output: Output) -> list[Section]:
+        items = output.items
+        if self.reports == 1:
+            return [Section(output, items)]
+        markers = set(self.markers)
+        if output.puzzle.cost is None:
+            # A failure has lines of its own.
+            markers |= {shape for shape, n in _shape_counts(output).items() if n == self.reports}
+        places = [at for at, i in enumerate(items) if isinstance(i, Text) and i.shape in markers]
+        # What follows the last report's last marker shows what follows each of the others'.
+        ends_in_boards = bool(places) and any(isinstance(i, str) for i in items[places[-1] :][:6])
+        starts, seen, last = [0], set[str](), 0
+        for at in places:
+            shape = _shape(items[at])
+            if shape in seen and len(starts) < self.reports:
+                boards = [n for n in range(last, at) if isinstance(items[n], str)]
+                starts.append(boards[-1] + 1 if boards and ends_in_boards else last + 1)
+                seen = set()
+            seen.add(shape)
+            last = at
+        ends = [*starts[1:], len(items)]
+        return [Section(output, items[a:b]) for a, b in zip(starts, ends, strict=True)]
 
 
-def _anchors(facts: list[Fact], reports: int) -> list[int]:
-    """Reports without names are told apart by their outcomes, each with a count of its own."""
-    outcomes, counts = (
-        [at for at, fact in enumerate(facts) if fact.field is field and fact.is_plain]
-        for field in (Field.OUTCOME, Field.COUNT)
-    )
-    if len(counts) != reports or len(outcomes) < len(counts):
-        return []
-    if len({facts[at].shape for at in counts}) > 1:
-        return []
-    return outcomes if len(outcomes) == len(counts) else counts
+def learn_divider(outputs: Sequence[Output]) -> Divider:
+    """From the runs of one command on boards that can be solved."""
+    counts = [_shape_counts(output) for output in outputs]
+    if len({output.puzzle.cost for output in outputs}) < 2:
+        return Divider()
+    steady: dict[str, int] = {}
+    for shape in {shape for count in counts for shape in count}:
+        ((times, runs),) = Counter(count[shape] for count in counts).most_common(1)
+        if runs >= max(2, _USUAL * len(counts)) and 2 <= times <= _MAX_REPORTS:
+            steady[shape] = times
+    # The rows of a table come one after another. They are reports only if nothing else is.
+    rows = {shape for output in outputs for shape in _adjacent_shapes(output)}
+    for shapes in ({s: n for s, n in steady.items() if s not in rows}, steady):
+        for reports in sorted(set(shapes.values()), reverse=True):
+            markers = frozenset(shape for shape, times in shapes.items() if times == reports)
+            divider = Divider(reports, markers)
+            if any(_are_separate_reports(divider.divide(output), markers) for output in outputs):
+                return divider
+    return Divider()
 
 
-def _by_elimination(
-    headings: list[tuple[int, str]], starts: list[int], usual_order: Sequence[str]
-) -> list[str]:
-    """Reports whose headings we can read keep those. The rest get the names left over."""
-    own: dict[int, str] = {}
-    for at, name in headings if len(headings) > 1 else ():
-        if name not in own.values():
-            own.setdefault(max(bisect.bisect(starts, at) - 1, 0), name)
-    left = (name for name in usual_order if name not in own.values())
-    return [own.get(index) or next(left) for index in range(len(starts))]
+def _are_separate_reports(sections: list[Section], markers: frozenset[str]) -> bool:
+    """Each has a path of its own, or at least two numbers that are not only said again."""
+    if all(section.path and section.path.moves for section in sections):
+        return len(sections) > 1
+    values = []
+    for section in sections:
+        numbers = (n for text in section.texts if text.shape in markers for n in text.numbers)
+        values.append(tuple(number.value for number in numbers))
+    return min(map(len, values)) >= 2 and len(set(values)) > 1
 
 
-def _section_starts(facts: list[Fact], headings: list[int]) -> list[int]:
-    """A heading need not come first. What the last report lacks after it, each has before it."""
-    before_first = {fact.field for fact in facts[: headings[0]]}
-    leading = before_first - {fact.field for fact in facts[headings[-1] :]}
-    starts = []
-    for previous, start in itertools.pairwise([-1, *headings]):
-        for at in reversed(range(previous + 1, start)):
-            if facts[at].field is not Field.UNREAD:
-                if facts[at].field not in leading:
-                    break
-                start = at
-        starts.append(start)
-    return starts
+def _shape_counts(output: Output) -> Counter[str]:
+    return Counter(item.shape for item in output.items if isinstance(item, Text) and item.shape)
+
+
+def _adjacent_shapes(output: Output) -> set[str]:
+    shapes = list(map(_shape, output.items))
+    return {shape for shape, following in itertools.pairwise(shapes) if shape == following}
+
+
+def _shape(item: Item) -> str:
+    return item.shape if isinstance(item, Text) else ""

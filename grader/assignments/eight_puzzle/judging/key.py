@@ -1,0 +1,103 @@
+"""The answer key of one case, and the judging of all of a program's runs together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+
+from grader.api import Case, Excerpt, Finding, Judgement, Verdict, Weights
+from grader.assignments.eight_puzzle.judging.checks import Examination
+from grader.assignments.eight_puzzle.judging.claims import Claims
+from grader.assignments.eight_puzzle.judging.counting import Counting, learn_counting
+from grader.assignments.eight_puzzle.judging.judge import judge_run
+from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.reading.layout import Layout
+from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
+from grader.assignments.eight_puzzle.judging.reading.report import Report
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
+
+_OWN_LAYOUT = Finding("own-layout", "It can be read only together with the program's other runs.")
+_NO_RESPONSE_ADVICE = "Read both boards from the file that the command names."
+_NO_RESPONSE = Finding(
+    "no-response",
+    f"What it prints does not depend on the board that it is given. {_NO_RESPONSE_ADVICE}",
+    advice=_NO_RESPONSE_ADVICE,
+)
+
+
+@dataclass(frozen=True)
+class EightPuzzleKey:
+    puzzle: Puzzle
+    strategy: str
+    vocabulary: Vocabulary = field(default_factory=Vocabulary, compare=False)
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        """What one output shows by itself. `judge_together` has the last word."""
+        output = read_output(stdout, self.puzzle, self.strategy, self.vocabulary)
+        if output.published is None:
+            return Judgement(Verdict.REVIEW, Fraction(0), (_OWN_LAYOUT,), evidence=output)
+        judgement = _judge(output, output.published, learn_counting([]), weights)
+        return replace(judgement, evidence=output)
+
+
+def judge_together(judged: Sequence[tuple[Case, Judgement]], weights: Weights) -> list[Judgement]:
+    public = []
+    for case, judgement in judged:
+        if isinstance(judgement.evidence, Output) and not case.hidden:
+            public.append(judgement.evidence)
+    program = Habits(public)
+    return [
+        program.judge(alone.evidence, weights) if isinstance(alone.evidence, Output) else alone
+        for _, alone in judged
+    ]
+
+
+class Habits:
+    """One program's layout and way of counting, as its public and practice runs show them."""
+
+    def __init__(self, outputs: Sequence[Output]) -> None:
+        self._outputs = outputs
+        self._reports: dict[Output, dict[str, Report]] = {}
+        # A program that always runs every heuristic shows each search several times.
+        searches = {}
+        for output in outputs:
+            for name, report in self.reports(output).items():
+                if not report.assumed:
+                    search = Claims(output.puzzle, name, report).search
+                    searches[name, output.puzzle.start, output.puzzle.goal, report.count] = search
+        self._counting = learn_counting(list(searches.values()))
+
+    def reports(self, output: Output) -> dict[str, Report]:
+        if output not in self._reports:
+            self._reports[output] = output.published or self.layout.reports(output)
+        return self._reports[output]
+
+    def judge(self, output: Output, weights: Weights) -> Judgement:
+        if output.items and not self.responds:
+            judgement = Judgement(Verdict.WRONG, Fraction(0), (_NO_RESPONSE,), complete=False)
+            return Excerpt(b"", output.is_partial).qualify(judgement)
+        return _judge(output, self.reports(output), self._counting, weights)
+
+    @cached_property
+    def layout(self) -> Layout:
+        vocabulary = self._outputs[0].vocabulary if self._outputs else Vocabulary()
+        return Layout(self._outputs, vocabulary)
+
+    @cached_property
+    def responds(self) -> bool:
+        """Whether what the program prints depends on the board that it is given."""
+        echoed = set()
+        for output in self._outputs:
+            for report in (output.published or {}).values():
+                if report.start == output.puzzle.start:
+                    echoed.add(report.start)
+        return len(echoed) > 1 or self.layout.responds
+
+
+def _judge(
+    output: Output, reports: dict[str, Report], counting: Counting, weights: Weights
+) -> Judgement:
+    exams = {
+        name: Examination(output.puzzle, name, report, counting) for name, report in reports.items()
+    }
+    return Excerpt(b"", output.is_partial).qualify(judge_run(output, exams, weights))

@@ -1,0 +1,123 @@
+"""Learns how a program says that its search succeeded, or failed.
+
+The line that comes only with a solution is its message of success, and the one that comes only
+without is its message of failure. English words stand in where one of those has not been seen.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from grader.assignments.eight_puzzle.judging.reading.items import Text
+from grader.assignments.eight_puzzle.judging.reading.report import Field
+from grader.assignments.eight_puzzle.judging.reading.sections import Section
+from grader.assignments.eight_puzzle.judging.reading.slots import Slot, labels_of
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
+
+_USUAL = 0.7
+
+
+@dataclass(frozen=True)
+class Messages:
+    familiar: frozenset[str]
+    """Every line that has come with a solution."""
+    success: frozenset[str]
+    doubtful: tuple[str, ...]
+    """Lines that may be the message of success, if none is known to be."""
+    vocabulary: Vocabulary
+
+    def outcome(self, section: Section) -> bool | None:
+        """Whether the report claims success. None if it claims nothing."""
+        puzzle, texts = section.puzzle, section.texts
+        claims_success = any(_wording(text) in self.success for text in texts)
+        if puzzle.cost is None:
+            # A message may come once for all the reports.
+            texts = [item for item in section.output.items if isinstance(item, Text)]
+        unusual = [text for text in texts if text.words and _wording(text) not in self.familiar]
+        says_failure = any(self.vocabulary.says("failure", text.words) for text in unusual)
+        says_success = any(_says_success(text, self.vocabulary) for text in unusual)
+        if puzzle.cost is None:
+            if says_failure or (unusual and not claims_success and not says_success):
+                return False
+            return claims_success or says_success or None
+        if claims_success or says_success or (unusual and puzzle.cost == 0 and not says_failure):
+            return True
+        has_no_path = not (section.path and section.path.moves)
+        return False if says_failure and has_no_path else None
+
+
+def learn_messages(
+    solved: Sequence[Section], unsolvable: Sequence[Section], vocabulary: Vocabulary
+) -> Messages:
+    familiar = frozenset(_wording(text) for section in solved for text in section.texts)
+    without_solution = {
+        _wording(item) for s in unsolvable for item in s.output.items if isinstance(item, Text)
+    }
+    # A program that has no message of failure may be claiming success there too.
+    excluded = without_solution if without_solution - familiar else set()
+    lines = {_wording(t): t for s in solved for t in s.texts if _wording(t) not in excluded}
+    success = {key for key, text in lines.items() if _says_success(text, vocabulary)}
+    if success:
+        return Messages(familiar, frozenset(success), (), vocabulary)
+
+    remarks = Counter(key for section in solved for key in _remarks(section))
+    usual = [key for key in lines if remarks[key] >= _USUAL * len(solved)]
+    labels = {key for section in solved for key in _board_labels(section)}
+    if not excluded:
+        quotes = tuple(lines[key].quote for key in usual)
+        return Messages(familiar, frozenset(), () if unsolvable else quotes[:6], vocabulary)
+    failure_words = {word for key in excluded - familiar for word in key.split() if len(word) > 3}
+    for key in usual:
+        # Just before the path it may be a heading, unless it is the failure's counterpart.
+        is_a_sentence = lines[key].quote.endswith(("!", ".")) or failure_words & set(key.split())
+        if key not in labels or is_a_sentence:
+            success.add(key)
+    return Messages(familiar, frozenset(success), (), vocabulary)
+
+
+def _wording(text: Text) -> str:
+    """The line's shape, but "Solved: 1" is not "Solved: 0"."""
+    is_zero = len(text.numbers) == 1 and text.numbers[0].value == 0 and len(text.words.split()) < 3
+    return (
+        f"{text.shape} 0" if is_zero and text.words.endswith(("ed", "found", "ss")) else text.shape
+    )
+
+
+def _says_success(text: Text, vocabulary: Vocabulary) -> bool:
+    if _wording(text) != text.shape or vocabulary.says("failure", text.words):
+        return False
+    # "States found: 6" is a statistic.
+    for before, after, is_led, _ in text.numbers[-1:]:
+        if (
+            is_led
+            and not after
+            and labels_of(Slot(before, after, True, 0), vocabulary) - {Field.COST}
+        ):
+            return len(text.words.split()) > len(before.split()) and _starts_well(text, vocabulary)
+    return vocabulary.says("success", text.words)
+
+
+def _starts_well(text: Text, vocabulary: Vocabulary) -> bool:
+    return vocabulary.says("success", " ".join(text.words.split()[:3]))
+
+
+def _remarks(section: Section) -> set[str]:
+    """The lines that come once, and are neither a label with its number nor a list of moves."""
+    times = Counter(text.shape for text in section.texts)
+    remarks = set()
+    for text in section.texts:
+        is_a_statistic = text.numbers and (text.numbers[-1].is_led or not text.numbers[-1].after)
+        if text.words and times[text.shape] == 1 and not is_a_statistic and len(text.moves) < 2:
+            remarks.add(_wording(text))
+    return remarks
+
+
+def _board_labels(section: Section) -> set[str]:
+    """The lines that come just before a board, or before a bare number."""
+    labels = set()
+    for item, following in zip(section.items, section.items[1:], strict=False):
+        if isinstance(item, Text) and (
+            isinstance(following, str) or following.quote.startswith(item.quote.rstrip(" :="))
+        ):
+            labels.add(_wording(item))
+    return labels
