@@ -1,4 +1,4 @@
-"""Right answers in other layouts than the published one."""
+"""Programs that print their reports in other layouts than the published one."""
 
 import itertools
 import json
@@ -6,15 +6,22 @@ from fractions import Fraction
 
 import pytest
 
+from grader.api import Case
 from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
+from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,
     DEPTH_12,
     GOAL,
     UNSOLVABLE,
+    WEIGHTS,
     a_star,
     codes,
     judge,
+    judge_program,
+    puzzle,
 )
 
 WORDS = {"U": "up", "D": "down", "L": "left", "R": "right"}
@@ -157,43 +164,63 @@ WORDINGS = [
 ]
 
 
-def fill(template, start=DEPTH_12, name="h1", draw=PLAIN, show_path=None):
-    path, count = a_star(name, start)
-    drawn = show_path(path) if show_path else "\n".join(map(draw, path))
-    values = {"count": count, "states": len(path), "cost": len(path) - 1, "path": drawn}
-    return template.format(start=draw(start), goal=draw(GOAL), **values)
+def printing(template, draw=PLAIN, show_path=None):
+    """A right program that fills in the template."""
+
+    def program(name, start, goal):
+        path, count = a_star(name, start, goal)
+        drawn = show_path(path) if show_path else "\n".join(map(draw, path))
+        values = {"count": count, "states": len(path), "cost": len(path) - 1, "path": drawn}
+        return template.format(start=draw(start), goal=draw(goal), **values)
+
+    return program
 
 
-def assert_passes(text, strategy="h1", start=DEPTH_12):
-    judgement = judge(text, strategy, start)
+def failing_with(ending, template=USUAL):
+    def program(name, start, goal):
+        if start == UNSOLVABLE:
+            return ECHO.format(start=PLAIN(start), goal=PLAIN(goal)) + ending
+        return printing(template)(name, start, goal)
+
+    return program
+
+
+def judged(program, strategy="h1", start=DEPTH_12, **options):
+    return judge_program(program, strategy, start, **options)
+
+
+def assert_passes(program, strategy="h1", start=DEPTH_12, **options):
+    judgement = judged(program, strategy, start, **options)
     assert (judgement.verdict, judgement.share) == ("pass", 1), judgement.findings
 
 
 @pytest.mark.parametrize("drawing", DRAWINGS)
 @pytest.mark.parametrize("start", [DEPTH_12, "023145786"])
 def test_boards(drawing, start):
-    assert_passes(fill(USUAL, start, draw=DRAWINGS[drawing]), start=start)
+    assert_passes(printing(USUAL, draw=DRAWINGS[drawing]), start=start)
 
 
 @pytest.mark.parametrize("form", PATHS)
 @pytest.mark.parametrize("start", [DEPTH_12, "123456708", GOAL])
 def test_paths(form, start):
-    assert_passes(fill(USUAL, start, show_path=PATHS[form]), start=start)
+    assert_passes(printing(USUAL, show_path=PATHS[form]), start=start)
 
 
 @pytest.mark.parametrize("wording", WORDINGS, ids=range(len(WORDINGS)))
 @pytest.mark.parametrize("start", [DEPTH_12, "123456708", GOAL])
 def test_wordings(wording, start):
-    assert_passes(fill(wording, start), start=start)
+    assert_passes(printing(wording), start=start)
 
 
 @pytest.mark.parametrize("indent", [None, 2])
 def test_json(indent):
-    path, count = a_star("h1", DEPTH_12)
-    report = {"success": True, "start": list(DEPTH_12), "goal": GOAL, "nodesExplored": count}
-    assert_passes(
-        json.dumps({**report, "statesOnPath": 13, "path": path, "cost": 12}, indent=indent)
-    )
+    def program(name, start, goal):
+        path, count = a_star(name, start, goal)
+        report = {"success": True, "start": list(start), "goal": goal, "nodesExplored": count}
+        report |= {"statesOnPath": len(path), "path": path, "cost": len(path) - 1}
+        return json.dumps(report, indent=indent)
+
+    assert_passes(program)
 
 
 @pytest.mark.parametrize(
@@ -230,7 +257,7 @@ def test_json(indent):
     ],
 )
 def test_failures(ending):
-    assert_passes(ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + ending, start=UNSOLVABLE)
+    assert_passes(failing_with(ending), start=UNSOLVABLE)
 
 
 @pytest.mark.parametrize(
@@ -246,107 +273,180 @@ def test_failures(ending):
 )
 @pytest.mark.parametrize("steps", [3, 3000])
 def test_the_result_after_a_trace(step, steps):
-    boards = itertools.cycle([DEPTH_12, DEPTH_5, UNSOLVABLE])
-    trace = "".join(step.format(n=n, board=PLAIN(next(boards))) for n in range(steps))
-    assert_passes(trace + fill(USUAL))
+    def program(name, start, goal):
+        boards = itertools.cycle([start, DEPTH_5, UNSOLVABLE])
+        length = steps if start == DEPTH_12 else min(steps, a_star(name, start, goal)[1], 300)
+        trace = "".join(step.format(n=n, board=PLAIN(next(boards))) for n in range(length))
+        return trace + printing(USUAL)(name, start, goal)
+
+    assert_passes(program)
 
 
 @pytest.mark.parametrize(
-    ("template", "code"),
+    "template",
     [
-        (USUAL + "States visited: 1500", "unclear-count"),
-        (USUAL + "States explored: 1500", "unclear-count"),
-        (USUAL.replace("{count}", "> 1,00,000"), "unclear-count"),
-        (USUAL.replace("{count}", "more than 1500"), "unclear-count"),
-        (USUAL.replace("{count}", "1500+"), "unclear-count"),
-        (USUAL.replace(": {count}", " -{count}"), "unclear-count"),
-        (USUAL.replace("States explored: ", "4 - States explored\n"), "unclear-count"),
-        (USUAL.replace("{count}", "1.500"), "unclear-count"),
-        (USUAL.replace("{count}", "1500 or 1600"), "unclear-count"),
-        (USUAL.replace("{count}", "1500-1600"), "unclear-count"),
-        (USUAL.replace("States explored", "Duplicates visited"), "unclear-count"),
-        (USUAL.replace("Start state", "Before"), "unclear-start-state"),
-        (USUAL.replace("Start state", "Current state"), "unclear-start-state"),
-        (USUAL.replace("{goal}", "\n01 02 03\n04 05 06\n07 08 00"), "unclear-goal-state"),
-        (USUAL.replace("States explored", "Effort"), "unclear-count"),
-        (USUAL.replace("States on optimal path", "Boards"), "unclear-path-states"),
-        (USUAL.replace("Cost", "Optimal distance"), "unclear-cost"),
-        (USUAL.replace("{path}", "\nN E S E S"), "unclear-path"),
-        (USUAL.replace("Cost", "Manhattan cost of start"), "unclear-cost"),
-        (USUAL.replace("Success", "We have arrived at the goal"), "unclear-outcome"),
-        (USUAL.replace("Success", "Hurray!"), "unclear-outcome"),
-        (USUAL.replace("Cost:", "Cost: 10\nCost: 11\nCost:"), "unclear-cost"),
-        (USUAL + "Optimal cost: 13", "unclear-cost"),
-        (USUAL + "No solution found", "unclear-outcome"),
-        (USUAL.replace("{path}", "(1,1) (0,1) (0,2)"), "unclear-path"),
+        USUAL + "States visited: 1500",
+        USUAL + "States explored: 1500",
+        USUAL.replace(": {count}", " -{count}"),
+        USUAL.replace("States explored: ", "4 - States explored\n"),
+        USUAL.replace("States explored", "Effort"),
+        USUAL.replace("Start state", "Before"),
+        USUAL.replace("Start state", "Current state"),
+        USUAL.replace("States on optimal path", "Boards"),
+        USUAL.replace("Cost", "Optimal distance"),
+        USUAL.replace("Success", "We have arrived at the goal"),
+        USUAL.replace("Success", "With no detour the goal was reached"),
+        USUAL.replace("Cost:", "Cost: 10\nCost: 11\nCost:"),
+        USUAL + "Optimal cost: 13",
+    ],
+    ids=range(13),
+)
+def test_the_other_runs_show_what_a_line_means(template):
+    assert_passes(printing(template), unsolvable="Failure\nExplored: 181440")
+
+
+SPANISH = (
+    "Estado inicial:{start}Estado objetivo:{goal}¡Lo hemos logrado!\nNodos revisados: {count}\n"
+    "Recorrido: {path}\nTableros: {states}\nMovimientos: {cost}\nTiempo: 0.02 s"
+)
+NO_SOLUTION = "Estado inicial:{}Estado objetivo:{}Sin salida.\nNodos revisados: 181440"
+NO_SOLUTION = NO_SOLUTION.format(PLAIN(UNSOLVABLE), PLAIN(GOAL))
+
+
+def in_own_words(*words):
+    return lambda path: ", ".join(words["UDLR".index(move)] for move in moves_along(path))
+
+
+@pytest.mark.parametrize(
+    "show_path",
+    [
+        None,
+        in_own_words("arriba", "abajo", "izquierda", "derecha"),
+        in_own_words("haut", "bas", "gauche", "droite"),
+        in_own_words("N", "S", "W", "E"),
+        in_own_words("O", "U", "L", "R"),
+        in_own_words("上", "下", "左", "右"),
     ],
 )
-def test_a_field_with_two_readings_goes_to_a_person(template, code):
-    judgement = judge(fill(template), "h1", DEPTH_12)
-    assert (judgement.verdict, codes(judgement)) == ("review", [code])
+@pytest.mark.parametrize("start", [DEPTH_12, "123456708", GOAL])
+def test_no_english_is_needed(show_path, start):
+    assert_passes(printing(SPANISH, show_path=show_path), start=start, unsolvable=NO_SOLUTION)
 
 
-def test_a_sentence_that_only_seems_to_claim_success_goes_to_a_person():
-    text = ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + "{}\nExplored: 181440"
-    assert judge(text.format("The goal was reached nahi"), start=UNSOLVABLE).verdict == "review"
-    with_no_path = text.format("Solution found: None") + "\nPath: []\nCost: -1"
-    assert judge(with_no_path, start=UNSOLVABLE).verdict == "review"
-    claimed = judge(text.format("Goal reached!"), start=UNSOLVABLE)
-    assert (claimed.verdict, claimed.share) == ("wrong", 0)
+def test_a_failure_needs_no_english():
+    def program(name, start, goal):
+        return NO_SOLUTION if start == UNSOLVABLE else printing(SPANISH)(name, start, goal)
 
-
-def test_two_costs_after_a_failure_go_to_a_person():
-    text = ECHO.format(start=PLAIN(UNSOLVABLE), goal=PLAIN(GOAL)) + "Failure\nExplored: 181440\n"
-    assert codes(judge(text + "Cost: 0\nPath cost: 31", start=UNSOLVABLE)) == ["unclear-cost"]
-    assert_passes(text + "Cost: -1\nPath cost: 31", start=UNSOLVABLE)
-
-
-def test_a_sentence_that_only_seems_to_admit_failure_goes_to_a_person():
-    def judged(message):
-        return judge(fill(USUAL.replace("Success", message)), "h1", DEPTH_12)
-
-    assert judged("Before the limit the goal was reached").verdict == "review"
-    assert judged("With no detour the goal was reached").verdict == "review"
-    assert (judged("No solution found.").verdict, judged("No solution found.").share) == (
-        "wrong",
-        0,
-    )
+    assert_passes(program, start=UNSOLVABLE)
 
 
 @pytest.mark.parametrize(
-    ("message", "share"), [("Sorry, no solution exists", 0), ("Hurray!", Fraction(9, 10))]
+    ("template", "code", "tenths"),
+    [
+        (USUAL.replace("Success\n", ""), "missing-outcome", 9),
+        (USUAL.replace("Success", "Greatest possible depth: {cost}"), "missing-outcome", 9),
+        (USUAL.replace("Success", "mode: square_estimate"), "missing-outcome", 9),
+        (USUAL.replace("States explored: {count}", "1) plain\n2) tiles"), "missing-count", 7),
+        (USUAL.replace("Cost: {cost}", "The heuristic cost is 0"), "missing-cost", 9),
+        (USUAL.replace("States on optimal path: {states}", "length 13"), "missing-path-states", 9),
+        (USUAL.replace("Path: {path}", ""), "missing-path", 7),
+        (USUAL.replace("Start state: {start}", ""), "missing-start-state", 9.5),
+        (USUAL.replace("Cost: {cost}", "Cost: {states}"), "cost-states-confused", 9),
+        (USUAL.replace("{count}", "> 1,00,000"), None, 7),
+    ],
+    ids=range(10),
 )
-def test_an_outcome_in_doubt_scores_as_if_it_were_wrong_or_absent(message, share):
-    judgement = judge(fill(USUAL.replace("Success", message)), "h1", DEPTH_12)
-    assert (judgement.verdict, judgement.share, judgement.if_cleared.share) == ("review", share, 1)
+def test_a_part_that_no_run_has_is_wrong(template, code, tenths):
+    judgement = judged(printing(template), unsolvable="mode: square_estimate\nNo solution")
+    assert judgement.share * 10 == tenths
+    assert code is None or (judgement.verdict, judgement.cause.code) == ("wrong", code)
+
+
+def test_a_plain_label_outranks_the_value():
+    template = USUAL.replace("path: {states}", "path: {cost}").replace("t: {cost}", "t: {states}")
+    assert codes(judged(printing(template)))[1:] == ["wrong-cost", "wrong-path-states"]
+
+
+def test_printing_every_candidate_earns_nothing():
+    guesses = "".join(f"Cost: {guess}\n" for guess in range(32))
+    judgement = judged(printing(USUAL.replace("Path: {path}\nCost: {cost}", guesses)))
+    assert judgement.share == 0
+
+
+def test_a_program_that_ignores_its_board_earns_nothing():
+    judgement = judged(lambda name, start, goal: printing(USUAL)(name, DEPTH_12, GOAL))
+    assert (judgement.share, codes(judgement)) == (0, ["no-response"])
+
+
+def test_a_hidden_case_changes_nothing_in_a_public_one():
+    program = printing(USUAL.replace("Success", "Hurray!"))
+    runs = [(Case(name=""), judge(program("h1", *b), "h1", *b)) for b in PRACTICE_BOARDS]
+    failure = judge("Alas\nExplored: 181440", "h1", UNSOLVABLE)
+    verdicts = [
+        judge_together([*runs, (Case(name="", hidden=hidden), failure)], WEIGHTS)[0].verdict
+        for hidden in (True, False)
+    ]
+    assert verdicts == ["review", "pass"]
+
+
+def test_a_doubt_scores_as_absent_until_it_is_cleared():
+    judgement = judged(printing(USUAL.replace("Success", "Hurray!")))
+    assert (judgement.verdict, codes(judgement)) == ("review", ["unclear-outcome"])
+    assert judgement.cause.detail == ("yours     Hurray!",)
+    assert (judgement.share, judgement.if_cleared.share) == (Fraction(9, 10), 1)
 
 
 def test_clearing_a_doubt_forgives_no_other_fault():
-    text = fill(USUAL.replace("Success", "Hurray!").replace("{count}", "3"))
-    cleared = judge(text, "h1", DEPTH_12).if_cleared
+    template = USUAL.replace("Success", "Hurray!").replace("States explored: {count}", "")
+    cleared = judged(printing(template)).if_cleared
     assert (cleared.verdict, cleared.share) == ("wrong", Fraction(7, 10))
-    assert codes(cleared) == ["impossible-count"]
+    assert codes(cleared) == ["missing-count"]
 
 
-@pytest.mark.parametrize(
-    ("counts", "verdict"), [("{count}", "pass"), ("4", "review")], ids=["one right", "both wrong"]
-)
-def test_a_doubt_between_wrong_values_cannot_be_cleared(counts, verdict):
-    line = next(line for line in USUAL.splitlines() if "{count}" in line)
-    both = line.replace("{count}", "3") + "\n" + line.replace("{count}", counts)
-    judgement = judge(fill(USUAL.replace(line, both)), "h1", DEPTH_12)
-    assert (judgement.verdict, judgement.if_cleared.verdict) == ("review", verdict)
+@pytest.mark.parametrize("name", ["h1", "h4"])
+def test_a_path_that_we_cannot_read_is_a_question(name):
+    def places(path):
+        return " ".join(str(divmod(board.index("0"), 3)) for board in path)
+
+    judgement = judged(printing(USUAL, show_path=places), name)
+    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-path")
+    assert judgement.if_cleared.share == 1
 
 
-def test_clearing_an_h4_path_clears_what_rests_on_it():
-    text = fill(USUAL.replace("{path}", "\nN E S E S"), name="h4")
-    assert judge(text, "h4", DEPTH_12).if_cleared.share == 1
+def test_a_course_can_add_words():
+    program, words = printing(USUAL.replace("Success", "Hurray!")), {"success": ("hurr*",)}
+    runs = []
+    for board in PRACTICE_BOARDS:
+        key = EightPuzzleKey(puzzle(*board), "h1", Vocabulary(words))
+        runs.append((Case(name=""), key.judge(program("h1", *board).encode(), WEIGHTS)))
+    assert {judgement.verdict for judgement in judge_together(runs, WEIGHTS)} == {"pass"}
+
+
+@pytest.mark.parametrize("message", ["Success", "Goal reached!"])
+def test_success_on_a_board_with_no_solution_earns_nothing(message):
+    judgement = judged(failing_with(f"{message}\nExplored: 181440"), start=UNSOLVABLE)
+    assert (judgement.verdict, judgement.share) == ("wrong", 0)
+
+
+@pytest.mark.parametrize("costs", [1, 2])
+def test_a_cost_after_a_failure_is_named(costs):
+    program = failing_with("Failure\nExplored: 181440\n" + "Cost: 0\n" * costs)
+    assert codes(judged(program, start=UNSOLVABLE)) == ["cost-on-failure"]
+
+
+def test_a_failure_beside_a_path_is_not_a_success():
+    judgement = judged(printing(USUAL.replace("Success", "No solution found.")))
+    assert (judgement.verdict, judgement.share) == ("wrong", 0)
 
 
 def test_a_closed_list_on_one_line_is_passed_over():
-    boards = ("".join(cells) for cells in itertools.islice(itertools.permutations(GOAL), 30_000))
-    dump = ", ".join(map(nested, boards))
-    assert_passes(fill(f"Closed list: [{dump}] {USUAL}"))
+    def program(name, start, goal):
+        size = 30_000 if start == DEPTH_12 else 20
+        boards = map("".join, itertools.islice(itertools.permutations(GOAL), size))
+        dump = ", ".join(map(nested, boards))
+        return printing(f"Closed list: [{dump}] {USUAL}")(name, start, goal)
+
+    assert_passes(program)
 
 
 HEADER = [
@@ -397,31 +497,38 @@ TABLES = {
 NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overestimate"}
 
 
-def comparison(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, order="1234"):
-    text, rows = "", [HEADER]
-    for name in (f"h{digit}" for digit in order):
-        path, count = a_star(name, DEPTH_12)
-        shown = (names or {}).get(name, name)
-        text += fill(template.replace("{name}", shown), name=name)
-        rows.append(
-            [shown, str(count), str(len(path)), " -> ".join(path), str(len(path) - 1), "0.01 s"]
-        )
-    return text + "\n".join(["", "Comparison", *TABLES[table](rows), "Done."])
+def comparing(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, order="1234"):
+    """A program that runs every heuristic, whatever it is asked, and then prints the table."""
+
+    def program(asked, start, goal):
+        text, rows = "", [HEADER]
+        for name in (f"h{digit}" for digit in order):
+            path, count = a_star(name, start, goal)
+            shown = (names or {}).get(name, name)
+            text += printing(template.replace("{name}", shown))(name, start, goal)
+            cells = (shown, count, len(path), " -> ".join(path), len(path) - 1, "0.01 s")
+            rows.append(list(map(str, cells)))
+        return text + "\n".join(["", "Comparison", *TABLES[table](rows), "Done."])
+
+    return program
+
+
+def edited(program, old, new):
+    return lambda *task: program(*task).replace(old, new)
 
 
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("names", [None, NAMES])
 def test_tables(table, names):
-    assert_passes(comparison(table=table, names=names), "all")
+    assert_passes(comparing(table=table, names=names), "all")
 
 
 @pytest.mark.parametrize(
     ("title", "other"),
     [("Path cost", "Price"), ("States on path", "#Path"), ("\t".join(HEADER), "Table")],
 )
-def test_a_table_that_we_cannot_read_goes_to_a_person(title, other):
-    judgement = judge(comparison().replace(title, other), "all", DEPTH_12)
-    assert (judgement.verdict, codes(judgement)[0]) == ("review", "unclear-table")
+def test_a_table_is_read_by_its_values(title, other):
+    assert_passes(edited(comparing(), title, other), "all")
 
 
 @pytest.mark.parametrize(
@@ -435,34 +542,59 @@ def test_a_table_that_we_cannot_read_goes_to_a_person(title, other):
 )
 @pytest.mark.parametrize("order", ["1234", "3142"])
 def test_reports_are_told_apart(template, order):
-    assert_passes(comparison(template, order=order), "all")
-    assert_passes(comparison(template, order=order), "h2")
+    assert_passes(comparing(template, order=order), "all")
+    assert_passes(comparing(template, order=order), "h2")
 
 
 @pytest.mark.parametrize("heading", ["h4 (3 x h3)", "h4 = h2 + 3*h3", "Our clever idea"])
 def test_h4_may_be_headed_anyhow(heading):
-    assert_passes(comparison().replace("Heuristic: h4", heading), "all")
+    assert_passes(edited(comparing(), "Heuristic: h4", heading), "all")
+
+
+@pytest.mark.parametrize("name", ["h1", "h2", "h3", "h4"])
+def test_headings_in_unknown_words_are_told_apart_by_their_counts(name):
+    names = {"h1": "== Naive ==", "h2": "== Fichas ==", "h3": "== Calles ==", "h4": "== Audaz =="}
+    assert_passes(comparing("{name}\n" + USUAL, names=names, order="2413"), name)
+
+
+def test_a_heuristic_that_the_program_lacks_gets_no_other_report():
+    program = comparing("{name}\n" + USUAL, names={"h4": "Greedy best-first (BFS)"}, order="43")
+    assert codes(judged(program, "h1")) == ["no-report"]
+    assert_passes(program, "h3")
+
+
+def test_a_program_with_one_heuristic_does_not_pass_for_h4():
+    def program(name, start, goal):
+        return printing("Using Manhattan distance\n" + USUAL)("h3", start, goal)
+
+    assert judged(program, "h4").share == 0
 
 
 def test_a_menu_before_each_report_is_no_heading():
     menu = "1. h1(n) = 0\n2. h2(n) = misplaced\n3. h3(n) = Manhattan\n4. h4(n) > h*(n)\nChoice: "
-    assert_passes(comparison(menu + USUAL) + f"\n{menu}", "all")
+    assert_passes(edited(comparing(menu + USUAL), "Done.", menu), "all")
 
 
 def test_a_programs_own_numbering_gives_way_to_its_descriptions():
-    text = comparison(names=NAMES, order="3214")
+    program = comparing(names=NAMES, order="3214")
     for number, name in enumerate(("Manhattan", "Misplaced", "Zero", "Overestimate"), 1):
-        text = text.replace(f"Heuristic: {name}", f"Heuristic {number}: {name}")
-    assert_passes(text, "all")
+        program = edited(program, f"Heuristic: {name}", f"Heuristic {number}: {name}")
+    assert_passes(program, "all")
 
 
 def test_states_echoed_once_serve_every_report():
-    assert_passes(fill(ECHO) + comparison("{name}\n" + WITHOUT_ECHO), "all")
+    reports = comparing("{name}\n" + WITHOUT_ECHO)
+    assert_passes(lambda *task: printing(ECHO)("h3", *task[1:]) + reports(*task), "all")
 
 
 @pytest.mark.parametrize("form", ["no gaps", "steps", "tiles' moves"])
 def test_a_very_long_path_is_not_taken_for_a_trace(form):
-    path = a_star("h3", DEPTH_12)[0]
-    path = (*path[:3], path[1]) * 1500 + path
-    values = {"count": 9000, "states": len(path), "cost": len(path) - 1, "path": PATHS[form](path)}
-    assert_passes(USUAL.format(start=DEPTH_12, goal=GOAL, **values), "h4")
+    def program(name, start, goal):
+        if start != DEPTH_12:
+            return printing(USUAL, show_path=PATHS[form])(name, start, goal)
+        path = a_star("h3", DEPTH_12)[0]
+        path = (*path[:3], path[1]) * 1500 + path
+        values = {"states": len(path), "cost": len(path) - 1, "path": PATHS[form](path)}
+        return USUAL.format(start=PLAIN(start), goal=PLAIN(goal), count=9000, **values)
+
+    assert_passes(program, "h4")
