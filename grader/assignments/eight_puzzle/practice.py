@@ -1,9 +1,18 @@
-"""The boards that every program is run on, to learn its layout and its way of counting."""
+"""The boards that every program is run on, to learn its layout and its way of counting.
+
+With `--only` they are all the evidence there is. Their depths differ, each path uses all four
+directions, and the counts neither follow the depth nor fit more than one heuristic.
+"""
 
 PRACTICE_BOARDS = (
-    ("136502478", "123456780"),
-    ("152783046", "123456780"),
-    ("283164705", "123804765"),
-    ("143506728", "123456780"),
+    # 7 moves. There are so few ties that a blank counted in h2 shows.
+    ("152480763", "123456780"),
+    # 11 and 13 moves. The counts of h1, h2 and h3 are far apart.
+    ("185462703", "123456780"),
+    ("243678105", "123456780"),
+    # 14 moves. With h3, it shows both a counted blank and closing states on generation.
+    ("534712086", "123456780"),
+    # 12 moves. A counted blank shows best where the goal has the blank in the centre.
+    ("235146087", "123804765"),
 )
 """Each start with its goal."""
