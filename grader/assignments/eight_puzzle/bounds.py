@@ -2,19 +2,22 @@
 
 With a consistent heuristic, A* expands each state whose f = g* + h is below the optimal cost, and
 none whose f is above it. Of those in between, it must expand the ones on some optimal path.
+
+The ranges for a right search are proved. Those for a mistake only serve to name it, and a faulty
+search may now and then fall outside them.
 """
 
 import functools
 import itertools
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable
 
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
-from grader.assignments.eight_puzzle.judging.counts import Convention, Counts
+from grader.assignments.eight_puzzle.judging.counts import Convention, Counts, Mistake, Ranges
 from reference import eight_puzzle
 
 Estimate = Callable[[Board], int]
+Depths = dict[Board, int]
 
 # An open list that takes a board once for each move into it gets 483,841 entries. Expanding the
 # stale ones again takes that a little higher.
@@ -45,68 +48,110 @@ def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Co
     """The optimal cost, and the counts for h1 to h3."""
     if not can_reach(start, goal):
         return None, dict.fromkeys(("h1", "h2", "h3"), _EXHAUSTIVE)
-    path = eight_puzzle.solve(start, goal, eight_puzzle.manhattan).path
-    assert path
-    space = _StateSpace(start, goal, cost=len(path) - 1)
-    counts = {name: space.counts(eight_puzzle.HEURISTICS[name]) for name in ("h1", "h2", "h3")}
-    for name, heuristic in WITH_BLANK.items():
-        span, longest = space.when_inadmissible(heuristic)
-        counts[name] = replace(counts[name], with_blank=span, cost_with_blank=longest)
+    space = StateSpace(start, goal)
+    counts = {"h1": Counts(space.right("h1"))}
+    for name in ("h2", "h3"):
+        mistaken = {
+            Mistake.BLANK_COUNTED: space.with_blank(name),
+            Mistake.CLOSED_ON_GENERATION: space.closed_on_generation(name),
+        }
+        counts[name] = Counts(space.right(name), mistaken)
     return space.cost, counts
 
 
-class _StateSpace:
-    """The boards of one solvable puzzle, whose optimal cost is known."""
+class StateSpace:
+    """The boards of one solvable puzzle."""
 
-    def __init__(self, start: Board, goal: Board, cost: int) -> None:
-        self._start, self._goal, self.cost = start, goal, cost
+    def __init__(self, start: Board, goal: Board) -> None:
+        path = eight_puzzle.solve(start, goal, eight_puzzle.manhattan).path
+        assert path
+        self._start, self._goal, self.cost = start, goal, len(path) - 1
         self._children = functools.cache(lambda board: tuple(eight_puzzle.children(board)))
 
-    def counts(self, heuristic: Callable[[Board, Board], int]) -> Counts:
-        """The range of counts for each way of counting. The heuristic must be consistent."""
-        if self.cost == 0:
-            return Counts({Convention.EXPANDED: _inclusive_range(0, 1)})
-        estimate = self._estimate(heuristic)
-        depths = self._depths_within(self.cost, estimate)
-        below = [board for board, depth in depths.items() if depth + estimate(board) < self.cost]
-        fewest = len(below) + self._min_ties(depths, estimate)
-        if heuristic is eight_puzzle.zero:
-            # Stopping at the goal's parent saves a whole layer. Other heuristics save one state.
-            early = _inclusive_range(
-                sum(depth < self.cost - 1 for depth in depths.values()) + 1, len(below)
-            )
-        else:
-            early = _inclusive_range(fewest, len(depths) - 1)
-        return Counts(
-            {
-                # Programs count with or without the goal, and with or without the start.
-                Convention.EXPANDED: _inclusive_range(max(len(below), fewest - 1, 1), len(depths)),
-                Convention.GOAL_TEST_ON_GENERATION: early,
-                # A program may count only some of what it generates, so the minimum is no higher.
-                Convention.GENERATED: _inclusive_range(fewest, self._generated(depths)),
-                Convention.STALE_POPS: _inclusive_range(fewest, self._max_pops(depths, estimate)),
-                Convention.PUSHES: _inclusive_range(fewest, self._max_pushes(depths)),
-            }
-        )
+    def right(self, name: str) -> Ranges:
+        """The counts of a right search with this heuristic."""
+        estimate = self._estimate(eight_puzzle.HEURISTICS[name])
+        may = self._depths_within(self.cost, estimate)
+        below = self._depths_within(self.cost - 1, estimate)
+        if name != "h1" or self.cost == 0:
+            return self._ranges(below, may, estimate, self.cost)
+        # Stopping at the goal's parent saves a whole layer. Other heuristics save one state.
+        early = {board: depth for board, depth in below.items() if depth < self.cost - 1}
+        ranges = self._ranges(early, may, estimate, self.cost)
+        ranges[Convention.EXPANDED] = _inclusive_range(len(below) - 1, len(may))
+        ranges[Convention.GOAL_TEST_ON_GENERATION] = _inclusive_range(len(early), len(below) + 1)
+        return ranges
 
-    def when_inadmissible(self, heuristic: Callable[[Board, Board], int]) -> tuple[range, int]:
-        """The range of counts, and the longest path, for a heuristic that may overestimate.
+    def with_blank(self, name: str) -> dict[int, Ranges]:
+        """The counts for each length of path, if the heuristic counts the blank.
 
         The search ends at the lowest bound on f under which some path reaches the goal.
         """
-        estimate = self._estimate(heuristic)
-        below = self._depths_within(self.cost - 1, estimate)
+        estimate = self._estimate(WITH_BLANK[name])
+        must = self._depths_within(self.cost - 1, estimate)
         for bound in itertools.count(self.cost):
-            if self._goal in (depths := self._depths_within(bound, estimate)):
+            if self._goal in (may := self._depths_within(bound, estimate)):
                 break
-            below = depths
-        longest = bound - (bound - self.cost) % 2
-        return _inclusive_range(max(len(below), self.cost), self._generated(depths)), longest
+            must = may
+        ranges = self._ranges(must, may, estimate, bound)
+        return dict.fromkeys(range(self.cost, bound + 1, 2), ranges)
+
+    def closed_on_generation(self, name: str) -> dict[int, Ranges]:
+        """The counts for each length of path, if a state keeps the first path that reaches it."""
+        estimate = self._estimate(eight_puzzle.HEURISTICS[name])
+        may = self._depths_within(self.cost, estimate)
+        at_risk = {board for board in may if self._may_be_reached_late(board, may, estimate)}
+        must = self._depths_within(self.cost - 1, estimate, avoiding=at_risk)
+        by_moves: dict[int, Ranges] = {self.cost: self._ranges(must, may, estimate, self.cost)}
+        if any(at_risk.intersection(path) for path in self._paths(may)):
+            longer = self.cost + 2
+            must = self._depths_within(longer - 1, estimate, avoiding=at_risk)
+            may = self._depths_within(longer, estimate)
+            by_moves[longer] = self._ranges(must, may, estimate, longer)
+        return by_moves
+
+    def _ranges(
+        self, must: Depths, may: Depths, estimate: Estimate, bound: int
+    ) -> dict[Convention, range]:
+        """For a search that expands all of `must`, a path to the goal, and at most all of `may`.
+
+        Each range allows for leaving out the start and the goal, and for stopping as soon as the
+        goal is generated.
+        """
+        paths = self._paths(may)
+        min_expanded = len(must) + min(len(set(path[:-1]) - must.keys()) for path in paths) - 1
+        generated = self._generated(must)
+        min_generated = min_successors = _MAX_POPS
+        for path in paths:
+            extra = set(path[:-2]) - must.keys()
+            min_generated = min(min_generated, len(self._generated(extra) - generated))
+            min_successors = min(min_successors, self._successors(extra))
+        min_generated += len(generated - {self._start, self._goal})
+        min_successors += self._successors(must)
+
+        pops = self._max_pops(may, estimate, bound)
+        max_successors = 1 + self._successors(pops.elements())
+        # Every expansion but the first has a parent, which is closed and so is not pushed.
+        max_pushes = max_successors - max(0, pops.total() - pops[self._goal] - 1)
+        floor = max((depth + estimate(board) for board, depth in must.items()), default=0)
+        min_all_pops = max(min_expanded, self._moves_within(must, estimate, floor))
+        limits = {
+            Convention.EXPANDED: (min_expanded, len(may)),
+            Convention.GOAL_TEST_ON_GENERATION: (min_expanded, len(may)),
+            Convention.GENERATED: (min_generated, len(self._generated(may))),
+            Convention.STALE_POPS: (min_expanded, pops.total()),
+            Convention.PUSHES: (min_generated, max_pushes),
+            Convention.ALL_POPS: (min_all_pops, 1 + self._moves_within(may, estimate, bound)),
+            Convention.SUCCESSORS: (min_successors, max_successors),
+        }
+        return {convention: _inclusive_range(*pair) for convention, pair in limits.items()}
 
     def _estimate(self, heuristic: Callable[[Board, Board], int]) -> Estimate:
         return functools.cache(lambda board: heuristic(board, self._goal))
 
-    def _depths_within(self, bound: int, estimate: Estimate) -> dict[Board, int]:
+    def _depths_within(
+        self, bound: int, estimate: Estimate, avoiding: Collection[Board] = ()
+    ) -> Depths:
         """The depth of each board that can be reached without f passing `bound`, nearest first."""
         depths = {self._start: 0} if estimate(self._start) <= bound else {}
         queue = list(depths)
@@ -115,50 +160,60 @@ class _StateSpace:
                 continue
             depth = depths[board] + 1
             for child in self._children(board):
-                if child not in depths and depth + estimate(child) <= bound:
+                is_new = child not in depths and child not in avoiding
+                if is_new and depth + estimate(child) <= bound:
                     depths[child] = depth
                     queue.append(child)
         return depths
 
-    def _min_ties(self, depths: dict[Board, int], estimate: Estimate) -> int:
-        """The fewest states with f equal to the cost on any optimal path, without the goal."""
-        ties, layer = 0, {self._goal}
-        for depth in reversed(range(self.cost)):
-            adjacent = itertools.chain.from_iterable(map(self._children, layer))
-            layer = {board for board in adjacent if depths.get(board) == depth}
-            # f never falls along a path, so the ties all come at its end.
-            if any(depth + estimate(board) < self.cost for board in layer):
-                break
-            ties += 1
-        return ties
+    def _parents(self, board: Board, depths: Depths) -> list[Board]:
+        return [other for other in self._children(board) if depths.get(other) == depths[board] - 1]
 
-    def _generated(self, expanded: Iterable[Board]) -> int:
-        """The number of distinct boards that expanding these generates, with the start."""
+    def _paths(self, depths: Depths) -> list[list[Board]]:
+        """The shortest paths to the goal through these boards. There are a few dozen at most."""
+        paths = [[self._goal]]
+        for _ in range(depths[self._goal]):
+            paths = [[parent, *path] for path in paths for parent in self._parents(path[0], depths)]
+        return paths
+
+    def _may_be_reached_late(self, board: Board, depths: Depths, estimate: Estimate) -> bool:
+        """Whether a deeper neighbour can be expanded before any parent. All must tie on f."""
+        if any(estimate(parent) <= estimate(board) for parent in self._parents(board, depths)):
+            return False
+        for child in self._children(board):
+            ties = depths.get(child) == depths[board] + 1 and estimate(child) < estimate(board)
+            if ties and len(self._parents(child, depths)) > 1:
+                return True
+        return False
+
+    def _generated(self, expanded: Iterable[Board]) -> set[Board]:
+        """The distinct boards that expanding these generates, with the start."""
         parents = (board for board in expanded if board != self._goal)
-        return len({self._start}.union(*map(self._children, parents)))
+        return {self._start}.union(*map(self._children, parents))
 
-    def _max_pushes(self, expanded: Iterable[Board]) -> int:
-        """The most entries put on the open list: the start, and each child that is not closed."""
-        closed: set[Board] = set()
-        pushes = 1
-        for board in expanded:
-            if board == self._goal:
-                continue
-            closed.add(board)
-            pushes += sum(child not in closed for child in self._children(board))
-        return pushes
+    def _successors(self, expanded: Iterable[Board]) -> int:
+        """The number of children that expanding these generates, with every repeat."""
+        return sum(len(self._children(board)) for board in expanded if board != self._goal)
 
-    def _max_pops(self, depths: dict[Board, int], estimate: Estimate) -> int:
-        """The most entries taken from the open list, if stale ones are expanded again.
+    def _moves_within(self, depths: Depths, estimate: Estimate, bound: int) -> int:
+        """The number of moves from these boards after which f is at most `bound`."""
+        moves = 0
+        for board, depth in depths.items():
+            if board != self._goal:
+                moves += sum(depth + estimate(child) < bound for child in self._children(board))
+        return moves
 
-        There is one for each path into a board that is still open.
+    def _max_pops(self, depths: Depths, estimate: Estimate, bound: int) -> Counter[Board]:
+        """The most times that each board leaves the open list, if stale entries are expanded.
+
+        There is one entry for each path into a board that is still open.
         """
-        pops = 0
+        pops: Counter[Board] = Counter()
         paths: Counter[tuple[Board, Board | None]] = Counter({(self._start, None): 1})
-        for depth in range(1, self.cost + 2):
-            pops += paths.total()
+        for depth in range(1, bound + 2):
             layer, paths = paths, Counter()
             for (board, parent), number in layer.items():
+                pops[board] += number
                 if board == self._goal:
                     continue
                 board_h = estimate(board)
@@ -166,14 +221,12 @@ class _StateSpace:
                     if child == parent or child not in depths:
                         continue
                     child_h = estimate(child)
-                    if (
-                        depth + child_h <= self.cost
-                        and depths[child] + child_h >= depth - 1 + board_h
-                    ):
+                    is_open = depths[child] + child_h >= depth - 1 + board_h
+                    if depth + child_h <= bound and (is_open or depths[child] == depth):
                         # Unless f stays level, the test above already rules out going back.
                         paths[child, board if child_h < board_h else None] += number
         return pops
 
 
 def _inclusive_range(low: int, high: int) -> range:
-    return range(low, high + 1)
+    return range(max(low, 0), high + 1)

@@ -37,4 +37,6 @@ class Claims:
 
     @property
     def search(self) -> Search:
-        return Search(self.heuristic, self.puzzle, self.report.count, self.proven_moves)
+        return Search(
+            self.heuristic, self.puzzle, self.report.count, self.proven_moves, self.report.cost
+        )
