@@ -1,5 +1,6 @@
 """Draws random cases from a course's generator: a program that prints one for a seed."""
 
+import json
 import random
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,7 @@ def draw_cases(generator: Path, chance: random.Random, programs: Programs) -> li
 def _read_case(stdout: bytes) -> Fields:
     """Takes a case by itself, as the only item of a list, or as a whole file of cases."""
     try:
-        # This loader keeps every scalar as text, as in a file of cases.
-        value: Any = yaml.load(stdout, yaml.BaseLoader)
+        value = _parse(stdout)
     except (yaml.YAMLError, RecursionError) as error:
         raise ValueError(error) from error
     if isinstance(value, dict) and "cases" in value:
@@ -50,3 +50,12 @@ def _read_case(stdout: bytes) -> Fields:
         first = failure.errors()[0]
         raise ValueError(f"{first['loc'][0]}: {first['msg']}") from failure
     return fields
+
+
+def _parse(stdout: bytes) -> Any:
+    """Keeps numbers as text, as in a file of cases."""
+    try:
+        # JSON escapes an emoji as two surrogates, which YAML would not join.
+        return json.loads(stdout, parse_int=str, parse_float=str, parse_constant=str)
+    except ValueError:
+        return yaml.load(stdout, yaml.BaseLoader)

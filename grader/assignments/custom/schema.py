@@ -50,8 +50,19 @@ def _no_nul(text: str) -> str:
     return text
 
 
+def _encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("holds half of a surrogate pair, which UTF-8 can't encode") from None
+    return text
+
+
+_Text = Annotated[str, AfterValidator(_encodable)]
+
+
 class CustomSpec(CaseSpec):
     group: Annotated[str, AfterValidator(_group_name)] = ""
-    arguments: Annotated[tuple[Annotated[str, AfterValidator(_no_nul)], ...], SHELL_WORDS] = ()
-    files: dict[InputFileName, str] = Field(default_factory=dict)
-    stdin: str = ""
+    arguments: Annotated[tuple[Annotated[_Text, AfterValidator(_no_nul)], ...], SHELL_WORDS] = ()
+    files: dict[InputFileName, _Text] = Field(default_factory=dict)
+    stdin: _Text = ""

@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from grader.sandbox.supervised import SupervisedSession
 from tests.support import MAZE, codes, results, verdicts, write
@@ -266,6 +267,17 @@ def test_generating_needs_a_generator_that_prints_a_case(grader, bubblewrap):
     assert "does not print one case as YAML: stdn" in grader(*words).output
     write(".", {"gen.py": "print('stdin: one')"})
     assert "That case was generated:\n  - {stdin: one}" in grader(*words).output
+
+
+def test_a_generator_may_print_any_character_as_json(grader, bubblewrap):
+    words = ("generate", "--assignment", "sum", "--count", 1, *IN_BUBBLEWRAP)
+    generator = "import json\nprint(json.dumps({'stdin': %r, 'arguments': [7]}))"
+    files = {"gen.py": generator % "\N{SNAKE}", "ref.py": "print(len(input()))"}
+    sum_course({}, "    generator: gen.py\n", **files)
+    (case,) = yaml.safe_load(grader(*words).stdout)["cases"]
+    assert (case["stdin"], case["arguments"]) == ("\N{SNAKE}", ["7"])
+    write(".", {"gen.py": generator % "\ud83d"})
+    assert "half of a surrogate pair" in grader(*words).output
 
 
 def unpacked(contents):
