@@ -2,12 +2,12 @@
 
 import re
 from decimal import Decimal
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from grader.api import SHELL_WORDS, CaseSpec, CoursePath, InputFileName, Section
+from grader.api import SHELL_WORDS, CaseSpec, CoursePath, InputFileName, Section, excerpt
 from grader.assignments.custom.judging.comparison import Mode
 from grader.assignments.custom.mistakes import mistake_programs
 
@@ -61,8 +61,19 @@ def _encodable(text: str) -> str:
 _Text = Annotated[str, AfterValidator(_encodable)]
 
 
+def _no_file_is_a_folder(files: dict[str, str]) -> dict[str, str]:
+    for name in files:
+        for folder in PurePosixPath(name).parents:
+            if str(folder) in files:
+                raise ValueError(f"has {excerpt(str(folder))} both as a file and as a folder")
+    return files
+
+
+_Files = Annotated[dict[InputFileName, _Text], AfterValidator(_no_file_is_a_folder)]
+
+
 class CustomSpec(CaseSpec):
     group: Annotated[str, AfterValidator(_group_name)] = ""
     arguments: Annotated[tuple[Annotated[_Text, AfterValidator(_no_nul)], ...], SHELL_WORDS] = ()
-    files: dict[InputFileName, _Text] = Field(default_factory=dict)
+    files: _Files = Field(default_factory=dict)
     stdin: _Text = ""

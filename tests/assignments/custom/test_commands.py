@@ -149,6 +149,12 @@ def test_a_mistake_in_the_settings_is_named(run, config, said):
     assert (marked.exit_code, said in marked.output) == (2, True)
 
 
+def test_a_file_that_is_also_a_folder_is_named(run):
+    cases = "cases: [{name: a, files: {data: x, data/more: y}}]"
+    sum_course({"ada/Sum.py": SUM}, **{"testcases/sum/a.yaml": cases})
+    assert "a.yaml:1: files has data both as a file and as a folder" in run().output
+
+
 def test_in_files_as_people_save_them(run):
     files = {"sample/1.in": b"\xef\xbb\xbf1\r\n2\r\n", "Hidden/1.in": "3".encode("utf-16")}
     sum_course({"ada/Sum.py": SUM}, **{f"testcases/sum/{n}": data for n, data in files.items()})
