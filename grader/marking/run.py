@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.assignments.registry import default_registry
 from grader.course.digests import configured_assignments
 from grader.course.files import CourseFiles
-from grader.marking import continuity
+from grader.marking import continuity, key_checks
 from grader.marking.class_list import open_cohort
 from grader.marking.cohort import mark_cohort
 from grader.marking.context import Context
@@ -62,6 +62,11 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     cohort = open_cohort(root, context, options.assignment, options.times, out)
     inputs = {s.assignment: inputs[s.assignment] for s in cohort.submissions if s.assignment}
     course = context.with_keys(context.course, inputs)
+    key_notices = []
+    for name in inputs:
+        exercise, hooks = course.exercises[name], course.assignments[name].authoring
+        key_checks.require_some_output(name, exercise)
+        key_notices += key_checks.rejected_reference(name, exercise, hooks)
     sandbox = context.sandbox
     prepare_folder(out, cohort.submissions)
 
@@ -86,12 +91,12 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
             results = mark_cohort(
                 cohort.submissions, course, pool, store, progress, fresh=options.fresh
             )
-        notices = (*cohort.notices, *continuity.lost_results(inputs, history, earlier))
+        lost = continuity.lost_results(inputs, history, earlier)
         results = replace(
             results,
             submissions=review_decisions(results.submissions, course, history, earlier),
             download=cohort.download,
-            notices=notices,
+            notices=(*cohort.notices, *key_notices, *lost),
         )
         whole = write_reports(results, cohort.submissions, earlier, course, out)
         history.record(inputs)

@@ -80,6 +80,7 @@ def test_the_reference_may_be_in_any_language(grader, docker, name, source):
     [
         ("def", "ref.py: It does not build: SyntaxError"),
         ("assert '-' not in input()", "ref.py fails on the case large. It crashed: AssertionError"),
+        ("open('out.txt', 'w').write(input())", "prints nothing would pass every case of sum"),
         ("while True: pass", "ref.py fails on the case small. It was stopped after 0.3 s"),
         ("import os; print(os.urandom(8))", "small. It printed different things on two runs"),
     ],
@@ -188,6 +189,14 @@ def test_a_checker_that_raises_is_our_error_but_a_crash_is_not(run):
         (None, "error"),
         (0, "crash"),
     ]
+
+
+def test_run_says_when_the_checker_fails_the_reference(run):
+    checker = "def check(case, expected, output): return '-' not in case.stdin"
+    sum_course({"ada/Sum.py": SUM}, "    checker: check.py\n", **{"check.py": checker})
+    assert (
+        "does not pass the reference's own answer to large" in run("--config", "config.yaml").output
+    )
 
 
 def test_a_class_of_crashes_is_told_from_a_broken_course_without_arguments(run):
