@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from grader.course.course import Exercise
 from grader.model.assignment import AuthoringHooks
-from grader.model.cases import Case, Weights
+from grader.model.cases import Case, Judgement, Weights
 from grader.model.findings import Verdict
 
 Catch = tuple[int, str]
@@ -13,6 +13,8 @@ Catch = tuple[int, str]
 
 Students implement each group's part separately, so a mistake must be caught in each.
 """
+_Judged = list[tuple[int, Judgement | None]]
+"""Each mistake's number, and its judgement on one case. None means that it passed a limit."""
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,27 @@ class Audit:
     """The public run that each hidden one repeats."""
     rejected: list[str]
     """The cases in which the reference's own output does not pass."""
+    unjudged: list[str]
+    """For each mistake whose output could not be judged, the first such case and the reason."""
+
+    @property
+    def is_sound(self) -> bool:
+        return not (self.uncaught or self.rejected or self.unjudged)
 
 
 def catches(case: Case, hooks: AuthoringHooks, weights: Weights) -> set[Catch]:
     """A mistake is caught only if it loses points."""
+    return _caught(case, _judge_mistakes(case, hooks, weights))
+
+
+def _judge_mistakes(case: Case, hooks: AuthoringHooks, weights: Weights) -> _Judged:
+    outputs = hooks.mistaken_outputs(case) if case.points else ()
+    return [(n, None if out is None else case.key.judge(out, weights)) for n, out in outputs]
+
+
+def _caught(case: Case, judged: _Judged) -> set[Catch]:
     caught = set()
-    for mistake, output in hooks.mistaken_outputs(case) if case.points else ():
-        judgement = None if output is None else case.key.judge(output, weights)
+    for mistake, judgement in judged:
         if judgement is None or (judgement.verdict is Verdict.WRONG and judgement.share < 1):
             caught.add((mistake, case.group))
     return caught
@@ -44,7 +60,15 @@ def uncaught(hooks: AuthoringHooks, caught: set[Catch]) -> list[str]:
 
 
 def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
-    caught = {case.id: catches(case, hooks, exercise.weights) for case in exercise.cases}
+    caught: dict[str, set[Catch]] = {}
+    unjudged: dict[str, str] = {}
+    for case in exercise.cases:
+        judged = _judge_mistakes(case, hooks, exercise.weights)
+        caught[case.id] = _caught(case, judged)
+        for mistake, judgement in judged:
+            if judgement and judgement.verdict is Verdict.ERROR:
+                code = hooks.mistakes[mistake]
+                unjudged.setdefault(code, f"{code}, on {case.id}. {judgement.cause.message}")
     public = [case for case in exercise.cases if not case.hidden]
     hidden = [case for case in exercise.cases if case.hidden]
     repeats = {}
@@ -61,6 +85,7 @@ def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
         ambiguous=[case.id for case in exercise.cases if hooks.is_ambiguous(case)],
         repeats=repeats,
         rejected=[case.id for case in exercise.cases if not hooks.accepts_reference(case)],
+        unjudged=list(unjudged.values()),
     )
 
 

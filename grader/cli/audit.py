@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
     """Run the known mistakes against the course's cases.
 
-    Exits with 1 if some mistake is caught by no case, or the reference's own answer fails one.
+    Exits with 1 if some mistake is caught by no case or makes the checker raise, or if the
+    reference's own answer fails a case.
     """
     from grader.authoring.audit import audit as audit_cases
     from grader.cli.context import find_files, open_context
@@ -34,7 +35,7 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
         exercise = course.exercises[name]
         found = audit_cases(exercise, course.assignments[name].authoring)
         _print_audit(name, len(exercise.cases), found)
-        is_sound = is_sound and not found.uncaught and not found.rejected
+        is_sound = is_sound and found.is_sound
     sys.exit(0 if is_sound else 1)
 
 
@@ -54,6 +55,7 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
     redundant = textwrap.wrap(", ".join(sorted(found.redundant)), 96, break_on_hyphens=False)
     sections = {
         "The checker does not pass the reference's own answer to these": found.rejected,
+        "The checker can't judge what these mistakes print, so fix it first": found.unjudged,
         "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
         "These land where the handout is silent, so several answers pass": found.ambiguous,
         "These hidden cases repeat public ones": repeats,

@@ -58,11 +58,12 @@ def add_mistakes(paths: dict[str, Path], cases: Sequence[Case], programs: Progra
         assert isinstance(key, OutputKey)
         symptoms = {}
         for mistake, outputs in zip(mistakes, attempts, strict=True):
-            if _is_wrong(key, outputs[at]):
+            if _fails(key, outputs[at]):
                 symptoms[mistake] = outputs[at]
         completed.append(replace(case, key=replace(key, symptoms=symptoms)))
     return completed
 
 
-def _is_wrong(key: OutputKey, stdout: bytes | None) -> bool:
-    return stdout is None or key.judge(stdout, {}).verdict is Verdict.WRONG
+def _fails(key: OutputKey, stdout: bytes | None) -> bool:
+    """An output on which the checker raises is kept too, so that `audit` can report it."""
+    return stdout is None or key.judge(stdout, {}).verdict in (Verdict.WRONG, Verdict.ERROR)

@@ -263,6 +263,17 @@ def test_audit_finds_weak_cases_and_generate_mends_them(maze):
     assert maze("audit").exit_code == 0
 
 
+def test_audit_says_when_the_checker_raises_on_a_mistake(grader, bubblewrap):
+    files = {
+        "check.py": "def check(case, expected, output): return int(output) == int(expected)",
+        "wrong/words.py": "# Print digits.\nprint('many' if '-' in input() else 4)",
+    }
+    sum_course({}, "    checker: check.py\n    mistakes: wrong\n", **files)
+    audited = grader("audit", "--config", "config.yaml", *IN_BUBBLEWRAP)
+    said = "words, on large. The course's checker failed: check.py:1: ValueError"
+    assert (audited.exit_code, said in audited.output) == (1, True)
+
+
 def test_hunt_finds_a_case_to_keep(maze):
     found = maze("hunt", "submissions/maze/counts-steps", "--seed", 1, "--seconds", 200)
     assert (found.exit_code, "mud-ignored" in found.output) == (1, True)
