@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -32,9 +33,11 @@ class CaseFile(Section):
 def read_cases(root: Path, schemas: Schemas, problems: Problems) -> dict[str, list[CaseSpec]]:
     """Each assignment's cases, from one file or from every file below a folder."""
     paths = case_files(root)
-    entries = list(_stdin_entries([p for p in paths if _is_stdin(p)], root, schemas, problems))
-    for path in reversed([p for p in paths if not _is_stdin(p)]):
-        entries[:0] = _yaml_entries(path, root, schemas, problems)
+    entries = []
+    for path in paths:
+        if not _is_stdin(path):
+            entries += _yaml_entries(path, root, schemas, problems)
+    entries += _stdin_entries(list(filter(_is_stdin, paths)), root, schemas, problems)
 
     specs: dict[str, list[CaseSpec]] = defaultdict(list)
     first_places: dict[tuple[str, str], str] = {}
@@ -63,7 +66,35 @@ def _yaml_entries(
     cases = document.parts.get("cases")
     if not assignment or not cases or not isinstance(cases.value, list):
         return []
-    return [(assignment, path, node) for node in cases.parts.values()]
+    nodes = list(cases.parts.values())
+    if _takes_stdin(schemas[assignment]) and _is_hidden(_folders_below(assignment, path, root)):
+        nodes = [_hidden_by_default(node) for node in nodes]
+    return [(assignment, path, node) for node in nodes]
+
+
+def _takes_stdin(schema: type[CaseSpec]) -> bool:
+    return "stdin" in schema.model_fields
+
+
+def _folders_of(path: Path, root: Path) -> tuple[str, ...]:
+    return (root.resolve() / path.relative_to(root)).parent.parts
+
+
+def _folders_below(assignment: str, path: Path, root: Path) -> tuple[str, ...]:
+    """The folders between the assignment's own and the file."""
+    folders = _folders_of(path, root)
+    places = [at for at, name in enumerate(folders) if name == assignment]
+    return folders[places[-1] + 1 :] if places else ()
+
+
+def _is_hidden(folders: tuple[str, ...]) -> bool:
+    return any(folder.lower() in _HIDDEN_FOLDERS for folder in folders)
+
+
+def _hidden_by_default(node: Node) -> Node:
+    if not isinstance(node.value, dict) or node.value.get("hidden") is not None:
+        return node
+    return replace(node, value={**node.value, "hidden": True})
 
 
 def _assignment_of(
@@ -91,13 +122,12 @@ def _stdin_entries(
     paths: list[Path], root: Path, schemas: Schemas, problems: Problems
 ) -> Iterator[tuple[str, Path, Node]]:
     """Each NAME.in as the YAML that it stands for."""
-    takers = [name for name, schema in schemas.items() if "stdin" in schema.model_fields]
+    takers = [name for name, schema in schemas.items() if _takes_stdin(schema)]
     placed = []
     for path in sorted(paths, key=_natural_order):
-        folders = (root.resolve() / path.relative_to(root)).parent.parts
-        if places := [at for at, name in enumerate(folders) if name in schemas]:
-            if folders[places[-1]] in takers:
-                placed.append((folders[places[-1]], folders[places[-1] + 1 :], path))
+        if named := [folder for folder in _folders_of(path, root) if folder in schemas]:
+            if named[-1] in takers:
+                placed.append((named[-1], _folders_below(named[-1], path, root), path))
         elif takers:
             problems.add(
                 path, 1, f"put this in the folder of its assignment, such as {takers[0]}/."
@@ -109,8 +139,7 @@ def _stdin_entries(
             continue
         # sample/1.in and secret/1.in need different names.
         name = path.stem if uses[assignment, path.stem] == 1 else "-".join([*folders, path.stem])
-        is_hidden = any(folder.lower() in _HIDDEN_FOLDERS for folder in folders)
-        fields = {"name": name, "stdin": stdin, "hidden": is_hidden}
+        fields = {"name": name, "stdin": stdin, "hidden": _is_hidden(folders)}
         yield assignment, path, Node(fields, 1, {"name": Node(name, 1)})
 
 

@@ -164,6 +164,14 @@ def test_in_files_as_people_save_them(run):
     assert (ids["sample-1"], ids["Hidden-1"], results()["ada"]["score"]) == (False, True, 4)
 
 
+def test_yaml_cases_in_a_secret_folder_stay_out_of_the_kit(grader, bubblewrap):
+    cases = "cases: [{name: a, stdin: 918273}, {name: b, stdin: 564738, hidden: false}]"
+    sum_course({}, **{"testcases/sum/secret/more.yaml": cases})
+    grader("kit", *IN_BUBBLEWRAP)
+    kit = unpacked(Path("check.pyz").read_bytes())
+    assert (b"918273" in kit, b"564738" in kit) == (False, True)
+
+
 def test_a_checker_runs_only_in_a_course_that_the_marker_has_named(grader, run):
     checker = "open('loaded', 'w')\ndef check(case, expected, output): return 0.5"
     sum_course({"ada/Sum.py": SUM}, "    checker: check.py\n", **{"check.py": checker})
