@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 import tarfile
 import zipfile
 from functools import partial
@@ -11,9 +12,10 @@ import pytest
 
 from grader.bundles.gradescope.budget import Budget
 from grader.bundles.gradescope.builder import build_autograder
+from grader.course.trust import trust
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
-from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, context_of, write
+from tests.support import MAZE, RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, context_of, write
 
 CONFIG = """
     limits: {cpu_seconds: 1, memory_mb: 128, disk_mb: 4}
@@ -155,3 +157,21 @@ def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
             assert f"too little {lacking}" in test["output"]
     container.reload()
     assert not container.attrs["State"]["OOMKilled"]
+
+
+def test_the_zip_marks_a_courses_own_assignment(container, tmp_path):
+    shutil.copytree(MAZE, tmp_path, dirs_exist_ok=True)
+    trust(tmp_path / "config.yaml")
+    config = (MAZE / "config.yaml").read_text()
+    put(container, autograder(tmp_path, config, "{assignment: maze, cases: []}", Budget(10, 768)))
+    marked = {}
+    for id in ("right-python", "counts-steps"):
+        marked[id] = mark(
+            container, {"Maze.py": (MAZE / f"submissions/maze/{id}/Maze.py").read_text()}
+        )
+    assert {(status, seen) for _, status, seen in summary(marked["right-python"])} == {
+        ("passed", "visible"),
+        ("passed", "after_published"),
+    }
+    assert marked["counts-steps"]["score"] == 11
+    assert "a step onto mud costs 5" in json.dumps(marked["counts-steps"])

@@ -10,7 +10,7 @@ from benchmarks.dask_cluster import Cluster
 from grader.reports.progress import ProgressDisplay
 from grader.runner.cluster import connection, pool
 from tests.assignments.three_digits.planted import planted
-from tests.support import RIGHT_PYTHON, ROOT, course_with, results, verdicts
+from tests.support import MAZE, RIGHT_PYTHON, ROOT, course_with, results, verdicts
 
 SIX_RUNS = "assignment: three-digits\ncases: [{name: example, start: 320, goal: 110}]"
 SLOWLY = "import time; time.sleep(0.3)\n"
@@ -39,6 +39,17 @@ def test_marks_equal_a_local_runs_though_a_worker_is_killed(grader, sandbox, clu
     run = grader("run", "submissions", "--sandbox", sandbox.name, "--scheduler", cluster.address)
     assert (run.exit_code, victim.poll()) == (1, -9)
     assert [id for id, result in results().items() if result["status"] != "marked"] == ["s2", "s3"]
+    assert Path("results/results.json").read_bytes() == Path("local/results.json").read_bytes()
+
+
+def test_a_courses_own_assignment_is_marked_as_it_is_locally(grader, bubblewrap, cluster):
+    shutil.copytree(MAZE, ".", dirs_exist_ok=True)
+    shutil.rmtree("submissions/maze/right-java")
+    cluster.add_worker("one")
+    words = ("run", "submissions", "--config", "config.yaml", "--sandbox", "bubblewrap")
+    assert grader(*words, "--scheduler", cluster.address).exit_code == 0
+    assert results()["counts-steps"]["score"] == 11
+    grader(*words, "--out", "local")
     assert Path("results/results.json").read_bytes() == Path("local/results.json").read_bytes()
 
 
