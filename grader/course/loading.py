@@ -100,6 +100,9 @@ def _read_config(
     path: Path, registry: Registry, problems: Problems
 ) -> tuple[dict[str, AssignmentType], Any]:
     document = read_yaml(path, problems)
+    if document is None:
+        # Its assignments are unknown, so every file of cases for one of them would be blamed too.
+        problems.raise_if_any()
     types = _assignment_types(document, registry, path, problems)
     return types, document and validate(config_schema(types), document, path, problems)
 

@@ -150,6 +150,13 @@ def test_a_mistake_in_the_settings_is_named(run, config, said):
     assert (marked.exit_code, said in marked.output) == (2, True)
 
 
+def test_a_config_that_is_not_yaml_is_not_blamed_on_the_cases(run):
+    cases = {"testcases/sum/a.yaml": "{assignment: sum, cases: []}"}
+    sum_course({"ada/Sum.py": SUM}, "\tcompare: tokens\n", **cases)
+    said = run().output
+    assert ("config.yaml:4: there is a tab" in said, "a.yaml" in said) == (True, False)
+
+
 def test_a_file_that_is_also_a_folder_is_named(run):
     cases = "cases: [{name: a, files: {data: x, data/more: y}}]"
     sum_course({"ada/Sum.py": SUM}, **{"testcases/sum/a.yaml": cases})
