@@ -29,13 +29,19 @@ def configured_assignments(config: Path) -> list[str]:
     return list(_mapping(_read_mapping(config).get("assignments")))
 
 
+def marking_programs(config: Path, assignment: str) -> list[Path]:
+    """The reference and the checker, if the course names them for this assignment."""
+    own = _mapping(_mapping(_read_mapping(config).get("assignments")).get(assignment))
+    names = [own.get(key) for key in _PROGRAM_KEYS]
+    return [config.resolve().parent / name for name in names if isinstance(name, str)]
+
+
 def config_digest(config: Path, assignment: str) -> str:
     """Stands for the settings that bear on one assignment, and the programs that they name."""
     settings = _read_mapping(config)
     own = _mapping(_mapping(settings.pop("assignments", None)).get(assignment))
     programs = []
-    for name in (own[key] for key in _PROGRAM_KEYS if isinstance(own.get(key), str)):
-        path = config.resolve().parent / name
+    for path in marking_programs(config, assignment):
         files = sorted(path.rglob("*")) if os.path.isdir(path) else [path]
         programs += [file_digest(file) for file in files if "__pycache__" not in file.parts]
     return digest(settings, own, list(filter(None, programs)))

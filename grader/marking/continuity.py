@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from grader.course.course import Course
+from grader.course.digests import marking_programs
 from grader.course.files import case_files, decision_files
 from grader.course.location import decision_places_in
 from grader.intake.submission import Submission
@@ -140,8 +141,14 @@ def require_current(
         paths += case_files(cases) if own_path(cases) else []
         paths += [Path(times)] if (times := history.times_files.get(assignment)) else []
         changed = [path for path in paths if path.exists() and path.stat().st_mtime > written_at]
-    if changed:
-        raise SetupError(
-            f"The results in {out} are older than the last change to "
-            f"{', '.join(map(shown_path, changed))}. Give `grader run` again first."
-        )
+    if not changed:
+        return
+    names = []
+    for path in changed:
+        # One digest covers config.yaml and its programs, so any of them may be the one.
+        programs = marking_programs(path, assignment)
+        names.append(" or ".join(map(shown_path, [path, *programs])))
+    raise SetupError(
+        f"The results in {out} are older than the last change to {', '.join(names)}. "
+        "Give `grader run` again first."
+    )

@@ -263,7 +263,8 @@ def test_the_example_is_marked_and_goes_to_a_gradebook(grader, maze):
     assert grader("gradebook", "roster.csv", "--out", "marks.csv").exit_code == 0
     assert "counts-steps,11" in Path("marks.csv").read_text()
     write(".", {"reference/maze.py": (MAZE / "reference/maze.py").read_text() + "# edited"})
-    assert grader("gradebook", "roster.csv", "--out", "marks.csv").exit_code == 2
+    refused = grader("gradebook", "roster.csv", "--out", "marks.csv")
+    assert (refused.exit_code, "config.yaml or reference/maze.py" in refused.output) == (2, True)
 
 
 def test_audit_finds_weak_cases_and_generate_mends_them(maze):
