@@ -132,4 +132,5 @@ def main(names: tuple[str, ...], rounds: int) -> None:
             BENCHMARKS[name](Path(folder), rounds)
 
 
-main()
+if __name__ == "__main__":
+    main()

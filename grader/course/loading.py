@@ -27,6 +27,7 @@ from grader.model.results import UNPLACED
 from grader.model.runs import Limits
 from grader.model.schema import CaseSpec
 from grader.util import cache
+from grader.util.errors import SetupError
 from grader.util.hashing import digest
 from grader.util.text import close_match, excerpt
 
@@ -54,6 +55,7 @@ def load_course(
         assignment = assignments[name] = types[name].create(settings)
         cases = _make_cases(assignment, specs.get(name, []), f"{name} {settings!r}")
         exercises[name] = _exercise(name, assignment, cases, section, config)
+        _refuse_files_named_as_the_program(exercises[name])
     overrides = read_overrides(overrides_files, list(types), exercises, problems)
     problems.raise_if_any()
 
@@ -174,6 +176,14 @@ def _exercise(
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
         items={item: Fraction(points) for item, points in section.items.items()},
     )
+
+
+def _refuse_files_named_as_the_program(exercise: Exercise) -> None:
+    main = exercise.packaging.main_name
+    sources = {main + end for language in BUILTIN_LANGUAGES.values() for end in language.extensions}
+    for case in exercise.cases:
+        for name in sources.intersection(case.input_files):
+            raise SetupError(f"The case {case.id} has a file {name}, which would replace programs.")
 
 
 def _files_of_every_case(cases: list[Case]) -> tuple[str, ...]:

@@ -47,7 +47,7 @@ PYTHON = Language(
             r"|^ValueError: invalid mode: '\w*U.*"
             r"|^TypeError: Population must be a sequence.*"
             r"|\brandrange(?=(?:\n .*)*\nTypeError: 'float')",
-            "It uses something that ours lacks, and an older version of Python may have had.",
+            "It uses something that ours lacks, and older versions of Python may have had.",
         ),
         # With a number, `is` gives the same result in every version.
         Doubt(

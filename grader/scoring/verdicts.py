@@ -56,6 +56,9 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
         return _nothing(*failures.limit_passed(run.limit, limits))
     judgement = case.key.judge(run.stdout, exercise.weights)
+    if judgement.share and _crashed_in_silence(run):
+        # Printing nothing can be the right answer, but not by dying first.
+        judgement = Judgement(Verdict.WRONG, Fraction(0), complete=False)
     verdict = judgement.verdict
     if verdict.has_right_logic or (verdict is Verdict.ERROR and judgement.complete):
         return judgement
@@ -73,6 +76,12 @@ def _decide_run(run: Run, case: Case, program: Program, exercise: Exercise) -> J
     if note := failures.stderr_note(run, program):
         return replace(judgement, findings=(*judgement.findings, note))
     return judgement
+
+
+def _crashed_in_silence(run: Run) -> bool:
+    """A status alone is no crash: a C main with no return value leaves any."""
+    has_crashed = run.exit_status < 0 or (run.exit_status > 0 and bool(run.stderr.strip()))
+    return has_crashed and (not run.stdout or run.stdout.isspace())
 
 
 def _fingerprint(stdout: bytes) -> str | None:

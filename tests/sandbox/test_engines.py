@@ -65,6 +65,12 @@ class TestDocker29:
         with pytest.raises(SandboxError, match=r"(?s)could not build the image.*\nE: "):
             DockerSandbox().prepare(language, Silence())
 
+    def test_a_line_may_come_in_several_events(self, pulls):
+        chunks = ["\x1b[91mE\x1b[0m", "\x1b[91m: no such\x1b[0m", " package\n"]
+        pulls.events = [*({"stream": chunk} for chunk in chunks), {"error": "it failed"}]
+        with pytest.raises(SandboxError, match="E: no such package"):
+            pull(connect(), "gcc:14", Silence())
+
     def test_a_failed_pull_says_why(self, pulls):
         pulls.events = [{"status": "Pulling"}, {"errorDetail": {"message": "no space left"}}]
         with pytest.raises(SandboxError, match="no space left"):

@@ -1,7 +1,7 @@
 """Pulls images, and follows the engine's progress messages."""
 
+import re
 import warnings
-from collections import deque
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +12,9 @@ from docker.errors import DockerException
 from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import translate_engine_errors
 from grader.util.errors import SandboxError
+
+_KEPT_CHARACTERS = 4000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 
 def pull(api: docker.APIClient, name: str, announce: Announcer) -> None:
@@ -33,22 +36,29 @@ def pull(api: docker.APIClient, name: str, announce: Announcer) -> None:
 
 def follow(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
     """Shows a pull's, import's or build's progress. A failure comes as an event, not a status."""
-    recent: deque[str] = deque(maxlen=5)
+    printed = ""
     for event in events:
         if "errorDetail" in event or "error" in event:
             detail = event.get("errorDetail") or {}
             reason = detail.get("message") or event.get("error") or "it gave no reason"
             # A failed step's own output says more than the engine's summary of it.
-            raise DockerException("\n".join(recent) or reason)
-        if line := event.get("stream", "").strip():
-            recent.append(line)
-            announce.detail(line)
+            raise DockerException("\n".join(_last_lines(printed)) or reason)
+        if chunk := event.get("stream"):
+            # An event may end in the middle of a line.
+            printed = (printed + chunk)[-_KEPT_CHARACTERS:]
+            for line in _last_lines(printed)[-1:]:
+                announce.detail(line)
         elif "status" in event:
             progress = event.get("progressDetail") or {}
             status = event["status"]
             if progress.get("total"):
                 status += f" {progress.get('current', 0) / progress['total']:.0%}"
             announce.detail(status)
+
+
+def _last_lines(printed: str) -> list[str]:
+    lines = (line.strip() for line in _COLOUR.sub("", printed).splitlines())
+    return list(filter(None, lines))[-5:]
 
 
 def _credentials(registry: str) -> tuple[dict[str, Any], str]:

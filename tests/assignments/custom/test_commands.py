@@ -163,6 +163,21 @@ def test_a_file_that_is_also_a_folder_is_named(run):
     assert "a.yaml:1: files has data both as a file and as a folder" in run().output
 
 
+def test_a_case_cannot_replace_the_program(run):
+    cases = "cases: [{name: a, files: {Sum.py: pass}}]"
+    sum_course({"ada/Sum.py": SUM}, **{"testcases/sum/a.yaml": cases})
+    assert "The case a has a file Sum.py" in run().output
+
+
+def test_a_crash_does_not_pass_for_an_empty_answer(run):
+    quiet = "import sys\nif '-' in sys.stdin.read(): print('negative')\n"
+    programs = {"ada/Sum.py": "1 / 0", "bob/Sum.py": f"{quiet}sys.exit(3)"}
+    sum_course(programs, **{"ref.py": quiet})
+    run()
+    assert verdicts(results()["ada"]) == ["crash", "crash"]
+    assert verdicts(results()["bob"]) == ["pass", "pass"]
+
+
 def test_in_files_as_people_save_them(run):
     files = {"sample/1.in": b"\xef\xbb\xbf1\r\n2\r\n", "Hidden/1.in": "3".encode("utf-16")}
     sum_course({"ada/Sum.py": SUM}, **{f"testcases/sum/{n}": data for n, data in files.items()})
