@@ -52,6 +52,9 @@ def observe(
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
         return Observation(case, _nothing(*failures.limit_passed(run.limit, limits)), kept)
     judgement = case.key.judge(run.stdout, exercise.weights)
+    if judgement.share and _crashed_in_silence(run):
+        # Printing nothing can be the right answer, but not by dying first.
+        judgement = Judgement(Verdict.WRONG, Fraction(0), complete=False)
     may_be_wrong = judgement.complete and not judgement.verdict.has_right_logic
     return Observation(case, judgement, kept, _fingerprint(run.stdout) if may_be_wrong else None)
 
@@ -110,6 +113,12 @@ def _with_crash(judgement: Judgement, run: Run, program: Program, exercise: Exer
     if verdict is Verdict.WRONG and (note := failures.stderr_note(run, program)):
         return replace(judgement, findings=(*judgement.findings, note))
     return judgement
+
+
+def _crashed_in_silence(run: Run) -> bool:
+    """A status alone is no crash: a C main with no return value leaves any."""
+    has_crashed = run.exit_status < 0 or (run.exit_status > 0 and bool(run.stderr.strip()))
+    return has_crashed and (not run.stdout or run.stdout.isspace())
 
 
 def _fingerprint(stdout: bytes) -> str | None:

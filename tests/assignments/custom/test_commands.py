@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from grader.sandbox.supervised import SupervisedSession
 from tests.support import MAZE, codes, results, verdicts, write
@@ -79,6 +80,7 @@ def test_the_reference_may_be_in_any_language(grader, docker, name, source):
     [
         ("def", "ref.py: It does not build: SyntaxError"),
         ("assert '-' not in input()", "ref.py fails on the case large. It crashed: AssertionError"),
+        ("open('out.txt', 'w').write(input())", "prints nothing would pass every case of sum"),
         ("while True: pass", "ref.py fails on the case small. It was stopped after 0.3 s"),
         ("import os; print(os.urandom(8))", "small. It printed different things on two runs"),
     ],
@@ -148,12 +150,48 @@ def test_a_mistake_in_the_settings_is_named(run, config, said):
     assert (marked.exit_code, said in marked.output) == (2, True)
 
 
+def test_a_config_that_is_not_yaml_is_not_blamed_on_the_cases(run):
+    cases = {"testcases/sum/a.yaml": "{assignment: sum, cases: []}"}
+    sum_course({"ada/Sum.py": SUM}, "\tcompare: tokens\n", **cases)
+    said = run().output
+    assert ("config.yaml:4: there is a tab" in said, "a.yaml" in said) == (True, False)
+
+
+def test_a_file_that_is_also_a_folder_is_named(run):
+    cases = "cases: [{name: a, files: {data: x, data/more: y}}]"
+    sum_course({"ada/Sum.py": SUM}, **{"testcases/sum/a.yaml": cases})
+    assert "a.yaml:1: files has data both as a file and as a folder" in run().output
+
+
+def test_a_case_cannot_replace_the_program(run):
+    cases = "cases: [{name: a, files: {Sum.py: pass}}]"
+    sum_course({"ada/Sum.py": SUM}, **{"testcases/sum/a.yaml": cases})
+    assert "The case a has a file Sum.py" in run().output
+
+
+def test_a_crash_does_not_pass_for_an_empty_answer(run):
+    quiet = "import sys\nif '-' in sys.stdin.read(): print('negative')\n"
+    programs = {"ada/Sum.py": "1 / 0", "bob/Sum.py": f"{quiet}sys.exit(3)"}
+    sum_course(programs, **{"ref.py": quiet})
+    run()
+    assert verdicts(results()["ada"]) == ["crash", "crash"]
+    assert verdicts(results()["bob"]) == ["pass", "pass"]
+
+
 def test_in_files_as_people_save_them(run):
     files = {"sample/1.in": b"\xef\xbb\xbf1\r\n2\r\n", "Hidden/1.in": "3".encode("utf-16")}
     sum_course({"ada/Sum.py": SUM}, **{f"testcases/sum/{n}": data for n, data in files.items()})
     run()
     ids = {case["id"]: case["hidden"] for case in results()["ada"]["cases"]}
     assert (ids["sample-1"], ids["Hidden-1"], results()["ada"]["score"]) == (False, True, 4)
+
+
+def test_yaml_cases_in_a_secret_folder_stay_out_of_the_kit(grader, bubblewrap):
+    cases = "cases: [{name: a, stdin: 918273}, {name: b, stdin: 564738, hidden: false}]"
+    sum_course({}, **{"testcases/sum/secret/more.yaml": cases})
+    grader("kit", *IN_BUBBLEWRAP)
+    kit = unpacked(Path("check.pyz").read_bytes())
+    assert (b"918273" in kit, b"564738" in kit) == (False, True)
 
 
 def test_a_checker_runs_only_in_a_course_that_the_marker_has_named(grader, run):
@@ -181,6 +219,14 @@ def test_a_checker_that_raises_is_our_error_but_a_crash_is_not(run):
         (None, "error"),
         (0, "crash"),
     ]
+
+
+def test_run_says_when_the_checker_fails_the_reference(run):
+    checker = "def check(case, expected, output): return '-' not in case.stdin"
+    sum_course({"ada/Sum.py": SUM}, "    checker: check.py\n", **{"check.py": checker})
+    assert (
+        "does not pass the reference's own answer to large" in run("--config", "config.yaml").output
+    )
 
 
 def test_a_class_of_crashes_is_told_from_a_broken_course_without_arguments(run):
@@ -232,7 +278,8 @@ def test_the_example_is_marked_and_goes_to_a_gradebook(grader, maze):
     assert grader("gradebook", "roster.csv", "--out", "marks.csv").exit_code == 0
     assert "counts-steps,11" in Path("marks.csv").read_text()
     write(".", {"reference/maze.py": (MAZE / "reference/maze.py").read_text() + "# edited"})
-    assert grader("gradebook", "roster.csv", "--out", "marks.csv").exit_code == 2
+    refused = grader("gradebook", "roster.csv", "--out", "marks.csv")
+    assert (refused.exit_code, "config.yaml or reference/maze.py" in refused.output) == (2, True)
 
 
 def test_audit_finds_weak_cases_and_generate_mends_them(maze):
@@ -245,6 +292,17 @@ def test_audit_finds_weak_cases_and_generate_mends_them(maze):
     maze(*words, "--out", "testcases/new.yaml")
     assert Path("testcases/new.yaml").read_text() == maze(*words).stdout
     assert maze("audit").exit_code == 0
+
+
+def test_audit_says_when_the_checker_raises_on_a_mistake(grader, bubblewrap):
+    files = {
+        "check.py": "def check(case, expected, output): return int(output) == int(expected)",
+        "wrong/words.py": "# Print digits.\nprint('many' if '-' in input() else 4)",
+    }
+    sum_course({}, "    checker: check.py\n    mistakes: wrong\n", **files)
+    audited = grader("audit", "--config", "config.yaml", *IN_BUBBLEWRAP)
+    said = "words, on large. The course's checker failed: check.py:1: ValueError"
+    assert (audited.exit_code, said in audited.output) == (1, True)
 
 
 def test_hunt_finds_a_case_to_keep(maze):
@@ -266,6 +324,17 @@ def test_generating_needs_a_generator_that_prints_a_case(grader, bubblewrap):
     assert "does not print one case as YAML: stdn" in grader(*words).output
     write(".", {"gen.py": "print('stdin: one')"})
     assert "That case was generated:\n  - {stdin: one}" in grader(*words).output
+
+
+def test_a_generator_may_print_any_character_as_json(grader, bubblewrap):
+    words = ("generate", "--assignment", "sum", "--count", 1, *IN_BUBBLEWRAP)
+    generator = "import json\nprint(json.dumps({'stdin': %r, 'arguments': [7]}))"
+    files = {"gen.py": generator % "\N{SNAKE}", "ref.py": "print(len(input()))"}
+    sum_course({}, "    generator: gen.py\n", **files)
+    (case,) = yaml.safe_load(grader(*words).stdout)["cases"]
+    assert (case["stdin"], case["arguments"]) == ("\N{SNAKE}", ["7"])
+    write(".", {"gen.py": generator % "\ud83d"})
+    assert "half of a surrogate pair" in grader(*words).output
 
 
 def unpacked(contents):
