@@ -19,6 +19,8 @@ Students implement each group's part separately, so a mistake must be caught in 
 class Audit:
     mistakes: int
     uncaught: list[str]
+    guessable: list[str]
+    """The parts of an answer that a program could make up."""
     redundant: list[str]
     ambiguous: list[str]
     repeats: dict[str, str]
@@ -57,11 +59,25 @@ def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
     return Audit(
         mistakes=len(set(hooks.mistakes)),
         uncaught=uncaught(hooks, set().union(*caught.values())),
-        redundant=redundant,
+        guessable=list(hooks.guessable(exercise.cases)),
+        redundant=_without_effect_on_guessing(redundant, exercise.cases, hooks),
         ambiguous=[case.id for case in exercise.cases if hooks.is_ambiguous(case)],
         repeats=repeats,
         rejected=[case.id for case in exercise.cases if not hooks.accepts_reference(case)],
     )
+
+
+def _without_effect_on_guessing(
+    names: list[str], cases: Sequence[Case], hooks: AuthoringHooks
+) -> list[str]:
+    """Those of the named cases that could all go, with nothing more becoming guessable."""
+    guessable = set(hooks.guessable(cases))
+    spare: list[str] = []
+    for name in names:
+        rest = [case for case in cases if case.name != name and case.name not in spare]
+        if set(hooks.guessable(rest)) <= guessable:
+            spare.append(name)
+    return spare
 
 
 def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> list[str]:

@@ -10,6 +10,7 @@ from grader.authoring.drafts import Draft, Drafter, as_yaml
 from grader.course.course import Exercise
 from grader.marking.context import Context
 from grader.model.assignment import AuthoringHooks
+from grader.model.cases import Key
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
@@ -29,6 +30,7 @@ class Generated:
 class _Candidate:
     draft: Draft
     catches: set[Catch]
+    stops_guessing: bool = False
 
 
 def generate(
@@ -67,8 +69,12 @@ def _candidates(
     hooks, enough = drafter.hooks, _CANDIDATES_FOR_EACH_RUN * runs
     keys = [case.key for case in exercise.cases if not (hidden and case.hidden)]
     drafts = itertools.chain.from_iterable(map(drafter.with_mistakes, drafter.batches(chance)))
-    candidates: list[_Candidate] = []
-    caught: set[Catch] = set()
+    candidates = []
+    for draft in _unguessable(drafter, chance, keys):
+        keys.append(draft.case.key)
+        own = catches(draft.case, hooks, exercise.weights)
+        candidates.append(_Candidate(draft, own, stops_guessing=True))
+    caught: set[Catch] = set().union(*(candidate.catches for candidate in candidates))
     for draft in itertools.islice(drafts, max(hooks.max_draws, 2 * enough)):
         if not hooks.is_ambiguous(draft.case) and draft.case.key not in keys:
             keys.append(draft.case.key)
@@ -79,8 +85,17 @@ def _candidates(
     return candidates
 
 
+def _unguessable(drafter: Drafter, chance: random.Random, taken: list[Key]) -> list[Draft]:
+    """These cases work only together, so all are drawn again if one is taken."""
+    while fields := list(drafter.hooks.draw_unguessable(chance)):
+        drafts = drafter.with_mistakes(drafter.make(fields))
+        if not any(draft.case.key in taken for draft in drafts):
+            return drafts
+    return []
+
+
 def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> list[_Candidate]:
-    """Takes first whatever catches a new mistake, and then from each group in turn."""
+    """Takes what catches a new mistake, then what stops guessing, then from each group in turn."""
     chosen: list[_Candidate] = []
     times_caught: Counter[Catch] = Counter()
     runs_by_group: Counter[str] = Counter()
@@ -88,7 +103,8 @@ def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> l
     def worth(candidate: _Candidate) -> tuple[float, ...]:
         new = {mistake for mistake, _ in candidate.catches} - {m for m, _ in times_caught}
         rarity = sum(4.0 ** -times_caught[catch] for catch in sorted(candidate.catches))
-        return len(new), -runs_by_group[candidate.draft.case.group], rarity
+        group_runs = runs_by_group[candidate.draft.case.group]
+        return len(new), candidate.stops_guessing, -group_runs, rarity
 
     def is_easy(candidate: _Candidate) -> bool:
         return hooks.rewards_giving_up(candidate.draft.case)

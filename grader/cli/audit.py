@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
     """Run the known mistakes against the course's cases.
 
-    Exits with 1 if some mistake is caught by no case, or the reference's own answer fails one.
+    Exits with 1 if some mistake is caught by no case, if a part of the answers can be guessed, or
+    if the reference's own answer fails a case.
     """
     from grader.authoring.audit import audit as audit_cases
     from grader.cli.context import find_files, open_context
@@ -34,7 +35,7 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
         exercise = course.exercises[name]
         found = audit_cases(exercise, course.assignments[name].authoring)
         _print_audit(name, len(exercise.cases), found)
-        is_sound = is_sound and not found.uncaught and not found.rejected
+        is_sound = is_sound and not (found.uncaught or found.guessable or found.rejected)
     sys.exit(0 if is_sound else 1)
 
 
@@ -55,6 +56,7 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
     sections = {
         "The checker does not pass the reference's own answer to these": found.rejected,
         "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
+        "A program could guess these. `grader generate` makes cases that stop it": found.guessable,
         "These land where the handout is silent, so several answers pass": found.ambiguous,
         "These hidden cases repeat public ones": repeats,
         "These add nothing against the known mistakes, but may still catch a crash": redundant,

@@ -77,6 +77,10 @@ class AuthoringHooks:
     """Whether it lands on a point where the handout is silent."""
     rewards_giving_up: Callable[[Case], bool] = _never
     """Whether a program that does no work is likely to get it right."""
+    guessable: Callable[[Sequence[Case]], Iterable[str]] = _nothing
+    """The parts of an answer that a program could make up, and still pass all these cases."""
+    draw_unguessable: Callable[[random.Random], Iterable[Fields]] = _nothing
+    """Makes a few random cases that together leave nothing `guessable`."""
     accepts_reference: Callable[[Case], bool] = lambda case: True
     """Whether its key passes the reference's own output."""
     usual_runs: int = 12

@@ -110,3 +110,28 @@ cases:
       T7 T6 T5
     heuristics: [h1]
     hidden: true
+
+  # These two have the same depth and the same h(start), but no right count in common.
+  - name: same-depth-1
+    start: |
+      T3 T5 B
+      T2 T8 T4
+      T1 T7 T6
+    goal: |
+      T1 T2 T3
+      T4 T5 T6
+      T7 T8 B
+    heuristics: [h2, h3]
+    hidden: true
+
+  - name: same-depth-2
+    start: |
+      T4 T1 T2
+      T7 B T8
+      T5 T3 T6
+    goal: |
+      T1 T2 T3
+      T4 T5 T6
+      T7 T8 B
+    heuristics: [h2, h3]
+    hidden: true

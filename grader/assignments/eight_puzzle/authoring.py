@@ -1,12 +1,19 @@
 """What faulty 8-puzzle programs print, and puzzles on which to try them."""
 
 import functools
+import heapq
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields
 from grader.assignments.eight_puzzle.bounds import WITH_BLANK
+from grader.assignments.eight_puzzle.guessing import (
+    INFORMED,
+    can_be_guessed,
+    contrasting_starts,
+    walk_from,
+)
 from grader.assignments.eight_puzzle.input_file import read_board
 from grader.assignments.eight_puzzle.judging.boards import (
     ALL,
@@ -83,8 +90,25 @@ def _always_using(heuristic: str) -> Callable[[_Task], str]:
     return lambda task: task.report(task._replace(heuristic=heuristic).solved())
 
 
+def _closing_on_generation(task: _Task) -> str:
+    """A* that never queues a state twice, and takes the deepest of those that tie."""
+    if task.heuristic not in INFORMED or not can_reach(task.start, task.goal):
+        return task.report()
+    estimate = eight_puzzle.HEURISTICS[task.heuristic]
+    fringe: list[tuple[int, int, tuple[Board, ...]]] = [(0, 0, (task.start,))]
+    seen, explored = {task.start}, 1
+    while (path := heapq.heappop(fringe)[-1])[-1] != task.goal:
+        explored += 1
+        for child in set(eight_puzzle.children(path[-1])) - seen:
+            seen.add(child)
+            f = len(path) + estimate(child, task.goal)
+            heapq.heappush(fringe, (f, -len(path), (*path, child)))
+    return task.report(Solution(path, explored))
+
+
 _MISTAKES: list[tuple[str, Callable[[_Task], str]]] = [
     ("blank-counted", lambda task: task.report(task.solved(with_blank=True))),
+    ("closed-on-generation", _closing_on_generation),
     ("goal-ignored", _to_the_usual_goal),
     ("start-goal-swapped", lambda task: task._replace(start=task.goal, goal=task.start).report()),
     *(("one-heuristic-for-all", _always_using(heuristic)) for heuristic in ("h1", "h2", "h3")),
@@ -111,14 +135,28 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
 def _draw(chance: random.Random) -> Fields:
     """A random case, made by walking away from a goal. A few are then made unsolvable."""
     shuffled = "".join(chance.sample("012345678", 9))
-    walk = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
-    for _ in range(chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])):
-        onward = [board for board in eight_puzzle.children(walk[-1]) if board not in walk[-2:]]
-        walk.append(chance.choice(onward))
-    start, strategy = walk[-1], chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])[0]
-    if strategy in ("h2", "h3") and chance.random() < 0.1:
+    (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
+    moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
+    start = walk_from(goal, moves, chance)
+    (strategy,) = chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])
+    if strategy in INFORMED and chance.random() < 0.1:
         start = start.translate(str.maketrans("12", "21"))
-    return _fields(start, walk[0], strategy)
+    return _fields(start, goal, strategy)
+
+
+def _draw_unguessable(chance: random.Random) -> Iterator[Fields]:
+    for heuristic in INFORMED:
+        for start in contrasting_starts(chance, USUAL_GOALS[0], heuristic):
+            yield _fields(start, USUAL_GOALS[0], heuristic)
+
+
+def _guessable(cases: Sequence[Case]) -> Iterator[str]:
+    for heuristic in INFORMED:
+        puzzles = [
+            _puzzle(case) for case in cases if case.group in (heuristic, ALL) and case.points
+        ]
+        if puzzles and can_be_guessed(puzzles, heuristic):
+            yield f"{heuristic}: the number of states explored, from the depth and h(start)"
 
 
 def _simpler(fields: Fields) -> Iterator[Fields]:
@@ -149,6 +187,8 @@ AUTHORING = AuthoringHooks(
     rewards_giving_up=lambda case: _puzzle(case).cost is None,
     size=_size,
     draw=lambda chance, _: [_draw(chance)],
+    guessable=_guessable,
+    draw_unguessable=_draw_unguessable,
     simpler=_simpler,
     usual_runs=24,
 )
