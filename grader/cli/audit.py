@@ -21,8 +21,8 @@ if TYPE_CHECKING:
 def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
     """Run the known mistakes against the course's cases.
 
-    Exits with 1 if some mistake is caught by no case or makes the checker raise, or if the
-    reference's own answer fails a case.
+    Exits with 1 if some mistake is caught by no case or makes the checker raise, if a part of the
+    answers can be guessed, or if the reference's own answer fails a case.
     """
     from grader.authoring.audit import audit as audit_cases
     from grader.cli.context import find_files, open_context
@@ -57,6 +57,7 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
         "The checker does not pass the reference's own answer to these": found.rejected,
         "The checker can't judge what these mistakes print, so fix it first": found.unjudged,
         "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
+        "A program could guess these. `grader generate` makes cases that stop it": found.guessable,
         "These land where the handout is silent, so several answers pass": found.ambiguous,
         "These hidden cases repeat public ones": repeats,
         "These add nothing against the known mistakes, but may still catch a crash": redundant,
