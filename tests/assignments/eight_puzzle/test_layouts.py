@@ -191,7 +191,8 @@ def judged(program, strategy="h1", start=DEPTH_12, **options):
 
 def assert_passes(program, strategy="h1", start=DEPTH_12, **options):
     judgement = judged(program, strategy, start, **options)
-    assert (judgement.verdict, judgement.share) == ("pass", 1), judgement.findings
+    found = [(finding.message, finding.detail) for finding in judgement.findings]
+    assert (judgement.verdict, judgement.share) == ("pass", 1), found
 
 
 @pytest.mark.parametrize("drawing", DRAWINGS)
@@ -436,7 +437,7 @@ def test_a_cost_after_a_failure_is_named(costs):
 
 def test_a_failure_beside_a_path_is_not_a_success():
     judgement = judged(printing(USUAL.replace("Success", "No solution found.")))
-    assert (judgement.verdict, judgement.share) == ("wrong", 0)
+    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-outcome")
 
 
 def test_a_closed_list_on_one_line_is_passed_over():

@@ -21,7 +21,9 @@ class Clues:
     numbered: str | None
     """Programs have numberings of their own, so this is the weaker name."""
     fits: frozenset[str]
-    """The heuristics that could give its counts."""
+    """The heuristics that could give its counts, even by a known mistake."""
+    fits_exactly: frozenset[str] = frozenset()
+    """Those that give its counts and its paths' lengths with no mistake."""
 
 
 def names_in(texts: Sequence[Text], vocabulary: Vocabulary) -> tuple[str | None, str | None]:
@@ -68,6 +70,7 @@ def identify(reports: Sequence[Clues]) -> list[str | None]:
         lambda clues, name: clues.described == name and name in clues.fits,
         lambda clues, name: clues.numbered == name and name in clues.fits,
         lambda clues, name: clues.fits == {name} and clues.described is None,
+        lambda clues, name: clues.fits_exactly == {name} and clues.described is None,
         lambda clues, name: clues.numbered == name and clues.described is None,
     ]
     for test in tests:

@@ -15,6 +15,7 @@ from grader.assignments.eight_puzzle.judging.reading.report import Field, Report
 from grader.assignments.eight_puzzle.judging.reading.sections import Divider, Section, learn_divider
 from grader.assignments.eight_puzzle.judging.reading.slots import (
     heuristics_fitting,
+    heuristics_fitting_exactly,
     learn_slots,
     values_in,
 )
@@ -109,8 +110,9 @@ class Layout:
     def _clues(self, source: Sequence[Section]) -> Clues:
         names = Counter(names_in(section.texts, self._vocabulary) for section in source)
         described, numbered = names.most_common(1)[0][0] if names else (None, None)
-        fits = heuristics_fitting(self._counts(self._with_paths(source) or source))
-        return Clues(described, numbered, frozenset(fits))
+        counts = self._counts(self._with_paths(source) or source)
+        fits, exactly = heuristics_fitting(counts), heuristics_fitting_exactly(counts)
+        return Clues(described, numbered, frozenset(fits), frozenset(exactly))
 
     def _lone_heuristic(self, asked: str) -> str:
         """The one asked for, unless the program names another and searches just as for that."""
@@ -141,6 +143,8 @@ class Layout:
             count=count,
             move_words=self._move_words,
         )
+        if cost is None and self._slots.is_traced(Field.COST, values):
+            report = replace(report, cost=None)
         if cost is not None and cost < _MIN_TELLING_COST:
             report = self._near_the_goal(report, section)
         doubts = {}
@@ -158,7 +162,7 @@ class Layout:
         # The boards may be shown once, before the first report or after the last.
         sections = self._divide(section.output)
         echoes = [find_echo(s.items, s.path, role, wanted, self._vocabulary) for s in sections]
-        return echoes[0] or echoes[-1] if echoes.count(None) == len(echoes) - 1 else None
+        return None if any(echoes[1:-1]) else echoes[0] or echoes[-1]
 
     def _near_the_goal(self, report: Report, section: Section) -> Report:
         """With so few boards, the program's habits on others tell what each stands for."""

@@ -4,6 +4,7 @@ The line that comes only with a solution is its message of success, and the one 
 without is its message of failure. English words stand in where one of those has not been seen.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from grader.assignments.eight_puzzle.judging.reading.slots import Slot, labels_o
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 _USUAL = 0.7
+_FLAG_IS_OFF = re.compile(r"(?i)\w* ?(?:solved|found|success|reached) ?[:=] ?0")
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Messages:
             # A message may come once for all the reports.
             texts = [item for item in section.output.items if isinstance(item, Text)]
         unusual = [text for text in texts if text.words and _wording(text) not in self.familiar]
-        says_failure = any(self.vocabulary.says("failure", text.words) for text in unusual)
+        says_failure = any(_says_failure(text, self.vocabulary) for text in unusual)
         says_success = any(_says_success(text, self.vocabulary) for text in unusual)
         if puzzle.cost is None:
             if says_failure or (unusual and not claims_success and not says_success):
@@ -50,55 +52,51 @@ def learn_messages(
     solved: Sequence[Section], unsolvable: Sequence[Section], vocabulary: Vocabulary
 ) -> Messages:
     familiar = frozenset(_wording(text) for section in solved for text in section.texts)
-    without_solution = {
-        _wording(item) for s in unsolvable for item in s.output.items if isinstance(item, Text)
-    }
-    # A program that has no message of failure may be claiming success there too.
-    excluded = without_solution if without_solution - familiar else set()
-    lines = {_wording(t): t for s in solved for t in s.texts if _wording(t) not in excluded}
+    texts = (item for s in unsolvable for item in s.output.items if isinstance(item, Text))
+    without_solution = {_wording(text): text for text in texts}
+    failures = [text for key, text in without_solution.items() if key not in familiar]
+    lines = {_wording(text): text for section in solved for text in section.texts}
     success = {key for key, text in lines.items() if _says_success(text, vocabulary)}
+    # "File read successfully" also comes with a failure. Without one, it may be a false claim.
+    if success - without_solution.keys() or any(_says_failure(t, vocabulary) for t in failures):
+        success -= without_solution.keys()
     if success:
         return Messages(familiar, frozenset(success), (), vocabulary)
 
     remarks = Counter(key for section in solved for key in _remarks(section))
     usual = [key for key in lines if remarks[key] >= _USUAL * len(solved)]
+    usual = [key for key in usual if not (failures and key in without_solution)]
     labels = {key for section in solved for key in _board_labels(section)}
-    if not excluded:
-        quotes = tuple(lines[key].quote for key in usual)
-        return Messages(familiar, frozenset(), () if unsolvable else quotes[:6], vocabulary)
-    failure_words = {word for key in excluded - familiar for word in key.split() if len(word) > 3}
+    failure_words = {word for text in failures for word in text.words.split() if len(word) > 3}
+    doubtful = []
     for key in usual:
-        # Just before the path it may be a heading, unless it is the failure's counterpart.
-        is_a_sentence = lines[key].quote.endswith(("!", ".")) or failure_words & set(key.split())
-        if key not in labels or is_a_sentence:
+        quote = lines[key].quote
+        is_a_sentence = quote.endswith(("!", ".")) or failure_words & set(key.split())
+        # Just before a board it may be a heading, unless it is the failure's counterpart.
+        if failures and (key not in labels or is_a_sentence):
             success.add(key)
-    return Messages(familiar, frozenset(success), (), vocabulary)
+        elif not unsolvable and not quote.endswith(":"):
+            doubtful.append(quote)
+    return Messages(familiar, frozenset(success), () if success else tuple(doubtful), vocabulary)
 
 
 def _wording(text: Text) -> str:
     """The line's shape, but "Solved: 1" is not "Solved: 0"."""
-    is_zero = len(text.numbers) == 1 and text.numbers[0].value == 0 and len(text.words.split()) < 3
-    return (
-        f"{text.shape} 0" if is_zero and text.words.endswith(("ed", "found", "ss")) else text.shape
-    )
+    return f"{text.shape} 0" if _FLAG_IS_OFF.fullmatch(text.quote) else text.shape
+
+
+def _says_failure(text: Text, vocabulary: Vocabulary) -> bool:
+    words = re.sub(r"\b(?:without|with no) \w+", "", text.words)
+    return _wording(text) != text.shape or vocabulary.says("failure", words)
 
 
 def _says_success(text: Text, vocabulary: Vocabulary) -> bool:
-    if _wording(text) != text.shape or vocabulary.says("failure", text.words):
-        return False
-    # "States found: 6" is a statistic.
+    words = text.words
     for before, after, is_led, _ in text.numbers[-1:]:
-        if (
-            is_led
-            and not after
-            and labels_of(Slot(before, after, True, 0), vocabulary) - {Field.COST}
-        ):
-            return len(text.words.split()) > len(before.split()) and _starts_well(text, vocabulary)
-    return vocabulary.says("success", text.words)
-
-
-def _starts_well(text: Text, vocabulary: Vocabulary) -> bool:
-    return vocabulary.says("success", " ".join(text.words.split()[:3]))
+        # "States found: 6" is a statistic.
+        if is_led and labels_of(Slot(before, after, is_led, 0), vocabulary) - {Field.COST}:
+            words = " ".join(words.split()[: -min(3, len(before.split()))])
+    return vocabulary.says("success", words) and not _says_failure(text, vocabulary)
 
 
 def _remarks(section: Section) -> set[str]:

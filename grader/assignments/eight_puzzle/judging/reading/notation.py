@@ -35,8 +35,9 @@ def learn_move_words(sections: Sequence[Section]) -> dict[str, str]:
 
 
 def _is_solved_by(words: dict[str, str], section: Section) -> bool:
-    puzzle, route = section.puzzle, Route(moves=spelt_moves(section.texts, words))
-    return replay(route, puzzle.start, puzzle.goal).reaches(puzzle.goal)
+    start, goal = section.puzzle.start, section.puzzle.goal
+    routes = (Route(moves=moves) for moves in spelt_moves(section.texts, words))
+    return any(replay(route, start, goal).reaches(goal) for route in routes)
 
 
 def unread_steps(sections: Sequence[Section]) -> tuple[str, ...]:

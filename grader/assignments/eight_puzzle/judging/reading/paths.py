@@ -115,19 +115,23 @@ def _move_lists(items: Sequence[Item], move_words: Mapping[str, str]) -> Iterato
     lists += [text.moves for text in texts if len(text.moves) > 1]
     # A long list may be wrapped after its label.
     lists += ["".join([parts[-1], *by_shape[""]]) for parts in by_shape.values() if "" in by_shape]
-    lists.append(spelt_moves(texts, move_words))
+    lists += spelt_moves(texts, move_words)
     for moves in dict.fromkeys(lists):
         words, letters = "".join(filter(str.isupper, moves)), "".join(filter(str.islower, moves))
         for reading in dict.fromkeys(filter(None, (moves.upper(), words, letters.upper()))):
             yield Path(Route(moves=reading), None, frozenset())
 
 
-def spelt_moves(texts: Sequence[Text], move_words: Mapping[str, str]) -> str:
-    """The moves in a program's own words, or in a word that is made of its own letters."""
-    moves = []
-    for word in (word for text in texts for word in text.words.split()) if move_words else ():
-        if word in move_words:
-            moves.append(move_words[word])
-        elif move_words.keys() >= set(word):
-            moves += [move_words[letter] for letter in word]
-    return "".join(moves)
+def spelt_moves(texts: Sequence[Text], move_words: Mapping[str, str]) -> list[str]:
+    """The moves in a program's own words or letters, for each kind of line that has any."""
+    by_other_words: dict[tuple[str, ...], str] = defaultdict(str)
+    for text in texts if move_words else ():
+        moves, others = "", []
+        for word in text.words.split():
+            symbols = [word] if word in move_words else list(word)
+            if move_words.keys() >= set(symbols):
+                moves += "".join(move_words[symbol] for symbol in symbols)
+            else:
+                others.append(word)
+        by_other_words[tuple(others)] += moves
+    return list(by_other_words.values())

@@ -4,12 +4,13 @@ A slot is a place for a number in the layout. The slot that follows the path's l
 board is the cost, and so on. A plain label outranks that, and one mapping serves every case.
 """
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from grader.assignments.eight_puzzle.judging.counts import Convention
+from grader.assignments.eight_puzzle.judging.counts import USUAL, Convention
 from grader.assignments.eight_puzzle.judging.reading.report import Field
 from grader.assignments.eight_puzzle.judging.reading.sections import Section
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
@@ -17,7 +18,7 @@ from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabular
 NUMBERS = (Field.COST, Field.PATH_STATES, Field.COUNT)
 
 _MAX_REPEATS = 3
-_USUAL = 0.6
+_MIN_AGREEMENT = 0.6
 
 
 class Slot(NamedTuple):
@@ -39,7 +40,8 @@ def values_in(section: Section) -> dict[Slot, int]:
         for before, after, is_led, value in reversed(text.numbers):
             place = (before, after, is_led)
             if value is not None and later[place] <= _MAX_REPEATS:
-                values[Slot(*place, later[place])] = value
+                # Where there is a path, ":-1" is ":-" and 1.
+                values[Slot(*place, later[place])] = abs(value) if section.puzzle.cost else value
             later[place] += 1
     return values
 
@@ -74,6 +76,16 @@ def heuristics_fitting(counts: Iterable[tuple[Section, int]]) -> set[str]:
     return fitting
 
 
+def heuristics_fitting_exactly(counts: Sequence[tuple[Section, int]]) -> set[str]:
+    """Those for which a right A* gives all these paths and counts, by one convention."""
+    fitting = set()
+    is_optimal = all(_moves(section) == section.puzzle.cost for section, _ in counts)
+    for name, convention in itertools.product(heuristics_fitting(counts), USUAL):
+        if is_optimal and all(n in s.puzzle.counts[name].right[convention] for s, n in counts):
+            fitting.add(name)
+    return fitting
+
+
 @dataclass(frozen=True)
 class Slots:
     ranked: Mapping[Field, list[Slot]]
@@ -89,6 +101,11 @@ class Slots:
         # A special case, such as a failure, may be worded in its own way.
         labelled = (v for slot, v in values.items() if plain_label(slot, self.vocabulary) is field)
         return next(labelled, None)
+
+    def is_traced(self, field: Field, values: Mapping[Slot, int]) -> bool:
+        """Whether the field's line comes too often, or changes too much, to be a result."""
+        own = [v for slot, v in values.items() if field in labels_of(slot, self.vocabulary)]
+        return len(own) > 2 or len(set(own)) > 1
 
 
 def learn_slots(sources: Sequence[Source], vocabulary: Vocabulary) -> Slots:
@@ -130,7 +147,7 @@ def _fits(by_source: list[list[tuple[Section, int]]]) -> dict[Field, float]:
     fits = dict.fromkeys(NUMBERS, 0.0)
     for field, extra in ((Field.COST, 0), (Field.PATH_STATES, 1)):
         hits = [value for moves, value in pairs if value == moves + extra]
-        if len(set(hits)) > 1 and len(hits) >= _USUAL * len(pairs):
+        if len(set(hits)) > 1 and len(hits) >= _MIN_AGREEMENT * len(pairs):
             fits[field] = len(hits) / len(pairs)
     if not any(fits.values()):
         for values in by_source:

@@ -10,6 +10,7 @@ from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabular
 _STRONG_GAP = re.compile(r"[|│┃║;\t]| {2,}")
 _WEAK_GAP = re.compile(r"(?<!\d),|,(?!\d{3}\b)|\s")
 _VALUE = re.compile(r"(?:[^\W\d]+[=:] ?)?(-?\d[\d,]{0,14})(\.\d+)?(e[-+]?\d+)?(?: ?[^\W\d]{1,12})?")
+_AFTER_A_FULL_CELL = re.compile(r"(?<=\w{3}) (?=\d{1,7}$)")
 _NO_VALUE = re.compile(r"(?i)-+|n/?a|none|null|inf\w*")
 _CUT_SHORT = re.compile(r"(?i)\.\.|…|\b(?:above|below|see|earlier|printed|shown)\b")
 _HAS_CONTENT = re.compile(r"[^\W_]")
@@ -55,8 +56,10 @@ def find_table(lines: list[str], vocabulary: Vocabulary) -> list[TableRow]:
 def _cells(line: str) -> list[str]:
     line = line.strip(" |│┃║[]()")
     cells = [cell.strip(" '\"") for cell in _STRONG_GAP.split(line)]
+    if sum(map(_is_a_number, cells)) < 4:
+        # A cell that fills its column is only one space from the next.
+        cells = [part for cell in cells for part in _AFTER_A_FULL_CELL.split(cell)]
     if not _is_a_row(cells) and len(list(filter(None, cells))) < 5:
-        # "0.01 s" is one cell.
         cells = [cell.strip("'\"") for cell in _WEAK_GAP.split(_STRONG_GAP.sub(" ", line))]
     return list(filter(None, cells))
 
