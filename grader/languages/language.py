@@ -1,6 +1,7 @@
 """What intake, the sandbox and the judge need to know about a language."""
 
 import glob
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -62,6 +63,8 @@ class Language:
     """Matches a source that names its encoding, and so must keep it."""
     names_by_class: bool = False
     """Files are named after classes, which may be in packages, as on the JVM."""
+    measures_stdin: str = ""
+    """Matches a source that asks how much input there is, and so needs all of it at once."""
 
     complaint: str = ""
     """Matches the line in which the compiler or the runtime says what went wrong."""
@@ -82,6 +85,13 @@ class Language:
     def code_among(self, paths: Iterable[str]) -> list[str]:
         endings = self.extensions + self.header_extensions
         return sorted(path for path in paths if path.lower().endswith(endings))
+
+    def needs_whole_stdin(self, files: Mapping[str, bytes]) -> bool:
+        """Whether the program would lose input if it were given a line at a time."""
+        if not self.measures_stdin:
+            return False
+        pattern = re.compile(self.measures_stdin.encode())
+        return any(pattern.search(files[path]) for path in self.code_among(files))
 
 
 def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:

@@ -8,6 +8,9 @@ from functools import cached_property
 from grader.util.hashing import digest
 
 MB = 1024 * 1024
+MAX_TYPED_LINES = 100
+MAX_TYPED_BYTES = 4096
+"""Every system's pipes hold this much."""
 
 
 @dataclass(frozen=True)
@@ -35,9 +38,19 @@ class Command:
     """Put in the working directory for this command alone."""
     stdin: bytes = b""
 
+    @property
+    def has_typed_stdin(self) -> bool:
+        """Whether stdin is a few lines, which are given one at a time. Any other is a file."""
+        if len(self.stdin) > MAX_TYPED_BYTES:
+            return False
+        return 1 < len(self.stdin.splitlines()) <= MAX_TYPED_LINES
+
     @cached_property
     def key(self) -> str:
         limits = {name: float(value) for name, value in vars(self.limits).items()}
+        if self.has_typed_stdin:
+            # Earlier versions gave it as a file, so the runs that they stored must not be reused.
+            return digest(self.argv, limits, self.files, self.stdin, "typed")
         return digest(self.argv, limits, self.files, self.stdin)
 
 

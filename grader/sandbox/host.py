@@ -23,6 +23,7 @@ from grader.sandbox.base import Session, Workspace
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
 from grader.sandbox.supervisor.capture import Capture
+from grader.sandbox.supervisor.line_feeder import LineFeeder
 from grader.util.errors import SandboxError
 
 _WALL_TIME_FACTOR = 3
@@ -84,6 +85,7 @@ class _HostSession:
         self._home = home
         self._workspace = workspace
         self._environment = {**os.environ, **language.environment}
+        self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
         self._aborted = aborted
         self._built: Path | None = None
 
@@ -106,26 +108,42 @@ class _HostSession:
             shutil.rmtree(root, ignore_errors=True)
         return run
 
-    def _execute(self, command: Command, folder: Path, stdout: _FileCapture) -> Run:
-        stderr = Capture()
+    def _start(self, command: Command, folder: Path, stdin: IO[bytes]) -> "subprocess.Popen[bytes]":
         # Windows would look for ./program in our folder, not in the one that it starts in.
         program: str | Path = command.argv[0]
         if command.argv[0].startswith("./"):
             program = folder / program
-        with tempfile.TemporaryFile() as stdin:
-            stdin.write(command.stdin)
-            stdin.seek(0)
-            started = time.monotonic()
-            process = subprocess.Popen(
-                [program, *command.argv[1:]],
-                cwd=folder,
-                env=self._environment,
-                stdin=stdin,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                bufsize=0,
-                start_new_session=True,
-            )
+        return subprocess.Popen(
+            [program, *command.argv[1:]],
+            cwd=folder,
+            env=self._environment,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+    def _start_with_stdin(self, command: Command, folder: Path) -> "subprocess.Popen[bytes]":
+        if self._needs_whole_stdin or not command.has_typed_stdin:
+            with tempfile.TemporaryFile() as file:
+                file.write(command.stdin)
+                file.seek(0)
+                return self._start(command, folder, file)
+        feeder = LineFeeder(command.stdin)
+        try:
+            with open(feeder.stdin, "rb") as pipe:
+                process = self._start(command, folder, pipe)
+        except OSError:
+            feeder.close()
+            raise
+        threading.Thread(target=_feed, args=(feeder, process), daemon=True).start()
+        return process
+
+    def _execute(self, command: Command, folder: Path, stdout: _FileCapture) -> Run:
+        stderr = Capture()
+        started = time.monotonic()
+        process = self._start_with_stdin(command, folder)
         readers = [
             threading.Thread(target=_drain, args=pair, daemon=True)
             for pair in ((process.stdout, stdout), (process.stderr, stderr))
@@ -156,6 +174,12 @@ def _write(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, contents in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(contents)
+
+
+def _feed(feeder: LineFeeder, process: "subprocess.Popen[bytes]") -> None:
+    with contextlib.closing(feeder):
+        while not feeder.is_done and process.returncode is None:
+            time.sleep(feeder.feed(process.pid))
 
 
 def _drain(stream: IO[bytes], capture: Capture | _FileCapture) -> None:

@@ -24,6 +24,7 @@ _MODULES_IN_IMPORT_ORDER = (
     "confinement",
     "scratch",
     "meter",
+    "line_feeder",
     "execution",
     "main",
 )
@@ -129,6 +130,7 @@ class SupervisedSession:
         """`processes` is for a sandbox that has no such limit of its own."""
         self._channel = channel
         self._allowance = allowance
+        self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
         setup = {
             "files": list(workspace.files),
             "folder": workspace.folder,
@@ -154,6 +156,7 @@ class SupervisedSession:
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
+            "stdin_by_line": command.has_typed_stdin and not self._needs_whole_stdin,
         }
         with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
             self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))

@@ -13,6 +13,7 @@ from collections.abc import Callable
 
 from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
+from grader.sandbox.supervisor.line_feeder import LineFeeder
 from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes, open_in_proc
 
 _MB = 1024 * 1024
@@ -30,7 +31,8 @@ class Executor:
 
     def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytearray]]:
         limits = request["limits"]
-        stdin_file = _unnamed_file(stdin)
+        feeder = LineFeeder(stdin) if request["stdin_by_line"] else None
+        stdin_file = feeder.stdin if feeder else _unnamed_file(stdin)
         meter = Meter(limits, self._disk_used)
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
         pid = self._start(request["argv"], (stdin_file, stdout_end, stderr_end))
@@ -40,8 +42,10 @@ class Executor:
 
         streams = {stdout: Capture(limits["output_mb"] * _MB), stderr: Capture()}
         deadline = time.monotonic() + request["wall_seconds"]
-        status = self._watch(pid, meter, streams, deadline)
+        status = self._watch(pid, meter, streams, feeder, deadline)
         _kill_all_processes(meter)
+        if feeder:
+            feeder.close()
         for descriptor, capture in streams.items():
             with open(descriptor, "rb", buffering=0) as rest:
                 capture.add(rest.readall())
@@ -64,7 +68,12 @@ class Executor:
         return reply, [capture.data for capture in streams.values()]
 
     def _watch(
-        self, pid: int, meter: Meter, streams: dict[int, Capture], deadline: float
+        self,
+        pid: int,
+        meter: Meter,
+        streams: dict[int, Capture],
+        feeder: LineFeeder | None,
+        deadline: float,
     ) -> int | None:
         """The command's exit status, or None if it has to be stopped."""
         stdout = next(iter(streams.values()))
@@ -72,11 +81,14 @@ class Executor:
         for descriptor in (*streams, self._child_ended, _HOST_FD):
             poller.register(descriptor, select.POLLIN)
 
-        def has_unread_output() -> bool:
+        def is_waiting_for_us() -> bool:
+            if feeder and feeder.is_holding_back():
+                return True
             return any(fd in streams and event & select.POLLIN for fd, event in poller.poll(0))
 
         while not stdout.overflowed and time.monotonic() < deadline:
-            for descriptor, _ in poller.poll(SAMPLE_SECONDS * 1000):
+            pause = feeder.feed(pid) if feeder and not feeder.is_done else SAMPLE_SECONDS
+            for descriptor, _ in poller.poll(pause * 1000):
                 if descriptor == _HOST_FD:
                     # The host sends nothing during a command, so this means it disconnected.
                     raise EOFError
@@ -88,7 +100,7 @@ class Executor:
                 elif (status := _reap(meter, os.WNOHANG).get(pid)) is not None:
                     return status
             if meter.sample_is_due():
-                meter.sample(has_unread_output)
+                meter.sample(is_waiting_for_us)
                 if meter.limit_passed():
                     break
         return None

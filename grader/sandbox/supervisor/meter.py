@@ -49,7 +49,7 @@ class Meter:
     def sample_is_due(self) -> bool:
         return time.monotonic() - self._sampled_at >= SAMPLE_SECONDS
 
-    def sample(self, has_unread_output: Callable[[], bool]) -> None:
+    def sample(self, is_waiting_for_us: Callable[[], bool]) -> None:
         processes = {pid: fields for pid in live_processes() if (fields := _stat(pid))}
         ticks_before, self._live_ticks = self._live_ticks, 0
         for pid, fields in processes.items():
@@ -61,8 +61,8 @@ class Meter:
         now = time.monotonic()
         if self._live_ticks == ticks_before:
             share = _idle_share(processes)
-            # A program whose pipe is full is waiting for us, and we may be waiting for a core.
-            if has_unread_output():
+            # It may need us to take its output or give it a line, while we wait for a core.
+            if is_waiting_for_us():
                 share = 0
             self._idle_seconds += share * min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
         self._sampled_at = now

@@ -1,0 +1,137 @@
+"""Gives a program its stdin one line at a time, like a person who answers each question in turn.
+
+It is not enough to write a line once the last has been read. Java reads on for as long as more is
+available, so a `Scanner` would take lines that are meant for the next one. A line is therefore held
+back until the program waits for it.
+
+The host's runner uses this too, so it must load on Windows and macOS.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import time
+from collections.abc import Iterator
+
+if sys.platform != "win32":
+    import fcntl
+    import termios
+
+# A program that waits in `select`, or on a system with no /proc, is never seen to read. It gets its
+# next line once it has not been seen running for this long.
+_QUIET_SECONDS = 0.02
+# A program that checks for input in a busy loop never waits at all.
+_BUSY_SECONDS = 1.0
+_MIN_PAUSE_SECONDS = 0.0001
+_MAX_PAUSE_SECONDS = 0.01
+
+
+class LineFeeder:
+    """Writes lines to a pipe, and closes it after the last. Each line must fit in the pipe."""
+
+    def __init__(self, text: bytes) -> None:
+        self._lines = text.splitlines(keepends=True)
+        self.stdin, self._write_end = os.pipe()
+        """The end for the program. The caller closes it once the program has started."""
+        if sys.platform != "win32":
+            self._read_end = os.dup(self.stdin)
+            os.set_blocking(self._write_end, False)
+        self._write_line()
+
+    @property
+    def is_done(self) -> bool:
+        return not self._lines
+
+    def is_holding_back(self) -> bool:
+        """Whether the program has read all that it was given, and more is to come."""
+        return not self.is_done and self._pipe_is_empty()
+
+    def feed(self, pid: int) -> float:
+        """Writes each line that the process is ready for. Returns the seconds to wait next."""
+        while not self.is_done and self._is_ready(pid):
+            self._write_line()
+            time.sleep(_MIN_PAUSE_SECONDS)
+        pause = (time.monotonic() - self._written_at) / 10
+        return min(max(pause, _MIN_PAUSE_SECONDS), _MAX_PAUSE_SECONDS)
+
+    def close(self) -> None:
+        """Drops the lines that are left. The program sees the end of its input."""
+        if not self.is_done:
+            self._lines.clear()
+            self._close_pipe()
+
+    def _write_line(self) -> None:
+        # This fails only if the program has closed the pipe, or filled it itself.
+        with contextlib.suppress(OSError):
+            os.write(self._write_end, self._lines.pop(0))
+        self._written_at = time.monotonic()
+        self._emptied_at: float | None = None
+        self._seen_running_at = 0.0
+        if self.is_done:
+            self._close_pipe()
+
+    def _close_pipe(self) -> None:
+        os.close(self._write_end)
+        if sys.platform != "win32":
+            os.close(self._read_end)
+
+    def _is_ready(self, pid: int) -> bool:
+        if not self._pipe_is_empty():
+            return False
+        now = time.monotonic()
+        if self._emptied_at is None:
+            self._emptied_at = self._seen_running_at = now
+        for thread in _threads(str(pid)):
+            if _is_running(thread):
+                self._seen_running_at = now
+            elif _is_blocked_on(thread, self._write_end):
+                return True
+        is_quiet = now - self._seen_running_at >= _QUIET_SECONDS
+        return is_quiet or now - self._emptied_at >= _BUSY_SECONDS
+
+    def _pipe_is_empty(self) -> bool:
+        """On Windows this blocks until the pipe is empty, or the program has ended."""
+        if sys.platform == "win32":
+            with contextlib.suppress(OSError):
+                os.fsync(self._write_end)
+            unread_bytes = bytes(4)
+        else:
+            unread_bytes = fcntl.ioctl(self._read_end, termios.FIONREAD, bytes(4))
+        return unread_bytes == bytes(4)
+
+
+def _threads(pid: str) -> Iterator[str]:
+    """Yields the /proc folder of each thread of a process and of its descendants."""
+    pending = [pid]
+    while pending:
+        tasks = f"/proc/{pending.pop()}/task"
+        with contextlib.suppress(OSError):
+            for thread in os.listdir(tasks):
+                yield f"{tasks}/{thread}"
+                pending += _read(f"{tasks}/{thread}/children").split()
+
+
+def _is_running(thread: str) -> bool:
+    """Whether it is on a core, or is waiting for a core or a disk."""
+    fields_after_name = _read(f"{thread}/stat").rpartition(") ")[2]
+    return fields_after_name.startswith(("R", "D"))
+
+
+def _is_blocked_on(thread: str, pipe: int) -> bool:
+    """Whether it is in a system call whose first argument is a descriptor of the same pipe."""
+    try:
+        descriptor = int(_read(f"{thread}/syscall").split()[1], 16)
+        return os.readlink(f"{thread}/fd/{descriptor}") == f"pipe:[{os.fstat(pipe).st_ino}]"
+    except (IndexError, OSError):
+        return False
+
+
+def _read(path: str) -> str:
+    """Reads a file in /proc. Empty if it is gone or forbidden."""
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.readall().decode(errors="replace")
+    except OSError:
+        return ""
