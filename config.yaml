@@ -71,9 +71,10 @@ deductions:
   main-file-name: 0     # solution.py
   java-package: 0
   import-case: 0        # `import node` for Node.py
+  notebook: 0           # the program is a Jupyter notebook
   other-program: 0      # another version, which was not marked
   system-files: 0       # __MACOSX, .DS_Store
-  backslashes: 0        # in a zip's paths
+  backslashes: 0        # in a zip's paths, or in #include lines
   legacy-names: 0       # a zip's names are not marked as UTF-8
   byte-order-mark: 0
   crlf: 0

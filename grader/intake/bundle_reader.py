@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -11,12 +11,14 @@ from grader.intake.left_out import LeftOut
 from grader.intake.main_file import (
     Source,
     ambiguous_main_error,
-    choose_main,
     main_from_recipe,
     paths_matching,
-    sources_in,
+    sources_and_notebooks,
     sources_named,
 )
+from grader.intake.notebook_choice import choose_source_or_notebook
+from grader.intake.notebook_json import is_notebook
+from grader.intake.notebook_program import unpack_notebook
 from grader.intake.program import arrange
 from grader.intake.repair import Repair, apply_repair
 from grader.intake.submission import (
@@ -87,7 +89,7 @@ class BundleReader:
             if not result.main:
                 return submission
             # Editing one of two copies of a program must not make the main file ambiguous.
-            edited = _arranged(contents, files, result.main, packaging, submission.id)
+            edited = self._submission(contents, files, result.main, packaging, submission.id)
         return replace(
             submission,
             program=edited.program,
@@ -101,7 +103,7 @@ class BundleReader:
         """Chooses the assignment by the main file's name, or else by the upload's name."""
         if len(possible) == 1:
             return possible[0]
-        sources = sources_in(paths, self.languages)
+        sources = sources_and_notebooks(paths, self.languages)
         matching = [p for p in possible if sources_named(sources, p.main_name)]
         if len(matching) == 1:
             return matching[0]
@@ -120,35 +122,46 @@ class BundleReader:
             main = main_from_recipe(files, self.languages, recipe_main)
             packaging = replace(packaging, main_name=main.path.stem)
         else:
-            main, other_versions = choose_main(files, self.languages, packaging.main_name)
+            main, other_versions = choose_source_or_notebook(
+                files, self.languages, packaging.main_name
+            )
             others = [str(source.path) for source in other_versions]
             others += _archives_with_other_versions(contents, main, packaging)
             if others:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
                 findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
-        submission = _arranged(contents, files, main, packaging, id)
+        submission = self._submission(contents, files, main, packaging, id)
         findings += submission.findings + contents.over_limit
         submission = replace(submission, findings=tuple(findings))
         return BundleResult(submission, contents.left_out, contents, packaging, main)
+
+    def _submission(
+        self, contents: Contents, files: Files, main: Source, packaging: Packaging, id: str
+    ) -> Submission:
+        findings: list[Finding] = []
+        if is_notebook(main.path.name):
+            files, main, findings = unpack_notebook(
+                files, main, self.languages, packaging.main_name
+            )
+        submission = _arranged(contents, files, main, packaging, id)
+        return replace(submission, findings=(*findings, *submission.findings))
 
     def _require_the_main_file(
         self, contents: Contents, name: str, recipe_main: str | None
     ) -> None:
         """Raises LimitError if our own limits kept out the main file, or all the code."""
 
-        def main_files(paths: Iterable[str]) -> list[str]:
+        def main_files(paths: Collection[str]) -> list[str]:
             if recipe_main:
-                return paths_matching(recipe_main, list(paths))
-            return [
-                str(source.path)
-                for source in sources_named(sources_in(paths, self.languages), name)
-            ]
+                return paths_matching(recipe_main, paths)
+            sources = sources_and_notebooks(paths, self.languages)
+            return [str(source.path) for source in sources_named(sources, name)]
 
         if not contents.blocked:
             return
         if (lost := main_files(contents.blocked)) and not main_files(contents.files):
             raise contents.blocked[lost[0]]
-        kept = sources_in(contents.files, self.languages)
+        kept = sources_and_notebooks(contents.files, self.languages)
         if not any(contents.files[str(source.path)].strip() for source in kept):
             raise next(iter(contents.blocked.values()))
 

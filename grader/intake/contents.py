@@ -63,7 +63,7 @@ def keep_files(collector: Collector, is_main: Callable[[str], bool]) -> Contents
 
     contents = Contents(dropped=list(collector.blocked), blocked=dict(collector.blocked))
     budget = Budget(MAX_FILES, MAX_MB * MB)
-    tree = _FileTree()
+    tree = FileTree()
     for item in sorted(collector.files, key=priority):
         try:
             _reserve(item, budget)
@@ -92,7 +92,7 @@ def _reserve(item: Item, budget: Budget) -> None:
 def keep_documents(collector: Collector, files: Files) -> LeftOut:
     """Keeps documents, smallest first. They have a budget separate from the program's."""
     budget = document_budget()
-    tree = _FileTree(files)
+    tree = FileTree(files)
     documents: Files = {}
     not_kept = set()
     for item in sorted(collector.documents, key=lambda item: item.size):
@@ -128,7 +128,7 @@ def placeholders(folders: Iterable[str], files: Collection[str]) -> Files:
     return result
 
 
-class _FileTree:
+class FileTree:
     """Files that can all be written to one folder."""
 
     def __init__(self, files: Files | None = None) -> None:

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
+from grader.intake.notebook_json import NOTEBOOK_ENDING
 from grader.intake.submission import AMBIGUOUS_MAIN, Files, InvalidSubmissionError, NeedsMarkerError
 from grader.languages.language import Language
 from grader.util.errors import SetupError
@@ -33,6 +34,21 @@ def sources_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[
     return sources
 
 
+def notebooks_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[Source]:
+    """Returns the notebooks among `files`, or none if the course does not take Python."""
+    if "python" not in languages:
+        return []
+    python = languages["python"]
+    found = sources_in(files, {"python": replace(python, extensions=(NOTEBOOK_ENDING,))})
+    return [Source(notebook.path, python) for notebook in found]
+
+
+def sources_and_notebooks(
+    files: Collection[str], languages: Mapping[str, Language]
+) -> list[Source]:
+    return sources_in(files, languages) + notebooks_in(files, languages)
+
+
 def sources_named(sources: list[Source], main_name: str) -> list[Source]:
     """The sources that have the main program's name, in any letter case and spacing."""
     return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
@@ -46,8 +62,8 @@ def paths_matching(name: str, paths: Collection[str]) -> list[str]:
 
 
 def main_from_recipe(files: Files, languages: Mapping[str, Language], name: str) -> Source:
-    """The source that a recipe names."""
-    sources = {str(source.path): source for source in sources_in(files, languages)}
+    """The source or notebook that a recipe names."""
+    sources = {str(source.path): source for source in sources_and_notebooks(files, languages)}
     found = paths_matching(name, sources)
     if len(found) != 1:
         names = listed(found or list(sources), most=10)
@@ -61,16 +77,39 @@ def choose_main(
     """Returns the main program's source, and the other versions of it that were passed over."""
     sources = _sources_with_code(files, languages)
     if candidates := sources_named(sources, main_name):
-        main = _topmost(candidates, files, main_name)
+        main = topmost(candidates, files, main_name)
         drafts = [s for s in sources if _is_a_draft(squashed(s.path.stem), squashed(main_name))]
-        others = [other for other in candidates + drafts if not _are_copies(other, main, files)]
+        others = without_copies(candidates + drafts, main, files)
         return _launcher(main, sources, files) or main, others
-    candidates = sources if len(sources) == 1 else _runnable(sources, files)
+    candidates = sources if len(sources) == 1 else runnable_sources(sources, files)
+    if called_main := _programs_called_main(sources, candidates, files):
+        main = topmost(called_main, files, main_name)
+        return main, without_copies(candidates, main, files)
     if not candidates:
         names = listed([str(source.path) for source in sources_in(files, languages)])
         message = f"None of {names} is called {main_name} or looks like a main program."
         raise NeedsMarkerError("no-main-program", message, _RECIPE_HINT)
-    return _only_program(candidates, files, main_name), []
+    return only_program(candidates, files, main_name), []
+
+
+def _programs_called_main(
+    sources: list[Source], runnable: list[Source], files: Files
+) -> list[Source]:
+    """Returns each `main.*` that has an entry point, or is a script that nothing imports."""
+    programs = []
+    for main in sources_named(sources, "main"):
+        others = (decode(files[str(other.path)]) for other in sources if other != main)
+        is_script = main.language.runs_as_script and not any(imports(text, main) for text in others)
+        if is_script or main in runnable:
+            programs.append(main)
+    return programs
+
+
+def imports(code: str, module: Source) -> bool:
+    """Whether `code` imports `module`, in the way of that module's language."""
+    pattern = module.language.local_import
+    names = re.findall(pattern, code) if pattern else []
+    return module.path.stem in re.findall(r"\w+", " ".join(names))
 
 
 def _sources_with_code(files: Files, languages: Mapping[str, Language]) -> list[Source]:
@@ -98,17 +137,17 @@ def _is_a_draft(stem: str, main_stem: str) -> bool:
     return stem.startswith(main_stem) and bool(_DRAFT_ENDING.fullmatch(stem, len(main_stem)))
 
 
-def _topmost(candidates: list[Source], files: Files, main_name: str) -> Source:
+def topmost(candidates: list[Source], files: Files, main_name: str) -> Source:
     """Prefers the candidate whose folder holds all the others, and then the exact name."""
     top = candidates[0].path.parent
     if all(source.path.is_relative_to(top) for source in candidates):
         at_the_top = [source for source in candidates if source.path.parent == top]
         exact = [source for source in at_the_top if source.path.stem == main_name]
         candidates = exact or at_the_top
-    return _only_program(candidates, files, main_name)
+    return only_program(candidates, files, main_name)
 
 
-def _only_program(candidates: list[Source], files: Files, main_name: str) -> Source:
+def only_program(candidates: list[Source], files: Files, main_name: str) -> Source:
     """Returns the first candidate. Raises NeedsMarkerError unless the rest are copies of it."""
     if not all(_are_copies(source, candidates[0], files) for source in candidates):
         raise ambiguous_main_error([str(source.path) for source in candidates], main_name)
@@ -119,7 +158,7 @@ def _launcher(named_source: Source, sources: list[Source], files: Files) -> Sour
     """If `named_source` has no entry point, finds the runnable source beside it that uses it."""
     path, language = named_source.path, named_source.language
     beside = [s for s in sources if (s.language, s.path.parent) == (language, path.parent)]
-    runnable = _runnable(beside, files)
+    runnable = runnable_sources(beside, files)
     if len(runnable) != 1 or runnable[0] == named_source:
         return None
     other = runnable[0].path
@@ -128,7 +167,7 @@ def _launcher(named_source: Source, sources: list[Source], files: Files) -> Sour
     return runnable[0] if language.entry_point and uses and not is_used else None
 
 
-def _runnable(sources: list[Source], files: Files) -> list[Source]:
+def runnable_sources(sources: list[Source], files: Files) -> list[Source]:
     """Returns the sources with an entry point.
 
     In a language without entry points, such as MATLAB, those that no other source mentions.
@@ -145,6 +184,10 @@ def _runnable(sources: list[Source], files: Files) -> list[Source]:
         elif source.path.stem not in mentioned:
             runnable.append(source)
     return runnable
+
+
+def without_copies(sources: list[Source], main: Source, files: Files) -> list[Source]:
+    return [source for source in sources if not _are_copies(source, main, files)]
 
 
 def _are_copies(one: Source, other: Source, files: Files) -> bool:

@@ -43,7 +43,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
         if language.names_by_class:
             del files[str(source.path)]
 
-    findings += _naming_findings(source.path, known_as, packaging.main_name)
+    findings += naming_findings(source.path, known_as, packaging.main_name, source.path.suffix)
     # Zips that were handed in side by side are each opened in a folder of their own name.
     if not all(part.lower().endswith(".zip") for part in folder.parts):
         message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
@@ -54,8 +54,10 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     return Program(language, files, str(folder), as_argument(main, folder), name, sets), findings
 
 
-def _naming_findings(path: PurePosixPath, known_as: list[str], wanted: str) -> list[Finding]:
-    right_name = wanted + path.suffix.lower()
+def naming_findings(
+    path: PurePosixPath, known_as: list[str], wanted: str, ending: str
+) -> list[Finding]:
+    right_name = wanted + ending.lower()
     if path.name != right_name:
         actual = path.name
         message = f"The main file is called {excerpt(actual)}. It should be {right_name}."

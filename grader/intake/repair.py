@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from grader.intake.main_file import paths_matching
-from grader.intake.submission import Files
+from grader.intake.notebook_json import is_notebook, read_code_cells, write_code_cells
+from grader.intake.notebook_script import CELL_COMMENT
+from grader.intake.submission import Files, NeedsMarkerError
 from grader.util.errors import SetupError
 from grader.util.text import BYTE_ORDER_MARKS, decode_with_encoding, excerpt, listed
 
 _LINE_END = re.compile(r"\r+\n|\r|\n")
+_CELL_END = "\0"
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,8 @@ def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
     edited = dict(files)
     for edit in repair.edits:
         path = _find_file(edited, edit.file, repair.place)
-        edited[path] = _apply_edit(edited[path], edit, repair.place)
+        apply = _edit_notebook if is_notebook(path) else _apply_edit
+        edited[path] = apply(edited[path], edit, repair.place)
     return edited
 
 
@@ -52,6 +56,19 @@ def _find_file(files: Files, name: str, place: str) -> str:
         raise SetupError(f"{place}: {problem}, nor any other to edit. Remove the repair.")
     choices = listed(sorted(found or files), most=10)
     raise SetupError(f"{place}: {problem}. For `file`, write one of: {choices}.")
+
+
+def _edit_notebook(contents: bytes, edit: Edit, place: str) -> bytes:
+    """Edits the text of a code cell, or the JSON itself if the cells can't be read."""
+    try:
+        cells = read_code_cells(contents, edit.file)
+    except NeedsMarkerError:
+        return _apply_edit(contents, edit, place)
+    # The marker may have copied the text from the script that was run.
+    old, new = (CELL_COMMENT.sub("", _LINE_END.sub("\n", text)) for text in (edit.old, edit.new))
+    text = _CELL_END.join(cell.removesuffix("\n") + "\n" for cell in cells)
+    _require_one_occurrence(old, text, edit.file, place)
+    return write_code_cells(text.replace(old, new).split(_CELL_END))
 
 
 def _apply_edit(contents: bytes, edit: Edit, place: str) -> bytes:

@@ -31,6 +31,7 @@ class PackagingIssue(StrEnum):
     MAIN_FILE_NAME = "main-file-name"
     JAVA_PACKAGE = "java-package"
     IMPORT_CASE = "import-case"
+    NOTEBOOK = "notebook"
     OTHER_PROGRAM = "other-program"
     SYSTEM_FILES = "system-files"
     BACKSLASHES = "backslashes"
@@ -52,6 +53,7 @@ BREACHES = frozenset(
         PackagingIssue.MAIN_FILE_NAME,
         PackagingIssue.JAVA_PACKAGE,
         PackagingIssue.IMPORT_CASE,
+        PackagingIssue.NOTEBOOK,
     }
 )
 """The issues that break the packaging rules: the handout's own commands would fail on them."""

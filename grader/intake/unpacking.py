@@ -10,6 +10,7 @@ from grader.intake.collector import Collector, Item
 from grader.intake.contents import Contents, keep_documents, keep_files, read_item, read_within
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
 from grader.intake.main_file import no_source_error
+from grader.intake.notebook_json import NOTEBOOK_ENDING, is_notebook
 from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
 from grader.languages.language import Language
@@ -44,6 +45,8 @@ class _Unpacker:
         for language in languages.values():
             self._sources += language.extensions
             self._headers += language.header_extensions
+        if "python" in languages:
+            self._sources += (NOTEBOOK_ENDING,)
         self._collector = Collector(self._is_code)
         self._opener = ZipOpener(stack, self._is_code)
         # Limits what is read only to choose between zips.
@@ -73,8 +76,11 @@ class _Unpacker:
         return path.lower().endswith(self._sources)
 
     def _is_main(self, path: str) -> bool:
+        """A notebook does not count, since a zip beside it may hold the program itself."""
         stem = path.rpartition("/")[2].rpartition(".")[0]
-        return self._is_source(path) and squashed(stem) in self._main_stems
+        return (
+            self._is_source(path) and not is_notebook(path) and squashed(stem) in self._main_stems
+        )
 
     def _open_zips(self) -> None:
         collector = self._collector

@@ -27,6 +27,7 @@ PYTHON = Language(
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
     environment={"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
     entry_point=r"__main__|\bargv\b|\bargparse\b",
+    runs_as_script=True,
     local_import=r"(?m)^[ \t]*(?:from|import)[ \t]+(\w+(?: *, *\w+)*)",
     declared_encoding=r"\A(?:.*\n)?[ \t]*#.*coding[:=][ \t]*(?!(?i:utf-?8))\w",
     measures_stdin=r"\b(?:fstat|mmap|select\.select|stdin(?:\.buffer)?\.(?:seek|tell))\(",

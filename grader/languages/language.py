@@ -54,6 +54,8 @@ class Language:
 
     entry_point: str = ""
     """Matches a source that can be run."""
+    runs_as_script: bool = False
+    """True if a source can be a program without an entry point."""
     links_sources: bool = False
     """True if sources are linked together, so a second entry point or definition is an error."""
     header_extensions: tuple[str, ...] = ()

@@ -18,6 +18,7 @@ _OUTPUT_FILE_SETS = (
 )
 _PROGRAM_ENDINGS = (
     ".zip",
+    ".ipynb",
     *chain.from_iterable(language.extensions for language in BUILTIN_LANGUAGES.values()),
 )
 _MAX_DEPTH = 4

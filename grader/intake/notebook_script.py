@@ -1,0 +1,121 @@
+"""Joins a notebook's code cells into one Python script, without IPython's own commands."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+CELL_COMMENT = re.compile(r"  # code cell \d+, line \d+")
+"""Ends each statement of a script, so that a crash's line says where it is in the notebook."""
+
+_CELL_MAGIC = re.compile(r"\s*(?P<line>%%(?P<name>\w+)(?P<arguments>.*))\n?")
+_MAGICS_AROUND_PYTHON = ("time", "timeit", "capture", "prun")
+_MAGICS_THAT_WRITE = ("writefile", "file")
+_TIMING_PREFIX = re.compile(r"\A([ \t]*)%(?:time|timeit|prun)[ \t]+(?=[^-\s])")
+_IPYTHON_COMMAND = re.compile(
+    r"(?P<indent>[ \t]*+)(?:"
+    r"(?:\w[\w, ]*+= *)?(?:!|%[a-zA-Z])"  # !ls, %matplotlib, files = !ls
+    r"|\?|[\w.]++\?\??[ \t]*$"  # ?len, len?
+    r"|(?:pip3?|conda) +install\b"
+    r")(?:\\\n|.)*+",
+    re.MULTILINE,
+)
+# What decides where a statement ends. A string may lack its closing quotes.
+_TOKEN = re.compile(
+    r"#[^\n]*"
+    r"|(?P<triple>'''|\"\"\")(?:\\.|(?!(?P=triple)).)*+(?P=triple)?"
+    r"|(?P<quote>['\"])(?:\\.|(?!(?P=quote))[^\n])*+(?P=quote)?"
+    r"|\\\n|[()\[\]{}\n]",
+    re.DOTALL,
+)
+_DEPTH_CHANGES = {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}
+
+
+@dataclass
+class Script:
+    statements: list[str] = field(default_factory=list)
+    written_files: dict[str, str] = field(default_factory=dict)
+    """The text of each file that a `%%writefile` cell makes, by the name that it gives."""
+    skipped: list[str] = field(default_factory=list)
+    """The magics and shell commands that were left out."""
+    has_python: bool = False
+
+    @property
+    def text(self) -> str:
+        # Any cell may import from __future__, but a script must do so first.
+        future = [line for line in self.statements if line.startswith("from __future__ ")]
+        rest = [line for line in self.statements if not line.startswith("from __future__ ")]
+        if any("display(" in line for line in rest):
+            rest.insert(0, "display = print  # Jupyter provides this function.")
+        return "\n".join(future + rest) + "\n"
+
+
+def join_cells(cells: list[str]) -> Script:
+    script = Script()
+    for number, cell in enumerate(cells, 1):
+        magic = _CELL_MAGIC.match(cell)
+        if not magic:
+            _add_python(script, cell, number)
+        elif magic["name"] in _MAGICS_AROUND_PYTHON:
+            blank_lines = "\n" * magic[0].count("\n")
+            _add_python(script, blank_lines + cell[magic.end() :], number)
+        elif magic["name"] in _MAGICS_THAT_WRITE:
+            _add_file(script, magic["arguments"], cell[magic.end() :])
+        else:
+            script.skipped.append(magic["line"])
+    return script
+
+
+def _add_file(script: Script, arguments: str, text: str) -> None:
+    words = arguments.split()
+    name = " ".join(word for word in words if not word.startswith("-")).strip("'\"")
+    appends = "-a" in words or "--append" in words
+    before = script.written_files.get(name, "") if appends else ""
+    script.written_files[name] = before + text.removesuffix("\n") + "\n"
+
+
+def _add_python(script: Script, cell: str, cell_number: int) -> None:
+    next_line = 1
+    for original in _statements(_dedented(cell)):
+        next_line += original.count("\n") + 1
+        statement = _TIMING_PREFIX.sub(r"\1", original)
+        if command := _IPYTHON_COMMAND.match(statement):
+            script.skipped.append(statement.strip())
+            # It may be all that a block holds.
+            statement = command["indent"] + "pass"
+        if statement.strip() and not statement.lstrip().startswith("#"):
+            script.has_python = script.has_python or not command
+            statement += f"  # code cell {cell_number}, line {next_line - 1}"
+        script.statements.append(statement)
+    script.statements.append("")
+
+
+def _dedented(cell: str) -> str:
+    """Takes the first line's indent off every line, as IPython does."""
+    first = next((line for line in cell.split("\n") if line.strip()), "")
+    indent = first.removesuffix(first.lstrip())
+    return "\n".join(line.removeprefix(indent) for line in cell.split("\n"))
+
+
+def _statements(cell: str) -> Iterator[str]:
+    """Splits at each line end that is outside strings and brackets, and follows no backslash.
+
+    Python's own tokenizer can't do this, as it fails on IPython's commands and on syntax errors.
+    """
+    start = 0
+    while start < len(cell):
+        command = _IPYTHON_COMMAND.match(cell, start)
+        if command and not _TIMING_PREFIX.match(command[0]):
+            end = command.end()
+        else:
+            end = _end_of_statement(cell, start)
+        yield cell[start:end]
+        start = end + 1
+
+
+def _end_of_statement(cell: str, start: int) -> int:
+    depth = 0
+    for token in _TOKEN.finditer(cell, start):
+        depth += _DEPTH_CHANGES.get(token[0], 0)
+        if token[0] == "\n" and depth <= 0:
+            return token.start()
+    return len(cell)
