@@ -9,6 +9,7 @@ from grader.util.text import decode, excerpt
 
 NOTEBOOK_ENDING = ".ipynb"
 
+_IS_CODE = {"code": True, "markdown": False, "raw": False, "heading": False}
 _HOW = "Put its program in a source file beside it"
 
 
@@ -22,7 +23,7 @@ def read_code_cells(contents: bytes, path: str) -> list[str]:
         # Without `strict`, a tab that an editor put in a string is accepted.
         notebook = json.loads(decode(contents), strict=False)
         language = _language(notebook)
-        cells = [_text(cell) for cell in _cells(notebook) if cell["cell_type"] == "code"]
+        cells = [_text(cell) for cell in _cells(notebook) if _IS_CODE[cell["cell_type"]]]
     except json.JSONDecodeError as error:
         reason = f"its JSON is broken at line {error.lineno}"
         raise _unreadable_error(path, reason) from error

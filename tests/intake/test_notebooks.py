@@ -107,6 +107,7 @@ def test_a_failure_names_its_cell_and_line(tmp_path, run, line):
             for text in (ONE[:-9], "", "[]", "{}", '{"cells": [1]}', "[" * 99_999, b"\xff\0\xfe")
         ),
         ({NAMED: '{"cells": [{"cell_type": "code", "source": null}]}'}, "unreadable-notebook"),
+        ({NAMED: ONE.replace('"code"', '"Code"', 1)}, "unreadable-notebook"),
         ({NAMED: notebook("x <- 1", kernelspec={"language": "R"})}, "notebook-language"),
         ({"ada/a.ipynb": ONE, "ada/b.ipynb": notebook("2")}, "rival-programs"),
         ({"ada/.ipynb_checkpoints/a-checkpoint.ipynb": ONE}, "source-in-tool-folder"),

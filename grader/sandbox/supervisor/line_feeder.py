@@ -11,13 +11,10 @@ from __future__ import annotations
 
 import contextlib
 import os
+import select
 import sys
 import time
 from collections.abc import Iterator
-
-if sys.platform != "win32":
-    import fcntl
-    import termios
 
 # A program that waits in `select`, or on a system with no /proc, is never seen to read. It gets its
 # next line once it has not been seen running for this long.
@@ -96,10 +93,10 @@ class LineFeeder:
         if sys.platform == "win32":
             with contextlib.suppress(OSError):
                 os.fsync(self._write_end)
-            unread_bytes = bytes(4)
-        else:
-            unread_bytes = fcntl.ioctl(self._read_end, termios.FIONREAD, bytes(4))
-        return unread_bytes == bytes(4)
+            return True
+        poller = select.poll()
+        poller.register(self._read_end, select.POLLIN)
+        return not poller.poll(0)
 
 
 def _threads(pid: str) -> Iterator[str]:
