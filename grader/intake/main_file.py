@@ -82,9 +82,13 @@ def choose_main(
         others = without_copies(candidates + drafts, main, files)
         return _launcher(main, sources, files) or main, others
     candidates = sources if len(sources) == 1 else runnable_sources(sources, files)
-    if called_main := _programs_called_main(sources, candidates, files):
+    scripts = _scripts(sources, files)
+    called_main = [s for s in sources_named(sources, "main") if s in candidates or s in scripts]
+    if called_main:
         main = topmost(called_main, files, main_name)
         return main, without_copies(candidates, main, files)
+    if not candidates and len(scripts) == 1:
+        return scripts[0], []
     if not candidates:
         names = listed([str(source.path) for source in sources_in(files, languages)])
         message = f"None of {names} is called {main_name} or looks like a main program."
@@ -92,24 +96,18 @@ def choose_main(
     return only_program(candidates, files, main_name), []
 
 
-def _programs_called_main(
-    sources: list[Source], runnable: list[Source], files: Files
-) -> list[Source]:
-    """Returns each `main.*` that has an entry point, or is a script that nothing imports."""
-    programs = []
-    for main in sources_named(sources, "main"):
-        others = (decode(files[str(other.path)]) for other in sources if other != main)
-        is_script = main.language.runs_as_script and not any(imports(text, main) for text in others)
-        if is_script or main in runnable:
-            programs.append(main)
-    return programs
+def _scripts(sources: list[Source], files: Files) -> list[Source]:
+    """Returns the sources that need no entry point, and that no other source imports."""
+    imported: set[str] = set()
+    for source in sources:
+        names = imported_names(decode(files[str(source.path)]), source.language)
+        imported |= names - {source.path.stem}
+    return [s for s in sources if s.language.runs_as_script and s.path.stem not in imported]
 
 
-def imports(code: str, module: Source) -> bool:
-    """Whether `code` imports `module`, in the way of that module's language."""
-    pattern = module.language.local_import
-    names = re.findall(pattern, code) if pattern else []
-    return module.path.stem in re.findall(r"\w+", " ".join(names))
+def imported_names(code: str, language: Language) -> set[str]:
+    found = re.findall(language.local_import, code) if language.local_import else []
+    return set(re.findall(r"\w+", " ".join(found)))
 
 
 def _sources_with_code(files: Files, languages: Mapping[str, Language]) -> list[Source]:

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from grader.intake.main_file import (
     Source,
     choose_main,
-    imports,
+    imported_names,
     notebooks_in,
     only_program,
     runnable_sources,
@@ -62,7 +62,7 @@ def _are_only_helpers(
     if not sources:
         return True
     all_code = "\n".join(text for text in code.values() if text)
-    is_imported = any(imports(all_code, source) for source in sources)
+    is_imported = any(s.path.stem in imported_names(all_code, s.language) for s in sources)
     return (
         is_imported and not runnable_sources(sources, files) and not sources_named(sources, "main")
     )

@@ -20,6 +20,7 @@ def read_ada(folder, files):
         ({"main.py": "import solver", "solver.py": CODE}, "main.py", "solver.py"),
         ({"main.py": "x = 1", "driver.py": b"import main\n" + CODE}, "driver.py", None),
         ({"main.cpp": C, "test.cpp": C + " ", "plot.py": CODE}, "main.cpp", "plot.py, test.cpp"),
+        ({"menu.py": "from logic import *", "logic.py": "x = 1"}, "menu.py", None),
         ({"main.c": "int x;", "driver.c": C}, "driver.c", None),
         ({"main.py": CODE, "old/main.py": CODE + b"1"}, "main.py", "old/main.py"),
         (
@@ -34,6 +35,10 @@ def test_main_is_preferred(tmp_path, files, chosen, passed_over):
     assert messages["main-file-name"].startswith(f"The main file is called {chosen}.")
     expected = passed_over and f"{chosen} was marked, and not {passed_over}."
     assert messages.get("other-program") == expected
+
+
+def test_scripts_that_nothing_imports_go_to_the_marker(tmp_path):
+    assert read_ada(tmp_path, {"a.py": "1", "b.py": "2"}).cause.code == "no-main-program"
 
 
 def test_the_assignments_own_name_comes_first(tmp_path):
