@@ -66,7 +66,7 @@ class Language:
     names_by_class: bool = False
     """Files are named after classes, which may be in packages, as on the JVM."""
     measures_stdin: str = ""
-    """Matches a source that asks how much input there is, and so needs all of it at once."""
+    """Matches a source that asks how much input there is, or takes it all in one system call."""
 
     complaint: str = ""
     """Matches the line in which the compiler or the runtime says what went wrong."""

@@ -76,8 +76,9 @@ def test_java_may_read_while_input_is_ready(sandbox):
     assert run_java(sandbox, body) == {NUMBERS}
 
 
-def test_a_program_that_measures_its_input_gets_a_file(sandbox):
-    code = "import os\nos.write(1, os.read(0, os.fstat(0).st_size))"
+@pytest.mark.parametrize("size", ["os.fstat(0).st_size", "1 << 20", "1000000"])
+def test_a_program_that_takes_its_input_at_once_gets_a_file(sandbox, size):
+    code = f"import os\nos.write(1, os.read(0, {size}))"
     assert run_python(sandbox, code, LINES).stdout == LINES
 
 

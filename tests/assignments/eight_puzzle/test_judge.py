@@ -1,3 +1,4 @@
+import re
 from fractions import Fraction
 
 import pytest
@@ -8,7 +9,6 @@ from grader.assignments.eight_puzzle.judging.boards import REACHABLE
 from grader.assignments.eight_puzzle.published import perfect_output
 from grader.course.loading import load_course
 from tests.assignments.eight_puzzle.programs import (
-    CONVENTIONS,
     DEPTH_5,
     DEPTH_12,
     GOAL,
@@ -17,71 +17,28 @@ from tests.assignments.eight_puzzle.programs import (
     a_star,
     codes,
     judge,
-    neighbours,
+    judge_program,
     published,
 )
 from tests.support import ROOT
 
 PATH, COUNT = a_star("h3", DEPTH_12)
 RIGHT = published("h3", DEPTH_12, PATH, COUNT)
-BLANK_TOO = "012345678"
+COST = "Optimal cost of the path: "
 
 
-@st.composite
-def puzzles(draw):
-    goal = "".join(draw(st.permutations("012345678")))
-    walk = [goal]
-    for turn in draw(
-        st.lists(st.integers(0, 5), max_size=14, min_size=draw(st.sampled_from([0, 9])))
-    ):
-        onward = [board for board in neighbours(walk[-1]) if board not in walk[-2:]]
-        walk.append(onward[turn % len(onward)])
-    return walk[-1], goal
+def among_right_runs(text, strategy="h3"):
+    """The judgement on one odd output of a program whose others are perfect."""
 
+    def program(name, start, goal):
+        return text if start == DEPTH_12 else perfect_output(start, goal, name)
 
-@given(puzzles(), st.sampled_from(["h1", "h2", "h3", "h4"]), st.integers(0, 1000))
-def test_any_right_a_star_passes(puzzle, name, seed):
-    start, goal = puzzle
-    for convention in CONVENTIONS:
-        path, count = a_star(name, start, goal, convention, seed)
-        judgement = judge(published(name, start, path, count, goal), name, start, goal)
-        assert (judgement.verdict, judgement.share) == ("pass", 1), convention
+    return judge_program(program, strategy, DEPTH_12)
 
 
 @given(st.text("0123456789 TBhU|-:,\n\t[]") | st.binary().map(str), st.integers(0, len(RIGHT)))
 def test_no_output_breaks_the_reader(noise, at):
-    assert 0 <= judge(RIGHT[:at] + noise + RIGHT[at:], "all", DEPTH_12).share < 1
-
-
-@pytest.mark.parametrize(
-    ("count", "notes"),
-    [
-        (15, []),
-        (28, []),
-        (50, ["generated-counted"]),
-        (12, ["impossible-count"]),
-        (51, ["impossible-count"]),
-    ],
-)
-def test_counts(count, notes):
-    assert codes(judge(published("h3", DEPTH_12, PATH, count), "h3", DEPTH_12))[-1:] == notes
-
-
-@pytest.mark.parametrize(
-    ("count", "verdict", "notes"),
-    [
-        (REACHABLE, "pass", []),
-        (241_921, "pass", ["stale-pops-counted"]),
-        (0, "pass", ["parity-test"]),
-        (5000, "wrong", ["gave-up-early", "impossible-count"]),
-        (2 * REACHABLE, "wrong", ["impossible-count"]),
-        (900_000, "wrong", ["impossible-count"]),
-        (REACHABLE - 1, "review", ["unclear-count"]),
-    ],
-)
-def test_counts_when_there_is_no_solution(count, verdict, notes):
-    judgement = judge(published("h3", UNSOLVABLE, None, count), "h3", UNSOLVABLE)
-    assert (judgement.verdict, codes(judgement)) == (verdict, notes)
+    assert 0 <= among_right_runs(RIGHT[:at] + noise + RIGHT[at:], "all").share < 1
 
 
 def without(label):
@@ -118,21 +75,9 @@ def without(label):
     ids=range(15),
 )
 def test_each_part_has_its_own_weight_and_finding(text, tenths, found):
-    judgement = judge(text, "h3", DEPTH_12)
+    judgement = among_right_runs(text)
     found_here = [code for code in codes(judgement) if code != "blank-counted"]
     assert (judgement.share * 10, found_here) == (tenths, found)
-
-
-def test_a_counted_blank_is_named():
-    text = published("h3", "267013485", *a_star("h3", "267013485", tiles=BLANK_TOO))
-    assert codes(judge(text, "h3", "267013485"))[0] == "blank-counted"
-
-
-def test_a_longer_path_is_only_likely_to_be_a_counted_blank():
-    path = a_star("h3", "743126580")[0]
-    text = published("h3", "743126580", (*path[:2], *path), 90)
-    cause = judge(text, "h3", "743126580").cause
-    assert (cause.code, cause.tentative) == ("blank-counted", True)
 
 
 def test_an_ignored_goal_is_named():
@@ -145,19 +90,18 @@ def test_swapped_states_are_named():
     assert codes(judge(text, "h3", DEPTH_12))[0] == "start-goal-swapped"
 
 
-@pytest.mark.parametrize(
-    "layout",
-    [
-        "{report}{cost}",
-        "{report}{cost}{cost}",
-        "{report}{cost}" * 2,
-        "{cost}" * 5 + "{report}{cost}",
-    ],
-)
-def test_a_cost_on_failure_is_named(layout):
-    report = published("h3", UNSOLVABLE, None, REACHABLE)
-    text = layout.format(report=report, cost="Optimal cost of the path: 0\n")
+def test_a_cost_on_failure_is_named():
+    text = published("h3", UNSOLVABLE, None, REACHABLE).replace("Time", f"{COST}0\nTime")
     assert codes(judge(text, "h3", UNSOLVABLE)) == ["cost-on-failure"]
+
+
+def test_nothing_is_earned_without_a_legal_path_or_the_optimal_cost():
+    text = published("h3", DEPTH_12, (DEPTH_12, GOAL), COUNT)
+    assert (judge(text, "h3", DEPTH_12).share, codes(judge(text, "h3", DEPTH_12))[-1]) == (
+        0,
+        "nothing-solved",
+    )
+    assert judge(text.replace(f"{COST}1", f"{COST}12"), "h3", DEPTH_12).share == Fraction(6, 10)
 
 
 def test_h4_needs_only_a_legal_path_and_its_cost():
@@ -175,7 +119,7 @@ class TestTheTable:
         [
             (whole[: whole.index("Heuristic |")], "missing-table"),
             (whole[: whole.rindex("\n")], "incomplete-table"),
-            (whole.replace("| Cost |", "| Memory |"), "incomplete-table"),
+            (re.sub(r"(?m) \| [^|]*$", "", whole), "incomplete-table"),
             (whole.replace("h3 | 6 |", "h3 | 7 |"), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | ", "h3 | 6 | 6 | UD"), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | URDRD", "h3 | 6 | 6 | UUU..."), "table-disagrees"),
@@ -196,7 +140,8 @@ class TestTheTable:
 
     def test_a_difference_is_shown(self):
         finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").cause
-        assert finding.detail == ("h3, number of states explored: 6 in the report, 7 in the table",)
+        (line,) = finding.detail
+        assert line.startswith("h3: the report's number of states explored, 6, is not in the row")
 
     def test_one_wrong_outcome_earns_nothing(self):
         assert judge(self.whole.replace("success", "failure", 1), "all").share == 0

@@ -80,6 +80,8 @@ PATHS = {
     "arrows": lambda path: " -> ".join(map(nested, path)),
     "arrows down": lambda path: "  |\n  v".join(map(PLAIN, path)),
     "beside": beside,
+    "a letter as the arrow": lambda path: "".join(f"{PLAIN(board)}  V" for board in path),
+    "moves, then boards": lambda path: f"{moves_along(path)}\nBoards: {list(path[1:])}",
     "steps": lambda path: "".join(f"\nStep {n}:{PLAIN(b)}" for n, b in enumerate(path)),
     "numbered": lambda path: "".join(f"\n{n}. {' '.join(b)}" for n, b in enumerate(path)),
     "costs": lambda path: "".join(f"{PLAIN(b)}cost = {n}" for n, b in enumerate(path)),
@@ -254,6 +256,7 @@ def test_json(indent):
         "Failure\nExplored: 181440\nCost: 1000000000",
         "Failure\nExplored: 181440\nCost: 1061109567",
         "Failure\nExplored: 181440\nLast f cost: 45",
+        "No solution.\nStates expanded: 181440\nDepth searched: 31",
         "The goal is unreachable!\nexplored = 181440\ncost = inf",
     ],
 )
@@ -299,8 +302,13 @@ def test_the_result_after_a_trace(step, steps):
         USUAL.replace("Success", "With no detour the goal was reached"),
         USUAL.replace("Cost:", "Cost: 10\nCost: 11\nCost:"),
         USUAL + "Optimal cost: 13",
+        USUAL.replace("Success", "Success: a route of {cost} length").replace("Cost: {cost}", ""),
+        USUAL.replace("Success", "") + "It took 0.002 seconds to find the solution!",
+        USUAL.replace("Path: {path}", "{path}\nTarget reached!").replace("Success", ""),
+        "We reached the goal, and here it is:{goal}From this starting board:{start}Depth: {cost}\n"
+        "States explored: {count}\nStates on the path: {states}\n== in between =={path}",
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_the_other_runs_show_what_a_line_means(template):
     assert_passes(printing(template), unsolvable="Failure\nExplored: 181440")
@@ -361,6 +369,11 @@ def test_a_part_that_no_run_has_is_wrong(template, code, tenths):
     judgement = judged(printing(template), unsolvable="mode: square_estimate\nNo solution")
     assert judgement.share * 10 == tenths
     assert code is None or (judgement.verdict, judgement.cause.code) == ("wrong", code)
+
+
+def test_a_path_alone_earns_its_share():
+    judgement = judged(printing("Goal: {goal}Solution: {path}", show_path=moves_along))
+    assert (judgement.verdict, judgement.share) == ("wrong", Fraction(35, 100))
 
 
 def test_a_plain_label_outranks_the_value():
@@ -495,6 +508,7 @@ TABLES = {
     "rows with strange names": lambda rows: columns([*rows[:4], ["Ours", *rows[4][1:]]]),
     "reordered": lambda rows: ["\t".join([row[0], *row[:0:-1]]) for row in rows],
 }
+SHORT = {"short": lambda rows: ["\t".join(row[at] for at in (0, 5, 1, 4)) for row in rows]}
 NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overestimate"}
 
 
@@ -509,7 +523,7 @@ def comparing(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, 
             text += printing(template.replace("{name}", shown))(name, start, goal)
             cells = (shown, count, len(path), " -> ".join(path), len(path) - 1, "0.01 s")
             rows.append(list(map(str, cells)))
-        return text + "\n".join(["", "Comparison", *TABLES[table](rows), "Done."])
+        return text + "\n".join(["", "Comparison", *(TABLES | SHORT)[table](rows), "Done."])
 
     return program
 
@@ -530,6 +544,10 @@ def test_tables(table, names):
 )
 def test_a_table_is_read_by_its_values(title, other):
     assert_passes(edited(comparing(), title, other), "all")
+
+
+def test_a_table_with_too_few_columns_is_wrong():
+    assert codes(judged(comparing(table="short"), "all"))[0] == "incomplete-table"
 
 
 @pytest.mark.parametrize(

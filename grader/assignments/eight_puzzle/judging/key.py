@@ -34,9 +34,9 @@ class EightPuzzleKey:
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         """What one output shows by itself. `judge_together` has the last word."""
         output = read_output(stdout, self.puzzle, self.strategy, self.vocabulary)
-        if output.published is None:
+        if output.published is None and output.items:
             return Judgement(Verdict.REVIEW, Fraction(0), (_OWN_LAYOUT,), evidence=output)
-        judgement = _judge(output, output.published, learn_counting([]), weights)
+        judgement = _judge(output, output.published or {}, learn_counting([]), weights)
         return replace(judgement, evidence=output)
 
 
