@@ -15,8 +15,11 @@ from grader.model.assignment import (
     Programs,
 )
 from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
+from grader.model.discovery import Discovery, OutOfTrialsError, RecipeFinder, Trials
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.pictures import Grid, Grids, Highlight, Tree, TreeNode
+from grader.model.recipe import Recipe
+from grader.model.runs import Run
 from grader.model.truncate import Excerpt, truncate
 from grader.util.errors import SetupError
 from grader.util.text import counted, excerpt, listed
@@ -46,6 +49,12 @@ __all__ = [
     "Case",
     "CaseSpec",
     "CoursePath",
+    "Discovery",
+    "OutOfTrialsError",
+    "RecipeFinder",
+    "Trials",
+    "Recipe",
+    "Run",
     "Excerpt",
     "Fields",
     "Finding",

@@ -8,12 +8,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from grader.authoring.drafts import Draft, Drafter
+from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.context import Context
+from grader.marking.discovery import ContractCheck
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Verdict
 from grader.model.runs import Outcome
 from grader.runner.job import command_for, plan_job
+from grader.runner.trials import search_for_recipe
 from grader.scoring.verdicts import Observation, decide, observe
 from grader.util.errors import GraderError
 
@@ -55,13 +58,14 @@ class _Hunter:
         self._assignment = context.course.assignments[submission.assignment]
         self._exercise = context.course.exercises[submission.assignment]
         self._drafter = Drafter(context, submission.assignment, NAME)
-        self._recipe = context.course.override_for(submission).recipe
+        self._submission = submission
+        self._recipe = context.course.recipe_for(submission)
         self._practice: list[Observation] = []
         self._judged: list[tuple[Case, Judgement]] = []
         self._latest: deque[Trial] = deque(maxlen=_CASES_FOR_MISTAKES)
 
     def hunt(self, chance: random.Random) -> Hunt:
-        self._practise()
+        self._practise(self._context.course)
         drafts = self._random_drafts(chance)
         found = self._first_failure(drafts)
         if found:
@@ -74,21 +78,40 @@ class _Hunter:
         misformatted = sum(judgement.verdict is Verdict.FORMAT for _, judgement in self._judged)
         return Hunt(len(self._judged), misformatted, found)
 
-    def _practise(self) -> None:
-        cases = {case.id: self._as_given(case) for case in self._exercise.practice}
+    def _practise(self, course: Course) -> None:
+        """Runs the practice cases, by a recipe if it turns out that the program needs one."""
+        exercise = course.exercise_for(self._submission)
+        cases = {c.id: c for c in exercise.practice if c.group not in exercise.lacks}
         if not cases:
             return
-        commands = {id: command_for(self._program, c, self._exercise) for id, c in cases.items()}
-        job = plan_job(self._program, commands, self._exercise, self._context.course)
-        observed = {}
-        for _, id, outcome in self._context.pool.run([job]):
+        commands = {id: command_for(self._program, c, exercise) for id, c in cases.items()}
+        job = plan_job(self._program, commands, exercise, course)
+        check, observed = ContractCheck(self._submission, course), {}
+        for _, id, outcome in self._context.pool.run([job], lambda: check.needs_a_recipe):
             observed[id] = self._observe(cases[id], outcome)
-        self._practice = [observed[id] for id in cases]
+            check.add(id, outcome)
+        if check.needs_a_recipe:
+            self._practise(self._find_recipe(course))
+        else:
+            self._practice = [observed[id] for id in cases]
+
+    def _find_recipe(self, course: Course) -> Course:
+        """The time that this takes is not the hunt's."""
+        started = time.monotonic()
+        sandbox = self._context.sandbox
+        found = search_for_recipe(self._program, self._exercise, course, sandbox)
+        course = course.with_discoveries({self._submission.owner: found})
+        self._recipe = course.recipe_for(self._submission)
+        self._deadline += time.monotonic() - started
+        if not course.exercise_for(self._submission).runs:
+            raise GraderError("We can't tell what the program runs. Write a recipe for it.")
+        return course
 
     def _random_drafts(self, chance: random.Random) -> Iterator[Draft]:
         """Until the time is up. A group that the course leaves out of its cases is skipped."""
         in_use = {case.group for case in self._exercise.cases}
         unused = self._assignment.groups.keys() - in_use
+        unused.update(self._recipe.lacks if self._recipe else ())
         for batch in self._drafter.batches(chance):
             for draft in sorted(batch, key=lambda draft: self._drafter.hooks.size(draft.case)):
                 if draft.case.group not in unused:

@@ -89,6 +89,8 @@ def _judging_modules(course: Course) -> Iterator[str]:
         exercise = course.exercises[name]
         yield from course.assignments[name].judging_modules
         yield from (exercise.judge_together.__module__, exercise.diagnose.__module__)
+        if finder := exercise.recipe_finder:
+            yield from (finder.follows_contract.__module__, finder.search.__module__)
         yield from {type(case.key).__module__ for case in exercise.cases}
 
 

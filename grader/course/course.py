@@ -13,9 +13,13 @@ from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
 from grader.model.assignment import Assignment, AssignmentType
 from grader.model.cases import Case, Diagnose, JudgeTogether, Weights
+from grader.model.discovery import Discovery, RecipeFinder
+from grader.model.owners import Owner
+from grader.model.recipe import Recipe
 from grader.model.results import SubmissionResult
 from grader.model.runs import Limits
 from grader.util.errors import SetupError
+from grader.util.hashing import digest
 from grader.util.text import suggestion
 
 FORMAT_DEDUCTION = "format"
@@ -47,6 +51,9 @@ class Exercise:
     late_policy: LatePolicy
     items: Mapping[str, Fraction]
     """The points for what only a person can mark."""
+    recipe_finder: RecipeFinder | None = None
+    lacks: tuple[str, ...] = ()
+    """The groups that one program can't be run on, by its recipe."""
 
     @cached_property
     def max_score(self) -> Fraction:
@@ -55,7 +62,11 @@ class Exercise:
     @property
     def runs(self) -> tuple[Case, ...]:
         """All that a program is run on."""
-        return (*self.practice, *self.cases)
+        return tuple(c for c in (*self.practice, *self.cases) if c.group not in self.lacks)
+
+    @cached_property
+    def practice_digest(self) -> str:
+        return digest(repr(self.practice), repr(self.limits))
 
     def limits_for(self, case: Case, language: Language) -> Limits:
         """The limits of one run, with what the language's runtime needs on top."""
@@ -82,6 +93,8 @@ class Course:
     types: Mapping[str, AssignmentType] = field(compare=False)
     assignments: Mapping[str, Assignment] = field(compare=False)
     """Each exercise's plug-in. They hold the solutions, so a kit has none."""
+    discoveries: Mapping[Owner, Discovery] = field(default_factory=dict)
+    """How the searches for recipes ended."""
 
     def require_assignment(self, name: str | None) -> None:
         if name is not None and name not in self.exercises:
@@ -91,13 +104,29 @@ class Course:
         """With the submission's recipe, if it has one."""
         assert submission.assignment
         exercise = self.exercises[submission.assignment]
-        if not (recipe := self.override_for(submission).recipe):
+        if not (recipe := self.recipe_for(submission)):
             return exercise
         return replace(
             exercise,
             cases=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.cases),
             practice=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.practice),
+            lacks=recipe.lacks,
         )
+
+    def recipe_for(self, submission: Submission) -> Recipe | None:
+        """The one that was found, or else the marker's."""
+        discovery = self.discoveries.get(submission.owner, Discovery())
+        return discovery.recipe or self.override_for(submission).recipe
+
+    def may_search_for(self, submission: Submission) -> bool:
+        """Whether it is still open how the program takes its input."""
+        written = self.override_for(submission).recipe
+        if submission.owner in self.discoveries or (written and not written.gives_only_main):
+            return False
+        return self.exercises[submission.assignment or ""].recipe_finder is not None
+
+    def with_discoveries(self, found: Mapping[Owner, Discovery]) -> "Course":
+        return replace(self, discoveries={**self.discoveries, **found})
 
     def override_for(self, submission: Submission | SubmissionResult) -> Override:
         return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)

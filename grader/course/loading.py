@@ -185,6 +185,7 @@ def _exercise(
         weights={part: Fraction(weight) for part, weight in weights},
         limits=section.limits.over(shared),
         practice=tuple(practice),
+        recipe_finder=assignment.recipe_finder,
         judge_together=assignment.judge_together,
         diagnose=assignment.diagnose,
         deadline=section.deadline and Deadline(section.deadline),

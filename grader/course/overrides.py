@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any, Generic, TypeVar
 
-from grader.course.recipe import Recipe
 from grader.intake.repair import Repair
+from grader.model.recipe import Recipe
 from grader.util.hashing import digest
 
 Value = TypeVar("Value")

@@ -11,10 +11,10 @@ from grader.course.course import Exercise
 from grader.course.overrides import Decision, Override
 from grader.course.overrides_schema import Score, file_schema
 from grader.course.problems import Problems
-from grader.course.recipe import Recipe
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
 from grader.intake.repair import Edit, Repair
+from grader.model.recipe import Recipe
 from grader.util.files import shown_path
 from grader.util.text import close_match
 

@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, model
 from grader.course.config import Percent
 from grader.course.course import Exercise
 from grader.course.datetimes import read_last_moment
-from grader.course.recipe import PLACEHOLDERS
 from grader.course.templates import placeholders
-from grader.model.schema import SHELL_WORDS, Amount, InputFileName, Section, section
+from grader.model.recipe import PLACEHOLDERS
+from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Amount, InputFileName, Section, section
 
 Days = Annotated[int, Field(ge=0, le=3650)]
 
@@ -75,6 +75,8 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
         stdin=(template | None, None),
         notation=(dict[Annotated[str, Field(min_length=1)], str], {}),
         choices=(dict[group, str], {}),
+        lacks=(Annotated[tuple[group, ...], LOOSE_LIST], ()),
+        one_run=(bool, False),
     )
 
 

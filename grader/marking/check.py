@@ -11,7 +11,7 @@ from grader.course.course import Course
 from grader.course.overrides import Override
 from grader.intake.cohort import read_one
 from grader.intake.submission import BREACHES, Submission
-from grader.marking.single import mark_one
+from grader.marking.single import mark_with_recipe
 from grader.model.findings import Verdict
 from grader.model.results import Status, SubmissionResult
 from grader.reports.console import make_console, plain
@@ -47,7 +47,7 @@ def check(
         course = with_keys(course, [submission.assignment] if submission.program else [])
     pool = open_pool()
     with ProgressDisplay(make_console(stderr=True)) as progress:
-        result = mark_one(submission, course, pool, progress)
+        result, course = mark_with_recipe(submission, course, pool, progress)
     if {case.verdict for case in result.cases} == {Verdict.ERROR}:
         raise GraderError(result.cases[0].cause.message)
 
@@ -109,6 +109,8 @@ def _print_commands(console: Console, submission: Submission, course: Course) ->
     shown = None
     commands = Planner(course).plan(submission).commands
     for case in course.exercise_for(submission).cases:
+        if case.id not in commands:
+            continue
         if case.input_texts != shown:
             shown = case.input_texts
             print_inputs(console, case)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from grader.model.cases import Case, Diagnose, JudgeTogether, judged_alone, no_diagnosis
+from grader.model.discovery import RecipeFinder
 
 if TYPE_CHECKING:
     from grader.model.schema import CaseSpec, Section, WeightsSpec
@@ -103,6 +104,8 @@ class Assignment:
     """What its handout calls a group. A recipe has a placeholder of that name."""
     practice: tuple[CaseSpec, ...] = ()
     """Small cases that every program is run on, and that are not marked or shown."""
+    recipe_finder: RecipeFinder | None = None
+    """Finds out, on the practice cases, how to run a program that ignores the contract."""
     judge_together: JudgeTogether = judged_alone
     diagnose: Diagnose = no_diagnosis
     authoring: AuthoringHooks = field(default_factory=AuthoringHooks)

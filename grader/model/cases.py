@@ -86,6 +86,8 @@ class Case:
     """CPU seconds, where the case has a limit of its own."""
     time_scale: float = 1
     """Otherwise it has this many times the course's limit."""
+    time_scales_of_all: tuple[float, ...] = ()
+    """The scale of each task, for a program that does every group's on this input in one run."""
 
     @property
     def id(self) -> str:

@@ -47,7 +47,7 @@ class Planner:
         program, course = submission.program, self._course
         assert program
         language, exercise = program.language, course.exercise_for(submission)
-        has_own_cases = course.override_for(submission).recipe is not None
+        has_own_cases = course.recipe_for(submission) is not None
         cache_key = (
             submission.owner if has_own_cases else submission.assignment,
             language.name,

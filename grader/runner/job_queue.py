@@ -15,13 +15,16 @@ Deliver = Callable[[int, str, Outcome], None]
 ShouldStop = Callable[[], bool]
 """Once this is true no new case starts, and those that are running finish."""
 
+IsDropped = Callable[[int], bool]
+"""Takes a job's index. Once this is true, the job's other cases are never run or delivered."""
+
 _MAX_TRIES_PER_CASE = 2
 _MAX_FAULTS_IN_A_ROW = 4
 _MIN_SECONDS_TO_SHARE = 3
 _POLL_SECONDS = 0.1
 
 
-def never() -> bool:
+def never(*_: object) -> bool:
     return False
 
 
@@ -48,9 +51,15 @@ class Task:
 
 class JobQueue:
     def __init__(
-        self, jobs: Sequence[Job], slots: int, deliver: Deliver, should_stop: ShouldStop = never
+        self,
+        jobs: Sequence[Job],
+        slots: int,
+        deliver: Deliver,
+        should_stop: ShouldStop = never,
+        is_dropped: IsDropped = never,
     ) -> None:
         self._should_stop = should_stop
+        self._is_dropped = is_dropped
         self._unassigned = deque(
             Task(index, job, deque(job.commands)) for index, job in enumerate(jobs)
         )
@@ -75,6 +84,8 @@ class JobQueue:
     def claim(self, task: Task, max_cases: int = 1) -> list[str]:
         """Takes the task's next cases to run. Returns none once the queue has stopped."""
         with self._changed:
+            if self._is_dropped(task.index):
+                task.waiting.clear()
             number = 0 if self._has_stopped() else min(max_cases, len(task.waiting))
             task.first_started_at = task.first_started_at or time.monotonic()
             task.started += number

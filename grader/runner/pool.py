@@ -11,7 +11,7 @@ from typing import Protocol
 from grader.languages.language import Language
 from grader.model.runs import Fault, Outcome, Run, Toolchain
 from grader.runner.job import Job, execute
-from grader.runner.job_queue import JobQueue, ShouldStop, Task, never
+from grader.runner.job_queue import IsDropped, JobQueue, ShouldStop, Task, never
 from grader.sandbox import large_output
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
@@ -30,12 +30,15 @@ def usable_cores() -> int:
 
 class Pool(Protocol):
     sandbox_name: str
+    local_sandbox: Sandbox
+    local_slots: int
+    """For work that has to stay on this machine."""
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
         """Prepares a language. Raises `SandboxError` if it can't be run."""
 
     def run(
-        self, jobs: Sequence[Job], should_stop: ShouldStop = never
+        self, jobs: Sequence[Job], should_stop: ShouldStop = never, is_dropped: IsDropped = never
     ) -> Generator[Delivery, None, None]:
         """Yields (job index, case id, outcome) as cases finish. Closing it stops the work."""
 
@@ -43,20 +46,26 @@ class Pool(Protocol):
 class LocalPool:
     def __init__(self, sandbox: Sandbox, slots: int) -> None:
         self.sandbox_name = sandbox.name
-        self._sandbox = sandbox
-        self._slots = slots
+        self.local_sandbox = sandbox
+        self.local_slots = slots
         self._free_slots = threading.Semaphore(slots)
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
-        return ready_toolchain(self._sandbox, language, announce, cache)
+        return ready_toolchain(self.local_sandbox, language, announce, cache)
 
     def run(
-        self, jobs: Sequence[Job], should_stop: ShouldStop = never
+        self, jobs: Sequence[Job], should_stop: ShouldStop = never, is_dropped: IsDropped = never
     ) -> Generator[Delivery, None, None]:
         # The spare workers start the next sandboxes, and remove the last, while programs run.
-        spare = math.ceil(self._slots / 4)
+        spare = math.ceil(self.local_slots / 4)
         return run_workers(
-            jobs, self._slots, spare, self._work_on, self._sandbox.abort, should_stop
+            jobs,
+            self.local_slots,
+            spare,
+            self._work_on,
+            self.local_sandbox.abort,
+            should_stop,
+            is_dropped,
         )
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:
@@ -69,7 +78,9 @@ class LocalPool:
         try:
             cases = iter(next_case, None)
             with large_output.taking_turns():
-                for case_id, outcome in execute(task.job, self._sandbox, cases, self._free_slots):
+                for case_id, outcome in execute(
+                    task.job, self.local_sandbox, cases, self._free_slots
+                ):
                     job_queue.finish(task, case_id, outcome)
                     del outcome
                     large_output.release()
@@ -84,6 +95,7 @@ def run_workers(
     work_on: Callable[[Task, JobQueue], None],
     abort: Callable[[], None],
     should_stop: ShouldStop,
+    is_dropped: IsDropped,
 ) -> Generator[Delivery, None, None]:
     """Runs `work_on` in worker threads, and yields outcomes. `abort` must make it return soon."""
     events: queue.SimpleQueue[Delivery | Future[None] | threading.Event] = queue.SimpleQueue()
@@ -97,7 +109,7 @@ def run_workers(
             while not (consumed.wait(_POLL_SECONDS) or has_stopped.is_set()):
                 pass
 
-    job_queue = JobQueue(jobs, slots, deliver, should_stop)
+    job_queue = JobQueue(jobs, slots, deliver, should_stop, is_dropped)
 
     def worker() -> None:
         for task in job_queue.tasks():

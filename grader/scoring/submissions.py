@@ -9,6 +9,7 @@ from grader.course.overrides import Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair
 from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
+from grader.model.cases import Judgement
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, Item, Status, SubmissionResult
 from grader.model.runs import Outcome, Run
@@ -20,6 +21,7 @@ from grader.scoring.cases import (
     score_case,
 )
 from grader.scoring.deductions import deductions_for
+from grader.scoring.recipes import not_run, recipe_findings
 from grader.scoring.timeliness import timeliness_of
 from grader.scoring.verdicts import decide, observe
 from grader.util.numbers import total
@@ -89,18 +91,7 @@ def _score_cases(
     assert program
     assert submission.assignment
     exercise = course.exercises[submission.assignment]
-    observations, build = [], 0
-    for case in exercise.runs:
-        outcome = outcome_of(case.id)
-        if isinstance(outcome, Run):
-            build = max(build, outcome.build)
-        observations.append(observe(outcome, case, program, exercise, course))
-    practised = len(exercise.practice)
-    judgements = decide(observations, program, exercise)[practised:]
-    for seen in observations[:practised]:
-        # Without its practice runs a program might be misread, and the fault is ours.
-        if seen.judgement.verdict is Verdict.ERROR:
-            judgements = [seen.judgement] * len(judgements)
+    judgements, build = _judge_cases(submission, outcome_of, course)
     judged = [
         (case, apply_review(judgement, override))
         for case, judgement in zip(exercise.cases, judgements, strict=True)
@@ -114,6 +105,8 @@ def _score_cases(
 
     findings = _review_findings(result.findings, cases, override)
     findings += _how_it_was_run(program, build, override, course)
+    has_earned = any(judgement.share for judgement in judgements)
+    findings += recipe_findings(submission, course, has_earned=has_earned)
     if misformatted and not course.policy.strict_format:
         how_many = counted(len(misformatted), "case")
         message = f"The logic is credited in {how_many} with a wrong format."
@@ -128,6 +121,26 @@ def _score_cases(
         cases=tuple(cases),
     )
     return result, total(misformatted)
+
+
+def _judge_cases(
+    submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
+) -> tuple[list[Judgement], int]:
+    """Returns each case's judgement, and which of the ways to build the program worked."""
+    program, exercise = submission.program, course.exercise_for(submission)
+    assert program
+    observed, build = {}, 0
+    for case in exercise.runs:
+        outcome = outcome_of(case.id)
+        if isinstance(outcome, Run):
+            build = max(build, outcome.build)
+        observed[case.id] = observe(outcome, case, program, exercise, course)
+    for case in exercise.practice:
+        # Without its practice runs a program might be misread, and the fault is ours.
+        if case.id in observed and observed[case.id].judgement.verdict is Verdict.ERROR:
+            return [observed[case.id].judgement] * len(exercise.cases), build
+    decided = dict(zip(observed, decide(list(observed.values()), program, exercise), strict=True))
+    return [decided.get(c.id) or not_run(c, submission, course) for c in exercise.cases], build
 
 
 def _review_findings(
@@ -161,9 +174,6 @@ def _how_it_was_run(
         findings += build_findings(builds[build], builds[0])
     if override.repair:
         findings.append(_repair_finding(override.repair))
-    if override.recipe:
-        message = "It was run by the marker's recipe, and not as the handout says."
-        findings.append(Finding("recipe", message, role=Role.DECISION))
     return findings
 
 

@@ -25,6 +25,7 @@ from grader.assignments.eight_puzzle.authoring import AUTHORING
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.input_file import read_board, read_input, write_input
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board, rows
+from grader.assignments.eight_puzzle.judging.discovery.finder import RECIPE_FINDER
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import ENGLISH, Vocabulary
@@ -102,6 +103,7 @@ def make_cases(spec: EightPuzzleSpec, vocabulary: Vocabulary) -> Iterator[Case]:
             hidden=spec.hidden,
             time_limit=spec.time_limit,
             time_scale=sum(_time_scale(puzzle, heuristic) for heuristic in searches),
+            time_scales_of_all=tuple(_time_scale(puzzle, heuristic) for heuristic in HEURISTICS),
         )
 
 
@@ -127,6 +129,7 @@ def create(settings: EightPuzzleSettings) -> Assignment:
     return Assignment(
         make_cases=partial(make_cases, vocabulary=Vocabulary(settings.vocabulary)),
         practice=tuple(_practice()),
+        recipe_finder=RECIPE_FINDER,
         judge_together=judge_together,
         main_name="EightPuzzle",
         groups={

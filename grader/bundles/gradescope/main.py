@@ -16,18 +16,21 @@ from grader.intake.submission import Submission
 from grader.marking.probe import score_with_probes
 from grader.marking.single import mark_one
 from grader.model.cases import Case, Judgement
+from grader.model.discovery import Discovery
 from grader.model.results import Status, SubmissionResult
 from grader.reports.attention import concerns
 from grader.reports.console import make_console
 from grader.reports.explanation import print_submission
 from grader.reports.progress import ProgressDisplay
 from grader.runner.pool import LocalPool
+from grader.runner.trials import OutOfTimeError, search_for_recipe
 from grader.sandbox.other_user import OtherUserSandbox
 from grader.sandbox.supervised import Allowance
 from grader.util.errors import GraderError
 from grader.util.files import save
 
 _SHARE_BEFORE_WRITING = 0.95
+_SHARE_FOR_A_RECIPE = 0.4
 
 
 def main(course: Course, hidden_visibility: str, minutes: str, memory_mb: str) -> int:
@@ -59,17 +62,35 @@ def _mark(folder: Path, course: Course, budget: Budget) -> SubmissionResult:
     exercise = course.exercise_for(submission)
     allowance.memory_mb = max(MIN_PROGRAM_MB, budget.program_mb(exercise))
     pool.toolchain(submission.program.language, progress, None)
-    attempts = Runner(submission, course, sandbox, allowance).run()
+    deadline = allowance.deadline
+    runner = Runner(submission, course, sandbox, allowance)
+    attempts = runner.run()
+    if runner.contract_check.needs_a_recipe:
+        now = time.monotonic()
+        allowance.deadline = now + _SHARE_FOR_A_RECIPE * (deadline - now)
+        course = course.with_discoveries({submission.owner: _search(submission, course, sandbox)})
+        allowance.deadline = deadline
+        has_runs = course.exercise_for(submission).runs
+        attempts = Runner(submission, course, sandbox, allowance).run() if has_runs else {}
     # Scoring may run a program of ours, to see that the language works. It gets most of the rest.
     allowance.deadline = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
     return _scored(submission, course, attempts, pool)
+
+
+def _search(submission: Submission, course: Course, sandbox: OtherUserSandbox) -> Discovery:
+    assert submission.program
+    try:
+        exercise = course.exercise_for(submission)
+        return search_for_recipe(submission.program, exercise, course, sandbox)
+    except OutOfTimeError:
+        return Discovery(seen=("The autograder had too little time or memory for the search.",))
 
 
 def _scored(
     submission: Submission, course: Course, attempts: dict[str, Attempt], pool: LocalPool
 ) -> SubmissionResult:
     assert submission.assignment
-    exercise = _already_judged(course.exercise_for(submission), attempts)
+    exercise = _already_judged(course.exercises[submission.assignment], attempts)
     course = replace(course, exercises={submission.assignment: exercise})
     (result,) = score_with_probes([submission], lambda _, id: attempts[id].outcome, course, pool)
     return result
@@ -82,6 +103,8 @@ def _already_judged(exercise: Exercise, attempts: dict[str, Attempt]) -> Exercis
         judgements = [judgement for _, judgement in judged]
         return exercise.diagnose(list(zip(exercise.cases, judgements, strict=True)))
 
-    cases = tuple(replace(case, key=attempts[case.id]) for case in exercise.cases)
-    practice = tuple(replace(case, key=attempts[case.id]) for case in exercise.practice)
+    cases = tuple(replace(case, key=attempts.get(case.id, case.key)) for case in exercise.cases)
+    practice = tuple(
+        replace(case, key=attempts.get(case.id, case.key)) for case in exercise.practice
+    )
     return replace(exercise, cases=cases, practice=practice, diagnose=diagnose)

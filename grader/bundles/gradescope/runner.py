@@ -12,6 +12,7 @@ from functools import partial
 from grader.bundles.gradescope.schedule import Schedule
 from grader.course.course import Course
 from grader.intake.submission import Submission
+from grader.marking.discovery import ContractCheck
 from grader.model.cases import Case, Judgement, Weights
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Limit, Run
@@ -67,6 +68,9 @@ class Runner:
         self._schedule = Schedule(exercise.runs, allowance.deadline)
         self._attempts = {case.id: _OUT_OF_TIME for case in exercise.runs}
         self._current: Case | None = None
+        self._cases = exercise.runs
+        self.contract_check = ContractCheck(submission, course)
+        """The runner stops as soon as this says that the program needs a recipe."""
 
     def run(self) -> dict[str, Attempt]:
         """By case id. A fault of ours gets one more try, in a new sandbox, and is then raised."""
@@ -97,16 +101,33 @@ class Runner:
             ):
                 return
             is_first = False
-            attempt = self._attempts[self._current.id] = self._judged(self._current, outcome)
-            if attempt is _OUT_OF_TIME:
+            for case in self._sharing_a_run(self._current):
+                self._attempts[case.id] = self._judged(case, outcome)
+            if self._attempts[self._current.id] is _OUT_OF_TIME:
                 self._schedule.try_again(self._current)
+            self.contract_check.add(self._current.id, outcome)
             # Its memory is the next program's.
             del outcome
 
     def _ids(self) -> Iterator[str]:
         for case, deadline in self._schedule.tries:
-            self._current, self._allowance.deadline = case, deadline
-            yield case.id
+            if self.contract_check.needs_a_recipe:
+                return
+            if self._attempts[case.id] is _OUT_OF_TIME:
+                self._current, self._allowance.deadline = case, deadline
+                yield case.id
+
+    def _sharing_a_run(self, case: Case) -> Iterator[Case]:
+        """The unfinished cases with this one's command. No public case takes a hidden one's run."""
+        commands = self._job.commands
+        for other in self._cases:
+            is_alike = commands[other.id].key == commands[case.id].key
+            if (
+                is_alike
+                and other.hidden == case.hidden
+                and self._attempts[other.id] is _OUT_OF_TIME
+            ):
+                yield other
 
     def _judged(self, case: Case, outcome: Run | BuildFailure) -> Attempt:
         """Judging a long output is slow, so it counts as part of the case's time."""

@@ -13,8 +13,8 @@ from grader.model.runs import Fault, Toolchain
 from grader.runner.cluster.registry import WorkerRegistry
 from grader.runner.cluster.worker import SandboxChoice, Slice, run_slice
 from grader.runner.job import Job
-from grader.runner.job_queue import JobQueue, ShouldStop, Task, never
-from grader.runner.pool import Delivery, run_workers
+from grader.runner.job_queue import IsDropped, JobQueue, ShouldStop, Task, never
+from grader.runner.pool import Delivery, run_workers, usable_cores
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
 from grader.util.errors import SandboxError, SetupError
@@ -38,7 +38,8 @@ class ClusterPool:
     ) -> None:
         """`local_sandbox` is the marker's own sandbox, whose toolchains every worker must match."""
         self.sandbox_name = local_sandbox.name
-        self._client, self._local_sandbox, self._max_slots = client, local_sandbox, max_slots
+        self._client, self.local_sandbox, self._max_slots = client, local_sandbox, max_slots
+        self.local_slots = min(usable_cores(), max_slots or usable_cores())
         self._sandbox_choice = SandboxChoice(local_sandbox.name, base_image)
         self._registry = WorkerRegistry(client, self._sandbox_choice, warn)
         self._warn = warn
@@ -48,12 +49,12 @@ class ClusterPool:
         self._registry.warm_up()
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
-        toolchain = ready_toolchain(self._local_sandbox, language, announce, cache)
+        toolchain = ready_toolchain(self.local_sandbox, language, announce, cache)
         self._registry.require(language, toolchain)
         return toolchain
 
     def run(
-        self, jobs: Sequence[Job], should_stop: ShouldStop = never
+        self, jobs: Sequence[Job], should_stop: ShouldStop = never, is_dropped: IsDropped = never
     ) -> Generator[Delivery, None, None]:
         if not jobs:
             return
@@ -62,7 +63,9 @@ class ClusterPool:
         except SandboxError as error:
             raise SetupError(f"Nothing can be run, as {error}.") from error
         slots = max(1, min(threads, self._max_slots or threads))
-        yield from run_workers(jobs, slots, 0, self._work_on, self._stop.set, should_stop)
+        yield from run_workers(
+            jobs, slots, 0, self._work_on, self._stop.set, should_stop, is_dropped
+        )
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:
         # Once a job is known to be slow, a worker takes one slice's worth and leaves the rest.

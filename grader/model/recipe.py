@@ -23,10 +23,20 @@ class Recipe:
     """Replacements to make in the text of the input."""
     choices: Mapping[str, str] = field(default_factory=dict)
     """What the program calls each group."""
+    lacks: tuple[str, ...] = ()
+    """The groups that the program has no way to run. Their cases earn nothing."""
+    one_run: bool = False
+    """The program does every group's work whatever is asked, so it gets the time for all."""
     place: str = field(default="", compare=False)
     """Its file and line."""
 
+    @property
+    def gives_only_main(self) -> bool:
+        return replace(self, main=None) == Recipe()
+
     def applied_to(self, case: Case, group_noun: str) -> Case:
+        if self.one_run:
+            case = _with_summed_time(case)
         own_files = {name: self._rewrite(text.decode()) for name, text in case.input_files.items()}
         own_stdin = self._rewrite(case.stdin.decode())
         # A value that only some cases have is empty in the others.
@@ -68,3 +78,10 @@ class Recipe:
         longest_first = sorted(self.notation, key=len, reverse=True)
         pattern = "|".join(map(re.escape, longest_first)) or "(?!)"
         return re.sub(pattern, lambda match: self.notation[match[0]], text)
+
+
+def _with_summed_time(case: Case) -> Case:
+    if not (scales := case.time_scales_of_all):
+        return case
+    time_limit = case.time_limit and case.time_limit * len(scales)
+    return replace(case, time_limit=time_limit, time_scale=sum(scales))

@@ -1,0 +1,111 @@
+"""Runs plans on the practice boards, and says what their outputs prove."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from grader.api import Case, Run, Trials
+from grader.assignments.eight_puzzle.judging.boards import ALL
+from grader.assignments.eight_puzzle.judging.discovery.plan import GOAL, Plan
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.reading.items import Text
+from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
+from grader.assignments.eight_puzzle.judging.reading.paths import find_path
+
+USUAL_GOAL = "123456780"
+
+_MIN_PATHS = 2
+_MIN_COSTS = 3
+
+
+class Proof(NamedTuple):
+    """How good a proved plan is. A greater one is better."""
+
+    takes_goal: bool
+    has_paths: bool
+    is_tidy: bool
+    """It gives no goal that the program ignores, or may take for something else."""
+
+
+class Bench:
+    def __init__(self, trials: Trials) -> None:
+        self.trials = trials
+        cases = {case.name: case for case in trials.practice if key_of(case).puzzle.cost}
+        self.boards = sorted(cases.values(), key=lambda case: key_of(case).puzzle.cost or 0)
+        """One case for each practice board, the easiest first."""
+        self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOAL]
+        """Those that a program can solve even if its goal is in its source."""
+        self.vocabulary = key_of(self.boards[0]).vocabulary
+
+    def run(self, plan: Plan, case: Case | None = None, *, patient: bool = False) -> Run:
+        return self.trials.run(plan.recipe(), case or self.usual[0], patient=patient)
+
+    def outputs(self, plan: Plan, cases: Sequence[Case]) -> list[Output]:
+        """Stops at the first board that takes too long."""
+        outputs = []
+        for case in cases:
+            run = self.run(plan, case, patient=case is not self.usual[0])
+            outputs.append(output_of(case, run))
+            if run.limit == "cpu" and not shows_a_solution(outputs[-1]):
+                break
+        return outputs
+
+    def prove(self, plan: Plan) -> Proof | None:
+        if not shows_a_solution(self.outputs(plan, self.usual[:1])[0]):
+            return None
+        outputs = self.outputs(plan, self.usual[:_MIN_PATHS])
+        if not all(map(has_path, outputs)):
+            if not any(map(has_path, outputs)) and not all(map(shows_a_solution, outputs)):
+                return None
+            outputs = self.outputs(plan, self.usual)
+        has_paths = sum(map(has_path, outputs)) >= _MIN_PATHS
+        others = [case for case in self.boards if case not in self.usual]
+        other = self.outputs(plan, others[:1]) if plan.gives(GOAL) else []
+        if has_paths:
+            takes_goal = any(map(has_path, other))
+        elif not (takes_goal := bool(other) and cost_follows([*outputs, *other])):
+            if not cost_follows(outputs):
+                return None
+        return Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))
+
+
+def key_of(case: Case) -> EightPuzzleKey:
+    assert isinstance(case.key, EightPuzzleKey)
+    return case.key
+
+
+def output_of(case: Case, run: Run, asked: str = ALL) -> Output:
+    key = key_of(case)
+    return read_output(run.stdout, key.puzzle, asked, key.vocabulary)
+
+
+def has_path(output: Output) -> bool:
+    path = find_path(output.items, output.puzzle.start, output.puzzle.goal)
+    return bool(path and path.moves)
+
+
+def shows_a_solution(output: Output) -> bool:
+    """A legal path, or a number that may be the cost. The number alone proves nothing."""
+    return has_path(output) or bool(_places_of_the_cost(output))
+
+
+def cost_follows(outputs: Sequence[Output]) -> bool:
+    """Whether one place in the output has the optimal cost, or one more, on several boards."""
+    if len(outputs) < _MIN_COSTS or len({output.puzzle.cost for output in outputs}) < 2:
+        return False
+    return bool(set.intersection(*map(_places_of_the_cost, outputs)))
+
+
+def _places_of_the_cost(output: Output) -> set[tuple[object, ...]]:
+    """Only a line's first and last time count, since a trace passes through every number."""
+    first: dict[tuple[str, int], int | None] = {}
+    last = {}
+    for text in (item for item in output.items if isinstance(item, Text)):
+        for at, number in enumerate(text.numbers):
+            last[text.shape, at] = number.value
+            first.setdefault((text.shape, at), number.value)
+    places: set[tuple[object, ...]] = set()
+    for which, values in enumerate((first, last)):
+        for place, value in values.items():
+            if value is not None and (extra := value - (output.puzzle.cost or 0)) in (0, 1):
+                places.add((which, place, extra))
+    return places

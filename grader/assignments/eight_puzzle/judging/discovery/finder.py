@@ -1,0 +1,117 @@
+"""The steps from a program that ignores the contract to its recipe."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from grader.api import Case, Discovery, OutOfTrialsError, RecipeFinder, Run, Trials, excerpt
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
+from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, has_path, output_of
+from grader.assignments.eight_puzzle.judging.discovery.choices import (
+    Choice,
+    choices_of,
+    find_selector,
+)
+from grader.assignments.eight_puzzle.judging.discovery.finishing import (
+    in_the_right_order,
+    with_a_way_out,
+)
+from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
+from grader.assignments.eight_puzzle.judging.discovery.placing import Placement, may_be_all, place
+from grader.assignments.eight_puzzle.judging.discovery.plan import Plan
+from grader.assignments.eight_puzzle.judging.discovery.samples import boards_in
+from grader.assignments.eight_puzzle.judging.discovery.search import Search
+from grader.assignments.eight_puzzle.judging.key import Habits
+
+_GROUPS = (*HEURISTICS, ALL)
+_FIXED_GOAL = "# We found no way to give it a goal, so it loses the cases that have another."
+_NEVER_ENDS = "# We found no way to make it end after it has solved a board."
+_QUOTED_LINES = 4
+
+
+def follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
+    """False also for a program that runs every heuristic, whichever the command names."""
+    outputs = [output_of(case, run, case.group) for case, run in runs]
+    habits = Habits(outputs)
+    if not habits.responds:
+        return False
+    if not any(run.succeeded for _, run in runs) and not any(map(has_path, outputs)):
+        # It may show the board and then ask a question.
+        return False
+    singles = [habits.reports(output) for output in outputs if output.asked != ALL]
+    return not singles or any(sum(not r.assumed for r in own.values()) < 2 for own in singles)
+
+
+def search(trials: Trials) -> Discovery:
+    bench, hints = Bench(trials), Hints(trials.sources, trials.other_files)
+    first = bench.run(Plan())
+    try:
+        if found := Search(bench, hints).best_plan():
+            proof, plan = found
+            return _complete(plan, bench, hints, takes_goal=proof.takes_goal)
+    except OutOfTrialsError:
+        return Discovery(seen=("The search for its recipe ran out of time. Write a recipe.",))
+    return Discovery(seen=_what_was_seen(first, trials))
+
+
+def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Discovery:
+    boards = bench.boards if takes_goal else bench.usual
+    plan = with_a_way_out(plan, bench)
+    if takes_goal:
+        plan = in_the_right_order(plan, bench, boards)
+    placed = place([Choice("", "", bench.outputs(plan, boards))], bench.vocabulary)
+    runs_several = ALL in placed.words
+    selector = find_selector(plan, bench, hints, may_add=not runs_several)
+    chosen = selector and place(choices_of(selector, bench, boards), bench.vocabulary)
+
+    if selector and chosen and chosen.words.keys() - {ALL}:
+        found = _with_choices(selector.plan, chosen, has_a_menu=bool(selector.on_the_menu))
+        plans = [selector.plan.choosing(word) for word in chosen.words.values()]
+    elif runs_several:
+        found, plans = Discovery(replace(plan.recipe(), one_run=True)), [plan]
+    else:
+        # The heuristic may be chosen in the source, or in some way that we have not found.
+        lacks = tuple(group for group in _GROUPS if group not in placed.words)
+        found, plans = Discovery(replace(plan.recipe(), lacks=lacks), lacks), [plan]
+
+    assert found.recipe
+    if any(bench.run(other).limit in ("output", "idle") for other in plans):
+        found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
+    return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+
+
+def _with_choices(plan: Plan, placed: Placement, *, has_a_menu: bool) -> Discovery:
+    lacks = tuple(group for group in _GROUPS if group not in placed.words)
+    unclear = []
+    # Without a menu, we may only have failed to think of the word.
+    if placed.unplaced or ALL in placed.words or not has_a_menu:
+        unclear += [group for group in lacks if group != ALL]
+    if ALL in lacks and any(map(may_be_all, placed.unplaced)):
+        unclear.append(ALL)
+    seen = [
+        f"# We can't tell what {excerpt(choice.word)} does. {excerpt(choice.label.strip(), 60)}"
+        for choice in (placed.unplaced if unclear else ())
+    ]
+    recipe = replace(plan.recipe(), choices=placed.words, lacks=lacks)
+    return Discovery(recipe, tuple(unclear), tuple(seen))
+
+
+def _what_was_seen(run: Run, trials: Trials) -> tuple[str, ...]:
+    lines = ["We tried stdin, files and arguments, in the usual notations."]
+    printed = [line for line in run.stdout.decode(errors="replace").splitlines() if line.strip()]
+    complaint = run.stderr.decode(errors="replace").strip().splitlines()[-1:]
+    if quoted := [*printed[:_QUOTED_LINES], *complaint]:
+        lines += ["With no input it prints:", *(f"  {excerpt(line, 90)}" for line in quoted)]
+    places = []
+    for path, text in trials.sources.items():
+        for board in boards_in(text):
+            number = text.count("\n", 0, board.begin)
+            places.append(excerpt(f"  {path}:{number + 1}: {text.split(chr(10))[number].strip()}"))
+    if places:
+        lines += ["Its source has boards in it:", *list(dict.fromkeys(places))[:_QUOTED_LINES]]
+    lines.append(
+        "If the start is in the source, write a repair that reads it. Else write a recipe."
+    )
+    return tuple(lines)
+
+
+RECIPE_FINDER = RecipeFinder(follows_contract, search)

@@ -1,0 +1,114 @@
+"""A best-first search for a plan that makes the program solve our boards.
+
+Each trial's input ends where the plan ends, so the output shows how far the program got. A plan
+that gets somewhere new is extended first. Guesses that keep showing nothing new are put off.
+"""
+
+import heapq
+import itertools
+import re
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from grader.api import Run
+from grader.assignments.eight_puzzle.judging.discovery import guesses
+from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, Proof
+from grader.assignments.eight_puzzle.judging.discovery.guesses import Guesses
+from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, file_names_in
+from grader.assignments.eight_puzzle.judging.discovery.plan import START, Plan
+
+_END_OF_INPUT = re.compile(rb"EOFError|NoSuchElementException")
+# The rest of the budget is for telling the heuristics apart.
+_SHARE_FOR_SEARCH = 0.6
+# After a plan that gives no goal or gets no path, this much more goes on looking for a better one.
+_SHARE_FOR_BETTER = 0.15
+_COST_OF_NOTHING_NEW = 0.25
+_MAX_COST = 12
+_MAX_ANSWERS = 9
+_BEST = Proof(takes_goal=True, has_paths=True, is_tidy=True)
+
+
+@dataclass
+class _Branch:
+    """Guesses that are waiting, the cheapest first."""
+
+    waiting: deque[tuple[float, Plan]]
+    extra_cost: float
+    varies_notation: bool
+    shows_end_of_input: bool
+    """An earlier step crashed for lack of input. So a run that doesn't has read all it wants."""
+
+
+class Search:
+    def __init__(self, bench: Bench, hints: Hints) -> None:
+        self._bench, self._hints = bench, hints
+        self._queue: list[tuple[float, int, _Branch]] = []
+        self._order = itertools.count()
+        self._tried: set[Plan] = set()
+        self._seen: set[frozenset[str]] = set()
+
+    def best_plan(self) -> tuple[Proof, Plan] | None:
+        self._add(guesses.first_guesses(self._hints), 0, shows_end_of_input=False)
+        best, trials, limit = None, self._bench.trials, _SHARE_FOR_SEARCH
+        while self._queue and trials.spent < limit and not (best and best[0] == _BEST):
+            cost, _, branch = heapq.heappop(self._queue)
+            _, plan = branch.waiting.popleft()
+            if plan not in self._tried:
+                self._tried.add(plan)
+                proof = self._try(plan, cost, branch)
+                if proof and (not best or proof > best[0]):
+                    best, limit = (proof, plan), trials.spent + _SHARE_FOR_BETTER
+            self._push(branch)
+        return best
+
+    def _try(self, plan: Plan, cost: float, branch: _Branch) -> Proof | None:
+        run = self._bench.run(plan)
+        if run.limit == "idle":
+            run = self._bench.run(plan, patient=True)
+        proof = self._bench.prove(plan) if plan.gives(START) else None
+        progress = _progress(run)
+        is_new = progress not in self._seen
+        self._seen.add(progress)
+        if not is_new or run.limit == "cpu":
+            branch.extra_cost += _COST_OF_NOTHING_NEW
+        self._extend(plan, run, cost, branch, is_new=is_new)
+        return proof
+
+    def _extend(self, plan: Plan, run: Run, cost: float, branch: _Branch, *, is_new: bool) -> None:
+        hints, is_waiting = self._hints, bool(_END_OF_INPUT.search(run.stderr))
+        shows_end = is_waiting or branch.shows_end_of_input
+        printed = run.stdout.decode(errors="replace")
+        everything = printed + "\n" + run.stderr.decode(errors="replace")
+        cost = cost * (0.3 if is_waiting else 0.7) if is_new else cost + 1.5
+        if (is_waiting or not shows_end) and len(plan.answers) < _MAX_ANSWERS:
+            typed = [*guesses.with_typed_boards(plan, hints)]
+            typed.append(guesses.with_an_answer(plan, printed, hints))
+            self._add(typed, cost + (0 if is_waiting else 0.5 + hints.cost_of("stdin")), shows_end)
+        if is_waiting:
+            return
+        self._add(guesses.with_an_argument(plan, everything, hints), cost, shows_end)
+        if not branch.varies_notation:
+            self._add([guesses.in_other_notations(plan, hints)], cost, shows_end)
+        given = list(dict(plan.files))
+        if is_new and (missing := [n for n in file_names_in(everything) if n not in given]):
+            self._add(guesses.with_fixed_files(plan, [*given, *missing], hints), cost, shows_end)
+
+    def _add(self, groups: Iterable[Guesses], cost: float, shows_end_of_input: bool) -> None:
+        for group in groups:
+            waiting = deque(sorted(group, key=lambda guess: guess[0]))
+            varies_notation = len({plan.notation for _, plan in group}) > 1
+            self._push(_Branch(waiting, cost, varies_notation, shows_end_of_input))
+
+    def _push(self, branch: _Branch) -> None:
+        if branch.waiting and (cost := branch.extra_cost + branch.waiting[0][0]) < _MAX_COST:
+            heapq.heappush(self._queue, (cost, next(self._order), branch))
+
+
+def _progress(run: Run) -> frozenset[str]:
+    """The words that it printed and the place where it crashed, without echoes of the input."""
+    words = re.findall(r"[^\W\d_]{2,}", run.stdout.decode(errors="replace"))
+    errors = re.sub(
+        r"'[^'\n]{0,200}'|: \"[^\"\n]{0,200}\"", "", run.stderr.decode(errors="replace")
+    )
+    return frozenset([*words, *re.findall(r"[^\W\d]{2,}|(?:line |:)\d+", errors), str(run.limit)])

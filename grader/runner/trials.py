@@ -1,0 +1,99 @@
+"""Lets an assignment try recipes on a program, in one sandbox and within a budget."""
+
+import posixpath
+from dataclasses import replace
+
+from grader.course.course import Course, Exercise
+from grader.intake.submission import Program
+from grader.model.cases import Case
+from grader.model.discovery import Discovery, OutOfTrialsError
+from grader.model.recipe import Recipe
+from grader.model.runs import BuildFailure, Run
+from grader.runner.builds import run_builds
+from grader.runner.job import RetryingSession, command_for, plan_job
+from grader.sandbox import large_output
+from grader.sandbox.base import Sandbox, Session
+from grader.sandbox.supervised import StoppedRun
+from grader.util.errors import SandboxError
+
+# CPU seconds, before the language's time factor. They don't depend on the machine's load.
+_BUDGET_SECONDS = 50
+_TRIAL_SECONDS = 2
+_PATIENT_TRIAL_SECONDS = 6
+_MAX_TRIALS = 800
+_OUTPUT_MB = 1
+_MAX_FILE_BYTES = 20_000
+
+
+class OutOfTimeError(Exception):
+    """The platform's own time or memory ran out during a search."""
+
+
+def search_for_recipe(
+    program: Program, exercise: Exercise, course: Course, sandbox: Sandbox
+) -> Discovery:
+    """Raises `SandboxError` for a fault of ours."""
+    assert exercise.recipe_finder
+    commands = {case.id: command_for(program, case, exercise) for case in exercise.practice}
+    job = plan_job(program, commands, exercise, course)
+    with (
+        large_output.taking_turns(),
+        sandbox.open(job.language, job.workspace, job.ceiling) as opened,
+    ):
+        session = RetryingSession(opened)
+        if isinstance(run_builds(job.builds, job.language, session), BuildFailure):
+            raise SandboxError("a program that was built once did not build again")
+        return exercise.recipe_finder.search(SandboxTrials(program, exercise, session))
+
+
+class SandboxTrials:
+    def __init__(self, program: Program, exercise: Exercise, session: Session) -> None:
+        self.practice = exercise.practice
+        self.sources = program.sources
+        self.other_files = _other_files(program)
+        self._program, self._exercise, self._session = program, exercise, session
+        self._runs: dict[str, Run] = {}
+        self._seconds = 0.0
+
+    @property
+    def spent(self) -> float:
+        return max(self._seconds / _BUDGET_SECONDS, len(self._runs) / _MAX_TRIALS)
+
+    def run(self, recipe: Recipe, case: Case, *, patient: bool = False) -> Run:
+        case = recipe.applied_to(case, self._exercise.group_noun)
+        command = command_for(self._program, case, self._exercise)
+        factor = self._program.language.time_factor
+        seconds = (_PATIENT_TRIAL_SECONDS if patient else _TRIAL_SECONDS) * factor
+        seconds = min(seconds, command.limits.cpu_seconds)
+        earlier = self._runs.get(command.key)
+        if earlier and (not earlier.limit or not patient or earlier.cpu_seconds < seconds / 4):
+            return earlier
+        if self.spent >= 1:
+            raise OutOfTrialsError
+        limits = replace(command.limits, cpu_seconds=seconds, output_mb=_OUTPUT_MB)
+        run = self._session.run(replace(command, limits=limits))
+        large_output.release()
+        if isinstance(run, StoppedRun):
+            raise OutOfTimeError
+        is_idle = run.limit == "idle"
+        self._seconds += (seconds if is_idle else run.cpu_seconds) / factor
+        run = self._runs[command.key] = shortened(run)
+        return run
+
+
+def shortened(run: Run) -> Run:
+    """Keeps what can show how a program takes input: the start of a flood, or else both ends."""
+    kept = 8_000 if run.limit else 100_000
+    if len(run.stdout) <= 2 * kept:
+        return run
+    end = b"" if run.limit else run.stdout[-kept:]
+    return replace(run, stdout=run.stdout[:kept] + b"\n" + end)
+
+
+def _other_files(program: Program) -> dict[str, str]:
+    sources, texts = program.sources, {}
+    for path, contents in sorted(program.files.items()):
+        if path not in sources and len(contents) <= _MAX_FILE_BYTES and b"\0" not in contents:
+            name = posixpath.relpath(f"/{path}", f"/{program.folder}")
+            texts[name] = contents.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+    return texts

@@ -1,0 +1,75 @@
+"""What the marker and the student are told about a recipe, or about the failure to find one."""
+
+import json
+from fractions import Fraction
+
+from grader.course.course import Course
+from grader.intake.submission import Submission
+from grader.model.cases import Case, Judgement
+from grader.model.discovery import Discovery
+from grader.model.findings import Finding, Role, Verdict
+from grader.model.recipe import Recipe
+from grader.util.text import listed
+
+FOUND_RECIPE = "found-recipe"
+NO_RECIPE = "no-recipe"
+
+
+def not_run(case: Case, submission: Submission, course: Course) -> Judgement:
+    """For a case whose group the program's recipe lacks."""
+    message = f"The program offers no way to run {case.group}."
+    lacking = Finding("not-offered", message, advice=message)
+    wrong = Judgement(Verdict.WRONG, Fraction(0), (lacking,), complete=False)
+    if case.group not in course.discoveries.get(submission.owner, Discovery()).unclear:
+        return wrong
+    message = f"We can't tell how to make the program run {case.group}, so a person must look."
+    unclear = Finding("unclear-choice", message, advice=message)
+    return Judgement(Verdict.REVIEW, Fraction(0), (unclear,), complete=False, if_upheld=wrong)
+
+
+def recipe_findings(submission: Submission, course: Course, *, has_earned: bool) -> list[Finding]:
+    override = course.override_for(submission)
+    discovery = course.discoveries.get(submission.owner, Discovery())
+    findings = []
+    if override.recipe:
+        message = "It was run by the marker's recipe, and not as the handout says."
+        findings.append(Finding("recipe", message, role=Role.DECISION))
+    if discovery.recipe:
+        message = "It does not take its input as the handout says, so we found out how it does."
+        detail = [*_as_override(submission, discovery.recipe, override.recipe), *discovery.seen]
+        if discovery.unclear:
+            detail.append(
+                f"# To settle {listed(list(discovery.unclear))}, copy this to overrides.yaml. "
+                "Move what the program has from lacks to choices."
+            )
+        findings.append(Finding(FOUND_RECIPE, message, tuple(detail)))
+    elif discovery.seen and not has_earned:
+        message = "We found no way to give it an input that it then solves."
+        cases = course.exercise_for(submission).cases
+        is_settled = override.failed_review or all(case.id in override.cases for case in cases)
+        findings.append(Finding(NO_RECIPE, message, discovery.seen, needs_a_person=not is_settled))
+    return findings
+
+
+def _as_override(submission: Submission, found: Recipe, written: Recipe | None) -> list[str]:
+    """Lines of YAML. The values are JSON, which is YAML too, and escapes a student's text."""
+    values = {
+        "main": written.main if written else None,
+        "arguments": found.arguments,
+        "files": found.files,
+        "stdin": found.stdin or None,
+        "notation": found.notation or None,
+        "choices": found.choices or None,
+        "lacks": found.lacks or None,
+        "one_run": found.one_run or None,
+    }
+    lines = [f"{submission.assignment}:", f"  {_quoted(submission.id)}:", "    recipe:"]
+    for key, value in values.items():
+        if value is not None:
+            lines.append(f"      {key}: {_quoted(value)}")
+    return lines
+
+
+def _quoted(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if text.isprintable() else json.dumps(value)
