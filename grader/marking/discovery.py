@@ -89,5 +89,8 @@ def from_json(text: str) -> Discovery:
     stored = json.loads(text)
     recipe = None
     if fields := stored["recipe"]:
-        recipe = Recipe(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
+        for name in ("arguments", "lacks"):
+            if fields[name] is not None:
+                fields[name] = tuple(fields[name])
+        recipe = Recipe(**fields)
     return Discovery(recipe, tuple(stored["unclear"]), tuple(stored["seen"]))

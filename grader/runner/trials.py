@@ -1,6 +1,7 @@
 """Lets an assignment try recipes on a program, in one sandbox and within a budget."""
 
 import posixpath
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grader.course.course import Course, Exercise
@@ -8,7 +9,7 @@ from grader.intake.submission import Program
 from grader.model.cases import Case
 from grader.model.discovery import Discovery, OutOfTrialsError
 from grader.model.recipe import Recipe
-from grader.model.runs import BuildFailure, Run
+from grader.model.runs import BuildFailure, Limit, Run
 from grader.runner.builds import run_builds
 from grader.runner.job import RetryingSession, command_for, plan_job
 from grader.sandbox import large_output
@@ -48,9 +49,9 @@ def search_for_recipe(
 
 class SandboxTrials:
     def __init__(self, program: Program, exercise: Exercise, session: Session) -> None:
-        self.practice = exercise.practice
-        self.sources = program.sources
-        self.other_files = _other_files(program)
+        self.practice: Sequence[Case] = exercise.practice
+        self.sources: Mapping[str, str] = program.sources
+        self.other_files: Mapping[str, str] = _other_files(program)
         self._program, self._exercise, self._session = program, exercise, session
         self._runs: dict[str, Run] = {}
         self._seconds = 0.0
@@ -75,7 +76,7 @@ class SandboxTrials:
         large_output.release()
         if isinstance(run, StoppedRun):
             raise OutOfTimeError
-        is_idle = run.limit == "idle"
+        is_idle = run.limit is Limit.IDLE
         self._seconds += (seconds if is_idle else run.cpu_seconds) / factor
         run = self._runs[command.key] = shortened(run)
         return run

@@ -1,6 +1,7 @@
 """Runs plans on the practice boards, and says what their outputs prove."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from grader.api import Case, Run, Trials
@@ -58,14 +59,18 @@ class Bench:
                 return None
             outputs = self.outputs(plan, self.usual)
         has_paths = sum(map(has_path, outputs)) >= _MIN_PATHS
-        others = [case for case in self.boards if case not in self.usual]
-        other = self.outputs(plan, others[:1]) if plan.gives(GOAL) else []
-        if has_paths:
-            takes_goal = any(map(has_path, other))
-        elif not (takes_goal := bool(other) and cost_follows([*outputs, *other])):
-            if not cost_follows(outputs):
-                return None
+        if not has_paths and not cost_follows(outputs):
+            return None
+        takes_goal = plan.gives(GOAL) and self._solves_backwards(plan, outputs, has_paths)
         return Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))
+
+    def _solves_backwards(self, plan: Plan, forwards: list[Output], has_paths: bool) -> bool:
+        """Swaps the two boards. With a goal of its own, a program then has nothing to do."""
+        backwards = []
+        for output in self.outputs(plan.swapped(), self.usual[: len(forwards)]):
+            puzzle = replace(output.puzzle, start=output.puzzle.goal, goal=output.puzzle.start)
+            backwards.append(replace(output, puzzle=puzzle))
+        return any(map(has_path, backwards)) if has_paths else cost_follows(backwards)
 
 
 def key_of(case: Case) -> EightPuzzleKey:

@@ -1,6 +1,5 @@
 """Finds the word in a plan that selects the heuristic, and what each value of it does."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,6 +27,7 @@ class Choice:
     """What the menu says of it. Empty if that says nothing about what the program then does."""
     outputs: list[Output]
     """Empty if it solves nothing, though it may be meant to."""
+    is_on_the_menu: bool = False
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def find_selector(plan: Plan, bench: Bench, hints: Hints, *, may_add: bool) -> S
     added = [(plan.then(CHOICE), "1"), (replace(plan, arguments=(*plan.arguments, CHOICE)), "1")]
     for candidates in (places, added if may_add else []):
         selectors = [_selector(other, word, bench, hints) for other, word in candidates]
-        best = max(selectors, key=lambda selector: _variety(selector, bench), default=None)
-        if best and _variety(best, bench) > 1:
-            return best
+        varieties = [_variety(selector, bench, bench.run(plan)) for selector in selectors]
+        if max(varieties, default=0) > 1:
+            return selectors[varieties.index(max(varieties))]
     return None
 
 
@@ -67,11 +67,11 @@ def choices_of(selector: Selector, bench: Bench, boards: Sequence[Case]) -> list
         if is_default and not is_offered:
             label = ""
         if _solves(chosen, bench):
-            choices.append(Choice(word, label, bench.outputs(chosen, boards)))
-        elif (is_offered or word in _NUMBERED) and not is_default and not _quits(chosen, bench):
+            choices.append(Choice(word, label, bench.outputs(chosen, boards), is_offered))
+        elif is_offered and not is_default and not _quits(chosen, bench):
             # A search that is wrong still gives a report, which can be marked.
             outputs = bench.outputs(chosen, boards) if run.succeeded else []
-            choices += [Choice(word, label, outputs)] if is_offered else []
+            choices.append(Choice(word, label, outputs, is_offered))
     return choices
 
 
@@ -109,12 +109,16 @@ def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
     return Selector(plan, labels, frozenset(menu))
 
 
-def _variety(selector: Selector, bench: Bench) -> int:
+def _variety(selector: Selector, bench: Bench, usual: Run) -> int:
+    """Counts only runs that end as usual, since a word in place of "quit" starts more searches."""
     behaviours = set()
     for word in selector.labels:
         plan = selector.plan.choosing(word)
-        if _solves(plan, bench):
-            behaviours.add(_behaviour(bench.run(plan), word))
+        run = bench.run(plan)
+        if (run.exit_status, run.limit) == (usual.exit_status, usual.limit) and _solves(
+            plan, bench
+        ):
+            behaviours.add(_behaviour(run, word))
     return len(behaviours)
 
 
@@ -127,22 +131,14 @@ def _solves(plan: Plan, bench: Bench) -> bool:
 
 def _quits(plan: Plan, bench: Bench) -> bool:
     """It ends in the same way whatever the board."""
-    runs = [bench.run(plan, case) for case in bench.usual[:2]]
-    endings = [re.sub(rb"[\W\d_]", b"", run.stdout) for run in runs]
-    has_no_numbers = not re.search(rb"\d", _ending(runs[0].stdout, runs[1].stdout))
-    return runs[0].succeeded and endings[0] == endings[1] and has_no_numbers
-
-
-def _ending(one: bytes, other: bytes) -> bytes:
-    """The part of `one` that differs from `other`, unless it is only an echo of a board."""
-    rest = one[len(os.path.commonprefix([one, other])) :]
-    return re.sub(rb"(?<!\d)\d(?!\d)", b"", rest)
+    one, other = (bench.run(plan, case) for case in bench.usual[:2])
+    return one.succeeded and _behaviour(one, "") == _behaviour(other, "")
 
 
 def _behaviour(run: Run, word: str) -> tuple[str, int]:
-    """What a run did, without its times and its echo of the word."""
+    """What a run did, without its times and its echoes of the word and the boards."""
     text = run.stdout.decode(errors="replace")
     text = re.sub(r"\d+[.,]\d+(?:e-?\d+)?|\d+ ?(?:[mnu]s|milli|nano|micro)", "", text)
     words = (other for other in re.findall(r"\w+", text) if len(other) > 1 and other != word)
     known = (other for other in words if other not in _NO_SUCH_CHOICE)
-    return " ".join(known), run.exit_status
+    return " ".join(sorted(known)), run.exit_status

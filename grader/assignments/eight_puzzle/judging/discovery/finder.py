@@ -5,7 +5,12 @@ from dataclasses import replace
 
 from grader.api import Case, Discovery, OutOfTrialsError, RecipeFinder, Run, Trials, excerpt
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
-from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, has_path, output_of
+from grader.assignments.eight_puzzle.judging.discovery.bench import (
+    Bench,
+    has_path,
+    output_of,
+    shows_a_solution,
+)
 from grader.assignments.eight_puzzle.judging.discovery.choices import (
     Choice,
     choices_of,
@@ -74,9 +79,15 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
         found, plans = Discovery(replace(plan.recipe(), lacks=lacks), lacks), [plan]
 
     assert found.recipe
-    if any(bench.run(other).limit in ("output", "idle") for other in plans):
+    if any(_never_ends(other, bench) for other in plans):
         found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
     return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+
+
+def _never_ends(plan: Plan, bench: Bench) -> bool:
+    """It is stopped after it has solved the board, which may be for want of an answer of ours."""
+    run = bench.run(plan, patient=True)
+    return run.limit is not None and shows_a_solution(output_of(bench.usual[0], run))
 
 
 def _with_choices(plan: Plan, placed: Placement, *, has_a_menu: bool) -> Discovery:
@@ -103,9 +114,10 @@ def _what_was_seen(run: Run, trials: Trials) -> tuple[str, ...]:
         lines += ["With no input it prints:", *(f"  {excerpt(line, 90)}" for line in quoted)]
     places = []
     for path, text in trials.sources.items():
+        source_lines = text.split("\n")
         for board in boards_in(text):
-            number = text.count("\n", 0, board.begin)
-            places.append(excerpt(f"  {path}:{number + 1}: {text.split(chr(10))[number].strip()}"))
+            at = text.count("\n", 0, board.begin)
+            places.append(excerpt(f"  {path}:{at + 1}: {source_lines[at].strip()}"))
     if places:
         lines += ["Its source has boards in it:", *list(dict.fromkeys(places))[:_QUOTED_LINES]]
     lines.append(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from grader.api import Case
 from grader.assignments.eight_puzzle.judging.boards import ALL
-from grader.assignments.eight_puzzle.judging.discovery.bench import Bench
+from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, has_path
 from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
-from grader.assignments.eight_puzzle.judging.discovery.plan import GOAL, START, Plan
+from grader.assignments.eight_puzzle.judging.discovery.plan import Plan
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
 _WAYS_OUT = ("", "n", "0", "q", "no", "N", "exit", "quit", "-1")
@@ -40,14 +40,11 @@ def with_a_way_out(plan: Plan, bench: Bench) -> Plan:
 
 def in_the_right_order(plan: Plan, bench: Bench, boards: Sequence[Case]) -> Plan:
     """A path from the goal to the start is legal too, so only labels and counts show a swap."""
-    swapped = plan.substituted({START: GOAL, GOAL: START})
-    if not bench.prove(swapped):
-        return plan
-    return max((plan, swapped), key=lambda other: _evidence(other, bench, boards))
+    return max((plan, plan.swapped()), key=lambda other: _evidence(other, bench, boards))
 
 
-def _evidence(plan: Plan, bench: Bench, boards: Sequence[Case]) -> tuple[int, int, int]:
-    """Echoes that are right less those that are swapped, counts that fit, and forward paths."""
+def _evidence(plan: Plan, bench: Bench, boards: Sequence[Case]) -> tuple[int, ...]:
+    """Legal paths, right echoes less swapped ones, counts that fit, and forward paths."""
     outputs = bench.outputs(plan, boards)
     layout = Layout(outputs, bench.vocabulary)
     echoes = counts = forward = 0
@@ -58,7 +55,7 @@ def _evidence(plan: Plan, bench: Bench, boards: Sequence[Case]) -> tuple[int, in
             echoes -= (report.start == goal) + (report.goal == start)
             forward += bool(report.route and report.route.boards[-1:] == (goal,))
     counts = sum(bool(clues.fits) for clues in layout.clues.get(ALL, ()))
-    return echoes, counts, forward
+    return sum(map(has_path, outputs)), echoes, counts, forward
 
 
 def _words(bench: Bench, plan: Plan) -> frozenset[bytes]:

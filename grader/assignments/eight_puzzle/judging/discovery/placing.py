@@ -1,11 +1,10 @@
 """Decides which of a program's choices is which heuristic, from its counts and its names."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
+from grader.assignments.eight_puzzle.judging.boards import ALL
 from grader.assignments.eight_puzzle.judging.discovery.bench import has_path
 from grader.assignments.eight_puzzle.judging.discovery.choices import Choice
 from grader.assignments.eight_puzzle.judging.reading.identity import (
@@ -28,31 +27,33 @@ class Placement:
 
 
 def place(choices: Sequence[Choice], vocabulary: Vocabulary) -> Placement:
-    words, singles = {}, {}
+    several: dict[str, int] = {}
+    by_counts: dict[tuple[int | None, ...], list[tuple[Choice, Clues]]] = {}
     unplaced = [choice for choice in choices if not choice.outputs]
     working = [choice for choice in choices if choice.outputs]
     for choice in working:
         layout = Layout(choice.outputs, vocabulary)
         reports = layout.clues.get(ALL, [])
         if len(reports) > 1:
-            words[choice.word] = len(reports)
+            several[choice.word] = len(reports)
             continue
         described, numbered = _names(choice, working, vocabulary)
         clues = Clues(described, numbered, reports[0].fits if reports else frozenset())
         counts = tuple(r.count for o in choice.outputs for r in layout.reports(o).values())
         # Several words may do the same, and a word that is unknown may get a default.
-        singles.setdefault(counts, []).append((choice, clues))
+        by_counts.setdefault(counts, []).append((choice, clues))
 
-    distinct = [pair for alike in singles.values() for pair in _without_synonyms(alike)]
+    distinct = [pair for alike in by_counts.values() for pair in _without_synonyms(alike)]
     found = {}
-    for (choice, _), name in zip(distinct, identify([c for _, c in distinct]), strict=True):
-        if name in HEURISTICS:
+    for (choice, clues), name in zip(distinct, identify([c for _, c in distinct]), strict=True):
+        # Only h4, which may be anything, can be known by being the one that is left.
+        if name and name != OTHER and name in ("h4", clues.described, clues.numbered, *clues.fits):
             found[name] = choice.word
         elif name != OTHER:
             unplaced.append(choice)
     found = dict(sorted(found.items()))
-    if words:
-        found[ALL] = max(words, key=lambda word: words[word])
+    if several:
+        found[ALL] = max(several, key=several.__getitem__)
     return Placement(found, unplaced)
 
 
@@ -62,11 +63,14 @@ def may_be_all(choice: Choice) -> bool:
 
 
 def _without_synonyms(alike: list[tuple[Choice, Clues]]) -> list[tuple[Choice, Clues]]:
-    """Of choices that give the same counts, one for each name that they have."""
-    by_name: dict[str | None, tuple[Choice, Clues]] = {}
-    for choice, clues in sorted(alike, key=lambda pair: not pair[0].label):
-        by_name.setdefault(clues.described or clues.numbered, (choice, clues))
-    return [pair for name, pair in by_name.items() if name or len(by_name) == 1]
+    """Of choices that give the same counts, keeps the menu's, and one for each other name."""
+    # A 0 in a prompt is usually the blank, and only seems to be on the menu.
+    kept = [pair for pair in alike if pair[0].is_on_the_menu and pair[0].word != "0"]
+    for choice, clues in alike:
+        name = clues.described or clues.numbered
+        if name and all(name != (other.described or other.numbered) for _, other in kept):
+            kept.append((choice, clues))
+    return kept or alike[:1]
 
 
 def _names(
@@ -96,9 +100,16 @@ def _own_texts(choice: Choice, choices: Sequence[Choice], vocabulary: Vocabulary
     for at, text in enumerate(own):
         if times[text.quote] < len(choices):
             # A prompt has no line end, so the output goes on from it.
-            shared = os.path.commonprefix([t[at].quote if at < len(t) else "" for t in every])
-            lines.append(text.quote[max(map(shared.rfind, ":?>")) + 1 :])
+            others = [texts[at].quote for texts in every if at < len(texts)]
+            lines.append(_after_the_prompt(text.quote, others))
     return [item for item in read_items(lines, vocabulary) if isinstance(item, Text)]
+
+
+def _after_the_prompt(line: str, others: list[str]) -> str:
+    for end in reversed(range(len(line))):
+        if line[end] in ":?>" and all(other.startswith(line[: end + 1]) for other in others):
+            return line[end + 1 :]
+    return line
 
 
 def _only(names: set[str]) -> str | None:

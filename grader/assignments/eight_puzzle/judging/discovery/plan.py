@@ -21,11 +21,14 @@ class Notation(NamedTuple):
     closing: str = ""
 
 
+_ROWS_OF_DIGITS = Notation()
+
+
 @dataclass(frozen=True)
 class Plan:
     """The arguments, the files' texts and the answers are a recipe's templates."""
 
-    notation: Notation = Notation()
+    notation: Notation = _ROWS_OF_DIGITS
     arguments: tuple[str, ...] = ()
     files: tuple[tuple[str, str], ...] = ()
     answers: tuple[str, ...] = ()
@@ -54,6 +57,9 @@ class Plan:
             files=tuple((name, change(text)) for name, text in self.files),
             answers=tuple(map(change, self.answers)),
         )
+
+    def swapped(self) -> "Plan":
+        return self.substituted({START: GOAL, GOAL: START})
 
     def choosing(self, word: str) -> "Plan":
         return self.substituted({CHOICE: word})
