@@ -25,8 +25,8 @@ class Trials(Protocol):
     def spent(self) -> float:
         """The share of the budget that is gone, from 0 to 1."""
 
-    def run(self, recipe: Recipe, case: Case, *, patient: bool = False) -> Run:
-        """Runs a practice case under a short time limit, or with `patient` a longer one.
+    def run(self, recipe: Recipe, case: Case, seconds: float) -> Run:
+        """Runs a practice case for at most these CPU seconds, times the language's factor.
 
         Raises `OutOfTrialsError` once the budget is spent.
         """

@@ -19,9 +19,7 @@ from grader.util.errors import SandboxError
 
 # CPU seconds, before the language's time factor. They don't depend on the machine's load.
 _BUDGET_SECONDS = 50
-_TRIAL_SECONDS = 2
-_PATIENT_TRIAL_SECONDS = 6
-_MAX_TRIALS = 800
+_MAX_TRIALS = 1500
 _OUTPUT_MB = 1
 _MAX_FILE_BYTES = 20_000
 
@@ -50,25 +48,26 @@ def search_for_recipe(
 class SandboxTrials:
     def __init__(self, program: Program, exercise: Exercise, session: Session) -> None:
         self.practice: Sequence[Case] = exercise.practice
-        self.sources: Mapping[str, str] = program.sources
+        self.sources: Mapping[str, str] = _own_sources(program)
         self.other_files: Mapping[str, str] = _other_files(program)
         self._program, self._exercise, self._session = program, exercise, session
-        self._runs: dict[str, Run] = {}
+        self._runs: dict[str, tuple[Run, float]] = {}
+        """By command, with the seconds that each was given."""
         self._seconds = 0.0
 
     @property
     def spent(self) -> float:
         return max(self._seconds / _BUDGET_SECONDS, len(self._runs) / _MAX_TRIALS)
 
-    def run(self, recipe: Recipe, case: Case, *, patient: bool = False) -> Run:
+    def run(self, recipe: Recipe, case: Case, seconds: float) -> Run:
         case = recipe.applied_to(case, self._exercise.group_noun)
         command = command_for(self._program, case, self._exercise)
         factor = self._program.language.time_factor
-        seconds = (_PATIENT_TRIAL_SECONDS if patient else _TRIAL_SECONDS) * factor
-        seconds = min(seconds, command.limits.cpu_seconds)
-        earlier = self._runs.get(command.key)
-        if earlier and (not earlier.limit or not patient or earlier.cpu_seconds < seconds / 4):
-            return earlier
+        seconds = min(seconds * factor, command.limits.cpu_seconds)
+        if command.key in self._runs:
+            earlier, given = self._runs[command.key]
+            if earlier.limit not in (Limit.CPU, Limit.IDLE) or given >= seconds:
+                return earlier
         if self.spent >= 1:
             raise OutOfTrialsError
         limits = replace(command.limits, cpu_seconds=seconds, output_mb=_OUTPUT_MB)
@@ -78,7 +77,8 @@ class SandboxTrials:
             raise OutOfTimeError
         is_idle = run.limit is Limit.IDLE
         self._seconds += (seconds if is_idle else run.cpu_seconds) / factor
-        run = self._runs[command.key] = shortened(run)
+        run = shortened(run)
+        self._runs[command.key] = run, seconds
         return run
 
 
@@ -89,6 +89,14 @@ def shortened(run: Run) -> Run:
         return run
     end = b"" if run.limit else run.stdout[-kept:]
     return replace(run, stdout=run.stdout[:kept] + b"\n" + end)
+
+
+def _own_sources(program: Program) -> dict[str, str]:
+    """Without the copy of the main file that intake makes under the handout's name."""
+    sources = program.sources
+    main = posixpath.normpath(posixpath.join(program.folder, program.main))
+    others = {path: text for path, text in sources.items() if path != main}
+    return others if sources.get(main) in others.values() else sources
 
 
 def _other_files(program: Program) -> dict[str, str]:

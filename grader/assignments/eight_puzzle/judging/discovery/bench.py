@@ -16,6 +16,9 @@ USUAL_GOAL = "123456780"
 
 _MIN_PATHS = 2
 _MIN_COSTS = 3
+# Wrong input often starts an endless search, so most trials get little time.
+_QUICK_SECONDS = 0.4
+_PATIENT_SECONDS = 6
 
 
 class Proof(NamedTuple):
@@ -36,9 +39,16 @@ class Bench:
         self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOAL]
         """Those that a program can solve even if its goal is in its source."""
         self.vocabulary = key_of(self.boards[0]).vocabulary
+        self._seconds = _QUICK_SECONDS
+
+    def allow_time_for(self, run: Run) -> None:
+        """Makes the usual time limit ample for a run like this one."""
+        if not run.limit:
+            self._seconds = min(_PATIENT_SECONDS, _QUICK_SECONDS + 3 * run.cpu_seconds)
 
     def run(self, plan: Plan, case: Case | None = None, *, patient: bool = False) -> Run:
-        return self.trials.run(plan.recipe(), case or self.usual[0], patient=patient)
+        seconds = _PATIENT_SECONDS if patient else self._seconds
+        return self.trials.run(plan.recipe(), case or self.usual[0], seconds)
 
     def outputs(self, plan: Plan, cases: Sequence[Case]) -> list[Output]:
         """Stops at the first board that takes too long."""

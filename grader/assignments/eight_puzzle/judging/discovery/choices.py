@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from grader.api import Case, Run
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.judging.discovery.bench import (
     Bench,
     has_path,
@@ -13,11 +14,15 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
 from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
 from grader.assignments.eight_puzzle.judging.discovery.plan import CHOICE, Plan
+from grader.assignments.eight_puzzle.judging.reading.identity import names_in
+from grader.assignments.eight_puzzle.judging.reading.items import Text, read_items
 from grader.assignments.eight_puzzle.judging.reading.output import Output
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 _NO_SUCH_CHOICE = ("7", "zzz")
 _NUMBERED = ("1", "2", "3", "4", "5", "0")
 _MAX_GUESSED_WORDS = 24
+_MAX_OPTIONS = 6
 
 
 @dataclass(frozen=True)
@@ -46,29 +51,34 @@ def find_selector(plan: Plan, bench: Bench, hints: Hints, *, may_add: bool) -> S
 
     With `may_add`, the program may have used a default for a word that the plan lacks.
     """
-    places = list(_own_places(plan))
-    added = [(plan.then(CHOICE), "1"), (replace(plan, arguments=(*plan.arguments, CHOICE)), "1")]
-    for candidates in (places, added if may_add else []):
-        selectors = [_selector(other, word, bench, hints) for other, word in candidates]
-        varieties = [_variety(selector, bench, bench.run(plan)) for selector in selectors]
-        if max(varieties, default=0) > 1:
-            return selectors[varieties.index(max(varieties))]
+    usual = bench.run(plan)
+    selectors = [_selector(other, word, bench, hints) for other, word in _own_places(plan)]
+    if selectors:
+        best = max(selectors, key=lambda selector: _variety(selector, bench, usual))
+        behaviours, named = _variety(best, bench, usual)
+        # A program that prints no count may print the same for every heuristic.
+        if behaviours > 1 or named > 1:
+            return best
+    for other in _added_places(plan, hints) if may_add else ():
+        selector = _selector(other, "1", bench, hints)
+        if _variety(selector, bench, usual)[0] > 1:
+            return selector
     return None
 
 
 def choices_of(selector: Selector, bench: Bench, boards: Sequence[Case]) -> list[Choice]:
     """Leaves out the words that quit, and those that the program does not know."""
     plan, choices = selector.plan, []
-    unknown = {_behaviour(bench.run(plan.choosing(word)), word) for word in _NO_SUCH_CHOICE}
+    unknown = {_behaviour(bench.run(plan.choosing(word)), selector) for word in _NO_SUCH_CHOICE}
     for word, label in selector.labels.items():
         chosen, is_offered = plan.choosing(word), word in selector.on_the_menu
         run = bench.run(chosen)
-        is_default = _behaviour(run, word) in unknown
+        is_default = _behaviour(run, selector) in unknown
         if is_default and not is_offered:
             label = ""
         if _solves(chosen, bench):
             choices.append(Choice(word, label, bench.outputs(chosen, boards), is_offered))
-        elif is_offered and not is_default and not _quits(chosen, bench):
+        elif is_offered and not is_default and not _quits(selector, word, bench):
             # A search that is wrong still gives a report, which can be marked.
             outputs = bench.outputs(chosen, boards) if run.succeeded else []
             choices.append(Choice(word, label, outputs, is_offered))
@@ -88,38 +98,67 @@ def _own_places(plan: Plan) -> Iterator[tuple[Plan, str]]:
             yield replace(plan, arguments=arguments), word
 
 
+def _added_places(plan: Plan, hints: Hints) -> Iterator[Plan]:
+    if not hints.cost_of("stdin"):
+        yield plan.then(CHOICE)
+    if not hints.cost_of("arguments"):
+        yield replace(plan, arguments=(*plan.arguments, CHOICE))
+        for option in hints.options[:_MAX_OPTIONS]:
+            if option not in plan.arguments:
+                yield replace(plan, arguments=(*plan.arguments, option, CHOICE))
+
+
 def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
+    menu: dict[str, str] = {}
     if CHOICE in plan.answers:
-        run = bench.run(replace(plan, answers=plan.answers[: plan.answers.index(CHOICE)]))
-        printed = run.stdout.decode(errors="replace")
+        printed = _prompt(plan, bench)
+        for key, label in options_in(printed).items():
+            if len(word) == 1 and key.isdigit() == word.isdigit():
+                menu[key] = label
     else:
         run = bench.run(replace(plan, arguments=(), answers=()))
         printed = (run.stdout + run.stderr).decode(errors="replace")
-    menu = options_in(printed)
-    menu = {key: label for key, label in menu.items() if key.isdigit() == word.isdigit()}
-    if word.isdigit():
-        guessed = dict.fromkeys(_NUMBERED, "")
-    elif word in menu:
-        guessed = dict.fromkeys((key for key in hints.words(printed) if len(key) == 1), "")
-    else:
+    guessed = dict.fromkeys(_NUMBERED, "")
+    if len(menu) < 2 or word not in menu:
         words = [other for other in hints.words(printed) if not other.isdigit()]
-        words = [word, "h1", "h2", "h3", "h4", "all", *words[:_MAX_GUESSED_WORDS]]
-        menu, guessed = {}, {other: other for other in words}
+        for other in (word, *HEURISTICS, ALL, *words[:_MAX_GUESSED_WORDS]):
+            guessed.setdefault(other, other)
     labels = menu | {key: label for key, label in guessed.items() if key not in menu}
     return Selector(plan, labels, frozenset(menu))
 
 
-def _variety(selector: Selector, bench: Bench, usual: Run) -> int:
-    """Counts only runs that end as usual, since a word in place of "quit" starts more searches."""
-    behaviours = set()
-    for word in selector.labels:
+def _prompt(plan: Plan, bench: Bench) -> str:
+    """What it prints just before it reads the choice or, if that has no menu, until then."""
+    at = plan.answers.index(CHOICE)
+    earlier, printed = (
+        bench.run(replace(plan, answers=plan.answers[:end])).stdout.decode(errors="replace")
+        for end in (max(0, at - 1), at)
+    )
+    latest = printed.removeprefix(earlier)
+    return latest if len(options_in(latest)) > 1 else printed
+
+
+def _variety(selector: Selector, bench: Bench, usual: Run) -> tuple[int, int]:
+    """How many different solutions its words give, and how many heuristics their menu names.
+
+    Only runs that end as usual count, since a word in place of "quit" starts more searches.
+    """
+    behaviours, named = set(), set()
+    for word, label in selector.labels.items():
         plan = selector.plan.choosing(word)
         run = bench.run(plan)
         if (run.exit_status, run.limit) == (usual.exit_status, usual.limit) and _solves(
             plan, bench
         ):
-            behaviours.add(_behaviour(run, word))
-    return len(behaviours)
+            behaviours.add(_behaviour(run, selector))
+            if word in selector.on_the_menu:
+                named.add(label_names(label, bench.vocabulary))
+    return len(behaviours), len(named - {(None, None)})
+
+
+def label_names(label: str, vocabulary: Vocabulary) -> tuple[str | None, str | None]:
+    """The heuristic that a menu's label describes, and the one that it numbers."""
+    return names_in([i for i in read_items([label], vocabulary) if isinstance(i, Text)], vocabulary)
 
 
 def _solves(plan: Plan, bench: Bench) -> bool:
@@ -129,16 +168,20 @@ def _solves(plan: Plan, bench: Bench) -> bool:
     return has_path(first) or all(map(shows_a_solution, bench.outputs(plan, bench.usual[:2])))
 
 
-def _quits(plan: Plan, bench: Bench) -> bool:
+def _quits(selector: Selector, word: str, bench: Bench) -> bool:
     """It ends in the same way whatever the board."""
-    one, other = (bench.run(plan, case) for case in bench.usual[:2])
-    return one.succeeded and _behaviour(one, "") == _behaviour(other, "")
+    one, other = (bench.run(selector.plan.choosing(word), case) for case in bench.usual[:2])
+    return one.succeeded and _behaviour(one, selector) == _behaviour(other, selector)
 
 
-def _behaviour(run: Run, word: str) -> tuple[str, int]:
+def _behaviour(run: Run, selector: Selector) -> tuple[str, int]:
     """What a run did, without its times and its echoes of the word and the boards."""
     text = run.stdout.decode(errors="replace")
     text = re.sub(r"\d+[.,]\d+(?:e-?\d+)?|\d+ ?(?:[mnu]s|milli|nano|micro)", "", text)
-    words = (other for other in re.findall(r"\w+", text) if len(other) > 1 and other != word)
+    words = (
+        other
+        for other in re.findall(r"\w+", text)
+        if len(other) > 1 and other not in selector.labels
+    )
     known = (other for other in words if other not in _NO_SUCH_CHOICE)
     return " ".join(sorted(known)), run.exit_status

@@ -48,7 +48,8 @@ def follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
 
 def search(trials: Trials) -> Discovery:
     bench, hints = Bench(trials), Hints(trials.sources, trials.other_files)
-    first = bench.run(Plan())
+    first = bench.run(Plan(), patient=True)
+    bench.allow_time_for(first)
     try:
         if found := Search(bench, hints).best_plan():
             proof, plan = found
@@ -60,6 +61,7 @@ def search(trials: Trials) -> Discovery:
 
 def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Discovery:
     boards = bench.boards if takes_goal else bench.usual
+    bench.allow_time_for(bench.run(plan))
     plan = with_a_way_out(plan, bench)
     if takes_goal:
         plan = in_the_right_order(plan, bench, boards)
@@ -99,7 +101,7 @@ def _with_choices(plan: Plan, placed: Placement, *, has_a_menu: bool) -> Discove
     if ALL in lacks and any(map(may_be_all, placed.unplaced)):
         unclear.append(ALL)
     seen = [
-        f"# We can't tell what {excerpt(choice.word)} does. {excerpt(choice.label.strip(), 60)}"
+        f"# We can't tell what {excerpt(choice.word)} does. {excerpt(choice.label.strip(' .):-'), 60)}"
         for choice in (placed.unplaced if unclear else ())
     ]
     recipe = replace(plan.recipe(), choices=placed.words, lacks=lacks)

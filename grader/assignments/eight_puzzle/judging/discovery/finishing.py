@@ -9,7 +9,7 @@ from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
 from grader.assignments.eight_puzzle.judging.discovery.plan import Plan
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
-_WAYS_OUT = ("", "n", "0", "q", "no", "N", "exit", "quit", "-1")
+_WAYS_OUT = ("n", "0", "q", "no", "N", "exit", "quit", "-1")
 _MAX_KEYS = 8
 _MAX_EXTRA_ANSWERS = 3
 _MAX_OPEN_PLANS = 2
@@ -24,7 +24,7 @@ def with_a_way_out(plan: Plan, bench: Bench) -> Plan:
         longer = []
         for base in open_plans[:_MAX_OPEN_PLANS]:
             keys = list(options_in(bench.run(base).stdout.decode(errors="replace")))[:_MAX_KEYS]
-            longer += [base.then(answer) for answer in dict.fromkeys([*keys, *_WAYS_OUT])]
+            longer += [base.then(answer) for answer in dict.fromkeys(["", *keys, *_WAYS_OUT])]
         if ended := [other for other in longer if bench.run(other).succeeded]:
             # "Show the table?" ends the program whatever the answer, and the table earns marks.
             return max(ended, key=lambda other: len(_words(bench, other)))

@@ -30,6 +30,7 @@ def first_guesses(hints: Hints) -> Iterator[Guesses]:
     cost = 0.5 + hints.cost_of("arguments")
     for names in (_ONE_FILE, _TWO_FILES):
         yield _with_files(Plan(arguments=names), names, hints, cost)
+    yield _with_files(Plan(arguments=("h1", *_ONE_FILE)), _ONE_FILE, hints, cost + 0.5)
     yield _in_each_notation(Plan(arguments=(START, GOAL)), hints, cost + 3)
     options = hints.options[: 2 * _MAX_NAMES]
     for option in options:
@@ -80,6 +81,22 @@ def with_an_argument(plan: Plan, printed: str, hints: Hints) -> Iterator[Guesses
     for before, after, extra in shapes:
         extra += hints.cost_of("arguments")
         yield [(c + extra, replace(plan, arguments=(*before, w, *after))) for w, c in words.items()]
+
+
+def with_other_answers(plan: Plan) -> Guesses:
+    """For a plan that works, but may have turned down an offer to take a goal or show a path."""
+    answers, variants = plan.answers, []
+    goal = () if plan.gives(GOAL) and GOAL not in answers else (GOAL,)
+    for at, answer in enumerate(answers):
+        before, after = (
+            tuple(a for a in part if a != GOAL) for part in (answers[:at], answers[at + 1 :])
+        )
+        for word in ("y", "n", "1", "2", "0") if answer != START else ():
+            variants += [(*before, word, *goal, *after), (*answers[:at], word, *answers[at + 1 :])]
+            if START in after:
+                place = after.index(START) + 1
+                variants.append((*before, word, *after[:place], *goal, *after[place:]))
+    return [(0, replace(plan, answers=variant)) for variant in variants]
 
 
 def in_other_notations(plan: Plan, hints: Hints) -> Guesses:

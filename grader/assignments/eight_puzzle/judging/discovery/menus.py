@@ -6,6 +6,8 @@ import re
 _KEY = re.compile(r"(?<![\w.'*])([0-9]|[A-Za-z])(?![\w'*]|\.\d)")
 _LETTER_KEY = re.compile(r"^\W{0,4}[A-Za-z]\s{0,3}[.):\]=-]|[/|(\['\"][A-Za-z][/|)\]'\"]")
 _RANGE = re.compile(r"(?<!\d)([01]) ?(?:-|\.\.) ?([2-6])(?!\d)")
+# Typed input is not echoed, so earlier prompts run on into the first line of a menu.
+_PROMPTS_BEFORE_A_MENU = re.compile(r"^.*: (?=[01aA][.)] )")
 _MAX_LINES, _MAX_LINE = 80, 400
 
 
@@ -16,7 +18,7 @@ def options_in(printed: str) -> dict[str, str]:
         lines = lines[: _MAX_LINES // 2] + lines[-_MAX_LINES // 2 :]
     menus: list[dict[str, str]] = [{}]
     for line in lines:
-        options = _options_on(line[:_MAX_LINE])
+        options = _options_on(_PROMPTS_BEFORE_A_MENU.sub("", line[-_MAX_LINE:]))
         is_a_reminder = len(options) > 1 and options.keys() <= menus[-1].keys()
         if is_a_reminder and not re.search(r"[^\W\d]{3}", "".join(list(options.values())[:-1])):
             continue

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from grader.assignments.eight_puzzle.judging.boards import ALL
 from grader.assignments.eight_puzzle.judging.discovery.bench import has_path
-from grader.assignments.eight_puzzle.judging.discovery.choices import Choice
+from grader.assignments.eight_puzzle.judging.discovery.choices import Choice, label_names
 from grader.assignments.eight_puzzle.judging.reading.identity import (
     OTHER,
     Clues,
@@ -63,12 +63,11 @@ def may_be_all(choice: Choice) -> bool:
 
 
 def _without_synonyms(alike: list[tuple[Choice, Clues]]) -> list[tuple[Choice, Clues]]:
-    """Of choices that give the same counts, keeps the menu's, and one for each other name."""
+    """Of choices that give the same counts, keeps the menu's, or else one that has a name."""
     # A 0 in a prompt is usually the blank, and only seems to be on the menu.
     kept = [pair for pair in alike if pair[0].is_on_the_menu and pair[0].word != "0"]
     for choice, clues in alike:
-        name = clues.described or clues.numbered
-        if name and all(name != (other.described or other.numbered) for _, other in kept):
+        if not kept and (clues.described or clues.numbered):
             kept.append((choice, clues))
     return kept or alike[:1]
 
@@ -77,9 +76,8 @@ def _names(
     choice: Choice, choices: Sequence[Choice], vocabulary: Vocabulary
 ) -> tuple[str | None, str | None]:
     """What its label and its output describe, and what they number. None where they disagree."""
-    label = [item for item in read_items([choice.label], vocabulary) if isinstance(item, Text)]
     sources = [
-        names_in(label, vocabulary),
+        label_names(choice.label, vocabulary),
         names_in(_own_texts(choice, choices, vocabulary), vocabulary),
     ]
     described, numbered = ({name for name in names if name} for names in zip(*sources, strict=True))

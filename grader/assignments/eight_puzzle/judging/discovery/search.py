@@ -24,6 +24,7 @@ _SHARE_FOR_SEARCH = 0.6
 # After a plan that gives no goal or gets no path, this much more goes on looking for a better one.
 _SHARE_FOR_BETTER = 0.15
 _COST_OF_NOTHING_NEW = 0.25
+_COST_OF_PATIENCE = 5
 _MAX_COST = 12
 _MAX_ANSWERS = 9
 _BEST = Proof(takes_goal=True, has_paths=True, is_tidy=True)
@@ -38,6 +39,7 @@ class _Branch:
     varies_notation: bool
     shows_end_of_input: bool
     """An earlier step crashed for lack of input. So a run that doesn't has read all it wants."""
+    is_patient: bool = False
 
 
 class Search:
@@ -46,7 +48,9 @@ class Search:
         self._queue: list[tuple[float, int, _Branch]] = []
         self._order = itertools.count()
         self._tried: set[Plan] = set()
+        self._file_names: set[tuple[str, ...]] = set()
         self._seen: set[frozenset[str]] = set()
+        self._slow = _Branch(deque(), _COST_OF_PATIENCE, True, False, is_patient=True)
 
     def best_plan(self) -> tuple[Proof, Plan] | None:
         self._add(guesses.first_guesses(self._hints), 0, shows_end_of_input=False)
@@ -54,24 +58,32 @@ class Search:
         while self._queue and trials.spent < limit and not (best and best[0] == _BEST):
             cost, _, branch = heapq.heappop(self._queue)
             _, plan = branch.waiting.popleft()
-            if plan not in self._tried:
+            if branch.is_patient or plan not in self._tried:
                 self._tried.add(plan)
                 proof = self._try(plan, cost, branch)
                 if proof and (not best or proof > best[0]):
                     best, limit = (proof, plan), trials.spent + _SHARE_FOR_BETTER
+                    self._add([guesses.with_other_answers(plan)], 0, shows_end_of_input=True)
             self._push(branch)
         return best
 
     def _try(self, plan: Plan, cost: float, branch: _Branch) -> Proof | None:
-        run = self._bench.run(plan)
+        run = self._bench.run(plan, patient=branch.is_patient)
         if run.limit == "idle":
             run = self._bench.run(plan, patient=True)
+        elif run.limit == "cpu" and plan.gives(START) and not branch.is_patient:
+            # The program may only be slow.
+            self._slow.waiting.append((cost, plan))
+            if len(self._slow.waiting) == 1:
+                self._push(self._slow)
         proof = self._bench.prove(plan) if plan.gives(START) else None
         progress = _progress(run)
         is_new = progress not in self._seen
         self._seen.add(progress)
         if not is_new or run.limit == "cpu":
-            branch.extra_cost += _COST_OF_NOTHING_NEW
+            branch.extra_cost += (
+                _COST_OF_PATIENCE / 2 if branch.is_patient else _COST_OF_NOTHING_NEW
+            )
         self._extend(plan, run, cost, branch, is_new=is_new)
         return proof
 
@@ -90,9 +102,10 @@ class Search:
         self._add(guesses.with_an_argument(plan, everything, hints), cost, shows_end)
         if not branch.varies_notation:
             self._add([guesses.in_other_notations(plan, hints)], cost, shows_end)
-        given = list(dict(plan.files))
-        if is_new and (missing := [n for n in file_names_in(everything) if n not in given]):
-            self._add(guesses.with_fixed_files(plan, [*given, *missing], hints), cost, shows_end)
+        names = tuple(dict.fromkeys([*dict(plan.files), *file_names_in(everything)]))
+        if len(names) > len(plan.files) and names not in self._file_names:
+            self._file_names.add(names)
+            self._add(guesses.with_fixed_files(plan, names, hints), min(cost, 1), shows_end)
 
     def _add(self, groups: Iterable[Guesses], cost: float, shows_end_of_input: bool) -> None:
         for group in groups:
