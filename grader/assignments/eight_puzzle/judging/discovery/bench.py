@@ -1,0 +1,126 @@
+"""Runs plans on the practice boards, and says what their outputs prove."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from grader.api import Case, Run, Trials
+from grader.assignments.eight_puzzle.judging.boards import ALL
+from grader.assignments.eight_puzzle.judging.discovery.plan import GOAL, Plan
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.reading.items import Text
+from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
+from grader.assignments.eight_puzzle.judging.reading.paths import find_path
+
+USUAL_GOAL = "123456780"
+
+_MIN_PATHS = 2
+_MIN_COSTS = 3
+# Wrong input often starts an endless search, so most trials get little time.
+_QUICK_SECONDS = 0.4
+_PATIENT_SECONDS = 6
+
+
+class Proof(NamedTuple):
+    """How good a proved plan is. A greater one is better."""
+
+    takes_goal: bool
+    has_paths: bool
+    is_tidy: bool
+    """It gives no goal that the program ignores, or may take for something else."""
+
+
+class Bench:
+    def __init__(self, trials: Trials) -> None:
+        self.trials = trials
+        cases = {case.name: case for case in trials.practice if key_of(case).puzzle.cost}
+        self.boards = sorted(cases.values(), key=lambda case: key_of(case).puzzle.cost or 0)
+        """One case for each practice board, the easiest first."""
+        self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOAL]
+        """Those that a program can solve even if its goal is in its source."""
+        self.vocabulary = key_of(self.boards[0]).vocabulary
+        self._seconds = _QUICK_SECONDS
+
+    def allow_time_for(self, run: Run) -> None:
+        """Makes the usual time limit ample for a run like this one."""
+        if not run.limit:
+            self._seconds = min(_PATIENT_SECONDS, _QUICK_SECONDS + 3 * run.cpu_seconds)
+
+    def run(self, plan: Plan, case: Case | None = None, *, patient: bool = False) -> Run:
+        seconds = _PATIENT_SECONDS if patient else self._seconds
+        return self.trials.run(plan.recipe(), case or self.usual[0], seconds)
+
+    def outputs(self, plan: Plan, cases: Sequence[Case]) -> list[Output]:
+        """Stops at the first board that takes too long."""
+        outputs = []
+        for case in cases:
+            run = self.run(plan, case, patient=case is not self.usual[0])
+            outputs.append(output_of(case, run))
+            if run.limit == "cpu" and not shows_a_solution(outputs[-1]):
+                break
+        return outputs
+
+    def prove(self, plan: Plan) -> Proof | None:
+        if not shows_a_solution(self.outputs(plan, self.usual[:1])[0]):
+            return None
+        outputs = self.outputs(plan, self.usual[:_MIN_PATHS])
+        if not all(map(has_path, outputs)):
+            if not any(map(has_path, outputs)) and not all(map(shows_a_solution, outputs)):
+                return None
+            outputs = self.outputs(plan, self.usual)
+        has_paths = sum(map(has_path, outputs)) >= _MIN_PATHS
+        if not has_paths and not cost_follows(outputs):
+            return None
+        takes_goal = plan.gives(GOAL) and self._solves_backwards(plan, outputs, has_paths)
+        return Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))
+
+    def _solves_backwards(self, plan: Plan, forwards: list[Output], has_paths: bool) -> bool:
+        """Swaps the two boards. With a goal of its own, a program then has nothing to do."""
+        backwards = []
+        for output in self.outputs(plan.swapped(), self.usual[: len(forwards)]):
+            puzzle = replace(output.puzzle, start=output.puzzle.goal, goal=output.puzzle.start)
+            backwards.append(replace(output, puzzle=puzzle))
+        return any(map(has_path, backwards)) if has_paths else cost_follows(backwards)
+
+
+def key_of(case: Case) -> EightPuzzleKey:
+    assert isinstance(case.key, EightPuzzleKey)
+    return case.key
+
+
+def output_of(case: Case, run: Run, asked: str = ALL) -> Output:
+    key = key_of(case)
+    return read_output(run.stdout, key.puzzle, asked, key.vocabulary)
+
+
+def has_path(output: Output) -> bool:
+    path = find_path(output.items, output.puzzle.start, output.puzzle.goal)
+    return bool(path and path.moves)
+
+
+def shows_a_solution(output: Output) -> bool:
+    """A legal path, or a number that may be the cost. The number alone proves nothing."""
+    return has_path(output) or bool(_places_of_the_cost(output))
+
+
+def cost_follows(outputs: Sequence[Output]) -> bool:
+    """Whether one place in the output has the optimal cost, or one more, on several boards."""
+    if len(outputs) < _MIN_COSTS or len({output.puzzle.cost for output in outputs}) < 2:
+        return False
+    return bool(set.intersection(*map(_places_of_the_cost, outputs)))
+
+
+def _places_of_the_cost(output: Output) -> set[tuple[object, ...]]:
+    """Only a line's first and last time count, since a trace passes through every number."""
+    first: dict[tuple[str, int], int | None] = {}
+    last = {}
+    for text in (item for item in output.items if isinstance(item, Text)):
+        for at, number in enumerate(text.numbers):
+            last[text.shape, at] = number.value
+            first.setdefault((text.shape, at), number.value)
+    places: set[tuple[object, ...]] = set()
+    for which, values in enumerate((first, last)):
+        for place, value in values.items():
+            if value is not None and (extra := value - (output.puzzle.cost or 0)) in (0, 1):
+                places.add((which, place, extra))
+    return places
