@@ -14,7 +14,6 @@ from grader.assignments.eight_puzzle.judging.reading.paths import find_path
 
 USUAL_GOAL = "123456780"
 
-_MIN_PATHS = 2
 _MIN_COSTS = 3
 # Wrong input often starts an endless search, so most trials get little time.
 _QUICK_SECONDS = 0.4
@@ -61,23 +60,30 @@ class Bench:
         return outputs
 
     def prove(self, plan: Plan) -> Proof | None:
-        if not shows_a_solution(self.outputs(plan, self.usual[:1])[0]):
+        """It takes a legal path on two boards, or else the optimal cost on several."""
+        (first,) = self.outputs(plan, self.usual[:1])
+        if not shows_a_solution(first):
             return None
-        outputs = self.outputs(plan, self.usual[:_MIN_PATHS])
-        if not all(map(has_path, outputs)):
-            if not any(map(has_path, outputs)) and not all(map(shows_a_solution, outputs)):
-                return None
-            outputs = self.outputs(plan, self.usual)
-        has_paths = sum(map(has_path, outputs)) >= _MIN_PATHS
-        if not has_paths and not cost_follows(outputs):
+        has_paths = has_path(first) and self._has_a_second_path(plan, first)
+        if not has_paths and not self._has_costs(plan):
             return None
-        takes_goal = plan.gives(GOAL) and self._solves_backwards(plan, outputs, has_paths)
+        takes_goal = plan.gives(GOAL) and self._solves_backwards(plan, has_paths)
         return Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))
 
-    def _solves_backwards(self, plan: Plan, forwards: list[Output], has_paths: bool) -> bool:
+    def _has_a_second_path(self, plan: Plan, first: Output) -> bool:
+        """If a first tile that never moves is taken for a menu's number, the moves stay legal."""
+        others = [c for c in self.usual if key_of(c).puzzle.start[0] != first.puzzle.start[0]]
+        return any(has_path(self.outputs(plan, [case])[0]) for case in others[:2])
+
+    def _has_costs(self, plan: Plan) -> bool:
+        if not all(map(shows_a_solution, self.outputs(plan, self.usual[:2]))):
+            return False
+        return cost_follows(self.outputs(plan, self.usual))
+
+    def _solves_backwards(self, plan: Plan, has_paths: bool) -> bool:
         """Swaps the two boards. With a goal of its own, a program then has nothing to do."""
         backwards = []
-        for output in self.outputs(plan.swapped(), self.usual[: len(forwards)]):
+        for output in self.outputs(plan.swapped(), self.usual[:1] if has_paths else self.usual):
             puzzle = replace(output.puzzle, start=output.puzzle.goal, goal=output.puzzle.start)
             backwards.append(replace(output, puzzle=puzzle))
         return any(map(has_path, backwards)) if has_paths else cost_follows(backwards)

@@ -21,12 +21,26 @@ _BOTH_BOARDS = {
     f"3\n{START}\n{GOAL}\n": 2.5,
 }
 _USUAL_ANSWERS = {"1": 1, "2": 1.5, "3": 1.5, "": 2.5, "y": 2.5, "n": 3, "8": 3, "0": 3, "h1": 3}
+_USUAL_DIALOGUES = (
+    (START, GOAL, "1"),
+    ("1", START, GOAL),
+    ("1", "1", START, GOAL),
+    ("1", START, GOAL, "1"),
+    ("2", START, GOAL, "1"),
+    ("3", START, GOAL),
+    ("3", START, GOAL, "1"),
+    ("2", START, "1"),
+)
 _MAX_NAMES = 5
 
 
 def first_guesses(hints: Hints) -> Iterator[Guesses]:
     yield [(0, Plan())]
     yield from with_fixed_files(Plan(), hints.file_names, hints)
+    # A program that goes on at the end of its input shows no progress to follow.
+    for rank, (cost, notation) in enumerate(hints.notations[:_MAX_NAMES]):
+        cost += 1 + rank / 4 + hints.cost_of("stdin")
+        yield [(cost, Plan(notation, answers=answers)) for answers in _USUAL_DIALOGUES]
     cost = 0.5 + hints.cost_of("arguments")
     for names in (_ONE_FILE, _TWO_FILES):
         yield _with_files(Plan(arguments=names), names, hints, cost)
@@ -83,15 +97,16 @@ def with_an_argument(plan: Plan, printed: str, hints: Hints) -> Iterator[Guesses
         yield [(c + extra, replace(plan, arguments=(*before, w, *after))) for w, c in words.items()]
 
 
-def with_other_answers(plan: Plan) -> Guesses:
+def with_other_answers(plan: Plan, printed: str) -> Guesses:
     """For a plan that works, but may have turned down an offer to take a goal or show a path."""
     answers, variants = plan.answers, []
+    words = dict.fromkeys([*"yn120", *list(options_in(printed))[:_MAX_NAMES]])
     goal = () if plan.gives(GOAL) and GOAL not in answers else (GOAL,)
     for at, answer in enumerate(answers):
         before, after = (
             tuple(a for a in part if a != GOAL) for part in (answers[:at], answers[at + 1 :])
         )
-        for word in ("y", "n", "1", "2", "0") if answer != START else ():
+        for word in words if answer != START else ():
             variants += [(*before, word, *goal, *after), (*answers[:at], word, *answers[at + 1 :])]
             if START in after:
                 place = after.index(START) + 1

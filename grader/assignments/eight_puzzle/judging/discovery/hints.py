@@ -22,6 +22,7 @@ _USES = {
     "stdin": r"input|stdin|cin\b|scanf|System\.in|get(?:s|char)|[Cc]onsole|open\(0",
 }
 _BLANKS = {"0": 0, "B": 2, "_": 2.5, "-1": 3, "9": 3, "*": 3.5, "x": 4, "b": 4, "X": 4, "-": 4.5}
+_NAMED_BLANK = re.compile(r"[\w,] [('\"]?(-1|[0_*BX])[)'\"]?(?: [^\W\d]|[):.]|$)")
 _RARE_BLANKS = ("#", ".", "e", "E", " ")
 _MAX_SAMPLES = 12
 
@@ -93,6 +94,10 @@ class Hints:
         for blank in (*_BLANKS, *_RARE_BLANKS):
             if blank in self._literals or f"== {blank}" in self._source:
                 costs[blank] = min(costs.get(blank, 9), 1 if blank in _BLANKS else 3)
+        for text in self._literals:
+            # As in "Use -1 for the blank".
+            if len(text.split()) > 2 and (named := _NAMED_BLANK.search(text)):
+                costs[named[1]] = min(costs[named[1]], -0.1)
         in_source = (board.notation for board in boards_in(self._source))
         for example in (*examples, *in_source):
             costs[example.blank] = min(costs.get(example.blank, 9), 0.3)

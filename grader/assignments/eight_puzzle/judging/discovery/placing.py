@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.assignments.eight_puzzle.judging.boards import ALL
 from grader.assignments.eight_puzzle.judging.discovery.bench import has_path
@@ -38,7 +38,8 @@ def place(choices: Sequence[Choice], vocabulary: Vocabulary) -> Placement:
             several[choice.word] = len(reports)
             continue
         described, numbered = _names(choice, working, vocabulary)
-        clues = Clues(described, numbered, reports[0].fits if reports else frozenset())
+        clues = reports[0] if reports else Clues(None, None, frozenset())
+        clues = replace(clues, described=described, numbered=numbered)
         counts = tuple(r.count for o in choice.outputs for r in layout.reports(o).values())
         # Several words may do the same, and a word that is unknown may get a default.
         by_counts.setdefault(counts, []).append((choice, clues))

@@ -6,6 +6,7 @@ that gets somewhere new is extended first. Guesses that keep showing nothing new
 
 import heapq
 import itertools
+import math
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -60,12 +61,17 @@ class Search:
             _, plan = branch.waiting.popleft()
             if branch.is_patient or plan not in self._tried:
                 self._tried.add(plan)
-                proof = self._try(plan, cost, branch)
+                proof = self._try(plan, max(cost, 0), branch)
                 if proof and (not best or proof > best[0]):
                     best, limit = (proof, plan), trials.spent + _SHARE_FOR_BETTER
-                    self._add([guesses.with_other_answers(plan)], 0, shows_end_of_input=True)
+                    self._try_other_answers(plan)
             self._push(branch)
         return best
+
+    def _try_other_answers(self, plan: Plan) -> None:
+        """These go before all that is waiting, however little they show."""
+        printed = self._bench.run(plan).stdout.decode(errors="replace")
+        self._add([guesses.with_other_answers(plan, printed)], -math.inf, shows_end_of_input=True)
 
     def _try(self, plan: Plan, cost: float, branch: _Branch) -> Proof | None:
         run = self._bench.run(plan, patient=branch.is_patient)
