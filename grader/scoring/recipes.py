@@ -17,12 +17,12 @@ NO_RECIPE = "no-recipe"
 
 def not_run(case: Case, submission: Submission, course: Course) -> Judgement:
     """For a case whose group the program's recipe lacks."""
-    message = f"The program offers no way to run {case.group}."
+    message = f'The program offers no way to run "{case.group}".'
     lacking = Finding("not-offered", message, advice=message)
     wrong = Judgement(Verdict.WRONG, Fraction(0), (lacking,), complete=False)
     if case.group not in course.discoveries.get(submission.owner, Discovery()).unclear:
         return wrong
-    message = f"We can't tell how to make the program run {case.group}, so a person must look."
+    message = f'We can\'t tell how to make it run "{case.group}", so a person must look.'
     unclear = Finding("unclear-choice", message, advice=message)
     return Judgement(Verdict.REVIEW, Fraction(0), (unclear,), complete=False, if_upheld=wrong)
 

@@ -12,6 +12,10 @@ def estimate(board, goal, kind):
 
 def solve(start, goal, kind, title="", shows_path=True):
     start, goal = tuple(start), tuple(goal)
+    # A goal that can't be reached would take seconds.
+    swaps = [a > b > 0 for board in (start, goal) for n, a in enumerate(board) for b in board[n:]]
+    if sum(swaps) % 2:
+        return print("Failure")
     assert sorted(start) == sorted(goal) == list(range(9))
     fringe, closed = [(0, 0, [start])], set()
     while fringe:
@@ -91,7 +95,8 @@ DEMO_AND_FIXED_GOAL = program("""
     start = [1, 2, 3, 4, 0, 6, 7, 5, 8]
     if input("Type 1 for a demo, or 2 for your own puzzle: ") == "2":
         start = tiles([word for row in range(3) for word in input("Row: ").split()])
-    solve(start, USUAL, int(input("1. Uniform cost\\n2. Misplaced tiles\\n3. Manhattan\\n")))
+    kind = input("1. Uniform cost\\n2. Misplaced tiles\\n3. Manhattan\\n")
+    solve(start, USUAL, {"1": 1, "2": 2, "3": 3}[kind])
 """)
 TWO_STRANGERS = program("""
     start, goal = tiles(input().split()), tiles(input().split())

@@ -59,16 +59,21 @@ class Bench:
                 break
         return outputs
 
-    def prove(self, plan: Plan) -> Proof | None:
-        """It takes a legal path on two boards, or else the optimal cost on several."""
+    def prove(self, plan: Plan, to_beat: Proof | None = None) -> Proof | None:
+        """It takes a legal path on two boards, or else the optimal cost on several.
+
+        Returns None unless the proof is better than `to_beat`.
+        """
         (first,) = self.outputs(plan, self.usual[:1])
-        if not shows_a_solution(first):
+        at_best = Proof(plan.gives(GOAL), has_path(first), is_tidy=True)
+        if not shows_a_solution(first) or (to_beat and at_best <= to_beat):
             return None
         has_paths = has_path(first) and self._has_a_second_path(plan, first)
         if not has_paths and not self._has_costs(plan):
             return None
         takes_goal = plan.gives(GOAL) and self._solves_backwards(plan, has_paths)
-        return Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))
+        proof = Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))
+        return None if to_beat and proof <= to_beat else proof
 
     def _has_a_second_path(self, plan: Plan, first: Output) -> bool:
         """If a first tile that never moves is taken for a menu's number, the moves stay legal."""

@@ -12,7 +12,7 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
     shows_a_solution,
 )
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
-from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
+from grader.assignments.eight_puzzle.judging.discovery.menus import menus_in, options_in
 from grader.assignments.eight_puzzle.judging.discovery.plan import CHOICE, Plan
 from grader.assignments.eight_puzzle.judging.reading.identity import names_in
 from grader.assignments.eight_puzzle.judging.reading.items import Text, read_items
@@ -112,7 +112,7 @@ def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
     menu: dict[str, str] = {}
     if CHOICE in plan.answers:
         printed = _prompt(plan, bench)
-        for key, label in options_in(printed).items():
+        for key, label in _menu(printed, bench.vocabulary).items():
             if len(word) == 1 and key.isdigit() == word.isdigit():
                 menu[key] = label
     else:
@@ -125,6 +125,14 @@ def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
             guessed.setdefault(other, other)
     labels = menu | {key: label for key, label in guessed.items() if key not in menu}
     return Selector(plan, labels, frozenset(menu))
+
+
+def _menu(printed: str, vocabulary: Vocabulary) -> dict[str, str]:
+    """A program that goes on at the end of its input prints its other menus too."""
+    for menu in reversed(menus_in(printed)):
+        if len({label_names(label, vocabulary) for label in menu.values()} - {(None, None)}) > 1:
+            return menu
+    return options_in(printed)
 
 
 def _prompt(plan: Plan, bench: Bench) -> str:

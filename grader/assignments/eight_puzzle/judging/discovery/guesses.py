@@ -97,10 +97,10 @@ def with_an_argument(plan: Plan, printed: str, hints: Hints) -> Iterator[Guesses
         yield [(c + extra, replace(plan, arguments=(*before, w, *after))) for w, c in words.items()]
 
 
-def with_other_answers(plan: Plan, printed: str) -> Guesses:
+def with_other_answers(plan: Plan, printed: str) -> list[Plan]:
     """For a plan that works, but may have turned down an offer to take a goal or show a path."""
     answers, variants = plan.answers, []
-    words = dict.fromkeys([*"yn120", *list(options_in(printed))[:_MAX_NAMES]])
+    words = dict.fromkeys([*"yn120", *filter(str.isalpha, options_in(printed))])
     goal = () if plan.gives(GOAL) and GOAL not in answers else (GOAL,)
     for at, answer in enumerate(answers):
         before, after = (
@@ -111,7 +111,7 @@ def with_other_answers(plan: Plan, printed: str) -> Guesses:
             if START in after:
                 place = after.index(START) + 1
                 variants.append((*before, word, *after[:place], *goal, *after[place:]))
-    return [(0, replace(plan, answers=variant)) for variant in variants]
+    return [replace(plan, answers=variant) for variant in dict.fromkeys(variants)]
 
 
 def in_other_notations(plan: Plan, hints: Hints) -> Guesses:

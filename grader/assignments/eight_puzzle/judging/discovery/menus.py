@@ -13,6 +13,15 @@ _MAX_LINES, _MAX_LINE = 80, 400
 
 def options_in(printed: str) -> dict[str, str]:
     """Each key with its label. A later menu replaces an earlier one's labels, and comes first."""
+    every: dict[str, str] = {}
+    for menu in reversed(menus_in(printed)):
+        for key, label in menu.items():
+            every.setdefault(key, label)
+    return every
+
+
+def menus_in(printed: str) -> list[dict[str, str]]:
+    """A key that comes again starts another menu."""
     lines = printed.splitlines()
     if len(lines) > _MAX_LINES:
         lines = lines[: _MAX_LINES // 2] + lines[-_MAX_LINES // 2 :]
@@ -25,11 +34,7 @@ def options_in(printed: str) -> dict[str, str]:
         if options.keys() & menus[-1].keys():
             menus.append({})
         menus[-1].update(options)
-    every: dict[str, str] = {}
-    for menu in reversed(menus):
-        for key, label in menu.items():
-            every.setdefault(key, label)
-    return every
+    return menus
 
 
 def _options_on(line: str) -> dict[str, str]:

@@ -45,6 +45,10 @@ def place(choices: Sequence[Choice], vocabulary: Vocabulary) -> Placement:
         by_counts.setdefault(counts, []).append((choice, clues))
 
     distinct = [pair for alike in by_counts.values() for pair in _without_synonyms(alike)]
+    if sum(choice.is_on_the_menu for choice, _ in distinct) > 1:
+        # What a key that is not offered does may be an accident.
+        unplaced += [choice for choice, _ in distinct if not choice.is_on_the_menu]
+        distinct = [pair for pair in distinct if pair[0].is_on_the_menu]
     found = {}
     for (choice, clues), name in zip(distinct, identify([c for _, c in distinct]), strict=True):
         # Only h4, which may be anything, can be known by being the one that is left.

@@ -6,7 +6,6 @@ that gets somewhere new is extended first. Guesses that keep showing nothing new
 
 import heapq
 import itertools
-import math
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -23,7 +22,8 @@ _END_OF_INPUT = re.compile(rb"EOFError|NoSuchElementException")
 # The rest of the budget is for telling the heuristics apart.
 _SHARE_FOR_SEARCH = 0.6
 # After a plan that gives no goal or gets no path, this much more goes on looking for a better one.
-_SHARE_FOR_BETTER = 0.15
+_SHARE_FOR_BETTER = 0.1
+_MAX_SHARE = 0.75
 _COST_OF_NOTHING_NEW = 0.25
 _COST_OF_PATIENCE = 5
 _MAX_COST = 12
@@ -55,25 +55,28 @@ class Search:
 
     def best_plan(self) -> tuple[Proof, Plan] | None:
         self._add(guesses.first_guesses(self._hints), 0, shows_end_of_input=False)
-        best, trials, limit = None, self._bench.trials, _SHARE_FOR_SEARCH
-        while self._queue and trials.spent < limit and not (best and best[0] == _BEST):
+        proof, best, trials, limit = None, Plan(), self._bench.trials, _SHARE_FOR_SEARCH
+        while self._queue and trials.spent < limit and proof != _BEST:
             cost, _, branch = heapq.heappop(self._queue)
             _, plan = branch.waiting.popleft()
             if branch.is_patient or plan not in self._tried:
                 self._tried.add(plan)
-                proof = self._try(plan, max(cost, 0), branch)
-                if proof and (not best or proof > best[0]):
-                    best, limit = (proof, plan), trials.spent + _SHARE_FOR_BETTER
-                    self._try_other_answers(plan)
+                self._try(plan, cost, branch)
+                if plan.gives(START) and (better := self._bench.prove(plan, proof)):
+                    proof, best = self._improved(better, plan)
+                    limit = min(trials.spent + _SHARE_FOR_BETTER, _MAX_SHARE)
             self._push(branch)
-        return best
+        return (proof, best) if proof else None
 
-    def _try_other_answers(self, plan: Plan) -> None:
-        """These go before all that is waiting, however little they show."""
+    def _improved(self, proof: Proof, plan: Plan) -> tuple[Proof, Plan]:
+        """Changes one answer at a time, for as long as that gives a better plan."""
         printed = self._bench.run(plan).stdout.decode(errors="replace")
-        self._add([guesses.with_other_answers(plan, printed)], -math.inf, shows_end_of_input=True)
+        for other in guesses.with_other_answers(plan, printed) if proof != _BEST else ():
+            if better := self._bench.prove(other, proof):
+                return self._improved(better, other)
+        return proof, plan
 
-    def _try(self, plan: Plan, cost: float, branch: _Branch) -> Proof | None:
+    def _try(self, plan: Plan, cost: float, branch: _Branch) -> None:
         run = self._bench.run(plan, patient=branch.is_patient)
         if run.limit == "idle":
             run = self._bench.run(plan, patient=True)
@@ -82,7 +85,6 @@ class Search:
             self._slow.waiting.append((cost, plan))
             if len(self._slow.waiting) == 1:
                 self._push(self._slow)
-        proof = self._bench.prove(plan) if plan.gives(START) else None
         progress = _progress(run)
         is_new = progress not in self._seen
         self._seen.add(progress)
@@ -91,7 +93,6 @@ class Search:
                 _COST_OF_PATIENCE / 2 if branch.is_patient else _COST_OF_NOTHING_NEW
             )
         self._extend(plan, run, cost, branch, is_new=is_new)
-        return proof
 
     def _extend(self, plan: Plan, run: Run, cost: float, branch: _Branch, *, is_new: bool) -> None:
         hints, is_waiting = self._hints, bool(_END_OF_INPUT.search(run.stderr))

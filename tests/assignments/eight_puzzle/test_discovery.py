@@ -1,0 +1,185 @@
+"""Programs that ignore the contract, marked in a real sandbox with no written recipe."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
+from grader.assignments.eight_puzzle.judging.discovery.plan import Notation
+from grader.assignments.eight_puzzle.judging.discovery.samples import read_sample
+from grader.runner import trials
+from grader.sandbox.bubblewrap import BubblewrapSandbox
+from grader.util.errors import SandboxError
+from tests.assignments.eight_puzzle import own_inputs
+from tests.support import SAMPLES, codes, course_with, results, verdicts, write
+
+CASES = """
+    assignment: eight-puzzle
+    cases:
+      - {name: near, start: "123745086", goal: "123456780", heuristics: [h1, h2, h3, h4]}
+      - {name: other, start: "283164705", goal: "123804765", heuristics: [h3], hidden: true}
+"""
+ALL_PASS = ["pass"] * 5
+
+
+@pytest.fixture
+def mark(run):
+    def marked(program, *options):
+        course_with({"ada/main.py": program}, cases=CASES)
+        run(*options)
+        return results()["ada"]
+
+    return marked
+
+
+@pytest.fixture
+def sessions(monkeypatch):
+    """The files of each sandbox that is opened for a program."""
+    opened, real = [], BubblewrapSandbox.open
+
+    def counting(self, language, workspace, ceiling):
+        opened.extend([workspace.files] if workspace.files else [])
+        return real(self, language, workspace, ceiling)
+
+    monkeypatch.setattr(BubblewrapSandbox, "open", counting)
+    return opened
+
+
+def detail(result, code):
+    (finding,) = (finding for finding in result["findings"] if finding["code"] == code)
+    return "\n".join(finding["detail"])
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "SPANISH_LOOP",
+        "TYPED_FILE_NAME",
+        "OPTIONAL_GOAL",
+        "COMPUTED_FILE_NAMES",
+        "METHOD_LAST",
+        "OPTIONS",
+    ],
+)
+def test_a_right_program_gets_full_marks(mark, name):
+    result = mark(getattr(own_inputs, name))
+    assert (result["status"], verdicts(result)) == ("marked", ALL_PASS)
+
+
+def test_a_compiled_menu_that_never_ends_without_input(run):
+    course_with({"ada/main.c": own_inputs.C_MENU}, cases=CASES)
+    run()
+    found = detail(results()["ada"], "found-recipe")
+    assert r'stdin: "1\n{choice}\n{start}\n{goal}\n2\n"' in found
+    assert '{"h1": "1", "h2": "2", "h3": "3", "h4": "4"}' in found
+
+
+def test_a_fixed_goal_and_a_missing_heuristic_lose_only_their_cases(mark):
+    result = mark(own_inputs.DEMO_AND_FIXED_GOAL)
+    assert result["status"] == "marked"
+    assert verdicts(result) == ["pass", "pass", "pass", "wrong", "wrong"]
+    assert codes(result["cases"][3]) == ["not-offered"]
+
+
+def test_choices_that_cannot_be_placed_are_a_question(mark):
+    result = mark(own_inputs.TWO_STRANGERS)
+    assert result["status"] == "review"
+    assert verdicts(result) == ["pass", "pass", "review", "review", "review"]
+    assert "Alfa" in detail(result, "found-recipe")
+
+
+def test_a_board_in_the_source_needs_a_repair(mark, run, sessions):
+    result = mark(own_inputs.IN_THE_SOURCE)
+    assert (result["status"], result["score"]) == ("review", 0)
+    assert "solve([1, 2, 3, 4, 0, 6, 7, 5, 8]" in detail(result, "no-recipe")
+
+    sessions.clear()
+    write(".", {"overrides.yaml": "eight-puzzle: {ada: {review: {verdict: fail, reason: Fixed}}}"})
+    run()
+    assert (results()["ada"]["status"], sessions) == ("marked", [])
+
+
+def test_a_found_recipe_is_stored_and_can_be_pasted(mark, run, sessions):
+    found = detail(mark(own_inputs.COMPUTED_FILE_NAMES), "found-recipe")
+    assert "one_run: true" in found
+    sessions.clear()
+    run()
+    assert sessions == []
+
+    run("--fresh", "--jobs", "1")
+    assert len(sessions) == 3
+
+    sessions.clear()
+    Path("overrides.yaml").write_text(found)
+    run()
+    result = results()["ada"]
+    assert (verdicts(result), sessions) == (ALL_PASS, [])
+    assert "found-recipe" not in codes(result)
+
+
+def test_a_recipe_with_only_main_is_completed(run):
+    course_with({"ada/a.py": own_inputs.COMPUTED_FILE_NAMES, "ada/b.py": "print()"}, cases=CASES)
+    write(".", {"overrides.yaml": "eight-puzzle: {ada: {recipe: {main: a.py}}}"})
+    run()
+    assert verdicts(results()["ada"]) == ALL_PASS
+    assert 'main: "a.py"' in detail(results()["ada"], "found-recipe")
+
+
+def test_a_program_that_follows_the_contract_needs_one_sandbox(mark, sessions):
+    program = (SAMPLES / "eight-puzzle/python-right/EightPuzzle.py").read_text()
+    result = mark(program, "--jobs", "1")
+    assert (verdicts(result), len(sessions)) == (ALL_PASS, 1)
+    assert "found-recipe" not in codes(result)
+
+
+def test_a_program_that_ignores_the_heuristic_gets_the_time_for_all(mark):
+    assert "one_run: true" in detail(mark(own_inputs.IGNORES_THE_HEURISTIC), "found-recipe")
+
+
+def test_a_fault_in_a_search_is_an_error_and_is_not_stored(mark, run, monkeypatch):
+    def fail(*_):
+        raise SandboxError("the engine is gone")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(trials.SandboxTrials, "run", fail)
+        assert mark(own_inputs.COMPUTED_FILE_NAMES)["status"] == "error"
+    run()
+    assert verdicts(results()["ada"]) == ALL_PASS
+
+
+def test_check_and_the_kit_find_the_recipe(grader, bubblewrap):
+    course_with({"ada/main.py": own_inputs.COMPUTED_FILE_NAMES}, cases=CASES)
+    grader("kit", "--out", "check.pyz")
+    words = ["submissions/ada", "--only", "near/h2"]
+    kit = subprocess.run(
+        [sys.executable, "-I", "-S", "check.pyz", *words],
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    for output in (kit.stdout, grader("check", *words, "--sandbox", "bubblewrap").output):
+        assert "from.txt:" in output
+        assert "1 of 1 case passed" in output
+
+
+@pytest.mark.parametrize(
+    ("printed", "keys", "second_label"),
+    [
+        ("1) none\n2) h(n) = 0 + tiles\nPick (1-2): ", "12", "h(n) = 0 + tiles"),
+        ("1 zero / 2 tiles / 3 far: ", "123", "tiles"),
+        ("Use zero (1), tiles (2) ", "12", "tiles"),
+        ("a) zero\nb) 2 tiles\n", "ab", "2 tiles"),
+        ("Row 1: Row 2: 1. zero\n2. tiles\n", "12", "tiles"),
+    ],
+)
+def test_menus_are_read(printed, keys, second_label):
+    options = options_in(printed)
+    assert "".join(options) == keys
+    assert second_label in options[keys[1]]
+
+
+def test_a_sample_gives_a_template_and_a_notation():
+    sample = read_sample("{a}\n[[1, 2, 3], [4, _, 5], [6, 7, 8]]\n")
+    assert sample == ("{{a}}\n[[{start}]]\n", Notation("_", ", ", "], ["))
