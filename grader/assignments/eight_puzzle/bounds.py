@@ -85,7 +85,8 @@ class StateSpace:
     def with_blank(self, name: str) -> dict[int, Ranges]:
         """The counts for each length of path, if the heuristic counts the blank.
 
-        The search ends at the lowest bound on f under which some path reaches the goal.
+        A search that reopens closed states ends at the lowest bound on f under which some path
+        reaches the goal. One that doesn't can go higher, and the reference shows how far.
         """
         estimate = self._estimate(WITH_BLANK[name])
         must = self._depths_within(self.cost - 1, estimate)
@@ -93,6 +94,10 @@ class StateSpace:
             if self._goal in (may := self._depths_within(bound, estimate)):
                 break
             must = may
+        path = eight_puzzle.solve(self._start, self._goal, WITH_BLANK[name]).path or ()
+        peak = max(depth + estimate(board) for depth, board in enumerate(path))
+        if peak > bound:
+            bound, may = peak, self._depths_within(peak, estimate)
         ranges = self._ranges(must, may, estimate, bound)
         return dict.fromkeys(range(self.cost, bound + 1, 2), ranges)
 
