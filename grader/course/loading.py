@@ -27,6 +27,7 @@ from grader.model.results import UNPLACED
 from grader.model.runs import Limits
 from grader.model.schema import CaseSpec
 from grader.util import cache
+from grader.util.errors import SetupError
 from grader.util.hashing import digest
 from grader.util.text import close_match, excerpt
 
@@ -56,6 +57,7 @@ def load_course(
         cases = _make_cases(assignment, specs.get(name, []), setting)
         practice = _make_practice(assignment, cases, setting)
         exercises[name] = _exercise(name, assignment, cases, practice, section, config)
+        _refuse_files_named_as_the_program(exercises[name])
     overrides = read_overrides(overrides_files, list(types), exercises, problems)
     problems.raise_if_any()
 
@@ -102,6 +104,9 @@ def _read_config(
     path: Path, registry: Registry, problems: Problems
 ) -> tuple[dict[str, AssignmentType], Any]:
     document = read_yaml(path, problems)
+    if document is None:
+        # Its assignments are unknown, so every file of cases for one of them would be blamed too.
+        problems.raise_if_any()
     types = _assignment_types(document, registry, path, problems)
     return types, document and validate(config_schema(types), document, path, problems)
 
@@ -191,6 +196,14 @@ def _exercise(
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
         items={item: Fraction(points) for item, points in section.items.items()},
     )
+
+
+def _refuse_files_named_as_the_program(exercise: Exercise) -> None:
+    main = exercise.packaging.main_name
+    sources = {main + end for language in BUILTIN_LANGUAGES.values() for end in language.extensions}
+    for case in exercise.cases:
+        for name in sources.intersection(case.input_files):
+            raise SetupError(f"The case {case.id} has a file {name}, which would replace programs.")
 
 
 def _files_of_every_case(cases: list[Case]) -> tuple[str, ...]:
