@@ -91,7 +91,7 @@ cases:
       T1 T2 T3
       T8 B T4
       T7 T6 T5
-    heuristics: [h2, h3]
+    heuristics: [h2]
 
   - name: few-ties-2
     start: |
@@ -126,6 +126,7 @@ cases:
       T4 T5 T6
       T7 T8 B
     heuristics: [h2, h3]
+    points: 2
 
   - name: late-path-2
     start: |
@@ -136,4 +137,5 @@ cases:
       T1 T2 T3
       T4 T5 T6
       T7 T8 B
-    heuristics: [h3]
+    heuristics: [h2, h3]
+    points: 2

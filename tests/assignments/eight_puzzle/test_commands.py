@@ -131,3 +131,17 @@ def test_the_main_file_can_have_another_name(grader, run):
     assert results()["new"]["findings"] == []
     assert "Tiles.py" in results()["old"]["findings"][0]["message"]
     assert grader("check", "submissions/new", "--sandbox", "bubblewrap").exit_code == 0
+
+
+def test_audit_says_when_counts_can_be_guessed(grader):
+    course_with({}, cases=CASES)
+    run = grader("audit")
+    assert run.exit_code == 1
+    assert "h3: the number of states explored" in run.output
+    assert "h2:" not in run.output
+
+
+def test_audit_does_not_call_the_cases_that_stop_guessing_redundant(grader):
+    output = grader("audit", "--assignment", "eight-puzzle").output
+    assert "guess" not in output
+    assert "same-depth" not in output

@@ -38,5 +38,10 @@ class Claims:
     @property
     def search(self) -> Search:
         return Search(
-            self.heuristic, self.puzzle, self.report.count, self.proven_moves, self.report.cost
+            self.heuristic,
+            self.puzzle,
+            self.report.count,
+            self.proven_moves,
+            self.report.cost,
+            has_path=self.path is not None,
         )

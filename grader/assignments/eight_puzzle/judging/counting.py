@@ -74,7 +74,8 @@ class Counting:
                 continue
             quoted = self._quote(searches)
             message = f"On several boards, A* with {heuristic} can't give this program's counts"
-            if self._mistakes_behind(searches) or any(each.is_too_long for each in searches):
+            wrong_paths = _boards(search for search in searches if search.has_wrong_path)
+            if wrong_paths >= SEVERAL or self._mistakes_behind(searches):
                 message += ", so none of them earns marks."
                 verdicts[heuristic] = wrong("impossible-count", message, *quoted)
             else:

@@ -17,6 +17,8 @@ class Search:
     """The length of its path, if that is legal and reaches the goal."""
     cost: int | None = None
     """The cost that it states."""
+    has_path: bool = False
+    """Whether it prints a path, legal or not."""
 
     @property
     def is_evidence(self) -> bool:
@@ -33,6 +35,10 @@ class Search:
     @property
     def is_too_long(self) -> bool:
         return self.moves is not None and self.moves != self.puzzle.cost
+
+    @property
+    def has_wrong_path(self) -> bool:
+        return self.is_too_long or (self.has_path and self.moves is None)
 
     def fits(self, convention: Convention) -> bool:
         """Whether a right A* can give its count."""
