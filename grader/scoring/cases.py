@@ -1,5 +1,6 @@
 """From each case's judgement and the marker's decisions to its verdict and score."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.course.course import Policy
@@ -7,6 +8,7 @@ from grader.course.overrides import Override
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict, cause_first
 from grader.model.results import OVERRIDE, CaseResult
+from grader.util.numbers import rounded, total
 
 CANNOT_PASS = "cannot-pass"
 WHAT_TO_WRITE = (
@@ -51,6 +53,20 @@ def score_case(case: Case, judgement: Judgement, policy: Policy, override: Overr
         cause_first(findings),
         judgement.wrong_output,
     )
+
+
+def marks_by_answer(judged: Sequence[tuple[Case, Judgement]], override: Override) -> list[Finding]:
+    """What the cases earn under each answer to the questions that are open, if there are any."""
+    judged = [(case, judgement) for case, judgement in judged if case.id not in override.cases]
+    if not any(judgement.if_cleared for _, judgement in judged):
+        return []
+    decided = total(decision.value for decision in override.cases.values())
+    low = decided + total(case.points * own.share for case, own in judged)
+    high = decided + total(case.points * (own.if_cleared or own).share for case, own in judged)
+    message = (
+        f"Its cases earn {rounded(high)} if the review passes, and {rounded(low)} if it fails."
+    )
+    return [Finding("question", message, needs_a_person=True)]
 
 
 def refused_pass(override: Override) -> Finding:

@@ -17,6 +17,7 @@ from grader.scoring.cases import (
     apply_review,
     confirmed_zero,
     decision_note,
+    marks_by_answer,
     refused_pass,
     score_case,
 )
@@ -104,6 +105,7 @@ def _score_cases(
             misformatted.append(cases[-1].score)
 
     findings = _review_findings(result.findings, cases, override)
+    findings += marks_by_answer(judged, override)
     findings += _how_it_was_run(program, build, override, course)
     has_earned = any(judgement.share for judgement in judgements)
     findings += recipe_findings(submission, course, has_earned=has_earned)

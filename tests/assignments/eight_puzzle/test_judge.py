@@ -1,3 +1,4 @@
+import functools
 import re
 from fractions import Fraction
 
@@ -25,13 +26,14 @@ from tests.support import ROOT
 PATH, COUNT = a_star("h3", DEPTH_12)
 RIGHT = published("h3", DEPTH_12, PATH, COUNT)
 COST = "Optimal cost of the path: "
+cached_perfect_output = functools.cache(perfect_output)
 
 
 def among_right_runs(text, strategy="h3"):
     """The judgement on one odd output of a program whose others are perfect."""
 
     def program(name, start, goal):
-        return text if start == DEPTH_12 else perfect_output(start, goal, name)
+        return text if start == DEPTH_12 else cached_perfect_output(start, goal, name)
 
     return judge_program(program, strategy, DEPTH_12)
 
@@ -67,7 +69,7 @@ def without(label):
         (
             published("h3", DEPTH_12, *a_star("h1", DEPTH_12)),
             7,
-            ["one-heuristic-for-all", "impossible-count"],
+            ["impossible-count"],
         ),
         (published("h3", DEPTH_12, None, 10), 0, ["gave-up-early", "wrong-outcome"]),
         ("", 0, ["no-report"]),

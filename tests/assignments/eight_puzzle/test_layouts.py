@@ -371,6 +371,20 @@ def test_a_part_that_no_run_has_is_wrong(template, code, tenths):
     assert code is None or (judgement.verdict, judgement.cause.code) == ("wrong", code)
 
 
+def test_a_count_may_be_worded_for_its_heuristic():
+    def program(name, start, goal):
+        kind = {"h4": "daring"}.get(name, "careful")
+        sentence = f"The {kind} search looked at {{count}} boards in all"
+        return printing(USUAL.replace("States explored: {count}", sentence))(name, start, goal)
+
+    assert_passes(program, "h4")
+
+
+def test_a_number_that_may_be_a_wrong_count_is_a_question():
+    judgement = judged(printing(USUAL.replace("States explored: {count}", "Effort: {count}000")))
+    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-count")
+
+
 def test_a_path_alone_earns_its_share():
     judgement = judged(printing("Goal: {goal}Solution: {path}", show_path=moves_along))
     assert (judgement.verdict, judgement.share) == ("wrong", Fraction(35, 100))

@@ -77,9 +77,8 @@ def _has_a_path(row: TableRow) -> bool:
 def _differences(row: TableRow, exam: Examination) -> list[str]:
     """What the report lacks has lost its points already, and is not looked for."""
     report = exam.report
-    reported = {Field.COUNT: report.count}
-    if exam.puzzle.cost is not None:
-        reported |= {Field.PATH_STATES: report.path_states, Field.COST: report.cost}
+    reported = {Field.PATH_STATES: report.path_states, Field.COST: report.cost}
+    reported = (reported if exam.puzzle.cost is not None else {}) | {Field.COUNT: report.count}
     left, faults = list(row.numbers), []
     for field, value in reported.items():
         if value is not None and value in left:

@@ -22,7 +22,8 @@ from grader.assignments.eight_puzzle.judging.reading.vocabulary import (
 _QUOTED_LENGTH = 200
 _WORDS_BEFORE, _WORDS_AFTER = 6, 3
 _NUMBER = re.compile(
-    r"(?<![^\W_])(?:(?<!-)-1(?![\d.,])|(?P<grouped>[1-9]\d{0,2}(?:,\d\d)?(?:[,._' ]\d{3})+)(?![\d.,]?\d)"
+    r"(?<![^\W_])(?:(?<!-)-1(?![\d.,])"
+    r"|(?P<grouped>[1-9]\d{0,2}(?:,\d\d)?(?:[,._' ]\d{3})+)(?![\d.,]?\d)"
     r"|(?P<whole>\d+)(?P<fraction>\.\d+)?(?P<exponent>e[-+]?\d+)?)"
 )
 _HEURISTIC = re.compile(r"(?<![^\W_])(?:(h) ?|heur\w*\W{0,4})([1-4])(?![\d.]?\d|[-/]\d)")

@@ -133,6 +133,10 @@ class Layout:
         count = self._slots.value(Field.COUNT, values)
         if cost is None and count is None:
             count = next((value for value in values.values() if value >= REACHABLE - 1), None)
+        spare = self._slots.spare_in(values) if count is None else []
+        if len(spare) == 1 and Field.COUNT in self._slots.proven:
+            # The program gives a count elsewhere, and has worded this one for its heuristic.
+            count = values[spare.pop()]
         report = Report(
             outcome=self._messages.outcome(section),
             start=self._echo(section, "start"),
@@ -147,11 +151,13 @@ class Layout:
             report = replace(report, cost=None)
         if cost is not None and cost < _MIN_TELLING_COST:
             report = self._near_the_goal(report, section)
-        doubts = {}
+        doubts = {Field.COUNT: section.lines_with(values[s] for s in spare)} if spare else {}
         if cost is not None and report.outcome is None and self._messages.doubtful:
             doubts[Field.OUTCOME] = self._messages.doubtful
         if cost is not None and not self._has_paths and self._unread_steps:
             doubts[Field.PATH] = self._unread_steps
+            if all(isinstance(item, Text) for item in section.output.items):
+                doubts |= dict.fromkeys((Field.START, Field.GOAL), self._unread_steps)
         return replace(report, doubts=doubts)
 
     def _echo(self, section: Section, role: str) -> str | None:

@@ -6,7 +6,7 @@ step of a path or of a trace does not.
 
 import itertools
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -34,6 +34,10 @@ class Section:
     @cached_property
     def texts(self) -> list[Text]:
         return [item for item in self.items if isinstance(item, Text)]
+
+    def lines_with(self, values: Iterable[int]) -> tuple[str, ...]:
+        wanted = set(values)
+        return tuple(t.quote for t in self.texts if wanted & {n.value for n in t.numbers})
 
     @cached_property
     def path(self) -> Path | None:

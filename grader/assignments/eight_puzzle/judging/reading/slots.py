@@ -15,8 +15,9 @@ from grader.assignments.eight_puzzle.judging.reading.report import Field
 from grader.assignments.eight_puzzle.judging.reading.sections import Section
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
-NUMBERS = (Field.COST, Field.PATH_STATES, Field.COUNT)
+_NUMBERS = (Field.COST, Field.PATH_STATES, Field.COUNT)
 
+_LABEL_WORDS = ("cost", "states", "path", "count", "aside", "measure")
 _MAX_REPEATS = 3
 _MIN_AGREEMENT = 0.6
 
@@ -48,10 +49,8 @@ def values_in(section: Section) -> dict[Slot, int]:
 
 def labels_of(slot: Slot, vocabulary: Vocabulary) -> set[Field]:
     words = slot.before if slot.is_led else f"{slot.before} {slot.after}"
-    says = {
-        key for key in ("cost", "states", "path", "count", "aside") if vocabulary.says(key, words)
-    }
-    if "aside" in says or ("h" in words.split() and "count" not in says):
+    says = {meaning for meaning in _LABEL_WORDS if vocabulary.says(meaning, words)}
+    if says & {"aside", "measure"} or ("h" in words.split() and "count" not in says):
         return set()
     labels = {Field.COST} if "cost" in says else set()
     labels |= {Field.PATH_STATES} if {"states", "path"} <= says else set()
@@ -92,6 +91,8 @@ class Slots:
     """A field has several where the wording changes with the heuristic."""
     proven: frozenset[Field]
     """The fields whose first slot follows the boards."""
+    spare: frozenset[Slot]
+    """Those that are no field's, but change with the board and are large enough to be a count."""
     vocabulary: Vocabulary
 
     def value(self, field: Field, values: Mapping[Slot, int]) -> int | None:
@@ -101,6 +102,11 @@ class Slots:
         # A special case, such as a failure, may be worded in its own way.
         labelled = (v for slot, v in values.items() if plain_label(slot, self.vocabulary) is field)
         return next(labelled, None)
+
+    def spare_in(self, values: Mapping[Slot, int]) -> list[Slot]:
+        taken = [next((s for s in own if s in values), None) for own in self.ranked.values()]
+        spare = (slot for slot in values if slot in self.spare and slot not in taken)
+        return [s for s in spare if not self.vocabulary.says("measure", f"{s.before} {s.after}")]
 
     def is_traced(self, field: Field, values: Mapping[Slot, int]) -> bool:
         """Whether the field's line comes too often, or changes too much, to be a result."""
@@ -119,8 +125,8 @@ def learn_slots(sources: Sequence[Source], vocabulary: Vocabulary) -> Slots:
             seen[slot].append(values)
     traces = {slot[:3] for slot in seen if slot.from_the_end == _MAX_REPEATS}
 
-    scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in NUMBERS}
-    proven = set()
+    scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in _NUMBERS}
+    proven, spare = set(), set()
     for slot, by_source in seen.items():
         labels, plain = labels_of(slot, vocabulary), plain_label(slot, vocabulary)
         # The last of a running total is the total, but the number of the last step is no cost.
@@ -128,7 +134,11 @@ def learn_slots(sources: Sequence[Source], vocabulary: Vocabulary) -> Slots:
             continue
         fits = _fits(by_source)
         varies = len({value for values in by_source for _, value in values}) > 1
-        for field in NUMBERS:
+        # With a bold h4 the count may follow the cost, so a wording of its own is enough.
+        is_apart = not any(fits.values()) or len(by_source) < len(sources) / 2
+        if varies and is_apart and not plain and _may_be_a_count(by_source):
+            spare.add(slot)
+        for field in _NUMBERS:
             if fits[field] and plain in (None, field):
                 scores[field][slot] = (3 if field in labels else 1, fits[field])
                 proven.add(field)
@@ -138,13 +148,13 @@ def learn_slots(sources: Sequence[Source], vocabulary: Vocabulary) -> Slots:
         field: sorted(own, key=lambda slot: own[slot], reverse=True)
         for field, own in scores.items()
     }
-    return Slots(ranked, frozenset(proven), vocabulary)
+    return Slots(ranked, frozenset(proven), frozenset(spare), vocabulary)
 
 
 def _fits(by_source: list[list[tuple[Section, int]]]) -> dict[Field, float]:
     """How well one slot's values follow each field. 0 means that they don't."""
     pairs = [(_moves(section), value) for values in by_source for section, value in values]
-    fits = dict.fromkeys(NUMBERS, 0.0)
+    fits = dict.fromkeys(_NUMBERS, 0.0)
     for field, extra in ((Field.COST, 0), (Field.PATH_STATES, 1)):
         hits = [value for moves, value in pairs if value == moves + extra]
         if len(set(hits)) > 1 and len(hits) >= _MIN_AGREEMENT * len(pairs):
@@ -159,6 +169,10 @@ def _fits(by_source: list[list[tuple[Section, int]]]) -> dict[Field, float]:
                 )
                 fits[Field.COUNT] += 1 + expanded / len(values)
     return fits
+
+
+def _may_be_a_count(by_source: list[list[tuple[Section, int]]]) -> bool:
+    return all(value >= _moves(section) for values in by_source for section, value in values)
 
 
 def _moves(section: Section) -> int:

@@ -18,8 +18,9 @@ ENGLISH = {
     "states": "state*, node*, board*, configuration*",
     "path": "path, route, solution",
     "count": "explor*, expan*, visit*, examin*, generat*, closed",
-    "aside": "max*, each, per, average, heuristic, estimat*, search, last, limit, duplicate*, "
-    "open, frontier, fringe, time, second*, memory",
+    "aside": "each, per, average, heuristic, estimat*, search, last, limit, duplicate*, "
+    "open, frontier, fringe",
+    "measure": "time, second*, ms, millis*, micros*, nanos*, memory, kb, byte*, max*",
     "success": "succe*, suces*, solved, found, find, reached, arrived, ok, pass, passed, true",
     "failure": "fail*, unsolv*, unreach*, unsucce*, impossible, no, not, never, cannot, false",
     "h1": "zero, uniform, ucs, dijkstra, blind, no heuristic, no estimate, null heuristic, "
