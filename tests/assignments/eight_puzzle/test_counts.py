@@ -179,8 +179,8 @@ class TestOneWayOfCounting:
         assert codes(marks[outlier]) == ["impossible-count"]
 
     def test_h1_pins_the_convention(self):
-        generated = program(Style(counted="generated"))
-        marks = mark(lambda name, *board: (generated if name == "h1" else program())(name, *board))
+        generated, expanded = program(Style(counted="generated")), program(Style("high g"))
+        marks = mark(lambda name, *board: (generated if name == "h1" else expanded)(name, *board))
         assert not failing(marks, "h1")
         assert causes(marks, "h3") == {"unclear-count"}
 

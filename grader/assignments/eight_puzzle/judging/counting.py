@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from grader.api import Finding, Verdict
 from grader.assignments.eight_puzzle.judging.count_check import (
@@ -40,6 +41,8 @@ _ADVICE = {
 class Counting:
     conventions: Sequence[Convention]
     """Those that fit the program best. Its runs can seldom tell them all apart."""
+    runners_up: Sequence[Convention]
+    """Those that fit as well if the program has a known mistake. A count may follow them too."""
     evidence: Sequence[Search]
     """From public cases and practice boards only, so a message may quote it."""
 
@@ -47,7 +50,9 @@ class Counting:
         """The verdict on the count, which the search must have."""
         if search.puzzle.cost is None:
             return check_unsolvable(search, may_omit_start=self._may_omit_start)
-        return self._verdicts.get(search.heuristic) or check_count(search, self.conventions)
+        if verdict := self._verdicts.get(search.heuristic):
+            return verdict
+        return check_count(search, [*self.conventions, *self.runners_up])
 
     def mistake(self, search: Search) -> Finding | None:
         """The mistake in the search that explains a wrong count or a longer path."""
@@ -145,29 +150,40 @@ class Counting:
         return tuple(lines)
 
 
+class _Misfit(NamedTuple):
+    """How badly a convention fits a program, with what matters most first."""
+
+    breaks_h1: bool
+    """A faulty heuristic can't show with h1, so that pins the convention."""
+    unexplained: int
+    """The boards on which it is off, and no known mistake explains that."""
+    boards: int
+    """All the boards on which it is off."""
+
+
 def learn_counting(searches: Sequence[Search]) -> Counting:
     """From a program's searches on the public cases and the practice boards."""
     evidence = [search for search in searches if search.is_evidence]
-    misfit = {convention: _misfit(evidence, convention) for convention in USUAL + UNUSUAL}
-    least = min(misfit.values())
-    usual = [convention for convention in USUAL if misfit[convention] == least]
-    unusual = [convention for convention in UNUSUAL if misfit[convention] == least]
-    return Counting(usual or unusual, evidence)
+    misfits = {convention: _misfit(evidence, convention) for convention in USUAL + UNUSUAL}
+    least = min(misfits.values())
+    best = [each for each in USUAL if misfits[each] == least]
+    best = best or [each for each in UNUSUAL if misfits[each] == least]
+    runners_up = []
+    for convention in USUAL:
+        if convention not in best and misfits[convention]._replace(boards=least.boards) == least:
+            runners_up.append(convention)
+    return Counting(best, runners_up, evidence)
 
 
-def _misfit(evidence: Sequence[Search], convention: Convention) -> tuple[bool, int, int]:
-    """How badly a convention fits a program. The lowest is the best.
-
-    What matters most is that it fits h1, where a faulty heuristic can't show. Next come the
-    boards on which it is off and no mistake explains that, and last all on which it is off.
-    """
+def _misfit(evidence: Sequence[Search], convention: Convention) -> _Misfit:
+    """No heuristic adds more than SEVERAL boards, so that a faulty one can't outvote the others."""
     boards, unexplained = {}, 0
     for heuristic in _BOUNDED:
         searches = [search for search in evidence if search.heuristic == heuristic]
         boards[heuristic] = min(SEVERAL, _boards(_misfits(searches, convention)))
         if not _mistakes(searches, convention):
             unexplained += boards[heuristic]
-    return boards["h1"] == SEVERAL, unexplained, sum(boards.values())
+    return _Misfit(boards["h1"] == SEVERAL, unexplained, sum(boards.values()))
 
 
 def _mistakes(searches: Sequence[Search], convention: Convention) -> set[Mistake]:
