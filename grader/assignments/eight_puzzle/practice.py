@@ -7,9 +7,10 @@ directions, and the counts neither follow the depth nor fit more than one heuris
 PRACTICE_BOARDS = (
     # 7 moves. There are so few ties that a blank counted in h2 shows.
     ("152480763", "123456780"),
-    # 11 and 13 moves. The counts of h1, h2 and h3 are far apart.
+    # 11 moves. The counts of h1, h2 and h3 are far apart.
     ("185462703", "123456780"),
-    ("243678105", "123456780"),
+    # 13 moves. With h3, it tells a counted blank from a weaker distance, such as the Euclidean.
+    ("501632478", "123456780"),
     # 14 moves. With h3, it shows both a counted blank and closing states on generation.
     ("534712086", "123456780"),
     # 12 moves. A counted blank shows best where the goal has the blank in the centre.

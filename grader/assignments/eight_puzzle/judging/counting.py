@@ -190,7 +190,8 @@ def _mistakes(searches: Sequence[Search], convention: Convention) -> set[Mistake
     """Those that explain every one of these searches."""
     found = set()
     for mistake in (Mistake.BLANK_COUNTED, Mistake.CLOSED_ON_GENERATION):
-        if all(search.fits_mistake(mistake, convention) for search in searches):
+        # An unusual convention and a mistake together would explain almost anything.
+        if convention in USUAL and all(each.fits_mistake(mistake, convention) for each in searches):
             found.add(mistake)
     for other in _BOUNDED:
         if all(search.fits_other(other, convention) for search in searches):
