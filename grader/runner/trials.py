@@ -61,6 +61,8 @@ class SandboxTrials:
 
     def run(self, recipe: Recipe, case: Case, seconds: float) -> Run:
         case = recipe.applied_to(case, self._exercise.group_noun)
+        if any(map(self._is_in_the_way, case.input_files)):
+            return Run(b"", b"", exit_status=1, cpu_seconds=0)
         command = command_for(self._program, case, self._exercise)
         factor = self._program.language.time_factor
         seconds = min(seconds * factor, command.limits.cpu_seconds)
@@ -80,6 +82,14 @@ class SandboxTrials:
         run = shortened(run)
         self._runs[command.key] = run, seconds
         return run
+
+    def _is_in_the_way(self, name: str) -> bool:
+        """Whether a guessed file would replace a source or a folder, or lie inside a file."""
+        path = posixpath.normpath(posixpath.join(self._program.folder, name))
+        return path in self.sources or any(
+            other.startswith(f"{path}/") or path.startswith(f"{other}/")
+            for other in self._program.files
+        )
 
 
 def shortened(run: Run) -> Run:

@@ -9,10 +9,9 @@ from grader.course.overrides import Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair
 from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
-from grader.model.cases import Judgement
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, Item, Status, SubmissionResult
-from grader.model.runs import Outcome, Run
+from grader.model.runs import Outcome
 from grader.scoring.cases import (
     apply_review,
     confirmed_zero,
@@ -22,9 +21,9 @@ from grader.scoring.cases import (
     score_case,
 )
 from grader.scoring.deductions import deductions_for
-from grader.scoring.recipes import not_run, recipe_findings
+from grader.scoring.recipes import recipe_findings
 from grader.scoring.timeliness import timeliness_of
-from grader.scoring.verdicts import decide, observe
+from grader.scoring.verdicts import judge_cases
 from grader.util.numbers import total
 from grader.util.text import counted, listed
 
@@ -92,7 +91,7 @@ def _score_cases(
     assert program
     assert submission.assignment
     exercise = course.exercises[submission.assignment]
-    judgements, build = _judge_cases(submission, outcome_of, course)
+    judgements, build = judge_cases(submission, outcome_of, course)
     judged = [
         (case, apply_review(judgement, override))
         for case, judgement in zip(exercise.cases, judgements, strict=True)
@@ -123,26 +122,6 @@ def _score_cases(
         cases=tuple(cases),
     )
     return result, total(misformatted)
-
-
-def _judge_cases(
-    submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
-) -> tuple[list[Judgement], int]:
-    """Returns each case's judgement, and which of the ways to build the program worked."""
-    program, exercise = submission.program, course.exercise_for(submission)
-    assert program
-    observed, build = {}, 0
-    for case in exercise.runs:
-        outcome = outcome_of(case.id)
-        if isinstance(outcome, Run):
-            build = max(build, outcome.build)
-        observed[case.id] = observe(outcome, case, program, exercise, course)
-    for case in exercise.practice:
-        # Without its practice runs a program might be misread, and the fault is ours.
-        if case.id in observed and observed[case.id].judgement.verdict is Verdict.ERROR:
-            return [observed[case.id].judgement] * len(exercise.cases), build
-    decided = dict(zip(observed, decide(list(observed.values()), program, exercise), strict=True))
-    return [decided.get(c.id) or not_run(c, submission, course) for c in exercise.cases], build
 
 
 def _review_findings(

@@ -15,6 +15,7 @@ from grader.bundles.gradescope.builder import build_autograder
 from grader.course.trust import trust
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
+from tests.assignments.eight_puzzle import own_inputs
 from tests.support import MAZE, RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, context_of, write
 
 CONFIG = """
@@ -157,6 +158,12 @@ def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
             assert f"too little {lacking}" in test["output"]
     container.reload()
     assert not container.attrs["State"]["OOMKilled"]
+
+
+def test_the_zip_finds_a_recipe(container, tmp_path):
+    put(container, autograder(tmp_path, CONFIG, own_inputs.CASES, Budget(10, 768)))
+    assert mark(container, {"main.py": own_inputs.COMPUTED_FILE_NAMES})["score"] == 5
+    assert mark(container, {"main.py": own_inputs.DEMO_AND_FIXED_GOAL})["score"] == 3
 
 
 def test_the_zip_marks_a_courses_own_assignment(container, tmp_path):

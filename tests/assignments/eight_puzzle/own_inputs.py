@@ -2,6 +2,12 @@
 
 import textwrap
 
+CASES = """
+    assignment: eight-puzzle
+    cases:
+      - {name: near, start: "123745086", goal: "123456780", heuristics: [h1, h2, h3, h4]}
+      - {name: other, start: "283164705", goal: "123804765", heuristics: [h3], hidden: true}
+"""
 SOLVER = """
 import heapq, sys
 
@@ -111,6 +117,22 @@ IGNORES_THE_HEURISTIC = program("""
     for kind in (1, 2, 3, 4):
         solve(tiles(words[:9], "B"), tiles(words[9:], "B"), kind, f"Heuristic h{kind}")
 """)
+CONTRACT = program("""
+    words = [word.lstrip("T") for word in open(sys.argv[2]).read().split() if len(word) < 3]
+    solve(tiles(words[:9], "B"), tiles(words[9:], "B"), int(sys.argv[1][1]))
+""")
+MENU_WITH_A_DEFAULT = program("""
+    words = [word.lstrip("T") for word in open("input.txt").read().split() if len(word) < 3]
+    print("1. Zero\\n2. Misplaced\\n3. Manhattan\\n4. Overestimate")
+    solve(tiles(words[:9], "B"), tiles(words[9:], "B"), int(sys.stdin.readline() or 3))
+""")
+FILE_IN_A_FOLDER = program("""
+    from pathlib import Path
+    assert Path("data").is_dir()
+    words = open("data/boards.txt").read().split()
+    for kind in (1, 2, 3, 4):
+        solve(tiles(words[:9]), tiles(words[9:]), kind, f"Heuristic h{kind}")
+""")
 # At the end of its input it goes on with what its variables hold, and never ends.
 C_MENU = r"""
 #include <stdio.h>
@@ -129,7 +151,8 @@ int search(int at, int g, int bound) {
     if (g + h * (kind + 1) / 4 > bound) return 0;
     for (int m = 0; m < 4; m++) {
         int to = at + steps[m], found;
-        if (to < 0 || to > 8 || (m > 1 && to / 3 != at / 3) || (g && m == (moves[g - 1] ^ 1))) continue;
+        if (to < 0 || to > 8 || (m > 1 && to / 3 != at / 3)) continue;
+        if (g && m == (moves[g - 1] ^ 1)) continue;
         board[at] = board[to], board[to] = 0, moves[g] = m;
         found = search(to, g + 1, bound);
         board[to] = board[at], board[at] = 0;

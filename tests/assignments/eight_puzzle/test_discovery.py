@@ -13,14 +13,9 @@ from grader.runner import trials
 from grader.sandbox.bubblewrap import BubblewrapSandbox
 from grader.util.errors import SandboxError
 from tests.assignments.eight_puzzle import own_inputs
-from tests.support import SAMPLES, codes, course_with, results, verdicts, write
+from tests.assignments.eight_puzzle.own_inputs import CASES
+from tests.support import codes, course_with, results, verdicts, write
 
-CASES = """
-    assignment: eight-puzzle
-    cases:
-      - {name: near, start: "123745086", goal: "123456780", heuristics: [h1, h2, h3, h4]}
-      - {name: other, start: "283164705", goal: "123804765", heuristics: [h3], hidden: true}
-"""
 ALL_PASS = ["pass"] * 5
 
 
@@ -61,6 +56,7 @@ def detail(result, code):
         "COMPUTED_FILE_NAMES",
         "METHOD_LAST",
         "OPTIONS",
+        "MENU_WITH_A_DEFAULT",
     ],
 )
 def test_a_right_program_gets_full_marks(mark, name):
@@ -128,8 +124,7 @@ def test_a_recipe_with_only_main_is_completed(run):
 
 
 def test_a_program_that_follows_the_contract_needs_one_sandbox(mark, sessions):
-    program = (SAMPLES / "eight-puzzle/python-right/EightPuzzle.py").read_text()
-    result = mark(program, "--jobs", "1")
+    result = mark(own_inputs.CONTRACT, "--jobs", "1")
     assert (verdicts(result), len(sessions)) == (ALL_PASS, 1)
     assert "found-recipe" not in codes(result)
 
@@ -147,6 +142,19 @@ def test_a_fault_in_a_search_is_an_error_and_is_not_stored(mark, run, monkeypatc
         assert mark(own_inputs.COMPUTED_FILE_NAMES)["status"] == "error"
     run()
     assert verdicts(results()["ada"]) == ALL_PASS
+
+
+def test_a_file_in_a_folder(run):
+    course_with({"ada/main.py": own_inputs.FILE_IN_A_FOLDER, "ada/data/a.txt": "a"}, cases=CASES)
+    run()
+    assert verdicts(results()["ada"]) == ALL_PASS
+
+
+def test_hunt_finds_the_recipe(grader, bubblewrap):
+    course_with({"ada/main.py": own_inputs.DEMO_AND_FIXED_GOAL}, cases=CASES)
+    output = grader("hunt", "submissions/ada", "--seconds", "5", "--sandbox", "bubblewrap").output
+    assert "goal" in output
+    assert "crashed" not in output
 
 
 def test_check_and_the_kit_find_the_recipe(grader, bubblewrap):

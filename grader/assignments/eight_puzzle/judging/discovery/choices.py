@@ -112,7 +112,9 @@ def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
     menu: dict[str, str] = {}
     if CHOICE in plan.answers:
         printed = _prompt(plan, bench)
-        for key, label in _menu(printed, bench.vocabulary).items():
+        # A program that goes on at the end of its input prints its other menus too.
+        options = menu_of_heuristics(printed, bench.vocabulary) or options_in(printed)
+        for key, label in options.items():
             if len(word) == 1 and key.isdigit() == word.isdigit():
                 menu[key] = label
     else:
@@ -127,12 +129,12 @@ def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
     return Selector(plan, labels, frozenset(menu))
 
 
-def _menu(printed: str, vocabulary: Vocabulary) -> dict[str, str]:
-    """A program that goes on at the end of its input prints its other menus too."""
+def menu_of_heuristics(printed: str, vocabulary: Vocabulary) -> dict[str, str]:
+    """The last menu that names several. Empty if there is none."""
     for menu in reversed(menus_in(printed)):
         if len({label_names(label, vocabulary) for label in menu.values()} - {(None, None)}) > 1:
             return menu
-    return options_in(printed)
+    return {}
 
 
 def _prompt(plan: Plan, bench: Bench) -> str:

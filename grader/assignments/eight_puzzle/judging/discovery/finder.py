@@ -1,5 +1,6 @@
 """The steps from a program that ignores the contract to its recipe."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -8,6 +9,7 @@ from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.judging.discovery.bench import (
     Bench,
     has_path,
+    key_of,
     output_of,
     shows_a_solution,
 )
@@ -15,6 +17,7 @@ from grader.assignments.eight_puzzle.judging.discovery.choices import (
     Choice,
     choices_of,
     find_selector,
+    menu_of_heuristics,
 )
 from grader.assignments.eight_puzzle.judging.discovery.finishing import (
     in_the_right_order,
@@ -42,8 +45,19 @@ def follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
     if not any(run.succeeded for _, run in runs) and not any(map(has_path, outputs)):
         # It may show the board and then ask a question.
         return False
+    if _shows_a_menu_instead(runs):
+        return False
     singles = [habits.reports(output) for output in outputs if output.asked != ALL]
     return not singles or any(sum(not r.assumed for r in own.values()) < 2 for own in singles)
+
+
+def _shows_a_menu_instead(runs: Sequence[tuple[Case, Run]]) -> bool:
+    """It offers the heuristics, and at the end of its input takes one whichever was named."""
+    first = runs[0][0]
+    texts = [run.stdout.decode(errors="replace") for case, run in runs if case.name == first.name]
+    if len(texts) < 2 or len({re.sub(r"\d+\.\d+", "", text) for text in texts}) > 1:
+        return False
+    return bool(menu_of_heuristics(texts[0], key_of(first).vocabulary))
 
 
 def search(trials: Trials) -> Discovery:
@@ -100,10 +114,10 @@ def _with_choices(plan: Plan, placed: Placement, *, has_a_menu: bool) -> Discove
         unclear += [group for group in lacks if group != ALL]
     if ALL in lacks and any(map(may_be_all, placed.unplaced)):
         unclear.append(ALL)
-    seen = [
-        f"# We can't tell what {excerpt(choice.word)} does. {excerpt(choice.label.strip(' .):-'), 60)}"
-        for choice in (placed.unplaced if unclear else ())
-    ]
+    seen = []
+    for choice in placed.unplaced if unclear else ():
+        label = excerpt(choice.label.strip(" .):-"), 60)
+        seen.append(f"# We can't tell what {excerpt(choice.word)} does. {label}".rstrip())
     recipe = replace(plan.recipe(), choices=placed.words, lacks=lacks)
     return Discovery(recipe, tuple(unclear), tuple(seen))
 

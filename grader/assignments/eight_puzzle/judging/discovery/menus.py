@@ -41,7 +41,8 @@ def _options_on(line: str) -> dict[str, str]:
     if not re.search(r"[^\W\d_]{2}|\w/\w|[Hh]\d", line):
         return {}
     keys = _counting_keys(line) or _letter_keys(line)
-    if len(keys) <= 1 and (span := _RANGE.search(line)):
+    span = _RANGE.search(line)
+    if span and all(span.start() <= key.start() < span.end() for key in keys):
         return dict.fromkeys(map(str, range(int(span[1]), int(span[2]) + 1)), "")
     if len(keys) == 1:
         return {keys[0][0]: f"{line[: keys[0].start()]} {line[keys[0].end() :]}"}
