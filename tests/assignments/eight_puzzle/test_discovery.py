@@ -86,6 +86,11 @@ def test_choices_that_cannot_be_placed_are_a_question(mark):
     assert "Alfa" in detail(result, "found-recipe")
 
 
+def test_a_program_that_we_cannot_end_is_a_question(mark):
+    result = mark(own_inputs.COMPUTED_FILE_NAMES + "while True: print('Again? ' * 99)")
+    assert verdicts(result) == ["review"] * 5
+
+
 def test_a_board_in_the_source_needs_a_repair(mark, run, sessions):
     result = mark(own_inputs.IN_THE_SOURCE)
     assert (result["status"], result["score"]) == ("review", 0)
