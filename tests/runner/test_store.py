@@ -92,7 +92,7 @@ def test_a_fresh_run_that_was_stopped_goes_on(grader, mark, monkeypatch):
 
 
 def test_a_fresh_run_that_cannot_start_loses_nothing(grader, mark, monkeypatch):
-    def refuse(self, jobs):
+    def refuse(self, jobs, **options):
         raise SetupError("Nothing can be run.")
 
     with monkeypatch.context() as patch:

@@ -66,6 +66,15 @@ SPANISH_LOOP = program("""
             break
         solve(start, goal, {1: 3, 2: 1, 3: 4, 4: 2}[pick])
 """)
+# Only its counts show that the goal comes second.
+BACKWARDS = (
+    program("""
+    start, goal = tiles(input().split()), tiles(input().split())
+    solve(start, goal, int(input("1 zero, 2 misplaced, 3 Manhattan, 4 overestimate: ")))
+""")
+    .replace("*path,", "*path[::-1],")
+    .replace(', start, "\\nGoal state:", goal', "")
+)
 TYPED_FILE_NAME = program("""
     assert input("Size of the board: ") == "3"
     words = open(input("File: ")).read().replace("\\n", ",").strip(",").split(",")

@@ -72,6 +72,10 @@ def test_a_compiled_menu_that_never_ends_without_input(run):
     assert '{"h1": "1", "h2": "2", "h3": "3", "h4": "4"}' in found
 
 
+def test_a_path_that_is_printed_backwards_does_not_swap_the_boards(mark):
+    assert r"{start_line}\n{goal_line}" in detail(mark(own_inputs.BACKWARDS), "found-recipe")
+
+
 def test_a_fixed_goal_and_a_missing_heuristic_lose_only_their_cases(mark):
     result = mark(own_inputs.DEMO_AND_FIXED_GOAL)
     assert result["status"] == "marked"

@@ -11,7 +11,7 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
     has_path,
     shows_a_solution,
 )
-from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
+from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, usage_in
 from grader.assignments.eight_puzzle.judging.discovery.menus import menus_in, options_in
 from grader.assignments.eight_puzzle.judging.discovery.plan import CHOICE, Plan
 from grader.assignments.eight_puzzle.judging.reading.identity import names_in
@@ -66,6 +66,15 @@ def find_selector(plan: Plan, bench: Bench, hints: Hints, *, may_add: bool) -> S
     return None
 
 
+def different_plans(selector: Selector, bench: Bench) -> list[Plan]:
+    """One plan for each way in which the selector's words solve a board."""
+    plans: dict[tuple[str, int], Plan] = {}
+    for plan in map(selector.plan.choosing, selector.labels):
+        if _solves(plan, bench):
+            plans.setdefault(_behaviour(bench.run(plan), selector), plan)
+    return list(plans.values())[: len(HEURISTICS)]
+
+
 def choices_of(selector: Selector, bench: Bench, boards: Sequence[Case]) -> list[Choice]:
     """Leaves out the words that quit, and those that the program does not know."""
     plan, choices = selector.plan, []
@@ -115,11 +124,12 @@ def _selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selector:
         # A program that goes on at the end of its input prints its other menus too.
         options = menu_of_heuristics(printed, bench.vocabulary) or options_in(printed)
         for key, label in options.items():
-            if len(word) == 1 and key.isdigit() == word.isdigit():
+            # A number that does not count on from another is part of a report.
+            is_stray = key.isdigit() and not options.keys() >= set(map(str, range(1, int(key))))
+            if len(word) == 1 and key.isdigit() == word.isdigit() and not is_stray:
                 menu[key] = label
     else:
-        run = bench.run(replace(plan, arguments=(), answers=()))
-        printed = (run.stdout + run.stderr).decode(errors="replace")
+        printed = usage_in(bench.run(replace(plan, arguments=(), answers=())))
     guessed = dict.fromkeys(_NUMBERED, "")
     if len(menu) < 2 or word not in menu:
         words = [other for other in hints.words(printed) if not other.isdigit()]

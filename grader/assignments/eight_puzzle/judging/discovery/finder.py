@@ -16,11 +16,12 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
 from grader.assignments.eight_puzzle.judging.discovery.choices import (
     Choice,
     choices_of,
+    different_plans,
     find_selector,
     menu_of_heuristics,
 )
 from grader.assignments.eight_puzzle.judging.discovery.finishing import (
-    in_the_right_order,
+    is_swapped,
     with_a_way_out,
 )
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
@@ -77,11 +78,11 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
     boards = bench.boards if takes_goal else bench.usual
     bench.allow_time_for(bench.run(plan))
     plan = with_a_way_out(plan, bench)
-    if takes_goal:
-        plan = in_the_right_order(plan, bench, boards)
-    placed = place([Choice("", "", bench.outputs(plan, boards))], bench.vocabulary)
-    runs_several = ALL in placed.words
+    runs_several = ALL in _place_alone(plan, bench, boards).words
     selector = find_selector(plan, bench, hints, may_add=not runs_several)
+    if takes_goal and is_swapped(different_plans(selector, bench) if selector else [plan], bench):
+        plan = plan.swapped()
+        selector = selector and replace(selector, plan=selector.plan.swapped())
     chosen = selector and place(choices_of(selector, bench, boards), bench.vocabulary)
 
     if selector and chosen and chosen.words.keys() - {ALL}:
@@ -91,6 +92,7 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
         found, plans = Discovery(replace(plan.recipe(), one_run=True)), [plan]
     else:
         # The heuristic may be chosen in the source, or in some way that we have not found.
+        placed = _place_alone(plan, bench, boards)
         lacks = tuple(group for group in _GROUPS if group not in placed.words)
         found, plans = Discovery(replace(plan.recipe(), lacks=lacks), lacks), [plan]
 
@@ -98,6 +100,10 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
     if any(_never_ends(other, bench) for other in plans):
         found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
     return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+
+
+def _place_alone(plan: Plan, bench: Bench, boards: Sequence[Case]) -> Placement:
+    return place([Choice("", "", bench.outputs(plan, boards))], bench.vocabulary)
 
 
 def _never_ends(plan: Plan, bench: Bench) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from grader.api import Case
 from grader.assignments.eight_puzzle.judging.boards import ALL
 from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, has_path
 from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
@@ -38,24 +37,30 @@ def with_a_way_out(plan: Plan, bench: Bench) -> Plan:
     return plan
 
 
-def in_the_right_order(plan: Plan, bench: Bench, boards: Sequence[Case]) -> Plan:
-    """A path from the goal to the start is legal too, so only labels and counts show a swap."""
-    return max((plan, plan.swapped()), key=lambda other: _evidence(other, bench, boards))
+def is_swapped(plans: Sequence[Plan], bench: Bench) -> bool:
+    """Whether the program takes our start for its goal. `plans` differ only in the heuristic.
+
+    A path from the goal to the start is legal too, so labels and counts have to show it.
+    """
+    swapped = [plan.swapped() for plan in plans]
+    return _evidence(swapped, bench) > _evidence(plans, bench)
 
 
-def _evidence(plan: Plan, bench: Bench, boards: Sequence[Case]) -> tuple[int, ...]:
-    """Legal paths, right echoes less swapped ones, counts that fit, and forward paths."""
-    outputs = bench.outputs(plan, boards)
-    layout = Layout(outputs, bench.vocabulary)
-    echoes = counts = forward = 0
-    for output in outputs:
-        start, goal = output.puzzle.start, output.puzzle.goal
-        for report in layout.reports(output).values():
-            echoes += (report.start == start) + (report.goal == goal)
-            echoes -= (report.start == goal) + (report.goal == start)
-            forward += bool(report.route and report.route.boards[-1:] == (goal,))
-    counts = sum(bool(clues.fits) for clues in layout.clues.get(ALL, ()))
-    return sum(map(has_path, outputs)), echoes, counts, forward
+def _evidence(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, int]:
+    """The plans that give paths, right echoes less swapped ones, and counts that fit."""
+    paths = echoes = counts = 0
+    for plan in plans:
+        outputs = bench.outputs(plan, bench.boards)
+        layout = Layout(outputs, bench.vocabulary)
+        paths += any(map(has_path, outputs))
+        for clues in layout.clues.get(ALL, ()):
+            counts += bool(clues.fits) + bool(clues.fits_exactly)
+        for output in outputs:
+            start, goal = output.puzzle.start, output.puzzle.goal
+            for report in layout.reports(output).values():
+                echoes += (report.start == start) + (report.goal == goal)
+                echoes -= (report.start == goal) + (report.goal == start)
+    return paths, echoes, counts
 
 
 def _words(bench: Bench, plan: Plan) -> frozenset[bytes]:

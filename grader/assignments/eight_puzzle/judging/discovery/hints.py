@@ -7,6 +7,7 @@ import itertools
 import re
 from collections.abc import Iterable, Mapping
 
+from grader.api import Run
 from grader.assignments.eight_puzzle.judging.discovery.plan import Notation
 from grader.assignments.eight_puzzle.judging.discovery.samples import Sample, boards_in, read_sample
 
@@ -14,6 +15,7 @@ _LITERAL = re.compile(r"\"([^\"\n]{0,200})\"|'([^'\n]{0,200})'")
 _FILE_NAME = re.compile(r"(?:\./)?((?:\w[\w-]{0,40}/){0,3}\w[\w.-]{0,60})")
 _DATA_ENDINGS = (".txt", ".in", ".dat", ".csv", ".inp", ".input", ".data", ".text", ".json")
 _OPENED = re.compile(r"(?:open|stream(?: \w{1,40})?|File\w{0,20}) ?\(\s{0,9}[\"']([^\"'\n]{1,80})")
+_ONLY_ARGUMENT = re.compile(r"= ?\w{1,40}\([\"']([\w.]{2,40})[\"']\)")
 _WORD = re.compile(r"[^\W_][\w*-]{0,19}")
 _OPTION = re.compile(r"--?[A-Za-z][\w-]{0,19}")
 _USES = {
@@ -53,6 +55,9 @@ class Hints:
         """The files that the source may read."""
         written = [text for text in self._literals if text.lower().endswith(_DATA_ENDINGS)]
         names = [*filter(self.names, self.samples), *written, *_OPENED.findall(self._source)]
+        if not names and not self.cost_of("files"):
+            # A name with no ending may be passed to a function of the student's.
+            names = _ONLY_ARGUMENT.findall(self._source)
         return _inside_the_folder(names)
 
     @property
@@ -102,6 +107,14 @@ class Hints:
         for example in (*examples, *in_source):
             costs[example.blank] = min(costs.get(example.blank, 9), 0.3)
         return costs
+
+
+def usage_in(run: Run) -> str:
+    """What a program says for itself. Of a stack trace, only the message can be that."""
+    complaint = run.stderr.decode(errors="replace").strip()
+    if complaint.startswith("Traceback"):
+        complaint = complaint.rpartition("\n")[2].partition(":")[2]
+    return run.stdout.decode(errors="replace") + "\n" + complaint.partition("\n\tat ")[0]
 
 
 def file_names_in(message: str) -> list[str]:

@@ -9,16 +9,17 @@ import itertools
 import re
 from collections import deque
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.api import Run
 from grader.assignments.eight_puzzle.judging.discovery import guesses
 from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, Proof
 from grader.assignments.eight_puzzle.judging.discovery.guesses import Guesses
-from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, file_names_in
-from grader.assignments.eight_puzzle.judging.discovery.plan import START, Plan
+from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, file_names_in, usage_in
+from grader.assignments.eight_puzzle.judging.discovery.plan import GOAL, START, Plan
 
 _END_OF_INPUT = re.compile(rb"EOFError|NoSuchElementException")
+_STACK_TRACE = re.compile(rb"^Traceback|\n\tat ")
 # The rest of the budget is for telling the heuristics apart.
 _SHARE_FOR_SEARCH = 0.6
 # After a plan that gives no goal or gets no path, this much more goes on looking for a better one.
@@ -50,6 +51,8 @@ class Search:
         self._order = itertools.count()
         self._tried: set[Plan] = set()
         self._file_names: set[tuple[str, ...]] = set()
+        self._unread: set[Plan] = set()
+        """Outlines of plans with which the program fails before it opens their files."""
         self._seen: set[frozenset[str]] = set()
         self._slow = _Branch(deque(), _COST_OF_PATIENCE, True, False, is_patient=True)
 
@@ -59,7 +62,7 @@ class Search:
         while self._queue and trials.spent < limit and proof != _BEST:
             cost, _, branch = heapq.heappop(self._queue)
             _, plan = branch.waiting.popleft()
-            if branch.is_patient or plan not in self._tried:
+            if branch.is_patient or not (plan in self._tried or _outline(plan) in self._unread):
                 self._tried.add(plan)
                 self._try(plan, cost, branch)
                 if plan.gives(START) and (better := self._bench.prove(plan, proof)):
@@ -86,6 +89,8 @@ class Search:
             if len(self._slow.waiting) == 1:
                 self._push(self._slow)
         progress = _progress(run)
+        if self._fails_without_reading(plan, run):
+            self._unread.add(_outline(plan))
         is_new = progress not in self._seen
         self._seen.add(progress)
         if not is_new or run.limit == "cpu":
@@ -93,6 +98,14 @@ class Search:
                 _COST_OF_PATIENCE / 2 if branch.is_patient else _COST_OF_NOTHING_NEW
             )
         self._extend(plan, run, cost, branch, is_new=is_new)
+
+    def _fails_without_reading(self, plan: Plan, run: Run) -> bool:
+        """It crashes just the same without the files, so no other text in them can help."""
+        if not (plan.files and _STACK_TRACE.search(run.stderr)) or _END_OF_INPUT.search(run.stderr):
+            return False
+        if dict(plan.files).keys() & self._hints.samples.keys():
+            return False
+        return self._bench.run(replace(plan, files=())).stderr == run.stderr
 
     def _extend(self, plan: Plan, run: Run, cost: float, branch: _Branch, *, is_new: bool) -> None:
         hints, is_waiting = self._hints, bool(_END_OF_INPUT.search(run.stderr))
@@ -106,7 +119,7 @@ class Search:
             self._add(typed, cost + (0 if is_waiting else 0.5 + hints.cost_of("stdin")), shows_end)
         if is_waiting:
             return
-        self._add(guesses.with_an_argument(plan, everything, hints), cost, shows_end)
+        self._add(guesses.with_an_argument(plan, usage_in(run), hints), cost, shows_end)
         if not branch.varies_notation:
             self._add([guesses.in_other_notations(plan, hints)], cost, shows_end)
         names = tuple(dict.fromkeys([*dict(plan.files), *file_names_in(everything)]))
@@ -123,6 +136,14 @@ class Search:
     def _push(self, branch: _Branch) -> None:
         if branch.waiting and (cost := branch.extra_cost + branch.waiting[0][0]) < _MAX_COST:
             heapq.heappush(self._queue, (cost, next(self._order), branch))
+
+
+def _outline(plan: Plan) -> Plan:
+    """The plan without what its files hold, if they are the only place for the notation."""
+    emptied = replace(plan, files=tuple((name, "") for name, _ in plan.files))
+    if emptied.gives(START) or emptied.gives(GOAL):
+        return emptied
+    return Plan(arguments=plan.arguments, files=emptied.files, answers=plan.answers)
 
 
 def _progress(run: Run) -> frozenset[str]:
