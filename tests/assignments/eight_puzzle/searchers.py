@@ -3,6 +3,7 @@
 import functools
 import heapq
 import itertools
+import math
 import random
 from collections import Counter
 from typing import NamedTuple
@@ -62,10 +63,14 @@ def children(board, moves="UDLR"):
 def estimate(heuristic, board, goal, with_blank):
     if heuristic == "h1":
         return 0
-    distances = []
+    distances, straight_lines = [], 0
     for tile in "012345678" if with_blank else "12345678":
         here, there = board.index(tile), goal.index(tile)
-        distances.append(abs(here // 3 - there // 3) + abs(here % 3 - there % 3))
+        rows, columns = abs(here // 3 - there // 3), abs(here % 3 - there % 3)
+        distances.append(rows + columns)
+        straight_lines += math.hypot(rows, columns)
+    if heuristic == "euclidean":
+        return straight_lines
     return {"h2": sum(map(bool, distances)), "h3": sum(distances), "h4": 3 * sum(distances)}[
         heuristic
     ]

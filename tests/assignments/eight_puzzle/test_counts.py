@@ -255,8 +255,11 @@ class TestNamedMistakes:
             expected = set() if heuristic == used else {"one-heuristic-for-all"}
             assert causes(marks, heuristic) == expected
 
-    def test_an_overestimate_is_not_called_a_counted_blank(self):
-        marks = mark(lambda name, *board: search(PLAIN, name.replace("3", "4"), *board))
+    @pytest.mark.parametrize("counted", ["expanded", "generated"])
+    @pytest.mark.parametrize("distance", ["h4", "euclidean"])
+    def test_another_distance_is_not_taken_for_a_known_mistake(self, distance, counted):
+        style = Style(counted=counted)
+        marks = mark(lambda name, *board: search(style, name.replace("h3", distance), *board))
         assert failing(marks, "h3")
         assert not causes(marks, "h3") & {"blank-counted", "closed-on-generation"}
 
