@@ -34,6 +34,8 @@ assignments:
       of: earned      # or maximum
   eight-puzzle:
     main: EightPuzzle
+    # More words for the reader of students' own layouts:
+    # vocabulary: {success: [éxito], h2: [descoloca*]}
     # How a case's points are shared between the parts of its report.
     weights:
       outcome: 1
