@@ -23,6 +23,7 @@ from grader.assignments.eight_puzzle.judging.discovery.choices import (
 from grader.assignments.eight_puzzle.judging.discovery.finishing import (
     is_swapped,
     with_a_way_out,
+    without_unread_answers,
 )
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
 from grader.assignments.eight_puzzle.judging.discovery.placing import Placement, may_be_all, place
@@ -89,6 +90,7 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
         found = _with_choices(selector.plan, chosen, has_a_menu=bool(selector.on_the_menu))
         plans = [selector.plan.choosing(word) for word in chosen.words.values()]
     elif runs_several:
+        plan = without_unread_answers(plan, bench)
         found, plans = Discovery(replace(plan.recipe(), one_run=True)), [plan]
     else:
         # The heuristic may be chosen in the source, or in some way that we have not found.

@@ -1,6 +1,7 @@
 """Completes a proved plan: how to leave the program, and which board comes first."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from grader.assignments.eight_puzzle.judging.boards import ALL
 from grader.assignments.eight_puzzle.judging.discovery.bench import Bench, has_path
@@ -34,6 +35,16 @@ def with_a_way_out(plan: Plan, bench: Bench) -> Plan:
                 open_plans.append(other)
         # The answer that prints the least is the least likely to have started another search.
         open_plans.sort(key=lambda other: len(_words(bench, other)))
+    return plan
+
+
+def without_unread_answers(plan: Plan, bench: Bench) -> Plan:
+    """Drops the last answers, if the program does just the same without them."""
+    while plan.answers and "{" not in plan.answers[-1]:
+        shorter = replace(plan, answers=plan.answers[:-1])
+        if not bench.run(shorter).succeeded or _words(bench, shorter) != _words(bench, plan):
+            break
+        plan = shorter
     return plan
 
 

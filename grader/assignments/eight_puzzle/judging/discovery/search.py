@@ -27,6 +27,7 @@ _SHARE_FOR_BETTER = 0.1
 _MAX_SHARE = 0.75
 _COST_OF_NOTHING_NEW = 0.25
 _COST_OF_PATIENCE = 5
+_COST_OF_A_LOOP = 4
 _MAX_COST = 12
 _MAX_ANSWERS = 9
 _BEST = Proof(takes_goal=True, has_paths=True, is_tidy=True)
@@ -53,6 +54,8 @@ class Search:
         self._file_names: set[tuple[str, ...]] = set()
         self._unread: set[Plan] = set()
         """Outlines of plans with which the program fails before it opens their files."""
+        self._questions: dict[bytes, int] = {}
+        """Each place where it ran out of input, with the fewest answers that led there."""
         self._seen: set[frozenset[str]] = set()
         self._slow = _Branch(deque(), _COST_OF_PATIENCE, True, False, is_patient=True)
 
@@ -113,6 +116,8 @@ class Search:
         printed = run.stdout.decode(errors="replace")
         everything = printed + "\n" + run.stderr.decode(errors="replace")
         cost = cost * (0.3 if is_waiting else 0.7) if is_new else cost + 1.5
+        if is_waiting:
+            cost += self._cost_of_returning(plan, run, is_new=is_new)
         if (is_waiting or not shows_end) and len(plan.answers) < _MAX_ANSWERS:
             typed = [*guesses.with_typed_boards(plan, hints)]
             typed.append(guesses.with_an_answer(plan, printed, hints))
@@ -126,6 +131,14 @@ class Search:
         if len(names) > len(plan.files) and names not in self._file_names:
             self._file_names.add(names)
             self._add(guesses.with_fixed_files(plan, names, hints), min(cost, 1), shows_end)
+
+    def _cost_of_returning(self, plan: Plan, run: Run, *, is_new: bool) -> float:
+        """Puts off a plan that has gone round a menu, or has only made another choice in it."""
+        fewest = min(self._questions.get(run.stderr, _MAX_ANSWERS), len(plan.answers))
+        self._questions[run.stderr] = fewest
+        if len(plan.answers) > fewest + 1:
+            return _COST_OF_A_LOOP
+        return 0 if is_new or plan.gives(START) else 1
 
     def _add(self, groups: Iterable[Guesses], cost: float, shows_end_of_input: bool) -> None:
         for group in groups:
