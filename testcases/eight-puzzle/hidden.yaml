@@ -122,7 +122,7 @@ cases:
       T4 T5 T6
       T7 T8 B
     heuristics: [h2, h3]
-    points: 2
+    points: 3
     hidden: true
 
   - name: same-depth-2
@@ -135,5 +135,5 @@ cases:
       T4 T5 T6
       T7 T8 B
     heuristics: [h2, h3]
-    points: 2
+    points: 3
     hidden: true

@@ -164,10 +164,15 @@ class _Misfit(NamedTuple):
 def learn_counting(searches: Sequence[Search]) -> Counting:
     """From a program's searches on the public cases and the practice boards."""
     evidence = [search for search in searches if search.is_evidence]
-    misfits = {convention: _misfit(evidence, convention) for convention in USUAL + UNUSUAL}
+    misfits = {convention: _misfit(evidence, convention) for convention in USUAL}
+    needs_another = all(misfit.breaks_h1 for misfit in misfits.values())
+    for convention in UNUSUAL:
+        misfit = _misfit(evidence, convention)
+        if needs_another or not misfit.boards:
+            misfits[convention] = misfit
     least = min(misfits.values())
     best = [each for each in USUAL if misfits[each] == least]
-    best = best or [each for each in UNUSUAL if misfits[each] == least]
+    best = best or [each for each in UNUSUAL if misfits.get(each) == least]
     runners_up = []
     for convention in USUAL:
         if convention not in best and misfits[convention]._replace(boards=least.boards) == least:
