@@ -36,10 +36,10 @@ def test_the_sample_cohort(grader, sandbox):
         "python-digits-only": ("marked", 49),
         "c-typo": ("marked", 0),
         "report-only": ("invalid", 0),
-        **dict.fromkeys(["Group-1", "Group-2", "Group-7"], ("marked", 64)),
-        "Group-3": ("marked", 49.55),
-        "Group-4": ("marked", 45),
-        "Group-5": ("marked", 53.2),
+        **dict.fromkeys(["Group-1", "Group-2", "Group-7"], ("marked", 68)),
+        "Group-3": ("marked", 52.35),
+        "Group-4": ("marked", 49),
+        "Group-5": ("marked", 56.8),
     }
     assert set(verdicts(marked["c-typo"])) == {"build-error"}
     document = json.loads(Path("results/results.json").read_text())

@@ -90,10 +90,10 @@ def _always_using(heuristic: str) -> Callable[[_Task], str]:
     return lambda task: task.report(task._replace(heuristic=heuristic).solved())
 
 
-def _closing_on_generation(task: _Task) -> str:
+def _closing_on_generation(task: _Task) -> Solution:
     """A* that never queues a state twice, and takes the deepest of those that tie."""
     if task.heuristic not in INFORMED or not can_reach(task.start, task.goal):
-        return task.report()
+        return task.solved()
     estimate = eight_puzzle.HEURISTICS[task.heuristic]
     fringe: list[tuple[int, int, tuple[Board, ...]]] = [(0, 0, (task.start,))]
     seen, explored = {task.start}, 1
@@ -103,12 +103,12 @@ def _closing_on_generation(task: _Task) -> str:
             seen.add(child)
             f = len(path) + estimate(child, task.goal)
             heapq.heappush(fringe, (f, -len(path), (*path, child)))
-    return task.report(Solution(path, explored))
+    return Solution(path, explored)
 
 
 _MISTAKES: list[tuple[str, Callable[[_Task], str]]] = [
     ("blank-counted", lambda task: task.report(task.solved(with_blank=True))),
-    ("closed-on-generation", _closing_on_generation),
+    ("closed-on-generation", lambda task: task.report(_closing_on_generation(task))),
     ("goal-ignored", _to_the_usual_goal),
     ("start-goal-swapped", lambda task: task._replace(start=task.goal, goal=task.start).report()),
     *(("one-heuristic-for-all", _always_using(heuristic)) for heuristic in ("h1", "h2", "h3")),
@@ -134,6 +134,8 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
 
 def _draw(chance: random.Random) -> Fields:
     """A random case, made by walking away from a goal. A few are then made unsolvable."""
+    if chance.random() < 0.05:
+        return _draw_late_path(chance)
     shuffled = "".join(chance.sample("012345678", 9))
     (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
     moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
@@ -142,6 +144,14 @@ def _draw(chance: random.Random) -> Fields:
     if strategy in INFORMED and chance.random() < 0.1:
         start = start.translate(str.maketrans("12", "21"))
     return _fields(start, goal, strategy)
+
+
+def _draw_late_path(chance: random.Random) -> Fields:
+    """A case in which closing states on generation gives a longer path, as few boards do."""
+    while True:
+        task = _Task(walk_from(USUAL_GOALS[0], 14, chance), USUAL_GOALS[0], "h3")
+        if len(_closing_on_generation(task).path or ()) > len(task.solved().path or ()):
+            return _fields(*task)
 
 
 def _draw_unguessable(chance: random.Random) -> Iterator[Fields]:

@@ -259,7 +259,9 @@ class TestNamedMistakes:
     @pytest.mark.parametrize("distance", ["h4", "euclidean"])
     def test_another_distance_is_not_taken_for_a_known_mistake(self, distance, counted):
         style = Style(counted=counted)
-        marks = mark(lambda name, *board: search(style, name.replace("h3", distance), *board))
+        marks = mark(
+            lambda name, *board: search(style, name.replace("h3", distance), *board), public_runs()
+        )
         assert failing(marks, "h3")
         assert not causes(marks, "h3") & {"blank-counted", "closed-on-generation"}
 
