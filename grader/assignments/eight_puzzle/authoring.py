@@ -65,7 +65,7 @@ def _skipping_boards(task: _Task) -> str:
 def _cost_on_failure(task: _Task) -> str:
     if task.solved().path:
         return task.report()
-    return task.report() + "\nOptimal cost of the path: 0"
+    return task.report().replace("Time taken", "Optimal cost of the path: 0\nTime taken")
 
 
 def _to_the_usual_goal(task: _Task) -> str:
