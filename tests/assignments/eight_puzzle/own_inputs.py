@@ -2,6 +2,12 @@
 
 import textwrap
 
+CASES = """
+    assignment: eight-puzzle
+    cases:
+      - {name: near, start: "123745086", goal: "123456780", heuristics: [h1, h2, h3, h4]}
+      - {name: other, start: "283164705", goal: "123804765", heuristics: [h3], hidden: true}
+"""
 SOLVER = """
 import heapq, sys
 
@@ -12,6 +18,10 @@ def estimate(board, goal, kind):
 
 def solve(start, goal, kind, title="", shows_path=True):
     start, goal = tuple(start), tuple(goal)
+    # A goal that can't be reached would take seconds.
+    swaps = [a > b > 0 for board in (start, goal) for n, a in enumerate(board) for b in board[n:]]
+    if sum(swaps) % 2:
+        return print("Failure")
     assert sorted(start) == sorted(goal) == list(range(9))
     fringe, closed = [(0, 0, [start])], set()
     while fringe:
@@ -91,7 +101,8 @@ DEMO_AND_FIXED_GOAL = program("""
     start = [1, 2, 3, 4, 0, 6, 7, 5, 8]
     if input("Type 1 for a demo, or 2 for your own puzzle: ") == "2":
         start = tiles([word for row in range(3) for word in input("Row: ").split()])
-    solve(start, USUAL, int(input("1. Uniform cost\\n2. Misplaced tiles\\n3. Manhattan\\n")))
+    kind = input("1. Uniform cost\\n2. Misplaced tiles\\n3. Manhattan\\n")
+    solve(start, USUAL, {"1": 1, "2": 2, "3": 3}[kind])
 """)
 TWO_STRANGERS = program("""
     start, goal = tiles(input().split()), tiles(input().split())
@@ -105,6 +116,22 @@ IGNORES_THE_HEURISTIC = program("""
     words = [word.lstrip("T") for word in open(sys.argv[2]).read().split() if len(word) < 3]
     for kind in (1, 2, 3, 4):
         solve(tiles(words[:9], "B"), tiles(words[9:], "B"), kind, f"Heuristic h{kind}")
+""")
+CONTRACT = program("""
+    words = [word.lstrip("T") for word in open(sys.argv[2]).read().split() if len(word) < 3]
+    solve(tiles(words[:9], "B"), tiles(words[9:], "B"), int(sys.argv[1][1]))
+""")
+MENU_WITH_A_DEFAULT = program("""
+    words = [word.lstrip("T") for word in open("input.txt").read().split() if len(word) < 3]
+    print("1. Zero\\n2. Misplaced\\n3. Manhattan\\n4. Overestimate")
+    solve(tiles(words[:9], "B"), tiles(words[9:], "B"), int(sys.stdin.readline() or 3))
+""")
+FILE_IN_A_FOLDER = program("""
+    from pathlib import Path
+    assert Path("data").is_dir()
+    words = open("data/boards.txt").read().split()
+    for kind in (1, 2, 3, 4):
+        solve(tiles(words[:9]), tiles(words[9:]), kind, f"Heuristic h{kind}")
 """)
 # At the end of its input it goes on with what its variables hold, and never ends.
 C_MENU = r"""
@@ -124,7 +151,8 @@ int search(int at, int g, int bound) {
     if (g + h * (kind + 1) / 4 > bound) return 0;
     for (int m = 0; m < 4; m++) {
         int to = at + steps[m], found;
-        if (to < 0 || to > 8 || (m > 1 && to / 3 != at / 3) || (g && m == (moves[g - 1] ^ 1))) continue;
+        if (to < 0 || to > 8 || (m > 1 && to / 3 != at / 3)) continue;
+        if (g && m == (moves[g - 1] ^ 1)) continue;
         board[at] = board[to], board[to] = 0, moves[g] = m;
         found = search(to, g + 1, bound);
         board[to] = board[at], board[at] = 0;

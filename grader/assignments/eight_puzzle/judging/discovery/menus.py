@@ -13,6 +13,15 @@ _MAX_LINES, _MAX_LINE = 80, 400
 
 def options_in(printed: str) -> dict[str, str]:
     """Each key with its label. A later menu replaces an earlier one's labels, and comes first."""
+    every: dict[str, str] = {}
+    for menu in reversed(menus_in(printed)):
+        for key, label in menu.items():
+            every.setdefault(key, label)
+    return every
+
+
+def menus_in(printed: str) -> list[dict[str, str]]:
+    """A key that comes again starts another menu."""
     lines = printed.splitlines()
     if len(lines) > _MAX_LINES:
         lines = lines[: _MAX_LINES // 2] + lines[-_MAX_LINES // 2 :]
@@ -25,18 +34,15 @@ def options_in(printed: str) -> dict[str, str]:
         if options.keys() & menus[-1].keys():
             menus.append({})
         menus[-1].update(options)
-    every: dict[str, str] = {}
-    for menu in reversed(menus):
-        for key, label in menu.items():
-            every.setdefault(key, label)
-    return every
+    return menus
 
 
 def _options_on(line: str) -> dict[str, str]:
     if not re.search(r"[^\W\d_]{2}|\w/\w|[Hh]\d", line):
         return {}
     keys = _counting_keys(line) or _letter_keys(line)
-    if len(keys) <= 1 and (span := _RANGE.search(line)):
+    span = _RANGE.search(line)
+    if span and all(span.start() <= key.start() < span.end() for key in keys):
         return dict.fromkeys(map(str, range(int(span[1]), int(span[2]) + 1)), "")
     if len(keys) == 1:
         return {keys[0][0]: f"{line[: keys[0].start()]} {line[keys[0].end() :]}"}

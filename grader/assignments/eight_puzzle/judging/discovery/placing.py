@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.assignments.eight_puzzle.judging.boards import ALL
 from grader.assignments.eight_puzzle.judging.discovery.bench import has_path
@@ -38,12 +38,17 @@ def place(choices: Sequence[Choice], vocabulary: Vocabulary) -> Placement:
             several[choice.word] = len(reports)
             continue
         described, numbered = _names(choice, working, vocabulary)
-        clues = Clues(described, numbered, reports[0].fits if reports else frozenset())
+        clues = reports[0] if reports else Clues(None, None, frozenset())
+        clues = replace(clues, described=described, numbered=numbered)
         counts = tuple(r.count for o in choice.outputs for r in layout.reports(o).values())
         # Several words may do the same, and a word that is unknown may get a default.
         by_counts.setdefault(counts, []).append((choice, clues))
 
     distinct = [pair for alike in by_counts.values() for pair in _without_synonyms(alike)]
+    if sum(choice.is_on_the_menu for choice, _ in distinct) > 1:
+        # What a key that is not offered does may be an accident.
+        unplaced += [choice for choice, _ in distinct if not choice.is_on_the_menu]
+        distinct = [pair for pair in distinct if pair[0].is_on_the_menu]
     found = {}
     for (choice, clues), name in zip(distinct, identify([c for _, c in distinct]), strict=True):
         # Only h4, which may be anything, can be known by being the one that is left.
