@@ -526,7 +526,9 @@ SHORT = {"short": lambda rows: ["\t".join(row[at] for at in (0, 5, 1, 4)) for ro
 NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overestimate"}
 
 
-def comparing(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, order="1234"):
+def comparing(
+    template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, order="1234", cell=" -> ".join
+):
     """A program that runs every heuristic, whatever it is asked, and then prints the table."""
 
     def program(asked, start, goal):
@@ -535,7 +537,7 @@ def comparing(template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, 
             path, count = a_star(name, start, goal)
             shown = (names or {}).get(name, name)
             text += printing(template.replace("{name}", shown))(name, start, goal)
-            cells = (shown, count, len(path), " -> ".join(path), len(path) - 1, "0.01 s")
+            cells = (shown, count, len(path), cell(path), len(path) - 1, "0.01 s")
             rows.append(list(map(str, cells)))
         return text + "\n".join(["", "Comparison", *(TABLES | SHORT)[table](rows), "Done."])
 
@@ -558,6 +560,48 @@ def test_tables(table, names):
 )
 def test_a_table_is_read_by_its_values(title, other):
     assert_passes(edited(comparing(), title, other), "all")
+
+
+def tiles_moved(path):
+    return " ".join(f"T{a[b.index('0')]}" for a, b in itertools.pairwise(path))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        tiles_moved,
+        lambda path: moves_along(path).translate(str.maketrans("UD", "OU")),
+        in_own_words("haut", "bas", "gauche", "droite"),
+        lambda path: "see above",
+    ],
+)
+def test_a_table_may_have_a_notation_of_its_own(cell):
+    assert_passes(comparing(cell=cell), "all")
+
+
+def test_a_path_in_the_table_that_we_cannot_read_is_a_question():
+    assert codes(judged(comparing(cell=lambda path: "arriba"), "all"))[0] == "unclear-table"
+
+
+def test_a_table_without_the_reports_is_a_question_and_no_evidence():
+    def program(name, start, goal):
+        if name != "all":
+            return printing(USUAL)(name, start, goal)
+        return comparing(cell=moves_along)(name, start, goal).partition("Comparison")[2]
+
+    judgement = judged(program, "all")
+    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-table")
+    assert (judgement.share, judgement.if_cleared.share) == (0, Fraction(1, 2))
+
+
+def test_h4_may_be_named_after_h3():
+    names = {"h1": "Null", "h2": "Falsch", "h3": "Manhattan-Distanz", "h4": "Dreifach Manhattan"}
+    assert_passes(comparing("*** {name} ***\n" + USUAL, names=names), "all")
+
+
+def test_numbers_need_no_spaces_around_them():
+    template = "起点{start}终点{goal}搜索成功！共探索{count}个状态\n共{states}个{path}代价是{cost}"  # noqa: RUF001
+    assert_passes(printing(template), unsolvable="起点终点\n搜索失败，共探索181440个")  # noqa: RUF001
 
 
 def test_a_table_with_too_few_columns_is_wrong():

@@ -116,7 +116,9 @@ def _judge_all(
     whole = sum(weights.values())
     mean = sum(report.share for report in reports.values()) / Fraction(len(reports))
     earned = mean * (whole - weights[TABLE])
-    if table.verdict is Verdict.PASS and mean:
+    has_reports = not all(exam.report.is_empty for exam in exams.values())
+    # A table that agrees with worthless reports is worthless too.
+    if table.verdict is Verdict.PASS and (mean or not has_reports):
         earned += weights[TABLE]
     verdict = _worst([table.verdict, *(report.verdict for report in reports.values())])
     return Judgement(verdict, earned / whole, tuple(findings), complete=complete)

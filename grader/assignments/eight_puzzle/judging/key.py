@@ -17,7 +17,7 @@ from grader.assignments.eight_puzzle.judging.reading.report import Report
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 _OWN_LAYOUT = Finding("own-layout", "It can be read only together with the program's other runs.")
-_NO_RESPONSE_ADVICE = "Read both boards from the file that the command names."
+_NO_RESPONSE_ADVICE = "Read both boards from the input file, and print the report on stdout."
 _NO_RESPONSE = Finding(
     "no-response",
     f"What it prints does not depend on the board that it is given. {_NO_RESPONSE_ADVICE}",
@@ -34,7 +34,7 @@ class EightPuzzleKey:
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         """What one output shows by itself. `judge_together` has the last word."""
         output = read_output(stdout, self.puzzle, self.strategy, self.vocabulary)
-        if output.published is None and output.items:
+        if output.published is None and (output.items or output.table):
             return Judgement(Verdict.REVIEW, Fraction(0), (_OWN_LAYOUT,), evidence=output)
         judgement = _judge(output, output.published or {}, learn_counting([]), weights)
         return replace(judgement, evidence=output)

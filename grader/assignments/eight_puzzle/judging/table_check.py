@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from grader.api import Finding, Verdict, excerpt
-from grader.assignments.eight_puzzle.judging.boards import HEURISTICS, moves_along, opposite
+from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
 from grader.assignments.eight_puzzle.judging.checks import Examination
 from grader.assignments.eight_puzzle.judging.parts import NAMES, PASSED, Check, wrong
 from grader.assignments.eight_puzzle.judging.reading.items import Text
 from grader.assignments.eight_puzzle.judging.reading.output import Output
-from grader.assignments.eight_puzzle.judging.reading.paths import find_path
 from grader.assignments.eight_puzzle.judging.reading.report import Field
-from grader.assignments.eight_puzzle.judging.reading.table import TableRow, find_table
+from grader.assignments.eight_puzzle.judging.reading.table import TableRow
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
+from grader.assignments.eight_puzzle.judging.table_paths import has_the_path, is_readable
 
 # The count, the states on the path, the cost and the time.
 _NUMBERS_IN_A_ROW = 4
@@ -20,7 +21,9 @@ _PATH_LENGTHS = range(2, 100)
 
 def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
     """The verdict on the table. `exams` has the reports that were found, by heuristic."""
-    rows = _by_heuristic(find_table(output.last_lines, output.vocabulary), list(exams))
+    rows = _by_heuristic(output.table, list(exams))
+    if len(output.table) == len(HEURISTICS) and all(e.report.is_empty for e in exams.values()):
+        return _unclear("It prints a table without the reports", [r.quote for r in output.table])
     if not rows:
         if lines := _repeated_counts(output, exams):
             return _unclear("The counts come again, perhaps in a table that we can't read", lines)
@@ -29,16 +32,36 @@ def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
     missing += [f"a report on {name} above it" for name in HEURISTICS if name not in exams]
     if missing := missing or _missing_columns(list(rows.values()), output):
         return wrong("incomplete-table", f"The table lacks {', and '.join(missing)}.")
-    differences = [line for name in HEURISTICS for line in _differences(rows[name], exams[name])]
+    return _compare(rows, exams, output.vocabulary)
+
+
+def _compare(
+    rows: Mapping[str, TableRow], exams: Mapping[str, Examination], vocabulary: Vocabulary
+) -> Check:
+    differences, unread = [], []
+    for name in HEURISTICS:
+        row, exam = rows[name], exams[name]
+        faults = _wrong_numbers(row, exam)
+        if exam.proven_moves and not has_the_path(row, exam, vocabulary):
+            if is_readable(row):
+                faults.append("the report's path is not in the row")
+            else:
+                unread.append(row.quote)
+        differences += [f"{name}: {fault}: {excerpt(row.quote, 60)}" for fault in faults]
     if differences:
         return wrong("table-disagrees", "The table disagrees with the reports.", *differences[:6])
-    return PASSED
+    return _unclear("We can't read the table's paths", unread) if unread else PASSED
 
 
 def _by_heuristic(rows: Sequence[TableRow], in_order: Sequence[str]) -> dict[str, TableRow]:
-    """A row that names no heuristic is about the first report that has no other row."""
-    named = {row.name: row for row in rows if row.name}
-    unnamed = [row for row in rows if not row.name]
+    """A row that names no new heuristic is about the first report that has no other row."""
+    named: dict[str, TableRow] = {}
+    unnamed = []
+    for row in rows:
+        if row.name and row.name not in named:
+            named[row.name] = row
+        else:
+            unnamed.append(row)
     left = [name for name in in_order if name not in named]
     return named | dict(zip(left, unnamed, strict=False))
 
@@ -61,20 +84,12 @@ def _missing_columns(rows: Sequence[TableRow], output: Output) -> list[str]:
     missing = []
     if max(len(row.numbers) for row in rows) < _NUMBERS_IN_A_ROW:
         missing.append("a column for the count, the states on the path, the cost or the time")
-    if not any(_has_a_path(row) for row in rows):
+    if not any(row.path_cells for row in rows):
         missing.append("a column for the path")
     return missing
 
 
-def _has_a_path(row: TableRow) -> bool:
-    """Whether it has more than a name beside its numbers."""
-    texts = [item for item in row.path if isinstance(item, Text)]
-    if row.is_cut_short or len(texts) < len(row.path):
-        return True
-    return any(text.moves for text in texts) or row.other_cells > 1
-
-
-def _differences(row: TableRow, exam: Examination) -> list[str]:
+def _wrong_numbers(row: TableRow, exam: Examination) -> list[str]:
     """What the report lacks has lost its points already, and is not looked for."""
     report = exam.report
     reported = {Field.PATH_STATES: report.path_states, Field.COST: report.cost}
@@ -90,22 +105,7 @@ def _differences(row: TableRow, exam: Examination) -> list[str]:
         lengths = sum(number in _PATH_LENGTHS for number in left if number is not None)
         if lengths > (len(left) == lengths) or (None in left and lengths):
             faults.append("there is no path, but the row gives one a length")
-    elif exam.proven_moves and not _has_the_path(row, exam):
-        faults.append("the report's path is not in the row")
-    return [f"{exam.heuristic}: {fault}: {excerpt(row.quote, 60)}" for fault in faults]
-
-
-def _has_the_path(row: TableRow, exam: Examination) -> bool:
-    assert exam.path
-    moves = moves_along(exam.path.legal)
-    if row.is_cut_short:
-        shown = "".join(item.moves for item in row.path if isinstance(item, Text)).upper()
-        forms = (moves, opposite(moves), moves[::-1], opposite(moves[::-1]))
-        return any(form.startswith(shown[:3]) for form in forms)
-    path = find_path(row.path, exam.puzzle.start, exam.puzzle.goal, exam.report.move_words)
-    if path is None and exam.proven_moves == 1:
-        return any(isinstance(item, str) for item in row.path)
-    return path is not None and path.moves == exam.proven_moves
+    return faults
 
 
 def _unclear(reason: str, lines: Sequence[str]) -> Check:

@@ -45,6 +45,9 @@ def first_guesses(hints: Hints) -> Iterator[Guesses]:
     for names in (_ONE_FILE, _TWO_FILES):
         yield _with_files(Plan(arguments=names), names, hints, cost)
     yield _with_files(Plan(arguments=("h1", *_ONE_FILE)), _ONE_FILE, hints, cost + 0.5)
+    for names in (_ONE_FILE, _TWO_FILES):
+        # Its last argument may name a file for the report.
+        yield _with_files(Plan(arguments=(*names, "/dev/stdout")), names, hints, cost + 1.5)
     yield _in_each_notation(Plan(arguments=(START, GOAL)), hints, cost + 3)
     options = hints.options[: 2 * _MAX_NAMES]
     for option in options:

@@ -60,7 +60,8 @@ def identify(reports: Sequence[Clues]) -> list[str | None]:
     """Each report's heuristic, or None where that would be a guess."""
     found: list[str | None] = [OTHER if clues.described == OTHER else None for clues in reports]
     is_in_order = len(reports) == len(HEURISTICS) and all(
-        clues.described in (None, name) and (name in clues.fits or name == "h4")
+        # h4 is often named after the heuristic that it multiplies.
+        clues.described != OTHER if name == "h4" else _may_be(clues, name)
         for name, clues in zip(HEURISTICS, reports, strict=False)
     )
     if is_in_order:
@@ -68,6 +69,7 @@ def identify(reports: Sequence[Clues]) -> list[str | None]:
     tests: list[Callable[[Clues, str], bool]] = [
         lambda clues, name: clues.described == name,
         lambda clues, name: clues.described == name and name in clues.fits,
+        lambda clues, name: clues.described == name and name in clues.fits_exactly,
         lambda clues, name: clues.numbered == name and name in clues.fits,
         lambda clues, name: clues.fits == {name} and clues.described is None,
         lambda clues, name: clues.fits_exactly == {name} and clues.described is None,
@@ -82,3 +84,7 @@ def identify(reports: Sequence[Clues]) -> list[str | None]:
     if len(left) == 1 and found.count(None) == 1:
         found[found.index(None)] = left[0]
     return found
+
+
+def _may_be(clues: Clues, name: str) -> bool:
+    return clues.described in (None, name) and name in clues.fits

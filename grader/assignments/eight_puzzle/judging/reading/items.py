@@ -22,11 +22,11 @@ from grader.assignments.eight_puzzle.judging.reading.vocabulary import (
 _QUOTED_LENGTH = 200
 _WORDS_BEFORE, _WORDS_AFTER = 6, 3
 _NUMBER = re.compile(
-    r"(?<![^\W_])(?:(?<!-)-1(?![\d.,])"
+    r"(?<![a-z\d])(?:(?<!-)-1(?![\d.,])"
     r"|(?P<grouped>[1-9]\d{0,2}(?:,\d\d)?(?:[,._' ]\d{3})+)(?![\d.,]?\d)"
     r"|(?P<whole>\d+)(?P<fraction>\.\d+)?(?P<exponent>e[-+]?\d+)?)"
 )
-_HEURISTIC = re.compile(r"(?<![^\W_])(?:(h) ?|heur\w*\W{0,4})([1-4])(?![\d.]?\d|[-/]\d)")
+_HEURISTIC = re.compile(r"(?<![a-z\d])(?:(h) ?|heur\w*\W{0,4})([1-4])(?![\d.]?\d|[-/]\d)")
 _LETTER_MOVES = re.compile("[udlr]+")
 _EXAMPLE = re.compile(r"(?i)\((?:e\.? ?g|for example|example|ex|like)\b[^()]{0,80}\)")
 _SAYS_SOMETHING = re.compile(r"[^\W_]|[↑↓←→]")

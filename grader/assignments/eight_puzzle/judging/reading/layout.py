@@ -145,7 +145,6 @@ class Layout:
             cost=self._slots.value(Field.COST, values),
             path_states=self._slots.value(Field.PATH_STATES, values),
             count=count,
-            move_words=self._move_words,
         )
         if cost is None and self._slots.is_traced(Field.COST, values):
             report = replace(report, cost=None)

@@ -5,11 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 
 from grader.api import truncate
-from grader.assignments.eight_puzzle.judging.boards import ALL, Board, move_between
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, Board, move_between
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, read_items
 from grader.assignments.eight_puzzle.judging.reading.published import parse_published
 from grader.assignments.eight_puzzle.judging.reading.report import Report
+from grader.assignments.eight_puzzle.judging.reading.table import TableRow, find_table
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 _MAX_BYTES = 2 * 1024 * 1024
@@ -19,7 +20,6 @@ _MAX_MOVES = 200_000
 # No line of four reports and a table comes anywhere near this often.
 _OFTEN = 200
 _KEPT_AROUND = 30
-_TABLE_LINES, _MAX_TABLE_LINE = 400, 4000
 _LANDMARKS = tuple(
     re.compile(word.encode())
     for word in (
@@ -41,8 +41,8 @@ class Output:
     items: list[Item]
     published: dict[str, Report] | None
     """The reports, if it is in the published layout."""
-    last_lines: list[str]
-    """Where a table may be, if one was asked for."""
+    table: list[TableRow]
+    """Empty unless one was asked for."""
     is_partial: bool
     """It was too long to read whole."""
 
@@ -50,16 +50,19 @@ class Output:
 def read_output(stdout: bytes, puzzle: Puzzle, asked: str, vocabulary: Vocabulary) -> Output:
     excerpt = truncate(stdout, _MAX_BYTES, _LANDMARKS, lambda part: _is_trace(part, vocabulary))
     lines = lines_of(excerpt.data)
-    items = _without_traces(list(read_items(lines, vocabulary)))
+    table = find_table(lines if asked == ALL else [], vocabulary)
+    # Its rows must not be taken for reports. With many more rows, it is the steps of a path.
+    in_table = table.places if len(table.rows) == len(HEURISTICS) else []
+    outside = [line for at, line in enumerate(lines) if at not in in_table]
+    items = _without_traces(list(read_items(outside, vocabulary)))
     texts = [item for item in items if isinstance(item, Text)]
     is_too_long = len(texts) > _MAX_TEXTS or sum(len(text.moves) for text in texts) > _MAX_MOVES
     if is_too_long:
         ends = items[: _MAX_TEXTS // 20] + items[_MAX_TEXTS // 20 :][-_MAX_TEXTS // 20 :]
         items = [item for item in ends if isinstance(item, str) or len(item.moves) < _MAX_MOVES]
-    last_lines = [line[:_MAX_TABLE_LINE] for line in lines[-_TABLE_LINES:]] if asked == ALL else []
     published = parse_published(lines, asked)
     is_partial = excerpt.is_partial or is_too_long
-    return Output(puzzle, asked, vocabulary, items, published, last_lines, is_partial)
+    return Output(puzzle, asked, vocabulary, items, published, table.rows, is_partial)
 
 
 def lines_of(stdout: bytes) -> list[str]:

@@ -36,8 +36,6 @@ class Report:
     cost: int | None = None
     path_states: int | None = None
     count: int | None = None
-    move_words: Mapping[str, str] = field(default_factory=dict)
-    """The program's own words for U, D, L and R."""
     doubts: Mapping[Field, tuple[str, ...]] = field(default_factory=dict)
     """The lines that may hold a part that seems absent."""
     assumed: tuple[str, ...] = ()

@@ -12,8 +12,8 @@ _WEAK_GAP = re.compile(r"(?<!\d),|,(?!\d{3}\b)|\s")
 _VALUE = re.compile(r"(?:[^\W\d]+[=:] ?)?(-?\d[\d,]{0,14})(\.\d+)?(e[-+]?\d+)?(?: ?[^\W\d]{1,12})?")
 _AFTER_A_FULL_CELL = re.compile(r"(?<=\w{3}) (?=\d{1,7}$)")
 _NO_VALUE = re.compile(r"(?i)-+|n/?a|none|null|inf\w*")
-_CUT_SHORT = re.compile(r"(?i)\.\.|…|\b(?:above|below|see|earlier|printed|shown)\b")
 _HAS_CONTENT = re.compile(r"[^\W_]")
+_MAX_LINES, _MAX_LINE_LENGTH = 400, 4000
 _MIN_VALUES = 3
 _BOARD_AS_A_NUMBER = 10**7
 
@@ -24,31 +24,44 @@ class TableRow(NamedTuple):
     numbers: list[int | None]
     """None stands for a fraction, which can only be a time."""
     path: list[Item]
-    other_cells: int
-    """How many of its cells are not numbers."""
-    is_cut_short: bool
+    path_cells: list[str]
+    """Those that are neither its name nor a number."""
     quote: str
 
 
-def find_table(lines: list[str], vocabulary: Vocabulary) -> list[TableRow]:
-    """The last block of rows that each hold several values. Empty if there is none."""
-    blocks: list[list[list[str]]] = [[]]
-    for line in filter(_HAS_CONTENT.search, lines):
+class Table(NamedTuple):
+    rows: list[TableRow]
+    places: list[int]
+    """The indices of its lines."""
+
+
+def find_table(lines: list[str], vocabulary: Vocabulary) -> Table:
+    """The last block of rows that each hold several values. It has no rows if there is none."""
+    blocks: list[dict[int, list[str]]] = [{}]
+    for at in range(max(0, len(lines) - _MAX_LINES), len(lines)):
+        line, block = lines[at][:_MAX_LINE_LENGTH], blocks[-1]
         cells = _cells(line)
         if _is_a_row(cells):
-            blocks[-1].append(cells)
-        elif blocks[-1] and _is_steps(line, vocabulary):
+            block[at] = cells
+        elif block and _is_steps(line, vocabulary):
             # A long path is wrapped, or a table on its side has a line of paths.
-            is_a_line = len(cells) == len(blocks[-1][-1]) and line[:4].strip(" |│") != ""
-            blocks[-1].append(cells) if is_a_line else blocks[-1][-1].extend(cells)
-        elif blocks[-1]:
-            blocks.append([])
-    block = next((block for block in reversed(blocks) if len(block) > 1), [])
+            last = block[max(block)]
+            if len(cells) == len(last) and line[:4].strip(" |│"):
+                block[at] = cells
+            else:
+                last += cells
+        elif block and _HAS_CONTENT.search(line):
+            blocks.append({})
+    block = next((block for block in reversed(blocks) if len(block) > 1), {})
+    return Table(_rows(list(block.values()), vocabulary), list(block))
+
+
+def _rows(block: list[list[str]], vocabulary: Vocabulary) -> list[TableRow]:
     if [cells[0] for cells in block] in (list("0123"), list("1234")):
         block = [cells[1:] for cells in block]
     rows = [_row(cells, vocabulary) for cells in block]
-    is_on_its_side = len({len(cells) for cells in block}) == 1 and len(block[0]) == 5
-    if is_on_its_side and not any(row.name for row in rows) and len(block) != 4:
+    is_on_its_side = {len(cells) for cells in block} == {5} and len(block) != 4
+    if is_on_its_side and not any(row.name for row in rows):
         return [_row(list(cells), vocabulary) for cells in zip(*block, strict=True)][1:]
     return rows
 
@@ -90,6 +103,5 @@ def _row(cells: list[str], vocabulary: Vocabulary) -> TableRow:
     rest = " ".join(cell for cell in cells if not _is_a_number(cell))
     path = list(read_items([rest], vocabulary))
     described, numbered = names_in([i for i in path if isinstance(i, Text)][:1], vocabulary)
-    is_cut_short = bool(_CUT_SHORT.search(rest))
-    name, others = described or numbered, len(cells) - len(numbers)
-    return TableRow(name, numbers, path, others, is_cut_short, " | ".join(cells))
+    path_cells = [cell for cell in cells[1:] if not _is_a_number(cell)]
+    return TableRow(described or numbered, numbers, path, path_cells, " | ".join(cells))

@@ -30,6 +30,7 @@ ENGLISH = {
     "h4": "overestim*, over estim*, inadmissible, non admissible, not admissible, weighted, "
     "inflated, custom, nilsson*",
     "other": "greedy, best first, depth first, dfs",
+    "elsewhere": "above, below, see, earlier, printed, shown",
     "up": "up, north, top, ↑",
     "down": "down, south, bottom, ↓",
     "left": "left, west, ←",
