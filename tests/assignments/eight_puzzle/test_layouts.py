@@ -385,6 +385,15 @@ def test_a_number_that_may_be_a_wrong_count_is_a_question():
     assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-count")
 
 
+def test_titles_over_boards_side_by_side_say_which_is_which():
+    def program(titles):
+        rest = printing(WITHOUT_ECHO)
+        return lambda name, *boards: f"{titles}{beside(boards)}\n{rest(name, *boards)}"
+
+    assert_passes(program("START    GOAL"))
+    assert codes(judged(program("GOAL    START")))[0] == "start-goal-swapped"
+
+
 def test_a_path_alone_earns_its_share():
     judgement = judged(printing("Goal: {goal}Solution: {path}", show_path=moves_along))
     assert (judgement.verdict, judgement.share) == ("wrong", Fraction(35, 100))
@@ -504,7 +513,7 @@ TABLES = {
     "spaces": columns,
     "single spaces": lambda rows: [" ".join(row) for row in rows],
     "commas": lambda rows: [",".join(row) for row in rows],
-    "markdown": lambda rows: [f"| {line} |\n|---|---|" for line in columns(rows, " | ")],
+    "markdown": lambda rows: [f"| {line} |\n|---|---|---|---|" for line in columns(rows, " | ")],
     "box": lambda rows: [f"│ {line} │\n├──┼──┤" for line in columns(rows, " │ ")],
     "wrapped": lambda rows: [f"| {line} |" for line in columns(list(wrapped(rows)), " | ")],
     "on its side": lambda rows: columns(list(zip(*rows, strict=True)), " | "),

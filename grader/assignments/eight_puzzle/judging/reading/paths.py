@@ -12,6 +12,7 @@ from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabular
 from grader.assignments.eight_puzzle.judging.replay import replay
 
 _MAX_ECHOES = 3
+_ROLES = ("start", "goal")
 
 
 class Placed(NamedTuple):
@@ -57,6 +58,14 @@ def find_echo(
         words = label.words if label else ""
         has_role, has_other = vocabulary.says(role, words), vocabulary.says(other_role, words)
         is_on_the_path = path is not None and at in path.places
+        is_a_pair = [isinstance(item, str) for item in items[at + 1 : at + 3]] in (
+            [True, False],
+            [True],
+        )
+        if has_role and has_other and is_a_pair and not is_on_the_path:
+            # Two titles over two boards that are side by side.
+            titles = [w for w in words.split() if any(vocabulary.says(r, w) for r in _ROLES)]
+            return str(items[at + (not vocabulary.says(role, " ".join(titles[-2:][:1])))])
         if has_role and not has_other and not vocabulary.says("path", words):
             labelled = board if labelled != wanted else labelled
         elif board == wanted and not is_on_the_path and (has_role or not has_other):

@@ -40,6 +40,8 @@ def find_table(lines: list[str], vocabulary: Vocabulary) -> Table:
     blocks: list[dict[int, list[str]]] = [{}]
     for at in range(max(0, len(lines) - _MAX_LINES), len(lines)):
         line, block = lines[at][:_MAX_LINE_LENGTH], blocks[-1]
+        if not _HAS_CONTENT.search(line):
+            continue
         cells = _cells(line)
         if _is_a_row(cells):
             block[at] = cells
@@ -50,7 +52,7 @@ def find_table(lines: list[str], vocabulary: Vocabulary) -> Table:
                 block[at] = cells
             else:
                 last += cells
-        elif block and _HAS_CONTENT.search(line):
+        elif block:
             blocks.append({})
     block = next((block for block in reversed(blocks) if len(block) > 1), {})
     return Table(_rows(list(block.values()), vocabulary), list(block))
