@@ -12,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import Course
-from grader.intake.zip_entries import DAMAGE
+from grader.intake.zip_entries import ZIP_ERRORS
 
 # None of these holds a solution. An assignment's own code goes in by its `judging_modules`.
 _MODULES = (
@@ -80,7 +80,7 @@ def zip_names(contents: bytes) -> list[str]:
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             return archive.namelist()
-    except DAMAGE:
+    except ZIP_ERRORS:
         return []
 
 

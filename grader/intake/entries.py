@@ -13,7 +13,7 @@ from grader.intake.collector import Collector, Item, Kind, is_system_file
 from grader.intake.left_out import TOOL_FOLDERS
 from grader.intake.limits import LimitError
 from grader.intake.submission import InvalidSubmissionError
-from grader.intake.zip_entries import DAMAGE, member_chunks, member_kind, member_name
+from grader.intake.zip_entries import ZIP_ERRORS, member_chunks, member_kind, member_name
 from grader.util.errors import SetupError
 
 _CHUNK_BYTES = 64 * 1024
@@ -98,7 +98,7 @@ class InZip:
     def open(cls, path: Path) -> "InZip":
         try:
             archive = zipfile.ZipFile(path)
-        except DAMAGE as error:
+        except ZIP_ERRORS as error:
             raise SetupError(
                 f"{path} is not a folder or a whole zip. Download it again."
             ) from error
@@ -144,7 +144,7 @@ class InZip:
         try:
             with self.archive.open(self.members[0][0]) as file:
                 return file.read(max_bytes)
-        except (*DAMAGE, RuntimeError) as error:
+        except (*ZIP_ERRORS, RuntimeError) as error:
             raise SetupError(
                 f"The download is damaged at {self.name}. Download it again."
             ) from error

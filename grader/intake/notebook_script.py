@@ -16,14 +16,14 @@ _IPYTHON_COMMAND = re.compile(
     r"(?:\w[\w, ]*+= *)?(?:!|%[a-zA-Z])"  # !ls, %matplotlib, files = !ls
     r"|\?|[\w.]++\?\??[ \t]*$"  # ?len, len?
     r"|(?:pip3?|conda) +install\b"
-    r")(?:\\\n|.)*+",
+    r")(?>(?:\\\n|.)*)",
     re.MULTILINE,
 )
 # What decides where a statement ends. A string may lack its closing quotes.
 _TOKEN = re.compile(
     r"#[^\n]*"
-    r"|(?P<triple>'''|\"\"\")(?:\\.|(?!(?P=triple)).)*+(?P=triple)?"
-    r"|(?P<quote>['\"])(?:\\.|(?!(?P=quote))[^\n])*+(?P=quote)?"
+    r"|(?P<triple>'''|\"\"\")(?>(?:\\.|(?!(?P=triple)).)*)(?P=triple)?"
+    r"|(?P<quote>['\"])(?>(?:\\.|(?!(?P=quote))[^\n])*)(?P=quote)?"
     r"|\\\n|[()\[\]{}\n]",
     re.DOTALL,
 )

@@ -45,7 +45,7 @@ class PackagingIssue(StrEnum):
     HEADER_FOLDER = "header-folder"
 
 
-BREACHES = frozenset(
+RULE_VIOLATIONS = frozenset(
     {
         PackagingIssue.NESTED_FOLDER,
         PackagingIssue.NESTED_ARCHIVE,

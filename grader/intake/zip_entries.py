@@ -17,7 +17,7 @@ from grader.util.text import decode, excerpt
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 # bzip2 is left out: a few kilobytes of it become gigabytes before their size can be checked.
 _METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_LZMA)
-DAMAGE = (
+ZIP_ERRORS = (
     *(zipfile.BadZipFile, zlib.error, lzma.LZMAError),
     *(EOFError, NotImplementedError, OSError, OverflowError, ValueError),
 )
@@ -28,7 +28,7 @@ def translate_zip_errors(zip_name: str) -> Iterator[None]:
     """Turns zipfile's many errors into one InvalidSubmissionError."""
     try:
         yield
-    except DAMAGE as error:
+    except ZIP_ERRORS as error:
         # A damaged offset makes a seek invalid. Any other OSError is our disk's fault.
         if isinstance(error, OSError) and error.errno != errno.EINVAL:
             raise OSError(error.errno, error.strerror, zip_name) from error

@@ -24,7 +24,7 @@ _MARKERS_FILES = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya
 @dataclass
 class Layout:
     uploads: list[Upload] = field(default_factory=list)
-    strays: list[str] = field(default_factory=list)
+    unmatched_files: list[str] = field(default_factory=list)
     """The files of a download that belong to nobody."""
     systems: set[System] = field(default_factory=set)
 
@@ -107,7 +107,9 @@ class _UploadFinder:
     def _add_download(self, entries: list[Entry], assignment: str | None) -> bool:
         if download := recognise(entries):
             self.layout.uploads += [replace(u, assignment=assignment) for u in download.uploads]
-            self.layout.strays += [printable(entry.name) for entry in download.strays]
+            self.layout.unmatched_files += [
+                printable(entry.name) for entry in download.unmatched_files
+            ]
             self.layout.systems.add(download.system)
         return download is not None
 

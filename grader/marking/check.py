@@ -10,7 +10,7 @@ from rich.console import Console
 from grader.course.course import Course
 from grader.course.overrides import Override
 from grader.intake.cohort import read_one
-from grader.intake.submission import BREACHES, Submission
+from grader.intake.submission import RULE_VIOLATIONS, Submission
 from grader.marking.single import mark_with_recipe
 from grader.model.findings import Verdict
 from grader.model.results import Status, SubmissionResult
@@ -97,7 +97,7 @@ def _shortcomings(result: SubmissionResult) -> list[str]:
     found = []
     if result.status is Status.INVALID or not result.cases:
         found.append("it can't be marked")
-    if breaches := [finding.code for finding in result.findings if finding.code in BREACHES]:
+    if breaches := [finding.code for finding in result.findings if finding.code in RULE_VIOLATIONS]:
         found.append(f"it breaks the packaging rules ({', '.join(breaches)})")
     if failed := sum(case.verdict is not Verdict.PASS for case in result.cases):
         found.append(f"{counted(failed, 'case')} did not pass")

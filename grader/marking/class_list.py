@@ -39,7 +39,7 @@ def open_cohort(
         raise SetupError(f"There are no submissions in {root}.")
     if layout.systems:
         context.announce("Download", ", ".join(sorted(layout.systems)))
-    notices = [f"{name} belongs to nobody, and was not marked." for name in layout.strays]
+    notices = [f"{name} belongs to nobody, and was not marked." for name in layout.unmatched_files]
 
     def stated_times(submissions: list[Submission]) -> dict[str, datetime]:
         if not times:

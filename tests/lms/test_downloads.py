@@ -36,13 +36,13 @@ def read(request, tmp_path):
             root = write(tmp_path, {"three-digits/download.zip": zipped(files)})
         layout = find_uploads(root, {"three-digits": "ThreeDigits", "maze": "Maze"}, None)
         cohort = read_cohort(layout.uploads, READER, ["three-digits"], **options)
-        return {submission.id: submission for submission in cohort}, layout.strays
+        return {submission.id: submission for submission in cohort}, layout.unmatched_files
 
     return read
 
 
 def test_canvas(read):
-    cohort, strays = read(
+    cohort, unmatched_files = read(
         {
             "lee_1001_500001_threedigits.py": "old",
             "lee_1001_500007_ThreeDigits-1.py": CODE,
@@ -69,7 +69,7 @@ def test_canvas(read):
         [],
     )
     assert {submission.assignment for submission in cohort.values()} == {"three-digits"}
-    assert strays == ["notes.txt"]
+    assert unmatched_files == ["notes.txt"]
 
 
 @pytest.mark.parametrize(
@@ -113,7 +113,7 @@ def test_a_download_beside_other_files_is_not_one_student(tmp_path):
 
 
 def test_moodle(read):
-    cohort, strays = read(
+    cohort, unmatched_files = read(
         {
             "Student A_11_assignsubmission_file_/ThreeDigits.py": CODE,
             "Student A_11_assignsubmission_onlinetext_/onlinetext.html": "",
@@ -127,7 +127,10 @@ def test_moodle(read):
         "12": ("Student A", []),
         "13": ("Participant", []),
     }
-    assert (set(cohort["13"].program.files), strays) == ({"ThreeDigits.py", "my_node.py"}, [])
+    assert (set(cohort["13"].program.files), unmatched_files) == (
+        {"ThreeDigits.py", "my_node.py"},
+        [],
+    )
 
 
 @pytest.mark.parametrize("has_receipt", [True, False])
@@ -155,13 +158,13 @@ def test_blackboard_takes_the_latest_attempt_before_the_cut_off(read, has_receip
 
 def test_gradescope(read):
     files = {f"submission_{n}/ThreeDigits.py": CODE for n in (1, 2, 3)}
-    cohort, strays = read({**files, "submission_metadata.yml": METADATA})
+    cohort, unmatched_files = read({**files, "submission_metadata.yml": METADATA})
     assert cohort["0429"].time == datetime(2027, 3, 12, 12, 0, 0, 123456, UTC)
     assert [member.id for member in cohort["2+three@example.org"].members] == [
         "2",
         "three@example.org",
     ]
-    assert strays == ["submission_3"]
+    assert unmatched_files == ["submission_3"]
 
 
 @pytest.mark.parametrize("prefix", ["a1-", "comp3308_2027_1_"])

@@ -11,7 +11,7 @@ def recognise(entries: list[Entry]) -> Download | None:
     for system in (gradescope, moodle, blackboard, canvas):
         download: Download = system.read(entries)
         # A third of the names must fit, since a few in a plain folder may do so by chance.
-        recognised = len(entries) - len(download.strays)
-        if download.uploads and len(download.strays) <= 2 * recognised:
+        recognised = len(entries) - len(download.unmatched_files)
+        if download.uploads and len(download.unmatched_files) <= 2 * recognised:
             return download
     return None

@@ -30,12 +30,12 @@ class _Attempt:
 def read(entries: list[Entry]) -> Download:
     # A prefix is TITLE_USERNAME.
     attempts_by_prefix: dict[str, dict[datetime, _Attempt]] = {}
-    strays = []
+    unmatched_files = []
     for entry in entries:
         match = _NAME.fullmatch(entry.name)
         time = _read_stamp(match["stamp"]) if match else None
         if not match or not time:
-            strays.append(entry)
+            unmatched_files.append(entry)
             continue
         attempt = attempts_by_prefix.setdefault(match["prefix"], {}).setdefault(time, _Attempt())
         if match["file"]:
@@ -53,7 +53,7 @@ def read(entries: list[Entry]) -> Download:
             uploads.append(Upload(id, attempts, name=printable(student["name"])))
         else:
             uploads.append(Upload(printable(prefix.removeprefix(title)), attempts))
-    return Download(System.BLACKBOARD, uploads, strays)
+    return Download(System.BLACKBOARD, uploads, unmatched_files)
 
 
 def _read_stamp(stamp: str) -> datetime | None:

@@ -48,16 +48,16 @@ def read(entries: list[Entry]) -> Download:
         return Download(System.CANVAS, [], entries)
 
     by_user: dict[str, list[tuple[_File, Entry]]] = {}
-    strays = []
+    unmatched_files = []
     for entry, found in parses:
         if not found:
-            strays.append(entry)
+            unmatched_files.append(entry)
             continue
         if len(found) > 1:
             found.sort(key=lambda file: _rank(file, unambiguous))
         by_user.setdefault(found[0].user, []).append((found[0], entry))
     uploads = [_upload(user, files) for user, files in by_user.items()]
-    return Download(System.CANVAS, uploads, strays)
+    return Download(System.CANVAS, uploads, unmatched_files)
 
 
 def _possible_parses(name: str) -> Iterator[_File]:

@@ -11,5 +11,5 @@ from grader.lms.ids import System
 class Download:
     system: System
     uploads: list[Upload]
-    strays: list[Entry]
+    unmatched_files: list[Entry]
     """The entries that belong to no student."""

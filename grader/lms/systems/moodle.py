@@ -17,13 +17,13 @@ _NAME = re.compile(r"(?s)(?P<student>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(?:
 def read(entries: list[Entry]) -> Download:
     names: dict[str, str] = {}
     files: dict[str, list[tuple[str, Entry]]] = {}
-    strays = []
+    unmatched_files = []
     for entry in entries:
         match = _NAME.fullmatch(entry.name)
         if match and (entry.is_folder or match["file"]):
             names[match["id"]] = printable(match["student"])
             files.setdefault(match["id"], []).append((match["file"] or "", entry))
         else:
-            strays.append(entry)
+            unmatched_files.append(entry)
     uploads = [Upload(id, (Attempt((Bundle.of(files[id]),)),), name=names[id]) for id in files]
-    return Download(System.MOODLE, uploads, strays)
+    return Download(System.MOODLE, uploads, unmatched_files)

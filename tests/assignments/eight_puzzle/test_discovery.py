@@ -64,6 +64,16 @@ def test_a_right_program_gets_full_marks(mark, name):
     assert (result["status"], verdicts(result)) == ("marked", ALL_PASS)
 
 
+def test_a_menu_that_comes_round_again_gives_all_by_each_choice_in_turn(run):
+    cases = CASES.replace("h3, h4]", "h3, h4, all]")
+    course_with({"ada/main.py": own_inputs.SPANISH_LOOP}, cases=cases)
+    run()
+    result = results()["ada"]
+    assert r'"all": "2\n4\n1\n3"' in detail(result, "found-recipe")
+    (comparison,) = (case for case in result["cases"] if case["id"] == "near/all")
+    assert (comparison["score"], codes(comparison)[0]) == (0.5, "missing-table")
+
+
 def test_a_compiled_menu_that_never_ends_without_input(run):
     course_with({"ada/main.c": own_inputs.C_MENU}, cases=CASES)
     run()

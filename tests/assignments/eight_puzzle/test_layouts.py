@@ -656,8 +656,14 @@ def test_a_program_with_one_heuristic_does_not_pass_for_h4():
     assert judged(program, "h4").share == 0
 
 
-def test_a_menu_before_each_report_is_no_heading():
-    menu = "1. h1(n) = 0\n2. h2(n) = misplaced\n3. h3(n) = Manhattan\n4. h4(n) > h*(n)\nChoice: "
+@pytest.mark.parametrize(
+    "menu",
+    [
+        "1. h1(n) = 0\n2. h2(n) = misplaced\n3. h3(n) = Manhattan\n4. h4(n) > h*(n)\nChoice: ",
+        "1) Nula\n2) Fichas\n3) Manhattan\n4) Propia\nElige: ",
+    ],
+)
+def test_a_menu_before_each_report_is_no_heading(menu):
     assert_passes(edited(comparing(menu + USUAL), "Done.", menu), "all")
 
 

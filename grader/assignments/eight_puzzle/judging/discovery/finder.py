@@ -27,10 +27,11 @@ from grader.assignments.eight_puzzle.judging.discovery.finishing import (
 )
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints
 from grader.assignments.eight_puzzle.judging.discovery.placing import Placement, may_be_all, place
-from grader.assignments.eight_puzzle.judging.discovery.plan import Plan
+from grader.assignments.eight_puzzle.judging.discovery.plan import CHOICE, Plan
 from grader.assignments.eight_puzzle.judging.discovery.samples import boards_in
 from grader.assignments.eight_puzzle.judging.discovery.search import Search
 from grader.assignments.eight_puzzle.judging.key import Habits
+from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
 _GROUPS = (*HEURISTICS, ALL)
 _FIXED_GOAL = "# We found no way to give it a goal, so it loses the cases that have another."
@@ -87,6 +88,7 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
     chosen = selector and place(choices_of(selector, bench, boards), bench.vocabulary)
 
     if selector and chosen and chosen.words.keys() - {ALL}:
+        chosen = _with_each_in_turn(selector.plan, chosen, bench, boards)
         found = _with_choices(selector.plan, chosen, has_a_menu=bool(selector.on_the_menu))
         plans = [selector.plan.choosing(word) for word in chosen.words.values()]
     elif runs_several:
@@ -102,6 +104,21 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
     if any(_never_ends(other, bench) for other in plans):
         found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
     return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+
+
+def _with_each_in_turn(
+    plan: Plan, placed: Placement, bench: Bench, boards: Sequence[Case]
+) -> Placement:
+    """A menu that comes round again can give `all` by its four choices, and then its table."""
+    if ALL in placed.words:
+        return placed
+    word = placed.table
+    if CHOICE in plan.answers and placed.words.keys() == set(HEURISTICS):
+        in_turn = "\n".join(filter(None, [*placed.words.values(), placed.table]))
+        outputs = bench.outputs(plan.choosing(in_turn), boards)
+        if len(Layout(outputs, bench.vocabulary).clues.get(ALL, ())) == len(HEURISTICS):
+            word = in_turn
+    return replace(placed, words={**placed.words, ALL: word}) if word else placed
 
 
 def _place_alone(plan: Plan, bench: Bench, boards: Sequence[Case]) -> Placement:

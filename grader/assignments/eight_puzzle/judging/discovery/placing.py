@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from grader.assignments.eight_puzzle.judging.boards import ALL
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.judging.discovery.bench import has_path
 from grader.assignments.eight_puzzle.judging.discovery.choices import Choice, label_names
 from grader.assignments.eight_puzzle.judging.reading.identity import (
@@ -24,13 +24,16 @@ class Placement:
     """The word for each heuristic, and for `all`."""
     unplaced: list[Choice]
     """Those that may be one of the other heuristics."""
+    table: str | None = None
+    """The word that prints the table alone."""
 
 
 def place(choices: Sequence[Choice], vocabulary: Vocabulary) -> Placement:
     several: dict[str, int] = {}
     by_counts: dict[tuple[int | None, ...], list[tuple[Choice, Clues]]] = {}
     unplaced = [choice for choice in choices if not choice.outputs]
-    working = [choice for choice in choices if choice.outputs]
+    tables = [choice for choice in choices if _is_only_a_table(choice)]
+    working = [choice for choice in choices if choice.outputs and choice not in tables]
     for choice in working:
         layout = Layout(choice.outputs, vocabulary)
         reports = layout.clues.get(ALL, [])
@@ -59,7 +62,14 @@ def place(choices: Sequence[Choice], vocabulary: Vocabulary) -> Placement:
     found = dict(sorted(found.items()))
     if several:
         found[ALL] = max(several, key=several.__getitem__)
-    return Placement(found, unplaced)
+    return Placement(found, unplaced, tables[0].word if tables else None)
+
+
+def _is_only_a_table(choice: Choice) -> bool:
+    outputs = choice.outputs
+    return bool(outputs) and all(
+        len(o.table) == len(HEURISTICS) and not has_path(o) for o in outputs
+    )
 
 
 def may_be_all(choice: Choice) -> bool:

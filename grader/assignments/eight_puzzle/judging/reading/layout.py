@@ -108,11 +108,17 @@ class Layout:
         return [(section, count) for section, count in counts if count is not None]
 
     def _clues(self, source: Sequence[Section]) -> Clues:
-        names = Counter(names_in(section.texts, self._vocabulary) for section in source)
+        names = Counter(names_in(self._own_texts(s), self._vocabulary) for s in source)
         described, numbered = names.most_common(1)[0][0] if names else (None, None)
         counts = self._counts(self._with_paths(source) or source)
         fits, exactly = heuristics_fitting(counts), heuristics_fitting_exactly(counts)
         return Clues(described, numbered, frozenset(fits), frozenset(exactly))
+
+    def _own_texts(self, section: Section) -> list[Text]:
+        """Without the lines that every report has, such as a menu's."""
+        reports = self._dividers[section.output.asked].reports
+        times = Counter(item.quote for item in section.output.items if isinstance(item, Text))
+        return [text for text in section.texts if reports == 1 or times[text.quote] < reports]
 
     def _lone_heuristic(self, asked: str) -> str:
         """The one asked for, unless the program names another and searches just as for that."""

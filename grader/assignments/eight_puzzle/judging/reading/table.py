@@ -14,7 +14,7 @@ _AFTER_A_FULL_CELL = re.compile(r"(?<=\w{3}) (?=\d{1,7}$)")
 _NO_VALUE = re.compile(r"(?i)-+|n/?a|none|null|inf\w*")
 _HAS_CONTENT = re.compile(r"[^\W_]")
 _MAX_LINES, _MAX_LINE_LENGTH = 400, 4000
-_MIN_VALUES = 3
+_MIN_ROWS = _MIN_VALUES = 3
 _BOARD_AS_A_NUMBER = 10**7
 
 
@@ -54,7 +54,7 @@ def find_table(lines: list[str], vocabulary: Vocabulary) -> Table:
                 last += cells
         elif block:
             blocks.append({})
-    block = next((block for block in reversed(blocks) if len(block) > 1), {})
+    block = next((block for block in reversed(blocks) if len(block) >= _MIN_ROWS), {})
     return Table(_rows(list(block.values()), vocabulary), list(block))
 
 
@@ -81,9 +81,12 @@ def _cells(line: str) -> list[str]:
 
 def _is_a_row(cells: list[str]) -> bool:
     values = [cell for cell in cells if _is_a_number(cell) or _NO_VALUE.fullmatch(cell)]
-    # The row of a board has three small numbers, and no name.
+    # A board, or a row of one, has only single digits beside its label.
     is_of_a_board = all(len(cell) <= 2 and not cell.startswith("h") for cell in cells)
-    return len(values) >= _MIN_VALUES and not (is_of_a_board and len(cells) % 3 == 0)
+    is_a_board = len(values) >= 9 and sum(len(value) > 1 for value in values) < 2
+    return len(values) >= _MIN_VALUES and not (
+        is_a_board or (is_of_a_board and len(cells) % 3 == 0)
+    )
 
 
 def _is_a_number(cell: str) -> bool:

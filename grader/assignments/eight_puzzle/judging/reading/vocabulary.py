@@ -21,7 +21,8 @@ ENGLISH = {
     "aside": "each, per, average, heuristic, estimat*, search, last, limit, duplicate*, "
     "open, frontier, fringe",
     "measure": "time, second*, ms, millis*, micros*, nanos*, memory, kb, byte*, max*",
-    "success": "succe*, suces*, solved, found, find, reached, arrived, ok, pass, passed, true",
+    "success": "succe*, suces*, solved, found, find, reach, reached, arrived, ok, pass, passed, "
+    "true",
     "failure": "fail*, unsolv*, unreach*, unsucce*, impossible, no, not, never, cannot, false",
     "h1": "zero, uniform, ucs, dijkstra, blind, no heuristic, no estimate, null heuristic, "
     "without heuristic*, without a heuristic, without an estimate",
