@@ -7,7 +7,7 @@ from fractions import Fraction
 import pytest
 
 from grader.api import Case
-from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite
+from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite, rows
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
@@ -256,6 +256,8 @@ def test_json(indent):
         "Failure\nExplored: 181440\nCost: 1000000000",
         "Failure\nExplored: 181440\nCost: 1061109567",
         "Failure\nExplored: 181440\nLast f cost: 45",
+        "Sorry!! puzzel cant be solved\nExplored: 181440",
+        "The goal was reached nahi\nExplored: 181440",
         "No solution.\nStates expanded: 181440\nDepth searched: 31",
         "The goal is unreachable!\nexplored = 181440\ncost = inf",
     ],
@@ -394,6 +396,23 @@ def test_titles_over_boards_side_by_side_say_which_is_which():
     assert codes(judged(program("GOAL    START")))[0] == "start-goal-swapped"
 
 
+def test_rows_side_by_side_need_not_line_up():
+    def program(name, start, goal):
+        lines = map("    ".join, zip(rows(start), rows(goal), strict=True))
+        return "\n".join(["Start    Goal", *lines, printing(WITHOUT_ECHO)(name, start, goal)])
+
+    assert_passes(program)
+
+
+def test_a_stray_word_of_success_does_not_hide_the_message():
+    reports = comparing("{name}\nYay, goal state in hand!{path}\n" + WITHOUT_ECHO[8:])
+
+    def program(*task):
+        return f"{printing(ECHO)('h3', *task[1:])}{reports(*task)}\nh3 beats h2: True"
+
+    assert_passes(program, unsolvable="Alas\nExplored: 181440")
+
+
 def test_a_path_alone_earns_its_share():
     judgement = judged(printing("Goal: {goal}Solution: {path}", show_path=moves_along))
     assert (judgement.verdict, judgement.share) == ("wrong", Fraction(35, 100))
@@ -459,9 +478,8 @@ def test_a_course_can_add_words():
     assert {judgement.verdict for judgement in judge_together(runs, WEIGHTS)} == {"pass"}
 
 
-@pytest.mark.parametrize("message", ["Success", "Goal reached!"])
-def test_success_on_a_board_with_no_solution_earns_nothing(message):
-    judgement = judged(failing_with(f"{message}\nExplored: 181440"), start=UNSOLVABLE)
+def test_success_on_a_board_with_no_solution_earns_nothing():
+    judgement = judged(failing_with("Success\nExplored: 181440"), start=UNSOLVABLE)
     assert (judgement.verdict, judgement.share) == ("wrong", 0)
 
 

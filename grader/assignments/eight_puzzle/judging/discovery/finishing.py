@@ -10,7 +10,8 @@ from grader.assignments.eight_puzzle.judging.discovery.plan import Plan
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
 _WAYS_OUT = ("n", "0", "q", "no", "N", "exit", "quit", "-1")
-_MAX_KEYS = 8
+# A report's numbers may look like keys, and come before the menu's.
+_MAX_KEYS = 16
 _MAX_EXTRA_ANSWERS = 3
 _MAX_OPEN_PLANS = 2
 

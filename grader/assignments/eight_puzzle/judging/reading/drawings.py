@@ -68,7 +68,8 @@ def boards_in(three: Sequence[Row]) -> list[Board]:
     """One board, or several side by side. Empty if the rows don't make any."""
     width = max(len(row.cells) for row in three)
     columns = sorted({column for row in three for column in row.cells})
-    if len(columns) % 3 or width <= 3:
+    are_whole = width % 3 == 0 and all(len(row.cells) == width for row in three)
+    if len(columns) % 3 or width <= 3 or are_whole:
         columns = next(list(row.cells) for row in three[::-1] if len(row.cells) == width)
     lines = [_filled(row, columns) for row in three]
     boards = ["".join(line[at : at + 3] for line in lines) for at in range(0, len(lines[0]), 3)]

@@ -39,7 +39,9 @@ class Messages:
         says_failure = any(_says_failure(text, self.vocabulary) for text in unusual)
         says_success = any(_says_success(text, self.vocabulary) for text in unusual)
         if puzzle.cost is None:
-            if says_failure or (unusual and not claims_success and not says_success):
+            # In place of the program's own message of success, any new line is one of failure.
+            is_replaced = unusual and not claims_success and (self.success or not says_success)
+            if says_failure or is_replaced:
                 return False
             return claims_success or says_success or None
         if claims_success or says_success or (unusual and puzzle.cost == 0 and not says_failure):
@@ -60,7 +62,9 @@ def learn_messages(
     # "File read successfully" also comes with a failure. Without one, it may be a false claim.
     if success - without_solution.keys() or any(_says_failure(t, vocabulary) for t in failures):
         success -= without_solution.keys()
-    if success:
+    # A line that few reports have, such as a check's "True" at the end, is not the message.
+    covered = sum(any(_wording(text) in success for text in s.texts) for s in solved)
+    if success and covered >= len(solved) / 2:
         return Messages(familiar, frozenset(success), (), vocabulary)
 
     remarks = Counter(key for section in solved for key in _remarks(section))

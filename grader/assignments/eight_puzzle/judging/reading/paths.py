@@ -66,6 +66,8 @@ def find_echo(
             # Two titles over two boards that are side by side.
             titles = [w for w in words.split() if any(vocabulary.says(r, w) for r in _ROLES)]
             return str(items[at + (not vocabulary.says(role, " ".join(titles[-2:][:1])))])
+        if is_on_the_path and board != wanted:
+            continue
         if has_role and not has_other and not vocabulary.says("path", words):
             labelled = board if labelled != wanted else labelled
         elif board == wanted and not is_on_the_path and (has_role or not has_other):

@@ -22,8 +22,9 @@ ENGLISH = {
     "open, frontier, fringe",
     "measure": "time, second*, ms, millis*, micros*, nanos*, memory, kb, byte*, max*",
     "success": "succe*, suces*, solved, found, find, reach, reached, arrived, ok, pass, passed, "
-    "true",
-    "failure": "fail*, unsolv*, unreach*, unsucce*, impossible, no, not, never, cannot, false",
+    "true, achiev*, congrat*",
+    "failure": "fail*, unsolv*, unreach*, unsucce*, impossible, no, not, never, cannot, "
+    "cant, couldnt, doesnt, didnt, isnt, unable, false",
     "h1": "zero, uniform, ucs, dijkstra, blind, no heuristic, no estimate, null heuristic, "
     "without heuristic*, without a heuristic, without an estimate",
     "h2": "misplace*, displace*, mismatch*, hamming, out of place, wrong place, wrongly placed",
