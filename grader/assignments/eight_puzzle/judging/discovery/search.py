@@ -4,12 +4,12 @@ Each trial's input ends where the plan ends, so the output shows how far the pro
 that gets somewhere new is extended first. Guesses that keep showing nothing new are put off.
 """
 
-import heapq
 import itertools
 import re
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from queue import PriorityQueue
 
 from grader.api import Run
 from grader.assignments.eight_puzzle.judging.discovery import guesses
@@ -48,7 +48,7 @@ class _Branch:
 class Search:
     def __init__(self, bench: Bench, hints: Hints) -> None:
         self._bench, self._hints = bench, hints
-        self._queue: list[tuple[float, int, _Branch]] = []
+        self._queue: PriorityQueue[tuple[float, int, _Branch]] = PriorityQueue()
         self._order = itertools.count()
         self._tried: set[Plan] = set()
         self._file_names: set[tuple[str, ...]] = set()
@@ -62,8 +62,8 @@ class Search:
     def best_plan(self) -> tuple[Proof, Plan] | None:
         self._add(guesses.first_guesses(self._hints), 0, shows_end_of_input=False)
         proof, best, trials, limit = None, Plan(), self._bench.trials, _SHARE_FOR_SEARCH
-        while self._queue and trials.spent < limit and proof != _BEST:
-            cost, _, branch = heapq.heappop(self._queue)
+        while not self._queue.empty() and trials.spent < limit and proof != _BEST:
+            cost, _, branch = self._queue.get()
             _, plan = branch.waiting.popleft()
             if branch.is_patient or not (plan in self._tried or _outline(plan) in self._unread):
                 self._tried.add(plan)
@@ -148,7 +148,7 @@ class Search:
 
     def _push(self, branch: _Branch) -> None:
         if branch.waiting and (cost := branch.extra_cost + branch.waiting[0][0]) < _MAX_COST:
-            heapq.heappush(self._queue, (cost, next(self._order), branch))
+            self._queue.put((cost, next(self._order), branch))
 
 
 def _outline(plan: Plan) -> Plan:
