@@ -6,15 +6,15 @@ import sys
 
 import pytest
 
+from grader.assignments.eight_puzzle.input_file import write_input
+from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
 from grader.course.loading import load_course
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,
-    WEIGHTS,
-    EightPuzzleKey,
     a_star,
     codes,
+    judge_program,
     published,
-    puzzle,
 )
 from tests.floods import REPEATED, SHAPES, flood
 from tests.support import TWO_RUNS, course_with, results, verdicts, write
@@ -26,7 +26,14 @@ WRONG = published("h3", DEPTH_5, PATH, 170_000).encode()
 
 
 def judge(stdout, strategy="h3"):
-    return EightPuzzleKey(puzzle(DEPTH_5), strategy).judge(stdout, WEIGHTS)
+    """As one output of a program whose practice runs are right."""
+
+    def program(name, start, goal):
+        if (name, start) == (strategy, DEPTH_5):
+            return stdout
+        return published(name, start, *a_star(name, start, goal), goal)
+
+    return judge_program(program, strategy)
 
 
 def is_unread(judgement):
@@ -95,8 +102,14 @@ CASES = """
     cases:
       - {name: a, start: 4 1 3 0 2 5 7 8 6, goal: 1 2 3 4 5 6 7 8 0, heuristics: [h3]}
 """
+PRACTICE = {
+    write_input(*board): published("h3", board[0], *a_star("h3", *board), board[1])
+    for board in PRACTICE_BOARDS
+}
 PROGRAM = f"""
 import sys
+if report := {PRACTICE!r}.get(open(sys.argv[2]).read()):
+    sys.exit(print(report))
 for _ in range(60):
     sys.stdout.buffer.write(bytes([0xF0, 0x9F, 0x98, 0x80]) + b"x" * 1_000_000 + bytes([10]))
 sys.stdout.buffer.write({RIGHT!r})

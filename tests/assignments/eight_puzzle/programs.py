@@ -34,7 +34,8 @@ def puzzle(start, goal=GOAL):
 
 
 def judge(text, strategy="h3", start=DEPTH_5, goal=GOAL):
-    return EightPuzzleKey(puzzle(start, goal), strategy).judge(text.encode(), WEIGHTS)
+    stdout = text if isinstance(text, bytes) else text.encode()
+    return EightPuzzleKey(puzzle(start, goal), strategy).judge(stdout, WEIGHTS)
 
 
 def judge_program(program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvable=None):
