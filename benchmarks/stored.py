@@ -18,7 +18,7 @@ _SAMPLES = ("python-right", "python-digits-only", "python-crashes", "java-missin
 
 
 class _RunsEachSampleOnce(LocalPool):
-    def run(self, jobs, should_stop=never):
+    def run(self, jobs, should_stop=never, is_dropped=never):
         first_of = {}
         originals = [first_of.setdefault(str(job.workspace.files), job) for job in jobs]
         distinct = list(first_of.values())

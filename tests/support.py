@@ -25,7 +25,7 @@ cases:
 
 
 class Silence:
-    def expect(self, runs):
+    def expect(self, runs, stored=0):
         pass
 
     def advance(self):
