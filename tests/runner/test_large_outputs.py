@@ -1,6 +1,5 @@
 """Outputs too long to read whole keep their marks, and take bounded memory."""
 
-import os
 import subprocess
 import sys
 
@@ -116,13 +115,18 @@ sys.stdout.buffer.write({RIGHT!r})
 """
 
 
+# On Linux a process starts with its parent's peak, and pytest's may be over the limit.
+MEASURE = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def peak_mb(*words):
     """Of the grader, or of whichever process below it took most."""
-    process = subprocess.Popen([sys.executable, "-m", "grader", *words], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
-    assert process.returncode == 0
-    return usage.ru_maxrss // 1024
+    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "grader", *words]
+    return int(subprocess.check_output(command)) // 1024
 
 
 @pytest.mark.parametrize("sandbox_name", ["bubblewrap", "none"])
