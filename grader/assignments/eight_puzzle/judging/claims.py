@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from grader.assignments.eight_puzzle.judging.counting import Search
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.report import Report
 from grader.assignments.eight_puzzle.judging.replay import Replay, replay
+from grader.assignments.eight_puzzle.judging.searches import Search
 
 
 @dataclass(frozen=True)

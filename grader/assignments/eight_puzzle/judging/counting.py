@@ -15,8 +15,6 @@ from grader.assignments.eight_puzzle.judging.counts import UNUSUAL, USUAL, Conve
 from grader.assignments.eight_puzzle.judging.parts import Check, wrong
 from grader.assignments.eight_puzzle.judging.searches import Search
 
-__all__ = ["Counting", "Search", "learn_counting"]
-
 SEVERAL = 2
 """Wrong counts on this many boards show a fault in the search, and not a lone outlier."""
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
-from grader.api import Finding, Judgement, Role, Verdict, Weights, excerpt
+from grader.api import Finding, Judgement, Role, Verdict, Weights
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
 from grader.assignments.eight_puzzle.judging.causes import causes
 from grader.assignments.eight_puzzle.judging.checks import Examination
-from grader.assignments.eight_puzzle.judging.parts import PASSED, Check
+from grader.assignments.eight_puzzle.judging.parts import PASSED, Check, quote_lines
 from grader.assignments.eight_puzzle.judging.picture import boards_of
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.report import Field
@@ -50,7 +50,7 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
         message = (
             f"We can't tell whether this report is on {exam.heuristic}, so a person must look."
         )
-        quoted = tuple(f"yours     {excerpt(line, 90)}" for line in exam.report.assumed)
+        quoted = quote_lines(exam.report.assumed)
         return Judgement(Verdict.REVIEW, _NOTHING, (Finding("unclear-heuristic", message, quoted),))
     checks = {field: _after_review(check, cleared) for field, check in exam.checks.items()}
     if _has_wrong_outcome(exam):

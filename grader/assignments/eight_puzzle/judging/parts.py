@@ -1,6 +1,6 @@
 """The parts of a report, and the verdict on one of them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from grader.api import Finding, Verdict, excerpt
@@ -34,8 +34,12 @@ def wrong(code: str, message: str, *detail: str) -> Check:
 
 def for_review(field: Field, reason: str, lines: Sequence[str]) -> Check:
     message = f"The {NAMES[field]} {reason}, so a person must look."
-    quoted = tuple(f"yours     {excerpt(line, 90)}" for line in dict.fromkeys(lines[:4]))
+    quoted = quote_lines(dict.fromkeys(lines[:4]))
     return Check(Verdict.REVIEW, Finding(f"unclear-{code_of(field)}", message, quoted))
+
+
+def quote_lines(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"yours     {excerpt(line, 90)}" for line in lines)
 
 
 def code_of(field: Field) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from grader.api import Finding, Verdict, excerpt
 from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
 from grader.assignments.eight_puzzle.judging.checks import Examination
-from grader.assignments.eight_puzzle.judging.parts import NAMES, PASSED, Check, wrong
+from grader.assignments.eight_puzzle.judging.parts import NAMES, PASSED, Check, quote_lines, wrong
 from grader.assignments.eight_puzzle.judging.reading.items import Text
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.report import Field
@@ -109,6 +109,6 @@ def _wrong_numbers(row: TableRow, exam: Examination) -> list[str]:
 
 
 def _unclear(reason: str, lines: Sequence[str]) -> Check:
-    quoted = tuple(f"yours     {excerpt(line, 90)}" for line in lines)
+    quoted = quote_lines(lines)
     message = f"{reason}, so a person must look."
     return Check(Verdict.REVIEW, Finding("unclear-table", message, quoted))

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from grader.api import Case, Run, Trials
 from grader.assignments.eight_puzzle.judging.boards import ALL
+from grader.assignments.eight_puzzle.judging.causes import USUAL_GOALS
 from grader.assignments.eight_puzzle.judging.discovery.plan import GOAL, Plan
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
 from grader.assignments.eight_puzzle.judging.reading.items import Text
 from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
 from grader.assignments.eight_puzzle.judging.reading.paths import find_path
-
-USUAL_GOAL = "123456780"
 
 _MIN_COSTS = 3
 # Wrong input often starts an endless search, so most trials get little time.
@@ -35,7 +34,7 @@ class Bench:
         cases = {case.name: case for case in trials.practice if key_of(case).puzzle.cost}
         self.boards = sorted(cases.values(), key=lambda case: key_of(case).puzzle.cost or 0)
         """One case for each practice board, the easiest first."""
-        self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOAL]
+        self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOALS[0]]
         """Those that a program can solve even if its goal is in its source."""
         self.vocabulary = key_of(self.boards[0]).vocabulary
         self._seconds = _QUICK_SECONDS

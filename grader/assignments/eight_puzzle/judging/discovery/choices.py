@@ -15,7 +15,7 @@ from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, usage
 from grader.assignments.eight_puzzle.judging.discovery.menus import menus_in, options_in
 from grader.assignments.eight_puzzle.judging.discovery.plan import CHOICE, Plan
 from grader.assignments.eight_puzzle.judging.reading.identity import names_in
-from grader.assignments.eight_puzzle.judging.reading.items import Text, read_items
+from grader.assignments.eight_puzzle.judging.reading.items import read_items, texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
@@ -178,7 +178,7 @@ def _variety(selector: Selector, bench: Bench, usual: Run) -> tuple[int, int]:
 
 def label_names(label: str, vocabulary: Vocabulary) -> tuple[str | None, str | None]:
     """The heuristic that a menu's label describes, and the one that it numbers."""
-    return names_in([i for i in read_items([label], vocabulary) if isinstance(i, Text)], vocabulary)
+    return names_in(texts_in(read_items([label], vocabulary)), vocabulary)
 
 
 def _solves(plan: Plan, bench: Bench) -> bool:

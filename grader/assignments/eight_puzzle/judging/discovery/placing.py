@@ -13,7 +13,7 @@ from grader.assignments.eight_puzzle.judging.reading.identity import (
     identify,
     names_in,
 )
-from grader.assignments.eight_puzzle.judging.reading.items import Text, read_items
+from grader.assignments.eight_puzzle.judging.reading.items import Text, read_items, texts_in
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
@@ -104,7 +104,7 @@ def _names(
 
 def _own_texts(choice: Choice, choices: Sequence[Choice], vocabulary: Vocabulary) -> list[Text]:
     """What it prints, without the menus and prompts that every choice prints."""
-    every = [[i for i in other.outputs[0].items if isinstance(i, Text)] for other in choices]
+    every = [texts_in(other.outputs[0].items) for other in choices]
     own = every[choices.index(choice)]
     if len(choices) == 1:
         return own
@@ -115,7 +115,7 @@ def _own_texts(choice: Choice, choices: Sequence[Choice], vocabulary: Vocabulary
             # A prompt has no line end, so the output goes on from it.
             others = [texts[at].quote for texts in every if at < len(texts)]
             lines.append(_after_the_prompt(text.quote, others))
-    return [item for item in read_items(lines, vocabulary) if isinstance(item, Text)]
+    return texts_in(read_items(lines, vocabulary))
 
 
 def _after_the_prompt(line: str, others: list[str]) -> str:

@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -56,6 +56,10 @@ class Text:
 
 
 Item = Board | Text
+
+
+def texts_in(items: Iterable[Item]) -> list[Text]:
+    return [item for item in items if isinstance(item, Text)]
 
 
 def read_items(lines: Sequence[str], vocabulary: Vocabulary) -> Iterator[Item]:

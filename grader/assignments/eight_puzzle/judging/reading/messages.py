@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from grader.assignments.eight_puzzle.judging.reading.items import Text
+from grader.assignments.eight_puzzle.judging.reading.items import Text, texts_in
 from grader.assignments.eight_puzzle.judging.reading.report import Field
 from grader.assignments.eight_puzzle.judging.reading.sections import Section
 from grader.assignments.eight_puzzle.judging.reading.slots import Slot, labels_of
@@ -34,7 +34,7 @@ class Messages:
         claims_success = any(_wording(text) in self.success for text in texts)
         if puzzle.cost is None:
             # A message may come once for all the reports.
-            texts = [item for item in section.output.items if isinstance(item, Text)]
+            texts = texts_in(section.output.items)
         unusual = [text for text in texts if text.words and _wording(text) not in self.familiar]
         says_failure = any(_says_failure(text, self.vocabulary) for text in unusual)
         says_success = any(_says_success(text, self.vocabulary) for text in unusual)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from grader.api import truncate
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, Board, move_between
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, read_items
+from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, read_items, texts_in
 from grader.assignments.eight_puzzle.judging.reading.published import parse_published
 from grader.assignments.eight_puzzle.judging.reading.report import Report
 from grader.assignments.eight_puzzle.judging.reading.table import TableRow, find_table
@@ -55,7 +55,7 @@ def read_output(stdout: bytes, puzzle: Puzzle, asked: str, vocabulary: Vocabular
     in_table = table.places if len(table.rows) == len(HEURISTICS) else []
     outside = [line for at, line in enumerate(lines) if at not in in_table]
     items = _without_traces(list(read_items(outside, vocabulary)))
-    texts = [item for item in items if isinstance(item, Text)]
+    texts = texts_in(items)
     is_too_long = len(texts) > _MAX_TEXTS or sum(len(text.moves) for text in texts) > _MAX_MOVES
     if is_too_long:
         ends = items[: _MAX_TEXTS // 20] + items[_MAX_TEXTS // 20 :][-_MAX_TEXTS // 20 :]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from grader.assignments.eight_puzzle.judging.boards import Board, move_between
-from grader.assignments.eight_puzzle.judging.reading.items import Item, Text
+from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, texts_in
 from grader.assignments.eight_puzzle.judging.reading.report import Route
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 from grader.assignments.eight_puzzle.judging.replay import replay
@@ -58,14 +58,11 @@ def find_echo(
         words = label.words if label else ""
         has_role, has_other = vocabulary.says(role, words), vocabulary.says(other_role, words)
         is_on_the_path = path is not None and at in path.places
-        is_a_pair = [isinstance(item, str) for item in items[at + 1 : at + 3]] in (
-            [True, False],
-            [True],
-        )
-        if has_role and has_other and is_a_pair and not is_on_the_path:
+        if has_role and has_other and _starts_a_pair(items, at) and not is_on_the_path:
             # Two titles over two boards that are side by side.
             titles = [w for w in words.split() if any(vocabulary.says(r, w) for r in _ROLES)]
-            return str(items[at + (not vocabulary.says(role, " ".join(titles[-2:][:1])))])
+            left_title = titles[-2:][0] if titles else ""
+            return board if vocabulary.says(role, left_title) else str(items[at + 1])
         if is_on_the_path and board != wanted:
             continue
         if has_role and not has_other and not vocabulary.says("path", words):
@@ -73,6 +70,12 @@ def find_echo(
         elif board == wanted and not is_on_the_path and (has_role or not has_other):
             labelled = board
     return labelled
+
+
+def _starts_a_pair(items: Sequence[Item], at: int) -> bool:
+    """Whether exactly one more board comes straight after this one."""
+    are_boards = [isinstance(item, str) for item in items[at + 1 : at + 3]]
+    return are_boards in ([True], [True, False])
 
 
 def _placed(items: Sequence[Item]) -> list[Placed]:
@@ -117,7 +120,7 @@ def _as_path(boards: list[Placed]) -> Path:
 
 def _move_lists(items: Sequence[Item], move_words: Mapping[str, str]) -> Iterator[Path]:
     """The moves of each line, and of all the lines of one shape. A key or a remark is neither."""
-    texts = [item for item in items if isinstance(item, Text)]
+    texts = texts_in(items)
     by_shape: dict[str, list[str]] = defaultdict(list)
     for text in texts:
         if text.moves:

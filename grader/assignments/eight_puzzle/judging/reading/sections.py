@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.judging.reading.items import Item, Text
+from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.paths import Path, find_path
 
@@ -33,7 +33,7 @@ class Section:
 
     @cached_property
     def texts(self) -> list[Text]:
-        return [item for item in self.items if isinstance(item, Text)]
+        return texts_in(self.items)
 
     def lines_with(self, values: Iterable[int]) -> tuple[str, ...]:
         wanted = set(values)

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from grader.assignments.eight_puzzle.judging.reading.identity import names_in
-from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, read_items
+from grader.assignments.eight_puzzle.judging.reading.items import Item, read_items, texts_in
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 _STRONG_GAP = re.compile(r"[|│┃║;\t]| {2,}")
@@ -107,6 +107,6 @@ def _row(cells: list[str], vocabulary: Vocabulary) -> TableRow:
         numbers.append(int(match[1].replace(",", "")) if is_whole else None)
     rest = " ".join(cell for cell in cells if not _is_a_number(cell))
     path = list(read_items([rest], vocabulary))
-    described, numbered = names_in([i for i in path if isinstance(i, Text)][:1], vocabulary)
+    described, numbered = names_in(texts_in(path)[:1], vocabulary)
     path_cells = [cell for cell in cells[1:] if not _is_a_number(cell)]
     return TableRow(described or numbered, numbers, path, path_cells, " | ".join(cells))
