@@ -15,6 +15,7 @@ from grader.model.assignment import (
     Programs,
 )
 from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
+from grader.model.diagnosis import EXACT, REFUTED, Diagnosis, Judged, Mistake
 from grader.model.discovery import Discovery, OutOfTrialsError, RecipeFinder, Trials
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.pictures import Grid, Grids, Highlight, Tree, TreeNode
@@ -39,7 +40,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DISTINCT",
+    "EXACT",
     "LOOSE_LIST",
+    "REFUTED",
     "SHELL_WORDS",
     "UNEXPLAINED",
     "Amount",
@@ -49,6 +52,7 @@ __all__ = [
     "Case",
     "CaseSpec",
     "CoursePath",
+    "Diagnosis",
     "Discovery",
     "Excerpt",
     "Fields",
@@ -58,8 +62,10 @@ __all__ = [
     "Highlight",
     "InputError",
     "InputFileName",
+    "Judged",
     "Judgement",
     "Key",
+    "Mistake",
     "OutOfTrialsError",
     "Programs",
     "Recipe",

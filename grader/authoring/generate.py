@@ -3,6 +3,7 @@
 import itertools
 import random
 from collections import Counter
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
 from grader.authoring.audit import Catch, catches, uncaught
@@ -10,7 +11,7 @@ from grader.authoring.drafts import Draft, Drafter, as_yaml
 from grader.course.course import Exercise
 from grader.marking.context import Context
 from grader.model.assignment import AuthoringHooks
-from grader.model.cases import Key
+from grader.model.cases import Case
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
@@ -36,12 +37,14 @@ class _Candidate:
 def generate(
     context: Context, name: str, seed: int, runs: int | None, *, hidden: bool
 ) -> Generated:
-    """No hidden case repeats a public one of the course, nor a public case any at all."""
+    """No hidden case repeats a public or practice case, nor a public case any at all."""
     drafter = Drafter(context, name)
     runs = runs or drafter.hooks.usual_runs
     exercise = context.with_keys(context.course, [name]).exercises[name]
     chance = random.Random(f"{name} {seed} {hidden}")
-    chosen = _choose(drafter.hooks, _candidates(drafter, exercise, chance, runs, hidden), runs)
+    unmarked = {case.puzzle for case in (*exercise.calibration, *context.practice(name))}
+    candidates = _candidates(drafter, exercise, chance, runs, hidden, unmarked)
+    chosen = _choose(drafter.hooks, candidates, runs)
     if not chosen:
         raise SetupError("The generator gives no case that the course does not have already.")
     drawn_groups = sorted({candidate.draft.case.group for candidate in chosen})
@@ -63,20 +66,29 @@ def generate(
 
 
 def _candidates(
-    drafter: Drafter, exercise: Exercise, chance: random.Random, runs: int, hidden: bool
+    drafter: Drafter,
+    exercise: Exercise,
+    chance: random.Random,
+    runs: int,
+    hidden: bool,
+    unmarked: set[Hashable],
 ) -> list[_Candidate]:
     """Draws until there are plenty to choose from, and every mistake is caught by one."""
     hooks, enough = drafter.hooks, _CANDIDATES_FOR_EACH_RUN * runs
     keys = [case.key for case in exercise.cases if not (hidden and case.hidden)]
     drafts = itertools.chain.from_iterable(map(drafter.with_mistakes, drafter.batches(chance)))
     candidates = []
-    for draft in _unguessable(drafter, chance, keys):
+
+    def is_taken(case: Case) -> bool:
+        return case.puzzle in unmarked or case.key in keys
+
+    for draft in _unguessable(drafter, chance, is_taken):
         keys.append(draft.case.key)
         own = catches(draft.case, hooks, exercise.weights)
         candidates.append(_Candidate(draft, own, stops_guessing=True))
     caught: set[Catch] = set().union(*(candidate.catches for candidate in candidates))
     for draft in itertools.islice(drafts, max(hooks.max_draws, 2 * enough)):
-        if not hooks.is_ambiguous(draft.case) and draft.case.key not in keys:
+        if not hooks.is_ambiguous(draft.case) and not is_taken(draft.case):
             keys.append(draft.case.key)
             candidates.append(_Candidate(draft, catches(draft.case, hooks, exercise.weights)))
             caught |= candidates[-1].catches
@@ -85,11 +97,13 @@ def _candidates(
     return candidates
 
 
-def _unguessable(drafter: Drafter, chance: random.Random, taken: list[Key]) -> list[Draft]:
+def _unguessable(
+    drafter: Drafter, chance: random.Random, is_taken: Callable[[Case], bool]
+) -> list[Draft]:
     """These cases work only together, so all are drawn again if one is taken."""
     while fields := list(drafter.hooks.draw_unguessable(chance)):
         drafts = drafter.with_mistakes(drafter.make(fields))
-        if not any(draft.case.key in taken for draft in drafts):
+        if not any(is_taken(draft.case) for draft in drafts):
             return drafts
     return []
 

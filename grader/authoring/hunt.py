@@ -3,7 +3,7 @@
 import itertools
 import random
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -13,10 +13,12 @@ from grader.intake.submission import Submission
 from grader.marking.context import Context
 from grader.marking.discovery import ContractCheck
 from grader.model.cases import Case, Judgement
+from grader.model.diagnosis import Judged
 from grader.model.findings import Verdict
 from grader.model.runs import Outcome
 from grader.runner.job import command_for, plan_job
 from grader.runner.trials import search_for_recipe
+from grader.scoring.causes import diagnose
 from grader.scoring.verdicts import Observation, decide, observe
 from grader.util.errors import GraderError
 
@@ -27,6 +29,8 @@ _FIRST_BATCH, _MAX_BATCH = 8, 64
 # After the first failure, these make the diagnosis surer, and may shrink further.
 _MORE_CASES = 25
 _EASY_TO_TRACE = 10
+_CASES_FOR_DIAGNOSIS = 60
+# Mistakes that are programs have to be run on each of these.
 _CASES_FOR_MISTAKES = 8
 
 
@@ -60,12 +64,12 @@ class _Hunter:
         self._drafter = Drafter(context, submission.assignment, NAME)
         self._submission = submission
         self._recipe = context.course.recipe_for(submission)
-        self._practice: list[Observation] = []
-        self._judged: list[tuple[Case, Judgement]] = []
-        self._latest: deque[Trial] = deque(maxlen=_CASES_FOR_MISTAKES)
+        self._calibration: list[Observation] = []
+        self._trials: deque[Trial] = deque(maxlen=_CASES_FOR_DIAGNOSIS)
+        self._verdicts: Counter[Verdict] = Counter()
 
     def hunt(self, chance: random.Random) -> Hunt:
-        self._practise(self._context.course)
+        self._calibrate(self._context.course)
         drafts = self._random_drafts(chance)
         found = self._first_failure(drafts)
         if found:
@@ -75,13 +79,12 @@ class _Hunter:
                     if _is_a_failure(other) and self._size(found) > _EASY_TO_TRACE:
                         found = min(found, self._shrink(other), key=self._size)
             found = self._diagnose(found)
-        misformatted = sum(judgement.verdict is Verdict.FORMAT for _, judgement in self._judged)
-        return Hunt(len(self._judged), misformatted, found)
+        return Hunt(self._verdicts.total(), self._verdicts[Verdict.FORMAT], found)
 
-    def _practise(self, course: Course) -> None:
-        """Runs the practice cases, by a recipe if it turns out that the program needs one."""
+    def _calibrate(self, course: Course) -> None:
+        """Runs the calibration cases, by a recipe if it turns out that the program needs one."""
         exercise = course.exercise_for(self._submission)
-        cases = {c.id: c for c in exercise.practice if c.group not in exercise.lacks}
+        cases = {c.id: c for c in exercise.calibration if c.group not in exercise.lacks}
         if not cases:
             return
         commands = {id: command_for(self._program, c, exercise) for id, c in cases.items()}
@@ -91,9 +94,9 @@ class _Hunter:
             observed[id] = self._observe(cases[id], outcome)
             check.add(id, outcome)
         if check.needs_a_recipe:
-            self._practise(self._find_recipe(course))
+            self._calibrate(self._find_recipe(course))
         else:
-            self._practice = [observed[id] for id in cases]
+            self._calibration = [observed[id] for id in cases]
 
     def _find_recipe(self, course: Course) -> Course:
         """The time that this takes is not the hunt's."""
@@ -166,8 +169,8 @@ class _Hunter:
                 last = min(last, int(id))
         # Whether a later case had begun is a matter of timing, and a seed must repeat a hunt.
         in_order = [trials[at] for at in sorted(trials) if at <= last]
-        self._judged += [(trial.case, trial.judgement) for trial in in_order]
-        self._latest += in_order
+        self._verdicts.update(trial.judgement.verdict for trial in in_order)
+        self._trials += in_order
         return in_order
 
     def _as_given(self, case: Case) -> Case:
@@ -175,8 +178,11 @@ class _Hunter:
 
     def _judge(self, draft: Draft, outcome: Outcome) -> Trial:
         case = self._as_given(draft.case)
-        observations = [*self._practice, self._observe(case, outcome)]
-        return Trial(draft, case, outcome, decide(observations, self._program, self._exercise)[-1])
+        return Trial(draft, case, outcome, self._judgement(case, outcome))
+
+    def _judgement(self, case: Case, outcome: Outcome) -> Judgement:
+        observations = [*self._calibration, self._observe(case, outcome)]
+        return decide(observations, self._program, self._exercise)[-1]
 
     def _observe(self, case: Case, outcome: Outcome) -> Observation:
         seen = observe(outcome, case, self._program, self._exercise, self._context.course)
@@ -185,13 +191,24 @@ class _Hunter:
         return seen
 
     def _diagnose(self, found: Trial) -> Trial:
-        judged = [(found.case, found.judgement), *self._judged]
+        """Guesses the cause from the hunt's own runs, and tests it on practice cases."""
+        others = [trial for trial in self._trials if trial is not found]
         if self._assignment.add_mistakes:
-            trials = [found, *self._latest]
-            drafts = self._drafter.with_mistakes([trial.draft for trial in trials])
-            again = map(self._judge, drafts, [trial.outcome for trial in trials])
-            judged = [(trial.case, trial.judgement) for trial in again]
-        return replace(found, judgement=self._exercise.diagnose(judged)[0])
+            others = others[-_CASES_FOR_MISTAKES:]
+            drafts = self._drafter.with_mistakes([trial.draft for trial in (found, *others)])
+            found, *others = map(self._judge, drafts, [t.outcome for t in (found, *others)])
+        judged = [(trial.case, trial.judgement) for trial in (found, *others)]
+        offered = self._context.practice(self._exercise.packaging.assignment)
+        practice = tuple(self._as_given(c) for c in offered if c.group == found.case.group)
+        exercise = replace(self._exercise, practice=practice)
+        diagnosed = diagnose(judged, exercise, (), self._practise)
+        return replace(found, judgement=diagnosed.judgements[0])
+
+    def _practise(self, cases: list[Case]) -> Judged:
+        commands = {case.id: command_for(self._program, case, self._exercise) for case in cases}
+        job = plan_job(self._program, commands, self._exercise, self._context.course)
+        outcomes = {id: outcome for _, id, outcome in self._context.pool.run([job])}
+        return [(case, self._judgement(case, outcomes[case.id])) for case in cases]
 
     def _size(self, trial: Trial) -> int:
         return self._drafter.hooks.size(trial.draft.case)

@@ -88,7 +88,7 @@ def _judging_modules(course: Course) -> Iterator[str]:
     for name in course.in_use:
         exercise = course.exercises[name]
         yield from course.assignments[name].judging_modules
-        yield from (exercise.judge_together.__module__, exercise.diagnose.__module__)
+        yield from (exercise.judge_together.__module__, type(exercise.diagnosis).__module__)
         if finder := exercise.recipe_finder:
             yield from (finder.follows_contract.__module__, finder.search.__module__)
         yield from {type(case.key).__module__ for case in exercise.cases}

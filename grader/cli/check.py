@@ -51,6 +51,6 @@ def check(
         assignment,
         only,
         again,
-        context.with_keys,
+        context.ready_to_mark,
     )
     sys.exit(0 if is_ready else 1)

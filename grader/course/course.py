@@ -12,7 +12,8 @@ from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
 from grader.model.assignment import Assignment, AssignmentType
-from grader.model.cases import Case, Diagnose, JudgeTogether, Weights
+from grader.model.cases import Case, JudgeTogether, Weights
+from grader.model.diagnosis import Diagnosis
 from grader.model.discovery import Discovery, RecipeFinder
 from grader.model.owners import Owner
 from grader.model.recipe import Recipe
@@ -43,14 +44,18 @@ class Exercise:
     cases: tuple[Case, ...]
     weights: Weights
     limits: Limits
-    practice: tuple[Case, ...]
+    calibration: tuple[Case, ...]
     """Not marked. They show how a program behaves, whichever cases the course has."""
     judge_together: JudgeTogether
-    diagnose: Diagnose
+    diagnosis: Diagnosis
     deadline: Deadline | None
     late_policy: LatePolicy
     items: Mapping[str, Fraction]
     """The points for what only a person can mark."""
+    practice: tuple[Case, ...] = ()
+    """Not marked. Some are run to find out why a program lost marks. The simplest come first."""
+    practises_every_group: bool = False
+    """Choose practice cases as if every group had lost hidden marks, since that is a secret."""
     recipe_finder: RecipeFinder | None = None
     lacks: tuple[str, ...] = ()
     """The groups that one program can't be run on, by its recipe."""
@@ -61,12 +66,18 @@ class Exercise:
 
     @property
     def runs(self) -> tuple[Case, ...]:
-        """All that a program is run on."""
-        return tuple(c for c in (*self.practice, *self.cases) if c.group not in self.lacks)
+        """What every program is run on."""
+        return tuple(c for c in (*self.calibration, *self.cases) if c.group not in self.lacks)
+
+    @property
+    def shown_cases(self) -> dict[str, Case]:
+        """Every case that a student may see, by its id."""
+        cases = (*self.cases, *self.calibration, *self.practice)
+        return {case.id: case for case in cases if not case.hidden and not case.only_tests}
 
     @cached_property
-    def practice_digest(self) -> str:
-        return digest(repr(self.practice), repr(self.limits))
+    def calibration_digest(self) -> str:
+        return digest(repr(self.calibration), repr(self.limits))
 
     def limits_for(self, case: Case, language: Language) -> Limits:
         """The limits of one run, with what the language's runtime needs on top."""
@@ -109,6 +120,9 @@ class Course:
         return replace(
             exercise,
             cases=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.cases),
+            calibration=tuple(
+                recipe.applied_to(c, exercise.group_noun) for c in exercise.calibration
+            ),
             practice=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.practice),
             lacks=recipe.lacks,
         )

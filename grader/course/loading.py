@@ -16,12 +16,13 @@ from grader.course.files import SUBMISSIONS_NAME
 from grader.course.lateness import Deadline, LatePolicy
 from grader.course.location import find_cases
 from grader.course.overrides_file import read_overrides
+from grader.course.practice import as_unmarked
 from grader.course.problems import Problems
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
 from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
-from grader.model.assignment import Assignment, AssignmentType
+from grader.model.assignment import Assignment, AssignmentType, Programs
 from grader.model.cases import Case
 from grader.model.results import UNPLACED
 from grader.model.runs import Limits
@@ -52,11 +53,13 @@ def load_course(
     assignments, exercises = {}, {}
     for name, section in config.assignments.by_key().items() if not problems else ():
         settings = _own_settings(types[name], section)
-        assignment = assignments[name] = types[name].create(settings)
         setting = f"{name} {settings!r}"
+        assignment = assignments[name] = _with_cached_practice(
+            types[name].create(settings), setting
+        )
         cases = _make_cases(assignment, specs.get(name, []), setting)
-        practice = _make_practice(assignment, cases, setting)
-        exercises[name] = _exercise(name, assignment, cases, practice, section, config)
+        calibration = _make_calibration(assignment, cases, setting)
+        exercises[name] = _exercise(name, assignment, cases, calibration, section, config)
         _refuse_files_named_as_the_program(exercises[name])
     overrides = read_overrides(overrides_files, list(types), exercises, problems)
     problems.raise_if_any()
@@ -153,22 +156,29 @@ def _make_cases(assignment: Assignment, specs: list[CaseSpec], setting: str) -> 
     return cases
 
 
-def _make_practice(assignment: Assignment, cases: list[Case], setting: str) -> list[Case]:
-    """Only for the groups that the course marks. None of its own cases has a slash in its name."""
-    groups = {case.group for case in cases}
-    practice = _make_cases(assignment, list(assignment.practice), setting) if cases else []
-    return [
-        replace(case, name=f"practice/{case.name}", points=Fraction(0))
-        for case in practice
-        if case.group in groups
-    ]
+def _make_calibration(assignment: Assignment, cases: list[Case], setting: str) -> list[Case]:
+    made = _make_cases(assignment, list(assignment.calibration), setting) if cases else []
+    return as_unmarked(made, cases, "calibration")
+
+
+def _with_cached_practice(assignment: Assignment, setting: str) -> Assignment:
+    """Keys that come from running a program are cached with that program's outputs instead."""
+
+    def practice(programs: Programs) -> Sequence[Case]:
+        if saved := cache.get(name := digest(setting, "practice")):
+            return list(pickle.loads(saved))
+        made = assignment.practice(programs)
+        cache.put(name, pickle.dumps(made))
+        return made
+
+    return assignment if assignment.add_keys else replace(assignment, practice=practice)
 
 
 def _exercise(
     name: str,
     assignment: Assignment,
     cases: list[Case],
-    practice: list[Case],
+    calibration: list[Case],
     section: Any,
     config: Any,
 ) -> Exercise:
@@ -189,10 +199,10 @@ def _exercise(
         cases=tuple(cases),
         weights={part: Fraction(weight) for part, weight in weights},
         limits=section.limits.over(shared),
-        practice=tuple(practice),
+        calibration=tuple(calibration),
         recipe_finder=assignment.recipe_finder,
         judge_together=assignment.judge_together,
-        diagnose=assignment.diagnose,
+        diagnosis=assignment.diagnosis,
         deadline=section.deadline and Deadline(section.deadline),
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
         items={item: Fraction(points) for item, points in section.items.items()},

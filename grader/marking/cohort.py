@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
-from grader.marking.probe import score_with_probes
+from grader.marking.probe import with_probes
 from grader.marking.running import StoredRuns
 from grader.model.results import Results
-from grader.model.runs import Fault, Outcome, Toolchain
+from grader.model.runs import Fault, Toolchain
 from grader.runner.job import Planner
 from grader.runner.pool import Pool
 from grader.runner.progress import Progress
 from grader.runner.store import RunStore, job_key
+from grader.scoring.submissions import score_unrun
 from grader.util import cache
 from grader.util.errors import SandboxError
 from grader.util.hashing import digest
@@ -53,14 +54,15 @@ def mark_cohort(
     if not (fresh and runs.has_faults):
         store.put(_UNFINISHED, "")
 
-    def outcome_of(submission: Submission, case_id: str) -> Outcome:
-        assert submission.program
-        fault = unavailable.get(submission.program.language.name)
-        return fault or runs.outcome_of(submission, case_id)
-
-    logger.info("Scoring %d submissions", len(submissions))
     in_order = sorted(submissions, key=lambda s: (s.assignment or "", s.id))
-    scored = score_with_probes(in_order, outcome_of, runs.course, pool)
+    scored = []
+    for submission in in_order:
+        if submission.owner in keys:
+            scored.append(runs.result_of(submission))
+        else:
+            fault = unavailable[submission.program.language.name] if submission.program else None
+            scored.append(score_unrun(submission, fault, course))
+    scored = with_probes(in_order, scored, runs.course, pool)
     return Results(
         course.config_file,
         course.cases_path,

@@ -1,7 +1,7 @@
 """The course that a command works with, and the sandbox in which it runs programs."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -10,7 +10,9 @@ from grader.course.course import Course
 from grader.course.files import CONFIG_NAME, CourseFiles
 from grader.course.loading import load_course
 from grader.course.location import packaged_course
+from grader.course.practice import practice_for
 from grader.marking.course_programs import CoursePrograms
+from grader.model.cases import Case
 from grader.reports.console import make_console, plain, warn
 from grader.reports.progress import ProgressDisplay
 from grader.runner.pool import LocalPool, usable_cores
@@ -95,3 +97,19 @@ class Context:
                     cases = complete(cases, self.programs(name))
             exercises[name] = replace(exercises[name], cases=tuple(cases))
         return replace(course, exercises=exercises)
+
+    def ready_to_mark(self, course: Course, assignments: Collection[str]) -> Course:
+        """Like `with_keys`, but with the practice cases too."""
+        exercises = dict(self.with_keys(course, assignments).exercises)
+        for name in assignments:
+            exercises[name] = replace(exercises[name], practice=self.practice(name))
+        return replace(course, exercises=exercises)
+
+    def practice(self, assignment: str) -> tuple[Case, ...]:
+        """No mark depends on them, so a failure to make them is only a warning."""
+        try:
+            offered = self.course.assignments[assignment].practice(self.programs(assignment))
+        except SetupError as error:
+            warn(f"{assignment} has no practice cases, so its causes are less sure. {error}")
+            return ()
+        return practice_for(self.course.exercises[assignment], offered)

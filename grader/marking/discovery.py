@@ -22,7 +22,7 @@ _TRIES = 2
 
 
 class ContractCheck:
-    """Decides from one program's practice runs, as they come, whether it needs a recipe."""
+    """Decides from one program's calibration runs, as they come, whether it needs a recipe."""
 
     def __init__(self, submission: Submission, course: Course) -> None:
         assert submission.program
@@ -31,7 +31,7 @@ class ContractCheck:
         self._max_seconds = _MAX_SECONDS * submission.program.language.time_factor
         self._waiting = {}
         if course.may_search_for(submission):
-            self._waiting = {case.id: case for case in exercise.practice}
+            self._waiting = {case.id: case for case in exercise.calibration}
         self._runs: list[tuple[Case, Run]] = []
         self.follows_contract: bool | None = None
         """None until it is known. It stays so if the program can't be built or run."""

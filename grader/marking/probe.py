@@ -6,31 +6,30 @@ may be to blame. A program that is known to be right settles that.
 
 import contextlib
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from grader.course.course import Course
 from grader.intake.submission import Program, Submission
 from grader.model.findings import Verdict
 from grader.model.results import SubmissionResult
-from grader.model.runs import BuildFailure, Fault, Outcome
+from grader.model.runs import BuildFailure, Fault
 from grader.runner.job import Planner
 from grader.runner.pool import Pool
 from grader.scoring import failures
-from grader.scoring.submissions import score_submission
+from grader.scoring.submissions import score_unrun
 
 _BREAKDOWNS = {Verdict.CRASH, Verdict.BUILD_ERROR, Verdict.TIMEOUT, Verdict.MEMORY}
 
 
-def score_with_probes(
+def with_probes(
     submissions: Sequence[Submission],
-    outcome_of: Callable[[Submission, str], Outcome],
+    results: Sequence[SubmissionResult],
     course: Course,
     pool: Pool,
 ) -> list[SubmissionResult]:
-    """Each submission's result, in order. Where the course is at fault, that is `error`."""
-    results = [score_submission(s, partial(outcome_of, s), course) for s in submissions]
+    """The submissions' results, which become `error` where the course is at fault."""
+    results = list(results)
     alike = defaultdict(list)
     for index, submission in enumerate(submissions):
         if submission.program:
@@ -40,12 +39,8 @@ def score_with_probes(
         is_suspect = verdicts & _BREAKDOWNS and not any(v.has_right_logic for v in verdicts)
         if is_suspect and (fault := _probe(submissions[group[0]], course, pool)):
             for index in group:
-                results[index] = score_submission(submissions[index], _always(fault), course)
+                results[index] = score_unrun(submissions[index], fault, course)
     return results
-
-
-def _always(fault: Fault) -> Callable[[str], Fault]:
-    return lambda case_id: fault
 
 
 def _probe(like: Submission, course: Course, pool: Pool) -> Fault | None:

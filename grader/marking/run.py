@@ -61,7 +61,7 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     context.require_cases()
     cohort = open_cohort(root, context, options.assignment, options.times, out)
     inputs = {s.assignment: inputs[s.assignment] for s in cohort.submissions if s.assignment}
-    course = context.with_keys(context.course, inputs)
+    course = context.ready_to_mark(context.course, inputs)
     key_notices = []
     for name in inputs:
         exercise, hooks = course.exercises[name], course.assignments[name].authoring

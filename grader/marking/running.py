@@ -1,18 +1,19 @@
-"""Runs what is not yet in the store, and finds a recipe for each program that needs one."""
+"""Runs what is not yet in the store, finds the recipes that are needed, and scores the runs."""
 
 import contextlib
 import logging
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.discovery import ContractCheck, discover, from_json, to_json
+from grader.marking.stored_program import StoredProgram
 from grader.model.discovery import Discovery
 from grader.model.owners import Owner
-from grader.model.runs import Fault, Outcome, describe
-from grader.runner.job import Job, Planner
+from grader.model.results import SubmissionResult
+from grader.model.runs import Fault
+from grader.runner.job import Planner
 from grader.runner.pool import Pool
 from grader.runner.progress import Progress
 from grader.runner.store import RunStore
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 class StoredRuns:
-    """The runs of some programs. Cases that have the same command share one run."""
+    """The runs of some programs."""
 
     def __init__(
         self, course: Course, store: RunStore, job_keys: Mapping[Owner, str], stale: int = 0
@@ -32,17 +33,15 @@ class StoredRuns:
         self.course = course
         """With the recipes that have been found."""
         self._store, self._job_keys, self._stale = store, job_keys, stale
-        self._jobs: dict[Owner, Job] = {}
-        self._faults: dict[Owner, dict[str, Fault]] = defaultdict(dict)
+        self._programs: dict[Owner, StoredProgram] = {}
 
     @property
     def has_faults(self) -> bool:
-        return any(self._faults.values())
+        return any(program.faults for program in self._programs.values())
 
-    def outcome_of(self, submission: Submission, case_id: str) -> Outcome:
-        owner = submission.owner
-        command = self._jobs[owner].commands[case_id].key
-        return self._faults[owner].get(command) or self._store.load(self._job_keys[owner], command)
+    def result_of(self, submission: Submission) -> SubmissionResult:
+        """Call this after `complete`."""
+        return self._programs[submission.owner].result()
 
     def complete(self, submissions: Sequence[Submission], pool: Pool, progress: Progress) -> None:
         self._load_discoveries(submissions)
@@ -67,10 +66,10 @@ class StoredRuns:
             owner = submission.owner
             logger.info("%s: %s", submission.id, result)
             if isinstance(result, Fault):
-                self._faults[owner] = {c.key: result for c in self._jobs[owner].commands.values()}
+                self._programs[owner].fail(result)
             else:
                 self._save_discovery(submission, result)
-                self._faults[owner], found[owner] = {}, result
+                found[owner] = result
             progress.advance()
         self.course = self.course.with_discoveries(found)
         return [submission for submission in submissions if submission.owner in found]
@@ -87,40 +86,26 @@ class StoredRuns:
         """A program's other cases are dropped as soon as its check says that it needs a recipe."""
         planner, unfinished, jobs, stored = Planner(self.course), [], [], 0
         for submission in submissions:
-            job = self._jobs[submission.owner] = planner.plan(submission)
-            left = self._left_to_run(submission, checks[submission.owner])
-            stored += len({command.key for command in job.commands.values()}) - len(left)
-            if left and not checks[submission.owner].needs_a_recipe:
-                unfinished.append(submission)
-                jobs.append(replace(job, commands={id: job.commands[id] for id in left}))
+            owner = submission.owner
+            program = self._programs[owner] = StoredProgram(
+                submission, self.course, planner, self._store, self._job_keys[owner], self._stale
+            )
+            stored += program.watch_with(checks[owner])
+            if left := program.next_commands():
+                unfinished.append(program)
+                jobs.append(replace(program.job, commands=left))
         progress.expect(sum(len(job.commands) for job in jobs), stored if is_first else 0)
 
-        def is_dropped(index: int) -> bool:
-            return checks[unfinished[index].owner].needs_a_recipe
-
-        with contextlib.closing(pool.run(jobs, is_dropped=is_dropped)) as deliveries:
+        deliveries = pool.run(
+            jobs,
+            is_dropped=lambda index: unfinished[index].needs_a_recipe,
+            follow_up=lambda index: unfinished[index].next_commands(),
+        )
+        with contextlib.closing(deliveries):
             for index, case_id, outcome in deliveries:
-                owner, command = unfinished[index].owner, jobs[index].commands[case_id].key
-                logger.debug("%s, %s: %s", unfinished[index].id, case_id, describe(outcome))
-                if isinstance(outcome, Fault):
-                    self._faults[owner][command] = outcome
-                else:
-                    self._store.save(self._job_keys[owner], command, outcome)
-                for twin, other in self._jobs[owner].commands.items():
-                    if other.key == command:
-                        checks[owner].add(twin, outcome)
-                progress.advance()
-
-    def _left_to_run(self, submission: Submission, check: ContractCheck) -> list[str]:
-        """One case's id for each command that has no run. The check is given those that have."""
-        done = self._store.commands_run(self._job_keys[submission.owner], after=self._stale)
-        left: dict[str, str] = {}
-        for case_id, command in self._jobs[submission.owner].commands.items():
-            if command.key not in done:
-                left.setdefault(command.key, case_id)
-            elif check.waits_for(case_id):
-                check.add(case_id, self.outcome_of(submission, case_id))
-        return list(left.values())
+                unfinished[index].add(case_id, outcome)
+                if case_id in jobs[index].commands:
+                    progress.advance()
 
     def _load_discoveries(self, submissions: Sequence[Submission]) -> None:
         found = {}
@@ -144,5 +129,5 @@ class StoredRuns:
         return "recipe " + digest(
             self._job_keys[submission.owner],
             (submission.program.main, language.run, language.time_factor),
-            (exercise.recipe_finder.revision, exercise.practice_digest),
+            (exercise.recipe_finder.revision, exercise.calibration_digest),
         )

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
-from grader.marking.probe import score_with_probes
+from grader.marking.probe import with_probes
 from grader.marking.running import StoredRuns
 from grader.model.results import SubmissionResult
-from grader.model.runs import Fault, Outcome
+from grader.model.runs import Fault
 from grader.runner.pool import Pool
 from grader.runner.progress import Progress
 from grader.runner.store import open_store
+from grader.scoring.submissions import score_unrun
 from grader.util.errors import SandboxError
 
 
@@ -31,11 +32,10 @@ def mark_with_recipe(
         fault = _language_fault(submission, pool, progress)
         if submission.program and not fault:
             runs.complete([submission], pool, progress)
-
-        def outcome_of(_: Submission, case_id: str) -> Outcome:
-            return fault or runs.outcome_of(submission, case_id)
-
-        (result,) = score_with_probes([submission], outcome_of, runs.course, pool)
+            result = runs.result_of(submission)
+        else:
+            result = score_unrun(submission, fault, course)
+        (result,) = with_probes([submission], [result], runs.course, pool)
     return result, runs.course
 
 

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from grader.model.cases import Case, Diagnose, JudgeTogether, judged_alone, no_diagnosis
+from grader.model.cases import Case, JudgeTogether, judged_alone
+from grader.model.diagnosis import Diagnosis
 from grader.model.discovery import RecipeFinder
 
 if TYPE_CHECKING:
@@ -56,10 +57,6 @@ def _never(case: Case) -> bool:
     return False
 
 
-def _input_size(case: Case) -> int:
-    return sum(map(len, [*case.arguments, *case.input_texts.values()]))
-
-
 @dataclass(frozen=True, kw_only=True)
 class AuthoringHooks:
     """What `audit`, `generate` and `hunt` need."""
@@ -72,7 +69,7 @@ class AuthoringHooks:
     """Makes random cases: one, or as many as it is cheapest to make together."""
     simpler: Callable[[Fields], Iterable[Fields]] = _nothing
     """Strictly simpler cases, the simplest first."""
-    size: Callable[[Case], int] = _input_size
+    size: Callable[[Case], int] = lambda case: case.input_size
     """How much work it is to trace by hand."""
     is_ambiguous: Callable[[Case], bool] = _never
     """Whether it lands on a point where the handout is silent."""
@@ -106,19 +103,24 @@ class Assignment:
     """Each group's description, in order. By default the cases say what groups there are."""
     group_noun: str = "group"
     """What its handout calls a group. A recipe has a placeholder of that name."""
-    practice: tuple[CaseSpec, ...] = ()
-    """Small cases that every program is run on, and that are not marked or shown."""
+    calibration: tuple[CaseSpec, ...] = ()
+    """Small, public, unmarked cases that every program is run on, for `judge_together`."""
     recipe_finder: RecipeFinder | None = None
-    """Finds out, on the practice cases, how to run a program that ignores the contract."""
+    """Finds out, on the calibration cases, how to run a program that ignores the contract."""
     judge_together: JudgeTogether = judged_alone
-    diagnose: Diagnose = no_diagnosis
+    diagnosis: Diagnosis = field(default_factory=Diagnosis)
+    practice: Callable[[Programs], Sequence[Case]] = _nothing
+    """Makes the practice cases, with their keys and short time limits, the simplest first.
+
+    They are public and unmarked. A program that loses marks is run on some, to find out why.
+    """
     authoring: AuthoringHooks = field(default_factory=AuthoringHooks)
     solve: Callable[[str, str], str] | None = None
     """What a perfect program prints, given a group and the text of an input file."""
     reference: tuple[Path, ...] = ()
     """The files or folders of the model answer, for `similarity`."""
     judging_modules: tuple[str, ...] = ()
-    """What the kit needs beyond the modules that define the keys and `diagnose`.
+    """What the kit needs beyond the modules that define the keys and `diagnosis`.
 
     A package is packed whole, and students can read it.
     """

@@ -1,6 +1,6 @@
 """One run of a program and its answer key, as plain data. Judging needs nothing more."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Protocol
@@ -29,7 +29,7 @@ class Judgement:
     """A whole answer was printed, right or wrong."""
     wrong_output: str | None = None
     evidence: object = None
-    """Whatever the assignment's own `JudgeTogether` or `Diagnose` needs."""
+    """Whatever the assignment's own `JudgeTogether` or `Diagnosis` needs."""
     if_cleared: "Judgement | None" = None
     """Under review, `share` is what is earned if the doubts go against the student. This is the
     judgement if they all go the other way. It is None if no reading of the output earns more."""
@@ -88,10 +88,22 @@ class Case:
     """Otherwise it has this many times the course's limit."""
     time_scales_of_all: tuple[float, ...] = ()
     """The scale of each task, for a program that does every group's on this input in one run."""
+    only_tests: str = ""
+    """The code of a mistake. This practice case breaks the handout's rules to test for it."""
 
     @property
     def id(self) -> str:
         return case_id(self.name, self.group)
+
+    @property
+    def puzzle(self) -> Hashable:
+        """The input apart from the group. It is equal for two strategies on one puzzle."""
+        arguments = tuple(word for word in self.arguments if word != self.group)
+        return arguments, tuple(self.input_files.items()), self.stdin
+
+    @property
+    def input_size(self) -> int:
+        return sum(map(len, [*self.arguments, *self.input_texts.values()]))
 
     @property
     def input_texts(self) -> dict[str, str]:
@@ -105,19 +117,11 @@ def case_id(name: str, group: str) -> str:
 
 
 JudgeTogether = Callable[[Sequence[tuple[Case, Judgement]], Weights], list[Judgement]]
-"""Judges one program's outputs again, in the light of each other and of its practice runs.
+"""Judges one program's outputs again, in the light of each other and of its calibration runs.
 
 Students see the result of a public case, so that must not depend on a hidden one.
 """
 
 
 def judged_alone(judged: Sequence[tuple[Case, Judgement]], weights: Weights) -> list[Judgement]:
-    return [judgement for _, judgement in judged]
-
-
-Diagnose = Callable[[Sequence[tuple[Case, Judgement]]], list[Judgement]]
-"""Looks over all of a submission's cases, and names causes. It changes no verdict or share."""
-
-
-def no_diagnosis(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
     return [judgement for _, judgement in judged]

@@ -16,7 +16,7 @@ class OutOfTrialsError(Exception):
 class Trials(Protocol):
     """One program, built and ready to run in a sandbox."""
 
-    practice: Sequence[Case]
+    calibration: Sequence[Case]
     sources: Mapping[str, str]
     other_files: Mapping[str, str]
     """The small text files that were handed in, by their paths from where the program runs."""
@@ -26,7 +26,7 @@ class Trials(Protocol):
         """The share of the budget that is gone, from 0 to 1."""
 
     def run(self, recipe: Recipe, case: Case, seconds: float) -> Run:
-        """Runs a practice case for at most these CPU seconds, times the language's factor.
+        """Runs a calibration case for at most these CPU seconds, times the language's factor.
 
         Raises `OutOfTrialsError` once the budget is spent.
         """
@@ -46,7 +46,7 @@ class Discovery:
 @dataclass(frozen=True)
 class RecipeFinder:
     follows_contract: Callable[[Sequence[tuple[Case, Run]]], bool]
-    """Takes the runs of the practice cases' own commands."""
+    """Takes the runs of the calibration cases' own commands."""
     search: Callable[[Trials], Discovery]
     revision: int = 1
     """Raise this when a search could end differently, so that stored ones are redone."""

@@ -38,6 +38,8 @@ class CaseResult:
     findings: tuple[Finding, ...]
     wrong_output: str | None = None
     """A digest of a whole but wrong answer, by which to find programs that print the same."""
+    misformatted: bool = False
+    """Its score counts towards the deduction for a wrong format."""
 
     @property
     def group(self) -> str:
@@ -58,6 +60,15 @@ class CaseResult:
         if decision := self.decision:
             return decision.message
         return (with_role(self.findings, Role.CAUSE) or self.findings)[0].code
+
+
+@dataclass(frozen=True)
+class HiddenTotal:
+    """All that a student learns of one group's hidden cases."""
+
+    group: str
+    score: Fraction | None
+    max_score: Fraction
 
 
 @dataclass(frozen=True)
@@ -102,6 +113,10 @@ class SubmissionResult:
     deductions: tuple[Deduction, ...] = ()
     items: tuple[Item, ...] = ()
     cases: tuple[CaseResult, ...] = ()
+    practice: tuple[CaseResult, ...] = ()
+    """The failed practice cases that are worth showing. They earn and cost nothing."""
+    hidden_totals: tuple[HiddenTotal, ...] = field(default=(), compare=False)
+    """Only in a student's view, where they take the place of the hidden cases."""
 
     @property
     def owner(self) -> Owner:
@@ -127,17 +142,21 @@ class SubmissionResult:
             notes.append(OVERRIDE)
         return notes
 
+    @property
+    def scored_parts(self) -> list[CaseResult | HiddenTotal]:
+        return [*self.cases, *self.hidden_totals]
+
     @cached_property
     def by_group(self) -> dict[str, tuple[Fraction | None, Fraction]]:
         """The points earned, before deductions, and the points on offer. Empty with no groups."""
-        members: dict[str, list[CaseResult]] = {group: [] for group in self.groups}
+        members: dict[str, list[CaseResult | HiddenTotal]] = {group: [] for group in self.groups}
         if members:
-            for case in self.cases:
+            for case in self.scored_parts:
                 members.setdefault(case.group or UNGROUPED, []).append(case)
         return {group: points_of(cases) for group, cases in members.items()}
 
 
-def points_of(cases: Sequence[CaseResult]) -> tuple[Fraction | None, Fraction]:
+def points_of(cases: Sequence[CaseResult | HiddenTotal]) -> tuple[Fraction | None, Fraction]:
     """The points earned, or None if a case has no score, and the points on offer."""
     offered = total(case.max_score for case in cases)
     if any(case.score is None for case in cases):

@@ -35,7 +35,7 @@ def concerns(result: SubmissionResult) -> list[Concern]:
     found = [Concern(finding.message, finding.detail) for finding in findings]
     if result.status is not Status.MARKED:
         for cause in causes_of(result):
-            if cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
+            if cause.cases and cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
                 found.append(_undecided_cases(cause))
     return found
 

@@ -44,6 +44,9 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
     _print_notes(console, passed)
     if result.cases:
         console.print(plain(f"  {len(passed)} of {counted(len(result.cases), 'case')} passed."))
+    for hidden in result.hidden_totals:
+        name = " of ".join(filter(None, ["Hidden cases", hidden.group]))
+        console.print(plain(f"  {name}: {out_of(hidden.score, hidden.max_score)}"))
 
 
 def print_finding(console: Console, finding: Finding) -> None:
@@ -64,7 +67,7 @@ def print_inputs(console: Console, case: Case) -> None:
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
     symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
-    example, *others = cause.cases
+    example, *others = cause.examples
     console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
     console.print(plain(f"    {_name(example)}", "bold"))
     for finding in example.findings[:_MAX_FINDINGS]:
@@ -76,7 +79,7 @@ def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
 
 
 def _name(case: CaseResult) -> str:
-    return f"{case.id} (hidden)" if case.hidden and not case.id.startswith("hidden") else case.id
+    return f"{case.id} (hidden)" if case.hidden else case.id
 
 
 def _print_notes(console: Console, passed: list[CaseResult]) -> None:

@@ -98,6 +98,7 @@ def _with_few_cases(value: dict[str, Any]) -> dict[str, Any]:
         cases = value["cases"]
         earning = (case for case in cases if case["score"])
         decided = (c for c in cases if any(f["code"] == OVERRIDE for f in c["findings"]))
+        value["practice"] = []
         value["cases"] = [*itertools.islice(earning, 1), *itertools.islice(decided, 1)]
     return value
 

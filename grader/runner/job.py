@@ -1,5 +1,6 @@
 """The unit of work: build one program, and run it on some cases. It holds no answers."""
 
+from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
@@ -41,23 +42,32 @@ class Planner:
 
     def __init__(self, course: Course) -> None:
         self._course = course
-        self._commands: dict[tuple[object, ...], Mapping[str, Command]] = {}
+        self._commands: dict[tuple[object, ...], dict[str, Command]] = defaultdict(dict)
 
     def plan(self, submission: Submission) -> Job:
+        """The job of the cases that every program is run on."""
+        assert submission.program
+        exercise = self._course.exercise_for(submission)
+        commands = self.commands(submission, exercise.runs)
+        return plan_job(submission.program, commands, exercise, self._course)
+
+    def commands(self, submission: Submission, cases: Iterable[Case]) -> dict[str, Command]:
+        """By the case's id. The cases must be those of the submission's own exercise."""
         program, course = submission.program, self._course
         assert program
-        language, exercise = program.language, course.exercise_for(submission)
+        language, exercise = program.language, course.exercises[submission.assignment or ""]
         has_own_cases = course.recipe_for(submission) is not None
-        cache_key = (
+        known = self._commands[
             submission.owner if has_own_cases else submission.assignment,
             language.name,
             command_line(language.run, program, exercise.limits),
-        )
-        if cache_key not in self._commands:
-            self._commands[cache_key] = {
-                case.id: command_for(program, case, exercise) for case in exercise.runs
-            }
-        return plan_job(program, self._commands[cache_key], exercise, course)
+        ]
+        commands = {}
+        for case in cases:
+            if (id := case.id) not in known:
+                known[id] = command_for(program, case, exercise)
+            commands[id] = known[id]
+        return commands
 
 
 def plan_job(
@@ -77,17 +87,20 @@ def command_for(program: Program, case: Case, exercise: Exercise) -> Command:
 
 
 def execute(
-    job: Job, sandbox: Sandbox, case_ids: Iterable[str], slot: AbstractContextManager[object]
+    job: Job,
+    sandbox: Sandbox,
+    commands: Iterable[tuple[str, Command]],
+    slot: AbstractContextManager[object],
 ) -> Generator[tuple[str, Run | BuildFailure], None, None]:
     """Yields each case's outcome as it comes. Programs run only while `slot` is held."""
     with sandbox.open(job.language, job.workspace, job.ceiling) as opened, slot:
         session = RetryingSession(opened)
         built = run_builds(job.builds, job.language, session)
-        for case_id in case_ids:
+        for case_id, command in commands:
             if isinstance(built, BuildFailure):
                 yield case_id, built
             else:
-                yield case_id, replace(session.run(job.commands[case_id]), build=built)
+                yield case_id, replace(session.run(command), build=built)
 
 
 class RetryingSession:

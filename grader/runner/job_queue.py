@@ -3,10 +3,10 @@
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
-from grader.model.runs import Fault, Outcome
+from grader.model.runs import Command, Fault, Outcome
 from grader.runner.job import Job
 
 Deliver = Callable[[int, str, Outcome], None]
@@ -18,6 +18,9 @@ ShouldStop = Callable[[], bool]
 IsDropped = Callable[[int], bool]
 """Takes a job's index. Once this is true, the job's other cases are never run or delivered."""
 
+FollowUp = Callable[[int], Mapping[str, Command]]
+"""Takes the index of a job that has no case left to start, and gives any more to run, by id."""
+
 _MAX_TRIES_PER_CASE = 2
 _MAX_FAULTS_IN_A_ROW = 4
 _MIN_SECONDS_TO_SHARE = 3
@@ -26,6 +29,10 @@ _POLL_SECONDS = 0.1
 
 def never(*_: object) -> bool:
     return False
+
+
+def no_follow_up(index: int) -> Mapping[str, Command]:
+    return {}
 
 
 @dataclass(eq=False)
@@ -57,7 +64,9 @@ class JobQueue:
         deliver: Deliver,
         should_stop: ShouldStop = never,
         is_dropped: IsDropped = never,
+        follow_up: FollowUp = no_follow_up,
     ) -> None:
+        self._follow_up = follow_up
         self._should_stop = should_stop
         self._is_dropped = is_dropped
         self._unassigned = deque(
@@ -73,6 +82,7 @@ class JobQueue:
         """Yields tasks for one worker: new ones in order, and then a share of the slowest."""
         while task := self._next_task():
             yield task
+            self.refill(task)
             with self._changed:
                 task.workers -= 1
                 if not task.workers:
@@ -80,6 +90,15 @@ class JobQueue:
                     if task.waiting:
                         self._unassigned.append(task)
                 self._changed.notify_all()
+
+    def refill(self, task: Task) -> None:
+        """Asks for more cases if the task has none waiting. The caller must have none running."""
+        if task.waiting or self._has_stopped() or self._is_dropped(task.index):
+            return
+        if more := self._follow_up(task.index):
+            with self._changed:
+                task.job = replace(task.job, commands={**task.job.commands, **more})
+                task.waiting.extend(more)
 
     def claim(self, task: Task, max_cases: int = 1) -> list[str]:
         """Takes the task's next cases to run. Returns none once the queue has stopped."""

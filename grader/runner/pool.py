@@ -2,24 +2,27 @@
 
 import math
 import os
-import queue
 import threading
-from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Generator, Sequence
 from typing import Protocol
 
 from grader.languages.language import Language
-from grader.model.runs import Fault, Outcome, Run, Toolchain
+from grader.model.runs import Command, Fault, Toolchain
 from grader.runner.job import Job, execute
-from grader.runner.job_queue import IsDropped, JobQueue, ShouldStop, Task, never
+from grader.runner.job_queue import (
+    FollowUp,
+    IsDropped,
+    JobQueue,
+    ShouldStop,
+    Task,
+    never,
+    no_follow_up,
+)
+from grader.runner.workers import Delivery, run_workers
 from grader.sandbox import large_output
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
 from grader.util.errors import SandboxError
-
-Delivery = tuple[int, str, Outcome]
-
-_POLL_SECONDS = 0.1
 
 
 def usable_cores() -> int:
@@ -38,9 +41,16 @@ class Pool(Protocol):
         """Prepares a language. Raises `SandboxError` if it can't be run."""
 
     def run(
-        self, jobs: Sequence[Job], should_stop: ShouldStop = never, is_dropped: IsDropped = never
+        self,
+        jobs: Sequence[Job],
+        should_stop: ShouldStop = never,
+        is_dropped: IsDropped = never,
+        follow_up: FollowUp = no_follow_up,
     ) -> Generator[Delivery, None, None]:
-        """Yields (job index, case id, outcome) as cases finish. Closing it stops the work."""
+        """Yields (job index, case id, outcome) as cases finish. Closing it stops the work.
+
+        `follow_up` is called in the caller's thread, after the outcomes that came before it.
+        """
 
 
 class LocalPool:
@@ -54,7 +64,11 @@ class LocalPool:
         return ready_toolchain(self.local_sandbox, language, announce, cache)
 
     def run(
-        self, jobs: Sequence[Job], should_stop: ShouldStop = never, is_dropped: IsDropped = never
+        self,
+        jobs: Sequence[Job],
+        should_stop: ShouldStop = never,
+        is_dropped: IsDropped = never,
+        follow_up: FollowUp = no_follow_up,
     ) -> Generator[Delivery, None, None]:
         # The spare workers start the next sandboxes, and remove the last, while programs run.
         spare = math.ceil(self.local_slots / 4)
@@ -66,14 +80,17 @@ class LocalPool:
             self.local_sandbox.abort,
             should_stop,
             is_dropped,
+            follow_up,
         )
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:
         claimed: list[str] = []
 
-        def next_case() -> str | None:
+        def next_case() -> tuple[str, Command] | None:
+            # Cases that follow from the others can then use this sandbox and its build.
+            job_queue.refill(task)
             claimed[:] = job_queue.claim(task)
-            return next(iter(claimed), None)
+            return (claimed[0], task.job.commands[claimed[0]]) if claimed else None
 
         try:
             cases = iter(next_case, None)
@@ -86,51 +103,3 @@ class LocalPool:
                     large_output.release()
         except SandboxError as error:
             job_queue.fail(task, claimed, Fault(f"We could not run it: {error}"))
-
-
-def run_workers(
-    jobs: Sequence[Job],
-    slots: int,
-    spare: int,
-    work_on: Callable[[Task, JobQueue], None],
-    abort: Callable[[], None],
-    should_stop: ShouldStop,
-    is_dropped: IsDropped,
-) -> Generator[Delivery, None, None]:
-    """Runs `work_on` in worker threads, and yields outcomes. `abort` must make it return soon."""
-    events: queue.SimpleQueue[Delivery | Future[None] | threading.Event] = queue.SimpleQueue()
-    has_stopped = threading.Event()
-
-    def deliver(index: int, case_id: str, outcome: Outcome) -> None:
-        events.put((index, case_id, outcome))
-        # Programs can print faster than the caller deals with it, so large outputs would pile up.
-        if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
-            events.put(consumed := threading.Event())
-            while not (consumed.wait(_POLL_SECONDS) or has_stopped.is_set()):
-                pass
-
-    job_queue = JobQueue(jobs, slots, deliver, should_stop, is_dropped)
-
-    def worker() -> None:
-        for task in job_queue.tasks():
-            work_on(task, job_queue)
-
-    with ThreadPoolExecutor(slots + spare) as threads:
-        try:
-            working = slots + spare
-            for _ in range(working):
-                threads.submit(worker).add_done_callback(events.put)
-            while working:
-                event = events.get()
-                if isinstance(event, Future):
-                    event.result()
-                    working -= 1
-                elif isinstance(event, threading.Event):
-                    event.set()
-                else:
-                    yield event
-        except BaseException:
-            has_stopped.set()
-            job_queue.cancel()
-            abort()
-            raise

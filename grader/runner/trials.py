@@ -33,7 +33,7 @@ def search_for_recipe(
 ) -> Discovery:
     """Raises `SandboxError` for a fault of ours."""
     assert exercise.recipe_finder
-    commands = {case.id: command_for(program, case, exercise) for case in exercise.practice}
+    commands = {case.id: command_for(program, case, exercise) for case in exercise.calibration}
     job = plan_job(program, commands, exercise, course)
     with (
         large_output.taking_turns(),
@@ -47,7 +47,7 @@ def search_for_recipe(
 
 class SandboxTrials:
     def __init__(self, program: Program, exercise: Exercise, session: Session) -> None:
-        self.practice: Sequence[Case] = exercise.practice
+        self.calibration: Sequence[Case] = exercise.calibration
         self.sources: Mapping[str, str] = _own_sources(program)
         self.other_files: Mapping[str, str] = _other_files(program)
         self._program, self._exercise, self._session = program, exercise, session

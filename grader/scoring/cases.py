@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.course.course import Policy
+from grader.course.course import FORMAT_DEDUCTION, Policy
 from grader.course.overrides import Override
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict, cause_first
 from grader.model.results import OVERRIDE, CaseResult
 from grader.util.numbers import rounded, total
+from grader.util.text import counted
 
-CANNOT_PASS = "cannot-pass"
+CANNOT_PASS, QUESTION = "cannot-pass", "question"
 WHAT_TO_WRITE = (
     "Write a repair, which is really run; or set the score with cases or mark; "
     "or confirm it with review: {verdict: fail, reason: …}"
@@ -52,7 +53,15 @@ def score_case(case: Case, judgement: Judgement, policy: Policy, override: Overr
         case.hidden,
         cause_first(findings),
         judgement.wrong_output,
+        judgement.misformatted and not decision,
     )
+
+
+def format_finding(cases: Sequence[CaseResult]) -> list[Finding]:
+    """The finding that brings the deduction for a wrong format, if any case has one."""
+    count = sum(case.misformatted for case in cases)
+    message = f"The logic is credited in {counted(count, 'case')} with a wrong format."
+    return [Finding(FORMAT_DEDUCTION, message)] if count else []
 
 
 def marks_by_answer(judged: Sequence[tuple[Case, Judgement]], override: Override) -> list[Finding]:
@@ -66,7 +75,7 @@ def marks_by_answer(judged: Sequence[tuple[Case, Judgement]], override: Override
     message = (
         f"Its cases earn {rounded(high)} if the review passes, and {rounded(low)} if it fails."
     )
-    return [Finding("question", message, needs_a_person=True)]
+    return [Finding(QUESTION, message, needs_a_person=True)]
 
 
 def refused_pass(override: Override) -> Finding:

@@ -1,36 +1,51 @@
 """From outcomes to a mark. It runs nothing, and the same outcomes always give the same mark."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from grader.course.course import FORMAT_DEDUCTION, Course, Exercise
-from grader.course.overrides import Override
+from grader.course.course import Course, Exercise
+from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair
 from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, Item, Status, SubmissionResult
-from grader.model.runs import Outcome
+from grader.model.runs import Fault
 from grader.scoring.cases import (
     apply_review,
     confirmed_zero,
     decision_note,
+    format_finding,
     marks_by_answer,
     refused_pass,
     score_case,
 )
+from grader.scoring.causes import diagnose
 from grader.scoring.deductions import deductions_for
+from grader.scoring.hidden import hidden_totals
+from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.recipes import recipe_findings
 from grader.scoring.timeliness import timeliness_of
-from grader.scoring.verdicts import judge_cases
 from grader.util.numbers import total
-from grader.util.text import counted, listed
+from grader.util.text import listed
 
 
 def score_submission(
-    submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
+    submission: Submission, runs: ProgramRuns | None, course: Course
 ) -> SubmissionResult:
+    """`runs` is None if there is no program. It may raise `PracticeNeededError`."""
+    result = _score(submission, runs, course)
+    return _with_causes(result, runs, course) if runs and result.cases else result
+
+
+def score_unrun(submission: Submission, fault: Fault | None, course: Course) -> SubmissionResult:
+    """For a submission that has no program, or whose program we could not run."""
+    runs = ProgramRuns(submission, lambda case: fault, course) if submission.program else None
+    return score_submission(submission, runs, course)
+
+
+def _score(submission: Submission, runs: ProgramRuns | None, course: Course) -> SubmissionResult:
     exercise = course.exercises.get(submission.assignment or "")
     override = course.override_for(submission)
     result = SubmissionResult(
@@ -49,11 +64,10 @@ def score_submission(
     elif not exercise:
         if any(f.needs_a_person or f.code == UNKNOWN_ASSIGNMENT for f in submission.findings):
             result = replace(result, status=Status.REVIEW)
-    elif submission.program:
-        result, misformatted = _score_cases(result, submission, outcome_of, course)
-        result = _add_up(result, submission, course, misformatted)
+    elif runs:
+        result = _add_up(_score_cases(result, submission, runs, course), submission, course)
     else:
-        result = _add_up(_without_a_program(result, override), submission, course, Fraction(0))
+        result = _add_up(_without_a_program(result, override), submission, course)
     if override.mark:
         note = decision_note(f"The marker set the mark: {override.mark.reason}")
         kept = tuple(finding for finding in result.findings if not finding.needs_a_person)
@@ -81,47 +95,49 @@ def _without_a_program(result: SubmissionResult, override: Override) -> Submissi
 
 
 def _score_cases(
-    result: SubmissionResult,
-    submission: Submission,
-    outcome_of: Callable[[str], Outcome],
-    course: Course,
-) -> tuple[SubmissionResult, Fraction]:
-    """Returns the result, and the points that were earned in a wrong format."""
+    result: SubmissionResult, submission: Submission, runs: ProgramRuns, course: Course
+) -> SubmissionResult:
     program, override = submission.program, course.override_for(submission)
     assert program
-    assert submission.assignment
-    exercise = course.exercises[submission.assignment]
-    judgements, build = judge_cases(submission, outcome_of, course)
-    judged = [
-        (case, apply_review(judgement, override))
-        for case, judgement in zip(exercise.cases, judgements, strict=True)
-    ]
-
-    cases, misformatted = [], []
-    for case, judgement in zip(exercise.cases, exercise.diagnose(judged), strict=True):
-        cases.append(score_case(case, judgement, course.policy, override))
-        if judgement.misformatted and case.id not in override.cases:
-            misformatted.append(cases[-1].score)
+    judged = [(case, apply_review(judgement, override)) for case, judgement in runs.marked()]
+    cases = [score_case(case, judgement, course.policy, override) for case, judgement in judged]
 
     findings = _review_findings(result.findings, cases, override)
     findings += marks_by_answer(judged, override)
-    findings += _how_it_was_run(program, build, override, course)
-    has_earned = any(judgement.share for judgement in judgements)
+    findings += _how_it_was_run(program, runs.build, override, course)
+    has_earned = any(judgement.share for _, judgement in runs.marked())
     findings += recipe_findings(submission, course, has_earned=has_earned)
-    if misformatted and not course.policy.strict_format:
-        how_many = counted(len(misformatted), "case")
-        message = f"The logic is credited in {how_many} with a wrong format."
-        findings.append(Finding(FORMAT_DEDUCTION, message))
-    tried = {case.group for case in exercise.cases}
-    result = replace(
+    if not course.policy.strict_format:
+        findings += format_finding(cases)
+    tried = {case.group for case, _ in judged}
+    return replace(
         result,
         status=Status.MARKED,
         language=program.language.name,
-        groups=tuple(name for name in exercise.groups if name in tried),
+        groups=tuple(name for name in runs.exercise.groups if name in tried),
         findings=tuple(findings),
         cases=tuple(cases),
     )
-    return result, total(misformatted)
+
+
+def _with_causes(result: SubmissionResult, runs: ProgramRuns, course: Course) -> SubmissionResult:
+    """No mark changes here."""
+    exercise, override = runs.exercise, course.override_for(result)
+    if exercise.practises_every_group:
+        lost_hidden = {case.group for case in (*exercise.practice, *exercise.calibration)}
+    else:
+        lost_hidden = {t.group for t in hidden_totals(result) if t.score != t.max_score}
+    verdicts = {case.verdict for case in result.cases}
+    if Verdict.BUILD_ERROR in verdicts or (verdicts == {Verdict.PASS} and not lost_hidden):
+        return result
+    judged = [(case, apply_review(judgement, override)) for case, judgement in runs.marked()]
+    found = diagnose(judged, exercise, lost_hidden, runs.practice, runs.calibration())
+    cases = [
+        score_case(case, judgement, course.policy, override)
+        for case, judgement in zip(exercise.cases, found.judgements, strict=True)
+    ]
+    practice = [score_case(case, own, course.policy, NO_OVERRIDE) for case, own in found.examples]
+    return replace(result, cases=tuple(cases), practice=tuple(practice))
 
 
 def _review_findings(
@@ -168,9 +184,7 @@ def _repair_finding(repair: Repair) -> Finding:
     return Finding(REPAIR, message, tuple(lines), role=Role.DECISION)
 
 
-def _add_up(
-    result: SubmissionResult, submission: Submission, course: Course, misformatted: Fraction
-) -> SubmissionResult:
+def _add_up(result: SubmissionResult, submission: Submission, course: Course) -> SubmissionResult:
     assert submission.assignment
     exercise, override = course.exercises[submission.assignment], course.override_for(submission)
     timeliness = timeliness_of(submission, course)
@@ -194,7 +208,7 @@ def _add_up(
         course.policy,
         override,
         earned=earned,
-        earned_misformatted=misformatted,
+        earned_misformatted=total(case.score for case in result.cases if case.misformatted),
         days_late=timeliness.days_late,
     )
     awaits_a_person = Verdict.REVIEW in verdicts or any(f.needs_a_person for f in findings)

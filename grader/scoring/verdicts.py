@@ -4,17 +4,16 @@ import hashlib
 import io
 import re
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from grader.course.course import Course, Exercise
-from grader.intake.submission import Program, Submission
+from grader.intake.submission import Program
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
 from grader.scoring import failures
-from grader.scoring.recipes import not_run
 
 # Unfinished programs give up at once, and so all print the same.
 _MIN_TELLING_DIGITS = 9
@@ -35,26 +34,6 @@ class Observation:
     run: Run | None = None
     """With only the start of its stdout. None if how it ended can change nothing."""
     fingerprint: str | None = None
-
-
-def judge_cases(
-    submission: Submission, outcome_of: Callable[[str], Outcome], course: Course
-) -> tuple[list[Judgement], int]:
-    """Returns each case's judgement, and which of the ways to build the program worked."""
-    program, exercise = submission.program, course.exercise_for(submission)
-    assert program
-    observed, build = {}, 0
-    for case in exercise.runs:
-        outcome = outcome_of(case.id)
-        if isinstance(outcome, Run):
-            build = max(build, outcome.build)
-        observed[case.id] = observe(outcome, case, program, exercise, course)
-    for case in exercise.practice:
-        # Without its practice runs a program might be misread, and the fault is ours.
-        if case.id in observed and observed[case.id].judgement.verdict is Verdict.ERROR:
-            return [observed[case.id].judgement] * len(exercise.cases), build
-    decided = dict(zip(observed, decide(list(observed.values()), program, exercise), strict=True))
-    return [decided.get(c.id) or not_run(c, submission, course) for c in exercise.cases], build
 
 
 def observe(

@@ -1,9 +1,11 @@
 """Sets up a course's own assignment from its settings."""
 
+import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from pathlib import Path
 
 from grader.api import (
     Assignment,
@@ -18,13 +20,16 @@ from grader.assignments.custom import judging
 from grader.assignments.custom.generator import draw_cases
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import Comparison
-from grader.assignments.custom.judging.diagnosis import diagnose
+from grader.assignments.custom.judging.diagnosis import MistakePrograms
 from grader.assignments.custom.judging.key import OutputKey
 from grader.assignments.custom.mistakes import add_mistakes, mistake_programs
 from grader.assignments.custom.schema import CustomSpec, Settings
 
 # Each draw runs the generator, the reference and every mistake.
 _MAX_DRAWS = 240
+_PRACTICE_BATCHES = 2
+_PRACTICE_SECONDS = 2
+_MAX_PRACTICE_CHARACTERS = 2000
 
 
 def create(settings: Settings) -> Assignment:
@@ -33,7 +38,8 @@ def create(settings: Settings) -> Assignment:
         make_cases=make_cases,
         add_keys=partial(_add_keys, settings),
         add_mistakes=partial(add_mistakes, mistakes) if mistakes else None,
-        diagnose=diagnose,
+        diagnosis=MistakePrograms(),
+        practice=partial(_practice, settings, mistakes),
         authoring=AuthoringHooks(
             mistakes=tuple(mistakes),
             mistaken_outputs=partial(_mistaken_outputs, list(mistakes)),
@@ -72,6 +78,22 @@ def _add_keys(settings: Settings, cases: Sequence[Case], programs: Programs) -> 
         given = CaseInput(case.name, case.group, list(case.arguments), files, case.stdin.decode())
         keyed.append(replace(case, key=OutputKey(given, expected, comparison, checker)))
     return keyed
+
+
+def _practice(settings: Settings, mistakes: dict[str, Path], programs: Programs) -> list[Case]:
+    """The small ones among the generator's cases for some fixed seeds."""
+    if not settings.generator:
+        return []
+    chance, drawn = random.Random("practice"), {}
+    for fields in draw_cases(settings.generator, chance, programs, _PRACTICE_BATCHES):
+        (case,) = make_cases(CustomSpec.model_validate({"name": "practice", **fields}))
+        if case.input_size <= _MAX_PRACTICE_CHARACTERS:
+            drawn[case.puzzle, case.group] = case
+    smallest_first = sorted(drawn.values(), key=lambda case: case.input_size)
+    cases = [replace(case, name=str(number)) for number, case in enumerate(smallest_first, 1)]
+    keyed = _add_keys(settings, cases, programs)
+    quick = [replace(case, time_limit=_PRACTICE_SECONDS) for case in keyed]
+    return add_mistakes(mistakes, quick, programs)
 
 
 def _load_checker(settings: Settings, programs: Programs) -> Checker | None:

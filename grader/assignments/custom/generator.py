@@ -16,8 +16,10 @@ _BATCH = 24
 _MAX_SEED = 2**31 - 1
 
 
-def draw_cases(generator: Path, chance: random.Random, programs: Programs) -> list[Fields]:
-    seeds = [str(chance.randrange(_MAX_SEED)) for _ in range(_BATCH)]
+def draw_cases(
+    generator: Path, chance: random.Random, programs: Programs, batches: int = 1
+) -> list[Fields]:
+    seeds = [str(chance.randrange(_MAX_SEED)) for _ in range(batches * _BATCH)]
     requests = [Case(name=f"seed {seed}", arguments=(seed,)) for seed in seeds]
     drawn = []
     for seed, stdout in zip(seeds, programs.outputs(generator, requests), strict=True):

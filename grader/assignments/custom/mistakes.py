@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from grader.api import Case, Programs, SetupError, Verdict, excerpt
-from grader.assignments.custom.judging.key import Mistake, OutputKey
+from grader.api import Case, Mistake, Programs, SetupError, Verdict, excerpt
+from grader.assignments.custom.judging.key import OutputKey
 
 _NOT_PROGRAMS = re.compile(r"(?i)[._].*|readme.*|.*(?:~|\.md|\.txt|\.class|\.pyc)")
 _PYTHON_COMMENT = re.compile(
@@ -44,12 +44,12 @@ def first_comment(file_name: str, source: str) -> str:
 
 def add_mistakes(paths: dict[str, Path], cases: Sequence[Case], programs: Programs) -> list[Case]:
     """Records in each case's key what the mistakes that fail it print."""
-    mistakes = []
+    mistakes: list[Mistake] = []
     for code, path in paths.items():
         advice = first_comment(*programs.main_source(path))
         if not advice:
             raise SetupError(f"The mistake {code} has no comment. Its first one is its advice.")
-        mistakes.append(Mistake(code, advice))
+        mistakes.append(Mistake(code, advice, len(mistakes)))
     attempts = programs.attempts(list(paths.values()), cases)
 
     completed = []

@@ -128,7 +128,7 @@ def _practice() -> Iterator[EightPuzzleSpec]:
 def create(settings: EightPuzzleSettings) -> Assignment:
     return Assignment(
         make_cases=partial(make_cases, vocabulary=Vocabulary(settings.vocabulary)),
-        practice=tuple(_practice()),
+        calibration=tuple(_practice()),
         recipe_finder=RECIPE_FINDER,
         judge_together=judge_together,
         main_name="EightPuzzle",

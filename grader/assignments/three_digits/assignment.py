@@ -1,7 +1,7 @@
-"""The 3-digit puzzle's settings, case fields, weights and answer key."""
+"""The 3-digit puzzle's settings, case fields, and weights."""
 
-import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -23,17 +23,14 @@ from grader.api import (
 )
 from grader.assignments.three_digits import judging
 from grader.assignments.three_digits.authoring import authoring_hooks
-from grader.assignments.three_digits.configurable_search import Task
-from grader.assignments.three_digits.input_file import check_state, read_input, write_input
-from grader.assignments.three_digits.judging.diagnosis import diagnose
-from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
-from grader.assignments.three_digits.judging.trace import Trace, TracedNode
-from grader.assignments.three_digits.right_answers import right_answers
-from grader.assignments.three_digits.symptoms import symptoms
+from grader.assignments.three_digits.cases import make_case
+from grader.assignments.three_digits.input_file import check_state, read_input
+from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
+from grader.assignments.three_digits.practice import practice_cases
+from grader.assignments.three_digits.rules import Task
 from reference import search, three_digits
-from reference.three_digits import EXPANSION_LIMIT, STRATEGIES, Puzzle, solve
+from reference.three_digits import EXPANSION_LIMIT, solve
 
-INPUT_FILE = "sample.txt"
 LETTERS: Final = ("B", "D", "I", "G", "A", "H")
 
 # At this limit a right answer is about 50 KB, well within what is captured and read.
@@ -64,36 +61,10 @@ class ThreeDigitsWeights(WeightsSpec):
 
 def make_cases(spec: ThreeDigitsSpec, limit: int = EXPANSION_LIMIT) -> Iterator[Case]:
     for letter in spec.algorithms:
-        yield Case(
-            name=spec.name,
-            group=letter,
-            arguments=(letter, INPUT_FILE),
-            input_files={INPUT_FILE: write_input(spec.start, spec.goal, spec.forbidden)},
-            values={"start": spec.start, "goal": spec.goal, "forbidden": ",".join(spec.forbidden)},
-            key=_key(Task(letter, spec.start, spec.goal, spec.forbidden, limit)),
-            points=Fraction(spec.points),
-            hidden=spec.hidden,
-            time_limit=spec.time_limit,
+        case = make_case(spec.name, Task(letter, spec.start, spec.goal, spec.forbidden, limit))
+        yield replace(
+            case, points=Fraction(spec.points), hidden=spec.hidden, time_limit=spec.time_limit
         )
-
-
-def _key(task: Task) -> ThreeDigitsKey:
-    puzzle = Puzzle(task.start, task.goal, frozenset(task.forbidden))
-    answers = right_answers(puzzle, task.letter, task.limit)
-    expansions = _traced_nodes(puzzle, task.letter, len(answers[0].expanded))
-    trace = Trace(task.letter, task.start, task.goal, puzzle.forbidden, task.limit, expansions)
-    return ThreeDigitsKey(trace, answers, tuple(symptoms(task, answers)))
-
-
-def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:
-    """The reference's first `count` expansions, as plain data."""
-    nodes = list(itertools.islice(STRATEGIES[letter](puzzle), count))
-    indices = {node: index for index, node in enumerate(nodes)}
-    traced = []
-    for node in nodes:
-        parent = indices[node.parent] if node.parent else None
-        traced.append(TracedNode(node.state.digits, node.state.last_changed, node.depth, parent))
-    return tuple(traced)
 
 
 def create(settings: ThreeDigitsSettings) -> Assignment:
@@ -110,7 +81,8 @@ def create(settings: ThreeDigitsSettings) -> Assignment:
             "H": "hill-climbing",
         },
         group_noun="strategy",
-        diagnose=diagnose,
+        diagnosis=ThreeDigitsDiagnosis(limit),
+        practice=lambda programs: practice_cases(limit),
         authoring=authoring_hooks(limit),
         solve=lambda letter, text: str(solve(read_input(text), letter, limit)),
         reference=(Path(search.__file__), Path(three_digits.__file__)),

@@ -3,21 +3,14 @@
 import functools
 import heapq
 from collections.abc import Hashable
-from typing import NamedTuple
+from typing import Any
 
-from grader.assignments.three_digits.rules import Node, Rules
+from grader.assignments.three_digits.children import Children
+from grader.assignments.three_digits.rules import Node, Rules, Task
 from reference.three_digits import EXPANSION_LIMIT
 
-
-class Task(NamedTuple):
-    """One search that a program is asked to run."""
-
-    letter: str
-    start: str
-    goal: str
-    forbidden: tuple[str, ...]
-    """In the order of the input file."""
-    limit: int
+# A search that goes on below duplicates could take for ever.
+_MAX_STEPS = 20_000
 
 
 class Search:
@@ -30,13 +23,14 @@ class Search:
         # Some mistakes would never end without these bounds.
         self._max_passes = max(task.limit, EXPANSION_LIMIT)
         self._max_listed = max_listed or 4 * self._max_passes
-        self._avoided = set(rules.avoided(task.forbidden, task.goal))
-        if not rules.revisits_start:
-            self._avoided.add(task.start)
         self._estimate = functools.cache(lambda digits: rules.heuristic(digits, task.goal))
+        self._children = Children(rules, task, self._letter, self._estimate).of
         self._closed: dict[Hashable, int] = {}
+        self._latest: dict[str, int | None] = {}
         self._listed: list[str] = []
         self._count = 0
+        self.after_duplicates: set[int] = set()
+        """The indices of the expansions that came just after a duplicate left the fringe."""
 
     def answer(self) -> tuple[list[str], list[str]]:
         """The path, which is empty after a failure, and the expansions."""
@@ -47,7 +41,7 @@ class Search:
 
     def _iterative_deepening(self) -> Node | None:
         rules = self._rules
-        for depth_limit in range(rules.first_depth, self._max_passes):
+        for depth_limit in range(rules.first_depth, self._max_passes, rules.depth_step):
             if not rules.passes_share_closed:
                 self._closed.clear()
             if not rules.lists_every_pass:
@@ -55,77 +49,92 @@ class Search:
             if rules.limit_is_per_pass:
                 self._count = 0
             end = self._one_pass(depth_limit)
-            if end or self._is_at_limit():
+            if end or self._count >= self._limit or len(self._listed) >= self._max_listed:
                 return end
         return None
-
-    def _is_at_limit(self) -> bool:
-        return self._count >= self._limit or len(self._listed) >= self._max_listed
 
     def _one_pass(self, depth_limit: float = float("inf")) -> Node | None:
         """Searches from the start. Returns the goal's node, if it is found."""
         rules, goal = self._rules, self._task.goal
+        limit = self._limit if rules.limit_stops_a_pass else float("inf")
         root = Node(self._task.start, rules.start_last_changed, 0, None)
-        fringe: list[tuple[object, Node]] = [(0, root)]
+        fringe: list[tuple[tuple[Any, ...], Node]] = [((0,), root)]
         pushed = {rules.identity(root)}
-        while fringe and not self._is_at_limit():
+        steps = 0
+        while fringe and self._count < limit and len(self._listed) < self._max_listed:
             node = heapq.heappop(fringe)[1]
-            if self._is_duplicate(node):
-                if rules.duplicates_are == "fatal":
-                    break
+            steps += 1
+            if not self._is_duplicate(node):
+                self._expand(node, depth_limit)
+                if node.digits == goal and (node.parent or rules.tests_start):
+                    return node
+            elif rules.duplicates_are == "fatal" or steps > _MAX_STEPS:
+                break
+            elif rules.duplicates_are != "searched":
                 self._record_duplicate(node)
                 continue
-            self._closed[rules.identity(node)] = node.depth
-            self._count += 1
+            if node.depth < depth_limit:
+                if found := self._add_children(node, steps, fringe, pushed):
+                    return found
+            elif rules.closes_past_depth:
+                self._closed |= {rules.identity(child): 0 for child in self._children(node)}
+        return None
+
+    def _expand(self, node: Node, depth_limit: float) -> None:
+        rules = self._rules
+        self._closed[rules.identity(node)] = node.depth
+        self._latest[node.digits] = node.last_changed
+        if node.depth == depth_limit and not rules.lists_deepest and node.digits != self._task.goal:
+            return
+        self._count += 1
+        if not (rules.lists_generated and node.parent):
             self._listed.append(node.digits)
-            if node.digits == goal:
-                return node
-            if self._letter == "H":
-                fringe.clear()
-            if node.depth >= depth_limit:
+
+    def _add_children(
+        self,
+        node: Node,
+        step: int,
+        fringe: list[tuple[tuple[Any, ...], Node]],
+        pushed: set[Hashable],
+    ) -> Node | None:
+        """Returns the goal's node, if the rules test for it here."""
+        rules, goal = self._rules, self._task.goal
+        if not (self._letter != "H" if rules.backtracks is None else rules.backtracks):
+            fringe.clear()
+        for index, child in enumerate(self._children(node)):
+            if rules.goal_test != "on pop" and child.digits == goal:
+                if rules.goal_test == "on push, listed":
+                    self._listed.append(goal)
+                return child
+            if not self._may_push(child, pushed):
                 continue
-            for index, child in enumerate(self._children(node)):
-                if rules.goal_test != "on pop" and child.digits == goal:
-                    if rules.goal_test == "on push, listed":
-                        self._listed.append(goal)
-                    return child
-                if self._may_push(child, pushed):
-                    heapq.heappush(fringe, (self._priority(self._count, index, child), child))
+            priority = self._priority(step, index, child)
+            if rules.loses_costliest and fringe and priority[0] > max(fringe)[0][0]:
+                continue
+            heapq.heappush(fringe, (priority, child))
+            if rules.lists_generated:
+                self._listed.append(child.digits)
         return None
 
     def _record_duplicate(self, node: Node) -> None:
+        self.after_duplicates.add(len(self._listed))
         if self._rules.duplicates_are != "dropped":
             self._count += 1
         if self._rules.duplicates_are == "listed":
             self._listed.append(node.digits)
 
-    def _children(self, node: Node) -> list[Node]:
-        rules = self._rules
-        children, skipped = [], set()
-        for digits, place in rules.neighbours(node.digits, rules.moves):
-            if (place == node.last_changed and place not in rules.repeatable) or place in skipped:
-                continue
-            if digits not in self._avoided:
-                children.append(Node(digits, place, node.depth + 1, node))
-            elif rules.skips_after_forbidden == "digit":
-                skipped.add(place)
-            elif rules.skips_after_forbidden == "all":
-                break
-        if self._letter == "H" and not rules.hill_takes_worse:
-            current = self._estimate(node.digits)
-            return [child for child in children if self._estimate(child.digits) < current]
-        return children
-
     def _is_duplicate(self, node: Node) -> bool:
         """The test that is made when a node leaves the fringe."""
         rules = self._rules
-        if rules.duplicate_test not in ("on pop", "ancestors"):
-            return False
         closed_depth = self._closed.get(rules.identity(node))
-        if closed_depth is None:
+        if closed_depth is None or rules.duplicate_test not in ("on pop", "ancestors", "latest"):
             return False
         if rules.duplicate_test == "ancestors":
-            return _repeats_an_ancestor(node)
+            return _repeats_an_ancestor(node, rules)
+        if rules.duplicate_test == "latest":
+            return self._latest[node.digits] == node.last_changed
+        if not rules.childless_duplicates and not self._children(node):
+            return False
         return not (rules.reopens_shallower and node.depth < closed_depth)
 
     def _may_push(self, child: Node, pushed: set[Hashable]) -> bool:
@@ -139,22 +148,24 @@ class Search:
             return self._rules.identity(child) not in self._closed
         return True
 
-    def _priority(self, parent_number: int, index: int, child: Node) -> object:
+    def _priority(self, parent_number: int, index: int, child: Node) -> tuple[Any, ...]:
         """The node with the lowest priority leaves the fringe first."""
+        rules = self._rules
         if self._letter == "B":
             return parent_number, index
         if self._letter in "DI":
             return -parent_number, index
         cost = self._estimate(child.digits)
         if self._letter == "A":
-            cost += self._rules.cost_so_far(child, self._estimate)
-        return cost, self._rules.tie(parent_number, index, child), parent_number, index
+            cost += rules.cost_so_far(child, self._estimate)
+        priority = (cost, rules.tie(parent_number, index, child), parent_number, index)
+        return priority if rules.sorts_whole_fringe else (-parent_number, *priority)
 
 
-def _repeats_an_ancestor(node: Node) -> bool:
-    digits, last_changed, _, ancestor = node
+def _repeats_an_ancestor(node: Node, rules: Rules) -> bool:
+    identity, ancestor = rules.identity(node), node.parent
     while ancestor:
-        if ancestor.digits == digits and ancestor.last_changed == last_changed:
+        if rules.identity(ancestor) == identity:
             return True
         ancestor = ancestor.parent
     return False

@@ -2,24 +2,24 @@
 
 from collections.abc import Iterator
 
-from grader.assignments.three_digits.configurable_search import Search, Task
+from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.judging.answers import Answer, Symptom
 from grader.assignments.three_digits.judging.difference import first_difference
-from grader.assignments.three_digits.mistakes import Mistake, mistakes_at
-from grader.assignments.three_digits.rules import Rules
+from grader.assignments.three_digits.mistakes import KnownMistake, mistakes_at
+from grader.assignments.three_digits.rules import Rules, Task
 
 # Most mistakes show early, and then this many expansions are enough to recognise them.
 _PREFIX_LENGTH = 160
 
 
 def mistaken_answer(
-    mistake: Mistake, task: Task, right: Answer, max_listed: int | None = None
+    mistake: KnownMistake, task: Task, right: Answer, max_listed: int | None = None
 ) -> Answer:
     """What a program with this mistake prints. `max_listed` cuts its search short."""
     if isinstance(mistake.change, Rules):
         path, expanded = Search(mistake.change, task, max_listed).answer()
         return Answer(tuple(path) or None, tuple(expanded))
-    return mistake.change(right)
+    return mistake.change(right, task.limit)
 
 
 def symptoms(task: Task, right_answers: tuple[Answer, ...]) -> Iterator[Symptom]:
@@ -30,7 +30,7 @@ def symptoms(task: Task, right_answers: tuple[Answer, ...]) -> Iterator[Symptom]
             continue
         answer = mistaken_answer(mistake, task, right, _PREFIX_LENGTH)
         differs_at = first_difference(right.expanded, answer.expanded)
-        is_whole = len(answer.expanded) != _PREFIX_LENGTH
+        is_whole = not isinstance(mistake.change, Rules) or len(answer.expanded) < _PREFIX_LENGTH
         if not is_whole and differs_at > _PREFIX_LENGTH // 2:
             answer, is_whole = mistaken_answer(mistake, task, right), True
             differs_at = first_difference(right.expanded, answer.expanded)
@@ -39,16 +39,22 @@ def symptoms(task: Task, right_answers: tuple[Answer, ...]) -> Iterator[Symptom]
             yield Symptom(number, mistake.code, path, expanded, differs_at, is_whole)
 
 
-def _may_differ(mistake: Mistake, task: Task, right: Answer) -> bool:
+def _may_differ(mistake: KnownMistake, task: Task, right: Answer) -> bool:
     """A quick test that saves a search. False if the changed rule can't matter to this task."""
     rules = mistake.change
     if not isinstance(rules, Rules):
         return True
     own_limit = rules.limit(task.limit)
-    if own_limit != task.limit or rules.limit_is_per_pass:
+    if (
+        own_limit != task.limit
+        or (rules.limit_is_per_pass and rules.lists_every_pass)
+        or not rules.limit_stops_a_pass
+    ):
         return len(right.expanded) >= min(own_limit, task.limit - 1)
-    if rules.skips_after_forbidden != "nothing":
+    if rules.skips_after_forbidden != "nothing" or rules.keeps_forbidden != "none":
         return bool(task.forbidden)
+    if not rules.tests_start:
+        return task.start == task.goal
     if rules.avoided is not Rules.avoided:
         return set(rules.avoided(task.forbidden, task.goal)) != set(task.forbidden)
     return True

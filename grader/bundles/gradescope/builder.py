@@ -31,13 +31,13 @@ def build_autograder(
         raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
     # Deadlines and hand marking are the platform's own business.
     exercises = {
-        name: replace(course.exercises[name], deadline=None, items={})
+        name: replace(course.exercises[name], deadline=None, items={}, practises_every_group=True)
         for name in course.in_use
         if assignment in (None, name)
     }
     if not exercises:
         raise SetupError(f"There are no cases for {assignment}.")
-    course = context.with_keys(replace(course, exercises=exercises), exercises)
+    course = context.ready_to_mark(replace(course, exercises=exercises), exercises)
     if any(budget.program_mb(exercise) < MIN_PROGRAM_MB for exercise in exercises.values()):
         raise SetupError(
             f"{budget.memory_mb:,} MB leaves no room for a program. Raise --memory-mb."

@@ -3,19 +3,16 @@
 import json
 import sys
 import time
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, within_cgroup
 from grader.bundles.gradescope.report import results_for
-from grader.bundles.gradescope.runner import Attempt, Runner
-from grader.course.course import Course, Exercise
+from grader.bundles.gradescope.runner import Runner
+from grader.course.course import Course
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
-from grader.marking.probe import score_with_probes
+from grader.marking.probe import with_probes
 from grader.marking.single import mark_one
-from grader.model.cases import Case, Judgement
 from grader.model.discovery import Discovery
 from grader.model.results import Status, SubmissionResult
 from grader.reports.attention import concerns
@@ -64,17 +61,18 @@ def _mark(folder: Path, course: Course, budget: Budget) -> SubmissionResult:
     pool.toolchain(submission.program.language, progress, None)
     deadline = allowance.deadline
     runner = Runner(submission, course, sandbox, allowance)
-    attempts = runner.run()
+    runner.run()
     if runner.contract_check.needs_a_recipe:
         now = time.monotonic()
         allowance.deadline = now + _SHARE_FOR_A_RECIPE * (deadline - now)
         course = course.with_discoveries({submission.owner: _search(submission, course, sandbox)})
         allowance.deadline = deadline
-        has_runs = course.exercise_for(submission).runs
-        attempts = Runner(submission, course, sandbox, allowance).run() if has_runs else {}
+        runner = Runner(submission, course, sandbox, allowance)
+        if course.exercise_for(submission).runs:
+            runner.run()
     # Scoring may run a program of ours, to see that the language works. It gets most of the rest.
     allowance.deadline = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
-    return _scored(submission, course, attempts, pool)
+    return with_probes([submission], [runner.result()], course, pool)[0]
 
 
 def _search(submission: Submission, course: Course, sandbox: OtherUserSandbox) -> Discovery:
@@ -84,27 +82,3 @@ def _search(submission: Submission, course: Course, sandbox: OtherUserSandbox) -
         return search_for_recipe(submission.program, exercise, course, sandbox)
     except OutOfTimeError:
         return Discovery(seen=("The autograder had too little time or memory for the search.",))
-
-
-def _scored(
-    submission: Submission, course: Course, attempts: dict[str, Attempt], pool: LocalPool
-) -> SubmissionResult:
-    assert submission.assignment
-    exercise = _already_judged(course.exercises[submission.assignment], attempts)
-    course = replace(course, exercises={submission.assignment: exercise})
-    (result,) = score_with_probes([submission], lambda _, id: attempts[id].outcome, course, pool)
-    return result
-
-
-def _already_judged(exercise: Exercise, attempts: dict[str, Attempt]) -> Exercise:
-    """The exercise with each case's attempt as its key. Diagnosis still gets the real keys."""
-
-    def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
-        judgements = [judgement for _, judgement in judged]
-        return exercise.diagnose(list(zip(exercise.cases, judgements, strict=True)))
-
-    cases = tuple(replace(case, key=attempts.get(case.id, case.key)) for case in exercise.cases)
-    practice = tuple(
-        replace(case, key=attempts.get(case.id, case.key)) for case in exercise.practice
-    )
-    return replace(exercise, cases=cases, practice=practice, diagnose=diagnose)

@@ -7,23 +7,30 @@ from grader.model.cases import Case
 
 _FIRST_TRY_SHARE = 0.25
 _MIN_PUBLIC_SHARE = 0.5
+_MAX_PRACTICE_SECONDS = 30
 
 
 class Schedule:
     """Each case gets a short try, and then the unfinished ones get longer tries in turn.
 
     A program can leave files that a later case could print, and students see public cases at once.
-    So every try of a public case comes before any hidden one, and ends by a time fixed in advance.
+    So every try of a public or practice case comes before any hidden one, and ends by a time fixed
+    in advance.
     """
 
     def __init__(
-        self, cases: Sequence[Case], deadline: float, clock: Callable[[], float] = time.monotonic
+        self,
+        cases: Sequence[Case],
+        deadline: float,
+        next_practice: Callable[[], list[Case]] = list,
+        clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._clock = clock
+        """`next_practice` is asked for cases after the public ones, until it gives none."""
+        self._clock, self._next_practice = clock, next_practice
         self._unfinished: list[Case] = []
         public = [case for case in cases if not case.hidden]
         hidden = [case for case in cases if case.hidden]
-        share = max(_MIN_PUBLIC_SHARE, len(public) / len(cases))
+        share = max(_MIN_PUBLIC_SHARE, len(public) / max(1, len(cases)))
         self.deadline = clock() + share * (deadline - clock())
         """When the cases that are now being run, public or hidden, must end."""
         self.tries = self._public_then_hidden(public, hidden, deadline)
@@ -36,6 +43,9 @@ class Schedule:
         self, public: list[Case], hidden: list[Case], deadline: float
     ) -> Iterator[tuple[Case, float]]:
         yield from self._rounds(public)
+        self.deadline = min(self.deadline, self._clock() + _MAX_PRACTICE_SECONDS)
+        while practice := self._next_practice():
+            yield from self._rounds(practice)
         self.deadline = deadline
         yield from self._rounds(hidden)
 

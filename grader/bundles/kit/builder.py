@@ -20,4 +20,4 @@ def build_kit(context: Context) -> Kit:
     if not course.in_use:
         raise SetupError("The course has no public cases, so a kit would have nothing to run.")
     readable = [path for name in course.in_use for path in course.assignments[name].public_files]
-    return Kit(pack(__package__, context.with_keys(course, course.in_use)), readable)
+    return Kit(pack(__package__, context.ready_to_mark(course, course.in_use)), readable)

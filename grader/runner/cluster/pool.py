@@ -13,8 +13,17 @@ from grader.model.runs import Fault, Toolchain
 from grader.runner.cluster.registry import WorkerRegistry
 from grader.runner.cluster.worker import SandboxChoice, Slice, run_slice
 from grader.runner.job import Job
-from grader.runner.job_queue import IsDropped, JobQueue, ShouldStop, Task, never
-from grader.runner.pool import Delivery, run_workers, usable_cores
+from grader.runner.job_queue import (
+    FollowUp,
+    IsDropped,
+    JobQueue,
+    ShouldStop,
+    Task,
+    never,
+    no_follow_up,
+)
+from grader.runner.pool import usable_cores
+from grader.runner.workers import Delivery, run_workers
 from grader.sandbox.base import Announcer, Sandbox
 from grader.sandbox.toolchain import Cache, ready_toolchain
 from grader.util.errors import SandboxError, SetupError
@@ -54,7 +63,11 @@ class ClusterPool:
         return toolchain
 
     def run(
-        self, jobs: Sequence[Job], should_stop: ShouldStop = never, is_dropped: IsDropped = never
+        self,
+        jobs: Sequence[Job],
+        should_stop: ShouldStop = never,
+        is_dropped: IsDropped = never,
+        follow_up: FollowUp = no_follow_up,
     ) -> Generator[Delivery, None, None]:
         if not jobs:
             return
@@ -64,7 +77,7 @@ class ClusterPool:
             raise SetupError(f"Nothing can be run, as {error}.") from error
         slots = max(1, min(threads, self._max_slots or threads))
         yield from run_workers(
-            jobs, slots, 0, self._work_on, self._stop.set, should_stop, is_dropped
+            jobs, slots, 0, self._work_on, self._stop.set, should_stop, is_dropped, follow_up
         )
 
     def _work_on(self, task: Task, job_queue: JobQueue) -> None:

@@ -62,7 +62,7 @@ def run_slice(request: bytes, max_seconds: float) -> Slice:
     assert isinstance(job, Job)
     started, outcomes, fault = time.monotonic(), [], None
     try:
-        runs = execute(job, _sandbox(choice), job.commands, contextlib.nullcontext())
+        runs = execute(job, _sandbox(choice), job.commands.items(), contextlib.nullcontext())
         with contextlib.closing(runs):
             for outcome in runs:
                 outcomes.append(outcome)

@@ -3,16 +3,10 @@
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from grader.api import Finding, Judgement, Verdict, Weights
+from grader.api import Finding, Judgement, Mistake, Verdict, Weights
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import Comparison, is_blank
 from grader.assignments.custom.judging.difference import describe_difference, first_lines
-
-
-@dataclass(frozen=True)
-class Mistake:
-    code: str
-    advice: str
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,19 @@
 """The advice for each cause. It cites a rule, and reveals nothing about any case."""
 
+import functools
+
 _TEMPLATES = {
     "tie-order": "Among nodes of equal cost, the one added to the fringe last goes first.",
     "tie-by-number": "A tie is not settled by the states' numbers. The node added last goes first.",
     "tie-among-siblings": "Among equals the node added last goes first, so the last child wins.",
     "hill-tie-order": "Among equally good children, hill-climbing takes the one generated last.",
     "hill-goes-on": "Hill-climbing stops as soon as no child is better than the current node.",
+    "hill-backtracks": "Hill-climbing keeps no fringe. It never goes back to an earlier child.",
+    "hill-forbidden-best": "Drop the forbidden children first, and choose the best of the rest.",
+    "no-backtracking": "At a dead end, go on with the nodes that are still in the fringe.",
+    "fringe-not-sorted": "The cheapest node of the whole fringe goes next, not the cheapest child.",
+    "costliest-child-lost": "A child that costs more than the whole fringe goes at its end.",
+    "costliest-first": "The node with the lowest cost goes next, not the one with the highest.",
     "child-order": "Children go digit by digit from the left, each with -1 before +1.",
     "digit-order": "Children start with the first digit, and end with the third.",
     "stack-order": "Depth-first search takes the first child first. Push children in reverse.",
@@ -21,20 +29,34 @@ _TEMPLATES = {
     "duplicate-expanded": "A node with the digits and children of an expanded one is a duplicate. "
     "Drop it when it leaves the fringe.",
     "duplicates-on-path-only": "Test a node against all expanded nodes, not only its ancestors.",
+    "duplicates-by-parent": "Two nodes can be duplicates although their parents differ. "
+    "Compare their digits and their last-changed digit.",
+    "duplicates-by-depth": "Two nodes can be duplicates although their depths or costs differ. "
+    "Compare their digits and their last-changed digit.",
+    "duplicates-forgotten": "A state can be expanded with several sets of children. "
+    "Remember all of them, and not only the latest.",
+    "childless-never-duplicate": "Two nodes with the same digits and no children are duplicates.",
     "duplicate-listed": "A dropped duplicate is not expanded, so it is not listed.",
     "duplicate-counted": "A dropped duplicate does not count towards the limit of {limit}.",
+    "wrong-after-duplicate": "After dropping a duplicate, choose the next node as you always do. "
+    "Check what else changes when one is dropped.",
     "stops-at-duplicate": "After dropping a duplicate, go on with the next node in the fringe.",
     "start-never-revisited": "The start's digits can come again with other children. "
     "That node is not a duplicate.",
     "same-digit-twice": "Two moves in a row may not change the same digit.",
     "wrapping-digits": "Digits don't wrap or carry: 9 can't go up, and 0 can't go down.",
     "digit-bounds": "A digit can go all the way down to 0, and all the way up to 9.",
+    "one-move-a-digit": "Each digit gives two children: one with -1, and then one with +1.",
     "first-move-restricted": "No digit has changed before the first move, so any of them may.",
     "never-generated": "A node can be expanded only if it is a child of one that has been.",
     "not-a-state": "A state has exactly three digits. A move that passes 0 or 9 is not allowed.",
     "lost-leading-zeros": "A state always has three digits. Print its leading zeros.",
     "forbidden-expanded": "A forbidden state is never generated, so it is never expanded.",
     "last-forbidden-ignored": "The last forbidden state counts too. No comma or newline ends it.",
+    "first-forbidden-only": "The third line can list several forbidden states. Avoid them all.",
+    "start-children-unfiltered": "The start's children can be forbidden too. Test them as well.",
+    "removal-while-looping": "A forbidden child that follows another gets through. "
+    "Removing from a list while looping over it skips the next item.",
     "forbidden-goal-entered": "A forbidden state is never entered, even if it is the goal.",
     "children-cut-short": "After a forbidden child, go on and generate the node's other children.",
     "no-search": "The search never gets past the start. Put the start's children in the fringe.",
@@ -46,6 +68,26 @@ _TEMPLATES = {
     "goal-test-on-generation": "Test for the goal as a node leaves the fringe, not as it joins.",
     "goal-not-listed": "The goal counts as expanded, so it ends the second line.",
     "start-not-listed": "The start is the first node expanded, so it begins the second line.",
+    "listed-twice": "Each expansion is listed once, the start and the goal included.",
+    "repeats-not-listed": "List every expansion, even if its digits have been listed before.",
+    "generated-listed": "List a node when it is expanded, not when it joins the fringe.",
+    "last-not-listed": "The node at which the search gets stuck was expanded, so list it too.",
+    "start-is-goal": "The start can be the goal. Test it like any other node that is expanded.",
+    "empty-fringe": "When no node is left to expand, stop and print “No solution found.” "
+    "and the expansions so far.",
+    "silent-failure": "A search that fails still prints two lines: “No solution found.” "
+    "and its expansions.",
+    "strategy-missing": "This strategy prints the same whatever the puzzle. "
+    "Check that it is written, that its letter calls it, and that its answer is printed.",
+    "arguments-swapped": "The strategy's letter is the first argument, and the file is the second.",
+    "ids-past-limit": "Stop at the {ordinal} expansion even in the middle of a pass. "
+    "A goal that comes later is not found.",
+    "ids-duplicate-subtree": "A duplicate is dropped with all that lies below it. "
+    "Don't search its children.",
+    "ids-closes-too-deep": "A node beyond the depth limit is not expanded, "
+    "so it makes no later node a duplicate.",
+    "ids-deepest-not-listed": "A node at the depth limit is expanded and listed, "
+    "although its children are not searched.",
     "ids-first-depth": "Iterative deepening begins at depth 0, with a pass of the start alone.",
     "ids-keeps-expanded": "Each pass of iterative deepening starts with nothing expanded.",
     "ids-limit-per-pass": "The limit of {expansions} is for all the passes together. "
@@ -61,12 +103,15 @@ _TEMPLATES = {
     "another-strategy": "This is the output of a different strategy from the one asked for.",
     "path-reversed": "The path runs from the start to the goal.",
     "path-without-start": "The path begins with the start state.",
+    "path-without-goal": "The path ends with the goal state.",
+    "expansions-as-path": "The path is the goal's chain of parents, not the list of expansions.",
     "wrong-path": "The path is the goal node's own chain of parents, from the start.",
     "goal-missed": "Once the goal is expanded, the first line is its path.",
     "path-on-failure": "If the goal is never expanded, the first line is “No solution found.”",
 }
 
 
+@functools.cache
 def advice_for(code: str, limit: int) -> str:
     """The advice for a cause, in a course with this expansion limit."""
     plural = "" if limit == 1 else "s"
@@ -75,6 +120,7 @@ def advice_for(code: str, limit: int) -> str:
         nodes=f"{limit} node{plural}",
         expansions=f"{limit} expansion{plural}",
         are="is" if limit == 1 else "are",
+        ordinal=_ordinal(limit),
         next_ordinal=_ordinal(limit + 1),
     )
 

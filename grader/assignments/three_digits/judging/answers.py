@@ -9,6 +9,10 @@ class Answer(NamedTuple):
     path: States | None
     expanded: States
 
+    def is_a_dead_end(self, limit: int) -> bool:
+        """Whether the search failed because its fringe ran out."""
+        return not self.path and len(self.expanded) < limit
+
     def lines(self) -> list[str]:
         lines = [",".join(self.path) if self.path else FAILURE]
         if self.expanded:
@@ -28,8 +32,3 @@ class Symptom(NamedTuple):
     """The index of its first wrong expansion."""
     is_whole: bool
     """False if only the start of `expanded` is known."""
-
-    def matches(self, path: str, expanded: str) -> bool:
-        if self.is_whole:
-            return (self.path, self.expanded) == (path, expanded)
-        return expanded.startswith(self.expanded)

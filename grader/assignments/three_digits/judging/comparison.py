@@ -18,10 +18,14 @@ _LINE_BREAKS = Finding(
 
 
 class Evidence(NamedTuple):
-    """What a wrong answer printed, for the diagnosis. Without a path, `path` is empty."""
+    """What a wrong answer printed, for the diagnosis."""
 
-    path: States
-    expanded: States
+    path: States = ()
+    """Empty if it printed none."""
+    expanded: States | None = None
+    """None if it printed no list that can be compared."""
+    unrelated_output: bytes | None = None
+    """All that it printed, if that is short and does not hold the puzzle's start."""
 
 
 def compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:

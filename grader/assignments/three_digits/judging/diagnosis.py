@@ -1,28 +1,20 @@
-"""Names the cause of each of a program's wrong answers.
+"""The 3-digit puzzle's known mistakes, and what can be said of a run that none of them explains."""
 
-A known mistake that matches is preferred. Otherwise the first difference gives a tentative cause.
-"""
-
-from collections.abc import Callable, Sequence
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
 from functools import partial
 
-from grader.api import Case, Judgement, Tree, Verdict
+from grader.api import REFUTED, Case, Diagnosis, Judged, Judgement, Mistake, Tree
 from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.judging.comparison import Evidence
-from grader.assignments.three_digits.judging.difference import first_difference
+from grader.assignments.three_digits.judging.breakdowns import BREAKDOWNS, Breakdown
 from grader.assignments.three_digits.judging.first_difference import (
     Observation,
     observe_expansions,
     observe_path,
 )
-from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
-from grader.assignments.three_digits.judging.matching import (
-    Candidate,
-    WrongAnswer,
-    find_candidates,
-    likeliest_causes,
-)
+from grader.assignments.three_digits.judging.matching import WrongAnswer, fit, key_of, wrong_answer
 from grader.assignments.three_digits.judging.picture import tree_around, tree_of_the_path
 
 # The code that the first difference gives to a mistake, where that is not the mistake's own.
@@ -32,6 +24,15 @@ _OBSERVED_AS = {
     "duplicate-listed": "duplicate-expanded",
     "last-forbidden-ignored": "forbidden-expanded",
     "forbidden-goal-entered": "forbidden-expanded",
+    "start-children-unfiltered": "forbidden-expanded",
+    "first-forbidden-only": "forbidden-expanded",
+    "removal-while-looping": "forbidden-expanded",
+    "duplicates-by-parent": "duplicate-expanded",
+    "duplicates-by-depth": "duplicate-expanded",
+    "duplicates-forgotten": "duplicate-expanded",
+    "childless-never-duplicate": "duplicate-expanded",
+    "costliest-child-lost": "node-skipped",
+    "fringe-not-sorted": "not-cheapest",
     "tie-by-number": "tie-order",
     "tie-among-siblings": "tie-order",
     "greedy-for-a-star": "not-cheapest",
@@ -43,71 +44,91 @@ _OBSERVED_AS = {
 }
 
 
-def diagnose(judged: Sequence[tuple[Case, Judgement]]) -> list[Judgement]:
-    """Adds a picture to each wrong answer's cause, and a code and advice where it can."""
-    judgements = [judgement for _, judgement in judged]
-    wrong = _wrong_answers(judged)
-    if not wrong:
+class ThreeDigitsDiagnosis(Diagnosis):
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
+        key = key_of(case)
+        predictions: dict[Mistake, Hashable] = {}
+        for mistake, breakdown in _breakdowns(self._limit):
+            if _shows_in(breakdown, case):
+                predictions[mistake] = None
+        for symptom in key.symptoms:
+            mistake = _mistake(symptom.code, symptom.mistake, self._limit)
+            predictions[mistake] = symptom.path, symptom.expanded
+        return predictions
+
+    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
+        fits = {}
+        for mistake, breakdown in _breakdowns(self._limit):
+            if _shows_in(breakdown, case):
+                fits[mistake] = breakdown.fit(case, judgement, public)
+        is_right, answer = judgement.verdict.has_right_logic, wrong_answer(case, judgement)
+        for symptom in key_of(case).symptoms if is_right or answer else ():
+            mistake = _mistake(symptom.code, symptom.mistake, self._limit)
+            fits[mistake] = fit(symptom, answer) if answer else REFUTED
+        return {mistake: value for mistake, value in fits.items() if value is not None}
+
+    def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
+        """A run with no known mistake is named by its first difference, as a tentative cause."""
+        judgements = [judgement for _, judgement in judged]
+        answers = {at: answer for at, run in enumerate(judged) if (answer := wrong_answer(*run))}
+        observed = {at: _observe(answer) for at, answer in answers.items()}
+        symptoms: dict[str, Counter[str]] = defaultdict(Counter)
+        for at, observation in observed.items():
+            if at not in named and observation:
+                symptoms[judged[at][0].group][observation.code] += 1
+
+        for at, answer in answers.items():
+            cause = replace(judgements[at].cause, picture=_picture(answer))
+            observation, code = observed[at], named[at].code if at in named else None
+            if observation and code in (None, observation.code, *_mistakes_behind(observation)):
+                cause = replace(cause, message=f"{cause.message} {observation.fact}".strip())
+            # One unknown mistake has many symptoms, so all but its commonest would mislead.
+            commonest = symptoms[judged[at][0].group].most_common(1)
+            if observation and code is None and observation.code == commonest[0][0]:
+                advice = advice_for(observation.code, self._limit)
+                message = f"{cause.message} {advice}"
+                cause = replace(
+                    cause, code=observation.code, message=message, advice=advice, tentative=True
+                )
+            # The path is wrong for the same reason, so it needs no finding of its own.
+            notes = [note for note in judgements[at].notes if note.code != "wrong-path"]
+            judgements[at] = replace(judgements[at], findings=(cause, *notes))
         return judgements
-    candidates = find_candidates(judged, wrong)
-    causes = likeliest_causes(candidates, wrong)
-    for index, answer in wrong.items():
-        judgement = judgements[index]
-        judgement = judgement.with_cause(replace(judgement.cause, picture=_picture(answer)))
-        observation = _observe(answer)
-        if code := causes.get(index) or _tentative_code(observation, index, candidates):
-            advice = advice_for(code, answer.key.trace.limit)
-            judgement = _with_code(judgement, code, advice, observation, index not in causes)
-        judgements[index] = judgement
-    return judgements
 
 
-def _wrong_answers(judged: Sequence[tuple[Case, Judgement]]) -> dict[int, WrongAnswer]:
-    """The answers that can be diagnosed, by the index of their case."""
-    wrong = {}
-    for index, (case, judgement) in enumerate(judged):
-        if judgement.verdict is Verdict.WRONG and isinstance(judgement.evidence, Evidence):
-            assert isinstance(case.key, ThreeDigitsKey)
-            path, expanded = judgement.evidence
-            differs_at = first_difference(case.key.answers[0].expanded, expanded)
-            wrong[index] = WrongAnswer(case.key, path, expanded, differs_at)
-    return wrong
+@functools.cache
+def _mistake(code: str, number: int, limit: int) -> Mistake:
+    return Mistake(code, advice_for(code, limit), number)
 
 
-def _with_code(
-    judgement: Judgement, code: str, advice: str, observation: Observation | None, tentative: bool
-) -> Judgement:
-    sentences = [judgement.cause.message]
-    if observation and observation.fact and observation.code in (code, _OBSERVED_AS.get(code)):
-        sentences.append(observation.fact)
-    message = " ".join([*sentences, advice])
-    cause = replace(judgement.cause, code=code, message=message, advice=advice, tentative=tentative)
-    # The path is wrong for the same reason, so it needs no finding of its own.
-    notes = [note for note in judgement.notes if note.code != "wrong-path"]
-    return replace(judgement, findings=(cause, *notes))
+@functools.cache
+def _breakdowns(limit: int) -> list[tuple[Mistake, Breakdown]]:
+    """Their forms are negative, to differ from those of the mistakes that print an answer."""
+    listed = []
+    for number, breakdown in enumerate(BREAKDOWNS, -len(BREAKDOWNS)):
+        advice = breakdown.advice or advice_for(breakdown.code, limit)
+        listed.append((Mistake(breakdown.code, advice, number), breakdown))
+    return listed
+
+
+def _shows_in(breakdown: Breakdown, case: Case) -> bool:
+    return case.only_tests in ("", breakdown.code) and breakdown.shows_in(key_of(case))
+
+
+def _mistakes_behind(observation: Observation) -> list[str]:
+    return [code for code, seen in _OBSERVED_AS.items() if seen == observation.code]
 
 
 def _observe(answer: WrongAnswer) -> Observation | None:
     right = answer.key.answers[0]
-    if answer.expanded == right.expanded:
+    if answer.has_right_expansions:
         return observe_path(right.path, answer.path)
     return observe_expansions(
         answer.key.trace, right.expanded, answer.expanded, answer.differs_at, bool(answer.path)
     )
-
-
-def _tentative_code(
-    observation: Observation | None, index: int, candidates: list[Candidate]
-) -> str | None:
-    """The observation's code, unless it is doubtful and no known mistake confirms it."""
-    if observation is None:
-        return None
-    if not observation.is_doubtful:
-        return observation.code
-    for candidate in candidates:
-        if candidate.code == observation.code and index in candidate.exact:
-            return observation.code
-    return None
 
 
 def _picture(answer: WrongAnswer) -> Callable[[], Tree]:

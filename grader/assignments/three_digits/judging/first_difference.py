@@ -16,8 +16,6 @@ class Observation(NamedTuple):
     code: str
     fact: str = ""
     """A sentence about this case, to be shown before the advice."""
-    is_doubtful: bool = False
-    """If true, use it only if the known mistake with this code prints exactly the same."""
 
 
 def observe_expansions(
@@ -119,15 +117,16 @@ def _out_of_order(
             f"{due.digits} was due. Expansion {earlier[0] + 1} had its digits, but other children."
         )
         return Observation("node-skipped", fact)
+    if at in trace.after_duplicates and trace.letter in "GA":
+        return Observation("wrong-after-duplicate", "A duplicate left the fringe just before.")
     if is_ambiguous:
         return None
     never_comes = due.digits not in actual[at:]
     if is_tie:
         code = "hill-tie-order" if trace.letter == "H" else "tie-order"
         # If the node never comes, it may have lost the tie, or may never have been generated.
-        return Observation(
-            code, f"{due.digits} and {got} both cost {trace.cost(due)}.", never_comes
-        )
+        fact = f"{due.digits} and {got} both cost {trace.cost(due)}."
+        return None if never_comes else Observation(code, fact)
     if never_comes:
         return Observation("node-skipped", f"{due.digits} was due next, and is never expanded.")
     if trace.letter in "GAH":

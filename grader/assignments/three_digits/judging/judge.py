@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from grader.api import Finding, Judgement, Verdict, Weights, truncate
 from grader.assignments.three_digits.judging.answers import Answer, Symptom
-from grader.assignments.three_digits.judging.comparison import compare, has_right_states
+from grader.assignments.three_digits.judging.comparison import Evidence, compare, has_right_states
 from grader.assignments.three_digits.judging.output import (
     Kind,
     Line,
@@ -28,6 +28,7 @@ _ANSWER_PATTERNS = (
 _DIAGNOSED_BYTES = 64 * 1024
 _DIAGNOSED_BYTES_PER_EXPANSION = 64
 _MAX_LINES_WITH_DEBUGGING = 8
+_MAX_UNRELATED_BYTES = 300
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,18 @@ class ThreeDigitsKey:
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         part = truncate(stdout, _MAX_READ_BYTES, _ANSWER_PATTERNS)
         judgement = part.qualify(self._judge(split_lines(part.data), weights))
+        if judgement.verdict is Verdict.WRONG and self._is_unrelated(stdout):
+            evidence = judgement.evidence or Evidence()
+            assert isinstance(evidence, Evidence)
+            judgement = replace(judgement, evidence=evidence._replace(unrelated_output=stdout))
         if len(stdout) <= max(_DIAGNOSED_BYTES, _DIAGNOSED_BYTES_PER_EXPANSION * self.trace.limit):
             return judgement
         # Evidence keeps every printed state in memory until all of a submission's cases are judged.
         cleared = judgement.if_cleared and replace(judgement.if_cleared, evidence=None)
         return replace(judgement, evidence=None, if_cleared=cleared)
+
+    def _is_unrelated(self, stdout: bytes) -> bool:
+        return len(stdout) <= _MAX_UNRELATED_BYTES and self.trace.start.encode() not in stdout
 
     def _judge(self, texts: list[str], weights: Weights) -> Judgement:
         if any(texts == answer.lines() for answer in self.answers):

@@ -28,6 +28,8 @@ class Trace:
     limit: int
     """The course's limit on expansions."""
     expansions: tuple[TracedNode, ...]
+    after_duplicates: frozenset[int]
+    """The steps at which a duplicate left the fringe first."""
 
     def current_pass(self, step: int) -> range:
         """The indices of the expansions since IDS last restarted. Other searches have one pass."""

@@ -31,7 +31,7 @@ class Proof(NamedTuple):
 class Bench:
     def __init__(self, trials: Trials) -> None:
         self.trials = trials
-        cases = {case.name: case for case in trials.practice if key_of(case).puzzle.cost}
+        cases = {case.name: case for case in trials.calibration if key_of(case).puzzle.cost}
         self.boards = sorted(cases.values(), key=lambda case: key_of(case).puzzle.cost or 0)
         """One case for each practice board, the easiest first."""
         self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOALS[0]]

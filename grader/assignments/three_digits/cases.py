@@ -1,0 +1,55 @@
+"""Makes one run of the 3-digit puzzle into a case, with its answer key."""
+
+import itertools
+
+from grader.api import Case
+from grader.assignments.three_digits.configurable_search import Search
+from grader.assignments.three_digits.input_file import write_input
+from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
+from grader.assignments.three_digits.judging.trace import Trace, TracedNode
+from grader.assignments.three_digits.right_answers import right_answers
+from grader.assignments.three_digits.rules import Rules, Task
+from grader.assignments.three_digits.symptoms import symptoms
+from reference.three_digits import STRATEGIES, Puzzle
+
+INPUT_FILE = "sample.txt"
+
+
+def make_case(name: str, task: Task) -> Case:
+    return Case(
+        name=name,
+        group=task.letter,
+        arguments=(task.letter, INPUT_FILE),
+        input_files={INPUT_FILE: write_input(task.start, task.goal, task.forbidden)},
+        values={"start": task.start, "goal": task.goal, "forbidden": ",".join(task.forbidden)},
+        key=_key(task),
+    )
+
+
+def _key(task: Task) -> ThreeDigitsKey:
+    puzzle = Puzzle(task.start, task.goal, frozenset(task.forbidden))
+    answers = right_answers(puzzle, task.letter, task.limit)
+    expansions = _traced_nodes(puzzle, task.letter, len(answers[0].expanded))
+    search = Search(Rules(), task)
+    search.answer()
+    trace = Trace(
+        task.letter,
+        task.start,
+        task.goal,
+        puzzle.forbidden,
+        task.limit,
+        expansions,
+        frozenset(search.after_duplicates),
+    )
+    return ThreeDigitsKey(trace, answers, tuple(symptoms(task, answers)))
+
+
+def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:
+    """The reference's first `count` expansions, as plain data."""
+    nodes = list(itertools.islice(STRATEGIES[letter](puzzle), count))
+    indices = {node: index for index, node in enumerate(nodes)}
+    traced = []
+    for node in nodes:
+        parent = indices[node.parent] if node.parent else None
+        traced.append(TracedNode(node.state.digits, node.state.last_changed, node.depth, parent))
+    return tuple(traced)

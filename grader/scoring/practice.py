@@ -1,0 +1,136 @@
+"""Chooses the practice cases to run. It is given nothing that a student may not see."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+
+from grader.model.cases import Case
+from grader.model.diagnosis import EXACT, Diagnosis, Mistake
+from grader.scoring.suspects import MIN_FORETOLD, Evidence, Explanation, explain
+
+Run = Callable[[list[Case], int], list[Evidence]]
+"""Runs some cases as the given round. It may leave out a run that says nothing."""
+
+_MAX_ROUNDS = 4
+# How many cases of one group are tried in a round, to find one that fails or a smaller one.
+_SEARCH_SIZE = 6
+_MAX_SEARCH_ROUNDS = 3
+_SURVEY_SIZE = 2
+_MAX_TESTS_OF_A_MISTAKE = 4
+
+
+def practise(
+    evidence: Sequence[Evidence],
+    offered: Sequence[Case],
+    lost_hidden: Collection[str],
+    diagnosis: Diagnosis,
+    run: Run,
+) -> list[Evidence]:
+    """Returns the evidence with that of the practice cases that were run.
+
+    `lost_hidden` is the groups whose hidden cases lost marks.
+    """
+    evidence = list(evidence)
+    lost = {*lost_hidden, *(seen.case.group for seen in evidence if seen.has_failed)}
+    unused = [case for case in offered if case.group in lost]
+    for round in range(1, _MAX_ROUNDS + 1):
+        chooser = _Chooser(evidence, unused, diagnosis)
+        explanations = explain(evidence)
+        for explanation in explanations:
+            if not explanation.is_certain:
+                chooser.test(explanation, explanations)
+        for group in sorted(lost):
+            chooser.explore(group, round, explanations, lost_hidden=group in lost_hidden)
+        if not chooser.chosen:
+            break
+        evidence += run(chooser.chosen, round)
+        unused = chooser.unused
+    return evidence
+
+
+class _Chooser:
+    """Chooses the cases of one round."""
+
+    def __init__(self, evidence: list[Evidence], unused: list[Case], diagnosis: Diagnosis) -> None:
+        self.chosen: list[Case] = []
+        self.unused = list(unused)
+        self._evidence, self._predictions = evidence, diagnosis.predictions
+
+    def test(self, explanation: Explanation, explanations: list[Explanation]) -> None:
+        """Takes cases that show a suspect, tell it from its rivals, and show no other suspect."""
+        suspect = explanation.suspect
+        mistake, rivals = suspect.mistake, set(explanation.rivals)
+        others = [other.suspect.mistake for other in explanations if other is not explanation]
+        groups = {self._evidence[index].case.group for index in explanation.runs}
+        candidates = []
+        for case in self.unused:
+            is_fair = case.only_tests in ("", mistake.code)
+            if case.group in groups and is_fair and mistake in self._predictions(case):
+                candidates.append(case)
+        times_taken: Counter[str] = Counter()
+
+        def worth(case: Case) -> tuple[int, ...]:
+            predictions = self._predictions(case)
+            told_apart = len(self._told_apart(case, mistake, rivals))
+            others_shown = sum(other in predictions for other in others)
+            return bool(case.only_tests), told_apart, -others_shown, -times_taken[case.group]
+
+        needed = MIN_FORETOLD - suspect.foretold
+        for taken in range(min(_MAX_TESTS_OF_A_MISTAKE, len(candidates))):
+            best = max(candidates, key=worth)
+            told_apart = self._told_apart(best, mistake, rivals)
+            if taken >= needed and not told_apart:
+                break
+            rivals -= told_apart
+            times_taken[best.group] += 1
+            candidates.remove(best)
+            self._take(best)
+
+    def explore(
+        self, group: str, round: int, explanations: list[Explanation], *, lost_hidden: bool
+    ) -> None:
+        """Looks for a failure if the group has shown none, or a small one of an unknown bug."""
+        failed = {
+            index
+            for index, seen in enumerate(self._evidence)
+            if seen.case.group == group and seen.has_failed
+        }
+        if not failed:
+            if round <= _MAX_SEARCH_ROUNDS:
+                self._take_most_revealing(group, _SEARCH_SIZE)
+            return
+        unexplained = failed.difference(*(explanation.runs for explanation in explanations))
+        has_small_example = any(self._evidence[index].round for index in unexplained)
+        if unexplained and not has_small_example and round <= _MAX_SEARCH_ROUNDS:
+            # A program that hangs would use up the whole limit of each.
+            breaks_down = all(self._evidence[index].broke_down for index in unexplained)
+            for case in self._open(group)[: _SURVEY_SIZE if breaks_down else _SEARCH_SIZE // 2]:
+                self._take(case)
+        if round == 1:
+            has_one = any(case.group == group for case in self.chosen)
+            self._take_most_revealing(group, _SURVEY_SIZE if lost_hidden else int(not has_one))
+
+    def _take_most_revealing(self, group: str, count: int) -> None:
+        """Takes the cases that show the most mistakes on which no run has yet had a say."""
+        settled: set[Mistake] = set()
+        for seen in self._evidence:
+            if seen.case.group == group:
+                settled.update(m for m, fit in seen.fits.items() if not 0 < fit < EXACT)
+        for case in self.chosen:
+            if case.group == group:
+                settled.update(self._predictions(case))
+        for _ in range(count):
+            if candidates := self._open(group):
+                best = max(candidates, key=lambda c: len(self._predictions(c).keys() - settled))
+                settled.update(self._predictions(best))
+                self._take(best)
+
+    def _told_apart(self, case: Case, mistake: Mistake, rivals: set[Mistake]) -> set[Mistake]:
+        predictions = self._predictions(case)
+        return {r for r in rivals if r not in predictions or predictions[r] != predictions[mistake]}
+
+    def _open(self, group: str) -> list[Case]:
+        return [case for case in self.unused if case.group == group and not case.only_tests]
+
+    def _take(self, case: Case) -> None:
+        self.chosen.append(case)
+        self.unused = [other for other in self.unused if other is not case]

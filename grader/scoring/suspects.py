@@ -1,0 +1,149 @@
+"""Finds the fewest known mistakes that explain a program's failed runs, and says which are certain.
+
+A mistake is certain once it has foretold runs that it was not guessed from.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from grader.model.cases import Case, Judgement
+from grader.model.diagnosis import EXACT, REFUTED, Mistake
+from grader.model.findings import Verdict
+
+MIN_FORETOLD = 2
+FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+
+# A mistake that fits no run exactly needs its partial fits to add up to this.
+_MIN_PARTIAL_FIT = 1.2
+
+
+class Evidence(NamedTuple):
+    """One run, and what it says about each mistake."""
+
+    case: Case
+    judgement: Judgement
+    fits: Mapping[Mistake, float]
+    round: int = 0
+    """Runs of a later round were chosen after those of the earlier ones had been seen."""
+
+    @property
+    def has_failed(self) -> bool:
+        return self.judgement.verdict in FAILURES and not self.case.only_tests
+
+    @property
+    def broke_down(self) -> bool:
+        """Whether it gave no answer to compare. Many different mistakes look like that."""
+        is_wrong = self.judgement.verdict is Verdict.WRONG
+        return self.has_failed and not (is_wrong and self.judgement.complete)
+
+
+@dataclass
+class Suspect:
+    """A known mistake that fits some of the runs. A run is identified by its index."""
+
+    mistake: Mistake
+    fits: dict[int, float] = field(default_factory=dict)
+    """For the runs in the groups where it is not ruled out."""
+    ruled_out_for: set[str] = field(default_factory=set)
+    foretold: int = 0
+    """How many runs it fits exactly, in rounds after the one in which it first fitted any."""
+
+    @property
+    def exact(self) -> set[int]:
+        return {index for index, fit in self.fits.items() if fit == EXACT}
+
+
+@dataclass(frozen=True)
+class Explanation:
+    suspect: Suspect
+    runs: frozenset[int]
+    """Those that it is named for."""
+    rivals: tuple[Mistake, ...]
+    """Mistakes with other codes that fit the same runs as well as it does."""
+
+    @property
+    def is_certain(self) -> bool:
+        return self.suspect.foretold >= MIN_FORETOLD and not self.rivals
+
+
+def explain(evidence: Sequence[Evidence]) -> list[Explanation]:
+    """Takes the mistake that explains most, then the best for the remaining runs, and so on."""
+    suspects = _suspects(evidence)
+    remaining = {index for index, run in enumerate(evidence) if run.has_failed}
+    explanations = []
+    while remaining and suspects:
+        best = max(suspects, key=lambda suspect: _merit(suspect, remaining))
+        suspects.remove(best)
+        runs = frozenset(remaining.intersection(best.fits))
+        if _is_more_than_chance(best, runs):
+            explanations.append(Explanation(best, runs, _rivals(best, runs, suspects)))
+            remaining -= runs
+        suspects = [suspect for suspect in suspects if not remaining.isdisjoint(suspect.fits)]
+    return _without_stray_breakdowns(explanations, evidence, remaining)
+
+
+def _suspects(evidence: Sequence[Evidence]) -> list[Suspect]:
+    fitted: dict[Mistake, dict[int, float]] = defaultdict(dict)
+    ruled_out: dict[Mistake, set[str]] = defaultdict(set)
+    for index, run in enumerate(evidence):
+        for mistake, fit in run.fits.items():
+            if fit == REFUTED:
+                ruled_out[mistake].add(run.case.group)
+            else:
+                fitted[mistake][index] = fit
+
+    suspects = []
+    for mistake in sorted(fitted, key=lambda mistake: mistake.form):
+        suspect = Suspect(mistake, ruled_out_for=ruled_out[mistake])
+        fits = fitted[mistake]
+        has_exact = {evidence[index].case.group for index, fit in fits.items() if fit == EXACT}
+        for index, fit in fits.items():
+            group = evidence[index].case.group
+            # If the program has the rule right in another group, a partial fit alone is too little.
+            is_plausible = group in has_exact or not suspect.ruled_out_for
+            if is_plausible and group not in suspect.ruled_out_for:
+                suspect.fits[index] = fit
+        first_round = min(evidence[index].round for index in fits)
+        suspect.foretold = sum(evidence[index].round > first_round for index in suspect.exact)
+        if suspect.fits:
+            suspects.append(suspect)
+    return suspects
+
+
+def _merit(suspect: Suspect, runs: set[int]) -> tuple[float, int]:
+    fit = sum(fit for index, fit in suspect.fits.items() if index in runs)
+    return round(fit, 6), -len(suspect.ruled_out_for)
+
+
+def _is_more_than_chance(suspect: Suspect, runs: frozenset[int]) -> bool:
+    fits = [suspect.fits[index] for index in runs]
+    is_confirmed = suspect.foretold >= MIN_FORETOLD
+    return bool(fits) and (is_confirmed or EXACT in fits or sum(fits) >= _MIN_PARTIAL_FIT)
+
+
+def _rivals(best: Suspect, runs: frozenset[int], others: list[Suspect]) -> tuple[Mistake, ...]:
+    exact = best.exact or runs
+    rivals = []
+    for other in others:
+        fits_as_well = all(other.fits.get(index, 0) >= best.fits[index] for index in exact)
+        is_as_likely = len(other.ruled_out_for) <= len(best.ruled_out_for)
+        if other.mistake.code != best.mistake.code and fits_as_well and is_as_likely:
+            rivals.append(other.mistake)
+    return tuple(rivals)
+
+
+def _without_stray_breakdowns(
+    explanations: list[Explanation], evidence: Sequence[Evidence], unexplained: set[int]
+) -> list[Explanation]:
+    """Takes back the names of breakdowns in a group that also breaks down for no known reason."""
+    groups = {evidence[index].case.group for index in unexplained if evidence[index].broke_down}
+    kept = []
+    for explanation in explanations:
+        runs = explanation.runs
+        if all(evidence[index].broke_down for index in runs):
+            runs = frozenset(index for index in runs if evidence[index].case.group not in groups)
+        if runs:
+            kept.append(Explanation(explanation.suspect, runs, explanation.rivals))
+    return kept
