@@ -13,13 +13,12 @@ from concurrent.futures import ProcessPoolExecutor
 from grader.assignments.three_digits.assignment import LETTERS
 from grader.assignments.three_digits.authoring import authoring_hooks
 from grader.assignments.three_digits.cases import make_case
-from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
 from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.practice import PUZZLES_FILE
 from grader.assignments.three_digits.rules import Task
 from reference.three_digits import EXPANSION_LIMIT, Puzzle, solve
 
-DRAWS = 6000
+DRAWS = 3000
 # How many puzzles of up to each number of expansions are looked at.
 CANDIDATES = {12: 250, 40: 300, 150: 100, EXPANSION_LIMIT: 25}
 TIMES_SHOWN, TIMES_TOLD_APART = 4, 1
@@ -44,9 +43,7 @@ def candidates(letter):
 def what_it_shows(task):
     """What each mistake that fails the task prints. Nothing, if it has several right answers."""
     case = make_case("candidate", task)
-    if len(key_of(case).answers) > 1:
-        return {}
-    return ThreeDigitsDiagnosis(EXPANSION_LIMIT).predictions(case)
+    return key_of(case).symptoms if len(key_of(case).answers) == 1 else {}
 
 
 def choose(letter):
@@ -73,6 +70,11 @@ def choose(letter):
 
     # A bug that is in no catalogue is best shown on a tiny but ordinary puzzle.
     chosen = sorted((task for task in covers if sizes[task] > 2), key=cost)[:SMALLEST_KEPT]
+    # A program that misreads the last line would otherwise seem not to test its start.
+    at_goal = [task for task in covers if task.start == task.goal and task.forbidden]
+    chosen += sorted(at_goal, key=cost)[:2]
+    for task in chosen:
+        needed -= Counter(covers[task])
     while left := [task for task in covers if task not in chosen and worth(task)]:
         chosen.append(best := max(left, key=worth))
         needed -= Counter(covers[best])

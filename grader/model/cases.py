@@ -103,7 +103,7 @@ class Case:
 
     @property
     def input_size(self) -> int:
-        return sum(map(len, [*self.arguments, *self.input_texts.values()]))
+        return sum(map(len, [*self.arguments, *self.input_files.values(), self.stdin]))
 
     @property
     def input_texts(self) -> dict[str, str]:

@@ -43,7 +43,12 @@ def diagnose(
     hidden = [(case, judgement) for case, judgement in judged if case.hidden]
 
     def as_evidence(runs: Judged, round: int) -> list[Evidence]:
-        return [Evidence(c, j, diagnosis.fits(c, j, public), round) for c, j in runs]
+        evidence = []
+        for case, judgement in runs:
+            predicted = diagnosis.predictions(case) if judgement.verdict in FAILURES else ()
+            fits = diagnosis.fits(case, judgement, public)
+            evidence.append(Evidence(case, judgement, fits, predicted, round))
+        return evidence
 
     visible = as_evidence([*public, *calibration], 0)
     if offered := [case for case in exercise.practice if case.group not in exercise.lacks]:

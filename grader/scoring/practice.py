@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Sequence
 
 from grader.model.cases import Case
 from grader.model.diagnosis import EXACT, Diagnosis, Mistake
+from grader.model.findings import Verdict
 from grader.scoring.suspects import MIN_FORETOLD, Evidence, Explanation, explain
 
 Run = Callable[[list[Case], int], list[Evidence]]
@@ -32,8 +33,9 @@ def practise(
     evidence = list(evidence)
     lost = {*lost_hidden, *(seen.case.group for seen in evidence if seen.has_failed)}
     unused = [case for case in offered if case.group in lost]
+    order = {case.id: index for index, case in enumerate(offered)}
     for round in range(1, _MAX_ROUNDS + 1):
-        chooser = _Chooser(evidence, unused, diagnosis)
+        chooser = _Chooser(evidence, unused, order, diagnosis)
         explanations = explain(evidence)
         for explanation in explanations:
             if not explanation.is_certain:
@@ -50,7 +52,14 @@ def practise(
 class _Chooser:
     """Chooses the cases of one round."""
 
-    def __init__(self, evidence: list[Evidence], unused: list[Case], diagnosis: Diagnosis) -> None:
+    def __init__(
+        self,
+        evidence: list[Evidence],
+        unused: list[Case],
+        order: dict[str, int],
+        diagnosis: Diagnosis,
+    ) -> None:
+        self._order = order
         self.chosen: list[Case] = []
         self.unused = list(unused)
         self._evidence, self._predictions = evidence, diagnosis.predictions
@@ -67,12 +76,21 @@ class _Chooser:
             if case.group in groups and is_fair and mistake in self._predictions(case):
                 candidates.append(case)
         times_taken: Counter[str] = Counter()
+        # Inputs of other sizes are less likely to share some other trait that it depends on.
+        sizes = {self._evidence[index].case.input_size for index in suspect.exact}
 
         def worth(case: Case) -> tuple[int, ...]:
             predictions = self._predictions(case)
             told_apart = len(self._told_apart(case, mistake, rivals))
             others_shown = sum(other in predictions for other in others)
-            return bool(case.only_tests), told_apart, -others_shown, -times_taken[case.group]
+            is_new = case.input_size not in sizes
+            return (
+                bool(case.only_tests),
+                told_apart,
+                -others_shown,
+                is_new,
+                -times_taken[case.group],
+            )
 
         needed = MIN_FORETOLD - suspect.foretold
         for taken in range(min(_MAX_TESTS_OF_A_MISTAKE, len(candidates))):
@@ -82,7 +100,8 @@ class _Chooser:
                 break
             rivals -= told_apart
             times_taken[best.group] += 1
-            candidates.remove(best)
+            sizes.add(best.input_size)
+            candidates = [case for case in candidates if case is not best]
             self._take(best)
 
     def explore(
@@ -99,15 +118,20 @@ class _Chooser:
                 self._take_most_revealing(group, _SEARCH_SIZE)
             return
         unexplained = failed.difference(*(explanation.runs for explanation in explanations))
-        has_small_example = any(self._evidence[index].round for index in unexplained)
-        if unexplained and not has_small_example and round <= _MAX_SEARCH_ROUNDS:
-            # A program that hangs would use up the whole limit of each.
-            breaks_down = all(self._evidence[index].broke_down for index in unexplained)
-            for case in self._open(group)[: _SURVEY_SIZE if breaks_down else _SEARCH_SIZE // 2]:
-                self._take(case)
+        if unexplained and round <= _MAX_SEARCH_ROUNDS:
+            self._take_simpler(group, [self._evidence[index] for index in unexplained])
         if round == 1:
             has_one = any(case.group == group for case in self.chosen)
             self._take_most_revealing(group, _SURVEY_SIZE if lost_hidden else int(not has_one))
+
+    def _take_simpler(self, group: str, failures: list[Evidence]) -> None:
+        """Takes the simplest cases that come before every practice case among the failures."""
+        first = min(self._order.get(seen.case.id, len(self._order)) for seen in failures)
+        simpler = [case for case in self._open(group) if self._order[case.id] < first]
+        # A program that hangs would use up the whole limit of each.
+        hangs = any(seen.judgement.verdict is Verdict.TIMEOUT for seen in failures)
+        for case in simpler[: _SURVEY_SIZE if hangs else _SEARCH_SIZE]:
+            self._take(case)
 
     def _take_most_revealing(self, group: str, count: int) -> None:
         """Takes the cases that show the most mistakes on which no run has yet had a say."""

@@ -4,8 +4,8 @@ A mistake is certain once it has foretold runs that it was not guessed from.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from grader.model.cases import Case, Judgement
@@ -17,6 +17,7 @@ FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdi
 
 # A mistake that fits no run exactly needs its partial fits to add up to this.
 _MIN_PARTIAL_FIT = 1.2
+_MAX_MISSES_PER_RUN = 1.5
 
 
 class Evidence(NamedTuple):
@@ -25,6 +26,8 @@ class Evidence(NamedTuple):
     case: Case
     judgement: Judgement
     fits: Mapping[Mistake, float]
+    predicted: Collection[Mistake]
+    """The mistakes that would fail this case. It is empty unless the program failed it too."""
     round: int = 0
     """Runs of a later round were chosen after those of the earlier ones had been seen."""
 
@@ -62,10 +65,13 @@ class Explanation:
     """Those that it is named for."""
     rivals: tuple[Mistake, ...]
     """Mistakes with other codes that fit the same runs as well as it does."""
+    misses: int = 0
+    """The failed runs of its groups in which it should have shown, and which nothing explains."""
 
     @property
     def is_certain(self) -> bool:
-        return self.suspect.foretold >= MIN_FORETOLD and not self.rivals
+        is_confirmed = self.suspect.foretold >= MIN_FORETOLD
+        return is_confirmed and not self.rivals and self.misses < len(self.suspect.exact)
 
 
 def explain(evidence: Sequence[Evidence]) -> list[Explanation]:
@@ -81,7 +87,9 @@ def explain(evidence: Sequence[Evidence]) -> list[Explanation]:
             explanations.append(Explanation(best, runs, _rivals(best, runs, suspects)))
             remaining -= runs
         suspects = [suspect for suspect in suspects if not remaining.isdisjoint(suspect.fits)]
-    return _without_stray_breakdowns(explanations, evidence, remaining)
+    unexplained = [evidence[index] for index in remaining]
+    checked = [_held_against(found, unexplained, evidence) for found in explanations]
+    return [found for found in checked if found.runs]
 
 
 def _suspects(evidence: Sequence[Evidence]) -> list[Suspect]:
@@ -134,16 +142,17 @@ def _rivals(best: Suspect, runs: frozenset[int], others: list[Suspect]) -> tuple
     return tuple(rivals)
 
 
-def _without_stray_breakdowns(
-    explanations: list[Explanation], evidence: Sequence[Evidence], unexplained: set[int]
-) -> list[Explanation]:
-    """Takes back the names of breakdowns in a group that also breaks down for no known reason."""
-    groups = {evidence[index].case.group for index in unexplained if evidence[index].broke_down}
-    kept = []
-    for explanation in explanations:
-        runs = explanation.runs
-        if all(evidence[index].broke_down for index in runs):
-            runs = frozenset(index for index in runs if evidence[index].case.group not in groups)
-        if runs:
-            kept.append(Explanation(explanation.suspect, runs, explanation.rivals))
-    return kept
+def _held_against(
+    found: Explanation, unexplained: list[Evidence], evidence: Sequence[Evidence]
+) -> Explanation:
+    """Takes its name back from runs that look like it only by chance, given what is left over."""
+    runs = found.runs
+    if all(evidence[index].broke_down for index in runs):
+        broken = {run.case.group for run in unexplained if run.broke_down}
+        runs = frozenset(index for index in runs if evidence[index].case.group not in broken)
+    groups = {evidence[index].case.group for index in runs}
+    misses = sum(
+        run.case.group in groups and found.suspect.mistake in run.predicted for run in unexplained
+    )
+    is_chance = misses > _MAX_MISSES_PER_RUN * len(runs)
+    return replace(found, runs=frozenset() if is_chance else runs, misses=misses)

@@ -81,7 +81,7 @@ def create(settings: ThreeDigitsSettings) -> Assignment:
             "H": "hill-climbing",
         },
         group_noun="strategy",
-        diagnosis=ThreeDigitsDiagnosis(limit),
+        diagnosis=ThreeDigitsDiagnosis(),
         practice=lambda programs: practice_cases(limit),
         authoring=authoring_hooks(limit),
         solve=lambda letter, text: str(solve(read_input(text), letter, limit)),

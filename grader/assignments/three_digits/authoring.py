@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields
-from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
+from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.judging.moves import distance, neighbours
 from grader.assignments.three_digits.judging.output import FAILURE
 from grader.assignments.three_digits.mistakes import mistakes_at
@@ -53,7 +53,7 @@ def authoring_hooks(limit: int) -> AuthoringHooks:
     return AuthoringHooks(
         mistakes=tuple(mistake.code for mistake in mistakes_at(limit)),
         mistaken_outputs=_mistaken_outputs,
-        is_ambiguous=lambda case: len(_key(case).answers) > 1,
+        is_ambiguous=lambda case: len(key_of(case).answers) > 1,
         rewards_giving_up=lambda case: _expansion_count(case) == 1,
         size=_expansion_count,
         draw=lambda chance, _: [_draw(chance, limit)],
@@ -62,18 +62,14 @@ def authoring_hooks(limit: int) -> AuthoringHooks:
     )
 
 
-def _key(case: Case) -> ThreeDigitsKey:
-    assert isinstance(case.key, ThreeDigitsKey)
-    return case.key
-
-
 def _expansion_count(case: Case) -> int:
-    return len(_key(case).answers[0].expanded)
+    return len(key_of(case).answers[0].expanded)
 
 
 def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
-    for symptom in _key(case).symptoms:
-        yield symptom.mistake, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
+    for mistake, symptom in key_of(case).symptoms.items():
+        if symptom:
+            yield mistake.form, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
 
 
 def _draw(chance: random.Random, limit: int) -> Fields:

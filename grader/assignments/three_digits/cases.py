@@ -5,6 +5,7 @@ import itertools
 from grader.api import Case
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.input_file import write_input
+from grader.assignments.three_digits.judging.breakdowns import breakdowns_in
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
 from grader.assignments.three_digits.right_answers import right_answers
@@ -41,7 +42,8 @@ def _key(task: Task) -> ThreeDigitsKey:
         expansions,
         frozenset(search.after_duplicates),
     )
-    return ThreeDigitsKey(trace, answers, tuple(symptoms(task, answers)))
+    breakdowns = dict.fromkeys(breakdowns_in(ThreeDigitsKey(trace, answers, {})))
+    return ThreeDigitsKey(trace, answers, {**breakdowns, **dict(symptoms(task, answers))})
 
 
 def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:

@@ -37,12 +37,13 @@ def _with_swapped_arguments(cases: list[Case]) -> list[Case]:
             c for c in cases if c.group == letter and len(key_of(c).answers[0].path or ()) > 1
         ]
         for case in solved[:_SWAPPED_PER_STRATEGY]:
+            tested = [m for m in key_of(case).symptoms if m.code == ARGUMENTS_SWAPPED]
             swapped.append(
                 replace(
                     case,
                     name=f"{case.name}-swapped",
                     arguments=case.arguments[::-1],
-                    key=replace(key_of(case), symptoms=()),
+                    key=replace(key_of(case), symptoms=dict.fromkeys(tested)),
                     only_tests=ARGUMENTS_SWAPPED,
                 )
             )

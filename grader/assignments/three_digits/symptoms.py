@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 
+from grader.api import Mistake
 from grader.assignments.three_digits.configurable_search import Search
+from grader.assignments.three_digits.judging.advice import advice_for
 from grader.assignments.three_digits.judging.answers import Answer, Symptom
 from grader.assignments.three_digits.judging.difference import first_difference
 from grader.assignments.three_digits.mistakes import KnownMistake, mistakes_at
@@ -22,7 +24,7 @@ def mistaken_answer(
     return mistake.change(right, task.limit)
 
 
-def symptoms(task: Task, right_answers: tuple[Answer, ...]) -> Iterator[Symptom]:
+def symptoms(task: Task, right_answers: tuple[Answer, ...]) -> Iterator[tuple[Mistake, Symptom]]:
     """What each mistake prints for the task, leaving out those that print a right answer."""
     right = right_answers[0]
     for number, mistake in enumerate(mistakes_at(task.limit)):
@@ -36,7 +38,8 @@ def symptoms(task: Task, right_answers: tuple[Answer, ...]) -> Iterator[Symptom]
             differs_at = first_difference(right.expanded, answer.expanded)
         if answer not in right_answers:
             path, expanded = ",".join(answer.path or ()), ",".join(answer.expanded)
-            yield Symptom(number, mistake.code, path, expanded, differs_at, is_whole)
+            known = Mistake(mistake.code, advice_for(mistake.code, task.limit), number)
+            yield known, Symptom(path, expanded, differs_at, is_whole)
 
 
 def _may_differ(mistake: KnownMistake, task: Task, right: Answer) -> bool:

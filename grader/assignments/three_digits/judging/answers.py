@@ -23,9 +23,6 @@ class Answer(NamedTuple):
 class Symptom(NamedTuple):
     """What a known mistake prints in one case."""
 
-    mistake: int
-    """Its index among the course's known mistakes."""
-    code: str
     path: str
     expanded: str
     differs_at: int

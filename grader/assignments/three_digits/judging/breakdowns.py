@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from grader.api import EXACT, REFUTED, Case, Judged, Judgement, Verdict
+from grader.api import EXACT, REFUTED, Case, Judged, Judgement, Mistake, Verdict
+from grader.assignments.three_digits.judging.advice import advice_for
 from grader.assignments.three_digits.judging.comparison import Evidence
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.matching import key_of
@@ -49,8 +50,13 @@ def _ends_in(
     def fit_of(case: Case, judgement: Judgement, public: Judged) -> float | None:
         if judgement.verdict.has_right_logic:
             return REFUTED
-        # A missing second line has a plainer cause of its own.
-        if _has_an_answer(judgement) or judgement.cause.code == "missing-expansions":
+        if _has_an_answer(judgement):
+            return None
+        # One missing line has a plainer cause of its own, unless it is the line for a failure.
+        code = judgement.cause.code
+        if code == "missing-expansions" or (
+            code == "missing-path" and key_of(case).answers[0].path
+        ):
             return None
         return fit if judgement.verdict in verdicts else None
 
@@ -58,6 +64,10 @@ def _ends_in(
 
 
 def _ignores_the_puzzle(case: Case, judgement: Judgement, public: Judged) -> float | None:
+    trace = key_of(case).trace
+    # An unwritten strategy may print the handout's answer.
+    if (trace.start, trace.goal) == _HANDOUTS_EXAMPLE and judgement.verdict.has_right_logic:
+        return None
     if judgement.verdict is Verdict.CRASH:
         return EXACT if any(word in judgement.cause.message for word in _UNWRITTEN) else REFUTED
     printed = _unrelated_output(judgement)
@@ -94,14 +104,9 @@ def _takes_the_file_first(case: Case, judgement: Judgement, public: Judged) -> f
     return (EXACT + _SUGGESTIVE) / 2
 
 
-BREAKDOWNS = (
+_BREAKDOWNS = (
     Breakdown(ARGUMENTS_SWAPPED, lambda key: True, _takes_the_file_first),
-    Breakdown(
-        "strategy-missing",
-        # An unwritten strategy may print the handout's answer.
-        lambda key: (key.trace.start, key.trace.goal) != _HANDOUTS_EXAMPLE,
-        _ignores_the_puzzle,
-    ),
+    Breakdown("strategy-missing", lambda key: True, _ignores_the_puzzle),
     Breakdown("empty-fringe", _is_a_dead_end, _ends_in(*_ANY_WAY)),
     Breakdown(
         "empty-fringe",
@@ -125,3 +130,17 @@ BREAKDOWNS = (
         "Drop it, and go on with the next node.",
     ),
 )
+
+
+def breakdowns_in(key: ThreeDigitsKey) -> Iterator[Mistake]:
+    """Their forms are negative, to differ from those of the mistakes that print an answer."""
+    for form, breakdown in enumerate(_BREAKDOWNS, -len(_BREAKDOWNS)):
+        if breakdown.shows_in(key):
+            advice = breakdown.advice or advice_for(breakdown.code, key.trace.limit)
+            yield Mistake(breakdown.code, advice, form)
+
+
+def breakdown_fit(
+    mistake: Mistake, case: Case, judgement: Judgement, public: Judged
+) -> float | None:
+    return _BREAKDOWNS[mistake.form].fit(case, judgement, public)

@@ -1,6 +1,5 @@
 """The 3-digit puzzle's known mistakes, and what can be said of a run that none of them explains."""
 
-import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import replace
@@ -8,7 +7,7 @@ from functools import partial
 
 from grader.api import REFUTED, Case, Diagnosis, Judged, Judgement, Mistake, Tree
 from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.judging.breakdowns import BREAKDOWNS, Breakdown
+from grader.assignments.three_digits.judging.breakdowns import breakdown_fit
 from grader.assignments.three_digits.judging.first_difference import (
     Observation,
     observe_expansions,
@@ -45,29 +44,18 @@ _OBSERVED_AS = {
 
 
 class ThreeDigitsDiagnosis(Diagnosis):
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-
     def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
-        key = key_of(case)
-        predictions: dict[Mistake, Hashable] = {}
-        for mistake, breakdown in _breakdowns(self._limit):
-            if _shows_in(breakdown, case):
-                predictions[mistake] = None
-        for symptom in key.symptoms:
-            mistake = _mistake(symptom.code, symptom.mistake, self._limit)
-            predictions[mistake] = symptom.path, symptom.expanded
-        return predictions
+        return key_of(case).symptoms
 
     def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
-        fits = {}
-        for mistake, breakdown in _breakdowns(self._limit):
-            if _shows_in(breakdown, case):
-                fits[mistake] = breakdown.fit(case, judgement, public)
-        is_right, answer = judgement.verdict.has_right_logic, wrong_answer(case, judgement)
-        for symptom in key_of(case).symptoms if is_right or answer else ():
-            mistake = _mistake(symptom.code, symptom.mistake, self._limit)
-            fits[mistake] = fit(symptom, answer) if answer else REFUTED
+        answer, fits = wrong_answer(case, judgement), {}
+        for mistake, symptom in key_of(case).symptoms.items():
+            if symptom is None:
+                fits[mistake] = breakdown_fit(mistake, case, judgement, public)
+            elif answer:
+                fits[mistake] = fit(symptom, answer)
+            elif judgement.verdict.has_right_logic:
+                fits[mistake] = REFUTED
         return {mistake: value for mistake, value in fits.items() if value is not None}
 
     def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
@@ -88,7 +76,7 @@ class ThreeDigitsDiagnosis(Diagnosis):
             # One unknown mistake has many symptoms, so all but its commonest would mislead.
             commonest = symptoms[judged[at][0].group].most_common(1)
             if observation and code is None and observation.code == commonest[0][0]:
-                advice = advice_for(observation.code, self._limit)
+                advice = advice_for(observation.code, answer.key.trace.limit)
                 message = f"{cause.message} {advice}"
                 cause = replace(
                     cause, code=observation.code, message=message, advice=advice, tentative=True
@@ -97,25 +85,6 @@ class ThreeDigitsDiagnosis(Diagnosis):
             notes = [note for note in judgements[at].notes if note.code != "wrong-path"]
             judgements[at] = replace(judgements[at], findings=(cause, *notes))
         return judgements
-
-
-@functools.cache
-def _mistake(code: str, number: int, limit: int) -> Mistake:
-    return Mistake(code, advice_for(code, limit), number)
-
-
-@functools.cache
-def _breakdowns(limit: int) -> list[tuple[Mistake, Breakdown]]:
-    """Their forms are negative, to differ from those of the mistakes that print an answer."""
-    listed = []
-    for number, breakdown in enumerate(BREAKDOWNS, -len(BREAKDOWNS)):
-        advice = breakdown.advice or advice_for(breakdown.code, limit)
-        listed.append((Mistake(breakdown.code, advice, number), breakdown))
-    return listed
-
-
-def _shows_in(breakdown: Breakdown, case: Case) -> bool:
-    return case.only_tests in ("", breakdown.code) and breakdown.shows_in(key_of(case))
 
 
 def _mistakes_behind(observation: Observation) -> list[str]:

@@ -1,10 +1,11 @@
 """The answer key of one case, which judges what a program printed."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
-from grader.api import Finding, Judgement, Verdict, Weights, truncate
+from grader.api import Finding, Judgement, Mistake, Verdict, Weights, truncate
 from grader.assignments.three_digits.judging.answers import Answer, Symptom
 from grader.assignments.three_digits.judging.comparison import Evidence, compare, has_right_states
 from grader.assignments.three_digits.judging.output import (
@@ -36,7 +37,8 @@ class ThreeDigitsKey:
     trace: Trace
     answers: tuple[Answer, ...]
     """The reference's answer, then any others that the handout allows."""
-    symptoms: tuple[Symptom, ...] = field(compare=False)
+    symptoms: Mapping[Mistake, Symptom | None] = field(compare=False)
+    """What each mistake that fails this case prints. None stands for one that prints no answer."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         part = truncate(stdout, _MAX_READ_BYTES, _ANSWER_PATTERNS)
