@@ -13,9 +13,9 @@ Run = Callable[[list[Case], int], list[Evidence]]
 
 _MAX_ROUNDS = 4
 # How many cases of one group are tried in a round, to find one that fails or a smaller one.
-_SEARCH_SIZE = 6
+_SEARCH_SIZE = 4
 _MAX_SEARCH_ROUNDS = 3
-_SURVEY_SIZE = 2
+_SEARCH_SIZE_FOR_HANGS = 2
 _MAX_TESTS_OF_A_MISTAKE = 4
 
 
@@ -41,7 +41,7 @@ def practise(
             if not explanation.is_certain:
                 chooser.test(explanation, explanations)
         for group in sorted(lost):
-            chooser.explore(group, round, explanations, lost_hidden=group in lost_hidden)
+            chooser.explore(group, round, explanations)
         if not chooser.chosen:
             break
         evidence += run(chooser.chosen, round)
@@ -60,6 +60,7 @@ class _Chooser:
         diagnosis: Diagnosis,
     ) -> None:
         self._order = order
+        self._shortest_limit = min((case.time_limit or 0 for case in unused), default=0)
         self.chosen: list[Case] = []
         self.unused = list(unused)
         self._evidence, self._predictions = evidence, diagnosis.predictions
@@ -87,6 +88,7 @@ class _Chooser:
             return (
                 bool(case.only_tests),
                 told_apart,
+                self._is_quick(case),
                 -others_shown,
                 is_new,
                 -times_taken[case.group],
@@ -104,9 +106,7 @@ class _Chooser:
             candidates = [case for case in candidates if case is not best]
             self._take(best)
 
-    def explore(
-        self, group: str, round: int, explanations: list[Explanation], *, lost_hidden: bool
-    ) -> None:
+    def explore(self, group: str, round: int, explanations: list[Explanation]) -> None:
         """Looks for a failure if the group has shown none, or a small one of an unknown bug."""
         failed = {
             index
@@ -115,14 +115,13 @@ class _Chooser:
         }
         if not failed:
             if round <= _MAX_SEARCH_ROUNDS:
-                self._take_most_revealing(group, _SEARCH_SIZE)
+                self._take_most_revealing(group, _SEARCH_SIZE, quick_only=round == 1)
             return
         unexplained = failed.difference(*(explanation.runs for explanation in explanations))
         if unexplained and round <= _MAX_SEARCH_ROUNDS:
             self._take_simpler(group, [self._evidence[index] for index in unexplained])
-        if round == 1:
-            has_one = any(case.group == group for case in self.chosen)
-            self._take_most_revealing(group, _SURVEY_SIZE if lost_hidden else int(not has_one))
+        if round == 1 and not any(case.group == group for case in self.chosen):
+            self._take_most_revealing(group, 1, quick_only=True)
 
     def _take_simpler(self, group: str, failures: list[Evidence]) -> None:
         """Takes the simplest cases that come before every practice case among the failures."""
@@ -130,10 +129,10 @@ class _Chooser:
         simpler = [case for case in self._open(group) if self._order[case.id] < first]
         # A program that hangs would use up the whole limit of each.
         hangs = any(seen.judgement.verdict is Verdict.TIMEOUT for seen in failures)
-        for case in simpler[: _SURVEY_SIZE if hangs else _SEARCH_SIZE]:
+        for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else _SEARCH_SIZE]:
             self._take(case)
 
-    def _take_most_revealing(self, group: str, count: int) -> None:
+    def _take_most_revealing(self, group: str, count: int, *, quick_only: bool) -> None:
         """Takes the cases that show the most mistakes on which no run has yet had a say."""
         settled: set[Mistake] = set()
         for seen in self._evidence:
@@ -143,7 +142,8 @@ class _Chooser:
             if case.group == group:
                 settled.update(self._predictions(case))
         for _ in range(count):
-            if candidates := self._open(group):
+            candidates = [c for c in self._open(group) if self._is_quick(c) or not quick_only]
+            if candidates:
                 best = max(candidates, key=lambda c: len(self._predictions(c).keys() - settled))
                 settled.update(self._predictions(best))
                 self._take(best)
@@ -151,6 +151,9 @@ class _Chooser:
     def _told_apart(self, case: Case, mistake: Mistake, rivals: set[Mistake]) -> set[Mistake]:
         predictions = self._predictions(case)
         return {r for r in rivals if r not in predictions or predictions[r] != predictions[mistake]}
+
+    def _is_quick(self, case: Case) -> bool:
+        return case.time_limit == self._shortest_limit
 
     def _open(self, group: str) -> list[Case]:
         return [case for case in self.unused if case.group == group and not case.only_tests]

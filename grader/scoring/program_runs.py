@@ -1,5 +1,6 @@
 """One program's runs, each judged once."""
 
+import statistics
 from collections.abc import Callable, Sequence
 
 from grader.course.course import Course
@@ -73,9 +74,13 @@ class ProgramRuns:
         if judgement.verdict is not Verdict.TIMEOUT:
             return False
         seconds = self.exercise.limits_for(case, self._program.language).cpu_seconds
-        public = self._observe([case for case in self.exercise.runs if not case.hidden])
-        finished = [seen.run for seen in public if seen.run and not seen.run.limit]
-        return any(run.cpu_seconds > seconds / 2 for run in finished)
+        public = self._observe([other for other in self.exercise.runs if not other.hidden])
+        times = [seen.run.cpu_seconds for seen in public if seen.run and not seen.run.limit]
+        # The cases with the longest limit may be as hard as any public one.
+        is_large = all(
+            (c.time_limit or 0) <= (case.time_limit or 0) for c in self.exercise.practice
+        )
+        return bool(times) and (max(times) if is_large else statistics.median(times)) > seconds / 2
 
     def _decide(self) -> dict[str, Judgement]:
         if not self._decided:

@@ -16,7 +16,7 @@ MIN_FORETOLD = 2
 FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 
 # A mistake that fits no run exactly needs its partial fits to add up to this.
-_MIN_PARTIAL_FIT = 1.2
+_MIN_PARTIAL_FIT = 0.9
 _MAX_MISSES_PER_RUN = 1.5
 
 

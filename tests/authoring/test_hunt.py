@@ -31,6 +31,7 @@ def test_a_failure_is_shrunk_and_printed_as_a_case(grader, hunt, code, most_expa
     write(".", {"config.yaml": "", "testcases/kept.yaml": run.output.partition("as a case:")[2]})
     (case,) = load_course(Path("config.yaml")).exercises["three-digits"].cases
     assert len(case.key.answers[0].expanded) <= most_expansions
+    assert len(case.key.trace.forbidden) <= 3
     assert grader("check", "work", "--sandbox", "bubblewrap").exit_code == 1
 
 
@@ -54,7 +55,7 @@ def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
     left = set(range(len(MISTAKES)))
     for (draft,) in itertools.islice(drafter.batches(random.Random(seed)), 250):
         if not drafter.hooks.is_ambiguous(draft.case):
-            left -= {symptom.mistake for symptom in draft.case.key.symptoms}
+            left -= {mistake.form for mistake in draft.case.key.symptoms}
         if not left:
             break
     assert [MISTAKES[number][0] for number in left] == []

@@ -134,7 +134,7 @@ def test_no_students_page_gives_away_a_hidden_case(folder):
     assert "secret" in (folder / "index.html").read_text()
     for path in folder.glob("feedback/three-digits/*"):
         text = path.read_text().partition("</style>")[2]
-        assert "hidden-1/G" in text
+        assert "Hidden cases" in text
         assert not [word for word in ("secret", "876", "765") if word in text]
 
 
@@ -147,7 +147,7 @@ def test_a_wrong_expansion_is_drawn_in_its_tree(visit):
 
 def test_a_bad_move_is_marked_on_its_board(visit):
     page = visit("feedback/eight-puzzle/skips.html")
-    assert "move 2: not one slide" in page.locator(".grids .wrong").inner_text()
+    assert "move 2: not one slide" in page.locator(".grids .wrong").first.inner_text()
     assert page.locator("rect.marked").count() == 3
 
 

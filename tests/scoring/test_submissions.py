@@ -10,6 +10,7 @@ from grader.assignments.registry import Registry, default_registry
 from grader.course.loading import load_course
 from grader.intake.cohort import read_one
 from grader.model.runs import BuildFailure, Fault, Limit, Run
+from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.submissions import score_submission
 from grader.scoring.zeros import flag_zero
 from tests.support import write
@@ -54,7 +55,8 @@ def score(tmp_path):
         )
         submission = read_one(tmp_path / "ada", course.reader, None, course.in_use)
         outcomes = {"one": first, "two": second or printed("two")}
-        result = score_submission(submission, outcomes.__getitem__, course)
+        runs = ProgramRuns(submission, lambda case: outcomes[case.id], course)
+        result = score_submission(submission, runs, course)
         return flag_zero(result, course.override_for(submission), is_confirmed=False)
 
     return score

@@ -13,7 +13,7 @@ from grader.assignments.three_digits.mistakes import mistakes_at
 from reference.three_digits import Puzzle, solve
 
 # How often each kind of puzzle is drawn.
-_KINDS = {"near": 24, "far": 6, "forbidden goal": 2, "enclosed": 2, "start is goal": 1}
+_KINDS = {"near": 24, "far": 6, "forbidden goal": 2, "enclosed": 4, "start is goal": 1}
 
 
 class _Draft(NamedTuple):
@@ -155,7 +155,9 @@ def _simpler(limit: int, fields: Fields) -> Iterator[Fields]:
     original_size = size(original)
     variants = _variants(original, original.expanded(letter, limit))
     for variant_size, variant in sorted((size(variant), variant) for variant in variants):
-        if variant_size < original_size:
+        # A forbidden state that does not matter goes, even if the search then takes longer.
+        fewer = len(original.forbidden) - len(variant.forbidden)
+        if fewer > 0 or (fewer == 0 and variant_size < original_size):
             yield variant.fields(letter)
 
 

@@ -43,7 +43,7 @@ def _key(task: Task) -> ThreeDigitsKey:
         frozenset(search.after_duplicates),
     )
     breakdowns = dict.fromkeys(breakdowns_in(ThreeDigitsKey(trace, answers, {})))
-    return ThreeDigitsKey(trace, answers, {**breakdowns, **dict(symptoms(task, answers))})
+    return ThreeDigitsKey(trace, answers, {**breakdowns, **dict(symptoms(task, trace, answers))})
 
 
 def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:

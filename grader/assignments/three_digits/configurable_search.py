@@ -2,27 +2,32 @@
 
 import functools
 import heapq
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from grader.assignments.three_digits.children import Children
+from grader.assignments.three_digits.judging.answers import Answer
 from grader.assignments.three_digits.rules import Node, Rules, Task
 from reference.three_digits import EXPANSION_LIMIT
 
 # A search that goes on below duplicates could take for ever.
 _MAX_STEPS = 20_000
+# This many expansions, from the first wrong one on, are enough to recognise a mistake.
+_TELLING_EXPANSIONS = 40
 
 
 class Search:
-    """Runs once. It stops after listing `max_listed` expansions, if that is given."""
+    """Runs once. Given the `right` expansions, it stops soon after it has departed from them."""
 
-    def __init__(self, rules: Rules, task: Task, max_listed: int | None = None) -> None:
+    def __init__(self, rules: Rules, task: Task, right: Sequence[str] | None = None) -> None:
         self._rules, self._task = rules, task
         self._letter = rules.strategy or task.letter
         self._limit = rules.limit(task.limit)
         # Some mistakes would never end without these bounds.
         self._max_passes = max(task.limit, EXPANSION_LIMIT)
-        self._max_listed = max_listed or 4 * self._max_passes
+        self._max_listed = 4 * self._max_passes
+        self._right = right if rules.lists_every_pass else None
+        self._compared = 0
         self._estimate = functools.cache(lambda digits: rules.heuristic(digits, task.goal))
         self._children = Children(rules, task, self._letter, self._estimate).of
         self._closed: dict[Hashable, int] = {}
@@ -32,12 +37,21 @@ class Search:
         self.after_duplicates: set[int] = set()
         """The indices of the expansions that came just after a duplicate left the fringe."""
 
-    def answer(self) -> tuple[list[str], list[str]]:
-        """The path, which is empty after a failure, and the expansions."""
+    def answer(self) -> Answer:
         end = self._iterative_deepening() if self._letter == "I" else self._one_pass()
-        if end is None:
-            return [], self._listed
-        return [node.digits for node in end.path_to_start()][::-1], self._listed
+        path = tuple(node.digits for node in end.path_to_start())[::-1] if end else None
+        return Answer(path, tuple(self._listed))
+
+    @property
+    def was_cut_short(self) -> bool:
+        return len(self._listed) >= self._max_listed
+
+    def _compare_with(self, right: Sequence[str]) -> None:
+        while (at := self._compared) < len(self._listed):
+            if at == len(right) or self._listed[at] != right[at]:
+                self._max_listed, self._right = at + _TELLING_EXPANSIONS, None
+                return
+            self._compared += 1
 
     def _iterative_deepening(self) -> Node | None:
         rules = self._rules
@@ -64,6 +78,8 @@ class Search:
         while fringe and self._count < limit and len(self._listed) < self._max_listed:
             node = heapq.heappop(fringe)[1]
             steps += 1
+            if self._right is not None:
+                self._compare_with(self._right)
             if not self._is_duplicate(node):
                 self._expand(node, depth_limit)
                 if node.digits == goal and (node.parent or rules.tests_start):

@@ -1,5 +1,6 @@
 """The practice puzzles. scripts/choose-practice.py picks them, and writes practice.txt."""
 
+import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,12 +18,20 @@ _SMALL_SECONDS, _LARGE_SECONDS = 0.5, 2
 _SWAPPED_PER_STRATEGY = 2
 
 
+@functools.cache
+def practice_tasks(limit: int) -> list[Task]:
+    tasks = []
+    for line in PUZZLES_FILE.read_text("ascii").splitlines():
+        letter, start, goal, *forbidden = line.split()
+        tasks.append(Task(letter, start, goal, tuple(forbidden), limit))
+    return tasks
+
+
 def practice_cases(limit: int) -> list[Case]:
     """The simplest come first. One on which the handout is silent, at this limit, is left out."""
     cases: list[Case] = []
-    for number, line in enumerate(PUZZLES_FILE.read_text("ascii").splitlines(), 1):
-        letter, start, goal, *forbidden = line.split()
-        case = make_case(str(number), Task(letter, start, goal, tuple(forbidden), limit))
+    for number, task in enumerate(practice_tasks(limit), 1):
+        case = make_case(str(number), task)
         answer, *other_answers = key_of(case).answers
         if not other_answers:
             is_small = len(answer.expanded) <= _SMALL_EXPANSIONS

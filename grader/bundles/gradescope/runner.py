@@ -56,7 +56,9 @@ class Runner:
         )
         self._sandbox = sandbox
         self._allowance = allowance
-        self._schedule = Schedule(exercise.runs, allowance.deadline, self._next_practice)
+        self._schedule = Schedule(
+            exercise.runs, allowance.deadline, next_practice=self._next_practice
+        )
         self._observed = {case.id: Observation(case, _OUT_OF_TIME) for case in exercise.runs}
         self._current: Case | None = None
         self._cases = exercise.runs

@@ -22,8 +22,8 @@ class Schedule:
         self,
         cases: Sequence[Case],
         deadline: float,
-        next_practice: Callable[[], list[Case]] = list,
         clock: Callable[[], float] = time.monotonic,
+        next_practice: Callable[[], list[Case]] = list,
     ) -> None:
         """`next_practice` is asked for cases after the public ones, until it gives none."""
         self._clock, self._next_practice = clock, next_practice

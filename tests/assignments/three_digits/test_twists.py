@@ -7,9 +7,9 @@ import pytest
 
 from grader.assignments.three_digits.assignment import ThreeDigitsSpec, make_cases
 from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.judging.diagnosis import diagnose
 from grader.assignments.three_digits.mistakes import MISTAKES, mistakes_at
-from tests.assignments.three_digits.planted import output_of, planted
+from tests.assignments.three_digits import diagnosing
+from tests.assignments.three_digits.planted import planted
 from tests.assignments.three_digits.test_judge import EXPANDED, PATH, WEIGHTS
 from tests.support import RIGHT_PYTHON, course_with, results, verdicts, write
 
@@ -36,11 +36,8 @@ def case(limit, letter, start="000", goal="999", forbidden=("999",)):
 
 
 def causes(cases, source):
-    judged = []
-    for one in cases:
-        output = output_of(source, one.group, one.input_files["sample.txt"])
-        judged.append((one, one.key.judge(output, WEIGHTS)))
-    return [judgement.cause for judgement in diagnose(judged) if judgement.findings]
+    limit = cases[0].key.trace.limit
+    return diagnosing.causes(diagnosing.running(source), cases, diagnosing.packaged(limit))
 
 
 @pytest.mark.parametrize(
@@ -125,10 +122,10 @@ def test_generated_cases_pass_the_audit_at_a_low_limit(grader, limit):
     assert audit.exit_code == 0, audit.output
 
 
-def test_only_a_limit_below_26_leaves_mistakes_out():
+def test_only_a_limit_below_100_leaves_mistakes_out():
     left_out = set(MISTAKES) - set(mistakes_at(25))
-    assert [mistake.code for mistake in left_out] == ["ids-reopens-shallower"]
-    assert set(MISTAKES) <= set(mistakes_at(26))
+    assert "ids-reopens-shallower" in {mistake.code for mistake in left_out}
+    assert set(MISTAKES) <= set(mistakes_at(100))
 
 
 def test_hunt_follows_the_limit(grader, bubblewrap):

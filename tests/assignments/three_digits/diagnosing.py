@@ -1,0 +1,53 @@
+"""Diagnoses a function that stands for a program, as marking would, with no sandbox."""
+
+import functools
+import tempfile
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
+
+from grader.course.loading import load_course
+from grader.course.practice import practice_for
+from grader.scoring.causes import diagnose
+from tests.assignments.three_digits.planted import output_of
+from tests.support import ROOT
+
+WEIGHTS = {"path": Fraction(1), "expansions": Fraction(1)}
+
+
+@functools.cache
+def packaged(limit=1000):
+    """The packaged exercise at this expansion limit, with its practice puzzles."""
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder, "config.yaml")
+        config.write_text(f"assignments: {{three-digits: {{expansion_limit: {limit}}}}}")
+        course = load_course(config, ROOT / "testcases" / "three-digits")
+    exercise = course.exercises["three-digits"]
+    offered = course.assignments["three-digits"].practice(None)
+    return replace(exercise, practice=practice_for(exercise, offered))
+
+
+def running(source):
+    return lambda case: output_of(source, case.group, case.input_files["sample.txt"])
+
+
+def diagnosed(output_for, cases=None, exercise=None, tried=None):
+    """`tried` collects the practice cases that are run."""
+    exercise = exercise or packaged()
+
+    def judge(some):
+        return [(case, case.key.judge(output_for(case), WEIGHTS)) for case in some]
+
+    def practise(some):
+        if tried is not None:
+            tried.extend(some)
+        return judge(some)
+
+    judged = judge(cases or exercise.cases)
+    lost_hidden = {case.group for case, own in judged if case.hidden and own.share < 1}
+    return diagnose(judged, exercise, lost_hidden, practise)
+
+
+def causes(*arguments, **options):
+    found = diagnosed(*arguments, **options).judgements
+    return [judgement.cause for judgement in found if judgement.findings]
