@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import replace
 
-from grader.languages.language import Doubt, Language
+from grader.languages.language import Doubt, Language, StackDump
 
 
 def _argv(command: str) -> tuple[str, ...]:
@@ -37,6 +37,15 @@ PYTHON = Language(
     innermost_last=True,
     warning=r"(?m)^.*:\d+: \w*Warning: .*(?:\n  (?!File ).*)?",
     out_of_memory=r"(?m)^[\w.]*MemoryError\b",
+    # The interpreter's own handler runs no Python code, so no `except` can catch it.
+    stack_dump=StackDump(
+        signal="SIGABRT",
+        environment={"PYTHONFAULTHANDLER": "1"},
+        start="Fatal Python error: ",
+        frame=r'File "(?P<file>[^"\n]+)", line (?:(?P<line>\d+)|\S+) in (?P<function>.+)',
+        waiting=r"(?m) in wait$|\b(?:sleep|acquire|input)\(",
+        joining=r"(?m) in (?:join|result|shutdown|as_completed)$",
+    ),
     doubts=(
         Doubt(
             r"No module named .*",
@@ -85,6 +94,17 @@ JAVA = Language(
     measures_stdin=r"\.(?:ready|available)\(\)|System\.in\.read\(\w",
     complaint=r"\b[Ee]rror: .*(?:\n.*\n.*\n +symbol: .*)?"
     r"|\b(?:[a-z]+\.){0,8}[A-Z]\w{0,60}(?:Exception|Error)\b.*",
+    warning=r"(?m)^(?:(?:NOTE: )?Picked up \w+:|WARNING:|Note: |.* VM warning:|\[.*\]\[warning *\]"
+    r"|(?:\S+:\d+: )?warning: ).*",
+    stack_dump=StackDump(
+        signal="SIGQUIT",
+        on_stdout=True,
+        start="Full thread dump ",
+        end="JNI global ref",
+        frame=r"\tat (?P<function>\S+)\((?P<file>[^\s/:()]+):(?P<line>\d+)\)",
+        waiting=r"Thread\.State: (?!RUNNABLE)",
+        joining=r"\.(?:join|awaitTermination|awaitDone|waitingGet)\(",
+    ),
     out_of_memory=r"java\.lang\.OutOfMemoryError(?!: unable to create)",
     doubts=(
         Doubt(
@@ -169,6 +189,8 @@ MATLAB = Language(
     extra_processes=16,
     complaint=r"(?m)^(?:parse )?error: .*",
     place=r"(?m)^ +(?P<file>\w+)\S* at line (?P<line>\d+)",
+    warning=r"(?m)^warning: .*(?:\n +\S+ at line \d+.*)*"
+    r"|^error: ignoring const \w+& while preparing to exit",
     # The script that starts a program compiled by `mcc` prints this.
     banner=rb"\A(?:.*\n){0,8}?(?:DY)?LD_LIBRARY_PATH is .*\n",
     out_of_memory=r"error: out of memory",

@@ -25,6 +25,26 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class StackDump:
+    """How to make a runtime say where a program is, just before it is killed for time."""
+
+    signal: str
+    start: str
+    """The text with which the dump starts. It has a blank line between threads."""
+    frame: str
+    """Matches a frame's `file`, `line` and `function`. The innermost comes first."""
+    waiting: str
+    """Matches a blocked thread, from its top down to the student's line."""
+    joining: str
+    """Likewise, a thread that only waits for another."""
+    end: str = ""
+    """The text with which it ends, if the runtime lives on."""
+    on_stdout: bool = False
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Turns the dump on. It changes no result, so stored runs don't depend on it."""
+
+
+@dataclass(frozen=True)
 class Language:
     name: str
     extensions: tuple[str, ...]
@@ -80,6 +100,15 @@ class Language:
     """Matches what the runtime prints on stdout before the program starts."""
     out_of_memory: str = ""
     doubts: tuple[Doubt, ...] = ()
+    stack_dump: StackDump | None = None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """All that is added to a program's environment."""
+        return {**(self.stack_dump.environment if self.stack_dump else {}), **self.environment}
+
+    def without_warnings(self, text: str) -> str:
+        return re.sub(self.warning, "", text) if self.warning else text
 
     def installed_libraries(self) -> list[str]:
         return sorted(path for pattern in self.library_patterns for path in glob.glob(pattern))

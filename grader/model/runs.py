@@ -65,6 +65,12 @@ class Run:
     limit: Limit | None = None
     build: int = 0
     """Which of the ways to build the program worked. 0 is the usual one."""
+    stack: bytes = b""
+    """The runtime's stack dump, if the program was stopped for time."""
+
+    @property
+    def ran_out_of_time(self) -> bool:
+        return self.limit in (Limit.CPU, Limit.IDLE)
 
     @property
     def succeeded(self) -> bool:

@@ -132,8 +132,9 @@ class RunStore:
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
         is_build, size = run is not outcome, len(run.stdout)
         header = [is_build, run.exit_status, run.cpu_seconds, run.limit, size, run.build]
+        stack = [run.stack.decode("latin-1")] if run.stack else []
         # One compressed blob, so that zlib's checksum covers every field.
-        packed = _compressed(json.dumps(header).encode(), b"\n", run.stdout, run.stderr)
+        packed = _compressed(json.dumps([*header, *stack]).encode(), b"\n", run.stdout, run.stderr)
         # SQLite would copy a bound value twice, so the blob is written in place.
         with self._translate_errors(), self._db:
             self._db.execute("BEGIN")
@@ -149,9 +150,10 @@ class RunStore:
             (row,) = self._db.execute(query, [job, command]).fetchone()
             with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
                 data = _decompressed(blob)
-        is_build, status, seconds, limit, size, *build = json.loads(data.readline())
+        is_build, status, seconds, limit, size, *later = json.loads(data.readline())
         stdout, stderr = data.read(size), data.read()
-        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, *build)
+        build, stack = (later or [0])[0], "".join(later[1:2]).encode("latin-1")
+        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, build, stack)
         return BuildFailure(run) if is_build else run
 
     def close(self) -> None:

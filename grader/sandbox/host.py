@@ -1,13 +1,12 @@
 """No sandbox: programs run as the user, who must have asked for that.
 
-It uses nothing that Windows lacks, so it can't measure CPU time or memory. It allows a multiple of
+It has to work on Windows too, so it can't limit CPU time or memory. It allows a multiple of
 the time limit on the clock instead.
 """
 
 import contextlib
 import os
 import shutil
-import signal
 import subprocess
 import sys
 import tempfile
@@ -20,13 +19,15 @@ from typing import IO
 from grader.languages.language import Language
 from grader.model.runs import MB, Command, Limit, Limits, Run
 from grader.sandbox.base import Session, Workspace
+from grader.sandbox.host_process import POLL_SECONDS, Reader, dump_stack, kill
 from grader.sandbox.host_toolchains import HostToolchains
 from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
+from grader.sandbox.lifeline import Guard, lifeline
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder
 from grader.util.errors import SandboxError
 
-_WALL_TIME_FACTOR = 3
+WALL_TIME_FACTOR = 3
 
 
 class HostSandbox(HostToolchains):
@@ -37,8 +38,11 @@ class HostSandbox(HostToolchains):
 
     @contextlib.contextmanager
     def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
-        with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as home:
-            yield _HostSession(Path(home), language, workspace, self._aborted)
+        with (
+            tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as home,
+            lifeline() as guard,
+        ):
+            yield _HostSession(Path(home), language, workspace, self._aborted, guard)
 
     def abort(self) -> None:
         self._aborted.set()
@@ -80,11 +84,18 @@ class _FileCapture:
 
 class _HostSession:
     def __init__(
-        self, home: Path, language: Language, workspace: Workspace, aborted: threading.Event
+        self,
+        home: Path,
+        language: Language,
+        workspace: Workspace,
+        aborted: threading.Event,
+        guard: Guard,
     ) -> None:
         self._home = home
         self._workspace = workspace
-        self._environment = {**os.environ, **language.environment}
+        self._environment = {**os.environ, **language.variables}
+        self._stack_dump = language.stack_dump
+        self._guard = guard
         self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
         self._aborted = aborted
         self._built: Path | None = None
@@ -144,18 +155,20 @@ class _HostSession:
         stderr = Capture()
         started = time.monotonic()
         process = self._start_with_stdin(command, folder)
-        readers = [
-            threading.Thread(target=_drain, args=pair, daemon=True)
-            for pair in ((process.stdout, stdout), (process.stderr, stderr))
-        ]
-        for reader in readers:
-            reader.start()
-        deadline = started + _WALL_TIME_FACTOR * command.limits.cpu_seconds
+        self._guard(process.pid)
+        readers = [Reader(process.stdout, stdout.add), Reader(process.stderr, stderr.add)]
+        deadline = started + WALL_TIME_FACTOR * command.limits.cpu_seconds
         while process.poll() is None and time.monotonic() < deadline and not stdout.overflowed:
-            if self._aborted.wait(0.005):
+            if self._aborted.wait(POLL_SECONDS):
                 break
         limit = Limit.CPU if process.poll() is None else None
-        _kill(process)
+        stack = b""
+        if limit and not (stdout.overflowed or self._aborted.is_set()):
+            stack = dump_stack(process.pid, readers, self._stack_dump)
+        cpu_seconds = kill(process)
+        self._guard(None)
+        if cpu_seconds is not None and cpu_seconds < command.limits.cpu_seconds / 2:
+            limit = Limit.IDLE
         for reader in readers:
             reader.join(timeout=2)
         if self._aborted.is_set():
@@ -167,7 +180,7 @@ class _HostSession:
         if sys.platform == "win32":
             # The same program prints bare newlines when it is marked.
             printed = printed.replace(b"\r\n", b"\n")
-        return Run(printed, bytes(stderr), process.wait(), seconds, limit)
+        return Run(printed, bytes(stderr), process.wait(), seconds, limit, stack=stack)
 
 
 def _write(folder: Path, files: Mapping[str, bytes]) -> None:
@@ -180,17 +193,3 @@ def _feed(feeder: LineFeeder, process: "subprocess.Popen[bytes]") -> None:
     with contextlib.closing(feeder):
         while not feeder.is_done and process.returncode is None:
             time.sleep(feeder.feed(process.pid))
-
-
-def _drain(stream: IO[bytes], capture: Capture | _FileCapture) -> None:
-    with stream:
-        while chunk := stream.read(1 << 16):
-            capture.add(chunk)
-
-
-def _kill(process: "subprocess.Popen[bytes]") -> None:
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)

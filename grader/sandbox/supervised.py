@@ -21,6 +21,7 @@ _PACKAGE = "grader.sandbox.supervisor"
 _MODULES_IN_IMPORT_ORDER = (
     "wire",
     "capture",
+    "stack_dump",
     "confinement",
     "scratch",
     "meter",
@@ -131,10 +132,12 @@ class SupervisedSession:
         self._channel = channel
         self._allowance = allowance
         self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
+        dump = language.stack_dump
         setup = {
             "files": list(workspace.files),
             "folder": workspace.folder,
-            "environment": {**_ENVIRONMENT, **language.environment},
+            "environment": {**_ENVIRONMENT, **language.variables},
+            "stack_dump": dump and (dump.signal, dump.on_stdout, dump.start, dump.end),
             "processes": processes,
             "has_namespaces": has_namespaces,
         }
@@ -167,12 +170,12 @@ class SupervisedSession:
         shortage = reply["shortage"]
         if shortage and not self._allowance:
             raise SandboxError(_SHORTAGE_MESSAGES[shortage])
-        stdout, stderr = output
+        stdout, stderr, stack = output
         limit_name = shortage or reply["limit"]
         limit = Limit(limit_name) if limit_name else None
         is_stopped = shortage or (limit is Limit.MEMORY and limits != command.limits)
         kind = StoppedRun if is_stopped else Run
-        return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit)
+        return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit, stack=stack)
 
     @contextmanager
     def _with_watchdog(self, max_seconds: float) -> Iterator[None]:

@@ -43,7 +43,8 @@ def ready_toolchain(
 def _version(sandbox: Sandbox, language: Language) -> str:
     with sandbox.open(language, Workspace(), _LIMITS) as session:
         run = session.run(Command(language.version, _LIMITS))
-    first_line = (run.stdout + run.stderr).decode(errors="replace").strip().partition("\n")[0]
+    printed = language.without_warnings((run.stdout + run.stderr).decode(errors="replace"))
+    first_line = printed.strip().partition("\n")[0]
     if not run.succeeded:
         raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(first_line)}")
     return excerpt(first_line)

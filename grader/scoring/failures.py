@@ -3,16 +3,17 @@
 import functools
 import re
 from dataclasses import replace
-from pathlib import PurePosixPath
 
 from grader.intake.submission import Program
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import Limit, Limits, Run
+from grader.scoring.places import dumped_frame, quoted_source, stopped_at
 from grader.util.text import excerpt
 
 TOOLCHAIN, MISSING_MODULE = TOOLCHAIN_DOUBTS = ("toolchain", "missing-module")
 
 _WIDTH = 200
+_STDERR_LINES = 5
 _MAX_MESSAGE_BYTES = 1 << 16
 # By Linux's numbers, whatever system the marker is on.
 _SIGNALS = {
@@ -48,6 +49,19 @@ def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
     return verdict, Finding(f"{limit}-limit", message, advice=advice)
 
 
+def stopped(run: Run, program: Program, limits: Limits) -> tuple[Verdict, tuple[Finding, ...]]:
+    """For a run that passed a limit: which, where the program was, and what it had said."""
+    assert run.limit
+    verdict, finding = limit_passed(run.limit, limits)
+    if frame := stopped_at(run, program):
+        fact = finding.message.removesuffix(finding.advice).strip()
+        message = f"{fact} It was at {frame.place}. {finding.advice}"
+        finding = replace(finding, message=message, detail=frame.quoted)
+    if (not run.stdout or run.stdout.isspace()) and (note := stderr_note(run, program)):
+        return verdict, (finding, note)
+    return verdict, (finding,)
+
+
 def failure(run: Run, program: Program, limits: Limits) -> Finding:
     """Why a run did not succeed, with no advice, since the program is not a student's."""
     finding = limit_passed(run.limit, limits)[1] if run.limit else crash(run, program, limits)
@@ -60,7 +74,12 @@ def ran_out_of_memory(run: Run, program: Program) -> bool:
 
 
 def crash(run: Run, program: Program, limits: Limits) -> Finding:
-    complaint, detail = _complaint(_text(run.stderr), program)
+    said, dump = _text(run.stderr), ""
+    if run.exit_status < 0:
+        said, dump = _split_dump(said, program)
+    complaint, detail = _complaint(said, program)
+    if frame := dumped_frame(dump, program):
+        detail = frame.quoted
     if run.exit_status < 0:
         ending = f"It was ended by {_SIGNALS.get(-run.exit_status, f'signal {-run.exit_status}')}"
     else:
@@ -98,29 +117,35 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
 
 def stderr_note(run: Run, program: Program) -> Finding | None:
     """What a program that gave no answer said on stderr, if anything."""
-    text = _without_warnings(_text(run.stderr), program)
+    text = program.language.without_warnings(_text(run.stderr))
     if not text.strip():
         return None
     complaint, detail = _complaint(text, program)
+    lines = text.strip().splitlines()
+    if not detail and len(lines) > 1:
+        detail = tuple(excerpt(line) for line in lines[-_STDERR_LINES:])
     return Finding("stderr", f"On stderr it said: {complaint}", detail)
 
 
-def _without_warnings(text: str, program: Program) -> str:
-    pattern = program.language.warning
-    return re.sub(pattern, "", text) if pattern else text
+def _split_dump(text: str, program: Program) -> tuple[str, str]:
+    """What the program said, and the dump that the runtime added after a fatal signal."""
+    if not (how := program.language.stack_dump) or how.start not in text:
+        return text, ""
+    said, _, dump = text.rpartition(how.start)
+    return said, dump
 
 
 def _place_of(match: re.Match[str], program: Program) -> tuple[str, ...]:
     """A warning names its place at the start of its line. Otherwise a stack trace has it."""
     before = match.string[: match.start()].rpartition("\n")[2]
     if warned := re.fullmatch(r"(?P<file>.+):(?P<line>\d+): ", before):
-        return _quoted_source(warned, program)
+        return quoted_source(warned, program)
     return _place(match.string, program)
 
 
 def _complaint(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
     """The toolchain's own words for the fault, and the student's line where it arose."""
-    language, text = program.language, _without_warnings(text, program)
+    language, text = program.language, program.language.without_warnings(text)
     said = re.findall(language.complaint, text) or text.strip().splitlines() or [""]
     lines = said[-1 if language.innermost_last else 0].strip().splitlines() or [""]
     # A complaint of several lines has a quotation of the source in the middle.
@@ -131,21 +156,9 @@ def _complaint(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
 def _place(text: str, program: Program) -> tuple[str, ...]:
     places = list(re.finditer(program.language.place, text))
     for place in reversed(places) if program.language.innermost_last else places:
-        if quoted := _quoted_source(place, program):
+        if quoted := quoted_source(place, program):
             return quoted
     return ()
-
-
-def _quoted_source(place: re.Match[str], program: Program) -> tuple[str, ...]:
-    """The line that a match's `file` and `line` name. Empty if it is not the student's."""
-    file = PurePosixPath(place["file"])
-    name = file.name if file.suffix else file.name + program.language.extensions[0]
-    sources = {PurePosixPath(path).name: code for path, code in program.sources.items()}
-    if name not in sources or file.is_relative_to("/usr"):
-        return ()
-    number = int(place["line"][:9])
-    line = "".join(sources[name].split("\n")[number - 1 : number])
-    return (f"{excerpt(name)}:{number}  {excerpt(line.strip())}",)
 
 
 @functools.lru_cache(maxsize=8)

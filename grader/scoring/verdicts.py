@@ -50,7 +50,8 @@ def observe(
         # What the runtime is allowed on top of the memory limit is not the student's to use.
         limits = exercise.limits_for(case, program.language)
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
-        return Observation(case, _nothing(*failures.limit_passed(run.limit, limits)), kept)
+        verdict, findings = failures.stopped(run, program, limits)
+        return Observation(case, Judgement(verdict, Fraction(0), findings), kept)
     judgement = case.key.judge(run.stdout, exercise.weights)
     if judgement.share and _crashed_in_silence(run):
         # Printing nothing can be the right answer, but not by dying first.

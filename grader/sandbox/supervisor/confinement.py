@@ -54,7 +54,8 @@ def confine(processes: int | None, has_namespaces: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # This closes our memory and our streams to other processes of the same user.
     _libc.prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)
-    _set_rlimit(resource.RLIMIT_CORE, 0)
+    # One byte is too little for a core file. Unlike 0, it also stops a piped crash handler.
+    _set_rlimit(resource.RLIMIT_CORE, 1)
     _set_rlimit(resource.RLIMIT_NOFILE, 1024)
     _set_rlimit(resource.RLIMIT_STACK, 64 * 1024 * 1024)
     if processes:

@@ -15,15 +15,18 @@ from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder
 from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes, open_in_proc
+from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
 
 _MB = 1024 * 1024
 _HOST_FD = 0
 
 
 class Executor:
-    def __init__(self, folder: str, disk_used: Callable[[], int]) -> None:
+    def __init__(
+        self, folder: str, disk_used: Callable[[], int], dump: tuple[str, bool, str, str] | None
+    ) -> None:
         """Each command starts in `folder`, relative to the working directory at that time."""
-        self._folder, self._disk_used = folder, disk_used
+        self._folder, self._disk_used, self._dump = folder, disk_used, dump
         self._environment = dict(os.environb)
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -43,12 +46,20 @@ class Executor:
         streams = {stdout: Capture(limits["output_mb"] * _MB), stderr: Capture()}
         deadline = time.monotonic() + request["wall_seconds"]
         status = self._watch(pid, meter, streams, feeder, deadline)
+        stack, dump_stream = b"", None
+        if self._dump and status is None and meter.limit_passed() in ("cpu", "idle"):
+            name, on_stdout, start, end = self._dump
+            dump_stream = stdout if on_stdout else stderr
+            if select.select([dump_stream], [], [], 0)[0]:
+                streams[dump_stream].add(os.read(dump_stream, _MB))
+            stack = _dump_stack(pid, getattr(signal, name), dump_stream, DumpCapture(start, end))
         _kill_all_processes(meter)
         if feeder:
             feeder.close()
         for descriptor, capture in streams.items():
             with open(descriptor, "rb", buffering=0) as rest:
-                capture.add(rest.readall())
+                if descriptor != dump_stream:
+                    capture.add(rest.readall())
 
         limit = "output" if streams[stdout].overflowed else meter.limit_passed()
         if status == -signal.SIGXFSZ:
@@ -65,7 +76,7 @@ class Executor:
             "limit": limit,
             "shortage": shortage,
         }
-        return reply, [capture.data for capture in streams.values()]
+        return reply, [streams[stdout].data, streams[stderr].data, bytearray(stack)]
 
     def _watch(
         self,
@@ -125,6 +136,17 @@ class Executor:
         with contextlib.suppress(OSError), open_in_proc(f"{pid}/oom_score_adj", "wb") as score:
             score.write(b"1000")
         return pid
+
+
+def _dump_stack(pid: int, signal_number: int, stream: int, dump: DumpCapture) -> bytes:
+    with contextlib.suppress(OSError):
+        os.kill(pid, signal_number)
+    deadline = time.monotonic() + GRACE_SECONDS
+    while not dump.is_complete and (seconds := deadline - time.monotonic()) > 0:
+        if not select.select([stream], [], [], seconds)[0] or not (chunk := os.read(stream, _MB)):
+            break
+        dump.add(chunk)
+    return bytes(dump)
 
 
 @functools.cache

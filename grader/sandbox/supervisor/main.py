@@ -26,9 +26,8 @@ def _serve() -> None:
     os.environ.update(setup["environment"])
     files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]
-    executor = Executor(
-        folder, scratch.bytes_used if setup["has_namespaces"] else scratch.bytes_owned
-    )
+    disk_used = scratch.bytes_used if setup["has_namespaces"] else scratch.bytes_owned
+    executor = Executor(folder, disk_used, setup["stack_dump"])
     while True:
         request, (stdin, *contents) = _receive()
         inputs = {
