@@ -62,11 +62,17 @@ class Key(Protocol):
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement: ...
 
+    def expected_output(self) -> str:
+        """A whole right answer. If there are many, what they all have in common."""
+
 
 @dataclass(frozen=True)
 class _NoKey:
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         raise GraderError("A case has no answer key, so it can't be judged.")
+
+    def expected_output(self) -> str:
+        raise GraderError("A case has no answer key, so its answer can't be shown.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -44,6 +44,9 @@ class OutputKey:
             evidence=Evidence(self._mistakes_printing(stdout), is_blank(stdout)),
         )
 
+    def expected_output(self) -> str:
+        return self.expected.decode(errors="replace")
+
     def _compare(self, stdout: bytes) -> Judgement:
         difference = self.comparison.first_difference(self.expected, stdout)
         if not difference:

@@ -6,9 +6,11 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.api import Case, Excerpt, Finding, Judgement, Verdict, Weights
+from grader.assignments.eight_puzzle.judging.boards import ALL, side_by_side
 from grader.assignments.eight_puzzle.judging.checks import Examination
 from grader.assignments.eight_puzzle.judging.claims import Claims
 from grader.assignments.eight_puzzle.judging.counting import Counting, learn_counting
+from grader.assignments.eight_puzzle.judging.counts import Convention
 from grader.assignments.eight_puzzle.judging.judge import judge_run
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
@@ -38,6 +40,21 @@ class EightPuzzleKey:
             return Judgement(Verdict.REVIEW, Fraction(0), (_OWN_LAYOUT,), evidence=output)
         judgement = _judge(output, output.published or {}, learn_counting([]), weights)
         return replace(judgement, evidence=output)
+
+    def expected_output(self) -> str:
+        """Many paths and counts are right, so this says what a report must hold."""
+        puzzle = self.puzzle
+        lines = list(side_by_side({"Start": puzzle.start, "Goal": puzzle.goal}))
+        if puzzle.cost is None:
+            lines.append("Failure: the goal can't be reached.")
+        else:
+            lines.append(f"Success, with any path to the goal that costs {puzzle.cost}.")
+        for name, counts in puzzle.counts.items():
+            span = counts.right.get(Convention.EXPANDED)
+            if span and self.strategy in (name, ALL):
+                number = f"{span[0]:,} to {span[-1]:,}" if len(span) > 1 else f"{span[0]:,}"
+                lines.append(f"States explored with {name}: {number}, if expansions are counted.")
+        return "\n".join(lines) + "\n"
 
 
 def judge_together(judged: Sequence[tuple[Case, Judgement]], weights: Weights) -> list[Judgement]:

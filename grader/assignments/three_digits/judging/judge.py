@@ -51,6 +51,9 @@ class ThreeDigitsKey:
         cleared = judgement.if_cleared and replace(judgement.if_cleared, evidence=None)
         return replace(judgement, evidence=None, if_cleared=cleared)
 
+    def expected_output(self) -> str:
+        return "\n".join(self.answers[0].lines()) + "\n"
+
     def _is_unrelated(self, stdout: bytes) -> bool:
         return len(stdout) <= _MAX_UNRELATED_BYTES and self.trace.start.encode() not in stdout
 
