@@ -40,7 +40,7 @@ except KeyboardInterrupt:
 """
 
 
-def pack(package: str, course: Course, *arguments: str) -> bytes:
+def pack(package: str, course: Course, *arguments: object) -> bytes:
     """The file calls `main` in the package's main.py, with the course and the arguments."""
     modules = {package, *_MODULES, *_judging_modules(course)}
     # What is left of the course names no file of this machine, and no program of the staff's.

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 @options.config
 @options.cases
 @options.overrides
-@click.option("--only", metavar="CASE", help="Run one case, given as NAME or NAME/GROUP.")
+@click.option("--only", metavar="CASE", help="Run NAME or NAME/GROUP, and show all its output.")
+@click.option("--wait", is_flag=True, help="Give a program that hangs its whole time limits.")
+@click.option("--json", "json_file", type=options.NEW_FILE, help="Write the result as JSON.")
+@click.option("--junit", "junit_file", type=options.NEW_FILE, help="Write the result as JUnit XML.")
 @options.sandbox
 def check(
     submission: Path,
@@ -26,6 +29,9 @@ def check(
     cases: Path | None,
     overrides: tuple[Path, ...],
     only: str | None,
+    wait: bool,
+    json_file: Path | None,
+    junit_file: Path | None,
     sandbox: str,
 ) -> None:
     """Check one SUBMISSION's packaging, and run it on the public cases.
@@ -34,6 +40,7 @@ def check(
     """
     from grader.cli.context import find_files, open_context
     from grader.course.location import HandedIn
+    from grader.marking.check import Request
     from grader.marking.check import check as check_submission
 
     files = find_files(HandedIn(submission), config, cases, overrides)
@@ -44,13 +51,8 @@ def check(
         again += [f"--{option}", str(value)] if value else []
     for path in overrides:
         again += ["--overrides", str(path)]
+    request = Request(submission, again, assignment, only, wait, json_file, junit_file)
     is_ready = check_submission(
-        submission,
-        context.course,
-        lambda: context.pool,
-        assignment,
-        only,
-        again,
-        context.ready_to_mark,
+        request, context.course, lambda: context.pool, context.ready_to_mark
     )
     sys.exit(0 if is_ready else 1)

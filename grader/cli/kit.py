@@ -29,5 +29,10 @@ def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> Non
     built = build_kit(open_context(find_files(None, config, cases), sandbox=sandbox))
     save(out, built.contents, private=False)
     say(f"Wrote {out}. Students run: python {out.name} THEIR.zip")
+    if built.unmeasured:
+        say(
+            f"No sandbox is ready for {', '.join(built.unmeasured)}, so the kit takes the versions "
+            "and libraries from the settings. Once one is, build the kit again."
+        )
     for path in built.readable:
         say(f"Students can read the checker {shown_path(path)}, so keep solutions out of it.")

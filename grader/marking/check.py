@@ -2,67 +2,105 @@
 
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from fractions import Fraction
 from pathlib import Path
+from typing import NamedTuple
 
 from rich.console import Console
 
 from grader.course.course import Course
 from grader.course.overrides import Override
 from grader.intake.cohort import read_one
-from grader.intake.submission import RULE_VIOLATIONS, Submission
+from grader.intake.submission import Submission
+from grader.languages.language import Language
+from grader.marking.checker.ending import conclude, write_reports
+from grader.marking.checker.patience import Patience
+from grader.marking.checker.signals import interrupted_by_signals
+from grader.marking.checker.transcript import print_transcripts
+from grader.marking.checker.unfinished import (
+    is_unfinished,
+    print_result,
+    with_unfinished,
+    without_guesses,
+)
+from grader.marking.checker.watching import WatchedPool
 from grader.marking.single import mark_with_recipe
-from grader.model.findings import Verdict
-from grader.model.results import Status, SubmissionResult
+from grader.model.findings import Finding, Verdict
+from grader.model.results import Results, SubmissionResult
 from grader.reports.console import make_console, plain
-from grader.reports.explanation import print_inputs, print_submission
 from grader.reports.progress import ProgressDisplay
-from grader.runner.job import Planner
 from grader.runner.pool import Pool
-from grader.util.errors import GraderError, SetupError
-from grader.util.text import counted, listed
+from grader.util.errors import GraderError, SandboxError, SetupError
+from grader.util.text import listed
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for."""
+
+    path: Path
+    command: Sequence[str]
+    """What makes this check again."""
+    assignment: str | None = None
+    only: str | None = None
+    wait: bool = False
+    json_file: Path | None = None
+    junit_file: Path | None = None
+
+
+class Fitted(NamedTuple):
+    """A language on this machine, made as much like the course's as it can be."""
+
+    language: Language
+    notes: tuple[str, ...] = ()
+    caveats: tuple[str, ...] = ()
+    """Why a program that passes here may still fail in marking."""
 
 
 def check(
-    path: Path,
+    request: Request,
     course: Course,
     open_pool: Callable[[], Pool],
-    assignment: str | None,
-    only: str | None,
-    command: Sequence[str],
     with_keys: Callable[[Course, list[str]], Course] = lambda course, assignments: course,
+    fit: Callable[[Language, str], Fitted] | None = None,
 ) -> bool:
     """Returns whether all is well.
 
-    `command` is what makes this check again. `with_keys` adds any keys that the course lacks.
+    `with_keys` adds any keys that the course lacks. `fit` is given this machine's version.
     """
     console = make_console()
-    submission = read_one(path, course.reader, assignment, course.in_use)
+    submission = read_one(request.path, course.reader, request.assignment, course.in_use)
     course = public_part(course)
     if course.overrides and submission.owner not in course.overrides:
         message = f"No recipe or repair has this submission's id, {submission.id}."
         console.print(plain(message, "yellow"))
-    if submission.assignment:
-        course = _narrowed(course, submission.assignment, only)
-        course = with_keys(course, [submission.assignment] if submission.program else [])
-    pool = open_pool()
-    with ProgressDisplay(make_console(stderr=True)) as progress:
-        result, course = mark_with_recipe(submission, course, pool, progress)
-    if {case.verdict for case in result.cases} == {Verdict.ERROR}:
-        raise GraderError(result.cases[0].cause.message)
+    caveats: tuple[str, ...] = ()
+    with interrupted_by_signals():
+        if submission.assignment:
+            course = with_keys(course, [submission.assignment] if submission.program else [])
+            course = _narrowed(course, submission.assignment, request.only)
+        pool = open_pool()
+        if fit:
+            submission, caveats = _fitted(console, submission, pool, fit)
+        result = _mark(console, request, submission, course, pool)
 
-    if only and submission.program:
-        _print_commands(console, submission, course)
+    result = replace(
+        result, findings=(*result.findings, *(Finding("own-toolchain", text) for text in caveats))
+    )
+    results = Results(course.config_file, course.cases_path, pool.sandbox_name, {}, (result,))
+    write_reports(results, request.json_file, request.junit_file)
+    if result.cases and all(
+        c.verdict is Verdict.ERROR and not is_unfinished(c) for c in result.cases
+    ):
+        raise GraderError(result.cases[0].cause.message)
     console.print()
-    print_submission(
-        console, result, None if only else lambda id: shlex.join([*command, "--only", id])
+    command = request.command
+    print_result(
+        console, result, None if request.only else lambda id: shlex.join([*command, "--only", id])
     )
     console.print()
-    if found := _shortcomings(result):
-        console.print(plain(f"Not ready: {', and '.join(found)}.", "bold red"))
-    else:
-        console.print(plain("All is well.", "bold green"))
-    return not found
+    return conclude(console, result, is_sure=not caveats)
 
 
 def public_part(course: Course) -> Course:
@@ -84,34 +122,55 @@ def _narrowed(course: Course, assignment: str, only: str | None) -> Course:
     exercise = course.exercises[assignment]
     if not exercise.cases:
         raise SetupError(f"There are no public cases for {assignment}.")
-    chosen = [
-        c for c in exercise.cases if not only or only.lower() in (c.name.lower(), c.id.lower())
-    ]
-    if not chosen:
-        names = listed(list(dict.fromkeys(case.name for case in exercise.cases)), most=30)
-        raise SetupError(f"There is no public case {only}. The cases are {names}.")
-    return replace(course, exercises={assignment: replace(exercise, cases=tuple(chosen))})
+    if only:
+        chosen = []
+        for case in exercise.shown_cases.values():
+            if only.lower() in (case.name.lower(), case.id.lower()):
+                # With no points on offer, a pass would look like a program that earns nothing.
+                chosen.append(replace(case, points=case.points or Fraction(1)))
+        if not chosen:
+            names = listed(list(dict.fromkeys(case.name for case in exercise.cases)), most=30)
+            raise SetupError(f"There is no public case {only}. The cases are {names}.")
+        ids = {case.id for case in chosen}
+        practice = tuple(case for case in exercise.practice if case.id not in ids)
+        exercise = replace(exercise, cases=tuple(chosen), practice=practice)
+    return replace(course, exercises={assignment: exercise})
 
 
-def _shortcomings(result: SubmissionResult) -> list[str]:
-    found = []
-    if result.status is Status.INVALID or not result.cases:
-        found.append("it can't be marked")
-    if breaches := [finding.code for finding in result.findings if finding.code in RULE_VIOLATIONS]:
-        found.append(f"it breaks the packaging rules ({', '.join(breaches)})")
-    if failed := sum(case.verdict is not Verdict.PASS for case in result.cases):
-        found.append(f"{counted(failed, 'case')} did not pass")
-    return found
+def _fitted(
+    console: Console, submission: Submission, pool: Pool, fit: Callable[[Language, str], Fitted]
+) -> tuple[Submission, tuple[str, ...]]:
+    """The submission in its fitted language, and the caveats."""
+    if not (program := submission.program):
+        return submission, ()
+    try:
+        version = pool.toolchain(program.language, ProgressDisplay(console), None).version
+    except SandboxError:
+        # Marking it will say what is missing.
+        return submission, ()
+    fitted = fit(program.language, version)
+    for note in fitted.notes:
+        console.print(plain(note))
+    return replace(submission, program=replace(program, language=fitted.language)), fitted.caveats
 
 
-def _print_commands(console: Console, submission: Submission, course: Course) -> None:
-    """Each case's input and command, so that the student can run it by hand."""
-    shown = None
-    commands = Planner(course).plan(submission).commands
-    for case in course.exercise_for(submission).cases:
-        if case.id not in commands:
-            continue
-        if case.input_texts != shown:
-            shown = case.input_texts
-            print_inputs(console, case)
-        console.print(plain(f"$ {shlex.join(commands[case.id].argv)}"))
+def _mark(
+    console: Console, request: Request, submission: Submission, course: Course, pool: Pool
+) -> SubmissionResult:
+    patience = None
+    if submission.program and not request.wait:
+        exercise = course.exercise_for(submission)
+        limit = exercise.limits.cpu_seconds * submission.program.language.time_factor
+        patience = Patience(limit, starts_with_small_cases=bool(exercise.calibration))
+    with ProgressDisplay(make_console(stderr=True)) as progress:
+
+        def report(line: str) -> None:
+            progress.print_above(console, line)
+
+        watched = WatchedPool(pool, submission, patience, report, keeps_runs=bool(request.only))
+        result, course = mark_with_recipe(submission, course, pool, progress, watched.serving)
+    if request.only and submission.program:
+        print_transcripts(console, submission, course, watched.runs)
+    if patience and patience.has_refused:
+        result = without_guesses(result, watched.timeouts)
+    return with_unfinished(result, watched.still_running)

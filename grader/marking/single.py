@@ -1,6 +1,7 @@
 """Marks one submission, and leaves nothing stored."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from grader.course.course import Course
@@ -23,15 +24,22 @@ def mark_one(
 
 
 def mark_with_recipe(
-    submission: Submission, course: Course, pool: Pool, progress: Progress
+    submission: Submission,
+    course: Course,
+    pool: Pool,
+    progress: Progress,
+    pool_for: Callable[[StoredRuns], Pool] | None = None,
 ) -> tuple[SubmissionResult, Course]:
-    """Also returns the course, with the recipe if one was found."""
+    """Also returns the course, with the recipe if one was found.
+
+    `pool_for` gives another pool for the student's own program.
+    """
     # Together the outputs may not fit in memory, so they wait on the disk to be judged.
     with tempfile.TemporaryDirectory(prefix="grader-") as folder, open_store(Path(folder)) as store:
         runs = StoredRuns(course, store, {submission.owner: "alone"})
         fault = _language_fault(submission, pool, progress)
         if submission.program and not fault:
-            runs.complete([submission], pool, progress)
+            runs.complete([submission], pool_for(runs) if pool_for else pool, progress)
             result = runs.result_of(submission)
         else:
             result = score_unrun(submission, fault, course)

@@ -8,7 +8,7 @@ from pathlib import Path
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.model.results import UNPLACED, Results
-from grader.reports import documents, junit, marks_csv, results_json
+from grader.reports import documents, json_writer, junit, marks_csv, results_json
 from grader.reports.html import file_names, pages
 from grader.reports.own_files import OwnFiles
 from grader.util.errors import SetupError
@@ -54,7 +54,7 @@ def write_reports(
     files.save(folder / pages.FILE_NAME, pages.markers_page(combined, page_paths).encode())
     files.save(folder / junit.FILE_NAME, junit.render_junit(combined))
     files.save(folder / marks_csv.FILE_NAME, marks_csv.render_marks(combined))
-    files.save(folder / results_json.FILE_NAME, results_json.render_results(combined))
+    files.save(folder / results_json.FILE_NAME, json_writer.render_results(combined))
     return combined
 
 

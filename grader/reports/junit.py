@@ -2,6 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from grader.intake.submission import RULE_VIOLATIONS
 from grader.model.findings import Finding, Verdict, cause_first
 from grader.model.results import UNPLACED, Results, Status, SubmissionResult
 from grader.util.numbers import out_of
@@ -14,14 +15,17 @@ _TAGS_BY_STATUS = {Status.REVIEW: "skipped", Status.ERROR: "error", Status.INVAL
 _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def render_junit(results: Results) -> bytes:
+def render_junit(results: Results, *, strict: bool = False) -> bytes:
+    """With `strict`, as in a check, a case under review and a broken packaging rule both fail."""
     # One suite at a time, so that a large cohort is never in memory as elements.
-    suites = [tostring(_suite(result), "unicode").encode() for result in results.submissions]
+    suites = [
+        tostring(_suite(result, strict), "unicode").encode() for result in results.submissions
+    ]
     opening = b'<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>'
     return b"\n".join([opening, *suites, b"</testsuites>\n"])
 
 
-def _suite(result: SubmissionResult) -> Element:
+def _suite(result: SubmissionResult, strict: bool) -> Element:
     name = printable(f"{result.assignment or UNPLACED}.{result.id}")
     suite = Element("testsuite", name=name)
     score = out_of(result.score, result.max_score)
@@ -29,13 +33,20 @@ def _suite(result: SubmissionResult) -> Element:
     for case in result.cases:
         test = SubElement(suite, "testcase", classname=name, name=case.id)
         if case.verdict is not Verdict.PASS:
-            _add_failure(test, _TAGS.get(case.verdict, "failure"), case.verdict, case.findings)
+            tag = _TAGS.get(case.verdict, "failure")
+            if strict and case.verdict is Verdict.REVIEW:
+                tag = "failure"
+            _add_failure(test, tag, case.verdict, case.findings)
     waiting = tuple(finding for finding in result.findings if finding.needs_a_person)
     if result.status in _TAGS_BY_STATUS and (waiting or not result.cases):
         test = SubElement(suite, "testcase", classname=name, name="submission")
         _add_failure(
             test, _TAGS_BY_STATUS[result.status], result.status, waiting or result.findings
         )
+    broken = tuple(finding for finding in result.findings if finding.code in RULE_VIOLATIONS)
+    if strict and broken:
+        test = SubElement(suite, "testcase", classname=name, name="packaging")
+        _add_failure(test, "failure", "packaging", broken)
     suite.set("tests", str(len(suite) - 1))
     for attribute, tag in _COUNTS.items():
         suite.set(attribute, str(len(list(suite.iter(tag)))))

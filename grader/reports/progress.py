@@ -46,6 +46,11 @@ class ProgressDisplay:
         self._console.print(plain(message))
         self._logged_at = time.monotonic()
 
+    def print_above(self, console: Console, message: str) -> None:
+        """Prints on another console, which may share our terminal, without breaking the bar."""
+        shares_terminal = console.is_terminal and self._console.is_terminal
+        (self._console if shares_terminal else console).print(plain(message))
+
     def detail(self, message: str) -> None:
         line = excerpt(message.strip(), 100)
         self._bar.update(self._task, description=line[:40])

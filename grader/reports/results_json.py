@@ -1,11 +1,9 @@
 """results.json, which scripts and later commands read."""
 
-import dataclasses
 import functools
 import itertools
 import json
 from collections.abc import Callable, Collection
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +12,10 @@ from pydantic import TypeAdapter
 from grader.intake.submission import PackagingIssue
 from grader.model.findings import Role, Verdict
 from grader.model.results import OVERRIDE, Results
+from grader.reports.json_writer import FORMAT, STORED_NAMES
 from grader.util.errors import SetupError
-from grader.util.numbers import rounded
 
 FILE_NAME = "results.json"
-FORMAT = 1
-
-# The fields whose name in the file is not their name in the code.
-_STORED_NAMES = {"groups": "strategies"}
-
-
-def render_results(results: Results) -> bytes:
-    document = {"format": FORMAT, **_to_json(results)}
-    return json.dumps(document, default=_to_json).encode() + b"\n"
 
 
 def read_results(folder: Path, only: Collection[str | None] | None = None) -> Results:
@@ -71,7 +60,7 @@ def _adapter() -> TypeAdapter[Results]:
 
 def _validate(document: Any) -> Results:
     for submission in document["submissions"]:
-        for name, stored in _STORED_NAMES.items():
+        for name, stored in STORED_NAMES.items():
             submission[name] = submission.pop(stored, ())
         _add_roles(submission["findings"], has_a_cause=not submission["language"])
         for case in submission["cases"]:
@@ -101,16 +90,3 @@ def _with_few_cases(value: dict[str, Any]) -> dict[str, Any]:
         value["practice"] = []
         value["cases"] = [*itertools.islice(earning, 1), *itertools.islice(decided, 1)]
     return value
-
-
-def _to_json(value: Any) -> Any:
-    if isinstance(value, Fraction):
-        return rounded(value, places=6)
-    kind: Any = type(value)
-    return {stored: getattr(value, name) for name, stored in _stored_fields(kind)}
-
-
-@functools.cache
-def _stored_fields(kind: Any) -> list[tuple[str, str]]:
-    names = (field.name for field in dataclasses.fields(kind) if field.compare)
-    return [(name, _STORED_NAMES.get(name, name)) for name in names]

@@ -1,6 +1,8 @@
+from xml.etree import ElementTree
+
 import pytest
 
-from tests.support import RIGHT_PYTHON, course_with, write, zipped
+from tests.support import RIGHT_PYTHON, context_of, course_with, write, zipped
 
 RIGHT = {"ThreeDigits.py": RIGHT_PYTHON}
 
@@ -37,3 +39,25 @@ def test_one_case_is_shown_with_its_input_and_command(check):
 
 def test_a_hidden_case_cannot_be_asked_for(check):
     assert check(write("work", RIGHT), "--only", "secret").exit_code == 2
+
+
+def test_one_case_shows_the_answer_and_all_that_was_printed(check):
+    source = "import sys; print(*range(3000), '\\x1b[2J'); print('oops', file=sys.stderr)"
+    output = check(write("work", {"ThreeDigits.py": source}), "--only", "example/D").output
+    assert "expected:\n  320,220,210,110\n" in output
+    assert " 2998 2999 \\x1b[2J\nstderr:\n  oops\n" in output
+
+
+def test_a_practice_case_can_be_asked_for(check):
+    shown = context_of("config.yaml").practice("three-digits")[0]
+    run = check(write("work", RIGHT), "--only", shown.id)
+    assert run.exit_code == 0
+    assert shown.key.expected_output().splitlines()[0] in run.output
+
+
+def test_failures_are_printed_first_and_written_as_junit(check):
+    write(".", {"work.zip": zipped({"a1/ThreeDigits.py": "raise KeyError"})})
+    output = check("work.zip", "--junit", "check.xml").output
+    assert output.index("✗ example/D  It crashed: KeyError") < output.index("Try it")
+    failed = ElementTree.parse("check.xml").findall(".//testcase[failure]")
+    assert [test.get("name") for test in failed] == ["example/D", "packaging"]

@@ -13,7 +13,7 @@ import pytest
 
 from grader.model.owners import Member
 from grader.model.results import Results, Status, SubmissionResult
-from grader.reports.results_json import render_results
+from grader.reports.json_writer import render_results
 from tests.support import ROOT, TWO_RUNS, codes, results, write
 
 CANVAS = (

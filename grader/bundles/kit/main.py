@@ -1,14 +1,16 @@
 """What `python check.pyz` runs."""
 
 import argparse
-import re
+import functools
 import sys
+import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
+from grader.bundles.kit.toolchains import CourseToolchain, as_found_here, fit
 from grader.course.course import Course
-from grader.languages.language import Language
-from grader.marking.check import check
+from grader.marking.check import Request, check
 from grader.reports.console import make_console, plain
 from grader.runner.pool import LocalPool, usable_cores
 from grader.sandbox.host import HostSandbox
@@ -21,32 +23,24 @@ _NOTICE = (
 )
 
 
-def main(course: Course) -> int:
-    return run_guarded(lambda: _check(course))
+def main(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
+    return run_guarded(lambda: _check(course, toolchains))
 
 
-def _check(course: Course) -> int:
-    parser = argparse.ArgumentParser(description="Check your work before you hand it in.")
-    parser.add_argument("submission", type=Path, help="your zip, folder or source file")
-    parser.add_argument("--only", metavar="CASE", help="run one case, and show its input")
-    parser.add_argument("--assignment", choices=course.in_use, help="if the names don't say")
-    arguments = parser.parse_args()
-    command = ["python", sys.argv[0], str(arguments.submission)]
-    command += ["--assignment", arguments.assignment] if arguments.assignment else []
-    languages = {name: _as_found_here(language) for name, language in course.languages.items()}
+def _check(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
+    request = _parse(course)
+    languages = {name: as_found_here(language) for name, language in course.languages.items()}
     try:
-        if not arguments.submission.exists():
-            raise GraderError(f"There is no file or folder {arguments.submission}.")
+        if not request.path.exists():
+            raise GraderError(f"There is no file or folder {request.path}.")
         make_console().print(plain(_NOTICE))
-        course = replace(course, languages=languages)
-        is_ready = check(
-            arguments.submission,
-            course,
-            lambda: LocalPool(HostSandbox(), usable_cores()),
-            arguments.assignment,
-            arguments.only,
-            command,
-        )
+        with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as folder:
+            is_ready = check(
+                request,
+                replace(course, languages=languages),
+                lambda: LocalPool(HostSandbox(), usable_cores()),
+                fit=functools.partial(fit, toolchains, Path(folder)),
+            )
     except GraderError as error:
         make_console(stderr=True).print(plain(str(error)))
         return 1
@@ -55,17 +49,17 @@ def _check(course: Course) -> int:
     return 0 if is_ready else 1
 
 
-def _as_found_here(language: Language) -> Language:
-    """There is no image on a student's computer, and its Python may have any name."""
-
-    def here(words: tuple[str, ...]) -> tuple[str, ...]:
-        is_python = words and re.fullmatch(r"(?:.*/)?python[\d.]*", words[0])
-        return (sys.executable, *words[1:]) if is_python else words
-
-    return replace(
-        language,
-        image=None,
-        build=here(language.build),
-        run=here(language.run),
-        version=here(language.version),
+def _parse(course: Course) -> Request:
+    parser = argparse.ArgumentParser(description="Check your work before you hand it in.")
+    parser.add_argument("submission", type=Path, help="your zip, folder or source file")
+    parser.add_argument("--only", metavar="CASE", help="run one case, and show all its output")
+    parser.add_argument("--assignment", choices=course.in_use, help="if the names don't say")
+    parser.add_argument("--wait", action="store_true", help="wait out the limits if it hangs")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write the result as JSON")
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="write the result as JUnit XML")
+    given = parser.parse_args()
+    command = ["python", sys.argv[0], str(given.submission)]
+    command += ["--assignment", given.assignment] if given.assignment else []
+    return Request(
+        given.submission, command, given.assignment, given.only, given.wait, given.json, given.junit
     )

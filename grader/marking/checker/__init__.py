@@ -1,0 +1,1 @@
+"""The parts of `grader check` and of the kit. Start at `grader/marking/check.py`."""

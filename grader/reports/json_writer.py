@@ -1,0 +1,33 @@
+"""Writes results as JSON. Unlike reading them, this needs nothing that the kit lacks."""
+
+import dataclasses
+import functools
+import json
+from fractions import Fraction
+from typing import Any
+
+from grader.model.results import Results
+from grader.util.numbers import rounded
+
+FORMAT = 1
+
+# The fields whose name in the file is not their name in the code.
+STORED_NAMES = {"groups": "strategies"}
+
+
+def render_results(results: Results) -> bytes:
+    document = {"format": FORMAT, **_to_json(results)}
+    return json.dumps(document, default=_to_json).encode() + b"\n"
+
+
+def _to_json(value: Any) -> Any:
+    if isinstance(value, Fraction):
+        return rounded(value, places=6)
+    kind: Any = type(value)
+    return {stored: getattr(value, name) for name, stored in _stored_fields(kind)}
+
+
+@functools.cache
+def _stored_fields(kind: Any) -> list[tuple[str, str]]:
+    names = (field.name for field in dataclasses.fields(kind) if field.compare)
+    return [(name, STORED_NAMES.get(name, name)) for name in names]
