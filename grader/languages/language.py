@@ -39,6 +39,8 @@ class StackDump:
     """Likewise, a thread that only waits for another."""
     end: str = ""
     """The text with which it ends, if the runtime lives on."""
+    crash_start: str = ""
+    """The start of a dump that the runtime adds to stderr when the program dies of a signal."""
     on_stdout: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
     """Turns the dump on. It changes no result, so stored runs don't depend on it."""

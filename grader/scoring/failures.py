@@ -129,9 +129,10 @@ def stderr_note(run: Run, program: Program) -> Finding | None:
 
 def _split_dump(text: str, program: Program) -> tuple[str, str]:
     """What the program said, and the dump that the runtime added after a fatal signal."""
-    if not (how := program.language.stack_dump) or how.start not in text:
+    how = program.language.stack_dump
+    if not (how and how.crash_start and how.crash_start in text):
         return text, ""
-    said, _, dump = text.rpartition(how.start)
+    said, _, dump = text.rpartition(how.crash_start)
     return said, dump
 
 

@@ -97,19 +97,29 @@ def test_it_holds_no_search(kit):
     assert {parts[3] for parts in assignments if len(parts) > 3} == {"__init__.py", "judging"}
 
 
-def test_hidden_cases_and_overrides_change_nothing_in_it(grader):
+def test_hidden_cases_and_overrides_change_nothing_in_it(grader, bubblewrap):
     def contents():
-        assert grader("kit", "--out", "check.pyz").exit_code == 0
+        assert grader("kit", "--out", "check.pyz", "--sandbox", "bubblewrap").exit_code == 0
         with zipfile.ZipFile("check.pyz") as archive:
             files = {name: archive.read(name) for name in archive.namelist()}
         pickled = files.pop("grader/course.pickle")
-        assert b"secret" not in pickled
+        # The list of Python's modules has `secrets`.
+        assert b"secret" not in pickled.replace(b"secrets", b"")
         return files, pickle.loads(pickled)
 
     course_with({}, cases=TWO_RUNS.partition("  - {name: secret")[0])
     public = contents()
-    write(".", {"testcases/cases.yaml": TWO_RUNS, "overrides.yaml": "three-digits: {secret: {}}"})
+    # A group that has only hidden cases would bring its practice cases.
+    cases = TWO_RUNS.replace("[A]", "[D]")
+    write(".", {"testcases/cases.yaml": cases, "overrides.yaml": "three-digits: {secret: {}}"})
     assert contents() == public
+
+
+def test_it_says_where_a_program_hung(grader, bubblewrap):
+    course_with({}, config="limits: {cpu_seconds: 0.3}")
+    Path("check.pyz").write_bytes(build_kit(context_of("config.yaml")).contents)
+    write("work", {"ThreeDigits.py": "import time\ntime.sleep(1000)"})
+    assert "It was at line 2 of ThreeDigits.py" in run("check.pyz", "work").stdout
 
 
 @pytest.mark.parametrize(

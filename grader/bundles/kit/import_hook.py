@@ -1,10 +1,12 @@
 """Runs as `sitecustomize` in a student's Python, and hides the modules that the course lacks.
 
 An import then fails just where it would in marking, so one inside `try` is still allowed.
+It also prints the stack on SIGUSR2.
 """
 
 from __future__ import annotations
 
+import faulthandler
 import os
 import sys
 
@@ -69,6 +71,9 @@ def _install() -> None:
         minor, modules = file.readline().strip(), file.read().lower().split()
     home = os.path.realpath(os.getcwd()) + os.sep
     sys.meta_path[:] = [_CourseFinder(finder, modules, minor, home) for finder in sys.meta_path]
+    if sys.platform != "win32":
+        # `signal` would import `enum`, and so hide a student's file of that name.
+        faulthandler.register(__import__("_signal").SIGUSR2, chain=True)
 
 
 if __name__ == "sitecustomize":

@@ -102,4 +102,7 @@ def _fit_python(
     build = language.build
     if syntax and build == as_found_here(PYTHON).build:
         build = (*build[:-2], _OLD_SYNTAX_ONLY.replace("VERSION", repr(syntax)), build[-1])
-    return replace(language, build=build, environment={**language.environment, "PYTHONPATH": path})
+    # An abort would open a crash report on a desktop, so the hook answers another signal.
+    dump = language.stack_dump and replace(language.stack_dump, signal="SIGUSR2")
+    environment = {**language.environment, "PYTHONPATH": path}
+    return replace(language, build=build, environment=environment, stack_dump=dump)
