@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -105,7 +106,10 @@ def test_hidden_cases_and_overrides_change_nothing_in_it(grader, bubblewrap):
         pickled = files.pop("grader/course.pickle")
         # The list of Python's modules has `secrets`.
         assert b"secret" not in pickled.replace(b"secrets", b"")
-        return files, pickle.loads(pickled)
+        course, toolchains = pickle.loads(pickled)
+        exercise = course.exercises["three-digits"]
+        course.exercises["three-digits"] = replace(exercise, diagnosis=vars(exercise.diagnosis))
+        return files, course, toolchains
 
     course_with({}, cases=TWO_RUNS.partition("  - {name: secret")[0])
     public = contents()
