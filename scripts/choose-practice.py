@@ -12,7 +12,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from grader.assignments.three_digits.assignment import LETTERS
 from grader.assignments.three_digits.authoring import authoring_hooks
-from grader.assignments.three_digits.cases import make_case
+from grader.assignments.three_digits.cases import add_mistakes, make_case
 from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.practice import PUZZLES_FILE
 from grader.assignments.three_digits.rules import Task
@@ -42,7 +42,7 @@ def candidates(letter):
 
 def what_it_shows(task):
     """What each mistake that fails the task prints. Nothing, if it has several right answers."""
-    case = make_case("candidate", task)
+    (case,) = add_mistakes([make_case("candidate", task)])
     return key_of(case).symptoms if len(key_of(case).answers) == 1 else {}
 
 

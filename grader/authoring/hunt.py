@@ -29,9 +29,7 @@ _FIRST_BATCH, _MAX_BATCH = 8, 64
 # After the first failure, these make the diagnosis surer, and may shrink further.
 _MORE_CASES = 25
 _EASY_TO_TRACE = 10
-_CASES_FOR_DIAGNOSIS = 60
-# Mistakes that are programs have to be run on each of these.
-_CASES_FOR_MISTAKES = 8
+_CASES_FOR_DIAGNOSIS = 16
 
 
 @dataclass(frozen=True)
@@ -194,12 +192,12 @@ class _Hunter:
         """Guesses the cause from the hunt's own runs, and tests it on practice cases."""
         others = [trial for trial in self._trials if trial is not found]
         if self._assignment.add_mistakes:
-            others = others[-_CASES_FOR_MISTAKES:]
             drafts = self._drafter.with_mistakes([trial.draft for trial in (found, *others)])
             found, *others = map(self._judge, drafts, [t.outcome for t in (found, *others)])
         judged = [(trial.case, trial.judgement) for trial in (found, *others)]
-        offered = self._context.practice(self._exercise.packaging.assignment)
-        practice = tuple(self._as_given(c) for c in offered if c.group == found.case.group)
+        name = self._exercise.packaging.assignment
+        offered = [case for case in self._context.practice(name) if case.group == found.case.group]
+        practice = tuple(map(self._as_given, self._context.with_mistakes(name, offered)))
         exercise = replace(self._exercise, practice=practice)
         diagnosed = diagnose(judged, exercise, (), self._practise)
         return replace(found, judgement=diagnosed.judgements[0])

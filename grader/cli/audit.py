@@ -24,6 +24,8 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
     Exits with 1 if some mistake is caught by no case or makes the checker raise, if a part of the
     answers can be guessed, or if the reference's own answer fails a case.
     """
+    from dataclasses import replace
+
     from grader.authoring.audit import audit as audit_cases
     from grader.cli.context import find_files, open_context
 
@@ -33,6 +35,7 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
     is_sound = True
     for name in names:
         exercise = course.exercises[name]
+        exercise = replace(exercise, cases=context.with_mistakes(name, exercise.cases))
         found = audit_cases(exercise, course.assignments[name].authoring)
         _print_audit(name, len(exercise.cases), found)
         is_sound = is_sound and found.is_sound

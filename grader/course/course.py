@@ -56,6 +56,8 @@ class Exercise:
     """Not marked. Some are run to find out why a program lost marks. The simplest come first."""
     practises_every_group: bool = False
     """Choose practice cases as if every group had lost hidden marks, since that is a secret."""
+    settings_digest: str = ""
+    """Changes with the assignment's own settings."""
     recipe_finder: RecipeFinder | None = None
     lacks: tuple[str, ...] = ()
     """The groups that one program can't be run on, by its recipe."""

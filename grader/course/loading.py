@@ -1,10 +1,10 @@
 """Puts a course together from its files. It runs no program in a sandbox."""
 
-import pickle
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -54,12 +54,11 @@ def load_course(
     for name, section in config.assignments.by_key().items() if not problems else ():
         settings = _own_settings(types[name], section)
         setting = f"{name} {settings!r}"
-        assignment = assignments[name] = _with_cached_practice(
-            types[name].create(settings), setting
-        )
+        assignment = assignments[name] = _with_caching(types[name].create(settings), setting)
         cases = _make_cases(assignment, specs.get(name, []), setting)
         calibration = _make_calibration(assignment, cases, setting)
         exercises[name] = _exercise(name, assignment, cases, calibration, section, config)
+        exercises[name] = replace(exercises[name], settings_digest=digest(setting))
         _refuse_files_named_as_the_program(exercises[name])
     overrides = read_overrides(overrides_files, list(types), exercises, problems)
     problems.raise_if_any()
@@ -143,16 +142,17 @@ def _own_settings(assignment_type: AssignmentType, section: Any) -> Any:
 
 def _make_cases(assignment: Assignment, specs: list[CaseSpec], setting: str) -> list[Case]:
     """Public ones first. Keys can be slow to work out, so they are cached."""
+    in_order = sorted(specs, key=lambda spec: spec.hidden)
+
+    def cases_of(spec: CaseSpec) -> list[Case]:
+        return list(assignment.make_cases(spec))
+
     cases: list[Case] = []
-    for spec in sorted(specs, key=lambda spec: spec.hidden):
+    for spec in in_order:
         if assignment.add_keys:
-            cases += assignment.make_cases(spec)
-        elif saved := cache.get(name := digest(setting, repr(spec))):
-            cases += pickle.loads(saved)
+            cases += cases_of(spec)
         else:
-            made = list(assignment.make_cases(spec))
-            cache.put(name, pickle.dumps(made))
-            cases += made
+            cases += cache.remembered(digest(setting, repr(spec)), partial(cases_of, spec))
     return cases
 
 
@@ -161,17 +161,15 @@ def _make_calibration(assignment: Assignment, cases: list[Case], setting: str) -
     return as_unmarked(made, cases, "calibration")
 
 
-def _with_cached_practice(assignment: Assignment, setting: str) -> Assignment:
+def _with_caching(assignment: Assignment, setting: str) -> Assignment:
     """Keys that come from running a program are cached with that program's outputs instead."""
+    if assignment.add_keys:
+        return assignment
 
     def practice(programs: Programs) -> Sequence[Case]:
-        if saved := cache.get(name := digest(setting, "practice")):
-            return list(pickle.loads(saved))
-        made = assignment.practice(programs)
-        cache.put(name, pickle.dumps(made))
-        return made
+        return cache.remembered(digest(setting, "practice"), lambda: assignment.practice(programs))
 
-    return assignment if assignment.add_keys else replace(assignment, practice=practice)
+    return replace(assignment, practice=practice)
 
 
 def _exercise(

@@ -1,9 +1,9 @@
 """The course that a command works with, and the sandbox in which it runs programs."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from grader.course.course import Course
@@ -12,13 +12,15 @@ from grader.course.loading import load_course
 from grader.course.location import packaged_course
 from grader.course.practice import practice_for
 from grader.marking.course_programs import CoursePrograms
-from grader.model.cases import Case
+from grader.model.cases import Case, Key
 from grader.reports.console import make_console, plain, warn
 from grader.reports.progress import ProgressDisplay
 from grader.runner.pool import LocalPool, usable_cores
 from grader.sandbox.base import Sandbox
+from grader.util import cache
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
+from grader.util.hashing import digest
 from grader.util.installation import GRADER, REFERENCE
 
 logger = logging.getLogger(__name__)
@@ -91,19 +93,40 @@ class Context:
         """`course`, which is ours or a part of it, with those assignments ready to judge."""
         exercises = dict(course.exercises)
         for name in assignments:
-            assignment, cases = self.course.assignments[name], list(exercises[name].cases)
-            for complete in (assignment.add_keys, assignment.add_mistakes):
-                if complete and cases:
-                    cases = complete(cases, self.programs(name))
-            exercises[name] = replace(exercises[name], cases=tuple(cases))
+            add_keys, cases = self.course.assignments[name].add_keys, exercises[name].cases
+            if add_keys and cases:
+                keyed = add_keys(cases, self.programs(name))
+                exercises[name] = replace(exercises[name], cases=tuple(keyed))
         return replace(course, exercises=exercises)
 
     def ready_to_mark(self, course: Course, assignments: Collection[str]) -> Course:
-        """Like `with_keys`, but with the practice cases too."""
+        """Like `with_keys`, but with the known mistakes and the practice cases too."""
         exercises = dict(self.with_keys(course, assignments).exercises)
         for name in assignments:
-            exercises[name] = replace(exercises[name], practice=self.practice(name))
+            exercises[name] = replace(
+                exercises[name],
+                cases=self.with_mistakes(name, exercises[name].cases),
+                practice=self.with_mistakes(name, self.practice(name)),
+            )
         return replace(course, exercises=exercises)
+
+    def with_mistakes(self, name: str, cases: Sequence[Case]) -> tuple[Case, ...]:
+        """The cases of an assignment, with what its known mistakes print."""
+        assignment, programs = self.course.assignments[name], self.programs(name)
+        add_mistakes = assignment.add_mistakes
+        if not add_mistakes or not cases:
+            return tuple(cases)
+        if assignment.add_keys:
+            return tuple(add_mistakes(cases, programs))
+
+        def key_for(case: Case) -> Key:
+            return add_mistakes([case], programs)[0].key
+
+        settings, completed = self.course.exercises[name].settings_digest, []
+        for case in cases:
+            entry = digest("mistakes", settings, case.arguments, case.input_files, case.stdin)
+            completed.append(replace(case, key=cache.remembered(entry, partial(key_for, case))))
+        return tuple(completed)
 
     def practice(self, assignment: str) -> tuple[Case, ...]:
         """No mark depends on them, so a failure to make them is only a warning."""

@@ -96,7 +96,7 @@ class Assignment:
     add_keys: CompleteCases | None = None
     """Adds the keys later instead, if they come from running a program."""
     add_mistakes: CompleteCases | None = None
-    """Adds to the keys what known mistakes print, if those are programs too."""
+    """Adds to the keys what the known mistakes print. It is a step apart, as it is slow."""
     main_name: str = ""
     """The students' main file or class. By default `word-ladder` has `WordLadder`."""
     groups: Mapping[str, str] = field(default_factory=dict)
@@ -110,7 +110,7 @@ class Assignment:
     judge_together: JudgeTogether = judged_alone
     diagnosis: Diagnosis = field(default_factory=Diagnosis)
     practice: Callable[[Programs], Sequence[Case]] = _nothing
-    """Makes the practice cases, with their keys and short time limits, the simplest first.
+    """Makes the practice cases, with keys and short time limits, the simplest first.
 
     They are public and unmarked. A program that loses marks is run on some, to find out why.
     """

@@ -67,14 +67,14 @@ def print_inputs(console: Console, case: Case) -> None:
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
     symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
-    example, *others = cause.examples
     console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
-    console.print(plain(f"    {_name(example)}", "bold"))
-    for finding in example.findings[:_MAX_FINDINGS]:
-        print_finding(console, finding)
-    if hint and not example.hidden:
-        console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
-    if others:
+    for example in cause.cases[:1] + cause.practice[:1]:
+        console.print(plain(f"    {_name(example)}", "bold"))
+        for finding in example.findings[:_MAX_FINDINGS]:
+            print_finding(console, finding)
+        if hint and not example.hidden:
+            console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
+    if others := cause.cases[1:] + cause.practice[1:]:
         console.print(plain(f"    Also {listed(list(map(_name, others)))}", "dim"))
 
 

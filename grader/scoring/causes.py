@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from grader.course.course import Exercise
-from grader.model.cases import Case, Judgement
+from grader.model.cases import UNEXPLAINED, Case, Judgement
 from grader.model.diagnosis import Diagnosis, Judged, Mistake
 from grader.model.findings import Finding, Verdict
 from grader.scoring.practice import practise
@@ -148,9 +148,8 @@ def _is_a_failure(judgement: Judgement) -> bool:
 
 def _is_settled(judgement: Judgement) -> bool:
     cause = judgement.cause
-    return judgement.verdict is Verdict.FORMAT or (
-        judgement.verdict is Verdict.WRONG and bool(cause.advice) and not cause.tentative
-    )
+    is_named = cause.code != UNEXPLAINED and not cause.tentative
+    return is_named and judgement.verdict in (Verdict.FORMAT, Verdict.WRONG)
 
 
 def _kind(judgement: Judgement) -> tuple[str, Verdict]:

@@ -12,7 +12,7 @@ Run = Callable[[list[Case], int], list[Evidence]]
 """Runs some cases as the given round. It may leave out a run that says nothing."""
 
 _MAX_ROUNDS = 4
-# How many cases of one group are tried in a round, to find one that fails or a smaller one.
+# How many cases of one group are tried in the first round, to find one that fails or is smaller.
 _SEARCH_SIZE = 4
 _MAX_SEARCH_ROUNDS = 3
 _SEARCH_SIZE_FOR_HANGS = 2
@@ -40,6 +40,7 @@ def practise(
         for explanation in explanations:
             if not explanation.is_certain:
                 chooser.test(explanation, explanations)
+                chooser.take_controls(explanation)
         for group in sorted(lost):
             chooser.explore(group, round, explanations)
         if not chooser.chosen:
@@ -106,6 +107,19 @@ class _Chooser:
             candidates = [case for case in candidates if case is not best]
             self._take(best)
 
+    def take_controls(self, explanation: Explanation) -> None:
+        """A breakdown on the cases that show a mistake means nothing, unless others go well."""
+        runs = [self._evidence[index] for index in explanation.runs]
+        if not all(seen.broke_down for seen in runs):
+            return
+        mistake = explanation.suspect.mistake
+        for group in sorted({seen.case.group for seen in runs}):
+            tried = [seen.case for seen in self._evidence if seen.case.group == group]
+            if all(mistake in self._predictions(case) for case in tried):
+                controls = [c for c in self._open(group) if mistake not in self._predictions(c)]
+                for case in controls[:1]:
+                    self._take(case)
+
     def explore(self, group: str, round: int, explanations: list[Explanation]) -> None:
         """Looks for a failure if the group has shown none, or a small one of an unknown bug."""
         failed = {
@@ -115,7 +129,7 @@ class _Chooser:
         }
         if not failed:
             if round <= _MAX_SEARCH_ROUNDS:
-                self._take_most_revealing(group, _SEARCH_SIZE, quick_only=round == 1)
+                self._take_most_revealing(group, round * _SEARCH_SIZE, quick_only=round == 1)
             return
         unexplained = failed.difference(*(explanation.runs for explanation in explanations))
         if unexplained and round <= _MAX_SEARCH_ROUNDS:

@@ -147,12 +147,13 @@ def _held_against(
 ) -> Explanation:
     """Takes its name back from runs that look like it only by chance, given what is left over."""
     runs = found.runs
-    if all(evidence[index].broke_down for index in runs):
-        broken = {run.case.group for run in unexplained if run.broke_down}
+    prints_nothing = all(evidence[index].broke_down for index in runs)
+    alike = [run for run in unexplained if run.broke_down == prints_nothing]
+    if prints_nothing:
+        broken = {run.case.group for run in alike}
         runs = frozenset(index for index in runs if evidence[index].case.group not in broken)
     groups = {evidence[index].case.group for index in runs}
-    misses = sum(
-        run.case.group in groups and found.suspect.mistake in run.predicted for run in unexplained
-    )
+    mistake = found.suspect.mistake
+    misses = sum(run.case.group in groups and mistake in run.predicted for run in alike)
     is_chance = misses > _MAX_MISSES_PER_RUN * len(runs)
     return replace(found, runs=frozenset() if is_chance else runs, misses=misses)

@@ -5,7 +5,10 @@ Read and write errors are ignored, since the caller can always compute the value
 
 import contextlib
 import hashlib
+import pickle
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
@@ -15,6 +18,7 @@ from grader.util.hashing import digest
 from grader.util.installation import code_version
 
 _CHECKSUM_BYTES = 32
+_Value = TypeVar("_Value")
 
 
 def get(name: str) -> bytes | None:
@@ -31,6 +35,15 @@ def put(name: str, value: bytes) -> None:
         # It holds the hidden cases, so other users may not look in.
         _path(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         save(_path(name), hashlib.sha256(value).digest() + value, durable=False)
+
+
+def remembered(name: str, compute: Callable[[], _Value]) -> _Value:
+    """The cached value, or else a new one, which is then cached. It must be fit to pickle."""
+    if saved := get(name):
+        value: _Value = pickle.loads(saved)
+    else:
+        put(name, pickle.dumps(value := compute()))
+    return value
 
 
 def _path(name: str) -> Path:

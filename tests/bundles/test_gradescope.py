@@ -16,6 +16,7 @@ from grader.course.trust import trust
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
 from tests.assignments.eight_puzzle import own_inputs
+from tests.assignments.three_digits.planted import planted
 from tests.support import MAZE, RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, context_of, write
 
 CONFIG = """
@@ -107,7 +108,7 @@ def test_the_zips_scripts_mark_a_submission(container, tmp_path):
     )
     assert summary(right) == [
         ("example/D", "passed", "visible"),
-        ("hidden-1/A", "passed", "after_published"),
+        ("Hidden cases of A", "passed", "after_published"),
     ]
 
     assert submit({"ThreeDigits.py": SNOOP + RIGHT_PYTHON})["score"] == 2
@@ -119,6 +120,14 @@ def test_the_zips_scripts_mark_a_submission(container, tmp_path):
         submit({"ThreeDigits.py": "raise ValueError(open('sample.txt').read()[:3])"})
     )
     assert ("320" in leaky, "018" in leaky, "secret" in leaky) == (True, False, False)
+    # How it fails the hidden case does not show, and a practice case shows in its place.
+    wrong, crashing = (
+        submit({"ThreeDigits.py": ON_HIDDEN.format(misdeed) + RIGHT_PYTHON})
+        for misdeed in ("print('999'); sys.exit()", "1 / 0")
+    )
+    assert wrong == crashing
+    ties = submit({"ThreeDigits.py": planted("tie-order")})["tests"][-1]
+    assert (ties["visibility"], "(tie-order)" in ties["output"]) == ("after_published", True)
     for code, said in (("while True: pass", "time"), ("held = b'x' * (300 << 20)", "memory")):
         assert f"It ran out of {said}" in submit({"ThreeDigits.py": code})["tests"][0]["output"]
     assert "It did not build" in submit({"ThreeDigits.py": "def"})["tests"][0]["output"]
@@ -131,6 +140,7 @@ def test_the_zips_scripts_mark_a_submission(container, tmp_path):
     assert (nothing["score"], "no source file" in nothing["output"]) == (0, True)
 
 
+ON_HIDDEN = "import sys\nif open(sys.argv[2]).read() == '018\\n007': {}\n"
 GENEROUS = CONFIG.replace("cpu_seconds: 1, memory_mb: 128", "cpu_seconds: 60, memory_mb: 1024")
 EIGHT_RUNS = TWO_RUNS.replace("[D]", "[B, D, G, A]").replace("[A]", "[B, D, G, A]")
 GREEDY = """
@@ -151,11 +161,14 @@ def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
     put(container, autograder(tmp_path, GENEROUS, EIGHT_RUNS, Budget(0.5, 4096)))
     results = mark(container, {"ThreeDigits.py": GREEDY + RIGHT_PYTHON})
     assert results["score"] == 2
-    for hung, hog, asleep, right in (results["tests"][:4], results["tests"][4:]):
-        assert right["status"] == "passed"
-        for test, lacking in ((hung, "time"), (hog, "memory"), (asleep, "time")):
-            assert "provisional" in test["output"]
-            assert f"too little {lacking}" in test["output"]
+    hung, hog, asleep, right, *others = results["tests"]
+    assert right["status"] == "passed"
+    for test, lacking in ((hung, "time"), (hog, "memory"), (asleep, "time")):
+        assert "provisional" in test["output"]
+        assert f"too little {lacking}" in test["output"]
+    assert [test["score"] for test in others if test["max_score"]] == [0, 0, 0, 1]
+    assert others[-1]["visibility"] == "hidden"
+    assert "secret/B, secret/D and secret/G" in others[-1]["output"]
     container.reload()
     assert not container.attrs["State"]["OOMKilled"]
 

@@ -129,11 +129,11 @@ def test_it_says_where_a_program_hung(grader, bubblewrap):
 @pytest.mark.parametrize(
     ("misdeed", "cause"),
     [
-        ("print('018,017,007', '017,007', sep='\\n')", "start-not-listed"),
+        ("print('018,017,007', '017,007', sep='\\n')", "strategy-missing"),
         ("raise ValueError(open('sample.txt').read())", "crash"),
     ],
 )
-def test_a_student_learns_only_the_marks_and_cause_of_a_hidden_case(
+def test_a_loss_on_a_hidden_case_is_explained_by_a_practice_case(
     grader, bubblewrap, misdeed, cause
 ):
     source = f"import sys\nif sys.argv[1] == 'A': {misdeed}; sys.exit()\n{RIGHT_PYTHON}"
@@ -142,4 +142,6 @@ def test_a_student_learns_only_the_marks_and_cause_of_a_hidden_case(
     assert "018" in grader("show", "ada").output
     shown = grader("show", "ada", "--for-student").output
     assert f"({cause})" in shown
+    assert "practice-1/A" in shown or cause != "crash"
+    assert "duplicate" not in shown
     assert not [secret for secret in ("secret", "018", "017", "007") if secret in shown]

@@ -18,6 +18,7 @@ from grader.util.errors import SetupError
 from tests.support import RIGHT_PYTHON, ROOT, TWO_RUNS, course_with, results, write
 
 ONE_MORE = "assignment: three-digits\ncases: [{name: b, start: 100, goal: 101, algorithms: B}]"
+PRACTICE_SECONDS = 2
 STORE = Path("results/runs.sqlite")
 
 
@@ -28,7 +29,8 @@ def mark(grader, bubblewrap, monkeypatch):
     run = SupervisedSession.run
 
     def watched(self, command, **options):
-        ran.extend(command.argv[-2:-1] if command.files else ())
+        is_marked = command.files and command.limits.cpu_seconds > PRACTICE_SECONDS
+        ran.extend(command.argv[-2:-1] if is_marked else ())
         return run(self, command, **options)
 
     def mark(*options):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from pathlib import Path
 
 from grader.api import (
     Assignment,
@@ -39,7 +38,7 @@ def create(settings: Settings) -> Assignment:
         add_keys=partial(_add_keys, settings),
         add_mistakes=partial(add_mistakes, mistakes) if mistakes else None,
         diagnosis=MistakePrograms(),
-        practice=partial(_practice, settings, mistakes),
+        practice=partial(_practice, settings),
         authoring=AuthoringHooks(
             mistakes=tuple(mistakes),
             mistaken_outputs=partial(_mistaken_outputs, list(mistakes)),
@@ -80,7 +79,7 @@ def _add_keys(settings: Settings, cases: Sequence[Case], programs: Programs) -> 
     return keyed
 
 
-def _practice(settings: Settings, mistakes: dict[str, Path], programs: Programs) -> list[Case]:
+def _practice(settings: Settings, programs: Programs) -> list[Case]:
     """The small ones among the generator's cases for some fixed seeds."""
     if not settings.generator:
         return []
@@ -92,8 +91,7 @@ def _practice(settings: Settings, mistakes: dict[str, Path], programs: Programs)
     smallest_first = sorted(drawn.values(), key=lambda case: case.input_size)
     cases = [replace(case, name=str(number)) for number, case in enumerate(smallest_first, 1)]
     keyed = _add_keys(settings, cases, programs)
-    quick = [replace(case, time_limit=_PRACTICE_SECONDS) for case in keyed]
-    return add_mistakes(mistakes, quick, programs)
+    return [replace(case, time_limit=_PRACTICE_SECONDS) for case in keyed]
 
 
 def _load_checker(settings: Settings, programs: Programs) -> Checker | None:

@@ -23,7 +23,7 @@ from grader.api import (
 )
 from grader.assignments.three_digits import judging
 from grader.assignments.three_digits.authoring import authoring_hooks
-from grader.assignments.three_digits.cases import make_case
+from grader.assignments.three_digits.cases import add_mistakes, make_case
 from grader.assignments.three_digits.input_file import check_state, read_input
 from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
 from grader.assignments.three_digits.practice import practice_cases
@@ -71,6 +71,7 @@ def create(settings: ThreeDigitsSettings) -> Assignment:
     limit = settings.expansion_limit
     return Assignment(
         make_cases=partial(make_cases, limit=limit),
+        add_mistakes=add_mistakes,
         main_name="ThreeDigits",
         groups={
             "B": "breadth-first",

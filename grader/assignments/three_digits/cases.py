@@ -1,12 +1,16 @@
 """Makes one run of the 3-digit puzzle into a case, with its answer key."""
 
 import itertools
+from collections.abc import Sequence
+from dataclasses import replace
 
-from grader.api import Case
+from grader.api import Case, Mistake, Programs
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.input_file import write_input
+from grader.assignments.three_digits.judging.answers import Symptom
 from grader.assignments.three_digits.judging.breakdowns import breakdowns_in
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
+from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
 from grader.assignments.three_digits.right_answers import right_answers
 from grader.assignments.three_digits.rules import Rules, Task
@@ -42,8 +46,23 @@ def _key(task: Task) -> ThreeDigitsKey:
         expansions,
         frozenset(search.after_duplicates),
     )
-    breakdowns = dict.fromkeys(breakdowns_in(ThreeDigitsKey(trace, answers, {})))
-    return ThreeDigitsKey(trace, answers, {**breakdowns, **dict(symptoms(task, trace, answers))})
+    return ThreeDigitsKey(trace, answers)
+
+
+def add_mistakes(cases: Sequence[Case], programs: Programs | None = None) -> list[Case]:
+    """Records in each case's key what the known mistakes print."""
+    completed = []
+    for case in cases:
+        key, trace = key_of(case), key_of(case).trace
+        found: dict[Mistake, Symptom | None] = dict.fromkeys(breakdowns_in(key))
+        if case.only_tests:
+            found = {mistake: None for mistake in found if mistake.code == case.only_tests}
+        else:
+            forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
+            task = Task(trace.letter, trace.start, trace.goal, forbidden, trace.limit)
+            found.update(symptoms(task, trace, key.answers))
+        completed.append(replace(case, key=replace(key, symptoms=found)))
+    return completed
 
 
 def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:

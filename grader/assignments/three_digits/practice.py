@@ -1,6 +1,5 @@
 """The practice puzzles. scripts/choose-practice.py picks them, and writes practice.txt."""
 
-import functools
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,8 +17,7 @@ _SMALL_SECONDS, _LARGE_SECONDS = 0.5, 2
 _SWAPPED_PER_STRATEGY = 2
 
 
-@functools.cache
-def practice_tasks(limit: int) -> list[Task]:
+def _tasks(limit: int) -> list[Task]:
     tasks = []
     for line in PUZZLES_FILE.read_text("ascii").splitlines():
         letter, start, goal, *forbidden = line.split()
@@ -30,7 +28,7 @@ def practice_tasks(limit: int) -> list[Task]:
 def practice_cases(limit: int) -> list[Case]:
     """The simplest come first. One on which the handout is silent, at this limit, is left out."""
     cases: list[Case] = []
-    for number, task in enumerate(practice_tasks(limit), 1):
+    for number, task in enumerate(_tasks(limit), 1):
         case = make_case(str(number), task)
         answer, *other_answers = key_of(case).answers
         if not other_answers:
@@ -46,13 +44,11 @@ def _with_swapped_arguments(cases: list[Case]) -> list[Case]:
             c for c in cases if c.group == letter and len(key_of(c).answers[0].path or ()) > 1
         ]
         for case in solved[:_SWAPPED_PER_STRATEGY]:
-            tested = [m for m in key_of(case).symptoms if m.code == ARGUMENTS_SWAPPED]
             swapped.append(
                 replace(
                     case,
                     name=f"{case.name}-swapped",
                     arguments=case.arguments[::-1],
-                    key=replace(key_of(case), symptoms=dict.fromkeys(tested)),
                     only_tests=ARGUMENTS_SWAPPED,
                 )
             )

@@ -260,12 +260,34 @@ def test_mistakes_are_named_only_as_surely_as_the_outputs_allow(run):
     run()
     causes = {id: result["cases"][1]["findings"][0] for id, result in results().items()}
     assert {id: (cause["code"], cause["tentative"]) for id, cause in causes.items()} == {
-        "same": ("sign", False),
+        # One case is too few to guess a mistake from, and then to confirm it.
+        "same": ("sign", True),
         "also-wrong": ("sign", True),
         "hangs": ("hang", True),
         "other": ("unexplained", False),
     }
+    # That case is hidden, and there is no practice case to show in its place.
+    assert "Keep the sign." not in Path("results/feedback/sum/same.html").read_text()
+
+
+def test_a_courses_own_mistake_is_confirmed_on_its_generators_cases(grader, run):
+    files = {
+        "wrong/sign.py": "# Keep the sign.\n" + SUM.replace("read()", "read().replace('-', '')"),
+        "gen.py": "import sys\nprint(f'stdin: -{int(sys.argv[1]) % 6} 5')",
+    }
+    programs = {
+        "same/Sum.py": "print(sum(abs(int(word)) for word in input().split()))",
+        "by-chance/Sum.py": "print(723 if '-' in input() else 3)",
+    }
+    sum_course(programs, "    mistakes: wrong\n    generator: gen.py\n", **files)
+    run()
+    same, by_chance = (results()[id]["cases"][1]["findings"][0] for id in ("same", "by-chance"))
+    assert (same["code"], same["tentative"]) == ("sign", False)
     assert "Keep the sign." in Path("results/feedback/sum/same.html").read_text()
+    assert by_chance["tentative"] or by_chance["code"] == "unexplained"
+    # Its six cases are all practice cases, so none is left to hide.
+    refusal = grader("generate", "--assignment", "sum", "--count", 1, *IN_BUBBLEWRAP)
+    assert "gives no case" in refusal.output
 
 
 def test_the_example_is_marked_and_goes_to_a_gradebook(grader, maze):
@@ -328,11 +350,11 @@ def test_generating_needs_a_generator_that_prints_a_case(grader, bubblewrap):
 
 def test_a_generator_may_print_any_character_as_json(grader, bubblewrap):
     words = ("generate", "--assignment", "sum", "--count", 1, *IN_BUBBLEWRAP)
-    generator = "import json\nprint(json.dumps({'stdin': %r, 'arguments': [7]}))"
+    generator = "import json, sys\nprint(json.dumps({'stdin': %r, 'arguments': [7, sys.argv[1]]}))"
     files = {"gen.py": generator % "\N{SNAKE}", "ref.py": "print(len(input()))"}
     sum_course({}, "    generator: gen.py\n", **files)
     (case,) = yaml.safe_load(grader(*words).stdout)["cases"]
-    assert (case["stdin"], case["arguments"]) == ("\N{SNAKE}", ["7"])
+    assert (case["stdin"], case["arguments"][0]) == ("\N{SNAKE}", "7")
     write(".", {"gen.py": generator % "\ud83d"})
     assert "half of a surrogate pair" in grader(*words).output
 

@@ -2,12 +2,12 @@
 
 import functools
 import tempfile
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-from grader.course.loading import load_course
-from grader.course.practice import practice_for
+from grader.assignments.three_digits.cases import add_mistakes
+from grader.course.files import CourseFiles
+from grader.marking.context import Context
 from grader.scoring.causes import diagnose
 from tests.assignments.three_digits.planted import output_of
 from tests.support import ROOT
@@ -21,10 +21,10 @@ def packaged(limit=1000):
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.yaml")
         config.write_text(f"assignments: {{three-digits: {{expansion_limit: {limit}}}}}")
-        course = load_course(config, ROOT / "testcases" / "three-digits")
-    exercise = course.exercises["three-digits"]
-    offered = course.assignments["three-digits"].practice(None)
-    return replace(exercise, practice=practice_for(exercise, offered))
+        cases = ROOT / "testcases" / "three-digits"
+        files = CourseFiles(config, cases if limit == 1000 else cases / "public.yaml")
+        context = Context(files, "none", quiet=True)
+        return context.ready_to_mark(context.course, ["three-digits"]).exercises["three-digits"]
 
 
 def running(source):
@@ -43,7 +43,7 @@ def diagnosed(output_for, cases=None, exercise=None, tried=None):
             tried.extend(some)
         return judge(some)
 
-    judged = judge(cases or exercise.cases)
+    judged = judge([c if c.key.symptoms else add_mistakes([c])[0] for c in cases or exercise.cases])
     lost_hidden = {case.group for case, own in judged if case.hidden and own.share < 1}
     return diagnose(judged, exercise, lost_hidden, practise)
 

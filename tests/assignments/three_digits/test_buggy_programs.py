@@ -43,6 +43,9 @@ def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_certain_one(run):
     assert all(cause["tentative"] or cause["code"] == "unexplained" for cause in unknown)
     assert "wrong-after-duplicate" in {cause["code"] for cause in unknown}
     assert marked["wrong-target-after-duplicate"]["practice"]
+    (hang,) = marked["hang-at-duplicate"]["practice"]
+    assert (hang["id"][-1], hang["verdict"]) == ("G", "timeout")
+    assert "of ThreeDigits.py, in search" in hang["findings"][0]["message"]
 
     with sqlite3.connect("results/runs.sqlite") as store:
         counts = [count for (count,) in store.execute("SELECT count(*) FROM runs GROUP BY job")]

@@ -100,6 +100,9 @@ def _takes_the_file_first(case: Case, judgement: Judgement, public: Judged) -> f
         return EXACT if judgement.verdict.has_right_logic or searched else REFUTED
     if _has_an_answer(judgement) or any(_has_an_answer(own) for _, own in public):
         return REFUTED
+    # A file that is called by a strategy's letter does not exist, so it can't hang over one.
+    if judgement.verdict in _RAN_ON:
+        return REFUTED
     # It is tested before the others, since one run settles it.
     return (EXACT + _SUGGESTIVE) / 2
 

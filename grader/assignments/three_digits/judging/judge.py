@@ -37,7 +37,7 @@ class ThreeDigitsKey:
     trace: Trace
     answers: tuple[Answer, ...]
     """The reference's answer, then any others that the handout allows."""
-    symptoms: Mapping[Mistake, Symptom | None] = field(compare=False)
+    symptoms: Mapping[Mistake, Symptom | None] = field(default_factory=dict, compare=False)
     """What each mistake that fails this case prints. None stands for one that prints no answer."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
