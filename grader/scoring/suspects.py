@@ -146,14 +146,20 @@ def _held_against(
     found: Explanation, unexplained: list[Evidence], evidence: Sequence[Evidence]
 ) -> Explanation:
     """Takes its name back from runs that look like it only by chance, given what is left over."""
-    runs = found.runs
+    runs, mistake = found.runs, found.suspect.mistake
     prints_nothing = all(evidence[index].broke_down for index in runs)
     alike = [run for run in unexplained if run.broke_down == prints_nothing]
     if prints_nothing:
+        answering = {run.case.group for run in evidence if not (run.broke_down or run.case.only_tests)}
         broken = {run.case.group for run in alike}
+        # In a group that never answers, the mistake has to account for every run.
+        broken.update(
+            run.case.group
+            for run in evidence
+            if run.case.group not in answering and run.has_failed and mistake not in run.predicted
+        )
         runs = frozenset(index for index in runs if evidence[index].case.group not in broken)
     groups = {evidence[index].case.group for index in runs}
-    mistake = found.suspect.mistake
     misses = sum(run.case.group in groups and mistake in run.predicted for run in alike)
     is_chance = misses > _MAX_MISSES_PER_RUN * len(runs)
     return replace(found, runs=frozenset() if is_chance else runs, misses=misses)

@@ -168,7 +168,7 @@ def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
         assert f"too little {lacking}" in test["output"]
     assert [test["score"] for test in others if test["max_score"]] == [0, 0, 0, 1]
     assert others[-1]["visibility"] == "hidden"
-    assert "secret/B, secret/D and secret/G" in others[-1]["output"]
+    assert "secret/B, secret/D, secret/G" in others[-1]["output"]
     container.reload()
     assert not container.attrs["State"]["OOMKilled"]
 
