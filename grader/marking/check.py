@@ -100,7 +100,7 @@ def check(
         console, result, None if request.only else lambda id: shlex.join([*command, "--only", id])
     )
     console.print()
-    return conclude(console, result, is_sure=not caveats)
+    return conclude(console, result, is_sure=not caveats, is_whole=not request.only)
 
 
 def public_part(course: Course) -> Course:
@@ -130,7 +130,7 @@ def _narrowed(course: Course, assignment: str, only: str | None) -> Course:
                 chosen.append(replace(case, points=case.points or Fraction(1)))
         if not chosen:
             names = listed(list(dict.fromkeys(case.name for case in exercise.cases)), most=30)
-            raise SetupError(f"There is no public case {only}. The cases are {names}.")
+            raise SetupError(f"There is no case {only} to show. The public ones are {names}.")
         ids = {case.id for case in chosen}
         practice = tuple(case for case in exercise.practice if case.id not in ids)
         exercise = replace(exercise, cases=tuple(chosen), practice=practice)

@@ -8,7 +8,8 @@ from typing import Protocol
 from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.util.errors import GraderError
 
-UNEXPLAINED = "unexplained"
+UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
+"""The codes that say what was seen, and nothing of why."""
 
 Weights = Mapping[str, Fraction]
 """What each part of an answer is worth, relative to the others."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 
-from grader.model.cases import UNEXPLAINED
+from grader.model.cases import NO_ANSWER, UNEXPLAINED
 from grader.model.findings import Role, Verdict
 from grader.model.results import OVERRIDE, CaseResult, SubmissionResult
 from grader.util.numbers import total
@@ -45,6 +45,8 @@ class Cause:
             return f"The marker set the score of {cases}"
         if self.code == UNEXPLAINED:
             return f"We can't name the mistake behind {cases}"
+        if self.code == NO_ANSWER:
+            return f"It gave no answer in {cases}"
         if is_likely:
             return f"A likely cause in {cases}"
         if not self.advice:

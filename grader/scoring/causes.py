@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from grader.course.course import Exercise
-from grader.model.cases import UNEXPLAINED, Case, Judgement
+from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case, Judgement
 from grader.model.diagnosis import Diagnosis, Judged, Mistake
 from grader.model.findings import Finding, Verdict
 from grader.scoring.practice import practise
@@ -129,10 +129,15 @@ def _examples(
     lost = {*groups, *lost_hidden}
     # A smaller case adds little to a public one whose cause is certain.
     told = {_kind(judgement) for _, judgement in failed if _is_settled(judgement)}
+    codes = {own.cause.code for _, own in failed}
+    named = {case.group for case, own in failed if own.cause.code != UNEXPLAINED}
     order = {case.id: index for index, case in enumerate(exercise.practice)}
     examples = []
     for case, judgement in sorted(practice, key=lambda run: order.get(run[0].id, 0)):
         if case.group not in lost or case.only_tests or not _is_a_failure(judgement):
+            continue
+        # A second guess is more likely another symptom of the first mistake.
+        if case.group in named and judgement.cause.tentative and judgement.cause.code not in codes:
             continue
         if _kind(judgement) not in told or case.group not in groups:
             told.add(_kind(judgement))
@@ -148,7 +153,7 @@ def _is_a_failure(judgement: Judgement) -> bool:
 
 def _is_settled(judgement: Judgement) -> bool:
     cause = judgement.cause
-    is_named = cause.code != UNEXPLAINED and not cause.tentative
+    is_named = cause.code not in (UNEXPLAINED, NO_ANSWER) and not cause.tentative
     return is_named and judgement.verdict in (Verdict.FORMAT, Verdict.WRONG)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from grader.model.cases import Case
 from grader.model.diagnosis import EXACT, Diagnosis, Mistake
 from grader.model.findings import Verdict
-from grader.scoring.suspects import MIN_FORETOLD, Evidence, Explanation, explain
+from grader.scoring.suspects import Evidence, Explanation, explain
 
 Run = Callable[[list[Case], int], list[Evidence]]
 """Runs some cases as the given round. It may leave out a run that says nothing."""
@@ -38,7 +38,7 @@ def practise(
         chooser = _Chooser(evidence, unused, order, diagnosis)
         explanations = explain(evidence)
         for explanation in explanations:
-            if not explanation.is_certain:
+            if not explanation.is_confirmed:
                 chooser.test(explanation, explanations)
                 chooser.take_controls(explanation)
         for group in sorted(lost):
@@ -95,7 +95,7 @@ class _Chooser:
                 -times_taken[case.group],
             )
 
-        needed = MIN_FORETOLD - suspect.foretold
+        needed = suspect.still_to_foretell
         for taken in range(min(_MAX_TESTS_OF_A_MISTAKE, len(candidates))):
             best = max(candidates, key=worth)
             told_apart = self._told_apart(best, mistake, rivals)

@@ -73,6 +73,9 @@ class ProgramRuns:
         """Whether the case's short limit may have stopped a program that is only slow."""
         if judgement.verdict is not Verdict.TIMEOUT:
             return False
+        # A pause of a fixed length would have ended, and no CPU time shows it.
+        if any("sleep(" in line for line in judgement.cause.detail):
+            return True
         seconds = self.exercise.limits_for(case, self._program.language).cpu_seconds
         public = self._observe([other for other in self.exercise.runs if not other.hidden])
         times = [seen.run.cpu_seconds for seen in public if seen.run and not seen.run.limit]

@@ -12,11 +12,14 @@ from grader.model.cases import Case, Judgement
 from grader.model.diagnosis import EXACT, REFUTED, Mistake
 from grader.model.findings import Verdict
 
-MIN_FORETOLD = 2
 FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 
 # A mistake that fits no run exactly needs its partial fits to add up to this.
 _MIN_PARTIAL_FIT = 0.9
+_MIN_FORETOLD = 2
+# A mistake outweighs a run that casts doubt on it if it fits this many others exactly.
+_EXACT_RUNS_PER_DOUBT = 5
+_MAX_MISTAKES_IN_A_GROUP = 2
 _MAX_MISSES_PER_RUN = 1.5
 
 
@@ -54,6 +57,11 @@ class Suspect:
     """How many runs it fits exactly, in rounds after the one in which it first fitted any."""
 
     @property
+    def still_to_foretell(self) -> int:
+        """More is asked of a mistake that the program does not make in another group."""
+        return max(0, _MIN_FORETOLD + bool(self.ruled_out_for) - self.foretold)
+
+    @property
     def exact(self) -> set[int]:
         return {index for index, fit in self.fits.items() if fit == EXACT}
 
@@ -65,13 +73,16 @@ class Explanation:
     """Those that it is named for."""
     rivals: tuple[Mistake, ...]
     """Mistakes with other codes that fit the same runs as well as it does."""
-    misses: int = 0
-    """The failed runs of its groups in which it should have shown, and which nothing explains."""
+    doubts: int = 0
+    """How many failed runs suggest that it only resembles some unknown bug."""
+
+    @property
+    def is_confirmed(self) -> bool:
+        return not self.suspect.still_to_foretell and not self.rivals
 
     @property
     def is_certain(self) -> bool:
-        is_confirmed = self.suspect.foretold >= MIN_FORETOLD
-        return is_confirmed and not self.rivals and self.misses < len(self.suspect.exact)
+        return self.is_confirmed and self.doubts * _EXACT_RUNS_PER_DOUBT <= len(self.suspect.exact)
 
 
 def explain(evidence: Sequence[Evidence]) -> list[Explanation]:
@@ -89,7 +100,8 @@ def explain(evidence: Sequence[Evidence]) -> list[Explanation]:
         suspects = [suspect for suspect in suspects if not remaining.isdisjoint(suspect.fits)]
     unexplained = [evidence[index] for index in remaining]
     checked = [_held_against(found, unexplained, evidence) for found in explanations]
-    return [found for found in checked if found.runs]
+    checked = [found for found in checked if found.runs]
+    return [replace(found, doubts=_doubts(found, checked, evidence)) for found in checked]
 
 
 def _suspects(evidence: Sequence[Evidence]) -> list[Suspect]:
@@ -127,7 +139,7 @@ def _merit(suspect: Suspect, runs: set[int]) -> tuple[float, int]:
 
 def _is_more_than_chance(suspect: Suspect, runs: frozenset[int]) -> bool:
     fits = [suspect.fits[index] for index in runs]
-    is_confirmed = suspect.foretold >= MIN_FORETOLD
+    is_confirmed = not suspect.still_to_foretell
     return bool(fits) and (is_confirmed or EXACT in fits or sum(fits) >= _MIN_PARTIAL_FIT)
 
 
@@ -150,7 +162,9 @@ def _held_against(
     prints_nothing = all(evidence[index].broke_down for index in runs)
     alike = [run for run in unexplained if run.broke_down == prints_nothing]
     if prints_nothing:
-        answering = {run.case.group for run in evidence if not (run.broke_down or run.case.only_tests)}
+        answering = {
+            run.case.group for run in evidence if not (run.broke_down or run.case.only_tests)
+        }
         broken = {run.case.group for run in alike}
         # In a group that never answers, the mistake has to account for every run.
         broken.update(
@@ -158,8 +172,39 @@ def _held_against(
             for run in evidence
             if run.case.group not in answering and run.has_failed and mistake not in run.predicted
         )
-        runs = frozenset(index for index in runs if evidence[index].case.group not in broken)
+        # A line that also crashes outside the pattern has some other fault.
+        lines = {
+            run.judgement.cause.detail for run in alike if run.judgement.verdict is Verdict.CRASH
+        }
+        runs = frozenset(
+            index
+            for index in runs
+            if evidence[index].case.group not in broken
+            and evidence[index].judgement.cause.detail not in lines - {()}
+        )
     groups = {evidence[index].case.group for index in runs}
     misses = sum(run.case.group in groups and mistake in run.predicted for run in alike)
     is_chance = misses > _MAX_MISSES_PER_RUN * len(runs)
-    return replace(found, runs=frozenset() if is_chance else runs, misses=misses)
+    return replace(found, runs=frozenset() if is_chance else runs)
+
+
+def _doubts(found: Explanation, every: list[Explanation], evidence: Sequence[Evidence]) -> int:
+    """Counts the failed runs beside its own that no confirmed mistake explains.
+
+    An unknown bug can look like one known mistake here, and like another there. So if several
+    share a group, none of them settles a run.
+    """
+    groups = {evidence[index].case.group for index in found.runs}
+    beside = [e for e in every if any(evidence[index].case.group in groups for index in e.runs)]
+    if len(beside) > _MAX_MISTAKES_IN_A_GROUP:
+        beside = []
+    elif found.suspect.ruled_out_for:
+        # The bug behind other groups' failures may be behind this group's too.
+        groups, beside = {run.case.group for run in evidence}, every
+    is_silent = all(evidence[index].broke_down for index in found.runs)
+    settled = found.runs.union(*(other.runs for other in beside if other.is_confirmed))
+    return sum(
+        run.has_failed and run.case.group in groups and run.broke_down == is_silent
+        for index, run in enumerate(evidence)
+        if index not in settled
+    )

@@ -80,6 +80,7 @@ _CATALOGUE: list[tuple[int, str, str, Change]] = [
     (2, "forbidden-expanded", _ALL, Rules(avoided=lambda forbidden, goal: ())),
     (2, "last-forbidden-ignored", _ALL, Rules(avoided=lambda forbidden, goal: forbidden[:-1])),
     (2, "first-forbidden-only", _ALL, Rules(avoided=lambda forbidden, goal: forbidden[:1])),
+    (2, "forbidden-not-split", _ALL, Rules(avoided=wrong.only_a_lone_state)),
     (2, "start-children-unfiltered", _ALL, Rules(keeps_forbidden="of the start")),
     (2, "removal-while-looping", _ALL, Rules(keeps_forbidden="after another")),
     (2, "forbidden-goal-entered", _ALL, Rules(avoided=wrong.all_but_the_goal)),

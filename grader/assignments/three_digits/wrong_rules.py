@@ -42,6 +42,10 @@ def all_but_the_goal(forbidden: tuple[str, ...], goal: str) -> tuple[str, ...]:
     return tuple(state for state in forbidden if state != goal)
 
 
+def only_a_lone_state(forbidden: tuple[str, ...], goal: str) -> tuple[str, ...]:
+    return forbidden if len(forbidden) == 1 else ()
+
+
 def distance_from_start(node: Node, estimate: Callable[[str], int]) -> int:
     *_, start = node.path_to_start()
     return distance(node.digits, start.digits)

@@ -25,10 +25,12 @@ def write_reports(results: Results, json_file: Path | None, junit_file: Path | N
         save(junit_file, render_junit(results, strict=True), private=False)
 
 
-def conclude(console: Console, result: SubmissionResult, *, is_sure: bool) -> bool:
+def conclude(console: Console, result: SubmissionResult, *, is_sure: bool, is_whole: bool) -> bool:
     """Says whether the work is ready, and returns that. `is_sure` is false on a newer toolchain."""
     if found := _shortcomings(result):
         console.print(plain(f"Not ready: {', and '.join(found)}.", "bold red"))
+    elif not is_whole:
+        console.print(plain("All is well there. Leave out --only to check the rest.", "bold green"))
     elif is_sure:
         console.print(plain("All is well.", "bold green"))
     else:

@@ -103,6 +103,13 @@ def test_a_chance_match_is_not_named_for_certain():
     assert codes(found, certain=True) <= {"unexplained"}
 
 
+def test_an_unknown_heuristic_is_not_taken_for_a_rule_that_other_strategies_get_right():
+    source = RIGHT_PYTHON.replace("for i in range(3))", "for i in range(3) if goal[i] != '0')")
+    found = causes(running(source))
+    assert found
+    assert codes(found, certain=True) <= {"unexplained"}
+
+
 def test_two_mistakes_are_both_named():
     source = planted("tie-order").replace("LIMIT = 1000", "LIMIT = 1001")
     assert codes(causes(running(source)), certain=True) == {"tie-order", "limit-too-high"}

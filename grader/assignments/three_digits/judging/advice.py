@@ -54,6 +54,7 @@ _TEMPLATES = {
     "forbidden-expanded": "A forbidden state is never generated, so it is never expanded.",
     "last-forbidden-ignored": "The last forbidden state counts too. No comma or newline ends it.",
     "first-forbidden-only": "The third line can list several forbidden states. Avoid them all.",
+    "forbidden-not-split": "Split the forbidden states at their commas. The line has no spaces.",
     "start-children-unfiltered": "The start's children can be forbidden too. Test them as well.",
     "removal-while-looping": "A forbidden child that follows another gets through. "
     "Removing from a list while looping over it skips the next item.",

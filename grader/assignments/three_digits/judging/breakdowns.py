@@ -65,8 +65,9 @@ def _ends_in(
 
 def _ignores_the_puzzle(case: Case, judgement: Judgement, public: Judged) -> float | None:
     trace = key_of(case).trace
-    # An unwritten strategy may print the handout's answer.
-    if (trace.start, trace.goal) == _HANDOUTS_EXAMPLE and judgement.verdict.has_right_logic:
+    # It may print the handout's answer, or the start may be tested before any strategy is called.
+    needs_no_search = (trace.start, trace.goal) == _HANDOUTS_EXAMPLE or trace.start == trace.goal
+    if needs_no_search and judgement.verdict.has_right_logic:
         return None
     if judgement.verdict is Verdict.CRASH:
         return EXACT if any(word in judgement.cause.message for word in _UNWRITTEN) else REFUTED

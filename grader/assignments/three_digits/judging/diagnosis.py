@@ -24,6 +24,7 @@ _OBSERVED_AS = {
     "last-forbidden-ignored": "forbidden-expanded",
     "forbidden-goal-entered": "forbidden-expanded",
     "start-children-unfiltered": "forbidden-expanded",
+    "forbidden-not-split": "forbidden-expanded",
     "first-forbidden-only": "forbidden-expanded",
     "removal-while-looping": "forbidden-expanded",
     "duplicates-by-parent": "duplicate-expanded",
