@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from grader.intake.submission import PackagingIssue
 from grader.model.findings import Finding, Verdict
@@ -15,6 +15,8 @@ from grader.scoring.zeros import UNCONFIRMED_ZERO
 from grader.util.text import counted
 
 _ALWAYS_SHOWN = (PAST_CUT_OFF, FLAG_OVERRULED)
+_ITEM_REMINDER = "unmarked-item"
+_STATUSES_BY_URGENCY = (Status.ERROR, Status.REVIEW, Status.INVALID, Status.MARKED)
 _ALMOST_EVERYONE = 0.8
 _MIN_STUDENTS = 4
 
@@ -38,6 +40,43 @@ def concerns(result: SubmissionResult) -> list[Concern]:
             if cause.cases and cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
                 found.append(_undecided_cases(cause))
     return found
+
+
+def submissions_to_check(results: Sequence[SubmissionResult]) -> list[SubmissionResult]:
+    """Returns the submissions with a concern other than an unmarked item, most urgent first.
+
+    They come without their reminders of unmarked items, which `item_reminders` sums up.
+    """
+    to_check = [result for result in map(_without_item_reminder, results) if concerns(result)]
+    return sorted(to_check, key=lambda result: _STATUSES_BY_URGENCY.index(result.status))
+
+
+def item_reminders(results: Sequence[SubmissionResult]) -> list[str]:
+    """Returns a sentence for each item that has yet to be marked, with a count of submissions."""
+    waiting: Counter[tuple[str | None, str]] = Counter()
+    for result in filter(_has_item_reminder, results):
+        waiting.update((result.assignment, i.name) for i in result.items if i.score is None)
+    return [
+        f"{assignment}: {item} has yet to be marked in {counted(count, 'submission')}."
+        for (assignment, item), count in waiting.items()
+    ]
+
+
+def _has_item_reminder(result: SubmissionResult) -> bool:
+    return any(finding.code == _ITEM_REMINDER for finding in result.findings)
+
+
+def _without_item_reminder(result: SubmissionResult) -> SubmissionResult:
+    """Drops the reminder, and the status `review` too if nothing else is in doubt."""
+    if not _has_item_reminder(result):
+        return result
+    findings = tuple(finding for finding in result.findings if finding.code != _ITEM_REMINDER)
+    is_in_doubt = any(finding.needs_a_person for finding in findings) or any(
+        case.verdict is Verdict.REVIEW for case in result.cases
+    )
+    if result.status is Status.REVIEW and not is_in_doubt:
+        return replace(result, findings=findings, status=Status.MARKED)
+    return replace(result, findings=findings)
 
 
 def _findings_to_show(result: SubmissionResult) -> list[Finding]:

@@ -10,7 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from grader.model.results import Results, Status, SubmissionResult
-from grader.reports.attention import concerns
+from grader.reports.attention import concerns, item_reminders, submissions_to_check
 from grader.reports.causes import shared_causes
 from grader.reports.console import plain
 from grader.util.numbers import out_of, rounded
@@ -25,8 +25,13 @@ def print_cohort(console: Console, results: Results) -> None:
         console.print()
         console.print(_table(assignment or "no assignment", group), soft_wrap=False)
         _print_causes(console, group)
-    to_check = [result for result in results.submissions if concerns(result)]
-    if to_check or results.notices:
+    _print_for_the_marker(console, results)
+
+
+def _print_for_the_marker(console: Console, results: Results) -> None:
+    to_check = submissions_to_check(results.submissions)
+    reminders = item_reminders(results.submissions)
+    if to_check or reminders or results.notices:
         console.print(Text("\nFor the marker", "bold"))
     for notice in results.notices:
         console.print(plain(f"  {notice}"))
@@ -35,11 +40,13 @@ def print_cohort(console: Console, results: Results) -> None:
         found = concerns(result)
         reasons = plain(" ".join(concern.message for concern in found))
         console.print("", plain(result.title), status, reasons, sep="  ")
+    for reminder in reminders:
+        console.print(plain(f"  {reminder}"))
     statuses = {result.status for result in results.submissions}
     if Status.ERROR in statuses:
         console.print("  Fix what failed, and give the same command again. Finished runs are kept.")
     if Status.REVIEW in statuses:
-        console.print("  `grader show ID` has the evidence. Record decisions in overrides.yaml.")
+        console.print("  Settle these with `grader review`. `grader show ID` has the evidence.")
 
 
 def print_changes(console: Console, results: Results, earlier: Results | None) -> None:

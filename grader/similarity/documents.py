@@ -33,12 +33,18 @@ class Work:
     sources: Mapping[str, str]
     is_current: bool = True
     """True if it is from this class, and not from a past class or the reference."""
+    name: str | None = None
+    """The student's name, if the download or the roster gives it."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} ({self.id})" if self.name else self.id
 
     @cached_property
     def text(self) -> str:
-        """All its source files, joined."""
-        files = (text.strip() + "\n" for text in self.sources.values())
-        return "".join(files).strip()[:_MAX_CHARACTERS]
+        """All its source files, joined, without the blank space at either end of each."""
+        files = (text.strip() for text in self.sources.values())
+        return "\n".join(filter(None, files))[:_MAX_CHARACTERS]
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,7 @@ def works_of(submissions: Iterable[Submission], assignment: str, prefix: str = "
             s.program.language.name,
             _distinct(s.program.sources),
             is_current=not prefix,
+            name=s.name,
         )
         for s in submissions
         if s.program and s.assignment == assignment

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from grader.model.results import SubmissionResult
 from grader.similarity.code_index import CodeIndex
 from grader.similarity.documents import Document, Work, documents_of
-from grader.similarity.wrong_answers import SharedAnswer, shared_wrong_answers
+from grader.similarity.listing import Listing, listings_of
+from grader.similarity.wrong_answers import shared_wrong_answers
 from grader.util.text import listed
 
 MIN_CODE = 0.3
@@ -15,7 +16,6 @@ MAX_FOR_EACH = 20
 _MIN_OWN_CODE = 0.1
 _MIN_ANSWERS = 2
 _MAX_FROM_ANSWERS = 0.5
-_WEIGHT_OF_A_KNOWN_MISTAKE = 0.02
 _WEIGHT_OF_A_RARE_ANSWER = 0.25
 
 
@@ -25,7 +25,8 @@ class Pair:
     documents: tuple[Document, Document]
     code: float
     """The share of the shorter program that both have."""
-    answers: list[SharedAnswer]
+    answers: list[str]
+    """The cases on which both print the same rare wrong answer, with no known cause."""
     index: CodeIndex = field(repr=False)
     positions: tuple[int, int] = field(repr=False)
 
@@ -36,20 +37,15 @@ class Pair:
     @property
     def score(self) -> float:
         """A number from 0 to 1 to sort the pairs by. It is not a probability."""
-        weight = 0.0
-        for answer in self.answers:
-            if answer.is_a_known_mistake:
-                weight += _WEIGHT_OF_A_KNOWN_MISTAKE
-            else:
-                weight += _WEIGHT_OF_A_RARE_ANSWER
+        weight = _WEIGHT_OF_A_RARE_ANSWER * len(self.answers)
         # Each further answer adds less than the one before.
         from_answers = _MAX_FROM_ANSWERS * weight / (1 + weight)
         return 1 - (1 - self.code) * (1 - from_answers)
 
-    def matching_lines(self) -> list[set[int]]:
-        """Returns the lines of shared code in each of the two programs."""
+    def listings(self) -> list[list[Listing]]:
+        """Returns the files of each of the two programs, with the lines of shared code marked."""
         shared = self.index.shared(*self.positions)
-        return [document.lines_holding(shared) for document in self.documents]
+        return [listings_of(each.work, each.lines_holding(shared)) for each in self.documents]
 
 
 def find_pairs(

@@ -10,10 +10,14 @@ from click.testing import CliRunner
 from playwright.sync_api import sync_playwright
 
 from grader.cli import main
+from grader.reports.cohort_table import print_cohort
+from grader.reports.console import make_console
+from grader.reports.html.pages import markers_page
 from grader.reports.results_json import read_results
 from grader.util.errors import SetupError
 from tests.assignments.three_digits.planted import planted
 from tests.conftest import required
+from tests.reports.made_up import large_class
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, write
 
 HOSTILE = "<img src=x onerror=alert(1)>\x1b&\"'#"
@@ -98,6 +102,39 @@ def test_the_markers_page_starts_with_what_needs_a_person(visit):
     assert (
         "example/G 4 of 5" in page.locator("section:has-text('almost everyone')").last.inner_text()
     )
+
+
+def large_page(visit, folder, case_count):
+    results = large_class(case_count)
+    paths = {result.owner: "page.html" for result in results.submissions}
+    (folder / "large.html").write_text(markers_page(results, paths), "utf-8")
+    # A scroll bar takes 15 of a window's 1280 pixels.
+    return visit(folder / "large.html", viewport={"width": 1265, "height": 800})
+
+
+def test_unmarked_items_take_a_line_each(visit, tmp_path, capsys):
+    page = large_page(visit, tmp_path, 3)
+    assert page.locator(".concerns > div").count() == 2 + 20 + 1
+    print_cohort(make_console(), large_class(1))
+    for text in (page.inner_text("main"), capsys.readouterr().out.partition("For the marker")[2]):
+        assert text.count("yet to") == 2
+        assert "report has yet to be marked in 299 submissions" in text
+        assert "style has yet to be marked in 298 submissions" in text
+        assert "It holds no program." in text
+        assert "grader review" in text
+
+
+@pytest.mark.parametrize("case_count", [94, 200])
+def test_nothing_is_cut_off_in_a_large_class(visit, tmp_path, case_count):
+    page = large_page(visit, tmp_path, case_count)
+    overflows = "e => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight"
+    assert not page.locator(".concerns").evaluate(overflows)
+    assert not page.locator(".scroll").evaluate(overflows)
+    last_line = page.locator("td.cells").first.locator("div").last
+    heading = page.locator("th.cells button").last.bounding_box()
+    x = heading["x"] + heading["width"] / 2 - last_line.bounding_box()["x"]
+    last_line.hover(position={"x": x, "y": 5})
+    assert last_line.get_attribute("title") == f"forbidden-goal-{case_count - 1}/A"
 
 
 def test_the_grid_sorts_and_searches(visit):

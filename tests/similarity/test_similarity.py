@@ -2,10 +2,16 @@ import ast
 import csv
 import re
 import shutil
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
+from grader.model.findings import Finding, Role, Verdict
+from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.similarity.documents import Work
+from grader.similarity.pairs import find_pairs
+from grader.similarity.report import write_similarity
 from tests.support import PROGRAMS, RIGHT_PYTHON, ROOT, SAMPLES, course_with, write
 
 OCTAVE = (PROGRAMS / "ThreeDigits.m").read_text()
@@ -105,8 +111,11 @@ def test_the_reference_and_past_years_are_compared(similar):
 
 def test_the_same_rare_wrong_answers_are_evidence_across_languages(grader, bubblewrap, similar):
     programs = {
-        "ada": "print('320,110'); print('320,999')",
-        "bob/ThreeDigits.c": 'int main() { puts("320,110"); puts("320,999"); }',
+        # Both expand 999 before the start, which is no known mistake.
+        "ada": "import sys; s = open(sys.argv[2]).read(3); print(f'{s},110\\n999,{s}')",
+        "bob/ThreeDigits.c": "#include <stdio.h>\n"
+        'int main(int n, char **v) { fscanf(fopen(v[2], "r"), "%d", &n); '
+        'printf("%03d,110\\n999,%03d\\n", n, n); }',
         **{f"stub{n}": f"print('No solution found.', 320, sep='\\n'){';0' * n}" for n in range(2)},
         **{f"common{n}": f"x{' + x' * n} if 0 else print('320\\n320,320')" for n in range(4)},
     }
@@ -119,3 +128,58 @@ def test_the_same_rare_wrong_answers_are_evidence_across_languages(grader, bubbl
     }
     assert Path("results/results.json").read_bytes() == marks
     assert similar({**programs, "ada": "print('mended')"}) == {}
+
+
+def pairs_with_causes(programs, causes):
+    """Both students print the same wrong answer on three cases, each for the cause given."""
+    works, results = [], []
+    for id, program, cause in zip(("ada", "bob"), programs, causes, strict=True):
+        works.append(Work(id, "python", {"a.py": program}))
+        cases = tuple(
+            CaseResult(case, Verdict.WRONG, Fraction(0), Fraction(1), False, (cause,), "same")
+            for case in "abc"
+        )
+        results.append(SubmissionResult(id, "x", Status.MARKED, None, Fraction(3), cases=cases))
+    return find_pairs("x", works, [], results, print)
+
+
+UNKNOWN = Finding("unexplained", "", role=Role.CAUSE)
+
+
+@pytest.mark.parametrize(
+    "cause",
+    [
+        Finding("tie-order", "", advice="Break ties.", role=Role.CAUSE),
+        Finding("tie-order", "", advice="Break ties.", tentative=True, role=Role.CAUSE),
+        Finding("missing-path", "", role=Role.CAUSE),
+    ],
+)
+def test_an_explained_answer_neither_lists_a_pair_nor_ranks_it(cause):
+    for causes in ([cause, cause], [UNKNOWN, cause]):
+        assert pairs_with_causes(UNRELATED[:2], causes) == []
+    overlapping = [RIGHT_PYTHON + RIGHT_PYTHON.replace("(", "[" * n) for n in (1, 2)]
+    (pair,) = pairs_with_causes(overlapping, [cause, cause])
+    assert pair.score == pytest.approx(pair.code)
+    assert pairs_with_causes(overlapping, [UNKNOWN, UNKNOWN])[0].score > pair.score
+
+
+def test_the_page_has_names_and_each_files_own_line_numbers(tmp_path):
+    copied = RIGHT_PYTHON.strip()
+    sources = {"empty.py": "\n", "own.py": "x = 1\r\n\r\n", "<b>.py": "\n\n\n# Mine\n" + copied}
+    works = [
+        Work("ada", "python", {"a.py": copied}, name="Ada <b>L"),
+        Work("bob", "python", sources),
+    ]
+    (pair,) = find_pairs("x", works, [], [], print)
+    own, copy = pair.listings()[1]
+    assert (own.file_name, own.shared_ranges) == ("own.py", "")
+    for line in copy.lines:
+        assert sources["<b>.py"].split("\n")[line.number - 1] == line.text
+    last = copy.lines[-1]
+    assert copy.shared_ranges.endswith(f"-{last.number}")
+
+    write_similarity([pair], tmp_path)
+    page = (tmp_path / "similarity.html").read_text()
+    assert "<b>Ada &lt;b&gt;L (ada)</b> and <b>bob</b>" in page
+    assert "<h4>&lt;b&gt;.py" in page
+    assert f"<i>{last.number}</i><mark>" in page

@@ -15,7 +15,7 @@ from markupsafe import Markup
 from grader.course.course import Course
 from grader.model.owners import Owner
 from grader.model.pictures import Picture, Tree
-from grader.model.results import Results, Status, SubmissionResult, points_of
+from grader.model.results import Results, SubmissionResult, points_of
 from grader.reports import attention, causes
 from grader.reports.html import overview
 from grader.reports.html.tree_layout import TreeLayout
@@ -25,8 +25,6 @@ from grader.util.numbers import out_of, rounded
 from grader.util.text import counted, printable
 
 FILE_NAME = "index.html"
-
-_STATUSES_BY_URGENCY = (Status.ERROR, Status.REVIEW, Status.MARKED, Status.INVALID)
 
 
 def student_page(result: SubmissionResult, course: Course) -> str:
@@ -40,15 +38,14 @@ def student_page(result: SubmissionResult, course: Course) -> str:
 def markers_page(results: Results, paths: dict[Owner, str]) -> str:
     script = files(__package__).joinpath("templates/grid.js").read_text("utf-8")
     groups = itertools.groupby(results.submissions, lambda result: result.assignment)
-    unsettled = [result for result in results.submissions if attention.concerns(result)]
-    unsettled.sort(key=lambda result: _STATUSES_BY_URGENCY.index(result.status))
     return (
         templates()
         .get_template("marker.html")
         .render(
             results=results,
             groups=[(assignment, list(group)) for assignment, group in groups],
-            unsettled=unsettled,
+            unsettled=attention.submissions_to_check(results.submissions),
+            reminders=attention.item_reminders(results.submissions),
             paths=paths,
             script=Markup(script),
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),

@@ -1,4 +1,3 @@
-const CELL_PIXELS = 14;
 const byText = new Intl.Collator(undefined, { numeric: true }).compare;
 
 for (const section of document.querySelectorAll(".students")) {
@@ -35,9 +34,11 @@ for (const section of document.querySelectorAll(".students")) {
   }
 
   body.addEventListener("pointermove", (event) => {
-    const cell = event.target.closest(".cells");
-    if (!cell) return;
-    const offset = event.clientX - cases[0]?.getBoundingClientRect().left;
-    cell.title = cases[Math.floor(offset / CELL_PIXELS)]?.title ?? "";
+    const line = event.target.closest(".cells div");
+    if (!line) return;
+    const lines = [...line.parentNode.children];
+    const before = lines.indexOf(line) * lines[0].textContent.length;
+    const offset = event.clientX - line.getBoundingClientRect().left;
+    line.title = cases[before + Math.floor(offset / cases[0].offsetWidth)]?.title ?? "";
   });
 }
