@@ -72,14 +72,16 @@ def _ignores_the_puzzle(case: Case, judgement: Judgement, public: Judged) -> flo
     if judgement.verdict is Verdict.CRASH:
         return EXACT if any(word in judgement.cause.message for word in _UNWRITTEN) else REFUTED
     printed = _unrelated_output(judgement)
-    if printed is None or set(_unrelated_outputs(case.group, public)) - {printed}:
+    usual = set(_unrelated_outputs(case.group, public))
+    if printed is None or usual - {printed}:
         return REFUTED
     others_work = any(
         _has_an_answer(own) and _unrelated_output(own) is None
         for other, own in public
         if other.group != case.group
     )
-    return EXACT if others_work else _SUGGESTIVE
+    is_constant = bool(usual) or not printed.strip()
+    return EXACT if others_work and is_constant else _SUGGESTIVE
 
 
 def _unrelated_output(judgement: Judgement) -> bytes | None:
