@@ -13,6 +13,7 @@ import click
 from benchmarks.bare import run_bare
 from benchmarks.dask_cluster import Cluster
 from benchmarks.peers import run_check50, run_problemtools
+from benchmarks.review import time_review
 from benchmarks.stored import fill_store
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
 
@@ -97,6 +98,12 @@ def remark(folder: Path, rounds: int) -> None:
     click.echo(f"  thousand {mark(folder / '1000').megabytes:.0f} MB  (under 500)")
 
 
+def review(folder: Path, rounds: int) -> None:
+    for name, times in time_review(folder, rounds).items():
+        median, worst = 1000 * statistics.median(times), 1000 * max(times)
+        click.echo(f"  {name} {median:.0f} ms, and {worst:.0f} ms at worst  (under 300)")
+
+
 def start(folder: Path, rounds: int) -> None:
     times = side_by_side(
         10 * rounds,
@@ -112,6 +119,7 @@ BENCHMARKS = {
     "cluster": cluster,
     "similarity": similarity,
     "remark": remark,
+    "review": review,
     "start": start,
 }
 

@@ -24,7 +24,13 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(words: Sequence[object], folder: Path, stdin: str = "", **variables: str) -> Cost:
+def measure(
+    words: Sequence[object],
+    folder: Path,
+    stdin: str = "",
+    allowed_status: int = 0,
+    **variables: str,
+) -> Cost:
     """A command that fails has not done the work, so that is an error."""
     (folder / "stdin").write_text(stdin)
     with (folder / "stdin").open() as source, (folder / "log").open("w") as log:
@@ -37,9 +43,10 @@ def measure(words: Sequence[object], folder: Path, stdin: str = "", **variables:
             stdout=log,
             stderr=log,
         )
-        _, process.returncode, usage = os.wait4(process.pid, 0)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
         seconds = time.perf_counter() - began
-    if process.returncode:
+    if process.returncode not in (0, allowed_status):
         raise RuntimeError(f"{words} failed:\n{(folder / 'log').read_text()[-2000:]}")
     return Cost(seconds, usage.ru_maxrss / 1024)
 
@@ -73,7 +80,9 @@ def lay_out_patchworks(folder: Path, students: int) -> None:
         (own / "ThreeDigits.py").write_text("".join(chance.sample(functions, 60))[:10_000], "utf-8")
 
 
-def mark(folder: Path, *options: str) -> Cost:
+def mark(folder: Path, *options: str, allowed_status: int = 0) -> Cost:
     return measure(
-        [GRADER, "run", "submissions", "--sandbox", "docker", "--jobs", CORES, *options], folder
+        [GRADER, "run", "submissions", "--sandbox", "docker", "--jobs", CORES, *options],
+        folder,
+        allowed_status=allowed_status,
     )

@@ -1,11 +1,13 @@
 import fcntl
 import os
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 from grader.cli import main
 from grader.languages.builtin import BUILTIN_LANGUAGES
@@ -54,6 +56,17 @@ def bubblewrap():
 @pytest.fixture(params=["docker", "bubblewrap"])
 def sandbox(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    def chromium():
+        if not (path := shutil.which("chromium")):
+            raise SetupError("chromium is not installed")
+        return path
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=required(chromium))
 
 
 @pytest.fixture

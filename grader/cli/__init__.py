@@ -9,12 +9,14 @@ import click
 from grader.cli.audit import audit
 from grader.cli.check import check
 from grader.cli.doctor import doctor
+from grader.cli.extract import extract
 from grader.cli.generate import generate
 from grader.cli.gradebook import gradebook
 from grader.cli.gradescope import gradescope
 from grader.cli.hunt import hunt
 from grader.cli.init import init
 from grader.cli.kit import kit
+from grader.cli.review import review
 from grader.cli.run import run
 from grader.cli.show import show
 from grader.cli.similarity import similarity
@@ -55,7 +57,9 @@ class _Commands(click.Group):
     cls=_Commands,
     commands=[
         run,
+        review,
         show,
+        extract,
         gradebook,
         check,
         solve,

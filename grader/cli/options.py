@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import functools
 import os
 from typing import Any
 
@@ -61,12 +62,13 @@ seed = click.option(
     default=lambda: int.from_bytes(os.urandom(4)),
     help="The same seed gives the same cases.  [default: a random one]",
 )
-results = click.option(
-    "--results",
-    "--out",
-    "results_folder",
+_results = functools.partial(
+    click.option,
     type=FOLDER,
     default="results",
     show_default=True,
     help="The folder that `grader run` wrote.",
 )
+results = _results("--results", "--out", "results_folder")
+results_only = _results("--results", "results_folder")
+"""For a command whose --out is something else."""

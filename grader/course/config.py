@@ -12,13 +12,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, cre
 
 from grader.course.course import FORMAT_DEDUCTION
 from grader.course.datetimes import read_last_moment, zone_named
+from grader.course.rubric_schema import ItemSection
 from grader.course.templates import placeholders
 from grader.intake.submission import PackagingIssue
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
 from grader.model.assignment import AssignmentType
 from grader.model.runs import Limits
-from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Amount, Seconds, Section, section
+from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Seconds, Section, section
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
@@ -106,7 +107,7 @@ class AssignmentSection(Section):
     time_zone: Annotated[str, AfterValidator(lambda name: zone_named(name) and name)] | None = None
     deadline: Annotated[datetime, BeforeValidator(_in_its_zone)] | None = None
     late: LateSection = LateSection()
-    items: dict[str, Amount] = Field(default_factory=dict)
+    items: dict[str, ItemSection] = Field(default_factory=dict)
 
 
 _Languages = section(

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from grader.course.lateness import Deadline, LatePolicy
 from grader.course.overrides import NO_OVERRIDE, Override
+from grader.course.rubric import Rubric
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
@@ -21,6 +22,7 @@ from grader.model.results import SubmissionResult
 from grader.model.runs import Limits
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
+from grader.util.numbers import total
 from grader.util.text import suggestion
 
 FORMAT_DEDUCTION = "format"
@@ -50,8 +52,8 @@ class Exercise:
     diagnosis: Diagnosis
     deadline: Deadline | None
     late_policy: LatePolicy
-    items: Mapping[str, Fraction]
-    """The points for what only a person can mark."""
+    items: Mapping[str, Rubric]
+    """What only a person can mark."""
     practice: tuple[Case, ...] = ()
     """Not marked. Some are run to find out why a program lost marks. The simplest come first."""
     practises_every_group: bool = False
@@ -64,7 +66,7 @@ class Exercise:
 
     @cached_property
     def max_score(self) -> Fraction:
-        return sum((case.points for case in self.cases), sum(self.items.values(), Fraction(0)))
+        return total([*(c.points for c in self.cases), *(i.points for i in self.items.values())])
 
     @property
     def runs(self) -> tuple[Case, ...]:

@@ -203,7 +203,7 @@ def _exercise(
         diagnosis=assignment.diagnosis,
         deadline=section.deadline and Deadline(section.deadline),
         late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
-        items={item: Fraction(points) for item, points in section.items.items()},
+        items={name: item.rubric() for name, item in section.items.items()},
     )
 
 

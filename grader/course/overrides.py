@@ -1,6 +1,6 @@
 """What the marker has decided about one submission."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from fractions import Fraction
@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 
 from grader.intake.repair import Repair
 from grader.model.recipe import Recipe
+from grader.model.results import Comment
 from grader.util.hashing import digest
 
 Value = TypeVar("Value")
@@ -34,6 +35,7 @@ class Override:
     cases: Mapping[str, Decision[Fraction]] = field(default_factory=dict)
     items: Mapping[str, Decision[Fraction]] = field(default_factory=dict)
     mark: Decision[Fraction] | None = None
+    comments: tuple[Decision[Comment], ...] = ()
 
     @property
     def passed_review(self) -> Decision[bool] | None:
@@ -63,7 +65,18 @@ class Override:
     def judgements(self) -> dict[str, Decision[object]]:
         """The decisions that hold only for the version that the marker saw."""
         lasting = ("recipe", "extension")
-        return {name: decision for name, decision in self.decisions.items() if name not in lasting}
+        found = {name: decision for name, decision in self.decisions.items() if name not in lasting}
+        for comment in self.comments:
+            if comment.value.line:
+                name = f"the comment on line {comment.value.line} of {comment.value.file}"
+                found[name] = Decision(comment.value.text, "", comment.place)
+        return found
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that bears on a result."""
+        decided = [(name, repr(d.value), d.reason) for name, d in sorted(self.decisions.items())]
+        return digest(decided, [repr(comment.value) for comment in self.comments])
 
     def joined_with(self, other: "Override") -> "Override":
         """Where both decide one thing, this one's decision stands."""
@@ -77,7 +90,13 @@ class Override:
             cases={**other.cases, **self.cases},
             items={**other.items, **self.items},
             mark=self.mark or other.mark,
+            comments=in_reading_order([*self.comments, *other.comments]),
         )
+
+
+def in_reading_order(comments: Iterable[Decision[Comment]]) -> tuple[Decision[Comment], ...]:
+    """Each once, in an order that does not depend on whose file it is in."""
+    return tuple(sorted(set(comments), key=lambda c: (c.value.file, c.value.line, c.value.text)))
 
 
 def _summary(repair: Repair) -> str:

@@ -8,15 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.course import Exercise
-from grader.course.overrides import Decision, Override
-from grader.course.overrides_schema import Score, file_schema
+from grader.course.overrides import Decision, Override, in_reading_order
+from grader.course.overrides_schema import ItemMark, Score, file_schema
 from grader.course.problems import Problems
+from grader.course.rubric import Rubric
 from grader.course.validation import validate
 from grader.course.yaml_file import Node, read_yaml
 from grader.intake.repair import Edit, Repair
 from grader.model.recipe import Recipe
+from grader.model.results import Comment
 from grader.util.files import shown_path
-from grader.util.text import close_match
+from grader.util.text import close_match, suggestion
 
 
 def read_overrides(
@@ -32,29 +34,39 @@ def read_overrides(
     overrides: dict[tuple[str, str], Override] = {}
     schema = file_schema(assignments, exercises) if paths else None
     for path in paths:
-        for (assignment, id), node, override in _entries(path, schema, problems):
-            if (exercise := exercises.get(assignment)) and exercise.cases:
-                for place, message in _misfits(override, exercise, node):
+        if document := read_yaml(path, problems):
+            add_overrides(overrides, document, path, schema, exercises, problems)
+    return overrides
+
+
+def add_overrides(
+    overrides: dict[tuple[str, str], Override],
+    document: Node,
+    path: Path,
+    schema: Any,
+    exercises: Mapping[str, Exercise],
+    problems: Problems,
+) -> None:
+    """Joins one file's decisions to those that there are. `schema` is from `file_schema`."""
+    entries: Any = validate(schema, document, path, problems)
+    file = shown_path(path)
+    for assignment, by_id in entries.by_key().items() if entries else ():
+        exercise = exercises.get(assignment)
+        for id, entry in by_id.items():
+            node = document.nearest([assignment, id])
+            override = _override(entry, node, file)
+            if exercise and exercise.cases:
+                misfits = list(_misfits(entry, exercise, node))
+                for place, message in misfits:
                     problems.add(path, place.line, message)
+                if not misfits:
+                    override = replace(override, items=_items(entry, exercise, node, file))
             if earlier := overrides.get((assignment, id)):
                 for name, other in _conflicts(earlier, override):
                     message = f"{name} for {id} conflicts with the one at {other}. Keep one."
                     problems.add(path, node.nearest(name.split(": ", 1)).line, message)
                 override = earlier.joined_with(override)
             overrides[assignment, id] = override
-    return overrides
-
-
-def _entries(
-    path: Path, schema: Any, problems: Problems
-) -> Iterator[tuple[tuple[str, str], Node, Override]]:
-    if not (document := read_yaml(path, problems)):
-        return
-    entries: Any = validate(schema, document, path, problems)
-    for assignment, by_id in entries.by_key().items() if entries else ():
-        for id, entry in by_id.items():
-            node = document.nearest([assignment, id])
-            yield (assignment, id), node, _override(entry, node, shown_path(path))
 
 
 def _conflicts(earlier: Override, later: Override) -> Iterator[tuple[str, str]]:
@@ -66,7 +78,7 @@ def _conflicts(earlier: Override, later: Override) -> Iterator[tuple[str, str]]:
 
 
 def _override(entry: Any, node: Node, file: str) -> Override:
-    def place(*keys: str) -> str:
+    def place(*keys: str | int) -> str:
         return f"{file}:{node.nearest(keys).line}"
 
     def score(given: Score, *keys: str) -> Decision[Fraction]:
@@ -75,7 +87,10 @@ def _override(entry: Any, node: Node, file: str) -> Override:
     override = Override(
         place=place(),
         cases={id: score(given, "cases", id) for id, given in entry.cases.items()},
-        items={name: score(given, "items", name) for name, given in entry.items.items()},
+        comments=in_reading_order(
+            Decision(Comment(given.text, given.file, given.line), "", place("comments", index))
+            for index, given in enumerate(entry.comments)
+        ),
         mark=entry.mark and score(entry.mark, "mark"),
     )
     if entry.recipe:
@@ -95,21 +110,51 @@ def _override(entry: Any, node: Node, file: str) -> Override:
     return override
 
 
-def _misfits(override: Override, exercise: Exercise, node: Node) -> Iterator[tuple[Node, str]]:
-    if override.extension and not exercise.deadline:
+def _items(entry: Any, exercise: Exercise, node: Node, file: str) -> dict[str, Decision[Fraction]]:
+    """The points and the words come from today's rubric, so a change to it changes the mark."""
+    items = {}
+    for name, given in entry.items.items():
+        rubric, comments = exercise.items[name], given.comments or ()
+        base = None if given.score is None else Fraction(given.score)
+        lines = filter(None, [*rubric.explanation(given.level, comments), given.reason])
+        place = f"{file}:{node.nearest(['items', name]).line}"
+        items[name] = Decision(rubric.score(base, given.level, comments), "\n".join(lines), place)
+    return items
+
+
+def _misfits(entry: Any, exercise: Exercise, node: Node) -> Iterator[tuple[Node, str]]:
+    if entry.extension and not exercise.deadline:
         yield node.nearest(["extension"]), "there is no deadline in config.yaml to extend."
-    if override.mark and override.mark.value > exercise.max_score:
+    if entry.mark and entry.mark.score > exercise.max_score:
         yield node.nearest(["mark"]), f"the mark is above the most, {float(exercise.max_score):g}."
-    points = {case.id: case.points for case in exercise.cases}
-    for key, given, most in (
-        ("cases", override.cases, points),
-        ("items", override.items, exercise.items),
+    points = {case.id: case.points for case in exercise.cases} if entry.cases else {}
+    for id, given in entry.cases.items():
+        place = node.nearest(["cases", id])
+        if id not in points:
+            yield place, f"there is no {id} among the cases.{close_match(id, points)}"
+        elif given.score > points[id]:
+            yield place, f"{id} is worth only {float(points[id]):g}."
+    for name, given in entry.items.items():
+        place = node.nearest(["items", name])
+        if name not in exercise.items:
+            yield place, f"there is no {name} among the items.{close_match(name, exercise.items)}"
+        elif message := _item_misfit(name, given, exercise.items[name]):
+            yield place, message
+
+
+def _item_misfit(name: str, given: ItemMark, rubric: Rubric) -> str | None:
+    for kind, chosen, known in (
+        ("level", filter(None, [given.level]), rubric.levels),
+        ("comment", given.comments or (), rubric.comments),
     ):
-        for name, decision in given.items():
-            if name not in most:
-                yield (
-                    node.nearest([key, name]),
-                    f"there is no {name} among the {key}.{close_match(name, most)}",
-                )
-            elif decision.value > most[name]:
-                yield node.nearest([key, name]), f"{name} is worth only {float(most[name]):g}."
+        for choice in chosen:
+            if choice not in known:
+                hint = suggestion(choice, known) if known else "It has none in config.yaml."
+                return f"{name} has no {kind} {choice}. {hint}"
+    if given.score is None:
+        return None
+    if given.score > rubric.points:
+        return f"{name} is worth only {float(rubric.points):g}."
+    if given.score < rubric.points and not (given.reason or given.comments):
+        return f"reason is missing. Only full marks for {name} need none."
+    return None

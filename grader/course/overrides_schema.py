@@ -12,9 +12,18 @@ from grader.course.course import Exercise
 from grader.course.datetimes import read_last_moment
 from grader.course.templates import placeholders
 from grader.model.recipe import PLACEHOLDERS
-from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Amount, InputFileName, Section, section
+from grader.model.schema import (
+    DISTINCT,
+    LOOSE_LIST,
+    SHELL_WORDS,
+    Amount,
+    InputFileName,
+    Section,
+    section,
+)
 
 Days = Annotated[int, Field(ge=0, le=3650)]
+_ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 class _Reasoned(Section):
@@ -44,6 +53,34 @@ class _Review(_Reasoned):
 
 class Score(_Reasoned):
     score: Amount
+
+
+def _tidy_lines(text: str) -> str:
+    return "\n".join(line.rstrip() for line in text.strip().splitlines())
+
+
+_Lines = Annotated[str, AfterValidator(_tidy_lines)]
+
+
+class ItemMark(Section):
+    score: Amount | None = None
+    level: str | None = None
+    comments: Annotated[tuple[str, ...], _ONE_OR_SEVERAL, DISTINCT] | None = None
+    reason: _Lines = ""
+
+    @model_validator(mode="after")
+    def _has_one_base(self) -> "ItemMark":
+        if self.score is not None and self.level is not None:
+            raise ValueError("has both a score and a level. Keep one")
+        if self.score is None and self.level is None and self.comments is None:
+            raise ValueError("needs a score, a level or comments")
+        return self
+
+
+class _Comment(Section):
+    text: Annotated[_Lines, Field(min_length=1)]
+    file: str = ""
+    line: Annotated[int, Field(ge=0)] = 0
 
 
 class _Edit(Section):
@@ -86,8 +123,9 @@ class _Entry(Section):
     late: _Late | None = None
     review: _Review | None = None
     cases: dict[str, Score] = Field(default_factory=dict)
-    items: dict[str, Score] = Field(default_factory=dict)
+    items: dict[str, ItemMark] = Field(default_factory=dict)
     mark: Score | None = None
+    comments: tuple[_Comment, ...] = ()
 
 
 def file_schema(assignments: Sequence[str], exercises: Mapping[str, Exercise]) -> Any:

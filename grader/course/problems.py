@@ -15,6 +15,12 @@ class Problems:
     def __bool__(self) -> bool:
         return bool(self._found)
 
+    @property
+    def messages(self) -> list[str]:
+        """Each once, as a sentence, without its place."""
+        found = (message for own in self._found.values() for _, message in own)
+        return [message[:1].upper() + message[1:] for message in dict.fromkeys(found)]
+
     def add(self, path: Path, line: int, message: str) -> None:
         self._found.setdefault(path, []).append((line, message))
 

@@ -48,6 +48,12 @@ class BundleResult:
     packaging: Packaging | None = None
     main: Source | None = None
 
+    @property
+    def handed_in(self) -> Files:
+        if not self.contents:
+            return {}
+        return self.contents.files | placeholders(self.contents.folders, self.contents.files)
+
 
 @dataclass(frozen=True)
 class BundleReader:
@@ -96,6 +102,15 @@ class BundleReader:
             findings=submission.findings if submission.program else edited.findings,
             original_version=submission.version,
         )
+
+    def rebuilt(self, submission: Submission, repair: Repair | None) -> Submission:
+        """Makes its program again from `handed_in`. Raises `InvalidSubmissionError` if it can't."""
+        (packaging,) = [p for p in self.packagings if p.assignment == submission.assignment]
+        left_out = LeftOut(documents=dict(submission.documents))
+        contents = Contents(dict(submission.handed_in), left_out=left_out)
+        result = self._build(contents, contents.files, packaging, submission.id)
+        program = (self.repaired(result, repair) if repair else result.submission).program
+        return replace(submission, program=program, original_version=submission.version)
 
     def _choose_assignment(
         self, paths: list[str], name: str, possible: list[Packaging]

@@ -47,6 +47,10 @@ class Reader:
             result = replace(result, submission=self._bundle_reader.repaired(result, repair))
         return _with_upload_details(result, upload, attempt)
 
+    def with_todays_repair(self, submission: Submission) -> Submission:
+        """A program that was read earlier, with whatever repair it now has, or with none."""
+        return self._bundle_reader.rebuilt(submission, self._repair_for(submission))
+
     @property
     def _bundle_reader(self) -> BundleReader:
         return BundleReader(self.packagings, self.languages, self.main_files)
@@ -138,6 +142,7 @@ def _with_upload_details(result: BundleResult, upload: Upload, attempt: Attempt)
         submission,
         findings=tuple(findings),
         documents=result.left_out.documents,
+        handed_in=result.handed_in,
         name=upload.name,
         members=upload.members,
         time=attempt.time,

@@ -1,5 +1,6 @@
 """Applies a marker's small edits to a copy of the files that were handed in."""
 
+import contextlib
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from grader.intake.notebook_json import is_notebook, read_code_cells, write_code
 from grader.intake.notebook_script import CELL_COMMENT
 from grader.intake.submission import Files, NeedsMarkerError
 from grader.util.errors import SetupError
-from grader.util.text import BYTE_ORDER_MARKS, decode_with_encoding, excerpt, listed
+from grader.util.text import BYTE_ORDER_MARKS, decode, decode_with_encoding, excerpt, listed
 
 _LINE_END = re.compile(r"\r+\n|\r|\n")
 _CELL_END = "\0"
@@ -42,6 +43,16 @@ def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
         apply = _edit_notebook if is_notebook(path) else _apply_edit
         edited[path] = apply(edited[path], edit, repair.place)
     return edited
+
+
+def editable_text(path: str, contents: bytes) -> str:
+    """A file as a marker reads and edits it. Of a notebook, that is its code."""
+    if is_notebook(path):
+        with contextlib.suppress(NeedsMarkerError):
+            return "".join(
+                cell.removesuffix("\n") + "\n" for cell in read_code_cells(contents, path)
+            )
+    return _LINE_END.sub("\n", decode(contents))
 
 
 def _find_file(files: Files, name: str, place: str) -> str:

@@ -20,13 +20,15 @@ class Spool:
         self._lock = threading.Lock()
 
     def spooled(self, submission: Submission) -> Submission:
-        """The submission, with its program's files and its documents on disk if they are large."""
+        """The submission, with its files on disk if they are large."""
         program = submission.program
         if program and _needs_spooling(program.files):
             program = replace(program, files=self._store(program.files))
             submission = replace(submission, program=program)
         if _needs_spooling(submission.documents):
             submission = replace(submission, documents=self._store(submission.documents))
+        if _needs_spooling(submission.handed_in):
+            submission = replace(submission, handed_in=self._store(submission.handed_in))
         return submission
 
     def read(self, byte_range: range) -> bytes:

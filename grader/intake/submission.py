@@ -130,6 +130,8 @@ class Submission:
     flagged_late: bool = False
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """Reports and slides, by path. They are for the marker, and never enter the sandbox."""
+    handed_in: Mapping[str, bytes] = field(default_factory=dict)
+    """The other files, unpacked, but with no renaming, conversion or repair."""
     original_version: str | None = None
     """The version of the work as handed in, where `program` alone does not give it."""
 

@@ -24,6 +24,8 @@ class DecisionHistory(BaseModel):
     """The version that each decision was about, by a digest of the decision."""
     about_a_zero: dict[str, bool] = {}
     """Whether each `review: fail` was written about a zero, by a digest of the decision."""
+    scored_with: dict[str, str] = {}
+    """The digest of the override that each result reflects, by a digest of its owner."""
     inputs: dict[str, Inputs] = {}
     """What each assignment was last marked from."""
     times_files: dict[str, str] = {}

@@ -35,7 +35,9 @@ class Inputs(BaseModel):
         """Where a file is now, since it may have been moved along with the output folder."""
         with contextlib.suppress(ValueError):
             relative = os.path.relpath(path, self.output_folder)
-            if (moved := (output_folder.resolve() / relative).resolve()).exists():
+            moved = (output_folder.resolve() / relative).resolve()
+            # A place for decisions need not exist yet.
+            if moved.exists() or (moved.parent.exists() and not Path(path).parent.exists()):
                 return moved
         return Path(path)
 

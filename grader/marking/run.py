@@ -14,6 +14,7 @@ from grader.marking.cohort import mark_cohort
 from grader.marking.context import Context
 from grader.marking.history import read_history, write_history
 from grader.marking.inputs import take_inputs
+from grader.marking.kept_submissions import keep_submissions
 from grader.marking.staleness import review_decisions
 from grader.model.results import Results
 from grader.reports.console import make_console, warn
@@ -24,6 +25,9 @@ from grader.runner.pool import Pool
 from grader.runner.store import open_store
 from grader.util.errors import SetupError, requiring_extra
 from grader.util.files import shown_path
+
+# `grader review` holds the folder's lock for a moment at a time.
+_SECONDS_FOR_THE_LOCK = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,7 +76,7 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
 
     with (
         _open_pool(context, options.scheduler) as pool,
-        open_store(out, fresh=options.fresh) as store,
+        open_store(out, fresh=options.fresh, wait=_SECONDS_FOR_THE_LOCK) as store,
         sandbox.claim(store.owner),
     ):
         history, earlier = read_history(out), read_summary(out)
@@ -98,6 +102,7 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
             download=cohort.download,
             notices=(*cohort.notices, *key_notices, *lost),
         )
+        keep_submissions(cohort.submissions, course, out)
         whole = write_reports(results, cohort.submissions, earlier, course, out)
         history.record(inputs)
         write_history(history, out)

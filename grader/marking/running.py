@@ -43,6 +43,12 @@ class StoredRuns:
         """Call this after `complete`."""
         return self._programs[submission.owner].result()
 
+    def stored(self, submission: Submission) -> StoredProgram:
+        """What there is of a program's runs. This runs nothing."""
+        self._load_discoveries([submission])
+        key, planner = self._job_keys[submission.owner], Planner(self.course)
+        return StoredProgram(submission, self.course, planner, self._store, key, self._stale)
+
     def complete(self, submissions: Sequence[Submission], pool: Pool, progress: Progress) -> None:
         self._load_discoveries(submissions)
         checks = {s.owner: ContractCheck(s, self.course) for s in submissions}

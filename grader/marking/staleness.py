@@ -11,6 +11,8 @@ from grader.model.results import Results, Status, SubmissionResult
 from grader.scoring.zeros import earns_nothing, flag_zero
 from grader.util.hashing import digest
 
+STALE_OVERRIDE = "stale-override"
+
 
 def review_decisions(
     results: Sequence[SubmissionResult],
@@ -26,6 +28,7 @@ def review_decisions(
     reviewed = []
     for result in results:
         override = course.override_for(result)
+        history.scored_with[digest(result.owner)] = override.digest
         is_confirmed = _confirms_a_zero(override, result, before.get(result.owner), history)
         result = flag_zero(result, override, is_confirmed=is_confirmed)
         reviewed.append(_flag_changed_work(result, override, history))
@@ -59,6 +62,6 @@ def _flag_changed_work(
     if not stale:
         return result
     message = "The submission has changed since the marker's decision about it."
-    finding = Finding("stale-override", message, tuple(stale), needs_a_person=True)
+    finding = Finding(STALE_OVERRIDE, message, tuple(stale), needs_a_person=True)
     status = Status.ERROR if result.status is Status.ERROR else Status.REVIEW
     return replace(result, status=status, findings=(*result.findings, finding))

@@ -27,7 +27,7 @@ class Recipe:
     """The groups that the program has no way to run. Their cases earn nothing."""
     one_run: bool = False
     """The program does every group's work whatever is asked, so it gets the time for all."""
-    place: str = field(default="", compare=False)
+    place: str = field(default="", compare=False, repr=False)
     """Its file and line."""
 
     @property

@@ -97,6 +97,17 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Comment:
+    """What a marker wrote about a line of a file as it was handed in, or about the whole work."""
+
+    text: str
+    file: str = ""
+    line: int = 0
+    code: tuple[str, ...] = ()
+    """That line, after the few that come before it."""
+
+
+@dataclass(frozen=True)
 class SubmissionResult:
     id: str
     assignment: str | None
@@ -112,6 +123,7 @@ class SubmissionResult:
     findings: tuple[Finding, ...] = ()
     deductions: tuple[Deduction, ...] = ()
     items: tuple[Item, ...] = ()
+    comments: tuple[Comment, ...] = ()
     cases: tuple[CaseResult, ...] = ()
     practice: tuple[CaseResult, ...] = ()
     """The failed practice cases that are worth showing. They earn and cost nothing."""

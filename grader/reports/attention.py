@@ -10,12 +10,13 @@ from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
 from grader.scoring.cases import WHAT_TO_WRITE
 from grader.scoring.failures import TOOLCHAIN_DOUBTS
+from grader.scoring.hand_marking import UNMARKED_ITEM
 from grader.scoring.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
 from grader.scoring.zeros import UNCONFIRMED_ZERO
 from grader.util.text import counted
 
 _ALWAYS_SHOWN = (PAST_CUT_OFF, FLAG_OVERRULED)
-_ITEM_REMINDER = "unmarked-item"
+_ITEM_REMINDER = UNMARKED_ITEM
 _STATUSES_BY_URGENCY = (Status.ERROR, Status.REVIEW, Status.INVALID, Status.MARKED)
 _ALMOST_EVERYONE = 0.8
 _MIN_STUDENTS = 4

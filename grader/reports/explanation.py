@@ -32,9 +32,13 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
         for line in finding.detail:
             console.print(plain(f"      {line}"))
     for item in result.items:
-        console.print(
-            plain(f"  • {item.name}  {out_of(item.score, item.max_score)}  {item.reason}")
-        )
+        first, *rest = item.reason.split("\n")
+        console.print(plain(f"  • {item.name}  {out_of(item.score, item.max_score)}  {first}"))
+        _print_lines(console, rest)
+    for comment in result.comments:
+        where = f" on line {comment.line} of {comment.file}" if comment.line else ""
+        console.print(plain(f"  • The marker's comment{where}:"))
+        _print_lines(console, [*(f"| {line}" for line in comment.code), *comment.text.split("\n")])
     for deduction in result.deductions:
         points, percent = rounded(deduction.points), rounded(deduction.percent)
         console.print(plain(f"  - {points} points, {percent}%, for {deduction.label}"))
@@ -63,6 +67,11 @@ def print_inputs(console: Console, case: Case) -> None:
         console.print(plain(f"{name}:", "bold"))
         for line in text.splitlines():
             console.print(plain(f"  {line.expandtabs()}"))
+
+
+def _print_lines(console: Console, lines: list[str]) -> None:
+    for line in lines:
+        console.print(plain(f"      {line.expandtabs()}"))
 
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:

@@ -51,11 +51,20 @@ def write_reports(
         files.save_document(folder / path, submission.documents[name])
     _remove_leftovers(files, results, earlier, {*page_paths.values(), *document_paths})
 
-    files.save(folder / pages.FILE_NAME, pages.markers_page(combined, page_paths).encode())
-    files.save(folder / junit.FILE_NAME, junit.render_junit(combined))
-    files.save(folder / marks_csv.FILE_NAME, marks_csv.render_marks(combined))
-    files.save(folder / results_json.FILE_NAME, json_writer.render_results(combined))
+    for name, contents in render_class_reports(combined).items():
+        files.save(folder / name, contents)
     return combined
+
+
+def render_class_reports(results: Results) -> dict[str, bytes]:
+    """The files that cover the whole class, by name, in the order in which to write them."""
+    page_paths = file_names.page_paths([result.owner for result in results.submissions])
+    return {
+        pages.FILE_NAME: pages.markers_page(results, page_paths).encode(),
+        junit.FILE_NAME: junit.render_junit(results),
+        marks_csv.FILE_NAME: marks_csv.render_marks(results),
+        results_json.FILE_NAME: json_writer.render_results(results),
+    }
 
 
 def _with_other_assignments(results: Results, earlier: Results | None, folder: Path) -> Results:

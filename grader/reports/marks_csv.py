@@ -23,7 +23,7 @@ def render_marks(results: Results) -> bytes:
     text = io.StringIO()
     # With all text in quotes, a semicolon in an id can't start a cell in any locale.
     writer = csv.DictWriter(text, list(columns), quoting=csv.QUOTE_NONNUMERIC)
-    text.write(",".join(columns) + "\r\n")
+    csv.writer(text).writerow(map(as_text, columns))
     writer.writerows(rows)
     return text.getvalue().encode()
 
@@ -43,6 +43,8 @@ def _row(result: SubmissionResult) -> dict[str, str | float | None]:
     fixed_columns = set(row)
     for group, (earned, _) in result.by_group.items():
         row[f"group {group}" if group in fixed_columns else group] = _number(earned)
+    for item in result.items:
+        row[f"item {item.name}" if item.name in row else item.name] = _number(item.score)
     return row
 
 

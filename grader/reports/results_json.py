@@ -14,18 +14,36 @@ from grader.model.findings import Role, Verdict
 from grader.model.results import OVERRIDE, Results
 from grader.reports.json_writer import FORMAT, STORED_NAMES
 from grader.util.errors import SetupError
+from grader.util.text import close_match, printable
 
 FILE_NAME = "results.json"
 
 
 def read_results(folder: Path, only: Collection[str | None] | None = None) -> Results:
     """Reads results.json. With `only`, it keeps just those assignments' submissions."""
+    return _read(
+        folder, lambda entries: [e for e in entries if only is None or e["assignment"] in only]
+    )
+
+
+def read_one_id(folder: Path, id: str, assignment: str | None) -> Results:
+    """The results with only this id's submissions. Raises `SetupError` if there is none."""
+
+    def choose(entries: list[Any]) -> list[Any]:
+        entries = [entry for entry in entries if assignment in (None, entry["assignment"])]
+        if found := [entry for entry in entries if entry["id"] == printable(id)]:
+            return found
+        hint = close_match(id, [entry["id"] for entry in entries])
+        raise SetupError(f"There is no result for {id} in {folder}.{hint}")
+
+    return _read(folder, choose)
+
+
+def _read(folder: Path, choose: Callable[[list[Any]], list[Any]]) -> Results:
     path = folder / FILE_NAME
     try:
         document = _load(path)
-        if only is not None:
-            entries = document["submissions"]
-            document["submissions"] = [entry for entry in entries if entry["assignment"] in only]
+        document["submissions"] = choose(document["submissions"])
         return _validate(document)
     except OSError as error:
         message = f"{path} can't be read: {error.strerror}. `grader run` writes it."

@@ -33,6 +33,10 @@ _SCHEMA = f"""
 """
 
 
+class StoreInUseError(SetupError):
+    pass
+
+
 class DamagedStoreError(SetupError):
     def __init__(self, path: Path) -> None:
         super().__init__(
@@ -52,11 +56,14 @@ def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: To
 
 
 @contextlib.contextmanager
-def open_store(folder: Path, *, fresh: bool = False) -> Iterator["RunStore"]:
-    """Opens and locks the store. With `fresh`, a damaged one is renamed and a new one started."""
+def open_store(folder: Path, *, fresh: bool = False, wait: float = 0) -> Iterator["RunStore"]:
+    """Opens and locks the store, waiting for up to `wait` seconds if it is in use.
+
+    With `fresh`, a damaged one is renamed and a new one started.
+    """
     path = folder / FILE_NAME
     try:
-        store = RunStore(path, verify=fresh)
+        store = RunStore(path, verify=fresh, wait=wait)
     except DamagedStoreError:
         if not fresh:
             raise
@@ -77,11 +84,11 @@ def _make_private(path: Path) -> None:
 
 
 class RunStore:
-    def __init__(self, path: Path, *, verify: bool = False) -> None:
+    def __init__(self, path: Path, *, verify: bool = False, wait: float = 0) -> None:
         self._path = path
         with self._translate_errors(), contextlib.ExitStack() as on_failure:
             _make_private(path)
-            self._db = sqlite3.connect(path, timeout=0, isolation_level=None)
+            self._db = sqlite3.connect(path, timeout=wait, isolation_level=None)
             on_failure.callback(self._db.close)
             # The lock lasts until we close or die, so a killed grader leaves none behind.
             self._db.executescript(
@@ -167,7 +174,7 @@ class RunStore:
             kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if kind == sqlite3.SQLITE_BUSY:
                 message = f"Another grader is using {self._path.parent}, or its store is open."
-                raise SetupError(message) from error
+                raise StoreInUseError(message) from error
             if kind in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
                 raise GraderError(
                     f"{self._path} can't be written: the disk is full or failing. Make room and "

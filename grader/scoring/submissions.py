@@ -1,16 +1,15 @@
 """From outcomes to a mark. It runs nothing, and the same outcomes always give the same mark."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from grader.course.course import Course, Exercise
+from grader.course.course import Course
 from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair
 from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
 from grader.model.findings import Finding, Role, Verdict
-from grader.model.results import REPAIR, CaseResult, Item, Status, SubmissionResult
+from grader.model.results import REPAIR, CaseResult, Status, SubmissionResult
 from grader.model.runs import Fault
 from grader.scoring.cases import (
     apply_review,
@@ -23,19 +22,19 @@ from grader.scoring.cases import (
 )
 from grader.scoring.causes import diagnose
 from grader.scoring.deductions import deductions_for
+from grader.scoring.hand_marking import comments_on, item_reminder, items_of
 from grader.scoring.hidden import hidden_totals
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.recipes import recipe_findings
 from grader.scoring.timeliness import timeliness_of
 from grader.util.numbers import total
-from grader.util.text import listed
 
 
 def score_submission(
     submission: Submission, runs: ProgramRuns | None, course: Course
 ) -> SubmissionResult:
     """`runs` is None if there is no program. It may raise `PracticeNeededError`."""
-    result = _score(submission, runs, course)
+    result = score_marks(submission, runs, course)
     return _with_causes(result, runs, course) if runs and result.cases else result
 
 
@@ -45,7 +44,10 @@ def score_unrun(submission: Submission, fault: Fault | None, course: Course) -> 
     return score_submission(submission, runs, course)
 
 
-def _score(submission: Submission, runs: ProgramRuns | None, course: Course) -> SubmissionResult:
+def score_marks(
+    submission: Submission, runs: ProgramRuns | None, course: Course
+) -> SubmissionResult:
+    """The result without its diagnosis, which is quick, and needs no practice case."""
     exercise = course.exercises.get(submission.assignment or "")
     override = course.override_for(submission)
     result = SubmissionResult(
@@ -58,6 +60,7 @@ def _score(submission: Submission, runs: ProgramRuns | None, course: Course) -> 
         name=submission.name,
         members=submission.members,
         findings=submission.findings,
+        comments=comments_on(submission, override),
     )
     if submission.unreadable:
         result = replace(result, status=Status.ERROR, score=None)
@@ -188,12 +191,8 @@ def _add_up(result: SubmissionResult, submission: Submission, course: Course) ->
     assert submission.assignment
     exercise, override = course.exercises[submission.assignment], course.override_for(submission)
     timeliness = timeliness_of(submission, course)
-    items = tuple(_items(exercise, override, is_invalid=result.status is Status.INVALID))
-    findings = (*result.findings, *timeliness.findings)
-    if waiting := [item.name for item in items if item.score is None]:
-        how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
-        message = f"A person has yet to mark {listed(waiting)}."
-        findings += (Finding("unmarked-item", message, (how,), needs_a_person=True),)
+    items = items_of(exercise, override, is_invalid=result.status is Status.INVALID)
+    findings = (*result.findings, *timeliness.findings, *item_reminder(items))
     result = replace(result, items=items, findings=findings, submitted_at=timeliness.shown)
     verdicts = {case.verdict for case in result.cases}
     if Verdict.ERROR in verdicts:
@@ -218,11 +217,3 @@ def _add_up(result: SubmissionResult, submission: Submission, course: Course) ->
         score=earned - sum(deduction.points for deduction in deductions),
         deductions=deductions,
     )
-
-
-def _items(exercise: Exercise, override: Override, *, is_invalid: bool) -> Iterator[Item]:
-    for name, points in exercise.items.items():
-        if decision := override.items.get(name):
-            yield Item(name, decision.value, points, decision.reason)
-        else:
-            yield Item(name, Fraction(0) if is_invalid else None, points)

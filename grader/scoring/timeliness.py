@@ -11,6 +11,7 @@ from grader.scoring.cases import decision_note
 from grader.util.text import counted
 
 PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
+LATE_FLAG = "late-flag"
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
         message = "The course system flags it as late, but does not say by how much."
         ask = "Give its time with --times" if deadline else "Set a deadline and give --times"
         how = f"{ask}, or decide with late: {{days: N, reason: …}}"
-        findings.append(Finding("late-flag", message, (how,), needs_a_person=True))
+        findings.append(Finding(LATE_FLAG, message, (how,), needs_a_person=True))
     return Timeliness(days, time.isoformat(timespec="seconds") if time else None, tuple(findings))
 
 

@@ -7,16 +7,13 @@ from xml.etree import ElementTree
 
 import pytest
 from click.testing import CliRunner
-from playwright.sync_api import sync_playwright
 
 from grader.cli import main
 from grader.reports.cohort_table import print_cohort
 from grader.reports.console import make_console
 from grader.reports.html.pages import markers_page
 from grader.reports.results_json import read_results
-from grader.util.errors import SetupError
 from tests.assignments.three_digits.planted import planted
-from tests.conftest import required
 from tests.reports.made_up import large_class
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, write
 
@@ -55,17 +52,6 @@ def folder(tmp_path_factory, bubblewrap):
     words = ["run", f"{course}/submissions", "--out", f"{course}/out", "--sandbox", "bubblewrap"]
     assert CliRunner().invoke(main, words, catch_exceptions=False).exit_code == 1
     return course / "out"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    def chromium():
-        if not (path := shutil.which("chromium")):
-            raise SetupError("chromium is not installed")
-        return path
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=required(chromium))
 
 
 @pytest.fixture

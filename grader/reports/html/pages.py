@@ -62,6 +62,11 @@ def _render_picture(picture: Picture) -> Markup:
     return Markup(macros.grids(picture))
 
 
+def _lines(text: str) -> Markup:
+    """Text that keeps its line breaks, and no other control character."""
+    return Markup("\n").join(printable(line.expandtabs(4)) for line in text.split("\n"))
+
+
 def _finalize(value: object) -> object:
     if isinstance(value, Fraction):
         return rounded(value)
@@ -96,6 +101,7 @@ def templates() -> jinja2.Environment:
         counted=counted,
         points_of=points_of,
         shell_words=shlex.join,
+        lines=_lines,
         drawn=_render_picture,
     )
     return environment

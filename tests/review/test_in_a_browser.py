@@ -1,0 +1,129 @@
+"""Two markers take a class from its first run to its last, in a real browser."""
+
+import csv
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.review.conftest import HOSTILE, RUN
+from tests.support import results
+
+
+@pytest.fixture
+def open_page(browser):
+    """No page may fetch from elsewhere, log an error or open a dialog."""
+    trouble, pages = [], []
+
+    def open_page(server):
+        pages.append(page := browser.new_page())
+        page.set_default_timeout(20_000)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happening: trouble.append(happening))
+        page.on("request", lambda sent: sent.url.startswith(server.address) or trouble.append(sent))
+        page.goto(server.address)
+        return page
+
+    yield open_page
+    for page in pages:
+        page.close()
+    assert trouble == []
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def follow(target):
+    with target.page.expect_navigation():
+        target.click()
+
+
+def open_question(page, title):
+    press(page, "q")
+    follow(page.get_by_role("link", name=title))
+
+
+def reports(folder="results"):
+    files = [path for path in Path(folder).rglob("*") if path.suffix in (".html", ".csv", ".xml")]
+    return {path: path.read_text() for path in files}, results(folder)
+
+
+def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_factory):
+    laptop = shutil.copytree(course, tmp_path_factory.mktemp("laptop") / "course")
+    ann, raj = serve("--marker", "ann"), serve("--marker", "raj", folder=laptop)
+
+    page = open_page(ann)
+    titles = page.locator(".question b").all_inner_texts()
+    assert (titles[0], titles[-1]) == ("Mark report", "The same wrong output on secret/A")
+
+    open_question(page, "no_such_module")
+    page.keyboard.press("a")
+    press(page, "1")
+    assert (results()["cy"]["score"], results()["dee"]["score"]) == (2, 1)
+
+    open_question(page, "extra-states")
+    assert "→ 1.9/10" in page.get_by_role("button", name="For the student").inner_text()
+    press(page, "1")
+    assert results()["eve"]["score"] == 1.9
+
+    open_question(page, "The same wrong output")
+    page.get_by_role("textbox").fill("555 is no child of 018.\nCheck your moves.")
+    follow(page.get_by_role("button", name="Send this comment").first)
+
+    open_question(page, "Zeros")
+    assert HOSTILE in page.locator("main").inner_text()
+    follow(page.get_by_role("link", name="bob", exact=True))
+    follow(page.locator(".source > a", has_text="LIMIT = = 1000"))
+    page.keyboard.type("One sign\nis enough.")
+    press(page, "Control+Enter")
+    follow(page.get_by_role("link", name="Repair"))
+    source = page.get_by_label("Source")
+    source.fill(source.input_value().replace("= = 1000", "= 1000"))
+    page.get_by_label("Reason").fill("A typing slip")
+    page.get_by_label("Deduction").fill("10")
+    follow(page.get_by_role("button", name="Save and run"))
+    assert "The mark is now 1.8/10" in page.get_by_role("status").inner_text()
+    follow(page.get_by_role("link", name="secret/A"))
+    press(page, "r")
+    assert "the same as the one that was marked" in page.get_by_role("status").inner_text()
+
+    open_question(page, "Zeros")
+    press(page, "1")
+    press(page, "u")
+    assert "unconfirmed-zero" in str(results()[HOSTILE]["findings"])
+    press(page, "1")
+    open_question(page, "Mark style")
+    page.keyboard.press("a")
+    press(page, "1")
+
+    page = open_page(raj)
+    open_question(page, "Mark report")
+    follow(page.get_by_role("link", name="ada", exact=True))
+    for name in ("notes.html", "plot.svg"):
+        follow(page.get_by_role("link", name=name))
+        assert "alert(1)" in page.locator(".source").inner_text()
+    page.get_by_label("There is no table").check()
+    follow(page.get_by_role("button", name="Thin"))
+    open_question(page, "Mark report")
+    page.keyboard.press("a")
+    press(page, "1")
+    assert raj.stop() == 0
+
+    shutil.copy(laptop / "overrides/raj.yaml", "overrides")
+    page = open_page(ann)
+    assert page.locator("h1").inner_text() == "Nothing needs a person"
+    assert ann.stop() == 0
+    after_review = reports()
+    assert grader(*RUN).exit_code == 0
+    assert reports() == after_review
+
+    with open("results/marks.csv") as file:
+        marks = {row["id"]: row for row in csv.DictReader(file)}
+    assert [marks["ada"][column] for column in ("score", "report", "style")] == ["6", "2", "2"]
+    feedback = Path("results/feedback/three-digits")
+    assert "LIMIT = = 1000</mark>" in (feedback / "bob.html").read_text()
+    assert "One sign\nis enough." in (feedback / "bob.html").read_text()
+    assert "There is no table of results. (-1)" in (feedback / "ada.html").read_text()
+    assert "Check your moves." in (feedback / "gus.html").read_text()
