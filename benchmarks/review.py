@@ -23,7 +23,7 @@ def time_review(folder: Path, rounds: int) -> dict[str, list[float]]:
     """Seconds for each kind of request. Half the class already has a decision in the file."""
     fill_store(folder, _STUDENTS)
     (folder / "config.yaml").write_text(_CONFIG)
-    mark(folder, allowed_status=1)
+    mark(folder)
     ids = sorted(path.name for path in (folder / "submissions").iterdir())
     times = defaultdict(list)
     with _served(folder, "--share", "1/2") as address:

@@ -80,9 +80,13 @@ def lay_out_patchworks(folder: Path, students: int) -> None:
         (own / "ThreeDigits.py").write_text("".join(chance.sample(functions, 60))[:10_000], "utf-8")
 
 
-def mark(folder: Path, *options: str, allowed_status: int = 0) -> Cost:
-    return measure(
+def mark(folder: Path, *options: str) -> Cost:
+    """The status is 1 if a zero waits for a person, so the results say if the work was done."""
+    cost = measure(
         [GRADER, "run", "submissions", "--sandbox", "docker", "--jobs", CORES, *options],
         folder,
-        allowed_status=allowed_status,
+        allowed_status=1,
     )
+    if b'"status": "error"' in (folder / "results" / "results.json").read_bytes():
+        raise RuntimeError(f"The grader failed:\n{(folder / 'log').read_text()[-2000:]}")
+    return cost

@@ -108,7 +108,17 @@ class BundleReader:
         (packaging,) = [p for p in self.packagings if p.assignment == submission.assignment]
         left_out = LeftOut(documents=dict(submission.documents))
         contents = Contents(dict(submission.handed_in), left_out=left_out)
+        contents.findings = list(submission.unpacking_findings)
         result = self._build(contents, contents.files, packaging, submission.id)
+        if not submission.program:
+            # These take the place of the first finding, which says why there was no program.
+            found = [
+                replace(finding, role=Role.PACKAGING) for finding in result.submission.findings
+            ]
+            findings = (*found, *submission.findings[1:])
+            submission = replace(
+                submission, findings=findings, original_version=result.submission.version
+            )
         program = (self.repaired(result, repair) if repair else result.submission).program
         return replace(submission, program=program, original_version=submission.version)
 

@@ -47,8 +47,8 @@ class Reader:
             result = replace(result, submission=self._bundle_reader.repaired(result, repair))
         return _with_upload_details(result, upload, attempt)
 
-    def with_todays_repair(self, submission: Submission) -> Submission:
-        """A program that was read earlier, with whatever repair it now has, or with none."""
+    def read_again(self, submission: Submission) -> Submission:
+        """A submission that was read earlier, with today's repair and choice of main file."""
         return self._bundle_reader.rebuilt(submission, self._repair_for(submission))
 
     @property
@@ -143,6 +143,7 @@ def _with_upload_details(result: BundleResult, upload: Upload, attempt: Attempt)
         findings=tuple(findings),
         documents=result.left_out.documents,
         handed_in=result.handed_in,
+        unpacking_findings=tuple(result.contents.findings) if result.contents else (),
         name=upload.name,
         members=upload.members,
         time=attempt.time,

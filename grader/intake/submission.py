@@ -132,6 +132,8 @@ class Submission:
     """Reports and slides, by path. They are for the marker, and never enter the sandbox."""
     handed_in: Mapping[str, bytes] = field(default_factory=dict)
     """The other files, unpacked, but with no renaming, conversion or repair."""
+    unpacking_findings: tuple[Finding, ...] = ()
+    """What was noted before a main file was chosen. With no program, `findings` lacks these."""
     original_version: str | None = None
     """The version of the work as handed in, where `program` alone does not give it."""
 

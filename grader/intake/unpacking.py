@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from enum import IntEnum
 
 from grader.intake.archive import ZipOpener, archives_among, is_zip, not_a_zip_error
@@ -63,6 +63,10 @@ class _Unpacker:
                 contents.unopened[item.path] = self._main_files_in(item)
         except InvalidSubmissionError as error:
             contents = Contents(error=error.with_traceback(None))
+            if error.finding.code == "no-source":
+                # A program in another language, or saved as text, is for the marker to see.
+                with suppress(InvalidSubmissionError):
+                    contents.files = keep_files(collector, self._is_main).files
         contents.left_out = keep_documents(collector, contents.files)
         not_kept = [*contents.dropped, *contents.left_out.not_kept]
         contents.folders = collector.folders | {posixpath.dirname(path) for path in not_kept}

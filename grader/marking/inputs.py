@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from grader.course.digests import cases_digest, config_digest, decision_digests, file_digest
 from grader.course.files import CASES_NAME, CourseFiles, decision_files
-from grader.course.location import is_packaged
+from grader.course.location import decision_places_in, is_packaged
 from grader.course.problems import Problems
 from grader.course.yaml_file import read_yaml
 from grader.util.files import shown_path
@@ -36,10 +36,16 @@ class Inputs(BaseModel):
         with contextlib.suppress(ValueError):
             relative = os.path.relpath(path, self.output_folder)
             moved = (output_folder.resolve() / relative).resolve()
-            # A place for decisions need not exist yet.
-            if moved.exists() or (moved.parent.exists() and not Path(path).parent.exists()):
+            if moved.exists() or self._moved_with_the_course(path, moved, output_folder):
                 return moved
         return Path(path)
+
+    def _moved_with_the_course(self, path: str, moved: Path, output_folder: Path) -> bool:
+        """A place for decisions need not exist yet, so it follows what it lies beside."""
+        if path not in self.decision_places or moved not in decision_places_in(moved.parent):
+            return False
+        anchor = self.config or self.submissions
+        return bool(anchor and self.locate(anchor, output_folder).is_relative_to(moved.parent))
 
     @property
     def every_decision(self) -> set[str]:

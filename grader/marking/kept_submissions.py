@@ -84,15 +84,12 @@ class KeptSubmission:
             program = Program(
                 course.languages[language], self.marked, folder, main, name, source_sets
             )
-        findings = tuple(
-            Finding(code, message, tuple(detail), needs_a_person=needs_a_person, role=Role(role))
-            for code, message, detail, needs_a_person, role in fields["findings"]
-        )
         submission = Submission(
             id,
             assignment,
             program,
-            findings,
+            _loaded_findings(fields["findings"]),
+            unpacking_findings=_loaded_findings(fields["unpacking_findings"]),
             unreadable=fields["unreadable"],
             name=fields["name"],
             members=tuple(Member(*member) for member in fields["members"]),
@@ -106,7 +103,8 @@ class KeptSubmission:
             raise _outdated(id)
         return submission
 
-    def has_todays_repair(self, submission: Submission, course: Course) -> bool:
+    def is_as_decided(self, submission: Submission, course: Course) -> bool:
+        """Whether it was read with today's repair and choice of main file."""
         return bool(self._fields["repair"] == _repair_digest(submission, course))
 
 
@@ -135,9 +133,8 @@ def _fields(submission: Submission, course: Course) -> dict[str, Any]:
             program.name,
             program.source_sets,
         ],
-        "findings": [
-            [f.code, f.message, f.detail, f.needs_a_person, f.role] for f in submission.findings
-        ],
+        "findings": _saved_findings(submission.findings),
+        "unpacking_findings": _saved_findings(submission.unpacking_findings),
         "unreadable": submission.unreadable,
         "name": submission.name,
         "members": [astuple(member) for member in submission.members],
@@ -147,6 +144,17 @@ def _fields(submission: Submission, course: Course) -> dict[str, Any]:
         "read_with": _read_with(submission, course),
         "repair": _repair_digest(submission, course),
     }
+
+
+def _saved_findings(findings: Sequence[Finding]) -> list[list[Any]]:
+    return [[f.code, f.message, f.detail, f.needs_a_person, f.role] for f in findings]
+
+
+def _loaded_findings(saved: list[list[Any]]) -> tuple[Finding, ...]:
+    return tuple(
+        Finding(code, message, tuple(detail), needs_a_person=needs_a_person, role=Role(role))
+        for code, message, detail, needs_a_person, role in saved
+    )
 
 
 def _read_with(submission: Submission, course: Course) -> str:
@@ -159,7 +167,8 @@ def _read_with(submission: Submission, course: Course) -> str:
     if exercise and submission.time:
         days_late = override.days_late and override.days_late.value
         cut_off = (course.deadline_for(submission), exercise.late_policy.most_days, days_late)
-    main = override.recipe and override.recipe.main
+    # Where there is no program, a choice of main file can be applied to the copy.
+    main = _main_chosen(submission, course) if submission.program else None
     return digest(
         repr(exercise and exercise.packaging), sorted(course.languages), repr(cut_off), main
     )
@@ -167,7 +176,15 @@ def _read_with(submission: Submission, course: Course) -> str:
 
 def _repair_digest(submission: Submission, course: Course) -> str:
     repair = course.override_for(submission).repair
-    return digest([astuple(edit) for edit in repair.edits] if repair else None)
+    return digest(
+        [astuple(edit) for edit in repair.edits] if repair else None,
+        _main_chosen(submission, course),
+    )
+
+
+def _main_chosen(submission: Submission, course: Course) -> str | None:
+    recipe = course.override_for(submission).recipe
+    return recipe.main if recipe else None
 
 
 def _outdated(id: str) -> SetupError:

@@ -66,18 +66,20 @@ class MarkedAssignment:
         self._context = Context(files, results.sandbox, private=[out, *download], quiet=True)
         self._context.course.require_assignment(name)
         self.course = self._context.ready_to_mark(self._context.course, [name])
+        # The decisions that change while it is open don't change any command.
+        self._planner = Planner(self.course)
 
     def submission(self, id: str, course: Course | None = None) -> Submission:
         """With today's repair. `course` can have other decisions than the files do."""
         course = course or self.course
         kept = load_kept(self._out, (self.name, id))
         submission = kept.submission(course)
-        if kept.has_todays_repair(submission, course):
+        if kept.is_as_decided(submission, course):
             return submission
-        with contextlib.suppress(InvalidSubmissionError):
-            if submission.program:
-                return course.reader.with_todays_repair(submission)
-        raise SetupError(f"{id} has no program without its repair. Give `grader run` again first.")
+        try:
+            return course.reader.read_again(submission)
+        except InvalidSubmissionError as error:
+            raise SetupError(f"With these decisions, {id} has no program. {error}") from error
 
     def score(self, submission: Submission, store: RunStore) -> SubmissionResult:
         """Runs whatever is not stored."""
@@ -119,7 +121,7 @@ class MarkedAssignment:
 
     def run_again(self, submission: Submission, earlier: Transcript) -> Transcript:
         """The new run is not stored, so no mark changes."""
-        job = replace(Planner(self.course).plan(submission), commands={"": earlier.command})
+        job = replace(self._planner.plan(submission), commands={"": earlier.command})
         ((_, _, outcome),) = self._pool_for(submission).run([job])
         return replace(earlier, outcome=outcome)
 
@@ -129,9 +131,9 @@ class MarkedAssignment:
             raise SetupError(
                 f"The program of {submission.id} was not run. Give `grader run` again."
             )
-        job = Planner(self.course).plan(submission)
+        job = self._planner.plan(submission)
         key = job_key(submission.owner, job, self._sandbox_name, toolchain)
-        return StoredRuns(self.course, store, {submission.owner: key})
+        return StoredRuns(self.course, store, {submission.owner: key}, planner=self._planner)
 
     def _pool_for(self, submission: Submission) -> Pool:
         assert submission.program

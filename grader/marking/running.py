@@ -27,12 +27,18 @@ class StoredRuns:
     """The runs of some programs."""
 
     def __init__(
-        self, course: Course, store: RunStore, job_keys: Mapping[Owner, str], stale: int = 0
+        self,
+        course: Course,
+        store: RunStore,
+        job_keys: Mapping[Owner, str],
+        stale: int = 0,
+        planner: Planner | None = None,
     ) -> None:
         """What the store held up to its run number `stale` is done again."""
         self.course = course
         """With the recipes that have been found."""
         self._store, self._job_keys, self._stale = store, job_keys, stale
+        self._planner = planner
         self._programs: dict[Owner, StoredProgram] = {}
 
     @property
@@ -46,7 +52,9 @@ class StoredRuns:
     def stored(self, submission: Submission) -> StoredProgram:
         """What there is of a program's runs. This runs nothing."""
         self._load_discoveries([submission])
-        key, planner = self._job_keys[submission.owner], Planner(self.course)
+        key, planner = self._job_keys[submission.owner], self._planner
+        if not planner or self.course.recipe_for(submission):
+            planner = Planner(self.course)
         return StoredProgram(submission, self.course, planner, self._store, key, self._stale)
 
     def complete(self, submissions: Sequence[Submission], pool: Pool, progress: Progress) -> None:

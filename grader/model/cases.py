@@ -11,6 +11,8 @@ from grader.util.errors import GraderError
 UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
 """The codes that say what was seen, and nothing of why."""
 
+_FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+
 Weights = Mapping[str, Fraction]
 """What each part of an answer is worth, relative to the others."""
 
@@ -43,6 +45,11 @@ class Judgement:
         first, *others = self.findings
         if first.role is Role.NOTE and not with_role(others, Role.CAUSE):
             object.__setattr__(self, "findings", (replace(first, role=Role.CAUSE), *others))
+
+    @property
+    def has_failed(self) -> bool:
+        """Whether the program lost the case, for a cause of its own and not by a marker's word."""
+        return self.verdict in _FAILURES and bool(with_role(self.findings, Role.CAUSE))
 
     @property
     def cause(self) -> Finding:

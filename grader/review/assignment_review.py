@@ -87,7 +87,9 @@ class AssignmentReview:
                 override.cases or override.repair
             ):
                 raise SetupError(f"{id} has no program. Set its mark instead.")
-            repaired += [id] * (override.repair != before.repair)
+            repaired += [id] * (
+                (override.repair, override.recipe) != (before.repair, before.recipe)
+            )
         self.own.update({(self.name, id): entry for id, entry in entries.items()})
         self.marked.course = course
         if repaired:

@@ -66,7 +66,10 @@ def item_choices(name: str, review: AssignmentReview) -> list[Choice]:
 
     def choice(key: str, value: str, label: str) -> Choice:
         def apply(entry: Entry, asked: Asked, words: str) -> Entry:
-            mark = {key: value} | ({"reason": words} if words else {})
+            earlier = entry.get("items", {}).get(name, {})
+            mark: Entry = {key: value} | ({"reason": words} if words else {})
+            if "comments" in earlier:
+                mark["comments"] = earlier["comments"]
             return entry | {"items": entry.get("items", {}) | {name: mark}}
 
         return Choice(f"{key}-{value}", label, apply)
@@ -139,7 +142,7 @@ def _reworded(entry: Entry, asked: Asked, words: str) -> Entry:
 
 
 def _dropped(entry: Entry, asked: Asked, words: str) -> Entry:
-    return {}
+    return {key: entry[key] for key in ("recipe", "extension") if key in entry}
 
 
 def _commented(entry: Entry, asked: Asked, words: str) -> Entry:

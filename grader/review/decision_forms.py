@@ -59,6 +59,14 @@ def repair() -> Response:
     return _saved(result, entry, "A repair")
 
 
+@forms.post("/main")
+def main() -> Response:
+    result, entry = _opened()
+    file = request.args.get("file", "")
+    entry.pop("review", None)
+    return _saved(result, entry | {"recipe": {"main": file}}, f"Marking {file}")
+
+
 @forms.post("/score")
 def score() -> Response:
     """Of one case if the address names it, and otherwise of the whole submission."""

@@ -37,7 +37,10 @@ def _represent_text(dumper: Any, text: str) -> Any:
     if number := re.fullmatch(r"(?:0|[1-9][0-9]*)(\.[0-9]+)?", text):
         kind = "float" if number[1] else "int"
     style = None
-    if "\n" in text:
+    if not re.sub("[\n\t]", "", text).isprintable():
+        # YAML takes some of these characters for line breaks, unless they are escaped.
+        style = '"'
+    elif "\n" in text:
         # A block that ends in blank lines would need an end-of-document mark after it.
         style = '"' if text.endswith("\n\n") or not text.strip() else "|"
     return dumper.represent_scalar(f"tag:yaml.org,2002:{kind}", text, style)

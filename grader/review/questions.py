@@ -31,7 +31,13 @@ class Kind(StrEnum):
     LATE = "late"
     STALE = "stale"
     ITEM = "item"
+    INVALID = "invalid"
     SAME_OUTPUT = "same-output"
+
+    @property
+    def is_optional(self) -> bool:
+        """Whether the marks can be imported with no answer to it."""
+        return self in (Kind.INVALID, Kind.SAME_OUTPUT)
 
 
 @dataclass(frozen=True)
@@ -73,7 +79,7 @@ _LATE_SHARE = Fraction(15, 100)
 
 
 def queue(asked: Iterable[Asked]) -> list[Group]:
-    """The costliest first. Comments on shared outputs, which hold up no mark, come last."""
+    """The costliest first. Those that hold up no mark come last."""
     by_question: dict[Question, list[Asked]] = defaultdict(list)
     for one in asked:
         by_question[one.question].append(one)
@@ -87,11 +93,14 @@ def queue(asked: Iterable[Asked]) -> list[Group]:
                 continue
             seen.update(one.result.owner for one in members)
         groups.append(Group(question, sorted(members, key=lambda one: -one.points)))
-    return sorted(groups, key=lambda g: (g.question.kind is Kind.SAME_OUTPUT, -g.points))
+    return sorted(groups, key=lambda g: (g.question.kind.is_optional, -g.points))
 
 
 def questions_about(result: SubmissionResult) -> list[Asked]:
     asked = list(_shared_outputs(result))
+    if result.status is Status.INVALID and not any(item.reason for item in result.items):
+        question = Question(result.assignment or "", Kind.INVALID, "Nothing could be marked")
+        asked.append(Asked(question, result, result.max_score, result.findings))
     if result.status in (Status.REVIEW, Status.ERROR):
         asked += [*_about_cases(result), *_about_findings(result)]
         for item in result.items:
@@ -113,7 +122,7 @@ def _about_cases(result: SubmissionResult) -> Iterator[Asked]:
         elif cause.code == MISSING_MODULE:
             kind, title = Kind.MODULE, example.cause.message.removesuffix(example.cause.advice)
         else:
-            kind, title = Kind.DOUBT, f"A doubt about the output: {cause.code}"
+            kind, title = Kind.DOUBT, f"A doubt about some cases ({cause.code})"
         question = Question(result.assignment or "", kind, title.strip(), cause.code)
         yield Asked(question, result, cause.points_lost, (example.cause,), example.id)
 
@@ -143,7 +152,10 @@ def _about_findings(result: SubmissionResult) -> Iterator[Asked]:
             )
         elif finding.needs_a_person:
             question = Question(
-                assignment, Kind.UPLOAD, f"What was handed in: {finding.code}", finding.code
+                assignment,
+                Kind.UPLOAD,
+                f"A question about the upload ({finding.code})",
+                finding.code,
             )
             yield Asked(question, result, of_cases, evidence)
 

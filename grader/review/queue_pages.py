@@ -13,7 +13,7 @@ from grader.util.numbers import out_of
 pages = Blueprint("queue", __name__)
 
 # Each row's marks are really worked out, which takes some milliseconds.
-_ROWS_ON_A_PAGE = 6
+_ROWS_ON_A_PAGE = 5
 
 
 @pages.get("/")
@@ -51,10 +51,18 @@ def answer(key: str) -> Response:
     members = [asked for asked in group.members if id in ("", asked.result.id)]
     if not choice or not members or (not id and request.form.get("size", type=int) != len(members)):
         raise SetupError("That question has changed since the page was shown. Open it again.")
-    entries = {
-        asked.result.id: choice.apply(review.entry(asked.result.id), asked, typed("words"))
-        for asked in members
-    }
+    entries, refusals = {}, []
+    for asked in members:
+        try:
+            id = asked.result.id
+            entry = choice.apply(review.entry(id), asked, typed("words"))
+            review.with_entries({id: entry})
+            entries[id] = entry
+        except SetupError as refusal:
+            refusals.append(str(refusal))
+    if not entries:
+        raise SetupError(refusals[0])
+    site().notices += refusals
     site().decide(review.name, entries, choice.label)
     if request.args.get("stay"):
         return redirect(link("submission.show", members[0].result), 303)
@@ -65,6 +73,9 @@ def answer(key: str) -> Response:
 def undo() -> Response:
     session = site().session
     if not session.steps:
+        site().notices.append(
+            "There is nothing to undo. A submission's page can remove a decision."
+        )
         return redirect(url_for(".index"), 303)
     step = session.undo()
     site().notices.append(f"Undone: {step.label}.")

@@ -23,7 +23,10 @@ def repaired_text(submission: Submission, entry: Entry, file: str) -> str:
 def with_repair(
     entry: Entry, submission: Submission, file: str, text: str, reason: str, deduction: str = ""
 ) -> Entry:
-    """The entry with a repair that gives `file` this text. Other files keep their edits."""
+    """The entry with a repair that gives `file` this text. Other files keep their edits.
+
+    A `review` was about the program as it stood, so it goes.
+    """
     earlier = entry.get("repair", {})
     edits = [edit for edit in earlier.get("edits", ()) if edit["file"] != file]
     for old, new in edits_between(editable_text(file, submission.handed_in[file]), text):
@@ -33,7 +36,7 @@ def with_repair(
     repair = {"edits": edits, "reason": reason}
     if deduction := deduction or earlier.get("deduction"):
         repair["deduction"] = deduction
-    rest = {key: value for key, value in entry.items() if key != "repair"}
+    rest = {key: value for key, value in entry.items() if key not in ("repair", "review")}
     return rest | {"repair": repair} if edits else rest
 
 
@@ -76,5 +79,12 @@ def without_import(submission: Submission, entry: Entry, finding: Finding) -> tu
 def _without(module: str, text: str) -> str:
     one = rf"{module}(?:\.\w+)*"
     pattern = rf"(?m)^([ \t]*)(?:import {one}(?: as \w+)?|from {one} import [\w, *]+) *(?:#.*)?$\n?"
+
+    def without_it(match: re.Match[str]) -> str:
+        names = [name.strip() for name in match[2].split(",")]
+        kept = [name for name in names if not re.fullmatch(rf"{one}(?: as \w+)?", name)]
+        return match[1] + ", ".join(kept) if 0 < len(kept) < len(names) else match[0]
+
+    text = re.sub(r"(?m)^([ \t]*import )([\w., ]+)$", without_it, text)
     # An indented import may be all that its block holds.
     return re.sub(pattern, lambda match: f"{match[1]}pass\n" if match[1] else "", text)

@@ -4,6 +4,7 @@ The caller holds `lock` throughout a request. The folder's own lock is held only
 writing, so `grader run` can be given meanwhile; its results are then read in.
 """
 
+import logging
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
@@ -22,9 +23,12 @@ from grader.reports.html import file_names, pages
 from grader.reports.own_files import OwnFiles
 from grader.review.assignment_review import AssignmentReview
 from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder
-from grader.runner.store import StoreInUseError, open_store
-from grader.util.errors import GraderError
+from grader.runner.store import RunStore, StoreInUseError, open_store
+from grader.util.errors import GraderError, SetupError
 from grader.util.hashing import digest
+from grader.util.text import printable
+
+logger = logging.getLogger(__name__)
 
 Stamp = dict[Path, tuple[int, int]]
 
@@ -35,6 +39,7 @@ class Step(NamedTuple):
     label: str
     assignment: str
     earlier: dict[str, Entry]
+    later: dict[str, Entry]
 
 
 class Session:
@@ -64,10 +69,15 @@ class Session:
         review = self.assignments[assignment]
         earlier = {id: review.entry(id) for id in entries}
         self._save(review, entries)
-        self.steps.append(Step(label, assignment, earlier))
+        self.steps.append(Step(label, assignment, earlier, dict(entries)))
 
     def undo(self) -> Step:
-        self._save(self.assignments[self.steps[-1].assignment], self.steps[-1].earlier)
+        step = self.steps[-1]
+        review = self.assignments.get(step.assignment)
+        if not review or any(review.entry(id) != entry for id, entry in step.later.items()):
+            self.steps.clear()
+            raise SetupError("Your file has changed since. Remove the decision from its page.")
+        self._save(review, step.earlier)
         return self.steps.pop()
 
     def write_class_reports(self) -> None:
@@ -125,7 +135,7 @@ class Session:
             folder = decisions_folder(files)
             own = own_files[folder] = own_files.get(folder) or DecisionsFile(folder, self.marker)
             assignments[name] = AssignmentReview(name, self.out, self._stored, recorded[name], own)
-        self.assignments, self._course_stamp, self.steps = assignments, stamp, []
+        self.assignments, self._course_stamp = assignments, stamp
 
         for owner, result in self.results.items():
             if review := assignments.get(result.assignment or ""):
@@ -145,17 +155,25 @@ class Session:
             with open_store(self.out) as store:
                 if not self._is_current():
                     return
-                for owner in sorted(self._outdated):
-                    review = self.assignments[owner[0] or ""]
-                    self._take(
-                        review, review.marked.score(review.marked.submission(owner[1]), store)
-                    )
-                    self._outdated.remove(owner)
-            self.trouble = ""
+                failures = [self._score(owner, store) for owner in sorted(self._outdated)]
         except StoreInUseError:
             self.trouble = "Your decisions are saved. The marks will follow once `grader run` ends."
+            return
+        failure = next(filter(None, failures), "")
+        self.trouble = failure and f"Your decisions are saved, but some marks lack them. {failure}"
+
+    def _score(self, owner: Owner, store: RunStore) -> str:
+        """Returns why it could not be scored, if so. That must not hold up the others, or undo."""
+        review = self.assignments[owner[0] or ""]
+        try:
+            self._take(review, review.marked.score(review.marked.submission(owner[1]), store))
         except GraderError as error:
-            self.trouble = f"Your decisions are saved, but some marks do not show them. {error}"
+            return str(error)
+        except Exception as error:
+            logger.exception("Scoring %s failed", printable(owner[1]))
+            return f"The grader failed on {owner[1]}: {error!r}"
+        self._outdated.remove(owner)
+        return ""
 
     def _take(self, review: AssignmentReview, result: SubmissionResult) -> None:
         seen = replace(self._stored, submissions=(self.results[result.owner],))

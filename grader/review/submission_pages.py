@@ -52,6 +52,10 @@ def show() -> str:
         source=markup.highlighted(name, text) if is_text else None,
         is_cut=len(text) > markup.MAX_SHOWN_CHARACTERS,
         can_repair=is_text and submission and submission.program,
+        can_be_main=is_text
+        and submission
+        and not submission.program
+        and name.lower().endswith(_source_endings(review)),
         line=request.args.get("line", 0, int),
         review=review,
         questions=_questions(result, review) if review else [],
@@ -127,7 +131,7 @@ def _questions(result: SubmissionResult, review: AssignmentReview) -> list[objec
     """Each with its choices and their marks. Items and comments have forms of their own."""
     questions: list[object] = []
     for asked in site().asked_about(result):
-        if asked.question.kind not in (Kind.ITEM, Kind.SAME_OUTPUT):
+        if asked.question.kind not in (Kind.ITEM, Kind.SAME_OUTPUT, Kind.INVALID):
             choices = choices_for(Group(asked.question, [asked]), review)
             questions.append((asked, [(own, mark_by(own, asked, review)) for own in choices]))
     return questions
@@ -151,7 +155,7 @@ def _next_in_the_queue(result: SubmissionResult) -> SubmissionResult | None:
         if (other.assignment or "", other.id) > (result.assignment or "", result.id)
     ]
     for other in (*after, *results):
-        waits = any(one.question.kind is not Kind.SAME_OUTPUT for one in site().asked_about(other))
+        waits = any(not one.question.kind.is_optional for one in site().asked_about(other))
         if waits and other.owner != result.owner:
             return other
     return None
@@ -170,6 +174,11 @@ def _main_file(names: list[str], submission: Submission | None) -> str:
         return submission.handed_in.get(name) == code, has_its_name, name.lower().endswith(endings)
 
     return max(names, key=likeness, default="")
+
+
+def _source_endings(review: AssignmentReview | None) -> tuple[str, ...]:
+    languages = review.course.languages.values() if review else ()
+    return tuple(ending for language in languages for ending in language.extensions)
 
 
 def _is_text(contents: bytes) -> bool:

@@ -14,7 +14,7 @@ from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case, Judgement
 from grader.model.diagnosis import Diagnosis, Judged, Mistake
 from grader.model.findings import Finding, Verdict
 from grader.scoring.practice import practise
-from grader.scoring.suspects import FAILURES, Evidence, Explanation, explain
+from grader.scoring.suspects import Evidence, Explanation, explain
 from grader.util.text import excerpt
 
 PRACTICE_INPUT = "practice-input"
@@ -45,8 +45,9 @@ def diagnose(
     def as_evidence(runs: Judged, round: int) -> list[Evidence]:
         evidence = []
         for case, judgement in runs:
-            predicted = diagnosis.predictions(case) if judgement.verdict in FAILURES else ()
-            fits = diagnosis.fits(case, judgement, public)
+            predicted = diagnosis.predictions(case) if judgement.has_failed else ()
+            is_evidence = judgement.has_failed or judgement.verdict.has_right_logic
+            fits = diagnosis.fits(case, judgement, public) if is_evidence else {}
             evidence.append(Evidence(case, judgement, fits, predicted, round))
         return evidence
 
@@ -66,7 +67,7 @@ def diagnose(
     named_hidden = _named(
         everything,
         len(visible),
-        explain(everything) if any(j.verdict in FAILURES for _, j in hidden) else [],
+        explain(everything) if any(j.has_failed for _, j in hidden) else [],
         diagnosis,
         lambda found: found.is_certain and found.suspect.mistake.code in certain,
     )
@@ -148,7 +149,7 @@ def _examples(
 
 
 def _is_a_failure(judgement: Judgement) -> bool:
-    return judgement.verdict in FAILURES or judgement.verdict is Verdict.FORMAT
+    return judgement.has_failed or judgement.verdict is Verdict.FORMAT
 
 
 def _is_settled(judgement: Judgement) -> bool:

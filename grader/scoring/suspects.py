@@ -12,8 +12,6 @@ from grader.model.cases import Case, Judgement
 from grader.model.diagnosis import EXACT, REFUTED, Mistake
 from grader.model.findings import Verdict
 
-FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
-
 # A mistake that fits no run exactly needs its partial fits to add up to this.
 _MIN_PARTIAL_FIT = 0.9
 _MIN_FORETOLD = 2
@@ -36,7 +34,7 @@ class Evidence(NamedTuple):
 
     @property
     def has_failed(self) -> bool:
-        return self.judgement.verdict in FAILURES and not self.case.only_tests
+        return self.judgement.has_failed and not self.case.only_tests
 
     @property
     def broke_down(self) -> bool:

@@ -37,11 +37,14 @@ FILES = {
     "ada/notes.html": f"<script>alert(1)</script>{HOSTILE}",
     "ada/plot.svg": "<svg xmlns='http://www.w3.org/2000/svg' onload='alert(1)'/>",
     "bob/ThreeDigits.py": RIGHT_PYTHON.replace("LIMIT = 1000", "LIMIT = = 1000"),
-    "cy/ThreeDigits.py": "import no_such_module\n" + RIGHT_PYTHON,
+    "cy/ThreeDigits.py": "import os, no_such_module\n" + RIGHT_PYTHON,
     "dee/solution.py": "import no_such_module as m\n" + planted("tie-order"),
     "eve/ThreeDigits.py": "print('trying 320,420 next')\n" + RIGHT_PYTHON,
     "fay/ThreeDigits.py": ODD + RIGHT_PYTHON,
     "gus/ThreeDigits.py": ODD + RIGHT_PYTHON,
+    "ivy/v1/ThreeDigits.py": "print(1)",
+    "ivy/v2/ThreeDigits.py": RIGHT_PYTHON,
+    "jo/ThreeDigits.txt": "print(1)",
     f"{HOSTILE}/ThreeDigits.py": f"raise ValueError({HOSTILE!r})",
 }
 RUN = ("run", "submissions", "--sandbox", "bubblewrap")

@@ -1,4 +1,4 @@
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from grader.intake.repair import Edit, Repair, apply_repair
@@ -12,6 +12,7 @@ SOURCE = st.lists(st.sampled_from(["a\n", "b\n", "\n", "  c\n", "a"]), max_size=
 
 
 @given(TEXT.filter(bool), TEXT)
+@example("a", "x\u2028y\nz")
 def test_any_text_comes_back_from_the_file(tmp_path_factory, id, text):
     folder = tmp_path_factory.mktemp("overrides")
     entries = {("a", id): {"comments": [{"text": text}]}, ("a", "zz"): {"mark": {"reason": text}}}

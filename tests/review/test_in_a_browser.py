@@ -65,8 +65,17 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
 
     open_question(page, "extra-states")
     assert "→ 1.9/10" in page.get_by_role("button", name="For the student").inner_text()
+    press(page, "2")
+    assert results()["eve"]["score"] == 0
+    press(page, "u")
     press(page, "1")
     assert results()["eve"]["score"] == 1.9
+
+    open_question(page, "rival-programs")
+    press(page, "o")
+    follow(page.get_by_role("link", name="v2/ThreeDigits.py"))
+    press(page, "m")
+    assert results()["ivy"]["score"] == 2
 
     open_question(page, "The same wrong output")
     page.get_by_role("textbox").fill("555 is no child of 018.\nCheck your moves.")
@@ -105,15 +114,20 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
         follow(page.get_by_role("link", name=name))
         assert "alert(1)" in page.locator(".source").inner_text()
     page.get_by_label("There is no table").check()
+    style = page.get_by_role("form", name="style").get_by_label("Your own words")
+    style.fill("Not yet saved")
     follow(page.get_by_role("button", name="Thin"))
+    assert style.input_value() == "Not yet saved"
     open_question(page, "Mark report")
     page.keyboard.press("a")
     press(page, "1")
+    page.close()
     assert raj.stop() == 0
 
     shutil.copy(laptop / "overrides/raj.yaml", "overrides")
     page = open_page(ann)
     assert page.locator("h1").inner_text() == "Nothing needs a person"
+    page.close()
     assert ann.stop() == 0
     after_review = reports()
     assert grader(*RUN).exit_code == 0

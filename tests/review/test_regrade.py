@@ -22,6 +22,8 @@ def test_the_files_that_were_marked_are_extracted(course, grader):
     assert grader("extract", "ada", "--out", "ada").exit_code == 0
     assert Path("ada/report.pdf").read_bytes() == FILES["ada/report.pdf"]
     assert grader("extract", "dee", "--out", "ada").exit_code == 2
+    grader("extract", "jo", "--out", "jo")
+    assert Path("jo/ThreeDigits.txt").read_text() == "print(1)"
     grader("extract", "dee", "--out", "dee")
     assert Path("dee/ThreeDigits.py").read_text() == FILES["dee/solution.py"]
     grader("extract", "dee", "--out", "original", "--as-handed-in")

@@ -90,7 +90,7 @@ def test_work_that_changed_after_a_decision_is_asked_about_again(serve, grader):
     write(".", {"submissions/ada/more.txt": "More."})
     grader(*RUN)
     page = server.fetch()[2]
-    assert ("of 4 need" in page, "bob" in page) == (True, False)
+    assert ("of 5" in page, "bob" in page) == (True, False)
     key = page.partition("Changed since")[0].rpartition("/question/")[2].partition('"')[0]
     assert server.fetch(f"question/{key}", {"answer": "keep\tada"})[0] == 200
     assert "stale-override" not in str(results()["ada"]["findings"])

@@ -38,7 +38,7 @@ def wrong_answer(case: Case, judgement: Judgement) -> WrongAnswer | None:
     evidence, key = judgement.evidence, key_of(case)
     if judgement.verdict is not Verdict.WRONG or not isinstance(evidence, Evidence):
         return None
-    if evidence.expanded is None:
+    if evidence.expanded is None or not judgement.has_failed:
         return None
     differs_at = first_difference(key.answers[0].expanded, evidence.expanded)
     return WrongAnswer(key, evidence.path, evidence.expanded, differs_at)
