@@ -10,6 +10,7 @@ from grader.cli.audit import audit
 from grader.cli.check import check
 from grader.cli.doctor import doctor
 from grader.cli.extract import extract
+from grader.cli.feedback import feedback
 from grader.cli.generate import generate
 from grader.cli.gradebook import gradebook
 from grader.cli.gradescope import gradescope
@@ -61,6 +62,7 @@ class _Commands(click.Group):
         show,
         extract,
         gradebook,
+        feedback,
         check,
         solve,
         init,

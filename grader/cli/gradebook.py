@@ -13,14 +13,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("file", type=options.FILE)
-@click.option(
-    "--results",
-    "results_folder",
-    type=options.FOLDER,
-    default="results",
-    show_default=True,
-    help="The folder that `grader run` wrote.",
-)
+@options.results_only
 @options.assignment
 @click.option("--column", metavar="NAME", help="The column's title, with or without its id.")
 @click.option("--out", type=options.NEW_FILE, required=True, help="The file to import.")
@@ -33,6 +26,10 @@ if TYPE_CHECKING:
 @click.option(
     "--id-column", metavar="NAME", help="The column of ids.  [default: the one that matches best]"
 )
+@click.option(
+    "--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the one that fits]"
+)
+@options.lms
 def gradebook(
     file: Path,
     results_folder: Path,
@@ -42,8 +39,10 @@ def gradebook(
     groups: Path | None,
     points: float | None,
     id_column: str | None,
+    sheet: str | None,
+    lms: str | None,
 ) -> None:
-    """Fill one column of FILE: a course system's gradebook, or a plain roster.
+    """Fill one column of FILE: a course system's gradebook, or a roster in CSV or .xlsx.
 
     Exits with 1 if some mark could not be entered.
     """
@@ -51,9 +50,9 @@ def gradebook(
 
     from grader.lms.gradebook.filling import Remark
     from grader.marking.gradebook import GradebookOptions, fill_gradebook
-    from grader.reports.console import say
+    from grader.reports.console import say, warn
     from grader.util.numbers import rounded
-    from grader.util.text import counted
+    from grader.util.text import counted, printable
 
     filled = fill_gradebook(
         GradebookOptions(
@@ -64,6 +63,8 @@ def gradebook(
             column=column,
             id_column=id_column,
             groups=groups,
+            sheet=sheet,
+            lms=lms,
             points=Fraction(str(points)) if points else None,
         )
     )
@@ -74,6 +75,7 @@ def gradebook(
     say(f"Wrote {marks} under {filled.column_title} in {out}.")
     for remark in (remark for remark in Remark if remark in filling.remarks):
         say(f"{remark.heading} ({len(filling.remarks[remark])}):")
-        for who in filling.remarks[remark]:
-            say(f"  {who}")
+        click.echo("\n".join(f"  {printable(who)}" for who in filling.remarks[remark]))
+    for warning in filled.warnings:
+        warn(warning)
     sys.exit(1 if any(remark.is_unfinished for remark in filling.remarks) else 0)

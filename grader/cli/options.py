@@ -23,6 +23,9 @@ FOLDER = _Path(file_okay=False)
 NEW_FILE = _Path(dir_okay=False)
 
 assignment = click.option("--assignment", metavar="NAME", help="Which assignment it is.")
+lms = click.option(
+    "--lms", metavar="NAME", help="The course system, or none.  [default: told from the files]"
+)
 
 
 def _trust(context: click.Context, option: click.Parameter, config: Any) -> Any:

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 @options.config
 @options.cases
 @options.overrides
-@click.option("--times", type=options.FILE, help="A CSV of when each id was handed in.")
+@click.option("--times", type=options.FILE, help="A sheet of when each id was handed in.")
+@options.lms
 @click.option(
     "--out", type=options.FOLDER, default="results", show_default=True, help="Where results go."
 )
@@ -39,6 +40,7 @@ def run(
     cases: Path | None,
     overrides: tuple[Path, ...],
     times: Path | None,
+    lms: str | None,
     out: Path,
     jobs: int | None,
     fresh: bool,
@@ -48,7 +50,8 @@ def run(
 ) -> None:
     """Mark SUBMISSIONS: a folder of them, or a course system's download, zipped or not.
 
-    Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person.
+    Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person,
+    or there is a deadline but no times.
     """
     from grader.cli.context import find_files
     from grader.course.location import HandedIn
@@ -63,6 +66,7 @@ def run(
             out=out,
             assignment=assignment,
             times=times,
+            lms=lms,
             sandbox=sandbox,
             jobs=jobs,
             scheduler=scheduler,
@@ -78,4 +82,4 @@ def run(
     for name in marked.kept:
         say(f"The earlier results for {name} are kept.")
     say(f"Open {out / 'index.html'}. Beside it are marks.csv, results.json and feedback/.")
-    sys.exit(1 if marked.results.needs_a_person else 0)
+    sys.exit(0 if marked.is_safe_to_import else 1)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     "--out", type=options.FOLDER, default="results", show_default=True, help="Where the files go."
 )
 @options.assignment
+@options.lms
 @options.config
 @options.cases
 @options.overrides
@@ -33,6 +34,7 @@ def similarity(
     submissions: Path,
     out: Path,
     assignment: str | None,
+    lms: str | None,
     config: Path | None,
     cases: Path | None,
     overrides: tuple[Path, ...],
@@ -58,6 +60,7 @@ def similarity(
             submissions=submissions,
             out=out,
             assignment=assignment,
+            lms=lms,
             past=past,
             starter=starter,
             results_folder=results_folder,

@@ -150,11 +150,14 @@ class Course:
         return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)
 
     def deadline_for(self, submission: Submission) -> Deadline | None:
+        """The marker's extension, or else the later of the course's and the student's own."""
         exercise = self.exercises.get(submission.assignment or "")
         if not exercise or not exercise.deadline:
             return None
-        extension = self.override_for(submission).extension
-        return exercise.deadline.extended(extension.value) if extension else exercise.deadline
+        deadline, due = exercise.deadline, submission.record.due
+        if extension := self.override_for(submission).extension:
+            return deadline.extended(extension.value)
+        return deadline.extended(due) if due and deadline.days_late(due) else deadline
 
     def is_before_the_cut_off(self, submission: Submission, time: datetime) -> bool:
         if not (deadline := self.deadline_for(submission)) or not submission.assignment:

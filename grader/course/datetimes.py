@@ -4,15 +4,14 @@ Every error is a `ValueError` whose message is worded to follow the name of the 
 """
 
 import re
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta, timezone, tzinfo
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 from zoneinfo import ZoneInfo, available_timezones
 
+from grader.course.date_languages import Languages, Parsed, languages_of, parse_words
 from grader.util.text import close_match, excerpt
-
-if TYPE_CHECKING:
-    from dateparser.date import DateDataParser
 
 _MAX_LENGTH = 100
 _NOT_A_DATE = "which is not a date and time like 2027-03-12 23:59"
@@ -30,9 +29,28 @@ _MIDNIGHT_IN_DIGITS = re.compile(r"(?i)(?<!\d)(?:0?0[:.h]0|12(?:[:.]00)* ?a\.?m\
 _SECONDS = re.compile(r"\d:\d\d:\d\d")
 
 
-class _Parsed(NamedTuple):
-    value: datetime
-    has_time: bool
+@dataclass(frozen=True)
+class DateStyle:
+    """What a whole file shows of how its dates are written."""
+
+    day_first: bool | None = None
+    languages: Languages = ()
+
+    @classmethod
+    def of(cls, texts: Collection[str]) -> "DateStyle":
+        """Raises ValueError if the dates have their day and month in both orders."""
+        orders = {day_first_in(text) for text in texts} - {None}
+        if len(orders) > 1:
+            raise ValueError("has the day first in some dates, and the month first in others")
+        wordy = []
+        for text in texts:
+            text = _NAMED_ZONE.sub("", " ".join(text.split()))
+            if len(text) <= _MAX_LENGTH and not _ISO.fullmatch(text):
+                wordy.append(text)
+        return cls(orders.pop() if orders else None, languages_of(wordy))
+
+
+_UNKNOWN_STYLE = DateStyle()
 
 
 @cache
@@ -60,32 +78,34 @@ def day_first_in(text: str) -> bool | None:
     return None
 
 
-def read_moment(text: str, zone: tzinfo | None = None, day_first: bool | None = None) -> datetime:
+def read_moment(
+    text: str, zone: tzinfo | None = None, style: DateStyle = _UNKNOWN_STYLE
+) -> datetime:
     """Reads a date with a time of day. It is in `zone` unless the text names another.
 
-    `day_first` settles the order of a date such as 04/05/2027, which is otherwise refused.
+    `style` settles a date such as 04/05/2027, which is otherwise refused.
     """
-    return _read(text, zone, day_first, default_time=None)
+    return _read(text, zone, style, default_time=None)
 
 
-def read_last_moment(text: str, zone: tzinfo | None = None) -> datetime:
+def read_last_moment(
+    text: str, zone: tzinfo | None = None, style: DateStyle = _UNKNOWN_STYLE
+) -> datetime:
     """Reads a deadline. 23:59 lasts to the end of that minute, and a date to the end of its day."""
-    moment = _read(text, zone, None, default_time=time(23, 59))
+    moment = _read(text, zone, style, default_time=time(23, 59))
     if _SECONDS.search(text):
         return moment.replace(microsecond=999_999)
     return moment.replace(second=59, microsecond=999_999)
 
 
-def _read(
-    text: str, zone: tzinfo | None, day_first: bool | None, default_time: time | None
-) -> datetime:
+def _read(text: str, zone: tzinfo | None, style: DateStyle, default_time: time | None) -> datetime:
     quoted = f'is "{excerpt(text, 60)}"'
     text = " ".join(text.split())
     if named := _NAMED_ZONE.search(text):
         text = text[: named.start()].strip()
         zone = zone_named(named[1])
     try:
-        value, has_time = _parse(text, day_first)
+        value, has_time = _parse(text, style)
         if not has_time:
             if default_time is None:
                 raise ValueError("which has no time of day")
@@ -95,77 +115,56 @@ def _read(
         raise ValueError(f"{quoted}, {error}") from None
 
 
-def _parse(text: str, day_first: bool | None) -> _Parsed:
+def _parse(text: str, style: DateStyle) -> Parsed:
     if re.fullmatch(r"\d+(?:[.,]\d+)?", text):
         raise ValueError("which is only a number, not a date and time like 2027-03-12 23:59")
-    if iso := _ISO.fullmatch(text):
-        parsed = _parse_iso(iso)
-    else:
-        parsed = _parse_any_format(text, day_first)
+    iso = _ISO.fullmatch(text)
+    parsed = _parse_iso(iso) if iso else _parse_any_format(text, style)
     if parsed is None or not 1990 < parsed.value.year < 3000:
         raise ValueError(_NOT_A_DATE)
     return parsed
 
 
-def _parse_iso(iso: re.Match[str]) -> _Parsed | None:
+def _parse_iso(iso: re.Match[str]) -> Parsed | None:
     try:
         value = datetime.fromisoformat("".join(iso.groups(default="")))
     except ValueError:
         return None
-    return _Parsed(value, has_time=bool(iso["time"]))
+    return Parsed(value, has_time=bool(iso["time"]))
 
 
-def _parse_any_format(text: str, day_first: bool | None) -> _Parsed | None:
+def _parse_any_format(text: str, style: DateStyle) -> Parsed | None:
+    day_first, languages = style.day_first, style.languages
     if len(text) > _MAX_LENGTH:
         return None
     if year_first := _YEAR_FIRST.match(text):
         # dateparser would take the mistyped 2027/13/04 for 13 April.
-        return None if int(year_first["month"] or 0) > 12 else _parse_in_order(text, "YMD")
+        return (
+            None if int(year_first["month"] or 0) > 12 else _parse_in_order(text, "YMD", languages)
+        )
     if day_first_in(text) is not None:
         day_first = day_first_in(text)
     if day_first is not None and _DAY_AND_MONTH.search(text):
-        return _parse_in_order(text, "DMY" if day_first else "MDY")
+        return _parse_in_order(text, "DMY" if day_first else "MDY", languages)
 
     # The order is unknown, so the text must mean the same in both.
-    parsed = _parse_in_order(text, "DMY")
+    parsed = _parse_in_order(text, "DMY", languages)
     if parsed is None:
-        return _parse_in_order(text, "MDY")
+        return _parse_in_order(text, "MDY", languages)
     numbers = [int(digits) for digits in re.findall(r"\d+", text)]
     if parsed.value.day <= 12 and parsed.value.month in numbers:
-        other = _parse_in_order(text, "MDY")
+        other = _parse_in_order(text, "MDY", languages)
         if other and other.value.date() != parsed.value.date():
             raise ValueError(_AMBIGUOUS)
     return parsed
 
 
-def _parse_in_order(text: str, order: str) -> _Parsed | None:
-    try:
-        data = _parser(order).get_date_data(text)
-    except (ValueError, OverflowError):
-        return None
-    # Any other period is vague, as in "5 March 2027, evening".
-    if data.date_obj is None or data.period not in ("day", "time"):
-        return None
-    parsed = _Parsed(data.date_obj, has_time=data.period == "time")
-    if parsed.has_time and parsed.value.time() == time(0) and not _MIDNIGHT_IN_DIGITS.search(text):
+def _parse_in_order(text: str, order: str, languages: Languages) -> Parsed | None:
+    parsed = parse_words(text, order, languages)
+    is_midnight = parsed and parsed.has_time and parsed.value.time() == time(0)
+    if is_midnight and not _MIDNIGHT_IN_DIGITS.search(text):
         raise ValueError("which may be the start or the end of that day. Use 00:00 or 23:59")
     return parsed
-
-
-@cache
-def _parser(order: str) -> "DateDataParser":
-    """Returns a parser of whole dates: not of "yesterday", a timestamp or a date with no year."""
-    # Imported here because it is slow to load, and ISO dates don't need it.
-    from dateparser.date import DateDataParser
-
-    return DateDataParser(
-        settings={
-            "PARSERS": ["absolute-time"],
-            "STRICT_PARSING": True,
-            "RETURN_TIME_AS_PERIOD": True,
-            "DATE_ORDER": order,
-        }
-    )
 
 
 def _in_zone(value: datetime, zone: tzinfo | None) -> datetime:

@@ -11,15 +11,15 @@ from grader.intake.entries import OnDisk
 from grader.intake.reader import Reader
 from grader.intake.spool import Spool
 from grader.intake.submission import Submission
-from grader.intake.upload import Attempt, Bundle, Upload
-from grader.model.findings import Finding
+from grader.intake.upload import Attempt, Bundle, HandIn, Upload
+from grader.model.findings import Finding, Role
 from grader.util.text import counted, printable
 
 IsAccepted = Callable[[Submission, datetime], bool]
 """Whether work handed in at that time is before the student's cut-off."""
 
-StatedTimes = Callable[[list[Submission]], Mapping[str, datetime]]
-"""Gives the marker's time for each id's last attempt, which overrides the download's."""
+StatedTimes = Callable[[list[Submission]], Mapping[str, HandIn]]
+"""Gives what the marker's file says of each id's last attempt, which overrides the download."""
 
 _EXTENSION = re.compile(r"(?<=.)(?:\.tar)?\.[^.]+\Z")
 
@@ -51,23 +51,51 @@ def read_cohort(
     default = _majority_assignment(first_pass, in_use)
     times = stated_times([replace(s, assignment=s.assignment or default) for s in first_pass])
     by_owner: dict[tuple[str | None, str], tuple[Upload, Submission]] = {}
+    with_several = set()
     for original, submission in zip(uploads, first_pass, strict=True):
-        if time := times.get(submission.id):
-            *earlier, last = original.attempts
-            original = replace(original, attempts=(*earlier, replace(last, time=time)))
-            submission = replace(submission, time=time)
+        if hand_in := times.get(submission.id):
+            original, submission = _with_hand_in(original, submission, hand_in)
         upload, assignment = original, submission.assignment
         if not assignment:
             assignment = default
             upload = replace(upload, assignment=assignment)
         assigned = replace(submission, assignment=assignment)
+        if len(upload.attempts) > 1:
+            with_several.add(assigned.owner)
         upload = _without_late_attempts(upload, assigned, is_accepted)
         if assigned.owner in by_owner:
             upload = _merged(by_owner[assigned.owner][0], upload, assignment)
         if upload != original:
             submission = spool.spooled(reader.read(upload))
         by_owner[assigned.owner] = (upload, submission)
-    return [spool.spooled(reader.finalise(upload, s)) for upload, s in by_owner.values()]
+    cohort = []
+    for owner, (upload, last) in by_owner.items():
+        submission = _asking_for_absent_attempts(reader.finalise(upload, last))
+        cohort.append(spool.spooled(replace(submission, has_other_attempts=owner in with_several)))
+    return cohort
+
+
+def _with_hand_in(upload: Upload, read: Submission, hand_in: HandIn) -> tuple[Upload, Submission]:
+    """Adds the facts to an upload, and to what has been read of it."""
+    *earlier, last = upload.attempts
+    findings = tuple(replace(finding, role=Role.PACKAGING) for finding in hand_in.findings)
+    last = replace(last, time=hand_in.time or last.time, findings=last.findings + findings)
+    record = replace(upload.record, due=hand_in.due, time_doubt=hand_in.doubt)
+    return (
+        replace(upload, attempts=(*earlier, last), record=record),
+        replace(read, time=last.time, findings=read.findings + findings, record=record),
+    )
+
+
+def _asking_for_absent_attempts(submission: Submission) -> Submission:
+    """Work with no program is no zero yet, if the course system holds another attempt."""
+    if submission.program or not submission.record.absent_attempts:
+        return submission
+    latest = max(submission.record.absent_attempts)
+    message = f"The download mentions an attempt of {latest:%Y-%m-%d %H:%M %Z}, but lacks it."
+    how = "Download that attempt, or confirm the zero with review: {verdict: fail, reason: …}."
+    note = Finding("earlier-attempt", message, (how,), needs_a_person=True, role=Role.PACKAGING)
+    return replace(submission, findings=(*submission.findings, note))
 
 
 def _majority_assignment(submissions: list[Submission], in_use: Collection[str]) -> str | None:

@@ -148,6 +148,7 @@ def _with_upload_details(result: BundleResult, upload: Upload, attempt: Attempt)
         members=upload.members,
         time=attempt.time,
         flagged_late=attempt.flagged_late,
+        record=upload.record,
     )
 
 

@@ -115,6 +115,23 @@ def source_texts(files: Mapping[str, bytes], language: Language) -> dict[str, st
 
 
 @dataclass(frozen=True)
+class SystemRecord:
+    """What the course system knows of a student's work, beside its files and its time."""
+
+    download_name: str = ""
+    """The name in the download that feedback has to answer."""
+    due: datetime | None = None
+    """The student's own due date, with any extension."""
+    time_doubt: str = ""
+    """A sentence about a time or a due date that could not be read."""
+    absent_attempts: tuple[datetime, ...] = ()
+    """The times of attempts that the download only mentions."""
+
+
+NO_RECORD = SystemRecord()
+
+
+@dataclass(frozen=True)
 class Submission:
     """One student's work for one assignment. If `program` is None, the findings say why."""
 
@@ -128,6 +145,9 @@ class Submission:
     members: tuple[Member, ...] = ()
     time: datetime | None = None
     flagged_late: bool = False
+    record: SystemRecord = NO_RECORD
+    has_other_attempts: bool = False
+    """If so, a change of the cut-off may change which attempt is marked."""
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """Reports and slides, by path. They are for the marker, and never enter the sandbox."""
     handed_in: Mapping[str, bytes] = field(default_factory=dict)

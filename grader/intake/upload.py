@@ -6,6 +6,7 @@ from datetime import datetime
 
 from grader.intake.collector import Collector
 from grader.intake.entries import Entry
+from grader.intake.submission import NO_RECORD, SystemRecord
 from grader.model.findings import Finding
 from grader.model.owners import Member
 
@@ -48,3 +49,14 @@ class Upload:
     assignment: str | None = None
     name: str | None = None
     members: tuple[Member, ...] = ()
+    record: SystemRecord = NO_RECORD
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """What a file of times says of a student's last attempt."""
+
+    time: datetime | None = None
+    due: datetime | None = None
+    doubt: str = ""
+    findings: tuple[Finding, ...] = ()

@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
-from enum import StrEnum
 from typing import Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -14,6 +13,7 @@ ID_TITLES = (
     *("integration id", "sid", "user id", "userid", "studentid", "student number", "login"),
     *("roll no", "roll no.", "roll number", "student no", "student no."),
     *("unikey", "user", "email", "email address", "e-mail", "submission", "member", "student"),
+    *("orgdefinedid", "org defined id", "github username"),
 )
 """Titles of columns that hold ids, the likeliest first."""
 
@@ -27,20 +27,6 @@ GROUP_TITLES = (
 _PARTICIPANT = re.compile(
     r"(?i)(?:participant|participante|partecipante|teilnehmer\D*|deelnemer) ?(\d+)"
 )
-
-
-class System(StrEnum):
-    """A learning management system that submissions are downloaded from."""
-
-    BLACKBOARD = "Blackboard"
-    CANVAS = "Canvas"
-    GRADESCOPE = "Gradescope"
-    MOODLE = "Moodle"
-
-    @property
-    def flags_late_work(self) -> bool:
-        """True if its download flags late work, so that work with no flag was on time."""
-        return self is System.CANVAS
 
 
 def group_label(name: str) -> str:
@@ -67,14 +53,14 @@ def is_blank(cell: str) -> bool:
 
 
 def is_a_participant(cell: str) -> bool:
-    """True for an id from Moodle's worksheet, such as `Participant 123` in the site's language."""
+    """True for an id such as `Participant 123`, by its word. A whole worksheet goes by shape."""
     return bool(_PARTICIPANT.fullmatch(cell))
 
 
 def plain_id(cell: str) -> str:
-    """Returns the id in a cell, without Moodle's `Participant` or a spreadsheet's apostrophe."""
+    """Returns the id in a cell, without `Participant`, or the `'` or `#` that marks it as text."""
     match = _PARTICIPANT.fullmatch(cell)
-    return match[1] if match else cell.removeprefix("'")
+    return match[1] if match else cell.removeprefix("'").removeprefix("#")
 
 
 def is_rounded(cell: str) -> bool:

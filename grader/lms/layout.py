@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -11,9 +11,9 @@ from grader.intake.cohort import upload_id
 from grader.intake.collector import is_system_file
 from grader.intake.entries import Entry, InZip, OnDisk
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.ids import System
 from grader.lms.output_folders import holds_only_output, require_apart_from_students
-from grader.lms.systems import recognise
+from grader.lms.system import System
+from grader.lms.systems import recognise, refuse_a_lookalike, systems_named, unreadable_name
 from grader.util.errors import SetupError
 from grader.util.text import printable, squashed
 
@@ -35,17 +35,20 @@ def find_uploads(
     only: str | None,
     ignored: Collection[Path] = (),
     out: Path | None = None,
+    lms: str | None = None,
 ) -> Layout:
     """Finds the uploads for `only`, or for any assignment.
 
     `assignments` gives each one's main name. `ignored` paths are the marker's. `out` is the output
-    folder, which need not exist.
+    folder, which need not exist. `lms` names the course system, if the marker has.
     """
     root = root.resolve()
     if out:
         require_apart_from_students(out, root, assignments)
         ignored = [*ignored, out]
-    finder = _UploadFinder(assignments, only, {path.resolve() for path in ignored})
+    finder = _UploadFinder(
+        assignments, only, {path.resolve() for path in ignored}, systems_named(lms)
+    )
     top: Entry = OnDisk(root) if root.is_dir() else InZip.open(root)
     path_names = [root.name, root.parent.name] if root.is_file() else [root.name]
     from_path = next((name for name in path_names if name in assignments), None)
@@ -53,14 +56,22 @@ def find_uploads(
         finder.scan(top, only or from_path, is_top=True)
     except OSError as error:
         raise SetupError(f"{error.filename} can't be read: {error.strerror}.") from error
+    if lms and not finder.layout.systems:
+        for system in systems_named(lms):
+            raise SetupError(f"{root.name} is not a download from {system.name}. {system.expects}")
     return finder.layout
 
 
 class _UploadFinder:
     def __init__(
-        self, assignments: Mapping[str, str], only: str | None, ignored: set[Path]
+        self,
+        assignments: Mapping[str, str],
+        only: str | None,
+        ignored: set[Path],
+        systems: Sequence[System],
     ) -> None:
         self._assignments, self._only, self._ignored = assignments, only, ignored
+        self._systems = systems
         self.layout = Layout()
 
     def scan(self, folder: Entry, assignment: str | None, *, is_top: bool) -> None:
@@ -72,10 +83,12 @@ class _UploadFinder:
         if len(entries) == 1 and (inside := self._inside(entries[0])):
             if self._add_download(inside, assignment):
                 return
-            if is_top_of_zip and self._is_a_wrapper(entries[0], inside):
-                entries = inside
+            if self._is_a_wrapper(entries[0], inside):
+                refuse_a_lookalike(inside, self._systems)
+                entries = inside if is_top_of_zip else entries
         if len(entries) <= _MAX_ENTRIES_BESIDE_A_DOWNLOAD:
             self._refuse_a_download_among(entries)
+        refuse_a_lookalike(entries, self._systems)
         if is_top:
             entries = self._scan_assignment_folders(entries, is_zip=is_top_of_zip)
         self._add_students(entries, assignment)
@@ -105,21 +118,26 @@ class _UploadFinder:
             self.layout.uploads.append(Upload(id, (Attempt(tuple(bundles)),), assignment))
 
     def _add_download(self, entries: list[Entry], assignment: str | None) -> bool:
-        if download := recognise(entries):
-            self.layout.uploads += [replace(u, assignment=assignment) for u in download.uploads]
-            self.layout.unmatched_files += [
-                printable(entry.name) for entry in download.unmatched_files
-            ]
-            self.layout.systems.add(download.system)
-        return download is not None
+        if not (found := recognise(entries, self._systems)):
+            return False
+        system, download = found
+        for entry in download.unmatched_files:
+            # It is some student's work, who would seem to have handed in nothing.
+            if system.has_distinctive_names and system.resembles.search(entry.name):
+                raise unreadable_name(system, entry)
+            self.layout.unmatched_files.append(printable(entry.name))
+        self.layout.uploads += [replace(u, assignment=assignment) for u in download.uploads]
+        self.layout.systems.add(system)
+        return True
 
     def _refuse_a_download_among(self, entries: list[Entry]) -> None:
         """Raises SetupError if an entry is a whole download. It would be marked as one student."""
         for entry in entries:
-            download = None if self._assignment_folder(entry) else recognise(self._inside(entry))
-            if download and len(download.uploads) > 1:
+            inside = [] if self._assignment_folder(entry) else self._inside(entry)
+            found = recognise(inside, self._systems)
+            if found and len(found[1].uploads) > 1:
                 raise SetupError(
-                    f"{printable(entry.name)} is a download from {download.system}, with other "
+                    f"{printable(entry.name)} is a download from {found[0].name}, with other "
                     "files beside it. Give its own path instead of the folder's."
                 )
 

@@ -1,5 +1,6 @@
 """Works out the ids and names under which a submission's owners may be listed."""
 
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -48,11 +49,29 @@ def owners_of(work: Owned, ids: Person) -> list[Person]:
 
 def share_a_word(one: str, other: str) -> bool:
     """True if two texts have a word in common, in any letter case."""
-    return not _words(one).isdisjoint(_words(other))
+    return not set(_words(one)).isdisjoint(_words(other))
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", text).casefold()))
+def name_key(name: str) -> str:
+    """Normalises a name, so that its letter case, spaces and punctuation don't matter."""
+    return "".join(_words(name))
+
+
+def names_in(cells: list[str]) -> set[str]:
+    """Returns the `name_key` of each full name that a row may hold, in one cell or in two."""
+    pairs = list(itertools.pairwise(map(name_key, cells)))
+    for cell in cells:
+        first, _, rest = cell.partition("," if "," in cell else " ")
+        pairs.append((name_key(first), name_key(rest)))
+    names: set[str] = set()
+    for one, other in pairs:
+        if one and other:
+            names.update((one + other, other + one))
+    return names
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _common_prefix(ids: list[str]) -> str:

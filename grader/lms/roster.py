@@ -1,9 +1,9 @@
 """Matches submissions to the rows of a sheet, such as a gradebook or a file of times."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
 
 from grader.lms.ids import (
     GROUP_TITLES,
@@ -13,24 +13,18 @@ from grader.lms.ids import (
     is_rounded,
     plain_id,
 )
-from grader.lms.people import Owned, Person, owners_of, possible_ids, share_a_word
+from grader.lms.matches import (
+    Match,
+    Teams,
+    Work,
+    match_by_name,
+    match_by_team,
+    require_matching_names,
+)
+from grader.lms.people import Person, owners_of, possible_ids
 from grader.lms.sheet import Row, Sheet
 from grader.util.errors import SetupError
 from grader.util.text import listed
-
-Teams = Mapping[str, list[tuple[str, list[Row]]]]
-"""Maps a `group_label` to the id and the rows of each member."""
-
-Work = TypeVar("Work", bound=Owned)
-
-
-@dataclass(frozen=True)
-class Match(Generic[Work]):
-    """A submission, one of its owners, and the rows that have that person's id."""
-
-    work: Work
-    person: str
-    rows: list[Row]
 
 
 @dataclass(frozen=True)
@@ -49,6 +43,12 @@ class Roster:
     """True if the submissions are from Moodle, where an id may be a team's number."""
     may_repeat_people: bool = False
     """True if a person may have several rows, so that 429 and 0429 may both be theirs."""
+    by_name: bool = False
+    """True if the submissions' ids may be in no column, which leaves their names."""
+    is_a_worksheet: bool = False
+    """True if the first column is a word, in any language, and a participant's number."""
+    group_columns: Sequence[int] = ()
+    """Columns that may hold teams, whatever their titles. One does if it names most of the work."""
 
     def teams_of(self, groups: Mapping[str, list[Person]]) -> Teams:
         """Finds the rows of the members in a file of groups."""
@@ -65,12 +65,18 @@ class Roster:
         """Returns the groups in the sheet's own group column that a submission is named for."""
         teams = defaultdict(list)
         for column, title in enumerate(self.sheet.titles):
-            if title not in GROUP_TITLES:
+            if title not in GROUP_TITLES and not self._names_most(column, works):
                 continue
             for row in self.rows:
                 if label := group_label(row[column]):
                     teams[label].append((row[0], [row]))
         return {label: teams[label] for label in self._works_by_team(teams, works)}
+
+    def _names_most(self, column: int, works: Sequence[Work]) -> bool:
+        if column not in self.group_columns:
+            return False
+        labels = {group_label(cell) for cell in set(self.sheet.column(column))} - {""}
+        return 2 * sum(group_label(work.name or "") in labels for work in works) > len(works)
 
     def matches(self, works: Sequence[Work], teams: Teams) -> list[Match[Work]]:
         """Matches each submission to its owners' rows, and to those of their teams.
@@ -89,7 +95,7 @@ class Roster:
                 direct.append(match)
         if not works_by_team:
             self._require_any_match(direct)
-        return direct + _match_by_team(teams, works_by_team, direct)
+        return direct + match_by_team(teams, works_by_team, direct)
 
     def _match_by_id(self, works: Sequence[Work]) -> list[Match[Work]]:
         ids = possible_ids(works)
@@ -97,15 +103,23 @@ class Roster:
         for work in works:
             owners += [(work, person) for person in owners_of(work, ids[work.id])]
         found = self._rows_in_best_column([person for _, person in owners], self.id_columns)
+        clones = [column for column in self.id_columns if self._lists_clones(column)]
         matches = []
         for (work, person), rows in zip(owners, found, strict=True):
-            matches.append(Match(work, person[0], rows))
-        if self.from_moodle:
-            self._require_matching_names(matches)
-        return matches
+            is_inexact = any(
+                _without_repeat(person)[-1:] == [row[column]] for row in rows for column in clones
+            )
+            matches.append(Match(work, person[0], rows, is_inexact))
+        has_names = any("name" in title for title in self.sheet.titles)
+        is_numbered = self.is_a_worksheet or (has_names and is_a_participant(self.rows[0][0]))
+        if self.from_moodle and is_numbered:
+            require_matching_names(matches, self.sheet)
+        return match_by_name(matches, self.rows) if self.by_name else matches
 
     def _works_by_team(self, teams: Teams, works: Sequence[Work]) -> dict[str, list[Work]]:
         """Finds the submissions whose name or id is a team's name."""
+        if not teams:
+            return {}
         ids = possible_ids(works)
         personal_ids = self._personal_ids(ids)
         found = defaultdict(list)
@@ -148,6 +162,8 @@ class Roster:
     def _rows_in_column(self, people: list[Person], column: int) -> list[list[Row]]:
         """Returns each person's rows. A row that has one person's exact id is nobody else's."""
         index = self._index(column)
+        if self._lists_clones(column):
+            people = [person + _without_repeat(person) for person in people]
         exact_rows = [_look_up(index.exactly, person) for person in people]
         taken = {row.line for rows in exact_rows for row in rows}
         found = []
@@ -160,7 +176,12 @@ class Roster:
         return found
 
     def _index(self, column: int) -> IdIndex[Row]:
+        if self.is_a_worksheet and column == 0:
+            return IdIndex((re.sub(r"^\D+", "", row[0]), row) for row in self.rows)
         return IdIndex((plain_id(row[column]), row) for row in self.rows)
+
+    def _lists_clones(self, column: int) -> bool:
+        return self.sheet.titles[column] == "github username"
 
     def _require_any_match(self, matches: list[Match[Work]]) -> None:
         if any(match.rows for match in matches):
@@ -173,28 +194,10 @@ class Roster:
             f"No row of {self.sheet.path} has any of the submissions' ids, such as {ids}. {hint}."
         )
 
-    def _require_matching_names(self, matches: list[Match[Work]]) -> None:
-        """Refuses a Moodle worksheet in which most numbers belong to other people.
 
-        Moodle numbers participants afresh for each assignment, and numbers teams separately.
-        """
-        if not any("name" in title for title in self.sheet.titles):
-            return
-        checked = 0
-        mismatches = []
-        for match in matches:
-            name = match.work.name or ""
-            for row in match.rows:
-                if is_a_participant(row[0]):
-                    checked += 1
-                    if not share_a_word(name, " ".join(row.cells)):
-                        mismatches.append((name, row))
-        if len(mismatches) > checked / 2:
-            name, row = mismatches[0]
-            raise SetupError(
-                f"{self.sheet.path}:{row.line} has the number of {name}'s folder, but not the "
-                "name. Use this assignment's own worksheet, with its Group column if it has teams."
-            )
+def _without_repeat(person: Person) -> Person:
+    """GitHub Classroom adds `-1` to a repository's name if that is taken."""
+    return [id[:-2] for id in person if re.search(r".-[1-9]$", id)]
 
 
 def _look_up(find: Callable[[str], list[Row]], person: Person) -> list[Row]:
@@ -203,21 +206,3 @@ def _look_up(find: Callable[[str], list[Row]], person: Person) -> list[Row]:
         if rows := find(id):
             return rows
     return []
-
-
-def _match_by_team(
-    teams: Teams, works_by_team: Mapping[str, list[Work]], direct: list[Match[Work]]
-) -> list[Match[Work]]:
-    works_by_line = defaultdict(list)
-    for match in direct:
-        for row in match.rows:
-            works_by_line[row.line].append(match.work)
-    matches = []
-    for label, members in teams.items():
-        handed_in = []
-        for _, rows in members:
-            for row in rows:
-                handed_in += works_by_line[row.line]
-        for work in works_by_team.get(label, handed_in):
-            matches += [Match(work, id, rows) for id, rows in members]
-    return matches

@@ -1,28 +1,17 @@
-"""Reads and writes CSV files, keeping their values, separator, encoding and line ends."""
+"""A table of text with a header, as read from a CSV file or a workbook."""
 
-import csv
-import io
 import itertools
+import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
-
-from grader.util.errors import SetupError
-from grader.util.text import byte_order_mark, decode_with_encoding
 
 HeaderScore = Callable[[list[str]], int]
 """Given a row's `title_key`s, says how much it looks like the header. 0 means not at all."""
 
-_MAX_MB = 64
-_SEPARATORS = ",;\t|"
 _MAX_ROWS_ABOVE_HEADER = 30
-_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Without its quotes, a spreadsheet may read a cell that starts so as a number or a formula.
-_NEEDS_ITS_QUOTES = ("0", "=", "+", "-", "@")
-
-# A cell of Moodle's worksheet can hold a whole essay, which is over the default limit.
-csv.field_size_limit(_MAX_MB << 20)
 
 
 @dataclass
@@ -56,13 +45,17 @@ class Sheet:
     separator: str
     encoding: str
     byte_order_mark: bytes
+    workbook: tuple[bytes, str] | None = None
+    """The .xlsx file that it is from, and its name there."""
+    edits: dict[tuple[int, int], str] = field(default_factory=dict)
+    """What has been put, by line and column."""
 
     @property
     def titles(self) -> list[str]:
         """The `title_key` of each column."""
         return [title_key(title) for title in self.header.cells]
 
-    @property
+    @cached_property
     def body(self) -> list[Row]:
         """The rows below the header, without empty rows and repeats of the header."""
         header = self.header.cells
@@ -73,16 +66,48 @@ class Sheet:
                 rows.append(row)
         return rows
 
+    def column(self, column: int) -> list[str]:
+        return [row[column] for row in self.body]
+
     def put(self, row: Row, column: int, text: str) -> None:
         """Sets a cell, and lengthens the row if it is too short."""
         row.raw += [""] * (column + 1 - len(row.raw))
         row.raw[column] = text
+        self.edits[row.line, column] = text
 
-    def __bytes__(self) -> bytes:
-        text = "".join(_format_row(row, self.separator) for row in self.rows)
-        return self.byte_order_mark + text.encode(self.encoding, errors="replace")
+    def with_only(self, columns: list[int]) -> "Sheet":
+        """Returns a new sheet of just the header and the body, in these columns."""
+        rows = []
+        for row in [self.header, *self.body]:
+            raw = [row.raw[column] if column < len(row.raw) else "" for column in columns]
+            rows.append(Row(row.line, raw, row.source))
+        edits = {}
+        for (line, column), text in self.edits.items():
+            if column in columns:
+                edits[line, columns.index(column)] = text
+        return replace(self, rows=rows, header=rows[0], workbook=None, edits=edits)
 
 
+def best_header(rows: Iterable[Row], score: HeaderScore) -> tuple[tuple[int, int, int], int]:
+    """Returns the rank and the index of the likeliest header. The rank is all 0 if none fits."""
+    best_rank, best = (0, 0, 0), 0
+    for index, row in enumerate(itertools.islice(rows, _MAX_ROWS_ABOVE_HEADER)):
+        rank = (score([title_key(cell) for cell in row.cells]), len(row.raw), -row.line)
+        if rank[0] and rank > best_rank:
+            best_rank, best = rank, index
+    return best_rank, best
+
+
+def may_be_a_header(titles: list[str]) -> bool:
+    """True if a row has the shape of a header in any language: several titles, and no number."""
+    return sum(map(bool, titles)) > 2 and not any(map(is_a_number, titles))
+
+
+def is_a_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d[\d.,\u066b ]*", cell))
+
+
+@lru_cache(maxsize=1024)
 def title_key(title: str) -> str:
     """Normalises a title, so that `Student ID`, `student_id` and ` STUDENT  ID` are equal."""
     return " ".join(unicodedata.normalize("NFKC", title).replace("_", " ").casefold().split())
@@ -91,93 +116,3 @@ def title_key(title: str) -> str:
 def columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
     """Returns the columns that have one of the `known` titles, in the order of `known`."""
     return [titles.index(title) for title in known if title in titles]
-
-
-def read_sheet(path: Path, header_score: HeaderScore, wanted: str) -> Sheet:
-    """Reads a CSV file whose header is the row with the best `header_score`.
-
-    `wanted` describes that header, for the error if there is none.
-    """
-    data = _read_bytes(path)
-    text, encoding = decode_with_encoding(data)
-    if data.startswith(_WORKBOOK_SIGNATURES) or "\0" in text:
-        raise SetupError(f"{path} is a workbook, or not plain text. Save it as CSV in UTF-8.")
-    found = _find_header(text, header_score)
-    if found is None:
-        raise SetupError(f"{path} has no header row with {wanted}.")
-    separator, header_index = found
-    rows = list(_parse_rows(text, separator))
-    header = rows[header_index]
-    for row in rows[header_index:]:
-        if _has_unclosed_quote(row, separator):
-            raise SetupError(f'{path}:{row.line}: a quote (") in this row is not closed.')
-        if any(row.cells[len(header.raw) :]):
-            raise SetupError(f"{path}:{row.line}: this row has more cells than the header.")
-    return Sheet(path, rows, header, separator, encoding, byte_order_mark(data))
-
-
-def _read_bytes(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = file.read((_MAX_MB << 20) + 1)
-    except OSError as error:
-        raise SetupError(f"{path} can't be read: {error.strerror}.") from error
-    if len(data) > _MAX_MB << 20:
-        raise SetupError(f"{path} is larger than {_MAX_MB} MB.")
-    return data
-
-
-def _find_header(text: str, header_score: HeaderScore) -> tuple[str, int] | None:
-    """Returns the separator and the header's index. A tie goes to the wider, then the first."""
-    found = None
-    best_rank = (0, 0, 0)
-    for separator in _SEPARATORS:
-        first_rows = itertools.islice(_parse_rows(text, separator), _MAX_ROWS_ABOVE_HEADER)
-        for index, row in enumerate(first_rows):
-            score = header_score([title_key(cell) for cell in row.cells])
-            rank = (score, len(row.raw), -row.line)
-            if score and rank > best_rank:
-                found = (separator, index)
-                best_rank = rank
-    return found
-
-
-def _parse_rows(text: str, separator: str) -> Iterator[Row]:
-    lines = io.StringIO(text, newline="").readlines()
-    reader = csv.reader(lines, delimiter=separator)
-    start = 0
-    for cells in reader:
-        own_lines = lines[start : reader.line_num]
-        if any(cell.startswith(" ") and cell.lstrip().startswith('"') for cell in cells):
-            # A typed row such as `7, "Lee, A"`. Its other cells keep their spaces, since
-            # ` =1+1` would become a formula without its space.
-            spaced = {cell.lstrip(" "): cell for cell in cells}
-            trimmed = next(csv.reader(own_lines, delimiter=separator, skipinitialspace=True))
-            cells = [spaced.get(cell, cell) for cell in trimmed]
-        yield Row(start + 1, cells, "".join(own_lines))
-        start = reader.line_num
-
-
-def _has_unclosed_quote(row: Row, separator: str) -> bool:
-    """True if a stray quote has made the lines below a part of this row."""
-    lines = io.StringIO(row.source, newline="").readlines()
-    if len(lines) == 1:
-        return False
-    try:
-        next(csv.reader(lines, delimiter=separator, strict=True))
-    except csv.Error:
-        return True
-    return False
-
-
-def _format_row(row: Row, separator: str) -> str:
-    keeps_quotes = any(
-        cell.startswith(_NEEDS_ITS_QUOTES) and f'"{cell}"' in row.source for cell in row.raw
-    )
-    # The writer's own line end is CRLF, which makes it quote a cell that holds either character.
-    text = io.StringIO()
-    csv.writer(
-        text, delimiter=separator, quoting=csv.QUOTE_ALL if keeps_quotes else csv.QUOTE_MINIMAL
-    ).writerow(row.raw)
-    line_end = row.source[len(row.source.rstrip("\r\n")) :]
-    return text.getvalue().removesuffix("\r\n") + line_end

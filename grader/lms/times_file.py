@@ -1,23 +1,29 @@
-"""Reads the marker's CSV file of when each submission was handed in."""
+"""Reads the marker's file of when each submission was handed in."""
 
 import re
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from grader.course.datetimes import day_first_in, read_moment
+from grader.course.datetimes import DateStyle, read_moment
 from grader.course.lateness import Deadline
 from grader.course.problems import Problems
 from grader.intake.submission import Submission
-from grader.lms.ids import GROUP_TITLES, ID_TITLES, System, is_a_participant, is_blank, is_rounded
+from grader.intake.upload import HandIn
+from grader.lms.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
 from grader.lms.roster import Roster
-from grader.lms.sheet import Row, Sheet, columns_titled, read_sheet
+from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header
+from grader.lms.sheet_files import read_sheet
+from grader.lms.system import System
+from grader.lms.systems import SYSTEMS
 from grader.util.errors import SetupError
 from grader.util.text import close_match, excerpt
 
 # The second pattern is tried only if no title matches the first.
 _TIME_TITLES = (r"submi|handed|turned in|abgabe", r"time|date|when|modified")
 _NOT_A_TIME = re.compile(r"\(grade\)|\bdue\b|\bid\b|lateness|count|status|allow|^submission$")
+_WANTED = "an id column and a time column, such as id,submitted_at"
 _MAX_FROM_DEADLINE = timedelta(days=366)
 # dateparser tries every language before it gives up on a text, which is slow.
 _MAX_UNREADABLE = 20
@@ -25,45 +31,74 @@ _MAX_UNREADABLE = 20
 
 def read_times(
     path: Path, submissions: Sequence[Submission], deadline: Deadline, systems: Collection[System]
-) -> dict[str, datetime]:
-    """Returns each submission's time by its id. `systems` are where the downloads came from."""
-    wanted = "an id column and a time column, such as id,submitted_at"
-    sheet = read_sheet(path, _is_the_header, wanted)
-    times_by_line = _times_by_line(sheet, deadline)
-    if not times_by_line:
+) -> dict[str, HandIn]:
+    """Returns what the file says of each id. `systems` are where the downloads came from."""
+    sheet = read_sheet(path, lambda t: 2 * _is_the_header(t) or may_be_a_header(t), _WANTED)
+    roster, by_line = _read_rows(sheet, deadline, systems)
+    if not by_line:
         return {}
-    roster = _roster(sheet, from_moodle=System.MOODLE in systems)
 
     problems = Problems()
     owners: dict[int, str] = {}
-    times: dict[str, datetime] = {}
+    found: dict[str, HandIn] = {}
     for match in roster.matches(submissions, roster.own_teams(submissions)):
         id = match.work.id
         for row in match.rows:
-            if row.line not in times_by_line:
+            if not (hand_in := by_line.get(row.line)):
                 continue
             owner = owners.setdefault(row.line, id)
-            time = times_by_line[row.line]
+            earlier = found.setdefault(id, hand_in)
             if owner != id:
                 problems.add(path, row.line, f"this could be the time of {owner} or of {id}.")
-            elif times.setdefault(id, time) != time:
+            elif earlier.time and hand_in.time and earlier.time != hand_in.time:
                 problems.add(path, row.line, f"{id} has another time above. Keep one.")
+            elif earlier != hand_in:
+                found[id] = _of_a_team(earlier, hand_in)
     # An unmatched time is an error, since it may be a late student's under a mistyped id.
     for row in roster.rows:
-        if row.line in times_by_line and row.line not in owners:
+        if row.line in by_line and by_line[row.line].time and row.line not in owners:
             problems.add(path, row.line, _unmatched_message(row, roster, submissions))
     problems.raise_if_any()
-    return times
+    # A marker's file may list only the late, but a system's own lists everyone.
+    for submission in submissions if roster.is_a_worksheet else ():
+        found.setdefault(submission.id, HandIn(doubt="The worksheet has no row for it."))
+    return found
 
 
-def _roster(sheet: Sheet, *, from_moodle: bool) -> Roster:
+def _read_rows(
+    sheet: Sheet, deadline: Deadline, systems: Collection[System]
+) -> tuple[Roster, dict[int, HandIn]]:
+    """Reads a course system's own export, or else the marker's columns of ids and times."""
     rows = sheet.body
-    if from_moodle and is_a_participant(rows[0][0]):
+    is_numbered = any(system.numbers_participants for system in systems)
+    columns = columns_titled(ID_TITLES, sheet.titles)
+    if is_numbered and rows and is_a_participant(rows[0][0]):
         columns = [0]
-    else:
-        columns = columns_titled(ID_TITLES, sheet.titles)
     hint = "Give it one column of ids, spelt as in the results"
-    return Roster(sheet, rows, columns, columns, hint, from_moodle, may_repeat_people=True)
+    roster = Roster(sheet, rows, columns, columns, hint, is_numbered, may_repeat_people=True)
+    for system in SYSTEMS:
+        by_line = system.read_hand_ins and system.read_hand_ins(sheet, deadline.last_moment.tzinfo)
+        if by_line and (book := system.read_gradebook(sheet)):
+            return replace(
+                roster,
+                id_columns=[0] if is_numbered else book.id_columns(),
+                is_a_worksheet=book.is_a_worksheet,
+                group_columns=book.group_columns,
+            ), by_line
+    if not _is_the_header(sheet.titles):
+        raise SetupError(f"{sheet.path} has no header row with {_WANTED}.")
+    return roster, {line: HandIn(time) for line, time in _times_by_line(sheet, deadline).items()}
+
+
+def _of_a_team(one: HandIn, other: HandIn) -> HandIn:
+    """Joins the rows of two members. An extension may have been given to only one of them."""
+    if not (one.time and other.time):
+        return one if one.time else other
+    findings = one.findings or other.findings
+    if one.due == other.due:
+        return HandIn(one.time, one.due, one.doubt or other.doubt, findings)
+    earliest = min(one.due, other.due) if one.due and other.due else None
+    return HandIn(one.time, earliest, "Its members have different due dates.", findings)
 
 
 def _unmatched_message(row: Row, roster: Roster, submissions: Sequence[Submission]) -> str:
@@ -80,10 +115,10 @@ def _unmatched_message(row: Row, roster: Roster, submissions: Sequence[Submissio
 def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
     path = sheet.path
     texts = _time_texts(sheet)
-    orders = {day_first_in(text) for text in texts.values()} - {None}
-    if len(orders) > 1:
-        raise SetupError(f"{path} has the day first in some dates, and the month first in others.")
-    day_first = orders.pop() if orders else None
+    try:
+        style = DateStyle.of(texts.values())
+    except ValueError as error:
+        raise SetupError(f"{path} {error}.") from error
 
     problems = Problems()
     times = {}
@@ -93,7 +128,7 @@ def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
             problems.add(path, line, "the times from here on have not been checked.")
             break
         try:
-            times[line] = read_moment(text, deadline.last_moment.tzinfo, day_first)
+            times[line] = read_moment(text, deadline.last_moment.tzinfo, style)
         except ValueError as error:
             problems.add(path, line, f"the time {error}.")
             unreadable += 1

@@ -2,13 +2,13 @@
 
 import logging
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
 from grader.course.course import Course
 from grader.course.lateness import Deadline
 from grader.intake.cohort import read_cohort
 from grader.intake.submission import Submission
+from grader.intake.upload import HandIn
 from grader.lms.layout import find_uploads
 from grader.lms.times_file import read_times
 from grader.marking.context import Context
@@ -19,6 +19,11 @@ from grader.util.text import close_match
 
 logger = logging.getLogger(__name__)
 
+NO_TIMES = (
+    "There is a deadline, but no times, so nothing counts as late. Give --times. "
+    "If nobody was late, its file needs only the header id,submitted_at."
+)
+
 
 @dataclass(frozen=True)
 class Cohort:
@@ -28,20 +33,26 @@ class Cohort:
 
 
 def open_cohort(
-    root: Path, context: Context, assignment: str | None, times: Path | None, out: Path
+    root: Path,
+    context: Context,
+    assignment: str | None,
+    times: Path | None,
+    out: Path,
+    lms: str | None = None,
 ) -> Cohort:
     course = context.course
     markers_own = [context.files.cases, *context.files.decision_places, *filter(None, [times])]
     for name in course.exercises:
         markers_own += course.assignments[name].reference
-    layout = find_uploads(root, course.main_names, assignment, markers_own, out)
+    layout = find_uploads(root, course.main_names, assignment, markers_own, out, lms)
     if not layout.uploads:
         raise SetupError(f"There are no submissions in {root}.")
-    if layout.systems:
-        context.announce("Download", ", ".join(sorted(layout.systems)))
+    names = sorted(system.name for system in layout.systems)
+    if names:
+        context.announce("Download", ", ".join(names))
     notices = [f"{name} belongs to nobody, and was not marked." for name in layout.unmatched_files]
 
-    def stated_times(submissions: list[Submission]) -> dict[str, datetime]:
+    def stated_times(submissions: list[Submission]) -> dict[str, HandIn]:
         if not times:
             return {}
         stated = read_times(times, submissions, _deadline_of(submissions, course), layout.systems)
@@ -58,12 +69,19 @@ def open_cohort(
         found = f"{program.language.name}, {program.main}" if program else submission.cause.code
         logger.debug("%s, for %s: %s", submission.id, submission.assignment, found)
     notices += _check_overrides(course, cohort)
-    lacks_times = any(course.deadline_for(s) and not s.time for s in cohort)
-    if lacks_times and not times and not any(system.flags_late_work for system in layout.systems):
-        notices.append(
-            "There is a deadline, but no times, so nothing counts as late. Give --times."
-        )
-    return Cohort(cohort, min(layout.systems) if len(layout.systems) == 1 else None, tuple(notices))
+    is_flagged = any(system.flags_late_work for system in layout.systems)
+    if not times and not is_flagged and any(_lacks_a_time(s, course) for s in cohort):
+        notices.append(NO_TIMES)
+    return Cohort(cohort, names[0] if len(names) == 1 else None, tuple(notices))
+
+
+def _lacks_a_time(submission: Submission, course: Course) -> bool:
+    """True if it would count as on time, although nobody has said so or will be asked."""
+    override = course.override_for(submission)
+    is_known = (
+        submission.time or submission.record.time_doubt or override.days_late or override.mark
+    )
+    return bool(course.deadline_for(submission)) and not is_known
 
 
 def _deadline_of(cohort: list[Submission], course: Course) -> Deadline:

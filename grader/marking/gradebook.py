@@ -4,18 +4,18 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from grader.lms.gradebook.column import find_column, roster_of
-from grader.lms.gradebook.filling import Filling, fill
+from grader.lms.gradebook.column import find_column, open_gradebook, roster_of
+from grader.lms.gradebook.filling import Filling, fill, sheet_to_import
 from grader.lms.gradebook.groups_file import read_groups
-from grader.lms.gradebook.titles import bare_title
-from grader.lms.ids import ID_TITLES
-from grader.lms.sheet import read_sheet, title_key
-from grader.marking.continuity import require_current
-from grader.marking.history import read_history
-from grader.model.results import Results, SubmissionResult
+from grader.lms.sheet import Sheet
+from grader.lms.sheet_files import render_sheet
+from grader.lms.systems import system_called, systems_named
+from grader.marking.class_list import NO_TIMES
+from grader.marking.current_results import read_current, results_for
+from grader.model.results import Status, SubmissionResult
 from grader.reports.own_files import OwnFiles
-from grader.reports.results_json import FILE_NAME, read_results
-from grader.util.errors import SetupError
+from grader.reports.redaction import for_student
+from grader.util.numbers import out_of, rounded
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,6 +28,8 @@ class GradebookOptions:
     id_column: str | None = None
     groups: Path | None = None
     points: Fraction | None = None
+    lms: str | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
@@ -36,45 +38,57 @@ class FilledGradebook:
     column_title: str
     is_a_new_column: bool
     points: Fraction
+    warnings: list[str]
 
 
 def fill_gradebook(options: GradebookOptions) -> FilledGradebook:
     folder = options.results_folder
-    stored = read_results(folder)
-    assignment = _choose_assignment(stored, options.assignment, folder)
-    written_at = (folder / FILE_NAME).stat().st_mtime
-    require_current(assignment, stored, read_history(folder), folder, written_at)
-    results = _results_for(assignment, stored)
+    stored, assignment = read_current(folder, options.assignment)
+    results = results_for(assignment, stored)
 
-    named = [title_key(title) for title in (options.column, options.id_column) if title]
-    known = {*ID_TITLES, *named}
-    sheet = read_sheet(
-        options.file,
-        lambda titles: sum(title in known or bare_title(title) in known for title in titles),
-        "a column of ids. Name that column with --id-column",
-    )
-    width = len(sheet.header.cells)
-    target = find_column(sheet, options.column, assignment, options.points)
-    roster = roster_of(sheet, target, options.id_column, stored.download_of(assignment))
-    filling = fill(roster, target, results, read_groups(options.groups) if options.groups else {})
-    OwnFiles(folder).export(options.out, bytes(sheet), assignment, source=options.file)
+    named = [title for title in (options.column or assignment, options.id_column) if title]
+    book = open_gradebook(options.file, systems_named(options.lms), named, options.sheet)
+    width = len(book.sheet.header.raw)
+    target = find_column(book, options.column, assignment, options.points)
+    roster = roster_of(target, options.id_column, system_called(stored.download_of(assignment)))
+    groups = read_groups(options.groups) if options.groups else {}
+    filling = fill(roster, target, results, groups, _summary)
+    sheet = sheet_to_import(roster, target)
+    contents = render_sheet(sheet, options.out)
+    OwnFiles(folder).export(options.out, contents, assignment, source=options.file)
+    warnings = _workbook_warnings(sheet, options.out)
+    if NO_TIMES in stored.notices and assignment not in stored.other_downloads:
+        warnings.append("These marks have no late penalties, as `grader run` had no --times.")
     return FilledGradebook(
         filling,
-        column_title=sheet.header[target.index],
-        is_a_new_column=target.index == width,
+        column_title=book.sheet.header[target.index],
+        is_a_new_column=target.index >= width,
         points=target.points_in(roster.rows[0]) or results[0].max_score,
+        warnings=warnings,
     )
 
 
-def _choose_assignment(stored: Results, wanted: str | None, folder: Path) -> str:
-    names = stored.assignments
-    if wanted in names or (wanted is None and len(names) == 1):
-        return wanted or names[0]
-    raise SetupError(f"Choose with --assignment. {folder} has results for: {', '.join(names)}.")
+def _summary(result: SubmissionResult) -> str:
+    """A line for the student, with no text of their own or of their program's."""
+    view = for_student(result)
+    sentences = [out_of(view.score, view.max_score)]
+    parts = [f"{group} {out_of(*points)}" for group, points in view.by_group.items()]
+    parts += [f"{item.name} {out_of(item.score, item.max_score)}" for item in view.items]
+    if parts:
+        sentences.append(", ".join(parts))
+    if view.status is Status.INVALID:
+        sentences.append("No program could be marked")
+    for deduction in view.deductions:
+        sentences.append(f"Less {rounded(deduction.points)} ({deduction.code})")
+    return ". ".join(sentences) + "."
 
 
-def _results_for(assignment: str, stored: Results) -> list[SubmissionResult]:
-    """An upload that could not be placed may be for this assignment, so it is never passed over."""
-    results = [result for result in stored.submissions if result.assignment == assignment]
-    ids = {result.id for result in results}
-    return results + [r for r in stored.submissions if not r.assignment and r.id not in ids]
+def _workbook_warnings(sheet: Sheet, out: Path) -> list[str]:
+    if not sheet.workbook:
+        return []
+    from grader.lms.workbook import fragile_parts
+
+    if out.suffix.lower() != ".xlsx":
+        return [f"{out} has only one sheet's values. To keep the workbook, end --out in .xlsx."]
+    parts = fragile_parts(sheet.workbook[0])
+    return [f"Check the {' and '.join(parts)} in {out}: they may not be kept."] if parts else []

@@ -12,7 +12,7 @@ from typing import Any
 
 from grader.course.course import Course
 from grader.intake.submission import Program, Submission
-from grader.model.findings import Finding, Role
+from grader.marking.kept_fields import loaded_findings, loaded_record, saved_findings, saved_record
 from grader.model.owners import Member, Owner
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
@@ -88,13 +88,15 @@ class KeptSubmission:
             id,
             assignment,
             program,
-            _loaded_findings(fields["findings"]),
-            unpacking_findings=_loaded_findings(fields["unpacking_findings"]),
+            loaded_findings(fields["findings"]),
+            unpacking_findings=loaded_findings(fields["unpacking_findings"]),
             unreadable=fields["unreadable"],
             name=fields["name"],
             members=tuple(Member(*member) for member in fields["members"]),
             time=datetime.fromisoformat(fields["time"]) if fields["time"] else None,
             flagged_late=fields["flagged_late"],
+            record=loaded_record(fields.get("record", {})),
+            has_other_attempts=fields.get("has_other_attempts", True),
             documents=self.documents,
             handed_in=self.handed_in,
             original_version=fields["version"],
@@ -122,6 +124,16 @@ def load_kept(folder: Path, owner: Owner) -> KeptSubmission:
     return KeptSubmission(owner, marked, handed_in, documents, fields)
 
 
+def download_names(folder: Path, assignment: str) -> dict[str, str]:
+    """Returns the name that each id's work had in the download."""
+    with _connected(folder) as db:
+        rows = db.execute("SELECT id, fields FROM submissions WHERE assignment = ?", [assignment])
+        records = {id: json.loads(fields).get("record") for id, fields in rows}
+    if not records or None in records.values():
+        raise _not_kept(folder)
+    return {id: loaded_record(record).download_name for id, record in records.items()}
+
+
 def _fields(submission: Submission, course: Course) -> dict[str, Any]:
     program = submission.program
     return {
@@ -133,28 +145,19 @@ def _fields(submission: Submission, course: Course) -> dict[str, Any]:
             program.name,
             program.source_sets,
         ],
-        "findings": _saved_findings(submission.findings),
-        "unpacking_findings": _saved_findings(submission.unpacking_findings),
+        "findings": saved_findings(submission.findings),
+        "unpacking_findings": saved_findings(submission.unpacking_findings),
         "unreadable": submission.unreadable,
         "name": submission.name,
         "members": [astuple(member) for member in submission.members],
         "time": submission.time and submission.time.isoformat(),
         "flagged_late": submission.flagged_late,
+        "record": saved_record(submission.record),
+        "has_other_attempts": submission.has_other_attempts,
         "version": submission.version,
         "read_with": _read_with(submission, course),
         "repair": _repair_digest(submission, course),
     }
-
-
-def _saved_findings(findings: Sequence[Finding]) -> list[list[Any]]:
-    return [[f.code, f.message, f.detail, f.needs_a_person, f.role] for f in findings]
-
-
-def _loaded_findings(saved: list[list[Any]]) -> tuple[Finding, ...]:
-    return tuple(
-        Finding(code, message, tuple(detail), needs_a_person=needs_a_person, role=Role(role))
-        for code, message, detail, needs_a_person, role in saved
-    )
 
 
 def _read_with(submission: Submission, course: Course) -> str:
@@ -164,7 +167,7 @@ def _read_with(submission: Submission, course: Course) -> str:
         course.override_for(submission),
     )
     cut_off = None
-    if exercise and submission.time:
+    if exercise and submission.time and submission.has_other_attempts:
         days_late = override.days_late and override.days_late.value
         cut_off = (course.deadline_for(submission), exercise.late_policy.most_days, days_late)
     # Where there is no program, a choice of main file can be applied to the copy.

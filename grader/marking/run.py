@@ -9,7 +9,7 @@ from grader.assignments.registry import default_registry
 from grader.course.digests import configured_assignments
 from grader.course.files import CourseFiles
 from grader.marking import continuity, key_checks
-from grader.marking.class_list import open_cohort
+from grader.marking.class_list import NO_TIMES, open_cohort
 from grader.marking.cohort import mark_cohort
 from grader.marking.context import Context
 from grader.marking.history import read_history, write_history
@@ -36,6 +36,7 @@ class RunOptions:
     out: Path
     assignment: str | None = None
     times: Path | None = None
+    lms: str | None = None
     sandbox: str = "auto"
     jobs: int | None = None
     scheduler: str | None = None
@@ -54,6 +55,10 @@ class MarkedClass:
     kept: list[str]
     """The other assignments whose results it still holds."""
 
+    @property
+    def is_safe_to_import(self) -> bool:
+        return not self.results.needs_a_person and NO_TIMES not in self.results.notices
+
 
 def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     out, root = options.out, options.submissions
@@ -63,7 +68,7 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     context = Context(files, options.sandbox, private=[root, out], jobs=options.jobs)
     context.course.require_assignment(options.assignment)
     context.require_cases()
-    cohort = open_cohort(root, context, options.assignment, options.times, out)
+    cohort = open_cohort(root, context, options.assignment, options.times, out, options.lms)
     inputs = {s.assignment: inputs[s.assignment] for s in cohort.submissions if s.assignment}
     course = context.ready_to_mark(context.course, inputs)
     key_notices = []

@@ -16,7 +16,7 @@ from grader.reports.causes import causes_of
 from grader.scoring.cases import CANNOT_PASS, QUESTION
 from grader.scoring.failures import MISSING_MODULE
 from grader.scoring.hand_marking import UNMARKED_ITEM
-from grader.scoring.timeliness import LATE_FLAG
+from grader.scoring.timeliness import ABSENT_ATTEMPT, LATE_FLAG, UNCLEAR_TIME
 from grader.scoring.zeros import UNCONFIRMED_ZERO
 from grader.util.hashing import digest
 from grader.util.numbers import total
@@ -76,6 +76,11 @@ class Group:
 
 # A late submission usually loses this share at most.
 _LATE_SHARE = Fraction(15, 100)
+_LATE_TITLES = {
+    LATE_FLAG: "Flagged as late, with no time",
+    UNCLEAR_TIME: "The time or the due date is unclear",
+    ABSENT_ATTEMPT: "Past the cut-off, with an earlier attempt that was not downloaded",
+}
 
 
 def queue(asked: Iterable[Asked]) -> list[Group]:
@@ -140,9 +145,10 @@ def _about_findings(result: SubmissionResult) -> Iterator[Asked]:
             example = max(causes_of(result), key=lambda cause: len(cause.cases)).cases[0]
             question = Question(assignment, Kind.ZERO, "Zeros to confirm or repair")
             yield Asked(question, result, of_cases, example.findings[:2], example.id)
-        elif finding.code == LATE_FLAG:
-            question = Question(assignment, Kind.LATE, "Flagged as late, with no time")
-            yield Asked(question, result, score * _LATE_SHARE, evidence)
+        elif finding.code in _LATE_TITLES:
+            question = Question(assignment, Kind.LATE, _LATE_TITLES[finding.code])
+            at_stake = score * _LATE_SHARE if finding.code == LATE_FLAG else of_cases
+            yield Asked(question, result, at_stake, evidence)
         elif finding.code == STALE_OVERRIDE:
             question = Question(assignment, Kind.STALE, "Changed since it was decided")
             yield Asked(question, result, score, (finding,))

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from grader.course.course import Course
-from grader.course.lateness import LATE_DEDUCTION
+from grader.course.lateness import LATE_DEDUCTION, Deadline
 from grader.intake.submission import Submission
 from grader.model.findings import Finding
 from grader.scoring.cases import decision_note
 from grader.util.text import counted
 
 PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
-LATE_FLAG = "late-flag"
+LATE_FLAG, UNCLEAR_TIME, ABSENT_ATTEMPT = "late-flag", "unclear-time", "absent-attempt"
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,11 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
     if override.extension and deadline:
         message = f"The deadline was extended to {_spelt(deadline.last_moment)}"
         findings.append(decision_note(f"{message}: {override.extension.reason}"))
+    elif deadline and deadline != course.exercises[submission.assignment or ""].deadline:
+        message = f"The course system gives it until {_spelt(deadline.last_moment)}."
+        findings.append(Finding("own-due-date", message))
+    if deadline and not override.days_late:
+        findings += _doubts(submission, course, deadline)
     if override.days_late:
         days = override.days_late.value
         message = (
@@ -54,6 +59,38 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
         how = f"{ask}, or decide with late: {{days: N, reason: …}}"
         findings.append(Finding(LATE_FLAG, message, (how,), needs_a_person=True))
     return Timeliness(days, time.isoformat(timespec="seconds") if time else None, tuple(findings))
+
+
+def _doubts(submission: Submission, course: Course, deadline: Deadline) -> list[Finding]:
+    """The questions whose answers could change how late it is."""
+    override, record, time = course.override_for(submission), submission.record, submission.time
+    doubt = ""
+    if not time:
+        doubt = record.time_doubt
+    elif not override.extension:
+        days = deadline.days_late(time)
+        if record.due and deadline.extended(record.due).days_late(time) > days:
+            doubt = (
+                f"The course system has it due at {_spelt(deadline.local(record.due))}, before "
+                f"the course's deadline. It was handed in at {_spelt(deadline.local(time))}."
+            )
+        elif days:
+            doubt = record.time_doubt
+    findings = []
+    if doubt:
+        how = "Decide with late: {days: N, reason: …}"
+        how += ", or with extension: {until: …, reason: …}" if time else ""
+        findings.append(Finding(UNCLEAR_TIME, doubt, (how,), needs_a_person=True))
+
+    in_time = [t for t in record.absent_attempts if course.is_before_the_cut_off(submission, t)]
+    if time and in_time and not course.is_before_the_cut_off(submission, time):
+        message = (
+            f"An attempt of {_spelt(deadline.local(max(in_time)))} came before the cut-off, but "
+            "the download only mentions it."
+        )
+        how = "Download that attempt, or set the mark, or decide with late: {days: N, reason: …}"
+        findings.append(Finding(ABSENT_ATTEMPT, message, (how,), needs_a_person=True))
+    return findings
 
 
 def _spelt(moment: datetime) -> str:

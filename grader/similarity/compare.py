@@ -20,6 +20,7 @@ class SimilarityOptions:
     submissions: Path
     out: Path
     assignment: str | None = None
+    lms: str | None = None
     past: Sequence[Path] = ()
     starter: Sequence[Path] = ()
     results_folder: Path | None = None
@@ -27,7 +28,9 @@ class SimilarityOptions:
 
 def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
     course = context.course
-    cohort = open_cohort(options.submissions, context, options.assignment, None, options.out)
+    cohort = open_cohort(
+        options.submissions, context, options.assignment, None, options.out, options.lms
+    )
     submissions = cohort.submissions
     if skipped := [submission.id for submission in submissions if not submission.program]:
         warn(f"These have no program to compare: {listed(skipped, most=20)}.")

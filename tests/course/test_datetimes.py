@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from grader.course.datetimes import read_last_moment, read_moment, zone_named
+from grader.course.datetimes import DateStyle, read_last_moment, read_moment, zone_named
 from tests.support import ROOT
 
 SYDNEY = zone_named("Australia/Sydney")
@@ -76,7 +76,7 @@ def test_nothing_is_guessed(read, text, reason):
     ],
 )
 def test_the_order_of_day_and_month(text, day_first, month):
-    assert read_moment(text, day_first=day_first).month == month
+    assert read_moment(text, style=DateStyle(day_first)).month == month
 
 
 @pytest.mark.parametrize("text", ["2027-03-05", "5 March 2027", "05.03.2027"])
@@ -111,3 +111,11 @@ for time in ("", " 23:59", "T23:59:00Z", " 23:59:00.123456000 -08:00", " 23:59 E
 assert "dateparser" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program], check=True, cwd=ROOT)
+
+
+@pytest.mark.parametrize(("other", "month"), [("2 grudnia 2027", 11), ("2 studeni 2027", 10)])
+def test_a_file_has_one_language(other, month):
+    text = "15 listopad 2027 10:05"
+    assert read_moment(text, style=DateStyle.of([text, other])) == datetime(2027, month, 15, 10, 5)
+    with pytest.raises(ValueError, match="depends on its language"):
+        read_moment(text)

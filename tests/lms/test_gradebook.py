@@ -45,6 +45,15 @@ def table(text):
     return separator, cells, re.findall(r"[\r\n]+", text)
 
 
+def for_canvas(export):
+    """Without the last two columns, which hold other marks, and without rows that are no data."""
+    separator = ";" if ";" in export else ","
+    rows = [
+        line.rsplit(separator, 2)[0] for line in export.splitlines() if line.count(separator) > 5
+    ]
+    return "".join(f"{row}\r\n" for row in rows)
+
+
 @pytest.fixture
 def fill(grader):
     def fill(contents, *options, marks=None, download=None):
@@ -66,6 +75,7 @@ def fill(grader):
         (CANVAS.replace("0429,s1", "8,0429"), "Lab 1", "7.5"),
         ("Marks for 2027\r\n\r\n" + CANVAS + ",,,\r\n\r\n", "Lab 1", "7.5"),
         ("sep=;\r\n" + SEMICOLONS, "Lab 1", "7,5"),
+        (SEMICOLONS.replace("Points Possible", "Mögliche Punkte"), "Lab 1", "7,5"),
         (SEMICOLONS.replace("10,00", "1.000,00"), "Lab 1", "750"),
         ("ID,Student,Lab 1 (41)\n,Points Possible,10\n0429,A,{}", "Lab 1", "7.5"),
         (MOODLE, None, "75"),
@@ -97,6 +107,8 @@ def test_one_cell_changes(fill, template, column, cell, mark, encoding):
     assert run.exit_code == 0, run.output
     written, expected = Path("out.csv").read_bytes(), template.format(cell)
     assert written.startswith(mark)
+    if "SIS Login ID" in template:
+        expected = for_canvas(expected)
     assert table(written.removeprefix(mark).decode(encoding)) == table(expected)
 
 
@@ -142,7 +154,7 @@ def test_what_is_not_simply_filled_is_listed(fill, marks, before, after, status,
     run = fill(CANVAS.format(before), "--column", "Lab 1", marks=marks)
     assert run.exit_code == status
     assert said in run.output
-    assert Path("out.csv").read_bytes() == CANVAS.format(after).encode()
+    assert Path("out.csv").read_bytes() == for_canvas(CANVAS.format(after)).encode()
 
 
 @pytest.mark.parametrize(

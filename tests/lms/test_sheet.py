@@ -1,8 +1,9 @@
 import codecs
+from pathlib import Path
 
 import pytest
 
-from grader.lms.sheet import read_sheet
+from grader.lms.sheet_files import read_sheet, render_sheet
 from grader.util.errors import SetupError
 
 
@@ -31,7 +32,7 @@ def test_the_file_keeps_its_format(read, separator, line_end, mark, encoding):
     (row,) = sheet.body
     assert row.cells == ["0429", "José", 'a\nb "c"', ""]
     sheet.put(row, 3, "7")
-    assert bytes(sheet) == saved("7")
+    assert render_sheet(sheet, Path("a.csv")) == saved("7")
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,7 @@ def test_the_file_keeps_its_format(read, separator, line_end, mark, encoding):
     ],
 )
 def test_no_cell_loses_its_zeros_or_becomes_a_formula(read, before, after):
-    assert bytes(read(f"id,x,y\n{before}\n")).decode() == f"id,x,y\n{after}\n"
+    assert render_sheet(read(f"id,x,y\n{before}\n"), Path("a.csv")).decode() == f"id,x,y\n{after}\n"
 
 
 @pytest.mark.parametrize("cell", ["0429", '"0429"', ' "0429" ', '="0429"', '"=""0429"""'])

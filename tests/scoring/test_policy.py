@@ -142,7 +142,10 @@ def test_a_last_attempt_with_no_program_does_not_wipe_out_the_one_before(mark):
 
 def test_the_marker_is_told_what_may_have_been_forgotten(mark):
     course_with({"ada/ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
-    assert "There is a deadline, but no times" in mark().output
+    run = mark()
+    assert (run.exit_code, "There is a deadline, but no times" in run.output) == (1, True)
+    write(".", {"times.csv": "id,submitted_at"})
+    assert mark("--times", "times.csv").exit_code == 0
     write(".", {"times.csv": "id,time\nada,2027-05-01 10:00"})
     assert "after the cut-off" in mark("--times", "times.csv").output
 

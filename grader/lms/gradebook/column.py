@@ -1,145 +1,124 @@
-"""Finds a gradebook's column of marks, its maximum, its decimal mark and the students' rows."""
+"""Finds a gradebook's column of marks, its decimal mark and its columns of ids."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from pathlib import Path
 
-from grader.lms.gradebook.titles import (
-    BLACKBOARD_ID,
-    CANVAS_ID,
-    bare_title,
-    may_state_points,
-    points_in_title,
-    without_id,
-)
-from grader.lms.ids import ID_TITLES, System, is_a_participant
+from grader.lms.gradebook.book import Gradebook
+from grader.lms.gradebook.titles import bare_title
+from grader.lms.ids import ID_TITLES
 from grader.lms.roster import Roster
-from grader.lms.sheet import Row, Sheet, columns_titled, title_key
+from grader.lms.sheet import Row, Sheet, may_be_a_header, title_key
+from grader.lms.sheet_files import read_sheet
+from grader.lms.system import System
 from grader.util.errors import SetupError
 from grader.util.text import listed, squashed
-
-_OWN_ID_TITLES = {System.CANVAS: "id", System.BLACKBOARD: "username"}
-_POINTS_ROW = "points possible"
-_MOODLE_GRADE = ("grade", "bewertung", "note", "calificación", "valutazione", "cijfer", "nota")
 
 
 @dataclass(frozen=True)
 class Column:
     """The column to fill."""
 
+    book: Gradebook
     index: int
-    system: System | None
-    """None for a plain roster."""
     points: Fraction | None
-    """What the column is out of. None keeps the assignment's own scale."""
+    """What the marker says that it is out of."""
     decimal_mark: str
 
     def points_in(self, row: Row) -> Fraction | None:
-        """Returns what a row's mark is out of. Moodle gives that in the next column."""
-        if self.system is System.MOODLE and self.points is None:
-            return _read_points(row[self.index + 1], f"line {row.line}")
-        return self.points
+        """Returns what a row's mark is out of. None keeps the assignment's own scale."""
+        return self.points or self.book.points(self.index, row)
 
 
-def roster_of(sheet: Sheet, target: Column, id_title: str | None, download: str | None) -> Roster:
-    """Chooses the columns of ids. `download` names the system that the results are from."""
-    titles = sheet.titles
-    candidates = columns_titled(ID_TITLES, titles) or range(len(titles))
-    other_columns = [column for column in candidates if column != target.index]
-    system_title = _OWN_ID_TITLES.get(target.system) if target.system else None
+def open_gradebook(
+    path: Path, systems: Sequence[System], named: list[str], tab: str | None
+) -> Gradebook:
+    """Reads a system's export, or else a plain roster. `named` are titles that it may have."""
+    known = {squashed(title_key(title)) for title in (*ID_TITLES, *named)}
+
+    def count_known(titles: list[str]) -> int:
+        return sum(not known.isdisjoint([squashed(t), squashed(bare_title(t))]) for t in titles)
+
+    wanted = "a column of ids. Name that column with --id-column"
+    sheet = read_sheet(path, lambda t: 2 * count_known(t) or may_be_a_header(t), wanted, tab)
+    for system in systems:
+        if book := system.read_gradebook(sheet):
+            return book
+    if len(systems) == 1:
+        raise SetupError(f"{path} does not have the columns of {systems[0].name}'s export.")
+    if not count_known(sheet.titles):
+        raise SetupError(f"{path} has no header row with {wanted}.")
+    return Gradebook(sheet)
+
+
+def roster_of(target: Column, id_title: str | None, download: System | None) -> Roster:
+    """Chooses the columns of ids. `download` is the system that the results are from."""
+    book = target.book
+    sheet, titles = book.sheet, book.sheet.titles
+    is_numbered = bool(download and download.numbers_participants)
+    other_columns = [column for column in book.id_columns() if column != target.index]
+    hint = "Choose with --id-column or, for groups' work, list their members with --groups"
     if id_title:
         if title_key(id_title) not in titles:
             choices = listed(sheet.header.cells, 20)
             raise SetupError(f"No column is titled {id_title}. They are: {choices}.")
         id_columns = [titles.index(title_key(id_title))]
         other_columns = []
-    elif download == target.system and system_title in titles:
-        id_columns = [titles.index(system_title)]
-    elif download == System.MOODLE:
+    elif download and download.name == book.system and book.own_id_title in titles:
+        id_columns = [titles.index(book.own_id_title)]
+    elif download and is_numbered:
         # A participant number means nothing elsewhere, and might equal someone's student number.
-        id_columns = [0] if target.system is System.MOODLE else []
+        id_columns = [0] if book.is_a_worksheet else []
+        if not id_columns:
+            hint = f"Those ids exist only in {download.name}, so use its grading worksheet"
     else:
         id_columns = other_columns
     member_columns = id_columns + [column for column in other_columns if column not in id_columns]
-    hint = "Choose with --id-column or, for groups' work, list their members with --groups"
-    if not id_columns:
-        hint = "Those ids exist only in Moodle, so use its grading worksheet"
-    rows = _student_rows(sheet)
-    if not rows:
+    if not book.rows:
         raise SetupError(f"{sheet.path} lists no students.")
-    return Roster(sheet, rows, id_columns, member_columns, hint, download == System.MOODLE)
-
-
-def _student_rows(sheet: Sheet) -> list[Row]:
-    """Returns the sheet's body without Canvas's rows of settings and its test student."""
-    points_row = _points_row(sheet)
-    rows = []
-    for row in sheet.body:
-        is_settings = points_row and row.line < points_row.line and not row[0]
-        is_test_student = row[0] == "Student, Test" or row.cells[:2] == ["Student", "Test"]
-        if not (row is points_row or is_settings or is_test_student):
-            rows.append(row)
-    return rows
+    return Roster(
+        sheet,
+        book.rows,
+        id_columns,
+        member_columns,
+        hint,
+        is_numbered,
+        by_name=bool(download and download.has_internal_ids and not id_title),
+        is_a_worksheet=book.is_a_worksheet,
+        group_columns=book.group_columns,
+    )
 
 
 def find_column(
-    sheet: Sheet, title: str | None, assignment: str, points: Fraction | None
+    book: Gradebook, title: str | None, assignment: str, points: Fraction | None
 ) -> Column:
     """Finds the column to fill. A plain roster that lacks it gets it added."""
-    system = _detect_system(sheet)
-    index = _column_index(sheet, system, title, assignment)
-    heading = sheet.header[index]
-    points_row = _points_row(sheet)
-    if title_key(heading) in ID_TITLES:
-        raise SetupError(f"{heading} holds ids, and not marks.")
-    if points_row and "read only" in points_row[index]:
-        raise SetupError(f"{heading} is a total, which Canvas works out itself.")
-    if points is None and system is System.CANVAS:
-        points = _read_points(points_row[index] if points_row else "", heading)
-    elif points is None and (stated := points_in_title(heading)):
-        points = _read_points(stated, heading)
-    elif points is None and system is not System.MOODLE and may_state_points(heading):
-        raise SetupError(f"The title {heading} may or may not state its points. Give --points.")
-    return Column(index, system, points, _decimal_mark(sheet, index, system))
+    index = _column_index(book, title, assignment)
+    book.require_fillable(index)
+    column = Column(book, index, points, _decimal_mark(book, index))
+    for row in book.rows[:1]:
+        column.points_in(row)  # Unclear points are refused before any row is looked at.
+    return column
 
 
-def _points_row(sheet: Sheet) -> Row | None:
-    """Returns the row near the top in which Canvas gives each column's maximum."""
-    for row in sheet.body[:4]:
-        if _POINTS_ROW in map(title_key, row.cells):
-            return row
-    return None
-
-
-def _detect_system(sheet: Sheet) -> System | None:
-    if _points_row(sheet) or {"id", "sis login id", "section"} <= set(sheet.titles):
-        return System.CANVAS
-    if any(map(BLACKBOARD_ID.search, sheet.header.cells)):
-        return System.BLACKBOARD
-    if sheet.body and is_a_participant(sheet.body[0][0]):
-        return System.MOODLE
-    return None
-
-
-def _column_index(sheet: Sheet, system: System | None, title: str | None, assignment: str) -> int:
+def _column_index(book: Gradebook, title: str | None, assignment: str) -> int:
+    sheet, graded = book.sheet, book.graded
     headings = sheet.header.cells
-    graded = _columns_where(sheet, _is_a_grade_column)
     if title:
-        found = _columns_with_title(sheet, system, title)
-    elif system is System.MOODLE:
-        found = _columns_where(sheet, lambda text: title_key(text) in _MOODLE_GRADE)
+        found = _columns_with_title(book, title)
+    elif book.is_a_worksheet:
+        found = graded
     else:
-        found = _columns_where(
-            sheet, lambda text: squashed(bare_title(text)) == squashed(assignment)
-        )
+        found = _columns_where(sheet, lambda t: squashed(book.name_of(t)) == squashed(assignment))
         # The only grade column is used if it is empty. If not, it may be another assignment's.
-        if not found and system and len(graded) == 1 and not _has_marks(sheet, graded[0]):
+        if not found and len(graded) == 1 and not _has_marks(book, graded[0]):
             found = graded
     if len(found) == 1:
         return found[0]
-    # Only a plain roster gets a new column: in Canvas, that would create an assignment.
-    if not found and not system:
+    # Only a plain roster gets a new column: in a course system, that could create an assignment.
+    if not found and not book.system:
         return _add_column(sheet, title or assignment)
     problem = "Several columns match" if found else "No column is titled"
     choices = [headings[index] for index in found or graded] or headings
@@ -149,13 +128,13 @@ def _column_index(sheet: Sheet, system: System | None, title: str | None, assign
     )
 
 
-def _columns_with_title(sheet: Sheet, system: System | None, title: str) -> list[int]:
+def _columns_with_title(book: Gradebook, title: str) -> list[int]:
     """Looks for the exact title, and then for one that differs only by its points or its id."""
-    found = _columns_where(sheet, lambda text: title_key(text) == title_key(title))
+    found = _columns_where(book.sheet, lambda text: title_key(text) == title_key(title))
     if not found:
-        found = _columns_where(sheet, lambda text: bare_title(text) == title_key(title))
-    if not found and system:
-        found = _columns_where(sheet, lambda text: title_key(text) == without_id(title))
+        found = _columns_where(book.sheet, lambda text: book.name_of(text) == title_key(title))
+    if not found and book.system:
+        found = _columns_where(book.sheet, lambda text: title_key(text) == book.name_of(title))
     return found
 
 
@@ -163,47 +142,31 @@ def _columns_where(sheet: Sheet, matches: Callable[[str], bool]) -> list[int]:
     return [index for index, heading in enumerate(sheet.header.cells) if matches(heading)]
 
 
-def _is_a_grade_column(heading: str) -> bool:
-    return bool(CANVAS_ID.search(heading) or BLACKBOARD_ID.search(heading))
-
-
 def _add_column(sheet: Sheet, title: str) -> int:
+    # A workbook may have cells to the right of its last title.
     index = len(sheet.header.raw)
+    if sheet.workbook:
+        index = max(len(row.raw) for row in [sheet.header, *sheet.body])
     sheet.put(sheet.header, index, title)
     for row in sheet.body:
         sheet.put(row, index, "")
     return index
 
 
-def _has_marks(sheet: Sheet, column: int) -> bool:
-    return any(re.match(r"\d", row[column]) for row in _student_rows(sheet))
+def _has_marks(book: Gradebook, column: int) -> bool:
+    return any(re.match(r"\d", row[column]) for row in book.rows)
 
 
-def _read_points(text: str, where: str) -> Fraction:
-    """Reads 10, 10.00, 10,5 or 1.000,00. Refuses 1,000, which may be one or a thousand."""
-    number = re.fullmatch(r"(\d+|\d{1,3}(?:[., ]\d{3})+(?=[.,]))(?:[.,](\d{1,2}|\d{4,}))?", text)
-    points = Fraction(0)
-    if number:
-        whole = re.sub(r"[., ]", "", number[1])
-        points = Fraction(f"{whole}.{number[2] or 0}")
-    if not points:
-        raise SetupError(f'For {where}, the points are "{text}", which is unclear. Give --points.')
-    return points
-
-
-def _decimal_mark(sheet: Sheet, column: int, system: System | None) -> str:
+def _decimal_mark(book: Gradebook, column: int) -> str:
     """Returns the decimal mark of the column's own numbers, or else that of the whole sheet.
 
     The column comes first because others may only look like numbers, such as the tutorial 2.1.
     """
-    if system is System.MOODLE:
-        column += 1  # The maximum, which is always filled in.
-    own_cells = [row[column] for row in sheet.body]
-    all_cells = [cell for row in sheet.body for cell in row.cells]
-    usual = "," if sheet.separator == ";" else "."
-    for cells in (own_cells, all_cells):
+    all_cells = (cell for row in book.sheet.body for cell in row.cells)
+    usual = "," if book.sheet.separator == ";" else "."
+    for cells in (book.sample_numbers(column), all_cells):
         marks = set()
-        for cell in cells:
+        for cell in set(cells):
             if number := re.fullmatch(r"\d+([.,])(?:\d{1,2}|\d{4,})", cell):
                 marks.add(number[1])
         if marks:

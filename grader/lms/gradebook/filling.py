@@ -1,7 +1,8 @@
 """Writes each student's mark in their row, and lists the rows that are left alone."""
 
+import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
@@ -10,24 +11,27 @@ from grader.lms.gradebook.column import Column
 from grader.lms.ids import ID_TITLES
 from grader.lms.people import Person
 from grader.lms.roster import Roster
-from grader.lms.sheet import Row, Sheet
+from grader.lms.sheet import Row, Sheet, columns_titled
 from grader.model.results import Status, SubmissionResult
 from grader.util.numbers import rounded
 
 _EXCUSED = ("ex", "n/a", "exempt", "excused")
 _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
+_OUR_COMMENT = re.compile(r"\[Autograder: [^\[\]]*\]")
+_FORMULA = re.compile(r'(?!="[^"]*"$)[=+@-].')
 
 
 class Remark(Enum):
     """Something to tell the marker: its heading, and whether they have to act on it."""
 
+    INEXACT = ("Matched by name, or by part of the id", False)
     INVALID = ("Given 0 for the program, as it could not be marked", False)
     REPLACED = ("Had another mark, now replaced", False)
     NO_SUBMISSION = ("No submission, so left alone", False)
     EXCUSED = ("Excused, so left alone", False)
     REVIEW = ("Under review, so left alone", True)
     ERROR = ("The grader failed, so left alone", True)
-    LOCKED = ("Locked in Moodle, so left alone", True)
+    LOCKED = ("Locked, so left alone", True)
     CONTESTED = ("Left alone, as several submissions or rows have the id", True)
     NO_ROW = ("Marked, but in no row", True)
     UNKNOWN_MEMBER = ("In a group, but in no row", True)
@@ -54,27 +58,47 @@ def fill(
     column: Column,
     results: Sequence[SubmissionResult],
     groups: Mapping[str, list[Person]],
+    summary_of: Callable[[SubmissionResult], str],
 ) -> Filling:
-    """Puts the marks in `roster.sheet`."""
+    """Puts the marks in `roster.sheet`, and their summaries if it has a column of comments."""
     sheet = roster.sheet
     filling = Filling()
     results_by_line = _results_by_line(roster, results, groups, filling)
+    describe = _describer(roster)
+    comments = column.book.comment_column(column.index)
     for row in roster.rows:
         row_results = results_by_line.get(row.line, [])
-        who = _describe_student(sheet, row)
         old = row[column.index]
-        if reason := _reason_to_leave(sheet, row, old, row_results):
-            filling.remarks[reason].append(who)
+        if reason := _reason_to_leave(column, row, row_results):
+            filling.remarks[reason].append(describe(row))
             continue
         result = row_results[0]
         new = _format_mark(result, column, row)
         sheet.put(row, column.index, new)
+        if comments is not None and (text := _comment(row[comments], summary_of(result))):
+            sheet.put(row, comments, text)
         filling.filled += 1
         if old.lower() not in _NO_MARK and _differs(old, new):
-            filling.remarks[Remark.REPLACED].append(f"{who}: {old} to {new}")
+            filling.remarks[Remark.REPLACED].append(f"{describe(row)}: {old} to {new}")
         if result.status is Status.INVALID:
-            filling.remarks[Remark.INVALID].append(who)
+            filling.remarks[Remark.INVALID].append(describe(row))
     return filling
+
+
+def sheet_to_import(roster: Roster, column: Column) -> Sheet:
+    """Returns a roster whole, but a system's export without other marks, which may be outdated."""
+    sheet = roster.sheet
+    kept = column.book.columns_to_import(column.index)
+    if kept is None:
+        return sheet
+    # Students choose their own names. An importer goes by the ids, which must stay as they are.
+    ids = {*roster.id_columns, *columns_titled(ID_TITLES, sheet.titles)} - {*_name_columns(sheet)}
+    names = [index for index in kept if index < column.index and index not in ids]
+    for row in roster.rows:
+        for index in names:
+            if _FORMULA.match(row[index]):
+                sheet.put(row, index, f"'{row[index]}")
+    return sheet.with_only(kept)
 
 
 def _results_by_line(
@@ -104,6 +128,8 @@ def _results_by_line(
             if match.person != result.id:
                 who = f"{match.person}, of {who}"
             filling.remarks[Remark.NO_ROW].append(who)
+        elif match.is_inexact and len(match.rows) == 1:
+            filling.remarks[Remark.INEXACT].append(f"{result.title}: line {match.rows[0].line}")
         for row in match.rows:
             # Two rows with one id may be two people. Listing the result twice leaves both alone.
             if not any(result is other for other in by_line[row.line]):
@@ -111,12 +137,18 @@ def _results_by_line(
     return by_line
 
 
-def _reason_to_leave(
-    sheet: Sheet, row: Row, cell: str, results: list[SubmissionResult]
-) -> Remark | None:
+def _comment(old: str, summary: str) -> str | None:
+    """Returns the new comment. Only our earlier summary is replaced, and never a marker's words."""
+    ours = f"[Autograder: {re.sub(r'[][<>&]', ' ', summary)}]"
+    if _OUR_COMMENT.search(old):
+        return _OUR_COMMENT.sub(lambda _: ours, old)
+    return None if old else ours
+
+
+def _reason_to_leave(column: Column, row: Row, results: list[SubmissionResult]) -> Remark | None:
     if not results:
         return Remark.NO_SUBMISSION
-    if cell.lower() in _EXCUSED:
+    if row[column.index].lower() in _EXCUSED:
         return Remark.EXCUSED
     if len(results) > 1:
         return Remark.CONTESTED
@@ -124,7 +156,7 @@ def _reason_to_leave(
         return Remark.REVIEW
     if results[0].status is Status.ERROR:
         return Remark.ERROR
-    if _cells_by_title(sheet, row).get("grade can be changed") == "No":
+    if column.book.is_locked(row):
         return Remark.LOCKED
     return None
 
@@ -146,15 +178,24 @@ def _differs(cell: str, text: str) -> bool:
         return True
 
 
-def _cells_by_title(sheet: Sheet, row: Row) -> dict[str, str]:
-    return dict(zip(sheet.titles, row.cells, strict=False))
+def _name_columns(sheet: Sheet) -> list[int]:
+    columns = []
+    for column, title in enumerate(sheet.titles):
+        if title == "student" or (title.endswith("name") and title not in ID_TITLES):
+            columns.append(column)
+    return columns
 
 
-def _describe_student(sheet: Sheet, row: Row) -> str:
-    """Returns `Name (id)`, or only the id if the row has no name."""
-    cells = _cells_by_title(sheet, row)
-    name = " ".join(
-        cell for title, cell in cells.items() if title.endswith("name") or title == "student"
-    )
-    id = next((cells[title] for title in ID_TITLES if cells.get(title)), row[0])
-    return f"{name} ({id})" if name.strip() and name != id else id
+def _describer(roster: Roster) -> Callable[[Row], str]:
+    """Returns a function that gives a row's `Name (id)`, or only the id if it has no name."""
+    name_columns = _name_columns(roster.sheet)
+    id_columns = columns_titled(ID_TITLES, roster.sheet.titles)
+    if roster.is_a_worksheet:
+        name_columns, id_columns = name_columns or [1], [0]
+
+    def describe(row: Row) -> str:
+        name = " ".join(row[column] for column in name_columns)
+        id = next((row[column] for column in id_columns if row[column]), row[0])
+        return f"{name} ({id})" if name.strip() and name != id else id
+
+    return describe

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from grader.lms.ids import GROUP_TITLES, ID_TITLES, group_label, is_blank, plain_id
 from grader.lms.people import Person
-from grader.lms.sheet import Row, columns_titled, read_sheet
+from grader.lms.sheet import Row, columns_titled
+from grader.lms.sheet_files import read_sheet
 from grader.util.errors import SetupError
 
 _MEMBER_TITLE = re.compile(

@@ -1,15 +1,12 @@
 """Splits a column's title into its name and the points that it states."""
 
 import re
+from fractions import Fraction
+from functools import cache
 
 from grader.lms.sheet import title_key
+from grader.util.errors import SetupError
 
-# As in `Lab 1 (41)`.
-CANVAS_ID = re.compile(r" ?\(\d+\)$")
-# As in `Lab 1 [Total Pts: 20 Score] |664617`.
-BLACKBOARD_ID = re.compile(
-    r"(?i) ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]:]*: ?(?:up to )?([\d.,]+)[^\[\]]*\](?: ?\|\d+)?$"
-)
 _NUMBER = r"(\d[\d.,]*)"
 _UNIT = r" ?(?:points|pts|marks)"
 _OUT_OF = rf"(?:/|\bout of|\bmax(?:imum|\.|:)?) ?{_NUMBER}(?:{_UNIT})?"
@@ -21,17 +18,12 @@ _POINTS = re.compile(
 _MAY_BE_POINTS = re.compile(rf"(?i)(?:[(\[/]|\bout of|\bmax).*\d|\d(?:{_UNIT}| ?%)")
 
 
-def without_id(title: str) -> str:
-    """Returns the `title_key` without the id that Canvas or Blackboard adds."""
-    return title_key(BLACKBOARD_ID.sub("", CANVAS_ID.sub("", title)))
-
-
 def bare_title(title: str) -> str:
-    """Returns the `title_key` without its points or its id."""
+    """Returns the `title_key` without its points, or a last number in brackets."""
     key = title_key(title)
     if points := _find_points(key):
         return key[: points.start()].rstrip(" ,:-")
-    return without_id(title)
+    return re.sub(r" ?\(\d+\)$", "", key)
 
 
 def points_in_title(title: str) -> str | None:
@@ -46,9 +38,20 @@ def may_state_points(title: str) -> bool:
     return bool(_MAY_BE_POINTS.search(title_key(title)))
 
 
+@cache
+def read_points(text: str, where: str) -> Fraction:
+    """Reads 10, 10.00, 10,5 or 1.000,00. Refuses 1,000, which may be one or a thousand."""
+    number = re.fullmatch(r"(\d+|\d{1,3}(?:[., ]\d{3})+(?=[.,]))(?:[.,](\d{1,2}|\d{4,}))?", text)
+    points = Fraction(0)
+    if number:
+        whole = re.sub(r"[., ]", "", number[1])
+        points = Fraction(f"{whole}.{number[2] or 0}")
+    if not points:
+        raise SetupError(f'For {where}, the points are "{text}", which is unclear. Give --points.')
+    return points
+
+
 def _find_points(title: str) -> re.Match[str] | None:
-    if blackboard := BLACKBOARD_ID.search(title):
-        return blackboard
     points = _POINTS.search(title)
     if points and re.search(r"\d/\w*$", title[: points.start()]):
         return None  # It is the year of a date, as in 12/Mar/2027.

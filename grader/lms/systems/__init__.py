@@ -1,17 +1,61 @@
-"""Reads course systems' bulk downloads, with one module for each system."""
+"""The course systems, with one module for each, and how to tell which a download is from."""
+
+from collections.abc import Sequence
 
 from grader.intake.entries import Entry
-from grader.lms.systems import blackboard, canvas, gradescope, moodle
-from grader.lms.systems.download import Download
+from grader.lms.system import Download, System
+from grader.lms.systems import blackboard, brightspace, canvas, gradescope, moodle
+from grader.util.errors import SetupError
+from grader.util.text import excerpt, suggestion
+
+# Canvas comes last, as its names are the least distinctive.
+SYSTEMS = (gradescope.SYSTEM, moodle.SYSTEM, brightspace.SYSTEM, blackboard.SYSTEM, canvas.SYSTEM)
 
 
-def recognise(entries: list[Entry]) -> Download | None:
-    """Reads the entries as a course system's download. Returns None if they are not one."""
-    # Canvas comes last, as its names are the least distinctive.
-    for system in (gradescope, moodle, blackboard, canvas):
-        download: Download = system.read(entries)
-        # A third of the names must fit, since a few in a plain folder may do so by chance.
+def systems_named(name: str | None) -> Sequence[System]:
+    """Returns the systems that `--lms` allows: all if it is not given, and none for `none`."""
+    if name is None:
+        return SYSTEMS
+    choices = {system.name.lower(): [system] for system in SYSTEMS}
+    choices["none"] = []
+    if name.lower() not in choices:
+        raise SetupError(f'There is no course system "{name}". {suggestion(name, choices)}')
+    return choices[name.lower()]
+
+
+def system_called(name: str | None) -> System | None:
+    """Returns the system that stored results name."""
+    return next((system for system in SYSTEMS if system.name == name), None)
+
+
+def recognise(entries: list[Entry], systems: Sequence[System]) -> tuple[System, Download] | None:
+    """Reads the entries as the download of the system that fits most. None if there is none."""
+    found = []
+    for system in systems:
+        download = system.read_download(entries)
+        # Unless the marker named the system, a third must fit: a few may do so by chance.
         recognised = len(entries) - len(download.unmatched_files)
-        if download.uploads and len(download.unmatched_files) <= 2 * recognised:
-            return download
-    return None
+        if download.uploads and (len(systems) == 1 or len(entries) <= 3 * recognised):
+            found.append((system, download))
+    return min(found, key=lambda pair: len(pair[1].unmatched_files), default=None)
+
+
+def refuse_a_lookalike(entries: list[Entry], systems: Sequence[System]) -> None:
+    """Raises SetupError if entries that were not recognised look like a system's download."""
+    for system in systems:
+        alike = [entry for entry in entries if system.resembles.search(entry.name)]
+        are_many = 3 * len(alike) >= len(entries)
+        if alike and (are_many or (system.has_distinctive_names and len(alike) > 1)):
+            if system.read_download(alike).uploads:
+                raise SetupError(
+                    f"Only some names here are {system.name}'s, such as {excerpt(alike[0].name)}. "
+                    f"Say which it is with --lms {system.name.lower()} or --lms none."
+                )
+            raise unreadable_name(system, alike[0])
+
+
+def unreadable_name(system: System, entry: Entry) -> SetupError:
+    return SetupError(
+        f"This looks like a download from {system.name}, but {excerpt(entry.name)} can't be read "
+        f"as part of one. {system.expects}\nIf it is a plain folder, add --lms none."
+    )

@@ -1,23 +1,36 @@
-"""Reads Blackboard's download.
+"""Reads Blackboard's download and its Grade Center's export.
 
 Files are named `TITLE_USERNAME_attempt_STAMP_FILENAME`, and each attempt has a text receipt.
+The word `attempt` and the receipt's labels are in the site's language.
 """
 
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from fractions import Fraction
 
 from grader.intake.entries import Entry
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.ids import System
-from grader.lms.systems.download import Download
+from grader.lms.gradebook.book import Gradebook
+from grader.lms.gradebook.titles import read_points
+from grader.lms.sheet import Row, Sheet, title_key
+from grader.lms.system import Download, System
 from grader.util.text import decode, printable
 
 _NAME = re.compile(
-    r"(?s)(?P<prefix>.+?)_attempt_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+    r"(?s)(?P<prefix>.+?)_[^_\d]+_(?P<stamp>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
-_STUDENT = re.compile(r"(?m)\AName: (?P<name>.*) \((?P<username>[^()\n]+)\)\s*$")
-_ORIGINAL_NAME = re.compile(r"(?m)^\s*Original filename: ([^/\\\r\n]+)\r?\n\s*Filename: ([^\r\n]+)")
+_STUDENT = re.compile(
+    r"(?m)\A[^:\uff1a\n]+[:\uff1a]\s*(?P<name>.*?) ?[(\uff08](?P<username>[^()\n]+)[)\uff09]\s*$"
+)
+# A file's original name is on the line above the name that it has in the download.
+_ORIGINAL_NAME = re.compile(
+    r"(?m)^[^:\uff1a\n]+[:\uff1a] ?([^/\\\r\n]+)(?=\r?\n[^:\uff1a\n]+[:\uff1a] ?([^\r\n]+))"
+)
+# As in `Lab 1 [Total Pts: 20 Score] |664617`.
+_GRADE_TITLE = re.compile(
+    r"(?i) ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]\d]*(\d[\d.,]*)[^\[\]]*\](?: ?\| ?\d+)?$| ?\| ?\d+$"
+)
 _MAX_RECEIPT_BYTES = 1 << 16
 
 
@@ -27,7 +40,7 @@ class _Attempt:
     files: list[tuple[str, Entry]] = field(default_factory=list)
 
 
-def read(entries: list[Entry]) -> Download:
+def _read_download(entries: list[Entry]) -> Download:
     # A prefix is TITLE_USERNAME.
     attempts_by_prefix: dict[str, dict[datetime, _Attempt]] = {}
     unmatched_files = []
@@ -53,7 +66,7 @@ def read(entries: list[Entry]) -> Download:
             uploads.append(Upload(id, attempts, name=printable(student["name"])))
         else:
             uploads.append(Upload(printable(prefix.removeprefix(title)), attempts))
-    return Download(System.BLACKBOARD, uploads, unmatched_files)
+    return Download(uploads, unmatched_files)
 
 
 def _read_stamp(stamp: str) -> datetime | None:
@@ -101,3 +114,69 @@ def _to_attempt(time: datetime, attempt: _Attempt) -> Attempt:
             originals[stored] = original
     files = [(originals.get(entry.name, name), entry) for name, entry in attempt.files]
     return Attempt((Bundle.of(files),), time)
+
+
+class _GradeCenter(Gradebook):
+    system = "Blackboard"
+    own_id_title = "username"
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__(sheet)
+        self.graded = [
+            i for i, title in enumerate(sheet.header.cells) if _GRADE_TITLE.search(title)
+        ]
+
+    def id_columns(self) -> list[int]:
+        # Only some titles may be English, so the untitled are tried too.
+        titled = super().id_columns()
+        if self.own_id_title in self.sheet.titles:
+            return titled
+        return list(dict.fromkeys([*titled, *range(self.graded[0])]))
+
+    def name_of(self, title: str) -> str:
+        return title_key(_GRADE_TITLE.sub("", title))
+
+    def points(self, column: int, row: Row) -> Fraction | None:
+        title = self.sheet.header[column]
+        if stated := _GRADE_TITLE.search(title):
+            return read_points(stated[1] or "", title)
+        return super().points(column, row)
+
+    def comment_column(self, column: int) -> int | None:
+        following = self._following(column)
+        titles = self.sheet.titles
+        for index in following:
+            if titles[index] == "feedback to learner":
+                return index
+        # In any language they are the notes, their format, the feedback and its format.
+        if len(following) == 4 and self._holds_formats(following[1], following[3]):
+            return following[2]
+        return None
+
+    def columns_to_import(self, column: int) -> list[int] | None:
+        comments = self._following(column) if self.comment_column(column) else []
+        return sorted({*range(self.graded[0]), column, *comments})
+
+    def _following(self, column: int) -> list[int]:
+        """Returns the columns between this one and the next one of marks."""
+        end = next((index for index in self.graded if index > column), len(self.sheet.header.raw))
+        return list(range(column + 1, end))
+
+    def _holds_formats(self, *columns: int) -> bool:
+        cells = {cell for column in columns for cell in self.sheet.column(column)}
+        return all(re.fullmatch(r"[A-Z_]*", cell) for cell in cells)
+
+
+def _read_gradebook(sheet: Sheet) -> Gradebook | None:
+    book = _GradeCenter(sheet)
+    return book if any("[" in sheet.header[column] for column in book.graded) else None
+
+
+SYSTEM = System(
+    name="Blackboard",
+    read_download=_read_download,
+    resembles=re.compile(r"_\d{4}(?:-\d\d){5}(?:_|\.txt$)"),
+    expects="Its files are named TITLE_USERNAME_attempt_YYYY-MM-DD-hh-mm-ss_FILENAME.",
+    read_gradebook=_read_gradebook,
+    feedback_help="`grader gradebook` puts a summary in a column that is exported with comments.",
+)

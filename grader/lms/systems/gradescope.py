@@ -1,7 +1,9 @@
 """Reads Gradescope's export: `submission_ID` folders, and a YAML file of owners and times."""
 
+import re
 from dataclasses import replace
 from datetime import datetime
+from fractions import Fraction
 from functools import partial
 from typing import Annotated
 
@@ -11,9 +13,13 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 from grader.course.datetimes import read_moment
 from grader.intake.collector import Collector
 from grader.intake.entries import Entry
+from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.ids import System, is_blank
-from grader.lms.systems.download import Download
+from grader.lms.gradebook.book import Gradebook
+from grader.lms.gradebook.titles import read_points
+from grader.lms.ids import is_blank
+from grader.lms.sheet import Row, Sheet
+from grader.lms.system import Download, System
 from grader.model.owners import Member
 from grader.util.errors import SetupError
 from grader.util.text import printable
@@ -26,21 +32,30 @@ _Text = Annotated[str, BeforeValidator(lambda text: "" if is_blank(str(text)) el
 _Time = Annotated[datetime, BeforeValidator(lambda text: read_moment(str(text)))]
 
 
+def _or_empty(value: object) -> object:
+    return [] if isinstance(value, str) and is_blank(value) else value
+
+
 class _Submitter(BaseModel):
     name: _Text = Field("", alias=":name")
     sid: _Text = Field("", alias=":sid")
     email: _Text = Field("", alias=":email")
 
 
-class _Record(BaseModel):
-    submitters: list[_Submitter] = Field(alias=":submitters")
+class _Earlier(BaseModel):
     created_at: _Time = Field(alias=":created_at")
 
 
-def read(entries: list[Entry]) -> Download:
+class _Record(BaseModel):
+    submitters: list[_Submitter] = Field(alias=":submitters")
+    created_at: _Time = Field(alias=":created_at")
+    history: Annotated[list[_Earlier], BeforeValidator(_or_empty)] = Field([], alias=":history")
+
+
+def _read_download(entries: list[Entry]) -> Download:
     metadata = next((entry for entry in entries if entry.name == METADATA_NAME), None)
     if metadata is None:
-        return Download(System.GRADESCOPE, [], entries)
+        return Download([], entries)
     records = _read_records(metadata)
     by_name = {entry.name: entry for entry in entries if entry is not metadata}
     uploads: dict[str, Upload] = {}
@@ -60,8 +75,12 @@ def read(entries: list[Entry]) -> Download:
                 f"Two students in the export have the id {id}. Correct the roster in Gradescope."
             )
         attempt = Attempt((bundle,), record.created_at)
-        uploads[id] = replace(upload, attempts=(*upload.attempts, attempt))
-    return Download(System.GRADESCOPE, list(uploads.values()), list(by_name.values()))
+        attempts = (*upload.attempts, attempt)
+        absent = {*upload.record.absent_attempts, *(one.created_at for one in record.history)}
+        absent -= {one.time for one in attempts}
+        known = SystemRecord(absent_attempts=tuple(sorted(absent)))
+        uploads[id] = replace(upload, attempts=attempts, record=known)
+    return Download(list(uploads.values()), list(by_name.values()))
 
 
 def _member(submitter: _Submitter, folder: str) -> Member:
@@ -82,3 +101,43 @@ def _read_records(metadata: Entry) -> dict[str, _Record]:
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         reason = " ".join(str(error).split())[:200]
         raise SetupError(f"{METADATA_NAME} is not in Gradescope's format: {reason}") from error
+
+
+class _Grades(Gradebook):
+    """Each column of marks has a `Title - Max Points`. Gradescope does not import the file."""
+
+    system = "Gradescope"
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__(sheet)
+        titles = sheet.titles
+        self._maximums = {}
+        for column, title in enumerate(titles):
+            if f"{title} - max points" in titles:
+                self._maximums[column] = titles.index(f"{title} - max points")
+        if {"total score", "max points", "submission id"} <= set(titles):
+            self._maximums[titles.index("total score")] = titles.index("max points")
+        self.graded = list(self._maximums)
+
+    def points(self, column: int, row: Row) -> Fraction | None:
+        if column not in self._maximums:
+            return super().points(column, row)
+        maximum = self._maximums[column]
+        stated = row[maximum] or next(filter(None, self.sheet.column(maximum)), "")
+        return read_points(stated, self.sheet.header[column])
+
+
+def _read_gradebook(sheet: Sheet) -> Gradebook | None:
+    book = _Grades(sheet)
+    return book if book.graded else None
+
+
+SYSTEM = System(
+    name="Gradescope",
+    read_download=_read_download,
+    resembles=re.compile(r"^submission_\d{5,}$"),
+    expects=f"Its export has {METADATA_NAME} beside the folders, which says whose each is.",
+    has_distinctive_names=False,
+    read_gradebook=_read_gradebook,
+    feedback_help="To show feedback there, use the autograder that `grader gradescope` makes.",
+)

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from grader.intake.entries import Entry
-from grader.intake.submission import EARLIER_UPLOAD
+from grader.intake.submission import EARLIER_UPLOAD, SystemRecord
 from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.ids import System
-from grader.lms.systems.download import Download
+from grader.lms.system import Download
+from grader.lms.systems.canvas.feedback import address_among
 from grader.model.findings import Finding
 from grader.util.text import listed, printable
 
@@ -45,7 +45,7 @@ def read(entries: list[Entry]) -> Download:
             unambiguous.append(found[0])
     # Attachment ids are unique. Folders that share one are clones with names like `ai_2027_1_ada`.
     if any(count > 1 for count in folder_attachments.values()):
-        return Download(System.CANVAS, [], entries)
+        return Download([], entries)
 
     by_user: dict[str, list[tuple[_File, Entry]]] = {}
     unmatched_files = []
@@ -57,7 +57,7 @@ def read(entries: list[Entry]) -> Download:
             found.sort(key=lambda file: _rank(file, unambiguous))
         by_user.setdefault(found[0].user, []).append((found[0], entry))
     uploads = [_upload(user, files) for user, files in by_user.items()]
-    return Download(System.CANVAS, uploads, unmatched_files)
+    return Download(uploads, unmatched_files)
 
 
 def _possible_parses(name: str) -> Iterator[_File]:
@@ -108,7 +108,11 @@ def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
         kept[key] = (file, entry)
     attempts.append(_attempt(list(kept.values()), replaced))
     student = files[0][0].student
-    return Upload(user, tuple(attempts), name=printable(student) if student else None)
+    # Canvas takes the first two numbers in a name for the ids, so the student's name has none.
+    owner = "anon" if student is None else re.sub(r"[\W\d_]|^anon$", "", student) or "student"
+    names = [f"{owner}_{user}_{f.attachment}_{f.name}" for f, _ in kept.values() if f.attachment]
+    shown = printable(student) if student else None
+    return Upload(user, tuple(attempts), name=shown, record=SystemRecord(address_among(names)))
 
 
 def _attempt(files: list[tuple[_File, Entry]], replaced: list[str]) -> Attempt:
