@@ -153,15 +153,14 @@ def test_locks_and_typed_comments_stay(fill, lock, old, cells):  # noqa: F811
     assert [row[1], row[2], row[-1]] == ["'=1+1", *cells]
 
 
-def test_a_workbook_keeps_all_else(grader, fill):  # noqa: F811
-    fill("id\n0429")
+def test_a_workbook_keeps_all_else(fill):  # noqa: F811
     book = openpyxl.Workbook()
     book.active.append(["id", "Lab /20", "Total"])
     book.active.append([429, None, "=B2*2"])
     book.active["B2"].number_format = "0.00"
     book.create_sheet("Notes").append(["kept"])
     book.save("in.xlsx")
-    assert grader("gradebook", "in.xlsx", "--column", "Lab", "--out", "out.xlsx").exit_code == 0
+    assert fill(Path("in.xlsx").read_bytes(), "--column", "Lab", "--out", "out.xlsx").exit_code == 0
     book = openpyxl.load_workbook("out.xlsx")
     assert [cell.value for cell in book.active[2]] == [429, 15, "=B2*2"]
     assert (book.active["B2"].number_format, book["Notes"]["A1"].value) == ("0.00", "kept")

@@ -181,7 +181,7 @@ def _differs(cell: str, text: str) -> bool:
 def _name_columns(sheet: Sheet) -> list[int]:
     columns = []
     for column, title in enumerate(sheet.titles):
-        if title == "student" or (title.endswith("name") and title not in ID_TITLES):
+        if title == "student" or re.fullmatch(r"(?!user|section|group|github).*name", title):
             columns.append(column)
     return columns
 

@@ -6,14 +6,15 @@ from datetime import datetime, tzinfo
 
 from grader.course.datetimes import DateStyle, read_last_moment, read_moment
 from grader.intake.upload import HandIn
-from grader.lms.ids import is_blank
+from grader.lms.ids import is_a_participant, is_blank
 from grader.lms.sheet import Row, Sheet
 from grader.lms.systems.moodle import worksheet
 from grader.model.findings import Finding
 from grader.util.errors import SetupError
 from grader.util.text import excerpt
 
-_BETWEEN_PARTS = re.compile(r"\s-(?=\s|$)")
+_BETWEEN_PARTS = re.compile(r"\s[-\u2013\u2014](?=\s|$)")
+_MAX_COLUMNS_OF_TIMES = 6
 _LABEL = re.compile(r"[^\d:\uff1a]+[:\uff1a]\s*")
 # "Draft (not submitted)" keeps its brackets in translation, and no other state has any.
 _DRAFT = re.compile(r"[(\uff08]")
@@ -21,6 +22,8 @@ _DRAFT = re.compile(r"[(\uff08]")
 
 def read(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None:
     book = worksheet.read(sheet)
+    if not (book and book.graded):
+        _require_few_columns(sheet)
     if not book:
         return None
     column = book.time_handed_in
@@ -30,6 +33,16 @@ def read(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None:
         return None
     reader = _Reader(book, column, zone)
     return {row.line: reader.hand_in(row) for row in book.rows}
+
+
+def _require_few_columns(sheet: Sheet) -> None:
+    """An edited worksheet must not be read for its times alone, which would lose its extensions."""
+    has_participants = any(is_a_participant(cell) for row in sheet.body[:5] for cell in row.cells)
+    if has_participants and len(sheet.header.raw) > _MAX_COLUMNS_OF_TIMES:
+        raise SetupError(
+            f"{sheet.path} looks like Moodle's worksheet, but its columns have been moved or "
+            "edited. Give it as it was downloaded."
+        )
 
 
 class _Reader:
@@ -43,6 +56,8 @@ class _Reader:
         elif len(book.dates) > 2:
             self._due_column = book.dates[1]
         self._unplaced_dates = dated if self._due_column is None else []
+        if self._due_column is not None and not all(map(is_blank, sheet.column(self._due_column))):
+            dated.append(self._due_column)
         self._has_due_dates = self._due_column in dated
 
         texts: set[str] = set()

@@ -27,13 +27,13 @@ _NO = (
 
 
 def read(sheet: Sheet) -> "Worksheet | None":
-    words = set()
-    for cell in sheet.column(0):
-        if not (match := _IDENTIFIER.fullmatch(cell)):
-            return None
-        words.add(match[1].strip().casefold())
-    if len(words) != 1:
+    words = Counter(_word_of(row) for row in sheet.body)
+    word = max(words, key=lambda word: (words[word], bool(word)), default="")
+    if not word or len(words.keys() - {""}) > 1:
         return None
+    # A marker may have added a row of totals.
+    if is_a_participant(f"{word}1"):
+        sheet.body = list(filter(_word_of, sheet.body))
     maximums = [c for c in range(2, len(sheet.header.raw)) if _may_be_the_maximum(sheet, c)]
     for maximum in maximums:
         for lock in (maximum + 1, maximum + 2):
@@ -136,6 +136,11 @@ class Worksheet(Gradebook):
             return None
         columns = {*range(self._lock + 2), self._time_graded, self.comment_column(column) or 0}
         return sorted(columns - {self.status, *self.dates})
+
+
+def _word_of(row: Row) -> str:
+    match = _IDENTIFIER.fullmatch(row[0])
+    return match[1].strip().casefold() if match else ""
 
 
 def _may_be_the_maximum(sheet: Sheet, column: int) -> bool:
