@@ -195,7 +195,8 @@ def test_decisions_come_from_every_file_and_may_not_conflict(run):
 def test_an_extension_for_someone_who_has_not_handed_in_is_a_notice(run):
     course_with(ADA, DEADLINE)
     write(".", {"overrides.yaml": "three-digits: {adda: {extension: {days: 2, reason: ill}}}"})
-    marked = run()
+    write(".", {"times.csv": "id,submitted_at"})
+    marked = run("--times", "times.csv")
     assert marked.exit_code == 0
     assert "has not handed in. Did you mean ada?" in marked.output
 
