@@ -71,6 +71,7 @@ class LanguageSection(Section):
         return replace(
             language,
             **self.model_dump(exclude_none=True, exclude={"enabled", "packages", "environment"}),
+            starts_warm=language.starts_warm and not (self.run or self.image or self.environment),
             provision=base + extras,
             # Our options may mean nothing to the course's own command.
             dialects=language.dialects if self.build is None else (),

@@ -26,6 +26,8 @@ PYTHON = Language(
     version=_argv("python3 --version"),
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
     environment={"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
+    starts_warm=True,
+    notices_warm_start=r"/proc\b|\bpsutil\b",
     entry_point=r"__main__|\bargv\b|\bargparse\b",
     runs_as_script=True,
     local_import=r"(?m)^[ \t]*(?:from|import)[ \t]+(\w+(?: *, *\w+)*)",

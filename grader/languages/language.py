@@ -74,6 +74,11 @@ class Language:
     extra_processes: int = 0
     """Memory and processes that the runtime itself needs, added to the program's limits."""
 
+    starts_warm: bool = False
+    """Its cases may be forked from a waiting CPython. That takes one more process."""
+    notices_warm_start: str = ""
+    """Matches a source that could tell a warm start from a cold one."""
+
     entry_point: str = ""
     """Matches a source that can be run."""
     runs_as_script: bool = False
@@ -119,12 +124,16 @@ class Language:
         endings = self.extensions + self.header_extensions
         return sorted(path for path in paths if path.lower().endswith(endings))
 
+    def can_start_warm(self, files: Mapping[str, bytes]) -> bool:
+        return self.starts_warm and not self._some_source_matches(self.notices_warm_start, files)
+
     def needs_whole_stdin(self, files: Mapping[str, bytes]) -> bool:
         """Whether the program would lose input if it were given a line at a time."""
-        if not self.measures_stdin:
-            return False
-        pattern = re.compile(self.measures_stdin.encode())
-        return any(pattern.search(files[path]) for path in self.code_among(files))
+        return self._some_source_matches(self.measures_stdin, files)
+
+    def _some_source_matches(self, pattern: str, files: Mapping[str, bytes]) -> bool:
+        sources = self.code_among(files) if pattern else ()
+        return any(re.search(pattern.encode(), files[path]) for path in sources)
 
 
 def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:

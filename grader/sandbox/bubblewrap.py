@@ -17,6 +17,7 @@ from grader.sandbox.supervised import (
     PYTHON_ARGUMENTS,
     OpenChannels,
     SupervisedSession,
+    process_limit,
     scratch_bytes,
 )
 from grader.util.errors import SandboxError, SetupError
@@ -69,7 +70,9 @@ class BubblewrapSandbox(HostToolchains):
         ]
         # Inside a namespace root would still own the system's files and have no process limit.
         with piped(command, NOBODY, self._channels) as channel:
-            yield SupervisedSession(channel, language, workspace, ceiling.processes)
+            yield SupervisedSession(
+                channel, language, workspace, process_limit(language, workspace, ceiling)
+            )
 
     def abort(self) -> None:
         self._channels.abort()

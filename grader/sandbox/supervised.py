@@ -2,6 +2,7 @@
 
 import functools
 import json
+import posixpath
 import threading
 import time
 from collections.abc import Iterator
@@ -26,6 +27,8 @@ _MODULES_IN_IMPORT_ORDER = (
     "scratch",
     "meter",
     "line_feeder",
+    "warm_start",
+    "processes",
     "execution",
     "main",
 )
@@ -132,6 +135,9 @@ class SupervisedSession:
         self._channel = channel
         self._allowance = allowance
         self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
+        # Without namespaces, other users' programs could reach a waiting interpreter's folder.
+        self._can_start_warm = has_namespaces and language.can_start_warm(workspace.files)
+        self._workspace, self._interpreter = workspace, language.run[:1]
         dump = language.stack_dump
         setup = {
             "files": list(workspace.files),
@@ -159,6 +165,7 @@ class SupervisedSession:
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
+            "warm": self._can_start_warm and self._runs_a_script(command),
             "stdin_by_line": command.has_typed_stdin and not self._needs_whole_stdin,
         }
         with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
@@ -177,6 +184,12 @@ class SupervisedSession:
         kind = StoppedRun if is_stopped else Run
         return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit, stack=stack)
 
+    def _runs_a_script(self, command: Command) -> bool:
+        if len(command.argv) < 2 or command.argv[:1] != self._interpreter:
+            return False
+        path = posixpath.normpath(posixpath.join(self._workspace.folder, command.argv[1]))
+        return path in self._workspace.files and not command.argv[1].startswith("-")
+
     @contextmanager
     def _with_watchdog(self, max_seconds: float) -> Iterator[None]:
         watchdog = threading.Timer(max_seconds, self._channel.disconnect)
@@ -190,6 +203,11 @@ class SupervisedSession:
             raise SandboxError(f"the sandbox stopped answering: {reason}") from error
         finally:
             watchdog.cancel()
+
+
+def process_limit(language: Language, workspace: Workspace, ceiling: Limits) -> int:
+    """For all but the supervisor. A waiting interpreter is not the program's to pay for."""
+    return ceiling.processes + language.can_start_warm(workspace.files)
 
 
 def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from docker.types import HostConfig, LogConfig
@@ -19,6 +20,7 @@ from grader.sandbox.supervised import (
     PYTHON_ARGUMENTS,
     OpenChannels,
     SupervisedSession,
+    process_limit,
     scratch_bytes,
 )
 from grader.util.errors import SandboxError
@@ -53,6 +55,7 @@ class DockerSandbox:
         with contextlib.ExitStack() as cleanup:
             with translate_engine_errors("start a container"):
                 image = self._prepared[language.name]
+                ceiling = replace(ceiling, processes=process_limit(language, workspace, ceiling))
                 host_config = self._host_config(image, workspace, ceiling)
                 container = self._create(image, host_config)
                 cleanup.callback(self._remove, container)

@@ -70,10 +70,13 @@ def _set_rlimit(kind: int, value: int) -> None:
     resource.setrlimit(kind, (value, value))
 
 
+def protect_this_process() -> None:
+    """Stops this process's descendants from aiming a signal or a limit at it."""
+    pid = os.getpid()
+    _refuse([(_CALLS_WITH_A_TARGET_PID, errno.EPERM, pid), (("kill",), errno.EPERM, -pid)])
+
+
 def _filter_system_calls(has_namespaces: bool) -> None:
-    seccomp = ctypes.CDLL("libseccomp.so.2")
-    seccomp.seccomp_init.restype = ctypes.c_void_p
-    rules = ctypes.c_void_p(seccomp.seccomp_init(_ALLOW))
     refusals: list[tuple[tuple[str, ...], int, int | None]] = [
         (_BLOCKED_CALLS, errno.ENOSYS, None),
         (_NO_OP_CALLS, 0, None),
@@ -82,6 +85,14 @@ def _filter_system_calls(has_namespaces: bool) -> None:
     if not has_namespaces:
         refusals += [(("kill",), errno.EPERM, ours) for ours in (_EVERY_PROCESS, -os.getpgrp())]
         refusals += [(("socket",), errno.EAFNOSUPPORT, family) for family in _NETWORK_FAMILIES]
+    _refuse(refusals)
+
+
+def _refuse(refusals: list[tuple[tuple[str, ...], int, int | None]]) -> None:
+    """Each has the calls' names, the error to give, and the first argument to match, if any."""
+    seccomp = ctypes.CDLL("libseccomp.so.2")
+    seccomp.seccomp_init.restype = ctypes.c_void_p
+    rules = ctypes.c_void_p(seccomp.seccomp_init(_ALLOW))
     for names, error, first_argument in refusals:
         condition = None
         if first_argument is not None:

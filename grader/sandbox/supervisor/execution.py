@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import os
 import resource
 import select
@@ -14,7 +13,8 @@ from collections.abc import Callable
 from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder
-from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter, live_processes, open_in_proc
+from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter
+from grader.sandbox.supervisor.processes import Launcher, reap
 from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
 
 _MB = 1024 * 1024
@@ -27,7 +27,7 @@ class Executor:
     ) -> None:
         """Each command starts in `folder`, relative to the working directory at that time."""
         self._folder, self._disk_used, self._dump = folder, disk_used, dump
-        self._environment = dict(os.environb)
+        self._launcher = Launcher()
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -36,9 +36,11 @@ class Executor:
         limits = request["limits"]
         feeder = LineFeeder(stdin) if request["stdin_by_line"] else None
         stdin_file = feeder.stdin if feeder else _unnamed_file(stdin)
-        meter = Meter(limits, self._disk_used)
+        os.chdir(self._folder)
+        self._launcher.warm_up(request["argv"] if request["warm"] else None)
+        meter = Meter(limits, self._disk_used, self._launcher.waiting_pid)
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
-        pid = self._start(request["argv"], (stdin_file, stdout_end, stderr_end))
+        pid = self._launcher.start(request["argv"], (stdin_file, stdout_end, stderr_end), meter)
         # Sampling could miss one big file that is gone again at once.
         with contextlib.suppress(OSError):
             resource.prlimit(pid, resource.RLIMIT_FSIZE, ((limits["disk_mb"] + 1) * _MB,) * 2)
@@ -53,7 +55,7 @@ class Executor:
             if select.select([dump_stream], [], [], 0)[0]:
                 streams[dump_stream].add(os.read(dump_stream, _MB))
             stack = _dump_stack(pid, getattr(signal, name), dump_stream, DumpCapture(start, end))
-        _kill_all_processes(meter)
+        self._launcher.clean_up(meter)
         if feeder:
             feeder.close()
         for descriptor, capture in streams.items():
@@ -108,34 +110,13 @@ class Executor:
                     poller.unregister(descriptor)
                 elif descriptor in streams:
                     streams[descriptor].add(chunk)
-                elif (status := _reap(meter, os.WNOHANG).get(pid)) is not None:
+                elif (status := reap(meter, os.WNOHANG).get(pid)) is not None:
                     return status
             if meter.sample_is_due():
                 meter.sample(is_waiting_for_us)
                 if meter.limit_passed():
                     break
         return None
-
-    def _start(self, argv: list[str], stdio: tuple[int, int, int]) -> int:
-        """Starts the command with posix_spawn, which is several times quicker than fork."""
-        os.chdir(self._folder)
-        try:
-            pid = os.posix_spawnp(
-                _find_on_path(argv[0]),
-                argv,
-                self._environment,
-                file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate(stdio)],
-                setsid=True,
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-            )
-        except OSError as error:
-            raise OSError(f"{argv[0]} can't be started: {error.strerror}") from error
-        for descriptor in stdio:
-            os.close(descriptor)
-        # When memory runs out, the kernel should kill the program and not us.
-        with contextlib.suppress(OSError), open_in_proc(f"{pid}/oom_score_adj", "wb") as score:
-            score.write(b"1000")
-        return pid
 
 
 def _dump_stack(pid: int, signal_number: int, stream: int, dump: DumpCapture) -> bytes:
@@ -149,46 +130,9 @@ def _dump_stack(pid: int, signal_number: int, stream: int, dump: DumpCapture) ->
     return bytes(dump)
 
 
-@functools.cache
-def _find_on_path(program: str) -> str:
-    """Looks a program up in PATH. The system is read-only, so the result can be cached."""
-    if "/" in program:
-        return program
-    for folder in os.get_exec_path():
-        path = os.path.join(folder, program)
-        if os.path.isabs(folder) and os.path.isfile(path) and os.access(path, os.X_OK):
-            return path
-    return program
-
-
 def _unnamed_file(contents: bytes) -> int:
     path = f".{os.urandom(8).hex()}"
     descriptor = os.open(path, os.O_CREAT | os.O_EXCL | os.O_RDWR, 0o600)
     os.unlink(path)
     os.pwrite(descriptor, contents, 0)
     return descriptor
-
-
-def _reap(meter: Meter, options: int) -> dict[int, int]:
-    """The exit status of each process that has ended. Orphans are ours too."""
-    statuses = {}
-    with contextlib.suppress(ChildProcessError):
-        while (ended := os.wait4(-1, options))[0]:
-            pid, status, usage = ended
-            meter.note_exit(usage)
-            statuses[pid] = os.waitstatus_to_exitcode(status)
-    return statuses
-
-
-def _kill_all_processes(meter: Meter) -> None:
-    try:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(-1, signal.SIGKILL)
-    except PermissionError:
-        # Without namespaces our filter forbids that, to us as to the program.
-        while pids := live_processes():
-            for pid in pids:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(int(pid), signal.SIGKILL)
-            _reap(meter, os.WNOHANG)
-    _reap(meter, 0)

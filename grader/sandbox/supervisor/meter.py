@@ -26,7 +26,9 @@ _STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15
 
 
 class Meter:
-    def __init__(self, limits: wire.Header, disk_used: Callable[[], int]) -> None:
+    def __init__(self, limits: wire.Header, disk_used: Callable[[], int], spared: int = 0) -> None:
+        """`spared` is the id of a process of ours, which is not counted."""
+        self.spared = spared
         self._disk_used = disk_used
         self._cpu_limit: float = limits["cpu_seconds"]
         self._memory_limit: int = limits["memory_mb"] * _MB
@@ -50,7 +52,8 @@ class Meter:
         return time.monotonic() - self._sampled_at >= SAMPLE_SECONDS
 
     def sample(self, is_waiting_for_us: Callable[[], bool]) -> None:
-        processes = {pid: fields for pid in live_processes() if (fields := _stat(pid))}
+        pids = (pid for pid in live_processes() if int(pid) != self.spared)
+        processes = {pid: fields for pid in pids if (fields := _stat(pid))}
         ticks_before, self._live_ticks = self._live_ticks, 0
         for pid, fields in processes.items():
             self._ticks_by_process[pid] = sum(map(int, fields[_OWN_TIMES]))
@@ -67,8 +70,11 @@ class Meter:
             self._idle_seconds += share * min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
         self._sampled_at = now
 
-    def note_exit(self, usage: resource.struct_rusage) -> None:
+    def note_exit(self, pid: int, usage: resource.struct_rusage) -> None:
         """Records an ended process's peak memory, which sampling may have missed."""
+        if pid == self.spared:
+            self._cpu_before += usage.ru_utime + usage.ru_stime
+            return
         self._live_ticks = 0
         # A child's peak includes its time as a copy of us.
         if usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss + _SLACK_KB:
