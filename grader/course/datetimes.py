@@ -44,7 +44,7 @@ class DateStyle:
             raise ValueError("has the day first in some dates, and the month first in others")
         wordy = []
         for text in texts:
-            text = _NAMED_ZONE.sub("", " ".join(text.split()))
+            text = _NAMED_ZONE.sub("", _tidy(text))
             if len(text) <= _MAX_LENGTH and not _ISO.fullmatch(text):
                 wordy.append(text)
         return cls(orders.pop() if orders else None, languages_of(wordy))
@@ -98,9 +98,14 @@ def read_last_moment(
     return moment.replace(second=59, microsecond=999_999)
 
 
+def _tidy(text: str) -> str:
+    """Makes the spaces plain, and closes up the Spanish `p. m.`"""
+    return re.sub(r"(?i)(?<=\d )([ap])\. m\.", r"\1m", " ".join(text.split()))
+
+
 def _read(text: str, zone: tzinfo | None, style: DateStyle, default_time: time | None) -> datetime:
     quoted = f'is "{excerpt(text, 60)}"'
-    text = " ".join(text.split())
+    text = _tidy(text)
     if named := _NAMED_ZONE.search(text):
         text = text[: named.start()].strip()
         zone = zone_named(named[1])

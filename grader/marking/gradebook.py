@@ -1,20 +1,26 @@
 """The steps of `grader gradebook`, from stored results to a file to import."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
+from grader.intake.upload import HandIn
 from grader.lms.gradebook.column import find_column, open_gradebook, roster_of
 from grader.lms.gradebook.filling import Filling, fill, sheet_to_import
 from grader.lms.gradebook.groups_file import read_groups
-from grader.lms.sheet import Sheet
+from grader.lms.sheet import Row, Sheet
 from grader.lms.sheet_files import render_sheet
+from grader.lms.system import System
 from grader.lms.systems import system_called, systems_named
 from grader.marking.class_list import NO_TIMES
 from grader.marking.current_results import read_current, results_for
 from grader.model.results import Status, SubmissionResult
 from grader.reports.own_files import OwnFiles
 from grader.reports.redaction import for_student
+from grader.scoring.timeliness import is_outdated_by
+from grader.util.errors import SetupError
 from grader.util.numbers import out_of, rounded
 
 
@@ -52,7 +58,8 @@ def fill_gradebook(options: GradebookOptions) -> FilledGradebook:
     target = find_column(book, options.column, assignment, options.points)
     roster = roster_of(target, options.id_column, system_called(stored.download_of(assignment)))
     groups = read_groups(options.groups) if options.groups else {}
-    filling = fill(roster, target, results, groups, _summary)
+    is_outdated = _outdated_by(book.sheet, system_called(book.system))
+    filling = fill(roster, target, results, groups, _summary, is_outdated)
     sheet = sheet_to_import(roster, target)
     contents = render_sheet(sheet, options.out)
     OwnFiles(folder).export(options.out, contents, assignment, source=options.file)
@@ -66,6 +73,16 @@ def fill_gradebook(options: GradebookOptions) -> FilledGradebook:
         points=target.points_in(roster.rows[0]) or results[0].max_score,
         warnings=warnings,
     )
+
+
+def _outdated_by(sheet: Sheet, system: System | None) -> Callable[[SubmissionResult, Row], bool]:
+    """A gradebook that has times may be newer than the file of times that `grader run` read."""
+    by_line: dict[int, HandIn] = {}
+    if system and system.read_hand_ins:
+        # Marks can be written to a file whose dates can't be read.
+        with suppress(SetupError):
+            by_line = system.read_hand_ins(sheet, None) or {}
+    return lambda result, row: is_outdated_by(result, by_line.get(row.line, HandIn()))
 
 
 def _summary(result: SubmissionResult) -> str:

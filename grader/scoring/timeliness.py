@@ -1,17 +1,21 @@
 """How late a submission is, after the marker's decisions."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from grader.course.course import Course
 from grader.course.lateness import LATE_DEDUCTION, Deadline
 from grader.intake.submission import Submission
+from grader.intake.upload import HandIn
 from grader.model.findings import Finding
+from grader.model.results import SubmissionResult
 from grader.scoring.cases import decision_note
 from grader.util.text import counted
 
 PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
 LATE_FLAG, UNCLEAR_TIME, ABSENT_ATTEMPT = "late-flag", "unclear-time", "absent-attempt"
+_EXTENDED, _COUNTED, _DUE = "The deadline was extended to", "The marker counts it as", "was due at"
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
     time = deadline.local(submission.time) if deadline and submission.time else submission.time
     days, findings = 0, []
     if override.extension and deadline:
-        message = f"The deadline was extended to {_spelt(deadline.last_moment)}"
+        message = f"{_EXTENDED} {_spelt(deadline.last_moment)}"
         findings.append(decision_note(f"{message}: {override.extension.reason}"))
     elif deadline and deadline != course.exercises[submission.assignment or ""].deadline:
         message = f"The course system gives it until {_spelt(deadline.last_moment)}."
@@ -36,14 +40,12 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
         findings += _doubts(submission, course, deadline)
     if override.days_late:
         days = override.days_late.value
-        message = (
-            f"The marker counts it as {counted(days, 'day')} late: {override.days_late.reason}"
-        )
+        message = f"{_COUNTED} {counted(days, 'day')} late: {override.days_late.reason}"
         findings.append(decision_note(message))
     elif deadline and time and (days := deadline.days_late(time)):
         message = (
             f"It was handed in at {_spelt(time)}, {counted(days, 'day')} late. "
-            f"It was due at {_spelt(deadline.last_moment)}."
+            f"It {_DUE} {_spelt(deadline.last_moment)}."
         )
         findings.append(Finding(LATE_DEDUCTION, message))
         if not course.is_before_the_cut_off(submission, time):
@@ -59,6 +61,25 @@ def timeliness_of(submission: Submission, course: Course) -> Timeliness:
         how = f"{ask}, or decide with late: {{days: N, reason: …}}"
         findings.append(Finding(LATE_FLAG, message, (how,), needs_a_person=True))
     return Timeliness(days, time.isoformat(timespec="seconds") if time else None, tuple(findings))
+
+
+def is_outdated_by(result: SubmissionResult, hand_in: HandIn) -> bool:
+    """True if an export has a later attempt or due date than the mark was worked out from.
+
+    The export's times are on the deadline's clock. A marker's decision outranks them.
+    """
+    said = " ".join(finding.message for finding in result.findings)
+    if not result.submitted_at or _EXTENDED in said or _COUNTED in said:
+        return False
+    time = datetime.fromisoformat(result.submitted_at)
+
+    def minute(moment: datetime) -> str:
+        return f"{moment.astimezone(time.tzinfo) if moment.tzinfo else moment:%Y-%m-%d %H:%M}"
+
+    if hand_in.time and minute(hand_in.time) > minute(time):
+        return True
+    missed = re.search(rf"{_DUE} (\S+ \S+)", said)
+    return bool(missed and hand_in.due and minute(hand_in.due) > missed[1])
 
 
 def _doubts(submission: Submission, course: Course, deadline: Deadline) -> list[Finding]:

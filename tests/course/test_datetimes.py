@@ -119,3 +119,9 @@ def test_a_file_has_one_language(other, month):
     assert read_moment(text, style=DateStyle.of([text, other])) == datetime(2027, month, 15, 10, 5)
     with pytest.raises(ValueError, match="depends on its language"):
         read_moment(text)
+
+
+@pytest.mark.parametrize(("clock", "hour"), [("10:15 p. m.", 22), ("12:15\u00a0a.\u00a0m.", 0)])
+def test_a_spanish_twelve_hour_clock(clock, hour):
+    moment = read_moment(f"viernes, 12 de marzo de 2027, {clock}")
+    assert (moment.day, moment.hour, moment.minute) == (12, hour, 15)

@@ -18,6 +18,7 @@ from grader.util.numbers import rounded
 _EXCUSED = ("ex", "n/a", "exempt", "excused")
 _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 _OUR_COMMENT = re.compile(r"\[Autograder: [^\[\]]*\]")
+_ID = re.compile(r"[+@-][\w.@-]+")
 _FORMULA = re.compile(r'(?!="[^"]*"$)[=+@-].')
 
 
@@ -32,6 +33,10 @@ class Remark(Enum):
     REVIEW = ("Under review, so left alone", True)
     ERROR = ("The grader failed, so left alone", True)
     LOCKED = ("Locked, so left alone", True)
+    OUTDATED = (
+        "Left alone, as this file has a later attempt or due date than `grader run` was given",
+        True,
+    )
     CONTESTED = ("Left alone, as several submissions or rows have the id", True)
     NO_ROW = ("Marked, but in no row", True)
     UNKNOWN_MEMBER = ("In a group, but in no row", True)
@@ -59,6 +64,7 @@ def fill(
     results: Sequence[SubmissionResult],
     groups: Mapping[str, list[Person]],
     summary_of: Callable[[SubmissionResult], str],
+    is_outdated: Callable[[SubmissionResult, Row], bool],
 ) -> Filling:
     """Puts the marks in `roster.sheet`, and their summaries if it has a column of comments."""
     sheet = roster.sheet
@@ -73,6 +79,9 @@ def fill(
             filling.remarks[reason].append(describe(row))
             continue
         result = row_results[0]
+        if is_outdated(result, row):
+            filling.remarks[Remark.OUTDATED].append(describe(row))
+            continue
         new = _format_mark(result, column, row)
         sheet.put(row, column.index, new)
         if comments is not None and (text := _comment(row[comments], summary_of(result))):
@@ -93,10 +102,11 @@ def sheet_to_import(roster: Roster, column: Column) -> Sheet:
         return sheet
     # Students choose their own names. An importer goes by the ids, which must stay as they are.
     ids = {*roster.id_columns, *columns_titled(ID_TITLES, sheet.titles)} - {*_name_columns(sheet)}
-    names = [index for index in kept if index < column.index and index not in ids]
+    # In another language, any column may be one of ids, so the cell's shape decides.
+    before_the_mark = [index for index in kept if index < column.index]
     for row in roster.rows:
-        for index in names:
-            if _FORMULA.match(row[index]):
+        for index in before_the_mark:
+            if _FORMULA.match(row[index]) and not (index in ids and _ID.fullmatch(row[index])):
                 sheet.put(row, index, f"'{row[index]}")
     return sheet.with_only(kept)
 

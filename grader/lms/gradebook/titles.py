@@ -7,12 +7,13 @@ from functools import cache
 from grader.lms.sheet import title_key
 from grader.util.errors import SetupError
 
-_NUMBER = r"(\d[\d.,]*)"
+NUMBER = r"(\d(?:[\d.,]|[\s'\u2019](?=\d{3}))*)"
+"""With any separators of thousands, so that `1 000` is never taken for 1."""
 _UNIT = r" ?(?:points|pts|marks)"
-_OUT_OF = rf"(?:/|\bout of|\bmax(?:imum|\.|:)?) ?{_NUMBER}(?:{_UNIT})?"
+_OUT_OF = rf"(?:/|\bout of|\bmax(?:imum|\.|:)?) ?{NUMBER}(?:{_UNIT})?"
 # This does not match after a number: `Lab 1/2` or `part 1 out of 2` may be a date or a part.
 _POINTS = re.compile(
-    rf"(?i)[(\[](?:{_OUT_OF}|{_NUMBER}{_UNIT})[)\]]$| /{_NUMBER}(?:{_UNIT})?$"
+    rf"(?i)[(\[](?:{_OUT_OF}|{NUMBER}{_UNIT})[)\]]$| /{NUMBER}(?:{_UNIT})?$"
     rf"|(?<!\d)(?<!\d ){_OUT_OF}$"
 )
 _MAY_BE_POINTS = re.compile(rf"(?i)(?:[(\[/]|\bout of|\bmax).*\d|\d(?:{_UNIT}| ?%)")
@@ -41,10 +42,11 @@ def may_state_points(title: str) -> bool:
 @cache
 def read_points(text: str, where: str) -> Fraction:
     """Reads 10, 10.00, 10,5 or 1.000,00. Refuses 1,000, which may be one or a thousand."""
-    number = re.fullmatch(r"(\d+|\d{1,3}(?:[., ]\d{3})+(?=[.,]))(?:[.,](\d{1,2}|\d{4,}))?", text)
+    digits = re.sub(r"[\s'\u2019](?=\d{3})", "", text)
+    number = re.fullmatch(r"(\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]))(?:[.,](\d{1,2}|\d{4,}))?", digits)
     points = Fraction(0)
     if number:
-        whole = re.sub(r"[., ]", "", number[1])
+        whole = re.sub(r"[.,]", "", number[1])
         points = Fraction(f"{whole}.{number[2] or 0}")
     if not points:
         raise SetupError(f'For {where}, the points are "{text}", which is unclear. Give --points.')

@@ -12,9 +12,10 @@ from fractions import Fraction
 from grader.intake.entries import Entry
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.lms.gradebook.book import Gradebook
-from grader.lms.gradebook.titles import read_points
+from grader.lms.gradebook.titles import NUMBER, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, System
+from grader.util.errors import SetupError
 from grader.util.text import decode, printable
 
 _NAME = re.compile(
@@ -29,8 +30,10 @@ _ORIGINAL_NAME = re.compile(
 )
 # As in `Lab 1 [Total Pts: 20 Score] |664617`.
 _GRADE_TITLE = re.compile(
-    r"(?i) ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]\d]*(\d[\d.,]*)[^\[\]]*\](?: ?\| ?\d+)?$| ?\| ?\d+$"
+    rf"(?i) ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]\d]*{NUMBER}[^\[\]]*\](?: ?\| ?\d+)?$| ?\| ?\d+$"
 )
+# A column that is shown as a percentage may be uploaded as one.
+_PERCENTAGE = re.compile(r"(?i)p(?:ou?r|er|ro)[csz]ent|%")
 _MAX_RECEIPT_BYTES = 1 << 16
 
 
@@ -139,7 +142,10 @@ class _GradeCenter(Gradebook):
     def points(self, column: int, row: Row) -> Fraction | None:
         title = self.sheet.header[column]
         if stated := _GRADE_TITLE.search(title):
-            return read_points(stated[1] or "", title)
+            points = read_points(stated[1] or "", title)
+            if points != 100 and _PERCENTAGE.search(stated[0]):
+                raise SetupError(f"{title} may take points or percentages. Give --points.")
+            return points
         return super().points(column, row)
 
     def comment_column(self, column: int) -> int | None:

@@ -13,7 +13,7 @@ from grader.intake.entries import Entry
 from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.lms.gradebook.book import Gradebook
-from grader.lms.gradebook.titles import read_points
+from grader.lms.gradebook.titles import NUMBER, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, Feedback, System
 from grader.model.findings import Finding
@@ -28,7 +28,7 @@ _NAME = re.compile(
 _CLOCK = re.compile(r"(20\d\d.*[^\d:_.])(\d\d?)(?:[:_.]| ?h ?)?(\d\d)(\D*)")
 # As in `Lab 1 Points Grade <Numeric MaxPoints:10 Weight:5>`.
 _GRADE_TITLE = re.compile(r"(?i)(?: Points Grade)? ?(?:<[^<>]*>)?$")
-_MAX_POINTS = re.compile(r"<[^<>:]*: ?(\d[\d.,]*)[^<>]*>$")
+_MAX_POINTS = re.compile(rf"<[^<>:]*:\s?{NUMBER}[^<>]*>$")
 
 _Files = list[tuple[re.Match[str], Entry]]
 
