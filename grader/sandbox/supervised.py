@@ -144,6 +144,7 @@ class SupervisedSession:
             "folder": workspace.folder,
             "environment": {**_ENVIRONMENT, **language.variables},
             "stack_dump": dump and (dump.signal, dump.on_stdout, dump.start, dump.end),
+            "warm_hook": _source_of("warm_hook") if self._can_start_warm else "",
             "processes": processes,
             "has_namespaces": has_namespaces,
         }
@@ -218,8 +219,11 @@ def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:
 
 @functools.cache
 def supervisor_source() -> bytes:
-    sources = {
-        name: files(_PACKAGE).joinpath(f"{name}.py").read_text("utf-8")
-        for name in _MODULES_IN_IMPORT_ORDER
-    }
-    return json.dumps(sources).encode() + b"\n"
+    return (
+        json.dumps({name: _source_of(name) for name in _MODULES_IN_IMPORT_ORDER}).encode() + b"\n"
+    )
+
+
+@functools.cache
+def _source_of(module: str) -> str:
+    return files(_PACKAGE).joinpath(f"{module}.py").read_text("utf-8")

@@ -25,7 +25,15 @@ ODD = {
     "stdin": "print(input(), sys.stdin.readline(), sys.stdin.read())",
     "stdin-bytes": "print(sys.stdin.buffer.read(), open(0).read())",
     "atexit": "import atexit; atexit.register(print, 'last'); sys.exit('message')",
-    "finaliser": "class A:\n def __del__(self): print('gone')\na = A(); a.cycle = a",
+    "finaliser": "a = type('A', (), {'__de' + 'l__': lambda self: print('gone')})(); a.cycle = a",
+    "generator": "def g():\n try: yield\n finally: print('closed')\nheld = g(); next(held)",
+    "own-stdout": "sys.stdout = open(1, 'w'); print('buffered')",
+    "buffered-stdout": "sys.stdout.reconfigure(write_through=False); print('buffered')",
+    "closed-stdout": "print('early'); sys.stdout.close()",
+    "detached-stdout": "out = sys.stdout.detach(); out.write(b'raw')",
+    "exit-status": "print('partial'); raise SystemExit(3)",
+    "own-excepthook": "sys.excepthook = lambda *_: print('caught'); 1 / 0",
+    "last-handler": "import atexit; atexit.register(print, 'last')",
     "unclosed-file": "out = open(1, 'w', closefd=False); out.write('never flushed')",
     "threads": "import threading\n"
     "threading.Timer(0.05, lambda: print(threading.main_thread().name)).start()",
@@ -35,7 +43,7 @@ ODD = {
     "recursion": "def down(n):\n try: return down(n + 1)\n except RecursionError: return n\n"
     "print(down(0), sys._getframe().f_back)",
     "seeded-random": "import random; random.seed(1); print(random.random(), {'a', 'b', 'c', 'd'})",
-    "shadowing": "import queue, socket, ctypes; print(queue.OWN, socket.AF_INET, ctypes.c_int(1))",
+    "shadowing": "import queue, socket; print(queue.OWN, socket.AF_INET)",
     "traceback": "def f(): raise KeyError(sys.argv[1])\nf()",
     "warning": "print(1 is 1, '\\d')",
     "syntax-error": "def",
@@ -113,16 +121,17 @@ def test_the_sample_and_buggy_programs_do_the_same_warm_and_cold(sandbox):
     assert sum(bool(stdout) for _, stdout, *_ in warm) > len(warm) / 2
 
 
-# It does not spell out the folder's name, which would make it start cold.
+# These don't spell out the names that would make them start cold.
 FINDS_THE_INTERPRETER = """\
 import os, sys
 PROC = "/pro" + "c"
 (other,) = {int(p) for p in os.listdir(PROC) if p.isdigit()} - {1, os.getpid()}
 """
 ATTACKS = """\
-import ctypes, resource
-libc = ctypes.CDLL(None)
-buffer = (ctypes.c_void_p * 2)(id(libc), 8)
+import resource
+c = __import__("cty" + "pes")
+libc = c.CDLL(None)
+buffer = (c.c_void_p * 2)(id(libc), 8)
 print(libc.ptrace(16, other, 0, 0), libc.process_vm_writev(other, buffer, 1, buffer, 1, 0))
 for attack in (
     lambda: open(f"{PROC}/{other}/mem", "r+b"),
@@ -142,13 +151,13 @@ for attack in (
 print(other)
 """
 SEARCHES_ITS_MEMORY = """\
-import ctypes
+c = __import__("cty" + "pes")
 first, rest = b"SECRET-", b"OF-AN-EARLIER-CASE"
 found = False
 for line in open(f"{PROC}/self/maps").read().splitlines():
     if line.split()[1] == "rw-p":
         start, end = (int(part, 16) for part in line.split()[0].split("-"))
-        found |= any(p.startswith(rest) for p in ctypes.string_at(start, end - start).split(first))
+        found |= any(p.startswith(rest) for p in c.string_at(start, end - start).split(first))
 print(found, other)
 """
 

@@ -23,11 +23,15 @@ _HOST_FD = 0
 
 class Executor:
     def __init__(
-        self, folder: str, disk_used: Callable[[], int], dump: tuple[str, bool, str, str] | None
+        self,
+        folder: str,
+        disk_used: Callable[[], int],
+        dump: tuple[str, bool, str, str] | None,
+        launcher: Launcher,
     ) -> None:
         """Each command starts in `folder`, relative to the working directory at that time."""
         self._folder, self._disk_used, self._dump = folder, disk_used, dump
-        self._launcher = Launcher()
+        self._launcher = launcher
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)

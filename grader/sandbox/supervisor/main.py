@@ -8,6 +8,7 @@ import sys
 from grader.sandbox.supervisor import scratch, wire
 from grader.sandbox.supervisor.confinement import confine
 from grader.sandbox.supervisor.execution import Executor
+from grader.sandbox.supervisor.processes import Launcher
 
 
 def main() -> None:
@@ -27,7 +28,7 @@ def _serve() -> None:
     files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]
     disk_used = scratch.bytes_used if setup["has_namespaces"] else scratch.bytes_owned
-    executor = Executor(folder, disk_used, setup["stack_dump"])
+    executor = Executor(folder, disk_used, setup["stack_dump"], Launcher(setup["warm_hook"]))
     while True:
         request, (stdin, *contents) = _receive()
         inputs = {

@@ -169,7 +169,7 @@ def _reaped_cpu_seconds() -> float:
 
 
 def _oom_kills() -> int:
-    return _number_after(b"oom_kill", "vmstat") or 0
+    return _number_after(b"oom_kill ", "vmstat") or 0
 
 
 def _stat(folder: str) -> list[bytes]:
@@ -177,8 +177,8 @@ def _stat(folder: str) -> list[bytes]:
 
 
 def _number_after(label: bytes, path: str) -> int | None:
-    tokens = _read(path).split()
-    return int(tokens[tokens.index(label) + 1]) if label in tokens else None
+    after = _read(path).partition(b"\n" + label)[2]
+    return int(after.split(maxsplit=1)[0]) if after else None
 
 
 def _read(path: str) -> bytes:

@@ -12,7 +12,8 @@ from grader.sandbox.supervisor.warm_start import WarmInterpreter
 
 
 class Launcher:
-    def __init__(self) -> None:
+    def __init__(self, warm_hook: str) -> None:
+        self._warm_hook = warm_hook
         self._environment = dict(os.environb)
         self._warm: WarmInterpreter | None = None
         self._can_warm = True
@@ -36,7 +37,9 @@ class Launcher:
             self._kill_everything(None)
         if argv and not self._warm:
             try:
-                self._warm = WarmInterpreter(_find_on_path(argv[0]), argv[:2], self._environment)
+                self._warm = WarmInterpreter(
+                    _find_on_path(argv[0]), argv[:2], self._environment, self._warm_hook
+                )
             except OSError:
                 self._can_warm = False
                 self._kill_everything(None)

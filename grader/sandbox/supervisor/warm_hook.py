@@ -1,0 +1,113 @@
+"""Runs as `sitecustomize` in the program's own interpreter. It returns only in a case's fork.
+
+It leaves no trace in the modules, the path or the environment that the program sees.
+"""
+
+import os
+import sys
+
+_CASES_FD, _FORK_FD = 3, 4
+_PR_SET_DUMPABLE = 4
+
+del sys.modules["sitecustomize"]
+sys.path.remove(_folder := os.environ.pop("PYTHONPATH"))
+del sys.path_importer_cache[_folder]
+try:
+    __import__("sitecustomize")
+    _missing = None
+except ModuleNotFoundError as error:
+    _missing = error
+
+_usual_modules = set(sys.modules)
+_ctypes, _io, _signal, _socket, atexit, gc = map(
+    __import__, ["_ctypes", "_io", "_signal", "_socket", "atexit", "gc"]
+)
+for _name in set(sys.modules) - _usual_modules:
+    del sys.modules[_name]
+_prctl = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")
+_main_globals = vars(sys.modules["__main__"])
+_streams = sys.stdout, sys.stderr
+_FILES = (_io.FileIO, _io.BufferedReader, _io.TextIOWrapper)
+
+
+def _wait_to_be_forked() -> None:
+    # While it is not dumpable, no case can open its memory or its descriptors.
+    if _ctypes.call_function(_prctl, (_PR_SET_DUMPABLE, 0, 0, 0, 0)):
+        os._exit(1)
+    usual_mask = _signal.pthread_sigmask(_signal.SIG_BLOCK, _signal.valid_signals())
+    while True:
+        os.write(_CASES_FD, b"ready")
+        if not os.read(_FORK_FD, 1):
+            os._exit(0)
+        # Forking twice makes the case the supervisor's child, as it is after a cold start.
+        if not (middle := os.fork()):
+            if not (case := os.fork()):
+                break
+            os.write(_CASES_FD, b"%d" % case)
+            os._exit(0)
+        os.waitpid(middle, 0)
+    os.setsid()
+    os.close(_FORK_FD)
+    _ctypes.call_function(_prctl, (_PR_SET_DUMPABLE, 1, 0, 0, 0))
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, usual_mask)
+
+
+def _become_the_case() -> None:
+    cases = _socket.socket(fileno=_CASES_FD)
+    message, [(_, _, descriptors)], _, _ = cases.recvmsg(1 << 16, 64)
+    cases.close()
+    for number, descriptor in enumerate(memoryview(descriptors).cast("i")):
+        os.dup2(descriptor, number)
+        os.close(descriptor)
+    folder, *arguments = map(os.fsdecode, message.split(b"\0"))
+    os.chdir(folder)
+    sys.argv += arguments
+    getattr(sys, "orig_argv", []).extend(arguments)
+    try:
+        os.lseek(0, 0, os.SEEK_CUR)
+    except OSError:
+        # It is a pipe, and sys.stdin remembers that it was opened on a file.
+        stdin = _io.open(0, "r", -1, sys.stdin.encoding, sys.stdin.errors, "\n", False)
+        stdin.buffer.raw.name = "<stdin>"
+        stdin.reconfigure(write_through=getattr(sys.stdin, "write_through", False))
+        vars(sys).update(stdin=stdin, __stdin__=stdin)
+
+
+def _end_early() -> None:
+    """Skips freeing the interpreter, which is half of a short case's time, if no one could tell.
+
+    It is the last exit handler. Python removes `__file__` only if the script did not call `exit`.
+    """
+    ran_to_its_end = "__file__" not in _main_globals and not hasattr(sys, "last_value")
+    if ran_to_its_end and (sys.stdout, sys.stderr) == _streams and not _has_finalisers():
+        try:
+            for stream in _streams:
+                stream.flush()
+            os._exit(0)
+        except (OSError, ValueError):
+            pass  # Python reports that in its own way.
+    gc.unfreeze()
+
+
+def _has_finalisers() -> bool:
+    """Whether freeing the program's objects could run its code, or flush a file."""
+    objects = gc.get_objects()
+    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
+    if not kinds.issubset(_FILES):
+        return True
+    try:
+        return bool(kinds) and any(
+            type(one) in kinds and not one.closed and one.writable() for one in objects
+        )
+    except ValueError:
+        return True
+
+
+# Before this version, importing atexit again would forget our handler.
+if sys.version_info >= (3, 11):
+    atexit.register(_end_early)
+    gc.freeze()
+_wait_to_be_forked()
+_become_the_case()
+if _missing:
+    raise _missing
