@@ -13,6 +13,7 @@ import click
 from benchmarks.bare import run_bare
 from benchmarks.dask_cluster import Cluster
 from benchmarks.peers import run_check50, run_problemtools
+from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.review import time_review
 from benchmarks.stored import fill_store
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
@@ -24,11 +25,9 @@ def side_by_side(rounds: int, **contenders: Callable[[], float]) -> dict[str, fl
     return {name: statistics.median(each[name] for each in times) for name in contenders}
 
 
-def compare(times: dict[str, float], one: str, other: str, target: str) -> None:
+def compare(times: dict[str, float], one: str, other: str) -> None:
     ratio = times[one] / times[other]
-    click.echo(
-        f"  {one} {times[one]:.3g} s / {other} {times[other]:.3g} s = {ratio:.2f}  ({target})"
-    )
+    click.echo(f"  {one} {times[one]:.3g} s / {other} {times[other]:.3g} s = {ratio:.2f}")
 
 
 def cold(folder: Path, *options: str) -> float:
@@ -36,17 +35,36 @@ def cold(folder: Path, *options: str) -> float:
     return mark(folder, *options).seconds
 
 
+def warm_up(folder: Path) -> None:
+    """Builds the image if need be, and caches the answer keys."""
+    first = min((folder / "submissions").iterdir())
+    shutil.copytree(first, folder / "one" / first.name)
+    measure([GRADER, "run", "one", "--sandbox", "docker", "--out", "warm-up"], folder, "", 1)
+
+
 def cohort(language: str, folder: Path, rounds: int) -> None:
     course = lay_out(folder, [f"{language}-right"], students=16, runs=60)
-    mark(folder)  # Builds the image, if need be.
+    warm_up(folder)
     times = side_by_side(
         rounds,
-        bare=partial(run_bare, folder, course, course.languages[language]),
+        bare=partial(run_bare, folder, course),
         cold=partial(cold, folder),
         rerun=lambda: mark(folder).seconds,
     )
-    compare(times, "cold", "bare", "at most 1.3")
-    compare(times, "rerun", "cold", "under 0.1")
+    compare(times, "cold", "bare")
+    compare(times, "rerun", "cold")
+
+
+def real_shaped(folder: Path, rounds: int) -> None:
+    course = lay_out_real_shaped(folder)
+    warm_up(folder)
+    times = side_by_side(
+        rounds,
+        bare=partial(run_bare, folder, course, with_timeouts=True),
+        cold=partial(cold, folder),
+    )
+    compare(times, "cold", "bare")
+    compare(seconds_by_kind(folder, course), "practice", "marked")
 
 
 def peers(folder: Path, rounds: int) -> None:
@@ -57,8 +75,8 @@ def peers(folder: Path, rounds: int) -> None:
         problemtools=partial(run_problemtools, folder, cases),
         cold=partial(cold, folder),
     )
-    compare(times, "check50", "cold", "at least 3")
-    compare(times, "problemtools", "cold", "at least 2")
+    compare(times, "check50", "cold")
+    compare(times, "problemtools", "cold")
 
 
 def cluster(folder: Path, rounds: int) -> None:
@@ -75,7 +93,6 @@ def cluster(folder: Path, rounds: int) -> None:
         side_by_side(rounds, local=partial(cold, folder), dask=on_dask),
         "dask",
         "local",
-        "at most 1.2",
     )
 
 
@@ -83,7 +100,7 @@ def similarity(folder: Path, rounds: int) -> None:
     lay_out_patchworks(folder, students=1000)
     words = [GRADER, "similarity", "submissions", "--out", "out"]
     seconds = side_by_side(rounds, run=lambda: measure(words, folder).seconds)["run"]
-    click.echo(f"  thousand {seconds:.3g} s  (under 60)")
+    click.echo(f"  thousand {seconds:.3g} s")
 
 
 def remark(folder: Path, rounds: int) -> None:
@@ -94,14 +111,14 @@ def remark(folder: Path, rounds: int) -> None:
         hundred=lambda: mark(folder / "100").seconds,
         thousand=lambda: mark(folder / "1000").seconds,
     )
-    compare(times, "thousand", "hundred", "under 30 s, and at most 11")
-    click.echo(f"  thousand {mark(folder / '1000').megabytes:.0f} MB  (under 500)")
+    compare(times, "thousand", "hundred")
+    click.echo(f"  thousand {mark(folder / '1000').megabytes:.0f} MB")
 
 
 def review(folder: Path, rounds: int) -> None:
     for name, times in time_review(folder, rounds).items():
         median, worst = 1000 * statistics.median(times), 1000 * max(times)
-        click.echo(f"  {name} {median:.0f} ms, and {worst:.0f} ms at worst  (under 300)")
+        click.echo(f"  {name} {median:.0f} ms, and {worst:.0f} ms at worst")
 
 
 def start(folder: Path, rounds: int) -> None:
@@ -110,11 +127,12 @@ def start(folder: Path, rounds: int) -> None:
         help=lambda: measure([GRADER, "--help"], folder).seconds,
         python=lambda: measure([sys.executable, "-c", "pass"], folder).seconds,
     )
-    compare(times, "help", "python", "under 5")
+    compare(times, "help", "python")
 
 
 BENCHMARKS = {
     **{language: partial(cohort, language) for language in ("python", "java", "cpp")},
+    "real-shaped": real_shaped,
     "peers": peers,
     "cluster": cluster,
     "similarity": similarity,
@@ -130,7 +148,9 @@ BENCHMARKS = {
 def main(names: tuple[str, ...], rounds: int) -> None:
     """Run the benchmarks that are named, or all of them."""
     if os.cpu_count() != CORES:
-        click.echo(f"The targets are for {CORES} cores. With more, the ratios flatter the grader.")
+        click.echo(
+            f"The manual's figures are for {CORES} cores. With more, the ratios flatter the grader."
+        )
     # An installed package comes with its bytecode.
     for package in ("grader", "reference"):
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)

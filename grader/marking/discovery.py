@@ -40,6 +40,10 @@ class ContractCheck:
     def needs_a_recipe(self) -> bool:
         return self.follows_contract is False
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting)
+
     def waits_for(self, case_id: str) -> bool:
         return case_id in self._waiting
 

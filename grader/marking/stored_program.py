@@ -79,9 +79,10 @@ class StoredProgram:
         else:
             self._store.save(self._job_key, key, outcome)
             self._stored.add(key)
-        for twin, command in self.job.commands.items():
-            if self._check and command.key == key:
-                self._check.add(twin, outcome)
+        if self._check and self._check.is_waiting:
+            for twin, command in self.job.commands.items():
+                if command.key == key:
+                    self._check.add(twin, outcome)
 
     def fail(self, fault: Fault) -> None:
         """Gives every case this fault, even one that has been run."""
