@@ -27,7 +27,8 @@ PYTHON = Language(
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
     environment={"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
     starts_warm=True,
-    notices_warm_start=r"/proc\b|\b(?:psutil|ctypes|weakref|__del__|atexit\._|gc\.)",
+    notices_warm_start=r"/proc\b|\b(?:psutil|ctypes|weakref|__del__|atexit\._|gc\.)"
+    r"|\b(?:settrace|setprofile|sys\.monitoring|addaudithook|builtins|__subclasses__)\b",
     entry_point=r"__main__|\bargv\b|\bargparse\b",
     runs_as_script=True,
     local_import=r"(?m)^[ \t]*(?:from|import)[ \t]+(\w+(?: *, *\w+)*)",

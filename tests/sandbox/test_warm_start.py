@@ -31,6 +31,11 @@ ODD = {
     "buffered-stdout": "sys.stdout.reconfigure(write_through=False); print('buffered')",
     "closed-stdout": "print('early'); sys.stdout.close()",
     "detached-stdout": "out = sys.stdout.detach(); out.write(b'raw')",
+    "no-file-name": "del __file__; sys.exit(3)",
+    "no-globals": "leave = sys.exit; (lambda leave: (globals().clear(), leave(3)))(leave)",
+    "no-stdout": "print('early'); del sys.stdout",
+    "metaclass": "class M(type):\n __hash__ = None\n def __getattr__(c, name): print(name)\n"
+    "a = M('A', (), {})()",
     "exit-status": "print('partial'); raise SystemExit(3)",
     "own-excepthook": "sys.excepthook = lambda *_: print('caught'); 1 / 0",
     "last-handler": "import atexit; atexit.register(print, 'last')",

@@ -76,31 +76,42 @@ def _become_the_case() -> None:
 def _end_early() -> None:
     """Skips freeing the interpreter, which is half of a short case's time, if no one could tell.
 
-    It is the last exit handler. Python removes `__file__` only if the script did not call `exit`.
+    It is the last exit handler. On any doubt, Python ends the program in its usual way.
     """
-    ran_to_its_end = "__file__" not in _main_globals and not hasattr(sys, "last_value")
-    if ran_to_its_end and (sys.stdout, sys.stderr) == _streams and not _has_finalisers():
-        try:
+    try:
+        has_its_streams = sys.stdout is _streams[0] and sys.stderr is _streams[1]
+        if has_its_streams and _ran_to_its_end() and not _has_finalisers():
             for stream in _streams:
                 stream.flush()
             os._exit(0)
-        except (OSError, ValueError):
-            pass  # Python reports that in its own way.
+    except BaseException:
+        pass
     gc.unfreeze()
+
+
+def _ran_to_its_end() -> bool:
+    """Python removes these two names, and no others, unless the script called `exit`."""
+    is_tidied = _main_globals.keys().isdisjoint(["__file__", "__cached__"])
+    is_intact = _main_globals.keys() >= {"__name__", "__loader__", "__spec__", "__doc__"}
+    return is_tidied and is_intact and "last_value" not in sys.__dict__
 
 
 def _has_finalisers() -> bool:
     """Whether freeing the program's objects could run its code, or flush a file."""
     objects = gc.get_objects()
-    kinds = {kind for kind in set(map(type, objects)) if hasattr(kind, "__del__")}
-    if not kinds.issubset(_FILES):
+    # Looking at a class whose metaclass is the program's own could run the program's code.
+    if not {*map(type, map(type, objects))} <= _plain_metaclasses():
         return True
-    try:
-        return bool(kinds) and any(
-            type(one) in kinds and not one.closed and one.writable() for one in objects
-        )
-    except ValueError:
+    kinds = {kind for kind in {*map(type, objects)} if hasattr(kind, "__del__")}
+    if not kinds <= {*_FILES}:
         return True
+    files = [one for one in objects if type(one) in kinds] if kinds else []
+    return any(not file.closed and file.writable() for file in files)
+
+
+def _plain_metaclasses() -> set:  # type: ignore[type-arg]
+    modules = sys.modules
+    return {type, modules["abc"].ABCMeta, getattr(modules.get("enum"), "EnumType", type)}
 
 
 # Before this version, importing atexit again would forget our handler.
