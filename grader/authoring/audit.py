@@ -1,6 +1,6 @@
 """Runs the known mistakes against a course's cases."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from grader.course.course import Exercise
@@ -23,7 +23,8 @@ class Audit:
     uncaught: list[str]
     guessable: list[str]
     """The parts of an answer that a program could make up."""
-    redundant: list[str]
+    redundant: dict[str, list[str]]
+    """Each case that could go, with the cases that have its answers and catch all that it does."""
     ambiguous: list[str]
     repeats: dict[str, str]
     """The public run that each hidden one repeats."""
@@ -37,9 +38,15 @@ class Audit:
         return not (self.uncaught or self.guessable or self.rejected or self.unjudged)
 
 
-def catches(case: Case, hooks: AuthoringHooks, weights: Weights) -> set[Catch]:
-    """A mistake is caught only if it loses points."""
-    return _caught(case, _judge_mistakes(case, hooks, weights))
+def catches(
+    case: Case, hooks: AuthoringHooks, weights: Weights, among: Container[int] | None = None
+) -> set[Catch]:
+    """A mistake is caught only if it loses points. `among` has the numbers of those to try."""
+    numbers = range(len(hooks.mistakes)) if among is None else among
+    if hooks.losing_mistakes and case.points:
+        return {(number, case.group) for number in hooks.losing_mistakes(case, weights, numbers)}
+    caught = _caught(case, _judge_mistakes(case, hooks, weights))
+    return {catch for catch in caught if catch[0] in numbers}
 
 
 def _judge_mistakes(case: Case, hooks: AuthoringHooks, weights: Weights) -> _Judged:
@@ -79,12 +86,13 @@ def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
             if case.key == other.key:
                 repeats[case.id] = other.id
     # A hidden case that catches what a public one does still stops hard-coding.
-    redundant = _redundant(public, caught) + _redundant(hidden, caught) if hooks.mistakes else []
+    redundant = _redundant(public, caught) | _redundant(hidden, caught) if hooks.mistakes else {}
+    spare = _without_effect_on_guessing(list(redundant), exercise.cases, hooks)
     return Audit(
         mistakes=len(set(hooks.mistakes)),
         uncaught=uncaught(hooks, set().union(*caught.values())),
         guessable=list(hooks.guessable(exercise.cases)),
-        redundant=_without_effect_on_guessing(redundant, exercise.cases, hooks),
+        redundant={name: redundant[name] for name in spare},
         ambiguous=[case.id for case in exercise.cases if hooks.is_ambiguous(case)],
         repeats=repeats,
         rejected=[case.id for case in exercise.cases if not hooks.accepts_reference(case)],
@@ -105,17 +113,28 @@ def _without_effect_on_guessing(
     return spare
 
 
-def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> list[str]:
-    """Cases that could all go together, with no mistake getting through in any group."""
-    by_name: dict[str, set[Catch]] = {}
+def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> dict[str, list[str]]:
+    """Cases each of whose runs has a twin: one with the same answer that catches no less.
+
+    A case with an answer of its own is never listed, as it may catch a mistake that is not known.
+    """
+    runs: dict[str, list[Case]] = {}
+    by_answer: dict[tuple[str, str], list[Case]] = {}
     for case in cases:
-        # The first run of a group tests that its part has been written at all.
-        by_name.setdefault(case.name, set()).update(caught[case.id], [(-1, case.group)])
-    redundant = []
-    for name in sorted(by_name, key=lambda name: len(by_name[name])):
-        own = by_name.pop(name)
-        if own <= set().union(*by_name.values()):
-            redundant.append(name)
-        else:
-            by_name[name] = own
+        runs.setdefault(case.name, []).append(case)
+        by_answer.setdefault((case.group, case.key.expected_output()), []).append(case)
+    redundant: dict[str, list[str]] = {}
+
+    def twin_of(run: Case) -> str | None:
+        for other in by_answer[run.group, run.key.expected_output()]:
+            stays = other.name != run.name and other.name not in redundant
+            if stays and caught[run.id] <= caught[other.id]:
+                return other.name
+        return None
+
+    # The weakest go first, and the later of two equals.
+    for name in sorted(list(runs)[::-1], key=lambda name: sum(len(caught[r.id]) for r in runs[name])):
+        twins = [twin for run in runs[name] if (twin := twin_of(run))]
+        if len(twins) == len(runs[name]) and not any(name in each for each in redundant.values()):
+            redundant[name] = list(dict.fromkeys(twins))
     return redundant

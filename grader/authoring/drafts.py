@@ -2,7 +2,7 @@
 
 import random
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import yaml
@@ -10,6 +10,7 @@ import yaml
 from grader.marking.context import Context
 from grader.model.assignment import Fields
 from grader.model.cases import Case
+from grader.model.schema import CaseSpec
 from grader.util.errors import CaseError, SetupError
 
 
@@ -31,18 +32,26 @@ class Drafter:
         if not self.hooks.draw:
             raise SetupError(f"This needs a `generator` for {assignment} in config.yaml.")
 
-    def batches(self, chance: random.Random) -> Iterator[list[Draft]]:
-        """Random drafts, without end."""
+    def batches(
+        self, chance: random.Random, wants: Callable[[str], bool] = lambda group: True
+    ) -> Iterator[list[Draft]]:
+        """Random drafts, without end.
+
+        If the assignment can tell a draft's group without its key, only wanted groups are given.
+        """
         assert self.hooks.draw
         while True:
-            yield self.make(self.hooks.draw(chance, self._programs))
+            batch = self.hooks.draw(chance, self._programs)
+            if make_inputs := self._assignment.make_inputs:
+                batch = [each for each in batch if wants(self._case(each, make_inputs).group)]
+            yield self.make(batch)
+
+    def _case(self, fields: Fields, make: Callable[[CaseSpec], Iterable[Case]]) -> Case:
+        (case,) = make(self._schema.model_validate({"name": self._name, **fields}))
+        return case
 
     def make(self, batch: Sequence[Fields]) -> list[Draft]:
-        cases = []
-        for fields in batch:
-            spec = self._schema.model_validate({"name": self._name, **fields})
-            (case,) = self._assignment.make_cases(spec)
-            cases.append(case)
+        cases = [self._case(fields, self._assignment.make_cases) for fields in batch]
         if self._assignment.add_keys:
             try:
                 cases = self._assignment.add_keys(cases, self._programs)

@@ -1,21 +1,21 @@
 """Chooses fresh cases that catch the known mistakes, and that have only one right reading."""
 
 import itertools
+import math
 import random
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass
+from functools import cached_property, partial
 
 from grader.authoring.audit import Catch, catches, uncaught
 from grader.authoring.drafts import Draft, Drafter, as_yaml
-from grader.course.course import Exercise
 from grader.marking.context import Context
 from grader.model.assignment import AuthoringHooks
-from grader.model.cases import Case
+from grader.model.cases import Case, Weights
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
-_CANDIDATES_FOR_EACH_RUN = 3
 # Keeps a program that always gives up under 5%.
 _RUNS_FOR_EACH_EASY_FAILURE = 21
 
@@ -33,6 +33,10 @@ class _Candidate:
     catches: set[Catch]
     stops_guessing: bool = False
 
+    @cached_property
+    def mistakes(self) -> set[int]:
+        return {mistake for mistake, _ in self.catches}
+
 
 def generate(
     context: Context, name: str, seed: int, runs: int | None, *, hidden: bool
@@ -42,13 +46,17 @@ def generate(
     runs = runs or drafter.hooks.usual_runs
     exercise = context.with_keys(context.course, [name]).exercises[name]
     chance = random.Random(f"{name} {seed} {hidden}")
-    unmarked = {case.puzzle for case in (*exercise.calibration, *context.practice(name))}
-    candidates = _candidates(drafter, exercise, chance, runs, hidden, unmarked)
+    practice = (drafter.hooks.practice_inputs or partial(context.practice, name))()
+    unmarked = {case.puzzle for case in (*exercise.calibration, *practice)}
+    groups = context.course.assignments[name].groups
+    existing = [case for case in exercise.cases if not (hidden and case.hidden)]
+    pool = _Pool(drafter, exercise.weights, existing, unmarked)
+    candidates = pool.fill(chance, runs, groups)
     chosen = _choose(drafter.hooks, candidates, runs)
     if not chosen:
         raise SetupError("The generator gives no case that the course does not have already.")
     drawn_groups = sorted({candidate.draft.case.group for candidate in chosen})
-    order = [*context.course.assignments[name].groups, *drawn_groups]
+    order = [*groups, *drawn_groups]
     chosen.sort(key=lambda candidate: order.index(candidate.draft.case.group))
 
     cases = []
@@ -65,69 +73,97 @@ def generate(
     return Generated(text, len(chosen), uncaught(drafter.hooks, caught))
 
 
-def _candidates(
-    drafter: Drafter,
-    exercise: Exercise,
-    chance: random.Random,
-    runs: int,
-    hidden: bool,
-    unmarked: set[Hashable],
-) -> list[_Candidate]:
-    """Draws until there are plenty to choose from, and every mistake is caught by one."""
-    hooks, enough = drafter.hooks, _CANDIDATES_FOR_EACH_RUN * runs
-    keys = [case.key for case in exercise.cases if not (hidden and case.hidden)]
-    drafts = itertools.chain.from_iterable(map(drafter.with_mistakes, drafter.batches(chance)))
-    candidates = []
+class _Pool:
+    """The candidates to choose from. None repeats another, or a case that the course has."""
 
-    def is_taken(case: Case) -> bool:
-        return case.puzzle in unmarked or case.key in keys
+    def __init__(
+        self, drafter: Drafter, weights: Weights, existing: list[Case], unmarked: set[Hashable]
+    ) -> None:
+        self._drafter, self._hooks, self._weights = drafter, drafter.hooks, weights
+        self._unmarked = unmarked
+        self._keys = [case.key for case in existing]
+        self._identities = set(map(self._hooks.identity, existing))
+        self._candidates: list[_Candidate] = []
+        self._by_group: Counter[str] = Counter()
+        self._uncaught = set(range(len(self._hooks.mistakes)))
 
-    for draft in _unguessable(drafter, chance, is_taken):
-        keys.append(draft.case.key)
-        own = catches(draft.case, hooks, exercise.weights)
-        candidates.append(_Candidate(draft, own, stops_guessing=True))
-    caught: set[Catch] = set().union(*(candidate.catches for candidate in candidates))
-    for draft in itertools.islice(drafts, max(hooks.max_draws, 2 * enough)):
-        if not hooks.is_ambiguous(draft.case) and not is_taken(draft.case):
-            keys.append(draft.case.key)
-            candidates.append(_Candidate(draft, catches(draft.case, hooks, exercise.weights)))
-            caught |= candidates[-1].catches
-        if len(candidates) >= enough and not uncaught(hooks, caught):
-            break
-    return candidates
+    def fill(self, chance: random.Random, runs: int, groups: Collection[str]) -> list[_Candidate]:
+        """Draws until each group has plenty, and every mistake is caught by some candidate."""
+        hooks, drafter = self._hooks, self._drafter
+        enough = math.ceil(hooks.candidates_per_run * runs)
 
+        def is_short(group: str) -> bool:
+            return self._by_group[group] * len(groups) < enough
 
-def _unguessable(
-    drafter: Drafter, chance: random.Random, is_taken: Callable[[Case], bool]
-) -> list[Draft]:
-    """These cases work only together, so all are drawn again if one is taken."""
-    while fields := list(drafter.hooks.draw_unguessable(chance)):
-        drafts = drafter.with_mistakes(drafter.make(fields))
-        if not any(is_taken(draft.case) for draft in drafts):
-            return drafts
-    return []
+        def is_full() -> bool:
+            return len(self._candidates) >= enough and not any(map(is_short, groups))
+
+        for draft in self._unguessable(chance):
+            self._add(draft, stops_guessing=True)
+        rare = list(hooks.draw_rare(chance))
+        batches = itertools.chain(
+            [drafter.make(rare)] if rare else [],
+            drafter.batches(chance, lambda group: is_short(group) or is_full()),
+        )
+        drafts = itertools.chain.from_iterable(map(self._with_mistakes, batches))
+        for draft in itertools.islice(drafts, max(hooks.max_draws, 2 * enough)):
+            if hooks.is_ambiguous(draft.case) or self._is_taken(draft.case):
+                continue
+            if not is_full() or catches(draft.case, hooks, self._weights, among=self._uncaught):
+                self._add(draft)
+            if is_full() and not self._uncaught:
+                break
+        return self._candidates
+
+    def _unguessable(self, chance: random.Random) -> list[Draft]:
+        """These cases work only together, so all are drawn again if one is taken."""
+        while fields := list(self._hooks.draw_unguessable(chance)):
+            drafts = self._with_mistakes(self._drafter.make(fields))
+            if not any(self._is_taken(draft.case) for draft in drafts):
+                return drafts
+        return []
+
+    def _with_mistakes(self, drafts: list[Draft]) -> list[Draft]:
+        return drafts if self._hooks.losing_mistakes else self._drafter.with_mistakes(drafts)
+
+    def _is_taken(self, case: Case) -> bool:
+        is_repeat = self._hooks.identity(case) in self._identities or case.key in self._keys
+        return is_repeat or case.puzzle in self._unmarked
+
+    def _add(self, draft: Draft, *, stops_guessing: bool = False) -> None:
+        case = draft.case
+        candidate = _Candidate(draft, catches(case, self._hooks, self._weights), stops_guessing)
+        self._candidates.append(candidate)
+        self._keys.append(case.key)
+        self._identities.add(self._hooks.identity(case))
+        self._by_group[case.group] += 1
+        self._uncaught -= candidate.mistakes
 
 
 def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> list[_Candidate]:
     """Takes what catches a new mistake, then what stops guessing, then from each group in turn."""
     chosen: list[_Candidate] = []
     times_caught: Counter[Catch] = Counter()
+    mistakes_caught: set[int] = set()
     runs_by_group: Counter[str] = Counter()
 
     def worth(candidate: _Candidate) -> tuple[float, ...]:
-        new = {mistake for mistake, _ in candidate.catches} - {m for m, _ in times_caught}
-        rarity = sum(4.0 ** -times_caught[catch] for catch in sorted(candidate.catches))
-        group_runs = runs_by_group[candidate.draft.case.group]
-        return len(new), candidate.stops_guessing, -group_runs, rarity
+        new = candidate.mistakes - mistakes_caught
+        return len(new), candidate.stops_guessing, -runs_by_group[candidate.draft.case.group]
+
+    def rarity(candidate: _Candidate) -> float:
+        return math.fsum(4.0 ** -times_caught[catch] for catch in candidate.catches)
 
     def is_easy(candidate: _Candidate) -> bool:
         return hooks.rewards_giving_up(candidate.draft.case)
 
     while candidates and len(chosen) < runs:
-        best = max(candidates, key=worth)
+        most = max(map(worth, candidates))
+        best = max((candidate for candidate in candidates if worth(candidate) == most), key=rarity)
         candidates.remove(best)
         chosen.append(best)
         times_caught.update(best.catches)
+        mistakes_caught.update(best.mistakes)
         runs_by_group[best.draft.case.group] += 1
         if sum(map(is_easy, chosen)) >= runs // _RUNS_FOR_EACH_EASY_FAILURE:
             candidates = [candidate for candidate in candidates if not is_easy(candidate)]

@@ -3,16 +3,20 @@
 import importlib.metadata
 import importlib.util
 import io
+import marshal
 import pickle
+import sys
 import tempfile
 import zipapp
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import Course
 from grader.intake.zip_entries import ZIP_ERRORS
+from grader.util import cache
+from grader.util.hashing import digest
 
 # None of these holds a solution. An assignment's own code goes in by its `judging_modules`.
 _MODULES = (
@@ -22,6 +26,8 @@ _MODULES = (
 )
 _LIBRARIES = ("charset-normalizer", "deepdiff", "orderly-set", "rich")
 _COURSE = "grader/course.pickle"
+# The flags of a .pyc that is used without a look at its source (PEP 552).
+_UNCHECKED = (1).to_bytes(4, "little")
 _LAUNCHER = """\
 import sys
 
@@ -29,12 +35,18 @@ if sys.version_info < (3, 11):
     sys.exit("This needs Python 3.11 or later.")
 
 try:
+    import gc
     import pickle
     import pkgutil
 
+    # All that is loaded here lasts to the end, so a search for garbage in it would be wasted.
+    gc.disable()
     from {package}.main import main
 
-    sys.exit(main(*pickle.loads(pkgutil.get_data("grader", "course.pickle"))))
+    arguments = pickle.loads(pkgutil.get_data("grader", "course.pickle"))
+    gc.freeze()
+    gc.enable()
+    sys.exit(main(*arguments))
 except KeyboardInterrupt:
     sys.exit(1)
 """
@@ -54,11 +66,12 @@ def pack(package: str, course: Course, *arguments: object) -> bytes:
         types={},
         assignments={},
     )
+    code = dict([*_sources(modules), *_libraries()])
     files = {
         "__main__.py": _LAUNCHER.format(package=package).encode(),
         _COURSE: pickle.dumps((course, *arguments), protocol=5),
-        **dict(_sources(modules)),
-        **dict(_libraries()),
+        **code,
+        **cache.remembered(digest("bytecode", sys.version, code), lambda: _bytecode(code)),
     }
     archive = io.BytesIO()
     with tempfile.TemporaryDirectory(prefix="grader-") as folder:
@@ -82,6 +95,20 @@ def zip_names(contents: bytes) -> list[str]:
             return archive.namelist()
     except ZIP_ERRORS:
         return []
+
+
+def _bytecode(files: Mapping[str, bytes]) -> dict[str, bytes]:
+    """A .pyc beside each source, since Python keeps none for a zip.
+
+    Another version of Python ignores them, and compiles the sources on each start.
+    """
+    compiled = {}
+    for name, source in files.items():
+        if name.endswith(".py"):
+            header = importlib.util.MAGIC_NUMBER + _UNCHECKED + importlib.util.source_hash(source)
+            code = compile(source, name, "exec", dont_inherit=True, optimize=0)
+            compiled[f"{name}c"] = header + marshal.dumps(code)
+    return compiled
 
 
 def _judging_modules(course: Course) -> Iterator[str]:

@@ -43,8 +43,6 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
 
 
 def _print_audit(name: str, runs: int, found: Audit) -> None:
-    import textwrap
-
     from grader.reports.console import say
     from grader.util.text import counted
 
@@ -55,15 +53,18 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
     else:
         say(f"{name} has {counted(runs, 'run')}, and no `mistakes` in config.yaml to try on them.")
     repeats = [f"{hidden} = {public}" for hidden, public in found.repeats.items()]
-    redundant = textwrap.wrap(", ".join(sorted(found.redundant)), 96, break_on_hyphens=False)
+    redundant = [
+        f"{name} has the same answer as {', '.join(twins)}"
+        for name, twins in sorted(found.redundant.items())
+    ]
     sections = {
         "The checker does not pass the reference's own answer to these": found.rejected,
         "The checker can't judge what these mistakes print, so fix it first": found.unjudged,
         "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
         "A program could guess these. `grader generate` makes cases that stop it": found.guessable,
         "These land where the handout is silent, so several answers pass": found.ambiguous,
-        "These hidden cases repeat public ones": repeats,
-        "These add nothing against the known mistakes, but may still catch a crash": redundant,
+        "These hidden cases repeat public ones. Change the input, or remove them": repeats,
+        "These add nothing to another case. Change the input, or remove them": redundant,
     }
     for heading, items in sections.items():
         if items:

@@ -42,7 +42,9 @@ def generate(
     if out and out.exists():
         raise SetupError(f"{out} is there already. Remove it first, or name another file.")
     config = find_config_file(config)
-    context = Context(CourseFiles(config, find_cases(config)), sandbox, quiet=True)
+    context = Context(
+        CourseFiles(config, find_cases(config)), sandbox, quiet=True, inputs_only=True
+    )
     context.course.require_assignment(assignment)
     generated = generate_cases(context, assignment, seed, count, hidden=not public)
     if out:

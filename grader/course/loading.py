@@ -40,10 +40,11 @@ def load_course(
     cases_path: Path | None = None,
     overrides_files: Sequence[Path] = (),
     registry: Registry | None = None,
+    inputs_only: bool = False,
 ) -> Course:
     """Raises `SetupError` with every mistake in the files.
 
-    The cases of an assignment that has `add_keys` come without their keys.
+    Cases come without keys if their assignment has `add_keys`, and may do with `inputs_only`.
     """
     problems = Problems()
     types, config = _read_config(config_file, registry or default_registry(), problems)
@@ -55,8 +56,11 @@ def load_course(
         settings = _own_settings(types[name], section)
         setting = f"{name} {settings!r}"
         assignment = assignments[name] = _with_caching(types[name].create(settings), setting)
-        cases = _make_cases(assignment, specs.get(name, []), setting)
-        calibration = _make_calibration(assignment, cases, setting)
+        make = partial(_make_cases, assignment, setting, inputs_only)
+        cases = make(specs.get(name, []))
+        calibration = as_unmarked(
+            make(assignment.calibration if cases else ()), cases, "calibration"
+        )
         exercises[name] = _exercise(name, assignment, cases, calibration, section, config)
         exercises[name] = replace(exercises[name], settings_digest=digest(setting))
         _refuse_files_named_as_the_program(exercises[name])
@@ -140,7 +144,9 @@ def _own_settings(assignment_type: AssignmentType, section: Any) -> Any:
     return schema.model_construct(**{key: getattr(section, key) for key in schema.model_fields})
 
 
-def _make_cases(assignment: Assignment, specs: list[CaseSpec], setting: str) -> list[Case]:
+def _make_cases(
+    assignment: Assignment, setting: str, inputs_only: bool, specs: Sequence[CaseSpec]
+) -> list[Case]:
     """Public ones first. Keys can be slow to work out, so they are cached."""
     in_order = sorted(specs, key=lambda spec: spec.hidden)
 
@@ -149,16 +155,13 @@ def _make_cases(assignment: Assignment, specs: list[CaseSpec], setting: str) -> 
 
     cases: list[Case] = []
     for spec in in_order:
-        if assignment.add_keys:
+        if inputs_only and assignment.make_inputs:
+            cases += assignment.make_inputs(spec)
+        elif assignment.add_keys:
             cases += cases_of(spec)
         else:
             cases += cache.remembered(digest(setting, repr(spec)), partial(cases_of, spec))
     return cases
-
-
-def _make_calibration(assignment: Assignment, cases: list[Case], setting: str) -> list[Case]:
-    made = _make_cases(assignment, list(assignment.calibration), setting) if cases else []
-    return as_unmarked(made, cases, "calibration")
 
 
 def _with_caching(assignment: Assignment, setting: str) -> Assignment:

@@ -37,10 +37,16 @@ class Context:
         private: Iterable[Path] = (),
         jobs: int | None = None,
         quiet: bool = False,
+        inputs_only: bool = False,
     ) -> None:
-        """No program may read the `private` paths. With `quiet`, nothing goes to stdout."""
+        """No program may read the `private` paths. With `quiet`, nothing goes to stdout.
+
+        With `inputs_only` it loads sooner, but the course's cases may be unable to judge.
+        """
         self.files, self.jobs = files, jobs
-        self.course = load_course(files.config, files.cases, files.decisions)
+        self.course = load_course(
+            files.config, files.cases, files.decisions, inputs_only=inputs_only
+        )
         self._sandbox_name, self._private, self._quiet = sandbox, list(private), quiet
         self._programs: dict[str, CoursePrograms] = {}
         is_packaged = Path(self.course.config_file) == packaged_course() / CONFIG_NAME

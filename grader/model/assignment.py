@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
-from grader.model.cases import Case, JudgeTogether, judged_alone
+from grader.model.cases import Case, JudgeTogether, Weights, judged_alone
 from grader.model.diagnosis import Diagnosis
 from grader.model.discovery import RecipeFinder
 
@@ -65,8 +65,19 @@ class AuthoringHooks:
     """The known mistakes' codes. One can come more than once, for the forms that it takes."""
     mistaken_outputs: Callable[[Case], Iterable[tuple[int, bytes | None]]] = _nothing
     """What the mistakes print, each with its index. None means that it passed a limit."""
+    losing_mistakes: Callable[[Case, Weights, Container[int]], Iterable[int]] | None = None
+    """Which of the given mistakes lose points, if that is quicker to tell than what they print.
+
+    The case has not been through `add_mistakes`.
+    """
+    identity: Callable[[Case], Hashable] = lambda case: (case.group, case.puzzle)
+    """Equal for cases that repeat each other. It can't use the key."""
     draw: Callable[[random.Random, Programs], list[Fields]] | None = None
     """Makes random cases: one, or as many as it is cheapest to make together."""
+    draw_rare: Callable[[random.Random], Iterable[Fields]] = _nothing
+    """Makes a few random cases for the mistakes that `draw` seldom catches."""
+    practice_inputs: Callable[[], Iterable[Case]] | None = None
+    """The practice cases without their keys, if those are slow to make."""
     simpler: Callable[[Fields], Iterable[Fields]] = _nothing
     """Strictly simpler cases, the simplest first."""
     size: Callable[[Case], int] = lambda case: case.input_size
@@ -83,6 +94,8 @@ class AuthoringHooks:
     """Whether its key passes the reference's own output."""
     usual_runs: int = 12
     """How many cases `generate` makes by default."""
+    candidates_per_run: float = 3
+    """How many cases `generate` chooses among, for each that it keeps."""
     max_draws: int = 3000
     """When `generate` stops looking for a case that catches a mistake."""
 
@@ -93,6 +106,8 @@ class Assignment:
 
     make_cases: Callable[[Any], Iterable[Case]]
     """Turns one entry of a file of cases into its runs, each with the `Key` that judges it."""
+    make_inputs: Callable[[Any], Iterable[Case]] | None = None
+    """Like `make_cases`, but leaves out keys that are slow to make, for `generate`."""
     add_keys: CompleteCases | None = None
     """Adds the keys later instead, if they come from running a program."""
     add_mistakes: CompleteCases | None = None

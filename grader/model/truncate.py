@@ -74,6 +74,13 @@ def _blocks(stdout: bytes) -> list[slice]:
     return [*blocks, slice(start, len(stdout))]
 
 
+def _without_colours_and_addresses(text: bytes) -> bytes:
+    # Most outputs have none, and these tests are many times quicker than the pattern.
+    if b"\x1b" in text or b"@" in text or (b"x" in text and b"0x" in text):
+        return _COLOUR_OR_ADDRESS.sub(b"", text)
+    return text
+
+
 def _outside_traces(
     stdout: bytes, blocks: list[slice], max_blocks: int, is_trace: Callable[[bytes], bool]
 ) -> set[int] | None:
@@ -81,7 +88,7 @@ def _outside_traces(
     kept = _ends(blocks)
     seen: Counter[bytes] = Counter()
     for index, block in enumerate(blocks):
-        text = _COLOUR_OR_ADDRESS.sub(b"", stdout[block])
+        text = _without_colours_and_addresses(stdout[block])
         phrases = set(text.translate(_ONLY_LETTERS, b" ").split())
         if any(seen[phrase] < _RARE_BLOCKS for phrase in phrases):
             seen.update(phrases)
@@ -99,7 +106,7 @@ def _near_landmarks(
 ) -> set[int]:
     places: list[list[int]] = [[] for _ in landmarks]
     for index, block in enumerate(blocks):
-        text = _COLOUR_OR_ADDRESS.sub(b"", stdout[block]).lower()
+        text = _without_colours_and_addresses(stdout[block]).lower()
         for landmark, found in zip(landmarks, places, strict=True):
             if len(found) <= _RARE_BLOCKS and landmark.search(text):
                 found.append(index)

@@ -129,7 +129,8 @@ def _fingerprint(stdout: bytes) -> str | None:
     stream = io.BytesIO(stdout)
     while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
         words = _DECIMAL.sub(b"", chunk).translate(None, _PUNCTUATION)
-        digits += len(words) - len(words.translate(None, b"0123456789"))
+        if digits < _MIN_TELLING_DIGITS:
+            digits += len(words) - len(words.translate(None, b"0123456789"))
         characters += len(words)
         digest.update(words)
     if digits < _MIN_TELLING_DIGITS and characters < _MIN_TELLING_CHARACTERS:

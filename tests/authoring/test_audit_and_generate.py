@@ -1,9 +1,15 @@
+import itertools
+import random
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
+from grader.authoring.audit import catches
+from grader.authoring.drafts import Drafter
 from grader.course.loading import load_course
-from tests.support import course_with
+from tests.support import ROOT, context_of, course_with
 
 WEAK = """
     assignment: three-digits
@@ -38,7 +44,7 @@ def test_weak_cases_are_reported(grader):
     assert "greedy-for-a-star" not in section(run.output, "No case catches")
     assert section(run.output, "silent,") == ["silent/D"]
     assert section(run.output, "repeat public") == ["again/B = example/B"]
-    assert "idle" in section(run.output, "add nothing")[0]
+    assert section(run.output, "add nothing") == ["idle has the same answer as example"]
 
 
 def test_a_case_worth_nothing_catches_nothing(grader):
@@ -61,12 +67,24 @@ def test_generated_cases_are_seeded_and_catch_everything(grader, assignment):
     assert grader("generate", "--assignment", assignment, "--out", "new.yaml").exit_code == 2
 
 
+@pytest.mark.parametrize(("path", "expansions"), [(1, 1), (0, 1), (1, 0)])
+def test_the_quick_test_of_a_mistake_agrees_with_judging_its_output(path, expansions):
+    drafter = Drafter(context_of(ROOT / "config.yaml"), "three-digits")
+    weights = {"path": Fraction(path), "expansions": Fraction(expansions)}
+    by_judging = replace(drafter.hooks, losing_mistakes=None)
+    for batch in itertools.islice(drafter.batches(random.Random(path - expansions)), 20):
+        (draft,) = drafter.with_mistakes(batch)
+        quick = catches(draft.case, drafter.hooks, weights)
+        assert quick == catches(draft.case, by_judging, weights)
+
+
 def test_a_new_course_gets_hidden_cases_of_its_own(grader):
     assert grader("init", "ai", "--seed", 3).exit_code == 0
     for exercise in load_course(Path("ai/config.yaml")).exercises.values():
         assert {case.name[0] for case in exercise.cases if case.hidden} == {"h"}
     run = grader("audit", "--config", "ai/config.yaml")
     assert (run.exit_code, "repeat" in run.output) == (0, False)
+    assert "add nothing" not in run.output
     Path("ai/config.yaml").write_text("# mine")
     assert grader("init", "ai").exit_code == 2
     assert Path("ai/config.yaml").read_text() == "# mine"

@@ -1,6 +1,7 @@
 """The 8-puzzle's case fields, weights and answer key."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import partial
@@ -83,10 +84,8 @@ class EightPuzzleSettings(Section):
     vocabulary: dict[Meaning, Annotated[tuple[str, ...], LOOSE_LIST]] = Field(default_factory=dict)
 
 
-def make_cases(spec: EightPuzzleSpec, vocabulary: Vocabulary) -> Iterator[Case]:
-    puzzle = Puzzle(spec.start, spec.goal, *cost_and_counts(spec.start, spec.goal))
+def make_inputs(spec: EightPuzzleSpec) -> Iterator[Case]:
     for strategy in spec.heuristics:
-        searches = HEURISTICS if strategy == ALL else (strategy,)
         yield Case(
             name=spec.name,
             group=strategy,
@@ -98,10 +97,19 @@ def make_cases(spec: EightPuzzleSpec, vocabulary: Vocabulary) -> Iterator[Case]:
                 "start_line": " ".join(rows(spec.start)),
                 "goal_line": " ".join(rows(spec.goal)),
             },
-            key=EightPuzzleKey(puzzle, strategy, vocabulary),
             points=Fraction(spec.points),
             hidden=spec.hidden,
             time_limit=spec.time_limit,
+        )
+
+
+def make_cases(spec: EightPuzzleSpec, vocabulary: Vocabulary) -> Iterator[Case]:
+    puzzle = Puzzle(spec.start, spec.goal, *cost_and_counts(spec.start, spec.goal))
+    for case in make_inputs(spec):
+        searches = HEURISTICS if case.group == ALL else (case.group,)
+        yield replace(
+            case,
+            key=EightPuzzleKey(puzzle, case.group, vocabulary),
             time_scale=sum(_time_scale(puzzle, heuristic) for heuristic in searches),
             time_scales_of_all=tuple(_time_scale(puzzle, heuristic) for heuristic in HEURISTICS),
         )
@@ -128,6 +136,7 @@ def _practice() -> Iterator[EightPuzzleSpec]:
 def create(settings: EightPuzzleSettings) -> Assignment:
     return Assignment(
         make_cases=partial(make_cases, vocabulary=Vocabulary(settings.vocabulary)),
+        make_inputs=make_inputs,
         calibration=tuple(_practice()),
         recipe_finder=RECIPE_FINDER,
         judge_together=judge_together,

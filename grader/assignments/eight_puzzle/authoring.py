@@ -142,8 +142,18 @@ def _draw(chance: random.Random) -> Fields:
     start = walk_from(goal, moves, chance)
     (strategy,) = chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])
     if strategy in INFORMED and chance.random() < 0.1:
-        start = start.translate(str.maketrans("12", "21"))
+        start = _unsolvable(start)
     return _fields(start, goal, strategy)
+
+
+def _unsolvable(start: Board) -> Board:
+    return start.translate(str.maketrans("12", "21"))
+
+
+def _draw_rare(chance: random.Random) -> Iterator[Fields]:
+    yield _draw_late_path(chance)
+    start = _unsolvable(walk_from(USUAL_GOALS[0], 14, chance))
+    yield _fields(start, USUAL_GOALS[0], chance.choice(INFORMED))
 
 
 def _draw_late_path(chance: random.Random) -> Fields:
@@ -199,6 +209,9 @@ AUTHORING = AuthoringHooks(
     draw=lambda chance, _: [_draw(chance)],
     guessable=_guessable,
     draw_unguessable=_draw_unguessable,
+    draw_rare=_draw_rare,
     simpler=_simpler,
     usual_runs=24,
+    # The keys are slow to make, and most boards catch most of the mistakes.
+    candidates_per_run=1.25,
 )

@@ -9,7 +9,7 @@ search may now and then fall outside them.
 
 import functools
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
@@ -67,6 +67,8 @@ class StateSpace:
         assert path
         self._start, self._goal, self.cost = start, goal, len(path) - 1
         self._children = functools.cache(lambda board: tuple(eight_puzzle.children(board)))
+        # A search ends at the goal, and so goes no further from there.
+        self._onward = functools.cache(lambda board: () if board == goal else self._children(board))
 
     def right(self, name: str) -> Ranges:
         """The counts of a right search with this heuristic."""
@@ -161,12 +163,14 @@ class StateSpace:
         depths = {self._start: 0} if estimate(self._start) <= bound else {}
         queue = list(depths)
         for board in queue:
-            if board == self._goal:
-                continue
-            depth = depths[board] + 1
-            for child in self._children(board):
-                is_new = child not in depths and child not in avoiding
-                if is_new and depth + estimate(child) <= bound:
+            if (depth := depths[board] + 1) > bound:
+                break
+            for child in self._onward(board):
+                if (
+                    child not in depths
+                    and depth + estimate(child) <= bound
+                    and child not in avoiding
+                ):
                     depths[child] = depth
                     queue.append(child)
         return depths
@@ -193,19 +197,19 @@ class StateSpace:
 
     def _generated(self, expanded: Iterable[Board]) -> set[Board]:
         """The distinct boards that expanding these generates, with the start."""
-        parents = (board for board in expanded if board != self._goal)
-        return {self._start}.union(*map(self._children, parents))
+        return {self._start}.union(*map(self._onward, expanded))
 
     def _successors(self, expanded: Iterable[Board]) -> int:
         """The number of children that expanding these generates, with every repeat."""
-        return sum(len(self._children(board)) for board in expanded if board != self._goal)
+        return sum(map(len, map(self._onward, expanded)))
 
     def _moves_within(self, depths: Depths, estimate: Estimate, bound: int) -> int:
         """The number of moves from these boards after which f is at most `bound`."""
         moves = 0
         for board, depth in depths.items():
-            if board != self._goal:
-                moves += sum(depth + estimate(child) < bound for child in self._children(board))
+            if depth < bound:
+                for child in self._onward(board):
+                    moves += depth + estimate(child) < bound
         return moves
 
     def _max_pops(self, depths: Depths, estimate: Estimate, bound: int) -> Counter[Board]:
@@ -213,16 +217,14 @@ class StateSpace:
 
         There is one entry for each path into a board that is still open.
         """
-        pops: Counter[Board] = Counter()
-        paths: Counter[tuple[Board, Board | None]] = Counter({(self._start, None): 1})
+        pops: dict[Board, int] = defaultdict(int)
+        paths: dict[tuple[Board, Board | None], int] = {(self._start, None): 1}
         for depth in range(1, bound + 2):
-            layer, paths = paths, Counter()
+            layer, paths = paths, defaultdict(int)
             for (board, parent), number in layer.items():
                 pops[board] += number
-                if board == self._goal:
-                    continue
                 board_h = estimate(board)
-                for child in self._children(board):
+                for child in self._onward(board) if depth <= bound else ():
                     if child == parent or child not in depths:
                         continue
                     child_h = estimate(child)
@@ -230,7 +232,7 @@ class StateSpace:
                     if depth + child_h <= bound and (is_open or depths[child] == depth):
                         # Unless f stays level, the test above already rules out going back.
                         paths[child, board if child_h < board_h else None] += number
-        return pops
+        return Counter(pops)
 
 
 def _inclusive_range(low: int, high: int) -> range:

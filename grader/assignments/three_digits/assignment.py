@@ -1,6 +1,6 @@
 """The 3-digit puzzle's settings, case fields, and weights."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -23,7 +23,7 @@ from grader.api import (
 )
 from grader.assignments.three_digits import judging
 from grader.assignments.three_digits.authoring import authoring_hooks
-from grader.assignments.three_digits.cases import add_mistakes, make_case
+from grader.assignments.three_digits.cases import add_mistakes, make_case, make_input
 from grader.assignments.three_digits.input_file import check_state, read_input
 from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
 from grader.assignments.three_digits.practice import practice_cases
@@ -59,9 +59,13 @@ class ThreeDigitsWeights(WeightsSpec):
     expansions: Amount = Decimal(1)
 
 
-def make_cases(spec: ThreeDigitsSpec, limit: int = EXPANSION_LIMIT) -> Iterator[Case]:
+def make_cases(
+    spec: ThreeDigitsSpec,
+    limit: int = EXPANSION_LIMIT,
+    make: Callable[[str, Task], Case] = make_case,
+) -> Iterator[Case]:
     for letter in spec.algorithms:
-        case = make_case(spec.name, Task(letter, spec.start, spec.goal, spec.forbidden, limit))
+        case = make(spec.name, Task(letter, spec.start, spec.goal, spec.forbidden, limit))
         yield replace(
             case, points=Fraction(spec.points), hidden=spec.hidden, time_limit=spec.time_limit
         )
@@ -71,6 +75,7 @@ def create(settings: ThreeDigitsSettings) -> Assignment:
     limit = settings.expansion_limit
     return Assignment(
         make_cases=partial(make_cases, limit=limit),
+        make_inputs=partial(make_cases, limit=limit, make=make_input),
         add_mistakes=add_mistakes,
         main_name="ThreeDigits",
         groups={

@@ -1,15 +1,19 @@
 """Makes random 3-digit puzzles that tend to expose mistakes, and simplifies a given puzzle."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Container, Hashable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from grader.api import AuthoringHooks, Case, Fields
+from grader.api import AuthoringHooks, Case, Fields, Verdict, Weights
+from grader.assignments.three_digits.cases import task_of
+from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS
 from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.judging.moves import distance, neighbours
 from grader.assignments.three_digits.judging.output import FAILURE
 from grader.assignments.three_digits.mistakes import mistakes_at
+from grader.assignments.three_digits.practice import practice_inputs
+from grader.assignments.three_digits.symptoms import wrong_answers
 from reference.three_digits import Puzzle, solve
 
 # How often each kind of puzzle is drawn.
@@ -33,13 +37,20 @@ class _Draft(NamedTuple):
         return solve(puzzle, letter, limit).expanded
 
 
-# Below this limit, random puzzles seldom show these mistakes in time, so some draws use the
-# puzzles that are known to show them soonest. Each starts at 555.
-_LOW_LIMIT = 200
-_SHARE_OF_KNOWN_PUZZLES = 0.05
+# Random puzzles seldom show these mistakes, so some draws use puzzles that are known to show them.
+# Each starts at 555.
+_SHARE_OF_KNOWN_PUZZLES = 0.08
 _KNOWN_PUZZLES = [
     # tie-order, where the deepest node wins
     ("A", "355", "455 545 554 556"),
+    # childless-never-duplicate
+    ("B", "335", "344 434 454 544"),
+    # hill-forbidden-best
+    ("H", "667", "556"),
+]
+# Below this limit, random puzzles seldom show these in time either.
+_LOW_LIMIT = 200
+_KNOWN_AT_A_LOW_LIMIT = [
     # duplicates-not-rechecked
     ("G", "355", "365 445 454 456 464 466 554 655"),
     # duplicates-on-path-only
@@ -53,12 +64,17 @@ def authoring_hooks(limit: int) -> AuthoringHooks:
     return AuthoringHooks(
         mistakes=tuple(mistake.code for mistake in mistakes_at(limit)),
         mistaken_outputs=_mistaken_outputs,
+        losing_mistakes=_losing_mistakes,
+        identity=_identity,
         is_ambiguous=lambda case: len(key_of(case).answers) > 1,
         rewards_giving_up=lambda case: _expansion_count(case) == 1,
         size=_expansion_count,
         draw=lambda chance, _: [_draw(chance, limit)],
+        draw_rare=lambda chance: [_shifted(chance, *known) for known in _known_puzzles(limit)],
+        practice_inputs=partial(practice_inputs, limit),
         simpler=partial(_simpler, limit),
         usual_runs=48,
+        candidates_per_run=1.5,
     )
 
 
@@ -72,15 +88,40 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
             yield mistake.form, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
 
 
+def _losing_mistakes(case: Case, weights: Weights, numbers: Container[int]) -> Iterator[int]:
+    """One wrong expansion loses the points for them all, so a search need go no further."""
+    key = key_of(case)
+    is_enough = bool(weights["expansions"]) and len(key.answers) == 1
+    telling = 1 if is_enough else TELLING_EXPANSIONS
+    for number, answer, _ in wrong_answers(task_of(case), key.trace, key.answers, numbers, telling):
+        # The judge may forgive a list that is missing, or whose states lack their leading zeros.
+        is_plain = set(map(len, answer.expanded)) == {3}
+        if is_enough and is_plain and answer.expanded != key.answers[0].expanded:
+            yield number
+            continue
+        judgement = key.judge("\n".join(answer.lines()).encode(), weights)
+        if judgement.verdict is Verdict.WRONG and judgement.share < 1:
+            yield number
+
+
+def _identity(case: Case) -> Hashable:
+    """The order of the forbidden states makes no new puzzle."""
+    forbidden = frozenset(case.values["forbidden"].split(","))
+    return case.group, case.values["start"], case.values["goal"], forbidden
+
+
 def _draw(chance: random.Random, limit: int) -> Fields:
-    if limit < _LOW_LIMIT and chance.random() < _SHARE_OF_KNOWN_PUZZLES:
-        return _known_puzzle(chance)
+    if chance.random() < _SHARE_OF_KNOWN_PUZZLES:
+        return _shifted(chance, *chance.choice(_known_puzzles(limit)))
     return _random_puzzle(chance)
 
 
-def _known_puzzle(chance: random.Random) -> Fields:
-    """One of the known puzzles, with each digit shifted by a random amount."""
-    letter, goal, forbidden = chance.choice(_KNOWN_PUZZLES)
+def _known_puzzles(limit: int) -> list[tuple[str, str, str]]:
+    return _KNOWN_PUZZLES + _KNOWN_AT_A_LOW_LIMIT if limit < _LOW_LIMIT else _KNOWN_PUZZLES
+
+
+def _shifted(chance: random.Random, letter: str, goal: str, forbidden: str) -> Fields:
+    """A known puzzle, with each digit shifted by a random amount."""
     offset = sum(chance.randint(-2, 2) * unit for unit in (100, 10, 1))
 
     def shifted(state: str) -> str:

@@ -21,14 +21,24 @@ INPUT_FILE = "sample.txt"
 
 
 def make_case(name: str, task: Task) -> Case:
+    return replace(make_input(name, task), key=_key(task))
+
+
+def make_input(name: str, task: Task) -> Case:
+    """The case without its key."""
     return Case(
         name=name,
         group=task.letter,
         arguments=(task.letter, INPUT_FILE),
         input_files={INPUT_FILE: write_input(task.start, task.goal, task.forbidden)},
         values={"start": task.start, "goal": task.goal, "forbidden": ",".join(task.forbidden)},
-        key=_key(task),
     )
+
+
+def task_of(case: Case) -> Task:
+    trace = key_of(case).trace
+    forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
+    return Task(trace.letter, trace.start, trace.goal, forbidden, trace.limit)
 
 
 def _key(task: Task) -> ThreeDigitsKey:
@@ -58,9 +68,7 @@ def add_mistakes(cases: Sequence[Case], programs: Programs | None = None) -> lis
         if case.only_tests:
             found = {mistake: None for mistake in found if mistake.code == case.only_tests}
         else:
-            forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
-            task = Task(trace.letter, trace.start, trace.goal, forbidden, trace.limit)
-            found.update(symptoms(task, trace, key.answers))
+            found.update(symptoms(task_of(case), trace, key.answers))
         completed.append(replace(case, key=replace(key, symptoms=found)))
     return completed
 

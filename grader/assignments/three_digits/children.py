@@ -11,17 +11,22 @@ class Children:
     ) -> None:
         self._rules, self._estimate = rules, estimate
         self._must_improve = letter == "H" and not rules.hill_takes_worse
+        self._repeats = rules.may_only_not_undo or bool(rules.repeatable)
         self._avoided = set(rules.avoided(task.forbidden, task.goal))
         if not rules.revisits_start:
             self._avoided.add(task.start)
 
     def of(self, node: Node) -> list[Node]:
         rules = self._rules
-        children = []
-        for digits, place in rules.neighbours(node.digits, rules.moves):
-            if place != node.last_changed or self._may_repeat(node, digits, place):
-                children.append(Node(digits, place, node.depth + 1, node))
-        if self._avoided and not rules.hill_sees_forbidden:
+        digits, last_changed, depth, _ = node
+        children, meets_forbidden = [], False
+        for child, place in rules.neighbours(digits, rules.moves):
+            if place != last_changed or (self._repeats and self._may_repeat(node, child, place)):
+                # Node(...) would take twice as long, and most of a search is spent here.
+                children.append(tuple.__new__(Node, (child, place, depth + 1, node)))
+                if child in self._avoided:
+                    meets_forbidden = True
+        if meets_forbidden and not rules.hill_sees_forbidden:
             children = self._without_forbidden(node, children)
         if not self._must_improve:
             return children

@@ -7,20 +7,32 @@ from typing import Any
 
 from grader.assignments.three_digits.children import Children
 from grader.assignments.three_digits.judging.answers import Answer
+from grader.assignments.three_digits.judging.difference import first_difference
 from grader.assignments.three_digits.rules import Node, Rules, Task
 from reference.three_digits import EXPANSION_LIMIT
 
 # A search that goes on below duplicates could take for ever.
 _MAX_STEPS = 20_000
 # This many expansions, from the first wrong one on, are enough to recognise a mistake.
-_TELLING_EXPANSIONS = 40
+TELLING_EXPANSIONS = 40
+# The expansions are compared with the right ones in batches. It must be well below the above.
+_BATCH = 4
+
+_Entry = tuple[Any, ...]
+"""A priority's parts, and then the node. The lowest leaves the fringe first."""
 
 
 class Search:
-    """Runs once. Given the `right` expansions, it stops soon after it has departed from them."""
+    """Runs once. Given the `right` expansions, it stops `telling` past the first wrong one."""
 
-    def __init__(self, rules: Rules, task: Task, right: Sequence[str] | None = None) -> None:
-        self._rules, self._task = rules, task
+    def __init__(
+        self,
+        rules: Rules,
+        task: Task,
+        right: Sequence[str] | None = None,
+        telling: int = TELLING_EXPANSIONS,
+    ) -> None:
+        self._rules, self._task, self._telling = rules, task, telling
         self._letter = rules.strategy or task.letter
         self._limit = rules.limit(task.limit)
         # Some mistakes would never end without these bounds.
@@ -28,6 +40,8 @@ class Search:
         self._max_listed = 4 * self._max_passes
         self._right = right if rules.lists_every_pass else None
         self._compared = 0
+        self._backtracks = self._letter != "H" if rules.backtracks is None else rules.backtracks
+        self._tests_on_push = rules.duplicate_test in ("on push", "expanded, on push")
         self._estimate = functools.cache(lambda digits: rules.heuristic(digits, task.goal))
         self._children = Children(rules, task, self._letter, self._estimate).of
         self._closed: dict[Hashable, int] = {}
@@ -47,11 +61,11 @@ class Search:
         return len(self._listed) >= self._max_listed
 
     def _compare_with(self, right: Sequence[str]) -> None:
-        while (at := self._compared) < len(self._listed):
-            if at == len(right) or self._listed[at] != right[at]:
-                self._max_listed, self._right = at + _TELLING_EXPANSIONS, None
-                return
-            self._compared += 1
+        start, self._compared = self._compared, len(self._listed)
+        wanted, listed = list(right[start : self._compared]), self._listed[start:]
+        if listed != wanted:
+            self._max_listed = start + first_difference(wanted, listed) + self._telling
+            self._right = None
 
     def _iterative_deepening(self) -> Node | None:
         rules = self._rules
@@ -72,15 +86,17 @@ class Search:
         rules, goal = self._rules, self._task.goal
         limit = self._limit if rules.limit_stops_a_pass else float("inf")
         root = Node(self._task.start, rules.start_last_changed, 0, None)
-        fringe: list[tuple[tuple[Any, ...], Node]] = [((0,), root)]
+        fringe: list[_Entry] = [(0, root)]
         pushed = {rules.identity(root)}
         steps = 0
         while fringe and self._count < limit and len(self._listed) < self._max_listed:
-            node = heapq.heappop(fringe)[1]
+            node = heapq.heappop(fringe)[-1]
             steps += 1
-            if self._right is not None:
+            if self._right is not None and len(self._listed) >= self._compared + _BATCH:
                 self._compare_with(self._right)
-            if not self._is_duplicate(node):
+            identity = rules.identity(node)
+            if identity not in self._closed or not self._is_duplicate(node, self._closed[identity]):
+                self._closed[identity] = node.depth
                 self._expand(node, depth_limit)
                 if node.digits == goal and (node.parent or rules.tests_start):
                     return node
@@ -98,7 +114,6 @@ class Search:
 
     def _expand(self, node: Node, depth_limit: float) -> None:
         rules = self._rules
-        self._closed[rules.identity(node)] = node.depth
         self._latest[node.digits] = node.last_changed
         if node.depth == depth_limit and not rules.lists_deepest and node.digits != self._task.goal:
             return
@@ -107,27 +122,27 @@ class Search:
             self._listed.append(node.digits)
 
     def _add_children(
-        self,
-        node: Node,
-        step: int,
-        fringe: list[tuple[tuple[Any, ...], Node]],
-        pushed: set[Hashable],
+        self, node: Node, step: int, fringe: list[_Entry], pushed: set[Hashable]
     ) -> Node | None:
         """Returns the goal's node, if the rules test for it here."""
         rules, goal = self._rules, self._task.goal
-        if not (self._letter != "H" if rules.backtracks is None else rules.backtracks):
+        if not self._backtracks:
             fringe.clear()
+        # Without a heuristic, the fringe is a queue or a stack.
+        is_informed, order = self._letter in "GAH", step if self._letter == "B" else -step
         for index, child in enumerate(self._children(node)):
-            if rules.goal_test != "on pop" and child.digits == goal:
+            if child.digits == goal and rules.goal_test != "on pop":
                 if rules.goal_test == "on push, listed":
                     self._listed.append(goal)
                 return child
-            if not self._may_push(child, pushed):
+            if self._tests_on_push and not self._may_push(child, pushed):
                 continue
-            priority = self._priority(step, index, child)
-            if rules.loses_costliest and fringe and priority[0] > max(fringe)[0][0]:
+            entry = (
+                self._informed_entry(step, index, child) if is_informed else (order, index, child)
+            )
+            if rules.loses_costliest and fringe and entry[0] > max(fringe)[0]:
                 continue
-            heapq.heappush(fringe, (priority, child))
+            heapq.heappush(fringe, entry)
             if rules.lists_generated:
                 self._listed.append(child.digits)
         return None
@@ -139,11 +154,10 @@ class Search:
         if self._rules.duplicates_are == "listed":
             self._listed.append(node.digits)
 
-    def _is_duplicate(self, node: Node) -> bool:
-        """The test that is made when a node leaves the fringe."""
+    def _is_duplicate(self, node: Node, closed_depth: int) -> bool:
+        """The test that is made when a node leaves the fringe, if its like has been expanded."""
         rules = self._rules
-        closed_depth = self._closed.get(rules.identity(node))
-        if closed_depth is None or rules.duplicate_test not in ("on pop", "ancestors", "latest"):
+        if rules.duplicate_test not in ("on pop", "ancestors", "latest"):
             return False
         if rules.duplicate_test == "ancestors":
             return _repeats_an_ancestor(node, rules)
@@ -160,22 +174,15 @@ class Search:
             is_new = identity not in pushed
             pushed.add(identity)
             return is_new
-        if self._rules.duplicate_test == "expanded, on push":
-            return self._rules.identity(child) not in self._closed
-        return True
+        return self._rules.identity(child) not in self._closed
 
-    def _priority(self, parent_number: int, index: int, child: Node) -> tuple[Any, ...]:
-        """The node with the lowest priority leaves the fringe first."""
+    def _informed_entry(self, parent_number: int, index: int, child: Node) -> _Entry:
         rules = self._rules
-        if self._letter == "B":
-            return parent_number, index
-        if self._letter in "DI":
-            return -parent_number, index
         cost = self._estimate(child.digits)
         if self._letter == "A":
             cost += rules.cost_so_far(child, self._estimate)
-        priority = (cost, rules.tie(parent_number, index, child), parent_number, index)
-        return priority if rules.sorts_whole_fringe else (-parent_number, *priority)
+        entry = (cost, rules.tie(parent_number, index, child), parent_number, index, child)
+        return entry if rules.sorts_whole_fringe else (-parent_number, *entry)
 
 
 def _repeats_an_ancestor(node: Node, rules: Rules) -> bool:

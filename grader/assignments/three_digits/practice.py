@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.api import Case
-from grader.assignments.three_digits.cases import make_case
+from grader.assignments.three_digits.cases import make_case, make_input
 from grader.assignments.three_digits.judging.breakdowns import ARGUMENTS_SWAPPED
 from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.rules import Task
@@ -23,6 +23,10 @@ def _tasks(limit: int) -> list[Task]:
         letter, start, goal, *forbidden = line.split()
         tasks.append(Task(letter, start, goal, tuple(forbidden), limit))
     return tasks
+
+
+def practice_inputs(limit: int) -> list[Case]:
+    return [make_input("", task) for task in _tasks(limit)]
 
 
 def practice_cases(limit: int) -> list[Case]:
