@@ -132,8 +132,12 @@ def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> dict[str
                 return other.name
         return None
 
+    def strength(name: str) -> int:
+        return sum(len(caught[run.id]) for run in runs[name])
+
     # The weakest go first, and the later of two equals.
-    for name in sorted(list(runs)[::-1], key=lambda name: sum(len(caught[r.id]) for r in runs[name])):
+    strongest_first = sorted(runs, key=strength, reverse=True)
+    for name in reversed(strongest_first):
         twins = [twin for run in runs[name] if (twin := twin_of(run))]
         if len(twins) == len(runs[name]) and not any(name in each for each in redundant.values()):
             redundant[name] = list(dict.fromkeys(twins))

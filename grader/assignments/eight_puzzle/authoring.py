@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields
-from grader.assignments.eight_puzzle.bounds import WITH_BLANK
 from grader.assignments.eight_puzzle.guessing import (
     INFORMED,
     can_be_guessed,
     contrasting_starts,
     walk_from,
 )
+from grader.assignments.eight_puzzle.heuristics import RIGHT, WITH_BLANK
 from grader.assignments.eight_puzzle.input_file import read_board
 from grader.assignments.eight_puzzle.judging.boards import (
     ALL,
@@ -51,7 +51,7 @@ class _Task(NamedTuple):
 def _solve(task: _Task, with_blank: bool) -> Solution:
     if not can_reach(task.start, task.goal):
         return Solution(None, REACHABLE)
-    heuristics = WITH_BLANK if with_blank else eight_puzzle.HEURISTICS
+    heuristics = WITH_BLANK if with_blank else RIGHT
     return eight_puzzle.solve(task.start, task.goal, heuristics[task.heuristic])
 
 
@@ -94,7 +94,7 @@ def _closing_on_generation(task: _Task) -> Solution:
     """A* that never queues a state twice, and takes the deepest of those that tie."""
     if task.heuristic not in INFORMED or not can_reach(task.start, task.goal):
         return task.solved()
-    estimate = eight_puzzle.HEURISTICS[task.heuristic]
+    estimate = RIGHT[task.heuristic]
     fringe: list[tuple[int, int, tuple[Board, ...]]] = [(0, 0, (task.start,))]
     seen, explored = {task.start}, 1
     while (path := heapq.heappop(fringe)[-1])[-1] != task.goal:
@@ -135,7 +135,7 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
 def _draw(chance: random.Random) -> Fields:
     """A random case, made by walking away from a goal. A few are then made unsolvable."""
     if chance.random() < 0.05:
-        return _draw_late_path(chance)
+        return _draw_long_path(chance, _closing_on_generation)
     shuffled = "".join(chance.sample("012345678", 9))
     (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
     moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
@@ -151,16 +151,19 @@ def _unsolvable(start: Board) -> Board:
 
 
 def _draw_rare(chance: random.Random) -> Iterator[Fields]:
-    yield _draw_late_path(chance)
+    yield _draw_long_path(chance, _closing_on_generation)
+    yield _draw_long_path(chance, lambda task: task.solved(with_blank=True))
     start = _unsolvable(walk_from(USUAL_GOALS[0], 14, chance))
     yield _fields(start, USUAL_GOALS[0], chance.choice(INFORMED))
 
 
-def _draw_late_path(chance: random.Random) -> Fields:
-    """A case in which closing states on generation gives a longer path, as few boards do."""
+def _draw_long_path(chance: random.Random, faulty: Callable[[_Task], Solution]) -> Fields:
+    """A case in which a faulty search gives a longer path, as few boards do."""
+    moves = 14
     while True:
-        task = _Task(walk_from(USUAL_GOALS[0], 14, chance), USUAL_GOALS[0], "h3")
-        if len(_closing_on_generation(task).path or ()) > len(task.solved().path or ()):
+        task = _Task(walk_from(USUAL_GOALS[0], moves, chance), USUAL_GOALS[0], "h3")
+        # The walk is itself a path, so one with more moves is not the shortest.
+        if len(faulty(task).path or ()) - 1 > moves:
             return _fields(*task)
 
 

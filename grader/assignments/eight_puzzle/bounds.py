@@ -12,6 +12,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 
+from grader.assignments.eight_puzzle.heuristics import RIGHT, WITH_BLANK, Heuristic
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
 from grader.assignments.eight_puzzle.judging.counts import Convention, Counts, Mistake, Ranges
 from reference import eight_puzzle
@@ -29,19 +30,6 @@ _EXHAUSTIVE = Counts(
         Convention.PARITY_TEST: range(1),
     }
 )
-
-
-def blank_distance(board: Board, goal: Board) -> int:
-    (row, column), (goal_row, goal_column) = (divmod(b.index("0"), 3) for b in (board, goal))
-    return abs(row - goal_row) + abs(column - goal_column)
-
-
-WITH_BLANK: dict[str, Callable[[Board, Board], int]] = {
-    "h2": lambda board, goal: (
-        eight_puzzle.misplaced(board, goal) + bool(blank_distance(board, goal))
-    ),
-    "h3": lambda board, goal: eight_puzzle.manhattan(board, goal) + blank_distance(board, goal),
-}
 
 
 def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Counts]]:
@@ -63,7 +51,7 @@ class StateSpace:
     """The boards of one solvable puzzle."""
 
     def __init__(self, start: Board, goal: Board) -> None:
-        path = eight_puzzle.solve(start, goal, eight_puzzle.manhattan).path
+        path = eight_puzzle.solve(start, goal, RIGHT["h3"]).path
         assert path
         self._start, self._goal, self.cost = start, goal, len(path) - 1
         self._children = functools.cache(lambda board: tuple(eight_puzzle.children(board)))
@@ -72,7 +60,7 @@ class StateSpace:
 
     def right(self, name: str) -> Ranges:
         """The counts of a right search with this heuristic."""
-        estimate = self._estimate(eight_puzzle.HEURISTICS[name])
+        estimate = self._estimate(RIGHT[name])
         may = self._depths_within(self.cost, estimate)
         below = self._depths_within(self.cost - 1, estimate)
         if name != "h1" or self.cost == 0:
@@ -105,7 +93,7 @@ class StateSpace:
 
     def closed_on_generation(self, name: str) -> dict[int, Ranges]:
         """The counts for each length of path, if a state keeps the first path that reaches it."""
-        estimate = self._estimate(eight_puzzle.HEURISTICS[name])
+        estimate = self._estimate(RIGHT[name])
         may = self._depths_within(self.cost, estimate)
         at_risk = {board for board in may if self._may_be_reached_late(board, may, estimate)}
         must = self._depths_within(self.cost - 1, estimate, avoiding=at_risk)
@@ -153,7 +141,7 @@ class StateSpace:
         }
         return {convention: _inclusive_range(*pair) for convention, pair in limits.items()}
 
-    def _estimate(self, heuristic: Callable[[Board, Board], int]) -> Estimate:
+    def _estimate(self, heuristic: Heuristic) -> Estimate:
         return functools.cache(lambda board: heuristic(board, self._goal))
 
     def _depths_within(

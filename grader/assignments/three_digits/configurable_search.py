@@ -90,7 +90,7 @@ class Search:
         pushed = {rules.identity(root)}
         steps = 0
         while fringe and self._count < limit and len(self._listed) < self._max_listed:
-            node = heapq.heappop(fringe)[-1]
+            node: Node = heapq.heappop(fringe)[-1]
             steps += 1
             if self._right is not None and len(self._listed) >= self._compared + _BATCH:
                 self._compare_with(self._right)
