@@ -72,7 +72,8 @@ class Version:
 
     def mark(self, course: Path) -> Times:
         options = ("--config", course / "config.yaml", "--out", course / "results")
-        return self.grader("run", course / "submissions", *options)
+        # The versions have different images, and no time here depends on the sandbox.
+        return self.grader("run", course / "submissions", "--sandbox", "bubblewrap", *options)
 
 
 Timed = Callable[[int], Times]
@@ -102,12 +103,19 @@ def _kit(version: Version) -> Timed:
 
 
 def _stored_trace(version: Version) -> Timed:
-    course = version.course("trace", _ONE_BOARD)
-    shutil.copytree(SAMPLES.parent / "eight-puzzle/Group-1", course / "submissions/Group-1")
-    program = course / "submissions/Group-1/EightPuzzle.py"
-    program.write_text(_TRACE + program.read_text())
-    version.mark(course)
-    return lambda seed: version.mark(course)
+    """What the trace adds to marking the same program again."""
+    source = (SAMPLES.parent / "eight-puzzle/Group-1/EightPuzzle.py").read_text()
+    traced, quiet = version.course("traced", _ONE_BOARD), version.course("quiet", _ONE_BOARD)
+    for course, text in ((traced, _TRACE + source), (quiet, source)):
+        (course / "submissions/Group-1").mkdir(parents=True)
+        (course / "submissions/Group-1/EightPuzzle.py").write_text(text)
+        version.mark(course)
+
+    def difference(seed: int) -> Times:
+        more, less = version.mark(traced), version.mark(quiet)
+        return Times(more.wall - less.wall, more.cpu - less.cpu)
+
+    return difference
 
 
 def _gradebook(version: Version) -> Timed:

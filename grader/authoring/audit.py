@@ -86,7 +86,9 @@ def audit(exercise: Exercise, hooks: AuthoringHooks) -> Audit:
             if case.key == other.key:
                 repeats[case.id] = other.id
     # A hidden case that catches what a public one does still stops hard-coding.
-    redundant = _redundant(public, caught) | _redundant(hidden, caught) if hooks.mistakes else {}
+    redundant: dict[str, list[str]] = {}
+    for cases in (public, hidden) if hooks.mistakes else ():
+        redundant |= _redundant(cases, caught, hooks)
     spare = _without_effect_on_guessing(list(redundant), exercise.cases, hooks)
     return Audit(
         mistakes=len(set(hooks.mistakes)),
@@ -113,7 +115,9 @@ def _without_effect_on_guessing(
     return spare
 
 
-def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> dict[str, list[str]]:
+def _redundant(
+    cases: Sequence[Case], caught: dict[str, set[Catch]], hooks: AuthoringHooks
+) -> dict[str, list[str]]:
     """Cases each of whose runs has a twin: one with the same answer that catches no less.
 
     A case with an answer of its own is never listed, as it may catch a mistake that is not known.
@@ -126,9 +130,11 @@ def _redundant(cases: Sequence[Case], caught: dict[str, set[Catch]]) -> dict[str
     redundant: dict[str, list[str]] = {}
 
     def twin_of(run: Case) -> str | None:
+        if hooks.is_ambiguous(run):
+            return None
         for other in by_answer[run.group, run.key.expected_output()]:
             stays = other.name != run.name and other.name not in redundant
-            if stays and caught[run.id] <= caught[other.id]:
+            if stays and not hooks.is_ambiguous(other) and caught[run.id] <= caught[other.id]:
                 return other.name
         return None
 

@@ -17,7 +17,8 @@ _BLOCK_BYTES = 8 * 1024
 # Nothing in an answer is repeated in more blocks than this.
 _RARE_BLOCKS = 16
 _COLOUR_OR_ADDRESS = re.compile(rb"\x1b\[[0-9;]{0,20}m|0x[0-9a-f]+|@[0-9a-f]+")
-_ONLY_LETTERS = bytes(byte if chr(byte) in string.ascii_letters else 32 for byte in range(256))
+_KEPT = (string.ascii_letters + "\n").encode()
+_ONLY_LETTERS = bytes(byte if byte in _KEPT else 32 for byte in range(256))
 
 _UNREAD = Finding(
     "output-too-long",
@@ -89,7 +90,9 @@ def _outside_traces(
     seen: Counter[bytes] = Counter()
     for index, block in enumerate(blocks):
         text = _without_colours_and_addresses(stdout[block])
-        phrases = set(text.translate(_ONLY_LETTERS, b" ").split())
+        # Without their numbers, a trace's lines are nearly all alike.
+        lines = set(text.translate(_ONLY_LETTERS, b" ").split(b"\n"))
+        phrases = set(b" ".join(lines).split())
         if any(seen[phrase] < _RARE_BLOCKS for phrase in phrases):
             seen.update(phrases)
             kept |= _with_neighbours(index, blocks)

@@ -156,9 +156,13 @@ class RunStore:
             query = "SELECT rowid FROM runs WHERE job = ? AND command = ?"
             (row,) = self._db.execute(query, [job, command]).fetchone()
             with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
-                data = _decompressed(blob)
-        is_build, status, seconds, limit, size, *later = json.loads(data.readline())
-        stdout, stderr = data.read(size), data.read()
+                header, data = _decompressed(blob)
+        is_build, status, seconds, limit, size, *later = json.loads(header)
+        data.seek(size)
+        stderr = data.read()
+        # Unlike `read`, this makes no copy of what may be a very long output.
+        data.truncate(size)
+        stdout = data.getvalue()
         build, stack = (later or [0])[0], "".join(later[1:2]).encode("latin-1")
         run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, build, stack)
         return BuildFailure(run) if is_build else run
@@ -196,11 +200,15 @@ def _compressed(*parts: bytes) -> bytes:
     return packed.getvalue()
 
 
-def _decompressed(blob: sqlite3.Blob) -> io.BytesIO:
-    decompressor, data = zlib.decompressobj(), io.BytesIO()
+def _decompressed(blob: sqlite3.Blob) -> tuple[bytes, io.BytesIO]:
+    """The first line, and the rest."""
+    decompressor, header, data = zlib.decompressobj(), b"", io.BytesIO()
     while chunk := blob.read(_CHUNK_BYTES):
-        data.write(decompressor.decompress(chunk))
+        part = decompressor.decompress(chunk)
+        if not header.endswith(b"\n"):
+            start, newline, part = part.partition(b"\n")
+            header += start + newline
+        data.write(part)
     if not decompressor.eof:
         raise zlib.error("the run is cut short")
-    data.seek(0)
-    return data
+    return header, data
