@@ -145,11 +145,19 @@ def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> l
     chosen: list[_Candidate] = []
     times_caught: Counter[Catch] = Counter()
     mistakes_caught: set[int] = set()
+    has_enough_easy = False
     runs_by_group: Counter[str] = Counter()
 
     def worth(candidate: _Candidate) -> tuple[float, ...]:
         new = candidate.mistakes - mistakes_caught
-        return len(new), candidate.stops_guessing, -runs_by_group[candidate.draft.case.group]
+        is_spare = has_enough_easy and is_easy(candidate)
+        return (
+            bool(new),
+            not is_spare,
+            len(new),
+            candidate.stops_guessing,
+            -runs_by_group[candidate.draft.case.group],
+        )
 
     def rarity(candidate: _Candidate) -> float:
         return math.fsum(4.0 ** -times_caught[catch] for catch in candidate.catches)
@@ -165,6 +173,8 @@ def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> l
         times_caught.update(best.catches)
         mistakes_caught.update(best.mistakes)
         runs_by_group[best.draft.case.group] += 1
-        if sum(map(is_easy, chosen)) >= runs // _RUNS_FOR_EACH_EASY_FAILURE:
-            candidates = [candidate for candidate in candidates if not is_easy(candidate)]
+        has_enough_easy = sum(map(is_easy, chosen)) >= runs // _RUNS_FOR_EACH_EASY_FAILURE
+        if has_enough_easy:
+            # The known mistakes come first, so an easy one stays while it catches a new one.
+            candidates = [c for c in candidates if not is_easy(c) or c.mistakes - mistakes_caught]
     return chosen
