@@ -17,7 +17,8 @@ _BLOCK_BYTES = 8 * 1024
 # Nothing in an answer is repeated in more blocks than this.
 _RARE_BLOCKS = 16
 _COLOUR_OR_ADDRESS = re.compile(rb"\x1b\[[0-9;]{0,20}m|0x[0-9a-f]+|@[0-9a-f]+")
-_ONLY_LETTERS = bytes(byte if chr(byte) in string.ascii_letters else 32 for byte in range(256))
+_KEPT = (string.ascii_letters + "\n").encode()
+_ONLY_LETTERS = bytes(byte if byte in _KEPT else 32 for byte in range(256))
 
 _UNREAD = Finding(
     "output-too-long",
@@ -74,6 +75,13 @@ def _blocks(stdout: bytes) -> list[slice]:
     return [*blocks, slice(start, len(stdout))]
 
 
+def _without_colours_and_addresses(text: bytes) -> bytes:
+    # Most outputs have none, and these tests are many times quicker than the pattern.
+    if b"\x1b" in text or b"@" in text or (b"x" in text and b"0x" in text):
+        return _COLOUR_OR_ADDRESS.sub(b"", text)
+    return text
+
+
 def _outside_traces(
     stdout: bytes, blocks: list[slice], max_blocks: int, is_trace: Callable[[bytes], bool]
 ) -> set[int] | None:
@@ -81,8 +89,10 @@ def _outside_traces(
     kept = _ends(blocks)
     seen: Counter[bytes] = Counter()
     for index, block in enumerate(blocks):
-        text = _COLOUR_OR_ADDRESS.sub(b"", stdout[block])
-        phrases = set(text.translate(_ONLY_LETTERS, b" ").split())
+        text = _without_colours_and_addresses(stdout[block])
+        # Without their numbers, a trace's lines are nearly all alike.
+        lines = set(text.translate(_ONLY_LETTERS, b" ").split(b"\n"))
+        phrases = set(b" ".join(lines).split())
         if any(seen[phrase] < _RARE_BLOCKS for phrase in phrases):
             seen.update(phrases)
             kept |= _with_neighbours(index, blocks)
@@ -99,7 +109,7 @@ def _near_landmarks(
 ) -> set[int]:
     places: list[list[int]] = [[] for _ in landmarks]
     for index, block in enumerate(blocks):
-        text = _COLOUR_OR_ADDRESS.sub(b"", stdout[block]).lower()
+        text = _without_colours_and_addresses(stdout[block]).lower()
         for landmark, found in zip(landmarks, places, strict=True):
             if len(found) <= _RARE_BLOCKS and landmark.search(text):
                 found.append(index)

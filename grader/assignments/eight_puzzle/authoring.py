@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields
-from grader.assignments.eight_puzzle.bounds import WITH_BLANK
 from grader.assignments.eight_puzzle.guessing import (
     INFORMED,
     can_be_guessed,
     contrasting_starts,
     walk_from,
 )
+from grader.assignments.eight_puzzle.heuristics import RIGHT, WITH_BLANK
 from grader.assignments.eight_puzzle.input_file import read_board
 from grader.assignments.eight_puzzle.judging.boards import (
     ALL,
@@ -51,7 +51,7 @@ class _Task(NamedTuple):
 def _solve(task: _Task, with_blank: bool) -> Solution:
     if not can_reach(task.start, task.goal):
         return Solution(None, REACHABLE)
-    heuristics = WITH_BLANK if with_blank else eight_puzzle.HEURISTICS
+    heuristics = WITH_BLANK if with_blank else RIGHT
     return eight_puzzle.solve(task.start, task.goal, heuristics[task.heuristic])
 
 
@@ -94,7 +94,7 @@ def _closing_on_generation(task: _Task) -> Solution:
     """A* that never queues a state twice, and takes the deepest of those that tie."""
     if task.heuristic not in INFORMED or not can_reach(task.start, task.goal):
         return task.solved()
-    estimate = eight_puzzle.HEURISTICS[task.heuristic]
+    estimate = RIGHT[task.heuristic]
     fringe: list[tuple[int, int, tuple[Board, ...]]] = [(0, 0, (task.start,))]
     seen, explored = {task.start}, 1
     while (path := heapq.heappop(fringe)[-1])[-1] != task.goal:
@@ -135,22 +135,35 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
 def _draw(chance: random.Random) -> Fields:
     """A random case, made by walking away from a goal. A few are then made unsolvable."""
     if chance.random() < 0.05:
-        return _draw_late_path(chance)
+        return _draw_long_path(chance, _closing_on_generation)
     shuffled = "".join(chance.sample("012345678", 9))
     (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
     moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
     start = walk_from(goal, moves, chance)
     (strategy,) = chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])
     if strategy in INFORMED and chance.random() < 0.1:
-        start = start.translate(str.maketrans("12", "21"))
+        start = _unsolvable(start)
     return _fields(start, goal, strategy)
 
 
-def _draw_late_path(chance: random.Random) -> Fields:
-    """A case in which closing states on generation gives a longer path, as few boards do."""
+def _unsolvable(start: Board) -> Board:
+    return start.translate(str.maketrans("12", "21"))
+
+
+def _draw_rare(chance: random.Random) -> Iterator[Fields]:
+    yield _draw_long_path(chance, _closing_on_generation)
+    yield _draw_long_path(chance, lambda task: task.solved(with_blank=True))
+    start = _unsolvable(walk_from(USUAL_GOALS[0], 14, chance))
+    yield _fields(start, USUAL_GOALS[0], chance.choice(INFORMED))
+
+
+def _draw_long_path(chance: random.Random, faulty: Callable[[_Task], Solution]) -> Fields:
+    """A case in which a faulty search gives a longer path, as few boards do."""
+    moves = 14
     while True:
-        task = _Task(walk_from(USUAL_GOALS[0], 14, chance), USUAL_GOALS[0], "h3")
-        if len(_closing_on_generation(task).path or ()) > len(task.solved().path or ()):
+        task = _Task(walk_from(USUAL_GOALS[0], moves, chance), USUAL_GOALS[0], "h3")
+        # The walk is itself a path, so one with more moves is not the shortest.
+        if len(faulty(task).path or ()) - 1 > moves:
             return _fields(*task)
 
 
@@ -199,6 +212,9 @@ AUTHORING = AuthoringHooks(
     draw=lambda chance, _: [_draw(chance)],
     guessable=_guessable,
     draw_unguessable=_draw_unguessable,
+    draw_rare=_draw_rare,
     simpler=_simpler,
     usual_runs=24,
+    # The keys are slow to make, and most boards catch most of the mistakes.
+    candidates_per_run=1.25,
 )
