@@ -16,6 +16,7 @@ from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.review import time_review
 from benchmarks.stored import fill_store
+from benchmarks.width import width
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
 
 
@@ -143,9 +144,14 @@ BENCHMARKS = {
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "width"]))
 @click.option("--rounds", default=3, show_default=True)
-def main(names: tuple[str, ...], rounds: int) -> None:
+@click.option(
+    "--released",
+    type=click.Path(exists=True, path_type=Path),
+    help="A checkout of the last release, to time the commands against.",
+)
+def main(names: tuple[str, ...], rounds: int, released: Path | None) -> None:
     """Run the benchmarks that are named, or all of them."""
     if os.cpu_count() != CORES:
         click.echo(
@@ -154,10 +160,15 @@ def main(names: tuple[str, ...], rounds: int) -> None:
     # An installed package comes with its bytecode.
     for package in ("grader", "reference"):
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
-    for name in names or BENCHMARKS:
+    benchmarks = dict(BENCHMARKS)
+    if released:
+        benchmarks["width"] = partial(width, released=released)
+    elif "width" in names:
+        raise click.UsageError("width needs --released.")
+    for name in names or benchmarks:
         click.echo(name)
         with tempfile.TemporaryDirectory() as folder:
-            BENCHMARKS[name](Path(folder), rounds)
+            benchmarks[name](Path(folder), rounds)
 
 
 if __name__ == "__main__":
