@@ -39,6 +39,7 @@ class StoredProgram:
         self._submission, self._course, self._planner = submission, course, planner
         self._store, self._job_key = store, job_key
         self._stored = store.commands_run(job_key, after=stale)
+        self._has_practice = bool(course.exercises[submission.assignment or ""].practice)
         self._running: dict[str, Command] = {}
         self._check: ContractCheck | None = None
         self._result: SubmissionResult | None = None
@@ -63,7 +64,8 @@ class StoredProgram:
         if self._running or self._result or self.needs_a_recipe:
             return {}
         self._running = self._not_yet_run(self.job.commands)
-        if not self._running:
+        # Scoring beside the runs takes more memory, so it waits unless it can ask for practice.
+        if not self._running and self._has_practice:
             try:
                 self._score()
             except PracticeNeededError as needed:

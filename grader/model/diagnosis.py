@@ -5,6 +5,7 @@ the practice cases, and decides when a cause is certain.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from grader.model.cases import Case, Judgement
@@ -23,6 +24,7 @@ class Mistake(NamedTuple):
     """Tells apart the forms of a mistake, which share a code but print different things."""
 
 
+@dataclass(frozen=True)
 class Diagnosis:
     """Knows no mistakes. Subclass it in a judging module, since the students' kit holds it."""
 

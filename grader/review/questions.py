@@ -35,6 +35,11 @@ class Kind(StrEnum):
     SAME_OUTPUT = "same-output"
 
     @property
+    def is_settled_by_a_review(self) -> bool:
+        """One `review` decision answers every such question about a submission."""
+        return self in (Kind.ZERO, Kind.MODULE, Kind.DOUBT, Kind.UPLOAD)
+
+    @property
     def is_optional(self) -> bool:
         """Whether the marks can be imported with no answer to it."""
         return self in (Kind.INVALID, Kind.SAME_OUTPUT)
@@ -107,7 +112,7 @@ def questions_about(result: SubmissionResult) -> list[Asked]:
         question = Question(result.assignment or "", Kind.INVALID, "Nothing could be marked")
         asked.append(Asked(question, result, result.max_score, result.findings))
     if result.status in (Status.REVIEW, Status.ERROR):
-        asked += [*_about_cases(result), *_about_findings(result)]
+        asked += _with_each_others_evidence([*_about_cases(result), *_about_findings(result)])
         for item in result.items:
             if item.score is None:
                 question = Question(
@@ -115,6 +120,20 @@ def questions_about(result: SubmissionResult) -> list[Asked]:
                 )
                 asked.append(Asked(question, result, item.max_score))
     return asked
+
+
+def _with_each_others_evidence(asked: list[Asked]) -> list[Asked]:
+    """The marker must see all that one answer may settle."""
+    joint = [one for one in asked if one.question.kind.is_settled_by_a_review]
+    completed = []
+    for one in asked:
+        for other in joint if one in joint else ():
+            if other.question != one.question:
+                message = f"Your answer applies to this too: {other.evidence[0].message}"
+                note = Finding("also", message, other.evidence[0].detail)
+                one = one._replace(evidence=(*one.evidence, note))
+        completed.append(one)
+    return completed
 
 
 def _about_cases(result: SubmissionResult) -> Iterator[Asked]:

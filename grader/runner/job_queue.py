@@ -45,12 +45,14 @@ class Task:
     workers: int = 0
     started: int = 0
     first_started_at: float = 0
+    is_following_up: bool = False
+    """Its own cases are done. Those that follow are too short to be worth another sandbox."""
     faults_in_a_row: int = 0
     faults: Counter[str] = field(default_factory=Counter)
 
     def seconds_left_per_worker(self) -> float:
         """Estimates the time that each worker would still need if one more joined."""
-        if not self.started:
+        if not self.started or self.is_following_up:
             return 0
         seconds_per_case = (time.monotonic() - self.first_started_at) / self.started
         return seconds_per_case * len(self.waiting) / (self.workers + 1)
@@ -99,6 +101,7 @@ class JobQueue:
             with self._changed:
                 task.job = replace(task.job, commands={**task.job.commands, **more})
                 task.waiting.extend(more)
+                task.is_following_up = True
 
     def claim(self, task: Task, max_cases: int = 1) -> list[str]:
         """Takes the task's next cases to run. Returns none once the queue has stopped."""

@@ -95,7 +95,11 @@ def test_it_holds_no_search(kit):
         line for line in map(ast.unparse, imports) if "reference" in line or "heapq" in line
     ]
     assignments = [Path(name).parts for name in names if name.startswith("grader/assignments/")]
-    assert {parts[3] for parts in assignments if len(parts) > 3} == {"__init__.py", "judging"}
+    assert {parts[3] for parts in assignments if len(parts) > 3} == {
+        "__init__.py",
+        "__init__.pyc",
+        "judging",
+    }
 
 
 def test_hidden_cases_and_overrides_change_nothing_in_it(grader, bubblewrap):

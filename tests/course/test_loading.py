@@ -110,6 +110,7 @@ def test_a_pinned_image_gets_none_of_our_packages(load):
         usual,
         image="python:3.7",
         packages=(),
+        starts_warm=False,
         provision="what is in the image python:3.7 only",
         run=("python", "{main}", "{arguments}"),
     )

@@ -18,7 +18,7 @@ from grader.util.errors import SandboxError
 from tests.support import RIGHT_PYTHON, Silence, course_with, results, verdicts
 
 SIX_RUNS = "assignment: three-digits\ncases: [{name: example, start: 320, goal: 110}]"
-WAITS_ON_THE_LAST = "import sys, time\nif sys.argv[1] == 'H': time.sleep(4)\n" + RIGHT_PYTHON
+WAITS_ON_THE_LAST = "import os, sys\nif sys.argv[1] == 'H': os.system('sleep 4')\n" + RIGHT_PYTHON
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def containers(owner):
 
 def is_on_the_last_case(owner):
     try:
-        return any("py H" in str(connect().top(container)) for container in containers(owner))
+        return any("sleep 4" in str(connect().top(container)) for container in containers(owner))
     except sdk.errors.APIError:
         return False
 

@@ -13,6 +13,7 @@ from reference.three_digits import EXPANSION_LIMIT
 
 # A search that goes on below duplicates could take for ever.
 _MAX_STEPS = 20_000
+_MAX_LIMITS_IN_ALL = 15
 # This many expansions, from the first wrong one on, are enough to recognise a mistake.
 TELLING_EXPANSIONS = 40
 # The expansions are compared with the right ones in batches. It must be well below the above.
@@ -68,7 +69,7 @@ class Search:
             self._right = None
 
     def _iterative_deepening(self) -> Node | None:
-        rules = self._rules
+        rules, expansions = self._rules, 0
         for depth_limit in range(rules.first_depth, self._max_passes, rules.depth_step):
             if not rules.passes_share_closed:
                 self._closed.clear()
@@ -77,6 +78,10 @@ class Search:
             if rules.limit_is_per_pass:
                 self._count = 0
             end = self._one_pass(depth_limit)
+            # With a limit for each pass and only the last one listed, nothing else would end it.
+            expansions += self._count * rules.limit_is_per_pass
+            if not end and expansions > _MAX_LIMITS_IN_ALL * self._max_passes:
+                return None
             if end or self._count >= self._limit or len(self._listed) >= self._max_listed:
                 return end
         return None
