@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from hypothesis import settings
-from playwright.sync_api import sync_playwright
 
 from grader.cli import main
 from grader.languages.builtin import BUILTIN_LANGUAGES
@@ -60,6 +59,9 @@ def sandbox(request):
 
 @pytest.fixture(scope="module")
 def browser():
+    # The run on the oldest libraries has no browser tests, and no Playwright.
+    from playwright.sync_api import sync_playwright
+
     def chromium():
         if not (path := shutil.which("chromium")):
             raise SetupError("chromium is not installed")
