@@ -14,6 +14,7 @@ from grader.course.course import Course
 from grader.intake.submission import Program, Submission
 from grader.marking.kept_fields import loaded_findings, loaded_record, saved_findings, saved_record
 from grader.model.owners import Member, Owner
+from grader.util.databases import read_format
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
@@ -208,11 +209,7 @@ def _connected(folder: Path, *, may_create: bool = False) -> Iterator[sqlite3.Co
         raise _not_kept(folder)
     try:
         with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as db:
-            (version,) = db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT:
-                raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
-            if not version and db.execute("SELECT name FROM sqlite_master").fetchone():
-                raise SetupError(f"{path} is not the grader's. Move it, or use another --out.")
+            version = read_format(db, path, FORMAT)
             if not version and may_create:
                 db.executescript(_SCHEMA)
             yield db

@@ -17,6 +17,7 @@ from pathlib import Path
 from grader.model.runs import BuildFailure, Limit, Run, Toolchain
 from grader.runner.job import Job
 from grader.sandbox.base import SANDBOX_REVISION
+from grader.util.databases import read_format
 from grader.util.errors import GraderError, SetupError
 from grader.util.hashing import digest
 
@@ -97,12 +98,8 @@ class RunStore:
             )
             if verify and self._db.execute("PRAGMA integrity_check").fetchall() != [("ok",)]:
                 raise DamagedStoreError(path)
-            (version,) = self._db.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT:
-                raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
+            version = read_format(self._db, path, FORMAT)
             if not version:
-                if self._db.execute("SELECT name FROM sqlite_master").fetchone():
-                    raise SetupError(f"{path} is not the grader's. Move it, or use another --out.")
                 self._db.executescript(_SCHEMA)
             elif version < FORMAT:
                 # Format 1 differs only in that its runs don't say which build worked.

@@ -4,11 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from grader.assignments.three_digits.mistakes import MISTAKES
+from grader.assignments.three_digits.mistakes import mistakes_at
 from grader.authoring.drafts import Drafter
 from grader.course.loading import load_course
+from reference.three_digits import EXPANSION_LIMIT
 from tests.assignments.three_digits.planted import planted
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, context_of, write
+
+MISTAKES = mistakes_at(EXPANSION_LIMIT)
 
 
 @pytest.fixture

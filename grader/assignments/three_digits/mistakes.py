@@ -161,6 +161,3 @@ def mistakes_at(limit: int) -> list[KnownMistake]:
         code = "limit-ignored" if limit < EXPANSION_LIMIT else "limit-too-low"
         mistakes.append(KnownMistake(code, _ALL, Rules(limit=lambda _: EXPANSION_LIMIT)))
     return mistakes
-
-
-MISTAKES = mistakes_at(EXPANSION_LIMIT)

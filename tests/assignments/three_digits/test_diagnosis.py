@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.mistakes import MISTAKES
+from grader.assignments.three_digits.mistakes import mistakes_at
 from grader.assignments.three_digits.rules import Rules, Task
-from reference.three_digits import solve
+from reference.three_digits import EXPANSION_LIMIT, solve
 from tests.assignments.three_digits.diagnosing import causes, diagnosed, packaged, running
 from tests.assignments.three_digits.planted import EDITS, planted
 from tests.assignments.three_digits.test_judge import case
 from tests.reference.test_three_digits import puzzles
 from tests.support import RIGHT_PYTHON
 
+MISTAKES = mistakes_at(EXPANSION_LIMIT)
 # A line that is missing is reported as such, whatever lies behind it.
 MISSING = {"missing-expansions", "missing-path", "no-answer"}
 

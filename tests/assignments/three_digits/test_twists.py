@@ -7,12 +7,14 @@ import pytest
 
 from grader.assignments.three_digits.assignment import ThreeDigitsSpec, make_cases
 from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.mistakes import MISTAKES, mistakes_at
+from grader.assignments.three_digits.mistakes import mistakes_at
+from reference.three_digits import EXPANSION_LIMIT
 from tests.assignments.three_digits import diagnosing
 from tests.assignments.three_digits.planted import planted
 from tests.assignments.three_digits.test_judge import EXPANDED, PATH, WEIGHTS
 from tests.support import RIGHT_PYTHON, course_with, results, verdicts, write
 
+MISTAKES = mistakes_at(EXPANSION_LIMIT)
 CASES = """\
 assignment: three-digits
 cases:
