@@ -146,6 +146,11 @@ class Course:
     def with_discoveries(self, found: Mapping[Owner, Discovery]) -> "Course":
         return replace(self, discoveries={**self.discoveries, **found})
 
+    def without_review(self, submission: Submission) -> "Course":
+        """The course for one submission, as if the marker had written no `review` of it."""
+        override = replace(self.override_for(submission), review=None)
+        return replace(self, overrides={(submission.assignment or "", submission.id): override})
+
     def override_for(self, submission: Submission | SubmissionResult) -> Override:
         return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)
 

@@ -1,7 +1,9 @@
 """Hashes of what a course's files say about one assignment, to tell when that has changed."""
 
+import contextlib
 import hashlib
 import os
+import stat
 from pathlib import Path
 from typing import Any
 
@@ -66,6 +68,22 @@ def file_digest(path: Path) -> str | None:
             return hashlib.file_digest(file, "sha256").hexdigest()
     except (OSError, ValueError):
         return None
+
+
+def listing_digest(root: Path, left_out: Path) -> str:
+    """Changes when any file at or below `root` is touched. It reads none of them."""
+    paths, excluded = [str(root.resolve())], str(left_out.resolve())
+    for folder, folders, files in os.walk(paths[0]):
+        folders[:] = [name for name in folders if os.path.join(folder, name) != excluded]
+        paths += [os.path.join(folder, name) for name in files]
+    listing = []
+    for path in sorted(paths):
+        with contextlib.suppress(OSError):
+            if not stat.S_ISDIR((status := os.lstat(path)).st_mode):
+                listing.append(
+                    (os.fsencode(path), status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+                )
+    return digest(listing)
 
 
 def _read_mapping(path: Path) -> dict[str, Any]:

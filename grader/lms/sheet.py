@@ -3,7 +3,7 @@
 import itertools
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -75,10 +75,12 @@ class Sheet:
         row.raw[column] = text
         self.edits[row.line, column] = text
 
-    def with_only(self, columns: list[int]) -> "Sheet":
+    def with_only(self, columns: list[int], without_lines: Collection[int]) -> "Sheet":
         """Returns a new sheet of just the header and the body, in these columns."""
         rows = []
         for row in [self.header, *self.body]:
+            if row.line in without_lines:
+                continue
             raw = [row.raw[column] if column < len(row.raw) else "" for column in columns]
             rows.append(Row(row.line, raw, row.source))
         edits = {}

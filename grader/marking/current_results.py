@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+from grader.course.digests import listing_digest
 from grader.marking.continuity import require_current
 from grader.marking.history import read_history
+from grader.marking.inputs import Inputs
 from grader.model.results import Results, SubmissionResult
 from grader.reports.results_json import FILE_NAME, read_results
 from grader.util.errors import SetupError
@@ -14,8 +16,21 @@ def read_current(folder: Path, wanted: str | None) -> tuple[Results, str]:
     stored = read_results(folder)
     assignment = _choose_assignment(stored, wanted, folder)
     written_at = (folder / FILE_NAME).stat().st_mtime
-    require_current(assignment, stored, read_history(folder), folder, written_at)
+    history = read_history(folder)
+    require_current(assignment, stored, history, folder, written_at)
+    if (inputs := history.inputs.get(assignment)) and _was_class_touched(inputs, folder):
+        # Reading a class takes most of the grader, which is slow to import.
+        from grader.marking.changed_work import require_same_work
+
+        require_same_work(assignment, stored, inputs, folder)
     return stored, assignment
+
+
+def _was_class_touched(inputs: Inputs, folder: Path) -> bool:
+    if not (inputs.submissions and inputs.reading):
+        return False
+    root = inputs.locate(inputs.submissions, folder)
+    return root.exists() and listing_digest(root, folder) != inputs.reading.listing_digest
 
 
 def _choose_assignment(stored: Results, wanted: str | None, folder: Path) -> str:

@@ -24,6 +24,10 @@ class DecisionHistory(BaseModel):
     """The version that each decision was about, by a digest of the decision."""
     about_a_zero: dict[str, bool] = {}
     """Whether each `review: fail` was written about a zero, by a digest of the decision."""
+    asked: dict[str, list[str]] = {}
+    """The codes of each submission's questions at the last run, by a digest of its owner."""
+    answers: dict[str, list[str]] = {}
+    """The codes of the questions that each `review` was written about, by a digest of it."""
     scored_with: dict[str, str] = {}
     """The digest of the override that each result reflects, by a digest of its owner."""
     inputs: dict[str, Inputs] = {}

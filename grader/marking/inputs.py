@@ -16,11 +16,20 @@ from grader.course.yaml_file import read_yaml
 from grader.util.files import shown_path
 
 
+class Reading(BaseModel):
+    """How the class's files were read, so that a later command can tell if they have changed."""
+
+    listing_digest: str
+    assignment: str | None
+    lms: str | None
+
+
 class Inputs(BaseModel):
     """Paths are absolute. The packaged course and cases have none."""
 
     output_folder: str
     submissions: str | None = None
+    reading: Reading | None = None
     config: str | None = None
     config_digest: str | None = None
     cases: str | None = None
@@ -53,7 +62,12 @@ class Inputs(BaseModel):
 
 
 def take_inputs(
-    files: CourseFiles, assignments: Sequence[str], submissions: Path, times: Path | None, out: Path
+    files: CourseFiles,
+    assignments: Sequence[str],
+    submissions: Path,
+    reading: Reading | None,
+    times: Path | None,
+    out: Path,
 ) -> dict[str, Inputs]:
     """By assignment. Call this before loading the files, so that no later edit goes unnoticed."""
     decisions = {str(path.resolve()): decision_digests(path) for path in files.decisions}
@@ -63,6 +77,7 @@ def take_inputs(
         inputs[name] = Inputs(
             output_folder=str(out.resolve()),
             submissions=str(submissions.resolve()),
+            reading=reading,
             config=own_path(files.config),
             config_digest=config_digest(files.config, name),
             cases=cases,

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.assignments.registry import default_registry
-from grader.course.digests import configured_assignments
+from grader.course.digests import configured_assignments, listing_digest
 from grader.course.files import CourseFiles
 from grader.marking import continuity, key_checks
 from grader.marking.class_list import NO_TIMES, open_cohort
 from grader.marking.cohort import mark_cohort
 from grader.marking.context import Context
 from grader.marking.history import read_history, write_history
-from grader.marking.inputs import take_inputs
+from grader.marking.inputs import Reading, take_inputs
 from grader.marking.kept_submissions import keep_submissions
 from grader.marking.staleness import review_decisions
 from grader.model.results import Results
@@ -64,7 +64,9 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     out, root = options.out, options.submissions
     _require_apart_from_the_course(out, files)
     names = [*default_registry().named, *configured_assignments(files.config)]
-    inputs = take_inputs(files, names, root, options.times, out)
+    listing = listing_digest(root, out)
+    reading = Reading(listing_digest=listing, assignment=options.assignment, lms=options.lms)
+    inputs = take_inputs(files, names, root, reading, options.times, out)
     context = Context(files, options.sandbox, private=[root, out], jobs=options.jobs)
     context.course.require_assignment(options.assignment)
     context.require_cases()

@@ -129,6 +129,8 @@ class SubmissionResult:
     """The failed practice cases that are worth showing. They earn and cost nothing."""
     hidden_totals: tuple[HiddenTotal, ...] = field(default=(), compare=False)
     """Only in a student's view, where they take the place of the hidden cases."""
+    answered: tuple[Finding, ...] = field(default=(), compare=False)
+    """The questions that the marker's `review` settles. They are not stored."""
 
     @property
     def owner(self) -> Owner:
@@ -153,6 +155,13 @@ class SubmissionResult:
         if is_overridden or any(case.findings and case.decision for case in self.cases):
             notes.append(OVERRIDE)
         return notes
+
+    @property
+    def questions(self) -> dict[str, Finding]:
+        """What still needs a person, by code."""
+        doubts = [case.cause for case in self.cases if case.verdict is Verdict.REVIEW]
+        waiting = [finding for finding in self.findings if finding.needs_a_person]
+        return {finding.code: finding for finding in (*doubts, *waiting)}
 
     @property
     def scored_parts(self) -> list[CaseResult | HiddenTotal]:

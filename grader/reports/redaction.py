@@ -8,7 +8,7 @@ from dataclasses import replace
 from grader.course.course import FORMAT_DEDUCTION
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
-from grader.scoring.cases import CANNOT_PASS, QUESTION, format_finding
+from grader.scoring.cases import CANNOT_PASS, LATER_QUESTION, QUESTION, format_finding
 from grader.scoring.hidden import hidden_format_deduction, hidden_totals
 from grader.scoring.zeros import UNCONFIRMED_ZERO, earns_nothing
 from grader.util.numbers import total
@@ -17,7 +17,10 @@ _OUR_FAULT = Finding(
     "grader-fault", "This is no fault of yours, and will be run again.", role=Role.CAUSE
 )
 # Our own faults name the marker's files. The others depend on how the hidden cases went.
-_FOR_THE_MARKER = ("unreadable", FORMAT_DEDUCTION, QUESTION, CANNOT_PASS, UNCONFIRMED_ZERO)
+_FOR_THE_MARKER = (
+    *("unreadable", FORMAT_DEDUCTION),
+    *(QUESTION, LATER_QUESTION, CANNOT_PASS, UNCONFIRMED_ZERO),
+)
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
@@ -35,6 +38,7 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
         cases=tuple(public or _build_error(result)),
         hidden_totals=hidden_totals(result),
         findings=tuple(findings),
+        answered=(),
         deductions=tuple(_deductions(result)),
     )
 

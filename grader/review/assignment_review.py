@@ -33,7 +33,7 @@ class AssignmentReview:
         self.files = files_of(recorded, out)
         times = recorded.locate(recorded.times, out) if recorded.times else None
         download = recorded.locate(recorded.submissions or "", out)
-        self._inputs = take_inputs(self.files, [name], download, times, out)[name]
+        self._inputs = take_inputs(self.files, [name], download, recorded.reading, times, out)[name]
         if times and not times.exists():
             self._inputs.times_digest = recorded.times_digest
         if self._inputs.times_digest != recorded.times_digest:

@@ -9,7 +9,7 @@ from grader.review.assignment_review import AssignmentReview
 from grader.review.decisions_file import Entry
 from grader.review.questions import Asked, Group, Kind
 from grader.review.repairs import with_repair, without_import
-from grader.scoring.cases import QUESTION
+from grader.scoring.cases import LATER_QUESTION, QUESTION
 from grader.scoring.recipes import NO_RECIPE
 from grader.util.errors import SetupError
 from grader.util.numbers import rounded
@@ -49,6 +49,11 @@ def choices_for(group: Group, review: AssignmentReview) -> list[Choice]:
             return _for_an_upload(group)
         case Kind.LATE:
             return [_days_late(days) for days in range(min(exercise.late_policy.most_days + 2, 9))]
+        case Kind.STALE if question.subject == LATER_QUESTION:
+            return [
+                Choice("keep", "My answer applies to this too", _review_reworded),
+                Choice("drop", "Ask me again", _review_dropped),
+            ]
         case Kind.STALE:
             return [
                 Choice("keep", "Keep my decisions", _reworded),
@@ -139,6 +144,15 @@ def _reworded(entry: Entry, asked: Asked, words: str) -> Entry:
         if comment.get("line"):
             comment["text"] += f"\n{words or _CHECKED}"
     return entry
+
+
+def _review_reworded(entry: Entry, asked: Asked, words: str) -> Entry:
+    review = {key: value for key, value in entry.items() if key == "review"}
+    return entry | _reworded(review, asked, words)
+
+
+def _review_dropped(entry: Entry, asked: Asked, words: str) -> Entry:
+    return {key: value for key, value in entry.items() if key != "review"}
 
 
 def _dropped(entry: Entry, asked: Asked, words: str) -> Entry:

@@ -13,7 +13,7 @@ from grader.model.findings import Finding, Verdict
 from grader.model.owners import Owner
 from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import causes_of
-from grader.scoring.cases import CANNOT_PASS, QUESTION
+from grader.scoring.cases import CANNOT_PASS, LATER_QUESTION, QUESTION
 from grader.scoring.failures import MISSING_MODULE
 from grader.scoring.hand_marking import UNMARKED_ITEM
 from grader.scoring.timeliness import ABSENT_ATTEMPT, LATE_FLAG, UNCLEAR_TIME
@@ -85,6 +85,10 @@ _LATE_TITLES = {
     LATE_FLAG: "Flagged as late, with no time",
     UNCLEAR_TIME: "The time or the due date is unclear",
     ABSENT_ATTEMPT: "Past the cut-off, with an earlier attempt that was not downloaded",
+}
+_STALE_TITLES = {
+    STALE_OVERRIDE: "Changed since it was decided",
+    LATER_QUESTION: "A new question since it was decided",
 }
 
 
@@ -168,8 +172,8 @@ def _about_findings(result: SubmissionResult) -> Iterator[Asked]:
             question = Question(assignment, Kind.LATE, _LATE_TITLES[finding.code])
             at_stake = score * _LATE_SHARE if finding.code == LATE_FLAG else of_cases
             yield Asked(question, result, at_stake, evidence)
-        elif finding.code == STALE_OVERRIDE:
-            question = Question(assignment, Kind.STALE, "Changed since it was decided")
+        elif finding.code in _STALE_TITLES:
+            question = Question(assignment, Kind.STALE, _STALE_TITLES[finding.code], finding.code)
             yield Asked(question, result, score, (finding,))
         elif not result.assignment or (result.status is Status.ERROR and not result.cases):
             yield Asked(

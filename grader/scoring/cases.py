@@ -11,7 +11,7 @@ from grader.model.results import OVERRIDE, CaseResult
 from grader.util.numbers import rounded, total
 from grader.util.text import counted
 
-CANNOT_PASS, QUESTION = "cannot-pass", "question"
+CANNOT_PASS, QUESTION, LATER_QUESTION = "cannot-pass", "question", "later-question"
 WHAT_TO_WRITE = (
     "Write a repair, which is really run; or set the score with cases or mark; "
     "or confirm it with review: {verdict: fail, reason: …}"
@@ -31,7 +31,7 @@ def apply_review(judgement: Judgement, override: Override) -> Judgement:
         settled = judgement.if_upheld or replace(judgement, verdict=Verdict.WRONG, findings=())
     if settled is None:
         return judgement
-    return replace(settled, findings=(*settled.findings, _decided(review.reason)))
+    return replace(settled, findings=(*settled.findings, _decided(review.reason)), if_cleared=None)
 
 
 def score_case(case: Case, judgement: Judgement, policy: Policy, override: Override) -> CaseResult:

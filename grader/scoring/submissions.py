@@ -12,6 +12,7 @@ from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, Status, SubmissionResult
 from grader.model.runs import Fault
 from grader.scoring.cases import (
+    QUESTION,
     apply_review,
     confirmed_zero,
     decision_note,
@@ -35,6 +36,10 @@ def score_submission(
 ) -> SubmissionResult:
     """`runs` is None if there is no program. It may raise `PracticeNeededError`."""
     result = score_marks(submission, runs, course)
+    if course.override_for(submission).review:
+        asked = score_marks(submission, runs, course.without_review(submission)).questions
+        settled = sorted(asked.keys() - result.questions.keys() - {QUESTION})
+        result = replace(result, answered=tuple(asked[code] for code in settled))
     return _with_causes(result, runs, course) if runs and result.cases else result
 
 

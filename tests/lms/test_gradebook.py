@@ -45,12 +45,14 @@ def table(text):
     return separator, cells, re.findall(r"[\r\n]+", text)
 
 
-def for_canvas(export):
-    """Without the last two columns, which hold other marks, and without rows that are no data."""
+def for_canvas(export, is_filled=True):
+    """Without the last two columns, and the rows that have no mark of ours or are no data."""
     separator = ";" if ";" in export else ","
-    rows = [
-        line.rsplit(separator, 2)[0] for line in export.splitlines() if line.count(separator) > 5
-    ]
+    left_alone = ("s2",) if is_filled else ("s1", "s2")
+    rows = []
+    for line in export.splitlines():
+        if line.count(separator) > 5 and not any(login in line for login in left_alone):
+            rows.append(line.rsplit(separator, 2)[0])
     return "".join(f"{row}\r\n" for row in rows)
 
 
@@ -136,15 +138,15 @@ def test_a_roster_gets_a_new_column(fill):
         ([result()], "", "7.5", 0, "No submission, so left alone (1):\n  Müller, A (7)\n"),
         ([result()], "3.00", "7.5", 0, "3.00 to 7.5"),
         ([result()], "absent", "7.5", 0, "absent to 7.5"),
-        ([result()], "EX", "EX", 0, "Excused"),
+        ([result()], "EX", None, 0, "Excused"),
         ([result(status=Status.INVALID, score=0)], "", "0", 0, "Given 0"),
-        ([result(status=Status.REVIEW)], "3", "3", 1, "Under review"),
-        ([result(status=Status.ERROR, score=None)], "", "", 1, "The grader failed"),
+        ([result(status=Status.REVIEW)], "3", None, 1, "Under review"),
+        ([result(status=Status.ERROR, score=None)], "", None, 1, "The grader failed"),
         ([result(), result("555")], "", "7.5", 1, "in no row (1):\n  555"),
         (
             [result(), result("g", members=(Member("0429", "", ""),))],
             "",
-            "",
+            None,
             1,
             "several submissions",
         ),
@@ -154,7 +156,8 @@ def test_what_is_not_simply_filled_is_listed(fill, marks, before, after, status,
     run = fill(CANVAS.format(before), "--column", "Lab 1", marks=marks)
     assert run.exit_code == status
     assert said in run.output
-    assert Path("out.csv").read_bytes() == for_canvas(CANVAS.format(after)).encode()
+    expected = for_canvas(CANVAS.format(after), is_filled=after is not None)
+    assert Path("out.csv").read_bytes() == expected.encode()
 
 
 @pytest.mark.parametrize(
@@ -310,11 +313,6 @@ def test_a_canvas_class_takes_two_commands(grader, bubblewrap, monkeypatch):
     with open("import.csv", newline="") as file:
         marks = {row["ID"]: row["Three Digits (4200)"] for row in csv.DictReader(file)}
     repeated, empty, broken, late, absent = "50001", "50002", "50003", "50005", "50201"
-    assert [marks[id] for id in (repeated, empty, broken, late, absent)] == [
-        "10",
-        "0",
-        "0",
-        "9.5",
-        "",
-    ]
+    assert [marks[id] for id in (repeated, empty, broken, late)] == ["10", "0", "0", "9.5"]
+    assert absent not in marks
     assert sum(mark != "" for id, mark in marks.items() if id) == 200

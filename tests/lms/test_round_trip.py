@@ -142,15 +142,15 @@ def test_a_lookalike_is_not_a_plain_folder(tmp_path, name):
 @pytest.mark.parametrize(
     ("lock", "old", "cells"),
     [
-        ("Ja", "Gut", ["6", "Gut"]),
-        ("Ja", "Gut [Autograder: 1/8.]", ["6", "Gut [Autograder: 6/8.]"]),
-        ("Nein", "", ["", ""]),
+        ("Ja", "Gut", [["6", "Gut"]]),
+        ("Ja", "Gut [Autograder: 1/8.]", [["6", "Gut [Autograder: 6/8.]"]]),
+        ("Nein", "", []),
     ],
 )
 def test_locks_and_typed_comments_stay(fill, lock, old, cells):  # noqa: F811
     fill(f"a,b,c,d,e,f,g,h,i\nWort0429,=1+1,x,,8,{lock},-,-,{old}", download="Moodle")
-    row = Path("out.csv").read_text().splitlines()[1].split(",")
-    assert [row[1], row[2], row[-1]] == ["'=1+1", *cells]
+    rows = [line.split(",") for line in Path("out.csv").read_text().splitlines()[1:]]
+    assert [[row[1], row[2], row[-1]] for row in rows] == [["'=1+1", *own] for own in cells]
 
 
 def test_a_workbook_keeps_all_else(fill):  # noqa: F811

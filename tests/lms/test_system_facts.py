@@ -55,7 +55,7 @@ def test_a_newer_worksheet_holds_back_the_marks_that_it_changes(grader, run):
     assert grader("gradebook", "old.csv", "--out", "out.csv").exit_code == 0
     filling = grader("gradebook", "new.csv", "--out", "out.csv")
     assert (filling.exit_code, "later attempt or due date" in filling.output) == (1, True)
-    assert ["Autograder" in ",".join(row) for row in rows()] == [False, False, True]
+    assert ["Autograder" in ",".join(row) for row in rows()] == [True]
 
 
 def test_the_answers_to_a_question_of_time_settle_it(run):
@@ -86,7 +86,7 @@ def test_the_default_team_is_marked_but_gets_no_file(grader, run):
     write(".", {"w.csv": "\n".join(lines)})
     assert run().exit_code == 0
     assert grader("gradebook", "w.csv", "--out", "out.csv").exit_code == 0
-    assert [row[3] for row in rows()] == ["10", "10", "10", ""]
+    assert [row[3] for row in rows()] == ["10", "10", "10"]
     packing = grader("feedback", "--out", "back.zip")
     assert "Wrote 1 file" in packing.output
     assert "the default team has no number" in packing.output

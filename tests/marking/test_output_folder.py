@@ -294,3 +294,24 @@ def test_an_annotated_document_stays(run):
 def test_results_do_not_go_among_the_decisions(run):
     course_with(ADA)
     refused(run("--out", "overrides"), "is the course's")
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"ada/ThreeDigits.py": RIGHT_PYTHON + "# again"}, "ada"),
+        ({"bob/ThreeDigits.py": RIGHT_PYTHON}, "bob"),
+        ({**ADA, "ada/__pycache__/ThreeDigits.cpython-311.pyc": b"\0", "notes.csv": "a,b"}, None),
+    ],
+)
+def test_gradebook_refuses_marks_for_work_that_has_since_changed(grader, run, change, named):
+    course_with(ADA)
+    write(".", {"roster.csv": "id,Lab\nada,\n"})
+    run()
+    write("submissions", change)
+    filled = grader(*FILL, "out.csv")
+    if named:
+        refused(filled, "new or changed work", named)
+        assert not Path("out.csv").exists()
+    else:
+        assert (filled.exit_code, filled.stderr) == (0, "")

@@ -95,11 +95,13 @@ def fill(
 
 
 def sheet_to_import(roster: Roster, column: Column) -> Sheet:
-    """Returns a roster whole, but a system's export without other marks, which may be outdated."""
+    """Returns a roster whole, but of a system's export only our marks: others may be outdated."""
     sheet = roster.sheet
     kept = column.book.columns_to_import(column.index)
     if kept is None:
         return sheet
+    # An importer would put back the old mark of a row that is left alone, or erase a newer one.
+    left_alone = {row.line for row in roster.rows if (row.line, column.index) not in sheet.edits}
     # Students choose their own names. An importer goes by the ids, which must stay as they are.
     ids = {*roster.id_columns, *columns_titled(ID_TITLES, sheet.titles)} - {*_name_columns(sheet)}
     # In another language, any column may be one of ids, so the cell's shape decides.
@@ -108,7 +110,7 @@ def sheet_to_import(roster: Roster, column: Column) -> Sheet:
         for index in before_the_mark:
             if _FORMULA.match(row[index]) and not (index in ids and _ID.fullmatch(row[index])):
                 sheet.put(row, index, f"'{row[index]}")
-    return sheet.with_only(kept)
+    return sheet.with_only(kept, without_lines=left_alone)
 
 
 def _results_by_line(
