@@ -166,7 +166,7 @@ class SupervisedSession:
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
-            "warm": self._can_start_warm and self._runs_a_script(command),
+            "warm": self._can_start_warm and not keep and self._runs_a_script(command),
             "stdin_by_line": command.has_typed_stdin and not self._needs_whole_stdin,
         }
         with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
@@ -189,7 +189,8 @@ class SupervisedSession:
         if len(command.argv) < 2 or command.argv[:1] != self._interpreter:
             return False
         path = posixpath.normpath(posixpath.join(self._workspace.folder, command.argv[1]))
-        return path in self._workspace.files and not command.argv[1].startswith("-")
+        is_handed_in = path in self._workspace.files and command.argv[1] not in command.files
+        return is_handed_in and not command.argv[1].startswith("-")
 
     @contextmanager
     def _with_watchdog(self, max_seconds: float) -> Iterator[None]:

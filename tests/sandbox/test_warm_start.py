@@ -51,7 +51,6 @@ ODD = {
     "shadowing": "import queue, socket; print(queue.OWN, socket.AF_INET)",
     "traceback": "def f(): raise KeyError(sys.argv[1])\nf()",
     "warning": "print(1 is 1, '\\d')",
-    "syntax-error": "def",
     "kills-its-parent": "print(os.getppid()); os.kill(os.getppid(), 9)",
     "kills-its-group": "print('bye'); os.killpg(0, 15)",
     "interrupts-itself": "import signal as s; print(s.pthread_sigmask(0, [])); s.raise_signal(2)",
@@ -61,6 +60,10 @@ ODD = {
     " except OSError: print(n); break",
     "limits": "import resource as r; print([r.getrlimit(n) for n in (0, 3, 4, 7, 9)])",
     "status": "os._exit(7)",
+    "set-order": "print([n for n in {17, 9, 1, 25, 33}], 'a b' is 'a b', {8, 0, 16, 24})",
+    "profile": "print(sys.getprofile(), sys.gettrace(), sys._getframe().f_trace)",
+    # It comes last, as nothing starts warm after an interpreter has failed to.
+    "syntax-error": "def",
 }
 STDINS = (b"one line\r\n", b"typed\nlines\r\n\xc3\xa9\xff\n")
 

@@ -1,4 +1,4 @@
-"""Runs as `sitecustomize` in the program's own interpreter. It returns only in a case's fork.
+"""Runs as `sitecustomize` in the program's own interpreter, and holds it before its first line.
 
 It leaves no trace in the modules, the path or the environment that the program sees.
 """
@@ -28,6 +28,21 @@ _prctl = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")
 _main_globals = vars(sys.modules["__main__"])
 _streams = sys.stdout, sys.stderr
 _FILES = (_io.FileIO, _io.BufferedReader, _io.TextIOWrapper)
+
+
+def _before_the_first_line(frame: object, event: str, argument: object) -> None:
+    """A profile function. Python calls it once the script is compiled. It returns only in a case."""
+    if getattr(frame, "f_globals", None) is not _main_globals:
+        return
+    sys.setprofile(None)
+    os.dup2(1, 2)
+    with open(_warnings_pipe, "rb", buffering=0) as pipe:
+        warnings = pipe.read()
+    if _can_end_early:
+        gc.freeze()
+    _wait_to_be_forked()
+    _become_the_case()
+    os.write(2, warnings)
 
 
 def _wait_to_be_forked() -> None:
@@ -115,10 +130,12 @@ def _plain_metaclasses() -> set:  # type: ignore[type-arg]
 
 
 # Before this version, importing atexit again would forget our handler.
-if sys.version_info >= (3, 11):
+if _can_end_early := sys.version_info >= (3, 11):
     atexit.register(_end_early)
-    gc.freeze()
-_wait_to_be_forked()
-_become_the_case()
+# Every case has to print the compiler's warnings.
+_warnings_pipe, _other_end = os.pipe()
+os.dup2(_other_end, 2)
+os.close(_other_end)
+sys.setprofile(_before_the_first_line)
 if _missing:
     raise _missing

@@ -1,4 +1,4 @@
-"""Forks each Python case from an interpreter that has started, but has run none of the program.
+"""Forks each Python case from an interpreter that has compiled the script, but run none of it.
 
 The interpreter is started with the program's own command, and waits in warm_hook.py. A fork
 returns from there, so Python itself goes on to run the script as it always does.
