@@ -76,6 +76,7 @@ class LanguageSection(Section):
             # Our options may mean nothing to the course's own command.
             dialects=language.dialects if self.build is None else (),
             header_option=language.header_option if self.build is None else "",
+            precompiled_header=language.precompiled_header if self.build is None else "",
             packages=(() if self.image else language.packages) + self.packages,
             environment={**language.environment, **self.environment},
         )

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from grader.intake.headers import header_folders
+from grader.intake.headers import header_folders, precompiled_header_options
 from grader.intake.submission import PackagingIssue, Program
 from grader.languages.language import fill
 from grader.model.findings import Finding, Role
@@ -34,7 +34,8 @@ def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
             options = (*dialect, *(f"{language.header_option}./{name}" for name in folders))
             for sources in program.source_sets:
                 given = (*sources, *language.added_sources)
-                argv = command_line(language.build, program, limits, sources=given) + options
+                argv = command_line(language.build, program, limits, sources=given)
+                argv += options or precompiled_header_options(program, sources)
                 command = Command(argv, limits, language.added_sources)
                 builds.setdefault(argv, Build(command, sources, dialect, folders))
     return tuple(builds.values())

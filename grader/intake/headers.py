@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from grader.intake.submission import Files, PackagingIssue, Program, source_texts
 from grader.languages.language import Language
@@ -10,7 +10,32 @@ from grader.model.findings import Finding
 from grader.util.text import listed
 
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)')
+# A blank, a comment or a system header. A backslash could carry a comment on to the next line.
+_HARMLESS = re.compile(r"\s+|//[^\n\\]*\n|/\*(?s:.*?)\*/|#[ \t]*include[ \t]*<(?P<header>[^>\n]+)>")
 _MAX_FOLDERS = 20
+
+
+def precompiled_header_options(program: Program, sources: Sequence[str]) -> tuple[str, ...]:
+    """Moves the language's precompiled header to the top, if that can change nothing.
+
+    Every source must include it with only other system headers before it, whose order is free.
+    """
+    header = program.language.precompiled_header
+    if not header or any(posixpath.basename(path).startswith(header) for path in program.files):
+        return ()
+    for source in sources:
+        path = posixpath.normpath(posixpath.join(program.folder, source))
+        if header not in _leading_headers(program.files[path].decode(errors="replace")):
+            return ()
+    return "-include", header
+
+
+def _leading_headers(text: str) -> list[str]:
+    headers, position = [], 0
+    while match := _HARMLESS.match(text, position):
+        headers.append(match["header"])
+        position = match.end()
+    return headers
 
 
 def header_folders(program: Program) -> tuple[str, ...]:

@@ -175,6 +175,7 @@ CPP = replace(
         _argv("-std=gnu++2b -fpermissive -include bits/stdc++.h"),
         _argv("-std=gnu++98 -fpermissive"),
     ),
+    precompiled_header="iostream",
     version=_argv("g++ --version"),
     header_extensions=(".h", ".hh", ".hpp"),
     out_of_memory=r"std::bad_alloc",

@@ -59,6 +59,8 @@ class Language:
     """Options to add to `build` if it fails, in the order in which to try them."""
     header_option: str = ""
     """The option that adds a header folder to `build`, such as `-I`."""
+    precompiled_header: str = ""
+    """A standard header that `build` reads much sooner if it comes first, as with `-include`."""
     added_sources: Mapping[str, bytes] = field(default_factory=dict)
     """Source files of ours that are compiled together with the student's."""
     image: str | None = None

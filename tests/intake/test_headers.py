@@ -3,7 +3,7 @@
 import pytest
 
 from grader.intake.commands import plan_builds
-from grader.intake.headers import header_folders
+from grader.intake.headers import header_folders, precompiled_header_options
 from grader.model.runs import Limits
 from grader.runner.builds import run_builds
 from grader.sandbox.base import Workspace
@@ -70,3 +70,23 @@ def test_the_includes_of_such_a_file_are_followed(tmp_path, bubblewrap):
 )
 def test_no_folder_is_added_for_an_include_that_works(tmp_path, include, files):
     assert header_folders(hand_in(tmp_path, include, files).program) == ()
+
+
+@pytest.mark.parametrize(
+    ("top", "files", "is_moved"),
+    [
+        ("#include <vector>\n/* a\nb */ // c\n#include <iostream>", {}, True),
+        ("#include <vector>", {}, False),
+        ("// #include <iostream>", {}, False),
+        ("// goes on \\\n#include <iostream>", {}, False),
+        ("#define _GLIBCXX_DEBUG\n#include <iostream>", {}, False),
+        ("#if 0\n#include <iostream>\n#endif", {}, False),
+        ('#include "node.h"\n#include <iostream>', {"node.h": "\n"}, False),
+        ("#include <iostream>", {"other.cpp": "int time, index;\n"}, False),
+    ],
+)
+def test_iostream_is_read_first_only_if_that_changes_nothing(tmp_path, top, files, is_moved):
+    files = {"ThreeDigits.cpp": top + "\nint main() {}\n", **files}
+    program = read(tmp_path, {"ada.zip": zipped(files)}).program
+    options = precompiled_header_options(program, program.source_sets[0])
+    assert options == (("-include", "iostream") if is_moved else ())

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from docker.errors import APIError, NotFound
 
-from grader.languages.builtin import JAVA, PYTHON
+from grader.languages.builtin import CPP, JAVA, PYTHON
 from grader.model.runs import Command, Limits
 from grader.sandbox.base import Workspace
 from grader.sandbox.docker_engine import images
@@ -104,3 +104,31 @@ def test_the_default_images_run_what_students_write(docker, language, argv, sour
     limits = Limits(cpu_seconds=30, memory_mb=1024, processes=128)
     with docker.open(language, Workspace({"main": source.encode()}), limits) as session:
         assert session.run(Command(argv, limits)).stdout == b"new\n"
+
+
+def run_in(docker, language, files, *argv):
+    limits = Limits(cpu_seconds=30, memory_mb=1024, processes=128)
+    with docker.open(language, Workspace(files), limits) as session:
+        return session.build(Command(argv, limits))
+
+
+@pytest.mark.parametrize("header", ["iostream", "bits/stdc++.h"])
+def test_our_cpp_build_uses_the_precompiled_headers(docker, header):
+    files = {"a.cpp": f"#include <{header}>\nint main() {{}}\n".encode()}
+    options = [word for word in CPP.build if word in ("-w", "-pthread") or word[:2] in ("-f", "-O")]
+    listed = run_in(docker, CPP, files, "g++", *options, "-H", "-c", "a.cpp").stderr.decode()
+    first = listed.splitlines()[0]
+    assert first.startswith("! ") and first.endswith(f"{header}.gch")
+
+
+@pytest.mark.parametrize(
+    ("argv", "usual_class"),
+    [
+        (("java", "-Xlog:class+load", "A.java"), "java.util.Scanner"),
+        (("javac", "-J-Xlog:class+load", "A.java"), "com.sun.tools.javac.Main"),
+    ],
+)
+def test_java_loads_the_usual_classes_from_an_archive(docker, argv, usual_class):
+    source = b"class A { public static void main(String[] a) { new java.util.Scanner(\"\"); } }"
+    log = run_in(docker, JAVA, {"A.java": source}, *argv).stdout.decode()
+    assert f" {usual_class} source: shared objects file" in log

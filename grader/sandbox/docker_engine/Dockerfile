@@ -25,4 +25,7 @@ RUN if [ -n "$PACKAGES" ]; then \
       && apt-get clean; \
     fi \
  && rm -rf /etc/apt /var/lib/apt /var/log/*
+# No result depends on these, so an image in which they fail is only slower.
+ARG SPEED_UPS
+RUN sh -ec "$SPEED_UPS" || true
 COPY --from=supervisor /.supervisor /.supervisor

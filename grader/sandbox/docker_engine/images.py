@@ -50,6 +50,7 @@ class Images:
             "BASE": base,
             "TOOLCHAIN": language.image or base,
             "PACKAGES": " ".join(language.packages),
+            "SPEED_UPS": _speed_ups(language),
         }
         with translate_engine_errors(f"build the image for {language.name}"):
             events = self._api.build(
@@ -67,7 +68,8 @@ class Images:
     def tag(self, language: Language) -> str:
         """Returns a tag that hashes the image's inputs, so any change to them gets a new image."""
         pinned = self._inspect(language.image) if language.image else None
-        parts = (_DOCKERFILE, self._base, pinned["Id"] if pinned else language.image)
+        toolchain = pinned["Id"] if pinned else language.image
+        parts = (_DOCKERFILE, _speed_ups(language), self._base, toolchain)
         digest = hashlib.sha256(repr((parts, sorted(language.packages))).encode()).hexdigest()
         return f"search-grader:{digest[:16]}"
 
@@ -104,3 +106,12 @@ class Images:
                 return dict(self._api.inspect_image(name))
             except NotFound:
                 return None
+
+
+def _speed_ups(language: Language) -> str:
+    """The shell script that makes our toolchain start sooner. A course's image is left as it is."""
+    for package in () if language.image else language.packages:
+        script = files(__package__).joinpath(f"speed_ups/{package}.sh")
+        if script.is_file():
+            return script.read_text("utf-8")
+    return ""

@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from docker.types import HostConfig, LogConfig
@@ -58,7 +59,7 @@ class DockerSandbox:
                 ceiling = replace(ceiling, processes=process_limit(language, workspace, ceiling))
                 host_config = self._host_config(image, workspace, ceiling)
                 container = self._create(image, host_config)
-                cleanup.callback(self._remove, container)
+                cleanup.push(partial(self._remove_after_a_fault, container))
                 recorded = self._api.inspect_container(container)["HostConfig"]
                 check_recorded_limits(host_config, recorded)
                 # Attached before it starts, so that none of its output is lost.
@@ -136,6 +137,11 @@ class DockerSandbox:
                 all=True, filters={"label": f"{LABEL}={self._owner}"}
             ):
                 self._remove(found["Id"])
+
+    def _remove_after_a_fault(self, container: str, fault: object, *_: object) -> None:
+        """Otherwise its supervisor is idle, and ends with its stream. That is quicker."""
+        if fault:
+            self._remove(container)
 
     def _remove(self, container: str) -> None:
         # If this fails the container is already going, or the engine has gone and taken it along.

@@ -31,7 +31,7 @@ _FILES = (_io.FileIO, _io.BufferedReader, _io.TextIOWrapper)
 
 
 def _before_the_first_line(frame: object, event: str, argument: object) -> None:
-    """A profile function. Python calls it once the script is compiled. It returns only in a case."""
+    """A profile function, called once the script is compiled. It returns only in a case."""
     if getattr(frame, "f_globals", None) is not _main_globals:
         return
     sys.setprofile(None)

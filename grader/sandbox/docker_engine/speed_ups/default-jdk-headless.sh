@@ -1,0 +1,51 @@
+# Makes java and javac start sooner, with archives of the classes that they usually load.
+cd "$(mktemp -d)"
+jdk=$(dirname "$(dirname "$(readlink -f /usr/bin/javac)")")
+
+cat > Usual.java <<'END'
+import java.io.*;
+import java.nio.file.*;
+import java.util.*;
+import java.util.stream.*;
+
+class Usual {
+    public static void main(String[] args) throws Exception {
+        File file = new File("Usual.java");
+        List<String> lines = new LinkedList<>(Files.readAllLines(Paths.get(file.getName())));
+        lines.add(new Scanner(file).nextLine() + new Scanner("1").nextInt());
+        lines.add(new BufferedReader(new FileReader(file)).readLine());
+        lines.addAll(Arrays.asList("a, b".split("\\s*,\\s*")));
+        lines.sort(Comparator.comparingInt(String::length).thenComparing(line -> line));
+
+        Queue<String> queue = new PriorityQueue<>((one, other) -> other.compareTo(one));
+        queue.addAll(new TreeSet<>(new LinkedHashSet<>(lines)));
+        new Stack<>().push(new ArrayDeque<>(queue));
+        String joined = lines.stream().map(String::trim).collect(Collectors.joining(","));
+        System.out.println(joined + "," + queue.size() + queue);
+        System.out.printf("%03d %s %.2f%n", 1, "a", 1.5);
+    }
+}
+END
+javac -J-Xshare:off -J-XX:DumpLoadedClassList=javac.list Usual.java
+java -Xshare:off -XX:DumpLoadedClassList=java.list Usual >/dev/null
+
+# archive LIST OPTION...: the list's classes, with the JDK's own choice. Numbers can't be merged.
+archive() {
+    sed 's/ id: .*//' "$jdk/lib/classlist" "$1" | awk '!seen[$0]++' > classes
+    shift
+    java -Xshare:dump -XX:SharedClassListFile=classes "$@" >/dev/null
+}
+archive javac.list -XX:SharedArchiveFile="$jdk/lib/javac.jsa"
+archive java.list
+
+# wrap COMMAND OPTIONS: puts a script before it on PATH, if this JDK takes the options.
+wrap() {
+    printf '#!/bin/sh\nexec %s %s "$@"\n' "$jdk/bin/$1" "$2" > "$1"
+    chmod +x "$1"
+    "./$1" -version
+    mv "$1" /usr/local/bin/
+}
+wrap javac "-J-XX:SharedArchiveFile=$jdk/lib/javac.jsa -J-Xlog:disable"
+# Since Java 20 the archive is otherwise moved at each start, which takes a seventh of a short run.
+wrap java "-XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
+rm -r "$PWD"
