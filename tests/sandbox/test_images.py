@@ -109,7 +109,7 @@ def test_the_default_images_run_what_students_write(docker, language, argv, sour
 def run_in(docker, language, files, *argv):
     limits = Limits(cpu_seconds=30, memory_mb=1024, processes=128)
     with docker.open(language, Workspace(files), limits) as session:
-        return session.build(Command(argv, limits))
+        return session.run(Command(argv, limits))
 
 
 @pytest.mark.parametrize("header", ["iostream", "bits/stdc++.h"])
