@@ -11,11 +11,11 @@ from pathlib import Path
 import click
 
 from benchmarks.bare import run_bare
+from benchmarks.commands import commands
 from benchmarks.dask_cluster import Cluster
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.review import time_review
-from benchmarks.stored import fill_store
 from benchmarks.width import width
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
 
@@ -104,18 +104,6 @@ def similarity(folder: Path, rounds: int) -> None:
     click.echo(f"  thousand {seconds:.3g} s")
 
 
-def remark(folder: Path, rounds: int) -> None:
-    for students in (100, 1000):
-        fill_store(folder / str(students), students)
-    times = side_by_side(
-        rounds,
-        hundred=lambda: mark(folder / "100").seconds,
-        thousand=lambda: mark(folder / "1000").seconds,
-    )
-    compare(times, "thousand", "hundred")
-    click.echo(f"  thousand {mark(folder / '1000').megabytes:.0f} MB")
-
-
 def review(folder: Path, rounds: int) -> None:
     for name, times in time_review(folder, rounds).items():
         median, worst = 1000 * statistics.median(times), 1000 * max(times)
@@ -137,7 +125,7 @@ BENCHMARKS = {
     "peers": peers,
     "cluster": cluster,
     "similarity": similarity,
-    "remark": remark,
+    "commands": commands,
     "review": review,
     "start": start,
 }

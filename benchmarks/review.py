@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.stored import fill_store
+from benchmarks.stored import fill_store, student_id
 from benchmarks.workload import GRADER, mark
 
 _CONFIG = (
@@ -24,7 +24,7 @@ def time_review(folder: Path, rounds: int) -> dict[str, list[float]]:
     fill_store(folder, _STUDENTS)
     (folder / "config.yaml").write_text(_CONFIG)
     mark(folder)
-    ids = sorted(path.name for path in (folder / "submissions").iterdir())
+    ids = [student_id(number) for number in range(_STUDENTS)]
     times = defaultdict(list)
     with _served(folder, "--share", "1/2") as address:
         key = _question(address, "Mark style")

@@ -1,5 +1,6 @@
 """Which base an image is built on."""
 
+import re
 import shutil
 
 import pytest
@@ -117,8 +118,7 @@ def test_our_cpp_build_uses_the_precompiled_headers(docker, header):
     files = {"a.cpp": f"#include <{header}>\nint main() {{}}\n".encode()}
     options = [word for word in CPP.build if word in ("-w", "-pthread") or word[:2] in ("-f", "-O")]
     listed = run_in(docker, CPP, files, "g++", *options, "-H", "-c", "a.cpp").stderr.decode()
-    first = listed.splitlines()[0]
-    assert first.startswith("! ") and first.endswith(f"{header}.gch")
+    assert re.match(rf"! \S+/{re.escape(header)}\.gch\n", listed)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,6 @@ def test_our_cpp_build_uses_the_precompiled_headers(docker, header):
     ],
 )
 def test_java_loads_the_usual_classes_from_an_archive(docker, argv, usual_class):
-    source = b"class A { public static void main(String[] a) { new java.util.Scanner(\"\"); } }"
+    source = b'class A { public static void main(String[] a) { new java.util.Scanner(""); } }'
     log = run_in(docker, JAVA, {"A.java": source}, *argv).stdout.decode()
     assert f" {usual_class} source: shared objects file" in log
