@@ -19,6 +19,7 @@ from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
 
 _MB = 1024 * 1024
 _HOST_FD = 0
+_SMALL_READ_BYTES, _GATHER_SECONDS = 4096, 0.0005
 
 
 class Executor:
@@ -114,6 +115,9 @@ class Executor:
                     poller.unregister(descriptor)
                 elif descriptor in streams:
                     streams[descriptor].add(chunk)
+                    if len(chunk) < _SMALL_READ_BYTES:
+                        # Waking us for every line would cost a program more than printing it.
+                        select.select([self._child_ended], [], [], _GATHER_SECONDS)
                 elif (status := reap(meter, os.WNOHANG).get(pid)) is not None:
                     return status
             if meter.sample_is_due():
