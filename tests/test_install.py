@@ -15,10 +15,18 @@ def call(*words, cwd):
     return subprocess.check_output(words, cwd=cwd, env=variables, text=True)
 
 
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory):
+    """Its libraries come from the first install, and serve the second too."""
+    folder = tmp_path_factory.mktemp("venv")
+    call(sys.executable, "-m", "venv", folder, cwd=folder)
+    return folder
+
+
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_grader_marks(tmp_path, docker, source):
-    call(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
-    pip, grader = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/grader"
+def test_an_installed_grader_marks(tmp_path, docker, venv, source):
+    pip, grader = venv / "bin/pip", venv / "bin/grader"
+    call(pip, "uninstall", "--yes", "search-grader", cwd=tmp_path)
     if source == "wheel":
         call(pip, "wheel", "--no-deps", ROOT, cwd=tmp_path)
     wanted = next(tmp_path.glob("*.whl"), f"git+file://{ROOT}")

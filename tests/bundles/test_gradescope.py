@@ -155,7 +155,8 @@ if sys.argv[1] == "G":
 """
 
 
-def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path):
+def test_hung_cases_and_a_memory_hog_cost_no_other_case(container, tmp_path, request):
+    request.addfinalizer(partial(container.update, cpu_quota=-1))
     container.update(mem_limit="768m", memswap_limit="768m", cpu_period=100_000, cpu_quota=50_000)
     # The zip is told of more memory than there is, so it has to find the container's own limit.
     put(container, autograder(tmp_path, GENEROUS, EIGHT_RUNS, Budget(0.5, 4096)))
