@@ -56,6 +56,11 @@ def zipped(files):
     return buffer.getvalue()
 
 
+def sleeping_on_the_example(seconds):
+    """A line to put before a program. It spares the practice cases, of which there are dozens."""
+    return f"import sys, time; time.sleep({seconds} * (open(sys.argv[2]).read() == '320\\n110'))\n"
+
+
 def course_with(submissions, config="", cases=TWO_RUNS):
     """Lays out a course in the working directory."""
     write(".", {"config.yaml": config, "testcases/cases.yaml": cases})

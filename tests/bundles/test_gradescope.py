@@ -17,7 +17,16 @@ from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
 from tests.assignments.eight_puzzle import own_inputs
 from tests.assignments.three_digits.planted import planted
-from tests.support import MAZE, RIGHT_PYTHON, SAMPLES, TWO_RUNS, Silence, context_of, write
+from tests.support import (
+    MAZE,
+    RIGHT_PYTHON,
+    SAMPLES,
+    TWO_RUNS,
+    Silence,
+    context_of,
+    sleeping_on_the_example,
+    write,
+)
 
 CONFIG = """
     limits: {cpu_seconds: 1, memory_mb: 128, disk_mb: 4}
@@ -134,7 +143,7 @@ def test_the_zips_scripts_mark_a_submission(container, tmp_path):
     many_files = "for n in range(9): open(f'/var/tmp/{n}', 'wb').write(bytes(1 << 20))"
     assert "It wrote too much" in submit({"ThreeDigits.py": many_files})["tests"][0]["output"]
     neighbour = "for n in $(seq 25); do head -c 2M /dev/zero >> /tmp/other; sleep 0.1; done"
-    patient = "import time; time.sleep(0.6)\n" + RIGHT_PYTHON
+    patient = sleeping_on_the_example(0.6) + RIGHT_PYTHON
     assert submit({"ThreeDigits.py": patient}, meanwhile=neighbour)["score"] == 2
     nothing = submit({"report.txt": ""})
     assert (nothing["score"], "no source file" in nothing["output"]) == (0, True)

@@ -10,10 +10,18 @@ from benchmarks.dask_cluster import Cluster
 from grader.reports.progress import ProgressDisplay
 from grader.runner.cluster import connection, pool
 from tests.assignments.three_digits.planted import planted
-from tests.support import MAZE, RIGHT_PYTHON, ROOT, course_with, results, verdicts
+from tests.support import (
+    MAZE,
+    RIGHT_PYTHON,
+    ROOT,
+    course_with,
+    results,
+    sleeping_on_the_example,
+    verdicts,
+)
 
 SIX_RUNS = "assignment: three-digits\ncases: [{name: example, start: 320, goal: 110}]"
-SLOWLY = "import time; time.sleep(0.3)\n"
+SLOWLY = sleeping_on_the_example(0.3)
 
 
 @pytest.fixture
