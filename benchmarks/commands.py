@@ -12,13 +12,14 @@ from benchmarks.workload import GRADER, Cost, lay_out, measure
 
 _SIZES = (100, 1000)
 _STUDENT = student_id(1)
+_WORKSHEET_TITLES = "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed"
 # These depend on the number of students, each of whom has 100 stored runs.
 _ON_A_CLASS = (
     "run submissions",
     f"show {_STUDENT}",
     f"show {_STUDENT} --case c0/B",
     f"extract {_STUDENT} --out out",
-    "gradebook roster.csv --column Mark --out out",
+    "gradebook worksheet.csv --out out",
     "feedback --out out",
     "similarity submissions --out out",
 )
@@ -41,8 +42,8 @@ def commands(folder: Path, rounds: int) -> None:
     courses = [folder / f"course-{size}" for size in _SIZES]
     for size, class_folder, course_folder in zip(_SIZES, classes, courses, strict=True):
         fill_store(class_folder, size)
-        rows = [f"{student_id(number)}," for number in range(size)]
-        (class_folder / "roster.csv").write_text("\n".join(["id,Mark", *rows]))
+        rows = [f"Participant {student_id(n)},Student {n},Submitted,,100,Yes" for n in range(size)]
+        (class_folder / "worksheet.csv").write_text("\n".join([_WORKSHEET_TITLES, *rows]))
         lay_out(course_folder, ["python-digits-only"], students=1, runs=size)
         (course_folder / "puzzle.txt").write_text("320\n110\n")
     for folders, lines in ((classes, _ON_A_CLASS), (courses, _ON_A_COURSE)):
@@ -50,7 +51,8 @@ def commands(folder: Path, rounds: int) -> None:
             usual, large = (_median(list(_costs(line, each, rounds))) for each in folders)
             times = f"{large.seconds:.3g} s / {usual.seconds:.3g} s"
             ratio = large.seconds / usual.seconds
-            click.echo(f"  {line}: {times} = {ratio:.1f}, and {large.megabytes:.0f} MB")
+            # A child's peak memory is never reported as less than this process's own.
+            click.echo(f"  {line}: {times} = {ratio:.1f}, and at most {large.megabytes:.0f} MB")
 
 
 def _costs(line: str, folder: Path, rounds: int) -> Iterator[Cost]:

@@ -115,9 +115,7 @@ class Executor:
                     poller.unregister(descriptor)
                 elif descriptor in streams:
                     streams[descriptor].add(chunk)
-                    if len(chunk) < _SMALL_READ_BYTES:
-                        # Waking us for every line would cost a program more than printing it.
-                        select.select([self._child_ended], [], [], _GATHER_SECONDS)
+                    self._let_output_gather(len(chunk))
                 elif (status := reap(meter, os.WNOHANG).get(pid)) is not None:
                     return status
             if meter.sample_is_due():
@@ -125,6 +123,11 @@ class Executor:
                 if meter.limit_passed():
                     break
         return None
+
+    def _let_output_gather(self, bytes_read: int) -> None:
+        """Pauses after a small read, since waking for each line costs more than printing it."""
+        if bytes_read < _SMALL_READ_BYTES:
+            select.select([self._child_ended], [], [], _GATHER_SECONDS)
 
 
 def _dump_stack(pid: int, signal_number: int, stream: int, dump: DumpCapture) -> bytes:
