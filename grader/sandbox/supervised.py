@@ -218,7 +218,6 @@ def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:
     return blocks + (2 * ceiling.disk_mb + 4) * MB
 
 
-@functools.cache
 def supervisor_source() -> bytes:
     return (
         json.dumps({name: _source_of(name) for name in _MODULES_IN_IMPORT_ORDER}).encode() + b"\n"

@@ -1,6 +1,5 @@
 """Says why a program did not build or did not finish."""
 
-import functools
 import re
 from dataclasses import replace
 
@@ -162,7 +161,6 @@ def _place(text: str, program: Program) -> tuple[str, ...]:
     return ()
 
 
-@functools.lru_cache(maxsize=8)
 def _text(printed: bytes) -> str:
     """Long lines are cut, which keeps every search of the text quick."""
     return "\n".join(line[:1000] for line in printed.decode(errors="replace").splitlines())

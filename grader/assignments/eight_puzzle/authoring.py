@@ -135,7 +135,7 @@ def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
 def _draw(chance: random.Random) -> Fields:
     """A random case, made by walking away from a goal. A few are then made unsolvable."""
     if chance.random() < 0.05:
-        return _draw_long_path(chance, _closing_on_generation)
+        return _draw_long_path(chance, _closing_on_generation, USUAL_GOALS[0])
     shuffled = "".join(chance.sample("012345678", 9))
     (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
     moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
@@ -151,17 +151,21 @@ def _unsolvable(start: Board) -> Board:
 
 
 def _draw_rare(chance: random.Random) -> Iterator[Fields]:
-    yield _draw_long_path(chance, _closing_on_generation)
-    yield _draw_long_path(chance, lambda task: task.solved(with_blank=True))
+    yield _draw_long_path(chance, _closing_on_generation, USUAL_GOALS[0])
+    # So few boards do this for any one goal that the usual goal's would often be taken already.
+    goal = "".join(chance.sample("12345678", 8)) + eight_puzzle.BLANK
+    yield _draw_long_path(chance, lambda task: task.solved(with_blank=True), goal)
     start = _unsolvable(walk_from(USUAL_GOALS[0], 14, chance))
     yield _fields(start, USUAL_GOALS[0], chance.choice(INFORMED))
 
 
-def _draw_long_path(chance: random.Random, faulty: Callable[[_Task], Solution]) -> Fields:
+def _draw_long_path(
+    chance: random.Random, faulty: Callable[[_Task], Solution], goal: Board
+) -> Fields:
     """A case in which a faulty search gives a longer path, as few boards do."""
     moves = 14
     while True:
-        task = _Task(walk_from(USUAL_GOALS[0], moves, chance), USUAL_GOALS[0], "h3")
+        task = _Task(walk_from(goal, moves, chance), goal, "h3")
         # The walk is itself a path, so one with more moves is not the shortest.
         if len(faulty(task).path or ()) - 1 > moves:
             return _fields(*task)

@@ -16,6 +16,7 @@ from grader.assignments.eight_puzzle.heuristics import RIGHT, WITH_BLANK, Heuris
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
 from grader.assignments.eight_puzzle.judging.counts import Convention, Counts, Mistake, Ranges
 from reference import eight_puzzle
+from reference.eight_puzzle import children
 
 Estimate = Callable[[Board], int]
 Depths = dict[Board, int]
@@ -54,9 +55,8 @@ class StateSpace:
         path = eight_puzzle.solve(start, goal, RIGHT["h3"]).path
         assert path
         self._start, self._goal, self.cost = start, goal, len(path) - 1
-        self._children = functools.cache(lambda board: tuple(eight_puzzle.children(board)))
         # A search ends at the goal, and so goes no further from there.
-        self._onward = functools.cache(lambda board: () if board == goal else self._children(board))
+        self._onward = functools.cache(lambda board: () if board == goal else (*children(board),))
 
     def right(self, name: str) -> Ranges:
         """The counts of a right search with this heuristic."""
@@ -164,7 +164,7 @@ class StateSpace:
         return depths
 
     def _parents(self, board: Board, depths: Depths) -> list[Board]:
-        return [other for other in self._children(board) if depths.get(other) == depths[board] - 1]
+        return [other for other in children(board) if depths.get(other) == depths[board] - 1]
 
     def _paths(self, depths: Depths) -> list[list[Board]]:
         """The shortest paths to the goal through these boards. There are a few dozen at most."""
@@ -177,7 +177,7 @@ class StateSpace:
         """Whether a deeper neighbour can be expanded before any parent. All must tie on f."""
         if any(estimate(parent) <= estimate(board) for parent in self._parents(board, depths)):
             return False
-        for child in self._children(board):
+        for child in children(board):
             ties = depths.get(child) == depths[board] + 1 and estimate(child) < estimate(board)
             if ties and len(self._parents(child, depths)) > 1:
                 return True

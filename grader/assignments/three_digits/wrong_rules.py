@@ -1,7 +1,6 @@
 """The functions that the known mistakes put in place of the right ones."""
 
 from collections.abc import Callable
-from functools import cache
 
 from grader.assignments.three_digits.judging.moves import Move, distance, neighbours
 from grader.assignments.three_digits.rules import Node
@@ -23,7 +22,6 @@ def deepest_first(parent: int, child: int, node: Node) -> object:
     return -node.depth, -parent, -child
 
 
-@cache
 def with_carry(digits: str, moves: tuple[Move, ...]) -> list[tuple[str, int]]:
     """The neighbours if the state is treated as one number, so that 019 leads to 020."""
     children = []

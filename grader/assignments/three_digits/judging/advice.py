@@ -1,6 +1,5 @@
 """The advice for each cause. It cites a rule, and reveals nothing about any case."""
 
-import functools
 
 _TEMPLATES = {
     "tie-order": "Among nodes of equal cost, the one added to the fringe last goes first.",
@@ -112,7 +111,6 @@ _TEMPLATES = {
 }
 
 
-@functools.cache
 def advice_for(code: str, limit: int) -> str:
     """The advice for a cause, in a course with this expansion limit."""
     plural = "" if limit == 1 else "s"

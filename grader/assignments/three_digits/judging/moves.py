@@ -22,7 +22,6 @@ def neighbours(
     return tuple(found)
 
 
-@functools.lru_cache(maxsize=4096)
 def distance(digits: str, goal: str) -> int:
     """The heuristic: the sum of each digit's distance from the goal's."""
     return sum(abs(int(digit) - int(wanted)) for digit, wanted in zip(digits, goal, strict=True))
