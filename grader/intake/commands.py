@@ -35,6 +35,7 @@ def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
             for sources in program.source_sets:
                 given = (*sources, *language.added_sources)
                 argv = command_line(language.build, program, limits, sources=given)
+                # The precompiled header fits only the usual options.
                 argv += options or precompiled_header_options(program, sources)
                 command = Command(argv, limits, language.added_sources)
                 builds.setdefault(argv, Build(command, sources, dialect, folders))

@@ -12,6 +12,8 @@ from grader.util.text import listed
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)')
 # A blank, a comment or a system header. A backslash could carry a comment on to the next line.
 _HARMLESS = re.compile(r"\s+|//[^\n\\]*\n|/\*(?s:.*?)\*/|#[ \t]*include[ \t]*<(?P<header>[^>\n]+)>")
+# It is precompiled too, and the compiler uses only the first such header.
+_WHOLE_LIBRARY = "bits/stdc++.h"
 _MAX_FOLDERS = 20
 
 
@@ -25,7 +27,8 @@ def precompiled_header_options(program: Program, sources: Sequence[str]) -> tupl
         return ()
     for source in sources:
         path = posixpath.normpath(posixpath.join(program.folder, source))
-        if header not in _leading_headers(program.files[path].decode(errors="replace")):
+        headers = _leading_headers(program.files[path].decode(errors="replace"))
+        if header not in headers or headers[0] == _WHOLE_LIBRARY:
             return ()
     return "-include", header
 
@@ -33,7 +36,8 @@ def precompiled_header_options(program: Program, sources: Sequence[str]) -> tupl
 def _leading_headers(text: str) -> list[str]:
     headers, position = [], 0
     while match := _HARMLESS.match(text, position):
-        headers.append(match["header"])
+        if match["header"]:
+            headers.append(match["header"])
         position = match.end()
     return headers
 

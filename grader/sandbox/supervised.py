@@ -166,6 +166,7 @@ class SupervisedSession:
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
+            # A build, whose files are kept, runs once and so has nothing to gain.
             "warm": self._can_start_warm and not keep and self._runs_a_script(command),
             "stdin_by_line": command.has_typed_stdin and not self._needs_whole_stdin,
         }

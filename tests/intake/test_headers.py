@@ -77,6 +77,7 @@ def test_no_folder_is_added_for_an_include_that_works(tmp_path, include, files):
     [
         ("#include <vector>\n/* a\nb */ // c\n#include <iostream>", {}, True),
         ("#include <vector>", {}, False),
+        ("// a\n#include <bits/stdc++.h>\n#include <iostream>", {}, False),
         ("// #include <iostream>", {}, False),
         ("// goes on \\\n#include <iostream>", {}, False),
         ("#define _GLIBCXX_DEBUG\n#include <iostream>", {}, False),

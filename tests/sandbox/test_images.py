@@ -121,14 +121,15 @@ def test_our_cpp_build_uses_the_precompiled_headers(docker, header):
     assert re.match(rf"! \S+/{re.escape(header)}\.gch\n", listed)
 
 
-@pytest.mark.parametrize(
-    ("argv", "usual_class"),
-    [
-        (("java", "-Xlog:class+load", "A.java"), "java.util.Scanner"),
-        (("javac", "-J-Xlog:class+load", "A.java"), "com.sun.tools.javac.Main"),
-    ],
-)
-def test_java_loads_the_usual_classes_from_an_archive(docker, argv, usual_class):
-    source = b'class A { public static void main(String[] a) { new java.util.Scanner(""); } }'
-    log = run_in(docker, JAVA, {"A.java": source}, *argv).stdout.decode()
-    assert f" {usual_class} source: shared objects file" in log
+def test_javac_has_an_archive_of_classes_but_a_program_runs_as_on_the_plain_jdk(docker):
+    source = b"""class A { public static void main(String[] words) {
+        Runnable read = () -> new java.util.Scanner("1").nextInt();
+        read.run();
+        System.out.println("hash " + new Object().hashCode());
+    } }"""
+    script = "javac -J-Xlog:class+load A.java; java -Xlog:class+load A; /usr/bin/java A"
+    log = run_in(docker, JAVA, {"A.java": source}, "sh", "-c", script).stdout.decode()
+    assert " com.sun.tools.javac.Main source: shared objects file" in log
+    assert " java.util.Scanner source: jrt:" in log
+    ours, plain = re.findall(r"(?m)^hash \d+", log)
+    assert ours == plain

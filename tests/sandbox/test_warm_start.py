@@ -1,6 +1,7 @@
 """A case that is forked from a waiting interpreter behaves as one that starts cold."""
 
 import re
+import warnings
 from dataclasses import replace
 
 import pytest
@@ -50,7 +51,6 @@ ODD = {
     "seeded-random": "import random; random.seed(1); print(random.random(), {'a', 'b', 'c', 'd'})",
     "shadowing": "import queue, socket; print(queue.OWN, socket.AF_INET)",
     "traceback": "def f(): raise KeyError(sys.argv[1])\nf()",
-    "warning": "print(1 is 1, '\\d')",
     "kills-its-parent": "print(os.getppid()); os.kill(os.getppid(), 9)",
     "kills-its-group": "print('bye'); os.killpg(0, 15)",
     "interrupts-itself": "import signal as s; print(s.pthread_sigmask(0, [])); s.raise_signal(2)",
@@ -60,7 +60,8 @@ ODD = {
     " except OSError: print(n); break",
     "limits": "import resource as r; print([r.getrlimit(n) for n in (0, 3, 4, 7, 9)])",
     "status": "os._exit(7)",
-    "set-order": "print([n for n in {17, 9, 1, 25, 33}], 'a b' is 'a b', {8, 0, 16, 24})",
+    "set-order": "print([n for n in {17, 9, 1, 25, 33}], {8, 0, 16, 24})",
+    "constants": "a, b = 'a b', (lambda: 'a b')(); print(a is b)",
     "profile": "print(sys.getprofile(), sys.gettrace(), sys._getframe().f_trace)",
     # It comes last, as nothing starts warm after an interpreter has failed to.
     "syntax-error": "def",
@@ -98,6 +99,10 @@ def test_odd_programs_do_the_same_warm_and_cold(sandbox):
     files = {f"odd-{name}.py": f"import os, sys\n{code}\n".encode() for name, code in ODD.items()}
     commands = [command(main, "é b", "", stdin=stdin) for main in files for stdin in STDINS]
     assert PYTHON.can_start_warm(files)
+    # After a warning from the compiler, the rest would start cold on both sides.
+    with warnings.catch_warnings(action="error"):
+        for source in list(files.values())[:-1]:
+            compile(source, "", "exec")
     assert_the_same(
         sandbox,
         {**files, "queue.py": b"OWN = 1\nfrom _queue import *\nQueue = SimpleQueue"},
@@ -105,6 +110,15 @@ def test_odd_programs_do_the_same_warm_and_cold(sandbox):
     )
     warm = assert_the_same(sandbox, files, [c for c in commands if "multi" in c.argv[1]][:1])
     assert warm[0][1] == b"[1]\n[1]\n"
+
+
+@pytest.mark.parametrize("line", ["print(1 is 1, '\\d')", "é = '\\N{BULLET}'", "pass"])
+def test_a_module_that_the_compiler_imports_is_run_only_in_a_case(sandbox, line):
+    own = b"import sys; print(__name__, sys.argv[1:])"
+    files = {f"{name}.py": own for name in ("token", "linecache", "unicodedata")}
+    for others in ({}, files):
+        source = f"{line}\nimport token, linecache, unicodedata".encode()
+        assert_the_same(sandbox, {"a.py": source, **others}, [command("a.py", n) for n in "12"])
 
 
 def test_the_sample_and_buggy_programs_do_the_same_warm_and_cold(sandbox):

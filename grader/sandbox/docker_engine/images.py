@@ -110,8 +110,9 @@ class Images:
 
 def _speed_ups(language: Language) -> str:
     """The shell script that makes our toolchain start sooner. A course's image is left as it is."""
+    scripts = []
     for package in () if language.image else language.packages:
         script = files(__package__).joinpath(f"speed_ups/{package}.sh")
         if script.is_file():
-            return script.read_text("utf-8")
-    return ""
+            scripts.append(script.read_text("utf-8"))
+    return "\n".join(scripts)

@@ -139,7 +139,7 @@ class DockerSandbox:
                 self._remove(found["Id"])
 
     def _remove_after_a_fault(self, container: str, fault: object, *_: object) -> None:
-        """Otherwise its supervisor is idle, and ends with its stream. That is quicker."""
+        """Removes it by force. With no fault, it removes itself sooner, when its stream ends."""
         if fault:
             self._remove(container)
 

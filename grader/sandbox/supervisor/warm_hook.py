@@ -26,6 +26,7 @@ for _name in set(sys.modules) - _usual_modules:
     del sys.modules[_name]
 _prctl = _ctypes.dlsym(_ctypes.dlopen(None), "prctl")
 _main_globals = vars(sys.modules["__main__"])
+_first_loader = _main_globals["__loader__"]
 _streams = sys.stdout, sys.stderr
 _FILES = (_io.FileIO, _io.BufferedReader, _io.TextIOWrapper)
 
@@ -33,16 +34,20 @@ _FILES = (_io.FileIO, _io.BufferedReader, _io.TextIOWrapper)
 def _before_the_first_line(frame: object, event: str, argument: object) -> None:
     """A profile function, called once the script is compiled. It returns only in a case."""
     if getattr(frame, "f_globals", None) is not _main_globals:
+        # Python sets the script's loader just before it compiles. Code that runs after that may
+        # import the student's modules, so the cases must start cold.
+        if _main_globals["__loader__"] is not _first_loader:
+            os._exit(1)
         return
     sys.setprofile(None)
     os.dup2(1, 2)
-    with open(_warnings_pipe, "rb", buffering=0) as pipe:
-        warnings = pipe.read()
+    if os.read(_warnings_pipe, 1):
+        os._exit(1)
+    os.close(_warnings_pipe)
     if _can_end_early:
         gc.freeze()
     _wait_to_be_forked()
     _become_the_case()
-    os.write(2, warnings)
 
 
 def _wait_to_be_forked() -> None:
@@ -132,7 +137,7 @@ def _plain_metaclasses() -> set:  # type: ignore[type-arg]
 # Before this version, importing atexit again would forget our handler.
 if _can_end_early := sys.version_info >= (3, 11):
     atexit.register(_end_early)
-# Every case has to print the compiler's warnings.
+# Every case has to print the compiler's warnings, so a script that has any starts cold too.
 _warnings_pipe, _other_end = os.pipe()
 os.dup2(_other_end, 2)
 os.close(_other_end)

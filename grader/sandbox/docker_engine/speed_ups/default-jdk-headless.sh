@@ -1,4 +1,5 @@
-# Makes java and javac start sooner, with archives of the classes that they usually load.
+# Makes java and javac start sooner. Only javac gets an archive of the classes that it loads:
+# one for java would change identity hashes, and so the order in which a HashMap gives its enums.
 cd "$(mktemp -d)"
 jdk=$(dirname "$(dirname "$(readlink -f /usr/bin/javac)")")
 
@@ -27,16 +28,10 @@ class Usual {
 }
 END
 javac -J-Xshare:off -J-XX:DumpLoadedClassList=javac.list Usual.java
-java -Xshare:off -XX:DumpLoadedClassList=java.list Usual >/dev/null
 
-# archive LIST OPTION...: the list's classes, with the JDK's own choice. Numbers can't be merged.
-archive() {
-    sed 's/ id: .*//' "$jdk/lib/classlist" "$1" | awk '!seen[$0]++' > classes
-    shift
-    java -Xshare:dump -XX:SharedClassListFile=classes "$@" >/dev/null
-}
-archive javac.list -XX:SharedArchiveFile="$jdk/lib/javac.jsa"
-archive java.list
+# Its classes join the JDK's own choice. The two lists' numbers can't be merged.
+sed 's/ id: .*//' "$jdk/lib/classlist" javac.list | awk '!seen[$0]++' > classes
+java -Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile="$jdk/lib/javac.jsa" >/dev/null
 
 # wrap COMMAND OPTIONS: puts a script before it on PATH, if this JDK takes the options.
 wrap() {
@@ -48,4 +43,6 @@ wrap() {
 wrap javac "-J-XX:SharedArchiveFile=$jdk/lib/javac.jsa -J-Xlog:disable"
 # Since Java 20 the archive is otherwise moved at each start, which takes a seventh of a short run.
 wrap java "-XX:+UnlockDiagnosticVMOptions -XX:ArchiveRelocationMode=0"
-rm -r "$PWD"
+work=$PWD
+cd /
+rm -r "$work"
