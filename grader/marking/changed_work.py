@@ -7,7 +7,6 @@ from grader.marking.context import Context
 from grader.marking.inputs import Inputs
 from grader.marking.marked_assignment import files_of
 from grader.model.results import Results
-from grader.reports.console import warn
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.text import listed
@@ -33,8 +32,10 @@ def require_same_work(assignment: str, results: Results, inputs: Inputs, out: Pa
             inputs.reading.lms,
         )
     except SetupError as error:
-        warn(f"{shown_path(root)} has changed since it was marked, and can't be compared. {error}")
-        return
+        raise SetupError(
+            f"{shown_path(root)} has changed since it was marked, and can't be read now. {error}\n"
+            "Mend that, and give `grader run` again first."
+        ) from error
 
     versions = {result.owner: result.version for result in results.submissions}
     changed = []
@@ -47,4 +48,13 @@ def require_same_work(assignment: str, results: Results, inputs: Inputs, out: Pa
         raise SetupError(
             f"{shown_path(root)} has new or changed work that the results in {out} lack: "
             f"{listed(changed)}. Give `grader run` again first."
+        )
+    present = {submission.owner for submission in cohort.submissions}
+    gone = [
+        r.id for r in results.submissions if r.assignment == assignment and r.owner not in present
+    ]
+    if gone:
+        raise SetupError(
+            f"{shown_path(root)} no longer holds the work of {listed(gone)}. "
+            "Put it back, or give `grader run` again first."
         )

@@ -8,6 +8,7 @@ from grader.course.course import Course
 from grader.course.overrides import Decision, Override
 from grader.marking.history import DecisionHistory
 from grader.model.findings import Finding
+from grader.model.owners import Owner
 from grader.model.results import Results, Status, SubmissionResult
 from grader.scoring.cases import LATER_QUESTION
 from grader.scoring.zeros import earns_nothing, flag_zero
@@ -37,6 +38,21 @@ def review_decisions(
         result = flag_zero(result, override, is_confirmed=is_confirmed)
         reviewed.append(_flag_changed_work(result, override, history))
     return tuple(reviewed)
+
+
+def forget_earlier_uses(
+    owner: Owner, before: Override, after: Override, history: DecisionHistory
+) -> None:
+    """Makes each decision that was just given count as new, even in a removed one's words."""
+    who = digest(owner)
+    standing = {_key_of(who, name, decision) for name, decision in before.judgements.items()}
+    for name, decision in after.judgements.items():
+        if (key := _key_of(who, name, decision)) in standing:
+            continue
+        history.decided_on.pop(key, None)
+        history.answers.pop(key, None)
+        if name == "review":
+            history.about_a_zero.pop(digest(owner, decision.reason), None)
 
 
 def _confirms_a_zero(

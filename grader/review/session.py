@@ -14,7 +14,7 @@ from typing import NamedTuple
 from grader.course.files import CourseFiles
 from grader.marking.history import read_history, write_history
 from grader.marking.marked_assignment import files_of, recorded_inputs
-from grader.marking.staleness import review_decisions
+from grader.marking.staleness import forget_earlier_uses, review_decisions
 from grader.model.owners import Owner
 from grader.model.results import SubmissionResult
 from grader.reports import results_json
@@ -68,7 +68,13 @@ class Session:
     def decide(self, assignment: str, entries: Mapping[str, Entry], label: str) -> None:
         review = self.assignments[assignment]
         earlier = {id: review.entry(id) for id in entries}
-        self._save(review, entries)
+        results = [self.results[assignment, id] for id in entries]
+        overrides = [review.course.override_for(result) for result in results]
+        review.decide(entries)
+        for result, before in zip(results, overrides, strict=True):
+            after = review.course.override_for(result)
+            forget_earlier_uses(result.owner, before, after, self._history)
+        self._score_changed(review, entries)
         self.steps.append(Step(label, assignment, earlier, dict(entries)))
 
     def undo(self) -> Step:
@@ -77,7 +83,8 @@ class Session:
         if not review or any(review.entry(id) != entry for id, entry in step.later.items()):
             self.steps.clear()
             raise SetupError("Your file has changed since. Remove the decision from its page.")
-        self._save(review, step.earlier)
+        review.decide(step.earlier)
+        self._score_changed(review, step.earlier)
         return self.steps.pop()
 
     def write_class_reports(self) -> None:
@@ -103,8 +110,7 @@ class Session:
             except GraderError as error:
                 self.trouble = f"The reports are not up to date. {error}"
 
-    def _save(self, review: AssignmentReview, entries: Mapping[str, Entry]) -> None:
-        review.decide(entries)
+    def _score_changed(self, review: AssignmentReview, entries: Mapping[str, Entry]) -> None:
         own = review.own.path
         self._course_stamp = self._course_stamp | _stamp([own])
         self._outdated.update((review.name, id) for id in entries)

@@ -315,3 +315,15 @@ def test_gradebook_refuses_marks_for_work_that_has_since_changed(grader, run, ch
         assert not Path("out.csv").exists()
     else:
         assert (filled.exit_code, filled.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("gone", "said"), [("ada", "can't be read now"), ("bob", "no longer holds the work of bob")]
+)
+def test_gradebook_refuses_marks_for_work_that_has_gone(grader, run, gone, said):
+    config = "assignments: {three-digits: {deadline: 2027-03-12 23:59, time_zone: UTC}}"
+    course_with({**ADA, "bob/ThreeDigits.py": RIGHT_PYTHON}, config)
+    write(".", {"roster.csv": "id,Lab\nada,\n", "times.csv": "id,time\nada,2027-03-13 10:00\n"})
+    run("--times", "times.csv")
+    shutil.rmtree(f"submissions/{gone}")
+    refused(grader(*FILL, "out.csv"), said)

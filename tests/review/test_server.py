@@ -7,7 +7,7 @@ import pytest
 
 from grader.runner.store import open_store
 from tests.review.conftest import CONFIG, RUN
-from tests.support import results, write
+from tests.support import codes, results, write
 
 THIN = {"choice": "level\tThin"}
 ADA = "assignment=three-digits&id=ada"
@@ -91,6 +91,23 @@ def test_work_that_changed_after_a_decision_is_asked_about_again(serve, grader):
     grader(*RUN)
     page = server.fetch()[2]
     assert ("of 5" in page, "bob" in page) == (True, False)
-    key = page.partition("Changed since")[0].rpartition("/question/")[2].partition('"')[0]
-    assert server.fetch(f"question/{key}", {"answer": "keep\tada"})[0] == 200
-    assert "stale-override" not in str(results()["ada"]["findings"])
+    assert "stale-override" not in answer(server, "Changed since", "keep")
+
+
+def answer(server, title, choice):
+    key = server.fetch()[2].partition(title)[0].rpartition("/question/")[2].partition('"')[0]
+    assert server.fetch(f"question/{key}", {"answer": f"{choice}\tada"})[0] == 200
+    return codes(results()["ada"])
+
+
+def test_a_removed_decision_is_new_if_given_again_but_not_if_restored(serve, grader):
+    server = serve("--marker", "ann")
+    server.decide("item", "ada", THIN, item="report")
+    write(".", {"submissions/ada/more.txt": "More."})
+    grader(*RUN)
+    assert "stale-override" not in answer(server, "Changed since", "drop")
+    server.fetch("undo", {})
+    assert "stale-override" in codes(results()["ada"])
+    answer(server, "Changed since", "drop")
+    server.decide("item", "ada", THIN, item="report")
+    assert (report_of("ada"), "stale-override" in codes(results()["ada"])) == (3, False)
