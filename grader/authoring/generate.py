@@ -37,6 +37,10 @@ class _Candidate:
     def mistakes(self) -> set[int]:
         return {mistake for mistake, _ in self.catches}
 
+    @cached_property
+    def answer(self) -> tuple[str, str]:
+        return self.draft.case.group, self.draft.case.key.expected_output()
+
 
 def generate(
     context: Context, name: str, seed: int, runs: int | None, *, hidden: bool
@@ -141,10 +145,11 @@ class _Pool:
 
 
 def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> list[_Candidate]:
-    """Takes what catches a new mistake, then what stops guessing, then from each group in turn."""
+    """Prefers a new mistake, what stops guessing, a new answer and a rare group, in that order."""
     chosen: list[_Candidate] = []
     times_caught: Counter[Catch] = Counter()
     mistakes_caught: set[int] = set()
+    answers: set[tuple[str, str]] = set()
     has_enough_easy = False
     runs_by_group: Counter[str] = Counter()
 
@@ -156,6 +161,7 @@ def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> l
             not is_spare,
             len(new),
             candidate.stops_guessing,
+            candidate.answer not in answers,
             -runs_by_group[candidate.draft.case.group],
         )
 
@@ -170,6 +176,7 @@ def _choose(hooks: AuthoringHooks, candidates: list[_Candidate], runs: int) -> l
         best = max((candidate for candidate in candidates if worth(candidate) == most), key=rarity)
         candidates.remove(best)
         chosen.append(best)
+        answers.add(best.answer)
         times_caught.update(best.catches)
         mistakes_caught.update(best.mistakes)
         runs_by_group[best.draft.case.group] += 1

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from grader.course.files import SUBMISSIONS_NAME
+from grader.course.files import CASES_NAME, CONFIG_NAME, SUBMISSIONS_NAME
 from grader.course.problems import Problems
 from grader.course.yaml_file import read_yaml
 from grader.util.errors import SetupError
@@ -26,7 +26,13 @@ def require_no_misplaced_cases(home: Path, students: Collection[Path]) -> None:
         if folder != home and not _OTHERS_FILES.isdisjoint(names):
             continue
         if path := next(filter(_holds_cases, (folder / name for name in sorted(names))), None):
-            found = shown_path(home / path.relative_to(home).parts[0])
+            top = home / path.relative_to(home).parts[0]
+            found = shown_path(top)
+            if top.name == CASES_NAME and (home / CONFIG_NAME).is_file():
+                raise SetupError(
+                    f"The work lies under the packaged course, and not under the one that has "
+                    f"{found}. To use that one, give --config {shown_path(home / CONFIG_NAME)}."
+                )
             raise SetupError(
                 f"{found} holds test cases, but they are read only from testcases/ beside a "
                 f"config.yaml. Put them there, or give --cases {found}."

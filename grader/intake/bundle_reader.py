@@ -4,13 +4,11 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import PurePosixPath
 
 from grader.intake.contents import Contents, placeholders
 from grader.intake.left_out import LeftOut
 from grader.intake.main_file import (
     Source,
-    ambiguous_main_error,
     main_from_recipe,
     paths_matching,
     sources_and_notebooks,
@@ -19,6 +17,7 @@ from grader.intake.main_file import (
 from grader.intake.notebook_choice import choose_source_or_notebook
 from grader.intake.notebook_json import is_notebook
 from grader.intake.notebook_program import unpack_notebook
+from grader.intake.other_versions import archives_with_other_versions
 from grader.intake.program import arrange
 from grader.intake.repair import Repair, apply_repair
 from grader.intake.submission import (
@@ -34,7 +33,7 @@ from grader.intake.upload import Bundle, Upload
 from grader.languages.language import Language
 from grader.model.findings import Finding, Role
 from grader.util.hashing import digest
-from grader.util.text import listed, squashed
+from grader.util.text import listed
 
 
 @dataclass(frozen=True)
@@ -151,7 +150,7 @@ class BundleReader:
                 files, self.languages, packaging.main_name
             )
             others = [str(source.path) for source in other_versions]
-            others += _archives_with_other_versions(contents, main, packaging)
+            others += archives_with_other_versions(contents, main, packaging)
             if others:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
                 findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
@@ -206,26 +205,3 @@ def _arranged(
         emptied = {posixpath.dirname(path) for path in program.files if path in documents}
         program = replace(program, files=kept | placeholders(emptied, kept))
     return Submission(id, packaging.assignment, program, tuple(findings), original_version=version)
-
-
-def _archives_with_other_versions(
-    contents: Contents, main: Source, packaging: Packaging
-) -> list[str]:
-    """Returns the unopened archives that may hold another version of the program.
-
-    Raises NeedsMarkerError if a different main file is in an archive outside `main`'s folder.
-    """
-    code = contents.files[str(main.path)]
-    wanted = packaging.main_name
-    archives = []
-    for name, inside in contents.unopened.items():
-        if inside is None:
-            archives.append(name)
-        elif any(
-            data != code and squashed(PurePosixPath(path).stem) == squashed(wanted)
-            for path, data in inside.items()
-        ):
-            if not PurePosixPath(name).is_relative_to(main.path.parent):
-                raise ambiguous_main_error([str(main.path), name], wanted)
-            archives.append(name)
-    return archives

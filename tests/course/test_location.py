@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from grader.course.location import HandedIn, find_config
-from tests.support import ROOT, write
+from tests.support import ROOT, SAMPLES, course_with, write
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,12 @@ def test_a_config_beside_a_download_is_the_markers(tmp_path, is_a_cohort):
     write(tmp_path, {"config.yaml": "", "work.zip": ""})
     found = find_config(HandedIn(tmp_path / "work.zip", is_a_cohort), [], warn=lambda _: None)
     assert found.parent == (tmp_path if is_a_cohort else ROOT)
+
+
+def test_a_course_that_the_packaged_one_outranks_is_named(grader):
+    course_with({})
+    refusal = grader("check", SAMPLES / "three-digits/python-right")
+    assert (refusal.exit_code, "--config config.yaml" in " ".join(refusal.output.split())) == (
+        2,
+        True,
+    )

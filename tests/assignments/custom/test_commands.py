@@ -410,3 +410,10 @@ def test_init_leaves_nothing_behind_a_reference_that_does_not_build(grader, bubb
     write(".", {"ref.py": "def"})
     made = grader("init", "ai", "--assignment", "sum", "--reference", "ref.py", *IN_BUBBLEWRAP)
     assert (made.exit_code, "SyntaxError" in made.output, Path("ai").exists()) == (2, True, False)
+
+
+def test_audit_has_nothing_against_what_generate_chose(maze):
+    Path("testcases/maze/hidden.yaml").unlink()
+    maze("generate", "--assignment", "maze", "--seed", 2, "--out", "testcases/maze/hidden.yaml")
+    audited = maze("audit")
+    assert (audited.exit_code, "add nothing" in audited.output) == (0, False)

@@ -3,7 +3,7 @@ cases:
   - name: corridor
     group: bfs
     arguments: [bfs, maze.txt]
-    files: {maze.txt: "S..G\n"}
+    files: {maze.txt: "S...G\n"}
 
   - name: swamp
     group: bfs

@@ -132,7 +132,11 @@ def _combined_findings(reports: dict[str, Judgement], table: Check) -> list[Find
             if report.verdict is not verdict:
                 continue
             for finding in report.findings:
-                message = f"{name}: {finding.message}"
+                # The advice is shown apart, and must not leave the name standing alone.
+                label = (
+                    f"This shows with {name}." if finding.message == finding.advice else f"{name}:"
+                )
+                message = f"{label} {finding.message}"
                 findings.append(replace(finding, message=message, role=Role.NOTE))
         if table.verdict is verdict and table.finding:
             findings.append(table.finding)

@@ -1,6 +1,5 @@
 """The advice for each cause. It cites a rule, and reveals nothing about any case."""
 
-
 _TEMPLATES = {
     "tie-order": "Among nodes of equal cost, the one added to the fringe last goes first.",
     "tie-by-number": "A tie is not settled by the states' numbers. The node added last goes first.",
