@@ -105,9 +105,10 @@ def similarity(folder: Path, rounds: int) -> None:
 
 
 def review(folder: Path, rounds: int) -> None:
-    for name, times in time_review(folder, rounds).items():
-        median, worst = 1000 * statistics.median(times), 1000 * max(times)
-        click.echo(f"  {name} {median:.0f} ms, and {worst:.0f} ms at worst")
+    for students in (100, 1000):
+        for name, times in time_review(folder / str(students), students, rounds).items():
+            median, worst = 1000 * statistics.median(times), 1000 * max(times)
+            click.echo(f"  {students} students, {name}: {median:.0f} ms, {worst:.0f} ms at worst")
 
 
 def start(folder: Path, rounds: int) -> None:

@@ -1,4 +1,4 @@
-"""The marker's web app, on a class of 1,000 that has two items to mark."""
+"""The marker's web app, on a class that has two items to mark."""
 
 import contextlib
 import http.client
@@ -16,29 +16,32 @@ from benchmarks.workload import GRADER, mark
 _CONFIG = (
     "assignments: {three-digits: {items: {style: 2, report: {points: 6, levels: {A: 6, B: 3}}}}}"
 )
-_STUDENTS = 1000
 
 
-def time_review(folder: Path, rounds: int) -> dict[str, list[float]]:
+def time_review(folder: Path, students: int, rounds: int) -> dict[str, list[float]]:
     """Seconds for each kind of request. Half the class already has a decision in the file."""
-    fill_store(folder, _STUDENTS)
+    fill_store(folder, students)
     (folder / "config.yaml").write_text(_CONFIG)
     mark(folder)
-    ids = [student_id(number) for number in range(_STUDENTS)]
+    ids = [student_id(number) for number in range(students)]
     times = defaultdict(list)
     with _served(folder, "--share", "1/2") as address:
         key = _question(address, "Mark style")
-        _request(address, f"question/{key}", {"answer": "score-2\t", "size": _STUDENTS // 2})
+        _request(address, f"question/{key}", {"answer": "score-2\t", "size": students // 2})
     with _served(folder) as address:
         key = _question(address, "Mark report")
-        for id in ids[:: _STUDENTS // (8 * rounds)]:
+        for id in ids[:: students // (8 * rounds)]:
             query = f"assignment=three-digits&id={id}"
+            main = next((folder / "submissions").glob(f"*_{id}_*/ThreeDigits.*")).name
             for name, path, form in (
                 ("queue", "", None),
                 ("class", "class", None),
                 ("question", f"question/{key}?first={ids.index(id)}", None),
                 ("submission", f"submission?{query}", None),
                 ("case", f"case?{query}&case=c0/B", None),
+                ("stdout", f"stdout?{query}&case=c0/B", None),
+                ("file", f"file?{query}&file={main}", None),
+                ("editor", f"repair?{query}&file={main}", None),
                 ("decision", f"decide/item?{query}&item=report", {"choice": "level\tB"}),
             ):
                 began = time.perf_counter()
