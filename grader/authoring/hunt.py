@@ -1,6 +1,7 @@
 """Tries a program on generated cases, and shrinks the first that it fails."""
 
 import itertools
+import math
 import random
 import time
 from collections import Counter, deque
@@ -49,14 +50,15 @@ class Hunt:
 
 
 def hunt(context: Context, submission: Submission, seed: int, seconds: float) -> Hunt:
-    return _Hunter(context, submission, time.monotonic() + seconds).hunt(random.Random(seed))
+    return _Hunter(context, submission).hunt(random.Random(seed), seconds)
 
 
 class _Hunter:
-    def __init__(self, context: Context, submission: Submission, deadline: float) -> None:
+    def __init__(self, context: Context, submission: Submission) -> None:
         assert submission.program
         assert submission.assignment
-        self._context, self._program, self._deadline = context, submission.program, deadline
+        self._context, self._program = context, submission.program
+        self._deadline = math.inf
         self._assignment = context.course.assignments[submission.assignment]
         self._exercise = context.course.exercises[submission.assignment]
         self._drafter = Drafter(context, submission.assignment, NAME)
@@ -66,8 +68,10 @@ class _Hunter:
         self._trials: deque[Trial] = deque(maxlen=_CASES_FOR_DIAGNOSIS)
         self._verdicts: Counter[Verdict] = Counter()
 
-    def hunt(self, chance: random.Random) -> Hunt:
+    def hunt(self, chance: random.Random, seconds: float) -> Hunt:
+        """The time starts once it is known how to run the program."""
         self._calibrate(self._context.course)
+        self._deadline = time.monotonic() + seconds
         drafts = self._random_drafts(chance)
         found = self._first_failure(drafts)
         if found:
@@ -97,13 +101,10 @@ class _Hunter:
             self._calibration = [observed[id] for id in cases]
 
     def _find_recipe(self, course: Course) -> Course:
-        """The time that this takes is not the hunt's."""
-        started = time.monotonic()
         sandbox = self._context.sandbox
         found = search_for_recipe(self._program, self._exercise, course, sandbox)
         course = course.with_discoveries({self._submission.owner: found})
         self._recipe = course.recipe_for(self._submission)
-        self._deadline += time.monotonic() - started
         if not course.exercise_for(self._submission).runs:
             raise GraderError("We can't tell what the program runs. Write a recipe for it.")
         return course

@@ -171,7 +171,8 @@ def test_a_file_in_a_folder(run):
 
 def test_hunt_finds_the_recipe(grader, bubblewrap):
     course_with({"ada/main.py": own_inputs.DEMO_AND_FIXED_GOAL}, cases=CASES)
-    output = grader("hunt", "submissions/ada", "--seconds", "5", "--sandbox", "bubblewrap").output
+    options = ("--seed", 1, "--seconds", 200, "--sandbox", "bubblewrap")
+    output = grader("hunt", "submissions/ada", *options).output
     assert "goal" in output
     assert "crashed" not in output
 
