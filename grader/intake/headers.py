@@ -11,7 +11,9 @@ from grader.util.text import listed
 
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)')
 # A blank, a comment or a system header. A backslash could carry a comment on to the next line.
-_HARMLESS = re.compile(r"\s+|//[^\n\\]*\n|/\*(?s:.*?)\*/|#[ \t]*include[ \t]*<(?P<header>[^>\n]+)>")
+_HARMLESS = re.compile(
+    r"\s+|//[^\r\n\\]*[\r\n]|/\*(?s:.*?)\*/|#[ \t]*include[ \t]*<(?P<header>[^>\n]+)>"
+)
 # It is precompiled too, and the compiler uses only the first such header.
 _WHOLE_LIBRARY = "bits/stdc++.h"
 _MAX_FOLDERS = 20
