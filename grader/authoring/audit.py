@@ -115,6 +115,11 @@ def _without_effect_on_guessing(
     return spare
 
 
+def answer_of(case: Case) -> tuple[str, str]:
+    """Cases for which this is equal ask a program for the same output."""
+    return case.group, case.key.expected_output()
+
+
 def _redundant(
     cases: Sequence[Case], caught: dict[str, set[Catch]], hooks: AuthoringHooks
 ) -> dict[str, list[str]]:
@@ -126,13 +131,13 @@ def _redundant(
     by_answer: dict[tuple[str, str], list[Case]] = {}
     for case in cases:
         runs.setdefault(case.name, []).append(case)
-        by_answer.setdefault((case.group, case.key.expected_output()), []).append(case)
+        by_answer.setdefault(answer_of(case), []).append(case)
     redundant: dict[str, list[str]] = {}
 
     def twin_of(run: Case) -> str | None:
         if hooks.is_ambiguous(run):
             return None
-        for other in by_answer[run.group, run.key.expected_output()]:
+        for other in by_answer[answer_of(run)]:
             stays = other.name != run.name and other.name not in redundant
             if stays and not hooks.is_ambiguous(other) and caught[run.id] <= caught[other.id]:
                 return other.name

@@ -8,7 +8,7 @@ from collections.abc import Collection, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from grader.authoring.audit import Catch, catches, uncaught
+from grader.authoring.audit import Catch, answer_of, catches, uncaught
 from grader.authoring.drafts import Draft, Drafter, as_yaml
 from grader.marking.context import Context
 from grader.model.assignment import AuthoringHooks
@@ -39,7 +39,7 @@ class _Candidate:
 
     @cached_property
     def answer(self) -> tuple[str, str]:
-        return self.draft.case.group, self.draft.case.key.expected_output()
+        return answer_of(self.draft.case)
 
 
 def generate(

@@ -30,7 +30,7 @@ def require_no_misplaced_cases(home: Path, students: Collection[Path]) -> None:
             found = shown_path(top)
             if top.name == CASES_NAME and (home / CONFIG_NAME).is_file():
                 raise SetupError(
-                    f"The work lies under the packaged course, and not under the one that has "
+                    f"The packaged course would be used, and not the one that has "
                     f"{found}. To use that one, give --config {shown_path(home / CONFIG_NAME)}."
                 )
             raise SetupError(

@@ -11,7 +11,7 @@ from grader.util.text import listed
 
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)')
 # A blank, a comment or a system header. A backslash could carry a comment on to the next line.
-_HARMLESS = re.compile(
+_LEADING_ITEM = re.compile(
     r"\s+|//[^\r\n\\]*[\r\n]|/\*(?s:.*?)\*/|#[ \t]*include[ \t]*<(?P<header>[^>\n]+)>"
 )
 # It is precompiled too, and the compiler uses only the first such header.
@@ -25,10 +25,11 @@ def precompiled_header_options(program: Program, sources: Sequence[str]) -> tupl
     Every source must include it with only other system headers before it, whose order is free.
     """
     header = program.language.precompiled_header
+    # -include would take a student's file of that name before the system's.
     if not header or any(posixpath.basename(path).startswith(header) for path in program.files):
         return ()
     for source in sources:
-        path = posixpath.normpath(posixpath.join(program.folder, source))
+        path = program.path_of(source)
         headers = _leading_headers(program.files[path].decode(errors="replace"))
         if header not in headers or headers[0] == _WHOLE_LIBRARY:
             return ()
@@ -37,7 +38,7 @@ def precompiled_header_options(program: Program, sources: Sequence[str]) -> tupl
 
 def _leading_headers(text: str) -> list[str]:
     headers, position = [], 0
-    while match := _HARMLESS.match(text, position):
+    while match := _LEADING_ITEM.match(text, position):
         if match["header"]:
             headers.append(match["header"])
         position = match.end()

@@ -1,5 +1,6 @@
 """Intake's input (`Packaging`) and output (`Submission`, `Program`), and its errors."""
 
+import posixpath
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -103,6 +104,10 @@ class Program:
     """What the runtime calls it: a class, or a function."""
     source_sets: tuple[tuple[str, ...], ...]
     """What to give the compiler. If one set fails, the next leaves out likely drafts."""
+
+    def path_of(self, name: str) -> str:
+        """The key in `files` of a name that is given from the program's folder."""
+        return posixpath.normpath(posixpath.join(self.folder, name))
 
     @property
     def sources(self) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Runs a course's own programs in the sandbox: its reference, mistakes and generator."""
 
 import logging
-import posixpath
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -91,7 +90,7 @@ class CoursePrograms:
 
     def main_source(self, program: Path) -> tuple[str, str]:
         read = self._read(program)
-        path = posixpath.normpath(posixpath.join(read.folder, read.main))
+        path = read.path_of(read.main)
         return path, read.sources[path]
 
     def trusted_source(self, path: Path) -> str:

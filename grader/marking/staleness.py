@@ -40,10 +40,11 @@ def review_decisions(
     return tuple(reviewed)
 
 
-def forget_earlier_uses(
-    owner: Owner, before: Override, after: Override, history: DecisionHistory
-) -> None:
-    """Makes each decision that was just given count as new, even in a removed one's words."""
+def treat_as_new(owner: Owner, before: Override, after: Override, history: DecisionHistory) -> None:
+    """Forgets what is recorded of the decisions that `after` adds.
+
+    One that repeats the words of a removed decision would otherwise be taken for that one.
+    """
     who = digest(owner)
     standing = {_key_of(who, name, decision) for name, decision in before.judgements.items()}
     for name, decision in after.judgements.items():
@@ -52,7 +53,7 @@ def forget_earlier_uses(
         history.decided_on.pop(key, None)
         history.answers.pop(key, None)
         if name == "review":
-            history.about_a_zero.pop(digest(owner, decision.reason), None)
+            history.about_a_zero.pop(_zero_key(owner, decision), None)
 
 
 def _confirms_a_zero(
@@ -65,7 +66,7 @@ def _confirms_a_zero(
     if not (review := override.failed_review) or result.status is Status.ERROR:
         return False
     seen = before if before and before.status is not Status.ERROR else result
-    return history.about_a_zero.setdefault(digest(result.owner, review.reason), earns_nothing(seen))
+    return history.about_a_zero.setdefault(_zero_key(result.owner, review), earns_nothing(seen))
 
 
 def _flag_later_questions(
@@ -118,6 +119,10 @@ def _mark_of(result: SubmissionResult | None) -> float | None:
 
 def _key_of(owner: str, name: str, decision: Decision[Any]) -> str:
     return digest(owner, name, str(decision.value), decision.reason)
+
+
+def _zero_key(owner: Owner, review: Decision[Any]) -> str:
+    return digest(owner, review.reason)
 
 
 def _under_review(result: SubmissionResult, finding: Finding) -> SubmissionResult:

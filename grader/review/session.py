@@ -14,7 +14,7 @@ from typing import NamedTuple
 from grader.course.files import CourseFiles
 from grader.marking.history import read_history, write_history
 from grader.marking.marked_assignment import files_of, recorded_inputs
-from grader.marking.staleness import forget_earlier_uses, review_decisions
+from grader.marking.staleness import review_decisions, treat_as_new
 from grader.model.owners import Owner
 from grader.model.results import SubmissionResult
 from grader.reports import results_json
@@ -73,7 +73,7 @@ class Session:
         review.decide(entries)
         for result, before in zip(results, overrides, strict=True):
             after = review.course.override_for(result)
-            forget_earlier_uses(result.owner, before, after, self._history)
+            treat_as_new(result.owner, before, after, self._history)
         self._score_changed(review, entries)
         self.steps.append(Step(label, assignment, earlier, dict(entries)))
 

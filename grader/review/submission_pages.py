@@ -166,7 +166,7 @@ def _main_file(names: list[str], submission: Submission | None) -> str:
     program = submission and submission.program
     if not submission or not program:
         return names[0] if names else ""
-    code = program.files.get(posixpath.normpath(posixpath.join(program.folder, program.main)))
+    code = program.files.get(program.path_of(program.main))
     endings = (*program.language.extensions, ".ipynb")
 
     def likeness(name: str) -> tuple[bool, ...]:

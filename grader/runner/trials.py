@@ -85,7 +85,7 @@ class SandboxTrials:
 
     def _is_in_the_way(self, name: str) -> bool:
         """Whether a guessed file would replace a source or a folder, or lie inside a file."""
-        path = posixpath.normpath(posixpath.join(self._program.folder, name))
+        path = self._program.path_of(name)
         return path in self.sources or any(
             other.startswith(f"{path}/") or path.startswith(f"{other}/")
             for other in self._program.files
@@ -104,7 +104,7 @@ def shortened(run: Run) -> Run:
 def _own_sources(program: Program) -> dict[str, str]:
     """Without the copy of the main file that intake makes under the handout's name."""
     sources = program.sources
-    main = posixpath.normpath(posixpath.join(program.folder, program.main))
+    main = program.path_of(program.main)
     others = {path: text for path, text in sources.items() if path != main}
     return others if sources.get(main) in others.values() else sources
 

@@ -327,3 +327,6 @@ def test_gradebook_refuses_marks_for_work_that_has_gone(grader, run, gone, said)
     run("--times", "times.csv")
     shutil.rmtree(f"submissions/{gone}")
     refused(grader(*FILL, "out.csv"), said)
+    write(".", {"times.csv": "id,time\n", "roster.csv": "id,Lab\nada,\nbob,\n"})
+    run("--times", "times.csv")
+    assert grader(*FILL, "out.csv").exit_code == 0

@@ -102,9 +102,7 @@ def test_a_new_default_base_gets_new_images(monkeypatch):
     ids=["python", "java"],
 )
 def test_the_default_images_run_what_students_write(docker, language, argv, source):
-    limits = Limits(cpu_seconds=30, memory_mb=1024, processes=128)
-    with docker.open(language, Workspace({"main": source.encode()}), limits) as session:
-        assert session.run(Command(argv, limits)).stdout == b"new\n"
+    assert run_in(docker, language, {"main": source.encode()}, *argv).stdout == b"new\n"
 
 
 def run_in(docker, language, files, *argv):

@@ -124,6 +124,15 @@ def _judge_all(
     return Judgement(verdict, earned / whole, tuple(findings), complete=complete)
 
 
+def _about(heuristic: str, finding: Finding) -> Finding:
+    """A note that says which heuristic's report the finding is about."""
+    label = f"{heuristic}:"
+    if finding.message == finding.advice:
+        # The advice is shown apart, and must not leave the name standing alone.
+        label = f"This shows with {heuristic}."
+    return replace(finding, message=f"{label} {finding.message}", role=Role.NOTE)
+
+
 def _combined_findings(reports: dict[str, Judgement], table: Check) -> list[Finding]:
     """The findings of every report and of the table, those of the worst verdict first."""
     findings = []
@@ -132,12 +141,7 @@ def _combined_findings(reports: dict[str, Judgement], table: Check) -> list[Find
             if report.verdict is not verdict:
                 continue
             for finding in report.findings:
-                # The advice is shown apart, and must not leave the name standing alone.
-                label = (
-                    f"This shows with {name}." if finding.message == finding.advice else f"{name}:"
-                )
-                message = f"{label} {finding.message}"
-                findings.append(replace(finding, message=message, role=Role.NOTE))
+                findings.append(_about(name, finding))
         if table.verdict is verdict and table.finding:
             findings.append(table.finding)
     return findings
