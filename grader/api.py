@@ -7,19 +7,21 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from grader.model.assignment import (
+    EXACT,
+    REFUTED,
     Assignment,
     AssignmentType,
     AuthoringHooks,
+    Diagnosis,
     Fields,
     InputError,
+    Judged,
+    Mistake,
     Programs,
 )
 from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
-from grader.model.diagnosis import EXACT, REFUTED, Diagnosis, Judged, Mistake
-from grader.model.discovery import Discovery, OutOfTrialsError, RecipeFinder, Trials
-from grader.model.findings import Finding, Role, Verdict
-from grader.model.pictures import Grid, Grids, Highlight, Tree, TreeNode
-from grader.model.recipe import Recipe
+from grader.model.findings import Finding, Grid, Grids, Highlight, Role, Tree, TreeNode, Verdict
+from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
 from grader.model.runs import Run
 from grader.model.truncate import Excerpt, truncate
 from grader.util.errors import SetupError

@@ -12,9 +12,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from grader.assignments.three_digits.assignment import LETTERS
 from grader.assignments.three_digits.authoring import authoring_hooks
-from grader.assignments.three_digits.cases import add_mistakes, make_case
+from grader.assignments.three_digits.cases import PUZZLES_FILE, add_mistakes, make_case
 from grader.assignments.three_digits.judging.matching import key_of
-from grader.assignments.three_digits.practice import PUZZLES_FILE
 from grader.assignments.three_digits.rules import Task
 from reference.three_digits import EXPANSION_LIMIT, Puzzle, solve
 

@@ -13,8 +13,8 @@ from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.context import Context
 from grader.marking.discovery import ContractCheck
+from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
-from grader.model.diagnosis import Judged
 from grader.model.findings import Verdict
 from grader.model.runs import Outcome
 from grader.runner.job import command_for, plan_job

@@ -14,7 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from grader.course.course import Course
-from grader.intake.zip_entries import ZIP_ERRORS
+from grader.intake.archive import ZIP_ERRORS
 from grader.util import cache
 from grader.util.hashing import digest
 

@@ -6,23 +6,9 @@ from typing import Any
 
 import click
 
-from grader.cli.audit import audit
-from grader.cli.check import check
-from grader.cli.doctor import doctor
-from grader.cli.extract import extract
-from grader.cli.feedback import feedback
-from grader.cli.generate import generate
-from grader.cli.gradebook import gradebook
-from grader.cli.gradescope import gradescope
-from grader.cli.hunt import hunt
-from grader.cli.init import init
-from grader.cli.kit import kit
-from grader.cli.review import review
-from grader.cli.run import run
-from grader.cli.show import show
-from grader.cli.similarity import similarity
-from grader.cli.solve import solve
-from grader.cli.verbose import verbose_option
+from grader.cli.authoring import audit, doctor, generate, gradescope, hunt, init, kit, solve
+from grader.cli.marking import check, extract, feedback, gradebook, review, run, show, similarity
+from grader.cli.options import verbose_option
 from grader.util.errors import GraderError
 from grader.util.streams import allow_lost_output
 

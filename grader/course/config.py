@@ -2,24 +2,91 @@
 
 import re
 import string
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Any, Literal
+from fractions import Fraction
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, create_model
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    ValidationInfo,
+    create_model,
+    model_validator,
+)
 
-from grader.course.course import FORMAT_DEDUCTION
+from grader.course.course import FORMAT_DEDUCTION, Criterion, Rubric
 from grader.course.datetimes import read_last_moment, zone_named
-from grader.course.rubric_schema import ItemSection
-from grader.course.templates import placeholders
 from grader.intake.submission import PackagingIssue
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
 from grader.model.assignment import AssignmentType
 from grader.model.runs import Limits
-from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Seconds, Section, section
+from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Amount, Seconds, Section, section
+
+
+class _WithPoints(Section):
+    """A bare number stands for `{points: NUMBER}`."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_a_number(cls, data: Any) -> Any:
+        return {"points": data} if isinstance(data, str) else data
+
+
+class _Level(_WithPoints):
+    points: Amount
+    text: str = ""
+
+
+class _Comment(_WithPoints):
+    points: Annotated[Decimal, Field(ge=-1_000_000, le=1_000_000, decimal_places=6)] = Decimal(0)
+    text: str = ""
+
+
+class ItemSection(_WithPoints):
+    points: Amount
+    levels: dict[str, _Level] = Field(default_factory=dict)
+    comments: dict[str, _Comment] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _levels_within_the_points(self) -> Self:
+        for name, level in self.levels.items():
+            if level.points > self.points:
+                raise ValueError(f"has a level, {name}, that is worth more than its own points")
+        return self
+
+    def rubric(self) -> Rubric:
+        def criteria(given: dict[str, Any]) -> dict[str, Criterion]:
+            return {
+                name: Criterion(Fraction(entry.points), entry.text.strip() or name)
+                for name, entry in given.items()
+            }
+
+        return Rubric(Fraction(self.points), criteria(self.levels), criteria(self.comments))
+
+
+def placeholders(known: Collection[str], whole_words: Collection[str] = ()) -> AfterValidator:
+    def check(text: str) -> str:
+        try:
+            fields = [part[1:] for part in string.Formatter().parse(text) if part[1] is not None]
+        except ValueError as error:
+            raise ValueError("has a lone brace. Write {{ or }} for a real one") from error
+        for name, spec, conversion in fields:
+            if name not in known or spec or conversion:
+                choices = ", ".join(f"{{{placeholder}}}" for placeholder in known)
+                raise ValueError(
+                    f"has an unknown placeholder, {{{name}}}. The choices are {choices}"
+                )
+            if name in whole_words and text != f"{{{name}}}":
+                raise ValueError(f"must have {{{name}}} as a word by itself")
+        return text
+
+    return AfterValidator(check)
+
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 

@@ -1,29 +1,100 @@
 """A course as the later stages see it: plain values, already validated."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from fractions import Fraction
 from functools import cached_property
 
-from grader.course.lateness import Deadline, LatePolicy
 from grader.course.overrides import NO_OVERRIDE, Override
-from grader.course.rubric import Rubric
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
-from grader.model.assignment import Assignment, AssignmentType
+from grader.model.assignment import Assignment, AssignmentType, Diagnosis
 from grader.model.cases import Case, JudgeTogether, Weights
-from grader.model.diagnosis import Diagnosis
-from grader.model.discovery import Discovery, RecipeFinder
-from grader.model.owners import Owner
-from grader.model.recipe import Recipe
-from grader.model.results import SubmissionResult
+from grader.model.recipe import Discovery, Recipe, RecipeFinder
+from grader.model.results import Owner, SubmissionResult
 from grader.model.runs import Limits
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
-from grader.util.numbers import total
+from grader.util.numbers import rounded, total
 from grader.util.text import suggestion
+
+LATE_DEDUCTION = "late"
+
+
+@dataclass(frozen=True)
+class LatePolicy:
+    percent_a_day: Fraction
+    most_days: int
+    is_of_the_maximum: bool
+
+    def percent(self, days: int) -> Fraction:
+        return (
+            Fraction(100)
+            if days > self.most_days
+            else min(Fraction(100), self.percent_a_day * days)
+        )
+
+
+@dataclass(frozen=True)
+class Deadline:
+    last_moment: datetime
+    """It has a time zone."""
+
+    def local(self, time: datetime) -> datetime:
+        """A time with no zone of its own is in the deadline's."""
+        zone = self.last_moment.tzinfo
+        return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+    def days_late(self, time: datetime) -> int:
+        # Within one zone Python subtracts by the wall clock, so days follow a change of the clocks.
+        return max(0, math.ceil((self.local(time) - self.last_moment) / timedelta(days=1)))
+
+    def extended(self, to: datetime | timedelta) -> "Deadline":
+        moment = self.local(to) if isinstance(to, datetime) else self.last_moment + to
+        return replace(self, last_moment=moment)
+
+
+@dataclass(frozen=True)
+class Criterion:
+    """A level or a reusable comment."""
+
+    points: Fraction
+    text: str
+
+
+@dataclass(frozen=True)
+class Rubric:
+    points: Fraction
+    levels: Mapping[str, Criterion] = field(default_factory=dict)
+    comments: Mapping[str, Criterion] = field(default_factory=dict)
+
+    def score(self, base: Fraction | None, level: str | None, comments: Sequence[str]) -> Fraction:
+        """Adds the comments' points to the level's or to `base`, within the item's range.
+
+        With neither, the marking starts from full marks if any comment deducts, and else from 0.
+        """
+        if level:
+            base = self.levels[level].points
+        elif base is None:
+            deducts = any(comment.points < 0 for comment in self.comments.values())
+            adds = any(comment.points > 0 for comment in self.comments.values())
+            base = Fraction(0) if adds and not deducts else self.points
+        added = total(self.comments[name].points for name in comments)
+        return min(self.points, max(Fraction(0), base + added))
+
+    def explanation(self, level: str | None, comments: Sequence[str]) -> list[str]:
+        """What the student reads, a line for each choice."""
+        lines = [self.levels[level].text] if level else []
+        for name in comments:
+            comment = self.comments[name]
+            lines.append(
+                comment.text + (f" ({rounded(comment.points):+})" if comment.points else "")
+            )
+        return lines
+
 
 FORMAT_DEDUCTION = "format"
 
@@ -190,3 +261,30 @@ class Course:
     def in_use(self) -> list[str]:
         """The assignments that have cases."""
         return [name for name, exercise in self.exercises.items() if exercise.cases]
+
+
+def as_unmarked(unmarked: Sequence[Case], cases: Sequence[Case], kind: str) -> list[Case]:
+    """Those that are in a group of the course's `cases`, under names that none of these has."""
+    prefix = f"{kind}-"
+    while any(case.name.lower().startswith(prefix) for case in cases):
+        prefix = f"extra-{prefix}"
+    groups = {case.group for case in cases}
+    return [
+        replace(case, name=prefix + case.name, points=Fraction(0), hidden=False)
+        for case in unmarked
+        if case.group in groups
+    ]
+
+
+def practice_for(exercise: Exercise, offered: Sequence[Case]) -> tuple[Case, ...]:
+    """Leaves out any that would give a hidden case away, or only repeat a public one."""
+    hidden = {case.puzzle for case in exercise.cases if case.hidden}
+    public = {(case.puzzle, case.group) for case in exercise.cases}
+    usable = []
+    for case in as_unmarked(offered, exercise.cases, "practice"):
+        if case.puzzle not in hidden and (case.puzzle, case.group) not in public:
+            seconds = min(
+                case.time_limit or exercise.limits.cpu_seconds, exercise.limits.cpu_seconds
+            )
+            usable.append(replace(case, time_limit=seconds))
+    return tuple(usable)

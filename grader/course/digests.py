@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.course.files import case_files
-from grader.course.problems import Problems
-from grader.course.yaml_file import read_yaml
+from grader.course.yaml_file import Problems, read_yaml
 from grader.util.hashing import digest
 
 # The keys of a course's own assignment whose files can change a mark.

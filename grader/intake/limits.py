@@ -1,9 +1,12 @@
 """How much of a submission is read and kept."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
-from grader.intake.submission import NeedsMarkerError
-from grader.util.text import excerpt
+from grader.intake.submission import LEFT_OUT, Files, NeedsMarkerError
+from grader.model.findings import Finding
+from grader.util.text import excerpt, listed
 
 MB = 1024 * 1024
 
@@ -59,3 +62,111 @@ def is_too_long(path: str) -> bool:
 
 def link_error(path: str) -> LimitError:
     return LimitError("link", f"{excerpt(path)} is a link or a device. Hand in real files only.")
+
+
+TOOL_FOLDERS = frozenset(
+    {".git", ".hg", ".svn"}
+    | {".idea", ".metadata", ".vs", ".vscode"}
+    | {".cache", ".gradle", ".m2", "CMakeFiles", "node_modules"}
+    | {".ipynb_checkpoints", ".mypy_cache", ".pytest_cache", ".ruff_cache", "__pycache__"}
+    | {".conda", ".pixi", ".tox", ".venv", "site-packages", "venv"}
+)
+DOCUMENT_ENDINGS = (
+    *(".pdf", ".doc", ".docx", ".docm", ".odt", ".pages", ".rtf", ".xps"),
+    *(".ppt", ".pptx", ".ppsx", ".odp", ".key"),
+    *(".xls", ".xlsx", ".ods", ".numbers"),
+)
+RECORDING_ENDINGS = (
+    *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg"),
+    *(".3gp", ".mts", ".m2ts", ".ogv"),
+    *(".mp3", ".m4a", ".aac", ".wav", ".aiff", ".flac", ".ogg", ".opus", ".wma"),
+)
+VENV_CONFIG = "pyvenv.cfg"
+# What venv and pip create. The rest of lib/ and include/ may be the student's own.
+_VENV_PART = re.compile(
+    r"(?:pyvenv\.cfg|bin|Scripts|lib64|share|etc"
+    r"|(?i:lib|include)/(?:python\d[^/]*|pypy[^/]*|site-packages|site))(?=/|\Z)"
+)
+
+
+def virtual_environments(paths: Sequence[str], is_code: Callable[[str], bool]) -> set[str]:
+    """Returns the paths to leave out because they are virtual environments, whatever their names.
+
+    After `python -m venv .`, the student's code shares the environment's folder. Then only the
+    environment's own parts are returned.
+    """
+    venvs = _folders_holding(VENV_CONFIG, paths)
+    found = _folders_holding("conda-meta", paths)
+    if not venvs:
+        return found
+    with_student_code = set()
+    for path in paths:
+        for folder in _enclosing(path, venvs):
+            if part := _VENV_PART.match(path, len(folder) + 1):
+                found.add(path[: part.end()])
+            elif is_code(path):
+                with_student_code.add(folder)
+    return found | (venvs - with_student_code)
+
+
+def _folders_holding(name: str, paths: Iterable[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        folder, separator, _ = f"{path}/".partition(f"/{name}/")
+        if separator:
+            folders.add(folder)
+    return folders
+
+
+def _enclosing(path: str, folders: set[str]) -> set[str]:
+    """Returns those of `folders` that `path` is inside."""
+    parts = path.split("/", MAX_DEPTH)
+    return folders.intersection("/".join(parts[:depth]) for depth in range(1, len(parts)))
+
+
+def document_budget() -> Budget:
+    return Budget(MAX_DOCUMENTS, MAX_DOCUMENTS_MB * MB)
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """What was handed in, but never goes into the sandbox."""
+
+    others: frozenset[str] = frozenset()
+    """Recordings, links and tools' folders."""
+    documents: Files = field(default_factory=dict)
+    not_kept: frozenset[str] = frozenset()
+    """The documents that are too large or can't be read."""
+
+    @classmethod
+    def combined(cls, parts: Iterable["LeftOut"]) -> "LeftOut":
+        """Merges several of these within one budget. If two paths clash, the first is kept."""
+        others: set[str] = set()
+        not_kept: set[str] = set()
+        documents: Files = {}
+        budget = document_budget()
+        for part in parts:
+            others |= part.others
+            not_kept |= part.not_kept
+            for path, contents in part.documents.items():
+                if path not in documents and budget.take(len(contents)):
+                    documents[path] = contents
+                elif documents.get(path) != contents:
+                    not_kept.add(path)
+        return cls(frozenset(others), documents, frozenset(not_kept))
+
+    @property
+    def paths(self) -> list[str]:
+        return sorted(self.others.union(self.documents, self.not_kept))
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        if not (paths := self.paths):
+            return ()
+        message = f"Left out, because they are not part of a program: {listed(paths, most=10)}."
+        if self.not_kept:
+            message += (
+                f" Not kept for the marker, because they are unreadable or over the limit of"
+                f" {MAX_DOCUMENTS_MB} MB of documents: {listed(sorted(self.not_kept), most=10)}."
+            )
+        return (Finding(LEFT_OUT, message),)

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-from grader.intake.contents import FileTree
+from grader.intake.collector import FileTree
 from grader.intake.limits import MAX_FILES, is_too_long
 from grader.intake.main_file import Source, choose_main, sources_in, sources_named
-from grader.intake.notebook_json import read_code_cells
-from grader.intake.notebook_script import Script, join_cells
+from grader.intake.notebooks import Script, join_cells, read_code_cells
 from grader.intake.program import naming_findings
 from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
 from grader.languages.language import Language

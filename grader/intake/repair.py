@@ -7,8 +7,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from grader.intake.main_file import paths_matching
-from grader.intake.notebook_json import is_notebook, read_code_cells, write_code_cells
-from grader.intake.notebook_script import CELL_COMMENT
+from grader.intake.notebooks import CELL_COMMENT, is_notebook, read_code_cells, write_code_cells
 from grader.intake.submission import Files, NeedsMarkerError
 from grader.util.errors import SetupError
 from grader.util.text import BYTE_ORDER_MARKS, decode, decode_with_encoding, excerpt, listed

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from grader.languages.language import Language
 from grader.model.findings import Finding, Role, with_role
-from grader.model.owners import Member, Owner
+from grader.model.results import Member, Owner
 from grader.util.hashing import digest
 
 Files = dict[str, bytes]

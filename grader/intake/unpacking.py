@@ -6,11 +6,18 @@ from contextlib import ExitStack, suppress
 from enum import IntEnum
 
 from grader.intake.archive import ZipOpener, archives_among, is_zip, not_a_zip_error
-from grader.intake.collector import Collector, Item
-from grader.intake.contents import Contents, keep_documents, keep_files, read_item, read_within
+from grader.intake.collector import (
+    Collector,
+    Contents,
+    Item,
+    keep_documents,
+    keep_files,
+    read_item,
+    read_within,
+)
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
 from grader.intake.main_file import no_source_error
-from grader.intake.notebook_json import NOTEBOOK_ENDING, is_notebook
+from grader.intake.notebooks import NOTEBOOK_ENDING, is_notebook
 from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
 from grader.languages.language import Language

@@ -1,14 +1,155 @@
 """What one student handed in, before any of it has been read."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+import stat
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Protocol
 
-from grader.intake.collector import Collector
-from grader.intake.entries import Entry
-from grader.intake.submission import NO_RECORD, SystemRecord
+from grader.intake.archive import ZIP_ERRORS, member_chunks, member_kind, member_name
+from grader.intake.collector import Collector, Item, Kind, is_system_file
+from grader.intake.limits import TOOL_FOLDERS, LimitError
+from grader.intake.submission import NO_RECORD, InvalidSubmissionError, SystemRecord
 from grader.model.findings import Finding
-from grader.model.owners import Member
+from grader.model.results import Member
+from grader.util.errors import SetupError
+
+_CHUNK_BYTES = 64 * 1024
+
+
+class Entry(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def is_folder(self) -> bool: ...
+
+    def children(self) -> list["Entry"]: ...
+
+    def add_to(self, collector: Collector, parts: list[str]) -> None:
+        """Adds the file, or the folder's contents, to `collector` under the path `parts`."""
+
+    def head(self, max_bytes: int) -> bytes:
+        """Reads the start of a file. Meant for the course system's files, not a student's."""
+
+
+@dataclass(frozen=True)
+class OnDisk:
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.name
+
+    @property
+    def is_folder(self) -> bool:
+        return self.path.is_dir() and not self.path.is_symlink()
+
+    def children(self) -> list[Entry]:
+        return [OnDisk(path) for path in sorted(self.path.iterdir())]
+
+    def add_to(self, collector: Collector, parts: list[str]) -> None:
+        collector.add(list(_walk(self.path, "/".join(parts))))
+
+    def head(self, max_bytes: int) -> bytes:
+        if not stat.S_ISREG(self.path.lstat().st_mode):
+            return b""
+        with self.path.open("rb") as file:
+            return file.read(max_bytes)
+
+
+def _walk(root: Path, root_path: str) -> Iterator[Item]:
+    """Lists a file or a folder. It follows no link, and lists only the top of a tool's folder."""
+    pending = [(root, root_path)]
+    while pending:
+        file, path = pending.pop()
+        status = file.lstat()
+        if stat.S_ISREG(status.st_mode):
+            yield Item(path, Kind.FILE, status.st_size, partial(_file_chunks, file), on_disk=file)
+        elif not stat.S_ISDIR(status.st_mode):
+            yield Item(path, Kind.LINK)
+        elif path and (file.name in TOOL_FOLDERS or is_system_file(file.name)):
+            yield Item(path, Kind.FOLDER)
+            with suppress(OSError):
+                for child in sorted(file.iterdir()):
+                    yield Item(f"{path}/{child.name}", Kind.FILE)
+        else:
+            yield Item(path, Kind.FOLDER)
+            for child in sorted(file.iterdir(), reverse=True):
+                pending.append((child, f"{path}/{child.name}" if path else child.name))
+
+
+def _file_chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
+
+
+@dataclass(frozen=True)
+class InZip:
+    archive: zipfile.ZipFile
+    name: str
+    members: list[tuple[zipfile.ZipInfo, list[str]]] = field(repr=False)
+    """Everything at or below this entry, each with the rest of its path."""
+
+    @classmethod
+    def open(cls, path: Path) -> "InZip":
+        try:
+            archive = zipfile.ZipFile(path)
+        except ZIP_ERRORS as error:
+            raise SetupError(
+                f"{path} is not a folder or a whole zip. Download it again."
+            ) from error
+        # Treat a backslash as a separator only if the zip has no slashes at all.
+        names = [member_name(member) for member in archive.infolist()]
+        separator = "/" if any("/" in name for name in names) else "\\"
+        paths = (
+            [part for part in name.split(separator) if part not in ("", ".")] for name in names
+        )
+        return cls(archive, path.stem, list(zip(archive.infolist(), paths, strict=True)))
+
+    @property
+    def is_folder(self) -> bool:
+        return any(rest or member.is_dir() for member, rest in self.members)
+
+    def children(self) -> list[Entry]:
+        below: dict[str, InZip] = {}
+        for member, rest in self.members:
+            if rest:
+                child = below.setdefault(rest[0], InZip(self.archive, rest[0], []))
+                child.members.append((member, rest[1:]))
+        return [below[name] for name in sorted(below)]
+
+    def add_to(self, collector: Collector, parts: list[str]) -> None:
+        items = []
+        for member, rest in self.members:
+            chunks = partial(self._chunks, member)
+            items.append(
+                Item("/".join(parts + rest), member_kind(member), member.file_size, chunks)
+            )
+        collector.add(items)
+
+    def _chunks(self, member: zipfile.ZipInfo) -> Iterator[bytes]:
+        try:
+            yield from member_chunks(self.archive, member, self.name)
+        except LimitError:
+            raise
+        except InvalidSubmissionError as error:
+            # The student did not make this zip, so this must not become their zero.
+            raise OSError(0, "the download is damaged or encrypted there", self.name) from error
+
+    def head(self, max_bytes: int) -> bytes:
+        try:
+            with self.archive.open(self.members[0][0]) as file:
+                return file.read(max_bytes)
+        except (*ZIP_ERRORS, RuntimeError) as error:
+            raise SetupError(
+                f"The download is damaged at {self.name}. Download it again."
+            ) from error
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,12 @@
 """Matches submissions to the rows of a sheet, such as a gradebook or a file of times."""
 
+import itertools
 import re
-from collections import defaultdict
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Generic, Protocol, TypeVar
 
 from grader.lms.ids import (
     GROUP_TITLES,
@@ -13,18 +16,162 @@ from grader.lms.ids import (
     is_rounded,
     plain_id,
 )
-from grader.lms.matches import (
-    Match,
-    Teams,
-    Work,
-    match_by_name,
-    match_by_team,
-    require_matching_names,
-)
-from grader.lms.people import Person, owners_of, possible_ids
 from grader.lms.sheet import Row, Sheet
+from grader.model.results import Member
 from grader.util.errors import SetupError
 from grader.util.text import listed
+
+Person = list[str]
+"""The ids by which one person may be listed, the most reliable first."""
+
+
+class Owned(Protocol):
+    """A submission or its result."""
+
+    @property
+    def id(self) -> str: ...
+    @property
+    def name(self) -> str | None: ...
+    @property
+    def members(self) -> tuple[Member, ...]: ...
+
+
+def possible_ids(works: Sequence[Owned]) -> dict[str, Person]:
+    """Maps each submission's id to itself and to what is left without a prefix that most share.
+
+    Git clones are often named for the assignment and their owner, as in `lab1-ada`.
+    """
+    prefix = _common_prefix([work.id for work in works])
+    ids = {}
+    for work in works:
+        rest = work.id.removeprefix(prefix)
+        ids[work.id] = [work.id]
+        # A short number, such as the 7 of `team-7`, is not a student's id.
+        if not re.fullmatch(r"\d{0,4}", rest):
+            ids[work.id].append(rest)
+    return ids
+
+
+def owners_of(work: Owned, ids: Person) -> list[Person]:
+    """Returns a submission's members or, if it lists none, the one person with its `ids`."""
+    if not work.members:
+        return [ids]
+    return [[member.id, member.email, work.id] for member in work.members]
+
+
+def share_a_word(one: str, other: str) -> bool:
+    """True if two texts have a word in common, in any letter case."""
+    return not set(_words(one)).isdisjoint(_words(other))
+
+
+def name_key(name: str) -> str:
+    """Normalises a name, so that its letter case, spaces and punctuation don't matter."""
+    return "".join(_words(name))
+
+
+def names_in(cells: list[str]) -> set[str]:
+    """Returns the `name_key` of each full name that a row may hold, in one cell or in two."""
+    pairs = list(itertools.pairwise(map(name_key, cells)))
+    for cell in cells:
+        first, _, rest = cell.partition("," if "," in cell else " ")
+        pairs.append((name_key(first), name_key(rest)))
+    names: set[str] = set()
+    for one, other in pairs:
+        if one and other:
+            names.update((one + other, other + one))
+    return names
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\d+|[^\W\d_]+", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _common_prefix(ids: list[str]) -> str:
+    """Returns the longest prefix ending in `-` or `_` that several ids, and over half, share."""
+    counts: Counter[str] = Counter()
+    for id in ids:
+        for separator in re.finditer("[-_]", id):
+            counts[id[: separator.end()]] += 1
+    common = [prefix for prefix, count in counts.items() if count > max(1, len(ids) / 2)]
+    return max(common, key=len, default="")
+
+
+Teams = Mapping[str, list[tuple[str, list[Row]]]]
+"""Maps a `group_label` to the id and the rows of each member."""
+
+Work = TypeVar("Work", bound=Owned)
+
+_MAX_NAME_COLUMN = 8
+
+
+@dataclass(frozen=True)
+class Match(Generic[Work]):
+    """A submission, one of its owners, and the rows that have that person's id."""
+
+    work: Work
+    person: str
+    rows: list[Row]
+    is_inexact: bool = False
+    """The rows were found by a name, or by a part of the id."""
+
+
+def match_by_team(
+    teams: Teams, works_by_team: Mapping[str, list[Work]], direct: list[Match[Work]]
+) -> list[Match[Work]]:
+    works_by_line = defaultdict(list)
+    for match in direct:
+        for row in match.rows:
+            works_by_line[row.line].append(match.work)
+    matches = []
+    for label, members in teams.items():
+        handed_in = []
+        for _, rows in members:
+            for row in rows:
+                handed_in += works_by_line[row.line]
+        for work in works_by_team.get(label, handed_in):
+            matches += [Match(work, id, rows) for id, rows in members]
+    return matches
+
+
+def match_by_name(by_id: list[Match[Work]], rows: list[Row]) -> list[Match[Work]]:
+    """For a system whose own ids are seldom in a gradebook, and may equal someone else's there."""
+    index = defaultdict(list)
+    for row in rows:
+        for name in names_in(row.cells[:_MAX_NAME_COLUMN]):
+            index[name].append(row)
+    named = [index.get(name_key(match.work.name or ""), []) for match in by_id]
+    agreed = [[row for row in m.rows if row in own] for m, own in zip(by_id, named, strict=True)]
+    trusts_ids = not any(named) or 2 * sum(map(bool, agreed)) > len(by_id)
+    matches = []
+    for match, by_name, by_both in zip(by_id, named, agreed, strict=True):
+        if by_both:
+            matches.append(replace(match, rows=by_both))
+        elif trusts_ids and match.rows:
+            # If the id and the name point at different rows, both are left alone.
+            matches.append(replace(match, rows=match.rows + by_name))
+        else:
+            matches.append(replace(match, rows=by_name, is_inexact=True))
+    return matches
+
+
+def require_matching_names(matches: list[Match[Work]], sheet: Sheet) -> None:
+    """Refuses a Moodle worksheet in which most numbers belong to other people.
+
+    Moodle numbers participants afresh for each assignment, and numbers teams separately.
+    """
+    checked = 0
+    mismatches = []
+    for match in matches:
+        for row in match.rows if match.work.name else ():
+            checked += 1
+            if not share_a_word(match.work.name or "", " ".join(row.cells)):
+                mismatches.append((match.work.name, row))
+    if len(mismatches) > checked / 2:
+        name, row = mismatches[0]
+        raise SetupError(
+            f"{sheet.path}:{row.line} has the number of {name}'s folder, but not the "
+            "name. Use this assignment's own worksheet, with its Group column if it has teams."
+        )
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,13 @@
 """The interface behind which each course system is read and written."""
 
+import io
 import re
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import tzinfo
 
-from grader.intake.entries import Entry
-from grader.intake.upload import HandIn, Upload
+from grader.intake.upload import Entry, HandIn, Upload
 from grader.lms.gradebook.book import Gradebook
 from grader.lms.sheet import Sheet
 
@@ -57,3 +58,13 @@ class System:
     """Its ids are in its own worksheet only, and a team has a number of its own."""
     has_internal_ids: bool = False
     """Its ids may be in no gradebook, which leaves the names."""
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, contents in files.items():
+            member = zipfile.ZipInfo(name)
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, contents, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()

@@ -6,15 +6,14 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from grader.course.course import Deadline
 from grader.course.datetimes import DateStyle, read_moment
-from grader.course.lateness import Deadline
-from grader.course.problems import Problems
+from grader.course.yaml_file import Problems
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
 from grader.lms.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
 from grader.lms.roster import Roster
-from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header
-from grader.lms.sheet_files import read_sheet
+from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_sheet
 from grader.lms.system import System
 from grader.lms.systems import SYSTEMS
 from grader.util.errors import SetupError

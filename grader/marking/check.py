@@ -28,8 +28,7 @@ from grader.marking.checker.watching import WatchedPool
 from grader.marking.single import mark_with_recipe
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Results, SubmissionResult
-from grader.reports.console import make_console, plain
-from grader.reports.progress import ProgressDisplay
+from grader.reports.console import ProgressDisplay, make_console, plain
 from grader.runner.pool import Pool
 from grader.util.errors import GraderError, SandboxError, SetupError
 from grader.util.text import listed

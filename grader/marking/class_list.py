@@ -4,8 +4,7 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course.course import Course
-from grader.course.lateness import Deadline
+from grader.course.course import Course, Deadline
 from grader.intake.cohort import read_cohort
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn

@@ -10,8 +10,7 @@ from grader.marking.running import StoredRuns
 from grader.model.results import Results
 from grader.model.runs import Fault, Toolchain
 from grader.runner.job import Planner
-from grader.runner.pool import Pool
-from grader.runner.progress import Progress
+from grader.runner.pool import Pool, Progress
 from grader.runner.store import RunStore, job_key
 from grader.scoring.submissions import score_unrun
 from grader.util import cache

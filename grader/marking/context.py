@@ -6,22 +6,19 @@ from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from grader.course.course import Course
+from grader.course.course import Course, practice_for
 from grader.course.files import CONFIG_NAME, CourseFiles
 from grader.course.loading import load_course
 from grader.course.location import packaged_course
-from grader.course.practice import practice_for
 from grader.marking.course_programs import CoursePrograms
 from grader.model.cases import Case, Key
-from grader.reports.console import make_console, plain, warn
-from grader.reports.progress import ProgressDisplay
+from grader.reports.console import ProgressDisplay, make_console, plain, warn
 from grader.runner.pool import LocalPool, usable_cores
 from grader.sandbox.base import Sandbox
 from grader.util import cache
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
-from grader.util.hashing import digest
-from grader.util.installation import GRADER, REFERENCE
+from grader.util.hashing import GRADER, REFERENCE, digest
 
 logger = logging.getLogger(__name__)
 

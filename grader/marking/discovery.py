@@ -8,11 +8,11 @@ from dataclasses import asdict
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.model.cases import Case
-from grader.model.discovery import Discovery
-from grader.model.recipe import Recipe
+from grader.model.recipe import Discovery, Recipe
 from grader.model.runs import Fault, Outcome, Run
 from grader.runner.pool import Pool
 from grader.runner.trials import search_for_recipe, shortened
+from grader.sandbox.base import Cancellation
 from grader.util.errors import SandboxError
 
 # A program that ignores its input may be slow on every case, so we don't wait for them all.
@@ -64,12 +64,16 @@ def discover(
 ) -> Iterator[tuple[Submission, Discovery | Fault]]:
     """Searches side by side, always on this machine: judging a trial needs its answer."""
 
+    cancellation = Cancellation()
+
     def search(submission: Submission) -> tuple[Submission, Discovery | Fault]:
         assert submission.program
         exercise = course.exercise_for(submission)
         for _ in range(_TRIES):
             try:
-                found = search_for_recipe(submission.program, exercise, course, pool.local_sandbox)
+                found = search_for_recipe(
+                    submission.program, exercise, course, pool.local_sandbox, cancellation
+                )
                 return submission, found
             except SandboxError as error:
                 fault = Fault(f"We could not run it: {error}")
@@ -80,7 +84,7 @@ def discover(
             for future in as_completed([threads.submit(search, s) for s in submissions]):
                 yield future.result()
         except BaseException:
-            pool.local_sandbox.abort()
+            cancellation.cancel()
             threads.shutdown(cancel_futures=True)
             raise
 

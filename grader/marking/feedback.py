@@ -7,14 +7,13 @@ from pathlib import Path
 
 from rich.console import Console
 
-from grader.lms.system import Feedback, UnreachableError
+from grader.lms.system import Feedback, UnreachableError, zipped
 from grader.lms.systems import system_called
-from grader.lms.zips import zipped
 from grader.marking.current_results import read_current, results_for
 from grader.marking.kept_submissions import download_names
 from grader.model.results import Status, SubmissionResult
 from grader.reports.explanation import print_submission
-from grader.reports.html.file_names import FOLDER_NAME, page_paths
+from grader.reports.file_names import PAGES_FOLDER, page_paths
 from grader.reports.own_files import OwnFiles
 from grader.reports.redaction import for_student
 from grader.util.errors import SetupError
@@ -34,7 +33,7 @@ class PackedFeedback:
 def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback:
     stored, assignment = read_current(folder, wanted)
     system = system_called(stored.download_of(assignment))
-    by_hand = f"Each student's page is in {folder / FOLDER_NAME}."
+    by_hand = f"Each student's page is in {folder / PAGES_FOLDER}."
     if not system:
         raise SetupError(f"These results are not from one course system's download. {by_hand}")
     if not system.pack_feedback:

@@ -8,10 +8,8 @@ from pathlib import Path
 
 from grader.intake.upload import HandIn
 from grader.lms.gradebook.column import find_column, open_gradebook, roster_of
-from grader.lms.gradebook.filling import Filling, fill, sheet_to_import
-from grader.lms.gradebook.groups_file import read_groups
-from grader.lms.sheet import Row, Sheet
-from grader.lms.sheet_files import render_sheet
+from grader.lms.gradebook.filling import Filling, fill, read_groups, sheet_to_import
+from grader.lms.sheet import Row, Sheet, render_sheet
 from grader.lms.system import System
 from grader.lms.systems import system_called, systems_named
 from grader.marking.class_list import NO_TIMES

@@ -11,8 +11,7 @@ from pydantic import BaseModel
 from grader.course.digests import cases_digest, config_digest, decision_digests, file_digest
 from grader.course.files import CASES_NAME, CourseFiles, decision_files
 from grader.course.location import decision_places_in, is_packaged
-from grader.course.problems import Problems
-from grader.course.yaml_file import read_yaml
+from grader.course.yaml_file import Problems, read_yaml
 from grader.util.files import shown_path
 
 

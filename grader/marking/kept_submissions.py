@@ -13,9 +13,9 @@ from typing import Any
 from grader.course.course import Course
 from grader.intake.submission import Program, Submission
 from grader.marking.kept_fields import loaded_findings, loaded_record, saved_findings, saved_record
-from grader.model.owners import Member, Owner
-from grader.util.databases import read_format
+from grader.model.results import Member, Owner
 from grader.util.errors import SetupError
+from grader.util.files import read_format
 from grader.util.hashing import digest
 
 FILE_NAME = "submissions.sqlite"

@@ -16,8 +16,7 @@ from grader.marking.running import StoredRuns
 from grader.model.cases import Case
 from grader.model.results import Results, SubmissionResult
 from grader.model.runs import Command, Outcome
-from grader.reports.console import make_console
-from grader.reports.progress import ProgressDisplay
+from grader.reports.console import ProgressDisplay, make_console
 from grader.runner.job import Planner
 from grader.runner.pool import Pool
 from grader.runner.store import RunStore, job_key, open_store

@@ -11,8 +11,7 @@ from grader.marking.marked_assignment import MarkedAssignment, recorded_inputs
 from grader.model.results import Results, SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
 from grader.reports.console import plain
-from grader.reports.explanation import print_finding, print_inputs
-from grader.reports.transcript import print_run
+from grader.reports.explanation import print_finding, print_inputs, print_run
 from grader.util.errors import SetupError
 from grader.util.files import save
 from grader.util.numbers import out_of

@@ -17,9 +17,8 @@ from grader.marking.inputs import Reading, take_inputs
 from grader.marking.kept_submissions import keep_submissions
 from grader.marking.staleness import review_decisions
 from grader.model.results import Results
-from grader.reports.console import make_console, warn
+from grader.reports.console import ProgressDisplay, make_console, warn
 from grader.reports.folder import prepare_folder, write_reports
-from grader.reports.progress import ProgressDisplay
 from grader.reports.results_json import read_summary
 from grader.runner.pool import Pool
 from grader.runner.store import open_store
@@ -128,8 +127,7 @@ def _open_pool(context: Context, scheduler: str | None) -> Iterator[Pool]:
         yield context.pool
         return
     with requiring_extra("cluster"):
-        from grader.runner.cluster.connection import connect
-        from grader.runner.cluster.pool import ClusterPool
+        from grader.runner.cluster.pool import ClusterPool, connect
     with contextlib.closing(connect(scheduler)) as client:
         context.announce("Cluster", scheduler)
         yield ClusterPool(client, context.sandbox, context.course.base_image, context.jobs, warn)

@@ -9,13 +9,11 @@ from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.discovery import ContractCheck, discover, from_json, to_json
 from grader.marking.stored_program import StoredProgram
-from grader.model.discovery import Discovery
-from grader.model.owners import Owner
-from grader.model.results import SubmissionResult
+from grader.model.recipe import Discovery
+from grader.model.results import Owner, SubmissionResult
 from grader.model.runs import Fault
 from grader.runner.job import Planner
-from grader.runner.pool import Pool
-from grader.runner.progress import Progress
+from grader.runner.pool import Pool, Progress
 from grader.runner.store import RunStore
 from grader.util.hashing import digest
 from grader.util.text import counted

@@ -10,8 +10,7 @@ from grader.marking.probe import with_probes
 from grader.marking.running import StoredRuns
 from grader.model.results import SubmissionResult
 from grader.model.runs import Fault
-from grader.runner.pool import Pool
-from grader.runner.progress import Progress
+from grader.runner.pool import Pool, Progress
 from grader.runner.store import open_store
 from grader.scoring.submissions import score_unrun
 from grader.util.errors import SandboxError

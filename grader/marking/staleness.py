@@ -8,8 +8,7 @@ from grader.course.course import Course
 from grader.course.overrides import Decision, Override
 from grader.marking.history import DecisionHistory
 from grader.model.findings import Finding
-from grader.model.owners import Owner
-from grader.model.results import Results, Status, SubmissionResult
+from grader.model.results import Owner, Results, Status, SubmissionResult
 from grader.scoring.cases import LATER_QUESTION
 from grader.scoring.zeros import earns_nothing, flag_zero
 from grader.util.hashing import digest

@@ -3,8 +3,42 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import Literal
 
-from grader.model.pictures import Picture
+Highlight = Literal["plain", "waiting", "right", "wrong"]
+
+
+@dataclass(frozen=True)
+class TreeNode:
+    label: str
+    caption: str = ""
+    role: Highlight = "plain"
+    remark: str = ""
+    children: tuple["TreeNode", ...] = ()
+
+
+@dataclass(frozen=True)
+class Tree:
+    title: str
+    roots: tuple[TreeNode, ...]
+
+
+@dataclass(frozen=True)
+class Grid:
+    cells: str
+    """A square, in reading order. A space is an empty cell."""
+    caption: str
+    role: Highlight = "plain"
+    marked: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
+class Grids:
+    title: str
+    grids: tuple[Grid, ...]
+
+
+Picture = Tree | Grids
 
 
 class Role(StrEnum):
@@ -32,6 +66,11 @@ class Finding:
     """It names what the first difference shows, which may be a symptom of something else."""
     needs_a_person: bool = False
     role: Role = Role.NOTE
+    subject: str = field(default="", compare=False)
+    """The thing that the message names, such as a missing module or the runtime's error.
+
+    Code reads this, so that it never has to search the message. It is not in results.json.
+    """
     picture: Callable[[], Picture] | None = field(default=None, compare=False)
     """Drawn only if a page wants it, and never stored."""
 

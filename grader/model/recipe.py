@@ -3,10 +3,12 @@
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from grader.model.cases import Case
+from grader.model.runs import Run
 
 PLACEHOLDERS = ("group", "choice", "input", "stdin", "arguments")
 
@@ -85,3 +87,46 @@ def _with_summed_time(case: Case) -> Case:
         return case
     time_limit = case.time_limit and case.time_limit * len(scales)
     return replace(case, time_limit=time_limit, time_scale=sum(scales))
+
+
+class OutOfTrialsError(Exception):
+    """The search has used up its budget."""
+
+
+class Trials(Protocol):
+    """One program, built and ready to run in a sandbox."""
+
+    calibration: Sequence[Case]
+    sources: Mapping[str, str]
+    other_files: Mapping[str, str]
+    """The small text files that were handed in, by their paths from where the program runs."""
+
+    @property
+    def spent(self) -> float:
+        """The share of the budget that is gone, from 0 to 1."""
+
+    def run(self, recipe: Recipe, case: Case, seconds: float) -> Run:
+        """Runs a calibration case for at most these CPU seconds, times the language's factor.
+
+        Raises `OutOfTrialsError` once the budget is spent.
+        """
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """What a search found. An empty one stands for a program that follows the contract."""
+
+    recipe: Recipe | None = None
+    unclear: tuple[str, ...] = ()
+    """The groups in the recipe's `lacks` that the program may have after all."""
+    seen: tuple[str, ...] = ()
+    """What the marker should know, as lines that are safe to print."""
+
+
+@dataclass(frozen=True)
+class RecipeFinder:
+    follows_contract: Callable[[Sequence[tuple[Case, Run]]], bool]
+    """Takes the runs of the calibration cases' own commands."""
+    search: Callable[[Trials], Discovery]
+    revision: int = 1
+    """Raise this when a search could end differently, so that stored ones are redone."""

@@ -7,9 +7,21 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.model.findings import Finding, Role, Verdict, with_role
-from grader.model.owners import Member, Owner
 from grader.model.runs import Toolchain
 from grader.util.numbers import total
+
+Owner = tuple[str | None, str]
+"""An assignment, if it is known, and a submission's id."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of the people that a course system says a submission is from."""
+
+    id: str
+    name: str
+    email: str
+
 
 OVERRIDE = "override"
 REPAIR = "repair"

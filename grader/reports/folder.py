@@ -8,14 +8,14 @@ from pathlib import Path
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.model.results import UNPLACED, Results
-from grader.reports import documents, json_writer, junit, marks_csv, results_json
-from grader.reports.html import file_names, pages
+from grader.reports import file_names, json_writer, junit, marks_csv, results_json
+from grader.reports.html import pages
 from grader.reports.own_files import OwnFiles
 from grader.util.errors import SetupError
 from grader.util.files import make_folder, remove_drafts
 
 _REPORTS = (results_json.FILE_NAME, marks_csv.FILE_NAME, junit.FILE_NAME, pages.FILE_NAME)
-_STUDENTS_FOLDERS = (file_names.FOLDER_NAME, documents.FOLDER_NAME)
+_STUDENTS_FOLDERS = (file_names.PAGES_FOLDER, file_names.DOCUMENTS_FOLDER)
 
 
 def prepare_folder(folder: Path, submissions: Sequence[Submission]) -> None:
@@ -46,7 +46,7 @@ def write_reports(
     for result in results.submissions:
         page = pages.student_page(result, course)
         files.save(folder / page_paths[result.owner], page.encode(), durable=False)
-    document_paths = documents.document_paths(submissions)
+    document_paths = file_names.document_paths(submissions)
     for path, (submission, name) in document_paths.items():
         files.save_document(folder / path, submission.documents[name])
     _remove_leftovers(files, results, earlier, {*page_paths.values(), *document_paths})

@@ -8,10 +8,8 @@ from pathlib import Path
 from grader.course.course import Course
 from grader.course.digests import decision_digests
 from grader.course.overrides import NO_OVERRIDE, Override
-from grader.course.overrides_file import add_overrides, read_overrides
-from grader.course.overrides_schema import file_schema
-from grader.course.problems import Problems
-from grader.course.yaml_file import Node
+from grader.course.overrides_file import add_overrides, file_schema, read_overrides
+from grader.course.yaml_file import Node, Problems
 from grader.intake.submission import Submission
 from grader.marking.inputs import Inputs, take_inputs
 from grader.marking.marked_assignment import MarkedAssignment, files_of

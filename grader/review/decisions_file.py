@@ -10,8 +10,7 @@ import yaml
 
 from grader.course.files import OVERRIDES_NAME, CourseFiles
 from grader.course.location import decision_places_in
-from grader.course.problems import Problems
-from grader.course.yaml_file import read_yaml
+from grader.course.yaml_file import Problems, read_yaml
 from grader.util.errors import SetupError
 from grader.util.files import save
 

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from grader.marking.staleness import STALE_OVERRIDE
 from grader.model.cases import UNEXPLAINED
 from grader.model.findings import Finding, Verdict
-from grader.model.owners import Owner
-from grader.model.results import Status, SubmissionResult
+from grader.model.results import Owner, Status, SubmissionResult
 from grader.reports.causes import causes_of
 from grader.scoring.cases import CANNOT_PASS, LATER_QUESTION, QUESTION
 from grader.scoring.failures import MISSING_MODULE

@@ -15,11 +15,10 @@ from grader.course.files import CourseFiles
 from grader.marking.history import read_history, write_history
 from grader.marking.marked_assignment import files_of, recorded_inputs
 from grader.marking.staleness import review_decisions, treat_as_new
-from grader.model.owners import Owner
-from grader.model.results import SubmissionResult
-from grader.reports import results_json
+from grader.model.results import Owner, SubmissionResult
+from grader.reports import file_names, results_json
 from grader.reports.folder import render_class_reports
-from grader.reports.html import file_names, pages
+from grader.reports.html import pages
 from grader.reports.own_files import OwnFiles
 from grader.review.assignment_review import AssignmentReview
 from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder

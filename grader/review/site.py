@@ -8,8 +8,7 @@ from typing import Any
 import jinja2
 from flask import abort, current_app, request, url_for
 
-from grader.model.owners import Owner
-from grader.model.results import SubmissionResult
+from grader.model.results import Owner, SubmissionResult
 from grader.reports.html.pages import templates
 from grader.review.assignment_review import AssignmentReview
 from grader.review.decisions_file import Entry

@@ -13,7 +13,7 @@ from grader.marking.kept_submissions import load_kept
 from grader.marking.marked_assignment import Transcript
 from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
-from grader.reports.transcript import stderr_title
+from grader.reports.explanation import stderr_title
 from grader.review import markup
 from grader.review.assignment_review import AssignmentReview
 from grader.review.choices import choices_for, item_choices

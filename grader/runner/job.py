@@ -1,7 +1,8 @@
 """The unit of work: build one program, and run it on some cases. It holds no answers."""
 
+import re
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
@@ -11,8 +12,40 @@ from grader.intake.submission import Program, Submission
 from grader.languages.language import Language
 from grader.model.cases import Case
 from grader.model.runs import BuildFailure, Command, Limits, Run
-from grader.runner.builds import run_builds
-from grader.sandbox.base import Sandbox, Session, Workspace
+from grader.sandbox.base import Cancellation, Sandbox, Session, Workspace
+
+
+def run_builds(builds: Sequence[Build], language: Language, session: Session) -> int | BuildFailure:
+    """Returns the index of the first build that works, or else the most helpful failure."""
+    failures: list[tuple[Build, Run]] = []
+    over_limit = set()
+    for index, build in enumerate(builds):
+        if build.sources in over_limit:
+            continue
+        run = session.run(build.command, keep=True)
+        if run.succeeded:
+            return index
+        failures.append((build, run))
+        if run.limit:
+            over_limit.add(build.sources)
+    return BuildFailure(_clearest_failure(failures, language)) if failures else 0
+
+
+def _clearest_failure(failures: list[tuple[Build, Run]], language: Language) -> Run:
+    """Returns the usual build's run, unless header folders or a dialect remove some errors."""
+    full = [(build, run) for build, run in failures if build.sources == failures[0][0].sources]
+    runs = [run for build, run in full if build.header_folders] or [run for _, run in full]
+
+    def errors(run: Run) -> set[str]:
+        return set(re.findall(language.complaint, run.stderr.decode(errors="replace")))
+
+    clearest = runs[0]
+    for run in runs[1:]:
+        found = errors(run)
+        if found and found < errors(clearest):
+            clearest = run
+    return clearest
+
 
 # SIGHUP, SIGKILL and SIGTERM, by Linux's numbers. A shell or a JVM reports them as 128 more.
 _EXTERNAL_SIGNAL_STATUSES = frozenset({-1, -9, -15, 129, 137, 143})
@@ -91,9 +124,10 @@ def execute(
     sandbox: Sandbox,
     commands: Iterable[tuple[str, Command]],
     slot: AbstractContextManager[object],
+    cancellation: Cancellation | None = None,
 ) -> Generator[tuple[str, Run | BuildFailure], None, None]:
     """Yields each case's outcome as it comes. Programs run only while `slot` is held."""
-    with sandbox.open(job.language, job.workspace, job.ceiling) as opened, slot:
+    with sandbox.open(job.language, job.workspace, job.ceiling, cancellation) as opened, slot:
         session = RetryingSession(opened)
         built = run_builds(job.builds, job.language, session)
         for case_id, command in commands:

@@ -2,12 +2,14 @@
 
 import math
 import os
+import queue
 import threading
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
 
 from grader.languages.language import Language
-from grader.model.runs import Command, Fault, Toolchain
+from grader.model.runs import Command, Fault, Outcome, Run, Toolchain
 from grader.runner.job import Job, execute
 from grader.runner.job_queue import (
     FollowUp,
@@ -18,11 +20,90 @@ from grader.runner.job_queue import (
     never,
     no_follow_up,
 )
-from grader.runner.workers import Delivery, run_workers
 from grader.sandbox import large_output
-from grader.sandbox.base import Announcer, Sandbox
-from grader.sandbox.toolchain import Cache, ready_toolchain
+from grader.sandbox.base import Announcer, Cache, Cancellation, Sandbox, ready_toolchain
 from grader.util.errors import SandboxError
+
+Delivery = tuple[int, str, Outcome]
+
+_POLL_SECONDS = 0.1
+
+
+class _Mailbox:
+    """What the workers send to the caller's thread, in order."""
+
+    def __init__(self, follow_up: FollowUp) -> None:
+        self.events: queue.SimpleQueue[Delivery | Future[None] | Callable[[], None]]
+        self.events = queue.SimpleQueue()
+        self.has_stopped = threading.Event()
+        self._follow_up = follow_up
+
+    def deliver(self, index: int, case_id: str, outcome: Outcome) -> None:
+        self.events.put((index, case_id, outcome))
+        # Programs can print faster than the caller deals with it, so large outputs would pile up.
+        if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
+            self._in_callers_thread(lambda: None)
+
+    def ask_for_more(self, index: int) -> Mapping[str, Command]:
+        more: dict[str, Command] = {}
+        self._in_callers_thread(lambda: more.update(self._follow_up(index)))
+        return more
+
+    def _in_callers_thread(self, function: Callable[[], object]) -> None:
+        """Waits until the caller has taken every earlier outcome, and has run the function."""
+        is_done = threading.Event()
+
+        def call() -> None:
+            function()
+            is_done.set()
+
+        self.events.put(call)
+        while not (is_done.wait(_POLL_SECONDS) or self.has_stopped.is_set()):
+            pass
+
+
+def run_workers(
+    jobs: Sequence[Job],
+    slots: int,
+    spare: int,
+    work_on: Callable[[Task, JobQueue, Cancellation], None],
+    should_stop: ShouldStop,
+    is_dropped: IsDropped,
+    follow_up: FollowUp,
+) -> Generator[Delivery, None, None]:
+    """Runs `work_on` in worker threads, and yields outcomes.
+
+    If the caller stops early, only this call's work is cancelled, so the pool can be used again.
+    """
+    cancellation = Cancellation()
+    mailbox = _Mailbox(follow_up)
+    job_queue = JobQueue(
+        jobs, slots, mailbox.deliver, should_stop, is_dropped, mailbox.ask_for_more
+    )
+
+    def worker() -> None:
+        for task in job_queue.tasks():
+            work_on(task, job_queue, cancellation)
+
+    with ThreadPoolExecutor(slots + spare) as threads:
+        try:
+            working = slots + spare
+            for _ in range(working):
+                threads.submit(worker).add_done_callback(mailbox.events.put)
+            while working:
+                event = mailbox.events.get()
+                if isinstance(event, Future):
+                    event.result()
+                    working -= 1
+                elif callable(event):
+                    event()
+                else:
+                    yield event
+        except BaseException:
+            mailbox.has_stopped.set()
+            job_queue.cancel()
+            cancellation.cancel()
+            raise
 
 
 def usable_cores() -> int:
@@ -77,13 +158,12 @@ class LocalPool:
             self.local_slots,
             spare,
             self._work_on,
-            self.local_sandbox.abort,
             should_stop,
             is_dropped,
             follow_up,
         )
 
-    def _work_on(self, task: Task, job_queue: JobQueue) -> None:
+    def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
         claimed: list[str] = []
 
         def next_case() -> tuple[str, Command] | None:
@@ -96,10 +176,17 @@ class LocalPool:
             cases = iter(next_case, None)
             with large_output.taking_turns():
                 for case_id, outcome in execute(
-                    task.job, self.local_sandbox, cases, self._free_slots
+                    task.job, self.local_sandbox, cases, self._free_slots, cancellation
                 ):
                     job_queue.finish(task, case_id, outcome)
                     del outcome
                     large_output.release()
         except SandboxError as error:
             job_queue.fail(task, claimed, Fault(f"We could not run it: {error}"))
+
+
+class Progress(Announcer, Protocol):
+    def expect(self, runs: int, stored: int = 0) -> None:
+        """Sets the number of runs to do. `stored` is how many others are being reused."""
+
+    def advance(self) -> None: ...

@@ -17,8 +17,8 @@ from pathlib import Path
 from grader.model.runs import BuildFailure, Limit, Run, Toolchain
 from grader.runner.job import Job
 from grader.sandbox.base import SANDBOX_REVISION
-from grader.util.databases import read_format
 from grader.util.errors import GraderError, SetupError
+from grader.util.files import read_format
 from grader.util.hashing import digest
 
 FILE_NAME = "runs.sqlite"

@@ -7,13 +7,11 @@ from dataclasses import replace
 from grader.course.course import Course, Exercise
 from grader.intake.submission import Program
 from grader.model.cases import Case
-from grader.model.discovery import Discovery, OutOfTrialsError
-from grader.model.recipe import Recipe
+from grader.model.recipe import Discovery, OutOfTrialsError, Recipe
 from grader.model.runs import BuildFailure, Limit, Run
-from grader.runner.builds import run_builds
-from grader.runner.job import RetryingSession, command_for, plan_job
+from grader.runner.job import RetryingSession, command_for, plan_job, run_builds
 from grader.sandbox import large_output
-from grader.sandbox.base import Sandbox, Session
+from grader.sandbox.base import Cancellation, Sandbox, Session
 from grader.sandbox.supervised import StoppedRun
 from grader.util.errors import SandboxError
 
@@ -29,7 +27,11 @@ class OutOfTimeError(Exception):
 
 
 def search_for_recipe(
-    program: Program, exercise: Exercise, course: Course, sandbox: Sandbox
+    program: Program,
+    exercise: Exercise,
+    course: Course,
+    sandbox: Sandbox,
+    cancellation: Cancellation | None = None,
 ) -> Discovery:
     """Raises `SandboxError` for a fault of ours."""
     assert exercise.recipe_finder
@@ -37,7 +39,7 @@ def search_for_recipe(
     job = plan_job(program, commands, exercise, course)
     with (
         large_output.taking_turns(),
-        sandbox.open(job.language, job.workspace, job.ceiling) as opened,
+        sandbox.open(job.language, job.workspace, job.ceiling, cancellation) as opened,
     ):
         session = RetryingSession(opened)
         if isinstance(run_builds(job.builds, job.language, session), BuildFailure):

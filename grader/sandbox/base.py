@@ -1,12 +1,17 @@
 """The interface that every sandbox implements."""
 
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+import contextlib
+import threading
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from grader.languages.language import Language
-from grader.model.runs import Command, Limits, Run
+from grader.model.runs import Command, Limits, Run, Toolchain
+from grader.util.errors import SandboxError
+from grader.util.hashing import digest
+from grader.util.text import excerpt
 
 SANDBOX_REVISION = 1
 """Raise this when a change could make a program run differently, so that stored runs are redone."""
@@ -35,6 +40,35 @@ class Image:
     recipe: str
 
 
+class Cancellation:
+    """Lets any thread end the sessions that one call has opened, and no others."""
+
+    def __init__(self) -> None:
+        self.cancelled = threading.Event()
+        self._stoppers: list[Callable[[], None]] = []
+        self._lock = threading.Lock()
+
+    def cancel(self) -> None:
+        """Ends the call's open sessions now, and refuses it any new ones."""
+        with self._lock:
+            self.cancelled.set()
+            for stop in self._stoppers:
+                stop()
+
+    @contextlib.contextmanager
+    def stopping(self, stop: Callable[[], None]) -> Iterator[None]:
+        """Calls `stop` if the call is cancelled while the `with` block is running."""
+        with self._lock:
+            if self.cancelled.is_set():
+                raise SandboxError("the run was stopped")
+            self._stoppers.append(stop)
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._stoppers.remove(stop)
+
+
 class Session(Protocol):
     """An open sandbox for one submission. A fault of ours raises `SandboxError`."""
 
@@ -52,12 +86,67 @@ class Sandbox(Protocol):
         """Whether `prepare` has nothing slow left to do."""
 
     def open(
-        self, language: Language, workspace: Workspace, ceiling: Limits
+        self,
+        language: Language,
+        workspace: Workspace,
+        ceiling: Limits,
+        cancellation: Cancellation | None = None,
     ) -> AbstractContextManager[Session]:
         """Opens a session. None of its commands may have higher limits than `ceiling`."""
 
     def claim(self, owner: str) -> AbstractContextManager[None]:
         """Labels new containers with `owner`, and removes leftover ones on entry and exit."""
 
-    def abort(self) -> None:
-        """Ends every session now and refuses new ones. Any thread may call it."""
+
+class HostToolchains:
+    def prepare(self, language: Language, announce: Announcer) -> None:
+        if language.image:
+            # Marking on the host's toolchain instead could give other marks than the course chose.
+            raise SandboxError(f"the course pins the image {language.image}, which needs Docker")
+
+    def is_prepared(self, language: Language) -> bool:
+        return True
+
+    def claim(self, owner: str) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, processes=256)
+
+
+class Cache(Protocol):
+    def get(self, name: str) -> bytes | None: ...
+
+    def put(self, name: str, value: bytes) -> None: ...
+
+
+def ready_toolchain(
+    sandbox: Sandbox, language: Language, announce: Announcer, cache: Cache | None = None
+) -> Toolchain:
+    if not (image := sandbox.prepare(language, announce)):
+        try:
+            version = _version(sandbox, language)
+        except SandboxError as error:
+            packages = " ".join(language.packages)
+            raise SandboxError(
+                f"{error}. Is it installed? On Debian it is in {packages}."
+            ) from error
+        return Toolchain(version, libraries=digest(language.installed_libraries()))
+    # An image never changes, so its version can be cached.
+    key = f"version {digest(image.id, language.version, language.environment)}"
+    if cache and (cached := cache.get(key)):
+        return Toolchain(cached.decode(), image.id, image.recipe)
+    version = _version(sandbox, language)
+    if cache:
+        cache.put(key, version.encode())
+    return Toolchain(version, image.id, image.recipe)
+
+
+def _version(sandbox: Sandbox, language: Language) -> str:
+    with sandbox.open(language, Workspace(), _LIMITS) as session:
+        run = session.run(Command(language.version, _LIMITS))
+    printed = language.without_warnings((run.stdout + run.stderr).decode(errors="replace"))
+    first_line = printed.strip().partition("\n")[0]
+    if not run.succeeded:
+        raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(first_line)}")
+    return excerpt(first_line)

@@ -9,14 +9,13 @@ from pathlib import Path
 
 from grader.languages.language import Language
 from grader.model.runs import Command, Limits
-from grader.sandbox.base import Session, Workspace
-from grader.sandbox.host_toolchains import HostToolchains
-from grader.sandbox.pipes import PATH, piped
+from grader.sandbox.base import Cancellation, HostToolchains, Session, Workspace
 from grader.sandbox.supervised import (
     NOBODY,
+    PATH,
     PYTHON_ARGUMENTS,
-    OpenChannels,
     SupervisedSession,
+    piped,
     process_limit,
     scratch_bytes,
 )
@@ -47,7 +46,6 @@ class BubblewrapSandbox(HostToolchains):
             raise SetupError(f"bubblewrap needs a python3 in {PATH}")
         self._bwrap, self._python = bwrap, python
         self._system_mounts = _system_mounts(private)
-        self._channels = OpenChannels()
         try:
             with self.open(_PROBE, Workspace(), Limits()) as session:
                 session.run(Command(("true",), Limits()))
@@ -55,7 +53,13 @@ class BubblewrapSandbox(HostToolchains):
             raise SetupError(f"bubblewrap (0.8 or later) does not work here: {error}") from error
 
     @contextlib.contextmanager
-    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+    def open(
+        self,
+        language: Language,
+        workspace: Workspace,
+        ceiling: Limits,
+        cancellation: Cancellation | None = None,
+    ) -> Iterator[Session]:
         size = str(scratch_bytes(workspace, ceiling))
         command = [
             self._bwrap,
@@ -69,13 +73,10 @@ class BubblewrapSandbox(HostToolchains):
             *(self._python, *PYTHON_ARGUMENTS),
         ]
         # Inside a namespace root would still own the system's files and have no process limit.
-        with piped(command, NOBODY, self._channels) as channel:
+        with piped(command, NOBODY, cancellation) as channel:
             yield SupervisedSession(
                 channel, language, workspace, process_limit(language, workspace, ceiling)
             )
-
-    def abort(self) -> None:
-        self._channels.abort()
 
 
 def bubblewrap_advice() -> str:

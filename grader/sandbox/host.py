@@ -7,25 +7,73 @@ the time limit on the clock instead.
 import contextlib
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
-from grader.languages.language import Language
+from grader.languages.language import Language, StackDump
 from grader.model.runs import MB, Command, Limit, Limits, Run
-from grader.sandbox.base import Session, Workspace
-from grader.sandbox.host_process import POLL_SECONDS, Reader, dump_stack, kill
-from grader.sandbox.host_toolchains import HostToolchains
+from grader.sandbox.base import Cancellation, HostToolchains, Session, Workspace
 from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
 from grader.sandbox.lifeline import Guard, lifeline
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder
+from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
 from grader.util.errors import SandboxError
+
+POLL_SECONDS = 0.005
+
+
+class Reader(threading.Thread):
+    """Passes all that comes on a stream to `receive`, which may be replaced at any time."""
+
+    def __init__(self, stream: IO[bytes] | None, receive: Callable[[bytes], None]) -> None:
+        super().__init__(daemon=True)
+        self._stream = stream
+        self.receive = receive
+        self.start()
+
+    def run(self) -> None:
+        assert self._stream
+        with self._stream:
+            while chunk := self._stream.read(1 << 16):
+                self.receive(chunk)
+
+
+def dump_stack(pid: int, readers: Sequence[Reader], how: StackDump | None) -> bytes:
+    """Asks a running program where it is. `readers` are those of its stdout and stderr."""
+    if not how or sys.platform == "win32":
+        return b""
+    dump = DumpCapture(how.start, how.end)
+    reader = readers[0 if how.on_stdout else 1]
+    reader.receive = dump.add
+    with contextlib.suppress(OSError):
+        os.kill(pid, getattr(signal, how.signal))
+    deadline = time.monotonic() + GRACE_SECONDS
+    while reader.is_alive() and not dump.is_complete and time.monotonic() < deadline:
+        reader.join(POLL_SECONDS)
+    return bytes(dump)
+
+
+def kill(process: "subprocess.Popen[bytes]") -> float | None:
+    """Ends the program and its children. Returns its CPU seconds, if it was running and we can."""
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode is None:
+            usage = os.wait4(process.pid, 0)[2]
+            process.returncode = -signal.SIGKILL
+            return usage.ru_utime + usage.ru_stime
+    return None
+
 
 WALL_TIME_FACTOR = 3
 
@@ -33,19 +81,20 @@ WALL_TIME_FACTOR = 3
 class HostSandbox(HostToolchains):
     name = "none"
 
-    def __init__(self) -> None:
-        self._aborted = threading.Event()
-
     @contextlib.contextmanager
-    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+    def open(
+        self,
+        language: Language,
+        workspace: Workspace,
+        ceiling: Limits,
+        cancellation: Cancellation | None = None,
+    ) -> Iterator[Session]:
         with (
             tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as home,
             lifeline() as guard,
         ):
-            yield _HostSession(Path(home), language, workspace, self._aborted, guard)
-
-    def abort(self) -> None:
-        self._aborted.set()
+            cancelled = (cancellation or Cancellation()).cancelled
+            yield _HostSession(Path(home), language, workspace, cancelled, guard)
 
 
 class _FileCapture:
@@ -88,7 +137,7 @@ class _HostSession:
         home: Path,
         language: Language,
         workspace: Workspace,
-        aborted: threading.Event,
+        cancelled: threading.Event,
         guard: Guard,
     ) -> None:
         self._home = home
@@ -97,7 +146,7 @@ class _HostSession:
         self._stack_dump = language.stack_dump
         self._guard = guard
         self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
-        self._aborted = aborted
+        self._cancelled = cancelled
         self._built: Path | None = None
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
@@ -159,11 +208,11 @@ class _HostSession:
         readers = [Reader(process.stdout, stdout.add), Reader(process.stderr, stderr.add)]
         deadline = started + WALL_TIME_FACTOR * command.limits.cpu_seconds
         while process.poll() is None and time.monotonic() < deadline and not stdout.overflowed:
-            if self._aborted.wait(POLL_SECONDS):
+            if self._cancelled.wait(POLL_SECONDS):
                 break
         limit = Limit.CPU if process.poll() is None else None
         stack = b""
-        if limit and not (stdout.overflowed or self._aborted.is_set()):
+        if limit and not (stdout.overflowed or self._cancelled.is_set()):
             stack = dump_stack(process.pid, readers, self._stack_dump)
         cpu_seconds = kill(process)
         self._guard(None)
@@ -171,7 +220,7 @@ class _HostSession:
             limit = Limit.IDLE
         for reader in readers:
             reader.join(timeout=2)
-        if self._aborted.is_set():
+        if self._cancelled.is_set():
             raise SandboxError("the run was stopped")
         if stdout.overflowed:
             limit = Limit.OUTPUT

@@ -12,10 +12,13 @@ from collections.abc import Iterator
 
 from grader.languages.language import Language
 from grader.model.runs import Limits
-from grader.sandbox.base import Session, Workspace
-from grader.sandbox.host_toolchains import HostToolchains
-from grader.sandbox.pipes import piped
-from grader.sandbox.supervised import PYTHON_ARGUMENTS, Allowance, OpenChannels, SupervisedSession
+from grader.sandbox.base import Cancellation, HostToolchains, Session, Workspace
+from grader.sandbox.supervised import (
+    PYTHON_ARGUMENTS,
+    Allowance,
+    SupervisedSession,
+    piped,
+)
 from grader.util.errors import SetupError
 
 # No account has this id. Not `nobody`, since every process of the user is killed after a case.
@@ -29,14 +32,19 @@ class OtherUserSandbox(HostToolchains):
         if os.geteuid() != 0:
             raise SetupError("Only root can run a program as another user.")
         self._allowance = allowance
-        self._channels = OpenChannels()
         self._one_at_a_time = threading.Lock()
 
     @contextlib.contextmanager
-    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+    def open(
+        self,
+        language: Language,
+        workspace: Workspace,
+        ceiling: Limits,
+        cancellation: Cancellation | None = None,
+    ) -> Iterator[Session]:
         with self._one_at_a_time:
             try:
-                with piped([sys.executable, *PYTHON_ARGUMENTS], _USER, self._channels) as channel:
+                with piped([sys.executable, *PYTHON_ARGUMENTS], _USER, cancellation) as channel:
                     yield SupervisedSession(
                         channel,
                         language,
@@ -50,6 +58,3 @@ class OtherUserSandbox(HostToolchains):
                 subprocess.run(
                     ["sh", "-c", "kill -KILL -1"], user=_USER, stderr=subprocess.DEVNULL, cwd="/"
                 )
-
-    def abort(self) -> None:
-        self._channels.abort()

@@ -1,19 +1,23 @@
 """The host's side of the supervisor's protocol, shared by all the sandboxes that use it."""
 
+import contextlib
 import functools
 import json
+import os
 import posixpath
+import subprocess
+import tempfile
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
-from typing import Protocol
+from typing import IO, Any, Protocol
 
 from grader.languages.language import Language
 from grader.model.runs import MB, Command, Limit, Limits, Run
-from grader.sandbox.base import Workspace
+from grader.sandbox.base import Cancellation, Workspace
 from grader.sandbox.large_output import wait_for_room
 from grader.sandbox.supervisor import wire
 from grader.util.errors import SandboxError
@@ -91,33 +95,6 @@ class Channel(Protocol):
 
     def stderr_tail(self) -> str:
         """What the sandbox printed on stderr, once the stream has ended."""
-
-
-class OpenChannels:
-    """Keeps track of a sandbox's channels, so that they can all be disconnected at once."""
-
-    def __init__(self) -> None:
-        self._channels: set[Channel] = set()
-        self._lock = threading.Lock()
-        self._aborted = False
-
-    @contextmanager
-    def track(self, channel: Channel) -> Iterator[None]:
-        with self._lock:
-            if self._aborted:
-                raise SandboxError("the run was stopped")
-            self._channels.add(channel)
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._channels.remove(channel)
-
-    def abort(self) -> None:
-        with self._lock:
-            self._aborted = True
-            for channel in self._channels:
-                channel.disconnect()
 
 
 class SupervisedSession:
@@ -228,3 +205,60 @@ def supervisor_source() -> bytes:
 @functools.cache
 def _source_of(module: str) -> str:
     return files(_PACKAGE).joinpath(f"{module}.py").read_text("utf-8")
+
+
+PATH = "/usr/local/bin:/usr/bin:/bin"
+
+
+@contextlib.contextmanager
+def piped(
+    command: list[str], user_for_root: int, cancellation: Cancellation | None
+) -> Iterator[Channel]:
+    with contextlib.ExitStack() as cleanup:
+        try:
+            stderr = cleanup.enter_context(tempfile.TemporaryFile())
+            channel = _PipeChannel(command, user_for_root, stderr)
+        except OSError as error:
+            raise SandboxError(f"{command[0]} could not start: {error}") from error
+        cleanup.callback(channel.close)
+        if cancellation:
+            cleanup.enter_context(cancellation.stopping(channel.disconnect))
+        yield channel
+
+
+class _PipeChannel:
+    def __init__(self, command: list[str], user_for_root: int, stderr: IO[bytes]) -> None:
+        identity: dict[str, Any] = {}
+        if os.geteuid() == 0:
+            identity = {"user": user_for_root, "group": user_for_root, "extra_groups": []}
+        self._stderr = stderr
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            cwd="/",
+            env={"PATH": PATH},
+            start_new_session=True,
+            **identity,
+        )
+
+    def write(self, data: bytes) -> None:
+        assert self._process.stdin
+        self._process.stdin.write(data)
+        self._process.stdin.flush()
+
+    def read(self, max_bytes: int) -> bytes:
+        assert self._process.stdout
+        return bytes(self._process.stdout.read(max_bytes))
+
+    def disconnect(self) -> None:
+        self._process.kill()
+
+    def stderr_tail(self) -> str:
+        self._stderr.seek(0)
+        return self._stderr.read(500).decode(errors="replace")
+
+    def close(self) -> None:
+        with contextlib.suppress(BrokenPipeError), self._process:
+            self.disconnect()

@@ -5,17 +5,186 @@ hidden cases looked at, for the marker.
 """
 
 import shlex
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from grader.course.course import Exercise
+from grader.model.assignment import EXACT, Diagnosis, Judged, Mistake
 from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case, Judgement
-from grader.model.diagnosis import Diagnosis, Judged, Mistake
 from grader.model.findings import Finding, Verdict
-from grader.scoring.practice import practise
 from grader.scoring.suspects import Evidence, Explanation, explain
 from grader.util.text import excerpt
+
+Run = Callable[[list[Case], int], list[Evidence]]
+"""Runs some cases as the given round. It may leave out a run that says nothing."""
+
+_MAX_ROUNDS = 4
+# How many cases of one group are tried in the first round, to find one that fails or is smaller.
+_SEARCH_SIZE = 4
+_MAX_SEARCH_ROUNDS = 3
+_SEARCH_SIZE_FOR_HANGS = 2
+_MAX_TESTS_OF_A_MISTAKE = 4
+
+
+def practise(
+    evidence: Sequence[Evidence],
+    offered: Sequence[Case],
+    lost_hidden: Collection[str],
+    diagnosis: Diagnosis,
+    run: Run,
+) -> list[Evidence]:
+    """Returns the evidence with that of the practice cases that were run.
+
+    `lost_hidden` is the groups whose hidden cases lost marks.
+    """
+    evidence = list(evidence)
+    lost = {*lost_hidden, *(seen.case.group for seen in evidence if seen.has_failed)}
+    unused = [case for case in offered if case.group in lost]
+    order = {case.id: index for index, case in enumerate(offered)}
+    for round in range(1, _MAX_ROUNDS + 1):
+        chooser = _Chooser(evidence, unused, order, diagnosis)
+        explanations = explain(evidence)
+        for explanation in explanations:
+            if not explanation.is_confirmed:
+                chooser.test(explanation, explanations)
+                chooser.take_controls(explanation)
+        for group in sorted(lost):
+            chooser.explore(group, round, explanations)
+        if not chooser.chosen:
+            break
+        evidence += run(chooser.chosen, round)
+        unused = chooser.unused
+    return evidence
+
+
+class _Chooser:
+    """Chooses the cases of one round."""
+
+    def __init__(
+        self,
+        evidence: list[Evidence],
+        unused: list[Case],
+        order: dict[str, int],
+        diagnosis: Diagnosis,
+    ) -> None:
+        self._order = order
+        self._shortest_limit = min((case.time_limit or 0 for case in unused), default=0)
+        self.chosen: list[Case] = []
+        self.unused = list(unused)
+        self._evidence, self._predictions = evidence, diagnosis.predictions
+
+    def test(self, explanation: Explanation, explanations: list[Explanation]) -> None:
+        """Takes cases that show a suspect, tell it from its rivals, and show no other suspect."""
+        suspect = explanation.suspect
+        mistake, rivals = suspect.mistake, set(explanation.rivals)
+        others = [other.suspect.mistake for other in explanations if other is not explanation]
+        groups = {self._evidence[index].case.group for index in explanation.runs}
+        candidates = []
+        for case in self.unused:
+            is_fair = case.only_tests in ("", mistake.code)
+            if case.group in groups and is_fair and mistake in self._predictions(case):
+                candidates.append(case)
+        times_taken: Counter[str] = Counter()
+        # Inputs of other sizes are less likely to share some other trait that it depends on.
+        sizes = {self._evidence[index].case.input_size for index in suspect.exact}
+
+        def worth(case: Case) -> tuple[int, ...]:
+            predictions = self._predictions(case)
+            told_apart = len(self._told_apart(case, mistake, rivals))
+            others_shown = sum(other in predictions for other in others)
+            is_new = case.input_size not in sizes
+            return (
+                bool(case.only_tests),
+                told_apart,
+                self._is_quick(case),
+                -others_shown,
+                is_new,
+                -times_taken[case.group],
+            )
+
+        needed = suspect.still_to_foretell
+        for taken in range(min(_MAX_TESTS_OF_A_MISTAKE, len(candidates))):
+            best = max(candidates, key=worth)
+            told_apart = self._told_apart(best, mistake, rivals)
+            if taken >= needed and not told_apart:
+                break
+            rivals -= told_apart
+            times_taken[best.group] += 1
+            sizes.add(best.input_size)
+            candidates = [case for case in candidates if case is not best]
+            self._take(best)
+
+    def take_controls(self, explanation: Explanation) -> None:
+        """A breakdown on the cases that show a mistake means nothing, unless others go well."""
+        runs = [self._evidence[index] for index in explanation.runs]
+        if not all(seen.broke_down for seen in runs):
+            return
+        mistake = explanation.suspect.mistake
+        for group in sorted({seen.case.group for seen in runs}):
+            tried = [seen.case for seen in self._evidence if seen.case.group == group]
+            if all(mistake in self._predictions(case) for case in tried):
+                controls = [c for c in self._open(group) if mistake not in self._predictions(c)]
+                for case in controls[:1]:
+                    self._take(case)
+
+    def explore(self, group: str, round: int, explanations: list[Explanation]) -> None:
+        """Looks for a failure if the group has shown none, or a small one of an unknown bug."""
+        failed = {
+            index
+            for index, seen in enumerate(self._evidence)
+            if seen.case.group == group and seen.has_failed
+        }
+        if not failed:
+            if round <= _MAX_SEARCH_ROUNDS:
+                self._take_most_revealing(group, round * _SEARCH_SIZE, quick_only=round == 1)
+            return
+        unexplained = failed.difference(*(explanation.runs for explanation in explanations))
+        if unexplained and round <= _MAX_SEARCH_ROUNDS:
+            self._take_simpler(group, [self._evidence[index] for index in unexplained])
+        if round == 1 and not any(case.group == group for case in self.chosen):
+            self._take_most_revealing(group, 1, quick_only=True)
+
+    def _take_simpler(self, group: str, failures: list[Evidence]) -> None:
+        """Takes the simplest cases that come before every practice case among the failures."""
+        first = min(self._order.get(seen.case.id, len(self._order)) for seen in failures)
+        simpler = [case for case in self._open(group) if self._order[case.id] < first]
+        # A program that hangs would use up the whole limit of each.
+        hangs = any(seen.judgement.verdict is Verdict.TIMEOUT for seen in failures)
+        for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else _SEARCH_SIZE]:
+            self._take(case)
+
+    def _take_most_revealing(self, group: str, count: int, *, quick_only: bool) -> None:
+        """Takes the cases that show the most mistakes on which no run has yet had a say."""
+        settled: set[Mistake] = set()
+        for seen in self._evidence:
+            if seen.case.group == group:
+                settled.update(m for m, fit in seen.fits.items() if not 0 < fit < EXACT)
+        for case in self.chosen:
+            if case.group == group:
+                settled.update(self._predictions(case))
+        for _ in range(count):
+            candidates = [c for c in self._open(group) if self._is_quick(c) or not quick_only]
+            if candidates:
+                best = max(candidates, key=lambda c: len(self._predictions(c).keys() - settled))
+                settled.update(self._predictions(best))
+                self._take(best)
+
+    def _told_apart(self, case: Case, mistake: Mistake, rivals: set[Mistake]) -> set[Mistake]:
+        predictions = self._predictions(case)
+        return {r for r in rivals if r not in predictions or predictions[r] != predictions[mistake]}
+
+    def _is_quick(self, case: Case) -> bool:
+        return case.time_limit == self._shortest_limit
+
+    def _open(self, group: str) -> list[Case]:
+        return [case for case in self.unused if case.group == group and not case.only_tests]
+
+    def _take(self, case: Case) -> None:
+        self.chosen.append(case)
+        self.unused = [other for other in self.unused if other is not case]
+
 
 PRACTICE_INPUT = "practice-input"
 

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
-from grader.course.course import FORMAT_DEDUCTION, Exercise, Policy
-from grader.course.lateness import LATE_DEDUCTION
+from grader.course.course import FORMAT_DEDUCTION, LATE_DEDUCTION, Exercise, Policy
 from grader.course.overrides import Override
 from grader.model.findings import Finding
 from grader.model.results import REPAIR, Deduction

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from grader.course.course import Course
 from grader.intake.submission import Submission
+from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
-from grader.model.diagnosis import Judged
 from grader.model.findings import Verdict
 from grader.model.runs import Outcome
 from grader.scoring.recipes import not_run

@@ -6,9 +6,8 @@ from fractions import Fraction
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.model.cases import Case, Judgement
-from grader.model.discovery import Discovery
 from grader.model.findings import Finding, Role, Verdict
-from grader.model.recipe import Recipe
+from grader.model.recipe import Discovery, Recipe
 from grader.util.text import listed
 
 FOUND_RECIPE = "found-recipe"

@@ -8,8 +8,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from grader.model.assignment import EXACT, REFUTED, Mistake
 from grader.model.cases import Case, Judgement
-from grader.model.diagnosis import EXACT, REFUTED, Mistake
 from grader.model.findings import Verdict
 
 # A mistake that fits no run exactly needs its partial fits to add up to this.

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import datetime
 
-from grader.course.course import Course
-from grader.course.lateness import LATE_DEDUCTION, Deadline
+from grader.course.course import LATE_DEDUCTION, Course, Deadline
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
 from grader.model.findings import Finding

@@ -14,8 +14,7 @@ import platformdirs
 
 from grader.util.errors import GraderError
 from grader.util.files import save
-from grader.util.hashing import digest
-from grader.util.installation import code_version
+from grader.util.hashing import code_version, digest
 
 _CHECKSUM_BYTES = 32
 _Value = TypeVar("_Value")

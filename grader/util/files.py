@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import sqlite3
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -65,3 +66,13 @@ def require_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
 def shown_path(path: Path | str) -> str:
     absolute, here = Path(path).absolute(), Path.cwd()
     return str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
+
+
+def read_format(db: sqlite3.Connection, path: Path, newest: int) -> int:
+    """Returns 0 for an empty database. Refuses a later format, and another program's tables."""
+    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if version > newest:
+        raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")
+    if not version and db.execute("SELECT name FROM sqlite_master").fetchone():
+        raise SetupError(f"{path} is not the grader's. Move it, or use another --out.")
+    return version

@@ -1,9 +1,13 @@
 """SHA-256 content hashes for cache keys."""
 
+import functools
 import hashlib
 import json
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+import grader
 
 
 def digest(*parts: Any) -> str:
@@ -14,3 +18,14 @@ def digest(*parts: Any) -> str:
 
 def _to_json(value: bytes | Mapping[str, Any]) -> Any:
     return [hashlib.sha256(value).hexdigest()] if isinstance(value, bytes) else dict(value)
+
+
+GRADER = Path(grader.__path__[0])
+REFERENCE = GRADER.parent / "reference"
+
+
+@functools.cache
+def code_version() -> str:
+    """Returns a hash of the source code. Unlike a version number, it tells two checkouts apart."""
+    sources = [*GRADER.rglob("*.py"), *GRADER.rglob("Dockerfile"), *REFERENCE.glob("*.py")]
+    return digest([path.read_text("utf-8") for path in sorted(sources)])[:12]

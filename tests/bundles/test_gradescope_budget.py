@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-from grader.bundles.gradescope.schedule import Schedule
+from grader.bundles.gradescope.budget import Schedule
 from tests.support import course_with
 
 HUNG = float("inf")

@@ -1,7 +1,6 @@
 import pytest
 
-from grader.course.problems import Problems
-from grader.course.yaml_file import read_yaml
+from grader.course.yaml_file import Problems, read_yaml
 from grader.util.errors import SetupError
 
 

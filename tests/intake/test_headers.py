@@ -5,7 +5,7 @@ import pytest
 from grader.intake.commands import plan_builds
 from grader.intake.headers import header_folders, precompiled_header_options
 from grader.model.runs import Limits
-from grader.runner.builds import run_builds
+from grader.runner.job import run_builds
 from grader.sandbox.base import Workspace
 from tests.intake.test_reader import codes, read
 from tests.support import zipped

@@ -11,8 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.model.owners import Member
-from grader.model.results import Results, Status, SubmissionResult
+from grader.model.results import Member, Results, Status, SubmissionResult
 from grader.reports.json_writer import render_results
 from tests.support import ROOT, TWO_RUNS, codes, results, write
 

@@ -4,9 +4,8 @@ import pytest
 
 from grader.lms.ids import ID_TITLES, group_label
 from grader.lms.roster import Roster
-from grader.lms.sheet import columns_titled
-from grader.lms.sheet_files import read_sheet
-from grader.model.owners import Member
+from grader.lms.sheet import columns_titled, read_sheet
+from grader.model.results import Member
 from grader.util.errors import SetupError
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import openpyxl
 import pytest
 
+from grader.course.course import Deadline
 from grader.course.datetimes import read_last_moment, zone_named
-from grader.course.lateness import Deadline
 from grader.intake.submission import Submission
 from grader.lms.layout import find_uploads
 from grader.lms.systems import systems_named

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.lms.sheet_files import read_sheet, render_sheet
+from grader.lms.sheet import read_sheet, render_sheet
 from grader.util.errors import SetupError
 
 

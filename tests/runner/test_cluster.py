@@ -7,8 +7,8 @@ import pytest
 import trustme
 
 from benchmarks.dask_cluster import Cluster
-from grader.reports.progress import ProgressDisplay
-from grader.runner.cluster import connection, pool
+from grader.reports.console import ProgressDisplay
+from grader.runner.cluster import pool
 from tests.assignments.three_digits.planted import planted
 from tests.support import (
     MAZE,
@@ -86,7 +86,7 @@ def test_losing_the_whole_cluster_is_an_error_and_not_a_zero(
     grader, bubblewrap, cluster, monkeypatch, lost
 ):
     monkeypatch.setattr(pool, "_PATIENCE_SECONDS", 1)
-    monkeypatch.setattr(connection, "_TIMEOUT_SECONDS", 3)
+    monkeypatch.setattr(pool, "_TIMEOUT_SECONDS", 3)
     course_with({f"{id}/ThreeDigits.py": SLOWLY + RIGHT_PYTHON for id in "ab"}, cases=SIX_RUNS)
     worker = cluster.add_worker("one")
     after_the_first_run(monkeypatch, (worker if lost == "worker" else cluster.scheduler).kill)
@@ -146,7 +146,7 @@ def test_tls(grader, bubblewrap, tmp_path, monkeypatch):
     ],
 )
 def test_another_machine_needs_tls(grader, bubblewrap, monkeypatch, address):
-    monkeypatch.delattr(connection, "Client")
+    monkeypatch.delattr(pool, "Client")
     course_with({"ada/ThreeDigits.py": RIGHT_PYTHON})
     run = grader("run", "submissions", "--sandbox", "bubblewrap", "--scheduler", address)
     assert run.exit_code == 2

@@ -5,9 +5,12 @@ import threading
 
 import pytest
 
-from grader.model.runs import Fault, Run
+from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.model.runs import Command, Fault, Limits, Run
 from grader.runner import job_queue
+from grader.runner.job import Job
 from grader.runner.pool import LocalPool
+from grader.sandbox.base import Workspace
 from grader.util.errors import SandboxError
 from tests.runner.test_job_queue import job
 
@@ -26,7 +29,8 @@ class FakeSandbox:
         self.aborted = threading.Event()
 
     @contextlib.contextmanager
-    def open(self, language, workspace, ceiling):
+    def open(self, language, workspace, ceiling, cancellation):
+        self.aborted = cancellation.cancelled
         self.opened.append(workspace)
         try:
             if len(self.opened) <= self.failed_starts:
@@ -40,9 +44,6 @@ class FakeSandbox:
         self.ran.append(id)
         self.on_run(id)
         return printed(id)
-
-    def abort(self):
-        self.aborted.set()
 
 
 def printed(id):
@@ -126,3 +127,22 @@ def test_a_bug_in_a_worker_is_raised_and_stops_the_rest():
     with pytest.raises(ZeroDivisionError):
         outcomes(sandbox, "ab")
     assert sandbox.aborted.is_set()
+
+
+def test_cancelling_one_call_leaves_the_pool_and_its_other_calls_working(sandbox):
+    def python(**programs):
+        commands = {
+            id: Command(("python3", "-c", code), Limits(60)) for id, code in programs.items()
+        }
+        return Job(BUILTIN_LANGUAGES["python"], Workspace(), (), commands)
+
+    def stdouts(deliveries):
+        return [outcome.stdout for _, _, outcome in deliveries]
+
+    pool = LocalPool(sandbox, 2)
+    cancelled = pool.run([python(quick="print(1)", endless="while True: pass")])
+    other = pool.run([python(first="print(2)", second="import time; time.sleep(1); print(3)")])
+    assert stdouts([next(cancelled), next(other)]) == [b"1\n", b"2\n"]
+    cancelled.close()
+    assert stdouts(other) == [b"3\n"]
+    assert stdouts(pool.run([python(later="print(4)")])) == [b"4\n"]

@@ -10,7 +10,7 @@ import pytest
 from grader.languages.language import Language
 from grader.marking.history import read_history
 from grader.model.runs import BuildFailure, Command, Limit, Limits, Run
-from grader.reports.progress import ProgressDisplay
+from grader.reports.console import ProgressDisplay
 from grader.runner.pool import LocalPool
 from grader.runner.store import open_store
 from grader.sandbox.supervised import SupervisedSession

@@ -15,7 +15,7 @@ from grader.sandbox import bubblewrap
 from grader.sandbox.base import Workspace
 from grader.sandbox.choice import choose_sandbox
 from grader.sandbox.docker_engine.client import connect
-from grader.sandbox.docker_engine.registry import follow, pull
+from grader.sandbox.docker_engine.images import follow, pull
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
 from grader.util.errors import SandboxError, SetupError
 from tests.support import RIGHT_PYTHON, Silence, course_with, results, write

@@ -10,7 +10,7 @@ from grader.languages.builtin import CPP, JAVA, PYTHON
 from grader.model.runs import Command, Limits
 from grader.sandbox.base import Workspace
 from grader.sandbox.docker_engine import images
-from grader.sandbox.docker_engine.debian_base import sources_for
+from grader.sandbox.docker_engine.images import sources_for
 from grader.util.errors import SandboxError
 from tests.support import Silence, write
 

@@ -8,7 +8,7 @@ from grader.intake.commands import command_line, plan_builds
 from grader.intake.submission import Program
 from grader.languages.builtin import JAVA, MATLAB, PYTHON
 from grader.model.runs import Command, Limit, Limits, Run
-from grader.runner.builds import run_builds
+from grader.runner.job import run_builds
 from grader.runner.store import open_store
 from grader.sandbox.base import Workspace
 from grader.sandbox.host import HostSandbox

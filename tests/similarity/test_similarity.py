@@ -9,9 +9,9 @@ import pytest
 
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.similarity.compare import write_similarity
 from grader.similarity.documents import Work
 from grader.similarity.pairs import find_pairs
-from grader.similarity.report import write_similarity
 from tests.support import PROGRAMS, RIGHT_PYTHON, ROOT, SAMPLES, course_with, write
 
 OCTAVE = (PROGRAMS / "ThreeDigits.m").read_text()
@@ -22,7 +22,7 @@ UNRELATED = [
     for name in (
         "lms/sheet.py",
         "course/yaml_file.py",
-        "intake/java.py",
+        "intake/headers.py",
         "runner/job_queue.py",
         "lms/ids.py",
     )

@@ -1,4 +1,8 @@
-"""The 8-puzzle's case fields, weights and answer key."""
+"""The 8-puzzle's case fields, weights and answer key.
+
+With `--only` they are all the evidence there is. Their depths differ, each path uses all four
+directions, and the counts neither follow the depth nor fit more than one heuristic.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,15 +28,33 @@ from grader.api import (
 from grader.assignments.eight_puzzle import judging
 from grader.assignments.eight_puzzle.authoring import AUTHORING
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
-from grader.assignments.eight_puzzle.input_file import read_board, read_input, write_input
+from grader.assignments.eight_puzzle.formats import (
+    perfect_output,
+    read_board,
+    read_input,
+    write_input,
+)
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board, rows
 from grader.assignments.eight_puzzle.judging.discovery.finder import RECIPE_FINDER
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import ENGLISH, Vocabulary
-from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
-from grader.assignments.eight_puzzle.published import perfect_output
 from reference import eight_puzzle, search
+
+PRACTICE_BOARDS = (
+    # 7 moves. There are so few ties that a blank counted in h2 shows.
+    ("152480763", "123456780"),
+    # 11 moves. The counts of h1, h2 and h3 are far apart.
+    ("185462703", "123456780"),
+    # 13 moves. With h3, it tells a counted blank from a weaker distance, such as the Euclidean.
+    ("501632478", "123456780"),
+    # 14 moves. With h3, it shows both a counted blank and closing states on generation.
+    ("534712086", "123456780"),
+    # 12 moves. A counted blank shows best where the goal has the blank in the centre.
+    ("235146087", "123804765"),
+)
+"""Each start with its goal."""
+
 
 INPUT_FILE = "input.txt"
 

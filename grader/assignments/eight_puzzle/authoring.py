@@ -1,20 +1,18 @@
-"""What faulty 8-puzzle programs print, and puzzles on which to try them."""
+"""What faulty 8-puzzle programs print, and puzzles on which to try them.
+
+It takes two boards that agree in both, and yet have no right count in common.
+"""
 
 import functools
 import heapq
+import itertools
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields
-from grader.assignments.eight_puzzle.guessing import (
-    INFORMED,
-    can_be_guessed,
-    contrasting_starts,
-    walk_from,
-)
-from grader.assignments.eight_puzzle.heuristics import RIGHT, WITH_BLANK
-from grader.assignments.eight_puzzle.input_file import read_board
+from grader.assignments.eight_puzzle.bounds import RIGHT, WITH_BLANK, StateSpace
+from grader.assignments.eight_puzzle.formats import read_board, report_lines
 from grader.assignments.eight_puzzle.judging.boards import (
     ALL,
     HEURISTICS,
@@ -23,12 +21,63 @@ from grader.assignments.eight_puzzle.judging.boards import (
     can_reach,
     rows,
 )
-from grader.assignments.eight_puzzle.judging.causes import USUAL_GOALS
+from grader.assignments.eight_puzzle.judging.judge import USUAL_GOALS
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
-from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.published import report_lines
+from grader.assignments.eight_puzzle.judging.puzzle import USUAL, Puzzle, Ranges
 from reference import eight_puzzle
 from reference.eight_puzzle import Solution
+
+INFORMED = ("h2", "h3")
+"""With h1 the count does follow from the depth, and with h4 it has no bounds."""
+
+# Shallower boards differ too little, and deeper ones take longer.
+_DEPTHS = (12, 13, 14)
+
+
+class _Profile(NamedTuple):
+    depth: int
+    estimate: int
+    counts: Ranges
+
+    def contrasts_with(self, other: "_Profile") -> bool:
+        if (self.depth, self.estimate) != (other.depth, other.estimate):
+            return False
+        pairs = ((self.counts[each], other.counts[each]) for each in USUAL)
+        return all(one.stop <= two.start or two.stop <= one.start for one, two in pairs)
+
+
+def can_be_guessed(puzzles: Iterable[Puzzle], heuristic: str) -> bool:
+    """Whether no two of these puzzles rule out a count that is made from depth and h(start)."""
+    profiles = []
+    for puzzle in puzzles:
+        if puzzle.cost is not None:
+            estimate = eight_puzzle.HEURISTICS[heuristic](puzzle.start, puzzle.goal)
+            profiles.append(_Profile(puzzle.cost, estimate, puzzle.counts[heuristic].right))
+    return not any(one.contrasts_with(two) for one, two in itertools.combinations(profiles, 2))
+
+
+def contrasting_starts(chance: random.Random, goal: Board, heuristic: str) -> tuple[Board, Board]:
+    """Two random starts whose counts can't both be guessed. It takes some dozens of draws."""
+    seen: dict[Board, _Profile] = {}
+    while True:
+        start = walk_from(goal, chance.choice(_DEPTHS), chance)
+        space = StateSpace(start, goal)
+        estimate = eight_puzzle.HEURISTICS[heuristic](start, goal)
+        profile = _Profile(space.cost, estimate, space.right(heuristic))
+        for other, other_profile in seen.items():
+            if profile.contrasts_with(other_profile):
+                return other, start
+        seen[start] = profile
+
+
+def walk_from(board: Board, moves: int, chance: random.Random) -> Board:
+    """Where a random walk ends that never undoes its last move."""
+    walk = [board]
+    for _ in range(moves):
+        onward = [child for child in eight_puzzle.children(walk[-1]) if child not in walk[-2:]]
+        walk.append(chance.choice(onward))
+    return walk[-1]
+
 
 # The program that gives up early does so after this many states.
 _GIVE_UP_AFTER = 5000

@@ -1,5 +1,7 @@
 """Works out how many states a right A* can explore, however it breaks ties.
 
+They remember their latest values, since many searches go over the same boards.
+
 With a consistent heuristic, A* expands each state whose f = g* + h is below the optimal cost, and
 none whose f is above it. Of those in between, it must expand the ones on some optimal path.
 
@@ -12,11 +14,29 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 
-from grader.assignments.eight_puzzle.heuristics import RIGHT, WITH_BLANK, Heuristic
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
-from grader.assignments.eight_puzzle.judging.counts import Convention, Counts, Mistake, Ranges
+from grader.assignments.eight_puzzle.judging.puzzle import Convention, Counts, Mistake, Ranges
 from reference import eight_puzzle
 from reference.eight_puzzle import children
+
+Heuristic = Callable[[Board, Board], int]
+
+_remembering = functools.lru_cache(maxsize=1 << 15)
+_misplaced = _remembering(eight_puzzle.misplaced)
+_manhattan = _remembering(eight_puzzle.manhattan)
+
+
+def blank_distance(board: Board, goal: Board) -> int:
+    (row, column), (goal_row, goal_column) = (divmod(b.index("0"), 3) for b in (board, goal))
+    return abs(row - goal_row) + abs(column - goal_column)
+
+
+RIGHT: dict[str, Heuristic] = {**eight_puzzle.HEURISTICS, "h2": _misplaced, "h3": _manhattan}
+WITH_BLANK: dict[str, Heuristic] = {
+    "h2": _remembering(lambda b, goal: _misplaced(b, goal) + bool(blank_distance(b, goal))),
+    "h3": _remembering(lambda b, goal: _manhattan(b, goal) + blank_distance(b, goal)),
+}
+
 
 Estimate = Callable[[Board], int]
 Depths = dict[Board, int]

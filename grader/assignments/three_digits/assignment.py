@@ -23,10 +23,14 @@ from grader.api import (
 )
 from grader.assignments.three_digits import judging
 from grader.assignments.three_digits.authoring import authoring_hooks
-from grader.assignments.three_digits.cases import add_mistakes, make_case, make_input
+from grader.assignments.three_digits.cases import (
+    add_mistakes,
+    make_case,
+    make_input,
+    practice_cases,
+)
 from grader.assignments.three_digits.input_file import check_state, read_input
 from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
-from grader.assignments.three_digits.practice import practice_cases
 from grader.assignments.three_digits.rules import Task
 from reference import search, three_digits
 from reference.three_digits import EXPANSION_LIMIT, solve

@@ -6,14 +6,12 @@ from functools import partial
 from typing import NamedTuple
 
 from grader.api import AuthoringHooks, Case, Fields, Verdict, Weights
-from grader.assignments.three_digits.cases import task_of
+from grader.assignments.three_digits.cases import practice_inputs, task_of
 from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS
 from grader.assignments.three_digits.judging.matching import key_of
-from grader.assignments.three_digits.judging.moves import distance, neighbours
 from grader.assignments.three_digits.judging.output import FAILURE
-from grader.assignments.three_digits.mistakes import mistakes_at
-from grader.assignments.three_digits.practice import practice_inputs
-from grader.assignments.three_digits.symptoms import wrong_answers
+from grader.assignments.three_digits.judging.trace import distance, neighbours
+from grader.assignments.three_digits.mistakes import mistakes_at, wrong_answers
 from reference.three_digits import Puzzle, solve
 
 # How often each kind of puzzle is drawn.

@@ -1,21 +1,82 @@
 """Makes one run of the 3-digit puzzle into a case, with its answer key."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from grader.api import Case, Mistake, Programs
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.input_file import write_input
-from grader.assignments.three_digits.judging.answers import Symptom
-from grader.assignments.three_digits.judging.breakdowns import breakdowns_in
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
-from grader.assignments.three_digits.judging.matching import key_of
+from grader.assignments.three_digits.judging.matching import (
+    ARGUMENTS_SWAPPED,
+    breakdowns_in,
+    key_of,
+)
+from grader.assignments.three_digits.judging.output import Answer, Symptom
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
-from grader.assignments.three_digits.right_answers import right_answers
+from grader.assignments.three_digits.mistakes import symptoms
 from grader.assignments.three_digits.rules import Rules, Task
-from grader.assignments.three_digits.symptoms import symptoms
-from reference.three_digits import STRATEGIES, Puzzle
+from reference.search import Node, Stack
+from reference.three_digits import STRATEGIES, Puzzle, State, solve
+
+
+def right_answers(puzzle: Puzzle, letter: str, limit: int) -> tuple[Answer, ...]:
+    """The reference's answer, then any others that the handout allows."""
+    path, expanded = solve(puzzle, letter, limit)
+    answers = [Answer(path, expanded)]
+    if path and len(expanded) == limit:
+        answers.append(Answer(None, expanded))
+    if letter == "I" and not path:
+        for count in _early_stops(puzzle, limit):
+            answers.append(Answer(None, expanded[:count]))
+    if puzzle.start in puzzle.forbidden:
+        answers += [Answer(None, ()), Answer(None, (puzzle.start,))]
+    return tuple(dict.fromkeys(answers))
+
+
+def _early_stops(puzzle: Puzzle, limit: int) -> Iterator[int]:
+    """The numbers of expansions after which IDS may stop, having seen all of a finite tree.
+
+    Programs differ on whether a dead end or a duplicate at the depth limit counts as cut off. So
+    it may stop after any pass, from the first that cuts off no new node to the first that does
+    not reach its depth limit.
+    """
+    count, previous_digits = 0, None
+    for depth_limit in itertools.count():
+        nodes = list(puzzle.explore(Stack(depth_limit)))
+        digits = [node.state.digits for node in nodes]
+        repeats_last_pass = digits == previous_digits
+        if repeats_last_pass:
+            yield count
+        count += len(nodes)
+        if count >= limit:
+            return
+        if repeats_last_pass or not _cuts_off_a_new_node(puzzle, nodes, depth_limit):
+            yield count
+        if not _reaches_depth(puzzle, nodes, depth_limit):
+            return
+        previous_digits = digits
+
+
+def _cuts_off_a_new_node(puzzle: Puzzle, nodes: list[Node[State]], depth_limit: int) -> bool:
+    expanded = {node.state for node in nodes}
+    for node in nodes:
+        if node.depth == depth_limit and not expanded.issuperset(puzzle.children(node.state)):
+            return True
+    return False
+
+
+def _reaches_depth(puzzle: Puzzle, nodes: list[Node[State]], depth: int) -> bool:
+    """Whether a pass generated a node at this depth, even if it was a duplicate."""
+    for node in nodes:
+        if node.depth == depth:
+            return True
+        if node.depth == depth - 1 and any(puzzle.children(node.state)):
+            return True
+    return False
+
 
 INPUT_FILE = "sample.txt"
 
@@ -82,3 +143,53 @@ def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, 
         parent = indices[node.parent] if node.parent else None
         traced.append(TracedNode(node.state.digits, node.state.last_changed, node.depth, parent))
     return tuple(traced)
+
+
+PUZZLES_FILE = Path(__file__).with_name("practice.txt")
+"""Each line has a strategy, the start, the goal and any forbidden states."""
+
+_SMALL_EXPANSIONS = 100
+_SMALL_SECONDS, _LARGE_SECONDS = 0.5, 2
+_SWAPPED_PER_STRATEGY = 2
+
+
+def _tasks(limit: int) -> list[Task]:
+    tasks = []
+    for line in PUZZLES_FILE.read_text("ascii").splitlines():
+        letter, start, goal, *forbidden = line.split()
+        tasks.append(Task(letter, start, goal, tuple(forbidden), limit))
+    return tasks
+
+
+def practice_inputs(limit: int) -> list[Case]:
+    return [make_input("", task) for task in _tasks(limit)]
+
+
+def practice_cases(limit: int) -> list[Case]:
+    """The simplest come first. One on which the handout is silent, at this limit, is left out."""
+    cases: list[Case] = []
+    for number, task in enumerate(_tasks(limit), 1):
+        case = make_case(str(number), task)
+        answer, *other_answers = key_of(case).answers
+        if not other_answers:
+            is_small = len(answer.expanded) <= _SMALL_EXPANSIONS
+            cases.append(replace(case, time_limit=_SMALL_SECONDS if is_small else _LARGE_SECONDS))
+    return cases + _with_swapped_arguments(cases)
+
+
+def _with_swapped_arguments(cases: list[Case]) -> list[Case]:
+    swapped = []
+    for letter in dict.fromkeys(case.group for case in cases):
+        solved = [
+            c for c in cases if c.group == letter and len(key_of(c).answers[0].path or ()) > 1
+        ]
+        for case in solved[:_SWAPPED_PER_STRATEGY]:
+            swapped.append(
+                replace(
+                    case,
+                    name=f"{case.name}-swapped",
+                    arguments=case.arguments[::-1],
+                    only_tests=ARGUMENTS_SWAPPED,
+                )
+            )
+    return swapped

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from grader.assignments.three_digits.judging.moves import MOVES, Move, distance, neighbours
+from grader.assignments.three_digits.judging.trace import MOVES, Move, distance, neighbours
 
 
 class Task(NamedTuple):

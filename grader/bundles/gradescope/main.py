@@ -13,12 +13,11 @@ from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
 from grader.marking.probe import with_probes
 from grader.marking.single import mark_one
-from grader.model.discovery import Discovery
+from grader.model.recipe import Discovery
 from grader.model.results import Status, SubmissionResult
 from grader.reports.attention import concerns
-from grader.reports.console import make_console
+from grader.reports.console import ProgressDisplay, make_console
 from grader.reports.explanation import print_submission
-from grader.reports.progress import ProgressDisplay
 from grader.runner.pool import LocalPool
 from grader.runner.trials import OutOfTimeError, search_for_recipe
 from grader.sandbox.other_user import OtherUserSandbox

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import partial
 
-from grader.bundles.gradescope.schedule import Schedule
+from grader.bundles.gradescope.budget import Schedule
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.marking.discovery import ContractCheck

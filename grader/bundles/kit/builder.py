@@ -3,11 +3,69 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.bundles.kit.recording import record_toolchains
+from grader.bundles.kit.toolchains import CourseToolchain
 from grader.bundles.packing import pack
+from grader.course.course import Course
+from grader.languages.builtin import PYTHON
+from grader.languages.language import Language
 from grader.marking.check import public_part
 from grader.marking.context import Context
-from grader.util.errors import SetupError
+from grader.model.runs import Command
+from grader.reports.console import ProgressDisplay, make_console
+from grader.sandbox.base import Sandbox, Workspace, ready_toolchain
+from grader.sandbox.docker_engine.images import DEFAULT_BASE
+from grader.util.errors import SandboxError, SetupError
+
+_LIST_MODULES = """\
+import pkgutil, sys
+print(*sys.builtin_module_names, *(module[1] for module in pkgutil.iter_modules()))
+"""
+_TOOLS = {"python": "Python", "java": "javac", "c": "gcc", "cpp": "g++", "matlab": "GNU Octave"}
+_DEBIAN_VERSIONS = {
+    "trixie": {"python": "3.13", "java": "21", "c": "14", "cpp": "14", "matlab": "9"},
+    "bookworm": {"python": "3.11", "java": "17", "c": "12", "cpp": "12", "matlab": "7"},
+}
+
+
+def record_toolchains(course: Course, sandbox: Sandbox | None) -> dict[str, CourseToolchain]:
+    """A language that is not ready to run is described from the settings."""
+    toolchains = {}
+    for name, language in course.languages.items():
+        measured = sandbox and _measure(language, course, sandbox)
+        toolchains[name] = measured or _from_settings(language, course.base_image or DEFAULT_BASE)
+    return toolchains
+
+
+def _measure(language: Language, course: Course, sandbox: Sandbox) -> CourseToolchain | None:
+    try:
+        # Only Python's image is worth building for this, since its modules are hard to guess.
+        if language.name != PYTHON.name and not sandbox.is_prepared(language):
+            return None
+        progress = ProgressDisplay(make_console(stderr=True))
+        version = ready_toolchain(sandbox, language, progress).version
+        modules = _modules(language, course, sandbox) if language.name == PYTHON.name else None
+    except SandboxError:
+        return None
+    return CourseToolchain(version, is_measured=True, modules=modules)
+
+
+def _modules(language: Language, course: Course, sandbox: Sandbox) -> tuple[str, ...]:
+    limits = course.build_limits
+    with sandbox.open(language, Workspace(), limits) as session:
+        run = session.run(Command((language.run[0], "-c", _LIST_MODULES), limits))
+    if not run.succeeded:
+        raise SandboxError("its modules can't be listed")
+    return tuple(sorted(set(run.stdout.decode(errors="replace").split())))
+
+
+def _from_settings(language: Language, base_image: str) -> CourseToolchain:
+    release = base_image.removeprefix("debian:").removesuffix("-slim")
+    number = _DEBIAN_VERSIONS.get(release, {}).get(language.name)
+    if language.image:
+        return CourseToolchain("", is_measured=False)
+    modules = tuple(p.removeprefix("python3-").replace("-", "_") for p in language.packages)
+    version = f"{_TOOLS[language.name]} {number}" if number else ""
+    return CourseToolchain(version, is_measured=False, modules=modules)
 
 
 class Kit(NamedTuple):

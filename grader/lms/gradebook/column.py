@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-from grader.lms.gradebook.book import Gradebook
-from grader.lms.gradebook.titles import bare_title
+from grader.lms.gradebook.book import Gradebook, bare_title
 from grader.lms.ids import ID_TITLES
 from grader.lms.roster import Roster
-from grader.lms.sheet import Row, Sheet, may_be_a_header, title_key
-from grader.lms.sheet_files import read_sheet
+from grader.lms.sheet import Row, Sheet, may_be_a_header, read_sheet, title_key
 from grader.lms.system import System
 from grader.util.errors import SetupError
 from grader.util.text import listed, squashed

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from grader.intake.entries import Entry
+from grader.intake.upload import Entry
 from grader.lms.system import Download, System
 from grader.lms.systems import blackboard, brightspace, canvas, gradescope, moodle
 from grader.util.errors import SetupError

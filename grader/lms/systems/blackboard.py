@@ -9,10 +9,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 
-from grader.intake.entries import Entry
-from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.gradebook.book import Gradebook
-from grader.lms.gradebook.titles import NUMBER, read_points
+from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.lms.gradebook.book import NUMBER, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, System
 from grader.util.errors import SetupError

@@ -9,11 +9,9 @@ from datetime import datetime
 from fractions import Fraction
 
 from grader.course.datetimes import DateStyle, read_moment
-from grader.intake.entries import Entry
 from grader.intake.submission import SystemRecord
-from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.gradebook.book import Gradebook
-from grader.lms.gradebook.titles import NUMBER, read_points
+from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.lms.gradebook.book import NUMBER, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, Feedback, System
 from grader.model.findings import Finding

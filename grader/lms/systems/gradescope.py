@@ -12,15 +12,13 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 
 from grader.course.datetimes import read_moment
 from grader.intake.collector import Collector
-from grader.intake.entries import Entry
 from grader.intake.submission import SystemRecord
-from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.gradebook.book import Gradebook
-from grader.lms.gradebook.titles import read_points
+from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.lms.gradebook.book import Gradebook, read_points
 from grader.lms.ids import is_blank
 from grader.lms.sheet import Row, Sheet
 from grader.lms.system import Download, System
-from grader.model.owners import Member
+from grader.model.results import Member
 from grader.util.errors import SetupError
 from grader.util.text import printable
 

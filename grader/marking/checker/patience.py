@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from grader.languages.language import Language
 from grader.model.runs import Command, Limits, Run
-from grader.sandbox.base import Announcer, Image, Sandbox, Session, Workspace
+from grader.sandbox.base import Announcer, Cancellation, Image, Sandbox, Session, Workspace
 from grader.sandbox.host import WALL_TIME_FACTOR, HostSandbox
 from grader.util.errors import SandboxError
 
@@ -100,17 +100,20 @@ class ImpatientSandbox:
         return self._sandbox.is_prepared(language)
 
     @contextlib.contextmanager
-    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+    def open(
+        self,
+        language: Language,
+        workspace: Workspace,
+        ceiling: Limits,
+        cancellation: Cancellation | None = None,
+    ) -> Iterator[Session]:
         self._patience.require_time_left()
         clock_factor = WALL_TIME_FACTOR if self.name == HostSandbox.name else 1
-        with self._sandbox.open(language, workspace, ceiling) as session:
+        with self._sandbox.open(language, workspace, ceiling, cancellation) as session:
             yield _ImpatientSession(session, self._patience, clock_factor)
 
     def claim(self, owner: str) -> contextlib.AbstractContextManager[None]:
         return self._sandbox.claim(owner)
-
-    def abort(self) -> None:
-        self._sandbox.abort()
 
 
 class _ImpatientSession:

@@ -7,8 +7,7 @@ from rich.console import Console
 from grader.course.course import Course
 from grader.intake.submission import Submission
 from grader.model.runs import Run
-from grader.reports.explanation import print_inputs
-from grader.reports.transcript import print_run
+from grader.reports.explanation import print_inputs, print_run
 from grader.runner.job import Planner
 
 

@@ -12,7 +12,7 @@ from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.model.runs import Run
 from grader.reports.console import plain
 from grader.reports.explanation import Hint, print_finding, print_submission
-from grader.scoring.places import stopped_at
+from grader.scoring.failures import stopped_at
 from grader.util.text import counted, listed
 
 _STILL_RUNNING = "still-running"

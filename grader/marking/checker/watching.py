@@ -14,8 +14,7 @@ from grader.model.findings import Finding, Verdict
 from grader.model.runs import Fault, Run
 from grader.runner.job import Job
 from grader.runner.job_queue import FollowUp, IsDropped, ShouldStop, never, no_follow_up
-from grader.runner.pool import LocalPool, Pool
-from grader.runner.workers import Delivery
+from grader.runner.pool import Delivery, LocalPool, Pool
 from grader.scoring.verdicts import Observation, decide, observe
 
 

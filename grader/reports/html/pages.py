@@ -4,7 +4,12 @@ import base64
 import functools
 import hashlib
 import itertools
+import math
 import shlex
+import statistics
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from importlib.resources import files
 from typing import Any
@@ -13,16 +18,91 @@ import jinja2
 from markupsafe import Markup
 
 from grader.course.course import Course
-from grader.model.owners import Owner
-from grader.model.pictures import Picture, Tree
-from grader.model.results import Results, SubmissionResult, points_of
+from grader.model.findings import Picture, Tree, TreeNode, Verdict
+from grader.model.results import CaseResult, Owner, Results, SubmissionResult, points_of
 from grader.reports import attention, causes
-from grader.reports.html import overview
-from grader.reports.html.tree_layout import TreeLayout
 from grader.reports.redaction import for_student
 from grader.util import cache
 from grader.util.numbers import out_of, rounded
 from grader.util.text import counted, printable
+
+# ASCII, so that every sign has the same width in any monospaced font.
+SIGNS = dict(zip(Verdict, ".~xCTMOB?!", strict=True))
+
+_BINS = 10
+# What a window of 1280 pixels leaves for the cases, beside the names, marks and notes.
+_GRID_PIXELS = 850
+_MIN_CELL_PIXELS, _MAX_CELL_PIXELS = 9, 14
+
+
+@dataclass(frozen=True)
+class Distribution:
+    counts: list[int]
+    """The number of marks in each tenth of the maximum. Full marks go in the last."""
+    median: Fraction | None
+    mean: Fraction | None
+
+
+@dataclass(frozen=True)
+class GridLayout:
+    cell_pixels: int
+    cases_per_line: int
+
+
+def grid_layout(case_count: int) -> GridLayout:
+    """Narrows the cells to fit the window. If that is not enough, each row takes several lines."""
+    case_count = max(case_count, 1)
+    lines = math.ceil(case_count / (_GRID_PIXELS // _MIN_CELL_PIXELS))
+    per_line = math.ceil(case_count / lines)
+    return GridLayout(min(_GRID_PIXELS // per_line, _MAX_CELL_PIXELS), per_line)
+
+
+def distribution(results: Sequence[SubmissionResult]) -> Distribution:
+    percents = [percent for result in results if (percent := result.percent) is not None]
+    bins = Counter(min(percent * _BINS // 100, _BINS - 1) for percent in percents)
+    return Distribution(
+        [bins[index] for index in range(_BINS)],
+        statistics.median(percents) if percents else None,
+        statistics.mean(percents) if percents else None,
+    )
+
+
+def stripes(cases: Sequence[CaseResult]) -> list[tuple[Verdict, str]]:
+    """Run-length encodes a line of the verdict grid. An element for each cell would be too slow."""
+    runs = itertools.groupby(case.verdict for case in cases)
+    return [(verdict, SIGNS[verdict] * len(list(run))) for verdict, run in runs]
+
+
+@dataclass
+class TreeLayout:
+    nodes: list[tuple[TreeNode, int, float]] = field(default_factory=list)
+    """Each with its column and row."""
+    edges: list[tuple[int, float, float]] = field(default_factory=list)
+    """The parent's column and row, and the child's row."""
+    rows: int = 0
+
+    @property
+    def columns(self) -> int:
+        return 1 + max((column for _, column, _ in self.nodes), default=0)
+
+    def _place(self, node: TreeNode, column: int) -> float:
+        child_rows = [self._place(child, column + 1) for child in node.children]
+        if child_rows:
+            row = (child_rows[0] + child_rows[-1]) / 2
+        else:
+            row = self.rows
+            self.rows += 1
+        self.nodes.append((node, column, row))
+        self.edges += [(column, row, child_row) for child_row in child_rows]
+        return row
+
+    @classmethod
+    def of(cls, tree: Tree) -> "TreeLayout":
+        layout = cls()
+        for root in tree.roots:
+            layout._place(root, 0)
+        return layout
+
 
 FILE_NAME = "index.html"
 
@@ -96,7 +176,10 @@ def templates() -> jinja2.Environment:
     environment.globals.update(
         attention=attention,
         causes=causes,
-        overview=overview,
+        distribution=distribution,
+        grid_layout=grid_layout,
+        stripes=stripes,
+        SIGNS=SIGNS,
         out_of=out_of,
         counted=counted,
         points_of=points_of,

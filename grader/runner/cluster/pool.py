@@ -1,17 +1,30 @@
 """A pool that runs jobs on Dask workers. It schedules them as the local pool does."""
 
+from __future__ import annotations
+
+import ipaddress
+import logging
 import pickle
 import threading
 import time
 from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import CancelledError
 from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
 
-from distributed import Client
+import dask
+from distributed import Client, Future, Security, fire_and_forget
 
 from grader.languages.language import Language
 from grader.model.runs import Fault, Toolchain
-from grader.runner.cluster.registry import WorkerRegistry
-from grader.runner.cluster.worker import SandboxChoice, Slice, run_slice
+from grader.runner.cluster.worker import (
+    SandboxChoice,
+    Slice,
+    run_slice,
+    worker_toolchain,
+    worker_version,
+)
 from grader.runner.job import Job
 from grader.runner.job_queue import (
     FollowUp,
@@ -22,18 +35,104 @@ from grader.runner.job_queue import (
     never,
     no_follow_up,
 )
-from grader.runner.pool import usable_cores
-from grader.runner.workers import Delivery, run_workers
-from grader.sandbox.base import Announcer, Sandbox
-from grader.sandbox.toolchain import Cache, ready_toolchain
+from grader.runner.pool import Delivery, run_workers, usable_cores
+from grader.sandbox.base import Announcer, Cache, Cancellation, Sandbox, ready_toolchain
 from grader.util.errors import SandboxError, SetupError
+from grader.util.hashing import code_version
 from grader.util.text import listed
+
+# Before Dask 2025.12, `Future[...]` can't be evaluated.
+
+
+_POLL_SECONDS = 1
+
+
+class WorkerRegistry:
+    def __init__(self, client: Client, choice: SandboxChoice, warn: Callable[[str], None]) -> None:
+        self._client, self._sandbox_choice, self._warn = client, choice, warn
+        self._required: list[tuple[Language, Toolchain]] = []
+        self._is_accepted: dict[tuple[str, str], bool] = {}
+        self._checks: dict[tuple[str, str], list[Future[Any]]] = {}
+        self._lock = threading.Lock()
+
+    def warm_up(self) -> None:
+        """Makes each worker import the grader now, while we get our own toolchains ready."""
+        for address in self._workers():
+            fire_and_forget(self._client.submit(worker_version, workers=[address], pure=False))
+
+    def require(self, language: Language, toolchain: Toolchain) -> None:
+        self._required.append((language, toolchain))
+
+    def accepted(self) -> tuple[dict[str, int], dict[str, int]]:
+        """Returns thread counts: accepted workers' by address, and unchecked workers' by name."""
+        accepted, pending = {}, {}
+        with self._lock:
+            for address, worker in self._workers().items():
+                if (key := (address, worker["id"])) not in self._checks:
+                    self._checks[key] = self._start_checks(address)
+                if key not in self._is_accepted and all(c.done() for c in self._checks[key]):
+                    reason = self._reason_to_refuse(address, self._checks[key])
+                    self._is_accepted[key] = reason is None
+                    if reason:
+                        self._warn(f"The worker {worker['name']} is refused: {reason}.")
+                if key not in self._is_accepted:
+                    pending[str(worker["name"])] = worker["nthreads"]
+                elif self._is_accepted[key]:
+                    accepted[address] = worker["nthreads"]
+        return accepted, pending
+
+    def result(
+        self, future: Future[Any], addresses: list[str], stop: threading.Event | None = None
+    ) -> Any:
+        """Waits for a result. Unlike Dask, it raises SandboxError once the workers have gone."""
+        while not (stop and stop.is_set()):
+            try:
+                return future.result(timeout=_POLL_SECONDS)
+            except TimeoutError:
+                if self._workers().keys().isdisjoint(addresses):
+                    break
+            except (Exception, CancelledError) as error:
+                raise SandboxError(str(error) or type(error).__name__) from error
+        future.cancel()
+        raise SandboxError("its worker has gone")
+
+    def _workers(self) -> dict[str, dict[str, Any]]:
+        try:
+            return dict(self._client.scheduler_info(n_workers=-1)["workers"])
+        except (OSError, AttributeError, KeyError, RuntimeError) as error:
+            raise SandboxError("the scheduler has gone") from error
+
+    def _start_checks(self, address: str) -> list[Future[Any]]:
+        """Asks a worker for its versions. This may be slow, since it may have images to build."""
+        requests = [
+            pickle.dumps((self._sandbox_choice, language)) for language, _ in self._required
+        ]
+        calls: list[tuple[Any, ...]] = [
+            (worker_version,),
+            *((worker_toolchain, r) for r in requests),
+        ]
+        return [self._client.submit(*call, workers=[address], pure=False) for call in calls]
+
+    def _reason_to_refuse(self, address: str, checks: list[Future[Any]]) -> str | None:
+        try:
+            if (version := self.result(checks[0], [address])) != code_version():
+                return f"it has version {version} of grader, and not {code_version()}"
+            for (language, ours), check in zip(self._required, checks[1:], strict=True):
+                theirs: Toolchain = self.result(check, [address])
+                if theirs.version != ours.version:
+                    return f"its {language.name} is {theirs.version}, and not {ours.version}"
+                if theirs.libraries != ours.libraries:
+                    return f"its {language.name} has other libraries, or another pinned image"
+        except SandboxError as error:
+            return str(error).splitlines()[0].rstrip(".")
+        return None
+
 
 # A longer slice spends less on containers and builds. A shorter one loses less when a worker dies.
 _SLICE_SECONDS = 20
 _PATIENCE_SECONDS = 20
 _VETTING_SECONDS = 10
-_POLL_SECONDS = 0.1
+_WORKER_POLL_SECONDS = 0.1
 
 
 class ClusterPool:
@@ -52,7 +151,6 @@ class ClusterPool:
         self._sandbox_choice = SandboxChoice(local_sandbox.name, base_image)
         self._registry = WorkerRegistry(client, self._sandbox_choice, warn)
         self._warn = warn
-        self._stop = threading.Event()
         self._seconds_per_case: dict[Task, float] = {}
         self._last_seen_a_worker = time.monotonic()
         self._registry.warm_up()
@@ -76,11 +174,9 @@ class ClusterPool:
         except SandboxError as error:
             raise SetupError(f"Nothing can be run, as {error}.") from error
         slots = max(1, min(threads, self._max_slots or threads))
-        yield from run_workers(
-            jobs, slots, 0, self._work_on, self._stop.set, should_stop, is_dropped, follow_up
-        )
+        yield from run_workers(jobs, slots, 0, self._work_on, should_stop, is_dropped, follow_up)
 
-    def _work_on(self, task: Task, job_queue: JobQueue) -> None:
+    def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
         # Once a job is known to be slow, a worker takes one slice's worth and leaves the rest.
         max_cases = len(task.job.commands)
         if seconds_per_case := self._seconds_per_case.get(task):
@@ -90,7 +186,8 @@ class ClusterPool:
             return
         try:
             done = self._send(
-                replace(task.job, commands={id: task.job.commands[id] for id in claimed})
+                replace(task.job, commands={id: task.job.commands[id] for id in claimed}),
+                cancellation.cancelled,
             )
         except SandboxError as error:
             done = Slice([], 0, str(error))
@@ -104,14 +201,14 @@ class ClusterPool:
         if done.fault:
             job_queue.fail(task, failed, Fault(f"We could not run it: {done.fault}"))
 
-    def _send(self, job: Job) -> Slice:
+    def _send(self, job: Job, stop: threading.Event) -> Slice:
         job = replace(job, workspace=replace(job.workspace, files=dict(job.workspace.files)))
-        addresses = list(self._wait_for_workers())
+        addresses = list(self._wait_for_workers(stop))
         request = pickle.dumps((self._sandbox_choice, job))
         future = self._client.submit(
             run_slice, request, _SLICE_SECONDS, workers=addresses, pure=False
         )
-        done: Slice = self._registry.result(future, addresses, self._stop)
+        done: Slice = self._registry.result(future, addresses, stop)
         return done
 
     def _initial_threads(self) -> int:
@@ -121,13 +218,13 @@ class ClusterPool:
         """
         self._last_seen_a_worker = started = time.monotonic()
         while self._registry.accepted()[1] and time.monotonic() - started < _VETTING_SECONDS:
-            time.sleep(_POLL_SECONDS)
+            time.sleep(_WORKER_POLL_SECONDS)
         if pending := self._registry.accepted()[1]:
             self._warn(f"These workers will join when they are ready: {listed(list(pending))}.")
-        self._wait_for_workers()
+        self._wait_for_workers(threading.Event())
         return sum(threads for group in self._registry.accepted() for threads in group.values())
 
-    def _wait_for_workers(self) -> dict[str, int]:
+    def _wait_for_workers(self, stop: threading.Event) -> dict[str, int]:
         """Returns the accepted workers. Waits if one is being checked, or briefly for a restart."""
         while True:
             accepted, pending = self._registry.accepted()
@@ -137,5 +234,39 @@ class ClusterPool:
                 return accepted
             waited = time.monotonic() - self._last_seen_a_worker
             timed_out = not pending and waited > _PATIENCE_SECONDS
-            if timed_out or self._stop.wait(_POLL_SECONDS):
+            if timed_out or stop.wait(_WORKER_POLL_SECONDS):
                 raise SandboxError("the cluster has no worker that can be used")
+
+
+_TIMEOUT_SECONDS = 15
+
+
+def is_loopback(address: str) -> bool:
+    try:
+        host = urlsplit(address if "://" in address else f"tcp://{address}").hostname or ""
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def connect(address: str) -> Client:
+    uses_tls = address.startswith("tls://")
+    if not uses_tls and not is_loopback(address):
+        raise SetupError(
+            f"{address} is not on this machine, and Dask has no authentication without TLS. "
+            "Use a tls:// address."
+        )
+    # Dask logs a traceback for faults that we go on to explain.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    files = (dask.config.get(f"distributed.comm.tls.{key}") for key in ("ca-file", "client.cert"))
+    if uses_tls and not all(files):
+        raise SetupError(
+            "TLS needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and the same with CLIENT__CERT and "
+            "CLIENT__KEY, or those keys in Dask's configuration."
+        )
+    try:
+        security = Security(require_encryption=uses_tls)
+        return Client(address, timeout=_TIMEOUT_SECONDS, security=security, set_as_default=False)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SetupError(f"No Dask scheduler answers at {address}: {error}") from error

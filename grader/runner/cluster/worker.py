@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from grader.languages.language import Language
 from grader.model.runs import BuildFailure, Run, Toolchain
 from grader.runner.job import Job, execute
-from grader.sandbox.base import Sandbox
+from grader.sandbox.base import Sandbox, ready_toolchain
 from grader.sandbox.choice import choose_sandbox
-from grader.sandbox.toolchain import ready_toolchain
 from grader.util.errors import GraderError
-from grader.util.installation import GRADER, REFERENCE, code_version
+from grader.util.hashing import GRADER, REFERENCE, code_version
 
 _preparing = threading.Lock()
 

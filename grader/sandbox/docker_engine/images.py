@@ -3,21 +3,157 @@
 import hashlib
 import io
 import json
+import platform
 import re
+import shutil
+import subprocess
 import tempfile
+import warnings
+from collections.abc import Iterable
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import docker
-from docker.errors import NotFound
+from docker import auth
+from docker.errors import DockerException, NotFound
 
 from grader.languages.language import Language
 from grader.sandbox.base import Announcer
 from grader.sandbox.docker_engine.client import translate_engine_errors
-from grader.sandbox.docker_engine.debian_base import write_debian_root
-from grader.sandbox.docker_engine.registry import follow, pull
-from grader.util.errors import SandboxError
+from grader.util.errors import SandboxError, SetupError
+
+# Other files in sources.list.d name other people's archives.
+_SOURCES = (Path("/etc/apt/sources.list.d/debian.sources"), Path("/etc/apt/sources.list"))
+# Both this machine and the new image have Debian's keys here.
+_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_SUITE_ALIASES = ("oldoldstable", "oldstable", "stable", "testing", "unstable", "sid")
+_ARCHIVE_SETTINGS = re.compile(r"(?im)^Acquire::(?:Check-|https?::Proxy).*")
+
+
+def write_debian_root(release: str, tarball: Path, announce: Announcer) -> None:
+    """Writes a minimal system of that Debian release, whichever release this machine runs."""
+    system = platform.freedesktop_os_release() if shutil.which("apt-get") else {}
+    sources = []
+    if system.get("ID") == "debian":
+        for path in _SOURCES:
+            sources += sources_for(release, path, system.get("VERSION_CODENAME", ""))
+    if not sources:
+        raise SetupError(
+            "The base image can't be pulled. Load a Debian image with `docker load`, and name it "
+            "as `base_image` in config.yaml."
+        )
+    if not shutil.which("mmdebstrap"):
+        raise SetupError(
+            "The base image can't be pulled. Run `apt-get install mmdebstrap`, and grader will "
+            "make one from this machine's apt sources."
+        )
+    settings = _output_of("apt-config", "dump")
+    command = [
+        "mmdebstrap",
+        "--variant=minbase",
+        *(f"--aptopt={setting}" for setting in _ARCHIVE_SETTINGS.findall(settings)),
+        release,
+        str(tarball),
+        *dict.fromkeys(sources),
+    ]
+    lines = []
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, errors="replace"
+    ) as process:
+        for line in process.stderr or ():
+            lines.append(line)
+            announce.detail(line)
+    if process.returncode:
+        raise SetupError(f"mmdebstrap could not make a base image:\n{''.join(lines[-8:])}")
+
+
+def sources_for(release: str, path: Path, own_release: str) -> list[str]:
+    """Returns apt lines for `release`, at the addresses from which `path` gets `own_release`."""
+    # apt reads the file, so both of its formats work, and disabled entries are left out.
+    targets = _output_of(
+        *("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI) $(RELEASE)"),
+        *("-o", f"Dir::Etc::SourceList={path}", "-o", "Dir::Etc::SourceParts=/dev/null"),
+        *("Identifier: Packages", "Component: main"),
+    )
+    sources = []
+    for target in dict.fromkeys(targets.splitlines()):
+        address, _, suite = target.rpartition(" ")
+        name, dash, pocket = suite.partition("-")
+        is_remote = address.startswith(("http://", "https://"))
+        is_debian = name == own_release or name in _SUITE_ALIASES
+        if is_remote and is_debian and pocket in ("", "updates", "security"):
+            sources.append(f"deb [signed-by={_KEYRING}] {address} {release}{dash}{pocket} main")
+    return sources
+
+
+def _output_of(*argv: str) -> str:
+    return subprocess.run(argv, capture_output=True, text=True).stdout
+
+
+_KEPT_CHARACTERS = 4000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+
+
+def pull(api: docker.APIClient, name: str, announce: Announcer) -> None:
+    """Pulls an image. If the user's credentials can't be read, it tries without them."""
+    announce.step(f"Pulling {name}")
+    with translate_engine_errors(f"pull the image {name}"):
+        registry, path = auth.resolve_repository_name(name)
+    credentials, note = _credentials(registry)
+    try:
+        with translate_engine_errors(f"pull the image {name}"):
+            # Podman may refuse a name with no registry, or look for it in another one.
+            events = api.pull(
+                f"{registry}/{path}", stream=True, decode=True, auth_config=credentials
+            )
+            follow(events, announce)
+    except SandboxError as error:
+        raise SandboxError(f"{error}{note}") from error
+
+
+def follow(events: Iterable[dict[str, Any]], announce: Announcer) -> None:
+    """Shows a pull's, import's or build's progress. A failure comes as an event, not a status."""
+    printed = ""
+    for event in events:
+        if "errorDetail" in event or "error" in event:
+            detail = event.get("errorDetail") or {}
+            reason = detail.get("message") or event.get("error") or "it gave no reason"
+            # A failed step's own output says more than the engine's summary of it.
+            raise DockerException("\n".join(_last_lines(printed)) or reason)
+        if chunk := event.get("stream"):
+            # An event may end in the middle of a line.
+            printed = (printed + chunk)[-_KEPT_CHARACTERS:]
+            for line in _last_lines(printed)[-1:]:
+                announce.detail(line)
+        elif "status" in event:
+            progress = event.get("progressDetail") or {}
+            status = event["status"]
+            if progress.get("total"):
+                status += f" {progress.get('current', 0) / progress['total']:.0%}"
+            announce.detail(status)
+
+
+def _last_lines(printed: str) -> list[str]:
+    lines = (line.strip() for line in _COLOUR.sub("", printed).splitlines())
+    return list(filter(None, lines))[-5:]
+
+
+def _credentials(registry: str) -> tuple[dict[str, Any], str]:
+    """Returns the user's credentials, or else none and a note to show if the pull then fails."""
+    try:
+        # The SDK warns of a missing credential helper, and then raises an error for it too.
+        with (
+            warnings.catch_warnings(action="ignore"),
+            translate_engine_errors("read your credentials"),
+        ):
+            return auth.load_config().resolve_authconfig(registry) or {}, ""
+    except SandboxError as error:
+        return {}, (
+            f"\nIt was tried without logging in. {error}\n"
+            "Put the credential helper on PATH, or remove it from Docker's config.json."
+        )
+
 
 DEFAULT_BASE = "debian:trixie-slim"
 HOME_MADE_BASE = "search-grader-base"

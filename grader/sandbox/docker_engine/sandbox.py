@@ -1,30 +1,197 @@
-"""Starts and removes containers."""
+"""Starts and removes containers.
+
+Under fuse-overlayfs, which rootless engines often use, each file that a program opens is a trip
+through a user process, and no two containers share a cache. A volume is a plain folder.
+"""
 
 import contextlib
+import json
+import socket
+import uuid
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from docker.types import HostConfig, LogConfig
+import docker
+from docker.errors import NotFound
+from docker.types import HostConfig, LogConfig, Mount
+from docker.utils import socket as frames
 
 from grader.languages.language import Language
-from grader.model.runs import MB, Limits
-from grader.sandbox.base import Announcer, Image, Session, Workspace
-from grader.sandbox.docker_engine.channel import AttachedChannel
+from grader.model.runs import MB, Command, Limits
+from grader.sandbox.base import Announcer, Cancellation, Image, Session, Workspace
 from grader.sandbox.docker_engine.client import LABEL, connect, translate_engine_errors
 from grader.sandbox.docker_engine.images import SUPERVISOR_PYTHON, Images
-from grader.sandbox.docker_engine.limits import check_kernel_limits, check_recorded_limits
-from grader.sandbox.docker_engine.unpacked import toolchain_mounts
 from grader.sandbox.supervised import (
     NOBODY,
     PYTHON_ARGUMENTS,
-    OpenChannels,
     SupervisedSession,
     process_limit,
     scratch_bytes,
 )
-from grader.util.errors import SandboxError
+from grader.sandbox.supervisor.capture import Capture
+from grader.util.errors import SandboxError, SetupError
+
+
+class AttachedChannel:
+    def __init__(self, attached: Any) -> None:
+        self._attached = attached
+        # A plain socket comes wrapped for reading only. TLS, ssh and named pipes come bare.
+        self._socket = getattr(attached, "_sock", attached)
+        self._socket.settimeout(None)
+        self._left_in_frame = 0
+        self._stderr = Capture()
+
+    def write(self, data: bytes) -> None:
+        with _as_os_error():
+            self._socket.sendall(data)
+
+    def read(self, max_bytes: int) -> bytes:
+        while not self._left_in_frame:
+            header = self._read_exactly(8)
+            size = int.from_bytes(header[4:], "big")
+            if header[0] == frames.STDOUT:
+                self._left_in_frame = size
+            else:
+                self._stderr.add(self._read_exactly(size))
+        data = self._receive(min(max_bytes, self._left_in_frame))
+        self._left_in_frame -= len(data)
+        return data
+
+    def disconnect(self) -> None:
+        with contextlib.suppress(OSError), _as_os_error():
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def stderr_tail(self) -> str:
+        return bytes(self._stderr).decode(errors="replace")[-500:]
+
+    def close(self) -> None:
+        self.disconnect()
+        # Closing the response closes the stream, and gives its connection back to the pool.
+        with contextlib.suppress(OSError), _as_os_error():
+            getattr(self._attached, "_response", self._attached).close()
+
+    def _receive(self, max_bytes: int) -> bytes:
+        with _as_os_error():
+            return bytes(self._socket.recv(max_bytes))
+
+    def _read_exactly(self, size: int) -> bytes:
+        """Reads `size` bytes. The SDK's reader polls first, and so misses what TLS has buffered."""
+        data = b""
+        while len(data) < size:
+            part = self._receive(size - len(data))
+            if not part:
+                raise EOFError("the container ended")
+            data += part
+        return data
+
+
+@contextlib.contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Turns any stream's errors into OSError. Named pipes and ssh raise errors of their own."""
+    try:
+        yield
+    except Exception as error:
+        raise OSError(str(error)) from error
+
+
+_NAMES = {"Memory": "memory", "MemorySwap": "swap", "PidsLimit": "processes"}
+
+# Each limit has one file in cgroup v2 and another in cgroup v1.
+_CGROUP_FILES = {
+    "/sys/fs/cgroup/memory.max": "Memory",
+    "/sys/fs/cgroup/memory/memory.limit_in_bytes": "Memory",
+    "/sys/fs/cgroup/pids.max": "PidsLimit",
+    "/sys/fs/cgroup/pids/pids.max": "PidsLimit",
+}
+_READ_FILES = """\
+import json, os, sys
+print(json.dumps({path: open(path).read() for path in sys.argv[1:] if os.access(path, os.R_OK)}))
+"""
+
+
+def check_recorded_limits(asked: dict[str, Any], recorded: dict[str, Any]) -> None:
+    """Compares the `HostConfig` that was sent with the one that the engine kept."""
+    _raise_if_dropped([key for key in _NAMES if recorded.get(key) != asked[key]])
+
+
+def check_kernel_limits(asked: dict[str, Any], session: Session, ceiling: Limits) -> bool:
+    """Compares the `HostConfig` that was sent with the container's own cgroup files.
+
+    Rootless Podman can record a limit and still not apply it. Returns False if the check could
+    not run within `ceiling`.
+    """
+    argv = (*SUPERVISOR_PYTHON, "-I", "-S", "-c", _READ_FILES, *_CGROUP_FILES)
+    run = session.run(Command(argv, ceiling))
+    if not run.succeeded:
+        return False
+    dropped = []
+    for path, value in json.loads(run.stdout).items():
+        key = _CGROUP_FILES[path]
+        if value.strip() == "max" or int(value) > asked[key]:
+            dropped.append(key)
+    _raise_if_dropped(dropped)
+    return True
+
+
+def _raise_if_dropped(dropped: list[str]) -> None:
+    if dropped:
+        names = " or ".join(_NAMES[key] for key in dropped)
+        raise SetupError(
+            f"The container engine can't apply a limit on {names}.\n"
+            "Fix its cgroup settings (a rootless engine needs cgroup v2 and systemd), "
+            "or use --sandbox bubblewrap."
+        )
+
+
+_SLOW_DRIVER = "fuse-overlayfs"
+_FOLDERS = ("/usr", "/.supervisor")
+
+
+def toolchain_mounts(api: docker.APIClient, image: dict[str, Any], owner: str) -> list[Mount]:
+    # An engine that keeps its images in containerd has no graph driver.
+    if (image.get("GraphDriver") or {}).get("Name") != _SLOW_DRIVER:
+        return []
+    with translate_engine_errors("unpack an image"):
+        volumes = _finished_copy(api, image["Id"]) or _copy(api, image["Id"], owner)
+    return [Mount(folder, name, read_only=True, no_copy=True) for folder, name in volumes.items()]
+
+
+def _marker_volume_name(image: str) -> str:
+    return f"{LABEL}-{image.rpartition(':')[2][:16]}"
+
+
+def _finished_copy(api: docker.APIClient, image: str) -> dict[str, str] | None:
+    try:
+        marker_volume = api.inspect_volume(_marker_volume_name(image))
+    except NotFound:
+        return None
+    volumes: dict[str, str] = json.loads(marker_volume["Labels"][LABEL])
+    try:
+        # A volume that has been pruned comes back empty, and without its label, on its next use.
+        if all(api.inspect_volume(name).get("Labels") for name in volumes.values()):
+            return volumes
+    except NotFound:
+        pass
+    api.remove_volume(marker_volume["Name"], force=True)
+    return None
+
+
+def _copy(api: docker.APIClient, image: str, owner: str) -> dict[str, str]:
+    """Copies the toolchain. An empty marker volume is made last, so a partial copy is not used."""
+    volumes = {
+        folder: f"{_marker_volume_name(image)}-{uuid.uuid4().hex[:8]}" for folder in _FOLDERS
+    }
+    mounts = [Mount(folder, name, labels={LABEL: ""}) for folder, name in volumes.items()]
+    # The engine fills a new volume from the image when it creates a container that mounts it.
+    filler = api.create_container(
+        image, "true", labels={LABEL: owner}, host_config=api.create_host_config(mounts=mounts)
+    )
+    api.remove_container(filler["Id"], v=True)
+    api.create_volume(_marker_volume_name(image), labels={LABEL: json.dumps(volumes)})
+    return volumes
+
 
 _SUPERVISOR_MB = 128
 # Podman makes these writable in a read-only container, unless something else is mounted there.
@@ -38,7 +205,6 @@ class DockerSandbox:
         self._api = connect()
         self._images = Images(self._api, base_image)
         self._prepared: dict[str, dict[str, Any]] = {}
-        self._channels = OpenChannels()
         self._owner = ""
         self._kernel_limits_checked = False
 
@@ -52,7 +218,13 @@ class DockerSandbox:
         return self._images.find(language) is not None
 
     @contextlib.contextmanager
-    def open(self, language: Language, workspace: Workspace, ceiling: Limits) -> Iterator[Session]:
+    def open(
+        self,
+        language: Language,
+        workspace: Workspace,
+        ceiling: Limits,
+        cancellation: Cancellation | None = None,
+    ) -> Iterator[Session]:
         with contextlib.ExitStack() as cleanup:
             with translate_engine_errors("start a container"):
                 image = self._prepared[language.name]
@@ -66,7 +238,8 @@ class DockerSandbox:
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
                 channel = AttachedChannel(self._api.attach_socket(container, streams))
                 cleanup.callback(channel.close)
-                cleanup.enter_context(self._channels.track(channel))
+                if cancellation:
+                    cleanup.enter_context(cancellation.stopping(channel.disconnect))
                 self._api.start(container)
             session = SupervisedSession(channel, language, workspace)
             if not self._kernel_limits_checked:
@@ -81,9 +254,6 @@ class DockerSandbox:
             yield
         finally:
             self._remove_leftovers()
-
-    def abort(self) -> None:
-        self._channels.abort()
 
     def _host_config(
         self, image: dict[str, Any], workspace: Workspace, ceiling: Limits

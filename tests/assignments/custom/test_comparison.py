@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.assignments.custom.assignment import first_comment
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import Comparison
 from grader.assignments.custom.judging.key import OutputKey
-from grader.assignments.custom.mistakes import first_comment
 
 CASE = CaseInput("a", "", ["x"], {"in.txt": "1"}, "2")
 EXACT, LINES, TOKENS = map(Comparison, ("exact", "lines", "tokens"))

@@ -7,12 +7,11 @@ import random
 from fractions import Fraction
 
 from grader.api import Case
-from grader.assignments.eight_puzzle.assignment import EightPuzzleWeights
+from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS, EightPuzzleWeights
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
+from grader.assignments.eight_puzzle.formats import report_lines
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
-from grader.assignments.eight_puzzle.published import report_lines
 
 GOAL = "123456780"
 DEPTH_5, DEPTH_12, UNSOLVABLE = "413025786", "162704583", "673842105"

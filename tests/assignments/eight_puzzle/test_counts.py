@@ -5,12 +5,11 @@ from fractions import Fraction
 import pytest
 
 from grader.api import Case
-from grader.assignments.eight_puzzle.guessing import can_be_guessed, contrasting_starts, walk_from
+from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
+from grader.assignments.eight_puzzle.authoring import can_be_guessed, contrasting_starts, walk_from
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, moves_along
-from grader.assignments.eight_puzzle.judging.counting import learn_counting
+from grader.assignments.eight_puzzle.judging.counting import Search, learn_counting
 from grader.assignments.eight_puzzle.judging.key import judge_together
-from grader.assignments.eight_puzzle.judging.searches import Search
-from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
 from grader.course.loading import load_course
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,

@@ -6,9 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from grader.assignments.eight_puzzle.judging.discovery.menus import options_in
-from grader.assignments.eight_puzzle.judging.discovery.plan import Notation
-from grader.assignments.eight_puzzle.judging.discovery.samples import read_sample
+from grader.assignments.eight_puzzle.judging.discovery.bench import Notation
+from grader.assignments.eight_puzzle.judging.discovery.hints import options_in, read_sample
 from grader.runner import trials
 from grader.sandbox.bubblewrap import BubblewrapSandbox
 from grader.util.errors import SandboxError

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.assignments.eight_puzzle.formats import perfect_output
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE
-from grader.assignments.eight_puzzle.published import perfect_output
 from grader.course.loading import load_course
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,

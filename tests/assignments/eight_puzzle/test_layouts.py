@@ -7,10 +7,10 @@ from fractions import Fraction
 import pytest
 
 from grader.api import Case
+from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
 from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite, rows
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
-from grader.assignments.eight_puzzle.practice import PRACTICE_BOARDS
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,
     DEPTH_12,

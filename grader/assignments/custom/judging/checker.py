@@ -12,7 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.api import UNEXPLAINED, Finding, Judgement, Verdict, excerpt
-from grader.assignments.custom.judging.difference import first_lines
+from grader.assignments.custom.judging.comparison import first_lines
 
 _VERDICTS = (Verdict.PASS, Verdict.FORMAT, Verdict.WRONG, Verdict.REVIEW)
 

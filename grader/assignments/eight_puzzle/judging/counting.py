@@ -5,15 +5,142 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.api import Finding, Verdict
-from grader.assignments.eight_puzzle.judging.count_check import (
-    check_count,
-    check_unsolvable,
-    right_counts,
+from grader.api import Finding, Verdict, counted
+from grader.assignments.eight_puzzle.judging.boards import REACHABLE
+from grader.assignments.eight_puzzle.judging.parts import PASSED, Check, wrong
+from grader.assignments.eight_puzzle.judging.puzzle import (
+    UNUSUAL,
+    USUAL,
+    Convention,
+    Mistake,
+    Puzzle,
 )
-from grader.assignments.eight_puzzle.judging.counts import UNUSUAL, USUAL, Convention, Mistake
-from grader.assignments.eight_puzzle.judging.parts import Check, wrong
-from grader.assignments.eight_puzzle.judging.searches import Search
+
+
+@dataclass(frozen=True)
+class Search:
+    """What one report says of its search."""
+
+    heuristic: str
+    puzzle: Puzzle
+    count: int | None
+    moves: int | None
+    """The length of its path, if that is legal and reaches the goal."""
+    cost: int | None = None
+    """The cost that it states."""
+    has_path: bool = False
+    """Whether it prints a path, legal or not."""
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether its count shows how the program counts.
+
+        That of a search that gave up, or went to another goal, does not.
+        """
+        optimum = self.puzzle.cost
+        if self.count is None or optimum is None or self.heuristic not in self.puzzle.counts:
+            return False
+        # Many programs give the number of states on the path as its cost.
+        return self.moves is not None or self.cost in (optimum, optimum + 1)
+
+    @property
+    def is_too_long(self) -> bool:
+        return self.moves is not None and self.moves != self.puzzle.cost
+
+    @property
+    def has_wrong_path(self) -> bool:
+        return self.is_too_long or (self.has_path and self.moves is None)
+
+    def fits(self, convention: Convention) -> bool:
+        """Whether a right A* can give its count."""
+        return self.count in self.puzzle.counts[self.heuristic].right[convention]
+
+    def fits_other(self, heuristic: str, convention: Convention) -> bool:
+        """Whether it could be a right search with this heuristic in place of its own."""
+        if heuristic == self.heuristic or self.is_too_long:
+            return False
+        return self.count in self.puzzle.counts[heuristic].right[convention]
+
+    def fits_mistake(self, mistake: Mistake, convention: Convention) -> bool:
+        """Whether an A* with this mistake can give both its count and its path's length."""
+        by_moves = self.puzzle.counts[self.heuristic].mistaken.get(mistake, {})
+        for moves, ranges in by_moves.items():
+            if self.moves in (None, moves) and self.count in ranges[convention]:
+                return True
+        return False
+
+
+_CONVENTIONS = {
+    Convention.GOAL_TEST_ON_GENERATION: "a search that tests for the goal as it generates a state",
+    Convention.GENERATED: "the states generated, and not only those expanded",
+    Convention.STALE_POPS: "the states taken from the open list, with the repeats",
+    Convention.PUSHES: "the states put on the open list, with the repeats",
+    Convention.ALL_POPS: "the states taken from an open list that closed states are put on too",
+    Convention.SUCCESSORS: "every child generated, even if it is closed",
+    Convention.PARITY_TEST: "a parity test, which needs no search",
+}
+_ALL_ARRANGEMENTS = 2 * REACHABLE
+
+
+def check_count(search: Search, conventions: Sequence[Convention]) -> Check:
+    """Checks a count on a solvable puzzle, for a program that has one of these conventions."""
+    assert search.count is not None
+    assert search.puzzle.cost is not None
+    states = counted(search.count, "state")
+    if search.heuristic == "h4":
+        moves = search.moves or search.puzzle.cost
+        # A program may count neither the start nor the goal.
+        if search.count >= moves - 1:
+            return PASSED
+        message = f"It can't find a path of {moves:,} moves by exploring {states}."
+        return wrong("impossible-count", message)
+    for convention in conventions:
+        if search.fits(convention):
+            return _right_count(search.count, convention)
+    message = (
+        f"A* with {search.heuristic} can't explore {states} here. However it breaks ties, "
+        f"this program's count should be {right_counts(search, conventions)}."
+    )
+    return wrong("impossible-count", message)
+
+
+def check_unsolvable(search: Search, *, may_omit_start: bool) -> Check:
+    """`may_omit_start` says that the program's other counts agree with an uncounted start."""
+    count = search.count
+    assert count is not None
+    convention = search.puzzle.counts["h1"].convention_of(count)
+    if search.heuristic == "h4" and count > REACHABLE:
+        # An overestimate can reopen closed states any number of times.
+        convention = Convention.STALE_POPS
+    if convention and count != _ALL_ARRANGEMENTS:
+        return _right_count(count, convention)
+    message = f"It explored {counted(count, 'state')}, but {REACHABLE:,} can be reached."
+    if count != REACHABLE - 1:
+        return wrong("impossible-count", message)
+    if may_omit_start:
+        return PASSED
+    message += " A person must decide whether it only left the start uncounted."
+    return Check(Verdict.REVIEW, Finding("unclear-count", message))
+
+
+def right_counts(search: Search, conventions: Sequence[Convention]) -> str:
+    """The counts that these conventions allow, as in "5 to 7, or 9 to 14"."""
+    right = search.puzzle.counts[search.heuristic].right
+    merged: list[range] = []
+    for span in sorted((right[each] for each in conventions), key=lambda span: span.start):
+        if merged and span.start <= merged[-1].stop:
+            merged[-1] = range(merged[-1].start, max(merged[-1].stop, span.stop))
+        else:
+            merged.append(span)
+    return ", or ".join(f"{span[0]:,} to {span[-1]:,}" for span in merged)
+
+
+def _right_count(count: int, convention: Convention) -> Check:
+    if convention is Convention.EXPANDED:
+        return PASSED
+    message = f"The count, {count:,}, is right for {_CONVENTIONS[convention]}."
+    return Check(Verdict.PASS, Finding(convention, message))
+
 
 SEVERAL = 2
 """Wrong counts on this many boards show a fault in the search, and not a lone outlier."""

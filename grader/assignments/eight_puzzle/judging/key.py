@@ -7,12 +7,10 @@ from functools import cached_property
 
 from grader.api import Case, Excerpt, Finding, Judgement, Verdict, Weights
 from grader.assignments.eight_puzzle.judging.boards import ALL, side_by_side
-from grader.assignments.eight_puzzle.judging.checks import Examination
-from grader.assignments.eight_puzzle.judging.claims import Claims
+from grader.assignments.eight_puzzle.judging.checks import Claims, Examination
 from grader.assignments.eight_puzzle.judging.counting import Counting, learn_counting
-from grader.assignments.eight_puzzle.judging.counts import Convention
 from grader.assignments.eight_puzzle.judging.judge import judge_run
-from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.puzzle import Convention, Puzzle
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
 from grader.assignments.eight_puzzle.judging.reading.report import Report

@@ -1,15 +1,88 @@
 """Compares a program's two lines with one right answer."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from grader.api import Finding, Judgement, Verdict, Weights, counted
-from grader.assignments.three_digits.judging.answers import Answer
-from grader.assignments.three_digits.judging.difference import describe_difference
-from grader.assignments.three_digits.judging.output import FAILURE, Line, Reading, States
-from grader.assignments.three_digits.judging.presentation import format_faults, quote
+from grader.api import UNEXPLAINED, Finding, Judgement, Verdict, Weights, counted, excerpt
+from grader.assignments.three_digits.judging.output import FAILURE, Answer, Line, Reading, States
+
+_STATES_BEFORE, _STATES_AFTER = 3, 2
+
+
+def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
+    """The first index at which they differ, or else the length of the shorter."""
+    for index, (wanted, given) in enumerate(zip(expected, actual, strict=False)):
+        if wanted != given:
+            return index
+    return min(len(expected), len(actual))
+
+
+def describe_difference(noun: str, expected: States, actual: States) -> Finding:
+    """A finding that shows the first difference. `noun` names one item of the list."""
+    index = first_difference(expected, actual)
+    if index == len(actual):
+        message = f"It stops after {counted(index, noun)}, but should have {len(expected):,}."
+    elif index == len(expected):
+        message = f"It goes on to {counted(len(actual), noun)}, but should stop at {index:,}."
+    else:
+        message = (
+            f"{noun.capitalize()} {index + 1:,} of {len(expected):,} differs: "
+            f"it should be {expected[index]}, not {excerpt(actual[index], 12)}."
+        )
+    return Finding(UNEXPLAINED, message, side_by_side(expected, actual, index))
+
+
+def side_by_side(expected: States, actual: States, index: int) -> tuple[str, str]:
+    return f"expected  {around(expected, index)}", f"yours     {around(actual, index)}"
+
+
+def around(states: States, index: int) -> str:
+    """The states near `index`, with that one in brackets."""
+    first, last = max(0, index - _STATES_BEFORE), index + _STATES_AFTER + 1
+    shown = [excerpt(state, 12) for state in states[first:last]]
+    if index == len(states):
+        shown.append("end")
+    shown[index - first] = f"[{shown[index - first]}]"
+    before = "…" if first else ""
+    after = "…" if last < len(states) else ""
+    return before + ",".join(shown) + after
+
+
+_WIDTH = 70
+_CONTEXT = 20
+
+
+def format_faults(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
+    """The format faults in the lines that earned points, and any lines that don't belong."""
+    faults = {}
+    for line in credited:
+        if not line.states and line.text != FAILURE:
+            message = f"The failure line must be exactly “{FAILURE}”"
+            faults["failure-line"] = (message, quote([line]))
+        elif line.states and line.text != ",".join(line.states):
+            message = "Join states with commas, and print nothing around them."
+            faults["separators"] = (message, _quote_fault(line))
+    if strays:
+        faults["stray-lines"] = ("Print two lines only. Send others to stderr.", quote(strays[:1]))
+    return tuple(
+        Finding(code, message, detail, message) for code, (message, detail) in faults.items()
+    )
+
+
+def quote(lines: list[Line]) -> tuple[str, ...]:
+    return tuple(f"yours     {excerpt(line.text, _WIDTH)}" for line in lines[:3])
+
+
+def _quote_fault(line: Line) -> tuple[str, ...]:
+    """Quotes the part of a line that is at fault, however far along it is."""
+    at = first_difference(",".join(line.states), line.text)
+    if at < _WIDTH - _CONTEXT:
+        return quote([line])
+    return (f"yours     …{excerpt(line.text[at - _CONTEXT :], _WIDTH)}",)
+
 
 _TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
 _LINE_BREAKS = Finding(

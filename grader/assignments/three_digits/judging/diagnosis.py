@@ -7,14 +7,20 @@ from functools import partial
 
 from grader.api import REFUTED, Case, Diagnosis, Judged, Judgement, Mistake, Tree
 from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.judging.breakdowns import breakdown_fit
 from grader.assignments.three_digits.judging.first_difference import (
     Observation,
     observe_expansions,
     observe_path,
+    tree_around,
+    tree_of_the_path,
 )
-from grader.assignments.three_digits.judging.matching import WrongAnswer, fit, key_of, wrong_answer
-from grader.assignments.three_digits.judging.picture import tree_around, tree_of_the_path
+from grader.assignments.three_digits.judging.matching import (
+    WrongAnswer,
+    breakdown_fit,
+    fit,
+    key_of,
+    wrong_answer,
+)
 
 # The code that the first difference gives to a mistake, where that is not the mistake's own.
 _OBSERVED_AS = {

@@ -6,16 +6,21 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from grader.api import Finding, Judgement, Mistake, Verdict, Weights, truncate
-from grader.assignments.three_digits.judging.answers import Answer, Symptom
-from grader.assignments.three_digits.judging.comparison import Evidence, compare, has_right_states
+from grader.assignments.three_digits.judging.comparison import (
+    Evidence,
+    compare,
+    has_right_states,
+    quote,
+)
 from grader.assignments.three_digits.judging.output import (
+    Answer,
     Kind,
     Line,
     Reading,
+    Symptom,
     read_output,
     split_lines,
 )
-from grader.assignments.three_digits.judging.presentation import quote
 from grader.assignments.three_digits.judging.trace import Trace
 
 _MAX_READ_BYTES = 1024 * 1024

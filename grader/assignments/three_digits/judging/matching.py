@@ -1,13 +1,13 @@
 """Measures how well what a known mistake prints fits a program's wrong answer."""
 
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from grader.api import EXACT, REFUTED, Case, Judgement, Verdict
-from grader.assignments.three_digits.judging.answers import Symptom
-from grader.assignments.three_digits.judging.comparison import Evidence
-from grader.assignments.three_digits.judging.difference import first_difference
+from grader.api import EXACT, REFUTED, Case, Judged, Judgement, Mistake, Verdict
+from grader.assignments.three_digits.judging.advice import advice_for
+from grader.assignments.three_digits.judging.comparison import Evidence, first_difference
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
-from grader.assignments.three_digits.judging.output import States
+from grader.assignments.three_digits.judging.output import States, Symptom
 
 _MAX_COMPARED = 64
 # A mistake that agrees with this many states, from the first wrong one on, fits by half.
@@ -63,3 +63,146 @@ def fit(symptom: Symptom, answer: WrongAnswer) -> float | None:
     predicted = symptom.expanded[first:last].split(",")
     agreed = first_difference(predicted, answer.expanded[at : at + _MAX_COMPARED])
     return agreed / (agreed + _STATES_FOR_HALF) if agreed else None
+
+
+ARGUMENTS_SWAPPED = "arguments-swapped"
+
+_RAN_ON = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+_ANY_WAY = (Verdict.WRONG, Verdict.CRASH, *_RAN_ON)
+# A fit that suggests a mistake, and never confirms it.
+_SUGGESTIVE = 0.6
+_HANDOUTS_EXAMPLE = ("320", "110")
+_UNWRITTEN = ("NotImplemented", "UnsupportedOperation")
+
+
+class Breakdown(NamedTuple):
+    code: str
+    shows_in: Callable[[ThreeDigitsKey], bool]
+    fit: Callable[[Case, Judgement, Judged], float | None]
+    advice: str = ""
+    """Only if it has no code."""
+
+
+def _is_a_dead_end(key: ThreeDigitsKey) -> bool:
+    return key.answers[0].is_a_dead_end(key.trace.limit)
+
+
+def _reaches_the_limit(key: ThreeDigitsKey) -> bool:
+    return not key.answers[0].path and not _is_a_dead_end(key)
+
+
+def _ends_with_no_children(key: ThreeDigitsKey) -> bool:
+    return _is_a_dead_end(key) and not any(key.trace.children(len(key.trace.expansions) - 1))
+
+
+def _has_an_answer(judgement: Judgement) -> bool:
+    is_wrong = judgement.verdict is Verdict.WRONG
+    return judgement.verdict.has_right_logic or (is_wrong and judgement.complete)
+
+
+def _ends_in(
+    *verdicts: Verdict, fit: float = EXACT
+) -> Callable[[Case, Judgement, Judged], float | None]:
+    def fit_of(case: Case, judgement: Judgement, public: Judged) -> float | None:
+        if judgement.verdict.has_right_logic:
+            return REFUTED
+        if _has_an_answer(judgement):
+            return None
+        # One missing line has a plainer cause of its own, unless it is the line for a failure.
+        code = judgement.cause.code
+        if code == "missing-expansions" or (
+            code == "missing-path" and key_of(case).answers[0].path
+        ):
+            return None
+        return fit if judgement.verdict in verdicts else None
+
+    return fit_of
+
+
+def _ignores_the_puzzle(case: Case, judgement: Judgement, public: Judged) -> float | None:
+    trace = key_of(case).trace
+    # It may print the handout's answer, or the start may be tested before any strategy is called.
+    needs_no_search = (trace.start, trace.goal) == _HANDOUTS_EXAMPLE or trace.start == trace.goal
+    if needs_no_search and judgement.verdict.has_right_logic:
+        return None
+    if judgement.verdict is Verdict.CRASH:
+        return EXACT if any(word in judgement.cause.message for word in _UNWRITTEN) else REFUTED
+    printed = _unrelated_output(judgement)
+    usual = set(_unrelated_outputs(case.group, public))
+    if printed is None or usual - {printed}:
+        return REFUTED
+    others_work = any(
+        _has_an_answer(own) and _unrelated_output(own) is None
+        for other, own in public
+        if other.group != case.group
+    )
+    is_constant = bool(usual) or not printed.strip()
+    return EXACT if others_work and is_constant else _SUGGESTIVE
+
+
+def _unrelated_output(judgement: Judgement) -> bytes | None:
+    evidence = judgement.evidence
+    return evidence.unrelated_output if isinstance(evidence, Evidence) else None
+
+
+def _unrelated_outputs(letter: str, public: Judged) -> Iterator[bytes]:
+    for case, judgement in public:
+        if case.group == letter and (printed := _unrelated_output(judgement)) is not None:
+            yield printed
+
+
+def _takes_the_file_first(case: Case, judgement: Judgement, public: Judged) -> float | None:
+    if case.only_tests:
+        start = (key_of(case).trace.start,)
+        evidence = judgement.evidence
+        searched = isinstance(evidence, Evidence) and (evidence.expanded or ())[:1] == start
+        return EXACT if judgement.verdict.has_right_logic or searched else REFUTED
+    if _has_an_answer(judgement) or any(_has_an_answer(own) for _, own in public):
+        return REFUTED
+    # A file that is called by a strategy's letter does not exist, so it can't hang over one.
+    if judgement.verdict in _RAN_ON:
+        return REFUTED
+    # It is tested before the others, since one run settles it.
+    return (EXACT + _SUGGESTIVE) / 2
+
+
+_BREAKDOWNS = (
+    Breakdown(ARGUMENTS_SWAPPED, lambda key: True, _takes_the_file_first),
+    Breakdown("strategy-missing", lambda key: True, _ignores_the_puzzle),
+    Breakdown("empty-fringe", _is_a_dead_end, _ends_in(*_ANY_WAY)),
+    Breakdown(
+        "empty-fringe",
+        lambda key: key.trace.letter == "H" and _ends_with_no_children(key),
+        _ends_in(*_ANY_WAY),
+    ),
+    Breakdown("start-is-goal", lambda key: key.trace.start == key.trace.goal, _ends_in(*_ANY_WAY)),
+    Breakdown("silent-failure", _reaches_the_limit, _ends_in(Verdict.WRONG)),
+    Breakdown(
+        "silent-failure",
+        lambda key: not key.answers[0].path,
+        _ends_in(Verdict.WRONG, Verdict.CRASH),
+    ),
+    # A program that is only slow looks the same.
+    Breakdown("limit-ignored", _reaches_the_limit, _ends_in(*_RAN_ON, fit=_SUGGESTIVE)),
+    Breakdown(
+        "",
+        lambda key: bool(key.trace.after_duplicates),
+        _ends_in(Verdict.CRASH, *_RAN_ON),
+        "This happens on the puzzles in which a duplicate leaves the fringe. "
+        "Drop it, and go on with the next node.",
+    ),
+)
+
+
+def breakdowns_in(key: ThreeDigitsKey) -> Iterator[Mistake]:
+    """Their forms are negative, to differ from those of the mistakes that print an answer."""
+    for form, breakdown in enumerate(_BREAKDOWNS, -len(_BREAKDOWNS)):
+        if breakdown.shows_in(key):
+            advice = breakdown.advice or advice_for(breakdown.code, key.trace.limit)
+            yield Mistake(breakdown.code, advice, form)
+
+
+def breakdown_fit(
+    mistake: Mistake, case: Case, judgement: Judgement, public: Judged
+) -> float | None:
+    return _BREAKDOWNS[mistake.form].fit(case, judgement, public)

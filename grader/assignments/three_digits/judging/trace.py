@@ -1,12 +1,35 @@
 """A record of the reference's search, from which its fringe at any step can be worked out."""
 
+import functools
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.assignments.three_digits.judging.moves import distance, neighbours
+Move = tuple[int, int]
+"""Which digit changes, and by how much."""
+
+MOVES: tuple[Move, ...] = tuple(itertools.product(range(3), (-1, +1)))
+
+
+@functools.cache
+def neighbours(
+    digits: str, moves: tuple[Move, ...] = MOVES, wraps: bool = False
+) -> tuple[tuple[str, int], ...]:
+    """Each state that is one move away, with the digit that changes."""
+    found = []
+    for place, step in moves:
+        digit = int(digits[place]) + step
+        if wraps or 0 <= digit <= 9:
+            found.append((f"{digits[:place]}{digit % 10}{digits[place + 1 :]}", place))
+    return tuple(found)
+
+
+def distance(digits: str, goal: str) -> int:
+    """The heuristic: the sum of each digit's distance from the goal's."""
+    return sum(abs(int(digit) - int(wanted)) for digit, wanted in zip(digits, goal, strict=True))
 
 
 class TracedNode(NamedTuple):

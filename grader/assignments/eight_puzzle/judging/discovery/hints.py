@@ -5,11 +5,79 @@ A cost says how unlikely a guess is: 0 for the likeliest, and about 5 for a long
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from grader.api import Run
-from grader.assignments.eight_puzzle.judging.discovery.plan import Notation
-from grader.assignments.eight_puzzle.judging.discovery.samples import Sample, boards_in, read_sample
+from grader.assignments.eight_puzzle.judging.discovery.bench import GOAL, START, Notation
+
+_CELL = re.compile(r"([Tt]?)(-1|[0-9])|(?<![A-Za-z])[BbXxEe](?![A-SU-Za-z])|[_*#.?-]")
+_TILES = set("12345678")
+_MAX_GAP = 24
+_MAX_CHARACTERS = 50_000
+
+
+class Written(NamedTuple):
+    begin: int
+    end: int
+    notation: Notation
+
+
+class Sample(NamedTuple):
+    template: str
+    """The text, with placeholders for its first two boards."""
+    notation: Notation
+
+    @property
+    def has_both(self) -> bool:
+        return GOAL in self.template
+
+
+def read_sample(text: str) -> Sample | None:
+    boards = list(boards_in(text))
+    if not boards:
+        return None
+    template, done = "", 0
+    for board, placeholder in zip(boards, (START, GOAL), strict=False):
+        template += _escaped(text[done : board.begin]) + placeholder
+        done = board.end
+    rest = text[done:] if len(boards) <= 2 else text[done:].partition("\n")[0] + "\n"
+    return Sample(template + _escaped(rest), boards[0].notation)
+
+
+def boards_in(text: str) -> Iterator[Written]:
+    cells = list(_CELL.finditer(text[:_MAX_CHARACTERS]))
+    at = 0
+    while at + 9 <= len(cells):
+        nine = cells[at : at + 9]
+        if notation := _notation_of(nine, text):
+            yield Written(nine[0].start(), nine[-1].end(), notation)
+        at += 9 if notation else 1
+
+
+def _notation_of(cells: list[re.Match[str]], text: str) -> Notation | None:
+    """None unless the cells are a board, with one gap in its rows and one between them."""
+    tiles = [cell for cell in cells if cell[2] in _TILES]
+    if len(tiles) != len(_TILES) or {tile[2] for tile in tiles} != _TILES:
+        return None
+    gaps = [text[cells[at].end() : cells[at + 1].start()] for at in range(8)]
+    if any(len(gap) > _MAX_GAP or re.search(r"\w", gap) for gap in gaps):
+        return None
+    in_rows = [gap for at, gap in enumerate(gaps) if at % 3 != 2]
+    if len({_marks(gap) for gap in in_rows}) > 1 or _marks(gaps[2]) != _marks(gaps[5]):
+        return None
+    (blank,) = (cell[0] for cell in cells if cell not in tiles)
+    return Notation(blank, min(in_rows, key=len), min(gaps[2], gaps[5], key=len), tiles[0][1])
+
+
+def _marks(gap: str) -> str:
+    """A gap without the spaces that line up columns, or the quotes round a blank."""
+    return re.sub(r"[ \t'\"]", "", gap)
+
+
+def _escaped(text: str) -> str:
+    return text.replace("{", "{{").replace("}", "}}")
+
 
 _LITERAL = re.compile(r"\"([^\"\n]{0,200})\"|'([^'\n]{0,200})'")
 _FILE_NAME = re.compile(r"(?:\./)?((?:\w[\w-]{0,40}/){0,3}\w[\w.-]{0,60})")
@@ -126,3 +194,77 @@ def file_names_in(message: str) -> list[str]:
 def _inside_the_folder(names: Iterable[str]) -> list[str]:
     matches = filter(None, map(_FILE_NAME.fullmatch, names))
     return list(dict.fromkeys(match[1] for match in matches))
+
+
+_KEY = re.compile(r"(?<![\w.'*])([0-9]|[A-Za-z])(?![\w'*]|\.\d)")
+_LETTER_KEY = re.compile(r"^\W{0,4}[A-Za-z]\s{0,3}[.):\]=-]|[/|(\['\"][A-Za-z][/|)\]'\"]")
+_RANGE = re.compile(r"(?<!\d)([01]) ?(?:-|\.\.) ?([2-6])(?!\d)")
+# Typed input is not echoed, so earlier prompts run on into the first line of a menu.
+_PROMPTS_BEFORE_A_MENU = re.compile(r"^.*: (?=[01aA][.)] )")
+_MAX_LINES, _MAX_LINE = 80, 400
+
+
+def options_in(printed: str) -> dict[str, str]:
+    """Each key with its label. A later menu replaces an earlier one's labels, and comes first."""
+    every: dict[str, str] = {}
+    for menu in reversed(menus_in(printed)):
+        for key, label in menu.items():
+            every.setdefault(key, label)
+    return every
+
+
+def menus_in(printed: str) -> list[dict[str, str]]:
+    """A key that comes again starts another menu."""
+    lines = printed.splitlines()
+    if len(lines) > _MAX_LINES:
+        lines = lines[: _MAX_LINES // 2] + lines[-_MAX_LINES // 2 :]
+    menus: list[dict[str, str]] = [{}]
+    for line in lines:
+        options = _options_on(_PROMPTS_BEFORE_A_MENU.sub("", line[-_MAX_LINE:]))
+        is_a_reminder = len(options) > 1 and options.keys() <= menus[-1].keys()
+        if is_a_reminder and not re.search(r"[^\W\d]{3}", "".join(list(options.values())[:-1])):
+            continue
+        if options.keys() & menus[-1].keys():
+            menus.append({})
+        menus[-1].update(options)
+    return menus
+
+
+def _options_on(line: str) -> dict[str, str]:
+    if not re.search(r"[^\W\d_]{2}|\w/\w|[Hh]\d", line):
+        return {}
+    keys = _counting_keys(line) or _letter_keys(line)
+    span = _RANGE.search(line)
+    if span and all(span.start() <= key.start() < span.end() for key in keys):
+        return dict.fromkeys(map(str, range(int(span[1]), int(span[2]) + 1)), "")
+    if len(keys) == 1:
+        return {keys[0][0]: f"{line[: keys[0].start()]} {line[keys[0].end() :]}"}
+    ends = [key.start() for key in keys[1:]] + [len(line)]
+    labels = [line[key.end() : end] for key, end in zip(keys, ends, strict=False)]
+    if labels and not re.search(r"\w", labels[-1]):
+        # Each label comes before its key, as in "zero (1), Manhattan (2)".
+        labels = [line[: keys[0].start()], *labels[:-1]]
+    return {key[0]: label for key, label in zip(keys, labels, strict=True)}
+
+
+def _counting_keys(line: str) -> list[re.Match[str]]:
+    """The first digit that stands alone, and those that count on from it."""
+    keys: list[re.Match[str]] = []
+    for key in _KEY.finditer(line):
+        if key[0].isdigit() and (not keys or int(key[0]) == int(keys[-1][0]) + 1):
+            keys.append(key)
+    is_lettered = bool(keys) and any(
+        k.start() < min(keys[0].start(), 4) for k in _letter_keys(line)
+    )
+    return [] if is_lettered else keys
+
+
+def _letter_keys(line: str) -> list[re.Match[str]]:
+    """Single letters that are set off as in "a) …" or "[y/n]"."""
+    keys = []
+    for key in _KEY.finditer(line):
+        around = (line[: key.end() + 4], line[max(0, key.start() - 1) : key.end() + 1])
+        texts = itertools.compress(around, (key.start() < 5, True))
+        if key[0].isalpha() and any(map(_LETTER_KEY.search, texts)):
+            keys.append(key)
+    return keys

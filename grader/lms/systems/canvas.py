@@ -1,18 +1,56 @@
-"""Reads Canvas's download: files named `NAME[_LATE]_USERID_ATTACHMENTID_FILENAME`, and no times."""
+"""Canvas.
 
+So the feedback has to be of that attachment's type.
+"""
+
+import json
 import re
 import statistics
 from collections import Counter
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
-from grader.intake.entries import Entry
 from grader.intake.submission import EARLIER_UPLOAD, SystemRecord
-from grader.intake.upload import Attempt, Bundle, Upload
-from grader.lms.system import Download
-from grader.lms.systems.canvas.feedback import address_among
+from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.lms.gradebook.book import Gradebook, read_points
+from grader.lms.sheet import Row, Sheet, is_a_number, title_key
+from grader.lms.system import Download, Feedback, System, UnreachableError, zipped
 from grader.model.findings import Finding
+from grader.util.errors import SetupError
 from grader.util.text import listed, printable
+
+_TEXT = ("py", "java", "c", "cc", "cpp", "h", "hh", "hpp", "m", "txt", "md", "js", "rs", "go", "hs")
+_TYPES = ("zip", "html", "htm", "ipynb", *_TEXT)
+
+
+def address_among(names: list[str]) -> str:
+    """Returns the newest attachment of a type that feedback can have, or else the newest."""
+    fitting = [name for name in names if _extension(name) in _TYPES]
+    return (fitting or names or [""])[-1]
+
+
+def pack(address: str, feedback: Feedback) -> tuple[str, bytes]:
+    extension = _extension(address)
+    name = re.sub(r"[/\\]", "-", address)
+    if not address:
+        raise UnreachableError("no file was handed in, to which a comment could be attached")
+    if extension == "zip":
+        return name, zipped({"feedback.html": feedback.page})
+    if extension in ("html", "htm"):
+        return name, feedback.page
+    if extension == "ipynb":
+        cell = {"cell_type": "raw", "metadata": {}, "source": feedback.text()}
+        notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+        return name, json.dumps(notebook).encode()
+    if extension in _TEXT:
+        return name, feedback.text().encode()
+    raise UnreachableError(f"it would be shown as {address.split('_', 3)[3]}, and would not open")
+
+
+def _extension(name: str) -> str:
+    return name.rpartition(".")[2].lower()
+
 
 _ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
 _IDS = re.compile(r"(?s)(?=_(LATE_|late_)?(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))\Z)")
@@ -145,3 +183,68 @@ def _kind(name: str) -> str:
     """Returns a file's extension, with those of C and C++ counted as one."""
     extension = name.rpartition(".")[2].lower()
     return "c" if extension in ("cc", "cpp", "h", "hh", "hpp") else extension
+
+
+_ID = re.compile(r" ?\(\d+\)$")
+_OWN_TITLES = {"id", "sis login id", "section"}
+
+
+def read_gradebook(sheet: Sheet) -> Gradebook | None:
+    book = _CanvasGradebook(sheet)
+    return book if book.points_row or set(sheet.titles) >= _OWN_TITLES else None
+
+
+class _CanvasGradebook(Gradebook):
+    system = "Canvas"
+    own_id_title = "id"
+
+    def __init__(self, sheet: Sheet) -> None:
+        super().__init__(sheet)
+        self.graded = [i for i, title in enumerate(sheet.header.cells) if _ID.search(title)]
+        self.points_row = next(filter(self._gives_points, sheet.body[:4]), None)
+        self.rows = list(filter(self._is_a_student, sheet.body))
+
+    def _gives_points(self, row: Row) -> bool:
+        """In any language, the row's label is indented, and it has numbers but no id."""
+        if "points possible" in map(title_key, row.cells):
+            return True
+        is_indented = any(cell.startswith("  ") and cell.strip() for cell in row.raw[:2])
+        has_points = any(is_a_number(row[column]) for column in self.graded)
+        return is_indented and has_points and sum(map(bool, row.cells[: self.graded[0]])) == 1
+
+    def _is_a_student(self, row: Row) -> bool:
+        is_settings = self.points_row and row.line < self.points_row.line and not row[0]
+        is_test_student = row[0] == "Student, Test" or (row[0], row[1]) == ("Student", "Test")
+        return not (row is self.points_row or is_settings or is_test_student)
+
+    def require_fillable(self, column: int) -> None:
+        super().require_fillable(column)
+        if self.points_row and self.points_row[column].startswith("("):
+            title = self.sheet.header[column]
+            raise SetupError(f"{title} is a total, which Canvas works out itself.")
+
+    def points(self, column: int, row: Row) -> Fraction | None:
+        stated = self.points_row[column] if self.points_row else ""
+        return read_points(stated, self.sheet.header[column])
+
+    def columns_to_import(self, column: int) -> list[int] | None:
+        titles = self.sheet.titles
+        # A marker's own roster may have a row of points too.
+        is_indented = self.points_row and self.points_row.raw[0].startswith("  ")
+        if not self.graded or not (is_indented or "sis login id" in titles):
+            return None
+        end = titles.index("section") + 1 if "section" in titles else self.graded[0]
+        return sorted({*range(min(end, self.graded[0])), column})
+
+
+SYSTEM = System(
+    name="Canvas",
+    read_download=read,
+    resembles=re.compile(r"_LATE_\d+_\d+_|_\d{4,}_\d{6,}_.*\.\w+$"),
+    expects="Its files are named NAME_USERID_ATTACHMENTID_FILENAME, with NAME in lower case.",
+    has_distinctive_names=False,
+    read_gradebook=read_gradebook,
+    pack_feedback=pack,
+    feedback_help="Upload it on the assignment's page, with Re-Upload Submissions.",
+    flags_late_work=True,
+)

@@ -1,0 +1,374 @@
+"""Defines the commands that set up a course, improve its cases and pack it for others."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import options
+from grader.util.errors import GraderError, SetupError
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@click.option("--assignment", metavar="NAME", help="Start with this one only.")
+@click.option(
+    "--reference",
+    type=options.EXISTING,
+    metavar="PROGRAM",
+    help="The solution to an assignment of your own: a source file or a folder.",
+)
+@options.seed
+@options.sandbox
+def init(
+    folder: Path, assignment: str | None, reference: Path | None, seed: int, sandbox: str
+) -> None:
+    """Start a course in DIR, with the packaged assignments or with one of your own."""
+    from grader.authoring.starter import start_course, start_own_course
+    from grader.reports.console import say
+
+    if reference:
+        if not assignment:
+            raise click.UsageError("--reference needs --assignment, to name your assignment.")
+        has_a_case = start_own_course(folder, assignment, reference, sandbox)
+        cases = folder / "testcases" / assignment / "public.yaml"
+        if has_a_case:
+            say(f"{cases} has one case, with a made-up input. Replace it with your own.")
+        else:
+            say(f"The reference answers none of our made-up inputs. Write a case in {cases}.")
+    else:
+        click.echo("Choosing hidden cases that catch every known mistake.", err=True)
+        start_course(folder, seed, assignment)
+    submissions = folder / "submissions"
+    say(f"Started a course in {folder}. Read its config.yaml, and put each student's work in")
+    say(f"{submissions / (assignment or 'ASSIGNMENT')}. Then: grader run {submissions}")
+
+
+@click.command()
+@options.config
+@options.sandbox
+def doctor(config: Path | None, sandbox: str) -> None:
+    """Say whether the course, the sandbox and each language are ready. It builds nothing.
+
+    Exits with 1 if a language can't be run, and with 2 if the course or the sandbox can't be used.
+    """
+    from grader.cli.context import find_files, open_context
+    from grader.reports.console import ProgressDisplay, make_console, say
+    from grader.sandbox.base import ready_toolchain
+    from grader.util.errors import SandboxError
+    from grader.util.text import counted
+
+    context = open_context(find_files(None, config), sandbox=sandbox)
+    course = context.course
+    for name, exercise in course.exercises.items():
+        hidden = sum(case.hidden for case in exercise.cases)
+        say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
+    chosen = context.sandbox
+    all_usable = True
+    for name, language in course.languages.items():
+        try:
+            if chosen.is_prepared(language):
+                toolchain = ready_toolchain(chosen, language, ProgressDisplay(make_console()))
+                say(f"  ✓ {name}: {toolchain.version}")
+            else:
+                say(f"  - {name}: its image will be built when a submission needs it")
+        except SandboxError as error:
+            say(f"  ✗ {name}: {error}")
+            all_usable = False
+    sys.exit(0 if all_usable else 1)
+
+
+@click.command()
+@click.argument("assignment")
+@click.argument("group")
+@click.argument("file", type=options.FILE)
+@options.config
+def solve(assignment: str, group: str, file: Path, config: Path | None) -> None:
+    """Print what a perfect program prints for the input in FILE.
+
+    GROUP is the argument that a student's program gets before the file's name.
+    """
+    from grader.authoring.solve import solve_file
+    from grader.cli.context import find_config_file
+
+    click.echo(solve_file(find_config_file(config), assignment, group, file))
+
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from grader.authoring.audit import Audit
+
+
+@click.command()
+@options.assignment
+@options.config
+@options.cases
+@options.sandbox
+def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
+    """Run the known mistakes against the course's cases.
+
+    Exits with 1 if some mistake is caught by no case or makes the checker raise, if a part of the
+    answers can be guessed, or if the reference's own answer fails a case.
+    """
+    from dataclasses import replace
+
+    from grader.authoring.audit import audit as audit_cases
+    from grader.cli.context import find_files, open_context
+
+    context = open_context(find_files(None, config, cases), assignment, sandbox)
+    names = [assignment] if assignment else context.course.in_use
+    course = context.with_keys(context.course, names)
+    is_sound = True
+    for name in names:
+        exercise = course.exercises[name]
+        exercise = replace(exercise, cases=context.with_mistakes(name, exercise.cases))
+        found = audit_cases(exercise, course.assignments[name].authoring)
+        _print_audit(name, len(exercise.cases), found)
+        is_sound = is_sound and found.is_sound
+    sys.exit(0 if is_sound else 1)
+
+
+def _print_audit(name: str, runs: int, found: Audit) -> None:
+    from grader.reports.console import say
+    from grader.util.text import counted
+
+    say("")
+    if found.mistakes:
+        caught = f"{found.mistakes - len(found.uncaught)} of {found.mistakes}"
+        say(f"{name}: {caught} known mistakes are caught, by {counted(runs, 'run')}.")
+    else:
+        say(f"{name} has {counted(runs, 'run')}, and no `mistakes` in config.yaml to try on them.")
+    repeats = [f"{hidden} = {public}" for hidden, public in found.repeats.items()]
+    redundant = [
+        f"{name} has the same answer as {', '.join(twins)}"
+        for name, twins in sorted(found.redundant.items())
+    ]
+    sections = {
+        "The checker does not pass the reference's own answer to these": found.rejected,
+        "The checker can't judge what these mistakes print, so fix it first": found.unjudged,
+        "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
+        "A program could guess these. `grader generate` makes cases that stop it": found.guessable,
+        "These land where the handout is silent, so several answers pass": found.ambiguous,
+        "These hidden cases repeat public ones. Change the input, or remove them": repeats,
+        "These add nothing to another case. Change the input, or remove them": redundant,
+    }
+    for heading, items in sections.items():
+        if items:
+            say(f"  {heading}:")
+        for item in items:
+            say(f"    {item}")
+
+
+@click.command()
+@click.option("--assignment", metavar="NAME", required=True, help="Which assignment to write for.")
+@options.seed
+@click.option(
+    "--count", type=click.IntRange(1, 500), help="How many runs.  [default: the assignment's usual]"
+)
+@click.option("--public", is_flag=True, help="Don't mark the cases as hidden.")
+@click.option("--out", type=options.NEW_FILE, help="The file to make.  [default: standard output]")
+@options.config
+@options.sandbox
+def generate(
+    assignment: str,
+    seed: int,
+    count: int | None,
+    public: bool,
+    out: Path | None,
+    config: Path | None,
+    sandbox: str,
+) -> None:
+    """Write fresh cases that catch the known mistakes. None repeats a public one."""
+    from grader.authoring.generate import generate as generate_cases
+    from grader.cli.context import find_config_file
+    from grader.course.files import CourseFiles
+    from grader.course.location import find_cases
+    from grader.marking.context import Context
+    from grader.reports.console import warn
+    from grader.util.files import save
+
+    if out and out.exists():
+        raise SetupError(f"{out} is there already. Remove it first, or name another file.")
+    config = find_config_file(config)
+    context = Context(
+        CourseFiles(config, find_cases(config)), sandbox, quiet=True, inputs_only=True
+    )
+    context.course.require_assignment(assignment)
+    generated = generate_cases(context, assignment, seed, count, hidden=not public)
+    if out:
+        save(out, generated.text.encode(), private=not public)
+        click.echo(f"Wrote {out}.")
+    else:
+        click.echo(generated.text, nl=False)
+    if count and generated.runs < count:
+        warn(f"Only {generated.runs} different cases were found.")
+    if generated.uncaught:
+        warn(f"By themselves these don't catch {', '.join(generated.uncaught)}. Raise --count.")
+
+
+@click.command()
+@click.argument("submission", type=options.EXISTING)
+@options.assignment
+@click.option(
+    "--seconds",
+    type=click.FloatRange(min=1),
+    default=25,
+    show_default=True,
+    help="No new run starts after this long.",
+)
+@options.seed
+@options.config
+@options.cases
+@options.overrides
+@options.sandbox
+def hunt(
+    submission: Path,
+    assignment: str | None,
+    seconds: float,
+    seed: int,
+    config: Path | None,
+    cases: Path | None,
+    overrides: tuple[Path, ...],
+    sandbox: str,
+) -> None:
+    """Look for a small case that SUBMISSION gets wrong.
+
+    Exits with 1 if it finds one.
+    """
+    import shlex
+
+    from grader.authoring import hunt as hunting
+    from grader.authoring.drafts import as_yaml
+    from grader.cli.context import find_files, open_context
+    from grader.course.location import HandedIn
+    from grader.intake.cohort import read_one
+    from grader.marking.class_list import drop_unused_assignments
+    from grader.reports.console import ProgressDisplay, make_console, say
+    from grader.reports.explanation import print_finding, print_inputs
+    from grader.util import cache
+    from grader.util.text import counted
+
+    files = find_files(HandedIn(submission), config, cases, overrides)
+    context = open_context(files, assignment, sandbox, [submission])
+    course = context.course
+    read = read_one(submission, course.reader, assignment, course.in_use)
+    if not read.program or not read.assignment:
+        raise GraderError(read.cause.message)
+    drop_unused_assignments(course, [read])
+    with ProgressDisplay(make_console(stderr=True)) as progress:
+        context.pool.toolchain(read.program.language, progress, cache)
+        progress.step(f"Hunting for up to {seconds:g} s, with --seed {seed}")
+        found = hunting.hunt(context, read, seed, seconds)
+
+    if found.misformatted:
+        say(f"The format was wrong in {counted(found.misformatted, 'run')}. See `grader check`.")
+    if not (trial := found.counterexample):
+        say(f"No wrong answer in {counted(found.runs, 'run')}.")
+        return
+    console = make_console()
+    say(f"After {counted(found.runs, 'run')}, this is the smallest case that it fails.")
+    print_inputs(console, trial.case)
+    say("")
+    cause = trial.judgement.cause
+    code = f"perhaps {cause.code}" if cause.tentative else cause.code
+    arguments = shlex.join(trial.case.arguments) or "no arguments"
+    say(f"With {arguments}: {trial.judgement.verdict} ({code})")
+    for finding in trial.judgement.findings:
+        print_finding(console, finding)
+    click.echo("\nTo keep it as a case:\n")
+    kept = {"name": f"{hunting.NAME}-{seed}", **trial.draft.fields}
+    click.echo(as_yaml(read.assignment, [kept]), nl=False)
+    sys.exit(1)
+
+
+@click.command()
+@click.option(
+    "--out", type=options.NEW_FILE, default="check.pyz", show_default=True, help="The file to make."
+)
+@options.config
+@options.cases
+@options.sandbox
+def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> None:
+    """Build the checker to give to students. It holds no solution and no hidden case."""
+    from grader.bundles.kit.builder import build_kit
+    from grader.bundles.packing import is_packed
+    from grader.cli.context import find_files, open_context
+    from grader.reports.console import say
+    from grader.util.files import require_replaceable, save, shown_path
+
+    require_replaceable(out, is_packed)
+    built = build_kit(open_context(find_files(None, config, cases), sandbox=sandbox))
+    save(out, built.contents, private=False)
+    say(f"Wrote {out}. Students run: python {out.name} THEIR.zip")
+    if built.unmeasured:
+        say(
+            f"No sandbox is ready for {', '.join(built.unmeasured)}, so the kit takes the versions "
+            "and libraries from the settings. Once one is, build the kit again."
+        )
+    for path in built.readable:
+        say(f"Students can read the checker {shown_path(path)}, so keep solutions out of it.")
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=options.NEW_FILE,
+    default="autograder.zip",
+    show_default=True,
+    help="The file to make.",
+)
+@options.assignment
+@options.config
+@options.cases
+@click.option(
+    "--hidden-visibility",
+    type=click.Choice(["after_published", "after_due_date", "hidden"]),
+    default="after_published",
+    show_default=True,
+    help="When students see their marks on hidden cases.",
+)
+@click.option(
+    "--minutes",
+    type=click.FloatRange(min=0.1, max=24 * 60),
+    default=10,
+    show_default=True,
+    help="The autograder's timeout, as set on Gradescope.",
+)
+@click.option(
+    "--memory-mb",
+    type=click.IntRange(min=1),
+    default=768,
+    show_default=True,
+    help="The autograder's memory, as set on Gradescope.",
+)
+@options.sandbox
+def gradescope(
+    out: Path,
+    assignment: str | None,
+    config: Path | None,
+    cases: Path | None,
+    hidden_visibility: str,
+    minutes: float,
+    memory_mb: int,
+    sandbox: str,
+) -> None:
+    """Build an autograder to upload to Gradescope. It holds the hidden cases."""
+    from grader.bundles.gradescope.budget import Budget
+    from grader.bundles.gradescope.builder import build_autograder, is_an_autograder
+    from grader.cli.context import find_files, open_context
+    from grader.reports.console import say, warn
+    from grader.util.files import require_replaceable, save
+
+    require_replaceable(out, is_an_autograder)
+    context = open_context(find_files(None, config, cases), assignment, sandbox)
+    if not assignment and len(context.course.in_use) > 1:
+        warn("Without --assignment, each student's main file decides which assignment is marked.")
+    budget = Budget(minutes, memory_mb)
+    save(out, build_autograder(context, assignment, hidden_visibility, budget, warn))
+    say(f"Wrote {out}. Keep it from students: it holds the hidden cases.")

@@ -1,0 +1,378 @@
+"""Defines the commands that mark work, and that show and export the marks."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import options
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+@click.command()
+@click.argument("submissions", type=options.EXISTING)
+@options.assignment
+@options.config
+@options.cases
+@options.overrides
+@click.option("--times", type=options.FILE, help="A sheet of when each id was handed in.")
+@options.lms
+@click.option(
+    "--out", type=options.FOLDER, default="results", show_default=True, help="Where results go."
+)
+@click.option(
+    "--jobs", type=click.IntRange(min=1), help="Programs to run at once.  [default: one per core]"
+)
+@click.option("--fresh", is_flag=True, help="Run everything again, even what is stored.")
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Replace results that are for another class, or were marked with other files.",
+)
+@options.sandbox
+@click.option("--scheduler", metavar="ADDRESS", help="Run the programs on this Dask cluster.")
+def run(
+    submissions: Path,
+    assignment: str | None,
+    config: Path | None,
+    cases: Path | None,
+    overrides: tuple[Path, ...],
+    times: Path | None,
+    lms: str | None,
+    out: Path,
+    jobs: int | None,
+    fresh: bool,
+    replace: bool,
+    sandbox: str,
+    scheduler: str | None,
+) -> None:
+    """Mark SUBMISSIONS: a folder of them, or a course system's download, zipped or not.
+
+    Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person,
+    or there is a deadline but no times.
+    """
+    from grader.cli.context import find_files
+    from grader.course.location import HandedIn
+    from grader.marking.run import RunOptions, mark_class
+    from grader.reports.cohort_table import print_changes, print_cohort
+    from grader.reports.console import make_console, say
+
+    marked = mark_class(
+        find_files(HandedIn(submissions, is_a_cohort=True), config, cases, overrides),
+        RunOptions(
+            submissions=submissions,
+            out=out,
+            assignment=assignment,
+            times=times,
+            lms=lms,
+            sandbox=sandbox,
+            jobs=jobs,
+            scheduler=scheduler,
+            fresh=fresh,
+            replace=replace,
+            config_given=bool(config),
+            cases_given=bool(cases),
+        ),
+    )
+    print_cohort(make_console(), marked.results)
+    print_changes(make_console(), marked.results, marked.earlier)
+    say("")
+    for name in marked.kept:
+        say(f"The earlier results for {name} are kept.")
+    say(f"Open {out / 'index.html'}. Beside it are marks.csv, results.json and feedback/.")
+    sys.exit(0 if marked.is_safe_to_import else 1)
+
+
+def _share(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
+    number, _, parts = text.partition("/")
+    if not (number.isdecimal() and parts.isdecimal() and 1 <= int(number) <= int(parts)):
+        raise click.BadParameter("Write it as 1/2 for the first of two markers.")
+    return int(number), int(parts)
+
+
+@click.command()
+@options.results
+@click.option("--marker", metavar="NAME", help="Names your file.  [default: your login name]")
+@click.option(
+    "--share", metavar="K/N", default="1/1", callback=_share, help="Take one share of the class."
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def review(
+    results_folder: Path, marker: str | None, share: tuple[int, int], port: int, no_browser: bool
+) -> None:
+    """Settle what needs a person, in your browser.
+
+    Each decision is saved at once in overrides/NAME.yaml, and the reports follow it.
+    """
+    import getpass
+
+    from grader.review.server import serve
+
+    serve(results_folder, marker or getpass.getuser(), share, port, opens_browser=not no_browser)
+
+
+@click.command()
+@click.argument("submission_id", metavar="ID")
+@options.assignment
+@options.results
+@click.option("--case", "case_id", metavar="CASE", help="Show all of this case's run instead.")
+@click.option("--for-student", is_flag=True, help="Leave out what would give away a hidden case.")
+def show(
+    submission_id: str,
+    assignment: str | None,
+    results_folder: Path,
+    case_id: str | None,
+    for_student: bool,
+) -> None:
+    """Explain the mark of the submission ID."""
+    from grader.reports.console import make_console
+    from grader.reports.explanation import print_submission
+    from grader.reports.redaction import for_student as redacted
+    from grader.reports.results_json import read_one_id
+
+    results = read_one_id(results_folder, submission_id, assignment)
+    found = [redacted(result) if for_student else result for result in results.submissions]
+    console = make_console()
+    if case_id is None:
+        for result in found:
+            print_submission(console, result)
+        return
+
+    from grader.marking.regrade import print_case
+
+    with_it = [r for r in found if any(c.id == case_id for c in (*r.cases, *r.practice))]
+    if for_student and not with_it:
+        raise click.UsageError("That is not a case that this student may see.")
+    for result in with_it or found[:1]:
+        print_case(console, results_folder, results, result, case_id)
+
+
+@click.command()
+@click.argument("submission_id", metavar="ID")
+@click.option("--out", type=options.FOLDER, required=True, help="A new or empty folder.")
+@options.assignment
+@options.results_only
+@click.option("--as-handed-in", is_flag=True, help="Before any renaming, conversion or repair.")
+def extract(
+    submission_id: str, out: Path, assignment: str | None, results_folder: Path, as_handed_in: bool
+) -> None:
+    """Write out the files of the submission ID that were marked, with its documents."""
+    from grader.marking.regrade import extract as extract_files
+    from grader.reports.console import say
+    from grader.reports.results_json import read_one_id
+    from grader.util.text import counted
+
+    result, *others = read_one_id(results_folder, submission_id, assignment).submissions
+    if others:
+        raise click.UsageError("That id has several assignments. Choose one with --assignment.")
+    count = extract_files(results_folder, result, out, as_handed_in=as_handed_in)
+    say(f"Wrote {counted(count, 'file')} to {out}.")
+
+
+@click.command()
+@click.argument("file", type=options.FILE)
+@options.results_only
+@options.assignment
+@click.option("--column", metavar="NAME", help="The column's title, with or without its id.")
+@click.option("--out", type=options.NEW_FILE, required=True, help="The file to import.")
+@click.option("--groups", type=options.FILE, help="A CSV of group,member.")
+@click.option(
+    "--points",
+    type=click.FloatRange(0, 1e6, min_open=True),
+    help="What the column is out of.  [default: as the file says]",
+)
+@click.option(
+    "--id-column", metavar="NAME", help="The column of ids.  [default: the one that matches best]"
+)
+@click.option(
+    "--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the one that fits]"
+)
+@options.lms
+def gradebook(
+    file: Path,
+    results_folder: Path,
+    assignment: str | None,
+    column: str | None,
+    out: Path,
+    groups: Path | None,
+    points: float | None,
+    id_column: str | None,
+    sheet: str | None,
+    lms: str | None,
+) -> None:
+    """Fill one column of FILE: a course system's gradebook, or a roster in CSV or .xlsx.
+
+    Exits with 1 if some mark could not be entered.
+    """
+    from fractions import Fraction
+
+    from grader.lms.gradebook.filling import Remark
+    from grader.marking.gradebook import GradebookOptions, fill_gradebook
+    from grader.reports.console import say, warn
+    from grader.util.numbers import rounded
+    from grader.util.text import counted, printable
+
+    filled = fill_gradebook(
+        GradebookOptions(
+            file=file,
+            results_folder=results_folder,
+            out=out,
+            assignment=assignment,
+            column=column,
+            id_column=id_column,
+            groups=groups,
+            sheet=sheet,
+            lms=lms,
+            points=Fraction(str(points)) if points else None,
+        )
+    )
+    filling = filled.filling
+    if filled.is_a_new_column:
+        say(f"No column was titled {filled.column_title}, so one was added.")
+    marks = f"{counted(filling.filled, 'mark')} out of {rounded(filled.points)}"
+    say(f"Wrote {marks} under {filled.column_title} in {out}.")
+    for remark in (remark for remark in Remark if remark in filling.remarks):
+        say(f"{remark.heading} ({len(filling.remarks[remark])}):")
+        click.echo("\n".join(f"  {printable(who)}" for who in filling.remarks[remark]))
+    for warning in filled.warnings:
+        warn(warning)
+    sys.exit(1 if any(remark.is_unfinished for remark in filling.remarks) else 0)
+
+
+@click.command()
+@options.results_only
+@options.assignment
+@click.option("--out", type=options.NEW_FILE, required=True, help="The zip to upload.")
+def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
+    """Zip each student's feedback, for the course system that the download came from.
+
+    Exits with 1 if someone is left out.
+    """
+    from grader.marking.feedback import pack_feedback
+    from grader.reports.console import say
+    from grader.util.text import counted
+
+    report = pack_feedback(results_folder, assignment, out)
+    say(f"Wrote {counted(report.packed, 'file')} for {report.system} in {out}.")
+    say(report.how_to_upload)
+    for heading, people in (
+        ("Not settled, so given nothing yet", report.waiting),
+        (f"Can't be reached through {report.system}", report.unreachable),
+    ):
+        if people:
+            say(f"{heading} ({len(people)}):")
+        for who in people:
+            say(f"  {who}")
+    sys.exit(1 if report.waiting or report.unreachable else 0)
+
+
+@click.command()
+@click.argument("submission", type=options.EXISTING)
+@options.assignment
+@options.config
+@options.cases
+@options.overrides
+@click.option("--only", metavar="CASE", help="Run NAME or NAME/GROUP, and show all its output.")
+@click.option("--wait", is_flag=True, help="Give a program that hangs its whole time limits.")
+@click.option("--json", "json_file", type=options.NEW_FILE, help="Write the result as JSON.")
+@click.option("--junit", "junit_file", type=options.NEW_FILE, help="Write the result as JUnit XML.")
+@options.sandbox
+def check(
+    submission: Path,
+    assignment: str | None,
+    config: Path | None,
+    cases: Path | None,
+    overrides: tuple[Path, ...],
+    only: str | None,
+    wait: bool,
+    json_file: Path | None,
+    junit_file: Path | None,
+    sandbox: str,
+) -> None:
+    """Check one SUBMISSION's packaging, and run it on the public cases.
+
+    Exits with 0 only if all is well.
+    """
+    from grader.cli.context import find_files, open_context
+    from grader.course.location import HandedIn
+    from grader.marking.check import Request
+    from grader.marking.check import check as check_submission
+
+    files = find_files(HandedIn(submission), config, cases, overrides)
+    context = open_context(files, assignment, sandbox, [submission])
+    again = ["grader", "check", str(submission)]
+    given = {"assignment": assignment, "config": config, "cases": cases}
+    for option, value in given.items():
+        again += [f"--{option}", str(value)] if value else []
+    for path in overrides:
+        again += ["--overrides", str(path)]
+    request = Request(submission, again, assignment, only, wait, json_file, junit_file)
+    is_ready = check_submission(
+        request, context.course, lambda: context.pool, context.ready_to_mark
+    )
+    sys.exit(0 if is_ready else 1)
+
+
+@click.command()
+@click.argument("submissions", type=options.EXISTING)
+@click.option(
+    "--out", type=options.FOLDER, default="results", show_default=True, help="Where the files go."
+)
+@options.assignment
+@options.lms
+@options.config
+@options.cases
+@options.overrides
+@click.option("--past", type=options.EXISTING, multiple=True, help="Earlier classes' submissions.")
+@click.option(
+    "--starter", type=options.EXISTING, multiple=True, help="Code that students were given."
+)
+@click.option(
+    "--results",
+    "results_folder",
+    type=options.EXISTING_FOLDER,
+    help="What `grader run` wrote, to compare wrong answers too.  [default: --out, or results]",
+)
+def similarity(
+    submissions: Path,
+    out: Path,
+    assignment: str | None,
+    lms: str | None,
+    config: Path | None,
+    cases: Path | None,
+    overrides: tuple[Path, ...],
+    past: tuple[Path, ...],
+    starter: tuple[Path, ...],
+    results_folder: Path | None,
+) -> None:
+    """List the pairs of SUBMISSIONS that are most alike. It runs nothing, and changes no mark."""
+    from grader.cli.context import find_files, open_context
+    from grader.course.location import HandedIn
+    from grader.reports.console import say
+    from grader.util.errors import requiring_extra
+    from grader.util.text import counted
+
+    with requiring_extra("similarity"):
+        from grader.similarity import compare
+
+    files = find_files(HandedIn(submissions, is_a_cohort=True), config, cases, overrides)
+    pairs = compare.compare_class(
+        open_context(files, assignment),
+        compare.SimilarityOptions(
+            submissions=submissions,
+            out=out,
+            assignment=assignment,
+            lms=lms,
+            past=past,
+            starter=starter,
+            results_folder=results_folder,
+        ),
+    )
+    compare.write_similarity(pairs, out)
+    say(f"Wrote {counted(len(pairs), 'pair')} in {out / compare.CSV_NAME}.")
+    say(f"Open {out / compare.PAGE_NAME}.")

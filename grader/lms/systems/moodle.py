@@ -1,0 +1,343 @@
+"""Moodle.
+
+`Full Name_ID_assignsubmission_file` is the name of a folder, or the start of a file's name.
+
+The order is: identifier, [name and other details], status, [three dates], [group], [marker],
+grade, maximum, [workflow state], lock, time handed in, [online text], time graded, [comments].
+"""
+
+import re
+from collections import Counter
+from datetime import datetime, tzinfo
+from fractions import Fraction
+from functools import cached_property
+
+from grader.course.datetimes import DateStyle, read_last_moment, read_moment
+from grader.intake.submission import SystemRecord
+from grader.intake.upload import Attempt, Bundle, Entry, HandIn, Upload
+from grader.lms.gradebook.book import Gradebook, read_points
+from grader.lms.ids import is_a_participant, is_blank
+from grader.lms.sheet import Row, Sheet, is_a_number
+from grader.lms.system import Download, Feedback, System, UnreachableError
+from grader.model.findings import Finding
+from grader.util.errors import SetupError
+from grader.util.text import excerpt, printable
+
+_NAME = re.compile(
+    r"(?s)(?P<student>.*?)(?:_(?P<id>\d*))?_assignsubmission_[a-z0-9]+(?:_(?P<file>.*))?"
+)
+_DEFAULT_TEAM = Finding(
+    "default-team", "This is the default team's work. Everyone who is in no group shares its mark."
+)
+
+
+def read(entries: list[Entry]) -> Download:
+    matches: dict[str, re.Match[str]] = {}
+    files: dict[str, list[tuple[str, Entry]]] = {}
+    unmatched_files = []
+    for entry in entries:
+        match = _NAME.fullmatch(entry.name)
+        if match and (entry.is_folder or match["file"]) and (match["id"] or match["student"]):
+            id = match["id"] or printable(match["student"])
+            matches[id] = match
+            files.setdefault(id, []).append((match["file"] or "", entry))
+        else:
+            unmatched_files.append(entry)
+    # There is one default team, so several names with no id are something else.
+    if sum(not match["id"] for match in matches.values()) > 1:
+        return Download([], entries)
+    uploads = []
+    for id, match in matches.items():
+        notes = () if _has_a_number(match) else (_DEFAULT_TEAM,)
+        attempts = (Attempt((Bundle.of(files[id]),), findings=notes),)
+        record = SystemRecord(match[0])
+        uploads.append(Upload(id, attempts, name=printable(match["student"]), record=record))
+    return Download(uploads, unmatched_files)
+
+
+def pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
+    match = _NAME.fullmatch(address)
+    if not match or not _has_a_number(match):
+        raise UnreachableError("the default team has no number to send a file to")
+    # The importer splits the name at its underscores. Before version 4.1 it needs the last one,
+    # which that version's downloads have too.
+    name = re.sub(r"[_/\\]", " ", match["student"])
+    end = "" if match["file"] is None else "_"
+    return f"{name}_{match['id']}_assignsubmission_file{end}/feedback.html", feedback.page
+
+
+def _has_a_number(match: re.Match[str]) -> bool:
+    return bool((match["id"] or "").strip("0"))
+
+
+DATE = re.compile(r"(?<!\d)\d{4}(?!\d).*\d[:.h]\d\d|\d:\d\d.*\d{4}|\d+([/.-])\d+\1\d+")
+
+_IDENTIFIER = re.compile(r"(\D+)\d+")
+# No shape tells yes from no.
+_YES = "yes ja oui sí si sì sim tak ano áno da да так kyllä igen evet はい 是 예 네 نعم כן بله"
+_NO = (
+    "no nein non não nee nej nei nie ne nu нет не ні ei nem hay\u0131r όχι "
+    "いいえ 否 아니오 아니요 لا לא خیر"
+)
+
+
+def read_gradebook(sheet: Sheet) -> "Worksheet | None":
+    words = Counter(_word_of(row) for row in sheet.body)
+    word = max(words, key=lambda word: (words[word], bool(word)), default="")
+    if not word or len(words.keys() - {""}) > 1:
+        return None
+    # A marker may have added a row of totals.
+    if is_a_participant(f"{word}1"):
+        sheet.body = list(filter(_word_of, sheet.body))
+    maximums = [c for c in range(2, len(sheet.header.raw)) if _may_be_the_maximum(sheet, c)]
+    for maximum in maximums:
+        for lock in (maximum + 1, maximum + 2):
+            if _is_yes_or_no(sheet, lock) and _holds_times(sheet, lock + 1):
+                return Worksheet(sheet, maximum - 1, lock)
+    # With columns deleted, only the word tells it from a roster of ids such as s101.
+    if is_a_participant(sheet.body[0][0]):
+        grade = maximums[-1] - 1 if maximums else None
+        has_a_lock = grade is not None and _is_yes_or_no(sheet, grade + 2)
+        return Worksheet(sheet, grade, grade + 2 if grade and has_a_lock else None)
+    return None
+
+
+class Worksheet(Gradebook):
+    system = "Moodle"
+    is_a_worksheet = True
+
+    def __init__(self, sheet: Sheet, grade: int | None, lock: int | None) -> None:
+        super().__init__(sheet)
+        self.graded = [grade] if grade else []
+        self.group_columns = range(2, grade or 0)
+        self._lock = lock
+        after = range(lock + 1, len(sheet.header.raw)) if lock else ()
+        times = [column for column in after if _holds_times(sheet, column)]
+        self.time_handed_in = times[0] if len(times) > 1 else None
+        self._time_graded = times[min(1, len(times) - 1)] if times else None
+
+    @cached_property
+    def status(self) -> int | None:
+        """Of the columns before the grade, the status has the most words, and is never blank."""
+        sheet = self.sheet
+        if "status" in sheet.titles:
+            return sheet.titles.index("status")
+        ranks = {}
+        for column in range(1, self.graded[0] if self.graded else 0):
+            cells = sheet.column(column)
+            if all(cells) and not any("@" in c for c in cells) and not self.holds_dates(column):
+                has_parts = any(re.search(r"\s-(?:\s|$)", cell) for cell in cells)
+                after_email = any("@" in cell for cell in sheet.column(column - 1))
+                # The second column is the name, unless the marking is blind.
+                is_name = column == 1 and len(set(cells)) == len(cells)
+                ranks[column] = (not is_name, has_parts, after_email, sum(map(len, cells)))
+        return max(ranks, key=lambda column: ranks[column], default=None)
+
+    @cached_property
+    def dates(self) -> list[int]:
+        """The columns of each student's opening, due and cut-off dates, if it has them."""
+        columns = []
+        for column in range(self.status + 1, self.graded[0]) if self.status and self.graded else ():
+            if not self.holds_dates(column):
+                break
+            columns.append(column)
+        return columns
+
+    def holds_dates(self, column: int) -> bool:
+        """True if most of the cells that are filled are only a date. A column may have none."""
+        cells = [cell for cell in self.sheet.column(column) if not is_blank(cell)]
+        dates = [c for c in cells if DATE.search(c) and not re.search(r"\s-\s|\D[:\uff1a]", c)]
+        return 2 * len(dates) >= len(cells)
+
+    def id_columns(self) -> list[int]:
+        return list(dict.fromkeys([*super().id_columns(), 0]))
+
+    def require_fillable(self, column: int) -> None:
+        super().require_fillable(column)
+        if self._lock and column not in self.graded:
+            raise SetupError(f"Moodle takes marks only from {self.sheet.header[self.graded[0]]}.")
+        if self._lock and not is_a_number(self.rows[0][column + 1]):
+            raise SetupError(f"{self.sheet.path} is graded on a scale of words, and not in points.")
+
+    def points(self, column: int, row: Row) -> Fraction | None:
+        return read_points(row[column + 1], self.sheet.header[column])
+
+    def sample_numbers(self, column: int) -> list[str]:
+        return self.sheet.column(column + 1)
+
+    def is_locked(self, row: Row) -> bool:
+        return self._lock is not None and row[self._lock].casefold() in self._locked_words
+
+    @cached_property
+    def _locked_words(self) -> set[str]:
+        assert self._lock
+        counts = Counter(cell.casefold() for cell in self.sheet.column(self._lock))
+        words = set(counts)
+        if known := words.intersection(_NO.split()):
+            return known
+        if words.intersection(_YES.split()):
+            return words.difference(_YES.split())
+        # In another language the rarer word is listed. Moodle itself skips a locked row.
+        return {word for word in words if 2 * counts[word] <= counts.total()}
+
+    def comment_column(self, column: int) -> int | None:
+        if self._time_graded and self._time_graded + 1 < len(self.sheet.header.raw):
+            return self._time_graded + 1
+        return None
+
+    def columns_to_import(self, column: int) -> list[int] | None:
+        """The maximum, the lock and the times stay, so that the file can be filled again."""
+        if not (self._lock and self._time_graded):
+            return None
+        columns = {*range(self._lock + 2), self._time_graded, self.comment_column(column) or 0}
+        return sorted(columns - {self.status, *self.dates})
+
+
+def _word_of(row: Row) -> str:
+    match = _IDENTIFIER.fullmatch(row[0])
+    return match[1].strip().casefold() if match else ""
+
+
+def _may_be_the_maximum(sheet: Sheet, column: int) -> bool:
+    """It is the same in every row: a number beside the marks, or a scale with a word to a line."""
+    values = set(sheet.column(column))
+    if len(values) > 1:
+        return False
+    if "\n" in (value := values.pop()):
+        return True
+    grades = set(sheet.column(column - 1)) if is_a_number(value) else {"none"}
+    return all(grade in ("", "-") or is_a_number(grade) for grade in grades)
+
+
+def _is_yes_or_no(sheet: Sheet, column: int) -> bool:
+    words = {cell.casefold() for cell in sheet.column(column)}
+    return len(words) <= 2 and all(re.fullmatch(r"[^\W\d]\D{0,11}", word) for word in words)
+
+
+def _holds_times(sheet: Sheet, column: int) -> bool:
+    cells = sheet.column(column)
+    times = [cell for cell in cells if cell == "-" or (len(cell) < 80 and DATE.search(cell))]
+    return bool(times) and 2 * len(times) >= sum(map(bool, cells))
+
+
+_BETWEEN_PARTS = re.compile(r"\s[-\u2013\u2014](?=\s|$)")
+_MAX_COLUMNS_OF_TIMES = 6
+_LABEL = re.compile(r"[^\d:\uff1a]+[:\uff1a]\s*")
+# "Draft (not submitted)" keeps its brackets in translation, and no other state has any.
+_DRAFT = re.compile(r"[(\uff08]")
+
+
+def read_hand_ins(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None:
+    book = read_gradebook(sheet)
+    if not (book and book.graded):
+        _require_few_columns(sheet)
+    if not book:
+        return None
+    column = book.time_handed_in
+    if column is None and "last modified (submission)" in sheet.titles:
+        column = sheet.titles.index("last modified (submission)")
+    if column is None:
+        return None
+    reader = _Reader(book, column, zone)
+    return {row.line: reader.hand_in(row) for row in book.rows}
+
+
+def _require_few_columns(sheet: Sheet) -> None:
+    """An edited worksheet must not be read for its times alone, which would lose its extensions."""
+    has_participants = any(is_a_participant(cell) for row in sheet.body[:5] for cell in row.cells)
+    if has_participants and len(sheet.header.raw) > _MAX_COLUMNS_OF_TIMES:
+        raise SetupError(
+            f"{sheet.path} looks like Moodle's worksheet, but its columns have been moved or "
+            "edited. Give it as it was downloaded."
+        )
+
+
+class _Reader:
+    def __init__(self, book: Worksheet, time_column: int, zone: tzinfo | None) -> None:
+        self._book, self._time_column, self._zone = book, time_column, zone
+        sheet = book.sheet
+        dated = [c for c in book.dates if not all(map(is_blank, sheet.column(c)))]
+        self._due_column = None
+        if "due date" in sheet.titles:
+            self._due_column = sheet.titles.index("due date")
+        elif len(book.dates) > 2:
+            self._due_column = book.dates[1]
+        self._unplaced_dates = dated if self._due_column is None else []
+        if self._due_column is not None and not all(map(is_blank, sheet.column(self._due_column))):
+            dated.append(self._due_column)
+        self._has_due_dates = self._due_column in dated
+
+        texts: set[str] = set()
+        states: Counter[str] = Counter()
+        for row in book.rows:
+            texts.update(row[column] for column in (time_column, *dated))
+            texts.update(self._extensions(row))
+            state = self._status(row)[0]
+            if not is_blank(row[time_column]) and not _DRAFT.search(state):
+                states[state] += 1
+        try:
+            self._style = DateStyle.of(sorted(text for text in texts if not is_blank(text)))
+        except ValueError as error:
+            raise SetupError(f"{sheet.path} {error}.") from error
+        # Most of those who have a time have submitted, whatever the words for that are.
+        self._submitted = {state for state in states if 2 * states[state] > states.total()}
+        self._submitted.add("Submitted for grading")
+
+    def hand_in(self, row: Row) -> HandIn:
+        text = row[self._time_column]
+        if is_blank(text):
+            return HandIn(doubt="The worksheet has no time for it.")
+        findings = self._about_the_state(row)
+        try:
+            time = read_moment(text, self._zone, self._style)
+        except ValueError as error:
+            return HandIn(doubt=f"Its time in the worksheet {error}.", findings=findings)
+        try:
+            return HandIn(time, self._due(row), findings=findings)
+        except ValueError as error:
+            return HandIn(time, doubt=f"Its due date in the worksheet {error}.", findings=findings)
+
+    def _due(self, row: Row) -> datetime | None:
+        """An extension outranks the student's own due date."""
+        texts = self._extensions(row)
+        if not texts and self._due_column is not None and self._has_due_dates:
+            texts = [row[self._due_column]]
+        if not texts and (dates := [row[c] for c in self._unplaced_dates if row[c]]):
+            raise ValueError(f'may be "{excerpt(dates[-1])}", but its column is unclear')
+        return max((read_last_moment(t, self._zone, self._style) for t in texts), default=None)
+
+    def _status(self, row: Row) -> list[str]:
+        """Returns the state, and then any remarks, such as `Graded` or an extension."""
+        cell = row[self._book.status] if self._book.status else ""
+        return [part.strip() for part in _BETWEEN_PARTS.split(cell)]
+
+    def _extensions(self, row: Row) -> list[str]:
+        """Only an extension has a date. A draft may have a label too: `overdue by: 2 days`."""
+        parts = self._status(row)
+        found = []
+        for part in parts:
+            label = _LABEL.match(part)
+            if re.search(r"\d{4}|\d:\d\d", part) or (label and not _DRAFT.search(parts[0])):
+                found.append(part[label.end() :] if label else part)
+        return found
+
+    def _about_the_state(self, row: Row) -> tuple[Finding, ...]:
+        state = self._status(row)[0]
+        if state in self._submitted:
+            return ()
+        message = f'Its status is "{excerpt(state)}", so it may not have been handed in.'
+        how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
+        return (Finding("draft", message, (how,), needs_a_person=True),)
+
+
+SYSTEM = System(
+    name="Moodle",
+    read_download=read,
+    resembles=re.compile(r"_assignsubmission_"),
+    expects="Its names start with Full Name_ID_assignsubmission_file.",
+    read_gradebook=read_gradebook,
+    read_hand_ins=read_hand_ins,
+    pack_feedback=pack_feedback,
+    feedback_help="Import the worksheet first. Then use Upload multiple feedback files in a zip.",
+    numbers_participants=True,
+)
