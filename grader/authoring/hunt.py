@@ -1,5 +1,9 @@
 """Tries a program on generated cases, and shrinks the first that it fails."""
 
+from grader.model.recipe import Recipe
+from grader.model.assignment import Diagnosis
+from grader.runner.pool import NoProgress
+from grader.marking.driver import NOT_RUN
 import itertools
 import math
 import random
@@ -9,19 +13,21 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from grader.authoring.drafts import Draft, Drafter
-from grader.course.course import Course
-from grader.intake.submission import Submission
+from grader.course.course import Runnable
+from grader.marking.check import public_part
 from grader.marking.context import Context
-from grader.marking.discovery import ContractCheck
-from grader.model.assignment import Judged
-from grader.model.cases import Case, Judgement
-from grader.model.findings import Verdict
-from grader.model.runs import Outcome
-from grader.runner.job import command_for, plan_job
-from grader.runner.trials import search_for_recipe
-from grader.scoring.causes import diagnose
-from grader.scoring.verdicts import Observation, decide, observe
+from grader.marking.driver import Driver, StoredProgram, prepare_tools, temporary_store
+from grader.marking.sequence import RunCases
+from grader.model.cases import Case
+from grader.model.findings import Finding, Verdict
+from grader.model.results import SubmissionResult
+from grader.model.runs import Command, Outcome, Tools
+from grader.runner.pool import Progress
+from grader.runner.store import RunStore
+from grader.util import cache
 from grader.util.errors import GraderError
+from collections.abc import Sequence
+from fractions import Fraction
 
 NAME = "hunted"
 
@@ -38,8 +44,9 @@ class Trial:
     draft: Draft
     case: Case
     """The draft's case as the program was given it, which a recipe may change."""
-    outcome: Outcome
-    judgement: Judgement
+    verdict: Verdict
+    findings: tuple[Finding, ...]
+    """The cause comes first."""
 
 
 @dataclass(frozen=True)
@@ -49,70 +56,72 @@ class Hunt:
     counterexample: Trial | None
 
 
-def hunt(context: Context, submission: Submission, seed: int, seconds: float) -> Hunt:
-    return _Hunter(context, submission).hunt(random.Random(seed), seconds)
+def hunt(context: Context, runnable: Runnable, seed: int, seconds: float, progress: Progress) -> Hunt:
+    """Look for a small case that the program fails. The same seed gives the same hunt."""
+    tools = prepare_tools([runnable.submission], context.pool, progress, cache)
+    for fault in tools.unavailable.values():
+        raise GraderError(fault.reason)
+    progress.step(f"Hunting for up to {seconds:g} s, with --seed {seed}")
+    with temporary_store() as store:
+        return _Hunter(context, runnable, store, tools).hunt(random.Random(seed), seconds)
+
+
+class _StoppingDriver(Driver):
+    """Starts no more cases once the time is up, or once one of them has the verdict looked for."""
+
+    deadline = math.inf
+    is_wanted: Callable[[Verdict], bool] | None = None
+    has_found_one = False
+
+    def should_stop(self) -> bool:
+        return self.has_found_one or time.monotonic() >= self.deadline
+
+    def take(self, request: RunCases, case: Case, command: Command, outcome: Outcome) -> None:
+        super().take(request, case, command, outcome)
+        if self.is_wanted and not request.runs.has_passed(case):
+            self.has_found_one |= self.is_wanted(request.runs.judge_now([case])[0].verdict)
 
 
 class _Hunter:
-    def __init__(self, context: Context, submission: Submission) -> None:
-        assert submission.program
-        assert submission.assignment
-        self._context, self._program = context, submission.program
-        self._deadline = math.inf
-        self._assignment = context.course.assignments[submission.assignment]
-        self._exercise = context.course.exercises[submission.assignment]
-        self._drafter = Drafter(context, submission.assignment, NAME)
-        self._submission = submission
-        self._recipe = context.course.recipe_for(submission)
-        self._calibration: list[Observation] = []
-        self._trials: deque[Trial] = deque(maxlen=_CASES_FOR_DIAGNOSIS)
+    """Marks the program again and again, each time on a new batch of cases.
+
+    The store keeps its calibration runs and its recipe from one batch to the next.
+    """
+
+    def __init__(self, context: Context, runnable: Runnable, store: RunStore, tools: Tools) -> None:
+        self._context, self._runnable, self._store, self._tools = context, runnable, store, tools
+        self._driver = _StoppingDriver(lambda: context.pool, store, tools, NoProgress())
+        self._course = public_part(context.course)
+        self._name = runnable.usual_exercise.packaging.assignment
+        self._drafter = Drafter(context, self._name, NAME)
+        self._recipe: Recipe | None = None
+        self._recent: deque[Trial] = deque(maxlen=_CASES_FOR_DIAGNOSIS)
         self._verdicts: Counter[Verdict] = Counter()
 
     def hunt(self, chance: random.Random, seconds: float) -> Hunt:
-        """The time starts once it is known how to run the program."""
-        self._calibrate(self._context.course)
-        self._deadline = time.monotonic() + seconds
+        # The clock starts once it is known how to run the program.
+        self._mark([])
+        calibrated = StoredProgram(self._runnable, self._store, self._tools).runnable
+        if not calibrated.exercise.runs:
+            raise GraderError("We can't tell what the program runs. Write a recipe for it.")
+        self._recipe = calibrated.recipe
+        self._driver.deadline = time.monotonic() + seconds
+
         drafts = self._random_drafts(chance)
         found = self._first_failure(drafts)
         if found:
             found = self._shrink(found)
-            if found.judgement.verdict is Verdict.WRONG:
+            if found.verdict is Verdict.WRONG:
                 for other in self._run(list(itertools.islice(drafts, _MORE_CASES))):
-                    if _is_a_failure(other) and self._size(found) > _EASY_TO_TRACE:
+                    if not other.verdict.has_right_logic and self._size(found) > _EASY_TO_TRACE:
                         found = min(found, self._shrink(other), key=self._size)
             found = self._diagnose(found)
         return Hunt(self._verdicts.total(), self._verdicts[Verdict.FORMAT], found)
 
-    def _calibrate(self, course: Course) -> None:
-        """Runs the calibration cases, by a recipe if it turns out that the program needs one."""
-        exercise = course.exercise_for(self._submission)
-        cases = {c.id: c for c in exercise.calibration if c.group not in exercise.lacks}
-        if not cases:
-            return
-        commands = {id: command_for(self._program, c, exercise) for id, c in cases.items()}
-        job = plan_job(self._program, commands, exercise, course)
-        check, observed = ContractCheck(self._submission, course), {}
-        for _, id, outcome in self._context.pool.run([job], lambda: check.needs_a_recipe):
-            observed[id] = self._observe(cases[id], outcome)
-            check.add(id, outcome)
-        if check.needs_a_recipe:
-            self._calibrate(self._find_recipe(course))
-        else:
-            self._calibration = [observed[id] for id in cases]
-
-    def _find_recipe(self, course: Course) -> Course:
-        sandbox = self._context.sandbox
-        found = search_for_recipe(self._program, self._exercise, course, sandbox)
-        course = course.with_discoveries({self._submission.owner: found})
-        self._recipe = course.recipe_for(self._submission)
-        if not course.exercise_for(self._submission).runs:
-            raise GraderError("We can't tell what the program runs. Write a recipe for it.")
-        return course
-
     def _random_drafts(self, chance: random.Random) -> Iterator[Draft]:
-        """Until the time is up. A group that the course leaves out of its cases is skipped."""
-        in_use = {case.group for case in self._exercise.cases}
-        unused = self._assignment.groups.keys() - in_use
+        """Yield cases until the time is up, in the groups that the course and the program have."""
+        in_use = {case.group for case in self._runnable.usual_exercise.cases}
+        unused = set(self._context.course.assignments[self._name].groups) - in_use
         unused.update(self._recipe.lacks if self._recipe else ())
         for batch in self._drafter.batches(chance):
             for draft in sorted(batch, key=lambda draft: self._drafter.hooks.size(draft.case)):
@@ -122,99 +131,82 @@ class _Hunter:
                 return
 
     def _shrink(self, trial: Trial) -> Trial:
+        """Return the simplest case that can be reached from this one and that fails likewise."""
         while True:
             simpler = self._drafter.hooks.simpler(trial.draft.fields)
             drafts = (self._drafter.make([fields])[0] for fields in simpler)
-            smaller = self._first_failure(drafts, trial.judgement.verdict)
+            smaller = self._first_failure(drafts, trial.verdict)
             if not smaller:
                 return trial
             trial = smaller
 
     def _first_failure(self, drafts: Iterator[Draft], like: Verdict | None = None) -> Trial | None:
-        """`like` is the verdict that it must have."""
+        """Return the first draft that the program fails, with the verdict `like` if one is given."""
 
-        def is_wanted(trial: Trial) -> bool:
-            return _is_a_failure(trial) and like in (None, trial.judgement.verdict)
+        def is_wanted(verdict: Verdict) -> bool:
+            return not verdict.has_right_logic and like in (None, verdict)
 
         size = _FIRST_BATCH
         while not self._is_out_of_time() and (batch := list(itertools.islice(drafts, size))):
-            for trial in self._run(batch, is_wanted):
-                if is_wanted(trial):
-                    return trial
+            trials = self._run(batch, is_wanted)
+            if trials and is_wanted(trials[-1].verdict):
+                return trials[-1]
             size = min(2 * size, _MAX_BATCH)
         return None
 
-    def _run(
-        self, drafts: Iterable[Draft], is_last: Callable[[Trial], bool] = lambda trial: False
-    ) -> list[Trial]:
-        """Runs the drafts in order, up to the first for which `is_last` holds."""
+    def _run(self, drafts: Iterable[Draft], is_last: Callable[[Verdict], bool] | None = None) -> list[Trial]:
+        """Run the drafts in order, up to the first whose verdict satisfies `is_last`."""
         # A case that has several right readings is not one to keep.
         usable = [draft for draft in drafts if not self._drafter.hooks.is_ambiguous(draft.case)]
-        commands = {}
-        for at, draft in enumerate(usable):
-            case = self._as_given(draft.case)
-            commands[str(at)] = command_for(self._program, case, self._exercise)
-        if not commands:
-            return []
-        job = plan_job(self._program, commands, self._exercise, self._context.course)
-        trials: dict[int, Trial] = {}
-        last = len(usable)
-        deliveries = self._context.pool.run(
-            [job], lambda: last < len(usable) or self._is_out_of_time()
-        )
-        for _, id, outcome in deliveries:
-            trial = trials[int(id)] = self._judge(usable[int(id)], outcome)
-            if is_last(trial):
-                last = min(last, int(id))
-        # Whether a later case had begun is a matter of timing, and a seed must repeat a hunt.
-        in_order = [trials[at] for at in sorted(trials) if at <= last]
-        self._verdicts.update(trial.judgement.verdict for trial in in_order)
-        self._trials += in_order
-        return in_order
-
-    def _as_given(self, case: Case) -> Case:
-        return self._recipe.applied_to(case, self._exercise.group_noun) if self._recipe else case
-
-    def _judge(self, draft: Draft, outcome: Outcome) -> Trial:
-        case = self._as_given(draft.case)
-        return Trial(draft, case, outcome, self._judgement(case, outcome))
-
-    def _judgement(self, case: Case, outcome: Outcome) -> Judgement:
-        observations = [*self._calibration, self._observe(case, outcome)]
-        return decide(observations, self._program, self._exercise)[-1]
-
-    def _observe(self, case: Case, outcome: Outcome) -> Observation:
-        seen = observe(outcome, case, self._program, self._exercise, self._context.course)
-        if seen.judgement.verdict in (Verdict.BUILD_ERROR, Verdict.ERROR):
-            raise GraderError(seen.judgement.cause.message)
-        return seen
+        self._driver.is_wanted, self._driver.has_found_one = is_last, False
+        # As hidden cases they can't affect each other's verdicts. That matters because timing
+        # decides whether a later one is run at all, and a seed must repeat a hunt.
+        result = self._mark([replace(draft.case, hidden=True) for draft in usable])
+        trials = []
+        for draft, case in zip(usable, result.cases, strict=True):
+            if case.verdict is Verdict.ERROR and case.cause.code == NOT_RUN.code:
+                continue
+            if case.verdict in (Verdict.BUILD_ERROR, Verdict.ERROR):
+                raise GraderError(case.cause.message)
+            trials.append(Trial(draft, self._as_given(draft.case), case.verdict, case.findings))
+            if is_last and is_last(case.verdict):
+                break
+        self._verdicts.update(trial.verdict for trial in trials)
+        self._recent += trials
+        return trials
 
     def _diagnose(self, found: Trial) -> Trial:
-        """Guesses the cause from the hunt's own runs, and tests it on practice cases."""
-        others = [trial for trial in self._trials if trial is not found]
-        if self._assignment.add_mistakes:
-            drafts = self._drafter.with_mistakes([trial.draft for trial in (found, *others)])
-            found, *others = map(self._judge, drafts, [t.outcome for t in (found, *others)])
-        judged = [(trial.case, trial.judgement) for trial in (found, *others)]
-        name = self._exercise.packaging.assignment
-        offered = [case for case in self._context.practice(name) if case.group == found.case.group]
-        practice = tuple(map(self._as_given, self._context.with_mistakes(name, offered)))
-        exercise = replace(self._exercise, practice=practice)
-        diagnosed = diagnose(judged, exercise, (), self._practise)
-        return replace(found, judgement=diagnosed.judgements[0])
+        """Guess the cause from the hunt's own runs, and test it on practice cases."""
+        others = [trial for trial in self._recent if trial is not found]
+        drafts = self._drafter.with_mistakes([trial.draft for trial in (found, *others)])
+        offered = [c for c in self._context.practice(self._name) if c.group == found.case.group]
+        practice = self._context.with_mistakes(self._name, offered)
+        self._driver.is_wanted, self._driver.has_found_one = None, False
+        self._driver.deadline = math.inf
+        diagnosis = self._runnable.usual_exercise.diagnosis
+        case = self._mark([draft.case for draft in drafts], diagnosis, practice).cases[0]
+        return replace(found, findings=case.findings) if case.verdict is found.verdict else found
 
-    def _practise(self, cases: list[Case]) -> Judged:
-        commands = {case.id: command_for(self._program, case, self._exercise) for case in cases}
-        job = plan_job(self._program, commands, self._exercise, self._context.course)
-        outcomes = {id: outcome for _, id, outcome in self._context.pool.run([job])}
-        return [(case, self._judgement(case, outcomes[case.id])) for case in cases]
+    def _mark(
+        self, cases: Sequence[Case], diagnosis: Diagnosis | None = None, practice: Sequence[Case] = ()
+    ) -> SubmissionResult:
+        """Mark the program as if these were the course's cases."""
+        numbered = [replace(case, name=f"{NAME}-{number}") for number, case in enumerate(cases)]
+        exercise = replace(
+            self._course.exercises[self._name],
+            cases=tuple(numbered),
+            practice=tuple(practice),
+            diagnosis=diagnosis or Diagnosis(),
+        )
+        course = replace(self._course, exercises={self._name: exercise})
+        return self._driver.mark_one(self._runnable.submission, course)
+
+    def _as_given(self, case: Case) -> Case:
+        noun = self._runnable.usual_exercise.group_noun
+        return self._recipe.applied_to(case, noun) if self._recipe else case
 
     def _size(self, trial: Trial) -> int:
         return self._drafter.hooks.size(trial.draft.case)
 
     def _is_out_of_time(self) -> bool:
-        return time.monotonic() >= self._deadline
-
-
-def _is_a_failure(trial: Trial) -> bool:
-    return not trial.judgement.verdict.has_right_logic
+        return time.monotonic() >= self._driver.deadline

@@ -258,13 +258,11 @@ def hunt(
     context = open_context(files, assignment, sandbox, [submission])
     course = context.course
     read = read_one(submission, course.reader, assignment, course.in_use)
-    if not read.program or not read.assignment:
+    if not (runnable := course.runnable(read)) or not read.assignment:
         raise GraderError(read.cause.message)
     drop_unused_assignments(course, [read])
     with ProgressDisplay(make_console(stderr=True)) as progress:
-        context.pool.toolchain(read.program.language, progress, cache)
-        progress.step(f"Hunting for up to {seconds:g} s, with --seed {seed}")
-        found = hunting.hunt(context, read, seed, seconds)
+        found = hunting.hunt(context, runnable, seed, seconds, progress)
 
     if found.misformatted:
         say(f"The format was wrong in {counted(found.misformatted, 'run')}. See `grader check`.")
@@ -275,11 +273,11 @@ def hunt(
     say(f"After {counted(found.runs, 'run')}, this is the smallest case that it fails.")
     print_inputs(console, trial.case)
     say("")
-    cause = trial.judgement.cause
+    cause = trial.findings[0]
     code = f"perhaps {cause.code}" if cause.tentative else cause.code
     arguments = shlex.join(trial.case.arguments) or "no arguments"
-    say(f"With {arguments}: {trial.judgement.verdict} ({code})")
-    for finding in trial.judgement.findings:
+    say(f"With {arguments}: {trial.verdict} ({code})")
+    for finding in trial.findings:
         print_finding(console, finding)
     click.echo("\nTo keep it as a case:\n")
     kept = {"name": f"{hunting.NAME}-{seed}", **trial.draft.fields}

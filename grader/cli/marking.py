@@ -31,8 +31,9 @@ if TYPE_CHECKING:
 @click.option(
     "--replace",
     is_flag=True,
-    help="Replace results that are for another class, or were marked with other files.",
+    help="Start afresh: forget the earlier attempts, results and options.",
 )
+@click.option("--add", is_flag=True, help="Add these to the class that is in the output folder.")
 @options.sandbox
 @click.option("--scheduler", metavar="ADDRESS", help="Run the programs on this Dask cluster.")
 def run(
@@ -47,6 +48,7 @@ def run(
     jobs: int | None,
     fresh: bool,
     replace: bool,
+    add: bool,
     sandbox: str,
     scheduler: str | None,
 ) -> None:
@@ -61,6 +63,8 @@ def run(
     from grader.reports.cohort_table import print_changes, print_cohort
     from grader.reports.console import make_console, say
 
+    if add and replace:
+        raise click.UsageError("Give either --add or --replace.")
     marked = mark_class(
         find_files(HandedIn(submissions, is_a_cohort=True), config, cases, overrides),
         RunOptions(
@@ -74,6 +78,7 @@ def run(
             scheduler=scheduler,
             fresh=fresh,
             replace=replace,
+            add=add,
             config_given=bool(config),
             cases_given=bool(cases),
         ),
@@ -81,10 +86,10 @@ def run(
     print_cohort(make_console(), marked.results)
     print_changes(make_console(), marked.results, marked.earlier)
     say("")
-    for name in marked.kept:
+    for name in marked.results.other_downloads:
         say(f"The earlier results for {name} are kept.")
     say(f"Open {out / 'index.html'}. Beside it are marks.csv, results.json and feedback/.")
-    sys.exit(0 if marked.is_safe_to_import else 1)
+    sys.exit(1 if marked.results.needs_a_person else 0)
 
 
 def _share(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
@@ -130,26 +135,29 @@ def show(
     for_student: bool,
 ) -> None:
     """Explain the mark of the submission ID."""
+    from grader.marking import regrade
+    from grader.record.folder import open_record, results_of
     from grader.reports.console import make_console
     from grader.reports.explanation import print_submission
     from grader.reports.redaction import for_student as redacted
-    from grader.reports.results_json import read_one_id
 
-    results = read_one_id(results_folder, submission_id, assignment)
-    found = [redacted(result) if for_student else result for result in results.submissions]
     console = make_console()
-    if case_id is None:
+    with open_record(results_folder) as record:
+        found = results_of(record, submission_id, assignment)
+        if for_student:
+            found = [redacted(result) for result in found]
+        if case_id is not None:
+            with_it = [r for r in found if any(c.id == case_id for c in (*r.cases, *r.practice))]
+            if for_student and not with_it:
+                raise click.UsageError("That is not a case that this student may see.")
+            for result in with_it or found[:1]:
+                regrade.print_case(console, record, result, case_id)
+            return
         for result in found:
             print_submission(console, result)
-        return
-
-    from grader.marking.regrade import print_case
-
-    with_it = [r for r in found if any(c.id == case_id for c in (*r.cases, *r.practice))]
-    if for_student and not with_it:
-        raise click.UsageError("That is not a case that this student may see.")
-    for result in with_it or found[:1]:
-        print_case(console, results_folder, results, result, case_id)
+            if not for_student:
+                regrade.print_attempts(console, record, result)
+                regrade.print_questions(console, result)
 
 
 @click.command()
@@ -164,13 +172,14 @@ def extract(
     """Write out the files of the submission ID that were marked, with its documents."""
     from grader.marking.regrade import extract as extract_files
     from grader.reports.console import say
-    from grader.reports.results_json import read_one_id
+    from grader.record.folder import open_record, results_of
     from grader.util.text import counted
 
-    result, *others = read_one_id(results_folder, submission_id, assignment).submissions
-    if others:
-        raise click.UsageError("That id has several assignments. Choose one with --assignment.")
-    count = extract_files(results_folder, result, out, as_handed_in=as_handed_in)
+    with open_record(results_folder) as record:
+        result, *others = results_of(record, submission_id, assignment)
+        if others:
+            raise click.UsageError("That id has several assignments. Choose one with --assignment.")
+        count = extract_files(record, result, out, as_handed_in=as_handed_in)
     say(f"Wrote {counted(count, 'file')} to {out}.")
 
 
@@ -212,7 +221,7 @@ def gradebook(
     from fractions import Fraction
 
     from grader.lms.gradebook.filling import Remark
-    from grader.marking.gradebook import GradebookOptions, fill_gradebook
+    from grader.marking.export import GradebookOptions, fill_gradebook
     from grader.reports.console import say, warn
     from grader.util.numbers import rounded
     from grader.util.text import counted, printable
@@ -253,11 +262,13 @@ def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
 
     Exits with 1 if someone is left out.
     """
-    from grader.marking.feedback import pack_feedback
-    from grader.reports.console import say
+    from grader.marking.export import pack_feedback
+    from grader.reports.console import say, warn
     from grader.util.text import counted
 
     report = pack_feedback(results_folder, assignment, out)
+    for warning in report.warnings:
+        warn(warning)
     say(f"Wrote {counted(report.packed, 'file')} for {report.system} in {out}.")
     say(report.how_to_upload)
     for heading, people in (

@@ -1,4 +1,4 @@
-"""A course as the later stages see it: plain values, already validated."""
+"""Defines a course as the later stages see it: plain values that have already been validated."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,9 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from functools import cached_property
 
-from grader.course.overrides import NO_OVERRIDE, Override
+from grader.course.overrides import NO_OVERRIDE, Decisions, Override, resolve
+from grader.intake.submission import Program
+from grader.intake.repair import Repair
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
@@ -31,20 +33,18 @@ class LatePolicy:
     is_of_the_maximum: bool
 
     def percent(self, days: int) -> Fraction:
-        return (
-            Fraction(100)
-            if days > self.most_days
-            else min(Fraction(100), self.percent_a_day * days)
-        )
+        if days > self.most_days:
+            return Fraction(100)
+        return min(Fraction(100), self.percent_a_day * days)
 
 
 @dataclass(frozen=True)
 class Deadline:
     last_moment: datetime
-    """It has a time zone."""
+    """The last moment that is on time. It always has a time zone."""
 
     def local(self, time: datetime) -> datetime:
-        """A time with no zone of its own is in the deadline's."""
+        """Return the time on the deadline's clock. A time with no zone is taken to be on it."""
         zone = self.last_moment.tzinfo
         return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
 
@@ -72,7 +72,7 @@ class Rubric:
     comments: Mapping[str, Criterion] = field(default_factory=dict)
 
     def score(self, base: Fraction | None, level: str | None, comments: Sequence[str]) -> Fraction:
-        """Adds the comments' points to the level's or to `base`, within the item's range.
+        """Add the comments' points to the level's or to `base`, within the item's range.
 
         With neither, the marking starts from full marks if any comment deducts, and else from 0.
         """
@@ -86,7 +86,7 @@ class Rubric:
         return min(self.points, max(Fraction(0), base + added))
 
     def explanation(self, level: str | None, comments: Sequence[str]) -> list[str]:
-        """What the student reads, a line for each choice."""
+        """Return the text that the student reads, with a line for each choice."""
         lines = [self.levels[level].text] if level else []
         for name in comments:
             comment = self.comments[name]
@@ -124,11 +124,11 @@ class Exercise:
     deadline: Deadline | None
     late_policy: LatePolicy
     items: Mapping[str, Rubric]
-    """What only a person can mark."""
+    """The parts of the mark that only a person can give, such as a report's."""
     practice: tuple[Case, ...] = ()
     """Not marked. Some are run to find out why a program lost marks. The simplest come first."""
     practises_every_group: bool = False
-    """Choose practice cases as if every group had lost hidden marks, since that is a secret."""
+    """Practise in every group before any hidden case is run, so that none can leak."""
     settings_digest: str = ""
     """Changes with the assignment's own settings."""
     recipe_finder: RecipeFinder | None = None
@@ -141,21 +141,17 @@ class Exercise:
 
     @property
     def runs(self) -> tuple[Case, ...]:
-        """What every program is run on."""
+        """Return the cases that every program is run on, with the calibration cases first."""
         return tuple(c for c in (*self.calibration, *self.cases) if c.group not in self.lacks)
 
     @property
     def shown_cases(self) -> dict[str, Case]:
-        """Every case that a student may see, by its id."""
+        """Return every case that a student may see, by its id."""
         cases = (*self.cases, *self.calibration, *self.practice)
         return {case.id: case for case in cases if not case.hidden and not case.only_tests}
 
-    @cached_property
-    def calibration_digest(self) -> str:
-        return digest(repr(self.calibration), repr(self.limits))
-
     def limits_for(self, case: Case, language: Language) -> Limits:
-        """The limits of one run, with what the language's runtime needs on top."""
+        """Return the limits of one run, with what the language's runtime needs on top."""
         seconds = case.time_limit or self.limits.cpu_seconds * case.time_scale
         return replace(
             self.limits,
@@ -174,60 +170,35 @@ class Course:
     build_limits: Limits
     policy: Policy
     base_image: str | None
-    overrides: Mapping[tuple[str, str], Override]
-    """By assignment and id."""
+    overrides: Mapping[Owner, Decisions]
+    """All that the markers have decided about each student."""
     types: Mapping[str, AssignmentType] = field(compare=False)
     assignments: Mapping[str, Assignment] = field(compare=False)
     """Each exercise's plug-in. They hold the solutions, so a kit has none."""
-    discoveries: Mapping[Owner, Discovery] = field(default_factory=dict)
-    """How the searches for recipes ended."""
 
     def require_assignment(self, name: str | None) -> None:
         if name is not None and name not in self.exercises:
             raise SetupError(f'There is no assignment "{name}". {suggestion(name, self.exercises)}')
 
-    def exercise_for(self, submission: Submission) -> Exercise:
-        """With the submission's recipe, if it has one."""
-        assert submission.assignment
-        exercise = self.exercises[submission.assignment]
-        if not (recipe := self.recipe_for(submission)):
-            return exercise
-        return replace(
-            exercise,
-            cases=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.cases),
-            calibration=tuple(
-                recipe.applied_to(c, exercise.group_noun) for c in exercise.calibration
-            ),
-            practice=tuple(recipe.applied_to(c, exercise.group_noun) for c in exercise.practice),
-            lacks=recipe.lacks,
-        )
+    def exercise_of(self, submission: Submission | SubmissionResult) -> Exercise | None:
+        """Return None for an upload that could not be placed in any assignment."""
+        return self.exercises.get(submission.assignment) if submission.assignment else None
 
-    def recipe_for(self, submission: Submission) -> Recipe | None:
-        """The one that was found, or else the marker's."""
-        discovery = self.discoveries.get(submission.owner, Discovery())
-        return discovery.recipe or self.override_for(submission).recipe
+    def runnable(self, submission: Submission) -> "Runnable | None":
+        """Return None for a submission that has no program."""
+        exercise = self.exercise_of(submission)
+        if not exercise or not submission.program:
+            return None
+        return Runnable(submission, submission.program, exercise, self)
 
-    def may_search_for(self, submission: Submission) -> bool:
-        """Whether it is still open how the program takes its input."""
-        written = self.override_for(submission).recipe
-        if submission.owner in self.discoveries or (written and not written.gives_only_main):
-            return False
-        return self.exercises[submission.assignment or ""].recipe_finder is not None
-
-    def with_discoveries(self, found: Mapping[Owner, Discovery]) -> "Course":
-        return replace(self, discoveries={**self.discoveries, **found})
-
-    def without_review(self, submission: Submission) -> "Course":
-        """The course for one submission, as if the marker had written no `review` of it."""
-        override = replace(self.override_for(submission), review=None)
-        return replace(self, overrides={(submission.assignment or "", submission.id): override})
-
-    def override_for(self, submission: Submission | SubmissionResult) -> Override:
-        return self.overrides.get((submission.assignment or "", submission.id), NO_OVERRIDE)
+    def override_for(self, submission: Submission) -> Override:
+        """Return the decisions that apply to this attempt."""
+        decisions = self.overrides.get(submission.owner)
+        return resolve(decisions, submission) if decisions else NO_OVERRIDE
 
     def deadline_for(self, submission: Submission) -> Deadline | None:
-        """The marker's extension, or else the later of the course's and the student's own."""
-        exercise = self.exercises.get(submission.assignment or "")
+        """Return the marker's extension, or else the later of the course's and student's dates."""
+        exercise = self.exercise_of(submission)
         if not exercise or not exercise.deadline:
             return None
         deadline, due = exercise.deadline, submission.record.due
@@ -236,21 +207,27 @@ class Course:
         return deadline.extended(due) if due and deadline.days_late(due) else deadline
 
     def is_before_the_cut_off(self, submission: Submission, time: datetime) -> bool:
-        if not (deadline := self.deadline_for(submission)) or not submission.assignment:
+        exercise, deadline = self.exercise_of(submission), self.deadline_for(submission)
+        if not exercise or not deadline:
             return True
-        decided = self.override_for(submission).days_late
-        days = decided.value if decided else deadline.days_late(time)
-        return days <= self.exercises[submission.assignment].late_policy.most_days
+        override = self.override_for(submission)
+        days = deadline.days_late(time)
+        if override.days_late and override.days_late not in override.stale:
+            days = override.days_late.value
+        return days <= exercise.late_policy.most_days
 
     @property
     def reader(self) -> Reader:
-        main_files = {
-            owner: override.recipe.main
-            for owner, override in self.overrides.items()
-            if override.recipe and override.recipe.main
-        }
+        """Return a reader that follows the markers' choices of main file, and their repairs."""
+        main_files: dict[Owner, str] = {}
+        repairs: dict[Owner, Repair] = {}
+        for owner, decisions in self.overrides.items():
+            override = resolve(decisions, None)
+            if override.recipe and override.recipe.main:
+                main_files[owner] = override.recipe.main
+            if override.repair:
+                repairs[owner] = override.repair
         packagings = [exercise.packaging for exercise in self.exercises.values()]
-        repairs = {owner: o.repair for owner, o in self.overrides.items() if o.repair}
         return Reader(packagings, self.languages, main_files, repairs)
 
     @property
@@ -259,12 +236,65 @@ class Course:
 
     @property
     def in_use(self) -> list[str]:
-        """The assignments that have cases."""
+        """Return the names of the assignments that have cases."""
         return [name for name, exercise in self.exercises.items() if exercise.cases]
 
 
+@dataclass(frozen=True)
+class Runnable:
+    """A submission that has a program, with all that is needed to run it and mark it."""
+
+    submission: Submission
+    program: Program
+    usual_exercise: Exercise
+    """The exercise as the handout sets it, without any recipe."""
+    course: Course
+    discovery: Discovery | None = None
+    """How the search for its recipe ended, once that is known."""
+
+    @cached_property
+    def override(self) -> Override:
+        return self.course.override_for(self.submission)
+
+    @property
+    def recipe(self) -> Recipe | None:
+        """Return the recipe that was found, or else the marker's."""
+        if self.discovery and self.discovery.recipe:
+            return self.discovery.recipe
+        return self.override.recipe
+
+    @cached_property
+    def exercise(self) -> Exercise:
+        """Return the exercise with each case's input in the form that this program takes."""
+        usual, recipe = self.usual_exercise, self.recipe
+        if not recipe:
+            return usual
+
+        def adapted(cases: Sequence[Case]) -> tuple[Case, ...]:
+            return tuple(recipe.applied_to(case, usual.group_noun) for case in cases)
+
+        return replace(
+            usual,
+            cases=adapted(usual.cases),
+            calibration=adapted(usual.calibration),
+            practice=adapted(usual.practice),
+            lacks=recipe.lacks,
+        )
+
+    @property
+    def recipe_finder(self) -> RecipeFinder | None:
+        """Return the assignment's finder, unless it is known how the program takes its input."""
+        written = self.override.recipe
+        if self.discovery or (written and not written.gives_only_main):
+            return None
+        return self.usual_exercise.recipe_finder
+
+
 def as_unmarked(unmarked: Sequence[Case], cases: Sequence[Case], kind: str) -> list[Case]:
-    """Those that are in a group of the course's `cases`, under names that none of these has."""
+    """Make cases public and worth nothing, and give them names that no marked case has.
+
+    A case is left out if none of the marked `cases` is in its group.
+    """
     prefix = f"{kind}-"
     while any(case.name.lower().startswith(prefix) for case in cases):
         prefix = f"extra-{prefix}"
@@ -277,7 +307,7 @@ def as_unmarked(unmarked: Sequence[Case], cases: Sequence[Case], kind: str) -> l
 
 
 def practice_for(exercise: Exercise, offered: Sequence[Case]) -> tuple[Case, ...]:
-    """Leaves out any that would give a hidden case away, or only repeat a public one."""
+    """Return the practice cases that neither give a hidden case away nor repeat a public one."""
     hidden = {case.puzzle for case in exercise.cases if case.hidden}
     public = {(case.puzzle, case.group) for case in exercise.cases}
     usable = []

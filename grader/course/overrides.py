@@ -1,106 +1,261 @@
-"""What the marker has decided about one submission."""
+"""Defines the markers' decisions, and works out which of them apply to one attempt.
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+Any number of files can hold decisions about a student. Each decision says which attempt it is
+about, and can replace others. `resolve` turns them all into one `Override`, and reports those that
+are about another attempt or that disagree.
+"""
+
+from grader.model.questions import Proposal
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from grader.intake.repair import Repair
+from grader.intake.submission import Submission
+from grader.model.questions import Topic
 from grader.model.recipe import Recipe
 from grader.model.results import Comment
 from grader.util.hashing import digest
 
 Value = TypeVar("Value")
 
+BY_NAME = ("cases", "items")
+"""The keys under which a file has one decision for each case or item."""
+IN_A_LIST = ("answers", "comments", "withdraw")
+"""The keys under which a file has a list of decisions."""
+
+ANY_CODE = ""
+_ID_LENGTH = 8
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A verdict of `pass` or `fail`, and the questions that it answers."""
+
+    passes: bool
+    code: str = ANY_CODE
+    """The question that it answers. A `review` names none."""
+    topics: frozenset[Topic] | None = None
+    """What was asked when it was written. It is None until the record has filled that in."""
+
+    def covers(self, topic: Topic) -> bool:
+        if self.code not in (ANY_CODE, topic.code):
+            return False
+        if self.topics is None:
+            return True
+        return topic in self.topics or Topic(ANY_CODE, topic.case) in self.topics
+
 
 @dataclass(frozen=True)
 class Decision(Generic[Value]):
+    key: str
+    """Its kind, such as `mark` or `items`."""
+    part: str
+    """The case or the item that it is filed under, if any."""
     value: Value
-    reason: str
-    place: str = field(default="", compare=False)
+    reason: str = ""
+    about: str | None = None
+    """The attempt that the marker saw. If it is None, the decision holds for any attempt."""
+    replaces: tuple[str, ...] = ()
+    """The ids of the decisions that it sets aside."""
+    id: str = ""
+    place: str = ""
     """Its file and line."""
+    written: Mapping[str, Any] = field(default_factory=dict)
+    """Its fields as the file has them, so that another marker can adopt it."""
+
+    @property
+    def name(self) -> str:
+        if isinstance(self.value, Comment) and self.value.line:
+            return f"the comment on line {self.value.line} of {self.value.file}"
+        return f"{self.key}: {self.part}" if self.part else self.key
+
+    @property
+    def is_about_one_attempt(self) -> bool:
+        return is_about_one_attempt(self.key, self.written)
+
+
+Decisions = Sequence[Decision[Any]]
+
+
+def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
+    """Return False for the kinds of decision that still hold when a student hands in again."""
+    if key == "comments":
+        return fields.get("line") not in (None, "0")
+    return key not in ("recipe", "extension")
+
+
+class Written(NamedTuple):
+    """One decision in a student's entry of a file, before it has been checked."""
+
+    key: str
+    part: str | int
+    """The name of its case or item, its index in a list, or else an empty string."""
+    fields: Any
+    id: str
+    """A hash of what it says. Layout, comments and the file that it is in don't change this."""
+
+
+def split_entry(entry: Any) -> Iterator[Written]:
+    """Yield each decision in one student's entry, as YAML gave it.
+
+    The entry may hold mistakes, because those are reported only when it is loaded.
+    """
+    if not isinstance(entry, dict):
+        return
+    for key, value in entry.items():
+        if key == "about" or value is None:
+            continue
+        parts: Iterable[tuple[str | int, Any]] = [("", value)]
+        if key in BY_NAME and isinstance(value, dict):
+            parts = value.items()
+        elif key in IN_A_LIST and isinstance(value, list):
+            parts = enumerate(value)
+        for part, fields in parts:
+            said = fields
+            if entry.get("about") and isinstance(fields, dict) and not fields.get("about"):
+                said = {**fields, "about": entry["about"]}
+            name = part if key in BY_NAME else ""
+            yield Written(key, part, fields, digest(key, name, said)[:_ID_LENGTH])
+
+
+def add_to_entry(entry: dict[str, Any], decision: Proposal) -> None:
+    """Put a decision where a file has it in a student's entry, in place of any that is there."""
+    key, part, fields = decision
+    if key in BY_NAME:
+        entry.setdefault(key, {})[part] = dict(fields)
+    elif key in IN_A_LIST:
+        entry.setdefault(key, []).append(dict(fields))
+    else:
+        entry[key] = dict(fields)
+
+
+def in_force(decisions: Decisions) -> list[Decision[Any]]:
+    """Return each decision once, leaving out those that another has replaced."""
+    replaced: set[str] = set()
+    for decision in decisions:
+        replaced.update(decision.replaces)
+    by_id: dict[str, Decision[Any]] = {}
+    for decision in decisions:
+        if decision.id not in replaced:
+            by_id.setdefault(decision.id, decision)
+    return list(by_id.values())
 
 
 @dataclass(frozen=True)
 class Override:
-    place: str
-    """The file and line of its first entry."""
-    recipe: Recipe | None = None
-    repair: Repair | None = None
-    extension: Decision[datetime | timedelta] | None = None
-    days_late: Decision[int] | None = None
-    review: Decision[bool] | None = None
-    """Whether doubts go the student's way. False also confirms a zero."""
-    cases: Mapping[str, Decision[Fraction]] = field(default_factory=dict)
-    items: Mapping[str, Decision[Fraction]] = field(default_factory=dict)
-    mark: Decision[Fraction] | None = None
-    comments: tuple[Decision[Comment], ...] = ()
+    """The decisions that apply to one attempt."""
+
+    applied: Decisions = ()
+    stale: Decisions = ()
+    """Those of `applied` that are about another attempt. They count until the marker is asked."""
+    disagreements: Sequence[Decisions] = ()
+    """Each set of decisions that settle one thing differently. The first counts meanwhile."""
 
     @property
-    def passed_review(self) -> Decision[bool] | None:
-        return self.review if self.review and self.review.value else None
+    def recipe(self) -> Recipe | None:
+        decision = self._find("recipe")
+        return decision.value if decision else None
 
     @property
-    def failed_review(self) -> Decision[bool] | None:
-        return self.review if self.review and not self.review.value else None
+    def repair(self) -> Repair | None:
+        decision = self._find("repair")
+        return decision.value if decision else None
 
     @property
-    def decisions(self) -> dict[str, Decision[object]]:
-        """Every one, by the key that it has in a file."""
-        recipe, repair = self.recipe, self.repair
-        named: dict[str, Any] = {
-            "recipe": recipe and Decision(recipe, "", recipe.place),
-            "repair": repair and Decision(_summary(repair), repair.reason, repair.place),
-            "extension": self.extension,
-            "late": self.days_late,
-            "review": self.review,
-            "mark": self.mark,
-            **{f"cases: {id}": decision for id, decision in self.cases.items()},
-            **{f"items: {name}": decision for name, decision in self.items.items()},
-        }
-        return {name: decision for name, decision in named.items() if decision}
+    def extension(self) -> Decision[datetime | timedelta] | None:
+        return self._find("extension")
 
     @property
-    def judgements(self) -> dict[str, Decision[object]]:
-        """The decisions that hold only for the version that the marker saw."""
-        lasting = ("recipe", "extension")
-        found = {name: decision for name, decision in self.decisions.items() if name not in lasting}
-        for comment in self.comments:
-            if comment.value.line:
-                name = f"the comment on line {comment.value.line} of {comment.value.file}"
-                found[name] = Decision(comment.value.text, "", comment.place)
-        return found
+    def days_late(self) -> Decision[int] | None:
+        return self._find("late")
 
     @property
-    def digest(self) -> str:
-        """Changes with anything that bears on a result."""
-        decided = [(name, repr(d.value), d.reason) for name, d in sorted(self.decisions.items())]
-        return digest(decided, [repr(comment.value) for comment in self.comments])
+    def mark(self) -> Decision[Fraction] | None:
+        return self._find("mark")
 
-    def joined_with(self, other: "Override") -> "Override":
-        """Where both decide one thing, this one's decision stands."""
-        return replace(
-            self,
-            recipe=self.recipe or other.recipe,
-            repair=self.repair or other.repair,
-            extension=self.extension or other.extension,
-            days_late=self.days_late or other.days_late,
-            review=self.review or other.review,
-            cases={**other.cases, **self.cases},
-            items={**other.items, **self.items},
-            mark=self.mark or other.mark,
-            comments=in_reading_order([*self.comments, *other.comments]),
-        )
+    @property
+    def cases(self) -> dict[str, Decision[Fraction]]:
+        return {decision.part: decision for decision in self._all("cases")}
 
+    @property
+    def items(self) -> dict[str, Decision[Fraction]]:
+        return {decision.part: decision for decision in self._all("items")}
 
-def in_reading_order(comments: Iterable[Decision[Comment]]) -> tuple[Decision[Comment], ...]:
-    """Each once, in an order that does not depend on whose file it is in."""
-    return tuple(sorted(set(comments), key=lambda c: (c.value.file, c.value.line, c.value.text)))
+    @property
+    def answers(self) -> list[Decision[Answer]]:
+        return self._all("answers") + self._all("review")
 
+    @property
+    def comments(self) -> list[Comment]:
+        """Return the comments in an order that does not depend on whose file they are in."""
+        comments = [decision.value for decision in self._all("comments")]
+        return sorted(comments, key=lambda comment: (comment.file, comment.line, comment.text))
 
-def _summary(repair: Repair) -> str:
-    return digest([vars(edit) for edit in repair.edits], str(repair.deduction))
+    def _all(self, key: str) -> list[Decision[Any]]:
+        return [decision for decision in self.applied if decision.key == key]
+
+    def _find(self, key: str) -> Decision[Any] | None:
+        return next(iter(self._all(key)), None)
 
 
-NO_OVERRIDE = Override("")
+NO_OVERRIDE = Override()
+
+
+def resolve(decisions: Decisions, attempt: Submission | None) -> Override:
+    """Work out which of a student's decisions apply to an attempt.
+
+    With no attempt, every decision is taken to be current.
+    """
+    rivals: dict[object, list[Decision[Any]]] = {}
+    for decision in in_force(decisions):
+        if _is_relevant(decision, attempt):
+            subject = decision.value if decision.key == "comments" else decision.name
+            rivals.setdefault(subject, []).append(decision)
+
+    applied, stale, disagreements = [], [], []
+    for alike in rivals.values():
+        # A decision about this attempt takes the place of any about an earlier one.
+        current = [decision for decision in alike if _is_current(decision, attempt)]
+        first, *others = current or alike
+        if isinstance(first.value, Answer):
+            # Two answers disagree only if they cover the same question, which scoring finds out.
+            applied += [first, *others]
+        else:
+            applied.append(first)
+            if any(other.value != first.value for other in others):
+                disagreements.append([first, *others])
+                continue
+        if not current:
+            stale += alike
+    if attempt and attempt.has_outgrown_its_repair:
+        applied = [decision for decision in applied if decision.key != "repair"]
+    return Override(applied, stale, disagreements)
+
+
+def _is_current(decision: Decision[Any], attempt: Submission | None) -> bool:
+    return not attempt or not decision.about or attempt.is_called(decision.about)
+
+
+def _is_relevant(decision: Decision[Any], attempt: Submission | None) -> bool:
+    """Return False for a decision that can be passed over without asking the marker."""
+    if decision.key == "withdraw":
+        return False
+    if _is_current(decision, attempt):
+        return True
+    if decision.key == "answers":
+        # If this attempt raises the same question, the marker is asked it afresh.
+        return False
+    if decision.key == "late" and attempt and decision.about:
+        # It says how late an attempt was that came after this one, and that does not count.
+        return not any(name.startswith(decision.about) for name in attempt.later_attempts)
+    return True
+
+
+def is_withdrawn(attempt: Submission, decisions: Decisions) -> bool:
+    for decision in in_force(decisions):
+        if decision.key == "withdraw" and decision.about and attempt.is_called(decision.about):
+            return True
+    return False

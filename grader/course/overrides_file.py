@@ -1,5 +1,6 @@
-"""Reads the marker's decisions about single submissions, by assignment and id."""
+"""Reads the files in which markers write their decisions, by assignment and id."""
 
+from grader.util.text import excerpt
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -13,7 +14,10 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, model
 from grader.course.config import Percent, placeholders
 from grader.course.course import Exercise, Rubric
 from grader.course.datetimes import read_last_moment
-from grader.course.overrides import Decision, Override, in_reading_order
+from grader.course.overrides import Answer, Decision, Written, is_about_one_attempt, split_entry
+from grader.model.questions import WHOLE_ASSIGNMENT, Topic
+from grader.model.results import Owner
+import re
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.repair import Edit, Repair
 from grader.model.recipe import PLACEHOLDERS, Recipe
@@ -32,9 +36,30 @@ from grader.util.text import close_match, suggestion
 
 Days = Annotated[int, Field(ge=0, le=3650)]
 _ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+_ONE_OR_A_LIST = BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
 
 
-class _Reasoned(Section):
+def _attempt_name(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{6,32}", text.lower()):
+        raise ValueError(f'is "{excerpt(text, 40)}", but should be an attempt from `grader show`')
+    return text.lower()
+
+
+def _decision_id(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{8}", text.lower()):
+        raise ValueError(f'is "{excerpt(text, 40)}", but should be a decision from `grader show`')
+    return text.lower()
+
+
+_Attempt = Annotated[str, AfterValidator(_attempt_name)]
+
+
+class _Decision(Section):
+    about: _Attempt | None = None
+    replaces: Annotated[tuple[Annotated[str, AfterValidator(_decision_id)], ...], LOOSE_LIST] = ()
+
+
+class _Reasoned(_Decision):
     reason: Annotated[str, Field(min_length=1), AfterValidator(lambda text: " ".join(text.split()))]
 
 
@@ -59,7 +84,12 @@ class _Review(_Reasoned):
     verdict: Literal["pass", "fail"]
 
 
-class Score(_Reasoned):
+class _Answer(_Review):
+    question: Annotated[str, Field(min_length=1)]
+    cases: Annotated[tuple[str, ...], _ONE_OR_SEVERAL] | None = None
+
+
+class _Score(_Reasoned):
     score: Amount
 
 
@@ -70,14 +100,14 @@ def _tidy_lines(text: str) -> str:
 _Lines = Annotated[str, AfterValidator(_tidy_lines)]
 
 
-class ItemMark(Section):
+class _ItemMark(_Decision):
     score: Amount | None = None
     level: str | None = None
     comments: Annotated[tuple[str, ...], _ONE_OR_SEVERAL, DISTINCT] | None = None
     reason: _Lines = ""
 
     @model_validator(mode="after")
-    def _has_one_base(self) -> "ItemMark":
+    def _has_one_base(self) -> "_ItemMark":
         if self.score is not None and self.level is not None:
             raise ValueError("has both a score and a level. Keep one")
         if self.score is None and self.level is None and self.comments is None:
@@ -85,7 +115,7 @@ class ItemMark(Section):
         return self
 
 
-class _Comment(Section):
+class _Comment(_Decision):
     text: Annotated[_Lines, Field(min_length=1)]
     file: str = ""
     line: Annotated[int, Field(ge=0)] = 0
@@ -103,7 +133,7 @@ class _Repair(_Reasoned):
 
 
 def _recipe_schema(exercise: Exercise | None) -> Any:
-    """Without cases, any placeholder and any group will do."""
+    """Return the schema of a recipe. Without cases, any placeholder and any group will do."""
     template: Any = str
     group: Any = str
     if exercise and exercise.cases:
@@ -113,7 +143,7 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
         group = Literal[tuple(exercise.groups)] if exercise.groups else str
     return create_model(
         "Recipe",
-        __base__=Section,
+        __base__=_Decision,
         main=(str | None, None),
         arguments=(Annotated[tuple[template, ...], SHELL_WORDS] | None, None),
         files=(dict[InputFileName, template] | None, None),
@@ -126,17 +156,21 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
 
 
 class _Entry(Section):
+    about: _Attempt | None = None
     repair: _Repair | None = None
     extension: _Extension | None = None
     late: _Late | None = None
     review: _Review | None = None
-    cases: dict[str, Score] = Field(default_factory=dict)
-    items: dict[str, ItemMark] = Field(default_factory=dict)
-    mark: Score | None = None
+    answers: Annotated[tuple[_Answer, ...], _ONE_OR_A_LIST] = ()
+    withdraw: Annotated[tuple[_Reasoned, ...], _ONE_OR_A_LIST] = ()
+    cases: dict[str, _Score] = Field(default_factory=dict)
+    items: dict[str, _ItemMark] = Field(default_factory=dict)
+    mark: _Score | None = None
     comments: tuple[_Comment, ...] = ()
 
 
 def file_schema(assignments: Sequence[str], exercises: Mapping[str, Exercise]) -> Any:
+    """Return the schema of a file of decisions, for a course with these assignments."""
     sections: dict[str, tuple[Any, Any]] = {}
     for name in assignments:
         recipe = _recipe_schema(exercises.get(name))
@@ -150,123 +184,130 @@ def read_overrides(
     assignments: Sequence[str],
     exercises: Mapping[str, Exercise],
     problems: Problems,
-) -> dict[tuple[str, str], Override]:
-    """Joins the decisions in all the files, by assignment and id.
+) -> dict[Owner, list[Decision[Any]]]:
+    """Return the decisions in all the files, by assignment and id.
 
-    With no `exercises`, because the course has mistakes, only the files' own form is checked.
+    If the course has mistakes there are no `exercises`, and only the files' own form is checked.
     """
-    overrides: dict[tuple[str, str], Override] = {}
+    decisions: dict[Owner, list[Decision[Any]]] = {}
     schema = file_schema(assignments, exercises) if paths else None
     for path in paths:
         if document := read_yaml(path, problems):
-            add_overrides(overrides, document, path, schema, exercises, problems)
-    return overrides
+            for owner, found in decisions_in(document, path, schema, exercises, problems).items():
+                decisions.setdefault(owner, []).extend(found)
+    return decisions
 
 
-def add_overrides(
-    overrides: dict[tuple[str, str], Override],
-    document: Node,
-    path: Path,
-    schema: Any,
-    exercises: Mapping[str, Exercise],
-    problems: Problems,
-) -> None:
-    """Joins one file's decisions to those that there are. `schema` is from `file_schema`."""
-    entries: Any = validate(schema, document, path, problems)
+def decisions_in(
+    document: Node, path: Path, schema: Any, exercises: Mapping[str, Exercise], problems: Problems
+) -> dict[Owner, list[Decision[Any]]]:
+    """Return the decisions in one file, by assignment and id. `schema` is from `file_schema`."""
+    checked: Any = validate(schema, document, path, problems)
+    if not checked:
+        return {}
     file = shown_path(path)
-    for assignment, by_id in entries.by_key().items() if entries else ():
+    decisions: dict[Owner, list[Decision[Any]]] = {}
+    for assignment, entries in checked.by_key().items():
         exercise = exercises.get(assignment)
-        for id, entry in by_id.items():
+        for id, entry in entries.items():
             node = document.nearest([assignment, id])
-            override = _override(entry, node, file)
-            if exercise and exercise.cases:
-                misfits = list(_misfits(entry, exercise, node))
-                for place, message in misfits:
-                    problems.add(path, place.line, message)
-                if not misfits:
-                    override = replace(override, items=_items(entry, exercise, node, file))
-            if earlier := overrides.get((assignment, id)):
-                for name, other in _conflicts(earlier, override):
-                    message = f"{name} for {id} conflicts with the one at {other}. Keep one."
-                    problems.add(path, node.nearest(name.split(": ", 1)).line, message)
-                override = earlier.joined_with(override)
-            overrides[assignment, id] = override
+            found = decisions[assignment, id] = []
+            for written in split_entry(node.value):
+                line = node.nearest([written.key, written.part]).line
+                given = _checked_fields(entry, written)
+                if message := _misfit(id, written, given, exercise):
+                    problems.add(path, line, message)
+                elif exercise and exercise.cases:
+                    found.append(_decision(written, given, entry, exercise, f"{file}:{line}"))
+    return decisions
 
 
-def _conflicts(earlier: Override, later: Override) -> Iterator[tuple[str, str]]:
-    """What the two decide differently, and where the earlier does. Reasons may differ."""
-    decided = earlier.decisions
-    for name, decision in later.decisions.items():
-        if name in decided and decided[name].value != decision.value:
-            yield name, decided[name].place
+def _checked_fields(entry: Any, written: Written) -> Any:
+    """Return the part of a validated entry that holds one decision."""
+    given = getattr(entry, written.key)
+    if isinstance(given, tuple):
+        # A lone mapping stands for a list of one.
+        return given[written.part or 0]
+    return given[written.part] if isinstance(given, dict) else given
 
 
-def _override(entry: Any, node: Node, file: str) -> Override:
-    def place(*keys: str | int) -> str:
-        return f"{file}:{node.nearest(keys).line}"
-
-    def score(given: Score, *keys: str) -> Decision[Fraction]:
-        return Decision(Fraction(given.score), given.reason, place(*keys))
-
-    override = Override(
-        place=place(),
-        cases={id: score(given, "cases", id) for id, given in entry.cases.items()},
-        comments=in_reading_order(
-            Decision(Comment(given.text, given.file, given.line), "", place("comments", index))
-            for index, given in enumerate(entry.comments)
-        ),
-        mark=entry.mark and score(entry.mark, "mark"),
+def _decision(
+    written: Written, given: Any, entry: Any, exercise: Exercise, place: str
+) -> Decision[Any]:
+    part = written.part if isinstance(written.part, str) else ""
+    reason = getattr(given, "reason", "")
+    value: Any = None
+    match written.key:
+        case "recipe":
+            value = Recipe(**given.model_dump(exclude={"about", "replaces"}), place=place)
+        case "repair":
+            edits = tuple(Edit(edit.file, edit.old, edit.new) for edit in given.edits)
+            value = Repair(edits, Fraction(given.deduction), reason, place)
+        case "extension":
+            value = given.until or timedelta(given.days)
+        case "late":
+            value = given.days
+        case "review":
+            value = Answer(given.verdict == "pass")
+        case "answers":
+            value = _answer(given)
+        case "cases" | "mark":
+            value = Fraction(given.score)
+        case "items":
+            value, reason = _item_mark(given, exercise.items[part])
+        case "comments":
+            value = Comment(given.text, given.file, given.line)
+    about = None
+    if is_about_one_attempt(written.key, written.fields):
+        about = given.about or entry.about
+    return Decision(
+        written.key, part, value, reason, about, given.replaces, written.id, place, written.fields
     )
-    if entry.recipe:
-        override = replace(override, recipe=Recipe(**dict(entry.recipe), place=place("recipe")))
-    if repair := entry.repair:
-        edits = tuple(Edit(edit.file, edit.old, edit.new) for edit in repair.edits)
-        repair = Repair(edits, Fraction(repair.deduction), repair.reason, place("repair"))
-        override = replace(override, repair=repair)
-    if extension := entry.extension:
-        to = extension.until or timedelta(extension.days)
-        override = replace(override, extension=Decision(to, extension.reason, place("extension")))
-    if late := entry.late:
-        override = replace(override, days_late=Decision(late.days, late.reason, place("late")))
-    if review := entry.review:
-        decision = Decision(review.verdict == "pass", review.reason, place("review"))
-        override = replace(override, review=decision)
-    return override
 
 
-def _items(entry: Any, exercise: Exercise, node: Node, file: str) -> dict[str, Decision[Fraction]]:
-    """The points and the words come from today's rubric, so a change to it changes the mark."""
-    items = {}
-    for name, given in entry.items.items():
-        rubric, comments = exercise.items[name], given.comments or ()
-        base = None if given.score is None else Fraction(given.score)
-        lines = filter(None, [*rubric.explanation(given.level, comments), given.reason])
-        place = f"{file}:{node.nearest(['items', name]).line}"
-        items[name] = Decision(rubric.score(base, given.level, comments), "\n".join(lines), place)
-    return items
+def _answer(given: _Answer) -> Answer:
+    topics = None
+    if given.cases is not None:
+        topics = frozenset(Topic(given.question, case) for case in given.cases)
+    return Answer(given.verdict == "pass", given.question, topics)
 
 
-def _misfits(entry: Any, exercise: Exercise, node: Node) -> Iterator[tuple[Node, str]]:
-    if entry.extension and not exercise.deadline:
-        yield node.nearest(["extension"]), "there is no deadline in config.yaml to extend."
-    if entry.mark and entry.mark.score > exercise.max_score:
-        yield node.nearest(["mark"]), f"the mark is above the most, {float(exercise.max_score):g}."
-    points = {case.id: case.points for case in exercise.cases} if entry.cases else {}
-    for id, given in entry.cases.items():
-        place = node.nearest(["cases", id])
-        if id not in points:
-            yield place, f"there is no {id} among the cases.{close_match(id, points)}"
-        elif given.score > points[id]:
-            yield place, f"{id} is worth only {float(points[id]):g}."
-    for name, given in entry.items.items():
-        place = node.nearest(["items", name])
-        if name not in exercise.items:
-            yield place, f"there is no {name} among the items.{close_match(name, exercise.items)}"
-        elif message := _item_misfit(name, given, exercise.items[name]):
-            yield place, message
+def _item_mark(given: _ItemMark, rubric: Rubric) -> tuple[Fraction, str]:
+    """Return an item's points, and the words for the student.
+
+    Both come from today's rubric, so a change to the rubric changes the mark.
+    """
+    comments = given.comments or ()
+    base = None if given.score is None else Fraction(given.score)
+    lines = [*rubric.explanation(given.level, comments), given.reason]
+    return rubric.score(base, given.level, comments), "\n".join(filter(None, lines))
 
 
-def _item_misfit(name: str, given: ItemMark, rubric: Rubric) -> str | None:
+def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) -> str | None:
+    """Return the reason that a decision does not fit the course, if there is one."""
+    key, part = written.key, str(written.part)
+    if id == WHOLE_ASSIGNMENT and key != "answers":
+        return f"{key} is about one student. Only answers can go under {WHOLE_ASSIGNMENT}."
+    if not exercise or not exercise.cases:
+        return None
+    if key == "extension" and not exercise.deadline:
+        return "there is no deadline in config.yaml to extend."
+    if key == "mark" and given.score > exercise.max_score:
+        return f"the mark is above the most, {float(exercise.max_score):g}."
+    if key == "cases":
+        points = {case.id: case.points for case in exercise.cases}
+        if part not in points:
+            return f"there is no {part} among the cases.{close_match(part, points)}"
+        if given.score > points[part]:
+            return f"{part} is worth only {float(points[part]):g}."
+    if key == "items":
+        if part not in exercise.items:
+            return f"there is no {part} among the items.{close_match(part, exercise.items)}"
+        return _item_misfit(part, given, exercise.items[part])
+    return None
+
+
+def _item_misfit(name: str, given: _ItemMark, rubric: Rubric) -> str | None:
     for kind, chosen, known in (
         ("level", filter(None, [given.level]), rubric.levels),
         ("comment", given.comments or (), rubric.comments),

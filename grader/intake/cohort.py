@@ -1,34 +1,191 @@
-"""Reads a cohort's uploads, and decides each one's assignment and attempt."""
+"""Reads every attempt in a class's uploads, and chooses the attempt that counts for a student."""
 
 import re
 import tempfile
 import threading
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-from grader.intake.reader import Reader
-from grader.intake.submission import Submission
+from grader.intake.limits import LeftOut
+from grader.intake.reader import Reader, with_packaging_role
+from grader.intake.submission import LEFT_OUT, Submission
 from grader.intake.upload import Attempt, Bundle, HandIn, OnDisk, Upload
 from grader.model.findings import Finding, Role
+from grader.model.results import Owner
 from grader.util.errors import GraderError
 from grader.util.text import counted, printable
 
+ATTEMPT_TOO_LATE = "attempt-too-late"
+
+IsAccepted = Callable[[Submission, datetime], bool]
+"""Says whether work that was handed in at that time is before the student's cut-off."""
+
+StatedTimes = Callable[[list[Submission]], Mapping[str, HandIn]]
+"""Gives what the marker's file says of each id's last attempt, which overrides the download."""
+
+_EXTENSION = re.compile(r"(?<=.)(?:\.tar)?\.[^.]+\Z")
 _MAX_BYTES_IN_MEMORY = 64 * 1024
 
 
+def upload_id(name: str, *, is_folder: bool) -> str:
+    return printable(name if is_folder else _EXTENSION.sub("", name))
+
+
+def read_one(
+    path: Path, reader: Reader, assignment: str | None, in_use: Collection[str]
+) -> Submission:
+    """Read a single folder, zip or file as one student's work."""
+    entry = OnDisk(path.resolve())
+    by_folder = entry.path.parent.name if entry.path.parent.name in in_use else None
+    attempt = Attempt((Bundle.of([(entry.name, entry)]),))
+    id = upload_id(entry.name, is_folder=entry.is_folder)
+    return read_cohort([Upload(id, (attempt,), assignment or by_folder)], reader, in_use)[0]
+
+
+def read_cohort(
+    uploads: list[Upload],
+    reader: Reader,
+    in_use: Collection[str],
+    is_accepted: IsAccepted = lambda submission, time: True,
+    stated_times: StatedTimes = lambda submissions: {},
+) -> list[Submission]:
+    """Return the attempt that counts for each student, for a command that keeps no record."""
+    cohort = []
+    for owner, attempts in read_attempts(uploads, reader, in_use, stated_times).items():
+        submission = choose_attempt(attempts, is_accepted)
+        if repair := reader.repairs.get(owner):
+            submission = reader.repaired(submission, repair)
+        cohort.append(submission)
+    return cohort
+
+
+def read_attempts(
+    uploads: list[Upload], reader: Reader, in_use: Collection[str], stated_times: StatedTimes
+) -> dict[Owner, list[Submission]]:
+    """Return each student's attempts, oldest first. `in_use` are the assignments with cases."""
+    spool = Spool()
+
+    def read(upload: Upload, attempt: Attempt) -> Submission:
+        return spool.spooled(reader.read(upload, attempt))
+
+    last_attempts = [read(upload, upload.attempts[-1]) for upload in uploads]
+    default = _majority_assignment(last_attempts, in_use)
+    times = stated_times([replace(s, assignment=s.assignment or default) for s in last_attempts])
+
+    placed: dict[Owner, Upload] = {}
+    found: dict[Owner, list[Submission]] = {}
+    for upload, last in zip(uploads, last_attempts, strict=True):
+        if hand_in := times.get(last.id):
+            upload, last = _with_hand_in(upload, last, hand_in)
+        upload = replace(upload, assignment=last.assignment or default)
+        earlier = [read(upload, attempt) for attempt in upload.attempts[:-1]]
+        if not upload.assignment:
+            # The last attempt may be only a report, which names no assignment.
+            named = [attempt.assignment for attempt in earlier if attempt.assignment]
+            upload = replace(upload, assignment=named[-1] if named else None)
+        if upload.assignment != last.assignment:
+            last = read(upload, upload.attempts[-1])
+        if last.owner in placed:
+            upload = _merged(placed[last.owner], upload)
+            earlier, last = [], read(upload, upload.attempts[-1])
+        placed[last.owner] = upload
+        found[last.owner] = [*(each for each in earlier if each.owner == last.owner), last]
+    return found
+
+
+def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> Submission:
+    """Return the latest attempt that came before the cut-off, or the latest of all if none did.
+
+    If that one has no program, an earlier one that has is returned, with a question for the marker.
+    """
+    accepted = [each for each in attempts if not each.time or is_accepted(each, each.time)]
+    last = (accepted or attempts)[-1]
+    later = attempts[max(at for at, each in enumerate(attempts) if each is last) + 1 :]
+
+    chosen = last
+    if not last.program and not last.unreadable:
+        with_a_program = [each for each in accepted or attempts if each.program]
+        if with_a_program:
+            chosen = _in_place_of(last, with_a_program[-1])
+    if later:
+        too_late = counted(len(attempts) - len(accepted), "attempt")
+        message = f"{too_late} came after the cut-off, so an earlier one was marked."
+        chosen = _with_finding(chosen, Finding(ATTEMPT_TOO_LATE, message))
+        names = [name for each in later for name in (each.version, each.files_digest)]
+        chosen = replace(chosen, later_attempts=tuple(names))
+    return _asking_for_absent_attempts(chosen)
+
+
+def _in_place_of(last: Submission, earlier: Submission) -> Submission:
+    """Return an earlier attempt's program together with the last attempt's documents."""
+    left_out = LeftOut.combined(LeftOut(documents=dict(s.documents)) for s in (last, earlier))
+    findings = list(earlier.findings)
+    for finding in last.findings:
+        if finding.code == LEFT_OUT and finding not in findings:
+            findings.append(finding)
+    message = f"An earlier attempt was marked, and not the last. {last.cause.message}"
+    how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
+    findings.append(Finding("earlier-attempt", message, (how,), needs_a_person=True))
+    return replace(earlier, findings=with_packaging_role(findings), documents=left_out.documents, stands_in_for=last.files_digest)
+
+
+def _asking_for_absent_attempts(submission: Submission) -> Submission:
+    """Ask the marker about work with no program, if the course system holds another attempt."""
+    if submission.program or not submission.record.absent_attempts:
+        return submission
+    latest = max(submission.record.absent_attempts)
+    message = f"The download mentions an attempt of {latest:%Y-%m-%d %H:%M %Z}, but lacks it."
+    how = "Download that attempt, or confirm the zero with review: {verdict: fail, reason: …}."
+    return _with_finding(
+        submission, Finding("earlier-attempt", message, (how,), needs_a_person=True)
+    )
+
+
+def _with_finding(submission: Submission, finding: Finding) -> Submission:
+    finding = replace(finding, role=Role.PACKAGING)
+    return replace(submission, findings=(*submission.findings, finding))
+
+
+def _with_hand_in(upload: Upload, read: Submission, hand_in: HandIn) -> tuple[Upload, Submission]:
+    """Add what the file of times says to an upload, and to its last attempt as that was read."""
+    *earlier, last = upload.attempts
+    findings = with_packaging_role(hand_in.findings)
+    last = replace(last, time=hand_in.time or last.time, findings=last.findings + findings)
+    record = replace(upload.record, due=hand_in.due, time_doubt=hand_in.doubt)
+    return (
+        replace(upload, attempts=(*earlier, last), record=record),
+        replace(read, time=last.time, findings=read.findings + findings, record=record),
+    )
+
+
+def _majority_assignment(submissions: list[Submission], in_use: Collection[str]) -> str | None:
+    """Return the assignment that at least 90% are for. It is the default for the rest."""
+    assignments = [s.assignment for s in submissions if s.assignment] or list(in_use)
+    for assignment, count in Counter(assignments).most_common(1):
+        if count >= 0.9 * len(assignments):
+            return assignment
+    return None
+
+
+def _merged(one: Upload, other: Upload) -> Upload:
+    """Join two uploads that turn out to be one student's, such as `ada` and `ada.zip`."""
+    bundles = one.attempts[-1].bundles + other.attempts[-1].bundles
+    return replace(one, attempts=(replace(one.attempts[-1], bundles=bundles),))
+
+
 class Spool:
-    """Stores files in one temporary file, so later changes to the originals have no effect."""
+    """Keeps large files in one temporary file, so that a whole class need not fit in memory."""
 
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 
     def spooled(self, submission: Submission) -> Submission:
-        """The submission, with its files on disk if they are large."""
+        """Return the submission, with its files on disk if they are large."""
         program = submission.program
         if program and _needs_spooling(program.files):
             program = replace(program, files=self._store(program.files))
@@ -79,114 +236,3 @@ class SpooledFiles(Mapping[str, bytes]):
         return len(self._byte_ranges)
 
 
-IsAccepted = Callable[[Submission, datetime], bool]
-"""Whether work handed in at that time is before the student's cut-off."""
-
-StatedTimes = Callable[[list[Submission]], Mapping[str, HandIn]]
-"""Gives what the marker's file says of each id's last attempt, which overrides the download."""
-
-_EXTENSION = re.compile(r"(?<=.)(?:\.tar)?\.[^.]+\Z")
-
-
-def upload_id(name: str, *, is_folder: bool) -> str:
-    return printable(name if is_folder else _EXTENSION.sub("", name))
-
-
-def read_one(
-    path: Path, reader: Reader, assignment: str | None, in_use: Collection[str]
-) -> Submission:
-    entry = OnDisk(path.resolve())
-    by_folder = entry.path.parent.name if entry.path.parent.name in in_use else None
-    attempt = Attempt((Bundle.of([(entry.name, entry)]),))
-    id = upload_id(entry.name, is_folder=entry.is_folder)
-    return read_cohort([Upload(id, (attempt,), assignment or by_folder)], reader, in_use)[0]
-
-
-def read_cohort(
-    uploads: list[Upload],
-    reader: Reader,
-    in_use: Collection[str],
-    is_accepted: IsAccepted = lambda submission, time: True,
-    stated_times: StatedTimes = lambda submissions: {},
-) -> list[Submission]:
-    """Returns one submission per student and assignment. `in_use` are those that have cases."""
-    spool = Spool()
-    first_pass = [spool.spooled(reader.read(upload)) for upload in uploads]
-    default = _majority_assignment(first_pass, in_use)
-    times = stated_times([replace(s, assignment=s.assignment or default) for s in first_pass])
-    by_owner: dict[tuple[str | None, str], tuple[Upload, Submission]] = {}
-    with_several = set()
-    for original, submission in zip(uploads, first_pass, strict=True):
-        if hand_in := times.get(submission.id):
-            original, submission = _with_hand_in(original, submission, hand_in)
-        upload, assignment = original, submission.assignment
-        if not assignment:
-            assignment = default
-            upload = replace(upload, assignment=assignment)
-        assigned = replace(submission, assignment=assignment)
-        if len(upload.attempts) > 1:
-            with_several.add(assigned.owner)
-        upload = _without_late_attempts(upload, assigned, is_accepted)
-        if assigned.owner in by_owner:
-            upload = _merged(by_owner[assigned.owner][0], upload, assignment)
-        if upload != original:
-            submission = spool.spooled(reader.read(upload))
-        by_owner[assigned.owner] = (upload, submission)
-    cohort = []
-    for owner, (upload, last) in by_owner.items():
-        submission = _asking_for_absent_attempts(reader.finalise(upload, last))
-        cohort.append(spool.spooled(replace(submission, has_other_attempts=owner in with_several)))
-    return cohort
-
-
-def _with_hand_in(upload: Upload, read: Submission, hand_in: HandIn) -> tuple[Upload, Submission]:
-    """Adds the facts to an upload, and to what has been read of it."""
-    *earlier, last = upload.attempts
-    findings = tuple(replace(finding, role=Role.PACKAGING) for finding in hand_in.findings)
-    last = replace(last, time=hand_in.time or last.time, findings=last.findings + findings)
-    record = replace(upload.record, due=hand_in.due, time_doubt=hand_in.doubt)
-    return (
-        replace(upload, attempts=(*earlier, last), record=record),
-        replace(read, time=last.time, findings=read.findings + findings, record=record),
-    )
-
-
-def _asking_for_absent_attempts(submission: Submission) -> Submission:
-    """Work with no program is no zero yet, if the course system holds another attempt."""
-    if submission.program or not submission.record.absent_attempts:
-        return submission
-    latest = max(submission.record.absent_attempts)
-    message = f"The download mentions an attempt of {latest:%Y-%m-%d %H:%M %Z}, but lacks it."
-    how = "Download that attempt, or confirm the zero with review: {verdict: fail, reason: …}."
-    note = Finding("earlier-attempt", message, (how,), needs_a_person=True, role=Role.PACKAGING)
-    return replace(submission, findings=(*submission.findings, note))
-
-
-def _majority_assignment(submissions: list[Submission], in_use: Collection[str]) -> str | None:
-    """Returns the assignment that at least 90% are for. It is the default for the rest."""
-    assignments = [s.assignment for s in submissions if s.assignment] or list(in_use)
-    for assignment, count in Counter(assignments).most_common(1):
-        if count >= 0.9 * len(assignments):
-            return assignment
-    return None
-
-
-def _without_late_attempts(
-    upload: Upload, submission: Submission, is_accepted: IsAccepted
-) -> Upload:
-    """Drops the attempts that came after the cut-off, unless all of them did."""
-    accepted = [a for a in upload.attempts if not a.time or is_accepted(submission, a.time)]
-    if not accepted or len(accepted) == len(upload.attempts):
-        return upload
-    too_late = counted(len(upload.attempts) - len(accepted), "attempt")
-    note = Finding(
-        "attempt-too-late", f"{too_late} came after the cut-off, so an earlier one was marked."
-    )
-    chosen = replace(accepted[-1], findings=(*accepted[-1].findings, note))
-    return replace(upload, attempts=(*accepted[:-1], chosen), assignment=submission.assignment)
-
-
-def _merged(one: Upload, other: Upload, assignment: str | None) -> Upload:
-    bundles = one.attempts[-1].bundles + other.attempts[-1].bundles
-    attempt = replace(one.attempts[-1], bundles=bundles)
-    return replace(one, attempts=(attempt,), assignment=assignment)

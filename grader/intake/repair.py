@@ -29,7 +29,7 @@ class Edit:
 class Repair:
     edits: tuple[Edit, ...]
     deduction: Fraction
-    reason: str
+    reason: str = field(compare=False)
     place: str = field(compare=False)
     """Where the marker wrote it, such as `overrides.yaml:3`."""
 

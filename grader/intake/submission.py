@@ -1,4 +1,4 @@
-"""Intake's input (`Packaging`) and output (`Submission`, `Program`), and its errors."""
+"""Defines what intake is told (`Packaging`), what it produces (`Submission`), and its errors."""
 
 import posixpath
 import re
@@ -101,12 +101,12 @@ class Program:
     """Where it is built and run. The paths below are relative to this."""
     main: str
     name: str
-    """What the runtime calls it: a class, or a function."""
+    """The class or function that the runtime is told to start."""
     source_sets: tuple[tuple[str, ...], ...]
-    """What to give the compiler. If one set fails, the next leaves out likely drafts."""
+    """The sets of files to give the compiler in turn. Later sets leave out likely drafts."""
 
     def path_of(self, name: str) -> str:
-        """The key in `files` of a name that is given from the program's folder."""
+        """Return the key in `files` for a name that is relative to the program's folder."""
         return posixpath.normpath(posixpath.join(self.folder, name))
 
     @property
@@ -115,7 +115,7 @@ class Program:
 
 
 def source_texts(files: Mapping[str, bytes], language: Language) -> dict[str, str]:
-    """The text of each source and header, once intake has made them UTF-8."""
+    """Return the text of each source and header. Intake has already made them UTF-8."""
     return {path: files[path].decode(errors="replace") for path in language.code_among(files)}
 
 
@@ -136,40 +136,66 @@ class SystemRecord:
 NO_RECORD = SystemRecord()
 
 
+_NO_PROGRAM = digest({})
+_SHORT_NAME_LENGTH = 6
+
+
 @dataclass(frozen=True)
 class Submission:
-    """One student's work for one assignment. If `program` is None, the findings say why."""
+    """One attempt at one assignment, once its files have been read.
+
+    If `program` is None, the findings say why. `Course.runnable` gives the form in which a
+    submission that has a program is marked.
+    """
 
     id: str
     assignment: str | None
     program: Program | None
     findings: tuple[Finding, ...]
+    version: str = _NO_PROGRAM
+    """A hash of the program's files and the documents. A repair does not change it."""
+    files_digest: str = ""
+    """A hash of the files as they were handed in. No setting changes it."""
     unreadable: bool = False
     """We could not read it, which is no fault of the student's."""
     name: str | None = None
     members: tuple[Member, ...] = ()
     time: datetime | None = None
     flagged_late: bool = False
+    upload_id: str = ""
+    """The course system's own id for this upload, if it has one."""
     record: SystemRecord = NO_RECORD
-    has_other_attempts: bool = False
-    """If so, a change of the cut-off may change which attempt is marked."""
+    stands_in_for: str = ""
+    """The files' hash of a later attempt with no program, whose documents it has taken over."""
+    later_attempts: tuple[str, ...] = ()
+    """The names of the student's later attempts, which do not count."""
+    has_outgrown_its_repair: bool = False
+    """The marker's repair is about an earlier attempt, and does not fit this one."""
     documents: Mapping[str, bytes] = field(default_factory=dict)
     """Reports and slides, by path. They are for the marker, and never enter the sandbox."""
     handed_in: Mapping[str, bytes] = field(default_factory=dict)
     """The other files, unpacked, but with no renaming, conversion or repair."""
     unpacking_findings: tuple[Finding, ...] = ()
-    """What was noted before a main file was chosen. With no program, `findings` lacks these."""
-    original_version: str | None = None
-    """The version of the work as handed in, where `program` alone does not give it."""
+    """The findings from before a main file was chosen. With no program, `findings` lacks them."""
+    program_findings: tuple[Finding, ...] | None = None
+    """The findings from choosing the main file and arranging the program around it.
 
-    @cached_property
-    def version(self) -> str:
-        """A hash of the program's files and the documents. A repair does not change it."""
-        return self.original_version or digest(self.program.files if self.program else {})
+    It is None if `handed_in` is incomplete, so that the program can't be made from it again.
+    """
+
+    @property
+    def attempt(self) -> str:
+        """Return the short name by which a marker's decision refers to this attempt."""
+        # All attempts without a program have one version, so their files have to tell them apart.
+        name = self.files_digest if self.version == _NO_PROGRAM else self.version
+        return (self.stands_in_for or name or self.version)[:_SHORT_NAME_LENGTH]
+
+    def is_called(self, name: str) -> bool:
+        return any(own.startswith(name) for own in (self.version, self.files_digest, self.stands_in_for))
 
     @property
     def cause(self) -> Finding:
-        """Why it has no program."""
+        """Return the finding that says why it has no program."""
         return with_role(self.findings, Role.CAUSE)[0]
 
     @property

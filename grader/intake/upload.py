@@ -178,6 +178,8 @@ class Attempt:
     """If it has no time zone, the deadline's zone applies."""
     flagged_late: bool = False
     findings: tuple[Finding, ...] = ()
+    upload_id: str = ""
+    """The course system's own id for it, which tells a second upload from a corrected time."""
     newest: Bundle | None = None
     """The part that was uploaded last, which is preferred if there are two programs."""
 

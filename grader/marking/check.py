@@ -1,5 +1,7 @@
-"""Checks one submission's packaging and runs it on the public cases."""
+"""Carries out `grader check` and the students' kit, which try one submission on public cases."""
 
+from functools import partial
+from grader.reports.check_report import NOT_RUN
 import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,18 +16,21 @@ from grader.course.overrides import Override
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
 from grader.languages.language import Language
-from grader.marking.checker.ending import conclude, write_reports
-from grader.marking.checker.patience import Patience
-from grader.marking.checker.signals import interrupted_by_signals
-from grader.marking.checker.transcript import print_transcripts
-from grader.marking.checker.unfinished import (
-    is_unfinished,
-    print_result,
-    with_unfinished,
-    without_guesses,
-)
-from grader.marking.checker.watching import WatchedPool
-from grader.marking.single import mark_with_recipe
+import contextlib
+import signal
+import threading
+from collections.abc import Iterator
+from grader.course.overrides import in_force
+from grader.marking.driver import Driver, prepare_tools, temporary_store
+from grader.marking.patience import CutShort, ImpatientSandbox, StoppedEarlyError, TimeBudget
+from grader.marking.sequence import RunCases
+from grader.model.cases import Case
+from grader.model.runs import Command, Fault, Outcome, Run, Tools
+from grader.reports.check_report import STILL_RUNNING, conclude, is_unfinished, print_result, still_running, write_reports
+from grader.reports.explanation import print_inputs, print_run
+from grader.runner.pool import LocalPool
+from grader.runner.store import RunStore
+from grader.model.findings import Role
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Results, SubmissionResult
 from grader.reports.console import ProgressDisplay, make_console, plain
@@ -36,11 +41,11 @@ from grader.util.text import listed
 
 @dataclass(frozen=True)
 class Request:
-    """What the user asked for."""
+    """The options that the user gave."""
 
     path: Path
     command: Sequence[str]
-    """What makes this check again."""
+    """The command line that repeats this check."""
     assignment: str | None = None
     only: str | None = None
     wait: bool = False
@@ -48,7 +53,7 @@ class Request:
     junit_file: Path | None = None
 
 
-class Fitted(NamedTuple):
+class LocalToolchain(NamedTuple):
     """A language on this machine, made as much like the course's as it can be."""
 
     language: Language
@@ -62,11 +67,12 @@ def check(
     course: Course,
     open_pool: Callable[[], Pool],
     with_keys: Callable[[Course, list[str]], Course] = lambda course, assignments: course,
-    fit: Callable[[Language, str], Fitted] | None = None,
+    fit: Callable[[Language, str], LocalToolchain] | None = None,
 ) -> bool:
-    """Returns whether all is well.
+    """Check a submission, print what was found, and return True if all is well.
 
-    `with_keys` adds any keys that the course lacks. `fit` is given this machine's version.
+    `with_keys` adds any answer keys that the course lacks. `fit` takes a language and its version
+    on this machine, and makes that as much like the course's as it can.
     """
     console = make_console()
     submission = read_one(request.path, course.reader, request.assignment, course.in_use)
@@ -75,13 +81,13 @@ def check(
         message = f"No recipe or repair has this submission's id, {submission.id}."
         console.print(plain(message, "yellow"))
     caveats: tuple[str, ...] = ()
-    with interrupted_by_signals():
+    with _interrupted_by_signals():
         if submission.assignment:
             course = with_keys(course, [submission.assignment] if submission.program else [])
-            course = _narrowed(course, submission.assignment, request.only)
+            course = _with_only_these_cases(course, submission.assignment, request.only)
         pool = open_pool()
         if fit:
-            submission, caveats = _fitted(console, submission, pool, fit)
+            submission, caveats = _with_local_toolchain(console, submission, pool, fit)
         result = _mark(console, request, submission, course, pool)
 
     result = replace(
@@ -103,7 +109,10 @@ def check(
 
 
 def public_part(course: Course) -> Course:
-    """A check is about the program alone, so deadlines and the marker's scores go too."""
+    """Return the course without its hidden cases.
+
+    A check is about the program alone, so deadlines and the marker's scores are left out too.
+    """
     exercises = {}
     for name, exercise in course.exercises.items():
         cases = tuple(case for case in exercise.cases if not case.hidden)
@@ -111,13 +120,15 @@ def public_part(course: Course) -> Course:
         groups = {group: text for group, text in exercise.groups.items() if group in used}
         exercises[name] = replace(exercise, cases=cases, groups=groups, deadline=None, items={})
     overrides = {}
-    for owner, override in course.overrides.items():
-        if override.recipe or override.repair:
-            overrides[owner] = Override(override.place, override.recipe, override.repair)
+    for owner, decisions in course.overrides.items():
+        # A marker uses a check to try these on the files in front of them, whichever attempt it is.
+        tried = [replace(d, about=None) for d in in_force(decisions) if d.key in ("recipe", "repair")]
+        if tried:
+            overrides[owner] = tried
     return replace(course, exercises=exercises, overrides=overrides)
 
 
-def _narrowed(course: Course, assignment: str, only: str | None) -> Course:
+def _with_only_these_cases(course: Course, assignment: str, only: str | None) -> Course:
     exercise = course.exercises[assignment]
     if not exercise.cases:
         raise SetupError(f"There are no public cases for {assignment}.")
@@ -136,10 +147,10 @@ def _narrowed(course: Course, assignment: str, only: str | None) -> Course:
     return replace(course, exercises={assignment: exercise})
 
 
-def _fitted(
-    console: Console, submission: Submission, pool: Pool, fit: Callable[[Language, str], Fitted]
+def _with_local_toolchain(
+    console: Console, submission: Submission, pool: Pool, fit: Callable[[Language, str], LocalToolchain]
 ) -> tuple[Submission, tuple[str, ...]]:
-    """The submission in its fitted language, and the caveats."""
+    """Return the submission as this machine will run it, and the caveats about that."""
     if not (program := submission.program):
         return submission, ()
     try:
@@ -156,20 +167,117 @@ def _fitted(
 def _mark(
     console: Console, request: Request, submission: Submission, course: Course, pool: Pool
 ) -> SubmissionResult:
-    patience = None
-    if submission.program and not request.wait:
-        exercise = course.exercise_for(submission)
-        limit = exercise.limits.cpu_seconds * submission.program.language.time_factor
-        patience = Patience(limit, starts_with_small_cases=bool(exercise.calibration))
-    with ProgressDisplay(make_console(stderr=True)) as progress:
+    budget = None
+    if (runnable := course.runnable(submission)) and not request.wait:
+        exercise = runnable.exercise
+        limit = exercise.limits.cpu_seconds * runnable.program.language.time_factor
+        budget = TimeBudget(limit, starts_with_small_cases=bool(exercise.calibration))
+    with ProgressDisplay(make_console(stderr=True)) as progress, temporary_store() as store:
+        tools = prepare_tools([submission], pool, progress, None)
+        driver = _CheckDriver(pool, store, tools, progress, console, budget, bool(request.only))
+        result = driver.mark_one(submission, course)
 
-        def report(line: str) -> None:
-            progress.print_above(console, line)
+    shown_input = None
+    for case, command, run in driver.transcripts(result):
+        if case.input_texts != shown_input:
+            shown_input = case.input_texts
+            print_inputs(console, case)
+        print_run(console, case, command, run)
+    return driver.with_unfinished(result)
 
-        watched = WatchedPool(pool, submission, patience, report, keeps_runs=bool(request.only))
-        result, course = mark_with_recipe(submission, course, pool, progress, watched.serving)
-    if request.only and submission.program:
-        print_transcripts(console, submission, course, watched.runs)
-    if patience and patience.has_refused:
-        result = without_guesses(result, watched.timeouts)
-    return with_unfinished(result, watched.still_running)
+
+class _CheckDriver(Driver):
+    """Reports each failure as it comes, and does not wait long for a program that hangs."""
+
+    def __init__(
+        self,
+        pool: Pool,
+        store: RunStore,
+        tools: Tools,
+        progress: ProgressDisplay,
+        console: Console,
+        budget: TimeBudget | None,
+        keeps_runs: bool,
+    ) -> None:
+        super().__init__(lambda: pool, store, tools, progress)
+        self._students_pool = pool
+        if budget:
+            sandbox = ImpatientSandbox(pool.local_sandbox, budget)
+            self._students_pool = LocalPool(sandbox, pool.local_slots)
+        self._report = partial(progress.print_above, console)
+        self._budget, self._keeps_runs = budget, keeps_runs
+        self._runs: dict[str, tuple[Case, Command, Run | None]] = {}
+        self._still_running: dict[str, Finding] = {}
+        self._timeouts: dict[str, tuple[Finding, ...]] = {}
+        """The findings of each timeout, before any cause was guessed."""
+
+    def students_pool(self) -> Pool:
+        return self._students_pool
+
+    def in_order(self, request: RunCases, commands: dict[str, Command]) -> dict[str, Command]:
+        """Put the slow cases last, so that a program that hangs is found out on a quick one."""
+        budget = self._budget
+        if not budget or request.is_practice:
+            return commands
+        first = {case.id for case in request.runs.runnable.exercise.calibration}
+        slow = {id for id in commands.keys() - first if budget.is_meant_to_be_slow(commands[id])}
+        return {id: commands[id] for id in sorted(commands, key=lambda id: id in slow)}
+
+    def take(self, request: RunCases, case: Case, command: Command, outcome: Outcome) -> None:
+        runs, run = request.runs, outcome if isinstance(outcome, Run) else None
+        # A run that was cut short earns no mark and suggests no cause, just like a fault of ours.
+        runs.add(case, Fault.of(StoppedEarlyError()) if isinstance(run, CutShort) else outcome)
+        if request.is_practice:
+            return
+        if self._keeps_runs:
+            self._runs[case.id] = case, command, run
+        is_calibration = any(case.id == other.id for other in runs.runnable.exercise.calibration)
+        if isinstance(run, CutShort):
+            finding = self._still_running[case.id] = still_running(run, runs.runnable.program)
+            self._report(f"… {case.id}  {finding.fact}")
+        # Until its recipe is found, even a right program fails every case.
+        elif run and not is_calibration and not runs.needs_a_recipe and not runs.has_passed(case):
+            (judgement,) = runs.judge_now([case])
+            if judgement.verdict is Verdict.TIMEOUT:
+                self._timeouts[case.id] = judgement.findings
+            # The program's other runs may yet settle a doubt.
+            is_open = judgement.verdict is Verdict.REVIEW and run.succeeded
+            if judgement.verdict is not Verdict.PASS and not is_open:
+                self._report(f"✗ {case.id}  {judgement.cause.fact or judgement.cause.message}")
+
+    def transcripts(self, result: SubmissionResult) -> list[tuple[Case, Command, Run | None]]:
+        """Return each marked case with its command and its run, if runs were kept."""
+        return [self._runs[case.id] for case in result.cases if case.id in self._runs]
+
+    def with_unfinished(self, result: SubmissionResult) -> SubmissionResult:
+        """Say of each case that the check did not wait for that it was unfinished."""
+        has_left_some_out = bool(self._budget and self._budget.has_refused)
+        cases = []
+        for case in result.cases:
+            if is_unfinished(case):
+                case = replace(case, findings=(self._still_running.get(case.id, NOT_RUN),))
+            elif has_left_some_out and case.id in self._timeouts and case.cause.tentative:
+                # The runs that might have refuted this guess were among those left out.
+                case = replace(case, findings=self._timeouts[case.id])
+            cases.append(case)
+        # Any other was a calibration case, without which no case can be judged.
+        marked = {case.id for case in result.cases}
+        others = [finding for id, finding in self._still_running.items() if id not in marked]
+        return replace(result, cases=tuple(cases), findings=(*result.findings, *others[:1]))
+
+
+@contextlib.contextmanager
+def _interrupted_by_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP clean up as Ctrl-C does, unless they are ignored, as under nohup."""
+    replaced = []
+    if threading.current_thread() is threading.main_thread():
+        for name in ("SIGTERM", "SIGHUP"):
+            number = getattr(signal, name, None)
+            if number and signal.getsignal(number) == signal.SIG_DFL:
+                signal.signal(number, signal.default_int_handler)
+                replaced.append(number)
+    try:
+        yield
+    finally:
+        for number in replaced:
+            signal.signal(number, signal.SIG_DFL)

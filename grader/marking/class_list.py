@@ -1,129 +1,114 @@
-"""Reads a whole class: who handed in what, and when."""
+"""Reads a whole class from a folder or a download: who handed in what, and when."""
 
 import logging
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course.course import Course, Deadline
-from grader.intake.cohort import read_cohort
+from grader.intake.cohort import read_attempts
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
 from grader.lms.layout import find_uploads
 from grader.lms.times_file import read_times
 from grader.marking.context import Context
+from grader.model.results import Owner
+from grader.record.attempts import KeptAttempt
 from grader.reports.console import warn
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
-from grader.util.text import close_match
 
 logger = logging.getLogger(__name__)
 
-NO_TIMES = (
-    "There is a deadline, but no times, so nothing counts as late. Give --times. "
-    "If nobody was late, its file needs only the header id,submitted_at."
-)
-
 
 @dataclass(frozen=True)
-class Cohort:
-    submissions: list[Submission]
+class ClassList:
+    attempts: dict[Owner, list[KeptAttempt]]
+    """Each student's attempts in this download, oldest first."""
     download: str | None
+    """The course system that it came from, if it is from exactly one."""
+    is_timed: bool
     notices: tuple[str, ...]
 
+    @property
+    def assignments(self) -> list[str]:
+        return list(dict.fromkeys(assignment for assignment, _ in self.attempts if assignment))
 
-def open_cohort(
+
+def read_class(
     root: Path,
     context: Context,
     assignment: str | None,
     times: Path | None,
     out: Path,
     lms: str | None = None,
-) -> Cohort:
-    course = context.course
+    known_students: Callable[[str], Iterable[Submission]] = lambda assignment: (),
+) -> ClassList:
+    """Read every attempt under `root`.
+
+    `known_students` gives the record's students, whom the file of times may also name.
+    """
+    course, reader = context.course, context.course.reader
     markers_own = [context.files.cases, *context.files.decision_places, *filter(None, [times])]
     for name in course.exercises:
         markers_own += course.assignments[name].reference
     layout = find_uploads(root, course.main_names, assignment, markers_own, out, lms)
     if not layout.uploads:
         raise SetupError(f"There are no submissions in {root}.")
-    names = sorted(system.name for system in layout.systems)
-    if names:
-        context.announce("Download", ", ".join(names))
+    systems = sorted(system.name for system in layout.systems)
+    if systems:
+        context.announce("Download", ", ".join(systems))
     notices = [f"{name} belongs to nobody, and was not marked." for name in layout.unmatched_files]
 
     def stated_times(submissions: list[Submission]) -> dict[str, HandIn]:
         if not times:
             return {}
-        stated = read_times(times, submissions, _deadline_of(submissions, course), layout.systems)
+        name, deadline = _the_one_deadline(submissions, course)
+        present = {submission.id for submission in submissions}
+        absent = [student for student in known_students(name) if student.id not in present]
+        stated = read_times(times, [*submissions, *absent], deadline, layout.systems)
         if not stated:
             notices.append(f"{times} holds no times.")
+        for student in absent:
+            time = stated.get(student.id, HandIn()).time
+            if time and (not student.time or deadline.local(time) != deadline.local(student.time)):
+                notices.append(
+                    f"{times} has a new time for {student.id}, whose work is not in this download. "
+                    "It was not used, because it may be the time of another upload."
+                )
         return stated
 
-    cohort = read_cohort(
-        layout.uploads, course.reader, course.in_use, course.is_before_the_cut_off, stated_times
-    )
-    cohort = drop_unused_assignments(course, cohort)
-    for submission in cohort:
-        program = submission.program
-        found = f"{program.language.name}, {program.main}" if program else submission.cause.code
-        logger.debug("%s, for %s: %s", submission.id, submission.assignment, found)
-    notices += _check_overrides(course, cohort)
-    is_flagged = any(system.flags_late_work for system in layout.systems)
-    if not times and not is_flagged and any(_lacks_a_time(s, course) for s in cohort):
-        notices.append(NO_TIMES)
-    return Cohort(cohort, names[0] if len(names) == 1 else None, tuple(notices))
+    found = read_attempts(layout.uploads, reader, course.in_use, stated_times)
+    is_timed = bool(times) or any(system.flags_late_work for system in layout.systems)
+    attempts = {}
+    for submission in drop_unused_assignments(course, [own[-1] for own in found.values()]):
+        program, owner = submission.program, submission.owner
+        what = f"{program.language.name}, {program.main}" if program else submission.cause.code
+        logger.debug("%s, for %s: %s", submission.id, submission.assignment, what)
+        read_with = reader.settings_for(owner)
+        attempts[owner] = [KeptAttempt.of(each, read_with, is_timed) for each in found[owner]]
+    return ClassList(attempts, systems[0] if len(systems) == 1 else None, is_timed, tuple(notices))
 
 
-def _lacks_a_time(submission: Submission, course: Course) -> bool:
-    """True if it would count as on time, although nobody has said so or will be asked."""
-    override = course.override_for(submission)
-    is_known = (
-        submission.time or submission.record.time_doubt or override.days_late or override.mark
-    )
-    return bool(course.deadline_for(submission)) and not is_known
-
-
-def _deadline_of(cohort: list[Submission], course: Course) -> Deadline:
-    assignments = {s.assignment for s in cohort if s.assignment in course.in_use}
-    if len(assignments) != 1:
-        raise SetupError("A file of times is for one assignment. Say which with --assignment.")
-    if not (deadline := course.exercises[assignment := assignments.pop()].deadline):
-        raise SetupError(f"--times needs a deadline for {assignment} in config.yaml.")
-    return deadline
-
-
-def _check_overrides(course: Course, submissions: list[Submission]) -> list[str]:
-    """Refuses an override that would be lost in silence. Returns notices of those that can wait."""
-    by_owner = {submission.owner: submission for submission in submissions}
-    ids: dict[str | None, list[str]] = {}
-    for submission in submissions:
-        ids.setdefault(submission.assignment, []).append(submission.id)
-    errors, notices = [], []
-    for (assignment, id), override in course.overrides.items():
-        if found := by_owner.get((assignment, id)):
-            if not found.program and (override.cases or override.repair):
-                errors.append(
-                    f"{override.place}: {id} has no program, and so no cases to score or run. "
-                    "Set its mark instead."
-                )
-        elif assignment in ids:
-            hint = close_match(id, ids[assignment])
-            if list(override.decisions) == ["extension"]:
-                message = f"{id} has an extension for {assignment}, and has not handed in."
-                notices.append(f"{override.place}: {message}{hint}")
-            else:
-                errors.append(f"{override.place}: nobody has the id {id} in {assignment}.{hint}")
-    if errors:
-        raise SetupError("\n".join(errors))
-    return notices
-
-
-def drop_unused_assignments(course: Course, submissions: list[Submission]) -> list[Submission]:
-    """Leaves out, and says so, the submissions for an assignment that has no cases."""
-    kept = [s for s in submissions if s.assignment in (None, *course.in_use)]
-    for name in sorted({s.assignment or "" for s in submissions} - {"", *course.in_use}):
-        message = f"There are no cases to run for {name} in {shown_path(course.cases_path)}"
-        if not kept:
-            raise SetupError(f"{message}.")
-        warn(f"{message}, so its submissions are left out.")
+def drop_unused_assignments(course: Course, submissions: Sequence[Submission]) -> list[Submission]:
+    """Leave out the submissions for an assignment that has no cases, and say so."""
+    in_use = {None, *course.in_use}
+    kept = [submission for submission in submissions if submission.assignment in in_use]
+    for name in course.exercises:
+        if name not in in_use and any(submission.assignment == name for submission in submissions):
+            message = f"There are no cases to run for {name} in {shown_path(course.cases_path)}"
+            if not kept:
+                raise SetupError(f"{message}.")
+            warn(f"{message}, so its submissions are left out.")
     return kept
+
+
+def _the_one_deadline(submissions: list[Submission], course: Course) -> tuple[str, Deadline]:
+    """Return the assignment that a file of times is for, and its deadline."""
+    placed = {submission.assignment for submission in submissions}
+    names = [name for name in course.in_use if name in placed]
+    if len(names) != 1:
+        raise SetupError("A file of times is for one assignment. Say which with --assignment.")
+    if not (deadline := course.exercises[names[0]].deadline):
+        raise SetupError(f"--times needs a deadline for {names[0]} in config.yaml.")
+    return names[0], deadline

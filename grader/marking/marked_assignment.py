@@ -1,30 +1,34 @@
-"""One assignment of an output folder, with the course that it was marked by."""
+"""Reopens an assignment that has been marked, to look at its runs or to score it again.
 
+The web app and `grader show --case` use this. They need the output folder and the course, but not
+the download.
+"""
+
+from grader.runner.pool import NoProgress
 import contextlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from grader.course.course import Course
-from grader.course.files import CASES_NAME, CONFIG_NAME, CourseFiles
-from grader.course.location import packaged_course
-from grader.intake.submission import InvalidSubmissionError, Submission
+from grader.course.course import Course, Runnable
+from grader.intake.submission import Submission
+from grader.marking import update
 from grader.marking.context import Context
-from grader.marking.history import DecisionHistory
-from grader.marking.inputs import Inputs
-from grader.marking.kept_submissions import load_kept
-from grader.marking.running import StoredRuns
+from grader.marking.driver import Driver, Setup, StoredProgram
 from grader.model.cases import Case
-from grader.model.results import Results, SubmissionResult
 from grader.model.runs import Command, Outcome
+from grader.record.attempts import counted_attempt
+from grader.record.record import Marked, Marking, Record
 from grader.reports.console import ProgressDisplay, make_console
-from grader.runner.job import Planner
+from grader.runner.job import Planner, plan_job
 from grader.runner.pool import Pool
-from grader.runner.store import RunStore, job_key, open_store
-from grader.scoring.program_runs import PracticeNeededError, ProgramRuns
-from grader.scoring.submissions import score_unrun
+from grader.runner.store import RunStore, StoreInUseError, open_store
+from grader.scoring.program_runs import ProgramRuns
 from grader.util import cache
 from grader.util.errors import SetupError
 from grader.util.text import excerpt, suggestion
+
+# Another marker's web app holds the folder's lock for a moment at a time.
+_SECONDS_FOR_THE_LOCK = 1
 
 
 @dataclass(frozen=True)
@@ -37,112 +41,116 @@ class Transcript:
     """None if it has not been run."""
 
 
-def recorded_inputs(history: DecisionHistory, assignment: str, out: Path) -> Inputs:
-    if assignment not in history.inputs:
-        raise SetupError(
-            f"{out} does not say what {assignment} was marked by. Give `grader run` again."
-        )
-    return history.inputs[assignment]
-
-
-def files_of(inputs: Inputs, out: Path) -> CourseFiles:
-    config = inputs.locate(inputs.config, out) if inputs.config else packaged_course() / CONFIG_NAME
-    cases = inputs.locate(inputs.cases, out) if inputs.cases else packaged_course() / CASES_NAME
-    for path in (config, cases):
-        if not path.exists():
-            raise SetupError(f"{out} was marked by {path}, which is no longer there.")
-    return CourseFiles(config, cases, tuple(inputs.locate(p, out) for p in inputs.decision_places))
-
-
 class MarkedAssignment:
-    """It opens the sandbox only if something has to be run."""
+    """One assignment of a record. It opens the sandbox only if something has to be run."""
 
-    def __init__(self, name: str, out: Path, results: Results, inputs: Inputs) -> None:
-        self.name, self._out = name, out
-        self._sandbox_name, self._toolchains = results.sandbox, results.toolchains
-        download = [inputs.locate(inputs.submissions, out)] if inputs.submissions else []
-        files = files_of(inputs, out)
-        self._context = Context(files, results.sandbox, private=[out, *download], quiet=True)
+    def __init__(self, name: str, record: Record) -> None:
+        self.name, self._record = name, record
+        marking = record.markings().get(name)
+        if not marking or not marking.sources.submissions:
+            raise SetupError(
+                f"{record.folder} does not say what {name} was marked by. Run `grader run` again."
+            )
+        # The hashes are taken before the files are loaded, so that no edit can go unnoticed.
+        sources = marking.sources.as_now(name, record.folder)
+        self.marking: Marking = replace(marking, sources=sources)
+        self.has_new_times = sources.times_digest != marking.sources.times_digest
+        self.files = sources.course_files(record.folder)
+        private = [record.folder, marking.sources.locate(marking.sources.submissions, record.folder)]
+        self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
-        self.course = self._context.ready_to_mark(self._context.course, [name])
-        # The decisions that change while it is open don't change any command.
-        self._planner = Planner(self.course)
+        course = self._context.ready_to_mark(self._context.course, [name])
+        self.course = update.with_anchors(record, course)
+        self.tools_hash = update.tools_hash(course.exercises[name], marking)
+        self._planner = Planner()
 
-    def submission(self, id: str, course: Course | None = None) -> Submission:
-        """With today's repair. `course` can have other decisions than the files do."""
+    def submission(self, id: str, course: Course | None = None) -> Submission | None:
+        """Return the attempt that counts, under today's decisions or under those of `course`."""
         course = course or self.course
-        kept = load_kept(self._out, (self.name, id))
-        submission = kept.submission(course)
-        if kept.is_as_decided(submission, course):
-            return submission
-        try:
-            return course.reader.read_again(submission)
-        except InvalidSubmissionError as error:
-            raise SetupError(f"With these decisions, {id} has no program. {error}") from error
+        owner, attempts = (self.name, id), self._record.attempts(self.name, id).get(id)
+        if not attempts:
+            raise SetupError(f"{self._record.folder} holds no work of {id}.")
+        # Making a reader looks at all of a course's decisions, and only this student's matter.
+        own = replace(course, overrides={owner: course.overrides.get(owner, ())})
+        return counted_attempt(attempts, own, own.reader)
 
-    def score(self, submission: Submission, store: RunStore) -> SubmissionResult:
-        """Runs whatever is not stored."""
-        if not submission.program:
-            return score_unrun(submission, None, self.course)
-        runs = self._runs(submission, store)
-        if not (stored := runs.stored(submission)).next_commands():
-            return stored.result()
-        with self._context.sandbox.claim(store.owner), self._progress() as progress:
-            runs.complete([submission], self._pool_for(submission), progress)
-        return runs.result_of(submission)
+    def mark(self, id: str, inputs: str, store: RunStore, working: Iterable[Setup]) -> Marked:
+        """Score one student again, and run whatever is not stored.
+
+        `working` is the setups that are known to run a right program.
+        """
+        submission, tools = self.submission(id), self.marking.tools
+        runnable = submission and self.course.runnable(submission)
+        if runnable and runnable.program.language.name not in tools.unavailable:
+            self._require_a_toolchain(runnable)
+        pending = update.Pending(submission, inputs, self.tools_hash)
+        update.carry_over_recipes(self._record, [pending], self.course, store, tools)
+        with contextlib.ExitStack() as stack:
+
+            def open_pool() -> Pool:
+                assert runnable
+                stack.enter_context(self._context.sandbox.claim(store.owner))
+                return self._pool_for(runnable)
+
+            driver = Driver(open_pool, store, tools, NoProgress())
+            driver.setups = dict.fromkeys(working)
+            (marked,) = update.mark_pending({(self.name, id): pending}, self.course, driver)
+        return marked
 
     def judged_runs(self, submission: Submission) -> ProgramRuns | None:
-        """None if it has no program, or not all of its runs."""
-        if not submission.program:
+        """Return a program's judged runs, or None unless all of them can be read from the store."""
+        if not (runnable := self.course.runnable(submission)):
             return None
-        with open_store(self._out) as store, contextlib.suppress(PracticeNeededError):
-            stored = self._runs(submission, store)
-            runs = ProgramRuns(submission, stored.stored(submission).outcome_of, stored.course)
-            runs.marked()
-            return runs
+        with contextlib.suppress(StoreInUseError), open_store(self._record.folder) as store:
+            return self._stored(runnable, store).judged_runs(self._planner)
         return None
 
-    def transcript(self, submission: Submission, case_id: str) -> Transcript:
-        if not submission.program:
-            raise SetupError(f"{submission.id} has no program. {submission.cause.message}")
-        with open_store(self._out) as store:
-            runs = self._runs(submission, store)
-            stored = runs.stored(submission)
-            exercise = runs.course.exercise_for(submission)
+    def transcript(self, id: str, case_id: str) -> Transcript:
+        with open_store(self._record.folder, wait=_SECONDS_FOR_THE_LOCK) as store:
+            stored = self._stored(self._runnable(id), store)
+            exercise = stored.runnable.exercise
             cases = {c.id: c for c in (*exercise.cases, *exercise.calibration, *exercise.practice)}
             if not (case := cases.get(case_id)):
-                marked = [case.id for case in exercise.cases]
-                raise SetupError(
-                    f"There is no case {excerpt(case_id)}. {suggestion(case_id, marked)}"
-                )
-            command = Planner(runs.course).commands(submission, [case])[case.id]
-            return Transcript(case, command, stored.outcome_of(case))
+                hint = suggestion(case_id, [case.id for case in exercise.cases])
+                raise SetupError(f"There is no case {excerpt(case_id)}. {hint}")
+            command = self._planner.commands(stored.runnable, [case])[case.id]
+            return Transcript(case, command, stored.load(command))
 
-    def run_again(self, submission: Submission, earlier: Transcript) -> Transcript:
-        """The new run is not stored, so no mark changes."""
-        job = replace(self._planner.plan(submission), commands={"": earlier.command})
-        ((_, _, outcome),) = self._pool_for(submission).run([job])
+    def run_again(self, id: str, earlier: Transcript) -> Transcript:
+        """Run one case again. The new run is not stored, so no mark changes."""
+        runnable = self._runnable(id)
+        job = plan_job(runnable.program, {"": earlier.command}, runnable.exercise, self.course)
+        ((_, _, outcome),) = self._pool_for(runnable).run([job])
         return replace(earlier, outcome=outcome)
 
-    def _runs(self, submission: Submission, store: RunStore) -> StoredRuns:
-        assert submission.program
-        if not (toolchain := self._toolchains.get(submission.program.language.name)):
-            raise SetupError(
-                f"The program of {submission.id} was not run. Give `grader run` again."
-            )
-        job = self._planner.plan(submission)
-        key = job_key(submission.owner, job, self._sandbox_name, toolchain)
-        return StoredRuns(self.course, store, {submission.owner: key}, planner=self._planner)
+    def _runnable(self, id: str) -> Runnable:
+        submission = self.submission(id)
+        if not submission:
+            raise SetupError(f"Every attempt of {id} has been withdrawn.")
+        if not (runnable := self.course.runnable(submission)):
+            raise SetupError(f"{id} has no program. {submission.cause.message}")
+        return runnable
 
-    def _pool_for(self, submission: Submission) -> Pool:
-        assert submission.program
-        language, pool = submission.program.language, self._context.pool
-        if pool.toolchain(language, self._progress(), cache) != self._toolchains[language.name]:
+    def _stored(self, runnable: Runnable, store: RunStore) -> StoredProgram:
+        self._require_a_toolchain(runnable)
+        pending = update.Pending(runnable.submission, "", self.tools_hash)
+        update.carry_over_recipes(self._record, [pending], self.course, store, self.marking.tools)
+        return StoredProgram(runnable, store, self.marking.tools)
+
+    def _require_a_toolchain(self, runnable: Runnable) -> None:
+        if runnable.program.language.name not in self.marking.tools.toolchains:
+            raise SetupError(
+                f"The program of {runnable.submission.id} was not run. Run `grader run` again."
+            )
+
+    def _pool_for(self, runnable: Runnable) -> Pool:
+        language, pool = runnable.program.language, self._context.pool
+        toolchain = pool.toolchain(language, ProgressDisplay(make_console(stderr=True)), cache)
+        if toolchain != self.marking.tools.toolchains[language.name]:
             raise SetupError(
                 f"The toolchain for {language.name} is not the one that the class was marked with. "
-                "Give `grader run` again first."
+                "Run `grader run` again first."
             )
         return pool
 
-    def _progress(self) -> ProgressDisplay:
-        return ProgressDisplay(make_console(stderr=True))
+

@@ -1,42 +1,62 @@
-"""Answers a request for a regrade from the output folder: one case's run, or the marked files."""
+"""Shows a marker one student's attempts, questions, runs and files, such as for a regrade."""
 
+from grader.course.overrides import add_to_entry
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
 from rich.console import Console
 
-from grader.marking.history import read_history
-from grader.marking.kept_submissions import load_kept
-from grader.marking.marked_assignment import MarkedAssignment, recorded_inputs
-from grader.model.results import Results, SubmissionResult
+from grader.model.questions import Proposal
+from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
+from grader.record.record import Record
 from grader.reports.console import plain
 from grader.reports.explanation import print_finding, print_inputs, print_run
 from grader.util.errors import SetupError
 from grader.util.files import save
 from grader.util.numbers import out_of
+from grader.util.text import listed
 
 
-def print_case(
-    console: Console, folder: Path, results: Results, result: SubmissionResult, case_id: str
-) -> None:
+def print_attempts(console: Console, record: Record, result: SubmissionResult) -> None:
+    """Print the name of the attempt that was marked, and list any others."""
+    console.print(plain(f"  This is attempt {result.attempt}. In a decision, write about: {result.attempt}"))
+    attempts = record.attempts(result.assignment, result.id).get(result.id, [])
+    for attempt in attempts if len(attempts) > 1 else ():
+        console.print(plain(f"    {attempt.details.attempt}  {attempt.summary}", "dim"))
+
+
+def print_questions(console: Console, result: SubmissionResult) -> None:
+    """Print each open question, with the decision to write for each of its answers."""
+    for question in result.questions:
+        cases = f": {listed(list(question.cases))}" if question.cases else ""
+        console.print(plain(f"  ? {question.title}{cases}", "yellow"))
+        for option in question.options:
+            if option.decisions:
+                console.print(plain(f"      {option.label}:", "dim"))
+            for line in _as_yaml(option.decisions, option.reason):
+                console.print(plain(f"        {line}", "dim"))
+
+
+def print_case(console: Console, record: Record, result: SubmissionResult, case_id: str) -> None:
+    """Print one case's input, its command, the expected output and all that the program printed."""
+    # This loads the course, which takes far longer than showing a result.
+    from grader.marking.marked_assignment import MarkedAssignment
+
     if not result.assignment:
         raise SetupError(f"{result.id} is for no assignment, so it was not run.")
-    inputs = recorded_inputs(read_history(folder), result.assignment, folder)
-    marked = MarkedAssignment(result.assignment, folder, results, inputs)
-    transcript = marked.transcript(marked.submission(result.id), case_id)
+    transcript = MarkedAssignment(result.assignment, record).transcript(result.id, case_id)
     outcome = transcript.outcome
     if outcome is None:
         raise SetupError(
             f"No run of {case_id} is stored for {result.id}. If the course has changed since it "
-            "was marked, give `grader run` again."
+            "was marked, run `grader run` again."
         )
     for case in (*result.cases, *result.practice):
         if case.id == case_id:
-            heading = (
-                f"{result.title}  {case.id}  {case.verdict}  {out_of(case.score, case.max_score)}"
-            )
-            console.print(plain(heading, "bold"))
+            points = out_of(case.score, case.max_score)
+            console.print(plain(f"{result.title}  {case.id}  {case.verdict}  {points}", "bold"))
             for finding in case.findings:
                 print_finding(console, finding)
     print_inputs(console, transcript.case)
@@ -45,15 +65,18 @@ def print_case(
     console.print(plain(f"ending: {describe(outcome)}"))
 
 
-def extract(folder: Path, result: SubmissionResult, out: Path, *, as_handed_in: bool) -> int:
-    """Writes the files into a new or empty folder, and returns how many there are."""
+def extract(record: Record, result: SubmissionResult, out: Path, *, as_handed_in: bool) -> int:
+    """Write a student's files into a new or empty folder, and return how many there are."""
     if out.exists() and any(out.iterdir()):
         raise SetupError(f"{out} is not empty, so nothing was written. Choose another --out.")
-    kept = load_kept(folder, result.owner)
-    files: Mapping[str, bytes] = kept.handed_in
-    if kept.marked and not as_handed_in:
-        files = kept.marked
-    files = {**kept.documents, **files}
+    work = record.work(result.owner)
+    if not work or not work.has_files:
+        raise SetupError(f"{record.folder} holds no copy of this work. Run `grader run` to add it.")
+    code: Mapping[str, bytes] = work.details.handed_in
+    if work.program and not as_handed_in:
+        code = work.program.files
+    # Every file is read, and so checked for damage, before any is written.
+    files = {**work.details.documents, **code}
     if not files:
         raise SetupError(f"No file of {result.id} could be read. {result.findings[0].message}")
     root = out.resolve()
@@ -63,3 +86,11 @@ def extract(folder: Path, result: SubmissionResult, out: Path, *, as_handed_in: 
     for name, contents in files.items():
         save(root / name, contents, durable=False)
     return len(files)
+
+
+def _as_yaml(decisions: tuple[Proposal, ...], reason: str) -> list[str]:
+    """Return the lines to put under a student's id. Their values are JSON, which is YAML too."""
+    entry: dict[str, object] = {}
+    for key, part, fields in decisions:
+        add_to_entry(entry, Proposal(key, part, {**fields, "reason": reason} if reason else fields))
+    return [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items()]

@@ -1,32 +1,50 @@
-"""The steps of `grader run`, from a class's files to its reports."""
+"""Carries out `grader run`, from a class's files to its reports. Start at `mark_class`."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from grader.assignments.registry import default_registry
-from grader.course.digests import configured_assignments, listing_digest
+from grader.course.course import Course
 from grader.course.files import CourseFiles
-from grader.marking import continuity, key_checks
-from grader.marking.class_list import NO_TIMES, open_cohort
-from grader.marking.cohort import mark_cohort
+from grader.course.overrides import in_force
+from grader.intake.submission import Submission
+from grader.marking import update
+from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
-from grader.marking.history import read_history, write_history
-from grader.marking.inputs import Reading, take_inputs
-from grader.marking.kept_submissions import keep_submissions
-from grader.marking.staleness import review_decisions
-from grader.model.results import Results
+from grader.marking.course_programs import rejected_reference, require_some_output
+from grader.marking.driver import Driver, prepare_tools
+from grader.marking.sequence import has_something_right
+from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.results import Owner, Results, SubmissionResult
+from grader.model.runs import Tools
+from grader.record import exports
+from grader.record.attempts import KeptAttempt, counted_attempt, merge_attempts
+from grader.record.folder import open_record, require_same_class, require_same_sources
+from grader.record.record import FILE_NAME, Marking, Record
+from grader.record.sources import (
+    Reading,
+    Sources,
+    configured_assignments,
+    listing_digest,
+    take_sources,
+)
 from grader.reports.console import ProgressDisplay, make_console, warn
-from grader.reports.folder import prepare_folder, write_reports
-from grader.reports.results_json import read_summary
+from grader.reports.own_files import OwnFiles
 from grader.runner.pool import Pool
-from grader.runner.store import open_store
+from grader.runner.store import RunStore, open_store
+from grader.util import cache
 from grader.util.errors import SetupError, requiring_extra
 from grader.util.files import shown_path
+from grader.util.hashing import digest
+from grader.util.text import close_match, counted, listed
 
 # `grader review` holds the folder's lock for a moment at a time.
 _SECONDS_FOR_THE_LOCK = 3
+_UNFINISHED = "unfinished fresh run"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +59,8 @@ class RunOptions:
     scheduler: str | None = None
     fresh: bool = False
     replace: bool = False
+    add: bool = False
+    """The submissions are only some of the class, and join those that are in the record."""
     config_given: bool = False
     cases_given: bool = False
     """Whether the marker named these, and so chose any change in them."""
@@ -49,70 +69,295 @@ class RunOptions:
 @dataclass(frozen=True)
 class MarkedClass:
     results: Results
-    earlier: Results | None
-    """A summary of what the output folder held before."""
-    kept: list[str]
-    """The other assignments whose results it still holds."""
-
-    @property
-    def is_safe_to_import(self) -> bool:
-        return not self.results.needs_a_person and NO_TIMES not in self.results.notices
+    """The results of the assignments that this run marked."""
+    earlier: Mapping[Owner, SubmissionResult]
+    """The results that the output folder held before."""
 
 
 def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
+    """Read a class, add its attempts to the record, mark what has changed, and write reports."""
     out, root = options.out, options.submissions
     _require_apart_from_the_course(out, files)
     names = [*default_registry().named, *configured_assignments(files.config)]
-    listing = listing_digest(root, out)
-    reading = Reading(listing_digest=listing, assignment=options.assignment, lms=options.lms)
-    inputs = take_inputs(files, names, root, reading, options.times, out)
+    reading = Reading(listing_digest(root, out), options.assignment, options.lms)
+    sources = take_sources(files, names, root, reading, options.times, out)
+
     context = Context(files, options.sandbox, private=[root, out], jobs=options.jobs)
     context.course.require_assignment(options.assignment)
     context.require_cases()
-    cohort = open_cohort(root, context, options.assignment, options.times, out, options.lms)
-    inputs = {s.assignment: inputs[s.assignment] for s in cohort.submissions if s.assignment}
-    course = context.ready_to_mark(context.course, inputs)
+    known = partial(_known_students, options)
+    found = read_class(root, context, options.assignment, options.times, out, options.lms, known)
+    course = context.ready_to_mark(context.course, found.assignments)
     key_notices = []
-    for name in inputs:
-        exercise, hooks = course.exercises[name], course.assignments[name].authoring
-        key_checks.require_some_output(name, exercise)
-        key_notices += key_checks.rejected_reference(name, exercise, hooks)
+    for name in found.assignments:
+        require_some_output(name, course.exercises[name])
+        key_notices += rejected_reference(name, course.exercises[name], course.assignments[name].authoring)
     sandbox = context.sandbox
-    prepare_folder(out, cohort.submissions)
+    exports.prepare_folder(out, found.attempts)
 
     with (
         _open_pool(context, options.scheduler) as pool,
         open_store(out, fresh=options.fresh, wait=_SECONDS_FOR_THE_LOCK) as store,
         sandbox.claim(store.owner),
+        open_record(out, may_create=True) as record,
     ):
-        history, earlier = read_history(out), read_summary(out)
-        if not options.replace:
-            continuity.require_same_class(cohort.submissions, inputs, history, earlier, out)
-            continuity.require_same_inputs(
-                inputs,
-                history,
-                earlier,
-                out,
-                config_given=options.config_given,
-                cases_given=options.cases_given,
-            )
-            continuity.require_earlier_decisions(course, inputs, history, earlier, out)
+        run = _Run(record, course, found, {name: sources[name] for name in found.assignments}, options)
+        run.add_attempts()
+        run.notices += key_notices
         with ProgressDisplay(make_console(stderr=True)) as progress:
-            results = mark_cohort(
-                cohort.submissions, course, pool, store, progress, fresh=options.fresh
-            )
-        lost = continuity.lost_results(inputs, history, earlier)
-        results = replace(
-            results,
-            submissions=review_decisions(results.submissions, course, history, earlier),
-            download=cohort.download,
-            notices=(*cohort.notices, *key_notices, *lost),
+            run.mark_what_has_changed(pool, store, progress)
+        return MarkedClass(run.export(), run.earlier)
+
+
+class _Run:
+    """The three steps of a run that use the record. Each saves all of its work, or none."""
+
+    def __init__(
+        self, record: Record, course: Course, found: ClassList, sources: dict[str, Sources], options: RunOptions
+    ) -> None:
+        self._record, self._course, self._found = record, course, found
+        self._sources, self._options = sources, options
+        self._markings = record.markings()
+        self.notices = list(found.notices)
+        self._earlier_digests = record.result_digests()
+        self.earlier = {r.owner: r for r in map(record.result, self._earlier_digests) if r}
+        self._counted: dict[Owner, Submission | None] = {}
+        self._results: dict[Owner, SubmissionResult] = {}
+
+    def add_attempts(self) -> None:
+        """Add the download's attempts to the record, and pick the one that counts for everyone."""
+        record = self._record
+        with record.transaction():
+            # A new decision is about what its marker saw, which is the record before this download.
+            self._course = update.with_anchors(record, self._course)
+            kept = {name: self._merge(name) for name in self._sources}
+            self._replace_unplaced()
+            self._course = update.with_anchors(record, self._course)
+
+            reader = self._course.reader
+            for name, students in kept.items():
+                for id, attempts in students.items():
+                    self._counted[name, id] = counted_attempt(attempts, self._course, reader)
+                self._note_unlisted(name, students)
+            self._check_decisions(kept)
+        if record.mended_files:
+            damaged = counted(record.mended_files, "damaged file")
+            warn(f"{record.folder / FILE_NAME} held {damaged}, now replaced from the submissions.")
+
+    def mark_what_has_changed(self, pool: Pool, store: RunStore, progress: ProgressDisplay) -> None:
+        """Mark each student whose result is not current, and save the new results."""
+        record, course = self._record, self._course
+        tools = prepare_tools(filter(None, self._counted.values()), pool, progress, cache)
+        markings = {name: self._new_marking(name, tools, store) for name in self._sources}
+        pending = self._outdated(markings)
+        rerun_through = self._start_afresh(store, progress) if self._options.fresh else 0
+        update.carry_over_recipes(record, pending.values(), course, store, tools)
+
+        driver = Driver(lambda: pool, store, tools, progress, rerun_through)
+        for owner in self._counted.keys() - pending.keys():
+            if (result := self.earlier.get(owner)) and has_something_right(result):
+                driver.setups[result.assignment, result.language] = None
+        if unchanged := len(self._counted) - len(pending):
+            progress.step(f"Nothing has changed for {counted(unchanged, 'submission')}.")
+        marked = update.mark_pending(pending, course, driver)
+        if not (self._options.fresh and driver.faulted):
+            store.put(_UNFINISHED, "")
+
+        with record.transaction():
+            course = update.save_marked(record, marked, course)
+            self._read_results()
+            for name, marking in markings.items():
+                own = [result for result in self._results.values() if result.assignment == name]
+                questions = update.assignment_questions(name, own, marking, course)
+                record.save_marking(name, replace(marking, questions=questions))
+            record.save_heading(self._heading(tools))
+            if marked or self._results.keys() != self.earlier.keys():
+                record.drop_unused_files()
+
+    def export(self) -> Results:
+        """Write the pages and the reports, and return the results that this run is about."""
+        record, files = self._record, OwnFiles(self._record.folder)
+        results = record.results(self._results.values())
+        ours = [r for r in results.submissions if r.owner in self._counted]
+        unplaced = [owner for owner in self._results if not owner[0]]
+        current = exports.export_students(record, files, {*self._counted, *unplaced})
+        exports.remove_leftovers(files, self._sources, current, self.earlier)
+        if not exports.has_current_reports(record):
+            exports.save_class_reports(record, files, exports.render_class_reports(results))
+        return replace(results, submissions=tuple(ours))
+
+    def _merge(self, name: str) -> dict[str, list[KeptAttempt]]:
+        """Save one assignment's attempts, old and new, and return them by student."""
+        record, options = self._record, self._options
+        found = {id: own for (assignment, id), own in self._found.attempts.items() if assignment == name}
+        # Without a marking, any attempts are left from a first run that was stopped.
+        if options.replace or name not in self._markings:
+            record.forget(name)
+        kept = record.attempts(name)
+        if marking := record.markings().get(name):
+            self._require_continuity(name, marking, kept, found)
+
+        students = {}
+        for id in sorted(kept.keys() | found.keys()):
+            attempts = merge_attempts(kept.get(id, ()), found.get(id, ()), is_whole_class=not options.add)
+            if id in found or options.add or any(attempt.holds_work for attempt in attempts):
+                record.save_attempts((name, id), attempts)
+                students[id] = attempts
+            else:
+                record.forget(name, id)
+        return students
+
+    def _require_continuity(
+        self, name: str, marking: Marking, kept: Mapping[str, list[KeptAttempt]], found: Mapping[str, list[KeptAttempt]]
+    ) -> None:
+        options, before, now = self._options, marking.sources, self._sources[name]
+        if not options.add:
+            source = before.submissions and str(before.locate(before.submissions, options.out))
+            is_elsewhere = bool(source) and source != now.submissions
+            last_attempts = {id: attempts[-1].details for id, attempts in found.items()}
+            require_same_class(name, kept, last_attempts, is_elsewhere, options.out)
+        require_same_sources(
+            name, marking, now, options.out, config_given=options.config_given, cases_given=options.cases_given
         )
-        keep_submissions(cohort.submissions, course, out)
-        whole = write_reports(results, cohort.submissions, earlier, course, out)
-        history.record(inputs)
-        write_history(history, out)
-    return MarkedClass(results, earlier, list(whole.other_downloads))
+
+    def _replace_unplaced(self) -> None:
+        """Keep the uploads that name no assignment, until a run that could have placed them."""
+        ids = {id for _, id in self._found.attempts}
+        is_marked_again = not self._options.add and not self._markings.keys().isdisjoint(self._sources)
+        for id in self._record.attempts(None):
+            if is_marked_again or id in ids:
+                self._record.forget(None, id)
+        for owner, attempts in self._found.attempts.items():
+            if not owner[0]:
+                self._record.save_attempts(owner, attempts)
+                self._counted[owner] = counted_attempt(attempts, self._course, self._course.reader)
+
+    def _note_unlisted(self, name: str, students: Mapping[str, list[KeptAttempt]]) -> None:
+        """Tell the marker whose mark is for an attempt that only the record holds."""
+        ids = []
+        for id, attempts in students.items():
+            submission = self._counted[name, id]
+            listed_now = {attempt.details.files_digest for attempt in attempts if attempt.is_listed}
+            if submission and submission.files_digest not in listed_now:
+                ids.append(id)
+        if ids and not self._options.add:
+            self.notices.append(
+                f"{name}: the attempt that counts for {listed(ids, most=10)} is not in "
+                f"{shown_path(self._options.submissions)}, so the copy from an earlier run was "
+                "marked. To drop it, decide withdraw: {reason: …}"
+            )
+
+    def _check_decisions(self, kept: Mapping[str, Mapping[str, list[KeptAttempt]]]) -> None:
+        """Refuse a decision that would otherwise be lost in silence."""
+        errors = []
+        for (name, id), written in self._course.overrides.items():
+            decisions = in_force(written)
+            if not name or name not in kept or id == WHOLE_ASSIGNMENT or not decisions:
+                continue
+            place = decisions[0].place
+            if id not in kept[name]:
+                hint = close_match(id, kept[name])
+                if all(decision.key == "extension" for decision in decisions):
+                    message = f"{id} has an extension for {name}, and has not handed in."
+                    self.notices.append(f"{place}: {message}{hint}")
+                else:
+                    errors.append(f"{place}: nobody has the id {id} in {name}.{hint}")
+                continue
+            for decision in decisions:
+                about = decision.about or ""
+                if decision.key == "withdraw" and not any(a.details.is_called(about) for a in kept[name][id]):
+                    errors.append(f"{decision.place}: {id} has no attempt {about} to withdraw.")
+            if submission := self._counted[name, id]:
+                errors += update.misfits(submission, self._course)
+        if errors:
+            raise SetupError("\n".join(errors))
+
+    def _new_marking(self, name: str, tools: Tools, store: RunStore) -> Marking:
+        marking = Marking(
+            self._sources[name],
+            tools,
+            store.id,
+            self._found.download,
+            self._found.is_timed,
+            marked_at=datetime.now().astimezone(),
+        )
+        earlier = self._markings.get(name)
+        if not (self._options.add and earlier):
+            return marking
+        # The class as a whole is still the one that was read before.
+        before = earlier.sources.as_now(name, self._options.out)
+        sources = replace(marking.sources, submissions=before.submissions, reading=before.reading)
+        if before.times:
+            sources = replace(sources, times=before.times, times_digest=earlier.sources.times_digest)
+        is_timed = earlier.is_timed or self._found.is_timed
+        return replace(marking, sources=sources, download=earlier.download, is_timed=is_timed)
+
+    def _outdated(self, markings: Mapping[str, Marking]) -> dict[Owner, update.Pending]:
+        pending = {}
+        for owner, submission in self._counted.items():
+            if not owner[0]:
+                pending[owner] = update.Pending(submission, "", lambda language: "")
+        for name, marking in markings.items():
+            if self._options.fresh:
+                self._record.score_again(name)
+            tools = update.tools_hash(self._course.exercises[name], marking)
+            outdated = self._record.outdated(name, marking.sources, tools, retries_faults=True)
+            for id, inputs in outdated.items():
+                pending[name, id] = update.Pending(self._counted[name, id], inputs, tools)
+        return pending
+
+    def _start_afresh(self, store: RunStore, progress: ProgressDisplay) -> int:
+        """Return the number of the last stored run to ignore.
+
+        A fresh run that was stopped goes on, like any other, when its command is repeated.
+        """
+        cohort = digest([(owner, own and own.version) for owner, own in self._counted.items()])
+        unfinished, _, rerun_through = (store.get(_UNFINISHED) or "").partition(" ")
+        if unfinished == cohort:
+            progress.step("Going on with the last --fresh run, which did not finish.")
+            return int(rerun_through)
+        store.put(_UNFINISHED, f"{cohort} {store.runs_so_far()}")
+        return store.runs_so_far()
+
+    def _read_results(self) -> None:
+        """Read the record's results, apart from those that were read before and are unchanged."""
+        for owner, now in self._record.result_digests().items():
+            is_unchanged = self._earlier_digests.get(owner) == now
+            if result := self.earlier[owner] if is_unchanged else self._record.result(owner):
+                self._results[owner] = result
+
+    def _heading(self, tools: Tools) -> Results:
+        """Return what the reports say about this run as a whole."""
+        toolchains, other_downloads, notices = dict(tools.toolchains), {}, list(self.notices)
+        markings = self._record.markings()
+        with_results = {assignment for assignment, _ in self._results}
+        for name, marking in markings.items():
+            if name in self._sources:
+                continue
+            if name in with_results:
+                other_downloads[name] = marking.download
+                toolchains = {**marking.tools.toolchains, **toolchains}
+            else:
+                notices.append(f"results.json has lost the results for {name}. Mark it again.")
+        download = markings[next(iter(self._sources))].download if self._sources else self._found.download
+        return Results(
+            self._course.config_file,
+            self._course.cases_path,
+            tools.sandbox,
+            toolchains,
+            (),
+            download,
+            tuple(notices),
+            other_downloads,
+        )
+
+
+def _known_students(options: RunOptions, assignment: str) -> list[Submission]:
+    """Return the last attempt of each student who is in the record already."""
+    if options.replace or not (options.out / FILE_NAME).exists():
+        return []
+    with open_record(options.out, may_create=True) as record:
+        return [attempts[-1].details for attempts in record.attempts(assignment).values()]
 
 
 def _require_apart_from_the_course(out: Path, files: CourseFiles) -> None:

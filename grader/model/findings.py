@@ -74,6 +74,11 @@ class Finding:
     picture: Callable[[], Picture] | None = field(default=None, compare=False)
     """Drawn only if a page wants it, and never stored."""
 
+    @property
+    def fact(self) -> str:
+        """Return the message without its advice."""
+        return self.message.removesuffix(self.advice).strip()
+
 
 def with_role(findings: Iterable[Finding], role: Role) -> list[Finding]:
     return [finding for finding in findings if finding.role is role]

@@ -1,5 +1,7 @@
-"""What marking produces. The field names are those of results.json."""
+"""Defines the results of marking. The field names are those of results.json."""
 
+from datetime import datetime
+from grader.model.questions import Question, Topic
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -63,12 +65,12 @@ class CaseResult:
 
     @property
     def cause(self) -> Finding:
-        """Why it did not pass. If the marker failed it for no cause of ours, their decision."""
+        """Return why it did not pass, or the marker's decision if that alone failed it."""
         return (with_role(self.findings, Role.CAUSE) or with_role(self.findings, Role.DECISION))[0]
 
     @property
     def remark(self) -> str:
-        """The marker's decision if there is one, and otherwise the findings' first code."""
+        """Return the marker's decision if there is one, or else the code of the cause."""
         if decision := self.decision:
             return decision.message
         return (with_role(self.findings, Role.CAUSE) or self.findings)[0].code
@@ -110,7 +112,7 @@ class Item:
 
 @dataclass(frozen=True)
 class Comment:
-    """What a marker wrote about a line of a file as it was handed in, or about the whole work."""
+    """A marker's comment on a line of a file as it was handed in, or on the whole work."""
 
     text: str
     file: str = ""
@@ -120,7 +122,20 @@ class Comment:
 
 
 @dataclass(frozen=True)
+class Lateness:
+    """The facts about a submission's time that its mark rests on."""
+
+    missed_deadline: datetime | None = None
+    is_decided: bool = False
+    """A marker has given an extension, or has said how late it was."""
+    is_unknown: bool = False
+    """There is a deadline, but it has no time, and nobody has been asked about that."""
+
+
+@dataclass(frozen=True)
 class SubmissionResult:
+    """One submission's mark. The fields with `compare=False` are left out of results.json."""
+
     id: str
     assignment: str | None
     status: Status
@@ -141,8 +156,13 @@ class SubmissionResult:
     """The failed practice cases that are worth showing. They earn and cost nothing."""
     hidden_totals: tuple[HiddenTotal, ...] = field(default=(), compare=False)
     """Only in a student's view, where they take the place of the hidden cases."""
-    answered: tuple[Finding, ...] = field(default=(), compare=False)
-    """The questions that the marker's `review` settles. They are not stored."""
+    attempt: str = field(default="", compare=False)
+    """The short name of the attempt that was marked, which a decision gives as `about`."""
+    questions: tuple[Question, ...] = field(default=(), compare=False)
+    """The open questions. The status is `review` exactly when there are any."""
+    topics: tuple[Topic, ...] = field(default=(), compare=False)
+    """All that `pass` or `fail` could answer about it, whether or not that has been answered."""
+    lateness: Lateness = field(default=Lateness(), compare=False)
 
     @property
     def owner(self) -> Owner:
@@ -158,7 +178,7 @@ class SubmissionResult:
 
     @property
     def notes(self) -> list[str]:
-        """A few words on why the mark may not be what the answers alone would give."""
+        """Return a few words on why the mark may not be what the answers alone would give."""
         notes = [] if self.status is Status.MARKED else [self.status.value]
         notes += sorted({case.verdict.value for case in self.cases} & _BREAKDOWNS)
         notes += [deduction.code for deduction in self.deductions if deduction.code != REPAIR]
@@ -169,19 +189,12 @@ class SubmissionResult:
         return notes
 
     @property
-    def questions(self) -> dict[str, Finding]:
-        """What still needs a person, by code."""
-        doubts = [case.cause for case in self.cases if case.verdict is Verdict.REVIEW]
-        waiting = [finding for finding in self.findings if finding.needs_a_person]
-        return {finding.code: finding for finding in (*doubts, *waiting)}
-
-    @property
     def scored_parts(self) -> list[CaseResult | HiddenTotal]:
         return [*self.cases, *self.hidden_totals]
 
     @cached_property
     def by_group(self) -> dict[str, tuple[Fraction | None, Fraction]]:
-        """The points earned, before deductions, and the points on offer. Empty with no groups."""
+        """Return each group's points earned, before deductions, and its points on offer."""
         members: dict[str, list[CaseResult | HiddenTotal]] = {group: [] for group in self.groups}
         if members:
             for case in self.scored_parts:
@@ -190,7 +203,7 @@ class SubmissionResult:
 
 
 def points_of(cases: Sequence[CaseResult | HiddenTotal]) -> tuple[Fraction | None, Fraction]:
-    """The points earned, or None if a case has no score, and the points on offer."""
+    """Return the points earned, or None if a case has no score, and the points on offer."""
     offered = total(case.max_score for case in cases)
     if any(case.score is None for case in cases):
         return None, offered
@@ -207,17 +220,18 @@ class Results:
     download: str | None = None
     """The course system that the ids are from."""
     notices: tuple[str, ...] = ()
-    """What the marker should know that is about no one submission."""
+    """Messages for the marker that are not about any one submission."""
     other_downloads: Mapping[str, str | None] = field(default_factory=dict)
     """The `download` of each assignment whose results are kept from an earlier run."""
+    questions: tuple[Question, ...] = field(default=(), compare=False)
+    """The open questions about whole assignments."""
 
     @property
     def assignments(self) -> list[str]:
         return sorted({result.assignment for result in self.submissions if result.assignment})
 
-    def download_of(self, assignment: str) -> str | None:
-        return self.other_downloads.get(assignment, self.download)
-
     @property
     def needs_a_person(self) -> bool:
+        if self.questions:
+            return True
         return any(result.status in (Status.REVIEW, Status.ERROR) for result in self.submissions)

@@ -1,5 +1,7 @@
 """What a program is asked to do, and what came of it."""
 
+from dataclasses import replace
+from grader.util.errors import SandboxError
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -87,6 +89,12 @@ class Fault:
     """We could not run the case."""
 
     reason: str
+    code: str = SandboxError.code
+    """The code of the finding that the case gets."""
+
+    @classmethod
+    def of(cls, error: SandboxError) -> "Fault":
+        return cls(f"We could not run it: {error}", error.code)
 
     @classmethod
     def of_a_language(cls, name: str, error: Exception) -> "Fault":
@@ -114,3 +122,24 @@ class Toolchain:
     image: str | None = None
     libraries: str | None = None
     """Changes with what is installed. Images that two machines build from one recipe share it."""
+
+
+@dataclass(frozen=True)
+class Tools:
+    """The sandbox and the toolchains that programs are run with."""
+
+    sandbox: str
+    toolchains: Mapping[str, Toolchain]
+    unavailable: Mapping[str, Fault] = field(default_factory=dict)
+    """The reason that each other language can't be run."""
+
+
+def shortened(run: Run) -> Run:
+    """Cut a long output down to the parts that can show how the program takes its input."""
+    kept = 8_000 if run.limit else 100_000
+    if len(run.stdout) <= 2 * kept:
+        return run
+    end = b"" if run.limit else run.stdout[-kept:]
+    return replace(run, stdout=run.stdout[:kept] + b"\n" + end)
+
+

@@ -1,5 +1,9 @@
 """What the marker should look at."""
 
+from grader.model.questions import UNCONFIRMED_ZERO, Kind
+from grader.scoring.questions import WHAT_TO_WRITE
+from grader.scoring.submissions import UNMARKED_ITEM
+from grader.intake.cohort import ATTEMPT_TOO_LATE
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -8,15 +12,11 @@ from grader.intake.submission import PackagingIssue
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
-from grader.scoring.cases import WHAT_TO_WRITE
 from grader.scoring.failures import TOOLCHAIN_DOUBTS
-from grader.scoring.hand_marking import UNMARKED_ITEM
 from grader.scoring.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
-from grader.scoring.zeros import UNCONFIRMED_ZERO
 from grader.util.text import counted
 
-_ALWAYS_SHOWN = (PAST_CUT_OFF, FLAG_OVERRULED)
-_ITEM_REMINDER = UNMARKED_ITEM
+_ALWAYS_SHOWN = (PAST_CUT_OFF, FLAG_OVERRULED, ATTEMPT_TOO_LATE)
 _STATUSES_BY_URGENCY = (Status.ERROR, Status.REVIEW, Status.INVALID, Status.MARKED)
 _ALMOST_EVERYONE = 0.8
 _MIN_STUDENTS = 4
@@ -64,17 +64,15 @@ def item_reminders(results: Sequence[SubmissionResult]) -> list[str]:
 
 
 def _has_item_reminder(result: SubmissionResult) -> bool:
-    return any(finding.code == _ITEM_REMINDER for finding in result.findings)
+    return any(finding.code == UNMARKED_ITEM for finding in result.findings)
 
 
 def _without_item_reminder(result: SubmissionResult) -> SubmissionResult:
     """Drops the reminder, and the status `review` too if nothing else is in doubt."""
     if not _has_item_reminder(result):
         return result
-    findings = tuple(finding for finding in result.findings if finding.code != _ITEM_REMINDER)
-    is_in_doubt = any(finding.needs_a_person for finding in findings) or any(
-        case.verdict is Verdict.REVIEW for case in result.cases
-    )
+    findings = tuple(finding for finding in result.findings if finding.code != UNMARKED_ITEM)
+    is_in_doubt = any(question.kind is not Kind.ITEM for question in result.questions)
     if result.status is Status.REVIEW and not is_in_doubt:
         return replace(result, findings=findings, status=Status.MARKED)
     return replace(result, findings=findings)

@@ -1,5 +1,8 @@
 """A whole cohort's marks and mistakes, in the terminal."""
 
+from grader.model.questions import WHOLE_ASSIGNMENT
+from collections.abc import Mapping
+from grader.model.results import Owner
 import itertools
 from collections.abc import Sequence
 from fractions import Fraction
@@ -42,6 +45,10 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
         console.print("", plain(result.title), status, reasons, sep="  ")
     for reminder in reminders:
         console.print(plain(f"  {reminder}"))
+    for question in results.questions:
+        answer = f"about: {question.subject}, question: {question.code}, verdict: pass, reason: …"
+        how = f"{WHOLE_ASSIGNMENT}: {{answers: {{{answer}}}}}"
+        console.print(plain(f"  {question.options[0].label}? Say so in `grader review`, or with {how}"))
     statuses = {result.status for result in results.submissions}
     if Status.ERROR in statuses:
         console.print("  Fix what failed, and give the same command again. Finished runs are kept.")
@@ -49,14 +56,12 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
         console.print("  Settle these with `grader review`. `grader show ID` has the evidence.")
 
 
-def print_changes(console: Console, results: Results, earlier: Results | None) -> None:
-    """Prints the marks whose percentage changed since `earlier`. Prints nothing on a first run."""
-    if not earlier:
-        return
-    rerun = set(results.assignments) & set(earlier.assignments)
+def print_changes(console: Console, results: Results, earlier: Mapping[Owner, SubmissionResult]) -> None:
+    """Print the marks whose percentage has changed since `earlier`, or nothing on a first run."""
+    rerun = set(results.assignments) & {assignment for assignment, _ in earlier}
     if not rerun:
         return
-    before = {result.owner: result for result in earlier.submissions}
+    before = dict(earlier)
     lines = []
     for result in results.submissions:
         who, old = f"{result.title}  {result.assignment}", before.pop(result.owner, None)

@@ -58,7 +58,7 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
 
 def print_finding(console: Console, finding: Finding) -> None:
     """Prints a finding's message, then its evidence, then its advice."""
-    fact = finding.message.removesuffix(finding.advice).strip()
+    fact = finding.fact
     for line in (fact, *(f"  {line}" for line in finding.detail), finding.advice):
         if line:
             console.print(plain(f"      {line}"))

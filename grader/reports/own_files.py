@@ -42,7 +42,11 @@ class OwnFiles:
         require_replaceable(path, lambda contents: self._is_ours(path, contents))
 
     def save(self, path: Path, contents: bytes, *, durable: bool = True) -> None:
-        """Writes a report inside the folder."""
+        """Write a report inside the folder, unless it is there already."""
+        with contextlib.suppress(OSError):
+            if path.is_file() and path.read_bytes() == contents:
+                self._record(self._name(path), contents)
+                return
         self.require_replaceable(path)
         self._record(self._name(path), contents)
         save(path, contents, durable=durable)

@@ -8,9 +8,10 @@ from dataclasses import replace
 from grader.course.course import FORMAT_DEDUCTION
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
-from grader.scoring.cases import CANNOT_PASS, LATER_QUESTION, QUESTION, format_finding
+from grader.model.questions import UNCONFIRMED_ZERO
+from grader.scoring.questions import CANNOT_PASS, DISAGREEMENT, LATER_QUESTION
+from grader.scoring.submissions import MARKS_BY_ANSWER, earns_nothing, format_finding
 from grader.scoring.hidden import hidden_format_deduction, hidden_totals
-from grader.scoring.zeros import UNCONFIRMED_ZERO, earns_nothing
 from grader.util.numbers import total
 
 _OUR_FAULT = Finding(
@@ -19,7 +20,7 @@ _OUR_FAULT = Finding(
 # Our own faults name the marker's files. The others depend on how the hidden cases went.
 _FOR_THE_MARKER = (
     *("unreadable", FORMAT_DEDUCTION),
-    *(QUESTION, LATER_QUESTION, CANNOT_PASS, UNCONFIRMED_ZERO),
+    *(MARKS_BY_ANSWER, LATER_QUESTION, DISAGREEMENT, CANNOT_PASS, UNCONFIRMED_ZERO),
 )
 
 
@@ -38,7 +39,8 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
         cases=tuple(public or _build_error(result)),
         hidden_totals=hidden_totals(result),
         findings=tuple(findings),
-        answered=(),
+        questions=(),
+        topics=(),
         deductions=tuple(_deductions(result)),
     )
 

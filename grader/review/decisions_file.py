@@ -1,5 +1,14 @@
-"""The file in which one marker's decisions are kept. One that a person wrote is never touched."""
+"""Writes the file that holds one marker's decisions. A file that a person wrote is never touched."""
 
+import contextlib
+import copy
+from collections.abc import Collection, Iterable, Iterator
+from filelock import FileLock, Timeout
+from grader.course.overrides import IN_A_LIST, add_to_entry, is_about_one_attempt, split_entry
+from grader.model.questions import Proposal
+from grader.scoring.questions import STALE_OVERRIDE
+from grader.util.errors import GraderError
+from grader.util.files import make_folder
 import itertools
 import re
 from collections.abc import Mapping
@@ -22,6 +31,7 @@ Key = tuple[str, str]
 _HEADING = (
     "# Written by `grader review`. If you edit it by hand, later decisions go to a new file.\n"
 )
+_SECONDS_FOR_THE_LOCK = 120
 _BaseDumper: Any = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 
@@ -31,7 +41,7 @@ class _Dumper(_BaseDumper):  # type: ignore[misc]
 
 
 def _represent_text(dumper: Any, text: str) -> Any:
-    """Text of several lines is a block. A number has no quotes, unless a zero would lead it."""
+    """Write text of several lines as a block, and a number without quotes unless it starts with 0."""
     kind = "str"
     if number := re.fullmatch(r"(?:0|[1-9][0-9]*)(\.[0-9]+)?", text):
         kind = "float" if number[1] else "int"
@@ -49,7 +59,7 @@ _Dumper.add_representer(str, _represent_text)
 
 
 def decisions_folder(files: CourseFiles) -> Path:
-    """Of the folders that are read, the one beside the decisions that there are, or the nearest."""
+    """Return the folder for markers' files. One that lies beside existing decisions is preferred."""
     folders = [place for place in files.decision_places if place.name == OVERRIDES_NAME]
     if not folders:
         raise SetupError(
@@ -61,9 +71,67 @@ def decisions_folder(files: CourseFiles) -> Path:
     return folders[0]
 
 
+@contextlib.contextmanager
+def marker_lock(folder: Path, marker: str) -> Iterator[None]:
+    """Wait until no other app is changing this marker's file, and keep them out meanwhile."""
+    # Files whose names start with a dot are not read as decisions.
+    lock = FileLock(folder / f".{marker}.lock", _SECONDS_FOR_THE_LOCK, mode=0o600)
+    try:
+        make_folder(folder)
+        lock.acquire()
+    except Timeout as error:
+        raise SetupError(f"Another app is busy with {marker}'s decisions. Try again.") from error
+    except OSError as error:
+        raise GraderError(f"{folder} can't be written to: {error.strerror}.") from error
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def with_decisions(
+    entry: Entry, decisions: Iterable[Proposal], about: str, others: Collection[str]
+) -> Entry:
+    """Return a copy of an entry with new decisions, each of which says that it is about `about`.
+
+    `others` is the ids of the decisions about this student in other files. Those can only be
+    replaced, while this marker's own are simply deleted.
+    """
+    decisions, entry = list(decisions), copy.deepcopy(entry)
+    slots = {(key, part) for key, part, _ in decisions if key not in IN_A_LIST}
+    replaced = {id for _, _, fields in decisions for id in fields.get("replaces", ())}
+    for written in list(split_entry(entry)):
+        if written.id in replaced or (written.key, written.part) in slots:
+            # Whatever the old decision had set aside must stay set aside.
+            replaced.update(written.fields.get("replaces", ()))
+            entry = without_decision(entry, written.id)
+
+    for key, part, fields in decisions:
+        fields = {name: value for name, value in fields.items() if name != "replaces"}
+        if is_about_one_attempt(key, fields):
+            fields["about"] = about
+        if ids := sorted(replaced.intersection(others)):
+            fields["replaces"] = ids
+        elif fields.get("question") == STALE_OVERRIDE:
+            # That answer only serves to replace other markers' decisions, and there are none.
+            continue
+        add_to_entry(entry, Proposal(key, part, fields))
+    return entry
+
+
+def without_decision(entry: Entry, id: str) -> Entry:
+    """Return a copy of an entry without the decision that has this id."""
+    kept: Entry = {}
+    for written in split_entry(entry):
+        if written.id != id:
+            part = written.part if isinstance(written.part, str) else ""
+            add_to_entry(kept, Proposal(written.key, part, written.fields))
+    return kept
+
+
 class DecisionsFile:
     def __init__(self, folder: Path, marker: str) -> None:
-        """It is `MARKER.yaml`, or `MARKER-2.yaml` and so on if a person has written that."""
+        """Open `MARKER.yaml`, or `MARKER-2.yaml` and so on if a person has written that one."""
         if not re.fullmatch(r"\w[\w .@-]{0,59}", marker) or marker.lower().startswith("readme"):
             raise SetupError("The marker's name is used for a file. Give a plain one as --marker.")
         for number in itertools.count(1):
@@ -74,12 +142,12 @@ class DecisionsFile:
                 break
 
     def line_of(self, key: Key) -> int:
-        """Where the submission's entry starts, or would start."""
+        """Return the line on which a student's entry starts, or would start."""
         before = {other: text for other, text in self._texts.items() if other < key}
         return _joined(before | {key: ""}).count("\n") + 1
 
     def update(self, changed: Mapping[Key, Entry]) -> None:
-        """Replaces the whole file in one step. An empty entry is removed."""
+        """Replace the whole file in one step. An empty entry is removed."""
         texts = self._texts | {key: _as_text(key[1], entry) for key, entry in changed.items()}
         texts = {key: text for key, text in texts.items() if text}
         save(self.path, _joined(texts).encode())
@@ -87,7 +155,7 @@ class DecisionsFile:
         self.entries = {key: own for key, own in (self.entries | dict(changed)).items() if own}
 
     def _read(self) -> bool:
-        """Returns whether writing the file again would lose nothing, not even a comment."""
+        """Read the file. Return False if writing it again would lose something, even a comment."""
         contents = self.path.read_bytes().replace(b"\r\n", b"\n")
         if not contents.startswith(_HEADING.encode()):
             return False
@@ -107,7 +175,7 @@ def _as_text(id: str, entry: Entry) -> str:
 
 
 def _joined(texts: Mapping[Key, str]) -> str:
-    """In order of id, so that git can merge two copies."""
+    """Return the whole file. Its entries are in order of id, so that git can merge two copies."""
     parts = [_HEADING]
     for assignment, keys in itertools.groupby(sorted(texts), lambda key: key[0]):
         parts += [f"{assignment}:\n", *(texts[key] for key in keys)]

@@ -1,5 +1,9 @@
 """Turns a file that was edited in the page into the edits of a `repair`."""
 
+from collections.abc import Mapping
+from grader.intake.repair import Repair
+from grader.model.questions import Proposal
+from grader.util.numbers import rounded
 import difflib
 import posixpath
 import re
@@ -11,37 +15,38 @@ from grader.review.decisions_file import Entry
 from grader.util.errors import SetupError
 
 
-def repaired_text(submission: Submission, entry: Entry, file: str) -> str:
-    """The file with the marker's edits so far."""
+def repaired_text(submission: Submission, repair: Repair | None, file: str) -> str:
+    """Return a file's text with the edits that have been made to it so far."""
     text = editable_text(file, submission.handed_in[file])
-    for edit in entry.get("repair", {}).get("edits", ()):
-        if edit["file"] == file:
-            text = text.replace(edit["old"], edit["new"], 1)
+    for edit in repair.edits if repair else ():
+        if edit.file == file:
+            text = text.replace(edit.old, edit.new, 1)
     return text
 
 
-def with_repair(
-    entry: Entry, submission: Submission, file: str, text: str, reason: str, deduction: str = ""
-) -> Entry:
-    """The entry with a repair that gives `file` this text. Other files keep their edits.
+def repair_giving(
+    texts: Mapping[str, str], submission: Submission, earlier: Repair | None, reason: str, deduction: str = ""
+) -> Proposal | None:
+    """Return a repair that gives each file its new text, and keeps the earlier edits of others.
 
-    A `review` was about the program as it stood, so it goes.
+    It is None if the files are then as they were handed in.
     """
-    earlier = entry.get("repair", {})
-    edits = [edit for edit in earlier.get("edits", ()) if edit["file"] != file]
-    for old, new in edits_between(editable_text(file, submission.handed_in[file]), text):
-        edits.append({"file": file, "old": old, "new": new})
-    if not edits and not earlier:
-        raise SetupError("Nothing was changed.")
-    repair = {"edits": edits, "reason": reason}
-    if deduction := deduction or earlier.get("deduction"):
-        repair["deduction"] = deduction
-    rest = {key: value for key, value in entry.items() if key not in ("repair", "review")}
-    return rest | {"repair": repair} if edits else rest
+    edits = [vars(edit) for edit in earlier.edits if edit.file not in texts] if earlier else []
+    for file, text in texts.items():
+        for old, new in edits_between(editable_text(file, submission.handed_in[file]), text):
+            edits.append({"file": file, "old": old, "new": new})
+    if not edits:
+        return None
+    fields = {"edits": edits, "reason": reason}
+    if earlier and earlier.deduction and not deduction:
+        deduction = str(rounded(earlier.deduction, 6))
+    if deduction:
+        fields["deduction"] = deduction
+    return Proposal("repair", "", fields)
 
 
 def edits_between(before: str, after: str) -> list[tuple[str, str]]:
-    """Replacements of whole lines, to make in turn. Each old text occurs just once at its turn."""
+    """Return replacements of whole lines. Made in turn, each finds its old text exactly once."""
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
     if new and not old:
         raise SetupError("The file is empty, so there is nothing to repair. Set the mark instead.")
@@ -64,16 +69,17 @@ def edits_between(before: str, after: str) -> list[tuple[str, str]]:
     return edits
 
 
-def without_import(submission: Submission, entry: Entry, finding: Finding) -> tuple[str, str]:
-    """The file whose import the finding points to, and its text without that module."""
-    module = re.search(r"No module named '?(\w+)", finding.message)
-    place = re.match(r"(.+?):\d+  ", finding.detail[0]) if finding.detail else None
-    named = [p for p in submission.handed_in if place and posixpath.basename(p) == place[1]]
-    for file in named or sorted(p for p in submission.handed_in if p.endswith((".py", ".ipynb"))):
-        text = repaired_text(submission, entry, file)
-        if module and (edited := _without(module[1], text)) != text:
-            return file, edited
-    raise SetupError(f"The import in {submission.id} is not a plain one. Repair it from its page.")
+def without_import(submission: Submission, repair: Repair | None, module: str) -> dict[str, str]:
+    """Return the new text of each file that imports the module, with that import removed."""
+    package, texts = re.escape(module.partition(".")[0]), {}
+    for file in sorted(submission.handed_in):
+        if package and file.endswith((".py", ".ipynb")):
+            text = repaired_text(submission, repair, file)
+            if (edited := _without(package, text)) != text:
+                texts[file] = edited
+    if not texts:
+        raise SetupError(f"The import in {submission.id} is not a plain one. Repair it from its page.")
+    return texts
 
 
 def _without(module: str, text: str) -> str:

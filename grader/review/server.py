@@ -1,5 +1,6 @@
 """Serves the app on this machine alone, and writes the class's reports when the marker pauses."""
 
+from grader.record.folder import open_record
 import contextlib
 import logging
 import secrets
@@ -28,15 +29,15 @@ _SWITCH_SECONDS = 0.0002
 def serve(
     out: Path, marker: str, share: tuple[int, int], port: int, *, opens_browser: bool
 ) -> None:
-    """Returns when it is interrupted."""
+    """Serve the app until the marker interrupts it."""
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
         raise SetupError(
             f"Port {port} can't be used: {error.strerror}. Give another --port."
         ) from error
-    with listener:
-        session = Session(out, marker)
+    with listener, open_record(out) as record:
+        session = Session(record, marker)
         if session.trouble:
             warn(session.trouble)
         token = secrets.token_urlsafe(24)
@@ -83,7 +84,7 @@ def _writing_reports(session: Session) -> Iterator[None]:
 
 @contextlib.contextmanager
 def _opened(address: str, out: Path) -> Iterator[None]:
-    """Goes through a private file, since other users can read a browser's command line."""
+    """Open the browser by way of a private file, since others can read its command line."""
     page = out / f".review-{secrets.token_hex(4)}.html"
     save(page, f'<!doctype html><meta http-equiv="refresh" content="0; url={address}">'.encode())
     try:

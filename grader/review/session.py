@@ -1,39 +1,54 @@
-"""An output folder under review. It keeps the results in step with the files of decisions.
+"""Keeps an output folder's results in step with the markers' decisions, while the app is running.
 
 The caller holds `lock` throughout a request. The folder's own lock is held only while scoring or
-writing, so `grader run` can be given meanwhile; its results are then read in.
+writing, so `grader run` and other markers' apps can work meanwhile. Their results are then read in.
 """
 
+from grader.course.files import CourseFiles
+from grader.record.record import no_results
+import contextlib
+import functools
 import logging
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from grader.course.files import CourseFiles
-from grader.marking.history import read_history, write_history
-from grader.marking.marked_assignment import files_of, recorded_inputs
-from grader.marking.staleness import review_decisions, treat_as_new
-from grader.model.results import Owner, SubmissionResult
-from grader.reports import file_names, results_json
-from grader.reports.folder import render_class_reports
-from grader.reports.html import pages
+from grader.course.course import Course
+from grader.course.files import case_files
+from grader.course.overrides import Decision, Override, resolve
+from grader.course.overrides_file import decisions_in, file_schema, read_overrides
+from grader.course.yaml_file import Node, Problems
+from grader.intake.submission import Submission
+from grader.marking import update
+from grader.marking.marked_assignment import MarkedAssignment
+from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.results import Owner, Status, SubmissionResult
+from grader.record import exports
+from grader.record.anchors import anchored
+from grader.record.record import Marking, Record
+from grader.record.sources import decision_ids, marking_programs
 from grader.reports.own_files import OwnFiles
-from grader.review.assignment_review import AssignmentReview
-from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder
+from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder, marker_lock
 from grader.runner.store import RunStore, StoreInUseError, open_store
+from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.submissions import score
 from grader.util.errors import GraderError, SetupError
-from grader.util.hashing import digest
+from grader.util.files import shown_path
 from grader.util.text import printable
 
 logger = logging.getLogger(__name__)
 
-Stamp = dict[Path, tuple[int, int]]
+Stamp = dict[Path, tuple[int, ...]]
+
+_PROGRAMS_KEPT_JUDGED = 32
+# Another marker's app holds the folder's lock for a moment at a time.
+_SECONDS_FOR_THE_LOCK = 0.3
 
 
 class Step(NamedTuple):
-    """What it takes to undo one answer."""
+    """One save, with the entries before and after it, so that it can be undone."""
 
     label: str
     assignment: str
@@ -41,39 +56,133 @@ class Step(NamedTuple):
     later: dict[str, Entry]
 
 
+class AssignmentReview:
+    """One assignment under review: its course, and this marker's decisions about it."""
+
+    def __init__(self, name: str, record: Record, own: DecisionsFile) -> None:
+        self.name, self.own, self._record = name, own, record
+        self.marked = MarkedAssignment(name, record)
+        if self.marked.has_new_times:
+            times = shown_path(self.marked.marking.sources.times or "")
+            raise SetupError(f"{times} has changed. Run `grader run` again first.")
+        names, exercises = list(self.course.assignments), self.course.exercises
+        other_files = [p for p in self.marked.files.decisions if p.resolve() != own.path.resolve()]
+        self._others = read_overrides(other_files, names, exercises, Problems())
+        self._schema = file_schema(names, exercises)
+        self._judged = functools.lru_cache(_PROGRAMS_KEPT_JUDGED)(self._judge)
+
+    @property
+    def course(self) -> Course:
+        return self.marked.course
+
+    def entry(self, id: str) -> Entry:
+        """Return this marker's decisions about a student, as their file has them."""
+        return self.own.entries.get((self.name, id), {})
+
+    def others_decisions(self, id: str) -> list[Decision[Any]]:
+        return self._others.get((self.name, id), [])
+
+    def override(self, id: str) -> Override:
+        """Return everybody's decisions that apply to the attempt that was marked."""
+        work = self._record.work((self.name, id))
+        return resolve(self.course.overrides.get((self.name, id), ()), work and work.details)
+
+    def is_own(self, id: str, decision: Decision[Any]) -> bool:
+        return decision.id in decision_ids({id: self.entry(id)}).get(id, ())
+
+    def with_entries(self, entries: Mapping[str, Entry]) -> Course:
+        """Return the course as it would be with these entries. Raises `SetupError` if one is wrong."""
+        changed, problems = {}, Problems()
+        for id, entry in entries.items():
+            document = Node({self.name: {id: entry}}, self.own.line_of((self.name, id)))
+            own = decisions_in(document, self.own.path, self._schema, self.course.exercises, problems)
+            changed[self.name, id] = self.others_decisions(id) + own.get((self.name, id), [])
+        if problems:
+            raise SetupError(" ".join(problems.messages))
+        overrides = {**self.course.overrides, **anchored(self._record, changed, saves=False)}
+        return replace(self.course, overrides=overrides)
+
+    def decide(self, entries: Mapping[str, Entry]) -> None:
+        """Save the entries in the marker's file, if all of them are sound."""
+        course = self.with_entries(entries)
+        for id in entries.keys() - {WHOLE_ASSIGNMENT}:
+            # This refuses a repair that does not fit, before it can stop a later run.
+            submission = self.marked.submission(id, course)
+            if submission and update.misfits(submission, course):
+                raise SetupError(f"{id} has no program. Set its mark instead.")
+        self.own.update({(self.name, id): entry for id, entry in entries.items()})
+
+        sources = self.marked.marking.sources
+        path = str(self.own.path.resolve())
+        kept = {id: ids for id, ids in sources.decisions.get(path, {}).items() if id not in entries}
+        sources = replace(sources, decisions={**sources.decisions, path: kept | decision_ids(entries)})
+        self.marked.course, self.marked.marking = course, replace(self.marked.marking, sources=sources)
+
+    def preview(self, id: str, entry: Entry) -> SubmissionResult | None:
+        """Return the result that this entry would give, or None if that takes a run to find out."""
+        course = self.with_entries({id: entry})
+        if not (submission := self.marked.submission(id, course)):
+            return None
+        if not submission.program:
+            return score(submission, None, course)
+        how_it_is_run = _how_it_is_run(submission, course)
+        current = self.marked.submission(id)
+        if not current or how_it_is_run != _how_it_is_run(current, self.course):
+            return None
+        runs = self._judged(id, how_it_is_run)
+        return score(submission, runs, course) if runs else None
+
+    def _judge(self, id: str, how_it_is_run: str) -> ProgramRuns | None:
+        """Return a program's judged runs. `how_it_is_run` only keeps the cache of these right."""
+        submission = self.marked.submission(id)
+        return self.marked.judged_runs(submission) if submission else None
+
+
 class Session:
-    def __init__(self, out: Path, marker: str) -> None:
-        self.out, self.marker = out, marker
+    def __init__(self, record: Record, marker: str) -> None:
+        self.record, self.out, self.marker = record, record.folder, marker
         self.lock = threading.RLock()
+        self.results: dict[Owner, SubmissionResult] = {}
+        self.assignments: dict[str, AssignmentReview] = {}
+        self.markings: dict[str, Marking] = {}
         self.steps: list[Step] = []
         self.trouble = ""
         """Why some marks or reports are not up to date."""
-        self.changes = self.changes_written = 0
+        self.changes = 0
+        """It grows whenever a result does, so that a pause in the marking can be noticed."""
+        self._changes_exported = -1
+        self._result_digests: dict[Owner, str] = {}
+        self._record_version: object = None
         self._course_files: list[CourseFiles] = []
         self._course_stamp: Stamp = {}
-        self._load_results()
-        self._load_decisions()
-        self._score_outdated()
+        self._watched: list[Path] = []
+        self._needs_scoring = True
+        self.refresh()
+
+    @contextlib.contextmanager
+    def deciding(self) -> Iterator[None]:
+        """Keep this marker's other apps from writing their file while a request changes it."""
+        with contextlib.ExitStack() as locks:
+            for folder in sorted({review.own.path.parent for review in self.assignments.values()}):
+                locks.enter_context(marker_lock(folder, self.marker))
+            yield
 
     def refresh(self) -> None:
-        """Takes in whatever another program or person has changed."""
-        if _stamp([self.out / results_json.FILE_NAME]) != self._results_stamp:
-            self._load_results()
-            self._load_decisions()
-        elif self._stamp_of_course() != self._course_stamp:
-            self._load_decisions()
+        """Take in whatever another program or person has changed, and score what is outdated."""
+        # SQLite changes this number when any other connection writes.
+        if (version := self.record.query("PRAGMA data_version")) != self._record_version:
+            markings = self.record.markings()
+            if _runs_of(markings) != _runs_of(self.markings):
+                self._course_stamp = {}
+            self._read_results()
+            self.markings, self._record_version, self._needs_scoring = markings, version, True
+        if not self._course_stamp or self._stamp_of_course() != self._course_stamp:
+            self._load_course()
         self._score_outdated()
 
     def decide(self, assignment: str, entries: Mapping[str, Entry], label: str) -> None:
-        review = self.assignments[assignment]
-        earlier = {id: review.entry(id) for id in entries}
-        results = [self.results[assignment, id] for id in entries]
-        overrides = [review.course.override_for(result) for result in results]
-        review.decide(entries)
-        for result, before in zip(results, overrides, strict=True):
-            after = review.course.override_for(result)
-            treat_as_new(result.owner, before, after, self._history)
-        self._score_changed(review, entries)
+        earlier = {id: self.assignments[assignment].entry(id) for id in entries}
+        self._save(self.assignments[assignment], entries)
         self.steps.append(Step(label, assignment, earlier, dict(entries)))
 
     def undo(self) -> Step:
@@ -82,120 +191,146 @@ class Session:
         if not review or any(review.entry(id) != entry for id, entry in step.later.items()):
             self.steps.clear()
             raise SetupError("Your file has changed since. Remove the decision from its page.")
-        review.decide(step.earlier)
-        self._score_changed(review, step.earlier)
+        self._save(review, step.earlier)
         return self.steps.pop()
 
     def write_class_reports(self) -> None:
-        """The slow part is done without `lock`, and is dropped if a decision comes meanwhile."""
+        """Write the reports that cover the whole class, if any result has changed.
+
+        The slow part is done without `lock`, and is thrown away if a decision comes meanwhile.
+        """
         with self.lock:
-            changes, reviews = self.changes, dict(self.assignments)
-            if changes == self.changes_written or self._outdated:
+            changes = self.changes
+            if changes == self._changes_exported or self._needs_scoring:
                 return
-            results = replace(self._stored, submissions=tuple(self.results.values()))
-        reports = render_class_reports(results)
-        inputs = {name: review.inputs() for name, review in reviews.items()}
+            if exports.has_current_reports(self.record):
+                self._changes_exported = changes
+                return
+            state = exports.state_of(self.record)
+            self._read_results()
+            results = self.record.results(self.results.values())
+        reports = exports.render_class_reports(results)
         with self.lock:
             try:
-                with open_store(self.out):
-                    if changes != self.changes or not self._is_current():
-                        return
-                    for name, contents in reports.items():
-                        self._own_files.save(self.out / name, contents)
-                    self._history.record(inputs)
-                    write_history(self._history, self.out)
-                    self._results_stamp = _stamp([self.out / results_json.FILE_NAME])
-                self.changes_written, self.trouble = changes, ""
+                with open_store(self.out, wait=_SECONDS_FOR_THE_LOCK):
+                    if state == exports.state_of(self.record):
+                        exports.save_class_reports(self.record, OwnFiles(self.out), reports)
+                        self._changes_exported, self.trouble = changes, ""
             except GraderError as error:
                 self.trouble = f"The reports are not up to date. {error}"
 
-    def _score_changed(self, review: AssignmentReview, entries: Mapping[str, Entry]) -> None:
-        own = review.own.path
-        self._course_stamp = self._course_stamp | _stamp([own])
-        self._outdated.update((review.name, id) for id in entries)
-        self.changes += 1
+    def _save(self, review: AssignmentReview, entries: Mapping[str, Entry]) -> None:
+        review.decide(entries)
+        self._course_stamp |= _stamp([review.own.path])
+        self._needs_scoring = True
         self._score_outdated()
 
-    def _load_results(self) -> None:
-        stamp = _stamp([self.out / results_json.FILE_NAME])
-        self._stored = results_json.read_results(self.out)
-        self._history, self._own_files = read_history(self.out), OwnFiles(self.out)
-        self.results: dict[Owner, SubmissionResult] = {r.owner: r for r in self._stored.submissions}
-        self._page_paths = file_names.page_paths(list(self.results))
-        self._scored_by = {
-            name: (inputs.config_digest, inputs.cases_digest)
-            for name, inputs in self._history.inputs.items()
-        }
-        self._outdated: set[Owner] = set()
-        self._results_stamp, self._course_stamp = stamp, {}
+    def _read_results(self) -> None:
+        """Read the record's results, apart from those that have not changed since the last time."""
+        digests, results = self.record.result_digests(), {}
+        for owner, now in digests.items():
+            is_unchanged = self._result_digests.get(owner) == now
+            if result := self.results[owner] if is_unchanged else self.record.result(owner):
+                results[owner] = result
+        self.changes += digests != self._result_digests
+        self.results, self._result_digests = results, digests
 
-    def _load_decisions(self) -> None:
-        names = self._stored.assignments
-        recorded = {name: recorded_inputs(self._history, name, self.out) for name in names}
-        self._course_files = [files_of(inputs, self.out) for inputs in recorded.values()]
+    def _load_course(self) -> None:
+        if not self.markings and not self.results:
+            raise no_results(self.out)
+        files = {name: m.sources.course_files(self.out) for name, m in self.markings.items()}
+        self._course_files = list(files.values())
+        self._watched = [own.config for own in files.values()]
+        for name, own in files.items():
+            self._watched += marking_programs(own.config, name)
+            if times := self.markings[name].sources.times:
+                self._watched.append(self.markings[name].sources.locate(times, self.out))
         stamp = self._stamp_of_course()
+
         own_files: dict[Path, DecisionsFile] = {}
         assignments = {}
-        for name, files in zip(names, self._course_files, strict=True):
-            folder = decisions_folder(files)
-            own = own_files[folder] = own_files.get(folder) or DecisionsFile(folder, self.marker)
-            assignments[name] = AssignmentReview(name, self.out, self._stored, recorded[name], own)
-        self.assignments, self._course_stamp = assignments, stamp
-
-        for owner, result in self.results.items():
-            if review := assignments.get(result.assignment or ""):
-                override = review.course.override_for(result)
-                is_current = self._history.scored_with.get(digest(owner)) == override.digest
-                if not is_current or self._scored_by[review.name] != review.course_digests:
-                    self._outdated.add(owner)
-        self._scored_by = {name: review.course_digests for name, review in assignments.items()}
-        is_recorded = all(r.inputs() == recorded[name] for name, r in assignments.items())
-        self.changes += bool(self._outdated) or not is_recorded
+        for name in files:
+            folder = decisions_folder(files[name])
+            if folder not in own_files:
+                own_files[folder] = DecisionsFile(folder, self.marker)
+            assignments[name] = AssignmentReview(name, self.record, own_files[folder])
+        self.assignments, self._course_stamp, self._needs_scoring = assignments, stamp, True
 
     def _score_outdated(self) -> None:
-        """A submission that can't be scored now stays outdated, and `trouble` says why."""
-        if not self._outdated:
+        """Score each student whose result is not current. If one can't be, `trouble` says why."""
+        if not self._needs_scoring:
             return
         try:
-            with open_store(self.out) as store:
-                if not self._is_current():
+            with open_store(self.out, wait=_SECONDS_FOR_THE_LOCK) as store:
+                is_run_since = _runs_of(self.record.markings()) != _runs_of(self.markings)
+                if is_run_since or self._stamp_of_course() != self._course_stamp:
+                    # The next request loads what has changed, and comes back here.
                     return
-                failures = [self._score(owner, store) for owner in sorted(self._outdated)]
+                failures = [self._score(review, store) for review in self.assignments.values()]
         except StoreInUseError:
             self.trouble = "Your decisions are saved. The marks will follow once `grader run` ends."
             return
         failure = next(filter(None, failures), "")
+        self._needs_scoring = bool(failure)
         self.trouble = failure and f"Your decisions are saved, but some marks lack them. {failure}"
 
-    def _score(self, owner: Owner, store: RunStore) -> str:
-        """Returns why it could not be scored, if so. That must not hold up the others, or undo."""
-        review = self.assignments[owner[0] or ""]
+    def _score(self, review: AssignmentReview, store: RunStore) -> str:
+        """Bring one assignment up to date. Return why a student could not be scored, if so."""
+        record, marked, failure = self.record, review.marked, ""
+        working = {(r.assignment, r.language) for r in self.results.values() if r.status is not Status.ERROR}
+        scored = []
+        outdated = record.outdated(review.name, marked.marking.sources, marked.tools_hash)
+        for id, inputs in outdated.items():
+            # One student's failure must not hold up the others, or keep the marker from undoing.
+            try:
+                scored.append(marked.mark(id, inputs, store, working))
+            except GraderError as error:
+                failure = str(error)
+            except Exception as error:
+                logger.exception("Scoring %s failed", printable(id))
+                failure = f"The grader failed on {id}: {error!r}"
+
+        earlier = list(self.results)
+        with record.transaction():
+            marked.course = update.save_marked(record, scored, marked.course)
+            self._read_results()
+            own = [result for result in self.results.values() if result.assignment == review.name]
+            questions = update.assignment_questions(review.name, own, marked.marking, marked.course)
+            marking = replace(marked.marking, questions=questions)
+            if marking != record.markings()[review.name]:
+                record.save_marking(review.name, marking)
+                self.changes += 1
+            self.markings[review.name] = marking
         try:
-            self._take(review, review.marked.score(review.marked.submission(owner[1]), store))
+            exports.export_changes(record, [one.owner for one in scored], earlier)
         except GraderError as error:
-            return str(error)
-        except Exception as error:
-            logger.exception("Scoring %s failed", printable(owner[1]))
-            return f"The grader failed on {owner[1]}: {error!r}"
-        self._outdated.remove(owner)
-        return ""
-
-    def _take(self, review: AssignmentReview, result: SubmissionResult) -> None:
-        seen = replace(self._stored, submissions=(self.results[result.owner],))
-        (result,) = review_decisions([result], review.course, self._history, seen)
-        page = pages.student_page(result, review.course).encode()
-        self.results[result.owner] = result
-        self._own_files.save(self.out / self._page_paths[result.owner], page, durable=False)
-
-    def _is_current(self) -> bool:
-        has_our_results = _stamp([self.out / results_json.FILE_NAME]) == self._results_stamp
-        return has_our_results and self._stamp_of_course() == self._course_stamp
+            failure = str(error)
+        return failure
 
     def _stamp_of_course(self) -> Stamp:
-        return _stamp([p for files in self._course_files for p in (files.config, *files.decisions)])
+        paths = list(self._watched)
+        for files in self._course_files:
+            paths += [*files.decisions, *case_files(files.cases)]
+        return _stamp(paths)
 
 
-def _stamp(paths: list[Path]) -> Stamp:
-    """Changes when one of the files does."""
-    stats = {path.resolve(): path.stat() for path in paths if path.exists()}
-    return {path: (stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()}
+def _how_it_is_run(submission: Submission, course: Course) -> str:
+    """Return a text that changes with anything that would give the student other runs."""
+    override = course.override_for(submission)
+    deciding = [d.id for d in override.applied if d.key in ("repair", "recipe")]
+    return " ".join([submission.files_digest, *deciding])
+
+
+def _runs_of(markings: Mapping[str, Marking]) -> dict[str, object]:
+    """Return a value that changes whenever `grader run` marks one of the assignments."""
+    return {name: marking.marked_at for name, marking in markings.items()}
+
+
+def _stamp(paths: Iterable[Path]) -> Stamp:
+    """Return a value that changes when one of the files does."""
+    stamp: Stamp = {}
+    for path in paths:
+        with contextlib.suppress(OSError):
+            status = path.stat()
+            stamp[path.resolve()] = (status.st_mtime_ns, status.st_size, status.st_ino)
+    return stamp

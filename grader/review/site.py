@@ -1,5 +1,6 @@
-"""What every page of the app shares."""
+"""Holds the state and the helpers that all of the app's pages share."""
 
+from grader.review.queue import stamp_of
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,9 +11,9 @@ from flask import abort, current_app, request, url_for
 
 from grader.model.results import Owner, SubmissionResult
 from grader.reports.html.pages import templates
-from grader.review.assignment_review import AssignmentReview
+from grader.review.session import AssignmentReview
 from grader.review.decisions_file import Entry
-from grader.review.questions import Asked, Group, questions_about, queue
+from grader.review.queue import Asked, Group, questions_about, queue
 from grader.review.session import Session
 from grader.util.numbers import out_of
 from grader.util.text import counted
@@ -24,7 +25,7 @@ class Site:
     share: tuple[int, int] = (1, 1)
     """Which of how many equal parts of the class this marker has."""
     notices: list[str] = field(default_factory=list)
-    """To be shown on the next page."""
+    """Messages to show on the next page."""
     _asked: dict[Owner, tuple[SubmissionResult, list[Asked]]] = field(default_factory=dict)
 
     @property
@@ -39,20 +40,24 @@ class Site:
         return known[1]
 
     def queue(self) -> list[Group]:
-        return queue(asked for result in self.results for asked in self.asked_about(result))
+        asked = []
+        for name, marking in self.session.markings.items():
+            asked += [Asked(question, name, None) for question in marking.questions]
+        for result in self.results:
+            asked += self.asked_about(result)
+        return queue(asked)
 
     def decide(self, assignment: str, entries: Mapping[str, Entry], what: str) -> None:
+        """Save new entries for some students, and tell the marker on the next page."""
+        owner = assignment, next(iter(entries))
+        whom = counted(len(entries), "submission")
         if len(entries) == 1:
-            (id,) = entries
-            label = f"{what} for {self.session.results[assignment, id].title}"
-        else:
-            label = f"{what} for {counted(len(entries), 'submission')}"
-        self.session.decide(assignment, entries, label)
+            whom = self.session.results[owner].title if owner in self.session.results else assignment
+        self.session.decide(assignment, entries, f"{what} for {whom}")
         mark = ""
-        if len(entries) == 1 and not self.session.trouble:
-            result = self.session.results[assignment, id]
+        if len(entries) == 1 and not self.session.trouble and (result := self.session.results.get(owner)):
             mark = f" The mark is now {out_of(result.score, result.max_score)}."
-        self.notices.append(f"Saved: {label}.{mark}")
+        self.notices.append(f"Saved: {what} for {whom}.{mark}")
 
 
 def site() -> Site:
@@ -61,7 +66,7 @@ def site() -> Site:
 
 
 def chosen_result() -> SubmissionResult:
-    """The submission that the address names."""
+    """Return the result of the submission that the address names."""
     owner = request.args.get("assignment") or None, request.args.get("id", "")
     return site().session.results.get(owner) or abort(404)
 
@@ -71,19 +76,25 @@ def review_of(result: SubmissionResult) -> AssignmentReview:
 
 
 def link(page: str, result: SubmissionResult, **values: Any) -> str:
-    """An id can hold any character, so it goes in the query."""
+    """Return the address of one of a submission's pages or forms.
+
+    An id can hold any character, so it goes in the query. A form also names the attempt on the
+    page, in case another has come in by the time it is sent.
+    """
+    if page.startswith("decide."):
+        values["about"] = result.attempt
     return url_for(page, assignment=result.assignment, id=result.id, **values)
 
 
 def typed(name: str) -> str:
-    """A field of the form, with Unix line ends."""
+    """Return a field of the form, with Unix line ends."""
     return request.form.get(name, "").replace("\r\n", "\n").strip()
 
 
 def render(template: str, **values: Any) -> str:
     notices, site().notices = site().notices, []
     page = _templates().get_template(template)
-    return page.render(site=site(), notices=notices, link=link, url_for=url_for, **values)
+    return page.render(site=site(), notices=notices, link=link, url_for=url_for, stamp_of=stamp_of, **values)
 
 
 @functools.cache

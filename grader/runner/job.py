@@ -1,5 +1,6 @@
 """The unit of work: build one program, and run it on some cases. It holds no answers."""
 
+from grader.course.course import Runnable
 import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -71,30 +72,27 @@ class Job:
 
 
 class Planner:
-    """Turns submissions into jobs. Programs that are run the same way share their commands."""
+    """Turns programs into jobs.
 
-    def __init__(self, course: Course) -> None:
-        self._course = course
-        self._commands: dict[tuple[object, ...], dict[str, Command]] = defaultdict(dict)
+    Programs that are run in the same way share their commands, since hashing a command is slow.
+    So one planner must not be given two different cases with the same assignment and id.
+    """
 
-    def plan(self, submission: Submission) -> Job:
-        """The job of the cases that every program is run on."""
-        assert submission.program
-        exercise = self._course.exercise_for(submission)
-        commands = self.commands(submission, exercise.runs)
-        return plan_job(submission.program, commands, exercise, self._course)
+    def __init__(self) -> None:
+        self._shared: dict[tuple[object, ...], dict[str, Command]] = defaultdict(dict)
 
-    def commands(self, submission: Submission, cases: Iterable[Case]) -> dict[str, Command]:
-        """By the case's id. The cases must be those of the submission's own exercise."""
-        program, course = submission.program, self._course
-        assert program
-        language, exercise = program.language, course.exercises[submission.assignment or ""]
-        has_own_cases = course.recipe_for(submission) is not None
-        known = self._commands[
-            submission.owner if has_own_cases else submission.assignment,
-            language.name,
-            command_line(language.run, program, exercise.limits),
-        ]
+    def plan(self, runnable: Runnable) -> Job:
+        """Return the job that runs a program on its calibration cases and its marked cases."""
+        commands = self.commands(runnable, runnable.exercise.runs)
+        return plan_job(runnable.program, commands, runnable.exercise, runnable.course)
+
+    def commands(self, runnable: Runnable, cases: Iterable[Case]) -> dict[str, Command]:
+        """Return the command for each of the program's own cases, by the case's id."""
+        program, exercise = runnable.program, runnable.exercise
+        known: dict[str, Command] = {}
+        if not runnable.recipe:
+            argv = command_line(program.language.run, program, exercise.limits)
+            known = self._shared[runnable.submission.assignment, program.language.name, argv]
         commands = {}
         for case in cases:
             if (id := case.id) not in known:

@@ -112,6 +112,22 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+class NoProgress:
+    """Shows no progress. It is for work that takes only a moment at a time."""
+
+    def step(self, message: str) -> None:
+        pass
+
+    def detail(self, message: str) -> None:
+        pass
+
+    def expect(self, runs: int, stored: int = 0) -> None:
+        pass
+
+    def advance(self) -> None:
+        pass
+
+
 class Pool(Protocol):
     sandbox_name: str
     local_sandbox: Sandbox
@@ -182,7 +198,7 @@ class LocalPool:
                     del outcome
                     large_output.release()
         except SandboxError as error:
-            job_queue.fail(task, claimed, Fault(f"We could not run it: {error}"))
+            job_queue.fail(task, claimed, Fault.of(error))
 
 
 class Progress(Announcer, Protocol):

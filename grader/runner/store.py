@@ -109,9 +109,14 @@ class RunStore:
             on_failure.pop_all()
 
     @property
+    def id(self) -> str:
+        """Return a name that tells this store from one that is made after it has been deleted."""
+        return self.get("id") or ""
+
+    @property
     def owner(self) -> str:
         """A name that no other running grader has, even one with a copy of this folder."""
-        return digest(self.get("id"), str(self._path.resolve()))
+        return digest(self.id, str(self._path.resolve()))
 
     def get(self, name: str) -> str | None:
         with self._translate_errors():

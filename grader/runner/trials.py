@@ -1,5 +1,7 @@
 """Lets an assignment try recipes on a program, in one sandbox and within a budget."""
 
+from grader.model.runs import shortened
+from grader.course.course import Runnable
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -27,13 +29,10 @@ class OutOfTimeError(Exception):
 
 
 def search_for_recipe(
-    program: Program,
-    exercise: Exercise,
-    course: Course,
-    sandbox: Sandbox,
-    cancellation: Cancellation | None = None,
+    runnable: Runnable, sandbox: Sandbox, cancellation: Cancellation | None = None
 ) -> Discovery:
-    """Raises `SandboxError` for a fault of ours."""
+    """Let the assignment's finder try recipes. Raises `SandboxError` for a fault of ours."""
+    program, exercise, course = runnable.program, runnable.exercise, runnable.course
     assert exercise.recipe_finder
     commands = {case.id: command_for(program, case, exercise) for case in exercise.calibration}
     job = plan_job(program, commands, exercise, course)
@@ -92,15 +91,6 @@ class SandboxTrials:
             other.startswith(f"{path}/") or path.startswith(f"{other}/")
             for other in self._program.files
         )
-
-
-def shortened(run: Run) -> Run:
-    """Keeps what can show how a program takes input: the start of a flood, or else both ends."""
-    kept = 8_000 if run.limit else 100_000
-    if len(run.stdout) <= 2 * kept:
-        return run
-    end = b"" if run.limit else run.stdout[-kept:]
-    return replace(run, stdout=run.stdout[:kept] + b"\n" + end)
 
 
 def _own_sources(program: Program) -> dict[str, str]:

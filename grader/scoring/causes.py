@@ -4,6 +4,7 @@ What a student will see is settled first, from public and practice cases alone. 
 hidden cases looked at, for the marker.
 """
 
+from functools import cached_property
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -17,9 +18,10 @@ from grader.model.findings import Finding, Verdict
 from grader.scoring.suspects import Evidence, Explanation, explain
 from grader.util.text import excerpt
 
-Run = Callable[[list[Case], int], list[Evidence]]
-"""Runs some cases as the given round. It may leave out a run that says nothing."""
+PRACTICE_INPUT = "practice-input"
 
+_MAX_RIVALS_SHOWN = 2
+_MAX_INPUT_LINES = 20
 _MAX_ROUNDS = 4
 # How many cases of one group are tried in the first round, to find one that fails or is smaller.
 _SEARCH_SIZE = 4
@@ -28,35 +30,88 @@ _SEARCH_SIZE_FOR_HANGS = 2
 _MAX_TESTS_OF_A_MISTAKE = 4
 
 
-def practise(
-    evidence: Sequence[Evidence],
-    offered: Sequence[Case],
-    lost_hidden: Collection[str],
-    diagnosis: Diagnosis,
-    run: Run,
-) -> list[Evidence]:
-    """Returns the evidence with that of the practice cases that were run.
+class Investigation:
+    """Finds out why one program lost marks, by trying it on practice cases.
 
-    `lost_hidden` is the groups whose hidden cases lost marks.
+    Call `next_cases` and `add` in turn until there are no more cases, and then `conclude`. Practice
+    cases are chosen from nothing that a student may not see, since the choice could give it away.
     """
-    evidence = list(evidence)
-    lost = {*lost_hidden, *(seen.case.group for seen in evidence if seen.has_failed)}
-    unused = [case for case in offered if case.group in lost]
-    order = {case.id: index for index, case in enumerate(offered)}
-    for round in range(1, _MAX_ROUNDS + 1):
-        chooser = _Chooser(evidence, unused, order, diagnosis)
-        explanations = explain(evidence)
+
+    def __init__(
+        self, judged: Judged, calibration: Judged, exercise: Exercise, lost_hidden: Collection[str]
+    ) -> None:
+        """`lost_hidden` is the groups whose hidden cases lost marks, which students are told."""
+        self.lost_hidden = lost_hidden
+        self._exercise, self._diagnosis = exercise, exercise.diagnosis
+        self._public = [(case, judgement) for case, judgement in judged if not case.hidden]
+        self._calibration = calibration
+        self._offered = [case for case in exercise.practice if case.group not in exercise.lacks]
+        self._lost = set(lost_hidden)
+        for case, judgement in (*self._public, *calibration):
+            if judgement.has_failed:
+                self._lost.add(case.group)
+        self._unused = [case for case in self._offered if case.group in self._lost]
+        self._round = 0
+
+    def next_cases(self) -> list[Case]:
+        """Return the next round of practice cases, or none if there is no more to learn."""
+        if not self._unused or self._round == _MAX_ROUNDS:
+            return []
+        self._round += 1
+        order = {case.id: index for index, case in enumerate(self._offered)}
+        chooser = _Chooser(self._visible, self._unused, order, self._diagnosis)
+        explanations = explain(self._visible)
         for explanation in explanations:
             if not explanation.is_confirmed:
                 chooser.test(explanation, explanations)
                 chooser.take_controls(explanation)
-        for group in sorted(lost):
-            chooser.explore(group, round, explanations)
-        if not chooser.chosen:
-            break
-        evidence += run(chooser.chosen, round)
-        unused = chooser.unused
-    return evidence
+        for group in sorted(self._lost):
+            chooser.explore(group, self._round, explanations)
+        self._unused = chooser.unused
+        return chooser.chosen
+
+    def add(self, judged: Judged) -> None:
+        """Take in the judgements of the last round's cases."""
+        self._visible.extend(self._as_evidence(judged, self._round))
+
+    def conclude(self, judged: Judged) -> tuple[Judged, Judged]:
+        """Return the marked cases with their causes, and the practice cases worth showing."""
+        diagnosis, visible = self._diagnosis, self._visible
+        if not self._offered:
+            # A mistake is then guessed from the first case that it fits, and must predict the rest.
+            visible = [seen._replace(round=index) for index, seen in enumerate(visible)]
+        explanations = explain(visible)
+        certain = {found.suspect.mistake.code for found in explanations if found.is_certain}
+        named = _named(visible, 0, explanations, diagnosis, lambda found: found.is_certain)
+
+        hidden = [(case, judgement) for case, judgement in judged if case.hidden]
+        everything = [*visible, *self._as_evidence(hidden, 0)]
+        named_hidden = _named(
+            everything,
+            len(visible),
+            explain(everything) if any(judgement.has_failed for _, judgement in hidden) else [],
+            diagnosis,
+            lambda found: found.is_certain and found.suspect.mistake.code in certain,
+        )
+        next_public, next_hidden = iter(named), iter(named_hidden)
+        marked = [(case, next(next_hidden if case.hidden else next_public)) for case, _ in judged]
+        shown = list(zip((seen.case for seen in visible), named, strict=True))
+        count = len(self._public)
+        return marked, _examples(shown[:count], shown[count:], self.lost_hidden, self._exercise)
+
+    @cached_property
+    def _visible(self) -> list[Evidence]:
+        """Return the evidence that a student may see. A program that lost nothing never needs it."""
+        return self._as_evidence([*self._public, *self._calibration], 0)
+
+    def _as_evidence(self, judged: Judged, round: int) -> list[Evidence]:
+        evidence = []
+        for case, judgement in judged:
+            predicted = self._diagnosis.predictions(case) if judgement.has_failed else ()
+            is_evidence = judgement.has_failed or judgement.verdict.has_right_logic
+            fits = self._diagnosis.fits(case, judgement, self._public) if is_evidence else {}
+            evidence.append(Evidence(case, judgement, fits, predicted, round))
+        return evidence
 
 
 class _Chooser:
@@ -186,68 +241,6 @@ class _Chooser:
         self.unused = [other for other in self.unused if other is not case]
 
 
-PRACTICE_INPUT = "practice-input"
-
-_MAX_RIVALS_SHOWN = 2
-_MAX_INPUT_LINES = 20
-
-
-class Diagnosed(NamedTuple):
-    judgements: list[Judgement]
-    """In the order in which the cases were given."""
-    examples: list[tuple[Case, Judgement]]
-    """The failed practice cases that are worth showing."""
-
-
-def diagnose(
-    judged: Judged,
-    exercise: Exercise,
-    lost_hidden: Collection[str],
-    run: Callable[[list[Case]], Judged],
-    calibration: Judged = (),
-) -> Diagnosed:
-    """`run` judges practice cases. `lost_hidden` is the groups whose hidden cases lost marks."""
-    diagnosis = exercise.diagnosis
-    public = [(case, judgement) for case, judgement in judged if not case.hidden]
-    hidden = [(case, judgement) for case, judgement in judged if case.hidden]
-
-    def as_evidence(runs: Judged, round: int) -> list[Evidence]:
-        evidence = []
-        for case, judgement in runs:
-            predicted = diagnosis.predictions(case) if judgement.has_failed else ()
-            is_evidence = judgement.has_failed or judgement.verdict.has_right_logic
-            fits = diagnosis.fits(case, judgement, public) if is_evidence else {}
-            evidence.append(Evidence(case, judgement, fits, predicted, round))
-        return evidence
-
-    visible = as_evidence([*public, *calibration], 0)
-    if offered := [case for case in exercise.practice if case.group not in exercise.lacks]:
-        visible = practise(
-            visible, offered, lost_hidden, diagnosis, lambda cases, n: as_evidence(run(cases), n)
-        )
-    else:
-        # A mistake is then guessed from the first case that it fits, and must foretell later ones.
-        visible = [seen._replace(round=index) for index, seen in enumerate(visible)]
-    explanations = explain(visible)
-    certain = {found.suspect.mistake.code for found in explanations if found.is_certain}
-    named = _named(visible, 0, explanations, diagnosis, lambda found: found.is_certain)
-
-    everything = [*visible, *as_evidence(hidden, 0)]
-    named_hidden = _named(
-        everything,
-        len(visible),
-        explain(everything) if any(j.has_failed for _, j in hidden) else [],
-        diagnosis,
-        lambda found: found.is_certain and found.suspect.mistake.code in certain,
-    )
-    in_order = {True: iter(named_hidden), False: iter(named)}
-    shown = list(zip((seen.case for seen in visible), named, strict=True))
-    return Diagnosed(
-        [next(in_order[case.hidden]) for case, _ in judged],
-        _examples(shown[: len(public)], shown[len(public) :], lost_hidden, exercise),
-    )
-
-
 def _named(
     evidence: Sequence[Evidence],
     first: int,
@@ -273,7 +266,7 @@ def _with_mistake(
     seen = judgement.cause
     if not (mistake.code or is_certain):
         return judgement
-    fact = seen.message.removesuffix(seen.advice).strip()
+    fact = seen.fact
     cause = replace(
         seen,
         code=mistake.code or seen.code,

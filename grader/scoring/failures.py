@@ -114,7 +114,7 @@ def stopped(run: Run, program: Program, limits: Limits) -> tuple[Verdict, tuple[
     assert run.limit
     verdict, finding = limit_passed(run.limit, limits)
     if frame := stopped_at(run, program):
-        fact = finding.message.removesuffix(finding.advice).strip()
+        fact = finding.fact
         message = f"{fact} It was at {frame.place}. {finding.advice}"
         finding = replace(finding, message=message, detail=frame.quoted)
     if (not run.stdout or run.stdout.isspace()) and (note := stderr_note(run, program)):
@@ -125,7 +125,7 @@ def stopped(run: Run, program: Program, limits: Limits) -> tuple[Verdict, tuple[
 def failure(run: Run, program: Program, limits: Limits) -> Finding:
     """Why a run did not succeed, with no advice, since the program is not a student's."""
     finding = limit_passed(run.limit, limits)[1] if run.limit else crash(run, program, limits)
-    return replace(finding, message=finding.message.removesuffix(finding.advice).strip(), advice="")
+    return replace(finding, message=finding.fact, advice="")
 
 
 def ran_out_of_memory(run: Run, program: Program) -> bool:
@@ -173,7 +173,9 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
             if not doubt.is_a_missing_library:
                 return Finding(TOOLCHAIN, message, place)
             advice = f"The course provides {program.language.provision}. Hand in the rest."
-            return Finding(MISSING_MODULE, f"{message}. {advice}", place, advice)
+            module = re.search(r"'([\w.]+)'", match[0])
+            subject = module[1] if module else ""
+            return Finding(MISSING_MODULE, f"{message}. {advice}", place, advice, subject=subject)
     return None
 
 

@@ -1,110 +1,140 @@
-"""One program's runs, each judged once."""
+"""Collects one program's runs as they finish, and judges each of them once."""
 
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from grader.course.course import Course
-from grader.intake.submission import Submission
+from grader.course.course import Runnable
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Verdict
-from grader.model.runs import Outcome
+from grader.model.runs import Outcome, Run, shortened
 from grader.scoring.recipes import not_run
 from grader.scoring.verdicts import Observation, decide, observe
 
-OutcomeOf = Callable[[Case], Outcome | Observation | None]
-"""Gives None for a practice case that has not been run."""
-
 _NO_EVIDENCE = (Verdict.ERROR, Verdict.REVIEW, Verdict.BUILD_ERROR)
 
-
-class PracticeNeededError(Exception):
-    """Scoring can't go on until these practice cases have been run."""
-
-    def __init__(self, cases: list[Case]) -> None:
-        super().__init__(f"{len(cases)} practice cases have not been run")
-        self.cases = cases
+# A program that ignores its input may be slow on every calibration case, so we stop waiting for
+# them after this many have passed a limit, or after they have taken this many CPU seconds.
+_MAX_RUNS_OVER_A_LIMIT = 3
+_MAX_CALIBRATION_SECONDS = 30
 
 
 class ProgramRuns:
-    def __init__(self, submission: Submission, outcome_of: OutcomeOf, course: Course) -> None:
-        assert submission.program
-        self.exercise = course.exercise_for(submission)
-        self._submission, self._program, self._course = submission, submission.program, course
-        self._outcome_of = outcome_of
+    """Holds the judgement of each run, but not its output, which could be very large."""
+
+    def __init__(self, runnable: Runnable) -> None:
+        self.runnable = runnable
+        self.follows_contract: bool | None = None
+        """Whether it takes its input as the handout says. None until calibration has shown that."""
+        self._exercise = runnable.exercise
         self._observed: dict[str, Observation] = {}
         self._decided: dict[str, Judgement] = {}
+        self._finder = runnable.recipe_finder
+        self._calibration_runs: list[tuple[Case, Run]] = []
+        self._awaited = {case.id for case in self._exercise.calibration} if self._finder else set()
+
+    @property
+    def needs_a_recipe(self) -> bool:
+        return self.follows_contract is False
 
     @property
     def build(self) -> int:
-        """Which of the ways to build the program worked."""
-        return max(
-            (seen.run.build for seen in self._observe(self.exercise.runs) if seen.run), default=0
-        )
+        """Return which of the ways to build the program worked. 0 is the usual one."""
+        return max((seen.run.build for seen in self._observed.values() if seen.run), default=0)
+
+    def missing(self, cases: Sequence[Case]) -> list[Case]:
+        return [case for case in cases if case.id not in self._observed]
+
+    def is_calibrating_on(self, case: Case) -> bool:
+        """Return True if this case's run will help to show whether the program needs a recipe."""
+        return case.id in self._awaited
+
+    def has_passed(self, case: Case) -> bool:
+        """Return True if the case's own key accepts its output, whatever the other runs show."""
+        return self._observed[case.id].judgement.verdict is Verdict.PASS
+
+    def add(self, case: Case, outcome: Outcome) -> None:
+        """Judge one outcome by its case's answer key."""
+        if isinstance(outcome, Run) and self.is_calibrating_on(case):
+            self._calibrate(case, outcome)
+        self._observed[case.id] = observe(outcome, case, self.runnable)
+
+    def add_judgement(self, case: Case, judgement: Judgement) -> None:
+        """Give a case a judgement in place of a run, such as when there was no time to run it."""
+        self._observed[case.id] = Observation(case, judgement)
 
     def marked(self) -> Judged:
-        """The cases that earn marks."""
-        decided = self._decide()
+        """Return the judgements of the cases that earn marks, leaving out those still to be run."""
         for _, judgement in self.calibration():
             # Without its calibration runs a program might be misread, and the fault is ours.
             if judgement.verdict is Verdict.ERROR:
-                return [(case, judgement) for case in self.exercise.cases]
-        return [
-            (case, decided.get(case.id) or not_run(case, self._submission, self._course))
-            for case in self.exercise.cases
-        ]
+                return [(case, judgement) for case in self._exercise.cases]
+        decided, judged = self._decide(), []
+        for case in self._exercise.cases:
+            if case.id in decided:
+                judged.append((case, decided[case.id]))
+            elif case.group in self._exercise.lacks:
+                judged.append((case, not_run(case, self.runnable)))
+        return judged
 
     def calibration(self) -> Judged:
         decided = self._decide()
-        return [(c, decided[c.id]) for c in self.exercise.calibration if c.id in decided]
+        return [(c, decided[c.id]) for c in self._exercise.calibration if c.id in decided]
 
-    def practice(self, cases: list[Case]) -> Judged:
-        """Leaves out the runs that say nothing. Raises `PracticeNeededError` if any is missing."""
-        calibration = self._observe([case for case, _ in self.calibration()])
-        observed = self._observe(cases)
-        decided = decide([*calibration, *observed], self._program, self.exercise)
-        return [
-            (case, judgement)
-            for case, judgement in zip(cases, decided[len(calibration) :], strict=True)
-            if judgement.verdict not in _NO_EVIDENCE and not self._was_rushed(case, judgement)
-        ]
+    def judge_now(self, cases: Sequence[Case]) -> list[Judgement]:
+        """Judge some runs in the light of the calibration runs, without waiting for any others."""
+        calibration = self._observations(self._exercise.calibration)
+        decided = decide([*calibration, *self._observations(cases)], self.runnable)
+        return decided[len(calibration) :]
+
+    def practice(self, cases: Sequence[Case]) -> Judged:
+        """Return the judgements of practice cases, leaving out the runs that show nothing."""
+        judged = []
+        for case, judgement in zip(cases, self.judge_now(cases), strict=True):
+            if judgement.verdict not in _NO_EVIDENCE and not self._was_rushed(case, judgement):
+                judged.append((case, judgement))
+        return judged
+
+    def _calibrate(self, case: Case, run: Run) -> None:
+        assert self._finder
+        self._awaited.remove(case.id)
+        self._calibration_runs.append((case, shortened(run)))
+        runs = [run for _, run in self._calibration_runs]
+        max_seconds = _MAX_CALIBRATION_SECONDS * self.runnable.program.language.time_factor
+        is_stuck = len(runs) >= _MAX_RUNS_OVER_A_LIMIT and all(run.limit for run in runs)
+        is_slow = sum(run.cpu_seconds for run in runs) > max_seconds
+        if not self._awaited or is_stuck or is_slow:
+            self.follows_contract = self._finder.follows_contract(self._calibration_runs)
+            self._awaited, self._calibration_runs = set(), []
 
     def _was_rushed(self, case: Case, judgement: Judgement) -> bool:
-        """Whether the case's short limit may have stopped a program that is only slow."""
+        """Return True if a practice case's short limit may have stopped a merely slow program."""
         if judgement.verdict is not Verdict.TIMEOUT:
             return False
         # A pause of a fixed length would have ended, and no CPU time shows it.
         if any("sleep(" in line for line in judgement.cause.detail):
             return True
-        seconds = self.exercise.limits_for(case, self._program.language).cpu_seconds
-        public = self._observe([other for other in self.exercise.runs if not other.hidden])
+        exercise = self._exercise
+        public = self._observations([other for other in exercise.runs if not other.hidden])
         times = [seen.run.cpu_seconds for seen in public if seen.run and not seen.run.limit]
-        # The cases with the longest limit may be as hard as any public one.
-        is_large = all(
-            (c.time_limit or 0) <= (case.time_limit or 0) for c in self.exercise.practice
-        )
-        return bool(times) and (max(times) if is_large else statistics.median(times)) > seconds / 2
+        if not times:
+            return False
+        # The practice cases with the longest limit may be as hard as any public case.
+        is_large = all((c.time_limit or 0) <= (case.time_limit or 0) for c in exercise.practice)
+        usual_seconds = max(times) if is_large else statistics.median(times)
+        limit = exercise.limits_for(case, self.runnable.program.language).cpu_seconds
+        return usual_seconds > limit / 2
 
     def _decide(self) -> dict[str, Judgement]:
-        if not self._decided:
-            cases = self.exercise.runs
-            decided = decide(self._observe(cases), self._program, self.exercise)
-            self._decided = {case.id: own for case, own in zip(cases, decided, strict=True)}
+        """Judge all the calibration and marked runs together, again only if there are new ones."""
+        observations = self._observations(self._exercise.runs)
+        if len(observations) != len(self._decided):
+            judgements = decide(observations, self.runnable)
+            self._decided = {
+                seen.case.id: judgement
+                for seen, judgement in zip(observations, judgements, strict=True)
+            }
         return self._decided
 
-    def _observe(self, cases: Sequence[Case]) -> list[Observation]:
-        missing = []
-        for case in cases:
-            if case.id in self._observed:
-                continue
-            outcome = self._outcome_of(case)
-            if outcome is None:
-                missing.append(case)
-            elif isinstance(outcome, Observation):
-                self._observed[case.id] = outcome
-            else:
-                seen = observe(outcome, case, self._program, self.exercise, self._course)
-                self._observed[case.id] = seen
-        if missing:
-            raise PracticeNeededError(missing)
-        return [self._observed[case.id] for case in cases]
+    def _observations(self, cases: Sequence[Case]) -> list[Observation]:
+        return [self._observed[case.id] for case in cases if case.id in self._observed]

@@ -1,5 +1,6 @@
 """What the marker and the student are told about a recipe, or about the failure to find one."""
 
+from grader.course.course import Runnable
 import json
 from fractions import Fraction
 
@@ -14,28 +15,28 @@ FOUND_RECIPE = "found-recipe"
 NO_RECIPE = "no-recipe"
 
 
-def not_run(case: Case, submission: Submission, course: Course) -> Judgement:
-    """For a case whose group the program's recipe lacks."""
+def not_run(case: Case, runnable: Runnable) -> Judgement:
+    """Judge a case that was not run, because the program's recipe lacks its group."""
     message = f'The program offers no way to run "{case.group}".'
     lacking = Finding("not-offered", message, advice=message)
     wrong = Judgement(Verdict.WRONG, Fraction(0), (lacking,), complete=False)
-    if case.group not in course.discoveries.get(submission.owner, Discovery()).unclear:
+    if not runnable.discovery or case.group not in runnable.discovery.unclear:
         return wrong
     message = f'We can\'t tell how to make it run "{case.group}", so a person must look.'
     unclear = Finding("unclear-choice", message, advice=message)
     return Judgement(Verdict.REVIEW, Fraction(0), (unclear,), complete=False, if_upheld=wrong)
 
 
-def recipe_findings(submission: Submission, course: Course, *, has_earned: bool) -> list[Finding]:
-    override = course.override_for(submission)
-    discovery = course.discoveries.get(submission.owner, Discovery())
+def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
+    """Return findings that say which recipe the program was run by, or that none was found."""
+    written, discovery = runnable.override.recipe, runnable.discovery or Discovery()
     findings = []
-    if override.recipe:
+    if written:
         message = "It was run by the marker's recipe, and not as the handout says."
         findings.append(Finding("recipe", message, role=Role.DECISION))
     if discovery.recipe:
         message = "It does not take its input as the handout says, so we found out how it does."
-        detail = [*_as_override(submission, discovery.recipe, override.recipe), *discovery.seen]
+        detail = [*_as_override(runnable.submission, discovery.recipe, written), *discovery.seen]
         if discovery.unclear:
             detail.append(
                 f"# To settle {listed(list(discovery.unclear))}, copy this to overrides.yaml. "
@@ -44,9 +45,7 @@ def recipe_findings(submission: Submission, course: Course, *, has_earned: bool)
         findings.append(Finding(FOUND_RECIPE, message, tuple(detail)))
     elif discovery.seen and not has_earned:
         message = "We found no way to give it an input that it then solves."
-        cases = course.exercise_for(submission).cases
-        is_settled = override.failed_review or all(case.id in override.cases for case in cases)
-        findings.append(Finding(NO_RECIPE, message, discovery.seen, needs_a_person=not is_settled))
+        findings.append(Finding(NO_RECIPE, message, discovery.seen))
     return findings
 
 

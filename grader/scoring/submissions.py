@@ -1,60 +1,51 @@
-"""From outcomes to a mark. It runs nothing, and the same outcomes always give the same mark."""
+"""Works out a submission's mark from its judged runs, the course's rules and the decisions.
 
+Nothing here runs a program, and the same runs and decisions always give the same mark. Start at
+`score`. The causes of lost marks are added afterwards by `with_causes`, and change no mark.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from grader.course.course import Course
+from grader.course.course import FORMAT_DEDUCTION, LATE_DEDUCTION, Course, Exercise, Policy
 from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.commands import build_findings, plan_builds
-from grader.intake.repair import Repair
-from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Program, Submission
-from grader.model.findings import Finding, Role, Verdict
-from grader.model.results import REPAIR, CaseResult, Status, SubmissionResult
+from grader.intake.repair import Repair, editable_text
+from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Submission
+from grader.model.assignment import Judged
+from grader.model.cases import Case, Judgement
+from grader.model.findings import Finding, Role, Verdict, cause_first
+from grader.model.questions import UNCONFIRMED_ZERO, Kind, Question, Topic
+from grader.model.results import REPAIR, CaseResult, Comment, Deduction, Item, Status, SubmissionResult
 from grader.model.runs import Fault
-from grader.scoring.cases import (
-    QUESTION,
-    apply_review,
-    confirmed_zero,
-    decision_note,
-    format_finding,
-    marks_by_answer,
-    refused_pass,
-    score_case,
-)
-from grader.scoring.causes import diagnose
-from grader.scoring.deductions import deductions_for
-from grader.scoring.hand_marking import comments_on, item_reminder, items_of
+from grader.scoring.causes import Investigation
 from grader.scoring.hidden import hidden_totals
 from grader.scoring.program_runs import ProgramRuns
-from grader.scoring.recipes import recipe_findings
+from grader.scoring.questions import (
+    CANNOT_PASS,
+    WHAT_TO_WRITE,
+    Doubts,
+    decision_note,
+    evidence_of,
+    item_options,
+)
+from grader.scoring.recipes import NO_RECIPE, recipe_findings
 from grader.scoring.timeliness import timeliness_of
-from grader.util.numbers import total
+from grader.util.numbers import rounded, total
+from grader.util.text import counted, excerpt, listed
+
+MARKS_BY_ANSWER = "question"
+UNMARKED_ITEM = "unmarked-item"
+
+_LINES_QUOTED = 3
 
 
-def score_submission(
-    submission: Submission, runs: ProgramRuns | None, course: Course
-) -> SubmissionResult:
-    """`runs` is None if there is no program. It may raise `PracticeNeededError`."""
-    result = score_marks(submission, runs, course)
-    if course.override_for(submission).review:
-        asked = score_marks(submission, runs, course.without_review(submission)).questions
-        settled = sorted(asked.keys() - result.questions.keys() - {QUESTION})
-        result = replace(result, answered=tuple(asked[code] for code in settled))
-    return _with_causes(result, runs, course) if runs and result.cases else result
-
-
-def score_unrun(submission: Submission, fault: Fault | None, course: Course) -> SubmissionResult:
-    """For a submission that has no program, or whose program we could not run."""
-    runs = ProgramRuns(submission, lambda case: fault, course) if submission.program else None
-    return score_submission(submission, runs, course)
-
-
-def score_marks(
-    submission: Submission, runs: ProgramRuns | None, course: Course
-) -> SubmissionResult:
-    """The result without its diagnosis, which is quick, and needs no practice case."""
-    exercise = course.exercises.get(submission.assignment or "")
-    override = course.override_for(submission)
+def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> SubmissionResult:
+    """Return the mark, the open questions and the status. `runs` is None if there is no program."""
+    exercise, override = course.exercise_of(submission), course.override_for(submission)
+    doubts = Doubts(override)
     result = SubmissionResult(
         id=submission.id,
         assignment=submission.assignment,
@@ -65,121 +56,234 @@ def score_marks(
         name=submission.name,
         members=submission.members,
         findings=submission.findings,
-        comments=comments_on(submission, override),
+        comments=_comments_with_their_code(submission, override),
+        attempt=submission.attempt,
     )
     if submission.unreadable:
         result = replace(result, status=Status.ERROR, score=None)
     elif not exercise:
-        if any(f.needs_a_person or f.code == UNKNOWN_ASSIGNMENT for f in submission.findings):
-            result = replace(result, status=Status.REVIEW)
-    elif runs:
-        result = _add_up(_score_cases(result, submission, runs, course), submission, course)
+        _ask_for_its_assignment(submission, doubts)
     else:
-        result = _add_up(_without_a_program(result, override), submission, course)
+        if runs:
+            result = _score_program(result, runs, course.policy, override, doubts)
+        else:
+            result = _score_without_a_program(result, doubts)
+        result = _add_up(result, submission, exercise, course, doubts)
+
     if override.mark:
-        note = decision_note(f"The marker set the mark: {override.mark.reason}")
-        kept = tuple(finding for finding in result.findings if not finding.needs_a_person)
-        return replace(
-            result,
-            status=Status.MARKED,
-            score=override.mark.value,
-            deductions=(),
-            findings=(*kept, note),
-        )
+        result = _with_the_markers_mark(result, override.mark.value, override.mark.reason)
+        doubts.open.clear()
+    elif result.status is not Status.ERROR:
+        result = _hold_back_a_zero(result, override, doubts)
+    findings = doubts.later_questions()
+    findings += doubts.ask_about_decisions(submission.attempt, result.max_score)
+    result = replace(result, findings=(*result.findings, *findings), topics=tuple(doubts.topics))
+    if doubts.open and result.status is not Status.ERROR:
+        return replace(result, status=Status.REVIEW, questions=tuple(doubts.open))
     return result
 
 
-def _without_a_program(result: SubmissionResult, override: Override) -> SubmissionResult:
-    """It is invalid, unless it holds work that only we could not read or place."""
+def score_unrun(submission: Submission, fault: Fault | None, course: Course) -> SubmissionResult:
+    """Score a submission that has no program, or whose program a fault kept us from running."""
+    runs = None
+    if runnable := course.runnable(submission):
+        assert fault
+        runs = ProgramRuns(runnable)
+        for case in runs.missing(runnable.exercise.runs):
+            runs.add(case, fault)
+    return score(submission, runs, course)
+
+
+def investigate(result: SubmissionResult, runs: ProgramRuns) -> Investigation:
+    """Start looking for the causes of the marks that a program has lost."""
+    exercise = runs.runnable.exercise
+    lost_hidden: Collection[str]
+    if exercise.practises_every_group:
+        lost_hidden = {case.group for case in (*exercise.practice, *exercise.calibration)}
+    else:
+        lost_hidden = {own.group for own in hidden_totals(result) if own.score != own.max_score}
+    if _did_not_build(result):
+        exercise = replace(exercise, practice=())
+    return Investigation(_settled_judgements(runs), runs.calibration(), exercise, lost_hidden)
+
+
+def with_causes(
+    result: SubmissionResult, runs: ProgramRuns, investigation: Investigation
+) -> SubmissionResult:
+    """Add the cause of each failed case, and the practice cases that show them."""
+    has_passed_all = all(case.verdict is Verdict.PASS for case in result.cases)
+    if _did_not_build(result) or (has_passed_all and not investigation.lost_hidden):
+        return result
+    policy, override = runs.runnable.course.policy, runs.runnable.override
+    judged, examples = investigation.conclude(_settled_judgements(runs))
+    return replace(
+        result,
+        cases=_score_cases(judged, policy, override),
+        practice=_score_cases(examples, policy, NO_OVERRIDE),
+    )
+
+
+def earns_nothing(result: SubmissionResult) -> bool:
+    return not any(case.score for case in result.cases)
+
+
+def format_finding(cases: Sequence[CaseResult]) -> list[Finding]:
+    """Return the finding that brings the deduction for a wrong format, if any case has one."""
+    count = sum(case.misformatted for case in cases)
+    message = f"The logic is credited in {counted(count, 'case')} with a wrong format."
+    return [Finding(FORMAT_DEDUCTION, message)] if count else []
+
+
+def _did_not_build(result: SubmissionResult) -> bool:
+    return any(case.verdict is Verdict.BUILD_ERROR for case in result.cases)
+
+
+def _settled_judgements(runs: ProgramRuns) -> Judged:
+    doubts = Doubts(runs.runnable.override)
+    return [(case, doubts.settle_case(case, judgement)) for case, judgement in runs.marked()]
+
+
+def _ask_for_its_assignment(submission: Submission, doubts: Doubts) -> None:
+    for finding in submission.findings:
+        if finding.needs_a_person or finding.code == UNKNOWN_ASSIGNMENT:
+            title = "Its assignment is not known"
+            doubts.open.append(Question(finding.code, Kind.ERROR, title, evidence_of(finding)))
+
+
+def _score_without_a_program(result: SubmissionResult, doubts: Doubts) -> SubmissionResult:
+    """Leave the submission invalid, unless it holds work that only we could not read."""
     if not any(finding.needs_a_person for finding in result.findings):
         return result
-    findings = result.findings
-    if override.passed_review:
-        findings += (refused_pass(override),)
-    elif override.failed_review:
-        findings = (*map(_settled, findings), confirmed_zero(override))
-    # `_add_up` makes this `review` if a finding still needs a person.
-    return replace(result, status=Status.MARKED, findings=findings)
+    findings, still_open, answer = [], [], None
+    for finding in result.findings:
+        if finding.needs_a_person:
+            if answer := doubts.answer_to(Topic(finding.code)):
+                finding = _settled(finding)
+            else:
+                doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
+                still_open.append(Topic(finding.code))
+        findings.append(finding)
+    if answer and not still_open:
+        findings.append(_confirmed_zero(answer.reason))
+    findings += doubts.refused_pass(still_open)
+    return replace(result, status=Status.MARKED, findings=tuple(findings))
 
 
-def _score_cases(
-    result: SubmissionResult, submission: Submission, runs: ProgramRuns, course: Course
+def _score_program(
+    result: SubmissionResult, runs: ProgramRuns, policy: Policy, override: Override, doubts: Doubts
 ) -> SubmissionResult:
-    program, override = submission.program, course.override_for(submission)
-    assert program
-    judged = [(case, apply_review(judgement, override)) for case, judgement in runs.marked()]
-    cases = [score_case(case, judgement, course.policy, override) for case, judgement in judged]
+    runnable, marked, decided = runs.runnable, runs.marked(), override.cases
+    judged = [(case, doubts.settle_case(case, judgement)) for case, judgement in marked]
+    cases = _score_cases(judged, policy, override)
+    undecided = [(case, judgement) for case, judgement in judged if case.id not in decided]
+    in_doubt = [(case, own) for case, own in undecided if own.verdict is Verdict.REVIEW]
+    doubts.ask_about_cases(in_doubt)
 
-    findings = _review_findings(result.findings, cases, override)
-    findings += marks_by_answer(judged, override)
-    findings += _how_it_was_run(program, runs.build, override, course)
-    has_earned = any(judgement.share for _, judgement in runs.marked())
-    findings += recipe_findings(submission, course, has_earned=has_earned)
-    if not course.policy.strict_format:
+    has_lost_marks = any(c.score != c.max_score and c.id not in decided for c in cases)
+    findings = _settle_upload_findings(result, has_lost_marks, doubts)
+    findings += doubts.refused_pass([Topic(own.cause.code, case.id) for case, own in in_doubt])
+    findings += _marks_by_answer(undecided, override)
+    if runs.build:
+        builds = plan_builds(runnable.program, runnable.course.build_limits)
+        findings += build_findings(builds[runs.build], builds[0])
+    if override.repair:
+        findings.append(_repair_finding(override.repair))
+    for finding in recipe_findings(runnable, has_earned=any(own.share for _, own in marked)):
+        if finding.code == NO_RECIPE and undecided and not doubts.answer_to(Topic(NO_RECIPE)):
+            finding = replace(finding, needs_a_person=True)
+            doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
+        findings.append(finding)
+    if not policy.strict_format:
         findings += format_finding(cases)
+
     tried = {case.group for case, _ in judged}
     return replace(
         result,
         status=Status.MARKED,
-        language=program.language.name,
-        groups=tuple(name for name in runs.exercise.groups if name in tried),
+        language=runnable.program.language.name,
+        groups=tuple(name for name in runnable.exercise.groups if name in tried),
         findings=tuple(findings),
-        cases=tuple(cases),
+        cases=cases,
     )
 
 
-def _with_causes(result: SubmissionResult, runs: ProgramRuns, course: Course) -> SubmissionResult:
-    """No mark changes here."""
-    exercise, override = runs.exercise, course.override_for(result)
-    if exercise.practises_every_group:
-        lost_hidden = {case.group for case in (*exercise.practice, *exercise.calibration)}
-    else:
-        lost_hidden = {t.group for t in hidden_totals(result) if t.score != t.max_score}
-    verdicts = {case.verdict for case in result.cases}
-    if Verdict.BUILD_ERROR in verdicts or (verdicts == {Verdict.PASS} and not lost_hidden):
-        return result
-    judged = [(case, apply_review(judgement, override)) for case, judgement in runs.marked()]
-    found = diagnose(judged, exercise, lost_hidden, runs.practice, runs.calibration())
-    cases = [
-        score_case(case, judgement, course.policy, override)
-        for case, judgement in zip(exercise.cases, found.judgements, strict=True)
-    ]
-    practice = [score_case(case, own, course.policy, NO_OVERRIDE) for case, own in found.examples]
-    return replace(result, cases=tuple(cases), practice=tuple(practice))
+def _score_cases(judged: Judged, policy: Policy, override: Override) -> tuple[CaseResult, ...]:
+    decided = override.cases
+    results = []
+    for case, judgement in judged:
+        verdict, findings = judgement.verdict, judgement.findings
+        points = case.points * judgement.share
+        if judgement.misformatted and policy.strict_format:
+            points = Fraction(0)
+        if decision := decided.get(case.id):
+            points = decision.value
+            verdict = _verdict_for_a_set_score(points, case, judgement)
+            # The findings explain the old verdict, so they go if that has changed.
+            kept = findings if verdict is judgement.verdict else ()
+            findings = (
+                *(finding for finding in kept if finding.role is not Role.DECISION),
+                decision_note(f"The marker decided: {decision.reason}"),
+            )
+        results.append(
+            CaseResult(
+                case.id,
+                verdict,
+                None if verdict is Verdict.ERROR else points,
+                case.points,
+                case.hidden,
+                cause_first(findings),
+                judgement.wrong_output,
+                judgement.misformatted and not decision,
+            )
+        )
+    return tuple(results)
 
 
-def _review_findings(
-    findings: tuple[Finding, ...], cases: list[CaseResult], override: Override
+def _verdict_for_a_set_score(points: Fraction, case: Case, judgement: Judgement) -> Verdict:
+    if points == case.points:
+        return Verdict.PASS
+    if judgement.verdict in (Verdict.REVIEW, Verdict.ERROR, Verdict.PASS):
+        return Verdict.WRONG
+    return judgement.verdict
+
+
+def _settle_upload_findings(
+    result: SubmissionResult, has_lost_marks: bool, doubts: Doubts
 ) -> list[Finding]:
-    """Intake's findings, given the marks and the marker's review."""
-    has_lost_marks = any(c.score != c.max_score and c.id not in override.cases for c in cases)
-    reviewed = []
-    for finding in findings:
-        if finding.code == OVER_LIMIT and has_lost_marks and not override.failed_review:
-            how = "It may need them. If not: review: {verdict: fail, reason: …}"
-            finding = replace(finding, detail=(how,), needs_a_person=True)
-        elif override.passed_review:
-            finding = _settled(finding)
-        reviewed.append(finding)
-    if override.passed_review and any(case.verdict is Verdict.REVIEW for case in cases):
-        reviewed.append(refused_pass(override))
-    return reviewed
+    """Return intake's findings about a program, and ask about those that have no answer yet."""
+    findings = []
+    for finding in result.findings:
+        topic = Topic(finding.code)
+        if finding.code == OVER_LIMIT:
+            # Files that our own limits kept out may be why it lost marks.
+            if has_lost_marks and not doubts.answer_to(topic):
+                how = "It may need them. If not: review: {verdict: fail, reason: …}"
+                finding = replace(finding, detail=(how,), needs_a_person=True)
+                doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
+        elif finding.needs_a_person:
+            if doubts.answer_to(topic, can_pass=True, can_fail=False):
+                finding = _settled(finding)
+            else:
+                doubts.ask_about_the_upload(finding, result.max_score, can_pass=True)
+        findings.append(finding)
+    return findings
 
 
 def _settled(finding: Finding) -> Finding:
-    return replace(finding, detail=(), needs_a_person=False) if finding.needs_a_person else finding
+    return replace(finding, detail=(), needs_a_person=False)
 
 
-def _how_it_was_run(
-    program: Program, build: int, override: Override, course: Course
-) -> list[Finding]:
-    findings = []
-    if build:
-        builds = plan_builds(program, course.build_limits)
-        findings += build_findings(builds[build], builds[0])
-    if override.repair:
-        findings.append(_repair_finding(override.repair))
-    return findings
+def _marks_by_answer(undecided: Judged, override: Override) -> list[Finding]:
+    """Return a finding that says what the cases earn either way, if some doubt could be passed."""
+    if not any(judgement.if_cleared for _, judgement in undecided):
+        return []
+    decided = total(decision.value for decision in override.cases.values())
+    low = decided + total(case.points * own.share for case, own in undecided)
+    high = decided + total(case.points * (own.if_cleared or own).share for case, own in undecided)
+    message = (
+        f"Its cases earn {rounded(high)} if the review passes, and {rounded(low)} if it fails."
+    )
+    return [Finding(MARKS_BY_ANSWER, message, needs_a_person=True)]
 
 
 def _repair_finding(repair: Repair) -> Finding:
@@ -192,33 +296,131 @@ def _repair_finding(repair: Repair) -> Finding:
     return Finding(REPAIR, message, tuple(lines), role=Role.DECISION)
 
 
-def _add_up(result: SubmissionResult, submission: Submission, course: Course) -> SubmissionResult:
-    assert submission.assignment
-    exercise, override = course.exercises[submission.assignment], course.override_for(submission)
-    timeliness = timeliness_of(submission, course)
-    items = items_of(exercise, override, is_invalid=result.status is Status.INVALID)
-    findings = (*result.findings, *timeliness.findings, *item_reminder(items))
-    result = replace(result, items=items, findings=findings, submitted_at=timeliness.shown)
-    verdicts = {case.verdict for case in result.cases}
-    if Verdict.ERROR in verdicts:
+def _add_up(
+    result: SubmissionResult, submission: Submission, exercise: Exercise, course: Course, doubts: Doubts
+) -> SubmissionResult:
+    """Add the hand-marked items to the cases' points, and take off the deductions."""
+    override, is_invalid = course.override_for(submission), result.status is Status.INVALID
+    timeliness = timeliness_of(submission, exercise, course)
+    items = _items(exercise, override, is_invalid=is_invalid)
+    findings = (*result.findings, *timeliness.findings, *_ask_for_items(items, exercise, doubts))
+    result = replace(
+        result,
+        items=items,
+        findings=findings,
+        submitted_at=timeliness.shown,
+        lateness=timeliness.lateness,
+    )
+    if any(case.verdict is Verdict.ERROR for case in result.cases):
         return replace(result, status=Status.ERROR, score=None)
 
-    earned = total([case.score for case in result.cases] + [item.score for item in items])
-    if result.status is Status.INVALID and not earned:
+    earned = total(part.score for part in (*result.cases, *items))
+    if is_invalid and not earned:
+        # It gets nothing however late it was, so there is nothing to ask.
         return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
-    deductions = deductions_for(
-        findings,
-        exercise,
-        course.policy,
-        override,
-        earned=earned,
-        earned_misformatted=total(case.score for case in result.cases if case.misformatted),
-        days_late=timeliness.days_late,
-    )
-    awaits_a_person = Verdict.REVIEW in verdicts or any(f.needs_a_person for f in findings)
-    return replace(
-        result,
-        status=Status.REVIEW if awaits_a_person else result.status,
-        score=earned - sum(deduction.points for deduction in deductions),
-        deductions=deductions,
-    )
+    doubts.open += timeliness.questions
+
+    percents = {finding.code: course.policy.deductions.get(finding.code) for finding in findings}
+    if override.repair:
+        percents[REPAIR] = override.repair.deduction
+    percents[LATE_DEDUCTION] = exercise.late_policy.percent(timeliness.days_late)
+    deductions = _deductions(percents, result.cases, earned, exercise)
+    return replace(result, score=earned - total(d.points for d in deductions), deductions=deductions)
+
+
+def _deductions(
+    percents: dict[str, Fraction | None], cases: Sequence[CaseResult], earned: Fraction, exercise: Exercise
+) -> tuple[Deduction, ...]:
+    """Turn each percentage into points. Together they never take the mark below zero."""
+    deductions, left = [], earned
+    for code, percent in percents.items():
+        if not percent:
+            continue
+        is_of_the_maximum = code == LATE_DEDUCTION and exercise.late_policy.is_of_the_maximum
+        points = (exercise.max_score if is_of_the_maximum else earned) * percent / 100
+        is_capped = False
+        if code == FORMAT_DEDUCTION:
+            # A right answer that is wrongly presented must stay worth more than a wrong one.
+            most = total(case.score for case in cases if case.misformatted) / 2
+            is_capped, points = points > most, min(points, most)
+        points = min(points, left)
+        deductions.append(Deduction(code, percent, points, is_capped))
+        left -= points
+    return tuple(deductions)
+
+
+def _items(exercise: Exercise, override: Override, *, is_invalid: bool) -> tuple[Item, ...]:
+    items, marked = [], override.items
+    for name, rubric in exercise.items.items():
+        if decision := marked.get(name):
+            items.append(Item(name, decision.value, rubric.points, decision.reason))
+        else:
+            items.append(Item(name, Fraction(0) if is_invalid else None, rubric.points))
+    return tuple(items)
+
+
+def _ask_for_items(items: Sequence[Item], exercise: Exercise, doubts: Doubts) -> list[Finding]:
+    """Ask the marker to mark each item that has no score, and return a finding that lists them."""
+    waiting = [item.name for item in items if item.score is None]
+    if not waiting:
+        return []
+    for name in waiting:
+        rubric = exercise.items[name]
+        options = item_options(name, rubric)
+        doubts.open.append(
+            Question(UNMARKED_ITEM, Kind.ITEM, f"Mark {name}", (), options, rubric.points, subject=name)
+        )
+    how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
+    message = f"A person has yet to mark {listed(waiting)}."
+    return [Finding(UNMARKED_ITEM, message, (how,), needs_a_person=True)]
+
+
+def _with_the_markers_mark(result: SubmissionResult, mark: Fraction, reason: str) -> SubmissionResult:
+    findings = [finding for finding in result.findings if not finding.needs_a_person]
+    findings.append(decision_note(f"The marker set the mark: {reason}"))
+    return replace(result, status=Status.MARKED, score=mark, deductions=(), findings=tuple(findings))
+
+
+def _hold_back_a_zero(result: SubmissionResult, override: Override, doubts: Doubts) -> SubmissionResult:
+    """Ask the marker about a program that earns nothing. Its cases keep their verdicts.
+
+    Such a program is often one line, or one difference between toolchains, away from working.
+    """
+    decided = override.cases
+    undecided = [case for case in result.cases if case.max_score and case.id not in decided]
+    if not undecided or not earns_nothing(result):
+        return result
+    topic = Topic(UNCONFIRMED_ZERO)
+    if answer := doubts.answer_to(topic):
+        return replace(result, findings=(*result.findings, _confirmed_zero(answer.reason)))
+
+    example = _commonest_failure(undecided)
+    doubts.ask_about_a_zero(example.id, example.findings[:2], total(c.max_score for c in undecided))
+    findings = list(result.findings)
+    if not any(case.verdict is Verdict.REVIEW for case in undecided):
+        message = "It earns nothing on its cases, so a person must confirm the zero or repair it."
+        findings.append(Finding(UNCONFIRMED_ZERO, message, (WHAT_TO_WRITE,), needs_a_person=True))
+    if all(finding.code != CANNOT_PASS for finding in findings):
+        findings += doubts.refused_pass([topic])
+    return replace(result, findings=tuple(findings))
+
+
+def _commonest_failure(cases: Sequence[CaseResult]) -> CaseResult:
+    counts = Counter(case.verdict for case in cases)
+    return max(cases, key=lambda case: counts[case.verdict])
+
+
+def _confirmed_zero(reason: str) -> Finding:
+    return decision_note(f"The marker confirmed the zero: {reason}")
+
+
+def _comments_with_their_code(submission: Submission, override: Override) -> tuple[Comment, ...]:
+    comments = []
+    for comment in override.comments:
+        if comment.line and comment.file in submission.handed_in:
+            lines = editable_text(comment.file, submission.handed_in[comment.file]).split("\n")
+            if comment.line <= len(lines):
+                quoted = lines[max(0, comment.line - _LINES_QUOTED) : comment.line]
+                comment = replace(comment, code=tuple(excerpt(line, 200) for line in quoted))
+        comments.append(comment)
+    return tuple(comments)

@@ -1,5 +1,6 @@
 """Gives a run its verdict, from how it ended and what its key makes of its output."""
 
+from grader.course.course import Runnable
 import hashlib
 import io
 import re
@@ -36,11 +37,11 @@ class Observation:
     fingerprint: str | None = None
 
 
-def observe(
-    outcome: Outcome, case: Case, program: Program, exercise: Exercise, course: Course
-) -> Observation:
+def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
+    """Judge one outcome by its case's key alone, and keep only what is needed later."""
+    program, exercise, course = runnable.program, runnable.exercise, runnable.course
     if isinstance(outcome, Fault):
-        return Observation(case, _nothing(Verdict.ERROR, Finding("grader-fault", outcome.reason)))
+        return Observation(case, _nothing(Verdict.ERROR, Finding(outcome.code, outcome.reason)))
     if isinstance(outcome, BuildFailure):
         failure = failures.build_error(outcome.run, program, course.build_limits)
         return Observation(case, _nothing(Verdict.BUILD_ERROR, failure))
@@ -60,10 +61,9 @@ def observe(
     return Observation(case, judgement, kept, _fingerprint(run.stdout) if may_be_wrong else None)
 
 
-def decide(
-    observations: Sequence[Observation], program: Program, exercise: Exercise
-) -> list[Judgement]:
-    """The judgement on each of one program's runs, in order."""
+def decide(observations: Sequence[Observation], runnable: Runnable) -> list[Judgement]:
+    """Judge a program's runs in the light of each other, and of how each of them ended."""
+    program, exercise = runnable.program, runnable.exercise
     alone = [(seen.case, seen.judgement) for seen in observations]
     together = exercise.judge_together(alone, exercise.weights)
     return [

@@ -27,6 +27,8 @@ class CaseError(SetupError):
 class SandboxError(GraderError):
     """The engine, an image or the supervisor failed."""
 
+    code = "grader-fault"
+
 
 @contextlib.contextmanager
 def requiring_extra(name: str) -> Iterator[None]:

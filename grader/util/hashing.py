@@ -27,5 +27,8 @@ REFERENCE = GRADER.parent / "reference"
 @functools.cache
 def code_version() -> str:
     """Returns a hash of the source code. Unlike a version number, it tells two checkouts apart."""
-    sources = [*GRADER.rglob("*.py"), *GRADER.rglob("Dockerfile"), *REFERENCE.glob("*.py")]
+    sources = list(REFERENCE.glob("*.py"))
+    for path in GRADER.rglob("*"):
+        if path.suffix in (".py", ".html", ".css", ".js", ".txt") or path.name == "Dockerfile":
+            sources.append(path)
     return digest([path.read_text("utf-8") for path in sorted(sources)])[:12]

@@ -1,5 +1,6 @@
 """How the platform's time is shared out, on a clock of the test's own."""
 
+from itertools import chain
 from types import SimpleNamespace
 
 from grader.bundles.gradescope.budget import Schedule
@@ -13,8 +14,9 @@ def play(public, hidden, seconds, limit=HUNG):
     needs = {**public, **hidden}
     cases = [SimpleNamespace(id=name, hidden=name in hidden) for name in needs]
     now, tries, ended = 0, [], set()
+    in_turn = [[case for case in cases if case.hidden is hidden] for hidden in (False, True)]
     schedule = Schedule(cases, seconds, lambda: now)
-    for case, deadline in schedule.tries:
+    for case, deadline in chain.from_iterable(map(schedule.tries, in_turn)):
         tries.append((case.id, deadline))
         end = now + min(needs[case.id], limit)
         now = min(end, deadline)

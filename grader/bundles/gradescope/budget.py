@@ -84,35 +84,28 @@ class Schedule:
     """
 
     def __init__(
-        self,
-        cases: Sequence[Case],
-        deadline: float,
-        clock: Callable[[], float] = time.monotonic,
-        next_practice: Callable[[], list[Case]] = list,
+        self, cases: Sequence[Case], deadline: float, clock: Callable[[], float] = time.monotonic
     ) -> None:
-        """`next_practice` is asked for cases after the public ones, until it gives none."""
-        self._clock, self._next_practice = clock, next_practice
+        self._clock, self._final_deadline = clock, deadline
         self._unfinished: list[Case] = []
-        public = [case for case in cases if not case.hidden]
-        hidden = [case for case in cases if case.hidden]
-        share = max(_MIN_PUBLIC_SHARE, len(public) / max(1, len(cases)))
+        public = sum(not case.hidden for case in cases)
+        share = max(_MIN_PUBLIC_SHARE, public / max(1, len(cases)))
         self.deadline = clock() + share * (deadline - clock())
-        """When the cases that are now being run, public or hidden, must end."""
-        self.tries = self._public_then_hidden(public, hidden, deadline)
-        """Each case to run next, and the time at which to stop it."""
+        """When the cases that are now being run must end."""
+
+    def tries(self, cases: Sequence[Case], *, is_practice: bool = False) -> Iterator[tuple[Case, float]]:
+        """Yield each case to run next, and the time at which to stop it.
+
+        Call it with the public cases, then with each round of practice, then with the hidden cases.
+        """
+        if is_practice:
+            self.deadline = min(self.deadline, self._clock() + _MAX_PRACTICE_SECONDS)
+        elif any(case.hidden for case in cases):
+            self.deadline = self._final_deadline
+        return self._rounds(list(cases))
 
     def try_again(self, case: Case) -> None:
         self._unfinished.append(case)
-
-    def _public_then_hidden(
-        self, public: list[Case], hidden: list[Case], deadline: float
-    ) -> Iterator[tuple[Case, float]]:
-        yield from self._rounds(public)
-        self.deadline = min(self.deadline, self._clock() + _MAX_PRACTICE_SECONDS)
-        while practice := self._next_practice():
-            yield from self._rounds(practice)
-        self.deadline = deadline
-        yield from self._rounds(hidden)
 
     def _rounds(self, cases: list[Case]) -> Iterator[tuple[Case, float]]:
         seconds_given: dict[str, float] = {}

@@ -1,4 +1,4 @@
-"""What `run_autograder` runs."""
+"""Marks one submission inside Gradescope. The platform's `run_autograder` script starts this."""
 
 import json
 import sys
@@ -7,12 +7,11 @@ from pathlib import Path
 
 from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, within_cgroup
 from grader.bundles.gradescope.report import results_for
-from grader.bundles.gradescope.runner import Runner
+from grader.bundles.gradescope.driver import BudgetDriver
+from grader.scoring.submissions import score_unrun
 from grader.course.course import Course
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
-from grader.marking.probe import with_probes
-from grader.marking.single import mark_one
 from grader.model.recipe import Discovery
 from grader.model.results import Status, SubmissionResult
 from grader.reports.attention import concerns
@@ -26,7 +25,6 @@ from grader.util.errors import GraderError
 from grader.util.files import save
 
 _SHARE_BEFORE_WRITING = 0.95
-_SHARE_FOR_A_RECIPE = 0.4
 
 
 def main(course: Course, hidden_visibility: str, minutes: str, memory_mb: str) -> int:
@@ -49,35 +47,10 @@ def _mark(folder: Path, course: Course, budget: Budget) -> SubmissionResult:
     started = time.monotonic()
     submission = read_one(folder, course.reader, None, course.in_use)
     allowance = Allowance(budget.memory_mb, started + budget.seconds_for_cases)
-    sandbox = OtherUserSandbox(allowance)
-    pool = LocalPool(sandbox, slots=1)
-    progress = ProgressDisplay(make_console())
-    if not submission.program:
-        return mark_one(submission, course, pool, progress)
-
-    exercise = course.exercise_for(submission)
-    allowance.memory_mb = max(MIN_PROGRAM_MB, budget.program_mb(exercise))
-    pool.toolchain(submission.program.language, progress, None)
-    deadline = allowance.deadline
-    runner = Runner(submission, course, sandbox, allowance)
-    runner.run()
-    if runner.contract_check.needs_a_recipe:
-        now = time.monotonic()
-        allowance.deadline = now + _SHARE_FOR_A_RECIPE * (deadline - now)
-        course = course.with_discoveries({submission.owner: _search(submission, course, sandbox)})
-        allowance.deadline = deadline
-        runner = Runner(submission, course, sandbox, allowance)
-        if course.exercise_for(submission).runs:
-            runner.run()
-    # Scoring may run a program of ours, to see that the language works. It gets most of the rest.
-    allowance.deadline = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
-    return with_probes([submission], [runner.result()], course, pool)[0]
-
-
-def _search(submission: Submission, course: Course, sandbox: OtherUserSandbox) -> Discovery:
-    assert submission.program
-    try:
-        exercise = course.exercise_for(submission)
-        return search_for_recipe(submission.program, exercise, course, sandbox)
-    except OutOfTimeError:
-        return Discovery(seen=("The autograder had too little time or memory for the search.",))
+    pool = LocalPool(OtherUserSandbox(allowance), slots=1)
+    if not (runnable := course.runnable(submission)):
+        return score_unrun(submission, None, course)
+    allowance.memory_mb = max(MIN_PROGRAM_MB, budget.program_mb(runnable.exercise))
+    pool.toolchain(runnable.program.language, ProgressDisplay(make_console()), None)
+    last_moment = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
+    return BudgetDriver(runnable, pool, allowance, last_moment).mark()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from grader.languages.builtin import JAVA, PYTHON
 from grader.languages.language import Language
-from grader.marking.check import Fitted
+from grader.marking.check import LocalToolchain
 
 _OLD_SYNTAX_ONLY = (
     "import ast, sys; source = open(sys.argv[1], 'rb').read(); "
@@ -46,7 +46,7 @@ def as_found_here(language: Language) -> Language:
 
 def fit(
     toolchains: Mapping[str, CourseToolchain], folder: Path, language: Language, version: str
-) -> Fitted:
+) -> LocalToolchain:
     """`version` is the student's. `folder` is for files that must last as long as the check."""
     course = toolchains[language.name]
     ours, theirs = _release(course.version, language), _release(version, language)
@@ -73,7 +73,7 @@ def fit(
             f"By its settings, the course has {course.version} and {language.provision}. "
             "That was not measured."
         )
-    return Fitted(language, tuple(notes), tuple(caveats))
+    return LocalToolchain(language, tuple(notes), tuple(caveats))
 
 
 def _release(version: str, language: Language) -> tuple[int, ...]:

@@ -160,6 +160,7 @@ def _attempt(files: list[tuple[_File, Entry]], replaced: list[str]) -> Attempt:
         (Bundle.of(named),),
         flagged_late=any(file.is_late for file, _ in files),
         findings=(note,) if replaced else (),
+        upload_id=files[-1][0].attachment,
         newest=_newest(named[::-1]),
     )
 

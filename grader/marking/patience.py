@@ -1,5 +1,6 @@
 """Keeps a check short when a program hangs, without cutting off one that is only slow."""
 
+from grader.reports.check_report import NOT_RUN
 import contextlib
 import math
 import time
@@ -12,8 +13,6 @@ from grader.sandbox.base import Announcer, Cancellation, Image, Sandbox, Session
 from grader.sandbox.host import WALL_TIME_FACTOR, HostSandbox
 from grader.util.errors import SandboxError
 
-NOT_RUN = "the check stopped early"
-
 # These are seconds by the clock.
 _FIRST_ANSWER_SECONDS = 20
 _LAST_CHANCE_SECONDS = 2
@@ -22,12 +21,21 @@ _BRIEF_SECONDS = 1
 _BRIEF_TIMES_THE_SLOWEST = 4
 
 
+class StoppedEarlyError(SandboxError):
+    """The check has waited long enough, and starts no more runs."""
+
+    code = NOT_RUN.code
+
+    def __init__(self) -> None:
+        super().__init__("the check stopped early")
+
+
 @dataclass(frozen=True)
 class CutShort(Run):
     """A run that was stopped before its own time limit, so it is not a timeout."""
 
 
-class Patience:
+class TimeBudget:
     """Decides how long each run may take, from how the program's earlier runs ended.
 
     A program that has finished a run gets its full limits, until it passes one.
@@ -49,7 +57,7 @@ class Patience:
     def require_time_left(self) -> None:
         if self._has_run_out():
             self.has_refused = True
-            raise SandboxError(NOT_RUN)
+            raise StoppedEarlyError
 
     def _has_run_out(self) -> bool:
         now = time.monotonic()
@@ -60,7 +68,7 @@ class Patience:
         return now - self._started_at > _FIRST_ANSWER_SECONDS + _LAST_CHANCE_SECONDS
 
     def seconds_for(self, command: Command) -> float:
-        """How long by the clock a run that starts now may take, if its own limit allows."""
+        """Return the seconds by the clock that a run may take from now, if its limit allows."""
         now = time.monotonic()
         is_slow = self.is_meant_to_be_slow(command)
         if self._slowest is None:
@@ -75,7 +83,7 @@ class Patience:
         return max(_BRIEF_SECONDS, _BRIEF_TIMES_THE_SLOWEST * self._slowest)
 
     def deserves_another_try(self, command: Command, seconds: float) -> bool:
-        """Whether a run was cut short within its limit, and others have since shown progress."""
+        """Return True if a run was cut short, but other runs have since shown progress."""
         has_progressed = self._slowest is not None and self._hung_at is None
         return has_progressed and seconds < command.limits.cpu_seconds
 
@@ -87,11 +95,11 @@ class Patience:
 
 
 class ImpatientSandbox:
-    """Another sandbox, whose runs are held to a `Patience`."""
+    """Wraps another sandbox, and cuts its runs short when the `TimeBudget` says so."""
 
-    def __init__(self, sandbox: Sandbox, patience: Patience) -> None:
+    def __init__(self, sandbox: Sandbox, budget: TimeBudget) -> None:
         self.name = sandbox.name
-        self._sandbox, self._patience = sandbox, patience
+        self._sandbox, self._budget = sandbox, budget
 
     def prepare(self, language: Language, announce: Announcer) -> Image | None:
         return self._sandbox.prepare(language, announce)
@@ -107,31 +115,31 @@ class ImpatientSandbox:
         ceiling: Limits,
         cancellation: Cancellation | None = None,
     ) -> Iterator[Session]:
-        self._patience.require_time_left()
+        self._budget.require_time_left()
         clock_factor = WALL_TIME_FACTOR if self.name == HostSandbox.name else 1
         with self._sandbox.open(language, workspace, ceiling, cancellation) as session:
-            yield _ImpatientSession(session, self._patience, clock_factor)
+            yield _ImpatientSession(session, self._budget, clock_factor)
 
     def claim(self, owner: str) -> contextlib.AbstractContextManager[None]:
         return self._sandbox.claim(owner)
 
 
 class _ImpatientSession:
-    def __init__(self, session: Session, patience: Patience, clock_factor: float) -> None:
-        self._session, self._patience, self._clock_factor = session, patience, clock_factor
+    def __init__(self, session: Session, budget: TimeBudget, clock_factor: float) -> None:
+        self._session, self._budget, self._clock_factor = session, budget, clock_factor
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
         is_a_build = keep
         if is_a_build:
             return self._session.run(command, keep=True)
-        self._patience.require_time_left()
-        seconds = self._patience.seconds_for(command)
+        self._budget.require_time_left()
+        seconds = self._budget.seconds_for(command)
         started = time.monotonic()
         run = self._run_for(command, seconds)
-        if isinstance(run, CutShort) and self._patience.deserves_another_try(command, seconds):
+        if isinstance(run, CutShort) and self._budget.deserves_another_try(command, seconds):
             started = time.monotonic()
             run = self._session.run(command)
-        self._patience.note(command, run, time.monotonic() - started)
+        self._budget.note(command, run, time.monotonic() - started)
         return run
 
     def _run_for(self, command: Command, seconds: float) -> Run:

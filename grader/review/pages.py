@@ -1,5 +1,18 @@
-"""One submission: its files, its questions and its cases."""
+"""Shows the app's pages: the queue, one question, the class, and one submission with its cases."""
 
+from grader.model.results import Status
+import contextlib
+from flask import redirect, url_for
+from grader.course.overrides import in_force
+from grader.model.questions import Kind, Option, Question
+from grader.review.forms import answered
+from grader.review.queue import Asked
+from grader.review.session import AssignmentReview
+from grader.scoring.questions import item_options
+from grader.util.errors import GraderError
+from grader.util.numbers import out_of
+from collections.abc import Mapping
+from collections import ChainMap
 import posixpath
 import shlex
 
@@ -9,33 +22,51 @@ from werkzeug import Response
 
 from grader.intake.repair import editable_text
 from grader.intake.submission import Submission
-from grader.marking.kept_submissions import load_kept
 from grader.marking.marked_assignment import Transcript
 from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
 from grader.reports.explanation import stderr_title
 from grader.review import markup
-from grader.review.assignment_review import AssignmentReview
-from grader.review.choices import choices_for, item_choices
-from grader.review.questions import Asked, Group, Kind, Question
-from grader.review.queue_pages import mark_by
 from grader.review.repairs import repaired_text
 from grader.review.site import chosen_result, render, review_of, site
 from grader.util.text import BYTE_ORDER_MARKS
 
+queue_pages = Blueprint("queue", __name__)
 pages = Blueprint("submission", __name__)
 
+# Each row's marks are really worked out, which takes some milliseconds.
+_ROWS_ON_A_PAGE = 5
 # A file is shown by what it is, and not by what it is called. None of these can hold a script
 # that runs in this app's origin.
 _TYPES = {b"%PDF-": "application/pdf", b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 
 
+@queue_pages.get("/")
+def index() -> str:
+    return render("queue.html", groups=site().queue())
+
+
+@queue_pages.get("/class")
+def whole_class() -> str:
+    return render("class.html")
+
+
+@queue_pages.get("/question/<key>")
+def question(key: str) -> str | Response:
+    group = next((group for group in site().queue() if group.first.key == key), None)
+    if not group:
+        return redirect(url_for(".index"))
+    first = request.args.get("first", 0, int) % len(group.members)
+    rows = [(asked, _options(asked)) for asked in group.members[first : first + _ROWS_ON_A_PAGE]]
+    return render("question.html", group=group, question=group.first.question, rows=rows, first=first)
+
+
 @pages.get("/submission")
 def show() -> str:
     result = chosen_result()
-    kept = load_kept(site().session.out, result.owner)
-    files = {**kept.handed_in, **kept.documents}
-    names = sorted(name for name in files if files[name] or posixpath.basename(name) != ".keep")
+    kept = _marked_work(result)
+    files = _files_of(kept)
+    names = sorted(name for name in files if posixpath.basename(name) != ".keep" or files[name])
     review = site().session.assignments.get(result.assignment or "")
     submission = review.marked.submission(result.id) if review else None
     name = request.args.get("file") or _main_file(names, submission)
@@ -58,7 +89,10 @@ def show() -> str:
         and name.lower().endswith(_source_endings(review)),
         line=request.args.get("line", 0, int),
         review=review,
-        questions=_questions(result, review) if review else [],
+        questions=_questions(result),
+        override=review.override(result.id) if review else None,
+        decisions=in_force(review.course.overrides.get(result.owner, ())) if review else [],
+        attempts=site().session.record.attempts(result.assignment, result.id).get(result.id, []),
         level_marks=_level_marks(result, review) if review else {},
         following=_next_in_the_queue(result),
     )
@@ -66,8 +100,8 @@ def show() -> str:
 
 @pages.get("/file")
 def file() -> Response:
-    kept = load_kept(site().session.out, chosen_result().owner)
-    contents = {**kept.handed_in, **kept.documents}.get(name := request.args.get("file", ""))
+    name = request.args.get("file", "")
+    contents = _files_of(_marked_work(chosen_result())).get(name)
     if contents is None:
         abort(404)
     response = Response(contents, mimetype=_media_type(contents) or "application/octet-stream")
@@ -80,25 +114,21 @@ def file() -> Response:
 @pages.get("/repair")
 def editor() -> str:
     result, name = chosen_result(), request.args.get("file", "")
-    review = review_of(result)
-    submission, entry = review.marked.submission(result.id), review.entry(result.id)
+    submission, repair = _marked_work(result), review_of(result).override(result.id).repair
     if name not in submission.handed_in or not _is_text(submission.handed_in[name]):
         abort(404)
-    text = escape(repaired_text(submission, entry, name))
-    return render(
-        "repair.html", result=result, name=name, text=text, repair=entry.get("repair", {})
-    )
+    text = escape(repaired_text(submission, repair, name))
+    return render("repair.html", result=result, name=name, text=text, repair=repair)
 
 
 @pages.route("/case", methods=["GET", "POST"])
 def case() -> str:
-    """A POST runs it again."""
+    """Show one case's run. A POST runs it again."""
     result = chosen_result()
     marked = review_of(result).marked
-    submission = marked.submission(result.id)
-    transcript = stored = marked.transcript(submission, request.args.get("case", ""))
+    transcript = stored = marked.transcript(result.id, request.args.get("case", ""))
     if is_new := request.method == "POST":
-        transcript = marked.run_again(submission, stored)
+        transcript = marked.run_again(result.id, stored)
     run, earlier = _run_of(transcript), _run_of(stored)
     stdout = _start_of(run.stdout if run else b"")
     expected, printed = markup.with_differences(transcript.case.key.expected_output(), stdout)
@@ -123,46 +153,65 @@ def case() -> str:
 def stdout() -> Response:
     result = chosen_result()
     marked = review_of(result).marked
-    run = _run_of(marked.transcript(marked.submission(result.id), request.args.get("case", "")))
+    run = _run_of(marked.transcript(result.id, request.args.get("case", "")))
     return Response(run.stdout if run else b"", mimetype="text/plain")
 
 
-def _questions(result: SubmissionResult, review: AssignmentReview) -> list[object]:
-    """Each with its choices and their marks. Items and comments have forms of their own."""
-    questions: list[object] = []
+def _marked_work(result: SubmissionResult) -> Submission:
+    work = site().session.record.work(result.owner)
+    return work.details if work else abort(404)
+
+
+def _files_of(submission: Submission) -> Mapping[str, bytes]:
+    """Return all the files that were handed in, without reading any of them yet."""
+    return ChainMap(submission.documents, submission.handed_in)  # type: ignore[arg-type]
+
+
+def _options(asked: Asked) -> list[tuple[Option, str]]:
+    """Return each option with the mark that it would give, or "" if that can't be told."""
+    review = site().session.assignments.get(asked.assignment) if asked.assignment else None
+    options = []
+    for option in asked.question.options:
+        result = None
+        if review and asked.result and option.decisions:
+            with contextlib.suppress(GraderError):
+                result = review.preview(asked.id, answered(asked, option, "preview", review))
+        options.append((option, out_of(result.score, result.max_score) if result else ""))
+    return options
+
+
+def _questions(result: SubmissionResult) -> list[tuple[Asked, list[tuple[Option, str]]]]:
+    """Return the questions to list on a submission's page. Items have forms of their own."""
+    questions = []
     for asked in site().asked_about(result):
-        if asked.question.kind not in (Kind.ITEM, Kind.SAME_OUTPUT, Kind.INVALID):
-            choices = choices_for(Group(asked.question, [asked]), review)
-            questions.append((asked, [(own, mark_by(own, asked, review)) for own in choices]))
+        kind = asked.question.kind
+        if kind is not Kind.ITEM and not kind.is_optional:
+            questions.append((asked, _options(asked)))
     return questions
 
 
 def _level_marks(result: SubmissionResult, review: AssignmentReview) -> dict[str, list[str]]:
-    """By item, the whole mark that each of its choices would give."""
+    """Return, for each item, the whole mark that each of its levels would give."""
     marks = {}
-    for item in result.items:
-        asked = Asked(Question(review.name, Kind.ITEM, "", item.name), result, item.max_score)
-        marks[item.name] = [mark_by(own, asked, review) for own in item_choices(item.name, review)]
+    for name, rubric in review.course.exercises[review.name].items.items():
+        question = Question("item", Kind.ITEM, name, options=item_options(name, rubric))
+        marks[name] = [mark for _, mark in _options(Asked(question, review.name, result))]
     return marks
 
 
 def _next_in_the_queue(result: SubmissionResult) -> SubmissionResult | None:
-    """The next in the class's order that needs a person, going round at the end."""
+    """Return the next submission in the class that needs a person, going round at the end."""
     results = site().results
-    after = [
-        other
-        for other in results
-        if (other.assignment or "", other.id) > (result.assignment or "", result.id)
-    ]
+    place = result.assignment or "", result.id
+    after = [other for other in results if (other.assignment or "", other.id) > place]
     for other in (*after, *results):
-        waits = any(not one.question.kind.is_optional for one in site().asked_about(other))
-        if waits and other.owner != result.owner:
+        if other.status in (Status.REVIEW, Status.ERROR) and other.owner != result.owner:
             return other
     return None
 
 
 def _main_file(names: list[str], submission: Submission | None) -> str:
-    """The file that the program was made from, which may have had another name."""
+    """Return the file that the program was made from, which may have had another name."""
     program = submission and submission.program
     if not submission or not program:
         return names[0] if names else ""

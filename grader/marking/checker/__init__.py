@@ -1,1 +1,0 @@
-"""The parts of `grader check` and of the kit. Start at `grader/marking/check.py`."""

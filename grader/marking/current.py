@@ -1,0 +1,127 @@
+"""Opens one assignment's results for a command that sends them out, if they are still current."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from grader.model.results import SubmissionResult
+from grader.record.attempts import counted_attempt, merge_attempts
+from grader.record.record import Marking, Record
+from grader.record.sources import Sources, listing_digest, marking_programs
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
+from grader.util.text import listed
+
+_RUN_AGAIN = "Run `grader run` again first."
+
+
+@dataclass(frozen=True)
+class CurrentResults:
+    assignment: str
+    marking: Marking
+    results: list[SubmissionResult]
+    warnings: list[str]
+    """What could not be compared with the results, because it is no longer there."""
+
+
+def current_results(record: Record, wanted: str | None) -> CurrentResults:
+    """Return an assignment's results. Raises `SetupError` if any of them is out of date."""
+    owners, markings, out = list(record.result_digests()), record.markings(), record.folder
+    names = sorted({assignment for assignment, _ in owners if assignment})
+    if wanted not in names and (wanted is not None or len(names) != 1):
+        raise SetupError(f"Choose with --assignment. {out} has results for: {', '.join(names)}.")
+    name = wanted or names[0]
+    marking = markings[name]
+    now = marking.sources.as_now(name, out)
+    _require_same_inputs(record, name, marking.sources, now)
+
+    root = Path(now.submissions) if now.submissions else None
+    if root and root.exists() and now.reading and listing_digest(root, out) != now.reading.listing_digest:
+        _require_same_work(record, name, now)
+
+    # An upload that could not be placed may be for this assignment, so it is never passed over.
+    own = [owner for owner in owners if owner[0] == name]
+    ids = {id for _, id in own}
+    own += [owner for owner in owners if not owner[0] and owner[1] not in ids]
+    results = list(filter(None, map(record.result, own)))
+    return CurrentResults(name, marking, results, _not_compared(marking, now))
+
+
+def _require_same_inputs(record: Record, name: str, then: Sources, now: Sources) -> None:
+    out = record.folder
+    described = []
+    for path in then.changed_files(now, out):
+        # One hash covers config.yaml and the programs that it names, so it may be any of them.
+        programs = marking_programs(path, name) if str(path) == now.config else []
+        described.append(" or ".join(map(shown_path, [path, *programs])))
+    if described:
+        raise SetupError(
+            f"The results in {out} are older than the last change to {', '.join(described)}. "
+            + _RUN_AGAIN
+        )
+    if outdated := record.outdated(name, now):
+        raise SetupError(
+            f"The results in {out} are older than the work or the decisions of "
+            f"{listed(list(outdated))}. {_RUN_AGAIN}"
+        )
+
+
+def _require_same_work(record: Record, name: str, sources: Sources) -> None:
+    """Read the class again, and raise `SetupError` if a run would now mark other work.
+
+    Files that would not be marked, such as a program's caches or a saved roster, don't count.
+    """
+    # Reading a class takes most of the grader, which is slow to import.
+    from grader.marking.class_list import read_class
+    from grader.marking.context import Context
+    from grader.record.anchors import anchored
+
+    assert sources.submissions
+    assert sources.reading
+    out, root, kept = record.folder, Path(sources.submissions), record.attempts(name)
+    times = Path(sources.times) if sources.times and Path(sources.times).exists() else None
+    students = [attempts[-1].details for attempts in kept.values()]
+    try:
+        context = Context(sources.course_files(out), quiet=True, inputs_only=True)
+        option, lms = sources.reading.assignment, sources.reading.lms
+        found = read_class(root, context, option, times, out, lms, lambda _: students).attempts
+        course = replace(context.course, overrides=anchored(record, context.course.overrides, saves=False))
+        reader, changed = course.reader, []
+        for (assignment, id), attempts in found.items():
+            if assignment != name or not (id in kept or attempts[-1].program):
+                continue
+            merged = merge_attempts(kept.get(id, ()), attempts, is_whole_class=True)
+            counts, marked = counted_attempt(merged, course, reader), record.work((name, id))
+            if (counts and counts.attempt) != (marked and marked.details.attempt):
+                changed.append(id)
+    except SetupError as error:
+        raise SetupError(
+            f"{shown_path(root)} has changed since it was marked, and can't be read now. {error}\n"
+            f"Fix that. {_RUN_AGAIN}"
+        ) from error
+    if changed:
+        raise SetupError(
+            f"{shown_path(root)} has new or changed work that the results in {out} lack: "
+            f"{listed(changed)}. {_RUN_AGAIN}"
+        )
+    gone = []
+    for id, attempts in kept.items():
+        if (name, id) not in found and any(attempt.is_listed for attempt in attempts):
+            gone.append(id)
+    if gone:
+        raise SetupError(
+            f"{shown_path(root)} no longer holds the work of {listed(gone)}. "
+            "Put it back, or run `grader run` again first."
+        )
+
+
+def _not_compared(marking: Marking, now: Sources) -> list[str]:
+    when = f"on {marking.marked_at:%Y-%m-%d at %H:%M}" if marking.marked_at else "by an earlier release"
+    warnings = []
+    files = {"work": now.submissions, "settings": now.config, "cases": now.cases, "times": now.times}
+    for what, path in files.items():
+        if path and not Path(path).exists():
+            warnings.append(
+                f"The marks could not be compared with the {what}, as {shown_path(path)} is no "
+                f"longer there. They were last marked {when}."
+            )
+    return warnings

@@ -1,0 +1,385 @@
+"""Carries out the requests of `mark_program` for many programs at once.
+
+A run that is in the store is reused, and the others go to a pool of sandboxes. The programs move
+through the sequence side by side: first all that can be run is run, then recipes are searched for,
+and so on until every program has its result.
+"""
+
+from grader.model.runs import Tools
+import contextlib
+import json
+import logging
+import tempfile
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from grader.course.course import Course, Runnable
+from grader.intake.submission import Program, Submission
+from grader.marking.sequence import (
+    CheckSetup,
+    FindRecipe,
+    Request,
+    RunCases,
+    Steps,
+    has_something_right,
+    mark_program,
+)
+from grader.model.cases import Case
+from grader.model.recipe import Discovery, Recipe
+from grader.model.results import Owner, SubmissionResult
+from grader.model.runs import BuildFailure, Command, Fault, Outcome, Toolchain, describe
+from grader.runner.job import Job, Planner, command_for, plan_job
+from grader.runner.pool import Pool, Progress
+from grader.runner.store import RunStore, job_key, open_store
+from grader.runner.trials import search_for_recipe
+from grader.sandbox.base import Cache, Cancellation
+from grader.scoring import failures
+from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.submissions import score_unrun
+from grader.util.errors import SandboxError
+from grader.util.hashing import digest
+from grader.util.text import counted
+
+logger = logging.getLogger(__name__)
+
+Setup = tuple[str | None, str | None]
+"""An assignment and a language, which together decide how a program is built and run."""
+
+NOT_RUN = Fault("Marking was stopped before this case was run.", "not-run")
+
+_SEARCH_TRIES = 2
+
+
+def prepare_tools(
+    submissions: Iterable[Submission], pool: Pool, progress: Progress, cache: Cache | None
+) -> Tools:
+    """Make the pool ready for the languages that these submissions are written in."""
+    languages = {s.program.language.name: s.program.language for s in submissions if s.program}
+    toolchains, unavailable = {}, {}
+    for name in sorted(languages):
+        try:
+            toolchains[name] = pool.toolchain(languages[name], progress, cache)
+            logger.info("%s is %s", name, toolchains[name].version)
+        except SandboxError as error:
+            unavailable[name] = Fault.of_a_language(name, error)
+    return Tools(pool.sandbox_name, toolchains, unavailable)
+
+
+@contextlib.contextmanager
+def temporary_store() -> Iterator[RunStore]:
+    """Open a store that is thrown away, for a command that has no output folder."""
+    with tempfile.TemporaryDirectory(prefix="grader-") as folder, open_store(Path(folder)) as store:
+        yield store
+
+
+class StoredProgram:
+    """Reads and writes one program's runs in the store, and the outcome of its recipe search."""
+
+    def __init__(
+        self, runnable: Runnable, store: RunStore, tools: Tools, rerun_through: int = 0
+    ) -> None:
+        """Stored runs numbered up to `rerun_through` are ignored. `--fresh` uses this."""
+        program = runnable.program
+        self.job = plan_job(program, {}, runnable.usual_exercise, runnable.course)
+        toolchain = tools.toolchains[program.language.name]
+        self.key = job_key(runnable.submission.owner, self.job, tools.sandbox, toolchain)
+        self.commands = store.commands_run(self.key, after=rerun_through)
+        """The keys of the commands that it has been run with."""
+        self._store = store
+        self.recipe_key = _recipe_key(runnable, self.key)
+        self.runnable = runnable
+        """The program, with its recipe if an earlier search found one."""
+        if self.recipe_key:
+            saved_after, _, text = (store.get(self.recipe_key) or "0").partition(" ")
+            if int(saved_after) > rerun_through:
+                self.runnable = replace(runnable, discovery=_discovery_from(json.loads(text)))
+
+    def load(self, command: Command) -> Outcome | None:
+        return self._store.load(self.key, command.key) if command.key in self.commands else None
+
+    def save(self, command: Command, outcome: Outcome) -> None:
+        """Store an outcome. A fault of ours is never stored, so that it is tried again."""
+        if not isinstance(outcome, Fault):
+            self._store.save(self.key, command.key, outcome)
+            self.commands.add(command.key)
+
+    def save_discovery(self, discovery: Discovery) -> None:
+        text = json.dumps(asdict(discovery))
+        self._store.put(self.recipe_key, f"{self._store.runs_so_far()} {text}")
+
+    def judged_runs(self, planner: Planner) -> ProgramRuns | None:
+        """Return the judged runs of the marked cases, or None if some are not in the store."""
+        runs, cases = ProgramRuns(self.runnable), self.runnable.exercise.runs
+        commands = planner.commands(self.runnable, cases)
+        for case in cases:
+            if not (outcome := self.load(commands[case.id])):
+                return None
+            runs.add(case, outcome)
+        return runs
+
+
+@dataclass(eq=False)
+class _InProgress:
+    """One program on its way through the sequence."""
+
+    stored: StoredProgram
+    steps: Steps
+    request: Request | None = None
+    """What the sequence is waiting for. It is None once the result is known."""
+    running: dict[str, tuple[Command, list[Case]]] = field(default_factory=dict)
+    """The commands that the pool has been given. Cases with the same command share one run."""
+
+    @property
+    def needs_a_recipe(self) -> bool:
+        return isinstance(self.request, RunCases) and self.request.runs.needs_a_recipe
+
+    @property
+    def setup(self) -> Setup:
+        runnable = self.stored.runnable
+        return runnable.submission.assignment, runnable.program.language.name
+
+
+class Driver:
+    """Marks submissions. `check` and `hunt` subclass it, to see each outcome as it comes."""
+
+    def __init__(
+        self,
+        open_pool: Callable[[], Pool],
+        store: RunStore,
+        tools: Tools,
+        progress: Progress,
+        rerun_through: int = 0,
+    ) -> None:
+        """`open_pool` is called only if something has to be run."""
+        self.setups: dict[Setup, Fault | None] = {}
+        """The setups that are known to work, with None, and the fault of those that don't."""
+        self.faulted: set[Owner] = set()
+        """The submissions that met a fault of ours, if only on a practice case."""
+        self._open_pool, self._store, self._tools = open_pool, store, tools
+        self._progress, self._rerun_through = progress, rerun_through
+        self._planner = Planner()
+        self._finished: deque[SubmissionResult] = deque()
+
+    def mark(self, submissions: Iterable[Submission], course: Course) -> Iterator[SubmissionResult]:
+        """Yield each submission's result, in the order in which they are finished."""
+        self._planner = Planner()
+        programs = []
+        for submission in submissions:
+            runnable = course.runnable(submission)
+            fault = runnable and self._tools.unavailable.get(runnable.program.language.name)
+            if not runnable or fault:
+                yield score_unrun(submission, fault, course)
+                continue
+            stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
+            programs.append(_InProgress(stored, mark_program(stored.runnable)))
+            self._resume(programs[-1], None)
+
+        while programs := [program for program in programs if program.request]:
+            if waiting := [p for p in programs if isinstance(p.request, RunCases)]:
+                yield from self._run_cases(waiting)
+            elif waiting := [p for p in programs if isinstance(p.request, FindRecipe)]:
+                self._find_recipes(waiting)
+            else:
+                # This comes last, since any program that works answers it for the others.
+                self._check_setups(programs)
+            yield from self._take_finished()
+
+    def mark_one(self, submission: Submission, course: Course) -> SubmissionResult:
+        (result,) = self.mark([submission], course)
+        return result
+
+    def students_pool(self) -> Pool:
+        """Return the pool in which to run the students' own programs."""
+        return self._open_pool()
+
+    def should_stop(self) -> bool:
+        """Return True to start no more cases. Those that are left count as faults of ours."""
+        return False
+
+    def in_order(self, request: RunCases, commands: dict[str, Command]) -> dict[str, Command]:
+        """Return the commands, by case, in the order in which to run them."""
+        return commands
+
+    def take(self, request: RunCases, case: Case, command: Command, outcome: Outcome) -> None:
+        """Give a case the outcome that has just come from the pool."""
+        request.runs.add(case, outcome)
+
+    def _resume(self, program: _InProgress, answer: object) -> None:
+        """Send the sequence its answer, and note what it asks for next."""
+        try:
+            program.request = program.steps.send(answer)
+        except StopIteration as stop:
+            program.request = None
+            self._finished.append(stop.value)
+            if has_something_right(stop.value):
+                self.setups[program.setup] = None
+
+    def _take_finished(self) -> Iterator[SubmissionResult]:
+        while self._finished:
+            yield self._finished.popleft()
+
+    def _run_cases(self, programs: Sequence[_InProgress]) -> Iterator[SubmissionResult]:
+        """Take each program as far through the sequence as running its cases can."""
+        started, jobs, reused = [], [], 0
+        for program in programs:
+            reused += len(program.stored.commands)
+            if commands := self._next_commands(program):
+                started.append(program)
+                jobs.append(replace(program.stored.job, commands=commands))
+            yield from self._take_finished()
+        self._progress.expect(sum(len(job.commands) for job in jobs), reused)
+        if not jobs:
+            return
+
+        # Later requests go to the same job, so that practice cases reuse its sandbox and its build.
+        deliveries = self.students_pool().run(
+            jobs,
+            should_stop=self.should_stop,
+            is_dropped=lambda index: started[index].needs_a_recipe,
+            follow_up=lambda index: self._next_commands(started[index]),
+        )
+        with contextlib.closing(deliveries):
+            for index, case_id, outcome in deliveries:
+                self._deliver(started[index], case_id, outcome)
+                if case_id in jobs[index].commands:
+                    self._progress.advance()
+                yield from self._take_finished()
+
+        for program in started:
+            if program.needs_a_recipe:
+                program.running.clear()
+            for case_id in list(program.running):
+                self._deliver(program, case_id, NOT_RUN)
+
+    def _next_commands(self, program: _InProgress) -> dict[str, Command]:
+        """Answer a program's requests from the store, and return the first commands it lacks."""
+        stored = program.stored
+        while isinstance(request := program.request, RunCases) and not program.running:
+            runs = request.runs
+            cases = runs.missing(request.cases)
+            commands = self._planner.commands(runs.runnable, cases)
+            for case in cases:
+                if runs.is_calibrating_on(case) and (outcome := stored.load(commands[case.id])):
+                    runs.add(case, outcome)
+            if runs.needs_a_recipe:
+                self._resume(program, None)
+                continue
+
+            program.running = _not_yet_run(cases, commands, stored)
+            if program.running:
+                return self.in_order(request, {id: commands[id] for id in program.running})
+            # Stored runs are judged last, so that a whole class's need not be in memory at once.
+            for case in runs.missing(cases):
+                runs.add(case, stored.load(commands[case.id]) or NOT_RUN)
+            if runs.follows_contract:
+                stored.save_discovery(Discovery())
+            self._resume(program, None)
+        return {}
+
+    def _deliver(self, program: _InProgress, case_id: str, outcome: Outcome) -> None:
+        assert isinstance(program.request, RunCases)
+        submission = program.stored.runnable.submission
+        logger.debug("%s, %s: %s", submission.id, case_id, describe(outcome))
+        command, cases = program.running.pop(case_id)
+        program.stored.save(command, outcome)
+        if isinstance(outcome, Fault):
+            self.faulted.add(submission.owner)
+        for case in cases:
+            self.take(program.request, case, command, outcome)
+
+    def _find_recipes(self, programs: Sequence[_InProgress]) -> None:
+        """Search side by side, and always on this machine, as judging a trial needs its answer."""
+        self._progress.step(f"Finding out how to give input to {counted(len(programs), 'program')}.")
+        self._progress.expect(len(programs))
+        pool, cancellation = self.students_pool(), Cancellation()
+
+        def search(program: _InProgress) -> Discovery | Fault:
+            for _ in range(_SEARCH_TRIES):
+                try:
+                    return search_for_recipe(program.stored.runnable, pool.local_sandbox, cancellation)
+                except SandboxError as error:
+                    fault = Fault.of(error)
+            return fault
+
+        with ThreadPoolExecutor(pool.local_slots) as threads:
+            try:
+                searches = {threads.submit(search, program): program for program in programs}
+                for future in as_completed(searches):
+                    program, found = searches[future], future.result()
+                    logger.info("%s: %s", program.stored.runnable.submission.id, found)
+                    if isinstance(found, Discovery):
+                        program.stored.save_discovery(found)
+                    self._resume(program, found)
+                    self._progress.advance()
+            except BaseException:
+                cancellation.cancel()
+                threads.shutdown(cancel_futures=True)
+                raise
+
+    def _check_setups(self, programs: Sequence[_InProgress]) -> None:
+        for program in programs:
+            assert isinstance(program.request, CheckSetup)
+            if program.request.has_broken_down and program.setup not in self.setups:
+                self.setups[program.setup] = check_setup(program.stored.runnable, self._open_pool())
+        for program in programs:
+            self._resume(program, self.setups.get(program.setup))
+
+
+def check_setup(like: Runnable, pool: Pool) -> Fault | None:
+    """Run a program that is known to be right, in the language and assignment of `like`."""
+    language, exercise, course = like.program.language, like.usual_exercise, like.course
+    name, case = exercise.packaging.main_name, exercise.cases[0]
+    main = name + language.extensions[0]
+    files = {main: language.echo_program.replace("NAME", name).encode()}
+    program = Program(language, files, ".", main, name, ((main,),))
+    job = plan_job(program, {case.id: command_for(program, case, exercise)}, exercise, course)
+    with contextlib.closing(pool.run([job])) as runs:
+        ((_, _, outcome),) = runs
+    echoed = ["echo", *case.arguments[:1]]
+    if isinstance(outcome, Fault):
+        reason = outcome.reason
+    elif isinstance(outcome, BuildFailure):
+        reason = failures.build_error(outcome.run, program, course.build_limits).message
+    elif not outcome.succeeded:
+        reason = failures.failure(outcome, program, exercise.limits_for(case, language)).message
+    elif not all(word.encode() in outcome.stdout for word in echoed):
+        reason = "It does not get the case's arguments, or its output is lost."
+    else:
+        return None
+    return Fault(
+        f"Even a right program fails under the course's settings for {language.name}. {reason}"
+    )
+
+
+def _not_yet_run(
+    cases: Sequence[Case], commands: Mapping[str, Command], stored: StoredProgram
+) -> dict[str, tuple[Command, list[Case]]]:
+    """Return each command that is not stored, with its cases, by the id of the first of them."""
+    sharing: dict[str, list[Case]] = {}
+    for case in cases:
+        if (key := commands[case.id].key) not in stored.commands:
+            sharing.setdefault(key, []).append(case)
+    return {alike[0].id: (commands[alike[0].id], alike) for alike in sharing.values()}
+
+
+def _recipe_key(runnable: Runnable, job_key: str) -> str:
+    """Return the name under which the program's search is stored, or "" if it needs none."""
+    if not (finder := runnable.recipe_finder):
+        return ""
+    exercise, program = runnable.usual_exercise, runnable.program
+    calibration = [(c.id, command_for(program, c, exercise).key) for c in exercise.calibration]
+    return "recipe " + digest(job_key, finder.revision, calibration, exercise.settings_digest)
+
+
+def _discovery_from(saved: dict[str, Any]) -> Discovery:
+    recipe = None
+    if fields := saved["recipe"]:
+        for name in ("arguments", "lacks"):
+            if fields[name] is not None:
+                fields[name] = tuple(fields[name])
+        recipe = Recipe(**fields)
+    return Discovery(recipe, tuple(saved["unclear"]), tuple(saved["seen"]))

@@ -1,0 +1,175 @@
+"""Adds a download's attempts to those that the record keeps, and picks the one that counts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from grader.course.course import Course
+from grader.course.overrides import is_withdrawn
+from grader.intake.cohort import choose_attempt
+from grader.intake.reader import Reader
+from grader.intake.submission import Program, Submission
+from grader.util.errors import SetupError
+
+_NO_TIME = (
+    "This attempt is not in the latest download, and it was seen without its time, "
+    "so it may have been late."
+)
+
+
+@dataclass(frozen=True)
+class KeptProgram:
+    """A `Program` that has only its language's name, since the course defines the rest."""
+
+    language: str
+    files: Mapping[str, bytes]
+    folder: str
+    main: str
+    name: str
+    source_sets: tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class KeptAttempt:
+    """One attempt as the record keeps it."""
+
+    details: Submission
+    """The attempt without its program. `read` returns the whole of it."""
+    program: KeptProgram | None
+    read_with: str = ""
+    """The hash of the settings that the program was made with."""
+    is_listed: bool = True
+    """It was in the latest download of the whole class."""
+    is_timed: bool = True
+    """The download came with times or with late flags, so having no time means being on time."""
+    has_files: bool = True
+    """False if all that is left of it is its result, from a folder that kept no copies."""
+
+    @classmethod
+    def of(cls, submission: Submission, read_with: str = "", is_timed: bool = True) -> "KeptAttempt":
+        kept = None
+        if program := submission.program:
+            fields = vars(program) | {"language": program.language.name}
+            kept = KeptProgram(**fields)
+        return cls(replace(submission, program=None), kept, read_with, is_timed=is_timed)
+
+    @property
+    def holds_work(self) -> bool:
+        """Return False for a stray file that was taken for a student, which is not worth keeping."""
+        may_hold_a_program = any(finding.needs_a_person for finding in self.details.findings)
+        return bool(self.program or self.details.documents or may_hold_a_program)
+
+    @property
+    def summary(self) -> str:
+        """Return a few words that tell it from the student's other attempts."""
+        time = self.details.time
+        facts = [f"handed in at {time:%Y-%m-%d %H:%M}" if time else "no time"]
+        if not self.program:
+            facts.append("no program" if self.has_files else "no copy")
+        if not self.is_listed:
+            facts.append("not in the latest download")
+        return ", ".join(facts)
+
+    def read(self, reader: Reader) -> Submission:
+        """Return the attempt as it would be read with today's settings."""
+        if self.read_with != reader.settings_for(self.details.owner):
+            again = reader.read_again(self.details)
+            if self.program and not self.read_with:
+                # An earlier release kept it, and decisions refer to the version that it gave.
+                return replace(again, version=self.details.version)
+            return again
+        if not self.program:
+            return self.details
+        fields = vars(self.program) | {"language": reader.languages[self.program.language]}
+        return replace(self.details, program=Program(**fields))
+
+    def is_same_upload(self, other: "KeptAttempt") -> bool:
+        """Return True if both are one upload, although their times may differ."""
+        ours, theirs = self.details, other.details
+        if not (self.has_files and other.has_files):
+            return ours.version == theirs.version
+        if ours.upload_id and theirs.upload_id and ours.upload_id != theirs.upload_id:
+            return False
+        return ours.files_digest == theirs.files_digest
+
+
+def merge_attempts(
+    kept: Sequence[KeptAttempt], found: Sequence[KeptAttempt], *, is_whole_class: bool
+) -> list[KeptAttempt]:
+    """Return all of a student's attempts, oldest first, after a download has given `found`.
+
+    An attempt that is found again takes the place of the kept one, so that a time can be corrected.
+    """
+    merged: list[KeptAttempt] = []
+    # Where each attempt stood among the kept ones. An attempt that has just come in stands last.
+    positions: list[int] = []
+    for attempt in found:
+        twins = [index for index, old in enumerate(kept) if old.is_same_upload(attempt)]
+        twin = kept[twins[-1]] if twins else None
+        if twin and attempt is not found[-1] and not attempt.details.time:
+            # A file of times covers only the last attempt, so this one keeps the time that it had.
+            attempt = replace(attempt, details=replace(attempt.details, time=twin.details.time))
+        was_listed = bool(twin and twin.is_listed)
+        merged.append(replace(attempt, is_listed=is_whole_class or was_listed))
+        positions.append(twins[-1] if was_listed and is_whole_class else len(kept))
+
+    for index, old in enumerate(kept):
+        # An attempt that we could not read holds nothing worth keeping.
+        if old.details.unreadable or any(old.is_same_upload(attempt) for attempt in found):
+            continue
+        place = 0
+        for at, other in enumerate(merged):
+            is_earlier = _is_earlier(other.details.time, old.details.time)
+            if positions[at] < index if is_earlier is None else is_earlier:
+                place = at + 1
+        merged.insert(place, replace(old, is_listed=old.is_listed and not is_whole_class))
+        positions.insert(place, index)
+    return merged
+
+
+def counted_attempt(kept: Sequence[KeptAttempt], course: Course, reader: Reader) -> Submission | None:
+    """Return the attempt to mark, with any repair. It is None if all have been withdrawn.
+
+    Raises `SetupError` if a repair that is about this attempt does not fit it.
+    """
+    # The latest download knows best who the student is, and when their work is due.
+    latest = ([attempt for attempt in kept if attempt.is_listed] or kept)[-1].details
+    decisions = course.overrides.get(latest.owner, ())
+    absent = list(latest.record.absent_attempts)
+    for attempt in kept:
+        details = attempt.details
+        if not attempt.has_files and details.time and not is_withdrawn(details, decisions):
+            absent.append(details.time)
+
+    candidates = []
+    for attempt in kept:
+        if not attempt.has_files or is_withdrawn(submission := attempt.read(reader), decisions):
+            continue
+        doubt = submission.record.time_doubt
+        if not (attempt.is_listed or attempt.is_timed or submission.time):
+            doubt = _NO_TIME
+        record = replace(latest.record, time_doubt=doubt, absent_attempts=tuple(absent))
+        candidates.append(replace(submission, name=latest.name, members=latest.members, record=record))
+    if not candidates:
+        return None
+    return _with_its_repair(choose_attempt(candidates, course.is_before_the_cut_off), course, reader)
+
+
+def _with_its_repair(submission: Submission, course: Course, reader: Reader) -> Submission:
+    override = course.override_for(submission)
+    if not override.repair:
+        return submission
+    try:
+        return reader.repaired(submission, override.repair)
+    except SetupError:
+        # One student's new upload must not stop the class. The marker is asked about the repair.
+        if any(decision.key == "repair" for decision in override.stale):
+            return replace(submission, has_outgrown_its_repair=True)
+        raise
+
+
+def _is_earlier(one: datetime | None, other: datetime | None) -> bool | None:
+    """Compare two attempts' times. Return None if the times don't tell which came first."""
+    if not one or not other or one == other or bool(one.tzinfo) != bool(other.tzinfo):
+        return None
+    return one < other

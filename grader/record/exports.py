@@ -1,0 +1,114 @@
+"""Writes the output folder's reports and pages. All of them can be made again from the record."""
+
+from collections.abc import Sequence
+import json
+import os
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from grader.model.results import UNPLACED, Owner, Results
+from grader.record.record import Record
+from grader.record.sources import file_digest
+from grader.reports import file_names, junit, marks_csv, results_json
+from grader.reports.html import pages
+from grader.reports.own_files import OwnFiles
+from grader.util.errors import SetupError
+from grader.util.files import make_folder, remove_drafts
+from grader.util.hashing import code_version, digest
+
+_CLASS_REPORTS = (results_json.FILE_NAME, marks_csv.FILE_NAME, junit.FILE_NAME, pages.FILE_NAME)
+_LAST_EXPORT = "last export"
+
+
+def prepare_folder(folder: Path, owners: Iterable[Owner]) -> None:
+    """Make the folder. Raises `SetupError` if the reports would replace a file of the user's."""
+    try:
+        make_folder(folder)
+    except OSError as error:
+        raise SetupError(f"The folder {folder} can't be made: {error.strerror}.") from error
+    if not os.access(folder, os.W_OK):
+        raise SetupError(f"The folder {folder} can't be written to.")
+    files = OwnFiles(folder)
+    for name in (*_CLASS_REPORTS, *file_names.page_paths(list(owners)).values()):
+        files.require_replaceable(folder / name)
+
+
+def export_students(record: Record, files: OwnFiles, owners: Collection[Owner]) -> set[str]:
+    """Write these students' pages and documents, and return their paths within the folder."""
+    stems = file_names.file_stems(list(record.result_digests()))
+    written = set()
+    for owner in owners:
+        if not (work := record.work(owner)):
+            continue
+        if page := record.page(owner):
+            written.add(path := file_names.page_path(stems[owner]))
+            files.save(record.folder / path, page, durable=False)
+        documents = work.details.documents
+        for name, path in file_names.document_paths(stems[owner], documents).items():
+            written.add(path)
+            files.save_document(record.folder / path, documents[name])
+    return written
+
+
+def export_changes(record: Record, changed: Collection[Owner], earlier: Sequence[Owner]) -> None:
+    """Write the files of the students who were scored again, and remove the pages of any who went."""
+    if not changed:
+        return
+    files = OwnFiles(record.folder)
+    export_students(record, files, changed)
+    current = record.result_digests()
+    if gone := [owner for owner in earlier if owner not in current]:
+        paths = file_names.page_paths(earlier)
+        for owner in gone:
+            files.remove(record.folder / paths[owner])
+
+
+def remove_leftovers(
+    files: OwnFiles, assignments: Iterable[str], current: Collection[str], earlier: Iterable[Owner]
+) -> None:
+    """Remove the pages and documents that are not `current`, so that they are not sent out."""
+    folder = files.folder
+    earlier_pages = set(file_names.page_paths(list(earlier)).values())
+    found: list[Path] = []
+    for assignment in (*assignments, UNPLACED):
+        for name in (file_names.PAGES_FOLDER, file_names.DOCUMENTS_FOLDER):
+            found += (folder / name / assignment).rglob("*")
+    for path in found:
+        name = path.relative_to(folder).as_posix()
+        if name not in current and (name in earlier_pages or files.is_recorded(path)):
+            files.remove(path)
+    remove_drafts([*found, *folder.iterdir()])
+
+
+def state_of(record: Record) -> str:
+    """Return a hash of all that the class's reports are made from."""
+    heading = record.results(submissions=())
+    digests = list(record.result_digests().items())
+    return digest(code_version(), results_json.render_results(heading), digests)
+
+
+def has_current_reports(record: Record) -> bool:
+    """Return True if the class's reports were written from the record as it is now."""
+    return record.get(_LAST_EXPORT) == _export_stamp(record, state_of(record))
+
+
+def render_class_reports(results: Results) -> dict[str, bytes]:
+    """Return the files that cover the whole class, by name, in the order in which to write them."""
+    page_paths = file_names.page_paths([result.owner for result in results.submissions])
+    return {
+        pages.FILE_NAME: pages.markers_page(results, page_paths).encode(),
+        junit.FILE_NAME: junit.render_junit(results),
+        marks_csv.FILE_NAME: marks_csv.render_marks(results),
+        results_json.FILE_NAME: results_json.render_results(results),
+    }
+
+
+def save_class_reports(record: Record, files: OwnFiles, reports: Mapping[str, bytes]) -> None:
+    """Write reports that were rendered from the record as it is now."""
+    for name, contents in reports.items():
+        files.save(record.folder / name, contents)
+    record.put(_LAST_EXPORT, _export_stamp(record, state_of(record)))
+
+
+def _export_stamp(record: Record, state: str) -> str:
+    return json.dumps([state, *(file_digest(record.folder / name) for name in _CLASS_REPORTS)])

@@ -1,0 +1,109 @@
+"""Reports on one check: its result in the terminal, its last line, and files for other programs.
+
+A check does not wait for a program that hangs. The cases that it leaves unfinished have no mark,
+and are not timeouts.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from rich.console import Console
+from grader.intake.submission import Program
+from grader.model.findings import Finding, Role, Verdict
+from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.model.runs import Run
+from grader.reports.console import plain
+from grader.reports.explanation import Hint, print_finding, print_submission
+from grader.scoring.failures import stopped_at
+from grader.util.text import counted, listed
+from pathlib import Path
+from rich.console import Console
+from grader.intake.submission import RULE_VIOLATIONS
+from grader.model.findings import Verdict
+from grader.model.results import Results, Status, SubmissionResult
+from grader.reports.console import plain
+from grader.util.files import save
+from grader.util.text import counted
+from grader.model.questions import UNCONFIRMED_ZERO
+
+NOT_RUN = Finding("not-run", "The check stopped before this case was judged.", role=Role.CAUSE)
+
+_STILL_RUNNING = "still-running"
+_ADVICE = "That is not yet a timeout. Add --wait to give every case its whole limit."
+
+
+def still_running(run: Run, program: Program) -> Finding:
+    frame = stopped_at(run, program)
+    place = f", at {frame.place}" if frame else ""
+    message = f"It was still running after {run.cpu_seconds:.0f} s{place}. {_ADVICE}"
+    return Finding(_STILL_RUNNING, message, frame.quoted if frame else (), _ADVICE, role=Role.CAUSE)
+
+
+def is_unfinished(case: CaseResult) -> bool:
+    return case.verdict is Verdict.ERROR and case.cause.code in (_STILL_RUNNING, NOT_RUN.code)
+
+
+def print_result(console: Console, result: SubmissionResult, hint: Hint | None) -> None:
+    """Print the judged cases by their cause, and then the unfinished ones by their place."""
+    # That a marker would have to confirm a zero is of no use to a student who can still fix it.
+    findings = tuple(finding for finding in result.findings if finding.code != UNCONFIRMED_ZERO)
+    result = replace(result, findings=findings)
+    unfinished = [case for case in result.cases if is_unfinished(case)]
+    if unfinished:
+        judged = tuple(case for case in result.cases if not is_unfinished(case))
+        result = replace(result, cases=judged, status=Status.MARKED)
+    print_submission(console, result, hint)
+    by_place: dict[tuple[str, ...], list[CaseResult]] = {}
+    for case in unfinished:
+        if case.cause.code == _STILL_RUNNING:
+            by_place.setdefault(case.cause.detail, []).append(case)
+    for example, *others in by_place.values():
+        heading = f"  … Still running in {counted(len(others) + 1, 'case')} ({_STILL_RUNNING})"
+        console.print(plain(heading, "yellow"))
+        console.print(plain(f"    {example.id}", "bold"))
+        print_finding(console, example.cause)
+        if others:
+            console.print(plain(f"    Also {listed([case.id for case in others])}", "dim"))
+    if left_out := sum(case.cause.code == NOT_RUN.code for case in unfinished):
+        console.print(
+            plain(f"  It stopped with {counted(left_out, 'case')} to go. Add --wait to run all.")
+        )
+
+
+def write_reports(results: Results, json_file: Path | None, junit_file: Path | None) -> None:
+    # Most checks write neither, and start sooner without these imports.
+    if json_file:
+        from grader.reports.results_json import render_results
+
+        save(json_file, render_results(results), private=False)
+    if junit_file:
+        from grader.reports.junit import render_junit
+
+        save(junit_file, render_junit(results, strict=True), private=False)
+
+
+def conclude(console: Console, result: SubmissionResult, *, is_sure: bool, is_whole: bool) -> bool:
+    """Say whether the work is ready, and return that. `is_sure` is false on a newer toolchain."""
+    if found := _shortcomings(result):
+        console.print(plain(f"Not ready: {', and '.join(found)}.", "bold red"))
+    elif not is_whole:
+        console.print(plain("All is well there. Leave out --only to check the rest.", "bold green"))
+    elif is_sure:
+        console.print(plain("All is well.", "bold green"))
+    else:
+        message = "It passes here, but this may not be the toolchain that will mark it."
+        console.print(plain(message, "bold yellow"))
+    return not found
+
+
+def _shortcomings(result: SubmissionResult) -> list[str]:
+    found = []
+    if result.status is Status.INVALID or not result.cases:
+        found.append("it can't be marked")
+    if breaches := [finding.code for finding in result.findings if finding.code in RULE_VIOLATIONS]:
+        found.append(f"it breaks the packaging rules ({', '.join(breaches)})")
+    unfinished = sum(map(is_unfinished, result.cases))
+    if failed := sum(case.verdict is not Verdict.PASS for case in result.cases) - unfinished:
+        found.append(f"{counted(failed, 'case')} did not pass")
+    if unfinished:
+        found.append(f"{counted(unfinished, 'case')} did not finish")
+    return found
