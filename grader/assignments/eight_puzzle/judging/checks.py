@@ -1,35 +1,75 @@
-"""Gives each part of one report a verdict: right, wrong, missing, or for review."""
+"""Gives a verdict on each part of a report, and on the table that follows four reports.
 
+A part is right, wrong, missing, or unclear enough that a person must look. `Examination` checks one
+report, and `check_table` checks the table. Counts are checked in `counting.py`.
+"""
+
+import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from grader.api import Finding, Verdict, counted, listed
-from grader.assignments.eight_puzzle.judging.boards import Board, rows, side_by_side
+from grader.api import Finding, Verdict, counted, excerpt, listed
+from grader.assignments.eight_puzzle.judging.boards import (
+    HEURISTICS,
+    Board,
+    moves_along,
+    opposite,
+    rows,
+    side_by_side,
+)
 from grader.assignments.eight_puzzle.judging.counting import Counting, Search
 from grader.assignments.eight_puzzle.judging.parts import (
     NAMES,
     PASSED,
     Check,
+    Field,
+    Report,
     code_of,
     for_review,
+    quote_lines,
     wrong,
 )
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.judging.reading.report import Field, Report, stands_for_none
-from grader.assignments.eight_puzzle.judging.replay import Replay, replay
+from grader.assignments.eight_puzzle.judging.reading.items import Text, texts_in
+from grader.assignments.eight_puzzle.judging.reading.output import Output
+from grader.assignments.eight_puzzle.judging.reading.paths import Replay, find_path, replay
+from grader.assignments.eight_puzzle.judging.reading.table import TableRow
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary, plain_text
+
+# The parts that are checked when the puzzle has no solution, and when it has one.
+_FAILURE_PARTS = (Field.OUTCOME, Field.START, Field.GOAL, Field.COUNT, Field.COST)
+_SUCCESS_PARTS = (
+    Field.OUTCOME,
+    Field.START,
+    Field.GOAL,
+    Field.COUNT,
+    Field.PATH,
+    Field.COST,
+    Field.PATH_STATES,
+)
+
+# A row of the table has the count, the states on the path, the cost and the time.
+_NUMBERS_IN_A_ROW = 4
+# These start at 2, because after a failure a program may count the start alone as its path.
+_PATH_LENGTHS = range(2, 100)
+# If the table cuts a path short, as in "URD...", only this many of its moves are checked.
+_MOVES_BEFORE_DOTS = 3
 
 
 @dataclass(frozen=True)
 class Claims:
+    """One report and its puzzle, with what we learn by replaying the report's path."""
+
     puzzle: Puzzle
     heuristic: str
     report: Report
 
     @cached_property
     def path(self) -> Replay | None:
-        """The printed path, replayed. None if there is none."""
+        """Replay the printed path. Return None if the report has no path."""
         route = self.report.route
         if route is None or (not any(route) and self.puzzle.cost != 0):
             return None
@@ -37,18 +77,19 @@ class Claims:
 
     @cached_property
     def proven_moves(self) -> int | None:
-        """The number of moves in the printed path, if that is legal and reaches the goal."""
+        """Return the number of moves in the printed path, if it is legal and reaches the goal."""
         if self.path and self.path.reaches(self.puzzle.goal):
             return self.path.moves
         return None
 
     @property
     def moves(self) -> int | None:
-        """The number of moves that the cost should be: the printed path's, or else the optimum."""
+        """Return what the cost should be: the length of a valid path, or else the optimum."""
         return self.puzzle.cost if self.proven_moves is None else self.proven_moves
 
     @property
     def search(self) -> Search:
+        """Return the facts that `counting.py` needs about this search."""
         return Search(
             self.heuristic,
             self.puzzle,
@@ -59,47 +100,56 @@ class Claims:
         )
 
 
-def changes(
-    expected: Mapping[str, Any] | Sequence[Any], actual: Mapping[str, Any] | Sequence[Any]
-) -> Iterator[tuple[Any, Any, Any]]:
-    """The key or index of each value that differs, the expected value, and the actual one."""
-    # It is slow to import, and right answers never need it.
-    from deepdiff import DeepDiff
+@dataclass(frozen=True)
+class Examination(Claims):
+    """One report, with the verdict on each of its parts."""
 
-    tree = DeepDiff(expected, actual, view="tree", zip_ordered_iterables=True)
-    for levels in tree.values():
-        for level in levels:
-            yield level.path(output_format="list")[0], level.t1, level.t2
+    counting: Counting
+
+    @cached_property
+    def checks(self) -> dict[Field, Check]:
+        """Return the verdict on each part that a report on this puzzle should have."""
+        fields = _FAILURE_PARTS if self.puzzle.cost is None else _SUCCESS_PARTS
+        checks = {}
+        for field in fields:
+            check = self._check_doubts(field) or _check_part(self, field, self.counting)
+            if check is None:
+                check = wrong(f"missing-{code_of(field)}", f"The report has no {NAMES[field]}.")
+            checks[field] = check
+        return checks
+
+    def _check_doubts(self, field: Field) -> Check | None:
+        """Return a request for review if we could not read this part, or one that it needs."""
+        doubts = self.report.doubts
+        if field in doubts:
+            return for_review(field, "may be there in a form that we don't know", doubts[field])
+        # With h4 the path need not be shortest, so only the path can confirm these two numbers.
+        given = {Field.COST: self.report.cost, Field.PATH_STATES: self.report.path_states}
+        if self.heuristic == "h4" and Field.PATH in doubts and given.get(field) is not None:
+            return for_review(field, "can be confirmed only by the path", doubts[Field.PATH])
+        return None
 
 
-def differing_cells(expected: Board, actual: Board) -> str:
-    wanted, given = (" ".join(rows(board)).split() for board in (expected, actual))
-    cells = [
-        f"row {at // 3 + 1} has {found} for {right}" for at, right, found in changes(wanted, given)
-    ]
-    return listed(cells, most=2)
-
-
-def check_value(claims: Claims, field: Field, counting: Counting) -> Check | None:
-    """The verdict on one field. None if the report does not give it."""
+def _check_part(claims: Claims, field: Field, counting: Counting) -> Check | None:
+    """Return the verdict on one part, or None if the report does not give that part."""
     if field is Field.OUTCOME:
-        return _outcome(claims)
+        return _check_outcome(claims)
     if field is Field.START:
-        return _board(field, claims.report.start, claims.puzzle.start)
+        return _check_board(field, claims.report.start, claims.puzzle.start)
     if field is Field.GOAL:
-        return _board(field, claims.report.goal, claims.puzzle.goal)
+        return _check_board(field, claims.report.goal, claims.puzzle.goal)
     if field is Field.COUNT:
         return None if claims.report.count is None else counting.check(claims.search)
     if field is Field.PATH:
-        return _path(claims)
+        return _check_path(claims)
     if field is Field.PATH_STATES:
-        return _path_states(claims)
+        return _check_path_states(claims)
     if claims.puzzle.cost is None:
-        return _no_cost(claims)
-    return _cost(claims)
+        return _check_no_cost(claims)
+    return _check_cost(claims)
 
 
-def _outcome(claims: Claims) -> Check | None:
+def _check_outcome(claims: Claims) -> Check | None:
     if (succeeded := claims.report.outcome) is None:
         return None
     if succeeded == (claims.puzzle.cost is not None):
@@ -110,19 +160,21 @@ def _outcome(claims: Claims) -> Check | None:
     return wrong("wrong-outcome", f"It reports failure, but the goal is {moves} away.")
 
 
-def _board(field: Field, board: Board | None, expected: Board) -> Check | None:
+def _check_board(field: Field, board: Board | None, expected: Board) -> Check | None:
+    """Check that the start or the goal that the report shows is the one in the input."""
     if board is None:
         return None
     if board == expected:
         return PASSED
     return wrong(
         f"wrong-{code_of(field)}",
-        f"The {NAMES[field]} is not the file's: {differing_cells(expected, board)}.",
+        f"The {NAMES[field]} is not the file's: {_describe_differing_cells(expected, board)}.",
         *side_by_side({"expected": expected, "yours": board}),
     )
 
 
-def _path(claims: Claims) -> Check | None:
+def _check_path(claims: Claims) -> Check | None:
+    """Check that the path is legal, ends at the goal and, except with h4, is a shortest one."""
     if not (path := claims.path):
         return None
     last, step = path.legal[-1], path.moves + 1
@@ -148,6 +200,7 @@ def _path(claims: Claims) -> Check | None:
 
 
 def _h4_evidence(claims: Claims, moves: int) -> Finding:
+    """Return a note that helps the marker to decide whether h4 overestimates."""
     count = claims.report.count
     effort = "" if count is None else f" after {counted(count, 'state')}"
     message = (
@@ -157,7 +210,8 @@ def _h4_evidence(claims: Claims, moves: int) -> Finding:
     return Finding("h4-evidence", message)
 
 
-def _cost(claims: Claims) -> Check | None:
+def _check_cost(claims: Claims) -> Check | None:
+    """Check that the cost is the path's length and, except with h4, the optimum."""
     if (cost := claims.report.cost) is None:
         return None
     if claims.proven_moves is not None and claims.proven_moves != cost:
@@ -172,18 +226,24 @@ def _cost(claims: Claims) -> Check | None:
     return PASSED
 
 
-def _no_cost(claims: Claims) -> Check:
-    """Checks that the report on an unsolvable puzzle gives no path and no cost."""
+def _check_no_cost(claims: Claims) -> Check:
+    """Check that the report on an unsolvable puzzle gives no path and no cost."""
     cost, route = claims.report.cost, claims.report.route
     if route and len(route.boards) > 1 and route.boards[-1] == claims.puzzle.goal:
         return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
-    if cost is None or stands_for_none(cost):
+    if cost is None or _stands_for_no_cost(cost):
         return PASSED
     message = f"It gives a cost of {cost:,}, but a failed search has no path, so no cost."
     return wrong("cost-on-failure", message)
 
 
-def _path_states(claims: Claims) -> Check | None:
+def _stands_for_no_cost(number: int) -> bool:
+    """Return True for a number that means "no cost": -1, or an infinity such as 9999."""
+    return number < 0 or number > 10**6 or number in (999, 9999, 99999, 999999, 10**6)
+
+
+def _check_path_states(claims: Claims) -> Check | None:
+    """Check that the number of states on the path is one more than the number of moves."""
     if (states := claims.report.path_states) is None:
         return None
     if claims.proven_moves is None and claims.heuristic == "h4":
@@ -199,42 +259,192 @@ def _path_states(claims: Claims) -> Check | None:
     return wrong("wrong-path-states", message)
 
 
-_FAILURE_PARTS = (Field.OUTCOME, Field.START, Field.GOAL, Field.COUNT, Field.COST)
-_SUCCESS_PARTS = (
-    Field.OUTCOME,
-    Field.START,
-    Field.GOAL,
-    Field.COUNT,
-    Field.PATH,
-    Field.COST,
-    Field.PATH_STATES,
-)
+def _describe_differing_cells(expected: Board, actual: Board) -> str:
+    """Say how two boards differ, as in "row 1 has T2 for T1"."""
+    wanted = " ".join(rows(expected)).split()
+    given = " ".join(rows(actual)).split()
+    cells = []
+    for at, right, found in _differences(wanted, given):
+        cells.append(f"row {at // 3 + 1} has {found} for {right}")
+    return listed(cells, most=2)
 
 
-@dataclass(frozen=True)
-class Examination(Claims):
-    """One report, with the verdict on each of its parts."""
+def _differences(expected: list[str], actual: list[str]) -> Iterator[tuple[int, Any, Any]]:
+    """Yield the index, the expected value and the actual value wherever the lists differ."""
+    # deepdiff is slow to import, and right answers never need it.
+    from deepdiff import DeepDiff
 
-    counting: Counting
-
-    @cached_property
-    def checks(self) -> dict[Field, Check]:
-        checks = {}
-        for field in _FAILURE_PARTS if self.puzzle.cost is None else _SUCCESS_PARTS:
-            checks[field] = (
-                self._unclear(field) or check_value(self, field, self.counting) or _missing(field)
-            )
-        return checks
-
-    def _unclear(self, field: Field) -> Check | None:
-        doubts = self.report.doubts
-        if field in doubts:
-            return for_review(field, "may be there in a form that we don't know", doubts[field])
-        given = {Field.COST: self.report.cost, Field.PATH_STATES: self.report.path_states}
-        if self.heuristic == "h4" and Field.PATH in doubts and given.get(field) is not None:
-            return for_review(field, "can be confirmed only by the path", doubts[Field.PATH])
-        return None
+    tree = DeepDiff(expected, actual, view="tree", zip_ordered_iterables=True)
+    for levels in tree.values():
+        for level in levels:
+            yield level.path(output_format="list")[0], level.t1, level.t2
 
 
-def _missing(field: Field) -> Check:
-    return wrong(f"missing-{code_of(field)}", f"The report has no {NAMES[field]}.")
+# Checking the table
+
+
+def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
+    """Check that the table has a whole row for each heuristic, which agrees with its report.
+
+    `exams` has the reports that were found, by heuristic.
+    """
+    has_no_reports = all(exam.report.is_empty for exam in exams.values())
+    if len(output.table) == len(HEURISTICS) and has_no_reports:
+        quotes = [row.quote for row in output.table]
+        return _unclear_table("It prints a table without the reports", quotes)
+
+    table = _rows_by_heuristic(output.table, list(exams))
+    if not table:
+        if lines := _repeated_counts(output, exams):
+            reason = "The counts come again, perhaps in a table that we can't read"
+            return _unclear_table(reason, lines)
+        return wrong("missing-table", "There is no table after the four reports.")
+
+    missing = [f"a row for {name}" for name in HEURISTICS if name not in table]
+    missing += [f"a report on {name} above it" for name in HEURISTICS if name not in exams]
+    if not missing:
+        missing = _missing_columns(list(table.values()), output)
+    if missing:
+        return wrong("incomplete-table", f"The table lacks {', and '.join(missing)}.")
+    return _compare_rows(table, exams, output.vocabulary)
+
+
+def _rows_by_heuristic(table: Sequence[TableRow], in_order: Sequence[str]) -> dict[str, TableRow]:
+    """Match the rows to the heuristics. `in_order` has the reports' heuristics, as printed.
+
+    A row that names no heuristic, or one that an earlier row has named, goes to the first report
+    that still has no row.
+    """
+    named: dict[str, TableRow] = {}
+    unnamed = []
+    for row in table:
+        if row.name and row.name not in named:
+            named[row.name] = row
+        else:
+            unnamed.append(row)
+    without_a_row = [name for name in in_order if name not in named]
+    return named | dict(zip(without_a_row, unnamed, strict=False))
+
+
+def _repeated_counts(output: Output, exams: Mapping[str, Examination]) -> list[str]:
+    """Look for a sign of a table that we could not read: the first report's count, given again.
+
+    Return the last line with that count, or nothing if only one line has it.
+    """
+    counts = [exam.report.count for exam in exams.values()]
+    if len(counts) < len(HEURISTICS) or None in counts or len(set(counts)) < 3:
+        return []
+    lines = []
+    for text in reversed(texts_in(output.items)):
+        if any(number.value == counts[0] for number in text.numbers):
+            lines.append(text.quote)
+    return lines[:1] if len(set(lines)) > 1 else []
+
+
+def _missing_columns(table: Sequence[TableRow], output: Output) -> list[str]:
+    """Describe the columns that the table lacks. We can tell only if there are moves to show."""
+    if not output.puzzle.cost:
+        return []
+    missing = []
+    if max(len(row.numbers) for row in table) < _NUMBERS_IN_A_ROW:
+        missing.append("a column for the count, the states on the path, the cost or the time")
+    if not any(row.path_cells for row in table):
+        missing.append("a column for the path")
+    return missing
+
+
+def _compare_rows(
+    table: Mapping[str, TableRow], exams: Mapping[str, Examination], vocabulary: Vocabulary
+) -> Check:
+    """Check that each row has the numbers and the path of its heuristic's report."""
+    differences, unread = [], []
+    for name in HEURISTICS:
+        row, exam = table[name], exams[name]
+        faults = _wrong_numbers(row, exam)
+        if exam.proven_moves and not _has_the_path(row, exam, vocabulary):
+            if _has_a_readable_path(row):
+                faults.append("the report's path is not in the row")
+            else:
+                unread.append(row.quote)
+        for fault in faults:
+            differences.append(f"{name}: {fault}: {excerpt(row.quote, 60)}")
+    if differences:
+        return wrong("table-disagrees", "The table disagrees with the reports.", *differences[:6])
+    if unread:
+        return _unclear_table("We can't read the table's paths", unread)
+    return PASSED
+
+
+def _wrong_numbers(row: TableRow, exam: Examination) -> list[str]:
+    """Describe how the row's numbers disagree with the report's. They may come in any order."""
+    report = exam.report
+    reported = {}
+    if exam.puzzle.cost is not None:
+        reported = {Field.PATH_STATES: report.path_states, Field.COST: report.cost}
+    reported[Field.COUNT] = report.count
+
+    unmatched, faults = list(row.numbers), []
+    for field, value in reported.items():
+        if value is None:
+            # The report has already lost marks for lacking this number.
+            continue
+        if value in unmatched:
+            unmatched.remove(value)
+        else:
+            faults.append(f"the report's {NAMES[field]}, {value:,}, is not in the row")
+
+    if exam.puzzle.cost is None:
+        lengths = [n for n in unmatched if n is not None and n in _PATH_LENGTHS]
+        # If every number that is left looks like a length, one of them must be the time.
+        allowed = 1 if len(lengths) == len(unmatched) else 0
+        if len(lengths) > allowed:
+            faults.append("there is no path, but the row gives one a length")
+    return faults
+
+
+def _has_the_path(row: TableRow, claims: Claims, vocabulary: Vocabulary) -> bool:
+    """Return True if the row gives the report's path in any form. That path must be legal."""
+    assert claims.path
+    boards = claims.path.legal
+    moves = moves_along(boards)
+    text = plain_text(" ".join(row.path_cells))
+    words = re.findall(r"\w+", text)
+    if ".." in text or vocabulary.says("elsewhere", " ".join(words)):
+        # The row cuts the path short, or says something like "see above".
+        shown = "".join(item.moves for item in row.path if isinstance(item, Text)).upper()
+        forms = (moves, opposite(moves), moves[::-1], opposite(moves[::-1]))
+        return any(form.startswith(shown[:_MOVES_BEFORE_DOTS]) for form in forms)
+
+    path = find_path(row.path, claims.puzzle.start, claims.puzzle.goal)
+    if path and path.moves:
+        return path.moves == claims.proven_moves
+    if len(moves) == 1 and any(isinstance(item, str) for item in row.path):
+        # A path of one move may be shown as a single board.
+        return True
+
+    # The program may have its own word or letter for each direction, or for each tile moved.
+    tiles = [before[after.index("0")] for before, after in itertools.pairwise(boards)]
+    for symbols in (words, re.findall(r"\w", text)):
+        if _spells(symbols, moves) or _spells(symbols, tiles):
+            return True
+    return False
+
+
+def _spells(symbols: Sequence[str], steps: Sequence[str]) -> bool:
+    """Return True if the symbols are the steps in another notation, with one symbol for each."""
+    if len(symbols) != len(steps):
+        return False
+    return len(set(zip(symbols, steps, strict=True))) == len(set(symbols)) == len(set(steps))
+
+
+def _has_a_readable_path(row: TableRow) -> bool:
+    """Return True if the row has no path, or one in a form in which we'd know a right one."""
+    text = " ".join(row.path_cells)
+    return not re.search(r"[^\WUDLR]", text) or any(isinstance(item, str) for item in row.path)
+
+
+def _unclear_table(reason: str, lines: Sequence[str]) -> Check:
+    """Return the verdict that a person must look at the table, quoting these lines."""
+    quoted = quote_lines(lines)
+    message = f"{reason}, so a person must look."
+    return Check(Verdict.REVIEW, Finding("unclear-table", message, quoted))

@@ -1,4 +1,8 @@
-"""What is known for certain about one puzzle."""
+"""The facts about one puzzle that reports are checked against: its cost and its possible counts.
+
+A *count* is the number of states that a program says it explored. It depends on how the search
+breaks ties and on what the program counts, so we store a range for each way of counting.
+"""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,7 +12,7 @@ from grader.assignments.eight_puzzle.judging.boards import Board
 
 
 class Convention(StrEnum):
-    """Ways of counting, in the order in which a count is tried against them."""
+    """A way of counting explored states. A count is tried against these in this order."""
 
     EXPANDED = "expanded"
     GOAL_TEST_ON_GENERATION = "goal-test-on-generation"
@@ -28,11 +32,11 @@ USUAL = (
     Convention.PUSHES,
 )
 UNUSUAL = (Convention.ALL_POPS, Convention.SUCCESSORS)
-"""These would excuse too much in one report, so a program's other runs must show them."""
+"""These allow so many counts that we accept one only if the program's other runs support it."""
 
 
 class Mistake(StrEnum):
-    """Faults in a search that its counts can show."""
+    """A known bug in a search, which we can recognise from the search's counts."""
 
     BLANK_COUNTED = "blank-counted"
     CLOSED_ON_GENERATION = "closed-on-generation"
@@ -48,23 +52,24 @@ class Counts:
     """The possible counts for one puzzle and one heuristic."""
 
     right: Ranges
+    """The counts that a correct search can give."""
     mistaken: Mapping[Mistake, Mapping[int, Ranges]] = field(default_factory=dict)
     """For each mistake, the counts that go with each length of path that it can return."""
 
     def convention_of(self, count: int) -> Convention | None:
-        """The first way of counting that can give this count."""
+        """Return the first convention under which a correct search can give this count."""
         for convention, span in self.right.items():
             if count in span:
                 return convention
         return None
 
     def could_be(self, count: int) -> bool:
-        """Whether A* can give this count, if it is right or has a known mistake."""
+        """Return True if A* can give this count, when correct or with a known mistake."""
         return any(count in span for span in self._all_ranges())
 
     @property
     def most(self) -> int:
-        """The most states that a right search can generate."""
+        """Return the largest number of states that a correct search can generate."""
         return self.right.get(Convention.PUSHES, self.right[Convention.STALE_POPS])[-1]
 
     def _all_ranges(self) -> Iterator[range]:
@@ -76,9 +81,11 @@ class Counts:
 
 @dataclass(frozen=True)
 class Puzzle:
+    """A start and a goal, with what is known about searching from one to the other."""
+
     start: Board
     goal: Board
     cost: int | None
-    """The cost of an optimal path. None if there is no path."""
+    """The number of moves in a shortest path, or None if there is no path."""
     counts: Mapping[str, Counts]
-    """For h1 to h3. h4 is the student's own, so its count has no bounds."""
+    """The possible counts for h1, h2 and h3. Students invent their own h4, so it has none."""

@@ -1,4 +1,8 @@
-"""The steps from a program that ignores the contract to its recipe."""
+"""Goes through the steps from a program that ignores the contract to its recipe.
+
+The grader uses `RECIPE_FINDER`, at the end of this file. It calls `_follows_contract` first, and
+`_find_recipe` if that returns False.
+"""
 
 import re
 from collections.abc import Sequence
@@ -17,70 +21,194 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
 )
 from grader.assignments.eight_puzzle.judging.discovery.choices import (
     Choice,
-    Placement,
+    Matching,
     choices_of,
     different_plans,
     find_selector,
+    match_choices,
     may_be_all,
     menu_of_heuristics,
-    place,
 )
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, boards_in, options_in
-from grader.assignments.eight_puzzle.judging.discovery.search import Search
+from grader.assignments.eight_puzzle.judging.discovery.search import PlanSearch
 from grader.assignments.eight_puzzle.judging.key import Habits
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
+_GROUPS = (*HEURISTICS, ALL)
+_FIXED_GOAL = "# We found no way to give it a goal, so it loses the cases that have another."
+_NEVER_ENDS = "# We found no way to make it end after it has solved a board."
+_QUOTED_LINES = 4
+
+# The usual answers that make a program exit.
 _WAYS_OUT = ("n", "0", "q", "no", "N", "exit", "quit", "-1")
-# A report's numbers may look like keys, and come before the menu's.
+# This is generous because a report's numbers may look like keys, and come before the menu's.
 _MAX_KEYS = 16
 _MAX_EXTRA_ANSWERS = 3
 _MAX_OPEN_PLANS = 2
 
 
-def with_a_way_out(plan: Plan, bench: Bench) -> Plan:
-    """Answers what the program asks after solving, so that it ends. Otherwise returns `plan`."""
+def _follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
+    """Return True if the calibration runs show that the program needs no recipe."""
+    outputs = [output_of(case, run, case.group) for case, run in runs]
+    habits = Habits(outputs)
+    if not habits.responds:
+        return False
+    if not any(run.succeeded for _, run in runs) and not any(map(has_path, outputs)):
+        # It may only show the board, and then fail when it asks a question.
+        return False
+    if _shows_a_menu_instead(runs):
+        return False
+
+    # A program that runs every heuristic whichever one is asked for needs a recipe too, which gives
+    # it enough time for them all.
+    report_counts = []
+    for output in outputs:
+        if output.asked != ALL:
+            reports = habits.reports(output).values()
+            report_counts.append(sum(not report.assumed for report in reports))
+    return not report_counts or min(report_counts) < 2
+
+
+def _find_recipe(trials: Trials) -> Discovery:
+    """Search for the program's recipe. If there is none, tell the marker what we saw."""
+    bench, hints = Bench(trials), Hints(trials.sources, trials.other_files)
+    first = bench.run(Plan(), patient=True)
+    bench.allow_time_for(first)
+    try:
+        if found := PlanSearch(bench, hints).best_plan():
+            proof, plan = found
+            return _complete(plan, bench, hints, takes_goal=proof.takes_goal)
+    except OutOfTrialsError:
+        return Discovery(seen=("The search for its recipe ran out of time. Write a recipe.",))
+    return Discovery(seen=_describe_failure(first, trials))
+
+
+def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Discovery:
+    """Turn a plan that solves our boards into a recipe that covers every heuristic."""
+    boards = bench.boards if takes_goal else bench.usual
+    bench.allow_time_for(bench.run(plan))
+    plan = _with_a_way_out(plan, bench)
+    runs_several = ALL in _match_alone(plan, bench, boards).words
+    selector = find_selector(plan, bench, hints, may_add=not runs_several)
+    if takes_goal and _is_swapped(different_plans(selector, bench) if selector else [plan], bench):
+        plan = plan.swapped()
+        if selector:
+            selector = replace(selector, plan=selector.plan.swapped())
+    matching = None
+    if selector:
+        matching = match_choices(choices_of(selector, bench, boards), bench.vocabulary)
+
+    if selector and matching and matching.words.keys() - {ALL}:
+        # A word selects the heuristic.
+        matching = _with_each_in_turn(selector.plan, matching, bench, boards)
+        has_a_menu = bool(selector.on_the_menu)
+        found = _discovery_with_choices(selector.plan, matching, has_a_menu=has_a_menu)
+        plans = [selector.plan.choosing(word) for word in matching.words.values()]
+    elif runs_several:
+        # One run goes through the heuristics.
+        plan = _without_unread_answers(plan, bench)
+        found = Discovery(replace(plan.recipe(), one_run=True))
+        plans = [plan]
+    else:
+        # The heuristic may be chosen in the source, or in some way that we have not found.
+        matching = _match_alone(plan, bench, boards)
+        lacks = tuple(group for group in _GROUPS if group not in matching.words)
+        found = Discovery(replace(plan.recipe(), lacks=lacks), lacks)
+        plans = [plan]
+
+    assert found.recipe
+    if any(_never_ends(other, bench) for other in plans):
+        found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
+    return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+
+
+def _shows_a_menu_instead(runs: Sequence[tuple[Case, Run]]) -> bool:
+    """Return True if the program ignores the heuristic in its command, and offers a menu.
+
+    Such a program can still solve the board, by taking a default when its input ends.
+    """
+    first = runs[0][0]
+    texts = [run.stdout.decode(errors="replace") for case, run in runs if case.name == first.name]
+    if len(texts) < 2 or len({re.sub(r"\d+\.\d+", "", text) for text in texts}) > 1:
+        return False
+    return bool(menu_of_heuristics(texts[0], key_of(first).vocabulary))
+
+
+# Making the program exit
+
+
+def _with_a_way_out(plan: Plan, bench: Bench) -> Plan:
+    """Add answers to whatever the program asks after solving, so that it exits normally.
+
+    Return the plan as it is if it needs none, or if we can't find any that work.
+    """
     if bench.run(plan).succeeded:
         return plan
-    open_plans, seen = [plan], {_words(bench, plan)}
+    open_plans, seen = [plan], {_words_printed(bench, plan)}
     for _ in range(_MAX_EXTRA_ANSWERS):
         longer = []
         for base in open_plans[:_MAX_OPEN_PLANS]:
-            keys = list(options_in(bench.run(base).stdout.decode(errors="replace")))[:_MAX_KEYS]
+            printed = bench.run(base).stdout.decode(errors="replace")
+            keys = list(options_in(printed))[:_MAX_KEYS]
             longer += [base.then(answer) for answer in dict.fromkeys(["", *keys, *_WAYS_OUT])]
         if ended := [other for other in longer if bench.run(other).succeeded]:
-            # "Show the table?" ends the program whatever the answer, and the table earns marks.
-            return max(ended, key=lambda other: len(_words(bench, other)))
+            # Prefer the answer that prints the most. The program may end after "Show the table?"
+            # whatever we answer, and the table earns marks.
+            return max(ended, key=lambda other: len(_words_printed(bench, other)))
         open_plans = []
         for other in longer:
-            if (words := _words(bench, other)) not in seen:
+            if (words := _words_printed(bench, other)) not in seen:
                 seen.add(words)
                 open_plans.append(other)
         # The answer that prints the least is the least likely to have started another search.
-        open_plans.sort(key=lambda other: len(_words(bench, other)))
+        open_plans.sort(key=lambda other: len(_words_printed(bench, other)))
     return plan
 
 
-def without_unread_answers(plan: Plan, bench: Bench) -> Plan:
-    """Drops the last answers, if the program does just the same without them."""
+def _without_unread_answers(plan: Plan, bench: Bench) -> Plan:
+    """Drop the last answers, for as long as the program does just the same without them."""
     while plan.answers and "{" not in plan.answers[-1]:
         shorter = replace(plan, answers=plan.answers[:-1])
-        if not bench.run(shorter).succeeded or _words(bench, shorter) != _words(bench, plan):
+        if not bench.run(shorter).succeeded:
+            break
+        if _words_printed(bench, shorter) != _words_printed(bench, plan):
             break
         plan = shorter
     return plan
 
 
-def is_swapped(plans: Sequence[Plan], bench: Bench) -> bool:
-    """Whether the program takes our start for its goal. `plans` differ only in the heuristic.
+def _never_ends(plan: Plan, bench: Bench) -> bool:
+    """Return True if the program solves the board, but then runs until we stop it.
 
-    A path from the goal to the start is legal too, so labels and counts have to show it.
+    That may be our fault, for not giving it an answer that it wants.
+    """
+    run = bench.run(plan, patient=True)
+    return run.limit is not None and shows_a_solution(output_of(bench.usual[0], run))
+
+
+def _words_printed(bench: Bench, plan: Plan) -> frozenset[bytes]:
+    return frozenset(word for word in bench.run(plan).stdout.split() if word.isalpha())
+
+
+# Checking the order of the boards
+
+
+def _is_swapped(plans: Sequence[Plan], bench: Bench) -> bool:
+    """Return True if the program takes our start for its goal, and our goal for its start.
+
+    We accept a path that is printed backwards, so a legal path does not settle this. The labels on
+    the boards and the counts have to. `plans` differ only in their heuristic.
     """
     swapped = [plan.swapped() for plan in plans]
-    return _evidence(swapped, bench) > _evidence(plans, bench)
+    return _evidence_of_order(swapped, bench) > _evidence_of_order(plans, bench)
 
 
-def _evidence(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, int]:
-    """The plans that give paths, right echoes less swapped ones, and counts that fit."""
+def _evidence_of_order(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, int]:
+    """Score how likely it is that these plans give the boards in the right order.
+
+    The scores, most important first, are for legal paths, for boards that are shown under the right
+    labels, and for counts that fit a heuristic.
+    """
     paths = echoes = counts = 0
     for plan in plans:
         outputs = bench.outputs(plan, bench.boards)
@@ -96,125 +224,54 @@ def _evidence(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, int]:
     return paths, echoes, counts
 
 
-def _words(bench: Bench, plan: Plan) -> frozenset[bytes]:
-    return frozenset(word for word in bench.run(plan).stdout.split() if word.isalpha())
+# Covering every heuristic
 
 
-_GROUPS = (*HEURISTICS, ALL)
-_FIXED_GOAL = "# We found no way to give it a goal, so it loses the cases that have another."
-_NEVER_ENDS = "# We found no way to make it end after it has solved a board."
-_QUOTED_LINES = 4
-
-
-def follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
-    """False also for a program that runs every heuristic, whichever the command names."""
-    outputs = [output_of(case, run, case.group) for case, run in runs]
-    habits = Habits(outputs)
-    if not habits.responds:
-        return False
-    if not any(run.succeeded for _, run in runs) and not any(map(has_path, outputs)):
-        # It may show the board and then ask a question.
-        return False
-    if _shows_a_menu_instead(runs):
-        return False
-    singles = [habits.reports(output) for output in outputs if output.asked != ALL]
-    return not singles or any(sum(not r.assumed for r in own.values()) < 2 for own in singles)
-
-
-def _shows_a_menu_instead(runs: Sequence[tuple[Case, Run]]) -> bool:
-    """It offers the heuristics, and at the end of its input takes one whichever was named."""
-    first = runs[0][0]
-    texts = [run.stdout.decode(errors="replace") for case, run in runs if case.name == first.name]
-    if len(texts) < 2 or len({re.sub(r"\d+\.\d+", "", text) for text in texts}) > 1:
-        return False
-    return bool(menu_of_heuristics(texts[0], key_of(first).vocabulary))
-
-
-def search(trials: Trials) -> Discovery:
-    bench, hints = Bench(trials), Hints(trials.sources, trials.other_files)
-    first = bench.run(Plan(), patient=True)
-    bench.allow_time_for(first)
-    try:
-        if found := Search(bench, hints).best_plan():
-            proof, plan = found
-            return _complete(plan, bench, hints, takes_goal=proof.takes_goal)
-    except OutOfTrialsError:
-        return Discovery(seen=("The search for its recipe ran out of time. Write a recipe.",))
-    return Discovery(seen=_what_was_seen(first, trials))
-
-
-def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Discovery:
-    boards = bench.boards if takes_goal else bench.usual
-    bench.allow_time_for(bench.run(plan))
-    plan = with_a_way_out(plan, bench)
-    runs_several = ALL in _place_alone(plan, bench, boards).words
-    selector = find_selector(plan, bench, hints, may_add=not runs_several)
-    if takes_goal and is_swapped(different_plans(selector, bench) if selector else [plan], bench):
-        plan = plan.swapped()
-        selector = selector and replace(selector, plan=selector.plan.swapped())
-    chosen = selector and place(choices_of(selector, bench, boards), bench.vocabulary)
-
-    if selector and chosen and chosen.words.keys() - {ALL}:
-        chosen = _with_each_in_turn(selector.plan, chosen, bench, boards)
-        found = _with_choices(selector.plan, chosen, has_a_menu=bool(selector.on_the_menu))
-        plans = [selector.plan.choosing(word) for word in chosen.words.values()]
-    elif runs_several:
-        plan = without_unread_answers(plan, bench)
-        found, plans = Discovery(replace(plan.recipe(), one_run=True)), [plan]
-    else:
-        # The heuristic may be chosen in the source, or in some way that we have not found.
-        placed = _place_alone(plan, bench, boards)
-        lacks = tuple(group for group in _GROUPS if group not in placed.words)
-        found, plans = Discovery(replace(plan.recipe(), lacks=lacks), lacks), [plan]
-
-    assert found.recipe
-    if any(_never_ends(other, bench) for other in plans):
-        found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
-    return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+def _match_alone(plan: Plan, bench: Bench, boards: Sequence[Case]) -> Matching:
+    """Find which heuristic a plan runs as it stands, or whether it runs several."""
+    return match_choices([Choice("", "", bench.outputs(plan, boards))], bench.vocabulary)
 
 
 def _with_each_in_turn(
-    plan: Plan, placed: Placement, bench: Bench, boards: Sequence[Case]
-) -> Placement:
-    """A menu that comes round again can give `all` by its four choices, and then its table."""
-    if ALL in placed.words:
-        return placed
-    word = placed.table
-    if CHOICE in plan.answers and placed.words.keys() == set(HEURISTICS):
-        in_turn = "\n".join(filter(None, [*placed.words.values(), placed.table]))
+    plan: Plan, matching: Matching, bench: Bench, boards: Sequence[Case]
+) -> Matching:
+    """Find a way to get `all` from a program that has no one choice for it.
+
+    If its menu comes round again after each search, we can type the four choices in turn, and then
+    the one for the table. Otherwise we use the choice for the table alone, if it has one.
+    """
+    if ALL in matching.words:
+        return matching
+    word = matching.table
+    if CHOICE in plan.answers and matching.words.keys() == set(HEURISTICS):
+        in_turn = "\n".join(filter(None, [*matching.words.values(), matching.table]))
         outputs = bench.outputs(plan.choosing(in_turn), boards)
         if len(Layout(outputs, bench.vocabulary).clues.get(ALL, ())) == len(HEURISTICS):
             word = in_turn
-    return replace(placed, words={**placed.words, ALL: word}) if word else placed
+    return replace(matching, words={**matching.words, ALL: word}) if word else matching
 
 
-def _place_alone(plan: Plan, bench: Bench, boards: Sequence[Case]) -> Placement:
-    return place([Choice("", "", bench.outputs(plan, boards))], bench.vocabulary)
-
-
-def _never_ends(plan: Plan, bench: Bench) -> bool:
-    """It is stopped after it has solved the board, which may be for want of an answer of ours."""
-    run = bench.run(plan, patient=True)
-    return run.limit is not None and shows_a_solution(output_of(bench.usual[0], run))
-
-
-def _with_choices(plan: Plan, placed: Placement, *, has_a_menu: bool) -> Discovery:
-    lacks = tuple(group for group in _GROUPS if group not in placed.words)
+def _discovery_with_choices(plan: Plan, matching: Matching, *, has_a_menu: bool) -> Discovery:
+    """Build the recipe, and decide which of the missing heuristics a person must look for."""
+    lacks = tuple(group for group in _GROUPS if group not in matching.words)
     unclear = []
-    # Without a menu, we may only have failed to think of the word.
-    if placed.unplaced or ALL in placed.words or not has_a_menu:
+    # We are sure that a heuristic is missing only if there is a menu, we know what all its choices
+    # do, and none runs several. Without a menu, we may just not have guessed the word.
+    if matching.unmatched or ALL in matching.words or not has_a_menu:
         unclear += [group for group in lacks if group != ALL]
-    if ALL in lacks and any(map(may_be_all, placed.unplaced)):
+    if ALL in lacks and any(map(may_be_all, matching.unmatched)):
         unclear.append(ALL)
     seen = []
-    for choice in placed.unplaced if unclear else ():
-        label = excerpt(choice.label.strip(" .):-"), 60)
-        seen.append(f"# We can't tell what {excerpt(choice.word)} does. {label}".rstrip())
-    recipe = replace(plan.recipe(), choices=placed.words, lacks=lacks)
+    if unclear:
+        for choice in matching.unmatched:
+            label = excerpt(choice.label.strip(" .):-"), 60)
+            seen.append(f"# We can't tell what {excerpt(choice.word)} does. {label}".rstrip())
+    recipe = replace(plan.recipe(), choices=matching.words, lacks=lacks)
     return Discovery(recipe, tuple(unclear), tuple(seen))
 
 
-def _what_was_seen(run: Run, trials: Trials) -> tuple[str, ...]:
+def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
+    """Return lines that help the marker to write a recipe or a repair. `run` had no input."""
     lines = ["We tried stdin, files and arguments, in the usual notations."]
     printed = [line for line in run.stdout.decode(errors="replace").splitlines() if line.strip()]
     complaint = run.stderr.decode(errors="replace").strip().splitlines()[-1:]
@@ -234,4 +291,4 @@ def _what_was_seen(run: Run, trials: Trials) -> tuple[str, ...]:
     return tuple(lines)
 
 
-RECIPE_FINDER = RecipeFinder(follows_contract, search)
+RECIPE_FINDER = RecipeFinder(_follows_contract, _find_recipe)

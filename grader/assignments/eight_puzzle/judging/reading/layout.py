@@ -1,7 +1,8 @@
-"""One program's layout, learnt from its runs together, and the reports that it finds in a run.
+"""Learns one program's layout from all its runs, and then reads the reports in any one run.
 
-The line that comes only with a solution is its message of success, and the one that comes only
-without is its message of failure. English words stand in where one of those has not been seen.
+`Layout` is the entry point. It uses `sections.py` to find the reports and their numbers. The rest
+of this file learns two more things: how the program says that it succeeded or failed, and what its
+own words for the four directions are.
 """
 
 import itertools
@@ -10,190 +11,41 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE
-from grader.assignments.eight_puzzle.judging.reading.items import Text, texts_in
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board
+from grader.assignments.eight_puzzle.judging.parts import Field, Report, Route
+from grader.assignments.eight_puzzle.judging.reading.items import Text, names_in, texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output
-from grader.assignments.eight_puzzle.judging.reading.paths import find_echo, spelt_moves
-from grader.assignments.eight_puzzle.judging.reading.report import Field, Report, Route
+from grader.assignments.eight_puzzle.judging.reading.paths import find_echo, replay, spelt_moves
 from grader.assignments.eight_puzzle.judging.reading.sections import (
+    Clues,
     Divider,
     Section,
+    Series,
     Slot,
     heuristics_fitting,
     heuristics_fitting_exactly,
+    identify,
     labels_of,
     learn_divider,
     learn_slots,
     values_in,
 )
-from grader.assignments.eight_puzzle.judging.reading.table import Clues, identify, names_in
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
-from grader.assignments.eight_puzzle.judging.replay import replay
 
-_USUAL = 0.7
+# We learn only from puzzles of at least this many moves. With fewer, the path has no boards but the
+# start and the goal, so we can't tell it from the echoes of those two.
+_MIN_TELLING_COST = 2
+# A message of success must come in at least this share of the reports that have a solution.
+_MOST_REPORTS = 0.7
+# A guess at the program's words for the directions must solve this many puzzles.
+_MIN_PROOFS = 2
+# A line such as "Solved: 0", which reports failure with a word of success.
 _FLAG_IS_OFF = re.compile(r"(?i)\w* ?(?:solved|found|success|reached) ?[:=] ?0")
 
 
-@dataclass(frozen=True)
-class Messages:
-    familiar: frozenset[str]
-    """Every line that has come with a solution."""
-    success: frozenset[str]
-    doubtful: tuple[str, ...]
-    """Lines that may be the message of success, if none is known to be."""
-    vocabulary: Vocabulary
-
-    def outcome(self, section: Section) -> bool | None:
-        """Whether the report claims success. None if it claims nothing."""
-        puzzle, texts = section.puzzle, section.texts
-        claims_success = any(_wording(text) in self.success for text in texts)
-        if puzzle.cost is None:
-            # A message may come once for all the reports.
-            texts = texts_in(section.output.items)
-        unusual = [text for text in texts if text.words and _wording(text) not in self.familiar]
-        says_failure = any(_says_failure(text, self.vocabulary) for text in unusual)
-        says_success = any(_says_success(text, self.vocabulary) for text in unusual)
-        if puzzle.cost is None:
-            # In place of the program's own message of success, any new line is one of failure.
-            is_replaced = unusual and not claims_success and (self.success or not says_success)
-            if says_failure or is_replaced:
-                return False
-            return claims_success or says_success or None
-        if claims_success or says_success or (unusual and puzzle.cost == 0 and not says_failure):
-            return True
-        has_no_path = not (section.path and section.path.moves)
-        return False if says_failure and has_no_path else None
-
-
-def learn_messages(
-    solved: Sequence[Section], unsolvable: Sequence[Section], vocabulary: Vocabulary
-) -> Messages:
-    familiar = frozenset(_wording(text) for section in solved for text in section.texts)
-    texts = (item for s in unsolvable for item in s.output.items if isinstance(item, Text))
-    without_solution = {_wording(text): text for text in texts}
-    failures = [text for key, text in without_solution.items() if key not in familiar]
-    lines = {_wording(text): text for section in solved for text in section.texts}
-    success = {key for key, text in lines.items() if _says_success(text, vocabulary)}
-    # "File read successfully" also comes with a failure. Without one, it may be a false claim.
-    if success - without_solution.keys() or any(_says_failure(t, vocabulary) for t in failures):
-        success -= without_solution.keys()
-    # A line that few reports have, such as a check's "True" at the end, is not the message.
-    covered = sum(any(_wording(text) in success for text in s.texts) for s in solved)
-    if success and covered >= len(solved) / 2:
-        return Messages(familiar, frozenset(success), (), vocabulary)
-
-    remarks = Counter(key for section in solved for key in _remarks(section))
-    usual = [key for key in lines if remarks[key] >= _USUAL * len(solved)]
-    usual = [key for key in usual if not (failures and key in without_solution)]
-    labels = {key for section in solved for key in _board_labels(section)}
-    failure_words = {word for text in failures for word in text.words.split() if len(word) > 3}
-    doubtful = []
-    for key in usual:
-        quote = lines[key].quote
-        is_a_sentence = quote.endswith(("!", ".")) or failure_words & set(key.split())
-        # Just before a board it may be a heading, unless it is the failure's counterpart.
-        if failures and (key not in labels or is_a_sentence):
-            success.add(key)
-        elif not unsolvable and not quote.endswith(":"):
-            doubtful.append(quote)
-    return Messages(familiar, frozenset(success), () if success else tuple(doubtful), vocabulary)
-
-
-def _wording(text: Text) -> str:
-    """The line's shape, but "Solved: 1" is not "Solved: 0"."""
-    return f"{text.shape} 0" if _FLAG_IS_OFF.fullmatch(text.quote) else text.shape
-
-
-def _says_failure(text: Text, vocabulary: Vocabulary) -> bool:
-    words = re.sub(r"\b(?:without|with no) \w+", "", text.words)
-    return _wording(text) != text.shape or vocabulary.says("failure", words)
-
-
-def _says_success(text: Text, vocabulary: Vocabulary) -> bool:
-    words = text.words
-    for before, after, is_led, _ in text.numbers[-1:]:
-        # "States found: 6" is a statistic.
-        if is_led and labels_of(Slot(before, after, is_led, 0), vocabulary) - {Field.COST}:
-            words = " ".join(words.split()[: -min(3, len(before.split()))])
-    return vocabulary.says("success", words) and not _says_failure(text, vocabulary)
-
-
-def _remarks(section: Section) -> set[str]:
-    """The lines that come once, and are neither a label with its number nor a list of moves."""
-    times = Counter(text.shape for text in section.texts)
-    remarks = set()
-    for text in section.texts:
-        is_a_statistic = text.numbers and (text.numbers[-1].is_led or not text.numbers[-1].after)
-        if text.words and times[text.shape] == 1 and not is_a_statistic and len(text.moves) < 2:
-            remarks.add(_wording(text))
-    return remarks
-
-
-def _board_labels(section: Section) -> set[str]:
-    """The lines that come just before a board, or before a bare number."""
-    labels = set()
-    for item, following in zip(section.items, section.items[1:], strict=False):
-        if isinstance(item, Text) and (
-            isinstance(following, str) or following.quote.startswith(item.quote.rstrip(" :="))
-        ):
-            labels.add(_wording(item))
-    return labels
-
-
-_MIN_PROOFS = 2
-
-
-def learn_move_words(sections: Sequence[Section]) -> dict[str, str]:
-    """From one heuristic's reports: the four words or letters that spell out legal paths."""
-    counts = [Counter(word for t in s.texts for word in t.words.split()) for s in sections]
-    varying = set()
-    for word in {word for count in counts for word in count}:
-        uses = {count[word] for count in counts}
-        # A word that comes once in each step, as "move" does, is no direction.
-        beyond_steps = {
-            count[word] - (s.puzzle.cost or 0) for count, s in zip(counts, sections, strict=True)
-        }
-        if len(uses) > 1 and len(beyond_steps) > 1:
-            varying.add(word)
-    symbols = varying if len(varying) == 4 and max(map(len, varying)) < 10 else set()
-    for candidates in (symbols, set("".join(varying))):
-        for moves in itertools.permutations("UDLR") if len(candidates) == 4 else ():
-            words = dict(zip(sorted(candidates), moves, strict=True))
-            if sum(_is_solved_by(words, section) for section in sections) >= _MIN_PROOFS:
-                return words
-    return {}
-
-
-def _is_solved_by(words: dict[str, str], section: Section) -> bool:
-    start, goal = section.puzzle.start, section.puzzle.goal
-    routes = (Route(moves=moves) for moves in spelt_moves(section.texts, words))
-    return any(replay(route, start, goal).reaches(goal) for route in routes)
-
-
-def unread_steps(sections: Sequence[Section]) -> tuple[str, ...]:
-    """Lines that may be a path, if one heuristic's reports get longer with each move."""
-    by_cost = {section.puzzle.cost or 0: section for section in sections}
-    costs = sorted(by_cost)
-    sizes = [sum(map(_size, by_cost[cost].texts)) for cost in costs]
-    steps = zip(itertools.pairwise(costs), itertools.pairwise(sizes), strict=True)
-    if len(costs) < 2 or any(more - less < far - near for (near, far), (less, more) in steps):
-        return ()
-    shortest = Counter(text.shape for text in by_cost[costs[0]].texts)
-    longest = by_cost[costs[-1]].texts
-    times = Counter(text.shape for text in longest)
-    return tuple(text.quote for text in longest if times[text.shape] != shortest[text.shape])[:4]
-
-
-def _size(text: Text) -> int:
-    """It does not grow with the digits of a count or a time."""
-    return len(text.words.replace(" ", "")) + len(text.numbers)
-
-
-# On a nearer board the start, the goal and the path run into each other.
-_MIN_TELLING_COST = 2
-
-
 class Layout:
+    """How one program lays out its reports."""
+
     def __init__(self, outputs: Sequence[Output], vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._move_words: dict[str, str] = {}
@@ -201,61 +53,80 @@ class Layout:
         for output in outputs:
             if output.items and (output.puzzle.cost or 0) >= _MIN_TELLING_COST:
                 by_command[output.asked].append(output)
+
+        # Divide the outputs into reports, and find their paths.
         self._dividers = {asked: learn_divider(own) for asked, own in by_command.items()}
-        self._sources = self._gather_sources(by_command)
-        if not self._with_paths():
-            for source in (source for own in self._sources.values() for source in own):
-                self._move_words = self._move_words or learn_move_words(source)
-            self._sources = self._gather_sources(by_command)
+        self._series = self._gather_series(by_command)
+        if not _with_paths(self._all_sections()):
+            # The paths may be in the program's own words. A section remembers its path, so we must
+            # divide the outputs again after learning those.
+            self._move_words = _learn_move_words(self._all_series())
+            self._series = self._gather_series(by_command)
+        all_series, sections = self._all_series(), self._all_sections()
+        with_paths = _with_paths(sections)
+        self._has_paths = bool(with_paths)
+        self._unread_steps = _find_unread_steps(all_series)
 
-        sources = [source for own in self._sources.values() for source in own]
-        every = [section for source in sources for section in source]
-        self._has_paths = bool(self._with_paths())
-        self._unread_steps = next(filter(None, map(unread_steps, sources)), ())
-        self._slots = learn_slots([self._with_paths(s) or s for s in sources], vocabulary)
-        solved = self._with_paths() or [s for s in every if self._gives_the_cost(s)] or every
-        unsolvable = [s for o in outputs if o.puzzle.cost is None for s in self._divide(o)]
-        self._messages = learn_messages(solved, unsolvable, vocabulary)
-        self._echoes = Counter(r for s in solved for r in ("start", "goal") if self._echo(s, r))
-        self.clues = {a: list(map(self._clues, own)) for a, own in self._sources.items()}
-        """For each command, what is known of each report that it prints."""
+        # Learn what the numbers and the messages mean, from the most trustworthy reports there are.
+        self._slots = learn_slots([_with_paths(each) or each for each in all_series], vocabulary)
+        solved = with_paths or list(filter(self._gives_the_cost, sections)) or sections
+        unsolvable = []
+        for output in outputs:
+            if output.puzzle.cost is None:
+                unsolvable += self._divide(output)
+        self._messages = _learn_messages(solved, unsolvable, vocabulary)
+        self._echoes_start = any(self._echo(section, "start") for section in solved)
+        self._echoes_goal = any(self._echo(section, "goal") for section in solved)
 
-        echoing = {s.puzzle.start for s in every if self._echo(s, "start") == s.puzzle.start}
-        solving = {section.puzzle.start for section in self._with_paths()}
-        self.responds = len(echoing | solving) > 1 or bool(self._slots.proven)
-        """Whether what the program prints depends on the board that it is given."""
+        self.clues: dict[str, list[Clues]] = {}
+        """For each command, the evidence about the heuristic of each report that it prints."""
+        for asked, own in self._series.items():
+            self.clues[asked] = [self._gather_clues(series) for series in own]
+
+        known_starts = {section.puzzle.start for section in with_paths}
+        for section in sections:
+            if self._echo(section, "start") == section.puzzle.start:
+                known_starts.add(section.puzzle.start)
+        self.responds = len(known_starts) > 1 or bool(self._slots.proven)
+        """True if what the program prints depends on the board that it is given."""
 
     def reports(self, output: Output) -> dict[str, Report]:
-        """The reports in one run, by their heuristics."""
+        """Return the reports in one run's output, by heuristic."""
         sections = self._divide(output) if output.items else []
         clues = self.clues.get(output.asked, [])
         if len(clues) <= 1 and output.asked != ALL:
             lone = self._lone_heuristic(output.asked)
-            return {lone: self._report(sections[0])} if sections else {}
+            return {lone: self._read_report(sections[0])} if sections else {}
+
         names = identify(clues)
         if len(sections) == 1 and output.puzzle.cost is None:
-            # A test of parity answers for all the searches at once.
+            # A program that tests parity gives one answer for all the heuristics at once.
             sections *= len(names)
         unnamed = [name for name in HEURISTICS if name not in names]
         reports = {}
         for section, name in zip(sections, names, strict=False):
-            report = self._report(section)
+            report = self._read_report(section)
             if name is None and unnamed:
+                # Assume that it is about the next heuristic without a report. A person will check.
+                name = unnamed.pop(0)
                 first_lines = tuple(text.quote for text in section.texts[:3]) or ("(no text)",)
-                name, report = unnamed.pop(0), replace(report, assumed=first_lines)
+                report = replace(report, assumed=first_lines)
             if name and name in HEURISTICS:
                 reports[name] = report
         return reports
 
-    def _gather_sources(
-        self, outputs: Mapping[str, list[Output]]
-    ) -> dict[str, list[list[Section]]]:
-        sources = {}
+    # Learning
+
+    def _gather_series(self, outputs: Mapping[str, list[Output]]) -> dict[str, list[Series]]:
+        """Divide each command's outputs, and group their first sections, their second and so on."""
+        by_command: dict[str, list[Series]] = {}
         for asked, own in outputs.items():
             divided = [self._divide(output) for output in own]
-            reports = range(self._dividers[asked].reports)
-            sources[asked] = [[d[at] for d in divided if at < len(d)] for at in reports]
-        return sources
+            by_command[asked] = []
+            for at in range(self._dividers[asked].reports):
+                series = [sections[at] for sections in divided if at < len(sections)]
+                by_command[asked].append(series)
+        return by_command
 
     def _divide(self, output: Output) -> list[Section]:
         sections = self._dividers.get(output.asked, Divider()).divide(output)
@@ -263,54 +134,65 @@ class Layout:
             section.move_words = self._move_words
         return sections
 
-    def _with_paths(self, sections: Sequence[Section] | None = None) -> list[Section]:
-        if sections is None:
-            sections = [s for own in self._sources.values() for source in own for s in source]
-        return [section for section in sections if section.path and section.path.moves]
+    def _all_series(self) -> list[Series]:
+        return list(itertools.chain.from_iterable(self._series.values()))
+
+    def _all_sections(self) -> list[Section]:
+        return list(itertools.chain.from_iterable(self._all_series()))
 
     def _gives_the_cost(self, section: Section) -> bool:
         return self._slots.value(Field.COST, values_in(section)) == section.puzzle.cost
 
-    def _counts(self, source: Sequence[Section]) -> list[tuple[Section, int]]:
-        counts = ((s, self._slots.value(Field.COUNT, values_in(s))) for s in source)
-        return [(section, count) for section, count in counts if count is not None]
+    def _counts(self, series: Series) -> list[tuple[Section, int]]:
+        """Return each section that gives a count, with that count."""
+        counts = []
+        for section in series:
+            count = self._slots.value(Field.COUNT, values_in(section))
+            if count is not None:
+                counts.append((section, count))
+        return counts
 
-    def _clues(self, source: Sequence[Section]) -> Clues:
-        names = Counter(names_in(self._own_texts(s), self._vocabulary) for s in source)
+    def _gather_clues(self, series: Series) -> Clues:
+        """Collect what a series' usual heading and its counts say about its heuristic."""
+        names = Counter(names_in(self._own_texts(section), self._vocabulary) for section in series)
         described, numbered = names.most_common(1)[0][0] if names else (None, None)
-        counts = self._counts(self._with_paths(source) or source)
+        counts = self._counts(_with_paths(series) or series)
         fits, exactly = heuristics_fitting(counts), heuristics_fitting_exactly(counts)
         return Clues(described, numbered, frozenset(fits), frozenset(exactly))
 
     def _own_texts(self, section: Section) -> list[Text]:
-        """Without the lines that every report has, such as a menu's."""
+        """Return the section's lines, without those that every report has, such as a menu's."""
         reports = self._dividers[section.output.asked].reports
         times = Counter(item.quote for item in section.output.items if isinstance(item, Text))
         return [text for text in section.texts if reports == 1 or times[text.quote] < reports]
 
+    # Reading one run
+
     def _lone_heuristic(self, asked: str) -> str:
-        """The one asked for, unless the program names another and searches just as for that."""
+        """Return the heuristic of the only report that a command prints.
+
+        That is the one asked for, unless the report names another and also has the same counts as
+        when that other is asked for. Then the program has ignored what was asked.
+        """
         if asked not in self.clues:
             return asked
         named = self.clues[asked][0].described or self.clues[asked][0].numbered
         if named is None or named == asked or len(self.clues.get(named, ())) != 1:
             return asked
-        ours, theirs = (
-            {section.puzzle.start: count for section, count in self._counts(self._sources[name][0])}
-            for name in (asked, named)
-        )
+        ours, theirs = self._counts_by_start(asked), self._counts_by_start(named)
         shared = ours.keys() & theirs.keys()
-        return named if len(shared) > 1 and all(ours[s] == theirs[s] for s in shared) else asked
+        if len(shared) > 1 and all(ours[start] == theirs[start] for start in shared):
+            return named
+        return asked
 
-    def _report(self, section: Section) -> Report:
-        values, cost = values_in(section), section.puzzle.cost
-        count = self._slots.value(Field.COUNT, values)
-        if cost is None and count is None:
-            count = next((value for value in values.values() if value >= REACHABLE - 1), None)
-        spare = self._slots.spare_in(values) if count is None else []
-        if len(spare) == 1 and Field.COUNT in self._slots.proven:
-            # The program gives a count elsewhere, and has worded this one for its heuristic.
-            count = values[spare.pop()]
+    def _counts_by_start(self, asked: str) -> dict[Board, int]:
+        counts = self._counts(self._series[asked][0])
+        return {section.puzzle.start: count for section, count in counts}
+
+    def _read_report(self, section: Section) -> Report:
+        """Find each part of the report in one section."""
+        values, optimum = values_in(section), section.puzzle.cost
+        count, possible_counts = self._read_count(section, values)
         report = Report(
             outcome=self._messages.outcome(section),
             start=self._echo(section, "start"),
@@ -320,41 +202,293 @@ class Layout:
             path_states=self._slots.value(Field.PATH_STATES, values),
             count=count,
         )
-        if cost is None and self._slots.is_traced(Field.COST, values):
+        if optimum is None and self._slots.is_traced(Field.COST, values):
+            # The costs in a trace are no claim that the failed search has a cost.
             report = replace(report, cost=None)
-        if cost is not None and cost < _MIN_TELLING_COST:
-            report = self._near_the_goal(report, section)
-        doubts = {Field.COUNT: section.lines_with(values[s] for s in spare)} if spare else {}
-        if cost is not None and report.outcome is None and self._messages.doubtful:
+        if optimum is not None and optimum < _MIN_TELLING_COST:
+            report = self._correct_near_the_goal(report, section)
+
+        doubts = {}
+        if possible_counts:
+            doubts[Field.COUNT] = section.lines_with(possible_counts)
+        if optimum is not None and report.outcome is None and self._messages.doubtful:
             doubts[Field.OUTCOME] = self._messages.doubtful
-        if cost is not None and not self._has_paths and self._unread_steps:
+        if optimum is not None and not self._has_paths and self._unread_steps:
             doubts[Field.PATH] = self._unread_steps
             if all(isinstance(item, Text) for item in section.output.items):
-                doubts |= dict.fromkeys((Field.START, Field.GOAL), self._unread_steps)
+                # We found no board at all, so they may be drawn in a way that we can't read.
+                doubts[Field.START] = doubts[Field.GOAL] = self._unread_steps
         return replace(report, doubts=doubts)
 
-    def _echo(self, section: Section, role: str) -> str | None:
+    def _read_count(
+        self, section: Section, values: Mapping[Slot, int]
+    ) -> tuple[int | None, list[int]]:
+        """Return the section's count. If we can't find it, also return numbers that may be it."""
+        count = self._slots.value(Field.COUNT, values)
+        if count is not None:
+            return count, []
+        if section.puzzle.cost is None:
+            # A failed search explores every state, so a number that large needs no label.
+            for value in values.values():
+                if value >= REACHABLE - 1:
+                    return value, []
+        spare = [values[slot] for slot in self._slots.spare_in(values)]
+        if len(spare) == 1 and Field.COUNT in self._slots.proven:
+            # The program gives a count in its other reports, and has worded this one differently.
+            return spare[0], []
+        return None, spare
+
+    def _echo(self, section: Section, role: str) -> Board | None:
+        """Return the board that a report shows as its start or its goal, whichever `role` names."""
         wanted = section.puzzle.start if role == "start" else section.puzzle.goal
         own = find_echo(section.items, section.path, role, wanted, self._vocabulary)
         if own or len(section.items) == len(section.output.items):
             return own
-        # The boards may be shown once, before the first report or after the last.
-        sections = self._divide(section.output)
-        echoes = [find_echo(s.items, s.path, role, wanted, self._vocabulary) for s in sections]
-        return None if any(echoes[1:-1]) else echoes[0] or echoes[-1]
+        # The boards may be shown just once, before the first report or after the last.
+        echoes = []
+        for other in self._divide(section.output):
+            echoes.append(find_echo(other.items, other.path, role, wanted, self._vocabulary))
+        if any(echoes[1:-1]):
+            return None
+        return echoes[0] or echoes[-1]
 
-    def _near_the_goal(self, report: Report, section: Section) -> Report:
-        """With so few boards, the program's habits on others tell what each stands for."""
+    def _correct_near_the_goal(self, report: Report, section: Section) -> Report:
+        """Correct the start, the goal and the path for a puzzle of no moves or one move.
+
+        Its path looks just like its echoes. So we credit the program with the parts that it prints
+        for other puzzles.
+        """
         start, goal = section.puzzle.start, section.puzzle.goal
         boards = {item for item in section.items if isinstance(item, str)}
         shown = {item for item in section.output.items if isinstance(item, str)}
         if not boards <= {start, goal}:
             return report
-        has_steps = boards or any(isinstance(i, Text) and i.moves for i in section.items)
+        has_steps = boards or any(text.moves for text in section.texts)
         has_path = self._has_paths and (has_steps or start == goal) and report.outcome is not False
+        path = (start,) if start == goal else (start, goal)
         return replace(
             report,
-            start=start if self._echoes["start"] and start in shown else None,
-            goal=goal if self._echoes["goal"] and goal in shown else None,
-            route=Route(tuple(dict.fromkeys((start, goal)))) if has_path else None,
+            start=start if self._echoes_start and start in shown else None,
+            goal=goal if self._echoes_goal and goal in shown else None,
+            route=Route(path) if has_path else None,
         )
+
+
+def _with_paths(sections: Sequence[Section]) -> list[Section]:
+    """Return the sections that have a legal path from the start to the goal."""
+    return [section for section in sections if section.path and section.path.moves]
+
+
+# The messages of success and failure
+
+
+@dataclass(frozen=True)
+class _Messages:
+    """Knows how a program says that it succeeded or failed. Lines are known by their `_wording`."""
+
+    familiar: frozenset[str]
+    """Every line that has come with a solution."""
+    success: frozenset[str]
+    """The lines that say that the search succeeded."""
+    doubtful: tuple[str, ...]
+    """Quotes of the lines that may say so, if none is known to."""
+    vocabulary: Vocabulary
+
+    def outcome(self, section: Section) -> bool | None:
+        """Return True if the report claims success, False for failure, and None for neither."""
+        cost = section.puzzle.cost
+        has_own_message = any(_wording(text) in self.success for text in section.texts)
+        # A message of failure may come just once for all the reports.
+        texts = texts_in(section.output.items) if cost is None else section.texts
+        unusual = [text for text in texts if text.words and _wording(text) not in self.familiar]
+        says_failure = any(_says_failure(text, self.vocabulary) for text in unusual)
+        says_success = any(_says_success(text, self.vocabulary) for text in unusual)
+
+        if cost is None:
+            # Any new line that comes instead of the usual message of success reports failure.
+            is_replaced = unusual and not has_own_message and (self.success or not says_success)
+            if says_failure or is_replaced:
+                return False
+            return True if has_own_message or says_success else None
+        # A program may have a special message for when the start is already the goal.
+        is_special_case = unusual and cost == 0 and not says_failure
+        if has_own_message or says_success or is_special_case:
+            return True
+        has_path = section.path and section.path.moves
+        return False if says_failure and not has_path else None
+
+
+def _learn_messages(
+    solved: Sequence[Section], unsolvable: Sequence[Section], vocabulary: Vocabulary
+) -> _Messages:
+    """Learn the program's message of success, by comparing its solved and unsolvable puzzles.
+
+    We look for English words of success first. If too few reports have those, the message is a line
+    that comes with a solution and never without one.
+    """
+    with_solution: dict[str, Text] = {}
+    for section in solved:
+        with_solution.update(_by_wording(section.texts))
+    without_solution: dict[str, Text] = {}
+    for section in unsolvable:
+        without_solution.update(_by_wording(texts_in(section.output.items)))
+    familiar = frozenset(with_solution)
+    failures = [text for key, text in without_solution.items() if key not in familiar]
+
+    success = {key for key, text in with_solution.items() if _says_success(text, vocabulary)}
+    # A line such as "File read successfully" also comes with a failure, and is not the message. But
+    # if the program has no other word of success or failure, the line may be a false claim.
+    admits_failure = any(_says_failure(text, vocabulary) for text in failures)
+    if success - without_solution.keys() or admits_failure:
+        success -= without_solution.keys()
+    # A line that few reports have, such as a check's "True" at the very end, is not the message.
+    covered = [section for section in solved if success & _by_wording(section.texts).keys()]
+    if success and len(covered) >= len(solved) / 2:
+        return _Messages(familiar, frozenset(success), (), vocabulary)
+
+    remarks: Counter[str] = Counter()
+    labels: set[str] = set()
+    for section in solved:
+        remarks.update(_remarks(section))
+        labels |= _labels(section)
+    failure_words = {word for text in failures for word in text.words.split() if len(word) > 3}
+    doubtful = []
+    for key, text in with_solution.items():
+        if remarks[key] < _MOST_REPORTS * len(solved) or (failures and key in without_solution):
+            continue
+        # A line just before a board is taken for a heading, unless it ends like a sentence or
+        # shares a word with the message of failure.
+        is_a_sentence = text.quote.endswith(("!", ".")) or failure_words & set(key.split())
+        if failures and (key not in labels or is_a_sentence):
+            success.add(key)
+        elif not unsolvable and not text.quote.endswith(":"):
+            doubtful.append(text.quote)
+    return _Messages(familiar, frozenset(success), () if success else tuple(doubtful), vocabulary)
+
+
+def _wording(text: Text) -> str:
+    """Return the line's shape, but with "Solved: 0" kept apart from "Solved: 1"."""
+    return f"{text.shape} 0" if _FLAG_IS_OFF.fullmatch(text.quote) else text.shape
+
+
+def _by_wording(texts: Sequence[Text]) -> dict[str, Text]:
+    return {_wording(text): text for text in texts}
+
+
+def _says_failure(text: Text, vocabulary: Vocabulary) -> bool:
+    """Return True if the line has an English word of failure, or is a flag such as "Solved: 0"."""
+    # Phrases such as "without failure" and "with no detour" don't report a failure.
+    words = re.sub(r"\b(?:without|with no) \w+", "", text.words)
+    return bool(_FLAG_IS_OFF.fullmatch(text.quote)) or vocabulary.says("failure", words)
+
+
+def _says_success(text: Text, vocabulary: Vocabulary) -> bool:
+    """Return True if the line has an English word of success, and none of failure."""
+    words = text.words
+    if text.numbers and text.numbers[-1].follows_colon:
+        last = text.numbers[-1]
+        slot = Slot(last.before, last.after, follows_colon=True, from_the_end=0)
+        if labels_of(slot, vocabulary) - {Field.COST}:
+            # In "States found: 6", the word "found" only labels a number. Drop the label.
+            label_length = min(3, len(last.before.split()))
+            words = " ".join(words.split()[:-label_length])
+    return vocabulary.says("success", words) and not _says_failure(text, vocabulary)
+
+
+def _remarks(section: Section) -> set[str]:
+    """Return the lines that come once, and are neither a labelled number nor a list of moves."""
+    times = Counter(text.shape for text in section.texts)
+    remarks = set()
+    for text in section.texts:
+        last = text.numbers[-1] if text.numbers else None
+        is_a_statistic = last is not None and (last.follows_colon or not last.after)
+        if text.words and times[text.shape] == 1 and not is_a_statistic and len(text.moves) < 2:
+            remarks.add(_wording(text))
+    return remarks
+
+
+def _labels(section: Section) -> set[str]:
+    """Return the lines that come just before a board, or before a number on a line of its own."""
+    labels = set()
+    for item, following in itertools.pairwise(section.items):
+        if not isinstance(item, Text):
+            continue
+        # `read_items` copies a label to the start of the number that follows it.
+        if isinstance(following, str) or following.quote.startswith(item.quote.rstrip(" :=")):
+            labels.add(_wording(item))
+    return labels
+
+
+# Paths in a form that we don't know
+
+
+def _learn_move_words(all_series: Sequence[Series]) -> dict[str, str]:
+    """Find the program's own four words or letters for the directions, and what each means.
+
+    We try every way of matching them to U, D, L and R, until one spells out legal paths.
+    """
+    for series in all_series:
+        for symbols in _possible_move_words(series):
+            for moves in itertools.permutations("UDLR"):
+                words = dict(zip(symbols, moves, strict=True))
+                if sum(_is_solved_by(words, section) for section in series) >= _MIN_PROOFS:
+                    return words
+    return {}
+
+
+def _possible_move_words(series: Series) -> list[list[str]]:
+    """Return the sets of four words, or four letters, whose use varies from board to board."""
+    counts = []
+    for section in series:
+        counts.append(Counter(word for text in section.texts for word in text.words.split()))
+    costs = [section.puzzle.cost or 0 for section in series]
+    varying = set()
+    for word in {word for count in counts for word in count}:
+        uses = [count[word] for count in counts]
+        # A word that comes once in every step, as "move" does, is not a direction.
+        beyond_steps = {used - cost for used, cost in zip(uses, costs, strict=True)}
+        if len(set(uses)) > 1 and len(beyond_steps) > 1:
+            varying.add(word)
+
+    possible = []
+    if len(varying) == 4 and max(map(len, varying)) < 10:
+        possible.append(sorted(varying))
+    letters = set("".join(varying))
+    if len(letters) == 4:
+        possible.append(sorted(letters))
+    return possible
+
+
+def _is_solved_by(words: dict[str, str], section: Section) -> bool:
+    """Return True if the section spells out a solution when its words have these meanings."""
+    start, goal = section.puzzle.start, section.puzzle.goal
+    routes = (Route(moves=moves) for moves in spelt_moves(section.texts, words))
+    return any(replay(route, start, goal).reaches(goal) for route in routes)
+
+
+def _find_unread_steps(all_series: Sequence[Series]) -> tuple[str, ...]:
+    """Return a few lines that may be a path, if some report grows with the number of moves."""
+    for series in all_series:
+        by_cost = {section.puzzle.cost or 0: section for section in series}
+        if len(by_cost) < 2 or not _grows_with_each_move(by_cost):
+            continue
+        shortest, longest = by_cost[min(by_cost)].texts, by_cost[max(by_cost)].texts
+        few = Counter(text.shape for text in shortest)
+        many = Counter(text.shape for text in longest)
+        if lines := [text.quote for text in longest if many[text.shape] != few[text.shape]]:
+            return tuple(lines[:4])
+    return ()
+
+
+def _grows_with_each_move(by_cost: Mapping[int, Section]) -> bool:
+    """Return True if each further move adds at least one letter or number to the report."""
+    sizes = {cost: sum(map(_text_size, section.texts)) for cost, section in by_cost.items()}
+    for near, far in itertools.pairwise(sorted(sizes)):
+        if sizes[far] - sizes[near] < far - near:
+            return False
+    return True
+
+
+def _text_size(text: Text) -> int:
+    """Count a line's letters and numbers. Digits would grow with the count and the time."""
+    return len(text.words.replace(" ", "")) + len(text.numbers)

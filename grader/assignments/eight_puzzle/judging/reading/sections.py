@@ -1,37 +1,54 @@
-"""Learns how many reports a program prints in one run, and divides an output between them.
+"""Divides an output into sections, and works out what the sections' numbers and heuristics are.
 
-A line that comes equally often, whatever the board, comes once in each report or once in all. A
-step of a path or of a trace does not.
+A *section* is the part of an output that holds one report. Three things are learnt by comparing a
+program's runs on different boards, in this order:
 
-A slot is a place for a number in the layout. The slot that follows the path's length from board to
-board is the cost, and so on. A plain label outranks that, and one mapping serves every case.
+1. Where each section begins (`learn_divider`). A line that comes four times whatever the board
+comes once in each of four reports. A step of a path or of a trace is not so regular.
+2. Which number is which (`learn_slots`). A *slot* is a place in the layout where a number goes. The
+slot that matches the path's length on every board is the cost, and so on. One mapping serves all
+the cases, so a program gains nothing by printing several guesses.
+3. Which heuristic each section is about (`identify`), from its heading and its counts.
 """
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
+from grader.assignments.eight_puzzle.judging.parts import Field
 from grader.assignments.eight_puzzle.judging.puzzle import USUAL, Convention, Puzzle
 from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.paths import Path, find_path
-from grader.assignments.eight_puzzle.judging.reading.report import Field
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
+OTHER = "other"
+"""The name for a search that uses none of the four heuristics, such as a greedy one."""
+
 _MAX_REPORTS = 8
-_USUAL = 0.7
+# A line marks a report if it comes equally often in at least this share of the runs.
+_MOST_RUNS = 0.7
+
+_NUMERIC_FIELDS = (Field.COST, Field.PATH_STATES, Field.COUNT)
+_LABEL_WORDS = ("cost", "states", "path", "count", "aside", "measure")
+# A number with the same words around it more often than this, in one report, is part of a trace.
+_MAX_REPEATS = 3
+# A slot follows the path's length if it does so in at least this share of the reports.
+_MIN_AGREEMENT = 0.6
 
 
 @dataclass(eq=False)
 class Section:
-    """The part of an output that is one report."""
+    """The part of an output that holds one report."""
 
     output: Output
     items: list[Item]
     move_words: dict[str, str] = field(default_factory=dict)
+    """The program's own words for the directions. Set this before `path` is first used."""
 
     @property
     def puzzle(self) -> Puzzle:
@@ -41,58 +58,88 @@ class Section:
     def texts(self) -> list[Text]:
         return texts_in(self.items)
 
-    def lines_with(self, values: Iterable[int]) -> tuple[str, ...]:
-        wanted = set(values)
-        return tuple(t.quote for t in self.texts if wanted & {n.value for n in t.numbers})
-
     @cached_property
     def path(self) -> Path | None:
         return find_path(self.items, self.puzzle.start, self.puzzle.goal, self.move_words)
 
+    def lines_with(self, values: Iterable[int]) -> tuple[str, ...]:
+        """Return the lines that have any of these numbers."""
+        wanted = set(values)
+        lines = []
+        for text in self.texts:
+            if any(number.value in wanted for number in text.numbers):
+                lines.append(text.quote)
+        return tuple(lines)
+
+
+Series = Sequence[Section]
+"""The same report on different boards, such as the second report of every run of `all`."""
+
+_Readings = list[tuple[Section, int]]
+"""The value that one slot has in each section of a series."""
+
+# 1. Where each section begins
+
 
 @dataclass(frozen=True)
 class Divider:
+    """Knows how to divide the outputs of one command into their reports."""
+
     reports: int = 1
+    """The number of reports in each output."""
     markers: frozenset[str] = frozenset()
-    """The shapes of the lines that each report has once."""
+    """The shapes of the lines that come once in each report."""
 
     def divide(self, output: Output) -> list[Section]:
+        """Split the output, starting a new section whenever a marker comes round again."""
         items = output.items
         if self.reports == 1:
             return [Section(output, items)]
-        markers = set(self.markers)
-        if output.puzzle.cost is None:
-            # A failure has lines of its own.
-            markers |= {shape for shape, n in _shape_counts(output).items() if n == self.reports}
-        places = [at for at, i in enumerate(items) if isinstance(i, Text) and i.shape in markers]
-        # What follows the last report's last marker shows what follows each of the others'.
-        ends_in_boards = bool(places) and any(isinstance(i, str) for i in items[places[-1] :][:6])
-        starts, seen, last = [0], set[str](), 0
+        places = self._marker_places(output)
+        # If boards follow the last report's last marker, each report must end with its boards.
+        tail = items[places[-1] : places[-1] + 6] if places else []
+        ends_in_boards = any(isinstance(item, str) for item in tail)
+
+        starts = [0]
+        seen: set[str] = set()
+        last_marker = 0
         for at in places:
             shape = _shape(items[at])
             if shape in seen and len(starts) < self.reports:
-                boards = [n for n in range(last, at) if isinstance(items[n], str)]
-                starts.append(boards[-1] + 1 if boards and ends_in_boards else last + 1)
+                boards = [n for n in range(last_marker, at) if isinstance(items[n], str)]
+                last_item = boards[-1] if boards and ends_in_boards else last_marker
+                starts.append(last_item + 1)
                 seen = set()
             seen.add(shape)
-            last = at
-        ends = [*starts[1:], len(items)]
-        return [Section(output, items[a:b]) for a, b in zip(starts, ends, strict=True)]
+            last_marker = at
+        bounds = itertools.pairwise([*starts, len(items)])
+        return [Section(output, items[start:end]) for start, end in bounds]
+
+    def _marker_places(self, output: Output) -> list[int]:
+        """Return the positions of the items that are markers."""
+        markers = set(self.markers)
+        if output.puzzle.cost is None:
+            # The markers were learnt on solvable boards, but a failure has lines of its own.
+            for shape, times in _shape_counts(output).items():
+                if times == self.reports:
+                    markers.add(shape)
+        return [at for at, item in enumerate(output.items) if _shape(item) in markers]
 
 
 def learn_divider(outputs: Sequence[Output]) -> Divider:
-    """From the runs of one command on boards that can be solved."""
-    counts = [_shape_counts(output) for output in outputs]
+    """Learn how to divide the outputs of one command, from its runs on solvable boards."""
     if len({output.puzzle.cost for output in outputs}) < 2:
+        # With only one length of path, the steps of a path would look as regular as markers.
         return Divider()
-    steady: dict[str, int] = {}
-    for shape in {shape for count in counts for shape in count}:
-        ((times, runs),) = Counter(count[shape] for count in counts).most_common(1)
-        if runs >= max(2, _USUAL * len(counts)) and 2 <= times <= _MAX_REPORTS:
-            steady[shape] = times
-    # The rows of a table come one after another. They are reports only if nothing else is.
-    rows = {shape for output in outputs for shape in _adjacent_shapes(output)}
-    for shapes in ({s: n for s, n in steady.items() if s not in rows}, steady):
+    steady = _steady_shapes(outputs)
+    # The rows of a table come one straight after another. They count as reports only if no
+    # other lines do.
+    table_rows: set[str] = set()
+    for output in outputs:
+        table_rows |= _adjacent_shapes(output)
+    without_rows = {shape: times for shape, times in steady.items() if shape not in table_rows}
+
+    for shapes in (without_rows, steady):
         for reports in sorted(set(shapes.values()), reverse=True):
             markers = frozenset(shape for shape, times in shapes.items() if times == reports)
             divider = Divider(reports, markers)
@@ -101,14 +148,31 @@ def learn_divider(outputs: Sequence[Output]) -> Divider:
     return Divider()
 
 
+def _steady_shapes(outputs: Sequence[Output]) -> dict[str, int]:
+    """Return the shapes that are repeated equally often in most runs, and how often that is."""
+    counts = [_shape_counts(output) for output in outputs]
+    steady = {}
+    for shape in {shape for count in counts for shape in count}:
+        times, runs = Counter(count[shape] for count in counts).most_common(1)[0]
+        if runs >= max(2, _MOST_RUNS * len(counts)) and 2 <= times <= _MAX_REPORTS:
+            steady[shape] = times
+    return steady
+
+
 def _are_separate_reports(sections: list[Section], markers: frozenset[str]) -> bool:
-    """Each has a path of its own, or at least two numbers that are not only said again."""
+    """Return True if the sections are different reports, and not one report that repeats itself.
+
+    Either each has a path of its own, or each has at least two numbers and they are not all alike.
+    """
     if all(section.path and section.path.moves for section in sections):
         return len(sections) > 1
     values = []
     for section in sections:
-        numbers = (n for text in section.texts if text.shape in markers for n in text.numbers)
-        values.append(tuple(number.value for number in numbers))
+        own = []
+        for text in section.texts:
+            if text.shape in markers:
+                own += [number.value for number in text.numbers]
+        values.append(tuple(own))
     return min(map(len, values)) >= 2 and len(set(values)) > 1
 
 
@@ -117,6 +181,7 @@ def _shape_counts(output: Output) -> Counter[str]:
 
 
 def _adjacent_shapes(output: Output) -> set[str]:
+    """Return the shapes that come on two lines in a row."""
     shapes = list(map(_shape, output.items))
     return {shape for shape, following in itertools.pairwise(shapes) if shape == following}
 
@@ -125,165 +190,283 @@ def _shape(item: Item) -> str:
     return item.shape if isinstance(item, Text) else ""
 
 
-_NUMBERS = (Field.COST, Field.PATH_STATES, Field.COUNT)
-
-_LABEL_WORDS = ("cost", "states", "path", "count", "aside", "measure")
-_MAX_REPEATS = 3
-_MIN_AGREEMENT = 0.6
+# 2. Which number is which
 
 
 class Slot(NamedTuple):
+    """A place in the layout where a number goes, known by the words around it."""
+
     before: str
     after: str
-    is_led: bool
+    follows_colon: bool
     from_the_end: int
-    """0 for the last number in the report that has these words around it."""
+    """The number of later numbers in the report that have the same words around them."""
+
+    @property
+    def wording(self) -> tuple[str, str, bool]:
+        """Return what this slot has in common with the other repeats of its line."""
+        return self.before, self.after, self.follows_colon
 
 
-Source = Sequence[Section]
-"""The reports on one heuristic from one command, on different boards."""
+@dataclass(frozen=True)
+class Slots:
+    """Knows which slots hold a program's cost, states on the path, and count."""
+
+    ranked: Mapping[Field, list[Slot]]
+    """Each field's slots, best first. It has several if its wording depends on the heuristic."""
+    proven: frozenset[Field]
+    """The fields that have a slot whose values fit the boards, and not just a fitting label."""
+    spare: frozenset[Slot]
+    """Slots that may be a count: they have no clear label, but vary and are large enough."""
+    vocabulary: Vocabulary
+
+    def value(self, field: Field, values: Mapping[Slot, int]) -> int | None:
+        """Pick the field's number from one section's values, which come from `values_in`."""
+        for slot in self.ranked[field]:
+            if slot in values:
+                return values[slot]
+        # A special case, such as a failure, may be worded in its own way.
+        for slot, value in values.items():
+            if _plain_label(slot, self.vocabulary) is field:
+                return value
+        return None
+
+    def spare_in(self, values: Mapping[Slot, int]) -> list[Slot]:
+        """Return one section's spare slots, except any that a field uses or that is a time."""
+        taken = []
+        for slots in self.ranked.values():
+            present = [slot for slot in slots if slot in values]
+            taken += present[:1]
+        spare = []
+        for slot in values:
+            if slot not in self.spare or slot in taken:
+                continue
+            if not self.vocabulary.says("measure", f"{slot.before} {slot.after}"):
+                spare.append(slot)
+        return spare
+
+    def is_traced(self, field: Field, values: Mapping[Slot, int]) -> bool:
+        """Return True if the field's label comes too often, or its value varies, as in a trace."""
+        own = [value for slot, value in values.items() if field in labels_of(slot, self.vocabulary)]
+        return len(own) > 2 or len(set(own)) > 1
+
+
+def learn_slots(all_series: Sequence[Series], vocabulary: Vocabulary) -> Slots:
+    """Learn which slots hold the cost, the number of states on the path, and the count.
+
+    A slot ranks highest if both its label and its values fit the field. A clear label alone comes
+    next, so that a wrong number labelled "Cost" is marked as a wrong cost. Then come values that
+    fit without a label, and last a clear label on a number that never changes or is part of a
+    trace.
+    """
+    readings = _readings_by_slot(all_series)
+    traces = {slot.wording for slot in readings if slot.from_the_end == _MAX_REPEATS}
+
+    scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in _NUMERIC_FIELDS}
+    proven, spare = set(), set()
+    for slot, by_series in readings.items():
+        labels, plain = labels_of(slot, vocabulary), _plain_label(slot, vocabulary)
+        is_in_a_trace = slot.wording in traces
+        # The last of a labelled running total is the total, but the last step's number is no cost.
+        if is_in_a_trace and (not plain or slot.from_the_end):
+            continue
+        fits = _fits(by_series)
+        pairs = list(itertools.chain.from_iterable(by_series))
+        varies = len({value for _, value in pairs}) > 1
+        # With a strong h4 the count may equal the cost. So a slot that fits another field can still
+        # be a count, if only a few of the series have its wording.
+        is_apart = not any(fits.values()) or len(by_series) < len(all_series) / 2
+        if varies and is_apart and not plain and _may_be_counts(pairs):
+            spare.add(slot)
+        for quantity in _NUMERIC_FIELDS:
+            if fits[quantity] and plain in (None, quantity):
+                scores[quantity][slot] = (3 if quantity in labels else 1, fits[quantity])
+                proven.add(quantity)
+            elif plain is quantity:
+                scores[quantity][slot] = (2 if varies and not is_in_a_trace else 0, 0)
+
+    ranked = {}
+    for quantity, by_slot in scores.items():
+        ranked[quantity] = sorted(by_slot, key=by_slot.__getitem__, reverse=True)
+    return Slots(ranked, frozenset(proven), frozenset(spare), vocabulary)
 
 
 def values_in(section: Section) -> dict[Slot, int]:
+    """Return the section's whole numbers by slot, from the last to the first."""
     values = {}
     later: Counter[tuple[str, str, bool]] = Counter()
     for text in reversed(section.texts):
-        for before, after, is_led, value in reversed(text.numbers):
-            place = (before, after, is_led)
-            if value is not None and later[place] <= _MAX_REPEATS:
-                # Where there is a path, ":-1" is ":-" and 1.
-                values[Slot(*place, later[place])] = abs(value) if section.puzzle.cost else value
-            later[place] += 1
+        for before, after, follows_colon, value in reversed(text.numbers):
+            wording = (before, after, follows_colon)
+            if value is not None and later[wording] <= _MAX_REPEATS:
+                # If the puzzle has a path, "Cost :-1" is the separator ":-" and then 1.
+                slot = Slot(*wording, later[wording])
+                values[slot] = abs(value) if section.puzzle.cost else value
+            later[wording] += 1
     return values
 
 
 def labels_of(slot: Slot, vocabulary: Vocabulary) -> set[Field]:
-    words = slot.before if slot.is_led else f"{slot.before} {slot.after}"
+    """Return the fields that the words around the slot could mean."""
+    words = slot.before if slot.follows_colon else f"{slot.before} {slot.after}"
     says = {meaning for meaning in _LABEL_WORDS if vocabulary.says(meaning, words)}
-    if says & {"aside", "measure"} or ("h" in words.split() and "count" not in says):
+    is_a_heuristic_value = "h" in words.split() and "count" not in says
+    if "aside" in says or "measure" in says or is_a_heuristic_value:
         return set()
-    labels = {Field.COST} if "cost" in says else set()
-    labels |= {Field.PATH_STATES} if {"states", "path"} <= says else set()
-    return labels | ({Field.COUNT} if "count" in says else set())
+    labels = set()
+    if "cost" in says:
+        labels.add(Field.COST)
+    if "states" in says and "path" in says:
+        labels.add(Field.PATH_STATES)
+    if "count" in says:
+        labels.add(Field.COUNT)
+    return labels
 
 
-def plain_label(slot: Slot, vocabulary: Vocabulary) -> Field | None:
-    """The one thing that its words can mean. In a sentence they may be another number's."""
+def _plain_label(slot: Slot, vocabulary: Vocabulary) -> Field | None:
+    """Return the field that the slot is clearly labelled as, if there is exactly one.
+
+    A number in the middle of a sentence has no clear label, as the words may be about another.
+    """
     labels = labels_of(slot, vocabulary)
-    is_plain = len(labels) == 1 and (slot.is_led or not slot.after or not slot.before)
-    return labels.pop() if is_plain and not slot.from_the_end else None
+    is_mid_sentence = slot.before and slot.after and not slot.follows_colon
+    if len(labels) != 1 or is_mid_sentence or slot.from_the_end:
+        return None
+    return labels.pop()
 
 
-def heuristics_fitting(counts: Iterable[tuple[Section, int]]) -> set[str]:
-    """Those for which A*, right or with a known mistake, could give nearly all these counts."""
-    pairs = [(section.puzzle, count) for section, count in counts]
+def _readings_by_slot(all_series: Sequence[Series]) -> dict[Slot, list[_Readings]]:
+    """Collect each slot's values, with one list for each series that has the slot."""
+    readings: dict[Slot, list[_Readings]] = defaultdict(list)
+    for series in all_series:
+        own = defaultdict(list)
+        for section in series:
+            for slot, value in values_in(section).items():
+                own[slot].append((section, value))
+        for slot, values in own.items():
+            readings[slot].append(values)
+    return readings
+
+
+def _fits(by_series: list[_Readings]) -> dict[Field, float]:
+    """Score how well one slot's values fit each field. A score of 0 means that they don't."""
+    pairs = list(itertools.chain.from_iterable(by_series))
+    fits = dict.fromkeys(_NUMERIC_FIELDS, 0.0)
+    for quantity, extra in ((Field.COST, 0), (Field.PATH_STATES, 1)):
+        hits = [value for section, value in pairs if value == _path_length(section) + extra]
+        if len(set(hits)) > 1 and len(hits) >= _MIN_AGREEMENT * len(pairs):
+            fits[quantity] = len(hits) / len(pairs)
+    if any(fits.values()):
+        return fits
+    for readings in by_series:
+        for name in heuristics_fitting(readings):
+            # If a program prints two counts, we prefer the number of states expanded.
+            expanded = _count_in_range(readings, name, Convention.EXPANDED)
+            fits[Field.COUNT] += 1 + expanded / len(readings)
+    return fits
+
+
+def _may_be_counts(readings: _Readings) -> bool:
+    """Return True if no value is smaller than its path's length, which a count can hardly be."""
+    return all(value >= _path_length(section) for section, value in readings)
+
+
+def _path_length(section: Section) -> int:
+    """Return the number of moves in the section's path if that is valid, or else the optimum."""
+    if section.path and section.path.moves:
+        return section.path.moves
+    return section.puzzle.cost or 0
+
+
+# 3. Which heuristic each section is about
+
+
+@dataclass(frozen=True)
+class Clues:
+    """The evidence about which heuristic one series of reports uses."""
+
+    described: str | None
+    """The heuristic that its heading describes, such as h3 for "Manhattan"."""
+    numbered: str | None
+    """The one that its heading numbers. This is weaker, as programs have their own numberings."""
+    fits: frozenset[str]
+    """The heuristics that could give its counts, perhaps with a known mistake."""
+    fits_exactly: frozenset[str] = frozenset()
+    """The heuristics that give its counts and its paths' lengths with no mistake."""
+
+
+# Ways to tell that a report is about the named heuristic, in the order in which they are tried.
+_TESTS: tuple[Callable[[Clues, str], bool], ...] = (
+    lambda clues, name: clues.described == name,
+    lambda clues, name: clues.described == name and name in clues.fits,
+    lambda clues, name: clues.described == name and name in clues.fits_exactly,
+    lambda clues, name: clues.numbered == name and name in clues.fits,
+    lambda clues, name: clues.fits == {name} and clues.described is None,
+    lambda clues, name: clues.fits_exactly == {name} and clues.described is None,
+    lambda clues, name: clues.numbered == name and clues.described is None,
+)
+
+
+def identify(reports: Sequence[Clues]) -> list[str | None]:
+    """Return each report's heuristic, or `OTHER`, or None where we could only guess."""
+    if _may_be_in_order(reports):
+        return list(HEURISTICS)
+    found: list[str | None] = [OTHER if clues.described == OTHER else None for clues in reports]
+    # A test settles a heuristic only if exactly one of the reports that are left passes it.
+    for test in _TESTS:
+        for name in HEURISTICS:
+            passed = [at for at, clues in enumerate(reports) if not found[at] and test(clues, name)]
+            if len(passed) == 1 and name not in found:
+                found[passed[0]] = name
+    left = [name for name in HEURISTICS if name not in found]
+    if len(left) == 1 and found.count(None) == 1:
+        found[found.index(None)] = left[0]
+    return found
+
+
+def heuristics_fitting(counts: Sequence[tuple[Section, int]]) -> set[str]:
+    """Return the heuristics with which A* could give at least three quarters of these counts.
+
+    The search may be correct or have a known mistake. A number that never changes fits none.
+    """
+    if len({count for _, count in counts}) < 2:
+        return set()
     fitting = set()
-    for name in ("h1", "h2", "h3") if len({count for _, count in pairs}) > 1 else ():
-        hits = sum(puzzle.counts[name].could_be(count) for puzzle, count in pairs)
-        if hits >= len(pairs) - len(pairs) // 4:
+    for name in ("h1", "h2", "h3"):
+        hits = sum(section.puzzle.counts[name].could_be(count) for section, count in counts)
+        if hits >= len(counts) - len(counts) // 4:
             fitting.add(name)
     return fitting
 
 
 def heuristics_fitting_exactly(counts: Sequence[tuple[Section, int]]) -> set[str]:
-    """Those for which a right A* gives all these paths and counts, by one convention."""
+    """Return the heuristics with which a correct A* gives all these counts and paths' lengths."""
+    if any(_path_length(section) != section.puzzle.cost for section, _ in counts):
+        return set()
     fitting = set()
-    is_optimal = all(_moves(section) == section.puzzle.cost for section, _ in counts)
-    for name, convention in itertools.product(heuristics_fitting(counts), USUAL):
-        if is_optimal and all(n in s.puzzle.counts[name].right[convention] for s, n in counts):
+    for name in heuristics_fitting(counts):
+        if any(_count_in_range(counts, name, convention) == len(counts) for convention in USUAL):
             fitting.add(name)
     return fitting
 
 
-@dataclass(frozen=True)
-class Slots:
-    ranked: Mapping[Field, list[Slot]]
-    """A field has several where the wording changes with the heuristic."""
-    proven: frozenset[Field]
-    """The fields whose first slot follows the boards."""
-    spare: frozenset[Slot]
-    """Those that are no field's, but change with the board and are large enough to be a count."""
-    vocabulary: Vocabulary
-
-    def value(self, field: Field, values: Mapping[Slot, int]) -> int | None:
-        for slot in self.ranked[field]:
-            if slot in values:
-                return values[slot]
-        # A special case, such as a failure, may be worded in its own way.
-        labelled = (v for slot, v in values.items() if plain_label(slot, self.vocabulary) is field)
-        return next(labelled, None)
-
-    def spare_in(self, values: Mapping[Slot, int]) -> list[Slot]:
-        taken = [next((s for s in own if s in values), None) for own in self.ranked.values()]
-        spare = (slot for slot in values if slot in self.spare and slot not in taken)
-        return [s for s in spare if not self.vocabulary.says("measure", f"{s.before} {s.after}")]
-
-    def is_traced(self, field: Field, values: Mapping[Slot, int]) -> bool:
-        """Whether the field's line comes too often, or changes too much, to be a result."""
-        own = [v for slot, v in values.items() if field in labels_of(slot, self.vocabulary)]
-        return len(own) > 2 or len(set(own)) > 1
+def _count_in_range(
+    counts: Sequence[tuple[Section, int]], heuristic: str, convention: Convention
+) -> int:
+    """Return how many of the counts a correct A* can give with this heuristic and convention."""
+    in_range = 0
+    for section, count in counts:
+        if count in section.puzzle.counts[heuristic].right[convention]:
+            in_range += 1
+    return in_range
 
 
-def learn_slots(sources: Sequence[Source], vocabulary: Vocabulary) -> Slots:
-    seen: dict[Slot, list[list[tuple[Section, int]]]] = defaultdict(list)
-    for source in sources:
-        own = defaultdict(list)
-        for section in source:
-            for slot, value in values_in(section).items():
-                own[slot].append((section, value))
-        for slot, values in own.items():
-            seen[slot].append(values)
-    traces = {slot[:3] for slot in seen if slot.from_the_end == _MAX_REPEATS}
-
-    scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in _NUMBERS}
-    proven, spare = set(), set()
-    for slot, by_source in seen.items():
-        labels, plain = labels_of(slot, vocabulary), plain_label(slot, vocabulary)
-        # The last of a running total is the total, but the number of the last step is no cost.
-        if slot[:3] in traces and (not plain or slot.from_the_end):
-            continue
-        fits = _fits(by_source)
-        varies = len({value for values in by_source for _, value in values}) > 1
-        # With a bold h4 the count may follow the cost, so a wording of its own is enough.
-        is_apart = not any(fits.values()) or len(by_source) < len(sources) / 2
-        if varies and is_apart and not plain and _may_be_a_count(by_source):
-            spare.add(slot)
-        for quantity in _NUMBERS:
-            if fits[quantity] and plain in (None, quantity):
-                scores[quantity][slot] = (3 if quantity in labels else 1, fits[quantity])
-                proven.add(quantity)
-            elif plain is quantity:
-                scores[quantity][slot] = (2 if varies and slot[:3] not in traces else 0, 0)
-    ranked = {
-        quantity: sorted(own, key=lambda slot: own[slot], reverse=True)
-        for quantity, own in scores.items()
-    }
-    return Slots(ranked, frozenset(proven), frozenset(spare), vocabulary)
-
-
-def _fits(by_source: list[list[tuple[Section, int]]]) -> dict[Field, float]:
-    """How well one slot's values follow each quantity. 0 means that they don't."""
-    pairs = [(_moves(section), value) for values in by_source for section, value in values]
-    fits = dict.fromkeys(_NUMBERS, 0.0)
-    for quantity, extra in ((Field.COST, 0), (Field.PATH_STATES, 1)):
-        hits = [value for moves, value in pairs if value == moves + extra]
-        if len(set(hits)) > 1 and len(hits) >= _MIN_AGREEMENT * len(pairs):
-            fits[quantity] = len(hits) / len(pairs)
-    if not any(fits.values()):
-        for values in by_source:
-            for name in heuristics_fitting(values):
-                # Of two counts, the number expanded says more about the search.
-                spans = (s.puzzle.counts[name].right[Convention.EXPANDED] for s, _ in values)
-                expanded = sum(
-                    value in span for span, (_, value) in zip(spans, values, strict=True)
-                )
-                fits[Field.COUNT] += 1 + expanded / len(values)
-    return fits
-
-
-def _may_be_a_count(by_source: list[list[tuple[Section, int]]]) -> bool:
-    return all(value >= _moves(section) for values in by_source for section, value in values)
-
-
-def _moves(section: Section) -> int:
-    return (section.path and section.path.moves) or section.puzzle.cost or 0
+def _may_be_in_order(reports: Sequence[Clues]) -> bool:
+    """Return True if there are four reports, and the clues agree with the order h1 to h4."""
+    if len(reports) != len(HEURISTICS):
+        return False
+    for name, clues in zip(HEURISTICS[:-1], reports, strict=False):
+        if clues.described not in (None, name) or name not in clues.fits:
+            return False
+    # h4 is often named after the heuristic that it multiplies, so any of their names will do.
+    return reports[-1].described != OTHER

@@ -1,6 +1,7 @@
-"""The few words that the reader knows. A course can add to them in config.yaml.
+"""The few words that help us to read an output, grouped by meaning.
 
-An entry is a word or a phrase. With `*` at its end, it matches any ending.
+An entry is a word or a phrase. If it ends with `*`, it matches any ending. Some entries are
+misspelt on purpose. A course can add its own entries in config.yaml.
 """
 
 import re
@@ -11,6 +12,9 @@ from functools import cached_property
 
 from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
 
+# Most keys explain themselves. "aside" and "measure" mark numbers that are not part of a report,
+# such as a limit or a time. "other" is a search that is not A*. "elsewhere" is how a table refers
+# to a path that was printed earlier.
 ENGLISH = {
     "start": "start*, initial, intial, begin*, source, original",
     "goal": "goal, gaol, target, final, finish*, destination, end",
@@ -38,48 +42,49 @@ ENGLISH = {
     "left": "left, west, ←",
     "right": "right, east",
 }
-MOVES = {"up": "U", "down": "D", "left": "L", "right": "R"}
+_MOVES = {"up": "U", "down": "D", "left": "L", "right": "R"}
 
+# The place between two words in `nodeCount` or `node_count`.
 _WORD_JOIN = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d])_|_(?=[^\W\d])")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _CONTRACTION = re.compile(r"n['\u2019`]t\b")
 _WORD = re.compile(r"[^\W\d_]+|[↑↓←]")
 
 
-def plain_text(text: str) -> str:
-    """In lower case, without accents, and with `nodeCount` and `node_count` as two words."""
-    if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    return _CONTRACTION.sub(" not", _WORD_JOIN.sub(" ", text).lower())
-
-
-def words_of(plain: str) -> list[str]:
-    return _WORD.findall(plain)
-
-
 @dataclass(frozen=True)
 class Vocabulary:
+    """The English entries, together with any that a course has added."""
+
     added: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
-    """A course's own entries, by the same keys as `ENGLISH`."""
+    """A course's own entries, under the same keys as `ENGLISH`."""
 
     def says(self, meaning: str, words: str) -> bool:
-        """Whether words that are joined by single spaces hold an entry with that meaning."""
+        """Return True if the words include an entry with this meaning.
+
+        The words must come from `words_of`, and be joined by single spaces.
+        """
         return bool(self._patterns[meaning].search(words))
 
     def move_of(self, word: str) -> str:
-        """U, D, L or R. Empty for any other word."""
-        return next((m for name, m in MOVES.items() if self._patterns[name].fullmatch(word)), "")
+        """Return U, D, L or R if the word is a direction, and otherwise an empty string."""
+        for direction, move in _MOVES.items():
+            if self._patterns[direction].fullmatch(word):
+                return move
+        return ""
 
     def heuristics_in(self, words: str) -> list[str]:
+        """Return the heuristics that the words describe, such as h3 for "manhattan"."""
         return [name for name in (*HEURISTICS, "other") if self.says(name, words)]
 
     def without_heuristics(self, words: str) -> str:
+        """Replace each description of a heuristic with the word "h"."""
         for name in HEURISTICS:
             words = self._patterns[name].sub("h", words)
         return words
 
     @cached_property
     def _patterns(self) -> dict[str, re.Pattern[str]]:
+        """Compile one pattern for each meaning, which matches any of its entries."""
         patterns = {}
         for meaning, entries in ENGLISH.items():
             choices = []
@@ -88,3 +93,15 @@ class Vocabulary:
                     choices.append(" ".join(words) + (r"\S*" if entry.endswith("*") else ""))
             patterns[meaning] = re.compile(rf"(?<!\S)(?:{'|'.join(choices)})(?!\S)")
         return patterns
+
+
+def plain_text(text: str) -> str:
+    """Put text in lower case, drop its accents, spell out "n't", and split `nodeCount` in two."""
+    if not text.isascii():
+        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text))
+    return _CONTRACTION.sub(" not", _WORD_JOIN.sub(" ", text).lower())
+
+
+def words_of(plain: str) -> list[str]:
+    """Return the words and arrows in text that `plain_text` has already simplified."""
+    return _WORD.findall(plain)
