@@ -1,4 +1,4 @@
-"""The steps of `grader similarity`, from a class's files to its ranked pairs."""
+"""Carries out `grader similarity`: collects the programs, compares them, and writes the results."""
 
 import csv
 import io
@@ -29,54 +29,145 @@ from grader.similarity.pairs import Pair, find_pairs
 from grader.util.errors import SetupError
 from grader.util.text import decode, listed, printable
 
+CSV_NAME, PAGE_NAME = "similarity.csv", "similarity.html"
+
+# The page shows only this many pairs. The CSV file has them all.
+_MAX_SHOWN = 50
+# A year in a folder's name, but not the start of a longer number such as 2021-1234.
 _A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|\D?\d{3})")
 
 
-def works_of(submissions: Iterable[Submission], assignment: str, prefix: str = "") -> list[Work]:
-    return [
-        Work(
-            prefix + s.id,
-            s.program.language.name,
-            _distinct(s.program.sources),
-            is_current=not prefix,
-            name=s.name,
-        )
-        for s in submissions
-        if s.program and s.assignment == assignment
-    ]
+@dataclass(frozen=True, kw_only=True)
+class SimilarityOptions:
+    submissions: Path
+    out: Path
+    assignment: str | None = None
+    lms: str | None = None
+    past: Sequence[Path] = ()
+    starter: Sequence[Path] = ()
+    results_folder: Path | None = None
 
 
-def past_cohorts(
+def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
+    """Return the suspect pairs in every assignment, unsorted."""
+    course = context.course
+    cohort = open_cohort(
+        options.submissions, context, options.assignment, None, options.out, options.lms
+    )
+    submissions = cohort.submissions
+    if skipped := [submission.id for submission in submissions if not submission.program]:
+        warn(f"These have no program to compare: {listed(skipped, most=20)}.")
+    folder = options.results_folder or _usual_results_folder(options.out)
+    context.announce(
+        "Answers", str(folder or "not compared, until `grader run` has written results")
+    )
+    results = _current_results(folder, submissions) if folder else []
+
+    past = list(_past_cohorts(options.past, course, options.assignment))
+    for prefix, old in past:
+        say(f"{prefix}  {sum(bool(s.program) for s in old)} of {len(old)} submissions read")
+    starters = _starter_works(options.starter, course)
+    pairs = []
+    for name, assignment in course.assignments.items():
+        if works := _works_of(submissions, name):
+            for prefix, old in past:
+                works += _works_of(old, name, prefix)
+            works += _reference_works(assignment.reference)
+            own_results = [result for result in results if result.assignment == name]
+            pairs += find_pairs(name, works, starters, own_results, warn)
+    return pairs
+
+
+def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
+    """Rank the pairs, and write them into the folder as a CSV file and a web page."""
+    files = OwnFiles(folder)
+    files.require_replaceable(folder / PAGE_NAME)
+    ranked = sorted(pairs, key=lambda pair: (-round(pair.score, 6), -len(pair.answers), pair.ids))
+    text = io.StringIO()
+    text.write("first,second,assignment,score,shared_code,shared_wrong_answers\r\n")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for pair in ranked:
+        numbers = [round(pair.score, 3), round(pair.code, 3), len(pair.answers)]
+        writer.writerow([*map(as_text, pair.ids), pair.assignment, *numbers])
+    files.save(folder / CSV_NAME, text.getvalue().encode())
+
+    template = templates().get_template("similarity.html")
+    page = template.render(pairs=ranked[:_MAX_SHOWN], total=len(ranked))
+    files.save(folder / PAGE_NAME, page.encode())
+
+
+# Collecting the programs
+
+
+def _works_of(submissions: Iterable[Submission], assignment: str, prefix: str = "") -> list[Work]:
+    """Return the programs for one assignment. Only a past class has a `prefix` for its ids."""
+    works = []
+    for submission in submissions:
+        program = submission.program
+        if program and submission.assignment == assignment:
+            work = Work(
+                prefix + submission.id,
+                program.language.name,
+                _without_copies(program.sources),
+                is_current=not prefix,
+                name=submission.name,
+            )
+            works.append(work)
+    return works
+
+
+def _without_copies(sources: dict[str, str]) -> dict[str, str]:
+    """Keep one file for each text, since intake may have copied a file to its proper name."""
+    last_path_by_text = {text: path for path, text in sources.items()}
+    return {path: text for text, path in last_path_by_text.items()}
+
+
+def _past_cohorts(
     folders: Sequence[Path], course: Course, assignment: str | None
 ) -> Iterator[tuple[str, list[Submission]]]:
-    """Each with the prefix for its ids. A folder may hold one class, or a folder for each year."""
+    """Read each past class, and yield the prefix for its ids together with its submissions."""
     for folder in folders:
-        children = [p for p in sorted(folder.glob("[!.]*")) if p.is_dir() or p.suffix == ".zip"]
-        is_by_year = children and all(
-            _A_YEAR.search(path.name) or any((path / name).is_dir() for name in course.exercises)
-            for path in children
-        )
-        for root in children if is_by_year else [folder]:
+        for root in _class_folders(folder, course):
             uploads = find_uploads(root, course.main_names, assignment).uploads
-            yield (
-                f"past/{printable(root.resolve().name.removesuffix('.zip'))}/",
-                read_cohort(uploads, course.reader, course.in_use),
-            )
+            name = printable(root.resolve().name.removesuffix(".zip"))
+            yield f"past/{name}/", read_cohort(uploads, course.reader, course.in_use)
 
 
-def reference_works(paths: Sequence[Path]) -> list[Work]:
-    """The model answer as one work, if there is one."""
-    works = [work for path in paths for work in _works_in(path, BUILTIN_LANGUAGES)]
-    sources = {name: text for work in works for name, text in work.sources.items()}
-    return [Work("reference/", works[0].language, sources, is_current=False)] if works else []
+def _class_folders(folder: Path, course: Course) -> list[Path]:
+    """Return the folder itself if it holds one class, or its children if each holds a year's."""
+    visible = sorted(folder.glob("[!.]*"))
+    children = [path for path in visible if path.is_dir() or path.suffix == ".zip"]
+    for path in children:
+        if _A_YEAR.search(path.name):
+            continue
+        if not any((path / name).is_dir() for name in course.exercises):
+            return [folder]
+    return children or [folder]
 
 
-def starter_works(paths: Sequence[Path], course: Course) -> list[Work]:
-    return [work for path in paths for work in _works_in(path, course.languages)]
+def _reference_works(paths: Sequence[Path]) -> list[Work]:
+    """Return the reference's files joined into one work, or nothing if there is no reference."""
+    works = []
+    for path in paths:
+        works += _works_in(path, BUILTIN_LANGUAGES)
+    if not works:
+        return []
+    sources: dict[str, str] = {}
+    for work in works:
+        sources.update(work.sources)
+    return [Work("reference/", works[0].language, sources, is_current=False)]
+
+
+def _starter_works(paths: Sequence[Path], course: Course) -> list[Work]:
+    """Return a work for each file of the code that students were given to start from."""
+    works = []
+    for path in paths:
+        works += _works_in(path, course.languages)
+    return works
 
 
 def _works_in(path: Path, languages: Mapping[str, Language]) -> list[Work]:
-    """A work for each source in a file, a folder or a zip."""
+    """Return a work for each source file at this path, which is a file, a folder or a zip."""
     try:
         contents = collect(Bundle.of([(path.name, OnDisk(path.resolve()))]), languages)
         if contents.error and contents.error.finding.code != "no-source":
@@ -92,52 +183,11 @@ def _works_in(path: Path, languages: Mapping[str, Language]) -> list[Work]:
     return works
 
 
-def _distinct(sources: dict[str, str]) -> dict[str, str]:
-    """Intake may have put a copy of a file under its right name."""
-    return {path: text for text, path in {text: path for path, text in sources.items()}.items()}
-
-
-@dataclass(frozen=True, kw_only=True)
-class SimilarityOptions:
-    submissions: Path
-    out: Path
-    assignment: str | None = None
-    lms: str | None = None
-    past: Sequence[Path] = ()
-    starter: Sequence[Path] = ()
-    results_folder: Path | None = None
-
-
-def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
-    course = context.course
-    cohort = open_cohort(
-        options.submissions, context, options.assignment, None, options.out, options.lms
-    )
-    submissions = cohort.submissions
-    if skipped := [submission.id for submission in submissions if not submission.program]:
-        warn(f"These have no program to compare: {listed(skipped, most=20)}.")
-    folder = options.results_folder or _usual_results_folder(options.out)
-    context.announce(
-        "Answers", str(folder or "not compared, until `grader run` has written results")
-    )
-    results = _current_results(folder, submissions) if folder else []
-
-    past = list(past_cohorts(options.past, course, options.assignment))
-    for prefix, old in past:
-        say(f"{prefix}  {sum(bool(s.program) for s in old)} of {len(old)} submissions read")
-    starters = starter_works(options.starter, course)
-    pairs = []
-    for name, assignment in course.assignments.items():
-        if works := works_of(submissions, name):
-            for prefix, old in past:
-                works += works_of(old, name, prefix)
-            works += reference_works(assignment.reference)
-            own_results = [result for result in results if result.assignment == name]
-            pairs += find_pairs(name, works, starters, own_results, warn)
-    return pairs
+# Finding the stored answers
 
 
 def _usual_results_folder(out: Path) -> Path | None:
+    """Return the first of `out` and `results/` that holds the results of `grader run`."""
     for folder in (out, Path("results")):
         if (folder / results_json.FILE_NAME).exists():
             return folder
@@ -145,31 +195,16 @@ def _usual_results_folder(out: Path) -> Path | None:
 
 
 def _current_results(folder: Path, submissions: list[Submission]) -> list[SubmissionResult]:
-    """The stored results of those submissions that have not changed since."""
+    """Return the stored results of the submissions that have not changed since they were marked."""
     versions = {submission.owner: submission.version for submission in submissions}
-    stored = [r for r in results_json.read_results(folder).submissions if r.owner in versions]
-    if stale := [result.id for result in stored if result.version != versions[result.owner]]:
+    current, stale = [], []
+    for result in results_json.read_results(folder).submissions:
+        if result.owner not in versions:
+            continue
+        if result.version == versions[result.owner]:
+            current.append(result)
+        else:
+            stale.append(result.id)
+    if stale:
         warn(f"These have changed, so their answers are left out: {listed(stale)}.")
-    return [result for result in stored if result.version == versions[result.owner]]
-
-
-CSV_NAME, PAGE_NAME = "similarity.csv", "similarity.html"
-
-_MAX_SHOWN = 50
-
-
-def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
-    files = OwnFiles(folder)
-    files.require_replaceable(folder / PAGE_NAME)
-    ranked = sorted(pairs, key=lambda pair: (-round(pair.score, 6), -len(pair.answers), pair.ids))
-    text = io.StringIO()
-    text.write("first,second,assignment,score,shared_code,shared_wrong_answers\r\n")
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for pair in ranked:
-        numbers = [round(pair.score, 3), round(pair.code, 3), len(pair.answers)]
-        writer.writerow([*map(as_text, pair.ids), pair.assignment, *numbers])
-    files.save(folder / CSV_NAME, text.getvalue().encode())
-
-    template = templates().get_template("similarity.html")
-    page = template.render(pairs=ranked[:_MAX_SHOWN], total=len(ranked))
-    files.save(folder / PAGE_NAME, page.encode())
+    return current

@@ -1,3 +1,5 @@
+"""Tests that `grader similarity` finds copied code and shared wrong answers, and nothing else."""
+
 import ast
 import csv
 import re
@@ -16,7 +18,7 @@ from tests.support import PROGRAMS, RIGHT_PYTHON, ROOT, SAMPLES, course_with, wr
 
 OCTAVE = (PROGRAMS / "ThreeDigits.m").read_text()
 JAVA = (SAMPLES / "three-digits/java-right/ThreeDigits.java").read_text()
-# Programs by one author for other tasks, which stand in for unrelated students' work.
+# Some of the grader's own files stand in for the work of students who did not copy.
 UNRELATED = [
     (ROOT / "grader" / name).read_text()
     for name in (
@@ -30,7 +32,7 @@ UNRELATED = [
 
 
 def disguised(source):
-    """Renamed, commented, laid out anew, and with its functions in reverse."""
+    """Return a copy with new names, comments and layout, and with its functions in reverse."""
     tree = ast.parse(source)
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     tree.body = [
@@ -42,6 +44,8 @@ def disguised(source):
 
 @pytest.fixture
 def similar(grader):
+    """Return a function that compares these programs, and gives the CSV's rows by pair of ids."""
+
     def similar(programs, *options):
         course_with(
             {
@@ -57,6 +61,7 @@ def similar(grader):
 
 
 def others(before=""):
+    """Return a class of unrelated programs, each of which starts with the code `before`."""
     return {f"other{number}": before + code for number, code in enumerate(UNRELATED)}
 
 
@@ -69,7 +74,7 @@ def test_a_disguise_does_not_hide_a_copy(similar):
     assert "<b>Mine" not in page
 
 
-def test_nor_do_built_in_names_or_bare_strings(similar):
+def test_built_in_names_and_bare_strings_do_not_hide_a_copy(similar):
     copy = re.sub(r"\bfringe\b", "list", re.sub(r"\bstate\b", "id", RIGHT_PYTHON))
     copy = re.sub(r"(?m)^( +)(seen.*)", r'\1"a note"\n\1\2', copy)
     assert similar({"ada": RIGHT_PYTHON, "bob": copy})["ada", "bob"]["shared_code"] == "1.0"
@@ -131,7 +136,7 @@ def test_the_same_rare_wrong_answers_are_evidence_across_languages(grader, bubbl
 
 
 def pairs_with_causes(programs, causes):
-    """Both students print the same wrong answer on three cases, each for the cause given."""
+    """Compare two students who print the same wrong answer on three cases, for these causes."""
     works, results = [], []
     for id, program, cause in zip(("ada", "bob"), programs, causes, strict=True):
         works.append(Work(id, "python", {"a.py": program}))
