@@ -1,4 +1,4 @@
-"""Right programs that take their input in ways of their own."""
+"""The sources of sample programs, most of which take their input in a way of their own."""
 
 import textwrap
 
@@ -52,6 +52,7 @@ USUAL = [1, 2, 3, 4, 5, 6, 7, 8, 0]
 
 
 def program(text):
+    """Return a whole program: the shared solver, and then this code to read the input."""
     return SOLVER + textwrap.dedent(text)
 
 
@@ -66,7 +67,7 @@ SPANISH_LOOP = program("""
             break
         solve(start, goal, {1: 3, 2: 1, 3: 4, 4: 2}[pick])
 """)
-# Only its counts show that the goal comes second.
+# This prints its path backwards and labels neither board, so only its counts show their order.
 BACKWARDS = (
     program("""
     start, goal = tiles(input().split()), tiles(input().split())
@@ -142,7 +143,7 @@ FILE_IN_A_FOLDER = program("""
     for kind in (1, 2, 3, 4):
         solve(tiles(words[:9]), tiles(words[9:]), kind, f"Heuristic h{kind}")
 """)
-# At the end of its input it goes on with what its variables hold, and never ends.
+# When its input ends, this carries on with the values that its variables have, and never exits.
 C_MENU = r"""
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-"""An A* that shares no code with the reference, and does things in each of the ways people do."""
+"""Helpers for judging made-up outputs, with a small A* that shares no code with the reference."""
 
 import functools
 import heapq
@@ -33,12 +33,17 @@ def puzzle(start, goal=GOAL):
 
 
 def judge(text, strategy="h3", start=DEPTH_5, goal=GOAL):
+    """Judge one output alone, without the program's other runs."""
     stdout = text if isinstance(text, bytes) else text.encode()
     return EightPuzzleKey(puzzle(start, goal), strategy).judge(stdout, WEIGHTS)
 
 
 def judge_program(program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvable=None):
-    """The judgement on one case. `program` makes an output of a strategy, a start and a goal."""
+    """Return the judgement on one case, after running the program on the practice boards too.
+
+    `program` takes a strategy, a start and a goal, and returns an output. `unsolvable` is what it
+    prints for a public case that has no solution, if the test wants one.
+    """
     runs = [(strategy, start, goal)]
     for board in PRACTICE_BOARDS:
         runs += [(asked, *board) for asked in dict.fromkeys((strategy, "h1", "h3"))]
@@ -53,6 +58,7 @@ def codes(judgement):
 
 
 def published(name, start, path, count, goal=GOAL):
+    """Return a report in the contract's layout. A `path` of None gives a report of failure."""
     return "\n".join(report_lines(name, start, goal, path, count, 0.001)) + "\n"
 
 
@@ -66,16 +72,18 @@ def neighbours(board):
 
 
 def estimate(name, board, goal, tiles):
-    places = [(divmod(board.index(tile), 3), divmod(goal.index(tile), 3)) for tile in tiles]
-    distances = [abs(here[0] - there[0]) + abs(here[1] - there[1]) for here, there in places]
-    return {"h1": 0, "h2": sum(map(bool, distances)), "h3": sum(distances)}.get(
-        name, 9 * sum(distances)
-    )
+    """Return the heuristic's value for a board, counting only these tiles."""
+    distances = []
+    for tile in tiles:
+        here, there = board.index(tile), goal.index(tile)
+        distances.append(abs(here // 3 - there // 3) + abs(here % 3 - there % 3))
+    values = {"h1": 0, "h2": sum(map(bool, distances)), "h3": sum(distances)}
+    return values.get(name, 9 * sum(distances))
 
 
 @functools.cache
 def a_star(name, start, goal=GOAL, convention="expanded", seed=0, tiles="12345678"):
-    """The path and the count. Ties are broken at random."""
+    """Return the path and the count of states explored. Ties are broken at random."""
     ties = random.Random(seed)
     fringe, closed, generated = [(0, 0, (start,))], set(), {start}
     pushes = 1

@@ -1,4 +1,7 @@
-"""A* in the many ways that people write it, right and wrong. It shares no code with ours."""
+"""An A* that can imitate the many ways in which students write it, both right and wrong.
+
+It shares no code with the grader, so it is an independent check on the counts that we accept.
+"""
 
 import functools
 import heapq
@@ -25,18 +28,23 @@ _STEPS = {"U": -3, "D": 3, "L": -1, "R": 1}
 
 
 class Style(NamedTuple):
+    """The choices that a student makes when writing A*."""
+
     ties: str = "fifo"
     repeats: str = "lazy"
-    """One of REPEATS, or "reopen", or the mistake "close on generation"."""
+    """How it treats a state seen before: one of REPEATS, "reopen" or "close on generation"."""
     moves: str = "UDLR"
     tests_early: bool = False
+    """True if it tests for the goal when it generates a state, and not when it expands one."""
     blank_in: tuple[str, ...] = ()
+    """The heuristics that wrongly count the blank as a tile."""
     counted: str = "expanded"
     counts_start: bool = True
     counts_goal: bool = True
 
 
 def random_style(chance, **fixed):
+    """Return the style of a correct search, chosen at random except for the `fixed` fields."""
     flags = {flag: chance.random() < 0.6 for flag in ("counts_start", "counts_goal")}
     style = Style(
         ties=chance.choice(list(TIES)),
@@ -71,12 +79,12 @@ def estimate(heuristic, board, goal, with_blank):
         straight_lines += math.hypot(rows, columns)
     if heuristic == "euclidean":
         return straight_lines
-    return {"h2": sum(map(bool, distances)), "h3": sum(distances), "h4": 3 * sum(distances)}[
-        heuristic
-    ]
+    values = {"h2": sum(map(bool, distances)), "h3": sum(distances), "h4": 3 * sum(distances)}
+    return values[heuristic]
 
 
 def _is_pushed(repeats, is_closed, old_g, g):
+    """Return True if a child goes on the open list. `old_g` is its best cost so far, or None."""
     if old_g is None or repeats == "push closed":
         return True
     if repeats == "reopen":
@@ -87,7 +95,7 @@ def _is_pushed(repeats, is_closed, old_g, g):
 
 
 def _search(style, heuristic, start, goal):
-    """The path, and the tally of each thing that may be counted, with the start and the goal."""
+    """Return the path, and a tally of each thing that may be counted, with the start and goal."""
     chance, tally = random.Random(start), Counter(pushes=1, successors=1)
     fringe, best, closed = [(0, 0, (start,))], {start: 0}, set()
     while True:
@@ -120,7 +128,7 @@ def _search(style, heuristic, start, goal):
 
 
 def solve(style, heuristic, start, goal):
-    """The path, and the count that a program in this style prints."""
+    """Return the path, and the count that a program in this style prints."""
     path, tally = _search(style, heuristic, start, goal)
     left_out = (not style.counts_start) + (not style.counts_goal)
     return path, max(0, tally[style.counted] - left_out)

@@ -1,3 +1,5 @@
+"""Tests of the grader's commands on the 8-puzzle: `solve`, `run` with recipes, and `audit`."""
+
 import re
 
 import pytest
@@ -31,6 +33,7 @@ for name in ("h1", "h2", "h3", "h4"):
 
 
 def documented(page, language, holding):
+    """Return the code blocks in a page of the manual that have this language and hold this text."""
     blocks = re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
     return "".join(block for block in blocks if holding in block)
 

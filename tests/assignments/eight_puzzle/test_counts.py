@@ -1,3 +1,5 @@
+"""Tests that right counts of explored states pass, and that wrong ones are caught and explained."""
+
 import functools
 import random
 from fractions import Fraction
@@ -53,6 +55,7 @@ def packaged_cases():
 
 
 def public_runs():
+    """Return the practice runs, and the solvable packaged public cases with h1 to h3."""
     runs = list(PRACTICE)
     for case in packaged_cases():
         if not case.hidden and case.group in BOUNDED and case.key.puzzle.cost is not None:
@@ -62,13 +65,14 @@ def public_runs():
 
 @functools.cache
 def search(style, heuristic, start, goal):
+    """Return the path and the count. Styles that search alike share one cached result."""
     if style.blank_in and heuristic not in style.blank_in:
         return search(style._replace(blank_in=()), heuristic, start, goal)
     return solve(style, heuristic, start, goal)
 
 
 def program(style=PLAIN, change=lambda count, heuristic, start: count):
-    """A function from a run to its path and its count, which `change` may alter."""
+    """Return a function that gives the path and the count for a run. `change` alters the count."""
 
     def run(heuristic, start, goal):
         path, count = search(style, heuristic, start, goal)
@@ -78,7 +82,7 @@ def program(style=PLAIN, change=lambda count, heuristic, start: count):
 
 
 def mark(run, public=PRACTICE, hidden=()):
-    """The judgement on each run of a whole program."""
+    """Judge all of a program's runs together, and return the judgements by run."""
     judged = {}
     for each in (*public, *hidden):
         heuristic, start, goal = each
@@ -267,9 +271,11 @@ class TestNamedMistakes:
 
 
 class TestFakes:
+    """Programs that invent their numbers instead of searching."""
+
     @staticmethod
     def marks(run):
-        """The share earned and the verdicts, on the packaged cases of one heuristic."""
+        """Return the share earned and the verdicts on the packaged cases other than `all`."""
         cases = [case for case in packaged_cases() if case.group != "all"]
         runs = {(c.group, c.key.puzzle.start, c.key.puzzle.goal): c.hidden for c in cases}
         public = [each for each, is_hidden in runs.items() if not is_hidden]

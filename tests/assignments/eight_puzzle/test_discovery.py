@@ -1,4 +1,7 @@
-"""Programs that ignore the contract, marked in a real sandbox with no written recipe."""
+"""Tests that programs which ignore the contract are marked without a written recipe.
+
+The programs run in a real sandbox.
+"""
 
 import subprocess
 import sys
@@ -20,6 +23,8 @@ ALL_PASS = ["pass"] * 5
 
 @pytest.fixture
 def mark(run):
+    """Return a function that marks one Python program, and gives its result."""
+
     def marked(program, *options):
         course_with({"ada/main.py": program}, cases=CASES)
         run(*options)
@@ -30,18 +35,20 @@ def mark(run):
 
 @pytest.fixture
 def sessions(monkeypatch):
-    """The files of each sandbox that is opened for a program."""
+    """Record the files of each sandbox that is opened for a program."""
     opened, real = [], BubblewrapSandbox.open
 
-    def counting(self, language, workspace, ceiling):
-        opened.extend([workspace.files] if workspace.files else [])
-        return real(self, language, workspace, ceiling)
+    def counting(self, language, workspace, ceiling, cancellation=None):
+        if workspace.files:
+            opened.append(workspace.files)
+        return real(self, language, workspace, ceiling, cancellation)
 
     monkeypatch.setattr(BubblewrapSandbox, "open", counting)
     return opened
 
 
 def detail(result, code):
+    """Return the detail of the result's only finding with this code."""
     (finding,) = (finding for finding in result["findings"] if finding["code"] == code)
     return "\n".join(finding["detail"])
 

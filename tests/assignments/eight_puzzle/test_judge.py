@@ -1,3 +1,5 @@
+"""Tests of the marks and findings that each part of a report, and the table, can get."""
+
 import functools
 import re
 from fractions import Fraction
@@ -30,7 +32,7 @@ cached_perfect_output = functools.cache(perfect_output)
 
 
 def among_right_runs(text, strategy="h3"):
-    """The judgement on one odd output of a program whose others are perfect."""
+    """Judge one output of a program whose other outputs are all perfect."""
 
     def program(name, start, goal):
         return text if start == DEPTH_12 else cached_perfect_output(start, goal, name)
@@ -44,6 +46,7 @@ def test_no_output_breaks_the_reader(noise, at):
 
 
 def without(label):
+    """Return the right report, without the lines that have this label."""
     return "".join(line for line in RIGHT.splitlines(keepends=True) if label not in line)
 
 

@@ -1,4 +1,7 @@
-"""Programs that print their reports in other layouts than the published one."""
+"""Tests that we can read reports and tables in layouts other than the contract's.
+
+A *program* here is a function that takes a strategy, a start and a goal, and returns an output.
+"""
 
 import itertools
 import json
@@ -28,6 +31,8 @@ WORDS = {"U": "up", "D": "down", "L": "left", "R": "right"}
 
 
 def grid(blank="0", gap=" ", edges=("", ""), rule="", tile="{}"):
+    """Return a function that draws a board on three lines, in this style."""
+
     def draw(board):
         cells = [blank if cell == "0" else tile.format(cell) for cell in board]
         rows = [gap.join(cells[at : at + 3]).join(edges) for at in (0, 3, 6)]
@@ -37,14 +42,15 @@ def grid(blank="0", gap=" ", edges=("", ""), rule="", tile="{}"):
 
 
 def nested(board, blank=0):
+    """Draw a board as a Python list of rows."""
     return str([[int(cell) or blank for cell in board[at : at + 3]] for at in (0, 3, 6)])
 
 
 def beside(path):
+    """Draw the boards side by side, with arrows between them."""
     rows = [[" ".join(board[at : at + 3]) for board in path] for at in (0, 3, 6)]
-    return "\n" + "\n".join(
-        gap.join(row) for gap, row in zip(("    ", " -> ", "    "), rows, strict=True)
-    )
+    top, middle, bottom = rows
+    return "\n".join(["", "    ".join(top), " -> ".join(middle), "    ".join(bottom)])
 
 
 PLAIN = grid()
@@ -167,7 +173,7 @@ WORDINGS = [
 
 
 def printing(template, draw=PLAIN, show_path=None):
-    """A right program that fills in the template."""
+    """Return a correct program that prints its report by filling in the template."""
 
     def program(name, start, goal):
         path, count = a_star(name, start, goal)
@@ -179,6 +185,8 @@ def printing(template, draw=PLAIN, show_path=None):
 
 
 def failing_with(ending, template=USUAL):
+    """Return a correct program that prints `ending` after the boards if there is no solution."""
+
     def program(name, start, goal):
         if start == UNSOLVABLE:
             return ECHO.format(start=PLAIN(start), goal=PLAIN(goal)) + ending
@@ -325,6 +333,7 @@ NO_SOLUTION = NO_SOLUTION.format(PLAIN(UNSOLVABLE), PLAIN(GOAL))
 
 
 def in_own_words(*words):
+    """Return a function that prints a path with these words for up, down, left and right."""
     return lambda path: ", ".join(words["UDLR".index(move)] for move in moves_along(path))
 
 
@@ -515,11 +524,13 @@ HEADER = [
 
 
 def columns(rows, gap="  "):
+    """Return the rows as lines, with their cells padded so that they line up."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return [gap.join(map(str.ljust, row, widths)) for row in rows]
 
 
 def wrapped(rows):
+    """Yield the rows, with each further board of a path on a row of its own."""
     for row in rows:
         first, *rest = row[3].split(" -> ")
         yield [*row[:3], first, *row[4:]]
@@ -556,7 +567,7 @@ NAMES = {"h1": "Zero", "h2": "Misplaced tiles", "h3": "Manhattan", "h4": "Overes
 def comparing(
     template="Heuristic: {name}\n" + USUAL, table="tabs", names=None, order="1234", cell=" -> ".join
 ):
-    """A program that runs every heuristic, whatever it is asked, and then prints the table."""
+    """Return a program that runs every heuristic, whatever it is asked, and then prints a table."""
 
     def program(asked, start, goal):
         text, rows = "", [HEADER]
@@ -572,6 +583,7 @@ def comparing(
 
 
 def edited(program, old, new):
+    """Return the program with one piece of text replaced in all that it prints."""
     return lambda *task: program(*task).replace(old, new)
 
 
