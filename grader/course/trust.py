@@ -1,7 +1,7 @@
-"""Which courses may run code outside the sandbox.
+"""Remembers which courses may run their own code outside the sandbox.
 
-A student can hand in a config.yaml too. So the record lies outside the course, among the user's
-own files, and only `grader init` and `--config` add to it.
+A student can hand in a config.yaml too. So the record of trust is kept outside the course, among
+the user's own files, and only `grader init` and `--config` add to it.
 """
 
 import contextlib
@@ -13,13 +13,14 @@ from grader.util.errors import GraderError, SetupError
 from grader.util.files import save, shown_path
 from grader.util.hashing import digest
 
-# The folder of records may be read-only, and naming a course must work all the same.
+# The trusted configs whose record could not be saved. `--config` must work even if the folder of
+# records is read-only.
 _named_in_this_process: set[Path] = set()
 
 
 def trust(config: Path) -> None:
-    """Records that the user has made or named this config.yaml."""
-    record = _record_of(config)
+    """Record that the user created this config.yaml, or named it with `--config`."""
+    record = _record_path(config)
     try:
         if not record.exists():
             save(record, bytes(config.resolve()) + b"\n")
@@ -28,8 +29,9 @@ def trust(config: Path) -> None:
 
 
 def require_trust(config: Path, code: Path) -> None:
+    """Raise SetupError unless the course is trusted. `code` is the checker that it would load."""
     with contextlib.suppress(OSError):
-        if _record_of(config).exists():
+        if _record_path(config).exists():
             return
     if config.resolve() not in _named_in_this_process:
         raise SetupError(
@@ -39,6 +41,6 @@ def require_trust(config: Path, code: Path) -> None:
         )
 
 
-def _record_of(config: Path) -> Path:
+def _record_path(config: Path) -> Path:
     folder = platformdirs.user_state_path("search-grader") / "trusted-courses"
     return folder / digest(str(config.resolve()))

@@ -1,7 +1,11 @@
-"""Reads YAML with every scalar as text, and remembers the line of each value.
+"""Reads and validates a course's YAML files, and reports each mistake with its line number.
 
-`yaml.load` would read 010 as 8, keep the last of two equal keys, and put no limit on aliases or
-on nesting. So the file is only composed into PyYAML's nodes, which are checked and converted here.
+`read_yaml` reads a file, keeping every scalar as text. `validate` checks a value against a schema.
+Both add the mistakes that they find to a `Problems`.
+
+We don't use `yaml.load`, which would read 010 as 8, keep the last of two equal keys, and put no
+limit on aliases or on nesting. PyYAML only composes the file into nodes, which are checked and
+converted here.
 """
 
 import typing
@@ -18,10 +22,31 @@ from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.text import decode, excerpt, suggestion
 
-_MAX_SHOWN = 200
+_MAX_PROBLEMS_SHOWN = 200
+
+_MAX_MB = 4
+_MAX_VALUES = 500_000
+_MAX_DEPTH = 20
+_BLANKS = ("", "~", "null")
+_BaseLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+Model = TypeVar("Model", bound=BaseModel)
+
+_RULES_BY_ERROR_TYPE = {
+    "model_type": "should be keys with values",
+    "dict_type": "should be keys with values",
+    "tuple_type": "should be a list",
+    "string_type": "should be a single value",
+    "decimal_parsing": "should be a number, such as 2 or 0.5",
+    "float_parsing": "should be a number, such as 2 or 0.5",
+    "int_parsing": "should be a whole number",
+    "bool_parsing": "should be true or false",
+}
 
 
 class Problems:
+    """Collects the mistakes in a course's files, so that one run can report them all."""
+
     def __init__(self) -> None:
         self._found: dict[Path, list[tuple[int, str]]] = {}
 
@@ -30,35 +55,33 @@ class Problems:
 
     @property
     def messages(self) -> list[str]:
-        """Each once, as a sentence, without its place."""
-        found = (message for own in self._found.values() for _, message in own)
+        """Return each distinct message as a sentence, without its file and line."""
+        found: list[str] = []
+        for in_file in self._found.values():
+            found.extend(message for _, message in in_file)
         return [message[:1].upper() + message[1:] for message in dict.fromkeys(found)]
 
     def add(self, path: Path, line: int, message: str) -> None:
         self._found.setdefault(path, []).append((line, message))
 
     def raise_if_any(self) -> None:
-        lines = [
-            f"{shown_path(path)}:{line}: {message}"
-            for path, found in self._found.items()
-            for line, message in sorted(dict.fromkeys(found), key=lambda problem: problem[0])
-        ]
-        if len(lines) > _MAX_SHOWN:
-            lines[_MAX_SHOWN:] = [f"and {len(lines) - _MAX_SHOWN:,} more"]
+        """Raise one SetupError that lists the problems by file and line, if there are any."""
+        lines = []
+        for path, found in self._found.items():
+            for line, message in sorted(dict.fromkeys(found), key=lambda problem: problem[0]):
+                lines.append(f"{shown_path(path)}:{line}: {message}")
+        if len(lines) > _MAX_PROBLEMS_SHOWN:
+            lines[_MAX_PROBLEMS_SHOWN:] = [f"and {len(lines) - _MAX_PROBLEMS_SHOWN:,} more"]
         if lines:
             raise SetupError("\n".join(lines))
 
 
-MAX_MB = 4
-MAX_VALUES = 500_000
-_MAX_DEPTH = 20
-_BLANKS = ("", "~", "null")
-_BaseLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-
-
 @dataclass(frozen=True)
 class Node:
-    """A value, with its line (or its key's) and a node for each of its items."""
+    """A YAML value, its line, and a node for each of its items.
+
+    A value in a mapping is given the line of its key.
+    """
 
     value: Any
     line: int
@@ -67,11 +90,43 @@ class Node:
     """How many values it holds with its aliases expanded."""
 
     def nearest(self, location: Sequence[str | int]) -> "Node":
-        """Follows a path of keys and indexes, skipping any step that does not exist."""
+        """Follow a path of keys and indexes, skipping any step that does not exist."""
         node = self
         for step in location:
             node = node.parts.get(step, node)
         return node
+
+
+def read_yaml(path: Path, problems: Problems) -> Node | None:
+    """Read a file, and add its mistakes to `problems`. Return None if it can't be read."""
+    text = ""
+    try:
+        if path.stat().st_size > _MAX_MB * 1024 * 1024:
+            raise _InvalidFileError(1, f"the file is larger than {_MAX_MB} MB.")
+        text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
+        return _only_document(text, _Converter(path, problems))
+    except OSError as error:
+        problems.add(path, 1, f"the file can't be read: {error.strerror}.")
+    except _InvalidFileError as error:
+        problems.add(path, error.line, str(error))
+    except yaml.MarkedYAMLError as error:
+        problems.add(path, *_syntax_problem(error, text))
+    except yaml.reader.ReaderError as error:
+        line = text.encode()[: error.position].count(b"\n") + 1
+        problems.add(path, line, "there is a control character here. Is this a text file?")
+    return None
+
+
+def validate(model: type[Model], node: Node, path: Path, problems: Problems) -> Model | None:
+    """Return the node's value as a `model`. If it is invalid, add to `problems` and return None."""
+    try:
+        return model.model_validate(node.value, context={"folder": path.resolve().parent})
+    except ValidationError as failure:
+        for error in failure.errors():
+            # A list whose only item is bad is also called too short, which would mislead.
+            if error["type"] != "too_short" or not error["input"]:
+                problems.add(path, node.nearest(error["loc"]).line, _describe_error(error, model))
+        return None
 
 
 class _InvalidFileError(Exception):
@@ -96,27 +151,8 @@ class _Loader(_BaseLoader):  # type: ignore[misc]
         self._depth -= 1
 
 
-def read_yaml(path: Path, problems: Problems) -> Node | None:
-    """Reads a file, and adds its mistakes to `problems`. Returns None if it can't be read."""
-    text = ""
-    try:
-        if path.stat().st_size > MAX_MB * 1024 * 1024:
-            raise _InvalidFileError(1, f"the file is larger than {MAX_MB} MB.")
-        text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
-        return _only_document(text, _Converter(path, problems))
-    except OSError as error:
-        problems.add(path, 1, f"the file can't be read: {error.strerror}.")
-    except _InvalidFileError as error:
-        problems.add(path, error.line, str(error))
-    except yaml.MarkedYAMLError as error:
-        problems.add(path, *_syntax_problem(error, text))
-    except yaml.reader.ReaderError as error:
-        line = text.encode()[: error.position].count(b"\n") + 1
-        problems.add(path, line, "there is a control character here. Is this a text file?")
-    return None
-
-
 def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
+    """Return the line of a syntax error, and a message for the person who typed it."""
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     source = "".join(text.splitlines()[line - 1 : line])
     if source.startswith("```"):
@@ -133,7 +169,7 @@ def _syntax_problem(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str]:
 
 
 def _only_document(text: str, converter: "_Converter") -> Node:
-    """Returns the one document that is not empty, or an empty mapping if there is none."""
+    """Return the one document that is not empty, or an empty mapping if there is none."""
     found = None
     for composed in yaml.compose_all(text, Loader=_Loader):
         document = converter.convert(composed)
@@ -183,6 +219,7 @@ class _Converter:
         return self._finished[source]
 
     def _mapping_parts(self, source: yaml.Node) -> dict[str | int, Node]:
+        """Convert a mapping's values, reporting repeated keys and applying `<<` merges."""
         parts: dict[str | int, Node] = {}
         merged: dict[str | int, Node] = {}
         merged_size = 0
@@ -204,37 +241,13 @@ class _Converter:
 
 
 def _require_small(size: int, line: int) -> None:
-    if size > MAX_VALUES:
-        message = f"with its aliases written out, this holds over {MAX_VALUES:,} values."
+    if size > _MAX_VALUES:
+        message = f"with its aliases written out, this holds over {_MAX_VALUES:,} values."
         raise _InvalidFileError(line, message)
 
 
-Model = TypeVar("Model", bound=BaseModel)
-
-_SHAPES = {
-    "model_type": "should be keys with values",
-    "dict_type": "should be keys with values",
-    "tuple_type": "should be a list",
-    "string_type": "should be a single value",
-    "decimal_parsing": "should be a number, such as 2 or 0.5",
-    "float_parsing": "should be a number, such as 2 or 0.5",
-    "int_parsing": "should be a whole number",
-    "bool_parsing": "should be true or false",
-}
-
-
-def validate(model: type[Model], node: Node, path: Path, problems: Problems) -> Model | None:
-    try:
-        return model.model_validate(node.value, context={"folder": path.resolve().parent})
-    except ValidationError as failure:
-        for error in failure.errors():
-            # A list whose only item is bad is also called too short, which would mislead.
-            if error["type"] != "too_short" or not error["input"]:
-                problems.add(path, node.nearest(error["loc"]).line, _describe(error, model))
-        return None
-
-
-def _describe(error: ErrorDetails, model: type[BaseModel]) -> str:
+def _describe_error(error: ErrorDetails, model: type[BaseModel]) -> str:
+    """Reword one of pydantic's errors for the person who typed the file."""
     location, kind, given = error["loc"], error["type"], error["input"]
     location = tuple(step for step in location if step != "[key]")
     key = excerpt(next((step for step in reversed(location) if isinstance(step, str)), "this"), 60)
@@ -248,18 +261,20 @@ def _describe(error: ErrorDetails, model: type[BaseModel]) -> str:
     if kind == "value_error":
         reason = str(error["ctx"]["error"])
         return f"{subject} {reason}{'' if reason.endswith(('.', '?')) else '.'}"
-    rule = _SHAPES.get(kind) or error["msg"].removeprefix("Input ").replace("'", "")
+    rule = _RULES_BY_ERROR_TYPE.get(kind) or error["msg"].removeprefix("Input ").replace("'", "")
     if isinstance(given, str):
         return f'{subject} is "{excerpt(given, 40)}", but {rule}.'
     return f"{subject} {rule}."
 
 
 def _keys_at(annotation: Any, location: Sequence[str | int]) -> list[str]:
-    """The keys of the section that `location` leads to."""
+    """Return the keys that the schema allows in the section that `location` leads to."""
     while not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
         arguments = typing.get_args(annotation)
         if typing.get_origin(annotation) in (dict, tuple):
             location = location[1:]
         annotation = arguments[-1] if typing.get_origin(annotation) is dict else arguments[0]
     fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
-    return _keys_at(fields[str(location[0])].annotation, location[1:]) if location else list(fields)
+    if not location:
+        return list(fields)
+    return _keys_at(fields[str(location[0])].annotation, location[1:])

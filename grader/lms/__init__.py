@@ -1,1 +1,1 @@
-"""Course systems' downloads and gradebooks, with rosters and hand-in times."""
+"""Works with course systems such as Moodle: their downloads, gradebooks and hand-in times."""

@@ -15,14 +15,14 @@ ID_TITLES = (
     *("unikey", "user", "email", "email address", "e-mail", "submission", "member", "student"),
     *("orgdefinedid", "org defined id", "github username"),
 )
-"""Titles of columns that hold ids, the likeliest first."""
+"""Titles of columns that hold ids, starting with the most likely."""
 
 GROUP_TITLES = (
     *("group", "group name", "group id", "group no", "group no.", "group number"),
     *("team", "team name", "grupa"),
     *("gruppe", "groupe", "grupo", "gruppo", "groep"),
 )
-"""Titles of columns that hold groups' names, the likeliest first."""
+"""Titles of columns that hold group names, starting with the most likely."""
 
 _PARTICIPANT = re.compile(
     r"(?i)(?:participant|participante|partecipante|teilnehmer\D*|deelnemer) ?(\d+)"
@@ -30,9 +30,9 @@ _PARTICIPANT = re.compile(
 
 
 def group_label(name: str) -> str:
-    """Normalises a group's name, so that `Group-7`, `team 07` and `7` are equal.
+    """Normalise a group's name, so that `Group-7`, `team 07` and `7` are equal.
 
-    `1.1` and `11` stay different. A blank such as `N/A` gives an empty label.
+    `1.1` and `11` stay different. A placeholder such as `N/A` gives an empty label.
     """
     if is_blank(name):
         return ""
@@ -48,23 +48,27 @@ def group_label(name: str) -> str:
 
 
 def is_blank(cell: str) -> bool:
-    """True if the cell is empty, or holds a placeholder such as `-`."""
+    """Return True if the cell is empty, or holds a placeholder such as `-`."""
     return cell.lower() in ("", "-", "n/a", "none", "null", "~")
 
 
 def is_a_participant(cell: str) -> bool:
-    """True for an id such as `Participant 123`, by its word. A whole worksheet goes by shape."""
+    """Return True for a Moodle id such as `Participant 123`.
+
+    This knows the word in only a few languages. A whole worksheet is recognised in any language, by
+    the shape of its columns.
+    """
     return bool(_PARTICIPANT.fullmatch(cell))
 
 
 def plain_id(cell: str) -> str:
-    """Returns the id in a cell, without `Participant`, or the `'` or `#` that marks it as text."""
+    """Return the id in a cell, without `Participant`, or the `'` or `#` that marks it as text."""
     match = _PARTICIPANT.fullmatch(cell)
     return match[1] if match else cell.removeprefix("'").removeprefix("#")
 
 
 def is_rounded(cell: str) -> bool:
-    """True for a long id that a spreadsheet has saved as, say, 4.29E+11."""
+    """Return True if a spreadsheet has saved a long id in a form such as 4.29E+11."""
     return bool(re.fullmatch(r"\d[.,]\d+E\+\d+", cell, re.IGNORECASE))
 
 
@@ -89,6 +93,7 @@ class IdIndex(Generic[Value]):
 
 
 def _loose_key(id: str) -> str:
+    """Normalise an id, so that `0429` equals `429.0`, and `Team-7` equals `group 07`."""
     id = unicodedata.normalize("NFKC", id).casefold()
     if number := re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id):
         return number[1]

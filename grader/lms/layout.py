@@ -1,4 +1,9 @@
-"""Finds out who handed in what, from a folder or a zip of submissions."""
+"""Finds out who handed in what, from a folder or a zip of submissions.
+
+The submissions are either a course system's download, or one file or folder for each student. They
+may be sorted into a folder for each assignment. The grader's own output folders are skipped, and
+may not be put inside a student's work.
+"""
 
 import re
 import zipfile
@@ -29,45 +34,7 @@ _PROGRAM_ENDINGS = (
     ".ipynb",
     *chain.from_iterable(language.extensions for language in BUILTIN_LANGUAGES.values()),
 )
-_MAX_DEPTH = 4
-
-
-def holds_only_output(entry: Entry, depth: int = 0) -> bool:
-    """Whether it is an output folder, or a folder of nothing but output folders."""
-    if not entry.is_folder or depth > _MAX_DEPTH:
-        return False
-    try:
-        children = [child for child in entry.children() if not child.name.startswith(".")]
-    except OSError:
-        return False
-    names = {child.name for child in children}
-    if any(names >= file_set for file_set in _OUTPUT_FILE_SETS):
-        # A student may have run the grader in their own folder.
-        return not any(map(_may_hold_a_program, children))
-    return bool(children) and all(holds_only_output(child, depth + 1) for child in children)
-
-
-def _may_hold_a_program(entry: Entry, depth: int = 0) -> bool:
-    if not entry.is_folder:
-        return entry.name.lower().endswith(_PROGRAM_ENDINGS)
-    return depth > _MAX_DEPTH or any(_may_hold_a_program(e, depth + 1) for e in entry.children())
-
-
-def require_apart_from_students(out: Path, submissions: Path, assignments: Collection[str]) -> None:
-    """Raises SetupError if `out` is inside a student's work.
-
-    The results, which hold the hidden answers, would be given to that student's program.
-    """
-    if not out.resolve().is_relative_to(submissions):
-        return
-    parts = out.resolve().relative_to(submissions).parts
-    is_in_an_assignment = bool(parts) and squashed(parts[0]) in map(squashed, assignments)
-    depth = 2 if is_in_an_assignment else 1
-    top = submissions.joinpath(*parts[:depth])
-    is_free = not any(top.glob("*")) or holds_only_output(OnDisk(top))
-    if len(parts) < depth or not is_free:
-        raise SetupError(f"{top} holds submitted work. Choose another folder with --out.")
-
+_MAX_OUTPUT_DEPTH = 4
 
 _MAX_ENTRIES_BESIDE_A_DOWNLOAD = 8
 _MARKERS_FILES = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya?ml")
@@ -75,6 +42,8 @@ _MARKERS_FILES = re.compile(r"(?i)readme(?:\.md|\.txt)?|(?:config|overrides)\.ya
 
 @dataclass
 class Layout:
+    """The uploads that were found, and the course systems that they came from."""
+
     uploads: list[Upload] = field(default_factory=list)
     unmatched_files: list[str] = field(default_factory=list)
     """The files of a download that belong to nobody."""
@@ -89,14 +58,15 @@ def find_uploads(
     out: Path | None = None,
     lms: str | None = None,
 ) -> Layout:
-    """Finds the uploads for `only`, or for any assignment.
+    """Find the uploads under `root` for the assignment `only`, or for all if it is None.
 
-    `assignments` gives each one's main name. `ignored` paths are the marker's. `out` is the output
-    folder, which need not exist. `lms` names the course system, if the marker has.
+    `assignments` maps each assignment to the name of its main file. `ignored` lists the marker's
+    own files. `out` is the output folder, which need not exist yet. `lms` is the course system, if
+    the marker named one.
     """
     root = root.resolve()
     if out:
-        require_apart_from_students(out, root, assignments)
+        _require_apart_from_students(out, root, assignments)
         ignored = [*ignored, out]
     finder = _UploadFinder(
         assignments, only, {path.resolve() for path in ignored}, systems_named(lms)
@@ -115,6 +85,8 @@ def find_uploads(
 
 
 class _UploadFinder:
+    """Walks a folder of submissions, and collects what it finds in `layout`."""
+
     def __init__(
         self,
         assignments: Mapping[str, str],
@@ -127,17 +99,19 @@ class _UploadFinder:
         self.layout = Layout()
 
     def scan(self, folder: Entry, assignment: str | None, *, is_top: bool) -> None:
-        """Adds the uploads in a folder: a course system's download, or one entry per student."""
+        """Add the uploads in a folder: a course system's download, or one entry per student."""
         is_top_of_zip = is_top and isinstance(folder, InZip)
         entries = self._children(folder)
         if self._add_download(entries, assignment):
             return
-        if len(entries) == 1 and (inside := self._inside(entries[0])):
+        # A lone folder or zip may be a wrapper round the whole class, rather than one student.
+        if len(entries) == 1 and (inside := self._entries_inside(entries[0])):
             if self._add_download(inside, assignment):
                 return
             if self._is_a_wrapper(entries[0], inside):
                 refuse_a_lookalike(inside, self._systems)
-                entries = inside if is_top_of_zip else entries
+                if is_top_of_zip:
+                    entries = inside
         if len(entries) <= _MAX_ENTRIES_BESIDE_A_DOWNLOAD:
             self._refuse_a_download_among(entries)
         refuse_a_lookalike(entries, self._systems)
@@ -146,7 +120,7 @@ class _UploadFinder:
         self._add_students(entries, assignment)
 
     def _scan_assignment_folders(self, entries: list[Entry], *, is_zip: bool) -> list[Entry]:
-        """Scans the top-level folders that are named after assignments, and returns the rest."""
+        """Scan the top-level folders that are named after assignments, and return the rest."""
         others = []
         for entry in entries:
             if entry.name == SUBMISSIONS_NAME and entry.is_folder:
@@ -154,14 +128,14 @@ class _UploadFinder:
             if name := self._assignment_folder(entry):
                 if self._only in (None, name):
                     self.scan(entry, name, is_top=False)
-            elif is_zip and self._is_a_program(entry):
+            elif is_zip and self._is_a_main_file(entry):
                 raise SetupError("This zip is one submission, and not a class. Use `grader check`.")
             else:
                 others.append(entry)
         return others
 
     def _add_students(self, entries: list[Entry], assignment: str | None) -> None:
-        """Adds an upload for each id. `ada/` and `ada.zip` are two bundles of one upload."""
+        """Add an upload for each id. `ada/` and `ada.zip` become two bundles of one upload."""
         bundles_by_id: dict[str, list[Bundle]] = {}
         for entry in entries:
             id = upload_id(entry.name, is_folder=entry.is_folder)
@@ -170,11 +144,12 @@ class _UploadFinder:
             self.layout.uploads.append(Upload(id, (Attempt(tuple(bundles)),), assignment))
 
     def _add_download(self, entries: list[Entry], assignment: str | None) -> bool:
+        """Add the uploads if `entries` are a course system's download. Return True if they are."""
         if not (found := recognise(entries, self._systems)):
             return False
         system, download = found
         for entry in download.unmatched_files:
-            # It is some student's work, who would seem to have handed in nothing.
+            # If we skipped this file, its student would seem to have handed in nothing.
             if system.has_distinctive_names and system.resembles.search(entry.name):
                 raise unreadable_name(system, entry)
             self.layout.unmatched_files.append(printable(entry.name))
@@ -183,13 +158,15 @@ class _UploadFinder:
         return True
 
     def _refuse_a_download_among(self, entries: list[Entry]) -> None:
-        """Raises SetupError if an entry is a whole download. It would be marked as one student."""
+        """Raise SetupError if an entry is a whole download, which would pass for one student."""
         for entry in entries:
-            inside = [] if self._assignment_folder(entry) else self._inside(entry)
-            found = recognise(inside, self._systems)
-            if found and len(found[1].uploads) > 1:
+            inside = [] if self._assignment_folder(entry) else self._entries_inside(entry)
+            if not (found := recognise(inside, self._systems)):
+                continue
+            system, download = found
+            if len(download.uploads) > 1:
                 raise SetupError(
-                    f"{printable(entry.name)} is a download from {found[0].name}, with other "
+                    f"{printable(entry.name)} is a download from {system.name}, with other "
                     "files beside it. Give its own path instead of the folder's."
                 )
 
@@ -203,10 +180,10 @@ class _UploadFinder:
             return True
         if not entry.is_folder and _MARKERS_FILES.fullmatch(entry.name):
             return True
-        return holds_only_output(entry)
+        return _holds_only_output(entry)
 
-    def _inside(self, entry: Entry) -> list[Entry]:
-        """Returns the entries of a folder, or of a zip on disk. Any other file has none."""
+    def _entries_inside(self, entry: Entry) -> list[Entry]:
+        """Return the entries of a folder, or of a zip on disk. Any other file has none."""
         if entry.is_folder:
             return self._children(entry)
         if isinstance(entry, OnDisk) and entry.head(2) == b"PK" and zipfile.is_zipfile(entry.path):
@@ -214,20 +191,62 @@ class _UploadFinder:
         return []
 
     def _is_a_wrapper(self, entry: Entry, inside: list[Entry]) -> bool:
-        return not self._assignment_folder(entry) and not any(map(self._is_a_program, inside))
+        """Return True if `entry` is neither an assignment's folder nor one student's program."""
+        return not self._assignment_folder(entry) and not any(map(self._is_a_main_file, inside))
 
-    def _is_a_program(self, entry: Entry) -> bool:
+    def _is_a_main_file(self, entry: Entry) -> bool:
         stem = squashed(entry.name.partition(".")[0])
         return not entry.is_folder and stem in map(squashed, self._assignments.values())
 
     def _assignment_folder(self, entry: Entry) -> str | None:
-        """Returns the assignment that a folder is named after, if any.
+        """Return the assignment that a folder is named after, if any.
 
         `WordLadder/` matches `word-ladder`, unless it holds a main file and so is a submission.
         """
         name = next((n for n in self._assignments if squashed(n) == squashed(entry.name)), None)
         if not name or not entry.is_folder:
             return None
-        if entry.name != name and any(map(self._is_a_program, entry.children())):
+        if entry.name != name and any(map(self._is_a_main_file, entry.children())):
             return None
         return name
+
+
+def _require_apart_from_students(
+    out: Path, submissions: Path, assignments: Collection[str]
+) -> None:
+    """Raise SetupError if the output folder `out` is inside a student's work.
+
+    Otherwise the results, which hold the hidden answers, would be given to that student's program.
+    """
+    if not out.resolve().is_relative_to(submissions):
+        return
+    parts = out.resolve().relative_to(submissions).parts
+    is_in_an_assignment = bool(parts) and squashed(parts[0]) in map(squashed, assignments)
+    depth = 2 if is_in_an_assignment else 1
+    top = submissions.joinpath(*parts[:depth])
+    is_free = not any(top.glob("*")) or _holds_only_output(OnDisk(top))
+    if len(parts) < depth or not is_free:
+        raise SetupError(f"{top} holds submitted work. Choose another folder with --out.")
+
+
+def _holds_only_output(entry: Entry, depth: int = 0) -> bool:
+    """Return True if `entry` is an output folder, or holds nothing but output folders."""
+    if not entry.is_folder or depth > _MAX_OUTPUT_DEPTH:
+        return False
+    try:
+        children = [child for child in entry.children() if not child.name.startswith(".")]
+    except OSError:
+        return False
+    names = {child.name for child in children}
+    if any(names >= file_set for file_set in _OUTPUT_FILE_SETS):
+        # A student may have run the grader in their own folder.
+        return not any(map(_may_hold_a_program, children))
+    return bool(children) and all(_holds_only_output(child, depth + 1) for child in children)
+
+
+def _may_hold_a_program(entry: Entry, depth: int = 0) -> bool:
+    if not entry.is_folder:
+        return entry.name.lower().endswith(_PROGRAM_ENDINGS)
+    if depth > _MAX_OUTPUT_DEPTH:
+        return True
+    return any(_may_hold_a_program(child, depth + 1) for child in entry.children())

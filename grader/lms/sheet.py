@@ -1,4 +1,7 @@
-"""A table of text with a header, as read from a CSV file or a workbook."""
+"""Reads a table with a header from a CSV file or a workbook, and writes it back with edits.
+
+A CSV file keeps its separator, encoding and line ends. `workbook.py` does the work for .xlsx.
+"""
 
 import csv
 import io
@@ -14,9 +17,18 @@ from grader.util.errors import SetupError
 from grader.util.text import byte_order_mark, decode_with_encoding
 
 HeaderScore = Callable[[list[str]], int]
-"""Given a row's `title_key`s, says how much it looks like the header. 0 means not at all."""
+"""Takes a row's `title_key`s, and scores how much it looks like the header. 0 means not at all."""
 
 _MAX_ROWS_ABOVE_HEADER = 30
+
+_MAX_MB = 64
+_SEPARATORS = ",;\t|"
+_ZIP_SIGNATURE, _XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# Without its quotes, a spreadsheet may read a cell with this start as a number or a formula.
+_NEEDS_ITS_QUOTES = ("0", "=", "+", "-", "@")
+
+# A cell of Moodle's worksheet can hold a whole essay, which is over the default limit.
+csv.field_size_limit(_MAX_MB << 20)
 
 
 @dataclass
@@ -28,7 +40,7 @@ class Row:
     """The row's text in the file."""
 
     def __getitem__(self, column: int) -> str:
-        """Returns a cell without the spaces round it. A missing cell is empty."""
+        """Return a cell without the spaces round it. A missing cell is empty."""
         if column >= len(self.raw):
             return ""
         cell = self.raw[column].strip()
@@ -44,6 +56,8 @@ class Row:
 
 @dataclass
 class Sheet:
+    """A table, and all that is needed to write it back in the form in which it was read."""
+
     path: Path
     rows: list[Row]
     header: Row
@@ -51,18 +65,18 @@ class Sheet:
     encoding: str
     byte_order_mark: bytes
     workbook: tuple[bytes, str] | None = None
-    """The .xlsx file that it is from, and its name there."""
+    """The contents of the .xlsx file that this was read from, and this sheet's name in it."""
     edits: dict[tuple[int, int], str] = field(default_factory=dict)
-    """What has been put, by line and column."""
+    """The cells that `put` has set, by line and column."""
 
     @property
     def titles(self) -> list[str]:
-        """The `title_key` of each column."""
+        """Return the `title_key` of each column."""
         return [title_key(title) for title in self.header.cells]
 
     @cached_property
     def body(self) -> list[Row]:
-        """The rows below the header, without empty rows and repeats of the header."""
+        """Return the rows below the header, without empty rows and repeats of the header."""
         header = self.header.cells
         rows = []
         for row in self.rows:
@@ -75,13 +89,13 @@ class Sheet:
         return [row[column] for row in self.body]
 
     def put(self, row: Row, column: int, text: str) -> None:
-        """Sets a cell, and lengthens the row if it is too short."""
+        """Set a cell, and lengthen the row if it is too short."""
         row.raw += [""] * (column + 1 - len(row.raw))
         row.raw[column] = text
         self.edits[row.line, column] = text
 
     def with_only(self, columns: list[int], without_lines: Collection[int]) -> "Sheet":
-        """Returns a new sheet of just the header and the body, in these columns."""
+        """Return a new sheet of the header and body, with only `columns` and not those lines."""
         rows = []
         for row in [self.header, *self.body]:
             if row.line in without_lines:
@@ -95,59 +109,19 @@ class Sheet:
         return replace(self, rows=rows, header=rows[0], workbook=None, edits=edits)
 
 
-def best_header(rows: Iterable[Row], score: HeaderScore) -> tuple[tuple[int, int, int], int]:
-    """Returns the rank and the index of the likeliest header. The rank is all 0 if none fits."""
-    best_rank, best = (0, 0, 0), 0
-    for index, row in enumerate(itertools.islice(rows, _MAX_ROWS_ABOVE_HEADER)):
-        rank = (score([title_key(cell) for cell in row.cells]), len(row.raw), -row.line)
-        if rank[0] and rank > best_rank:
-            best_rank, best = rank, index
-    return best_rank, best
-
-
-def may_be_a_header(titles: list[str]) -> bool:
-    """True if a row has the shape of a header in any language: several titles, and no number."""
-    return sum(map(bool, titles)) > 2 and not any(map(is_a_number, titles))
-
-
-def is_a_number(cell: str) -> bool:
-    return bool(re.fullmatch(r"\d[\d.,\u066b ]*", cell))
-
-
-@lru_cache(maxsize=1024)
-def title_key(title: str) -> str:
-    """Normalises a title, so that `Student ID`, `student_id` and ` STUDENT  ID` are equal."""
-    return " ".join(unicodedata.normalize("NFKC", title).replace("_", " ").casefold().split())
-
-
-def columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
-    """Returns the columns that have one of the `known` titles, in the order of `known`."""
-    return [titles.index(title) for title in known if title in titles]
-
-
-_MAX_MB = 64
-_SEPARATORS = ",;\t|"
-_ZIP, _OLD_WORKBOOK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# Without its quotes, a spreadsheet may read a cell that starts so as a number or a formula.
-_NEEDS_ITS_QUOTES = ("0", "=", "+", "-", "@")
-
-# A cell of Moodle's worksheet can hold a whole essay, which is over the default limit.
-csv.field_size_limit(_MAX_MB << 20)
-
-
 def read_sheet(path: Path, header_score: HeaderScore, wanted: str, tab: str | None = None) -> Sheet:
-    """Reads a CSV file or a workbook, whose header is the row with the best `header_score`.
+    """Read a CSV file or a workbook. Its header is the row with the best `header_score`.
 
     `wanted` describes that header, for the error if there is none. `tab` names a workbook's sheet.
     """
     data = _read_bytes(path)
-    if data.startswith(_ZIP):
+    if data.startswith(_ZIP_SIGNATURE):
         # Imported here because openpyxl is slow to load.
         from grader.lms.workbook import read_workbook
 
         return read_workbook(path, data, header_score, wanted, tab)
     text, encoding = decode_with_encoding(data)
-    if data.startswith(_OLD_WORKBOOK) or "\0" in text:
+    if data.startswith(_XLS_SIGNATURE) or "\0" in text:
         raise SetupError(f"{path} is neither .xlsx nor plain text. Save it as CSV in UTF-8.")
     found = _find_header(text, header_score)
     if found is None:
@@ -164,13 +138,47 @@ def read_sheet(path: Path, header_score: HeaderScore, wanted: str, tab: str | No
 
 
 def render_sheet(sheet: Sheet, out: Path) -> bytes:
-    """Returns a workbook if `out` is named as one, and otherwise CSV."""
+    """Return the bytes to save at `out`: a workbook if it ends in .xlsx, and otherwise CSV."""
     if out.suffix.lower() == ".xlsx":
         from grader.lms.workbook import render_workbook
 
         return render_workbook(sheet)
     text = "".join(_format_row(row, sheet.separator) for row in sheet.rows)
     return sheet.byte_order_mark + text.encode(sheet.encoding, errors="replace")
+
+
+def best_header(rows: Iterable[Row], score: HeaderScore) -> tuple[tuple[int, int, int], int]:
+    """Return the rank and the index of the row that is most likely to be the header.
+
+    The highest score wins. A tie goes to the wider row, and then to the earlier one. The rank is
+    all zeros if no row scores anything.
+    """
+    best_rank, best = (0, 0, 0), 0
+    for index, row in enumerate(itertools.islice(rows, _MAX_ROWS_ABOVE_HEADER)):
+        rank = (score([title_key(cell) for cell in row.cells]), len(row.raw), -row.line)
+        if rank[0] and rank > best_rank:
+            best_rank, best = rank, index
+    return best_rank, best
+
+
+def may_be_a_header(titles: list[str]) -> bool:
+    """Return True if a row is shaped like a header: three or more titles, and no number."""
+    return sum(map(bool, titles)) > 2 and not any(map(is_a_number, titles))
+
+
+def is_a_number(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d[\d.,\u066b ]*", cell))
+
+
+@lru_cache(maxsize=1024)
+def title_key(title: str) -> str:
+    """Normalise a title, so that `Student ID`, `student_id` and ` STUDENT  ID` are equal."""
+    return " ".join(unicodedata.normalize("NFKC", title).replace("_", " ").casefold().split())
+
+
+def columns_titled(known: Sequence[str], titles: list[str]) -> list[int]:
+    """Return the columns that have one of the `known` titles, in the order of `known`."""
+    return [titles.index(title) for title in known if title in titles]
 
 
 def _read_bytes(path: Path) -> bytes:
@@ -185,7 +193,7 @@ def _read_bytes(path: Path) -> bytes:
 
 
 def _find_header(text: str, header_score: HeaderScore) -> tuple[str, int] | None:
-    """Returns the separator and the header's index. A tie goes to the wider, then the first."""
+    """Try each separator. Return the one that gives the best header, and that header's index."""
     found = None
     best_rank = (0, 0, 0)
     for separator in _SEPARATORS:
@@ -202,8 +210,9 @@ def _parse_rows(text: str, separator: str) -> Iterator[Row]:
     for cells in reader:
         own_lines = lines[start : reader.line_num]
         if any(cell.startswith(" ") and cell.lstrip().startswith('"') for cell in cells):
-            # A typed row such as `7, "Lee, A"`. Its other cells keep their spaces, since
-            # ` =1+1` would become a formula without its space.
+            # In a hand-typed row such as `7, "Lee, A"`, the space hides the quote from the parser,
+            # so parse it again. The other cells get their spaces back, since ` =1+1` would become
+            # a formula without its space.
             spaced = {cell.lstrip(" "): cell for cell in cells}
             trimmed = next(csv.reader(own_lines, delimiter=separator, skipinitialspace=True))
             cells = [spaced.get(cell, cell) for cell in trimmed]
@@ -212,7 +221,7 @@ def _parse_rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _has_unclosed_quote(row: Row, separator: str) -> bool:
-    """True if a stray quote has made the lines below a part of this row."""
+    """Return True if a stray quote has made the lines below a part of this row."""
     lines = io.StringIO(row.source, newline="").readlines()
     if len(lines) == 1:
         return False
@@ -224,6 +233,7 @@ def _has_unclosed_quote(row: Row, separator: str) -> bool:
 
 
 def _format_row(row: Row, separator: str) -> str:
+    """Return a row as CSV, with the line end that it had in the file."""
     keeps_quotes = any(
         cell.startswith(_NEEDS_ITS_QUOTES) and f'"{cell}"' in row.source for cell in row.raw
     )

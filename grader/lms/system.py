@@ -1,4 +1,4 @@
-"""The interface behind which each course system is read and written."""
+"""Defines `System`, the interface through which each course system is read and written."""
 
 import io
 import re
@@ -14,6 +14,8 @@ from grader.lms.sheet import Sheet
 
 @dataclass(frozen=True)
 class Download:
+    """The uploads that a course system recognised among the entries of a folder or a zip."""
+
     uploads: list[Upload]
     unmatched_files: list[Entry]
     """The entries that belong to no student."""
@@ -21,7 +23,7 @@ class Download:
 
 @dataclass(frozen=True)
 class Feedback:
-    """One student's or one group's feedback, in two forms."""
+    """One student's or one group's feedback, as an HTML page and as plain text."""
 
     page: bytes
     text: Callable[[], str]
@@ -37,30 +39,32 @@ class System:
 
     name: str
     read_download: Callable[[list[Entry]], Download]
-    """Any entries that are not named in its way come back as unmatched."""
+    """Reads a download. Entries that are not named in this system's way come back as unmatched."""
     resembles: re.Pattern[str]
-    """Is found in its download's names, even in those that can't be read."""
+    """A loose pattern for the names in its download. It matches even those that can't be read."""
     expects: str
-    """How its download is laid out, for the error if one can't be read."""
+    """A sentence on how its download is laid out, for the error if one can't be read."""
     has_distinctive_names: bool = True
-    """False if a name could resemble its own by chance."""
+    """False if an unrelated file's name could match `resembles` by chance."""
     read_gradebook: Callable[[Sheet], Gradebook | None]
-    """Returns None if the sheet is not its export."""
+    """Reads its exported gradebook. Returns None for any other sheet."""
     read_hand_ins: Callable[[Sheet, tzinfo | None], dict[int, HandIn] | None] | None = None
-    """Reads its own export of times, by line. Returns None for any other sheet."""
+    """Reads its export of hand-in times, keyed by line. Returns None for any other sheet."""
     pack_feedback: Callable[[str, Feedback], tuple[str, bytes]] | None = None
-    """Given a name from the download, returns a file's path in the zip, and its contents."""
+    """Takes a name from the download. Returns the path and contents of a file in the feedback zip.
+    """
     feedback_help: str
-    """How to upload that zip, or what to do if it takes none."""
+    """Tells the marker how to upload that zip, or what to do if the system does not take one."""
     flags_late_work: bool = False
-    """Work that it has not flagged was on time."""
+    """True if its download flags late work, so that work with no flag was on time."""
     numbers_participants: bool = False
-    """Its ids are in its own worksheet only, and a team has a number of its own."""
+    """True if its ids appear only in its own worksheet, and each team has a number of its own."""
     has_internal_ids: bool = False
-    """Its ids may be in no gradebook, which leaves the names."""
+    """True if its ids may be missing from a gradebook, so that students must be matched by name."""
 
 
 def zipped(files: Mapping[str, bytes]) -> bytes:
+    """Return a zip of `files`. Its bytes depend only on the files, and not on the current time."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, contents in files.items():

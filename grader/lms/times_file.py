@@ -1,4 +1,7 @@
-"""Reads the marker's file of when each submission was handed in."""
+"""Reads the file that says when each submission was handed in.
+
+It is either a course system's own export, or the marker's own table of ids and times.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -22,7 +25,7 @@ from grader.util.text import close_match, excerpt
 # The second pattern is tried only if no title matches the first.
 _TIME_TITLES = (r"submi|handed|turned in|abgabe", r"time|date|when|modified")
 _NOT_A_TIME = re.compile(r"\(grade\)|\bdue\b|\bid\b|lateness|count|status|allow|^submission$")
-_WANTED = "an id column and a time column, such as id,submitted_at"
+_WANTED_HEADER = "an id column and a time column, such as id,submitted_at"
 _MAX_FROM_DEADLINE = timedelta(days=366)
 # dateparser tries every language before it gives up on a text, which is slow.
 _MAX_UNREADABLE = 20
@@ -31,8 +34,11 @@ _MAX_UNREADABLE = 20
 def read_times(
     path: Path, submissions: Sequence[Submission], deadline: Deadline, systems: Collection[System]
 ) -> dict[str, HandIn]:
-    """Returns what the file says of each id. `systems` are where the downloads came from."""
-    sheet = read_sheet(path, lambda t: 2 * _is_the_header(t) or may_be_a_header(t), _WANTED)
+    """Return the hand-in details that the file gives for each submission's id.
+
+    `systems` are the course systems that the submissions were downloaded from.
+    """
+    sheet = read_sheet(path, _header_score, _WANTED_HEADER)
     roster, by_line = _read_rows(sheet, deadline, systems)
     if not by_line:
         return {}
@@ -52,22 +58,26 @@ def read_times(
             elif earlier.time and hand_in.time and earlier.time != hand_in.time:
                 problems.add(path, row.line, f"{id} has another time above. Keep one.")
             elif earlier != hand_in:
-                found[id] = _of_a_team(earlier, hand_in)
+                found[id] = _merge_teammates(earlier, hand_in)
     # An unmatched time is an error, since it may be a late student's under a mistyped id.
     for row in roster.rows:
         if row.line in by_line and by_line[row.line].time and row.line not in owners:
             problems.add(path, row.line, _unmatched_message(row, roster, submissions))
     problems.raise_if_any()
-    # A marker's file may list only the late, but a system's own lists everyone.
-    for submission in submissions if roster.is_a_worksheet else ():
-        found.setdefault(submission.id, HandIn(doubt="The worksheet has no row for it."))
+    # A marker's file may list only the late students, but a worksheet should list everyone.
+    if roster.is_a_worksheet:
+        for submission in submissions:
+            found.setdefault(submission.id, HandIn(doubt="The worksheet has no row for it."))
     return found
 
 
 def _read_rows(
     sheet: Sheet, deadline: Deadline, systems: Collection[System]
 ) -> tuple[Roster, dict[int, HandIn]]:
-    """Reads a course system's own export, or else the marker's columns of ids and times."""
+    """Return the sheet's roster, and the hand-in on each line.
+
+    The sheet is read as a course system's export if it is one, and otherwise as ids and times.
+    """
     rows = sheet.body
     is_numbered = any(system.numbers_participants for system in systems)
     columns = columns_titled(ID_TITLES, sheet.titles)
@@ -76,21 +86,24 @@ def _read_rows(
     hint = "Give it one column of ids, spelt as in the results"
     roster = Roster(sheet, rows, columns, columns, hint, is_numbered, may_repeat_people=True)
     for system in SYSTEMS:
-        by_line = system.read_hand_ins and system.read_hand_ins(sheet, deadline.last_moment.tzinfo)
+        if not system.read_hand_ins:
+            continue
+        by_line = system.read_hand_ins(sheet, deadline.last_moment.tzinfo)
         if by_line and (book := system.read_gradebook(sheet)):
-            return replace(
+            roster = replace(
                 roster,
                 id_columns=[0] if is_numbered else book.id_columns(),
                 is_a_worksheet=book.is_a_worksheet,
                 group_columns=book.group_columns,
-            ), by_line
+            )
+            return roster, by_line
     if not _is_the_header(sheet.titles):
-        raise SetupError(f"{sheet.path} has no header row with {_WANTED}.")
+        raise SetupError(f"{sheet.path} has no header row with {_WANTED_HEADER}.")
     return roster, {line: HandIn(time) for line, time in _times_by_line(sheet, deadline).items()}
 
 
-def _of_a_team(one: HandIn, other: HandIn) -> HandIn:
-    """Joins the rows of two members. An extension may have been given to only one of them."""
+def _merge_teammates(one: HandIn, other: HandIn) -> HandIn:
+    """Combine the hand-ins of two members of a team. Only one of them may have an extension."""
     if not (one.time and other.time):
         return one if one.time else other
     findings = one.findings or other.findings
@@ -112,6 +125,7 @@ def _unmatched_message(row: Row, roster: Roster, submissions: Sequence[Submissio
 
 
 def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
+    """Parse each row's time. Raise one SetupError that lists all the times that can't be used."""
     path = sheet.path
     texts = _time_texts(sheet)
     try:
@@ -139,6 +153,13 @@ def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
     return times
 
 
+def _header_score(titles: list[str]) -> int:
+    """Prefer a row with titles that we know to one that only has the shape of a header."""
+    if _is_the_header(titles):
+        return 2
+    return int(may_be_a_header(titles))
+
+
 def _is_the_header(titles: list[str]) -> bool:
     return bool(_time_columns(titles) and columns_titled(ID_TITLES + GROUP_TITLES, titles))
 
@@ -155,7 +176,7 @@ def _time_columns(titles: list[str]) -> list[int]:
 
 
 def _time_texts(sheet: Sheet) -> dict[int, str]:
-    """Returns each row's time by its line. The date and the time may have a column each."""
+    """Return the text of each row's time, by line. The date and the time may have a column each."""
     rows = sheet.body
     titles = sheet.titles
     for column in range(len(titles)):

@@ -29,14 +29,14 @@ _FRAGILE_PARTS = {
 def read_workbook(
     path: Path, data: bytes, header_score: HeaderScore, wanted: str, tab: str | None
 ) -> Sheet:
-    """Reads the sheet named `tab`, or else the one with the best header."""
+    """Read the sheet named `tab`, or else the visible sheet that has the best header."""
     values, formulas = _load(path, data, data_only=True), _load(path, data, data_only=False)
     if tab and tab not in values.sheetnames:
         raise SetupError(f"{path} has no sheet {tab}. They are: {listed(values.sheetnames, 20)}.")
     found: dict[int, list[Sheet]] = {}
     for page in values.worksheets:
         if page.title == tab or (not tab and page.sheet_state == "visible"):
-            rows = _rows(page, formulas[page.title])
+            rows = _read_rows(page, formulas[page.title])
             (score, _, _), index = best_header(rows, header_score)
             if score:
                 sheet = Sheet(path, rows, rows[index], ",", "utf_8", codecs.BOM_UTF8)
@@ -55,7 +55,7 @@ def read_workbook(
 
 
 def render_workbook(sheet: Sheet) -> bytes:
-    """Returns the sheet's own workbook with the edits, or a new one if it has none."""
+    """Return the sheet's own workbook with the edits applied, or a new workbook if it has none."""
     if sheet.workbook:
         book = _load(sheet.path, sheet.workbook[0], data_only=False)
         page = book[sheet.workbook[1]]
@@ -63,27 +63,32 @@ def render_workbook(sheet: Sheet) -> bytes:
             cell = page.cell(line, column + 1)
             if isinstance(cell, MergedCell):
                 raise SetupError(f"{sheet.path}: {cell.coordinate} is a merged cell. Unmerge it.")
-            _write(cell, text, may_be_a_mark=line != sheet.header.line)
+            _write_cell(cell, text, may_be_a_mark=line != sheet.header.line)
     else:
         book = openpyxl.Workbook()
         page = book.worksheets[0]
         for line, row in enumerate(sheet.rows, 1):
             for column, text in enumerate(row.raw):
                 is_ours = (row.line, column) in sheet.edits
-                _write(page.cell(line, column + 1), text, may_be_a_mark=is_ours)
+                _write_cell(page.cell(line, column + 1), text, may_be_a_mark=is_ours)
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()
 
 
 def fragile_parts(data: bytes) -> list[str]:
-    """Names the kinds of thing in a workbook that openpyxl may lose or redraw."""
+    """List the kinds of thing in a workbook that openpyxl may lose or redraw when it saves."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         names = archive.namelist()
-    return [kind for at, kind in _FRAGILE_PARTS.items() if any(n.startswith(at) for n in names)]
+    kinds = []
+    for prefix, kind in _FRAGILE_PARTS.items():
+        if any(name.startswith(prefix) for name in names):
+            kinds.append(kind)
+    return kinds
 
 
 def _load(path: Path, data: bytes, *, data_only: bool) -> Any:
+    """Open a workbook. With `data_only`, a formula's cell holds its last saved result instead."""
     try:
         with warnings.catch_warnings(action="ignore"):
             return openpyxl.load_workbook(io.BytesIO(data), data_only=data_only, rich_text=True)
@@ -92,17 +97,17 @@ def _load(path: Path, data: bytes, *, data_only: bool) -> Any:
         raise SetupError(f"{path} can't be read as .xlsx. Save it as CSV in UTF-8.") from error
 
 
-def _rows(values: Any, formulas: Any) -> list[Row]:
+def _read_rows(values: Any, formulas: Any) -> list[Row]:
     rows = []
     for line, cells in enumerate(values.iter_rows(), 1):
-        raw = [_text(cell, formulas) for cell in cells]
+        raw = [_cell_text(cell, formulas) for cell in cells]
         while raw and not raw[-1]:
             raw.pop()
         rows.append(Row(line, raw, "\r\n"))
     return rows
 
 
-def _text(cell: Any, formulas: Any) -> str:
+def _cell_text(cell: Any, formulas: Any) -> str:
     value = cell.value
     if value is None and cell.data_type == "n":
         # A formula that was never worked out must not pass for an empty cell.
@@ -118,9 +123,10 @@ def _text(cell: Any, formulas: Any) -> str:
     return "" if value is None else str(value)
 
 
-def _write(cell: Any, text: str, *, may_be_a_mark: bool) -> None:
+def _write_cell(cell: Any, text: str, *, may_be_a_mark: bool) -> None:
+    """Set a cell. A mark is stored as a number, and anything else as text."""
     if may_be_a_mark and re.fullmatch(r"\d+(?:[.,]\d+)?", text):
         cell.value = float(text.replace(",", "."))
     elif text:
         cell.value = ILLEGAL_CHARACTERS_RE.sub("", text)
-        cell.data_type = "s"  # Or else a text that starts with = is a formula.
+        cell.data_type = "s"  # Otherwise a text that starts with = would be a formula.

@@ -1,4 +1,4 @@
-"""The fields that every assignment's cases share, and types for what people type."""
+"""Defines the building blocks of the YAML schemas, and the fields that every test case has."""
 
 import os
 import re
@@ -21,7 +21,7 @@ from pydantic import (
 
 
 class Section(BaseModel):
-    """A YAML mapping with fixed keys. A key with nothing after it is as good as absent."""
+    """A YAML mapping with fixed keys. A key with nothing after it is treated as absent."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -34,15 +34,16 @@ class Section(BaseModel):
         return {key: value for key, value in data.items() if value is not None or key not in keys}
 
     def by_key(self) -> dict[str, Any]:
-        """The values, by their keys in the file."""
+        """Return the values, keyed as they are in the file."""
         fields = type(self).model_fields
         return {field.alias or name: getattr(self, name) for name, field in fields.items()}
 
 
 def section(name: str, fields: Mapping[str, tuple[Any, Any]]) -> Any:
-    """Makes a `Section` from each key's type and default. Read an instance with `by_key`.
+    """Make a `Section` class from each key's type and default. Read an instance with `by_key`.
 
-    The keys are aliases, since one such as `copy` or `three-digits` can't be an attribute.
+    The keys are stored as aliases, since one such as `copy` or `three-digits` can't be an
+    attribute.
     """
     definitions: dict[str, Any] = {}
     for number, (key, (annotation, default)) in enumerate(fields.items()):
@@ -50,24 +51,24 @@ def section(name: str, fields: Mapping[str, tuple[Any, Any]]) -> Any:
     return create_model(name, __base__=Section, **definitions)
 
 
-def _split(value: Any) -> Any:
+def _split_list(value: Any) -> Any:
     return re.findall(r"[^,\s]+", value) if isinstance(value, str) else value
 
 
-def _distinct(values: tuple[str, ...]) -> tuple[str, ...]:
+def _require_distinct(values: tuple[str, ...]) -> tuple[str, ...]:
     for index, value in enumerate(values):
         if value in values[:index]:
             raise ValueError(f"lists {value} twice")
     return values
 
 
-def _usable_in_an_id(name: str) -> str:
+def _check_case_name(name: str) -> str:
     if not name.strip() or "/" in name or not name.isprintable() or len(name) > 80:
         raise ValueError("must be 1 to 80 visible characters, with no slash")
     return name.strip()
 
 
-def _inside_the_folder(name: str) -> str:
+def _check_input_file_name(name: str) -> str:
     path = PurePosixPath(name)
     if not path.name or path.is_absolute() or ".." in path.parts or set(name) & set("{}\\\0"):
         raise ValueError("must be a plain name inside the program's folder")
@@ -95,33 +96,38 @@ SHELL_WORDS = BeforeValidator(_shell_words)
 """Lets `gcc -w` stand for `[gcc, -w]`."""
 
 
-LOOSE_LIST = BeforeValidator(_split)
+LOOSE_LIST = BeforeValidator(_split_list)
 """Lets `B, D` stand for `[B, D]`."""
-DISTINCT = AfterValidator(_distinct)
+DISTINCT = AfterValidator(_require_distinct)
 
 Amount = Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=6)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
-InputFileName = Annotated[str, AfterValidator(_inside_the_folder)]
+InputFileName = Annotated[str, AfterValidator(_check_input_file_name)]
 CoursePath = Annotated[Path, BeforeValidator(_existing_path)]
 """A file or folder that exists. It is written relative to the file that names it."""
 
 
 class CaseSpec(Section):
-    name: Annotated[str, AfterValidator(_usable_in_an_id)]
+    """The fields that the test cases of every assignment share."""
+
+    name: Annotated[str, AfterValidator(_check_case_name)]
     points: Amount = Decimal(1)
     hidden: bool = False
     time_limit: Seconds | None = None
 
     @model_validator(mode="before")
     @classmethod
-    def _never_public_by_accident(cls, data: Any) -> Any:
+    def _refuse_blank_hidden(cls, data: Any) -> Any:
+        """Make a bare `hidden:` fail validation. If it were dropped, the case would be public."""
         is_blank = isinstance(data, dict) and data.get("hidden", False) is None
         return {**data, "hidden": ""} if is_blank else data
 
 
 class WeightsSpec(Section):
+    """A section of weights, of which at least one must not be 0."""
+
     @model_validator(mode="after")
-    def _some_weight(self) -> "WeightsSpec":
+    def _require_some_weight(self) -> "WeightsSpec":
         if not any(weight for _, weight in self):
             raise ValueError("must not all be 0")
         return self

@@ -1,6 +1,7 @@
-"""Shortens a long output before it is judged, since reading takes many times its size in memory.
+"""Shortens a long output before it is judged, since judging needs many times its size in memory.
 
-The output is taken in blocks, and never copied or decoded whole. Nothing here knows an answer.
+The output is handled in blocks, and is never copied or decoded whole. This module does not know the
+right answer to any case.
 """
 
 import itertools
@@ -14,13 +15,14 @@ from grader.model.cases import Judgement
 from grader.model.findings import Finding, Verdict
 
 _BLOCK_BYTES = 8 * 1024
-# Nothing in an answer is repeated in more blocks than this.
+# Text that occurs in more blocks than this is taken to be debugging output, and not an answer.
 _RARE_BLOCKS = 16
 _COLOUR_OR_ADDRESS = re.compile(rb"\x1b\[[0-9;]{0,20}m|0x[0-9a-f]+|@[0-9a-f]+")
-_KEPT = (string.ascii_letters + "\n").encode()
-_ONLY_LETTERS = bytes(byte if byte in _KEPT else 32 for byte in range(256))
+_LETTERS_AND_NEWLINE = (string.ascii_letters + "\n").encode()
+# A table for `bytes.translate` that turns every other byte into a space.
+_ONLY_LETTERS = bytes(byte if byte in _LETTERS_AND_NEWLINE else 32 for byte in range(256))
 
-_UNREAD = Finding(
+_OUTPUT_TOO_LONG = Finding(
     "output-too-long",
     "It printed too much for all of it to be read. Send traces and debugging to stderr.",
     advice="Send traces and debugging to stderr.",
@@ -29,16 +31,25 @@ _UNREAD = Finding(
 
 @dataclass(frozen=True)
 class Excerpt:
+    """The part of an output that is to be judged."""
+
     data: bytes
     is_partial: bool = False
-    """What was left out may hold some of the answer."""
+    """True if the part that was left out may hold some of the answer."""
 
     def qualify(self, judgement: Judgement) -> Judgement:
-        """A right answer stands. Any other needs a person, unless all that matters was read."""
+        """Send a wrong answer for review if the right one may be in the part that was left out.
+
+        A right answer stands, and so does any judgement of an excerpt that is not partial.
+        """
         if not self.is_partial or judgement.verdict.has_right_logic:
             return judgement
         return replace(
-            judgement, verdict=Verdict.REVIEW, findings=(_UNREAD,), evidence=None, if_cleared=None
+            judgement,
+            verdict=Verdict.REVIEW,
+            findings=(_OUTPUT_TOO_LONG,),
+            evidence=None,
+            if_cleared=None,
         )
 
 
@@ -48,28 +59,32 @@ def truncate(
     landmarks: Sequence[re.Pattern[bytes]],
     is_trace: Callable[[bytes], bool] | None = None,
 ) -> Excerpt:
-    """At most about `max_bytes` of the output.
+    """Return an excerpt of the output that is at most about `max_bytes` long.
 
-    Stretches that only repeat earlier words are left out, if `is_trace` says so of a sample. If
-    too much remains, the excerpt is partial: the two ends, and the places where one of the
-    `landmarks` occurs, unless it occurs all over. Those are matched in lower case.
+    First try leaving out the stretches that only repeat earlier words, if `is_trace` agrees that a
+    sample of each is debugging output. If too much remains, return a partial excerpt. That has the
+    two ends of the output, and the places where one of the `landmarks` occurs, unless it occurs
+    everywhere. Landmarks are matched against the output in lower case.
     """
     if len(stdout) <= max_bytes:
         return Excerpt(stdout)
-    blocks = _blocks(stdout)
+    blocks = _split_into_blocks(stdout)
     max_blocks = max_bytes // _BLOCK_BYTES
-    if is_trace and (kept := _outside_traces(stdout, blocks, max_blocks, is_trace)):
-        return Excerpt(_joined(stdout, blocks, kept))
-    kept = _near_landmarks(stdout, blocks, max_blocks, landmarks)
-    return Excerpt(_joined(stdout, blocks, kept), is_partial=True)
+    if is_trace and (kept := _blocks_outside_traces(stdout, blocks, max_blocks, is_trace)):
+        return Excerpt(_join_blocks(stdout, blocks, kept))
+    kept = _blocks_near_landmarks(stdout, blocks, max_blocks, landmarks)
+    return Excerpt(_join_blocks(stdout, blocks, kept), is_partial=True)
 
 
-def _blocks(stdout: bytes) -> list[slice]:
-    """Each ends with a line if it can, and otherwise with an item of a list."""
+def _split_into_blocks(stdout: bytes) -> list[slice]:
+    """Split the output into blocks that end at a line end if possible, or else after a comma."""
     blocks = []
     start = 0
     while (limit := start + _BLOCK_BYTES) < len(stdout):
-        end = stdout.rfind(b"\n", start, limit) + 1 or stdout.rfind(b",", start, limit) + 1 or limit
+        separator = stdout.rfind(b"\n", start, limit)
+        if separator < 0:
+            separator = stdout.rfind(b",", start, limit)
+        end = separator + 1 if separator >= 0 else limit
         blocks.append(slice(start, end))
         start = end
     return [*blocks, slice(start, len(stdout))]
@@ -82,11 +97,11 @@ def _without_colours_and_addresses(text: bytes) -> bytes:
     return text
 
 
-def _outside_traces(
+def _blocks_outside_traces(
     stdout: bytes, blocks: list[slice], max_blocks: int, is_trace: Callable[[bytes], bool]
 ) -> set[int] | None:
-    """The indices of the blocks to read, or None if they are too many."""
-    kept = _ends(blocks)
+    """Return the indexes of the blocks that are not traces, or None if there are too many."""
+    kept = _blocks_at_the_ends(blocks)
     seen: Counter[bytes] = Counter()
     for index, block in enumerate(blocks):
         text = _without_colours_and_addresses(stdout[block])
@@ -98,22 +113,24 @@ def _outside_traces(
             kept |= _with_neighbours(index, blocks)
         if len(kept) > max_blocks:
             return None
+    # Put back any gap whose middle block turns out not to be a trace.
     for before, after in itertools.pairwise(sorted(kept)):
         if after - before > 1 and not is_trace(stdout[blocks[(before + after) // 2]]):
             kept.update(range(before, after))
     return kept if len(kept) <= max_blocks else None
 
 
-def _near_landmarks(
+def _blocks_near_landmarks(
     stdout: bytes, blocks: list[slice], max_blocks: int, landmarks: Sequence[re.Pattern[bytes]]
 ) -> set[int]:
+    """Return the indexes of the blocks at the ends and around landmarks, rarest landmarks first."""
     places: list[list[int]] = [[] for _ in landmarks]
     for index, block in enumerate(blocks):
         text = _without_colours_and_addresses(stdout[block]).lower()
         for landmark, found in zip(landmarks, places, strict=True):
             if len(found) <= _RARE_BLOCKS and landmark.search(text):
                 found.append(index)
-    kept = _ends(blocks)
+    kept = _blocks_at_the_ends(blocks)
     for found in sorted(places, key=len):
         for index in found:
             if len(found) <= _RARE_BLOCKS and len(kept) < max_blocks:
@@ -121,7 +138,7 @@ def _near_landmarks(
     return kept
 
 
-def _ends(blocks: list[slice]) -> set[int]:
+def _blocks_at_the_ends(blocks: list[slice]) -> set[int]:
     return _with_neighbours(1, blocks) | _with_neighbours(len(blocks) - 2, blocks)
 
 
@@ -129,8 +146,8 @@ def _with_neighbours(index: int, blocks: list[slice]) -> set[int]:
     return set(range(max(index - 1, 0), min(index + 2, len(blocks))))
 
 
-def _joined(stdout: bytes, blocks: list[slice], kept: set[int]) -> bytes:
-    """A cut neither joins two lines nor splits one."""
+def _join_blocks(stdout: bytes, blocks: list[slice], kept: set[int]) -> bytes:
+    """Join the kept blocks, so that leaving blocks out neither joins two lines nor splits one."""
     parts = []
     end = 0
     for index in sorted(kept):

@@ -1,4 +1,4 @@
-"""Finds a gradebook's column of marks, its decimal mark and its columns of ids."""
+"""Opens a gradebook, and finds its column of marks, its decimal mark and its columns of ids."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -22,25 +22,38 @@ class Column:
     book: Gradebook
     index: int
     points: Fraction | None
-    """What the marker says that it is out of."""
+    """What the marker said that the column is out of, if they did."""
     decimal_mark: str
 
     def points_in(self, row: Row) -> Fraction | None:
-        """Returns what a row's mark is out of. None keeps the assignment's own scale."""
+        """Return what a row's mark is out of, or None to keep the assignment's own scale."""
         return self.points or self.book.points(self.index, row)
 
 
 def open_gradebook(
     path: Path, systems: Sequence[System], named: list[str], tab: str | None
 ) -> Gradebook:
-    """Reads a system's export, or else a plain roster. `named` are titles that it may have."""
+    """Read the export of one of `systems`, or else a plain list of students.
+
+    `named` lists other column titles that help to find the header. `tab` names a workbook's sheet.
+    """
     known = {squashed(title_key(title)) for title in (*ID_TITLES, *named)}
 
     def count_known(titles: list[str]) -> int:
-        return sum(not known.isdisjoint([squashed(t), squashed(bare_title(t))]) for t in titles)
+        count = 0
+        for title in titles:
+            if squashed(title) in known or squashed(bare_title(title)) in known:
+                count += 1
+        return count
+
+    def header_score(titles: list[str]) -> int:
+        # Even one known title beats a row that only has the shape of a header.
+        if count := count_known(titles):
+            return 2 * count
+        return int(may_be_a_header(titles))
 
     wanted = "a column of ids. Name that column with --id-column"
-    sheet = read_sheet(path, lambda t: 2 * count_known(t) or may_be_a_header(t), wanted, tab)
+    sheet = read_sheet(path, header_score, wanted, tab)
     for system in systems:
         if book := system.read_gradebook(sheet):
             return book
@@ -51,8 +64,25 @@ def open_gradebook(
     return Gradebook(sheet)
 
 
+def find_column(
+    book: Gradebook, title: str | None, assignment: str, points: Fraction | None
+) -> Column:
+    """Find the column to fill. If a plain list of students lacks it, add it."""
+    index = _column_index(book, title, assignment)
+    book.require_fillable(index)
+    column = Column(book, index, points, _decimal_mark(book, index))
+    if book.rows:
+        # This raises now if the points are unclear, before any student is matched to a row.
+        column.points_in(book.rows[0])
+    return column
+
+
 def roster_of(target: Column, id_title: str | None, download: System | None) -> Roster:
-    """Chooses the columns of ids. `download` is the system that the results are from."""
+    """Return the gradebook's roster, with the columns of ids that students will be found by.
+
+    `id_title` is the column that the marker chose, if any. `download` is the course system that the
+    submissions came from.
+    """
     book = target.book
     sheet, titles = book.sheet, book.sheet.titles
     is_numbered = bool(download and download.numbers_participants)
@@ -89,18 +119,6 @@ def roster_of(target: Column, id_title: str | None, download: System | None) -> 
     )
 
 
-def find_column(
-    book: Gradebook, title: str | None, assignment: str, points: Fraction | None
-) -> Column:
-    """Finds the column to fill. A plain roster that lacks it gets it added."""
-    index = _column_index(book, title, assignment)
-    book.require_fillable(index)
-    column = Column(book, index, points, _decimal_mark(book, index))
-    for row in book.rows[:1]:
-        column.points_in(row)  # Unclear points are refused before any row is looked at.
-    return column
-
-
 def _column_index(book: Gradebook, title: str | None, assignment: str) -> int:
     sheet, graded = book.sheet, book.graded
     headings = sheet.header.cells
@@ -127,7 +145,7 @@ def _column_index(book: Gradebook, title: str | None, assignment: str) -> int:
 
 
 def _columns_with_title(book: Gradebook, title: str) -> list[int]:
-    """Looks for the exact title, and then for one that differs only by its points or its id."""
+    """Look for the exact title, and then for one that differs only by its points or its id."""
     found = _columns_where(book.sheet, lambda text: title_key(text) == title_key(title))
     if not found:
         found = _columns_where(book.sheet, lambda text: book.name_of(text) == title_key(title))
@@ -156,9 +174,9 @@ def _has_marks(book: Gradebook, column: int) -> bool:
 
 
 def _decimal_mark(book: Gradebook, column: int) -> str:
-    """Returns the decimal mark of the column's own numbers, or else that of the whole sheet.
+    """Return the decimal mark of the column's own numbers, or else that of the whole sheet.
 
-    The column comes first because others may only look like numbers, such as the tutorial 2.1.
+    The column comes first because other cells may only look like numbers, such as tutorial 2.1.
     """
     all_cells = (cell for row in book.sheet.body for cell in row.cells)
     usual = "," if book.sheet.separator == ";" else "."

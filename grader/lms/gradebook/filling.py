@@ -1,4 +1,7 @@
-"""Writes each student's mark in their row, and lists the rows that are left alone."""
+"""Writes each student's mark in their row, and lists the rows that are left alone.
+
+This module also reads the marker's file of groups, so that a team's mark reaches every member.
+"""
 
 import re
 from collections import defaultdict
@@ -21,6 +24,12 @@ _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 _OUR_COMMENT = re.compile(r"\[Autograder: [^\[\]]*\]")
 _ID = re.compile(r"[+@-][\w.@-]+")
 _FORMULA = re.compile(r'(?!="[^"]*"$)[=+@-].')
+
+_MEMBER_TITLE = re.compile(
+    r"members|students|(?:member|student) ?#?\d+"
+    r"(?: (?:id|no|number|roll|login|username|e-?mail)\b.*)?"
+)
+_OTHER_ID_TITLE = re.compile(r"(?:(?:canvas|sis|user|login|student|member) )+id")
 
 
 class Remark(Enum):
@@ -67,11 +76,11 @@ def fill(
     summary_of: Callable[[SubmissionResult], str],
     is_outdated: Callable[[SubmissionResult, Row], bool],
 ) -> Filling:
-    """Puts the marks in `roster.sheet`, and their summaries if it has a column of comments."""
+    """Write the marks into `roster.sheet`, with summaries if it has a column of comments."""
     sheet = roster.sheet
     filling = Filling()
     results_by_line = _results_by_line(roster, results, groups, filling)
-    describe = _describer(roster)
+    describe = _row_describer(roster)
     comments = column.book.comment_column(column.index)
     for row in roster.rows:
         row_results = results_by_line.get(row.line, [])
@@ -85,7 +94,7 @@ def fill(
             continue
         new = _format_mark(result, column, row)
         sheet.put(row, column.index, new)
-        if comments is not None and (text := _comment(row[comments], summary_of(result))):
+        if comments is not None and (text := _updated_comment(row[comments], summary_of(result))):
             sheet.put(row, comments, text)
         filling.filled += 1
         if old.lower() not in _NO_MARK and _differs(old, new):
@@ -96,16 +105,22 @@ def fill(
 
 
 def sheet_to_import(roster: Roster, column: Column) -> Sheet:
-    """Returns a roster whole, but of a system's export only our marks: others may be outdated."""
+    """Return the sheet to save once it has been filled.
+
+    A plain list of students is kept whole. A course system's export is cut down to the rows that we
+    filled and the columns that its importer needs, because its other marks may be out of date.
+    """
     sheet = roster.sheet
     kept = column.book.columns_to_import(column.index)
     if kept is None:
         return sheet
     # An importer would put back the old mark of a row that is left alone, or erase a newer one.
     left_alone = {row.line for row in roster.rows if (row.line, column.index) not in sheet.edits}
-    # Students choose their own names. An importer goes by the ids, which must stay as they are.
+    # Students choose their own names, so a cell that looks like a formula is escaped with a quote.
+    # But the importer finds students by their ids, which must stay as they are.
     ids = {*roster.id_columns, *columns_titled(ID_TITLES, sheet.titles)} - {*_name_columns(sheet)}
-    # In another language, any column may be one of ids, so the cell's shape decides.
+    # If the titles are not in English, any column may be listed in `ids`. So a cell is spared only
+    # if it also has the shape of an id.
     before_the_mark = [index for index in kept if index < column.index]
     for row in roster.rows:
         for index in before_the_mark:
@@ -114,13 +129,49 @@ def sheet_to_import(roster: Roster, column: Column) -> Sheet:
     return sheet.with_only(kept, without_lines=left_alone)
 
 
+def read_groups(path: Path) -> dict[str, list[Person]]:
+    """Read the marker's file of groups, and return each group's members by its `group_label`.
+
+    The file may have a row for each member, or a row for each group.
+    """
+    sheet = read_sheet(
+        path,
+        lambda titles: len(titles) > 1 and any(title in GROUP_TITLES for title in titles),
+        "a group column and a member column, such as group,member",
+    )
+    group_column = columns_titled(GROUP_TITLES, sheet.titles)[0]
+    member_columns, id_columns = _people_columns(sheet.titles)
+    if not id_columns and not member_columns:
+        raise SetupError(f"{path} needs a column of ids, titled member or id.")
+
+    groups: dict[str, list[Person]] = defaultdict(list)
+    rows_with_a_group = 0
+    lines_without_a_group = []
+    for row in sheet.body:
+        members = _members_in_row(row, member_columns, id_columns)
+        if label := group_label(row[group_column]):
+            rows_with_a_group += 1
+            if members:
+                groups[label] += members
+        elif members and not row[group_column]:
+            lines_without_a_group.append(row.line)
+    if not groups:
+        raise SetupError(f"{path} lists no group.")
+    # A blank usually means no group. But if most groups are named on one row only, the blanks may
+    # be merged cells, which a spreadsheet saves with the name on the first row.
+    if lines_without_a_group and len(groups) > rows_with_a_group / 2:
+        line = lines_without_a_group[0]
+        raise SetupError(f"{path}:{line}: this row has no group. Fill it in, or remove it.")
+    return groups
+
+
 def _results_by_line(
     roster: Roster,
     results: Sequence[SubmissionResult],
     groups: Mapping[str, list[Person]],
     filling: Filling,
 ) -> dict[int, list[SubmissionResult]]:
-    """Returns the results that match each row, and adds a remark for anyone who has no row."""
+    """Return the results that match each row, and add a remark for anyone who has no row."""
     teams = roster.teams_of(groups)
     # Outside Moodle, a gradebook's own column of groups may hold tutorial groups.
     if roster.from_moodle:
@@ -150,8 +201,11 @@ def _results_by_line(
     return by_line
 
 
-def _comment(old: str, summary: str) -> str | None:
-    """Returns the new comment. Only our earlier summary is replaced, and never a marker's words."""
+def _updated_comment(old: str, summary: str) -> str | None:
+    """Return the new text for a comment cell, or None to leave it as it is.
+
+    Only our own earlier summary is ever replaced, and never what a marker wrote.
+    """
     ours = f"[Autograder: {re.sub(r'[][<>&]', ' ', summary)}]"
     if _OUR_COMMENT.search(old):
         return _OUR_COMMENT.sub(lambda _: ours, old)
@@ -159,6 +213,7 @@ def _comment(old: str, summary: str) -> str | None:
 
 
 def _reason_to_leave(column: Column, row: Row, results: list[SubmissionResult]) -> Remark | None:
+    """Return the reason why a row must not be filled, or None if it may be."""
     if not results:
         return Remark.NO_SUBMISSION
     if row[column.index].lower() in _EXCUSED:
@@ -175,6 +230,7 @@ def _reason_to_leave(column: Column, row: Row, results: list[SubmissionResult]) 
 
 
 def _format_mark(result: SubmissionResult, column: Column, row: Row) -> str:
+    """Return the score as text, scaled to the column's points and with its decimal mark."""
     score = result.score or Fraction(0)
     points = column.points_in(row)
     if points is not None and result.max_score:
@@ -199,8 +255,8 @@ def _name_columns(sheet: Sheet) -> list[int]:
     return columns
 
 
-def _describer(roster: Roster) -> Callable[[Row], str]:
-    """Returns a function that gives a row's `Name (id)`, or only the id if it has no name."""
+def _row_describer(roster: Roster) -> Callable[[Row], str]:
+    """Return a function that gives a row's `Name (id)`, or only the id if it has no name."""
     name_columns = _name_columns(roster.sheet)
     id_columns = columns_titled(ID_TITLES, roster.sheet.titles)
     if roster.is_a_worksheet:
@@ -214,48 +270,11 @@ def _describer(roster: Roster) -> Callable[[Row], str]:
     return describe
 
 
-_MEMBER_TITLE = re.compile(
-    r"members|students|(?:member|student) ?#?\d+"
-    r"(?: (?:id|no|number|roll|login|username|e-?mail)\b.*)?"
-)
-_OTHER_ID_TITLE = re.compile(r"(?:(?:canvas|sis|user|login|student|member) )+id")
-
-
-def read_groups(path: Path) -> dict[str, list[Person]]:
-    """Returns each group's members by its `group_label`."""
-    sheet = read_sheet(
-        path,
-        lambda titles: len(titles) > 1 and any(title in GROUP_TITLES for title in titles),
-        "a group column and a member column, such as group,member",
-    )
-    group_column = columns_titled(GROUP_TITLES, sheet.titles)[0]
-    member_columns, id_columns = _people_columns(sheet.titles)
-    if not id_columns and not member_columns:
-        raise SetupError(f"{path} needs a column of ids, titled member or id.")
-
-    groups: dict[str, list[Person]] = defaultdict(list)
-    rows_with_a_group = 0
-    lines_without_a_group = []
-    for row in sheet.body:
-        members = _members(row, member_columns, id_columns)
-        if label := group_label(row[group_column]):
-            rows_with_a_group += 1
-            if members:
-                groups[label] += members
-        elif members and not row[group_column]:
-            lines_without_a_group.append(row.line)
-    if not groups:
-        raise SetupError(f"{path} lists no group.")
-    # A blank usually means no group. But if most groups are named on one row only, the blanks may
-    # be merged cells, which a spreadsheet saves with the name on the first row.
-    if lines_without_a_group and len(groups) > rows_with_a_group / 2:
-        line = lines_without_a_group[0]
-        raise SetupError(f"{path}:{line}: this row has no group. Fill it in, or remove it.")
-    return groups
-
-
 def _people_columns(titles: list[str]) -> tuple[list[int], list[int]]:
-    """Returns the columns that each list different members, and those with one person's ids."""
+    """Return the columns of members and the columns of ids.
+
+    Each column of members names different people. The columns of ids all describe one person.
+    """
     member_columns = []
     id_columns = []
     for column, title in enumerate(titles):
@@ -268,8 +287,8 @@ def _people_columns(titles: list[str]) -> tuple[list[int], list[int]]:
     return member_columns, id_columns
 
 
-def _members(row: Row, member_columns: list[int], id_columns: list[int]) -> list[Person]:
-    """Returns the people in a row. A cell in `member_columns` may list several."""
+def _members_in_row(row: Row, member_columns: list[int], id_columns: list[int]) -> list[Person]:
+    """Return the people in a row. A cell in `member_columns` may list several."""
     if not member_columns:
         person = [plain_id(row[column]) for column in id_columns if not is_blank(row[column])]
         return [person] if person else []

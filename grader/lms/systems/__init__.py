@@ -1,4 +1,4 @@
-"""The course systems, with one module for each, and how to tell which a download is from."""
+"""Lists the course systems, and works out which of them a download came from."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ SYSTEMS = (gradescope.SYSTEM, moodle.SYSTEM, brightspace.SYSTEM, blackboard.SYST
 
 
 def systems_named(name: str | None) -> Sequence[System]:
-    """Returns the systems that `--lms` allows: all if it is not given, and none for `none`."""
+    """Return the systems that `--lms` allows: all if it is not given, and none for `none`."""
     if name is None:
         return SYSTEMS
     choices = {system.name.lower(): [system] for system in SYSTEMS}
@@ -24,16 +24,16 @@ def systems_named(name: str | None) -> Sequence[System]:
 
 
 def system_called(name: str | None) -> System | None:
-    """Returns the system that stored results name."""
+    """Return the system with exactly this name, as it is recorded in stored results."""
     return next((system for system in SYSTEMS if system.name == name), None)
 
 
 def recognise(entries: list[Entry], systems: Sequence[System]) -> tuple[System, Download] | None:
-    """Reads the entries as the download of the system that fits most. None if there is none."""
+    """Read the entries as a download from the system that fits most of them, or return None."""
     found = []
     for system in systems:
         download = system.read_download(entries)
-        # Unless the marker named the system, a third must fit: a few may do so by chance.
+        # Unless the marker named the system, a third must fit, since a few may fit by chance.
         recognised = len(entries) - len(download.unmatched_files)
         if download.uploads and (len(systems) == 1 or len(entries) <= 3 * recognised):
             found.append((system, download))
@@ -41,7 +41,7 @@ def recognise(entries: list[Entry], systems: Sequence[System]) -> tuple[System, 
 
 
 def refuse_a_lookalike(entries: list[Entry], systems: Sequence[System]) -> None:
-    """Raises SetupError if entries that were not recognised look like a system's download."""
+    """Raise SetupError if entries that were not recognised still look like a system's download."""
     for system in systems:
         alike = [entry for entry in entries if system.resembles.search(entry.name)]
         are_many = 3 * len(alike) >= len(entries)
@@ -55,6 +55,7 @@ def refuse_a_lookalike(entries: list[Entry], systems: Sequence[System]) -> None:
 
 
 def unreadable_name(system: System, entry: Entry) -> SetupError:
+    """Return the error for an entry that resembles a system's names, but can't be read as one."""
     return SetupError(
         f"This looks like a download from {system.name}, but {excerpt(entry.name)} can't be read "
         f"as part of one. {system.expects}\nIf it is a plain folder, add --lms none."

@@ -36,14 +36,14 @@ _MAX_RECEIPT_BYTES = 1 << 16
 
 
 @dataclass
-class _Attempt:
+class _AttemptFiles:
     receipt: str = ""
     files: list[tuple[str, Entry]] = field(default_factory=list)
 
 
 def _read_download(entries: list[Entry]) -> Download:
     # A prefix is TITLE_USERNAME.
-    attempts_by_prefix: dict[str, dict[datetime, _Attempt]] = {}
+    attempts_by_prefix: dict[str, dict[datetime, _AttemptFiles]] = {}
     unmatched_files = []
     for entry in entries:
         match = _NAME.fullmatch(entry.name)
@@ -51,14 +51,16 @@ def _read_download(entries: list[Entry]) -> Download:
         if not match or not time:
             unmatched_files.append(entry)
             continue
-        attempt = attempts_by_prefix.setdefault(match["prefix"], {}).setdefault(time, _Attempt())
+        attempt = attempts_by_prefix.setdefault(match["prefix"], {}).setdefault(
+            time, _AttemptFiles()
+        )
         if match["file"]:
             attempt.files.append((match["file"], entry))
         elif not entry.is_folder:
             attempt.receipt = decode(entry.head(_MAX_RECEIPT_BYTES))
 
     students = _students_in_receipts(attempts_by_prefix)
-    title = _title(list(attempts_by_prefix), students)
+    title = _title_prefix(list(attempts_by_prefix), students)
     uploads = []
     for prefix, by_time in attempts_by_prefix.items():
         attempts = tuple(_to_attempt(time, by_time[time]) for time in sorted(by_time))
@@ -78,9 +80,9 @@ def _read_stamp(stamp: str) -> datetime | None:
 
 
 def _students_in_receipts(
-    attempts_by_prefix: dict[str, dict[datetime, _Attempt]],
+    attempts_by_prefix: dict[str, dict[datetime, _AttemptFiles]],
 ) -> dict[str, re.Match[str]]:
-    """Returns the name and username for each prefix that has a receipt."""
+    """Return the student's name and username for each prefix that has a receipt."""
     students = {}
     for prefix, by_time in attempts_by_prefix.items():
         for attempt in by_time.values():
@@ -90,13 +92,14 @@ def _students_in_receipts(
     return students
 
 
-def _title(prefixes: list[str], students: dict[str, re.Match[str]]) -> str:
-    """Returns the `TITLE_` part of the prefixes.
+def _title_prefix(prefixes: list[str], students: dict[str, re.Match[str]]) -> str:
+    """Return the `TITLE_` part of the prefixes.
 
-    Titles and usernames can both hold underscores. A receipt shows where the username starts.
-    Without one, the title is the words that all prefixes start with.
+    Titles and usernames can both hold underscores. A receipt shows where the username starts. If
+    there is no receipt, the title is the words that all the prefixes start with.
     """
-    for prefix, student in students.items():
+    if students:
+        prefix, student = next(iter(students.items()))
         return prefix.removesuffix(student["username"])
     split_prefixes = [prefix.split("_")[:-1] for prefix in prefixes]
     title = ""
@@ -107,8 +110,8 @@ def _title(prefixes: list[str], students: dict[str, re.Match[str]]) -> str:
     return title
 
 
-def _to_attempt(time: datetime, attempt: _Attempt) -> Attempt:
-    """Gives the files their original names, where the receipt has them."""
+def _to_attempt(time: datetime, attempt: _AttemptFiles) -> Attempt:
+    """Make an attempt, giving its files their original names if the receipt lists them."""
     originals = {}
     for original, stored in _ORIGINAL_NAME.findall(attempt.receipt):
         if original.strip(". "):
@@ -118,6 +121,8 @@ def _to_attempt(time: datetime, attempt: _Attempt) -> Attempt:
 
 
 class _GradeCenter(Gradebook):
+    """The Grade Center's export, with columns such as `Lab 1 [Total Pts: 20 Score] |664617`."""
+
     system = "Blackboard"
     own_id_title = "username"
 
@@ -128,7 +133,7 @@ class _GradeCenter(Gradebook):
         ]
 
     def id_columns(self) -> list[int]:
-        # Only some titles may be English, so the untitled are tried too.
+        # Only some titles may be English, so try every column before the marks too.
         titled = super().id_columns()
         if self.own_id_title in self.sheet.titles:
             return titled
@@ -147,27 +152,30 @@ class _GradeCenter(Gradebook):
         return super().points(column, row)
 
     def comment_column(self, column: int) -> int | None:
-        following = self._following(column)
+        following = self._columns_after(column)
         titles = self.sheet.titles
         for index in following:
             if titles[index] == "feedback to learner":
                 return index
-        # In any language they are the notes, their format, the feedback and its format.
+        # In any language, the four columns are: notes, their format, feedback and its format.
         if len(following) == 4 and self._holds_formats(following[1], following[3]):
             return following[2]
         return None
 
     def columns_to_import(self, column: int) -> list[int] | None:
-        comments = self._following(column) if self.comment_column(column) else []
+        comments = self._columns_after(column) if self.comment_column(column) else []
         return sorted({*range(self.graded[0]), column, *comments})
 
-    def _following(self, column: int) -> list[int]:
-        """Returns the columns between this one and the next one of marks."""
+    def _columns_after(self, column: int) -> list[int]:
+        """Return the columns between this one and the next column of marks."""
         end = next((index for index in self.graded if index > column), len(self.sheet.header.raw))
         return list(range(column + 1, end))
 
     def _holds_formats(self, *columns: int) -> bool:
-        cells = {cell for column in columns for cell in self.sheet.column(column)}
+        """Return True if every cell in these columns is empty, or a code such as `SMART_TEXT`."""
+        cells: set[str] = set()
+        for column in columns:
+            cells.update(self.sheet.column(column))
         return all(re.fullmatch(r"[A-Z_]*", cell) for cell in cells)
 
 

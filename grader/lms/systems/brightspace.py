@@ -41,12 +41,16 @@ def _read_download(entries: list[Entry]) -> Download:
             by_date.setdefault(match["date"], []).append((match, entry))
         elif entry.name != "index.html":
             unmatched_files.append(entry)
-    times = _read_dates([date for by_date in by_user.values() for date in by_date])
-    return Download([_upload(by_date, times) for by_date in by_user.values()], unmatched_files)
+    dates: list[str] = []
+    for by_date in by_user.values():
+        dates.extend(by_date)
+    times = _read_dates(dates)
+    uploads = [_to_upload(by_date, times) for by_date in by_user.values()]
+    return Download(uploads, unmatched_files)
 
 
 def _read_dates(dates: list[str]) -> dict[str, datetime]:
-    """Leaves out those that can't be read, unless that is all of them."""
+    """Parse the attempts' dates, skipping any that can't be read. Raise SetupError if none can."""
     texts = {}
     for date in dates:
         texts[date] = _CLOCK.sub(r"\1\2:\3\4", date, count=1)
@@ -67,10 +71,14 @@ def _read_dates(dates: list[str]) -> dict[str, datetime]:
     return times
 
 
-def _upload(by_date: dict[str, _Files], times: dict[str, datetime]) -> Upload:
+def _to_upload(by_date: dict[str, _Files], times: dict[str, datetime]) -> Upload:
+    """Make one student's upload. An attempt whose time can't be read counts as the latest."""
     dates = sorted(by_date, key=lambda date: times.get(date, datetime.max))
     last, entry = by_date[dates[-1]][0]
-    if len({match["assignment"] for files in by_date.values() for match, _ in files}) > 1:
+    assignments: set[str] = set()
+    for dated_files in by_date.values():
+        assignments.update(match["assignment"] for match, _ in dated_files)
+    if len(assignments) > 1:
         raise SetupError(
             f"This download from Brightspace has several assignments for the user {last['user']}. "
             "Download each one separately."
@@ -93,6 +101,8 @@ def _upload(by_date: dict[str, _Files], times: dict[str, datetime]) -> Upload:
 
 
 class _Grades(Gradebook):
+    """Brightspace's export of grades, in which `ends` lists the column that ends each line."""
+
     system = "Brightspace"
 
     def __init__(self, sheet: Sheet) -> None:
@@ -100,16 +110,19 @@ class _Grades(Gradebook):
         titles = sheet.header.cells
         self.graded = [i for i, title in enumerate(titles) if _GRADE_TITLE.sub("", title) != title]
         # Both the ids and the line's end are marked with a #.
-        self._marked = []
+        self._hash_columns = []
         for column in range(len(titles)):
             cells = set(sheet.column(column)) - {""}
             if cells and all(cell.startswith("#") for cell in cells):
-                self._marked.append(column)
-        ends = [i for i, title in enumerate(sheet.titles) if title == "end-of-line indicator"]
-        self.ends = ends or [i for i in self._marked if set(sheet.column(i)) == {"#"}][-1:]
+                self._hash_columns.append(column)
+        self.ends = [i for i, title in enumerate(sheet.titles) if title == "end-of-line indicator"]
+        if not self.ends:
+            # In another language, it is the last column that holds nothing but #.
+            only_hashes = [i for i in self._hash_columns if set(sheet.column(i)) == {"#"}]
+            self.ends = only_hashes[-1:]
 
     def id_columns(self) -> list[int]:
-        marked = [column for column in self._marked if column not in self.ends]
+        marked = [column for column in self._hash_columns if column not in self.ends]
         return list(dict.fromkeys([*marked, *super().id_columns()]))
 
     def name_of(self, title: str) -> str:
@@ -124,7 +137,8 @@ class _Grades(Gradebook):
         # Text items and computed grades have no <…>, but their titles end alike.
         titles = self.sheet.titles
         others = [i for i, t in enumerate(titles) if t.endswith((" grade", " symbol", "ator"))]
-        return sorted({*range(min([*self.graded, *others, column])), column, *self.ends})
+        first_grade = min([*self.graded, *others, column])
+        return sorted({*range(first_grade), column, *self.ends})
 
 
 def _read_gradebook(sheet: Sheet) -> Gradebook | None:

@@ -22,7 +22,7 @@ from grader.model.results import Member
 from grader.util.errors import SetupError
 from grader.util.text import printable
 
-METADATA_NAME = "submission_metadata.yml"
+_METADATA_NAME = "submission_metadata.yml"
 
 _MAX_METADATA_BYTES = 1 << 28
 
@@ -30,7 +30,7 @@ _Text = Annotated[str, BeforeValidator(lambda text: "" if is_blank(str(text)) el
 _Time = Annotated[datetime, BeforeValidator(lambda text: read_moment(str(text)))]
 
 
-def _or_empty(value: object) -> object:
+def _blank_as_empty_list(value: object) -> object:
     return [] if isinstance(value, str) and is_blank(value) else value
 
 
@@ -40,18 +40,22 @@ class _Submitter(BaseModel):
     email: _Text = Field("", alias=":email")
 
 
-class _Earlier(BaseModel):
+class _EarlierAttempt(BaseModel):
     created_at: _Time = Field(alias=":created_at")
 
 
 class _Record(BaseModel):
+    """What the metadata file says about one submission's folder."""
+
     submitters: list[_Submitter] = Field(alias=":submitters")
     created_at: _Time = Field(alias=":created_at")
-    history: Annotated[list[_Earlier], BeforeValidator(_or_empty)] = Field([], alias=":history")
+    history: Annotated[list[_EarlierAttempt], BeforeValidator(_blank_as_empty_list)] = Field(
+        [], alias=":history"
+    )
 
 
 def _read_download(entries: list[Entry]) -> Download:
-    metadata = next((entry for entry in entries if entry.name == METADATA_NAME), None)
+    metadata = next((entry for entry in entries if entry.name == _METADATA_NAME), None)
     if metadata is None:
         return Download([], entries)
     records = _read_records(metadata)
@@ -59,11 +63,10 @@ def _read_download(entries: list[Entry]) -> Download:
     uploads: dict[str, Upload] = {}
     for folder, record in sorted(records.items(), key=lambda pair: pair[1].created_at.timestamp()):
         entry = by_name.pop(folder, None)
-        bundle = (
-            Bundle.of([(folder, entry)])
-            if entry
-            else Bundle(folder, partial(_raise_missing, folder))
-        )
+        if entry:
+            bundle = Bundle.of([(folder, entry)])
+        else:
+            bundle = Bundle(folder, partial(_raise_missing, folder))
         members = tuple(_member(submitter, folder) for submitter in record.submitters)
         id = "+".join(sorted(member.id for member in members)) or folder
         name = ", ".join(member.name for member in members)
@@ -74,6 +77,7 @@ def _read_download(entries: list[Entry]) -> Download:
             )
         attempt = Attempt((bundle,), record.created_at)
         attempts = (*upload.attempts, attempt)
+        # The history may list earlier attempts whose files are not in the export.
         absent = {*upload.record.absent_attempts, *(one.created_at for one in record.history)}
         absent -= {one.time for one in attempts}
         known = SystemRecord(absent_attempts=tuple(sorted(absent)))
@@ -98,11 +102,14 @@ def _read_records(metadata: Entry) -> dict[str, _Record]:
         return TypeAdapter(dict[str, _Record]).validate_python(document)
     except (yaml.YAMLError, ValueError, OverflowError) as error:
         reason = " ".join(str(error).split())[:200]
-        raise SetupError(f"{METADATA_NAME} is not in Gradescope's format: {reason}") from error
+        raise SetupError(f"{_METADATA_NAME} is not in Gradescope's format: {reason}") from error
 
 
 class _Grades(Gradebook):
-    """Each column of marks has a `Title - Max Points`. Gradescope does not import the file."""
+    """Gradescope's export of grades, which Gradescope itself does not import.
+
+    Each column of marks has a matching column called `Title - Max Points`.
+    """
 
     system = "Gradescope"
 
@@ -134,7 +141,7 @@ SYSTEM = System(
     name="Gradescope",
     read_download=_read_download,
     resembles=re.compile(r"^submission_\d{5,}$"),
-    expects=f"Its export has {METADATA_NAME} beside the folders, which says whose each is.",
+    expects=f"Its export has {_METADATA_NAME} beside the folders, which says whose each is.",
     has_distinctive_names=False,
     read_gradebook=_read_gradebook,
     feedback_help="To show feedback there, use the autograder that `grader gradescope` makes.",

@@ -1,9 +1,14 @@
-"""Moodle.
+"""Reads Moodle's download and its grading worksheet, and packs its feedback.
 
-`Full Name_ID_assignsubmission_file` is the name of a folder, or the start of a file's name.
+In the download, `Full Name_ID_assignsubmission_file` is the name of a folder, or the start of a
+file's name. The download has no times. The worksheet gives the times, due dates, extensions and
+drafts, and is also the gradebook that marks are written into.
 
-The order is: identifier, [name and other details], status, [three dates], [group], [marker],
-grade, maximum, [workflow state], lock, time handed in, [online text], time graded, [comments].
+The worksheet's titles are in the site's language, so its columns are found by their order and by
+the shape of their cells. The order is below, with optional columns in brackets:
+
+identifier, [name and other details], status, [three dates], [group], [marker], grade, maximum,
+[workflow state], lock, time handed in, [online text], time graded, [comments].
 """
 
 import re
@@ -30,8 +35,24 @@ _DEFAULT_TEAM = Finding(
     "default-team", "This is the default team's work. Everyone who is in no group shares its mark."
 )
 
+_DATE = re.compile(r"(?<!\d)\d{4}(?!\d).*\d[:.h]\d\d|\d:\d\d.*\d{4}|\d+([/.-])\d+\1\d+")
 
-def read(entries: list[Entry]) -> Download:
+_IDENTIFIER = re.compile(r"(\D+)\d+")
+# The lock column says yes or no. Their shapes don't tell them apart, so we need the words.
+_YES = "yes ja oui sí si sì sim tak ano áno da да так kyllä igen evet はい 是 예 네 نعم כן بله"
+_NO = (
+    "no nein non não nee nej nei nie ne nu нет не ні ei nem hay\u0131r όχι "
+    "いいえ 否 아니오 아니요 لا לא خیر"
+)
+
+_STATUS_SEPARATOR = re.compile(r"\s[-\u2013\u2014](?=\s|$)")
+_MAX_COLUMNS_OF_TIMES = 6
+_STATUS_LABEL = re.compile(r"[^\d:\uff1a]+[:\uff1a]\s*")
+# "Draft (not submitted)" keeps its brackets in translation, and no other state has any.
+_DRAFT = re.compile(r"[(\uff08]")
+
+
+def _read_download(entries: list[Entry]) -> Download:
     matches: dict[str, re.Match[str]] = {}
     files: dict[str, list[tuple[str, Entry]]] = {}
     unmatched_files = []
@@ -55,7 +76,8 @@ def read(entries: list[Entry]) -> Download:
     return Download(uploads, unmatched_files)
 
 
-def pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
+def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
+    """Return the path and contents of a student's feedback, given their name in the download."""
     match = _NAME.fullmatch(address)
     if not match or not _has_a_number(match):
         raise UnreachableError("the default team has no number to send a file to")
@@ -67,42 +89,13 @@ def pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
 
 
 def _has_a_number(match: re.Match[str]) -> bool:
+    """Return True if the name has a participant's number. The default team's has none, or 0."""
     return bool((match["id"] or "").strip("0"))
 
 
-DATE = re.compile(r"(?<!\d)\d{4}(?!\d).*\d[:.h]\d\d|\d:\d\d.*\d{4}|\d+([/.-])\d+\1\d+")
+class _Worksheet(Gradebook):
+    """Moodle's grading worksheet. `grade` and `lock` are columns, or None if they were deleted."""
 
-_IDENTIFIER = re.compile(r"(\D+)\d+")
-# No shape tells yes from no.
-_YES = "yes ja oui sí si sì sim tak ano áno da да так kyllä igen evet はい 是 예 네 نعم כן بله"
-_NO = (
-    "no nein non não nee nej nei nie ne nu нет не ні ei nem hay\u0131r όχι "
-    "いいえ 否 아니오 아니요 لا לא خیر"
-)
-
-
-def read_gradebook(sheet: Sheet) -> "Worksheet | None":
-    words = Counter(_word_of(row) for row in sheet.body)
-    word = max(words, key=lambda word: (words[word], bool(word)), default="")
-    if not word or len(words.keys() - {""}) > 1:
-        return None
-    # A marker may have added a row of totals.
-    if is_a_participant(f"{word}1"):
-        sheet.body = list(filter(_word_of, sheet.body))
-    maximums = [c for c in range(2, len(sheet.header.raw)) if _may_be_the_maximum(sheet, c)]
-    for maximum in maximums:
-        for lock in (maximum + 1, maximum + 2):
-            if _is_yes_or_no(sheet, lock) and _holds_times(sheet, lock + 1):
-                return Worksheet(sheet, maximum - 1, lock)
-    # With columns deleted, only the word tells it from a roster of ids such as s101.
-    if is_a_participant(sheet.body[0][0]):
-        grade = maximums[-1] - 1 if maximums else None
-        has_a_lock = grade is not None and _is_yes_or_no(sheet, grade + 2)
-        return Worksheet(sheet, grade, grade + 2 if grade and has_a_lock else None)
-    return None
-
-
-class Worksheet(Gradebook):
     system = "Moodle"
     is_a_worksheet = True
 
@@ -113,12 +106,21 @@ class Worksheet(Gradebook):
         self._lock = lock
         after = range(lock + 1, len(sheet.header.raw)) if lock else ()
         times = [column for column in after if _holds_times(sheet, column)]
-        self.time_handed_in = times[0] if len(times) > 1 else None
-        self._time_graded = times[min(1, len(times) - 1)] if times else None
+        self.time_handed_in: int | None = None
+        self._time_graded: int | None = None
+        if len(times) > 1:
+            self.time_handed_in, self._time_graded = times[:2]
+        elif times:
+            self._time_graded = times[0]
 
     @cached_property
     def status(self) -> int | None:
-        """Of the columns before the grade, the status has the most words, and is never blank."""
+        """Return the column that holds each submission's status, if there is one.
+
+        Without an English title, it is one of the columns before the grade that are never blank and
+        hold no emails or dates. We prefer one that is not the name, has parts joined by dashes,
+        follows the email, and has the most text, in that order.
+        """
         sheet = self.sheet
         if "status" in sheet.titles:
             return sheet.titles.index("status")
@@ -135,18 +137,20 @@ class Worksheet(Gradebook):
 
     @cached_property
     def dates(self) -> list[int]:
-        """The columns of each student's opening, due and cut-off dates, if it has them."""
+        """Return the columns of each student's opening, due and cut-off dates, if there are any."""
+        if not (self.status and self.graded):
+            return []
         columns = []
-        for column in range(self.status + 1, self.graded[0]) if self.status and self.graded else ():
+        for column in range(self.status + 1, self.graded[0]):
             if not self.holds_dates(column):
                 break
             columns.append(column)
         return columns
 
     def holds_dates(self, column: int) -> bool:
-        """True if most of the cells that are filled are only a date. A column may have none."""
+        """Return True if at least half of the filled cells hold just a date, or none is filled."""
         cells = [cell for cell in self.sheet.column(column) if not is_blank(cell)]
-        dates = [c for c in cells if DATE.search(c) and not re.search(r"\s-\s|\D[:\uff1a]", c)]
+        dates = [c for c in cells if _DATE.search(c) and not re.search(r"\s-\s|\D[:\uff1a]", c)]
         return 2 * len(dates) >= len(cells)
 
     def id_columns(self) -> list[int]:
@@ -177,7 +181,8 @@ class Worksheet(Gradebook):
             return known
         if words.intersection(_YES.split()):
             return words.difference(_YES.split())
-        # In another language the rarer word is listed. Moodle itself skips a locked row.
+        # In a language that we don't know, assume that the rarer word means locked. If that is
+        # wrong, Moodle itself still skips a locked row.
         return {word for word in words if 2 * counts[word] <= counts.total()}
 
     def comment_column(self, column: int) -> int | None:
@@ -186,49 +191,79 @@ class Worksheet(Gradebook):
         return None
 
     def columns_to_import(self, column: int) -> list[int] | None:
-        """The maximum, the lock and the times stay, so that the file can be filled again."""
+        """Keep the maximum, the lock and the times, so that the file can be filled again."""
         if not (self._lock and self._time_graded):
             return None
         columns = {*range(self._lock + 2), self._time_graded, self.comment_column(column) or 0}
         return sorted(columns - {self.status, *self.dates})
 
 
-def _word_of(row: Row) -> str:
+def _read_gradebook(sheet: Sheet) -> _Worksheet | None:
+    """Return the sheet as a worksheet, or None if it is not one.
+
+    Its identifiers must all start with the same word, as in `Participant 123`. The grade is then
+    found from the columns that follow it: the maximum, the lock and a time.
+    """
+    words = Counter(_identifier_word(row) for row in sheet.body)
+    word = max(words, key=lambda word: (words[word], bool(word)), default="")
+    if not word or len(words.keys() - {""}) > 1:
+        return None
+    # A marker may have added a row of totals.
+    if is_a_participant(f"{word}1"):
+        sheet.body = list(filter(_identifier_word, sheet.body))
+    maximums = [c for c in range(2, len(sheet.header.raw)) if _may_be_the_maximum(sheet, c)]
+    for maximum in maximums:
+        for lock in (maximum + 1, maximum + 2):
+            if _is_yes_or_no(sheet, lock) and _holds_times(sheet, lock + 1):
+                return _Worksheet(sheet, maximum - 1, lock)
+    # If columns were deleted, only the word tells a worksheet from a list of ids such as s101.
+    if is_a_participant(sheet.body[0][0]):
+        grade = maximums[-1] - 1 if maximums else None
+        if grade and _is_yes_or_no(sheet, grade + 2):
+            return _Worksheet(sheet, grade, grade + 2)
+        return _Worksheet(sheet, grade, None)
+    return None
+
+
+def _identifier_word(row: Row) -> str:
+    """Return the word in a row's identifier, such as `participant`, or else an empty string."""
     match = _IDENTIFIER.fullmatch(row[0])
     return match[1].strip().casefold() if match else ""
 
 
 def _may_be_the_maximum(sheet: Sheet, column: int) -> bool:
-    """It is the same in every row: a number beside the marks, or a scale with a word to a line."""
+    """Return True if `column` could hold the maximum grade.
+
+    That is the same in every row. It is either a number, just after a column of marks, or a scale
+    with one word on each line.
+    """
     values = set(sheet.column(column))
     if len(values) > 1:
         return False
     if "\n" in (value := values.pop()):
         return True
-    grades = set(sheet.column(column - 1)) if is_a_number(value) else {"none"}
+    if not is_a_number(value):
+        return False
+    grades = set(sheet.column(column - 1))
     return all(grade in ("", "-") or is_a_number(grade) for grade in grades)
 
 
 def _is_yes_or_no(sheet: Sheet, column: int) -> bool:
+    """Return True if the column holds no more than two different short words."""
     words = {cell.casefold() for cell in sheet.column(column)}
     return len(words) <= 2 and all(re.fullmatch(r"[^\W\d]\D{0,11}", word) for word in words)
 
 
 def _holds_times(sheet: Sheet, column: int) -> bool:
+    """Return True if at least half of the filled cells hold a time, or `-` for no time."""
     cells = sheet.column(column)
-    times = [cell for cell in cells if cell == "-" or (len(cell) < 80 and DATE.search(cell))]
+    times = [cell for cell in cells if cell == "-" or (len(cell) < 80 and _DATE.search(cell))]
     return bool(times) and 2 * len(times) >= sum(map(bool, cells))
 
 
-_BETWEEN_PARTS = re.compile(r"\s[-\u2013\u2014](?=\s|$)")
-_MAX_COLUMNS_OF_TIMES = 6
-_LABEL = re.compile(r"[^\d:\uff1a]+[:\uff1a]\s*")
-# "Draft (not submitted)" keeps its brackets in translation, and no other state has any.
-_DRAFT = re.compile(r"[(\uff08]")
-
-
-def read_hand_ins(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None:
-    book = read_gradebook(sheet)
+def _read_hand_ins(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None:
+    """Return the hand-in on each line of a worksheet, or None if it is not one that has times."""
+    book = _read_gradebook(sheet)
     if not (book and book.graded):
         _require_few_columns(sheet)
     if not book:
@@ -238,13 +273,16 @@ def read_hand_ins(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None
         column = sheet.titles.index("last modified (submission)")
     if column is None:
         return None
-    reader = _Reader(book, column, zone)
+    reader = _HandInReader(book, column, zone)
     return {row.line: reader.hand_in(row) for row in book.rows}
 
 
 def _require_few_columns(sheet: Sheet) -> None:
-    """An edited worksheet must not be read for its times alone, which would lose its extensions."""
-    has_participants = any(is_a_participant(cell) for row in sheet.body[:5] for cell in row.cells)
+    """Raise SetupError if the sheet looks like a whole worksheet whose columns were edited.
+
+    It must not be read as a plain table of times, because its extensions would be lost.
+    """
+    has_participants = any(any(map(is_a_participant, row.cells)) for row in sheet.body[:5])
     if has_participants and len(sheet.header.raw) > _MAX_COLUMNS_OF_TIMES:
         raise SetupError(
             f"{sheet.path} looks like Moodle's worksheet, but its columns have been moved or "
@@ -252,8 +290,14 @@ def _require_few_columns(sheet: Sheet) -> None:
         )
 
 
-class _Reader:
-    def __init__(self, book: Worksheet, time_column: int, zone: tzinfo | None) -> None:
+class _HandInReader:
+    """Reads each row's time, due date and state.
+
+    It looks at the whole worksheet first, to learn how dates are written and which words mean that
+    work was submitted.
+    """
+
+    def __init__(self, book: _Worksheet, time_column: int, zone: tzinfo | None) -> None:
         self._book, self._time_column, self._zone = book, time_column, zone
         sheet = book.sheet
         dated = [c for c in book.dates if not all(map(is_blank, sheet.column(c)))]
@@ -272,7 +316,7 @@ class _Reader:
         for row in book.rows:
             texts.update(row[column] for column in (time_column, *dated))
             texts.update(self._extensions(row))
-            state = self._status(row)[0]
+            state = self._status_parts(row)[0]
             if not is_blank(row[time_column]) and not _DRAFT.search(state):
                 states[state] += 1
         try:
@@ -287,18 +331,18 @@ class _Reader:
         text = row[self._time_column]
         if is_blank(text):
             return HandIn(doubt="The worksheet has no time for it.")
-        findings = self._about_the_state(row)
+        findings = self._draft_findings(row)
         try:
             time = read_moment(text, self._zone, self._style)
         except ValueError as error:
             return HandIn(doubt=f"Its time in the worksheet {error}.", findings=findings)
         try:
-            return HandIn(time, self._due(row), findings=findings)
+            return HandIn(time, self._due_date(row), findings=findings)
         except ValueError as error:
             return HandIn(time, doubt=f"Its due date in the worksheet {error}.", findings=findings)
 
-    def _due(self, row: Row) -> datetime | None:
-        """An extension outranks the student's own due date."""
+    def _due_date(self, row: Row) -> datetime | None:
+        """Return the student's extension, or else their own due date, or else None."""
         texts = self._extensions(row)
         if not texts and self._due_column is not None and self._has_due_dates:
             texts = [row[self._due_column]]
@@ -306,23 +350,28 @@ class _Reader:
             raise ValueError(f'may be "{excerpt(dates[-1])}", but its column is unclear')
         return max((read_last_moment(t, self._zone, self._style) for t in texts), default=None)
 
-    def _status(self, row: Row) -> list[str]:
-        """Returns the state, and then any remarks, such as `Graded` or an extension."""
+    def _status_parts(self, row: Row) -> list[str]:
+        """Split a row's status into its state and any remarks, such as `Graded` or an extension."""
         cell = row[self._book.status] if self._book.status else ""
-        return [part.strip() for part in _BETWEEN_PARTS.split(cell)]
+        return [part.strip() for part in _STATUS_SEPARATOR.split(cell)]
 
     def _extensions(self, row: Row) -> list[str]:
-        """Only an extension has a date. A draft may have a label too: `overdue by: 2 days`."""
-        parts = self._status(row)
+        """Return the text of each extension's date in a row's status.
+
+        Only an extension has a date. A label alone suggests one too, except in a draft, whose
+        status may say `overdue by: 2 days`.
+        """
+        parts = self._status_parts(row)
         found = []
         for part in parts:
-            label = _LABEL.match(part)
+            label = _STATUS_LABEL.match(part)
             if re.search(r"\d{4}|\d:\d\d", part) or (label and not _DRAFT.search(parts[0])):
                 found.append(part[label.end() :] if label else part)
         return found
 
-    def _about_the_state(self, row: Row) -> tuple[Finding, ...]:
-        state = self._status(row)[0]
+    def _draft_findings(self, row: Row) -> tuple[Finding, ...]:
+        """Ask the marker to decide if the row's state is not the one that means submitted."""
+        state = self._status_parts(row)[0]
         if state in self._submitted:
             return ()
         message = f'Its status is "{excerpt(state)}", so it may not have been handed in.'
@@ -332,12 +381,12 @@ class _Reader:
 
 SYSTEM = System(
     name="Moodle",
-    read_download=read,
+    read_download=_read_download,
     resembles=re.compile(r"_assignsubmission_"),
     expects="Its names start with Full Name_ID_assignsubmission_file.",
-    read_gradebook=read_gradebook,
-    read_hand_ins=read_hand_ins,
-    pack_feedback=pack_feedback,
+    read_gradebook=_read_gradebook,
+    read_hand_ins=_read_hand_ins,
+    pack_feedback=_pack_feedback,
     feedback_help="Import the worksheet first. Then use Upload multiple feedback files in a zip.",
     numbers_participants=True,
 )
