@@ -1,4 +1,8 @@
-"""Lists a submission's files by name and size, and sorts them by kind. Nothing is read yet."""
+"""Lists a submission's files, chooses which of them to keep, and reads those.
+
+A `Collector` first sorts the files by kind, from their names alone. `keep_files` and
+`keep_documents` then read as many as fit within the limits.
+"""
 
 import io
 import posixpath
@@ -36,9 +40,7 @@ from grader.util.text import excerpt, listed
 
 _SYSTEM_FILES = frozenset({"__MACOSX", ".DS_Store", "Thumbs.db", "desktop.ini"})
 
-
-def is_system_file(name: str) -> bool:
-    return name in _SYSTEM_FILES or name.startswith("._")
+_PLACEHOLDER = ".keep"
 
 
 class Kind(Enum):
@@ -56,13 +58,46 @@ class Item:
     kind: Kind
     size: int = 0
     chunks: Callable[[], Iterable[bytes]] = tuple
-    """Reads a file. InvalidSubmissionError says why a zip's entry can't be read."""
+    """Reads the file in pieces. Raises InvalidSubmissionError if a zip's entry can't be read."""
     on_disk: Path | None = None
     is_nested: bool = False
-    """Whether it is inside a zip that the student made."""
+    """True if the file is inside a zip that the student made."""
+
+
+@dataclass
+class Contents:
+    """What was kept of one bundle, and what was not."""
+
+    files: Files = field(default_factory=dict)
+    folders: set[str] = field(default_factory=set)
+    """The folders that must exist even if no file is kept in them."""
+    left_out: LeftOut = field(default_factory=LeftOut)
+    dropped: list[str] = field(default_factory=list)
+    """The files that our own limits kept out, the most important first."""
+    blocked: dict[str, LimitError] = field(default_factory=dict)
+    """The error for each dropped source or zip."""
+    unopened: dict[str, Files | None] = field(default_factory=dict)
+    """The main files inside each archive that was not needed, or None if it can't be read."""
+    findings: list[Finding] = field(default_factory=list)
+    error: InvalidSubmissionError | None = None
+    """Set if the bundle can't be turned into a program."""
+
+    @property
+    def over_limit(self) -> tuple[Finding, ...]:
+        """Return a finding that lists the files which our limits kept out, if there are any."""
+        if not self.dropped:
+            return ()
+        message = (
+            f"The grader's limits kept these from the program: {listed(self.dropped, most=10)}. "
+            f"It keeps up to {MAX_FILES:,} files and {MAX_MB} MB, and no link, overlong path, "
+            "or entry of a zip in Deflate64 or bzip2."
+        )
+        return (Finding(OVER_LIMIT, message),)
 
 
 class Collector:
+    """Sorts a submission's entries into program files, documents and things to leave out."""
+
     def __init__(self, is_code: Callable[[str], bool]) -> None:
         self.is_code = is_code
         self.files: list[Item] = []
@@ -78,17 +113,21 @@ class Collector:
         self.findings: dict[str, Finding] = {}
 
     def note(self, issue: PackagingIssue, message: str) -> None:
+        """Record a packaging issue. Only the first message for each kind of issue is kept."""
         self.findings.setdefault(issue, Finding(issue, message))
 
     def add(self, items: list[Item]) -> None:
-        """Adds the listing of a folder or a zip. It must be whole, to detect environments."""
+        """Add the listing of a folder or a zip.
+
+        Pass the whole listing at once, because a virtual environment is recognised by its contents.
+        """
         environments = virtual_environments([item.path for item in items], self.is_code)
         for item in items:
             if item.path and not self._is_excluded(item, environments):
                 self._classify(item)
 
     def add_unpacked(self, inner: "Collector", prefix: str) -> None:
-        """Adds a zip's listing. A zipped file replaces a loose file with the same path."""
+        """Add a zip's listing under `prefix`. A zipped file replaces a loose one with its path."""
         self.files = _merge_listings(self.files, inner.files, prefix)
         self.documents = _merge_listings(self.documents, inner.documents, prefix)
         self.folders.update(prefix + path for path in inner.folders)
@@ -100,7 +139,7 @@ class Collector:
             self.findings.setdefault(code, finding)
 
     def _is_excluded(self, item: Item, environments: Collection[str]) -> bool:
-        """True if the item belongs to an operating system or a tool. Records what is left out."""
+        """Return True if the item belongs to an operating system or a tool, and record that."""
         parts = item.path.split("/")
         for depth, part in enumerate(parts, 1):
             if is_system_file(part):
@@ -144,55 +183,8 @@ class Collector:
             self.folders.add(folder)
 
 
-def _merge_listings(loose: list[Item], zipped: list[Item], prefix: str) -> list[Item]:
-    if prefix:
-        zipped = [replace(item, path=prefix + item.path) for item in zipped]
-    taken = {item.path for item in zipped}
-    return zipped + [item for item in loose if item.path not in taken]
-
-
-_PLACEHOLDER = ".keep"
-
-
-@dataclass
-class Contents:
-    """What was kept of one bundle, and what was not."""
-
-    files: Files = field(default_factory=dict)
-    folders: set[str] = field(default_factory=set)
-    """The folders that must exist even if no file is kept in them."""
-    left_out: LeftOut = field(default_factory=LeftOut)
-    dropped: list[str] = field(default_factory=list)
-    """The files that our own limits kept out, the most important first."""
-    blocked: dict[str, LimitError] = field(default_factory=dict)
-    """The error for each dropped source or zip."""
-    unopened: dict[str, Files | None] = field(default_factory=dict)
-    """The main files in each archive that was not needed. None if it can't be read."""
-    findings: list[Finding] = field(default_factory=list)
-    error: InvalidSubmissionError | None = None
-    """Set if the bundle can't be turned into a program."""
-
-    @property
-    def over_limit(self) -> tuple[Finding, ...]:
-        if not self.dropped:
-            return ()
-        message = (
-            f"The grader's limits kept these from the program: {listed(self.dropped, most=10)}. "
-            f"It keeps up to {MAX_FILES:,} files and {MAX_MB} MB, and no link, overlong path, "
-            "or entry of a zip in Deflate64 or bzip2."
-        )
-        return (Finding(OVER_LIMIT, message),)
-
-
-def read_item(item: Item) -> bytes:
-    buffer = io.BytesIO()
-    for chunk in item.chunks():
-        buffer.write(chunk)
-    return buffer.getvalue()
-
-
 def keep_files(collector: Collector, is_main: Callable[[str], bool]) -> Contents:
-    """Keeps the main file, then sources and headers, then the rest, for as long as they fit."""
+    """Read the main file, then sources and headers, then the rest, for as long as they fit."""
 
     def priority(item: Item) -> tuple[bool, bool, int, int]:
         is_code = collector.is_code(item.path)
@@ -219,17 +211,8 @@ def keep_files(collector: Collector, is_main: Callable[[str], bool]) -> Contents
     return contents
 
 
-def _reserve(item: Item, budget: Budget) -> None:
-    if is_too_long(item.path):
-        raise LimitError("path-too-long", f"The path {excerpt(item.path)} is too long.")
-    if not budget.files:
-        raise LimitError("too-many-files", f"It holds more than {MAX_FILES:,} sources.")
-    if not budget.take(item.size):
-        raise LimitError("too-large", f"Its sources come to more than {MAX_MB} MB.")
-
-
 def keep_documents(collector: Collector, files: Files) -> LeftOut:
-    """Keeps documents, smallest first. They have a budget separate from the program's."""
+    """Read the documents, smallest first. Their budget is separate from the program's."""
     budget = document_budget()
     tree = FileTree(files)
     documents: Files = {}
@@ -243,17 +226,11 @@ def keep_documents(collector: Collector, files: Files) -> LeftOut:
     return LeftOut(frozenset(collector.left_out), documents, frozenset(not_kept))
 
 
-def read_within(item: Item, budget: Budget) -> bytes | None:
-    """The file's contents, or None if it does not fit or can't be read."""
-    try:
-        return read_item(item) if budget.take(item.size) else None
-    except InvalidSubmissionError:
-        return None
-
-
 def placeholders(folders: Iterable[str], files: Collection[str]) -> Files:
-    """Returns a `.keep` file for each empty folder, since a program may write there."""
-    occupied = {folder for path in files for folder in _folders_above(path)}
+    """Return a `.keep` file for each empty folder, since a program may expect to write there."""
+    occupied: set[str] = set()
+    for path in files:
+        occupied.update(_folders_above(path))
     result: Files = {}
     usable = [folder for folder in folders if folder and not is_too_long(folder)]
     for folder in sorted(usable, key=lambda folder: folder.split("/")):
@@ -267,8 +244,28 @@ def placeholders(folders: Iterable[str], files: Collection[str]) -> Files:
     return result
 
 
+def read_item(item: Item) -> bytes:
+    buffer = io.BytesIO()
+    for chunk in item.chunks():
+        buffer.write(chunk)
+    return buffer.getvalue()
+
+
+def read_within(item: Item, budget: Budget) -> bytes | None:
+    """Return the file's contents, or None if it does not fit in `budget` or can't be read."""
+    try:
+        return read_item(item) if budget.take(item.size) else None
+    except InvalidSubmissionError:
+        return None
+
+
+def is_system_file(name: str) -> bool:
+    """Return True for a file or folder that macOS or Windows adds by itself."""
+    return name in _SYSTEM_FILES or name.startswith("._")
+
+
 class FileTree:
-    """Files that can all be written to one folder."""
+    """A set of files whose paths don't clash, so that all can be written under one folder."""
 
     def __init__(self, files: Files | None = None) -> None:
         self.files: Files = {}
@@ -277,12 +274,29 @@ class FileTree:
             self.add(path, contents)
 
     def add(self, path: str, contents: bytes) -> bool:
-        """Adds a file. Returns False if its path clashes with a folder or a different file."""
+        """Add a file. Return False if its path clashes with a folder or with a different file."""
         above = _folders_above(path)
         if path in self._folders or not self.files.keys().isdisjoint(above):
             return False
         self._folders.update(above)
         return self.files.setdefault(path, contents) == contents
+
+
+def _merge_listings(loose: list[Item], zipped: list[Item], prefix: str) -> list[Item]:
+    if prefix:
+        zipped = [replace(item, path=prefix + item.path) for item in zipped]
+    taken = {item.path for item in zipped}
+    return zipped + [item for item in loose if item.path not in taken]
+
+
+def _reserve(item: Item, budget: Budget) -> None:
+    """Take room for `item` from `budget`. Raise LimitError if it can't be kept."""
+    if is_too_long(item.path):
+        raise LimitError("path-too-long", f"The path {excerpt(item.path)} is too long.")
+    if not budget.files:
+        raise LimitError("too-many-files", f"It holds more than {MAX_FILES:,} sources.")
+    if not budget.take(item.size):
+        raise LimitError("too-large", f"Its sources come to more than {MAX_MB} MB.")
 
 
 def _folders_above(path: str) -> list[str]:

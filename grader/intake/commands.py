@@ -1,4 +1,4 @@
-"""The commands with which a program can be built, and the command line that runs it."""
+"""Plans the commands that may build a program, and fills in the command line that runs it."""
 
 from dataclasses import dataclass
 
@@ -12,6 +12,8 @@ from grader.util.text import listed
 
 @dataclass(frozen=True)
 class Build:
+    """One way to build a program: the command, and the choices that it was made from."""
+
     command: Command
     sources: tuple[str, ...]
     dialect: tuple[str, ...]
@@ -19,7 +21,7 @@ class Build:
 
 
 def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
-    """Returns the builds to try, the usual one first. Empty if the language needs no build."""
+    """Return the builds to try, the usual one first. There are none if the language needs none."""
     language = program.language
     if not language.build:
         return ()
@@ -35,15 +37,18 @@ def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:
             for sources in program.source_sets:
                 given = (*sources, *language.added_sources)
                 argv = command_line(language.build, program, limits, sources=given)
-                # The precompiled header fits only the usual options.
-                argv += options or precompiled_header_options(program, sources)
+                if options:
+                    argv += options
+                else:
+                    # The precompiled header works only with the usual options.
+                    argv += precompiled_header_options(program, sources)
                 command = Command(argv, limits, language.added_sources)
                 builds.setdefault(argv, Build(command, sources, dialect, folders))
     return tuple(builds.values())
 
 
 def build_findings(worked: Build, usual: Build) -> list[Finding]:
-    """Describes how the build that worked differs from the usual one."""
+    """Describe how the build that worked differs from the usual one."""
     findings = []
     if worked.dialect:
         message = f"It builds only with other compiler options: {' '.join(worked.dialect)}."
@@ -65,7 +70,7 @@ def command_line(
     sources: tuple[str, ...] = (),
     arguments: tuple[str, ...] = (),
 ) -> tuple[str, ...]:
-    """Fills in a language's `build` or `run`. By default, `sources` are all of the program's."""
+    """Fill in a language's `build` or `run` command. `sources` defaults to the usual set."""
     quoted = ("'" + argument.replace("'", "''") + "'" for argument in arguments)
     values = {
         "main": program.main,

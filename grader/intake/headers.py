@@ -1,4 +1,7 @@
-"""Makes a program's `#include` lines find its own headers, as they did in the student's IDE."""
+"""Makes a program's `#include` lines find its own headers, as they did in the student's IDE.
+
+This module also decides when a precompiled header can safely be used to speed up the build.
+"""
 
 import posixpath
 import re
@@ -14,39 +17,13 @@ _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)')
 _LEADING_ITEM = re.compile(
     r"\s+|//[^\r\n\\]*[\r\n]|/\*(?s:.*?)\*/|#[ \t]*include[ \t]*<(?P<header>[^>\n]+)>"
 )
-# It is precompiled too, and the compiler uses only the first such header.
+# This header is precompiled too, and the compiler uses only the first precompiled header.
 _WHOLE_LIBRARY = "bits/stdc++.h"
 _MAX_FOLDERS = 20
 
 
-def precompiled_header_options(program: Program, sources: Sequence[str]) -> tuple[str, ...]:
-    """Moves the language's precompiled header to the top, if that can change nothing.
-
-    Every source must include it with only other system headers before it, whose order is free.
-    """
-    header = program.language.precompiled_header
-    # -include would take a student's file of that name before the system's.
-    if not header or any(posixpath.basename(path).startswith(header) for path in program.files):
-        return ()
-    for source in sources:
-        path = program.path_of(source)
-        headers = _leading_headers(program.files[path].decode(errors="replace"))
-        if header not in headers or headers[0] == _WHOLE_LIBRARY:
-            return ()
-    return "-include", header
-
-
-def _leading_headers(text: str) -> list[str]:
-    headers, position = [], 0
-    while match := _LEADING_ITEM.match(text, position):
-        if match["header"]:
-            headers.append(match["header"])
-        position = match.end()
-    return headers
-
-
 def header_folders(program: Program) -> tuple[str, ...]:
-    """Returns the folders to pass with `-I`, relative to the program's folder.
+    """Return the folders to pass with `-I`, relative to the program's folder.
 
     Each holds a file that is included, but is not beside the file that includes it.
     """
@@ -73,9 +50,10 @@ def header_folders(program: Program) -> tuple[str, ...]:
 
 
 def fix_include_backslashes(files: Files, language: Language) -> list[Finding]:
-    r"""Rewrites `#include "inc\node.h"`, which only Windows accepts, to use forward slashes.
+    r"""Rewrite `#include "inc\node.h"`, which only Windows accepts, to use forward slashes.
 
-    An include is left alone unless it names a file that was handed in.
+    This changes `files` in place. An include is left alone unless it names a file that was handed
+    in.
     """
     if not language.header_extensions:
         return []
@@ -100,8 +78,36 @@ def fix_include_backslashes(files: Files, language: Language) -> list[Finding]:
     return [Finding(PackagingIssue.BACKSLASHES, message)]
 
 
+def precompiled_header_options(program: Program, sources: Sequence[str]) -> tuple[str, ...]:
+    """Return options that include the precompiled header first, if that can't change the program.
+
+    It is safe if every source includes that header with only other system headers before it,
+    because the order of system headers does not matter.
+    """
+    header = program.language.precompiled_header
+    # -include would take a student's file of that name before the system's.
+    if not header or any(posixpath.basename(path).startswith(header) for path in program.files):
+        return ()
+    for source in sources:
+        path = program.path_of(source)
+        headers = _leading_headers(program.files[path].decode(errors="replace"))
+        if header not in headers or headers[0] == _WHOLE_LIBRARY:
+            return ()
+    return "-include", header
+
+
+def _leading_headers(text: str) -> list[str]:
+    """Return the system headers that a source includes before it does anything else."""
+    headers, position = [], 0
+    while match := _LEADING_ITEM.match(text, position):
+        if match["header"]:
+            headers.append(match["header"])
+        position = match.end()
+    return headers
+
+
 def _sources_and_included_files(files: Mapping[str, bytes], language: Language) -> dict[str, str]:
-    """Returns the text of every source and header, and of other included files such as `.tpp`."""
+    """Return the text of every source and header, and of other included files such as `.tpp`."""
     texts = source_texts(files, language)
     others_by_name: dict[str, list[str]] = {}
     for path in files:

@@ -1,4 +1,8 @@
-"""How much of a submission is read and kept."""
+"""Sets how much of a submission is read and kept, and which files are not part of a program.
+
+Tools' folders, virtual environments and recordings are left out. Documents are kept for the marker,
+but never go into the sandbox.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -16,53 +20,21 @@ MAX_DOCUMENTS = 10_000
 MAX_DOCUMENTS_MB = 100
 
 MAX_DEPTH = 32
-MAX_NAME_BYTES = 240
-MAX_PATH_BYTES = 1000
+_MAX_NAME_BYTES = 240
+_MAX_PATH_BYTES = 1000
 
 MAX_LAYERS = 3
 """How deep zips may be nested."""
 MAX_ARCHIVES = 100
 MAX_INDEX_MB = 16
-"""The size of the lists of entries in a submission's zips. This is about 100,000 long paths."""
+"""The most that a submission's zips may use to list their entries: about 100,000 long paths."""
 MAX_COPY_MB = 2048
 """A zip inside another is copied to a temporary file, up to this size."""
 MAX_GROWTH_MB = 256
-"""How far those copies may outgrow the upload. Zips barely compress, so more is a zip bomb."""
+"""How much larger than the upload those copies may be.
 
-
-class LimitError(NeedsMarkerError):
-    """One of our own limits or rules stops us from reading a file."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(code, message, "Unpack it by hand and leave only the program's own files")
-
-
-@dataclass
-class Budget:
-    """The number of files and bytes that may still be used."""
-
-    files: int
-    size: int
-
-    def take(self, size: int) -> bool:
-        """Deducts one file of `size` bytes. Returns False if it does not fit."""
-        if self.files == 0 or size > self.size:
-            return False
-        self.files -= 1
-        self.size -= size
-        return True
-
-
-def is_too_long(path: str) -> bool:
-    lengths = [len(part) for part in path.encode(errors="replace").split(b"/")]
-    return (
-        len(lengths) > MAX_DEPTH or max(lengths) > MAX_NAME_BYTES or sum(lengths) > MAX_PATH_BYTES
-    )
-
-
-def link_error(path: str) -> LimitError:
-    return LimitError("link", f"{excerpt(path)} is a link or a device. Hand in real files only.")
-
+A zip barely shrinks when it is zipped again, so more growth than this means a zip bomb.
+"""
 
 TOOL_FOLDERS = frozenset(
     {".git", ".hg", ".svn"}
@@ -89,48 +61,32 @@ _VENV_PART = re.compile(
 )
 
 
-def virtual_environments(paths: Sequence[str], is_code: Callable[[str], bool]) -> set[str]:
-    """Returns the paths to leave out because they are virtual environments, whatever their names.
+class LimitError(NeedsMarkerError):
+    """One of our own limits or rules stops us from reading a file."""
 
-    After `python -m venv .`, the student's code shares the environment's folder. Then only the
-    environment's own parts are returned.
-    """
-    venvs = _folders_holding(VENV_CONFIG, paths)
-    found = _folders_holding("conda-meta", paths)
-    if not venvs:
-        return found
-    with_student_code = set()
-    for path in paths:
-        for folder in _enclosing(path, venvs):
-            if part := _VENV_PART.match(path, len(folder) + 1):
-                found.add(path[: part.end()])
-            elif is_code(path):
-                with_student_code.add(folder)
-    return found | (venvs - with_student_code)
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message, "Unpack it by hand and leave only the program's own files")
 
 
-def _folders_holding(name: str, paths: Iterable[str]) -> set[str]:
-    folders = set()
-    for path in paths:
-        folder, separator, _ = f"{path}/".partition(f"/{name}/")
-        if separator:
-            folders.add(folder)
-    return folders
+@dataclass
+class Budget:
+    """The number of files and bytes that may still be used."""
 
+    files: int
+    size: int
 
-def _enclosing(path: str, folders: set[str]) -> set[str]:
-    """Returns those of `folders` that `path` is inside."""
-    parts = path.split("/", MAX_DEPTH)
-    return folders.intersection("/".join(parts[:depth]) for depth in range(1, len(parts)))
-
-
-def document_budget() -> Budget:
-    return Budget(MAX_DOCUMENTS, MAX_DOCUMENTS_MB * MB)
+    def take(self, size: int) -> bool:
+        """Deduct one file of `size` bytes. Return False, and deduct nothing, if it does not fit."""
+        if self.files == 0 or size > self.size:
+            return False
+        self.files -= 1
+        self.size -= size
+        return True
 
 
 @dataclass(frozen=True)
 class LeftOut:
-    """What was handed in, but never goes into the sandbox."""
+    """The files that were handed in, but never go into the sandbox."""
 
     others: frozenset[str] = frozenset()
     """Recordings, links and tools' folders."""
@@ -140,7 +96,7 @@ class LeftOut:
 
     @classmethod
     def combined(cls, parts: Iterable["LeftOut"]) -> "LeftOut":
-        """Merges several of these within one budget. If two paths clash, the first is kept."""
+        """Merge several of these within one budget. If two paths clash, keep the first."""
         others: set[str] = set()
         not_kept: set[str] = set()
         documents: Files = {}
@@ -170,3 +126,54 @@ class LeftOut:
                 f" {MAX_DOCUMENTS_MB} MB of documents: {listed(sorted(self.not_kept), most=10)}."
             )
         return (Finding(LEFT_OUT, message),)
+
+
+def document_budget() -> Budget:
+    return Budget(MAX_DOCUMENTS, MAX_DOCUMENTS_MB * MB)
+
+
+def is_too_long(path: str) -> bool:
+    """Return True if a path is too deep, too long, or has too long a name in it."""
+    lengths = [len(part) for part in path.encode(errors="replace").split(b"/")]
+    return (
+        len(lengths) > MAX_DEPTH or max(lengths) > _MAX_NAME_BYTES or sum(lengths) > _MAX_PATH_BYTES
+    )
+
+
+def link_error(path: str) -> LimitError:
+    return LimitError("link", f"{excerpt(path)} is a link or a device. Hand in real files only.")
+
+
+def virtual_environments(paths: Sequence[str], is_code: Callable[[str], bool]) -> set[str]:
+    """Return the paths to leave out because they are virtual environments, whatever their names.
+
+    After `python -m venv .`, the student's code shares the environment's folder. Then only the
+    environment's own parts are returned.
+    """
+    venvs = _folders_holding(VENV_CONFIG, paths)
+    found = _folders_holding("conda-meta", paths)
+    if not venvs:
+        return found
+    with_student_code = set()
+    for path in paths:
+        for folder in _enclosing(path, venvs):
+            if part := _VENV_PART.match(path, len(folder) + 1):
+                found.add(path[: part.end()])
+            elif is_code(path):
+                with_student_code.add(folder)
+    return found | (venvs - with_student_code)
+
+
+def _folders_holding(name: str, paths: Iterable[str]) -> set[str]:
+    folders = set()
+    for path in paths:
+        folder, separator, _ = f"{path}/".partition(f"/{name}/")
+        if separator:
+            folders.add(folder)
+    return folders
+
+
+def _enclosing(path: str, folders: set[str]) -> set[str]:
+    """Return those of `folders` that `path` is inside."""
+    parts = path.split("/", MAX_DEPTH)
+    return folders.intersection("/".join(parts[:depth]) for depth in range(1, len(parts)))

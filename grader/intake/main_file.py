@@ -1,4 +1,9 @@
-"""Decides which of a submission's files is its main program."""
+"""Decides which of a submission's files is its main program.
+
+Start at `choose_source_or_notebook`. A file with the name that the assignment asks for is
+preferred, then one called `main`, and then the only one that can be run. If different files are
+equally likely, the marker is asked.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -21,8 +26,72 @@ class Source:
     language: Language
 
 
+def choose_source_or_notebook(
+    files: Files, languages: Mapping[str, Language], main_name: str
+) -> tuple[Source, list[Source]]:
+    """Return the main source or notebook, and the other versions of it that were not chosen.
+
+    A source with the right name is preferred, and then a notebook with the right name. Any other
+    notebook is chosen only if the sources are no more than its helpers.
+    """
+    sources = [s for s in sources_in(files, languages) if files[str(s.path)].strip()]
+    all_notebooks = _notebooks_in(files, languages)
+    code = {notebook.path: _code_in(notebook, files) for notebook in all_notebooks}
+    notebooks = [notebook for notebook in all_notebooks if code[notebook.path] != ""]
+    named = sources_named(notebooks, main_name)
+
+    if sources_named(sources, main_name):
+        main, others = choose_main(files, languages, main_name)
+        return main, others + named
+    if named:
+        main = _topmost(named, files, main_name)
+        return main, _without_copies(named + _runnable_sources(sources, files), main, files)
+    if notebooks and _are_only_helpers(sources, code, files):
+        return _choose_unnamed_notebook(notebooks, files, main_name)
+    if all_notebooks and not sources:
+        names = listed([str(notebook.path) for notebook in all_notebooks])
+        raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
+    main, others = choose_main(files, languages, main_name)
+    return main, others + notebooks
+
+
+def choose_main(
+    files: Files, languages: Mapping[str, Language], main_name: str
+) -> tuple[Source, list[Source]]:
+    """Return the main program's source, and the other versions of it that were not chosen."""
+    sources = _sources_with_code(files, languages)
+    if candidates := sources_named(sources, main_name):
+        main = _topmost(candidates, files, main_name)
+        drafts = [s for s in sources if _is_a_draft(squashed(s.path.stem), squashed(main_name))]
+        others = _without_copies(candidates + drafts, main, files)
+        return _launcher_of(main, sources, files) or main, others
+    candidates = sources if len(sources) == 1 else _runnable_sources(sources, files)
+    scripts = _standalone_scripts(sources, files)
+    called_main = [s for s in sources_named(sources, "main") if s in candidates or s in scripts]
+    if called_main:
+        main = _topmost(called_main, files, main_name)
+        return main, _without_copies(candidates, main, files)
+    if not candidates and len(scripts) == 1:
+        return scripts[0], []
+    if not candidates:
+        names = listed([str(source.path) for source in sources_in(files, languages)])
+        message = f"None of {names} is called {main_name} or looks like a main program."
+        raise NeedsMarkerError("no-main-program", message, _RECIPE_HINT)
+    return _only_program(candidates, files, main_name), []
+
+
+def main_from_recipe(files: Files, languages: Mapping[str, Language], name: str) -> Source:
+    """Return the source or notebook that a recipe names. Raise SetupError unless just one fits."""
+    sources = {str(source.path): source for source in sources_and_notebooks(files, languages)}
+    found = paths_matching(name, sources)
+    if len(found) != 1:
+        names = listed(found or list(sources), most=10)
+        raise SetupError(f"A recipe's main file is {name}, but it must be one of: {names}.")
+    return sources[found[0]]
+
+
 def sources_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[Source]:
-    """Returns the source files among `files`, the least deeply nested first."""
+    """Return the source files among `files`, the least deeply nested first."""
     by_extension = {}
     for language in languages.values():
         for extension in language.extensions:
@@ -34,8 +103,44 @@ def sources_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[
     return sources
 
 
-def notebooks_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[Source]:
-    """Returns the notebooks among `files`, or none if the course does not take Python."""
+def sources_and_notebooks(
+    files: Collection[str], languages: Mapping[str, Language]
+) -> list[Source]:
+    return sources_in(files, languages) + _notebooks_in(files, languages)
+
+
+def sources_named(sources: list[Source], main_name: str) -> list[Source]:
+    """Return the sources that are called `main_name`, in any letter case and spacing."""
+    return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
+
+
+def paths_matching(name: str, paths: Collection[str]) -> list[str]:
+    """Return the paths that a marker may mean by `name`, which may omit leading folders."""
+    if name in paths:
+        return [name]
+    return [path for path in paths if path.endswith(f"/{name}")]
+
+
+def no_source_error(
+    paths: Collection[str], languages: Mapping[str, Language]
+) -> InvalidSubmissionError:
+    extensions: list[str] = []
+    for language in languages.values():
+        extensions += language.extensions
+    endings = ", ".join(extensions)
+    holds = f"only {listed(sorted(paths))}" if paths else "no files"
+    message = f"There is no source file ({endings}): it holds {holds}."
+    return InvalidSubmissionError("no-source", message)
+
+
+def ambiguous_main_error(paths: list[str], main_name: str) -> NeedsMarkerError:
+    names = listed(paths)
+    message = f"Each of these could be the main program: {names}. Hand in one, called {main_name}."
+    return NeedsMarkerError(AMBIGUOUS_MAIN, message, _RECIPE_HINT)
+
+
+def _notebooks_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[Source]:
+    """Return the notebooks among `files`, or none if the course does not accept Python."""
     if "python" not in languages:
         return []
     python = languages["python"]
@@ -43,75 +148,22 @@ def notebooks_in(files: Iterable[str], languages: Mapping[str, Language]) -> lis
     return [Source(notebook.path, python) for notebook in found]
 
 
-def sources_and_notebooks(
-    files: Collection[str], languages: Mapping[str, Language]
-) -> list[Source]:
-    return sources_in(files, languages) + notebooks_in(files, languages)
-
-
-def sources_named(sources: list[Source], main_name: str) -> list[Source]:
-    """The sources that have the main program's name, in any letter case and spacing."""
-    return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
-
-
-def paths_matching(name: str, paths: Collection[str]) -> list[str]:
-    """The paths that a marker may mean by `name`, whose folders can be left out."""
-    if name in paths:
-        return [name]
-    return [path for path in paths if path.endswith(f"/{name}")]
-
-
-def main_from_recipe(files: Files, languages: Mapping[str, Language], name: str) -> Source:
-    """The source or notebook that a recipe names."""
-    sources = {str(source.path): source for source in sources_and_notebooks(files, languages)}
-    found = paths_matching(name, sources)
-    if len(found) != 1:
-        names = listed(found or list(sources), most=10)
-        raise SetupError(f"A recipe's main file is {name}, but it must be one of: {names}.")
-    return sources[found[0]]
-
-
-def choose_main(
-    files: Files, languages: Mapping[str, Language], main_name: str
-) -> tuple[Source, list[Source]]:
-    """Returns the main program's source, and the other versions of it that were passed over."""
-    sources = _sources_with_code(files, languages)
-    if candidates := sources_named(sources, main_name):
-        main = topmost(candidates, files, main_name)
-        drafts = [s for s in sources if _is_a_draft(squashed(s.path.stem), squashed(main_name))]
-        others = without_copies(candidates + drafts, main, files)
-        return _launcher(main, sources, files) or main, others
-    candidates = sources if len(sources) == 1 else runnable_sources(sources, files)
-    scripts = _scripts(sources, files)
-    called_main = [s for s in sources_named(sources, "main") if s in candidates or s in scripts]
-    if called_main:
-        main = topmost(called_main, files, main_name)
-        return main, without_copies(candidates, main, files)
-    if not candidates and len(scripts) == 1:
-        return scripts[0], []
-    if not candidates:
-        names = listed([str(source.path) for source in sources_in(files, languages)])
-        message = f"None of {names} is called {main_name} or looks like a main program."
-        raise NeedsMarkerError("no-main-program", message, _RECIPE_HINT)
-    return only_program(candidates, files, main_name), []
-
-
-def _scripts(sources: list[Source], files: Files) -> list[Source]:
-    """Returns the sources that need no entry point, and that no other source imports."""
+def _standalone_scripts(sources: list[Source], files: Files) -> list[Source]:
+    """Return the sources that need no entry point, and that no other source imports."""
     imported: set[str] = set()
     for source in sources:
-        names = imported_names(decode(files[str(source.path)]), source.language)
+        names = _imported_names(decode(files[str(source.path)]), source.language)
         imported |= names - {source.path.stem}
     return [s for s in sources if s.language.runs_as_script and s.path.stem not in imported]
 
 
-def imported_names(code: str, language: Language) -> set[str]:
+def _imported_names(code: str, language: Language) -> set[str]:
     found = re.findall(language.local_import, code) if language.local_import else []
     return set(re.findall(r"\w+", " ".join(found)))
 
 
 def _sources_with_code(files: Files, languages: Mapping[str, Language]) -> list[Source]:
-    """Returns the sources that are not blank. Raises InvalidSubmissionError if there are none."""
+    """Return the sources that are not blank. Raise InvalidSubmissionError if there are none."""
     sources = sources_in(files, languages)
     if not sources:
         raise no_source_error(files, languages)
@@ -122,41 +174,36 @@ def _sources_with_code(files: Files, languages: Mapping[str, Language]) -> list[
     return with_code
 
 
-def no_source_error(
-    paths: Collection[str], languages: Mapping[str, Language]
-) -> InvalidSubmissionError:
-    endings = ", ".join(end for language in languages.values() for end in language.extensions)
-    holds = f"only {listed(sorted(paths))}" if paths else "no files"
-    message = f"There is no source file ({endings}): it holds {holds}."
-    return InvalidSubmissionError("no-source", message)
-
-
 def _is_a_draft(stem: str, main_stem: str) -> bool:
+    """Return True if `stem` is the main name with an ending such as `v2`, `copy` or `final`."""
     return stem.startswith(main_stem) and bool(_DRAFT_ENDING.fullmatch(stem, len(main_stem)))
 
 
-def topmost(candidates: list[Source], files: Files, main_name: str) -> Source:
-    """Prefers the candidate whose folder holds all the others, and then the exact name."""
+def _topmost(candidates: list[Source], files: Files, main_name: str) -> Source:
+    """Choose the candidate whose folder holds all the others, preferring the exact name.
+
+    `candidates` must be sorted with the least deeply nested first.
+    """
     top = candidates[0].path.parent
     if all(source.path.is_relative_to(top) for source in candidates):
         at_the_top = [source for source in candidates if source.path.parent == top]
         exact = [source for source in at_the_top if source.path.stem == main_name]
         candidates = exact or at_the_top
-    return only_program(candidates, files, main_name)
+    return _only_program(candidates, files, main_name)
 
 
-def only_program(candidates: list[Source], files: Files, main_name: str) -> Source:
-    """Returns the first candidate. Raises NeedsMarkerError unless the rest are copies of it."""
+def _only_program(candidates: list[Source], files: Files, main_name: str) -> Source:
+    """Return the first candidate. Raise NeedsMarkerError unless the rest are copies of it."""
     if not all(_are_copies(source, candidates[0], files) for source in candidates):
         raise ambiguous_main_error([str(source.path) for source in candidates], main_name)
     return candidates[0]
 
 
-def _launcher(named_source: Source, sources: list[Source], files: Files) -> Source | None:
-    """If `named_source` has no entry point, finds the runnable source beside it that uses it."""
+def _launcher_of(named_source: Source, sources: list[Source], files: Files) -> Source | None:
+    """If `named_source` has no entry point, return the runnable source beside it that uses it."""
     path, language = named_source.path, named_source.language
     beside = [s for s in sources if (s.language, s.path.parent) == (language, path.parent)]
-    runnable = runnable_sources(beside, files)
+    runnable = _runnable_sources(beside, files)
     if len(runnable) != 1 or runnable[0] == named_source:
         return None
     other = runnable[0].path
@@ -165,10 +212,10 @@ def _launcher(named_source: Source, sources: list[Source], files: Files) -> Sour
     return runnable[0] if language.entry_point and uses and not is_used else None
 
 
-def runnable_sources(sources: list[Source], files: Files) -> list[Source]:
-    """Returns the sources with an entry point.
+def _runnable_sources(sources: list[Source], files: Files) -> list[Source]:
+    """Return the sources that have an entry point.
 
-    In a language without entry points, such as MATLAB, those that no other source mentions.
+    In a language without entry points, such as MATLAB, return those that no other source mentions.
     """
     texts = {source.path: decode(files[str(source.path)]) for source in sources}
     mentioned: set[str] = set()
@@ -184,12 +231,12 @@ def runnable_sources(sources: list[Source], files: Files) -> list[Source]:
     return runnable
 
 
-def without_copies(sources: list[Source], main: Source, files: Files) -> list[Source]:
+def _without_copies(sources: list[Source], main: Source, files: Files) -> list[Source]:
     return [source for source in sources if not _are_copies(source, main, files)]
 
 
 def _are_copies(one: Source, other: Source, files: Files) -> bool:
-    """Whether two programs are copies, with the same files beside them."""
+    """Return True if two sources are identical, and so is the code beside them."""
     return one == other or (
         files[str(one.path)] == files[str(other.path)]
         and _code_beside(one, files) == _code_beside(other, files)
@@ -197,49 +244,21 @@ def _are_copies(one: Source, other: Source, files: Files) -> bool:
 
 
 def _code_beside(source: Source, files: Files) -> set[bytes]:
-    """Returns the contents of each source and header in the same folder as `source`."""
+    """Return the contents of each source and header in the same folder as `source`."""
     folder = str(source.path).removesuffix(source.path.name)
     endings = source.language.extensions + source.language.header_extensions
-    return {
-        contents
-        for path, contents in files.items()
-        if path.endswith(endings) and path.startswith(folder) and "/" not in path[len(folder) :]
-    }
-
-
-def ambiguous_main_error(paths: list[str], main_name: str) -> NeedsMarkerError:
-    names = listed(paths)
-    message = f"Each of these could be the main program: {names}. Hand in one, called {main_name}."
-    return NeedsMarkerError(AMBIGUOUS_MAIN, message, _RECIPE_HINT)
-
-
-def choose_source_or_notebook(
-    files: Files, languages: Mapping[str, Language], main_name: str
-) -> tuple[Source, list[Source]]:
-    """Like `choose_main`, but a notebook may be chosen or passed over."""
-    sources = [s for s in sources_in(files, languages) if files[str(s.path)].strip()]
-    all_notebooks = notebooks_in(files, languages)
-    code = {notebook.path: _code_in(notebook, files) for notebook in all_notebooks}
-    notebooks = [notebook for notebook in all_notebooks if code[notebook.path] != ""]
-    named = sources_named(notebooks, main_name)
-
-    if sources_named(sources, main_name):
-        main, others = choose_main(files, languages, main_name)
-        return main, others + named
-    if named:
-        main = topmost(named, files, main_name)
-        return main, without_copies(named + runnable_sources(sources, files), main, files)
-    if notebooks and _are_only_helpers(sources, code, files):
-        return _choose_unnamed(notebooks, files, main_name)
-    if all_notebooks and not sources:
-        names = listed([str(notebook.path) for notebook in all_notebooks])
-        raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
-    main, others = choose_main(files, languages, main_name)
-    return main, others + notebooks
+    code = set()
+    for path, contents in files.items():
+        if path.endswith(endings) and path.startswith(folder) and "/" not in path[len(folder) :]:
+            code.add(contents)
+    return code
 
 
 def _code_in(notebook: Source, files: Files) -> str | None:
-    """The text of its code cells. None if it can't be read, which matters only if it is chosen."""
+    """Return the text of a notebook's code cells, or None if it can't be read.
+
+    An unreadable notebook is not an error here, because it matters only if it is chosen.
+    """
     path = str(notebook.path)
     try:
         return "\n".join(read_code_cells(files[path], path)).strip()
@@ -250,20 +269,23 @@ def _code_in(notebook: Source, files: Files) -> str | None:
 def _are_only_helpers(
     sources: list[Source], code: Mapping[PurePosixPath, str | None], files: Files
 ) -> bool:
-    """True if no source has an entry point, and a notebook imports one, if there are any."""
+    """Return True if there are no sources, or if they are only modules for a notebook to import.
+
+    That means that a notebook imports one of them, and none is runnable or is called `main`.
+    """
     if not sources:
         return True
     all_code = "\n".join(text for text in code.values() if text)
-    is_imported = any(s.path.stem in imported_names(all_code, s.language) for s in sources)
+    is_imported = any(s.path.stem in _imported_names(all_code, s.language) for s in sources)
     return (
-        is_imported and not runnable_sources(sources, files) and not sources_named(sources, "main")
+        is_imported and not _runnable_sources(sources, files) and not sources_named(sources, "main")
     )
 
 
-def _choose_unnamed(
+def _choose_unnamed_notebook(
     notebooks: list[Source], files: Files, main_name: str
 ) -> tuple[Source, list[Source]]:
     if called_main := sources_named(notebooks, "main"):
-        main = topmost(called_main, files, main_name)
-        return main, without_copies(notebooks, main, files)
-    return only_program(notebooks, files, main_name), []
+        main = _topmost(called_main, files, main_name)
+        return main, _without_copies(notebooks, main, files)
+    return _only_program(notebooks, files, main_name), []

@@ -21,7 +21,11 @@ _COLAB_FOLDER = "/content/"
 def unpack_notebook(
     files: Files, notebook: Source, languages: Mapping[str, Language], main_name: str
 ) -> tuple[Files, Source, list[Finding]]:
-    """Returns the files without the notebook, and the main source among them."""
+    """Return the files with the notebook replaced, the main source, and findings that say so.
+
+    If the notebook writes a program with `%%writefile`, that may be the main source. Otherwise its
+    code cells are joined into a script.
+    """
     path = str(notebook.path)
     script = join_cells(read_code_cells(files[path], path))
     tree = FileTree({name: data for name, data in files.items() if name != path})
@@ -32,7 +36,7 @@ def unpack_notebook(
         return tree.files, main, [Finding(PackagingIssue.NOTEBOOK, message)]
 
     name = f"{main_name}.py"
-    # A file that has this name already is blank, or a recipe has passed it over.
+    # It is safe to replace a file of this name: either it is blank, or a recipe chose the notebook.
     tree.files[str(notebook.path.with_name(name))] = script.text.encode()
     message = (
         f"{excerpt(path)} is a notebook. Its code cells were run in order, as {excerpt(name)}."
@@ -46,9 +50,9 @@ def unpack_notebook(
 
 
 def _add_written_files(tree: FileTree, script: Script, folder: PurePosixPath) -> Files:
-    """Adds what `%%writefile` makes, as if it had been handed in. Returns what was added.
+    """Add the files that `%%writefile` makes, as if they had been handed in, and return them.
 
-    Writing it while the program runs could replace a case's input with the student's own.
+    If the program wrote them as it ran, it could replace a case's input with the student's own.
     """
     written: Files = {}
     for name, text in script.written_files.items():
@@ -66,7 +70,10 @@ def _add_written_files(tree: FileTree, script: Script, folder: PurePosixPath) ->
 def _written_program(
     written: Files, script: Script, languages: Mapping[str, Language], main_name: str
 ) -> Source | None:
-    """The written source to run, if one has the main name or the notebook has no other Python."""
+    """Return the source to run from among the files that the notebook writes, if there is one.
+
+    One is looked for only if it has the main name, or if the notebook has no other Python code.
+    """
     if sources_named(sources_in(written, languages), main_name) or not script.has_python:
         with suppress(InvalidSubmissionError):
             return choose_main(written, languages, main_name)[0]

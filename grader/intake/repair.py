@@ -27,6 +27,8 @@ class Edit:
 
 @dataclass(frozen=True)
 class Repair:
+    """A marker's edits to one submission, with what they cost the student and why."""
+
     edits: tuple[Edit, ...]
     deduction: Fraction
     reason: str
@@ -35,7 +37,7 @@ class Repair:
 
 
 def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
-    """Returns the edited files. Raises SetupError if an edit does not fit them."""
+    """Return an edited copy of the files. Raise SetupError if an edit does not fit them."""
     edited = dict(files)
     for edit in repair.edits:
         path = _find_file(edited, edit.file, repair.place)
@@ -45,7 +47,7 @@ def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
 
 
 def editable_text(path: str, contents: bytes) -> str:
-    """A file as a marker reads and edits it. Of a notebook, that is its code."""
+    """Return a file's text as a marker reads and edits it. For a notebook, that is its code."""
     if is_notebook(path):
         with contextlib.suppress(NeedsMarkerError):
             return "".join(
@@ -69,7 +71,7 @@ def _find_file(files: Files, name: str, place: str) -> str:
 
 
 def _edit_notebook(contents: bytes, edit: Edit, place: str) -> bytes:
-    """Edits the text of a code cell, or the JSON itself if the cells can't be read."""
+    """Edit the text of a code cell, or the JSON itself if the cells can't be read."""
     try:
         cells = read_code_cells(contents, edit.file)
     except NeedsMarkerError:
@@ -82,7 +84,7 @@ def _edit_notebook(contents: bytes, edit: Edit, place: str) -> bytes:
 
 
 def _apply_edit(contents: bytes, edit: Edit, place: str) -> bytes:
-    """Applies one edit. The file keeps its byte-order mark, encoding and line endings."""
+    """Apply one edit. The file keeps its byte-order mark, encoding and line endings."""
     original, encoding = decode_with_encoding(contents)
     text = _LINE_END.sub("\n", original)
     old = _LINE_END.sub("\n", edit.old)

@@ -27,15 +27,17 @@ from grader.util.text import excerpt, squashed
 def collect(
     bundle: Bundle, languages: Mapping[str, Language], main_names: Iterable[str] = ()
 ) -> Contents:
-    """Lists the bundle, opens zips until a main file appears, and reads what is worth keeping.
+    """List the bundle, open zips until a main file appears, and read the files that we keep.
 
-    Raises OSError for a fault that is not the student's. Other faults go in the result's `error`.
+    Raise OSError for a fault that is not the student's. Other faults go in the result's `error`.
     """
     with ExitStack() as stack:
         return _Unpacker(stack, languages, main_names).read(bundle)
 
 
 class _ZipState(IntEnum):
+    """How usable a zip is. A lower value is better."""
+
     READABLE = 0
     OVER_LIMIT = 1
     UNUSABLE = 2
@@ -47,16 +49,16 @@ class _Unpacker:
     ) -> None:
         self._languages = languages
         self._main_stems = {squashed(name) for name in main_names}
-        self._sources: tuple[str, ...] = ()
-        self._headers: tuple[str, ...] = ()
+        self._source_endings: tuple[str, ...] = ()
+        self._header_endings: tuple[str, ...] = ()
         for language in languages.values():
-            self._sources += language.extensions
-            self._headers += language.header_extensions
+            self._source_endings += language.extensions
+            self._header_endings += language.header_extensions
         if "python" in languages:
-            self._sources += (NOTEBOOK_ENDING,)
+            self._source_endings += (NOTEBOOK_ENDING,)
         self._collector = Collector(self._is_code)
         self._opener = ZipOpener(stack, self._is_code)
-        # Limits what is read only to choose between zips.
+        # This limits the files that are read only to compare zips, and are not part of the program.
         self._preview_budget = Budget(MAX_FILES, MAX_MB * MB)
 
     def read(self, bundle: Bundle) -> Contents:
@@ -71,7 +73,8 @@ class _Unpacker:
         except InvalidSubmissionError as error:
             contents = Contents(error=error.with_traceback(None))
             if error.finding.code == "no-source":
-                # A program in another language, or saved as text, is for the marker to see.
+                # Keep the files for the marker. They may be a program in another language, or one
+                # that was saved as text.
                 with suppress(InvalidSubmissionError):
                     contents.files = keep_files(collector, self._is_main).files
         contents.left_out = keep_documents(collector, contents.files)
@@ -81,19 +84,23 @@ class _Unpacker:
         return contents
 
     def _is_code(self, path: str) -> bool:
-        return path.lower().endswith(self._sources + self._headers)
+        return path.lower().endswith(self._source_endings + self._header_endings)
 
     def _is_source(self, path: str) -> bool:
-        return path.lower().endswith(self._sources)
+        return path.lower().endswith(self._source_endings)
 
     def _is_main(self, path: str) -> bool:
-        """A notebook does not count, since a zip beside it may hold the program itself."""
+        """Return True for a source that has the name of an assignment's main file.
+
+        A notebook does not count, since a zip beside it may hold the program itself.
+        """
         stem = path.rpartition("/")[2].rpartition(".")[0]
         return (
             self._is_source(path) and not is_notebook(path) and squashed(stem) in self._main_stems
         )
 
     def _open_zips(self) -> None:
+        """Unpack one layer of zips at a time, until a main file appears or none are left."""
         collector = self._collector
         for layer in range(MAX_LAYERS + 1):
             if any(self._is_main(item.path) for item in collector.files):
@@ -109,7 +116,7 @@ class _Unpacker:
             self._unpack_best(zips)
 
     def _unpack_best(self, zips: list[Item]) -> None:
-        """Unpacks the zips in the best state, so a damaged one can't spoil a good one beside it."""
+        """Unpack only the zips in the best state, so a damaged one can't spoil a good one."""
         if len(zips) > 1:
             states = {item: self._state_of(item) for item in zips}
             best = min(states.values())
@@ -144,7 +151,10 @@ class _Unpacker:
         return _ZipState.READABLE if inner.files or inner.documents else _ZipState.UNUSABLE
 
     def _require_a_source(self) -> None:
-        """If no source was listed, raises an error. One that asks the marker is preferred."""
+        """Raise an error if no source was listed, giving the most specific reason that we know.
+
+        A source or zip that our own limits blocked comes first, so that the marker is asked.
+        """
         collector = self._collector
         if any(self._is_source(item.path) for item in collector.files):
             return
@@ -158,6 +168,7 @@ class _Unpacker:
         raise no_source_error([*paths, *collector.left_out], self._languages)
 
     def _main_files_in(self, archive: Item) -> Files | None:
+        """Return the main files in an unopened archive, or None if it can't be read."""
         try:
             inner = self._opener.listing(archive)
         except InvalidSubmissionError:

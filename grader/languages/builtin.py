@@ -1,4 +1,4 @@
-"""The languages that a course has unless it says otherwise."""
+"""Defines the languages that a course accepts by default. `language.py` explains each field."""
 
 import shlex
 from dataclasses import replace
@@ -123,7 +123,8 @@ _LINE_BUFFERED = b"""#include <stdio.h>
 __attribute__((constructor)) static void begin(void) { setvbuf(stdout, NULL, _IOLBF, BUFSIZ); }
 """
 
-# C and C++ are not optimised, as in the handout: it can break a program that worked for its author.
+# As in the handout, C and C++ are built without optimisation, which can break a program that
+# worked for its author.
 # On Arm, GCC's char is unsigned unless told otherwise, and so is never equal to EOF.
 C = Language(
     name="c",

@@ -1,4 +1,4 @@
-"""What intake, the sandbox and the judge need to know about a language."""
+"""Defines `Language`, which holds all that intake, the sandbox and the judge know of a language."""
 
 import glob
 import re
@@ -20,7 +20,7 @@ class Doubt:
     pattern: str
     reason: str
     in_source: bool = False
-    """Look for the pattern in the program's source, not in what it printed."""
+    """True to look for the pattern in the program's source, and not in what it printed."""
     is_a_missing_library: bool = False
 
 
@@ -30,24 +30,31 @@ class StackDump:
 
     signal: str
     start: str
-    """The text with which the dump starts. It has a blank line between threads."""
+    """The text with which the dump starts. The dump must have a blank line between threads."""
     frame: str
-    """Matches a frame's `file`, `line` and `function`. The innermost comes first."""
+    """Captures a stack frame's `file`, `line` and `function`. The innermost frame comes first."""
     waiting: str
-    """Matches a blocked thread, from its top down to the student's line."""
+    """Matches a blocked thread. It is tried on the dump from the top down to the student's line."""
     joining: str
-    """Likewise, a thread that only waits for another."""
+    """Matches, in the same way, a thread that is only waiting for another thread to finish."""
     end: str = ""
-    """The text with which it ends, if the runtime lives on."""
+    """The text with which the dump ends, if the runtime keeps running after it."""
     crash_start: str = ""
     """The start of a dump that the runtime adds to stderr when the program dies of a signal."""
     on_stdout: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
-    """Turns the dump on. It changes no result, so stored runs don't depend on it."""
+    """Variables that turn the dump on. They change no result, so stored runs don't depend on them.
+    """
 
 
 @dataclass(frozen=True)
 class Language:
+    """How to recognise, build and run a language's programs, and how to read their errors.
+
+    `build`, `run` and `version` are commands, and the first two may use `PLACEHOLDERS`. A field
+    that "matches" or "captures" something is a regular expression.
+    """
+
     name: str
     extensions: tuple[str, ...]
     run: tuple[str, ...]
@@ -64,22 +71,26 @@ class Language:
     added_sources: Mapping[str, bytes] = field(default_factory=dict)
     """Source files of ours that are compiled together with the student's."""
     image: str | None = None
-    """A course's own image. Without one, the base image gets `packages`."""
+    """A course's own image. If there is none, `packages` are installed in the base image."""
     packages: tuple[str, ...] = ()
     provision: str = "the standard library only"
     """The libraries that a student may use, as a phrase for messages."""
     library_patterns: tuple[str, ...] = ()
-    """Where its libraries are, on a machine that runs it with no image."""
+    """Globs for its installed libraries, on a machine that runs it without an image."""
     environment: Mapping[str, str] = field(default_factory=dict)
     time_factor: float = 1
+    """The number by which time limits are multiplied for this language."""
     extra_memory_mb: int = 0
     extra_processes: int = 0
     """Memory and processes that the runtime itself needs, added to the program's limits."""
 
     starts_warm: bool = False
-    """Its cases may be forked from a waiting CPython. That takes one more process."""
+    """True if each case may be forked from a CPython that is already running: a warm start.
+
+    The waiting interpreter takes one more process.
+    """
     notices_warm_start: str = ""
-    """Matches a source that could tell a warm start from a cold one."""
+    """Matches a source that might behave differently after a warm start."""
 
     entry_point: str = ""
     """Matches a source that can be run."""
@@ -93,7 +104,7 @@ class Language:
     declared_encoding: str = ""
     """Matches a source that names its encoding, and so must keep it."""
     names_by_class: bool = False
-    """Files are named after classes, which may be in packages, as on the JVM."""
+    """True if files are named after classes, which may be in packages, as on the JVM."""
     measures_stdin: str = ""
     """Matches a source that asks how much input there is, or takes it all in one system call."""
 
@@ -102,18 +113,19 @@ class Language:
     place: str = r"(?P<file>[^\s:()]{1,250}):(?P<line>\d+)"
     """Matches the file and line in an error message or a stack trace."""
     innermost_last: bool = False
-    """A stack trace ends with the place of the fault, instead of starting with it."""
+    """True if a stack trace ends with the place of the fault, instead of starting with it."""
     warning: str = ""
     """Matches a warning, with the source that it quotes. It is never the reason for a failure."""
     banner: bytes = b""
     """Matches what the runtime prints on stdout before the program starts."""
     out_of_memory: str = ""
+    """Matches the error that the runtime prints when it runs out of memory."""
     doubts: tuple[Doubt, ...] = ()
     stack_dump: StackDump | None = None
 
     @property
     def variables(self) -> dict[str, str]:
-        """All that is added to a program's environment."""
+        """Return all the variables to add to a program's environment."""
         return {**(self.stack_dump.environment if self.stack_dump else {}), **self.environment}
 
     def without_warnings(self, text: str) -> str:
@@ -123,6 +135,7 @@ class Language:
         return sorted(path for pattern in self.library_patterns for path in glob.glob(pattern))
 
     def code_among(self, paths: Iterable[str]) -> list[str]:
+        """Return those of `paths` that are this language's sources or headers, sorted."""
         endings = self.extensions + self.header_extensions
         return sorted(path for path in paths if path.lower().endswith(endings))
 
@@ -130,7 +143,7 @@ class Language:
         return self.starts_warm and not self._some_source_matches(self.notices_warm_start, files)
 
     def needs_whole_stdin(self, files: Mapping[str, bytes]) -> bool:
-        """Whether the program would lose input if it were given a line at a time."""
+        """Return True if the program could lose input if it were given one line at a time."""
         return self._some_source_matches(self.measures_stdin, files)
 
     def _some_source_matches(self, pattern: str, files: Mapping[str, bytes]) -> bool:
@@ -139,7 +152,7 @@ class Language:
 
 
 def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:
-    """Fills in a command's placeholders. No shell reads the result, so nothing is quoted."""
+    """Fill in a command's placeholders. No shell reads the result, so nothing is quoted."""
     argv: list[str] = []
     for argument in template:
         if argument.startswith("{") and argument[1:-1] in LIST_PLACEHOLDERS:
