@@ -1,4 +1,7 @@
-"""The interface that every sandbox implements."""
+"""Defines the interface that every sandbox implements, and checks that a language works in one.
+
+A `Sandbox` opens a `Session` for each submission, and the session runs that submission's commands.
+"""
 
 import contextlib
 import threading
@@ -16,14 +19,7 @@ from grader.util.text import excerpt
 SANDBOX_REVISION = 1
 """Raise this when a change could make a program run differently, so that stored runs are redone."""
 
-
-class Announcer(Protocol):
-    """Tells the user how slow work is going."""
-
-    def step(self, message: str) -> None: ...
-
-    def detail(self, message: str) -> None:
-        """Reports a line of detailed progress. The display may skip some."""
+_VERSION_CHECK_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, processes=256)
 
 
 @dataclass(frozen=True)
@@ -36,8 +32,26 @@ class Workspace:
 
 @dataclass(frozen=True)
 class Image:
+    """A container image that has a language's toolchain."""
+
     id: str
     recipe: str
+    """A tag that is derived from the image's inputs, and so does not change when it is rebuilt."""
+
+
+class Announcer(Protocol):
+    """Tells the user how slow work is going."""
+
+    def step(self, message: str) -> None: ...
+
+    def detail(self, message: str) -> None:
+        """Report a line of detailed progress. The display may skip some lines."""
+
+
+class Cache(Protocol):
+    def get(self, name: str) -> bytes | None: ...
+
+    def put(self, name: str, value: bytes) -> None: ...
 
 
 class Cancellation:
@@ -49,7 +63,7 @@ class Cancellation:
         self._lock = threading.Lock()
 
     def cancel(self) -> None:
-        """Ends the call's open sessions now, and refuses it any new ones."""
+        """End the call's open sessions now, and stop it from opening any more."""
         with self._lock:
             self.cancelled.set()
             for stop in self._stoppers:
@@ -57,7 +71,10 @@ class Cancellation:
 
     @contextlib.contextmanager
     def stopping(self, stop: Callable[[], None]) -> Iterator[None]:
-        """Calls `stop` if the call is cancelled while the `with` block is running."""
+        """Call `stop` if the call is cancelled while the `with` block is running.
+
+        Raise SandboxError at once if it has been cancelled already.
+        """
         with self._lock:
             if self.cancelled.is_set():
                 raise SandboxError("the run was stopped")
@@ -73,17 +90,20 @@ class Session(Protocol):
     """An open sandbox for one submission. A fault of ours raises `SandboxError`."""
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
-        """Runs a command on fresh files. With `keep`, later commands get its files on success."""
+        """Run a command on a fresh copy of the files.
+
+        With `keep`, a command that succeeds passes its files on to later commands, as a build must.
+        """
 
 
 class Sandbox(Protocol):
     name: str
 
     def prepare(self, language: Language, announce: Announcer) -> Image | None:
-        """Makes `language` ready to use. Returns its image, if it has one."""
+        """Make `language` ready to use. Return its image, if it has one."""
 
     def is_prepared(self, language: Language) -> bool:
-        """Whether `prepare` has nothing slow left to do."""
+        """Return True if `prepare` has nothing slow left to do."""
 
     def open(
         self,
@@ -92,13 +112,15 @@ class Sandbox(Protocol):
         ceiling: Limits,
         cancellation: Cancellation | None = None,
     ) -> AbstractContextManager[Session]:
-        """Opens a session. None of its commands may have higher limits than `ceiling`."""
+        """Open a session. None of its commands may have higher limits than `ceiling`."""
 
     def claim(self, owner: str) -> AbstractContextManager[None]:
-        """Labels new containers with `owner`, and removes leftover ones on entry and exit."""
+        """Label new containers with `owner`, and remove leftover ones on entry and on exit."""
 
 
 class HostToolchains:
+    """The base class for sandboxes that use this machine's compilers instead of images."""
+
     def prepare(self, language: Language, announce: Announcer) -> None:
         if language.image:
             # Marking on the host's toolchain instead could give other marks than the course chose.
@@ -111,21 +133,16 @@ class HostToolchains:
         return nullcontext()
 
 
-_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, processes=256)
-
-
-class Cache(Protocol):
-    def get(self, name: str) -> bytes | None: ...
-
-    def put(self, name: str, value: bytes) -> None: ...
-
-
 def ready_toolchain(
     sandbox: Sandbox, language: Language, announce: Announcer, cache: Cache | None = None
 ) -> Toolchain:
+    """Prepare `language` in `sandbox`, and return a description of its toolchain.
+
+    Running its version command proves that the language works before any mark depends on it.
+    """
     if not (image := sandbox.prepare(language, announce)):
         try:
-            version = _version(sandbox, language)
+            version = _toolchain_version(sandbox, language)
         except SandboxError as error:
             packages = " ".join(language.packages)
             raise SandboxError(
@@ -136,15 +153,16 @@ def ready_toolchain(
     key = f"version {digest(image.id, language.version, language.environment)}"
     if cache and (cached := cache.get(key)):
         return Toolchain(cached.decode(), image.id, image.recipe)
-    version = _version(sandbox, language)
+    version = _toolchain_version(sandbox, language)
     if cache:
         cache.put(key, version.encode())
     return Toolchain(version, image.id, image.recipe)
 
 
-def _version(sandbox: Sandbox, language: Language) -> str:
-    with sandbox.open(language, Workspace(), _LIMITS) as session:
-        run = session.run(Command(language.version, _LIMITS))
+def _toolchain_version(sandbox: Sandbox, language: Language) -> str:
+    """Run the language's version command, and return the first line that it prints."""
+    with sandbox.open(language, Workspace(), _VERSION_CHECK_LIMITS) as session:
+        run = session.run(Command(language.version, _VERSION_CHECK_LIMITS))
     printed = language.without_warnings((run.stdout + run.stderr).decode(errors="replace"))
     first_line = printed.strip().partition("\n")[0]
     if not run.succeeded:

@@ -1,4 +1,7 @@
-"""The sandbox for a Linux machine with no engine: namespaces around the host's toolchains."""
+"""Sandboxes programs with bubblewrap, for a Linux machine that has no container engine.
+
+A program runs in its own namespaces, with this machine's toolchains mounted read-only.
+"""
 
 import contextlib
 import glob
@@ -38,7 +41,10 @@ class BubblewrapSandbox(HostToolchains):
     name = "bubblewrap"
 
     def __init__(self, private: Iterable[Path] = ()) -> None:
-        """`private` paths are hidden even where they lie among the system's files."""
+        """Check that bubblewrap works here, and raise SetupError if it does not.
+
+        The `private` paths are hidden from programs, even if they are inside a system folder.
+        """
         bwrap, python = shutil.which("bwrap"), shutil.which("python3", path=PATH)
         if not bwrap:
             raise SetupError("bubblewrap is not installed")
@@ -72,7 +78,8 @@ class BubblewrapSandbox(HostToolchains):
             *("--remount-ro", "/dev", "--remount-ro", "/"),
             *(self._python, *PYTHON_ARGUMENTS),
         ]
-        # Inside a namespace root would still own the system's files and have no process limit.
+        # If we are root, start it as `nobody`. Even inside a namespace, root would still own the
+        # system's files and have no process limit.
         with piped(command, NOBODY, cancellation) as channel:
             yield SupervisedSession(
                 channel, language, workspace, process_limit(language, workspace, ceiling)
@@ -80,7 +87,7 @@ class BubblewrapSandbox(HostToolchains):
 
 
 def bubblewrap_advice() -> str:
-    """Says what to do on a machine where this sandbox can't start."""
+    """Return advice for a machine on which this sandbox can't start."""
     if not (shutil.which("bwrap") and shutil.which("python3", path=PATH)):
         return (
             "To use bubblewrap, install it and the compilers (on Debian: apt-get install "
@@ -93,8 +100,11 @@ def bubblewrap_advice() -> str:
 
 
 def _system_mounts(private: Iterable[Path]) -> list[str]:
+    """Return bwrap's options that show the system's folders, and hide `private` paths in them."""
     mounts: list[str] = []
-    visible = [Path(match) for pattern in _SYSTEM_PATHS for match in sorted(glob.glob(pattern))]
+    visible: list[Path] = []
+    for pattern in _SYSTEM_PATHS:
+        visible.extend(Path(match) for match in sorted(glob.glob(pattern)))
     for path in visible:
         if path.is_symlink():
             mounts += ["--symlink", os.readlink(path), str(path)]
@@ -113,5 +123,8 @@ def _system_mounts(private: Iterable[Path]) -> list[str]:
 
 
 def _is_reachable_in_sandbox(path: Path) -> bool:
-    """False if we are root and `nobody`, who then runs the sandbox, can't enter a parent folder."""
+    """Return False if the sandbox's user can't enter one of the folders above `path`.
+
+    That can happen only if we are root, because the sandbox then runs as `nobody`.
+    """
     return os.geteuid() != 0 or all(parent.stat().st_mode & 0o001 for parent in path.parents)

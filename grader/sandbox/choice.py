@@ -1,4 +1,4 @@
-"""Turns `--sandbox` into a sandbox. `auto` never falls back on running unsandboxed."""
+"""Turns the `--sandbox` option into a sandbox."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -18,6 +18,10 @@ _ENGINE_ADVICE = (
 def choose_sandbox(
     name: str, base_image: str | None, private: Iterable[Path], warn: Callable[[str], None]
 ) -> Sandbox:
+    """Return the sandbox called `name`, or raise SetupError with advice on setting one up.
+
+    `auto` tries Docker and then bubblewrap. It never falls back on running without a sandbox.
+    """
     if name == "none":
         warn("There is no sandbox: the programs can do anything that you can.")
         return HostSandbox()

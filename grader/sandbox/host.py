@@ -1,7 +1,7 @@
-"""No sandbox: programs run as the user, who must have asked for that.
+"""Runs programs with no sandbox, as the user. It is used only if the user asks for that.
 
-It has to work on Windows too, so it can't limit CPU time or memory. It allows a multiple of
-the time limit on the clock instead.
+This has to work on Windows too, so it can't limit CPU time or memory. Instead, it stops a program
+after `WALL_TIME_FACTOR` times its time limit has passed on the clock.
 """
 
 import contextlib
@@ -21,61 +21,23 @@ from grader.languages.language import Language, StackDump
 from grader.model.runs import MB, Command, Limit, Limits, Run
 from grader.sandbox.base import Cancellation, HostToolchains, Session, Workspace
 from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
-from grader.sandbox.lifeline import Guard, lifeline
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder
 from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
 from grader.util.errors import SandboxError
 
-POLL_SECONDS = 0.005
-
-
-class Reader(threading.Thread):
-    """Passes all that comes on a stream to `receive`, which may be replaced at any time."""
-
-    def __init__(self, stream: IO[bytes] | None, receive: Callable[[bytes], None]) -> None:
-        super().__init__(daemon=True)
-        self._stream = stream
-        self.receive = receive
-        self.start()
-
-    def run(self) -> None:
-        assert self._stream
-        with self._stream:
-            while chunk := self._stream.read(1 << 16):
-                self.receive(chunk)
-
-
-def dump_stack(pid: int, readers: Sequence[Reader], how: StackDump | None) -> bytes:
-    """Asks a running program where it is. `readers` are those of its stdout and stderr."""
-    if not how or sys.platform == "win32":
-        return b""
-    dump = DumpCapture(how.start, how.end)
-    reader = readers[0 if how.on_stdout else 1]
-    reader.receive = dump.add
-    with contextlib.suppress(OSError):
-        os.kill(pid, getattr(signal, how.signal))
-    deadline = time.monotonic() + GRACE_SECONDS
-    while reader.is_alive() and not dump.is_complete and time.monotonic() < deadline:
-        reader.join(POLL_SECONDS)
-    return bytes(dump)
-
-
-def kill(process: "subprocess.Popen[bytes]") -> float | None:
-    """Ends the program and its children. Returns its CPU seconds, if it was running and we can."""
-    if sys.platform == "win32":
-        process.kill()
-    else:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
-        if process.returncode is None:
-            usage = os.wait4(process.pid, 0)[2]
-            process.returncode = -signal.SIGKILL
-            return usage.ru_utime + usage.ru_stime
-    return None
-
+_POLL_SECONDS = 0.005
 
 WALL_TIME_FACTOR = 3
+
+# The shell's input closes when the grader ends, however that happens. The shell then kills the
+# process group that was named on the last line, if any.
+_LIFELINE_SCRIPT = (
+    'while read line; do group=$line; done; [ -z "$group" ] || kill -s KILL -- "-$group"'
+)
+
+_Guard = Callable[[int | None], None]
+"""Tells the lifeline which process group is running now. None means that it has ended."""
 
 
 class HostSandbox(HostToolchains):
@@ -91,14 +53,14 @@ class HostSandbox(HostToolchains):
     ) -> Iterator[Session]:
         with (
             tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as home,
-            lifeline() as guard,
+            _lifeline() as guard,
         ):
             cancelled = (cancellation or Cancellation()).cancelled
             yield _HostSession(Path(home), language, workspace, cancelled, guard)
 
 
 class _FileCapture:
-    """Like `Capture`, but the output waits in a file until there is room for it in memory."""
+    """Captures an output as `Capture` does, but keeps it in a file until memory is free for it."""
 
     def __init__(self, file: IO[bytes], max_bytes: int) -> None:
         self._file = file
@@ -132,13 +94,15 @@ class _FileCapture:
 
 
 class _HostSession:
+    """Runs each command in its own temporary copy of the files."""
+
     def __init__(
         self,
         home: Path,
         language: Language,
         workspace: Workspace,
         cancelled: threading.Event,
-        guard: Guard,
+        guard: _Guard,
     ) -> None:
         self._home = home
         self._workspace = workspace
@@ -155,8 +119,8 @@ class _HostSession:
             if self._built:
                 shutil.copytree(self._built, root, symlinks=True, dirs_exist_ok=True)
             else:
-                _write(root, self._workspace.files)
-            _write(root / self._workspace.folder, command.files)
+                _write_files(root, self._workspace.files)
+            _write_files(root / self._workspace.folder, command.files)
             with tempfile.SpooledTemporaryFile(LARGE_BYTES) as file:
                 stdout = _FileCapture(file, command.limits.output_mb * MB)
                 run = self._execute(command, root / self._workspace.folder, stdout)
@@ -185,6 +149,7 @@ class _HostSession:
         )
 
     def _start_with_stdin(self, command: Command, folder: Path) -> "subprocess.Popen[bytes]":
+        """Start the program. Give it typed input line by line, unless it needs it all at once."""
         if self._needs_whole_stdin or not command.has_typed_stdin:
             with tempfile.TemporaryFile() as file:
                 file.write(command.stdin)
@@ -197,25 +162,30 @@ class _HostSession:
         except OSError:
             feeder.close()
             raise
-        threading.Thread(target=_feed, args=(feeder, process), daemon=True).start()
+        threading.Thread(target=_feed_stdin, args=(feeder, process), daemon=True).start()
         return process
 
     def _execute(self, command: Command, folder: Path, stdout: _FileCapture) -> Run:
+        """Run the program until it ends, runs out of time, prints too much or is cancelled."""
         stderr = Capture()
         started = time.monotonic()
         process = self._start_with_stdin(command, folder)
         self._guard(process.pid)
-        readers = [Reader(process.stdout, stdout.add), Reader(process.stderr, stderr.add)]
+        readers = [
+            _StreamReader(process.stdout, stdout.add),
+            _StreamReader(process.stderr, stderr.add),
+        ]
         deadline = started + WALL_TIME_FACTOR * command.limits.cpu_seconds
         while process.poll() is None and time.monotonic() < deadline and not stdout.overflowed:
-            if self._cancelled.wait(POLL_SECONDS):
+            if self._cancelled.wait(_POLL_SECONDS):
                 break
         limit = Limit.CPU if process.poll() is None else None
         stack = b""
         if limit and not (stdout.overflowed or self._cancelled.is_set()):
-            stack = dump_stack(process.pid, readers, self._stack_dump)
-        cpu_seconds = kill(process)
+            stack = _dump_stack(process.pid, readers, self._stack_dump)
+        cpu_seconds = _kill(process)
         self._guard(None)
+        # A program that ran out of time but used little CPU was waiting, and not computing.
         if cpu_seconds is not None and cpu_seconds < command.limits.cpu_seconds / 2:
             limit = Limit.IDLE
         for reader in readers:
@@ -232,13 +202,90 @@ class _HostSession:
         return Run(printed, bytes(stderr), process.wait(), seconds, limit, stack=stack)
 
 
-def _write(folder: Path, files: Mapping[str, bytes]) -> None:
+class _StreamReader(threading.Thread):
+    """A thread that passes a stream's data to `receive`, which may be replaced at any time."""
+
+    def __init__(self, stream: IO[bytes] | None, receive: Callable[[bytes], None]) -> None:
+        super().__init__(daemon=True)
+        self._stream = stream
+        self.receive = receive
+        self.start()
+
+    def run(self) -> None:
+        assert self._stream
+        with self._stream:
+            while chunk := self._stream.read(1 << 16):
+                self.receive(chunk)
+
+
+def _dump_stack(pid: int, readers: Sequence[_StreamReader], how: StackDump | None) -> bytes:
+    """Signal a running program to print its stack, and return what it prints.
+
+    `readers` are the readers of its stdout and its stderr, in that order.
+    """
+    if not how or sys.platform == "win32":
+        return b""
+    dump = DumpCapture(how.start, how.end)
+    reader = readers[0 if how.on_stdout else 1]
+    reader.receive = dump.add
+    with contextlib.suppress(OSError):
+        os.kill(pid, getattr(signal, how.signal))
+    deadline = time.monotonic() + GRACE_SECONDS
+    while reader.is_alive() and not dump.is_complete and time.monotonic() < deadline:
+        reader.join(_POLL_SECONDS)
+    return bytes(dump)
+
+
+def _kill(process: "subprocess.Popen[bytes]") -> float | None:
+    """Kill the program, and on Unix its children too.
+
+    Return the CPU seconds that it used, or None if it had already ended or this is Windows.
+    """
+    if sys.platform == "win32":
+        process.kill()
+    else:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+        if process.returncode is None:
+            usage = os.wait4(process.pid, 0)[2]
+            process.returncode = -signal.SIGKILL
+            return usage.ru_utime + usage.ru_stime
+    return None
+
+
+def _write_files(folder: Path, files: Mapping[str, bytes]) -> None:
     for name, contents in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(contents)
 
 
-def _feed(feeder: LineFeeder, process: "subprocess.Popen[bytes]") -> None:
+def _feed_stdin(feeder: LineFeeder, process: "subprocess.Popen[bytes]") -> None:
     with contextlib.closing(feeder):
         while not feeder.is_done and process.returncode is None:
             time.sleep(feeder.feed(process.pid))
+
+
+@contextlib.contextmanager
+def _lifeline() -> Iterator[_Guard]:
+    """Start a shell that kills the running program if the grader itself is killed.
+
+    This does nothing on Windows.
+    """
+    if sys.platform == "win32":
+        yield lambda group: None
+    else:
+        with subprocess.Popen(
+            ["/bin/sh", "-c", _LIFELINE_SCRIPT],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            start_new_session=True,
+        ) as shell:
+
+            def guard(group: int | None) -> None:
+                assert shell.stdin
+                with contextlib.suppress(BrokenPipeError):
+                    shell.stdin.write(f"{group or ''}\n".encode())
+
+            yield guard

@@ -24,7 +24,7 @@ _this_thread = _ThreadState()
 
 @contextmanager
 def taking_turns() -> Iterator[None]:
-    """Enables the lock for this thread, which must call `release` after it drops each output."""
+    """Enable the lock for this thread, which must call `release` after it drops each output."""
     _this_thread.uses_lock = True
     try:
         yield
@@ -34,13 +34,14 @@ def taking_turns() -> Iterator[None]:
 
 
 def wait_for_room(size: int) -> None:
-    """Takes the lock if `size` is large. Call it before reading an output into memory."""
+    """Take the lock if `size` is large. Call this before reading an output into memory."""
     if size > LARGE_BYTES and _this_thread.uses_lock and not _this_thread.holds_lock:
         _lock.acquire()
         _this_thread.holds_lock = True
 
 
 def release() -> None:
+    """Release the lock, if this thread holds it."""
     if _this_thread.holds_lock:
         _this_thread.holds_lock = False
         _lock.release()

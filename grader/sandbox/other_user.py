@@ -1,6 +1,7 @@
-"""Runs programs as a user who owns nothing. For root in a container that allows no namespaces.
+"""Runs programs as a user who owns nothing, for when we are root but can't use namespaces.
 
-Only file permissions hide anything, so the caller must make private files unreadable to others.
+That is the situation inside most containers. Only file permissions hide anything, so the caller
+must make private files unreadable to other users.
 """
 
 import contextlib
@@ -21,7 +22,8 @@ from grader.sandbox.supervised import (
 )
 from grader.util.errors import SetupError
 
-# No account has this id. Not `nobody`, since every process of the user is killed after a case.
+# No account has this id. We can't use `nobody`, since all the user's processes are killed after
+# each case.
 _USER = 60606
 
 

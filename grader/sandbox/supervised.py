@@ -1,4 +1,8 @@
-"""The host's side of the supervisor's protocol, shared by all the sandboxes that use it."""
+"""Talks to the supervisor, the small program inside a sandbox that runs and measures commands.
+
+`SupervisedSession` is our side of the protocol, and works over any `Channel`. `piped` provides the
+channel for sandboxes that start the supervisor as a child process.
+"""
 
 import contextlib
 import functools
@@ -37,7 +41,8 @@ _MODULES_IN_IMPORT_ORDER = (
     "main",
 )
 
-# Sending the supervisor over the stream needs no mount, and a new version needs no new image.
+# This loads the supervisor's modules from the first line of its stdin. Sending them that way means
+# that nothing has to be mounted, and that a new version of the supervisor needs no new image.
 _LOADER = f"""\
 import json, sys
 package = sys.modules["{_PACKAGE}"] = type(sys)("{_PACKAGE}")
@@ -68,6 +73,8 @@ _SHORTAGE_MESSAGES = {
     "memory": "the machine ran out of memory. Try fewer --jobs",
 }
 
+PATH = "/usr/local/bin:/usr/bin:/bin"
+
 
 @dataclass
 class Allowance:
@@ -75,7 +82,7 @@ class Allowance:
 
     memory_mb: int
     deadline: float
-    """A `time.monotonic` value."""
+    """The `time.monotonic` value at which any running command is stopped."""
 
 
 @dataclass(frozen=True)
@@ -91,13 +98,15 @@ class Channel(Protocol):
     def read(self, max_bytes: int) -> bytes: ...
 
     def disconnect(self) -> None:
-        """Makes `read` and `write` return now. Any thread may call it."""
+        """Make `read` and `write` return now. Any thread may call this."""
 
     def stderr_tail(self) -> str:
-        """What the sandbox printed on stderr, once the stream has ended."""
+        """Return some of what the sandbox printed on stderr, once the stream has ended."""
 
 
 class SupervisedSession:
+    """A `Session` that sends each command to a supervisor, and waits for its reply."""
+
     def __init__(
         self,
         channel: Channel,
@@ -108,7 +117,10 @@ class SupervisedSession:
         has_namespaces: bool = True,
         allowance: Allowance | None = None,
     ) -> None:
-        """`processes` is for a sandbox that has no such limit of its own."""
+        """Send the supervisor its own source, its settings and the submission's files.
+
+        `processes` is a limit for the supervisor to apply, if the sandbox has none of its own.
+        """
         self._channel = channel
         self._allowance = allowance
         self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
@@ -127,7 +139,7 @@ class SupervisedSession:
         }
         # Sent now, so that the supervisor gets ready while the session waits for its turn.
         with self._with_watchdog(_WATCHDOG_GRACE_SECONDS):
-            channel.write(supervisor_source() + wire.encode(setup, list(workspace.files.values())))
+            channel.write(_supervisor_source() + wire.encode(setup, list(workspace.files.values())))
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
         # The supervisor stops a program that computes or idles for too long. Only an overloaded
@@ -143,7 +155,7 @@ class SupervisedSession:
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
-            # A build, whose files are kept, runs once and so has nothing to gain.
+            # A warm start forks a waiting interpreter. A build runs once, so would gain nothing.
             "warm": self._can_start_warm and not keep and self._runs_a_script(command),
             "stdin_by_line": command.has_typed_stdin and not self._needs_whole_stdin,
         }
@@ -164,6 +176,7 @@ class SupervisedSession:
         return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit, stack=stack)
 
     def _runs_a_script(self, command: Command) -> bool:
+        """Return True if the command just runs a submitted file with the language's interpreter."""
         if len(command.argv) < 2 or command.argv[:1] != self._interpreter:
             return False
         path = posixpath.normpath(posixpath.join(self._workspace.folder, command.argv[1]))
@@ -172,6 +185,7 @@ class SupervisedSession:
 
     @contextmanager
     def _with_watchdog(self, max_seconds: float) -> Iterator[None]:
+        """Disconnect if the block takes too long, and turn a broken channel into SandboxError."""
         watchdog = threading.Timer(max_seconds, self._channel.disconnect)
         watchdog.daemon = True
         watchdog.start()
@@ -186,34 +200,28 @@ class SupervisedSession:
 
 
 def process_limit(language: Language, workspace: Workspace, ceiling: Limits) -> int:
-    """For all but the supervisor. A waiting interpreter is not the program's to pay for."""
-    return ceiling.processes + language.can_start_warm(workspace.files)
+    """Return how many processes the sandbox should allow, not counting the supervisor.
+
+    An interpreter that waits for a warm start is ours, so it does not count against the program.
+    """
+    waiting_interpreters = 1 if language.can_start_warm(workspace.files) else 0
+    return ceiling.processes + waiting_interpreters
 
 
 def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:
-    """The size of a scratch disk: the files, what a build may add, and what a case may add."""
+    """Return a scratch disk's size: room for the files, and for what a build and a case may add."""
     blocks = sum(len(contents) + 4096 for contents in workspace.files.values())
     return blocks + (2 * ceiling.disk_mb + 4) * MB
-
-
-def supervisor_source() -> bytes:
-    return (
-        json.dumps({name: _source_of(name) for name in _MODULES_IN_IMPORT_ORDER}).encode() + b"\n"
-    )
-
-
-@functools.cache
-def _source_of(module: str) -> str:
-    return files(_PACKAGE).joinpath(f"{module}.py").read_text("utf-8")
-
-
-PATH = "/usr/local/bin:/usr/bin:/bin"
 
 
 @contextlib.contextmanager
 def piped(
     command: list[str], user_for_root: int, cancellation: Cancellation | None
 ) -> Iterator[Channel]:
+    """Start a supervisor with `command`, and yield a channel to it through pipes.
+
+    If we are root, it runs as the user `user_for_root`. It is killed when the `with` block ends.
+    """
     with contextlib.ExitStack() as cleanup:
         try:
             stderr = cleanup.enter_context(tempfile.TemporaryFile())
@@ -262,3 +270,14 @@ class _PipeChannel:
     def close(self) -> None:
         with contextlib.suppress(BrokenPipeError), self._process:
             self.disconnect()
+
+
+def _supervisor_source() -> bytes:
+    """Return the supervisor's modules as the line of JSON that `_LOADER` reads."""
+    sources = {name: _source_of(name) for name in _MODULES_IN_IMPORT_ORDER}
+    return json.dumps(sources).encode() + b"\n"
+
+
+@functools.cache
+def _source_of(module: str) -> str:
+    return files(_PACKAGE).joinpath(f"{module}.py").read_text("utf-8")

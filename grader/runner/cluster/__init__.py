@@ -1,1 +1,1 @@
-"""Marking on Dask workers. It needs the extra `cluster`."""
+"""Runs programs on Dask workers. The grader must be installed with its `cluster` extra."""

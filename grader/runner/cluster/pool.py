@@ -1,5 +1,11 @@
-"""A pool that runs jobs on Dask workers. It schedules them as the local pool does."""
+"""Connects to a Dask cluster, checks its workers, and runs jobs on them.
 
+Jobs are scheduled as in the local pool, and are sent to the workers in slices of a few cases. Marks
+must not depend on where a program ran, so a worker is used only if its grader and its toolchains
+match ours.
+"""
+
+# Annotations must stay unevaluated, because `Future[...]` fails before Dask 2025.12.
 from __future__ import annotations
 
 import ipaddress
@@ -41,98 +47,41 @@ from grader.util.errors import SandboxError, SetupError
 from grader.util.hashing import code_version
 from grader.util.text import listed
 
-# Before Dask 2025.12, `Future[...]` can't be evaluated.
-
-
 _POLL_SECONDS = 1
-
-
-class WorkerRegistry:
-    def __init__(self, client: Client, choice: SandboxChoice, warn: Callable[[str], None]) -> None:
-        self._client, self._sandbox_choice, self._warn = client, choice, warn
-        self._required: list[tuple[Language, Toolchain]] = []
-        self._is_accepted: dict[tuple[str, str], bool] = {}
-        self._checks: dict[tuple[str, str], list[Future[Any]]] = {}
-        self._lock = threading.Lock()
-
-    def warm_up(self) -> None:
-        """Makes each worker import the grader now, while we get our own toolchains ready."""
-        for address in self._workers():
-            fire_and_forget(self._client.submit(worker_version, workers=[address], pure=False))
-
-    def require(self, language: Language, toolchain: Toolchain) -> None:
-        self._required.append((language, toolchain))
-
-    def accepted(self) -> tuple[dict[str, int], dict[str, int]]:
-        """Returns thread counts: accepted workers' by address, and unchecked workers' by name."""
-        accepted, pending = {}, {}
-        with self._lock:
-            for address, worker in self._workers().items():
-                if (key := (address, worker["id"])) not in self._checks:
-                    self._checks[key] = self._start_checks(address)
-                if key not in self._is_accepted and all(c.done() for c in self._checks[key]):
-                    reason = self._reason_to_refuse(address, self._checks[key])
-                    self._is_accepted[key] = reason is None
-                    if reason:
-                        self._warn(f"The worker {worker['name']} is refused: {reason}.")
-                if key not in self._is_accepted:
-                    pending[str(worker["name"])] = worker["nthreads"]
-                elif self._is_accepted[key]:
-                    accepted[address] = worker["nthreads"]
-        return accepted, pending
-
-    def result(
-        self, future: Future[Any], addresses: list[str], stop: threading.Event | None = None
-    ) -> Any:
-        """Waits for a result. Unlike Dask, it raises SandboxError once the workers have gone."""
-        while not (stop and stop.is_set()):
-            try:
-                return future.result(timeout=_POLL_SECONDS)
-            except TimeoutError:
-                if self._workers().keys().isdisjoint(addresses):
-                    break
-            except (Exception, CancelledError) as error:
-                raise SandboxError(str(error) or type(error).__name__) from error
-        future.cancel()
-        raise SandboxError("its worker has gone")
-
-    def _workers(self) -> dict[str, dict[str, Any]]:
-        try:
-            return dict(self._client.scheduler_info(n_workers=-1)["workers"])
-        except (OSError, AttributeError, KeyError, RuntimeError) as error:
-            raise SandboxError("the scheduler has gone") from error
-
-    def _start_checks(self, address: str) -> list[Future[Any]]:
-        """Asks a worker for its versions. This may be slow, since it may have images to build."""
-        requests = [
-            pickle.dumps((self._sandbox_choice, language)) for language, _ in self._required
-        ]
-        calls: list[tuple[Any, ...]] = [
-            (worker_version,),
-            *((worker_toolchain, r) for r in requests),
-        ]
-        return [self._client.submit(*call, workers=[address], pure=False) for call in calls]
-
-    def _reason_to_refuse(self, address: str, checks: list[Future[Any]]) -> str | None:
-        try:
-            if (version := self.result(checks[0], [address])) != code_version():
-                return f"it has version {version} of grader, and not {code_version()}"
-            for (language, ours), check in zip(self._required, checks[1:], strict=True):
-                theirs: Toolchain = self.result(check, [address])
-                if theirs.version != ours.version:
-                    return f"its {language.name} is {theirs.version}, and not {ours.version}"
-                if theirs.libraries != ours.libraries:
-                    return f"its {language.name} has other libraries, or another pinned image"
-        except SandboxError as error:
-            return str(error).splitlines()[0].rstrip(".")
-        return None
-
 
 # A longer slice spends less on containers and builds. A shorter one loses less when a worker dies.
 _SLICE_SECONDS = 20
+# How long to wait for a worker to appear when the cluster has none that can be used.
 _PATIENCE_SECONDS = 20
+# How long to hold back the first jobs while the workers are being checked.
 _VETTING_SECONDS = 10
 _WORKER_POLL_SECONDS = 0.1
+
+_TIMEOUT_SECONDS = 15
+
+
+def connect(address: str) -> Client:
+    """Connect to a Dask scheduler. One that is on another machine must use TLS."""
+    uses_tls = address.startswith("tls://")
+    if not uses_tls and not _is_loopback(address):
+        raise SetupError(
+            f"{address} is not on this machine, and Dask has no authentication without TLS. "
+            "Use a tls:// address."
+        )
+    # Dask logs a traceback for faults that we go on to explain.
+    for name in ("distributed", "distributed.client"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    files = (dask.config.get(f"distributed.comm.tls.{key}") for key in ("ca-file", "client.cert"))
+    if uses_tls and not all(files):
+        raise SetupError(
+            "TLS needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and the same with CLIENT__CERT and "
+            "CLIENT__KEY, or those keys in Dask's configuration."
+        )
+    try:
+        security = Security(require_encryption=uses_tls)
+        return Client(address, timeout=_TIMEOUT_SECONDS, security=security, set_as_default=False)
+    except (OSError, RuntimeError, ValueError) as error:
+        raise SetupError(f"No Dask scheduler answers at {address}: {error}") from error
 
 
 class ClusterPool:
@@ -144,12 +93,12 @@ class ClusterPool:
         max_slots: int | None,
         warn: Callable[[str], None],
     ) -> None:
-        """`local_sandbox` is the marker's own sandbox, whose toolchains every worker must match."""
+        """Make a pool whose workers must match the toolchains of the marker's `local_sandbox`."""
         self.sandbox_name = local_sandbox.name
         self._client, self.local_sandbox, self._max_slots = client, local_sandbox, max_slots
         self.local_slots = min(usable_cores(), max_slots or usable_cores())
         self._sandbox_choice = SandboxChoice(local_sandbox.name, base_image)
-        self._registry = WorkerRegistry(client, self._sandbox_choice, warn)
+        self._registry = _WorkerRegistry(client, self._sandbox_choice, warn)
         self._warn = warn
         self._seconds_per_case: dict[Task, float] = {}
         self._last_seen_a_worker = time.monotonic()
@@ -177,6 +126,7 @@ class ClusterPool:
         yield from run_workers(jobs, slots, 0, self._work_on, should_stop, is_dropped, follow_up)
 
     def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
+        """Run one slice of a task's cases on a worker, and put back those that it did not reach."""
         # Once a job is known to be slow, a worker takes one slice's worth and leaves the rest.
         max_cases = len(task.job.commands)
         if seconds_per_case := self._seconds_per_case.get(task):
@@ -195,7 +145,8 @@ class ClusterPool:
             job_queue.finish(task, case_id, outcome)
             self._seconds_per_case[task] = done.seconds / len(done.outcomes)
         unfinished = claimed[len(done.outcomes) :]
-        # Only the case that was running counts the fault. None was if the slice never started.
+        # A fault counts against only the case that was running. If the slice never started, it
+        # counts against none of them.
         failed = unfinished[:1] if done.fault and done.seconds else []
         job_queue.requeue(task, unfinished[len(failed) :])
         if done.fault:
@@ -212,7 +163,7 @@ class ClusterPool:
         return done
 
     def _initial_threads(self) -> int:
-        """Returns the cluster's number of threads, after a short wait for workers to be checked.
+        """Return the cluster's number of threads, after a short wait for workers to be checked.
 
         Without the wait, the first jobs would all queue on the first worker to be accepted.
         """
@@ -222,10 +173,15 @@ class ClusterPool:
         if pending := self._registry.accepted()[1]:
             self._warn(f"These workers will join when they are ready: {listed(list(pending))}.")
         self._wait_for_workers(threading.Event())
-        return sum(threads for group in self._registry.accepted() for threads in group.values())
+        accepted, pending = self._registry.accepted()
+        return sum(accepted.values()) + sum(pending.values())
 
     def _wait_for_workers(self, stop: threading.Event) -> dict[str, int]:
-        """Returns the accepted workers. Waits if one is being checked, or briefly for a restart."""
+        """Return the accepted workers, waiting until there is at least one.
+
+        Wait for as long as any worker is being checked. Otherwise wait only briefly, in case one is
+        restarting, and then raise SandboxError.
+        """
         while True:
             accepted, pending = self._registry.accepted()
             if accepted or pending:
@@ -238,35 +194,104 @@ class ClusterPool:
                 raise SandboxError("the cluster has no worker that can be used")
 
 
-_TIMEOUT_SECONDS = 15
+class _WorkerRegistry:
+    """Checks each worker that joins the cluster, and remembers which ones may be given work."""
+
+    def __init__(self, client: Client, choice: SandboxChoice, warn: Callable[[str], None]) -> None:
+        self._client, self._sandbox_choice, self._warn = client, choice, warn
+        self._required: list[tuple[Language, Toolchain]] = []
+        self._is_accepted: dict[tuple[str, str], bool] = {}
+        self._checks: dict[tuple[str, str], list[Future[Any]]] = {}
+        self._lock = threading.Lock()
+
+    def warm_up(self) -> None:
+        """Make each worker import the grader now, while we get our own toolchains ready."""
+        for address in self._workers():
+            fire_and_forget(self._client.submit(worker_version, workers=[address], pure=False))
+
+    def require(self, language: Language, toolchain: Toolchain) -> None:
+        """Require workers to have `toolchain`. Call this before any worker is checked."""
+        self._required.append((language, toolchain))
+
+    def accepted(self) -> tuple[dict[str, int], dict[str, int]]:
+        """Return the accepted workers by address, and those still being checked by name.
+
+        Both map to each worker's number of threads. This also starts checking any new workers.
+        """
+        accepted, pending = {}, {}
+        with self._lock:
+            for address, worker in self._workers().items():
+                if (key := (address, worker["id"])) not in self._checks:
+                    self._checks[key] = self._start_checks(address)
+                if key not in self._is_accepted and all(c.done() for c in self._checks[key]):
+                    reason = self._reason_to_refuse(address, self._checks[key])
+                    self._is_accepted[key] = reason is None
+                    if reason:
+                        self._warn(f"The worker {worker['name']} is refused: {reason}.")
+                if key not in self._is_accepted:
+                    pending[str(worker["name"])] = worker["nthreads"]
+                elif self._is_accepted[key]:
+                    accepted[address] = worker["nthreads"]
+        return accepted, pending
+
+    def result(
+        self, future: Future[Any], addresses: list[str], stop: threading.Event | None = None
+    ) -> Any:
+        """Wait for a task's result.
+
+        Raise SandboxError if the task fails, if `stop` is set, or if all the workers at `addresses`
+        have gone. In that last case, Dask itself would keep waiting.
+        """
+        while not (stop and stop.is_set()):
+            try:
+                return future.result(timeout=_POLL_SECONDS)
+            except TimeoutError:
+                if self._workers().keys().isdisjoint(addresses):
+                    break
+            except (Exception, CancelledError) as error:
+                raise SandboxError(str(error) or type(error).__name__) from error
+        future.cancel()
+        raise SandboxError("its worker has gone")
+
+    def _workers(self) -> dict[str, dict[str, Any]]:
+        try:
+            return dict(self._client.scheduler_info(n_workers=-1)["workers"])
+        except (OSError, AttributeError, KeyError, RuntimeError) as error:
+            raise SandboxError("the scheduler has gone") from error
+
+    def _start_checks(self, address: str) -> list[Future[Any]]:
+        """Ask a worker for its version of the grader, and then for each required toolchain.
+
+        The answers may be slow to come, since the worker may have images to build.
+        """
+        checks: list[Future[Any]] = [
+            self._client.submit(worker_version, workers=[address], pure=False)
+        ]
+        for language, _ in self._required:
+            request = pickle.dumps((self._sandbox_choice, language))
+            checks.append(
+                self._client.submit(worker_toolchain, request, workers=[address], pure=False)
+            )
+        return checks
+
+    def _reason_to_refuse(self, address: str, checks: list[Future[Any]]) -> str | None:
+        try:
+            if (version := self.result(checks[0], [address])) != code_version():
+                return f"it has version {version} of grader, and not {code_version()}"
+            for (language, ours), check in zip(self._required, checks[1:], strict=True):
+                theirs: Toolchain = self.result(check, [address])
+                if theirs.version != ours.version:
+                    return f"its {language.name} is {theirs.version}, and not {ours.version}"
+                if theirs.libraries != ours.libraries:
+                    return f"its {language.name} has other libraries, or another pinned image"
+        except SandboxError as error:
+            return str(error).splitlines()[0].rstrip(".")
+        return None
 
 
-def is_loopback(address: str) -> bool:
+def _is_loopback(address: str) -> bool:
     try:
         host = urlsplit(address if "://" in address else f"tcp://{address}").hostname or ""
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
-
-
-def connect(address: str) -> Client:
-    uses_tls = address.startswith("tls://")
-    if not uses_tls and not is_loopback(address):
-        raise SetupError(
-            f"{address} is not on this machine, and Dask has no authentication without TLS. "
-            "Use a tls:// address."
-        )
-    # Dask logs a traceback for faults that we go on to explain.
-    for name in ("distributed", "distributed.client"):
-        logging.getLogger(name).setLevel(logging.CRITICAL)
-    files = (dask.config.get(f"distributed.comm.tls.{key}") for key in ("ca-file", "client.cert"))
-    if uses_tls and not all(files):
-        raise SetupError(
-            "TLS needs DASK_DISTRIBUTED__COMM__TLS__CA_FILE, and the same with CLIENT__CERT and "
-            "CLIENT__KEY, or those keys in Dask's configuration."
-        )
-    try:
-        security = Security(require_encryption=uses_tls)
-        return Client(address, timeout=_TIMEOUT_SECONDS, security=security, set_as_default=False)
-    except (OSError, RuntimeError, ValueError) as error:
-        raise SetupError(f"No Dask scheduler answers at {address}: {error}") from error

@@ -1,4 +1,4 @@
-"""What runs on a Dask worker. It is sent programs and inputs, and never an answer."""
+"""Holds the functions that run on a Dask worker, which gets programs and inputs but no answers."""
 
 import contextlib
 import functools
@@ -44,11 +44,12 @@ class _SilentAnnouncer:
 
 
 def worker_version() -> str:
-    """Returns this worker's grader version. Calling it also imports all that a job needs."""
+    """Return this worker's grader version. Calling it also imports all that a job needs."""
     return code_version()
 
 
 def worker_toolchain(request: bytes) -> Toolchain:
+    """Prepare a language on this worker. `request` is a pickled `SandboxChoice` and `Language`."""
     choice, language = pickle.loads(request)
     assert isinstance(language, Language)
     with _preparing:
@@ -56,7 +57,11 @@ def worker_toolchain(request: bytes) -> Toolchain:
 
 
 def run_slice(request: bytes, max_seconds: float) -> Slice:
-    """Runs a job's cases until the time is up. It changes nothing, so it may be run twice."""
+    """Run a job's cases until `max_seconds` have passed, and return their outcomes so far.
+
+    `request` is a pickled `SandboxChoice` and `Job`. This has no lasting effect, so it is safe for
+    Dask to run it twice.
+    """
     choice, job = pickle.loads(request)
     assert isinstance(job, Job)
     started, outcomes, fault = time.monotonic(), [], None

@@ -15,7 +15,7 @@ _CONNECTIONS = 64
 
 
 def connect() -> docker.APIClient:
-    """Connects to the engine that the `docker` command would use. It may be Podman."""
+    """Connect to the engine that the `docker` command would use. It may be Podman."""
     try:
         with translate_engine_errors("answer"):
             api = docker.from_env(timeout=_TIMEOUT_SECONDS, max_pool_size=_CONNECTIONS).api
@@ -34,9 +34,10 @@ def connect() -> docker.APIClient:
 
 @contextmanager
 def translate_engine_errors(action: str) -> Iterator[None]:
-    """Turns any failure of a call to the engine into a `SandboxError`.
+    """Turn any failure of a call to the engine into a `SandboxError`.
 
-    The SDK's exceptions have no common base: it passes on those of urllib3, paramiko and pywin32.
+    `action` completes the message "Docker could not ...". Every exception is caught because the
+    SDK's have no common base: it passes on those of urllib3, paramiko and pywin32.
     """
     try:
         yield

@@ -1,7 +1,8 @@
-"""Starts and removes containers.
+"""Runs each submission in a container of its own.
 
-Under fuse-overlayfs, which rootless engines often use, each file that a program opens is a trip
-through a user process, and no two containers share a cache. A volume is a plain folder.
+`DockerSandbox` starts and removes the containers. The rest of this module reads a container's
+stream, checks that the engine really applied our limits, and copies the toolchain into volumes on
+engines whose own file system is slow.
 """
 
 import contextlib
@@ -33,70 +34,7 @@ from grader.sandbox.supervised import (
 from grader.sandbox.supervisor.capture import Capture
 from grader.util.errors import SandboxError, SetupError
 
-
-class AttachedChannel:
-    def __init__(self, attached: Any) -> None:
-        self._attached = attached
-        # A plain socket comes wrapped for reading only. TLS, ssh and named pipes come bare.
-        self._socket = getattr(attached, "_sock", attached)
-        self._socket.settimeout(None)
-        self._left_in_frame = 0
-        self._stderr = Capture()
-
-    def write(self, data: bytes) -> None:
-        with _as_os_error():
-            self._socket.sendall(data)
-
-    def read(self, max_bytes: int) -> bytes:
-        while not self._left_in_frame:
-            header = self._read_exactly(8)
-            size = int.from_bytes(header[4:], "big")
-            if header[0] == frames.STDOUT:
-                self._left_in_frame = size
-            else:
-                self._stderr.add(self._read_exactly(size))
-        data = self._receive(min(max_bytes, self._left_in_frame))
-        self._left_in_frame -= len(data)
-        return data
-
-    def disconnect(self) -> None:
-        with contextlib.suppress(OSError), _as_os_error():
-            self._socket.shutdown(socket.SHUT_RDWR)
-
-    def stderr_tail(self) -> str:
-        return bytes(self._stderr).decode(errors="replace")[-500:]
-
-    def close(self) -> None:
-        self.disconnect()
-        # Closing the response closes the stream, and gives its connection back to the pool.
-        with contextlib.suppress(OSError), _as_os_error():
-            getattr(self._attached, "_response", self._attached).close()
-
-    def _receive(self, max_bytes: int) -> bytes:
-        with _as_os_error():
-            return bytes(self._socket.recv(max_bytes))
-
-    def _read_exactly(self, size: int) -> bytes:
-        """Reads `size` bytes. The SDK's reader polls first, and so misses what TLS has buffered."""
-        data = b""
-        while len(data) < size:
-            part = self._receive(size - len(data))
-            if not part:
-                raise EOFError("the container ended")
-            data += part
-        return data
-
-
-@contextlib.contextmanager
-def _as_os_error() -> Iterator[None]:
-    """Turns any stream's errors into OSError. Named pipes and ssh raise errors of their own."""
-    try:
-        yield
-    except Exception as error:
-        raise OSError(str(error)) from error
-
-
-_NAMES = {"Memory": "memory", "MemorySwap": "swap", "PidsLimit": "processes"}
+_LIMIT_NAMES = {"Memory": "memory", "MemorySwap": "swap", "PidsLimit": "processes"}
 
 # Each limit has one file in cgroup v2 and another in cgroup v1.
 _CGROUP_FILES = {
@@ -105,93 +43,13 @@ _CGROUP_FILES = {
     "/sys/fs/cgroup/pids.max": "PidsLimit",
     "/sys/fs/cgroup/pids/pids.max": "PidsLimit",
 }
-_READ_FILES = """\
+_READ_FILES_SCRIPT = """\
 import json, os, sys
 print(json.dumps({path: open(path).read() for path in sys.argv[1:] if os.access(path, os.R_OK)}))
 """
 
-
-def check_recorded_limits(asked: dict[str, Any], recorded: dict[str, Any]) -> None:
-    """Compares the `HostConfig` that was sent with the one that the engine kept."""
-    _raise_if_dropped([key for key in _NAMES if recorded.get(key) != asked[key]])
-
-
-def check_kernel_limits(asked: dict[str, Any], session: Session, ceiling: Limits) -> bool:
-    """Compares the `HostConfig` that was sent with the container's own cgroup files.
-
-    Rootless Podman can record a limit and still not apply it. Returns False if the check could
-    not run within `ceiling`.
-    """
-    argv = (*SUPERVISOR_PYTHON, "-I", "-S", "-c", _READ_FILES, *_CGROUP_FILES)
-    run = session.run(Command(argv, ceiling))
-    if not run.succeeded:
-        return False
-    dropped = []
-    for path, value in json.loads(run.stdout).items():
-        key = _CGROUP_FILES[path]
-        if value.strip() == "max" or int(value) > asked[key]:
-            dropped.append(key)
-    _raise_if_dropped(dropped)
-    return True
-
-
-def _raise_if_dropped(dropped: list[str]) -> None:
-    if dropped:
-        names = " or ".join(_NAMES[key] for key in dropped)
-        raise SetupError(
-            f"The container engine can't apply a limit on {names}.\n"
-            "Fix its cgroup settings (a rootless engine needs cgroup v2 and systemd), "
-            "or use --sandbox bubblewrap."
-        )
-
-
 _SLOW_DRIVER = "fuse-overlayfs"
-_FOLDERS = ("/usr", "/.supervisor")
-
-
-def toolchain_mounts(api: docker.APIClient, image: dict[str, Any], owner: str) -> list[Mount]:
-    # An engine that keeps its images in containerd has no graph driver.
-    if (image.get("GraphDriver") or {}).get("Name") != _SLOW_DRIVER:
-        return []
-    with translate_engine_errors("unpack an image"):
-        volumes = _finished_copy(api, image["Id"]) or _copy(api, image["Id"], owner)
-    return [Mount(folder, name, read_only=True, no_copy=True) for folder, name in volumes.items()]
-
-
-def _marker_volume_name(image: str) -> str:
-    return f"{LABEL}-{image.rpartition(':')[2][:16]}"
-
-
-def _finished_copy(api: docker.APIClient, image: str) -> dict[str, str] | None:
-    try:
-        marker_volume = api.inspect_volume(_marker_volume_name(image))
-    except NotFound:
-        return None
-    volumes: dict[str, str] = json.loads(marker_volume["Labels"][LABEL])
-    try:
-        # A volume that has been pruned comes back empty, and without its label, on its next use.
-        if all(api.inspect_volume(name).get("Labels") for name in volumes.values()):
-            return volumes
-    except NotFound:
-        pass
-    api.remove_volume(marker_volume["Name"], force=True)
-    return None
-
-
-def _copy(api: docker.APIClient, image: str, owner: str) -> dict[str, str]:
-    """Copies the toolchain. An empty marker volume is made last, so a partial copy is not used."""
-    volumes = {
-        folder: f"{_marker_volume_name(image)}-{uuid.uuid4().hex[:8]}" for folder in _FOLDERS
-    }
-    mounts = [Mount(folder, name, labels={LABEL: ""}) for folder, name in volumes.items()]
-    # The engine fills a new volume from the image when it creates a container that mounts it.
-    filler = api.create_container(
-        image, "true", labels={LABEL: owner}, host_config=api.create_host_config(mounts=mounts)
-    )
-    api.remove_container(filler["Id"], v=True)
-    api.create_volume(_marker_volume_name(image), labels={LABEL: json.dumps(volumes)})
-    return volumes
-
+_TOOLCHAIN_FOLDERS = ("/usr", "/.supervisor")
 
 _SUPERVISOR_MB = 128
 # Podman makes these writable in a read-only container, unless something else is mounted there.
@@ -210,7 +68,7 @@ class DockerSandbox:
 
     def prepare(self, language: Language, announce: Announcer) -> Image:
         image = self._images.ensure(language, announce)
-        mounts = toolchain_mounts(self._api, image, self._owner)
+        mounts = _toolchain_mounts(self._api, image, self._owner)
         self._prepared[language.name] = {**image, "Mounts": mounts}
         return Image(image["Id"], self._images.tag(language))
 
@@ -233,17 +91,17 @@ class DockerSandbox:
                 container = self._create(image, host_config)
                 cleanup.push(partial(self._remove_after_a_fault, container))
                 recorded = self._api.inspect_container(container)["HostConfig"]
-                check_recorded_limits(host_config, recorded)
+                _check_recorded_limits(host_config, recorded)
                 # Attached before it starts, so that none of its output is lost.
                 streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-                channel = AttachedChannel(self._api.attach_socket(container, streams))
+                channel = _AttachedChannel(self._api.attach_socket(container, streams))
                 cleanup.callback(channel.close)
                 if cancellation:
                     cleanup.enter_context(cancellation.stopping(channel.disconnect))
                 self._api.start(container)
             session = SupervisedSession(channel, language, workspace)
             if not self._kernel_limits_checked:
-                self._kernel_limits_checked = check_kernel_limits(host_config, session, ceiling)
+                self._kernel_limits_checked = _check_kernel_limits(host_config, session, ceiling)
             yield session
 
     @contextlib.contextmanager
@@ -258,6 +116,7 @@ class DockerSandbox:
     def _host_config(
         self, image: dict[str, Any], workspace: Workspace, ceiling: Limits
     ) -> HostConfig:
+        """Return the engine's settings that isolate a container and limit what it may use."""
         scratch = scratch_bytes(workspace, ceiling)
         # The supervisor holds each command to its own limit. This is the hard stop behind that,
         # with room for both scratch disks and for the supervisor's copy of the files.
@@ -301,7 +160,7 @@ class DockerSandbox:
         return str(created["Id"])
 
     def _remove_leftovers(self) -> None:
-        """Removes our containers that never started. Those that did start remove themselves."""
+        """Remove our containers that never started. Those that did start remove themselves."""
         with contextlib.suppress(SandboxError), translate_engine_errors("list containers"):
             for found in self._api.containers(
                 all=True, filters={"label": f"{LABEL}={self._owner}"}
@@ -309,7 +168,11 @@ class DockerSandbox:
                 self._remove(found["Id"])
 
     def _remove_after_a_fault(self, container: str, fault: object, *_: object) -> None:
-        """Removes it by force. With no fault, it removes itself sooner, when its stream ends."""
+        """Remove the container by force if the session ended with an exception.
+
+        `ExitStack` passes the exception's type as `fault`. If there was none, it is quicker to let
+        the container remove itself when its stream ends.
+        """
         if fault:
             self._remove(container)
 
@@ -317,3 +180,163 @@ class DockerSandbox:
         # If this fails the container is already going, or the engine has gone and taken it along.
         with contextlib.suppress(SandboxError), translate_engine_errors("remove a container"):
             self._api.remove_container(container, force=True, v=True)
+
+
+class _AttachedChannel:
+    """A `Channel` over a container's attached stream.
+
+    The engine mixes stdout and stderr in that stream. It sends them in frames, each with an 8-byte
+    header that says which of the two it belongs to, and how long it is.
+    """
+
+    def __init__(self, attached: Any) -> None:
+        self._attached = attached
+        # The SDK wraps a plain socket in a read-only object, but not TLS, ssh or a named pipe.
+        self._socket = getattr(attached, "_sock", attached)
+        self._socket.settimeout(None)
+        self._left_in_frame = 0
+        self._stderr = Capture()
+
+    def write(self, data: bytes) -> None:
+        with _as_os_error():
+            self._socket.sendall(data)
+
+    def read(self, max_bytes: int) -> bytes:
+        while not self._left_in_frame:
+            header = self._read_exactly(8)
+            size = int.from_bytes(header[4:], "big")
+            if header[0] == frames.STDOUT:
+                self._left_in_frame = size
+            else:
+                self._stderr.add(self._read_exactly(size))
+        data = self._receive(min(max_bytes, self._left_in_frame))
+        self._left_in_frame -= len(data)
+        return data
+
+    def disconnect(self) -> None:
+        with contextlib.suppress(OSError), _as_os_error():
+            self._socket.shutdown(socket.SHUT_RDWR)
+
+    def stderr_tail(self) -> str:
+        return bytes(self._stderr).decode(errors="replace")[-500:]
+
+    def close(self) -> None:
+        self.disconnect()
+        # Closing the response closes the stream, and gives its connection back to the pool.
+        with contextlib.suppress(OSError), _as_os_error():
+            getattr(self._attached, "_response", self._attached).close()
+
+    def _receive(self, max_bytes: int) -> bytes:
+        with _as_os_error():
+            return bytes(self._socket.recv(max_bytes))
+
+    def _read_exactly(self, size: int) -> bytes:
+        """Read `size` bytes. The SDK's reader polls first, and so misses what TLS has buffered."""
+        data = b""
+        while len(data) < size:
+            part = self._receive(size - len(data))
+            if not part:
+                raise EOFError("the container ended")
+            data += part
+        return data
+
+
+@contextlib.contextmanager
+def _as_os_error() -> Iterator[None]:
+    """Turn any stream's errors into OSError. Named pipes and ssh raise errors of their own."""
+    try:
+        yield
+    except Exception as error:
+        raise OSError(str(error)) from error
+
+
+def _check_recorded_limits(asked: dict[str, Any], recorded: dict[str, Any]) -> None:
+    """Raise SetupError if the engine's record of a container lacks a limit that we asked for.
+
+    An engine drops the limits that it can't apply.
+    """
+    _raise_if_dropped([key for key in _LIMIT_NAMES if recorded.get(key) != asked[key]])
+
+
+def _check_kernel_limits(asked: dict[str, Any], session: Session, ceiling: Limits) -> bool:
+    """Raise SetupError if the container's own cgroup files lack a limit that we asked for.
+
+    Rootless Podman can record a limit and still not apply it. Return False if the check could not
+    run within `ceiling`, so that it is tried again in the next container.
+    """
+    argv = (*SUPERVISOR_PYTHON, "-I", "-S", "-c", _READ_FILES_SCRIPT, *_CGROUP_FILES)
+    run = session.run(Command(argv, ceiling))
+    if not run.succeeded:
+        return False
+    dropped = []
+    for path, value in json.loads(run.stdout).items():
+        key = _CGROUP_FILES[path]
+        if value.strip() == "max" or int(value) > asked[key]:
+            dropped.append(key)
+    _raise_if_dropped(dropped)
+    return True
+
+
+def _raise_if_dropped(dropped: list[str]) -> None:
+    if dropped:
+        names = " or ".join(_LIMIT_NAMES[key] for key in dropped)
+        raise SetupError(
+            f"The container engine can't apply a limit on {names}.\n"
+            "Fix its cgroup settings (a rootless engine needs cgroup v2 and systemd), "
+            "or use --sandbox bubblewrap."
+        )
+
+
+def _toolchain_mounts(api: docker.APIClient, image: dict[str, Any], owner: str) -> list[Mount]:
+    """Return mounts that serve the toolchain from volumes, if the engine's file system is slow.
+
+    Rootless engines often use fuse-overlayfs. There, every file that a program opens goes through a
+    user process, and no two containers share a cache. A volume is a plain folder, so is faster.
+    """
+    # An engine that keeps its images in containerd has no graph driver.
+    if (image.get("GraphDriver") or {}).get("Name") != _SLOW_DRIVER:
+        return []
+    with translate_engine_errors("unpack an image"):
+        volumes = _finished_copy(api, image["Id"]) or _copy_toolchain(api, image["Id"], owner)
+    return [Mount(folder, name, read_only=True, no_copy=True) for folder, name in volumes.items()]
+
+
+def _finished_copy(api: docker.APIClient, image: str) -> dict[str, str] | None:
+    """Return the volume for each toolchain folder, or None if there is no complete copy."""
+    try:
+        marker_volume = api.inspect_volume(_marker_volume_name(image))
+    except NotFound:
+        return None
+    volumes: dict[str, str] = json.loads(marker_volume["Labels"][LABEL])
+    try:
+        # A volume that has been pruned comes back empty, and without its label, on its next use.
+        if all(api.inspect_volume(name).get("Labels") for name in volumes.values()):
+            return volumes
+    except NotFound:
+        pass
+    api.remove_volume(marker_volume["Name"], force=True)
+    return None
+
+
+def _copy_toolchain(api: docker.APIClient, image: str, owner: str) -> dict[str, str]:
+    """Copy the image's toolchain folders into new volumes, and return the volume for each.
+
+    An empty marker volume, whose label lists the others, is made last. That way, a partial copy is
+    never used.
+    """
+    volumes = {
+        folder: f"{_marker_volume_name(image)}-{uuid.uuid4().hex[:8]}"
+        for folder in _TOOLCHAIN_FOLDERS
+    }
+    mounts = [Mount(folder, name, labels={LABEL: ""}) for folder, name in volumes.items()]
+    # The engine fills a new volume from the image when it creates a container that mounts it.
+    filler = api.create_container(
+        image, "true", labels={LABEL: owner}, host_config=api.create_host_config(mounts=mounts)
+    )
+    api.remove_container(filler["Id"], v=True)
+    api.create_volume(_marker_volume_name(image), labels={LABEL: json.dumps(volumes)})
+    return volumes
+
+
+def _marker_volume_name(image: str) -> str:
+    return f"{LABEL}-{image.rpartition(':')[2][:16]}"
