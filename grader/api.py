@@ -1,4 +1,4 @@
-"""All that an assignment, or a course's checker, may import from the grader.
+"""Everything that a plug-in, or a course's checker, may import from the grader.
 
 docs/your-own-assignment.md covers checkers, and docs/architecture.md covers plug-ins.
 """
@@ -10,8 +10,7 @@ from grader.model.assignment import (
     EXACT,
     REFUTED,
     Assignment,
-    AssignmentType,
-    AuthoringHooks,
+    Authoring,
     Diagnosis,
     Fields,
     InputError,
@@ -49,8 +48,7 @@ __all__ = [
     "UNEXPLAINED",
     "Amount",
     "Assignment",
-    "AssignmentType",
-    "AuthoringHooks",
+    "Authoring",
     "Case",
     "CaseSpec",
     "CoursePath",
@@ -90,7 +88,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Imports the schemas on first use. They need pydantic, which the students' kit lacks."""
+    """Import the schemas on first use. They need pydantic, which the students' kit lacks."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(importlib.import_module("grader.model.schema"), name)

@@ -11,7 +11,7 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 from grader.assignments.three_digits.assignment import LETTERS
-from grader.assignments.three_digits.authoring import authoring_hooks
+from grader.assignments.three_digits.authoring import ThreeDigitsAuthoring
 from grader.assignments.three_digits.cases import PUZZLES_FILE, add_mistakes, make_case
 from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.rules import Task
@@ -26,7 +26,7 @@ SMALLEST_KEPT = 4
 
 def candidates(letter):
     """Yields tasks, each with its number of expansions."""
-    chance, draw = random.Random(f"practice {letter}"), authoring_hooks(EXPANSION_LIMIT).draw
+    chance, draw = random.Random(f"practice {letter}"), ThreeDigitsAuthoring(EXPANSION_LIMIT).draw
     room, seen = dict(CANDIDATES), set()
     for _ in range(DRAWS):
         (fields,) = draw(chance, None)

@@ -1,21 +1,21 @@
-"""Which plug-in stands behind each assignment's name."""
+"""The list of plug-ins. This is the only module that imports one by name."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from grader.api import AssignmentType
-from grader.assignments.custom.assignment import CUSTOM
-from grader.assignments.eight_puzzle.assignment import EIGHT_PUZZLE
-from grader.assignments.three_digits.assignment import THREE_DIGITS
+from grader.api import Assignment
+from grader.assignments.custom.assignment import CustomAssignment
+from grader.assignments.eight_puzzle.assignment import EightPuzzle
+from grader.assignments.three_digits.assignment import ThreeDigits
 
 
 @dataclass(frozen=True)
 class Registry:
-    named: Mapping[str, AssignmentType]
-    """Every course has these, whether or not its config.yaml mentions them."""
-    custom: AssignmentType
-    """For any other name in config.yaml."""
+    named: Mapping[str, type[Assignment]]
+    """The assignments that every course has, whether or not its config.yaml mentions them."""
+    custom: type[Assignment]
+    """The plug-in for any other assignment that config.yaml names."""
 
 
 def default_registry() -> Registry:
-    return Registry({"three-digits": THREE_DIGITS, "eight-puzzle": EIGHT_PUZZLE}, CUSTOM)
+    return Registry({"three-digits": ThreeDigits, "eight-puzzle": EightPuzzle}, CustomAssignment)

@@ -1,8 +1,8 @@
-"""Cases that are not yet in a file: how they are drawn, given keys, and written down."""
+"""Draws random cases for `generate` and `hunt`, gives them keys, and writes them as YAML."""
 
 import random
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import yaml
@@ -16,61 +16,64 @@ from grader.util.errors import CaseError, SetupError
 
 @dataclass(frozen=True, eq=False)
 class Draft:
+    """A case that is not in a file yet, with the fields that would be written for it."""
+
     fields: Fields
     case: Case
 
 
 class Drafter:
-    """Makes drafts for one assignment."""
+    """Makes drafts for one assignment. `hooks` is the assignment's `Authoring`."""
 
     def __init__(self, context: Context, assignment: str, name: str = "draft") -> None:
         self._assignment = context.course.assignments[assignment]
-        self._schema = context.course.types[assignment].case_spec
+        self._schema = self._assignment.case_schema()
         self._programs = context.programs(assignment)
         self._name = name
         self.hooks = self._assignment.authoring
-        if not self.hooks.draw:
+        if not self.hooks.can_draw:
             raise SetupError(f"This needs a `generator` for {assignment} in config.yaml.")
 
     def batches(
         self, chance: random.Random, wants: Callable[[str], bool] = lambda group: True
     ) -> Iterator[list[Draft]]:
-        """Random drafts, without end.
+        """Yield batches of random drafts, without end.
 
-        If the assignment can tell a draft's group without its key, only wanted groups are given.
+        A case is dropped before its key is made, unless `wants` returns True for its group.
         """
-        assert self.hooks.draw
         while True:
-            batch = self.hooks.draw(chance, self._programs)
-            if make_inputs := self._assignment.make_inputs:
-                batch = [each for each in batch if wants(self._case(each, make_inputs).group)]
-            yield self.make(batch)
-
-    def _case(self, fields: Fields, make: Callable[[CaseSpec], Iterable[Case]]) -> Case:
-        (case,) = make(self._schema.model_validate({"name": self._name, **fields}))
-        return case
+            wanted = []
+            for fields in self.hooks.draw(chance, self._programs):
+                (case,) = self._assignment.make_inputs(self._spec(fields))
+                if wants(case.group):
+                    wanted.append(fields)
+            yield self.make(wanted)
 
     def make(self, batch: Sequence[Fields]) -> list[Draft]:
-        cases = [self._case(fields, self._assignment.make_cases) for fields in batch]
-        if self._assignment.add_keys:
-            try:
-                cases = self._assignment.add_keys(cases, self._programs)
-            except CaseError as error:
-                fields = next(f for f, case in zip(batch, cases, strict=True) if case is error.case)
-                raise SetupError(
-                    f"{error}\nThat case was generated:\n{_as_item(fields)}"
-                ) from error
+        """Turn each set of fields into a draft whose case has its key."""
+        cases = []
+        for fields in batch:
+            (case,) = self._assignment.make_cases(self._spec(fields))
+            cases.append(case)
+        try:
+            cases = self._assignment.add_keys(cases, self._programs)
+        except CaseError as error:
+            # The case is in no file, so show it to the user.
+            fields = next(f for f, case in zip(batch, cases, strict=True) if case is error.case)
+            raise SetupError(f"{error}\nThat case was generated:\n{_as_item(fields)}") from error
         return [Draft(fields, case) for fields, case in zip(batch, cases, strict=True)]
 
     def with_mistakes(self, drafts: Sequence[Draft]) -> list[Draft]:
-        """Running the known mistakes can be slow, so it is a step of its own."""
-        if not self._assignment.add_mistakes:
-            return list(drafts)
+        """Add what the known mistakes print. That can be slow, so `make` leaves it out."""
         cases = self._assignment.add_mistakes([draft.case for draft in drafts], self._programs)
         return [Draft(draft.fields, case) for draft, case in zip(drafts, cases, strict=True)]
 
+    def _spec(self, fields: Fields) -> CaseSpec:
+        return self._schema.model_validate({"name": self._name, **fields})
+
 
 def as_yaml(assignment: str, cases: Sequence[Fields]) -> str:
+    """Return the text of a file of cases."""
     return f"assignment: {assignment}\ncases:\n" + "\n".join(map(_as_item, cases))
 
 

@@ -1,4 +1,4 @@
-"""Asks a packaged assignment's reference for its answer to one input file."""
+"""`grader solve`: asks a packaged assignment's reference for its answer to one input file."""
 
 from pathlib import Path
 
@@ -12,11 +12,12 @@ MAX_INPUT_MB = 1
 
 
 def solve_file(config: Path, name: str, group: str, file: Path) -> str:
+    """Return what a perfect program prints for `file`. The group may be in any letter case."""
     assignments = load_assignments(config)
     if name not in assignments:
         raise SetupError(f'There is no assignment "{name}". {suggestion(name, assignments)}')
     assignment = assignments[name]
-    if not assignment.solve:
+    if not assignment.can_solve:
         raise SetupError(f"{name} has a reference program of its own. Run that instead.")
     spellings = {known.lower(): known for known in assignment.groups}
     if group.lower() not in spellings:

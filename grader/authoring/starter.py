@@ -1,4 +1,8 @@
-"""Lays out a new course with the packaged assignments, and hidden cases of its own."""
+"""`grader init`: lays out the folder of a new course.
+
+The course has either the packaged assignments, with hidden cases that no other course has, or one
+assignment of its own, made from the teacher's reference program.
+"""
 
 import contextlib
 import json
@@ -22,60 +26,8 @@ from grader.runner.pool import usable_cores
 from grader.util.errors import CaseError, SetupError
 from grader.util.files import make_folder, save
 
-
-def start_course(folder: Path, seed: int, only: str | None = None) -> None:
-    require_no_course(folder)
-    packaged = packaged_course()
-    assignments = load_assignments(packaged / CONFIG_NAME)
-    if only and only not in assignments:
-        names = ", ".join(assignments)
-        raise SetupError(f"{only} is not packaged, as are {names}. Give its --reference.")
-    chosen = [only] if only else list(assignments)
-    hidden = dict(zip(chosen, _generate_all(chosen, seed), strict=True))
-    try:
-        for name, generated in hidden.items():
-            (folder / SUBMISSIONS_NAME / name).mkdir(parents=True, exist_ok=True)
-            cases = folder / CASES_NAME / name
-            cases.mkdir(parents=True)
-            if (public := packaged / CASES_NAME / name / "public.yaml").exists():
-                shutil.copyfile(public, cases / public.name)
-            if generated:
-                save(cases / "hidden.yaml", generated.text.encode())
-        shutil.copyfile(packaged / CONFIG_NAME, folder / CONFIG_NAME)
-    except OSError as error:
-        raise SetupError(f"{folder} can't be written: {error.strerror}.") from error
-    trust(folder / CONFIG_NAME)
-
-
-def _generate_all(names: list[str], seed: int) -> list[Generated | None]:
-    """Each assignment gets a core of its own, if there are several."""
-    work = partial(_hidden_cases, seed)
-    if (workers := min(len(names), usable_cores())) > 1:
-        # Some systems lack the semaphores that a pool needs.
-        with contextlib.suppress(OSError, NotImplementedError):
-            # Ctrl-C ends a worker at once, and is reported by this process alone.
-            on_interrupt = (signal.SIGINT, signal.SIG_DFL)
-            with ProcessPoolExecutor(workers, None, signal.signal, on_interrupt) as pool:
-                return list(pool.map(work, names))
-    return list(map(work, names))
-
-
-def _hidden_cases(seed: int, name: str) -> Generated | None:
-    files = CourseFiles(packaged_course() / CONFIG_NAME, packaged_course() / CASES_NAME)
-    context = Context(files, quiet=True, inputs_only=True)
-    if not context.course.assignments[name].authoring.draw:
-        return None
-    return generate(context, name, seed, None, hidden=True)
-
-
-def require_no_course(folder: Path) -> None:
-    for name in (CONFIG_NAME, "config.yml", CASES_NAME):
-        if (folder / name).exists():
-            raise SetupError(f"{folder / name} is there already, so nothing was changed.")
-
-
 _REFERENCE_FOLDER = "reference"
-# Nobody would ask students to give their program one of these names.
+# A reference with one of these names does not tell us what the students' main file is called.
 _STAFF_NAMES = ("ref", "reference", "sol", "solution", "model", "answer")
 
 # We don't know what input the reference takes, so it is tried on each of the usual kinds.
@@ -119,13 +71,41 @@ _CASES_HELP = """\
 """
 
 
+def start_course(folder: Path, seed: int, only: str | None = None) -> None:
+    """Write a course with the packaged assignments, or `only` one, and new hidden cases."""
+    _require_no_course(folder)
+    packaged = packaged_course()
+    assignments = load_assignments(packaged / CONFIG_NAME)
+    if only and only not in assignments:
+        names = ", ".join(assignments)
+        raise SetupError(f"{only} is not packaged, as are {names}. Give its --reference.")
+    chosen = [only] if only else list(assignments)
+    hidden = dict(zip(chosen, _generate_all(chosen, seed), strict=True))
+    try:
+        for name, generated in hidden.items():
+            (folder / SUBMISSIONS_NAME / name).mkdir(parents=True, exist_ok=True)
+            cases = folder / CASES_NAME / name
+            cases.mkdir(parents=True)
+            if (public := packaged / CASES_NAME / name / "public.yaml").exists():
+                shutil.copyfile(public, cases / public.name)
+            if generated:
+                save(cases / "hidden.yaml", generated.text.encode())
+        shutil.copyfile(packaged / CONFIG_NAME, folder / CONFIG_NAME)
+    except OSError as error:
+        raise SetupError(f"{folder} can't be written: {error.strerror}.") from error
+    trust(folder / CONFIG_NAME)
+
+
 def start_own_course(folder: Path, name: str, reference: Path, sandbox: str) -> bool:
-    """Returns whether it has a first case. Nothing is written unless the reference builds."""
+    """Write a course around a reference program. Return True if it was given a first case.
+
+    Nothing is written unless the reference builds.
+    """
     if name in default_registry().named:
         raise SetupError(f"{name} is packaged, and has a reference. Choose another name.")
     if not is_assignment_name(name):
         raise SetupError(f"The assignment's name {NAME_RULE}.")
-    require_no_course(folder)
+    _require_no_course(folder)
     reference = reference.resolve()
     if folder.resolve().is_relative_to(reference):
         raise SetupError(f"{folder} can't be inside the reference. Choose another folder.")
@@ -145,7 +125,7 @@ def start_own_course(folder: Path, name: str, reference: Path, sandbox: str) -> 
         (folder / CASES_NAME / name).mkdir(parents=True)
         text = _CASES_HELP + (cases or f"assignment: {name}\ncases: []\n")
         (folder / CASES_NAME / name / "public.yaml").write_text(text, "utf-8")
-        config = _config(name, main, kept_at.relative_to(folder.resolve()))
+        config = _config_text(name, main, kept_at.relative_to(folder.resolve()))
         (folder / CONFIG_NAME).write_text(config, "utf-8")
     except OSError as error:
         raise SetupError(f"{folder} can't be written: {error.strerror or error}.") from error
@@ -153,8 +133,36 @@ def start_own_course(folder: Path, name: str, reference: Path, sandbox: str) -> 
     return sample is not None
 
 
+def _require_no_course(folder: Path) -> None:
+    for name in (CONFIG_NAME, "config.yml", CASES_NAME):
+        if (folder / name).exists():
+            raise SetupError(f"{folder / name} is there already, so nothing was changed.")
+
+
+def _generate_all(names: list[str], seed: int) -> list[Generated | None]:
+    """Generate each assignment's hidden cases, in parallel if there are several cores."""
+    work = partial(_generate_hidden_cases, seed)
+    if (workers := min(len(names), usable_cores())) > 1:
+        # Some systems lack the semaphores that a pool needs.
+        with contextlib.suppress(OSError, NotImplementedError):
+            # Ctrl-C ends a worker at once, and is reported by this process alone.
+            on_interrupt = (signal.SIGINT, signal.SIG_DFL)
+            pool = ProcessPoolExecutor(workers, initializer=signal.signal, initargs=on_interrupt)
+            with pool:
+                return list(pool.map(work, names))
+    return list(map(work, names))
+
+
+def _generate_hidden_cases(seed: int, name: str) -> Generated | None:
+    files = CourseFiles(packaged_course() / CONFIG_NAME, packaged_course() / CASES_NAME)
+    context = Context(files, quiet=True, inputs_only=True)
+    if not context.course.assignments[name].authoring.can_draw:
+        return None
+    return generate(context, name, seed, None, hidden=True)
+
+
 def _try_reference(name: str, reference: Path, sandbox: str) -> tuple[str, Fields | None]:
-    """The main name for students, and the first sample input that the reference answers."""
+    """Return the students' main name, and the first sample input that the reference answers."""
     samples = [
         {"name": str(at), "time_limit": _SAMPLE_SECONDS, **fields}
         for at, fields in enumerate(_SAMPLE_INPUTS)
@@ -162,7 +170,7 @@ def _try_reference(name: str, reference: Path, sandbox: str) -> tuple[str, Field
     main = _main_name(name, reference)
     with tempfile.TemporaryDirectory() as scratch:
         files = CourseFiles(Path(scratch, CONFIG_NAME), Path(scratch, "samples.yaml"))
-        files.config.write_text(_config(name, main, reference), "utf-8")
+        files.config.write_text(_config_text(name, main, reference), "utf-8")
         files.cases.write_text(as_yaml(name, samples), "utf-8")
         context = Context(files, sandbox, quiet=True)
     programs, cases = context.programs(name), context.course.exercises[name].cases
@@ -177,13 +185,13 @@ def _try_reference(name: str, reference: Path, sandbox: str) -> tuple[str, Field
 
 
 def _main_name(assignment: str, reference: Path) -> str:
-    """The reference's own, if that is a name that students could be given."""
+    """Return the reference's own name if it would suit the students' main file, or the default."""
     stem = reference.stem
     is_usable = stem.isidentifier() and stem.isascii() and stem.lower() not in _STAFF_NAMES
     return stem if reference.is_file() and is_usable else usual_main_name(assignment)
 
 
-def _config(name: str, main: str, reference: Path) -> str:
+def _config_text(name: str, main: str, reference: Path) -> str:
     path = reference.as_posix()
     is_plain = all(character.isalnum() or character in "/._-" for character in path)
     return _CONFIG.format(

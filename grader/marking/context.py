@@ -1,4 +1,8 @@
-"""The course that a command works with, and the sandbox in which it runs programs."""
+"""What a command works with: the loaded course, and a sandbox in which to run programs.
+
+Loading a course leaves out everything that is slow or needs a sandbox. A command asks its `Context`
+for the parts that it needs: answer keys, the known mistakes' outputs and practice cases.
+"""
 
 import logging
 from collections.abc import Collection, Iterable, Sequence
@@ -36,9 +40,10 @@ class Context:
         quiet: bool = False,
         inputs_only: bool = False,
     ) -> None:
-        """No program may read the `private` paths. With `quiet`, nothing goes to stdout.
+        """Load the course, and say which files it came from.
 
-        With `inputs_only` it loads sooner, but the course's cases may be unable to judge.
+        No program in the sandbox may read the `private` paths. With `quiet`, nothing goes to
+        stdout. With `inputs_only` the course loads sooner, but its cases may have no keys.
         """
         self.files, self.jobs = files, jobs
         self.course = load_course(
@@ -54,7 +59,7 @@ class Context:
             self.announce("Overrides", ", ".join(map(shown_path, files.decisions)))
 
     def announce(self, label: str, value: str) -> None:
-        """Says what the command is using."""
+        """Tell the user what the command is using, or only log it if the context is quiet."""
         if self._quiet:
             logger.info("%s: %s", label, value)
         else:
@@ -66,6 +71,7 @@ class Context:
 
     @cached_property
     def sandbox(self) -> Sandbox:
+        """Open the sandbox, with every path that could give answers away hidden from it."""
         # The Docker SDK is slow to import, and several commands never need it.
         from grader.sandbox.choice import choose_sandbox
 
@@ -84,7 +90,10 @@ class Context:
         return LocalPool(self.sandbox, self.jobs or usable_cores())
 
     def programs(self, assignment: str) -> CoursePrograms:
-        """They always run on this machine, so that no answer reaches a cluster."""
+        """Return the runner for an assignment's reference, mistakes and generator.
+
+        Those programs always run on this machine, so that no answer reaches a cluster.
+        """
         if assignment not in self._programs:
             progress = ProgressDisplay(make_console(stderr=True))
             self._programs[assignment] = CoursePrograms(
@@ -93,17 +102,20 @@ class Context:
         return self._programs[assignment]
 
     def with_keys(self, course: Course, assignments: Iterable[str]) -> Course:
-        """`course`, which is ours or a part of it, with those assignments ready to judge."""
+        """Return `course` with the keys that those assignments need to judge an output.
+
+        `course` is this context's course, or a copy that has only some of its cases.
+        """
         exercises = dict(course.exercises)
         for name in assignments:
-            add_keys, cases = self.course.assignments[name].add_keys, exercises[name].cases
-            if add_keys and cases:
-                keyed = add_keys(cases, self.programs(name))
+            assignment, cases = self.course.assignments[name], exercises[name].cases
+            if assignment.adds_keys and cases:
+                keyed = assignment.add_keys(cases, self.programs(name))
                 exercises[name] = replace(exercises[name], cases=tuple(keyed))
         return replace(course, exercises=exercises)
 
     def ready_to_mark(self, course: Course, assignments: Collection[str]) -> Course:
-        """Like `with_keys`, but with the known mistakes and the practice cases too."""
+        """Do what `with_keys` does, and add the known mistakes and the practice cases too."""
         exercises = dict(self.with_keys(course, assignments).exercises)
         for name in assignments:
             exercises[name] = replace(
@@ -114,16 +126,16 @@ class Context:
         return replace(course, exercises=exercises)
 
     def with_mistakes(self, name: str, cases: Sequence[Case]) -> tuple[Case, ...]:
-        """The cases of an assignment, with what its known mistakes print."""
+        """Return an assignment's cases with keys that record what its known mistakes print."""
         assignment, programs = self.course.assignments[name], self.programs(name)
-        add_mistakes = assignment.add_mistakes
-        if not add_mistakes or not cases:
+        if not assignment.adds_mistakes or not cases:
             return tuple(cases)
-        if assignment.add_keys:
-            return tuple(add_mistakes(cases, programs))
+        if assignment.adds_keys:
+            # These keys come from running programs, whose outputs `programs` already caches.
+            return tuple(assignment.add_mistakes(cases, programs))
 
         def key_for(case: Case) -> Key:
-            return add_mistakes([case], programs)[0].key
+            return assignment.add_mistakes([case], programs)[0].key
 
         settings, completed = self.course.exercises[name].settings_digest, []
         for case in cases:
@@ -132,10 +144,22 @@ class Context:
         return tuple(completed)
 
     def practice(self, assignment: str) -> tuple[Case, ...]:
-        """No mark depends on them, so a failure to make them is only a warning."""
+        """Return the practice cases that suit this course.
+
+        No mark depends on them, so a failure to make them is only a warning.
+        """
         try:
-            offered = self.course.assignments[assignment].practice(self.programs(assignment))
+            offered = self._all_practice_cases(assignment)
         except SetupError as error:
             warn(f"{assignment} has no practice cases, so its causes are less sure. {error}")
             return ()
         return practice_for(self.course.exercises[assignment], offered)
+
+    def _all_practice_cases(self, name: str) -> Sequence[Case]:
+        assignment = self.course.assignments[name]
+        make = partial(assignment.practice_cases, self.programs(name))
+        if assignment.adds_keys:
+            # The course's programs can change while its settings stay the same.
+            return make()
+        settings = self.course.exercises[name].settings_digest
+        return cache.remembered(digest(settings, "practice"), make)

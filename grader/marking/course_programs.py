@@ -1,4 +1,8 @@
-"""Runs a course's own programs in the sandbox: its reference, mistakes and generator."""
+"""Runs a course's own programs in the sandbox: its reference, mistakes and generator.
+
+This file also has two checks for a faulty reference or checker, which would give a whole class
+wrong marks.
+"""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -11,7 +15,9 @@ from grader.intake.cohort import read_one
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Program
 from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.model.assignment import Authoring
 from grader.model.cases import Case
+from grader.model.findings import Verdict
 from grader.model.runs import BuildFailure, Command, Fault, Outcome, Run, Toolchain, describe
 from grader.runner.job import Job, command_for, plan_job
 from grader.runner.pool import Pool
@@ -23,17 +29,17 @@ from grader.util import cache
 from grader.util.errors import CaseError, SandboxError, SetupError
 from grader.util.files import shown_path
 from grader.util.hashing import digest
-from grader.util.text import counted, decode, squashed
+from grader.util.text import counted, decode, listed, squashed
 
 logger = logging.getLogger(__name__)
 
-# The first byte of a cached attempt.
+# The first byte of a cached attempt says whether the run finished, or was stopped at a limit.
 _FINISHED, _STOPPED = b"F", b"S"
 
 
 @dataclass(frozen=True)
 class _Plan:
-    """One program, and each case's place in the cache."""
+    """One program, its job, and the name under which each case's output is cached."""
 
     path: Path
     program: Program
@@ -42,7 +48,10 @@ class _Plan:
 
 
 class CoursePrograms:
-    """The `Programs` of one assignment. Outputs are cached by all that can change them."""
+    """Runs one assignment's programs. See `Programs` for what the public methods do.
+
+    An output is cached under a digest of everything that could change it.
+    """
 
     def __init__(
         self, course: Course, assignment: str, open_pool: Callable[[], Pool], announce: Announcer
@@ -60,9 +69,12 @@ class CoursePrograms:
         first_outputs: dict[int, bytes] = {}
         failure: SetupError | None = None
 
+        # Each case is run twice, and its output is kept only if the two runs agree.
         def take(_: int, at: int, run: Run) -> None:
             nonlocal failure
-            if failure := failure or self._failure(plan, cases[at], run, first_outputs.get(at)):
+            if failure is None:
+                failure = self._failure(plan, cases[at], run, first_outputs.get(at))
+            if failure is not None:
                 return
             if at in first_outputs:
                 outputs[at] = first_outputs.pop(at)
@@ -77,8 +89,12 @@ class CoursePrograms:
 
     def attempts(self, programs: Sequence[Path], cases: Sequence[Case]) -> list[list[bytes | None]]:
         plans = [self._plan(program, cases, "attempt") for program in programs]
-        found = [[cache.get(name) or b"" for name in plan.cache_names] for plan in plans]
-        missing = [[at for at, entry in enumerate(own) if not entry] for own in found]
+        found: list[list[bytes]] = []
+        missing: list[list[int]] = []
+        for plan in plans:
+            entries = [cache.get(name) or b"" for name in plan.cache_names]
+            found.append(entries)
+            missing.append([at for at, entry in enumerate(entries) if not entry])
 
         def take(number: int, at: int, run: Run) -> None:
             is_stopped = run.limit or failures.ran_out_of_memory(run, plans[number].program)
@@ -86,7 +102,10 @@ class CoursePrograms:
             cache.put(plans[number].cache_names[at], found[number][at])
 
         self._run(plans, missing, take, lambda: False)
-        return [[None if entry == _STOPPED else entry[1:] for entry in own] for own in found]
+        outputs = []
+        for entries in found:
+            outputs.append([None if entry == _STOPPED else entry[1:] for entry in entries])
+        return outputs
 
     def main_source(self, program: Path) -> tuple[str, str]:
         read = self._read(program)
@@ -112,7 +131,10 @@ class CoursePrograms:
         return self._programs[path]
 
     def _main_name(self, path: Path) -> str:
-        """In a folder, the main file is named like the folder, like the students', or `main`."""
+        """Return the name of the program's main file, without its extension.
+
+        In a folder, that file is named like the folder, like the students' main file, or `main`.
+        """
         usual = self._exercise.packaging.main_name
         stems = {squashed(file.stem): file.stem for file in path.glob("*.*")}
         for name in (path.name, usual, "main"):
@@ -145,7 +167,11 @@ class CoursePrograms:
         should_stop: Callable[[], bool],
         times: int = 1,
     ) -> None:
-        """Gives `take` the number of each plan, the index of each missing case, and its run."""
+        """Run each plan on its `missing` cases, `times` times each.
+
+        `take` is called for each run, with the index of the plan, the index of the case and the
+        run.
+        """
         numbers, jobs = [], []
         for number, (plan, cases) in enumerate(zip(plans, missing, strict=True)):
             commands: dict[str, Command] = {}
@@ -165,11 +191,12 @@ class CoursePrograms:
             if isinstance(outcome, Run):
                 take(numbers[index], int(id.split()[0]), without_banner(outcome, plan.program))
             else:
-                errors.append(self._not_run(plan, outcome))
+                errors.append(self._error_for_no_run(plan, outcome))
         if errors:
             raise errors[0]
 
-    def _not_run(self, plan: _Plan, outcome: Outcome) -> SetupError:
+    def _error_for_no_run(self, plan: _Plan, outcome: Outcome) -> SetupError:
+        """Return the error for a program that did not build, or that the sandbox failed to run."""
         if isinstance(outcome, Fault):
             return SetupError(f"{shown_path(plan.path)}: {outcome.reason}")
         assert isinstance(outcome, BuildFailure)
@@ -179,6 +206,7 @@ class CoursePrograms:
         )
 
     def _failure(self, plan: _Plan, case: Case, run: Run, first: bytes | None) -> SetupError | None:
+        """Return an error if the run failed, or if its output differs from the `first` run's."""
         detail: tuple[str, ...] = ()
         if not run.succeeded:
             limits = self._exercise.limits_for(case, plan.program.language)
@@ -190,3 +218,24 @@ class CoursePrograms:
             return None
         message = f"{shown_path(plan.path)} fails on the case {case.id}. {reason}"
         return CaseError("\n  ".join([message, *detail]), case)
+
+
+def require_some_output(name: str, exercise: Exercise) -> None:
+    """Raise `SetupError` if a program that prints nothing would get full marks."""
+    judgements = (case.key.judge(b"", exercise.weights) for case in exercise.cases)
+    if exercise.cases and all(judgement.verdict is Verdict.PASS for judgement in judgements):
+        raise SetupError(
+            f"A program that prints nothing would pass every case of {name}. Only stdout is "
+            "marked, so the reference must print its answer, and a checker must look at it."
+        )
+
+
+def rejected_reference(name: str, exercise: Exercise, hooks: Authoring) -> list[str]:
+    """Return a notice if the reference's own output fails some case, or else an empty list."""
+    rejected = [case.id for case in exercise.cases if not hooks.accepts_reference(case)]
+    if not rejected:
+        return []
+    return [
+        f"The checker of {name} does not pass the reference's own answer to {listed(rejected)}. "
+        "Right programs may be losing points there."
+    ]

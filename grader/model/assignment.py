@@ -1,70 +1,55 @@
-"""The interface of an assignment: all that the rest of the grader knows about one.
+"""The plug-in interface, which is all that the rest of the grader knows about an assignment.
 
-An assignment says what each mistake would print, and how well that fits a run. The grader chooses
-the practice cases, and decides when a cause is certain.
+A plug-in is a subclass of `Assignment`, and needs only two methods. It may add optional parts:
+
+- A `Diagnosis` names the mistake behind a wrong answer.
+- A `RecipeFinder`, from recipe.py, works out how to run a program that takes its input in its
+  own way.
+- An `Authoring` lets `grader audit`, `generate` and `hunt` work with the assignment.
+
+An `Assignment` and its `Authoring` may use the reference solution, so they stay on the marker's
+machine. The keys, `diagnosis`, `recipe_finder` and `judge_together` are pickled into the students'
+kit. They must be defined in modules that import neither the solution nor pydantic or YAML.
 """
 
 from __future__ import annotations
 
 import random
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from grader.model.cases import Case, Judgement, JudgeTogether, Weights, judged_alone
 from grader.model.recipe import RecipeFinder
 
+if TYPE_CHECKING:
+    # The schemas need pydantic, which the students' kit does not have.
+    from grader.model.schema import CaseSpec, Section, WeightsSpec
+
 Judged = Sequence[tuple[Case, Judgement]]
+"""Some of one program's runs, each as its case and the judgement of its output."""
+
+Fields = dict[str, Any]
+"""A case of one run, as the keys and values that a YAML file would give, without its name."""
 
 REFUTED, EXACT = 0.0, 1.0
-"""The two ends of a fit. See `Diagnosis.fits`."""
+"""The worst and the best fit between a mistake and a run. See `Diagnosis.fits`."""
 
 
 class Mistake(NamedTuple):
+    """A known wrong way to solve an assignment."""
+
     code: str
-    """If it is empty, a run keeps its own code, such as `crash`, and gains only the advice."""
+    """If this is empty, a run keeps its own code, such as `crash`, and gains only the advice."""
     advice: str
     form: int = 0
-    """Tells apart the forms of a mistake, which share a code but print different things."""
-
-
-@dataclass(frozen=True)
-class Diagnosis:
-    """Knows no mistakes. Subclass it in a judging module, since the students' kit holds it."""
-
-    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
-        """The mistakes that fail the case. Those that print the same have equal values."""
-        return {}
-
-    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
-        """How much of one run each of the case's mistakes accounts for.
-
-        The fit is `EXACT` if the program did what the mistake does, and `REFUTED` if it is right
-        where the mistake goes wrong. It lies between them if the two only begin to go wrong alike.
-        Leave a mistake out if the run says nothing about it. `public` is the program's runs on the
-        public cases, for a mistake that shows only in their pattern.
-        """
-        return {}
-
-    def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
-        """Adds facts and pictures to the causes. It changes no verdict or share.
-
-        `named` has the mistake that a run will be given, by the run's index. Any other run may be
-        given a tentative cause here.
-        """
-        return [judgement for _, judgement in judged]
-
-
-if TYPE_CHECKING:
-    from grader.model.schema import CaseSpec, Section, WeightsSpec
-
-Fields = dict[str, Any]
-"""A case of one run as YAML would give it, without its name."""
+    """A number that tells apart mistakes which share a code but print different things."""
 
 
 class InputError(ValueError):
-    """An input file that can't be read. `line` counts from 1."""
+    """An input file can't be read. `line` is the line at fault, counting from 1."""
 
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
@@ -74,131 +59,274 @@ class InputError(ValueError):
 class Programs(Protocol):
     """Runs the course's own programs in the sandbox, and caches what they print.
 
-    A program is a source file or a folder. One that does not build raises `SetupError`.
+    A program is a source file or a folder. If it does not build, `SetupError` is raised.
     """
 
     def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
-        """Each case's stdout. Raises `SetupError` if it fails on one, or is not repeatable."""
+        """Run a program that must work, such as the reference, and return each case's stdout.
+
+        Raises `SetupError` if it fails on a case, or prints different things on two runs.
+        """
 
     def attempts(self, programs: Sequence[Path], cases: Sequence[Case]) -> list[list[bytes | None]]:
-        """For programs that may fail: each one's stdout by case, or None if it passed a limit."""
+        """Run programs that are allowed to fail, and return a list of outputs for each.
+
+        Each list has the stdout of every case, or None where the run exceeded a limit.
+        """
 
     def main_source(self, program: Path) -> tuple[str, str]:
-        """The name and the text of its main file."""
+        """Return the name and the text of a program's main file."""
 
     def trusted_source(self, path: Path) -> str:
-        """Code to run outside the sandbox. Raises `SetupError` unless the course is the user's."""
+        """Return the text of a file whose code will run outside the sandbox.
+
+        Raises `SetupError` unless the user has shown that they trust this course.
+        """
 
 
-CompleteCases = Callable[[Sequence[Case], Programs], list[Case]]
+@dataclass(frozen=True)
+class Diagnosis:
+    """The optional part that names the mistake behind a wrong answer. This one knows none.
+
+    A subclass says what each mistake would print, and how well that fits a run. The grader then
+    chooses practice cases, and decides when a cause is certain.
+    """
+
+    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
+        """Return the mistakes that fail the case, each with a value for what it prints.
+
+        Mistakes that print the same thing must have equal values.
+        """
+        return {}
+
+    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
+        """Return how well each of the case's mistakes explains one run.
+
+        The fit is `EXACT` if the program did what the mistake does, and `REFUTED` if it is right
+        where the mistake goes wrong. It lies between them if the two only begin to go wrong alike.
+        Leave a mistake out if the run says nothing about it. `public` is the program's runs on the
+        public cases, for a mistake that shows only in their pattern.
+        """
+        return {}
+
+    def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
+        """Add facts and pictures to the runs' causes, without changing a verdict or a share.
+
+        `named` has the mistake that the grader will give to a run, by the run's index. Any other
+        run may be given a tentative cause here.
+        """
+        return [judgement for _, judgement in judged]
 
 
-def _nothing(_: object) -> tuple[()]:
-    return ()
+class Authoring:
+    """The optional part that `audit`, `generate` and `hunt` use. Override what you need.
 
-
-def _never(case: Case) -> bool:
-    return False
-
-
-@dataclass(frozen=True, kw_only=True)
-class AuthoringHooks:
-    """What `audit`, `generate` and `hunt` need."""
+    `audit` needs `mistakes` and `mistaken_outputs`. `generate` and `hunt` also need `draw`.
+    """
 
     mistakes: tuple[str, ...] = ()
-    """The known mistakes' codes. One can come more than once, for the forms that it takes."""
-    mistaken_outputs: Callable[[Case], Iterable[tuple[int, bytes | None]]] = _nothing
-    """What the mistakes print, each with its index. None means that it passed a limit."""
-    losing_mistakes: Callable[[Case, Weights, Container[int]], Iterable[int]] | None = None
-    """Which of the given mistakes lose points, if that is quicker to tell than what they print.
+    """The known mistakes' codes, with a code repeated for each form that its mistake takes.
 
-    The case has not been through `add_mistakes`.
+    A mistake's number is its index here.
     """
-    identity: Callable[[Case], Hashable] = lambda case: (case.group, case.puzzle)
-    """Equal for cases that repeat each other. It can't use the key."""
-    draw: Callable[[random.Random, Programs], list[Fields]] | None = None
-    """Makes random cases: one, or as many as it is cheapest to make together."""
-    draw_rare: Callable[[random.Random], Iterable[Fields]] = _nothing
-    """Makes a few random cases for the mistakes that `draw` seldom catches."""
-    practice_inputs: Callable[[], Iterable[Case]] | None = None
-    """The practice cases without their keys, if those are slow to make."""
-    simpler: Callable[[Fields], Iterable[Fields]] = _nothing
-    """Strictly simpler cases, the simplest first."""
-    size: Callable[[Case], int] = lambda case: case.input_size
-    """How much work it is to trace by hand."""
-    is_ambiguous: Callable[[Case], bool] = _never
-    """Whether it lands on a point where the handout is silent."""
-    rewards_giving_up: Callable[[Case], bool] = _never
-    """Whether a program that does no work is likely to get it right."""
-    guessable: Callable[[Sequence[Case]], Iterable[str]] = _nothing
-    """The parts of an answer that a program could make up, and still pass all these cases."""
-    draw_unguessable: Callable[[random.Random], Iterable[Fields]] = _nothing
-    """Makes a few random cases that together leave nothing `guessable`."""
-    accepts_reference: Callable[[Case], bool] = lambda case: True
-    """Whether its key passes the reference's own output."""
     usual_runs: int = 12
     """How many cases `generate` makes by default."""
     candidates_per_run: float = 3
     """How many cases `generate` chooses among, for each that it keeps."""
     max_draws: int = 3000
-    """When `generate` stops looking for a case that catches a mistake."""
+    """How many cases `generate` draws before it gives up on catching a mistake."""
+
+    # Checking cases against the known mistakes.
+
+    def mistaken_outputs(self, case: Case) -> Iterable[tuple[int, bytes | None]]:
+        """Yield each mistake's number with what it prints, or with None if it exceeds a limit."""
+        return ()
+
+    def losing_mistakes(
+        self, case: Case, weights: Weights, numbers: Container[int]
+    ) -> Iterable[int]:
+        """Yield the numbers of those of the given mistakes that lose points on the case.
+
+        Override this only if it is quicker than judging `mistaken_outputs`. The case has not been
+        through `Assignment.add_mistakes`.
+        """
+        raise NotImplementedError
+
+    def accepts_reference(self, case: Case) -> bool:
+        """Return True if the case's key passes the reference's own output."""
+        return True
+
+    def is_ambiguous(self, case: Case) -> bool:
+        """Return True if the answer depends on a point that the handout leaves open."""
+        return False
+
+    def rewards_giving_up(self, case: Case) -> bool:
+        """Return True if a program that does no work is likely to get the case right."""
+        return False
+
+    def guessable(self, cases: Sequence[Case]) -> Iterable[str]:
+        """Describe each part of an answer that a program could make up, and still pass."""
+        return ()
+
+    # Making new cases.
+
+    def draw(self, chance: random.Random, programs: Programs) -> list[Fields]:
+        """Make one random case, or several if it is cheaper to make them together."""
+        raise NotImplementedError
+
+    def draw_rare(self, chance: random.Random) -> Iterable[Fields]:
+        """Make a few random cases for the mistakes that `draw` seldom catches."""
+        return ()
+
+    def draw_unguessable(self, chance: random.Random) -> Iterable[Fields]:
+        """Make a few random cases that together leave nothing `guessable`."""
+        return ()
+
+    def identity(self, case: Case) -> Hashable:
+        """Return a value that is equal for cases that repeat each other. Don't use the key."""
+        return case.group, case.puzzle
+
+    def practice_inputs(self) -> Iterable[Case] | None:
+        """Return the practice cases without their keys, or None to have them made in full.
+
+        `generate` needs only their inputs, to avoid them. Override this if their keys are slow.
+        """
+        return None
+
+    # Shrinking a case that a program fails.
+
+    def simpler(self, fields: Fields) -> Iterable[Fields]:
+        """Yield cases that are strictly simpler than this one, the simplest first."""
+        return ()
+
+    def size(self, case: Case) -> int:
+        """Return how much work it is to trace the case by hand."""
+        return case.input_size
+
+    # The grader asks these before it calls a method that has no default.
+
+    @property
+    def can_draw(self) -> bool:
+        return type(self).draw is not Authoring.draw
+
+    @property
+    def has_losing_mistakes(self) -> bool:
+        return type(self).losing_mistakes is not Authoring.losing_mistakes
 
 
-@dataclass(frozen=True, kw_only=True)
-class Assignment:
-    """An assignment as one course has set it. Only `make_cases` is required."""
+class Assignment(ABC):
+    """A plug-in. Write `case_schema` and `make_cases`; everything else has a default.
 
-    make_cases: Callable[[Any], Iterable[Case]]
-    """Turns one entry of a file of cases into its runs, each with the `Key` that judges it."""
-    make_inputs: Callable[[Any], Iterable[Case]] | None = None
-    """Like `make_cases`, but leaves out keys that are slow to make, for `generate`."""
-    add_keys: CompleteCases | None = None
-    """Adds the keys later instead, if they come from running a program."""
-    add_mistakes: CompleteCases | None = None
-    """Adds to the keys what the known mistakes print. It is a step apart, as it is slow."""
+    The grader makes one instance for each assignment of a course, from its settings in config.yaml.
+    """
+
+    settings_schema: ClassVar[type[Section] | None] = None
+    """The assignment's own keys in config.yaml. If one changes, the answer keys are made again."""
+    weights_schema: ClassVar[type[WeightsSpec] | None] = None
+    """The parts of an answer, if each earns its share of the points separately."""
+
     main_name: str = ""
     """The students' main file or class. By default `word-ladder` has `WordLadder`."""
-    groups: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, str] = {}
     """Each group's description, in order. By default the cases say what groups there are."""
     group_noun: str = "group"
-    """What its handout calls a group. A recipe has a placeholder of that name."""
-    calibration: tuple[CaseSpec, ...] = ()
-    """Small, public, unmarked cases that every program is run on, for `judge_together`."""
-    recipe_finder: RecipeFinder | None = None
-    """Finds out, on the calibration cases, how to run a program that ignores the contract."""
-    judge_together: JudgeTogether = judged_alone
-    diagnosis: Diagnosis = field(default_factory=Diagnosis)
-    practice: Callable[[Programs], Sequence[Case]] = _nothing
-    """Makes the practice cases, with keys and short time limits, the simplest first.
+    """The handout's word for a group. A recipe has a placeholder of that name."""
+    upload_name: str = "(?!)"
+    """A pattern for the name that the handout prescribes for an upload. By default none matches."""
+    id_template: str = ""
+    """How to make a submission's id from a match of `upload_name`."""
+    min_output_mb: int = 1
+    """The course's shared limit on output is raised to at least this."""
 
-    They are public and unmarked. A program that loses marks is run on some, to find out why.
-    """
-    authoring: AuthoringHooks = field(default_factory=AuthoringHooks)
-    solve: Callable[[str, str], str] | None = None
-    """What a perfect program prints, given a group and the text of an input file."""
     reference: tuple[Path, ...] = ()
-    """The files or folders of the model answer, for `similarity`."""
+    """The model answer's files or folders. `similarity` reads them, and sandboxes hide them."""
     judging_modules: tuple[str, ...] = ()
-    """What the kit needs beyond the modules that define the keys and `diagnosis`.
+    """The modules that the kit needs, besides those that define the keys and the parts below.
 
     A package is packed whole, and students can read it.
     """
     public_files: tuple[Path, ...] = ()
-    """Those of the course's files whose text is in the keys, and so in the kit."""
-    upload_name: str = "(?!)"
-    id_template: str = ""
-    """The name that the handout prescribes for an upload, and the id to make of a match."""
-    min_output_mb: int = 1
+    """The course's files whose text is in the keys, so that students can read it in the kit."""
 
+    diagnosis: Diagnosis = Diagnosis()
+    recipe_finder: RecipeFinder | None = None
+    """Uses the calibration cases to find out how to run a program that ignores the contract."""
+    authoring: Authoring = Authoring()
+    judge_together: JudgeTogether = staticmethod(judged_alone)
+    """Set this to `staticmethod(f)`, where `f` is a function in a judging module.
 
-@dataclass(frozen=True, kw_only=True)
-class AssignmentType:
-    """A plug-in: the schemas of its part of a course's files, and how to set it up from them."""
+    Don't write it as a method: the kit would then need the assignment's module, and its solution.
+    """
 
-    case_spec: type[CaseSpec]
-    create: Callable[[Any], Assignment]
-    """Takes an instance of `settings`."""
-    settings: type[Section] | None = None
-    """Its own keys in config.yaml. A change to any of them makes the answer keys anew."""
-    weights: type[WeightsSpec] | None = None
-    """The parts of an answer, if they earn their shares separately."""
+    def __init__(self, settings: Any = None) -> None:
+        """Keep `settings`, which is an instance of `settings_schema` if there is one."""
+        self.settings = settings
+
+    @classmethod
+    @abstractmethod
+    def case_schema(cls) -> type[CaseSpec]:
+        """Return the schema of one entry in a YAML file of cases.
+
+        This is a class method so that cases can be checked even if config.yaml has mistakes.
+        """
+
+    @abstractmethod
+    def make_cases(self, spec: Any) -> Iterable[Case]:
+        """Turn an instance of the case schema into a `Case` for each run of the program.
+
+        Each case has its input, and the `Key` that judges its output. The grader caches the
+        result, so it must depend only on `spec` and the settings.
+        """
+
+    def make_inputs(self, spec: Any) -> Iterable[Case]:
+        """Make the same cases for a caller that needs no keys. Override this if keys are slow."""
+        return self.make_cases(spec)
+
+    def add_keys(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
+        """Return the cases with their keys. Override this if keys come from running a program.
+
+        `make_cases` then leaves the keys out, because there is no sandbox while a course loads.
+        """
+        return list(cases)
+
+    def add_mistakes(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
+        """Return the cases with keys that also record what each known mistake prints.
+
+        This is a separate step because it is slow, and not every command needs it.
+        """
+        return list(cases)
+
+    def calibration_specs(self) -> Sequence[CaseSpec]:
+        """Return a few small, public, unmarked cases that every program is run on.
+
+        `judge_together` and `recipe_finder` learn from those runs how the program behaves.
+        """
+        return ()
+
+    def practice_cases(self, programs: Programs) -> Sequence[Case]:
+        """Make the practice cases, with keys and short time limits, the simplest first.
+
+        They are public and unmarked. A program that loses marks is run on some, to find out why.
+        """
+        return ()
+
+    def solve(self, group: str, input_text: str) -> str:
+        """Return what a perfect program prints for an input file, for `grader solve`.
+
+        Raise `InputError` if the text can't be read.
+        """
+        raise NotImplementedError
+
+    # These tell the grader which of the optional methods a subclass has written.
+
+    @property
+    def adds_keys(self) -> bool:
+        return type(self).add_keys is not Assignment.add_keys
+
+    @property
+    def adds_mistakes(self) -> bool:
+        return type(self).add_mistakes is not Assignment.add_mistakes
+
+    @property
+    def can_solve(self) -> bool:
+        return type(self).solve is not Assignment.solve

@@ -1,14 +1,15 @@
 import itertools
 import random
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
 import pytest
 
+from grader.assignments.three_digits.authoring import ThreeDigitsAuthoring
 from grader.authoring.audit import catches
 from grader.authoring.drafts import Drafter
 from grader.course.loading import load_course
+from reference.three_digits import EXPANSION_LIMIT
 from tests.support import ROOT, context_of, course_with
 
 WEAK = """
@@ -22,11 +23,13 @@ WEAK = """
 
 
 def section(output, heading):
-    lines = output.partition(heading)[2].splitlines()[1:]
-    return [
-        line.strip()
-        for line in lines[: next((i for i, s in enumerate(lines) if s[:4] != "    "), None)]
-    ]
+    """Return the indented lines that follow a heading of the audit."""
+    lines = []
+    for line in output.partition(heading)[2].splitlines()[1:]:
+        if not line.startswith("    "):
+            break
+        lines.append(line.strip())
+    return lines
 
 
 def test_the_shipped_cases_catch_every_known_mistake(grader):
@@ -67,11 +70,16 @@ def test_generated_cases_are_seeded_and_catch_everything(grader, assignment):
     assert grader("generate", "--assignment", assignment, "--out", "new.yaml").exit_code == 2
 
 
+class WithoutTheQuickTest(ThreeDigitsAuthoring):
+    has_losing_mistakes = False
+
+
 @pytest.mark.parametrize(("path", "expansions"), [(1, 1), (0, 1), (1, 0)])
 def test_the_quick_test_of_a_mistake_agrees_with_judging_its_output(path, expansions):
     drafter = Drafter(context_of(ROOT / "config.yaml"), "three-digits")
     weights = {"path": Fraction(path), "expansions": Fraction(expansions)}
-    by_judging = replace(drafter.hooks, losing_mistakes=None)
+    by_judging = WithoutTheQuickTest(EXPANSION_LIMIT)
+    assert drafter.hooks.has_losing_mistakes
     for batch in itertools.islice(drafter.batches(random.Random(path - expansions)), 20):
         (draft,) = drafter.with_mistakes(batch)
         quick = catches(draft.case, drafter.hooks, weights)

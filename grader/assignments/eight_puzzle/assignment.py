@@ -1,14 +1,9 @@
-"""The 8-puzzle's case fields, weights and answer key.
-
-With `--only` they are all the evidence there is. Their depths differ, each path uses all four
-directions, and the counts neither follow the depth nor fit more than one heuristic.
-"""
+"""The 8-puzzle's plug-in, with the schemas of its settings, cases and weights."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -19,14 +14,13 @@ from grader.api import (
     LOOSE_LIST,
     Amount,
     Assignment,
-    AssignmentType,
     Case,
     CaseSpec,
     Section,
     WeightsSpec,
 )
 from grader.assignments.eight_puzzle import judging
-from grader.assignments.eight_puzzle.authoring import AUTHORING
+from grader.assignments.eight_puzzle.authoring import EightPuzzleAuthoring
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.formats import (
     perfect_output,
@@ -53,40 +47,52 @@ PRACTICE_BOARDS = (
     # 12 moves. A counted blank shows best where the goal has the blank in the centre.
     ("235146087", "123804765"),
 )
-"""Each start with its goal."""
+"""The start and the goal of each calibration case.
+
+With `--only`, these boards are all the evidence that we have of how a program counts. So their
+depths differ, each path uses all four directions, and the counts neither follow the depth nor fit
+more than one heuristic.
+"""
 
 
-INPUT_FILE = "input.txt"
+_INPUT_FILE = "input.txt"
+_STRATEGY_NAMES = {
+    "h1": "zero",
+    "h2": "misplaced tiles",
+    "h3": "Manhattan distance",
+    "h4": "your overestimate",
+    ALL: "the four reports and the table",
+}
 
 # With the default limit of 10 s, this gives a search of every state 120 s.
 _EXHAUSTIVE_TIME_SCALE = 12
 
 
 def _flattened(board: Any) -> Any:
-    """Lets a board be a YAML list of tiles, or of rows."""
+    """Turn a board that was written as a YAML list of tiles, or of rows, into text."""
     if not isinstance(board, list):
         return board
     return " ".join(str(_flattened(part)) for part in board)
 
 
-def _known_meaning(meaning: str) -> str:
+def _check_meaning(meaning: str) -> str:
     if meaning not in ENGLISH:
         raise ValueError(f"must be one of {', '.join(ENGLISH)}")
     return meaning
 
 
-TypedBoard = Annotated[Board, AfterValidator(read_board), BeforeValidator(_flattened)]
-Strategy = Annotated[
+_TypedBoard = Annotated[Board, AfterValidator(read_board), BeforeValidator(_flattened)]
+_Strategy = Annotated[
     Literal["h1", "h2", "h3", "h4", "all"],
     BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name),
 ]
-Meaning = Annotated[str, AfterValidator(_known_meaning)]
+_Meaning = Annotated[str, AfterValidator(_check_meaning)]
 
 
 class EightPuzzleSpec(CaseSpec):
-    start: TypedBoard
-    goal: TypedBoard
-    heuristics: Annotated[tuple[Strategy, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
+    start: _TypedBoard
+    goal: _TypedBoard
+    heuristics: Annotated[tuple[_Strategy, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
         HEURISTICS
     )
 
@@ -103,42 +109,75 @@ class EightPuzzleWeights(WeightsSpec):
 
 
 class EightPuzzleSettings(Section):
-    vocabulary: dict[Meaning, Annotated[tuple[str, ...], LOOSE_LIST]] = Field(default_factory=dict)
+    vocabulary: dict[_Meaning, Annotated[tuple[str, ...], LOOSE_LIST]] = Field(default_factory=dict)
 
 
-def make_inputs(spec: EightPuzzleSpec) -> Iterator[Case]:
-    for strategy in spec.heuristics:
-        yield Case(
-            name=spec.name,
-            group=strategy,
-            arguments=(strategy, INPUT_FILE),
-            input_files={INPUT_FILE: write_input(spec.start, spec.goal).encode()},
-            values={
-                "start": "\n".join(rows(spec.start)),
-                "goal": "\n".join(rows(spec.goal)),
-                "start_line": " ".join(rows(spec.start)),
-                "goal_line": " ".join(rows(spec.goal)),
-            },
-            points=Fraction(spec.points),
-            hidden=spec.hidden,
-            time_limit=spec.time_limit,
-        )
+class EightPuzzle(Assignment):
+    settings_schema = EightPuzzleSettings
+    weights_schema = EightPuzzleWeights
+    main_name = "EightPuzzle"
+    groups = _STRATEGY_NAMES
+    group_noun = "strategy"
+    upload_name = r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?"
+    id_template = r"Group-\1"
+    min_output_mb = 64
+    reference = (Path(search.__file__), Path(eight_puzzle.__file__))
+    judging_modules = (judging.__name__,)
+    recipe_finder = RECIPE_FINDER
+    authoring = EightPuzzleAuthoring()
+    judge_together = staticmethod(judge_together)
 
+    def __init__(self, settings: EightPuzzleSettings) -> None:
+        super().__init__(settings)
+        self._vocabulary = Vocabulary(settings.vocabulary)
 
-def make_cases(spec: EightPuzzleSpec, vocabulary: Vocabulary) -> Iterator[Case]:
-    puzzle = Puzzle(spec.start, spec.goal, *cost_and_counts(spec.start, spec.goal))
-    for case in make_inputs(spec):
-        searches = HEURISTICS if case.group == ALL else (case.group,)
-        yield replace(
-            case,
-            key=EightPuzzleKey(puzzle, case.group, vocabulary),
-            time_scale=sum(_time_scale(puzzle, heuristic) for heuristic in searches),
-            time_scales_of_all=tuple(_time_scale(puzzle, heuristic) for heuristic in HEURISTICS),
-        )
+    @classmethod
+    def case_schema(cls) -> type[CaseSpec]:
+        return EightPuzzleSpec
+
+    def make_cases(self, spec: EightPuzzleSpec) -> Iterator[Case]:
+        puzzle = Puzzle(spec.start, spec.goal, *cost_and_counts(spec.start, spec.goal))
+        for case in self.make_inputs(spec):
+            searches = HEURISTICS if case.group == ALL else (case.group,)
+            yield replace(
+                case,
+                key=EightPuzzleKey(puzzle, case.group, self._vocabulary),
+                time_scale=sum(_time_scale(puzzle, name) for name in searches),
+                time_scales_of_all=tuple(_time_scale(puzzle, name) for name in HEURISTICS),
+            )
+
+    def make_inputs(self, spec: EightPuzzleSpec) -> Iterator[Case]:
+        for strategy in spec.heuristics:
+            yield Case(
+                name=spec.name,
+                group=strategy,
+                arguments=(strategy, _INPUT_FILE),
+                input_files={_INPUT_FILE: write_input(spec.start, spec.goal).encode()},
+                values={
+                    "start": "\n".join(rows(spec.start)),
+                    "goal": "\n".join(rows(spec.goal)),
+                    "start_line": " ".join(rows(spec.start)),
+                    "goal_line": " ".join(rows(spec.goal)),
+                },
+                points=Fraction(spec.points),
+                hidden=spec.hidden,
+                time_limit=spec.time_limit,
+            )
+
+    def calibration_specs(self) -> list[EightPuzzleSpec]:
+        specs = []
+        for number, (start, goal) in enumerate(PRACTICE_BOARDS, 1):
+            fields = {"start": start, "goal": goal, "heuristics": [*HEURISTICS, ALL]}
+            specs.append(EightPuzzleSpec.model_validate({"name": str(number), **fields}))
+        return specs
+
+    def solve(self, group: str, input_text: str) -> str:
+        start, goal = read_input(input_text)
+        return perfect_output(start, goal, group)
 
 
 def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
-    """How many times the usual time limit a search gets, by the states that it may explore."""
+    """Return how many times the usual time limit a search gets, by the states it may explore."""
     if heuristic in puzzle.counts:
         states = min(puzzle.counts[heuristic].most, REACHABLE)
     elif puzzle.cost == 0:
@@ -147,43 +186,3 @@ def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
         # h4 is the student's own, and may explore every state.
         states = REACHABLE
     return round(max(1, _EXHAUSTIVE_TIME_SCALE * states / REACHABLE), 1)
-
-
-def _practice() -> Iterator[EightPuzzleSpec]:
-    for number, (start, goal) in enumerate(PRACTICE_BOARDS, 1):
-        fields = {"start": start, "goal": goal, "heuristics": [*HEURISTICS, ALL]}
-        yield EightPuzzleSpec.model_validate({"name": str(number), **fields})
-
-
-def create(settings: EightPuzzleSettings) -> Assignment:
-    return Assignment(
-        make_cases=partial(make_cases, vocabulary=Vocabulary(settings.vocabulary)),
-        make_inputs=make_inputs,
-        calibration=tuple(_practice()),
-        recipe_finder=RECIPE_FINDER,
-        judge_together=judge_together,
-        main_name="EightPuzzle",
-        groups={
-            "h1": "zero",
-            "h2": "misplaced tiles",
-            "h3": "Manhattan distance",
-            "h4": "your overestimate",
-            ALL: "the four reports and the table",
-        },
-        group_noun="strategy",
-        authoring=AUTHORING,
-        solve=lambda strategy, text: perfect_output(*read_input(text), strategy),
-        reference=(Path(search.__file__), Path(eight_puzzle.__file__)),
-        judging_modules=(judging.__name__,),
-        upload_name=r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?",
-        id_template=r"Group-\1",
-        min_output_mb=64,
-    )
-
-
-EIGHT_PUZZLE = AssignmentType(
-    case_spec=EightPuzzleSpec,
-    create=create,
-    settings=EightPuzzleSettings,
-    weights=EightPuzzleWeights,
-)

@@ -1,6 +1,7 @@
-"""What faulty 8-puzzle programs print, and puzzles on which to try them.
+"""The 8-puzzle's part in `audit`, `generate` and `hunt`.
 
-It takes two boards that agree in both, and yet have no right count in common.
+It makes random puzzles, checks that a set of cases stops a program from making up its count of
+explored states, and imitates what faulty programs print.
 """
 
 import functools
@@ -10,7 +11,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from grader.api import AuthoringHooks, Case, Fields
+from grader.api import Authoring, Case, Fields, Programs
 from grader.assignments.eight_puzzle.bounds import RIGHT, WITH_BLANK, StateSpace
 from grader.assignments.eight_puzzle.formats import read_board, report_lines
 from grader.assignments.eight_puzzle.judging.boards import (
@@ -27,27 +28,151 @@ from grader.assignments.eight_puzzle.judging.puzzle import USUAL, Puzzle, Ranges
 from reference import eight_puzzle
 from reference.eight_puzzle import Solution
 
-INFORMED = ("h2", "h3")
-"""With h1 the count does follow from the depth, and with h4 it has no bounds."""
+_INFORMED = ("h2", "h3")
+"""The heuristics whose counts a program must not be able to guess.
 
-# Shallower boards differ too little, and deeper ones take longer.
+With h1 the count really does follow from the depth, and with h4 it has no bounds.
+"""
+
+# The depths tried by `contrasting_starts`. Shallower boards differ too little, and deeper ones
+# take longer.
 _DEPTHS = (12, 13, 14)
 
 
+# The mistake `gave-up-early` stops after this many states.
+_GIVE_UP_AFTER = 5000
+
+
+class EightPuzzleAuthoring(Authoring):
+    usual_runs = 24
+    # The keys are slow to make, and most boards catch most of the mistakes.
+    candidates_per_run = 1.25
+
+    def __init__(self) -> None:
+        self.mistakes = tuple(code for code, _ in _MISTAKES)
+
+    def mistaken_outputs(self, case: Case) -> Iterator[tuple[int, bytes]]:
+        if case.group != ALL:
+            task = _Task(_puzzle(case).start, _puzzle(case).goal, case.group)
+            for number, (_, output) in enumerate(_MISTAKES):
+                yield number, output(task).encode()
+
+    def rewards_giving_up(self, case: Case) -> bool:
+        return _puzzle(case).cost is None
+
+    def guessable(self, cases: Sequence[Case]) -> Iterator[str]:
+        for heuristic in _INFORMED:
+            puzzles = []
+            for case in cases:
+                if case.group in (heuristic, ALL) and case.points:
+                    puzzles.append(_puzzle(case))
+            if puzzles and can_be_guessed(puzzles, heuristic):
+                yield f"{heuristic}: the number of states explored, from the depth and h(start)"
+
+    def draw(self, chance: random.Random, programs: Programs) -> list[Fields]:
+        """Make a random case by walking away from a goal. A few are then made unsolvable."""
+        if chance.random() < 0.05:
+            return [_draw_long_path(chance, _closing_on_generation, USUAL_GOALS[0])]
+        shuffled = "".join(chance.sample("012345678", 9))
+        (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
+        moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
+        start = walk_from(goal, moves, chance)
+        (strategy,) = chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])
+        if strategy in _INFORMED and chance.random() < 0.1:
+            start = _unsolvable(start)
+        return [_fields(start, goal, strategy)]
+
+    def draw_rare(self, chance: random.Random) -> Iterator[Fields]:
+        """Make two cases in which a faulty search finds a longer path, and an unsolvable one."""
+        yield _draw_long_path(chance, _closing_on_generation, USUAL_GOALS[0])
+        # For any one goal, very few boards get a longer path when the blank is counted. The course
+        # would often have the usual goal's already, so this case has a random goal.
+        goal = "".join(chance.sample("12345678", 8)) + eight_puzzle.BLANK
+        yield _draw_long_path(chance, lambda task: task.solved(with_blank=True), goal)
+        start = _unsolvable(walk_from(USUAL_GOALS[0], 14, chance))
+        yield _fields(start, USUAL_GOALS[0], chance.choice(_INFORMED))
+
+    def draw_unguessable(self, chance: random.Random) -> Iterator[Fields]:
+        for heuristic in _INFORMED:
+            for start in contrasting_starts(chance, USUAL_GOALS[0], heuristic):
+                yield _fields(start, USUAL_GOALS[0], heuristic)
+
+    def simpler(self, fields: Fields) -> Iterator[Fields]:
+        """Yield cases that start nearer the goal, the nearest first, then each heuristic alone."""
+        start, goal = read_board(fields["start"]), read_board(fields["goal"])
+        (strategy,) = fields["heuristics"]
+        path = _Task(start, goal, "h3").solved().path or ()
+        for board in reversed(path[1:]):
+            yield _fields(board, goal, strategy)
+        if strategy == ALL:
+            for heuristic in HEURISTICS:
+                yield _fields(start, goal, heuristic)
+
+    def size(self, case: Case) -> int:
+        """Return the length of the shortest path. An unsolvable puzzle counts as the largest."""
+        cost = _puzzle(case).cost
+        return REACHABLE if cost is None else cost
+
+
+def _puzzle(case: Case) -> Puzzle:
+    assert isinstance(case.key, EightPuzzleKey)
+    return case.key.puzzle
+
+
+def _fields(start: Board, goal: Board, strategy: str) -> Fields:
+    start_text, goal_text = ("\n".join([*rows(board), ""]) for board in (start, goal))
+    return {"start": start_text, "goal": goal_text, "heuristics": [strategy]}
+
+
+def _unsolvable(start: Board) -> Board:
+    """Swap two tiles, so that the board can no longer reach its goal."""
+    return start.translate(str.maketrans("12", "21"))
+
+
+def _draw_long_path(
+    chance: random.Random, faulty: Callable[["_Task"], Solution], goal: Board
+) -> Fields:
+    """Draw boards until the faulty search finds a path that is not the shortest. Few do."""
+    moves = 14
+    while True:
+        task = _Task(walk_from(goal, moves, chance), goal, "h3")
+        # The walk is itself a path, so one with more moves is not the shortest.
+        if len(faulty(task).path or ()) - 1 > moves:
+            return _fields(*task)
+
+
+def walk_from(board: Board, moves: int, chance: random.Random) -> Board:
+    """Return the board at the end of a random walk that never undoes its last move."""
+    walk = [board]
+    for _ in range(moves):
+        onward = [child for child in eight_puzzle.children(walk[-1]) if child not in walk[-2:]]
+        walk.append(chance.choice(onward))
+    return walk[-1]
+
+
 class _Profile(NamedTuple):
+    """A puzzle's depth and h(start), which a program could guess from, and its right counts."""
+
     depth: int
     estimate: int
     counts: Ranges
 
     def contrasts_with(self, other: "_Profile") -> bool:
+        """Return True if the two agree in depth and h(start), but share no right count."""
         if (self.depth, self.estimate) != (other.depth, other.estimate):
             return False
-        pairs = ((self.counts[each], other.counts[each]) for each in USUAL)
-        return all(one.stop <= two.start or two.stop <= one.start for one, two in pairs)
+        for convention in USUAL:
+            mine, theirs = self.counts[convention], other.counts[convention]
+            if mine.stop > theirs.start and theirs.stop > mine.start:
+                return False
+        return True
 
 
 def can_be_guessed(puzzles: Iterable[Puzzle], heuristic: str) -> bool:
-    """Whether no two of these puzzles rule out a count that is made from depth and h(start)."""
+    """Return True if a program could pass by making up its count from the depth and h(start).
+
+    To rule that out takes two puzzles that agree in both, and yet have no right count in common.
+    """
     profiles = []
     for puzzle in puzzles:
         if puzzle.cost is not None:
@@ -57,7 +182,7 @@ def can_be_guessed(puzzles: Iterable[Puzzle], heuristic: str) -> bool:
 
 
 def contrasting_starts(chance: random.Random, goal: Board, heuristic: str) -> tuple[Board, Board]:
-    """Two random starts whose counts can't both be guessed. It takes some dozens of draws."""
+    """Return two random starts whose counts can't both be guessed. It takes dozens of draws."""
     seen: dict[Board, _Profile] = {}
     while True:
         start = walk_from(goal, chance.choice(_DEPTHS), chance)
@@ -70,20 +195,9 @@ def contrasting_starts(chance: random.Random, goal: Board, heuristic: str) -> tu
         seen[start] = profile
 
 
-def walk_from(board: Board, moves: int, chance: random.Random) -> Board:
-    """Where a random walk ends that never undoes its last move."""
-    walk = [board]
-    for _ in range(moves):
-        onward = [child for child in eight_puzzle.children(walk[-1]) if child not in walk[-2:]]
-        walk.append(chance.choice(onward))
-    return walk[-1]
-
-
-# The program that gives up early does so after this many states.
-_GIVE_UP_AFTER = 5000
-
-
 class _Task(NamedTuple):
+    """One search that a program is asked to run."""
+
     start: Board
     goal: Board
     heuristic: str
@@ -92,6 +206,7 @@ class _Task(NamedTuple):
         return _solve(self, with_blank and self.heuristic in WITH_BLANK)
 
     def report(self, solution: Solution | None = None) -> str:
+        """Return the report of `solution`, which by default is the right one."""
         lines = report_lines(self.heuristic, self.start, self.goal, *(solution or self.solved()), 0)
         return "\n".join(lines)
 
@@ -140,21 +255,24 @@ def _always_using(heuristic: str) -> Callable[[_Task], str]:
 
 
 def _closing_on_generation(task: _Task) -> Solution:
-    """A* that never queues a state twice, and takes the deepest of those that tie."""
-    if task.heuristic not in INFORMED or not can_reach(task.start, task.goal):
+    """Run an A* that never queues a state twice, and takes the deepest of those that tie."""
+    if task.heuristic not in _INFORMED or not can_reach(task.start, task.goal):
         return task.solved()
     estimate = RIGHT[task.heuristic]
     fringe: list[tuple[int, int, tuple[Board, ...]]] = [(0, 0, (task.start,))]
     seen, explored = {task.start}, 1
-    while (path := heapq.heappop(fringe)[-1])[-1] != task.goal:
+    while True:
+        _, _, path = heapq.heappop(fringe)
+        if path[-1] == task.goal:
+            return Solution(path, explored)
         explored += 1
         for child in set(eight_puzzle.children(path[-1])) - seen:
             seen.add(child)
             f = len(path) + estimate(child, task.goal)
             heapq.heappush(fringe, (f, -len(path), (*path, child)))
-    return Solution(path, explored)
 
 
+# Each known mistake's code, and a function that returns the report that it prints.
 _MISTAKES: list[tuple[str, Callable[[_Task], str]]] = [
     ("blank-counted", lambda task: task.report(task.solved(with_blank=True))),
     ("closed-on-generation", lambda task: task.report(_closing_on_generation(task))),
@@ -167,107 +285,3 @@ _MISTAKES: list[tuple[str, Callable[[_Task], str]]] = [
     ("gave-up-early", _giving_up),
     ("cost-on-failure", _cost_on_failure),
 ]
-
-
-def _puzzle(case: Case) -> Puzzle:
-    assert isinstance(case.key, EightPuzzleKey)
-    return case.key.puzzle
-
-
-def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
-    if case.group != ALL:
-        task = _Task(_puzzle(case).start, _puzzle(case).goal, case.group)
-        for number, (_, output) in enumerate(_MISTAKES):
-            yield number, output(task).encode()
-
-
-def _draw(chance: random.Random) -> Fields:
-    """A random case, made by walking away from a goal. A few are then made unsolvable."""
-    if chance.random() < 0.05:
-        return _draw_long_path(chance, _closing_on_generation, USUAL_GOALS[0])
-    shuffled = "".join(chance.sample("012345678", 9))
-    (goal,) = chance.choices([*USUAL_GOALS, shuffled], [4, 1, 1, 1])
-    moves = chance.choice([0, 1, 6, 12, 13, 14, 14, 15, 15, 16, 16, 17])
-    start = walk_from(goal, moves, chance)
-    (strategy,) = chance.choices([*HEURISTICS, ALL], [3, 3, 6, 2, 1])
-    if strategy in INFORMED and chance.random() < 0.1:
-        start = _unsolvable(start)
-    return _fields(start, goal, strategy)
-
-
-def _unsolvable(start: Board) -> Board:
-    return start.translate(str.maketrans("12", "21"))
-
-
-def _draw_rare(chance: random.Random) -> Iterator[Fields]:
-    yield _draw_long_path(chance, _closing_on_generation, USUAL_GOALS[0])
-    # So few boards do this for any one goal that the usual goal's would often be taken already.
-    goal = "".join(chance.sample("12345678", 8)) + eight_puzzle.BLANK
-    yield _draw_long_path(chance, lambda task: task.solved(with_blank=True), goal)
-    start = _unsolvable(walk_from(USUAL_GOALS[0], 14, chance))
-    yield _fields(start, USUAL_GOALS[0], chance.choice(INFORMED))
-
-
-def _draw_long_path(
-    chance: random.Random, faulty: Callable[[_Task], Solution], goal: Board
-) -> Fields:
-    """A case in which a faulty search gives a longer path, as few boards do."""
-    moves = 14
-    while True:
-        task = _Task(walk_from(goal, moves, chance), goal, "h3")
-        # The walk is itself a path, so one with more moves is not the shortest.
-        if len(faulty(task).path or ()) - 1 > moves:
-            return _fields(*task)
-
-
-def _draw_unguessable(chance: random.Random) -> Iterator[Fields]:
-    for heuristic in INFORMED:
-        for start in contrasting_starts(chance, USUAL_GOALS[0], heuristic):
-            yield _fields(start, USUAL_GOALS[0], heuristic)
-
-
-def _guessable(cases: Sequence[Case]) -> Iterator[str]:
-    for heuristic in INFORMED:
-        puzzles = [
-            _puzzle(case) for case in cases if case.group in (heuristic, ALL) and case.points
-        ]
-        if puzzles and can_be_guessed(puzzles, heuristic):
-            yield f"{heuristic}: the number of states explored, from the depth and h(start)"
-
-
-def _simpler(fields: Fields) -> Iterator[Fields]:
-    """Cases that start nearer the goal, the nearest first, and then those of one heuristic."""
-    start, goal = read_board(fields["start"]), read_board(fields["goal"])
-    (strategy,) = fields["heuristics"]
-    path = _Task(start, goal, "h3").solved().path or ()
-    for board in reversed(path[1:]):
-        yield _fields(board, goal, strategy)
-    if strategy == ALL:
-        for heuristic in HEURISTICS:
-            yield _fields(start, goal, heuristic)
-
-
-def _fields(start: Board, goal: Board, strategy: str) -> Fields:
-    start_text, goal_text = ("\n".join([*rows(board), ""]) for board in (start, goal))
-    return {"start": start_text, "goal": goal_text, "heuristics": [strategy]}
-
-
-def _size(case: Case) -> int:
-    cost = _puzzle(case).cost
-    return REACHABLE if cost is None else cost
-
-
-AUTHORING = AuthoringHooks(
-    mistakes=tuple(code for code, _ in _MISTAKES),
-    mistaken_outputs=_mistaken_outputs,
-    rewards_giving_up=lambda case: _puzzle(case).cost is None,
-    size=_size,
-    draw=lambda chance, _: [_draw(chance)],
-    guessable=_guessable,
-    draw_unguessable=_draw_unguessable,
-    draw_rare=_draw_rare,
-    simpler=_simpler,
-    usual_runs=24,
-    # The keys are slow to make, and most boards catch most of the mistakes.
-    candidates_per_run=1.25,
-)

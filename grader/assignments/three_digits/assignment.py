@@ -1,10 +1,9 @@
-"""The 3-digit puzzle's settings, case fields, and weights."""
+"""The 3-digit puzzle's plug-in, with the schemas of its settings, cases and weights."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Final, Literal
 
@@ -15,14 +14,14 @@ from grader.api import (
     LOOSE_LIST,
     Amount,
     Assignment,
-    AssignmentType,
     Case,
     CaseSpec,
+    Programs,
     Section,
     WeightsSpec,
 )
 from grader.assignments.three_digits import judging
-from grader.assignments.three_digits.authoring import authoring_hooks
+from grader.assignments.three_digits.authoring import ThreeDigitsAuthoring
 from grader.assignments.three_digits.cases import (
     add_mistakes,
     make_case,
@@ -33,29 +32,37 @@ from grader.assignments.three_digits.input_file import check_state, read_input
 from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
 from grader.assignments.three_digits.rules import Task
 from reference import search, three_digits
-from reference.three_digits import EXPANSION_LIMIT, solve
+from reference.three_digits import EXPANSION_LIMIT
 
 LETTERS: Final = ("B", "D", "I", "G", "A", "H")
+_STRATEGY_NAMES = {
+    "B": "breadth-first",
+    "D": "depth-first",
+    "I": "iterative deepening",
+    "G": "greedy",
+    "A": "A*",
+    "H": "hill-climbing",
+}
 
 # At this limit a right answer is about 50 KB, well within what is captured and read.
-MAX_EXPANSION_LIMIT = 10_000
+_MAX_EXPANSION_LIMIT = 10_000
 
-State = Annotated[str, AfterValidator(check_state)]
-Letter = Annotated[
+_State = Annotated[str, AfterValidator(check_state)]
+_Letter = Annotated[
     Literal["B", "D", "I", "G", "A", "H"],
     BeforeValidator(lambda letter: letter.upper() if isinstance(letter, str) else letter),
 ]
 
 
 class ThreeDigitsSettings(Section):
-    expansion_limit: Annotated[int, Field(ge=1, le=MAX_EXPANSION_LIMIT)] = EXPANSION_LIMIT
+    expansion_limit: Annotated[int, Field(ge=1, le=_MAX_EXPANSION_LIMIT)] = EXPANSION_LIMIT
 
 
 class ThreeDigitsSpec(CaseSpec):
-    start: State
-    goal: State
-    forbidden: Annotated[tuple[State, ...], LOOSE_LIST] = ()
-    algorithms: Annotated[tuple[Letter, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = LETTERS
+    start: _State
+    goal: _State
+    forbidden: Annotated[tuple[_State, ...], LOOSE_LIST] = ()
+    algorithms: Annotated[tuple[_Letter, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = LETTERS
 
 
 class ThreeDigitsWeights(WeightsSpec):
@@ -63,46 +70,45 @@ class ThreeDigitsWeights(WeightsSpec):
     expansions: Amount = Decimal(1)
 
 
-def make_cases(
-    spec: ThreeDigitsSpec,
-    limit: int = EXPANSION_LIMIT,
-    make: Callable[[str, Task], Case] = make_case,
-) -> Iterator[Case]:
-    for letter in spec.algorithms:
-        case = make(spec.name, Task(letter, spec.start, spec.goal, spec.forbidden, limit))
-        yield replace(
-            case, points=Fraction(spec.points), hidden=spec.hidden, time_limit=spec.time_limit
-        )
+class ThreeDigits(Assignment):
+    settings_schema = ThreeDigitsSettings
+    weights_schema = ThreeDigitsWeights
+    main_name = "ThreeDigits"
+    groups = _STRATEGY_NAMES
+    group_noun = "strategy"
+    reference = (Path(search.__file__), Path(three_digits.__file__))
+    judging_modules = (judging.__name__,)
+    diagnosis = ThreeDigitsDiagnosis()
 
+    def __init__(self, settings: ThreeDigitsSettings) -> None:
+        super().__init__(settings)
+        self._limit = settings.expansion_limit
+        self.authoring = ThreeDigitsAuthoring(self._limit)
 
-def create(settings: ThreeDigitsSettings) -> Assignment:
-    limit = settings.expansion_limit
-    return Assignment(
-        make_cases=partial(make_cases, limit=limit),
-        make_inputs=partial(make_cases, limit=limit, make=make_input),
-        add_mistakes=add_mistakes,
-        main_name="ThreeDigits",
-        groups={
-            "B": "breadth-first",
-            "D": "depth-first",
-            "I": "iterative deepening",
-            "G": "greedy",
-            "A": "A*",
-            "H": "hill-climbing",
-        },
-        group_noun="strategy",
-        diagnosis=ThreeDigitsDiagnosis(),
-        practice=lambda programs: practice_cases(limit),
-        authoring=authoring_hooks(limit),
-        solve=lambda letter, text: str(solve(read_input(text), letter, limit)),
-        reference=(Path(search.__file__), Path(three_digits.__file__)),
-        judging_modules=(judging.__name__,),
-    )
+    @classmethod
+    def case_schema(cls) -> type[CaseSpec]:
+        return ThreeDigitsSpec
 
+    def make_cases(self, spec: ThreeDigitsSpec) -> Iterator[Case]:
+        return self._for_each_strategy(spec, make_case)
 
-THREE_DIGITS = AssignmentType(
-    case_spec=ThreeDigitsSpec,
-    create=create,
-    settings=ThreeDigitsSettings,
-    weights=ThreeDigitsWeights,
-)
+    def make_inputs(self, spec: ThreeDigitsSpec) -> Iterator[Case]:
+        return self._for_each_strategy(spec, make_input)
+
+    def add_mistakes(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
+        return add_mistakes(cases)
+
+    def practice_cases(self, programs: Programs) -> list[Case]:
+        return practice_cases(self._limit)
+
+    def solve(self, group: str, input_text: str) -> str:
+        return str(three_digits.solve(read_input(input_text), group, self._limit))
+
+    def _for_each_strategy(
+        self, spec: ThreeDigitsSpec, make: Callable[[str, Task], Case]
+    ) -> Iterator[Case]:
+        for letter in spec.algorithms:
+            case = make(spec.name, Task(letter, spec.start, spec.goal, spec.forbidden, self._limit))
+            yield replace(
+                case, points=Fraction(spec.points), hidden=spec.hidden, time_limit=spec.time_limit
+            )

@@ -1,11 +1,13 @@
-"""Makes random 3-digit puzzles that tend to expose mistakes, and simplifies a given puzzle."""
+"""The 3-digit puzzle's part in `audit`, `generate` and `hunt`.
+
+It makes random puzzles that tend to expose mistakes, and simpler versions of a given puzzle.
+"""
 
 import random
 from collections.abc import Container, Hashable, Iterator
-from functools import partial
 from typing import NamedTuple
 
-from grader.api import AuthoringHooks, Case, Fields, Verdict, Weights
+from grader.api import Authoring, Case, Fields, Programs, Verdict, Weights
 from grader.assignments.three_digits.cases import practice_inputs, task_of
 from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS
 from grader.assignments.three_digits.judging.matching import key_of
@@ -18,7 +20,32 @@ from reference.three_digits import Puzzle, solve
 _KINDS = {"near": 24, "far": 6, "forbidden goal": 2, "enclosed": 4, "start is goal": 1}
 
 
+# Random puzzles seldom show these mistakes, so some draws use puzzles that are known to show them.
+# Each is a strategy, a goal and the forbidden states. The start is always 555.
+_SHARE_OF_KNOWN_PUZZLES = 0.08
+_KNOWN_PUZZLES = [
+    # tie-order, where the deepest node wins
+    ("A", "355", "455 545 554 556"),
+    # childless-never-duplicate
+    ("B", "335", "344 434 454 544"),
+    # hill-forbidden-best
+    ("H", "667", "556"),
+]
+# Below this expansion limit, a random puzzle seldom shows these mistakes before the search ends.
+_LOW_LIMIT = 200
+_KNOWN_AT_A_LOW_LIMIT = [
+    # duplicates-not-rechecked
+    ("G", "355", "365 445 454 456 464 466 554 655"),
+    # duplicates-on-path-only
+    ("D", "777", "445 454 456 465 535"),
+    # ids-reopens-shallower
+    ("I", "777", "444 445 453 455 464 534 543 546 553 556 564 565 644 645 654 655"),
+]
+
+
 class _Draft(NamedTuple):
+    """A puzzle that has not been given a strategy yet."""
+
     start: str
     goal: str
     forbidden: list[str]
@@ -35,83 +62,82 @@ class _Draft(NamedTuple):
         return solve(puzzle, letter, limit).expanded
 
 
-# Random puzzles seldom show these mistakes, so some draws use puzzles that are known to show them.
-# Each starts at 555.
-_SHARE_OF_KNOWN_PUZZLES = 0.08
-_KNOWN_PUZZLES = [
-    # tie-order, where the deepest node wins
-    ("A", "355", "455 545 554 556"),
-    # childless-never-duplicate
-    ("B", "335", "344 434 454 544"),
-    # hill-forbidden-best
-    ("H", "667", "556"),
-]
-# Below this limit, random puzzles seldom show these in time either.
-_LOW_LIMIT = 200
-_KNOWN_AT_A_LOW_LIMIT = [
-    # duplicates-not-rechecked
-    ("G", "355", "365 445 454 456 464 466 554 655"),
-    # duplicates-on-path-only
-    ("D", "777", "445 454 456 465 535"),
-    # ids-reopens-shallower
-    ("I", "777", "444 445 453 455 464 534 543 546 553 556 564 565 644 645 654 655"),
-]
+class ThreeDigitsAuthoring(Authoring):
+    usual_runs = 48
+    candidates_per_run = 1.5
 
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+        self.mistakes = tuple(mistake.code for mistake in mistakes_at(limit))
 
-def authoring_hooks(limit: int) -> AuthoringHooks:
-    return AuthoringHooks(
-        mistakes=tuple(mistake.code for mistake in mistakes_at(limit)),
-        mistaken_outputs=_mistaken_outputs,
-        losing_mistakes=_losing_mistakes,
-        identity=_identity,
-        is_ambiguous=lambda case: len(key_of(case).answers) > 1,
-        rewards_giving_up=lambda case: _expansion_count(case) == 1,
-        size=_expansion_count,
-        draw=lambda chance, _: [_draw(chance, limit)],
-        draw_rare=lambda chance: [_shifted(chance, *known) for known in _known_puzzles(limit)],
-        practice_inputs=partial(practice_inputs, limit),
-        simpler=partial(_simpler, limit),
-        usual_runs=48,
-        candidates_per_run=1.5,
-    )
+    def mistaken_outputs(self, case: Case) -> Iterator[tuple[int, bytes]]:
+        for mistake, symptom in key_of(case).symptoms.items():
+            if symptom:
+                yield mistake.form, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
 
+    def losing_mistakes(
+        self, case: Case, weights: Weights, numbers: Container[int]
+    ) -> Iterator[int]:
+        """Yield the mistakes that lose points, stopping each search as early as possible.
 
-def _expansion_count(case: Case) -> int:
-    return len(key_of(case).answers[0].expanded)
+        One wrong expansion loses the points for the whole list, so a search can usually stop there.
+        """
+        key = key_of(case)
+        one_is_enough = bool(weights["expansions"]) and len(key.answers) == 1
+        telling = 1 if one_is_enough else TELLING_EXPANSIONS
+        answers = wrong_answers(task_of(case), key.trace, key.answers, numbers, telling)
+        for number, answer, _ in answers:
+            # The judge may forgive a missing list, or states that lack their leading zeros.
+            is_plain = set(map(len, answer.expanded)) == {3}
+            if one_is_enough and is_plain and answer.expanded != key.answers[0].expanded:
+                yield number
+                continue
+            judgement = key.judge("\n".join(answer.lines()).encode(), weights)
+            if judgement.verdict is Verdict.WRONG and judgement.share < 1:
+                yield number
 
+    def is_ambiguous(self, case: Case) -> bool:
+        return len(key_of(case).answers) > 1
 
-def _mistaken_outputs(case: Case) -> Iterator[tuple[int, bytes]]:
-    for mistake, symptom in key_of(case).symptoms.items():
-        if symptom:
-            yield mistake.form, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
+    def rewards_giving_up(self, case: Case) -> bool:
+        return self.size(case) == 1
 
+    def draw(self, chance: random.Random, programs: Programs) -> list[Fields]:
+        if chance.random() < _SHARE_OF_KNOWN_PUZZLES:
+            return [_shifted(chance, *chance.choice(_known_puzzles(self._limit)))]
+        return [_random_puzzle(chance)]
 
-def _losing_mistakes(case: Case, weights: Weights, numbers: Container[int]) -> Iterator[int]:
-    """One wrong expansion loses the points for them all, so a search need go no further."""
-    key = key_of(case)
-    is_enough = bool(weights["expansions"]) and len(key.answers) == 1
-    telling = 1 if is_enough else TELLING_EXPANSIONS
-    for number, answer, _ in wrong_answers(task_of(case), key.trace, key.answers, numbers, telling):
-        # The judge may forgive a list that is missing, or whose states lack their leading zeros.
-        is_plain = set(map(len, answer.expanded)) == {3}
-        if is_enough and is_plain and answer.expanded != key.answers[0].expanded:
-            yield number
-            continue
-        judgement = key.judge("\n".join(answer.lines()).encode(), weights)
-        if judgement.verdict is Verdict.WRONG and judgement.share < 1:
-            yield number
+    def draw_rare(self, chance: random.Random) -> list[Fields]:
+        return [_shifted(chance, *known) for known in _known_puzzles(self._limit)]
 
+    def identity(self, case: Case) -> Hashable:
+        """Treat two puzzles as the same if only the order of their forbidden states differs."""
+        forbidden = frozenset(case.values["forbidden"].split(","))
+        return case.group, case.values["start"], case.values["goal"], forbidden
 
-def _identity(case: Case) -> Hashable:
-    """The order of the forbidden states makes no new puzzle."""
-    forbidden = frozenset(case.values["forbidden"].split(","))
-    return case.group, case.values["start"], case.values["goal"], forbidden
+    def practice_inputs(self) -> list[Case]:
+        return practice_inputs(self._limit)
 
+    def simpler(self, fields: Fields) -> Iterator[Fields]:
+        """Yield cases with fewer expansions, fewer forbidden states or a nearer goal."""
+        (letter,) = fields["algorithms"]
+        original = _Draft(fields["start"], fields["goal"], list(fields.get("forbidden", ())))
 
-def _draw(chance: random.Random, limit: int) -> Fields:
-    if chance.random() < _SHARE_OF_KNOWN_PUZZLES:
-        return _shifted(chance, *chance.choice(_known_puzzles(limit)))
-    return _random_puzzle(chance)
+        def size(draft: _Draft) -> tuple[int, int, int]:
+            expansions = len(draft.expanded(letter, self._limit))
+            return expansions, len(draft.forbidden), distance(draft.start, draft.goal)
+
+        original_size = size(original)
+        variants = _variants(original, original.expanded(letter, self._limit))
+        for variant_size, variant in sorted((size(variant), variant) for variant in variants):
+            # Fewer forbidden states count as simpler, even if the search then takes longer.
+            fewer = len(original.forbidden) - len(variant.forbidden)
+            if fewer > 0 or (fewer == 0 and variant_size < original_size):
+                yield variant.fields(letter)
+
+    def size(self, case: Case) -> int:
+        """Return the number of expansions in the right answer."""
+        return len(key_of(case).answers[0].expanded)
 
 
 def _known_puzzles(limit: int) -> list[tuple[str, str, str]]:
@@ -119,19 +145,18 @@ def _known_puzzles(limit: int) -> list[tuple[str, str, str]]:
 
 
 def _shifted(chance: random.Random, letter: str, goal: str, forbidden: str) -> Fields:
-    """A known puzzle, with each digit shifted by a random amount."""
+    """Return a known puzzle, with each of the three digits shifted by a random amount."""
     offset = sum(chance.randint(-2, 2) * unit for unit in (100, 10, 1))
 
     def shifted(state: str) -> str:
         return f"{int(state) + offset:03}"
 
-    return _Draft(shifted("555"), shifted(goal), list(map(shifted, forbidden.split()))).fields(
-        letter
-    )
+    draft = _Draft(shifted("555"), shifted(goal), [shifted(state) for state in forbidden.split()])
+    return draft.fields(letter)
 
 
 def _random_puzzle(chance: random.Random) -> Fields:
-    """A random case, usually with a near goal and forbidden states in the way.
+    """Make a random case, usually with a near goal and forbidden states in the way.
 
     Uniformly random puzzles would nearly all end at the expansion limit.
     """
@@ -164,7 +189,7 @@ def _random_walk(chance: random.Random, digits: str, moves: int) -> str:
 
 
 def _enclosure(chance: random.Random, start: str) -> list[str]:
-    """Forbidden states that close off a small region around the start."""
+    """Return forbidden states that close off a small region around the start."""
     inside = {start}
     for _ in range(chance.randrange(5)):
         inside.add(_random_walk(chance, start, chance.randint(1, 2)))
@@ -182,26 +207,8 @@ def _adjacent(state: str) -> list[str]:
     return [digits for digits, _ in neighbours(state)]
 
 
-def _simpler(limit: int, fields: Fields) -> Iterator[Fields]:
-    """Cases with fewer expansions, fewer forbidden states or a nearer goal, the simplest first."""
-    (letter,) = fields["algorithms"]
-    original = _Draft(fields["start"], fields["goal"], list(fields.get("forbidden", ())))
-
-    def size(draft: _Draft) -> tuple[int, int, int]:
-        expansions = len(draft.expanded(letter, limit))
-        return expansions, len(draft.forbidden), distance(draft.start, draft.goal)
-
-    original_size = size(original)
-    variants = _variants(original, original.expanded(letter, limit))
-    for variant_size, variant in sorted((size(variant), variant) for variant in variants):
-        # A forbidden state that does not matter goes, even if the search then takes longer.
-        fewer = len(original.forbidden) - len(variant.forbidden)
-        if fewer > 0 or (fewer == 0 and variant_size < original_size):
-            yield variant.fields(letter)
-
-
 def _variants(draft: _Draft, expanded: tuple[str, ...]) -> Iterator[_Draft]:
-    """Puzzles like this one, which may or may not be simpler."""
+    """Yield puzzles that are like this one. They may or may not be simpler."""
     start, goal, forbidden = draft
     # Making an expanded state the goal ends the search there. About 50 of them are tried at most.
     step = max(25, len(expanded) // 40)

@@ -2,7 +2,11 @@ from fractions import Fraction
 
 import pytest
 
-from grader.assignments.three_digits.assignment import ThreeDigitsSpec, make_cases
+from grader.assignments.three_digits.assignment import (
+    ThreeDigits,
+    ThreeDigitsSettings,
+    ThreeDigitsSpec,
+)
 from grader.course.loading import load_course
 from tests.support import ROOT
 
@@ -13,7 +17,7 @@ HALF = Fraction(1, 2)
 
 def case(letter, start="320", goal="110", forbidden=()):
     spec = ThreeDigitsSpec(name="x", start=start, goal=goal, forbidden=forbidden, algorithms=letter)
-    return next(iter(make_cases(spec)))
+    return next(ThreeDigits(ThreeDigitsSettings()).make_cases(spec))
 
 
 def judge(output, letter="A", **puzzle):

@@ -5,7 +5,11 @@ import sys
 
 import pytest
 
-from grader.assignments.three_digits.assignment import ThreeDigitsSpec, make_cases
+from grader.assignments.three_digits.assignment import (
+    ThreeDigits,
+    ThreeDigitsSettings,
+    ThreeDigitsSpec,
+)
 from grader.assignments.three_digits.judging.advice import advice_for
 from grader.assignments.three_digits.mistakes import mistakes_at
 from reference.three_digits import EXPANSION_LIMIT
@@ -34,7 +38,7 @@ def with_limit(limit, source=RIGHT_PYTHON):
 
 def case(limit, letter, start="000", goal="999", forbidden=("999",)):
     spec = ThreeDigitsSpec(name="x", start=start, goal=goal, forbidden=forbidden, algorithms=letter)
-    return next(make_cases(spec, limit))
+    return next(ThreeDigits(ThreeDigitsSettings(expansion_limit=limit)).make_cases(spec))
 
 
 def causes(cases, source):
