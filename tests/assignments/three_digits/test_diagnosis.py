@@ -1,10 +1,12 @@
 from collections import Counter
 from dataclasses import replace
+from fractions import Fraction
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.api import EXACT, REFUTED, Finding, Judgement, Verdict
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.judging.advice import advice_for
 from grader.assignments.three_digits.mistakes import mistakes_at
@@ -120,6 +122,20 @@ def test_two_mistakes_are_both_named():
 def test_a_strategy_that_was_never_written(printed):
     found = causes(lambda case: printed if case.group == "I" else right_output(case))
     assert codes(found) == codes(found, certain=True) == {"strategy-missing"}
+
+
+@pytest.mark.parametrize(
+    ("message", "error", "fit"),
+    [
+        ("It crashed.", "NotImplementedError", EXACT),
+        ("It crashed.", "java.lang.UnsupportedOperationException: TODO", EXACT),
+        ("It crashed in NotImplemented.py.", "KeyError: 'I'", REFUTED),
+    ],
+)
+def test_a_crash_shows_an_unwritten_strategy_by_its_error_and_not_our_message(message, error, fit):
+    crash = Judgement(Verdict.CRASH, Fraction(0), (Finding("crash", message, subject=error),))
+    fits = packaged().diagnosis.fits(packaged().cases[0], crash, [])
+    assert [fits[mistake] for mistake in fits if mistake.code == "strategy-missing"] == [fit]
 
 
 def test_silence_on_every_failure_is_not_taken_for_an_empty_fringe():

@@ -72,7 +72,8 @@ _ANY_WAY = (Verdict.WRONG, Verdict.CRASH, *_RAN_ON)
 # A fit that suggests a mistake, and never confirms it.
 _SUGGESTIVE = 0.6
 _HANDOUTS_EXAMPLE = ("320", "110")
-_UNWRITTEN = ("NotImplemented", "UnsupportedOperation")
+# Parts of the names of the errors that Python and Java programs raise for unwritten code.
+_NOT_IMPLEMENTED_ERRORS = ("NotImplemented", "UnsupportedOperation")
 
 
 class Breakdown(NamedTuple):
@@ -126,7 +127,8 @@ def _ignores_the_puzzle(case: Case, judgement: Judgement, public: Judged) -> flo
     if needs_no_search and judgement.verdict.has_right_logic:
         return None
     if judgement.verdict is Verdict.CRASH:
-        return EXACT if any(word in judgement.cause.message for word in _UNWRITTEN) else REFUTED
+        runtime_error = judgement.cause.subject
+        return EXACT if any(name in runtime_error for name in _NOT_IMPLEMENTED_ERRORS) else REFUTED
     printed = _unrelated_output(judgement)
     usual = set(_unrelated_outputs(case.group, public))
     if printed is None or usual - {printed}:
