@@ -25,13 +25,14 @@ SMALLEST_KEPT = 4
 
 
 def candidates(letter):
-    """Yields tasks, each with its number of expansions."""
+    """Yield random tasks for one strategy, each with its number of expansions."""
     chance, draw = random.Random(f"practice {letter}"), ThreeDigitsAuthoring(EXPANSION_LIMIT).draw
     room, seen = dict(CANDIDATES), set()
     for _ in range(DRAWS):
         (fields,) = draw(chance, None)
-        puzzle = fields["start"], fields["goal"], tuple(fields.get("forbidden", ()))
-        size = len(solve(Puzzle(*puzzle[:2], frozenset(puzzle[2])), letter).expanded)
+        start, goal, forbidden = fields["start"], fields["goal"], tuple(fields.get("forbidden", ()))
+        puzzle = start, goal, forbidden
+        size = len(solve(Puzzle(start, goal, frozenset(forbidden)), letter).expanded)
         band = min(top for top in room if size <= top)
         if room[band] and puzzle not in seen:
             seen.add(puzzle)
@@ -40,21 +41,35 @@ def candidates(letter):
 
 
 def what_it_shows(task):
-    """What each mistake that fails the task prints. Nothing, if it has several right answers."""
+    """Return what each mistake that fails the task prints, or {} if it has several answers."""
     (case,) = add_mistakes([make_case("candidate", task)])
     return key_of(case).symptoms if len(key_of(case).answers) == 1 else {}
 
 
-def choose(letter):
-    sizes = dict(candidates(letter))
-    predictions = {task: found for task in sizes if (found := what_it_shows(task))}
-    mistakes = {mistake for found in predictions.values() for mistake in found}
+def needs_met_by(tasks):
+    """Return the needs that each useful task meets.
+
+    A need is either `(mistake,)`, to show that mistake, or `(mistake, other)`, to tell it from the
+    other. Mistakes are given by their forms.
+    """
+    predictions, mistakes = {}, set()
+    for task in tasks:
+        if found := what_it_shows(task):
+            predictions[task] = found
+            mistakes.update(found)
     covers = {}
     for task, found in predictions.items():
         covers[task] = {(mistake.form,) for mistake in found}
         for mistake, printed in found.items():
             apart = (other for other in mistakes if found.get(other, "right") != printed)
             covers[task].update((mistake.form, other.form) for other in apart)
+    return covers
+
+
+def choose(letter):
+    """Choose one strategy's puzzles, always taking the one that meets most needs for its size."""
+    sizes = dict(candidates(letter))
+    covers = needs_met_by(sizes)
     needed = Counter()
     for cover in covers.values():
         needed |= {need: TIMES_SHOWN if len(need) == 1 else TIMES_TOLD_APART for need in cover}
@@ -63,9 +78,8 @@ def choose(letter):
         return 10 + sizes[task] + 2 * len(task.forbidden)
 
     def worth(task):
-        return sum(10 if len(need) == 1 else 1 for need in needed if need in covers[task]) / cost(
-            task
-        )
+        met = [need for need in needed if need in covers[task]]
+        return sum(10 if len(need) == 1 else 1 for need in met) / cost(task)
 
     # A bug that is in no catalogue is best shown on a tiny but ordinary puzzle.
     chosen = sorted((task for task in covers if sizes[task] > 2), key=cost)[:SMALLEST_KEPT]
@@ -75,7 +89,8 @@ def choose(letter):
     for task in chosen:
         needed -= Counter(covers[task])
     while left := [task for task in covers if task not in chosen and worth(task)]:
-        chosen.append(best := max(left, key=worth))
+        best = max(left, key=worth)
+        chosen.append(best)
         needed -= Counter(covers[best])
         covers = {task: covers[task] & needed.keys() for task in left}
     return [(sizes[task], len(task.forbidden), task) for task in chosen]

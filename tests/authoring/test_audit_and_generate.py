@@ -1,3 +1,5 @@
+"""The commands `audit`, `generate` and `init`, on the packaged assignments."""
+
 import itertools
 import random
 from fractions import Fraction

@@ -1,3 +1,5 @@
+"""Loading a course, and reporting the mistakes in its files."""
+
 import codecs
 from dataclasses import replace
 from fractions import Fraction

@@ -1,9 +1,9 @@
 """Works out how many states a right A* can explore, however it breaks ties.
 
-They remember their latest values, since many searches go over the same boards.
-
 With a consistent heuristic, A* expands each state whose f = g* + h is below the optimal cost, and
-none whose f is above it. Of those in between, it must expand the ones on some optimal path.
+none whose f is above it. Of the states whose f equals that cost, it must expand those on some
+optimal path. In the code, `must` holds the boards that every such search expands, and `may` those
+that some search can.
 
 The ranges for a right search are proved. Those for a mistake only serve to name it, and a faulty
 search may now and then fall outside them.
@@ -19,28 +19,28 @@ from grader.assignments.eight_puzzle.judging.puzzle import Convention, Counts, M
 from reference import eight_puzzle
 from reference.eight_puzzle import children
 
-Heuristic = Callable[[Board, Board], int]
+_Heuristic = Callable[[Board, Board], int]
 
-_remembering = functools.lru_cache(maxsize=1 << 15)
-_misplaced = _remembering(eight_puzzle.misplaced)
-_manhattan = _remembering(eight_puzzle.manhattan)
+_Estimate = Callable[[Board], int]
+_Depths = dict[Board, int]
+"""Some boards, each with the number of moves by which it is reached from the start."""
+
+# The heuristics cache their latest values, because many searches go over the same boards.
+_cached = functools.lru_cache(maxsize=1 << 15)
+_misplaced = _cached(eight_puzzle.misplaced)
+_manhattan = _cached(eight_puzzle.manhattan)
 
 
-def blank_distance(board: Board, goal: Board) -> int:
-    (row, column), (goal_row, goal_column) = (divmod(b.index("0"), 3) for b in (board, goal))
-    return abs(row - goal_row) + abs(column - goal_column)
-
-
-RIGHT: dict[str, Heuristic] = {**eight_puzzle.HEURISTICS, "h2": _misplaced, "h3": _manhattan}
-WITH_BLANK: dict[str, Heuristic] = {
-    "h2": _remembering(lambda b, goal: _misplaced(b, goal) + bool(blank_distance(b, goal))),
-    "h3": _remembering(lambda b, goal: _manhattan(b, goal) + blank_distance(b, goal)),
+RIGHT: dict[str, _Heuristic] = {**eight_puzzle.HEURISTICS, "h2": _misplaced, "h3": _manhattan}
+"""Each heuristic as it should be."""
+WITH_BLANK: dict[str, _Heuristic] = {
+    "h2": _cached(lambda b, goal: _misplaced(b, goal) + bool(_blank_distance(b, goal))),
+    "h3": _cached(lambda b, goal: _manhattan(b, goal) + _blank_distance(b, goal)),
 }
+"""h2 and h3 with the mistake of counting the blank as a tile."""
 
 
-Estimate = Callable[[Board], int]
-Depths = dict[Board, int]
-
+# These counts are for an unsolvable puzzle, whose search reaches every state.
 # An open list that takes a board once for each move into it gets 483,841 entries. Expanding the
 # stale ones again takes that a little higher.
 _MAX_POPS = 3 * REACHABLE
@@ -54,7 +54,7 @@ _EXHAUSTIVE = Counts(
 
 
 def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Counts]]:
-    """The optimal cost, and the counts for h1 to h3."""
+    """Return the optimal cost, or None if there is no path, and the counts for h1 to h3."""
     if not can_reach(start, goal):
         return None, dict.fromkeys(("h1", "h2", "h3"), _EXHAUSTIVE)
     space = StateSpace(start, goal)
@@ -79,7 +79,7 @@ class StateSpace:
         self._onward = functools.cache(lambda board: () if board == goal else (*children(board),))
 
     def right(self, name: str) -> Ranges:
-        """The counts of a right search with this heuristic."""
+        """Return the counts that a right search with this heuristic can give."""
         estimate = self._estimate(RIGHT[name])
         may = self._depths_within(self.cost, estimate)
         below = self._depths_within(self.cost - 1, estimate)
@@ -93,7 +93,7 @@ class StateSpace:
         return ranges
 
     def with_blank(self, name: str) -> dict[int, Ranges]:
-        """The counts for each length of path, if the heuristic counts the blank.
+        """Return the counts for each length of path, if the heuristic counts the blank.
 
         A search that reopens closed states ends at the lowest bound on f under which some path
         reaches the goal. One that doesn't can go higher, and the reference shows how far.
@@ -112,7 +112,7 @@ class StateSpace:
         return dict.fromkeys(range(self.cost, bound + 1, 2), ranges)
 
     def closed_on_generation(self, name: str) -> dict[int, Ranges]:
-        """The counts for each length of path, if a state keeps the first path that reaches it."""
+        """Return the counts for each length of path, if a state keeps the first path to it."""
         estimate = self._estimate(RIGHT[name])
         may = self._depths_within(self.cost, estimate)
         at_risk = {board for board in may if self._may_be_reached_late(board, may, estimate)}
@@ -126,12 +126,13 @@ class StateSpace:
         return by_moves
 
     def _ranges(
-        self, must: Depths, may: Depths, estimate: Estimate, bound: int
+        self, must: _Depths, may: _Depths, estimate: _Estimate, bound: int
     ) -> dict[Convention, range]:
-        """For a search that expands all of `must`, a path to the goal, and at most all of `may`.
+        """Return the range of counts under each way of counting.
 
-        Each range allows for leaving out the start and the goal, and for stopping as soon as the
-        goal is generated.
+        The search expands all of `must`, a path to the goal, and at most all of `may`. Each range
+        allows for leaving out the start and the goal, and for stopping as soon as the goal is
+        generated.
         """
         paths = self._paths(may)
         min_expanded = len(must) + min(len(set(path[:-1]) - must.keys()) for path in paths) - 1
@@ -161,13 +162,13 @@ class StateSpace:
         }
         return {convention: _inclusive_range(*pair) for convention, pair in limits.items()}
 
-    def _estimate(self, heuristic: Heuristic) -> Estimate:
+    def _estimate(self, heuristic: _Heuristic) -> _Estimate:
         return functools.cache(lambda board: heuristic(board, self._goal))
 
     def _depths_within(
-        self, bound: int, estimate: Estimate, avoiding: Collection[Board] = ()
-    ) -> Depths:
-        """The depth of each board that can be reached without f passing `bound`, nearest first."""
+        self, bound: int, estimate: _Estimate, avoiding: Collection[Board] = ()
+    ) -> _Depths:
+        """Return each board that can be reached with f at most `bound`, the nearest first."""
         depths = {self._start: 0} if estimate(self._start) <= bound else {}
         queue = list(depths)
         for board in queue:
@@ -183,18 +184,25 @@ class StateSpace:
                     queue.append(child)
         return depths
 
-    def _parents(self, board: Board, depths: Depths) -> list[Board]:
+    def _parents(self, board: Board, depths: _Depths) -> list[Board]:
         return [other for other in children(board) if depths.get(other) == depths[board] - 1]
 
-    def _paths(self, depths: Depths) -> list[list[Board]]:
-        """The shortest paths to the goal through these boards. There are a few dozen at most."""
+    def _paths(self, depths: _Depths) -> list[list[Board]]:
+        """Return the shortest paths to the goal through these boards: a few dozen at most."""
         paths = [[self._goal]]
         for _ in range(depths[self._goal]):
-            paths = [[parent, *path] for path in paths for parent in self._parents(path[0], depths)]
+            longer = []
+            for path in paths:
+                for parent in self._parents(path[0], depths):
+                    longer.append([parent, *path])
+            paths = longer
         return paths
 
-    def _may_be_reached_late(self, board: Board, depths: Depths, estimate: Estimate) -> bool:
-        """Whether a deeper neighbour can be expanded before any parent. All must tie on f."""
+    def _may_be_reached_late(self, board: Board, depths: _Depths, estimate: _Estimate) -> bool:
+        """Return True if a deeper neighbour can be expanded before any of the board's parents.
+
+        That can happen only if they all tie on f.
+        """
         if any(estimate(parent) <= estimate(board) for parent in self._parents(board, depths)):
             return False
         for child in children(board):
@@ -204,15 +212,15 @@ class StateSpace:
         return False
 
     def _generated(self, expanded: Iterable[Board]) -> set[Board]:
-        """The distinct boards that expanding these generates, with the start."""
+        """Return the start, and the distinct boards that expanding these generates."""
         return {self._start}.union(*map(self._onward, expanded))
 
     def _successors(self, expanded: Iterable[Board]) -> int:
-        """The number of children that expanding these generates, with every repeat."""
+        """Count the children that expanding these boards generates, with every repeat."""
         return sum(map(len, map(self._onward, expanded)))
 
-    def _moves_within(self, depths: Depths, estimate: Estimate, bound: int) -> int:
-        """The number of moves from these boards after which f is at most `bound`."""
+    def _moves_within(self, depths: _Depths, estimate: _Estimate, bound: int) -> int:
+        """Count the moves from these boards after which f is at most `bound`."""
         moves = 0
         for board, depth in depths.items():
             if depth < bound:
@@ -220,8 +228,8 @@ class StateSpace:
                     moves += depth + estimate(child) < bound
         return moves
 
-    def _max_pops(self, depths: Depths, estimate: Estimate, bound: int) -> Counter[Board]:
-        """The most times that each board leaves the open list, if stale entries are expanded.
+    def _max_pops(self, depths: _Depths, estimate: _Estimate, bound: int) -> Counter[Board]:
+        """Count how often each board can leave the open list, if stale entries are expanded.
 
         There is one entry for each path into a board that is still open.
         """
@@ -241,6 +249,12 @@ class StateSpace:
                         # Unless f stays level, the test above already rules out going back.
                         paths[child, board if child_h < board_h else None] += number
         return Counter(pops)
+
+
+def _blank_distance(board: Board, goal: Board) -> int:
+    row, column = divmod(board.index("0"), 3)
+    goal_row, goal_column = divmod(goal.index("0"), 3)
+    return abs(row - goal_row) + abs(column - goal_column)
 
 
 def _inclusive_range(low: int, high: int) -> range:

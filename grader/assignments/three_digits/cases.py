@@ -1,11 +1,14 @@
-"""Makes one run of the 3-digit puzzle into a case, with its answer key."""
+"""Makes the 3-digit puzzle's cases, with their answer keys, and its practice cases.
+
+A key holds every answer that the handout allows, and a trace of the reference's search.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from grader.api import Case, Mistake, Programs
+from grader.api import Case, Mistake
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.input_file import write_input
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
@@ -21,9 +24,101 @@ from grader.assignments.three_digits.rules import Rules, Task
 from reference.search import Node, Stack
 from reference.three_digits import STRATEGIES, Puzzle, State, solve
 
+_INPUT_FILE = "sample.txt"
+PUZZLES_FILE = Path(__file__).with_name("practice.txt")
+"""The practice puzzles. Each line has a strategy, a start, a goal and any forbidden states."""
+_SMALL_EXPANSIONS = 100
+_SMALL_SECONDS, _LARGE_SECONDS = 0.5, 2
+_SWAPPED_PER_STRATEGY = 2
 
-def right_answers(puzzle: Puzzle, letter: str, limit: int) -> tuple[Answer, ...]:
-    """The reference's answer, then any others that the handout allows."""
+
+def make_case(name: str, task: Task) -> Case:
+    return replace(make_input(name, task), key=_make_key(task))
+
+
+def make_input(name: str, task: Task) -> Case:
+    """Make the case without its key."""
+    return Case(
+        name=name,
+        group=task.letter,
+        arguments=(task.letter, _INPUT_FILE),
+        input_files={_INPUT_FILE: write_input(task.start, task.goal, task.forbidden)},
+        values={"start": task.start, "goal": task.goal, "forbidden": ",".join(task.forbidden)},
+    )
+
+
+def task_of(case: Case) -> Task:
+    """Return the task that a case was made from. The case must have its key."""
+    trace = key_of(case).trace
+    forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
+    return Task(trace.letter, trace.start, trace.goal, forbidden, trace.limit)
+
+
+def add_mistakes(cases: Sequence[Case]) -> list[Case]:
+    """Record in each case's key what the known mistakes print."""
+    completed = []
+    for case in cases:
+        key, trace = key_of(case), key_of(case).trace
+        found: dict[Mistake, Symptom | None] = dict.fromkeys(breakdowns_in(key))
+        if case.only_tests:
+            found = {mistake: None for mistake in found if mistake.code == case.only_tests}
+        else:
+            found.update(symptoms(task_of(case), trace, key.answers))
+        completed.append(replace(case, key=replace(key, symptoms=found)))
+    return completed
+
+
+def practice_cases(limit: int) -> list[Case]:
+    """Make the practice cases, the simplest first.
+
+    A puzzle is left out if it has several right answers at this expansion limit.
+    """
+    cases: list[Case] = []
+    for number, task in enumerate(_practice_tasks(limit), 1):
+        case = make_case(str(number), task)
+        answer, *other_answers = key_of(case).answers
+        if not other_answers:
+            is_small = len(answer.expanded) <= _SMALL_EXPANSIONS
+            cases.append(replace(case, time_limit=_SMALL_SECONDS if is_small else _LARGE_SECONDS))
+    return cases + _with_swapped_arguments(cases)
+
+
+def practice_inputs(limit: int) -> list[Case]:
+    return [make_input("", task) for task in _practice_tasks(limit)]
+
+
+def _make_key(task: Task) -> ThreeDigitsKey:
+    puzzle = Puzzle(task.start, task.goal, frozenset(task.forbidden))
+    answers = _right_answers(puzzle, task.letter, task.limit)
+    expansions = _traced_nodes(puzzle, task.letter, len(answers[0].expanded))
+    # The reference does not say when it drops a duplicate, so run our own search to find out.
+    search = Search(Rules(), task)
+    search.answer()
+    trace = Trace(
+        task.letter,
+        task.start,
+        task.goal,
+        puzzle.forbidden,
+        task.limit,
+        expansions,
+        frozenset(search.after_duplicates),
+    )
+    return ThreeDigitsKey(trace, answers)
+
+
+def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:
+    """Return the reference's first `count` expansions, as plain data."""
+    nodes = list(itertools.islice(STRATEGIES[letter](puzzle), count))
+    indices = {node: index for index, node in enumerate(nodes)}
+    traced = []
+    for node in nodes:
+        parent = indices[node.parent] if node.parent else None
+        traced.append(TracedNode(node.state.digits, node.state.last_changed, node.depth, parent))
+    return tuple(traced)
+
+
+def _right_answers(puzzle: Puzzle, letter: str, limit: int) -> tuple[Answer, ...]:
+    """Return the reference's answer, then any others that the handout allows."""
     path, expanded = solve(puzzle, letter, limit)
     answers = [Answer(path, expanded)]
     if path and len(expanded) == limit:
@@ -37,10 +132,10 @@ def right_answers(puzzle: Puzzle, letter: str, limit: int) -> tuple[Answer, ...]
 
 
 def _early_stops(puzzle: Puzzle, limit: int) -> Iterator[int]:
-    """The numbers of expansions after which IDS may stop, having seen all of a finite tree.
+    """Yield each number of expansions after which IDS may stop, having seen a whole finite tree.
 
-    Programs differ on whether a dead end or a duplicate at the depth limit counts as cut off. So
-    it may stop after any pass, from the first that cuts off no new node to the first that does
+    Programs differ on whether a dead end or a duplicate at the depth limit counts as cut off. So a
+    program may stop after any pass, from the first that cuts off no new node to the first that does
     not reach its depth limit.
     """
     count, previous_digits = 0, None
@@ -69,7 +164,7 @@ def _cuts_off_a_new_node(puzzle: Puzzle, nodes: list[Node[State]], depth_limit: 
 
 
 def _reaches_depth(puzzle: Puzzle, nodes: list[Node[State]], depth: int) -> bool:
-    """Whether a pass generated a node at this depth, even if it was a duplicate."""
+    """Return True if a pass generated a node at this depth, even if it was a duplicate."""
     for node in nodes:
         if node.depth == depth:
             return True
@@ -78,82 +173,7 @@ def _reaches_depth(puzzle: Puzzle, nodes: list[Node[State]], depth: int) -> bool
     return False
 
 
-INPUT_FILE = "sample.txt"
-
-
-def make_case(name: str, task: Task) -> Case:
-    return replace(make_input(name, task), key=_key(task))
-
-
-def make_input(name: str, task: Task) -> Case:
-    """The case without its key."""
-    return Case(
-        name=name,
-        group=task.letter,
-        arguments=(task.letter, INPUT_FILE),
-        input_files={INPUT_FILE: write_input(task.start, task.goal, task.forbidden)},
-        values={"start": task.start, "goal": task.goal, "forbidden": ",".join(task.forbidden)},
-    )
-
-
-def task_of(case: Case) -> Task:
-    trace = key_of(case).trace
-    forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
-    return Task(trace.letter, trace.start, trace.goal, forbidden, trace.limit)
-
-
-def _key(task: Task) -> ThreeDigitsKey:
-    puzzle = Puzzle(task.start, task.goal, frozenset(task.forbidden))
-    answers = right_answers(puzzle, task.letter, task.limit)
-    expansions = _traced_nodes(puzzle, task.letter, len(answers[0].expanded))
-    search = Search(Rules(), task)
-    search.answer()
-    trace = Trace(
-        task.letter,
-        task.start,
-        task.goal,
-        puzzle.forbidden,
-        task.limit,
-        expansions,
-        frozenset(search.after_duplicates),
-    )
-    return ThreeDigitsKey(trace, answers)
-
-
-def add_mistakes(cases: Sequence[Case], programs: Programs | None = None) -> list[Case]:
-    """Records in each case's key what the known mistakes print."""
-    completed = []
-    for case in cases:
-        key, trace = key_of(case), key_of(case).trace
-        found: dict[Mistake, Symptom | None] = dict.fromkeys(breakdowns_in(key))
-        if case.only_tests:
-            found = {mistake: None for mistake in found if mistake.code == case.only_tests}
-        else:
-            found.update(symptoms(task_of(case), trace, key.answers))
-        completed.append(replace(case, key=replace(key, symptoms=found)))
-    return completed
-
-
-def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:
-    """The reference's first `count` expansions, as plain data."""
-    nodes = list(itertools.islice(STRATEGIES[letter](puzzle), count))
-    indices = {node: index for index, node in enumerate(nodes)}
-    traced = []
-    for node in nodes:
-        parent = indices[node.parent] if node.parent else None
-        traced.append(TracedNode(node.state.digits, node.state.last_changed, node.depth, parent))
-    return tuple(traced)
-
-
-PUZZLES_FILE = Path(__file__).with_name("practice.txt")
-"""Each line has a strategy, the start, the goal and any forbidden states."""
-
-_SMALL_EXPANSIONS = 100
-_SMALL_SECONDS, _LARGE_SECONDS = 0.5, 2
-_SWAPPED_PER_STRATEGY = 2
-
-
-def _tasks(limit: int) -> list[Task]:
+def _practice_tasks(limit: int) -> list[Task]:
     tasks = []
     for line in PUZZLES_FILE.read_text("ascii").splitlines():
         letter, start, goal, *forbidden = line.split()
@@ -161,28 +181,15 @@ def _tasks(limit: int) -> list[Task]:
     return tasks
 
 
-def practice_inputs(limit: int) -> list[Case]:
-    return [make_input("", task) for task in _tasks(limit)]
-
-
-def practice_cases(limit: int) -> list[Case]:
-    """The simplest come first. One on which the handout is silent, at this limit, is left out."""
-    cases: list[Case] = []
-    for number, task in enumerate(_tasks(limit), 1):
-        case = make_case(str(number), task)
-        answer, *other_answers = key_of(case).answers
-        if not other_answers:
-            is_small = len(answer.expanded) <= _SMALL_EXPANSIONS
-            cases.append(replace(case, time_limit=_SMALL_SECONDS if is_small else _LARGE_SECONDS))
-    return cases + _with_swapped_arguments(cases)
-
-
 def _with_swapped_arguments(cases: list[Case]) -> list[Case]:
+    """Copy a few cases with the file's name before the strategy, to test for that mistake."""
     swapped = []
     for letter in dict.fromkeys(case.group for case in cases):
-        solved = [
-            c for c in cases if c.group == letter and len(key_of(c).answers[0].path or ()) > 1
-        ]
+        solved = []
+        for case in cases:
+            path = key_of(case).answers[0].path or ()
+            if case.group == letter and len(path) > 1:
+                solved.append(case)
         for case in solved[:_SWAPPED_PER_STRATEGY]:
             swapped.append(
                 replace(

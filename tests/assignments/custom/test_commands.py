@@ -28,7 +28,10 @@ def sum_course(submissions, config="", **files):
 
 @pytest.fixture
 def maze(grader, bubblewrap):
-    """Calls a command in a copy of the example, which has been named once."""
+    """Return a function that runs a command in a copy of the maze example.
+
+    Giving `--config` once marks the copy as trusted, so that its checker may run.
+    """
     shutil.copytree(MAZE, ".", dirs_exist_ok=True)
     shutil.rmtree("submissions/maze/right-java")
     grader("doctor", "--config", "config.yaml", *IN_BUBBLEWRAP)
@@ -360,7 +363,7 @@ def test_a_generator_may_print_any_character_as_json(grader, bubblewrap):
 
 
 def unpacked(contents):
-    """Every file in a zip, and in the zips inside it, joined together."""
+    """Return the contents of every file in a zip, and in the zips inside it, joined together."""
     with zipfile.ZipFile(io.BytesIO(contents)) as archive:
         files = {name: archive.read(name) for name in archive.namelist()}
     return b"".join(unpacked(data) if n.endswith(".pyz") else data for n, data in files.items())

@@ -1,3 +1,5 @@
+"""How a course's own assignment judges one output, by a comparison or by a checker."""
+
 from decimal import Decimal
 
 import pytest

@@ -17,7 +17,7 @@ WEIGHTS = {"path": Fraction(1), "expansions": Fraction(1)}
 
 @functools.cache
 def packaged(limit=1000):
-    """The packaged exercise at this expansion limit, with its practice puzzles."""
+    """Return the packaged exercise at this expansion limit, with its practice puzzles."""
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.yaml")
         config.write_text(f"assignments: {{three-digits: {{expansion_limit: {limit}}}}}")
@@ -28,11 +28,12 @@ def packaged(limit=1000):
 
 
 def running(source):
+    """Return a function that gives the output of this Python source for a case."""
     return lambda case: output_of(source, case.group, case.input_files["sample.txt"])
 
 
 def diagnosed(output_for, cases=None, exercise=None, tried=None):
-    """`tried` collects the practice cases that are run."""
+    """Diagnose the outputs that `output_for` gives, and add the practice cases run to `tried`."""
     exercise = exercise or packaged()
 
     def judge(some):
@@ -43,7 +44,10 @@ def diagnosed(output_for, cases=None, exercise=None, tried=None):
             tried.extend(some)
         return judge(some)
 
-    judged = judge([c if c.key.symptoms else add_mistakes([c])[0] for c in cases or exercise.cases])
+    ready = []
+    for case in cases or exercise.cases:
+        ready += [case] if case.key.symptoms else add_mistakes([case])
+    judged = judge(ready)
     lost_hidden = {case.group for case, own in judged if case.hidden and own.share < 1}
     return diagnose(judged, exercise, lost_hidden, practise)
 

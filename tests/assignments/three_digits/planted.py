@@ -63,6 +63,7 @@ EDITS = {
 
 
 def planted(code):
+    """Return the source of the right sample program, edited to make this mistake."""
     source = RIGHT_PYTHON
     for old, new in EDITS[code]:
         assert source.count(old) == 1, old
@@ -71,7 +72,7 @@ def planted(code):
 
 
 def output_of(source, letter, puzzle):
-    """Runs our own program in this process, which is quicker than a sandbox."""
+    """Run our own program in this process, which is quicker than a sandbox."""
     scope = {"__name__": "__main__", "open": lambda _: io.StringIO(puzzle.decode())}
     with (
         mock.patch.object(sys, "argv", ["", letter, ""]),

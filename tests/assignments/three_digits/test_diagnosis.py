@@ -1,3 +1,5 @@
+"""How the mistake behind a wrong answer to the 3-digit puzzle is named."""
+
 from collections import Counter
 from dataclasses import replace
 from fractions import Fraction

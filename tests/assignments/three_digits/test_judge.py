@@ -1,3 +1,5 @@
+"""What an output earns in the 3-digit puzzle."""
+
 from fractions import Fraction
 
 import pytest

@@ -14,7 +14,7 @@ from typing import Any
 from grader.api import UNEXPLAINED, Finding, Judgement, Verdict, excerpt
 from grader.assignments.custom.judging.comparison import first_lines
 
-_VERDICTS = (Verdict.PASS, Verdict.FORMAT, Verdict.WRONG, Verdict.REVIEW)
+_ALLOWED_VERDICTS = (Verdict.PASS, Verdict.FORMAT, Verdict.WRONG, Verdict.REVIEW)
 
 
 @dataclass(frozen=True)
@@ -30,27 +30,28 @@ class CaseInput:
 
 @dataclass(frozen=True)
 class Checker:
-    """A checker's source is kept as text, so that it can go into the kit."""
+    """A course's checker. Its source is kept as text, so that it can go into the kit."""
 
     file_name: str
     source: str
 
     def load(self) -> Callable[..., Any]:
-        """Runs the file once, and returns its `check`. Raises whatever the file raises."""
+        """Run the file, once only, and return its `check`. Raises whatever the file raises."""
         return _load(self.file_name, self.source)
 
     def judge(self, case: CaseInput, expected: bytes, stdout: bytes) -> Judgement:
+        """Judge an output. If the checker fails, the verdict is `error`, and not a zero."""
         # A checker may change what it is given, and the next student must not inherit that.
         copy = replace(case, arguments=list(case.arguments), files=dict(case.files))
         try:
-            result = self.load()(copy, _text(expected), _text(stdout))
+            result = self.load()(copy, _as_text(expected), _as_text(stdout))
             return _judgement_of(result, expected, stdout)
         except (Exception, SystemExit) as error:
             message = f"The course's checker failed: {self.describe(error)}"
             return Judgement(Verdict.ERROR, Fraction(0), (Finding("checker-error", message),))
 
     def describe(self, error: BaseException) -> str:
-        """The error, with the checker's line that raised it."""
+        """Describe an error on one line, with the line of the checker that raised it."""
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == self.file_name]
         place = f"{self.file_name}:{lines[-1]}" if lines else self.file_name
@@ -70,17 +71,18 @@ def _load(file_name: str, source: str) -> Callable[..., Any]:
     return check
 
 
-def _text(output: bytes) -> str:
-    """Line ends are made Unix ones, so that a checker agrees with itself on Windows."""
+def _as_text(output: bytes) -> str:
+    """Decode an output with Unix line ends, so that a checker behaves the same on Windows."""
     return output.decode(errors="replace").replace("\r\n", "\n")
 
 
 def _judgement_of(result: object, expected: bytes, stdout: bytes) -> Judgement:
+    """Turn what `check` returned into a judgement, or raise `ValueError` if it is not valid."""
     if not isinstance(result, Judgement):
         share = _share_of(result)
         result = Judgement(Verdict.PASS if share == 1 else Verdict.WRONG, share)
     verdict, share = Verdict(result.verdict), _share_of(result.share)
-    if verdict not in _VERDICTS or (verdict is Verdict.PASS and share != 1):
+    if verdict not in _ALLOWED_VERDICTS or (verdict is Verdict.PASS and share != 1):
         raise ValueError(f"check returned the verdict {verdict} with the share {share}")
     findings = tuple(map(_plain_finding, result.findings))
     if verdict is not Verdict.PASS and not findings:
@@ -92,13 +94,13 @@ def _judgement_of(result: object, expected: bytes, stdout: bytes) -> Judgement:
         share,
         findings,
         misformatted=verdict is Verdict.FORMAT or result.misformatted,
-        # The checker has read the output, and leaves the last word to a person.
+        # If the checker asks for a review and the marker accepts the output, it passes.
         if_cleared=Judgement(Verdict.PASS, Fraction(1)) if verdict is Verdict.REVIEW else None,
     )
 
 
 def _plain_finding(finding: Finding) -> Finding:
-    """Makes sure of the types, since these are stored and shown."""
+    """Copy a checker's finding, converting its fields to types that we can store and show."""
     detail = (finding.detail,) if isinstance(finding.detail, str) else finding.detail
     return Finding(
         str(finding.code),
@@ -115,5 +117,5 @@ def _share_of(result: object) -> Fraction:
         raise ValueError(
             f"check returned {result!r}, and not a bool, a share from 0 to 1 or a Judgement"
         )
-    # This makes a third of 0.3333333333333333.
+    # Limiting the denominator turns 0.3333333333333333 into exactly a third.
     return Fraction(float(result)).limit_denominator(10**6)

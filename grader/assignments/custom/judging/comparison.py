@@ -1,4 +1,9 @@
-"""The three ways to compare two outputs. None of them copies an output whole."""
+"""Compares an output with the reference's, and describes the first difference.
+
+There are three modes. `exact` compares bytes, `lines` ignores blanks at the ends of lines and of
+the output, and `tokens` ignores all spacing. An output can be large, so comparing never copies it
+whole.
+"""
 
 import itertools
 import json
@@ -19,8 +24,14 @@ _VISIBLE = re.compile(rb"\S")
 _NUMBER = re.compile(rb"[-+]?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,4})?")
 
 
+_WIDTH = 76
+_CHARACTERS_BEFORE = 30
+_MAX_STRUCTURE_BYTES = 1 << 16
+_MAX_HINT_BYTES = 1 << 20
+
+
 class Part(NamedTuple):
-    """A line or a token."""
+    """A line or a token, with its position in the output."""
 
     text: bytes
     offset: int
@@ -33,6 +44,12 @@ class Difference(NamedTuple):
     actual: Part | None
 
 
+class _Line(NamedTuple):
+    number: int
+    start: int
+    text: bytes
+
+
 @dataclass(frozen=True)
 class Comparison:
     mode: Mode = "lines"
@@ -40,6 +57,7 @@ class Comparison:
     """How far a number may be from the expected one: absolutely, or relatively if that is more."""
 
     def first_difference(self, expected: bytes, actual: bytes) -> Difference | None:
+        """Return where the outputs first differ, or None if they count as the same."""
         if expected == actual:
             return None
         for wanted, given in itertools.zip_longest(self._parts(expected), self._parts(actual)):
@@ -56,47 +74,16 @@ class Comparison:
     def _are_equal(self, expected: bytes, actual: bytes) -> bool:
         if expected == actual:
             return True
-        if self.tolerance is None or not (is_number(expected) and is_number(actual)):
+        if self.tolerance is None or not (_is_number(expected) and _is_number(actual)):
             return False
         wanted, given = Decimal(expected.decode()), Decimal(actual.decode())
         return abs(wanted - given) <= self.tolerance * max(Decimal(1), abs(wanted))
 
 
-def is_number(token: bytes) -> bool:
-    return bool(_NUMBER.fullmatch(token))
-
-
-def is_blank(output: bytes, start: int = 0) -> bool:
-    return not _VISIBLE.search(output, start)
-
-
-def _trimmed_lines(output: bytes) -> Iterator[Part]:
-    """Each line without its trailing blanks, up to the last line that holds anything."""
-    next_visible = -1
-    for match in _LINE.finditer(output):
-        if match.start() > next_visible:
-            visible = _VISIBLE.search(output, match.start())
-            if not visible:
-                return
-            next_visible = visible.start()
-        yield Part(match[1].rstrip(), match.start())
-
-
-_WIDTH = 76
-_CHARACTERS_BEFORE = 30
-_MAX_STRUCTURE_BYTES = 1 << 16
-_MAX_HINT_BYTES = 1 << 20
-
-
-class _Line(NamedTuple):
-    number: int
-    start: int
-    text: bytes
-
-
 def describe_difference(
     expected: bytes, actual: bytes, difference: Difference, comparison: Comparison
 ) -> Finding:
+    """Return a finding that says where the output goes wrong, and quotes both versions."""
     wanted, given = difference
     if wanted and given:
         message, detail = _describe_change(expected, actual, wanted, given, comparison)
@@ -117,15 +104,39 @@ def describe_difference(
 
 
 def first_lines(label: str, output: bytes, most: int = 3) -> list[str]:
-    """The start of an output, for quoting under a label."""
+    """Quote the first lines of an output, with a label before the first."""
     lines = output[:_MAX_STRUCTURE_BYTES].decode(errors="replace").strip().splitlines()
-    shown = [excerpt(line, _WIDTH) for line in lines[:most]] + ["…"] * (len(lines) > most)
-    return [f"{'' if at else label:10}{line}" for at, line in enumerate(shown or ["(nothing)"])]
+    shown = [excerpt(line, _WIDTH) for line in lines[:most]]
+    if len(lines) > most:
+        shown.append("…")
+    first, *others = shown or ["(nothing)"]
+    return [f"{label:10}{first}", *(" " * 10 + line for line in others)]
+
+
+def is_blank(output: bytes, start: int = 0) -> bool:
+    return not _VISIBLE.search(output, start)
+
+
+def _is_number(token: bytes) -> bool:
+    return bool(_NUMBER.fullmatch(token))
+
+
+def _trimmed_lines(output: bytes) -> Iterator[Part]:
+    """Yield each line without its trailing blanks, up to the last line that is not blank."""
+    next_visible = -1
+    for match in _LINE.finditer(output):
+        if match.start() > next_visible:
+            visible = _VISIBLE.search(output, match.start())
+            if not visible:
+                return
+            next_visible = visible.start()
+        yield Part(match[1].rstrip(), match.start())
 
 
 def _describe_change(
     expected: bytes, actual: bytes, wanted: Part, given: Part, comparison: Comparison
 ) -> tuple[str, list[str]]:
+    """Return a message and quotations for a line or token that is there, but is wrong."""
     right, wrong = _line_at(expected, wanted.offset), _line_at(actual, given.offset)
     if comparison.mode == "tokens":
         columns = (wanted.offset - right.start, given.offset - wrong.start)
@@ -133,7 +144,7 @@ def _describe_change(
             f"Line {wrong.number:,} has “{_window(given.text, 0)}” where "
             f"“{_window(wanted.text, 0)}” is expected."
         )
-        if comparison.tolerance and is_number(wanted.text) and is_number(given.text):
+        if comparison.tolerance and _is_number(wanted.text) and _is_number(given.text):
             message += f" The tolerance is {comparison.tolerance:g}."
     else:
         shared = _shared_length(wanted.text, given.text)
@@ -148,9 +159,10 @@ def _describe_change(
         f"expected  {_window(texts[0], columns[0])}",
         f"yours     {_window(texts[1], columns[1])}",
     ]
-    change = _structural_change(expected, actual, comparison) or _structural_change(
-        right.text, wrong.text, comparison
-    )
+    # Either the whole output or only this line may be JSON.
+    change = _structural_change(expected, actual, comparison)
+    if not change:
+        change = _structural_change(right.text, wrong.text, comparison)
     return f"{message} {change}".strip(), detail
 
 
@@ -169,7 +181,7 @@ def _line_at(output: bytes, offset: int) -> _Line:
 
 
 def _line_before(output: bytes, offset: int) -> list[str]:
-    """The last line that was right, as context."""
+    """Quote the line before the one at `offset`, if there is one, to give the reader context."""
     start = _line_at(output, offset).start
     if not start:
         return []
@@ -178,14 +190,14 @@ def _line_before(output: bytes, offset: int) -> list[str]:
 
 
 def _window(line: bytes, column: int) -> str:
-    """The part of a line around a column, safe to show anywhere."""
+    """Return the part of a line around a column, in a form that is safe to show anywhere."""
     start = 0 if column < _WIDTH - 10 else column - _CHARACTERS_BEFORE
     text = line[start : start + 4 * _WIDTH + 4].decode(errors="replace")
     return ("…" if start else "") + (excerpt(text, _WIDTH) or "(an empty line)")
 
 
 def _hint(expected: bytes, actual: bytes, comparison: Comparison) -> str:
-    """Points out a difference that is easy to overlook."""
+    """Point out a difference that is easy to overlook, if that is the only one."""
     if max(len(expected), len(actual)) > _MAX_HINT_BYTES:
         return ""
     if b"".join(expected.split()) == b"".join(actual.split()):
@@ -196,11 +208,11 @@ def _hint(expected: bytes, actual: bytes, comparison: Comparison) -> str:
 
 
 def _structural_change(expected: bytes, actual: bytes, comparison: Comparison) -> str:
-    """Names the first value that differs, if both texts are JSON lists or objects."""
+    """Name the first value that differs, if both texts are JSON lists or objects."""
     right, wrong = _parse_structure(expected), _parse_structure(actual)
     if right is None or wrong is None:
         return ""
-    # It is slow to import, and right answers never need it.
+    # deepdiff is slow to import, and right answers never need it.
     from deepdiff import DeepDiff
 
     try:

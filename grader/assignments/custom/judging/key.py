@@ -1,4 +1,8 @@
-"""The key to one case: the reference's output, and what each known mistake prints."""
+"""The answer key and the diagnosis of a course's own assignment.
+
+A key holds what the reference printed for one case, and what each known mistake printed. The
+diagnosis matches a student's wrong output with the mistakes' outputs.
+"""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
@@ -24,10 +28,15 @@ from grader.assignments.custom.judging.comparison import (
     is_blank,
 )
 
+# A program that never ends may be stopped at any of these limits.
+_LIMITS = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+# Many different mistakes crash or hang, so that only suggests a mistake and never confirms it.
+_SUGGESTIVE = 0.9
+
 
 @dataclass(frozen=True)
 class Evidence:
-    """Which known mistakes print the same wrong answer."""
+    """The known mistakes that print the same wrong answer as the program did."""
 
     matches: frozenset[Mistake]
     is_blank: bool
@@ -40,7 +49,7 @@ class OutputKey:
     comparison: Comparison
     checker: Checker | None = None
     symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
-    """What each mistake that fails this case prints. None means that it passed a limit."""
+    """What each mistake that fails this case prints, or None if it exceeded a limit."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         if self.checker:
@@ -56,7 +65,7 @@ class OutputKey:
             judgement = judgement.with_cause(Finding("no-answer", "It printed nothing.", detail))
         return replace(
             judgement,
-            complete=not is_blank(stdout) and _lines(stdout) >= _lines(self.expected),
+            complete=not is_blank(stdout) and _count_lines(stdout) >= _count_lines(self.expected),
             evidence=Evidence(self._mistakes_printing(stdout), is_blank(stdout)),
         )
 
@@ -78,17 +87,9 @@ class OutputKey:
         return frozenset(matches)
 
 
-def _lines(output: bytes) -> int:
-    return output.count(b"\n") + (not output.endswith(b"\n"))
-
-
-# A search that never ends meets whichever of these comes first.
-_LIMITS = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
-# Crashing, or hanging, is how many different mistakes look, so it confirms none.
-_SUGGESTIVE = 0.9
-
-
 class MistakePrograms(Diagnosis):
+    """Names a mistake by comparing an output with those of the course's wrong programs."""
+
     def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
         assert isinstance(case.key, OutputKey)
         return case.key.symptoms
@@ -98,9 +99,14 @@ class MistakePrograms(Diagnosis):
         if judgement.verdict.has_right_logic:
             return dict.fromkeys(predictions, REFUTED)
         if judgement.verdict in _LIMITS:
-            return {m: _SUGGESTIVE for m, printed in predictions.items() if printed is None}
+            stopped = [mistake for mistake, printed in predictions.items() if printed is None]
+            return dict.fromkeys(stopped, _SUGGESTIVE)
         if not isinstance(evidence, Evidence):
             return {}
-        # A crash prints nothing too, but it has a cause of its own.
+        # A program that crashed may match a mistake that prints nothing, but only by accident.
         is_telling = not evidence.is_blank or judgement.verdict is Verdict.WRONG
         return dict.fromkeys(evidence.matches, EXACT if is_telling else _SUGGESTIVE)
+
+
+def _count_lines(output: bytes) -> int:
+    return output.count(b"\n") + (not output.endswith(b"\n"))

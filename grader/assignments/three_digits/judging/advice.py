@@ -1,4 +1,8 @@
-"""The advice for each cause. It cites a rule, and reveals nothing about any case."""
+"""The advice that a student gets for each cause in the 3-digit puzzle.
+
+Advice states a rule of the search and reveals nothing about any case, so it is safe to show for a
+hidden one.
+"""
 
 _TEMPLATES = {
     "tie-order": "Among nodes of equal cost, the one added to the fringe last goes first.",
@@ -111,7 +115,7 @@ _TEMPLATES = {
 
 
 def advice_for(code: str, limit: int) -> str:
-    """The advice for a cause, in a course with this expansion limit."""
+    """Return the advice for a cause, in a course with this expansion limit."""
     plural = "" if limit == 1 else "s"
     return _TEMPLATES[code].format(
         limit=limit,

@@ -1,4 +1,8 @@
-"""Compares a program's two lines with one right answer."""
+"""Compares a program's two lines with one right answer, and describes what is wrong.
+
+The path and the expansions earn their points separately. Right states in the wrong format still
+earn them, but are marked as misformatted.
+"""
 
 import itertools
 from collections.abc import Sequence
@@ -12,78 +16,8 @@ from grader.assignments.three_digits.judging.output import FAILURE, Answer, Line
 _STATES_BEFORE, _STATES_AFTER = 3, 2
 
 
-def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
-    """The first index at which they differ, or else the length of the shorter."""
-    for index, (wanted, given) in enumerate(zip(expected, actual, strict=False)):
-        if wanted != given:
-            return index
-    return min(len(expected), len(actual))
-
-
-def describe_difference(noun: str, expected: States, actual: States) -> Finding:
-    """A finding that shows the first difference. `noun` names one item of the list."""
-    index = first_difference(expected, actual)
-    if index == len(actual):
-        message = f"It stops after {counted(index, noun)}, but should have {len(expected):,}."
-    elif index == len(expected):
-        message = f"It goes on to {counted(len(actual), noun)}, but should stop at {index:,}."
-    else:
-        message = (
-            f"{noun.capitalize()} {index + 1:,} of {len(expected):,} differs: "
-            f"it should be {expected[index]}, not {excerpt(actual[index], 12)}."
-        )
-    return Finding(UNEXPLAINED, message, side_by_side(expected, actual, index))
-
-
-def side_by_side(expected: States, actual: States, index: int) -> tuple[str, str]:
-    return f"expected  {around(expected, index)}", f"yours     {around(actual, index)}"
-
-
-def around(states: States, index: int) -> str:
-    """The states near `index`, with that one in brackets."""
-    first, last = max(0, index - _STATES_BEFORE), index + _STATES_AFTER + 1
-    shown = [excerpt(state, 12) for state in states[first:last]]
-    if index == len(states):
-        shown.append("end")
-    shown[index - first] = f"[{shown[index - first]}]"
-    before = "…" if first else ""
-    after = "…" if last < len(states) else ""
-    return before + ",".join(shown) + after
-
-
 _WIDTH = 70
 _CONTEXT = 20
-
-
-def format_faults(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
-    """The format faults in the lines that earned points, and any lines that don't belong."""
-    faults = {}
-    for line in credited:
-        if not line.states and line.text != FAILURE:
-            message = f"The failure line must be exactly “{FAILURE}”"
-            faults["failure-line"] = (message, quote([line]))
-        elif line.states and line.text != ",".join(line.states):
-            message = "Join states with commas, and print nothing around them."
-            faults["separators"] = (message, _quote_fault(line))
-    if strays:
-        faults["stray-lines"] = ("Print two lines only. Send others to stderr.", quote(strays[:1]))
-    return tuple(
-        Finding(code, message, detail, message) for code, (message, detail) in faults.items()
-    )
-
-
-def quote(lines: list[Line]) -> tuple[str, ...]:
-    return tuple(f"yours     {excerpt(line.text, _WIDTH)}" for line in lines[:3])
-
-
-def _quote_fault(line: Line) -> tuple[str, ...]:
-    """Quotes the part of a line that is at fault, however far along it is."""
-    at = first_difference(",".join(line.states), line.text)
-    if at < _WIDTH - _CONTEXT:
-        return quote([line])
-    return (f"yours     …{excerpt(line.text[at - _CONTEXT :], _WIDTH)}",)
-
-
 _TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
 _LINE_BREAKS = Finding(
     "line-breaks", "Print the path on the first line and the expansions on the second, and no more."
@@ -94,18 +28,18 @@ class Evidence(NamedTuple):
     """What a wrong answer printed, for the diagnosis."""
 
     path: States = ()
-    """Empty if it printed none."""
+    """The states of its path. This is empty if it printed none."""
     expanded: States | None = None
-    """None if it printed no list that can be compared."""
+    """Its expansions, or None if it printed no list that can be compared."""
     unrelated_output: bytes | None = None
     """All that it printed, if that is short and does not hold the puzzle's start."""
 
 
 def compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
-    """Judges an output that is not exactly a right answer."""
+    """Judge an output that is not exactly a right answer."""
     lines = reading.answers
     if has_right_states(lines, answer):
-        faults = format_faults(lines, reading.strays) or (_LINE_BREAKS,)
+        faults = _format_faults(lines, reading.strays) or (_LINE_BREAKS,)
         return Judgement(Verdict.FORMAT, Fraction(1), faults, misformatted=True)
     if len(lines) > 2:
         message = f"It printed {len(lines):,} lines that could be answers."
@@ -117,6 +51,27 @@ def compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
         message = "It printed no path and no expansions." if printed else "It printed nothing."
         return replace(_no_points("no-answer", message, *quote(printed)), complete=False)
     return _compare_each_line(answer, reading, weights)
+
+
+def has_right_states(lines: list[Line], answer: Answer) -> bool:
+    """Return True if the lines hold the whole answer, even with missing or extra line breaks."""
+    first, second = answer.path or (FAILURE,), answer.expanded
+    given = [line.states or (FAILURE,) for line in lines]
+    if len(given) == 2:
+        return given == [first, second]
+    return tuple(itertools.chain.from_iterable(given)) == first + second
+
+
+def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
+    """Return the first index at which they differ, or else the length of the shorter."""
+    for index, (wanted, given) in enumerate(zip(expected, actual, strict=False)):
+        if wanted != given:
+            return index
+    return min(len(expected), len(actual))
+
+
+def quote(lines: list[Line]) -> tuple[str, ...]:
+    return tuple(f"yours     {excerpt(line.text, _WIDTH)}" for line in lines[:3])
 
 
 def _compare_each_line(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
@@ -139,7 +94,7 @@ def _compare_each_line(answer: Answer, reading: Reading, weights: Weights) -> Ju
         if expansions:
             credited.append(expansions)
 
-    faults = format_faults(credited, reading.strays) if earned else ()
+    faults = _format_faults(credited, reading.strays) if earned else ()
     evidence = None
     if expansions and (path or expanded != answer.expanded):
         evidence = Evidence(path_states, expanded)
@@ -153,21 +108,12 @@ def _compare_each_line(answer: Answer, reading: Reading, weights: Weights) -> Ju
     )
 
 
-def has_right_states(lines: list[Line], answer: Answer) -> bool:
-    """Whether the lines hold the whole answer, even if line breaks are missing or extra."""
-    first, second = answer.path or (FAILURE,), answer.expanded
-    given = [line.states or (FAILURE,) for line in lines]
-    if len(given) == 2:
-        return given == [first, second]
-    return tuple(itertools.chain.from_iterable(given)) == first + second
-
-
 def _are_swapped(answer: Answer, first: Line, second: Line) -> bool:
     return not second.states or (first.states, second.states) == (answer.expanded, answer.path)
 
 
 def _path_and_expansions(answer: Answer, reading: Reading) -> tuple[Line | None, Line | None]:
-    """Which line is which, when there are one or two."""
+    """Decide which of the one or two answer lines is the path, and which the expansions."""
     if len(reading.answers) == 2:
         return reading.answers[0], reading.answers[1]
     (line,) = reading.answers
@@ -185,16 +131,73 @@ def _path_finding(answer: Answer, line: Line | None) -> Finding:
     if not line.states:
         moves = counted(len(answer.path) - 1, "move")
         return Finding("wrong-path", f"It reports failure, but the search finds a path of {moves}.")
-    return replace(describe_difference("path state", answer.path, line.states), code="wrong-path")
+    return replace(_describe_difference("path state", answer.path, line.states), code="wrong-path")
 
 
 def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
     if line is None:
         message = "The second line, the expanded states, is missing. Every search needs it."
         return Finding("missing-expansions", message, advice=message)
-    return describe_difference("expansion", answer.expanded, line.states)
+    return _describe_difference("expansion", answer.expanded, line.states)
 
 
 def _no_points(code: str, message: str, *detail: str) -> Judgement:
     finding = Finding(code, f"{message} {_TWO_LINES}", detail, _TWO_LINES)
     return Judgement(Verdict.WRONG, Fraction(0), (finding,))
+
+
+def _describe_difference(noun: str, expected: States, actual: States) -> Finding:
+    """Return a finding that shows the first difference. `noun` names one item of the list."""
+    index = first_difference(expected, actual)
+    if index == len(actual):
+        message = f"It stops after {counted(index, noun)}, but should have {len(expected):,}."
+    elif index == len(expected):
+        message = f"It goes on to {counted(len(actual), noun)}, but should stop at {index:,}."
+    else:
+        message = (
+            f"{noun.capitalize()} {index + 1:,} of {len(expected):,} differs: "
+            f"it should be {expected[index]}, not {excerpt(actual[index], 12)}."
+        )
+    return Finding(UNEXPLAINED, message, _side_by_side(expected, actual, index))
+
+
+def _side_by_side(expected: States, actual: States, index: int) -> tuple[str, str]:
+    return f"expected  {_around(expected, index)}", f"yours     {_around(actual, index)}"
+
+
+def _around(states: States, index: int) -> str:
+    """Return the states near `index` as text, with that one in brackets."""
+    first, last = max(0, index - _STATES_BEFORE), index + _STATES_AFTER + 1
+    shown = [excerpt(state, 12) for state in states[first:last]]
+    if index == len(states):
+        shown.append("end")
+    shown[index - first] = f"[{shown[index - first]}]"
+    before = "…" if first else ""
+    after = "…" if last < len(states) else ""
+    return before + ",".join(shown) + after
+
+
+def _format_faults(credited: list[Line], strays: list[Line]) -> tuple[Finding, ...]:
+    """Report the format faults in the lines that earned points, and any lines that don't belong."""
+    faults = {}
+    for line in credited:
+        if not line.states and line.text != FAILURE:
+            message = f"The failure line must be exactly “{FAILURE}”"
+            faults["failure-line"] = (message, quote([line]))
+        elif line.states and line.text != ",".join(line.states):
+            message = "Join states with commas, and print nothing around them."
+            faults["separators"] = (message, _quote_fault(line))
+    if strays:
+        faults["stray-lines"] = ("Print two lines only. Send others to stderr.", quote(strays[:1]))
+    findings = []
+    for code, (message, detail) in faults.items():
+        findings.append(Finding(code, message, detail, advice=message))
+    return tuple(findings)
+
+
+def _quote_fault(line: Line) -> tuple[str, ...]:
+    """Quote the part of a line that is at fault, however far along it is."""
+    at = first_difference(",".join(line.states), line.text)
+    if at < _WIDTH - _CONTEXT:
+        return quote([line])
+    return (f"yours     …{excerpt(line.text[at - _CONTEXT :], _WIDTH)}",)

@@ -1,4 +1,8 @@
-"""The 3-digit puzzle's known mistakes, and what can be said of a run that none of them explains."""
+"""The 3-digit puzzle's `Diagnosis`.
+
+It uses matching.py to compare a run with the known mistakes, and first_difference.py to describe
+where the run went wrong, even if no known mistake explains it.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -22,7 +26,8 @@ from grader.assignments.three_digits.judging.matching import (
     wrong_answer,
 )
 
-# The code that the first difference gives to a mistake, where that is not the mistake's own.
+# The first difference alone can't tell these mistakes apart from similar ones. Each is listed with
+# the more general code that first_difference.py gives to it.
 _OBSERVED_AS = {
     "duplicates-not-rechecked": "duplicate-expanded",
     "duplicates-on-path-only": "duplicate-expanded",
@@ -66,36 +71,44 @@ class ThreeDigitsDiagnosis(Diagnosis):
         return {mistake: value for mistake, value in fits.items() if value is not None}
 
     def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
-        """A run with no known mistake is named by its first difference, as a tentative cause."""
+        """Add a picture and a fact from the first difference to each wrong answer's cause.
+
+        If no known mistake explains a run, its first difference may give it a tentative cause.
+        """
         judgements = [judgement for _, judgement in judged]
-        answers = {at: answer for at, run in enumerate(judged) if (answer := wrong_answer(*run))}
-        observed = {at: _observe(answer) for at, answer in answers.items()}
-        symptoms: dict[str, Counter[str]] = defaultdict(Counter)
-        for at, observation in observed.items():
-            if at not in named and observation:
-                symptoms[judged[at][0].group][observation.code] += 1
+        answers: dict[int, WrongAnswer] = {}
+        observed: dict[int, Observation | None] = {}
+        unexplained_by_group: dict[str, Counter[str]] = defaultdict(Counter)
+        for at, (case, judgement) in enumerate(judged):
+            if answer := wrong_answer(case, judgement):
+                answers[at] = answer
+                observed[at] = observation = _observe(answer)
+                if observation and at not in named:
+                    unexplained_by_group[case.group][observation.code] += 1
 
         for at, answer in answers.items():
-            cause = replace(judgements[at].cause, picture=_picture(answer))
-            observation, code = observed[at], named[at].code if at in named else None
-            if observation and code in (None, observation.code, *_mistakes_behind(observation)):
+            case, judgement = judged[at]
+            cause = replace(judgement.cause, picture=_picture(answer))
+            observation = observed[at]
+            if observation and (at not in named or _agrees_with(observation, named[at])):
                 cause = replace(cause, message=f"{cause.message} {observation.fact}".strip())
             # One unknown mistake has many symptoms, so all but its commonest would mislead.
-            commonest = symptoms[judged[at][0].group].most_common(1)
-            if observation and code is None and observation.code == commonest[0][0]:
+            commonest = unexplained_by_group[case.group].most_common(1)
+            if observation and at not in named and observation.code == commonest[0][0]:
                 advice = advice_for(observation.code, answer.key.trace.limit)
                 message = f"{cause.message} {advice}"
                 cause = replace(
                     cause, code=observation.code, message=message, advice=advice, tentative=True
                 )
             # The path is wrong for the same reason, so it needs no finding of its own.
-            notes = [note for note in judgements[at].notes if note.code != "wrong-path"]
-            judgements[at] = replace(judgements[at], findings=(cause, *notes))
+            notes = [note for note in judgement.notes if note.code != "wrong-path"]
+            judgements[at] = replace(judgement, findings=(cause, *notes))
         return judgements
 
 
-def _mistakes_behind(observation: Observation) -> list[str]:
-    return [code for code, seen in _OBSERVED_AS.items() if seen == observation.code]
+def _agrees_with(observation: Observation, mistake: Mistake) -> bool:
+    """Return True if the first difference is the kind that this mistake makes."""
+    return observation.code in (mistake.code, _OBSERVED_AS.get(mistake.code))
 
 
 def _observe(answer: WrongAnswer) -> Observation | None:
@@ -108,7 +121,7 @@ def _observe(answer: WrongAnswer) -> Observation | None:
 
 
 def _picture(answer: WrongAnswer) -> Callable[[], Tree]:
-    """A function that draws the search tree. It does not keep the whole output in memory."""
+    """Return a function that draws the search tree, and does not keep the output in memory."""
     trace, at = answer.key.trace, answer.differs_at
     if at == len(answer.expanded) == len(trace.expansions):
         return partial(tree_of_the_path, trace)

@@ -1,4 +1,8 @@
-"""Suggests a cause from a wrong list's first difference, given the fringe at that step."""
+"""Explains and draws the first place where a program's answer differs from the right one.
+
+Up to that step the program's search matched the reference's, so the trace tells us what was in its
+fringe. That often suggests a cause, even for a mistake that is not in the catalogue.
+"""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +17,14 @@ from grader.assignments.three_digits.judging.trace import Trace, TracedNode, nei
 _NEARBY = 6
 
 
+_ANCESTORS_SHOWN = 3
+_Marks = dict[TracedNode, tuple[Highlight, str]]
+"""The nodes to highlight, each with a remark."""
+
+
 class Observation(NamedTuple):
+    """The code of the cause that a first difference suggests."""
+
     code: str
     fact: str = ""
     """A sentence about this case, to be shown before the advice."""
@@ -22,7 +33,7 @@ class Observation(NamedTuple):
 def observe_expansions(
     trace: Trace, expected: States, actual: States, at: int, has_path: bool
 ) -> Observation | None:
-    """Explains the first wrong expansion, at index `at`. None if no single cause fits."""
+    """Explain the first wrong expansion, at index `at`. Return None if no single cause fits."""
     if at == len(actual):
         return _early_stop(trace, expected, at, has_path)
     got = actual[at]
@@ -38,7 +49,7 @@ def observe_expansions(
 
 
 def observe_path(expected: States | None, actual: States) -> Observation:
-    """Explains a wrong path. Use it only when the expansions are right."""
+    """Explain a wrong path. Use this only when the expansions are right."""
     if expected is None:
         return Observation("path-on-failure")
     if not actual:
@@ -51,7 +62,34 @@ def observe_path(expected: States | None, actual: States) -> Observation:
     return Observation(known.get(actual, "wrong-path"))
 
 
+def tree_around(trace: Trace, at: int, got: str | None) -> Tree:
+    """Draw the search tree as it was just before the expansion of index `at`.
+
+    `got` is what the program listed there, or None if it had stopped.
+    """
+    marks: _Marks = {}
+    if at < len(trace.expansions):
+        marks[trace.expansions[at]] = ("right", "due next")
+    if got is not None and at:
+        node, remark = _students_node(trace, at, got)
+        marks.setdefault(node, ("wrong", remark))
+    subjects = list(marks)
+    if at:
+        subjects.append(trace.expansions[min(at, len(trace.expansions)) - 1])
+    title = f"The search just before expansion {at + 1:,}. # gives the order of expansion."
+    return Tree(title, _forest(trace, at, marks, subjects))
+
+
+def tree_of_the_path(trace: Trace) -> Tree:
+    """Draw the tree at the end of the search, for a wrong path with the right expansions."""
+    at, end = len(trace.expansions), trace.expansions[-1]
+    remark = "the goal" if end.digits == trace.goal else "the last, and not the goal"
+    title = "The end of the search. # gives the order of expansion."
+    return Tree(title, _forest(trace, at, {end: ("right", remark)}, [end]))
+
+
 def _early_stop(trace: Trace, expected: States, at: int, has_path: bool) -> Observation:
+    """Explain a list that is right as far as it goes, but ends too soon."""
     if has_path and expected[at:] == (trace.goal,):
         return Observation("goal-not-listed")
     if at == trace.limit - 1:
@@ -60,6 +98,7 @@ def _early_stop(trace: Trace, expected: States, at: int, has_path: bool) -> Obse
 
 
 def _overrun(trace: Trace, expected: States, actual: States) -> Observation | None:
+    """Explain a list that goes on after the right one has ended."""
     if expected[-1] == trace.goal:
         return Observation("past-the-goal")
     if len(expected) == trace.limit:
@@ -70,7 +109,7 @@ def _overrun(trace: Trace, expected: States, actual: States) -> Observation | No
 
 
 def _wrong_node(trace: Trace, actual: States, at: int) -> Observation | None:
-    """Explains an expansion that is a legal state, but not the one that was due."""
+    """Explain an expansion that is a legal state, but not the one that was due."""
     got = actual[at]
     due = trace.expansions[at] if at < len(trace.expansions) else None
     generated = trace.generated(got, at)
@@ -93,7 +132,7 @@ def _wrong_node(trace: Trace, actual: States, at: int) -> Observation | None:
 def _waiting_and_originals(
     trace: Trace, generated: list[TracedNode], at: int
 ) -> tuple[list[TracedNode], list[int]]:
-    """Those of the nodes that could still be expanded, and the expansions that the rest repeat."""
+    """Return the nodes that could still be expanded, and the expansions that the rest repeat."""
     waiting, originals = [], []
     for node in generated:
         if node.depth > trace.depth_limit(at):
@@ -109,7 +148,7 @@ def _waiting_and_originals(
 def _out_of_order(
     trace: Trace, actual: States, at: int, waiting: list[TracedNode], *, is_ambiguous: bool
 ) -> Observation | None:
-    """Explains why a node that could come later was expanded before the one that was due."""
+    """Explain why a node that could come later was expanded before the one that was due."""
     due, got = trace.expansions[at], actual[at]
     comes_soon = due.digits in actual[at : at + _NEARBY]
     is_tie = trace.letter in "GAH" and trace.cost(due) in map(trace.cost, waiting)
@@ -143,7 +182,7 @@ def _out_of_order(
 
 
 def _illegal_child(trace: Trace, got: str, at: int) -> Observation | None:
-    """Explains an expansion that was never in the fringe."""
+    """Explain an expansion that was never in the fringe."""
     if parent := _likely_parent(trace, neighbours(got), at):
         # The program may have expanded another node with the parent's digits, which allows it.
         for other in trace.generated(parent, at):
@@ -161,7 +200,7 @@ def _illegal_child(trace: Trace, got: str, at: int) -> Observation | None:
 
 
 def _likely_parent(trace: Trace, candidates: Iterable[tuple[str, int]], at: int) -> str | None:
-    """The candidate that is the last expansion, or the parent of the node that was due.
+    """Return the candidate that is the last expansion, or the parent of the node that was due.
 
     Older expansions don't count: there are so many that one lies next to almost any state.
     """
@@ -173,40 +212,8 @@ def _likely_parent(trace: Trace, candidates: Iterable[tuple[str, int]], at: int)
     return None
 
 
-_ANCESTORS_SHOWN = 3
-
-Marks = dict[TracedNode, tuple[Highlight, str]]
-"""The nodes to highlight, each with a remark."""
-
-
-def tree_around(trace: Trace, at: int, got: str | None) -> Tree:
-    """The tree just before the expansion of index `at`.
-
-    `got` is what the program listed there, or None if it had stopped.
-    """
-    marks: Marks = {}
-    if at < len(trace.expansions):
-        marks[trace.expansions[at]] = ("right", "due next")
-    if got is not None and at:
-        node, remark = _students_node(trace, at, got)
-        marks.setdefault(node, ("wrong", remark))
-    subjects = list(marks)
-    if at:
-        subjects.append(trace.expansions[min(at, len(trace.expansions)) - 1])
-    title = f"The search just before expansion {at + 1:,}. # gives the order of expansion."
-    return Tree(title, _forest(trace, at, marks, subjects))
-
-
-def tree_of_the_path(trace: Trace) -> Tree:
-    """The tree at the end of the search, for a wrong path with the right expansions."""
-    at, end = len(trace.expansions), trace.expansions[-1]
-    remark = "the goal" if end.digits == trace.goal else "the last, and not the goal"
-    title = "The end of the search. # gives the order of expansion."
-    return Tree(title, _forest(trace, at, {end: ("right", remark)}, [end]))
-
-
 def _students_node(trace: Trace, at: int, got: str) -> tuple[TracedNode, str]:
-    """The node that the program most likely expanded, and a remark on it."""
+    """Return the node that the program most likely expanded, and a remark on it."""
     is_a_state = len(got) == 3 and got.isascii()
     generated = trace.generated(got, at) if is_a_state else []
     waiting = [node for node in generated if trace.original_of(node, at) is None]
@@ -218,9 +225,9 @@ def _students_node(trace: Trace, at: int, got: str) -> tuple[TracedNode, str]:
 
 
 def _forest(
-    trace: Trace, at: int, marks: Marks, subjects: list[TracedNode]
+    trace: Trace, at: int, marks: _Marks, subjects: list[TracedNode]
 ) -> tuple[TreeNode, ...]:
-    """Draws the subjects with their nearest ancestors, and the marked nodes' siblings."""
+    """Draw the subjects with their nearest ancestors, and the marked nodes' siblings."""
     shown = dict.fromkeys(subjects)
     for node in subjects:
         for _ in range(_ANCESTORS_SHOWN):
@@ -255,7 +262,7 @@ def _expansion_index(trace: Trace, node: TracedNode, at: int) -> int | None:
 
 
 def _caption(trace: Trace, node: TracedNode, index: int | None) -> str:
-    """The node's number in the order of expansion, and its cost in an informed search."""
+    """Return the node's number in the order of expansion, and its cost in an informed search."""
     parts = []
     if index is not None:
         parts.append(f"#{index + 1}")

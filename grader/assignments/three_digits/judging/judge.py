@@ -1,4 +1,8 @@
-"""The answer key of one case, which judges what a program printed."""
+"""The answer key of one 3-digit case, which judges what a program printed.
+
+If an output has states on other lines too, and we can't tell whether those are debugging or more
+answers, a person is asked to review it.
+"""
 
 import re
 from collections.abc import Mapping
@@ -24,7 +28,7 @@ from grader.assignments.three_digits.judging.output import (
 from grader.assignments.three_digits.judging.trace import Trace
 
 _MAX_READ_BYTES = 1024 * 1024
-# In a longer output, the parts near these are read.
+# Of a longer output, we read the parts near matches of these patterns.
 _ANSWER_PATTERNS = (
     re.compile(rb"\n[0-9]{3}[,\r\n]"),
     re.compile(rb"[0-9]{3}[^\w\n]{1,5}[0-9]{3}"),
@@ -47,7 +51,7 @@ class ThreeDigitsKey:
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         part = truncate(stdout, _MAX_READ_BYTES, _ANSWER_PATTERNS)
-        judgement = part.qualify(self._judge(split_lines(part.data), weights))
+        judgement = part.qualify(self._judge_lines(split_lines(part.data), weights))
         if judgement.verdict is Verdict.WRONG and self._is_unrelated(stdout):
             evidence = judgement.evidence or Evidence()
             assert isinstance(evidence, Evidence)
@@ -62,32 +66,33 @@ class ThreeDigitsKey:
         return "\n".join(self.answers[0].lines()) + "\n"
 
     def _is_unrelated(self, stdout: bytes) -> bool:
+        """Return True if the output is short, and does not even mention the puzzle's start."""
         return len(stdout) <= _MAX_UNRELATED_BYTES and self.trace.start.encode() not in stdout
 
-    def _judge(self, texts: list[str], weights: Weights) -> Judgement:
+    def _judge_lines(self, texts: list[str], weights: Weights) -> Judgement:
         if any(texts == answer.lines() for answer in self.answers):
             return Judgement(Verdict.PASS, Fraction(1))
         reading = read_output(texts)
         if self._may_have_answer_among_words(reading):
             return _for_review(reading.mentions, self._judge_among_words(reading, weights))
-        judgement = self._best(reading, weights)
+        judgement = self._best_judgement(reading, weights)
         extras = reading.mentions if judgement.share else self._debugging_lines(reading.answers)
         if not extras:
             return judgement
         extra_ids = {id(line) for line in extras}
         answers = [line for line in reading.answers if id(line) not in extra_ids]
         as_debugging = replace(reading, answers=answers, strays=extras + reading.strays)
-        return _for_review(extras, self._best(as_debugging, weights))
+        return _for_review(extras, self._best_judgement(as_debugging, weights))
 
-    def _best(self, reading: Reading, weights: Weights) -> Judgement:
-        """Compares the output with each right answer, and takes the most favourable result."""
+    def _best_judgement(self, reading: Reading, weights: Weights) -> Judgement:
+        """Compare the output with each right answer, and return the most favourable result."""
         return max(
             (compare(answer, reading, weights) for answer in self.answers),
             key=lambda judgement: (judgement.verdict is Verdict.FORMAT, judgement.share),
         )
 
     def _may_have_answer_among_words(self, reading: Reading) -> bool:
-        """Whether an answer line is missing, and a right list's states occur in sentences."""
+        """Return True if an answer line is missing, but a right list occurs within sentences."""
         if len(reading.answers) >= 2:
             return False
         mentioned = ",".join(",".join(line.states) for line in reading.mentions)
@@ -98,7 +103,7 @@ class ThreeDigitsKey:
         return False
 
     def _judge_among_words(self, reading: Reading, weights: Weights) -> Judgement | None:
-        """Takes each right list that stands between words as an answer. None if that earns 0."""
+        """Judge each right list between words as an answer. Return None if that earns nothing."""
         paths = [answer.path for answer in self.answers]
         expansions = [answer.expanded for answer in self.answers]
         lines = list(reading.answers)
@@ -109,11 +114,11 @@ class ThreeDigitsKey:
                     lines.append(Line(line.text, Kind.LIST, states))
         # The path goes first, and the expansions last.
         lines.sort(key=lambda line: ((line.states or None) not in paths, line.states in expansions))
-        judgement = self._best(replace(reading, answers=lines), weights)
+        judgement = self._best_judgement(replace(reading, answers=lines), weights)
         return judgement if judgement.share else None
 
     def _debugging_lines(self, lines: list[Line]) -> list[Line]:
-        """The lines around a right answer, if all of them look like debugging. Otherwise none."""
+        """Return the lines around a right answer, but only if all of them look like debugging."""
         if len(lines) > _MAX_LINES_WITH_DEBUGGING:
             return []
         for first in range(len(lines) - 1):
@@ -124,7 +129,7 @@ class ThreeDigitsKey:
         return []
 
     def _looks_like_debugging(self, line: Line) -> bool:
-        """True for an echo of the input, or for one number, such as a count of 306."""
+        """Return True for an echo of the input, or for one number, such as a count of 306."""
         if len(line.states) <= 1:
             return bool(line.states)
         ends, forbidden = {self.trace.start, self.trace.goal}, self.trace.forbidden

@@ -1,4 +1,10 @@
-"""Measures how well what a known mistake prints fits a program's wrong answer."""
+"""Measures how well each known mistake fits one run of a program.
+
+There are two kinds of mistake. Most print a wrong answer, and `fit` compares that with the
+program's. The others, called breakdowns here, print no answer: the program crashes, hangs or says
+nothing useful. `breakdown_fit` recognises those by how a run ended, and on what kind of puzzle.
+`Diagnosis.fits` explains the values of a fit.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -10,15 +16,26 @@ from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.output import States, Symptom
 
 _MAX_COMPARED = 64
-# A mistake that agrees with this many states, from the first wrong one on, fits by half.
+# If a mistake agrees with the program on this many states, from the first wrong one on, its fit
+# is a half.
 _STATES_FOR_HALF = 6
 _CHARACTERS_PER_STATE = len("000,")
+
+
+ARGUMENTS_SWAPPED = "arguments-swapped"
+_STOPPED_AT_A_LIMIT = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+_ANY_FAILURE = (Verdict.WRONG, Verdict.CRASH, *_STOPPED_AT_A_LIMIT)
+# A fit that suggests a mistake, and never confirms it.
+_SUGGESTIVE = 0.6
+_HANDOUTS_EXAMPLE = ("320", "110")
+# Parts of the names of the errors that Python and Java programs raise for unwritten code.
+_NOT_IMPLEMENTED_ERRORS = ("NotImplemented", "UnsupportedOperation")
 
 
 class WrongAnswer(NamedTuple):
     key: ThreeDigitsKey
     path: States
-    """Empty if no path was printed."""
+    """The states of the printed path. This is empty if none was printed."""
     expanded: States
     differs_at: int
     """The index of the first wrong expansion."""
@@ -28,13 +45,23 @@ class WrongAnswer(NamedTuple):
         return self.differs_at == len(self.expanded) == len(self.key.answers[0].expanded)
 
 
+class _Breakdown(NamedTuple):
+    """A mistake that prints no answer, with a test for the puzzles on which it can show."""
+
+    code: str
+    shows_in: Callable[[ThreeDigitsKey], bool]
+    fit: Callable[[Case, Judgement, Judged], float | None]
+    advice: str = ""
+    """Its advice, if it has no code by which to look that up."""
+
+
 def key_of(case: Case) -> ThreeDigitsKey:
     assert isinstance(case.key, ThreeDigitsKey)
     return case.key
 
 
 def wrong_answer(case: Case, judgement: Judgement) -> WrongAnswer | None:
-    """None unless the program printed a list of expansions, and something is wrong."""
+    """Return what the program printed, or None unless it is wrong and lists expansions."""
     evidence, key = judgement.evidence, key_of(case)
     if judgement.verdict is not Verdict.WRONG or not isinstance(evidence, Evidence):
         return None
@@ -45,7 +72,10 @@ def wrong_answer(case: Case, judgement: Judgement) -> WrongAnswer | None:
 
 
 def fit(symptom: Symptom, answer: WrongAnswer) -> float | None:
-    """None if the program went wrong before the mistake would show, or in another way."""
+    """Return how well what a mistake prints fits the program's wrong answer.
+
+    Return None if the program went wrong before the mistake would show, or in another way.
+    """
     at = answer.differs_at
     if symptom.differs_at != at:
         return REFUTED if symptom.differs_at < at else None
@@ -65,23 +95,22 @@ def fit(symptom: Symptom, answer: WrongAnswer) -> float | None:
     return agreed / (agreed + _STATES_FOR_HALF) if agreed else None
 
 
-ARGUMENTS_SWAPPED = "arguments-swapped"
+def breakdowns_in(key: ThreeDigitsKey) -> Iterator[Mistake]:
+    """Yield the breakdowns that can show on this puzzle.
 
-_RAN_ON = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
-_ANY_WAY = (Verdict.WRONG, Verdict.CRASH, *_RAN_ON)
-# A fit that suggests a mistake, and never confirms it.
-_SUGGESTIVE = 0.6
-_HANDOUTS_EXAMPLE = ("320", "110")
-# Parts of the names of the errors that Python and Java programs raise for unwritten code.
-_NOT_IMPLEMENTED_ERRORS = ("NotImplemented", "UnsupportedOperation")
+    Their forms are negative indices into `_BREAKDOWNS`, so that they never clash with those of the
+    mistakes that print an answer.
+    """
+    for form, breakdown in enumerate(_BREAKDOWNS, -len(_BREAKDOWNS)):
+        if breakdown.shows_in(key):
+            advice = breakdown.advice or advice_for(breakdown.code, key.trace.limit)
+            yield Mistake(breakdown.code, advice, form)
 
 
-class Breakdown(NamedTuple):
-    code: str
-    shows_in: Callable[[ThreeDigitsKey], bool]
-    fit: Callable[[Case, Judgement, Judged], float | None]
-    advice: str = ""
-    """Only if it has no code."""
+def breakdown_fit(
+    mistake: Mistake, case: Case, judgement: Judgement, public: Judged
+) -> float | None:
+    return _BREAKDOWNS[mistake.form].fit(case, judgement, public)
 
 
 def _is_a_dead_end(key: ThreeDigitsKey) -> bool:
@@ -104,6 +133,8 @@ def _has_an_answer(judgement: Judgement) -> bool:
 def _ends_in(
     *verdicts: Verdict, fit: float = EXACT
 ) -> Callable[[Case, Judgement, Judged], float | None]:
+    """Return a fit function for a breakdown that gives no answer and one of these verdicts."""
+
     def fit_of(case: Case, judgement: Judgement, public: Judged) -> float | None:
         if judgement.verdict.has_right_logic:
             return REFUTED
@@ -111,9 +142,9 @@ def _ends_in(
             return None
         # One missing line has a plainer cause of its own, unless it is the line for a failure.
         code = judgement.cause.code
-        if code == "missing-expansions" or (
-            code == "missing-path" and key_of(case).answers[0].path
-        ):
+        if code == "missing-expansions":
+            return None
+        if code == "missing-path" and key_of(case).answers[0].path:
             return None
         return fit if judgement.verdict in verdicts else None
 
@@ -121,8 +152,10 @@ def _ends_in(
 
 
 def _ignores_the_puzzle(case: Case, judgement: Judgement, public: Judged) -> float | None:
+    """Measure the fit of `strategy-missing`: a strategy does the same whatever the puzzle."""
     trace = key_of(case).trace
-    # It may print the handout's answer, or the start may be tested before any strategy is called.
+    # An unwritten strategy can still get these right. The program may print the handout's answer,
+    # or test the start before it calls any strategy.
     needs_no_search = (trace.start, trace.goal) == _HANDOUTS_EXAMPLE or trace.start == trace.goal
     if needs_no_search and judgement.verdict.has_right_logic:
         return None
@@ -154,6 +187,7 @@ def _unrelated_outputs(letter: str, public: Judged) -> Iterator[bytes]:
 
 
 def _takes_the_file_first(case: Case, judgement: Judgement, public: Judged) -> float | None:
+    """Measure the fit of `arguments-swapped`: the program expects the file before the letter."""
     if case.only_tests:
         start = (key_of(case).trace.start,)
         evidence = judgement.evidence
@@ -161,50 +195,41 @@ def _takes_the_file_first(case: Case, judgement: Judgement, public: Judged) -> f
         return EXACT if judgement.verdict.has_right_logic or searched else REFUTED
     if _has_an_answer(judgement) or any(_has_an_answer(own) for _, own in public):
         return REFUTED
-    # A file that is called by a strategy's letter does not exist, so it can't hang over one.
-    if judgement.verdict in _RAN_ON:
+    # With swapped arguments the program would try to open a file named after the strategy. There is
+    # none, so it would fail at once and not run into a limit.
+    if judgement.verdict in _STOPPED_AT_A_LIMIT:
         return REFUTED
-    # It is tested before the others, since one run settles it.
+    # Fit better than other suggestions, so that this is tested first. One practice run settles it.
     return (EXACT + _SUGGESTIVE) / 2
 
 
 _BREAKDOWNS = (
-    Breakdown(ARGUMENTS_SWAPPED, lambda key: True, _takes_the_file_first),
-    Breakdown("strategy-missing", lambda key: True, _ignores_the_puzzle),
-    Breakdown("empty-fringe", _is_a_dead_end, _ends_in(*_ANY_WAY)),
-    Breakdown(
+    _Breakdown(ARGUMENTS_SWAPPED, lambda key: True, _takes_the_file_first),
+    _Breakdown("strategy-missing", lambda key: True, _ignores_the_puzzle),
+    _Breakdown("empty-fringe", _is_a_dead_end, _ends_in(*_ANY_FAILURE)),
+    _Breakdown(
         "empty-fringe",
         lambda key: key.trace.letter == "H" and _ends_with_no_children(key),
-        _ends_in(*_ANY_WAY),
+        _ends_in(*_ANY_FAILURE),
     ),
-    Breakdown("start-is-goal", lambda key: key.trace.start == key.trace.goal, _ends_in(*_ANY_WAY)),
-    Breakdown("silent-failure", _reaches_the_limit, _ends_in(Verdict.WRONG)),
-    Breakdown(
+    _Breakdown(
+        "start-is-goal", lambda key: key.trace.start == key.trace.goal, _ends_in(*_ANY_FAILURE)
+    ),
+    _Breakdown("silent-failure", _reaches_the_limit, _ends_in(Verdict.WRONG)),
+    _Breakdown(
         "silent-failure",
         lambda key: not key.answers[0].path,
         _ends_in(Verdict.WRONG, Verdict.CRASH),
     ),
     # A program that is only slow looks the same.
-    Breakdown("limit-ignored", _reaches_the_limit, _ends_in(*_RAN_ON, fit=_SUGGESTIVE)),
-    Breakdown(
+    _Breakdown(
+        "limit-ignored", _reaches_the_limit, _ends_in(*_STOPPED_AT_A_LIMIT, fit=_SUGGESTIVE)
+    ),
+    _Breakdown(
         "",
         lambda key: bool(key.trace.after_duplicates),
-        _ends_in(Verdict.CRASH, *_RAN_ON),
+        _ends_in(Verdict.CRASH, *_STOPPED_AT_A_LIMIT),
         "This happens on the puzzles in which a duplicate leaves the fringe. "
         "Drop it, and go on with the next node.",
     ),
 )
-
-
-def breakdowns_in(key: ThreeDigitsKey) -> Iterator[Mistake]:
-    """Their forms are negative, to differ from those of the mistakes that print an answer."""
-    for form, breakdown in enumerate(_BREAKDOWNS, -len(_BREAKDOWNS)):
-        if breakdown.shows_in(key):
-            advice = breakdown.advice or advice_for(breakdown.code, key.trace.limit)
-            yield Mistake(breakdown.code, advice, form)
-
-
-def breakdown_fit(
-    mistake: Mistake, case: Case, judgement: Judgement, public: Judged
-) -> float | None:
-    return _BREAKDOWNS[mistake.form].fit(case, judgement, public)

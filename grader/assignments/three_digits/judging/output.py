@@ -37,7 +37,38 @@ _MEASUREMENT = re.compile(
 _LABEL = re.compile(r"(?i)\b(?:path|route|solution|expanded|expansions?|visited|explored|order)\b")
 
 
+class Answer(NamedTuple):
+    """A search's result: its path, or None if it failed, and the states that it expanded."""
+
+    path: States | None
+    expanded: States
+
+    def is_a_dead_end(self, limit: int) -> bool:
+        """Return True if the search failed because its fringe ran out."""
+        return not self.path and len(self.expanded) < limit
+
+    def lines(self) -> list[str]:
+        """Return the lines that the handout asks a program to print."""
+        lines = [",".join(self.path) if self.path else FAILURE]
+        if self.expanded:
+            lines.append(",".join(self.expanded))
+        return lines
+
+
+class Symptom(NamedTuple):
+    """What a known mistake prints in one case."""
+
+    path: str
+    expanded: str
+    differs_at: int
+    """The index of its first wrong expansion."""
+    is_whole: bool
+    """False if only the start of `expanded` is known."""
+
+
 class Kind(Enum):
+    """What one line of an output seems to be."""
+
     LIST = auto()
     """States and punctuation, with no words."""
     LABELLED_LIST = auto()
@@ -61,6 +92,8 @@ class Line:
 
 @dataclass(frozen=True)
 class Reading:
+    """An output's lines, sorted by whether they seem to be part of the answer."""
+
     answers: list[Line]
     """The lines that offer a path, a failure or expansions. There should be two."""
     mentions: list[Line]
@@ -71,7 +104,7 @@ class Reading:
 
 
 def split_lines(stdout: bytes) -> list[str]:
-    """The lines, without line ends, trailing blanks or final empty lines."""
+    """Return the lines, without line ends, trailing blanks or final empty lines."""
     text = stdout.decode(errors="replace").rstrip()
     for ending in ("\r\r\n", "\r\n", "\r"):
         text = text.replace(ending, "\n")
@@ -79,7 +112,7 @@ def split_lines(stdout: bytes) -> list[str]:
 
 
 def read_output(texts: list[str]) -> Reading:
-    """Sorts the lines into answers and other lines."""
+    """Sort the lines into answers and other lines."""
     lines = []
     for text in texts:
         lines += _classify(text)
@@ -94,7 +127,7 @@ def read_output(texts: list[str]) -> Reading:
 
 
 def _kinds_of_answer(lines: list[Line]) -> set[Kind]:
-    """The kinds of line to take as answers. Less certain kinds are added until there are two."""
+    """Choose the kinds of line to take as answers, adding less certain ones until there are two."""
     fallbacks = [Kind.NUMBERS, Kind.VAGUE_FAILURE]
     starts = {line.states[0] for line in lines if line.kind in (Kind.LIST, Kind.LABELLED_LIST)}
     first_numbers = {line.states[0] for line in lines if line.kind is Kind.NUMBERS}
@@ -109,10 +142,13 @@ def _kinds_of_answer(lines: list[Line]) -> set[Kind]:
 
 
 def _answers(lines: list[Line], kinds: set[Kind]) -> list[Line]:
-    """The lines of these kinds. Several failure lines in a row count as one."""
+    """Return the lines of these kinds. Several failure lines in a row count as one."""
     answers: list[Line] = []
     for line in lines:
-        if line.kind in kinds and (line.states or not answers or answers[-1].states):
+        if line.kind not in kinds:
+            continue
+        repeats_a_failure = not line.states and answers and not answers[-1].states
+        if not repeats_a_failure:
             answers.append(line)
     return answers
 
@@ -123,7 +159,7 @@ def _holds_states(line: Line) -> bool:
 
 
 def _classify(text: str) -> list[Line]:
-    """Says what kind of line this is. A failure line with a list joined on becomes two lines."""
+    """Decide what kind of line this is. A failure line with a list joined on becomes two lines."""
     if _CLEAN_LIST.fullmatch(text):
         return [Line(text, Kind.LIST, tuple(text.split(",")))]
     plain = _SPELT_OUT_STATE.sub(r"\1\2\3", _COLOUR.sub("", text))
@@ -145,7 +181,7 @@ def _classify(text: str) -> list[Line]:
 
 
 def _classify_with_words(text: str, words: str, tail: str) -> list[Line]:
-    """`words` is the line up to its last letter, and `tail` is the rest."""
+    """Classify a line that has letters. `words` runs to its last letter, and `tail` is the rest."""
     # In "Line 1: 320,220" and "Path (3 moves): 320,220" the numbers start after the colon.
     listed = _states(tail.partition(":")[2] if ":" in tail else tail)
     if _PLAIN_FAILURE.search(words):
@@ -168,7 +204,7 @@ def _classify_with_words(text: str, words: str, tail: str) -> list[Line]:
 
 
 def _states(text: str) -> States:
-    """The numbers of a list, with any that have lost their zeros. Empty if it holds no states."""
+    """Return the numbers of a list, even any without their zeros, or () if it is no list."""
     numbers = _NUMBER.findall(text)
     if len(numbers) == 1 and len(numbers[0]) % 3 == 0:
         return tuple(re.findall("...", numbers[0]))
@@ -178,29 +214,3 @@ def _states(text: str) -> States:
         or _SHORT_NUMBER.fullmatch(text)
     )
     return tuple(numbers) if is_list else ()
-
-
-class Answer(NamedTuple):
-    path: States | None
-    expanded: States
-
-    def is_a_dead_end(self, limit: int) -> bool:
-        """Whether the search failed because its fringe ran out."""
-        return not self.path and len(self.expanded) < limit
-
-    def lines(self) -> list[str]:
-        lines = [",".join(self.path) if self.path else FAILURE]
-        if self.expanded:
-            lines.append(",".join(self.expanded))
-        return lines
-
-
-class Symptom(NamedTuple):
-    """What a known mistake prints in one case."""
-
-    path: str
-    expanded: str
-    differs_at: int
-    """The index of its first wrong expansion."""
-    is_whole: bool
-    """False if only the start of `expanded` is known."""

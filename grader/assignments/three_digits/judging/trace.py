@@ -14,11 +14,19 @@ Move = tuple[int, int]
 MOVES: tuple[Move, ...] = tuple(itertools.product(range(3), (-1, +1)))
 
 
+class TracedNode(NamedTuple):
+    digits: str
+    last_changed: int | None
+    depth: int
+    parent: int | None
+    """An index into the expansions."""
+
+
 @functools.cache
 def neighbours(
     digits: str, moves: tuple[Move, ...] = MOVES, wraps: bool = False
 ) -> tuple[tuple[str, int], ...]:
-    """Each state that is one move away, with the digit that changes."""
+    """Return each state that is one move away, with the place of the digit that changes."""
     found = []
     for place, step in moves:
         digit = int(digits[place]) + step
@@ -28,21 +36,16 @@ def neighbours(
 
 
 def distance(digits: str, goal: str) -> int:
-    """The heuristic: the sum of each digit's distance from the goal's."""
+    """Return the heuristic: the sum of each digit's distance from the goal's."""
     return sum(abs(int(digit) - int(wanted)) for digit, wanted in zip(digits, goal, strict=True))
-
-
-class TracedNode(NamedTuple):
-    digits: str
-    last_changed: int | None
-    depth: int
-    parent: int | None
-    """An index into the expansions."""
 
 
 @dataclass(frozen=True)
 class Trace:
-    """A method that takes `step` describes the search just before the expansion of that index."""
+    """The nodes that the reference expanded, in order.
+
+    A method that takes `step` describes the search just before the expansion of that index.
+    """
 
     letter: str
     start: str
@@ -55,7 +58,10 @@ class Trace:
     """The steps at which a duplicate left the fringe first."""
 
     def current_pass(self, step: int) -> range:
-        """The indices of the expansions since IDS last restarted. Other searches have one pass."""
+        """Return the indices of the expansions since IDS last restarted.
+
+        The other strategies have only one pass.
+        """
         return range(max((root for root in self._roots if root < step), default=0), step)
 
     def depth_limit(self, step: int) -> float:
@@ -70,12 +76,12 @@ class Trace:
                 yield TracedNode(digits, place, node.depth + 1, index)
 
     def expanded(self, digits: str, step: int) -> list[int]:
-        """The indices of this pass's expansions that have these digits."""
+        """Return the indices of this pass's expansions that have these digits."""
         span = self.current_pass(step)
         return [index for index in self._by_digits.get(digits, ()) if index in span]
 
     def generated(self, digits: str, step: int) -> list[TracedNode]:
-        """The nodes with these digits that this pass has generated.
+        """Return the nodes with these digits that this pass has generated.
 
         Hill-climbing keeps only the children of the last expansion.
         """
@@ -87,14 +93,14 @@ class Trace:
         return nodes
 
     def original_of(self, node: TracedNode, step: int) -> int | None:
-        """The index of the expansion that makes `node` a duplicate, if there is one."""
+        """Return the index of the expansion that makes `node` a duplicate, if there is one."""
         for index in self.expanded(node.digits, step):
             if self.expansions[index].last_changed == node.last_changed:
                 return index
         return None
 
     def cost(self, node: TracedNode) -> int:
-        """g + h for A*, and h for the other strategies."""
+        """Return g + h for A*, and h for the other strategies."""
         estimate = distance(node.digits, self.goal)
         return node.depth + estimate if self.letter == "A" else estimate
 
