@@ -1,2 +1,0 @@
-from grader.marking.course_programs import rejected_reference as rejected_reference
-from grader.marking.course_programs import require_some_output as require_some_output
