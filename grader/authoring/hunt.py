@@ -192,7 +192,7 @@ class _Hunter:
     def _diagnose(self, found: Trial) -> Trial:
         """Guesses the cause from the hunt's own runs, and tests it on practice cases."""
         others = [trial for trial in self._trials if trial is not found]
-        if self._assignment.add_mistakes:
+        if self._assignment.adds_mistakes:
             drafts = self._drafter.with_mistakes([trial.draft for trial in (found, *others)])
             found, *others = map(self._judge, drafts, [t.outcome for t in (found, *others)])
         judged = [(trial.case, trial.judgement) for trial in (found, *others)]

@@ -63,7 +63,6 @@ def pack(package: str, course: Course, *arguments: object) -> bytes:
         exercises={name: course.exercises[name] for name in course.in_use},
         overrides={},
         base_image=None,
-        types={},
         assignments={},
     )
     code = dict([*_sources(modules), *_libraries()])

@@ -11,7 +11,7 @@ from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Submission
 from grader.languages.language import Language
-from grader.model.assignment import Assignment, AssignmentType, Diagnosis
+from grader.model.assignment import Assignment, Diagnosis
 from grader.model.cases import Case, JudgeTogether, Weights
 from grader.model.recipe import Discovery, Recipe, RecipeFinder
 from grader.model.results import Owner, SubmissionResult
@@ -176,7 +176,6 @@ class Course:
     base_image: str | None
     overrides: Mapping[tuple[str, str], Override]
     """By assignment and id."""
-    types: Mapping[str, AssignmentType] = field(compare=False)
     assignments: Mapping[str, Assignment] = field(compare=False)
     """Each exercise's plug-in. They hold the solutions, so a kit has none."""
     discoveries: Mapping[Owner, Discovery] = field(default_factory=dict)

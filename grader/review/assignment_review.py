@@ -41,7 +41,7 @@ class AssignmentReview:
         self.course_digests = self._inputs.config_digest, self._inputs.cases_digest
         self.marked = MarkedAssignment(name, out, results, recorded)
 
-        names, exercises = list(self.course.types), self.course.exercises
+        names, exercises = list(self.course.assignments), self.course.exercises
         other_files = [p for p in self.files.decisions if p.resolve() != own.path.resolve()]
         self._others = read_overrides(other_files, names, exercises, Problems())
         self._schema = file_schema(names, exercises)

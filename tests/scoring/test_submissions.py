@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import pytest
 
-from grader.api import Assignment, AssignmentType, Case, CaseSpec, Finding, Judgement, Verdict
+from grader.api import Assignment, Case, CaseSpec, Finding, Judgement, Verdict
 from grader.assignments.registry import Registry, default_registry
 from grader.course.loading import load_course
 from grader.intake.cohort import read_one
@@ -30,11 +30,15 @@ class WordKey:
         return Judgement(Verdict.WRONG, Fraction(0), findings, complete=bool(printed))
 
 
-def make_cases(spec):
-    return [Case(name=spec.name, key=WordKey(spec.name), points=Fraction(spec.points))]
+class Echo(Assignment):
+    @classmethod
+    def case_schema(cls):
+        return CaseSpec
+
+    def make_cases(self, spec):
+        return [Case(name=spec.name, key=WordKey(spec.name), points=Fraction(spec.points))]
 
 
-ECHO = AssignmentType(case_spec=CaseSpec, create=lambda _: Assignment(make_cases=make_cases))
 CASES = "assignment: echo\ncases: [{name: one, points: 10}, {name: two, points: 90}]"
 
 
@@ -51,7 +55,7 @@ def score(tmp_path):
             tmp_path / "config.yaml",
             tmp_path / "cases.yaml",
             [tmp_path / "overrides.yaml"],
-            Registry({"echo": ECHO}, default_registry().custom),
+            Registry({"echo": Echo}, default_registry().custom),
         )
         submission = read_one(tmp_path / "ada", course.reader, None, course.in_use)
         outcomes = {"one": first, "two": second or printed("two")}
