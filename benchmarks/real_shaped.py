@@ -8,7 +8,7 @@ from grader.course.course import Course
 from grader.course.loading import load_course
 from grader.intake.cohort import read_one
 from grader.model.runs import Limit
-from grader.reports.results_json import read_results
+from grader.record.folder import read_results
 from grader.runner.job import Planner
 from grader.runner.store import job_key, open_store
 
@@ -44,7 +44,7 @@ def seconds_by_kind(folder: Path, course: Course) -> dict[str, float]:
     with open_store(folder / "results") as store:
         for path in (folder / "submissions").iterdir():
             submission = read_one(path, course.reader, None, course.in_use)
-            job = Planner(course).plan(submission)
+            job = Planner().plan(course.runnable(submission))
             key = job_key(
                 submission.owner, job, results.sandbox, results.toolchains[job.language.name]
             )

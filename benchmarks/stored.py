@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.workload import lay_out, mark
 from grader.intake.cohort import read_cohort
 from grader.lms.layout import find_uploads
-from grader.reports.results_json import read_results
+from grader.record.folder import read_results
 from grader.runner.job import Planner
 from grader.runner.store import FILE_NAME, job_key
 
@@ -34,10 +34,10 @@ def fill_store(folder: Path, students: int) -> None:
         path.rename(submissions / path.name)
 
     uploads = find_uploads(submissions, course.main_names, None).uploads
-    results, planner, keys = read_results(folder / "results"), Planner(course), {}
+    results, planner, keys = read_results(folder / "results"), Planner(), {}
     for submission in read_cohort(uploads, course.reader, course.in_use):
         toolchain = results.toolchains[submission.program.language.name]
-        job = planner.plan(submission)
+        job = planner.plan(course.runnable(submission))
         keys[submission.id] = job_key(submission.owner, job, results.sandbox, toolchain)
     with contextlib.closing(sqlite3.connect(folder / "results" / FILE_NAME)) as store, store:
         for number in range(len(_SAMPLES), students):

@@ -1,33 +1,29 @@
 """Tries a program on generated cases, and shrinks the first that it fails."""
 
-from grader.model.recipe import Recipe
-from grader.model.assignment import Diagnosis
-from grader.runner.pool import NoProgress
-from grader.marking.driver import NOT_RUN
 import itertools
 import math
 import random
 import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from grader.authoring.drafts import Draft, Drafter
 from grader.course.course import Runnable
 from grader.marking.check import public_part
 from grader.marking.context import Context
-from grader.marking.driver import Driver, StoredProgram, prepare_tools, temporary_store
+from grader.marking.driver import NOT_RUN, Driver, StoredProgram, prepare_tools, temporary_store
 from grader.marking.sequence import RunCases
+from grader.model.assignment import Diagnosis
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
+from grader.model.recipe import Recipe
 from grader.model.results import SubmissionResult
 from grader.model.runs import Command, Outcome, Tools
-from grader.runner.pool import Progress
+from grader.runner.pool import NoProgress, Progress
 from grader.runner.store import RunStore
 from grader.util import cache
 from grader.util.errors import GraderError
-from collections.abc import Sequence
-from fractions import Fraction
 
 NAME = "hunted"
 
@@ -56,7 +52,9 @@ class Hunt:
     counterexample: Trial | None
 
 
-def hunt(context: Context, runnable: Runnable, seed: int, seconds: float, progress: Progress) -> Hunt:
+def hunt(
+    context: Context, runnable: Runnable, seed: int, seconds: float, progress: Progress
+) -> Hunt:
     """Look for a small case that the program fails. The same seed gives the same hunt."""
     tools = prepare_tools([runnable.submission], context.pool, progress, cache)
     for fault in tools.unavailable.values():
@@ -141,7 +139,7 @@ class _Hunter:
             trial = smaller
 
     def _first_failure(self, drafts: Iterator[Draft], like: Verdict | None = None) -> Trial | None:
-        """Return the first draft that the program fails, with the verdict `like` if one is given."""
+        """Return the first draft that the program fails, with the verdict `like` if given."""
 
         def is_wanted(verdict: Verdict) -> bool:
             return not verdict.has_right_logic and like in (None, verdict)
@@ -154,7 +152,9 @@ class _Hunter:
             size = min(2 * size, _MAX_BATCH)
         return None
 
-    def _run(self, drafts: Iterable[Draft], is_last: Callable[[Verdict], bool] | None = None) -> list[Trial]:
+    def _run(
+        self, drafts: Iterable[Draft], is_last: Callable[[Verdict], bool] | None = None
+    ) -> list[Trial]:
         """Run the drafts in order, up to the first whose verdict satisfies `is_last`."""
         # A case that has several right readings is not one to keep.
         usable = [draft for draft in drafts if not self._drafter.hooks.is_ambiguous(draft.case)]
@@ -188,7 +188,10 @@ class _Hunter:
         return replace(found, findings=case.findings) if case.verdict is found.verdict else found
 
     def _mark(
-        self, cases: Sequence[Case], diagnosis: Diagnosis | None = None, practice: Sequence[Case] = ()
+        self,
+        cases: Sequence[Case],
+        diagnosis: Diagnosis | None = None,
+        practice: Sequence[Case] = (),
     ) -> SubmissionResult:
         """Mark the program as if these were the course's cases."""
         numbered = [replace(case, name=f"{NAME}-{number}") for number, case in enumerate(cases)]

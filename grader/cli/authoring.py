@@ -251,7 +251,6 @@ def hunt(
     from grader.marking.class_list import drop_unused_assignments
     from grader.reports.console import ProgressDisplay, make_console, say
     from grader.reports.explanation import print_finding, print_inputs
-    from grader.util import cache
     from grader.util.text import counted
 
     files = find_files(HandedIn(submission), config, cases, overrides)

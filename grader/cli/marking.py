@@ -171,8 +171,8 @@ def extract(
 ) -> None:
     """Write out the files of the submission ID that were marked, with its documents."""
     from grader.marking.regrade import extract as extract_files
-    from grader.reports.console import say
     from grader.record.folder import open_record, results_of
+    from grader.reports.console import say
     from grader.util.text import counted
 
     with open_record(results_folder) as record:

@@ -8,18 +8,16 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.course.overrides import NO_OVERRIDE, Decisions, Override, resolve
-from grader.intake.submission import Program
-from grader.intake.repair import Repair
 from grader.intake.reader import Reader
-from grader.intake.submission import Packaging, Submission
+from grader.intake.repair import Repair
+from grader.intake.submission import Packaging, Program, Submission
 from grader.languages.language import Language
-from grader.model.assignment import Assignment, AssignmentType, Diagnosis
+from grader.model.assignment import Assignment, Diagnosis
 from grader.model.cases import Case, JudgeTogether, Weights
 from grader.model.recipe import Discovery, Recipe, RecipeFinder
 from grader.model.results import Owner, SubmissionResult
 from grader.model.runs import Limits
 from grader.util.errors import SetupError
-from grader.util.hashing import digest
 from grader.util.numbers import rounded, total
 from grader.util.text import suggestion
 
@@ -172,7 +170,6 @@ class Course:
     base_image: str | None
     overrides: Mapping[Owner, Decisions]
     """All that the markers have decided about each student."""
-    types: Mapping[str, AssignmentType] = field(compare=False)
     assignments: Mapping[str, Assignment] = field(compare=False)
     """Each exercise's plug-in. They hold the solutions, so a kit has none."""
 

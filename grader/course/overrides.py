@@ -5,7 +5,6 @@ about, and can replace others. `resolve` turns them all into one `Override`, and
 are about another attempt or that disagree.
 """
 
-from grader.model.questions import Proposal
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
@@ -14,7 +13,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from grader.intake.repair import Repair
 from grader.intake.submission import Submission
-from grader.model.questions import Topic
+from grader.model.questions import Proposal, Topic
 from grader.model.recipe import Recipe
 from grader.model.results import Comment
 from grader.util.hashing import digest

@@ -1,8 +1,7 @@
 """Reads the files in which markers write their decisions, by assignment and id."""
 
-from grader.util.text import excerpt
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -15,13 +14,11 @@ from grader.course.config import Percent, placeholders
 from grader.course.course import Exercise, Rubric
 from grader.course.datetimes import read_last_moment
 from grader.course.overrides import Answer, Decision, Written, is_about_one_attempt, split_entry
-from grader.model.questions import WHOLE_ASSIGNMENT, Topic
-from grader.model.results import Owner
-import re
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.repair import Edit, Repair
+from grader.model.questions import WHOLE_ASSIGNMENT, Topic
 from grader.model.recipe import PLACEHOLDERS, Recipe
-from grader.model.results import Comment
+from grader.model.results import Comment, Owner
 from grader.model.schema import (
     DISTINCT,
     LOOSE_LIST,
@@ -32,7 +29,7 @@ from grader.model.schema import (
     section,
 )
 from grader.util.files import shown_path
-from grader.util.text import close_match, suggestion
+from grader.util.text import close_match, excerpt, suggestion
 
 Days = Annotated[int, Field(ge=0, le=3650)]
 _ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
@@ -227,7 +224,7 @@ def _checked_fields(entry: Any, written: Written) -> Any:
     given = getattr(entry, written.key)
     if isinstance(given, tuple):
         # A lone mapping stands for a list of one.
-        return given[written.part or 0]
+        return given[int(written.part or 0)]
     return given[written.part] if isinstance(given, dict) else given
 
 

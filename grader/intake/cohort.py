@@ -130,7 +130,12 @@ def _in_place_of(last: Submission, earlier: Submission) -> Submission:
     message = f"An earlier attempt was marked, and not the last. {last.cause.message}"
     how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
     findings.append(Finding("earlier-attempt", message, (how,), needs_a_person=True))
-    return replace(earlier, findings=with_packaging_role(findings), documents=left_out.documents, stands_in_for=last.files_digest)
+    return replace(
+        earlier,
+        findings=with_packaging_role(findings),
+        documents=left_out.documents,
+        stands_in_for=last.files_digest,
+    )
 
 
 def _asking_for_absent_attempts(submission: Submission) -> Submission:
@@ -234,5 +239,3 @@ class SpooledFiles(Mapping[str, bytes]):
 
     def __len__(self) -> int:
         return len(self._byte_ranges)
-
-

@@ -1,10 +1,8 @@
 """Turns one upload into a submission, or says why it can't be marked."""
 
-from collections.abc import Iterable
-from grader.model.results import Owner
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
@@ -38,6 +36,7 @@ from grader.intake.unpacking import collect
 from grader.intake.upload import Attempt, Bundle, Upload
 from grader.languages.language import Language
 from grader.model.findings import Finding, Role
+from grader.model.results import Owner
 from grader.util.hashing import digest
 from grader.util.text import listed, printable, squashed
 
@@ -68,7 +67,9 @@ class Reader:
 
     def settings_for(self, owner: Owner) -> str:
         """Return a hash of the settings and decisions that affect how a program is made."""
-        packagings = [(p.main_name, p.input_files) for p in self.packagings if p.assignment == owner[0]]
+        packagings = [
+            (p.main_name, p.input_files) for p in self.packagings if p.assignment == owner[0]
+        ]
         return digest(packagings, sorted(self.languages), self.main_files.get(owner))
 
     def read_again(self, submission: Submission) -> Submission:
@@ -76,7 +77,9 @@ class Reader:
         packaging = self._packaging_of(submission)
         if not packaging or submission.program_findings is None:
             return submission
-        fresh = self._build_or_explain(_contents_of(submission), packaging, submission.id).submission
+        fresh = self._build_or_explain(
+            _contents_of(submission), packaging, submission.id
+        ).submission
         replaced = {finding.code for finding in (*submission.program_findings, *fresh.findings)}
         others = [finding for finding in submission.findings if finding.code not in replaced]
         return replace(
@@ -360,5 +363,3 @@ def _archives_with_other_versions(
                 raise ambiguous_main_error([str(main.path), name], wanted)
             archives.append(name)
     return archives
-
-

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
-from functools import cached_property
 
 from grader.languages.language import Language
 from grader.model.findings import Finding, Role, with_role
@@ -191,7 +190,9 @@ class Submission:
         return (self.stands_in_for or name or self.version)[:_SHORT_NAME_LENGTH]
 
     def is_called(self, name: str) -> bool:
-        return any(own.startswith(name) for own in (self.version, self.files_digest, self.stands_in_for))
+        return any(
+            own.startswith(name) for own in (self.version, self.files_digest, self.stands_in_for)
+        )
 
     @property
     def cause(self) -> Finding:

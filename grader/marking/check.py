@@ -1,40 +1,42 @@
 """Carries out `grader check` and the students' kit, which try one submission on public cases."""
 
-from functools import partial
-from grader.reports.check_report import NOT_RUN
+import contextlib
 import shlex
-from collections.abc import Callable, Sequence
+import signal
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from rich.console import Console
 
 from grader.course.course import Course
-from grader.course.overrides import Override
+from grader.course.overrides import in_force
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
 from grader.languages.language import Language
-import contextlib
-import signal
-import threading
-from collections.abc import Iterator
-from grader.course.overrides import in_force
 from grader.marking.driver import Driver, prepare_tools, temporary_store
 from grader.marking.patience import CutShort, ImpatientSandbox, StoppedEarlyError, TimeBudget
 from grader.marking.sequence import RunCases
 from grader.model.cases import Case
-from grader.model.runs import Command, Fault, Outcome, Run, Tools
-from grader.reports.check_report import STILL_RUNNING, conclude, is_unfinished, print_result, still_running, write_reports
-from grader.reports.explanation import print_inputs, print_run
-from grader.runner.pool import LocalPool
-from grader.runner.store import RunStore
-from grader.model.findings import Role
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Results, SubmissionResult
+from grader.model.runs import Command, Fault, Outcome, Run, Tools
+from grader.reports.check_report import (
+    NOT_RUN,
+    conclude,
+    is_unfinished,
+    print_result,
+    still_running,
+    write_reports,
+)
 from grader.reports.console import ProgressDisplay, make_console, plain
-from grader.runner.pool import Pool
+from grader.reports.explanation import print_inputs, print_run
+from grader.runner.pool import LocalPool, Pool
+from grader.runner.store import RunStore
 from grader.util.errors import GraderError, SandboxError, SetupError
 from grader.util.text import listed
 
@@ -122,7 +124,9 @@ def public_part(course: Course) -> Course:
     overrides = {}
     for owner, decisions in course.overrides.items():
         # A marker uses a check to try these on the files in front of them, whichever attempt it is.
-        tried = [replace(d, about=None) for d in in_force(decisions) if d.key in ("recipe", "repair")]
+        tried = [
+            replace(d, about=None) for d in in_force(decisions) if d.key in ("recipe", "repair")
+        ]
         if tried:
             overrides[owner] = tried
     return replace(course, exercises=exercises, overrides=overrides)
@@ -148,7 +152,10 @@ def _with_only_these_cases(course: Course, assignment: str, only: str | None) ->
 
 
 def _with_local_toolchain(
-    console: Console, submission: Submission, pool: Pool, fit: Callable[[Language, str], LocalToolchain]
+    console: Console,
+    submission: Submission,
+    pool: Pool,
+    fit: Callable[[Language, str], LocalToolchain],
 ) -> tuple[Submission, tuple[str, ...]]:
     """Return the submission as this machine will run it, and the caveats about that."""
     if not (program := submission.program):

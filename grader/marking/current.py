@@ -35,7 +35,12 @@ def current_results(record: Record, wanted: str | None) -> CurrentResults:
     _require_same_inputs(record, name, marking.sources, now)
 
     root = Path(now.submissions) if now.submissions else None
-    if root and root.exists() and now.reading and listing_digest(root, out) != now.reading.listing_digest:
+    if (
+        root
+        and root.exists()
+        and now.reading
+        and listing_digest(root, out) != now.reading.listing_digest
+    ):
         _require_same_work(record, name, now)
 
     # An upload that could not be placed may be for this assignment, so it is never passed over.
@@ -84,7 +89,9 @@ def _require_same_work(record: Record, name: str, sources: Sources) -> None:
         context = Context(sources.course_files(out), quiet=True, inputs_only=True)
         option, lms = sources.reading.assignment, sources.reading.lms
         found = read_class(root, context, option, times, out, lms, lambda _: students).attempts
-        course = replace(context.course, overrides=anchored(record, context.course.overrides, saves=False))
+        course = replace(
+            context.course, overrides=anchored(record, context.course.overrides, saves=False)
+        )
         reader, changed = course.reader, []
         for (assignment, id), attempts in found.items():
             if assignment != name or not (id in kept or attempts[-1].program):
@@ -115,9 +122,18 @@ def _require_same_work(record: Record, name: str, sources: Sources) -> None:
 
 
 def _not_compared(marking: Marking, now: Sources) -> list[str]:
-    when = f"on {marking.marked_at:%Y-%m-%d at %H:%M}" if marking.marked_at else "by an earlier release"
+    when = (
+        f"on {marking.marked_at:%Y-%m-%d at %H:%M}"
+        if marking.marked_at
+        else "by an earlier release"
+    )
     warnings = []
-    files = {"work": now.submissions, "settings": now.config, "cases": now.cases, "times": now.times}
+    files = {
+        "work": now.submissions,
+        "settings": now.config,
+        "cases": now.cases,
+        "times": now.times,
+    }
     for what, path in files.items():
         if path and not Path(path).exists():
             warnings.append(

@@ -5,7 +5,6 @@ through the sequence side by side: first all that can be run is run, then recipe
 and so on until every program has its result.
 """
 
-from grader.model.runs import Tools
 import contextlib
 import json
 import logging
@@ -31,8 +30,8 @@ from grader.marking.sequence import (
 from grader.model.cases import Case
 from grader.model.recipe import Discovery, Recipe
 from grader.model.results import Owner, SubmissionResult
-from grader.model.runs import BuildFailure, Command, Fault, Outcome, Toolchain, describe
-from grader.runner.job import Job, Planner, command_for, plan_job
+from grader.model.runs import BuildFailure, Command, Fault, Outcome, Tools, describe
+from grader.runner.job import Planner, command_for, plan_job
 from grader.runner.pool import Pool, Progress
 from grader.runner.store import RunStore, job_key, open_store
 from grader.runner.trials import search_for_recipe
@@ -170,8 +169,10 @@ class Driver:
         programs = []
         for submission in submissions:
             runnable = course.runnable(submission)
-            fault = runnable and self._tools.unavailable.get(runnable.program.language.name)
-            if not runnable or fault:
+            if not runnable:
+                yield score_unrun(submission, None, course)
+                continue
+            if fault := self._tools.unavailable.get(runnable.program.language.name):
                 yield score_unrun(submission, fault, course)
                 continue
             stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
@@ -293,14 +294,18 @@ class Driver:
 
     def _find_recipes(self, programs: Sequence[_InProgress]) -> None:
         """Search side by side, and always on this machine, as judging a trial needs its answer."""
-        self._progress.step(f"Finding out how to give input to {counted(len(programs), 'program')}.")
+        self._progress.step(
+            f"Finding out how to give input to {counted(len(programs), 'program')}."
+        )
         self._progress.expect(len(programs))
         pool, cancellation = self.students_pool(), Cancellation()
 
         def search(program: _InProgress) -> Discovery | Fault:
             for _ in range(_SEARCH_TRIES):
                 try:
-                    return search_for_recipe(program.stored.runnable, pool.local_sandbox, cancellation)
+                    return search_for_recipe(
+                        program.stored.runnable, pool.local_sandbox, cancellation
+                    )
                 except SandboxError as error:
                     fault = Fault.of(error)
             return fault

@@ -1,37 +1,29 @@
 """Carries out `grader gradebook` and `grader feedback`, which take results to a course system."""
 
-from grader.scoring.timeliness import NO_TIMES
 import io
-from dataclasses import dataclass, field
-from functools import partial
-from pathlib import Path
-from rich.console import Console
-from grader.lms.system import Feedback, UnreachableError, zipped
-from grader.lms.systems import system_called
-from grader.model.results import Status, SubmissionResult
-from grader.reports.explanation import print_submission
-from grader.reports.file_names import PAGES_FOLDER, page_paths
-from grader.reports.own_files import OwnFiles
-from grader.reports.redaction import for_student
-from grader.util.errors import SetupError
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
+
+from rich.console import Console
 
 from grader.intake.upload import HandIn
 from grader.lms.gradebook.column import find_column, open_gradebook, roster_of
 from grader.lms.gradebook.filling import Filling, fill, read_groups, sheet_to_import
 from grader.lms.sheet import Row, Sheet, render_sheet
-from grader.lms.system import System
+from grader.lms.system import Feedback, System, UnreachableError, zipped
 from grader.lms.systems import system_called, systems_named
 from grader.marking.current import current_results
-from grader.record.folder import open_record
 from grader.model.results import Status, SubmissionResult
+from grader.record.folder import open_record
+from grader.reports.explanation import print_submission
+from grader.reports.file_names import PAGES_FOLDER, page_paths
 from grader.reports.own_files import OwnFiles
 from grader.reports.redaction import for_student
-from grader.scoring.timeliness import is_outdated_by
+from grader.scoring.timeliness import NO_TIMES, is_outdated_by
 from grader.util.errors import SetupError
 from grader.util.numbers import out_of, rounded
 
@@ -125,7 +117,9 @@ def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback
             _require_unedited(path, own_files)
             page, work = record.page(result.owner), record.work(result.owner)
             if not page or not work or not work.has_files:
-                raise SetupError(f"{folder} holds no copy of this work. Run `grader run` to add it.")
+                raise SetupError(
+                    f"{folder} holds no copy of this work. Run `grader run` to add it."
+                )
             try:
                 if not result.assignment:
                     raise UnreachableError("the work is not known to be for this assignment")

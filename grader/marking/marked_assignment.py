@@ -4,7 +4,6 @@ The web app and `grader show --case` use this. They need the output folder and t
 the download.
 """
 
-from grader.runner.pool import NoProgress
 import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -20,7 +19,7 @@ from grader.record.attempts import counted_attempt
 from grader.record.record import Marked, Marking, Record
 from grader.reports.console import ProgressDisplay, make_console
 from grader.runner.job import Planner, plan_job
-from grader.runner.pool import Pool
+from grader.runner.pool import NoProgress, Pool
 from grader.runner.store import RunStore, StoreInUseError, open_store
 from grader.scoring.program_runs import ProgramRuns
 from grader.util import cache
@@ -56,7 +55,10 @@ class MarkedAssignment:
         self.marking: Marking = replace(marking, sources=sources)
         self.has_new_times = sources.times_digest != marking.sources.times_digest
         self.files = sources.course_files(record.folder)
-        private = [record.folder, marking.sources.locate(marking.sources.submissions, record.folder)]
+        private = [
+            record.folder,
+            marking.sources.locate(marking.sources.submissions, record.folder),
+        ]
         self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
         course = self._context.ready_to_mark(self._context.course, [name])
@@ -152,5 +154,3 @@ class MarkedAssignment:
                 "Run `grader run` again first."
             )
         return pool
-
-

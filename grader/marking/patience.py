@@ -1,6 +1,5 @@
 """Keeps a check short when a program hangs, without cutting off one that is only slow."""
 
-from grader.reports.check_report import NOT_RUN
 import contextlib
 import math
 import time
@@ -9,6 +8,7 @@ from dataclasses import dataclass, replace
 
 from grader.languages.language import Language
 from grader.model.runs import Command, Limits, Run
+from grader.reports.check_report import NOT_RUN
 from grader.sandbox.base import Announcer, Cancellation, Image, Sandbox, Session, Workspace
 from grader.sandbox.host import WALL_TIME_FACTOR, HostSandbox
 from grader.util.errors import SandboxError

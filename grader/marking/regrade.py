@@ -1,12 +1,12 @@
 """Shows a marker one student's attempts, questions, runs and files, such as for a regrade."""
 
-from grader.course.overrides import add_to_entry
 import json
 from collections.abc import Mapping
 from pathlib import Path
 
 from rich.console import Console
 
+from grader.course.overrides import add_to_entry
 from grader.model.questions import Proposal
 from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
@@ -21,7 +21,9 @@ from grader.util.text import listed
 
 def print_attempts(console: Console, record: Record, result: SubmissionResult) -> None:
     """Print the name of the attempt that was marked, and list any others."""
-    console.print(plain(f"  This is attempt {result.attempt}. In a decision, write about: {result.attempt}"))
+    console.print(
+        plain(f"  This is attempt {result.attempt}. In a decision, write about: {result.attempt}")
+    )
     attempts = record.attempts(result.assignment, result.id).get(result.id, [])
     for attempt in attempts if len(attempts) > 1 else ():
         console.print(plain(f"    {attempt.details.attempt}  {attempt.summary}", "dim"))

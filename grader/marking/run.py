@@ -12,10 +12,9 @@ from grader.course.course import Course
 from grader.course.files import CourseFiles
 from grader.course.overrides import in_force
 from grader.intake.submission import Submission
-from grader.marking import update
+from grader.marking import course_programs, update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
-from grader.marking.course_programs import rejected_reference, require_some_output
 from grader.marking.driver import Driver, prepare_tools
 from grader.marking.sequence import has_something_right
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -90,8 +89,9 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     course = context.ready_to_mark(context.course, found.assignments)
     key_notices = []
     for name in found.assignments:
-        require_some_output(name, course.exercises[name])
-        key_notices += rejected_reference(name, course.exercises[name], course.assignments[name].authoring)
+        exercise, authoring = course.exercises[name], course.assignments[name].authoring
+        course_programs.require_some_output(name, exercise)
+        key_notices += course_programs.rejected_reference(name, exercise, authoring)
     sandbox = context.sandbox
     exports.prepare_folder(out, found.attempts)
 
@@ -101,7 +101,9 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
         sandbox.claim(store.owner),
         open_record(out, may_create=True) as record,
     ):
-        run = _Run(record, course, found, {name: sources[name] for name in found.assignments}, options)
+        run = _Run(
+            record, course, found, {name: sources[name] for name in found.assignments}, options
+        )
         run.add_attempts()
         run.notices += key_notices
         with ProgressDisplay(make_console(stderr=True)) as progress:
@@ -113,7 +115,12 @@ class _Run:
     """The three steps of a run that use the record. Each saves all of its work, or none."""
 
     def __init__(
-        self, record: Record, course: Course, found: ClassList, sources: dict[str, Sources], options: RunOptions
+        self,
+        record: Record,
+        course: Course,
+        found: ClassList,
+        sources: dict[str, Sources],
+        options: RunOptions,
     ) -> None:
         self._record, self._course, self._found = record, course, found
         self._sources, self._options = sources, options
@@ -189,7 +196,9 @@ class _Run:
     def _merge(self, name: str) -> dict[str, list[KeptAttempt]]:
         """Save one assignment's attempts, old and new, and return them by student."""
         record, options = self._record, self._options
-        found = {id: own for (assignment, id), own in self._found.attempts.items() if assignment == name}
+        found = {
+            id: own for (assignment, id), own in self._found.attempts.items() if assignment == name
+        }
         # Without a marking, any attempts are left from a first run that was stopped.
         if options.replace or name not in self._markings:
             record.forget(name)
@@ -199,7 +208,9 @@ class _Run:
 
         students = {}
         for id in sorted(kept.keys() | found.keys()):
-            attempts = merge_attempts(kept.get(id, ()), found.get(id, ()), is_whole_class=not options.add)
+            attempts = merge_attempts(
+                kept.get(id, ()), found.get(id, ()), is_whole_class=not options.add
+            )
             if id in found or options.add or any(attempt.holds_work for attempt in attempts):
                 record.save_attempts((name, id), attempts)
                 students[id] = attempts
@@ -208,7 +219,11 @@ class _Run:
         return students
 
     def _require_continuity(
-        self, name: str, marking: Marking, kept: Mapping[str, list[KeptAttempt]], found: Mapping[str, list[KeptAttempt]]
+        self,
+        name: str,
+        marking: Marking,
+        kept: Mapping[str, list[KeptAttempt]],
+        found: Mapping[str, list[KeptAttempt]],
     ) -> None:
         options, before, now = self._options, marking.sources, self._sources[name]
         if not options.add:
@@ -217,13 +232,20 @@ class _Run:
             last_attempts = {id: attempts[-1].details for id, attempts in found.items()}
             require_same_class(name, kept, last_attempts, is_elsewhere, options.out)
         require_same_sources(
-            name, marking, now, options.out, config_given=options.config_given, cases_given=options.cases_given
+            name,
+            marking,
+            now,
+            options.out,
+            config_given=options.config_given,
+            cases_given=options.cases_given,
         )
 
     def _replace_unplaced(self) -> None:
         """Keep the uploads that name no assignment, until a run that could have placed them."""
         ids = {id for _, id in self._found.attempts}
-        is_marked_again = not self._options.add and not self._markings.keys().isdisjoint(self._sources)
+        is_marked_again = not self._options.add and not self._markings.keys().isdisjoint(
+            self._sources
+        )
         for id in self._record.attempts(None):
             if is_marked_again or id in ids:
                 self._record.forget(None, id)
@@ -265,7 +287,9 @@ class _Run:
                 continue
             for decision in decisions:
                 about = decision.about or ""
-                if decision.key == "withdraw" and not any(a.details.is_called(about) for a in kept[name][id]):
+                if decision.key == "withdraw" and not any(
+                    a.details.is_called(about) for a in kept[name][id]
+                ):
                     errors.append(f"{decision.place}: {id} has no attempt {about} to withdraw.")
             if submission := self._counted[name, id]:
                 errors += update.misfits(submission, self._course)
@@ -288,7 +312,9 @@ class _Run:
         before = earlier.sources.as_now(name, self._options.out)
         sources = replace(marking.sources, submissions=before.submissions, reading=before.reading)
         if before.times:
-            sources = replace(sources, times=before.times, times_digest=earlier.sources.times_digest)
+            sources = replace(
+                sources, times=before.times, times_digest=earlier.sources.times_digest
+            )
         is_timed = earlier.is_timed or self._found.is_timed
         return replace(marking, sources=sources, download=earlier.download, is_timed=is_timed)
 
@@ -339,7 +365,9 @@ class _Run:
                 toolchains = {**marking.tools.toolchains, **toolchains}
             else:
                 notices.append(f"results.json has lost the results for {name}. Mark it again.")
-        download = markings[next(iter(self._sources))].download if self._sources else self._found.download
+        download = (
+            markings[next(iter(self._sources))].download if self._sources else self._found.download
+        )
         return Results(
             self._course.config_file,
             self._course.cases_path,

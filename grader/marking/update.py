@@ -64,7 +64,10 @@ def mark_pending(pending: Mapping[Owner, Pending], course: Course, driver: Drive
             marked.append(Marked(owner, inputs, tools(None)))
     for result in driver.mark(submissions.values(), course):
         _, inputs, tools = pending[result.owner]
-        work, page = KeptAttempt.of(submissions[result.owner]), student_page(result, course).encode()
+        work, page = (
+            KeptAttempt.of(submissions[result.owner]),
+            student_page(result, course).encode(),
+        )
         has_fault = result.status is Status.ERROR or result.owner in driver.faulted
         packed = Marked.of(result, work, page, inputs, tools(result.language))
         marked.append(packed._replace(has_fault=has_fault))
@@ -123,6 +126,10 @@ def carry_over_recipes(
         return
     for submission, _, _ in pending:
         runnable = submission and course.runnable(submission)
-        if runnable and runnable.recipe_finder and runnable.program.language.name in tools.toolchains:
+        if (
+            runnable
+            and runnable.recipe_finder
+            and runnable.program.language.name in tools.toolchains
+        ):
             stored = StoredProgram(runnable, store, tools)
             migration.carry_over_recipe(runnable, store, stored.key, stored.recipe_key)

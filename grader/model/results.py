@@ -1,14 +1,14 @@
 """Defines the results of marking. The field names are those of results.json."""
 
-from datetime import datetime
-from grader.model.questions import Question, Topic
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 
 from grader.model.findings import Finding, Role, Verdict, with_role
+from grader.model.questions import Question, Topic
 from grader.model.runs import Toolchain
 from grader.util.numbers import total
 

@@ -1,12 +1,11 @@
 """What a program is asked to do, and what came of it."""
 
-from dataclasses import replace
-from grader.util.errors import SandboxError
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
 
+from grader.util.errors import SandboxError
 from grader.util.hashing import digest
 
 MB = 1024 * 1024
@@ -141,5 +140,3 @@ def shortened(run: Run) -> Run:
         return run
     end = b"" if run.limit else run.stdout[-kept:]
     return replace(run, stdout=run.stdout[:kept] + b"\n" + end)
-
-

@@ -18,7 +18,9 @@ from grader.record.record import Anchor, Record
 from grader.util.hashing import digest
 
 
-def anchored(record: Record, overrides: Mapping[Owner, Decisions], *, saves: bool = True) -> dict[Owner, Decisions]:
+def anchored(
+    record: Record, overrides: Mapping[Owner, Decisions], *, saves: bool = True
+) -> dict[Owner, Decisions]:
     """Return the decisions with their anchors filled in, and record the anchors that are new.
 
     A decision about a student who has no result yet stays as it is, and holds for any attempt.

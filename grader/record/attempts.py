@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from grader.course.course import Course
 from grader.course.overrides import is_withdrawn
@@ -46,16 +47,18 @@ class KeptAttempt:
     """False if all that is left of it is its result, from a folder that kept no copies."""
 
     @classmethod
-    def of(cls, submission: Submission, read_with: str = "", is_timed: bool = True) -> "KeptAttempt":
+    def of(
+        cls, submission: Submission, read_with: str = "", is_timed: bool = True
+    ) -> "KeptAttempt":
         kept = None
         if program := submission.program:
-            fields = vars(program) | {"language": program.language.name}
+            fields: dict[str, Any] = vars(program) | {"language": program.language.name}
             kept = KeptProgram(**fields)
         return cls(replace(submission, program=None), kept, read_with, is_timed=is_timed)
 
     @property
     def holds_work(self) -> bool:
-        """Return False for a stray file that was taken for a student, which is not worth keeping."""
+        """Return False for a stray file that was taken for a student, which need not be kept."""
         may_hold_a_program = any(finding.needs_a_person for finding in self.details.findings)
         return bool(self.program or self.details.documents or may_hold_a_program)
 
@@ -80,7 +83,9 @@ class KeptAttempt:
             return again
         if not self.program:
             return self.details
-        fields = vars(self.program) | {"language": reader.languages[self.program.language]}
+        fields: dict[str, Any] = vars(self.program) | {
+            "language": reader.languages[self.program.language]
+        }
         return replace(self.details, program=Program(**fields))
 
     def is_same_upload(self, other: "KeptAttempt") -> bool:
@@ -127,7 +132,9 @@ def merge_attempts(
     return merged
 
 
-def counted_attempt(kept: Sequence[KeptAttempt], course: Course, reader: Reader) -> Submission | None:
+def counted_attempt(
+    kept: Sequence[KeptAttempt], course: Course, reader: Reader
+) -> Submission | None:
     """Return the attempt to mark, with any repair. It is None if all have been withdrawn.
 
     Raises `SetupError` if a repair that is about this attempt does not fit it.
@@ -149,10 +156,14 @@ def counted_attempt(kept: Sequence[KeptAttempt], course: Course, reader: Reader)
         if not (attempt.is_listed or attempt.is_timed or submission.time):
             doubt = _NO_TIME
         record = replace(latest.record, time_doubt=doubt, absent_attempts=tuple(absent))
-        candidates.append(replace(submission, name=latest.name, members=latest.members, record=record))
+        candidates.append(
+            replace(submission, name=latest.name, members=latest.members, record=record)
+        )
     if not candidates:
         return None
-    return _with_its_repair(choose_attempt(candidates, course.is_before_the_cut_off), course, reader)
+    return _with_its_repair(
+        choose_attempt(candidates, course.is_before_the_cut_off), course, reader
+    )
 
 
 def _with_its_repair(submission: Submission, course: Course, reader: Reader) -> Submission:

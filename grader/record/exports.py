@@ -1,9 +1,8 @@
 """Writes the output folder's reports and pages. All of them can be made again from the record."""
 
-from collections.abc import Sequence
 import json
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from grader.model.results import UNPLACED, Owner, Results
@@ -51,7 +50,7 @@ def export_students(record: Record, files: OwnFiles, owners: Collection[Owner]) 
 
 
 def export_changes(record: Record, changed: Collection[Owner], earlier: Sequence[Owner]) -> None:
-    """Write the files of the students who were scored again, and remove the pages of any who went."""
+    """Write the files of those who were scored again, and remove the page of anyone who left."""
     if not changed:
         return
     files = OwnFiles(record.folder)

@@ -90,7 +90,13 @@ def require_same_class(
 
 
 def require_same_sources(
-    assignment: str, marking: Marking, now: Sources, out: Path, *, config_given: bool, cases_given: bool
+    assignment: str,
+    marking: Marking,
+    now: Sources,
+    out: Path,
+    *,
+    config_given: bool,
+    cases_given: bool,
 ) -> None:
     """Refuse a run that leaves out a file which the last one had.
 

@@ -5,7 +5,6 @@ copy of each submission in format 1 of submissions.sqlite. `migrate` turns eithe
 Its caller does that in one transaction, so an interrupted migration leaves the folder as it was.
 """
 
-from grader.model.runs import Tools
 import contextlib
 import json
 import os
@@ -27,6 +26,7 @@ from grader.intake.submission import PackagingIssue, Submission, SystemRecord
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Topic
 from grader.model.results import OVERRIDE, Lateness, Member, Owner, Results, SubmissionResult
+from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt, KeptProgram
 from grader.record.record import Anchor, KeptFiles, Marked, Marking, Record, adapter_for
 from grader.record.sources import (
@@ -164,7 +164,10 @@ def migrate(record: Record, *, needs_results: bool) -> None:
     for name, marking in markings.items():
         if name in ledger.inputs or not _has_newer_files(marking.sources, folder):
             inputs[name] = record.outdated(name, marking.sources)
-    pages, own_files = page_paths([result.owner for result in results.submissions]), OwnFiles(folder)
+    pages, own_files = (
+        page_paths([result.owner for result in results.submissions]),
+        OwnFiles(folder),
+    )
     for result in results.submissions:
         copy = copies[result.owner]
         result = _with_its_facts(result, copy.details, has_a_ledger=_has_a_ledger(folder))
@@ -175,7 +178,9 @@ def migrate(record: Record, *, needs_results: bool) -> None:
         record.save_result(Marked.of(result, copy, page, current, tools=""))
 
     if results.submissions:
-        notices = tuple(notice for notice in results.notices if notice != NO_TIMES.evidence[0].message)
+        notices = tuple(
+            notice for notice in results.notices if notice != NO_TIMES.evidence[0].message
+        )
         record.save_heading(replace(results, notices=notices))
     record.put(_LEDGER_FACT, ledger.model_dump_json())
 
@@ -277,13 +282,17 @@ def _read_copies(record: Record) -> Iterator[tuple[Owner, KeptAttempt]]:
     for assignment, id, text in record.query("SELECT assignment, id, fields FROM submissions"):
         saved = json.loads(text)
         findings, program = _findings(saved["findings"]), None
-        program_findings = findings[:1] if findings and findings[0].code in _MAIN_FILE_DOUBTS else None
+        program_findings = (
+            findings[:1] if findings and findings[0].code in _MAIN_FILE_DOUBTS else None
+        )
         if saved["program"]:
             language, *layout = saved["program"]
             program = KeptProgram(language, KeptFiles(record, saved["marked"]), *layout)
             program_findings = ()
         # `digest` stands a list that holds its SHA-256 in for each file.
-        hashes = [{p: [own] for p, own in saved[name].items()} for name in ("handed_in", "documents")]
+        hashes = [
+            {p: [own] for p, own in saved[name].items()} for name in ("handed_in", "documents")
+        ]
         details = Submission(
             id,
             assignment or None,
@@ -339,7 +348,9 @@ def _marking(name: str, results: Results, ledger: EarlierLedger, folder: Path) -
         Tools(results.sandbox, results.toolchains),
         download=results.other_downloads.get(name, results.download),
         is_timed=not lacks_times and bool(is_the_latest or sources.times),
-        marked_at=datetime.fromtimestamp(path.stat().st_mtime).astimezone() if path.exists() else None,
+        marked_at=datetime.fromtimestamp(path.stat().st_mtime).astimezone()
+        if path.exists()
+        else None,
         questions=(NO_TIMES,) if lacks_times else (),
         decided_ids=tuple(decided_ids),
     )
@@ -347,9 +358,12 @@ def _marking(name: str, results: Results, ledger: EarlierLedger, folder: Path) -
 
 def _recorded_sources(inputs: _Inputs, name: str, results: Results, folder: Path) -> Sources:
     """Convert 0.2.0's hashes. One whose file has changed since is kept, and so will not match."""
-    sources = Sources(**dict(inputs) | {"decisions": {}})
+    sources = replace(Sources(**dict(inputs)), decisions={})
     now = sources.as_now(name, folder)
-    if now.config and config_digest(Path(now.config), name, ("reference", "checker")) == inputs.config_digest:
+    if (
+        now.config
+        and config_digest(Path(now.config), name, ("reference", "checker")) == inputs.config_digest
+    ):
         sources = replace(sources, config_digest=now.config_digest)
     if now.cases and _has_the_same_cases(Path(now.cases), name, inputs, results):
         sources = replace(sources, cases_digest=now.cases_digest)
@@ -403,7 +417,9 @@ def _has_newer_files(sources: Sources, folder: Path) -> bool:
     return any(path.exists() and path.stat().st_mtime > written_at for path in paths)
 
 
-def _with_its_facts(result: SubmissionResult, work: Submission, *, has_a_ledger: bool) -> SubmissionResult:
+def _with_its_facts(
+    result: SubmissionResult, work: Submission, *, has_a_ledger: bool
+) -> SubmissionResult:
     """Fill in the facts that earlier releases kept only in the words of their findings."""
     attempt, lateness = work.attempt, Lateness()
     topics = []

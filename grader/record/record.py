@@ -5,7 +5,6 @@ the result was computed from. Runs are kept apart, in `runner/store.py`, because
 away at no cost but time.
 """
 
-from grader.model.runs import Tools
 import contextlib
 import dataclasses
 import functools
@@ -15,7 +14,7 @@ import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
@@ -23,10 +22,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from grader.intake.submission import Submission
 from grader.model.questions import Question, Topic
 from grader.model.results import CaseResult, Owner, Results, SubmissionResult
-from grader.model.runs import Toolchain
+from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt
 from grader.record.sources import Sources
 from grader.util.errors import GraderError, SetupError
@@ -94,7 +92,12 @@ class Marked(NamedTuple):
 
     @classmethod
     def of(
-        cls, result: SubmissionResult, work: KeptAttempt, page: bytes | None, inputs: str, tools: str
+        cls,
+        result: SubmissionResult,
+        work: KeptAttempt,
+        page: bytes | None,
+        inputs: str,
+        tools: str,
     ) -> "Marked":
         """Pack a result at once, so that a whole class's take little memory while they wait."""
         # Each case has a line of its own, so that equal ones need to be parsed only once.
@@ -142,7 +145,12 @@ class Record:
             return self._db.execute(sql, values).fetchall()
 
     def outdated(
-        self, assignment: str, now: Sources, tools: Callable[[str | None], str] | None = None, *, retries_faults: bool = False
+        self,
+        assignment: str,
+        now: Sources,
+        tools: Callable[[str | None], str] | None = None,
+        *,
+        retries_faults: bool = False,
     ) -> dict[str, str]:
         """Return the students whose result is not current, each with the hash that it should have.
 
@@ -184,27 +192,45 @@ class Record:
         if id is None:
             self.query("DELETE FROM markings WHERE assignment = ?", assignment)
 
-    def attempts(self, assignment: str | None, id: str | None = None) -> dict[str, list[KeptAttempt]]:
+    def attempts(
+        self, assignment: str | None, id: str | None = None
+    ) -> dict[str, list[KeptAttempt]]:
         """Return the attempts of every student or of one, oldest first, by id."""
         sql = "SELECT id, attempts FROM attempts WHERE assignment = ?"
-        rows = self.query(f"{sql} AND id = ?", assignment or "", id) if id else self.query(sql, assignment or "")
+        rows = (
+            self.query(f"{sql} AND id = ?", assignment or "", id)
+            if id
+            else self.query(sql, assignment or "")
+        )
         found = {}
         for student, packed in rows:
-            found[student] = [self._with_files(own) for own in self._unpack(list[KeptAttempt], packed)]
+            found[student] = [
+                self._with_files(own) for own in self._unpack(list[KeptAttempt], packed)
+            ]
         return found
 
     def save_attempts(self, owner: Owner, attempts: Sequence[KeptAttempt]) -> None:
         text = _as_json(attempts, self._keep_file).encode()
         key, wanted = _key(owner), digest(text)
-        if self.query("SELECT digest FROM attempts WHERE assignment = ? AND id = ?", *key) != [(wanted,)]:
-            self.query("REPLACE INTO attempts VALUES (?, ?, ?, ?)", *key, wanted, zlib.compress(text))
+        if self.query("SELECT digest FROM attempts WHERE assignment = ? AND id = ?", *key) != [
+            (wanted,)
+        ]:
+            self.query(
+                "REPLACE INTO attempts VALUES (?, ?, ?, ?)", *key, wanted, zlib.compress(text)
+            )
 
     def save_result(self, marked: Marked) -> None:
         work = self._pack(marked.work) if marked.work else None
         self.query(
             "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *_key(marked.owner),
-            *(marked.inputs, marked.tools, marked.language, marked.has_fault, digest(marked.result)),
+            *(
+                marked.inputs,
+                marked.tools,
+                marked.language,
+                marked.has_fault,
+                digest(marked.result),
+            ),
             *(work, marked.result, marked.page),
         )
 
@@ -214,7 +240,9 @@ class Record:
 
     def result_digests(self) -> dict[Owner, str]:
         """Return a hash of each result, in the order of the reports. It reads none of them."""
-        sql = "SELECT assignment, id, digest FROM results WHERE work NOT NULL ORDER BY assignment, id"
+        sql = (
+            "SELECT assignment, id, digest FROM results WHERE work NOT NULL ORDER BY assignment, id"
+        )
         return {(assignment or None, id): own for assignment, id, own in self.query(sql)}
 
     def result(self, owner: Owner) -> SubmissionResult | None:
@@ -313,12 +341,16 @@ class Record:
             return KeptFiles(self, {path: own.decode() for path, own in checksums.items()})
 
         details, program = attempt.details, attempt.program
-        details = replace(details, handed_in=files(details.handed_in), documents=files(details.documents))
+        details = replace(
+            details, handed_in=files(details.handed_in), documents=files(details.documents)
+        )
         program = program and replace(program, files=files(program.files))
         return replace(attempt, details=details, program=program)
 
     def _column(self, name: str, owner: Owner) -> bytes | None:
-        rows = self.query(f"SELECT {name} FROM results WHERE assignment = ? AND id = ?", *_key(owner))
+        rows = self.query(
+            f"SELECT {name} FROM results WHERE assignment = ? AND id = ?", *_key(owner)
+        )
         with translating_errors(self.folder):
             return zlib.decompress(rows[0][0]) if rows and rows[0][0] else None
 
@@ -330,12 +362,13 @@ class Record:
         with translating_errors(self.folder):
             return self._parse(kind, zlib.decompress(packed))
 
-    def _parse(self, kind: Any, text: bytes | str) -> Any:
+    def _parse(self, kind: type[_Value], text: bytes | str) -> _Value:
         try:
             # Unlike pydantic's own parser, this one accepts names that are not valid Unicode.
-            return adapter_for(kind).validate_python(json.loads(text))
+            value: _Value = adapter_for(kind).validate_python(json.loads(text))  # type: ignore[arg-type]
         except (ValidationError, ValueError) as error:
             raise _damaged(self.folder) from error
+        return value
 
 
 class KeptFiles(Mapping[str, bytes]):

@@ -1,18 +1,18 @@
 """What the marker should look at."""
 
-from grader.model.questions import UNCONFIRMED_ZERO, Kind
-from grader.scoring.questions import WHAT_TO_WRITE
-from grader.scoring.submissions import UNMARKED_ITEM
-from grader.intake.cohort import ATTEMPT_TOO_LATE
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from grader.intake.cohort import ATTEMPT_TOO_LATE
 from grader.intake.submission import PackagingIssue
 from grader.model.findings import Finding, Verdict
+from grader.model.questions import UNCONFIRMED_ZERO, Kind
 from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
 from grader.scoring.failures import TOOLCHAIN_DOUBTS
+from grader.scoring.questions import WHAT_TO_WRITE
+from grader.scoring.submissions import UNMARKED_ITEM
 from grader.scoring.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
 from grader.util.text import counted
 

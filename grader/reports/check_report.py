@@ -4,26 +4,21 @@ A check does not wait for a program that hangs. The cases that it leaves unfinis
 and are not timeouts.
 """
 
-from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
+
 from rich.console import Console
-from grader.intake.submission import Program
+
+from grader.intake.submission import RULE_VIOLATIONS, Program
 from grader.model.findings import Finding, Role, Verdict
-from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.model.questions import UNCONFIRMED_ZERO
+from grader.model.results import CaseResult, Results, Status, SubmissionResult
 from grader.model.runs import Run
 from grader.reports.console import plain
 from grader.reports.explanation import Hint, print_finding, print_submission
 from grader.scoring.failures import stopped_at
-from grader.util.text import counted, listed
-from pathlib import Path
-from rich.console import Console
-from grader.intake.submission import RULE_VIOLATIONS
-from grader.model.findings import Verdict
-from grader.model.results import Results, Status, SubmissionResult
-from grader.reports.console import plain
 from grader.util.files import save
-from grader.util.text import counted
-from grader.model.questions import UNCONFIRMED_ZERO
+from grader.util.text import counted, listed
 
 NOT_RUN = Finding("not-run", "The check stopped before this case was judged.", role=Role.CAUSE)
 

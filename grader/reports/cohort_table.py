@@ -1,10 +1,7 @@
 """A whole cohort's marks and mistakes, in the terminal."""
 
-from grader.model.questions import WHOLE_ASSIGNMENT
-from collections.abc import Mapping
-from grader.model.results import Owner
 import itertools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 
 from rich import box
@@ -12,7 +9,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from grader.model.results import Results, Status, SubmissionResult
+from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.results import Owner, Results, Status, SubmissionResult
 from grader.reports.attention import concerns, item_reminders, submissions_to_check
 from grader.reports.causes import shared_causes
 from grader.reports.console import plain
@@ -48,7 +46,9 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
     for question in results.questions:
         answer = f"about: {question.subject}, question: {question.code}, verdict: pass, reason: …"
         how = f"{WHOLE_ASSIGNMENT}: {{answers: {{{answer}}}}}"
-        console.print(plain(f"  {question.options[0].label}? Say so in `grader review`, or with {how}"))
+        console.print(
+            plain(f"  {question.options[0].label}? Say so in `grader review`, or with {how}")
+        )
     statuses = {result.status for result in results.submissions}
     if Status.ERROR in statuses:
         console.print("  Fix what failed, and give the same command again. Finished runs are kept.")
@@ -56,7 +56,9 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
         console.print("  Settle these with `grader review`. `grader show ID` has the evidence.")
 
 
-def print_changes(console: Console, results: Results, earlier: Mapping[Owner, SubmissionResult]) -> None:
+def print_changes(
+    console: Console, results: Results, earlier: Mapping[Owner, SubmissionResult]
+) -> None:
     """Print the marks whose percentage has changed since `earlier`, or nothing on a first run."""
     rerun = set(results.assignments) & {assignment for assignment, _ in earlier}
     if not rerun:

@@ -1,11 +1,11 @@
 """Puts the app together, and keeps other users of the machine and other web sites out of it."""
 
-from flask import Blueprint, Flask, Response, g, request
-from werkzeug.exceptions import HTTPException
-
 import contextlib
 import hmac
-from flask import abort
+
+from flask import Blueprint, Flask, Response, abort, g, request
+from werkzeug.exceptions import HTTPException
+
 from grader.review import forms, pages, site
 from grader.util.errors import GraderError
 
@@ -16,8 +16,6 @@ _POLICY = (
     "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; img-src 'self'; "
     "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 )
-
-
 
 
 def make_app(shared: site.Site, token: str) -> Flask:

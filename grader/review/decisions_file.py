@@ -1,27 +1,24 @@
-"""Writes the file that holds one marker's decisions. A file that a person wrote is never touched."""
+"""Writes one marker's file of decisions. A file that a person wrote is never touched."""
 
 import contextlib
 import copy
-from collections.abc import Collection, Iterable, Iterator
-from filelock import FileLock, Timeout
-from grader.course.overrides import IN_A_LIST, add_to_entry, is_about_one_attempt, split_entry
-from grader.model.questions import Proposal
-from grader.scoring.questions import STALE_OVERRIDE
-from grader.util.errors import GraderError
-from grader.util.files import make_folder
 import itertools
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import yaml
+from filelock import FileLock, Timeout
 
 from grader.course.files import OVERRIDES_NAME, CourseFiles
 from grader.course.location import decision_places_in
+from grader.course.overrides import IN_A_LIST, add_to_entry, is_about_one_attempt, split_entry
 from grader.course.yaml_file import Problems, read_yaml
-from grader.util.errors import SetupError
-from grader.util.files import save
+from grader.model.questions import Proposal
+from grader.scoring.questions import STALE_OVERRIDE
+from grader.util.errors import GraderError, SetupError
+from grader.util.files import make_folder, save
 
 Entry = dict[str, Any]
 """One submission's decisions as YAML has them, with every scalar as text."""
@@ -41,7 +38,7 @@ class _Dumper(_BaseDumper):  # type: ignore[misc]
 
 
 def _represent_text(dumper: Any, text: str) -> Any:
-    """Write text of several lines as a block, and a number without quotes unless it starts with 0."""
+    """Write text of several lines as a block, and a number bare unless it starts with 0."""
     kind = "str"
     if number := re.fullmatch(r"(?:0|[1-9][0-9]*)(\.[0-9]+)?", text):
         kind = "float" if number[1] else "int"
@@ -59,7 +56,7 @@ _Dumper.add_representer(str, _represent_text)
 
 
 def decisions_folder(files: CourseFiles) -> Path:
-    """Return the folder for markers' files. One that lies beside existing decisions is preferred."""
+    """Return the folder for markers' files. One beside existing decisions is preferred."""
     folders = [place for place in files.decision_places if place.name == OVERRIDES_NAME]
     if not folders:
         raise SetupError(

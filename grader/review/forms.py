@@ -84,7 +84,9 @@ def answered(asked: Asked, option: Option, words: str, review: AssignmentReview)
 def undo() -> Response:
     session = site().session
     if not session.steps:
-        site().notices.append("There is nothing to undo. A submission's page can remove a decision.")
+        site().notices.append(
+            "There is nothing to undo. A submission's page can remove a decision."
+        )
         return redirect(url_for("queue.index"), 303)
     step = session.undo()
     site().notices.append(f"Undone: {step.label}.")
@@ -131,7 +133,9 @@ def repair() -> Response:
     if file not in _submission(result.id, review).handed_in:
         abort(404)
     texts = {file: request.form.get("text", "").replace("\r\n", "\n")}
-    entry = _with_repair(review, result.id, result.attempt, texts, typed("reason"), _number("deduction"))
+    entry = _with_repair(
+        review, result.id, result.attempt, texts, typed("reason"), _number("deduction")
+    )
     return _save_entry(result, entry, "A repair")
 
 
@@ -201,7 +205,12 @@ def _with(review: AssignmentReview, id: str, about: str, decisions: Sequence[Pro
 
 
 def _with_repair(
-    review: AssignmentReview, id: str, about: str, texts: dict[str, str], reason: str, deduction: str = ""
+    review: AssignmentReview,
+    id: str,
+    about: str,
+    texts: dict[str, str],
+    reason: str,
+    deduction: str = "",
 ) -> Entry:
     """Return the marker's entry with a repair that gives some files these texts.
 
@@ -212,7 +221,9 @@ def _with_repair(
     earlier = [decision for decision in override.applied if decision.key == "repair"]
     if repair:
         ids = [decision.id for decision in (*earlier, *override.answers)]
-        return _with(review, id, about, [repair._replace(fields={**repair.fields, "replaces": ids})])
+        return _with(
+            review, id, about, [repair._replace(fields={**repair.fields, "replaces": ids})]
+        )
     if not earlier or not review.is_own(id, earlier[0]):
         raise SetupError("Nothing was changed.")
     return without_decision(review.entry(id), earlier[0].id)
@@ -228,7 +239,9 @@ def _save_decision(decision: Proposal, what: str, anchor: str | None = None) -> 
     return _save_entry(result, entry, what, anchor)
 
 
-def _save_entry(result: SubmissionResult, entry: Entry, what: str, anchor: str | None = None) -> Response:
+def _save_entry(
+    result: SubmissionResult, entry: Entry, what: str, anchor: str | None = None
+) -> Response:
     site().decide(review_of(result).name, {result.id: entry}, what)
     if result.owner not in site().session.results:
         return redirect(url_for("queue.index"), 303)

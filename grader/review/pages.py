@@ -1,34 +1,32 @@
 """Shows the app's pages: the queue, one question, the class, and one submission with its cases."""
 
-from grader.model.results import Status
 import contextlib
-from flask import redirect, url_for
-from grader.course.overrides import in_force
-from grader.model.questions import Kind, Option, Question
-from grader.review.forms import answered
-from grader.review.queue import Asked
-from grader.review.session import AssignmentReview
-from grader.scoring.questions import item_options
-from grader.util.errors import GraderError
-from grader.util.numbers import out_of
-from collections.abc import Mapping
-from collections import ChainMap
 import posixpath
 import shlex
+from collections import ChainMap
+from collections.abc import Mapping
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, redirect, request, url_for
 from markupsafe import escape
 from werkzeug import Response
 
+from grader.course.overrides import in_force
 from grader.intake.repair import editable_text
 from grader.intake.submission import Submission
 from grader.marking.marked_assignment import Transcript
-from grader.model.results import SubmissionResult
+from grader.model.questions import Kind, Option, Question
+from grader.model.results import Status, SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
 from grader.reports.explanation import stderr_title
 from grader.review import markup
+from grader.review.forms import answered
+from grader.review.queue import Asked
 from grader.review.repairs import repaired_text
+from grader.review.session import AssignmentReview
 from grader.review.site import chosen_result, render, review_of, site
+from grader.scoring.questions import item_options
+from grader.util.errors import GraderError
+from grader.util.numbers import out_of
 from grader.util.text import BYTE_ORDER_MARKS
 
 queue_pages = Blueprint("queue", __name__)
@@ -58,7 +56,9 @@ def question(key: str) -> str | Response:
         return redirect(url_for(".index"))
     first = request.args.get("first", 0, int) % len(group.members)
     rows = [(asked, _options(asked)) for asked in group.members[first : first + _ROWS_ON_A_PAGE]]
-    return render("question.html", group=group, question=group.first.question, rows=rows, first=first)
+    return render(
+        "question.html", group=group, question=group.first.question, rows=rows, first=first
+    )
 
 
 @pages.get("/submission")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from grader.model.cases import UNEXPLAINED
 from grader.model.findings import Verdict
 from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Option, Proposal, Question
-from grader.model.results import SubmissionResult, Status
+from grader.model.results import Status, SubmissionResult
 from grader.util.hashing import digest
 from grader.util.numbers import total
 
@@ -88,7 +88,9 @@ def questions_about(result: SubmissionResult) -> list[Asked]:
     questions = [*_shared_outputs(result), *result.questions]
     if result.status is Status.INVALID and not any(item.reason for item in result.items):
         title = "Nothing could be marked"
-        questions.append(Question("invalid", Kind.INVALID, title, result.findings, points=result.max_score))
+        questions.append(
+            Question("invalid", Kind.INVALID, title, result.findings, points=result.max_score)
+        )
     if result.status is Status.ERROR:
         questions.append(_our_fault(result))
     return [Asked(question, result.assignment, result) for question in questions]
@@ -115,5 +117,11 @@ def _shared_outputs(result: SubmissionResult) -> Iterator[Question]:
         if cause.code == UNEXPLAINED or cause.tentative or not cause.advice:
             title = f"The same wrong output on {case.id}"
             yield Question(
-                "same-output", Kind.SAME_OUTPUT, title, (cause,), (comment,), example=case.id, subject=case.wrong_output
+                "same-output",
+                Kind.SAME_OUTPUT,
+                title,
+                (cause,),
+                (comment,),
+                example=case.id,
+                subject=case.wrong_output,
             )

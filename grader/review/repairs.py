@@ -1,18 +1,14 @@
 """Turns a file that was edited in the page into the edits of a `repair`."""
 
-from collections.abc import Mapping
-from grader.intake.repair import Repair
-from grader.model.questions import Proposal
-from grader.util.numbers import rounded
 import difflib
-import posixpath
 import re
+from collections.abc import Mapping
 
-from grader.intake.repair import editable_text
+from grader.intake.repair import Repair, editable_text
 from grader.intake.submission import Submission
-from grader.model.findings import Finding
-from grader.review.decisions_file import Entry
+from grader.model.questions import Proposal
 from grader.util.errors import SetupError
+from grader.util.numbers import rounded
 
 
 def repaired_text(submission: Submission, repair: Repair | None, file: str) -> str:
@@ -25,7 +21,11 @@ def repaired_text(submission: Submission, repair: Repair | None, file: str) -> s
 
 
 def repair_giving(
-    texts: Mapping[str, str], submission: Submission, earlier: Repair | None, reason: str, deduction: str = ""
+    texts: Mapping[str, str],
+    submission: Submission,
+    earlier: Repair | None,
+    reason: str,
+    deduction: str = "",
 ) -> Proposal | None:
     """Return a repair that gives each file its new text, and keeps the earlier edits of others.
 
@@ -78,7 +78,9 @@ def without_import(submission: Submission, repair: Repair | None, module: str) -
             if (edited := _without(package, text)) != text:
                 texts[file] = edited
     if not texts:
-        raise SetupError(f"The import in {submission.id} is not a plain one. Repair it from its page.")
+        raise SetupError(
+            f"The import in {submission.id} is not a plain one. Repair it from its page."
+        )
     return texts
 
 

@@ -1,6 +1,5 @@
 """Serves the app on this machine alone, and writes the class's reports when the marker pauses."""
 
-from grader.record.folder import open_record
 import contextlib
 import logging
 import secrets
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from werkzeug.serving import make_server
 
+from grader.record.folder import open_record
 from grader.reports.console import say, warn
 from grader.review.app import make_app
 from grader.review.session import Session

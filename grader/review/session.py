@@ -4,8 +4,6 @@ The caller holds `lock` throughout a request. The folder's own lock is held only
 writing, so `grader run` and other markers' apps can work meanwhile. Their results are then read in.
 """
 
-from grader.course.files import CourseFiles
-from grader.record.record import no_results
 import contextlib
 import functools
 import logging
@@ -16,8 +14,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from grader.course.course import Course
-from grader.course.files import case_files
-from grader.course.overrides import Decision, Override, resolve
+from grader.course.files import CourseFiles, case_files
+from grader.course.overrides import Decision, Decisions, Override, resolve
 from grader.course.overrides_file import decisions_in, file_schema, read_overrides
 from grader.course.yaml_file import Node, Problems
 from grader.intake.submission import Submission
@@ -27,7 +25,7 @@ from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.record import exports
 from grader.record.anchors import anchored
-from grader.record.record import Marking, Record
+from grader.record.record import Marking, Record, no_results
 from grader.record.sources import decision_ids, marking_programs
 from grader.reports.own_files import OwnFiles
 from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder, marker_lock
@@ -85,17 +83,22 @@ class AssignmentReview:
     def override(self, id: str) -> Override:
         """Return everybody's decisions that apply to the attempt that was marked."""
         work = self._record.work((self.name, id))
-        return resolve(self.course.overrides.get((self.name, id), ()), work and work.details)
+        return resolve(
+            self.course.overrides.get((self.name, id), ()), work.details if work else None
+        )
 
     def is_own(self, id: str, decision: Decision[Any]) -> bool:
         return decision.id in decision_ids({id: self.entry(id)}).get(id, ())
 
     def with_entries(self, entries: Mapping[str, Entry]) -> Course:
-        """Return the course as it would be with these entries. Raises `SetupError` if one is wrong."""
-        changed, problems = {}, Problems()
+        """Return the course as these entries would make it, or raise `SetupError`."""
+        changed: dict[Owner, Decisions] = {}
+        problems = Problems()
         for id, entry in entries.items():
             document = Node({self.name: {id: entry}}, self.own.line_of((self.name, id)))
-            own = decisions_in(document, self.own.path, self._schema, self.course.exercises, problems)
+            own = decisions_in(
+                document, self.own.path, self._schema, self.course.exercises, problems
+            )
             changed[self.name, id] = self.others_decisions(id) + own.get((self.name, id), [])
         if problems:
             raise SetupError(" ".join(problems.messages))
@@ -115,8 +118,13 @@ class AssignmentReview:
         sources = self.marked.marking.sources
         path = str(self.own.path.resolve())
         kept = {id: ids for id, ids in sources.decisions.get(path, {}).items() if id not in entries}
-        sources = replace(sources, decisions={**sources.decisions, path: kept | decision_ids(entries)})
-        self.marked.course, self.marked.marking = course, replace(self.marked.marking, sources=sources)
+        sources = replace(
+            sources, decisions={**sources.decisions, path: kept | decision_ids(entries)}
+        )
+        self.marked.course, self.marked.marking = (
+            course,
+            replace(self.marked.marking, sources=sources),
+        )
 
     def preview(self, id: str, entry: Entry) -> SubmissionResult | None:
         """Return the result that this entry would give, or None if that takes a run to find out."""
@@ -277,7 +285,11 @@ class Session:
     def _score(self, review: AssignmentReview, store: RunStore) -> str:
         """Bring one assignment up to date. Return why a student could not be scored, if so."""
         record, marked, failure = self.record, review.marked, ""
-        working = {(r.assignment, r.language) for r in self.results.values() if r.status is not Status.ERROR}
+        working = {
+            (r.assignment, r.language)
+            for r in self.results.values()
+            if r.status is not Status.ERROR
+        }
         scored = []
         outdated = record.outdated(review.name, marked.marking.sources, marked.tools_hash)
         for id, inputs in outdated.items():

@@ -1,6 +1,5 @@
 """Holds the state and the helpers that all of the app's pages share."""
 
-from grader.review.queue import stamp_of
 import functools
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,10 +10,9 @@ from flask import abort, current_app, request, url_for
 
 from grader.model.results import Owner, SubmissionResult
 from grader.reports.html.pages import templates
-from grader.review.session import AssignmentReview
 from grader.review.decisions_file import Entry
-from grader.review.queue import Asked, Group, questions_about, queue
-from grader.review.session import Session
+from grader.review.queue import Asked, Group, questions_about, queue, stamp_of
+from grader.review.session import AssignmentReview, Session
 from grader.util.numbers import out_of
 from grader.util.text import counted
 
@@ -52,10 +50,16 @@ class Site:
         owner = assignment, next(iter(entries))
         whom = counted(len(entries), "submission")
         if len(entries) == 1:
-            whom = self.session.results[owner].title if owner in self.session.results else assignment
+            whom = (
+                self.session.results[owner].title if owner in self.session.results else assignment
+            )
         self.session.decide(assignment, entries, f"{what} for {whom}")
         mark = ""
-        if len(entries) == 1 and not self.session.trouble and (result := self.session.results.get(owner)):
+        if (
+            len(entries) == 1
+            and not self.session.trouble
+            and (result := self.session.results.get(owner))
+        ):
             mark = f" The mark is now {out_of(result.score, result.max_score)}."
         self.notices.append(f"Saved: {what} for {whom}.{mark}")
 
@@ -94,7 +98,9 @@ def typed(name: str) -> str:
 def render(template: str, **values: Any) -> str:
     notices, site().notices = site().notices, []
     page = _templates().get_template(template)
-    return page.render(site=site(), notices=notices, link=link, url_for=url_for, stamp_of=stamp_of, **values)
+    return page.render(
+        site=site(), notices=notices, link=link, url_for=url_for, stamp_of=stamp_of, **values
+    )
 
 
 @functools.cache

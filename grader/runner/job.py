@@ -1,15 +1,14 @@
 """The unit of work: build one program, and run it on some cases. It holds no answers."""
 
-from grader.course.course import Runnable
 import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 
-from grader.course.course import Course, Exercise
+from grader.course.course import Course, Exercise, Runnable
 from grader.intake.commands import Build, command_line, plan_builds
-from grader.intake.submission import Program, Submission
+from grader.intake.submission import Program
 from grader.languages.language import Language
 from grader.model.cases import Case
 from grader.model.runs import BuildFailure, Command, Limits, Run

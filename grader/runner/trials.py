@@ -1,16 +1,14 @@
 """Lets an assignment try recipes on a program, in one sandbox and within a budget."""
 
-from grader.model.runs import shortened
-from grader.course.course import Runnable
 import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from grader.course.course import Course, Exercise
+from grader.course.course import Exercise, Runnable
 from grader.intake.submission import Program
 from grader.model.cases import Case
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe
-from grader.model.runs import BuildFailure, Limit, Run
+from grader.model.runs import BuildFailure, Limit, Run, shortened
 from grader.runner.job import RetryingSession, command_for, plan_job, run_builds
 from grader.sandbox import large_output
 from grader.sandbox.base import Cancellation, Sandbox, Session

@@ -4,12 +4,11 @@ What a student will see is settled first, from public and practice cases alone. 
 hidden cases looked at, for the marker.
 """
 
-from functools import cached_property
 import shlex
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import cached_property
 
 from grader.course.course import Exercise
 from grader.model.assignment import EXACT, Diagnosis, Judged, Mistake
@@ -101,7 +100,7 @@ class Investigation:
 
     @cached_property
     def _visible(self) -> list[Evidence]:
-        """Return the evidence that a student may see. A program that lost nothing never needs it."""
+        """Return the evidence that a student may see. It is slow to gather, so this waits."""
         return self._as_evidence([*self._public, *self._calibration], 0)
 
     def _as_evidence(self, judged: Judged, round: int) -> list[Evidence]:

@@ -108,7 +108,9 @@ class Doubts:
             cause = judged[0][1].cause
             kind, title = Kind.DOUBT, f"A doubt about some cases ({code})"
             options = [
-                verdict_option("fail", code, "Against the student", "The output was checked by hand.", ids)
+                verdict_option(
+                    "fail", code, "Against the student", "The output was checked by hand.", ids
+                )
             ]
             if code == MISSING_MODULE:
                 kind, title = Kind.MODULE, cause.fact
@@ -116,12 +118,19 @@ class Doubts:
                 options = [
                     Option(REMOVE_IMPORT, "Remove the import, and run it again", reason=reason),
                     verdict_option(
-                        "fail", code, "Those cases earn nothing", "It needs a module that is not provided.", ids
+                        "fail",
+                        code,
+                        "Those cases earn nothing",
+                        "It needs a module that is not provided.",
+                        ids,
                     ),
                 ]
             elif can_pass:
                 options.insert(
-                    0, verdict_option("pass", code, "For the student", "The output was read by hand.", ids)
+                    0,
+                    verdict_option(
+                        "pass", code, "For the student", "The output was read by hand.", ids
+                    ),
                 )
             else:
                 title = f"Some cases gave no answer that may be right ({code})"
@@ -146,11 +155,15 @@ class Doubts:
             reason = "What was handed in was checked by hand."
             options = [verdict_option("fail", code, "Let the mark stand", reason)]
         title = f"A question about the upload ({code})"
-        self.open.append(Question(code, Kind.UPLOAD, title, evidence_of(finding), tuple(options), points))
+        self.open.append(
+            Question(code, Kind.UPLOAD, title, evidence_of(finding), tuple(options), points)
+        )
 
     def ask_about_a_zero(self, example: str, evidence: Sequence[Finding], points: Fraction) -> None:
         """Ask the marker to confirm a zero, unless another open question can do that too."""
-        confirm = verdict_option("fail", UNCONFIRMED_ZERO, "Confirm the zero", "It solves none of the cases.")
+        confirm = verdict_option(
+            "fail", UNCONFIRMED_ZERO, "Confirm the zero", "It solves none of the cases."
+        )
         is_asked = False
         for index, question in enumerate(self.open):
             options = list(question.options)
@@ -163,7 +176,15 @@ class Doubts:
         if not is_asked:
             title = "Zeros to confirm or repair"
             self.open.append(
-                Question(UNCONFIRMED_ZERO, Kind.ZERO, title, tuple(evidence), (confirm,), points, example=example)
+                Question(
+                    UNCONFIRMED_ZERO,
+                    Kind.ZERO,
+                    title,
+                    tuple(evidence),
+                    (confirm,),
+                    points,
+                    example=example,
+                )
             )
 
     def later_questions(self) -> list[Finding]:
@@ -177,7 +198,9 @@ class Doubts:
         if not lines:
             return []
         message = "The marker's review was written before this question came up."
-        how = f"{reviews[0].place} does not cover it. Answer it under answers, or reword that review."
+        how = (
+            f"{reviews[0].place} does not cover it. Answer it under answers, or reword that review."
+        )
         return [Finding(LATER_QUESTION, message, (*lines, how), needs_a_person=True)]
 
     def ask_about_decisions(self, attempt: str, points: Fraction) -> list[Finding]:
@@ -214,7 +237,15 @@ class Doubts:
         title = f"Markers disagree about {subject}"
         evidence = (Finding(DISAGREEMENT, message, lines),)
         self.open.append(
-            Question(DISAGREEMENT, Kind.DISAGREEMENT, title, evidence, tuple(options), points, subject=first.id)
+            Question(
+                DISAGREEMENT,
+                Kind.DISAGREEMENT,
+                title,
+                evidence,
+                tuple(options),
+                points,
+                subject=first.id,
+            )
         )
         ids = ", ".join(decision.id for decision in rivals)
         how = f"Keep only one of them, or write a new decision with replaces: [{ids}]"
@@ -264,7 +295,9 @@ def item_options(name: str, rubric: Rubric) -> tuple[Option, ...]:
     """Return an option for each level of an item's rubric, or else one that gives full marks."""
     options = []
     for level in rubric.levels:
-        options.append(Option(f"level-{level}", level, (Proposal("items", name, {"level": level}),)))
+        options.append(
+            Option(f"level-{level}", level, (Proposal("items", name, {"level": level}),))
+        )
     if not options:
         score = str(rounded(rubric.points, 6))
         full_marks = Proposal("items", name, {"score": score})
@@ -295,6 +328,8 @@ def _summary(decision: Decision[Any]) -> str:
         said = f"{counted(len(value.edits), 'edit')}, at {rounded(value.deduction)}% off"
     else:
         left_out = ("reason", "about", "replaces")
-        said = ", ".join(f"{key} {own}" for key, own in decision.written.items() if key not in left_out)
+        said = ", ".join(
+            f"{key} {own}" for key, own in decision.written.items() if key not in left_out
+        )
     reason = f" ({decision.reason.splitlines()[0]})" if decision.reason else ""
     return f"{decision.place}: {excerpt(f'{decision.name} is {said}{reason}', 200)}"

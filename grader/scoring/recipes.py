@@ -1,10 +1,9 @@
 """What the marker and the student are told about a recipe, or about the failure to find one."""
 
-from grader.course.course import Runnable
 import json
 from fractions import Fraction
 
-from grader.course.course import Course
+from grader.course.course import Runnable
 from grader.intake.submission import Submission
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict

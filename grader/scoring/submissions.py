@@ -18,7 +18,15 @@ from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict, cause_first
 from grader.model.questions import UNCONFIRMED_ZERO, Kind, Question, Topic
-from grader.model.results import REPAIR, CaseResult, Comment, Deduction, Item, Status, SubmissionResult
+from grader.model.results import (
+    REPAIR,
+    CaseResult,
+    Comment,
+    Deduction,
+    Item,
+    Status,
+    SubmissionResult,
+)
 from grader.model.runs import Fault
 from grader.scoring.causes import Investigation
 from grader.scoring.hidden import hidden_totals
@@ -297,7 +305,11 @@ def _repair_finding(repair: Repair) -> Finding:
 
 
 def _add_up(
-    result: SubmissionResult, submission: Submission, exercise: Exercise, course: Course, doubts: Doubts
+    result: SubmissionResult,
+    submission: Submission,
+    exercise: Exercise,
+    course: Course,
+    doubts: Doubts,
 ) -> SubmissionResult:
     """Add the hand-marked items to the cases' points, and take off the deductions."""
     override, is_invalid = course.override_for(submission), result.status is Status.INVALID
@@ -314,7 +326,7 @@ def _add_up(
     if any(case.verdict is Verdict.ERROR for case in result.cases):
         return replace(result, status=Status.ERROR, score=None)
 
-    earned = total(part.score for part in (*result.cases, *items))
+    earned = total(case.score for case in result.cases) + total(item.score for item in items)
     if is_invalid and not earned:
         # It gets nothing however late it was, so there is nothing to ask.
         return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
@@ -325,11 +337,16 @@ def _add_up(
         percents[REPAIR] = override.repair.deduction
     percents[LATE_DEDUCTION] = exercise.late_policy.percent(timeliness.days_late)
     deductions = _deductions(percents, result.cases, earned, exercise)
-    return replace(result, score=earned - total(d.points for d in deductions), deductions=deductions)
+    return replace(
+        result, score=earned - total(d.points for d in deductions), deductions=deductions
+    )
 
 
 def _deductions(
-    percents: dict[str, Fraction | None], cases: Sequence[CaseResult], earned: Fraction, exercise: Exercise
+    percents: dict[str, Fraction | None],
+    cases: Sequence[CaseResult],
+    earned: Fraction,
+    exercise: Exercise,
 ) -> tuple[Deduction, ...]:
     """Turn each percentage into points. Together they never take the mark below zero."""
     deductions, left = [], earned
@@ -368,20 +385,28 @@ def _ask_for_items(items: Sequence[Item], exercise: Exercise, doubts: Doubts) ->
         rubric = exercise.items[name]
         options = item_options(name, rubric)
         doubts.open.append(
-            Question(UNMARKED_ITEM, Kind.ITEM, f"Mark {name}", (), options, rubric.points, subject=name)
+            Question(
+                UNMARKED_ITEM, Kind.ITEM, f"Mark {name}", (), options, rubric.points, subject=name
+            )
         )
     how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
     message = f"A person has yet to mark {listed(waiting)}."
     return [Finding(UNMARKED_ITEM, message, (how,), needs_a_person=True)]
 
 
-def _with_the_markers_mark(result: SubmissionResult, mark: Fraction, reason: str) -> SubmissionResult:
+def _with_the_markers_mark(
+    result: SubmissionResult, mark: Fraction, reason: str
+) -> SubmissionResult:
     findings = [finding for finding in result.findings if not finding.needs_a_person]
     findings.append(decision_note(f"The marker set the mark: {reason}"))
-    return replace(result, status=Status.MARKED, score=mark, deductions=(), findings=tuple(findings))
+    return replace(
+        result, status=Status.MARKED, score=mark, deductions=(), findings=tuple(findings)
+    )
 
 
-def _hold_back_a_zero(result: SubmissionResult, override: Override, doubts: Doubts) -> SubmissionResult:
+def _hold_back_a_zero(
+    result: SubmissionResult, override: Override, doubts: Doubts
+) -> SubmissionResult:
     """Ask the marker about a program that earns nothing. Its cases keep their verdicts.
 
     Such a program is often one line, or one difference between toolchains, away from working.

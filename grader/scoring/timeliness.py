@@ -1,6 +1,5 @@
 """Works out how late a submission is, and asks the marker when that is not clear."""
 
-from grader.scoring.questions import verdict_option
 from dataclasses import dataclass
 from datetime import datetime
 from fractions import Fraction
@@ -11,7 +10,7 @@ from grader.intake.upload import HandIn
 from grader.model.findings import Finding
 from grader.model.questions import Kind, Option, Proposal, Question
 from grader.model.results import Lateness, SubmissionResult
-from grader.scoring.questions import decision_note, evidence_of
+from grader.scoring.questions import decision_note, evidence_of, verdict_option
 from grader.util.text import counted
 
 PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
@@ -68,7 +67,9 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
 
     if override.days_late:
         days = override.days_late.value
-        message = f"The marker counts it as {counted(days, 'day')} late: {override.days_late.reason}"
+        message = (
+            f"The marker counts it as {counted(days, 'day')} late: {override.days_late.reason}"
+        )
         findings.append(decision_note(message))
     elif deadline and time and (days := deadline.days_late(time)):
         missed = deadline.last_moment

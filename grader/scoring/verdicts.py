@@ -1,6 +1,5 @@
 """Gives a run its verdict, from how it ended and what its key makes of its output."""
 
-from grader.course.course import Runnable
 import hashlib
 import io
 import re
@@ -9,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from grader.course.course import Course, Exercise
+from grader.course.course import Exercise, Runnable
 from grader.intake.submission import Program
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict

@@ -16,9 +16,11 @@ from grader.intake.upload import Bundle, OnDisk
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
 from grader.lms.layout import find_uploads
-from grader.marking.class_list import open_cohort
+from grader.marking.class_list import read_class
 from grader.marking.context import Context
 from grader.model.results import SubmissionResult
+from grader.record.attempts import counted_attempt
+from grader.record.folder import read_results
 from grader.reports import results_json
 from grader.reports.console import say, warn
 from grader.reports.html.pages import templates
@@ -51,10 +53,13 @@ class SimilarityOptions:
 def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
     """Return the suspect pairs in every assignment, unsorted."""
     course = context.course
-    cohort = open_cohort(
+    found = read_class(
         options.submissions, context, options.assignment, None, options.out, options.lms
     )
-    submissions = cohort.submissions
+    reader, submissions = course.reader, []
+    for attempts in found.attempts.values():
+        if submission := counted_attempt(attempts, course, reader):
+            submissions.append(submission)
     if skipped := [submission.id for submission in submissions if not submission.program]:
         warn(f"These have no program to compare: {listed(skipped, most=20)}.")
     folder = options.results_folder or _usual_results_folder(options.out)
@@ -198,7 +203,7 @@ def _current_results(folder: Path, submissions: list[Submission]) -> list[Submis
     """Return the stored results of the submissions that have not changed since they were marked."""
     versions = {submission.owner: submission.version for submission in submissions}
     current, stale = [], []
-    for result in results_json.read_results(folder).submissions:
+    for result in read_results(folder).submissions:
         if result.owner not in versions:
             continue
         if result.version == versions[result.owner]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from grader.marking.checker import patience
+from grader.marking import patience
 from tests.support import RIGHT_PYTHON, course_with, write
 
 CASES = """\

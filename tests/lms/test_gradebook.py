@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from grader.model.results import Member, Results, Status, SubmissionResult
-from grader.reports.json_writer import render_results
+from grader.reports.results_json import render_results
 from tests.support import ROOT, TWO_RUNS, codes, results, write
 
 CANVAS = (

@@ -1,14 +1,13 @@
 """What a course system's export says beside the marks, and the answers to doubts about it."""
 
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
 
-from grader.reports.results_json import read_results
-from grader.review.choices import choices_for
-from grader.review.questions import Kind, questions_about, queue
+from grader.model.questions import Kind
+from grader.record.folder import read_results
+from grader.review.queue import questions_about, queue
 from tests.lms.test_gradebook import fill  # noqa: F401
 from tests.lms.test_round_trip import DEADLINE, worksheet
 from tests.support import RIGHT_PYTHON, course_with, results, write
@@ -64,14 +63,12 @@ def test_the_answers_to_a_question_of_time_settle_it(run):
     assert run("--times", "w.csv").exit_code == 1
     marked = read_results(Path("results")).submissions
     [group] = queue(asked for result in marked for asked in questions_about(result))
-    assert group.question.kind is Kind.LATE
-    exercise = SimpleNamespace(late_policy=SimpleNamespace(most_days=3))
-    review = SimpleNamespace(name="a", course=SimpleNamespace(exercises={"a": exercise}))
-    choices = {choice.name: choice for choice in choices_for(group, review)}
-    answers = {"1": "late-0", "2": "late-1", "3": "late-4"}
-    entries = {
-        one.result.id: choices[answers[one.result.id]].apply({}, one, "") for one in group.members
-    }
+    assert group.first.question.kind is Kind.LATE
+    options = {option.name: option for option in group.first.question.options}
+    entries = {}
+    for id, name in {"1": "late-0", "2": "late-1", "3": "late-4"}.items():
+        [late] = options[name].decisions
+        entries[id] = {late.key: {**late.fields, "reason": options[name].reason}}
     write(".", {"overrides.yaml": yaml.safe_dump({"three-digits": entries})})
     assert run("--times", "w.csv").exit_code == 0
     assert [results()[id]["score"] for id in "123"] == [2, 1.9, 0]

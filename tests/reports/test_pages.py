@@ -9,10 +9,10 @@ import pytest
 from click.testing import CliRunner
 
 from grader.cli import main
+from grader.record.folder import read_results
 from grader.reports.cohort_table import print_cohort
 from grader.reports.console import make_console
 from grader.reports.html.pages import markers_page
-from grader.reports.results_json import read_results
 from tests.assignments.three_digits.planted import planted
 from tests.reports.made_up import large_class
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, write

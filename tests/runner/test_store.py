@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from grader.languages.language import Language
-from grader.marking.history import read_history
 from grader.model.runs import BuildFailure, Command, Limit, Limits, Run
+from grader.record.folder import open_record
+from grader.record.migration import EarlierLedger
 from grader.reports.console import ProgressDisplay
 from grader.runner.pool import LocalPool
 from grader.runner.store import open_store
@@ -172,6 +173,7 @@ def test_format_1_still_opens(tmp_path):
 
 def test_ledger_1_still_opens(tmp_path):
     write(tmp_path, {"ledger.json": (ROOT / "tests/stored/ledger-1.json").read_bytes()})
-    history = read_history(tmp_path)
+    with open_record(tmp_path, may_create=True) as record:
+        history = EarlierLedger.of(record)
     assert (history.seen, history.decided_on) == ({"a": "2"}, {"b": "1"})
     assert history.times_files == {"three-digits": "times.csv"}

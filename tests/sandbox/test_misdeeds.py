@@ -6,7 +6,7 @@ import pytest
 
 from grader.course.loading import load_course
 from grader.intake.cohort import read_one
-from grader.marking.single import mark_one
+from grader.marking.driver import Driver, prepare_tools, temporary_store
 from grader.runner.pool import LocalPool
 from tests.support import RIGHT_PYTHON, Silence, course_with
 
@@ -50,7 +50,10 @@ def cases_of(grader, sandbox):
         course_with({f"ada/{name}": source}, LIMITS)
         course = load_course(Path("config.yaml"))
         submission = read_one(Path("submissions/ada"), course.reader, None, course.in_use)
-        return mark_one(submission, course, LocalPool(sandbox, 1), Silence()).cases
+        pool = LocalPool(sandbox, 1)
+        tools = prepare_tools([submission], pool, Silence(), None)
+        with temporary_store() as store:
+            return Driver(lambda: pool, store, tools, Silence()).mark_one(submission, course).cases
 
     return cases_of
 

@@ -1,63 +1,19 @@
 """Scoring as a pure function, with made-up runs and the smallest possible plug-in."""
 
-from dataclasses import dataclass, replace
-from fractions import Fraction
+from dataclasses import replace
 
 import pytest
 
-from grader.api import Assignment, AssignmentType, Case, CaseSpec, Finding, Judgement, Verdict
-from grader.assignments.registry import Registry, default_registry
-from grader.course.loading import load_course
-from grader.intake.cohort import read_one
-from grader.model.runs import BuildFailure, Fault, Limit, Run
-from grader.scoring.program_runs import ProgramRuns
-from grader.scoring.submissions import score_submission
-from grader.scoring.zeros import flag_zero
-from tests.support import write
-
-
-@dataclass(frozen=True)
-class WordKey:
-    word: str
-
-    def judge(self, stdout, weights):
-        printed = stdout.decode()
-        if printed == self.word:
-            return Judgement(Verdict.PASS, Fraction(1))
-        if printed.lower() == self.word:
-            return Judgement(Verdict.FORMAT, Fraction(1), (Finding("case", ""),), misformatted=True)
-        findings = (Finding("differs", ""), Finding("also", ""))
-        return Judgement(Verdict.WRONG, Fraction(0), findings, complete=bool(printed))
-
-
-def make_cases(spec):
-    return [Case(name=spec.name, key=WordKey(spec.name), points=Fraction(spec.points))]
-
-
-ECHO = AssignmentType(case_spec=CaseSpec, create=lambda _: Assignment(make_cases=make_cases))
-CASES = "assignment: echo\ncases: [{name: one, points: 10}, {name: two, points: 90}]"
-
-
-def printed(text, status=0, limit=None):
-    return Run(text.encode(), b"", status, 0.0, limit)
+from grader.model.runs import BuildFailure, Fault, Limit
+from tests.made_up_course import drive, printed, runnable_in
 
 
 @pytest.fixture
 def score(tmp_path):
     def score(first, second=None, config="", decision="{}"):
-        files = {"config.yaml": config, "cases.yaml": CASES, "ada/Echo.py": "pass"}
-        write(tmp_path, {**files, "overrides.yaml": f"echo: {{ada: {decision}}}"})
-        course = load_course(
-            tmp_path / "config.yaml",
-            tmp_path / "cases.yaml",
-            [tmp_path / "overrides.yaml"],
-            Registry({"echo": ECHO}, default_registry().custom),
-        )
-        submission = read_one(tmp_path / "ada", course.reader, None, course.in_use)
         outcomes = {"one": first, "two": second or printed("two")}
-        runs = ProgramRuns(submission, lambda case: outcomes[case.id], course)
-        result = score_submission(submission, runs, course)
-        return flag_zero(result, course.override_for(submission), is_confirmed=False)
+        runnable = runnable_in(tmp_path, config, decisions=[decision])
+        return drive(runnable, lambda case: outcomes[case.id])[0]
 
     return score
 

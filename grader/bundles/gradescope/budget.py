@@ -93,7 +93,9 @@ class Schedule:
         self.deadline = clock() + share * (deadline - clock())
         """When the cases that are now being run must end."""
 
-    def tries(self, cases: Sequence[Case], *, is_practice: bool = False) -> Iterator[tuple[Case, float]]:
+    def tries(
+        self, cases: Sequence[Case], *, is_practice: bool = False
+    ) -> Iterator[tuple[Case, float]]:
         """Yield each case to run next, and the time at which to stop it.
 
         Call it with the public cases, then with each round of practice, then with the hidden cases.

@@ -44,7 +44,9 @@ _OUT_OF_MEMORY = _stopped("autograder-memory", "memory")
 class BudgetDriver:
     """Marks one program, and gives a provisional score to any case that it has no room for."""
 
-    def __init__(self, runnable: Runnable, pool: Pool, allowance: Allowance, last_moment: float) -> None:
+    def __init__(
+        self, runnable: Runnable, pool: Pool, allowance: Allowance, last_moment: float
+    ) -> None:
         """`allowance` is the sandbox's own, and its deadline is for all the cases together.
 
         Checking the setup comes after those, and may take until `last_moment`.
@@ -118,7 +120,11 @@ class BudgetDriver:
             self._resume(None)
 
     def _run_in_one_sandbox(
-        self, runs: ProgramRuns, schedule: Schedule, tries: Iterator[tuple[Case, float]], running: list[Case]
+        self,
+        runs: ProgramRuns,
+        schedule: Schedule,
+        tries: Iterator[tuple[Case, float]],
+        running: list[Case],
     ) -> None:
         """Run the tries. `running` holds the current case, for the caller to blame for a fault."""
 
@@ -132,7 +138,11 @@ class BudgetDriver:
         is_first = True
         for _, outcome in execute(job, sandbox, commands(), contextlib.nullcontext()):
             # Time may have stopped another build than the one whose failure is reported.
-            if is_first and isinstance(outcome, BuildFailure) and time.monotonic() >= build_deadline:
+            if (
+                is_first
+                and isinstance(outcome, BuildFailure)
+                and time.monotonic() >= build_deadline
+            ):
                 return
             is_first = False
             for case in self._sharing_a_run(runs, running[0]):

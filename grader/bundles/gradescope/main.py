@@ -6,21 +6,18 @@ import time
 from pathlib import Path
 
 from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, within_cgroup
-from grader.bundles.gradescope.report import results_for
 from grader.bundles.gradescope.driver import BudgetDriver
-from grader.scoring.submissions import score_unrun
+from grader.bundles.gradescope.report import results_for
 from grader.course.course import Course
 from grader.intake.cohort import read_one
-from grader.intake.submission import Submission
-from grader.model.recipe import Discovery
 from grader.model.results import Status, SubmissionResult
 from grader.reports.attention import concerns
 from grader.reports.console import ProgressDisplay, make_console
 from grader.reports.explanation import print_submission
 from grader.runner.pool import LocalPool
-from grader.runner.trials import OutOfTimeError, search_for_recipe
 from grader.sandbox.other_user import OtherUserSandbox
 from grader.sandbox.supervised import Allowance
+from grader.scoring.submissions import score_unrun
 from grader.util.errors import GraderError
 from grader.util.files import save
 
