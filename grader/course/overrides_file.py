@@ -209,7 +209,7 @@ def decisions_in(
         for id, entry in entries.items():
             node = document.nearest([assignment, id])
             found = decisions[assignment, id] = []
-            for written in split_entry(node.value):
+            for written in split_entry(document.value[assignment][id]):
                 line = node.nearest([written.key, written.part]).line
                 given = _checked_fields(entry, written)
                 if message := _misfit(id, written, given, exercise):

@@ -396,7 +396,7 @@ def adapter_for(kind: Any) -> TypeAdapter[Any]:
 
 
 def no_results(folder: Path) -> SetupError:
-    return SetupError(f"There are no results in {folder}. `grader run` writes them.")
+    return SetupError(f"There is no record of any marks in {folder}. `grader run` writes it.")
 
 
 @contextlib.contextmanager

@@ -235,7 +235,13 @@ def _number(name: str) -> str:
 
 def _save_decision(decision: Proposal, what: str, anchor: str | None = None) -> Response:
     result = _result_as_shown()
-    entry = _with(review_of(result), result.id, result.attempt, [decision])
+    review = review_of(result)
+    for rivals in review.override(result.id).disagreements:
+        if (rivals[0].key, rivals[0].part) == (decision.key, decision.part):
+            # The page shows that the markers disagree, so this is the decision that settles it.
+            fields = {**decision.fields, "replaces": [rival.id for rival in rivals]}
+            decision = decision._replace(fields=fields)
+    entry = _with(review, result.id, result.attempt, [decision])
     return _save_entry(result, entry, what, anchor)
 
 

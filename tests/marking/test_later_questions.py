@@ -1,11 +1,10 @@
 """A `review` answers only the questions that the marker could see when they wrote it."""
 
-import json
 from pathlib import Path
 
 import pytest
 
-from tests.support import RIGHT_PYTHON, TWO_RUNS, codes, course_with, results, write
+from tests.support import RIGHT_PYTHON, TWO_RUNS, codes, course_with, results, verdicts, write
 
 # It has a doubt of one kind in depth-first search, and of another in hill climbing.
 TWO_DOUBTS = f"""
@@ -40,17 +39,8 @@ def test_a_question_of_another_kind_waits_until_the_review_is_reworded(grader, r
     assert run().exit_code == 0
 
 
-def test_the_same_question_about_another_case_is_not_asked_again(run, reviewed):
+def test_the_same_question_about_another_case_is_asked_about_that_case(grader, run, reviewed):
     add_a_case("D")
-    assert run().exit_code == 0
-
-
-@pytest.mark.parametrize(("algorithm", "status"), [("H", 0), ("[H, B]", 1)])
-def test_with_no_record_of_its_questions_a_review_stands_if_the_mark_does(
-    run, reviewed, algorithm, status
-):
-    ledger = json.loads(Path("results/ledger.json").read_text())
-    del ledger["asked"], ledger["answers"]
-    Path("results/ledger.json").write_text(json.dumps(ledger))
-    add_a_case(algorithm)
-    assert run().exit_code == status
+    assert run().exit_code == 1
+    assert verdicts(results()["ada"]) == ["wrong", "pass", "review"]
+    assert '"cases": ["new/D"]' in grader("show", "ada").output

@@ -7,7 +7,6 @@ import sys
 import urllib.error
 import urllib.parse
 import urllib.request
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -66,8 +65,6 @@ def marked_once(tmp_path_factory, bubblewrap):
 def course(marked_once, grader, tmp_path):
     """A copy of a class that has been marked once, in the working directory."""
     shutil.copytree(marked_once, tmp_path, dirs_exist_ok=True)
-    ledger = Path("results/ledger.json")
-    ledger.write_text(ledger.read_text().replace(str(marked_once), str(tmp_path)))
     return tmp_path
 
 

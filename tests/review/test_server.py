@@ -1,3 +1,4 @@
+import re
 import signal
 import socket
 import urllib.parse
@@ -51,7 +52,6 @@ def test_a_wrong_decision_is_refused_and_a_hand_written_file_is_left_alone(serve
         ("item", "ada", {"score": "7", "reason": "x"}, {"item": "report"}, "worth only 6"),
         ("item", "ada", {"score": "1"}, {"item": "style"}, "Only full marks"),
         ("item", "ada", {"score": "lots"}, {"item": "style"}, "should be a number"),
-        ("item", "bob", {"score": "1", "reason": "x"}, {"item": "style"}, "overrides/ann.yaml:2"),
         ("repair", "bob", {"text": "pass", "reason": ""}, {"file": "ThreeDigits.py"}, "Reason"),
     ):
         status, page = server.decide(what, id, form, **query)
@@ -80,7 +80,8 @@ def test_a_killed_server_loses_no_decision_and_a_run_beside_it_is_taken_in(serve
     write(".", {"config.yaml": CONFIG.replace("Thin: 3", "Thin: 4")})
     server.fetch()
     assert (report_of("ada"), report_of("hal")) == (4, 4)
-    server.decide("remove", "hal", {"_": ""}, key="items", part="report")
+    page = server.fetch("submission?assignment=three-digits&id=hal")[2]
+    server.decide("remove", "hal", {"_": ""}, decision=re.search(r"decision=(\w+)", page)[1])
     assert (report_of("hal"), "hal" in Path("overrides/ann.yaml").read_text()) == (None, False)
 
 

@@ -122,6 +122,8 @@ def overwrite_a_run():
 def test_a_damaged_store_is_named_and_changes_no_mark(grader, mark, damage):
     before = results()
     damage()
+    # Stored runs are read only when something has to be scored again.
+    write(".", {"config.yaml": "deductions: {format: 6}"})
     run = grader("run", "submissions", "--sandbox", "bubblewrap")
     assert run.exit_code == 2
     assert "runs.sqlite is damaged" in run.output

@@ -114,6 +114,9 @@ def test_a_repair_is_about_one_version(run):
     assert run().exit_code == 1
     assert "stale-override" in codes(results()["ada"])
     write("submissions", {"ada/ThreeDigits.py": RIGHT_PYTHON})
+    assert (run().exit_code, codes(results()["ada"])) == (1, ["stale-override"])
+    # Once it is said to be about this attempt, a repair that does not fit is a mistake.
+    decide(REPAIR + f"\n    about: '{results()['ada']['version']}'")
     refused = run()
     assert (refused.exit_code, "overrides.yaml:3" in refused.output) == (2, True)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from grader.util.files import save
-from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, TWO_RUNS, course_with, results, write
+from tests.support import RIGHT_PYTHON, SAMPLES, TWO_RUNS, course_with, results, write
 
 ADA = {"ada/ThreeDigits.py": RIGHT_PYTHON}
 DEADLINE = "assignments: {three-digits: {deadline: 2027-04-03 23:59, time_zone: UTC}}"
@@ -29,7 +29,14 @@ def refused(outcome, *said):
 @pytest.mark.parametrize(
     "name",
     [
-        *("index.html", "marks.csv", "junit.xml", "results.json", "ledger.json"),
+        *(
+            "index.html",
+            "marks.csv",
+            "junit.xml",
+            "results.json",
+            "ledger.json",
+            "submissions.sqlite",
+        ),
         *("grader-files.txt", "feedback/three-digits/ada.html"),
     ],
 )
@@ -47,7 +54,7 @@ def test_an_edited_report_is_the_markers_and_only_our_old_pages_are_deleted(run)
     pages = Path("results/feedback/three-digits")
     shutil.copy(pages / "bob.html", pages / "bob-sent.html")
     shutil.rmtree("submissions/bob")
-    assert "bob  three-digits  is gone" in run().output
+    assert "bob  three-digits  is gone" in run("--replace").output
     assert sorted(os.listdir(pages)) == ["ada.html", "bob-sent.html"]
     assert not list(Path("results/documents").rglob("*.pdf"))
     with open("results/marks.csv", "a") as file:
@@ -180,7 +187,7 @@ def test_decisions_may_move_to_another_file_but_not_vanish(run):
     refused(run(), "overrides/one.yaml", "Restore")
 
 
-def test_decisions_come_from_every_file_and_may_not_conflict(run):
+def test_decisions_come_from_every_file_and_a_disagreement_is_a_question(grader, run):
     course_with({f"{id}/ThreeDigits.py": RIGHT_PYTHON for id in ("ada", "bob", "cy", "di")})
     files = {"overrides.yaml": "ada", "overrides/b.yml": "bob", "c.yaml": "cy", "d.yaml": "di"}
     write(".", {name: (MARK % (1, "x")).replace("ada", id) for name, id in files.items()})
@@ -189,7 +196,11 @@ def test_decisions_come_from_every_file_and_may_not_conflict(run):
     assert run(*options).exit_code == 0
     assert [result["score"] for result in results().values()] == [1] * 4
     write("overrides", {"differs.yaml": MARK % (2, "x")})
-    refused(run(*options), "overrides/differs.yaml:3: mark for ada conflicts", "overrides.yaml:3")
+    assert run(*options).exit_code == 1
+    assert [result["status"] for result in results().values()] == ["review", *["marked"] * 3]
+    shown = grader("show", "ada").output
+    assert "overrides/differs.yaml:3: mark is 2" in shown
+    assert "overrides.yaml:3: mark is 1" in shown
 
 
 def test_an_extension_for_someone_who_has_not_handed_in_is_a_notice(run):
@@ -244,32 +255,13 @@ def test_changes_go_by_percentage(run):
     assert "ada" not in changes
 
 
-def test_a_format_1_folder_is_taken_over_whole(grader, run):
-    shutil.copytree(ROOT / "tests/stored/course-1", ".", dirs_exist_ok=True)
-    stored = results()
-    assert grader("show", "ada").exit_code == 0
-    refused(run(), "--times times.csv")
-    assert run("--times", "times.csv").exit_code == 0
-    assert {id: r["score"] for id, r in results().items()} == {
-        id: r["score"] for id, r in stored.items()
-    }
-    assert stat.S_IMODE(os.stat("results/runs.sqlite").st_mode) == 0o600
-
-
-def test_a_format_1_folder_misses_its_decisions(run):
-    shutil.copytree(ROOT / "tests/stored/course-1", ".", dirs_exist_ok=True)
-    Path("overrides.yaml").rename("mine.yaml")
-    refused(run("--times", "times.csv"), "decisions about ada")
-    assert run("--times", "times.csv", "--overrides", "mine.yaml").exit_code == 0
-
-
 def test_cases_beside_the_config_are_not_passed_over(run):
     write(".", {"config.yaml": "", "cases.yaml": TWO_RUNS})
     write("submissions", ADA)
     refused(run(), "--cases cases.yaml")
 
 
-def test_damaged_results_hide_no_loss(grader, run):
+def test_a_damaged_export_loses_nothing(grader, run):
     course_with(ADA)
     write(".", {"testcases/board.yaml": BOARD})
     shutil.copytree(SAMPLES / "eight-puzzle/Group-1", "second/Group-1")
@@ -277,8 +269,8 @@ def test_damaged_results_hide_no_loss(grader, run):
     grader("run", "second", "--sandbox", "bubblewrap")
     write("results", {"results.json": '{"format": 1, "config_file"'})
     write("other", {"bob/ThreeDigits.py": RIGHT_PYTHON})
-    refused(grader("run", "other", "--sandbox", "bubblewrap"), "may be another class")
-    assert "lost the results for eight-puzzle" in run().output
+    refused(grader("run", "other", "--sandbox", "bubblewrap"), "another class")
+    assert (run().exit_code, list(results())) == (0, ["Group-1", "ada"])
 
 
 def test_an_annotated_document_stays(run):
@@ -318,15 +310,18 @@ def test_gradebook_refuses_marks_for_work_that_has_since_changed(grader, run, ch
 
 
 @pytest.mark.parametrize(
-    ("gone", "said"), [("ada", "can't be read now"), ("bob", "no longer holds the work of bob")]
+    ("gone", "said"),
+    [(["ada", "bob"], "can't be read now"), (["bob"], "no longer holds the work of bob")],
 )
 def test_gradebook_refuses_marks_for_work_that_has_gone(grader, run, gone, said):
     config = "assignments: {three-digits: {deadline: 2027-03-12 23:59, time_zone: UTC}}"
     course_with({**ADA, "bob/ThreeDigits.py": RIGHT_PYTHON}, config)
     write(".", {"roster.csv": "id,Lab\nada,\n", "times.csv": "id,time\nada,2027-03-13 10:00\n"})
     run("--times", "times.csv")
-    shutil.rmtree(f"submissions/{gone}")
+    for id in gone:
+        shutil.rmtree(f"submissions/{id}")
     refused(grader(*FILL, "out.csv"), said)
+    write("submissions", ADA)
     write(".", {"times.csv": "id,time\n", "roster.csv": "id,Lab\nada,\nbob,\n"})
     run("--times", "times.csv")
     assert grader(*FILL, "out.csv").exit_code == 0

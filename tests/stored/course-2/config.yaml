@@ -1,0 +1,7 @@
+assignments:
+  double:
+    reference: reference.py
+    checker: checker.py
+    deadline: 2027-03-12 23:59
+    time_zone: UTC
+    items: {report: 2}

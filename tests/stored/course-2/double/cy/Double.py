@@ -1,0 +1,1 @@
+print({"1": 2, "2": "four"}.get(input(), "many"))

@@ -1,0 +1,3 @@
+import no_such_module
+
+print(int(input()) * 2)
