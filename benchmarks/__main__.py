@@ -16,6 +16,7 @@ from benchmarks.dask_cluster import Cluster
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.review import time_review
+from benchmarks.stored import rerun
 from benchmarks.width import width
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
 
@@ -152,8 +153,9 @@ def main(names: tuple[str, ...], rounds: int, released: Path | None) -> None:
     benchmarks = dict(BENCHMARKS)
     if released:
         benchmarks["width"] = partial(width, released=released)
-    elif "width" in names:
-        raise click.UsageError("width needs --released.")
+        benchmarks["rerun"] = partial(rerun, released=released)
+    elif {"width", "rerun"} & set(names):
+        raise click.UsageError("width and rerun need --released.")
     for name in names or benchmarks:
         click.echo(name)
         with tempfile.TemporaryDirectory() as folder:

@@ -1,10 +1,16 @@
 """A large cohort whose runs are all in the store."""
 
 import contextlib
+import itertools
+import shutil
 import sqlite3
+import statistics
 from pathlib import Path
 
-from benchmarks.workload import lay_out, mark
+import click
+
+from benchmarks.width import ROOT, Version
+from benchmarks.workload import CORES, lay_out, mark
 from grader.intake.cohort import read_cohort
 from grader.lms.layout import find_uploads
 from grader.record.folder import read_results
@@ -44,3 +50,30 @@ def fill_store(folder: Path, students: int) -> None:
             copy, original = student_id(number), student_id(number % len(_SAMPLES))
             query = "INSERT INTO runs SELECT ?, command, outcome FROM runs WHERE job = ?"
             store.execute(query, [keys[copy], keys[original]])
+
+
+def rerun(folder: Path, rounds: int, released: Path) -> None:
+    """Time marking 1,000 students again, in this version and in the released one, by turns."""
+    versions = Version(ROOT, folder / "this"), Version(released, folder / "released")
+    fill_store(versions[0].folder, 1000)
+    # The released version gets the class and the stored runs, and makes the rest of its folder.
+    others = shutil.ignore_patterns("results")
+    shutil.copytree(versions[0].folder, versions[1].folder, ignore=others, dirs_exist_ok=True)
+    (versions[1].folder / "results").mkdir()
+    shutil.copy(versions[0].folder / "results" / FILE_NAME, versions[1].folder / "results")
+
+    def mark_again(version: Version, changed: str) -> float:
+        if changed == "one submission":
+            main = next(version.folder.glob(f"submissions/*_{student_id(1)}_*/ThreeDigits.py"))
+            main.write_text(main.read_text() + "# Again.\n")
+        elif changed == "a setting":
+            (version.folder / "config.yaml").write_text(f"deductions: {{format: {next(percents)}}}")
+        return version.grader("run", "submissions", "--sandbox", "docker", "--jobs", CORES).wall
+
+    percents = itertools.count(6)
+    for version in versions:
+        mark_again(version, "nothing")
+    for changed in ("nothing", "one submission", "a setting"):
+        times = [[mark_again(version, changed) for version in versions] for _ in range(rounds)]
+        ours, theirs = (statistics.median(side) for side in zip(*times, strict=True))
+        click.echo(f"  {changed} changed: {ours:.3g} s / {theirs:.3g} s = {ours / theirs:.3f}")

@@ -203,12 +203,12 @@ class Course:
             return deadline.extended(extension.value)
         return deadline.extended(due) if due and deadline.days_late(due) else deadline
 
-    def is_before_the_cut_off(self, submission: Submission, time: datetime) -> bool:
-        exercise, deadline = self.exercise_of(submission), self.deadline_for(submission)
-        if not exercise or not deadline:
+    def is_before_the_cut_off(self, submission: Submission, time: datetime | None) -> bool:
+        """Return False if the time, or the marker's word on this attempt, makes it too late."""
+        if not (exercise := self.exercise_of(submission)):
             return True
-        override = self.override_for(submission)
-        days = deadline.days_late(time)
+        deadline, override = self.deadline_for(submission), self.override_for(submission)
+        days = deadline.days_late(time) if deadline and time else 0
         if override.days_late and override.days_late not in override.stale:
             days = override.days_late.value
         return days <= exercise.late_policy.most_days

@@ -21,8 +21,8 @@ from grader.util.text import counted, printable
 
 ATTEMPT_TOO_LATE = "attempt-too-late"
 
-IsAccepted = Callable[[Submission, datetime], bool]
-"""Says whether work that was handed in at that time is before the student's cut-off."""
+IsAccepted = Callable[[Submission, datetime | None], bool]
+"""Says whether an attempt, with its time if that is known, is before the student's cut-off."""
 
 StatedTimes = Callable[[list[Submission]], Mapping[str, HandIn]]
 """Gives what the marker's file says of each id's last attempt, which overrides the download."""
@@ -102,7 +102,7 @@ def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> S
 
     If that one has no program, an earlier one that has is returned, with a question for the marker.
     """
-    accepted = [each for each in attempts if not each.time or is_accepted(each, each.time)]
+    accepted = [each for each in attempts if is_accepted(each, each.time)]
     last = (accepted or attempts)[-1]
     later = attempts[max(at for at, each in enumerate(attempts) if each is last) + 1 :]
 

@@ -1,4 +1,4 @@
-"""What the marker should look at."""
+"""Picks out the submissions and the cases that the marker should look at."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -29,14 +29,14 @@ class Concern:
 
 
 def concerns(result: SubmissionResult) -> list[Concern]:
-    """Returns the reasons why a submission is not marked, or why its mark should be checked."""
+    """Return the reasons why a submission is not marked, or why its mark should be checked."""
     findings = _findings_to_show(result)
     if any(finding.code == UNCONFIRMED_ZERO for finding in findings):
         # Show the commonest failure as evidence for the zero.
         commonest = max(causes_of(result), key=lambda cause: len(cause.cases))
         findings += commonest.cases[0].findings[:2]
     found = [Concern(finding.message, finding.detail) for finding in findings]
-    if result.status is not Status.MARKED:
+    if result.status is Status.ERROR or any(question.cases for question in result.questions):
         for cause in causes_of(result):
             if cause.cases and cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
                 found.append(_undecided_cases(cause))
@@ -44,7 +44,7 @@ def concerns(result: SubmissionResult) -> list[Concern]:
 
 
 def submissions_to_check(results: Sequence[SubmissionResult]) -> list[SubmissionResult]:
-    """Returns the submissions with a concern other than an unmarked item, most urgent first.
+    """Return the submissions with a concern other than an unmarked item, most urgent first.
 
     They come without their reminders of unmarked items, which `item_reminders` sums up.
     """
@@ -53,7 +53,7 @@ def submissions_to_check(results: Sequence[SubmissionResult]) -> list[Submission
 
 
 def item_reminders(results: Sequence[SubmissionResult]) -> list[str]:
-    """Returns a sentence for each item that has yet to be marked, with a count of submissions."""
+    """Return a sentence for each item that has yet to be marked, with a count of submissions."""
     waiting: Counter[tuple[str | None, str]] = Counter()
     for result in filter(_has_item_reminder, results):
         waiting.update((result.assignment, i.name) for i in result.items if i.score is None)
@@ -68,7 +68,7 @@ def _has_item_reminder(result: SubmissionResult) -> bool:
 
 
 def _without_item_reminder(result: SubmissionResult) -> SubmissionResult:
-    """Drops the reminder, and the status `review` too if nothing else is in doubt."""
+    """Drop the reminder, and the status `review` too if nothing else is in doubt."""
     if not _has_item_reminder(result):
         return result
     findings = tuple(finding for finding in result.findings if finding.code != UNMARKED_ITEM)
@@ -104,7 +104,7 @@ def _undecided_cases(cause: Cause) -> Concern:
 
 
 def failed_by_almost_everyone(results: Sequence[SubmissionResult]) -> list[tuple[str, int, int]]:
-    """Returns (case id, failures, students) for each case that most working programs fail.
+    """Return (case id, failures, students) for each case that most working programs fail.
 
     Such a case may itself be wrong.
     """

@@ -1,12 +1,11 @@
-"""A whole cohort's marks and mistakes, in the terminal."""
+"""Prints a whole class's marks and mistakes in the terminal."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
 
-from rich import box
+from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -15,8 +14,9 @@ from grader.reports.attention import concerns, item_reminders, submissions_to_ch
 from grader.reports.causes import shared_causes
 from grader.reports.console import plain
 from grader.util.numbers import out_of, rounded
-from grader.util.text import listed
+from grader.util.text import listed, printable
 
+_MAX_COLUMN_WIDTH = 50
 _STATUS_STYLES = {Status.INVALID: "red", Status.REVIEW: "yellow", Status.ERROR: "bold red"}
 
 
@@ -24,7 +24,7 @@ def print_cohort(console: Console, results: Results) -> None:
     for assignment, members in itertools.groupby(results.submissions, lambda s: s.assignment):
         group = list(members)
         console.print()
-        console.print(_table(assignment or "no assignment", group), soft_wrap=False)
+        _print_table(console, assignment or "no assignment", group)
         _print_causes(console, group)
     _print_for_the_marker(console, results)
 
@@ -86,7 +86,7 @@ def _change(old: SubmissionResult, new: SubmissionResult) -> str:
 
 
 def _percent(result: SubmissionResult) -> str:
-    """Formats the percentage, from points rounded as in results.json so that runs compare equal."""
+    """Format the percentage. Points are rounded first, as an earlier release stored them."""
     if result.score is None:
         return "-"
     score, max_score = (
@@ -107,23 +107,51 @@ def _print_causes(console: Console, group: Sequence[SubmissionResult]) -> None:
         console.print(plain(f"  {len(students):4}  {cause.code:26}  {listed(students)}"))
 
 
-def _table(assignment: str, group: Sequence[SubmissionResult]) -> Table:
-    totals = [result.by_group for result in group]
-    offered = {name: points for total in totals for name, (_, points) in total.items()}
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column(plain(assignment), overflow="fold")
-    table.add_column("language")
-    for group_name, points in offered.items():
-        table.add_column(plain(group_name) + f"\n/{rounded(points)}", justify="right", no_wrap=True)
-    table.add_column("mark", justify="right", no_wrap=True)
-    table.add_column("notes", overflow="fold")
-    for result, total in zip(group, totals, strict=True):
-        earned = [total.get(group_name, (None, None))[0] for group_name in offered]
-        table.add_row(
-            plain(result.title),
-            result.language or "",
-            *("-" if points is None else str(rounded(points)) for points in earned),
-            plain(out_of(result.score, result.max_score), "bold"),
-            plain(", ".join(result.notes), _STATUS_STYLES.get(result.status, "")),
+def _print_table(console: Console, assignment: str, group: Sequence[SubmissionResult]) -> None:
+    """Print a row for each submission. Rich's own tables take seconds for a large class."""
+    offered = {}
+    for result in group:
+        for name, (_, points) in result.by_group.items():
+            offered[name] = points
+    headings = [[assignment, "language", *offered, "mark", "notes"]]
+    if offered:
+        out_of_each = [f"/{rounded(points)}" for points in offered.values()]
+        headings = [
+            ["", "", *offered, "", ""],
+            [assignment, "language", *out_of_each, "mark", "notes"],
+        ]
+    rows = [_row(result, offered) for result in group]
+    widths = []
+    for column in zip(*headings, *rows, strict=True):
+        # One very long name must not push every row's mark off the screen.
+        widths.append(min(max(map(cell_len, column)), _MAX_COLUMN_WIDTH))
+
+    for heading in headings:
+        console.print(Text(_aligned(heading, widths), "bold"))
+    console.print("─" * min(sum(widths) + 2 * (len(widths) - 1), console.width))
+    by_style = itertools.groupby(
+        zip(group, rows, strict=True), lambda pair: _STATUS_STYLES.get(pair[0].status, "")
+    )
+    for style, alike in by_style:
+        console.out(
+            "\n".join(_aligned(row, widths) for _, row in alike), style=style, highlight=False
         )
-    return table
+
+
+def _row(result: SubmissionResult, groups: Iterable[str]) -> list[str]:
+    earned = []
+    for name in groups:
+        points, _ = result.by_group.get(name, (None, None))
+        earned.append("-" if points is None else str(rounded(points)))
+    mark = out_of(result.score, result.max_score)
+    return [printable(result.title), result.language or "", *earned, mark, ", ".join(result.notes)]
+
+
+def _aligned(cells: Sequence[str], widths: Sequence[int]) -> str:
+    """Join a row's cells. The name and the language go to the left, and numbers to the right."""
+    *cells, notes = map(printable, cells)
+    padded = []
+    for index, (cell, width) in enumerate(zip(cells, widths, strict=False)):
+        padding = " " * (width - cell_len(cell))
+        padded.append(cell + padding if index < 2 else padding + cell)
+    return "  ".join([*padded, notes]).rstrip()

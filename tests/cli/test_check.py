@@ -2,7 +2,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.support import RIGHT_PYTHON, context_of, course_with, write, zipped
+from tests.support import RIGHT_PYTHON, context_of, course_with, results, write, zipped
 
 RIGHT = {"ThreeDigits.py": RIGHT_PYTHON}
 
@@ -61,3 +61,18 @@ def test_failures_are_printed_first_and_written_as_junit(check):
     assert output.index("✗ example/D  It crashed: KeyError") < output.index("Try it")
     failed = ElementTree.parse("check.xml").findall(".//testcase[failure]")
     assert [test.get("name") for test in failed] == ["example/D", "packaging"]
+
+
+@pytest.mark.parametrize(
+    ("source", "status"),
+    [("1 / 0", "review"), ("print 'a'", "review"), (RIGHT_PYTHON, "marked")],
+    ids=["crash", "syntax", "right"],
+)
+def test_a_check_and_a_run_agree_on_the_status(grader, run, source, status):
+    course_with({"ada/ThreeDigits.py": source})
+    run()
+    checked = grader(
+        "check", "submissions/ada", "--sandbox", "bubblewrap", "--json", "own/results.json"
+    )
+    assert (results()["ada"]["status"], results("own")["ada"]["status"]) == (status, status)
+    assert "confirm the zero" not in checked.output

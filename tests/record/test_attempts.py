@@ -61,6 +61,13 @@ def test_an_upload_after_the_cut_off_does_not_wipe_out_one_that_was_on_time(mark
     assert "came after the cut-off, so an earlier one was marked" in marked.output
 
 
+def test_an_upload_that_the_marker_finds_too_late_does_not_wipe_one_out_either(mark):
+    mark({"lovelaceada_101_5001_Double.py": RIGHT})
+    assert mark({"lovelaceada_LATE_101_5002_Double.py": WRONG}).exit_code == 1
+    decide("{late: {days: 9, reason: checked}}", id="101")
+    assert (mark().exit_code, score("101")) == (0, 2)
+
+
 @pytest.mark.parametrize("decision", ["extension: {days: 30", "late: {days: 0"])
 def test_a_decision_lets_the_later_attempt_count(mark, decision):
     mark(ada(WRONG), times={"ada": ON_TIME})
