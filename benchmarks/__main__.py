@@ -134,7 +134,7 @@ BENCHMARKS = {
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "width"]))
+@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "width", "rerun"]))
 @click.option("--rounds", default=3, show_default=True)
 @click.option(
     "--released",
