@@ -1,1 +1,10 @@
-"""The steps of marking a class or one submission, from its files to its reports."""
+"""Carries out the commands that mark work, and those that use the marks.
+
+- `sequence.py` is the one sequence that marks a program, and `driver.py` runs what it asks for.
+- `run.py` is `grader run`. It reads the class with `class_list.py`, and marks with `update.py`.
+- `check.py` is `grader check` and the kit. `patience.py` keeps a check short if a program hangs.
+- `export.py` is `gradebook` and `feedback`. `current.py` refuses them outdated results.
+- `regrade.py` is `show` and `extract`.
+- `marked_assignment.py` reopens a marked assignment, for the web app and for `show --case`.
+- `context.py` loads the course and opens the sandbox. `course_programs.py` runs its reference.
+"""
