@@ -1,4 +1,4 @@
-"""Where the `grader` command starts."""
+"""Starts the `grader` command."""
 
 import atexit
 import gc
@@ -6,8 +6,9 @@ import sys
 
 
 def start() -> None:
-    # Modules and results are many small objects that all stay alive, so scanning them is wasted,
-    # both as they are made and at the end.
+    """Run the command line and exit. Ctrl+C is handled here even while modules are loading."""
+    # Modules and results are many small objects that stay alive until the end. Scanning them for
+    # garbage wastes time, so collect less often, and leave them out of the collection at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:

@@ -20,13 +20,21 @@ from grader.util.hashing import digest
 
 # None of these holds a solution. An assignment's own code goes in by its `judging_modules`.
 _MODULES = (
-    *("grader.api", "grader.model", "grader.util", "grader.languages", "grader.intake"),
-    *("grader.sandbox", "grader.course", "grader.runner", "grader.scoring", "grader.reports"),
+    "grader.api",
+    "grader.model",
+    "grader.util",
+    "grader.languages",
+    "grader.intake",
+    "grader.sandbox",
+    "grader.course",
+    "grader.runner",
+    "grader.scoring",
+    "grader.reports",
     "grader.marking",
 )
 _LIBRARIES = ("charset-normalizer", "deepdiff", "orderly-set", "rich")
 _COURSE = "grader/course.pickle"
-# The flags of a .pyc that is used without a look at its source (PEP 552).
+# These flags tell Python to use a .pyc without checking it against its source (PEP 552).
 _UNCHECKED = (1).to_bytes(4, "little")
 _LAUNCHER = """\
 import sys
@@ -53,9 +61,9 @@ except KeyboardInterrupt:
 
 
 def pack(package: str, course: Course, *arguments: object) -> bytes:
-    """The file calls `main` in the package's main.py, with the course and the arguments."""
+    """Return a zip application that calls `main(course, *arguments)` in `package`'s main.py."""
     modules = {package, *_MODULES, *_judging_modules(course)}
-    # What is left of the course names no file of this machine, and no program of the staff's.
+    # Remove everything that names a file on this machine or one of the staff's programs.
     course = replace(
         course,
         config_file="",
@@ -83,12 +91,12 @@ def pack(package: str, course: Course, *arguments: object) -> bytes:
 
 
 def is_packed(contents: bytes) -> bool:
-    """Whether `pack` made this file."""
+    """Return True if `pack` made this file."""
     return _COURSE in zip_names(contents)
 
 
 def zip_names(contents: bytes) -> list[str]:
-    """Empty if it is not a zip."""
+    """Return the names in a zip, or an empty list if `contents` is not a zip."""
     try:
         with zipfile.ZipFile(io.BytesIO(contents)) as archive:
             return archive.namelist()
@@ -97,7 +105,7 @@ def zip_names(contents: bytes) -> list[str]:
 
 
 def _bytecode(files: Mapping[str, bytes]) -> dict[str, bytes]:
-    """A .pyc beside each source, since Python keeps none for a zip.
+    """Compile a .pyc to go beside each source, since Python caches none for a zip.
 
     Another version of Python ignores them, and compiles the sources on each start.
     """
@@ -111,6 +119,7 @@ def _bytecode(files: Mapping[str, bytes]) -> dict[str, bytes]:
 
 
 def _judging_modules(course: Course) -> Iterator[str]:
+    """Yield the names of the modules that are needed to unpickle the course and judge by it."""
     for name in course.in_use:
         exercise = course.exercises[name]
         yield from course.assignments[name].judging_modules
@@ -121,10 +130,10 @@ def _judging_modules(course: Course) -> Iterator[str]:
 
 
 def _sources(modules: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """Each module's file, or all of a package's, by its path in the archive."""
+    """Yield the archive path and contents of each module's file, or of each package's files."""
     for module in modules:
         parts = module.split(".")
-        # A parent's own code may be the staff's, so an empty package stands in for it.
+        # A parent package's own code may be for staff only, so pack an empty one in its place.
         for depth in range(1, len(parts)):
             if ".".join(parts[:depth]) not in modules:
                 yield "/".join([*parts[:depth], "__init__.py"]), b""
@@ -140,7 +149,7 @@ def _sources(modules: Iterable[str]) -> Iterator[tuple[str, bytes]]:
 
 
 def _libraries() -> Iterator[tuple[str, bytes]]:
-    """Each one's source, with its licence."""
+    """Yield the archive path and contents of each library's sources and licence."""
     for name in _LIBRARIES:
         for file in importlib.metadata.files(name) or ():
             is_licence = file.name.upper().startswith(("LICEN", "METADATA", "AUTHORS"))

@@ -1,4 +1,13 @@
-"""The commands. Each parses, calls and prints, and imports what it needs only when it runs."""
+"""The `grader` command line.
+
+Each command parses its arguments, calls another package and prints the result. It imports what it
+needs only when it runs, so that `grader --help` is quick.
+
+- `marking.py`: the commands that mark work and hand the marks back.
+- `authoring.py`: the commands that set up a course, improve its cases and pack it.
+- `options.py`: the options that several commands share.
+- `context.py`: finds and opens the course that those options name.
+"""
 
 import sys
 from collections.abc import Callable
@@ -15,8 +24,11 @@ from grader.util.streams import allow_lost_output
 _INTERRUPTED = 130
 
 
-def _noting_out(callback: Callable[..., Any]) -> Callable[..., Any]:
-    """With --out a command's results are in files, so its status does not depend on stdout."""
+def _allow_lost_output_with_out(callback: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a command so that, with --out, a failure to write stdout does not change its status.
+
+    With --out, the command's results are in files.
+    """
 
     def call(**arguments: Any) -> Any:
         if arguments.get("out"):
@@ -27,6 +39,8 @@ def _noting_out(callback: Callable[..., Any]) -> Callable[..., Any]:
 
 
 class _Commands(click.Group):
+    """A group of commands that reports our own errors and Ctrl+C without a traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -66,6 +80,7 @@ def main() -> None:
     """Mark programming assignments, and explain the marks."""
     import signal
 
+    # Treat `kill` like Ctrl+C, so that the same cleaning up is done.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
@@ -73,4 +88,4 @@ main.params.append(verbose_option())
 for _command in main.commands.values():
     _command.params.append(verbose_option())
     assert _command.callback
-    _command.callback = _noting_out(_command.callback)
+    _command.callback = _allow_lost_output_with_out(_command.callback)

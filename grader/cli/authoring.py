@@ -13,6 +13,8 @@ from grader.util.errors import GraderError, SetupError
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from grader.authoring.audit import Audit
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
@@ -97,12 +99,6 @@ def solve(assignment: str, group: str, file: Path, config: Path | None) -> None:
     from grader.cli.context import find_config_file
 
     click.echo(solve_file(find_config_file(config), assignment, group, file))
-
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from grader.authoring.audit import Audit
 
 
 @click.command()

@@ -29,7 +29,7 @@ def open_context(
     sandbox: str = "auto",
     private: Sequence[Path] = (),
 ) -> Context:
-    """For a command that needs some cases."""
+    """Load a course, and check that it has the named assignment and some cases to run."""
     context = Context(files, sandbox, private=private)
     context.course.require_assignment(assignment)
     context.require_cases()

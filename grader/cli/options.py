@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""Defines the options and the types of argument that several commands share."""
 
 import functools
 import os
@@ -8,7 +8,7 @@ import click
 
 
 class _Path(click.Path):
-    """Imports pathlib only when given a path, which takes a tenth off the time of `--help`."""
+    """A path argument that imports pathlib only when it is used, making `--help` a tenth faster."""
 
     def coerce_path_result(self, value: Any) -> Any:
         from pathlib import Path
@@ -29,7 +29,7 @@ lms = click.option(
 
 
 def _trust(context: click.Context, option: click.Parameter, config: Any) -> Any:
-    """Naming a course is how the marker lets its checker run on this machine."""
+    """Trust the course that --config names, which allows its checker to run on this machine."""
     if config:
         from grader.course.trust import trust
 
@@ -74,7 +74,7 @@ _results = functools.partial(
 )
 results = _results("--results", "--out", "results_folder")
 results_only = _results("--results", "results_folder")
-"""For a command whose --out is something else."""
+"""The same option without the alias --out, for a command where --out means something else."""
 
 
 def verbose_option() -> click.Option:

@@ -1,4 +1,4 @@
-"""The files that make up a course."""
+"""Names the files that make up a course, and lists its files of cases and of decisions."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,10 +14,12 @@ _CASE_ENDINGS = (".yaml", ".yml", ".in")
 
 @dataclass(frozen=True)
 class CourseFiles:
+    """The paths of one course's configuration, test cases and decisions."""
+
     config: Path
     cases: Path
     decision_places: tuple[Path, ...] = ()
-    """The files and folders in which decisions count. They need not exist."""
+    """The files and folders from which decisions are read. They need not exist."""
 
     @property
     def decisions(self) -> list[Path]:
@@ -25,25 +27,30 @@ class CourseFiles:
 
 
 def case_files(root: Path) -> list[Path]:
-    """`root` if it is a file, and otherwise the files of cases below it."""
+    """Return the case files anywhere under the folder `root`, or just `root` if it is a file."""
     if not root.is_dir():
         return [root]
     found = []
     for path in sorted(root.rglob("*")):
-        is_concealed = any(part.startswith(".") for part in path.relative_to(root).parts)
-        if path.suffix.lower() in _CASE_ENDINGS and not path.is_dir() and not is_concealed:
+        is_hidden_file = any(part.startswith(".") for part in path.relative_to(root).parts)
+        if path.suffix.lower() in _CASE_ENDINGS and not path.is_dir() and not is_hidden_file:
             found.append(path)
     return found
 
 
 def decision_files(places: Iterable[Path]) -> list[Path]:
-    """Each file once. In a folder, notes and editors' backups are passed over."""
+    """Return the decision files in these files and folders, listing each file only once."""
     found: dict[Path, Path] = {}
     for place in places:
-        for path in sorted(place.rglob("*")) if place.is_dir() else [place]:
-            names = path.relative_to(place).parts
-            is_other = any(name.lower().startswith((".", "#", "readme")) for name in names)
-            is_other |= bool(names) and path.name.endswith(("~", ".bak", "Thumbs.db", ".ini"))
-            if path.is_file() and not is_other:
+        paths = sorted(place.rglob("*")) if place.is_dir() else [place]
+        for path in paths:
+            if path.is_file() and not _is_clutter(path.relative_to(place)):
                 found.setdefault(path.resolve(), path)
     return list(found.values())
+
+
+def _is_clutter(relative: Path) -> bool:
+    """Return True for a README, a hidden or system file, or an editor's backup in a folder."""
+    if any(name.lower().startswith((".", "#", "readme")) for name in relative.parts):
+        return True
+    return relative.name.endswith(("~", ".bak", "Thumbs.db", ".ini"))

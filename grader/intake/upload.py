@@ -1,4 +1,8 @@
-"""What one student handed in, before any of it has been read."""
+"""Describes what one student handed in, before any of it has been read.
+
+An `Upload` has one or more `Attempt`s, and each attempt has `Bundle`s of files. A bundle is made
+from `Entry` objects, so that a download can be read in the same way from a folder or from a zip.
+"""
 
 import stat
 import zipfile
@@ -22,6 +26,8 @@ _CHUNK_BYTES = 64 * 1024
 
 
 class Entry(Protocol):
+    """A file or a folder in a download."""
+
     @property
     def name(self) -> str: ...
 
@@ -31,14 +37,74 @@ class Entry(Protocol):
     def children(self) -> list["Entry"]: ...
 
     def add_to(self, collector: Collector, parts: list[str]) -> None:
-        """Adds the file, or the folder's contents, to `collector` under the path `parts`."""
+        """Add the file, or the folder's contents, to `collector` under the path `parts`."""
 
     def head(self, max_bytes: int) -> bytes:
-        """Reads the start of a file. Meant for the course system's files, not a student's."""
+        """Read the start of a file. Use this for the course system's files, not a student's."""
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """Files that make up one program: a folder, a zip, or loose files uploaded together."""
+
+    name: str
+    fill: Callable[[Collector], None]
+
+    @classmethod
+    def of(cls, files: Sequence[tuple[str, Entry]]) -> "Bundle":
+        """Make a bundle from (name, entry) pairs. A folder's contents go at the top level."""
+
+        def fill(collector: Collector) -> None:
+            for name, entry in files:
+                entry.add_to(collector, [] if entry.is_folder else [name])
+
+        return cls(files[0][0] if files else "", fill)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One occasion on which a student handed in work."""
+
+    bundles: tuple[Bundle, ...]
+    """There is usually one bundle, but a folder `ada` may sit beside `ada.zip`."""
+    time: datetime | None = None
+    """When it was handed in. If this has no time zone, the deadline's zone applies."""
+    flagged_late: bool = False
+    findings: tuple[Finding, ...] = ()
+    upload_id: str = ""
+    """The course system's own id for it, which tells a second upload from a corrected time."""
+    newest: Bundle | None = None
+    """The part that was uploaded last, which is preferred if there are two programs."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """Everything that one student or group handed in."""
+
+    id: str
+    attempts: tuple[Attempt, ...]
+    """The attempts, oldest first."""
+    assignment: str | None = None
+    name: str | None = None
+    members: tuple[Member, ...] = ()
+    record: SystemRecord = NO_RECORD
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """What a file of submission times says about a student's last attempt."""
+
+    time: datetime | None = None
+    due: datetime | None = None
+    doubt: str = ""
+    """A sentence that says why the time or the due date is uncertain, if it is."""
+    findings: tuple[Finding, ...] = ()
 
 
 @dataclass(frozen=True)
 class OnDisk:
+    """An `Entry` that is an ordinary file or folder."""
+
     path: Path
 
     @property
@@ -62,35 +128,10 @@ class OnDisk:
             return file.read(max_bytes)
 
 
-def _walk(root: Path, root_path: str) -> Iterator[Item]:
-    """Lists a file or a folder. It follows no link, and lists only the top of a tool's folder."""
-    pending = [(root, root_path)]
-    while pending:
-        file, path = pending.pop()
-        status = file.lstat()
-        if stat.S_ISREG(status.st_mode):
-            yield Item(path, Kind.FILE, status.st_size, partial(_file_chunks, file), on_disk=file)
-        elif not stat.S_ISDIR(status.st_mode):
-            yield Item(path, Kind.LINK)
-        elif path and (file.name in TOOL_FOLDERS or is_system_file(file.name)):
-            yield Item(path, Kind.FOLDER)
-            with suppress(OSError):
-                for child in sorted(file.iterdir()):
-                    yield Item(f"{path}/{child.name}", Kind.FILE)
-        else:
-            yield Item(path, Kind.FOLDER)
-            for child in sorted(file.iterdir(), reverse=True):
-                pending.append((child, f"{path}/{child.name}" if path else child.name))
-
-
-def _file_chunks(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            yield chunk
-
-
 @dataclass(frozen=True)
 class InZip:
+    """An `Entry` inside the zip that was downloaded from the course system."""
+
     archive: zipfile.ZipFile
     name: str
     members: list[tuple[zipfile.ZipInfo, list[str]]] = field(repr=False)
@@ -98,6 +139,7 @@ class InZip:
 
     @classmethod
     def open(cls, path: Path) -> "InZip":
+        """Open a zip, and return the entry for its top level."""
         try:
             archive = zipfile.ZipFile(path)
         except ZIP_ERRORS as error:
@@ -107,10 +149,11 @@ class InZip:
         # Treat a backslash as a separator only if the zip has no slashes at all.
         names = [member_name(member) for member in archive.infolist()]
         separator = "/" if any("/" in name for name in names) else "\\"
-        paths = (
-            [part for part in name.split(separator) if part not in ("", ".")] for name in names
-        )
-        return cls(archive, path.stem, list(zip(archive.infolist(), paths, strict=True)))
+        members = []
+        for member, name in zip(archive.infolist(), names, strict=True):
+            parts = [part for part in name.split(separator) if part not in ("", ".")]
+            members.append((member, parts))
+        return cls(archive, path.stem, members)
 
     @property
     def is_folder(self) -> bool:
@@ -152,54 +195,31 @@ class InZip:
             ) from error
 
 
-@dataclass(frozen=True)
-class Bundle:
-    """Files that make up one program: a folder, a zip, or loose files uploaded together."""
+def _walk(root: Path, root_path: str) -> Iterator[Item]:
+    """Yield a file, or everything in a folder, without following links.
 
-    name: str
-    fill: Callable[[Collector], None]
-
-    @classmethod
-    def of(cls, files: Sequence[tuple[str, Entry]]) -> "Bundle":
-        """Makes a bundle of (name, entry) pairs. A folder's contents go at the top level."""
-
-        def fill(collector: Collector) -> None:
-            for name, entry in files:
-                entry.add_to(collector, [] if entry.is_folder else [name])
-
-        return cls(files[0][0] if files else "", fill)
-
-
-@dataclass(frozen=True)
-class Attempt:
-    bundles: tuple[Bundle, ...]
-    """Usually one, but `ada` may sit beside `ada.zip`."""
-    time: datetime | None = None
-    """If it has no time zone, the deadline's zone applies."""
-    flagged_late: bool = False
-    findings: tuple[Finding, ...] = ()
-    upload_id: str = ""
-    """The course system's own id for it, which tells a second upload from a corrected time."""
-    newest: Bundle | None = None
-    """The part that was uploaded last, which is preferred if there are two programs."""
+    Only the top level of a tool's or the system's folder, such as `.git`, is listed.
+    """
+    pending = [(root, root_path)]
+    while pending:
+        file, path = pending.pop()
+        status = file.lstat()
+        if stat.S_ISREG(status.st_mode):
+            yield Item(path, Kind.FILE, status.st_size, partial(_file_chunks, file), on_disk=file)
+        elif not stat.S_ISDIR(status.st_mode):
+            yield Item(path, Kind.LINK)
+        elif path and (file.name in TOOL_FOLDERS or is_system_file(file.name)):
+            yield Item(path, Kind.FOLDER)
+            with suppress(OSError):
+                for child in sorted(file.iterdir()):
+                    yield Item(f"{path}/{child.name}", Kind.FILE)
+        else:
+            yield Item(path, Kind.FOLDER)
+            for child in sorted(file.iterdir(), reverse=True):
+                pending.append((child, f"{path}/{child.name}" if path else child.name))
 
 
-@dataclass(frozen=True)
-class Upload:
-    id: str
-    attempts: tuple[Attempt, ...]
-    """Oldest first."""
-    assignment: str | None = None
-    name: str | None = None
-    members: tuple[Member, ...] = ()
-    record: SystemRecord = NO_RECORD
-
-
-@dataclass(frozen=True)
-class HandIn:
-    """What a file of times says of a student's last attempt."""
-
-    time: datetime | None = None
-    due: datetime | None = None
-    doubt: str = ""
-    findings: tuple[Finding, ...] = ()
+def _file_chunks(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk

@@ -1,4 +1,7 @@
-"""Keeps a check short when a program hangs, without cutting off one that is only slow."""
+"""Keeps a check short when a program hangs, without cutting off one that is only slow.
+
+`TimeBudget` decides how long to wait for each run, and `ImpatientSandbox` enforces that.
+"""
 
 import contextlib
 import math
@@ -13,12 +16,12 @@ from grader.sandbox.base import Announcer, Cancellation, Image, Sandbox, Session
 from grader.sandbox.host import WALL_TIME_FACTOR, HostSandbox
 from grader.util.errors import SandboxError
 
-# These are seconds by the clock.
+# These are wall-clock seconds, not CPU seconds.
 _FIRST_ANSWER_SECONDS = 20
 _LAST_CHANCE_SECONDS = 2
 _SECONDS_AFTER_A_HANG = 20
-_BRIEF_SECONDS = 1
-_BRIEF_TIMES_THE_SLOWEST = 4
+_SHORT_RUN_SECONDS = 1
+_MULTIPLE_OF_SLOWEST_RUN = 4
 
 
 class StoppedEarlyError(SandboxError):
@@ -38,11 +41,12 @@ class CutShort(Run):
 class TimeBudget:
     """Decides how long each run may take, from how the program's earlier runs ended.
 
-    A program that has finished a run gets its full limits, until it passes one.
+    Until a program finishes its first run, all its runs share one short allowance. After that it
+    gets its full limits. Once it times out, its other ordinary cases get only a short try each.
     """
 
     def __init__(self, usual_limit: float, starts_with_small_cases: bool) -> None:
-        """`usual_limit` is the CPU seconds of a case that has no limit or scale of its own."""
+        """Start a budget. `usual_limit` is the CPU seconds of a case with no limit of its own."""
         self.has_refused = False
         self._usual_limit = usual_limit
         self._starts_with_small_cases = starts_with_small_cases
@@ -55,6 +59,7 @@ class TimeBudget:
         return command.limits.cpu_seconds > self._usual_limit
 
     def require_time_left(self) -> None:
+        """Raise `StoppedEarlyError` if the check has waited long enough."""
         if self._has_run_out():
             self.has_refused = True
             raise StoppedEarlyError
@@ -68,7 +73,7 @@ class TimeBudget:
         return now - self._started_at > _FIRST_ANSWER_SECONDS + _LAST_CHANCE_SECONDS
 
     def seconds_for(self, command: Command) -> float:
-        """Return the seconds by the clock that a run may take from now, if its limit allows."""
+        """Return the wall-clock seconds to allow a run, or infinity to use its own limit."""
         now = time.monotonic()
         is_slow = self.is_meant_to_be_slow(command)
         if self._slowest is None:
@@ -76,11 +81,11 @@ class TimeBudget:
             if is_slow and self._started_at is None and not self._starts_with_small_cases:
                 return math.inf
             self._started_at = self._started_at or now
-            return max(_BRIEF_SECONDS, self._started_at + _FIRST_ANSWER_SECONDS - now)
+            return max(_SHORT_RUN_SECONDS, self._started_at + _FIRST_ANSWER_SECONDS - now)
         # Practice cases keep their own short limits, since they confirm the cause of a hang.
         if self._hung_at is None or command.limits.cpu_seconds != self._usual_limit:
             return math.inf
-        return max(_BRIEF_SECONDS, _BRIEF_TIMES_THE_SLOWEST * self._slowest)
+        return max(_SHORT_RUN_SECONDS, _MULTIPLE_OF_SLOWEST_RUN * self._slowest)
 
     def deserves_another_try(self, command: Command, seconds: float) -> bool:
         """Return True if a run was cut short, but other runs have since shown progress."""
@@ -88,6 +93,7 @@ class TimeBudget:
         return has_progressed and seconds < command.limits.cpu_seconds
 
     def note(self, command: Command, run: Run, seconds: float) -> None:
+        """Record how a run ended, and how many wall-clock seconds it took."""
         if not run.ran_out_of_time:
             self._slowest = max(self._slowest or 0, seconds)
         elif command.limits.cpu_seconds >= self._usual_limit:
@@ -143,6 +149,7 @@ class _ImpatientSession:
         return run
 
     def _run_for(self, command: Command, seconds: float) -> Run:
+        """Run a command for at most `seconds`. Return a `CutShort` if that stopped it early."""
         limit = seconds / self._clock_factor
         if limit >= command.limits.cpu_seconds:
             return self._session.run(command)

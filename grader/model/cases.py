@@ -1,4 +1,7 @@
-"""One run of a program and its answer key, as plain data. Judging needs nothing more."""
+"""Defines a test case, its answer key, and the judgement that the key gives an output.
+
+These are plain data, so an output can be judged without the reference solution.
+"""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,7 +12,7 @@ from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.util.errors import GraderError
 
 UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
-"""The codes that say what was seen, and nothing of why."""
+"""The codes of causes that only describe the symptom, because the mistake is unknown."""
 
 _FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 
@@ -19,23 +22,27 @@ Weights = Mapping[str, Fraction]
 
 @dataclass(frozen=True)
 class Judgement:
-    """What an output deserves, whatever became of the program that printed it."""
+    """The verdict and the share of the points that one output earns, with the reasons."""
 
     verdict: Verdict
     share: Fraction
-    """Of the case's points, from 0 to 1."""
+    """The fraction of the case's points that is earned, from 0 to 1."""
     findings: tuple[Finding, ...] = ()
-    """Unless it passes, one of them is the cause. If none has that role, the first is given it."""
+    """Unless the case passes, one of these is the cause. By default that is the first."""
     misformatted: bool = False
-    """Some of `share` was earned only by overlooking the presentation."""
+    """True if some of `share` was earned only by overlooking a wrong format."""
     complete: bool = True
-    """A whole answer was printed, right or wrong."""
+    """True if a whole answer was printed, whether it is right or wrong."""
     wrong_output: str | None = None
+    """A hash of a wrong answer, for finding students whose programs print the same one."""
     evidence: object = None
     """Whatever the assignment's own `JudgeTogether` or `Diagnosis` needs."""
     if_cleared: "Judgement | None" = None
-    """Under review, `share` is what is earned if the doubts go against the student. This is the
-    judgement if they all go the other way. It is None if no reading of the output earns more."""
+    """For a case under review, the judgement if every doubt goes in the student's favour.
+
+    `share` is what is earned if they go against the student. This is None if no reading of the
+    output earns more than that.
+    """
     if_upheld: "Judgement | None" = None
     """Under review, the verdict and cause to give if the doubts go against the student."""
 
@@ -48,20 +55,21 @@ class Judgement:
 
     @property
     def has_failed(self) -> bool:
-        """Whether the program lost the case, for a cause of its own and not by a marker's word."""
+        """Return True if the program itself failed the case, and a marker did not just say so."""
         return self.verdict in _FAILURES and bool(with_role(self.findings, Role.CAUSE))
 
     @property
     def cause(self) -> Finding:
-        """Why it did not pass. Only for a judgement that has findings, and is not a pass."""
+        """Return the finding that says why the case did not pass. There must be one."""
         return with_role(self.findings, Role.CAUSE)[0]
 
     @property
     def notes(self) -> list[Finding]:
-        """The findings other than the cause."""
+        """Return the findings other than the cause."""
         return [finding for finding in self.findings if finding.role is not Role.CAUSE]
 
     def with_cause(self, cause: Finding) -> "Judgement":
+        """Return a copy in which `cause` replaces the present cause."""
         return replace(self, findings=(replace(cause, role=Role.CAUSE), *self.notes))
 
 
@@ -71,11 +79,13 @@ class Key(Protocol):
     def judge(self, stdout: bytes, weights: Weights) -> Judgement: ...
 
     def expected_output(self) -> str:
-        """A whole right answer. If there are many, what they all have in common."""
+        """Return a whole right answer or, if there are many, what they all have in common."""
 
 
 @dataclass(frozen=True)
 class _NoKey:
+    """Stands in for the key of a case whose answer has not been worked out."""
+
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         raise GraderError("A case has no answer key, so it can't be judged.")
 
@@ -85,6 +95,8 @@ class _NoKey:
 
 @dataclass(frozen=True, kw_only=True)
 class Case:
+    """One test case: the input for one run of a program, its points and its answer key."""
+
     name: str
     group: str = ""
     """The column that it counts towards in a table of marks."""
@@ -97,13 +109,13 @@ class Case:
     points: Fraction = Fraction(1)
     hidden: bool = False
     time_limit: float | None = None
-    """CPU seconds, where the case has a limit of its own."""
+    """The CPU seconds allowed, if the case has a limit of its own."""
     time_scale: float = 1
-    """Otherwise it has this many times the course's limit."""
+    """Without a `time_limit`, the case gets this many times the course's limit."""
     time_scales_of_all: tuple[float, ...] = ()
-    """The scale of each task, for a program that does every group's on this input in one run."""
+    """The `time_scale` of every group on this input, for a program that does all in one run."""
     only_tests: str = ""
-    """The code of a mistake. This practice case breaks the handout's rules to test for it."""
+    """If set, this practice case breaks the handout's rules to test for the mistake named."""
 
     @property
     def id(self) -> str:
@@ -111,7 +123,7 @@ class Case:
 
     @property
     def puzzle(self) -> Hashable:
-        """The input apart from the group. It is equal for two strategies on one puzzle."""
+        """Return the input without the group, which is equal for two strategies on one puzzle."""
         arguments = tuple(word for word in self.arguments if word != self.group)
         return arguments, tuple(self.input_files.items()), self.stdin
 
@@ -121,8 +133,10 @@ class Case:
 
     @property
     def input_texts(self) -> dict[str, str]:
-        """Each file's text by its name, and then stdin's if there is any."""
-        inputs = {**self.input_files, **({"stdin": self.stdin} if self.stdin else {})}
+        """Return the text of each input file by its name, followed by stdin if there is any."""
+        inputs = dict(self.input_files)
+        if self.stdin:
+            inputs["stdin"] = self.stdin
         return {name: contents.decode(errors="replace") for name, contents in inputs.items()}
 
 
@@ -131,11 +145,13 @@ def case_id(name: str, group: str) -> str:
 
 
 JudgeTogether = Callable[[Sequence[tuple[Case, Judgement]], Weights], list[Judgement]]
-"""Judges one program's outputs again, in the light of each other and of its calibration runs.
+"""A function that revises one program's judgements after seeing all its runs together.
 
-Students see the result of a public case, so that must not depend on a hidden one.
+The runs include the calibration runs. Students see the result of a public case, so that result must
+not depend on a hidden case.
 """
 
 
 def judged_alone(judged: Sequence[tuple[Case, Judgement]], weights: Weights) -> list[Judgement]:
+    """Leave every judgement as it is. This is the default `JudgeTogether`."""
     return [judgement for _, judgement in judged]

@@ -1,4 +1,7 @@
-"""Findings and verdicts: how every stage reports what it found."""
+"""Defines findings and verdicts, which every stage uses to report what it found.
+
+A finding can carry a picture for the student's page: a search tree, or a row of boards.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -26,7 +29,7 @@ class Tree:
 @dataclass(frozen=True)
 class Grid:
     cells: str
-    """A square, in reading order. A space is an empty cell."""
+    """The cells of a square board, row by row. A space is an empty cell."""
     caption: str
     role: Highlight = "plain"
     marked: frozenset[int] = frozenset()
@@ -42,7 +45,7 @@ Picture = Tree | Grids
 
 
 class Role(StrEnum):
-    """What part a finding plays."""
+    """The part that a finding plays in a result."""
 
     CAUSE = "cause"
     """Why a case did not pass, or why a submission has no program."""
@@ -55,15 +58,19 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """`code` is stable, for scripts. `message` is plain sentences, and `detail` their evidence."""
+    """One thing that the grader has to say about a case or a submission.
+
+    `code` is a stable name for scripts to use. `message` is written in plain sentences, and
+    `detail` holds lines of evidence for it.
+    """
 
     code: str
     message: str
     detail: tuple[str, ...] = ()
     advice: str = ""
-    """The end of `message`, which gives nothing of the case away."""
+    """The end of `message`, which says what to do and reveals nothing about the case."""
     tentative: bool = False
-    """It names what the first difference shows, which may be a symptom of something else."""
+    """True if the cause is only likely. What was seen may be a symptom of something else."""
     needs_a_person: bool = False
     role: Role = Role.NOTE
     subject: str = field(default="", compare=False)
@@ -72,7 +79,7 @@ class Finding:
     Code reads this, so that it never has to search the message. It is not in results.json.
     """
     picture: Callable[[], Picture] | None = field(default=None, compare=False)
-    """Drawn only if a page wants it, and never stored."""
+    """Draws a picture. It is called only if a page needs the picture, and is never stored."""
 
     @property
     def fact(self) -> str:
@@ -85,7 +92,7 @@ def with_role(findings: Iterable[Finding], role: Role) -> list[Finding]:
 
 
 def cause_first(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """The order in which findings are shown and stored."""
+    """Return the findings with the cause first, which is how they are shown and stored."""
     return tuple(sorted(findings, key=lambda finding: finding.role is not Role.CAUSE))
 
 
@@ -103,6 +110,7 @@ class Verdict(StrEnum):
 
     @property
     def has_right_logic(self) -> bool:
+        """Return True if the answer is right, even if its format is not."""
         return self in (Verdict.PASS, Verdict.FORMAT)
 
     @property

@@ -1,4 +1,8 @@
-"""How to run one submission that does not take its input as the handout says."""
+"""Defines recipes, which say how to run a program that does not take its input as told.
+
+A marker can write a recipe, or an assignment's `RecipeFinder` can search for one by running
+`Trials`. The handout's way of giving the input is called the contract.
+"""
 
 import re
 import shlex
@@ -15,7 +19,11 @@ PLACEHOLDERS = ("group", "choice", "input", "stdin", "arguments")
 
 @dataclass(frozen=True)
 class Recipe:
-    """What is None stays as the case has it. The rest are templates."""
+    """How to give one program its input.
+
+    `arguments`, `files` and `stdin` are templates, which may use `PLACEHOLDERS` and the case's
+    `values`. If one is None, that part of the input comes from the case.
+    """
 
     main: str | None = None
     arguments: tuple[str, ...] | None = None
@@ -28,15 +36,17 @@ class Recipe:
     lacks: tuple[str, ...] = ()
     """The groups that the program has no way to run. Their cases earn nothing."""
     one_run: bool = False
-    """The program does every group's work whatever is asked, so it gets the time for all."""
+    """True if the program does every group's work on each run, and so needs the time for all."""
     place: str = field(default="", compare=False, repr=False)
-    """Its file and line."""
+    """The file and line where the recipe is written, for error messages."""
 
     @property
     def gives_only_main(self) -> bool:
+        """Return True if the recipe at most names the main file, and leaves the input alone."""
         return replace(self, main=None) == Recipe()
 
     def applied_to(self, case: Case, group_noun: str) -> Case:
+        """Return the case with its input rewritten into the form that the program takes."""
         if self.one_run:
             case = _with_summed_time(case)
         own_files = {name: self._rewrite(text.decode()) for name, text in case.input_files.items()}
@@ -61,12 +71,16 @@ class Recipe:
         )
 
     def _arguments(self, case: Case, values: Mapping[str, str]) -> tuple[str, ...]:
+        """Return the program's arguments, from the recipe's templates or else from the case."""
         arguments: list[str] = []
         if self.arguments is not None:
             for word in self.arguments:
-                arguments += case.arguments if word == "{arguments}" else [word.format_map(values)]
+                if word == "{arguments}":
+                    arguments += case.arguments
+                else:
+                    arguments.append(word.format_map(values))
             return tuple(arguments)
-        # The case's own, with the program's name for the group, and the recipe's files.
+        # Keep the case's arguments, but swap in the recipe's files and its name for the group.
         new_files = list(self.files or ())
         for word in case.arguments:
             if self.files is not None and word in case.input_files:
@@ -77,12 +91,15 @@ class Recipe:
         return tuple(arguments)
 
     def _rewrite(self, text: str) -> str:
+        """Make the `notation` replacements in one pass, so that none is replaced again."""
         longest_first = sorted(self.notation, key=len, reverse=True)
+        # With nothing to replace, use a pattern that never matches.
         pattern = "|".join(map(re.escape, longest_first)) or "(?!)"
         return re.sub(pattern, lambda match: self.notation[match[0]], text)
 
 
 def _with_summed_time(case: Case) -> Case:
+    """Give a case the time limits of all the groups added together."""
     if not (scales := case.time_scales_of_all):
         return case
     time_limit = case.time_limit and case.time_limit * len(scales)
@@ -103,18 +120,19 @@ class Trials(Protocol):
 
     @property
     def spent(self) -> float:
-        """The share of the budget that is gone, from 0 to 1."""
+        """Return the share of the budget that has been used, from 0 to 1."""
 
     def run(self, recipe: Recipe, case: Case, seconds: float) -> Run:
-        """Runs a calibration case for at most these CPU seconds, times the language's factor.
+        """Run a calibration case by a recipe, for at most `seconds` of CPU time.
 
-        Raises `OutOfTrialsError` once the budget is spent.
+        The seconds are multiplied by the language's time factor. Raise `OutOfTrialsError` once the
+        budget is spent.
         """
 
 
 @dataclass(frozen=True)
 class Discovery:
-    """What a search found. An empty one stands for a program that follows the contract."""
+    """The result of a search for a recipe. It is empty if the program follows the contract."""
 
     recipe: Recipe | None = None
     unclear: tuple[str, ...] = ()
@@ -125,8 +143,10 @@ class Discovery:
 
 @dataclass(frozen=True)
 class RecipeFinder:
+    """An assignment's functions for telling whether a program needs a recipe, and finding one."""
+
     follows_contract: Callable[[Sequence[tuple[Case, Run]]], bool]
-    """Takes the runs of the calibration cases' own commands."""
+    """Decides from the calibration runs whether the program takes its input as told."""
     search: Callable[[Trials], Discovery]
     revision: int = 1
     """Raise this when a search could end differently, so that stored ones are redone."""

@@ -1,4 +1,4 @@
-"""What a program is asked to do, and what came of it."""
+"""Defines the commands that programs are run with, their limits, and their outcomes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -11,7 +11,7 @@ from grader.util.hashing import digest
 MB = 1024 * 1024
 MAX_TYPED_LINES = 100
 MAX_TYPED_BYTES = 4096
-"""Every system's pipes hold this much."""
+"""The most input that is fed line by line. Every system's pipes can hold this much."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Limits:
 
 
 class Limit(StrEnum):
+    """The limit at which a run was stopped."""
+
     CPU = "cpu"
     IDLE = "idle"
     MEMORY = "memory"
@@ -36,18 +38,19 @@ class Command:
     argv: tuple[str, ...]
     limits: Limits
     files: Mapping[str, bytes] = field(default_factory=dict)
-    """Put in the working directory for this command alone."""
+    """Files to put in the working directory for this command only."""
     stdin: bytes = b""
 
     @property
     def has_typed_stdin(self) -> bool:
-        """Whether stdin is a few lines, which are given one at a time. Any other is a file."""
+        """Return True if stdin is a few lines to feed one at a time, and not to give as a file."""
         if len(self.stdin) > MAX_TYPED_BYTES:
             return False
         return 1 < len(self.stdin.splitlines()) <= MAX_TYPED_LINES
 
     @cached_property
     def key(self) -> str:
+        """Return the hash under which this command's run is stored."""
         limits = {name: float(value) for name, value in vars(self.limits).items()}
         if self.has_typed_stdin:
             # Earlier versions gave it as a file, so the runs that they stored must not be reused.
@@ -85,7 +88,7 @@ class BuildFailure:
 
 @dataclass(frozen=True)
 class Fault:
-    """We could not run the case."""
+    """The outcome of a case that we could not run. It is never the student's fault."""
 
     reason: str
     code: str = SandboxError.code
@@ -104,7 +107,7 @@ Outcome = Run | BuildFailure | Fault
 
 
 def describe(outcome: Outcome) -> str:
-    """One line for a log."""
+    """Summarise an outcome in one line, for the log."""
     if isinstance(outcome, Fault):
         return outcome.reason
     if isinstance(outcome, BuildFailure):
@@ -117,10 +120,12 @@ def describe(outcome: Outcome) -> str:
 
 @dataclass(frozen=True)
 class Toolchain:
+    """The compiler or interpreter that runs one language."""
+
     version: str
     image: str | None = None
     libraries: str | None = None
-    """Changes with what is installed. Images that two machines build from one recipe share it."""
+    """Identifies what is installed. It is equal for images built from the same instructions."""
 
 
 @dataclass(frozen=True)

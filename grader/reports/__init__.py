@@ -1,1 +1,22 @@
-"""Shows results to people and to other programs. Nothing here runs or judges anything."""
+"""Shows results to people and to other programs. Nothing here runs or judges anything.
+
+Deciding what to show:
+
+- `redaction.py`: removes from a result all that a student may not see.
+- `causes.py`: groups failed cases by their cause.
+- `attention.py`: what a marker needs to look at.
+
+In the terminal:
+
+- `console.py`: safe printing, and the progress bar.
+- `explanation.py`: one submission's mark and its causes.
+- `cohort_table.py`: the whole class's marks.
+- `check_report.py`: the report that `grader check` and the students' kit print.
+
+In files:
+
+- `html/`: the marker's page and each student's page.
+- `results_json.py`, `marks_csv.py` and `junit.py`: the files that other programs read.
+- `file_names.py`: safe names for students' pages and documents.
+- `own_files.py`: writes reports without replacing anything of the marker's.
+"""

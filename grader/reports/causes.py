@@ -13,15 +13,17 @@ from grader.util.text import counted
 
 @dataclass(frozen=True)
 class Cause:
+    """One submission's failed cases that have the same cause."""
+
     code: str
     verdict: Verdict
     cases: list[CaseResult]
-    """Public ones come first."""
+    """The marked cases, with the public ones first."""
     practice: list[CaseResult]
 
     @property
     def examples(self) -> list[CaseResult]:
-        """Every case, the best to show first. A practice case is simpler than a marked one."""
+        """Return all the cases, starting with the practice ones, which are simplest to show."""
         return [*self.practice, *self.cases]
 
     @property
@@ -56,13 +58,18 @@ class Cause:
 
 @dataclass(frozen=True)
 class SharedCause:
+    """One cause across a class, with the number of cases that each student lost to it."""
+
     code: str
     advice: str
     cases_by_student: dict[str, int]
 
 
 def causes_of(result: SubmissionResult) -> list[Cause]:
-    """Groups a submission's failed cases: those with a public case first, then the costliest."""
+    """Group a submission's failed cases by cause.
+
+    Causes that show in a public case come first. Apart from that, the costliest come first.
+    """
     causes: dict[object, Cause] = {}
     for is_practice, cases in ((False, result.cases), (True, result.practice)):
         for case in cases:
@@ -81,7 +88,7 @@ def causes_of(result: SubmissionResult) -> list[Cause]:
 
 
 def shared_causes(results: Iterable[SubmissionResult]) -> list[SharedCause]:
-    """Counts each cause's cases by student. The cause with the most students comes first."""
+    """Count each cause's cases by student. The cause with the most students comes first."""
     shared: dict[str, SharedCause] = {}
     for result in results:
         for case in result.cases:

@@ -1,4 +1,8 @@
-"""Terminal output. All text goes through `plain`, which disables markup and control characters."""
+"""Prints to the terminal, and shows progress.
+
+Much of the text comes from students, so all of it goes through `plain`, which disables Rich's
+markup and escapes control characters.
+"""
 
 import io
 import sys
@@ -14,6 +18,7 @@ from rich.text import Text
 from grader.util.text import counted, excerpt, printable
 
 _UNLIMITED_WIDTH = 10_000
+_SECONDS_BETWEEN_LOG_LINES = 15
 
 
 def make_console(*, stderr: bool = False) -> Console:
@@ -38,10 +43,9 @@ def warn(message: str) -> None:
     make_console(stderr=True).print(plain(message, "yellow"))
 
 
-_SECONDS_BETWEEN_LOG_LINES = 15
-
-
 class ProgressDisplay:
+    """Shows a progress bar in a terminal, or prints an occasional line when output is a log."""
+
     def __init__(self, console: Console) -> None:
         self._console = console
         self._bar = progress.Progress(
@@ -70,20 +74,23 @@ class ProgressDisplay:
             self._bar.stop()
 
     def step(self, message: str) -> None:
+        """Print a line that stays on the screen."""
         self._console.print(plain(message))
         self._logged_at = time.monotonic()
 
     def print_above(self, console: Console, message: str) -> None:
-        """Prints on another console, which may share our terminal, without breaking the bar."""
+        """Print on another console, which may share our terminal, without breaking the bar."""
         shares_terminal = console.is_terminal and self._console.is_terminal
         (self._console if shares_terminal else console).print(plain(message))
 
     def detail(self, message: str) -> None:
+        """Show a passing message beside the bar."""
         line = excerpt(message.strip(), 100)
         self._bar.update(self._task, description=line[:40])
-        self._log(f"  {line}")
+        self._log_if_due(f"  {line}")
 
     def expect(self, runs: int, stored: int = 0) -> None:
+        """Restart the bar for `runs` runs. `stored` is how many others are being reused."""
         if stored:
             self.step(f"{counted(stored, 'run')} stored already, and {runs:,} to do.")
         self._bar.reset(self._task, total=runs, description="runs")
@@ -91,9 +98,9 @@ class ProgressDisplay:
     def advance(self) -> None:
         self._bar.advance(self._task)
         task = self._bar.tasks[0]
-        self._log(f"{task.completed:,.0f} of {task.total or 0:,.0f} runs")
+        self._log_if_due(f"{task.completed:,.0f} of {task.total or 0:,.0f} runs")
 
-    def _log(self, line: str) -> None:
+    def _log_if_due(self, line: str) -> None:
         is_due = time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES
         if is_due and not self._console.is_terminal:
             self.step(line)

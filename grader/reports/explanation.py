@@ -1,4 +1,4 @@
-"""One submission's mark and its causes, in the terminal."""
+"""Prints one submission's mark and its causes, or one run in full, in the terminal."""
 
 import shlex
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from grader.util.numbers import out_of, rounded
 from grader.util.text import counted, listed, printable
 
 Hint = Callable[[str], str]
-"""Gives the command that runs one case again."""
+"""A function that takes a case's id, and returns the command that runs that case again."""
 
 _SYMBOLS = {
     Verdict.FORMAT: ("~", "yellow"),
@@ -57,9 +57,9 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
 
 
 def print_finding(console: Console, finding: Finding) -> None:
-    """Prints a finding's message, then its evidence, then its advice."""
-    fact = finding.fact
-    for line in (fact, *(f"  {line}" for line in finding.detail), finding.advice):
+    """Print a finding's message, then its evidence, then its advice."""
+    evidence = [f"  {line}" for line in finding.detail]
+    for line in (finding.fact, *evidence, finding.advice):
         if line:
             console.print(plain(f"      {line}"))
 
@@ -72,36 +72,8 @@ def print_inputs(console: Console, case: Case) -> None:
             console.print(plain(f"  {line.expandtabs()}"))
 
 
-def _print_lines(console: Console, lines: list[str]) -> None:
-    for line in lines:
-        console.print(plain(f"      {line.expandtabs()}"))
-
-
-def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
-    symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
-    console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
-    for example in cause.cases[:1] + cause.practice[:1]:
-        console.print(plain(f"    {_name(example)}", "bold"))
-        for finding in example.findings[:_MAX_FINDINGS]:
-            print_finding(console, finding)
-        if hint and not example.hidden:
-            console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
-    if others := cause.cases[1:] + cause.practice[1:]:
-        console.print(plain(f"    Also {listed(list(map(_name, others)))}", "dim"))
-
-
-def _name(case: CaseResult) -> str:
-    return f"{case.id} (hidden)" if case.hidden else case.id
-
-
-def _print_notes(console: Console, passed: list[CaseResult]) -> None:
-    """Prints the passed cases' findings: only the last of each code, as later cases are harder."""
-    notes = {finding.code: (case, finding) for case in passed for finding in case.findings}
-    for case, finding in notes.values():
-        console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))
-
-
 def print_run(console: Console, case: Case, command: Command, run: Run | None) -> None:
+    """Print a case's command and expected output, and all that the program printed."""
     console.print(plain(f"$ {shlex.join(command.argv)}"))
     _print_text(console, "expected", case.key.expected_output())
     if run:
@@ -110,8 +82,42 @@ def print_run(console: Console, case: Case, command: Command, run: Run | None) -
 
 
 def stderr_title(run: Run) -> str:
+    """Return the heading for a run's stderr, which says so if the middle was dropped."""
     is_cut = len(run.stderr) == 2 * KEPT_BYTES
     return f"stderr (the first and last {KEPT_BYTES // 1024} KB)" if is_cut else "stderr"
+
+
+def _print_lines(console: Console, lines: list[str]) -> None:
+    for line in lines:
+        console.print(plain(f"      {line.expandtabs()}"))
+
+
+def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
+    """Print a cause, with one marked case and one practice case as examples."""
+    symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
+    console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
+    for example in cause.cases[:1] + cause.practice[:1]:
+        console.print(plain(f"    {_case_label(example)}", "bold"))
+        for finding in example.findings[:_MAX_FINDINGS]:
+            print_finding(console, finding)
+        if hint and not example.hidden:
+            console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
+    if others := cause.cases[1:] + cause.practice[1:]:
+        console.print(plain(f"    Also {listed(list(map(_case_label, others)))}", "dim"))
+
+
+def _case_label(case: CaseResult) -> str:
+    return f"{case.id} (hidden)" if case.hidden else case.id
+
+
+def _print_notes(console: Console, passed: list[CaseResult]) -> None:
+    """Print the passed cases' findings: only the last of each code, as later cases are harder."""
+    notes = {}
+    for case in passed:
+        for finding in case.findings:
+            notes[finding.code] = (case, finding)
+    for case, finding in notes.values():
+        console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))
 
 
 def _print_text(console: Console, title: str, text: str) -> None:

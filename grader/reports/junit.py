@@ -1,4 +1,4 @@
-"""junit.xml: a suite for each submission. It names hidden cases, so it is for staff."""
+"""Writes junit.xml, with a suite for each submission. It names hidden cases, so it is for staff."""
 
 from xml.etree.ElementTree import Element, SubElement, tostring
 
@@ -16,7 +16,10 @@ _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
 def render_junit(results: Results, *, strict: bool = False) -> bytes:
-    """With `strict`, as in a check, a case under review and a broken packaging rule both fail."""
+    """Return the contents of junit.xml.
+
+    A check uses `strict`, which makes a case under review or a broken packaging rule a failure.
+    """
     # One suite at a time, so that a large cohort is never in memory as elements.
     suites = [
         tostring(_suite(result, strict), "unicode").encode() for result in results.submissions
@@ -47,6 +50,7 @@ def _suite(result: SubmissionResult, strict: bool) -> Element:
     if strict and broken:
         test = SubElement(suite, "testcase", classname=name, name="packaging")
         _add_failure(test, "failure", "packaging", broken)
+    # Every child but <properties> is a test.
     suite.set("tests", str(len(suite) - 1))
     for attribute, tag in _COUNTS.items():
         suite.set(attribute, str(len(list(suite.iter(tag)))))
@@ -54,7 +58,7 @@ def _suite(result: SubmissionResult, strict: bool) -> Element:
 
 
 def _add_failure(test: Element, tag: str, kind: str, findings: tuple[Finding, ...]) -> None:
-    """Adds a failure, error or skip. Control characters are spelt out, as XML forbids them."""
+    """Add a failure, error or skip. Control characters are spelt out, as XML forbids them."""
     headline, *others = cause_first(findings)
     fault = SubElement(test, tag, type=str(kind), message=printable(headline.message))
     lines = list(headline.detail)

@@ -1,4 +1,4 @@
-"""marks.csv: one row for each submission, for a spreadsheet."""
+"""Writes marks.csv, which has one row for each submission and opens in a spreadsheet."""
 
 import csv
 import io
@@ -13,13 +13,16 @@ _FORMULA_STARTS = tuple("=+-@\N{FULLWIDTH EQUALS SIGN}\N{FULLWIDTH PLUS SIGN}")
 
 
 def as_text(cell: str) -> str:
-    """Adds a leading apostrophe if a spreadsheet would read the cell as a formula."""
+    """Add a leading apostrophe if a spreadsheet would read the cell as a formula."""
     return f"'{cell}" if cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
 def render_marks(results: Results) -> bytes:
     rows = [_row(result) for result in results.submissions]
-    columns = dict.fromkeys(column for row in rows for column in row)
+    # Assignments have different groups and items, so collect the columns from every row.
+    columns: dict[str, None] = {}
+    for row in rows:
+        columns.update(dict.fromkeys(row))
     text = io.StringIO()
     # With all text in quotes, a semicolon in an id can't start a cell in any locale.
     writer = csv.DictWriter(text, list(columns), quoting=csv.QUOTE_NONNUMERIC)
@@ -40,6 +43,7 @@ def _row(result: SubmissionResult) -> dict[str, str | float | None]:
         "language": result.language,
         "findings": " ".join(finding.code for finding in result.findings),
     }
+    # A group or an item gets a prefix if its name is already that of a column.
     fixed_columns = set(row)
     for group, (earned, _) in result.by_group.items():
         row[f"group {group}" if group in fixed_columns else group] = _number(earned)

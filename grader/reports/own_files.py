@@ -13,7 +13,7 @@ FILE_NAME = "grader-files.txt"
 _HEADING = "Checksums of the files that grader wrote. It replaces and deletes no others.\n"
 
 _RESULTS_START = re.compile(rb'\{\s*"format": ?\d+,\s*"config_file"')
-# How each report begins. A folder that has no checksum for one is judged by this.
+# How each kind of report begins. This identifies a report for which the folder has no checksum.
 _REPORT_STARTS = re.compile(
     rb'id,assignment,status,score,max_score,percent,name,language,findings.*\r\n"'
     rb'|first,second,assignment,score,shared_code,shared_wrong_answers\r\n(?:"|\Z)'
@@ -39,48 +39,50 @@ class OwnFiles:
                 self._checksums.setdefault(name, set()).add(checksum)
 
     def require_replaceable(self, path: Path) -> None:
+        """Raise `SetupError` if `path` holds something that the grader did not write."""
         require_replaceable(path, lambda contents: self._is_ours(path, contents))
 
     def save(self, path: Path, contents: bytes, *, durable: bool = True) -> None:
-        """Write a report inside the folder, unless it is there already."""
+        """Write a report inside the folder, unless it already has these contents."""
         with contextlib.suppress(OSError):
             if path.is_file() and path.read_bytes() == contents:
-                self._record(self._name(path), contents)
+                self._record(self._key_for(path), contents)
                 return
         self.require_replaceable(path)
-        self._record(self._name(path), contents)
+        self._record(self._key_for(path), contents)
         save(path, contents, durable=durable)
 
     def save_document(self, path: Path, contents: bytes) -> None:
-        """Writes a student's document. A copy that the marker has annotated stays."""
+        """Write a student's document, but never over a copy that the marker has annotated."""
         try:
             self.save(path, contents, durable=False)
         except SetupError:
-            if digest(contents) not in self._checksums.get(self._name(path), ()):
-                # The student has handed in another since. It goes beside the marker's copy.
+            if digest(contents) not in self._checksums.get(self._key_for(path), ()):
+                # The student has since handed in a new version. Put it beside the marker's copy.
                 save(path.with_stem(f"{path.stem}~{digest(contents)[:8]}"), contents, durable=False)
 
     def export(self, path: Path, contents: bytes, assignment: str, source: Path) -> None:
-        """Writes a filled gradebook, anywhere.
+        """Write a filled gradebook or a zip of feedback, which may be outside the folder.
 
-        It replaces an earlier one for the same assignment, or one of ours that it was filled from.
+        An existing file is replaced only if it is an earlier export for the same assignment, or if
+        it is one of our exports and is the `source` that this one was filled from.
         """
         assignment_key = digest("export", path.name, assignment)
         any_assignment_key = digest("export", path.name)
         name = any_assignment_key if path.resolve() == source.resolve() else assignment_key
         earlier = {*self._checksums.get(name, ()), digest(contents)}
         require_replaceable(path, lambda found: digest(found) in earlier)
-        # Results that are read-only can still be exported.
+        # Exporting must work even if the output folder is read-only.
         with contextlib.suppress(GraderError):
             self._record(assignment_key, contents)
             self._record(any_assignment_key, contents)
         save(path, contents)
 
     def is_recorded(self, path: Path) -> bool:
-        return self._name(path) in self._checksums
+        return self._key_for(path) in self._checksums
 
     def remove(self, path: Path) -> None:
-        """Deletes a file, but only if the grader wrote it."""
+        """Delete a file, but only if the grader wrote it."""
         with contextlib.suppress(OSError, SetupError):
             self.require_replaceable(path)
             path.unlink()
@@ -90,10 +92,10 @@ class OwnFiles:
         if path == self.folder / "results.json":
             return bool(_RESULTS_START.match(contents))
         if self.is_recorded(path):
-            return digest(contents) in self._checksums[self._name(path)]
+            return digest(contents) in self._checksums[self._key_for(path)]
         return bool(_REPORT_STARTS.match(contents))
 
-    def _name(self, path: Path) -> str:
+    def _key_for(self, path: Path) -> str:
         return digest(path.relative_to(self.folder).as_posix())
 
     def _record(self, name: str, contents: bytes) -> None:

@@ -1,6 +1,7 @@
-"""The one place that decides what a student may learn of the hidden cases: a total for each group.
+"""Decides what a student may learn about the hidden cases, which is one total for each group.
 
-A program chooses how it fails, so any verdict, cause or count could spell out a hidden input.
+This is the only place that decides it. A program can choose how it fails, so any verdict, cause or
+count for a hidden case could be used to spell out that case's input.
 """
 
 from dataclasses import replace
@@ -17,40 +18,50 @@ from grader.util.numbers import total
 _OUR_FAULT = Finding(
     "grader-fault", "This is no fault of yours, and will be run again.", role=Role.CAUSE
 )
-# Our own faults name the marker's files. The others depend on how the hidden cases went.
+# The codes of the findings that students never see. "unreadable" names the marker's files, and the
+# others depend on how the hidden cases went.
 _FOR_THE_MARKER = (
-    *("unreadable", FORMAT_DEDUCTION),
-    *(MARKS_BY_ANSWER, LATER_QUESTION, DISAGREEMENT, CANNOT_PASS, UNCONFIRMED_ZERO),
+    "unreadable",
+    FORMAT_DEDUCTION,
+    MARKS_BY_ANSWER,
+    LATER_QUESTION,
+    DISAGREEMENT,
+    CANNOT_PASS,
+    UNCONFIRMED_ZERO,
 )
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
-    public = [_public(case) for case in result.cases if not case.hidden]
+    """Return a copy of a result that holds only what its student may see."""
+    public = [_without_fault_details(case) for case in result.cases if not case.hidden]
     findings = []
     for finding in result.findings:
-        # Details are directions for the marker.
+        # A finding's detail is meant for the marker, except for a repair's.
         if finding.code not in _FOR_THE_MARKER:
             findings.append(finding if finding.code == REPAIR else replace(finding, detail=()))
     if any(finding.code == FORMAT_DEDUCTION for finding in result.findings):
         findings += format_finding(public)
     return replace(
         result,
-        status=_status(result, public, findings),
+        status=_shown_status(result, public, findings),
         cases=tuple(public or _build_error(result)),
         hidden_totals=hidden_totals(result),
         findings=tuple(findings),
         questions=(),
         topics=(),
-        deductions=tuple(_deductions(result)),
+        deductions=tuple(_shown_deductions(result)),
     )
 
 
-def _public(case: CaseResult) -> CaseResult:
+def _without_fault_details(case: CaseResult) -> CaseResult:
     return replace(case, findings=(_OUR_FAULT,)) if case.verdict is Verdict.ERROR else case
 
 
 def _build_error(result: SubmissionResult) -> list[CaseResult]:
-    """With no public case, one worth nothing carries the compiler's message, which saw no input."""
+    """Return a case worth no points that carries the compiler's message, if the build failed.
+
+    This is used when there are no public cases. The message is safe, as the compiler saw no input.
+    """
     for case in result.cases:
         if case.verdict is Verdict.BUILD_ERROR:
             nothing = total(())
@@ -58,8 +69,10 @@ def _build_error(result: SubmissionResult) -> list[CaseResult]:
     return []
 
 
-def _status(result: SubmissionResult, public: list[CaseResult], findings: list[Finding]) -> Status:
-    """A doubt about hidden cases alone does not show."""
+def _shown_status(
+    result: SubmissionResult, public: list[CaseResult], findings: list[Finding]
+) -> Status:
+    """Return the status to show, which hides a review that concerns only hidden cases."""
     if result.status is not Status.REVIEW or earns_nothing(result):
         return result.status
     has_doubt = any(case.verdict is Verdict.REVIEW for case in public)
@@ -67,8 +80,8 @@ def _status(result: SubmissionResult, public: list[CaseResult], findings: list[F
     return Status.REVIEW if has_doubt or is_waiting else Status.MARKED
 
 
-def _deductions(result: SubmissionResult) -> list[Deduction]:
-    """The hidden cases' part of the format deduction is in their totals instead."""
+def _shown_deductions(result: SubmissionResult) -> list[Deduction]:
+    """Return the deductions, less the part of the format one that is in the hidden totals."""
     moved = hidden_format_deduction(result)
     deductions = []
     for deduction in result.deductions:

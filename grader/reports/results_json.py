@@ -22,6 +22,7 @@ def render_results(results: Results) -> bytes:
 
 
 def _to_json(value: Any) -> Any:
+    """Convert a fraction or a dataclass into a value that `json` can write."""
     if isinstance(value, Fraction):
         return rounded(value, places=6)
     kind: Any = type(value)
@@ -30,5 +31,6 @@ def _to_json(value: Any) -> Any:
 
 @functools.cache
 def _stored_fields(kind: Any) -> list[tuple[str, str]]:
+    """Return each field's name in the code and in the file. `compare=False` fields are left out."""
     names = (field.name for field in dataclasses.fields(kind) if field.compare)
     return [(name, _STORED_NAMES.get(name, name)) for name in names]

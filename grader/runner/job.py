@@ -1,4 +1,7 @@
-"""The unit of work: build one program, and run it on some cases. It holds no answers."""
+"""Plans and executes jobs. A job builds one program, and runs it on some cases.
+
+A job holds the cases' inputs but never their answers, so it is safe to send to a sandbox.
+"""
 
 import re
 from collections import defaultdict
@@ -14,39 +17,6 @@ from grader.model.cases import Case
 from grader.model.runs import BuildFailure, Command, Limits, Run
 from grader.sandbox.base import Cancellation, Sandbox, Session, Workspace
 
-
-def run_builds(builds: Sequence[Build], language: Language, session: Session) -> int | BuildFailure:
-    """Returns the index of the first build that works, or else the most helpful failure."""
-    failures: list[tuple[Build, Run]] = []
-    over_limit = set()
-    for index, build in enumerate(builds):
-        if build.sources in over_limit:
-            continue
-        run = session.run(build.command, keep=True)
-        if run.succeeded:
-            return index
-        failures.append((build, run))
-        if run.limit:
-            over_limit.add(build.sources)
-    return BuildFailure(_clearest_failure(failures, language)) if failures else 0
-
-
-def _clearest_failure(failures: list[tuple[Build, Run]], language: Language) -> Run:
-    """Returns the usual build's run, unless header folders or a dialect remove some errors."""
-    full = [(build, run) for build, run in failures if build.sources == failures[0][0].sources]
-    runs = [run for build, run in full if build.header_folders] or [run for _, run in full]
-
-    def errors(run: Run) -> set[str]:
-        return set(re.findall(language.complaint, run.stderr.decode(errors="replace")))
-
-    clearest = runs[0]
-    for run in runs[1:]:
-        found = errors(run)
-        if found and found < errors(clearest):
-            clearest = run
-    return clearest
-
-
 # SIGHUP, SIGKILL and SIGTERM, by Linux's numbers. A shell or a JVM reports them as 128 more.
 _EXTERNAL_SIGNAL_STATUSES = frozenset({-1, -9, -15, 129, 137, 143})
 
@@ -56,18 +26,19 @@ class Job:
     language: Language
     workspace: Workspace
     builds: tuple[Build, ...]
-    """Tried in order, until one succeeds."""
+    """The ways to build the program. They are tried in order, until one succeeds."""
     commands: Mapping[str, Command]
-    """By the case's id."""
+    """The command that runs each case, by the case's id."""
 
     @property
     def ceiling(self) -> Limits:
-        """The highest value of each limit among the builds and the cases."""
-        commands = [*(build.command for build in self.builds), *self.commands.values()]
+        """Return the highest value of each limit among the builds and the cases."""
+        commands = [build.command for build in self.builds] + list(self.commands.values())
         all_limits = [vars(command.limits) for command in commands]
-        return Limits(
-            **{name: max(limits[name] for limits in all_limits) for name in all_limits[0]}
-        )
+        highest = {}
+        for name in all_limits[0]:
+            highest[name] = max(limits[name] for limits in all_limits)
+        return Limits(**highest)
 
 
 class Planner:
@@ -104,7 +75,7 @@ def plan_job(
     program: Program, commands: Mapping[str, Command], exercise: Exercise, course: Course
 ) -> Job:
     language = program.language
-    # A container has one limit on processes, so the build shares the cases'.
+    # A container has a single limit on processes, so the build gets the same limit as the cases.
     processes = exercise.limits.processes + language.extra_processes
     builds = plan_builds(program, replace(course.build_limits, processes=processes))
     return Job(language, Workspace(program.files, program.folder), builds, commands)
@@ -123,7 +94,10 @@ def execute(
     slot: AbstractContextManager[object],
     cancellation: Cancellation | None = None,
 ) -> Generator[tuple[str, Run | BuildFailure], None, None]:
-    """Yields each case's outcome as it comes. Programs run only while `slot` is held."""
+    """Build the program in a new sandbox, and yield each case's id and outcome as it finishes.
+
+    `slot` is held while programs run, but not while the sandbox starts or is removed.
+    """
     with sandbox.open(job.language, job.workspace, job.ceiling, cancellation) as opened, slot:
         session = RetryingSession(opened)
         built = run_builds(job.builds, job.language, session)
@@ -134,11 +108,47 @@ def execute(
                 yield case_id, replace(session.run(command), build=built)
 
 
+def run_builds(builds: Sequence[Build], language: Language, session: Session) -> int | BuildFailure:
+    """Return the index of the first build that works, or else the most helpful failure."""
+    failures: list[tuple[Build, Run]] = []
+    over_limit = set()
+    for index, build in enumerate(builds):
+        if build.sources in over_limit:
+            continue
+        run = session.run(build.command, keep=True)
+        if run.succeeded:
+            return index
+        failures.append((build, run))
+        if run.limit:
+            over_limit.add(build.sources)
+    return BuildFailure(_clearest_failure(failures, language)) if failures else 0
+
+
+def _clearest_failure(failures: list[tuple[Build, Run]], language: Language) -> Run:
+    """Choose which failed build to show the student.
+
+    This is the usual build, unless adding header folders or changing the dialect removes some
+    errors.
+    """
+    full = [(build, run) for build, run in failures if build.sources == failures[0][0].sources]
+    runs = [run for build, run in full if build.header_folders] or [run for _, run in full]
+
+    def errors(run: Run) -> set[str]:
+        return set(re.findall(language.complaint, run.stderr.decode(errors="replace")))
+
+    clearest = runs[0]
+    for run in runs[1:]:
+        found = errors(run)
+        if found and found < errors(clearest):
+            clearest = run
+    return clearest
+
+
 class RetryingSession:
     """Runs a command a second time if a signal that we did not send has ended it.
 
-    An administrator, a shutdown or a watchdog may have sent it. If it comes again, it is the
-    program's own doing.
+    An administrator, a shutdown or a watchdog may have sent the signal. If it comes again, the
+    program itself is taken to be the cause.
     """
 
     def __init__(self, session: Session) -> None:

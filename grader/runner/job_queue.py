@@ -10,16 +10,16 @@ from grader.model.runs import Command, Fault, Outcome
 from grader.runner.job import Job
 
 Deliver = Callable[[int, str, Outcome], None]
-"""Takes a job's index, a case's id and the outcome."""
+"""A function that receives a job's index, a case's id and the outcome."""
 
 ShouldStop = Callable[[], bool]
-"""Once this is true no new case starts, and those that are running finish."""
+"""Once this function returns True, no new case starts. Those that are running finish."""
 
 IsDropped = Callable[[int], bool]
-"""Takes a job's index. Once this is true, the job's other cases are never run or delivered."""
+"""Once this returns True for a job's index, its other cases are never run or delivered."""
 
 FollowUp = Callable[[int], Mapping[str, Command]]
-"""Takes the index of a job that has no case left to start, and gives any more to run, by id."""
+"""A function that gives more commands, by case id, for a job with no case left to start."""
 
 _MAX_TRIES_PER_CASE = 2
 _MAX_FAULTS_IN_A_ROW = 4
@@ -46,12 +46,12 @@ class Task:
     started: int = 0
     first_started_at: float = 0
     is_following_up: bool = False
-    """Its own cases are done. Those that follow are too short to be worth another sandbox."""
+    """True once only follow-up cases are left. They are too short to be worth another sandbox."""
     faults_in_a_row: int = 0
     faults: Counter[str] = field(default_factory=Counter)
 
     def seconds_left_per_worker(self) -> float:
-        """Estimates the time that each worker would still need if one more joined."""
+        """Estimate the time that each worker would still need if one more joined."""
         if not self.started or self.is_following_up:
             return 0
         seconds_per_case = (time.monotonic() - self.first_started_at) / self.started
@@ -59,6 +59,12 @@ class Task:
 
 
 class JobQueue:
+    """Hands out jobs and their cases to worker threads.
+
+    Each worker loops over `tasks`. It takes cases with `claim`, and reports on them with `finish`,
+    `fail` or `requeue`.
+    """
+
     def __init__(
         self,
         jobs: Sequence[Job],
@@ -81,7 +87,7 @@ class JobQueue:
         self._is_cancelled = False
 
     def tasks(self) -> Iterator[Task]:
-        """Yields tasks for one worker: new ones in order, and then a share of the slowest."""
+        """Yield tasks for one worker: new ones in order, and then a share of the slowest."""
         while task := self._next_task():
             yield task
             self.refill(task)
@@ -94,7 +100,7 @@ class JobQueue:
                 self._changed.notify_all()
 
     def refill(self, task: Task) -> None:
-        """Asks for more cases if the task has none waiting. The caller must have none running."""
+        """Ask for more cases if the task has none waiting. The caller must have none running."""
         if task.waiting or self._has_stopped() or self._is_dropped(task.index):
             return
         if more := self._follow_up(task.index):
@@ -104,7 +110,7 @@ class JobQueue:
                 task.is_following_up = True
 
     def claim(self, task: Task, max_cases: int = 1) -> list[str]:
-        """Takes the task's next cases to run. Returns none once the queue has stopped."""
+        """Take the ids of the task's next cases to run. There are none once the queue stops."""
         with self._changed:
             if self._is_dropped(task.index):
                 task.waiting.clear()
@@ -114,7 +120,7 @@ class JobQueue:
             return [task.waiting.popleft() for _ in range(number)]
 
     def requeue(self, task: Task, claimed: Sequence[str]) -> None:
-        """Puts claimed cases that were not run back at the front, without counting a try."""
+        """Put claimed cases that were not run back at the front, without counting a try."""
         with self._changed:
             task.started -= len(claimed)
             task.waiting.extendleft(reversed(claimed))
@@ -124,7 +130,7 @@ class JobQueue:
         self._deliver(task.index, case_id, outcome)
 
     def fail(self, task: Task, claimed: Sequence[str], fault: Fault) -> None:
-        """Records a fault, and requeues the claimed cases to be tried in a new sandbox.
+        """Record a fault, and requeue the claimed cases to be tried in a new sandbox.
 
         A case that is out of tries gets `fault` as its outcome. After too many faults in a row,
         so do all the job's waiting cases. `claimed` is empty if the sandbox did not start.
@@ -148,6 +154,7 @@ class JobQueue:
         return self._is_cancelled or self._should_stop()
 
     def _next_task(self) -> Task | None:
+        """Wait for a task to work on. Return None when all are done, or the queue has stopped."""
         with self._changed:
             while not self._has_stopped() and (self._unassigned or self._active):
                 task = self._unassigned.popleft() if self._unassigned else self._task_to_share()
@@ -159,6 +166,7 @@ class JobQueue:
             return None
 
     def _task_to_share(self) -> Task | None:
+        """Return the slowest running task, if a slot is free and joining it is worthwhile."""
         if sum(task.workers for task in self._active) >= self._slots:
             return None
         slowest = max(self._active, key=Task.seconds_left_per_worker)

@@ -1,4 +1,8 @@
-"""Runs jobs side by side on this machine."""
+"""Runs jobs side by side.
+
+`Pool` is the interface, and `LocalPool` implements it on this machine. The cluster's pool shares
+`run_workers`, which starts the threads and passes their outcomes back to the caller.
+"""
 
 import math
 import os
@@ -25,41 +29,119 @@ from grader.sandbox.base import Announcer, Cache, Cancellation, Sandbox, ready_t
 from grader.util.errors import SandboxError
 
 Delivery = tuple[int, str, Outcome]
+"""A job's index, a case's id, and the outcome of that case."""
 
 _POLL_SECONDS = 0.1
 
 
-class _Mailbox:
-    """What the workers send to the caller's thread, in order."""
+class Progress(Announcer, Protocol):
+    """Receives news of how the runs are going, to show to the user."""
 
-    def __init__(self, follow_up: FollowUp) -> None:
-        self.events: queue.SimpleQueue[Delivery | Future[None] | Callable[[], None]]
-        self.events = queue.SimpleQueue()
-        self.has_stopped = threading.Event()
-        self._follow_up = follow_up
+    def expect(self, runs: int, stored: int = 0) -> None:
+        """Set the number of runs to do. `stored` is how many others are being reused."""
 
-    def deliver(self, index: int, case_id: str, outcome: Outcome) -> None:
-        self.events.put((index, case_id, outcome))
-        # Programs can print faster than the caller deals with it, so large outputs would pile up.
-        if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
-            self._in_callers_thread(lambda: None)
+    def advance(self) -> None: ...
 
-    def ask_for_more(self, index: int) -> Mapping[str, Command]:
-        more: dict[str, Command] = {}
-        self._in_callers_thread(lambda: more.update(self._follow_up(index)))
-        return more
 
-    def _in_callers_thread(self, function: Callable[[], object]) -> None:
-        """Waits until the caller has taken every earlier outcome, and has run the function."""
-        is_done = threading.Event()
+class NoProgress:
+    """A `Progress` that shows nothing, for work that takes only a moment at a time."""
 
-        def call() -> None:
-            function()
-            is_done.set()
+    def step(self, message: str) -> None:
+        pass
 
-        self.events.put(call)
-        while not (is_done.wait(_POLL_SECONDS) or self.has_stopped.is_set()):
-            pass
+    def detail(self, message: str) -> None:
+        pass
+
+    def expect(self, runs: int, stored: int = 0) -> None:
+        pass
+
+    def advance(self) -> None:
+        pass
+
+
+class Pool(Protocol):
+    """Somewhere to run jobs: this machine or a cluster."""
+
+    sandbox_name: str
+    local_sandbox: Sandbox
+    local_slots: int
+    """How many programs can run at once here, for work that has to stay on this machine."""
+
+    def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
+        """Get a language ready to run. Raise `SandboxError` if it can't be run."""
+
+    def run(
+        self,
+        jobs: Sequence[Job],
+        should_stop: ShouldStop = never,
+        is_dropped: IsDropped = never,
+        follow_up: FollowUp = no_follow_up,
+    ) -> Generator[Delivery, None, None]:
+        """Yield (job index, case id, outcome) as cases finish. Closing this stops the work.
+
+        `follow_up` is called in the caller's thread, after the outcomes that came before it.
+        """
+
+
+class LocalPool:
+    """A `Pool` that runs up to `slots` programs at once on this machine."""
+
+    def __init__(self, sandbox: Sandbox, slots: int) -> None:
+        self.sandbox_name = sandbox.name
+        self.local_sandbox = sandbox
+        self.local_slots = slots
+        self._free_slots = threading.Semaphore(slots)
+
+    def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
+        return ready_toolchain(self.local_sandbox, language, announce, cache)
+
+    def run(
+        self,
+        jobs: Sequence[Job],
+        should_stop: ShouldStop = never,
+        is_dropped: IsDropped = never,
+        follow_up: FollowUp = no_follow_up,
+    ) -> Generator[Delivery, None, None]:
+        # The spare workers start the next sandboxes, and remove the last, while programs run.
+        spare = math.ceil(self.local_slots / 4)
+        return run_workers(
+            jobs,
+            self.local_slots,
+            spare,
+            self._work_on,
+            should_stop,
+            is_dropped,
+            follow_up,
+        )
+
+    def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
+        """Run a task's cases in one sandbox, until none is left or the sandbox fails."""
+        claimed: list[str] = []
+
+        def next_case() -> tuple[str, Command] | None:
+            # Ask for follow-up cases now, so that they can reuse this sandbox and its build.
+            job_queue.refill(task)
+            claimed[:] = job_queue.claim(task)
+            return (claimed[0], task.job.commands[claimed[0]]) if claimed else None
+
+        try:
+            cases = iter(next_case, None)
+            with large_output.taking_turns():
+                for case_id, outcome in execute(
+                    task.job, self.local_sandbox, cases, self._free_slots, cancellation
+                ):
+                    job_queue.finish(task, case_id, outcome)
+                    # Drop this output before another thread is allowed to read a large one.
+                    del outcome
+                    large_output.release()
+        except SandboxError as error:
+            job_queue.fail(task, claimed, Fault.of(error))
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def run_workers(
@@ -71,7 +153,7 @@ def run_workers(
     is_dropped: IsDropped,
     follow_up: FollowUp,
 ) -> Generator[Delivery, None, None]:
-    """Runs `work_on` in worker threads, and yields outcomes.
+    """Run `work_on` in `slots + spare` threads, and yield the outcomes.
 
     If the caller stops early, only this call's work is cancelled, so the pool can be used again.
     """
@@ -106,103 +188,38 @@ def run_workers(
             raise
 
 
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+class _Mailbox:
+    """Carries events from the workers to the caller's thread, in order.
 
+    An event is an outcome, the future of a worker that has ended, or a function to call.
+    """
 
-class NoProgress:
-    """Shows no progress. It is for work that takes only a moment at a time."""
+    def __init__(self, follow_up: FollowUp) -> None:
+        self.events: queue.SimpleQueue[Delivery | Future[None] | Callable[[], None]]
+        self.events = queue.SimpleQueue()
+        self.has_stopped = threading.Event()
+        self._follow_up = follow_up
 
-    def step(self, message: str) -> None:
-        pass
+    def deliver(self, index: int, case_id: str, outcome: Outcome) -> None:
+        self.events.put((index, case_id, outcome))
+        # Programs can print faster than the caller deals with it, so large outputs would pile up.
+        # To prevent that, wait here until the caller has caught up.
+        if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
+            self._in_callers_thread(lambda: None)
 
-    def detail(self, message: str) -> None:
-        pass
+    def ask_for_more(self, index: int) -> Mapping[str, Command]:
+        more: dict[str, Command] = {}
+        self._in_callers_thread(lambda: more.update(self._follow_up(index)))
+        return more
 
-    def expect(self, runs: int, stored: int = 0) -> None:
-        pass
+    def _in_callers_thread(self, function: Callable[[], object]) -> None:
+        """Wait until the caller has taken every earlier outcome, and has run `function`."""
+        is_done = threading.Event()
 
-    def advance(self) -> None:
-        pass
+        def call() -> None:
+            function()
+            is_done.set()
 
-
-class Pool(Protocol):
-    sandbox_name: str
-    local_sandbox: Sandbox
-    local_slots: int
-    """For work that has to stay on this machine."""
-
-    def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
-        """Prepares a language. Raises `SandboxError` if it can't be run."""
-
-    def run(
-        self,
-        jobs: Sequence[Job],
-        should_stop: ShouldStop = never,
-        is_dropped: IsDropped = never,
-        follow_up: FollowUp = no_follow_up,
-    ) -> Generator[Delivery, None, None]:
-        """Yields (job index, case id, outcome) as cases finish. Closing it stops the work.
-
-        `follow_up` is called in the caller's thread, after the outcomes that came before it.
-        """
-
-
-class LocalPool:
-    def __init__(self, sandbox: Sandbox, slots: int) -> None:
-        self.sandbox_name = sandbox.name
-        self.local_sandbox = sandbox
-        self.local_slots = slots
-        self._free_slots = threading.Semaphore(slots)
-
-    def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
-        return ready_toolchain(self.local_sandbox, language, announce, cache)
-
-    def run(
-        self,
-        jobs: Sequence[Job],
-        should_stop: ShouldStop = never,
-        is_dropped: IsDropped = never,
-        follow_up: FollowUp = no_follow_up,
-    ) -> Generator[Delivery, None, None]:
-        # The spare workers start the next sandboxes, and remove the last, while programs run.
-        spare = math.ceil(self.local_slots / 4)
-        return run_workers(
-            jobs,
-            self.local_slots,
-            spare,
-            self._work_on,
-            should_stop,
-            is_dropped,
-            follow_up,
-        )
-
-    def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
-        claimed: list[str] = []
-
-        def next_case() -> tuple[str, Command] | None:
-            # Cases that follow from the others can then use this sandbox and its build.
-            job_queue.refill(task)
-            claimed[:] = job_queue.claim(task)
-            return (claimed[0], task.job.commands[claimed[0]]) if claimed else None
-
-        try:
-            cases = iter(next_case, None)
-            with large_output.taking_turns():
-                for case_id, outcome in execute(
-                    task.job, self.local_sandbox, cases, self._free_slots, cancellation
-                ):
-                    job_queue.finish(task, case_id, outcome)
-                    del outcome
-                    large_output.release()
-        except SandboxError as error:
-            job_queue.fail(task, claimed, Fault.of(error))
-
-
-class Progress(Announcer, Protocol):
-    def expect(self, runs: int, stored: int = 0) -> None:
-        """Sets the number of runs to do. `stored` is how many others are being reused."""
-
-    def advance(self) -> None: ...
+        self.events.put(call)
+        while not (is_done.wait(_POLL_SECONDS) or self.has_stopped.is_set()):
+            pass

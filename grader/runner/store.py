@@ -6,7 +6,6 @@ of ours is never stored. The store's lock also guards the whole output folder.
 
 import contextlib
 import io
-import itertools
 import json
 import sqlite3
 import uuid
@@ -35,7 +34,7 @@ _SCHEMA = f"""
 
 
 class StoreInUseError(SetupError):
-    pass
+    """Another grader holds the lock on the output folder."""
 
 
 class DamagedStoreError(SetupError):
@@ -46,6 +45,7 @@ class DamagedStoreError(SetupError):
 
 
 def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: Toolchain) -> str:
+    """Return a hash of all that can affect a job's runs, apart from their own commands."""
     return digest(
         owner,
         job.workspace.files,
@@ -58,9 +58,9 @@ def job_key(owner: tuple[str | None, str], job: Job, sandbox: str, toolchain: To
 
 @contextlib.contextmanager
 def open_store(folder: Path, *, fresh: bool = False, wait: float = 0) -> Iterator["RunStore"]:
-    """Opens and locks the store, waiting for up to `wait` seconds if it is in use.
+    """Open and lock the store, waiting for up to `wait` seconds if it is in use.
 
-    With `fresh`, a damaged one is renamed and a new one started.
+    With `fresh`, a damaged store is renamed and a new one is started.
     """
     path = folder / FILE_NAME
     try:
@@ -68,23 +68,16 @@ def open_store(folder: Path, *, fresh: bool = False, wait: float = 0) -> Iterato
     except DamagedStoreError:
         if not fresh:
             raise
-        names = (path.with_suffix(f".damaged{number or ''}") for number in itertools.count())
-        path.replace(next(name for name in names if not name.exists()))
+        path.replace(_name_for_damaged(path))
         path.with_name(f"{FILE_NAME}-wal").unlink(missing_ok=True)
         store = RunStore(path)
     with contextlib.closing(store):
         yield store
 
 
-def _make_private(path: Path) -> None:
-    """Restricts the file, and so its journal, to its owner. Errors are left for SQLite to raise."""
-    with contextlib.suppress(OSError):
-        if not path.exists():
-            path.touch(mode=0o600)
-        path.chmod(path.stat().st_mode & 0o700)
-
-
 class RunStore:
+    """An open, locked database of runs. It also keeps small named values, with `get` and `put`."""
+
     def __init__(self, path: Path, *, verify: bool = False, wait: float = 0) -> None:
         self._path = path
         with self._translate_errors(), contextlib.ExitStack() as on_failure:
@@ -115,7 +108,7 @@ class RunStore:
 
     @property
     def owner(self) -> str:
-        """A name that no other running grader has, even one with a copy of this folder."""
+        """Return a name that no other running grader has, even one with a copy of this folder."""
         return digest(self.id, str(self._path.resolve()))
 
     def get(self, name: str) -> str | None:
@@ -128,16 +121,18 @@ class RunStore:
             self._db.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", [name, value])
 
     def runs_so_far(self) -> int:
-        """Returns the latest run's number. A run that is saved again gets a new number."""
+        """Return the latest run's number. A run that is saved again gets a new number."""
         with self._translate_errors():
             return self._db.execute("SELECT max(rowid) FROM runs").fetchone()[0] or 0
 
     def commands_run(self, job: str, after: int = 0) -> set[str]:
+        """Return the keys of a job's stored commands, ignoring runs numbered up to `after`."""
         with self._translate_errors():
             query = "SELECT command FROM runs WHERE job = ? AND rowid > ?"
             return {command for (command,) in self._db.execute(query, [job, after])}
 
     def save(self, job: str, command: str, outcome: Run | BuildFailure) -> None:
+        """Store an outcome as a line of JSON followed by its stdout and its stderr."""
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
         is_build, size = run is not outcome, len(run.stdout)
         header = [is_build, run.exit_status, run.cpu_seconds, run.limit, size, run.build]
@@ -159,13 +154,15 @@ class RunStore:
             (row,) = self._db.execute(query, [job, command]).fetchone()
             with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
                 header, data = _decompressed(blob)
-        is_build, status, seconds, limit, size, *later = json.loads(header)
+        is_build, status, seconds, limit, size, *optional = json.loads(header)
+        # Format 1 did not record the build, and most runs have no stack dump.
+        build = optional[0] if optional else 0
+        stack = optional[1].encode("latin-1") if len(optional) > 1 else b""
         data.seek(size)
         stderr = data.read()
         # Unlike `read`, this makes no copy of what may be a very long output.
         data.truncate(size)
         stdout = data.getvalue()
-        build, stack = (later or [0])[0], "".join(later[1:2]).encode("latin-1")
         run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, build, stack)
         return BuildFailure(run) if is_build else run
 
@@ -174,6 +171,7 @@ class RunStore:
 
     @contextlib.contextmanager
     def _translate_errors(self) -> Iterator[None]:
+        """Turn errors from SQLite and zlib into errors that tell the user what to do."""
         try:
             yield
         except (sqlite3.Error, zlib.error, TypeError) as error:
@@ -193,6 +191,23 @@ class RunStore:
             raise DamagedStoreError(self._path) from error
 
 
+def _name_for_damaged(path: Path) -> Path:
+    """Return the first unused name among `runs.damaged`, `runs.damaged1`, and so on."""
+    name, number = path.with_suffix(".damaged"), 0
+    while name.exists():
+        number += 1
+        name = path.with_suffix(f".damaged{number}")
+    return name
+
+
+def _make_private(path: Path) -> None:
+    """Restrict the file, and so its journal, to its owner. Leave errors for SQLite to raise."""
+    with contextlib.suppress(OSError):
+        if not path.exists():
+            path.touch(mode=0o600)
+        path.chmod(path.stat().st_mode & 0o700)
+
+
 def _compressed(*parts: bytes) -> bytes:
     compressor, packed = zlib.compressobj(1), io.BytesIO()
     for part in map(io.BytesIO, parts):
@@ -203,7 +218,7 @@ def _compressed(*parts: bytes) -> bytes:
 
 
 def _decompressed(blob: sqlite3.Blob) -> tuple[bytes, io.BytesIO]:
-    """The first line, and the rest."""
+    """Decompress a stored run, and return its first line and a stream of the rest."""
     decompressor, header, data = zlib.decompressobj(), b"", io.BytesIO()
     while chunk := blob.read(_CHUNK_BYTES):
         part = decompressor.decompress(chunk)

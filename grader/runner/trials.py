@@ -15,7 +15,8 @@ from grader.sandbox.base import Cancellation, Sandbox, Session
 from grader.sandbox.supervised import StoppedRun
 from grader.util.errors import SandboxError
 
-# CPU seconds, before the language's time factor. They don't depend on the machine's load.
+# The budget is in CPU seconds, so that it does not depend on the machine's load. It is scaled by
+# the language's time factor.
 _BUDGET_SECONDS = 50
 _MAX_TRIALS = 1500
 _OUTPUT_MB = 1
@@ -29,7 +30,7 @@ class OutOfTimeError(Exception):
 def search_for_recipe(
     runnable: Runnable, sandbox: Sandbox, cancellation: Cancellation | None = None
 ) -> Discovery:
-    """Let the assignment's finder try recipes. Raises `SandboxError` for a fault of ours."""
+    """Let the assignment's finder try recipes. Raise `SandboxError` for a fault of ours."""
     program, exercise, course = runnable.program, runnable.exercise, runnable.course
     assert exercise.recipe_finder
     commands = {case.id: command_for(program, case, exercise) for case in exercise.calibration}
@@ -45,13 +46,15 @@ def search_for_recipe(
 
 
 class SandboxTrials:
+    """Implements `Trials` in an open sandbox, and reuses the runs of repeated commands."""
+
     def __init__(self, program: Program, exercise: Exercise, session: Session) -> None:
         self.calibration: Sequence[Case] = exercise.calibration
         self.sources: Mapping[str, str] = _own_sources(program)
         self.other_files: Mapping[str, str] = _other_files(program)
         self._program, self._exercise, self._session = program, exercise, session
         self._runs: dict[str, tuple[Run, float]] = {}
-        """By command, with the seconds that each was given."""
+        """Each run and the seconds that it was allowed, by its command's key."""
         self._seconds = 0.0
 
     @property
@@ -67,6 +70,7 @@ class SandboxTrials:
         seconds = min(seconds * factor, command.limits.cpu_seconds)
         if command.key in self._runs:
             earlier, given = self._runs[command.key]
+            # Repeat a command only if it ran out of time, and would now get longer.
             if earlier.limit not in (Limit.CPU, Limit.IDLE) or given >= seconds:
                 return earlier
         if self.spent >= 1:
@@ -83,7 +87,7 @@ class SandboxTrials:
         return run
 
     def _is_in_the_way(self, name: str) -> bool:
-        """Whether a guessed file would replace a source or a folder, or lie inside a file."""
+        """Return True if a guessed file would replace a source or folder, or lie inside a file."""
         path = self._program.path_of(name)
         return path in self.sources or any(
             other.startswith(f"{path}/") or path.startswith(f"{other}/")
@@ -92,7 +96,7 @@ class SandboxTrials:
 
 
 def _own_sources(program: Program) -> dict[str, str]:
-    """Without the copy of the main file that intake makes under the handout's name."""
+    """Return the sources, less any copy of the main file that was made for the handout's name."""
     sources = program.sources
     main = program.path_of(program.main)
     others = {path: text for path, text in sources.items() if path != main}
@@ -100,6 +104,7 @@ def _own_sources(program: Program) -> dict[str, str]:
 
 
 def _other_files(program: Program) -> dict[str, str]:
+    """Return the small text files that are not sources, by their paths from the working folder."""
     sources, texts = program.sources, {}
     for path, contents in sorted(program.files.items()):
         if path not in sources and len(contents) <= _MAX_FILE_BYTES and b"\0" not in contents:

@@ -17,7 +17,7 @@ from grader.model.findings import Finding, Verdict
 from grader.scoring.suspects import Evidence, Explanation, explain
 from grader.util.text import excerpt
 
-PRACTICE_INPUT = "practice-input"
+_PRACTICE_INPUT = "practice-input"
 
 _MAX_RIVALS_SHOWN = 2
 _MAX_INPUT_LINES = 20
@@ -39,17 +39,23 @@ class Investigation:
     def __init__(
         self, judged: Judged, calibration: Judged, exercise: Exercise, lost_hidden: Collection[str]
     ) -> None:
-        """`lost_hidden` is the groups whose hidden cases lost marks, which students are told."""
+        """Start from the marked runs and the calibration runs.
+
+        `lost_hidden` holds the groups that lost marks on hidden cases. Students are told that much,
+        so it may guide the choice of practice cases.
+        """
         self.lost_hidden = lost_hidden
         self._exercise, self._diagnosis = exercise, exercise.diagnosis
         self._public = [(case, judgement) for case, judgement in judged if not case.hidden]
         self._calibration = calibration
-        self._offered = [case for case in exercise.practice if case.group not in exercise.lacks]
-        self._lost = set(lost_hidden)
+        self._practice_cases = [
+            case for case in exercise.practice if case.group not in exercise.lacks
+        ]
+        self._failing_groups = set(lost_hidden)
         for case, judgement in (*self._public, *calibration):
             if judgement.has_failed:
-                self._lost.add(case.group)
-        self._unused = [case for case in self._offered if case.group in self._lost]
+                self._failing_groups.add(case.group)
+        self._unused = [case for case in self._practice_cases if case.group in self._failing_groups]
         self._round = 0
 
     def next_cases(self) -> list[Case]:
@@ -57,50 +63,55 @@ class Investigation:
         if not self._unused or self._round == _MAX_ROUNDS:
             return []
         self._round += 1
-        order = {case.id: index for index, case in enumerate(self._offered)}
+        order = {case.id: index for index, case in enumerate(self._practice_cases)}
         chooser = _Chooser(self._visible, self._unused, order, self._diagnosis)
         explanations = explain(self._visible)
         for explanation in explanations:
             if not explanation.is_confirmed:
-                chooser.test(explanation, explanations)
+                chooser.take_tests(explanation, explanations)
                 chooser.take_controls(explanation)
-        for group in sorted(self._lost):
+        for group in sorted(self._failing_groups):
             chooser.explore(group, self._round, explanations)
         self._unused = chooser.unused
         return chooser.chosen
 
     def add(self, judged: Judged) -> None:
-        """Take in the judgements of the last round's cases."""
+        """Record the judgements of the last round's cases."""
         self._visible.extend(self._as_evidence(judged, self._round))
 
     def conclude(self, judged: Judged) -> tuple[Judged, Judged]:
         """Return the marked cases with their causes, and the practice cases worth showing."""
         diagnosis, visible = self._diagnosis, self._visible
-        if not self._offered:
+        if not self._practice_cases:
             # A mistake is then guessed from the first case that it fits, and must predict the rest.
             visible = [seen._replace(round=index) for index, seen in enumerate(visible)]
         explanations = explain(visible)
         certain = {found.suspect.mistake.code for found in explanations if found.is_certain}
-        named = _named(visible, 0, explanations, diagnosis, lambda found: found.is_certain)
+        named = _name_causes(visible, 0, explanations, diagnosis, lambda found: found.is_certain)
 
         hidden = [(case, judgement) for case, judgement in judged if case.hidden]
         everything = [*visible, *self._as_evidence(hidden, 0)]
-        named_hidden = _named(
+        has_hidden_failure = any(judgement.has_failed for _, judgement in hidden)
+        named_hidden = _name_causes(
             everything,
             len(visible),
-            explain(everything) if any(judgement.has_failed for _, judgement in hidden) else [],
+            explain(everything) if has_hidden_failure else [],
             diagnosis,
             lambda found: found.is_certain and found.suspect.mistake.code in certain,
         )
+
+        # Put the public and hidden cases back in their original order.
         next_public, next_hidden = iter(named), iter(named_hidden)
         marked = [(case, next(next_hidden if case.hidden else next_public)) for case, _ in judged]
         shown = list(zip((seen.case for seen in visible), named, strict=True))
         count = len(self._public)
-        return marked, _examples(shown[:count], shown[count:], self.lost_hidden, self._exercise)
+        return marked, _choose_examples(
+            shown[:count], shown[count:], self.lost_hidden, self._exercise
+        )
 
     @cached_property
     def _visible(self) -> list[Evidence]:
-        """Return the evidence that a student may see. It is slow to gather, so this waits."""
+        """Return the evidence that a student may see. It is slow, so is gathered on first use."""
         return self._as_evidence([*self._public, *self._calibration], 0)
 
     def _as_evidence(self, judged: Judged, round: int) -> list[Evidence]:
@@ -114,7 +125,7 @@ class Investigation:
 
 
 class _Chooser:
-    """Chooses the cases of one round."""
+    """Chooses the practice cases for one round, and moves them from `unused` to `chosen`."""
 
     def __init__(
         self,
@@ -129,8 +140,11 @@ class _Chooser:
         self.unused = list(unused)
         self._evidence, self._predictions = evidence, diagnosis.predictions
 
-    def test(self, explanation: Explanation, explanations: list[Explanation]) -> None:
-        """Takes cases that show a suspect, tell it from its rivals, and show no other suspect."""
+    def take_tests(self, explanation: Explanation, explanations: list[Explanation]) -> None:
+        """Take cases that can confirm a suspect, and can tell it from its rivals.
+
+        Cases in which no other suspect would show are preferred.
+        """
         suspect = explanation.suspect
         mistake, rivals = suspect.mistake, set(explanation.rivals)
         others = [other.suspect.mistake for other in explanations if other is not explanation]
@@ -141,12 +155,12 @@ class _Chooser:
             if case.group in groups and is_fair and mistake in self._predictions(case):
                 candidates.append(case)
         times_taken: Counter[str] = Counter()
-        # Inputs of other sizes are less likely to share some other trait that it depends on.
+        # An input of a new size is less likely to share some other trait that triggers the bug.
         sizes = {self._evidence[index].case.input_size for index in suspect.exact}
 
-        def worth(case: Case) -> tuple[int, ...]:
+        def usefulness(case: Case) -> tuple[int, ...]:
             predictions = self._predictions(case)
-            told_apart = len(self._told_apart(case, mistake, rivals))
+            told_apart = len(self._rivals_told_apart(case, mistake, rivals))
             others_shown = sum(other in predictions for other in others)
             is_new = case.input_size not in sizes
             return (
@@ -158,10 +172,10 @@ class _Chooser:
                 -times_taken[case.group],
             )
 
-        needed = suspect.still_to_foretell
+        needed = suspect.confirmations_needed
         for taken in range(min(_MAX_TESTS_OF_A_MISTAKE, len(candidates))):
-            best = max(candidates, key=worth)
-            told_apart = self._told_apart(best, mistake, rivals)
+            best = max(candidates, key=usefulness)
+            told_apart = self._rivals_told_apart(best, mistake, rivals)
             if taken >= needed and not told_apart:
                 break
             rivals -= told_apart
@@ -171,20 +185,25 @@ class _Chooser:
             self._take(best)
 
     def take_controls(self, explanation: Explanation) -> None:
-        """A breakdown on the cases that show a mistake means nothing, unless others go well."""
+        """Take a case in which the suspect would not show, if all its runs gave no answer.
+
+        A program that never answers would fit such a mistake too, so we need to see it answer.
+        """
         runs = [self._evidence[index] for index in explanation.runs]
-        if not all(seen.broke_down for seen in runs):
+        if not all(seen.gave_no_answer for seen in runs):
             return
         mistake = explanation.suspect.mistake
         for group in sorted({seen.case.group for seen in runs}):
             tried = [seen.case for seen in self._evidence if seen.case.group == group]
-            if all(mistake in self._predictions(case) for case in tried):
-                controls = [c for c in self._open(group) if mistake not in self._predictions(c)]
-                for case in controls[:1]:
+            if not all(mistake in self._predictions(case) for case in tried):
+                continue
+            for case in self._available(group):
+                if mistake not in self._predictions(case):
                     self._take(case)
+                    break
 
     def explore(self, group: str, round: int, explanations: list[Explanation]) -> None:
-        """Looks for a failure if the group has shown none, or a small one of an unknown bug."""
+        """Look for a failure if the group has shown none, or a smaller one if it is unexplained."""
         failed = {
             index
             for index, seen in enumerate(self._evidence)
@@ -201,38 +220,49 @@ class _Chooser:
             self._take_most_revealing(group, 1, quick_only=True)
 
     def _take_simpler(self, group: str, failures: list[Evidence]) -> None:
-        """Takes the simplest cases that come before every practice case among the failures."""
+        """Take the simplest cases that are simpler than every practice case in `failures`."""
         first = min(self._order.get(seen.case.id, len(self._order)) for seen in failures)
-        simpler = [case for case in self._open(group) if self._order[case.id] < first]
+        simpler = [case for case in self._available(group) if self._order[case.id] < first]
         # A program that hangs would use up the whole limit of each.
         hangs = any(seen.judgement.verdict is Verdict.TIMEOUT for seen in failures)
         for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else _SEARCH_SIZE]:
             self._take(case)
 
     def _take_most_revealing(self, group: str, count: int, *, quick_only: bool) -> None:
-        """Takes the cases that show the most mistakes on which no run has yet had a say."""
+        """Take the cases that test the most mistakes which no run has confirmed or ruled out."""
         settled: set[Mistake] = set()
         for seen in self._evidence:
             if seen.case.group == group:
-                settled.update(m for m, fit in seen.fits.items() if not 0 < fit < EXACT)
+                for mistake, fit in seen.fits.items():
+                    is_partial_fit = 0 < fit < EXACT
+                    if not is_partial_fit:
+                        settled.add(mistake)
         for case in self.chosen:
             if case.group == group:
                 settled.update(self._predictions(case))
         for _ in range(count):
-            candidates = [c for c in self._open(group) if self._is_quick(c) or not quick_only]
+            candidates = [c for c in self._available(group) if self._is_quick(c) or not quick_only]
             if candidates:
                 best = max(candidates, key=lambda c: len(self._predictions(c).keys() - settled))
                 settled.update(self._predictions(best))
                 self._take(best)
 
-    def _told_apart(self, case: Case, mistake: Mistake, rivals: set[Mistake]) -> set[Mistake]:
+    def _rivals_told_apart(
+        self, case: Case, mistake: Mistake, rivals: set[Mistake]
+    ) -> set[Mistake]:
+        """Return the rivals that would print something other than `mistake` does on this case."""
         predictions = self._predictions(case)
-        return {r for r in rivals if r not in predictions or predictions[r] != predictions[mistake]}
+        different = set()
+        for rival in rivals:
+            if rival not in predictions or predictions[rival] != predictions[mistake]:
+                different.add(rival)
+        return different
 
     def _is_quick(self, case: Case) -> bool:
         return case.time_limit == self._shortest_limit
 
-    def _open(self, group: str) -> list[Case]:
+    def _available(self, group: str) -> list[Case]:
+        """Return a group's unused cases, except those that test for only one mistake."""
         return [case for case in self.unused if case.group == group and not case.only_tests]
 
     def _take(self, case: Case) -> None:
@@ -240,16 +270,20 @@ class _Chooser:
         self.unused = [other for other in self.unused if other is not case]
 
 
-def _named(
+def _name_causes(
     evidence: Sequence[Evidence],
     first: int,
     explanations: list[Explanation],
     diagnosis: Diagnosis,
     is_certain: Callable[[Explanation], bool],
 ) -> list[Judgement]:
-    """The judgements from the index `first` on, each with its cause."""
-    by_run = {index - first: found for found in explanations for index in found.runs}
-    mistakes = {index: found.suspect.mistake for index, found in by_run.items() if index >= 0}
+    """Return the judgements of `evidence[first:]`, each with its cause filled in."""
+    by_run = {}
+    for found in explanations:
+        for index in found.runs:
+            if index >= first:
+                by_run[index - first] = found
+    mistakes = {index: found.suspect.mistake for index, found in by_run.items()}
     judgements = diagnosis.describe([(e.case, e.judgement) for e in evidence[first:]], mistakes)
     for index, mistake in mistakes.items():
         found = by_run[index]
@@ -262,6 +296,7 @@ def _named(
 def _with_mistake(
     judgement: Judgement, mistake: Mistake, rivals: Sequence[Mistake], is_certain: bool
 ) -> Judgement:
+    """Make `mistake` the judgement's cause, and add a note for each rival that also fits."""
     seen = judgement.cause
     if not (mistake.code or is_certain):
         return judgement
@@ -279,18 +314,21 @@ def _with_mistake(
     return replace(judgement, findings=(*judgement.findings, *notes[:_MAX_RIVALS_SHOWN]))
 
 
-def _examples(
+def _choose_examples(
     public: Judged, practice: Judged, lost_hidden: Collection[str], exercise: Exercise
 ) -> list[tuple[Case, Judgement]]:
-    """The simplest case for each cause that no public case shows, or that is not certain.
+    """Return the failed practice cases to show the student.
 
-    A group that fails no public case gets one of its own.
+    Choose the simplest case for each cause, unless a public case already shows that cause for
+    certain. A group that lost marks but fails no public case gets an example of its own.
     """
     failed = [(case, judgement) for case, judgement in public if _is_a_failure(judgement)]
     groups = {case.group for case, _ in failed}
     lost = {*groups, *lost_hidden}
     # A smaller case adds little to a public one whose cause is certain.
-    told = {_kind(judgement) for _, judgement in failed if _is_settled(judgement)}
+    already_shown = {
+        _code_and_verdict(judgement) for _, judgement in failed if _has_certain_cause(judgement)
+    }
     codes = {own.cause.code for _, own in failed}
     named = {case.group for case, own in failed if own.cause.code != UNEXPLAINED}
     order = {case.id: index for index, case in enumerate(exercise.practice)}
@@ -298,11 +336,11 @@ def _examples(
     for case, judgement in sorted(practice, key=lambda run: order.get(run[0].id, 0)):
         if case.group not in lost or case.only_tests or not _is_a_failure(judgement):
             continue
-        # A second guess is more likely another symptom of the first mistake.
+        # If the group already has a named cause, a new uncertain one is probably its symptom.
         if case.group in named and judgement.cause.tentative and judgement.cause.code not in codes:
             continue
-        if _kind(judgement) not in told or case.group not in groups:
-            told.add(_kind(judgement))
+        if _code_and_verdict(judgement) not in already_shown or case.group not in groups:
+            already_shown.add(_code_and_verdict(judgement))
             groups.add(case.group)
             findings = (*judgement.findings, *_input_notes(case))
             examples.append((case, replace(judgement, findings=findings)))
@@ -313,21 +351,24 @@ def _is_a_failure(judgement: Judgement) -> bool:
     return judgement.has_failed or judgement.verdict is Verdict.FORMAT
 
 
-def _is_settled(judgement: Judgement) -> bool:
+def _has_certain_cause(judgement: Judgement) -> bool:
     cause = judgement.cause
     is_named = cause.code not in (UNEXPLAINED, NO_ANSWER) and not cause.tentative
     return is_named and judgement.verdict in (Verdict.FORMAT, Verdict.WRONG)
 
 
-def _kind(judgement: Judgement) -> tuple[str, Verdict]:
+def _code_and_verdict(judgement: Judgement) -> tuple[str, Verdict]:
     return judgement.cause.code, judgement.verdict
 
 
 def _input_notes(case: Case) -> list[Finding]:
-    """A practice case is in no file that a student has, so its input goes with it."""
+    """Return a note that quotes a practice case's input, since the student has no file of it."""
     lines = [f"arguments: {shlex.join(case.arguments)}"] if case.arguments else []
     for name, text in case.input_texts.items():
-        own = text.expandtabs().splitlines()
-        lines += [f"{name}:", *(f"  {excerpt(line, 200)}" for line in own[:_MAX_INPUT_LINES])]
-        lines += ["  …"] if own[_MAX_INPUT_LINES:] else []
-    return [Finding(PRACTICE_INPUT, "This practice case is not marked. Its input:", tuple(lines))]
+        lines.append(f"{name}:")
+        input_lines = text.expandtabs().splitlines()
+        for line in input_lines[:_MAX_INPUT_LINES]:
+            lines.append(f"  {excerpt(line, 200)}")
+        if len(input_lines) > _MAX_INPUT_LINES:
+            lines.append("  …")
+    return [Finding(_PRACTICE_INPUT, "This practice case is not marked. Its input:", tuple(lines))]

@@ -9,7 +9,7 @@ from grader.util.numbers import total
 
 
 def hidden_totals(result: SubmissionResult) -> tuple[HiddenTotal, ...]:
-    """Each is net of the part of the format deduction that its cases brought about."""
+    """Return each group's hidden score, less its share of the format deduction."""
     by_group: dict[str, list[CaseResult]] = defaultdict(list)
     for case in result.cases:
         if case.hidden:
@@ -26,7 +26,11 @@ def hidden_totals(result: SubmissionResult) -> tuple[HiddenTotal, ...]:
 
 
 def hidden_format_deduction(result: SubmissionResult) -> Fraction:
-    """The points taken off for the format, beyond the most that the public cases could cost."""
+    """Return the part of the format deduction that the public cases can't account for.
+
+    The deduction never takes more than half of what the misformatted cases earned. So anything
+    above half of what the public ones earned is due to hidden cases.
+    """
     if not any(case.hidden and case.misformatted and case.score for case in result.cases):
         return Fraction(0)
     deducted = total(d.points for d in result.deductions if d.code == FORMAT_DEDUCTION)

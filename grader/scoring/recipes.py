@@ -1,4 +1,4 @@
-"""What the marker and the student are told about a recipe, or about the failure to find one."""
+"""Writes what the marker and the student are told about a recipe, or a failure to find one."""
 
 import json
 from fractions import Fraction
@@ -35,7 +35,7 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
         findings.append(Finding("recipe", message, role=Role.DECISION))
     if discovery.recipe:
         message = "It does not take its input as the handout says, so we found out how it does."
-        detail = [*_as_override(runnable.submission, discovery.recipe, written), *discovery.seen]
+        detail = [*_as_yaml_lines(runnable.submission, discovery.recipe, written), *discovery.seen]
         if discovery.unclear:
             detail.append(
                 f"# To settle {listed(list(discovery.unclear))}, copy this to overrides.yaml. "
@@ -48,8 +48,11 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
     return findings
 
 
-def _as_override(submission: Submission, found: Recipe, written: Recipe | None) -> list[str]:
-    """Lines of YAML. The values are JSON, which is YAML too, and escapes a student's text."""
+def _as_yaml_lines(submission: Submission, found: Recipe, written: Recipe | None) -> list[str]:
+    """Write a recipe as lines that the marker can paste into overrides.yaml.
+
+    The values are written as JSON, which is valid YAML and safely escapes a student's text.
+    """
     values = {
         "main": written.main if written else None,
         "arguments": found.arguments,
@@ -68,5 +71,6 @@ def _as_override(submission: Submission, found: Recipe, written: Recipe | None) 
 
 
 def _quoted(value: object) -> str:
+    """Return a value as JSON, escaping non-ASCII characters only if some are unprintable."""
     text = json.dumps(value, ensure_ascii=False)
     return text if text.isprintable() else json.dumps(value)

@@ -1,4 +1,8 @@
-"""Gives a run its verdict, from how it ended and what its key makes of its output."""
+"""Gives a run its verdict, from how it ended and how its answer key judges its output.
+
+This takes two steps. `observe` judges each output as it arrives, so that the output can be dropped.
+`decide` then looks at all of a program's observations together.
+"""
 
 import hashlib
 import io
@@ -15,9 +19,9 @@ from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
 from grader.scoring import failures
 
-# Unfinished programs give up at once, and so all print the same.
-_MIN_TELLING_DIGITS = 9
-_MIN_TELLING_CHARACTERS = 80
+# Unfinished programs all print much the same short answer, so a short one gets no fingerprint.
+_MIN_FINGERPRINT_DIGITS = 9
+_MIN_FINGERPRINT_CHARACTERS = 80
 _CHUNK_BYTES = 1 << 20
 _KEPT_BYTES = 1000
 _DECIMAL = re.compile(rb"\.\d+")
@@ -30,9 +34,9 @@ class Observation:
 
     case: Case
     judgement: Judgement
-    """By the case's key alone."""
+    """The judgement from the case's key alone."""
     run: Run | None = None
-    """With only the start of its stdout. None if how it ended can change nothing."""
+    """The run, with only the start of its stdout. It is None if there was no run to judge."""
     fingerprint: str | None = None
 
 
@@ -40,21 +44,23 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
     """Judge one outcome by its case's key alone, and keep only what is needed later."""
     program, exercise, course = runnable.program, runnable.exercise, runnable.course
     if isinstance(outcome, Fault):
-        return Observation(case, _nothing(Verdict.ERROR, Finding(outcome.code, outcome.reason)))
+        return Observation(
+            case, _zero_judgement(Verdict.ERROR, Finding(outcome.code, outcome.reason))
+        )
     if isinstance(outcome, BuildFailure):
         failure = failures.build_error(outcome.run, program, course.build_limits)
-        return Observation(case, _nothing(Verdict.BUILD_ERROR, failure))
+        return Observation(case, _zero_judgement(Verdict.BUILD_ERROR, failure))
     run = without_banner(outcome, program)
     kept = replace(run, stdout=run.stdout[:_KEPT_BYTES])
     if run.limit:
-        # What the runtime is allowed on top of the memory limit is not the student's to use.
+        # Report the course's memory limit, without the extra that the language's runtime gets.
         limits = exercise.limits_for(case, program.language)
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
         verdict, findings = failures.stopped(run, program, limits)
         return Observation(case, Judgement(verdict, Fraction(0), findings), kept)
     judgement = case.key.judge(run.stdout, exercise.weights)
-    if judgement.share and _crashed_in_silence(run):
-        # Printing nothing can be the right answer, but not by dying first.
+    if judgement.share and _crashed_without_output(run):
+        # Printing nothing can be the right answer, but a crash must not earn those points.
         judgement = Judgement(Verdict.WRONG, Fraction(0), complete=False)
     may_be_wrong = judgement.complete and not judgement.verdict.has_right_logic
     return Observation(case, judgement, kept, _fingerprint(run.stdout) if may_be_wrong else None)
@@ -66,44 +72,48 @@ def decide(observations: Sequence[Observation], runnable: Runnable) -> list[Judg
     alone = [(seen.case, seen.judgement) for seen in observations]
     together = exercise.judge_together(alone, exercise.weights)
     return [
-        _with_its_ending(judgement, seen, program, exercise)
+        _account_for_ending(judgement, seen, program, exercise)
         for seen, judgement in zip(observations, together, strict=True)
     ]
 
 
 def without_banner(run: Run, program: Program) -> Run:
-    """Takes off what the language's runtime printed before the program started."""
+    """Remove anything that the language's runtime printed before the program started."""
     pattern = program.language.banner
     banner = pattern and re.match(pattern, run.stdout[:_CHUNK_BYTES])
     return replace(run, stdout=run.stdout[banner.end() :]) if banner else run
 
 
-def _with_its_ending(
+def _account_for_ending(
     judgement: Judgement, seen: Observation, program: Program, exercise: Exercise
 ) -> Judgement:
+    """Revise a judgement for a crash, or send it to review if the toolchain may be to blame."""
     if seen.run is None:
         return judgement
     if not seen.run.limit:
-        judgement = _with_crash(judgement, seen.run, program, exercise)
+        judgement = _account_for_crash(judgement, seen.run, program, exercise)
     if judgement.verdict is Verdict.WRONG and judgement.complete:
         judgement = replace(judgement, wrong_output=seen.fingerprint)
     if judgement.verdict.has_right_logic or judgement.verdict is Verdict.ERROR:
         return judgement
     if not (doubt := failures.toolchain_doubt(seen.run, program)):
         return judgement
-    # What the program would have printed elsewhere is unknown, so there is nothing to clear.
+    # We don't know what it would print on another toolchain, so `if_cleared` can't be given.
     return replace(
         judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None, if_upheld=judgement
     )
 
 
-def _with_crash(judgement: Judgement, run: Run, program: Program, exercise: Exercise) -> Judgement:
+def _account_for_crash(
+    judgement: Judgement, run: Run, program: Program, exercise: Exercise
+) -> Judgement:
+    """Blame a failed case on a crash or a lack of memory, if the run shows one."""
     verdict = judgement.verdict
     if verdict.has_right_logic or (verdict is Verdict.ERROR and judgement.complete):
         return judgement
     if failures.ran_out_of_memory(run, program):
-        return _nothing(*failures.limit_passed(Limit.MEMORY, exercise.limits))
-    # After a whole answer the status says little: a C main with no return value leaves any.
+        return _zero_judgement(*failures.limit_passed(Limit.MEMORY, exercise.limits))
+    # Ignore the status after a whole answer, since a C main with no `return` can exit with any.
     if judgement.complete:
         return judgement
     # A checker that fails on a crash's empty output does not make the crash our fault.
@@ -115,27 +125,30 @@ def _with_crash(judgement: Judgement, run: Run, program: Program, exercise: Exer
     return judgement
 
 
-def _crashed_in_silence(run: Run) -> bool:
-    """A status alone is no crash: a C main with no return value leaves any."""
+def _crashed_without_output(run: Run) -> bool:
+    """Return True if the program crashed, and printed nothing on stdout.
+
+    An error status alone is not a crash, since a C main with no `return` can exit with any status.
+    """
     has_crashed = run.exit_status < 0 or (run.exit_status > 0 and bool(run.stderr.strip()))
     return has_crashed and (not run.stdout or run.stdout.isspace())
 
 
 def _fingerprint(stdout: bytes) -> str | None:
-    """A digest of a wrong answer, or None if it is too short to tell two programs apart."""
-    # Times differ from run to run, and punctuation is easily changed.
+    """Return a hash of a wrong answer, or None if it is too short to tell two programs apart."""
+    # Leave out decimals, as timings differ from run to run, and punctuation, as it is easy to edit.
     digest, digits, characters = hashlib.sha256(), 0, 0
     stream = io.BytesIO(stdout)
     while chunk := stream.read(_CHUNK_BYTES) + stream.readline(_CHUNK_BYTES):
         words = _DECIMAL.sub(b"", chunk).translate(None, _PUNCTUATION)
-        if digits < _MIN_TELLING_DIGITS:
+        if digits < _MIN_FINGERPRINT_DIGITS:
             digits += len(words) - len(words.translate(None, b"0123456789"))
         characters += len(words)
         digest.update(words)
-    if digits < _MIN_TELLING_DIGITS and characters < _MIN_TELLING_CHARACTERS:
+    if digits < _MIN_FINGERPRINT_DIGITS and characters < _MIN_FINGERPRINT_CHARACTERS:
         return None
     return digest.hexdigest()[:16]
 
 
-def _nothing(verdict: Verdict, finding: Finding) -> Judgement:
+def _zero_judgement(verdict: Verdict, finding: Finding) -> Judgement:
     return Judgement(verdict, Fraction(0), (finding,))

@@ -21,7 +21,7 @@ _Value = TypeVar("_Value")
 
 
 def get(name: str) -> bytes | None:
-    """Returns the cached value, or None if it is missing, damaged or from another version."""
+    """Return the cached value, or None if it is missing, damaged or from another version."""
     with contextlib.suppress(OSError):
         saved = _path(name).read_bytes()
         if hashlib.sha256(saved[_CHECKSUM_BYTES:]).digest() == saved[:_CHECKSUM_BYTES]:
@@ -30,18 +30,20 @@ def get(name: str) -> bytes | None:
 
 
 def put(name: str, value: bytes) -> None:
+    """Save a value in the cache, preceded by a checksum that lets `get` detect damage."""
     with contextlib.suppress(OSError, GraderError):
-        # It holds the hidden cases, so other users may not look in.
+        # The cache holds the hidden cases, so other users must not be able to read it.
         _path(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         save(_path(name), hashlib.sha256(value).digest() + value, durable=False)
 
 
 def remembered(name: str, compute: Callable[[], _Value]) -> _Value:
-    """The cached value, or else a new one, which is then cached. It must be fit to pickle."""
+    """Return the cached value, or else compute and cache it. The value must be picklable."""
     if saved := get(name):
         value: _Value = pickle.loads(saved)
     else:
-        put(name, pickle.dumps(value := compute()))
+        value = compute()
+        put(name, pickle.dumps(value))
     return value
 
 

@@ -1,4 +1,4 @@
-"""Faults that are not a student's. None of them may become a mark."""
+"""Defines the exceptions for faults that are not a student's, and so must never cost a mark."""
 
 import contextlib
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ class GraderError(Exception):
 
 
 class SetupError(GraderError):
-    """The command, the course or the machine must be put right before anything can run."""
+    """The command, the course or the machine must be fixed before anything can run."""
 
     exit_status = 2
 
@@ -25,14 +25,14 @@ class CaseError(SetupError):
 
 
 class SandboxError(GraderError):
-    """The engine, an image or the supervisor failed."""
+    """The container engine, an image or the supervisor failed."""
 
     code = "grader-fault"
 
 
 @contextlib.contextmanager
 def requiring_extra(name: str) -> Iterator[None]:
-    """Goes around the imports that need an optional part of the package."""
+    """Turn a failed import inside the block into advice to install the optional extra `name`."""
     try:
         yield
     except ModuleNotFoundError as error:

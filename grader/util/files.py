@@ -1,4 +1,4 @@
-"""Replaces a file in one step, so that a reader never finds half of one."""
+"""Writes files safely, and checks that a file is ours before it is replaced or opened."""
 
 import contextlib
 import os
@@ -13,10 +13,10 @@ _DRAFT_NAME = re.compile(r"\..+\.\d+\.part")
 
 
 def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = True) -> None:
-    """Writes a file, and any folders that it needs.
+    """Write a file in one step, so that a reader never finds half of it.
 
-    `durable` waits for the disk, which is too slow to do for a thousand files. What is `private`
-    can be read by its owner only.
+    Missing folders are created. `durable` waits until the data is on the disk, which is too slow to
+    do for a thousand files. A `private` file can be read only by its owner.
     """
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")
     mode = 0o600 if private else 0o666
@@ -36,14 +36,14 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
 
 
 def make_folder(folder: Path, *, private: bool = True) -> None:
-    """Makes it and its missing parents. A folder that is there keeps its permissions."""
+    """Create a folder and its missing parents. Existing folders keep their permissions."""
     if not folder.is_dir():
         make_folder(folder.parent, private=private)
         folder.mkdir(0o700 if private else 0o777, exist_ok=True)
 
 
 def remove_drafts(paths: Iterable[Path]) -> None:
-    """Deletes those of `paths` that `save` left behind when it was killed."""
+    """Delete any of `paths` that is a temporary file from an interrupted `save`."""
     for path in paths:
         if _DRAFT_NAME.fullmatch(path.name):
             with contextlib.suppress(OSError):
@@ -51,7 +51,10 @@ def remove_drafts(paths: Iterable[Path]) -> None:
 
 
 def require_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
-    """Raises `SetupError` if writing to `path` would destroy something of the user's."""
+    """Raise `SetupError` if writing to `path` would destroy something of the user's.
+
+    It is safe to write if the file is missing or empty, or if `is_ours` accepts its contents.
+    """
     if not os.path.lexists(path):
         return
     with contextlib.suppress(OSError):
@@ -64,12 +67,16 @@ def require_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
 
 
 def shown_path(path: Path | str) -> str:
+    """Return a path for a message: relative if it is in the current folder, or else absolute."""
     absolute, here = Path(path).absolute(), Path.cwd()
     return str(absolute.relative_to(here) if absolute.is_relative_to(here) else absolute)
 
 
 def read_format(db: sqlite3.Connection, path: Path, newest: int) -> int:
-    """Returns 0 for an empty database. Refuses a later format, and another program's tables."""
+    """Return the format number of one of our SQLite databases, or 0 if it is empty.
+
+    Raise `SetupError` if the format is later than `newest`, or the tables are another program's.
+    """
     version: int = db.execute("PRAGMA user_version").fetchone()[0]
     if version > newest:
         raise SetupError(f"{path} is from a later version of grader. Upgrade to use it.")

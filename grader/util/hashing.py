@@ -1,4 +1,4 @@
-"""SHA-256 content hashes for cache keys."""
+"""Computes the SHA-256 hashes that identify stored runs, cached values and our own code."""
 
 import functools
 import hashlib
@@ -9,26 +9,25 @@ from typing import Any
 
 import grader
 
-
-def digest(*parts: Any) -> str:
-    """Hashes JSON values, bytes and mappings. The order of a mapping's keys does not matter."""
-    text = json.dumps(parts, sort_keys=True, default=_to_json)
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def _to_json(value: bytes | Mapping[str, Any]) -> Any:
-    return [hashlib.sha256(value).hexdigest()] if isinstance(value, bytes) else dict(value)
-
-
 GRADER = Path(grader.__path__[0])
 REFERENCE = GRADER.parent / "reference"
 
 
+def digest(*parts: Any) -> str:
+    """Hash JSON values, bytes and mappings. The order of a mapping's keys does not matter."""
+    text = json.dumps(parts, sort_keys=True, default=_to_json)
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
 @functools.cache
 def code_version() -> str:
-    """Returns a hash of the source code. Unlike a version number, it tells two checkouts apart."""
+    """Return a hash of our source code. Unlike a version number, it tells checkouts apart."""
     sources = list(REFERENCE.glob("*.py"))
     for path in GRADER.rglob("*"):
         if path.suffix in (".py", ".html", ".css", ".js", ".txt") or path.name == "Dockerfile":
             sources.append(path)
     return digest([path.read_text("utf-8") for path in sorted(sources)])[:12]
+
+
+def _to_json(value: bytes | Mapping[str, Any]) -> Any:
+    return [hashlib.sha256(value).hexdigest()] if isinstance(value, bytes) else dict(value)

@@ -1,4 +1,4 @@
-"""Adding and rounding marks, which are exact fractions."""
+"""Adds, rounds and prints marks, which are kept as exact fractions."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from fractions import Fraction
 
 
 def total(points: Iterable[Fraction | None]) -> Fraction:
-    """Adds up points, counting None as 0."""
+    """Add up points, counting None as 0."""
     # Adding the numerators of each denominator is many times quicker than adding fractions.
     numerators: dict[int, int] = defaultdict(int)
     for value in points:
@@ -16,11 +16,12 @@ def total(points: Iterable[Fraction | None]) -> Fraction:
 
 
 def rounded(value: Fraction, places: int = 2) -> int | float:
-    """Rounds half up, as a marker would. A whole number is returned as an int."""
+    """Round half up, as a marker would. A whole number is returned as an int."""
     scale: int = 10**places
     scaled = (2 * scale * value.numerator + value.denominator) // (2 * value.denominator)
     return scaled // scale if scaled % scale == 0 else scaled / scale
 
 
 def out_of(score: Fraction | None, max_score: Fraction) -> str:
+    """Format a score as `7.5/10`, or as `-/10` if there is no score."""
     return f"{'-' if score is None else rounded(score)}/{rounded(max_score)}"

@@ -11,8 +11,38 @@ from typing import Any, TextIO
 _CLOSED_PIPE_ERRORS = (errno.EPIPE, errno.EINVAL)
 
 
+def run_guarded(command: Callable[[], int]) -> int:
+    """Run a program's main function with guarded streams, and return its exit status.
+
+    Success becomes 1 if stdout could not be written, unless its reader chose to stop reading or the
+    command has called `allow_lost_output`.
+    """
+    # Fill any closed standard descriptor, so that a file opened later can't get it. It is opened
+    # read-only, so that writing to it fails and the loss is noticed.
+    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
+        pass
+    os.close(descriptor)
+    sys.stdout, guard = _guarded(sys.stdout, 1)
+    sys.stderr, _ = _guarded(sys.stderr, 2)
+    status = command()
+    sys.stdout.flush()
+    if not guard.failure or guard.failure.errno in _CLOSED_PIPE_ERRORS:
+        return status
+    print(f"The standard output can't be written: {guard.failure.strerror}.", file=sys.stderr)
+    if status == 0 and guard.is_essential:
+        return 1
+    return status
+
+
+def allow_lost_output() -> None:
+    """Keep a failure to write stdout from failing a command whose results are in files."""
+    guard = getattr(sys.stdout.buffer, "raw", None)
+    if isinstance(guard, _GuardedStream):
+        guard.is_essential = False
+
+
 class _GuardedStream(io.RawIOBase):
-    """Notes the first failure to write, and discards everything from then on."""
+    """A stream that records its first write error, and discards all output after that."""
 
     def __init__(self, stream: Any) -> None:
         self._stream = stream
@@ -40,37 +70,8 @@ class _GuardedStream(io.RawIOBase):
         return bool(self._stream.isatty())
 
 
-def run_guarded(command: Callable[[], int]) -> int:
-    """Runs a program's main function, and returns its exit status.
-
-    Success becomes 1 if stdout could not be written, unless its reader chose to stop reading or
-    the command has called `allow_lost_output`.
-    """
-    # Fill any closed standard descriptor, so that a file opened later can't get it. It is opened
-    # read-only, so that writing to it fails and the loss is noticed.
-    while (descriptor := os.open(os.devnull, os.O_RDONLY)) <= 2:
-        pass
-    os.close(descriptor)
-    sys.stdout, guard = _guarded(sys.stdout, 1)
-    sys.stderr, _ = _guarded(sys.stderr, 2)
-    status = command()
-    sys.stdout.flush()
-    if not guard.failure or guard.failure.errno in _CLOSED_PIPE_ERRORS:
-        return status
-    print(f"The standard output can't be written: {guard.failure.strerror}.", file=sys.stderr)
-    if status == 0 and guard.is_essential:
-        return 1
-    return status
-
-
-def allow_lost_output() -> None:
-    """Makes a failure to write stdout harmless. For commands whose results are in files."""
-    guard = getattr(sys.stdout.buffer, "raw", None)
-    if isinstance(guard, _GuardedStream):
-        guard.is_essential = False
-
-
 def _guarded(stream: Any, descriptor: int) -> tuple[TextIO, _GuardedStream]:
+    """Wrap a standard stream, and return the new text stream and its guard."""
     if stream is None:
         stream = io.TextIOWrapper(io.FileIO(descriptor, "w", closefd=False), "utf-8")
     guard = _GuardedStream(stream)

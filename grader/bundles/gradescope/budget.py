@@ -11,12 +11,15 @@ from grader.model.runs import MB
 
 MIN_PROGRAM_MB = 32
 
-# The grader and its supervisor, and what a program can take between two looks at it.
+# Memory for the grader and its supervisor, and for a program's growth between two measurements.
 _OVERHEAD_MB = 200
 # The rest is for starting the container, for scoring and for writing the results.
 _SHARE_FOR_CASES = 0.85
 _DEFAULT_CPUS = 0.5
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
+_FIRST_TRY_SHARE = 0.25
+_MIN_PUBLIC_SHARE = 0.5
+_MAX_PRACTICE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -31,23 +34,23 @@ class Budget:
         return 60 * self.minutes * _SHARE_FOR_CASES
 
     def program_mb(self, exercise: Exercise) -> int:
-        """The supervisor holds a program's output while it runs, so that needs room too."""
+        """Return the memory left for a program, after room for us and for its output."""
         return self.memory_mb - _OVERHEAD_MB - exercise.limits.output_mb
 
 
 def within_cgroup(budget: Budget) -> Budget:
-    """The container may have less memory than we were told when the zip was built."""
+    """Lower the budget's memory if the container has less than the zip was built for."""
     memory_mb = budget.memory_mb
     for path in _CGROUP_LIMITS:
         try:
             memory_mb = min(memory_mb, int(Path(path).read_text()) // MB)
         except (OSError, ValueError):
-            continue  # It is the other version's file, or says "max".
+            continue  # The file belongs to the other version of cgroups, or it says "max".
     return Budget(budget.minutes, memory_mb)
 
 
 def misfits(course: Course, budget: Budget) -> list[str]:
-    """A warning for each of the course's limits that the platform can't give in full."""
+    """Return a warning for each of the course's limits that the platform can't give in full."""
     warnings = []
     for name, exercise in course.exercises.items():
         memory_mb, cpu_seconds = 0, 0.0
@@ -70,17 +73,12 @@ def misfits(course: Course, budget: Budget) -> list[str]:
     return warnings
 
 
-_FIRST_TRY_SHARE = 0.25
-_MIN_PUBLIC_SHARE = 0.5
-_MAX_PRACTICE_SECONDS = 30
-
-
 class Schedule:
-    """Each case gets a short try, and then the unfinished ones get longer tries in turn.
+    """Shares out the time: each case gets a short try, then unfinished ones get longer tries.
 
-    A program can leave files that a later case could print, and students see public cases at once.
-    So every try of a public or practice case comes before any hidden one, and ends by a time fixed
-    in advance.
+    A program can leave files behind for a later case to print, and students see public cases at
+    once. To keep hidden inputs secret, every try of a public or practice case comes before any
+    hidden one, and ends by a time that is fixed in advance.
     """
 
     def __init__(
@@ -115,10 +113,10 @@ class Schedule:
         while cases:
             for done, case in enumerate(cases):
                 now = self._clock()
-                rivals = len(cases) - done
+                cases_sharing_the_time = len(cases) - done
                 if case.id not in seconds_given:
-                    rivals += len(self._unfinished)
-                seconds = share * (self.deadline - now) / rivals
+                    cases_sharing_the_time += len(self._unfinished)
+                seconds = share * (self.deadline - now) / cases_sharing_the_time
                 # A try that is no longer than the last would end in the same way.
                 if seconds > seconds_given.get(case.id, 0):
                     seconds_given[case.id] = seconds

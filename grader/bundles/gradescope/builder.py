@@ -1,4 +1,7 @@
-"""Builds the zip. It holds the answer key, but not the reference, and needs nothing from pip."""
+"""Builds the autograder's zip, which holds the answer keys but not the reference solution.
+
+The zip includes its Python libraries, so it needs nothing from pip.
+"""
 
 import io
 import zipfile
@@ -15,7 +18,7 @@ _EXECUTABLE = 0o100755 << 16
 
 
 def is_an_autograder(contents: bytes) -> bool:
-    """Whether `build_autograder` made this file, and nothing has been added to it."""
+    """Return True if `build_autograder` made this file, and nothing has been added to it."""
     return sorted(zip_names(contents)) == ["autograder.pyz", "run_autograder", "setup.sh"]
 
 
@@ -29,7 +32,7 @@ def build_autograder(
     course = context.course
     if pinned := [language.name for language in course.languages.values() if language.image]:
         raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
-    # Deadlines and hand marking are the platform's own business.
+    # Gradescope handles deadlines and marking by hand itself, so ours are left out.
     exercises = {
         name: replace(course.exercises[name], deadline=None, items={}, practises_every_group=True)
         for name in course.in_use
@@ -45,12 +48,13 @@ def build_autograder(
     for warning in misfits(course, budget):
         warn(warning)
     settings = (hidden_visibility, str(budget.minutes), str(budget.memory_mb))
-    packages = {package for language in course.languages.values() for package in language.packages}
+    packages: set[str] = set()
+    for language in course.languages.values():
+        packages.update(language.packages)
     here = files(__package__)
+    setup_script = here.joinpath("setup.sh").read_bytes()
     contents = {
-        "setup.sh": here.joinpath("setup.sh")
-        .read_bytes()
-        .replace(b"@PACKAGES@", " ".join(sorted(packages)).encode()),
+        "setup.sh": setup_script.replace(b"@PACKAGES@", " ".join(sorted(packages)).encode()),
         "run_autograder": here.joinpath("run_autograder").read_bytes(),
         "autograder.pyz": pack(__package__, course, *settings),
     }

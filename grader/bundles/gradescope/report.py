@@ -1,4 +1,4 @@
-"""A result in the form of Gradescope's results.json."""
+"""Converts a result into the format of Gradescope's results.json."""
 
 from collections.abc import Sequence
 from fractions import Fraction
@@ -12,32 +12,36 @@ from grader.util.numbers import rounded
 from grader.util.text import listed, printable
 
 _PROVISIONAL = "This score is provisional."
-_NOTHING = Fraction(0)
+_ZERO = Fraction(0)
 
 Test = dict[str, Any]
 
 
 def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, Any]:
-    """Students see the top-level output at once, so none of it depends on a hidden case."""
+    """Return the contents of Gradescope's results.json.
+
+    Students see the top-level output at once, so none of it may depend on a hidden case.
+    """
     shown = for_student(result)
     lines = [finding.message for finding in shown.findings]
-    lines += ["Nothing could be marked."] * (shown.status is Status.INVALID)
-    # This one is a public case's own doing, so it can be told while there is time to mend it.
+    if shown.status is Status.INVALID:
+        lines.append("Nothing could be marked.")
+    # If a public case has the wrong format, it is safe to say so while there is time to fix it.
     if any(case.verdict is Verdict.FORMAT for case in shown.cases):
-        lines += [
-            f"The wrong format costs {rounded(d.percent)}% of your mark, or half of what those "
-            "cases earn if that is less."
-            for d in shown.deductions
-            if d.code == FORMAT_DEDUCTION
-        ]
+        for deduction in shown.deductions:
+            if deduction.code == FORMAT_DEDUCTION:
+                lines.append(
+                    f"The wrong format costs {rounded(deduction.percent)}% of your mark, or half "
+                    "of what those cases earn if that is less."
+                )
     tests = [
-        _test(case.id, case.score, case.max_score, _explained(case), "visible")
+        _test(case.id, case.score, case.max_score, _explanation_lines(case), "visible")
         for case in shown.cases
     ]
     tests += _practice_and_hidden(shown, hidden_visibility)
     for deduction in shown.deductions:
         name = f"{rounded(deduction.percent)}% off for {deduction.label}"
-        tests.append(_test(name, -deduction.points, _NOTHING, [], hidden_visibility))
+        tests.append(_test(name, -deduction.points, _ZERO, [], hidden_visibility))
     tests += _for_staff(result)
     return {
         "score": _number(result.score),
@@ -50,36 +54,40 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
 
 
 def _practice_and_hidden(shown: SubmissionResult, hidden_visibility: str) -> list[Test]:
-    """A practice case is shown at once if its group fails a public case, or else with its total."""
+    """Return the tests for the failed practice cases, and for each group's hidden total.
+
+    A practice case is shown at once if its group fails a public case. Otherwise it would reveal
+    that a hidden case failed, so it is shown only with the group's hidden total.
+    """
     failing = {case.group for case in shown.cases if case.verdict is not Verdict.PASS}
     tests = []
     for case in shown.practice:
         if case.group in failing:
-            test = _test(case.id, _NOTHING, _NOTHING, _explained(case), "visible")
+            test = _test(case.id, _ZERO, _ZERO, _explanation_lines(case), "visible")
             tests.append(test | {"status": "failed"})
     for hidden in shown.hidden_totals:
         lines = ["Only the total is given, after any deduction for the format."]
         if hidden.group not in failing and hidden.score != hidden.max_score:
             for case in shown.practice:
                 if case.group == hidden.group:
-                    lines += ["", f"It also fails {case.id}.", *_explained(case)]
+                    lines += ["", f"It also fails {case.id}.", *_explanation_lines(case)]
         name = " of ".join(filter(None, ["Hidden cases", hidden.group]))
         tests.append(_test(name, hidden.score, hidden.max_score, lines, hidden_visibility))
     return tests
 
 
 def _for_staff(result: SubmissionResult) -> list[Test]:
-    """A student is not told of a doubt about a hidden case, so the staff must be."""
+    """Return a staff-only test that lists the hidden cases under review, if there are any."""
     doubts = [case for case in result.cases if case.hidden and case.verdict is Verdict.REVIEW]
     if not doubts:
         return []
-    lines = [listed([case.id for case in doubts]), *_explained(doubts[0])]
-    test = _test("Hidden cases that a person must look at", _NOTHING, _NOTHING, lines, "hidden")
+    lines = [listed([case.id for case in doubts]), *_explanation_lines(doubts[0])]
+    test = _test("Hidden cases that a person must look at", _ZERO, _ZERO, lines, "hidden")
     return [test | {"status": "failed"}]
 
 
-def _explained(case: CaseResult) -> list[str]:
-    lines = [_PROVISIONAL] * (case.verdict is Verdict.REVIEW)
+def _explanation_lines(case: CaseResult) -> list[str]:
+    lines = [_PROVISIONAL] if case.verdict is Verdict.REVIEW else []
     if case.verdict is not Verdict.PASS:
         doubt = "perhaps " if case.cause.tentative else ""
         lines.append(f"{case.verdict.meaning} ({doubt}{case.cause.code}).")
@@ -103,4 +111,4 @@ def _test(
 
 
 def _number(value: Fraction | None) -> float:
-    return rounded(value or _NOTHING, places=6)
+    return rounded(value or _ZERO, places=6)

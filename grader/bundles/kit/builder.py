@@ -1,4 +1,4 @@
-"""Builds the students' file."""
+"""Builds the students' checker, with the public cases and a record of the course's toolchains."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -27,47 +27,6 @@ _DEBIAN_VERSIONS = {
 }
 
 
-def record_toolchains(course: Course, sandbox: Sandbox | None) -> dict[str, CourseToolchain]:
-    """A language that is not ready to run is described from the settings."""
-    toolchains = {}
-    for name, language in course.languages.items():
-        measured = sandbox and _measure(language, course, sandbox)
-        toolchains[name] = measured or _from_settings(language, course.base_image or DEFAULT_BASE)
-    return toolchains
-
-
-def _measure(language: Language, course: Course, sandbox: Sandbox) -> CourseToolchain | None:
-    try:
-        # Only Python's image is worth building for this, since its modules are hard to guess.
-        if language.name != PYTHON.name and not sandbox.is_prepared(language):
-            return None
-        progress = ProgressDisplay(make_console(stderr=True))
-        version = ready_toolchain(sandbox, language, progress).version
-        modules = _modules(language, course, sandbox) if language.name == PYTHON.name else None
-    except SandboxError:
-        return None
-    return CourseToolchain(version, is_measured=True, modules=modules)
-
-
-def _modules(language: Language, course: Course, sandbox: Sandbox) -> tuple[str, ...]:
-    limits = course.build_limits
-    with sandbox.open(language, Workspace(), limits) as session:
-        run = session.run(Command((language.run[0], "-c", _LIST_MODULES), limits))
-    if not run.succeeded:
-        raise SandboxError("its modules can't be listed")
-    return tuple(sorted(set(run.stdout.decode(errors="replace").split())))
-
-
-def _from_settings(language: Language, base_image: str) -> CourseToolchain:
-    release = base_image.removeprefix("debian:").removesuffix("-slim")
-    number = _DEBIAN_VERSIONS.get(release, {}).get(language.name)
-    if language.image:
-        return CourseToolchain("", is_measured=False)
-    modules = tuple(p.removeprefix("python3-").replace("-", "_") for p in language.packages)
-    version = f"{_TOOLS[language.name]} {number}" if number else ""
-    return CourseToolchain(version, is_measured=False, modules=modules)
-
-
 class Kit(NamedTuple):
     contents: bytes
     readable: list[Path]
@@ -89,3 +48,46 @@ def build_kit(context: Context) -> Kit:
     toolchains = record_toolchains(course, sandbox)
     unmeasured = [name for name, toolchain in toolchains.items() if not toolchain.is_measured]
     return Kit(pack(__package__, course, toolchains), readable, unmeasured)
+
+
+def record_toolchains(course: Course, sandbox: Sandbox | None) -> dict[str, CourseToolchain]:
+    """Record each language's version by running it, or from the settings if it is not ready."""
+    toolchains = {}
+    for name, language in course.languages.items():
+        measured = sandbox and _measure(language, course, sandbox)
+        toolchains[name] = measured or _from_settings(language, course.base_image or DEFAULT_BASE)
+    return toolchains
+
+
+def _measure(language: Language, course: Course, sandbox: Sandbox) -> CourseToolchain | None:
+    """Ask a toolchain in the sandbox for its version. Return None if it can't be asked."""
+    try:
+        # Only Python's image is worth building for this, since its modules are hard to guess.
+        if language.name != PYTHON.name and not sandbox.is_prepared(language):
+            return None
+        progress = ProgressDisplay(make_console(stderr=True))
+        version = ready_toolchain(sandbox, language, progress).version
+        modules = _list_modules(language, course, sandbox) if language.name == PYTHON.name else None
+    except SandboxError:
+        return None
+    return CourseToolchain(version, is_measured=True, modules=modules)
+
+
+def _list_modules(language: Language, course: Course, sandbox: Sandbox) -> tuple[str, ...]:
+    limits = course.build_limits
+    with sandbox.open(language, Workspace(), limits) as session:
+        run = session.run(Command((language.run[0], "-c", _LIST_MODULES), limits))
+    if not run.succeeded:
+        raise SandboxError("its modules can't be listed")
+    return tuple(sorted(set(run.stdout.decode(errors="replace").split())))
+
+
+def _from_settings(language: Language, base_image: str) -> CourseToolchain:
+    """Work out a toolchain's version and extra modules from the base image and the packages."""
+    release = base_image.removeprefix("debian:").removesuffix("-slim")
+    number = _DEBIAN_VERSIONS.get(release, {}).get(language.name)
+    if language.image:
+        return CourseToolchain("", is_measured=False)
+    modules = tuple(p.removeprefix("python3-").replace("-", "_") for p in language.packages)
+    version = f"{_TOOLS[language.name]} {number}" if number else ""
+    return CourseToolchain(version, is_measured=False, modules=modules)

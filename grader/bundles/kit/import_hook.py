@@ -19,10 +19,14 @@ _IMPORT_SYSTEM = ("importlib", "frozen_importlib")
 
 
 class _CourseFinder:
-    """Stands in for one of Python's own finders."""
+    """Wraps one of Python's own module finders, and refuses what the course's Python would."""
 
     def __init__(self, finder: Any, modules: list[str], minor: str, home: str) -> None:
-        """`minor` is the course's Python 3 version, if it is older than this one."""
+        """Wrap `finder`, allowing only `modules` and the student's files, which are in `home`.
+
+        `minor` is the course's minor version of Python 3 if that is older than this one, or else
+        empty.
+        """
         self._finder, self._modules, self._minor, self._home = finder, modules, minor, home
 
     def __getattr__(self, name: str) -> Any:
@@ -48,6 +52,7 @@ class _CourseFinder:
         return not path.startswith("<") and os.path.realpath(path).startswith(self._home)
 
     def _check_syntax(self, path: str) -> None:
+        """Raise `SyntaxError` if a student's module uses syntax that the course's Python lacks."""
         if self._minor and path.endswith(".py"):
             # The student may have an ast.py, so this uses what is built in.
             import _ast
@@ -58,7 +63,7 @@ class _CourseFinder:
 
 
 def _importer() -> str:
-    """The file whose code asked for the module."""
+    """Return the name of the file whose code asked for the module."""
     frame: FrameType | None = sys._getframe(2)
     while frame and frame.f_globals.get("__name__", "").lstrip("_").startswith(_IMPORT_SYSTEM):
         frame = frame.f_back
@@ -66,7 +71,7 @@ def _importer() -> str:
 
 
 def _install() -> None:
-    # Not JSON: a module that we imported here would hide a student's file of the same name.
+    # The settings are plain text, because importing `json` would hide a student's json.py.
     with open(os.path.join(os.path.dirname(__file__), "course.txt"), encoding="utf-8") as file:
         minor, modules = file.readline().strip(), file.read().lower().split()
     home = os.path.realpath(os.getcwd()) + os.sep

@@ -1,4 +1,4 @@
-"""What `python check.pyz` runs."""
+"""Parses the command line of `python check.pyz`, and checks the student's work."""
 
 import argparse
 import functools
@@ -28,7 +28,7 @@ def main(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
 
 
 def _check(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
-    request = _parse(course)
+    request = _parse_arguments(course)
     languages = {name: as_found_here(language) for name, language in course.languages.items()}
     try:
         if not request.path.exists():
@@ -49,7 +49,7 @@ def _check(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
     return 0 if is_ready else 1
 
 
-def _parse(course: Course) -> Request:
+def _parse_arguments(course: Course) -> Request:
     parser = argparse.ArgumentParser(description="Check your work before you hand it in.")
     parser.add_argument("submission", type=Path, help="your zip, folder or source file")
     parser.add_argument("--only", metavar="CASE", help="run one case, and show all its output")
@@ -59,7 +59,8 @@ def _parse(course: Course) -> Request:
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write the result as JUnit XML")
     given = parser.parse_args()
     command = ["python", sys.argv[0], str(given.submission)]
-    command += ["--assignment", given.assignment] if given.assignment else []
+    if given.assignment:
+        command += ["--assignment", given.assignment]
     return Request(
         given.submission, command, given.assignment, given.only, given.wait, given.json, given.junit
     )

@@ -20,16 +20,18 @@ _OLD_SYNTAX_ONLY = (
 
 @dataclass(frozen=True)
 class CourseToolchain:
+    """What the kit knows about the course's compiler or interpreter for one language."""
+
     version: str
-    """As the toolchain prints it. Empty if it is unknown."""
+    """The version as the toolchain prints it, or an empty string if it is unknown."""
     is_measured: bool
     """False if it was worked out from the course's settings."""
     modules: tuple[str, ...] | None = None
-    """Python's top-level modules, if they are known. Unless measured, just the extra ones."""
+    """Python's top-level modules, if known. Unless measured, the standard ones are left out."""
 
 
 def as_found_here(language: Language) -> Language:
-    """There is no image on a student's computer, and its Python may have any name."""
+    """Adapt a language to the student's computer: use no image, and the Python now running."""
 
     def here(words: tuple[str, ...]) -> tuple[str, ...]:
         is_python = words and re.fullmatch(r"(?:.*/)?python[\d.]*", words[0])
@@ -47,9 +49,12 @@ def as_found_here(language: Language) -> Language:
 def fit(
     toolchains: Mapping[str, CourseToolchain], folder: Path, language: Language, version: str
 ) -> LocalToolchain:
-    """`version` is the student's. `folder` is for files that must last as long as the check."""
+    """Restrict the student's toolchain to match the course's, and say where they still differ.
+
+    `version` is the student's version. `folder` is for files that must last as long as the check.
+    """
     course = toolchains[language.name]
-    ours, theirs = _release(course.version, language), _release(version, language)
+    ours, theirs = _feature_version(course.version, language), _feature_version(version, language)
     # Apple's gcc is Clang, whose numbers say nothing about GCC's.
     is_alike = course.version.split()[:1] == version.split()[:1]
     is_newer = bool(is_alike and ours and theirs > ours)
@@ -76,8 +81,8 @@ def fit(
     return LocalToolchain(language, tuple(notes), tuple(caveats))
 
 
-def _release(version: str, language: Language) -> tuple[int, ...]:
-    """The part of a version that brings new features, such as (3, 13) or (21,)."""
+def _feature_version(version: str, language: Language) -> tuple[int, ...]:
+    """Return the part of a version that brings new features, such as (3, 13) or (21,)."""
     match = re.search(r"(\d+)(?:\.(\d+))?", re.sub(r"\(.*?\)", "", version))
     if not match:
         return ()
@@ -91,6 +96,10 @@ def _release(version: str, language: Language) -> tuple[int, ...]:
 def _fit_python(
     language: Language, course: CourseToolchain, syntax: tuple[int, ...] | None, folder: Path
 ) -> Language:
+    """Install the import hook in `folder`, and return a language that uses it.
+
+    `syntax` is the course's version of Python, if it is older than the student's.
+    """
     modules = course.modules
     if modules is not None and not course.is_measured:
         modules = (*modules, *sys.stdlib_module_names)

@@ -1,6 +1,10 @@
-"""Canvas.
+"""Reads Canvas's downloads and gradebooks, and packs feedback for it.
 
-So the feedback has to be of that attachment's type.
+A download is a flat list of files named `NAME_USERID_ATTACHMENTID_FILENAME`, with `_LATE` after the
+name if the work was late. It gives no times, so attempts are ordered by attachment id.
+
+Canvas shows a file of feedback under the name of the attachment that it answers, so the feedback
+has to be of that attachment's type.
 """
 
 import json
@@ -20,36 +24,24 @@ from grader.model.findings import Finding
 from grader.util.errors import SetupError
 from grader.util.text import listed, printable
 
-_TEXT = ("py", "java", "c", "cc", "cpp", "h", "hh", "hpp", "m", "txt", "md", "js", "rs", "go", "hs")
-_TYPES = ("zip", "html", "htm", "ipynb", *_TEXT)
-
-
-def address_among(names: list[str]) -> str:
-    """Returns the newest attachment of a type that feedback can have, or else the newest."""
-    fitting = [name for name in names if _extension(name) in _TYPES]
-    return (fitting or names or [""])[-1]
-
-
-def pack(address: str, feedback: Feedback) -> tuple[str, bytes]:
-    extension = _extension(address)
-    name = re.sub(r"[/\\]", "-", address)
-    if not address:
-        raise UnreachableError("no file was handed in, to which a comment could be attached")
-    if extension == "zip":
-        return name, zipped({"feedback.html": feedback.page})
-    if extension in ("html", "htm"):
-        return name, feedback.page
-    if extension == "ipynb":
-        cell = {"cell_type": "raw", "metadata": {}, "source": feedback.text()}
-        notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
-        return name, json.dumps(notebook).encode()
-    if extension in _TEXT:
-        return name, feedback.text().encode()
-    raise UnreachableError(f"it would be shown as {address.split('_', 3)[3]}, and would not open")
-
-
-def _extension(name: str) -> str:
-    return name.rpartition(".")[2].lower()
+_TEXT_EXTENSIONS = (
+    "py",
+    "java",
+    "c",
+    "cc",
+    "cpp",
+    "h",
+    "hh",
+    "hpp",
+    "m",
+    "txt",
+    "md",
+    "js",
+    "rs",
+    "go",
+    "hs",
+)
+_FEEDBACK_EXTENSIONS = ("zip", "html", "htm", "ipynb", *_TEXT_EXTENSIONS)
 
 
 _ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
@@ -62,8 +54,12 @@ _REPEAT_SUFFIX = re.compile(
 _SOURCE_OR_ARCHIVE = re.compile(r"(?i)\.(?:py|java|c|cc|cpp|h|hh|hpp|m|zip|rar|7z)\Z")
 
 
-class _File(NamedTuple):
-    """The parts of a file's name."""
+_ID_IN_TITLE = re.compile(r" ?\(\d+\)$")
+_OWN_TITLES = {"id", "sis login id", "section"}
+
+
+class _FileName(NamedTuple):
+    """The parts of the name that Canvas gives a file."""
 
     student: str | None
     is_late: bool
@@ -72,7 +68,8 @@ class _File(NamedTuple):
     name: str
 
 
-def read(entries: list[Entry]) -> Download:
+def _read_download(entries: list[Entry]) -> Download:
+    """Sort a download's files into one upload for each student."""
     parses = [(entry, list(_possible_parses(entry.name))) for entry in entries]
     folder_attachments: Counter[str] = Counter()
     unambiguous = []
@@ -85,7 +82,7 @@ def read(entries: list[Entry]) -> Download:
     if any(count > 1 for count in folder_attachments.values()):
         return Download([], entries)
 
-    by_user: dict[str, list[tuple[_File, Entry]]] = {}
+    by_user: dict[str, list[tuple[_FileName, Entry]]] = {}
     unmatched_files = []
     for entry, found in parses:
         if not found:
@@ -98,19 +95,19 @@ def read(entries: list[Entry]) -> Download:
     return Download(uploads, unmatched_files)
 
 
-def _possible_parses(name: str) -> Iterator[_File]:
-    """Yields each way to split a name, as students' and files' names can hold `_` and digits."""
+def _possible_parses(name: str) -> Iterator[_FileName]:
+    """Yield each way to split a name, since students' and files' names can hold `_` and digits."""
     if match := _ANONYMOUS.fullmatch(name):
-        yield _File(None, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
+        yield _FileName(None, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
         return
     for match in _IDS.finditer(name):
         student = name[: match.start()]
         if student == student.lower() and not re.search(r"[. ]|_late\Z", student):
-            yield _File(student, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
+            yield _FileName(student, bool(match[1]), match[2], match[3] or "", match[4] or match[5])
 
 
-def _rank(file: _File, unambiguous: list[_File]) -> tuple[float, ...]:
-    """Ranks one parse of an ambiguous name. The lowest is the likeliest.
+def _rank(file: _FileName, unambiguous: list[_FileName]) -> tuple[float, ...]:
+    """Rank one parse of an ambiguous name. The lowest is the likeliest.
 
     One course's ids have similar lengths, and are longer than the numbers in names.
     """
@@ -122,14 +119,18 @@ def _rank(file: _File, unambiguous: list[_File]) -> tuple[float, ...]:
 
 
 def _length_gap(id: str, known_ids: list[str]) -> float:
+    """Return how far an id's length is from the usual length of the known ids."""
     if not id or not known_ids:
         return 0
     return abs(len(id) - statistics.median(map(len, known_ids)))
 
 
-def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
-    """Groups a student's files into attempts. A repeated file starts one, and keeps the others."""
-    kept: dict[str, tuple[_File, Entry]] = {}
+def _upload(user: str, files: list[tuple[_FileName, Entry]]) -> Upload:
+    """Group a student's files into attempts.
+
+    A file whose name has been seen before starts a new attempt, which keeps the other files.
+    """
+    kept: dict[str, tuple[_FileName, Entry]] = {}
     attempts = []
     replaced: list[str] = []
     for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
@@ -146,14 +147,16 @@ def _upload(user: str, files: list[tuple[_File, Entry]]) -> Upload:
         kept[key] = (file, entry)
     attempts.append(_attempt(list(kept.values()), replaced))
     student = files[0][0].student
-    # Canvas takes the first two numbers in a name for the ids, so the student's name has none.
-    owner = "anon" if student is None else re.sub(r"[\W\d_]|^anon$", "", student) or "student"
+    # Canvas takes the first two numbers in a name for the ids, so remove any from the student's.
+    owner = "anon"
+    if student is not None:
+        owner = re.sub(r"[\W\d_]|^anon$", "", student) or "student"
     names = [f"{owner}_{user}_{f.attachment}_{f.name}" for f, _ in kept.values() if f.attachment]
     shown = printable(student) if student else None
-    return Upload(user, tuple(attempts), name=shown, record=SystemRecord(address_among(names)))
+    return Upload(user, tuple(attempts), name=shown, record=SystemRecord(_feedback_address(names)))
 
 
-def _attempt(files: list[tuple[_File, Entry]], replaced: list[str]) -> Attempt:
+def _attempt(files: list[tuple[_FileName, Entry]], replaced: list[str]) -> Attempt:
     named = [(file.name, entry) for file, entry in files]
     note = Finding(EARLIER_UPLOAD, f"A later upload took the place of {listed(replaced)}.")
     return Attempt(
@@ -161,12 +164,12 @@ def _attempt(files: list[tuple[_File, Entry]], replaced: list[str]) -> Attempt:
         flagged_late=any(file.is_late for file, _ in files),
         findings=(note,) if replaced else (),
         upload_id=files[-1][0].attachment,
-        newest=_newest(named[::-1]),
+        newest=_newest_program(named[::-1]),
     )
 
 
-def _newest(latest_first: list[tuple[str, Entry]]) -> Bundle | None:
-    """Returns the latest program, if there are several sources or archives.
+def _newest_program(latest_first: list[tuple[str, Entry]]) -> Bundle | None:
+    """Return the latest program, if there are several sources or archives.
 
     That is the last zip, or the last source with the others of its kind. Other files go with it.
     """
@@ -181,32 +184,65 @@ def _newest(latest_first: list[tuple[str, Entry]]) -> Bundle | None:
 
 
 def _kind(name: str) -> str:
-    """Returns a file's extension, with those of C and C++ counted as one."""
-    extension = name.rpartition(".")[2].lower()
+    """Return a file's extension, with those of C and C++ counted as one."""
+    extension = _extension(name)
     return "c" if extension in ("cc", "cpp", "h", "hh", "hpp") else extension
 
 
-_ID = re.compile(r" ?\(\d+\)$")
-_OWN_TITLES = {"id", "sis login id", "section"}
+def _extension(name: str) -> str:
+    return name.rpartition(".")[2].lower()
 
 
-def read_gradebook(sheet: Sheet) -> Gradebook | None:
+def _feedback_address(names: list[str]) -> str:
+    """Return the newest attachment of a type that feedback can have, or else the newest."""
+    fitting = [name for name in names if _extension(name) in _FEEDBACK_EXTENSIONS]
+    return (fitting or names or [""])[-1]
+
+
+def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
+    """Return the name and contents of a feedback file that answers the attachment `address`."""
+    extension = _extension(address)
+    name = re.sub(r"[/\\]", "-", address)
+    if not address:
+        raise UnreachableError("no file was handed in, to which a comment could be attached")
+    if extension == "zip":
+        return name, zipped({"feedback.html": feedback.page})
+    if extension in ("html", "htm"):
+        return name, feedback.page
+    if extension == "ipynb":
+        cell = {"cell_type": "raw", "metadata": {}, "source": feedback.text()}
+        notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+        return name, json.dumps(notebook).encode()
+    if extension in _TEXT_EXTENSIONS:
+        return name, feedback.text().encode()
+    raise UnreachableError(f"it would be shown as {address.split('_', 3)[3]}, and would not open")
+
+
+def _read_gradebook(sheet: Sheet) -> Gradebook | None:
+    """Return the sheet as a Canvas gradebook, or None if it does not look like one."""
     book = _CanvasGradebook(sheet)
     return book if book.points_row or set(sheet.titles) >= _OWN_TITLES else None
 
 
 class _CanvasGradebook(Gradebook):
+    """A gradebook whose columns of marks are titled `Title (id)`, with a row of points below."""
+
     system = "Canvas"
     own_id_title = "id"
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__(sheet)
-        self.graded = [i for i, title in enumerate(sheet.header.cells) if _ID.search(title)]
+        self.graded = [
+            i for i, title in enumerate(sheet.header.cells) if _ID_IN_TITLE.search(title)
+        ]
         self.points_row = next(filter(self._gives_points, sheet.body[:4]), None)
         self.rows = list(filter(self._is_a_student, sheet.body))
 
     def _gives_points(self, row: Row) -> bool:
-        """In any language, the row's label is indented, and it has numbers but no id."""
+        """Return True for the "Points Possible" row.
+
+        Its label may be translated, but it is always indented, and the row has numbers but no id.
+        """
         if "points possible" in map(title_key, row.cells):
             return True
         is_indented = any(cell.startswith("  ") and cell.strip() for cell in row.raw[:2])
@@ -240,12 +276,12 @@ class _CanvasGradebook(Gradebook):
 
 SYSTEM = System(
     name="Canvas",
-    read_download=read,
+    read_download=_read_download,
     resembles=re.compile(r"_LATE_\d+_\d+_|_\d{4,}_\d{6,}_.*\.\w+$"),
     expects="Its files are named NAME_USERID_ATTACHMENTID_FILENAME, with NAME in lower case.",
     has_distinctive_names=False,
-    read_gradebook=read_gradebook,
-    pack_feedback=pack,
+    read_gradebook=_read_gradebook,
+    pack_feedback=_pack_feedback,
     feedback_help="Upload it on the assignment's page, with Re-Upload Submissions.",
     flags_late_work=True,
 )

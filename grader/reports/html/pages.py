@@ -1,4 +1,8 @@
-"""Renders the marker's page, and one for each student."""
+"""Renders the marker's HTML page, and a page for each student.
+
+The pages open from disk and fetch nothing. Jinja escapes everything that goes into them. This
+module also has the layout calculations that the files in `templates/` call.
+"""
 
 import base64
 import functools
@@ -26,7 +30,10 @@ from grader.util import cache
 from grader.util.numbers import out_of, rounded
 from grader.util.text import counted, printable
 
-# ASCII, so that every sign has the same width in any monospaced font.
+FILE_NAME = "index.html"
+
+# The character for each verdict in the grid. All are ASCII, so they have the same width in any
+# monospaced font.
 SIGNS = dict(zip(Verdict, ".~xCTMOB?!", strict=True))
 
 _BINS = 10
@@ -37,6 +44,8 @@ _MIN_CELL_PIXELS, _MAX_CELL_PIXELS = 9, 14
 
 @dataclass(frozen=True)
 class Distribution:
+    """The histogram and the averages of a class's marks, as percentages."""
+
     counts: list[int]
     """The number of marks in each tenth of the maximum. Full marks go in the last."""
     median: Fraction | None
@@ -45,40 +54,20 @@ class Distribution:
 
 @dataclass(frozen=True)
 class GridLayout:
+    """The size of the marker's grid, which has a row per student and a cell per case."""
+
     cell_pixels: int
     cases_per_line: int
 
 
-def grid_layout(case_count: int) -> GridLayout:
-    """Narrows the cells to fit the window. If that is not enough, each row takes several lines."""
-    case_count = max(case_count, 1)
-    lines = math.ceil(case_count / (_GRID_PIXELS // _MIN_CELL_PIXELS))
-    per_line = math.ceil(case_count / lines)
-    return GridLayout(min(_GRID_PIXELS // per_line, _MAX_CELL_PIXELS), per_line)
-
-
-def distribution(results: Sequence[SubmissionResult]) -> Distribution:
-    percents = [percent for result in results if (percent := result.percent) is not None]
-    bins = Counter(min(percent * _BINS // 100, _BINS - 1) for percent in percents)
-    return Distribution(
-        [bins[index] for index in range(_BINS)],
-        statistics.median(percents) if percents else None,
-        statistics.mean(percents) if percents else None,
-    )
-
-
-def stripes(cases: Sequence[CaseResult]) -> list[tuple[Verdict, str]]:
-    """Run-length encodes a line of the verdict grid. An element for each cell would be too slow."""
-    runs = itertools.groupby(case.verdict for case in cases)
-    return [(verdict, SIGNS[verdict] * len(list(run))) for verdict, run in runs]
-
-
 @dataclass
 class TreeLayout:
+    """The positions of a search tree's nodes, with the root on the left and a row per leaf."""
+
     nodes: list[tuple[TreeNode, int, float]] = field(default_factory=list)
-    """Each with its column and row."""
+    """Each node, with its column and row."""
     edges: list[tuple[int, float, float]] = field(default_factory=list)
-    """The parent's column and row, and the child's row."""
+    """For each edge, the parent's column and row, and the child's row."""
     rows: int = 0
 
     @property
@@ -86,6 +75,7 @@ class TreeLayout:
         return 1 + max((column for _, column, _ in self.nodes), default=0)
 
     def _place(self, node: TreeNode, column: int) -> float:
+        """Place a node midway between its first and last child, and return its row."""
         child_rows = [self._place(child, column + 1) for child in node.children]
         if child_rows:
             row = (child_rows[0] + child_rows[-1]) / 2
@@ -104,10 +94,8 @@ class TreeLayout:
         return layout
 
 
-FILE_NAME = "index.html"
-
-
 def student_page(result: SubmissionResult, course: Course) -> str:
+    """Return a student's page, which shows only what `for_student` allows."""
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
     names = exercise.groups if exercise else {}
@@ -116,6 +104,7 @@ def student_page(result: SubmissionResult, course: Course) -> str:
 
 
 def markers_page(results: Results, paths: dict[Owner, str]) -> str:
+    """Return the page for the whole class. `paths` says where each student's page is."""
     script = files(__package__).joinpath("templates/grid.js").read_text("utf-8")
     groups = itertools.groupby(results.submissions, lambda result: result.assignment)
     return (
@@ -133,36 +122,9 @@ def markers_page(results: Results, paths: dict[Owner, str]) -> str:
     )
 
 
-@functools.lru_cache(maxsize=4096)
-def _render_picture(picture: Picture) -> Markup:
-    """Renders a picture. It is cached, as students with the same mistake get the same one."""
-    macros: Any = templates().get_template("pictures.html").module
-    if isinstance(picture, Tree):
-        return Markup(macros.tree(picture, TreeLayout.of(picture)))
-    return Markup(macros.grids(picture))
-
-
-def _lines(text: str) -> Markup:
-    """Text that keeps its line breaks, and no other control character."""
-    return Markup("\n").join(printable(line.expandtabs(4)) for line in text.split("\n"))
-
-
-def _finalize(value: object) -> object:
-    if isinstance(value, Fraction):
-        return rounded(value)
-    return printable(value) if type(value) is str else value
-
-
-class _TemplateCache(jinja2.BytecodeCache):
-    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        bucket.bytecode_from_string(cache.get(bucket.key) or b"")
-
-    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
-        cache.put(bucket.key, bucket.bytecode_to_string())
-
-
 @functools.cache
 def templates() -> jinja2.Environment:
+    """Return the Jinja environment that all the grader's pages share."""
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
         autoescape=True,
@@ -188,3 +150,58 @@ def templates() -> jinja2.Environment:
         drawn=_render_picture,
     )
     return environment
+
+
+def grid_layout(case_count: int) -> GridLayout:
+    """Narrow the cells to fit the window. If that is not enough, give each row several lines."""
+    case_count = max(case_count, 1)
+    lines = math.ceil(case_count / (_GRID_PIXELS // _MIN_CELL_PIXELS))
+    per_line = math.ceil(case_count / lines)
+    return GridLayout(min(_GRID_PIXELS // per_line, _MAX_CELL_PIXELS), per_line)
+
+
+def distribution(results: Sequence[SubmissionResult]) -> Distribution:
+    percents = [percent for result in results if (percent := result.percent) is not None]
+    bins = Counter(min(percent * _BINS // 100, _BINS - 1) for percent in percents)
+    return Distribution(
+        [bins[index] for index in range(_BINS)],
+        statistics.median(percents) if percents else None,
+        statistics.mean(percents) if percents else None,
+    )
+
+
+def stripes(cases: Sequence[CaseResult]) -> list[tuple[Verdict, str]]:
+    """Run-length encode a line of the verdict grid. An element per cell would be too slow."""
+    runs = itertools.groupby(case.verdict for case in cases)
+    return [(verdict, SIGNS[verdict] * len(list(run))) for verdict, run in runs]
+
+
+@functools.lru_cache(maxsize=4096)
+def _render_picture(picture: Picture) -> Markup:
+    """Render a picture. This is cached, as students with the same mistake get the same one."""
+    macros: Any = templates().get_template("pictures.html").module
+    if isinstance(picture, Tree):
+        return Markup(macros.tree(picture, TreeLayout.of(picture)))
+    return Markup(macros.grids(picture))
+
+
+def _lines(text: str) -> Markup:
+    """Escape text for a page, keeping its line breaks and spelling out other control characters."""
+    return Markup("\n").join(printable(line.expandtabs(4)) for line in text.split("\n"))
+
+
+def _finalize(value: object) -> object:
+    """Prepare any value that a template prints: round a mark, or make a string printable."""
+    if isinstance(value, Fraction):
+        return rounded(value)
+    return printable(value) if type(value) is str else value
+
+
+class _TemplateCache(jinja2.BytecodeCache):
+    """Keeps compiled templates in the user's cache folder."""
+
+    def load_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        bucket.bytecode_from_string(cache.get(bucket.key) or b"")
+
+    def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+        cache.put(bucket.key, bucket.bytecode_to_string())
