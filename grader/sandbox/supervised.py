@@ -101,7 +101,7 @@ class Channel(Protocol):
         """Make `read` and `write` return now. Any thread may call this."""
 
     def stderr_tail(self) -> str:
-        """Return some of what the sandbox printed on stderr, once the stream has ended."""
+        """Return the end of what the sandbox printed on stderr, once the stream has ended."""
 
 
 class SupervisedSession:
@@ -264,7 +264,8 @@ class _PipeChannel:
         self._process.kill()
 
     def stderr_tail(self) -> str:
-        self._stderr.seek(0)
+        size = self._stderr.seek(0, os.SEEK_END)
+        self._stderr.seek(max(0, size - 500))
         return self._stderr.read(500).decode(errors="replace")
 
     def close(self) -> None:

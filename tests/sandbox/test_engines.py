@@ -17,6 +17,7 @@ from grader.sandbox.choice import choose_sandbox
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import follow, pull
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
+from grader.sandbox.supervised import NOBODY, piped
 from grader.util.errors import SandboxError, SetupError
 from tests.support import RIGHT_PYTHON, Silence, course_with, results, write
 
@@ -184,3 +185,12 @@ def test_apparmor_is_named_when_it_restricts_bubblewrap(tmp_path, monkeypatch, s
         choose_sandbox("bubblewrap", None, [], print)
     assert ("apparmor_parser" in str(raised.value)) == is_blamed
     assert "install bubblewrap" not in str(raised.value)
+
+
+def test_a_sandbox_that_dies_is_reported_by_the_end_of_its_stderr():
+    script = "seq 1000 >&2; echo 'the real reason' >&2"
+    with piped(["sh", "-c", script], NOBODY, None) as channel:
+        assert channel.read(1) == b""
+        tail = channel.stderr_tail()
+    assert tail.endswith("1000\nthe real reason\n")
+    assert len(tail) == 500
