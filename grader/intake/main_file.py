@@ -246,11 +246,10 @@ def _are_copies(one: Source, other: Source, files: Files) -> bool:
 def _code_beside(source: Source, files: Files) -> set[bytes]:
     """Return the contents of each source and header in the same folder as `source`."""
     folder = str(source.path).removesuffix(source.path.name)
-    endings = source.language.extensions + source.language.header_extensions
     code = set()
-    for path, contents in files.items():
-        if path.endswith(endings) and path.startswith(folder) and "/" not in path[len(folder) :]:
-            code.add(contents)
+    for path in source.language.code_among(files):
+        if path.startswith(folder) and "/" not in path[len(folder) :]:
+            code.add(files[path])
     return code
 
 

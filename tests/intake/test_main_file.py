@@ -52,3 +52,9 @@ def test_the_assignments_own_name_comes_first(tmp_path):
 def test_a_tie_goes_to_the_marker(tmp_path, files):
     cause = read_ada(tmp_path, files).cause
     assert (cause.code, cause.needs_a_person) == ("rival-programs", True)
+
+
+@pytest.mark.parametrize("helper", ["helper.py", "helper.PY"])
+def test_equal_main_files_with_different_helpers_are_not_copies(tmp_path, helper):
+    files = {"a/main.py": CODE, f"a/{helper}": "x = 1", "b/main.py": CODE, f"b/{helper}": "x = 2"}
+    assert "rival-programs" in codes(read_ada(tmp_path, files))
