@@ -5,8 +5,7 @@ needs only when it runs, so that `grader --help` is quick.
 
 - `marking.py`: the commands that mark work and hand the marks back.
 - `authoring.py`: the commands that set up a course, improve its cases and pack it.
-- `options.py`: the options that several commands share.
-- `context.py`: finds and opens the course that those options name.
+- `options.py`: the options that several commands share, and opening the course that they name.
 """
 
 import sys

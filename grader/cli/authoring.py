@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
+from grader.cli.options import find_config_file, find_files, open_context
 from grader.util.errors import GraderError, SetupError
 
 if TYPE_CHECKING:
@@ -59,7 +60,6 @@ def doctor(config: Path | None, sandbox: str) -> None:
 
     Exits with 1 if a language can't be run, and with 2 if the course or the sandbox can't be used.
     """
-    from grader.cli.context import find_files, open_context
     from grader.reports.console import ProgressDisplay, make_console, say
     from grader.sandbox.base import ready_toolchain
     from grader.util.errors import SandboxError
@@ -96,7 +96,6 @@ def solve(assignment: str, group: str, file: Path, config: Path | None) -> None:
     GROUP is the argument that a student's program gets before the file's name.
     """
     from grader.authoring.solve import solve_file
-    from grader.cli.context import find_config_file
 
     click.echo(solve_file(find_config_file(config), assignment, group, file))
 
@@ -115,7 +114,6 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
     from dataclasses import replace
 
     from grader.authoring.audit import audit as audit_cases
-    from grader.cli.context import find_files, open_context
 
     context = open_context(find_files(None, config, cases), assignment, sandbox)
     names = [assignment] if assignment else context.course.in_use
@@ -182,7 +180,6 @@ def generate(
 ) -> None:
     """Write fresh cases that catch the known mistakes. None repeats a public one."""
     from grader.authoring.generate import generate as generate_cases
-    from grader.cli.context import find_config_file
     from grader.course.files import CourseFiles
     from grader.course.location import find_cases
     from grader.marking.context import Context
@@ -241,7 +238,6 @@ def hunt(
 
     from grader.authoring import hunt as hunting
     from grader.authoring.drafts import as_yaml
-    from grader.cli.context import find_files, open_context
     from grader.course.location import HandedIn
     from grader.intake.cohort import read_one
     from grader.marking.class_list import drop_unused_assignments
@@ -291,7 +287,6 @@ def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> Non
     """Build the checker to give to students. It holds no solution and no hidden case."""
     from grader.bundles.kit.builder import build_kit
     from grader.bundles.packing import is_packed
-    from grader.cli.context import find_files, open_context
     from grader.reports.console import say
     from grader.util.files import require_replaceable, save, shown_path
 
@@ -354,7 +349,6 @@ def gradescope(
     """Build an autograder to upload to Gradescope. It holds the hidden cases."""
     from grader.bundles.gradescope.budget import Budget
     from grader.bundles.gradescope.builder import build_autograder, is_an_autograder
-    from grader.cli.context import find_files, open_context
     from grader.reports.console import say, warn
     from grader.util.files import require_replaceable, save
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from grader.cli import options
+from grader.cli.options import find_files, open_context
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -57,7 +58,6 @@ def run(
     Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person,
     or there is a deadline but no times.
     """
-    from grader.cli.context import find_files
     from grader.course.location import HandedIn
     from grader.marking.run import RunOptions, mark_class
     from grader.reports.cohort_table import print_changes, print_cohort
@@ -220,7 +220,7 @@ def gradebook(
     """
     from fractions import Fraction
 
-    from grader.lms.gradebook.filling import Remark
+    from grader.lms.filling import Remark
     from grader.marking.export import GradebookOptions, fill_gradebook
     from grader.reports.console import say, warn
     from grader.util.numbers import rounded
@@ -309,7 +309,6 @@ def check(
 
     Exits with 0 only if all is well.
     """
-    from grader.cli.context import find_files, open_context
     from grader.course.location import HandedIn
     from grader.marking.check import Request
     from grader.marking.check import check as check_submission
@@ -362,7 +361,6 @@ def similarity(
     results_folder: Path | None,
 ) -> None:
     """List the pairs of SUBMISSIONS that are most alike. It runs nothing, and changes no mark."""
-    from grader.cli.context import find_files, open_context
     from grader.course.location import HandedIn
     from grader.reports.console import say
     from grader.util.errors import requiring_extra

@@ -1,10 +1,20 @@
-"""Defines the options and the types of argument that several commands share."""
+"""Defines the options that several commands share, and opens the course that they name."""
+
+from __future__ import annotations
 
 import functools
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from pathlib import Path
+
+    from grader.course.files import CourseFiles
+    from grader.course.location import HandedIn
+    from grader.marking.context import Context
 
 
 class _Path(click.Path):
@@ -75,6 +85,42 @@ _results = functools.partial(
 results = _results("--results", "--out", "results_folder")
 results_only = _results("--results", "results_folder")
 """The same option without the alias --out, for a command where --out means something else."""
+
+
+def find_files(
+    handed_in: HandedIn | None,
+    config: Path | None,
+    cases: Path | None = None,
+    overrides: Sequence[Path] = (),
+) -> CourseFiles:
+    """Return the course's files, searching for any that the options don't name."""
+    from grader.assignments.registry import default_registry
+    from grader.course.location import find_course
+    from grader.reports.console import warn
+
+    return find_course(handed_in, default_registry().named, warn, config, cases, overrides)
+
+
+def find_config_file(config: Path | None) -> Path:
+    from grader.course.location import find_config
+    from grader.reports.console import warn
+
+    return config or find_config(None, (), warn)
+
+
+def open_context(
+    files: CourseFiles,
+    assignment: str | None = None,
+    sandbox: str = "auto",
+    private: Sequence[Path] = (),
+) -> Context:
+    """Load a course, and check that it has the named assignment and some cases to run."""
+    from grader.marking.context import Context
+
+    context = Context(files, sandbox, private=private)
+    context.course.require_assignment(assignment)
+    context.require_cases()
+    return context
 
 
 def verbose_option() -> click.Option:

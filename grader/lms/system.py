@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import tzinfo
 
 from grader.intake.upload import Entry, HandIn, Upload
-from grader.lms.gradebook.book import Gradebook
+from grader.lms.gradebook import Gradebook
 from grader.lms.sheet import Sheet
 
 

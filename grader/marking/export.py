@@ -11,8 +11,15 @@ from pathlib import Path
 from rich.console import Console
 
 from grader.intake.upload import HandIn
-from grader.lms.gradebook.column import find_column, open_gradebook, roster_of
-from grader.lms.gradebook.filling import Filling, fill, read_groups, sheet_to_import
+from grader.lms.filling import (
+    Filling,
+    fill,
+    find_column,
+    open_gradebook,
+    read_groups,
+    roster_of,
+    sheet_to_import,
+)
 from grader.lms.sheet import Row, Sheet, render_sheet
 from grader.lms.system import Feedback, System, UnreachableError, zipped
 from grader.lms.systems import system_called, systems_named

@@ -400,7 +400,7 @@ def _open_pool(context: Context, scheduler: str | None) -> Iterator[Pool]:
         yield context.pool
         return
     with requiring_extra("cluster"):
-        from grader.runner.cluster.pool import ClusterPool, connect
+        from grader.runner.cluster import ClusterPool, connect
     with contextlib.closing(connect(scheduler)) as client:
         context.announce("Cluster", scheduler)
         yield ClusterPool(client, context.sandbox, context.course.base_image, context.jobs, warn)

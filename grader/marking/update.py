@@ -16,7 +16,7 @@ from grader.record import migration
 from grader.record.anchors import anchored, name_of_the_class
 from grader.record.attempts import KeptAttempt
 from grader.record.record import Marked, Marking, Record
-from grader.reports.html.pages import student_page
+from grader.reports.pages import student_page
 from grader.runner.store import RunStore
 from grader.scoring.timeliness import NO_TIMES
 from grader.util.hashing import code_version, digest

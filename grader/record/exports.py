@@ -8,8 +8,7 @@ from pathlib import Path
 from grader.model.results import UNPLACED, Owner, Results
 from grader.record.record import Record
 from grader.record.sources import file_digest
-from grader.reports import file_names, junit, marks_csv, results_json
-from grader.reports.html import pages
+from grader.reports import file_names, junit, marks_csv, pages, results_json
 from grader.reports.own_files import OwnFiles
 from grader.util.errors import SetupError
 from grader.util.files import make_folder, remove_drafts

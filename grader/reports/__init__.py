@@ -15,7 +15,7 @@ In the terminal:
 
 In files:
 
-- `html/`: the marker's page and each student's page.
+- `pages.py` and `templates/`: the marker's HTML page, and each student's.
 - `results_json.py`, `marks_csv.py` and `junit.py`: the files that other programs read.
 - `file_names.py`: safe names for students' pages and documents.
 - `own_files.py`: writes reports without replacing anything of the marker's.

@@ -10,9 +10,14 @@ from grader.course.course import FORMAT_DEDUCTION
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
-from grader.scoring.hidden import hidden_format_deduction, hidden_totals
 from grader.scoring.questions import CANNOT_PASS, DISAGREEMENT, LATER_QUESTION
-from grader.scoring.submissions import MARKS_BY_ANSWER, earns_nothing, format_finding
+from grader.scoring.submissions import (
+    MARKS_BY_ANSWER,
+    earns_nothing,
+    format_finding,
+    hidden_format_deduction,
+    hidden_totals,
+)
 from grader.util.numbers import total
 
 _OUR_FAULT = Finding(

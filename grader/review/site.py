@@ -9,7 +9,7 @@ import jinja2
 from flask import abort, current_app, request, url_for
 
 from grader.model.results import Owner, SubmissionResult
-from grader.reports.html.pages import templates
+from grader.reports.pages import templates
 from grader.review.decisions_file import Entry
 from grader.review.queue import Asked, Group, questions_about, queue, stamp_of
 from grader.review.session import AssignmentReview, Session

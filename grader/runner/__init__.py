@@ -3,7 +3,7 @@
 - `job.py`: a job, which builds one program and runs it on some cases. Start here.
 - `pool.py`: runs jobs side by side on this machine.
 - `job_queue.py`: the scheduler, which gives jobs to workers and retries after faults.
-- `cluster/`: runs jobs on a Dask cluster instead.
+- `cluster.py`: runs jobs on a Dask cluster instead.
 - `store.py`: keeps finished runs in `runs.sqlite`.
 - `trials.py`: tries recipes on a program that does not take its input as the handout says.
 """

@@ -24,8 +24,16 @@ from grader.runner.job_queue import (
     never,
     no_follow_up,
 )
-from grader.sandbox import large_output
-from grader.sandbox.base import Announcer, Cache, Cancellation, Sandbox, ready_toolchain
+from grader.sandbox.base import (
+    LARGE_BYTES,
+    Announcer,
+    Cache,
+    Cancellation,
+    Sandbox,
+    one_large_output_at_a_time,
+    ready_toolchain,
+    release_large_output,
+)
 from grader.util.errors import SandboxError
 
 Delivery = tuple[int, str, Outcome]
@@ -126,14 +134,14 @@ class LocalPool:
 
         try:
             cases = iter(next_case, None)
-            with large_output.taking_turns():
+            with one_large_output_at_a_time():
                 for case_id, outcome in execute(
                     task.job, self.local_sandbox, cases, self._free_slots, cancellation
                 ):
                     job_queue.finish(task, case_id, outcome)
                     # Drop this output before another thread is allowed to read a large one.
                     del outcome
-                    large_output.release()
+                    release_large_output()
         except SandboxError as error:
             job_queue.fail(task, claimed, Fault.of(error))
 
@@ -204,7 +212,7 @@ class _Mailbox:
         self.events.put((index, case_id, outcome))
         # Programs can print faster than the caller deals with it, so large outputs would pile up.
         # To prevent that, wait here until the caller has caught up.
-        if isinstance(outcome, Run) and len(outcome.stdout) > large_output.LARGE_BYTES:
+        if isinstance(outcome, Run) and len(outcome.stdout) > LARGE_BYTES:
             self._in_callers_thread(lambda: None)
 
     def ask_for_more(self, index: int) -> Mapping[str, Command]:

@@ -10,8 +10,13 @@ from grader.model.cases import Case
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe
 from grader.model.runs import BuildFailure, Limit, Run, shortened
 from grader.runner.job import RetryingSession, command_for, plan_job, run_builds
-from grader.sandbox import large_output
-from grader.sandbox.base import Cancellation, Sandbox, Session
+from grader.sandbox.base import (
+    Cancellation,
+    Sandbox,
+    Session,
+    one_large_output_at_a_time,
+    release_large_output,
+)
 from grader.sandbox.supervised import StoppedRun
 from grader.util.errors import SandboxError
 
@@ -36,7 +41,7 @@ def search_for_recipe(
     commands = {case.id: command_for(program, case, exercise) for case in exercise.calibration}
     job = plan_job(program, commands, exercise, course)
     with (
-        large_output.taking_turns(),
+        one_large_output_at_a_time(),
         sandbox.open(job.language, job.workspace, job.ceiling, cancellation) as opened,
     ):
         session = RetryingSession(opened)
@@ -77,7 +82,7 @@ class SandboxTrials:
             raise OutOfTrialsError
         limits = replace(command.limits, cpu_seconds=seconds, output_mb=_OUTPUT_MB)
         run = self._session.run(replace(command, limits=limits))
-        large_output.release()
+        release_large_output()
         if isinstance(run, StoppedRun):
             raise OutOfTimeError
         is_idle = run.limit is Limit.IDLE

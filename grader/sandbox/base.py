@@ -1,6 +1,7 @@
 """Defines the interface that every sandbox implements, and checks that a language works in one.
 
 A `Sandbox` opens a `Session` for each submission, and the session runs that submission's commands.
+This module also has the lock that lets only one thread at a time hold a large output.
 """
 
 import contextlib
@@ -11,13 +12,16 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from grader.languages.language import Language
-from grader.model.runs import Command, Limits, Run, Toolchain
+from grader.model.runs import MB, Command, Limits, Run, Toolchain
 from grader.util.errors import SandboxError
 from grader.util.hashing import digest
 from grader.util.text import excerpt
 
 SANDBOX_REVISION = 1
 """Raise this when a change could make a program run differently, so that stored runs are redone."""
+
+LARGE_BYTES = MB
+"""Only one thread at a time may hold an output that is larger than this."""
 
 _VERSION_CHECK_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, processes=256)
 
@@ -168,3 +172,43 @@ def _toolchain_version(sandbox: Sandbox, language: Language) -> str:
     if not run.succeeded:
         raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(first_line)}")
     return excerpt(first_line)
+
+
+_large_output_lock = threading.Lock()
+
+
+class _ThreadState(threading.local):
+    uses_lock = False
+    holds_lock = False
+
+
+_this_thread = _ThreadState()
+
+
+@contextlib.contextmanager
+def one_large_output_at_a_time() -> Iterator[None]:
+    """Make this thread take turns with others at holding a large output.
+
+    This keeps memory from growing with --jobs. A large output waits in its sandbox until the thread
+    that ran the program gets the lock. Call `release_large_output` after dropping each output.
+    """
+    _this_thread.uses_lock = True
+    try:
+        yield
+    finally:
+        _this_thread.uses_lock = False
+        release_large_output()
+
+
+def wait_for_room(size: int) -> None:
+    """Take the lock if `size` is large. Call this before reading an output into memory."""
+    if size > LARGE_BYTES and _this_thread.uses_lock and not _this_thread.holds_lock:
+        _large_output_lock.acquire()
+        _this_thread.holds_lock = True
+
+
+def release_large_output() -> None:
+    """Let another thread read a large output, if this thread holds the lock."""
+    if _this_thread.holds_lock:
+        _this_thread.holds_lock = False
+        _large_output_lock.release()

@@ -19,8 +19,14 @@ from typing import IO
 
 from grader.languages.language import Language, StackDump
 from grader.model.runs import MB, Command, Limit, Limits, Run
-from grader.sandbox.base import Cancellation, HostToolchains, Session, Workspace
-from grader.sandbox.large_output import LARGE_BYTES, wait_for_room
+from grader.sandbox.base import (
+    LARGE_BYTES,
+    Cancellation,
+    HostToolchains,
+    Session,
+    Workspace,
+    wait_for_room,
+)
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder
 from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture

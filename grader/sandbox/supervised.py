@@ -21,8 +21,7 @@ from typing import IO, Any, Protocol
 
 from grader.languages.language import Language
 from grader.model.runs import MB, Command, Limit, Limits, Run
-from grader.sandbox.base import Cancellation, Workspace
-from grader.sandbox.large_output import wait_for_room
+from grader.sandbox.base import Cancellation, Workspace, wait_for_room
 from grader.sandbox.supervisor import wire
 from grader.util.errors import SandboxError
 

@@ -1,6 +1,6 @@
 """Turns runs, answer keys, the course's rules and decisions into results. It runs nothing.
 
-- `submissions.py`: works out one submission's mark. Start here.
+- `submissions.py`: works out one submission's mark, and its totals for hidden cases. Start here.
 - `program_runs.py`: collects one program's runs as they finish.
 - `verdicts.py`: gives each run its verdict.
 - `failures.py`: explains a build error, a crash or a run that passed a limit.
@@ -9,5 +9,4 @@
 - `causes.py`: picks practice cases, and names the cause of each failed case.
 - `suspects.py`: finds the known mistakes that best explain the failed runs.
 - `recipes.py`: reports how a program was given its input.
-- `hidden.py`: the totals of hidden cases that a student may see.
 """

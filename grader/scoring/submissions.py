@@ -4,7 +4,7 @@ Nothing here runs a program, and the same runs and decisions always give the sam
 `score`. The causes of lost marks are added afterwards by `with_causes`, and change no mark.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -23,13 +23,14 @@ from grader.model.results import (
     CaseResult,
     Comment,
     Deduction,
+    HiddenTotal,
     Item,
     Status,
     SubmissionResult,
+    points_of,
 )
 from grader.model.runs import Fault
 from grader.scoring.causes import Investigation
-from grader.scoring.hidden import hidden_totals
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.questions import (
     CANNOT_PASS,
@@ -449,3 +450,37 @@ def _comments_with_their_code(submission: Submission, override: Override) -> tup
                 comment = replace(comment, code=tuple(excerpt(line, 200) for line in quoted))
         comments.append(comment)
     return tuple(comments)
+
+
+def hidden_totals(result: SubmissionResult) -> tuple[HiddenTotal, ...]:
+    """Return each group's hidden score, less its share of the format deduction."""
+    by_group: dict[str, list[CaseResult]] = defaultdict(list)
+    for case in result.cases:
+        if case.hidden:
+            by_group[case.group].append(case)
+    deducted = hidden_format_deduction(result)
+    misformatted = _misformatted_points([case for case in result.cases if case.hidden])
+    totals = []
+    for group, cases in by_group.items():
+        score, max_score = points_of(cases)
+        if score is not None and deducted:
+            score -= deducted * _misformatted_points(cases) / misformatted
+        totals.append(HiddenTotal(group, score, max_score))
+    return tuple(totals)
+
+
+def hidden_format_deduction(result: SubmissionResult) -> Fraction:
+    """Return the part of the format deduction that the public cases can't account for.
+
+    The deduction never takes more than half of what the misformatted cases earned. So anything
+    above half of what the public ones earned is due to hidden cases.
+    """
+    if not any(case.hidden and case.misformatted and case.score for case in result.cases):
+        return Fraction(0)
+    deducted = total(d.points for d in result.deductions if d.code == FORMAT_DEDUCTION)
+    public = _misformatted_points([case for case in result.cases if not case.hidden])
+    return max(Fraction(0), deducted - public / 2)
+
+
+def _misformatted_points(cases: list[CaseResult]) -> Fraction:
+    return total(case.score for case in cases if case.misformatted)

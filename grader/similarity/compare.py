@@ -23,9 +23,9 @@ from grader.record.attempts import counted_attempt
 from grader.record.folder import read_results
 from grader.reports import results_json
 from grader.reports.console import say, warn
-from grader.reports.html.pages import templates
 from grader.reports.marks_csv import as_text
 from grader.reports.own_files import OwnFiles
+from grader.reports.pages import templates
 from grader.similarity.documents import Work
 from grader.similarity.pairs import Pair, find_pairs
 from grader.util.errors import SetupError

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from grader.bundles.kit.builder import record_toolchains
-from grader.bundles.kit.toolchains import CourseToolchain, as_found_here, fit
+from grader.bundles.kit.main import CourseToolchain, as_found_here, fit
 from grader.languages.builtin import JAVA, PYTHON
 from grader.languages.language import fill
 from tests.support import context_of, course_with, write

@@ -12,7 +12,7 @@ from grader.cli import main
 from grader.record.folder import read_results
 from grader.reports.cohort_table import print_cohort
 from grader.reports.console import make_console
-from grader.reports.html.pages import markers_page
+from grader.reports.pages import markers_page
 from tests.assignments.three_digits.planted import planted
 from tests.reports.made_up import large_class
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, write

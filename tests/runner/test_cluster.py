@@ -8,7 +8,7 @@ import trustme
 
 from benchmarks.dask_cluster import Cluster
 from grader.reports.console import ProgressDisplay
-from grader.runner.cluster import pool
+from grader.runner import cluster as pool
 from tests.assignments.three_digits.planted import planted
 from tests.support import (
     MAZE,

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from grader.bundles.kit.toolchains import CourseToolchain
+from grader.bundles.kit.main import CourseToolchain
 from grader.bundles.packing import pack
 from grader.course.course import Course
 from grader.languages.builtin import PYTHON

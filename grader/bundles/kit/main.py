@@ -1,16 +1,24 @@
-"""Parses the command line of `python check.pyz`, and checks the student's work."""
+"""Checks a student's work on their own computer. This is what `python check.pyz` runs.
+
+The student's compiler or interpreter may be newer than the course's, or have more libraries. So
+`fit` makes it refuse what the course's would.
+"""
 
 import argparse
 import functools
+import os
+import re
 import sys
 import tempfile
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from importlib.resources import files
 from pathlib import Path
 
-from grader.bundles.kit.toolchains import CourseToolchain, as_found_here, fit
 from grader.course.course import Course
-from grader.marking.check import Request, check
+from grader.languages.builtin import JAVA, PYTHON
+from grader.languages.language import Language
+from grader.marking.check import LocalToolchain, Request, check
 from grader.reports.console import make_console, plain
 from grader.runner.pool import LocalPool, usable_cores
 from grader.sandbox.host import HostSandbox
@@ -21,6 +29,22 @@ _NOTICE = (
     "This runs your program directly on this computer, with no sandbox and no limit on memory. "
     "Marking adds hidden cases."
 )
+_OLD_SYNTAX_ONLY = (
+    "import ast, sys; source = open(sys.argv[1], 'rb').read(); "
+    "compile(ast.parse(source, sys.argv[1], feature_version=VERSION), sys.argv[1], 'exec')"
+)
+
+
+@dataclass(frozen=True)
+class CourseToolchain:
+    """What the kit knows about the course's compiler or interpreter for one language."""
+
+    version: str
+    """The version as the toolchain prints it, or an empty string if it is unknown."""
+    is_measured: bool
+    """False if it was worked out from the course's settings."""
+    modules: tuple[str, ...] | None = None
+    """Python's top-level modules, if known. Unless measured, the standard ones are left out."""
 
 
 def main(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
@@ -64,3 +88,90 @@ def _parse_arguments(course: Course) -> Request:
     return Request(
         given.submission, command, given.assignment, given.only, given.wait, given.json, given.junit
     )
+
+
+def as_found_here(language: Language) -> Language:
+    """Adapt a language to the student's computer: use no image, and the Python now running."""
+
+    def here(words: tuple[str, ...]) -> tuple[str, ...]:
+        is_python = words and re.fullmatch(r"(?:.*/)?python[\d.]*", words[0])
+        return (sys.executable, *words[1:]) if is_python else words
+
+    return replace(
+        language,
+        image=None,
+        build=here(language.build),
+        run=here(language.run),
+        version=here(language.version),
+    )
+
+
+def fit(
+    toolchains: Mapping[str, CourseToolchain], folder: Path, language: Language, version: str
+) -> LocalToolchain:
+    """Restrict the student's toolchain to match the course's, and say where they still differ.
+
+    `version` is the student's version. `folder` is for files that must last as long as the check.
+    """
+    course = toolchains[language.name]
+    ours, theirs = _feature_version(course.version, language), _feature_version(version, language)
+    # Apple's gcc is Clang, whose numbers say nothing about GCC's.
+    is_alike = course.version.split()[:1] == version.split()[:1]
+    is_newer = bool(is_alike and ours and theirs > ours)
+    if language.name == PYTHON.name:
+        language = _fit_python(language, course, ours if is_newer else None, folder)
+    elif is_newer and language.build == JAVA.build:
+        language = replace(language, build=(*language.build, "--release", str(ours[0])))
+
+    caveats = []
+    if not course.version:
+        caveats.append(f"This checker does not know the course's {language.name} or its libraries.")
+    elif is_newer or not is_alike:
+        relation = "is newer than" if is_newer else "is not"
+        caveats.append(
+            f"Your {version} {relation} the course's {course.version}. "
+            "Use nothing that the course's lacks."
+        )
+    notes = []
+    if course.version and not course.is_measured:
+        notes.append(
+            f"By its settings, the course has {course.version} and {language.provision}. "
+            "That was not measured."
+        )
+    return LocalToolchain(language, tuple(notes), tuple(caveats))
+
+
+def _feature_version(version: str, language: Language) -> tuple[int, ...]:
+    """Return the part of a version that brings new features, such as (3, 13) or (21,)."""
+    match = re.search(r"(\d+)(?:\.(\d+))?", re.sub(r"\(.*?\)", "", version))
+    if not match:
+        return ()
+    major, minor = int(match[1]), int(match[2] or 0)
+    if language.name == PYTHON.name:
+        return major, minor
+    # Java 8 calls itself 1.8.
+    return (minor if major == 1 else major,)
+
+
+def _fit_python(
+    language: Language, course: CourseToolchain, syntax: tuple[int, ...] | None, folder: Path
+) -> Language:
+    """Install the import hook in `folder`, and return a language that uses it.
+
+    `syntax` is the course's version of Python, if it is older than the student's.
+    """
+    modules = course.modules
+    if modules is not None and not course.is_measured:
+        modules = (*modules, *sys.stdlib_module_names)
+    minor = str(syntax[1]) if syntax else ""
+    (folder / "course.txt").write_text(f"{minor}\n{' '.join(modules or ())}", "utf-8")
+    hook = files(__package__).joinpath("import_hook.py").read_bytes()
+    (folder / "sitecustomize.py").write_bytes(hook)
+    path = os.pathsep.join(filter(None, [str(folder), language.environment.get("PYTHONPATH")]))
+    build = language.build
+    if syntax and build == as_found_here(PYTHON).build:
+        build = (*build[:-2], _OLD_SYNTAX_ONLY.replace("VERSION", repr(syntax)), build[-1])
+    # An abort would open a crash report on a desktop, so the hook answers another signal.
+    dump = language.stack_dump and replace(language.stack_dump, signal="SIGUSR2")
+    environment = {**language.environment, "PYTHONPATH": path}
+    return replace(language, build=build, environment=environment, stack_dump=dump)

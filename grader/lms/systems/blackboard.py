@@ -10,7 +10,7 @@ from datetime import datetime
 from fractions import Fraction
 
 from grader.intake.upload import Attempt, Bundle, Entry, Upload
-from grader.lms.gradebook.book import NUMBER, Gradebook, read_points
+from grader.lms.gradebook import NUMBER, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, System
 from grader.util.errors import SetupError

@@ -11,7 +11,7 @@ from fractions import Fraction
 from grader.course.datetimes import DateStyle, read_moment
 from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, Upload
-from grader.lms.gradebook.book import NUMBER, Gradebook, read_points
+from grader.lms.gradebook import NUMBER, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, Feedback, System
 from grader.model.findings import Finding

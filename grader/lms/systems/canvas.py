@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from grader.intake.submission import EARLIER_UPLOAD, SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, Upload
-from grader.lms.gradebook.book import Gradebook, read_points
+from grader.lms.gradebook import Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, is_a_number, title_key
 from grader.lms.system import Download, Feedback, System, UnreachableError, zipped
 from grader.model.findings import Finding

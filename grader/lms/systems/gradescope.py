@@ -14,7 +14,7 @@ from grader.course.datetimes import read_moment
 from grader.intake.collector import Collector
 from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, Upload
-from grader.lms.gradebook.book import Gradebook, read_points
+from grader.lms.gradebook import Gradebook, read_points
 from grader.lms.ids import is_blank
 from grader.lms.sheet import Row, Sheet
 from grader.lms.system import Download, System

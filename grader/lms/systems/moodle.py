@@ -20,7 +20,7 @@ from functools import cached_property
 from grader.course.datetimes import DateStyle, read_last_moment, read_moment
 from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, HandIn, Upload
-from grader.lms.gradebook.book import Gradebook, read_points
+from grader.lms.gradebook import Gradebook, read_points
 from grader.lms.ids import is_a_participant, is_blank
 from grader.lms.sheet import Row, Sheet, is_a_number
 from grader.lms.system import Download, Feedback, System, UnreachableError

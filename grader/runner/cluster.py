@@ -3,11 +3,16 @@
 Jobs are scheduled as in the local pool, and are sent to the workers in slices of a few cases. Marks
 must not depend on where a program ran, so a worker is used only if its grader and its toolchains
 match ours.
+
+The functions from `worker_version` onwards run on a worker, which gets programs and their inputs
+but no answers.
 """
 
 # Annotations must stay unevaluated, because `Future[...]` fails before Dask 2025.12.
 from __future__ import annotations
 
+import contextlib
+import functools
 import ipaddress
 import logging
 import pickle
@@ -15,7 +20,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -23,15 +28,8 @@ import dask
 from distributed import Client, Future, Security, fire_and_forget
 
 from grader.languages.language import Language
-from grader.model.runs import Fault, Toolchain
-from grader.runner.cluster.worker import (
-    SandboxChoice,
-    Slice,
-    run_slice,
-    worker_toolchain,
-    worker_version,
-)
-from grader.runner.job import Job
+from grader.model.runs import BuildFailure, Fault, Run, Toolchain
+from grader.runner.job import Job, execute
 from grader.runner.job_queue import (
     FollowUp,
     IsDropped,
@@ -43,12 +41,12 @@ from grader.runner.job_queue import (
 )
 from grader.runner.pool import Delivery, run_workers, usable_cores
 from grader.sandbox.base import Announcer, Cache, Cancellation, Sandbox, ready_toolchain
-from grader.util.errors import SandboxError, SetupError
-from grader.util.hashing import code_version
+from grader.sandbox.choice import choose_sandbox
+from grader.util.errors import GraderError, SandboxError, SetupError
+from grader.util.hashing import GRADER, REFERENCE, code_version
 from grader.util.text import listed
 
 _POLL_SECONDS = 1
-
 # A longer slice spends less on containers and builds. A shorter one loses less when a worker dies.
 _SLICE_SECONDS = 20
 # How long to wait for a worker to appear when the cluster has none that can be used.
@@ -56,8 +54,28 @@ _PATIENCE_SECONDS = 20
 # How long to hold back the first jobs while the workers are being checked.
 _VETTING_SECONDS = 10
 _WORKER_POLL_SECONDS = 0.1
-
 _TIMEOUT_SECONDS = 15
+_preparing = threading.Lock()
+
+
+@dataclass(frozen=True)
+class SandboxChoice:
+    """The marker's choice of sandbox."""
+
+    sandbox: str
+    base_image: str | None
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The result of running some of a job's cases on a worker."""
+
+    outcomes: list[tuple[str, Run | BuildFailure]]
+    seconds: float
+    fault: str | None
+
+
+# Annotations must stay unevaluated, because `Future[...]` fails before Dask 2025.12.
 
 
 def connect(address: str) -> Client:
@@ -295,3 +313,51 @@ def _is_loopback(address: str) -> bool:
         return host == "localhost" or ipaddress.ip_address(host).is_loopback
     except ValueError:
         return False
+
+
+def worker_version() -> str:
+    """Return this worker's grader version. Calling it also imports all that a job needs."""
+    return code_version()
+
+
+def worker_toolchain(request: bytes) -> Toolchain:
+    """Prepare a language on this worker. `request` is a pickled `SandboxChoice` and `Language`."""
+    choice, language = pickle.loads(request)
+    assert isinstance(language, Language)
+    with _preparing:
+        return ready_toolchain(_sandbox(choice), language, _SilentAnnouncer())
+
+
+def run_slice(request: bytes, max_seconds: float) -> Slice:
+    """Run a job's cases until `max_seconds` have passed, and return their outcomes so far.
+
+    `request` is a pickled `SandboxChoice` and `Job`. This has no lasting effect, so it is safe for
+    Dask to run it twice.
+    """
+    choice, job = pickle.loads(request)
+    assert isinstance(job, Job)
+    started, outcomes, fault = time.monotonic(), [], None
+    try:
+        runs = execute(job, _sandbox(choice), job.commands.items(), contextlib.nullcontext())
+        with contextlib.closing(runs):
+            for outcome in runs:
+                outcomes.append(outcome)
+                if time.monotonic() - started > max_seconds:
+                    break
+    except GraderError as error:
+        fault = str(error)
+    return Slice(outcomes, time.monotonic() - started, fault)
+
+
+@functools.cache
+def _sandbox(choice: SandboxChoice) -> Sandbox:
+    private = [GRADER, REFERENCE]
+    return choose_sandbox(choice.sandbox, choice.base_image, private, warn=lambda _: None)
+
+
+class _SilentAnnouncer:
+    def step(self, message: str) -> None:
+        pass
+
+    def detail(self, message: str) -> None:
+        pass

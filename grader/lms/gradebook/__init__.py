@@ -1,1 +1,0 @@
-"""Writes marks into one column of an exported gradebook."""
