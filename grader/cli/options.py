@@ -1,14 +1,24 @@
-"""Options that several commands share."""
+"""Defines the options that several commands share, and opens the course that they name."""
+
+from __future__ import annotations
 
 import functools
 import os
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from pathlib import Path
+
+    from grader.course.files import CourseFiles
+    from grader.course.location import HandedIn
+    from grader.marking.context import Context
+
 
 class _Path(click.Path):
-    """Imports pathlib only when given a path, which takes a tenth off the time of `--help`."""
+    """A path argument that imports pathlib only when it is used, making `--help` a tenth faster."""
 
     def coerce_path_result(self, value: Any) -> Any:
         from pathlib import Path
@@ -29,7 +39,7 @@ lms = click.option(
 
 
 def _trust(context: click.Context, option: click.Parameter, config: Any) -> Any:
-    """Naming a course is how the marker lets its checker run on this machine."""
+    """Trust the course that --config names, which allows its checker to run on this machine."""
     if config:
         from grader.course.trust import trust
 
@@ -74,7 +84,43 @@ _results = functools.partial(
 )
 results = _results("--results", "--out", "results_folder")
 results_only = _results("--results", "results_folder")
-"""For a command whose --out is something else."""
+"""The same option without the alias --out, for a command where --out means something else."""
+
+
+def find_files(
+    handed_in: HandedIn | None,
+    config: Path | None,
+    cases: Path | None = None,
+    overrides: Sequence[Path] = (),
+) -> CourseFiles:
+    """Return the course's files, searching for any that the options don't name."""
+    from grader.assignments.registry import default_registry
+    from grader.course.location import find_course
+    from grader.reports.console import warn
+
+    return find_course(handed_in, default_registry().named, warn, config, cases, overrides)
+
+
+def find_config_file(config: Path | None) -> Path:
+    from grader.course.location import find_config
+    from grader.reports.console import warn
+
+    return config or find_config(None, (), warn)
+
+
+def open_context(
+    files: CourseFiles,
+    assignment: str | None = None,
+    sandbox: str = "auto",
+    private: Sequence[Path] = (),
+) -> Context:
+    """Load a course, and check that it has the named assignment and some cases to run."""
+    from grader.marking.context import Context
+
+    context = Context(files, sandbox, private=private)
+    context.course.require_assignment(assignment)
+    context.require_cases()
+    return context
 
 
 def verbose_option() -> click.Option:

@@ -21,8 +21,7 @@ from typing import IO, Any, Protocol
 
 from grader.languages.language import Language
 from grader.model.runs import MB, Command, Limit, Limits, Run
-from grader.sandbox.base import Cancellation, Workspace
-from grader.sandbox.large_output import wait_for_room
+from grader.sandbox.base import Cancellation, Workspace, wait_for_room
 from grader.sandbox.supervisor import wire
 from grader.util.errors import SandboxError
 
@@ -101,7 +100,7 @@ class Channel(Protocol):
         """Make `read` and `write` return now. Any thread may call this."""
 
     def stderr_tail(self) -> str:
-        """Return some of what the sandbox printed on stderr, once the stream has ended."""
+        """Return the end of what the sandbox printed on stderr, once the stream has ended."""
 
 
 class SupervisedSession:
@@ -264,7 +263,8 @@ class _PipeChannel:
         self._process.kill()
 
     def stderr_tail(self) -> str:
-        self._stderr.seek(0)
+        size = self._stderr.seek(0, os.SEEK_END)
+        self._stderr.seek(max(0, size - 500))
         return self._stderr.read(500).decode(errors="replace")
 
     def close(self) -> None:
