@@ -89,3 +89,22 @@ def grader(tmp_path, monkeypatch):
 def run(grader, bubblewrap):
     """Marks the working directory's submissions/."""
     return lambda *options: grader("run", "submissions", "--sandbox", "bubblewrap", *options)
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--quick",
+        action="store_true",
+        help="leave out the tests that need a sandbox, a browser or an install, and long sweeps",
+    )
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--quick"):
+        return
+    quick, others = [], []
+    for item in items:
+        needs_a_real_part = {"docker", "bubblewrap", "sandbox", "browser"} & set(item.fixturenames)
+        (others if needs_a_real_part or item.get_closest_marker("slow") else quick).append(item)
+    config.hook.pytest_deselected(items=others)
+    items[:] = quick

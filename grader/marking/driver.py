@@ -158,6 +158,8 @@ class Driver:
         """The setups that are known to work, with None, and the fault of those that don't."""
         self.faulted: set[Owner] = set()
         """The submissions that met a fault of ours, if only on a practice case."""
+        self.reused_runs = 0
+        """How many runs the marker is told were stored already."""
         self._open_pool, self._store, self._tools = open_pool, store, tools
         self._progress, self._rerun_through = progress, rerun_through
         self._planner = Planner()
@@ -178,6 +180,10 @@ class Driver:
             stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
             programs.append(_InProgress(stored, mark_program(stored.runnable)))
             self._resume(programs[-1], None)
+            planned = self._planner.commands(stored.runnable, stored.runnable.exercise.runs)
+            self.reused_runs += len(stored.commands.intersection(c.key for c in planned.values()))
+        if not programs:
+            self._announce(0)
 
         while programs := [program for program in programs if program.request]:
             if waiting := [p for p in programs if isinstance(p.request, RunCases)]:
@@ -219,20 +225,23 @@ class Driver:
             if has_something_right(stop.value):
                 self.setups[program.setup] = None
 
+    def _announce(self, runs_to_do: int) -> None:
+        self._progress.expect(runs_to_do, self.reused_runs)
+        self.reused_runs = 0
+
     def _take_finished(self) -> Iterator[SubmissionResult]:
         while self._finished:
             yield self._finished.popleft()
 
     def _run_cases(self, programs: Sequence[_InProgress]) -> Iterator[SubmissionResult]:
         """Take each program as far through the sequence as running its cases can."""
-        started, jobs, reused = [], [], 0
+        started, jobs = [], []
         for program in programs:
-            reused += len(program.stored.commands)
             if commands := self._next_commands(program):
                 started.append(program)
                 jobs.append(replace(program.stored.job, commands=commands))
             yield from self._take_finished()
-        self._progress.expect(sum(len(job.commands) for job in jobs), reused)
+        self._announce(sum(len(job.commands) for job in jobs))
         if not jobs:
             return
 

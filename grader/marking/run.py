@@ -162,10 +162,10 @@ class _Run:
 
         driver = Driver(lambda: pool, store, tools, progress, rerun_through)
         for owner in self._counted.keys() - pending.keys():
-            if (result := self.earlier.get(owner)) and has_something_right(result):
-                driver.setups[result.assignment, result.language] = None
-        if unchanged := len(self._counted) - len(pending):
-            progress.step(f"Nothing has changed for {counted(unchanged, 'submission')}.")
+            if result := self.earlier.get(owner):
+                driver.reused_runs += len(result.cases)
+                if has_something_right(result):
+                    driver.setups[result.assignment, result.language] = None
         marked = update.mark_pending(pending, course, driver)
         if not (self._options.fresh and driver.faulted):
             store.put(_UNFINISHED, "")
