@@ -9,6 +9,8 @@ import pytest
 
 from tests.support import MAZE, ROOT, SAMPLES, results
 
+pytestmark = pytest.mark.slow
+
 
 def call(*words, cwd):
     variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}

@@ -25,6 +25,9 @@ BY_NAME = ("cases", "items")
 IN_A_LIST = ("answers", "comments", "withdraw")
 """The keys under which a file has a list of decisions."""
 
+EMPTY_ENTRY = "empty entry"
+"""The key of a stand-in for an entry that has no decisions, so that its id is still checked."""
+
 ANY_CODE = ""
 _ID_LENGTH = 8
 
@@ -83,7 +86,7 @@ def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
     """Return False for the kinds of decision that still hold when a student hands in again."""
     if key == "comments":
         return fields.get("line") not in (None, "0")
-    return key not in ("recipe", "extension")
+    return key not in ("recipe", "extension", EMPTY_ENTRY)
 
 
 class Written(NamedTuple):

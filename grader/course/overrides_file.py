@@ -13,7 +13,14 @@ from pydantic import AfterValidator, BeforeValidator, Field, create_model, model
 from grader.course.config import Percent, placeholders
 from grader.course.course import Exercise, Rubric
 from grader.course.datetimes import read_last_moment
-from grader.course.overrides import Answer, Decision, Written, is_about_one_attempt, split_entry
+from grader.course.overrides import (
+    EMPTY_ENTRY,
+    Answer,
+    Decision,
+    Written,
+    is_about_one_attempt,
+    split_entry,
+)
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.repair import Edit, Repair
 from grader.model.questions import WHOLE_ASSIGNMENT, Topic
@@ -216,6 +223,8 @@ def decisions_in(
                     problems.add(path, line, message)
                 elif exercise and exercise.cases:
                     found.append(_decision(written, given, entry, exercise, f"{file}:{line}"))
+            if not found:
+                found.append(Decision(EMPTY_ENTRY, "", None, place=f"{file}:{node.line}"))
     return decisions
 
 

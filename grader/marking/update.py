@@ -111,7 +111,8 @@ def assignment_questions(
         return ()
     about = name_of_the_class(results)
     for decision in in_force(course.overrides.get((name, WHOLE_ASSIGNMENT), ())):
-        answer: Answer = decision.value
+        if not isinstance(answer := decision.value, Answer):
+            continue
         is_current = not decision.about or decision.about == about
         if is_current and answer.passes and answer.covers(Topic(NO_TIMES.code)):
             return ()

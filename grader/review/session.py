@@ -95,7 +95,9 @@ class AssignmentReview:
         changed: dict[Owner, Decisions] = {}
         problems = Problems()
         for id, entry in entries.items():
-            document = Node({self.name: {id: entry}}, self.own.line_of((self.name, id)))
+            document = Node(
+                {self.name: {id: entry} if entry else {}}, self.own.line_of((self.name, id))
+            )
             own = decisions_in(
                 document, self.own.path, self._schema, self.course.exercises, problems
             )

@@ -14,6 +14,8 @@ from grader.course.loading import load_course
 from reference.three_digits import EXPANSION_LIMIT
 from tests.support import ROOT, context_of, course_with
 
+pytestmark = pytest.mark.slow
+
 WEAK = """
     assignment: three-digits
     cases:

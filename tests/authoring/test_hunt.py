@@ -11,6 +11,8 @@ from reference.three_digits import EXPANSION_LIMIT
 from tests.assignments.three_digits.planted import planted
 from tests.support import RIGHT_PYTHON, ROOT, SAMPLES, context_of, write
 
+pytestmark = pytest.mark.slow
+
 MISTAKES = mistakes_at(EXPANSION_LIMIT)
 
 

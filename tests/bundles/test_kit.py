@@ -23,6 +23,8 @@ from tests.support import (
     zipped,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def kit(tmp_path_factory):

@@ -15,7 +15,10 @@ SOLVE = [*GRADER, "solve", "three-digits", "A", "sample.txt"]
 RUN = [*GRADER, "run", "submissions", "--sandbox=bubblewrap"]
 LOST = "The standard output can't be written"
 
-pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs /dev/full")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not Path("/dev/full").exists(), reason="It needs /dev/full"),
+]
 
 
 @pytest.fixture(autouse=True)

@@ -10,6 +10,8 @@ from grader.intake.limits import MB
 from tests.intake.test_reader import CODE, MAIN, codes, read, read_all
 from tests.support import write, zipped
 
+pytestmark = pytest.mark.slow
+
 ENCRYPTED, DEFLATE64 = (8, 1), (10, 9)
 """An offset in a zip's record of an entry, and the byte to put there."""
 

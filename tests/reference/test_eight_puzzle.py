@@ -31,6 +31,7 @@ def test_the_published_facts():
 
 
 @pytest.mark.parametrize("goal", [GOAL, "123804765", "102345678"], ids=["corner", "centre", "edge"])
+@pytest.mark.slow
 def test_h4_overestimates_everywhere_but_at_the_goal(goal):
     costs = true_costs(goal)
     assert len(costs) == 181_440
@@ -48,5 +49,6 @@ def test_paths_are_shortest(name):
         assert len(solve(board, GOAL, HEURISTICS[name]).path) == cost + 1
 
 
+@pytest.mark.slow
 def test_the_handouts_example_has_no_solution():
     assert solve("673842105", GOAL, HEURISTICS["h1"]) == (None, 181_440)

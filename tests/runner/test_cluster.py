@@ -20,6 +20,8 @@ from tests.support import (
     verdicts,
 )
 
+pytestmark = pytest.mark.slow
+
 SIX_RUNS = "assignment: three-digits\ncases: [{name: example, start: 320, goal: 110}]"
 SLOWLY = sleeping_on_the_example(0.3)
 

@@ -109,9 +109,9 @@ def test_a_lasting_fault_is_an_error_and_is_not_stored(grader, owner, monkeypatc
 def test_a_slow_submission_is_shared_among_idle_workers(grader, owner, monkeypatch):
     opened, open_session = [], DockerSandbox.open
 
-    def counted(self, language, workspace, ceiling):
+    def counted(self, language, workspace, *others):
         opened.extend(source for source in workspace.files.values() if b"sleep" in source)
-        return open_session(self, language, workspace, ceiling)
+        return open_session(self, language, workspace, *others)
 
     monkeypatch.setattr(DockerSandbox, "open", counted)
     hangs = {"ada/ThreeDigits.py": "import time; time.sleep(20)"}

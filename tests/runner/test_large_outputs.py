@@ -18,6 +18,8 @@ from tests.assignments.eight_puzzle.programs import (
 from tests.floods import REPEATED, SHAPES, flood
 from tests.support import TWO_RUNS, course_with, results, verdicts, write
 
+pytestmark = pytest.mark.slow
+
 MB = 1 << 20
 PATH, COUNT = a_star("h3", DEPTH_5)
 RIGHT = published("h3", DEPTH_5, PATH, COUNT).encode()

@@ -144,6 +144,7 @@ def test_audit_says_when_counts_can_be_guessed(grader):
     assert "h2:" not in run.output
 
 
+@pytest.mark.slow
 def test_audit_does_not_call_the_cases_that_stop_guessing_redundant(grader):
     output = grader("audit", "--assignment", "eight-puzzle").output
     assert "guess" not in output

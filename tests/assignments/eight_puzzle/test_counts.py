@@ -35,6 +35,8 @@ from tests.assignments.eight_puzzle.searchers import (
 )
 from tests.support import ROOT
 
+pytestmark = pytest.mark.slow
+
 BOUNDED = ("h1", "h2", "h3")
 INFORMED = ("h2", "h3")
 PATH, _ = solve(Style(), "h3", DEPTH_12, GOAL)

@@ -41,6 +41,7 @@ def among_right_runs(text, strategy="h3"):
 
 
 @given(st.text("0123456789 TBhU|-:,\n\t[]") | st.binary().map(str), st.integers(0, len(RIGHT)))
+@pytest.mark.slow
 def test_no_output_breaks_the_reader(noise, at):
     assert 0 <= among_right_runs(RIGHT[:at] + noise + RIGHT[at:], "all").share < 1
 
@@ -157,6 +158,7 @@ class TestShippedCases:
     def cases(self):
         return load_course(ROOT / "config.yaml").exercises["eight-puzzle"].cases
 
+    @pytest.mark.slow
     def test_the_reference_passes(self, cases):
         for case in cases:
             puzzle = case.key.puzzle

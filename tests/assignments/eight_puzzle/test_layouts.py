@@ -589,6 +589,7 @@ def edited(program, old, new):
 
 @pytest.mark.parametrize("table", TABLES)
 @pytest.mark.parametrize("names", [None, NAMES])
+@pytest.mark.slow
 def test_tables(table, names):
     assert_passes(comparing(table=table, names=names), "all")
 

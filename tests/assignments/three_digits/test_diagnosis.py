@@ -20,6 +20,8 @@ from tests.assignments.three_digits.test_judge import case
 from tests.reference.test_three_digits import puzzles
 from tests.support import RIGHT_PYTHON
 
+pytestmark = pytest.mark.slow
+
 MISTAKES = mistakes_at(EXPANSION_LIMIT)
 # A line that is missing is reported as such, whatever lies behind it.
 MISSING = {"missing-expansions", "missing-path", "no-answer"}

@@ -18,6 +18,8 @@ from tests.assignments.three_digits.planted import planted
 from tests.assignments.three_digits.test_judge import EXPANDED, PATH, WEIGHTS
 from tests.support import RIGHT_PYTHON, course_with, results, verdicts, write
 
+pytestmark = pytest.mark.slow
+
 MISTAKES = mistakes_at(EXPANSION_LIMIT)
 CASES = """\
 assignment: three-digits
