@@ -135,7 +135,7 @@ def show(
     for_student: bool,
 ) -> None:
     """Explain the mark of the submission ID."""
-    from grader.marking import regrade
+    from grader.marking import show as showing
     from grader.record.folder import open_record, results_of
     from grader.reports.console import make_console
     from grader.reports.explanation import print_submission
@@ -151,13 +151,13 @@ def show(
             if for_student and not with_it:
                 raise click.UsageError("That is not a case that this student may see.")
             for result in with_it or found[:1]:
-                regrade.print_case(console, record, result, case_id)
+                showing.print_case(console, record, result, case_id)
             return
         for result in found:
             print_submission(console, result)
             if not for_student:
-                regrade.print_attempts(console, record, result)
-                regrade.print_questions(console, result)
+                showing.print_attempts(console, record, result)
+                showing.print_questions(console, result)
 
 
 @click.command()
@@ -170,7 +170,7 @@ def extract(
     submission_id: str, out: Path, assignment: str | None, results_folder: Path, as_handed_in: bool
 ) -> None:
     """Write out the files of the submission ID that were marked, with its documents."""
-    from grader.marking.regrade import extract as extract_files
+    from grader.marking.show import extract as extract_files
     from grader.record.folder import open_record, results_of
     from grader.reports.console import say
     from grader.util.text import counted

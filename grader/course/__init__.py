@@ -1,1 +1,8 @@
-"""A course: its config.yaml and test cases, read and validated."""
+"""Finds and validates a course's config, its cases and its markers' decisions.
+
+- `course.py` is the course as the later stages see it, and `loading.py` puts one together.
+- `location.py` and `files.py` find its files. `trust.py` says whether its checker may be run.
+- `config.py` is the schema of config.yaml, and `datetimes.py` reads the dates in it.
+- `overrides_file.py` reads the decisions, and `overrides.py` says which apply to an attempt.
+- `yaml_file.py` reads YAML, and reports each mistake with its line.
+"""

@@ -125,8 +125,8 @@ class Exercise:
     """The parts of the mark that only a person can give, such as a report's."""
     practice: tuple[Case, ...] = ()
     """Not marked. Some are run to find out why a program lost marks. The simplest come first."""
-    practises_every_group: bool = False
-    """Practise in every group before any hidden case is run, so that none can leak."""
+    runs_hidden_cases_last: bool = False
+    """For Gradescope. Practice then comes before the hidden cases, and so covers every group."""
     settings_digest: str = ""
     """Changes with the assignment's own settings."""
     recipe_finder: RecipeFinder | None = None

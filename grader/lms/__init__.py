@@ -1,1 +1,8 @@
-"""Works with course systems such as Moodle: their downloads, gradebooks and hand-in times."""
+"""Reads and writes the files of course systems such as Canvas and Moodle.
+
+- `system.py` is the interface of one system, and `systems/` has each of them.
+- `layout.py` finds out who handed in what, and `times_file.py` reads when.
+- `gradebook.py` finds the column of marks, and `filling.py` writes them.
+- `roster.py` and `ids.py` match students to rows.
+- `sheet.py` and `workbook.py` read and write CSV and .xlsx files.
+"""

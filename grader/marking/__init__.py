@@ -4,7 +4,7 @@
 - `run.py` is `grader run`. It reads the class with `class_list.py`, and marks with `update.py`.
 - `check.py` is `grader check` and the kit. `patience.py` keeps a check short if a program hangs.
 - `export.py` is `gradebook` and `feedback`. `current.py` refuses them outdated results.
-- `regrade.py` is `show` and `extract`.
+- `show.py` is `show` and `extract`.
 - `marked_assignment.py` reopens a marked assignment, for the web app and for `show --case`.
 - `context.py` loads the course and opens the sandbox. `course_programs.py` runs its reference.
 """

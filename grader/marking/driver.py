@@ -154,8 +154,8 @@ class Driver:
         rerun_through: int = 0,
     ) -> None:
         """`open_pool` is called only if something has to be run."""
-        self.setups: dict[Setup, Fault | None] = {}
-        """The setups that are known to work, with None, and the fault of those that don't."""
+        self.working_setups: set[Setup] = set()
+        """The setups in which a program is known to work, which so need no check."""
         self.faulted: set[Owner] = set()
         """The submissions that met a fault of ours, if only on a practice case."""
         self.reused_runs = 0
@@ -223,7 +223,7 @@ class Driver:
             program.request = None
             self._finished.append(stop.value)
             if has_something_right(stop.value):
-                self.setups[program.setup] = None
+                self.working_setups.add(program.setup)
 
     def _announce(self, runs_to_do: int) -> None:
         self._progress.expect(runs_to_do, self.reused_runs)
@@ -335,16 +335,23 @@ class Driver:
                 raise
 
     def _check_setups(self, programs: Sequence[_InProgress]) -> None:
+        """Check each setup once, if a program broke down in it and none has worked."""
+        faults: dict[Setup, Fault] = {}
         for program in programs:
             assert isinstance(program.request, CheckSetup)
-            if program.request.has_broken_down and program.setup not in self.setups:
-                self.setups[program.setup] = check_setup(program.stored.runnable, self._open_pool())
+            is_known = program.setup in self.working_setups or program.setup in faults
+            if not program.request.has_broken_down or is_known:
+                continue
+            if fault := check_setup(program.stored.runnable, self._open_pool()):
+                faults[program.setup] = fault
+            else:
+                self.working_setups.add(program.setup)
         for program in programs:
-            self._resume(program, self.setups.get(program.setup))
+            self._resume(program, faults.get(program.setup))
 
 
 def check_setup(like: Runnable, pool: Pool) -> Fault | None:
-    """Run a program that is known to be right, in the language and assignment of `like`."""
+    """Run a program of ours that echoes its arguments, with the language and limits of `like`."""
     language, exercise, course = like.program.language, like.usual_exercise, like.course
     name, case = exercise.packaging.main_name, exercise.cases[0]
     main = name + language.extensions[0]

@@ -16,7 +16,7 @@ from grader.marking.driver import Driver, Setup, StoredProgram
 from grader.model.cases import Case
 from grader.model.runs import Command, Outcome
 from grader.record.attempts import counted_attempt
-from grader.record.record import Marked, Marking, Record
+from grader.record.record import Marking, NewResult, Record
 from grader.reports.console import ProgressDisplay, make_console
 from grader.runner.job import Planner, plan_job
 from grader.runner.pool import NoProgress, Pool
@@ -76,7 +76,7 @@ class MarkedAssignment:
         own = replace(course, overrides={owner: course.overrides.get(owner, ())})
         return counted_attempt(attempts, own, own.reader)
 
-    def mark(self, id: str, inputs: str, store: RunStore, working: Iterable[Setup]) -> Marked:
+    def mark(self, id: str, inputs: str, store: RunStore, working: Iterable[Setup]) -> NewResult:
         """Score one student again, and run whatever is not stored.
 
         `working` is the setups that are known to run a right program.
@@ -95,7 +95,7 @@ class MarkedAssignment:
                 return self._pool_for(runnable)
 
             driver = Driver(open_pool, store, tools, NoProgress())
-            driver.setups = dict.fromkeys(working)
+            driver.working_setups.update(working)
             (marked,) = update.mark_pending({(self.name, id): pending}, self.course, driver)
         return marked
 

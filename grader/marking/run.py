@@ -39,7 +39,7 @@ from grader.util import cache
 from grader.util.errors import SetupError, requiring_extra
 from grader.util.files import shown_path
 from grader.util.hashing import digest
-from grader.util.text import close_match, counted, listed
+from grader.util.text import close_match, counted, listed, squashed
 
 # `grader review` holds the folder's lock for a moment at a time.
 _SECONDS_FOR_THE_LOCK = 3
@@ -62,7 +62,7 @@ class RunOptions:
     """The submissions are only some of the class, and join those that are in the record."""
     config_given: bool = False
     cases_given: bool = False
-    """Whether the marker named these, and so chose any change in them."""
+    """Whether --config and --cases were given. If so, they may differ from the last run's."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +86,8 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     context.require_cases()
     known = partial(_known_students, options)
     found = read_class(root, context, options.assignment, options.times, out, options.lms, known)
+    if options.add:
+        _require_a_folder_of_students(root, found, context.course)
     course = context.ready_to_mark(context.course, found.assignments)
     key_notices = []
     for name in found.assignments:
@@ -135,10 +137,12 @@ class _Run:
         """Add the download's attempts to the record, and pick the one that counts for everyone."""
         record = self._record
         with record.transaction():
-            # A new decision is about what its marker saw, which is the record before this download.
+            # A marker who wrote a new decision had not seen this download, so the decision is tied
+            # to the student's last result before any new attempt is added.
             self._course = update.with_anchors(record, self._course)
             kept = {name: self._merge(name) for name in self._sources}
             self._replace_unplaced()
+            # Students who are new have attempts only now, and `late` and `withdraw` need one.
             self._course = update.with_anchors(record, self._course)
 
             reader = self._course.reader
@@ -165,7 +169,7 @@ class _Run:
             if result := self.earlier.get(owner):
                 driver.reused_runs += len(result.cases)
                 if has_something_right(result):
-                    driver.setups[result.assignment, result.language] = None
+                    driver.working_setups.add((result.assignment, result.language))
         marked = update.mark_pending(pending, course, driver)
         if not (self._options.fresh and driver.faulted):
             store.put(_UNFINISHED, "")
@@ -200,7 +204,7 @@ class _Run:
             id: own for (assignment, id), own in self._found.attempts.items() if assignment == name
         }
         # Without a marking, any attempts are left from a first run that was stopped.
-        if options.replace or name not in self._markings:
+        if options.replace or not (options.add or name in self._markings):
             record.forget(name)
         kept = record.attempts(name)
         if marking := record.markings().get(name):
@@ -241,7 +245,10 @@ class _Run:
         )
 
     def _replace_unplaced(self) -> None:
-        """Keep the uploads that name no assignment, until a run that could have placed them."""
+        """Save the uploads whose assignment is not known, and drop those of an earlier run.
+
+        An earlier one stays if this run is about other assignments and lacks that student.
+        """
         ids = {id for _, id in self._found.attempts}
         is_marked_again = not self._options.add and not self._markings.keys().isdisjoint(
             self._sources
@@ -315,8 +322,9 @@ class _Run:
             sources = replace(
                 sources, times=before.times, times_digest=earlier.sources.times_digest
             )
-        is_timed = earlier.is_timed or self._found.is_timed
-        return replace(marking, sources=sources, download=earlier.download, is_timed=is_timed)
+        return replace(
+            marking, sources=sources, download=earlier.download, is_timed=earlier.is_timed
+        )
 
     def _outdated(self, markings: Mapping[str, Marking]) -> dict[Owner, update.Pending]:
         pending = {}
@@ -325,7 +333,7 @@ class _Run:
                 pending[owner] = update.Pending(submission, "", lambda language: "")
         for name, marking in markings.items():
             if self._options.fresh:
-                self._record.score_again(name)
+                self._record.make_outdated(name)
             tools = update.tools_hash(self._course.exercises[name], marking)
             outdated = self._record.outdated(name, marking.sources, tools, retries_faults=True)
             for id, inputs in outdated.items():
@@ -333,7 +341,7 @@ class _Run:
         return pending
 
     def _start_afresh(self, store: RunStore, progress: ProgressDisplay) -> int:
-        """Return the number of the last stored run to ignore.
+        """Note in the store that a --fresh run has begun, and return the last run to ignore.
 
         A fresh run that was stopped goes on, like any other, when its command is repeated.
         """
@@ -386,6 +394,17 @@ def _known_students(options: RunOptions, assignment: str) -> list[Submission]:
         return []
     with open_record(options.out, may_create=True) as record:
         return [attempts[-1].details for attempts in record.attempts(assignment).values()]
+
+
+def _require_a_folder_of_students(root: Path, found: ClassList, course: Course) -> None:
+    """Refuse one student's own folder, since each of its files would be added as a student."""
+    programs = {squashed(name) for name in ("main", *course.main_names.values())}
+    for _, id in found.attempts:
+        if squashed(id) in programs:
+            raise SetupError(
+                f"{shown_path(root)} holds {id}, so it looks like one student's work. Put it in a "
+                "folder of its own, and give that folder with --add."
+            )
 
 
 def _require_apart_from_the_course(out: Path, files: CourseFiles) -> None:

@@ -77,6 +77,7 @@ def mark_program(runnable: Runnable) -> Steps:
         yield RunCases(runs, cases, is_practice=True)
         investigation.add(runs.practice(cases))
 
+    # On Gradescope the hidden cases have waited, so that none could leak into a practice run.
     if held_back := runs.missing(runnable.exercise.runs):
         yield RunCases(runs, held_back)
         result = score(submission, runs, course)
@@ -97,6 +98,6 @@ def has_something_right(result: SubmissionResult) -> bool:
 def _first_cases(runnable: Runnable) -> Sequence[Case]:
     """Return the cases to run before any practice. On Gradescope, hidden cases must come last."""
     exercise = runnable.exercise
-    if exercise.practises_every_group:
+    if exercise.runs_hidden_cases_last:
         return [case for case in exercise.runs if not case.hidden]
     return exercise.runs

@@ -13,9 +13,9 @@ from grader.model.questions import WHOLE_ASSIGNMENT, Question, Topic
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.model.runs import Tools
 from grader.record import migration
-from grader.record.anchors import anchored, name_of_the_class
+from grader.record.anchors import anchored, class_version
 from grader.record.attempts import KeptAttempt
-from grader.record.record import Marked, Marking, Record
+from grader.record.record import Marking, NewResult, Record
 from grader.reports.pages import student_page
 from grader.runner.store import RunStore
 from grader.scoring.timeliness import NO_TIMES
@@ -53,7 +53,9 @@ def tools_hash(exercise: Exercise, marking: Marking) -> ToolsHash:
     return for_language
 
 
-def mark_pending(pending: Mapping[Owner, Pending], course: Course, driver: Driver) -> list[Marked]:
+def mark_pending(
+    pending: Mapping[Owner, Pending], course: Course, driver: Driver
+) -> list[NewResult]:
     """Mark the students, and return their results and pages, ready to be saved."""
     marked = []
     submissions = {}
@@ -61,7 +63,7 @@ def mark_pending(pending: Mapping[Owner, Pending], course: Course, driver: Drive
         if submission:
             submissions[owner] = submission
         else:
-            marked.append(Marked(owner, inputs, tools(None)))
+            marked.append(NewResult(owner, inputs, tools(None)))
     for result in driver.mark(submissions.values(), course):
         _, inputs, tools = pending[result.owner]
         work, page = (
@@ -69,15 +71,15 @@ def mark_pending(pending: Mapping[Owner, Pending], course: Course, driver: Drive
             student_page(result, course).encode(),
         )
         has_fault = result.status is Status.ERROR or result.owner in driver.faulted
-        packed = Marked.of(result, work, page, inputs, tools(result.language))
+        packed = NewResult.of(result, work, page, inputs, tools(result.language))
         marked.append(packed._replace(has_fault=has_fault))
     return marked
 
 
-def save_marked(record: Record, marked: Iterable[Marked], course: Course) -> Course:
-    """Save new results, and tie to them any decision that had no result to be about.
+def save_marked(record: Record, marked: Iterable[NewResult], course: Course) -> Course:
+    """Save new results, and return the course with the anchors of its decisions filled in.
 
-    Return the course with those decisions completed.
+    A decision that was written before its student's first result can only be anchored now.
     """
     with record.transaction():
         for one in marked:
@@ -109,7 +111,7 @@ def assignment_questions(
     untimed = [result for result in results if result.lateness.is_unknown]
     if marking.is_timed or not untimed:
         return ()
-    about = name_of_the_class(results)
+    about = class_version(results)
     for decision in in_force(course.overrides.get((name, WHOLE_ASSIGNMENT), ())):
         if not isinstance(answer := decision.value, Answer):
             continue

@@ -47,8 +47,8 @@ def anchored(
     return completed
 
 
-def name_of_the_class(results: Iterable[SubmissionResult]) -> str:
-    """Return the name that an answer about a whole assignment gives as `about`.
+def class_version(results: Iterable[SubmissionResult]) -> str:
+    """Return a hash of everybody's attempt, which is the `about` of a whole assignment's answer.
 
     It changes when anybody hands in again, so that the answer covers only the work that was there.
     """
@@ -87,12 +87,12 @@ def _seen_now(record: Record, owner: Owner, decision: Decision[Any]) -> Anchor |
     if id == WHOLE_ASSIGNMENT:
         owners = [other for other in record.result_digests() if other[0] == assignment]
         results = list(filter(None, map(record.result, owners)))
-        return Anchor(name_of_the_class(results), frozenset(topics)) if results else None
+        return Anchor(class_version(results), frozenset(topics)) if results else None
 
     result, attempts = record.result(owner), record.attempts(assignment, id).get(id)
     asks_how_late = result and any(question.kind is Kind.LATE for question in result.questions)
-    # These two help to choose the attempt that counts, so they can't wait for a first result.
-    # And `late` is about the last attempt, which may be one that came too late to count.
+    # `late` and `withdraw` help to choose the attempt to mark, so they can't wait for a result.
+    # Also, `late` is about the last attempt, which may be one that came too late to count.
     is_about_the_last = decision.key == "late" and not asks_how_late
     if attempts and (is_about_the_last or (decision.key == "withdraw" and not result)):
         return Anchor(attempts[-1].details.attempt)

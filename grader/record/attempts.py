@@ -124,8 +124,11 @@ def merge_attempts(
             continue
         place = 0
         for at, other in enumerate(merged):
-            is_earlier = _is_earlier(other.details.time, old.details.time)
-            if positions[at] < index if is_earlier is None else is_earlier:
+            # The times decide where they can, and otherwise the order in which they were seen.
+            comes_first = _is_earlier(other.details.time, old.details.time)
+            if comes_first is None:
+                comes_first = positions[at] < index
+            if comes_first:
                 place = at + 1
         merged.insert(place, replace(old, is_listed=old.is_listed and not is_whole_class))
         positions.insert(place, index)
@@ -137,6 +140,7 @@ def counted_attempt(
 ) -> Submission | None:
     """Return the attempt to mark, with any repair. It is None if all have been withdrawn.
 
+    This leaves out the withdrawn attempts, and `choose_attempt` chooses among the others.
     Raises `SetupError` if a repair that is about this attempt does not fit it.
     """
     # The latest download knows best who the student is, and when their work is due.
@@ -155,9 +159,9 @@ def counted_attempt(
         doubt = submission.record.time_doubt
         if not (attempt.is_listed or attempt.is_timed or submission.time):
             doubt = _NO_TIME
-        record = replace(latest.record, time_doubt=doubt, absent_attempts=tuple(absent))
+        from_the_system = replace(latest.record, time_doubt=doubt, absent_attempts=tuple(absent))
         candidates.append(
-            replace(submission, name=latest.name, members=latest.members, record=record)
+            replace(submission, name=latest.name, members=latest.members, record=from_the_system)
         )
     if not candidates:
         return None

@@ -28,7 +28,7 @@ from grader.model.questions import UNCONFIRMED_ZERO, Topic
 from grader.model.results import OVERRIDE, Lateness, Member, Owner, Results, SubmissionResult
 from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt, KeptProgram
-from grader.record.record import Anchor, KeptFiles, Marked, Marking, Record, adapter_for
+from grader.record.record import Anchor, KeptFiles, Marking, NewResult, Record, adapter_for
 from grader.record.sources import (
     DecisionIds,
     Reading,
@@ -175,7 +175,7 @@ def migrate(record: Record, *, needs_results: bool) -> None:
         page = _read_page(folder / pages[result.owner], own_files)
         current = inputs.get(result.assignment or "", {}).get(result.id, "")
         # With no hash of its tools, it is scored again from its stored runs at the next chance.
-        record.save_result(Marked.of(result, copy, page, current, tools=""))
+        record.save_result(NewResult.of(result, copy, page, current, tools=""))
 
     if results.submissions:
         notices = tuple(

@@ -10,6 +10,7 @@ import dataclasses
 import functools
 import hashlib
 import json
+import logging
 import re
 import sqlite3
 import zlib
@@ -29,6 +30,8 @@ from grader.record.attempts import KeptAttempt
 from grader.record.sources import Sources
 from grader.util.errors import GraderError, SetupError
 from grader.util.hashing import digest
+
+logger = logging.getLogger(__name__)
 
 FILE_NAME = "submissions.sqlite"
 FORMAT = 2
@@ -77,7 +80,7 @@ class Anchor(NamedTuple):
     topics: frozenset[Topic] | None = None
 
 
-class Marked(NamedTuple):
+class NewResult(NamedTuple):
     """One student's new result, as `Record.save_result` takes it."""
 
     owner: Owner
@@ -98,7 +101,7 @@ class Marked(NamedTuple):
         page: bytes | None,
         inputs: str,
         tools: str,
-    ) -> "Marked":
+    ) -> "NewResult":
         """Pack a result at once, so that a whole class's take little memory while they wait."""
         # Each case has a line of its own, so that equal ones need to be parsed only once.
         lines = [_as_json(part) for part in (replace(result, cases=()), *result.cases)]
@@ -155,7 +158,7 @@ class Record:
         """Return the students whose result is not current, each with the hash that it should have.
 
         A result is current if the settings, the cases, the student's attempts and the decisions
-        about them are all as they were. This is the only test of that.
+        about them are all as they were.
 
         `tools` gives the hash of the grader, the answer keys and the toolchain for a language. With
         it, results that other tools gave are outdated too. An export leaves it out, so that marks
@@ -169,9 +172,16 @@ class Record:
         outdated = {}
         for id, attempts_digest, inputs, marked_with, language, has_fault in rows:
             wanted = now.inputs_digest(id, attempts_digest)
-            has_other_tools = tools and marked_with != tools(language)
-            if inputs != wanted or has_other_tools or (retries_faults and has_fault):
-                outdated[id] = wanted
+            if inputs != wanted:
+                reason = "the attempts, decisions, settings or cases are new"
+            elif tools and marked_with != tools(language):
+                reason = "the grader, the answer keys, the toolchain or the store of runs is new"
+            elif retries_faults and has_fault:
+                reason = "a fault of ours affected it"
+            else:
+                continue
+            logger.debug("The result of %s is outdated: %s.", id, reason)
+            outdated[id] = wanted
         return outdated
 
     def markings(self) -> dict[str, Marking]:
@@ -219,7 +229,7 @@ class Record:
                 "REPLACE INTO attempts VALUES (?, ?, ?, ?)", *key, wanted, zlib.compress(text)
             )
 
-    def save_result(self, marked: Marked) -> None:
+    def save_result(self, marked: NewResult) -> None:
         work = self._pack(marked.work) if marked.work else None
         self.query(
             "REPLACE INTO results VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -234,7 +244,7 @@ class Record:
             *(work, marked.result, marked.page),
         )
 
-    def score_again(self, assignment: str) -> None:
+    def make_outdated(self, assignment: str) -> None:
         """Make `grader run` score all of an assignment's students again, whatever has changed."""
         self.query("UPDATE results SET tools = '' WHERE assignment = ?", assignment)
 

@@ -287,6 +287,7 @@ class Session:
     def _score(self, review: AssignmentReview, store: RunStore) -> str:
         """Bring one assignment up to date. Return why a student could not be scored, if so."""
         record, marked, failure = self.record, review.marked, ""
+        # `grader run` has checked every setup that needed it, and gave `error` where one failed.
         working = {
             (r.assignment, r.language)
             for r in self.results.values()

@@ -20,7 +20,7 @@ _MAX_CALIBRATION_SECONDS = 30
 
 
 class ProgramRuns:
-    """Holds the judgement of each run, but not its output, which could be very large."""
+    """Holds the judgement of each run, but only the start of its output, which may be huge."""
 
     def __init__(self, runnable: Runnable) -> None:
         self.runnable = runnable

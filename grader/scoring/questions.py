@@ -169,7 +169,8 @@ class Doubts:
             options = list(question.options)
             for at, option in enumerate(options):
                 if option.name == "fail":
-                    # The marker is shown the zero that this answer gives, so once is enough.
+                    # The app shows that this option gives a mark of 0. A marker who chooses it
+                    # has confirmed the zero, and need not be asked again.
                     options[at] = replace(option, decisions=option.decisions + confirm.decisions)
                     is_asked = True
             self.open[index] = replace(question, options=tuple(options))
@@ -269,7 +270,10 @@ class Doubts:
         return tuple(own._replace(fields={**own.fields, "replaces": ids}) for own in proposals)
 
     def _spelt_out(self, answer: Decision[Answer]) -> list[Proposal]:
-        """Return answers for just the topics that this one has settled, so that it can't grow."""
+        """Return copies of an answer that name the questions and cases which it has settled.
+
+        A plain copy of a `review` would also cover any question that has come up since.
+        """
         cases_by_code: dict[str, list[str]] = {}
         for topic in self._settled.get(answer.id, ()):
             cases = cases_by_code.setdefault(topic.code, [])

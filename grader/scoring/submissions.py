@@ -46,6 +46,7 @@ from grader.util.numbers import rounded, total
 from grader.util.text import counted, excerpt, listed
 
 MARKS_BY_ANSWER = "question"
+"""The code of the finding that says what the cases would earn under each answer."""
 UNMARKED_ITEM = "unmarked-item"
 
 _LINES_QUOTED = 3
@@ -107,7 +108,7 @@ def investigate(result: SubmissionResult, runs: ProgramRuns) -> Investigation:
     """Start looking for the causes of the marks that a program has lost."""
     exercise = runs.runnable.exercise
     lost_hidden: Collection[str]
-    if exercise.practises_every_group:
+    if exercise.runs_hidden_cases_last:
         lost_hidden = {case.group for case in (*exercise.practice, *exercise.calibration)}
     else:
         lost_hidden = {own.group for own in hidden_totals(result) if own.score != own.max_score}

@@ -53,7 +53,7 @@ def test_a_lost_mark_brings_practice_which_changes_no_mark(program):
 def test_hidden_cases_can_be_held_back_until_all_that_a_student_sees_has_run(
     program, hidden_output
 ):
-    runnable = program(practice=(unmarked("small"),), practises_every_group=True)
+    runnable = program(practice=(unmarked("small"),), runs_hidden_cases_last=True)
     result, requests = drive(
         runnable, lambda case: printed(hidden_output) if case.hidden else right(case)
     )

@@ -268,3 +268,18 @@ def test_a_damaged_copy_is_reported_and_then_replaced_from_the_download(mark, gr
     assert "held 1 damaged file" in mark().output
     grader("extract", "ada", "--out", "ada")
     assert Path("ada/Double.py").read_text() == RIGHT
+
+
+def test_adding_one_timed_attempt_leaves_the_others_times_in_question(mark, grader, run):
+    mark(ada(RIGHT))
+    write(".", {"config.yaml": CONFIG % DEADLINE, "one/bob/Double.py": RIGHT})
+    write(".", {"own.csv": f"id,submitted_at\nbob,{ON_TIME}\n"})
+    run()
+    added = grader("run", "one", "--add", "--times", "own.csv", "--sandbox", "bubblewrap")
+    assert (added.exit_code, "but no times" in added.output) == (1, True)
+
+
+def test_one_students_own_folder_is_not_added_as_a_class(mark, grader):
+    mark(ada(RIGHT))
+    write("bob", {"Double.py": RIGHT})
+    assert (grader("run", "bob", "--add").exit_code, list(results())) == (2, ["ada"])

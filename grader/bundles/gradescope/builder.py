@@ -34,7 +34,7 @@ def build_autograder(
         raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
     # Gradescope handles deadlines and marking by hand itself, so ours are left out.
     exercises = {
-        name: replace(course.exercises[name], deadline=None, items={}, practises_every_group=True)
+        name: replace(course.exercises[name], deadline=None, items={}, runs_hidden_cases_last=True)
         for name in course.in_use
         if assignment in (None, name)
     }
