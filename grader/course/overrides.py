@@ -22,7 +22,7 @@ Value = TypeVar("Value")
 
 BY_NAME = ("cases", "items")
 """The keys under which a file has one decision for each case or item."""
-IN_A_LIST = ("answers", "comments", "withdraw")
+IN_A_LIST = ("answers", "comments", "late", "withdraw")
 """The keys under which a file has a list of decisions."""
 
 EMPTY_ENTRY = "empty entry"
@@ -128,10 +128,12 @@ def add_to_entry(entry: dict[str, Any], decision: Proposal) -> None:
     key, part, fields = decision
     if key in BY_NAME:
         entry.setdefault(key, {})[part] = dict(fields)
-    elif key in IN_A_LIST:
-        entry.setdefault(key, []).append(dict(fields))
-    else:
+    elif key not in IN_A_LIST or (key == "late" and key not in entry):
+        # Hardly any student needs a second `late`, so the first is written without a list.
         entry[key] = dict(fields)
+    else:
+        earlier = entry.get(key, [])
+        entry[key] = [*([earlier] if isinstance(earlier, dict) else earlier), dict(fields)]
 
 
 def in_force(decisions: Decisions) -> list[Decision[Any]]:
@@ -155,6 +157,8 @@ class Override:
     """Those of `applied` that are about another attempt. They count until the marker is asked."""
     disagreements: Sequence[Decisions] = ()
     """Each set of decisions that settle one thing differently. The first counts meanwhile."""
+    can_keep_the_stale: bool = True
+    """False if the stale decisions disagree, or if one is a repair that no longer fits."""
 
     @property
     def recipe(self) -> Recipe | None:
@@ -217,7 +221,7 @@ def resolve(decisions: Decisions, attempt: Submission | None) -> Override:
             subject = decision.value if decision.key == "comments" else decision.name
             rivals.setdefault(subject, []).append(decision)
 
-    applied, stale, disagreements = [], [], []
+    applied, stale, disagreements, can_keep_the_stale = [], [], [], True
     for alike in rivals.values():
         # A decision about this attempt takes the place of any about an earlier one.
         current = [decision for decision in alike if _is_current(decision, attempt)]
@@ -228,17 +232,24 @@ def resolve(decisions: Decisions, attempt: Submission | None) -> Override:
         else:
             applied.append(first)
             if any(other.value != first.value for other in others):
-                disagreements.append([first, *others])
-                continue
+                if current:
+                    disagreements.append(current)
+                else:
+                    can_keep_the_stale = False
         if not current:
             stale += alike
     if attempt and attempt.has_outgrown_its_repair:
         applied = [decision for decision in applied if decision.key != "repair"]
-    return Override(applied, stale, disagreements)
+        can_keep_the_stale = False
+    return Override(applied, stale, disagreements, can_keep_the_stale)
 
 
 def _is_current(decision: Decision[Any], attempt: Submission | None) -> bool:
-    return not attempt or not decision.about or attempt.is_called(decision.about)
+    if not attempt or not decision.about:
+        return True
+    if decision.key == "late":
+        return attempt.is_upload(decision.about)
+    return attempt.has_the_work_of(decision.about)
 
 
 def _is_relevant(decision: Decision[Any], attempt: Submission | None) -> bool:
@@ -252,12 +263,17 @@ def _is_relevant(decision: Decision[Any], attempt: Submission | None) -> bool:
         return False
     if decision.key == "late" and attempt and decision.about:
         # It says how late an attempt was that came after this one, and that does not count.
-        return not any(name.startswith(decision.about) for name in attempt.later_attempts)
+        about = decision.about.partition("+")[0]
+        return not any(name.startswith(about) for name in attempt.later_attempts)
     return True
 
 
+def withdraws(decision: Decision[Any], attempt: Submission) -> bool:
+    """Return True if a decision withdraws this upload. Of a name's two attempts, the later goes."""
+    if decision.key != "withdraw" or not decision.about:
+        return False
+    return attempt.is_upload(decision.about.rstrip("+").rpartition("+")[2])
+
+
 def is_withdrawn(attempt: Submission, decisions: Decisions) -> bool:
-    for decision in in_force(decisions):
-        if decision.key == "withdraw" and decision.about and attempt.is_called(decision.about):
-            return True
-    return False
+    return any(withdraws(decision, attempt) for decision in in_force(decisions))

@@ -44,7 +44,8 @@ _ONE_OR_A_LIST = BeforeValidator(lambda value: [value] if isinstance(value, dict
 
 
 def _attempt_name(text: str) -> str:
-    if not re.fullmatch("[0-9a-f]{6,32}", text.lower()):
+    upload = "[0-9a-f]{6,32}(-[0-9a-f]{4})?"
+    if not re.fullmatch(rf"{upload}(\+({upload})?)?", text.lower()):
         raise ValueError(f'is "{excerpt(text, 40)}", but should be an attempt from `grader show`')
     return text.lower()
 
@@ -163,7 +164,7 @@ class _Entry(Section):
     about: _Attempt | None = None
     repair: _Repair | None = None
     extension: _Extension | None = None
-    late: _Late | None = None
+    late: Annotated[tuple[_Late, ...], _ONE_OR_A_LIST] = ()
     review: _Review | None = None
     answers: Annotated[tuple[_Answer, ...], _ONE_OR_A_LIST] = ()
     withdraw: Annotated[tuple[_Reasoned, ...], _ONE_OR_A_LIST] = ()

@@ -19,7 +19,7 @@ from grader.model.results import Owner
 from grader.util.errors import GraderError
 from grader.util.text import counted, printable
 
-ATTEMPT_TOO_LATE = "attempt-too-late"
+ATTEMPT_TOO_LATE, EARLIER_ATTEMPT = "attempt-too-late", "earlier-attempt"
 
 IsAccepted = Callable[[Submission, datetime | None], bool]
 """Says whether an attempt, with its time if that is known, is before the student's cut-off."""
@@ -56,6 +56,7 @@ def read_cohort(
     """Return the attempt that counts for each student, for a command that keeps no record."""
     cohort = []
     for owner, attempts in read_attempts(uploads, reader, in_use, stated_times).items():
+        reader.require_the_chosen_main_file(attempts)
         submission = choose_attempt(attempts, is_accepted)
         if repair := reader.repairs.get(owner):
             submission = reader.repaired(submission, repair)
@@ -115,8 +116,7 @@ def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> S
         too_late = counted(len(attempts) - len(accepted), "attempt")
         message = f"{too_late} came after the cut-off, so an earlier one was marked."
         chosen = _with_finding(chosen, Finding(ATTEMPT_TOO_LATE, message))
-        names = [name for each in later for name in (each.version, each.files_digest)]
-        chosen = replace(chosen, later_attempts=tuple(names))
+        chosen = replace(chosen, later_attempts=tuple(each.attempt for each in later))
     return _asking_for_absent_attempts(chosen)
 
 
@@ -129,12 +129,12 @@ def _in_place_of(last: Submission, earlier: Submission) -> Submission:
             findings.append(finding)
     message = f"An earlier attempt was marked, and not the last. {last.cause.message}"
     how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
-    findings.append(Finding("earlier-attempt", message, (how,), needs_a_person=True))
+    findings.append(Finding(EARLIER_ATTEMPT, message, (how,), needs_a_person=True))
     return replace(
         earlier,
         findings=with_packaging_role(findings),
         documents=left_out.documents,
-        stands_in_for=last.files_digest,
+        stands_in_for=last.attempt,
     )
 
 
@@ -145,9 +145,7 @@ def _asking_for_absent_attempts(submission: Submission) -> Submission:
     latest = max(submission.record.absent_attempts)
     message = f"The download mentions an attempt of {latest:%Y-%m-%d %H:%M %Z}, but lacks it."
     how = "Download that attempt, or confirm the zero with review: {verdict: fail, reason: …}."
-    return _with_finding(
-        submission, Finding("earlier-attempt", message, (how,), needs_a_person=True)
-    )
+    return _with_finding(submission, Finding(EARLIER_ATTEMPT, message, (how,), needs_a_person=True))
 
 
 def _with_finding(submission: Submission, finding: Finding) -> Submission:

@@ -13,7 +13,6 @@ from pathlib import PurePosixPath
 from grader.intake.notebooks import NOTEBOOK_ENDING, read_code_cells
 from grader.intake.submission import AMBIGUOUS_MAIN, Files, InvalidSubmissionError, NeedsMarkerError
 from grader.languages.language import Language
-from grader.util.errors import SetupError
 from grader.util.text import decode, listed, squashed
 
 _DRAFT_ENDING = re.compile(r"(?:v?\d|\(\d+\)|copy|final|fixed|new|old)+")
@@ -80,14 +79,13 @@ def choose_main(
     return _only_program(candidates, files, main_name), []
 
 
-def main_from_recipe(files: Files, languages: Mapping[str, Language], name: str) -> Source:
-    """Return the source or notebook that a recipe names. Raise SetupError unless just one fits."""
+def main_from_recipe(
+    files: Collection[str], languages: Mapping[str, Language], name: str
+) -> Source | None:
+    """Return the source or notebook that a recipe names, if exactly one fits."""
     sources = {str(source.path): source for source in sources_and_notebooks(files, languages)}
     found = paths_matching(name, sources)
-    if len(found) != 1:
-        names = listed(found or list(sources), most=10)
-        raise SetupError(f"A recipe's main file is {name}, but it must be one of: {names}.")
-    return sources[found[0]]
+    return sources[found[0]] if len(found) == 1 else None
 
 
 def sources_in(files: Iterable[str], languages: Mapping[str, Language]) -> list[Source]:

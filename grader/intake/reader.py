@@ -37,6 +37,7 @@ from grader.intake.upload import Attempt, Bundle, Upload
 from grader.languages.language import Language
 from grader.model.findings import Finding, Role
 from grader.model.results import Owner
+from grader.util.errors import SetupError
 from grader.util.hashing import digest
 from grader.util.text import listed, printable, squashed
 
@@ -89,6 +90,20 @@ class Reader:
             findings=with_packaging_role([*fresh.findings, *others]),
             program_findings=fresh.program_findings,
         )
+
+    def require_the_chosen_main_file(self, attempts: Sequence[Submission]) -> None:
+        """Raise `SetupError` if a recipe names a main file that none of these attempts has."""
+        id, name = attempts[-1].id, self.main_files.get(attempts[-1].owner)
+        complete = [each for each in attempts if each.program_findings is not None]
+        if not name or not complete:
+            return
+        if not any(main_from_recipe(each.handed_in, self.languages, name) for each in complete):
+            sources = sources_and_notebooks(complete[-1].handed_in, self.languages)
+            paths = [str(source.path) for source in sources]
+            names = listed(paths_matching(name, paths) or paths, most=10)
+            raise SetupError(
+                f"{id}: A recipe's main file is {name}, but it must be one of: {names}."
+            )
 
     def repaired(self, submission: Submission, repair: Repair) -> Submission:
         """Apply the marker's edits to a copy of the program. Its version does not change.
@@ -191,8 +206,8 @@ class Reader:
         recipe_main = self.main_files.get((packaging.assignment, id))
         self._require_the_main_file(contents, packaging.main_name, recipe_main)
         findings = []
-        if recipe_main:
-            main = main_from_recipe(files, self.languages, recipe_main)
+        # The marker chose the file for one attempt, and the student's others may not have it.
+        if recipe_main and (main := main_from_recipe(files, self.languages, recipe_main)):
             packaging = replace(packaging, main_name=main.path.stem)
         else:
             main, other_versions = choose_source_or_notebook(

@@ -136,7 +136,7 @@ NO_RECORD = SystemRecord()
 
 
 _NO_PROGRAM = digest({})
-_SHORT_NAME_LENGTH = 6
+_FILES_NAME_LENGTH, _UPLOAD_NAME_LENGTH = 6, 4
 
 
 @dataclass(frozen=True)
@@ -162,10 +162,10 @@ class Submission:
     time: datetime | None = None
     flagged_late: bool = False
     upload_id: str = ""
-    """The course system's own id for this upload, if it has one."""
+    """The course system's own number for this upload, if it has one. A later one is higher."""
     record: SystemRecord = NO_RECORD
     stands_in_for: str = ""
-    """The files' hash of a later attempt with no program, whose documents it has taken over."""
+    """The name of a later attempt with no program, whose documents it has taken over."""
     later_attempts: tuple[str, ...] = ()
     """The names of the student's later attempts, which do not count."""
     has_outgrown_its_repair: bool = False
@@ -184,15 +184,39 @@ class Submission:
 
     @property
     def attempt(self) -> str:
-        """Return the short name by which a marker's decision refers to this attempt."""
-        # All attempts without a program have one version, so their files have to tell them apart.
-        name = self.files_digest if self.version == _NO_PROGRAM else self.version
-        return (self.stands_in_for or name or self.version)[:_SHORT_NAME_LENGTH]
+        """Return the short name by which a marker's decision refers to this attempt.
 
-    def is_called(self, name: str) -> bool:
-        return any(
-            own.startswith(name) for own in (self.version, self.files_digest, self.stands_in_for)
-        )
+        `3fa91c` names the files. In `3fa91c-7b2e`, the second part tells one upload of those files
+        from another. `3fa91c+77ab02` is one attempt's program with a later attempt's documents.
+        """
+        # All attempts without a program have one version, so their files have to tell them apart.
+        files = self.files_digest if self.version == _NO_PROGRAM else self.version
+        name = (files or self.version)[:_FILES_NAME_LENGTH]
+        if self.upload_id:
+            name += f"-{self._upload_name}"
+        return f"{name}+{self.stands_in_for}" if self.stands_in_for else name
+
+    def has_the_work_of(self, name: str) -> bool:
+        """Return True if this is the work that `name` means, even if it was uploaded again."""
+        first, has_two_parts, second = name.partition("+")
+        if self.stands_in_for and not has_two_parts:
+            return False
+        files, later_files = first.partition("-")[0], second.partition("-")[0]
+        return self._has_files(files) and self.stands_in_for.startswith(later_files)
+
+    def is_upload(self, name: str) -> bool:
+        """Return True if this is the very upload that `name`, or its first attempt, means."""
+        files, _, upload = name.partition("+")[0].partition("-")
+        is_another = upload and self.upload_id and upload != self._upload_name
+        return self._has_files(files) and not is_another
+
+    def _has_files(self, name: str) -> bool:
+        # Choosing a main file gives a version to an attempt that was named by its files before.
+        return self.version.startswith(name) or self.files_digest.startswith(name)
+
+    @property
+    def _upload_name(self) -> str:
+        return digest(self.upload_id)[:_UPLOAD_NAME_LENGTH]
 
     @property
     def cause(self) -> Finding:

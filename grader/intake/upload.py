@@ -1,6 +1,7 @@
 """Describes what one student handed in, before any of it has been read.
 
 An `Upload` has one or more `Attempt`s, and each attempt has `Bundle`s of files. A bundle is made
+from datetime import UTC
 from `Entry` objects, so that a download can be read in the same way from a folder or from a zip.
 """
 
@@ -9,7 +10,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Protocol
@@ -72,7 +73,7 @@ class Attempt:
     flagged_late: bool = False
     findings: tuple[Finding, ...] = ()
     upload_id: str = ""
-    """The course system's own id for it, which tells a second upload from a corrected time."""
+    """The course system's own number for it, which tells a second upload from a corrected time."""
     newest: Bundle | None = None
     """The part that was uploaded last, which is preferred if there are two programs."""
 
@@ -223,3 +224,8 @@ def _file_chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while chunk := file.read(_CHUNK_BYTES):
             yield chunk
+
+
+def id_from_time(time: datetime) -> str:
+    """Return an upload's id, for a course system that tells uploads apart only by their times."""
+    return f"{time.astimezone(UTC) if time.tzinfo else time:%Y%m%d%H%M%S}"

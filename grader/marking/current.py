@@ -27,6 +27,8 @@ def current_results(record: Record, wanted: str | None) -> CurrentResults:
     """Return an assignment's results. Raises `SetupError` if any of them is out of date."""
     owners, markings, out = list(record.result_digests()), record.markings(), record.folder
     names = sorted({assignment for assignment, _ in owners if assignment})
+    if not names:
+        raise SetupError(f"{out} has no results for any assignment.")
     if wanted not in names and (wanted is not None or len(names) != 1):
         raise SetupError(f"Choose with --assignment. {out} has results for: {', '.join(names)}.")
     name = wanted or names[0]
@@ -98,7 +100,12 @@ def _require_same_work(record: Record, name: str, sources: Sources) -> None:
                 continue
             merged = merge_attempts(kept.get(id, ()), attempts, is_whole_class=True)
             counts, marked = counted_attempt(merged, course, reader), record.work((name, id))
-            if (counts and counts.attempt) != (marked and marked.details.attempt):
+            if counts and marked:
+                was_marked = marked.details.attempt
+                is_same = counts.is_upload(was_marked) and counts.has_the_work_of(was_marked)
+            else:
+                is_same = not counts and not marked
+            if not is_same:
                 changed.append(id)
     except SetupError as error:
         raise SetupError(

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.assignments.registry import default_registry
 from grader.course.course import Course
 from grader.course.files import CourseFiles
-from grader.course.overrides import in_force
+from grader.course.overrides import in_force, withdraws
 from grader.intake.submission import Submission
 from grader.marking import course_programs, update
 from grader.marking.class_list import ClassList, read_class
@@ -149,7 +149,7 @@ class _Run:
             for name, students in kept.items():
                 for id, attempts in students.items():
                     self._counted[name, id] = counted_attempt(attempts, self._course, reader)
-                self._note_unlisted(name, students)
+                self._note_absences(name, students)
             self._check_decisions(kept)
         if record.mended_files:
             damaged = counted(record.mended_files, "damaged file")
@@ -261,8 +261,13 @@ class _Run:
                 self._record.save_attempts(owner, attempts)
                 self._counted[owner] = counted_attempt(attempts, self._course, self._course.reader)
 
-    def _note_unlisted(self, name: str, students: Mapping[str, list[KeptAttempt]]) -> None:
-        """Tell the marker whose mark is for an attempt that only the record holds."""
+    def _note_absences(self, name: str, students: Mapping[str, list[KeptAttempt]]) -> None:
+        """Tell the marker who has no attempt left, and whose attempt only the record holds."""
+        if withdrawn := [id for id in students if not self._counted[name, id]]:
+            self.notices.append(
+                f"{name}: there is no mark for {listed(withdrawn, most=10)}, because every attempt "
+                "has been withdrawn. To undo that, remove withdraw from the file of decisions."
+            )
         ids = []
         for id, attempts in students.items():
             submission = self._counted[name, id]
@@ -293,11 +298,12 @@ class _Run:
                     errors.append(f"{place}: nobody has the id {id} in {name}.{hint}")
                 continue
             for decision in decisions:
-                about = decision.about or ""
-                if decision.key == "withdraw" and not any(
-                    a.details.is_called(about) for a in kept[name][id]
-                ):
-                    errors.append(f"{decision.place}: {id} has no attempt {about} to withdraw.")
+                fits = any(withdraws(decision, attempt.details) for attempt in kept[name][id])
+                if decision.key == "withdraw" and not fits:
+                    errors.append(
+                        f"{decision.place}: {id} has no attempt {decision.about} to withdraw. "
+                        "Correct this decision, or remove it."
+                    )
             if submission := self._counted[name, id]:
                 errors += update.misfits(submission, self._course)
         if errors:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from grader.course.overrides import add_to_entry
-from grader.model.questions import Proposal
+from grader.course.overrides import add_to_entry, is_about_one_attempt
+from grader.model.questions import Option, Proposal
 from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
 from grader.record.record import Record
@@ -37,7 +37,7 @@ def print_questions(console: Console, result: SubmissionResult) -> None:
         for option in question.options:
             if option.decisions:
                 console.print(plain(f"      {option.label}:", "dim"))
-            for line in _as_yaml(option.decisions, option.reason):
+            for line in _as_yaml(option, result.attempt):
                 console.print(plain(f"        {line}", "dim"))
 
 
@@ -90,9 +90,14 @@ def extract(record: Record, result: SubmissionResult, out: Path, *, as_handed_in
     return len(files)
 
 
-def _as_yaml(decisions: tuple[Proposal, ...], reason: str) -> list[str]:
+def _as_yaml(option: Option, attempt: str) -> list[str]:
     """Return the lines to put under a student's id. Their values are JSON, which is YAML too."""
     entry: dict[str, object] = {}
-    for key, part, fields in decisions:
-        add_to_entry(entry, Proposal(key, part, {**fields, "reason": reason} if reason else fields))
+    for key, part, given in option.decisions:
+        fields = dict(given)
+        if option.reason:
+            fields["reason"] = option.reason
+        if is_about_one_attempt(key, fields):
+            fields["about"] = attempt
+        add_to_entry(entry, Proposal(key, part, fields))
     return [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items()]

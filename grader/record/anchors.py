@@ -11,10 +11,13 @@ from dataclasses import replace
 from typing import Any
 
 from grader.course.overrides import Answer, Decision, Decisions
+from grader.intake.cohort import ATTEMPT_TOO_LATE
+from grader.intake.submission import Submission
 from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Topic
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.record.migration import EarlierLedger
 from grader.record.record import Anchor, Record
+from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
 
@@ -90,15 +93,35 @@ def _seen_now(record: Record, owner: Owner, decision: Decision[Any]) -> Anchor |
         return Anchor(class_version(results), frozenset(topics)) if results else None
 
     result, attempts = record.result(owner), record.attempts(assignment, id).get(id)
-    asks_how_late = result and any(question.kind is Kind.LATE for question in result.questions)
     # `late` and `withdraw` help to choose the attempt to mark, so they can't wait for a result.
-    # Also, `late` is about the last attempt, which may be one that came too late to count.
-    is_about_the_last = decision.key == "late" and not asks_how_late
-    if attempts and (is_about_the_last or (decision.key == "withdraw" and not result)):
+    if attempts and not result and decision.key in ("late", "withdraw"):
         return Anchor(attempts[-1].details.attempt)
+    if attempts and result and decision.key == "late":
+        return _anchor_for_days_late(decision, result, attempts[-1].details)
     if not result:
         return None
     if result.status is Status.ERROR:
         # No questions were asked, so those of the next result are taken instead.
         return Anchor(result.attempt)
     return Anchor(result.attempt, frozenset(topics.union(result.topics)))
+
+
+def _anchor_for_days_late(
+    decision: Decision[Any], result: SubmissionResult, last: Submission
+) -> Anchor | None:
+    """Return the attempt that `late` means, which may be one that came too late to count.
+
+    Raises `SetupError` if it could mean either that one or the one that was marked.
+    """
+    has_a_later = any(finding.code == ATTEMPT_TOO_LATE for finding in result.findings)
+    if not has_a_later or any(question.kind is Kind.LATE for question in result.questions):
+        return Anchor(result.attempt)
+    if last.is_upload(result.attempt):
+        # An earlier release did not keep the later attempt. The next run adds it.
+        return None
+    if result.lateness.missed_deadline or result.lateness.is_decided:
+        raise SetupError(
+            f"{decision.place}: late could mean either of two attempts by {result.id}. Add about: "
+            f"{result.attempt} for the one that was marked, or about: {last.attempt} for the last."
+        )
+    return Anchor(last.attempt)

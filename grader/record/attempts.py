@@ -16,6 +16,10 @@ _NO_TIME = (
     "This attempt is not in the latest download, and it was seen without its time, "
     "so it may have been late."
 )
+_SHARED_TIME = (
+    "Another upload by this student was given the very same time, so that time may not be this "
+    "one's. Check that the download and the file of times are equally new."
+)
 
 
 @dataclass(frozen=True)
@@ -93,6 +97,9 @@ class KeptAttempt:
         ours, theirs = self.details, other.details
         if not (self.has_files and other.has_files):
             return ours.version == theirs.version
+        if self.program and not self.read_with and ours.version == theirs.version:
+            # An earlier release kept it, perhaps together with a later attempt's documents.
+            return True
         if ours.upload_id and theirs.upload_id and ours.upload_id != theirs.upload_id:
             return False
         return ours.files_digest == theirs.files_digest
@@ -111,9 +118,9 @@ def merge_attempts(
     for attempt in found:
         twins = [index for index, old in enumerate(kept) if old.is_same_upload(attempt)]
         twin = kept[twins[-1]] if twins else None
-        if twin and attempt is not found[-1] and not attempt.details.time:
-            # A file of times covers only the last attempt, so this one keeps the time that it had.
-            attempt = replace(attempt, details=replace(attempt.details, time=twin.details.time))
+        if twin:
+            later_times = [old.details.time for old in kept[twins[-1] + 1 :]]
+            attempt = _with_what_was_known(attempt, twin, attempt is found[-1], later_times)
         was_listed = bool(twin and twin.is_listed)
         merged.append(replace(attempt, is_listed=is_whole_class or was_listed))
         positions.append(twins[-1] if was_listed and is_whole_class else len(kept))
@@ -124,15 +131,34 @@ def merge_attempts(
             continue
         place = 0
         for at, other in enumerate(merged):
-            # The times decide where they can, and otherwise the order in which they were seen.
-            comes_first = _is_earlier(other.details.time, old.details.time)
+            comes_first = _is_earlier(other.details, old.details)
             if comes_first is None:
+                # Nothing says which was handed in first, so the order of their arrival decides.
                 comes_first = positions[at] < index
             if comes_first:
                 place = at + 1
         merged.insert(place, replace(old, is_listed=old.is_listed and not is_whole_class))
         positions.insert(place, index)
     return merged
+
+
+def _with_what_was_known(
+    attempt: KeptAttempt, twin: KeptAttempt, is_last: bool, later_times: Sequence[datetime | None]
+) -> KeptAttempt:
+    """Return an attempt that was found again, with its old time unless this download corrects it.
+
+    A file of times has one row for a student, which is about their last upload. That may be a
+    later attempt than this one, and may not even be in this download.
+    """
+    details, known = attempt.details, twin.details
+    is_another_uploads = details.time in later_times if details.time else not is_last
+    if is_another_uploads:
+        return replace(attempt, details=replace(details, time=known.time))
+    if not details.time and not attempt.is_timed:
+        details = replace(
+            details, time=known.time, flagged_late=known.flagged_late, upload_id=known.upload_id
+        )
+    return replace(attempt, details=details)
 
 
 def counted_attempt(
@@ -144,7 +170,9 @@ def counted_attempt(
     Raises `SetupError` if a repair that is about this attempt does not fit it.
     """
     # The latest download knows best who the student is, and when their work is due.
-    latest = ([attempt for attempt in kept if attempt.is_listed] or kept)[-1].details
+    listed = [index for index, attempt in enumerate(kept) if attempt.is_listed]
+    latest_index = listed[-1] if listed else len(kept) - 1
+    latest = kept[latest_index].details
     decisions = course.overrides.get(latest.owner, ())
     absent = list(latest.record.absent_attempts)
     for attempt in kept:
@@ -152,22 +180,50 @@ def counted_attempt(
         if not attempt.has_files and details.time and not is_withdrawn(details, decisions):
             absent.append(details.time)
 
-    candidates = []
-    for attempt in kept:
-        if not attempt.has_files or is_withdrawn(submission := attempt.read(reader), decisions):
+    everything, candidates = [], []
+    for index, attempt in enumerate(kept):
+        if not attempt.has_files:
             continue
-        doubt = submission.record.time_doubt
-        if not (attempt.is_listed or attempt.is_timed or submission.time):
+        everything.append(submission := attempt.read(reader))
+        if is_withdrawn(submission, decisions):
+            continue
+        time, doubt, due = submission.time, submission.record.time_doubt, latest.record.due
+        if index > latest_index:
+            # It is newer than that download, and so is what came with it.
+            due = submission.record.due or due
+        if not (attempt.is_listed or attempt.is_timed or time):
             doubt = _NO_TIME
-        from_the_system = replace(latest.record, time_doubt=doubt, absent_attempts=tuple(absent))
+        elif _may_have_anothers_time(index, kept, course):
+            time, doubt = None, _SHARED_TIME
+        known = replace(latest.record, due=due, time_doubt=doubt, absent_attempts=tuple(absent))
         candidates.append(
-            replace(submission, name=latest.name, members=latest.members, record=from_the_system)
+            replace(submission, name=latest.name, members=latest.members, time=time, record=known)
         )
     if not candidates:
         return None
+    reader.require_the_chosen_main_file(everything)
     return _with_its_repair(
         choose_attempt(candidates, course.is_before_the_cut_off), course, reader
     )
+
+
+def _may_have_anothers_time(index: int, kept: Sequence[KeptAttempt], course: Course) -> bool:
+    """Return True if two uploads have one time, and this one's mark may be wrong as a result.
+
+    That happens when the file of times is older or newer than the download.
+    """
+    own = kept[index].details
+    for at, attempt in enumerate(kept):
+        other = attempt.details
+        if not own.time or at == index or other.time != own.time:
+            continue
+        if at > index:
+            deadline = course.deadline_for(own)
+            return bool(deadline and deadline.days_late(own.time))
+        # Without ids, these may be the same upload after the marker has unpacked or mended it.
+        if own.upload_id and other.upload_id and own.upload_id != other.upload_id:
+            return True
+    return False
 
 
 def _with_its_repair(submission: Submission, course: Course, reader: Reader) -> Submission:
@@ -183,8 +239,15 @@ def _with_its_repair(submission: Submission, course: Course, reader: Reader) -> 
         raise
 
 
-def _is_earlier(one: datetime | None, other: datetime | None) -> bool | None:
-    """Compare two attempts' times. Return None if the times don't tell which came first."""
-    if not one or not other or one == other or bool(one.tzinfo) != bool(other.tzinfo):
-        return None
-    return one < other
+def _is_earlier(one: Submission, other: Submission) -> bool | None:
+    """Compare two attempts by their times, or else by their ids. Return None if neither tells."""
+    time, other_time = one.time, other.time
+    if time and other_time and time != other_time and bool(time.tzinfo) == bool(other_time.tzinfo):
+        return time < other_time
+    if (
+        one.upload_id.isdecimal()
+        and other.upload_id.isdecimal()
+        and one.upload_id != other.upload_id
+    ):
+        return int(one.upload_id) < int(other.upload_id)
+    return None

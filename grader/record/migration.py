@@ -21,6 +21,7 @@ from grader.course.course import Runnable
 from grader.course.files import case_files, decision_files
 from grader.course.location import decision_places_in
 from grader.course.overrides import ANY_CODE, BY_NAME, Answer, Decision
+from grader.intake.cohort import EARLIER_ATTEMPT
 from grader.intake.repair import Repair
 from grader.intake.submission import PackagingIssue, Submission, SystemRecord
 from grader.model.findings import Finding, Role, Verdict
@@ -115,7 +116,11 @@ class EarlierLedger(BaseModel):
             return None
         if not shown:
             return Anchor(version, frozenset())
-        about = shown.attempt if version == shown.version else version
+        about = shown.attempt
+        if version != shown.version:
+            # In earlier releases `late` could itself let a later attempt count, and was then asked
+            # about. It must not now fall on the attempt that was on time.
+            about = _UNKNOWN_ATTEMPT if decision.key == "late" else version
         # 0.1.0 did not record the questions, and 0.2.0 recorded only their codes.
         codes = self.answers.get(key)
         topics = {Topic(code) for code in (shown.codes if codes is None else codes)}
@@ -426,6 +431,9 @@ def _with_its_facts(
     for finding in result.findings:
         if finding.needs_a_person:
             topics.append(Topic(finding.code))
+        if finding.code == EARLIER_ATTEMPT and result.language and attempt == work.attempt:
+            # Which later attempt it stood in for was not recorded, and this name fits any.
+            attempt += "+"
         if finding.code == STALE_OVERRIDE and not has_a_ledger:
             attempt = _UNKNOWN_ATTEMPT
         decided = ("The deadline was extended to", "The marker counts it as")

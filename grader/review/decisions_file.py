@@ -4,7 +4,7 @@ import contextlib
 import copy
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +13,13 @@ from filelock import FileLock, Timeout
 
 from grader.course.files import OVERRIDES_NAME, CourseFiles
 from grader.course.location import decision_places_in
-from grader.course.overrides import IN_A_LIST, add_to_entry, is_about_one_attempt, split_entry
+from grader.course.overrides import (
+    IN_A_LIST,
+    Decisions,
+    add_to_entry,
+    is_about_one_attempt,
+    split_entry,
+)
 from grader.course.yaml_file import Problems, read_yaml
 from grader.model.questions import Proposal
 from grader.scoring.questions import STALE_OVERRIDE
@@ -87,11 +93,11 @@ def marker_lock(folder: Path, marker: str) -> Iterator[None]:
 
 
 def with_decisions(
-    entry: Entry, decisions: Iterable[Proposal], about: str, others: Collection[str]
+    entry: Entry, decisions: Iterable[Proposal], about: str, others: Decisions
 ) -> Entry:
     """Return a copy of an entry with new decisions, each of which says that it is about `about`.
 
-    `others` is the ids of the decisions about this student in other files. Those can only be
+    `others` is the decisions about this student in other files. Those can only be
     replaced, while this marker's own are simply deleted.
     """
     decisions, entry = list(decisions), copy.deepcopy(entry)
@@ -107,13 +113,25 @@ def with_decisions(
         fields = {name: value for name, value in fields.items() if name != "replaces"}
         if is_about_one_attempt(key, fields):
             fields["about"] = about
-        if ids := sorted(replaced.intersection(others)):
+        if ids := sorted(replaced.intersection(other.id for other in others)):
             fields["replaces"] = ids
         elif fields.get("question") == STALE_OVERRIDE:
             # That answer only serves to replace other markers' decisions, and there are none.
             continue
-        add_to_entry(entry, Proposal(key, part, fields))
+        add_to_entry(entry, _not_set_aside(Proposal(key, part, fields), others))
     return entry
+
+
+def _not_set_aside(decision: Proposal, others: Decisions) -> Proposal:
+    """Give a decision a new id if it repeats one that another marker has replaced."""
+    while True:
+        alone: Entry = {}
+        add_to_entry(alone, decision)
+        id = next(split_entry(alone)).id
+        if not any(id in other.replaces for other in others):
+            return decision
+        replaces = [*decision.fields.get("replaces", ()), id]
+        decision = decision._replace(fields={**decision.fields, "replaces": replaces})
 
 
 def without_decision(entry: Entry, id: str) -> Entry:

@@ -159,7 +159,7 @@ def withdraw() -> Response:
     result, attempt = chosen_result(), request.form.get("attempt", "")
     review = review_of(result)
     kept = site().session.record.attempts(review.name, result.id)[result.id]
-    if not attempt or not any(own.details.is_called(attempt) for own in kept):
+    if not attempt or not any(own.details.attempt == attempt for own in kept):
         abort(404)
     decision = Proposal("withdraw", "", {"reason": typed("reason")})
     entry = _with(review, result.id, attempt, [decision])
@@ -200,8 +200,7 @@ def _submission(id: str, review: AssignmentReview) -> Submission:
 
 
 def _with(review: AssignmentReview, id: str, about: str, decisions: Sequence[Proposal]) -> Entry:
-    others = [decision.id for decision in review.others_decisions(id)]
-    return with_decisions(review.entry(id), decisions, about, others)
+    return with_decisions(review.entry(id), decisions, about, review.others_decisions(id))
 
 
 def _with_repair(

@@ -44,6 +44,8 @@ class Doubts:
         self.open: list[Question] = []
         self.topics: dict[Topic, None] = {}
         """Every topic that has come up, in order, whether or not it was answered."""
+        self.hidden_reasons: set[str] = set()
+        """The reasons that were given about hidden cases, which the student must not read."""
         self._override = override
         self._answers = override.answers
         self._settled: dict[str, list[Topic]] = {}
@@ -89,6 +91,8 @@ class Doubts:
             answer = self.answer_to(topic, can_pass=judgement.if_cleared is not None)
             if not answer:
                 break
+            if case.hidden:
+                self.hidden_reasons.add(answer.reason)
             settled = judgement.if_cleared if answer.value.passes else judgement.if_upheld
             settled = settled or replace(judgement, verdict=Verdict.WRONG, findings=())
             note = decision_note(f"The marker decided: {answer.reason}")
@@ -216,10 +220,11 @@ class Doubts:
                 for decision in stale
             ]
             finding = Finding(STALE_OVERRIDE, message, tuple(lines), needs_a_person=True)
-            options = (
-                Option("keep", "Keep them", self._in_place_of(stale, stale)),
+            options: tuple[Option, ...] = (
                 Option("drop", "Remove them", self._in_place_of(stale, ())),
             )
+            if self._override.can_keep_the_stale:
+                options = (Option("keep", "Keep them", self._in_place_of(stale, stale)), *options)
             evidence = (replace(finding, detail=tuple(map(_summary, stale))),)
             title = "Changed since it was decided"
             self.open.append(Question(STALE_OVERRIDE, Kind.STALE, title, evidence, options, points))

@@ -4,6 +4,7 @@ import json
 from fractions import Fraction
 
 from grader.course.course import Runnable
+from grader.intake.main_file import paths_matching
 from grader.intake.submission import Submission
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict
@@ -30,7 +31,10 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
     """Return findings that say which recipe the program was run by, or that none was found."""
     written, discovery = runnable.override.recipe, runnable.discovery or Discovery()
     findings = []
-    if written:
+    lacks_the_file = written and not paths_matching(
+        written.main or "", runnable.submission.handed_in
+    )
+    if written and not (written.main and written.gives_only_main and lacks_the_file):
         message = "It was run by the marker's recipe, and not as the handout says."
         findings.append(Finding("recipe", message, role=Role.DECISION))
     if discovery.recipe:

@@ -419,7 +419,8 @@ def _hold_back_a_zero(
         return result
     topic = Topic(UNCONFIRMED_ZERO)
     if answer := doubts.answer_to(topic):
-        return replace(result, findings=(*result.findings, _confirmed_zero(answer.reason)))
+        reason = "" if answer.reason in doubts.hidden_reasons else answer.reason
+        return replace(result, findings=(*result.findings, _confirmed_zero(reason)))
 
     example = _commonest_failure(undecided)
     doubts.ask_about_a_zero(example.id, example.findings[:2], total(c.max_score for c in undecided))
@@ -438,7 +439,7 @@ def _commonest_failure(cases: Sequence[CaseResult]) -> CaseResult:
 
 
 def _confirmed_zero(reason: str) -> Finding:
-    return decision_note(f"The marker confirmed the zero: {reason}")
+    return decision_note("The marker confirmed the zero" + (f": {reason}" if reason else "."))
 
 
 def _comments_with_their_code(submission: Submission, override: Override) -> tuple[Comment, ...]:

@@ -50,7 +50,7 @@ def score(id="ada"):
 
 
 def attempt(grader, id="ada"):
-    return re.search(r"about: (\w+)", grader("show", id).output)[1]
+    return re.search(r"about: (\S+)", grader("show", id).output)[1]
 
 
 @pytest.mark.parametrize("second", [WRONG, RIGHT])

@@ -91,3 +91,13 @@ def test_an_attempt_is_withdrawn_from_the_submissions_page(serve, grader):
     assert "ada" not in results()
     server.fetch("undo", {"_": ""})
     assert results()["ada"]["score"] == 2
+
+
+def test_a_decision_that_was_replaced_can_be_made_again(serve):
+    raj, ann = serve("--marker", "raj"), serve("--marker", "ann")
+    raj.decide("item", "ada", {"score": "1", "reason": "x"}, item="style")
+    ann.decide("item", "ada", {"score": "0", "reason": "x"}, item="style")
+    ann.decide("item", "ada", {"score": "2"}, item="style")
+    assert "Markers disagree" not in raj.fetch()[2]
+    raj.decide("item", "ada", {"score": "1", "reason": "x"}, item="style")
+    assert "Markers disagree" in raj.fetch()[2]

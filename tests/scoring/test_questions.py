@@ -123,3 +123,20 @@ def test_markers_who_agree_in_other_words_raise_none(score):
 def test_a_name_that_can_be_no_attempt_or_decision_is_refused(score, field):
     with pytest.raises(SetupError, match=r"0\.yaml:1: .* from `grader show`"):
         score("one two three", MARK % (1, f", {field}"))
+
+
+def test_old_decisions_that_disagree_can_only_be_removed(score):
+    old = [MARK % (points, ", about: abcdef") for points in (1, 2)]
+    [question] = score("one two three", *old).questions
+    assert (question.code, [option.name for option in question.options]) == (
+        "stale-override",
+        ["drop"],
+    )
+
+
+def test_a_reason_about_a_hidden_case_is_not_repeated_for_the_zero(tmp_path):
+    cases = "assignment: echo\ncases: [{name: one}, {name: two, hidden: true}]"
+    review = "{review: {verdict: fail, reason: It should print two}}"
+    runnable = runnable_in(tmp_path, cases=cases, decisions=[review])
+    result = drive(runnable, lambda case: printed("blurred?" if case.hidden else "no"))[0]
+    assert [finding.message for finding in result.findings] == ["The marker confirmed the zero."]

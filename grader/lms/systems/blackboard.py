@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from fractions import Fraction
 
-from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.intake.upload import Attempt, Bundle, Entry, Upload, id_from_time
 from grader.lms.gradebook import NUMBER, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, System
@@ -117,7 +117,7 @@ def _to_attempt(time: datetime, attempt: _AttemptFiles) -> Attempt:
         if original.strip(". "):
             originals[stored] = original
     files = [(originals.get(entry.name, name), entry) for name, entry in attempt.files]
-    return Attempt((Bundle.of(files),), time)
+    return Attempt((Bundle.of(files),), time, upload_id=id_from_time(time))
 
 
 class _GradeCenter(Gradebook):

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from grader.course.datetimes import DateStyle, read_moment
 from grader.intake.submission import SystemRecord
-from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.intake.upload import Attempt, Bundle, Entry, Upload, id_from_time
 from grader.lms.gradebook import NUMBER, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, Feedback, System
@@ -94,7 +94,9 @@ def _to_upload(by_date: dict[str, _Files], times: dict[str, datetime]) -> Upload
     attempts = []
     for date in dates:
         files = [(match["file"] or "", file) for match, file in by_date[date]]
-        attempts.append(Attempt((Bundle.of(files),), times.get(date), findings=findings))
+        time = times.get(date)
+        upload_id = id_from_time(time) if time else ""
+        attempts.append(Attempt((Bundle.of(files),), time, findings=findings, upload_id=upload_id))
     address = f"{entry.name}/" if entry.is_folder else f"{last['prefix']} - "
     record = SystemRecord(address, time_doubt=doubt)
     return Upload(last["user"], tuple(attempts), name=printable(last["student"]), record=record)

@@ -13,7 +13,7 @@ from pydantic import BaseModel, BeforeValidator, Field, TypeAdapter
 from grader.course.datetimes import read_moment
 from grader.intake.collector import Collector
 from grader.intake.submission import SystemRecord
-from grader.intake.upload import Attempt, Bundle, Entry, Upload
+from grader.intake.upload import Attempt, Bundle, Entry, Upload, id_from_time
 from grader.lms.gradebook import Gradebook, read_points
 from grader.lms.ids import is_blank
 from grader.lms.sheet import Row, Sheet
@@ -75,7 +75,7 @@ def _read_download(entries: list[Entry]) -> Download:
             raise SetupError(
                 f"Two students in the export have the id {id}. Correct the roster in Gradescope."
             )
-        attempt = Attempt((bundle,), record.created_at)
+        attempt = Attempt((bundle,), record.created_at, upload_id=id_from_time(record.created_at))
         attempts = (*upload.attempts, attempt)
         # The history may list earlier attempts whose files are not in the export.
         absent = {*upload.record.absent_attempts, *(one.created_at for one in record.history)}
