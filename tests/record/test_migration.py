@@ -137,3 +137,12 @@ def test_an_interrupted_migration_is_harmless(grader, monkeypatch, name, owner, 
     assert after == marks(before)
     original = json.loads((ROOT / "tests/stored" / name / "results/ledger.json").read_text())
     assert ledger.decided_on == original["decided_on"]
+
+
+def test_decisions_from_0_2_about_one_of_several_attempts_keep_their_meaning(run, grader):
+    """Ada's `late` let her second upload count, and was in question. Bob's report came alone."""
+    before = stored("course-2-attempts")
+    assert marks(before) == {"ada": ("review", 1.9), "bob": ("marked", 2)}
+    assert run().exit_code == 1
+    assert (results()["ada"]["status"], marks(results())["bob"]) == ("review", ("marked", 2))
+    assert grader("show", "bob").output.count("handed in at") == 2
