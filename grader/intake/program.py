@@ -57,6 +57,8 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     findings = _normalise_text(files, language)
     findings += fix_include_backslashes(files, language)
     findings += _match_import_case(files, language)
+    if language.links_sources:
+        _copy_to_lower_case_endings(files, language, source.path)
     folder = source.path.parent
     # `stem` is what the main file will be called, and `name` is what will be run. They differ from
     # the assignment's main name only if the language names its files after their classes.
@@ -139,6 +141,13 @@ def _normalise_text(files: Files, language: Language) -> list[Finding]:
         if paths:
             findings.append(Finding(issue, f"{_TEXT_MESSAGES[issue]} {listed(paths)}."))
     return findings
+
+
+def _copy_to_lower_case_endings(files: Files, language: Language, main: PurePosixPath) -> None:
+    """Copy a helper such as `UTIL.C` to `UTIL.c`, as the compiler tells languages by the ending."""
+    for path in map(PurePosixPath, list(files)):
+        if path != main and path.suffix.lower() in language.extensions:
+            files.setdefault(str(path.with_suffix(path.suffix.lower())), files[str(path)])
 
 
 def _match_import_case(files: Files, language: Language) -> list[Finding]:

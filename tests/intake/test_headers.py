@@ -91,3 +91,10 @@ def test_iostream_is_read_first_only_if_that_changes_nothing(tmp_path, top, file
     program = read(tmp_path, {"ada.zip": zipped(files)}).program
     options = precompiled_header_options(program, program.source_sets[0])
     assert options == (("-include", "iostream") if is_moved else ())
+
+
+@pytest.mark.parametrize("ending", [".c", ".cpp"])
+def test_a_helper_whose_ending_is_in_capitals_is_built_too(tmp_path, ending):
+    files = {f"ThreeDigits{ending}": "int main() {}\n", f"UTIL{ending.upper()}": "int f();\n"}
+    program = read(tmp_path, {"ada.zip": zipped(files)}).program
+    assert program.source_sets[0] == (f"ThreeDigits{ending}", f"UTIL{ending}")
