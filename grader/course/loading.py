@@ -278,7 +278,7 @@ def _yaml_entries(
     if not assignment or not cases or not isinstance(cases.value, list):
         return []
     nodes = list(cases.parts.values())
-    if _takes_stdin(schemas[assignment]) and _is_hidden(_folders_below(assignment, path, root)):
+    if _is_in_a_hidden_folder(assignment, path, root):
         nodes = [_hidden_by_default(node) for node in nodes]
     return [(assignment, path, node) for node in nodes]
 
@@ -332,7 +332,8 @@ def _stdin_entries(
             continue
         # sample/1.in and secret/1.in need different names.
         name = path.stem if uses[assignment, path.stem] == 1 else "-".join([*folders, path.stem])
-        fields = {"name": name, "stdin": stdin, "hidden": _is_hidden(folders)}
+        is_hidden = _is_in_a_hidden_folder(assignment, path, root)
+        fields = {"name": name, "stdin": stdin, "hidden": is_hidden}
         yield assignment, path, Node(fields, 1, {"name": Node(name, 1)})
 
 
@@ -385,5 +386,11 @@ def _folders_below(assignment: str, path: Path, root: Path) -> tuple[str, ...]:
     return folders[places[-1] + 1 :] if places else ()
 
 
-def _is_hidden(folders: tuple[str, ...]) -> bool:
+def _is_in_a_hidden_folder(assignment: str, path: Path, root: Path) -> bool:
+    """Return True if a folder called secret or hidden holds a file of cases.
+
+    It counts if it is below `root` or below the assignment's folder. A course that is merely kept
+    in such a folder still has public cases.
+    """
+    folders = (*path.relative_to(root).parts[:-1], *_folders_below(assignment, path, root))
     return any(folder.lower() in _HIDDEN_FOLDERS for folder in folders)
