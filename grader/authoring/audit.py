@@ -32,7 +32,7 @@ class Audit:
     guessable: list[str]
     """The parts of an answer that a program could make up."""
     redundant: dict[str, list[str]]
-    """Each case that could be removed, with the cases that do its job."""
+    """Maps each case that could be removed to the other cases that catch the same mistakes."""
     ambiguous: list[str]
     """The cases whose answer depends on a point that the handout leaves open."""
     repeats: dict[str, str]

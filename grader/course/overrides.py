@@ -40,7 +40,7 @@ class Answer:
     code: str = ANY_CODE
     """The question that it answers. A `review` names none."""
     topics: frozenset[Topic] | None = None
-    """What was asked when it was written. It is None until the record has filled that in."""
+    """The questions and cases that this answer covers, or None until the record fills them in."""
 
     def covers(self, topic: Topic) -> bool:
         if self.code not in (ANY_CODE, topic.code):
@@ -154,7 +154,7 @@ class Override:
 
     applied: Decisions = ()
     stale: Decisions = ()
-    """Those of `applied` that are about another attempt. They count until the marker is asked."""
+    """The decisions about another attempt. They count only towards the provisional score."""
     disagreements: Sequence[Decisions] = ()
     """Each set of decisions that settle one thing differently. The first counts meanwhile."""
     can_keep_the_stale: bool = True

@@ -66,7 +66,7 @@ class Item:
 
 @dataclass
 class Contents:
-    """What was kept of one bundle, and what was not."""
+    """Holds the files that were unpacked from one bundle, and notes those that were left out."""
 
     files: Files = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)

@@ -29,7 +29,7 @@ class Kind(StrEnum):
     STALE = "stale"
     DISAGREEMENT = "disagreement"
     ERROR = "error"
-    """No decision can settle it. The marker has to fix something, and run the grader again."""
+    """A question that no decision can settle. The marker must fix its cause, and run again."""
     INVALID = "invalid"
     SAME_OUTPUT = "same-output"
 

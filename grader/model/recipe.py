@@ -138,7 +138,7 @@ class Discovery:
     unclear: tuple[str, ...] = ()
     """The groups in the recipe's `lacks` that the program may have after all."""
     seen: tuple[str, ...] = ()
-    """What the marker should know, as lines that are safe to print."""
+    """Lines that tell the marker what the search for a recipe saw. They are safe to print."""
 
 
 @dataclass(frozen=True)

@@ -151,10 +151,12 @@ def _with_what_was_known(
     later attempt than this one, and may not even be in this download.
     """
     details, known = attempt.details, twin.details
-    is_another_uploads = details.time in later_times if details.time else not is_last
-    if is_another_uploads:
+    has_a_later_uploads_time = details.time and details.time in later_times
+    is_left_out_of_the_file = not details.time and not is_last
+    if has_a_later_uploads_time or is_left_out_of_the_file:
         return replace(attempt, details=replace(details, time=known.time))
     if not details.time and not attempt.is_timed:
+        # A plain folder says nothing about times, so it can't correct the course system.
         details = replace(
             details, time=known.time, flagged_late=known.flagged_late, upload_id=known.upload_id
         )

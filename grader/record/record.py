@@ -70,7 +70,7 @@ class Marking:
     decided_ids: tuple[str, ...] = ()
     """The students who had decisions, in a folder that did not record which files held them."""
     has_lost_its_history: bool = False
-    """Only results.json was left when this record was made."""
+    """True if the record was rebuilt from results.json alone, and so lacks earlier attempts."""
 
 
 class Anchor(NamedTuple):

@@ -220,11 +220,9 @@ class Doubts:
                 for decision in stale
             ]
             finding = Finding(STALE_OVERRIDE, message, tuple(lines), needs_a_person=True)
-            options: tuple[Option, ...] = (
-                Option("drop", "Remove them", self._in_place_of(stale, ())),
-            )
-            if self._override.can_keep_the_stale:
-                options = (Option("keep", "Keep them", self._in_place_of(stale, stale)), *options)
+            keep = Option("keep", "Keep them", self._in_place_of(stale, stale))
+            drop = Option("drop", "Remove them", self._in_place_of(stale, ()))
+            options = (keep, drop) if self._override.can_keep_the_stale else (drop,)
             evidence = (replace(finding, detail=tuple(map(_summary, stale))),)
             title = "Changed since it was decided"
             self.open.append(Question(STALE_OVERRIDE, Kind.STALE, title, evidence, options, points))

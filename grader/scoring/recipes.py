@@ -31,10 +31,7 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
     """Return findings that say which recipe the program was run by, or that none was found."""
     written, discovery = runnable.override.recipe, runnable.discovery or Discovery()
     findings = []
-    lacks_the_file = written and not paths_matching(
-        written.main or "", runnable.submission.handed_in
-    )
-    if written and not (written.main and written.gives_only_main and lacks_the_file):
+    if written and _changes_how_it_is_run(written, runnable.submission):
         message = "It was run by the marker's recipe, and not as the handout says."
         findings.append(Finding("recipe", message, role=Role.DECISION))
     if discovery.recipe:
@@ -50,6 +47,13 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
         message = "We found no way to give it an input that it then solves."
         findings.append(Finding(NO_RECIPE, message, discovery.seen))
     return findings
+
+
+def _changes_how_it_is_run(recipe: Recipe, submission: Submission) -> bool:
+    """Return False for a recipe that only names a main file, which this attempt does not have."""
+    if recipe.main and recipe.gives_only_main:
+        return bool(paths_matching(recipe.main, submission.handed_in))
+    return True
 
 
 def _as_yaml_lines(submission: Submission, found: Recipe, written: Recipe | None) -> list[str]:

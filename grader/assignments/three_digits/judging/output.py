@@ -67,7 +67,7 @@ class Symptom(NamedTuple):
 
 
 class Kind(Enum):
-    """What one line of an output seems to be."""
+    """The kinds of line that a program's output can hold."""
 
     LIST = auto()
     """States and punctuation, with no words."""
