@@ -198,6 +198,7 @@ class LateSection(Section):
     percent_a_day: Percent = Decimal(5)
     most_days: Annotated[int, Field(ge=0, le=3650)] = 3
     of: Literal["earned", "maximum"] = "earned"
+    applied_by: Literal["grader", "course-system"] | None = None
 
 
 def _read_deadline(text: Any, known: ValidationInfo) -> datetime:

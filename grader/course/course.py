@@ -29,6 +29,8 @@ class LatePolicy:
     percent_a_day: Fraction
     most_days: int
     is_of_the_maximum: bool
+    applied_by: str | None = None
+    """Who takes the deduction off: `grader` or `course-system`, if the course has said."""
 
     def percent(self, days: int) -> Fraction:
         if days > self.most_days:

@@ -196,7 +196,9 @@ def _make_exercise(
         judge_together=assignment.judge_together,
         diagnosis=assignment.diagnosis,
         deadline=section.deadline and Deadline(section.deadline),
-        late_policy=LatePolicy(Fraction(late.percent_a_day), late.most_days, late.of == "maximum"),
+        late_policy=LatePolicy(
+            Fraction(late.percent_a_day), late.most_days, late.of == "maximum", late.applied_by
+        ),
         items={name: item.rubric() for name, item in section.items.items()},
     )
 
