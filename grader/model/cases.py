@@ -9,6 +9,7 @@ from fractions import Fraction
 from typing import Protocol
 
 from grader.model.findings import Finding, Role, Verdict, with_role
+from grader.model.questions import Question
 from grader.util.errors import GraderError
 
 UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
@@ -45,6 +46,10 @@ class Judgement:
     """
     if_upheld: "Judgement | None" = None
     """Under review, the verdict and cause to give if the doubts go against the student."""
+    questions: tuple[Question, ...] = ()
+    """Open questions for the whole assignment. If all are answered `pass`, this output is right."""
+    key_without_prompts: "Key | None" = None
+    """If the prompts may be what is wrong, the key that judges a run which leaves them out."""
 
     def __post_init__(self) -> None:
         if self.verdict is Verdict.PASS or not self.findings:
