@@ -64,7 +64,7 @@ assignments:
 # With true, a right answer in the wrong format fails its case, and there is no deduction.
 strict_format: false
 
-# Percentages of the points earned. Each is taken at most once from a submission.
+# Percentages of what the cases earn. Each is taken at most once from a submission.
 deductions:
   format: 5             # right states, wrongly presented; at most half of what those cases earn
   nested-folder: 0      # the program is inside a folder

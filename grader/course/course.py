@@ -72,28 +72,43 @@ class Rubric:
     comments: Mapping[str, Criterion] = field(default_factory=dict)
 
     def score(self, base: Fraction | None, level: str | None, comments: Sequence[str]) -> Fraction:
-        """Add the comments' points to the level's or to `base`, within the item's range.
+        """Add the comments' points to the level's or to `base`, within the item's range."""
+        added = total(self.comments[name].points for name in comments)
+        return min(self.points, max(Fraction(0), self._start(base, level) + added))
 
-        With neither, the marking starts from full marks if any comment deducts, and else from 0.
+    def explanation(
+        self, level: str | None, comments: Sequence[str], base: Fraction | None = None
+    ) -> list[str]:
+        """Return the text that the student reads, with a line for each choice.
+
+        A comment shows the points that it really gave or took, which the item's range can cut.
+        """
+        added = total(self.comments[name].points for name in comments)
+        excess = self._start(base, level) + added - self.score(base, level, comments)
+        lines = []
+        for name in reversed(comments):
+            comment, cut = self.comments[name], Fraction(0)
+            if comment.points * excess > 0:
+                cut = min(comment.points, excess, key=abs)
+            excess -= cut
+            paid = comment.points - cut
+            lines.append(comment.text + (f" ({rounded(paid):+})" if paid else ""))
+        if level:
+            lines.append(self.levels[level].text)
+        return lines[::-1]
+
+    def _start(self, base: Fraction | None, level: str | None) -> Fraction:
+        """Return the points to which the comments are added.
+
+        With no level and no `base`, that is full marks, or 0 if the comments can only add.
         """
         if level:
-            base = self.levels[level].points
-        elif base is None:
-            deducts = any(comment.points < 0 for comment in self.comments.values())
-            adds = any(comment.points > 0 for comment in self.comments.values())
-            base = Fraction(0) if adds and not deducts else self.points
-        added = total(self.comments[name].points for name in comments)
-        return min(self.points, max(Fraction(0), base + added))
-
-    def explanation(self, level: str | None, comments: Sequence[str]) -> list[str]:
-        """Return the text that the student reads, with a line for each choice."""
-        lines = [self.levels[level].text] if level else []
-        for name in comments:
-            comment = self.comments[name]
-            lines.append(
-                comment.text + (f" ({rounded(comment.points):+})" if comment.points else "")
-            )
-        return lines
+            return self.levels[level].points
+        if base is not None:
+            return base
+        deducts = any(comment.points < 0 for comment in self.comments.values())
+        adds = any(comment.points > 0 for comment in self.comments.values())
+        return Fraction(0) if adds and not deducts else self.points
 
 
 FORMAT_DEDUCTION = "format"
@@ -102,7 +117,7 @@ FORMAT_DEDUCTION = "format"
 @dataclass(frozen=True)
 class Policy:
     deductions: Mapping[str, Fraction]
-    """The percentage of the mark that each finding costs, by its code."""
+    """The percentage of the cases' points that each finding costs, by its code."""
     strict_format: bool
 
 

@@ -92,9 +92,7 @@ def _shown_deductions(result: SubmissionResult) -> list[Deduction]:
     for deduction in result.deductions:
         if deduction.code == FORMAT_DEDUCTION:
             points = deduction.points - moved
-            earned = (
-                total([c.score for c in result.cases] + [i.score for i in result.items]) - moved
-            )
+            earned = total(case.score for case in result.cases) - moved
             is_capped = points < earned * deduction.percent / 100
             deduction = replace(deduction, points=points, capped=is_capped)
         if deduction.points or deduction.code != FORMAT_DEDUCTION:

@@ -13,7 +13,7 @@ from grader.course.course import FORMAT_DEDUCTION, LATE_DEDUCTION, Course, Exerc
 from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair, editable_text
-from grader.intake.submission import OVER_LIMIT, UNKNOWN_ASSIGNMENT, Submission
+from grader.intake.submission import LEFT_OUT, OVER_LIMIT, UNKNOWN_ASSIGNMENT, Submission
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict, cause_first
@@ -316,7 +316,7 @@ def _add_up(
     """Add the hand-marked items to the cases' points, and take off the deductions."""
     override, is_invalid = course.override_for(submission), result.status is Status.INVALID
     timeliness = timeliness_of(submission, exercise, course)
-    items = _items(exercise, override, is_invalid=is_invalid)
+    items = _items(exercise, override, is_empty=is_invalid and _holds_nothing(submission))
     findings = (*result.findings, *timeliness.findings, *_ask_for_items(items, exercise, doubts))
     result = replace(
         result,
@@ -329,7 +329,7 @@ def _add_up(
         return replace(result, status=Status.ERROR, score=None)
 
     earned = total(case.score for case in result.cases) + total(item.score for item in items)
-    if is_invalid and not earned:
+    if is_invalid and all(item.score == 0 for item in items):
         # It gets nothing however late it was, so there is nothing to ask.
         return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
     doubts.open += timeliness.questions
@@ -337,44 +337,56 @@ def _add_up(
     percents = {finding.code: course.policy.deductions.get(finding.code) for finding in findings}
     if override.repair:
         percents[REPAIR] = override.repair.deduction
-    percents[LATE_DEDUCTION] = exercise.late_policy.percent(timeliness.days_late)
-    deductions = _deductions(percents, result.cases, earned, exercise)
-    return replace(
-        result, score=earned - total(d.points for d in deductions), deductions=deductions
-    )
+    deductions = _deductions(percents, result.cases)
+    mark = earned - total(deduction.points for deduction in deductions)
+    if percent := exercise.late_policy.percent(timeliness.days_late):
+        # The report was as late as the program, so this one comes off the items too.
+        whole = exercise.max_score if exercise.late_policy.is_of_the_maximum else earned
+        points = min(mark, whole * percent / 100)
+        deductions.append(Deduction(LATE_DEDUCTION, percent, points))
+        mark -= points
+    return replace(result, score=mark, deductions=tuple(deductions))
 
 
 def _deductions(
-    percents: dict[str, Fraction | None],
-    cases: Sequence[CaseResult],
-    earned: Fraction,
-    exercise: Exercise,
-) -> tuple[Deduction, ...]:
-    """Turn each percentage into points. Together they never take the mark below zero."""
-    deductions, left = [], earned
+    percents: dict[str, Fraction | None], cases: Sequence[CaseResult]
+) -> list[Deduction]:
+    """Turn each percentage for a fault of the program into points, which come off its cases."""
+    deductions = []
+    earned = left = total(case.score for case in cases)
     for code, percent in percents.items():
         if not percent:
             continue
-        is_of_the_maximum = code == LATE_DEDUCTION and exercise.late_policy.is_of_the_maximum
-        points = (exercise.max_score if is_of_the_maximum else earned) * percent / 100
-        is_capped = False
+        points, is_capped = earned * percent / 100, False
         if code == FORMAT_DEDUCTION:
             # A right answer that is wrongly presented must stay worth more than a wrong one.
-            most = total(case.score for case in cases if case.misformatted) / 2
+            most = _misformatted_points(cases) / 2
             is_capped, points = points > most, min(points, most)
         points = min(points, left)
         deductions.append(Deduction(code, percent, points, is_capped))
         left -= points
-    return tuple(deductions)
+    return deductions
 
 
-def _items(exercise: Exercise, override: Override, *, is_invalid: bool) -> tuple[Item, ...]:
+def _holds_nothing(submission: Submission) -> bool:
+    """Return True if an upload that has no program holds nothing else for a person to read.
+
+    A report can have any file name, and can be inside an archive that we could not open.
+    """
+    if submission.cause.code != "no-source" or submission.documents:
+        return False
+    if any(finding.code == LEFT_OUT for finding in submission.findings):
+        return False
+    return not any(contents.strip() for contents in submission.handed_in.values())
+
+
+def _items(exercise: Exercise, override: Override, *, is_empty: bool) -> tuple[Item, ...]:
     items, marked = [], override.items
     for name, rubric in exercise.items.items():
         if decision := marked.get(name):
             items.append(Item(name, decision.value, rubric.points, decision.reason))
         else:
-            items.append(Item(name, Fraction(0) if is_invalid else None, rubric.points))
+            items.append(Item(name, Fraction(0) if is_empty else None, rubric.points))
     return tuple(items)
 
 
@@ -484,5 +496,5 @@ def hidden_format_deduction(result: SubmissionResult) -> Fraction:
     return max(Fraction(0), deducted - public / 2)
 
 
-def _misformatted_points(cases: list[CaseResult]) -> Fraction:
+def _misformatted_points(cases: Sequence[CaseResult]) -> Fraction:
     return total(case.score for case in cases if case.misformatted)
