@@ -207,6 +207,13 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
     """Return a hash of the settings that bear on one assignment, and of the programs they name."""
     settings = read_mapping(config)
     own = as_mapping(as_mapping(settings.pop("assignments", None)).get(assignment))
+    late = as_mapping(own.get("late"))
+    if "applied_by" in late:
+        # Only an export reads this setting, so adding it leaves the results current.
+        del late["applied_by"]
+        own["late"] = late
+        if not late:
+            del own["late"]
     programs = []
     for path in marking_programs(config, assignment, keys):
         files = sorted(path.rglob("*")) if os.path.isdir(path) else [path]
