@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from functools import cached_property
 
-from grader.course.overrides import NO_OVERRIDE, Decisions, Override, resolve
+from grader.course.overrides import NO_OVERRIDE, Decision, Decisions, Override, resolve
 from grader.intake.reader import Reader
 from grader.intake.repair import Repair
 from grader.intake.submission import Packaging, Program, Submission
@@ -210,14 +210,27 @@ class Course:
         decisions = self.overrides.get(submission.owner)
         return resolve(decisions, submission) if decisions else NO_OVERRIDE
 
+    def extension_for(self, submission: Submission) -> Decision[datetime | timedelta] | None:
+        """Return the marker's extension. A team has the longest of its members'."""
+        exercise = self.exercise_of(submission)
+        if not exercise or not (deadline := exercise.deadline):
+            return None
+        extensions = self.override_for(submission).extensions
+        return max(
+            extensions, key=lambda own: deadline.extended(own.value).last_moment, default=None
+        )
+
     def deadline_for(self, submission: Submission) -> Deadline | None:
         """Return the marker's extension, or else the later of the course's and student's dates."""
         exercise = self.exercise_of(submission)
         if not exercise or not exercise.deadline:
             return None
         deadline, due = exercise.deadline, submission.record.due
-        if extension := self.override_for(submission).extension:
-            return deadline.extended(extension.value)
+        if extension := self.extension_for(submission):
+            deadline = deadline.extended(extension.value)
+            # One member's extension can't cut short what the course system gave another.
+            if not extension.part:
+                return deadline
         return deadline.extended(due) if due and deadline.days_late(due) else deadline
 
     def is_before_the_cut_off(self, submission: Submission, time: datetime | None) -> bool:

@@ -55,7 +55,7 @@ class Decision(Generic[Value]):
     key: str
     """Its kind, such as `mark` or `items`."""
     part: str
-    """The case or the item that it is filed under, if any."""
+    """The case or the item that it is filed under, or the member whose extension it is."""
     value: Value
     reason: str = ""
     about: str | None = None
@@ -67,6 +67,8 @@ class Decision(Generic[Value]):
     """Its file and line."""
     written: Mapping[str, Any] = field(default_factory=dict)
     """Its fields as the file has them, so that another marker can adopt it."""
+    written_under: str = ""
+    """The name that the file has it under, if that is not the submission's id."""
 
     @property
     def name(self) -> str:
@@ -171,8 +173,9 @@ class Override:
         return decision.value if decision else None
 
     @property
-    def extension(self) -> Decision[datetime | timedelta] | None:
-        return self._find("extension")
+    def extensions(self) -> list[Decision[datetime | timedelta]]:
+        """Return the submission's own extension, and those of a team's members."""
+        return self._all("extension")
 
     @property
     def days_late(self) -> Decision[int] | None:

@@ -81,7 +81,7 @@ class IdIndex(Generic[Value]):
         for id, value in pairs:
             if not id:
                 continue
-            for values in (self._exact[id], self._loose[_loose_key(id)]):
+            for values in (self._exact[id], self._loose[loose_key(id)]):
                 if not any(value is other for other in values):
                     values.append(value)
 
@@ -89,10 +89,10 @@ class IdIndex(Generic[Value]):
         return self._exact.get(id, [])
 
     def loosely(self, id: str) -> list[Value]:
-        return self._loose.get(_loose_key(id), [])
+        return self._loose.get(loose_key(id), [])
 
 
-def _loose_key(id: str) -> str:
+def loose_key(id: str) -> str:
     """Normalise an id, so that `0429` equals `429.0`, and `Team-7` equals `group 07`."""
     id = unicodedata.normalize("NFKC", id).casefold()
     if number := re.fullmatch(r"0*(\d+?)(?:[.,]0{1,2})?", id):

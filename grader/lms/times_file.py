@@ -8,19 +8,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from grader.course.course import Deadline
 from grader.course.datetimes import DateStyle, read_moment
 from grader.course.yaml_file import Problems
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
-from grader.lms.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded
+from grader.lms.ids import GROUP_TITLES, ID_TITLES, is_a_participant, is_blank, is_rounded, plain_id
+from grader.lms.names import NAME_TITLES, Listed, Names, people_in
 from grader.lms.roster import Roster
 from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_sheet
 from grader.lms.system import System
 from grader.lms.systems import SYSTEMS
 from grader.util.errors import SetupError
-from grader.util.text import close_match, excerpt
+from grader.util.text import excerpt
 
 # The second pattern is tried only if no title matches the first.
 _TIME_TITLES = (r"submi|handed|turned in|abgabe", r"time|date|when|modified")
@@ -31,22 +33,28 @@ _MAX_FROM_DEADLINE = timedelta(days=366)
 _MAX_UNREADABLE = 20
 
 
+class TimesFile(NamedTuple):
+    hand_ins: dict[str, HandIn]
+    """What the file says about each submission, by its id."""
+    people: list[Listed]
+
+
 def read_times(
     path: Path, submissions: Sequence[Submission], deadline: Deadline, systems: Collection[System]
-) -> dict[str, HandIn]:
-    """Return the hand-in details that the file gives for each submission's id.
-
-    `systems` are the course systems that the submissions were downloaded from.
-    """
+) -> TimesFile:
+    """Read a file of times. `systems` are those that the submissions were downloaded from."""
     sheet = read_sheet(path, _header_score, _WANTED_HEADER)
     roster, by_line = _read_rows(sheet, deadline, systems)
     if not by_line:
-        return {}
+        return TimesFile({}, [])
 
+    names = Names(submissions)
+    roster = _with_ids_for_names(roster, names)
+    matches = roster.matches(submissions, roster.own_teams(submissions))
     problems = Problems()
     owners: dict[int, str] = {}
     found: dict[str, HandIn] = {}
-    for match in roster.matches(submissions, roster.own_teams(submissions)):
+    for match in matches:
         id = match.work.id
         for row in match.rows:
             if not (hand_in := by_line.get(row.line)):
@@ -62,13 +70,31 @@ def read_times(
     # An unmatched time is an error, since it may be a late student's under a mistyped id.
     for row in roster.rows:
         if row.line in by_line and by_line[row.line].time and row.line not in owners:
-            problems.add(path, row.line, _unmatched_message(row, roster, submissions))
+            problems.add(path, row.line, _unmatched_message(row, roster, names))
     problems.raise_if_any()
     # A marker's file may list only the late students, but a worksheet should list everyone.
     if roster.is_a_worksheet:
         for submission in submissions:
             found.setdefault(submission.id, HandIn(doubt="The worksheet has no row for it."))
-    return found
+    return TimesFile(found, people_in(roster, matches))
+
+
+def _with_ids_for_names(roster: Roster, names: Names) -> Roster:
+    """Put each submission's id in place of any other name that the marker has typed for it."""
+    if roster.is_a_worksheet or len(roster.id_columns) != 1:
+        return roster
+    (column,), problems, rows = roster.id_columns, Problems(), []
+    for row in roster.rows:
+        try:
+            fit = names.find(row[column])
+        except SetupError as error:
+            problems.add(roster.sheet.path, row.line, str(error))
+            continue
+        if fit and fit.id and fit.id != plain_id(row[column]):
+            row = replace(row, raw=[*row.raw[:column], fit.id, *row.raw[column + 1 :]])
+        rows.append(row)
+    problems.raise_if_any()
+    return replace(roster, rows=rows)
 
 
 def _read_rows(
@@ -81,6 +107,8 @@ def _read_rows(
     rows = sheet.body
     is_numbered = any(system.numbers_participants for system in systems)
     columns = columns_titled(ID_TITLES, sheet.titles)
+    if not columns_titled(ID_TITLES + GROUP_TITLES, sheet.titles):
+        columns = columns_titled(NAME_TITLES, sheet.titles)
     if is_numbered and rows and is_a_participant(rows[0][0]):
         columns = [0]
     hint = "Give it one column of ids, spelt as in the results"
@@ -103,24 +131,20 @@ def _read_rows(
 
 
 def _merge_teammates(one: HandIn, other: HandIn) -> HandIn:
-    """Combine the hand-ins of two members of a team. Only one of them may have an extension."""
+    """Combine the hand-ins of two members of a team, which gets the later of their due dates."""
     if not (one.time and other.time):
         return one if one.time else other
-    findings = one.findings or other.findings
-    if one.due == other.due:
-        return HandIn(one.time, one.due, one.doubt or other.doubt, findings)
-    earliest = min(one.due, other.due) if one.due and other.due else None
-    return HandIn(one.time, earliest, "Its members have different due dates.", findings)
+    due = max(filter(None, (one.due, other.due)), default=None)
+    return HandIn(one.time, due, one.doubt or other.doubt, one.findings or other.findings)
 
 
-def _unmatched_message(row: Row, roster: Roster, submissions: Sequence[Submission]) -> str:
+def _unmatched_message(row: Row, roster: Roster, names: Names) -> str:
     for column in roster.id_columns:
         if is_rounded(row[column]):
             return f"the id {row[column]} has lost digits."
     columns = roster.id_columns or columns_titled(GROUP_TITLES, roster.sheet.titles)
     id = next((row[column] for column in columns if row[column]), "a row with no id")
-    known_ids = [submission.id for submission in submissions]
-    hint = close_match(id, known_ids) or " Correct or delete the row."
+    hint = names.hint(id) or " Correct or delete the row."
     return f"there is a time for {excerpt(id)}, which matches no submission.{hint}"
 
 
@@ -161,7 +185,8 @@ def _header_score(titles: list[str]) -> int:
 
 
 def _is_the_header(titles: list[str]) -> bool:
-    return bool(_time_columns(titles) and columns_titled(ID_TITLES + GROUP_TITLES, titles))
+    who = columns_titled(ID_TITLES + GROUP_TITLES + NAME_TITLES, titles)
+    return bool(who and _time_columns(titles))
 
 
 def _time_columns(titles: list[str]) -> list[int]:

@@ -10,6 +10,7 @@ from grader.intake.cohort import read_attempts
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
 from grader.lms.layout import find_uploads
+from grader.lms.names import Listed, Names
 from grader.lms.times_file import read_times
 from grader.marking.context import Context
 from grader.model.results import Owner
@@ -29,10 +30,17 @@ class ClassList:
     """The course system that it came from, if it is from exactly one."""
     is_timed: bool
     notices: tuple[str, ...]
+    people: dict[str, list[Listed]]
+    """Those whom the file of times lists, by its assignment."""
 
     @property
     def assignments(self) -> list[str]:
         return list(dict.fromkeys(assignment for assignment, _ in self.attempts if assignment))
+
+    def names(self, assignment: str) -> Names:
+        """Return the names in this download alone, for a command that keeps no record."""
+        works = [own[-1].details for owner, own in self.attempts.items() if owner[0] == assignment]
+        return Names(works, self.people.get(assignment, ()))
 
 
 def read_class(
@@ -59,6 +67,7 @@ def read_class(
     if systems:
         context.announce("Download", ", ".join(systems))
     notices = [f"{name} belongs to nobody, and was not marked." for name in layout.unmatched_files]
+    people: dict[str, list[Listed]] = {}
 
     def stated_times(submissions: list[Submission]) -> dict[str, HandIn]:
         if not times:
@@ -66,7 +75,7 @@ def read_class(
         name, deadline = _the_one_deadline(submissions, course)
         present = {submission.id for submission in submissions}
         absent = [student for student in known_students(name) if student.id not in present]
-        stated = read_times(times, [*submissions, *absent], deadline, layout.systems)
+        stated, people[name] = read_times(times, [*submissions, *absent], deadline, layout.systems)
         if not stated:
             notices.append(f"{times} holds no times.")
         for student in absent:
@@ -87,7 +96,8 @@ def read_class(
         logger.debug("%s, for %s: %s", submission.id, submission.assignment, what)
         read_with = reader.settings_for(owner)
         attempts[owner] = [KeptAttempt.of(each, read_with, is_timed) for each in found[owner]]
-    return ClassList(attempts, systems[0] if len(systems) == 1 else None, is_timed, tuple(notices))
+    download = systems[0] if len(systems) == 1 else None
+    return ClassList(attempts, download, is_timed, tuple(notices), people)
 
 
 def drop_unused_assignments(course: Course, submissions: Sequence[Submission]) -> list[Submission]:

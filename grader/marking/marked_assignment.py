@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 
 from grader.course.course import Course, Runnable
 from grader.intake.submission import Submission
+from grader.lms.names import filed_by_id
 from grader.marking import update
 from grader.marking.context import Context
 from grader.marking.driver import Driver, Setup, StoredProgram
@@ -62,7 +63,9 @@ class MarkedAssignment:
         self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
         course = self._context.ready_to_mark(self._context.course, [name])
-        self.course = update.with_anchors(record, course)
+        self._names = record.names(name)
+        overrides = filed_by_id(course.overrides, record.names)
+        self.course = update.with_anchors(record, replace(course, overrides=overrides))
         self.tools_hash = update.tools_hash(course.exercises[name], marking)
         self._planner = Planner()
 
@@ -81,6 +84,8 @@ class MarkedAssignment:
 
         `working` is the setups that are known to run a right program.
         """
+        if not self._record.names(self.name).has_the_same(self._names):
+            raise SetupError("The folder has learnt more of who is who. Run `grader run` again.")
         submission, tools = self.submission(id), self.marking.tools
         runnable = submission and self.course.runnable(submission)
         if runnable and runnable.program.language.name not in tools.unavailable:

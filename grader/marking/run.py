@@ -12,6 +12,7 @@ from grader.course.course import Course
 from grader.course.files import CourseFiles
 from grader.course.overrides import in_force, withdraws
 from grader.intake.submission import Submission
+from grader.lms.names import filed_by_id
 from grader.marking import course_programs, update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
@@ -23,7 +24,7 @@ from grader.model.runs import Tools
 from grader.record import exports
 from grader.record.attempts import KeptAttempt, counted_attempt, merge_attempts
 from grader.record.folder import open_record, require_same_class, require_same_sources
-from grader.record.record import FILE_NAME, Marking, Record
+from grader.record.record import FILE_NAME, FROM_TIMES, Marking, Record
 from grader.record.sources import (
     Reading,
     Sources,
@@ -39,7 +40,7 @@ from grader.util import cache
 from grader.util.errors import SetupError, requiring_extra
 from grader.util.files import shown_path
 from grader.util.hashing import digest
-from grader.util.text import close_match, counted, listed, squashed
+from grader.util.text import counted, listed, squashed
 
 # `grader review` holds the folder's lock for a moment at a time.
 _SECONDS_FOR_THE_LOCK = 3
@@ -139,11 +140,11 @@ class _Run:
         with record.transaction():
             # A marker who wrote a new decision had not seen this download, so the decision is tied
             # to the student's last result before any new attempt is added.
-            self._course = update.with_anchors(record, self._course)
+            self._filed_and_anchored()
             kept = {name: self._merge(name) for name in self._sources}
             self._replace_unplaced()
             # Students who are new have attempts only now, and `late` and `withdraw` need one.
-            self._course = update.with_anchors(record, self._course)
+            self._course = self._filed_and_anchored()
 
             reader = self._course.reader
             for name, students in kept.items():
@@ -197,6 +198,11 @@ class _Run:
             exports.save_class_reports(record, files, exports.render_class_reports(results))
         return replace(results, submissions=tuple(ours))
 
+    def _filed_and_anchored(self) -> Course:
+        """Return the course with each decision tied to a student and an attempt in the record."""
+        overrides = filed_by_id(self._course.overrides, self._record.names)
+        return update.with_anchors(self._record, replace(self._course, overrides=overrides))
+
     def _merge(self, name: str) -> dict[str, list[KeptAttempt]]:
         """Save one assignment's attempts, old and new, and return them by student."""
         record, options = self._record, self._options
@@ -209,6 +215,12 @@ class _Run:
         kept = record.attempts(name)
         if marking := record.markings().get(name):
             self._require_continuity(name, marking, kept, found)
+        people = self._found.people.get(name, [])
+        if options.add:
+            renewed = {person.work for person in people} - {None}
+            earlier = record.people(name, FROM_TIMES)
+            people = people + [own for own in earlier if own.work and own.work not in renewed]
+        record.save_people(name, FROM_TIMES, people)
 
         students = {}
         for id in sorted(kept.keys() | found.keys()):
@@ -290,7 +302,7 @@ class _Run:
                 continue
             place = decisions[0].place
             if id not in kept[name]:
-                hint = close_match(id, kept[name])
+                hint = self._record.names(name).hint(id)
                 if all(decision.key == "extension" for decision in decisions):
                     message = f"{id} has an extension for {name}, and has not handed in."
                     self.notices.append(f"{place}: {message}{hint}")

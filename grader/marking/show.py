@@ -11,12 +11,31 @@ from grader.model.questions import Option, Proposal
 from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
 from grader.record.record import Record
-from grader.reports.console import plain
+from grader.record.sources import Reading, listing_digest
+from grader.reports.console import plain, warn
 from grader.reports.explanation import print_finding, print_inputs, print_run
 from grader.util.errors import SetupError
-from grader.util.files import save
+from grader.util.files import save, shown_path
 from grader.util.numbers import out_of
 from grader.util.text import listed
+
+
+def warn_if_outdated(record: Record, result: SubmissionResult) -> None:
+    """Warn the marker if `grader run` might now give this student another result."""
+    name, out = result.assignment, record.folder
+    if not name or not (marking := record.markings().get(name)):
+        return
+    now = marking.sources.as_now(name, out)
+    root = Path(now.submissions) if now.submissions else None
+    if now.times_digest != marking.sources.times_digest:
+        change = "the file of times has changed"
+    elif result.id in record.outdated(name, now):
+        change = "its attempts or decisions, the settings or the cases have changed"
+    elif root and root.exists() and now.reading and _is_touched(root, now.reading, out):
+        change = f"some file in {shown_path(root)} has changed"
+    else:
+        return
+    warn(f"This result may be out of date, as {change} since. Run `grader run` again.")
 
 
 def print_attempts(console: Console, record: Record, result: SubmissionResult) -> None:
@@ -88,6 +107,10 @@ def extract(record: Record, result: SubmissionResult, out: Path, *, as_handed_in
     for name, contents in files.items():
         save(root / name, contents, durable=False)
     return len(files)
+
+
+def _is_touched(root: Path, reading: Reading, out: Path) -> bool:
+    return listing_digest(root, out) != reading.listing_digest
 
 
 def _as_yaml(option: Option, attempt: str) -> list[str]:

@@ -15,7 +15,7 @@ from grader.record.sources import Sources, pairs_of
 from grader.reports import results_json
 from grader.util.errors import SetupError
 from grader.util.files import read_format, shown_path
-from grader.util.text import close_match, listed, printable
+from grader.util.text import listed, printable
 
 _SECONDS_FOR_THE_LOCK = 30
 _OR_ELSE = "choose another folder with --out, or add --replace to mark it anew"
@@ -50,14 +50,24 @@ def read_results(folder: Path) -> Results:
         return record.results()
 
 
-def results_of(record: Record, id: str, assignment: str | None) -> list[SubmissionResult]:
-    """Return one student's result for each assignment. Raises `SetupError` if there is none."""
+def results_of(record: Record, name: str, assignment: str | None) -> list[SubmissionResult]:
+    """Return one student's result for each assignment, by their id or any other of their names.
+
+    Raises `SetupError` if there is none, or if the name fits two students.
+    """
+    name, hint = printable(name), ""
     owners = [owner for owner in record.result_digests() if assignment in (None, owner[0])]
-    found = [record.result(owner) for owner in owners if owner[1] == printable(id)]
+    found = [owner for owner in owners if owner[1] == name]
     if not found:
-        hint = close_match(id, [owner[1] for owner in owners])
-        raise SetupError(f"There is no result for {id} in {record.folder}.{hint}")
-    return list(filter(None, found))
+        for each in dict.fromkeys(owner[0] for owner in owners):
+            names = record.names(each)
+            if (fit := names.find(name)) and fit.id:
+                found.append((each, fit.id))
+            hint = hint or names.hint(name)
+    if not (results := list(filter(None, map(record.result, found)))):
+        hint = "" if found else hint
+        raise SetupError(f"There is no result for {name} in {record.folder}.{hint}")
+    return results
 
 
 def require_same_class(

@@ -23,8 +23,9 @@ from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from grader.lms.names import Listed, Names
 from grader.model.questions import Question, Topic
-from grader.model.results import CaseResult, Owner, Results, SubmissionResult
+from grader.model.results import CaseResult, Member, Owner, Results, SubmissionResult
 from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt
 from grader.record.sources import Sources
@@ -48,6 +49,8 @@ _TABLES = (
 )
 _FILE_DIGEST = re.compile(rb'"([0-9a-f]{64})"')
 _HEADING = "heading"
+FROM_TIMES, FROM_GRADEBOOK = "times", "gradebook"
+"""The sheets from which the record learns more of the students' names."""
 
 _Value = TypeVar("_Value")
 
@@ -71,6 +74,21 @@ class Marking:
     """The students who had decisions, in a folder that did not record which files held them."""
     has_lost_its_history: bool = False
     """True if the record was rebuilt from results.json alone, and so lacks earlier attempts."""
+
+
+@dataclass(frozen=True)
+class _Student:
+    id: str
+    name: str | None = None
+    members: tuple[Member, ...] = ()
+
+
+@dataclass(frozen=True)
+class _WhoseAttempt:
+    """The part of a `KeptAttempt` that says whose it is, which is far quicker to read."""
+
+    details: _Student
+    is_listed: bool = True
 
 
 class Anchor(NamedTuple):
@@ -120,6 +138,7 @@ class Record:
         self._db = db
         self._checked_files: set[str] = set()
         self._cases: dict[bytes, CaseResult] = {}
+        self._names: dict[str | None, tuple[object, Names]] = {}
 
     def close(self) -> None:
         self._db.close()
@@ -169,7 +188,7 @@ class Record:
             " LEFT JOIN results USING (assignment, id) WHERE assignment = ? ORDER BY id",
             assignment,
         )
-        outdated = {}
+        now, outdated = self._with_decisions_by_id(assignment, now), {}
         for id, attempts_digest, inputs, marked_with, language, has_fault in rows:
             wanted = now.inputs_digest(id, attempts_digest)
             if inputs != wanted:
@@ -183,6 +202,30 @@ class Record:
             logger.debug("The result of %s is outdated: %s.", id, reason)
             outdated[id] = wanted
         return outdated
+
+    def names(self, assignment: str | None) -> Names:
+        """Return all the names by which an assignment's submissions are known."""
+        key = assignment or ""
+        facts = [self.get(f"{sheet}: {key}") for sheet in (FROM_TIMES, FROM_GRADEBOOK)]
+        state = facts, self.query("SELECT digest FROM attempts WHERE assignment = ?", key)
+        if (known := self._names.get(assignment)) and known[0] == state:
+            return known[1]
+        students = []
+        sql = "SELECT attempts FROM attempts WHERE assignment = ? ORDER BY id"
+        for (packed,) in self.query(sql, key):
+            attempts = self._unpack(list[_WhoseAttempt], packed)
+            # The latest download knows best who the student is.
+            students.append(([own for own in attempts if own.is_listed] or attempts)[-1].details)
+        names = Names(students, self.people(key, FROM_TIMES) + self.people(key, FROM_GRADEBOOK))
+        self._names[assignment] = state, names
+        return names
+
+    def people(self, assignment: str, sheet: str) -> list[Listed]:
+        return self._parse(list[Listed], self.get(f"{sheet}: {assignment}") or "[]")
+
+    def save_people(self, assignment: str, sheet: str, people: Sequence[Listed]) -> None:
+        if people != self.people(assignment, sheet):
+            self.put(f"{sheet}: {assignment}", _as_json(people))
 
     def markings(self) -> dict[str, Marking]:
         rows = self.query("SELECT assignment, marking FROM markings ORDER BY assignment")
@@ -201,6 +244,8 @@ class Record:
             self.query(sql, assignment or "", id)
         if id is None:
             self.query("DELETE FROM markings WHERE assignment = ?", assignment)
+            for sheet in (FROM_TIMES, FROM_GRADEBOOK):
+                self.save_people(assignment or "", sheet, [])
 
     def attempts(
         self, assignment: str | None, id: str | None = None
@@ -332,6 +377,19 @@ class Record:
         for (checksum,) in self.query("SELECT digest FROM files"):
             if checksum.encode() not in used:
                 self.query("DELETE FROM files WHERE digest = ?", checksum)
+
+    def _with_decisions_by_id(self, assignment: str, sources: Sources) -> Sources:
+        """Return the sources with each decision under the id of all the work that it may affect."""
+        if not sources.decisions:
+            return sources
+        names = self.names(assignment)
+        by_id: dict[str, list[str]] = {}
+        for name, decision in sources.every_decision():
+            for fit in (*names.fits(name), *names.teams_of(name)):
+                # The name counts too, since it says which member an extension is for.
+                entry = decision if fit.id == name else f"{decision} {name}"
+                by_id.setdefault(fit.id or "", []).append(entry)
+        return replace(sources, decisions={"": by_id})
 
     def _keep_file(self, contents: bytes) -> str:
         """Store a file unless a sound copy is there already, and return its hash."""

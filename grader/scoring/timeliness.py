@@ -55,9 +55,12 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
     override, deadline = course.override_for(submission), course.deadline_for(submission)
     time = deadline.local(submission.time) if deadline and submission.time else submission.time
     days, missed, findings = 0, None, []
-    if override.extension and deadline:
+    extension = course.extension_for(submission)
+    if extension and deadline:
+        # The whole team reads this, and a member's reason is private.
+        reason = "A member of the team has an extension." if extension.part else extension.reason
         message = f"The deadline was extended to {_spelt(deadline.last_moment)}"
-        findings.append(decision_note(f"{message}: {override.extension.reason}"))
+        findings.append(decision_note(f"{message}: {reason}"))
     elif deadline and deadline != exercise.deadline:
         message = f"The course system gives it until {_spelt(deadline.last_moment)}."
         findings.append(Finding("own-due-date", message))
@@ -81,7 +84,7 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
         if not course.is_before_the_cut_off(submission, time):
             message = "It came after the cut-off, so it scores nothing."
             findings.append(Finding(PAST_CUT_OFF, message))
-    elif submission.flagged_late and deadline and time and not override.extension:
+    elif submission.flagged_late and deadline and time and not extension:
         message = f"The course system flags it as late, but its time, {_spelt(time)}, is not."
         findings.append(Finding(FLAG_OVERRULED, message))
     elif submission.flagged_late and not (deadline and time):
@@ -95,7 +98,7 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
     return Timeliness(
         days,
         time.isoformat(timespec="seconds") if time else None,
-        Lateness(missed, bool(override.extension or override.days_late), is_unknown),
+        Lateness(missed, bool(extension or override.days_late), is_unknown),
         tuple(findings),
         tuple(_how_late(finding, exercise) for finding in findings if finding.needs_a_person),
     )
@@ -139,7 +142,7 @@ def _unclear_time(submission: Submission, course: Course, deadline: Deadline) ->
     doubt = ""
     if not time:
         doubt = record.time_doubt
-    elif not course.override_for(submission).extension:
+    elif not course.extension_for(submission):
         days = deadline.days_late(time)
         if record.due and deadline.extended(record.due).days_late(time) > days:
             doubt = (

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.course.course import Course
@@ -16,6 +16,7 @@ from grader.intake.upload import Bundle, OnDisk
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
 from grader.lms.layout import find_uploads
+from grader.lms.names import filed_by_id
 from grader.marking.class_list import read_class
 from grader.marking.context import Context
 from grader.model.results import SubmissionResult
@@ -52,10 +53,10 @@ class SimilarityOptions:
 
 def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
     """Return the suspect pairs in every assignment, unsorted."""
-    course = context.course
     found = read_class(
         options.submissions, context, options.assignment, None, options.out, options.lms
     )
+    course = replace(context.course, overrides=filed_by_id(context.course.overrides, found.names))
     reader, submissions = course.reader, []
     for attempts in found.attempts.values():
         if submission := counted_attempt(attempts, course, reader):

@@ -1,0 +1,57 @@
+"""Learns from a gradebook whose extension it is, when the download does not say.
+
+Canvas, Blackboard, Brightspace and a plain folder name a team's work after the team, or after one
+member. The other members first appear in the gradebook and the file of groups.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from grader.intake.cohort import ATTEMPT_TOO_LATE
+from grader.lms.names import Listed, Names, people_in
+from grader.lms.roster import Person, Roster
+from grader.marking.current import CurrentResults
+from grader.model.results import SubmissionResult
+from grader.record.folder import open_record
+from grader.record.record import FROM_GRADEBOOK
+from grader.util.errors import SetupError
+
+
+def require_every_extension(
+    folder: Path, current: CurrentResults, roster: Roster, groups: Mapping[str, list[Person]]
+) -> None:
+    """Raise `SetupError` if work was marked late although one of its owners has an extension.
+
+    The record is first told who they are, so that the next `grader run` applies the extension.
+    """
+    assignment, results = current.assignment, current.results
+    late = {result.id for result in results if _has_missed_its_deadline(result)}
+    with open_record(folder) as record:
+        names = record.names(assignment)
+        learnt = {person.names[0]: person for person in record.people(assignment, FROM_GRADEBOOK)}
+        # `grader run` accepts a name that fits nobody only if it has nothing but an extension.
+        # Those that were learnt before are checked again, as the groups may have been corrected.
+        decided = {name for name, _ in current.marking.sources.every_decision()}
+        unknown = sorted(name for name in decided if name in learnt or not names.find(name))
+        if not unknown:
+            return
+        teams = roster.teams_of(groups)
+        if roster.from_moodle:
+            teams = {**roster.own_teams(results), **teams}
+        in_the_sheet = Names(results, people_in(roster, roster.matches(results, teams)))
+
+        lines = []
+        for name in unknown:
+            fit, earlier = in_the_sheet.find(name), learnt.get(name)
+            if fit and (fit.id != earlier.work if earlier else fit.id in late):
+                learnt[name] = Listed(fit.id, (name,), is_in_a_team=bool(fit.member))
+                lines.append(f"The extension of {name} is for the work of {fit.label}.")
+        if lines:
+            record.save_people(assignment, FROM_GRADEBOOK, list(learnt.values()))
+            advice = "The download did not show that. Run `grader run` again, which will apply it."
+            raise SetupError("\n".join([*lines, advice]))
+
+
+def _has_missed_its_deadline(result: SubmissionResult) -> bool:
+    has_a_later = any(finding.code == ATTEMPT_TOO_LATE for finding in result.findings)
+    return has_a_later or result.lateness.missed_deadline is not None
