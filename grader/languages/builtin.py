@@ -33,8 +33,6 @@ PYTHON = Language(
     runs_as_script=True,
     local_import=r"(?m)^[ \t]*(?:from|import)[ \t]+(\w+(?: *, *\w+)*)",
     declared_encoding=r"\A(?:.*\n)?[ \t]*#.*coding[:=][ \t]*(?!(?i:utf-?8))\w",
-    measures_stdin=r"\b(?:fstat|mmap|select\.select|stdin(?:\.buffer)?\.(?:seek|tell))\("
-    r"|\bos\.read\(0, *(?:\d[\d_]{4}|\d+ *(?:<<|\*))",
     complaint=r"(?m)^(?:Sorry: )?[\w.]*(?:Error|Exception|Exit|Iteration|Empty)\b.*",
     place=r'(?:File "|\()(?P<file>[^"()\n]{1,250}?)"?, line (?P<line>\d+)',
     innermost_last=True,
@@ -95,7 +93,6 @@ JAVA = Language(
     extra_processes=48,
     entry_point=r"\bvoid\s+main\s*\(",
     names_by_class=True,
-    measures_stdin=r"\.(?:ready|available)\(\)|System\.in\.read\(\w",
     complaint=r"\b[Ee]rror: .*(?:\n.*\n.*\n +symbol: .*)?"
     r"|\b(?:[a-z]+\.){0,8}[A-Z]\w{0,60}(?:Exception|Error)\b.*",
     warning=r"(?m)^(?:(?:NOTE: )?Picked up \w+:|WARNING:|Note: |.* VM warning:|\[.*\]\[warning *\]"
@@ -155,8 +152,6 @@ C = Language(
     links_sources=True,
     header_extensions=(".h",),
     local_import=r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"',
-    measures_stdin=r"\b(?:fstat|mmap|in_avail|readsome|cin\.tellg) *\(|\bftell *\( *stdin\b"
-    r"|\bread *\( *(?:0|STDIN_FILENO)\b",
     complaint=r"undefined reference.*|multiple definition.*|\berror: .*"
     r"|terminate called.*|Assertion.*",
 )

@@ -105,8 +105,6 @@ class Language:
     """Matches a source that names its encoding, and so must keep it."""
     names_by_class: bool = False
     """True if files are named after classes, which may be in packages, as on the JVM."""
-    measures_stdin: str = ""
-    """Matches a source that asks how much input there is, or takes it all in one system call."""
 
     complaint: str = ""
     """Matches the line in which the compiler or the runtime says what went wrong."""
@@ -140,15 +138,11 @@ class Language:
         return sorted(path for path in paths if path.lower().endswith(endings))
 
     def can_start_warm(self, files: Mapping[str, bytes]) -> bool:
-        return self.starts_warm and not self._some_source_matches(self.notices_warm_start, files)
-
-    def needs_whole_stdin(self, files: Mapping[str, bytes]) -> bool:
-        """Return True if the program could lose input if it were given one line at a time."""
-        return self._some_source_matches(self.measures_stdin, files)
-
-    def _some_source_matches(self, pattern: str, files: Mapping[str, bytes]) -> bool:
+        if not self.starts_warm:
+            return False
+        pattern = self.notices_warm_start.encode()
         sources = self.code_among(files) if pattern else ()
-        return any(re.search(pattern.encode(), files[path]) for path in sources)
+        return not any(re.search(pattern, files[path]) for path in sources)
 
 
 def fill(template: Sequence[str], values: Mapping[str, str | Sequence[str]]) -> tuple[str, ...]:

@@ -9,9 +9,8 @@ from grader.util.errors import SandboxError
 from grader.util.hashing import digest
 
 MB = 1024 * 1024
-MAX_TYPED_LINES = 100
-MAX_TYPED_BYTES = 4096
-"""The most input that is fed line by line. Every system's pipes can hold this much."""
+MAX_TYPED_LINES = 1000
+"""A longer stdin is always a file, as no program can expect a person to type it."""
 
 
 @dataclass(frozen=True)
@@ -40,22 +39,47 @@ class Command:
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Files to put in the working directory for this command only."""
     stdin: bytes = b""
+    by_line: bool = False
+    """True to give stdin a line at a time, if it `can_be_typed`. Otherwise stdin is a file."""
+    drops_prompts: bool = False
+    """True to leave out the unfinished line that the program has printed whenever it waits.
+
+    Its stdin is then always typed. Even the first line and the end come only once it waits.
+    """
+    cold: bool = False
+    """True to start a new interpreter, even in a language that usually starts warm."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Variables to set for this command only. A command that has any starts cold."""
+    repeat: int = 0
+    """Tells apart the repeats of one command, so that each of their runs is stored."""
 
     @property
-    def has_typed_stdin(self) -> bool:
-        """Return True if stdin is a few lines to feed one at a time, and not to give as a file."""
-        if len(self.stdin) > MAX_TYPED_BYTES:
-            return False
-        return 1 < len(self.stdin.splitlines()) <= MAX_TYPED_LINES
+    def is_typed(self) -> bool:
+        """Return True if the program gets its stdin a line at a time."""
+        return self.drops_prompts or (self.by_line and can_be_typed(self.stdin))
+
+    @property
+    def may_start_warm(self) -> bool:
+        """Return False if a waiting interpreter, whose variables are already set, will not do."""
+        return not (self.cold or self.environment or self.drops_prompts)
 
     @cached_property
     def key(self) -> str:
         """Return the hash under which this command's run is stored."""
         limits = {name: float(value) for name, value in vars(self.limits).items()}
-        if self.has_typed_stdin:
-            # Earlier versions gave it as a file, so the runs that they stored must not be reused.
-            return digest(self.argv, limits, self.files, self.stdin, "typed")
-        return digest(self.argv, limits, self.files, self.stdin)
+        parts: list[object] = [self.argv, limits, self.files, self.stdin]
+        # The usual values are left out, so that the runs which earlier releases stored are found.
+        if self.is_typed:
+            parts.append("typed")
+        unusual = [self.drops_prompts, self.cold, self.environment, self.repeat]
+        if any(unusual):
+            parts += unusual
+        return digest(*parts)
+
+
+def can_be_typed(stdin: bytes) -> bool:
+    """Return True if `stdin` has several lines, and is short enough to give a line at a time."""
+    return 0 < stdin.count(b"\n", 0, -1) < MAX_TYPED_LINES
 
 
 @dataclass(frozen=True)

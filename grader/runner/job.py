@@ -14,6 +14,7 @@ from grader.intake.commands import Build, command_line, plan_builds
 from grader.intake.submission import Program
 from grader.languages.language import Language
 from grader.model.cases import Case
+from grader.model.recipe import Recipe
 from grader.model.runs import BuildFailure, Command, Limits, Run
 from grader.sandbox.base import Cancellation, Sandbox, Session, Workspace
 
@@ -66,7 +67,7 @@ class Planner:
         commands = {}
         for case in cases:
             if (id := case.id) not in known:
-                known[id] = command_for(program, case, exercise)
+                known[id] = command_for(program, case, exercise, runnable.recipe)
             commands[id] = known[id]
         return commands
 
@@ -81,10 +82,16 @@ def plan_job(
     return Job(language, Workspace(program.files, program.folder), builds, commands)
 
 
-def command_for(program: Program, case: Case, exercise: Exercise) -> Command:
+def command_for(
+    program: Program, case: Case, exercise: Exercise, recipe: Recipe | None = None
+) -> Command:
+    """Return the command that runs a case. Pass the `recipe` that its input was made by, if any."""
     language = program.language
     argv = command_line(language.run, program, exercise.limits, arguments=case.arguments)
-    return Command(argv, exercise.limits_for(case, language), case.input_files, case.stdin)
+    limits = exercise.limits_for(case, language)
+    # A program that needs a recipe was written for a person who types each answer in turn.
+    by_line = recipe is not None and not recipe.gives_only_main
+    return Command(argv, limits, case.input_files, case.stdin, by_line=by_line)
 
 
 def execute(

@@ -70,7 +70,7 @@ class SandboxTrials:
         case = recipe.applied_to(case, self._exercise.group_noun)
         if any(map(self._is_in_the_way, case.input_files)):
             return Run(b"", b"", exit_status=1, cpu_seconds=0)
-        command = command_for(self._program, case, self._exercise)
+        command = command_for(self._program, case, self._exercise, recipe)
         factor = self._program.language.time_factor
         seconds = min(seconds * factor, command.limits.cpu_seconds)
         if command.key in self._runs:

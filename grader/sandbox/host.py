@@ -28,7 +28,7 @@ from grader.sandbox.base import (
     wait_for_room,
 )
 from grader.sandbox.supervisor.capture import Capture
-from grader.sandbox.supervisor.line_feeder import LineFeeder
+from grader.sandbox.supervisor.line_feeder import LineFeeder, showing_prompts, without_prompts
 from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
 from grader.util.errors import SandboxError
 
@@ -115,7 +115,6 @@ class _HostSession:
         self._environment = {**os.environ, **language.variables}
         self._stack_dump = language.stack_dump
         self._guard = guard
-        self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
         self._cancelled = cancelled
         self._built: Path | None = None
 
@@ -138,33 +137,37 @@ class _HostSession:
             shutil.rmtree(root, ignore_errors=True)
         return run
 
-    def _start(self, command: Command, folder: Path, stdin: IO[bytes]) -> "subprocess.Popen[bytes]":
+    def _start(
+        self, command: Command, folder: Path, stdin: IO[bytes], stdout: IO[bytes]
+    ) -> "subprocess.Popen[bytes]":
+        argv = list(command.argv)
         # Windows would look for ./program in our folder, not in the one that it starts in.
-        program: str | Path = command.argv[0]
-        if command.argv[0].startswith("./"):
-            program = folder / program
+        if argv[0].startswith("./"):
+            argv[0] = str(folder / argv[0])
         return subprocess.Popen(
-            [program, *command.argv[1:]],
+            showing_prompts(argv) if command.drops_prompts else argv,
             cwd=folder,
-            env=self._environment,
+            env={**self._environment, **command.environment},
             stdin=stdin,
-            stdout=subprocess.PIPE,
+            stdout=stdout,
             stderr=subprocess.PIPE,
             bufsize=0,
             start_new_session=True,
         )
 
-    def _start_with_stdin(self, command: Command, folder: Path) -> "subprocess.Popen[bytes]":
-        """Start the program. Give it typed input line by line, unless it needs it all at once."""
-        if self._needs_whole_stdin or not command.has_typed_stdin:
+    def _start_with_stdin(
+        self, command: Command, folder: Path, stdout: IO[bytes]
+    ) -> "subprocess.Popen[bytes]":
+        """Start the program. Its stdin is a file, unless the command has it typed."""
+        if not command.is_typed:
             with tempfile.TemporaryFile() as file:
                 file.write(command.stdin)
                 file.seek(0)
-                return self._start(command, folder, file)
-        feeder = LineFeeder(command.stdin)
+                return self._start(command, folder, file, stdout)
+        feeder = LineFeeder(command.stdin, stdout.fileno() if command.drops_prompts else None)
         try:
             with open(feeder.stdin, "rb") as pipe:
-                process = self._start(command, folder, pipe)
+                process = self._start(command, folder, pipe, stdout)
         except OSError:
             feeder.close()
             raise
@@ -175,12 +178,12 @@ class _HostSession:
         """Run the program until it ends, runs out of time, prints too much or is cancelled."""
         stderr = Capture()
         started = time.monotonic()
-        process = self._start_with_stdin(command, folder)
+        read_end, write_end = os.pipe()
+        readers = [_StreamReader(os.fdopen(read_end, "rb", buffering=0), stdout.add)]
+        with open(write_end, "wb") as pipe:
+            process = self._start_with_stdin(command, folder, pipe)
         self._guard(process.pid)
-        readers = [
-            _StreamReader(process.stdout, stdout.add),
-            _StreamReader(process.stderr, stderr.add),
-        ]
+        readers.append(_StreamReader(process.stderr, stderr.add))
         deadline = started + WALL_TIME_FACTOR * command.limits.cpu_seconds
         while process.poll() is None and time.monotonic() < deadline and not stdout.overflowed:
             if self._cancelled.wait(_POLL_SECONDS):
@@ -201,7 +204,7 @@ class _HostSession:
         if stdout.overflowed:
             limit = Limit.OUTPUT
         seconds = time.monotonic() - started
-        printed = bytes(stdout)
+        printed = without_prompts(bytes(stdout)) if command.drops_prompts else bytes(stdout)
         if sys.platform == "win32":
             # The same program prints bare newlines when it is marked.
             printed = printed.replace(b"\r\n", b"\n")

@@ -23,6 +23,7 @@ from grader.languages.language import Language
 from grader.model.runs import MB, Command, Limit, Limits, Run
 from grader.sandbox.base import Cancellation, Workspace, wait_for_room
 from grader.sandbox.supervisor import wire
+from grader.sandbox.supervisor.line_feeder import without_prompts
 from grader.util.errors import SandboxError
 
 _PACKAGE = "grader.sandbox.supervisor"
@@ -122,7 +123,6 @@ class SupervisedSession:
         """
         self._channel = channel
         self._allowance = allowance
-        self._needs_whole_stdin = language.needs_whole_stdin(workspace.files)
         # Without namespaces, other users' programs could reach a waiting interpreter's folder.
         self._can_start_warm = has_namespaces and language.can_start_warm(workspace.files)
         self._workspace, self._interpreter = workspace, language.run[:1]
@@ -148,15 +148,18 @@ class SupervisedSession:
         if self._allowance:
             wall_seconds = min(wall_seconds, max(0, self._allowance.deadline - time.monotonic()))
             limits = replace(limits, memory_mb=min(limits.memory_mb, self._allowance.memory_mb))
+        # A warm start forks a waiting interpreter. A build runs once, so it would gain nothing.
+        may_start_warm = self._can_start_warm and command.may_start_warm and not keep
         request = {
             "argv": command.argv,
             "limits": vars(limits),
             "wall_seconds": wall_seconds,
             "files": list(command.files),
             "keep": keep,
-            # A warm start forks a waiting interpreter. A build runs once, so would gain nothing.
-            "warm": self._can_start_warm and not keep and self._runs_a_script(command),
-            "stdin_by_line": command.has_typed_stdin and not self._needs_whole_stdin,
+            "warm": may_start_warm and self._runs_a_script(command),
+            "environment": dict(command.environment),
+            "stdin_by_line": command.is_typed,
+            "marks_waits": command.drops_prompts,
         }
         with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
             self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))
@@ -168,6 +171,8 @@ class SupervisedSession:
         if shortage and not self._allowance:
             raise SandboxError(_SHORTAGE_MESSAGES[shortage])
         stdout, stderr, stack = output
+        if command.drops_prompts:
+            stdout = without_prompts(stdout)
         limit_name = shortage or reply["limit"]
         limit = Limit(limit_name) if limit_name else None
         is_stopped = shortage or (limit is Limit.MEMORY and limits != command.limits)

@@ -97,7 +97,9 @@ def assert_the_same(sandbox, files, commands):
 
 def test_odd_programs_do_the_same_warm_and_cold(sandbox):
     files = {f"odd-{name}.py": f"import os, sys\n{code}\n".encode() for name, code in ODD.items()}
-    commands = [command(main, "é b", "", stdin=stdin) for main in files for stdin in STDINS]
+    commands = [
+        command(main, "é b", "", stdin=stdin, by_line=True) for main in files for stdin in STDINS
+    ]
     assert PYTHON.can_start_warm(files)
     # After a warning from the compiler, the rest would start cold on both sides.
     with warnings.catch_warnings(action="error"):

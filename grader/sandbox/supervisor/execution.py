@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.capture import Capture
-from grader.sandbox.supervisor.line_feeder import LineFeeder
+from grader.sandbox.supervisor.line_feeder import LineFeeder, showing_prompts
 from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter
 from grader.sandbox.supervisor.processes import Launcher, reap
 from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
@@ -39,13 +39,18 @@ class Executor:
 
     def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytearray]]:
         limits = request["limits"]
-        feeder = LineFeeder(stdin) if request["stdin_by_line"] else None
+        (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
+        argv, feeder = request["argv"], None
+        if request["marks_waits"]:
+            argv, feeder = showing_prompts(argv), LineFeeder(stdin, stdout_end)
+        elif request["stdin_by_line"]:
+            feeder = LineFeeder(stdin)
         stdin_file = feeder.stdin if feeder else _unnamed_file(stdin)
         os.chdir(self._folder)
-        self._launcher.warm_up(request["argv"] if request["warm"] else None)
+        self._launcher.warm_up(argv if request["warm"] else None)
         meter = Meter(limits, self._disk_used, self._launcher.waiting_pid)
-        (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
-        pid = self._launcher.start(request["argv"], (stdin_file, stdout_end, stderr_end), meter)
+        stdio = stdin_file, stdout_end, stderr_end
+        pid = self._launcher.start(argv, request["environment"], stdio, meter)
         # Sampling could miss one big file that is gone again at once.
         with contextlib.suppress(OSError):
             resource.prlimit(pid, resource.RLIMIT_FSIZE, ((limits["disk_mb"] + 1) * _MB,) * 2)

@@ -4,17 +4,21 @@ It is not enough to write a line once the last has been read. Java reads on for 
 available, so a `Scanner` would take lines that are meant for the next one. A line is therefore held
 back until the program waits for it.
 
+The feeder can also mark each wait in the program's stdout. `without_prompts` then takes out what
+the program had printed as a prompt.
+
 The host's runner uses this too, so it must load on Windows and macOS.
 """
 
 from __future__ import annotations
 
 import contextlib
+import io
 import os
 import select
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 # A program that waits in `select`, or on a system with no /proc, is never seen to read. It gets its
 # next line once it has not been seen running for this long.
@@ -23,18 +27,49 @@ _QUIET_SECONDS = 0.02
 _BUSY_SECONDS = 1.0
 _MIN_PAUSE_SECONDS = 0.0001
 _MAX_PAUSE_SECONDS = 0.01
+# With no /proc, the program needs this long to start and to print its prompt.
+_QUIET_SECONDS_FOR_A_PROMPT = _QUIET_SECONDS if sys.platform == "linux" else 0.3
+
+# Each line means a short wait, so any after these are given together.
+_MAX_LINES = 1000
+# Every system's pipes can hold this much.
+_MAX_PIECE_BYTES = 4096
+
+_WAIT_MARK = b"\0\x1e waits \x1e\0"
+
+
+def showing_prompts(argv: Sequence[str]) -> list[str]:
+    """Return a command line that makes C's library print a prompt before it reads, if it can."""
+    for folder in os.get_exec_path():
+        if os.path.isabs(folder) and os.path.isfile(stdbuf := os.path.join(folder, "stdbuf")):
+            # A stdout that is buffered by the line is flushed when an unbuffered stdin is read.
+            return [stdbuf, "-i0", "-o0", *argv]
+    return list(argv)
+
+
+def without_prompts(stdout: bytes) -> bytes:
+    """Remove the marks of a program's waits, each with the unfinished line before it."""
+    *before_waits, rest = stdout.split(_WAIT_MARK)
+    return b"".join(part[: part.rfind(b"\n") + 1] for part in before_waits) + rest
 
 
 class LineFeeder:
-    """Writes lines to a pipe, and closes it after the last. Each line must fit in the pipe."""
+    """Writes lines to a pipe, and closes it after the last."""
 
-    def __init__(self, text: bytes) -> None:
-        self._lines = text.splitlines(keepends=True)
+    def __init__(self, text: bytes, stdout: int | None = None) -> None:
+        """Open the pipe. To have each wait marked, pass the writing end of the program's stdout."""
+        self._lines = _pieces(text)
         self.stdin, self._write_end = os.pipe()
         """The end for the program. The caller closes it once the program has started."""
         if sys.platform != "win32":
             self._read_end = os.dup(self.stdin)
             os.set_blocking(self._write_end, False)
+        self._stdout = None if stdout is None else os.dup(stdout)
+        self._quiet_seconds = _QUIET_SECONDS
+        if stdout is not None:
+            # These empty lines make the program wait for the first real one, and for the end.
+            self._lines = [b"", *self._lines, b""]
+            self._quiet_seconds = _QUIET_SECONDS_FOR_A_PROMPT
         self._write_line()
 
     @property
@@ -71,6 +106,8 @@ class LineFeeder:
 
     def _close_pipe(self) -> None:
         os.close(self._write_end)
+        if self._stdout is not None:
+            os.close(self._stdout)
         if sys.platform != "win32":
             os.close(self._read_end)
 
@@ -84,9 +121,23 @@ class LineFeeder:
             if _is_running(thread):
                 self._seen_running_at = now
             elif _is_blocked_on(thread, self._write_end):
-                return True
-        is_quiet = now - self._seen_running_at >= _QUIET_SECONDS
-        return is_quiet or now - self._emptied_at >= _BUSY_SECONDS
+                return self._mark_the_wait()
+        if now - self._seen_running_at >= self._quiet_seconds:
+            return self._mark_the_wait()
+        return now - self._emptied_at >= _BUSY_SECONDS
+
+    def _mark_the_wait(self) -> bool:
+        """Write the mark, if marks are wanted. Return False if stdout has no room for it yet."""
+        if self._stdout is None:
+            return True
+        if sys.platform != "win32":
+            poller = select.poll()
+            poller.register(self._stdout, select.POLLOUT)
+            if not poller.poll(0):
+                return False
+        with contextlib.suppress(OSError):
+            os.write(self._stdout, _WAIT_MARK)
+        return True
 
     def _pipe_is_empty(self) -> bool:
         """On Windows this blocks until the pipe is empty, or the program has ended."""
@@ -97,6 +148,17 @@ class LineFeeder:
         poller = select.poll()
         poller.register(self._read_end, select.POLLIN)
         return not poller.poll(0)
+
+
+def _pieces(text: bytes) -> list[bytes]:
+    """Split an input into its first lines, and then the rest in pieces that fit in a pipe."""
+    stream = io.BytesIO(text)
+    pieces: list[bytes] = []
+    while len(pieces) < _MAX_LINES and (line := stream.readline(_MAX_PIECE_BYTES)):
+        pieces.append(line)
+    while piece := stream.read(_MAX_PIECE_BYTES):
+        pieces.append(piece)
+    return pieces
 
 
 def _threads(pid: str) -> Iterator[str]:

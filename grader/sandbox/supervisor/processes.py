@@ -50,7 +50,9 @@ class Launcher:
         self._warm = None
         _kill_all_processes(meter)
 
-    def start(self, argv: list[str], stdio: tuple[int, int, int], meter: Meter) -> int:
+    def start(
+        self, argv: list[str], variables: dict[str, str], stdio: tuple[int, int, int], meter: Meter
+    ) -> int:
         pid = 0
         if self._warm:
             try:
@@ -58,7 +60,7 @@ class Launcher:
             except (OSError, ValueError):
                 self._can_warm = False
                 self._kill_everything(meter)
-        pid = pid or self._spawn(argv, stdio)
+        pid = pid or self._spawn(argv, variables, stdio)
         for descriptor in stdio:
             os.close(descriptor)
         # When memory runs out, the kernel should kill the program and not us.
@@ -66,13 +68,16 @@ class Launcher:
             score.write(b"1000")
         return pid
 
-    def _spawn(self, argv: list[str], stdio: tuple[int, int, int]) -> int:
+    def _spawn(
+        self, argv: list[str], variables: dict[str, str], stdio: tuple[int, int, int]
+    ) -> int:
         """posix_spawn is several times quicker than fork."""
+        added = {os.fsencode(name): os.fsencode(value) for name, value in variables.items()}
         try:
             return os.posix_spawnp(
                 _find_on_path(argv[0]),
                 argv,
-                self._environment,
+                {**self._environment, **added},
                 file_actions=[(os.POSIX_SPAWN_DUP2, old, new) for new, old in enumerate(stdio)],
                 setsid=True,
                 setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
