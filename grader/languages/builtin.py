@@ -26,6 +26,7 @@ PYTHON = Language(
     version=_argv("python3 --version"),
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
     environment={"PYTHONHASHSEED": "0", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"},
+    buffering={"PYTHONUNBUFFERED": ""},
     starts_warm=True,
     notices_warm_start=r"/proc\b|\b(?:psutil|ctypes|weakref|__del__|atexit\._|gc\.)"
     r"|\b(?:settrace|setprofile|sys\.monitoring|addaudithook|builtins|__subclasses__)\b",
@@ -38,6 +39,7 @@ PYTHON = Language(
     innermost_last=True,
     warning=r"(?m)^.*:\d+: \w*Warning: .*(?:\n  (?!File ).*)?",
     out_of_memory=r"(?m)^[\w.]*MemoryError\b",
+    too_new=r"^(?:NameError|SyntaxError|TypeError|AttributeError: (?!.*module '))",
     # The interpreter's own handler runs no Python code, so no `except` can catch it.
     stack_dump=StackDump(
         signal="SIGABRT",
@@ -55,9 +57,12 @@ PYTHON = Language(
             is_a_missing_library=True,
         ),
         Doubt(
-            r"(?m)^ImportError: cannot import name .* \((?:/usr/|unknown location).*"
-            r"|^AttributeError: module '[\w.]+' has no attribute.*"
-            r"|^AttributeError: .* has no attribute '(?:isAlive|tostring|fromstring)'.*"
+            r"(?m)^(?:ImportError: cannot import name '\w+' from|AttributeError: module)"
+            r" '(?P<module>[\w.]+)' (?:has no attribute|\((?:/usr/|unknown location)).*",
+            "It uses something that our Python lacks. It may need an older or a newer version.",
+        ),
+        Doubt(
+            r"(?m)^AttributeError: .* has no attribute '(?:isAlive|tostring|fromstring)'.*"
             r"|^ValueError: invalid mode: '\w*U.*"
             r"|^TypeError: Population must be a sequence.*"
             r"|\brandrange(?=(?:\n .*)*\nTypeError: 'float')",
@@ -107,6 +112,8 @@ JAVA = Language(
         joining=r"\.(?:join|awaitTermination|awaitDone|waitingGet)\(",
     ),
     out_of_memory=r"java\.lang\.OutOfMemoryError(?!: unable to create)",
+    # The launcher says this of a main method in a form that only later versions accept.
+    too_new=r"^Error: ",
     doubts=(
         Doubt(
             r"\b(?:InaccessibleObjectException|UnsupportedClassVersionError).*",

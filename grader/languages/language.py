@@ -18,6 +18,7 @@ class Doubt:
     """
 
     pattern: str
+    """It may capture a `module`. There is no doubt if that is one of the student's own."""
     reason: str
     in_source: bool = False
     """True to look for the pattern in the program's source, and not in what it printed."""
@@ -78,6 +79,9 @@ class Language:
     library_patterns: tuple[str, ...] = ()
     """Globs for its installed libraries, on a machine that runs it without an image."""
     environment: Mapping[str, str] = field(default_factory=dict)
+    buffering: Mapping[str, str] = field(default_factory=dict)
+    """Variables that make the runtime buffer its output, where `environment` has turned that off.
+    """
     time_factor: float = 1
     """The number by which time limits are multiplied for this language."""
     extra_memory_mb: int = 0
@@ -118,6 +122,8 @@ class Language:
     """Matches what the runtime prints on stdout before the program starts."""
     out_of_memory: str = ""
     """Matches the error that the runtime prints when it runs out of memory."""
+    too_new: str = ""
+    """Matches a `complaint` that a program for a later version of the language could cause."""
     doubts: tuple[Doubt, ...] = ()
     stack_dump: StackDump | None = None
 

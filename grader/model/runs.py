@@ -83,6 +83,31 @@ def can_be_typed(stdin: bytes) -> bool:
 
 
 @dataclass(frozen=True)
+class Way:
+    """How a second try departs from a case's usual command."""
+
+    swaps_stdin: bool = False
+    """True to type an input that is usually a file, and to give a typed one as a file."""
+    drops_prompts: bool = False
+    cold: bool = False
+    environment: Mapping[str, str] = field(default_factory=dict)
+    cpu_seconds: float | None = None
+    repeat: int = 0
+
+    def applied_to(self, command: Command) -> Command:
+        seconds = self.cpu_seconds or command.limits.cpu_seconds
+        return replace(
+            command,
+            limits=replace(command.limits, cpu_seconds=seconds),
+            by_line=command.by_line != self.swaps_stdin,
+            drops_prompts=self.drops_prompts,
+            cold=self.cold,
+            environment=self.environment,
+            repeat=self.repeat,
+        )
+
+
+@dataclass(frozen=True)
 class Run:
     """What a program did. A negative `exit_status` is the signal that ended it."""
 
@@ -128,6 +153,8 @@ class Fault:
 
 
 Outcome = Run | BuildFailure | Fault
+
+NOT_RUN = Fault("Marking was stopped before this case was run.", "not-run")
 
 
 def describe(outcome: Outcome) -> str:

@@ -10,7 +10,7 @@ from grader.model.findings import Finding, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind
 from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
-from grader.scoring.failures import TOOLCHAIN_DOUBTS
+from grader.scoring.failures import NEWER_VERSION, TOOLCHAIN_DOUBTS
 from grader.scoring.questions import WHAT_TO_WRITE
 from grader.scoring.submissions import UNMARKED_ITEM
 from grader.scoring.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
@@ -35,6 +35,7 @@ def concerns(result: SubmissionResult) -> list[Concern]:
         # Show the commonest failure as evidence for the zero.
         commonest = max(causes_of(result), key=lambda cause: len(cause.cases))
         findings += commonest.cases[0].findings[:2]
+        findings += [finding for finding in result.findings if finding.code == NEWER_VERSION]
     found = [Concern(finding.message, finding.detail) for finding in findings]
     if result.status is Status.ERROR or any(question.cases for question in result.questions):
         for cause in causes_of(result):

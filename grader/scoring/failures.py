@@ -5,11 +5,13 @@ The patterns that find these in stderr and in stack dumps belong to each `Langua
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from grader.intake.submission import Program
+from grader.model.cases import Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import Limit, Limits, Run
 from grader.util.text import excerpt
@@ -17,6 +19,7 @@ from grader.util.text import excerpt
 TOOLCHAIN = "toolchain"
 MISSING_MODULE = "missing-module"
 TOOLCHAIN_DOUBTS = (TOOLCHAIN, MISSING_MODULE)
+NEWER_VERSION = "newer-version"
 
 _WIDTH = 200
 _STDERR_LINES = 5
@@ -130,6 +133,8 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
         for text in program.sources.values() if doubt.in_source else [printed]:
             if not (match := re.search(doubt.pattern, text)):
                 continue
+            if _is_own_module(match.groupdict().get("module"), program):
+                continue
             message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
             place = _quote_line_of_match(match, program)
             if not doubt.is_a_missing_library:
@@ -139,6 +144,35 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
             subject = module[1] if module else ""
             return Finding(MISSING_MODULE, f"{message}. {advice}", place, advice, subject=subject)
     return None
+
+
+def _is_own_module(name: str | None, program: Program) -> bool:
+    """Return True if a module, or the package that it is in, is among the student's files."""
+    if not name:
+        return False
+    package = name.partition(".")[0]
+    for path in map(PurePosixPath, program.sources):
+        if package in (path.stem, *path.parent.parts):
+            return True
+    return False
+
+
+def version_hint(judgements: Sequence[Judgement], program: Program) -> list[Finding]:
+    """Return a finding if a program fails everywhere as one for a newer toolchain would."""
+    language = program.language
+
+    def fits(judgement: Judgement) -> bool:
+        if judgement.verdict is Verdict.CRASH and language.too_new:
+            return bool(re.search(language.too_new, judgement.cause.subject))
+        return judgement.verdict is Verdict.BUILD_ERROR
+
+    if not judgements or not all(map(fits, judgements)):
+        return []
+    message = (
+        "If it works on the student's own machine, it may need a newer version of "
+        f"{language.name} than the course has."
+    )
+    return [Finding(NEWER_VERSION, message)]
 
 
 def stderr_note(run: Run, program: Program) -> Finding | None:

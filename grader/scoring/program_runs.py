@@ -2,14 +2,23 @@
 
 import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 
 from grader.course.course import Runnable
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
-from grader.model.findings import Verdict
-from grader.model.runs import Outcome, Run, shortened
+from grader.model.findings import Finding, Verdict
+from grader.model.questions import Question, Topic
+from grader.model.runs import Outcome, Run, Way, shortened
+from grader.scoring.failures import version_hint
+from grader.scoring.questions import Doubts
 from grader.scoring.recipes import not_run
 from grader.scoring.verdicts import Observation, decide, observe
+
+VARIES_ON_A_HIDDEN_CASE = "varies-on-hidden-case"
+BETTER_PROGRAM = "better-program"
+UNTRIED_PROGRAM = "untried-program"
+"""These three are the codes of findings that depend on hidden cases, and so are for the marker."""
 
 _NO_EVIDENCE = (Verdict.ERROR, Verdict.REVIEW, Verdict.BUILD_ERROR)
 
@@ -26,6 +35,13 @@ class ProgramRuns:
         self.runnable = runnable
         self.follows_contract: bool | None = None
         """Whether it takes its input as the handout says. None until calibration has shown that."""
+        self.ways: dict[str, Way] = {}
+        """How each case is run that is not run by its usual command, by the case's id."""
+        self.reconsidered: set[str] = set()
+        """The ids of the cases that have had any second try that they need."""
+        self.notes: list[Finding] = []
+        self.questions: list[Question] = []
+        """What second tries and the submission's other programs have shown, or left in doubt."""
         self._exercise = runnable.exercise
         self._observed: dict[str, Observation] = {}
         self._decided: dict[str, Judgement] = {}
@@ -62,6 +78,36 @@ class ProgramRuns:
     def add_judgement(self, case: Case, judgement: Judgement) -> None:
         """Give a case a judgement in place of a run, such as when there was no time to run it."""
         self._observed[case.id] = Observation(case, judgement)
+
+    def observation(self, case: Case) -> Observation:
+        return self._observed[case.id]
+
+    def second_try(self, case: Case, way: Way) -> Case:
+        """Return a copy of a case under a name of its own, which is to be run in this way."""
+        copy = replace(case, name=f"{case.name} (try {len(self.ways) + 1})")
+        self.ways[copy.id] = way
+        return copy
+
+    def judge_try(self, case: Case, second_try: Case) -> Judgement:
+        """Return the judgement that `judge_now` would give a case if its second try counted."""
+        seen = replace(self._observed[second_try.id], case=case)
+        return decide([*self._observations(self._exercise.calibration), seen], self.runnable)[-1]
+
+    def adopt(self, case: Case, second_try: Case) -> None:
+        """Let a second try count in place of a case's first run."""
+        self._observed[case.id] = replace(self._observed[second_try.id], case=case)
+        self.ways[case.id] = self.ways[second_try.id]
+        self._decided = {}
+
+    def findings(self, doubts: Doubts) -> list[Finding]:
+        """Return the findings about the whole program, and ask its unanswered questions."""
+        judgements = [judgement for _, judgement in self.marked()]
+        findings = [*self.notes, *version_hint(judgements, self.runnable.program)]
+        for question in self.questions:
+            if not doubts.answer_to(Topic(question.code)):
+                doubts.open.append(question)
+                findings += question.evidence
+        return findings
 
     def marked(self) -> Judged:
         """Return the judgements of the cases that earn marks, leaving out those still to be run."""

@@ -38,6 +38,8 @@ class Observation:
     run: Run | None = None
     """The run, with only the start of its stdout. It is None if there was no run to judge."""
     fingerprint: str | None = None
+    stdout_bytes: int = 0
+    """How much a run that was stopped had printed by then."""
 
 
 def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
@@ -57,7 +59,8 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         limits = exercise.limits_for(case, program.language)
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
         verdict, findings = failures.stopped(run, program, limits)
-        return Observation(case, Judgement(verdict, Fraction(0), findings), kept)
+        judgement = Judgement(verdict, Fraction(0), findings)
+        return Observation(case, judgement, kept, stdout_bytes=len(run.stdout))
     judgement = case.key.judge(run.stdout, exercise.weights)
     if judgement.share and _crashed_without_output(run):
         # Printing nothing can be the right answer, but a crash must not earn those points.
