@@ -34,8 +34,9 @@ sed 's/ id: .*//' "$jdk/lib/classlist" javac.list | awk '!seen[$0]++' > classes
 java -Xshare:dump -XX:SharedClassListFile=classes -XX:SharedArchiveFile="$jdk/lib/javac.jsa" >/dev/null
 
 # wrap COMMAND OPTIONS: puts a script before it on PATH, if this JDK takes the options.
+# A shell would drop variables with names such as my.flag. Perl, which every Debian has, keeps them.
 wrap() {
-    printf '#!/bin/sh\nexec %s %s "$@"\n' "$jdk/bin/$1" "$2" > "$1"
+    printf '#!/usr/bin/perl\nexec qw(%s %s), @ARGV;\nexit 127;\n' "$jdk/bin/$1" "$2" > "$1"
     chmod +x "$1"
     "./$1" -version
     mv "$1" /usr/local/bin/
