@@ -8,21 +8,25 @@ import io
 import os
 import resource
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from grader.sandbox.supervisor import wire
 
 SAMPLE_SECONDS = 0.025
 
-# An uninterruptible wait (state D) may be for our slow disk, or for the program's own vfork.
-_IDLE_SHARE_OF_A_KERNEL_WAIT = 0.1
+# The states of a thread that is asleep, stopped or ended.
+_RESTING_STATES = (b"S", b"T", b"t", b"Z", b"X")
+# A thread that waits for a FUSE or 9P file system is shown as asleep, in a kernel function with one
+# of these in its name. Rootless engines and Docker Desktop keep their files on those.
+_FILE_SERVER_WAITS = (b"request_wait_answer", b"fuse_", b"p9_")
 _SLACK_KB = 4096
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = resource.getpagesize()
 
 # Indexes in /proc/PID/stat, counted from the field after the command's name.
-_STATE, _OWN_TIMES, _ALL_TIMES, _RESIDENT_PAGES = 0, slice(11, 13), slice(11, 15), 21
+_STATE, _PARENT, _OWN_TIMES, _ALL_TIMES = 0, 1, slice(11, 13), slice(11, 15)
+_MEMORY_SIZES, _RESIDENT_PAGES = slice(20, 22), 21
 
 
 class Meter:
@@ -40,6 +44,7 @@ class Meter:
         self._memory = 0
         self._disk = 0
         self._idle_seconds = 0.0
+        self._was_idle = False
         self._sampled_at = time.monotonic()
 
     @property
@@ -60,14 +65,13 @@ class Meter:
             self._live_ticks += sum(map(int, fields[_ALL_TIMES]))
         self._memory = max(self._memory, self._memory_of(processes))
 
-        # Waiting for a core is not idling, and nor is a long gap in which we were paused too.
+        # It may need us to take its output or give it a line, while we wait for a core.
+        is_idle = not _wants_the_machine(processes) and not is_waiting_for_us()
         now = time.monotonic()
-        if self._live_ticks == ticks_before:
-            share = _idle_share(processes)
-            # It may need us to take its output or give it a line, while we wait for a core.
-            if is_waiting_for_us():
-                share = 0
-            self._idle_seconds += share * min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
+        if is_idle and self._was_idle and self._live_ticks == ticks_before:
+            # In a long gap we were paused too, and can't tell what it was doing.
+            self._idle_seconds += min(now - self._sampled_at, 4 * SAMPLE_SECONDS)
+        self._was_idle = is_idle
         self._sampled_at = now
 
     def note_exit(self, pid: int, usage: resource.struct_rusage) -> None:
@@ -105,17 +109,30 @@ class Meter:
         return sum(_proportional_memory(folder, resident) for folder, resident in views.items())
 
 
-def _idle_share(pids: Iterable[str]) -> float:
-    """Returns how much of an interval with no CPU use counts as idle, from the threads' states."""
-    states: set[bytes] = set()
-    for pid in pids:
+def _wants_the_machine(processes: dict[str, list[bytes]]) -> bool:
+    """Return True if any thread is running, or is waiting for a core or for a disk."""
+    for pid in processes:
         for thread in _threads(pid):
-            states.update(_stat(thread)[:1])
-    if b"R" in states:
-        return 0
-    if b"D" in states:
-        return _IDLE_SHARE_OF_A_KERNEL_WAIT
-    return 1
+            if not (fields := _stat(thread)):
+                continue
+            state = fields[_STATE]
+            if state == b"D" and _is_in_vfork(pid, processes):
+                continue
+            if state not in _RESTING_STATES:
+                return True
+            waits_in = _read(f"{thread}/wchan")
+            if any(name in waits_in for name in _FILE_SERVER_WAITS):
+                return True
+    return False
+
+
+def _is_in_vfork(pid: str, processes: dict[str, list[bytes]]) -> bool:
+    """Return True if a child is borrowing the process's memory, which looks like a disk's wait."""
+    sizes = processes[pid][_MEMORY_SIZES]
+    for fields in processes.values():
+        if fields[_PARENT] == pid.encode() and fields[_MEMORY_SIZES] == sizes:
+            return True
+    return False
 
 
 def live_processes() -> list[str]:
