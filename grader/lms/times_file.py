@@ -69,7 +69,9 @@ def read_times(
                 found[id] = _merge_teammates(earlier, hand_in)
     # An unmatched time is an error, since it may be a late student's under a mistyped id.
     for row in roster.rows:
-        if row.line in by_line and by_line[row.line].time and row.line not in owners:
+        hand_in = by_line.get(row.line)
+        # A draft or a reopened attempt has a finding, and may have a time but no files.
+        if hand_in and hand_in.time and not hand_in.findings and row.line not in owners:
             problems.add(path, row.line, _unmatched_message(row, roster, names))
     problems.raise_if_any()
     # A marker's file may list only the late students, but a worksheet should list everyone.
