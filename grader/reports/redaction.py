@@ -10,6 +10,8 @@ from grader.course.course import FORMAT_DEDUCTION
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
+from grader.scoring.failures import NEWER_VERSION
+from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE
 from grader.scoring.questions import CANNOT_PASS, DISAGREEMENT, LATER_QUESTION
 from grader.scoring.submissions import (
     MARKS_BY_ANSWER,
@@ -33,6 +35,10 @@ _FOR_THE_MARKER = (
     DISAGREEMENT,
     CANNOT_PASS,
     UNCONFIRMED_ZERO,
+    NEWER_VERSION,
+    BETTER_PROGRAM,
+    UNTRIED_PROGRAM,
+    VARIES_ON_A_HIDDEN_CASE,
 )
 
 

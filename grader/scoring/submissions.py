@@ -31,6 +31,7 @@ from grader.model.results import (
 )
 from grader.model.runs import Fault
 from grader.scoring.causes import Investigation
+from grader.scoring.failures import NEWER_VERSION
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.questions import (
     CANNOT_PASS,
@@ -203,6 +204,7 @@ def _score_program(
             finding = replace(finding, needs_a_person=True)
             doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         findings.append(finding)
+    findings += runs.findings(doubts)
     if not policy.strict_format:
         findings += format_finding(cases)
 
@@ -435,7 +437,9 @@ def _hold_back_a_zero(
         return replace(result, findings=(*result.findings, _confirmed_zero(reason)))
 
     example = _commonest_failure(undecided)
-    doubts.ask_about_a_zero(example.id, example.findings[:2], total(c.max_score for c in undecided))
+    hints = [finding for finding in result.findings if finding.code == NEWER_VERSION]
+    points = total(case.max_score for case in undecided)
+    doubts.ask_about_a_zero(example.id, [*example.findings[:2], *hints], points)
     findings = list(result.findings)
     if not any(case.verdict is Verdict.REVIEW for case in undecided):
         message = "It earns nothing on its cases, so a person must confirm the zero or repair it."

@@ -8,6 +8,7 @@ from grader.course.course import FORMAT_DEDUCTION
 from grader.model.findings import Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.reports.redaction import for_student
+from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE
 from grader.util.numbers import rounded
 from grader.util.text import listed, printable
 
@@ -77,13 +78,18 @@ def _practice_and_hidden(shown: SubmissionResult, hidden_visibility: str) -> lis
 
 
 def _for_staff(result: SubmissionResult) -> list[Test]:
-    """Return a staff-only test that lists the hidden cases under review, if there are any."""
-    doubts = [case for case in result.cases if case.hidden and case.verdict is Verdict.REVIEW]
-    if not doubts:
-        return []
-    lines = [listed([case.id for case in doubts]), *_explanation_lines(doubts[0])]
-    test = _test("Hidden cases that a person must look at", _ZERO, _ZERO, lines, "hidden")
-    return [test | {"status": "failed"}]
+    """Return staff-only tests for the hidden cases under review, and for other doubts."""
+    tests = []
+    if doubts := [case for case in result.cases if case.hidden and case.verdict is Verdict.REVIEW]:
+        lines = [listed([case.id for case in doubts]), *_explanation_lines(doubts[0])]
+        tests.append(
+            _test("Hidden cases that a person must look at", _ZERO, _ZERO, lines, "hidden")
+        )
+    for finding in result.findings:
+        if finding.code in (BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE):
+            lines = [finding.message]
+            tests.append(_test("A person should look at this", _ZERO, _ZERO, lines, "hidden"))
+    return [test | {"status": "failed"} for test in tests]
 
 
 def _explanation_lines(case: CaseResult) -> list[str]:
