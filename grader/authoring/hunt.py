@@ -67,6 +67,8 @@ def hunt(
 class _StoppingDriver(Driver):
     """Starts no more cases once the time is up, or once one of them has the verdict looked for."""
 
+    tries_other_programs = False
+
     deadline = math.inf
     is_wanted: Callable[[Verdict], bool] | None = None
     has_found_one = False

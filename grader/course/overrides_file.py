@@ -286,7 +286,7 @@ def _item_mark(given: _ItemMark, rubric: Rubric) -> tuple[Fraction, str]:
     """
     comments = given.comments or ()
     base = None if given.score is None else Fraction(given.score)
-    lines = [*rubric.explanation(given.level, comments), given.reason]
+    lines = [*rubric.explanation(given.level, comments, base), given.reason]
     return rubric.score(base, given.level, comments), "\n".join(filter(None, lines))
 
 

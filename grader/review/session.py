@@ -78,7 +78,9 @@ class AssignmentReview:
         return self.own.entries.get((self.name, id), {})
 
     def others_decisions(self, id: str) -> list[Decision[Any]]:
-        return self._others.get((self.name, id), [])
+        """Return the decisions about a student that are not in this marker's entry for their id."""
+        filed = self.course.overrides.get((self.name, id), ())
+        return self._others.get((self.name, id), []) + [own for own in filed if own.written_under]
 
     def override(self, id: str) -> Override:
         """Return everybody's decisions that apply to the attempt that was marked."""

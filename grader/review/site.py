@@ -71,8 +71,12 @@ def site() -> Site:
 
 def chosen_result() -> SubmissionResult:
     """Return the result of the submission that the address names."""
-    owner = request.args.get("assignment") or None, request.args.get("id", "")
-    return site().session.results.get(owner) or abort(404)
+    assignment, name = request.args.get("assignment") or None, request.args.get("id", "")
+    session = site().session
+    if (assignment, name) not in session.results:
+        fit = session.record.names(assignment).find(name)
+        name = fit.id if fit and fit.id else name
+    return session.results.get((assignment, name)) or abort(404)
 
 
 def review_of(result: SubmissionResult) -> AssignmentReview:
