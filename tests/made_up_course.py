@@ -1,6 +1,6 @@
 """A tiny assignment, and a driver that gives the sequence made-up runs in place of a sandbox."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from grader.api import Assignment, Case, CaseSpec, Finding, Judgement, Verdict
@@ -81,7 +81,9 @@ def drive(runnable, outcome_of, answer=lambda request: None):
         if isinstance(request, RunCases):
             for case in request.cases:
                 if not request.runs.needs_a_recipe:
-                    request.runs.add(case, outcome_of(case))
+                    # A second try gets the outcome of the case that it repeats.
+                    first = replace(case, name=case.name.partition(" (try")[0])
+                    request.runs.add(case, outcome_of(first))
             reply = None
         else:
             reply = answer(request)

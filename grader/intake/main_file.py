@@ -15,7 +15,15 @@ from grader.intake.submission import AMBIGUOUS_MAIN, Files, InvalidSubmissionErr
 from grader.languages.language import Language
 from grader.util.text import decode, listed, squashed
 
-_DRAFT_ENDING = re.compile(r"(?:v?\d|\(\d+\)|copy|final|fixed|new|old)+")
+# Any other ending may be a programming language's, and there are too many of those to list.
+_NOT_SOURCE_ENDINGS = (
+    *(".txt", ".md", ".rst", ".tex", ".bib", ".log", ".html", ".htm", ".url"),
+    *(".in", ".out", ".ans", ".csv", ".tsv", ".dat", ".json", ".xml", ".db", ".pkl", ".npy"),
+    *(".yaml", ".yml", ".toml", ".ini", ".cfg", ".lock", ".iml", ".sln", ".vcxproj", ".cbp"),
+    *(".png", ".jpg", ".jpeg", ".gif", ".bmp", ".svg", ".heic", ".webp"),
+    *(".class", ".jar", ".pyc", ".o", ".obj", ".exe", ".dll", ".so", ".pdb"),
+    *(".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz"),
+)
 _RECIPE_HINT = "Say which file to run with recipe: {main: …}"
 
 
@@ -37,6 +45,8 @@ def choose_source_or_notebook(
     all_notebooks = _notebooks_in(files, languages)
     code = {notebook.path: _code_in(notebook, files) for notebook in all_notebooks}
     notebooks = [notebook for notebook in all_notebooks if code[notebook.path] != ""]
+    if not sources and not notebooks:
+        require_no_other_language(files, languages)
     named = sources_named(notebooks, main_name)
 
     if sources_named(sources, main_name):
@@ -44,7 +54,7 @@ def choose_source_or_notebook(
         return main, others + named
     if named:
         main = _topmost(named, files, main_name)
-        return main, _without_copies(named + _runnable_sources(sources, files), main, files)
+        return main, without_copies(named + _runnable_sources(sources, files), main, files)
     if notebooks and _are_only_helpers(sources, code, files):
         return _choose_unnamed_notebook(notebooks, files, main_name)
     if all_notebooks and not sources:
@@ -61,15 +71,13 @@ def choose_main(
     sources = _sources_with_code(files, languages)
     if candidates := sources_named(sources, main_name):
         main = _topmost(candidates, files, main_name)
-        drafts = [s for s in sources if _is_a_draft(squashed(s.path.stem), squashed(main_name))]
-        others = _without_copies(candidates + drafts, main, files)
-        return _launcher_of(main, sources, files) or main, others
+        return _launcher_of(main, sources, files) or main, without_copies(candidates, main, files)
     candidates = sources if len(sources) == 1 else _runnable_sources(sources, files)
     scripts = _standalone_scripts(sources, files)
     called_main = [s for s in sources_named(sources, "main") if s in candidates or s in scripts]
     if called_main:
         main = _topmost(called_main, files, main_name)
-        return main, _without_copies(candidates, main, files)
+        return main, without_copies(candidates, main, files)
     if not candidates and len(scripts) == 1:
         return scripts[0], []
     if not candidates:
@@ -77,6 +85,18 @@ def choose_main(
         message = f"None of {names} is called {main_name} or looks like a main program."
         raise NeedsMarkerError("no-main-program", message, _RECIPE_HINT)
     return _only_program(candidates, files, main_name), []
+
+
+def could_be_main(files: Files, languages: Mapping[str, Language], main: Source) -> list[Source]:
+    """Return the sources and notebooks that could be run, apart from plain helpers of `main`."""
+    sources = [s for s in sources_in(files, languages) if files[str(s.path)].strip()]
+    found = _runnable_sources(sources, files)
+    runnable, helpers = {source.path for source in found}, _helpers_of(main, sources, files)
+    for source in sources:
+        is_a_script = source.language.runs_as_script and source.path.stem not in helpers
+        if is_a_script and source.path not in runnable:
+            found.append(source)
+    return found + [book for book in _notebooks_in(files, languages) if _code_in(book, files)]
 
 
 def main_from_recipe(
@@ -119,6 +139,29 @@ def paths_matching(name: str, paths: Collection[str]) -> list[str]:
     return [path for path in paths if path.endswith(f"/{name}")]
 
 
+def in_other_languages(paths: Iterable[str], languages: Mapping[str, Language]) -> list[str]:
+    """Return the files that may be sources in a language that the course lacks."""
+    known = [*_NOT_SOURCE_ENDINGS, *([NOTEBOOK_ENDING] if "python" in languages else [])]
+    for language in languages.values():
+        known += language.extensions + language.header_extensions
+    found = []
+    for path in sorted(paths):
+        ending = PurePosixPath(path).suffix.lower()
+        if ending[1:2].isalpha() and ending not in known:
+            found.append(path)
+    return found
+
+
+def require_no_other_language(paths: Iterable[str], languages: Mapping[str, Language]) -> None:
+    """Raise NeedsMarkerError if work that has no source of ours may be in another language."""
+    if others := in_other_languages(paths, languages):
+        message = (
+            f"The program may be {listed(others)}, in a language that the course lacks. "
+            f"It accepts {listed(list(languages), most=20)}."
+        )
+        raise NeedsMarkerError("no-source", message, "Run it by hand and set its mark")
+
+
 def no_source_error(
     paths: Collection[str], languages: Mapping[str, Language]
 ) -> InvalidSubmissionError:
@@ -155,6 +198,20 @@ def _standalone_scripts(sources: list[Source], files: Files) -> list[Source]:
     return [s for s in sources if s.language.runs_as_script and s.path.stem not in imported]
 
 
+def _helpers_of(main: Source, sources: list[Source], files: Files) -> set[str]:
+    """Return the names that `main` imports, directly or through the student's other sources."""
+    is_a_notebook = main.path.suffix.lower() == NOTEBOOK_ENDING
+    code = _code_in(main, files) if is_a_notebook else decode(files[str(main.path)])
+    names: set[str] = set()
+    new = _imported_names(code or "", main.language)
+    while new:
+        names |= new
+        imported = [source for source in sources if source.path.stem in new]
+        code = "\n".join(decode(files[str(source.path)]) for source in imported)
+        new = _imported_names(code, main.language) - names
+    return names
+
+
 def _imported_names(code: str, language: Language) -> set[str]:
     found = re.findall(language.local_import, code) if language.local_import else []
     return set(re.findall(r"\w+", " ".join(found)))
@@ -170,11 +227,6 @@ def _sources_with_code(files: Files, languages: Mapping[str, Language]) -> list[
         names = listed([str(source.path) for source in sources])
         raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
     return with_code
-
-
-def _is_a_draft(stem: str, main_stem: str) -> bool:
-    """Return True if `stem` is the main name with an ending such as `v2`, `copy` or `final`."""
-    return stem.startswith(main_stem) and bool(_DRAFT_ENDING.fullmatch(stem, len(main_stem)))
 
 
 def _topmost(candidates: list[Source], files: Files, main_name: str) -> Source:
@@ -229,7 +281,7 @@ def _runnable_sources(sources: list[Source], files: Files) -> list[Source]:
     return runnable
 
 
-def _without_copies(sources: list[Source], main: Source, files: Files) -> list[Source]:
+def without_copies(sources: list[Source], main: Source, files: Files) -> list[Source]:
     return [source for source in sources if not _are_copies(source, main, files)]
 
 
@@ -284,5 +336,5 @@ def _choose_unnamed_notebook(
 ) -> tuple[Source, list[Source]]:
     if called_main := sources_named(notebooks, "main"):
         main = _topmost(called_main, files, main_name)
-        return main, _without_copies(notebooks, main, files)
+        return main, without_copies(notebooks, main, files)
     return _only_program(notebooks, files, main_name), []

@@ -63,12 +63,12 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     # `stem` is what the main file will be called, and `name` is what will be run. They differ from
     # the assignment's main name only if the language names its files after their classes.
     stem = name = packaging.main_name
-    known_as = [source.path.stem]
+    known_as, is_a_public_class = [source.path.stem], False
 
     if language.names_by_class:
         findings += _drop_stale_classes(files, language)
         outline = _java_outline(files[str(source.path)].decode(errors="replace"))
-        stem = outline.public_type or stem
+        stem, is_a_public_class = outline.public_type or stem, bool(outline.public_type)
         if name not in outline.runnable_types:
             name = next(iter(outline.runnable_types), stem)
         known_as += [stem, name]
@@ -82,7 +82,8 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
                 folder = folder.parents[len(package_folders) - 1]
 
     main = source.path.with_name(stem + source.path.suffix.lower())
-    if str(main) in files:
+    # Only a file with its name can hold a public class, so another version of it has to give way.
+    if str(main) in files and (main == source.path or not is_a_public_class):
         main = source.path
     else:
         files[str(main)] = files[str(source.path)]

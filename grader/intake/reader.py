@@ -213,11 +213,12 @@ class Reader:
             main, other_versions = choose_source_or_notebook(
                 files, self.languages, packaging.main_name
             )
-            others = [str(source.path) for source in other_versions]
-            others += _archives_with_other_versions(contents, main, packaging)
-            if others:
+            archives = _archives_with_other_versions(contents, main, packaging)
+            if others := [str(source.path) for source in other_versions] + archives:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
-                findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
+                # Its subject is what can't be run, and so has to be asked about if marks are lost.
+                subject = ", ".join(archives)
+                findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message, subject=subject))
         submission = self._submission(contents, files, main, packaging, id)
         findings += submission.findings
         submission = replace(
@@ -302,7 +303,7 @@ def _choose_bundle(results: dict[str, _BundleResult]) -> _BundleResult:
         submission = result.submission
         if not submission.program and submission.cause.code != "no-source":
             message = f"{listed([name])} was not marked. {submission.cause.message}"
-            refused.append(Finding(PackagingIssue.OTHER_PROGRAM, message))
+            refused.append(Finding(PackagingIssue.OTHER_PROGRAM, message, subject=name))
     return _with_findings(runnable[0], refused)
 
 

@@ -16,7 +16,7 @@ from grader.intake.collector import (
     read_within,
 )
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
-from grader.intake.main_file import no_source_error
+from grader.intake.main_file import no_source_error, require_no_other_language
 from grader.intake.notebooks import NOTEBOOK_ENDING, is_notebook
 from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
@@ -164,6 +164,7 @@ class _Unpacker:
             raise not_a_zip_error(archives[0])
         if collector.suspects:
             raise collector.suspects[0]
+        require_no_other_language([item.path for item in collector.files], self._languages)
         paths = [item.path for item in collector.files + collector.documents]
         raise no_source_error([*paths, *collector.left_out], self._languages)
 

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from rich.console import Console
 
-from grader.course.course import Course
+from grader.course.course import Course, Runnable
 from grader.course.overrides import in_force
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
 from grader.languages.language import Language
-from grader.marking.driver import Driver, prepare_tools, temporary_store
+from grader.marking.driver import Driver, StoredProgram, prepare_tools, temporary_store
 from grader.marking.patience import CutShort, ImpatientSandbox, StoppedEarlyError, TimeBudget
-from grader.marking.sequence import RunCases
+from grader.marking.sequence import Purpose, RunCases
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Results, SubmissionResult
@@ -183,9 +183,11 @@ def _mark(
         tools = prepare_tools([submission], pool, progress, None)
         driver = _CheckDriver(pool, store, tools, progress, console, budget, bool(request.only))
         result = driver.mark_one(submission, course)
+        driver.take_back_failures(result)
+        transcripts = driver.transcripts(result, runnable) if runnable else []
 
     shown_input = None
-    for case, command, run in driver.transcripts(result):
+    for case, command, run in transcripts:
         if case.input_texts != shown_input:
             shown_input = case.input_texts
             print_inputs(console, case)
@@ -214,6 +216,7 @@ class _CheckDriver(Driver):
         self._report = partial(progress.print_above, console)
         self._budget, self._keeps_runs = budget, keeps_runs
         self._runs: dict[str, tuple[Case, Command, Run | None]] = {}
+        self._reported: set[str] = set()
         self._still_running: dict[str, Finding] = {}
         self._timeouts: dict[str, tuple[Finding, ...]] = {}
         """The findings of each timeout, before any cause was guessed."""
@@ -224,7 +227,7 @@ class _CheckDriver(Driver):
     def in_order(self, request: RunCases, commands: dict[str, Command]) -> dict[str, Command]:
         """Put the slow cases last, so that a program that hangs is found out on a quick one."""
         budget = self._budget
-        if not budget or request.is_practice:
+        if not budget or request.purpose is not Purpose.MARK:
             return commands
         first = {case.id for case in request.runs.runnable.exercise.calibration}
         slow = {id for id in commands.keys() - first if budget.is_meant_to_be_slow(commands[id])}
@@ -234,7 +237,7 @@ class _CheckDriver(Driver):
         runs, run = request.runs, outcome if isinstance(outcome, Run) else None
         # A run that was cut short earns no mark and suggests no cause, just like a fault of ours.
         runs.add(case, Fault.of(StoppedEarlyError()) if isinstance(run, CutShort) else outcome)
-        if request.is_practice:
+        if request.purpose is Purpose.PRACTICE:
             return
         if self._keeps_runs:
             self._runs[case.id] = case, command, run
@@ -250,11 +253,28 @@ class _CheckDriver(Driver):
             # The program's other runs may yet settle a doubt.
             is_open = judgement.verdict is Verdict.REVIEW and run.succeeded
             if judgement.verdict is not Verdict.PASS and not is_open:
+                self._reported.add(case.id)
                 self._report(f"✗ {case.id}  {judgement.cause.fact or judgement.cause.message}")
 
-    def transcripts(self, result: SubmissionResult) -> list[tuple[Case, Command, Run | None]]:
-        """Return each marked case with its command and its run, if runs were kept."""
-        return [self._runs[case.id] for case in result.cases if case.id in self._runs]
+    def take_back_failures(self, result: SubmissionResult) -> None:
+        """Say which of the cases that were reported as failures have passed after all."""
+        for case in result.cases:
+            if case.id in self._reported and case.verdict is Verdict.PASS:
+                self._report(f"✓ {case.id}  It passes on a second try, and that counts.")
+
+    def transcripts(
+        self, result: SubmissionResult, runnable: Runnable
+    ) -> list[tuple[Case, Command, Run | None]]:
+        """Return each marked case with the command and the run that count, if runs were kept."""
+        transcripts = []
+        for id in (case.id for case in result.cases if case.id in self._runs):
+            case, command, run = self._runs[id]
+            stored = StoredProgram(runnable, self._store, self._tools)
+            counted = stored.command_that_counts(case, self._planner)
+            if counted != command and isinstance(second_try := stored.load(counted), Run):
+                command, run = counted, second_try
+            transcripts.append((case, command, run))
+        return transcripts
 
     def with_unfinished(self, result: SubmissionResult) -> SubmissionResult:
         """Say of each case that the check did not wait for that it was unfinished."""

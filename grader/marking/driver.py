@@ -18,9 +18,11 @@ from typing import Any
 
 from grader.course.course import Course, Runnable
 from grader.intake.submission import Program, Submission
+from grader.languages.language import Language
 from grader.marking.sequence import (
     CheckSetup,
     FindRecipe,
+    Purpose,
     Request,
     RunCases,
     Steps,
@@ -30,14 +32,16 @@ from grader.marking.sequence import (
 from grader.model.cases import Case
 from grader.model.recipe import Discovery, Recipe
 from grader.model.results import Owner, SubmissionResult
-from grader.model.runs import BuildFailure, Command, Fault, Outcome, Tools, describe
+from grader.model.runs import NOT_RUN_CODE, BuildFailure, Command, Fault, Outcome, Tools, describe
 from grader.runner.job import Planner, command_for, plan_job
+from grader.runner.job_queue import never
 from grader.runner.pool import Pool, Progress
 from grader.runner.store import RunStore, job_key, open_store
 from grader.runner.trials import search_for_recipe
 from grader.sandbox.base import Cache, Cancellation
 from grader.scoring import failures
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.second_tries import second_tries
 from grader.scoring.submissions import score_unrun
 from grader.util.errors import SandboxError
 from grader.util.hashing import digest
@@ -48,7 +52,7 @@ logger = logging.getLogger(__name__)
 Setup = tuple[str | None, str | None]
 """An assignment and a language, which together decide how a program is built and run."""
 
-NOT_RUN = Fault("Marking was stopped before this case was run.", "not-run")
+NOT_RUN = Fault("Marking was stopped before this case was run.", NOT_RUN_CODE)
 
 _SEARCH_TRIES = 2
 
@@ -58,6 +62,12 @@ def prepare_tools(
 ) -> Tools:
     """Make the pool ready for the languages that these submissions are written in."""
     languages = {s.program.language.name: s.program.language for s in submissions if s.program}
+    return _tools_for(languages, pool, progress, cache)
+
+
+def _tools_for(
+    languages: Mapping[str, Language], pool: Pool, progress: Progress, cache: Cache | None
+) -> Tools:
     toolchains, unavailable = {}, {}
     for name in sorted(languages):
         try:
@@ -73,6 +83,14 @@ def temporary_store() -> Iterator[RunStore]:
     """Open a store that is thrown away, for a command that has no output folder."""
     with tempfile.TemporaryDirectory(prefix="grader-") as folder, open_store(Path(folder)) as store:
         yield store
+
+
+def commands_for(runs: ProgramRuns, cases: Sequence[Case], planner: Planner) -> dict[str, Command]:
+    """Return the command for each case by its id, in the way that the sequence wants it run."""
+    commands = planner.commands(runs.runnable, cases)
+    for id in commands.keys() & runs.ways.keys():
+        commands[id] = runs.ways[id].applied_to(commands[id])
+    return commands
 
 
 class StoredProgram:
@@ -118,14 +136,25 @@ class StoredProgram:
             if not (outcome := self.load(commands[case.id])):
                 return None
             runs.add(case, outcome)
+        for tries in second_tries(runs, cases):
+            commands = commands_for(runs, tries, planner)
+            for case in tries:
+                runs.add(case, self.load(commands[case.id]) or NOT_RUN)
         return runs
+
+    def command_that_counts(self, case: Case, planner: Planner) -> Command:
+        """Return the command whose run a case was judged by, which may be a second try's."""
+        runs = self.judged_runs(planner) or ProgramRuns(self.runnable)
+        return commands_for(runs, [case], planner)[case.id]
 
 
 @dataclass(eq=False)
 class _InProgress:
     """One program on its way through the sequence."""
 
+    runnable: Runnable
     stored: StoredProgram
+    """The program that is being run. For a while, that may be another in the same submission."""
     steps: Steps
     request: Request | None = None
     """What the sequence is waiting for. It is None once the result is known."""
@@ -138,12 +167,27 @@ class _InProgress:
 
     @property
     def setup(self) -> Setup:
-        runnable = self.stored.runnable
-        return runnable.submission.assignment, runnable.program.language.name
+        return self.runnable.submission.assignment, self.runnable.program.language.name
+
+    @property
+    def wants_to_run_what_is_stored(self) -> bool:
+        """Return True if it asks for cases of the program that `stored` is for."""
+        if not isinstance(self.request, RunCases):
+            return False
+        return self.request.runs.runnable.program is self.stored.runnable.program
+
+    @property
+    def is_trying_stdin_again(self) -> bool:
+        request = self.request
+        if not isinstance(request, RunCases) or request.purpose is not Purpose.SECOND_TRY:
+            return False
+        return any(case.stdin for case in request.cases)
 
 
 class Driver:
     """Marks submissions. `check` and `hunt` subclass it, to see each outcome as it comes."""
+
+    tries_other_programs = True
 
     def __init__(
         self,
@@ -178,7 +222,8 @@ class Driver:
                 yield score_unrun(submission, fault, course)
                 continue
             stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
-            programs.append(_InProgress(stored, mark_program(stored.runnable)))
+            steps = mark_program(stored.runnable, tries_others=self.tries_other_programs)
+            programs.append(_InProgress(stored.runnable, stored, steps))
             self._resume(programs[-1], None)
             planned = self._planner.commands(stored.runnable, stored.runnable.exercise.runs)
             self.reused_runs += len(stored.commands.intersection(c.key for c in planned.values()))
@@ -212,7 +257,7 @@ class Driver:
         return commands
 
     def take(self, request: RunCases, case: Case, command: Command, outcome: Outcome) -> None:
-        """Give a case the outcome that has just come from the pool."""
+        """Give a marked or practice case the outcome that has just come from the pool."""
         request.runs.add(case, outcome)
 
     def _resume(self, program: _InProgress, answer: object) -> None:
@@ -237,6 +282,7 @@ class Driver:
         """Take each program as far through the sequence as running its cases can."""
         started, jobs = [], []
         for program in programs:
+            self._turn_to_the_wanted_program(program)
             if commands := self._next_commands(program):
                 started.append(program)
                 jobs.append(replace(program.stored.job, commands=commands))
@@ -245,10 +291,12 @@ class Driver:
         if not jobs:
             return
 
+        # Even after a stop, a failure must not be reported until it is known to be the program's.
+        must_finish = all(program.is_trying_stdin_again for program in started)
         # Later requests go to the same job, so that practice cases reuse its sandbox and its build.
         deliveries = self.students_pool().run(
             jobs,
-            should_stop=self.should_stop,
+            should_stop=never if must_finish else self.should_stop,
             is_dropped=lambda index: started[index].needs_a_recipe,
             follow_up=lambda index: self._next_commands(started[index]),
         )
@@ -265,13 +313,37 @@ class Driver:
             for case_id in list(program.running):
                 self._deliver(program, case_id, NOT_RUN)
 
+    def _turn_to_the_wanted_program(self, program: _InProgress) -> None:
+        """Get ready to run another of the submission's programs, if the sequence asks for one."""
+        request = program.request
+        if not isinstance(request, RunCases) or program.wants_to_run_what_is_stored:
+            return
+        runnable, tools = request.runs.runnable, self._tools
+        language = runnable.program.language
+        if language.name not in (*tools.toolchains, *tools.unavailable):
+            more = _tools_for({language.name: language}, self._open_pool(), self._progress, None)
+            self._tools = tools = Tools(
+                tools.sandbox,
+                {**tools.toolchains, **more.toolchains},
+                {**tools.unavailable, **more.unavailable},
+            )
+        if fault := tools.unavailable.get(language.name):
+            for case in request.cases:
+                request.runs.add(case, fault)
+            self.faulted.add(runnable.submission.owner)
+            self._resume(program, None)
+        else:
+            program.stored = StoredProgram(runnable, self._store, tools, self._rerun_through)
+
     def _next_commands(self, program: _InProgress) -> dict[str, Command]:
         """Answer a program's requests from the store, and return the first commands it lacks."""
         stored = program.stored
-        while isinstance(request := program.request, RunCases) and not program.running:
+        while program.wants_to_run_what_is_stored and not program.running:
+            request = program.request
+            assert isinstance(request, RunCases)
             runs = request.runs
             cases = runs.missing(request.cases)
-            commands = self._planner.commands(runs.runnable, cases)
+            commands = commands_for(runs, cases, self._planner)
             for case in cases:
                 if runs.is_calibrating_on(case) and (outcome := stored.load(commands[case.id])):
                     runs.add(case, outcome)
@@ -299,7 +371,10 @@ class Driver:
         if isinstance(outcome, Fault):
             self.faulted.add(submission.owner)
         for case in cases:
-            self.take(program.request, case, command, outcome)
+            if program.request.purpose in (Purpose.MARK, Purpose.PRACTICE):
+                self.take(program.request, case, command, outcome)
+            else:
+                program.request.runs.add(case, outcome)
 
     def _find_recipes(self, programs: Sequence[_InProgress]) -> None:
         """Search side by side, and always on this machine, as judging a trial needs its answer."""
@@ -310,6 +385,8 @@ class Driver:
         pool, cancellation = self.students_pool(), Cancellation()
 
         def search(program: _InProgress) -> Discovery | Fault:
+            if earlier := program.stored.runnable.discovery:
+                return earlier
             for _ in range(_SEARCH_TRIES):
                 try:
                     return search_for_recipe(
@@ -342,7 +419,7 @@ class Driver:
             is_known = program.setup in self.working_setups or program.setup in faults
             if not program.request.has_broken_down or is_known:
                 continue
-            if fault := check_setup(program.stored.runnable, self._open_pool()):
+            if fault := check_setup(program.runnable, self._open_pool()):
                 faults[program.setup] = fault
             else:
                 self.working_setups.add(program.setup)

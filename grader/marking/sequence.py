@@ -7,17 +7,30 @@ sandboxes, and `bundles/gradescope/driver.py` does so within a fixed time.
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import Any
 
 from grader.course.course import Runnable
+from grader.marking.other_programs import OtherPrograms
 from grader.model.cases import Case
 from grader.model.findings import Verdict
 from grader.model.results import SubmissionResult
 from grader.model.runs import Fault
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.second_tries import second_tries, tries_without_prompts
 from grader.scoring.submissions import investigate, score, score_unrun, with_causes
 
 _BREAKDOWNS = (Verdict.CRASH, Verdict.BUILD_ERROR, Verdict.TIMEOUT, Verdict.MEMORY)
+
+
+class Purpose(Enum):
+    """Why some cases are run."""
+
+    MARK = auto()
+    SECOND_TRY = auto()
+    PRACTICE = auto()
+    COMPARISON = auto()
+    """They are for another program in the submission, and not for the one that is marked."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +42,7 @@ class RunCases:
 
     runs: ProgramRuns
     cases: Sequence[Case]
-    is_practice: bool = False
+    purpose: Purpose = Purpose.MARK
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,8 @@ class FindRecipe:
 
     The driver sends back a `Discovery`, or a `Fault` if it could not run the search.
     """
+
+    runnable: Runnable
 
 
 @dataclass(frozen=True)
@@ -55,31 +70,34 @@ Request = RunCases | FindRecipe | CheckSetup
 Steps = Generator[Request, Any, SubmissionResult]
 
 
-def mark_program(runnable: Runnable) -> Steps:
+def mark_program(runnable: Runnable, *, tries_others: bool = True) -> Steps:
     """Yield the requests that it takes to mark one program, and return its result."""
     submission, course = runnable.submission, runnable.course
 
-    # The calibration cases come first. They show whether it takes its input as the handout says.
-    runs = ProgramRuns(runnable)
-    yield RunCases(runs, _first_cases(runnable))
-    if runs.needs_a_recipe:
-        found = yield FindRecipe()
-        if isinstance(found, Fault):
-            return score_unrun(submission, found, course)
-        runnable = replace(runnable, discovery=found)
-        runs = ProgramRuns(runnable)
-        yield RunCases(runs, _first_cases(runnable))
+    runs = yield from _start(runnable, _first_cases(runnable), Purpose.MARK)
+    if isinstance(runs, Fault):
+        return score_unrun(submission, runs, course)
+    yield from _complete(runs, _first_cases(runs.runnable), Purpose.MARK)
     result = score(submission, runs, course)
 
     # Practice cases change no mark. They test our guesses about why marks were lost.
     investigation = investigate(result, runs)
     while cases := investigation.next_cases():
-        yield RunCases(runs, cases, is_practice=True)
+        yield RunCases(runs, cases, Purpose.PRACTICE)
+        for tries in tries_without_prompts(runs, cases):
+            yield RunCases(runs, tries, Purpose.SECOND_TRY)
         investigation.add(runs.practice(cases))
 
-    # On Gradescope the hidden cases have waited, so that none could leak into a practice run.
-    if held_back := runs.missing(runnable.exercise.runs):
-        yield RunCases(runs, held_back)
+    # A program that loses marks may be only the starter, with the real work beside it.
+    others = OtherPrograms(runs, is_wanted=tries_others)
+    yield from _compare(others, with_held_back=False)
+
+    # On Gradescope the hidden cases have waited, so that none could leak into an earlier run.
+    if held_back := runs.missing(runs.runnable.exercise.runs):
+        yield from _complete(runs, held_back, Purpose.MARK)
+        yield from _compare(others, with_held_back=True)
+    others.report()
+    if held_back or runs.notes or runs.questions:
         result = score(submission, runs, course)
 
     # A fault in the course's commands or limits must not cost the student a mark.
@@ -89,6 +107,46 @@ def mark_program(runnable: Runnable) -> Steps:
             return score_unrun(submission, fault, course)
 
     return with_causes(result, runs, investigation)
+
+
+def _start(
+    runnable: Runnable, cases: Sequence[Case], purpose: Purpose
+) -> Generator[Request, Any, ProgramRuns | Fault]:
+    """Run a program's first cases, by a recipe if it does not take its input as the handout says.
+
+    `cases` must include the calibration cases, which show that.
+    """
+    runs = ProgramRuns(runnable)
+    ids = {case.id for case in cases}
+    yield RunCases(runs, [case for case in runnable.exercise.runs if case.id in ids], purpose)
+    if not runs.needs_a_recipe:
+        return runs
+    found = yield FindRecipe(runnable)
+    if isinstance(found, Fault):
+        return found
+    return (yield from _start(replace(runnable, discovery=found), cases, purpose))
+
+
+def _complete(
+    runs: ProgramRuns, cases: Sequence[Case], purpose: Purpose
+) -> Generator[Request, Any, None]:
+    """Run those of the cases that have not been run, and then try some of the failures again."""
+    if missing := runs.missing(cases):
+        yield RunCases(runs, missing, purpose)
+    for tries in second_tries(runs, cases):
+        yield RunCases(runs, tries, Purpose.SECOND_TRY if purpose is Purpose.MARK else purpose)
+
+
+def _compare(others: OtherPrograms, *, with_held_back: bool) -> Generator[Request, Any, None]:
+    """Run the submission's other programs on the cases that the marked one has been run on."""
+    for other in others.to_run():
+        if not other.runs:
+            started = yield from _start(other.runnable, other.first_cases, Purpose.COMPARISON)
+            other.runs = None if isinstance(started, Fault) else started
+        if other.runs and not other.only_hangs:
+            runnable = other.runs.runnable
+            cases = runnable.exercise.runs if with_held_back else _first_cases(runnable)
+            yield from _complete(other.runs, cases, Purpose.COMPARISON)
 
 
 def has_something_right(result: SubmissionResult) -> bool:

@@ -154,7 +154,8 @@ class Fault:
 
 Outcome = Run | BuildFailure | Fault
 
-NOT_RUN = Fault("Marking was stopped before this case was run.", "not-run")
+NOT_RUN_CODE = "not-run"
+"""The code of a `Fault` for a case that we chose not to start."""
 
 
 def describe(outcome: Outcome) -> str:

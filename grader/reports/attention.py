@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from grader.intake.cohort import ATTEMPT_TOO_LATE
-from grader.intake.submission import PackagingIssue
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind
 from grader.model.results import Status, SubmissionResult
 from grader.reports.causes import Cause, causes_of
 from grader.scoring.failures import NEWER_VERSION, TOOLCHAIN_DOUBTS
+from grader.scoring.program_runs import VARIES_ON_A_HIDDEN_CASE
 from grader.scoring.questions import WHAT_TO_WRITE
+from grader.scoring.second_tries import VARIES
 from grader.scoring.submissions import UNMARKED_ITEM
 from grader.scoring.timeliness import FLAG_OVERRULED, PAST_CUT_OFF
 from grader.util.text import counted
 
-_ALWAYS_SHOWN = (PAST_CUT_OFF, FLAG_OVERRULED, ATTEMPT_TOO_LATE)
+_ALWAYS_SHOWN = (PAST_CUT_OFF, FLAG_OVERRULED, ATTEMPT_TOO_LATE, VARIES, VARIES_ON_A_HIDDEN_CASE)
 _STATUSES_BY_URGENCY = (Status.ERROR, Status.REVIEW, Status.INVALID, Status.MARKED)
 _ALMOST_EVERYONE = 0.8
 _MIN_STUDENTS = 4
@@ -85,10 +86,6 @@ def _findings_to_show(result: SubmissionResult) -> list[Finding]:
     for finding in result.findings:
         if was_not_run or finding.needs_a_person or finding.code in _ALWAYS_SHOWN:
             findings.append(finding)
-    if result.score is not None and result.score < result.max_score:
-        # The version that was passed over may be the better one.
-        others = [f for f in result.findings if f.code == PackagingIssue.OTHER_PROGRAM]
-        findings += [finding for finding in others if finding not in findings]
     return findings
 
 

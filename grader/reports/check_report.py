@@ -13,15 +13,18 @@ from grader.intake.submission import RULE_VIOLATIONS, Program
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO
 from grader.model.results import CaseResult, Results, Status, SubmissionResult
-from grader.model.runs import Run
+from grader.model.runs import NOT_RUN_CODE, Run
 from grader.reports.console import plain
 from grader.reports.explanation import Hint, print_finding, print_submission
-from grader.scoring.failures import stopped_at
+from grader.scoring.failures import NEWER_VERSION, stopped_at
+from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM
 from grader.util.files import save
 from grader.util.text import counted, listed
 
-NOT_RUN = Finding("not-run", "The check stopped before this case was judged.", role=Role.CAUSE)
+NOT_RUN = Finding(NOT_RUN_CODE, "The check stopped before this case was judged.", role=Role.CAUSE)
 
+# What a marker would be asked is of no use to a student who can still fix the work.
+_FOR_A_MARKER = (UNCONFIRMED_ZERO, NEWER_VERSION, BETTER_PROGRAM, UNTRIED_PROGRAM)
 _STILL_RUNNING = "still-running"
 _ADVICE = "That is not yet a timeout. Add --wait to give every case its whole limit."
 
@@ -39,8 +42,7 @@ def is_unfinished(case: CaseResult) -> bool:
 
 def print_result(console: Console, result: SubmissionResult, hint: Hint | None) -> None:
     """Print the judged cases by their cause, and then the unfinished ones by their place."""
-    # That a marker would have to confirm a zero is of no use to a student who can still fix it.
-    findings = tuple(finding for finding in result.findings if finding.code != UNCONFIRMED_ZERO)
+    findings = tuple(finding for finding in result.findings if finding.code not in _FOR_A_MARKER)
     result = replace(result, findings=findings)
     unfinished = [case for case in result.cases if is_unfinished(case)]
     if unfinished:

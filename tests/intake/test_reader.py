@@ -62,7 +62,7 @@ def encrypted_zip():
             {"ada/ThreeDigits.py": CODE, "ada/v1.zip": zipped({"ThreeDigits.py": "1"})},
             ["other-program"],
         ),
-        ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits_v2.py": "pass"}, ["other-program"]),
+        ({"ada/ThreeDigits.py": CODE, "ada/ThreeDigits_v2.py": "pass"}, []),
         ({"ada/ThreeDigits.py": CODE, f"ada/ThreeDigits{'1' * 200}x.py": "pass"}, []),
         ({"ada/code.zip": zipped(MAIN), "ada/report.zip": zipped({"a.pdf": ""})}, ["left-out"]),
         ({"ada/a.zip": zipped(MAIN), "ada/b.zip": zipped(MAIN)[:-30]}, ["other-program"]),

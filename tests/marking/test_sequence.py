@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 from grader.api import Case, Discovery, Recipe, RecipeFinder
-from grader.marking.sequence import CheckSetup, FindRecipe, RunCases
+from grader.marking.sequence import CheckSetup, FindRecipe, Purpose, RunCases
 from grader.model.runs import Fault
 from tests.made_up_course import WordKey, drive, printed, runnable_in
 
@@ -29,8 +29,12 @@ def program(tmp_path):
 
 
 def steps(requests):
-    """Return each request as the ids of its cases, or else as its class."""
-    return [[c.id for c in r.cases] if isinstance(r, RunCases) else type(r) for r in requests]
+    """Return each request but second tries, as the ids of its cases or else as its class."""
+    return [
+        [case.id for case in request.cases] if isinstance(request, RunCases) else type(request)
+        for request in requests
+        if getattr(request, "purpose", None) is not Purpose.SECOND_TRY
+    ]
 
 
 def right(case):
@@ -40,6 +44,7 @@ def right(case):
 def test_a_right_program_is_run_once_on_each_case_and_on_no_practice_case(program):
     result, requests = drive(program(practice=(unmarked("small"),)), right)
     assert (result.status, result.score, steps(requests)) == ("marked", 2, [["one", "two"]])
+    assert len(requests) == 1
 
 
 def test_a_lost_mark_brings_practice_which_changes_no_mark(program):

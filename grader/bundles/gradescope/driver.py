@@ -9,8 +9,8 @@ from fractions import Fraction
 
 from grader.bundles.gradescope.budget import Schedule
 from grader.course.course import Runnable
-from grader.marking.driver import check_setup
-from grader.marking.sequence import FindRecipe, Request, RunCases, mark_program
+from grader.marking.driver import check_setup, commands_for
+from grader.marking.sequence import FindRecipe, Purpose, Request, RunCases, mark_program
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.recipe import Discovery
@@ -26,6 +26,7 @@ from grader.util.errors import SandboxError
 _MAX_FAULTS = 2
 _MIN_JUDGING_SECONDS = 0.2
 _SHARE_FOR_A_RECIPE = 0.4
+_SHARE_FOR_OTHER_PROGRAMS = 0.2
 
 
 def _stopped(code: str, resource: str) -> Judgement:
@@ -53,6 +54,7 @@ class BudgetDriver:
         """
         self._runnable, self._pool, self._allowance = runnable, pool, allowance
         self._deadline, self._last_moment = allowance.deadline, last_moment
+        self._others_deadline: float | None = None
         self._planner = Planner()
         self._steps = mark_program(runnable)
         self._request: Request | None = None
@@ -65,7 +67,7 @@ class BudgetDriver:
             if isinstance(request, RunCases):
                 self._run_cases(request.runs)
             elif isinstance(request, FindRecipe):
-                self._resume(self._find_recipe())
+                self._resume(self._find_recipe(request.runnable))
             else:
                 self._allowance.deadline = self._last_moment
                 self._resume(request.has_broken_down and check_setup(self._runnable, self._pool))
@@ -78,17 +80,27 @@ class BudgetDriver:
         except StopIteration as stop:
             self._request, self._result = None, stop.value
 
-    def _find_recipe(self) -> Discovery:
+    def _deadline_for(self, runnable: Runnable) -> float:
+        """Return when a program's runs must end. The submission's other programs share a little."""
+        if runnable.program is self._runnable.program:
+            self._others_deadline = None
+            return self._deadline
+        if self._others_deadline is None:
+            now = time.monotonic()
+            self._others_deadline = now + _SHARE_FOR_OTHER_PROGRAMS * (self._deadline - now)
+        return self._others_deadline
+
+    def _find_recipe(self, runnable: Runnable) -> Discovery:
         now = time.monotonic()
-        self._allowance.deadline = now + _SHARE_FOR_A_RECIPE * (self._deadline - now)
+        self._allowance.deadline = now + _SHARE_FOR_A_RECIPE * (self._deadline_for(runnable) - now)
         try:
-            return search_for_recipe(self._runnable, self._pool.local_sandbox)
+            return search_for_recipe(runnable, self._pool.local_sandbox)
         except OutOfTimeError:
             return Discovery(seen=("The autograder had too little time or memory for the search.",))
 
     def _run_cases(self, runs: ProgramRuns) -> None:
         """Answer all the requests for these runs, in one sandbox unless a fault needs another."""
-        schedule = Schedule(runs.runnable.exercise.runs, self._deadline)
+        schedule = Schedule(runs.runnable.exercise.runs, self._deadline_for(runs.runnable))
         tries = self._tries(runs, schedule)
         faults: Counter[str | None] = Counter()
         while runs.runnable.exercise.runs:
@@ -110,7 +122,8 @@ class BudgetDriver:
     def _tries(self, runs: ProgramRuns, schedule: Schedule) -> Iterator[tuple[Case, float]]:
         """Yield each case to run with the time at which to stop it, from request to request."""
         while isinstance(request := self._request, RunCases) and request.runs is runs:
-            for case, deadline in schedule.tries(request.cases, is_practice=request.is_practice):
+            is_practice = request.purpose is Purpose.PRACTICE
+            for case, deadline in schedule.tries(request.cases, is_practice=is_practice):
                 if runs.needs_a_recipe:
                     break
                 if runs.missing([case]):
@@ -131,7 +144,7 @@ class BudgetDriver:
         def commands() -> Iterator[tuple[str, Command]]:
             for case, deadline in tries:
                 running[:], self._allowance.deadline = [case], deadline
-                yield from self._planner.commands(runs.runnable, [case]).items()
+                yield from commands_for(runs, [case], self._planner).items()
 
         job, sandbox = self._planner.plan(runs.runnable), self._pool.local_sandbox
         build_deadline = self._allowance.deadline = schedule.deadline
@@ -156,7 +169,7 @@ class BudgetDriver:
         """Return the unfinished cases of the current request that have this one's command."""
         assert isinstance(self._request, RunCases)
         cases = runs.missing(self._request.cases)
-        commands = self._planner.commands(runs.runnable, cases)
+        commands = commands_for(runs, cases, self._planner)
         return [other for other in cases if commands[other.id].key == commands[case.id].key]
 
     def _judge(self, runs: ProgramRuns, case: Case, outcome: Run | BuildFailure) -> None:

@@ -1,0 +1,71 @@
+"""Lists the files of a submission that could be its main program, other than the one that is.
+
+A file's name only decides how soon it is tried. Running the programs shows which is the work.
+"""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from grader.intake.main_file import (
+    Source,
+    choose_source_or_notebook,
+    could_be_main,
+    in_other_languages,
+    main_from_recipe,
+    without_copies,
+)
+from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue, Submission
+from grader.languages.language import Language
+from grader.util.text import squashed
+
+
+@dataclass(frozen=True)
+class Rivals:
+    marked: str
+    """The path of the main file that is marked."""
+    runnable: tuple[str, ...] = ()
+    """The other sources and notebooks that could be the main file, the likeliest first."""
+    unusable: tuple[str, ...] = ()
+    """Archives, and sources in a language that the course lacks, that may hold the work."""
+
+
+def rivals_of(
+    submission: Submission, languages: Mapping[str, Language], main_name: str, chosen: str | None
+) -> Rivals:
+    """Return the rivals of a submission's program. `chosen` is the main file in its recipe."""
+    files = dict(submission.handed_in)
+    usual = None
+    with suppress(InvalidSubmissionError):
+        usual, _ = choose_source_or_notebook(files, languages, main_name)
+    if chosen and (main := main_from_recipe(files, languages, chosen)):
+        # The marker has seen the others. But a recipe also holds for later attempts, in which the
+        # student may have moved their work to where it belongs.
+        return Rivals(str(main.path), (str(usual.path),) if usual and usual != main else ())
+    if not usual:
+        # Only a repair has made a program of these files.
+        return Rivals(main_name)
+
+    others = without_copies(could_be_main(files, languages, usual), usual, files)
+    own_words = _words_in(usual, files)
+
+    def likelihood(source: Source) -> tuple[bool, float]:
+        words = _words_in(source, files)
+        has_the_name = squashed(main_name) in squashed(source.path.stem)
+        return has_the_name, len(words & own_words) / max(1, len(words | own_words))
+
+    unusable = []
+    for finding in submission.findings:
+        if finding.code == PackagingIssue.OTHER_PROGRAM and finding.subject:
+            unusable.append(finding.subject)
+    for path in in_other_languages(files, languages):
+        if squashed(PurePosixPath(path).stem) == squashed(main_name):
+            unusable.append(path)
+    paths = [str(source.path) for source in sorted(others, key=likelihood, reverse=True)]
+    return Rivals(str(usual.path), tuple(paths), tuple(unusable))
+
+
+def _words_in(source: Source, files: Files) -> set[bytes]:
+    return set(re.findall(rb"\w+", files[str(source.path)]))

@@ -1,0 +1,216 @@
+"""Compares the program that was marked with the others in its submission.
+
+A student may hand in the untouched starter under the handout's name, and their work under another.
+So if the marked program loses marks, the sequence runs the others too. The marker is asked about
+one that earns more, and nothing is chosen for them.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import cached_property
+
+from grader.course.course import Runnable
+from grader.intake.reader import Reader
+from grader.intake.rivals import Rivals, rivals_of
+from grader.model.cases import Case
+from grader.model.findings import Finding, Verdict
+from grader.model.questions import Kind, Option, Proposal, Question
+from grader.model.results import SubmissionResult
+from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, ProgramRuns
+from grader.scoring.questions import verdict_option
+from grader.scoring.submissions import score
+from grader.util.numbers import out_of, total
+from grader.util.text import excerpt, listed
+
+DOES_BETTER_IN_PUBLIC = "another-file-does-better"
+
+MAX_OTHERS = 8
+"""The most programs that are run. The marker is asked about a submission that has more."""
+_FIRST_CASES = 3
+_HOW_TO_ANSWER = (
+    "Choose a file with recipe: {main: …}, "
+    "or let the mark stand with review: {verdict: fail, reason: …}."
+)
+
+
+@dataclass
+class Other:
+    """Another program in the submission, and how far it has been run."""
+
+    path: str
+    runnable: Runnable
+    runs: ProgramRuns | None = None
+    """None until it has been run, or if we could not search for its recipe."""
+
+    @property
+    def first_cases(self) -> list[Case]:
+        """Return its calibration cases, and the few cases that show whether it only hangs."""
+        exercise = self.runnable.usual_exercise
+        return [*exercise.calibration, *self._smallest_cases]
+
+    @property
+    def only_hangs(self) -> bool:
+        """Return True if it was stopped on each of its first cases. It is then run no further."""
+        if not (runs := self.runs):
+            return False
+        cases = [case for case in self._smallest_cases if not runs.missing([case])]
+        ended = [runs.observation(case).run for case in cases]
+        return bool(ended) and all(run and run.ran_out_of_time for run in ended)
+
+    @property
+    def _smallest_cases(self) -> list[Case]:
+        exercise = self.runnable.usual_exercise
+        cases = [c for c in exercise.cases if not (c.hidden and exercise.runs_hidden_cases_last)]
+        return sorted(cases, key=lambda case: (case.hidden, case.input_size))[:_FIRST_CASES]
+
+
+class OtherPrograms:
+    """Finds a submission's other programs once marks are lost, and reports on them."""
+
+    def __init__(self, runs: ProgramRuns, *, is_wanted: bool) -> None:
+        self._runs, self._runnable, self._is_wanted = runs, runs.runnable, is_wanted
+        self._others: list[Other] | None = None
+
+    def to_run(self) -> list[Other]:
+        """Return the programs to run, which is none while the marked one has lost nothing."""
+        if self._others is None and self._is_wanted and self._has_lost_marks():
+            self._others = []
+            for path in self._rivals.runnable[:MAX_OTHERS]:
+                if runnable := self._with_main(path):
+                    self._others.append(Other(path, runnable))
+        return self._others or []
+
+    def report(self) -> None:
+        """Add to the marked program's runs what the student is told, and the marker is asked."""
+        if self._others is None:
+            return
+        compared: dict[str, ProgramRuns] = {}
+        untried = [*self._rivals.runnable[MAX_OTHERS:], *self._rivals.unusable]
+        for other in self._others:
+            if not other.runs or _has_a_fault(other.runs):
+                untried.append(other.path)
+            if other.runs and not other.only_hangs:
+                compared[other.path] = other.runs
+
+        if path := self._best(compared, with_hidden=False):
+            self._runs.notes.append(self._note_for_the_student(path))
+        whole = {path: runs for path, runs in compared.items() if path not in untried}
+        if path := self._best(whole, with_hidden=True):
+            self._runs.questions.append(self._ask_which(path, whole[path]))
+        elif untried:
+            self._runs.questions.append(self._ask_about_the_untried(untried))
+
+    def _has_lost_marks(self) -> bool:
+        verdicts = {judgement.verdict for _, judgement in self._runs.marked()}
+        return bool(verdicts - {Verdict.PASS, Verdict.ERROR})
+
+    @cached_property
+    def _rivals(self) -> Rivals:
+        runnable, recipe = self._runnable, self._runnable.override.recipe
+        main_name = runnable.usual_exercise.packaging.main_name
+        chosen = recipe.main if recipe else None
+        return rivals_of(runnable.submission, runnable.course.languages, main_name, chosen)
+
+    def _with_main(self, path: str) -> Runnable | None:
+        """Return the submission as it would be run if a recipe named `path` as its main file."""
+        runnable, submission = self._runnable, self._runnable.submission
+        # A check may have fitted the marked program's language to the student's own toolchain.
+        language = runnable.program.language
+        languages = {**runnable.course.languages, language.name: language}
+        reader = Reader([runnable.usual_exercise.packaging], languages, {submission.owner: path})
+        other = reader.read_again(submission)
+        if repair := runnable.override.repair:
+            other = reader.repaired(other, repair)
+        # It keeps the attempt's name, so that the marker's decisions apply to both programs.
+        return runnable.course.runnable(replace(other, version=submission.version))
+
+    def _best(self, others: dict[str, ProgramRuns], *, with_hidden: bool) -> str | None:
+        """Return the path of the program that earns most, if it may beat the marked one."""
+        least, most = _earnings(self._runs, with_hidden)
+        better = {}
+        for path, runs in others.items():
+            earned = _earnings(runs, with_hidden)
+            if earned[0] > least or earned[1] > most:
+                better[path] = earned
+        return max(better, key=lambda path: better[path], default=None)
+
+    def _note_for_the_student(self, path: str) -> Finding:
+        name = self._runnable.usual_exercise.packaging.main_name
+        advice = f"Hand in only your own work, with the name {name}."
+        message = (
+            f"{excerpt(self._rivals.marked)} was marked, but {excerpt(path)} does better on the "
+            f"public cases. {advice}"
+        )
+        return Finding(DOES_BETTER_IN_PUBLIC, message, advice=advice)
+
+    def _ask_which(self, path: str, other_runs: ProgramRuns) -> Question:
+        own, other = _result_of(self._runs), _result_of(other_runs)
+        message = (
+            f"{excerpt(self._rivals.marked)} was marked, and gets {_mark_of(own)}. "
+            f"{excerpt(path)} would get {_mark_of(other)}."
+        )
+        evidence = Finding(BETTER_PROGRAM, message, (_HOW_TO_ANSWER,), needs_a_person=True)
+        reason = "The file that the handout asks for was marked."
+        options = (
+            Option("choose", "Mark the one that earns more", (self._recipe_for(path),)),
+            verdict_option("fail", BETTER_PROGRAM, "Let the mark stand", reason),
+        )
+        gain = Fraction(max(0, (other.score or 0) - (own.score or 0)))
+        title = "Another of its programs earns more"
+        return Question(BETTER_PROGRAM, Kind.UPLOAD, title, (evidence,), options, gain)
+
+    def _recipe_for(self, path: str) -> Proposal:
+        """Return a recipe that names the main file, and keeps the rest of any that is in force."""
+        recipes = [own for own in self._runnable.override.applied if own.key == "recipe"]
+        fields = {"main": path}
+        if recipes:
+            return Proposal(
+                "recipe", "", {**recipes[0].written, **fields, "replaces": [recipes[0].id]}
+            )
+        return Proposal("recipe", "", fields)
+
+    def _ask_about_the_untried(self, paths: Sequence[str]) -> Question:
+        message = (
+            f"{excerpt(self._rivals.marked)} was marked, and lost marks. The work may be in "
+            f"{listed(list(paths))}, which we did not run."
+        )
+        evidence = Finding(UNTRIED_PROGRAM, message, (_HOW_TO_ANSWER,), needs_a_person=True)
+        reason = "The other files were checked by hand."
+        options = (verdict_option("fail", UNTRIED_PROGRAM, "Let the mark stand", reason),)
+        lost = total(case.points * (1 - own.share) for case, own in self._runs.marked())
+        title = "It holds other programs that were not run"
+        return Question(UNTRIED_PROGRAM, Kind.UPLOAD, title, (evidence,), options, lost)
+
+
+def _earnings(runs: ProgramRuns, with_hidden: bool) -> tuple[Fraction, Fraction]:
+    """Return the least and the most that the cases can earn, once their doubts are settled."""
+    least = most = Fraction(0)
+    for case, judgement in runs.marked():
+        if with_hidden or not case.hidden:
+            # This only ranks programs, and a wrong format never costs more than half of a case.
+            points = case.points / 2 if judgement.misformatted else case.points
+            least += points * judgement.share
+            most += points * (
+                1 if judgement.questions else (judgement.if_cleared or judgement).share
+            )
+    return least, most
+
+
+def _has_a_fault(runs: ProgramRuns) -> bool:
+    """Return True if we could not run or judge some case, if only for a lack of time."""
+    for case, judgement in runs.marked():
+        is_unrun = runs.missing([case]) or not runs.observation(case).run
+        if judgement.verdict is Verdict.ERROR or (judgement.verdict is Verdict.REVIEW and is_unrun):
+            return True
+    return False
+
+
+def _result_of(runs: ProgramRuns) -> SubmissionResult:
+    return score(runs.runnable.submission, runs, runs.runnable.course)
+
+
+def _mark_of(result: SubmissionResult) -> str:
+    has_doubts = any(case.verdict is Verdict.REVIEW for case in result.cases)
+    mark = out_of(result.score, result.max_score)
+    return f"{mark} with some cases still in doubt" if has_doubts else mark
