@@ -10,6 +10,7 @@ from grader.course.overrides import is_withdrawn
 from grader.intake.cohort import choose_attempt
 from grader.intake.reader import Reader
 from grader.intake.submission import Program, Submission
+from grader.record import uploads
 from grader.util.errors import SetupError
 
 _NO_TIME = (
@@ -19,6 +20,11 @@ _NO_TIME = (
 _SHARED_TIME = (
     "Another upload by this student was given the very same time, so that time may not be this "
     "one's. Check that the download and the file of times are equally new."
+)
+_SHARED_FILES = (
+    "These files were handed in before, and now come with the time {time:%Y-%m-%d %H:%M}. Either "
+    "they were uploaded again, or that is the time of newer work which this download lacks. Check "
+    "that the download and the file of times are equally new."
 )
 
 
@@ -112,6 +118,7 @@ def merge_attempts(
 
     An attempt that is found again takes the place of the kept one, so that a time can be corrected.
     """
+    kept, found = _told_apart(kept, found)
     merged: list[KeptAttempt] = []
     # Where each attempt stood among the kept ones. An attempt that has just come in stands last.
     positions: list[int] = []
@@ -140,6 +147,19 @@ def merge_attempts(
         merged.insert(place, replace(old, is_listed=old.is_listed and not is_whole_class))
         positions.insert(place, index)
     return merged
+
+
+def _told_apart(
+    kept: Sequence[KeptAttempt], found: Sequence[KeptAttempt]
+) -> tuple[list[KeptAttempt], list[KeptAttempt]]:
+    """Give ids to the uploads that only their times tell apart, and drop any that never was."""
+    old = [uploads.with_its_id(attempt.details) for attempt in kept]
+    new = [uploads.identified(attempt.details, old) for attempt in found]
+    real = []
+    for index, attempt in enumerate(kept):
+        if not uploads.was_never_made(old[index], old[:index], new):
+            real.append(replace(attempt, details=old[index]))
+    return real, [replace(own, details=details) for own, details in zip(found, new, strict=True)]
 
 
 def _with_what_was_known(
@@ -197,6 +217,8 @@ def counted_attempt(
             doubt = _NO_TIME
         elif _may_have_anothers_time(index, kept, course):
             time, doubt = None, _SHARED_TIME
+        elif _may_stand_for_newer_work(index, kept, course):
+            time, doubt = None, _SHARED_FILES.format(time=time)
         known = replace(latest.record, due=due, time_doubt=doubt, absent_attempts=tuple(absent))
         candidates.append(
             replace(submission, name=latest.name, members=latest.members, time=time, record=known)
@@ -222,10 +244,19 @@ def _may_have_anothers_time(index: int, kept: Sequence[KeptAttempt], course: Cou
         if at > index:
             deadline = course.deadline_for(own)
             return bool(deadline and deadline.days_late(own.time))
-        # Without ids, these may be the same upload after the marker has unpacked or mended it.
+        if uploads.is_known_by_its_time(own):
+            # It came after the other, so it is too late in any case if their time is.
+            return course.is_before_the_cut_off(own, own.time)
+        # In a plain folder, these may be one upload before and after the marker mended it.
         if own.upload_id and other.upload_id and own.upload_id != other.upload_id:
             return True
     return False
+
+
+def _may_stand_for_newer_work(index: int, kept: Sequence[KeptAttempt], course: Course) -> bool:
+    """Return True if old files have come with a new time, at which new work would still count."""
+    own, earlier = kept[index].details, [attempt.details for attempt in kept[:index]]
+    return uploads.is_a_repeat(own, earlier) and course.is_before_the_cut_off(own, own.time)
 
 
 def _with_its_repair(submission: Submission, course: Course, reader: Reader) -> Submission:

@@ -76,9 +76,46 @@ def test_an_added_uploads_time_is_not_given_to_the_earlier_one(mark):
 
 
 def test_a_time_that_came_before_its_upload_is_asked_about(mark):
-    mark({ON_MOODLE: RIGHT}, time=10)
-    mark(time=20)
+    mark({ON_MOODLE: RIGHT}, time=20)
     assert (mark({ON_MOODLE: WRONG}, time=20), score("101")) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "downloads",
+    [
+        # Each is the program, the day in the file of times, and the mark or None for a question.
+        pytest.param(
+            [(RIGHT, 10, 2), (RIGHT, 20, 2), (RIGHT, 20, 2)], id="again after the cut-off"
+        ),
+        pytest.param([(RIGHT, 10, 2), (RIGHT, 20, 2), (WRONG, 20, 2)], id="a too late time first"),
+        pytest.param([(WRONG, 10, 1), (WRONG, 13, None), (RIGHT, 13, 1.9)], id="a late time first"),
+        pytest.param([(WRONG, 10, 1), (WRONG, 11, None), (RIGHT, 11, 2)], id="a good time first"),
+        pytest.param([(WRONG, 10, 1), (RIGHT, 10, None), (RIGHT, 13, 1.9)], id="late files first"),
+        pytest.param(
+            [(WRONG, 10, 1), (RIGHT, 10, None), (RIGHT, 20, 1)], id="too late files first"
+        ),
+        pytest.param([(WRONG, 10, 1), (RIGHT, 13, 1.9), (WRONG, 13, 1.9)], id="the old zip again"),
+        pytest.param([(RIGHT, 13, 1.9), (RIGHT, 12, 2), (RIGHT, 12, 2)], id="an earlier time"),
+        pytest.param(
+            [(WRONG, 10, 1), (RIGHT, 10, None), (RIGHT, 13, 1.9), (RIGHT, 13, 1.9)],
+            id="a corrected time holds",
+        ),
+    ],
+)
+def test_moodles_files_and_times_are_paired_or_asked_about(mark, downloads):
+    marks = []
+    for program, day, _ in downloads:
+        status = mark({ON_MOODLE: program}, time=day)
+        marks.append(None if status == 1 else score("101"))
+    assert marks == [expected for _, _, expected in downloads]
+
+
+@pytest.mark.parametrize(("second", "day", "expected"), [(RIGHT, 10, 1.9), (WRONG, 13, 0.95)])
+def test_the_marker_says_how_late_a_doubtful_upload_was(mark, second, day, expected):
+    mark({ON_MOODLE: WRONG}, time=10)
+    assert mark({ON_MOODLE: second}, time=day) == 1
+    decide("{late: {days: 1, reason: checked in Moodle}}", id="101")
+    assert (mark(time=day), score("101")) == (0, expected)
 
 
 def test_an_upload_that_came_before_its_time_is_asked_about(mark):
