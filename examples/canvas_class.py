@@ -31,6 +31,7 @@ assignments:
   three-digits:
     deadline: 2027-03-12 23:59
     time_zone: Australia/Sydney
+    late: {applied_by: grader}
 """
 
 

@@ -134,7 +134,7 @@ def show(
     case_id: str | None,
     for_student: bool,
 ) -> None:
-    """Explain the mark of the submission ID."""
+    """Explain the mark of the submission ID. ID can also be the student's name."""
     from grader.marking import show as showing
     from grader.record.folder import open_record, results_of
     from grader.reports.console import make_console
@@ -144,6 +144,8 @@ def show(
     console = make_console()
     with open_record(results_folder) as record:
         found = results_of(record, submission_id, assignment)
+        for result in found:
+            showing.warn_if_outdated(record, result)
         if for_student:
             found = [redacted(result) for result in found]
         if case_id is not None:
@@ -169,7 +171,10 @@ def show(
 def extract(
     submission_id: str, out: Path, assignment: str | None, results_folder: Path, as_handed_in: bool
 ) -> None:
-    """Write out the files of the submission ID that were marked, with its documents."""
+    """Write out the files of the submission ID that were marked, with its documents.
+
+    ID can also be the student's name.
+    """
     from grader.marking.show import extract as extract_files
     from grader.record.folder import open_record, results_of
     from grader.reports.console import say
@@ -181,6 +186,10 @@ def extract(
             raise click.UsageError("That id has several assignments. Choose one with --assignment.")
         count = extract_files(record, result, out, as_handed_in=as_handed_in)
     say(f"Wrote {counted(count, 'file')} to {out}.")
+
+
+def _ask_about_lateness(question: str) -> bool:
+    return click.confirm(question, default=None, err=True)
 
 
 @click.command()
@@ -238,12 +247,13 @@ def gradebook(
             sheet=sheet,
             lms=lms,
             points=Fraction(str(points)) if points else None,
-        )
+        ),
+        _ask_about_lateness if sys.stdin and sys.stdin.isatty() else None,
     )
     filling = filled.filling
     if filled.is_a_new_column:
         say(f"No column was titled {filled.column_title}, so one was added.")
-    marks = f"{counted(filling.filled, 'mark')} out of {rounded(filled.points)}"
+    marks = f"{counted(len(filling.filled), 'mark')} out of {rounded(filled.points)}"
     say(f"Wrote {marks} under {filled.column_title} in {out}.")
     for remark in (remark for remark in Remark if remark in filling.remarks):
         say(f"{remark.heading} ({len(filling.remarks[remark])}):")

@@ -4,5 +4,5 @@
 - `layout.py` finds out who handed in what, and `times_file.py` reads when.
 - `gradebook.py` finds the column of marks, and `filling.py` writes them.
 - `roster.py` and `ids.py` match students to rows.
-- `sheet.py` and `workbook.py` read and write CSV and .xlsx files.
+- `sheet.py` and `workbook.py` read and write CSV and .xlsx files, with `workbook_cells.py`.
 """

@@ -14,7 +14,7 @@ from enum import Enum
 from fractions import Fraction
 from pathlib import Path
 
-from grader.lms.gradebook import Gradebook, bare_title
+from grader.lms.gradebook import OUR_COMMENT, Gradebook, bare_title
 from grader.lms.ids import GROUP_TITLES, ID_TITLES, group_label, is_blank, plain_id
 from grader.lms.roster import Person, Roster
 from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_sheet, title_key
@@ -26,7 +26,6 @@ from grader.util.text import listed, squashed
 
 _EXCUSED = ("ex", "n/a", "exempt", "excused")
 _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
-_OUR_COMMENT = re.compile(r"\[Autograder: [^\[\]]*\]")
 _ID = re.compile(r"[+@-][\w.@-]+")
 _FORMULA = re.compile(r'(?!="[^"]*"$)[=+@-].')
 _MEMBER_TITLE = re.compile(
@@ -45,9 +44,19 @@ class Column:
     points: Fraction | None
     """What the marker said that the column is out of, if they did."""
     decimal_mark: str
+    has_percent_signs: bool
+    """True if the marks that the column already holds are written like 85%."""
+
+    def needs_a_percent_sign(self, row: Row) -> bool:
+        # A workbook would show 15 as 1500% in such a cell, so no other scale can be right there.
+        if (row.line, self.index) in self.book.sheet.percent_cells:
+            return True
+        return self.has_percent_signs and self.points in (None, 100)
 
     def points_in(self, row: Row) -> Fraction | None:
         """Return what a row's mark is out of, or None to keep the assignment's own scale."""
+        if self.needs_a_percent_sign(row):
+            return Fraction(100)
         return self.points or self.book.points(self.index, row)
 
 
@@ -81,9 +90,9 @@ class Remark(Enum):
 
 @dataclass
 class Filling:
-    """How many cells were filled, and the people that each remark is about."""
+    """The rows that were filled, and the people that each remark is about."""
 
-    filled: int = 0
+    filled: list[Row] = field(default_factory=list)
     remarks: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
@@ -127,24 +136,30 @@ def find_column(
     """Find the column to fill. If a plain list of students lacks it, add it."""
     index = _column_index(book, title, assignment)
     book.require_fillable(index)
-    column = Column(book, index, points, _decimal_mark(book, index))
+    marks = [row[index] for row in book.rows if re.match(r"\d", row[index])]
+    has_percent_signs = bool(marks) and all(mark.endswith("%") for mark in marks)
+    column = Column(book, index, points, _decimal_mark(book, index), has_percent_signs)
     if book.rows:
         # This raises now if the points are unclear, before any student is matched to a row.
         column.points_in(book.rows[0])
     return column
 
 
-def roster_of(target: Column, id_title: str | None, download: System | None) -> Roster:
+def roster_of(
+    target: Column, id_title: str | None, download: System | None, *, is_anonymous: bool
+) -> Roster:
     """Return the gradebook's roster, with the columns of ids that students will be found by.
 
     `id_title` is the column that the marker chose, if any. `download` is the course system that the
-    submissions came from.
+    submissions came from, and `is_anonymous` says that it gave no names.
     """
     book = target.book
     sheet, titles = book.sheet, book.sheet.titles
     is_numbered = bool(download and download.numbers_participants)
     other_columns = [column for column in book.id_columns() if column != target.index]
     hint = "Choose with --id-column or, for groups' work, list their members with --groups"
+    if download and download.anonymous_help and is_anonymous:
+        hint = download.anonymous_help
     if id_title:
         if title_key(id_title) not in titles:
             choices = listed(sheet.header.cells, 20)
@@ -181,30 +196,39 @@ def fill(
     column: Column,
     results: Sequence[SubmissionResult],
     groups: Mapping[str, list[Person]],
+    as_exported: Callable[[SubmissionResult], SubmissionResult],
     summary_of: Callable[[SubmissionResult], str],
     is_outdated: Callable[[SubmissionResult, Row], bool],
 ) -> Filling:
-    """Write the marks into `roster.sheet`, with summaries if it has a column of comments."""
+    """Write the marks into `roster.sheet`, with summaries if it has a column of comments.
+
+    `as_exported` gives the result that this gradebook should hold. It is called only for the rows
+    that are filled, because it may have to ask the marker.
+    """
     sheet = roster.sheet
     filling = Filling()
     results_by_line = _results_by_line(roster, results, groups, filling)
-    describe = _row_describer(roster)
+    describe = _row_describer(column.book)
     comments = column.book.comment_column(column.index)
     for row in roster.rows:
+        if column.book.is_a_test_student(row):
+            continue
         row_results = results_by_line.get(row.line, [])
         old = row[column.index]
-        if reason := _reason_to_leave(column, row, row_results):
-            filling.remarks[reason].append(describe(row))
+        reason = _reason_to_leave(column, row, row_results)
+        if not reason and is_outdated(row_results[0], row):
+            reason = Remark.OUTDATED
+        if reason:
+            # The old mark may be from an earlier export, for work that no longer counts.
+            kept = f": keeps its {old}" if re.match(r"\d", old) else ""
+            filling.remarks[reason].append(describe(row) + kept)
             continue
-        result = row_results[0]
-        if is_outdated(result, row):
-            filling.remarks[Remark.OUTDATED].append(describe(row))
-            continue
+        result = as_exported(row_results[0])
         new = _format_mark(result, column, row)
         sheet.put(row, column.index, new)
         if comments is not None and (text := _updated_comment(row[comments], summary_of(result))):
             sheet.put(row, comments, text)
-        filling.filled += 1
+        filling.filled.append(row)
         if old.lower() not in _NO_MARK and _differs(old, new):
             filling.remarks[Remark.REPLACED].append(f"{describe(row)}: {old} to {new}")
         if result.status is Status.INVALID:
@@ -226,7 +250,8 @@ def sheet_to_import(roster: Roster, column: Column) -> Sheet:
     left_alone = {row.line for row in roster.rows if (row.line, column.index) not in sheet.edits}
     # Students choose their own names, so a cell that looks like a formula is escaped with a quote.
     # But the importer finds students by their ids, which must stay as they are.
-    ids = {*roster.id_columns, *columns_titled(ID_TITLES, sheet.titles)} - {*_name_columns(sheet)}
+    named = set(column.book.name_columns())
+    ids = {*roster.id_columns, *columns_titled(ID_TITLES, sheet.titles)} - named
     # If the titles are not in English, any column may be listed in `ids`. So a cell is spared only
     # if it also has the shape of an id.
     before_the_mark = [index for index in kept if index < column.index]
@@ -337,7 +362,7 @@ def _decimal_mark(book: Gradebook, column: int) -> str:
     for cells in (book.sample_numbers(column), all_cells):
         marks = set()
         for cell in set(cells):
-            if number := re.fullmatch(r"\d+([.,])(?:\d{1,2}|\d{4,})", cell):
+            if number := re.fullmatch(r"\d+([.,])(?:\d{1,2}|\d{4,})(?: ?%)?", cell):
                 marks.add(number[1])
         if marks:
             return usual if usual in marks else marks.pop()
@@ -386,8 +411,8 @@ def _updated_comment(old: str, summary: str) -> str | None:
     Only our own earlier summary is ever replaced, and never what a marker wrote.
     """
     ours = f"[Autograder: {re.sub(r'[][<>&]', ' ', summary)}]"
-    if _OUR_COMMENT.search(old):
-        return _OUR_COMMENT.sub(lambda _: ours, old)
+    if OUR_COMMENT.search(old):
+        return OUR_COMMENT.sub(lambda _: ours, old)
     return None if old else ours
 
 
@@ -416,30 +441,22 @@ def _format_mark(result: SubmissionResult, column: Column, row: Row) -> str:
         # Rounding up must not pass the maximum, or Moodle would skip the grade.
         score = min(Fraction(str(rounded(score * points / result.max_score))), points)
     places = 2 if points is None else 6
-    return str(rounded(score, places=places)).replace(".", column.decimal_mark)
+    text = str(rounded(score, places=places)).replace(".", column.decimal_mark)
+    return f"{text}%" if column.needs_a_percent_sign(row) else text
 
 
 def _differs(cell: str, text: str) -> bool:
     try:
-        return float(cell.replace(",", ".")) != float(text.replace(",", "."))
+        old, new = (float(mark.rstrip("%").replace(",", ".")) for mark in (cell, text))
     except ValueError:
         return True
+    return old != new
 
 
-def _name_columns(sheet: Sheet) -> list[int]:
-    columns = []
-    for column, title in enumerate(sheet.titles):
-        if title == "student" or re.fullmatch(r"(?!user|section|group|github).*name", title):
-            columns.append(column)
-    return columns
-
-
-def _row_describer(roster: Roster) -> Callable[[Row], str]:
+def _row_describer(book: Gradebook) -> Callable[[Row], str]:
     """Return a function that gives a row's `Name (id)`, or only the id if it has no name."""
-    name_columns = _name_columns(roster.sheet)
-    id_columns = columns_titled(ID_TITLES, roster.sheet.titles)
-    if roster.is_a_worksheet:
-        name_columns, id_columns = name_columns or [1], [0]
+    name_columns = book.name_columns()
+    id_columns = [0] if book.is_a_worksheet else columns_titled(ID_TITLES, book.sheet.titles)
 
     def describe(row: Row) -> str:
         name = " ".join(row[column] for column in name_columns)

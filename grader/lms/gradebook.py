@@ -5,6 +5,7 @@ This module also splits a column's title, such as `Lab /20`, into its name and i
 
 import re
 from collections.abc import Sequence
+from datetime import tzinfo
 from fractions import Fraction
 from functools import cache
 
@@ -14,6 +15,11 @@ from grader.util.errors import SetupError
 
 NUMBER = r"(\d(?:[\d.,]|[\s'\u2019](?=\d{3}))*)"
 """A pattern for a number and its thousands separators, so that `1 000` is never taken for 1."""
+PERCENT = r"(?:%|\b(?:p(?:ou?r|er|ro) ?[csz]ent(?:age?|a[jg]em?|ual[e]?)?|pct)\b)"
+"""A pattern for the sign of a percentage, or its name in the languages that have it from Latin."""
+OUR_COMMENT = re.compile(r"\[Autograder: [^\[\]]*\]")
+"""A pattern for the summary that we put in a column of comments."""
+
 _UNIT = r" ?(?:points|pts|marks)"
 _OUT_OF = rf"(?:/|\bout of|\bmax(?:imum|\.|:)?) ?{NUMBER}(?:{_UNIT})?"
 # This does not match after a number: `Lab 1/2` or `part 1 out of 2` may be a date or a part.
@@ -21,7 +27,13 @@ _POINTS = re.compile(
     rf"(?i)[(\[](?:{_OUT_OF}|{NUMBER}{_UNIT})[)\]]$| /{NUMBER}(?:{_UNIT})?$"
     rf"|(?<!\d)(?<!\d ){_OUT_OF}$"
 )
-_MAY_BE_POINTS = re.compile(rf"(?i)(?:[(\[/]|\bout of|\bmax).*\d|\d(?:{_UNIT}| ?%)")
+# This does not match `Lab 10%`, which may be the assignment's weight in the course.
+_PERCENT_TITLE = re.compile(
+    rf"[(\[](?:in |as )?{PERCENT}[)\]]|(?:\bin |(?<!\d)(?<!\d )){PERCENT}$|^%"
+    r"|\bpercentage$"
+)
+_ARABIC_DECIMAL_MARK = "\u066b"
+_MAY_BE_POINTS = re.compile(rf"(?i)(?:[(\[/]|\bout of|\bmax).*\d|\d{_UNIT}|{PERCENT}")
 
 
 class Gradebook:
@@ -35,6 +47,8 @@ class Gradebook:
     """The title of the column that holds the ids which the same system's download uses."""
     is_a_worksheet = False
     """True if it is for one assignment only, and its first column holds participants' numbers."""
+    is_imported = False
+    """True if the filled file goes back into the course system."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet
@@ -50,6 +64,14 @@ class Gradebook:
         others = range(min(self.graded, default=len(titles)))
         return columns_titled(ID_TITLES, titles) or list(others)
 
+    def name_columns(self) -> list[int]:
+        """Return the columns that hold students' names."""
+        columns = []
+        for column, title in enumerate(self.sheet.titles):
+            if title == "student" or re.fullmatch(r"(?!user|section|group|github).*name", title):
+                columns.append(column)
+        return columns
+
     def name_of(self, title: str) -> str:
         """Return a column's `title_key`, without its points or its id."""
         return bare_title(title)
@@ -64,6 +86,8 @@ class Gradebook:
         title = self.sheet.header[column]
         if stated := _points_in_title(title):
             return read_points(stated, title)
+        if _is_a_percentage(title):
+            return Fraction(100)
         if _may_state_points(title):
             raise SetupError(f"The title {title} may or may not state its points. Give --points.")
         return None
@@ -75,6 +99,10 @@ class Gradebook:
     def is_locked(self, row: Row) -> bool:
         return False
 
+    def is_a_test_student(self, row: Row) -> bool:
+        """Return True for the account with which staff try out the course. It needs no mark."""
+        return False
+
     def comment_column(self, column: int) -> int | None:
         """Return the column of feedback that goes with a column of marks, if there is one."""
         return None
@@ -82,6 +110,13 @@ class Gradebook:
     def columns_to_import(self, column: int) -> list[int] | None:
         """Return the only columns to give the system's importer, or None to keep them all."""
         return None
+
+    def prepare_for_import(self, rows: list[Row], zone: tzinfo | None) -> list[str]:
+        """Change what the system's importer would misread in the rows that have been filled.
+
+        `zone` is the course's time zone, if it has one. Return any warnings for the marker.
+        """
+        return []
 
 
 @cache
@@ -91,7 +126,7 @@ def read_points(text: str, where: str) -> Fraction:
     Raise SetupError for zero, and for unclear text such as 1,000, which may be one or a thousand.
     `where` names the column in that error.
     """
-    digits = re.sub(r"[\s'\u2019](?=\d{3})", "", text)
+    digits = re.sub(r"[\s'\u2019](?=\d{3})", "", text).replace(_ARABIC_DECIMAL_MARK, ".")
     number = re.fullmatch(r"(\d+|\d{1,3}(?:[.,]\d{3})+(?=[.,]))(?:[.,](\d{1,2}|\d{4,}))?", digits)
     points = Fraction(0)
     if number:
@@ -103,8 +138,10 @@ def read_points(text: str, where: str) -> Fraction:
 
 
 def bare_title(title: str) -> str:
-    """Return the `title_key` of a title, without its points or a final number in brackets."""
+    """Return the `title_key` of a title, without its scale or a final number in brackets."""
     key = title_key(title)
+    if _is_a_percentage(title):
+        return _PERCENT_TITLE.sub("", key).strip(" ,:-") or key
     if points := _find_points(key):
         return key[: points.start()].rstrip(" ,:-")
     return re.sub(r" ?\(\d+\)$", "", key)
@@ -117,8 +154,14 @@ def _points_in_title(title: str) -> str | None:
     return None
 
 
+def _is_a_percentage(title: str) -> bool:
+    """Return True for a title such as `Lab (%)`, unless it states other points as well."""
+    rest, count = _PERCENT_TITLE.subn("", title_key(title))
+    return count > 0 and not _find_points(rest.strip())
+
+
 def _may_state_points(title: str) -> bool:
-    """Return True if the title has a number that could be its points, as in `Lab (20)`."""
+    """Return True if the title may give its scale, as `Lab (20)` and `Lab 10%` do."""
     return bool(_MAY_BE_POINTS.search(title_key(title)))
 
 

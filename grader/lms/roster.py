@@ -35,7 +35,7 @@ Teams = Mapping[str, list[tuple[str, list[Row]]]]
 _MAX_NAME_COLUMN = 8
 
 
-class _Owned(Protocol):
+class Owned(Protocol):
     """A submission or its result: anything that says who handed it in."""
 
     @property
@@ -46,7 +46,7 @@ class _Owned(Protocol):
     def members(self) -> tuple[Member, ...]: ...
 
 
-Work = TypeVar("Work", bound=_Owned)
+Work = TypeVar("Work", bound=Owned)
 
 
 @dataclass(frozen=True)
@@ -319,7 +319,7 @@ def _require_matching_names(matches: list[Match[Work]], sheet: Sheet) -> None:
         )
 
 
-def _possible_ids(works: Sequence[_Owned]) -> dict[str, Person]:
+def _possible_ids(works: Sequence[Owned]) -> dict[str, Person]:
     """Map each submission's id to the ids under which its owner may be listed.
 
     These are the id itself, and the id without a prefix that most submissions share. Git clones are
@@ -349,7 +349,7 @@ def _common_prefix(ids: list[str]) -> str:
     return max(common, key=len, default="")
 
 
-def _owners_of(work: _Owned, ids: Person) -> list[Person]:
+def _owners_of(work: Owned, ids: Person) -> list[Person]:
     """Return a submission's members or, if it lists none, the one person who has `ids`."""
     if not work.members:
         return [ids]

@@ -66,6 +66,8 @@ class Sheet:
     byte_order_mark: bytes
     workbook: tuple[bytes, str] | None = None
     """The contents of the .xlsx file that this was read from, and this sheet's name in it."""
+    percent_cells: Collection[tuple[int, int]] = ()
+    """The line and column of each cell that a workbook formats as a percentage."""
     edits: dict[tuple[int, int], str] = field(default_factory=dict)
     """The cells that `put` has set, by line and column."""
 
@@ -106,7 +108,9 @@ class Sheet:
         for (line, column), text in self.edits.items():
             if column in columns:
                 edits[line, columns.index(column)] = text
-        return replace(self, rows=rows, header=rows[0], workbook=None, edits=edits)
+        return replace(
+            self, rows=rows, header=rows[0], workbook=None, percent_cells=(), edits=edits
+        )
 
 
 def read_sheet(path: Path, header_score: HeaderScore, wanted: str, tab: str | None = None) -> Sheet:

@@ -3,12 +3,14 @@
 import io
 import re
 import zipfile
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
+from typing import Protocol
 
 from grader.intake.upload import Entry, HandIn, Upload
 from grader.lms.gradebook import Gradebook
+from grader.lms.roster import Owned
 from grader.lms.sheet import Sheet
 
 
@@ -27,6 +29,16 @@ class Feedback:
 
     page: bytes
     text: Callable[[], str]
+
+
+class ReadHandIns(Protocol):
+    def __call__(
+        self, sheet: Sheet, zone: tzinfo | None, works: Sequence[Owned] = (), /
+    ) -> dict[int, HandIn] | None:
+        """Read a system's export of hand-in times, keyed by line. Return None for any other sheet.
+
+        `works` are the submissions that the grader holds, which show who has really handed in.
+        """
 
 
 class UnreachableError(Exception):
@@ -48,8 +60,7 @@ class System:
     """False if an unrelated file's name could match `resembles` by chance."""
     read_gradebook: Callable[[Sheet], Gradebook | None]
     """Reads its exported gradebook. Returns None for any other sheet."""
-    read_hand_ins: Callable[[Sheet, tzinfo | None], dict[int, HandIn] | None] | None = None
-    """Reads its export of hand-in times, keyed by line. Returns None for any other sheet."""
+    read_hand_ins: ReadHandIns | None = None
     pack_feedback: Callable[[str, Feedback], tuple[str, bytes]] | None = None
     """Takes a name from the download. Returns the path and contents of a file in the feedback zip.
     """
@@ -57,6 +68,10 @@ class System:
     """Tells the marker how to upload that zip, or what to do if the system does not take one."""
     flags_late_work: bool = False
     """True if its download flags late work, so that work with no flag was on time."""
+    may_deduct_for_lateness: bool = False
+    """True if it can be set to take its own late deduction off the marks that it imports."""
+    anonymous_help: str = ""
+    """Tells the marker what to do if the download has no names, and its ids are in no gradebook."""
     numbers_participants: bool = False
     """True if its ids appear only in its own worksheet, and each team has a number of its own."""
     has_internal_ids: bool = False

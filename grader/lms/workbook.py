@@ -4,8 +4,8 @@ import codecs
 import io
 import re
 import warnings
-import zipfile
 from datetime import datetime, time, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -14,16 +14,9 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, MergedCell
 from openpyxl.styles.numbers import is_datetime
 
 from grader.lms.sheet import HeaderScore, Row, Sheet, best_header
+from grader.lms.workbook_cells import with_cells
 from grader.util.errors import SetupError
 from grader.util.text import listed
-
-_FRAGILE_PARTS = {
-    "xl/media/": "pictures",
-    "xl/charts/": "charts",
-    "xl/slicers/": "slicers",
-    "xl/threadedComments/": "threaded comments",
-    "xl/vbaProject": "macros",
-}
 
 
 def read_workbook(
@@ -41,6 +34,7 @@ def read_workbook(
             if score:
                 sheet = Sheet(path, rows, rows[index], ",", "utf_8", codecs.BOM_UTF8)
                 sheet.workbook = (data, page.title)
+                sheet.percent_cells = _percent_cells(page)
                 found.setdefault(score, []).append(sheet)
     if not found:
         raise SetupError(f"{path} has no header row with {wanted}.")
@@ -56,35 +50,44 @@ def read_workbook(
 
 def render_workbook(sheet: Sheet) -> bytes:
     """Return the sheet's own workbook with the edits applied, or a new workbook if it has none."""
-    if sheet.workbook:
-        book = _load(sheet.path, sheet.workbook[0], data_only=False)
-        page = book[sheet.workbook[1]]
-        for (line, column), text in sheet.edits.items():
-            cell = page.cell(line, column + 1)
-            if isinstance(cell, MergedCell):
-                raise SetupError(f"{sheet.path}: {cell.coordinate} is a merged cell. Unmerge it.")
-            _write_cell(cell, text, may_be_a_mark=line != sheet.header.line)
-    else:
-        book = openpyxl.Workbook()
-        page = book.worksheets[0]
-        for line, row in enumerate(sheet.rows, 1):
-            for column, text in enumerate(row.raw):
-                is_ours = (row.line, column) in sheet.edits
-                _write_cell(page.cell(line, column + 1), text, may_be_a_mark=is_ours)
+    if not sheet.workbook:
+        return _new_workbook(sheet)
+    data, tab = sheet.workbook
+    page = _load(sheet.path, data, data_only=False)[tab]
+    values = {}
+    for (line, column), text in sheet.edits.items():
+        cell = page.cell(line, column + 1)
+        if isinstance(cell, MergedCell):
+            raise SetupError(f"{sheet.path}: {cell.coordinate} is a merged cell. Unmerge it.")
+        if text:
+            values[line, column + 1] = _cell_value(
+                text,
+                may_be_a_mark=line != sheet.header.line,
+                shows_percent=(line, column) in sheet.percent_cells,
+            )
+    try:
+        return with_cells(data, tab, values)
+    except ValueError as error:
+        raise SetupError(f"{sheet.path}: {error}.") from error
+
+
+def _new_workbook(sheet: Sheet) -> bytes:
+    book = openpyxl.Workbook()
+    page = book.worksheets[0]
+    for line, row in enumerate(sheet.rows, 1):
+        for column, text in enumerate(row.raw):
+            if not text:
+                continue
+            is_ours = (row.line, column) in sheet.edits
+            value = _cell_value(text, may_be_a_mark=is_ours, shows_percent=True)
+            cell = page.cell(line, column + 1, value)
+            if isinstance(value, str):
+                cell.data_type = "s"  # Otherwise a text that starts with = would be a formula.
+            elif text.endswith("%"):
+                cell.number_format = "0.00%"
     buffer = io.BytesIO()
     book.save(buffer)
     return buffer.getvalue()
-
-
-def fragile_parts(data: bytes) -> list[str]:
-    """List the kinds of thing in a workbook that openpyxl may lose or redraw when it saves."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = archive.namelist()
-    kinds = []
-    for prefix, kind in _FRAGILE_PARTS.items():
-        if any(name.startswith(prefix) for name in names):
-            kinds.append(kind)
-    return kinds
 
 
 def _load(path: Path, data: bytes, *, data_only: bool) -> Any:
@@ -107,6 +110,28 @@ def _read_rows(values: Any, formulas: Any) -> list[Row]:
     return rows
 
 
+def _percent_cells(page: Any) -> set[tuple[int, int]]:
+    """Return the line and column of each cell that is formatted as a percentage."""
+    formatted_columns: set[int] = set()
+    for columns in page.column_dimensions.values():
+        if _is_a_percent_format(columns.number_format):
+            formatted_columns.update(range(columns.min, columns.max + 1))
+    found = set()
+    for cells in page.iter_rows():
+        for cell in cells:
+            # An empty cell is often not stored at all, and then it has its column's format.
+            is_unused = cell.value is None and not cell.has_style
+            has_columns_format = is_unused and cell.column in formatted_columns
+            if has_columns_format or _is_a_percent_format(cell.number_format):
+                found.add((cell.row, cell.column - 1))
+    return found
+
+
+def _is_a_percent_format(number_format: str) -> bool:
+    # A sign in quotes or after a backslash is only shown, and does not scale the number.
+    return "%" in re.sub(r'"[^"]*"|[\\_*].', "", number_format)
+
+
 def _cell_text(cell: Any, formulas: Any) -> str:
     value = cell.value
     if value is None and cell.data_type == "n":
@@ -118,15 +143,20 @@ def _cell_text(cell: Any, formulas: Any) -> str:
             return value.date().isoformat()
         # A time is stored as a fraction of a day, which may fall just short of its second.
         return (value + timedelta(milliseconds=500)).isoformat(" ", "seconds")
+    if cell.data_type == "n" and value is not None and _is_a_percent_format(cell.number_format):
+        return f"{100 * value:.12g}%"
     if isinstance(value, float):
         return f"{value:.15g}"
     return "" if value is None else str(value)
 
 
-def _write_cell(cell: Any, text: str, *, may_be_a_mark: bool) -> None:
-    """Set a cell. A mark is stored as a number, and anything else as text."""
-    if may_be_a_mark and re.fullmatch(r"\d+(?:[.,]\d+)?", text):
-        cell.value = float(text.replace(",", "."))
-    elif text:
-        cell.value = ILLEGAL_CHARACTERS_RE.sub("", text)
-        cell.data_type = "s"  # Otherwise a text that starts with = would be a formula.
+def _cell_value(text: str, *, may_be_a_mark: bool, shows_percent: bool) -> float | str:
+    """Return a mark as a number, and anything else as text.
+
+    A workbook stores 75% as 0.75. That is right only in a cell that shows it as a percentage.
+    """
+    mark = re.fullmatch(r"(\d+(?:[.,]\d+)?)(%?)", text)
+    if not (may_be_a_mark and mark) or (mark[2] and not shows_percent):
+        return str(ILLEGAL_CHARACTERS_RE.sub("", text))
+    number = Decimal(mark[1].replace(",", "."))
+    return float(number / 100 if mark[2] else number)

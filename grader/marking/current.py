@@ -1,8 +1,10 @@
 """Opens one assignment's results for a command that sends them out, if they are still current."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
+from grader.course.course import Exercise
 from grader.model.results import SubmissionResult
 from grader.record.attempts import counted_attempt, merge_attempts
 from grader.record.record import Marking, Record
@@ -21,10 +23,27 @@ class CurrentResults:
     results: list[SubmissionResult]
     warnings: list[str]
     """What could not be compared with the results, because it is no longer there."""
+    folder: Path
+
+    @cached_property
+    def exercise(self) -> Exercise | None:
+        """Load the assignment's settings as they are now. Return None if its files are gone."""
+        try:
+            files = self.marking.sources.course_files(self.folder)
+        except SetupError:
+            return None
+        # Loading a course takes most of the grader, which is slow to import.
+        from grader.course.loading import load_course
+
+        course = load_course(files.config, files.cases, (), inputs_only=True)
+        return course.exercises.get(self.assignment)
 
 
 def current_results(record: Record, wanted: str | None) -> CurrentResults:
-    """Return an assignment's results. Raises `SetupError` if any of them is out of date."""
+    """Return an assignment's results. Raises `SetupError` if any of them is out of date.
+
+    It also does so while a question about the whole assignment is open, which may change any mark.
+    """
     owners, markings, out = list(record.result_digests()), record.markings(), record.folder
     names = sorted({assignment for assignment, _ in owners if assignment})
     if not names:
@@ -45,12 +64,19 @@ def current_results(record: Record, wanted: str | None) -> CurrentResults:
     ):
         _require_same_work(record, name, now)
 
+    if marking.questions:
+        message = marking.questions[0].evidence[0].message
+        raise SetupError(
+            f"No mark for {name} is settled until this is answered: {message}\n"
+            "Answer it in `grader review`, or do as it says and run `grader run` again."
+        )
+
     # An upload that could not be placed may be for this assignment, so it is never passed over.
     own = [owner for owner in owners if owner[0] == name]
     ids = {id for _, id in own}
     own += [owner for owner in owners if not owner[0] and owner[1] not in ids]
     results = list(filter(None, map(record.result, own)))
-    return CurrentResults(name, marking, results, _not_compared(marking, now))
+    return CurrentResults(name, marking, results, _not_compared(marking, now), out)
 
 
 def _require_same_inputs(record: Record, name: str, then: Sources, now: Sources) -> None:
@@ -78,6 +104,7 @@ def _require_same_work(record: Record, name: str, sources: Sources) -> None:
     Files that would not be marked, such as a program's caches or a saved roster, don't count.
     """
     # Reading a class takes most of the grader, which is slow to import.
+    from grader.lms.names import filed_by_id
     from grader.marking.class_list import read_class
     from grader.marking.context import Context
     from grader.record.anchors import anchored
@@ -91,9 +118,8 @@ def _require_same_work(record: Record, name: str, sources: Sources) -> None:
         context = Context(sources.course_files(out), quiet=True, inputs_only=True)
         option, lms = sources.reading.assignment, sources.reading.lms
         found = read_class(root, context, option, times, out, lms, lambda _: students).attempts
-        course = replace(
-            context.course, overrides=anchored(record, context.course.overrides, saves=False)
-        )
+        decisions = filed_by_id(context.course.overrides, record.names)
+        course = replace(context.course, overrides=anchored(record, decisions, saves=False))
         reader, changed = course.reader, []
         for (assignment, id), attempts in found.items():
             if assignment != name or not (id in kept or attempts[-1].program):

@@ -1,14 +1,13 @@
 """Carries out `grader gradebook` and `grader feedback`, which take results to a course system."""
 
-import io
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
-
-from rich.console import Console
+from zoneinfo import ZoneInfo
 
 from grader.intake.upload import HandIn
 from grader.lms.filling import (
@@ -23,14 +22,16 @@ from grader.lms.filling import (
 from grader.lms.sheet import Row, Sheet, render_sheet
 from grader.lms.system import Feedback, System, UnreachableError, zipped
 from grader.lms.systems import system_called, systems_named
-from grader.marking.current import current_results
+from grader.marking.current import CurrentResults, current_results
+from grader.marking.late_deduction import AskAboutLateness, LateDeduction
+from grader.marking.members import require_every_extension
 from grader.model.results import Status, SubmissionResult
 from grader.record.folder import open_record
-from grader.reports.explanation import print_submission
 from grader.reports.file_names import PAGES_FOLDER, page_paths
 from grader.reports.own_files import OwnFiles
+from grader.reports.page_text import page_as_text
 from grader.reports.redaction import for_student
-from grader.scoring.timeliness import NO_TIMES, is_outdated_by
+from grader.scoring.timeliness import is_outdated_by
 from grader.util.errors import SetupError
 from grader.util.numbers import out_of, rounded
 
@@ -70,8 +71,11 @@ class PackedFeedback:
     """The students whom the system can't give a file, each with the reason and their page."""
 
 
-def fill_gradebook(options: GradebookOptions) -> FilledGradebook:
-    """Write the marks into a copy of a gradebook, which the course system can import."""
+def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> FilledGradebook:
+    """Write the marks into a copy of a gradebook, which the course system can import.
+
+    `ask` is None if there is no terminal at which to ask the marker.
+    """
     folder = options.results_folder
     with open_record(folder) as record:
         current = current_results(record, options.assignment)
@@ -81,16 +85,27 @@ def fill_gradebook(options: GradebookOptions) -> FilledGradebook:
     book = open_gradebook(options.file, systems_named(options.lms), named, options.sheet)
     width = len(book.sheet.header.raw)
     target = find_column(book, options.column, assignment, options.points)
-    roster = roster_of(target, options.id_column, system_called(current.marking.download))
+    download = system_called(current.marking.download)
+    is_anonymous = not any(result.name for result in results)
+    roster = roster_of(target, options.id_column, download, is_anonymous=is_anonymous)
     groups = read_groups(options.groups) if options.groups else {}
-    is_outdated = _outdated_by(book.sheet, system_called(book.system))
-    filling = fill(roster, target, results, groups, _summary, is_outdated)
+    require_every_extension(folder, current, roster, groups)
+
+    system = system_called(book.system)
+    late = LateDeduction(current, system if book.is_imported else None, ask)
+    is_outdated = _outdated_by(book.sheet, system)
+    filling = fill(roster, target, results, groups, late.as_exported, _summary, is_outdated)
+    warnings = [*current.warnings, *late.notices]
+    # Finding the zone loads the course, which takes a moment, and only a worksheet has times.
+    zone = _time_zone(current) if book.is_a_worksheet else None
+    warnings += book.prepare_for_import(filling.filled, zone)
     sheet = sheet_to_import(roster, target)
     contents = render_sheet(sheet, options.out)
     OwnFiles(folder).export(options.out, contents, assignment, source=options.file)
-    warnings = [*current.warnings, *_workbook_warnings(sheet, options.out)]
-    if any(question.code == NO_TIMES.code for question in current.marking.questions):
-        warnings.append("These marks have no late penalties, as `grader run` had no --times.")
+    if sheet.workbook and options.out.suffix.lower() != ".xlsx":
+        warnings.append(
+            f"{options.out} has only one sheet's values. To keep the workbook, end --out in .xlsx."
+        )
     return FilledGradebook(
         filling,
         column_title=book.sheet.header[target.index],
@@ -130,7 +145,7 @@ def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback
             try:
                 if not result.assignment:
                     raise UnreachableError("the work is not known to be for this assignment")
-                feedback = Feedback(page, partial(_as_text, result))
+                feedback = Feedback(page, partial(page_as_text, page.decode()))
                 name, contents = system.pack_feedback(work.details.record.download_name, feedback)
                 files[name] = contents
             except UnreachableError as error:
@@ -149,11 +164,11 @@ def _require_unedited(page: Path, own_files: OwnFiles) -> None:
         raise SetupError(message) from error
 
 
-def _as_text(result: SubmissionResult) -> str:
-    text = io.StringIO()
-    console = Console(file=text, color_system=None, highlight=False, emoji=False, soft_wrap=True)
-    print_submission(console, for_student(result))
-    return text.getvalue()
+def _time_zone(current: CurrentResults) -> tzinfo | None:
+    """Return the deadline's zone, unless it is a bare offset that may be wrong on other days."""
+    deadline = current.exercise and current.exercise.deadline
+    zone = deadline.last_moment.tzinfo if deadline else None
+    return zone if isinstance(zone, ZoneInfo) else None
 
 
 def _outdated_by(sheet: Sheet, system: System | None) -> Callable[[SubmissionResult, Row], bool]:
@@ -179,14 +194,3 @@ def _summary(result: SubmissionResult) -> str:
     for deduction in view.deductions:
         sentences.append(f"Less {rounded(deduction.points)} ({deduction.code})")
     return ". ".join(sentences) + "."
-
-
-def _workbook_warnings(sheet: Sheet, out: Path) -> list[str]:
-    if not sheet.workbook:
-        return []
-    from grader.lms.workbook import fragile_parts
-
-    if out.suffix.lower() != ".xlsx":
-        return [f"{out} has only one sheet's values. To keep the workbook, end --out in .xlsx."]
-    parts = fragile_parts(sheet.workbook[0])
-    return [f"Check the {' and '.join(parts)} in {out}: they may not be kept."] if parts else []

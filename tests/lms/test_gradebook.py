@@ -47,7 +47,7 @@ def table(text):
 def for_canvas(export, is_filled=True):
     """Without the last two columns, and the rows that have no mark of ours or are no data."""
     separator = ";" if ";" in export else ","
-    left_alone = ("s2",) if is_filled else ("s1", "s2")
+    left_alone = ("s2", "Test") if is_filled else ("s1", "s2", "Test")
     rows = []
     for line in export.splitlines():
         if line.count(separator) > 5 and not any(login in line for login in left_alone):

@@ -107,7 +107,9 @@ def test_a_worksheet_in_any_language(tmp_path, date):
     write(tmp_path, {"w.csv": worksheet(*rows, ("Begun (not sent)", time, time))})
     deadline = Deadline(read_last_moment("2027-03-12", zone_named("UTC")))
     cohort = [Submission(id, "a", None, (), name=f"P{id}") for id in "123"]
-    found = read_times(tmp_path / "w.csv", cohort, deadline, systems_named("moodle")).values()
+    found = read_times(
+        tmp_path / "w.csv", cohort, deadline, systems_named("moodle")
+    ).hand_ins.values()
     assert [one.doubt for one in found] == [""] * 3
     assert [(f"{one.time:%m-%d %H:%M}", one.due.day, len(one.findings)) for one in found] == [
         ("03-12 22:15", 19, 0),
@@ -142,15 +144,16 @@ def test_a_lookalike_is_not_a_plain_folder(tmp_path, name):
 @pytest.mark.parametrize(
     ("lock", "old", "cells"),
     [
-        ("Ja", "Gut", [["6", "Gut"]]),
-        ("Ja", "Gut [Autograder: 1/8.]", [["6", "Gut [Autograder: 6/8.]"]]),
+        ("Ja", "Gut", [["6"]]),
+        ("Ja", "Gut [Autograder: 1/8.]", [["6"]]),
+        ("Ja", "[Autograder: 1/8.]", [["6", "[Autograder: 6/8.]"]]),
         ("Nein", "", []),
     ],
 )
 def test_locks_and_typed_comments_stay(fill, lock, old, cells):  # noqa: F811
     fill(f"a,b,c,d,e,f,g,h,i\nWort0429,=1+1,x,,8,{lock},-,-,{old}", download="Moodle")
     rows = [line.split(",") for line in Path("out.csv").read_text().splitlines()[1:]]
-    assert [[row[1], row[2], row[-1]] for row in rows] == [["'=1+1", *own] for own in cells]
+    assert [[row[1], row[2], *row[7:]] for row in rows] == [["'=1+1", *own] for own in cells]
 
 
 def test_a_workbook_keeps_all_else(fill):  # noqa: F811

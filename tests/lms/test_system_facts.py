@@ -37,15 +37,14 @@ def test_blackboard_in_french(fill, points, old, mark, new):  # noqa: F811
     assert rows() == [["'=1+1", "0429", mark, "privé", "SMART_TEXT", new, "SMART_TEXT"]]
 
 
-def test_a_percentage_is_asked_about(fill):  # noqa: F811
+def test_a_column_that_is_shown_as_a_percentage_gets_one(fill):  # noqa: F811
     export = FRENCH.format("20 Pourcentage", "")
-    assert "points or percentages" in fill(export, "--column", "Lab").output
-    assert fill(export, "--column", "Lab", "--points", "100").exit_code == 0
-    assert rows()[0][2] == "75"
+    assert (fill(export, "--column", "Lab").exit_code, rows()[0][2]) == (0, "75")
+    assert (fill(export, "--column", "Lab", "--points", "20").exit_code, rows()[0][2]) == (0, "15")
 
 
 def test_a_newer_worksheet_holds_back_the_marks_that_it_changes(grader, run):
-    course_with(UPLOADS, DEADLINE)
+    course_with(UPLOADS, DEADLINE.replace("}}", ", late: {applied_by: grader}}}"))
     late = ("Sent", "", "2027-03-14 10:00")
     extended = ("Sent - Until: 2027-03-13 23:59", "", "2027-03-14 10:00")
     new = worksheet(extended, ("Sent", "", "2027-03-15 10:00"), extended)

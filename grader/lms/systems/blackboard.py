@@ -10,10 +10,9 @@ from datetime import datetime
 from fractions import Fraction
 
 from grader.intake.upload import Attempt, Bundle, Entry, Upload, id_from_time
-from grader.lms.gradebook import NUMBER, Gradebook, read_points
+from grader.lms.gradebook import NUMBER, PERCENT, Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, title_key
 from grader.lms.system import Download, System
-from grader.util.errors import SetupError
 from grader.util.text import decode, printable
 
 _NAME = re.compile(
@@ -30,8 +29,6 @@ _ORIGINAL_NAME = re.compile(
 _GRADE_TITLE = re.compile(
     rf"(?i) ?\[(?=Total Pts|.*\| ?\d+$)[^\[\]\d]*{NUMBER}[^\[\]]*\](?: ?\| ?\d+)?$| ?\| ?\d+$"
 )
-# A column that is shown as a percentage may be uploaded as one.
-_PERCENTAGE = re.compile(r"(?i)p(?:ou?r|er|ro)[csz]ent|%")
 _MAX_RECEIPT_BYTES = 1 << 16
 
 
@@ -125,6 +122,7 @@ class _GradeCenter(Gradebook):
 
     system = "Blackboard"
     own_id_title = "username"
+    is_imported = True
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__(sheet)
@@ -145,10 +143,10 @@ class _GradeCenter(Gradebook):
     def points(self, column: int, row: Row) -> Fraction | None:
         title = self.sheet.header[column]
         if stated := _GRADE_TITLE.search(title):
-            points = read_points(stated[1] or "", title)
-            if points != 100 and _PERCENTAGE.search(stated[0]):
-                raise SetupError(f"{title} may take points or percentages. Give --points.")
-            return points
+            # Blackboard reads a mark in the form in which the column is shown.
+            if re.search(PERCENT, stated[0], re.IGNORECASE):
+                return Fraction(100)
+            return read_points(stated[1] or "", title)
         return super().points(column, row)
 
     def comment_column(self, column: int) -> int | None:

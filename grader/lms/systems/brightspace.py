@@ -106,6 +106,7 @@ class _Grades(Gradebook):
     """Brightspace's export of grades, in which `ends` lists the column that ends each line."""
 
     system = "Brightspace"
+    is_imported = True
 
     def __init__(self, sheet: Sheet) -> None:
         super().__init__(sheet)

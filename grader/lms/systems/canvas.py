@@ -4,7 +4,7 @@ A download is a flat list of files named `NAME_USERID_ATTACHMENTID_FILENAME`, wi
 name if the work was late. It gives no times, so attempts are ordered by attachment id.
 
 Canvas shows a file of feedback under the name of the attachment that it answers, so the feedback
-has to be of that attachment's type.
+has to be of that attachment's type. We answer the attachment whose type best holds an HTML page.
 """
 
 import json
@@ -41,8 +41,8 @@ _TEXT_EXTENSIONS = (
     "go",
     "hs",
 )
-_FEEDBACK_EXTENSIONS = ("zip", "html", "htm", "ipynb", *_TEXT_EXTENSIONS)
-
+# The types that feedback can have, starting with those that show the page best.
+_FEEDBACK_EXTENSIONS = (("html", "htm"), ("zip",), ("ipynb",), _TEXT_EXTENSIONS)
 
 _ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
 _IDS = re.compile(r"(?s)(?=_(LATE_|late_)?(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))\Z)")
@@ -194,15 +194,19 @@ def _extension(name: str) -> str:
 
 
 def _feedback_address(names: list[str]) -> str:
-    """Return the newest attachment of a type that feedback can have, or else the newest."""
-    fitting = [name for name in names if _extension(name) in _FEEDBACK_EXTENSIONS]
-    return (fitting or names or [""])[-1]
+    """Return the newest attachment of the best type for feedback, or else the newest."""
+    for extensions in _FEEDBACK_EXTENSIONS:
+        if fitting := [name for name in names if _extension(name) in extensions]:
+            return fitting[-1]
+    return names[-1] if names else ""
 
 
 def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
     """Return the name and contents of a feedback file that answers the attachment `address`."""
     extension = _extension(address)
     name = re.sub(r"[/\\]", "-", address)
+    # Canvas takes a name whose last part starts with `link` for a link entry, and ignores the file.
+    name = re.sub(r"_(link[^_]*)\Z", r"_feedback-\1", name)
     if not address:
         raise UnreachableError("no file was handed in, to which a comment could be attached")
     if extension == "zip":
@@ -210,12 +214,24 @@ def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
     if extension in ("html", "htm"):
         return name, feedback.page
     if extension == "ipynb":
-        cell = {"cell_type": "raw", "metadata": {}, "source": feedback.text()}
-        notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
-        return name, json.dumps(notebook).encode()
+        return name, _as_a_notebook(feedback)
     if extension in _TEXT_EXTENSIONS:
         return name, feedback.text().encode()
     raise UnreachableError(f"it would be shown as {address.split('_', 3)[3]}, and would not open")
+
+
+def _as_a_notebook(feedback: Feedback) -> bytes:
+    """Return a notebook with one empty cell, whose stored output is the page."""
+    forms = {"text/html": feedback.page.decode(), "text/plain": feedback.text()}
+    cell: dict[str, object] = {
+        "cell_type": "code",
+        "execution_count": None,
+        "metadata": {},
+        "source": "",
+        "outputs": [{"output_type": "display_data", "metadata": {}, "data": forms}],
+    }
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(notebook).encode()
 
 
 def _read_gradebook(sheet: Sheet) -> Gradebook | None:
@@ -237,6 +253,9 @@ class _CanvasGradebook(Gradebook):
         ]
         self.points_row = next(filter(self._gives_points, sheet.body[:4]), None)
         self.rows = list(filter(self._is_a_student, sheet.body))
+        # A marker's own roster may have a row of points too.
+        is_indented = self.points_row and self.points_row.raw[0].startswith("  ")
+        self.is_imported = bool(self.graded and (is_indented or "sis login id" in sheet.titles))
 
     def _gives_points(self, row: Row) -> bool:
         """Return True for the "Points Possible" row.
@@ -251,8 +270,11 @@ class _CanvasGradebook(Gradebook):
 
     def _is_a_student(self, row: Row) -> bool:
         is_settings = self.points_row and row.line < self.points_row.line and not row[0]
-        is_test_student = row[0] == "Student, Test" or (row[0], row[1]) == ("Student", "Test")
-        return not (row is self.points_row or is_settings or is_test_student)
+        return not (row is self.points_row or is_settings)
+
+    def is_a_test_student(self, row: Row) -> bool:
+        # In another language it is filled like any other row, which does no harm.
+        return row[0] == "Student, Test" or (row[0], row[1]) == ("Student", "Test")
 
     def require_fillable(self, column: int) -> None:
         super().require_fillable(column)
@@ -265,11 +287,9 @@ class _CanvasGradebook(Gradebook):
         return read_points(stated, self.sheet.header[column])
 
     def columns_to_import(self, column: int) -> list[int] | None:
-        titles = self.sheet.titles
-        # A marker's own roster may have a row of points too.
-        is_indented = self.points_row and self.points_row.raw[0].startswith("  ")
-        if not self.graded or not (is_indented or "sis login id" in titles):
+        if not self.is_imported:
             return None
+        titles = self.sheet.titles
         end = titles.index("section") + 1 if "section" in titles else self.graded[0]
         return sorted({*range(min(end, self.graded[0])), column})
 
@@ -284,4 +304,11 @@ SYSTEM = System(
     pack_feedback=_pack_feedback,
     feedback_help="Upload it on the assignment's page, with Re-Upload Submissions.",
     flags_late_work=True,
+    may_deduct_for_lateness=True,
+    anonymous_help=(
+        "The download is anonymous, and Canvas's gradebook does not hold its anonymous ids. Either "
+        "enter the marks from marks.csv in SpeedGrader, whose address shows each anonymous id. Or "
+        "turn off anonymous grading, download the submissions and the gradebook again, and mark "
+        "them with `grader run --replace`"
+    ),
 )

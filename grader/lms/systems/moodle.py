@@ -9,19 +9,24 @@ the shape of their cells. The order is below, with optional columns in brackets:
 
 identifier, [name and other details], status, [three dates], [group], [marker], grade, maximum,
 [workflow state], lock, time handed in, [online text], time graded, [comments].
+
+Moodle's importer needs more care than most. `_Worksheet.prepare_for_import` explains why.
 """
 
 import re
 from collections import Counter
-from datetime import datetime, tzinfo
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from fractions import Fraction
 from functools import cached_property
 
 from grader.course.datetimes import DateStyle, read_last_moment, read_moment
 from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, HandIn, Upload
-from grader.lms.gradebook import Gradebook, read_points
-from grader.lms.ids import is_a_participant, is_blank
+from grader.lms.gradebook import OUR_COMMENT, Gradebook, read_points
+from grader.lms.ids import group_label, is_a_participant, is_blank
+from grader.lms.roster import Owned
 from grader.lms.sheet import Row, Sheet, is_a_number
 from grader.lms.system import Download, Feedback, System, UnreachableError
 from grader.model.findings import Finding
@@ -50,6 +55,12 @@ _MAX_COLUMNS_OF_TIMES = 6
 _STATUS_LABEL = re.compile(r"[^\d:\uff1a]+[:\uff1a]\s*")
 # "Draft (not submitted)" keeps its brackets in translation, and no other state has any.
 _DRAFT = re.compile(r"[(\uff08]")
+_NOT_LATE_ON_MOODLE = (
+    "Moodle does not count it as late. Check that Moodle's due date is the course's deadline, and "
+    "that the worksheet was downloaded with your Moodle profile in the deadline's time zone."
+)
+
+_FIRST_ZONE, _LAST_ZONE = timezone(timedelta(hours=14)), timezone(timedelta(hours=-12))
 
 
 def _read_download(entries: list[Entry]) -> Download:
@@ -98,6 +109,7 @@ class _Worksheet(Gradebook):
 
     system = "Moodle"
     is_a_worksheet = True
+    is_imported = True
 
     def __init__(self, sheet: Sheet, grade: int | None, lock: int | None) -> None:
         super().__init__(sheet)
@@ -109,9 +121,15 @@ class _Worksheet(Gradebook):
         self.time_handed_in: int | None = None
         self._time_graded: int | None = None
         if len(times) > 1:
-            self.time_handed_in, self._time_graded = times[:2]
+            # Online text and comments may hold dates too, but only Moodle's own column has a time
+            # in every row. If they tie, it is the one with the comments after it.
+            self.time_handed_in, last = times[0], len(sheet.header.raw) - 1
+            self._time_graded = max(
+                times[1:], key=lambda column: (_count_times(sheet, column), column == last - 1)
+            )
         elif times:
             self._time_graded = times[0]
+        self._sends_comments = True
 
     @cached_property
     def status(self) -> int | None:
@@ -128,11 +146,11 @@ class _Worksheet(Gradebook):
         for column in range(1, self.graded[0] if self.graded else 0):
             cells = sheet.column(column)
             if all(cells) and not any("@" in c for c in cells) and not self.holds_dates(column):
-                has_parts = any(re.search(r"\s-(?:\s|$)", cell) for cell in cells)
+                has_parts = [bool(_STATUS_SEPARATOR.search(cell)) for cell in cells]
                 after_email = any("@" in cell for cell in sheet.column(column - 1))
                 # The second column is the name, unless the marking is blind.
-                is_name = column == 1 and len(set(cells)) == len(cells)
-                ranks[column] = (not is_name, has_parts, after_email, sum(map(len, cells)))
+                is_name = column == 1 and len(set(cells)) == len(cells) and not all(has_parts)
+                ranks[column] = (not is_name, any(has_parts), after_email, sum(map(len, cells)))
         return max(ranks, key=lambda column: ranks[column], default=None)
 
     @cached_property
@@ -155,6 +173,11 @@ class _Worksheet(Gradebook):
 
     def id_columns(self) -> list[int]:
         return list(dict.fromkeys([*super().id_columns(), 0]))
+
+    def name_columns(self) -> list[int]:
+        # Blind marking leaves out the name, and then the status comes second.
+        has_names = self.status != 1 and 1 not in self.graded
+        return super().name_columns() or ([1] if has_names else [])
 
     def require_fillable(self, column: int) -> None:
         super().require_fillable(column)
@@ -186,6 +209,10 @@ class _Worksheet(Gradebook):
         return {word for word in words if 2 * counts[word] <= counts.total()}
 
     def comment_column(self, column: int) -> int | None:
+        return self._comments
+
+    @property
+    def _comments(self) -> int | None:
         if self._time_graded and self._time_graded + 1 < len(self.sheet.header.raw):
             return self._time_graded + 1
         return None
@@ -194,8 +221,69 @@ class _Worksheet(Gradebook):
         """Keep the maximum, the lock and the times, so that the file can be filled again."""
         if not (self._lock and self._time_graded):
             return None
-        columns = {*range(self._lock + 2), self._time_graded, self.comment_column(column) or 0}
+        columns = {*range(self._lock + 2), self._time_graded}
+        if self._comments and self._sends_comments:
+            columns.add(self._comments)
         return sorted(columns - {self.status, *self.dates})
+
+    def prepare_for_import(self, rows: list[Row], zone: tzinfo | None) -> list[str]:
+        """Make sure that Moodle takes every mark, and that it damages no comment.
+
+        The importer silently skips a row whose time graded is older than the grade that Moodle
+        holds. It can read that time only in English, and assumes the server's zone. So we write
+        each time again, in ISO format and with its offset.
+
+        The importer also replaces each comment with its cell, which has lost the comment's links
+        and formatting. So if a marker has written any, we send no column of comments.
+        """
+        if self._time_graded:
+            self._rewrite_times_graded(rows, self._time_graded, zone)
+        if not self._comments:
+            return []
+        comments = [row[self._comments] for row in rows]
+        if not any(OUR_COMMENT.sub("", comment).strip() for comment in comments):
+            return []
+        self._sends_comments = False
+        return [
+            "The comments in Moodle stay as they are, including any earlier summary of ours, "
+            "because an import would damage those that a marker wrote. Send the details with "
+            "`grader feedback`."
+        ]
+
+    def _rewrite_times_graded(self, rows: list[Row], column: int, zone: tzinfo | None) -> None:
+        texts = {}
+        for row in rows:
+            texts[row.line] = row[column]
+            # Opening a student's page makes an empty grade, which has the time of their work.
+            if is_blank(row[column]) and self.time_handed_in:
+                texts[row.line] = row[self.time_handed_in]
+        style = DateStyle()
+        with suppress(ValueError):
+            style = DateStyle.of(sorted({text for text in texts.values() if not is_blank(text)}))
+        saved = datetime.fromtimestamp(self.sheet.path.stat().st_mtime, UTC)
+        for row in rows:
+            if not is_blank(text := texts[row.line]):
+                time = _time_for_the_importer(text, style, zone, saved)
+                self.sheet.put(row, column, time.isoformat(timespec="seconds"))
+
+
+def _time_for_the_importer(
+    text: str, style: DateStyle, zone: tzinfo | None, saved: datetime
+) -> datetime:
+    """Return the moment that a cell means or, if that is unclear, one that is no earlier.
+
+    `saved` is when the worksheet was saved. Every grade in it is older than that, and every grade
+    that was changed after the download is newer, so that moment serves the importer as well.
+    """
+    try:
+        time = read_moment(text, zone, style)
+    except ValueError:
+        return saved
+    if time.tzinfo:
+        # When the clocks go back, an hour comes twice.
+        return time.replace(fold=1)
+    earliest, latest = time.replace(tzinfo=_FIRST_ZONE), time.replace(tzinfo=_LAST_ZONE)
+    return saved if earliest <= saved <= latest else latest
 
 
 def _read_gradebook(sheet: Sheet) -> _Worksheet | None:
@@ -256,12 +344,18 @@ def _is_yes_or_no(sheet: Sheet, column: int) -> bool:
 
 def _holds_times(sheet: Sheet, column: int) -> bool:
     """Return True if at least half of the filled cells hold a time, or `-` for no time."""
+    count = _count_times(sheet, column)
+    return count > 0 and 2 * count >= sum(map(bool, sheet.column(column)))
+
+
+def _count_times(sheet: Sheet, column: int) -> int:
     cells = sheet.column(column)
-    times = [cell for cell in cells if cell == "-" or (len(cell) < 80 and _DATE.search(cell))]
-    return bool(times) and 2 * len(times) >= sum(map(bool, cells))
+    return sum(1 for cell in cells if cell == "-" or (len(cell) < 80 and _DATE.search(cell)))
 
 
-def _read_hand_ins(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | None:
+def _read_hand_ins(
+    sheet: Sheet, zone: tzinfo | None, works: Sequence[Owned] = ()
+) -> dict[int, HandIn] | None:
     """Return the hand-in on each line of a worksheet, or None if it is not one that has times."""
     book = _read_gradebook(sheet)
     if not (book and book.graded):
@@ -273,8 +367,21 @@ def _read_hand_ins(sheet: Sheet, zone: tzinfo | None) -> dict[int, HandIn] | Non
         column = sheet.titles.index("last modified (submission)")
     if column is None:
         return None
-    reader = _HandInReader(book, column, zone)
+    reader = _HandInReader(book, column, zone, _rows_with_work(book, works))
     return {row.line: reader.hand_in(row) for row in book.rows}
+
+
+def _rows_with_work(book: _Worksheet, works: Sequence[Owned]) -> list[Row]:
+    """Return the rows that have the name of one of `works` as their team, or else its number."""
+    teams = {group_label(work.name or "") for work in works} - {""}
+    ids = {work.id for work in works}
+    by_team, by_number = [], []
+    for row in book.rows:
+        if any(group_label(row[column]) in teams for column in book.group_columns):
+            by_team.append(row)
+        if re.sub(r"^\D+", "", row[0]) in ids:
+            by_number.append(row)
+    return by_team or by_number or book.rows
 
 
 def _require_few_columns(sheet: Sheet) -> None:
@@ -297,7 +404,9 @@ class _HandInReader:
     work was submitted.
     """
 
-    def __init__(self, book: _Worksheet, time_column: int, zone: tzinfo | None) -> None:
+    def __init__(
+        self, book: _Worksheet, time_column: int, zone: tzinfo | None, with_work: list[Row]
+    ) -> None:
         self._book, self._time_column, self._zone = book, time_column, zone
         sheet = book.sheet
         dated = [c for c in book.dates if not all(map(is_blank, sheet.column(c)))]
@@ -312,20 +421,23 @@ class _HandInReader:
         self._has_due_dates = self._due_column in dated
 
         texts: set[str] = set()
-        states: Counter[str] = Counter()
         for row in book.rows:
             texts.update(row[column] for column in (time_column, *dated))
             texts.update(self._extensions(row))
-            state = self._status_parts(row)[0]
-            if not is_blank(row[time_column]) and not _DRAFT.search(state):
-                states[state] += 1
         try:
             self._style = DateStyle.of(sorted(text for text in texts if not is_blank(text)))
         except ValueError as error:
             raise SetupError(f"{sheet.path} {error}.") from error
-        # Most of those who have a time have submitted, whatever the words for that are.
+
+        # Most of those who have work and a time have submitted, whatever the words for that are.
+        states: Counter[str] = Counter()
+        for row in with_work:
+            state = self._status_parts(row)[0]
+            if not is_blank(row[time_column]) and not _DRAFT.search(state):
+                states[state] += 1
         self._submitted = {state for state in states if 2 * states[state] > states.total()}
         self._submitted.add("Submitted for grading")
+        self._reports_lateness = any(map(self._is_late_or_overdue, book.rows))
 
     def hand_in(self, row: Row) -> HandIn:
         text = row[self._time_column]
@@ -336,8 +448,11 @@ class _HandInReader:
             time = read_moment(text, self._zone, self._style)
         except ValueError as error:
             return HandIn(doubt=f"Its time in the worksheet {error}.", findings=findings)
+        # This doubt is raised only if we find the work late, as a profile's zone can make it seem.
+        is_on_time = self._reports_lateness and not self._is_late_or_overdue(row)
+        doubt = _NOT_LATE_ON_MOODLE if is_on_time else ""
         try:
-            return HandIn(time, self._due_date(row), findings=findings)
+            return HandIn(time, self._due_date(row), doubt, findings)
         except ValueError as error:
             return HandIn(time, doubt=f"Its due date in the worksheet {error}.", findings=findings)
 
@@ -354,6 +469,11 @@ class _HandInReader:
         """Split a row's status into its state and any remarks, such as `Graded` or an extension."""
         cell = row[self._book.status] if self._book.status else ""
         return [part.strip() for part in _STATUS_SEPARATOR.split(cell)]
+
+    def _is_late_or_overdue(self, row: Row) -> bool:
+        """Return True if the status has a length of time, which is a number that is in no date."""
+        remarks = self._status_parts(row)[1:]
+        return any(re.search(r"\d", remark) and not _DATE.search(remark) for remark in remarks)
 
     def _extensions(self, row: Row) -> list[str]:
         """Return the text of each extension's date in a row's status.
@@ -388,5 +508,6 @@ SYSTEM = System(
     read_hand_ins=_read_hand_ins,
     pack_feedback=_pack_feedback,
     feedback_help="Import the worksheet first. Then use Upload multiple feedback files in a zip.",
+    may_deduct_for_lateness=True,
     numbers_participants=True,
 )

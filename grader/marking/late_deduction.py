@@ -1,0 +1,90 @@
+"""Makes sure that late work loses its marks once, although a course system may deduct as well."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from grader.course.course import LATE_DEDUCTION
+from grader.lms.system import System
+from grader.marking.current import CurrentResults
+from grader.model.results import SubmissionResult
+from grader.record.folder import open_record
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
+from grader.util.numbers import total
+
+AskAboutLateness = Callable[[str], bool]
+"""Puts a question to the marker, and returns True if they answer yes."""
+
+_GRADER, _COURSE_SYSTEM = "grader", "course-system"
+
+
+class LateDeduction:
+    """Decides whether one export keeps our late deduction, and asks the marker if nothing says.
+
+    `system` is the course system that will import the marks. It is None for a plain roster.
+    """
+
+    def __init__(
+        self, current: CurrentResults, system: System | None, ask: AskAboutLateness | None
+    ) -> None:
+        self._current, self._system, self._ask = current, system, ask
+        self.notices: list[str] = []
+
+    def as_exported(self, result: SubmissionResult) -> SubmissionResult:
+        """Return the result without its late deduction, if the course system will apply its own."""
+        points = total(own.points for own in result.deductions if own.code == LATE_DEDUCTION)
+        if not points or result.score is None or not self._is_left_to_the_system:
+            return result
+        others = tuple(own for own in result.deductions if own.code != LATE_DEDUCTION)
+        return replace(result, score=result.score + points, deductions=others)
+
+    @cached_property
+    def _is_left_to_the_system(self) -> bool:
+        system, exercise = self._system, self._current.exercise
+        if not system:
+            return False
+        applied_by = exercise.late_policy.applied_by if exercise else None
+        if not applied_by and system.may_deduct_for_lateness:
+            applied_by = self._markers_answer(system.name)
+        if applied_by != _COURSE_SYSTEM:
+            return False
+        self.notices.append(
+            f"These marks have no late deductions, because {system.name} applies its own."
+        )
+        return True
+
+    def _markers_answer(self, system: str) -> str:
+        """Return the answer that the record remembers, or else ask for one and save it there."""
+        folder = self._current.folder
+        key = f"late deduction for {self._current.assignment} in {system}"
+        with open_record(folder) as record:
+            if answer := record.get(key):
+                return answer
+        question = (
+            f"Some of these marks have a late deduction. Does {system} deduct for lateness too?"
+        )
+        if not self._ask:
+            raise SetupError(f"{question} Nothing was written.\n{self._how_to_answer(system)}")
+        answer = _COURSE_SYSTEM if self._ask(question) else _GRADER
+        # Exporting must work even if the output folder is read-only.
+        with suppress(SetupError), open_record(folder) as record:
+            record.put(key, answer)
+        self.notices.append(
+            f"Your answer holds for later exports from {folder}. "
+            "To change it, set late: {applied_by: …} in the assignment's settings."
+        )
+        return answer
+
+    def _how_to_answer(self, system: str) -> str:
+        current = self._current
+        config = current.marking.sources.config
+        path = current.marking.sources.locate(config, current.folder) if config else None
+        return (
+            f"Add one of these lines to {shown_path(path or Path('config.yaml'))}, under "
+            f"assignments: {current.assignment}. If it has late: already, add applied_by to that.\n"
+            f"  late: {{applied_by: {_GRADER}}}         # {system} does not deduct\n"
+            f"  late: {{applied_by: {_COURSE_SYSTEM}}}  # it does, so send the marks without ours"
+        )
