@@ -10,14 +10,16 @@ from dataclasses import dataclass, replace
 
 from grader.course.course import Course, Runnable
 from grader.intake.submission import Submission
-from grader.lms.names import filed_by_id
+from grader.lms.names import Names, filed_by_id
 from grader.marking import update
 from grader.marking.context import Context
 from grader.marking.driver import Driver, Setup, StoredProgram
 from grader.model.cases import Case
+from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.runs import Command, Outcome
 from grader.record.attempts import counted_attempt
 from grader.record.record import Marking, NewResult, Record
+from grader.record.sources import Sources
 from grader.reports.console import ProgressDisplay, make_console
 from grader.runner.job import Planner, plan_job
 from grader.runner.pool import NoProgress, Pool
@@ -53,6 +55,8 @@ class MarkedAssignment:
             )
         # The hashes are taken before the files are loaded, so that no edit can go unnoticed.
         sources = marking.sources.as_now(name, record.folder)
+        self._names = record.names(name)
+        sources = _without_new_strangers(sources, marking.sources, self._names)
         self.marking: Marking = replace(marking, sources=sources)
         self.has_new_times = sources.times_digest != marking.sources.times_digest
         self.files = sources.course_files(record.folder)
@@ -63,7 +67,6 @@ class MarkedAssignment:
         self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
         course = self._context.ready_to_mark(self._context.course, [name])
-        self._names = record.names(name)
         overrides = filed_by_id(course.overrides, record.names)
         self.course = update.with_anchors(record, replace(course, overrides=overrides))
         self.tools_hash = update.tools_hash(course.exercises[name], marking)
@@ -159,3 +162,19 @@ class MarkedAssignment:
                 "Run `grader run` again first."
             )
         return pool
+
+
+def _without_new_strangers(now: Sources, before: Sources, names: Names) -> Sources:
+    """Leave out the new decisions whose name fits nobody, since only `grader run` reports those.
+
+    They then still count as changes that have not been marked, so no export goes out without them.
+    """
+    seen, decisions = before.every_decision(), {}
+    for path, by_name in now.decisions.items():
+        kept = {}
+        for name, ids in by_name.items():
+            is_known = name == WHOLE_ASSIGNMENT or any(fit.id for fit in names.fits(name))
+            if is_known or all((name, id) in seen for id in ids):
+                kept[name] = ids
+        decisions[path] = kept
+    return replace(now, decisions=decisions)

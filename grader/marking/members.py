@@ -8,9 +8,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from grader.intake.cohort import ATTEMPT_TOO_LATE
+from grader.lms.ids import group_label
 from grader.lms.names import Listed, Names, people_in
 from grader.lms.roster import Person, Roster
+from grader.lms.sheet import is_a_number
 from grader.marking.current import CurrentResults
+from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import SubmissionResult
 from grader.record.folder import open_record
 from grader.record.record import FROM_GRADEBOOK
@@ -23,6 +26,7 @@ def require_every_extension(
     """Raise `SetupError` if work was marked late although one of its owners has an extension.
 
     The record is first told who they are, so that the next `grader run` applies the extension.
+    An extension for somebody who is not in the class is refused too, as it may be mistyped.
     """
     assignment, results = current.assignment, current.results
     late = {result.id for result in results if _has_missed_its_deadline(result)}
@@ -32,6 +36,7 @@ def require_every_extension(
         # `grader run` accepts a name that fits nobody only if it has nothing but an extension.
         # Those that were learnt before are checked again, as the groups may have been corrected.
         decided = {name for name, _ in current.marking.sources.every_decision()}
+        decided.discard(WHOLE_ASSIGNMENT)
         unknown = sorted(name for name in decided if name in learnt or not names.find(name))
         if not unknown:
             return
@@ -39,6 +44,9 @@ def require_every_extension(
         if roster.from_moodle:
             teams = {**roster.own_teams(results), **teams}
         in_the_sheet = Names(results, people_in(roster, roster.matches(results, teams)))
+
+        if late:
+            _require_in_the_class(unknown, in_the_sheet, roster, {*teams, *learnt})
 
         lines = []
         for name in unknown:
@@ -50,6 +58,22 @@ def require_every_extension(
             record.save_people(assignment, FROM_GRADEBOOK, list(learnt.values()))
             advice = "The download did not show that. Run `grader run` again, which will apply it."
             raise SetupError("\n".join([*lines, advice]))
+
+
+def _require_in_the_class(
+    extended: list[str], names: Names, roster: Roster, others: set[str]
+) -> None:
+    """Refuse a name that is nowhere in the gradebook, and is not among the `others` either."""
+    labels = {group_label(name) for name in others}
+    for row in roster.rows:
+        labels.update(group_label(cell) for cell in row.cells if not is_a_number(cell))
+    for name in extended:
+        if not names.fits(name) and group_label(name) not in labels:
+            raise SetupError(
+                f"{name} has an extension, but has not handed in and is not in "
+                f"{roster.sheet.path}.{names.hint(name)} It may be meant for work that was marked "
+                "late. Correct or remove it, and run `grader run` again."
+            )
 
 
 def _has_missed_its_deadline(result: SubmissionResult) -> bool:

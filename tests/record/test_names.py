@@ -186,3 +186,16 @@ def test_a_member_whom_only_the_groups_list_still_extends_their_team(run, grader
     assert grader(*export).exit_code == 0
     with open("out.csv") as marks:
         assert [float(row["three-digits"]) for row in csv.DictReader(marks)] == [2, 2]
+
+
+@pytest.mark.parametrize(
+    ("name", "status"), [("khankin", 2), ("50009", 2), ("ngbo", 0), ("50004", 0)]
+)
+def test_a_mistyped_extension_holds_up_late_marks(run, grader, name, status):
+    course_with({"khankim_LATE_50001_7000001_ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
+    roster = 'Student,ID\n"Khan, Kim",50001\n"Ng, Bo",50004'
+    write(".", {"times.csv": f"id,time\n50001,{TWO_DAYS_LATE}", "roster.csv": roster})
+    decide(f"{name}: {ILL}")
+    run("--times", "times.csv")
+    export = grader("gradebook", "roster.csv", "--out", "out.csv")
+    assert (export.exit_code, "is not in roster.csv" in export.output) == (status, bool(status))
