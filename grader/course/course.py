@@ -165,12 +165,15 @@ class Exercise:
         cases = (*self.cases, *self.calibration, *self.practice)
         return {case.id: case for case in cases if not case.hidden and not case.only_tests}
 
+    def cpu_seconds_for(self, case: Case) -> float:
+        """Return a case's time limit, before its language's factor."""
+        return case.time_limit or self.limits.cpu_seconds * case.time_scale
+
     def limits_for(self, case: Case, language: Language) -> Limits:
         """Return the limits of one run, with what the language's runtime needs on top."""
-        seconds = case.time_limit or self.limits.cpu_seconds * case.time_scale
         return replace(
             self.limits,
-            cpu_seconds=seconds * language.time_factor,
+            cpu_seconds=self.cpu_seconds_for(case) * language.time_factor,
             memory_mb=self.limits.memory_mb + language.extra_memory_mb,
             processes=self.limits.processes + language.extra_processes,
         )

@@ -3,6 +3,8 @@
 from itertools import chain
 from types import SimpleNamespace
 
+import pytest
+
 from grader.bundles.gradescope.budget import Schedule
 from tests.support import course_with
 
@@ -47,11 +49,19 @@ def test_public_cases_come_first_and_do_not_depend_on_hidden_ones():
     assert {name for name, _ in hung[len(quick) - 1 :]} == {"x"}
 
 
+@pytest.mark.parametrize("assignment", ["three-digits", "eight-puzzle"])
+def test_the_packaged_cases_fit_the_platforms_defaults(grader, assignment):
+    built = grader("gradescope", "--assignment", assignment)
+    assert (built.exit_code, "provisional" in built.output) == (0, False)
+    less = ("--minutes", 2, "--memory-mb", 500, "--out", "b.zip")
+    assert grader("gradescope", "--assignment", assignment, *less).output.count("provisional") == 2
+
+
 def test_building_says_which_limits_do_not_fit(grader):
-    course_with({})
+    course_with({}, "limits: {cpu_seconds: 300, memory_mb: 2048}")
     said = grader("gradescope", "--minutes", 1).output
-    assert "768 MB leaves it 564" in said
-    assert "more than half a CPU gives in 1 min" in said
+    assert "may need 768 MB, but 768 MB leaves it 564" in said
+    assert "30 s of CPU time, more than half a CPU gives in 1 min" in said
     assert "provisional" not in grader("gradescope", "--memory-mb", 2048, "--out", "b.zip").output
     refused = grader("gradescope", "--memory-mb", 200, "--out", "c.zip")
     assert (refused.exit_code, "Raise --memory-mb" in refused.output) == (2, True)

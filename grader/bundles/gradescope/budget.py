@@ -20,6 +20,9 @@ _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.lim
 _FIRST_TRY_SHARE = 0.25
 _MIN_PUBLIC_SHARE = 0.5
 _MAX_PRACTICE_SECONDS = 30
+# How much of a limit a right program is likely to use. It may use the whole of a tight one.
+_LIKELY_SHARE_OF_TIME, _LIKELY_SECONDS = 1 / 20, 1
+_LIKELY_SHARE_OF_MEMORY, _LIKELY_MB = 1 / 3, 256
 
 
 @dataclass(frozen=True)
@@ -50,27 +53,43 @@ def within_cgroup(budget: Budget) -> Budget:
 
 
 def misfits(course: Course, budget: Budget) -> list[str]:
-    """Return a warning for each of the course's limits that the platform can't give in full."""
+    """Return a warning for each assignment whose right programs may not fit on the platform.
+
+    A limit is there to stop a runaway, and is far above what a right program uses. The platform
+    can seldom give every limit in full, and has no need to.
+    """
     warnings = []
     for name, exercise in course.exercises.items():
-        memory_mb, cpu_seconds = 0, 0.0
-        for language in course.languages.values():
-            limits = [exercise.limits_for(case, language) for case in exercise.runs]
-            memory_mb = max(memory_mb, limits[0].memory_mb)
-            cpu_seconds = max(cpu_seconds, sum(limit.cpu_seconds for limit in limits))
+        memory_mb = _likely_memory_mb(exercise, course)
         if memory_mb > budget.program_mb(exercise):
             warnings.append(
-                f"{name} lets a program use up to {memory_mb:,} MB, but {budget.memory_mb:,} MB "
-                f"leaves it {budget.program_mb(exercise):,}. A case that needs more will be "
-                "provisional. To avoid that, raise the memory on Gradescope and in --memory-mb."
+                f"By its limits, a right program for {name} may need {memory_mb:,} MB, but "
+                f"{budget.memory_mb:,} MB leaves it {budget.program_mb(exercise):,}. A case that "
+                "needs more will be provisional. Raise the memory on Gradescope and in --memory-mb."
             )
+        cpu_seconds = _likely_cpu_seconds(exercise)
         if cpu_seconds / _DEFAULT_CPUS > budget.seconds_for_cases:
             warnings.append(
-                f"The time limits of {name} add up to {cpu_seconds:,.0f} s of CPU time, more than "
-                f"half a CPU gives in {budget.minutes:g} min. A case that is stopped early will be "
-                "provisional. To make that rarer, raise the timeout on Gradescope and in --minutes."
+                f"By its limits, a right program for {name} may need {cpu_seconds:,.0f} s of CPU "
+                f"time, more than half a CPU gives in {budget.minutes:g} min. A case that is "
+                "stopped early will be provisional. Raise the timeout on Gradescope and in "
+                "--minutes."
             )
     return warnings
+
+
+def _likely_cpu_seconds(exercise: Exercise) -> float:
+    seconds = 0.0
+    for case in exercise.runs:
+        limit = exercise.cpu_seconds_for(case)
+        seconds += max(limit * _LIKELY_SHARE_OF_TIME, min(limit, _LIKELY_SECONDS))
+    return seconds
+
+
+def _likely_memory_mb(exercise: Exercise, course: Course) -> int:
+    extra = max((language.extra_memory_mb for language in course.languages.values()), default=0)
+    limit = exercise.limits.memory_mb + extra
+    return max(round(limit * _LIKELY_SHARE_OF_MEMORY), min(limit, _LIKELY_MB))
 
 
 class Schedule:
