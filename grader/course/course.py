@@ -77,7 +77,7 @@ class Rubric:
         return min(self.points, max(Fraction(0), self._start(base, level) + added))
 
     def explanation(
-        self, level: str | None, comments: Sequence[str], base: Fraction | None = None
+        self, level: str | None, comments: Sequence[str], base: Fraction | None
     ) -> list[str]:
         """Return the text that the student reads, with a line for each choice.
 

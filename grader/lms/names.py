@@ -9,29 +9,18 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from grader.course.overrides import Decision, Decisions
 from grader.lms.ids import ID_TITLES, group_label, is_blank, loose_key, plain_id
 from grader.lms.roster import Match, Roster, Work
 from grader.lms.sheet import columns_titled
 from grader.model.questions import WHOLE_ASSIGNMENT
-from grader.model.results import Member, Owner
+from grader.model.results import Owner
 from grader.util.errors import SetupError
 from grader.util.text import close_match, excerpt
 
 NAME_TITLES = ("name", "full name", "student name")
-
-
-class Named(Protocol):
-    """A submission or its result."""
-
-    @property
-    def id(self) -> str: ...
-    @property
-    def name(self) -> str | None: ...
-    @property
-    def members(self) -> tuple[Member, ...]: ...
 
 
 @dataclass(frozen=True)
@@ -58,7 +47,7 @@ class Fit(NamedTuple):
 class Names:
     """All the names that one assignment's submissions go by."""
 
-    def __init__(self, works: Iterable[Named], people: Iterable[Listed] = ()) -> None:
+    def __init__(self, works: Iterable[Work], people: Iterable[Listed] = ()) -> None:
         self._ids: dict[str, Fit] = {}
         self._exact: dict[str, list[Fit]] = defaultdict(list)
         self._loose: dict[str, list[Fit]] = defaultdict(list)

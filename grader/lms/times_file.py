@@ -44,7 +44,7 @@ def read_times(
 ) -> TimesFile:
     """Read a file of times. `systems` are those that the submissions were downloaded from."""
     sheet = read_sheet(path, _header_score, _WANTED_HEADER)
-    roster, by_line = _read_rows(sheet, deadline, systems)
+    roster, by_line = _read_rows(sheet, submissions, deadline, systems)
     if not by_line:
         return TimesFile({}, [])
 
@@ -100,7 +100,7 @@ def _with_ids_for_names(roster: Roster, names: Names) -> Roster:
 
 
 def _read_rows(
-    sheet: Sheet, deadline: Deadline, systems: Collection[System]
+    sheet: Sheet, submissions: Sequence[Submission], deadline: Deadline, systems: Collection[System]
 ) -> tuple[Roster, dict[int, HandIn]]:
     """Return the sheet's roster, and the hand-in on each line.
 
@@ -118,7 +118,7 @@ def _read_rows(
     for system in SYSTEMS:
         if not system.read_hand_ins:
             continue
-        by_line = system.read_hand_ins(sheet, deadline.last_moment.tzinfo)
+        by_line = system.read_hand_ins(sheet, deadline.last_moment.tzinfo, submissions)
         if by_line and (book := system.read_gradebook(sheet)):
             roster = replace(
                 roster,

@@ -123,7 +123,7 @@ class MarkedAssignment:
             if not (case := cases.get(case_id)):
                 hint = suggestion(case_id, [case.id for case in exercise.cases])
                 raise SetupError(f"There is no case {excerpt(case_id)}. {hint}")
-            command = self._planner.commands(stored.runnable, [case])[case.id]
+            command = stored.command_that_counts(case, self._planner)
             return Transcript(case, command, stored.load(command))
 
     def run_again(self, id: str, earlier: Transcript) -> Transcript:

@@ -167,9 +167,19 @@ def test_a_moodle_team_has_its_members_extension(run, status, entries, score):
     assert (run("--times", "worksheet.csv").exit_code, results()["3"]["score"]) == (0, score)
 
 
-@pytest.mark.parametrize("name", ["50004", "bbrook"])
-def test_a_member_whom_only_the_groups_list_still_extends_their_team(run, grader, name):
-    course_with({"red_LATE_50001_7000001_ThreeDigits.py": RIGHT_PYTHON}, DEADLINE)
+@pytest.mark.parametrize(
+    ("upload", "name", "title"),
+    [
+        ("red_LATE_50001_7000001_ThreeDigits.py", "50004", "red (50001)"),
+        ("red_LATE_50001_7000001_ThreeDigits.py", "bbrook", "red (50001)"),
+        ("Lab_Red_attempt_2027-03-14-10-00-00_ThreeDigits.py", "50004", "Red"),
+        ("81-92 - Red - Mar 14, 2027 1000 AM/ThreeDigits.py", "50004", "Red (81)"),
+        ("Red/ThreeDigits.py", "50004", "Red"),
+    ],
+    ids=["Canvas", "Canvas by username", "Blackboard", "Brightspace", "folder"],
+)
+def test_a_member_whom_only_the_groups_list_extends_their_team(run, grader, upload, name, title):
+    course_with({upload: RIGHT_PYTHON}, DEADLINE)
     files = {
         "times.csv": f"id,submitted_at\nred,{TWO_DAYS_LATE}",
         "roster.csv": "id,username\n50001,aash\n50004,bbrook",
@@ -180,7 +190,7 @@ def test_a_member_whom_only_the_groups_list_still_extends_their_team(run, grader
     export = ("gradebook", "roster.csv", "--groups", "groups.csv", "--out", "out.csv")
     run("--times", "times.csv")
     refused = grader(*export)
-    assert f"The extension of {name} is for the work of red (50001)" in refused.output
+    assert f"The extension of {name} is for the work of {title}." in refused.output
     assert (refused.exit_code, grader(*export).exit_code) == (2, 2)
     run("--times", "times.csv")
     assert grader(*export).exit_code == 0
