@@ -304,6 +304,11 @@ def _column_index(book: Gradebook, title: str | None, assignment: str) -> int:
     if title:
         found = _columns_with_title(book, title)
     elif book.is_a_worksheet:
+        if not graded:
+            raise SetupError(
+                f"{sheet.path} looks like Moodle's worksheet, but it has no column of grades with "
+                "the same maximum beside each one. Give it as it was downloaded."
+            )
         found = graded
     else:
         found = _columns_where(sheet, lambda t: squashed(book.name_of(t)) == squashed(assignment))

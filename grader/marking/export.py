@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import tzinfo
+from datetime import datetime, tzinfo
 from fractions import Fraction
 from functools import partial
 from pathlib import Path
@@ -93,7 +93,7 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
 
     system = system_called(book.system)
     late = LateDeduction(current, system if book.is_imported else None, ask)
-    is_outdated = _outdated_by(book.sheet, system)
+    is_outdated = _outdated_by(book.sheet, system, folder)
     filling = fill(roster, target, results, groups, late.as_exported, _summary, is_outdated)
     warnings = [*current.warnings, *late.notices]
     # Finding the zone loads the course, which takes a moment, and only a worksheet has times.
@@ -171,14 +171,40 @@ def _time_zone(current: CurrentResults) -> tzinfo | None:
     return zone if isinstance(zone, ZoneInfo) else None
 
 
-def _outdated_by(sheet: Sheet, system: System | None) -> Callable[[SubmissionResult, Row], bool]:
+def _outdated_by(
+    sheet: Sheet, system: System | None, folder: Path
+) -> Callable[[SubmissionResult, Row], bool]:
     """Return a test of whether a gradebook's row has newer times than `grader run` was given."""
     by_line: dict[int, HandIn] = {}
     if system and system.read_hand_ins:
         # Marks can be written to a file whose dates can't be read.
         with suppress(SetupError):
             by_line = system.read_hand_ins(sheet, None) or {}
-    return lambda result, row: is_outdated_by(result, by_line.get(row.line, HandIn()))
+
+    def is_outdated(result: SubmissionResult, row: Row) -> bool:
+        hand_in = by_line.get(row.line, HandIn())
+        return is_outdated_by(result, hand_in) and not _was_seen(hand_in, result, folder)
+
+    return is_outdated
+
+
+def _was_seen(hand_in: HandIn, result: SubmissionResult, folder: Path) -> bool:
+    """Return True if `grader run` knew of this hand-in, although it marked an earlier attempt.
+
+    That is so when the later one came after the cut-off, or has been withdrawn.
+    """
+
+    def clock(time: datetime | None) -> str:
+        return f"{time:%Y-%m-%d %H:%M}" if time else ""
+
+    with open_record(folder) as record:
+        attempts = record.attempts(result.assignment, result.id).get(result.id, [])
+    for attempt in attempts:
+        known = attempt.details
+        has_no_later_due_date = clock(hand_in.due) <= clock(known.record.due)
+        if clock(hand_in.time) == clock(known.time) and has_no_later_due_date:
+            return True
+    return False
 
 
 def _summary(result: SubmissionResult) -> str:

@@ -213,6 +213,11 @@ def test_a_moodle_teams_number_is_not_a_participants(fill):
     assert Path("out.csv").read_text() == worksheet.format(6, 3)
 
 
+def test_a_worksheet_whose_maximum_was_edited_is_refused(fill):
+    run = fill("Identifier,Grade,Maximum Grade\nParticipant 0429,,8\nParticipant 7,,N/A")
+    assert (run.exit_code, "Give it as it was downloaded" in run.output) == (2, True)
+
+
 def test_a_worksheet_with_other_names_is_refused(fill):
     worksheet = "Identifier,Full name,Grade,Maximum Grade\nParticipant 11,Student B,,8"
     run = fill(worksheet, marks=[result("11", name="Red")], download="Moodle")

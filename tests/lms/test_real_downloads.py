@@ -135,6 +135,18 @@ def test_work_that_only_the_profiles_zone_makes_late_is_asked_about(mark):
     assert asked == ["50", "54"]
 
 
+def test_an_on_time_mark_arrives_after_an_upload_that_came_too_late(grader, mark):
+    mark("moodle-double-penalty", applied_by="grader")
+    on_time = 'ada@example.com,"Submitted for grading -  - ",,20.00,Yes,"Friday, 18'
+    too_late = on_time.replace("grading", "grading - 6 days late").replace("18", "25")
+    edit("worksheet.csv", on_time, too_late)
+    assert (mark().exit_code, grader(*FILL).exit_code, column("Grade")[54]) == (0, 0, "20")
+    # An extension would let the later upload count.
+    shutil.copy("worksheet.csv", "newer.csv")
+    edit("newer.csv", "6 days late", "Extension granted until: Saturday, 26 December 2026, 1:00 PM")
+    assert grader("gradebook", "newer.csv", "--out", "import.csv").exit_code == 1
+
+
 def test_a_markers_comments_are_not_sent_back(grader, mark):
     mark("moodle-comments")
     filling = grader(*FILL)

@@ -44,9 +44,11 @@ _DATE = re.compile(r"(?<!\d)\d{4}(?!\d).*\d[:.h]\d\d|\d:\d\d.*\d{4}|\d+([/.-])\d
 
 _IDENTIFIER = re.compile(r"(\D+)\d+")
 # The lock column says yes or no. Their shapes don't tell them apart, so we need the words.
-_YES = "yes ja oui sí si sì sim tak ano áno da да так kyllä igen evet はい 是 예 네 نعم כן بله"
+_YES = (
+    "yes ja oui sí si sì sim tak ano áno da да так kyllä igen evet ya có はい 是 예 네 نعم כן بله"
+)
 _NO = (
-    "no nein non não nee nej nei nie ne nu нет не ні ei nem hay\u0131r όχι "
+    "no nein non não nee nej nei nie ne nu нет не ні ei nem hay\u0131r όχι tidak không "
     "いいえ 否 아니오 아니요 لا לא خیر"
 )
 
