@@ -33,7 +33,7 @@ from grader.model.cases import Case
 from grader.model.recipe import Discovery, Recipe
 from grader.model.results import Owner, SubmissionResult
 from grader.model.runs import NOT_RUN_CODE, BuildFailure, Command, Fault, Outcome, Tools, describe
-from grader.runner.job import Planner, command_for, plan_job
+from grader.runner.job import Job, Planner, command_for, plan_job
 from grader.runner.job_queue import never
 from grader.runner.pool import Pool, Progress
 from grader.runner.store import RunStore, job_key, open_store
@@ -43,7 +43,7 @@ from grader.scoring import failures
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.second_tries import second_tries
 from grader.scoring.submissions import score_unrun
-from grader.util.errors import SandboxError
+from grader.util.errors import SandboxError, SetupError
 from grader.util.hashing import digest
 from grader.util.text import counted
 
@@ -177,6 +177,12 @@ class _InProgress:
         return self.request.runs.runnable.program is self.stored.runnable.program
 
     @property
+    def is_looking_further(self) -> bool:
+        """Return True if it asks for second tries, or for runs of another program."""
+        purposes = Purpose.SECOND_TRY, Purpose.COMPARISON
+        return isinstance(self.request, RunCases) and self.request.purpose in purposes
+
+    @property
     def is_trying_stdin_again(self) -> bool:
         request = self.request
         if not isinstance(request, RunCases) or request.purpose is not Purpose.SECOND_TRY:
@@ -288,13 +294,34 @@ class Driver:
                 jobs.append(replace(program.stored.job, commands=commands))
             yield from self._take_finished()
         self._announce(sum(len(job.commands) for job in jobs))
-        if not jobs:
-            return
+        if jobs and (pool := self._pool_for(started)):
+            yield from self._run_jobs(pool, started, jobs)
 
+        for program in started:
+            if program.needs_a_recipe:
+                program.running.clear()
+            for case_id in list(program.running):
+                self._deliver(program, case_id, NOT_RUN)
+
+    def _pool_for(self, programs: Sequence[_InProgress]) -> Pool | None:
+        """Return the pool, or None if there is none to be had and these runs can wait for one.
+
+        The web app must open a folder that lacks second tries, even without its old toolchain.
+        """
+        try:
+            return self.students_pool()
+        except SetupError:
+            if not all(program.is_looking_further for program in programs):
+                raise
+            return None
+
+    def _run_jobs(
+        self, pool: Pool, started: Sequence[_InProgress], jobs: Sequence[Job]
+    ) -> Iterator[SubmissionResult]:
         # Even after a stop, a failure must not be reported until it is known to be the program's.
         must_finish = all(program.is_trying_stdin_again for program in started)
         # Later requests go to the same job, so that practice cases reuse its sandbox and its build.
-        deliveries = self.students_pool().run(
+        deliveries = pool.run(
             jobs,
             should_stop=never if must_finish else self.should_stop,
             is_dropped=lambda index: started[index].needs_a_recipe,
@@ -306,12 +333,6 @@ class Driver:
                 if case_id in jobs[index].commands:
                     self._progress.advance()
                 yield from self._take_finished()
-
-        for program in started:
-            if program.needs_a_recipe:
-                program.running.clear()
-            for case_id in list(program.running):
-                self._deliver(program, case_id, NOT_RUN)
 
     def _turn_to_the_wanted_program(self, program: _InProgress) -> None:
         """Get ready to run another of the submission's programs, if the sequence asks for one."""
@@ -371,7 +392,7 @@ class Driver:
         if isinstance(outcome, Fault):
             self.faulted.add(submission.owner)
         for case in cases:
-            if program.request.purpose in (Purpose.MARK, Purpose.PRACTICE):
+            if not program.is_looking_further:
                 self.take(program.request, case, command, outcome)
             else:
                 program.request.runs.add(case, outcome)

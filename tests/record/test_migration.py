@@ -13,6 +13,7 @@ from grader.record import migration
 from grader.record.folder import open_record
 from grader.record.record import Record
 from grader.review.session import Session
+from grader.util.errors import SetupError
 from tests.record.test_folder import refused
 from tests.support import ROOT, codes, results, write
 
@@ -86,8 +87,12 @@ def test_results_from_0_2_that_were_outdated_stay_so(grader, change):
 
 def test_a_folder_from_0_2_is_scored_again_with_no_program_run(grader, bubblewrap, monkeypatch):
     before = stored("course-2")
-    # Only the course's own reference may run. This machine's toolchain is not the stored one.
-    monkeypatch.setattr("grader.marking.marked_assignment.MarkedAssignment._pool_for", None)
+
+    # Only the course's own reference may run, so second tries have to wait for `grader run`.
+    def refuse(self, runnable):
+        raise SetupError("This machine's toolchain is not the stored one.")
+
+    monkeypatch.setattr("grader.marking.marked_assignment.MarkedAssignment._pool_for", refuse)
     with open_record(Path("results")) as record:
         session = Session(record, "ann")
         session.write_class_reports()

@@ -31,7 +31,8 @@ def mark(grader, bubblewrap, monkeypatch):
 
     def watched(self, command, **options):
         is_marked = command.files and command.limits.cpu_seconds > PRACTICE_SECONDS
-        ran.extend(command.argv[-2:-1] if is_marked else ())
+        # Second tries start cold. test_second_tries.py checks that they are stored.
+        ran.extend(command.argv[-2:-1] if is_marked and not command.cold else ())
         return run(self, command, **options)
 
     def mark(*options):
