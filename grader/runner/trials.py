@@ -47,7 +47,15 @@ def search_for_recipe(
         session = RetryingSession(opened)
         if isinstance(run_builds(job.builds, job.language, session), BuildFailure):
             raise SandboxError("a program that was built once did not build again")
-        return exercise.recipe_finder.search(SandboxTrials(program, exercise, session))
+        trials = SandboxTrials(program, exercise, session)
+        typed = exercise.recipe_finder.search(trials)
+        if typed.recipe or trials.spent >= 1:
+            return typed
+        # A program that takes all its input in one read gets only the first typed line. If a file
+        # suits it, its second tries will show that again when it is marked.
+        trials.types_stdin = False
+        from_a_file = exercise.recipe_finder.search(trials)
+        return from_a_file if from_a_file.recipe else typed
 
 
 class SandboxTrials:
@@ -57,6 +65,7 @@ class SandboxTrials:
         self.calibration: Sequence[Case] = exercise.calibration
         self.sources: Mapping[str, str] = _own_sources(program)
         self.other_files: Mapping[str, str] = _other_files(program)
+        self.types_stdin = True
         self._program, self._exercise, self._session = program, exercise, session
         self._runs: dict[str, tuple[Run, float]] = {}
         """Each run and the seconds that it was allowed, by its command's key."""
@@ -70,7 +79,8 @@ class SandboxTrials:
         case = recipe.applied_to(case, self._exercise.group_noun)
         if any(map(self._is_in_the_way, case.input_files)):
             return Run(b"", b"", exit_status=1, cpu_seconds=0)
-        command = command_for(self._program, case, self._exercise, recipe)
+        command = command_for(self._program, case, self._exercise)
+        command = replace(command, by_line=self.types_stdin)
         factor = self._program.language.time_factor
         seconds = min(seconds * factor, command.limits.cpu_seconds)
         if command.key in self._runs:

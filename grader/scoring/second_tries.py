@@ -224,11 +224,11 @@ def _is_better(runs: ProgramRuns, case: Case, again: Case) -> bool:
     return _worth(runs, case, again) > _worth(runs, case, case)
 
 
-def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool, bool]:
-    """Rank a try by its share, then by whether it may yet pass, and then by being whole."""
-    judgement = runs.judge_try(case, one_try)
+def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool, bool, bool]:
+    """Rank a try by its share, by whether it may yet pass, by being whole, and by its ending."""
+    judgement, run = runs.judge_try(case, one_try), _run_of(runs, one_try)
     may_pass = not _has_failed(judgement) or judgement.key_without_prompts is not None
-    return judgement.share, may_pass, judgement.complete and _has_finished(runs, one_try)
+    return judgement.share, may_pass, judgement.complete and not run.limit, run.succeeded
 
 
 def _answer(runs: ProgramRuns, case: Case, one_try: Case) -> object:

@@ -1,17 +1,27 @@
 """A submission that loses marks may hold the real work beside the file that was marked."""
 
 import json
+import time
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from grader.bundles.gradescope.driver import BudgetDriver
+from grader.bundles.gradescope.report import results_for
+from grader.intake.cohort import read_one
 from grader.marking.other_programs import MAX_OTHERS
 from grader.marking.sequence import Purpose, RunCases, mark_program
 from grader.model.runs import Limit
+from grader.record.folder import open_record
+from grader.review.forms import answered
+from grader.review.queue import questions_about
+from grader.review.session import Session
+from grader.runner.pool import LocalPool
+from grader.sandbox.supervised import Allowance
 from tests.made_up_course import printed, runnable_in
 from tests.marking.test_second_tries import stored_runs
-from tests.support import codes, results, write, zipped
+from tests.support import codes, context_of, results, write, zipped
 
 WORK = "print('odd' if int(input()) % 2 else 'even')"
 STARTER = "print('even')"
@@ -107,6 +117,41 @@ def test_a_check_tells_the_student(grader, bubblewrap):
     said = " ".join(checked.output.split())
     assert "Lab.py was marked, but Lab-ada.py does better" in said
     assert (checked.exit_code, "recipe" in said) == (1, False)
+
+
+def test_one_choice_in_the_web_app_marks_the_work(run):
+    lab_with({"Lab.py": STARTER, "Lab-ada.py": WORK})
+    run()
+    with open_record(Path("results")) as record:
+        session = Session(record, "ann")
+        (asked,) = questions_about(session.results["lab", "ada"])
+        entry = answered(asked, asked.question.options[0], "", session.assignments["lab"])
+        session.decide("lab", {"ada": entry}, "Chosen")
+        result = session.results["lab", "ada"]
+    assert (result.status, result.score) == ("marked", 2)
+
+
+def test_gradescope_tries_again_and_compares_as_a_run_does(run, bubblewrap):
+    # Only a second try, with typed input, lets the work read its second line.
+    work = "open(0, closefd=False).readline()\n" + WORK
+    lab_with({"Lab.py": STARTER, "Lab-ada.py": work})
+    write(".", {"ref.py": f"input()\n{WORK}"})
+    write("testcases/lab", {"a.in": "n\n2\n", "b.in": "n\n3\n", "secret/c.in": "n\n5\n"})
+    context = context_of("config.yaml")
+    course = context.ready_to_mark(context.course, ["lab"])
+    exercise = replace(course.exercises["lab"], runs_hidden_cases_last=True)
+    course = replace(course, exercises={"lab": exercise})
+    submission = read_one(Path("submissions/lab/ada"), course.reader, "lab", ["lab"])
+    deadline = time.monotonic() + 3600
+    pool, allowance = LocalPool(bubblewrap, 1), Allowance(1024, deadline)
+    result = BudgetDriver(course.runnable(submission), pool, allowance, deadline).mark()
+
+    run()
+    messages = [finding["message"] for finding in results()["ada"]["findings"]]
+    assert [finding.message for finding in result.findings] == messages
+    assert "Lab-ada.py would get 3/3" in messages[-1]
+    shown = results_for(result, "hidden")["output"]
+    assert ("Lab-ada.py does better" in shown, "3/3" in shown) == (True, False)
 
 
 def others_run(folder, files, outcome_of, **changes):

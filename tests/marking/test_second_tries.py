@@ -13,8 +13,9 @@ from grader.marking.sequence import RunCases, mark_program
 from grader.model.runs import Fault, Limit
 from grader.reports.redaction import for_student
 from grader.runner.job import Planner
+from tests.assignments.eight_puzzle import own_inputs
 from tests.made_up_course import WordKey, printed, runnable_in
-from tests.support import codes, results, verdicts, write
+from tests.support import codes, course_with, results, verdicts, write
 
 ADDS = "import sys; print(sum(map(int, sys.stdin.read().split())))"
 SCANNERS = """
@@ -78,6 +79,26 @@ def test_a_check_counts_and_shows_the_second_try(grader, bubblewrap):
     checked = grader("check", "submissions/sum/ada", "--sandbox", "bubblewrap", "--only", "a")
     assert (checked.exit_code, "passes on a second try" in checked.output) == (0, True)
     assert "Traceback" not in checked.output
+
+
+def test_a_hunt_finds_no_fault_in_a_program_that_needs_typed_input(grader, bubblewrap):
+    sum_course({"ada/Main.py": TWO_OPENS})
+    config = "assignments: {sum: {main: Main, reference: ref.py, generator: make.py}}"
+    make = "import json, sys; print(json.dumps({'stdin': f'{sys.argv[1]}\\n1\\n'}))"
+    write(".", {"config.yaml": config, "make.py": make})
+    hunted = grader("hunt", "submissions/sum/ada", "--sandbox", "bubblewrap", "--seconds", 3)
+    assert hunted.exit_code == 0, hunted.output
+
+
+def test_a_program_that_needs_a_recipe_and_a_file_gets_both(run):
+    at_once = own_inputs.program("""
+        import os
+        start, goal, kind = os.read(0, 9999).decode().splitlines()[:3]
+        solve(tiles(start.split()), tiles(goal.split()), int(kind))
+    """)
+    course_with({"ada/main.py": at_once}, cases=own_inputs.CASES)
+    run()
+    assert verdicts(results()["ada"]) == ["pass"] * 5
 
 
 def test_a_program_that_notices_a_warm_start_is_run_cold(run):
