@@ -71,6 +71,16 @@ def runnable_in(folder, config="", cases=CASES, decisions=("{}",)):
 
 def drive(runnable, outcome_of, answer=lambda request: None):
     """Return the program's result, and the requests that the sequence made on the way."""
+
+    def outcome_in(request, case):
+        # A second try gets the outcome of the case that it repeats.
+        return outcome_of(replace(case, name=case.name.partition(" (try")[0]))
+
+    return drive_by_request(runnable, outcome_in, answer)
+
+
+def drive_by_request(runnable, outcome_in, answer=lambda request: None):
+    """Do as `drive` does, but give `outcome_in` the request as well as the case."""
     steps, requests, reply = mark_program(runnable), [], None
     while True:
         try:
@@ -81,9 +91,7 @@ def drive(runnable, outcome_of, answer=lambda request: None):
         if isinstance(request, RunCases):
             for case in request.cases:
                 if not request.runs.needs_a_recipe:
-                    # A second try gets the outcome of the case that it repeats.
-                    first = replace(case, name=case.name.partition(" (try")[0])
-                    request.runs.add(case, outcome_of(first))
+                    request.runs.add(case, outcome_in(request, case))
             reply = None
         else:
             reply = answer(request)

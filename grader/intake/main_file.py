@@ -96,7 +96,8 @@ def could_be_main(files: Files, languages: Mapping[str, Language], main: Source)
         is_a_script = source.language.runs_as_script and source.path.stem not in helpers
         if is_a_script and source.path not in runnable:
             found.append(source)
-    return found + [book for book in _notebooks_in(files, languages) if _code_in(book, files)]
+    notebooks = _notebooks_in(files, languages)
+    return found + [notebook for notebook in notebooks if _code_in(notebook, files) != ""]
 
 
 def main_from_recipe(

@@ -17,7 +17,13 @@ from grader.intake.main_file import (
     main_from_recipe,
     without_copies,
 )
-from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue, Submission
+from grader.intake.submission import (
+    UNOPENED_ARCHIVE,
+    Files,
+    InvalidSubmissionError,
+    PackagingIssue,
+    Submission,
+)
 from grader.languages.language import Language
 from grader.util.text import squashed
 
@@ -58,13 +64,13 @@ def rivals_of(
 
     unusable = []
     for finding in submission.findings:
-        if finding.code == PackagingIssue.OTHER_PROGRAM and finding.subject:
+        if finding.code in (PackagingIssue.OTHER_PROGRAM, UNOPENED_ARCHIVE) and finding.subject:
             unusable.append(finding.subject)
     for path in in_other_languages(files, languages):
         if squashed(PurePosixPath(path).stem) == squashed(main_name):
             unusable.append(path)
     paths = [str(source.path) for source in sorted(others, key=likelihood, reverse=True)]
-    return Rivals(str(usual.path), tuple(paths), tuple(unusable))
+    return Rivals(str(usual.path), tuple(paths), tuple(dict.fromkeys(unusable)))
 
 
 def _words_in(source: Source, files: Files) -> set[bytes]:

@@ -19,6 +19,7 @@ EARLIER_UPLOAD = "earlier-upload"
 LEFT_OUT = "left-out"
 OVER_LIMIT = "over-limit"
 AMBIGUOUS_MAIN = "rival-programs"
+UNOPENED_ARCHIVE = "unopened-archive"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
 

@@ -18,9 +18,10 @@ from grader.intake.collector import (
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
 from grader.intake.main_file import no_source_error, require_no_other_language
 from grader.intake.notebooks import NOTEBOOK_ENDING, is_notebook
-from grader.intake.submission import Files, InvalidSubmissionError, PackagingIssue
+from grader.intake.submission import UNOPENED_ARCHIVE, Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
 from grader.languages.language import Language
+from grader.model.findings import Finding
 from grader.util.text import excerpt, squashed
 
 
@@ -168,12 +169,28 @@ class _Unpacker:
         paths = [item.path for item in collector.files + collector.documents]
         raise no_source_error([*paths, *collector.left_out], self._languages)
 
+    def _note_other_sources(self, archive: Item, inside: list[Item]) -> None:
+        """Note an unopened archive that has a source which was not also handed in loose."""
+
+        def sources(items: list[Item]) -> set[tuple[str, int]]:
+            return {
+                (item.path.rpartition("/")[2], item.size)
+                for item in items
+                if self._is_source(item.path) and not self._is_main(item.path)
+            }
+
+        if sources(inside) - sources(self._collector.files):
+            message = f"{excerpt(archive.path)} holds other sources, and was not opened."
+            finding = Finding(UNOPENED_ARCHIVE, message, subject=archive.path)
+            self._collector.findings.setdefault(UNOPENED_ARCHIVE, finding)
+
     def _main_files_in(self, archive: Item) -> Files | None:
         """Return the main files in an unopened archive, or None if it can't be read."""
         try:
             inner = self._opener.listing(archive)
         except InvalidSubmissionError:
             return None
+        self._note_other_sources(archive, inner.files)
         found = {}
         for item in inner.files:
             if self._is_main(item.path):

@@ -86,7 +86,9 @@ class OtherPrograms:
         if self._others is None:
             return
         compared: dict[str, ProgramRuns] = {}
-        untried = [*self._rivals.runnable[MAX_OTHERS:], *self._rivals.unusable]
+        tried = {other.path for other in self._others}
+        untried = [path for path in self._rivals.runnable if path not in tried]
+        untried += self._rivals.unusable
         for other in self._others:
             if not other.runs or _has_a_fault(other.runs):
                 untried.append(other.path)

@@ -11,7 +11,7 @@ from grader.bundles.gradescope.driver import BudgetDriver
 from grader.bundles.gradescope.report import results_for
 from grader.intake.cohort import read_one
 from grader.marking.other_programs import MAX_OTHERS
-from grader.marking.sequence import Purpose, RunCases, mark_program
+from grader.marking.sequence import Purpose
 from grader.model.runs import Limit
 from grader.record.folder import open_record
 from grader.review.forms import answered
@@ -19,7 +19,7 @@ from grader.review.queue import questions_about
 from grader.review.session import Session
 from grader.runner.pool import LocalPool
 from grader.sandbox.supervised import Allowance
-from tests.made_up_course import printed, runnable_in
+from tests.made_up_course import drive_by_request, printed, runnable_in
 from tests.marking.test_second_tries import stored_runs
 from tests.support import codes, context_of, results, write, zipped
 
@@ -105,10 +105,24 @@ def test_a_student_is_not_told_what_only_a_hidden_case_shows(run):
     assert "Lab-ada" not in page()
 
 
-@pytest.mark.parametrize("other", [{"new.zip": zipped({"Lab.py": WORK})}, {"Lab.js": "1"}])
+@pytest.mark.parametrize(
+    "other",
+    [
+        {"new.zip": zipped({"Lab.py": WORK})},
+        {"new.zip": zipped({"mine.py": WORK})},
+        {"Lab.js": "1"},
+        {"mine.ipynb": "{"},
+    ],
+)
 def test_the_marker_is_asked_about_work_that_we_cannot_run(run, other):
     lab_with({"Lab.py": STARTER, **other})
     assert (run().exit_code, "untried-program" in codes(results()["ada"])) == (1, True)
+    # The record must keep what the question rests on, for the web app has no download to read.
+    decide("{comments: [{text: Seen.}]}")
+    with open_record(Path("results")) as record:
+        result = Session(record, "ann").results["lab", "ada"]
+    assert result.comments
+    assert [question.code for question in result.questions] == ["untried-program"]
 
 
 def test_a_check_tells_the_student(grader, bubblewrap):
@@ -160,17 +174,15 @@ def others_run(folder, files, outcome_of, **changes):
     names = ", ".join(f"{{name: c{n}, hidden: {str(n > 4).lower()}}}" for n in range(8))
     runnable = runnable_in(folder, cases=f"assignment: echo\ncases: [{names}]")
     course = replace(runnable.course, exercises={"echo": replace(runnable.exercise, **changes)})
-    steps, done = mark_program(course.runnable(runnable.submission)), []
-    while True:
-        try:
-            request = next(steps)
-        except StopIteration as stop:
-            return stop.value, done
-        for case in request.cases if isinstance(request, RunCases) else ():
-            main = request.runs.runnable.program.main
-            request.runs.add(case, outcome_of(main, case))
-            if request.purpose is not Purpose.SECOND_TRY:
-                done.append((main, case))
+    done = []
+
+    def outcome_in(request, case):
+        main = request.runs.runnable.program.main
+        if request.purpose is not Purpose.SECOND_TRY:
+            done.append((main, case))
+        return outcome_of(main, case)
+
+    return drive_by_request(course.runnable(runnable.submission), outcome_in)[0], done
 
 
 def test_only_a_few_of_very_many_programs_are_run_and_one_that_hangs_is_dropped(tmp_path):

@@ -9,12 +9,11 @@ import pytest
 
 from grader.api import Finding, Judgement, Verdict
 from grader.marking.driver import commands_for
-from grader.marking.sequence import RunCases, mark_program
 from grader.model.runs import Fault, Limit
 from grader.reports.redaction import for_student
 from grader.runner.job import Planner
 from tests.assignments.eight_puzzle import own_inputs
-from tests.made_up_course import WordKey, printed, runnable_in
+from tests.made_up_course import WordKey, drive_by_request, printed, runnable_in
 from tests.support import codes, course_with, results, verdicts, write
 
 ADDS = "import sys; print(sum(map(int, sys.stdin.read().split())))"
@@ -139,16 +138,14 @@ def marked(folder, outcome_of, stdin=b"1\n2\n", key=WordKey, **changes):
     cases = tuple(replace(c, stdin=stdin, key=key(c.name)) for c in runnable.exercise.cases)
     exercise = replace(runnable.exercise, cases=cases, **changes)
     course = replace(runnable.course, exercises={"echo": exercise})
-    steps, commands = mark_program(course.runnable(runnable.submission)), []
-    while True:
-        try:
-            request = next(steps)
-        except StopIteration as stop:
-            return stop.value, commands
-        for case in request.cases if isinstance(request, RunCases) else ():
-            command = commands_for(request.runs, [case], Planner())[case.id]
-            commands.append((case.name.split()[0], command))
-            request.runs.add(case, outcome_of(*commands[-1]))
+    commands = []
+
+    def outcome_in(request, case):
+        command = commands_for(request.runs, [case], Planner())[case.id]
+        commands.append((case.name.split()[0], command))
+        return outcome_of(*commands[-1])
+
+    return drive_by_request(course.runnable(runnable.submission), outcome_in)[0], commands
 
 
 @pytest.mark.parametrize(("stdin", "brief_tries"), [(b"1\n", []), (b"1\n2\n", [1, 1])])
