@@ -17,14 +17,16 @@ from grader.model.assignment import (
     Judged,
     Mistake,
     Programs,
+    ReferenceRuns,
 )
 from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
 from grader.model.findings import Finding, Grid, Grids, Highlight, Role, Tree, TreeNode, Verdict
+from grader.model.questions import Question, question_for_the_assignment
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
 from grader.model.runs import Run
 from grader.model.truncate import Excerpt, truncate
-from grader.util.errors import SetupError
-from grader.util.text import counted, excerpt, listed
+from grader.util.errors import SetupError, UnsoundKeyError
+from grader.util.text import counted, decode, excerpt, listed
 
 if TYPE_CHECKING:
     from grader.model.schema import (
@@ -68,8 +70,10 @@ __all__ = [
     "Mistake",
     "OutOfTrialsError",
     "Programs",
+    "Question",
     "Recipe",
     "RecipeFinder",
+    "ReferenceRuns",
     "Role",
     "Run",
     "Section",
@@ -77,12 +81,15 @@ __all__ = [
     "Tree",
     "TreeNode",
     "Trials",
+    "UnsoundKeyError",
     "Verdict",
     "Weights",
     "WeightsSpec",
     "counted",
+    "decode",
     "excerpt",
     "listed",
+    "question_for_the_assignment",
     "truncate",
 ]
 

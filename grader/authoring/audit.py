@@ -37,14 +37,12 @@ class Audit:
     """The cases whose answer depends on a point that the handout leaves open."""
     repeats: dict[str, str]
     """Each hidden run that repeats a public one, with that public run."""
-    rejected: list[str]
-    """The cases in which the reference's own output does not pass."""
     unjudged: list[str]
     """For each mistake whose output could not be judged, the first such case and the reason."""
 
     @property
     def is_sound(self) -> bool:
-        return not (self.uncaught or self.guessable or self.rejected or self.unjudged)
+        return not (self.uncaught or self.guessable or self.unjudged)
 
 
 def audit(exercise: Exercise, authoring: Authoring) -> Audit:
@@ -79,7 +77,6 @@ def audit(exercise: Exercise, authoring: Authoring) -> Audit:
         redundant={name: redundant[name] for name in spare},
         ambiguous=[case.id for case in exercise.cases if authoring.is_ambiguous(case)],
         repeats=repeats,
-        rejected=[case.id for case in exercise.cases if not authoring.accepts_reference(case)],
         unjudged=list(unjudged.values()),
     )
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from grader.authoring.audit import Audit
+    from grader.marking.context import Context
+
+_MAX_PROMPTS_SHOWN = 20
 
 
 @click.command()
@@ -56,7 +59,9 @@ def init(
 @options.config
 @options.sandbox
 def doctor(config: Path | None, sandbox: str) -> None:
-    """Say whether the course, the sandbox and each language are ready. It builds nothing.
+    """Say whether the course, the sandbox and each language are ready.
+
+    It builds nothing, except to show the prompts of a reference if they are ignored.
 
     Exits with 1 if a language can't be run, and with 2 if the course or the sandbox can't be used.
     """
@@ -70,6 +75,7 @@ def doctor(config: Path | None, sandbox: str) -> None:
     for name, exercise in course.exercises.items():
         hidden = sum(case.hidden for case in exercise.cases)
         say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
+        _print_ignored_output(context, name)
     chosen = context.sandbox
     all_usable = True
     for name, language in course.languages.items():
@@ -108,24 +114,51 @@ def solve(assignment: str, group: str, file: Path, config: Path | None) -> None:
 def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
     """Run the known mistakes against the course's cases.
 
-    Exits with 1 if some mistake is caught by no case or makes the checker raise, if a part of the
-    answers can be guessed, or if the reference's own answer fails a case.
+    Exits with 1 if the reference's answers can't be trusted, if some mistake is caught by no case
+    or makes the checker raise, or if a part of the answers can be guessed.
     """
     from dataclasses import replace
 
     from grader.authoring.audit import audit as audit_cases
+    from grader.reports.console import say
+    from grader.util.errors import UnsoundKeyError
 
     context = open_context(find_files(None, config, cases), assignment, sandbox)
-    names = [assignment] if assignment else context.course.in_use
-    course = context.with_keys(context.course, names)
     is_sound = True
-    for name in names:
-        exercise = course.exercises[name]
+    for name in [assignment] if assignment else context.course.in_use:
+        try:
+            exercise = context.with_keys(context.course, [name]).exercises[name]
+            context.require_some_work(name, exercise.cases)
+            context.programs(name).confirm_answers(exercise.cases)
+        except UnsoundKeyError as error:
+            say(f"\n{name} can't be marked yet.")
+            for line in str(error).splitlines():
+                say(f"  {line}")
+            is_sound = False
+            continue
+        plug_in = context.course.assignments[name]
         exercise = replace(exercise, cases=context.with_mistakes(name, exercise.cases))
-        found = audit_cases(exercise, course.assignments[name].authoring)
+        found = audit_cases(exercise, plug_in.authoring)
         _print_audit(name, len(exercise.cases), found)
-        is_sound = is_sound and found.is_sound
+        _print_ignored_output(context, name)
+        questions = {own.code: own for own in plug_in.open_questions(exercise.cases)}
+        for question in questions.values():
+            say(f"  {question.evidence[0].message}")
+            say("    `grader run` will ask whether that matters, unless `ignore` says.")
+        is_sound = is_sound and found.is_sound and not questions
     sys.exit(0 if is_sound else 1)
+
+
+def _print_ignored_output(context: Context, name: str) -> None:
+    from grader.reports.console import say
+
+    cases, programs = context.course.exercises[name].cases, context.programs(name)
+    if ignored := context.course.assignments[name].ignored_output(cases, programs):
+        say("  These prompts of the reference are not marked. Check that none is an answer:")
+    for text in ignored[:_MAX_PROMPTS_SHOWN]:
+        say(f"    {text}")
+    if ignored[_MAX_PROMPTS_SHOWN:]:
+        say(f"    and {len(ignored) - _MAX_PROMPTS_SHOWN:,} more")
 
 
 def _print_audit(name: str, runs: int, found: Audit) -> None:
@@ -144,7 +177,6 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
         for name, twins in sorted(found.redundant.items())
     ]
     sections = {
-        "The checker does not pass the reference's own answer to these": found.rejected,
         "The checker can't judge what these mistakes print, so fix it first": found.unjudged,
         "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
         "A program could guess these. `grader generate` makes cases that stop it": found.guessable,

@@ -1,8 +1,11 @@
 """Names the files that make up a course, and lists its files of cases and of decisions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
 
 CONFIG_NAME = "config.yaml"
 CASES_NAME = "testcases"
@@ -31,11 +34,37 @@ def case_files(root: Path) -> list[Path]:
     if not root.is_dir():
         return [root]
     found = []
-    for path in sorted(root.rglob("*")):
-        is_hidden_file = any(part.startswith(".") for part in path.relative_to(root).parts)
-        if path.suffix.lower() in _CASE_ENDINGS and not path.is_dir() and not is_hidden_file:
+    for path in everything_under(root):
+        if path.suffix.lower() in _CASE_ENDINGS and not path.is_dir():
             found.append(path)
     return found
+
+
+def everything_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Yield each file and folder below a folder in order, apart from those that start with a dot.
+
+    Links are followed, unless they lead back to one of the folders `above`.
+    """
+    if not folder.is_dir() or folder.resolve() in above:
+        return
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError as error:
+        raise SetupError(f"{shown_path(folder)} can't be read: {error.strerror}.") from error
+    for path in paths:
+        if not path.name.startswith("."):
+            yield path
+            yield from everything_under(path, (*above, folder.resolve()))
+
+
+def answer_files(root: Path) -> dict[Path, Path]:
+    """Return the NAME.ans or NAME.out beside each NAME.in under `root` that has one."""
+    by_name = {(path.with_suffix(""), path.suffix.lower()): path for path in everything_under(root)}
+    answers = {}
+    for (name, ending), path in by_name.items():
+        if ending == ".in" and (answer := by_name.get((name, ".ans"), by_name.get((name, ".out")))):
+            answers[path] = answer
+    return answers
 
 
 def decision_files(places: Iterable[Path]) -> list[Path]:

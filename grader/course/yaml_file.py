@@ -28,6 +28,7 @@ _MAX_MB = 4
 _MAX_VALUES = 500_000
 _MAX_DEPTH = 20
 _BLANKS = ("", "~", "null")
+_BINARY = "tag:yaml.org,2002:binary"
 _BaseLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -198,6 +199,9 @@ class _Converter:
     def convert(self, source: yaml.Node) -> Node:
         line = _line_of(source)
         if isinstance(source, yaml.ScalarNode):
+            if source.tag == _BINARY:
+                message = "!!binary can't be used, because every value here must be text."
+                raise _InvalidFileError(line, message)
             is_blank = not source.style and source.value in _BLANKS
             return Node(None if is_blank else source.value, line)
         if source in self._finished:

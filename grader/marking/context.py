@@ -11,20 +11,25 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from grader.course.course import Course, practice_for
-from grader.course.files import CONFIG_NAME, CourseFiles
+from grader.course.files import CONFIG_NAME, CourseFiles, everything_under
 from grader.course.loading import load_course
 from grader.course.location import packaged_course
 from grader.marking.course_programs import CoursePrograms
 from grader.model.cases import Case, Key
 from grader.reports.console import ProgressDisplay, make_console, plain, warn
 from grader.runner.pool import LocalPool, usable_cores
+from grader.runner.store import RunStore
 from grader.sandbox.base import Sandbox
+from grader.scoring.questions import ask_about_near_misses
 from grader.util import cache
-from grader.util.errors import SetupError
+from grader.util.errors import SetupError, UnsoundKeyError
 from grader.util.files import shown_path
 from grader.util.hashing import GRADER, REFERENCE, digest
 
 logger = logging.getLogger(__name__)
+
+FailedCases = Collection[tuple[str | None, str]]
+"""The cases that some student has just failed, each as its assignment and its id."""
 
 
 class Context:
@@ -78,6 +83,8 @@ class Context:
         course = self.course
         answers = [GRADER, REFERENCE, packaged_course(), Path(course.config_file).parent]
         answers.append(Path(course.cases_path))
+        # A link among the cases can lead anywhere.
+        answers += [path for path in everything_under(Path(course.cases_path)) if path.is_symlink()]
         for assignment in course.assignments.values():
             answers += assignment.reference
         private = [*answers, *self._private]
@@ -115,15 +122,60 @@ class Context:
         return replace(course, exercises=exercises)
 
     def ready_to_mark(self, course: Course, assignments: Collection[str]) -> Course:
-        """Do what `with_keys` does, and add the known mistakes and the practice cases too."""
+        """Do what `with_keys` does, and add the known mistakes and the practice cases too.
+
+        A near miss fails its case, because a student's tools have no marker to ask.
+        """
         exercises = dict(self.with_keys(course, assignments).exercises)
         for name in assignments:
+            self.require_some_work(name, exercises[name].cases)
             exercises[name] = replace(
                 exercises[name],
                 cases=self.with_mistakes(name, exercises[name].cases),
                 practice=self.with_mistakes(name, self.practice(name)),
             )
         return replace(course, exercises=exercises)
+
+    def ready_for_the_marker(self, assignments: Collection[str]) -> Course:
+        """Do what `ready_to_mark` does, but make each near miss a question."""
+        course = self.ready_to_mark(self.course, assignments)
+        exercises = dict(course.exercises)
+        for name in assignments:
+            asking = partial(ask_about_near_misses, exercises[name].judge_together)
+            exercises[name] = replace(exercises[name], judge_together=asking)
+        return replace(course, exercises=exercises)
+
+    def ready_to_pack(self, course: Course, assignments: Collection[str]) -> Course:
+        """Do what `ready_to_mark` does, for a kit or an autograder that will keep these answers."""
+        course = self.ready_to_mark(course, assignments)
+        for name in assignments:
+            cases = course.exercises[name].cases
+            self.programs(name).confirm_answers(cases)
+            asked = self.course.assignments[name].open_questions(cases)
+            for title in dict.fromkeys(question.title for question in asked):
+                warn(f"{name}: such outputs fail here until you answer in `grader review`: {title}")
+        return course
+
+    def require_some_work(self, name: str, cases: Sequence[Case]) -> None:
+        """Raise `UnsoundKeyError` if a program that does no work could pass a whole assignment.
+
+        `cases` have their keys, and may be only some of the assignment's.
+        """
+        assignment = self.course.assignments[name]
+        reason = assignment.why_too_easy(cases)
+        if reason and len(cases) < len(self.course.exercises[name].cases):
+            reason = assignment.why_too_easy(
+                self.with_keys(self.course, [name]).exercises[name].cases
+            )
+        if reason:
+            raise UnsoundKeyError(f"{name}: {reason}", cases[0])
+
+    def confirm_answers(self, course: Course, store: RunStore, failed: FailedCases) -> None:
+        """Make sure that no student has lost a mark to an answer that has gone out of date."""
+        for name, programs in self._programs.items():
+            cases = course.exercises[name].cases
+            programs.confirm_answers([case for case in cases if (name, case.id) in failed], store)
+            programs.keep_answers(cases, store)
 
     def with_mistakes(self, name: str, cases: Sequence[Case]) -> tuple[Case, ...]:
         """Return an assignment's cases with keys that record what its known mistakes print."""

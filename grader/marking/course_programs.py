@@ -1,12 +1,10 @@
-"""Runs a course's own programs in the sandbox: its reference, mistakes and generator.
-
-This file also has two checks for a faulty reference or checker, which would give a whole class
-wrong marks.
-"""
+"""Runs a course's own programs in the sandbox: its reference, mistakes and generator."""
 
 import logging
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from pathlib import Path
 
 from grader.course.course import Course, Exercise
@@ -15,21 +13,21 @@ from grader.intake.cohort import read_one
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Program
 from grader.languages.builtin import BUILTIN_LANGUAGES
-from grader.model.assignment import Authoring
+from grader.model.assignment import ReferenceRuns
 from grader.model.cases import Case
 from grader.model.findings import Verdict
-from grader.model.runs import BuildFailure, Command, Fault, Outcome, Run, Toolchain, describe
+from grader.model.runs import BuildFailure, Fault, Outcome, Run, Toolchain, Way, describe
 from grader.runner.job import Job, command_for, plan_job
 from grader.runner.pool import Pool
-from grader.runner.store import job_key
+from grader.runner.store import RunStore, job_key
 from grader.sandbox.base import Announcer
 from grader.scoring import failures
 from grader.scoring.verdicts import without_banner
 from grader.util import cache
-from grader.util.errors import CaseError, SandboxError, SetupError
+from grader.util.errors import CaseError, SandboxError, SetupError, UnsoundKeyError
 from grader.util.files import shown_path
 from grader.util.hashing import digest
-from grader.util.text import counted, decode, listed, squashed
+from grader.util.text import decode, squashed
 
 logger = logging.getLogger(__name__)
 
@@ -37,14 +35,42 @@ logger = logging.getLogger(__name__)
 _FINISHED, _STOPPED = b"F", b"S"
 
 
+class _Purpose(StrEnum):
+    """Why a program is run. Each purpose has its own outputs in the cache."""
+
+    OUTPUT = "output"
+    OUTPUT_AGAIN = "output again"
+    ATTEMPT = "attempt"
+    ANSWER = "answer"
+    ANSWER_AGAIN = "answer again"
+    PROMPTS = "prompts"
+
+
+_WAYS = {
+    _Purpose.OUTPUT: Way(),
+    _Purpose.OUTPUT_AGAIN: Way(),
+    _Purpose.ATTEMPT: Way(),
+    # Warm starts share one layout of memory, which would hide a dependence on addresses.
+    _Purpose.ANSWER: Way(cold=True),
+    _Purpose.ANSWER_AGAIN: Way(cold=True, environment={"PYTHONHASHSEED": "20011"}),
+    _Purpose.PROMPTS: Way(drops_prompts=True),
+}
+
+
 @dataclass(frozen=True)
 class _Plan:
-    """One program, its job, and the name under which each case's output is cached."""
+    """One program, with the job that runs it on some cases. The job's ids are their indexes."""
 
     path: Path
+    purpose: _Purpose
     program: Program
+    cases: Sequence[Case]
     job: Job
-    cache_names: list[str]
+    key: str
+    """A hash of everything but a command itself that could change an output."""
+
+    def cache_name(self, id: str) -> str:
+        return digest(self.purpose, self.key, self.job.commands[id].key)
 
 
 class CoursePrograms:
@@ -61,51 +87,83 @@ class CoursePrograms:
         self._open_pool, self._announce = open_pool, announce
         self._programs: dict[Path, Program] = {}
         self._toolchains: dict[str, Toolchain] = {}
+        self._reference: Path | None = None
+        """The program that the assignment's keys were made from, if there is one."""
+
+    def answers(
+        self, reference: Path, cases: Sequence[Case], may_have_prompts: Callable[[Case], bool]
+    ) -> list[ReferenceRuns]:
+        self._reference = reference
+        typed = [at for at, case in enumerate(cases) if may_have_prompts(case)]
+        firsts, seconds, shortened = self._outputs(
+            self._plan(reference, cases, _Purpose.ANSWER),
+            self._plan(reference, cases, _Purpose.ANSWER_AGAIN),
+            self._plan(reference, [cases[at] for at in typed], _Purpose.PROMPTS),
+        )
+        without_prompts = dict(zip(typed, shortened, strict=True))
+        return [
+            ReferenceRuns(firsts[at], seconds[at], without_prompts.get(at, b""))
+            for at in range(len(cases))
+        ]
 
     def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
-        plan = self._plan(program, cases, "output")
-        outputs = [cache.get(name) for name in plan.cache_names]
-        missing = [at for at, output in enumerate(outputs) if output is None]
-        first_outputs: dict[int, bytes] = {}
-        failure: SetupError | None = None
-
-        # Each case is run twice, and its output is kept only if the two runs agree.
-        def take(_: int, at: int, run: Run) -> None:
-            nonlocal failure
-            if failure is None:
-                failure = self._failure(plan, cases[at], run, first_outputs.get(at))
-            if failure is not None:
-                return
-            if at in first_outputs:
-                outputs[at] = first_outputs.pop(at)
-                cache.put(plan.cache_names[at], run.stdout)
-            else:
-                first_outputs[at] = run.stdout
-
-        self._run([plan], [missing], take, lambda: failure is not None, times=2)
-        if failure:
-            raise failure
-        return [output or b"" for output in outputs]
+        firsts, seconds = self._outputs(
+            self._plan(program, cases, _Purpose.OUTPUT),
+            self._plan(program, cases, _Purpose.OUTPUT_AGAIN),
+        )
+        for case, first, second in zip(cases, firsts, seconds, strict=True):
+            if first != second:
+                raise _case_error(program, case, "It printed different things on two runs.")
+        return firsts
 
     def attempts(self, programs: Sequence[Path], cases: Sequence[Case]) -> list[list[bytes | None]]:
-        plans = [self._plan(program, cases, "attempt") for program in programs]
-        found: list[list[bytes]] = []
-        missing: list[list[int]] = []
-        for plan in plans:
-            entries = [cache.get(name) or b"" for name in plan.cache_names]
-            found.append(entries)
-            missing.append([at for at, entry in enumerate(entries) if not entry])
-
-        def take(number: int, at: int, run: Run) -> None:
-            is_stopped = run.limit or failures.ran_out_of_memory(run, plans[number].program)
-            found[number][at] = _STOPPED if is_stopped else _FINISHED + run.stdout
-            cache.put(plans[number].cache_names[at], found[number][at])
-
-        self._run(plans, missing, take, lambda: False)
+        plans = [self._plan(program, cases, _Purpose.ATTEMPT) for program in programs]
         outputs = []
-        for entries in found:
+        for entries in self._outputs(*plans):
             outputs.append([None if entry == _STOPPED else entry[1:] for entry in entries])
         return outputs
+
+    def keep_answers(self, cases: Sequence[Case], store: RunStore) -> None:
+        """Store the answers beside the students' runs, unless some are there already."""
+        if not self._reference:
+            return
+        plan = self._plan(self._reference, cases, _Purpose.ANSWER)
+        kept = store.commands_run(plan.key)
+        if any(command.key not in kept for command in plan.job.commands.values()):
+            for command, stdout in zip(
+                plan.job.commands.values(), *self._outputs(plan), strict=True
+            ):
+                if command.key not in kept:
+                    store.save(plan.key, command.key, Run(stdout, b"", 0, 0))
+
+    def confirm_answers(self, cases: Sequence[Case], store: RunStore | None = None) -> None:
+        """Raise `UnsoundKeyError` if the reference's answer to a case changes with time.
+
+        Two runs in a row don't show that, so this runs it again now. `store` has the answers from
+        when the first students were marked, which may be older than those in the cache.
+        """
+        if not self._reference or not cases:
+            return
+        plan = self._plan(self._reference, cases, _Purpose.ANSWER)
+        kept = store.commands_run(plan.key) if store else set()
+        (now,) = self._outputs(plan, uses_cache=False)
+        for case, command, stdout in zip(cases, plan.job.commands.values(), now, strict=True):
+            self._require_still_right(plan.path, case, stdout)
+            if store and command.key in kept:
+                earlier = store.load(plan.key, command.key)
+                assert isinstance(earlier, Run)
+                self._require_still_right(plan.path, case, earlier.stdout)
+
+    def _require_still_right(self, reference: Path, case: Case, stdout: bytes) -> None:
+        judgement = case.key.judge(stdout, self._exercise.weights)
+        # A near miss is a question for the marker, and so costs nobody a mark in silence.
+        if judgement.verdict is not Verdict.PASS and not judgement.questions:
+            message = (
+                f"{shown_path(reference)} does not always give the same answer to the case "
+                f"{case.id}, so it would fail right programs. It may depend on the time or on "
+                f"chance. {judgement.cause.message}"
+            )
+            raise UnsoundKeyError("\n  ".join([message, *judgement.cause.detail]), case)
 
     def main_source(self, program: Path) -> tuple[str, str]:
         read = self._read(program)
@@ -142,7 +200,7 @@ class CoursePrograms:
                 return stems[squashed(name)]
         return usual
 
-    def _plan(self, path: Path, cases: Sequence[Case], purpose: str) -> _Plan:
+    def _plan(self, path: Path, cases: Sequence[Case], purpose: _Purpose) -> _Plan:
         program, pool = self._read(path), self._open_pool()
         language = program.language
         if language.name not in self._toolchains:
@@ -150,50 +208,63 @@ class CoursePrograms:
                 self._toolchains[language.name] = pool.toolchain(language, self._announce, cache)
             except SandboxError as error:
                 raise SetupError(f"{shown_path(path)} can't be run: {error}") from error
-        commands = [command_for(program, case, self._exercise) for case in cases]
-        by_id = {str(at): command for at, command in enumerate(commands)}
-        job = plan_job(program, by_id, self._exercise, self._course)
+        way, commands = _WAYS[purpose], {}
+        for at, case in enumerate(cases):
+            commands[str(at)] = way.applied_to(command_for(program, case, self._exercise))
+        job = plan_job(program, commands, self._exercise, self._course)
         key = job_key(
             (self._assignment, ""), job, pool.sandbox_name, self._toolchains[language.name]
         )
-        names = [digest(purpose, key, command.key) for command in commands]
-        return _Plan(path, program, job, names)
+        return _Plan(path, purpose, program, cases, job, key)
 
-    def _run(
-        self,
-        plans: list[_Plan],
-        missing: list[list[int]],
-        take: Callable[[int, int, Run], None],
-        should_stop: Callable[[], bool],
-        times: int = 1,
-    ) -> None:
-        """Run each plan on its `missing` cases, `times` times each.
+    def _outputs(self, *plans: _Plan, uses_cache: bool = True) -> list[list[bytes]]:
+        """Return each plan's output for each of its cases. Those not in the cache are run."""
+        found: list[dict[str, bytes]] = [{} for _ in plans]
+        started, jobs = [], []
+        for plan, outputs in zip(plans, found, strict=True):
+            missing = {}
+            for id, command in plan.job.commands.items():
+                if uses_cache and (cached := cache.get(plan.cache_name(id))) is not None:
+                    outputs[id] = cached
+                else:
+                    missing[id] = command
+            if missing:
+                started.append((plan, outputs))
+                jobs.append(replace(plan.job, commands=missing))
+        for name in dict.fromkeys(plan.path.name for plan, _ in started):
+            self._announce.detail(f"Running {name}")
 
-        `take` is called for each run, with the index of the plan, the index of the case and the
-        run.
-        """
-        numbers, jobs = [], []
-        for number, (plan, cases) in enumerate(zip(plans, missing, strict=True)):
-            commands: dict[str, Command] = {}
-            for repeat in range(times):
-                commands |= {f"{at} {repeat}": plan.job.commands[str(at)] for at in cases}
-            if commands:
-                self._announce.detail(f"Running {plan.path.name} on {counted(len(cases), 'case')}")
-                numbers.append(number)
-                jobs.append(replace(plan.job, commands=commands))
         errors: list[SetupError] = []
         # Closing the pool's results early would end the sandbox, which the caller still needs.
-        for index, id, outcome in self._open_pool().run(
-            jobs, lambda: bool(errors) or should_stop()
-        ):
-            plan = plans[numbers[index]]
-            logger.debug("%s, run %s: %s", shown_path(plan.path), id, describe(outcome))
-            if isinstance(outcome, Run):
-                take(numbers[index], int(id.split()[0]), without_banner(outcome, plan.program))
+        for index, id, outcome in self._open_pool().run(jobs, lambda: bool(errors)):
+            plan, outputs = started[index]
+            logger.debug("%s, %s %s: %s", plan.path.name, plan.purpose, id, describe(outcome))
+            try:
+                outputs[id] = self._output_of(plan, plan.cases[int(id)], outcome)
+            except SetupError as error:
+                errors.append(error)
             else:
-                errors.append(self._error_for_no_run(plan, outcome))
+                if uses_cache:
+                    cache.put(plan.cache_name(id), outputs[id])
         if errors:
             raise errors[0]
+        return [[outputs[id] for id in sorted(outputs, key=int)] for outputs in found]
+
+    def _output_of(self, plan: _Plan, case: Case, outcome: Outcome) -> bytes:
+        """Return what is kept of a run, or raise `SetupError` if the program should not end so."""
+        if not isinstance(outcome, Run):
+            raise self._error_for_no_run(plan, outcome)
+        run, program = without_banner(outcome, plan.program), plan.program
+        if plan.purpose is _Purpose.ATTEMPT:
+            is_stopped = run.limit or failures.ran_out_of_memory(run, program)
+            return _STOPPED if is_stopped else _FINISHED + run.stdout
+        is_an_answer = plan.purpose in (_Purpose.ANSWER, _Purpose.ANSWER_AGAIN)
+        if plan.purpose is _Purpose.PROMPTS or run.succeeded:
+            return run.stdout
+        if is_an_answer and _chose_its_status(run, program):
+            return run.stdout
+        finding = failures.failure(run, program, self._exercise.limits_for(case, program.language))
+        raise _case_error(plan.path, case, finding.message, finding.detail)
 
     def _error_for_no_run(self, plan: _Plan, outcome: Outcome) -> SetupError:
         """Return the error for a program that did not build, or that the sandbox failed to run."""
@@ -205,37 +276,18 @@ class CoursePrograms:
             "\n  ".join([f"{shown_path(plan.path)}: {finding.message}", *finding.detail])
         )
 
-    def _failure(self, plan: _Plan, case: Case, run: Run, first: bytes | None) -> SetupError | None:
-        """Return an error if the run failed, or if its output differs from the `first` run's."""
-        detail: tuple[str, ...] = ()
-        if not run.succeeded:
-            limits = self._exercise.limits_for(case, plan.program.language)
-            finding = failures.failure(run, plan.program, limits)
-            reason, detail = finding.message, finding.detail
-        elif first is not None and first != run.stdout:
-            reason = "It printed different things on two runs."
-        else:
-            return None
-        message = f"{shown_path(plan.path)} fails on the case {case.id}. {reason}"
-        return CaseError("\n  ".join([message, *detail]), case)
+
+def _chose_its_status(run: Run, program: Program) -> bool:
+    """Return True if a program printed something and exited by itself, without crashing."""
+    # A shell or a JVM reports a signal as 128 more than its number.
+    if run.limit or not 0 < run.exit_status < 128 or not run.stdout.strip():
+        return False
+    language = program.language
+    stderr = language.without_warnings(run.stderr.decode(errors="replace"))
+    # An uncaught exception names its place in the source.
+    return not re.search(language.place, stderr)
 
 
-def require_some_output(name: str, exercise: Exercise) -> None:
-    """Raise `SetupError` if a program that prints nothing would get full marks."""
-    judgements = (case.key.judge(b"", exercise.weights) for case in exercise.cases)
-    if exercise.cases and all(judgement.verdict is Verdict.PASS for judgement in judgements):
-        raise SetupError(
-            f"A program that prints nothing would pass every case of {name}. Only stdout is "
-            "marked, so the reference must print its answer, and a checker must look at it."
-        )
-
-
-def rejected_reference(name: str, exercise: Exercise, hooks: Authoring) -> list[str]:
-    """Return a notice if the reference's own output fails some case, or else an empty list."""
-    rejected = [case.id for case in exercise.cases if not hooks.accepts_reference(case)]
-    if not rejected:
-        return []
-    return [
-        f"The checker of {name} does not pass the reference's own answer to {listed(rejected)}. "
-        "Right programs may be losing points there."
-    ]
+def _case_error(path: Path, case: Case, reason: str, detail: Sequence[str] = ()) -> CaseError:
+    message = f"{shown_path(path)} fails on the case {case.id}. {reason}"
+    return CaseError("\n  ".join([message, *detail]), case)

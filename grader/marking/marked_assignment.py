@@ -12,7 +12,7 @@ from grader.course.course import Course, Runnable
 from grader.intake.submission import Submission
 from grader.lms.names import Names, filed_by_id
 from grader.marking import update
-from grader.marking.context import Context
+from grader.marking.context import Context, FailedCases
 from grader.marking.driver import Driver, Setup, StoredProgram
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -66,7 +66,7 @@ class MarkedAssignment:
         ]
         self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
-        course = self._context.ready_to_mark(self._context.course, [name])
+        course = self._context.ready_for_the_marker([name])
         overrides = filed_by_id(course.overrides, record.names)
         self.course = update.with_anchors(record, replace(course, overrides=overrides))
         self.tools_hash = update.tools_hash(course.exercises[name], marking)
@@ -95,6 +95,13 @@ class MarkedAssignment:
             self._require_a_toolchain(runnable)
         pending = update.Pending(submission, inputs, self.tools_hash)
         update.carry_over_recipes(self._record, [pending], self.course, store, tools)
+        runs_before = store.runs_so_far()
+
+        def confirm(failed: FailedCases) -> None:
+            # `grader run` has confirmed the answers for the runs that were stored already.
+            if store.runs_so_far() > runs_before:
+                self._context.confirm_answers(self.course, store, failed)
+
         with contextlib.ExitStack() as stack:
 
             def open_pool() -> Pool:
@@ -104,7 +111,9 @@ class MarkedAssignment:
 
             driver = Driver(open_pool, store, tools, NoProgress())
             driver.working_setups.update(working)
-            (marked,) = update.mark_pending({(self.name, id): pending}, self.course, driver)
+            (marked,) = update.mark_pending(
+                {(self.name, id): pending}, self.course, driver, confirm
+            )
         return marked
 
     def judged_runs(self, submission: Submission) -> ProgramRuns | None:

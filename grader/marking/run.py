@@ -13,7 +13,7 @@ from grader.course.files import CourseFiles
 from grader.course.overrides import in_force, withdraws
 from grader.intake.submission import Submission
 from grader.lms.names import filed_by_id
-from grader.marking import course_programs, update
+from grader.marking import update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
 from grader.marking.driver import Driver, prepare_tools
@@ -89,12 +89,7 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     found = read_class(root, context, options.assignment, options.times, out, options.lms, known)
     if options.add:
         _require_a_folder_of_students(root, found, context.course)
-    course = context.ready_to_mark(context.course, found.assignments)
-    key_notices = []
-    for name in found.assignments:
-        exercise, authoring = course.exercises[name], course.assignments[name].authoring
-        course_programs.require_some_output(name, exercise)
-        key_notices += course_programs.rejected_reference(name, exercise, authoring)
+    course = context.ready_for_the_marker(found.assignments)
     sandbox = context.sandbox
     exports.prepare_folder(out, found.attempts)
 
@@ -108,9 +103,8 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
             record, course, found, {name: sources[name] for name in found.assignments}, options
         )
         run.add_attempts()
-        run.notices += key_notices
         with ProgressDisplay(make_console(stderr=True)) as progress:
-            run.mark_what_has_changed(pool, store, progress)
+            run.mark_what_has_changed(context, pool, store, progress)
         return MarkedClass(run.export(), run.earlier)
 
 
@@ -156,7 +150,9 @@ class _Run:
             damaged = counted(record.mended_files, "damaged file")
             warn(f"{record.folder / FILE_NAME} held {damaged}, now replaced from the submissions.")
 
-    def mark_what_has_changed(self, pool: Pool, store: RunStore, progress: ProgressDisplay) -> None:
+    def mark_what_has_changed(
+        self, context: Context, pool: Pool, store: RunStore, progress: ProgressDisplay
+    ) -> None:
         """Mark each student whose result is not current, and save the new results."""
         record, course = self._record, self._course
         tools = prepare_tools(filter(None, self._counted.values()), pool, progress, cache)
@@ -171,7 +167,8 @@ class _Run:
                 driver.reused_runs += len(result.cases)
                 if has_something_right(result):
                     driver.working_setups.add((result.assignment, result.language))
-        marked = update.mark_pending(pending, course, driver)
+        confirm = partial(context.confirm_answers, course, store)
+        marked = update.mark_pending(pending, course, driver, confirm)
         if not (self._options.fresh and driver.faulted):
             store.put(_UNFINISHED, "")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from rich.console import Console
 
 from grader.course.overrides import add_to_entry, is_about_one_attempt
-from grader.model.questions import Option, Proposal
+from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Option, Proposal
 from grader.model.results import SubmissionResult
 from grader.model.runs import BuildFailure, Run, describe
 from grader.record.record import Record
@@ -53,10 +53,14 @@ def print_questions(console: Console, result: SubmissionResult) -> None:
     for question in result.questions:
         cases = f": {listed(list(question.cases))}" if question.cases else ""
         console.print(plain(f"  ? {question.title}{cases}", "yellow"))
+        about = result.attempt
+        if question.kind is Kind.ASSIGNMENT:
+            console.print(plain(f"      Answer it under {WHOLE_ASSIGNMENT}, in place of an id."))
+            about = ""
         for option in question.options:
             if option.decisions:
                 console.print(plain(f"      {option.label}:", "dim"))
-            for line in _as_yaml(option, result.attempt):
+            for line in _as_yaml(option, about):
                 console.print(plain(f"        {line}", "dim"))
 
 
@@ -120,7 +124,7 @@ def _as_yaml(option: Option, attempt: str) -> list[str]:
         fields = dict(given)
         if option.reason:
             fields["reason"] = option.reason
-        if is_about_one_attempt(key, fields):
+        if attempt and is_about_one_attempt(key, fields):
             fields["about"] = attempt
         add_to_entry(entry, Proposal(key, part, fields))
     return [f"{key}: {json.dumps(value, ensure_ascii=False)}" for key, value in entry.items()]

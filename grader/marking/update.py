@@ -8,8 +8,10 @@ from typing import NamedTuple
 from grader.course.course import Course, Exercise
 from grader.course.overrides import Answer, in_force
 from grader.intake.submission import Submission
+from grader.marking.context import FailedCases
 from grader.marking.driver import Driver, StoredProgram
-from grader.model.questions import WHOLE_ASSIGNMENT, Question, Topic
+from grader.model.findings import Finding, Verdict
+from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Question, Topic
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.model.runs import Tools
 from grader.record import migration
@@ -20,6 +22,9 @@ from grader.reports.pages import student_page
 from grader.runner.store import RunStore
 from grader.scoring.timeliness import NO_TIMES
 from grader.util.hashing import code_version, digest
+from grader.util.text import counted, listed
+
+_JUDGED_BY_THE_ANSWER = (Verdict.WRONG, Verdict.FORMAT, Verdict.REVIEW)
 
 ToolsHash = Callable[[str | None], str]
 """Gives the hash of the tools that mark a program in a language."""
@@ -54,10 +59,17 @@ def tools_hash(exercise: Exercise, marking: Marking) -> ToolsHash:
 
 
 def mark_pending(
-    pending: Mapping[Owner, Pending], course: Course, driver: Driver
+    pending: Mapping[Owner, Pending],
+    course: Course,
+    driver: Driver,
+    confirm_answers: Callable[[FailedCases], None],
 ) -> list[NewResult]:
-    """Mark the students, and return their results and pages, ready to be saved."""
+    """Mark the students, and return their results and pages, ready to be saved.
+
+    `confirm_answers` raises an error if the answer to a case that they failed can't be trusted.
+    """
     marked = []
+    failed = set()
     submissions = {}
     for owner, (submission, inputs, tools) in pending.items():
         if submission:
@@ -73,6 +85,10 @@ def mark_pending(
         has_fault = result.status is Status.ERROR or result.owner in driver.faulted
         packed = NewResult.of(result, work, page, inputs, tools(result.language))
         marked.append(packed._replace(has_fault=has_fault))
+        for case in result.cases:
+            if case.verdict in _JUDGED_BY_THE_ANSWER:
+                failed.add((result.assignment, case.id))
+    confirm_answers(failed)
     return marked
 
 
@@ -108,6 +124,38 @@ def assignment_questions(
     name: str, results: Sequence[SubmissionResult], marking: Marking, course: Course
 ) -> tuple[Question, ...]:
     """Return the open questions about a whole assignment, given all of its results."""
+    return (*_about_times(name, results, marking, course), *_about_outputs(name, results, course))
+
+
+def _about_outputs(
+    name: str, results: Sequence[SubmissionResult], course: Course
+) -> list[Question]:
+    """Return each question that the reference or some students raise, with who is affected."""
+    questions: dict[str, Question] = {}
+    for question in course.assignments[name].open_questions(course.exercises[name].cases):
+        questions.setdefault(question.code, question)
+    affected: dict[str, list[str]] = {}
+    for result in results:
+        for question in result.questions:
+            if question.kind is Kind.ASSIGNMENT:
+                questions.setdefault(question.code, replace(question, evidence=()))
+                affected.setdefault(question.code, []).append(result.title)
+
+    summaries = []
+    for code, question in questions.items():
+        sentences = [f"{name}: {question.title}"]
+        if names := affected.get(code):
+            sentences.append(f"It affects {counted(len(names), 'student')}: {listed(names)}.")
+        sentences += [finding.message for finding in question.evidence]
+        evidence = (Finding(code, " ".join(sentences)),)
+        summaries.append(Question(code, question.kind, question.title, evidence, question.options))
+    return summaries
+
+
+def _about_times(
+    name: str, results: Sequence[SubmissionResult], marking: Marking, course: Course
+) -> tuple[Question, ...]:
+    """Ask whether anybody was late, if there is a deadline and the download had no times."""
     untimed = [result for result in results if result.lateness.is_unknown]
     if marking.is_timed or not untimed:
         return ()

@@ -16,12 +16,13 @@ from __future__ import annotations
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
 
 from grader.model.cases import Case, Judgement, JudgeTogether, Weights, judged_alone
+from grader.model.questions import Question
 from grader.model.recipe import RecipeFinder
 
 if TYPE_CHECKING:
@@ -56,14 +57,32 @@ class InputError(ValueError):
         self.line = line
 
 
+class ReferenceRuns(NamedTuple):
+    """What a reference printed for one case."""
+
+    first: bytes
+    second: bytes
+    """From a run with another hash seed and other addresses, which should make no difference."""
+    without_prompts: bytes = b""
+    """From a run that left the prompts out, if there was one."""
+
+
 class Programs(Protocol):
     """Runs the course's own programs in the sandbox, and caches what they print.
 
     A program is a source file or a folder. If it does not build, `SetupError` is raised.
     """
 
+    def answers(
+        self, reference: Path, cases: Sequence[Case], may_have_prompts: Callable[[Case], bool]
+    ) -> list[ReferenceRuns]:
+        """Run the reference twice on each case, and once more to find any prompts.
+
+        Raises `SetupError` if it crashes or exceeds a limit. It may exit with any status.
+        """
+
     def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
-        """Run a program that must work, such as the reference, and return each case's stdout.
+        """Run a program that must work, such as the generator, and return each case's stdout.
 
         Raises `SetupError` if it fails on a case, or prints different things on two runs.
         """
@@ -151,10 +170,6 @@ class Authoring:
         through `Assignment.add_mistakes`.
         """
         raise NotImplementedError
-
-    def accepts_reference(self, case: Case) -> bool:
-        """Return True if the case's key passes the reference's own output."""
-        return True
 
     def is_ambiguous(self, case: Case) -> bool:
         """Return True if the answer depends on a point that the handout leaves open."""
@@ -261,6 +276,11 @@ class Assignment(ABC):
     def __init__(self, settings: Any = None) -> None:
         """Keep `settings`, which is an instance of `settings_schema` if there is one."""
         self.settings = settings
+        self.answers: Mapping[str, bool] = {}
+        """The marker's answer to each question for the whole assignment: True for `pass`.
+
+        They are filled in after `make_cases`, so only `add_keys` and later steps may use them.
+        """
 
     @classmethod
     @abstractmethod
@@ -288,6 +308,18 @@ class Assignment(ABC):
         `make_cases` then leaves the keys out, because there is no sandbox while a course loads.
         """
         return list(cases)
+
+    def why_too_easy(self, cases: Sequence[Case]) -> str:
+        """Say how a program that does no work could pass all of these cases, if it could."""
+        return ""
+
+    def open_questions(self, cases: Sequence[Case]) -> Iterable[Question]:
+        """Return the questions for the whole assignment that came up in making these keys."""
+        return ()
+
+    def ignored_output(self, cases: Sequence[Case], programs: Programs) -> list[str]:
+        """Describe what is left out of the right answers, for the teacher to check."""
+        return []
 
     def add_mistakes(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
         """Return the cases with keys that also record what each known mistake prints.

@@ -111,6 +111,8 @@ class Case:
     values: Mapping[str, str] = field(default_factory=dict)
     """The parts of the input as text, from which a recipe makes other inputs."""
     key: Key = field(default_factory=_NoKey)
+    stated_answer: bytes | None = field(default=None, repr=False)
+    """The output that the course says is right. It is kept until the key is checked against it."""
     points: Fraction = Fraction(1)
     hidden: bool = False
     time_limit: float | None = None

@@ -20,6 +20,7 @@ UNCONFIRMED_ZERO = "unconfirmed-zero"
 
 class Kind(StrEnum):
     ASSIGNMENT = "assignment"
+    """A question that is answered once, under `WHOLE_ASSIGNMENT`, whoever raises it."""
     ZERO = "zero"
     MODULE = "module"
     DOUBT = "doubt"
@@ -83,3 +84,18 @@ class Question:
     """A case that shows the marker the problem."""
     subject: str = ""
     """The item or the output that it is about."""
+
+
+def question_for_the_assignment(
+    title: str, evidence: Finding, *, if_passed: str, if_failed: str
+) -> Question:
+    """Return a question whose answer holds for every student, now and later.
+
+    Its code is the evidence's. `if_passed` and `if_failed` label its two options. The plug-in
+    finds the answer in `Assignment.answers`.
+    """
+    options = []
+    for verdict, label in (("pass", if_passed), ("fail", if_failed)):
+        answer = Proposal("answers", "", {"question": evidence.code, "verdict": verdict})
+        options.append(Option(verdict, label, (answer,), f"{label}."))
+    return Question(evidence.code, Kind.ASSIGNMENT, title, (evidence,), tuple(options))

@@ -24,7 +24,7 @@ from typing import Any, NamedTuple, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from grader.lms.names import Listed, Names
-from grader.model.questions import Question, Topic
+from grader.model.questions import WHOLE_ASSIGNMENT, Question, Topic
 from grader.model.results import CaseResult, Member, Owner, Results, SubmissionResult
 from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt
@@ -385,6 +385,8 @@ class Record:
         names = self.names(assignment)
         by_id: dict[str, list[str]] = {}
         for name, decision in sources.every_decision():
+            if name == WHOLE_ASSIGNMENT:
+                by_id.setdefault(name, []).append(decision)
             for fit in (*names.fits(name), *names.teams_of(name)):
                 # The name counts too, since it says which member an extension is for.
                 entry = decision if fit.id == name else f"{decision} {name}"

@@ -13,10 +13,18 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from grader.course.files import CASES_NAME, CONFIG_NAME, CourseFiles, case_files, decision_files
+from grader.course.files import (
+    CASES_NAME,
+    CONFIG_NAME,
+    CourseFiles,
+    answer_files,
+    case_files,
+    decision_files,
+)
 from grader.course.location import decision_places_in, is_packaged, packaged_course
 from grader.course.overrides import split_entry
 from grader.course.yaml_file import Problems, read_yaml
+from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
@@ -57,7 +65,7 @@ class Sources:
         """Return a hash of all that one student's result is computed from."""
         decisions: set[str] = set()
         for by_student in self.decisions.values():
-            decisions.update(by_student.get(id, ()))
+            decisions.update(by_student.get(id, ()), by_student.get(WHOLE_ASSIGNMENT, ()))
         return digest(self.config_digest, self.cases_digest, sorted(decisions), attempts_digest)
 
     def every_decision(self) -> set[tuple[str, str]]:
@@ -225,7 +233,9 @@ def cases_digest(cases: Path, assignment: str) -> str:
     """Return a hash of one assignment's files of cases."""
     # The path counts too, because a folder's name can hide the cases in it.
     found = case_contents(cases, assignment)
-    return digest([(path.relative_to(cases).as_posix(), said) for path, said in found.items()])
+    files = [(path.relative_to(cases).as_posix(), said) for path, said in found.items()]
+    answers = [file_digest(answer) for path, answer in answer_files(cases).items() if path in found]
+    return digest(files, *answers)
 
 
 def case_contents(cases: Path, assignment: str) -> dict[Path, Any]:

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Question
 from grader.model.results import Owner, Results, Status, SubmissionResult
 from grader.reports.attention import concerns, item_reminders, submissions_to_check
 from grader.reports.causes import shared_causes
@@ -34,9 +34,14 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
     reminders = item_reminders(results.submissions)
     if to_check or reminders or results.notices:
         console.print(Text("\nFor the marker", "bold"))
+    asked = {question.evidence[0].message for question in results.questions}
     for notice in results.notices:
-        console.print(plain(f"  {notice}"))
+        if notice not in asked:
+            console.print(plain(f"  {notice}"))
     for result in to_check:
+        if {question.kind for question in result.questions} - {Kind.ITEM} == {Kind.ASSIGNMENT}:
+            # The assignment's question, below, names everybody who is waiting only for that.
+            continue
         status = plain(result.status, _STATUS_STYLES.get(result.status, ""))
         found = concerns(result)
         reasons = plain(" ".join(concern.message for concern in found))
@@ -44,16 +49,24 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
     for reminder in reminders:
         console.print(plain(f"  {reminder}"))
     for question in results.questions:
-        answer = f"about: {question.subject}, question: {question.code}, verdict: pass, reason: …"
-        how = f"{WHOLE_ASSIGNMENT}: {{answers: {{{answer}}}}}"
-        console.print(
-            plain(f"  {question.options[0].label}? Say so in `grader review`, or with {how}")
-        )
+        _print_how_to_answer(console, question)
     statuses = {result.status for result in results.submissions}
     if Status.ERROR in statuses:
         console.print("  Fix what failed, and give the same command again. Finished runs are kept.")
     if Status.REVIEW in statuses:
         console.print("  Settle these with `grader review`. `grader show ID` has the evidence.")
+
+
+def _print_how_to_answer(console: Console, question: Question) -> None:
+    """Print a question for a whole assignment, with the decision to write for each answer."""
+    console.print(plain(f"  {question.evidence[0].message}"))
+    console.print(
+        plain("    Answer in `grader review`, or under the assignment in overrides.yaml:")
+    )
+    about = f"about: {question.subject}, " if question.subject else ""
+    for option in question.options:
+        answer = f"{about}question: {question.code}, verdict: {option.name}, reason: {option.label}"
+        console.print(plain(f"      {WHOLE_ASSIGNMENT}: {{answers: [{{{answer}}}]}}"))
 
 
 def print_changes(

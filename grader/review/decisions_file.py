@@ -111,7 +111,7 @@ def with_decisions(
 
     for key, part, fields in decisions:
         fields = {name: value for name, value in fields.items() if name != "replaces"}
-        if is_about_one_attempt(key, fields):
+        if about and is_about_one_attempt(key, fields):
             fields["about"] = about
         if ids := sorted(replaced.intersection(other.id for other in others)):
             fields["replaces"] = ids

@@ -7,7 +7,7 @@ from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
 
 from grader.intake.submission import Submission
-from grader.model.questions import Option, Proposal
+from grader.model.questions import WHOLE_ASSIGNMENT, Option, Proposal
 from grader.model.results import SubmissionResult
 from grader.review.decisions_file import Entry, with_decisions, without_decision
 from grader.review.queue import Asked, Group, stamp_of
@@ -38,8 +38,11 @@ def answer(key: str) -> Response:
         raise SetupError(_HAS_CHANGED)
 
     review = site().session.assignments.get(group.first.assignment or "") or abort(404)
+    answerers = members
+    if group.is_for_the_assignment:
+        answerers = [members[0]._replace(result=None)]
     entries, refusals, label = {}, [], ""
-    for asked in members:
+    for asked in answerers:
         try:
             option = next((own for own in asked.question.options if own.name == name), None)
             if not option:
@@ -68,6 +71,8 @@ def answered(asked: Asked, option: Option, words: str, review: AssignmentReview)
     decisions = []
     for key, part, given in option.decisions:
         fields = dict(given)
+        if asked.id == WHOLE_ASSIGNMENT:
+            fields["replaces"] = _earlier_answers(asked.question.code, review)
         if key == "comments" and not fields:
             if not words:
                 raise SetupError("Type the comment first.")
@@ -78,6 +83,12 @@ def answered(asked: Asked, option: Option, words: str, review: AssignmentReview)
             fields["reason"] = f"{fields.get('reason', '')} {words}".strip()
         decisions.append(Proposal(key, part, fields))
     return _with(review, asked.id, asked.about, decisions)
+
+
+def _earlier_answers(code: str, review: AssignmentReview) -> list[str]:
+    """Return the ids of any answers to an assignment's question that have left it open."""
+    decisions = review.course.overrides.get((review.name, WHOLE_ASSIGNMENT), ())
+    return [own.id for own in decisions if own.written.get("question") == code]
 
 
 @forms.post("/undo")

@@ -173,7 +173,8 @@ def _options(asked: Asked) -> list[tuple[Option, str]]:
     options = []
     for option in asked.question.options:
         result = None
-        if review and asked.result and option.decisions:
+        is_about_the_student = asked.result and asked.question.kind is not Kind.ASSIGNMENT
+        if review and is_about_the_student and option.decisions:
             with contextlib.suppress(GraderError):
                 result = review.preview(asked.id, answered(asked, option, "preview", review))
         options.append((option, out_of(result.score, result.max_score) if result else ""))

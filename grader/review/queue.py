@@ -50,6 +50,11 @@ class Group:
         return self.members[0]
 
     @property
+    def is_for_the_assignment(self) -> bool:
+        """Return True if one answer is given for everybody, and none for a single student."""
+        return self.first.question.kind is Kind.ASSIGNMENT
+
+    @property
     def points(self) -> Fraction:
         return total(asked.question.points for asked in self.members)
 
@@ -79,6 +84,9 @@ def queue(asked: Iterable[Asked]) -> list[Group]:
             if len(members) < 2:
                 continue
             offered_a_comment.update((one.assignment, one.id) for one in members)
+        if any(one.result for one in members):
+            # The students who raise a question show it better than the assignment's summary does.
+            members = [one for one in members if one.result]
         groups.append(Group(sorted(members, key=lambda one: -one.question.points)))
     return sorted(groups, key=lambda group: (group.first.question.kind.is_optional, -group.points))
 

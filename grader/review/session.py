@@ -32,7 +32,7 @@ from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder,
 from grader.runner.store import RunStore, StoreInUseError, open_store
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.submissions import score
-from grader.util.errors import GraderError, SetupError
+from grader.util.errors import GraderError, SetupError, UnsoundKeyError
 from grader.util.files import shown_path
 from grader.util.text import printable
 
@@ -194,7 +194,11 @@ class Session:
 
     def decide(self, assignment: str, entries: Mapping[str, Entry], label: str) -> None:
         earlier = {id: self.assignments[assignment].entry(id) for id in entries}
-        self._save(self.assignments[assignment], entries)
+        try:
+            self._save(self.assignments[assignment], entries)
+        except UnsoundKeyError as error:
+            self._save(self.assignments[assignment], earlier)
+            raise SetupError(f"That answer would fail the reference itself. {error}") from error
         self.steps.append(Step(label, assignment, earlier, dict(entries)))
 
     def undo(self) -> Step:
@@ -234,6 +238,9 @@ class Session:
     def _save(self, review: AssignmentReview, entries: Mapping[str, Entry]) -> None:
         review.decide(entries)
         self._course_stamp |= _stamp([review.own.path])
+        if WHOLE_ASSIGNMENT in entries:
+            # Such an answer can change the keys.
+            self._load_course()
         self._needs_scoring = True
         self._score_outdated()
 

@@ -12,7 +12,8 @@ from typing import Any
 from grader.course.course import Rubric
 from grader.course.overrides import Answer, Decision, Decisions, Override
 from grader.intake.repair import Repair
-from grader.model.cases import Case, Judgement
+from grader.model.assignment import Judged
+from grader.model.cases import Case, Judgement, JudgeTogether, Weights
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind, Option, Proposal, Question, Topic
 from grader.model.results import OVERRIDE
@@ -35,6 +36,24 @@ WHAT_TO_WRITE = (
 
 def decision_note(message: str) -> Finding:
     return Finding(OVERRIDE, message, role=Role.DECISION)
+
+
+def ask_about_near_misses(
+    judge_together: JudgeTogether, judged: Judged, weights: Weights
+) -> list[Judgement]:
+    """Judge a program's runs together, and hold back each that fails only by an open question."""
+    judgements = []
+    for own in judge_together(judged, weights):
+        if own.questions:
+            own = replace(
+                own,
+                verdict=Verdict.REVIEW,
+                findings=own.questions[0].evidence,
+                if_cleared=Judgement(Verdict.PASS, Fraction(1)),
+                if_upheld=own,
+            )
+        judgements.append(own)
+    return judgements
 
 
 class Doubts:
@@ -104,9 +123,17 @@ class Doubts:
     def ask_about_cases(self, in_doubt: Sequence[tuple[Case, Judgement]]) -> None:
         """Ask one question for each kind of doubt, about all the cases that have it."""
         alike: dict[tuple[str, bool], list[tuple[Case, Judgement]]] = {}
+        for_everyone: dict[str, Question] = {}
         for case, judgement in in_doubt:
-            can_pass = judgement.if_cleared is not None
-            alike.setdefault((judgement.cause.code, can_pass), []).append((case, judgement))
+            for question in judgement.questions:
+                asked = for_everyone.get(question.code) or replace(question, example=case.id)
+                for_everyone[question.code] = replace(
+                    asked, points=asked.points + case.points, cases=(*asked.cases, case.id)
+                )
+            if not judgement.questions:
+                can_pass = judgement.if_cleared is not None
+                alike.setdefault((judgement.cause.code, can_pass), []).append((case, judgement))
+        self.open += for_everyone.values()
         for (code, can_pass), judged in alike.items():
             ids = tuple(case.id for case, _ in judged)
             cause = judged[0][1].cause
@@ -165,6 +192,9 @@ class Doubts:
 
     def ask_about_a_zero(self, example: str, evidence: Sequence[Finding], points: Fraction) -> None:
         """Ask the marker to confirm a zero, unless another open question can do that too."""
+        if any(question.kind is Kind.ASSIGNMENT for question in self.open):
+            # The answer may lift the zero. If it does not, this is asked afterwards.
+            return
         confirm = verdict_option(
             "fail", UNCONFIRMED_ZERO, "Confirm the zero", "It solves none of the cases."
         )

@@ -24,6 +24,10 @@ class CaseError(SetupError):
         self.case = case
 
 
+class UnsoundKeyError(CaseError):
+    """The reference runs, but its answers can't be trusted. `case` is the first that shows it."""
+
+
 class SandboxError(GraderError):
     """The container engine, an image or the supervisor failed."""
 

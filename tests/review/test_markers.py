@@ -16,7 +16,8 @@ def press(server, title, label):
     key = server.fetch()[2].partition(title)[0].rpartition("/question/")[2].partition('"')[0]
     page = server.fetch(f"question/{key}")[2]
     value = html.unescape(re.findall(rf'value="([^"]*)"[^\n]*?{label}', page)[-1])
-    return lambda: server.fetch(f"question/{key}", {"answer": value})[0]
+    size = re.search(r'name="size" value="(\d+)"', page)[1]
+    return lambda: server.fetch(f"question/{key}", {"answer": value, "size": size})[0]
 
 
 def test_saves_that_arrive_together_are_all_kept(serve):

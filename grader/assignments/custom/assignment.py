@@ -10,34 +10,31 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path, PurePosixPath
-from typing import Annotated, Any, Self
+from pathlib import Path
+from typing import Any
 
 import yaml
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import ValidationError
 
 from grader.api import (
-    SHELL_WORDS,
     Assignment,
     Authoring,
     Case,
     CaseSpec,
-    CoursePath,
     Fields,
-    InputFileName,
     Mistake,
     Programs,
-    Section,
+    Question,
     SetupError,
     Verdict,
+    decode,
     excerpt,
 )
 from grader.assignments.custom import judging
-from grader.assignments.custom.judging.checker import CaseInput, Checker
-from grader.assignments.custom.judging.comparison import Comparison, Mode
-from grader.assignments.custom.judging.key import MistakePrograms, OutputKey
+from grader.assignments.custom.answer_keys import AnswerKeys, why_too_easy
+from grader.assignments.custom.judging.key import MistakePrograms, OutputKey, key_of
+from grader.assignments.custom.settings import CustomSpec, Settings, find_mistakes
 
 # The generator is run in batches, because starting a sandbox takes as long as some twenty runs.
 _SEEDS_PER_BATCH = 24
@@ -45,8 +42,6 @@ _MAX_SEED = 2**31 - 1
 _PRACTICE_BATCHES = 2
 _PRACTICE_SECONDS = 2
 _MAX_PRACTICE_CHARACTERS = 2000
-
-_NOT_PROGRAMS = re.compile(r"(?i)[._].*|readme.*|.*(?:~|\.md|\.txt|\.class|\.pyc)")
 
 # Each pattern captures a comment as either `block` or `lines`. MATLAB's `block` never matches.
 _PYTHON_COMMENT = re.compile(
@@ -59,79 +54,6 @@ _COMMENTS = {".py": _PYTHON_COMMENT, ".m": _MATLAB_COMMENT}
 _COMMENT_MARKER = re.compile(r"(?m)^[ \t]*(?:#+|/{2,}|%+|\*+)")
 
 
-def _check_python_file(path: Path) -> Path:
-    if path.suffix != ".py" or not path.is_file():
-        raise ValueError("must be one Python file")
-    return path
-
-
-def _check_mistakes_folder(path: Path) -> Path:
-    _find_mistakes(path)
-    return path
-
-
-class Settings(Section):
-    """The assignment's own keys in config.yaml."""
-
-    reference: CoursePath
-    compare: Mode = "lines"
-    tolerance: Annotated[Decimal, Field(ge=0)] | None = None
-    checker: Annotated[CoursePath, AfterValidator(_check_python_file)] | None = None
-    mistakes: Annotated[CoursePath, AfterValidator(_check_mistakes_folder)] | None = None
-    generator: CoursePath | None = None
-
-    @model_validator(mode="after")
-    def _tolerance_needs_tokens(self) -> Self:
-        if self.tolerance is not None and self.compare != "tokens" and not self.checker:
-            raise ValueError("has a tolerance, which works only with compare: tokens")
-        return self
-
-
-def _check_group_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .*+-]{0,39}", name):
-        raise ValueError("must be up to 40 letters, digits, spaces or the signs . * + -")
-    return name.strip()
-
-
-def _check_no_nul(text: str) -> str:
-    if "\0" in text:
-        raise ValueError("holds a NUL character, which no argument can")
-    return text
-
-
-def _check_encodable(text: str) -> str:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise ValueError("holds half of a surrogate pair, which UTF-8 can't encode") from None
-    return text
-
-
-_Text = Annotated[str, AfterValidator(_check_encodable)]
-
-
-def _check_no_file_is_a_folder(files: dict[str, str]) -> dict[str, str]:
-    for name in files:
-        for folder in PurePosixPath(name).parents:
-            if str(folder) in files:
-                raise ValueError(f"has {excerpt(str(folder))} both as a file and as a folder")
-    return files
-
-
-_Files = Annotated[dict[InputFileName, _Text], AfterValidator(_check_no_file_is_a_folder)]
-
-
-class CustomSpec(CaseSpec):
-    """One entry in a YAML file of cases."""
-
-    group: Annotated[str, AfterValidator(_check_group_name)] = ""
-    arguments: Annotated[
-        tuple[Annotated[_Text, AfterValidator(_check_no_nul)], ...], SHELL_WORDS
-    ] = ()
-    files: _Files = Field(default_factory=dict)
-    stdin: _Text = ""
-
-
 class CustomAssignment(Assignment):
     """An assignment whose keys come from running the course's own reference program."""
 
@@ -142,7 +64,7 @@ class CustomAssignment(Assignment):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._mistake_paths = _find_mistakes(settings.mistakes) if settings.mistakes else {}
+        self._mistake_paths = find_mistakes(settings.mistakes) if settings.mistakes else {}
         self.authoring = _CustomAuthoring(tuple(self._mistake_paths), settings.generator)
         self.reference = (settings.reference,)
         self.public_files = (settings.checker,) if settings.checker else ()
@@ -154,12 +76,16 @@ class CustomAssignment(Assignment):
     def make_cases(self, spec: CustomSpec) -> Iterator[Case]:
         values = {f"argument{number}": word for number, word in enumerate(spec.arguments, 1)}
         values |= {f"file{number}": text for number, text in enumerate(spec.files.values(), 1)}
+        stdin = spec.stdin
+        if stdin and spec.end_last_line and not stdin.endswith("\n"):
+            stdin += "\n"
         yield Case(
             name=spec.name,
             group=spec.group,
             arguments=spec.arguments,
             input_files={name: text.encode() for name, text in spec.files.items()},
-            stdin=spec.stdin.encode(),
+            stdin=stdin.encode(),
+            stated_answer=_read_answer(spec.answer_file) if spec.answer_file else None,
             values=values,
             points=Fraction(spec.points),
             hidden=spec.hidden,
@@ -168,16 +94,17 @@ class CustomAssignment(Assignment):
 
     def add_keys(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
         """Run the reference on each case, and make a key from what it prints."""
-        checker = _load_checker(self.settings, programs)
-        comparison = Comparison(self.settings.compare, self.settings.tolerance)
-        outputs = programs.outputs(self.settings.reference, cases)
-        keyed = []
-        for case, expected in zip(cases, outputs, strict=True):
-            files = {name: contents.decode() for name, contents in case.input_files.items()}
-            stdin = case.stdin.decode()
-            given = CaseInput(case.name, case.group, list(case.arguments), files, stdin)
-            keyed.append(replace(case, key=OutputKey(given, expected, comparison, checker)))
-        return keyed
+        return AnswerKeys(self.settings, self.answers, programs).added_to(cases)
+
+    def why_too_easy(self, cases: Sequence[Case]) -> str:
+        return why_too_easy(cases, self.settings)
+
+    def open_questions(self, cases: Sequence[Case]) -> Iterator[Question]:
+        for case in cases:
+            yield from key_of(case).reference_questions
+
+    def ignored_output(self, cases: Sequence[Case], programs: Programs) -> list[str]:
+        return AnswerKeys(self.settings, self.answers, programs).dropped_prompts(cases)
 
     def add_mistakes(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
         """Run the course's wrong programs, and record in each key what those that fail it print."""
@@ -193,7 +120,7 @@ class CustomAssignment(Assignment):
 
         completed = []
         for at, case in enumerate(cases):
-            key = _key_of(case)
+            key = key_of(case)
             symptoms = {}
             for mistake, outputs in zip(mistakes, attempts, strict=True):
                 if _fails(key, outputs[at]):
@@ -234,47 +161,16 @@ class _CustomAuthoring(Authoring):
         return _run_generator(self._generator, chance, programs)
 
     def mistaken_outputs(self, case: Case) -> Iterator[tuple[int, bytes | None]]:
-        for mistake, stdout in _key_of(case).symptoms.items():
+        for mistake, stdout in key_of(case).symptoms.items():
             yield self.mistakes.index(mistake.code), stdout
 
-    def accepts_reference(self, case: Case) -> bool:
-        key = _key_of(case)
-        return key.judge(key.expected, {}).verdict is Verdict.PASS
 
-
-def _key_of(case: Case) -> OutputKey:
-    assert isinstance(case.key, OutputKey)
-    return case.key
-
-
-def _load_checker(settings: Settings, programs: Programs) -> Checker | None:
-    """Load the course's checker, if it has one, so that a broken file is reported at once."""
-    if not settings.checker:
-        return None
-    checker = Checker(settings.checker.name, programs.trusted_source(settings.checker))
+def _read_answer(path: Path) -> bytes:
+    """Return an answer file as a program would print it: in UTF-8, with Unix line ends."""
     try:
-        checker.load()
-    except (Exception, SystemExit) as error:
-        raise SetupError(f"The checker can't be loaded: {checker.describe(error)}") from error
-    return checker
-
-
-def _find_mistakes(folder: Path) -> dict[str, Path]:
-    """Return the path of each wrong program in `folder`, by the mistake's code.
-
-    The code is the name of the program's file or folder. Raises `ValueError` if two have the same.
-    """
-    if not folder.is_dir():
-        raise ValueError("must be a folder, with a file or a folder for each wrong program")
-    programs: dict[str, Path] = {}
-    for path in sorted(folder.iterdir()):
-        if _NOT_PROGRAMS.fullmatch(path.name):
-            continue
-        code = path.name if path.is_dir() else path.stem
-        if code in programs:
-            raise ValueError(f"has two programs called {excerpt(code)}")
-        programs[code] = path
-    return programs
+        return decode(path.read_bytes()).replace("\r\n", "\n").encode()
+    except OSError as error:
+        raise SetupError(f"The answer file {path} can't be read: {error.strerror}.") from error
 
 
 def first_comment(file_name: str, source: str) -> str:

@@ -40,7 +40,7 @@ def build_autograder(
     }
     if not exercises:
         raise SetupError(f"There are no cases for {assignment}.")
-    course = context.ready_to_mark(replace(course, exercises=exercises), exercises)
+    course = context.ready_to_pack(replace(course, exercises=exercises), exercises)
     if any(budget.program_mb(exercise) < MIN_PROGRAM_MB for exercise in exercises.values()):
         raise SetupError(
             f"{budget.memory_mb:,} MB leaves no room for a program. Raise --memory-mb."

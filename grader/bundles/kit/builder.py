@@ -40,7 +40,7 @@ def build_kit(context: Context) -> Kit:
     if not course.in_use:
         raise SetupError("The course has no public cases, so a kit would have nothing to run.")
     readable = [path for name in course.in_use for path in course.assignments[name].public_files]
-    course = context.ready_to_mark(course, course.in_use)
+    course = context.ready_to_pack(course, course.in_use)
     try:
         sandbox = context.sandbox
     except SetupError:

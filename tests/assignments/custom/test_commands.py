@@ -13,7 +13,7 @@ import pytest
 import yaml
 
 from grader.sandbox.supervised import SupervisedSession
-from tests.support import MAZE, codes, results, verdicts, write
+from tests.support import MAZE, codes, context_of, results, verdicts, write
 
 SUM = "import sys\nprint(sum(map(int, sys.stdin.read().split())))\n"
 CONFIG = "assignments:\n  sum:\n    reference: ref.py\n"
@@ -83,9 +83,9 @@ def test_the_reference_may_be_in_any_language(grader, docker, name, source):
     [
         ("def", "ref.py: It does not build: SyntaxError"),
         ("assert '-' not in input()", "ref.py fails on the case large. It crashed: AssertionError"),
-        ("open('out.txt', 'w').write(input())", "prints nothing would pass every case of sum"),
+        ("open('out.txt', 'w').write(input())", "sum: A program that prints nothing would"),
         ("while True: pass", "ref.py fails on the case small. It was stopped after 0.3 s"),
-        ("import os; print(os.urandom(8))", "small. It printed different things on two runs"),
+        ("import os; print(os.urandom(8))", "different things on two runs for 2 cases: small"),
     ],
 )
 def test_a_faulty_reference_is_an_error_in_the_course(run, reference, said):
@@ -100,15 +100,20 @@ def test_a_faulty_reference_is_an_error_in_the_course(run, reference, said):
     [
         ({}, 0),
         ({"config.yaml": CONFIG + "    compare: tokens\n"}, 0),
-        ({"testcases/sum/new.in": "5\n"}, 2),
-        ({"ref.py": SUM + "# edited"}, 4),
-        ({"config.yaml": CONFIG + "languages: {python: {environment: {A: b}}}"}, 4),
+        ({"testcases/sum/new.in": "5\n"}, 3),
+        ({"ref.py": SUM + "# edited"}, 6),
+        ({"config.yaml": CONFIG + "languages: {python: {environment: {A: b}}}"}, 6),
     ],
 )
 def test_the_references_outputs_are_cached(grader, bubblewrap, monkeypatch, tmp_path, change, runs):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
     sum_course({})
-    grader("audit", *IN_BUBBLEWRAP)
+
+    def make_keys():
+        context = context_of("config.yaml")
+        return context.with_keys(context.course, ["sum"]).exercises["sum"].cases[0].key
+
+    make_keys()
     write(".", change)
     inputs, run = [], SupervisedSession.run
 
@@ -117,7 +122,7 @@ def test_the_references_outputs_are_cached(grader, bubblewrap, monkeypatch, tmp_
         return run(self, command, **options)
 
     monkeypatch.setattr(SupervisedSession, "run", watched)
-    assert grader("audit", *IN_BUBBLEWRAP).exit_code == 0
+    assert make_keys().expected in (b"3\n", b"5\n")
     assert len(inputs) == runs
 
 
@@ -137,7 +142,8 @@ def test_two_assignments_with_the_same_cases_keep_their_own_keys(run):
 @pytest.mark.parametrize(
     ("config", "said"),
     [
-        ("    tolerance: 0.1\n", "config.yaml:2: sum has a tolerance, which works only with"),
+        ("    tolerance: 0.1\n    compare: exact\n", "config.yaml:2: sum has compare: exact"),
+        ("    ignore: [capitals]\n", 'config.yaml:4: an item of ignore is "capitals"'),
         ("    compare: token\n", 'config.yaml:4: compare is "token"'),
         ("    checker: absent.py\n", 'config.yaml:4: checker is "absent.py", but there is no such'),
         ("    main: Sum.py\n", "config.yaml:4: main must be a name"),
@@ -198,15 +204,16 @@ def test_yaml_cases_in_a_secret_folder_stay_out_of_the_kit(grader, bubblewrap):
 
 
 def test_a_checker_runs_only_in_a_course_that_the_marker_has_named(grader, run):
-    checker = "open('loaded', 'w')\ndef check(case, expected, output): return 0.5"
-    sum_course({"ada/Sum.py": SUM}, "    checker: check.py\n", **{"check.py": checker})
+    checker = (
+        f"open({str(Path('loaded').resolve())!r}, 'w')\ndef check(c, e, o): return o == e or 0.5"
+    )
+    sum_course({"ada/Sum.py": "print(0)"}, "    checker: check.py\n", **{"check.py": checker})
     for command in (("run", "submissions"), ("check", "submissions/ada"), ("kit",), ("audit",)):
         refused = grader(*command, *IN_BUBBLEWRAP)
         assert (refused.exit_code, "give --config config.yaml once" in refused.output) == (2, True)
     assert not Path("loaded").exists()
     assert [run("--config", "config.yaml").exit_code, run().exit_code] == [0, 0]
-    assert results()["ada"]["score"] == 1
-    assert "does not pass the reference's own" in grader("audit", *IN_BUBBLEWRAP).output
+    assert (results()["ada"]["score"], Path("loaded").exists()) == (1, True)
 
     shutil.copytree(".", "../copy-of-the-course")
     assert grader("run", "../copy-of-the-course/submissions", *IN_BUBBLEWRAP).exit_code == 2
@@ -222,14 +229,6 @@ def test_a_checker_that_raises_is_our_error_but_a_crash_is_not(run):
         (None, "error"),
         (0, "crash"),
     ]
-
-
-def test_run_says_when_the_checker_fails_the_reference(run):
-    checker = "def check(case, expected, output): return '-' not in case.stdin"
-    sum_course({"ada/Sum.py": SUM}, "    checker: check.py\n", **{"check.py": checker})
-    assert (
-        "does not pass the reference's own answer to large" in run("--config", "config.yaml").output
-    )
 
 
 def test_a_class_of_crashes_is_told_from_a_broken_course_without_arguments(run):

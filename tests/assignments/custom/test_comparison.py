@@ -8,17 +8,27 @@ from hypothesis import strategies as st
 
 from grader.assignments.custom.assignment import first_comment
 from grader.assignments.custom.judging.checker import CaseInput, Checker
-from grader.assignments.custom.judging.comparison import Comparison
+from grader.assignments.custom.judging.comparison import Comparison, NearMiss
 from grader.assignments.custom.judging.key import OutputKey
+from grader.assignments.custom.judging.values import with_sorted_keys
 
 CASE = CaseInput("a", "", ["x"], {"in.txt": "1"}, "2")
 EXACT, LINES, TOKENS = map(Comparison, ("exact", "lines", "tokens"))
 ROUGHLY = Comparison("tokens", Decimal("1e-3"))
 
 
-def judge(expected, output, comparison=LINES, checker=None):
-    key = OutputKey(CASE, expected.encode(), comparison, checker and Checker("c.py", checker))
-    return key.judge(output.encode(), {})
+def judge(expected, output, comparison=LINES, checker=None, undecided=()):
+    checker = checker and Checker("c.py", checker, seconds=3)
+    key = OutputKey(CASE, as_bytes(expected), comparison, checker, frozenset(undecided))
+    return key.judge(as_bytes(output), {})
+
+
+def as_bytes(text):
+    return text.encode(errors="surrogateescape")
+
+
+def ignoring(*kinds, mode="lines", tolerance=None):
+    return Comparison(mode, tolerance, frozenset(map(NearMiss, kinds)))
 
 
 @pytest.mark.parametrize(
@@ -38,14 +48,66 @@ def judge(expected, output, comparison=LINES, checker=None):
         (TOKENS, "a b", "a b c", False),
         (ROUGHLY, "0.5 x", "5.009e-1 x", True),
         (ROUGHLY, "0.5", "0.502", False),
-        (ROUGHLY, "5000", "5004", True),
-        (ROUGHLY, "5000", "5006", False),
+        (ROUGHLY, "5000.0", "5004", True),
+        (ROUGHLY, "5000.0", "5006", False),
+        (ROUGHLY, "5000", "5001", False),
+        (ROUGHLY, "5000", "5000.0004", True),
+        (ROUGHLY, "mean=(0.5,1.25), n 2.", "mean=(0.5001,1.2501), n 2.0.", True),
+        (ROUGHLY, "[1. 2.]", "[1.0 2.0001]", True),
+        (ROUGHLY, "t=0.5s", "t=0.5001ms", False),
+        (ROUGHLY, "10.0.0.1", "10.0.0.10", False),
+        (ROUGHLY, "1-2", "1+2", False),
+        (ROUGHLY, "1.0", "1" * 2_000_000, False),
+        (Comparison("lines", Decimal("1e-3")), "a 0.5, b\n", "a 0.5001, b\n", True),
+        (LINES, "0.00 (-0.0)", "-0.00 (0.0)", True),
+        (LINES, "0.00", "-0.01", False),
+        (LINES, "10", "1-0", False),
+        (EXACT, "0.00", "-0.00", False),
+        (LINES, "inf -inf nan", "Infinity -Infinity NaN", True),
+        (TOKENS, "x=nan", "x=-nan", True),
+        (LINES, "inf", "-inf", False),
+        (LINES, "info", "Info", False),
+        (
+            LINES,
+            '{"b": 1, "a": [{"y": 2, "x": "},"}]}',
+            '{"a": [{"x": "},", "y": 2}], "b": 1}',
+            True,
+        ),
+        (LINES, 'n: {\n  "b": 1,\n  "a": 2\n}\n', 'n: {\n  "a": 2,\n  "b": 1\n}\n', True),
+        (TOKENS, '{"b": 1, "a": 2}\n[', '{"a": 2,\n "b": 1} [', True),
+        (LINES, '{"b": 1, "a": 2}', '{"a": 1, "b": 2}', False),
+        (LINES, '{"a": [1, 2]}', '{"a": [2, 1]}', False),
+        (LINES, '{"a": 1}', '{"a": 1, "a": 1}', False),
+        (LINES, '{"a": 1}', '{"a": ' * 100_000, False),
+        (EXACT, '{"b": 1, "a": 2}', '{"a": 2, "b": 1}', False),
+        (ignoring("case"), "Straße É", "STRASSE é", True),
+        (ignoring("case"), "a b", "A  B", False),
+        (ignoring("spacing"), "Sum: [1, 2]\n3kg", "Sum:[1,2] 3 kg", True),
+        (ignoring("spacing"), "1 23", "12 3", False),
+        (ignoring("spacing"), "5 -3", "5-3", False),
+        (ignoring("line-order"), "a\nb\na\n", "b\na\na", True),
+        (ignoring("line-order"), "a\nb\na\n", "b\nb\na", False),
+        (ignoring("line-order"), "a b\n", "b a\n", False),
+        (
+            ignoring("line-order", "case", "last-digits"),
+            "A 10.0\nA 2.0",
+            "a 2.0\na 9.9999999",
+            True,
+        ),
+        (ignoring("last-digits"), "0.23333333333333336", "0.2333333333333333", True),
+        (ignoring("last-digits"), "0.03333333333", "0.033333", True),
+        (ignoring("last-digits"), "0.0", "5.5e-17", True),
+        (ignoring("last-digits"), "0.3333333", "0.33", False),
+        (ignoring("last-digits"), "1.0e-09", "5.0e-07", False),
+        (ignoring("last-digits"), "20270012", "20270013", False),
+        (ignoring("last-digits"), "20270012", "20270013.0", False),
         (ROUGHLY, "1", "nan", False),
         (ROUGHLY, "1e400", "inf", False),
         (ROUGHLY, "10", "1_0", False),
         (ROUGHLY, "1", "1e99999999999", False),
         (Comparison("tokens", Decimal(0)), "9" * 40, "9" * 39 + "8", False),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_what_each_comparison_passes(comparison, expected, output, passes):
     assert (judge(expected, output, comparison).verdict == "pass") == passes
@@ -58,14 +120,45 @@ def test_each_comparison_is_more_lenient_than_the_last(expected, output):
     assert passes[2] == (expected.split() == output.split())
 
 
+@given(st.lists(st.sampled_from(["{", "}", "[", "]", ",", '"a":', '"b": ', '"', "1", "\n"])))
+def test_sorting_the_keys_of_broken_json_loses_nothing(pieces):
+    text = "".join(pieces).encode()
+    assert sorted(with_sorted_keys(text)) == sorted(text)
+
+
+@pytest.mark.parametrize(
+    ("expected", "output", "kinds"),
+    [
+        ("Yes\n", "yes\n", ["case"]),
+        ("a, b\n", "a,b\n", ["spacing"]),
+        ("a\nb\n", "b\na\n", ["line-order"]),
+        ("0.30000000000000004\n", "0.3\n", ["last-digits"]),
+        ("Sum: 3\nb\n", "b\nsum:3\n", ["line-order", "spacing", "case"]),
+        ("Yes 3\n", "yes 4\n", []),
+    ],
+)
+def test_a_near_miss_asks_about_its_own_kinds_only(expected, output, kinds):
+    judgement = judge(expected, output, undecided=NearMiss)
+    assert judgement.verdict == "wrong"
+    assert [question.code for question in judgement.questions] == [f"differs-in-{k}" for k in kinds]
+
+
+def test_nothing_is_asked_once_one_of_the_kinds_is_known_to_matter():
+    assert judge("Sum: 3", "sum:3", undecided=[NearMiss.CASE]).questions == ()
+
+
 @pytest.mark.parametrize(
     ("comparison", "expected", "output", "shown"),
     [
         (LINES, "a\nbcd\n", "a\nbxd\n", ["Line 2 differs from character 2", "line 1    a", "bxd"]),
         (LINES, "a\nb\n", "a\n", ["ends too soon. Line 2", "expected  b"]),
         (LINES, "a\n", "a\nDone\n", ["too long, from line 2", "yours     Done"]),
-        (LINES, "Yes\n", "YES\n", ["Only letter case differs"]),
-        (LINES, "1 2\n", "1\n2\n", ["Only spaces or line breaks differ"]),
+        (LINES, "Yes\n", "YES\n", ["differs only in letter case"]),
+        (LINES, "1 2\n", "1\n2\n", ["differs only in spaces or line breaks"]),
+        (EXACT, "a\n", "a", ["differs only in spaces or line breaks"]),
+        (ignoring("case"), "Yes\nNo\n", "yes\nMaybe\n", ["Line 2 differs"]),
+        (ignoring("line-order"), "a\nb\n", "c\na\n", ["this one is missing", "expected  b"]),
+        (ignoring("line-order"), "a\n", "c\na\n", ["line 1 should not be there"]),
         (LINES, "x" * 500 + "right", "x" * 500 + "wrong", ["xright", "xwrong"]),
         (LINES, "a", "\x1b[2Ja", ["\\x1b[2Ja"]),
         (EXACT, "a\n", "a \n", ["expected  a\\n", "yours     a·\\n"]),
@@ -109,6 +202,29 @@ def test_what_a_checker_may_return(value, verdict, share):
 def test_a_checkers_error_names_its_line():
     message = judge("a", "b", checker=returning("1 / 0")).cause.message
     assert "c.py:3: ZeroDivisionError" in message
+
+
+@pytest.mark.parametrize(
+    "endless", ["all(iter(lambda: 1, 0))", "__import__('re').match('(a+)+b', 'a' * 99)"]
+)
+def test_a_checker_that_never_returns_is_stopped_at_its_line(endless):
+    checker = returning(f"output == expected or {endless}")
+    stopped = judge("a", "b", checker=checker)
+    assert stopped.verdict == "error"
+    assert "c.py:3: it was still running after 3 s" in stopped.cause.message
+    assert judge("a", "a", checker=checker).verdict == "pass"
+
+
+def test_a_checker_may_print_and_its_process_may_die():
+    assert judge("a", "b", checker=returning("print('x' * 99) or True")).verdict == "pass"
+    assert judge("a", "b", checker=returning("__import__('os')._exit(3)")).verdict == "error"
+    assert judge("a", "b", checker=returning("True")).verdict == "pass"
+
+
+def test_a_checker_can_tell_apart_and_quote_bytes_that_are_not_utf_8():
+    checker = returning("output == expected or Judgement(Verdict.WRONG, 0, [Finding('x', output)])")
+    assert judge("caf\udce9", "caf\udce9", checker=checker).verdict == "pass"
+    assert judge("caf\udce9", "caf\udce8", checker=checker).cause.message == "caf\\udce8"
 
 
 def test_a_checker_cannot_change_the_case_for_the_next_student():

@@ -1,20 +1,33 @@
-"""Calls a course's `check` function, and turns what it returns into a judgement."""
+"""Has a course's `check` function judge an output, under a time limit.
 
-import functools
-import numbers
+The checker runs in a process of its own, because nothing else can stop a loop from any thread and
+on any system. One such process serves every checker. `checker_process.py` is its side.
+"""
+
+import atexit
+import contextlib
+import io
+import pickle
+import re
+import subprocess
 import sys
-import traceback
-import types
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from decimal import Decimal
+import threading
+import time
+from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any
 
-from grader.api import UNEXPLAINED, Finding, Judgement, Verdict, excerpt
-from grader.assignments.custom.judging.comparison import first_lines
+from grader.api import Finding, Judgement, Verdict
 
-_ALLOWED_VERDICTS = (Verdict.PASS, Verdict.FORMAT, Verdict.WRONG, Verdict.REVIEW)
+_START = """\
+import sys
+sys.path[:] = sys.argv[1:]
+from grader.assignments.custom.judging.checker_process import serve
+serve()
+"""
+_PICKLE_START = b"\x80"
+
+CODE_NAME = "<checker>"
+"""The file name that a checker's code has in a traceback."""
 
 
 @dataclass(frozen=True)
@@ -28,94 +41,103 @@ class CaseInput:
     stdin: str
 
 
+Arguments = tuple[CaseInput, bytes, bytes]
+"""A case, the reference's output and the student's."""
+
+
+class CheckerError(Exception):
+    """The checker raised an exception, returned nonsense or took too long."""
+
+
 @dataclass(frozen=True)
 class Checker:
     """A course's checker. Its source is kept as text, so that it can go into the kit."""
 
     file_name: str
     source: str
+    seconds: float = 10
 
-    def load(self) -> Callable[..., Any]:
-        """Run the file, once only, and return its `check`. Raises whatever the file raises."""
-        return _load(self.file_name, self.source)
+    def load(self) -> None:
+        """Run the file, and raise `CheckerError` unless that defines `check`."""
+        _PROCESS.call(self, None)
 
     def judge(self, case: CaseInput, expected: bytes, stdout: bytes) -> Judgement:
         """Judge an output. If the checker fails, the verdict is `error`, and not a zero."""
-        # A checker may change what it is given, and the next student must not inherit that.
-        copy = replace(case, arguments=list(case.arguments), files=dict(case.files))
         try:
-            result = self.load()(copy, _as_text(expected), _as_text(stdout))
-            return _judgement_of(result, expected, stdout)
-        except (Exception, SystemExit) as error:
-            message = f"The course's checker failed: {self.describe(error)}"
+            judgement = _PROCESS.call(self, (case, expected, stdout))
+        except CheckerError as error:
+            message = f"The course's checker failed: {error}"
             return Judgement(Verdict.ERROR, Fraction(0), (Finding("checker-error", message),))
-
-    def describe(self, error: BaseException) -> str:
-        """Describe an error on one line, with the line of the checker that raised it."""
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == self.file_name]
-        place = f"{self.file_name}:{lines[-1]}" if lines else self.file_name
-        return excerpt(f"{place}: {type(error).__name__}: {error}", 300)
+        assert judgement
+        return judgement
 
 
-@functools.cache
-def _load(file_name: str, source: str) -> Callable[..., Any]:
-    module = types.ModuleType(f"_checker_{abs(hash((file_name, source)))}")
-    module.__file__ = file_name
-    # Dataclasses look their module up by its name.
-    sys.modules[module.__name__] = module
-    exec(compile(source, file_name, "exec", dont_inherit=True), vars(module))
-    check: Callable[..., Any] | None = getattr(module, "check", None)
-    if not callable(check):
-        raise TypeError("it has no function check(case, expected, output)")
-    return check
+class _Process:
+    """Starts the checkers' process when it is needed, and again whenever it has been stopped."""
 
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._slowest: dict[Checker, float] = {}
+        self._has_hung: set[Checker] = set()
 
-def _as_text(output: bytes) -> str:
-    """Decode an output with Unix line ends, so that a checker behaves the same on Windows."""
-    return output.decode(errors="replace").replace("\r\n", "\n")
+    def call(self, checker: Checker, arguments: Arguments | None) -> Judgement | None:
+        """Load the checker, and call it if there are any arguments."""
+        with self._lock:
+            slowest, seconds = self._slowest.get(checker, 0), checker.seconds
+            if checker in self._has_hung:
+                # A checker that hangs once may hang on every case of a whole class.
+                seconds = min(seconds, 1 + 10 * slowest)
+            started = time.monotonic()
+            try:
+                reply = self._exchange(checker, arguments, seconds)
+            except BaseException:
+                self.stop()
+                raise
+            self._slowest[checker] = max(slowest, time.monotonic() - started)
+        if isinstance(reply, str):
+            raise CheckerError(reply)
+        return reply
 
+    def stop(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            with contextlib.suppress(OSError):
+                process.communicate()
 
-def _judgement_of(result: object, expected: bytes, stdout: bytes) -> Judgement:
-    """Turn what `check` returned into a judgement, or raise `ValueError` if it is not valid."""
-    if not isinstance(result, Judgement):
-        share = _share_of(result)
-        result = Judgement(Verdict.PASS if share == 1 else Verdict.WRONG, share)
-    verdict, share = Verdict(result.verdict), _share_of(result.share)
-    if verdict not in _ALLOWED_VERDICTS or (verdict is Verdict.PASS and share != 1):
-        raise ValueError(f"check returned the verdict {verdict} with the share {share}")
-    findings = tuple(map(_plain_finding, result.findings))
-    if verdict is not Verdict.PASS and not findings:
-        message = "The answer is only partly right." if share else "The answer is not right."
-        detail = (*first_lines("yours", stdout), *first_lines("reference", expected))
-        findings = (Finding(UNEXPLAINED, message, detail),)
-    return Judgement(
-        verdict,
-        share,
-        findings,
-        misformatted=verdict is Verdict.FORMAT or result.misformatted,
-        # If the checker asks for a review and the marker accepts the output, it passes.
-        if_cleared=Judgement(Verdict.PASS, Fraction(1)) if verdict is Verdict.REVIEW else None,
-    )
-
-
-def _plain_finding(finding: Finding) -> Finding:
-    """Copy a checker's finding, converting its fields to types that we can store and show."""
-    detail = (finding.detail,) if isinstance(finding.detail, str) else finding.detail
-    return Finding(
-        str(finding.code),
-        str(finding.message),
-        tuple(map(str, detail)),
-        str(finding.advice),
-        bool(finding.tentative),
-        role=finding.role,
-    )
-
-
-def _share_of(result: object) -> Fraction:
-    if not isinstance(result, numbers.Real | Decimal) or not 0 <= float(result) <= 1:
-        raise ValueError(
-            f"check returned {result!r}, and not a bool, a share from 0 to 1 or a Judgement"
+    def _exchange(
+        self, checker: Checker, arguments: Arguments | None, seconds: float
+    ) -> Judgement | str | None:
+        """Send one request, and return the reply. A text says how the checker failed."""
+        try:
+            if not self._process:
+                command = [sys.executable, "-c", _START, *sys.path]
+                self._process = subprocess.Popen(
+                    command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+                )
+            requests, replies = self._process.stdin, self._process.stdout
+            assert requests
+            assert isinstance(replies, io.BufferedReader)
+            pickle.dump((checker, arguments, seconds), requests)
+            requests.flush()
+            if replies.peek(1).startswith(_PICKLE_START):
+                reply: Judgement | str | None = pickle.load(replies)
+                return reply
+            # At the time limit, the process writes its stack in place of a reply, and exits.
+            stack = replies.read().decode(errors="replace")
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise CheckerError(f"{checker.file_name}: its process failed: {error}") from error
+        if not stack:
+            raise CheckerError(f"{checker.file_name}: its process ended without an answer.")
+        self._has_hung.add(checker)
+        line = re.search(rf'File "{CODE_NAME}", line (\d+)', stack)
+        place = f"{checker.file_name}:{line[1]}" if line else checker.file_name
+        raise CheckerError(
+            f"{place}: it was still running after {seconds:.3g} s. Look for a loop that this "
+            "output keeps from ending, or raise checker_seconds."
         )
-    # Limiting the denominator turns 0.3333333333333333 into exactly a third.
-    return Fraction(float(result)).limit_denominator(10**6)
+
+
+_PROCESS = _Process()
+atexit.register(_PROCESS.stop)

@@ -1,33 +1,40 @@
-"""Compares an output with the reference's, and describes the first difference.
+"""Compares an output with the reference's, and finds the first difference that counts.
 
 There are three modes. `exact` compares bytes, `lines` ignores blanks at the ends of lines and of
-the output, and `tokens` ignores all spacing. An output can be large, so comparing never copies it
-whole.
+the output, and `tokens` ignores the amount of space between words. In the last two, equal values
+match however they are spelt, and a course can have some kinds of near miss ignored as well.
 """
 
 import itertools
-import json
 import re
+from collections import Counter, deque
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from enum import StrEnum
+from typing import Literal, NamedTuple
 
-from grader.api import UNEXPLAINED, Finding, excerpt
+from grader.assignments.custom.judging import values
 
 Mode = Literal["exact", "lines", "tokens"]
 
 _LINE = re.compile(rb"([^\r\n]*)(?:\r?\r?\n|\r|\Z)")
 _EXACT_LINE = re.compile(rb"([^\n]*\n|[^\n]+)")
 _TOKEN = re.compile(rb"(\S+)")
+# Even when spacing is ignored, the space between two words or two numbers must be there.
+WORD = re.compile(rb"(%s|[A-Za-z_\x80-\xff]+|\d+|\S)" % values.NUMBER.pattern)
 _VISIBLE = re.compile(rb"\S")
-_NUMBER = re.compile(rb"[-+]?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:[eE][-+]?\d{1,4})?")
 
 
-_WIDTH = 76
-_CHARACTERS_BEFORE = 30
-_MAX_STRUCTURE_BYTES = 1 << 16
-_MAX_HINT_BYTES = 1 << 20
+class NearMiss(StrEnum):
+    """A way to differ that matters in some assignments and not in others, as `ignore` names it."""
+
+    LINE_ORDER = "line-order"
+    SPACING = "spacing"
+    CASE = "case"
+    LAST_DIGITS = "last-digits"
+    PROMPTS = "prompts"
+    """Only another run can show which text is a prompt, so `OutputKey` deals with this one."""
 
 
 class Part(NamedTuple):
@@ -44,20 +51,66 @@ class Difference(NamedTuple):
     actual: Part | None
 
 
-class _Line(NamedTuple):
-    number: int
-    start: int
-    text: bytes
-
-
 @dataclass(frozen=True)
 class Comparison:
     mode: Mode = "lines"
     tolerance: Decimal | None = None
-    """How far a number may be from the expected one: absolutely, or relatively if that is more."""
+    """How far a number may be from the expected one."""
+    ignored: frozenset[NearMiss] = frozenset()
+
+    @property
+    def compares_words(self) -> bool:
+        return self.mode == "tokens" or NearMiss.SPACING in self.ignored
 
     def first_difference(self, expected: bytes, actual: bytes) -> Difference | None:
-        """Return where the outputs first differ, or None if they count as the same."""
+        """Return where the outputs first differ, or None if they count as the same.
+
+        If the order of the lines is ignored, it has a line of each that the other lacks.
+        """
+        difference = self._first_difference_in_order(expected, actual)
+        if not difference or self.mode == "exact":
+            return difference
+        if values.has_json_object(expected):
+            expected, actual = values.with_sorted_keys(expected), values.with_sorted_keys(actual)
+            if not self._first_difference_in_order(expected, actual):
+                return None
+        if NearMiss.LINE_ORDER in self.ignored:
+            return self._first_unmatched_line(expected, actual)
+        return difference
+
+    def near_misses(self, expected: bytes, actual: bytes) -> list[NearMiss]:
+        """Return the fewest kinds that, if ignored too, would make a wrong output right.
+
+        The list is empty if the output is wrong in some other way.
+        """
+        kinds = [kind for kind in NearMiss if kind not in (*self.ignored, NearMiss.PROMPTS)]
+        if self.tolerance is not None and NearMiss.LAST_DIGITS in kinds:
+            kinds.remove(NearMiss.LAST_DIGITS)
+        if NearMiss.LINE_ORDER in kinds and self._has_other_digits(expected, actual):
+            kinds.remove(NearMiss.LINE_ORDER)
+
+        def is_enough(forgiven: list[NearMiss]) -> bool:
+            mode = "lines" if self.mode == "exact" else self.mode
+            lenient = replace(self, mode=mode, ignored=self.ignored.union(forgiven))
+            return not lenient.first_difference(expected, actual)
+
+        if not is_enough(kinds):
+            return []
+        for kind in list(kinds):
+            if is_enough([other for other in kinds if other is not kind]):
+                kinds.remove(kind)
+        if not kinds and self.mode == "exact" and expected.split() == actual.split():
+            # It differs in the blanks at the ends of lines, which no other mode minds.
+            return [NearMiss.SPACING]
+        return kinds
+
+    def _has_other_digits(self, expected: bytes, actual: bytes) -> bool:
+        """Return True if a quick count shows that reordering the lines would not help."""
+        if self.tolerance is not None or b"." in expected or b"." in actual:
+            return False
+        return any(expected.count(digit) != actual.count(digit) for digit in b"123456789")
+
+    def _first_difference_in_order(self, expected: bytes, actual: bytes) -> Difference | None:
         if expected == actual:
             return None
         for wanted, given in itertools.zip_longest(self._parts(expected), self._parts(actual)):
@@ -66,59 +119,54 @@ class Comparison:
         return None
 
     def _parts(self, output: bytes) -> Iterator[Part]:
-        if self.mode == "lines":
+        if NearMiss.SPACING in self.ignored:
+            pattern = WORD
+        elif self.mode == "lines":
             return _trimmed_lines(output)
-        pattern = _TOKEN if self.mode == "tokens" else _EXACT_LINE
+        else:
+            pattern = _TOKEN if self.mode == "tokens" else _EXACT_LINE
         return (Part(match[1], match.start()) for match in pattern.finditer(output))
 
     def _are_equal(self, expected: bytes, actual: bytes) -> bool:
         if expected == actual:
             return True
-        if self.tolerance is None or not (_is_number(expected) and _is_number(actual)):
+        if self.mode == "exact":
             return False
-        wanted, given = Decimal(expected.decode()), Decimal(actual.decode())
-        return abs(wanted - given) <= self.tolerance * max(Decimal(1), abs(wanted))
+        if NearMiss.CASE in self.ignored:
+            expected, actual = lower_case(expected), lower_case(actual)
+        return values.have_equal_values(expected, actual, self._is_close)
+
+    def _is_close(self, expected: bytes, actual: bytes) -> bool:
+        if self.tolerance is not None and values.is_within(self.tolerance, expected, actual):
+            return True
+        forgives_digits = NearMiss.LAST_DIGITS in self.ignored
+        return forgives_digits and values.differs_in_last_digits(expected, actual)
+
+    def _first_unmatched_line(self, expected: bytes, actual: bytes) -> Difference | None:
+        """Pair the outputs' lines off in any order, and return one that is left over."""
+        wanted, given = self._lines(expected), self._lines(actual)
+        wanted, given = _without_copies(wanted, of=given), _without_copies(given, of=wanted)
+        # Once they are sorted, a line's partner is nearly always the first that is left.
+        unpaired = deque(sorted(given, key=_sort_key))
+        for line in sorted(wanted, key=_sort_key):
+            for at, other in enumerate(unpaired):
+                if not self._first_difference_in_order(line.text, other.text):
+                    del unpaired[at]
+                    break
+            else:
+                return Difference(line, None)
+        return Difference(None, unpaired[0]) if unpaired else None
+
+    def _lines(self, output: bytes) -> list[Part]:
+        return [line for line in _trimmed_lines(output) if line.text or not self.compares_words]
 
 
-def describe_difference(
-    expected: bytes, actual: bytes, difference: Difference, comparison: Comparison
-) -> Finding:
-    """Return a finding that says where the output goes wrong, and quotes both versions."""
-    wanted, given = difference
-    if wanted and given:
-        message, detail = _describe_change(expected, actual, wanted, given, comparison)
-    elif wanted:
-        line = _line_at(expected, wanted.offset)
-        message = f"The output ends too soon. Line {line.number:,} is missing or unfinished."
-        detail = [f"expected  {_window(line.text, wanted.offset - line.start)}"]
-        detail += ["yours     (the end of the output)"]
-    else:
-        assert given
-        line = _line_at(actual, given.offset)
-        message = f"The output goes on too long, from line {line.number:,}."
-        detail = ["expected  (the end of the output)"]
-        detail += [f"yours     {_window(line.text, given.offset - line.start)}"]
-    before = _line_before(actual, given.offset if given else len(actual))
-    hint = _hint(expected, actual, comparison)
-    return Finding(UNEXPLAINED, f"{message} {hint}".strip(), (*before, *detail))
+def is_blank(output: bytes) -> bool:
+    return not _VISIBLE.search(output)
 
 
-def first_lines(label: str, output: bytes, most: int = 3) -> list[str]:
-    """Quote the first lines of an output, with a label before the first."""
-    lines = output[:_MAX_STRUCTURE_BYTES].decode(errors="replace").strip().splitlines()
-    shown = [excerpt(line, _WIDTH) for line in lines[:most]]
-    if len(lines) > most:
-        shown.append("…")
-    first, *others = shown or ["(nothing)"]
-    return [f"{label:10}{first}", *(" " * 10 + line for line in others)]
-
-
-def is_blank(output: bytes, start: int = 0) -> bool:
-    return not _VISIBLE.search(output, start)
-
-
-def _is_number(token: bytes) -> bool:
-    return bool(_NUMBER.fullmatch(token))
+def lower_case(text: bytes) -> bytes:
+    return text.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
 
 
 def _trimmed_lines(output: bytes) -> Iterator[Part]:
@@ -133,119 +181,18 @@ def _trimmed_lines(output: bytes) -> Iterator[Part]:
         yield Part(match[1].rstrip(), match.start())
 
 
-def _describe_change(
-    expected: bytes, actual: bytes, wanted: Part, given: Part, comparison: Comparison
-) -> tuple[str, list[str]]:
-    """Return a message and quotations for a line or token that is there, but is wrong."""
-    right, wrong = _line_at(expected, wanted.offset), _line_at(actual, given.offset)
-    if comparison.mode == "tokens":
-        columns = (wanted.offset - right.start, given.offset - wrong.start)
-        message = (
-            f"Line {wrong.number:,} has “{_window(given.text, 0)}” where "
-            f"“{_window(wanted.text, 0)}” is expected."
-        )
-        if comparison.tolerance and _is_number(wanted.text) and _is_number(given.text):
-            message += f" The tolerance is {comparison.tolerance:g}."
-    else:
-        shared = _shared_length(wanted.text, given.text)
-        columns = (shared, shared)
-        character = len(given.text[:shared].decode(errors="ignore")) + 1
-        message = f"Line {wrong.number:,} differs from character {character:,}."
-    texts = (right.text, wrong.text)
-    if comparison.mode == "exact" and wanted.text.rstrip() == given.text.rstrip():
-        # Only the ends of the lines differ, so they are made visible.
-        texts = (wanted.text.replace(b" ", "·".encode()), given.text.replace(b" ", "·".encode()))
-    detail = [
-        f"expected  {_window(texts[0], columns[0])}",
-        f"yours     {_window(texts[1], columns[1])}",
-    ]
-    # Either the whole output or only this line may be JSON.
-    change = _structural_change(expected, actual, comparison)
-    if not change:
-        change = _structural_change(right.text, wrong.text, comparison)
-    return f"{message} {change}".strip(), detail
+def _without_copies(lines: list[Part], of: list[Part]) -> list[Part]:
+    """Return the lines that are left when each line of the other list cancels one copy."""
+    copies, left = Counter(line.text for line in of), []
+    for line in lines:
+        if copies[line.text]:
+            copies[line.text] -= 1
+        else:
+            left.append(line)
+    return left
 
 
-def _shared_length(one: bytes, other: bytes) -> int:
-    for at, (first, second) in enumerate(zip(one, other, strict=False)):
-        if first != second:
-            return at
-    return min(len(one), len(other))
-
-
-def _line_at(output: bytes, offset: int) -> _Line:
-    start = output.rfind(b"\n", 0, offset) + 1
-    end = output.find(b"\n", offset)
-    text = output[start : len(output) if end < 0 else end].removesuffix(b"\r")
-    return _Line(output.count(b"\n", 0, start) + 1, start, text)
-
-
-def _line_before(output: bytes, offset: int) -> list[str]:
-    """Quote the line before the one at `offset`, if there is one, to give the reader context."""
-    start = _line_at(output, offset).start
-    if not start:
-        return []
-    line = _line_at(output, start - 1)
-    return [f"{f'line {line.number}':9} {_window(line.text, 0)}"]
-
-
-def _window(line: bytes, column: int) -> str:
-    """Return the part of a line around a column, in a form that is safe to show anywhere."""
-    start = 0 if column < _WIDTH - 10 else column - _CHARACTERS_BEFORE
-    text = line[start : start + 4 * _WIDTH + 4].decode(errors="replace")
-    return ("…" if start else "") + (excerpt(text, _WIDTH) or "(an empty line)")
-
-
-def _hint(expected: bytes, actual: bytes, comparison: Comparison) -> str:
-    """Point out a difference that is easy to overlook, if that is the only one."""
-    if max(len(expected), len(actual)) > _MAX_HINT_BYTES:
-        return ""
-    if b"".join(expected.split()) == b"".join(actual.split()):
-        return "Only spaces or line breaks differ."
-    if not comparison.first_difference(expected.lower(), actual.lower()):
-        return "Only letter case differs."
-    return ""
-
-
-def _structural_change(expected: bytes, actual: bytes, comparison: Comparison) -> str:
-    """Name the first value that differs, if both texts are JSON lists or objects."""
-    right, wrong = _parse_structure(expected), _parse_structure(actual)
-    if right is None or wrong is None:
-        return ""
-    # deepdiff is slow to import, and right answers never need it.
-    from deepdiff import DeepDiff
-
-    try:
-        tree = DeepDiff(
-            right,
-            wrong,
-            view="tree",
-            zip_ordered_iterables=True,
-            threshold_to_diff_deeper=0,
-            math_epsilon=float(comparison.tolerance) if comparison.tolerance else None,
-        )
-    except (RecursionError, OverflowError):
-        return ""
-    for kind, changes in tree.items():
-        change = next(iter(changes))
-        place = excerpt(change.path().removeprefix("root") or "The whole", 60)
-        if kind.endswith("_removed"):
-            return f"{place} is missing."
-        if kind.endswith("_added"):
-            return f"{place} should not be there."
-        return f"{place} should be {_json(change.t1)}, not {_json(change.t2)}."
-    return "The values are right, but are written differently."
-
-
-def _parse_structure(text: bytes) -> Any:
-    if len(text) > _MAX_STRUCTURE_BYTES:
-        return None
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, list | dict) else None
-
-
-def _json(value: Any) -> str:
-    return excerpt(json.dumps(value, ensure_ascii=False), 40)
+def _sort_key(line: Part) -> tuple[bytes, list[float]]:
+    """Return a key that puts nearly equal lines side by side: their words, then their numbers."""
+    pieces = values.NUMBER.split(lower_case(line.text))
+    return b"".join(b"".join(pieces[::2]).split()), [float(number) for number in pieces[1::2]]

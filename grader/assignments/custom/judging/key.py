@@ -4,7 +4,8 @@ A key holds what the reference printed for one case, and what each known mistake
 diagnosis matches a student's wrong output with the mistakes' outputs.
 """
 
-from collections.abc import Hashable, Mapping
+import itertools
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -17,21 +18,27 @@ from grader.api import (
     Judged,
     Judgement,
     Mistake,
+    Question,
     Verdict,
     Weights,
 )
+from grader.assignments.custom.judging import near_misses
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import (
+    WORD,
     Comparison,
-    describe_difference,
-    first_lines,
+    NearMiss,
     is_blank,
+    lower_case,
 )
+from grader.assignments.custom.judging.difference import describe_difference, first_lines
+from grader.assignments.custom.judging.values import NUMBER
 
 # A program that never ends may be stopped at any of these limits.
 _LIMITS = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 # Many different mistakes crash or hang, so that only suggests a mistake and never confirms it.
 _SUGGESTIVE = 0.9
+_WORDS_SOUGHT = 50
 
 
 @dataclass(frozen=True)
@@ -48,10 +55,25 @@ class OutputKey:
     expected: bytes
     comparison: Comparison
     checker: Checker | None = None
+    undecided: frozenset[NearMiss] = frozenset()
+    """The kinds of near miss that neither the course nor the marker has ruled on."""
+    expected_without_prompts: bytes | None = None
+    """None if the case has no stdin, or if the prompts are known to matter."""
+    reference_questions: tuple[Question, ...] = field(default=(), compare=False)
+    """The questions that came up because the reference only nearly agreed with itself."""
     symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
     """What each mistake that fails this case prints, or None if it exceeded a limit."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        judgement = self._judge_as_printed(stdout)
+        if judgement.verdict is Verdict.PASS or not self._may_differ_in_prompts(stdout, judgement):
+            return judgement
+        return replace(judgement, key_without_prompts=_KeyWithoutPrompts(self, stdout, judgement))
+
+    def expected_output(self) -> str:
+        return self.expected.decode(errors="replace")
+
+    def _judge_as_printed(self, stdout: bytes) -> Judgement:
         if self.checker:
             judgement = self.checker.judge(self.case, self.expected, stdout)
         else:
@@ -63,21 +85,44 @@ class OutputKey:
         if is_blank(stdout) and not judgement.share:
             detail = tuple(first_lines("expected", self.expected))
             judgement = judgement.with_cause(Finding("no-answer", "It printed nothing.", detail))
+        is_long_enough = not is_blank(stdout) and _count_lines(stdout) >= _count_lines(
+            self.expected
+        )
         return replace(
             judgement,
-            complete=not is_blank(stdout) and _count_lines(stdout) >= _count_lines(self.expected),
+            complete=is_long_enough or bool(judgement.questions),
             evidence=Evidence(self._mistakes_printing(stdout), is_blank(stdout)),
         )
-
-    def expected_output(self) -> str:
-        return self.expected.decode(errors="replace")
 
     def _compare(self, stdout: bytes) -> Judgement:
         difference = self.comparison.first_difference(self.expected, stdout)
         if not difference:
             return Judgement(Verdict.PASS, Fraction(1))
         finding = describe_difference(self.expected, stdout, difference, self.comparison)
-        return Judgement(Verdict.WRONG, Fraction(0), (finding,))
+        return self.wrong(finding, self.comparison.near_misses(self.expected, stdout))
+
+    def wrong(self, finding: Finding, kinds: Sequence[NearMiss]) -> Judgement:
+        """Judge an output as wrong. `kinds` are the ways in which it nearly matches, if any."""
+        finding = replace(finding, message=f"{finding.message} {near_misses.hint(kinds)}".strip())
+        asked = near_misses.questions(kinds, finding) if self.undecided.issuperset(kinds) else ()
+        return Judgement(Verdict.WRONG, Fraction(0), (finding,), questions=asked)
+
+    def _may_differ_in_prompts(self, stdout: bytes, judgement: Judgement) -> bool:
+        """Return True if it is worth running the program again, to find its prompts."""
+        if self.expected_without_prompts is None or is_blank(stdout):
+            return False
+        if NearMiss.PROMPTS in self.comparison.ignored:
+            return True
+        if judgement.questions:
+            return False
+        # Most wrong outputs lack a word of the answer. A decimal may be written in other ways.
+        printed = lower_case(stdout)
+        for match in itertools.islice(WORD.finditer(self.expected_without_prompts), _WORDS_SOUGHT):
+            word = lower_case(match[0])
+            is_inexact = b"." in word or (self.comparison.tolerance and NUMBER.fullmatch(word))
+            if not is_inexact and word not in printed:
+                return False
+        return True
 
     def _mistakes_printing(self, stdout: bytes) -> frozenset[Mistake]:
         matches = set()
@@ -87,12 +132,57 @@ class OutputKey:
         return frozenset(matches)
 
 
+@dataclass(frozen=True)
+class _KeyWithoutPrompts:
+    """Judges a second run of one program on one case, from which the prompts were left out."""
+
+    key: OutputKey
+    first_stdout: bytes
+    first_judgement: Judgement
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        key, first = self.key, self.first_judgement
+        assert key.expected_without_prompts is not None
+        if not lacks_only_prompts(stdout, self.first_stdout):
+            return first
+        answer = key.expected_without_prompts
+        if NearMiss.PROMPTS in key.comparison.ignored:
+            plain_key = replace(key, expected=answer, expected_without_prompts=None)
+            judgement = plain_key.judge(stdout, weights)
+            # What the known mistakes print was recorded with their prompts.
+            return replace(judgement, evidence=first.evidence or judgement.evidence)
+
+        kinds = key.comparison.near_misses(answer, stdout)
+        if not kinds and key.comparison.first_difference(answer, stdout):
+            return first
+        judgement = key.wrong(first.cause, [NearMiss.PROMPTS, *kinds])
+        return replace(judgement, evidence=first.evidence)
+
+    def expected_output(self) -> str:
+        return self.key.expected_output()
+
+
+def lacks_only_prompts(shortened: bytes, whole: bytes) -> bool:
+    """Return True if `shortened` is `whole` with the starts of some lines left out.
+
+    If it is not, the program behaved differently when it was given a line at a time.
+    """
+    if is_blank(shortened) or shortened.count(b"\n") != whole.count(b"\n"):
+        return False
+    pairs = zip(whole.split(b"\n"), shortened.split(b"\n"), strict=True)
+    return all(line.endswith(end) for line, end in pairs)
+
+
+def key_of(case: Case) -> OutputKey:
+    assert isinstance(case.key, OutputKey)
+    return case.key
+
+
 class MistakePrograms(Diagnosis):
     """Names a mistake by comparing an output with those of the course's wrong programs."""
 
     def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
-        assert isinstance(case.key, OutputKey)
-        return case.key.symptoms
+        return key_of(case).symptoms
 
     def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
         predictions, evidence = self.predictions(case), judgement.evidence

@@ -1,0 +1,49 @@
+"""Words the near misses for a student, and as questions for the marker.
+
+Whether "Yes" is as good as "yes" depends on the assignment. So unless the course's settings say,
+each kind of near miss is one question for the whole assignment.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from grader.api import Finding, Question, question_for_the_assignment
+from grader.assignments.custom.judging.comparison import NearMiss
+
+_WORDS = {
+    NearMiss.CASE: "letter case",
+    NearMiss.SPACING: "spaces or line breaks",
+    NearMiss.LINE_ORDER: "the order of the lines",
+    NearMiss.LAST_DIGITS: "the last digits of a decimal",
+    NearMiss.PROMPTS: "the prompts",
+}
+
+
+def hint(kinds: Sequence[NearMiss]) -> str:
+    """Return a sentence that tells a student how their output nearly matches."""
+    ways = " and in ".join(_WORDS[kind] for kind in kinds)
+    return f"The output differs only in {ways}." if ways else ""
+
+
+def questions(kinds: Sequence[NearMiss], evidence: Finding) -> tuple[Question, ...]:
+    """Return a question for each kind. They all show the same evidence."""
+    asked = []
+    for kind in kinds:
+        asked.append(
+            question_for_the_assignment(
+                f"Some outputs differ only in {_WORDS[kind]}. Does that matter?",
+                replace(evidence, code=_code(kind)),
+                if_passed="It does not matter",
+                if_failed="It matters",
+            )
+        )
+    return tuple(asked)
+
+
+def answered(answers: Mapping[str, bool]) -> dict[NearMiss, bool]:
+    """Return each kind that the marker has answered, with True if they chose to ignore it."""
+    return {kind: answers[_code(kind)] for kind in NearMiss if _code(kind) in answers}
+
+
+def _code(kind: NearMiss) -> str:
+    return f"differs-in-{kind}"

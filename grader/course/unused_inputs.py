@@ -1,0 +1,88 @@
+"""Finds the files under testcases/ that were meant to be cases, but that no case uses.
+
+A file such as `input02.txt` or `3.in.txt` would otherwise be passed over in silence, and a wrong
+program could get full marks. Notes, pictures and scripts are left alone.
+"""
+
+import contextlib
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from grader.course.course import Exercise
+from grader.course.files import everything_under
+from grader.course.yaml_file import Problems
+from grader.util.text import decode
+
+_INPUT_WORD = re.compile("inp?|inputs?|stdin|tests?|cases?|testcases?")
+_OTHER_WORD = re.compile(
+    "notes?|readme|todo|changelog|licen[cs]e|hints?|desc|ans|answers?|out|outputs?|expected|stdout"
+)
+_OTHER_ENDING = re.compile(
+    r"\.(ya?ml|md|rst|pdf|docx?|odt|tex|html|png|jpe?g|gif|svg|"
+    r"pyc?|java|class|c|h|cc|cpp|m|js|sh|bak|orig|log)|.*~"
+)
+_MAX_COMPARED_BYTES = 4 << 20
+
+
+def report_unused_inputs(root: Path, exercises: Iterable[Exercise], problems: Problems) -> None:
+    """Add a problem for each numbered input that no case uses, and for each broken link."""
+    files = []
+    for path in everything_under(root):
+        if not path.exists():
+            problems.add(path, 1, "this link leads nowhere, so any cases behind it would be lost.")
+        elif not path.is_dir():
+            files.append(path)
+    if not (inputs := _numbered_inputs(files, root)):
+        return
+
+    used: set[tuple[str, ...]] = set()
+    for exercise in exercises:
+        for case in exercise.cases:
+            used.update(tuple(text.split()) for text in case.input_texts.values())
+    for path in inputs:
+        if _words_in(path) not in used:
+            problems.add(
+                path,
+                1,
+                "this looks like a numbered input, but no case uses it. For stdin, call it "
+                "NAME.in. Otherwise put its text in a YAML case, or move it out of this folder.",
+            )
+
+
+def _numbered_inputs(files: list[Path], root: Path) -> list[Path]:
+    """Return the files that have a number and are named like an input, or like one another."""
+    # Other files with the name of a NAME.in, such as its answer, belong with that one.
+    case_names = {path.with_suffix("") for path in files if path.suffix.lower() == ".in"}
+    series = {}
+    for path in files:
+        # The first folder is the assignment's, and a number in its name means nothing.
+        parts = path.relative_to(root).parts
+        name = "/".join(parts[1:] or parts).lower()
+        is_something_else = (
+            _OTHER_ENDING.fullmatch(path.suffix.lower())
+            or _has_word(_OTHER_WORD, path.name)
+            or (parts[2:] and _OTHER_WORD.fullmatch(path.parent.name.lower()))
+            or path.with_suffix("") in case_names
+        )
+        if re.search(r"\d", name) and not is_something_else:
+            series[path] = re.sub(r"\d+", "0", name)
+
+    sizes, inputs = Counter(series.values()), []
+    for path, pattern in series.items():
+        if sizes[pattern] > 1 or path.stem.isdigit() or _has_word(_INPUT_WORD, path.name):
+            inputs.append(path)
+    return inputs
+
+
+def _has_word(pattern: re.Pattern[str], name: str) -> bool:
+    return any(pattern.fullmatch(word) for word in re.findall("[a-z]+", name.lower()))
+
+
+def _words_in(path: Path) -> tuple[str, ...] | None:
+    """Return a file's text without its spacing, or None if it can't be part of a YAML case."""
+    with contextlib.suppress(OSError):
+        if path.stat().st_size <= _MAX_COMPARED_BYTES:
+            return tuple(decode(path.read_bytes()).split())
+    return None
