@@ -143,6 +143,13 @@ def test_a_near_miss_asks_about_its_own_kinds_only(expected, output, kinds):
     assert [question.code for question in judgement.questions] == [f"differs-in-{k}" for k in kinds]
 
 
+def test_a_long_output_is_compared_to_its_end():
+    lines = "".join(f"line {number}\n" for number in range(5000))
+    assert judge(f"{lines}0.0\n", f"{lines}-0.0 \n\n").verdict == "pass"
+    assert "Line 5,001 differs" in judge(f"{lines}a\n", f"{lines}b\n").cause.message
+    assert "too long, from line 5,001" in judge(lines, f"{lines}b\n").cause.message
+
+
 def test_nothing_is_asked_once_one_of_the_kinds_is_known_to_matter():
     assert judge("Sum: 3", "sum:3", undecided=[NearMiss.CASE]).questions == ()
 

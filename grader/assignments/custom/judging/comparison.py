@@ -8,7 +8,7 @@ match however they are spelt, and a course can have some kinds of near miss igno
 import itertools
 import re
 from collections import Counter, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import StrEnum
@@ -24,6 +24,7 @@ _TOKEN = re.compile(rb"(\S+)")
 # Even when spacing is ignored, the space between two words or two numbers must be there.
 WORD = re.compile(rb"(%s|[A-Za-z_\x80-\xff]+|\d+|\S)" % values.NUMBER.pattern)
 _VISIBLE = re.compile(rb"\S")
+_BLOCK_BYTES = 4096
 
 
 class NearMiss(StrEnum):
@@ -70,7 +71,7 @@ class Comparison:
         difference = self._first_difference_in_order(expected, actual)
         if not difference or self.mode == "exact":
             return difference
-        if values.has_json_object(expected):
+        if values.has_json_object(expected) and not _is_far_longer(actual, expected):
             expected, actual = values.with_sorted_keys(expected), values.with_sorted_keys(actual)
             if not self._first_difference_in_order(expected, actual):
                 return None
@@ -83,49 +84,47 @@ class Comparison:
 
         The list is empty if the output is wrong in some other way.
         """
+        if _is_far_longer(actual, expected):
+            return []
         kinds = [kind for kind in NearMiss if kind not in (*self.ignored, NearMiss.PROMPTS)]
         if self.tolerance is not None and NearMiss.LAST_DIGITS in kinds:
             kinds.remove(NearMiss.LAST_DIGITS)
-        if NearMiss.LINE_ORDER in kinds and self._has_other_digits(expected, actual):
-            kinds.remove(NearMiss.LINE_ORDER)
+        mode = "lines" if self.mode == "exact" else self.mode
 
-        def is_enough(forgiven: list[NearMiss]) -> bool:
-            mode = "lines" if self.mode == "exact" else self.mode
+        def is_enough(forgiven: Sequence[NearMiss]) -> bool:
             lenient = replace(self, mode=mode, ignored=self.ignored.union(forgiven))
             return not lenient.first_difference(expected, actual)
 
-        if not is_enough(kinds):
+        if is_enough(()):
+            # Only `exact` minds the blanks at the ends of lines, or how a value is spelt.
+            is_spacing = self.mode == "exact" and expected.split() == actual.split()
+            return [NearMiss.SPACING] if is_spacing else []
+        # Sorting lines is slow, so it is tried last, and only if the numbers allow it to help.
+        in_order = [kind for kind in kinds if kind is not NearMiss.LINE_ORDER]
+        if found := _smallest_set(in_order, is_enough):
+            return found
+        if kinds == in_order or not values.have_equal_totals(expected, actual, self.tolerance):
             return []
-        for kind in list(kinds):
-            if is_enough([other for other in kinds if other is not kind]):
-                kinds.remove(kind)
-        if not kinds and self.mode == "exact" and expected.split() == actual.split():
-            # It differs in the blanks at the ends of lines, which no other mode minds.
-            return [NearMiss.SPACING]
-        return kinds
-
-    def _has_other_digits(self, expected: bytes, actual: bytes) -> bool:
-        """Return True if a quick count shows that reordering the lines would not help."""
-        if self.tolerance is not None or b"." in expected or b"." in actual:
-            return False
-        return any(expected.count(digit) != actual.count(digit) for digit in b"123456789")
+        return _smallest_set(kinds, is_enough, needed=[NearMiss.LINE_ORDER])
 
     def _first_difference_in_order(self, expected: bytes, actual: bytes) -> Difference | None:
         if expected == actual:
             return None
-        for wanted, given in itertools.zip_longest(self._parts(expected), self._parts(actual)):
+        start = _after_equal_lines(expected, actual)
+        pairs = itertools.zip_longest(self._parts(expected, start), self._parts(actual, start))
+        for wanted, given in pairs:
             if wanted is None or given is None or not self._are_equal(wanted.text, given.text):
                 return Difference(wanted, given)
         return None
 
-    def _parts(self, output: bytes) -> Iterator[Part]:
+    def _parts(self, output: bytes, start: int) -> Iterator[Part]:
         if NearMiss.SPACING in self.ignored:
             pattern = WORD
         elif self.mode == "lines":
-            return _trimmed_lines(output)
+            return _trimmed_lines(output, start)
         else:
             pattern = _TOKEN if self.mode == "tokens" else _EXACT_LINE
-        return (Part(match[1], match.start()) for match in pattern.finditer(output))
+        return (Part(match[1], match.start()) for match in pattern.finditer(output, start))
 
     def _are_equal(self, expected: bytes, actual: bytes) -> bool:
         if expected == actual:
@@ -144,8 +143,11 @@ class Comparison:
 
     def _first_unmatched_line(self, expected: bytes, actual: bytes) -> Difference | None:
         """Pair the outputs' lines off in any order, and return one that is left over."""
-        wanted, given = self._lines(expected), self._lines(actual)
+        wanted = list(self._lines(expected))
+        # One line too many is enough to show, however many more there are.
+        given = list(itertools.islice(self._lines(actual), len(wanted) + 1))
         wanted, given = _without_copies(wanted, of=given), _without_copies(given, of=wanted)
+        has_too_many = len(given) > len(wanted)
         # Once they are sorted, a line's partner is nearly always the first that is left.
         unpaired = deque(sorted(given, key=_sort_key))
         for line in sorted(wanted, key=_sort_key):
@@ -154,11 +156,11 @@ class Comparison:
                     del unpaired[at]
                     break
             else:
-                return Difference(line, None)
+                return Difference(None, unpaired[0]) if has_too_many else Difference(line, None)
         return Difference(None, unpaired[0]) if unpaired else None
 
-    def _lines(self, output: bytes) -> list[Part]:
-        return [line for line in _trimmed_lines(output) if line.text or not self.compares_words]
+    def _lines(self, output: bytes) -> Iterator[Part]:
+        return (line for line in _trimmed_lines(output) if line.text or not self.compares_words)
 
 
 def is_blank(output: bytes) -> bool:
@@ -169,10 +171,41 @@ def lower_case(text: bytes) -> bytes:
     return text.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
 
 
-def _trimmed_lines(output: bytes) -> Iterator[Part]:
+def _smallest_set(
+    kinds: Sequence[NearMiss],
+    is_enough: Callable[[Sequence[NearMiss]], bool],
+    needed: Sequence[NearMiss] = (),
+) -> list[NearMiss]:
+    """Return the fewest kinds that are enough, starting from `needed`. If none are, return []."""
+    if not is_enough(kinds):
+        return []
+    others = [kind for kind in kinds if kind not in needed]
+    for size in range(0 if needed else 1, len(others)):
+        for chosen in itertools.combinations(others, size):
+            if is_enough([*needed, *chosen]):
+                return [*needed, *chosen]
+    return list(kinds)
+
+
+def _is_far_longer(actual: bytes, expected: bytes) -> bool:
+    """Return True for a flood of output, which is not worth searching for a near miss."""
+    return len(actual) > 4 * len(expected) + 100_000
+
+
+def _after_equal_lines(expected: bytes, actual: bytes) -> int:
+    """Return the start of a line up to which two long outputs are the same, to save time."""
+    end = _BLOCK_BYTES
+    while end < len(expected) and actual.startswith(
+        expected[end - _BLOCK_BYTES : end], end - _BLOCK_BYTES
+    ):
+        end += _BLOCK_BYTES
+    return expected.rfind(b"\n", 0, end - _BLOCK_BYTES) + 1
+
+
+def _trimmed_lines(output: bytes, start: int = 0) -> Iterator[Part]:
     """Yield each line without its trailing blanks, up to the last line that is not blank."""
     next_visible = -1
-    for match in _LINE.finditer(output):
+    for match in _LINE.finditer(output, start):
         if match.start() > next_visible:
             visible = _VISIBLE.search(output, match.start())
             if not visible:

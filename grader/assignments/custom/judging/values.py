@@ -18,6 +18,7 @@ def _number_pattern(fraction: bytes) -> bytes:
 NUMBER = re.compile(rb"(%s)" % _number_pattern(rb"\.\d++"))
 # A dot after a whole number usually ends the sentence, but NumPy writes 2.0 as "2.".
 _NUMBER_WITH_ITS_DOT = re.compile(rb"(%s)" % _number_pattern(rb"\.\d*+"))
+_UNSIGNED = re.compile(rb"(?:\d+\.?\d*|\.\d+)" + _EXPONENT)
 _MAX_DIGITS = 1000
 _ONE_IN_A_MILLION = Decimal("1e-6")
 
@@ -78,6 +79,15 @@ def differs_in_last_digits(expected: bytes, actual: bytes) -> bool:
     last_place = max(int(wanted.as_tuple().exponent), int(given.as_tuple().exponent))
     rounding = Decimal("0.5").scaleb(last_place)
     return abs(wanted - given) <= max(rounding, _ONE_IN_A_MILLION * abs(wanted))
+
+
+def have_equal_totals(expected: bytes, actual: bytes, tolerance: Decimal | None) -> bool:
+    """Return False if two outputs can't hold the same numbers in another order. This is quick."""
+    wanted = [float(number) for number in _UNSIGNED.findall(expected)]
+    given = [float(number) for number in _UNSIGNED.findall(actual)]
+    allowed = float(max(tolerance or 0, _ONE_IN_A_MILLION)) * (sum(wanted) + len(wanted))
+    # Written this way round, an infinite total rules nothing out.
+    return len(wanted) == len(given) and not abs(sum(wanted) - sum(given)) > 2 * allowed
 
 
 def _value(number: bytes) -> Decimal:
