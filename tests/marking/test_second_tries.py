@@ -1,6 +1,7 @@
 """A failing program is tried again, in case it fails only because of how it was run."""
 
 import sqlite3
+from contextlib import closing
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
@@ -47,8 +48,10 @@ def sum_course(programs, config="", reference=ADDS):
 
 
 def stored_runs():
-    with sqlite3.connect("results/runs.sqlite") as store:
-        return store.execute("SELECT count(*) FROM runs").fetchone()[0]
+    """Count the students' runs. The store also holds the reference's answer to each case."""
+    answers = len(list(Path("testcases").rglob("*.in")))
+    with closing(sqlite3.connect("results/runs.sqlite")) as store:
+        return store.execute("SELECT count(*) FROM runs").fetchone()[0] - answers
 
 
 def test_programs_that_need_a_file_pass_at_once(run):
