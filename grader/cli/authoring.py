@@ -129,7 +129,7 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
         try:
             exercise = context.with_keys(context.course, [name]).exercises[name]
             context.require_some_work(name, exercise.cases)
-            context.programs(name).confirm_answers(exercise.cases)
+            context.programs(name).confirm_answers_will_last(exercise.cases)
         except UnsoundKeyError as error:
             say(f"\n{name} can't be marked yet.")
             for line in str(error).splitlines():

@@ -150,7 +150,7 @@ class Context:
         course = self.ready_to_mark(course, assignments)
         for name in assignments:
             cases = course.exercises[name].cases
-            self.programs(name).confirm_answers(cases)
+            self.programs(name).confirm_answers_will_last(cases)
             asked = self.course.assignments[name].open_questions(cases)
             for title in dict.fromkeys(question.title for question in asked):
                 warn(f"{name}: such outputs fail here until you answer in `grader review`: {title}")

@@ -33,6 +33,7 @@ logger = logging.getLogger(__name__)
 
 # The first byte of a cached attempt says whether the run finished, or was stopped at a limit.
 _FINISHED, _STOPPED = b"F", b"S"
+_ZONE_ADVICE = " If it depends only on the time zone, set TZ in its language's environment."
 
 
 class _Purpose(StrEnum):
@@ -43,6 +44,7 @@ class _Purpose(StrEnum):
     ATTEMPT = "attempt"
     ANSWER = "answer"
     ANSWER_AGAIN = "answer again"
+    ANSWER_ELSEWHERE = "answer elsewhere"
     PROMPTS = "prompts"
 
 
@@ -53,6 +55,8 @@ _WAYS = {
     # Warm starts share one layout of memory, which would hide a dependence on addresses.
     _Purpose.ANSWER: Way(cold=True),
     _Purpose.ANSWER_AGAIN: Way(cold=True, environment={"PYTHONHASHSEED": "20011"}),
+    # This zone is nearly a day behind, so the date, the hour and the minute all differ.
+    _Purpose.ANSWER_ELSEWHERE: Way(cold=True, environment={"TZ": "XYZ+23:53"}),
     _Purpose.PROMPTS: Way(drops_prompts=True),
 }
 
@@ -136,8 +140,8 @@ class CoursePrograms:
                 if command.key not in kept:
                     store.save(plan.key, command.key, Run(stdout, b"", 0, 0))
 
-    def confirm_answers(self, cases: Sequence[Case], store: RunStore | None = None) -> None:
-        """Raise `UnsoundKeyError` if the reference's answer to a case changes with time.
+    def confirm_answers(self, cases: Sequence[Case], store: RunStore) -> None:
+        """Raise `UnsoundKeyError` if the reference's answer to a case has changed with time.
 
         Two runs in a row don't show that, so this runs it again now. `store` has the answers from
         when the first students were marked, which may be older than those in the cache.
@@ -145,25 +149,43 @@ class CoursePrograms:
         if not self._reference or not cases:
             return
         plan = self._plan(self._reference, cases, _Purpose.ANSWER)
-        kept = store.commands_run(plan.key) if store else set()
+        kept = store.commands_run(plan.key)
         (now,) = self._outputs(plan, uses_cache=False)
         for case, command, stdout in zip(cases, plan.job.commands.values(), now, strict=True):
             self._require_still_right(plan.path, case, stdout)
-            if store and command.key in kept:
+            if command.key in kept:
                 earlier = store.load(plan.key, command.key)
                 assert isinstance(earlier, Run)
                 self._require_still_right(plan.path, case, earlier.stdout)
 
-    def _require_still_right(self, reference: Path, case: Case, stdout: bytes) -> None:
+    def confirm_answers_will_last(self, cases: Sequence[Case]) -> None:
+        """Raise `UnsoundKeyError` if the reference's answers would be different on another day.
+
+        A kit or an autograder has no reference to run again later. We can't set the clock, but
+        another time zone changes the date and the time that a program sees.
+        """
+        if not self._reference:
+            return
+        sets_its_zone = "TZ" in self._read(self._reference).language.environment
+        purpose = _Purpose.ANSWER if sets_its_zone else _Purpose.ANSWER_ELSEWHERE
+        plan = self._plan(self._reference, cases, purpose)
+        advice = "" if sets_its_zone else _ZONE_ADVICE
+        for case, stdout in zip(cases, *self._outputs(plan, uses_cache=False), strict=True):
+            self._require_still_right(plan.path, case, stdout, advice)
+
+    def _require_still_right(
+        self, reference: Path, case: Case, stdout: bytes, advice: str = ""
+    ) -> None:
         judgement = case.key.judge(stdout, self._exercise.weights)
         # A near miss is a question for the marker, and so costs nobody a mark in silence.
-        if judgement.verdict is not Verdict.PASS and not judgement.questions:
-            message = (
-                f"{shown_path(reference)} does not always give the same answer to the case "
-                f"{case.id}, so it would fail right programs. It may depend on the time or on "
-                f"chance. {judgement.cause.message}"
-            )
-            raise UnsoundKeyError("\n  ".join([message, *judgement.cause.detail]), case)
+        if judgement.verdict is Verdict.PASS or judgement.questions:
+            return
+        message = (
+            f"{shown_path(reference)} does not always give the same answer to the case {case.id}, "
+            f"so it would fail right programs. It may depend on the time or on chance.{advice}"
+        )
+        quoted = [judgement.cause.message, *judgement.cause.detail]
+        raise UnsoundKeyError("\n  ".join([message, *quoted]), case)
 
     def main_source(self, program: Path) -> tuple[str, str]:
         read = self._read(program)
@@ -258,7 +280,7 @@ class CoursePrograms:
         if plan.purpose is _Purpose.ATTEMPT:
             is_stopped = run.limit or failures.ran_out_of_memory(run, program)
             return _STOPPED if is_stopped else _FINISHED + run.stdout
-        is_an_answer = plan.purpose in (_Purpose.ANSWER, _Purpose.ANSWER_AGAIN)
+        is_an_answer = plan.purpose not in (_Purpose.OUTPUT, _Purpose.OUTPUT_AGAIN)
         if plan.purpose is _Purpose.PROMPTS or run.succeeded:
             return run.stdout
         if is_an_answer and _chose_its_status(run, program):

@@ -103,6 +103,21 @@ def test_an_answer_that_has_gone_out_of_date_costs_nobody_a_mark(run, monkeypatc
     assert {id: result["score"] for id, result in results().items()} == {"ada": 2}
 
 
+@pytest.mark.parametrize("command", ["kit", "gradescope"])
+def test_answers_that_hold_the_date_are_not_packed(grader, bubblewrap, command):
+    sum_course({}, **{"ref.py": f"import time; print(time.strftime('%d %H'))\n{SUM}"})
+    refused = grader(command, *IN_BUBBLEWRAP)
+    assert (refused.exit_code, "small" in refused.output) == (2, True)
+
+
+def test_a_reference_may_depend_on_a_time_zone_that_the_course_sets(grader, bubblewrap):
+    files = {"ref.py": f"import time; print(time.ctime(0))\n{SUM}"}
+    sum_course({}, **files)
+    assert "set TZ in its language's environment" in grader("kit", *IN_BUBBLEWRAP).output
+    sum_course({}, "languages: {python: {environment: {TZ: UTC}}}", **files)
+    assert grader("kit", *IN_BUBBLEWRAP).exit_code == 0
+
+
 def test_a_checker_that_loops_stops_only_that_case(run):
     checker = "def check(_, right, given):\n  while 'x' in given: pass\n  return given == right"
     config = "    checker: c.py\n    checker_seconds: 2\n"
