@@ -144,9 +144,9 @@ def scored(monkeypatch):
     """The ids of the programs that go through the sequence."""
     ids, mark_program = [], driver.mark_program
 
-    def noting(runnable):
+    def noting(runnable, **options):
         ids.append(runnable.submission.id)
-        return mark_program(runnable)
+        return mark_program(runnable, **options)
 
     monkeypatch.setattr(driver, "mark_program", noting)
     return ids
