@@ -23,7 +23,7 @@ from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
 from grader.model.findings import Finding, Grid, Grids, Highlight, Role, Tree, TreeNode, Verdict
 from grader.model.questions import Question, question_for_the_assignment
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
-from grader.model.runs import Run
+from grader.model.runs import MAX_TYPED_LINES, Run
 from grader.model.truncate import Excerpt, truncate
 from grader.util.errors import SetupError, UnsoundKeyError
 from grader.util.text import counted, decode, excerpt, listed
@@ -45,6 +45,7 @@ __all__ = [
     "DISTINCT",
     "EXACT",
     "LOOSE_LIST",
+    "MAX_TYPED_LINES",
     "REFUTED",
     "SHELL_WORDS",
     "UNEXPLAINED",

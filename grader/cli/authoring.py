@@ -131,7 +131,8 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
             context.require_some_work(name, exercise.cases)
             context.programs(name).confirm_answers_will_last(exercise.cases)
         except UnsoundKeyError as error:
-            say(f"\n{name} can't be marked yet.")
+            say("")
+            say(f"{name} can't be marked yet.")
             for line in str(error).splitlines():
                 say(f"  {line}")
             is_sound = False

@@ -186,4 +186,7 @@ def _is_in_a_hidden_folder(assignment: str, path: Path, root: Path) -> bool:
     in such a folder still has public cases.
     """
     folders = (*path.relative_to(root).parts[:-1], *_folders_below(assignment, path, root))
+    if (real := path.parent.resolve()).is_relative_to(root.resolve()):
+        # A link with another name must not publish a hidden folder.
+        folders += real.relative_to(root.resolve()).parts
     return any(folder.lower() in _HIDDEN_FOLDERS for folder in folders)

@@ -1,5 +1,6 @@
 """Names the files that make up a course, and lists its files of cases and of decisions."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -60,10 +61,12 @@ def everything_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Pat
 def answer_files(root: Path) -> dict[Path, Path]:
     """Return the NAME.ans or NAME.out beside each NAME.in under `root` that has one."""
     by_name = {(path.with_suffix(""), path.suffix.lower()): path for path in everything_under(root)}
-    answers = {}
+    answers: dict[Path, Path] = {}
     for (name, ending), path in by_name.items():
-        if ending == ".in" and (answer := by_name.get((name, ".ans"), by_name.get((name, ".out")))):
-            answers[path] = answer
+        if ending == ".in":
+            for wanted in itertools.product((name, path), (".ans", ".out")):
+                if wanted in by_name:
+                    answers.setdefault(path, by_name[wanted])
     return answers
 
 

@@ -15,10 +15,8 @@ from grader.course.files import everything_under
 from grader.course.yaml_file import Problems
 from grader.util.text import decode
 
-_INPUT_WORD = re.compile("inp?|inputs?|stdin|tests?|cases?|testcases?")
-_OTHER_WORD = re.compile(
-    "notes?|readme|todo|changelog|licen[cs]e|hints?|desc|ans|answers?|out|outputs?|expected|stdout"
-)
+_INPUT_WORD = re.compile("inp?|inputs?|stdin|tests?|cases?|testcases?|samples?")
+_LAST_WORD_OF_OTHERS = re.compile("notes?|hints?|desc|ans|answers?|out|outputs?|expected|stdout")
 _OTHER_ENDING = re.compile(
     r"\.(ya?ml|md|rst|pdf|docx?|odt|tex|html|png|jpe?g|gif|svg|"
     r"pyc?|java|class|c|h|cc|cpp|m|js|sh|bak|orig|log)|.*~"
@@ -42,7 +40,7 @@ def report_unused_inputs(root: Path, exercises: Iterable[Exercise], problems: Pr
         for case in exercise.cases:
             used.update(tuple(text.split()) for text in case.input_texts.values())
     for path in inputs:
-        if _words_in(path) not in used:
+        if _text_of(path) not in used:
             problems.add(
                 path,
                 1,
@@ -60,10 +58,12 @@ def _numbered_inputs(files: list[Path], root: Path) -> list[Path]:
         # The first folder is the assignment's, and a number in its name means nothing.
         parts = path.relative_to(root).parts
         name = "/".join(parts[1:] or parts).lower()
+        last_words = [*_words(path.stem)[-1:], *_words(path.suffix)]
+        if parts[2:]:
+            last_words.append(path.parent.name.lower())
         is_something_else = (
             _OTHER_ENDING.fullmatch(path.suffix.lower())
-            or _has_word(_OTHER_WORD, path.name)
-            or (parts[2:] and _OTHER_WORD.fullmatch(path.parent.name.lower()))
+            or any(map(_LAST_WORD_OF_OTHERS.fullmatch, last_words))
             or path.with_suffix("") in case_names
         )
         if re.search(r"\d", name) and not is_something_else:
@@ -71,16 +71,19 @@ def _numbered_inputs(files: list[Path], root: Path) -> list[Path]:
 
     sizes, inputs = Counter(series.values()), []
     for path, pattern in series.items():
-        if sizes[pattern] > 1 or path.stem.isdigit() or _has_word(_INPUT_WORD, path.name):
+        input_words = [bool(_INPUT_WORD.fullmatch(word)) for word in _words(path.stem)]
+        # A name such as week1-plan.txt has its number in the middle, and no word for an input.
+        is_numbered = path.stem[0].isdigit() or path.stem[-1].isdigit() or any(input_words)
+        if all(input_words) or (sizes[pattern] > 1 and is_numbered):
             inputs.append(path)
     return inputs
 
 
-def _has_word(pattern: re.Pattern[str], name: str) -> bool:
-    return any(pattern.fullmatch(word) for word in re.findall("[a-z]+", name.lower()))
+def _words(name: str) -> list[str]:
+    return re.findall("[a-z]+", name.lower())
 
 
-def _words_in(path: Path) -> tuple[str, ...] | None:
+def _text_of(path: Path) -> tuple[str, ...] | None:
     """Return a file's text without its spacing, or None if it can't be part of a YAML case."""
     with contextlib.suppress(OSError):
         if path.stat().st_size <= _MAX_COMPARED_BYTES:

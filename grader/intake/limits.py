@@ -119,7 +119,7 @@ class LeftOut:
     def findings(self) -> tuple[Finding, ...]:
         if not (paths := self.paths):
             return ()
-        message = f"Left out, because they are not part of a program: {listed(paths, most=10)}."
+        message = f"These files were not needed to run the program: {listed(paths, most=10)}."
         if self.not_kept:
             message += (
                 f" Not kept for the marker, because they are unreadable or over the limit of"

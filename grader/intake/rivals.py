@@ -27,6 +27,10 @@ from grader.intake.submission import (
 from grader.languages.language import Language
 from grader.util.text import squashed
 
+_SOURCE_ENDING = re.compile(
+    r"(?i)\.(py|java|c|cc|cpp|m|js|ts|go|rs|cs|rb|kt|lua|pl|php|swift|scala|hs|ml|rkt|pas|r|jl)"
+)
+
 
 @dataclass(frozen=True)
 class Rivals:
@@ -66,11 +70,22 @@ def rivals_of(
     for finding in submission.findings:
         if finding.code in (PackagingIssue.OTHER_PROGRAM, UNOPENED_ARCHIVE) and finding.subject:
             unusable.append(finding.subject)
-    for path in in_other_languages(files, languages):
-        if squashed(PurePosixPath(path).stem) == squashed(main_name):
-            unusable.append(path)
+    foreign = set(in_other_languages(files, languages))
+    for path in map(PurePosixPath, sorted(files)):
+        has_the_name = str(path) in foreign and squashed(path.stem) == squashed(main_name)
+        if has_the_name or (
+            path.parent == usual.path.parent and _is_code(path, foreign, languages)
+        ):
+            unusable.append(str(path))
     paths = [str(source.path) for source in sorted(others, key=likelihood, reverse=True)]
     return Rivals(str(usual.path), tuple(paths), tuple(dict.fromkeys(unusable)))
+
+
+def _is_code(path: PurePosixPath, foreign: set[str], languages: Mapping[str, Language]) -> bool:
+    """Return True for a source in a well-known language that we lack, or one saved as text."""
+    if path.suffix.lower() == ".txt":
+        return any(language.code_among([path.stem]) for language in languages.values())
+    return str(path) in foreign and bool(_SOURCE_ENDING.fullmatch(path.suffix))
 
 
 def _words_in(source: Source, files: Files) -> set[bytes]:

@@ -94,7 +94,7 @@ class Names:
         return fits[0]
 
     def teams_of(self, name: str) -> list[Fit]:
-        """Return the teams in which a member has this id. They may have handed in alone too."""
+        """Return each team that has a member with this id, even one who also handed in alone."""
         return [fit for fit in self._exact.get(name, ()) if fit.member == name]
 
     def hint(self, name: str) -> str:

@@ -252,6 +252,7 @@ class _CheckDriver(Driver):
                 self._timeouts[case.id] = judgement.findings
             # The program's other runs may yet settle a doubt.
             is_open = judgement.verdict is Verdict.REVIEW and run.succeeded
+            is_open = is_open or judgement.key_without_prompts is not None
             if judgement.verdict is not Verdict.PASS and not is_open:
                 self._reported.add(case.id)
                 self._report(f"✗ {case.id}  {judgement.cause.fact or judgement.cause.message}")

@@ -16,7 +16,16 @@ from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.model.assignment import ReferenceRuns
 from grader.model.cases import Case
 from grader.model.findings import Verdict
-from grader.model.runs import BuildFailure, Fault, Outcome, Run, Toolchain, Way, describe
+from grader.model.runs import (
+    BuildFailure,
+    Fault,
+    Outcome,
+    Run,
+    Toolchain,
+    Way,
+    can_be_typed,
+    describe,
+)
 from grader.runner.job import Job, command_for, plan_job
 from grader.runner.pool import Pool
 from grader.runner.store import RunStore, job_key
@@ -33,6 +42,10 @@ logger = logging.getLogger(__name__)
 
 # The first byte of a cached attempt says whether the run finished, or was stopped at a limit.
 _FINISHED, _STOPPED = b"F", b"S"
+_NEEDS_TYPED_INPUT = (
+    "It reads all of its input only when that is typed a line at a time, and stdin is a file. "
+    "Have it make just one reader of stdin, such as one Scanner."
+)
 _ZONE_ADVICE = " If it depends only on the time zone, set TZ in its language's environment."
 
 
@@ -46,6 +59,7 @@ class _Purpose(StrEnum):
     ANSWER_AGAIN = "answer again"
     ANSWER_ELSEWHERE = "answer elsewhere"
     PROMPTS = "prompts"
+    TYPED = "typed"
 
 
 _WAYS = {
@@ -58,6 +72,7 @@ _WAYS = {
     # This zone is nearly a day behind, so the date, the hour and the minute all differ.
     _Purpose.ANSWER_ELSEWHERE: Way(cold=True, environment={"TZ": "XYZ+23:53"}),
     _Purpose.PROMPTS: Way(drops_prompts=True),
+    _Purpose.TYPED: Way(swaps_stdin=True),
 }
 
 
@@ -98,17 +113,47 @@ class CoursePrograms:
         self, reference: Path, cases: Sequence[Case], may_have_prompts: Callable[[Case], bool]
     ) -> list[ReferenceRuns]:
         self._reference = reference
-        typed = [at for at, case in enumerate(cases) if may_have_prompts(case)]
-        firsts, seconds, shortened = self._outputs(
-            self._plan(reference, cases, _Purpose.ANSWER),
-            self._plan(reference, cases, _Purpose.ANSWER_AGAIN),
-            self._plan(reference, [cases[at] for at in typed], _Purpose.PROMPTS),
-        )
-        without_prompts = dict(zip(typed, shortened, strict=True))
+        prompting = [at for at, case in enumerate(cases) if may_have_prompts(case)]
+        typable = [at for at, case in enumerate(cases) if can_be_typed(case.stdin)]
+        try:
+            firsts, seconds, shortened, typed = self._outputs(
+                self._plan(reference, cases, _Purpose.ANSWER),
+                self._plan(reference, cases, _Purpose.ANSWER_AGAIN),
+                self._plan(reference, [cases[at] for at in prompting], _Purpose.PROMPTS),
+                self._plan(reference, [cases[at] for at in typable], _Purpose.TYPED),
+            )
+        except CaseError as error:
+            failed = [cases[at] for at in typable if cases[at] is error.case]
+            if any(self._outputs(self._plan(reference, failed, _Purpose.TYPED))[0]):
+                raise CaseError(f"{error}\n{_NEEDS_TYPED_INPUT}", error.case) from error
+            raise
+
+        differing = []
+        for at, stdout in zip(typable, typed, strict=True):
+            if stdout and stdout != firsts[at] and firsts[at] == seconds[at]:
+                differing.append((cases[at], firsts[at]))
+        self._require_reading_the_whole_file(reference, differing)
+
+        without_prompts = dict(zip(prompting, shortened, strict=True))
         return [
             ReferenceRuns(firsts[at], seconds[at], without_prompts.get(at, b""))
             for at in range(len(cases))
         ]
+
+    def _require_reading_the_whole_file(
+        self, reference: Path, answers: Sequence[tuple[Case, bytes]]
+    ) -> None:
+        """Refuse a reference that loses the end of a file, but not of input that is typed.
+
+        `answers` has the cases on which those two ways differ, with what it printed for the file.
+        The file's answers stand if its last line makes a difference to any of them.
+        """
+        cut = [
+            replace(case, stdin=case.stdin[: case.stdin.rindex(b"\n", 0, -1) + 1])
+            for case, _ in answers
+        ]
+        if cut and self.attempts([reference], cut)[0] == [stdout for _, stdout in answers]:
+            raise _case_error(reference, answers[0][0], _NEEDS_TYPED_INPUT)
 
     def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
         firsts, seconds = self._outputs(
@@ -285,6 +330,8 @@ class CoursePrograms:
             return run.stdout
         if is_an_answer and _chose_its_status(run, program):
             return run.stdout
+        if plan.purpose is _Purpose.TYPED:
+            return b""
         finding = failures.failure(run, program, self._exercise.limits_for(case, program.language))
         raise _case_error(plan.path, case, finding.message, finding.detail)
 
@@ -306,6 +353,9 @@ def _chose_its_status(run: Run, program: Program) -> bool:
         return False
     language = program.language
     stderr = language.without_warnings(run.stderr.decode(errors="replace"))
+    if stderr.strip() and not run.stdout.endswith(b"\n"):
+        # It gave up with a message, and what it has printed is only a prompt.
+        return False
     # An uncaught exception names its place in the source.
     return not re.search(language.place, stderr)
 

@@ -13,7 +13,7 @@ from grader.model.results import SubmissionResult
 from grader.record.folder import open_record
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
-from grader.util.numbers import total
+from grader.util.numbers import rounded, total
 
 AskAboutLateness = Callable[[str], bool]
 """Puts a question to the marker, and returns True if they answer yes."""
@@ -38,6 +38,11 @@ class LateDeduction:
         points = total(own.points for own in result.deductions if own.code == LATE_DEDUCTION)
         if not points or result.score is None or not self._is_left_to_the_system:
             return result
+        if not result.score:
+            self.notices.append(
+                f"{result.title} was late enough to get 0 from us, and is exported with "
+                f"{rounded(points)}. Check that the course system takes as much off."
+            )
         others = tuple(own for own in result.deductions if own.code != LATE_DEDUCTION)
         return replace(result, score=result.score + points, deductions=others)
 

@@ -138,7 +138,10 @@ def _about_outputs(
     for result in results:
         for question in result.questions:
             if question.kind is Kind.ASSIGNMENT:
-                questions.setdefault(question.code, replace(question, evidence=()))
+                # The first finding is about one student's output, and any others about the course.
+                questions.setdefault(
+                    question.code, replace(question, evidence=question.evidence[1:])
+                )
                 affected.setdefault(question.code, []).append(result.title)
 
     summaries = []

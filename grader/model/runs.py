@@ -10,7 +10,7 @@ from grader.util.hashing import digest
 
 MB = 1024 * 1024
 MAX_TYPED_LINES = 1000
-"""A longer stdin is always a file, as no program can expect a person to type it."""
+"""Typing is slow, so a longer stdin is typed only for a program that is known to need that."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,8 @@ class Command:
     stdin: bytes = b""
     by_line: bool = False
     """True to give stdin a line at a time, if it `can_be_typed`. Otherwise stdin is a file."""
+    any_length: bool = False
+    """True to let `by_line` apply to a long stdin too."""
     drops_prompts: bool = False
     """True to leave out the unfinished line that the program has printed whenever it waits.
 
@@ -56,7 +58,8 @@ class Command:
     @property
     def is_typed(self) -> bool:
         """Return True if the program gets its stdin a line at a time."""
-        return self.drops_prompts or (self.by_line and can_be_typed(self.stdin))
+        is_long = self.any_length and self.stdin.count(b"\n") >= MAX_TYPED_LINES
+        return self.drops_prompts or (self.by_line and (is_long or can_be_typed(self.stdin)))
 
     @property
     def may_start_warm(self) -> bool:
@@ -88,6 +91,7 @@ class Way:
 
     swaps_stdin: bool = False
     """True to type an input that is usually a file, and to give a typed one as a file."""
+    any_length: bool = False
     drops_prompts: bool = False
     cold: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -100,6 +104,7 @@ class Way:
             command,
             limits=replace(command.limits, cpu_seconds=seconds),
             by_line=command.by_line != self.swaps_stdin,
+            any_length=self.any_length,
             drops_prompts=self.drops_prompts,
             cold=self.cold,
             environment=self.environment,

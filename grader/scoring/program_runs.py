@@ -11,7 +11,7 @@ from grader.model.findings import Finding, Verdict
 from grader.model.questions import Question, Topic
 from grader.model.runs import Outcome, Run, Way, shortened
 from grader.scoring.failures import version_hint
-from grader.scoring.questions import Doubts
+from grader.scoring.questions import Doubts, evidence_of
 from grader.scoring.recipes import not_run
 from grader.scoring.verdicts import Observation, decide, observe
 
@@ -105,7 +105,7 @@ class ProgramRuns:
         findings = [*self.notes, *version_hint(judgements, self.runnable.program)]
         for question in self.questions:
             if not doubts.answer_to(Topic(question.code)):
-                doubts.open.append(question)
+                doubts.open.append(replace(question, evidence=evidence_of(question.evidence[0])))
                 findings += question.evidence
         return findings
 

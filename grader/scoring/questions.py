@@ -48,7 +48,7 @@ def ask_about_near_misses(
             own = replace(
                 own,
                 verdict=Verdict.REVIEW,
-                findings=own.questions[0].evidence,
+                findings=own.questions[0].evidence[:1],
                 if_cleared=Judgement(Verdict.PASS, Fraction(1)),
                 if_upheld=own,
             )

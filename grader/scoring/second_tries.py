@@ -21,6 +21,7 @@ from grader.scoring.program_runs import VARIES_ON_A_HIDDEN_CASE, ProgramRuns
 VARIES = "answers-vary"
 
 _OTHER_WAY = Way(swaps_stdin=True, cold=True)
+_PROVEN_WAY = replace(_OTHER_WAY, any_length=True)
 # A program that is wrong at random on half of its runs escapes six tries once in 64 times.
 _TRIES = 6
 _FEWEST_TRIES = 2
@@ -46,10 +47,13 @@ def second_tries(runs: ProgramRuns, cases: Sequence[Case]) -> Tries:
         own = [case for case in cases if case.hidden == is_hidden]
         finished, stopped = _failures(runs, own)
         yield from _try_buffered(runs, stopped)
-        if finished:
-            yield from _try_the_other_way(runs, finished, stopped, count)
-            count = _FEWEST_TRIES
-        yield from _try_a_hang_briefly(runs, finished, stopped)
+        if is_hidden and (finished or stopped) and _has_needed_the_other_way(runs):
+            yield from _keep_the_better(runs, finished + stopped, _PROVEN_WAY)
+        else:
+            if finished:
+                yield from _try_the_other_way(runs, finished, stopped, count)
+                count = _FEWEST_TRIES
+            yield from _try_a_hang_briefly(runs, finished, stopped)
         yield from tries_without_prompts(runs, own)
 
 
@@ -66,6 +70,12 @@ def tries_without_prompts(runs: ProgramRuns, cases: Sequence[Case]) -> Tries:
         run = runs.observation(again).run
         if not run or not run.limit:
             runs.adopt(case, again)
+
+
+def _has_needed_the_other_way(runs: ProgramRuns) -> bool:
+    """Return True if the run that counts for some public case was made in the other way."""
+    public = [case for case in runs.runnable.exercise.runs if not case.hidden]
+    return any(runs.ways.get(case.id, Way()).swaps_stdin for case in public)
 
 
 def _failures(runs: ProgramRuns, cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
@@ -113,7 +123,7 @@ def _try_the_other_way(
     if (yield from _is_due_to_the_way(runs, case, again)):
         # A hang is worth waiting for again only if the other way is known to help.
         hangs = stopped if _is_better(runs, case, again) else []
-        yield from _keep_the_better(runs, finished + hangs, _OTHER_WAY)
+        yield from _keep_the_better(runs, finished + hangs, _PROVEN_WAY)
 
 
 def _sample(runs: ProgramRuns, finished: list[Case], count: int) -> list[Case]:
@@ -187,7 +197,7 @@ def _try_a_hang_briefly(runs: ProgramRuns, finished: list[Case], stopped: list[C
     again = runs.second_try(case, replace(_OTHER_WAY, cpu_seconds=seconds))
     yield [again]
     if _has_finished(runs, again):
-        yield from _keep_the_better(runs, finished + typable, _OTHER_WAY)
+        yield from _keep_the_better(runs, finished + typable, _PROVEN_WAY)
 
 
 def _try_buffered(runs: ProgramRuns, stopped: list[Case]) -> Tries:
@@ -225,7 +235,7 @@ def _is_better(runs: ProgramRuns, case: Case, again: Case) -> bool:
 
 
 def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool, bool, bool]:
-    """Rank a try by its share, by whether it may yet pass, by being whole, and by its ending."""
+    """Return a value that is greater for a try that earns more, may yet pass or got further."""
     judgement, run = runs.judge_try(case, one_try), _run_of(runs, one_try)
     may_pass = not _has_failed(judgement) or judgement.key_without_prompts is not None
     return judgement.share, may_pass, judgement.complete and not run.limit, run.succeeded

@@ -25,6 +25,7 @@ def cases_of(folder, files):
         ["maze1.dat", "maze2.dat"],
         ["test-3/in"],
         ["2.inp", "2.out"],
+        ["too-big-1.txt", "too-big-2.txt"],
     ],
     ids=lambda names: names[0],
 )
@@ -38,6 +39,7 @@ def test_a_numbered_input_that_no_case_uses_is_refused(tmp_path, names):
 def test_notes_and_what_belongs_to_a_case_are_left_alone(tmp_path):
     names = ["README", "notes.txt", "week1-notes.txt", "week2-notes.txt", "marks-2026.csv"]
     names += ["gen1.py", "gen2.py", "1.desc", "1.png", "1.in~", "1.in.bak", "1.ans", ".DS_Store"]
+    names += ["week1-plan.txt", "week2-plan.txt", "why-case-3.txt"]
     files = dict.fromkeys(names, "1\n2\n")
     files |= {"input2.txt": "5\r\n", "more.yaml": "cases: [{name: pasted, stdin: 5}]"}
     assert set(cases_of(tmp_path, files)) == {"1", "pasted"}
@@ -56,6 +58,17 @@ def test_links_are_followed_but_not_in_circles(tmp_path):
         "1": False,
         "2": True,
     }
+
+
+def test_an_input_is_not_taken_for_an_answer_by_a_word_in_its_name(tmp_path):
+    with pytest.raises(SetupError, match=r"out-of-range-2\.txt:1"):
+        cases_of(tmp_path, {"out-of-range-1.txt": "7", "out-of-range-2.txt": "8"})
+
+
+def test_a_link_with_another_name_does_not_publish_a_hidden_folder(tmp_path):
+    write(tmp_path, {"testcases/lab2/secret/2.in": "2\n"})
+    Path(tmp_path, "testcases/lab2/all").symlink_to("secret")
+    assert [id for id, case in cases_of(tmp_path, {}).items() if not case.hidden] == ["1"]
 
 
 def test_a_link_that_leads_nowhere_is_refused(tmp_path):

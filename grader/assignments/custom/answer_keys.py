@@ -4,11 +4,11 @@ A fault in the reference or in the checker would give a whole class wrong marks.
 we can find is an error in the course, before any student's program is run.
 """
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from grader.api import (
+    MAX_TYPED_LINES,
     Case,
     Judgement,
     Programs,
@@ -28,8 +28,6 @@ from grader.assignments.custom.judging.key import OutputKey, key_of, lacks_only_
 from grader.assignments.custom.settings import Settings
 
 _MIN_CASES_THAT_MUST_DIFFER = 3
-# Nobody types a longer input, so a reference that is given one is not expected to prompt for it.
-_MAX_TYPED_BYTES = 1 << 16
 
 
 class AnswerKeys:
@@ -69,17 +67,11 @@ class AnswerKeys:
         """Return each text that ignoring prompts drops from the reference's output, with a case."""
         if NearMiss.PROMPTS not in self._comparison.ignored:
             return []
-        examples: dict[bytes, str] = {}
+        examples: dict[str, str] = {}
         for case in self.added_to(cases):
-            key = key_of(case)
-            kept = (key.expected_without_prompts or key.expected).split(b"\n")
-            for line, end in zip(key.expected.split(b"\n"), kept, strict=True):
-                if prompt := line.removesuffix(end):
-                    examples.setdefault(prompt, case.id)
-        texts = []
-        for prompt, id in examples.items():
-            texts.append(f"“{excerpt(prompt.decode(errors='replace'))}”, in the case {id}")
-        return texts
+            for prompt in key_of(case).prompts():
+                examples.setdefault(prompt, case.id)
+        return [f"“{prompt}”, in the case {id}" for prompt, id in examples.items()]
 
     def _load_checker(self) -> Checker | None:
         """Load the course's checker, if it has one, so that a broken file is reported at once."""
@@ -96,13 +88,15 @@ class AnswerKeys:
     def _may_have_prompts(self, case: Case) -> bool:
         if NearMiss.PROMPTS in self._comparison.ignored:
             return bool(case.stdin)
-        return NearMiss.PROMPTS in self._undecided and 0 < len(case.stdin) <= _MAX_TYPED_BYTES
+        # Typing is slow, and the short cases are enough to raise the question.
+        is_short = case.stdin.count(b"\n") <= MAX_TYPED_LINES
+        return NearMiss.PROMPTS in self._undecided and bool(case.stdin) and is_short
 
     def _key(self, case: Case, printed: ReferenceRuns, checker: Checker | None) -> OutputKey:
         files = {name: contents.decode() for name, contents in case.input_files.items()}
         given = CaseInput(case.name, case.group, list(case.arguments), files, case.stdin.decode())
         without_prompts = None
-        if case.stdin and NearMiss.PROMPTS in self._comparison.ignored | self._undecided:
+        if self._may_have_prompts(case):
             without_prompts = printed.first
             if lacks_only_prompts(printed.without_prompts, printed.first):
                 without_prompts = printed.without_prompts
@@ -151,9 +145,9 @@ def _cross_checks(
 
 def _about_the_reference(question: Question, fault: str, case: Case) -> Question:
     """Reword a question's evidence, which is written for a student, to be about the reference."""
-    (finding,) = question.evidence
+    finding, *others = question.evidence
     message = f"{fault} for the case {case.id}. {finding.message}"
-    return replace(question, evidence=(replace(finding, message=message),))
+    return replace(question, evidence=(replace(finding, message=message), *others))
 
 
 def _describe(faults: Sequence[tuple[Case, str, Judgement]]) -> str:
@@ -166,7 +160,6 @@ def _describe(faults: Sequence[tuple[Case, str, Judgement]]) -> str:
         ids, cause = [case.id for case, _ in judged], judged[0][1].cause
         lines.append(f"{fault} for {counted(len(ids), 'case')}: {listed(ids, most=20)}.")
         lines.append(f"  {ids[0]}: {cause.message}")
-        for line in cause.detail:
-            # The quotations are labelled for a student, but here the output is the reference's.
-            lines.append("    " + re.sub("^yours    ", "printed  ", line))
+        lines += [f"    {line}" for line in cause.detail]
+    lines.append("The reference was judged like a student, so “yours” is what it printed.")
     return "\n".join(lines)

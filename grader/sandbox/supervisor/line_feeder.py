@@ -31,7 +31,7 @@ _MAX_PAUSE_SECONDS = 0.01
 _QUIET_SECONDS_FOR_A_PROMPT = _QUIET_SECONDS if sys.platform == "linux" else 0.3
 
 # Each line means a short wait, so any after these are given together.
-_MAX_LINES = 1000
+_MAX_LINES = 20_000
 # Every system's pipes can hold this much.
 _MAX_PIECE_BYTES = 4096
 

@@ -56,6 +56,7 @@ def ignoring(*kinds, mode="lines", tolerance=None):
         (ROUGHLY, "[1. 2.]", "[1.0 2.0001]", True),
         (ROUGHLY, "t=0.5s", "t=0.5001ms", False),
         (ROUGHLY, "10.0.0.1", "10.0.0.10", False),
+        (ROUGHLY, "09:05", "9:5", False),
         (ROUGHLY, "1-2", "1+2", False),
         (ROUGHLY, "1.0", "1" * 2_000_000, False),
         (Comparison("lines", Decimal("1e-3")), "a 0.5, b\n", "a 0.5001, b\n", True),

@@ -69,6 +69,48 @@ def test_a_reference_that_crashes_after_its_answer_is_still_a_fault(run):
     assert "It crashed: ZeroDivisionError" in run().output
 
 
+def test_a_reference_that_gives_up_after_its_prompt_is_a_fault(run):
+    sum_course({"ada/Sum.py": SUM}, **{"ref.py": "input('Numbers: '); raise SystemExit('Bad')"})
+    assert "ref.py fails on the case" in run().output
+
+
+@pytest.mark.parametrize("if_empty", ["", " or 0"], ids=["crashes", "is silently wrong"])
+def test_a_reference_that_needs_typed_input_is_refused(run, if_empty):
+    reference = f"print(sum(int(open(0, closefd=False).readline(){if_empty}) for _ in 'ab'))"
+    lines = {"testcases/sum/small.in": "1\n2\n", "testcases/sum/secret/large.in": "30\n4\n"}
+    sum_course({"ada/Sum.py": SUM}, **{"ref.py": reference, **lines})
+    refused = run()
+    assert (refused.exit_code, "one Scanner" in " ".join(refused.output.split())) == (2, True)
+
+
+def test_a_program_that_needs_typed_input_gets_it_on_every_hidden_case(run):
+    def line_by_line(first_line):
+        return f"""
+            def number(): return int(open(0, closefd=False).readline())
+            count = number()
+            {first_line}
+            print(sum(number() for _ in range(count)))
+            """
+
+    def numbers(count):
+        return f"{count}\n" + "7\n" * count
+
+    cases = {f"testcases/sum/secret/{n}.in": numbers(n) for n in (1, 2, 5, 1500)}
+    cases |= {"testcases/sum/small.in": numbers(3), "testcases/sum/secret/large.in": numbers(9)}
+    reference = "print(sum(map(int, open(0).readlines()[1:])))"
+    sum_course({"ada/Sum.py": line_by_line("assert count > 2")}, **{"ref.py": reference, **cases})
+    run()
+    failed = [case["id"] for case in results()["ada"]["cases"] if case["verdict"] != "pass"]
+    assert failed == ["1", "2"]
+
+
+def test_work_that_we_cannot_run_beside_a_starter_is_a_question(run):
+    programs = {"ada/solution.js": "console.log(3)", "bob/Sum.py.txt": SUM, "cy/notes.txt": "Hello"}
+    sum_course({**programs, **{f"{id}/Sum.py": "print(3)" for id in ("ada", "bob", "cy")}})
+    run()
+    assert [result["status"] for result in results().values()] == ["review", "review", "marked"]
+
+
 def test_a_course_can_say_that_one_answer_is_meant(run):
     files = {"ref.py": "print('ok')", **ONE_MORE_CASE}
     sum_course({"ada/Sum.py": "print('ok')"}, "    same_output: true\n", **files)

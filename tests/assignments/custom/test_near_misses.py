@@ -112,6 +112,19 @@ def test_prompts_are_found_by_running_the_programs(grader, sandbox):
     assert [score for _, score in marks().values()] == [2, 2, 2, 0]
 
 
+def test_the_question_about_prompts_shows_what_the_reference_would_lose(run):
+    sum_course({"ada/Sum.py": ASKS.replace("Two", "2")}, **{"ref.py": ASKS})
+    assert "is not marked either: “Two numbers: ”" in said(run())
+
+
+def test_forgiving_the_prompts_leaves_a_question_about_spacing_open(run):
+    sum_course({"ada/Sum.py": ASKS.replace("numbers: ", "numbers:\\n")}, **{"ref.py": ASKS})
+    answer(prompts="pass")
+    assert "line breaks. Does that matter?" in said(run())
+    answer(prompts="pass", spacing="pass")
+    assert (run().exit_code, marks()) == (0, {"ada": ("marked", 2)})
+
+
 def test_doctor_and_audit_show_what_ignoring_prompts_drops(grader, bubblewrap):
     sum_course({}, "    ignore: [prompts]\n", **{"ref.py": ASKS})
     for command in ("doctor", "audit"):

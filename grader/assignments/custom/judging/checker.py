@@ -79,13 +79,16 @@ class _Process:
         self._lock = threading.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._slowest: dict[Checker, float] = {}
-        self._has_hung: set[Checker] = set()
+        self._hangs: dict[Checker, dict[int, str]] = {}
+        """The message for each call that has hung, by a hash of its arguments."""
 
     def call(self, checker: Checker, arguments: Arguments | None) -> Judgement | None:
         """Load the checker, and call it if there are any arguments."""
         with self._lock:
             slowest, seconds = self._slowest.get(checker, 0), checker.seconds
-            if checker in self._has_hung:
+            if hangs := self._hangs.get(checker):
+                if message := hangs.get(hash(repr(arguments))):
+                    raise CheckerError(message)
                 # A checker that hangs once may hang on every case of a whole class.
                 seconds = min(seconds, 1 + 10 * slowest)
             started = time.monotonic()
@@ -130,13 +133,14 @@ class _Process:
             raise CheckerError(f"{checker.file_name}: its process failed: {error}") from error
         if not stack:
             raise CheckerError(f"{checker.file_name}: its process ended without an answer.")
-        self._has_hung.add(checker)
         line = re.search(rf'File "{CODE_NAME}", line (\d+)', stack)
         place = f"{checker.file_name}:{line[1]}" if line else checker.file_name
-        raise CheckerError(
+        message = (
             f"{place}: it was still running after {seconds:.3g} s. Look for a loop that this "
             "output keeps from ending, or raise checker_seconds."
         )
+        self._hangs.setdefault(checker, {})[hash(repr(arguments))] = message
+        raise CheckerError(message)
 
 
 _PROCESS = _Process()

@@ -225,7 +225,10 @@ def _without_copies(lines: list[Part], of: list[Part]) -> list[Part]:
     return left
 
 
-def _sort_key(line: Part) -> tuple[bytes, list[float]]:
+def _sort_key(line: Part) -> tuple[bytes, list[float], list[float]]:
     """Return a key that puts nearly equal lines side by side: their words, then their numbers."""
     pieces = values.NUMBER.split(lower_case(line.text))
-    return b"".join(b"".join(pieces[::2]).split()), [float(number) for number in pieces[1::2]]
+    numbers = [float(number) for number in pieces[1::2]]
+    # Rounded numbers come first, so that noise in one column can't outrank the next column.
+    rounded = [round(number, 3) for number in numbers]
+    return b"".join(b"".join(pieces[::2]).split()), rounded, numbers

@@ -21,6 +21,7 @@ from grader.api import (
     Question,
     Verdict,
     Weights,
+    excerpt,
 )
 from grader.assignments.custom.judging import near_misses
 from grader.assignments.custom.judging.checker import CaseInput, Checker
@@ -72,6 +73,15 @@ class OutputKey:
 
     def expected_output(self) -> str:
         return self.expected.decode(errors="replace")
+
+    def prompts(self) -> list[str]:
+        """Return each text that leaving out the prompts drops from the expected output."""
+        kept = self.expected_without_prompts or self.expected
+        dropped: dict[str, None] = {}
+        for line, end in zip(self.expected.split(b"\n"), kept.split(b"\n"), strict=True):
+            if prompt := line.removesuffix(end):
+                dropped[excerpt(prompt.decode(errors="replace"), 60)] = None
+        return list(dropped)
 
     def _judge_as_printed(self, stdout: bytes) -> Judgement:
         if self.checker:
@@ -149,6 +159,13 @@ class _KeyWithoutPrompts:
         if NearMiss.PROMPTS in key.comparison.ignored:
             plain_key = replace(key, expected=answer, expected_without_prompts=None)
             judgement = plain_key.judge(stdout, weights)
+            if (
+                first.questions
+                and judgement.verdict is not Verdict.PASS
+                and not judgement.questions
+            ):
+                # As printed it may yet be right, so its question must stay open.
+                return first
             # What the known mistakes print was recorded with their prompts.
             return replace(judgement, evidence=first.evidence or judgement.evidence)
 
@@ -156,7 +173,10 @@ class _KeyWithoutPrompts:
         if not kinds and key.comparison.first_difference(answer, stdout):
             return first
         judgement = key.wrong(first.cause, [NearMiss.PROMPTS, *kinds])
-        return replace(judgement, evidence=first.evidence)
+        asked = list(judgement.questions)
+        if asked and (dropped := key.prompts()):
+            asked[0] = near_misses.with_prompts_shown(asked[0], dropped)
+        return replace(judgement, evidence=first.evidence, questions=tuple(asked))
 
     def expected_output(self) -> str:
         return self.key.expected_output()

@@ -10,6 +10,7 @@ from dataclasses import replace
 from grader.api import Finding, Question, question_for_the_assignment
 from grader.assignments.custom.judging.comparison import NearMiss
 
+_MAX_PROMPTS_SHOWN = 4
 _WORDS = {
     NearMiss.CASE: "letter case",
     NearMiss.SPACING: "spaces or line breaks",
@@ -38,6 +39,16 @@ def questions(kinds: Sequence[NearMiss], evidence: Finding) -> tuple[Question, .
             )
         )
     return tuple(asked)
+
+
+def with_prompts_shown(question: Question, prompts: Sequence[str]) -> Question:
+    """Add the reference's prompts to the evidence, because one of them could be an answer."""
+    quoted = ", ".join(f"“{prompt}”" for prompt in prompts[:_MAX_PROMPTS_SHOWN])
+    message = (
+        f"If prompts don't matter, this text of the reference is not marked either: {quoted}. "
+        "If that is part of the answer, they do matter."
+    )
+    return replace(question, evidence=(*question.evidence, Finding(question.code, message)))
 
 
 def answered(answers: Mapping[str, bool]) -> dict[NearMiss, bool]:

@@ -19,6 +19,7 @@ NUMBER = re.compile(rb"(%s)" % _number_pattern(rb"\.\d++"))
 # A dot after a whole number usually ends the sentence, but NumPy writes 2.0 as "2.".
 _NUMBER_WITH_ITS_DOT = re.compile(rb"(%s)" % _number_pattern(rb"\.\d*+"))
 _UNSIGNED = re.compile(rb"(?:\d+\.?\d*|\.\d+)" + _EXPONENT)
+_PADDED = re.compile(rb"[-+]?0\d")
 _MAX_DIGITS = 1000
 _ONE_IN_A_MILLION = Decimal("1e-6")
 
@@ -52,6 +53,9 @@ def _are_equal_numbers(expected: bytes, actual: bytes, is_close: IsClose) -> boo
     wanted, given = _value(expected), _value(actual)
     if not (wanted.is_finite() and given.is_finite()):
         return wanted == given or (wanted.is_nan() and given.is_nan())
+    if _is_whole(expected) and _is_whole(actual) and any(map(_PADDED.match, (expected, actual))):
+        # The zeros in a time, a date or a string of bits are part of the answer.
+        return False
     if not wanted and expected.removeprefix(b"-") == actual.removeprefix(b"-"):
         return True
     return is_close(expected, actual)
