@@ -18,7 +18,10 @@ class Doubt:
     """
 
     pattern: str
-    """It may capture a `module`. There is no doubt if that is one of the student's own."""
+    """Matches the text that raises the doubt.
+
+    If its group `module` names one of the student's own files, our toolchain is not to blame.
+    """
     reason: str
     in_source: bool = False
     """True to look for the pattern in the program's source, and not in what it printed."""

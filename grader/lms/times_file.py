@@ -35,7 +35,7 @@ _MAX_UNREADABLE = 20
 
 class TimesFile(NamedTuple):
     hand_ins: dict[str, HandIn]
-    """What the file says about each submission, by its id."""
+    """Maps each submission's id to when it was handed in, its due date and any doubt about them."""
     people: list[Listed]
 
 

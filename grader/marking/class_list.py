@@ -31,7 +31,7 @@ class ClassList:
     is_timed: bool
     notices: tuple[str, ...]
     people: dict[str, list[Listed]]
-    """Those whom the file of times lists, by its assignment."""
+    """Maps each assignment to the people who are listed in its file of times."""
 
     @property
     def assignments(self) -> list[str]:

@@ -153,7 +153,7 @@ class Context:
             self.programs(name).confirm_answers_will_last(cases)
             asked = self.course.assignments[name].open_questions(cases)
             for title in dict.fromkeys(question.title for question in asked):
-                warn(f"{name}: such outputs fail here until you answer in `grader review`: {title}")
+                warn(f"{name}: {title} Such outputs will fail until you answer, and build again.")
         return course
 
     def require_some_work(self, name: str, cases: Sequence[Case]) -> None:

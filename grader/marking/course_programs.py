@@ -173,17 +173,17 @@ class CoursePrograms:
         return outputs
 
     def keep_answers(self, cases: Sequence[Case], store: RunStore) -> None:
-        """Store the answers beside the students' runs, unless some are there already."""
+        """Store each answer that the output folder lacks, for `confirm_answers` to compare with."""
         if not self._reference:
             return
         plan = self._plan(self._reference, cases, _Purpose.ANSWER)
-        kept = store.commands_run(plan.key)
-        if any(command.key not in kept for command in plan.job.commands.values()):
-            for command, stdout in zip(
-                plan.job.commands.values(), *self._outputs(plan), strict=True
-            ):
-                if command.key not in kept:
-                    store.save(plan.key, command.key, Run(stdout, b"", 0, 0))
+        kept, commands = store.commands_run(plan.key), list(plan.job.commands.values())
+        if all(command.key in kept for command in commands):
+            return
+        (answers,) = self._outputs(plan)
+        for command, stdout in zip(commands, answers, strict=True):
+            if command.key not in kept:
+                store.save(plan.key, command.key, Run(stdout, b"", 0, 0))
 
     def confirm_answers(self, cases: Sequence[Case], store: RunStore) -> None:
         """Raise `UnsoundKeyError` if the reference's answer to a case has changed with time.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from grader.course.course import Course, Runnable
 from grader.intake.submission import Submission
-from grader.lms.names import Names, filed_by_id
+from grader.lms.names import Names
 from grader.marking import update
 from grader.marking.context import Context, FailedCases
 from grader.marking.driver import Driver, Setup, StoredProgram
@@ -67,8 +67,7 @@ class MarkedAssignment:
         self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
         course = self._context.ready_for_the_marker([name])
-        overrides = filed_by_id(course.overrides, record.names)
-        self.course = update.with_anchors(record, replace(course, overrides=overrides))
+        self.course = update.with_decisions_tied(record, course)
         self.tools_hash = update.tools_hash(course.exercises[name], marking)
         self._planner = Planner()
 
@@ -88,7 +87,7 @@ class MarkedAssignment:
         `working` is the setups that are known to run a right program.
         """
         if not self._record.names(self.name).has_the_same(self._names):
-            raise SetupError("The folder has learnt more of who is who. Run `grader run` again.")
+            raise SetupError("The students' names or teams have changed. Run `grader run` again.")
         submission, tools = self.submission(id), self.marking.tools
         runnable = submission and self.course.runnable(submission)
         if runnable and runnable.program.language.name not in tools.unavailable:

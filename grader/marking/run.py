@@ -12,7 +12,6 @@ from grader.course.course import Course
 from grader.course.files import CourseFiles
 from grader.course.overrides import in_force, withdraws
 from grader.intake.submission import Submission
-from grader.lms.names import filed_by_id
 from grader.marking import update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
@@ -134,11 +133,11 @@ class _Run:
         with record.transaction():
             # A marker who wrote a new decision had not seen this download, so the decision is tied
             # to the student's last result before any new attempt is added.
-            self._filed_and_anchored()
+            update.with_decisions_tied(record, self._course)
             kept = {name: self._merge(name) for name in self._sources}
             self._replace_unplaced()
             # Students who are new have attempts only now, and `late` and `withdraw` need one.
-            self._course = self._filed_and_anchored()
+            self._course = update.with_decisions_tied(record, self._course)
 
             reader = self._course.reader
             for name, students in kept.items():
@@ -194,11 +193,6 @@ class _Run:
         if not exports.has_current_reports(record):
             exports.save_class_reports(record, files, exports.render_class_reports(results))
         return replace(results, submissions=tuple(ours))
-
-    def _filed_and_anchored(self) -> Course:
-        """Return the course with each decision tied to a student and an attempt in the record."""
-        overrides = filed_by_id(self._course.overrides, self._record.names)
-        return update.with_anchors(self._record, replace(self._course, overrides=overrides))
 
     def _merge(self, name: str) -> dict[str, list[KeptAttempt]]:
         """Save one assignment's attempts, old and new, and return them by student."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from grader.course.course import Course, Exercise
 from grader.course.overrides import Answer, in_force
 from grader.intake.submission import Submission
+from grader.lms.names import filed_by_id
 from grader.marking.context import FailedCases
 from grader.marking.driver import Driver, StoredProgram
 from grader.model.findings import Finding, Verdict
@@ -105,6 +106,12 @@ def save_marked(record: Record, marked: Iterable[NewResult], course: Course) -> 
 
 def with_anchors(record: Record, course: Course) -> Course:
     return replace(course, overrides=anchored(record, course.overrides))
+
+
+def with_decisions_tied(record: Record, course: Course) -> Course:
+    """Return the course with each decision tied to a student and an attempt in the record."""
+    overrides = filed_by_id(course.overrides, record.names)
+    return with_anchors(record, replace(course, overrides=overrides))
 
 
 def misfits(submission: Submission, course: Course) -> list[str]:

@@ -58,9 +58,10 @@ class InputError(ValueError):
 
 
 class ReferenceRuns(NamedTuple):
-    """What a reference printed for one case."""
+    """Holds the reference's outputs from several runs of one case, so that they can be compared."""
 
     first: bytes
+    """The output that becomes the expected answer."""
     second: bytes
     """From a run with another hash seed and other addresses, which should make no difference."""
     without_prompts: bytes = b""

@@ -49,7 +49,10 @@ class Judgement:
     questions: tuple[Question, ...] = ()
     """Open questions for the whole assignment. If all are answered `pass`, this output is right."""
     key_without_prompts: "Key | None" = None
-    """If the prompts may be what is wrong, the key that judges a run which leaves them out."""
+    """Set when the output may differ only in its prompts, such as "Enter a number: ".
+
+    The program is then run again with its prompts left out, and this key judges that run.
+    """
 
     def __post_init__(self) -> None:
         if self.verdict is Verdict.PASS or not self.findings:

@@ -50,7 +50,7 @@ _TABLES = (
 _FILE_DIGEST = re.compile(rb'"([0-9a-f]{64})"')
 _HEADING = "heading"
 FROM_TIMES, FROM_GRADEBOOK = "times", "gradebook"
-"""The sheets from which the record learns more of the students' names."""
+"""Name the two files that can add other names for a student: the times, and the gradebook."""
 
 _Value = TypeVar("_Value")
 

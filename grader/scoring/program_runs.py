@@ -36,12 +36,13 @@ class ProgramRuns:
         self.follows_contract: bool | None = None
         """Whether it takes its input as the handout says. None until calibration has shown that."""
         self.ways: dict[str, Way] = {}
-        """How each case is run that is not run by its usual command, by the case's id."""
+        """Maps a case's id to the changes in its command, if it is not run in the usual way."""
         self.reconsidered: set[str] = set()
         """The ids of the cases that have had any second try that they need."""
         self.notes: list[Finding] = []
+        """Findings about the whole program, such as that its answers vary from run to run."""
         self.questions: list[Question] = []
-        """What second tries and the submission's other programs have shown, or left in doubt."""
+        """Questions for the marker, such as whether to mark another program in the submission."""
         self._exercise = runnable.exercise
         self._observed: dict[str, Observation] = {}
         self._decided: dict[str, Judgement] = {}

@@ -31,6 +31,8 @@ _MIN_CASES_THAT_MUST_DIFFER = 3
 
 
 class AnswerKeys:
+    """Runs one assignment's reference, and turns its outputs into keys."""
+
     def __init__(self, settings: Settings, answers: Mapping[str, bool], programs: Programs) -> None:
         """`answers` is what the marker has said about the whole assignment."""
         self._settings, self._programs = settings, programs
@@ -131,7 +133,8 @@ def _cross_checks(
 ) -> Iterator[tuple[str, Judgement]]:
     """Yield each fault that a reference could have, with a judgement that passes if it has not."""
     yield "The checker does not pass the reference's own output", key.judge(printed.first, {})
-    yield "The reference prints different things on two runs", key.judge(printed.second, {})
+    if printed.second != printed.first:
+        yield "The reference prints different things on two runs", key.judge(printed.second, {})
     if (stated := case.stated_answer) is not None:
         without_prompts = key.expected_without_prompts
         stated_key = replace(

@@ -35,7 +35,10 @@ class NearMiss(StrEnum):
     CASE = "case"
     LAST_DIGITS = "last-digits"
     PROMPTS = "prompts"
-    """Only another run can show which text is a prompt, so `OutputKey` deals with this one."""
+    """The text that a program prints before it reads, such as "Enter a number: ".
+
+    Finding it takes another run, so `OutputKey` handles this kind and `Comparison` does not.
+    """
 
 
 class Part(NamedTuple):

@@ -59,7 +59,7 @@ class OutputKey:
     undecided: frozenset[NearMiss] = frozenset()
     """The kinds of near miss that neither the course nor the marker has ruled on."""
     expected_without_prompts: bytes | None = None
-    """None if the case has no stdin, or if the prompts are known to matter."""
+    """The expected output with its prompts left out, or None if we don't look for prompts here."""
     reference_questions: tuple[Question, ...] = field(default=(), compare=False)
     """The questions that came up because the reference only nearly agreed with itself."""
     symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
