@@ -81,6 +81,17 @@ def test_waiting_for_a_slow_disk_is_not_idling(bubblewrap, monkeypatch, slow_req
     assert (run.limit, run.stdout) == (None, CONTENTS)
 
 
+@pytest.mark.parametrize("slow_request", [OPEN, READ], ids=["asleep", "uninterruptible"])
+def test_a_prompt_is_found_after_a_wait_for_a_slow_disk(bubblewrap, monkeypatch, slow_request):
+    with slow_disk(slow_request) as folder:
+        paths = (*bubblewrap_module._SYSTEM_PATHS, folder)
+        monkeypatch.setattr(bubblewrap_module, "_SYSTEM_PATHS", paths)
+        code = f"open('{folder}/file', 'rb').read(); print(input('Number? '))"
+        command = Command(("python3", "-c", code), LIMITS, stdin=b"7\n", drops_prompts=True)
+        with type(bubblewrap)().open(PYTHON, Workspace(), LIMITS) as session:
+            assert session.run(command).stdout == b"7\n"
+
+
 def test_waiting_for_its_own_sleeping_child_is_idling(sandbox):
     # After vfork, the parent is in the same state as one that waits for a disk.
     code = "import ctypes; libc = ctypes.PyDLL(None); libc.vfork(); libc.sleep(600)"

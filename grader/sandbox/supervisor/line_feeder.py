@@ -23,6 +23,8 @@ from collections.abc import Iterator, Sequence
 # A program that waits in `select`, or on a system with no /proc, is never seen to read. It gets its
 # next line once it has not been seen running for this long.
 _QUIET_SECONDS = 0.02
+# On a busy machine that time can pass between two looks, and one look can catch a passing sleep.
+_QUIET_LOOKS = 10
 # A program that checks for input in a busy loop never waits at all.
 _BUSY_SECONDS = 1.0
 _MIN_PAUSE_SECONDS = 0.0001
@@ -34,6 +36,10 @@ _QUIET_SECONDS_FOR_A_PROMPT = _QUIET_SECONDS if sys.platform == "linux" else 0.3
 _MAX_LINES = 20_000
 # Every system's pipes can hold this much.
 _MAX_PIECE_BYTES = 4096
+
+# A thread that waits for a FUSE or 9P file system is shown as asleep, in a kernel function with one
+# of these in its name. Rootless engines and Docker Desktop keep their files on those.
+_FILE_SERVER_WAITS = ("request_wait_answer", "fuse_", "p9_")
 
 _WAIT_MARK = b"\0\x1e waits \x1e\0"
 
@@ -101,6 +107,7 @@ class LineFeeder:
         self._written_at = time.monotonic()
         self._emptied_at: float | None = None
         self._seen_running_at = 0.0
+        self._quiet_looks = 0
         if self.is_done:
             self._close_pipe()
 
@@ -117,14 +124,17 @@ class LineFeeder:
         now = time.monotonic()
         if self._emptied_at is None:
             self._emptied_at = self._seen_running_at = now
+        self._quiet_looks += 1
         for thread in _threads(str(pid)):
             if _is_running(thread):
-                self._seen_running_at = now
+                self._seen_running_at, self._quiet_looks = now, 0
             elif _is_blocked_on(thread, self._write_end):
                 return self._mark_the_wait()
-        if now - self._seen_running_at >= self._quiet_seconds:
+        is_quiet = now - self._seen_running_at >= self._quiet_seconds
+        if is_quiet and self._quiet_looks >= _QUIET_LOOKS:
             return self._mark_the_wait()
-        return now - self._emptied_at >= _BUSY_SECONDS
+        # A line that is given to a program that is merely slow would hide its next prompt.
+        return self._stdout is None and now - self._emptied_at >= _BUSY_SECONDS
 
     def _mark_the_wait(self) -> bool:
         """Write the mark, if marks are wanted. Return False if stdout has no room for it yet."""
@@ -175,7 +185,13 @@ def _threads(pid: str) -> Iterator[str]:
 def _is_running(thread: str) -> bool:
     """Whether it is on a core, or is waiting for a core or a disk."""
     fields_after_name = _read(f"{thread}/stat").rpartition(") ")[2]
-    return fields_after_name.startswith(("R", "D"))
+    return fields_after_name.startswith(("R", "D")) or waits_for_a_file_server(thread)
+
+
+def waits_for_a_file_server(thread: str) -> bool:
+    """Return True if a thread that looks asleep is really waiting for its disk."""
+    waits_in = _read(f"{thread}/wchan")
+    return any(name in waits_in for name in _FILE_SERVER_WAITS)
 
 
 def _is_blocked_on(thread: str, pipe: int) -> bool:

@@ -11,14 +11,12 @@ import time
 from collections.abc import Callable
 
 from grader.sandbox.supervisor import wire
+from grader.sandbox.supervisor.line_feeder import waits_for_a_file_server
 
 SAMPLE_SECONDS = 0.025
 
 # The states of a thread that is asleep, stopped or ended.
 _RESTING_STATES = (b"S", b"T", b"t", b"Z", b"X")
-# A thread that waits for a FUSE or 9P file system is shown as asleep, in a kernel function with one
-# of these in its name. Rootless engines and Docker Desktop keep their files on those.
-_FILE_SERVER_WAITS = (b"request_wait_answer", b"fuse_", b"p9_")
 _SLACK_KB = 4096
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
@@ -118,10 +116,7 @@ def _wants_the_machine(processes: dict[str, list[bytes]]) -> bool:
             state = fields[_STATE]
             if state == b"D" and _is_in_vfork(pid, processes):
                 continue
-            if state not in _RESTING_STATES:
-                return True
-            waits_in = _read(f"{thread}/wchan")
-            if any(name in waits_in for name in _FILE_SERVER_WAITS):
+            if state not in _RESTING_STATES or waits_for_a_file_server(f"/proc/{thread}"):
                 return True
     return False
 
