@@ -19,7 +19,16 @@ from grader.model.assignment import (
     Programs,
     ReferenceRuns,
 )
-from grader.model.cases import UNEXPLAINED, Case, Judgement, Key, Weights
+from grader.model.cases import (
+    UNEXPLAINED,
+    Call,
+    Case,
+    Judgement,
+    Key,
+    Weights,
+    split_status,
+    with_status,
+)
 from grader.model.findings import Finding, Grid, Grids, Highlight, Role, Tree, TreeNode, Verdict
 from grader.model.questions import Question, question_for_the_assignment
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
@@ -52,6 +61,7 @@ __all__ = [
     "Amount",
     "Assignment",
     "Authoring",
+    "Call",
     "Case",
     "CaseSpec",
     "CoursePath",
@@ -91,7 +101,9 @@ __all__ = [
     "excerpt",
     "listed",
     "question_for_the_assignment",
+    "split_status",
     "truncate",
+    "with_status",
 ]
 
 

@@ -6,7 +6,7 @@ These are plain data, so an output can be judged without the reference solution.
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.model.questions import Question
@@ -15,6 +15,7 @@ from grader.util.errors import GraderError
 UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
 """The codes of causes that only describe the symptom, because the mistake is unknown."""
 
+_STATUS_LABEL = b"\0exit status "
 _FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 
 Weights = Mapping[str, Fraction]
@@ -84,7 +85,11 @@ class Judgement:
 class Key(Protocol):
     """The right answer to one case, with the means to judge an output by it."""
 
-    def judge(self, stdout: bytes, weights: Weights) -> Judgement: ...
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        """Judge what a program printed, or what else the case marks.
+
+        That may be its `output_file` or the report of its `call`, and may come `with_status`.
+        """
 
     def expected_output(self) -> str:
         """Return a whole right answer or, if there are many, what they all have in common."""
@@ -101,6 +106,13 @@ class _NoKey:
         raise GraderError("A case has no answer key, so its answer can't be shown.")
 
 
+class Call(NamedTuple):
+    """A Python expression to evaluate with the program's names, and statements to run first."""
+
+    expression: str
+    setup: str = ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Case:
     """One test case: the input for one run of a program, its points and its answer key."""
@@ -111,12 +123,20 @@ class Case:
     arguments: tuple[str, ...] = ()
     input_files: Mapping[str, bytes] = field(default_factory=dict)
     stdin: bytes = b""
+    call: Call | None = field(default=None, repr=False)
+    """If this is set, the program is imported and called, instead of being run."""
+    output_file: str = field(default="", repr=False)
+    """The file that is marked in place of stdout, if there is one."""
+    marks_status: bool = field(default=False, repr=False)
+    """True if the exit status is part of the answer."""
     values: Mapping[str, str] = field(default_factory=dict)
     """The parts of the input as text, from which a recipe makes other inputs."""
     key: Key = field(default_factory=_NoKey)
     stated_answer: bytes | None = field(default=None, repr=False)
     """The output that the course says is right. It is kept until the key is checked against it."""
     points: Fraction = Fraction(1)
+    bonus: bool = field(default=False, repr=False)
+    """True if its points are extra, and so are not counted in the maximum."""
     hidden: bool = False
     time_limit: float | None = None
     """The CPU seconds allowed, if the case has a limit of its own."""
@@ -135,19 +155,37 @@ class Case:
     def puzzle(self) -> Hashable:
         """Return the input without the group, which is equal for two strategies on one puzzle."""
         arguments = tuple(word for word in self.arguments if word != self.group)
-        return arguments, tuple(self.input_files.items()), self.stdin
+        return arguments, tuple(self.input_files.items()), self.stdin, self.call
 
     @property
     def input_size(self) -> int:
-        return sum(map(len, [*self.arguments, *self.input_files.values(), self.stdin]))
+        parts = [*self.arguments, *self.input_files.values(), self.stdin, *(self.call or ())]
+        return sum(map(len, parts))
 
     @property
     def input_texts(self) -> dict[str, str]:
-        """Return the text of each input file by its name, followed by stdin if there is any."""
-        inputs = dict(self.input_files)
+        """Return the text of each input file by its name, and then any stdin and any call."""
+        texts = {}
+        for name, contents in self.input_files.items():
+            is_text = b"\0" not in contents
+            note = f"({len(contents):,} bytes that are not text)"
+            texts[name] = contents.decode(errors="replace") if is_text else note
         if self.stdin:
-            inputs["stdin"] = self.stdin
-        return {name: contents.decode(errors="replace") for name, contents in inputs.items()}
+            texts["stdin"] = self.stdin.decode(errors="replace")
+        if self.call:
+            texts["call"] = f"{self.call.setup.strip()}\n{self.call.expression}".strip()
+        return texts
+
+
+def with_status(output: bytes, exit_status: int) -> bytes:
+    """Join an output and an exit status into one answer, for a case that marks both."""
+    return b"%s%s%d" % (output, _STATUS_LABEL, exit_status)
+
+
+def split_status(answer: bytes) -> tuple[bytes, int]:
+    """Undo `with_status`. An answer that was not made by it has the status 0."""
+    output, label, status = answer.rpartition(_STATUS_LABEL)
+    return (output, int(status)) if label else (answer, 0)
 
 
 def case_id(name: str, group: str) -> str:

@@ -49,7 +49,10 @@ class Recipe:
         """Return the case with its input rewritten into the form that the program takes."""
         if self.one_run:
             case = _with_summed_time(case)
-        own_files = {name: self._rewrite(text.decode()) for name, text in case.input_files.items()}
+        own_files = {}
+        for name, contents in case.input_files.items():
+            # An input file need not be text, and its other bytes must come through unchanged.
+            own_files[name] = self._rewrite(contents.decode(errors="surrogateescape"))
         own_stdin = self._rewrite(case.stdin.decode())
         # A value that only some cases have is empty in the others.
         values = defaultdict(str, {name: self._rewrite(text) for name, text in case.values.items()})
@@ -66,8 +69,10 @@ class Recipe:
         return replace(
             case,
             arguments=self._arguments(case, values),
-            input_files={name: text.encode() for name, text in files.items()},
-            stdin=stdin.encode(),
+            input_files={
+                name: text.encode(errors="surrogateescape") for name, text in files.items()
+            },
+            stdin=stdin.encode(errors="surrogateescape"),
         )
 
     def _arguments(self, case: Case, values: Mapping[str, str]) -> tuple[str, ...]:

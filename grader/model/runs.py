@@ -54,6 +54,8 @@ class Command:
     """Variables to set for this command only. A command that has any starts cold."""
     repeat: int = 0
     """Tells apart the repeats of one command, so that each of their runs is stored."""
+    output_file: str = ""
+    """A file that is deleted before the run, and whose contents are then the run's stdout."""
 
     @property
     def is_typed(self) -> bool:
@@ -77,6 +79,8 @@ class Command:
         unusual = [self.drops_prompts, self.cold, self.environment, self.repeat]
         if any(unusual):
             parts += unusual
+        if self.output_file:
+            parts.append({"output": self.output_file})
         return digest(*parts)
 
 

@@ -27,6 +27,7 @@ from grader.sandbox.base import (
     Workspace,
     wait_for_room,
 )
+from grader.sandbox.supervisor import output_file
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder, showing_prompts, without_prompts
 from grader.sandbox.supervisor.stack_dump import GRACE_SECONDS, DumpCapture
@@ -125,10 +126,13 @@ class _HostSession:
                 shutil.copytree(self._built, root, symlinks=True, dirs_exist_ok=True)
             else:
                 _write_files(root, self._workspace.files)
-            _write_files(root / self._workspace.folder, command.files)
+            folder = (root / self._workspace.folder).resolve()
+            _write_files(folder, command.files)
+            if command.output_file:
+                output_file.clear(str(folder), command.output_file)
             with tempfile.SpooledTemporaryFile(LARGE_BYTES) as file:
                 stdout = _FileCapture(file, command.limits.output_mb * MB)
-                run = self._execute(command, root / self._workspace.folder, stdout)
+                run = self._execute(command, folder, stdout)
         except OSError as error:
             raise SandboxError(f"{command.argv[0]} can't be started: {error.strerror}") from error
         if keep and run.succeeded:
@@ -179,7 +183,8 @@ class _HostSession:
         stderr = Capture()
         started = time.monotonic()
         read_end, write_end = os.pipe()
-        readers = [_StreamReader(os.fdopen(read_end, "rb", buffering=0), stdout.add)]
+        receive = Capture().add if command.output_file else stdout.add
+        readers = [_StreamReader(os.fdopen(read_end, "rb", buffering=0), receive)]
         with open(write_end, "wb") as pipe:
             process = self._start_with_stdin(command, folder, pipe)
         self._guard(process.pid)
@@ -201,6 +206,9 @@ class _HostSession:
             reader.join(timeout=2)
         if self._cancelled.is_set():
             raise SandboxError("the run was stopped")
+        if command.output_file:
+            max_bytes = command.limits.output_mb * MB
+            stdout.add(output_file.read(str(folder), command.output_file, max_bytes + 1))
         if stdout.overflowed:
             limit = Limit.OUTPUT
         seconds = time.monotonic() - started

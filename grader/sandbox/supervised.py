@@ -33,6 +33,7 @@ _MODULES_IN_IMPORT_ORDER = (
     "stack_dump",
     "confinement",
     "scratch",
+    "output_file",
     "line_feeder",
     "meter",
     "warm_start",
@@ -160,6 +161,7 @@ class SupervisedSession:
             "environment": dict(command.environment),
             "stdin_by_line": command.is_typed,
             "marks_waits": command.drops_prompts,
+            "output_file": command.output_file,
         }
         with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
             self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))

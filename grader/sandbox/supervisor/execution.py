@@ -10,7 +10,7 @@ import signal
 import time
 from collections.abc import Callable
 
-from grader.sandbox.supervisor import wire
+from grader.sandbox.supervisor import output_file, wire
 from grader.sandbox.supervisor.capture import Capture
 from grader.sandbox.supervisor.line_feeder import LineFeeder, showing_prompts
 from grader.sandbox.supervisor.meter import SAMPLE_SECONDS, Meter
@@ -40,13 +40,12 @@ class Executor:
     def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytearray]]:
         limits = request["limits"]
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
-        argv, feeder = request["argv"], None
-        if request["marks_waits"]:
-            argv, feeder = showing_prompts(argv), LineFeeder(stdin, stdout_end)
-        elif request["stdin_by_line"]:
-            feeder = LineFeeder(stdin)
+        argv, feeder = _command_and_feeder(request, stdin, stdout_end)
         stdin_file = feeder.stdin if feeder else _unnamed_file(stdin)
         os.chdir(self._folder)
+        folder, max_bytes = os.getcwd(), limits["output_mb"] * _MB
+        if marked_file := request["output_file"]:
+            output_file.clear(folder, marked_file)
         self._launcher.warm_up(argv if request["warm"] else None)
         meter = Meter(limits, self._disk_used, self._launcher.waiting_pid)
         stdio = stdin_file, stdout_end, stderr_end
@@ -55,9 +54,10 @@ class Executor:
         with contextlib.suppress(OSError):
             resource.prlimit(pid, resource.RLIMIT_FSIZE, ((limits["disk_mb"] + 1) * _MB,) * 2)
 
-        streams = {stdout: Capture(limits["output_mb"] * _MB), stderr: Capture()}
+        answer = Capture(max_bytes)
+        streams = {stdout: Capture() if marked_file else answer, stderr: Capture()}
         deadline = time.monotonic() + request["wall_seconds"]
-        status = self._watch(pid, meter, streams, feeder, deadline)
+        status = self._watch(pid, meter, streams, answer, feeder, deadline)
         stack, dump_stream = b"", None
         if self._dump and status is None and meter.limit_passed() in ("cpu", "idle"):
             name, on_stdout, start, end = self._dump
@@ -72,8 +72,10 @@ class Executor:
             with open(descriptor, "rb", buffering=0) as rest:
                 if descriptor != dump_stream:
                     capture.add(rest.readall())
+        if marked_file:
+            answer.add(output_file.read(folder, marked_file, max_bytes + 1))
 
-        limit = "output" if streams[stdout].overflowed else meter.limit_passed()
+        limit = "output" if answer.overflowed else meter.limit_passed()
         if status == -signal.SIGXFSZ:
             limit = "disk"
         # What the machine had too little of, though the command was within its limits.
@@ -88,18 +90,18 @@ class Executor:
             "limit": limit,
             "shortage": shortage,
         }
-        return reply, [streams[stdout].data, streams[stderr].data, bytearray(stack)]
+        return reply, [answer.data, streams[stderr].data, bytearray(stack)]
 
     def _watch(
         self,
         pid: int,
         meter: Meter,
         streams: dict[int, Capture],
+        answer: Capture,
         feeder: LineFeeder | None,
         deadline: float,
     ) -> int | None:
-        """The command's exit status, or None if it has to be stopped."""
-        stdout = next(iter(streams.values()))
+        """Return the command's exit status, or None if it has to be stopped."""
         poller = select.poll()
         for descriptor in (*streams, self._child_ended, _HOST_FD):
             poller.register(descriptor, select.POLLIN)
@@ -109,7 +111,7 @@ class Executor:
                 return True
             return any(fd in streams and event & select.POLLIN for fd, event in poller.poll(0))
 
-        while not stdout.overflowed and time.monotonic() < deadline:
+        while not answer.overflowed and time.monotonic() < deadline:
             pause = feeder.feed(pid) if feeder and not feeder.is_done else SAMPLE_SECONDS
             for descriptor, _ in poller.poll(pause * 1000):
                 if descriptor == _HOST_FD:
@@ -133,6 +135,15 @@ class Executor:
         """Pauses after a small read, since waking for each line costs more than printing it."""
         if bytes_read < _SMALL_READ_BYTES:
             select.select([self._child_ended], [], [], _GATHER_SECONDS)
+
+
+def _command_and_feeder(
+    request: wire.Header, stdin: bytes, stdout: int
+) -> tuple[list[str], LineFeeder | None]:
+    """Return the command to start, and what types its input if that is not a file."""
+    if request["marks_waits"]:
+        return showing_prompts(request["argv"]), LineFeeder(stdin, stdout)
+    return request["argv"], LineFeeder(stdin) if request["stdin_by_line"] else None
 
 
 def _dump_stack(pid: int, signal_number: int, stream: int, dump: DumpCapture) -> bytes:
