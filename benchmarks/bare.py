@@ -21,12 +21,15 @@ def run_bare(folder: Path, course: Course, *, with_timeouts: bool = False) -> fl
     for student in sorted(place.iterdir()):
         sources = sorted(path.name for path in student.iterdir())
         language = next(
-            own for own in course.languages.values() if sources[-1].endswith(own.extensions)
+            own
+            for own in exercise.packaging.languages.values()
+            if sources[-1].endswith(own.extensions)
         )
         values = {
             "sources": sources,
             "main": sources[-1],
             "name": "ThreeDigits",
+            "class_path": ".",
             "memory_mb": "1024",
         }
         if language.name != "python":

@@ -69,6 +69,7 @@ def pack(package: str, course: Course, *arguments: object) -> bytes:
         config_file="",
         cases_path="",
         exercises={name: course.exercises[name] for name in course.in_use},
+        languages={},
         overrides={},
         base_image=None,
         assignments={},

@@ -78,7 +78,7 @@ def doctor(config: Path | None, sandbox: str) -> None:
         _print_ignored_output(context, name)
     chosen = context.sandbox
     all_usable = True
-    for name, language in course.languages.items():
+    for name, language in course.accepted_languages.items():
         try:
             if chosen.is_prepared(language):
                 toolchain = ready_toolchain(chosen, language, ProgressDisplay(make_console()))

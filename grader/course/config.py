@@ -4,8 +4,7 @@ Every key has a default, apart from any that a plug-in's own settings require.
 """
 
 import re
-import string
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -23,12 +22,11 @@ from pydantic import (
 
 from grader.course.course import FORMAT_DEDUCTION, Criterion, Rubric
 from grader.course.datetimes import read_last_moment, zone_named
+from grader.course.languages import LanguagesSection
 from grader.intake.submission import PackagingIssue
-from grader.languages.builtin import BUILTIN_LANGUAGES
-from grader.languages.language import LIST_PLACEHOLDERS, PLACEHOLDERS, Language
 from grader.model.assignment import Assignment
 from grader.model.runs import Limits
-from grader.model.schema import LOOSE_LIST, SHELL_WORDS, Amount, Seconds, Section, section
+from grader.model.schema import Amount, Seconds, Section, section
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
@@ -48,7 +46,7 @@ def config_schema(plug_ins: Mapping[str, type[Assignment]]) -> Any:
         limits=(LimitsSection, LimitsSection()),
         build_limits=(BuildLimitsSection, BuildLimitsSection()),
         base_image=(str | None, None),
-        languages=(_Languages, _Languages()),
+        languages=(LanguagesSection, LanguagesSection()),
         assignments=(assignments, Field(default_factory=assignments)),
         strict_format=(bool, False),
         deductions=(_Deductions, _Deductions()),
@@ -60,45 +58,10 @@ def _assignment_schema(plug_in: type[Assignment]) -> Any:
     settings, weights = plug_in.settings_schema, plug_in.weights_schema
     bases = (AssignmentSection, settings) if settings else (AssignmentSection,)
     fields: dict[str, Any] = {"weights": (weights, weights())} if weights else {}
+    fields["languages"] = (LanguagesSection, LanguagesSection())
     return create_model("Assignment", __base__=bases, **fields)
 
 
-def placeholders(known: Collection[str], whole_words: Collection[str] = ()) -> AfterValidator:
-    """Return a validator for a template that may use only the `known` placeholders.
-
-    Those that are also in `whole_words` must be the template's whole text.
-    """
-
-    def check(text: str) -> str:
-        try:
-            parts = list(string.Formatter().parse(text))
-        except ValueError as error:
-            raise ValueError("has a lone brace. Write {{ or }} for a real one") from error
-        for _, name, spec, conversion in parts:
-            if name is None:
-                continue
-            if name not in known or spec or conversion:
-                choices = ", ".join(f"{{{placeholder}}}" for placeholder in known)
-                raise ValueError(
-                    f"has an unknown placeholder, {{{name}}}. The choices are {choices}"
-                )
-            if name in whole_words and text != f"{{{name}}}":
-                raise ValueError(f"must have {{{name}}} as a word by itself")
-        return text
-
-    return AfterValidator(check)
-
-
-def _check_package_name(name: str) -> str:
-    if not name[:1].isalnum() or not set(name) <= set(string.ascii_letters + "0123456789.+-=:~"):
-        raise ValueError(f'is "{name}", which is not the name of a Debian package')
-    return name
-
-
-_PlainWords = Annotated[tuple[str, ...], SHELL_WORDS]
-_CommandWords = Annotated[
-    tuple[Annotated[str, placeholders(PLACEHOLDERS, LIST_PLACEHOLDERS)], ...], SHELL_WORDS
-]
 Percent = Annotated[
     Decimal,
     Field(ge=0, le=100, decimal_places=6),
@@ -164,36 +127,6 @@ class LimitsSection(BuildLimitsSection):
     processes: Annotated[int, Field(ge=8, le=4096)] | None = None
 
 
-class LanguageSection(Section):
-    enabled: bool = True
-    time_factor: Annotated[float, Field(gt=0, le=1000)] | None = None
-    image: str | None = None
-    packages: Annotated[
-        tuple[Annotated[str, AfterValidator(_check_package_name)], ...], LOOSE_LIST
-    ] = ()
-    build: _CommandWords | None = None
-    run: Annotated[_CommandWords, Field(min_length=1)] | None = None
-    version: Annotated[_PlainWords, Field(min_length=1)] | None = None
-    environment: dict[str, str] = Field(default_factory=dict)
-
-    def over(self, language: Language) -> Language:
-        """Return the built-in `language`, changed by the keys that this section sets."""
-        base = f"what is in the image {self.image}" if self.image else "the standard library"
-        extras = f", and {', '.join(self.packages)}" if self.packages else " only"
-        return replace(
-            language,
-            **self.model_dump(exclude_none=True, exclude={"enabled", "packages", "environment"}),
-            starts_warm=language.starts_warm and not (self.run or self.image or self.environment),
-            provision=base + extras,
-            # The course's own build command may not understand the options that we would add.
-            dialects=language.dialects if self.build is None else (),
-            header_option=language.header_option if self.build is None else "",
-            precompiled_header=language.precompiled_header if self.build is None else "",
-            packages=(() if self.image else language.packages) + self.packages,
-            environment={**language.environment, **self.environment},
-        )
-
-
 class LateSection(Section):
     percent_a_day: Percent = Decimal(5)
     most_days: Annotated[int, Field(ge=0, le=3650)] = 3
@@ -228,8 +161,5 @@ class AssignmentSection(Section):
     items: dict[str, ItemSection] = Field(default_factory=dict)
 
 
-_Languages = section(
-    "Languages", dict.fromkeys(BUILTIN_LANGUAGES, (LanguageSection, LanguageSection()))
-)
 _NO_DEDUCTIONS = {issue.value: (Percent, Decimal(0)) for issue in PackagingIssue}
 _Deductions = section("Deductions", {FORMAT_DEDUCTION: (Percent, Decimal(5)), **_NO_DEDUCTIONS})

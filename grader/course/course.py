@@ -185,6 +185,7 @@ class Course:
     cases_path: str
     exercises: Mapping[str, Exercise]
     languages: Mapping[str, Language]
+    """The languages that its own programs may be in. Each `Packaging` has the students'."""
     build_limits: Limits
     policy: Policy
     base_image: str | None
@@ -258,7 +259,16 @@ class Course:
             if override.repair:
                 repairs[owner] = override.repair
         packagings = [exercise.packaging for exercise in self.exercises.values()]
-        return Reader(packagings, self.languages, main_files, repairs)
+        return Reader(packagings, main_files=main_files, repairs=repairs)
+
+    @property
+    def accepted_languages(self) -> dict[str, Language]:
+        """Return the languages that the assignments accept, by the names of their toolchains."""
+        accepted = {}
+        for exercise in self.exercises.values():
+            for language in exercise.packaging.languages.values():
+                accepted[language.toolchain_name] = language
+        return accepted
 
     @property
     def main_names(self) -> dict[str, str]:

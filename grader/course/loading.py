@@ -17,13 +17,13 @@ from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, config_schema
 from grader.course.course import Course, Deadline, Exercise, LatePolicy, Policy, as_unmarked
 from grader.course.files import SUBMISSIONS_NAME
+from grader.course.languages import assignment_languages, course_languages
 from grader.course.location import find_cases
 from grader.course.overrides import Answer, Decisions, in_force
 from grader.course.overrides_file import read_overrides
 from grader.course.unused_inputs import report_unused_inputs
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.submission import Packaging
-from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.model.assignment import Assignment
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -73,16 +73,12 @@ def load_course(
     for name, assignment in assignments.items():
         assignment.answers = _agreed_answers(overrides.get((name, WHOLE_ASSIGNMENT), ()))
 
-    languages = {}
-    for name, section in config.languages.by_key().items():
-        if section.enabled:
-            languages[name] = section.over(BUILTIN_LANGUAGES[name])
     deductions = {code: Fraction(percent) for code, percent in config.deductions.by_key().items()}
     return Course(
         config_file=str(config_file.resolve()),
         cases_path=str(cases_path.resolve()),
         exercises=exercises,
-        languages=languages,
+        languages=course_languages(config),
         build_limits=config.build_limits.over(BUILD_LIMITS),
         policy=Policy(deductions, config.strict_format),
         base_image=config.base_image,
@@ -187,6 +183,7 @@ def _make_exercise(
             _files_of_every_case(cases),
             assignment.upload_name,
             assignment.id_template,
+            assignment_languages(name, assignment, config),
         ),
         groups=assignment.groups or _groups_of(cases),
         group_noun=assignment.group_noun,
@@ -230,7 +227,7 @@ def _refuse_files_named_as_the_program(exercise: Exercise) -> None:
     """Raise `SetupError` if a case's input file would overwrite a student's main file."""
     main = exercise.packaging.main_name
     sources: set[str] = set()
-    for language in BUILTIN_LANGUAGES.values():
+    for language in exercise.packaging.languages.values():
         sources.update(main + extension for extension in language.extensions)
     for case in exercise.cases:
         for name in sources.intersection(case.input_files):

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
-from grader.course.config import Percent, placeholders
+from grader.course.config import Percent
 from grader.course.course import Exercise, Rubric
 from grader.course.datetimes import read_last_moment
 from grader.course.overrides import (
@@ -33,6 +33,7 @@ from grader.model.schema import (
     Amount,
     InputFileName,
     Section,
+    placeholders,
     section,
 )
 from grader.util.files import shown_path

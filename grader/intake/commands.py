@@ -78,6 +78,7 @@ def command_line(
         "sources": sources or program.source_sets[0],
         "arguments": arguments,
         "quoted_arguments": ", ".join(quoted),
+        "class_path": program.language.path_separator.join((".", *program.libraries)),
         "memory_mb": str(limits.memory_mb),
     }
     return fill(template, values)

@@ -41,6 +41,7 @@ def choose_source_or_notebook(
     A source with the right name is preferred, and then a notebook with the right name. Any other
     notebook is chosen only if the sources are no more than its helpers.
     """
+    languages = competing_languages(files, languages)
     sources = [s for s in sources_in(files, languages) if files[str(s.path)].strip()]
     all_notebooks = _notebooks_in(files, languages)
     code = {notebook.path: _code_in(notebook, files) for notebook in all_notebooks}
@@ -64,10 +65,27 @@ def choose_source_or_notebook(
     return main, others + notebooks
 
 
+def leading_languages(languages: Mapping[str, Language]) -> dict[str, Language]:
+    """Return the languages that give way to no other."""
+    return {name: language for name, language in languages.items() if not language.gives_way}
+
+
+def competing_languages(files: Files, languages: Mapping[str, Language]) -> Mapping[str, Language]:
+    """Return the languages that the program may be in.
+
+    Those that give way are left out if there is code in any other, so that a stray script beside a
+    Java program changes nothing.
+    """
+    leading = leading_languages(languages)
+    has_code = any(files[str(s.path)].strip() for s in sources_and_notebooks(files, leading))
+    return leading if has_code else languages
+
+
 def choose_main(
     files: Files, languages: Mapping[str, Language], main_name: str
 ) -> tuple[Source, list[Source]]:
     """Return the main program's source, and the other versions of it that were not chosen."""
+    languages = competing_languages(files, languages)
     sources = _sources_with_code(files, languages)
     if candidates := sources_named(sources, main_name):
         main = _topmost(candidates, files, main_name)

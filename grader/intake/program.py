@@ -230,6 +230,8 @@ def _source_sets(
         if PurePosixPath(name).is_relative_to(folder):
             texts[PurePosixPath(name)] = text
     helpers = [path for path in texts if path.suffix in language.extensions and path != main]
+    if language.builds_one_folder:
+        helpers = [path for path in helpers if path.parent == main.parent]
     with_entry_point: set[PurePosixPath] = set()
     if language.links_sources:
         helpers, with_entry_point = _linkable_helpers(helpers, texts, language)
@@ -245,7 +247,7 @@ def _linkable_helpers(
     """Return the helpers that no file includes, and those among them that have an entry point."""
     code = {path: _C_COMMENT.sub("", text) for path, text in texts.items()}
     included = set()
-    for text in code.values():
+    for text in code.values() if language.local_import else ():
         for name in re.findall(language.local_import, text):
             included.add(PurePosixPath(name).name.lower())
     linkable = [path for path in helpers if path.name.lower() not in included]

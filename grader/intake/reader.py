@@ -12,6 +12,8 @@ from grader.intake.main_file import (
     Source,
     ambiguous_main_error,
     choose_source_or_notebook,
+    competing_languages,
+    leading_languages,
     main_from_recipe,
     paths_matching,
     sources_and_notebooks,
@@ -56,11 +58,28 @@ class _BundleResult:
 @dataclass(frozen=True)
 class Reader:
     packagings: Sequence[Packaging]
-    languages: Mapping[str, Language]
+    languages: Mapping[str, Language] = field(default_factory=dict)
+    """The languages of any packaging that has none of its own."""
     main_files: Mapping[Owner, str] = field(default_factory=dict)
     """The file that the marker has said to run, for each student who has one."""
     repairs: Mapping[Owner, Repair] = field(default_factory=dict)
     """The marker's edits, for a command that reads a submission without the record."""
+
+    def __post_init__(self) -> None:
+        filled = [replace(p, languages=p.languages or self.languages) for p in self.packagings]
+        object.__setattr__(self, "packagings", filled)
+
+    def languages_of(self, assignment: str | None) -> Mapping[str, Language]:
+        """Return the languages that an assignment accepts, or with None, that any one accepts."""
+        accepted: dict[str, Language] = {}
+        for packaging in self.packagings:
+            if assignment not in (None, packaging.assignment):
+                continue
+            for name, language in packaging.languages.items():
+                first = accepted.setdefault(name, language)
+                if more := [end for end in language.extensions if end not in first.extensions]:
+                    accepted[name] = replace(first, extensions=(*first.extensions, *more))
+        return accepted
 
     def read(self, upload: Upload, attempt: Attempt) -> Submission:
         """Read one attempt as it was handed in, without any repair."""
@@ -71,7 +90,9 @@ class Reader:
         packagings = [
             (p.main_name, p.input_files) for p in self.packagings if p.assignment == owner[0]
         ]
-        return digest(packagings, sorted(self.languages), self.main_files.get(owner))
+        languages = self.languages_of(owner[0]).values()
+        names = sorted(language.name + language.reading_digest for language in languages)
+        return digest(packagings, names, self.main_files.get(owner))
 
     def read_again(self, submission: Submission) -> Submission:
         """Make the program of a kept attempt again, with today's settings and main file."""
@@ -97,8 +118,9 @@ class Reader:
         complete = [each for each in attempts if each.program_findings is not None]
         if not name or not complete:
             return
-        if not any(main_from_recipe(each.handed_in, self.languages, name) for each in complete):
-            sources = sources_and_notebooks(complete[-1].handed_in, self.languages)
+        languages = self.languages_of(attempts[-1].assignment)
+        if not any(main_from_recipe(each.handed_in, languages, name) for each in complete):
+            sources = sources_and_notebooks(complete[-1].handed_in, languages)
             paths = [str(source.path) for source in sources]
             names = listed(paths_matching(name, paths) or paths, most=10)
             raise SetupError(
@@ -157,7 +179,8 @@ class Reader:
 
     def _read_bundle(self, upload: Upload, bundle: Bundle) -> _BundleResult:
         possible = [p for p in self.packagings if upload.assignment in (None, p.assignment)]
-        contents = collect(bundle, self.languages, [p.main_name for p in possible])
+        languages = self.languages_of(upload.assignment)
+        contents = collect(bundle, languages, [p.main_name for p in possible])
         paths = [*contents.files, *contents.blocked]
         packaging = self._choose_assignment(paths, bundle.name, possible)
         id = packaging.id_for(upload.id) if packaging else upload.id
@@ -191,7 +214,9 @@ class Reader:
         """Choose the assignment by the main file's name, or else by the upload's name."""
         if len(possible) == 1:
             return possible[0]
-        sources = sources_and_notebooks(paths, self.languages)
+        languages = self.languages_of(None)
+        sources = sources_and_notebooks(paths, leading_languages(languages))
+        sources = sources or sources_and_notebooks(paths, languages)
         matching = [p for p in possible if sources_named(sources, p.main_name)]
         if len(matching) == 1:
             return matching[0]
@@ -204,14 +229,14 @@ class Reader:
         self, contents: Contents, files: Files, packaging: Packaging, id: str
     ) -> _BundleResult:
         recipe_main = self.main_files.get((packaging.assignment, id))
-        self._require_the_main_file(contents, packaging.main_name, recipe_main)
+        self._require_the_main_file(contents, packaging, recipe_main)
         findings = []
         # The marker chose the file for one attempt, and the student's others may not have it.
-        if recipe_main and (main := main_from_recipe(files, self.languages, recipe_main)):
+        if recipe_main and (main := main_from_recipe(files, packaging.languages, recipe_main)):
             packaging = replace(packaging, main_name=main.path.stem)
         else:
             main, other_versions = choose_source_or_notebook(
-                files, self.languages, packaging.main_name
+                files, packaging.languages, packaging.main_name
             )
             archives = _archives_with_other_versions(contents, main, packaging)
             if others := [str(source.path) for source in other_versions] + archives:
@@ -234,27 +259,28 @@ class Reader:
         findings: list[Finding] = []
         if is_notebook(main.path.name):
             files, main, findings = unpack_notebook(
-                files, main, self.languages, packaging.main_name
+                files, main, packaging.languages, packaging.main_name
             )
         submission = _arranged(contents, files, main, packaging, id)
         return replace(submission, findings=(*findings, *submission.findings))
 
     def _require_the_main_file(
-        self, contents: Contents, name: str, recipe_main: str | None
+        self, contents: Contents, packaging: Packaging, recipe_main: str | None
     ) -> None:
         """Raise LimitError if our own limits kept out the main file, or all the code."""
+        languages = competing_languages(contents.files, packaging.languages)
 
         def main_files(paths: Collection[str]) -> list[str]:
             if recipe_main:
                 return paths_matching(recipe_main, paths)
-            sources = sources_and_notebooks(paths, self.languages)
-            return [str(source.path) for source in sources_named(sources, name)]
+            sources = sources_and_notebooks(paths, languages)
+            return [str(source.path) for source in sources_named(sources, packaging.main_name)]
 
         if not contents.blocked:
             return
         if (lost := main_files(contents.blocked)) and not main_files(contents.files):
             raise contents.blocked[lost[0]]
-        kept = sources_and_notebooks(contents.files, self.languages)
+        kept = sources_and_notebooks(contents.files, languages)
         if not any(contents.files[str(source.path)].strip() for source in kept):
             raise next(iter(contents.blocked.values()))
 
@@ -292,6 +318,7 @@ def _choose_bundle(results: dict[str, _BundleResult]) -> _BundleResult:
     runnable = [result for result in results.values() if result.submission.program]
     if not runnable:
         return max(results.values(), key=_likelihood_of_a_program)
+    runnable = [result for result in runnable if not _gives_way(result)] or runnable
     if len({_source_texts(result.submission) for result in runnable}) > 1:
         message = f"{listed(list(results))} hold different programs. Keep one."
         how = "Move all but one out of the submissions"
@@ -305,6 +332,10 @@ def _choose_bundle(results: dict[str, _BundleResult]) -> _BundleResult:
             message = f"{listed([name])} was not marked. {submission.cause.message}"
             refused.append(Finding(PackagingIssue.OTHER_PROGRAM, message, subject=name))
     return _with_findings(runnable[0], refused)
+
+
+def _gives_way(result: _BundleResult) -> bool:
+    return bool(result.main and result.main.language.gives_way)
 
 
 def _likelihood_of_a_program(result: _BundleResult) -> tuple[bool, bool]:

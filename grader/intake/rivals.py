@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from grader.intake.main_file import (
     Source,
     choose_source_or_notebook,
+    competing_languages,
     could_be_main,
     in_other_languages,
     main_from_recipe,
@@ -58,6 +59,7 @@ def rivals_of(
         # Only a repair has made a program of these files.
         return Rivals(main_name)
 
+    languages = competing_languages(files, languages)
     others = without_copies(could_be_main(files, languages, usual), usual, files)
     own_words = _words_in(usual, files)
 

@@ -87,6 +87,8 @@ class Packaging:
     """The files that every case gives, which take the place of any that were handed in."""
     upload_name: str = "(?!)"
     id_template: str = ""
+    languages: Mapping[str, Language] = field(default_factory=dict, repr=False)
+    """The languages that it accepts, by name, with any changes that it makes to them."""
 
     def id_for(self, name: str) -> str:
         match = re.fullmatch(self.upload_name, name)
@@ -104,6 +106,8 @@ class Program:
     """The class or function that the runtime is told to start."""
     source_sets: tuple[tuple[str, ...], ...]
     """The sets of files to give the compiler in turn. Later sets leave out likely drafts."""
+    libraries: tuple[str, ...] = ()
+    """The compiled libraries that it is built and run with, such as a course's `.jar` files."""
 
     def path_of(self, name: str) -> str:
         """Return the key in `files` for a name that is relative to the program's folder."""

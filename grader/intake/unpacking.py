@@ -1,7 +1,7 @@
 """Reads a folder, a zip or a bare file, and opens the archives that hold the program."""
 
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from enum import IntEnum
 
@@ -16,7 +16,7 @@ from grader.intake.collector import (
     read_within,
 )
 from grader.intake.limits import MAX_FILES, MAX_LAYERS, MAX_MB, MB, Budget, LimitError
-from grader.intake.main_file import no_source_error, require_no_other_language
+from grader.intake.main_file import leading_languages, no_source_error, require_no_other_language
 from grader.intake.notebooks import NOTEBOOK_ENDING, is_notebook
 from grader.intake.submission import UNOPENED_ARCHIVE, Files, InvalidSubmissionError, PackagingIssue
 from grader.intake.upload import Bundle
@@ -26,12 +26,21 @@ from grader.util.text import excerpt, squashed
 
 
 def collect(
-    bundle: Bundle, languages: Mapping[str, Language], main_names: Iterable[str] = ()
+    bundle: Bundle, languages: Mapping[str, Language], main_names: Collection[str] = ()
 ) -> Contents:
     """List the bundle, open zips until a main file appears, and read the files that we keep.
 
     Raise OSError for a fault that is not the student's. Other faults go in the result's `error`.
     """
+    # A stray file in a language that gives way must not keep a zip shut or use up the limits, so
+    # those languages are looked for only if the others find nothing.
+    leading = leading_languages(languages)
+    if 0 < len(leading) < len(languages):
+        with ExitStack() as stack:
+            unpacker = _Unpacker(stack, leading, main_names)
+            contents = unpacker.read(bundle)
+            if unpacker.has_listed_a_source():
+                return contents
     with ExitStack() as stack:
         return _Unpacker(stack, languages, main_names).read(bundle)
 
@@ -83,6 +92,11 @@ class _Unpacker:
         contents.folders = collector.folders | {posixpath.dirname(path) for path in not_kept}
         contents.findings = list(collector.findings.values())
         return contents
+
+    def has_listed_a_source(self) -> bool:
+        """Return True if `read` came upon a source that is not empty, even one over our limits."""
+        paths = [item.path for item in self._collector.files if item.size]
+        return any(map(self._is_source, [*paths, *self._collector.blocked]))
 
     def _is_code(self, path: str) -> bool:
         return path.lower().endswith(self._source_endings + self._header_endings)

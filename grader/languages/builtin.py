@@ -37,6 +37,7 @@ PYTHON = Language(
     complaint=r"(?m)^(?:Sorry: )?[\w.]*(?:Error|Exception|Exit|Iteration|Empty)\b.*",
     place=r'(?:File "|\()(?P<file>[^"()\n]{1,250}?)"?, line (?P<line>\d+)',
     innermost_last=True,
+    uncaught=r"Traceback \(most recent call last\):|(?m:^(?:Syntax|Indentation|Tab)Error: )",
     warning=r"(?m)^.*:\d+: \w*Warning: .*(?:\n  (?!File ).*)?",
     out_of_memory=r"(?m)^[\w.]*MemoryError\b",
     too_new=r"^(?:NameError|SyntaxError|TypeError|AttributeError: (?!.*module '))",
@@ -84,13 +85,13 @@ JAVA = Language(
     packages=("default-jdk-headless",),
     build=_argv(
         "javac -J-Xmx512m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData"
-        " -encoding UTF-8 -nowarn -proc:none -Xprefer:source -cp . -d . {sources}"
+        " -encoding UTF-8 -nowarn -proc:none -Xprefer:source -cp {class_path} -d . {sources}"
     ),
     # Later versions reserve names such as `Record`, `yield` and `_`.
     dialects=(_argv("--release 8"),),
     run=_argv(
         "java -Xmx{memory_mb}m -Xss64m -XX:+UseSerialGC -XX:-UsePerfData -Dfile.encoding=UTF-8"
-        " -cp . {name} {arguments}"
+        " -cp {class_path} {name} {arguments}"
     ),
     version=_argv("javac -J-XX:+UseSerialGC -version"),
     time_factor=2,
@@ -112,6 +113,7 @@ JAVA = Language(
         joining=r"\.(?:join|awaitTermination|awaitDone|waitingGet)\(",
     ),
     out_of_memory=r"java\.lang\.OutOfMemoryError(?!: unable to create)",
+    uncaught=r'Exception in thread "main"|(?m:^Error: .*\b[Mm]ain (?:method|class))',
     # The launcher says this of a main method in a form that only later versions accept.
     too_new=r"^Error: ",
     doubts=(
@@ -157,6 +159,8 @@ C = Language(
     version=_argv("gcc --version"),
     entry_point=r"\bmain\s*\([^)]*\)\s*\{",
     links_sources=True,
+    # An uncaught exception or a failed assertion ends in a signal.
+    uncaught="(?!)",
     header_extensions=(".h",),
     local_import=r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"',
     complaint=r"undefined reference.*|multiple definition.*|\berror: .*"
@@ -202,6 +206,7 @@ MATLAB = Language(
     # The script that starts a program compiled by `mcc` prints this.
     banner=rb"\A(?:.*\n){0,8}?(?:DY)?LD_LIBRARY_PATH is .*\n",
     out_of_memory=r"error: out of memory",
+    uncaught=r"(?m)^(?:parse )?error: (?!ignoring const )",
     doubts=(
         Doubt(
             r"(?m)^error: (?:'[^']+' undefined|.*not (?:yet )?(?:implemented|supported)"

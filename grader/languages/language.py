@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 # {sources} and {arguments} stand for several arguments, so each must be a whole argument.
 LIST_PLACEHOLDERS = ("sources", "arguments")
-PLACEHOLDERS = (*LIST_PLACEHOLDERS, "main", "name", "quoted_arguments", "memory_mb")
+PLACEHOLDERS = (*LIST_PLACEHOLDERS, "main", "name", "quoted_arguments", "memory_mb", "class_path")
 
 
 @dataclass(frozen=True)
@@ -63,6 +63,12 @@ class Language:
     extensions: tuple[str, ...]
     run: tuple[str, ...]
     version: tuple[str, ...]
+    assignment: str = ""
+    """The assignment that has changed this language for itself, if one has."""
+    reading_digest: str = ""
+    """A hash of the course's own settings for how this language's files are read, if it has any."""
+    gives_way: bool = False
+    """True if its files count as a program only where there is none in any other language."""
     echo_program: str = ""
     """A program called NAME that prints `echo`, and then its arguments."""
     build: tuple[str, ...] = ()
@@ -81,6 +87,8 @@ class Language:
     """The libraries that a student may use, as a phrase for messages."""
     library_patterns: tuple[str, ...] = ()
     """Globs for its installed libraries, on a machine that runs it without an image."""
+    path_separator: str = ":"
+    """What joins the entries of `{class_path}`. The kit changes it on Windows."""
     environment: Mapping[str, str] = field(default_factory=dict)
     buffering: Mapping[str, str] = field(default_factory=dict)
     """Variables that make the runtime buffer its output, where `environment` has turned that off.
@@ -105,6 +113,8 @@ class Language:
     """True if a source can be a program without an entry point."""
     links_sources: bool = False
     """True if sources are linked together, so a second entry point or definition is an error."""
+    builds_one_folder: bool = False
+    """True if `{sources}` has only the main file's folder, as the compiler finds the others."""
     header_extensions: tuple[str, ...] = ()
     local_import: str = ""
     """Captures the names, joined by commas, of the student's own files that a source refers to."""
@@ -125,10 +135,17 @@ class Language:
     """Matches what the runtime prints on stdout before the program starts."""
     out_of_memory: str = ""
     """Matches the error that the runtime prints when it runs out of memory."""
+    uncaught: str = r"[^\s:()]{1,250}\.\w+:\d+"
+    """Matches stderr after an uncaught exception or a panic, but not after a chosen exit status."""
     too_new: str = ""
     """Matches a `complaint` that a program for a later version of the language could cause."""
     doubts: tuple[Doubt, ...] = ()
     stack_dump: StackDump | None = None
+
+    @property
+    def toolchain_name(self) -> str:
+        """Return the name of its toolchain. An assignment that changes a language has its own."""
+        return f"{self.name} ({self.assignment})" if self.assignment else self.name
 
     @property
     def variables(self) -> dict[str, str]:

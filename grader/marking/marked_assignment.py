@@ -90,7 +90,7 @@ class MarkedAssignment:
             raise SetupError("The students' names or teams have changed. Run `grader run` again.")
         submission, tools = self.submission(id), self.marking.tools
         runnable = submission and self.course.runnable(submission)
-        if runnable and runnable.program.language.name not in tools.unavailable:
+        if runnable and runnable.program.language.toolchain_name not in tools.unavailable:
             self._require_a_toolchain(runnable)
         pending = update.Pending(submission, inputs, self.tools_hash)
         update.carry_over_recipes(self._record, [pending], self.course, store, tools)
@@ -156,7 +156,7 @@ class MarkedAssignment:
         return StoredProgram(runnable, store, self.marking.tools)
 
     def _require_a_toolchain(self, runnable: Runnable) -> None:
-        if runnable.program.language.name not in self.marking.tools.toolchains:
+        if runnable.program.language.toolchain_name not in self.marking.tools.toolchains:
             raise SetupError(
                 f"The program of {runnable.submission.id} was not run. Run `grader run` again."
             )
@@ -164,7 +164,7 @@ class MarkedAssignment:
     def _pool_for(self, runnable: Runnable) -> Pool:
         language, pool = runnable.program.language, self._context.pool
         toolchain = pool.toolchain(language, ProgressDisplay(make_console(stderr=True)), cache)
-        if toolchain != self.marking.tools.toolchains[language.name]:
+        if toolchain != self.marking.tools.toolchains[language.toolchain_name]:
             raise SetupError(
                 f"The toolchain for {language.name} is not the one that the class was marked with. "
                 "Run `grader run` again first."

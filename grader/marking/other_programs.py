@@ -110,17 +110,17 @@ class OtherPrograms:
     @cached_property
     def _rivals(self) -> Rivals:
         runnable, recipe = self._runnable, self._runnable.override.recipe
-        main_name = runnable.usual_exercise.packaging.main_name
+        packaging = runnable.usual_exercise.packaging
         chosen = recipe.main if recipe else None
-        return rivals_of(runnable.submission, runnable.course.languages, main_name, chosen)
+        return rivals_of(runnable.submission, packaging.languages, packaging.main_name, chosen)
 
     def _with_main(self, path: str) -> Runnable | None:
         """Return the submission as it would be run if a recipe named `path` as its main file."""
         runnable, submission = self._runnable, self._runnable.submission
         # A check may have fitted the marked program's language to the student's own toolchain.
-        language = runnable.program.language
-        languages = {**runnable.course.languages, language.name: language}
-        reader = Reader([runnable.usual_exercise.packaging], languages, {submission.owner: path})
+        language, packaging = runnable.program.language, runnable.usual_exercise.packaging
+        packaging = replace(packaging, languages={**packaging.languages, language.name: language})
+        reader = Reader([packaging], main_files={submission.owner: path})
         other = reader.read_again(submission)
         if repair := runnable.override.repair:
             other = reader.repaired(other, repair)

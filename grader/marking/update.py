@@ -52,8 +52,9 @@ def tools_hash(exercise: Exercise, marking: Marking) -> ToolsHash:
     shared = digest(code_version(), marking.tools.sandbox, marking.store_id, cases, practice)
 
     @functools.cache
-    def for_language(language: str | None) -> str:
-        toolchain = marking.tools.toolchains.get(language) if language else None
+    def for_language(name: str | None) -> str:
+        language = exercise.packaging.languages.get(name or "")
+        toolchain = marking.tools.toolchains.get(language.toolchain_name) if language else None
         return digest(shared, vars(toolchain) if toolchain else None)
 
     return for_language
@@ -190,7 +191,7 @@ def carry_over_recipes(
         if (
             runnable
             and runnable.recipe_finder
-            and runnable.program.language.name in tools.toolchains
+            and runnable.program.language.toolchain_name in tools.toolchains
         ):
             stored = StoredProgram(runnable, store, tools)
             migration.carry_over_recipe(runnable, store, stored.key, stored.recipe_key)

@@ -3,7 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping
+import string
+from collections.abc import Collection, Mapping
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
@@ -49,6 +50,32 @@ def section(name: str, fields: Mapping[str, tuple[Any, Any]]) -> Any:
     for number, (key, (annotation, default)) in enumerate(fields.items()):
         definitions[f"key_{number}"] = (annotation, Field(default, alias=key))
     return create_model(name, __base__=Section, **definitions)
+
+
+def placeholders(known: Collection[str], whole_words: Collection[str] = ()) -> AfterValidator:
+    """Return a validator for a template that may use only the `known` placeholders.
+
+    Those that are also in `whole_words` must be the template's whole text.
+    """
+
+    def check(text: str) -> str:
+        try:
+            parts = list(string.Formatter().parse(text))
+        except ValueError as error:
+            raise ValueError("has a lone brace. Write {{ or }} for a real one") from error
+        for _, name, spec, conversion in parts:
+            if name is None:
+                continue
+            if name not in known or spec or conversion:
+                choices = ", ".join(f"{{{placeholder}}}" for placeholder in known)
+                raise ValueError(
+                    f"has an unknown placeholder, {{{name}}}. The choices are {choices}"
+                )
+            if name in whole_words and text != f"{{{name}}}":
+                raise ValueError(f"must have {{{name}}} as a word by itself")
+        return text
+
+    return AfterValidator(check)
 
 
 def _split_list(value: Any) -> Any:

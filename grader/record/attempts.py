@@ -38,6 +38,7 @@ class KeptProgram:
     main: str
     name: str
     source_sets: tuple[tuple[str, ...], ...]
+    libraries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ class KeptAttempt:
         if not self.program:
             return self.details
         fields: dict[str, Any] = vars(self.program) | {
-            "language": reader.languages[self.program.language]
+            "language": reader.languages_of(self.details.assignment)[self.program.language]
         }
         return replace(self.details, program=Program(**fields))
 

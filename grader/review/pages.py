@@ -227,7 +227,7 @@ def _main_file(names: list[str], submission: Submission | None) -> str:
 
 
 def _source_endings(review: AssignmentReview | None) -> tuple[str, ...]:
-    languages = review.course.languages.values() if review else ()
+    languages = review.course.accepted_languages.values() if review else ()
     return tuple(ending for language in languages for ending in language.extensions)
 
 

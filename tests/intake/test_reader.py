@@ -8,8 +8,10 @@ from grader.lms.layout import find_uploads
 from tests.support import write, zipped
 
 READER = Reader(
-    [Packaging("three-digits", "ThreeDigits", ("sample.txt",)), Packaging("maze", "Maze")],
-    BUILTIN_LANGUAGES,
+    [
+        Packaging("three-digits", "ThreeDigits", ("sample.txt",), languages=BUILTIN_LANGUAGES),
+        Packaging("maze", "Maze", languages=BUILTIN_LANGUAGES),
+    ]
 )
 CODE = b"import sys\nprint(sys.argv)\n"
 MAIN = {"ThreeDigits.py": CODE}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from grader.course.config import LanguageSection
+from grader.course.languages import LanguageSection
 from grader.languages.builtin import PYTHON
 from grader.model.runs import Command, Limit, Limits
 from grader.sandbox.base import Workspace

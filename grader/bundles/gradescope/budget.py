@@ -60,7 +60,7 @@ def misfits(course: Course, budget: Budget) -> list[str]:
     """
     warnings = []
     for name, exercise in course.exercises.items():
-        memory_mb = _likely_memory_mb(exercise, course)
+        memory_mb = _likely_memory_mb(exercise)
         if memory_mb > budget.program_mb(exercise):
             warnings.append(
                 f"By its limits, a right program for {name} may need {memory_mb:,} MB, but "
@@ -86,8 +86,10 @@ def _likely_cpu_seconds(exercise: Exercise) -> float:
     return seconds
 
 
-def _likely_memory_mb(exercise: Exercise, course: Course) -> int:
-    extra = max((language.extra_memory_mb for language in course.languages.values()), default=0)
+def _likely_memory_mb(exercise: Exercise) -> int:
+    extra = max(
+        (language.extra_memory_mb for language in exercise.packaging.languages.values()), default=0
+    )
     limit = exercise.limits.memory_mb + extra
     return max(round(limit * _LIKELY_SHARE_OF_MEMORY), min(limit, _LIKELY_MB))
 

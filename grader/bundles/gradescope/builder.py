@@ -30,7 +30,9 @@ def build_autograder(
     warn: Callable[[str], None],
 ) -> bytes:
     course = context.course
-    if pinned := [language.name for language in course.languages.values() if language.image]:
+    if pinned := [
+        language.name for language in course.accepted_languages.values() if language.image
+    ]:
         raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
     # Gradescope handles deadlines and marking by hand itself, so ours are left out.
     exercises = {
@@ -49,7 +51,7 @@ def build_autograder(
         warn(warning)
     settings = (hidden_visibility, str(budget.minutes), str(budget.memory_mb))
     packages: set[str] = set()
-    for language in course.languages.values():
+    for language in course.accepted_languages.values():
         packages.update(language.packages)
     here = files(__package__)
     setup_script = here.joinpath("setup.sh").read_bytes()

@@ -53,7 +53,7 @@ def build_kit(context: Context) -> Kit:
 def record_toolchains(course: Course, sandbox: Sandbox | None) -> dict[str, CourseToolchain]:
     """Record each language's version by running it, or from the settings if it is not ready."""
     toolchains = {}
-    for name, language in course.languages.items():
+    for name, language in course.accepted_languages.items():
         measured = sandbox and _measure(language, course, sandbox)
         toolchains[name] = measured or _from_settings(language, course.base_image or DEFAULT_BASE)
     return toolchains

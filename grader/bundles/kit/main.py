@@ -53,7 +53,6 @@ def main(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
 
 def _check(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
     request = _parse_arguments(course)
-    languages = {name: as_found_here(language) for name, language in course.languages.items()}
     try:
         if not request.path.exists():
             raise GraderError(f"There is no file or folder {request.path}.")
@@ -61,7 +60,7 @@ def _check(course: Course, toolchains: Mapping[str, CourseToolchain]) -> int:
         with tempfile.TemporaryDirectory(prefix="grader-", ignore_cleanup_errors=True) as folder:
             is_ready = check(
                 request,
-                replace(course, languages=languages),
+                _with_local_languages(course),
                 lambda: LocalPool(HostSandbox(), usable_cores()),
                 fit=functools.partial(fit, toolchains, Path(folder)),
             )
@@ -90,6 +89,15 @@ def _parse_arguments(course: Course) -> Request:
     )
 
 
+def _with_local_languages(course: Course) -> Course:
+    exercises = {}
+    for name, exercise in course.exercises.items():
+        packaging = exercise.packaging
+        languages = {key: as_found_here(each) for key, each in packaging.languages.items()}
+        exercises[name] = replace(exercise, packaging=replace(packaging, languages=languages))
+    return replace(course, exercises=exercises)
+
+
 def as_found_here(language: Language) -> Language:
     """Adapt a language to the student's computer: use no image, and the Python now running."""
 
@@ -100,6 +108,7 @@ def as_found_here(language: Language) -> Language:
     return replace(
         language,
         image=None,
+        path_separator=os.pathsep,
         build=here(language.build),
         run=here(language.run),
         version=here(language.version),
@@ -113,7 +122,7 @@ def fit(
 
     `version` is the student's version. `folder` is for files that must last as long as the check.
     """
-    course = toolchains[language.name]
+    course = toolchains[language.toolchain_name]
     ours, theirs = _feature_version(course.version, language), _feature_version(version, language)
     # Apple's gcc is Clang, whose numbers say nothing about GCC's.
     is_alike = course.version.split()[:1] == version.split()[:1]

@@ -69,7 +69,7 @@ class DockerSandbox:
     def prepare(self, language: Language, announce: Announcer) -> Image:
         image = self._images.ensure(language, announce)
         mounts = _toolchain_mounts(self._api, image, self._owner)
-        self._prepared[language.name] = {**image, "Mounts": mounts}
+        self._prepared[language.toolchain_name] = {**image, "Mounts": mounts}
         return Image(image["Id"], self._images.tag(language))
 
     def is_prepared(self, language: Language) -> bool:
@@ -85,7 +85,7 @@ class DockerSandbox:
     ) -> Iterator[Session]:
         with contextlib.ExitStack() as cleanup:
             with translate_engine_errors("start a container"):
-                image = self._prepared[language.name]
+                image = self._prepared[language.toolchain_name]
                 ceiling = replace(ceiling, processes=process_limit(language, workspace, ceiling))
                 host_config = self._host_config(image, workspace, ceiling)
                 container = self._create(image, host_config)
