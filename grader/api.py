@@ -34,13 +34,14 @@ from grader.model.questions import Question, question_for_the_assignment
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
 from grader.model.runs import MAX_TYPED_LINES, Run
 from grader.model.truncate import Excerpt, truncate
-from grader.util.errors import SetupError, UnsoundKeyError
+from grader.util.errors import InvalidCaseError, SetupError, UnsoundKeyError
 from grader.util.text import counted, decode, excerpt, listed
 
 if TYPE_CHECKING:
     from grader.model.schema import (
         DISTINCT,
         LOOSE_LIST,
+        ONE_OR_MORE,
         SHELL_WORDS,
         Amount,
         CaseSpec,
@@ -48,6 +49,8 @@ if TYPE_CHECKING:
         InputFileName,
         Section,
         WeightsSpec,
+        existing_path,
+        read_files,
     )
 
 __all__ = [
@@ -55,6 +58,7 @@ __all__ = [
     "EXACT",
     "LOOSE_LIST",
     "MAX_TYPED_LINES",
+    "ONE_OR_MORE",
     "REFUTED",
     "SHELL_WORDS",
     "UNEXPLAINED",
@@ -75,6 +79,7 @@ __all__ = [
     "Highlight",
     "InputError",
     "InputFileName",
+    "InvalidCaseError",
     "Judged",
     "Judgement",
     "Key",
@@ -99,8 +104,10 @@ __all__ = [
     "counted",
     "decode",
     "excerpt",
+    "existing_path",
     "listed",
     "question_for_the_assignment",
+    "read_files",
     "split_status",
     "truncate",
     "with_status",

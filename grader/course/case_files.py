@@ -33,16 +33,25 @@ class _CaseFile(Section):
 def read_cases(root: Path, schemas: _Schemas, problems: Problems) -> dict[str, list[CaseSpec]]:
     """Read and validate each assignment's cases, from one file or from all below a folder."""
     paths = case_files(root)
+    by_file = {}
+    inputs: set[Path] = set()
+    # A case's own input files may have any ending, so a folder's cases are read before those below.
+    for path in sorted(paths, key=lambda path: len(path.parts)):
+        if not _is_stdin_file(path) and not _is_among(path, inputs):
+            by_file[path] = _yaml_entries(path, root, schemas, problems)
+            for _, _, node in by_file[path]:
+                inputs.update(paths_named_in(node.value, path, ["files"]))
+    paths = [path for path in paths if path in by_file or not _is_among(path, inputs)]
     entries = []
     for path in paths:
-        if not _is_stdin_file(path):
-            entries += _yaml_entries(path, root, schemas, problems)
+        entries += by_file.get(path, [])
     entries += _stdin_entries(list(filter(_is_stdin_file, paths)), root, schemas, problems)
 
     specs: dict[str, list[CaseSpec]] = defaultdict(list)
     first_places: dict[tuple[str, str], str] = {}
     for assignment, path, node in entries:
         if spec := validate(schemas[assignment], node, path, problems):
+            spec.written_at(path, node.line)
             specs[assignment].append(spec)
         if (name := node.parts.get("name")) and isinstance(name.value, str):
             id = case_id(name.value.strip(), str(node.value.get("group") or "").strip())
@@ -50,6 +59,21 @@ def read_cases(root: Path, schemas: _Schemas, problems: Problems) -> dict[str, l
                 problems.add(path, name.line, f"the name {excerpt(id)} is taken, at {taken}.")
             first_places.setdefault((assignment, id), f"{shown_path(path)}:{name.line}")
     return specs
+
+
+def paths_named_in(case: Any, case_file: Path, keys: Sequence[str]) -> list[Path]:
+    """Return the files and folders that a case names under these keys, before it is validated."""
+    texts = [case.get(key) for key in keys] if isinstance(case, dict) else []
+    folder, paths = case_file.resolve().parent, []
+    for text in texts:
+        if isinstance(text, str) and "\0" not in text:
+            paths.append((folder / text.replace("\\", "/")).resolve())
+    return paths
+
+
+def _is_among(path: Path, places: set[Path]) -> bool:
+    """Return True if a file is one of `places`, or is below one."""
+    return bool(places) and not places.isdisjoint([path.resolve(), *path.resolve().parents])
 
 
 def _yaml_entries(

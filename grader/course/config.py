@@ -26,7 +26,7 @@ from grader.course.languages import LanguagesSection
 from grader.intake.submission import PackagingIssue
 from grader.model.assignment import Assignment
 from grader.model.runs import Limits
-from grader.model.schema import Amount, Seconds, Section, section
+from grader.model.schema import ONE_OR_MORE, Amount, CoursePath, Seconds, Section, section
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
@@ -154,6 +154,7 @@ class AssignmentSection(Section):
     """The keys that every assignment has, whatever its plug-in."""
 
     main: Annotated[str, AfterValidator(_check_main_name)] | None = None
+    provided: Annotated[tuple[CoursePath, ...], ONE_OR_MORE] = ()
     limits: LimitsSection = LimitsSection()
     time_zone: Annotated[str, AfterValidator(lambda name: zone_named(name) and name)] | None = None
     deadline: Annotated[datetime, BeforeValidator(_read_deadline)] | None = None

@@ -8,6 +8,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.course.overrides import NO_OVERRIDE, Decision, Decisions, Override, resolve
+from grader.intake.provided import lay_over
 from grader.intake.reader import Reader
 from grader.intake.repair import Repair
 from grader.intake.submission import Packaging, Program, Submission
@@ -149,6 +150,8 @@ class Exercise:
     recipe_finder: RecipeFinder | None = None
     lacks: tuple[str, ...] = ()
     """The groups that one program can't be run on, by its recipe."""
+    has_calls: bool = False
+    """True if any of the assignment's cases is a call, even if only the others are being run."""
 
     @cached_property
     def max_score(self) -> Fraction:
@@ -207,7 +210,8 @@ class Course:
         exercise = self.exercise_of(submission)
         if not exercise or not submission.program:
             return None
-        return Runnable(submission, submission.program, exercise, self)
+        program = lay_over(submission.program, exercise.packaging)
+        return Runnable(submission, program, exercise, self)
 
     def override_for(self, submission: Submission) -> Override:
         """Return the decisions that apply to this attempt."""
@@ -286,6 +290,7 @@ class Runnable:
 
     submission: Submission
     program: Program
+    """The submission's program, with the course's own files laid over it."""
     usual_exercise: Exercise
     """The exercise as the handout sets it, without any recipe."""
     course: Course

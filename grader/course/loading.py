@@ -8,7 +8,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +15,17 @@ from grader.assignments.registry import Registry, default_registry
 from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, config_schema
 from grader.course.course import Course, Deadline, Exercise, LatePolicy, Policy, as_unmarked
-from grader.course.files import SUBMISSIONS_NAME
+from grader.course.files import SUBMISSIONS_NAME, everything_under
 from grader.course.languages import assignment_languages, course_languages
 from grader.course.location import find_cases
 from grader.course.overrides import Answer, Decisions, in_force
 from grader.course.overrides_file import read_overrides
+from grader.course.provided import with_provided
 from grader.course.unused_inputs import report_unused_inputs
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.submission import Packaging
+from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.languages.language import Language
 from grader.model.assignment import Assignment
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -31,7 +33,7 @@ from grader.model.results import UNPLACED
 from grader.model.runs import Limits
 from grader.model.schema import CaseSpec
 from grader.util import cache
-from grader.util.errors import SetupError
+from grader.util.errors import InvalidCaseError, SetupError
 from grader.util.hashing import digest
 from grader.util.text import close_match, excerpt
 
@@ -66,6 +68,13 @@ def load_course(
         for name, assignment in assignments.items():
             own_specs = specs.get(name, [])
             exercises[name] = _make_exercise(name, assignment, own_specs, config, inputs_only)
+            try:
+                exercises[name] = _with_the_courses_code(
+                    exercises[name], assignment, config, cases_path
+                )
+            except ValueError as error:
+                line = _line_of(config_file, "assignments", name, "provided")
+                problems.add(config_file, line, f"{error}.")
             _refuse_files_named_as_the_program(exercises[name])
         report_unused_inputs(cases_path, exercises.values(), problems)
     overrides = read_overrides(overrides_files, list(plug_ins), exercises, problems)
@@ -209,18 +218,68 @@ def _make_cases(
     """Make the cases, the public ones first. Keys can be slow to work out, so they are cached."""
 
     def cases_of(spec: CaseSpec) -> list[Case]:
-        return list(assignment.make_cases(spec))
+        if inputs_only:
+            return list(assignment.make_inputs(spec))
+        if assignment.adds_keys:
+            # These have no keys yet, so there is nothing worth caching.
+            return list(assignment.make_cases(spec))
+        entry = digest(settings_digest, repr(spec))
+        return cache.remembered(entry, lambda: list(assignment.make_cases(spec)))
 
     cases: list[Case] = []
+    problems = Problems()
     for spec in sorted(specs, key=lambda spec: spec.hidden):
-        if inputs_only:
-            cases += assignment.make_inputs(spec)
-        elif assignment.adds_keys:
-            # These have no keys yet, so there is nothing worth caching.
+        try:
             cases += cases_of(spec)
-        else:
-            cases += cache.remembered(digest(settings_digest, repr(spec)), partial(cases_of, spec))
+        except InvalidCaseError as error:
+            if not spec.place:
+                raise
+            problems.add(*spec.place, str(error))
+    problems.raise_if_any()
     return cases
+
+
+def _with_the_courses_code(
+    exercise: Exercise, assignment: Assignment, config: Any, cases_path: Path
+) -> Exercise:
+    """Fit an exercise to any calls and provided files. Raise `ValueError` if they can't work."""
+    packaging = exercise.packaging
+    places = config.assignments.by_key()[packaging.assignment].provided
+    try:
+        packaging = with_provided(packaging, places, assignment.reference, cases_path)
+    except ValueError as error:
+        raise ValueError(f"provided {error}") from error
+    languages = dict(packaging.languages)
+    if has_calls := any(case.call for case in exercise.cases):
+        if "python" not in languages:
+            raise ValueError("its cases have calls, so it must accept Python")
+        languages = {"python": languages["python"]}
+    for name, language in languages.items():
+        if _needs_more_than_an_echo(language, packaging, assignment):
+            languages[name] = replace(language, echo_program="")
+    is_imported = packaging.is_imported or has_calls
+    packaging = replace(packaging, languages=languages, is_imported=is_imported)
+    return replace(exercise, packaging=packaging, has_calls=has_calls)
+
+
+def _needs_more_than_an_echo(
+    language: Language, packaging: Packaging, assignment: Assignment
+) -> bool:
+    """Return True if a program of ours can't show whether a language's settings work.
+
+    A course's own commands may expect its files, or a program of its own kind. If it has a
+    reference in that language, making the answers has shown that they work.
+    """
+    usual = BUILTIN_LANGUAGES.get(language.name, language)
+    if (language.build, language.run) == (usual.build, usual.run) or not assignment.adds_keys:
+        return False
+    paths = [path for top in assignment.reference for path in (top, *everything_under(top))]
+    return bool(packaging.provided or language.code_among(path.name for path in paths))
+
+
+def _line_of(path: Path, *keys: str) -> int:
+    document = read_yaml(path, Problems())
+    return document.nearest(keys).line if document else 1
 
 
 def _refuse_files_named_as_the_program(exercise: Exercise) -> None:

@@ -36,11 +36,13 @@ def report_unused_inputs(root: Path, exercises: Iterable[Exercise], problems: Pr
         return
 
     used: set[tuple[str, ...]] = set()
+    files_given: set[bytes] = set()
     for exercise in exercises:
         for case in exercise.cases:
+            files_given.update(case.input_files.values())
             used.update(tuple(text.split()) for text in case.input_texts.values())
     for path in inputs:
-        if _text_of(path) not in used:
+        if _text_of(path) not in used and not _is_one_of(path, files_given):
             problems.add(
                 path,
                 1,
@@ -81,6 +83,12 @@ def _numbered_inputs(files: list[Path], root: Path) -> list[Path]:
 
 def _words(name: str) -> list[str]:
     return re.findall("[a-z]+", name.lower())
+
+
+def _is_one_of(path: Path, contents: set[bytes]) -> bool:
+    with contextlib.suppress(OSError):
+        return path.stat().st_size in map(len, contents) and path.read_bytes() in contents
+    return False
 
 
 def _text_of(path: Path) -> tuple[str, ...] | None:

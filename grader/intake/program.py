@@ -8,6 +8,7 @@ tests and old drafts too. The helpers that return findings change `files` in pla
 import posixpath
 import re
 import sys
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -37,7 +38,7 @@ _C_COMMENT = re.compile(r"(?s)//[^\n]*|/\*.*?(?:\*/|\Z)")
 
 
 @dataclass(frozen=True)
-class _JavaOutline:
+class JavaOutline:
     """The declarations in a Java source that decide how it is built and run."""
 
     package: str
@@ -54,9 +55,9 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     The main file is given the name that the build expects. `files` itself is not changed.
     """
     files, language = dict(files), source.language
-    findings = _normalise_text(files, language)
+    findings = normalise_text(files, language)
     findings += fix_include_backslashes(files, language)
-    findings += _match_import_case(files, language)
+    findings += match_import_case(files, language)
     if language.links_sources:
         _copy_to_lower_case_endings(files, language, source.path)
     folder = source.path.parent
@@ -67,7 +68,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
 
     if language.names_by_class:
         findings += _drop_stale_classes(files, language)
-        outline = _java_outline(files[str(source.path)].decode(errors="replace"))
+        outline = java_outline(files[str(source.path)].decode(errors="replace"))
         stem, is_a_public_class = outline.public_type or stem, bool(outline.public_type)
         if name not in outline.runnable_types:
             name = next(iter(outline.runnable_types), stem)
@@ -88,7 +89,8 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     else:
         files[str(main)] = files[str(source.path)]
         # A helper may import the main file under its old name, but a duplicate class is an error.
-        if language.names_by_class:
+        # So is a duplicate function, which an entry point would otherwise keep out of the build.
+        if language.names_by_class or (language.links_sources and packaging.driver_name):
             del files[str(source.path)]
 
     findings += naming_findings(source.path, known_as, packaging.main_name, source.path.suffix)
@@ -97,8 +99,10 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
         message = f"The program is inside the folder {excerpt(str(folder))}, not at the top level."
         findings.append(Finding(PackagingIssue.NESTED_FOLDER, message))
     for input_file in packaging.input_files:
-        findings += _drop_own_input(files, str(folder / input_file))
-    sets = _source_sets(files, language, folder, main)
+        # A case's files come after the build, which may need the student's own copy of a header.
+        if not language.code_among([input_file]):
+            findings += _drop_own_input(files, str(folder / input_file))
+    sets = source_sets(files, language, folder, main)
     return Program(language, files, str(folder), _as_argument(main, folder), name, sets), findings
 
 
@@ -122,7 +126,7 @@ def naming_findings(
     return [Finding(issue, message)]
 
 
-def _normalise_text(files: Files, language: Language) -> list[Finding]:
+def normalise_text(files: Files, language: Language) -> list[Finding]:
     """Convert every source to plain UTF-8 with Unix line ends, unless it declares its encoding."""
     affected: dict[PackagingIssue, list[str]] = {issue: [] for issue in _TEXT_MESSAGES}
     for path in language.code_among(files):
@@ -151,7 +155,7 @@ def _copy_to_lower_case_endings(files: Files, language: Language, main: PurePosi
             files.setdefault(str(path.with_suffix(path.suffix.lower())), files[str(path)])
 
 
-def _match_import_case(files: Files, language: Language) -> list[Finding]:
+def match_import_case(files: Files, language: Language) -> list[Finding]:
     """Copy `Node.h` to `node.h` if it is imported that way, which Windows and macOS allow."""
     if not language.local_import:
         return []
@@ -180,7 +184,7 @@ def _drop_stale_classes(files: Files, language: Language) -> list[Finding]:
         return []
     declared: set[str] = set()
     for text in source_texts(files, language).values():
-        declared.update(_java_outline(text).types)
+        declared.update(java_outline(text).types)
     stale = [str(path) for path in classes if path.stem.partition("$")[0] in declared]
     for path in stale:
         del files[path]
@@ -197,7 +201,7 @@ def _drop_own_input(files: Files, input_path: str) -> list[Finding]:
     return [Finding(PackagingIssue.OWN_INPUT_FILE, message)] if own else []
 
 
-def _java_outline(source: str) -> _JavaOutline:
+def java_outline(source: str) -> JavaOutline:
     """Find the package, the top-level types and the main methods in a Java source."""
     package, public_type, depth, is_public = "", None, 0, False
     types: list[str] = []
@@ -215,15 +219,20 @@ def _java_outline(source: str) -> _JavaOutline:
         elif depth == 0:
             package = token["package"] or package
             is_public = bool(token["public"])
-    return _JavaOutline(package, tuple(types), public_type, tuple(runnable))
+    return JavaOutline(package, tuple(types), public_type, tuple(runnable))
 
 
-def _source_sets(
-    files: Files, language: Language, folder: PurePosixPath, main: PurePosixPath
+def source_sets(
+    files: Files,
+    language: Language,
+    folder: PurePosixPath,
+    main: PurePosixPath,
+    needed: Collection[PurePosixPath] = (),
 ) -> tuple[tuple[str, ...], ...]:
     """Return the distinct sets of sources to try building, each starting with `main`.
 
-    The order is: all sources, those beside `main`, those that it refers to, and `main` alone.
+    The order is: all sources, those beside `main`, those that it refers to, and `main` alone. Every
+    set has those of the `needed` files that can be built with it.
     """
     texts = {}
     for name, text in source_texts(files, language).items():
@@ -237,7 +246,8 @@ def _source_sets(
         helpers, with_entry_point = _linkable_helpers(helpers, texts, language)
     sets = []
     for others in _helper_choices(main, helpers, with_entry_point, texts):
-        sets.append(tuple(_as_argument(path, folder) for path in (main, *others)))
+        chosen = dict.fromkeys([main, *others, *(path for path in helpers if path in needed)])
+        sets.append(tuple(_as_argument(path, folder) for path in chosen))
     return tuple(dict.fromkeys(sets))
 
 

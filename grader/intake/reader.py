@@ -11,7 +11,6 @@ from grader.intake.limits import LeftOut
 from grader.intake.main_file import (
     Source,
     ambiguous_main_error,
-    choose_source_or_notebook,
     competing_languages,
     leading_languages,
     main_from_recipe,
@@ -22,6 +21,12 @@ from grader.intake.main_file import (
 from grader.intake.notebook_program import unpack_notebook
 from grader.intake.notebooks import is_notebook
 from grader.intake.program import arrange
+from grader.intake.provided import (
+    choose_own_main,
+    replaced_files,
+    under_its_required_name,
+    uses_package,
+)
 from grader.intake.repair import Repair, apply_repair
 from grader.intake.submission import (
     AMBIGUOUS_MAIN,
@@ -58,16 +63,10 @@ class _BundleResult:
 @dataclass(frozen=True)
 class Reader:
     packagings: Sequence[Packaging]
-    languages: Mapping[str, Language] = field(default_factory=dict)
-    """The languages of any packaging that has none of its own."""
     main_files: Mapping[Owner, str] = field(default_factory=dict)
     """The file that the marker has said to run, for each student who has one."""
     repairs: Mapping[Owner, Repair] = field(default_factory=dict)
     """The marker's edits, for a command that reads a submission without the record."""
-
-    def __post_init__(self) -> None:
-        filled = [replace(p, languages=p.languages or self.languages) for p in self.packagings]
-        object.__setattr__(self, "packagings", filled)
 
     def languages_of(self, assignment: str | None) -> Mapping[str, Language]:
         """Return the languages that an assignment accepts, or with None, that any one accepts."""
@@ -87,9 +86,12 @@ class Reader:
 
     def settings_for(self, owner: Owner) -> str:
         """Return a hash of the settings and decisions that affect how a program is made."""
-        packagings = [
-            (p.main_name, p.input_files) for p in self.packagings if p.assignment == owner[0]
-        ]
+        packagings = []
+        for own in self.packagings:
+            if own.assignment == owner[0]:
+                is_usual = not (own.provided or own.is_imported)
+                more = () if is_usual else (own.provided, own.driver_name, own.own_names)
+                packagings.append((own.main_name, own.input_files, *more))
         languages = self.languages_of(owner[0]).values()
         names = sorted(language.name + language.reading_digest for language in languages)
         return digest(packagings, names, self.main_files.get(owner))
@@ -235,9 +237,7 @@ class Reader:
         if recipe_main and (main := main_from_recipe(files, packaging.languages, recipe_main)):
             packaging = replace(packaging, main_name=main.path.stem)
         else:
-            main, other_versions = choose_source_or_notebook(
-                files, packaging.languages, packaging.main_name
-            )
+            main, other_versions = choose_own_main(files, packaging)
             archives = _archives_with_other_versions(contents, main, packaging)
             if others := [str(source.path) for source in other_versions] + archives:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
@@ -257,6 +257,8 @@ class Reader:
         self, contents: Contents, files: Files, main: Source, packaging: Packaging, id: str
     ) -> Submission:
         findings: list[Finding] = []
+        if packaging.driver_name:
+            files, packaging = under_its_required_name(files, main, packaging)
         if is_notebook(main.path.name):
             files, main, findings = unpack_notebook(
                 files, main, packaging.languages, packaging.main_name
@@ -293,6 +295,9 @@ def _arranged(
     everything = files | documents
     everything |= placeholders(contents.folders, everything)
     program, findings = arrange(everything, main, packaging)
+    findings += replaced_files(program, packaging)
+    if (package := program.name.rpartition(".")[0]) and uses_package(packaging, package):
+        findings = [finding for finding in findings if finding.code != PackagingIssue.JAVA_PACKAGE]
     version = digest(program.files)
     if documents:
         kept = {path: data for path, data in program.files.items() if path not in documents}

@@ -11,17 +11,18 @@ from pathlib import PurePosixPath
 
 from grader.intake.main_file import (
     Source,
-    choose_source_or_notebook,
     competing_languages,
     could_be_main,
     in_other_languages,
     main_from_recipe,
     without_copies,
 )
+from grader.intake.provided import choose_own_main, own_files
 from grader.intake.submission import (
     UNOPENED_ARCHIVE,
     Files,
     InvalidSubmissionError,
+    Packaging,
     PackagingIssue,
     Submission,
 )
@@ -43,14 +44,13 @@ class Rivals:
     """Archives, and sources in a language that the course lacks, that may hold the work."""
 
 
-def rivals_of(
-    submission: Submission, languages: Mapping[str, Language], main_name: str, chosen: str | None
-) -> Rivals:
+def rivals_of(submission: Submission, packaging: Packaging, chosen: str | None) -> Rivals:
     """Return the rivals of a submission's program. `chosen` is the main file in its recipe."""
-    files = dict(submission.handed_in)
+    languages, main_name = packaging.languages, packaging.main_name
+    files = own_files(submission.handed_in, packaging)
     usual = None
     with suppress(InvalidSubmissionError):
-        usual, _ = choose_source_or_notebook(files, languages, main_name)
+        usual, _ = choose_own_main(files, packaging)
     if chosen and (main := main_from_recipe(files, languages, chosen)):
         # The marker has seen the others. But a recipe also holds for later attempts, in which the
         # student may have moved their work to where it belongs.

@@ -89,6 +89,14 @@ class Packaging:
     id_template: str = ""
     languages: Mapping[str, Language] = field(default_factory=dict, repr=False)
     """The languages that it accepts, by name, with any changes that it makes to them."""
+    provided: Mapping[str, bytes] = field(default_factory=dict, repr=False)
+    """The course's own files, which are laid over every program before it is built."""
+    driver_name: str = field(default="", repr=False)
+    """The name of the provided main file, if there is one. `main_name` is then a student's file."""
+    own_names: tuple[str, ...] = field(default=(), repr=False)
+    """The files that the driver needs from a student, as the reference shows, without endings."""
+    is_imported: bool = field(default=False, repr=False)
+    """True if a driver or a call uses the student's code, which so needs no entry point."""
 
     def id_for(self, name: str) -> str:
         match = re.fullmatch(self.upload_name, name)

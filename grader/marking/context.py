@@ -161,12 +161,14 @@ class Context:
 
         `cases` have their keys, and may be only some of the assignment's.
         """
-        assignment = self.course.assignments[name]
-        reason = assignment.why_too_easy(cases)
+
+        def why_too_easy(keyed: Sequence[Case]) -> str:
+            by_the_driver = self.programs(name).why_the_driver_is_enough(keyed)
+            return by_the_driver or self.course.assignments[name].why_too_easy(keyed)
+
+        reason = why_too_easy(cases)
         if reason and len(cases) < len(self.course.exercises[name].cases):
-            reason = assignment.why_too_easy(
-                self.with_keys(self.course, [name]).exercises[name].cases
-            )
+            reason = why_too_easy(self.with_keys(self.course, [name]).exercises[name].cases)
         if reason:
             raise UnsoundKeyError(f"{name}: {reason}", cases[0])
 

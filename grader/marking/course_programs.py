@@ -1,7 +1,6 @@
 """Runs a course's own programs in the sandbox: its reference, mistakes and generator."""
 
 import logging
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -10,9 +9,9 @@ from pathlib import Path
 from grader.course.course import Course, Exercise
 from grader.course.trust import require_trust
 from grader.intake.cohort import read_one
+from grader.intake.provided import lay_over
 from grader.intake.reader import Reader
 from grader.intake.submission import Packaging, Program
-from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.model.assignment import ReferenceRuns
 from grader.model.cases import Case
 from grader.model.findings import Verdict
@@ -31,7 +30,7 @@ from grader.runner.pool import Pool
 from grader.runner.store import RunStore, job_key
 from grader.sandbox.base import Announcer
 from grader.scoring import failures
-from grader.scoring.verdicts import without_banner
+from grader.scoring.verdicts import answer_in, without_banner
 from grader.util import cache
 from grader.util.errors import CaseError, SandboxError, SetupError, UnsoundKeyError
 from grader.util.files import shown_path
@@ -55,6 +54,8 @@ class _Purpose(StrEnum):
     OUTPUT = "output"
     OUTPUT_AGAIN = "output again"
     ATTEMPT = "attempt"
+    NO_WORK = "no work"
+    """An attempt by the provided files alone, with every file of the reference emptied."""
     ANSWER = "answer"
     ANSWER_AGAIN = "answer again"
     ANSWER_ELSEWHERE = "answer elsewhere"
@@ -66,6 +67,7 @@ _WAYS = {
     _Purpose.OUTPUT: Way(),
     _Purpose.OUTPUT_AGAIN: Way(),
     _Purpose.ATTEMPT: Way(),
+    _Purpose.NO_WORK: Way(),
     # Warm starts share one layout of memory, which would hide a dependence on addresses.
     _Purpose.ANSWER: Way(cold=True),
     _Purpose.ANSWER_AGAIN: Way(cold=True, environment={"PYTHONHASHSEED": "20011"}),
@@ -89,7 +91,12 @@ class _Plan:
     """A hash of everything but a command itself that could change an output."""
 
     def cache_name(self, id: str) -> str:
-        return digest(self.purpose, self.key, self.job.commands[id].key)
+        return digest(self.purpose, self.key, self.answer_name(id))
+
+    def answer_name(self, id: str) -> str:
+        """Return a name for a case's command, and for which parts of its run are kept."""
+        command = self.job.commands[id].key
+        return f"{command} with status" if self.cases[int(id)].marks_status else command
 
 
 class CoursePrograms:
@@ -106,13 +113,16 @@ class CoursePrograms:
         self._open_pool, self._announce = open_pool, announce
         self._programs: dict[Path, Program] = {}
         self._toolchains: dict[str, Toolchain] = {}
-        self._reference: Path | None = None
-        """The program that the assignment's keys were made from, if there is one."""
+        self._references: list[Path] = []
+        """The programs that the assignment's keys were made from."""
+        self._helpers: set[Path] = set()
+        """The programs that solve no case, such as the generator. No driver takes their place."""
 
     def answers(
         self, reference: Path, cases: Sequence[Case], may_have_prompts: Callable[[Case], bool]
     ) -> list[ReferenceRuns]:
-        self._reference = reference
+        if reference not in self._references:
+            self._references.append(reference)
         prompting = [at for at, case in enumerate(cases) if may_have_prompts(case)]
         typable = [at for at, case in enumerate(cases) if can_be_typed(case.stdin)]
         try:
@@ -156,6 +166,7 @@ class CoursePrograms:
             raise _case_error(reference, answers[0][0], _NEEDS_TYPED_INPUT)
 
     def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
+        self._helpers.add(program)
         firsts, seconds = self._outputs(
             self._plan(program, cases, _Purpose.OUTPUT),
             self._plan(program, cases, _Purpose.OUTPUT_AGAIN),
@@ -172,18 +183,39 @@ class CoursePrograms:
             outputs.append([None if entry == _STOPPED else entry[1:] for entry in entries])
         return outputs
 
+    def why_the_driver_is_enough(self, cases: Sequence[Case]) -> str:
+        """Say so if the provided main file passes all these cases without any student's code.
+
+        That happens when the teacher has provided the starter, under the students' main name.
+        """
+        driver = self._exercise.packaging.driver_name
+        if not (driver and self._references and cases):
+            return ""
+        # Nearly always the smallest case settles it.
+        for tried in ([min(cases, key=lambda case: case.input_size)], cases):
+            (entries,) = self._outputs(self._plan(self._references[0], tried, _Purpose.NO_WORK))
+            for case, entry in zip(tried, entries, strict=True):
+                if entry == _STOPPED or case.key.judge(entry[1:], {}).verdict is not Verdict.PASS:
+                    return ""
+        return (
+            f"The provided {driver} is run as the main file, and it passes every case without the "
+            "reference's code, so any student would get full marks. If it is the starter for "
+            "students to fill in, take it out of provided."
+        )
+
     def keep_answers(self, cases: Sequence[Case], store: RunStore) -> None:
         """Store each answer that the output folder lacks, for `confirm_answers` to compare with."""
-        if not self._reference:
-            return
-        plan = self._plan(self._reference, cases, _Purpose.ANSWER)
-        kept, commands = store.commands_run(plan.key), list(plan.job.commands.values())
-        if all(command.key in kept for command in commands):
-            return
-        (answers,) = self._outputs(plan)
-        for command, stdout in zip(commands, answers, strict=True):
-            if command.key not in kept:
-                store.save(plan.key, command.key, Run(stdout, b"", 0, 0))
+        for reference in self._references:
+            plan = self._plan(reference, cases, _Purpose.ANSWER)
+            kept, names = (
+                store.commands_run(plan.key),
+                list(map(plan.answer_name, plan.job.commands)),
+            )
+            if kept.issuperset(names):
+                continue
+            for name, answer in zip(names, *self._outputs(plan), strict=True):
+                if name not in kept:
+                    store.save(plan.key, name, Run(answer, b"", 0, 0))
 
     def confirm_answers(self, cases: Sequence[Case], store: RunStore) -> None:
         """Raise `UnsoundKeyError` if the reference's answer to a case has changed with time.
@@ -191,17 +223,16 @@ class CoursePrograms:
         Two runs in a row don't show that, so this runs it again now. `store` has the answers from
         when the first students were marked, which may be older than those in the cache.
         """
-        if not self._reference or not cases:
-            return
-        plan = self._plan(self._reference, cases, _Purpose.ANSWER)
-        kept = store.commands_run(plan.key)
-        (now,) = self._outputs(plan, uses_cache=False)
-        for case, command, stdout in zip(cases, plan.job.commands.values(), now, strict=True):
-            self._require_still_right(plan.path, case, stdout)
-            if command.key in kept:
-                earlier = store.load(plan.key, command.key)
-                assert isinstance(earlier, Run)
-                self._require_still_right(plan.path, case, earlier.stdout)
+        for reference in self._references if cases else ():
+            plan = self._plan(reference, cases, _Purpose.ANSWER)
+            kept = store.commands_run(plan.key)
+            (now,) = self._outputs(plan, uses_cache=False)
+            for id, case, answer in zip(plan.job.commands, cases, now, strict=True):
+                self._require_still_right(reference, case, answer)
+                if (name := plan.answer_name(id)) in kept:
+                    earlier = store.load(plan.key, name)
+                    assert isinstance(earlier, Run)
+                    self._require_still_right(reference, case, earlier.stdout)
 
     def confirm_answers_will_last(self, cases: Sequence[Case]) -> None:
         """Raise `UnsoundKeyError` if the reference's answers would be different on another day.
@@ -209,14 +240,13 @@ class CoursePrograms:
         A kit or an autograder has no reference to run again later. We can't set the clock, but
         another time zone changes the date and the time that a program sees.
         """
-        if not self._reference:
-            return
-        sets_its_zone = "TZ" in self._read(self._reference).language.environment
-        purpose = _Purpose.ANSWER if sets_its_zone else _Purpose.ANSWER_ELSEWHERE
-        plan = self._plan(self._reference, cases, purpose)
-        advice = "" if sets_its_zone else _ZONE_ADVICE
-        for case, stdout in zip(cases, *self._outputs(plan, uses_cache=False), strict=True):
-            self._require_still_right(plan.path, case, stdout, advice)
+        for reference in self._references:
+            sets_its_zone = "TZ" in self._read(reference).language.environment
+            purpose = _Purpose.ANSWER if sets_its_zone else _Purpose.ANSWER_ELSEWHERE
+            plan = self._plan(reference, cases, purpose)
+            advice = "" if sets_its_zone else _ZONE_ADVICE
+            for case, answer in zip(cases, *self._outputs(plan, uses_cache=False), strict=True):
+                self._require_still_right(reference, case, answer, advice)
 
     def _require_still_right(
         self, reference: Path, case: Case, stdout: bytes, advice: str = ""
@@ -247,9 +277,13 @@ class CoursePrograms:
     def _read(self, path: Path) -> Program:
         if path not in self._programs:
             # A language that students may not use will still do for the course's own programs.
-            languages = {**BUILTIN_LANGUAGES, **self._course.languages}
-            reader = Reader([Packaging(self._assignment, self._main_name(path))], languages)
-            read = read_one(path, reader, self._assignment, [self._assignment])
+            usual = self._exercise.packaging
+            languages = {**self._course.languages, **usual.languages}
+            packaging = replace(usual, input_files=(), languages=languages)
+            if path in self._helpers:
+                packaging = Packaging(self._assignment, usual.main_name, languages=languages)
+            packaging = replace(packaging, main_name=self._main_name(path))
+            read = read_one(path, Reader([packaging]), self._assignment, [self._assignment])
             if not read.program:
                 raise SetupError(f"{shown_path(path)} can't be run. {read.cause.message}")
             self._programs[path] = read.program
@@ -267,21 +301,32 @@ class CoursePrograms:
                 return stems[squashed(name)]
         return usual
 
+    def _with_provided(self, path: Path, purpose: _Purpose) -> Program:
+        program, packaging = self._read(path), self._exercise.packaging
+        if purpose is _Purpose.NO_WORK:
+            program = replace(program, files=dict.fromkeys(program.files, b""))
+        if path not in self._helpers:
+            return lay_over(program, packaging)
+        # Provided code that is linked in may need functions that only a solution has.
+        if program.language.links_sources:
+            return program
+        return lay_over(program, replace(packaging, driver_name=""))
+
     def _plan(self, path: Path, cases: Sequence[Case], purpose: _Purpose) -> _Plan:
-        program, pool = self._read(path), self._open_pool()
-        language = program.language
-        if language.name not in self._toolchains:
+        program, pool = self._with_provided(path, purpose), self._open_pool()
+        language, name = program.language, program.language.toolchain_name
+        if language.name != "python" and any(case.call for case in cases):
+            raise SetupError(f"{shown_path(path)} is not in Python, so it can't be called.")
+        if name not in self._toolchains:
             try:
-                self._toolchains[language.name] = pool.toolchain(language, self._announce, cache)
+                self._toolchains[name] = pool.toolchain(language, self._announce, cache)
             except SandboxError as error:
                 raise SetupError(f"{shown_path(path)} can't be run: {error}") from error
         way, commands = _WAYS[purpose], {}
         for at, case in enumerate(cases):
             commands[str(at)] = way.applied_to(command_for(program, case, self._exercise))
         job = plan_job(program, commands, self._exercise, self._course)
-        key = job_key(
-            (self._assignment, ""), job, pool.sandbox_name, self._toolchains[language.name]
-        )
+        key = job_key((self._assignment, ""), job, pool.sandbox_name, self._toolchains[name])
         return _Plan(path, purpose, program, cases, job, key)
 
     def _outputs(self, *plans: _Plan, uses_cache: bool = True) -> list[list[bytes]]:
@@ -319,17 +364,17 @@ class CoursePrograms:
 
     def _output_of(self, plan: _Plan, case: Case, outcome: Outcome) -> bytes:
         """Return what is kept of a run, or raise `SetupError` if the program should not end so."""
+        if plan.purpose is _Purpose.NO_WORK and isinstance(outcome, BuildFailure):
+            return _STOPPED
         if not isinstance(outcome, Run):
             raise self._error_for_no_run(plan, outcome)
         run, program = without_banner(outcome, plan.program), plan.program
-        if plan.purpose is _Purpose.ATTEMPT:
+        if plan.purpose in (_Purpose.ATTEMPT, _Purpose.NO_WORK):
             is_stopped = run.limit or failures.ran_out_of_memory(run, program)
-            return _STOPPED if is_stopped else _FINISHED + run.stdout
+            return _STOPPED if is_stopped else _FINISHED + answer_in(run, case)
         is_an_answer = plan.purpose not in (_Purpose.OUTPUT, _Purpose.OUTPUT_AGAIN)
-        if plan.purpose is _Purpose.PROMPTS or run.succeeded:
-            return run.stdout
-        if is_an_answer and _chose_its_status(run, program):
-            return run.stdout
+        if plan.purpose is _Purpose.PROMPTS or _ended_as_meant(run, case, program, is_an_answer):
+            return answer_in(run, case)
         if plan.purpose is _Purpose.TYPED:
             return b""
         finding = failures.failure(run, program, self._exercise.limits_for(case, program.language))
@@ -346,18 +391,20 @@ class CoursePrograms:
         )
 
 
-def _chose_its_status(run: Run, program: Program) -> bool:
-    """Return True if a program printed something and exited by itself, without crashing."""
-    # A shell or a JVM reports a signal as 128 more than its number.
-    if run.limit or not 0 < run.exit_status < 128 or not run.stdout.strip():
+def _ended_as_meant(run: Run, case: Case, program: Program, may_choose_status: bool) -> bool:
+    """Return True if a program finished its answer, and did not crash or give up."""
+    if case.call:
+        # The report says whether the call raised, and the assignment knows whether it should.
+        return bool(run.stdout) and not run.limit
+    if run.succeeded:
+        return True
+    if run.limit or failures.has_crashed(run, program) or not may_choose_status:
         return False
-    language = program.language
-    stderr = language.without_warnings(run.stderr.decode(errors="replace"))
-    if stderr.strip() and not run.stdout.endswith(b"\n"):
-        # It gave up with a message, and what it has printed is only a prompt.
-        return False
-    # An uncaught exception names its place in the source.
-    return not re.search(language.place, stderr)
+    if case.marks_status:
+        return True
+    stderr = program.language.without_warnings(run.stderr.decode(errors="replace"))
+    # If it ends with a message on an unfinished line, what it has printed is only a prompt.
+    return bool(run.stdout.strip()) and (run.stdout.endswith(b"\n") or not stderr.strip())
 
 
 def _case_error(path: Path, case: Case, reason: str, detail: Sequence[str] = ()) -> CaseError:

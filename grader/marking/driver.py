@@ -61,7 +61,8 @@ def prepare_tools(
     submissions: Iterable[Submission], pool: Pool, progress: Progress, cache: Cache | None
 ) -> Tools:
     """Make the pool ready for the languages that these submissions are written in."""
-    languages = {s.program.language.name: s.program.language for s in submissions if s.program}
+    used = [submission.program.language for submission in submissions if submission.program]
+    languages = {language.toolchain_name: language for language in used}
     return _tools_for(languages, pool, progress, cache)
 
 
@@ -102,7 +103,7 @@ class StoredProgram:
         """Stored runs numbered up to `rerun_through` are ignored. `--fresh` uses this."""
         program = runnable.program
         self.job = plan_job(program, {}, runnable.usual_exercise, runnable.course)
-        toolchain = tools.toolchains[program.language.name]
+        toolchain = tools.toolchains[program.language.toolchain_name]
         self.key = job_key(runnable.submission.owner, self.job, tools.sandbox, toolchain)
         self.commands = store.commands_run(self.key, after=rerun_through)
         """The keys of the commands that it has been run with."""
@@ -224,7 +225,7 @@ class Driver:
             if not runnable:
                 yield score_unrun(submission, None, course)
                 continue
-            if fault := self._tools.unavailable.get(runnable.program.language.name):
+            if fault := self._tools.unavailable.get(runnable.program.language.toolchain_name):
                 yield score_unrun(submission, fault, course)
                 continue
             stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
@@ -341,14 +342,15 @@ class Driver:
             return
         runnable, tools = request.runs.runnable, self._tools
         language = runnable.program.language
-        if language.name not in (*tools.toolchains, *tools.unavailable):
-            more = _tools_for({language.name: language}, self._open_pool(), self._progress, None)
+        name = language.toolchain_name
+        if name not in (*tools.toolchains, *tools.unavailable):
+            more = _tools_for({name: language}, self._open_pool(), self._progress, None)
             self._tools = tools = Tools(
                 tools.sandbox,
                 {**tools.toolchains, **more.toolchains},
                 {**tools.unavailable, **more.unavailable},
             )
-        if fault := tools.unavailable.get(language.name):
+        if fault := tools.unavailable.get(name):
             for case in request.cases:
                 request.runs.add(case, fault)
             self.faulted.add(runnable.submission.owner)
@@ -449,9 +451,15 @@ class Driver:
 
 
 def check_setup(like: Runnable, pool: Pool) -> Fault | None:
-    """Run a program of ours that echoes its arguments, with the language and limits of `like`."""
+    """Run a program of ours that echoes its arguments, with the language and limits of `like`.
+
+    Where the course's reference is the better test, loading has left the language without one.
+    """
     language, exercise, course = like.program.language, like.usual_exercise, like.course
-    name, case = exercise.packaging.main_name, exercise.cases[0]
+    if not language.echo_program:
+        return None
+    name = exercise.packaging.main_name
+    case = replace(exercise.cases[0], call=None, output_file="")
     main = name + language.extensions[0]
     files = {main: language.echo_program.replace("NAME", name).encode()}
     program = Program(language, files, ".", main, name, ((main,),))

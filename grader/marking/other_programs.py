@@ -112,7 +112,7 @@ class OtherPrograms:
         runnable, recipe = self._runnable, self._runnable.override.recipe
         packaging = runnable.usual_exercise.packaging
         chosen = recipe.main if recipe else None
-        return rivals_of(runnable.submission, packaging.languages, packaging.main_name, chosen)
+        return rivals_of(runnable.submission, packaging, chosen)
 
     def _with_main(self, path: str) -> Runnable | None:
         """Return the submission as it would be run if a recipe named `path` as its main file."""

@@ -79,7 +79,8 @@ class Programs(Protocol):
     ) -> list[ReferenceRuns]:
         """Run the reference twice on each case, and once more to find any prompts.
 
-        Raises `SetupError` if it crashes or exceeds a limit. It may exit with any status.
+        Raises `SetupError` if it crashes or exceeds a limit. It may exit with any status. Each
+        output is what the case marks, as `Key.judge` describes.
         """
 
     def outputs(self, program: Path, cases: Sequence[Case]) -> list[bytes]:
@@ -243,6 +244,8 @@ class Assignment(ABC):
 
     main_name: str = ""
     """The students' main file or class. By default `word-ladder` has `WordLadder`."""
+    languages: tuple[str, ...] = ()
+    """The names of the languages that its handout allows. By default it takes all the course's."""
     groups: Mapping[str, str] = {}
     """Each group's description, in order. By default the cases say what groups there are."""
     group_noun: str = "group"

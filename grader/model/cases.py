@@ -134,6 +134,8 @@ class Case:
     key: Key = field(default_factory=_NoKey)
     stated_answer: bytes | None = field(default=None, repr=False)
     """The output that the course says is right. It is kept until the key is checked against it."""
+    stated_status: int | None = field(default=None, repr=False)
+    """The exit status that the course says is right."""
     points: Fraction = Fraction(1)
     bonus: bool = field(default=False, repr=False)
     """True if its points are extra, and so are not counted in the maximum."""

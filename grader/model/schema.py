@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import string
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
@@ -15,9 +15,16 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationInfo,
     create_model,
     model_validator,
+)
+
+_MAX_FOLDER_MB, _MAX_FOLDER_FILES = 32, 2000
+_CLUTTER = re.compile(
+    r"\.(?:DS_Store|_.*|git.*|idea|vscode|venv|ipynb_checkpoints|.*\.swp)"
+    r"|.*~|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini"
 )
 
 
@@ -102,7 +109,8 @@ def _check_input_file_name(name: str) -> str:
     return name
 
 
-def _existing_path(text: Any, info: ValidationInfo) -> Path:
+def existing_path(text: Any, info: ValidationInfo) -> Path:
+    """Return the absolute path that a YAML file means by `text`, or raise `ValueError`."""
     if not isinstance(text, str):
         raise ValueError("should be one path")
     assert info.context
@@ -110,6 +118,37 @@ def _existing_path(text: Any, info: ValidationInfo) -> Path:
     if not text or not os.path.exists(path):
         raise ValueError(f'is "{text}", but there is no such file or folder beside this file')
     return path.resolve()
+
+
+def read_files(place: Path) -> dict[str, bytes]:
+    """Read one file, or all below a folder, by their relative paths, or raise `ValueError`.
+
+    The files that editors and operating systems leave behind are passed over.
+    """
+    found: dict[str, Path] = {}
+    size = 0
+    try:
+        for path in _files_below(place) if place.is_dir() else [place]:
+            size += path.stat().st_size
+            if size > _MAX_FOLDER_MB << 20 or len(found) >= _MAX_FOLDER_FILES:
+                raise ValueError(
+                    f"has more than {_MAX_FOLDER_MB} MB or {_MAX_FOLDER_FILES:,} files"
+                )
+            found[path.relative_to(place if place != path else place.parent).as_posix()] = path
+        return {name: path.read_bytes() for name, path in found.items()}
+    except OSError as error:
+        name = Path(error.filename or place).name
+        raise ValueError(f"has {name}, which can't be read: {error.strerror}") from error
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    for path in sorted(folder.iterdir()):
+        if _CLUTTER.fullmatch(path.name):
+            continue
+        if path.is_dir():
+            yield from _files_below(path)
+        elif path.is_file() or not path.exists():
+            yield path
 
 
 def _shell_words(command: Any) -> Any:
@@ -125,12 +164,14 @@ SHELL_WORDS = BeforeValidator(_shell_words)
 
 LOOSE_LIST = BeforeValidator(_split_list)
 """Lets `B, D` stand for `[B, D]`."""
+ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+"""Lets a single value stand for a list of one."""
 DISTINCT = AfterValidator(_require_distinct)
 
 Amount = Annotated[Decimal, Field(ge=0, le=1_000_000, decimal_places=6)]
 Seconds = Annotated[float, Field(gt=0, le=3600)]
 InputFileName = Annotated[str, AfterValidator(_check_input_file_name)]
-CoursePath = Annotated[Path, BeforeValidator(_existing_path)]
+CoursePath = Annotated[Path, BeforeValidator(existing_path)]
 """A file or folder that exists. It is written relative to the file that names it."""
 
 
@@ -141,6 +182,15 @@ class CaseSpec(Section):
     points: Amount = Decimal(1)
     hidden: bool = False
     time_limit: Seconds | None = None
+    _place: tuple[Path, int] | None = PrivateAttr(None)
+
+    @property
+    def place(self) -> tuple[Path, int] | None:
+        """Return the file and line where the case is written, if it was read from a file."""
+        return self._place
+
+    def written_at(self, path: Path, line: int) -> None:
+        self._place = path, line
 
     @model_validator(mode="before")
     @classmethod

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from grader.course.case_files import paths_named_in
 from grader.course.files import (
     CASES_NAME,
     CONFIG_NAME,
@@ -25,14 +26,15 @@ from grader.course.location import decision_places_in, is_packaged, packaged_cou
 from grader.course.overrides import split_entry
 from grader.course.yaml_file import Problems, read_yaml
 from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.schema import read_files
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
 DecisionIds = dict[str, list[str]]
 """The ids of the decisions in one file about one assignment, by student."""
 
-# The settings of a course's own assignment that name a program, whose code can change a result.
-_PROGRAM_KEYS = ("reference", "checker", "mistakes", "generator")
+# The settings of a course's own assignment that name code, which can change a result.
+_PROGRAM_KEYS = ("reference", "checker", "mistakes", "generator", "provided")
 
 
 @dataclass(frozen=True)
@@ -208,7 +210,10 @@ def marking_programs(
 ) -> list[Path]:
     """Return the files and folders of the course's own programs for this assignment."""
     own = as_mapping(as_mapping(read_mapping(config).get("assignments")).get(assignment))
-    return [config.resolve().parent / own[key] for key in keys if isinstance(own.get(key), str)]
+    names: list[object] = []
+    for key in keys:
+        names += own[key] if isinstance(own.get(key), list) else [own.get(key)]
+    return [config.resolve().parent / name for name in names if isinstance(name, str)]
 
 
 def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRAM_KEYS) -> str:
@@ -226,7 +231,8 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
     for path in marking_programs(config, assignment, keys):
         files = sorted(path.rglob("*")) if os.path.isdir(path) else [path]
         programs += [file_digest(file) for file in files if "__pycache__" not in file.parts]
-    return digest(settings, own, list(filter(None, programs)))
+    provided = map(_folder_digest, marking_programs(config, assignment, ["provided"]))
+    return digest(settings, own, list(filter(None, programs)), *provided)
 
 
 def cases_digest(cases: Path, assignment: str) -> str:
@@ -235,7 +241,20 @@ def cases_digest(cases: Path, assignment: str) -> str:
     found = case_contents(cases, assignment)
     files = [(path.relative_to(cases).as_posix(), said) for path, said in found.items()]
     answers = [file_digest(answer) for path, answer in answer_files(cases).items() if path in found]
-    return digest(files, *answers)
+    named: list[str | None] = []
+    for path, said in found.items():
+        listed_cases = as_mapping(said).get("cases")
+        for case in listed_cases if isinstance(listed_cases, list) else ():
+            named += map(_folder_digest, paths_named_in(case, path, ["files", "answer_file"]))
+    return digest(files, *answers, *named)
+
+
+def _folder_digest(place: Path) -> str | None:
+    """Return a hash of the names and contents of the files that the course reads at a path."""
+    try:
+        return digest(read_files(place))
+    except ValueError:
+        return None
 
 
 def case_contents(cases: Path, assignment: str) -> dict[Path, Any]:

@@ -3,11 +3,13 @@
 A job holds the cases' inputs but never their answers, so it is safe to send to a sandbox.
 """
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from importlib.resources import files
 
 from grader.course.course import Course, Exercise, Runnable
 from grader.intake.commands import Build, command_line, plan_builds
@@ -16,10 +18,13 @@ from grader.languages.language import Language
 from grader.model.cases import Case
 from grader.model.recipe import Recipe
 from grader.model.runs import BuildFailure, Command, Limits, Run
+from grader.runner.call_script import REQUEST_FILE
 from grader.sandbox.base import Cancellation, Sandbox, Session, Workspace
 
 # SIGHUP, SIGKILL and SIGTERM, by Linux's numbers. A shell or a JVM reports them as 128 more.
 _EXTERNAL_SIGNAL_STATUSES = frozenset({-1, -9, -15, 129, 137, 143})
+# With no ending, this is never taken for one of the student's sources.
+_CALL_SCRIPT = ".call"
 
 
 @dataclass(frozen=True)
@@ -79,7 +84,10 @@ def plan_job(
     # A container has a single limit on processes, so the build gets the same limit as the cases.
     processes = exercise.limits.processes + language.extra_processes
     builds = plan_builds(program, replace(course.build_limits, processes=processes))
-    return Job(language, Workspace(program.files, program.folder), builds, commands)
+    own_files = program.files
+    if exercise.has_calls:
+        own_files = {**own_files, program.path_of(_CALL_SCRIPT): _call_script()}
+    return Job(language, Workspace(own_files, program.folder), builds, commands)
 
 
 def command_for(
@@ -87,11 +95,22 @@ def command_for(
 ) -> Command:
     """Return the command that runs a case. Pass the `recipe` that its input was made by, if any."""
     language = program.language
-    argv = command_line(language.run, program, exercise.limits, arguments=case.arguments)
+    arguments, inputs = case.arguments, case.input_files
+    if case.call:
+        # Every call runs the same script, so all of them can fork from one warm interpreter.
+        arguments = (program.main, *arguments)
+        inputs = {**inputs, REQUEST_FILE: f"{case.call.setup}\0{case.call.expression}".encode()}
+        program = replace(program, main=_CALL_SCRIPT)
+    argv = command_line(language.run, program, exercise.limits, arguments=arguments)
     limits = exercise.limits_for(case, language)
     # A program that needs a recipe was written for a person who types each answer in turn.
     by_line = recipe is not None and not recipe.gives_only_main
-    return Command(argv, limits, case.input_files, case.stdin, by_line=by_line)
+    return Command(argv, limits, inputs, case.stdin, by_line=by_line, output_file=case.output_file)
+
+
+@functools.cache
+def _call_script() -> bytes:
+    return files("grader.runner").joinpath("call_script.py").read_bytes()
 
 
 def execute(

@@ -90,6 +90,15 @@ def failure(run: Run, program: Program, limits: Limits) -> Finding:
     return replace(finding, message=finding.fact, advice="")
 
 
+def has_crashed(run: Run, program: Program) -> bool:
+    """Return True if a signal or an uncaught exception ended a run."""
+    # A shell or a JVM reports a signal as 128 more than its number.
+    if run.exit_status < 0 or 128 < run.exit_status < 160:
+        return True
+    stderr = program.language.without_warnings(_decode_output(run.stderr))
+    return bool(run.exit_status and re.search(program.language.uncaught, stderr))
+
+
 def ran_out_of_memory(run: Run, program: Program) -> bool:
     pattern = program.language.out_of_memory
     return bool(pattern and re.search(pattern, _decode_output(run.stderr)))

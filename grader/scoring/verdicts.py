@@ -14,7 +14,7 @@ from fractions import Fraction
 
 from grader.course.course import Exercise, Runnable
 from grader.intake.submission import Program
-from grader.model.cases import Case, Judgement
+from grader.model.cases import Case, Judgement, with_status
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
 from grader.scoring import failures
@@ -61,10 +61,16 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         verdict, findings = failures.stopped(run, program, limits)
         judgement = Judgement(verdict, Fraction(0), findings)
         return Observation(case, judgement, kept, stdout_bytes=len(run.stdout))
-    judgement = case.key.judge(run.stdout, exercise.weights)
-    if judgement.share and _crashed_without_output(run):
-        # Printing nothing can be the right answer, but a crash must not earn those points.
-        judgement = Judgement(Verdict.WRONG, Fraction(0), complete=False)
+    judgement = case.key.judge(answer_in(run, case), exercise.weights)
+    # Printing nothing or exiting with 1 can be the right answer, but a crash must not earn it.
+    if case.marks_status:
+        is_by_a_crash = failures.has_crashed(run, program)
+    else:
+        is_by_a_crash = bool(judgement.share) and _crashed_without_output(run)
+    if is_by_a_crash:
+        judgement = Judgement(
+            Verdict.WRONG, Fraction(0), complete=False, evidence=judgement.evidence
+        )
     may_be_wrong = judgement.complete and not judgement.verdict.has_right_logic
     return Observation(case, judgement, kept, _fingerprint(run.stdout) if may_be_wrong else None)
 
@@ -78,6 +84,11 @@ def decide(observations: Sequence[Observation], runnable: Runnable) -> list[Judg
         _account_for_ending(judgement, seen, program, exercise)
         for seen, judgement in zip(observations, together, strict=True)
     ]
+
+
+def answer_in(run: Run, case: Case) -> bytes:
+    """Return what the case's key is to judge."""
+    return with_status(run.stdout, run.exit_status) if case.marks_status else run.stdout
 
 
 def without_banner(run: Run, program: Program) -> Run:

@@ -10,7 +10,7 @@ from pathlib import Path
 from grader.course.course import Course
 from grader.intake.cohort import read_cohort
 from grader.intake.main_file import sources_in
-from grader.intake.submission import InvalidSubmissionError, Submission
+from grader.intake.submission import InvalidSubmissionError, Packaging, Submission
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, OnDisk
 from grader.languages.builtin import BUILTIN_LANGUAGES
@@ -80,7 +80,8 @@ def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
                 works += _works_of(old, name, prefix)
             works += _reference_works(assignment.reference)
             own_results = [result for result in results if result.assignment == name]
-            pairs += find_pairs(name, works, starters, own_results, warn)
+            given = starters + _provided_works(course.exercises[name].packaging)
+            pairs += find_pairs(name, works, given, own_results, warn)
     return pairs
 
 
@@ -180,12 +181,21 @@ def _works_in(path: Path, languages: Mapping[str, Language]) -> list[Work]:
             raise contents.error
     except (InvalidSubmissionError, OSError) as error:
         raise SetupError(f"The code in {path} can't be read. {error}") from error
-    works = []
-    for source in sources_in(contents.files, languages):
-        name = str(source.path)
-        works.append(Work("", source.language.name, {name: decode(contents.files[name])}))
-    if not works:
+    if not (works := _works_among(contents.files, languages)):
         raise SetupError(f"There is no source file in {path}.")
+    return works
+
+
+def _provided_works(packaging: Packaging) -> list[Work]:
+    """Return a work for each provided source, since many students hand those in too."""
+    return _works_among(packaging.provided, packaging.languages)
+
+
+def _works_among(files: Mapping[str, bytes], languages: Mapping[str, Language]) -> list[Work]:
+    works = []
+    for source in sources_in(files, languages):
+        name = str(source.path)
+        works.append(Work("", source.language.name, {name: decode(files[name])}))
     return works
 
 

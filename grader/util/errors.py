@@ -16,6 +16,10 @@ class SetupError(GraderError):
     exit_status = 2
 
 
+class InvalidCaseError(SetupError):
+    """A case does not fit its assignment. The loader adds the case's file and line."""
+
+
 class CaseError(SetupError):
     """One of the course's own programs fails on a case."""
 

@@ -1,4 +1,4 @@
-"""Makes the keys of a course's own assignment from its reference, and checks that they are sound.
+"""Makes the keys of a course's own assignment, and checks that they are sound.
 
 A fault in the reference or in the checker would give a whole class wrong marks. So each one that
 we can find is an error in the course, before any student's program is run.
@@ -6,11 +6,13 @@ we can find is an error in the course, before any student's program is run.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from grader.api import (
     MAX_TYPED_LINES,
     Case,
     Judgement,
+    Key,
     Programs,
     Question,
     ReferenceRuns,
@@ -20,18 +22,21 @@ from grader.api import (
     counted,
     excerpt,
     listed,
+    with_status,
 )
-from grader.assignments.custom.judging import near_misses
+from grader.assignments.custom.judging import calls, near_misses, plain_data
+from grader.assignments.custom.judging.answers import Answer, AnswerKey, Marked, key_of, worth
 from grader.assignments.custom.judging.checker import CaseInput, Checker, CheckerError
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss
-from grader.assignments.custom.judging.key import OutputKey, key_of, lacks_only_prompts
+from grader.assignments.custom.judging.outputs import OutputKey, lacks_only_prompts
 from grader.assignments.custom.settings import Settings
 
 _MIN_CASES_THAT_MUST_DIFFER = 3
+_DISAGREES = "The reference disagrees with the stated answer"
 
 
 class AnswerKeys:
-    """Runs one assignment's reference, and turns its outputs into keys."""
+    """Runs one assignment's references, and turns their outputs into keys."""
 
     def __init__(self, settings: Settings, answers: Mapping[str, bool], programs: Programs) -> None:
         """`answers` is what the marker has said about the whole assignment."""
@@ -44,23 +49,29 @@ class AnswerKeys:
         self._undecided = frozenset(undecided)
         mode = settings.compare or "lines"
         self._comparison = Comparison(mode, settings.tolerance, frozenset(ignored))
+        self._forgives_import_errors = answers.get(calls.IMPORT_ERROR)
 
     def added_to(self, cases: Sequence[Case]) -> list[Case]:
         """Return the cases with their keys, or raise `UnsoundKeyError` for those in doubt."""
         checker = self._load_checker()
-        runs = self._programs.answers(self._settings.reference, cases, self._may_have_prompts)
+        by_reference = []
+        for reference in self._settings.reference:
+            by_reference.append(self._programs.answers(reference, cases, self._may_have_prompts))
         keyed, faults = [], []
-        for case, printed in zip(cases, runs, strict=True):
-            key = self._key(case, printed, checker)
+        for at, case in enumerate(cases):
+            runs = [printed[at] for printed in by_reference]
+            for reference, printed in zip(self._settings.reference, runs, strict=True):
+                _require_a_usable_call(reference, case, printed.first)
+            key = self._key(case, runs, checker)
             questions: list[Question] = []
-            for fault, judgement in _cross_checks(case, key, printed):
+            for fault, judgement in self._cross_checks(case, runs, checker):
                 for question in judgement.questions:
                     questions.append(_about_the_reference(question, fault, case))
                 if judgement.verdict is not Verdict.PASS and not judgement.questions:
                     faults.append((case, fault, judgement))
                     break
             key = replace(key, reference_questions=tuple(questions))
-            keyed.append(replace(case, key=key, stated_answer=None))
+            keyed.append(replace(case, key=key, stated_answer=None, stated_status=None))
         if faults:
             raise UnsoundKeyError(_describe(faults), faults[0][0])
         return keyed
@@ -71,8 +82,9 @@ class AnswerKeys:
             return []
         examples: dict[str, str] = {}
         for case in self.added_to(cases):
-            for prompt in key_of(case).prompts():
-                examples.setdefault(prompt, case.id)
+            for key, _ in key_of(case).answers:
+                for prompt in key.prompts() if isinstance(key, OutputKey) else ():
+                    examples.setdefault(prompt, case.id)
         return [f"“{prompt}”, in the case {id}" for prompt, id in examples.items()]
 
     def _load_checker(self) -> Checker | None:
@@ -88,23 +100,123 @@ class AnswerKeys:
         return checker
 
     def _may_have_prompts(self, case: Case) -> bool:
+        if case.call or case.output_file:
+            return False
         if NearMiss.PROMPTS in self._comparison.ignored:
             return bool(case.stdin)
         # Typing is slow, and the short cases are enough to raise the question.
         is_short = case.stdin.count(b"\n") <= MAX_TYPED_LINES
         return NearMiss.PROMPTS in self._undecided and bool(case.stdin) and is_short
 
-    def _key(self, case: Case, printed: ReferenceRuns, checker: Checker | None) -> OutputKey:
-        files = {name: contents.decode() for name, contents in case.input_files.items()}
-        given = CaseInput(case.name, case.group, list(case.arguments), files, case.stdin.decode())
+    def _key(self, case: Case, runs: Sequence[ReferenceRuns], checker: Checker | None) -> AnswerKey:
+        """Make a key that accepts each reference's answer, or else the one that the case states."""
+        # A case that names an exception accepts any subclass, whichever the reference raises.
+        if not runs or _names_an_exception(case):
+            runs = [_stated_runs(case, case.stated_status or 0)]
+        marked, answers = self._marked(case), []
+        for printed in runs:
+            output, status = marked.parts_of(printed.first)
+            answer = Answer(self._key_for(case, output, printed, checker), status)
+            if answer not in answers:
+                answers.append(answer)
+        return AnswerKey(tuple(answers), self._comparison, marked)
+
+    def _key_for(
+        self, case: Case, output: bytes, printed: ReferenceRuns, checker: Checker | None
+    ) -> Key:
+        """Make the key for one right output, which has had its ignored lines taken out."""
+        given = _as_a_checker_sees_it(case)
+        if case.call:
+            forgives = self._forgives_import_errors
+            return calls.CallKey(
+                given, output, self._comparison, checker, self._undecided, forgives
+            )
         without_prompts = None
         if self._may_have_prompts(case):
-            without_prompts = printed.first
-            if lacks_only_prompts(printed.without_prompts, printed.first):
-                without_prompts = printed.without_prompts
-        return OutputKey(
-            given, printed.first, self._comparison, checker, self._undecided, without_prompts
+            shortened, _ = self._marked(case).parts_of(printed.without_prompts)
+            without_prompts = shortened if lacks_only_prompts(shortened, output) else output
+        return OutputKey(given, output, self._comparison, checker, self._undecided, without_prompts)
+
+    def _marked(self, case: Case) -> Marked:
+        if case.call:
+            return Marked()
+        return Marked(case.marks_status, self._settings.ignore_lines, case.output_file)
+
+    def _cross_checks(
+        self, case: Case, runs: Sequence[ReferenceRuns], checker: Checker | None
+    ) -> Iterator[tuple[str, Judgement]]:
+        """Yield each fault that the answers could have, with a judgement that passes if not."""
+        key = self._key(case, runs, checker)
+        if not runs:
+            stated = _stated_runs(case, case.stated_status or 0).first
+            yield "The checker does not pass the stated answer", key.judge(stated, {})
+        for printed in runs:
+            fault = "The checker does not pass the reference's own output"
+            yield _DISAGREES if _names_an_exception(case) else fault, key.judge(printed.first, {})
+            if printed.second != printed.first:
+                fault = "The reference prints different things on two runs"
+                yield fault, key.judge(printed.second, {})
+        if runs and (case.stated_answer is not None or case.stated_status is not None):
+            judgements = [self._against_the_stated(case, printed, checker) for printed in runs]
+            # References may differ from each other, so it is enough that one of them agrees.
+            yield _DISAGREES, max(judgements, key=worth)
+
+    def _against_the_stated(
+        self, case: Case, printed: ReferenceRuns, checker: Checker | None
+    ) -> Judgement:
+        """Judge a reference's output by as much of the answer as the case states."""
+        output, status = self._marked(case).parts_of(printed.first)
+        if case.stated_answer is None:
+            case = replace(case, stated_answer=output)
+        stated = _stated_runs(case, status if case.stated_status is None else case.stated_status)
+        judgement = self._key(case, [stated], checker).judge(printed.first, {})
+        if judgement.key_without_prompts:
+            return judgement.key_without_prompts.judge(printed.without_prompts, {})
+        return judgement
+
+
+def _stated_runs(case: Case, status: int) -> ReferenceRuns:
+    """Return the answer that a case states, as if a reference had printed it."""
+    answer = case.stated_answer or b""
+    if case.marks_status:
+        answer = with_status(answer, status)
+    return ReferenceRuns(answer, answer)
+
+
+def _names_an_exception(case: Case) -> bool:
+    return bool(case.call) and "raised" in calls.read_report(case.stated_answer or b"")
+
+
+def _as_a_checker_sees_it(case: Case) -> CaseInput:
+    files = {name: data.decode(errors="surrogateescape") for name, data in case.input_files.items()}
+    arguments, call = list(case.arguments), case.call or ("", "")
+    return CaseInput(case.name, case.group, arguments, files, case.stdin.decode(), *call)
+
+
+def _require_a_usable_call(reference: Path, case: Case, output: bytes) -> None:
+    """Raise `UnsoundKeyError` unless a reference's call ended in a way that can be an answer."""
+    if not case.call:
+        return
+    report = calls.read_report(output)
+    if "load-error" in report:
+        fault = f"As it was imported, it raised {report['load-error']}."
+    elif "raised" in report and not _names_an_exception(case):
+        fault = f"It raised {report['raised']} (at {report['place']})."
+        if "names" not in report:
+            fault += " If that is the right answer, add raises to the case."
+    elif "returned" in report and (opaque := _opaque_part(report["returned"])):
+        fault = (
+            f"Its value has {opaque!r}, which is not plain data, so no other program's can be "
+            "compared with it. Have the call convert it, such as with list(...) or str(...)."
         )
+    else:
+        return
+    raise UnsoundKeyError(f"{reference.name} fails on the case {case.id}. {fault}", case)
+
+
+def _opaque_part(value: str) -> plain_data.Opaque | None:
+    # Parsing a long value is slow, and every such part is written with these characters.
+    return plain_data.first_opaque(plain_data.parse(value)) if "(...)" in value else None
 
 
 def why_too_easy(cases: Sequence[Case], settings: Settings) -> str:
@@ -112,13 +224,14 @@ def why_too_easy(cases: Sequence[Case], settings: Settings) -> str:
     keys = [key_of(case) for case in cases]
     if keys and all(key.judge(b"", {}).verdict is Verdict.PASS for key in keys):
         return (
-            "A program that prints nothing would pass every case. Only stdout is marked, so the "
-            "reference must print its answer, and a checker must look at it."
+            "A program that prints nothing would pass every case. The reference must print its "
+            "answer, or write it in the file that `output` names, and a checker must look at it."
         )
     if settings.same_output or len(keys) < _MIN_CASES_THAT_MUST_DIFFER:
         return ""
     first = keys[0]
-    if any(key.comparison.first_difference(key.expected, first.expected) for key in keys):
+    usual = first.expected_output().encode()
+    if any(key.comparison.first_difference(key.expected_output().encode(), usual) for key in keys):
         return ""
     return (
         f"Every case ({listed([case.id for case in cases])}) expects the same output, "
@@ -126,24 +239,6 @@ def why_too_easy(cases: Sequence[Case], settings: Settings) -> str:
         "would get full marks. Have the cases print their values, or add one with another answer. "
         "If this is meant, write same_output: true in the assignment's settings."
     )
-
-
-def _cross_checks(
-    case: Case, key: OutputKey, printed: ReferenceRuns
-) -> Iterator[tuple[str, Judgement]]:
-    """Yield each fault that a reference could have, with a judgement that passes if it has not."""
-    yield "The checker does not pass the reference's own output", key.judge(printed.first, {})
-    if printed.second != printed.first:
-        yield "The reference prints different things on two runs", key.judge(printed.second, {})
-    if (stated := case.stated_answer) is not None:
-        without_prompts = key.expected_without_prompts
-        stated_key = replace(
-            key, expected=stated, expected_without_prompts=without_prompts and stated
-        )
-        judgement = stated_key.judge(printed.first, {})
-        if judgement.key_without_prompts and without_prompts:
-            judgement = judgement.key_without_prompts.judge(without_prompts, {})
-        yield "The reference disagrees with the answer file", judgement
 
 
 def _about_the_reference(question: Question, fault: str, case: Case) -> Question:

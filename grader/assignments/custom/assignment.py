@@ -1,8 +1,8 @@
 """The plug-in for an assignment that a course defines in config.yaml, with no code of ours.
 
-The course gives a reference program. It may also give a checker, a folder of wrong programs (the
-known mistakes), and a generator that prints a random case. docs/your-own-assignment.md is the
-guide.
+The course gives a reference program, or else the answer to each case. It may also give a checker,
+a folder of wrong programs (the known mistakes), and a generator that prints a random case.
+docs/your-own-assignment.md is the guide.
 """
 
 import json
@@ -10,7 +10,6 @@ import random
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
@@ -28,12 +27,12 @@ from grader.api import (
     Question,
     SetupError,
     Verdict,
-    decode,
     excerpt,
 )
 from grader.assignments.custom import judging
 from grader.assignments.custom.answer_keys import AnswerKeys, why_too_easy
-from grader.assignments.custom.judging.key import MistakePrograms, OutputKey, key_of
+from grader.assignments.custom.cases import make_case
+from grader.assignments.custom.judging.answers import AnswerKey, MistakePrograms, key_of
 from grader.assignments.custom.settings import CustomSpec, Settings, find_mistakes
 
 # The generator is run in batches, because starting a sandbox takes as long as some twenty runs.
@@ -55,7 +54,7 @@ _COMMENT_MARKER = re.compile(r"(?m)^[ \t]*(?:#+|/{2,}|%+|\*+)")
 
 
 class CustomAssignment(Assignment):
-    """An assignment whose keys come from running the course's own reference program."""
+    """An assignment whose keys come from the course's own reference, or from its cases."""
 
     settings_schema = Settings
     settings: Settings
@@ -66,7 +65,7 @@ class CustomAssignment(Assignment):
         super().__init__(settings)
         self._mistake_paths = find_mistakes(settings.mistakes) if settings.mistakes else {}
         self.authoring = _CustomAuthoring(tuple(self._mistake_paths), settings.generator)
-        self.reference = (settings.reference,)
+        self.reference = settings.reference
         self.public_files = (settings.checker,) if settings.checker else ()
 
     @classmethod
@@ -74,23 +73,7 @@ class CustomAssignment(Assignment):
         return CustomSpec
 
     def make_cases(self, spec: CustomSpec) -> Iterator[Case]:
-        values = {f"argument{number}": word for number, word in enumerate(spec.arguments, 1)}
-        values |= {f"file{number}": text for number, text in enumerate(spec.files.values(), 1)}
-        stdin = spec.stdin
-        if stdin and spec.end_last_line and not stdin.endswith("\n"):
-            stdin += "\n"
-        yield Case(
-            name=spec.name,
-            group=spec.group,
-            arguments=spec.arguments,
-            input_files={name: text.encode() for name, text in spec.files.items()},
-            stdin=stdin.encode(),
-            stated_answer=_read_answer(spec.answer_file) if spec.answer_file else None,
-            values=values,
-            points=Fraction(spec.points),
-            hidden=spec.hidden,
-            time_limit=spec.time_limit,
-        )
+        yield make_case(spec, self.settings)
 
     def add_keys(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
         """Run the reference on each case, and make a key from what it prints."""
@@ -165,14 +148,6 @@ class _CustomAuthoring(Authoring):
             yield self.mistakes.index(mistake.code), stdout
 
 
-def _read_answer(path: Path) -> bytes:
-    """Return an answer file as a program would print it: in UTF-8, with Unix line ends."""
-    try:
-        return decode(path.read_bytes()).replace("\r\n", "\n").encode()
-    except OSError as error:
-        raise SetupError(f"The answer file {path} can't be read: {error.strerror}.") from error
-
-
 def first_comment(file_name: str, source: str) -> str:
     """Return the text of a source's first comment or docstring, on one line."""
     match = _COMMENTS.get(Path(file_name).suffix.lower(), _C_COMMENT).search(source)
@@ -181,7 +156,7 @@ def first_comment(file_name: str, source: str) -> str:
     return " ".join(_COMMENT_MARKER.sub("", match["block"] or match["lines"] or "").split())
 
 
-def _fails(key: OutputKey, stdout: bytes | None) -> bool:
+def _fails(key: AnswerKey, stdout: bytes | None) -> bool:
     """Return True if a mistake's output fails the case. None means that it exceeded a limit.
 
     An output on which the checker raises counts too, so that `audit` can report it.

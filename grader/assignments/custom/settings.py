@@ -1,20 +1,24 @@
 """Defines what a course writes for an assignment of its own: the settings, and each case."""
 
+import ast
 import re
 from decimal import Decimal
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from grader.api import (
     LOOSE_LIST,
+    ONE_OR_MORE,
     SHELL_WORDS,
     CaseSpec,
     CoursePath,
     InputFileName,
     Section,
     excerpt,
+    existing_path,
+    read_files,
 )
 from grader.assignments.custom.judging.comparison import Mode, NearMiss
 
@@ -50,10 +54,56 @@ def _check_mistakes_folder(path: Path) -> Path:
     return path
 
 
+def _check_pattern(pattern: str) -> str:
+    try:
+        matches_every_line = re.compile(pattern).match("") and re.match(pattern, "\0")
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"is not a regular expression: {error}") from error
+    if matches_every_line:
+        raise ValueError("matches every line, so nothing would be marked")
+    return pattern
+
+
+def _check_python(mode: str) -> AfterValidator:
+    """Return a validator for an expression (`eval`) or for statements (`exec`)."""
+
+    def check(code: str) -> str:
+        code = code.strip()
+        try:
+            ast.parse(code, mode=mode)
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            kind = "one Python expression" if mode == "eval" else "Python"
+            raise ValueError(f"is not {kind}: {getattr(error, 'msg', error)}") from error
+        return code
+
+    return AfterValidator(check)
+
+
+def _check_encodable(text: str) -> str:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ValueError("holds half of a surrogate pair, which UTF-8 can't encode") from None
+    return text
+
+
+_Text = Annotated[str, AfterValidator(_check_encodable)]
+_Statements = Annotated[_Text, _check_python("exec")]
+
+
 class Settings(Section):
     """The assignment's own keys in config.yaml."""
 
-    reference: CoursePath
+    reference: Annotated[tuple[CoursePath, ...], ONE_OR_MORE] = ()
+    """Any one's answer is right. With none, each case must state its answer."""
+    output: InputFileName | None = None
+    """The file that is marked in place of stdout."""
+    exit_status: bool = False
+    ignore_lines: Annotated[
+        tuple[Annotated[str, AfterValidator(_check_pattern)], ...], ONE_OR_MORE
+    ] = ()
+    setup: _Statements = ""
+    """Statements to run before every call, and before a case's own."""
     compare: Mode | None = None
     """The default is `lines`."""
     ignore: Annotated[tuple[NearMiss, ...], LOOSE_LIST] | None = None
@@ -77,12 +127,14 @@ class Settings(Section):
         is_lenient = self.tolerance is not None or self.ignore
         if self.compare == "exact" and is_lenient and not self.checker:
             raise ValueError("has compare: exact, which allows neither a tolerance nor ignore")
+        if self.generator and not self.reference:
+            raise ValueError("has a generator, so it needs a reference to answer the new cases")
         return self
 
 
 def _check_group_name(name: str) -> str:
-    if not re.fullmatch(r"\w[\w .*+-]{0,39}", name):
-        raise ValueError("must be up to 40 letters, digits, spaces or the signs . * + -")
+    if not re.fullmatch(r"\w[\w .*+/-]{0,79}", name):
+        raise ValueError("must be up to 80 letters, digits, spaces or the signs . * + / -")
     return name.strip()
 
 
@@ -92,18 +144,7 @@ def _check_no_nul(text: str) -> str:
     return text
 
 
-def _check_encodable(text: str) -> str:
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise ValueError("holds half of a surrogate pair, which UTF-8 can't encode") from None
-    return text
-
-
-_Text = Annotated[str, AfterValidator(_check_encodable)]
-
-
-def _check_no_file_is_a_folder(files: dict[str, str]) -> dict[str, str]:
+def _check_no_file_is_a_folder(files: dict[str, bytes]) -> dict[str, bytes]:
     for name in files:
         for folder in PurePosixPath(name).parents:
             if str(folder) in files:
@@ -111,7 +152,28 @@ def _check_no_file_is_a_folder(files: dict[str, str]) -> dict[str, str]:
     return files
 
 
-_Files = Annotated[dict[InputFileName, _Text], AfterValidator(_check_no_file_is_a_folder)]
+def _read_files(files: Any, info: ValidationInfo) -> Any:
+    """Read the files from disk, if they are given as the path of a folder."""
+    if isinstance(files, str):
+        return read_files(existing_path(files, info))
+    for name, text in files.items() if isinstance(files, dict) else ():
+        if not isinstance(text, str):
+            raise ValueError(f"should give the text of {excerpt(name)}")
+        _check_encodable(text)
+    return files
+
+
+def _check_exception_name(name: str) -> str:
+    if not all(part.isidentifier() for part in name.split(".")):
+        raise ValueError("must be the name of one type of exception, such as ValueError")
+    return name.rpartition(".")[2]
+
+
+_Files = Annotated[
+    dict[InputFileName, bytes],
+    BeforeValidator(_read_files),
+    AfterValidator(_check_no_file_is_a_folder),
+]
 
 
 class CustomSpec(CaseSpec):
@@ -125,5 +187,22 @@ class CustomSpec(CaseSpec):
     stdin: _Text = ""
     end_last_line: bool = True
     """Whether a line end is added to a `stdin` that lacks one, as pressing Enter would."""
+    call: Annotated[_Text, _check_python("eval")] | None = None
+    setup: _Statements = ""
+    raises: Annotated[str, AfterValidator(_check_exception_name)] | None = None
+    expected: _Text | None = None
+    """The right output, or a call's value as Python writes it. A reference must agree with it."""
     answer_file: CoursePath | None = None
-    """A file with the right output, which the reference must agree with."""
+    """A file that holds what `expected` would."""
+    exit_status: Annotated[int, Field(ge=0, le=255)] | None = None
+
+    @model_validator(mode="after")
+    def _require_one_question_and_answer(self) -> Self:
+        answers = [self.expected is not None, self.answer_file, self.raises]
+        if sum(map(bool, answers)) > 1:
+            raise ValueError("may have only one of expected, answer_file and raises")
+        if not self.call and (self.raises or self.setup):
+            raise ValueError(f"has {'raises' if self.raises else 'setup'}, but no call")
+        if self.call and self.exit_status is not None:
+            raise ValueError("has a call, which has no exit status. Write raises: SystemExit")
+        return self

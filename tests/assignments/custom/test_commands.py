@@ -122,7 +122,7 @@ def test_the_references_outputs_are_cached(grader, bubblewrap, monkeypatch, tmp_
         return run(self, command, **options)
 
     monkeypatch.setattr(SupervisedSession, "run", watched)
-    assert make_keys().expected in (b"3\n", b"5\n")
+    assert make_keys().expected_output() in ("3\n", "5\n")
     assert len(inputs) == runs
 
 
@@ -148,7 +148,7 @@ def test_two_assignments_with_the_same_cases_keep_their_own_keys(run):
         ("    checker: absent.py\n", 'config.yaml:4: checker is "absent.py", but there is no such'),
         ("    main: Sum.py\n", "config.yaml:4: main must be a name"),
         ("    referense: x\n", "Did you mean reference?"),
-        ("  maze: {main: Maze}\n", "config.yaml:4: reference is missing"),
+        ("  maze: {generator: ref.py}\n", "config.yaml:4: maze has a generator, so it needs a"),
         ("  three-digit: {main: X}\n", "Did you mean three-digits?"),
         ("  ../up: {reference: ref.py}\n", "must start with a letter"),
     ],

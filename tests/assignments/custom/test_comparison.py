@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from grader.assignments.custom.assignment import first_comment
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss
-from grader.assignments.custom.judging.key import OutputKey
+from grader.assignments.custom.judging.outputs import OutputKey
 from grader.assignments.custom.judging.values import with_sorted_keys
 
 CASE = CaseInput("a", "", ["x"], {"in.txt": "1"}, "2")

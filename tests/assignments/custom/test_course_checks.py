@@ -27,9 +27,9 @@ ONE_MORE_CASE = {"testcases/sum/third.in": "4 4\n"}
         (
             "",
             {"testcases/sum/small.ans": "4\n"},
-            "disagrees with the answer file for 1 case: small",
+            "disagrees with the stated answer for 1 case: small",
         ),
-        ("", {"testcases/sum/secret/large.OUT": "7"}, "the answer file for 1 case: large"),
+        ("", {"testcases/sum/secret/large.OUT": "7"}, "the stated answer for 1 case: large"),
         ("    checker: c.py\n", {"c.py": FORGETS_NEGATIVES}, "own output for 1 case: large"),
         ("", {"ref.py": BY_ADDRESS}, "different things on two runs for 2 cases: small, large"),
         ("", {"ref.py": BY_HASH_SEED}, "different things on two runs for 2 cases: small, large"),

@@ -39,6 +39,9 @@ class CaseInput:
     arguments: list[str]
     files: dict[str, str]
     stdin: str
+    call: str = ""
+    """The expression of a `call` case. The checker is then given values, and not their text."""
+    setup: str = ""
 
 
 Arguments = tuple[CaseInput, bytes, bytes]

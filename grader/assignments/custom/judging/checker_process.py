@@ -15,6 +15,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.api import UNEXPLAINED, Finding, Judgement, Role, Verdict, excerpt
+from grader.assignments.custom.judging import plain_data
 from grader.assignments.custom.judging.checker import CODE_NAME, Arguments, Checker
 from grader.assignments.custom.judging.difference import first_lines
 
@@ -46,7 +47,10 @@ def _call(checker: Checker, arguments: Arguments | None) -> Judgement | str | No
         if not arguments:
             return None
         case, expected, stdout = arguments
-        return _judgement_of(check(case, _as_text(expected), _as_text(stdout)), expected, stdout)
+        answers = [_as_text(expected), _as_text(stdout)]
+        if case.call:
+            answers = [plain_data.parse(text) for text in answers]
+        return _judgement_of(check(case, *answers), expected, stdout)
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == CODE_NAME]

@@ -1,9 +1,11 @@
-"""Describes where an output first differs from the reference's, and quotes both versions."""
+"""Describes where an output or a value first differs from the right one, and quotes both."""
 
 import json
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from grader.api import UNEXPLAINED, Finding, excerpt
+from grader.assignments.custom.judging import plain_data
 from grader.assignments.custom.judging.comparison import Comparison, Difference, NearMiss, Part
 from grader.assignments.custom.judging.values import NUMBER
 
@@ -42,6 +44,23 @@ def describe_difference(
     return Finding(UNEXPLAINED, message, (*before, *detail))
 
 
+def describe_value(
+    texts: tuple[str, str], values: tuple[Any, Any], comparison: Comparison
+) -> Finding:
+    """Return a finding that says where a call's value is wrong. Each pair is (expected, actual)."""
+    expected, actual = (text.encode() for text in texts)
+    message = "The value is wrong."
+    if values[1] is None:
+        message = "It returned None. Check that every path through the function ends in a return."
+    elif max(len(expected), len(actual)) <= _MAX_STRUCTURE_BYTES:
+        message = _first_change(*values, comparison, _python) or message
+    if comparison.tolerance and "." in texts[0]:
+        message += f" The tolerance is {comparison.tolerance:g}."
+    shared = shared_length(expected, actual)
+    detail = (f"expected  {_window(expected, shared)}", f"yours     {_window(actual, shared)}")
+    return Finding(UNEXPLAINED, message, detail)
+
+
 def first_lines(label: str, output: bytes, most: int = 3) -> list[str]:
     """Quote the first lines of an output, with a label before the first."""
     lines = output[:_MAX_STRUCTURE_BYTES].decode(errors="replace").strip().splitlines()
@@ -76,7 +95,7 @@ def _describe_change(
             f"“{_window(wanted.text, 0)}” is expected."
         )
     else:
-        shared = _shared_length(wanted.text, given.text)
+        shared = shared_length(wanted.text, given.text)
         columns = (shared, shared)
         character = len(given.text[:shared].decode(errors="ignore")) + 1
         message = f"Line {wrong.number:,} differs from character {character:,}."
@@ -97,7 +116,7 @@ def _describe_change(
     return f"{message} {change}".strip(), detail
 
 
-def _shared_length(one: bytes, other: bytes) -> int:
+def shared_length(one: bytes, other: bytes) -> int:
     for at, (first, second) in enumerate(zip(one, other, strict=False)):
         if first != second:
             return at
@@ -132,29 +151,65 @@ def _structural_change(expected: bytes, actual: bytes, comparison: Comparison) -
     right, wrong = _parse_structure(expected), _parse_structure(actual)
     if right is None or wrong is None:
         return ""
+    if plain_data.are_equal(right, wrong, comparison):
+        return "The values are right, but are written differently."
+    return _first_change(right, wrong, comparison, _json)
+
+
+def _first_change(
+    expected: Any, actual: Any, comparison: Comparison, spell: Callable[[Any], str]
+) -> str:
+    """Name the first part of a value that differs. `spell` writes a value for the student."""
     # deepdiff is slow to import, and right answers never need it.
     from deepdiff import DeepDiff
 
     try:
         tree = DeepDiff(
-            right,
-            wrong,
+            expected,
+            actual,
             view="tree",
             zip_ordered_iterables=True,
             threshold_to_diff_deeper=0,
-            math_epsilon=float(comparison.tolerance) if comparison.tolerance else None,
+            ignore_private_variables=False,
+            custom_operators=[_OnlyTheFirst(comparison)],
         )
-    except (RecursionError, OverflowError):
+    except (RecursionError, OverflowError, ValueError):
         return ""
     for kind, changes in tree.items():
         change = next(iter(changes))
-        place = excerpt(change.path().removeprefix("root") or "The whole", 60)
+        right, wrong = change.t1, change.t2
+        is_in_a_set = kind.startswith("set_item")
+        path = ((change.up if is_in_a_set else change).path() or "").removeprefix("root")
+        place = f"The item at {excerpt(path, 60)}" if path else "The value"
+        if is_in_a_set:
+            if kind.endswith("_removed"):
+                return f"{place} lacks {spell(right)}."
+            return f"{place} should not have {spell(wrong)}."
         if kind.endswith("_removed"):
             return f"{place} is missing."
         if kind.endswith("_added"):
             return f"{place} should not be there."
-        return f"{place} should be {_json(change.t1)}, not {_json(change.t2)}."
-    return "The values are right, but are written differently."
+        if kind == "type_changes" and spell is _python:
+            return f"{place} should be {_with_type(right)}, not {_with_type(wrong)}."
+        return f"{place} should be {spell(right)}, not {spell(wrong)}."
+    return ""
+
+
+class _OnlyTheFirst:
+    """Has deepdiff pass over the parts that count as equal, and all after the first that isn't."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+
+    def match(self, level: Any) -> bool:
+        return True
+
+    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
+        has_found_one = any(diff_instance.tree.values())
+        return has_found_one or plain_data.are_equal(level.t1, level.t2, self._comparison)
+
+    def normalize_value_for_hashing(self, parent: Any, obj: Any) -> Any:
+        return obj
 
 
 def _parse_structure(text: bytes) -> Any:
@@ -169,3 +224,17 @@ def _parse_structure(text: bytes) -> Any:
 
 def _json(value: Any) -> str:
     return excerpt(json.dumps(value, ensure_ascii=False), 40)
+
+
+def _python(value: Any) -> str:
+    try:
+        return excerpt(repr(value), 40)
+    except ValueError:
+        return "(a number with thousands of digits)"
+
+
+def _with_type(value: Any) -> str:
+    """Write a value after the name of its type, since (1, 2) is easy to mistake for [1, 2]."""
+    if value is None or isinstance(value, plain_data.Opaque):
+        return _python(value)
+    return f"the {type(value).__name__} {_python(value)}"

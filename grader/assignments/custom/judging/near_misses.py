@@ -4,10 +4,11 @@ Whether "Yes" is as good as "yes" depends on the assignment. So unless the cours
 each kind of near miss is one question for the whole assignment.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
+from fractions import Fraction
 
-from grader.api import Finding, Question, question_for_the_assignment
+from grader.api import Finding, Judgement, Question, Verdict, question_for_the_assignment
 from grader.assignments.custom.judging.comparison import NearMiss
 
 _MAX_PROMPTS_SHOWN = 4
@@ -20,13 +21,18 @@ _WORDS = {
 }
 
 
-def hint(kinds: Sequence[NearMiss]) -> str:
-    """Return a sentence that tells a student how their output nearly matches."""
-    ways = " and in ".join(_WORDS[kind] for kind in kinds)
-    return f"The output differs only in {ways}." if ways else ""
+def wrong(finding: Finding, kinds: Sequence[NearMiss], undecided: Set[NearMiss]) -> Judgement:
+    """Judge an answer as wrong. `kinds` are the ways in which it nearly matches, if any.
+
+    The student is told of those ways, and the marker is asked if nobody has ruled on them.
+    """
+    if ways := " and in ".join(_WORDS[kind] for kind in kinds):
+        finding = replace(finding, message=f"{finding.message} The output differs only in {ways}.")
+    asked = _questions(kinds, finding) if undecided >= set(kinds) else ()
+    return Judgement(Verdict.WRONG, Fraction(0), (finding,), questions=asked)
 
 
-def questions(kinds: Sequence[NearMiss], evidence: Finding) -> tuple[Question, ...]:
+def _questions(kinds: Sequence[NearMiss], evidence: Finding) -> tuple[Question, ...]:
     """Return a question for each kind. They all show the same evidence."""
     asked = []
     for kind in kinds:

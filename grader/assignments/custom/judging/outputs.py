@@ -1,24 +1,12 @@
-"""The answer key and the diagnosis of a course's own assignment.
-
-A key holds what the reference printed for one case, and what each known mistake printed. The
-diagnosis matches a student's wrong output with the mistakes' outputs.
-"""
+"""Judges what a program printed against one right output."""
 
 import itertools
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from grader.api import (
-    EXACT,
-    REFUTED,
-    Case,
-    Diagnosis,
     Finding,
-    Judged,
     Judgement,
-    Mistake,
-    Question,
     Verdict,
     Weights,
     excerpt,
@@ -35,19 +23,7 @@ from grader.assignments.custom.judging.comparison import (
 from grader.assignments.custom.judging.difference import describe_difference, first_lines
 from grader.assignments.custom.judging.values import NUMBER
 
-# A program that never ends may be stopped at any of these limits.
-_LIMITS = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
-# Many different mistakes crash or hang, so that only suggests a mistake and never confirms it.
-_SUGGESTIVE = 0.9
 _WORDS_SOUGHT = 50
-
-
-@dataclass(frozen=True)
-class Evidence:
-    """The known mistakes that print the same wrong answer as the program did."""
-
-    matches: frozenset[Mistake]
-    is_blank: bool
 
 
 @dataclass(frozen=True)
@@ -60,10 +36,6 @@ class OutputKey:
     """The kinds of near miss that neither the course nor the marker has ruled on."""
     expected_without_prompts: bytes | None = None
     """The expected output with its prompts left out, or None if we don't look for prompts here."""
-    reference_questions: tuple[Question, ...] = field(default=(), compare=False)
-    """The questions that came up because the reference only nearly agreed with itself."""
-    symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
-    """What each mistake that fails this case prints, or None if it exceeded a limit."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         judgement = self._judge_as_printed(stdout)
@@ -98,24 +70,15 @@ class OutputKey:
         is_long_enough = not is_blank(stdout) and _count_lines(stdout) >= _count_lines(
             self.expected
         )
-        return replace(
-            judgement,
-            complete=is_long_enough or bool(judgement.questions),
-            evidence=Evidence(self._mistakes_printing(stdout), is_blank(stdout)),
-        )
+        return replace(judgement, complete=is_long_enough or bool(judgement.questions))
 
     def _compare(self, stdout: bytes) -> Judgement:
         difference = self.comparison.first_difference(self.expected, stdout)
         if not difference:
             return Judgement(Verdict.PASS, Fraction(1))
         finding = describe_difference(self.expected, stdout, difference, self.comparison)
-        return self.wrong(finding, self.comparison.near_misses(self.expected, stdout))
-
-    def wrong(self, finding: Finding, kinds: Sequence[NearMiss]) -> Judgement:
-        """Judge an output as wrong. `kinds` are the ways in which it nearly matches, if any."""
-        finding = replace(finding, message=f"{finding.message} {near_misses.hint(kinds)}".strip())
-        asked = near_misses.questions(kinds, finding) if self.undecided.issuperset(kinds) else ()
-        return Judgement(Verdict.WRONG, Fraction(0), (finding,), questions=asked)
+        kinds = self.comparison.near_misses(self.expected, stdout)
+        return near_misses.wrong(finding, kinds, self.undecided)
 
     def _may_differ_in_prompts(self, stdout: bytes, judgement: Judgement) -> bool:
         """Return True if it is worth running the program again, to find its prompts."""
@@ -133,13 +96,6 @@ class OutputKey:
             if not is_inexact and word not in printed:
                 return False
         return True
-
-    def _mistakes_printing(self, stdout: bytes) -> frozenset[Mistake]:
-        matches = set()
-        for mistake, printed in self.symptoms.items():
-            if printed is not None and not self.comparison.first_difference(printed, stdout):
-                matches.add(mistake)
-        return frozenset(matches)
 
 
 @dataclass(frozen=True)
@@ -166,17 +122,16 @@ class _KeyWithoutPrompts:
             ):
                 # As printed it may yet be right, so its question must stay open.
                 return first
-            # What the known mistakes print was recorded with their prompts.
-            return replace(judgement, evidence=first.evidence or judgement.evidence)
+            return judgement
 
         kinds = key.comparison.near_misses(answer, stdout)
         if not kinds and key.comparison.first_difference(answer, stdout):
             return first
-        judgement = key.wrong(first.cause, [NearMiss.PROMPTS, *kinds])
+        judgement = near_misses.wrong(first.cause, [NearMiss.PROMPTS, *kinds], key.undecided)
         asked = list(judgement.questions)
         if asked and (dropped := key.prompts()):
             asked[0] = near_misses.with_prompts_shown(asked[0], dropped)
-        return replace(judgement, evidence=first.evidence, questions=tuple(asked))
+        return replace(judgement, questions=tuple(asked))
 
     def expected_output(self) -> str:
         return self.key.expected_output()
@@ -191,31 +146,6 @@ def lacks_only_prompts(shortened: bytes, whole: bytes) -> bool:
         return False
     pairs = zip(whole.split(b"\n"), shortened.split(b"\n"), strict=True)
     return all(line.endswith(end) for line, end in pairs)
-
-
-def key_of(case: Case) -> OutputKey:
-    assert isinstance(case.key, OutputKey)
-    return case.key
-
-
-class MistakePrograms(Diagnosis):
-    """Names a mistake by comparing an output with those of the course's wrong programs."""
-
-    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
-        return key_of(case).symptoms
-
-    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
-        predictions, evidence = self.predictions(case), judgement.evidence
-        if judgement.verdict.has_right_logic:
-            return dict.fromkeys(predictions, REFUTED)
-        if judgement.verdict in _LIMITS:
-            stopped = [mistake for mistake, printed in predictions.items() if printed is None]
-            return dict.fromkeys(stopped, _SUGGESTIVE)
-        if not isinstance(evidence, Evidence):
-            return {}
-        # A program that crashed may match a mistake that prints nothing, but only by accident.
-        is_telling = not evidence.is_blank or judgement.verdict is Verdict.WRONG
-        return dict.fromkeys(evidence.matches, EXACT if is_telling else _SUGGESTIVE)
 
 
 def _count_lines(output: bytes) -> int:

@@ -1,0 +1,6 @@
+assignments:
+  stats:
+    main: stats
+    reference: reference/stats.py
+    mistakes: reference/mistakes
+    tolerance: 1e-9

@@ -1,0 +1,209 @@
+"""The whole key of a case in a course's own assignment, and the diagnosis that goes with it.
+
+A case has one right answer for each reference. Each has a key of its own, for a printed output or
+for a call. The `AnswerKey` here lets any of them pass, and records what each known mistake printed.
+"""
+
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from grader.api import (
+    EXACT,
+    REFUTED,
+    UNEXPLAINED,
+    Case,
+    Diagnosis,
+    Finding,
+    Judged,
+    Judgement,
+    Key,
+    Mistake,
+    Question,
+    Verdict,
+    Weights,
+    split_status,
+)
+from grader.assignments.custom.judging.comparison import Comparison, is_blank
+from grader.assignments.custom.judging.difference import shared_length
+
+# A program that never ends may be stopped at any of these limits.
+_LIMITS = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+# Many different mistakes crash or hang, so that only suggests a mistake and never confirms it.
+_SUGGESTIVE = 0.9
+_BYTES_FOR_CLOSENESS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """The known mistakes that print the same wrong answer as the program did."""
+
+    matches: frozenset[Mistake]
+    is_blank: bool
+
+
+class Answer(NamedTuple):
+    """One right answer."""
+
+    key: Key
+    exit_status: int = 0
+
+
+@dataclass(frozen=True)
+class Marked:
+    """Says which parts of a run are marked."""
+
+    marks_status: bool = False
+    ignored_lines: tuple[str, ...] = ()
+    """The patterns of the lines that are left out."""
+    output_file: str = ""
+
+    def parts_of(self, printed: bytes) -> tuple[bytes, int]:
+        """Return the output without its ignored lines, and the exit status or else 0."""
+        output, status = split_status(printed) if self.marks_status else (printed, 0)
+        if not self.ignored_lines:
+            return output, status
+        patterns, kept = [re.compile(pattern) for pattern in self.ignored_lines], []
+        for line in output.splitlines(keepends=True):
+            text = line.rstrip(b"\r\n").decode(errors="replace")
+            if not any(pattern.search(text) for pattern in patterns):
+                kept.append(line)
+        return b"".join(kept), status
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    answers: tuple[Answer, ...]
+    comparison: Comparison
+    marked: Marked = Marked()
+    reference_questions: tuple[Question, ...] = field(default=(), compare=False)
+    """The questions that came up because the reference only nearly agreed with itself."""
+    symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
+    """What each mistake that fails this case prints, or None if it exceeded a limit."""
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        output, status = self.marked.parts_of(stdout)
+        judged = _judge_by_each(self.answers, output, status)
+        best = judged[0][1]
+        if best.verdict is Verdict.PASS:
+            return best
+        if best.verdict is Verdict.WRONG:
+            evidence = Evidence(self._mistakes_giving(output, status), is_blank(output))
+            best = replace(self._naming_the_file(best), evidence=evidence)
+        if any(judgement.key_without_prompts for _, judgement in judged):
+            second_key = _KeyForASecondRun(self, judged, best.evidence)
+            return replace(best, key_without_prompts=second_key)
+        return best
+
+    def expected_output(self) -> str:
+        key, status = self.answers[0]
+        if not self.marked.marks_status:
+            return key.expected_output()
+        return "\n".join([*key.expected_output().splitlines(), f"(exit status {status})\n"])
+
+    def _naming_the_file(self, judgement: Judgement) -> Judgement:
+        """Say that the output is a file, since the findings are worded for stdout."""
+        name, cause = self.marked.output_file, judgement.cause
+        if not name:
+            return judgement
+        message = f"In {name}: {cause.message}"
+        if cause.code == "no-answer":
+            message = f"It wrote nothing in {name}. That file is marked, and not what it prints."
+        return judgement.with_cause(replace(cause, message=message))
+
+    def _mistakes_giving(self, output: bytes, status: int) -> frozenset[Mistake]:
+        matches = set()
+        for mistake, printed in self.symptoms.items():
+            if printed is not None:
+                its_output, its_status = self.marked.parts_of(printed)
+                differs = self.comparison.first_difference(its_output, output)
+                if its_status == status and not differs:
+                    matches.add(mistake)
+        return frozenset(matches)
+
+
+@dataclass(frozen=True)
+class _KeyForASecondRun:
+    """Judges the run without prompts, by each answer that asked for one."""
+
+    key: AnswerKey
+    first_judgements: Sequence[tuple[Answer, Judgement]]
+    evidence: object
+    """This is from the first run, because the known mistakes were recorded with their prompts."""
+
+    def judge(self, stdout: bytes, weights: Weights) -> Judgement:
+        answers, unchanged = [], []
+        for answer, first in self.first_judgements:
+            if first.key_without_prompts:
+                answers.append(Answer(first.key_without_prompts, answer.exit_status))
+            else:
+                unchanged.append(first)
+        second = _judge_by_each(answers, *self.key.marked.parts_of(stdout))[0][1]
+        return replace(max([second, *unchanged], key=worth), evidence=self.evidence)
+
+    def expected_output(self) -> str:
+        return self.key.expected_output()
+
+
+def _judge_by_each(
+    answers: Sequence[Answer], output: bytes, status: int
+) -> list[tuple[Answer, Judgement]]:
+    """Return each answer with its judgement. The best is first, and of equals the most alike."""
+    judged = []
+    for answer in answers:
+        judgement = answer.key.judge(output, {})
+        if status != answer.exit_status:
+            judgement = _with_wrong_status(judgement, answer.exit_status, status)
+        if judgement.verdict is Verdict.PASS or len(answers) == 1:
+            return [(answer, judgement)]
+        judged.append((answer, judgement))
+
+    def rank(pair: tuple[Answer, Judgement]) -> tuple[object, ...]:
+        answer, judgement = pair
+        expected = answer.key.expected_output().encode()
+        return *worth(judgement), shared_length(expected, output[:_BYTES_FOR_CLOSENESS])
+
+    return sorted(judged, key=rank, reverse=True)
+
+
+def worth(judgement: Judgement) -> tuple[bool, bool, bool, Fraction]:
+    """Rank a judgement. Until a checker's fault or a doubt is settled, the output may be right."""
+    may_pass = bool(judgement.questions or judgement.if_cleared)
+    verdict = judgement.verdict
+    return verdict is Verdict.PASS, verdict is Verdict.ERROR, may_pass, judgement.share
+
+
+def _with_wrong_status(judgement: Judgement, expected: int, actual: int) -> Judgement:
+    """Fail a case for its exit status, whatever becomes of its output."""
+    finding = Finding(UNEXPLAINED, f"It exited with status {actual}, but should with {expected}.")
+    findings: tuple[Finding, ...] = (finding,)
+    if judgement.verdict is Verdict.WRONG:
+        findings = (*judgement.findings, finding)
+    return Judgement(Verdict.WRONG, Fraction(0), findings)
+
+
+def key_of(case: Case) -> AnswerKey:
+    assert isinstance(case.key, AnswerKey)
+    return case.key
+
+
+class MistakePrograms(Diagnosis):
+    """Names a mistake by comparing an output with those of the course's wrong programs."""
+
+    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
+        return key_of(case).symptoms
+
+    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
+        predictions, evidence = self.predictions(case), judgement.evidence
+        if judgement.verdict.has_right_logic:
+            return dict.fromkeys(predictions, REFUTED)
+        if judgement.verdict in _LIMITS:
+            stopped = [mistake for mistake, printed in predictions.items() if printed is None]
+            return dict.fromkeys(stopped, _SUGGESTIVE)
+        if not isinstance(evidence, Evidence):
+            return {}
+        # A program that crashed may match a mistake that prints nothing, but only by accident.
+        is_telling = not evidence.is_blank or judgement.verdict is Verdict.WRONG
+        return dict.fromkeys(evidence.matches, EXACT if is_telling else _SUGGESTIVE)

@@ -1,0 +1,234 @@
+"""Imports a Python program, evaluates one expression with its names, and reports what happened.
+
+This file is copied into the sandbox and run there, so it can't use the rest of the grader. It
+imports only what Python has already loaded: any other import would slow every case down, and
+might find a student's file of the same name.
+
+The report goes to stdout, and all that the program prints goes to stderr. Each line of the report
+is a word and a text. `assignments/custom/judging/calls.py` reads it.
+
+    returned    the value, as Python would write it
+    raised      the exception's type and message
+    kinds       the names of the exception's type and its bases
+    place       the file and line that raised it, or else `call` or `setup`
+    names       what the program defines, if the call used a name that it lacks
+    overrides   the built-in names that the call found in the program
+    load-error  the first exception while the program was imported
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType, TracebackType
+    from typing import Any
+
+REQUEST_FILE = ".call-request"
+"""Holds the set-up and the expression, with a NUL between them."""
+
+_ONLY_PARSE, _LAZY_ANNOTATIONS = 0x400, 0x1000000
+# Python's parser, which reads the report, refuses 200 levels of brackets.
+_MAX_DEPTH = 150
+_MAX_DIGITS = 4300
+_MAX_MESSAGE_CHARACTERS = 300
+_FOLDER = os.getcwd()
+_SIMPLE_TYPES = {int, float, str, bool, type(None)}
+
+
+class _Scope(dict):  # type: ignore[type-arg]
+    """Holds the set-up's names, and looks any others up in the program.
+
+    The program's own variables are therefore never overwritten, and never out of date.
+    """
+
+    def __init__(self, module: ModuleType) -> None:
+        super().__init__(__name__="call")
+        self.program = vars(module)
+        self.overrides: set[str] = set()
+
+    def __missing__(self, name: str) -> Any:
+        value = self.program[name]
+        if hasattr(builtins, name):
+            # A student's variable called `list` must not break a case that calls `list(...)`.
+            if not callable(value):
+                raise KeyError(name)
+            self.overrides.add(name)
+        return value
+
+
+def main() -> None:
+    with open(REQUEST_FILE, encoding="utf-8") as file:
+        setup, _, expression = file.read().partition("\0")
+    os.unlink(REQUEST_FILE)
+    report_stream = os.dup(1)
+    os.dup2(2, 1)
+    del sys.argv[0]
+
+    module, load_error = _load(sys.argv[0])
+    scope = _Scope(module)
+    report = _evaluate(setup, expression, scope)
+    if scope.overrides:
+        report["overrides"] = " ".join(sorted(scope.overrides))
+    if load_error:
+        report["load-error"] = f"{_describe(load_error)} (at {_place(load_error)})"
+    with open(report_stream, "w", encoding="utf-8", errors="replace", newline="\n") as stream:
+        for word, text in report.items():
+            stream.write(f"{word} {text}\n")
+    if "raised" in report:
+        sys.exit(1)
+
+
+def _load(path: str) -> tuple[ModuleType, BaseException | None]:
+    """Import the program, and return it with the first exception that it raised, if any.
+
+    The statements after one that fails are still run, as a notebook's later cells would be.
+    """
+    name = os.path.splitext(os.path.basename(path))[0]
+    module = sys.modules[name] = type(sys)(name)
+    module.__file__ = path = os.path.abspath(path)
+    with open(path, "rb") as file:
+        source = file.read()
+    code = compile(source, path, "exec", dont_inherit=True)
+
+    # The case's input is for the call, so code outside any function must not use it up.
+    stdin, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    if error := _run(code, module):
+        failed_line = _frames(error)[0].tb_lineno
+        tree: Any = compile(source, path, "exec", _ONLY_PARSE, dont_inherit=True)
+        flags = code.co_flags & _LAZY_ANNOTATIONS
+        for statement in tree.body:
+            if statement.lineno > failed_line:
+                alone = compile(type(tree)([statement], []), path, "exec", flags, dont_inherit=True)
+                _run(alone, module)
+    os.dup2(stdin, 0)
+    os.close(stdin)
+    os.close(nothing)
+    return module, error
+
+
+def _run(code: Any, module: ModuleType) -> BaseException | None:
+    try:
+        exec(code, vars(module))
+    except BaseException as error:
+        _print_traceback(error)
+        return error
+    return None
+
+
+def _evaluate(setup: str, expression: str, scope: _Scope) -> dict[str, str]:
+    """Run the set-up and the call, and return the report's lines about how they ended."""
+    has_set_up = False
+    try:
+        exec(compile(setup, "<setup>", "exec", dont_inherit=True), scope)
+        has_set_up = True
+        value = eval(compile(expression, "<call>", "eval", dont_inherit=True), scope)
+    except BaseException as error:
+        _print_traceback(error)
+        report = {
+            "raised": _describe(error),
+            "kinds": " ".join(kind.__name__ for kind in type(error).__mro__[:-1]),
+            "place": (_place(error) or "call") if has_set_up else "setup",
+        }
+        if isinstance(error, NameError) and not _place(error):
+            report["names"] = " ".join(name for name in scope.program if name[:2] != "__")
+        return report
+    if hasattr(sys, "set_int_max_str_digits"):
+        sys.set_int_max_str_digits(_MAX_DIGITS)
+    return {"returned": _literal(value, [])}
+
+
+def _frames(error: BaseException) -> list[TracebackType]:
+    """Return the entries of an exception's traceback, apart from this script's own."""
+    frames, frame = [], error.__traceback__
+    while frame:
+        if frame.tb_frame.f_globals is not globals():
+            frames.append(frame)
+        frame = frame.tb_next
+    return frames
+
+
+def _place(error: BaseException) -> str:
+    """Return the innermost line of the program's folder that an exception came through, if any."""
+    for frame in reversed(_frames(error)):
+        path = frame.tb_frame.f_code.co_filename
+        if path.startswith(_FOLDER):
+            return f"{os.path.basename(path)}:{frame.tb_lineno}"
+    return ""
+
+
+def _describe(error: BaseException) -> str:
+    try:
+        message = " ".join(str(error)[:_MAX_MESSAGE_CHARACTERS].split())
+    except Exception:
+        message = ""
+    return f"{type(error).__name__}: {message}" if message else type(error).__name__
+
+
+def _print_traceback(error: BaseException) -> None:
+    frames = _frames(error)
+    own = frames[0] if frames else None
+    sys.__excepthook__(type(error), error.with_traceback(own), own)
+
+
+def _literal(value: Any, holders: list[int]) -> str:
+    """Write a value as plain data. `holders` has the ids of the containers that it is inside.
+
+    Sets and dicts are sorted, so that equal values nearly always have the same text.
+    """
+    if not isinstance(value, (list, tuple, dict, set, frozenset, type({}.keys()))):
+        return _scalar(value, holders)
+    if id(value) in holders or len(holders) >= _MAX_DEPTH:
+        return "nested_too_deeply(...)"
+    holders = [*holders, id(value)]
+    if isinstance(value, dict):
+        keys, items = _literals(value.keys(), holders), _literals(value.values(), holders)
+        return "{" + ", ".join(sorted(map("{}: {}".format, keys, items))) + "}"
+    items = _literals(value, holders)
+    if isinstance(value, list):
+        return f"[{', '.join(items)}]"
+    if isinstance(value, tuple):
+        return f"({items[0]},)" if len(items) == 1 else f"({', '.join(items)})"
+    return "{" + ", ".join(sorted(items)) + "}" if items else "set()"
+
+
+def _literals(values: Any, holders: list[int]) -> list[str]:
+    # The program is charged for this time, so a long list of simple values takes a quick way.
+    if set(map(type, values)) <= _SIMPLE_TYPES:
+        try:
+            return list(map(repr, values))
+        except ValueError:
+            pass  # A number has too many digits.
+    return [_literal(value, holders) for value in values]
+
+
+def _scalar(value: Any, holders: list[int]) -> str:
+    kind = type(value)
+    if value is None or kind is bool:
+        return repr(value)
+    if isinstance(value, int):
+        return hex(value) if value.bit_length() > 3 * _MAX_DIGITS else int.__repr__(value)
+    for plain in (float, str):
+        if isinstance(value, plain):
+            return plain.__repr__(value)
+    if isinstance(value, (bytes, bytearray)):
+        return repr(bytes(value))
+    if isinstance(value, complex):
+        return f"complex{_literal((value.real, value.imag), holders)}"
+    if kind.__module__ == "fractions":
+        return f"Fraction{_literal((value.numerator, value.denominator), holders)}"
+    if kind.__module__ == "decimal":
+        return f"Decimal('{value}')"
+    if kind.__module__ == "numpy" and hasattr(value, "tolist"):
+        converted = value.tolist()
+        if type(converted) is not kind:
+            return _literal(converted, holders)
+    return f"{kind.__name__ if kind.__name__.isidentifier() else 'object'}(...)"
+
+
+if __name__ == "__main__":
+    main()
