@@ -13,6 +13,7 @@ from grader.marking.context import Context
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "submissions"
 MAZE = ROOT / "examples" / "maze"
+STATS = MAZE.with_name("stats")
 PROGRAMS = ROOT / "tests" / "programs"
 RIGHT_PYTHON = (SAMPLES / "three-digits/python-right/ThreeDigits.py").read_text()
 
@@ -82,3 +83,14 @@ def verdicts(result):
 
 def codes(holder):
     return [finding["code"] for finding in holder["findings"]]
+
+
+def lay_out_a_course_with_a_driver(folder="."):
+    """Write an assignment that provides a driver and marks a file and the exit status."""
+    config = """
+        assignments:
+          twice: {main: main, reference: work.py, provided: given, output: n.txt, exit_status: true}
+    """
+    driver = "import work\nn = work.twice(int(input()))\nprint(n, file=open('n.txt', 'w'))\nexit(n)"
+    files = {"config.yaml": config, "given/main.py": driver, "work.py": "twice = lambda n: 2 * n"}
+    return write(folder, {**files, "testcases/twice/2.in": "2", "testcases/twice/3.in": "3"})

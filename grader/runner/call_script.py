@@ -53,8 +53,9 @@ class _Scope(dict):  # type: ignore[type-arg]
     def __missing__(self, name: str) -> Any:
         value = self.program[name]
         if hasattr(builtins, name):
-            # A student's variable called `list` must not break a case that calls `list(...)`.
-            if not callable(value):
+            # A variable called `list`, or `from math import *`, must not change what a case means.
+            home = sys.modules.get(getattr(value, "__module__", ""))
+            if not callable(value) or not getattr(home, "__file__", "").startswith(_FOLDER):
                 raise KeyError(name)
             self.overrides.add(name)
         return value

@@ -85,7 +85,8 @@ def plan_job(
     processes = exercise.limits.processes + language.extra_processes
     builds = plan_builds(program, replace(course.build_limits, processes=processes))
     own_files = program.files
-    if exercise.has_calls:
+    # Generated cases may be calls before any of the course's own is.
+    if exercise.has_calls or any(REQUEST_FILE in command.files for command in commands.values()):
         own_files = {**own_files, program.path_of(_CALL_SCRIPT): _call_script()}
     return Job(language, Workspace(own_files, program.folder), builds, commands)
 

@@ -14,10 +14,13 @@ from tests.support import (
     MAZE,
     RIGHT_PYTHON,
     ROOT,
+    STATS,
     course_with,
+    lay_out_a_course_with_a_driver,
     results,
     sleeping_on_the_example,
     verdicts,
+    write,
 )
 
 pytestmark = pytest.mark.slow
@@ -61,6 +64,24 @@ def test_a_courses_own_assignment_is_marked_as_it_is_locally(grader, bubblewrap,
     assert results()["counts-steps"]["score"] == 11
     grader(*words, "--out", "local")
     assert Path("results/results.json").read_bytes() == Path("local/results.json").read_bytes()
+
+
+def test_calls_drivers_and_output_files_work_on_a_worker(grader, bubblewrap, cluster):
+    shutil.copytree(STATS, "stats")
+    lay_out_a_course_with_a_driver("twice")
+    write("twice/submissions/twice", {"ada/work.py": "twice = lambda n: n * n"})
+    cluster.add_worker("one")
+    for name, id, score in (("stats", "unfinished", 5), ("twice", "ada", 1)):
+        words = (
+            "run",
+            f"{name}/submissions",
+            "--out",
+            f"{name}/results",
+            "--sandbox",
+            "bubblewrap",
+        )
+        assert grader(*words, "--scheduler", cluster.address).exit_code == 0
+        assert results(f"{name}/results")[id]["score"] == score
 
 
 def test_a_frozen_worker_holds_nobody_up(grader, bubblewrap, cluster, monkeypatch):

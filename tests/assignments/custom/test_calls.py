@@ -18,9 +18,8 @@ from grader.assignments.custom.judging.comparison import Comparison, NearMiss
 from grader.intake.notebooks import write_code_cells
 from grader.runner.call_script import _literal
 from grader.sandbox.supervised import SupervisedSession
-from tests.support import MAZE, codes, results, verdicts, write
+from tests.support import STATS, codes, results, verdicts, write
 
-STATS = MAZE.parent / "stats"
 DOUBLE = "def double(n):\n    return 2 * n\n"
 TWO_CALLS = [{"call": "double(2)"}, {"call": "double(-4)"}]
 
@@ -168,6 +167,21 @@ def test_code_around_a_right_function_costs_nothing(run):
     )
     assert run().exit_code == 0
     assert {id for id, one in results().items() if one["score"] != 2} == set()
+
+
+def test_a_library_that_the_reference_imports_is_not_asked_of_students(run):
+    call_course(
+        "from math import *\n" + DOUBLE, [{"call": "pow(double(1), 3, 5)"}], {"ada": DOUBLE}
+    )
+    assert (run().exit_code, results()["ada"]["score"]) == (0, 1)
+
+
+def test_the_first_cases_of_an_assignment_can_be_generated_calls(grader, run):
+    generator = "import sys\nprint('call: double(%d)' % (int(sys.argv[1]) % 10_000))"
+    call_course(DOUBLE, [], {"ada": DOUBLE}, "    generator: cases.py\n", **{"cases.py": generator})
+    words = ("--assignment", "fn", "--count", 3, "--out", "testcases/fn/hidden.yaml")
+    assert grader("generate", *words, "--sandbox", "bubblewrap").exit_code == 0
+    assert (run().exit_code, results()["ada"]["score"]) == (0, 3)
 
 
 def test_an_object_that_claims_to_equal_everything_earns_nothing(run):

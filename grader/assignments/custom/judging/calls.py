@@ -77,6 +77,9 @@ class CallKey:
             judgement = _wrong("crash", f"It raised {excerpt(given['raised'])}.", is_a_crash=True)
         else:
             judgement = self._judge_value(wanted["returned"], given["returned"])
+        if judgement.verdict is Verdict.WRONG:
+            detail = (*first_lines("call", self.case.call.encode()), *judgement.cause.detail)
+            judgement = judgement.with_cause(replace(judgement.cause, detail=detail))
         if "load-error" in given and not self.forgives_import_errors:
             return self._with_import_error(judgement, given["load-error"])
         return judgement
