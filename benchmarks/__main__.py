@@ -13,6 +13,7 @@ import click
 from benchmarks.bare import run_bare
 from benchmarks.commands import commands
 from benchmarks.dask_cluster import Cluster
+from benchmarks.large_inputs import large_inputs
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.review import time_review
@@ -124,6 +125,7 @@ def start(folder: Path, rounds: int) -> None:
 BENCHMARKS = {
     **{language: partial(cohort, language) for language in ("python", "java", "cpp")},
     "real-shaped": real_shaped,
+    "large-inputs": large_inputs,
     "peers": peers,
     "cluster": cluster,
     "similarity": similarity,

@@ -22,6 +22,8 @@ CORES = 2
 class Cost(NamedTuple):
     seconds: float
     megabytes: float
+    cpu_seconds: float
+    """What the command and its children used. That leaves out any container."""
 
 
 def measure(
@@ -48,7 +50,7 @@ def measure(
         seconds = time.perf_counter() - began
     if process.returncode not in (0, allowed_status):
         raise RuntimeError(f"{words} failed:\n{(folder / 'log').read_text()[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024)
+    return Cost(seconds, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def lay_out(folder: Path, samples: Sequence[str], students: int, runs: int) -> Course:
@@ -80,12 +82,14 @@ def lay_out_patchworks(folder: Path, students: int) -> None:
         (own / "ThreeDigits.py").write_text("".join(chance.sample(functions, 60))[:10_000], "utf-8")
 
 
-def mark(folder: Path, *options: str) -> Cost:
+def mark(folder: Path, *options: str, **variables: str) -> Cost:
     """The status is 1 if a zero waits for a person, so the results say if the work was done."""
     cost = measure(
         [GRADER, "run", "submissions", "--sandbox", "docker", "--jobs", CORES, *options],
         folder,
-        allowed_status=1,
+        "",
+        1,
+        **variables,
     )
     if b'"status": "error"' in (folder / "results" / "results.json").read_bytes():
         raise RuntimeError(f"The grader failed:\n{(folder / 'log').read_text()[-2000:]}")

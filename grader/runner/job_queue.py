@@ -1,5 +1,6 @@
 """Decides which job a free worker takes, and retries cases after a fault of ours."""
 
+import math
 import threading
 import time
 from collections import Counter, deque
@@ -23,7 +24,10 @@ FollowUp = Callable[[int], Mapping[str, Command]]
 
 _MAX_TRIES_PER_CASE = 2
 _MAX_FAULTS_IN_A_ROW = 4
+# A job is shared once each worker would be left with this much work.
 _MIN_SECONDS_TO_SHARE = 3
+# This is enough for a job whose sandbox and build are known to take no longer.
+_MIN_SECONDS_IF_QUICK_TO_START = 1
 _POLL_SECONDS = 0.1
 
 
@@ -45,6 +49,8 @@ class Task:
     workers: int = 0
     started: int = 0
     first_started_at: float = 0
+    seconds_to_start: float = math.inf
+    """How long a worker took to open a sandbox and build the program, if that is known."""
     is_following_up: bool = False
     """True once only follow-up cases are left. They are too short to be worth another sandbox."""
     faults_in_a_row: int = 0
@@ -56,6 +62,11 @@ class Task:
             return 0
         seconds_per_case = (time.monotonic() - self.first_started_at) / self.started
         return seconds_per_case * len(self.waiting) / (self.workers + 1)
+
+    def is_worth_sharing(self) -> bool:
+        """Return True if one more worker would repay its own sandbox and build."""
+        enough = max(self.seconds_to_start, _MIN_SECONDS_IF_QUICK_TO_START)
+        return self.seconds_left_per_worker() > min(enough, _MIN_SECONDS_TO_SHARE)
 
 
 class JobQueue:
@@ -169,5 +180,5 @@ class JobQueue:
         """Return the slowest running task, if a slot is free and joining it is worthwhile."""
         if sum(task.workers for task in self._active) >= self._slots:
             return None
-        slowest = max(self._active, key=Task.seconds_left_per_worker)
-        return slowest if slowest.seconds_left_per_worker() > _MIN_SECONDS_TO_SHARE else None
+        worthwhile = filter(Task.is_worth_sharing, self._active)
+        return max(worthwhile, key=Task.seconds_left_per_worker, default=None)

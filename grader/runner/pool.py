@@ -8,6 +8,7 @@ import math
 import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Generator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Protocol
@@ -125,8 +126,11 @@ class LocalPool:
     def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
         """Run a task's cases in one sandbox, until none is left or the sandbox fails."""
         claimed: list[str] = []
+        began = time.monotonic()
 
         def next_case() -> tuple[str, Command] | None:
+            # The first call comes as soon as the program is built.
+            task.seconds_to_start = min(task.seconds_to_start, time.monotonic() - began)
             # Ask for follow-up cases now, so that they can reuse this sandbox and its build.
             job_queue.refill(task)
             claimed[:] = job_queue.claim(task)

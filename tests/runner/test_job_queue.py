@@ -84,6 +84,17 @@ def test_a_job_is_not_shared(clock, slots, seconds):
         next(queue.tasks())
 
 
+def test_a_job_is_shared_sooner_if_a_second_build_would_be_quick(clock):
+    queue, _ = make_queue("abcd")
+    task = start_next_job(queue)
+    clock.now += 1
+    task.seconds_to_start = 2
+    with pytest.raises(WouldWaitError):
+        next(queue.tasks())
+    task.seconds_to_start = 0.5
+    assert next(queue.tasks()) is task
+
+
 def test_requeued_cases_keep_their_place_and_their_tries():
     queue, delivered = make_queue("abc")
     task = next(queue.tasks())
