@@ -34,6 +34,7 @@ from grader.model.questions import Question, question_for_the_assignment
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
 from grader.model.runs import MAX_TYPED_LINES, Run
 from grader.model.truncate import Excerpt, truncate
+from grader.util.comments import first_comment
 from grader.util.errors import InvalidCaseError, SetupError, UnsoundKeyError
 from grader.util.text import counted, decode, excerpt, listed
 
@@ -105,6 +106,7 @@ __all__ = [
     "decode",
     "excerpt",
     "existing_path",
+    "first_comment",
     "listed",
     "question_for_the_assignment",
     "read_files",

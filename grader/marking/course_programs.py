@@ -183,6 +183,17 @@ class CoursePrograms:
             outputs.append([None if entry == _STOPPED else entry[1:] for entry in entries])
         return outputs
 
+    def runs(self, program: Path, cases: Sequence[Case]) -> list[Run]:
+        """Run a program on each case, and return the runs with their times. Nothing is cached."""
+        plan = self._plan(program, cases, _Purpose.ATTEMPT)
+        outcomes = {id: outcome for _, id, outcome in self._open_pool().run([plan.job])}
+        runs = []
+        for id in plan.job.commands:
+            if not isinstance(outcome := outcomes[id], Run):
+                raise self._error_for_no_run(plan, outcome)
+            runs.append(without_banner(outcome, plan.program))
+        return runs
+
     def why_the_driver_is_enough(self, cases: Sequence[Case]) -> str:
         """Say so if the provided main file passes all these cases without any student's code.
 

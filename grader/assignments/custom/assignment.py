@@ -7,7 +7,6 @@ docs/your-own-assignment.md is the guide.
 
 import json
 import random
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,6 +27,7 @@ from grader.api import (
     SetupError,
     Verdict,
     excerpt,
+    first_comment,
 )
 from grader.assignments.custom import judging
 from grader.assignments.custom.answer_keys import AnswerKeys, why_too_easy
@@ -41,16 +41,6 @@ _MAX_SEED = 2**31 - 1
 _PRACTICE_BATCHES = 2
 _PRACTICE_SECONDS = 2
 _MAX_PRACTICE_CHARACTERS = 2000
-
-# Each pattern captures a comment as either `block` or `lines`. MATLAB's `block` never matches.
-_PYTHON_COMMENT = re.compile(
-    r'(?ms)^[ \t]*[ru]?(?P<quote>"{3}|\'{3})(?P<block>.*?)(?P=quote)'
-    r"|(?P<lines>(?:^[ \t]*#(?!!|[^\n]*coding[:=])[^\n]*\n?)+)"
-)
-_MATLAB_COMMENT = re.compile(r"(?m)(?P<block>(?!))|(?P<lines>(?:^[ \t]*%[^\n]*\n?)+)")
-_C_COMMENT = re.compile(r"(?ms)/\*(?P<block>.*?)\*/|(?P<lines>(?:^[ \t]*//[^\n]*\n?)+)")
-_COMMENTS = {".py": _PYTHON_COMMENT, ".m": _MATLAB_COMMENT}
-_COMMENT_MARKER = re.compile(r"(?m)^[ \t]*(?:#+|/{2,}|%+|\*+)")
 
 
 class CustomAssignment(Assignment):
@@ -146,14 +136,6 @@ class _CustomAuthoring(Authoring):
     def mistaken_outputs(self, case: Case) -> Iterator[tuple[int, bytes | None]]:
         for mistake, stdout in key_of(case).symptoms.items():
             yield self.mistakes.index(mistake.code), stdout
-
-
-def first_comment(file_name: str, source: str) -> str:
-    """Return the text of a source's first comment or docstring, on one line."""
-    match = _COMMENTS.get(Path(file_name).suffix.lower(), _C_COMMENT).search(source)
-    if not match:
-        return ""
-    return " ".join(_COMMENT_MARKER.sub("", match["block"] or match["lines"] or "").split())
 
 
 def _fails(key: AnswerKey, stdout: bytes | None) -> bool:

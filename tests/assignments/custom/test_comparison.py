@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.assignments.custom.assignment import first_comment
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss
 from grader.assignments.custom.judging.outputs import OutputKey
 from grader.assignments.custom.judging.values import with_sorted_keys
+from grader.util.comments import first_comment
 
 CASE = CaseInput("a", "", ["x"], {"in.txt": "1"}, "2")
 EXACT, LINES, TOKENS = map(Comparison, ("exact", "lines", "tokens"))
