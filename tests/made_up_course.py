@@ -33,15 +33,20 @@ class WordKey:
         return Judgement(Verdict.WRONG, Fraction(0), findings, complete=bool(printed))
 
 
+class EchoSpec(CaseSpec):
+    group: str = ""
+
+
 class Echo(Assignment):
     @classmethod
     def case_schema(cls):
-        return CaseSpec
+        return EchoSpec
 
     def make_cases(self, spec):
         return [
             Case(
                 name=spec.name,
+                group=spec.group,
                 key=WordKey(spec.name),
                 points=Fraction(spec.points),
                 hidden=spec.hidden,

@@ -5,7 +5,8 @@ for cases that repeat others, add nothing or have several right answers.
 """
 
 from collections.abc import Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 from grader.course.course import Exercise
 from grader.model.assignment import Authoring
@@ -49,7 +50,11 @@ def audit(exercise: Exercise, authoring: Authoring) -> Audit:
     """Audit the exercise's cases. They must have been through `Context.with_mistakes`."""
     caught: dict[str, set[Catch]] = {}
     unjudged: dict[str, str] = {}
+    needed = {group for rule in exercise.group_rules.values() for group in rule.depends_on}
     for case in exercise.cases:
+        if not case.points and case.group in needed and exercise.must_be_passed(case):
+            # It has no points of its own, but failing it costs those of a whole group.
+            case = replace(case, points=Fraction(1))
         judged = _judge_mistakes(case, authoring, exercise.weights)
         caught[case.id] = _caught(case, judged)
         for mistake, judgement in judged:
@@ -160,6 +165,8 @@ def _find_redundant(
             return None
         for other in by_answer[answer_of(run)]:
             stays = other.name != run.name and other.name not in redundant
+            if other.bonus != run.bonus:
+                continue
             if stays and not authoring.is_ambiguous(other) and caught[run.id] <= caught[other.id]:
                 return other.name
         return None

@@ -200,6 +200,7 @@ class _Hunter:
         exercise = replace(
             self._course.exercises[self._name],
             cases=tuple(numbered),
+            group_rules={},
             practice=tuple(practice),
             diagnosis=diagnosis or Diagnosis(),
         )

@@ -5,6 +5,7 @@ import importlib.util
 import io
 import marshal
 import pickle
+import re
 import sys
 import tempfile
 import zipapp
@@ -15,6 +16,7 @@ from pathlib import Path
 
 from grader.course.course import Course
 from grader.intake.archive import ZIP_ERRORS
+from grader.languages.tokens import lexer_for
 from grader.util import cache
 from grader.util.hashing import digest
 
@@ -33,6 +35,7 @@ _MODULES = (
     "grader.marking",
 )
 _LIBRARIES = ("charset-normalizer", "deepdiff", "orderly-set", "rich")
+_IMPORTED_LEXER = re.compile(r"from pygments\.lexers(?:\.| import )(\w+)")
 _COURSE = "grader/course.pickle"
 # These flags tell Python to use a .pyc without checking it against its source (PEP 552).
 _UNCHECKED = (1).to_bytes(4, "little")
@@ -74,7 +77,7 @@ def pack(package: str, course: Course, *arguments: object) -> bytes:
         base_image=None,
         assignments={},
     )
-    code = dict([*_sources(modules), *_libraries()])
+    code = dict([*_sources(modules), *_libraries(), *_pygments(course)])
     files = {
         "__main__.py": _LAUNCHER.format(package=package).encode(),
         _COURSE: pickle.dumps((course, *arguments), protocol=5),
@@ -152,7 +155,37 @@ def _sources(modules: Iterable[str]) -> Iterator[tuple[str, bytes]]:
 def _libraries() -> Iterator[tuple[str, bytes]]:
     """Yield the archive path and contents of each library's sources and licence."""
     for name in _LIBRARIES:
-        for file in importlib.metadata.files(name) or ():
-            is_licence = file.name.upper().startswith(("LICEN", "METADATA", "AUTHORS"))
-            if ".." not in file.parts and (file.suffix == ".py" or is_licence):
-                yield file.as_posix(), file.read_binary()
+        for file in _files_of(name):
+            yield file.as_posix(), file.read_binary()
+
+
+def _pygments(course: Course) -> Iterator[tuple[str, bytes]]:
+    """Yield the part of Pygments that the course needs in order to find forbidden names, if any.
+
+    The whole of it, with its hundreds of lexers, is larger than all the rest of a kit.
+    """
+    wanted = []
+    for exercise in course.exercises.values():
+        for language in exercise.packaging.languages.values() if exercise.forbidden else ():
+            wanted.append(type(lexer_for(language)).__module__.rpartition(".")[2])
+    if not wanted:
+        return
+    lexers = {}
+    for file in _files_of("Pygments"):
+        if file.parent.name == "lexers":
+            lexers[file.stem] = file
+        elif file.parent.name not in ("formatters", "styles"):
+            yield file.as_posix(), file.read_binary()
+    wanted.append("__init__")
+    for name in wanted:
+        if module := lexers.pop(name, None):
+            yield module.as_posix(), module.read_binary()
+            # A lexer's module may import those of other languages, or a list of built-in names.
+            wanted += _IMPORTED_LEXER.findall(module.read_text())
+
+
+def _files_of(library: str) -> Iterator[importlib.metadata.PackagePath]:
+    for file in importlib.metadata.files(library) or ():
+        is_licence = file.name.upper().startswith(("LICEN", "METADATA", "AUTHORS"))
+        if ".." not in file.parts and (file.suffix == ".py" or is_licence):
+            yield file

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -23,6 +23,8 @@ _KATTIS_SETTINGS = ("testdata.yaml", "test_group.yaml", "problem.yaml")
 
 _Schemas = Mapping[str, type[CaseSpec]]
 """The schema of a case, by assignment."""
+_Groups = Mapping[str, Collection[str]]
+"""The groups that config.yaml names, by assignment."""
 
 
 class _CaseFile(Section):
@@ -30,8 +32,14 @@ class _CaseFile(Section):
     cases: tuple[Any, ...]
 
 
-def read_cases(root: Path, schemas: _Schemas, problems: Problems) -> dict[str, list[CaseSpec]]:
-    """Read and validate each assignment's cases, from one file or from all below a folder."""
+def read_cases(
+    root: Path, schemas: _Schemas, problems: Problems, groups: _Groups | None = None
+) -> dict[str, list[CaseSpec]]:
+    """Read and validate each assignment's cases, from one file or from all below a folder.
+
+    A folder of NAME.in files is a group only if `groups` names it. A case's id includes its group,
+    so making every folder a group would change the ids that markers' decisions use.
+    """
     paths = case_files(root)
     by_file = {}
     inputs: set[Path] = set()
@@ -45,7 +53,9 @@ def read_cases(root: Path, schemas: _Schemas, problems: Problems) -> dict[str, l
     entries = []
     for path in paths:
         entries += by_file.get(path, [])
-    entries += _stdin_entries(list(filter(_is_stdin_file, paths)), root, schemas, problems)
+    entries += _stdin_entries(
+        list(filter(_is_stdin_file, paths)), root, schemas, groups or {}, problems
+    )
 
     specs: dict[str, list[CaseSpec]] = defaultdict(list)
     first_places: dict[tuple[str, str], str] = {}
@@ -125,7 +135,7 @@ def _hidden_by_default(node: Node) -> Node:
 
 
 def _stdin_entries(
-    paths: list[Path], root: Path, schemas: _Schemas, problems: Problems
+    paths: list[Path], root: Path, schemas: _Schemas, groups: _Groups, problems: Problems
 ) -> Iterator[tuple[str, Path, Node]]:
     """Turn each NAME.in file into an entry like those of `_yaml_entries`."""
     reading_stdin = [name for name, schema in schemas.items() if _takes_stdin(schema)]
@@ -148,10 +158,21 @@ def _stdin_entries(
         name = path.stem if uses[assignment, path.stem] == 1 else "-".join([*folders, path.stem])
         is_hidden = _is_in_a_hidden_folder(assignment, path, root)
         fields = {"name": name, "stdin": stdin, "hidden": is_hidden}
+        if group := _group_of_folder(folders, groups.get(assignment, ())):
+            fields["group"] = group
         if path in answers:
             # The answer was worked out for this very input, so no line end is added to it.
             fields |= {"answer_file": str(answers[path].resolve()), "end_last_line": False}
         yield assignment, path, Node(fields, 1, {"name": Node(name, 1)})
+
+
+def _group_of_folder(folders: Sequence[str], groups: Collection[str]) -> str:
+    """Return the group that names the innermost of the folders, as `small` or `secret/small`."""
+    for end in range(len(folders), 0, -1):
+        for start in range(end):
+            if (name := "/".join(folders[start:end])) in groups:
+                return name
+    return ""
 
 
 def _read_stdin(path: Path, problems: Problems) -> str | None:

@@ -20,13 +20,23 @@ from pydantic import (
     model_validator,
 )
 
-from grader.course.course import FORMAT_DEDUCTION, Criterion, Rubric
+from grader.course.course import FORBIDDEN_DEDUCTION, FORMAT_DEDUCTION, Criterion, Rubric
 from grader.course.datetimes import read_last_moment, zone_named
 from grader.course.languages import LanguagesSection
 from grader.intake.submission import PackagingIssue
 from grader.model.assignment import Assignment
 from grader.model.runs import Limits
-from grader.model.schema import ONE_OR_MORE, Amount, CoursePath, Seconds, Section, section
+from grader.model.schema import (
+    DISTINCT,
+    LOOSE_LIST,
+    ONE_OR_MORE,
+    Amount,
+    CoursePath,
+    Seconds,
+    Section,
+    section,
+)
+from grader.util.text import excerpt
 
 BUILD_LIMITS = Limits(cpu_seconds=60, memory_mb=2048, disk_mb=256)
 
@@ -92,6 +102,7 @@ class ItemSection(_WithPoints):
     """An item that only a person can mark, with its rubric."""
 
     points: Amount
+    bonus: bool = False
     levels: dict[str, _Level] = Field(default_factory=dict)
     comments: dict[str, _Comment] = Field(default_factory=dict)
 
@@ -109,7 +120,18 @@ class ItemSection(_WithPoints):
                 for name, entry in given.items()
             }
 
-        return Rubric(Fraction(self.points), criteria(self.levels), criteria(self.comments))
+        return Rubric(
+            Fraction(self.points), criteria(self.levels), criteria(self.comments), self.bonus
+        )
+
+
+class GroupSection(_WithPoints):
+    """A group of cases. Without `points`, each of its cases keeps its own."""
+
+    points: Amount | None = None
+    all_or_nothing: bool = False
+    needs: Annotated[tuple[str, ...], LOOSE_LIST, DISTINCT] = ()
+    bonus: bool = False
 
 
 class BuildLimitsSection(Section):
@@ -150,6 +172,15 @@ def _check_main_name(name: str) -> str:
     return name
 
 
+def _check_forbidden_name(name: str) -> str:
+    # A handout writes a function as `sorted()`, a header as `<math.h>` and a macro as `vec!`.
+    if not re.fullmatch(r"[<@.]?(?!\d)\w[\w.:/+-]{0,99}(?:>|\(\)|!)?", name):
+        raise ValueError(
+            f'is "{excerpt(name, 40)}", which is not a name such as sorted, os.system or std::sort'
+        )
+    return name
+
+
 class AssignmentSection(Section):
     """The keys that every assignment has, whatever its plug-in."""
 
@@ -160,7 +191,18 @@ class AssignmentSection(Section):
     deadline: Annotated[datetime, BeforeValidator(_read_deadline)] | None = None
     late: LateSection = LateSection()
     items: dict[str, ItemSection] = Field(default_factory=dict)
+    groups: dict[str, GroupSection] = Field(default_factory=dict)
+    forbid: Annotated[
+        tuple[Annotated[str, AfterValidator(_check_forbidden_name)], ...], LOOSE_LIST, DISTINCT
+    ] = ()
 
 
 _NO_DEDUCTIONS = {issue.value: (Percent, Decimal(0)) for issue in PackagingIssue}
-_Deductions = section("Deductions", {FORMAT_DEDUCTION: (Percent, Decimal(5)), **_NO_DEDUCTIONS})
+_Deductions = section(
+    "Deductions",
+    {
+        FORMAT_DEDUCTION: (Percent, Decimal(5)),
+        FORBIDDEN_DEDUCTION: (Percent, Decimal(100)),
+        **_NO_DEDUCTIONS,
+    },
+)

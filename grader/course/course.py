@@ -71,6 +71,8 @@ class Rubric:
     points: Fraction
     levels: Mapping[str, Criterion] = field(default_factory=dict)
     comments: Mapping[str, Criterion] = field(default_factory=dict)
+    bonus: bool = False
+    """True if its points are extra, and so are not counted in the maximum."""
 
     def score(self, base: Fraction | None, level: str | None, comments: Sequence[str]) -> Fraction:
         """Add the comments' points to the level's or to `base`, within the item's range."""
@@ -112,7 +114,20 @@ class Rubric:
         return Fraction(0) if adds and not deducts else self.points
 
 
+@dataclass(frozen=True)
+class GroupRule:
+    """Says which cases must pass for a group to earn any points."""
+
+    depends_on: tuple[str, ...]
+    """The groups that it needs, directly or not. It is last itself, if it is all or nothing."""
+    rests_on_hidden_cases: bool
+    """True if some of those cases are hidden. This stays true in a kit, which has none."""
+    is_a_bonus: bool
+    """True if all of its own cases are bonus ones."""
+
+
 FORMAT_DEDUCTION = "format"
+FORBIDDEN_DEDUCTION = "forbidden-name"
 
 
 @dataclass(frozen=True)
@@ -152,10 +167,27 @@ class Exercise:
     """The groups that one program can't be run on, by its recipe."""
     has_calls: bool = False
     """True if any of the assignment's cases is a call, even if only the others are being run."""
+    group_rules: Mapping[str, GroupRule] = field(default_factory=dict)
+    """The rule of each group that the course's `groups` names."""
+    forbidden: tuple[str, ...] = ()
+    """The names and modules that the handout bans."""
 
     @cached_property
     def max_score(self) -> Fraction:
-        return total([*(c.points for c in self.cases), *(i.points for i in self.items.values())])
+        """Return what a mark is out of. A bonus can take a mark above this."""
+        parts: list[Case | Rubric] = [*self.cases, *self.items.values()]
+        return total(part.points for part in parts if not part.bonus)
+
+    @cached_property
+    def highest_score(self) -> Fraction:
+        """Return the mark for work that earns everything, including every bonus."""
+        parts: list[Case | Rubric] = [*self.cases, *self.items.values()]
+        return total(part.points for part in parts)
+
+    def must_be_passed(self, case: Case) -> bool:
+        """Return True if failing a case fails its group. A bonus case fails only a bonus group."""
+        rule = self.group_rules.get(case.group)
+        return bool(rule and (rule.is_a_bonus or not case.bonus))
 
     @property
     def runs(self) -> tuple[Case, ...]:

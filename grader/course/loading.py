@@ -5,9 +5,10 @@ program, so it needs no sandbox.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from grader.course.case_files import read_cases
 from grader.course.config import BUILD_LIMITS, config_schema
 from grader.course.course import Course, Deadline, Exercise, LatePolicy, Policy, as_unmarked
 from grader.course.files import SUBMISSIONS_NAME, everything_under
+from grader.course.groups import named_groups, with_groups
 from grader.course.languages import assignment_languages, course_languages
 from grader.course.location import find_cases
 from grader.course.overrides import Answer, Decisions, in_force
@@ -59,7 +61,18 @@ def load_course(
     plug_ins, config = _read_config(config_file, registry or default_registry(), problems)
     cases_path = cases_path or find_cases(config_file)
     schemas = {name: plug_in.case_schema() for name, plug_in in plug_ins.items()}
-    specs = read_cases(cases_path, schemas, problems)
+    sections = config.assignments.by_key() if config else {}
+    groups = {name: named_groups(section.groups) for name, section in sections.items()}
+    specs = read_cases(cases_path, schemas, problems, groups)
+
+    def usual_specs() -> dict[str, list[CaseSpec]]:
+        """Return all the course's cases, of which `cases_path` may hold only some."""
+        usual = find_cases(config_file)
+        is_the_same = usual.resolve() == cases_path.resolve()
+        return specs if is_the_same else read_cases(usual, schemas, Problems(), groups)
+
+    def report(assignment: str, keys: Sequence[str | int], message: str) -> None:
+        problems.add(config_file, _line_of(config_file, "assignments", assignment, *keys), message)
 
     assignments, exercises = {}, {}
     # With a mistake so far there is nothing to build, but the decisions are still checked.
@@ -73,8 +86,13 @@ def load_course(
                     exercises[name], assignment, config, cases_path
                 )
             except ValueError as error:
-                line = _line_of(config_file, "assignments", name, "provided")
-                problems.add(config_file, line, f"{error}.")
+                report(name, ["provided"], f"{error}.")
+            exercises[name] = with_groups(
+                exercises[name],
+                sections[name].groups,
+                partial(_groups_among, usual_specs, name, assignment),
+                partial(report, name),
+            )
             _refuse_files_named_as_the_program(exercises[name])
         report_unused_inputs(cases_path, exercises.values(), problems)
     overrides = read_overrides(overrides_files, list(plug_ins), exercises, problems)
@@ -209,6 +227,7 @@ def _make_exercise(
             Fraction(late.percent_a_day), late.most_days, late.of == "maximum", late.applied_by
         ),
         items={name: item.rubric() for name, item in section.items.items()},
+        forbidden=section.forbid,
     )
 
 
@@ -230,7 +249,7 @@ def _make_cases(
     problems = Problems()
     for spec in sorted(specs, key=lambda spec: spec.hidden):
         try:
-            cases += cases_of(spec)
+            cases += [replace(own, bonus=True) if spec.bonus else own for own in cases_of(spec)]
         except InvalidCaseError as error:
             if not spec.place:
                 raise
@@ -277,7 +296,14 @@ def _needs_more_than_an_echo(
     return bool(packaging.provided or language.code_among(path.name for path in paths))
 
 
-def _line_of(path: Path, *keys: str) -> int:
+def _groups_among(
+    read_specs: Callable[[], Mapping[str, Sequence[CaseSpec]]], name: str, assignment: Assignment
+) -> set[str]:
+    cases = _make_cases(assignment, read_specs().get(name, []), "", inputs_only=True)
+    return {case.group for case in cases}
+
+
+def _line_of(path: Path, *keys: str | int) -> int:
     document = read_yaml(path, Problems())
     return document.nearest(keys).line if document else 1
 

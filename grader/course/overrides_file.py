@@ -23,6 +23,7 @@ from grader.course.overrides import (
 )
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.repair import Edit, Repair
+from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT, Topic
 from grader.model.recipe import PLACEHOLDERS, Recipe
 from grader.model.results import Comment, Owner
@@ -37,6 +38,7 @@ from grader.model.schema import (
     section,
 )
 from grader.util.files import shown_path
+from grader.util.numbers import rounded
 from grader.util.text import close_match, excerpt, suggestion
 
 Days = Annotated[int, Field(ge=0, le=3650)]
@@ -259,7 +261,10 @@ def _decision(
             value = Answer(given.verdict == "pass")
         case "answers":
             value = _answer(given)
-        case "cases" | "mark":
+        case "cases":
+            case = next(case for case in exercise.cases if case.id == part)
+            value = _case_score(given.score, case, exercise)
+        case "mark":
             value = Fraction(given.score)
         case "items":
             value, reason = _item_mark(given, exercise.items[part])
@@ -278,6 +283,19 @@ def _answer(given: _Answer) -> Answer:
     if given.cases is not None:
         topics = frozenset(Topic(given.question, case) for case in given.cases)
     return Answer(given.verdict == "pass", given.question, topics)
+
+
+def _case_score(written: Decimal, case: Case, exercise: Exercise) -> Fraction:
+    """Return a case's score, reading its points as full marks even if they are rounded.
+
+    A share of a group's points, such as 40/3, can't be written exactly. If 13.33 were taken for
+    less than full marks, it would cost a whole group that is all or nothing.
+    """
+    if written and case.group in exercise.group_rules:
+        for places in range(2, 7):
+            if float(written) == rounded(case.points, places):
+                return case.points
+    return Fraction(written)
 
 
 def _item_mark(given: _ItemMark, rubric: Rubric) -> tuple[Fraction, str]:
@@ -300,14 +318,14 @@ def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) ->
         return None
     if key == "extension" and not exercise.deadline:
         return "there is no deadline in config.yaml to extend."
-    if key == "mark" and given.score > exercise.max_score:
-        return f"the mark is above the most, {float(exercise.max_score):g}."
+    if key == "mark" and given.score > exercise.highest_score:
+        return f"the mark is above the most, {float(exercise.highest_score):g}."
     if key == "cases":
-        points = {case.id: case.points for case in exercise.cases}
-        if part not in points:
-            return f"there is no {part} among the cases.{close_match(part, points)}"
-        if given.score > points[part]:
-            return f"{part} is worth only {float(points[part]):g}."
+        cases = {case.id: case for case in exercise.cases}
+        if part not in cases:
+            return f"there is no {part} among the cases.{close_match(part, cases)}"
+        if _case_score(given.score, cases[part], exercise) > cases[part].points:
+            return f"{part} is worth only {float(cases[part].points):g}."
     if key == "items":
         if part not in exercise.items:
             return f"there is no {part} among the items.{close_match(part, exercise.items)}"

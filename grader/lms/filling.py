@@ -21,7 +21,7 @@ from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_s
 from grader.lms.system import System
 from grader.model.results import Status, SubmissionResult
 from grader.util.errors import SetupError
-from grader.util.numbers import rounded
+from grader.util.numbers import out_of, rounded
 from grader.util.text import listed, squashed
 
 _EXCUSED = ("ex", "n/a", "exempt", "excused")
@@ -66,6 +66,8 @@ class Remark(Enum):
     INEXACT = ("Matched by name, or by part of the id", False)
     INVALID = ("Given 0 for the program, as it could not be marked", False)
     REPLACED = ("Had another mark, now replaced", False)
+    WITH_A_BONUS = ("Above the maximum by a bonus. Check that the column allows that", False)
+    BONUS_CUT = ("Given only the maximum, as this file can't take a bonus. Add it by hand", True)
     NO_SUBMISSION = ("No submission, so left alone", False)
     EXCUSED = ("Excused, so left alone", False)
     REVIEW = ("Under review, so left alone", True)
@@ -233,6 +235,10 @@ def fill(
             filling.remarks[Remark.REPLACED].append(f"{describe(row)}: {old} to {new}")
         if result.status is Status.INVALID:
             filling.remarks[Remark.INVALID].append(describe(row))
+        if _is_above_the_maximum(result):
+            remark = Remark.WITH_A_BONUS if column.book.takes_a_bonus else Remark.BONUS_CUT
+            earned = out_of(result.score, result.max_score)
+            filling.remarks[remark].append(f"{describe(row)}: earned {earned}")
     return filling
 
 
@@ -438,13 +444,19 @@ def _reason_to_leave(column: Column, row: Row, results: list[SubmissionResult]) 
     return None
 
 
+def _is_above_the_maximum(result: SubmissionResult) -> bool:
+    return result.score is not None and result.score > result.max_score
+
+
 def _format_mark(result: SubmissionResult, column: Column, row: Row) -> str:
     """Return the score as text, scaled to the column's points and with its decimal mark."""
     score = result.score or Fraction(0)
     points = column.points_in(row)
     if points is not None and result.max_score:
-        # Rounding up must not pass the maximum, or Moodle would skip the grade.
-        score = min(Fraction(str(rounded(score * points / result.max_score))), points)
+        score = Fraction(str(rounded(score * points / result.max_score)))
+        if not (column.book.takes_a_bonus and _is_above_the_maximum(result)):
+            # Rounding up must not pass the maximum either, or Moodle would skip the grade.
+            score = min(score, points)
     places = 2 if points is None else 6
     text = str(rounded(score, places=places)).replace(".", column.decimal_mark)
     return f"{text}%" if column.needs_a_percent_sign(row) else text

@@ -49,6 +49,8 @@ class Gradebook:
     """True if it is for one assignment only, and its first column holds participants' numbers."""
     is_imported = False
     """True if the filled file goes back into the course system."""
+    takes_a_bonus = True
+    """False if its importer refuses any mark above the column's maximum."""
 
     def __init__(self, sheet: Sheet) -> None:
         self.sheet = sheet

@@ -141,13 +141,14 @@ def _with_only_these_cases(course: Course, assignment: str, only: str | None) ->
         for case in exercise.shown_cases.values():
             if only.lower() in (case.name.lower(), case.id.lower()):
                 # With no points on offer, a pass would look like a program that earns nothing.
-                chosen.append(replace(case, points=case.points or Fraction(1)))
+                chosen.append(replace(case, points=case.points or Fraction(1), bonus=False))
         if not chosen:
             names = listed(list(dict.fromkeys(case.name for case in exercise.cases)), most=30)
             raise SetupError(f"There is no case {only} to show. The public ones are {names}.")
         ids = {case.id for case in chosen}
         practice = tuple(case for case in exercise.practice if case.id not in ids)
-        exercise = replace(exercise, cases=tuple(chosen), practice=practice)
+        # Whether a group earns its points can't be told from a few of its cases.
+        exercise = replace(exercise, cases=tuple(chosen), practice=practice, group_rules={})
     return replace(course, exercises={assignment: exercise})
 
 

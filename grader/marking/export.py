@@ -25,7 +25,7 @@ from grader.lms.systems import system_called, systems_named
 from grader.marking.current import CurrentResults, current_results
 from grader.marking.late_deduction import AskAboutLateness, LateDeduction
 from grader.marking.members import require_every_extension
-from grader.model.results import Status, SubmissionResult
+from grader.model.results import Status, SubmissionResult, points_text
 from grader.record.folder import open_record
 from grader.reports.file_names import PAGES_FOLDER, page_paths
 from grader.reports.own_files import OwnFiles
@@ -211,8 +211,8 @@ def _summary(result: SubmissionResult) -> str:
     """Return a line for the student, with no text of their own or of their program's."""
     view = for_student(result)
     sentences = [out_of(view.score, view.max_score)]
-    parts = [f"{group} {out_of(*points)}" for group, points in view.by_group.items()]
-    parts += [f"{item.name} {out_of(item.score, item.max_score)}" for item in view.items]
+    parts = [f"{group} {points_text(*own)}" for group, own in view.parts_by_group.items()]
+    parts += [f"{item.name} {points_text(item)}" for item in view.items]
     if parts:
         sentences.append(", ".join(parts))
     if view.status is Status.INVALID:

@@ -16,7 +16,8 @@ from grader.intake.rivals import Rivals, rivals_of
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import Kind, Option, Proposal, Question
-from grader.model.results import SubmissionResult
+from grader.model.results import SubmissionResult, worth
+from grader.scoring.groups import earned_by
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, ProgramRuns
 from grader.scoring.questions import verdict_option
 from grader.scoring.submissions import score
@@ -180,23 +181,23 @@ class OtherPrograms:
         evidence = Finding(UNTRIED_PROGRAM, message, (_HOW_TO_ANSWER,), needs_a_person=True)
         reason = "The other files were checked by hand."
         options = (verdict_option("fail", UNTRIED_PROGRAM, "Let the mark stand", reason),)
-        lost = total(case.points * (1 - own.share) for case, own in self._runs.marked())
+        lost = total(worth(case) - (case.score or 0) for case in _result_of(self._runs).cases)
         title = "It holds other programs that were not run"
         return Question(UNTRIED_PROGRAM, Kind.UPLOAD, title, (evidence,), options, lost)
 
 
 def _earnings(runs: ProgramRuns, with_hidden: bool) -> tuple[Fraction, Fraction]:
     """Return the least and the most that the cases can earn, once their doubts are settled."""
-    least = most = Fraction(0)
+    cases, least, most = [], {}, {}
     for case, judgement in runs.marked():
         if with_hidden or not case.hidden:
             # This only ranks programs, and a wrong format never costs more than half of a case.
-            points = case.points / 2 if judgement.misformatted else case.points
-            least += points * judgement.share
-            most += points * (
-                1 if judgement.questions else (judgement.if_cleared or judgement).share
-            )
-    return least, most
+            cases.append(replace(case, points=case.points / 2) if judgement.misformatted else case)
+            least[case.id] = judgement.share
+            best = judgement.if_cleared or judgement
+            most[case.id] = Fraction(1) if judgement.questions else best.share
+    exercise = replace(runs.runnable.exercise, cases=tuple(cases))
+    return earned_by(least, exercise), earned_by(most, exercise)
 
 
 def _has_a_fault(runs: ProgramRuns) -> bool:

@@ -8,7 +8,7 @@ from rich.console import Console
 
 from grader.course.overrides import add_to_entry, is_about_one_attempt
 from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Option, Proposal
-from grader.model.results import SubmissionResult
+from grader.model.results import SubmissionResult, points_text
 from grader.model.runs import BuildFailure, Run, describe
 from grader.record.record import Record
 from grader.record.sources import Reading, listing_digest
@@ -16,7 +16,6 @@ from grader.reports.console import plain, warn
 from grader.reports.explanation import print_finding, print_inputs, print_run
 from grader.util.errors import SetupError
 from grader.util.files import save, shown_path
-from grader.util.numbers import out_of
 from grader.util.text import listed
 
 
@@ -80,7 +79,7 @@ def print_case(console: Console, record: Record, result: SubmissionResult, case_
         )
     for case in (*result.cases, *result.practice):
         if case.id == case_id:
-            points = out_of(case.score, case.max_score)
+            points = points_text(case)
             console.print(plain(f"{result.title}  {case.id}  {case.verdict}  {points}", "bold"))
             for finding in case.findings:
                 print_finding(console, finding)

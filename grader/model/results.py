@@ -10,7 +10,7 @@ from functools import cached_property
 from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.model.questions import Question, Topic
 from grader.model.runs import Toolchain
-from grader.util.numbers import total
+from grader.util.numbers import out_of, rounded, total
 
 Owner = tuple[str | None, str]
 """An assignment, if it is known, and a submission's id."""
@@ -54,6 +54,17 @@ class CaseResult:
     """A digest of a whole but wrong answer, by which to find programs that print the same."""
     misformatted: bool = False
     """Its score counts towards the deduction for a wrong format."""
+    bonus: Fraction = Fraction(0)
+    """The points of a bonus case. Its `max_score` is 0, as it adds nothing to the maximum."""
+    withheld: Fraction = Fraction(0)
+    """The points that its output earned, but that its group's rule took away."""
+    rests_on_hidden_cases: bool = field(default=False, compare=False)
+    """True if its group earns points only when some hidden case passes."""
+
+    @property
+    def has_a_hidden_score(self) -> bool:
+        """Return True if its score would tell a student something about a hidden case."""
+        return self.hidden or self.rests_on_hidden_cases
 
     @property
     def group(self) -> str:
@@ -78,11 +89,17 @@ class CaseResult:
 
 @dataclass(frozen=True)
 class HiddenTotal:
-    """All that a student learns of one group's hidden cases."""
+    """All that a student learns of one group's hidden cases.
+
+    It also has the points of any public case in the group whose score depends on a hidden one.
+    """
 
     group: str
     score: Fraction | None
     max_score: Fraction
+    bonus: Fraction = Fraction(0)
+    note: str = ""
+    """Why the group earns nothing, if that is by its rule and because of hidden cases."""
 
 
 @dataclass(frozen=True)
@@ -108,6 +125,11 @@ class Item:
     score: Fraction | None
     max_score: Fraction
     reason: str = ""
+    bonus: Fraction = Fraction(0)
+    """The points of a bonus item. Its `max_score` is 0, as it adds nothing to the maximum."""
+
+
+ScoredPart = CaseResult | HiddenTotal | Item
 
 
 @dataclass(frozen=True)
@@ -192,17 +214,36 @@ class SubmissionResult:
     def scored_parts(self) -> list[CaseResult | HiddenTotal]:
         return [*self.cases, *self.hidden_totals]
 
-    @cached_property
-    def by_group(self) -> dict[str, tuple[Fraction | None, Fraction]]:
-        """Return each group's points earned, before deductions, and its points on offer."""
+    @property
+    def parts_by_group(self) -> dict[str, list[CaseResult | HiddenTotal]]:
         members: dict[str, list[CaseResult | HiddenTotal]] = {group: [] for group in self.groups}
         if members:
             for case in self.scored_parts:
                 members.setdefault(case.group or UNGROUPED, []).append(case)
-        return {group: points_of(cases) for group, cases in members.items()}
+        return members
+
+    @cached_property
+    def by_group(self) -> dict[str, tuple[Fraction | None, Fraction]]:
+        """Return each group's points earned, before deductions, and its points on offer."""
+        return {group: points_of(parts) for group, parts in self.parts_by_group.items()}
 
 
-def points_of(cases: Sequence[CaseResult | HiddenTotal]) -> tuple[Fraction | None, Fraction]:
+def worth(part: ScoredPart) -> Fraction:
+    """Return the most that a part can earn, whether or not that counts in the maximum."""
+    return part.max_score + part.bonus if part.bonus else part.max_score
+
+
+def points_text(*parts: ScoredPart) -> str:
+    """Format what some parts earned together, as `7/10` or `2/2 bonus`."""
+    earned, offered = points_of(parts)
+    if not (bonus := total(part.bonus for part in parts)):
+        return out_of(earned, offered)
+    if not offered:
+        return f"{out_of(earned, bonus)} bonus"
+    return f"{out_of(earned, offered)} (bonus up to {rounded(bonus)})"
+
+
+def points_of(cases: Sequence[ScoredPart]) -> tuple[Fraction | None, Fraction]:
     """Return the points earned, or None if a case has no score, and the points on offer."""
     offered = total(case.max_score for case in cases)
     if any(case.score is None for case in cases):

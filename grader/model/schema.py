@@ -180,6 +180,7 @@ class CaseSpec(Section):
 
     name: Annotated[str, AfterValidator(_check_case_name)]
     points: Amount = Decimal(1)
+    bonus: bool = False
     hidden: bool = False
     time_limit: Seconds | None = None
     _place: tuple[Path, int] | None = PrivateAttr(None)

@@ -112,5 +112,10 @@ def failed_by_almost_everyone(results: Sequence[SubmissionResult]) -> list[tuple
     failures: Counter[str] = Counter()
     for result in working:
         failures.update(case.id for case in result.cases if not case.verdict.has_right_logic)
-    threshold = _ALMOST_EVERYONE * len(working)
-    return [(id, count, len(working)) for id, count in failures.most_common() if count >= threshold]
+    # A bonus case is meant to be hard, so it is suspect only if nobody at all passes it.
+    bonus_cases = {case.id for case in working[0].cases if case.bonus}
+    suspects = []
+    for id, count in failures.most_common():
+        if count >= len(working) * (1 if id in bonus_cases else _ALMOST_EVERYONE):
+            suspects.append((id, count, len(working)))
+    return suspects

@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from grader.model.cases import NO_ANSWER, UNEXPLAINED
 from grader.model.findings import Role, Verdict
-from grader.model.results import OVERRIDE, CaseResult, SubmissionResult
+from grader.model.results import OVERRIDE, CaseResult, SubmissionResult, worth
 from grader.util.numbers import total
 from grader.util.text import counted
 
@@ -28,7 +28,7 @@ class Cause:
 
     @property
     def points_lost(self) -> Fraction:
-        return total(c.max_score for c in self.cases) - total(c.score for c in self.cases)
+        return total(map(worth, self.cases)) - total(c.score for c in self.cases)
 
     @property
     def advice(self) -> str:

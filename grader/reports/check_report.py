@@ -17,6 +17,7 @@ from grader.model.runs import NOT_RUN_CODE, Run
 from grader.reports.console import plain
 from grader.reports.explanation import Hint, print_finding, print_submission
 from grader.scoring.failures import NEWER_VERSION, stopped_at
+from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM
 from grader.util.files import save
 from grader.util.text import counted, listed
@@ -80,6 +81,8 @@ def write_reports(results: Results, json_file: Path | None, junit_file: Path | N
 
 def conclude(console: Console, result: SubmissionResult, *, is_sure: bool, is_whole: bool) -> bool:
     """Say whether the work is ready, and return that. `is_sure` is false on a newer toolchain."""
+    if missed := sum(bool(c.bonus) and c.verdict is not Verdict.PASS for c in result.cases):
+        console.print(plain(f"{counted(missed, 'bonus case')} did not pass, which costs no marks."))
     if found := _shortcomings(result):
         console.print(plain(f"Not ready: {', and '.join(found)}.", "bold red"))
     elif not is_whole:
@@ -98,8 +101,11 @@ def _shortcomings(result: SubmissionResult) -> list[str]:
         found.append("it can't be marked")
     if breaches := [finding.code for finding in result.findings if finding.code in RULE_VIOLATIONS]:
         found.append(f"it breaks the packaging rules ({', '.join(breaches)})")
-    unfinished = sum(map(is_unfinished, result.cases))
-    if failed := sum(case.verdict is not Verdict.PASS for case in result.cases) - unfinished:
+    if names := [own.subject for own in result.findings if own.code == USES_A_FORBIDDEN_NAME]:
+        found.append(f"it has what the handout forbids ({', '.join(names)})")
+    required = [case for case in result.cases if not case.bonus]
+    unfinished = sum(map(is_unfinished, required))
+    if failed := sum(case.verdict is not Verdict.PASS for case in required) - unfinished:
         found.append(f"{counted(failed, 'case')} did not pass")
     if unfinished:
         found.append(f"{counted(unfinished, 'case')} did not finish")

@@ -7,7 +7,7 @@ from rich.console import Console
 
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
-from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.model.results import CaseResult, Status, SubmissionResult, points_text
 from grader.model.runs import Command, Run
 from grader.reports.causes import Cause, causes_of
 from grader.reports.console import plain
@@ -36,7 +36,7 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
             console.print(plain(f"      {line}"))
     for item in result.items:
         first, *rest = item.reason.split("\n")
-        console.print(plain(f"  • {item.name}  {out_of(item.score, item.max_score)}  {first}"))
+        console.print(plain(f"  • {item.name}  {points_text(item)}  {first}"))
         _print_lines(console, rest)
     for comment in result.comments:
         where = f" on line {comment.line} of {comment.file}" if comment.line else ""
@@ -53,7 +53,7 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
         console.print(plain(f"  {len(passed)} of {counted(len(result.cases), 'case')} passed."))
     for hidden in result.hidden_totals:
         name = " of ".join(filter(None, ["Hidden cases", hidden.group]))
-        console.print(plain(f"  {name}: {out_of(hidden.score, hidden.max_score)}"))
+        console.print(plain(f"  {name}: {points_text(hidden)}  {hidden.note}".rstrip()))
 
 
 def print_finding(console: Console, finding: Finding) -> None:

@@ -5,6 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from grader.intake.submission import RULE_VIOLATIONS
 from grader.model.findings import Finding, Verdict, cause_first
 from grader.model.results import UNPLACED, Results, Status, SubmissionResult
+from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.util.numbers import out_of
 from grader.util.text import printable
 
@@ -18,7 +19,8 @@ _COUNTS = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 def render_junit(results: Results, *, strict: bool = False) -> bytes:
     """Return the contents of junit.xml.
 
-    A check uses `strict`, which makes a case under review or a broken packaging rule a failure.
+    A check uses `strict`, which makes a failure of a case under review, a broken packaging rule
+    or a forbidden name. A bonus case can't fail a check, so it is then skipped.
     """
     # One suite at a time, so that a large cohort is never in memory as elements.
     suites = [
@@ -37,9 +39,16 @@ def _suite(result: SubmissionResult, strict: bool) -> Element:
         test = SubElement(suite, "testcase", classname=name, name=case.id)
         if case.verdict is not Verdict.PASS:
             tag = _TAGS.get(case.verdict, "failure")
-            if strict and case.verdict is Verdict.REVIEW:
+            if strict and case.bonus:
+                tag = "skipped"
+            elif strict and case.verdict is Verdict.REVIEW:
                 tag = "failure"
             _add_failure(test, tag, case.verdict, case.findings)
+        elif case.withheld:
+            rules = [
+                finding.message for finding in result.findings if finding.subject == case.group
+            ]
+            SubElement(test, "system-out").text = printable(" ".join(rules))
     waiting = tuple(finding for finding in result.findings if finding.needs_a_person)
     if result.status in _TAGS_BY_STATUS and (waiting or not result.cases):
         test = SubElement(suite, "testcase", classname=name, name="submission")
@@ -50,6 +59,10 @@ def _suite(result: SubmissionResult, strict: bool) -> Element:
     if strict and broken:
         test = SubElement(suite, "testcase", classname=name, name="packaging")
         _add_failure(test, "failure", "packaging", broken)
+    uses = tuple(finding for finding in result.findings if finding.code == USES_A_FORBIDDEN_NAME)
+    if strict and uses:
+        test = SubElement(suite, "testcase", classname=name, name="forbidden names")
+        _add_failure(test, "failure", USES_A_FORBIDDEN_NAME, uses)
     # Every child but <properties> is a test.
     suite.set("tests", str(len(suite) - 1))
     for attribute, tag in _COUNTS.items():

@@ -23,7 +23,7 @@ from markupsafe import Markup
 
 from grader.course.course import Course
 from grader.model.findings import Picture, Tree, TreeNode, Verdict
-from grader.model.results import CaseResult, Owner, Results, SubmissionResult, points_of
+from grader.model.results import CaseResult, Owner, Results, SubmissionResult, points_text, worth
 from grader.reports import attention, causes
 from grader.reports.redaction import for_student
 from grader.util import cache
@@ -144,7 +144,8 @@ def templates() -> jinja2.Environment:
         SIGNS=SIGNS,
         out_of=out_of,
         counted=counted,
-        points_of=points_of,
+        points_text=points_text,
+        worth=worth,
         shell_words=shlex.join,
         lines=_lines,
         drawn=_render_picture,

@@ -11,6 +11,8 @@ from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
 from grader.scoring.failures import NEWER_VERSION
+from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
+from grader.scoring.groups import GROUP_RULE_IN_HIDDEN_CASES
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE
 from grader.scoring.questions import CANNOT_PASS, DISAGREEMENT, LATER_QUESTION
 from grader.scoring.submissions import (
@@ -39,17 +41,20 @@ _FOR_THE_MARKER = (
     BETTER_PROGRAM,
     UNTRIED_PROGRAM,
     VARIES_ON_A_HIDDEN_CASE,
+    GROUP_RULE_IN_HIDDEN_CASES,
 )
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
     """Return a copy of a result that holds only what its student may see."""
-    public = [_without_fault_details(case) for case in result.cases if not case.hidden]
+    public = [_as_shown(case) for case in result.cases if not case.hidden]
     findings = []
     for finding in result.findings:
-        # A finding's detail is meant for the marker, except for a repair's.
-        if finding.code not in _FOR_THE_MARKER:
-            findings.append(finding if finding.code == REPAIR else replace(finding, detail=()))
+        # A finding's detail is meant for the marker, unless it quotes the student's own code.
+        if finding.code in (REPAIR, USES_A_FORBIDDEN_NAME):
+            findings.append(finding)
+        elif finding.code not in _FOR_THE_MARKER:
+            findings.append(replace(finding, detail=()))
     if any(finding.code == FORMAT_DEDUCTION for finding in result.findings):
         findings += format_finding(public)
     return replace(
@@ -64,7 +69,12 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
     )
 
 
-def _without_fault_details(case: CaseResult) -> CaseResult:
+def _as_shown(case: CaseResult) -> CaseResult:
+    """Return a public case without the details of our fault, or any points that are hidden."""
+    if case.has_a_hidden_score:
+        # Its points are in the hidden total of its group.
+        nothing = total(())
+        case = replace(case, score=nothing, max_score=nothing, bonus=nothing, withheld=nothing)
     return replace(case, findings=(_OUR_FAULT,)) if case.verdict is Verdict.ERROR else case
 
 

@@ -14,6 +14,8 @@ FORMAT = 1
 
 # The fields whose name in the file is not their name in the code.
 _STORED_NAMES = {"groups": "strategies"}
+# Few cases have these, so they are left out where 0.
+_OPTIONAL = ("bonus", "withheld")
 
 
 def render_results(results: Results) -> bytes:
@@ -26,7 +28,11 @@ def _to_json(value: Any) -> Any:
     if isinstance(value, Fraction):
         return rounded(value, places=6)
     kind: Any = type(value)
-    return {stored: getattr(value, name) for name, stored in _stored_fields(kind)}
+    fields = {stored: getattr(value, name) for name, stored in _stored_fields(kind)}
+    for name in _OPTIONAL:
+        if name in fields and not fields[name]:
+            del fields[name]
+    return fields
 
 
 @functools.cache

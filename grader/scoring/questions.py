@@ -4,7 +4,7 @@ Scoring calls `Doubts` wherever it is unsure. If a marker has answered that ques
 attempt, scoring carries on with the answer. If not, the question is added to the open ones.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -18,7 +18,7 @@ from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind, Option, Proposal, Question, Topic
 from grader.model.results import OVERRIDE
 from grader.scoring.failures import MISSING_MODULE
-from grader.util.numbers import rounded, total
+from grader.util.numbers import rounded
 from grader.util.text import counted, excerpt
 
 CANNOT_PASS = "cannot-pass"
@@ -120,20 +120,24 @@ class Doubts:
             return replace(judgement, if_cleared=None)
         return judgement
 
-    def ask_about_cases(self, in_doubt: Sequence[tuple[Case, Judgement]]) -> None:
-        """Ask one question for each kind of doubt, about all the cases that have it."""
+    def ask_about_cases(
+        self, in_doubt: Judged, points_at_stake: Callable[[Sequence[str]], Fraction]
+    ) -> None:
+        """Ask one question for each kind of doubt, about all the cases that have it.
+
+        `points_at_stake` takes the ids of some cases, and says how much their doubts may cost.
+        """
         alike: dict[tuple[str, bool], list[tuple[Case, Judgement]]] = {}
         for_everyone: dict[str, Question] = {}
         for case, judgement in in_doubt:
             for question in judgement.questions:
                 asked = for_everyone.get(question.code) or replace(question, example=case.id)
-                for_everyone[question.code] = replace(
-                    asked, points=asked.points + case.points, cases=(*asked.cases, case.id)
-                )
+                for_everyone[question.code] = replace(asked, cases=(*asked.cases, case.id))
             if not judgement.questions:
                 can_pass = judgement.if_cleared is not None
                 alike.setdefault((judgement.cause.code, can_pass), []).append((case, judgement))
-        self.open += for_everyone.values()
+        for question in for_everyone.values():
+            self.open.append(replace(question, points=points_at_stake(question.cases)))
         for (code, can_pass), judged in alike.items():
             ids = tuple(case.id for case, _ in judged)
             cause = judged[0][1].cause
@@ -165,7 +169,7 @@ class Doubts:
                 )
             else:
                 title = f"Some cases gave no answer that may be right ({code})"
-            points = total(case.points * (1 - judgement.share) for case, judgement in judged)
+            points = points_at_stake(ids)
             self.open.append(
                 Question(code, kind, title, (cause,), tuple(options), points, ids, example=ids[0])
             )
@@ -329,7 +333,10 @@ def verdict_option(
 
 
 def item_options(name: str, rubric: Rubric) -> tuple[Option, ...]:
-    """Return an option for each level of an item's rubric, or else one that gives full marks."""
+    """Return an option for each level of an item's rubric, or else one that gives full marks.
+
+    Many students don't try for a bonus, so a bonus item has an option for that too.
+    """
     options = []
     for level in rubric.levels:
         options.append(
@@ -339,6 +346,9 @@ def item_options(name: str, rubric: Rubric) -> tuple[Option, ...]:
         score = str(rounded(rubric.points, 6))
         full_marks = Proposal("items", name, {"score": score})
         options.append(Option(f"score-{score}", "Full marks", (full_marks,)))
+    if rubric.bonus:
+        nothing = Proposal("items", name, {"score": "0"})
+        options.append(Option("no-bonus", "Not attempted", (nothing,), "It was not attempted."))
     return tuple(options)
 
 

@@ -8,8 +8,16 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 
-from grader.course.course import FORMAT_DEDUCTION, LATE_DEDUCTION, Course, Exercise, Policy
+from grader.course.course import (
+    FORBIDDEN_DEDUCTION,
+    FORMAT_DEDUCTION,
+    LATE_DEDUCTION,
+    Course,
+    Exercise,
+    Policy,
+)
 from grader.course.overrides import NO_OVERRIDE, Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair, editable_text
@@ -28,10 +36,19 @@ from grader.model.results import (
     Status,
     SubmissionResult,
     points_of,
+    worth,
 )
 from grader.model.runs import Fault
 from grader.scoring.causes import Investigation
 from grader.scoring.failures import NEWER_VERSION
+from grader.scoring.forbidden import forbidden_uses, settle_forbidden_uses
+from grader.scoring.groups import (
+    GROUP_RULE_IN_HIDDEN_CASES,
+    Shares,
+    earned_by,
+    group_findings,
+    with_group_rules,
+)
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.questions import (
     CANNOT_PASS,
@@ -51,6 +68,7 @@ MARKS_BY_ANSWER = "question"
 UNMARKED_ITEM = "unmarked-item"
 
 _LINES_QUOTED = 3
+_ZERO = Fraction(0)
 
 
 def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> SubmissionResult:
@@ -112,7 +130,7 @@ def investigate(result: SubmissionResult, runs: ProgramRuns) -> Investigation:
     if exercise.runs_hidden_cases_last:
         lost_hidden = {case.group for case in (*exercise.practice, *exercise.calibration)}
     else:
-        lost_hidden = {own.group for own in hidden_totals(result) if own.score != own.max_score}
+        lost_hidden = {own.group for own in hidden_totals(result) if own.score != worth(own)}
     if _did_not_build(result):
         exercise = replace(exercise, practice=())
     return Investigation(_settled_judgements(runs), runs.calibration(), exercise, lost_hidden)
@@ -125,12 +143,12 @@ def with_causes(
     has_passed_all = all(case.verdict is Verdict.PASS for case in result.cases)
     if _did_not_build(result) or (has_passed_all and not investigation.lost_hidden):
         return result
-    policy, override = runs.runnable.course.policy, runs.runnable.override
+    exercise, policy = runs.runnable.exercise, runs.runnable.course.policy
     judged, examples = investigation.conclude(_settled_judgements(runs))
     return replace(
         result,
-        cases=_score_cases(judged, policy, override),
-        practice=_score_cases(examples, policy, NO_OVERRIDE),
+        cases=_score_cases(judged, exercise, policy, runs.runnable.override),
+        practice=_score_cases(examples, replace(exercise, group_rules={}), policy, NO_OVERRIDE),
     )
 
 
@@ -185,15 +203,18 @@ def _score_program(
 ) -> SubmissionResult:
     runnable, marked, decided = runs.runnable, runs.marked(), override.cases
     judged = [(case, doubts.settle_case(case, judgement)) for case, judgement in marked]
-    cases = _score_cases(judged, policy, override)
+    exercise = runnable.exercise
+    cases = _score_cases(judged, exercise, policy, override)
+    shares = _shares(judged, policy, override)
     undecided = [(case, judgement) for case, judgement in judged if case.id not in decided]
     in_doubt = [(case, own) for case, own in undecided if own.verdict is Verdict.REVIEW]
-    doubts.ask_about_cases(in_doubt)
+    doubts.ask_about_cases(in_doubt, partial(_points_at_stake, in_doubt, shares, exercise))
 
-    has_lost_marks = any(c.score != c.max_score and c.id not in decided for c in cases)
+    has_lost_marks = any(c.score != worth(c) and c.id not in decided for c in cases)
     findings = _settle_upload_findings(result, has_lost_marks, doubts)
     findings += doubts.refused_pass([Topic(own.cause.code, case.id) for case, own in in_doubt])
-    findings += _marks_by_answer(undecided, override)
+    findings += _marks_by_answer(in_doubt, shares, exercise)
+    findings += group_findings(cases, shares, exercise)
     if runs.build:
         builds = plan_builds(runnable.program, runnable.course.build_limits)
         findings += build_findings(builds[runs.build], builds[0])
@@ -207,29 +228,50 @@ def _score_program(
     findings += runs.findings(doubts)
     if not policy.strict_format:
         findings += format_finding(cases)
+    findings += settle_forbidden_uses(
+        forbidden_uses(runnable),
+        total(case.score for case in cases),
+        policy.deductions[FORBIDDEN_DEDUCTION],
+        doubts,
+    )
 
     tried = {case.group for case, _ in judged}
     return replace(
         result,
         status=Status.MARKED,
         language=runnable.program.language.name,
-        groups=tuple(name for name in runnable.exercise.groups if name in tried),
+        groups=tuple(name for name in exercise.groups if name in tried),
         findings=tuple(findings),
         cases=cases,
     )
 
 
-def _score_cases(judged: Judged, policy: Policy, override: Override) -> tuple[CaseResult, ...]:
+def _shares(judged: Judged, policy: Policy, override: Override) -> Shares:
+    """Return the share of its points that each case earns by itself, before any group's rule."""
     decided = override.cases
+    shares: dict[str, Fraction | None] = {}
+    for case, judgement in judged:
+        if decision := decided.get(case.id):
+            shares[case.id] = decision.value / case.points if case.points else Fraction(1)
+        elif judgement.verdict is Verdict.ERROR:
+            shares[case.id] = None
+        elif judgement.misformatted and policy.strict_format:
+            shares[case.id] = Fraction(0)
+        else:
+            shares[case.id] = judgement.share
+    return shares
+
+
+def _score_cases(
+    judged: Judged, exercise: Exercise, policy: Policy, override: Override
+) -> tuple[CaseResult, ...]:
+    decided, shares = override.cases, _shares(judged, policy, override)
     results = []
     for case, judgement in judged:
         verdict, findings = judgement.verdict, judgement.findings
-        points = case.points * judgement.share
-        if judgement.misformatted and policy.strict_format:
-            points = Fraction(0)
+        share = shares[case.id]
         if decision := decided.get(case.id):
-            points = decision.value
-            verdict = _verdict_for_a_set_score(points, case, judgement)
+            verdict = _verdict_for_a_set_score(decision.value, case, judgement)
             # The findings explain the old verdict, so they go if that has changed.
             kept = findings if verdict is judgement.verdict else ()
             findings = (
@@ -240,15 +282,16 @@ def _score_cases(judged: Judged, policy: Policy, override: Override) -> tuple[Ca
             CaseResult(
                 case.id,
                 verdict,
-                None if verdict is Verdict.ERROR else points,
-                case.points,
+                None if share is None else case.points * share,
+                _ZERO if case.bonus else case.points,
                 case.hidden,
                 cause_first(findings),
                 judgement.wrong_output,
                 judgement.misformatted and not decision,
+                bonus=case.points if case.bonus else _ZERO,
             )
         )
-    return tuple(results)
+    return with_group_rules(results, shares, exercise)
 
 
 def _verdict_for_a_set_score(points: Fraction, case: Case, judgement: Judgement) -> Verdict:
@@ -285,13 +328,21 @@ def _settled(finding: Finding) -> Finding:
     return replace(finding, detail=(), needs_a_person=False)
 
 
-def _marks_by_answer(undecided: Judged, override: Override) -> list[Finding]:
+def _points_at_stake(
+    in_doubt: Judged, shares: Shares, exercise: Exercise, ids: Collection[str]
+) -> Fraction:
+    """Return the most that settling some of the cases in doubt can add, in any group."""
+    at_best = {**shares, **{case.id: Fraction(1) for case, _ in in_doubt}}
+    without_these = {**at_best, **{id: shares[id] for id in ids}}
+    return earned_by(at_best, exercise) - earned_by(without_these, exercise)
+
+
+def _marks_by_answer(in_doubt: Judged, shares: Shares, exercise: Exercise) -> list[Finding]:
     """Return a finding that says what the cases earn either way, if some doubt could be passed."""
-    if not any(judgement.if_cleared for _, judgement in undecided):
+    cleared = {case.id: own.if_cleared.share for case, own in in_doubt if own.if_cleared}
+    if not cleared:
         return []
-    decided = total(decision.value for decision in override.cases.values())
-    low = decided + total(case.points * own.share for case, own in undecided)
-    high = decided + total(case.points * (own.if_cleared or own).share for case, own in undecided)
+    low, high = earned_by(shares, exercise), earned_by({**shares, **cleared}, exercise)
     message = (
         f"Its cases earn {rounded(high)} if the review passes, and {rounded(low)} if it fails."
     )
@@ -344,7 +395,8 @@ def _add_up(
     if percent := exercise.late_policy.percent(timeliness.days_late):
         # The report was as late as the program, so this one comes off the items too.
         whole = exercise.max_score if exercise.late_policy.is_of_the_maximum else earned
-        points = min(mark, whole * percent / 100)
+        # All of the maximum could be less than a mark with a bonus, which must not be left over.
+        points = mark if percent == 100 else min(mark, whole * percent / 100)
         deductions.append(Deduction(LATE_DEDUCTION, percent, points))
         mark -= points
     return replace(result, score=mark, deductions=tuple(deductions))
@@ -385,10 +437,11 @@ def _holds_nothing(submission: Submission) -> bool:
 def _items(exercise: Exercise, override: Override, *, is_empty: bool) -> tuple[Item, ...]:
     items, marked = [], override.items
     for name, rubric in exercise.items.items():
+        usual, bonus = (_ZERO, rubric.points) if rubric.bonus else (rubric.points, _ZERO)
         if decision := marked.get(name):
-            items.append(Item(name, decision.value, rubric.points, decision.reason))
+            items.append(Item(name, decision.value, usual, decision.reason, bonus))
         else:
-            items.append(Item(name, Fraction(0) if is_empty else None, rubric.points))
+            items.append(Item(name, _ZERO if is_empty else None, usual, bonus=bonus))
     return tuple(items)
 
 
@@ -428,8 +481,9 @@ def _hold_back_a_zero(
     Such a program is often one line, or one difference between toolchains, away from working.
     """
     decided = override.cases
-    undecided = [case for case in result.cases if case.max_score and case.id not in decided]
-    if not undecided or not earns_nothing(result):
+    undecided = [case for case in result.cases if worth(case) and case.id not in decided]
+    # A program that only a group's rule has left with nothing does work, so it needs no repair.
+    if not undecided or not earns_nothing(result) or any(case.withheld for case in result.cases):
         return result
     topic = Topic(UNCONFIRMED_ZERO)
     if answer := doubts.answer_to(topic):
@@ -438,7 +492,7 @@ def _hold_back_a_zero(
 
     example = _commonest_failure(undecided)
     hints = [finding for finding in result.findings if finding.code == NEWER_VERSION]
-    points = total(case.max_score for case in undecided)
+    points = total(map(worth, undecided))
     doubts.ask_about_a_zero(example.id, [*example.findings[:2], *hints], points)
     findings = list(result.findings)
     if not any(case.verdict is Verdict.REVIEW for case in undecided):
@@ -474,16 +528,18 @@ def hidden_totals(result: SubmissionResult) -> tuple[HiddenTotal, ...]:
     """Return each group's hidden score, less its share of the format deduction."""
     by_group: dict[str, list[CaseResult]] = defaultdict(list)
     for case in result.cases:
-        if case.hidden:
+        if case.has_a_hidden_score:
             by_group[case.group].append(case)
     deducted = hidden_format_deduction(result)
-    misformatted = _misformatted_points([case for case in result.cases if case.hidden])
+    misformatted = _misformatted_points([case for case in result.cases if case.has_a_hidden_score])
+    notes = {f.subject: f.message for f in result.findings if f.code == GROUP_RULE_IN_HIDDEN_CASES}
     totals = []
     for group, cases in by_group.items():
         score, max_score = points_of(cases)
         if score is not None and deducted:
             score -= deducted * _misformatted_points(cases) / misformatted
-        totals.append(HiddenTotal(group, score, max_score))
+        bonus = total(case.bonus for case in cases)
+        totals.append(HiddenTotal(group, score, max_score, bonus, notes.get(group, "")))
     return tuple(totals)
 
 
@@ -493,10 +549,12 @@ def hidden_format_deduction(result: SubmissionResult) -> Fraction:
     The deduction never takes more than half of what the misformatted cases earned. So anything
     above half of what the public ones earned is due to hidden cases.
     """
-    if not any(case.hidden and case.misformatted and case.score for case in result.cases):
+    if not any(
+        case.has_a_hidden_score and case.misformatted and case.score for case in result.cases
+    ):
         return Fraction(0)
     deducted = total(d.points for d in result.deductions if d.code == FORMAT_DEDUCTION)
-    public = _misformatted_points([case for case in result.cases if not case.hidden])
+    public = _misformatted_points([case for case in result.cases if not case.has_a_hidden_score])
     return max(Fraction(0), deducted - public / 2)
 
 

@@ -320,3 +320,13 @@ def test_a_canvas_class_takes_two_commands(grader, bubblewrap, monkeypatch):
     assert [marks[id] for id in (repeated, empty, broken, late)] == ["10", "0", "0", "9.5"]
     assert absent not in marks
     assert sum(mark != "" for id, mark in marks.items() if id) == 200
+
+
+def test_a_bonus_is_scaled_like_the_rest_but_moodle_gets_only_the_maximum(fill):
+    run = fill("id,Lab /20\n0429,", "--column", "Lab", marks=[result(score=9)])
+    assert (run.exit_code, Path("out.csv").read_text()) == (0, "id,Lab /20\n0429,22.5")
+    assert "Above the maximum by a bonus" in run.output
+    worksheet = "Identifier,Grade,Maximum Grade\nParticipant 0429,{},20"
+    run = fill(worksheet.format(""), marks=[result(score=9)], download="Moodle")
+    assert (run.exit_code, Path("out.csv").read_text()) == (1, worksheet.format(20))
+    assert "earned 9/8" in run.output

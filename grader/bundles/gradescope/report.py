@@ -5,9 +5,10 @@ from fractions import Fraction
 from typing import Any
 
 from grader.course.course import FORMAT_DEDUCTION
-from grader.model.findings import Verdict
-from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.model.findings import Finding, Verdict
+from grader.model.results import CaseResult, Status, SubmissionResult, worth
 from grader.reports.redaction import for_student
+from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE
 from grader.util.numbers import rounded
 from grader.util.text import listed, printable
@@ -24,7 +25,9 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
     Students see the top-level output at once, so none of it may depend on a hidden case.
     """
     shown = for_student(result)
-    lines = [finding.message for finding in shown.findings]
+    lines = _finding_lines(shown.findings)
+    if any(finding.code == USES_A_FORBIDDEN_NAME for finding in shown.findings):
+        lines.append("A marker will look at that, and may take marks off this score.")
     if shown.status is Status.INVALID:
         lines.append("Nothing could be marked.")
     # If a public case has the wrong format, it is safe to say so while there is time to fix it.
@@ -35,10 +38,7 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
                     f"The wrong format costs {rounded(deduction.percent)}% of your mark, or half "
                     "of what those cases earn if that is less."
                 )
-    tests = [
-        _test(case.id, case.score, case.max_score, _explanation_lines(case), "visible")
-        for case in shown.cases
-    ]
+    tests = [_public_test(case) for case in shown.cases]
     tests += _practice_and_hidden(shown, hidden_visibility)
     for deduction in shown.deductions:
         name = f"{rounded(deduction.percent)}% off for {deduction.label}"
@@ -52,6 +52,21 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
         "stdout_visibility": "hidden",
         "tests": tests,
     }
+
+
+def _public_test(case: CaseResult) -> Test:
+    lines = _explanation_lines(case)
+    if case.rests_on_hidden_cases:
+        lines.append(f"Its points are part of the total for the hidden cases of {case.group}.")
+    elif case.withheld:
+        lines.append(f"It earns nothing by the rule for {case.group}, which is explained above.")
+    if case.bonus:
+        lines.append(f"This is a bonus of {rounded(case.bonus)}, on top of the maximum.")
+    has_passed = case.verdict.has_right_logic
+    if worth(case):
+        has_passed = (case.score or case.withheld) == worth(case)
+    test = _test(case.id, case.score, case.max_score, lines, "visible")
+    return test | {"status": "passed" if has_passed else "failed"}
 
 
 def _practice_and_hidden(shown: SubmissionResult, hidden_visibility: str) -> list[Test]:
@@ -68,12 +83,18 @@ def _practice_and_hidden(shown: SubmissionResult, hidden_visibility: str) -> lis
             tests.append(test | {"status": "failed"})
     for hidden in shown.hidden_totals:
         lines = ["Only the total is given, after any deduction for the format."]
-        if hidden.group not in failing and hidden.score != hidden.max_score:
+        if hidden.note:
+            lines.append(hidden.note)
+        if hidden.bonus:
+            lines.append(f"They include a bonus of {rounded(hidden.bonus)}, on top of the maximum.")
+        has_lost_points = hidden.score != worth(hidden)
+        if hidden.group not in failing and has_lost_points:
             for case in shown.practice:
                 if case.group == hidden.group:
                     lines += ["", f"It also fails {case.id}.", *_explanation_lines(case)]
         name = " of ".join(filter(None, ["Hidden cases", hidden.group]))
-        tests.append(_test(name, hidden.score, hidden.max_score, lines, hidden_visibility))
+        test = _test(name, hidden.score, hidden.max_score, lines, hidden_visibility)
+        tests.append(test | {"status": "failed" if has_lost_points else "passed"})
     return tests
 
 
@@ -97,7 +118,12 @@ def _explanation_lines(case: CaseResult) -> list[str]:
     if case.verdict is not Verdict.PASS:
         doubt = "perhaps " if case.cause.tentative else ""
         lines.append(f"{case.verdict.meaning} ({doubt}{case.cause.code}).")
-    for finding in case.findings:
+    return lines + _finding_lines(case.findings)
+
+
+def _finding_lines(findings: Sequence[Finding]) -> list[str]:
+    lines = []
+    for finding in findings:
         lines += [finding.message, *(f"  {line}" for line in finding.detail)]
     return lines
 

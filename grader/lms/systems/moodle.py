@@ -112,6 +112,7 @@ class _Worksheet(Gradebook):
     system = "Moodle"
     is_a_worksheet = True
     is_imported = True
+    takes_a_bonus = False
 
     def __init__(self, sheet: Sheet, grade: int | None, lock: int | None) -> None:
         super().__init__(sheet)
