@@ -4,3 +4,4 @@ assignments:
     reference: reference/stats.py
     mistakes: reference/mistakes
     tolerance: 1e-9
+    forbid: [statistics, numpy]

@@ -3,6 +3,7 @@
 - `course.py` is the course as the later stages see it, and `loading.py` puts one together.
 - `location.py` and `files.py` find its files. `trust.py` says whether its checker may be run.
 - `config.py` is the schema of config.yaml, and `datetimes.py` reads the dates in it.
+- `groups.py` checks an assignment's groups, and shares their points among their cases.
 - `overrides_file.py` reads the decisions, and `overrides.py` says which apply to an attempt.
 - `yaml_file.py` reads YAML, and reports each mistake with its line.
 """

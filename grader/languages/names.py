@@ -5,6 +5,7 @@ no scopes. What it finds is therefore shown to a person, and never costs a mark 
 """
 
 import functools
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
@@ -44,8 +45,9 @@ class _Import:
 class Code:
     """The tokens and the imports of one source."""
 
-    def __init__(self, text: str, language: Language) -> None:
-        tokens = tokens_of(text, language)
+    def __init__(self, text: str, language: Language, deadline: float = math.inf) -> None:
+        """Read a source, or raise `TimeoutError` as `tokens_of` does."""
+        tokens = tokens_of(text, language, deadline)
         self.imports: list[_Import] = []
         module_strings: set[Token] = set()
         for statement, strings in _import_statements(tokens):
@@ -68,7 +70,7 @@ def uses_of(name: str, sources: Mapping[str, Code], language: Language) -> list[
     """Return each use of a name in the sources of one program, which are given by their paths."""
     parts = parts_of(name)
     # A header's imports hold in the files that include it, so all files' imports are pooled.
-    imports = [statement for code in sources.values() for statement in code.imports]
+    imports = {statement for code in sources.values() for statement in code.imports}
     places = []
     for path, code in sources.items():
         for at, token in enumerate(code.tokens):
@@ -92,7 +94,20 @@ def uses_of(name: str, sources: Mapping[str, Code], language: Language) -> list[
     return uses
 
 
-def _refers_to(written: list[str], parts: list[str], imports: Sequence[_Import]) -> bool:
+def mentions_of(name: str, texts: Mapping[str, str]) -> list[Use]:
+    """Return the first place in each text that has a name's last word, even in a comment.
+
+    This is for sources that can't be made into tokens.
+    """
+    pattern = re.compile(rf"\b{re.escape(parts_of(name)[-1])}\b")
+    mentions = []
+    for path, text in texts.items():
+        if match := pattern.search(text):
+            mentions.append(Use(path, text.count("\n", 0, match.start()) + 1, may_be_another=False))
+    return mentions
+
+
+def _refers_to(written: list[str], parts: list[str], imports: set[_Import]) -> bool:
     """Return True if a name that is written with these words is the one that has `parts`."""
     shared = 0
     while shared < min(len(written), len(parts)) and written[-1 - shared] == parts[-1 - shared]:

@@ -5,8 +5,9 @@ they differ in how they divide the rest, and this module evens that out. Pygment
 when it is needed, because a kit has it only if its course needs it.
 """
 
-import bisect
+import math
 import re
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
@@ -52,22 +53,27 @@ _CSHARP_INTERPOLATION = re.compile(r'(?:\$@?|@\$)"(?!"")')
 _CSHARP_LITERAL = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
 
 
-def tokens_of(text: str, language: Language) -> list[Token]:
+def tokens_of(text: str, language: Language, deadline: float = math.inf) -> list[Token]:
     """Return the tokens of a source, without its comments and white space.
 
     Code inside a string, as in Python's f-strings, is returned as code. In a language that Pygments
     does not know, comments and strings can't be told apart from code, and are returned as code too.
+
+    Raises `TimeoutError` once `time.thread_time()` is past `deadline`. A lexer can take minutes
+    over a huge source, or over one with thousands of comments that are never closed.
     """
-    line_ends = [match.start() for match in re.finditer("\n", text)]
     tokens: list[Token] = []
-    string_end = -1
+    line, counted_to, string_end = 1, 0, -1
     # Some lexers recognise a comment only if a line end follows it.
     for offset, kind, piece in _pieces(text + "\n", lexer_for(language)):
+        if time.thread_time() > deadline:
+            raise TimeoutError
+        line, counted_to = line + text.count("\n", counted_to, offset), offset
         if kind is Kind.STRING and offset == string_end:
             # Pygments gives a string's quotes and each of its escapes separately.
             tokens[-1] = tokens[-1]._replace(text=text[tokens[-1].offset : offset + len(piece)])
         else:
-            tokens.append(Token(kind, piece, offset, bisect.bisect_left(line_ends, offset) + 1))
+            tokens.append(Token(kind, piece, offset, line))
         string_end = offset + len(piece) if kind is Kind.STRING else -1
     return tokens
 

@@ -4,6 +4,8 @@
 - `program_runs.py`: collects one program's runs as they finish.
 - `verdicts.py`: gives each run its verdict.
 - `failures.py`: explains a build error, a crash or a run that passed a limit.
+- `groups.py`: applies the rules of groups that are all or nothing, or that need others.
+- `forbidden.py`: finds the names that the handout bans, and asks the marker about them.
 - `questions.py`: the doubts that need a marker's decision.
 - `timeliness.py`: whether the work is late.
 - `causes.py`: picks practice cases, and names the cause of each failed case.

@@ -5,6 +5,7 @@ draft that was handed in beside it may use anything.
 """
 
 import re
+import time
 import unicodedata
 from collections.abc import Mapping
 from fractions import Fraction
@@ -12,8 +13,9 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from grader.course.course import FORBIDDEN_DEDUCTION, Runnable
+from grader.intake.provided import own_files
 from grader.intake.submission import source_texts
-from grader.languages.names import Code, parts_of, uses_of
+from grader.languages.names import Code, mentions_of, parts_of, uses_of
 from grader.model.findings import Finding, Role
 from grader.model.questions import Kind, Question, Topic
 from grader.scoring.questions import Doubts, decision_note, verdict_option
@@ -23,6 +25,8 @@ from grader.util.text import counted, excerpt
 USES_A_FORBIDDEN_NAME = "uses-forbidden-name"
 
 _LINES_SHOWN = 5
+# This is enough for about 20,000 lines of code.
+_MAX_CPU_SECONDS = 5
 # A file with one of these names is imported by the name of its folder.
 _FOLDER_MODULES = ("__init__", "index", "mod")
 
@@ -54,11 +58,17 @@ def forbidden_uses(runnable: Runnable) -> list[ForbiddenUse]:
     # Making tokens is slow, and most programs don't have the name even in a comment.
     everything = unicodedata.normalize("NFKC", "\n".join(texts.values()))
     present = [name for name in names if parts_of(name)[-1] in everything]
-    sources = _sources_in_use(runnable, texts) if present else {}
+    try:
+        sources = _sources_in_use(runnable, texts) if present else {}
+    except TimeoutError:
+        sources = None
 
     found = []
     for name in present:
-        uses = uses_of(name, sources, program.language)
+        if sources is None:
+            uses = mentions_of(name, texts)
+        else:
+            uses = uses_of(name, sources, program.language)
         # The first line is the one that the marker is sure to read, so it should be a real use.
         uses.sort(key=lambda use: use.may_be_another)
         places = list(dict.fromkeys((use.path, use.line) for use in uses))
@@ -71,7 +81,11 @@ def forbidden_uses(runnable: Runnable) -> list[ForbiddenUse]:
         if more := places[_LINES_SHOWN:]:
             lines.append(f"and {counted(len(more), 'more line')}")
         message = f"The handout forbids {name}, and the program uses it."
-        if uses[0].may_be_another:
+        if sources is None:
+            message = (
+                f"The handout forbids {name}. The program is too long to read, and may use it."
+            )
+        elif uses[0].may_be_another:
             message = (
                 f"The handout forbids {name}. The program has something of that name, "
                 "which may be its own. If so, another name would remove the doubt."
@@ -126,10 +140,11 @@ def _code_for(use: ForbiddenUse) -> str:
 
 def _own_sources(runnable: Runnable) -> dict[str, str]:
     """Return the text of each source that is built, other than those that the course provides."""
-    program, provided = runnable.program, runnable.exercise.packaging.provided
-    courses_code = set(provided.values()) - {b""}
+    program, packaging = runnable.program, runnable.exercise.packaging
+    # A student may have a provided file under another name, and so may we, to fit an import.
+    courses_code = set(packaging.provided.values()) - {b""}
     own = {}
-    for path, text in source_texts(program.files, program.language).items():
+    for path, text in source_texts(own_files(program.files, packaging), program.language).items():
         if program.files[path] not in courses_code:
             own[path] = text
     return own
@@ -151,6 +166,7 @@ def _sources_in_use(runnable: Runnable, own: Mapping[str, str]) -> dict[str, Cod
                 pending.append(path)
 
     unreached = {path: _names_of_file(path) for path in texts}
+    deadline = time.thread_time() + _MAX_CPU_SECONDS
     seen_texts = set()
     sources = {}
     for path in pending:
@@ -158,7 +174,7 @@ def _sources_in_use(runnable: Runnable, own: Mapping[str, str]) -> dict[str, Cod
             continue
         seen_texts.add(texts[path])
         if path in own:
-            sources[path] = Code(texts[path], language)
+            sources[path] = Code(texts[path], language, deadline)
             mentioned = sources[path].words
         else:
             # The course's code can be long, and is not worth making into tokens for each student.

@@ -122,3 +122,10 @@ def test_the_courses_own_files_do_not_count_even_in_a_students_edited_copy(mark,
         "work.py": "def f():\n    return sorted(y)",
     }
     assert lines_of(mark(files, settings="provided: given")) == ["work.py:2: return sorted(y)"]
+
+
+def test_a_program_that_takes_too_long_to_read_is_asked_about_all_the_same(mark, monkeypatch):
+    monkeypatch.setattr("grader.scoring.forbidden._MAX_CPU_SECONDS", -1)
+    result = mark({"Echo.py": "pass\n# sorted\nresorted = 1"})
+    assert lines_of(result) == ["Echo.py:2: # sorted"]
+    assert "too long to read" in result.questions[0].evidence[0].message
