@@ -90,7 +90,9 @@ deductions:
 # debian:trixie-slim or, where no registry answers, one made from the machine's apt sources.
 # base_image: debian:bookworm-slim    # Python 3.11, Java 17 and GCC 12
 
-# Each language takes: enabled, time_factor, packages, image, build, run, version, environment.
+# Each language takes enabled, time_factor, packages, image, build, run, version and environment,
+# among other keys. An assignment can have its own `languages`, on top of these.
+# Your own assignments also accept javascript, go, rust and csharp.
 languages:
   python:
     time_factor: 1
@@ -112,3 +114,5 @@ languages:
     # image: my-matlab
     # version: matlab -batch disp(version)
     # run: matlab -batch {name}({quoted_arguments});
+  # To add a language:
+  # ruby: {extensions: [.rb], packages: [ruby], run: "ruby {main} {arguments}"}

@@ -50,7 +50,8 @@ def docker():
     with Path(tempfile.gettempdir(), f"grader-test-images-{os.getuid()}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         for language in BUILTIN_LANGUAGES.values():
-            sandbox.prepare(language, Silence())
+            if not language.optional:
+                sandbox.prepare(language, Silence())
     return sandbox
 
 

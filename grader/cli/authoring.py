@@ -86,8 +86,11 @@ def doctor(config: Path | None, sandbox: str) -> None:
             else:
                 say(f"  - {name}: its image will be built when a submission needs it")
         except SandboxError as error:
-            say(f"  ✗ {name}: {error}")
-            all_usable = False
+            if language.optional:
+                say(f"  - {name}: only a submission in it needs this, but {error}")
+            else:
+                say(f"  ✗ {name}: {error}")
+                all_usable = False
     sys.exit(0 if all_usable else 1)
 
 

@@ -22,7 +22,7 @@ from pydantic import (
 
 from grader.course.course import FORBIDDEN_DEDUCTION, FORMAT_DEDUCTION, Criterion, Rubric
 from grader.course.datetimes import read_last_moment, zone_named
-from grader.course.languages import LanguagesSection
+from grader.course.languages import LanguageSections, languages_validator
 from grader.intake.submission import PackagingIssue
 from grader.model.assignment import Assignment
 from grader.model.runs import Limits
@@ -53,10 +53,11 @@ def config_schema(plug_ins: Mapping[str, type[Assignment]]) -> Any:
     return create_model(
         "Config",
         __base__=Section,
+        __validators__={"check_languages": languages_validator(plug_ins)},
         limits=(LimitsSection, LimitsSection()),
         build_limits=(BuildLimitsSection, BuildLimitsSection()),
         base_image=(str | None, None),
-        languages=(LanguagesSection, LanguagesSection()),
+        languages=(LanguageSections, {}),
         assignments=(assignments, Field(default_factory=assignments)),
         strict_format=(bool, False),
         deductions=(_Deductions, _Deductions()),
@@ -68,7 +69,7 @@ def _assignment_schema(plug_in: type[Assignment]) -> Any:
     settings, weights = plug_in.settings_schema, plug_in.weights_schema
     bases = (AssignmentSection, settings) if settings else (AssignmentSection,)
     fields: dict[str, Any] = {"weights": (weights, weights())} if weights else {}
-    fields["languages"] = (LanguagesSection, LanguagesSection())
+    fields["languages"] = (LanguageSections, {})
     return create_model("Assignment", __base__=bases, **fields)
 
 

@@ -299,11 +299,13 @@ class Course:
 
     @property
     def accepted_languages(self) -> dict[str, Language]:
-        """Return the languages that the assignments accept, by the names of their toolchains."""
-        accepted = {}
-        for exercise in self.exercises.values():
-            for language in exercise.packaging.languages.values():
-                accepted[language.toolchain_name] = language
+        """Return the languages that the assignments in use accept, by their toolchains' names."""
+        accepted: dict[str, Language] = {}
+        for name in self.in_use or self.exercises:
+            for language in self.exercises[name].packaging.languages.values():
+                # A language is not optional if any one assignment has asked for it.
+                if language.toolchain_name not in accepted or not language.optional:
+                    accepted[language.toolchain_name] = language
         return accepted
 
     @property

@@ -277,7 +277,9 @@ def _launcher_of(named_source: Source, sources: list[Source], files: Files) -> S
         return None
     other = runnable[0].path
     uses = path.stem in decode(files[str(other)])
-    is_used = other.stem in re.findall(r"\w+", decode(files[str(path)]))
+    # Where the compiler finds a project's files itself, as in Go, `main` is not another's name.
+    words = [] if language.builds_one_folder else re.findall(r"\w+", decode(files[str(path)]))
+    is_used = other.stem in words
     return runnable[0] if language.entry_point and uses and not is_used else None
 
 

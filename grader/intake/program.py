@@ -58,6 +58,7 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
     findings = normalise_text(files, language)
     findings += fix_include_backslashes(files, language)
     findings += match_import_case(files, language)
+    _make_replacements(files, language)
     if language.links_sources:
         _copy_to_lower_case_endings(files, language, source.path)
     folder = source.path.parent
@@ -84,13 +85,14 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
 
     main = source.path.with_name(stem + source.path.suffix.lower())
     # Only a file with its name can hold a public class, so another version of it has to give way.
-    if str(main) in files and (main == source.path or not is_a_public_class):
+    if _is_taken(main, source, files) and (main == source.path or not is_a_public_class):
         main = source.path
     else:
         files[str(main)] = files[str(source.path)]
         # A helper may import the main file under its old name, but a duplicate class is an error.
         # So is a duplicate function, which an entry point would otherwise keep out of the build.
-        if language.names_by_class or (language.links_sources and packaging.driver_name):
+        is_never_imported = packaging.driver_name or not language.local_import
+        if language.names_by_class or (language.links_sources and is_never_imported):
             del files[str(source.path)]
 
     findings += naming_findings(source.path, known_as, packaging.main_name, source.path.suffix)
@@ -146,6 +148,22 @@ def normalise_text(files: Files, language: Language) -> list[Finding]:
         if paths:
             findings.append(Finding(issue, f"{_TEXT_MESSAGES[issue]} {listed(paths)}."))
     return findings
+
+
+def _make_replacements(files: Files, language: Language) -> None:
+    for replacement in language.replacements:
+        for path in [path for path in files if posixpath.basename(path) == replacement.file]:
+            kept = re.split(replacement.pattern, decode(files[path]))
+            files[path] = replacement.text.join(kept).encode()
+
+
+def _is_taken(path: PurePosixPath, main: Source, files: Files) -> bool:
+    """Return True if there is a file at `path`, or a helper that a compiler would confuse with it.
+
+    Go refuses to build `Sum.go` with `sum.go`, and on macOS Rust would find one for the other.
+    """
+    others = {name.lower() for name in files if name != str(main.path)}
+    return str(path) in files or (main.language.builds_one_folder and str(path).lower() in others)
 
 
 def _copy_to_lower_case_endings(files: Files, language: Language, main: PurePosixPath) -> None:

@@ -29,6 +29,17 @@ class Doubt:
 
 
 @dataclass(frozen=True)
+class Replacement:
+    """A change to make in our copy of a project's settings file, so that the program builds."""
+
+    file: str
+    """The file's name, in any folder."""
+    pattern: str
+    text: str
+    """What takes the place of each match."""
+
+
+@dataclass(frozen=True)
 class StackDump:
     """How to make a runtime say where a program is, just before it is killed for time."""
 
@@ -63,15 +74,20 @@ class Language:
     extensions: tuple[str, ...]
     run: tuple[str, ...]
     version: tuple[str, ...]
+    """If this is empty, the program that builds or runs the language is asked with `--version`."""
     assignment: str = ""
-    """The assignment that has changed this language for itself, if one has."""
+    """The assignment that has given this language a toolchain of its own, if one has."""
     reading_digest: str = ""
     """A hash of the course's own settings for how this language's files are read, if it has any."""
     gives_way: bool = False
     """True if its files count as a program only where there is none in any other language."""
+    optional: bool = False
+    """True if nothing is installed or required for it until a submission needs it."""
     echo_program: str = ""
     """A program called NAME that prints `echo`, and then its arguments."""
     build: tuple[str, ...] = ()
+    has_usual_build: bool = True
+    """False if a course has replaced `build`, which is then run only as written."""
     dialects: tuple[tuple[str, ...], ...] = ()
     """Options to add to `build` if it fails, in the order in which to try them."""
     header_option: str = ""
@@ -83,6 +99,8 @@ class Language:
     image: str | None = None
     """A course's own image. If there is none, `packages` are installed in the base image."""
     packages: tuple[str, ...] = ()
+    debian_versions: Mapping[str, str] = field(default_factory=dict)
+    """The version in each release of Debian, for a kit that is built before the image is."""
     provision: str = "the standard library only"
     """The libraries that a student may use, as a phrase for messages."""
     library_patterns: tuple[str, ...] = ()
@@ -122,9 +140,10 @@ class Language:
     """Matches a source that names its encoding, and so must keep it."""
     names_by_class: bool = False
     """True if files are named after classes, which may be in packages, as on the JVM."""
+    replacements: tuple[Replacement, ...] = ()
 
-    complaint: str = ""
-    """Matches the line in which the compiler or the runtime says what went wrong."""
+    complaint: str = "(?!)"
+    """Matches the line that says what went wrong. If none does, the first line is taken."""
     place: str = r"(?P<file>[^\s:()]{1,250}):(?P<line>\d+)"
     """Matches the file and line in an error message or a stack trace."""
     innermost_last: bool = False
@@ -144,8 +163,23 @@ class Language:
 
     @property
     def toolchain_name(self) -> str:
-        """Return the name of its toolchain. An assignment that changes a language has its own."""
+        """Return the name of its toolchain, which says if it is one assignment's own."""
         return f"{self.name} ({self.assignment})" if self.assignment else self.name
+
+    @property
+    def version_command(self) -> tuple[str, ...]:
+        """Return `version`, or else a guess at it. It is empty if there is no program to ask."""
+        if self.version:
+            return self.version
+        for command in (self.build, self.run):
+            if command and "{" not in command[0] and not command[0].startswith("."):
+                return command[0], "--version"
+        return ()
+
+    def has_the_toolchain_of(self, other: "Language") -> bool:
+        """Return True if both have the same image, and are bound to report the same version."""
+        fields = ("image", "packages", "library_patterns", "version_command", "environment")
+        return all(getattr(self, name) == getattr(other, name) for name in fields)
 
     @property
     def variables(self) -> dict[str, str]:

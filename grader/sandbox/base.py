@@ -149,12 +149,11 @@ def ready_toolchain(
             version = _toolchain_version(sandbox, language)
         except SandboxError as error:
             packages = " ".join(language.packages)
-            raise SandboxError(
-                f"{error}. Is it installed? On Debian it is in {packages}."
-            ) from error
+            where = f" On Debian it is in {packages}." if packages else ""
+            raise SandboxError(f"{error}. Is it installed?{where}") from error
         return Toolchain(version, libraries=digest(language.installed_libraries()))
     # An image never changes, so its version can be cached.
-    key = f"version {digest(image.id, language.version, language.environment)}"
+    key = f"version {digest(image.id, language.version_command, language.environment)}"
     if cache and (cached := cache.get(key)):
         return Toolchain(cached.decode(), image.id, image.recipe)
     version = _toolchain_version(sandbox, language)
@@ -165,13 +164,18 @@ def ready_toolchain(
 
 def _toolchain_version(sandbox: Sandbox, language: Language) -> str:
     """Run the language's version command, and return the first line that it prints."""
+    if not (command := language.version_command):
+        return language.name
     with sandbox.open(language, Workspace(), _VERSION_CHECK_LIMITS) as session:
-        run = session.run(Command(language.version, _VERSION_CHECK_LIMITS))
+        run = session.run(Command(command, _VERSION_CHECK_LIMITS))
     printed = language.without_warnings((run.stdout + run.stderr).decode(errors="replace"))
     first_line = printed.strip().partition("\n")[0]
-    if not run.succeeded:
-        raise SandboxError(f"`{' '.join(language.version)}` failed: {excerpt(first_line)}")
-    return excerpt(first_line)
+    if run.succeeded:
+        return excerpt(first_line)
+    if not language.version:
+        # The program started, so it is installed. It only lacks the option that we guessed.
+        return command[0]
+    raise SandboxError(f"`{' '.join(command)}` failed: {excerpt(first_line)}")
 
 
 _large_output_lock = threading.Lock()

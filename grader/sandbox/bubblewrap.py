@@ -26,7 +26,7 @@ from grader.util.errors import SandboxError, SetupError
 
 _SYSTEM_PATHS = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
-    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/octave*"),
+    *("/etc/alternatives", "/etc/ld.so.cache", "/etc/java*", "/etc/mono", "/etc/octave*"),
 )
 _PROBE = Language(name="probe", extensions=(), run=(), version=())
 _APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")

@@ -230,14 +230,14 @@ def _student_frame(match: re.Match[str], program: Program) -> Frame | None:
     place = excerpt(own[0])
     if match["line"]:
         place = f"line {match['line'][:9]} of {place}"
-    function = excerpt(match["function"], 80)
+    function = excerpt(match["function"] or "<module>", 80)
     place += ", outside any function" if function == "<module>" else f", in {function}"
-    return Frame(place, _quote_source(match, program) if match["line"] else ())
+    return Frame(place, _quote_source(match, program))
 
 
-def _student_source(path: str, program: Program) -> tuple[str, str] | None:
+def _student_source(path: str | None, program: Program) -> tuple[str, str] | None:
     """Return the name and text of the student's file at `path`, or None if it is not theirs."""
-    file = PurePosixPath(path.replace("\\", "/"))
+    file = PurePosixPath((path or "").replace("\\", "/"))
     name = file.name if file.suffix else file.name + program.language.extensions[0]
     sources = {PurePosixPath(own).name: code for own, code in program.sources.items()}
     if name not in sources or _LIBRARY_PATH.search(str(file)):
@@ -247,7 +247,9 @@ def _student_source(path: str, program: Program) -> tuple[str, str] | None:
 
 def _quote_source(place: re.Match[str], program: Program) -> tuple[str, ...]:
     """Quote the line that a match's `file` and `line` groups name, if it is the student's."""
-    if not (own := _student_source(place["file"], program)):
+    own = _student_source(place["file"], program)
+    # A course's own pattern may leave the line out, or capture something else in its place.
+    if not own or not (place["line"] or "").isdecimal():
         return ()
     name, source = own
     number = int(place["line"][:9])

@@ -15,6 +15,7 @@ from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, OnDisk
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
+from grader.languages.tokens import lexer_for
 from grader.lms.layout import find_uploads
 from grader.lms.names import filed_by_id
 from grader.marking.class_list import read_class
@@ -114,7 +115,7 @@ def _works_of(submissions: Iterable[Submission], assignment: str, prefix: str = 
         if program and submission.assignment == assignment:
             work = Work(
                 prefix + submission.id,
-                program.language.name,
+                _lexer_name(program.language),
                 _without_copies(program.sources),
                 is_current=not prefix,
                 name=submission.name,
@@ -195,7 +196,7 @@ def _works_among(files: Mapping[str, bytes], languages: Mapping[str, Language]) 
     works = []
     for source in sources_in(files, languages):
         name = str(source.path)
-        works.append(Work("", source.language.name, {name: decode(files[name])}))
+        works.append(Work("", _lexer_name(source.language), {name: decode(files[name])}))
     return works
 
 
@@ -224,3 +225,8 @@ def _current_results(folder: Path, submissions: list[Submission]) -> list[Submis
     if stale:
         warn(f"These have changed, so their answers are left out: {listed(stale)}.")
     return current
+
+
+def _lexer_name(language: Language) -> str:
+    """Return Pygments' name for a language, since a course may call its own whatever it likes."""
+    return str(lexer_for(language).aliases[0])

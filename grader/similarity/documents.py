@@ -37,6 +37,7 @@ class Work:
 
     id: str
     language: str
+    """The name of its language in Pygments."""
     sources: Mapping[str, str]
     """The text of each source file, by its name."""
     is_current: bool = True

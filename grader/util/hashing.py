@@ -24,7 +24,8 @@ def code_version() -> str:
     """Return a hash of our source code. Unlike a version number, it tells checkouts apart."""
     sources = list(REFERENCE.glob("*.py"))
     for path in GRADER.rglob("*"):
-        if path.suffix in (".py", ".html", ".css", ".js", ".txt") or path.name == "Dockerfile":
+        is_code = path.suffix in (".py", ".html", ".css", ".js", ".txt")
+        if is_code or path.name in ("Dockerfile", "builtin.yaml"):
             sources.append(path)
     return digest([path.read_text("utf-8") for path in sorted(sources)])[:12]
 

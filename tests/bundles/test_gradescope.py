@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import tarfile
 import zipfile
@@ -205,3 +206,23 @@ def test_the_zip_marks_a_courses_own_assignment(container, tmp_path):
     }
     assert marked["counts-steps"]["score"] == 11
     assert "a step onto mud costs 5" in json.dumps(marked["counts-steps"])
+
+
+def test_an_optional_language_is_installed_only_when_it_is_needed(container, tmp_path):
+    write(tmp_path, {"ref.py": "print(3)", "testcases/sum/1.in": "1 2"})
+    config = "assignments: {sum: {reference: ref.py}}\n"
+    cases = "{assignment: sum, cases: []}"
+    named = autograder(tmp_path, config + "languages: {csharp: }", cases, Budget(10, 768))
+    assert b"mono-mcs" in named["source/setup.sh"]
+    files = autograder(tmp_path, config, cases, Budget(10, 768))
+    assert not re.search(rb"mono|golang|nodejs|rustc", files["source/setup.sh"])
+    put(container, files)
+    right = {"Sum.cs": "class Sum { static void Main() => System.Console.WriteLine(3); }"}
+    assert mark(container, right)["score"] == 1
+
+    config += "languages: {go: {optional: true, packages: [no-such-package]}}"
+    put(container, autograder(tmp_path, config, cases, Budget(10, 768)))
+    container.exec_run("rm /autograder/submission/Sum.cs")
+    put(container, {"submission/Sum.go": b"package main"})
+    status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
+    assert (status, b"go, which could not be installed" in log) == (1, True), log

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from grader.course.languages import LanguageSection
 from grader.languages.builtin import PYTHON
+from grader.languages.settings import LanguageSection
 from grader.model.runs import Command, Limit, Limits
 from grader.sandbox.base import Workspace
 from tests.support import PROGRAMS, SAMPLES

@@ -93,6 +93,16 @@ def test_other_languages(similar):
     }
 
 
+def test_a_courses_own_language_may_have_any_name(grader):
+    own = "{our-lab: {extensions: .pyw, run: python3}, unheard-of: {extensions: .zzz, run: z}}"
+    programs = {f"{id}{n}/ThreeDigits.{id}": RIGHT_PYTHON for id in ("pyw", "zzz") for n in (1, 2)}
+    course_with(programs, f"assignments: {{three-digits: {{languages: {own}}}}}")
+    assert grader("similarity", "submissions", "--out", "out").exit_code == 0
+    with open("out/similarity.csv", newline="") as file:
+        pairs = {(row["first"], row["second"]) for row in csv.DictReader(file)}
+    assert pairs == {("pyw1", "pyw2"), ("zzz1", "zzz2")}
+
+
 def test_what_most_of_the_class_has_does_not_count(similar):
     assert similar(others(RIGHT_PYTHON)) == {}
 

@@ -116,6 +116,7 @@ class EightPuzzle(Assignment):
     settings_schema = EightPuzzleSettings
     weights_schema = EightPuzzleWeights
     main_name = "EightPuzzle"
+    languages = ("python", "java", "c", "cpp", "matlab")
     groups = _STRATEGY_NAMES
     group_noun = "strategy"
     upload_name = r"(?i)group[-_ ]*(\d+)[-_ ]*assignment[-_ ]*\d+(?:-\d| ?\(\d+\))?"

@@ -74,6 +74,7 @@ class ThreeDigits(Assignment):
     settings_schema = ThreeDigitsSettings
     weights_schema = ThreeDigitsWeights
     main_name = "ThreeDigits"
+    languages = ("python", "java", "c", "cpp", "matlab")
     groups = _STRATEGY_NAMES
     group_noun = "strategy"
     reference = (Path(search.__file__), Path(three_digits.__file__))

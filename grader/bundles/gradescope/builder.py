@@ -52,7 +52,9 @@ def build_autograder(
     settings = (hidden_visibility, str(budget.minutes), str(budget.memory_mb))
     packages: set[str] = set()
     for language in course.accepted_languages.values():
-        packages.update(language.packages)
+        # The autograder installs an optional language itself, when a submission needs it.
+        if not language.optional:
+            packages.update(language.packages)
     here = files(__package__)
     setup_script = here.joinpath("setup.sh").read_bytes()
     contents = {

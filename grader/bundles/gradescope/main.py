@@ -7,12 +7,13 @@ from pathlib import Path
 
 from grader.bundles.gradescope.budget import MIN_PROGRAM_MB, Budget, within_cgroup
 from grader.bundles.gradescope.driver import BudgetDriver
+from grader.bundles.gradescope.installing import ready_language
 from grader.bundles.gradescope.report import results_for
 from grader.course.course import Course
 from grader.intake.cohort import read_one
 from grader.model.results import Status, SubmissionResult
 from grader.reports.attention import concerns
-from grader.reports.console import ProgressDisplay, make_console
+from grader.reports.console import make_console
 from grader.reports.explanation import print_submission
 from grader.runner.pool import LocalPool
 from grader.sandbox.other_user import OtherUserSandbox
@@ -22,6 +23,7 @@ from grader.util.errors import GraderError
 from grader.util.files import save
 
 _SHARE_BEFORE_WRITING = 0.95
+_SHARE_FOR_INSTALLING = 0.25
 
 
 def main(course: Course, hidden_visibility: str, minutes: str, memory_mb: str) -> int:
@@ -48,6 +50,6 @@ def _mark(folder: Path, course: Course, budget: Budget) -> SubmissionResult:
     if not (runnable := course.runnable(submission)):
         return score_unrun(submission, None, course)
     allowance.memory_mb = max(MIN_PROGRAM_MB, budget.program_mb(runnable.exercise))
-    pool.toolchain(runnable.program.language, ProgressDisplay(make_console()), None)
+    ready_language(runnable.program.language, pool, _SHARE_FOR_INSTALLING * 60 * budget.minutes)
     last_moment = started + _SHARE_BEFORE_WRITING * 60 * budget.minutes
     return BudgetDriver(runnable, pool, allowance, last_moment).mark()

@@ -20,11 +20,6 @@ _LIST_MODULES = """\
 import pkgutil, sys
 print(*sys.builtin_module_names, *(module[1] for module in pkgutil.iter_modules()))
 """
-_TOOLS = {"python": "Python", "java": "javac", "c": "gcc", "cpp": "g++", "matlab": "GNU Octave"}
-_DEBIAN_VERSIONS = {
-    "trixie": {"python": "3.13", "java": "21", "c": "14", "cpp": "14", "matlab": "9"},
-    "bookworm": {"python": "3.11", "java": "17", "c": "12", "cpp": "12", "matlab": "7"},
-}
 
 
 class Kit(NamedTuple):
@@ -46,7 +41,10 @@ def build_kit(context: Context) -> Kit:
     except SetupError:
         sandbox = None
     toolchains = record_toolchains(course, sandbox)
-    unmeasured = [name for name, toolchain in toolchains.items() if not toolchain.is_measured]
+    unmeasured = []
+    for name, language in course.accepted_languages.items():
+        if not (toolchains[name].is_measured or language.optional):
+            unmeasured.append(name)
     return Kit(pack(__package__, course, toolchains), readable, unmeasured)
 
 
@@ -85,9 +83,8 @@ def _list_modules(language: Language, course: Course, sandbox: Sandbox) -> tuple
 def _from_settings(language: Language, base_image: str) -> CourseToolchain:
     """Work out a toolchain's version and extra modules from the base image and the packages."""
     release = base_image.removeprefix("debian:").removesuffix("-slim")
-    number = _DEBIAN_VERSIONS.get(release, {}).get(language.name)
     if language.image:
         return CourseToolchain("", is_measured=False)
     modules = tuple(p.removeprefix("python3-").replace("-", "_") for p in language.packages)
-    version = f"{_TOOLS[language.name]} {number}" if number else ""
+    version = language.debian_versions.get(release, "")
     return CourseToolchain(version, is_measured=False, modules=modules)

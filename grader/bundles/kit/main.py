@@ -16,7 +16,6 @@ from importlib.resources import files
 from pathlib import Path
 
 from grader.course.course import Course
-from grader.languages.builtin import JAVA, PYTHON
 from grader.languages.language import Language
 from grader.marking.check import LocalToolchain, Request, check
 from grader.reports.console import make_console, plain
@@ -127,9 +126,9 @@ def fit(
     # Apple's gcc is Clang, whose numbers say nothing about GCC's.
     is_alike = course.version.split()[:1] == version.split()[:1]
     is_newer = bool(is_alike and ours and theirs > ours)
-    if language.name == PYTHON.name:
+    if language.name == "python":
         language = _fit_python(language, course, ours if is_newer else None, folder)
-    elif is_newer and language.build == JAVA.build:
+    elif is_newer and language.name == "java" and language.has_usual_build:
         language = replace(language, build=(*language.build, "--release", str(ours[0])))
 
     caveats = []
@@ -156,7 +155,7 @@ def _feature_version(version: str, language: Language) -> tuple[int, ...]:
     if not match:
         return ()
     major, minor = int(match[1]), int(match[2] or 0)
-    if language.name == PYTHON.name:
+    if language.name == "python":
         return major, minor
     # Java 8 calls itself 1.8.
     return (minor if major == 1 else major,)
@@ -178,7 +177,7 @@ def _fit_python(
     (folder / "sitecustomize.py").write_bytes(hook)
     path = os.pathsep.join(filter(None, [str(folder), language.environment.get("PYTHONPATH")]))
     build = language.build
-    if syntax and build == as_found_here(PYTHON).build:
+    if syntax and language.has_usual_build:
         build = (*build[:-2], _OLD_SYNTAX_ONLY.replace("VERSION", repr(syntax)), build[-1])
     # An abort would open a crash report on a desktop, so the hook answers another signal.
     dump = language.stack_dump and replace(language.stack_dump, signal="SIGUSR2")

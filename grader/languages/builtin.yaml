@@ -1,0 +1,316 @@
+# The languages that every course starts with. They are written as a course writes its own in
+# config.yaml, and docs/languages.md explains each key.
+#
+# Stored runs are found by their commands and their environment, so a change to either one runs
+# every program in that language again.
+
+languages:
+  python:
+    extensions: [.py]
+    # Editors add stray imports of tkinter and turtle.
+    packages: [python3, python3-tk]
+    debian_versions: {trixie: Python 3.13, bookworm: Python 3.11}
+    library_patterns: [/usr/lib/python3*/*-packages/*, /usr/local/lib/python3*/*-packages/*]
+    # py_compile would do, but takes four times as long to start.
+    build: >-
+      python3 -I -S -c "import sys; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')"
+      {main}
+    run: python3 {main} {arguments}
+    version: python3 --version
+    # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
+    environment: {PYTHONHASHSEED: "0", PYTHONUNBUFFERED: "1", PYTHONUTF8: "1"}
+    buffering: {PYTHONUNBUFFERED: ""}
+    starts_warm: true
+    notices_warm_start: '/proc\b|\b(?:psutil|ctypes|weakref|__del__|atexit\._|gc\.)|\b(?:settrace|setprofile|sys\.monitoring|addaudithook|builtins|__subclasses__)\b'
+    echo_program: import sys; print('echo', *sys.argv[1:])
+    entry_point: '__main__|\bargv\b|\bargparse\b'
+    runs_as_script: true
+    local_import: '(?m)^[ \t]*(?:from|import)[ \t]+(\w+(?: *, *\w+)*)'
+    declared_encoding: '\A(?:.*\n)?[ \t]*#.*coding[:=][ \t]*(?!(?i:utf-?8))\w'
+    complaint: '(?m)^(?:Sorry: )?[\w.]*(?:Error|Exception|Exit|Iteration|Empty)\b.*'
+    place: '(?:File "|\()(?P<file>[^"()\n]{1,250}?)"?, line (?P<line>\d+)'
+    innermost_last: true
+    uncaught: 'Traceback \(most recent call last\):|(?m:^(?:Syntax|Indentation|Tab)Error: )'
+    warning: '(?m)^.*:\d+: \w*Warning: .*(?:\n  (?!File ).*)?'
+    out_of_memory: '(?m)^[\w.]*MemoryError\b'
+    too_new: >-
+      ^(?:NameError|SyntaxError|TypeError|AttributeError: (?!.*module '))
+    stack_dump:
+      # The interpreter's own handler runs no Python code, so no `except` can catch it.
+      signal: SIGABRT
+      environment: {PYTHONFAULTHANDLER: "1"}
+      start: (most recent call first)
+      crash_start: "Fatal Python error: "
+      frame: 'File "(?P<file>[^"\n]+)", line (?:(?P<line>\d+)|\S+) in (?P<function>.+)'
+      waiting: '(?m) in wait$|\b(?:sleep|acquire|input)\('
+      joining: '(?m) in (?:join|result|shutdown|as_completed)$'
+    doubts:
+      - pattern: No module named .*
+        reason: It imports a module that is neither handed in nor installed.
+        is_a_missing_library: true
+      - pattern: >-
+          (?m)^(?:ImportError: cannot import name '\w+' from|AttributeError: module)
+          '(?P<module>[\w.]+)' (?:has no attribute|\((?:/usr/|unknown location)).*
+        reason: It uses something that our Python lacks. It may need an older or a newer version.
+      - pattern: >-
+          (?m)^AttributeError: .* has no attribute '(?:isAlive|tostring|fromstring)'.*|^ValueError:
+          invalid mode: '\w*U.*|^TypeError: Population must be a
+          sequence.*|\brandrange(?=(?:\n .*)*\nTypeError: 'float')
+        reason: It uses something that ours lacks, and older versions of Python may have had.
+      # With a number, `is` gives the same result in every version.
+      - pattern: 'SyntaxWarning: "is(?: not)?" with .*literal.*(?=\n.*\bis\b *(?!(?:not )? *-?\d| ))'
+        reason: It compares a literal with `is`, which may have worked in an older Python.
+
+  java:
+    extensions: [.java]
+    packages: [default-jdk-headless]
+    debian_versions: {trixie: javac 21, bookworm: javac 17}
+    build: >-
+      javac -J-Xmx512m -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:-UsePerfData
+      -encoding UTF-8 -nowarn -proc:none -Xprefer:source -cp {class_path} -d . {sources}
+    # Later versions reserve names such as `Record`, `yield` and `_`.
+    dialects: [--release 8]
+    run: >-
+      java -Xmx{memory_mb}m -Xss64m -XX:+UseSerialGC -XX:-UsePerfData -Dfile.encoding=UTF-8
+      -cp {class_path} {name} {arguments}
+    version: javac -J-XX:+UseSerialGC -version
+    time_factor: 2
+    extra_memory_mb: 256
+    extra_processes: 48
+    echo_program: >-
+      public class NAME { public static void main(String[] words) {
+      System.out.println("echo " + String.join(" ", words)); } }
+    entry_point: '\bvoid\s+main\s*\('
+    names_by_class: true
+    complaint: '\b[Ee]rror: .*(?:\n.*\n.*\n +symbol: .*)?|\b(?:[a-z]+\.){0,8}[A-Z]\w{0,60}(?:Exception|Error)\b.*'
+    uncaught: 'Exception in thread "main"|(?m:^Error: .*\b[Mm]ain (?:method|class))'
+    warning: '(?m)^(?:(?:NOTE: )?Picked up \w+:|WARNING:|Note: |.* VM warning:|\[.*\]\[warning *\]|(?:\S+:\d+: )?warning: ).*'
+    out_of_memory: 'java\.lang\.OutOfMemoryError(?!: unable to create)'
+    # The launcher says this of a main method in a form that only later versions accept.
+    too_new: '^Error: '
+    stack_dump:
+      signal: SIGQUIT
+      on_stdout: true
+      start: "Full thread dump "
+      end: JNI global ref
+      frame: '\tat (?P<function>\S+)\((?P<file>[^\s/:()]+):(?P<line>\d+)\)'
+      waiting: 'Thread\.State: (?!RUNNABLE)'
+      joining: '\.(?:join|awaitTermination|awaitDone|waitingGet)\('
+    doubts:
+      - pattern: '\b(?:InaccessibleObjectException|UnsupportedClassVersionError).*'
+        reason: It may have worked with another version of Java.
+
+  # As in the handout, C and C++ are built without optimisation, which can break a program that
+  # worked for its author.
+  # On Arm, GCC's char is unsigned unless told otherwise, and so is never equal to EOF.
+  c: &c
+    extensions: [.c]
+    header_extensions: [.h]
+    packages: [g++]
+    debian_versions: {trixie: gcc 14, bookworm: gcc 12}
+    library_patterns: [/usr/include/*, /usr/local/include/*]
+    # -fcommon, the default before GCC 10, lets a header define a variable. -fpermissive allows what
+    # was only a warning before GCC 14. macOS declares POSIX functions such as strdup even in C99.
+    build: >-
+      gcc -w -std=c99 -fsigned-char -fcommon -fpermissive -D_DEFAULT_SOURCE
+      -o .program {sources} -lm
+    dialects:
+      # For a program that has a function of its own with a POSIX name, such as getline.
+      - -U_DEFAULT_SOURCE
+      - -std=gnu17 -fgnu89-inline
+      - -std=gnu2x -include stdbool.h
+      - -std=c2x -U_DEFAULT_SOURCE -include stdbool.h
+      - -std=gnu89
+    header_option: -I
+    added_sources:
+      # Makes stdout line-buffered, as at a terminal, so a printed answer survives a later crash.
+      .line-buffered.c: |
+        #include <stdio.h>
+        __attribute__((constructor)) static void begin(void) { setvbuf(stdout, NULL, _IOLBF, BUFSIZ); }
+    run: ./.program {arguments}
+    version: gcc --version
+    echo_program: |-
+      #include <stdio.h>
+      int main(int n, char **words) { puts("echo"); while (*++words) puts(*words); return 0; }
+    entry_point: '\bmain\s*\([^)]*\)\s*\{'
+    links_sources: true
+    local_import: '(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"'
+    complaint: 'undefined reference.*|multiple definition.*|\berror: .*|terminate called.*|Assertion.*'
+    # This matches nothing, since an uncaught exception or a failed assertion ends in a signal.
+    uncaught: (?!)
+
+  cpp:
+    <<: *c
+    extensions: [.cpp, .cc]
+    header_extensions: [.h, .hh, .hpp]
+    debian_versions: {trixie: g++ 14, bookworm: g++ 12}
+    build: g++ -w -fsigned-char -pthread -o .program {sources}
+    dialects:
+      - -std=gnu++20
+      - -std=gnu++14
+      # Other versions of the library include these headers along with others.
+      - -fpermissive -include cstdint -include cstdio -include cstdlib -include string
+      - -fpermissive -include cstdint -include algorithm -include limits
+      - -std=gnu++14 -fpermissive -include bits/stdc++.h
+      - -std=gnu++2b -fpermissive -include bits/stdc++.h
+      - -std=gnu++98 -fpermissive
+    precompiled_header: iostream
+    version: g++ --version
+    out_of_memory: std::bad_alloc
+
+  matlab:
+    extensions: [.m]
+    packages: [octave]
+    debian_versions: {trixie: GNU Octave 9, bookworm: GNU Octave 7}
+    library_patterns: [/usr/share/octave/packages/*]
+    run: octave-cli --quiet --norc --no-history --eval {name}({quoted_arguments});
+    version: octave-cli --version
+    time_factor: 6
+    extra_memory_mb: 128
+    extra_processes: 16
+    echo_program: |-
+      function NAME(varargin)
+      disp(strjoin([{'echo'}, varargin], ' '))
+      end
+    complaint: '(?m)^(?:parse )?error: .*'
+    place: '(?m)^ +(?P<file>\w+)\S* at line (?P<line>\d+)'
+    uncaught: '(?m)^(?:parse )?error: (?!ignoring const )'
+    warning: '(?m)^warning: .*(?:\n +\S+ at line \d+.*)*|^error: ignoring const \w+& while preparing to exit'
+    # The script that starts a program compiled by `mcc` prints this.
+    banner: '\A(?:.*\n){0,8}?(?:DY)?LD_LIBRARY_PATH is .*\n'
+    out_of_memory: 'error: out of memory'
+    doubts:
+      - pattern: >-
+          (?m)^error: (?:'[^']+' undefined|.*not (?:yet )?(?:implemented|supported)|Invalid call to
+          |.*[Jj]ava|parse error).*
+        reason: It may use a part of MATLAB that GNU Octave lacks.
+      - pattern: '(?m)^[^%\n]{0,200}(?:"[ \t]*\+|\+[ \t]*").*'
+        reason: It adds to a double-quoted string, which means something else in GNU Octave.
+        in_source: true
+
+  # The last four are optional, so that a course pays nothing for them until a student uses one.
+  # They give way, since a script or a web page's files often lie beside another program.
+
+  javascript:
+    optional: true
+    gives_way: true
+    extensions: [.js, .mjs, .cjs]
+    packages: [nodejs]
+    debian_versions: {trixie: Node.js 20, bookworm: Node.js 18}
+    library_patterns: [/usr/share/nodejs/*, /usr/lib/node_modules/*]
+    build: node --check {main}
+    # Node would otherwise choose its heap's size from the whole machine's memory.
+    run: node --max-old-space-size={memory_mb} {main} {arguments}
+    version: node --print "'Node.js ' + process.versions.node"
+    time_factor: 2
+    extra_memory_mb: 128
+    extra_processes: 16
+    echo_program: console.log("echo", ...process.argv.slice(2));
+    entry_point: '\brequire\.main\b|\bprocess\.(?:argv|stdin)\b|\breadFileSync\( *(?:0|.\/dev\/stdin)'
+    runs_as_script: true
+    local_import: >-
+      \b(?:require\(|from|import\(?) *["']\./([\w./-]+)["']
+    # A thrown value that is not an Error comes straight after the caret that marks its place.
+    complaint: '(?m)^(?:\w*Error\b|FATAL ERROR: ).*|(?<=\^\n).+'
+    # Node shows the line that threw, with a caret under it, only if nothing caught the error.
+    uncaught: '(?m)^[ \t]*\^+$|^Node\.js v\d'
+    warning: '(?m)^\(node:\d+\) .*|^\(Use `node --trace-.*'
+    out_of_memory: JavaScript heap out of memory
+    too_new: '^(?:ReferenceError|SyntaxError|TypeError: .* is not a function)'
+    doubts:
+      - pattern: >-
+          Cannot find (?:module|package) '[\w@][^'\n]*'
+        reason: It imports a package that is not installed.
+        is_a_missing_library: true
+
+  go:
+    optional: true
+    gives_way: true
+    extensions: [.go]
+    packages: [golang-go]
+    debian_versions: {trixie: go version go1.24, bookworm: go version go1.19}
+    build: go build -o .program {sources}
+    run: ./.program {arguments}
+    version: go version
+    environment:
+      # The sandbox has no network, so Go must not look for modules or for a later compiler.
+      GOPROXY: "off"
+      GOTOOLCHAIN: local
+      CGO_ENABLED: "0"
+      # Go would start threads for each core, and be charged for them all.
+      GOMAXPROCS: "2"
+      # This makes it use the standard packages that were compiled when the image was built.
+      GODEBUG: installgoroot=all
+    # The garbage collector lets the heap grow to twice what is in use.
+    extra_memory_mb: 256
+    extra_processes: 32
+    echo_program: >-
+      package main; import ("fmt"; "os"; "strings");
+      func main() { fmt.Println("echo", strings.Join(os.Args[1:], " ")) }
+    entry_point: '\bfunc\s+main\s*\('
+    links_sources: true
+    builds_one_folder: true
+    replacements:
+      # `go mod init` writes the student's own version here, and an older Go then refuses to try.
+      - file: go.mod
+        pattern: '(?m)^go[ \t]+1\.(?:2[5-9]|[3-9]\d)\S*'
+        text: go 1.24
+    complaint: '(?m)(?<=\d: ).*|^(?:panic|fatal error|go): .*'
+    uncaught: '(?m)^goroutine \d+ .*\]:$'
+    out_of_memory: 'fatal error: (?:runtime: )?out of memory'
+    stack_dump:
+      signal: SIGQUIT
+      start: "SIGQUIT: quit"
+      frame: '(?m)^(?P<function>\S+)\(.*\)\n\t(?P<file>.+):(?P<line>\d+)'
+      waiting: 'goroutine .*\[(?!running|runnable)'
+      joining: 'WaitGroup\)\.Wait|\[chan receive'
+
+  rust:
+    optional: true
+    gives_way: true
+    extensions: [.rs]
+    packages: [rustc]
+    debian_versions: {trixie: rustc 1.85, bookworm: rustc 1.63}
+    # Without optimisation Rust is tens of times slower than C. The compiler finds the other modules
+    # by itself. The symbols would be nine tenths of the program, which is copied for each case.
+    build: >-
+      rustc --edition 2021 -O -C strip=symbols --cap-lints allow --crate-name program
+      -o .program {main}
+    run: ./.program {arguments}
+    version: rustc --version
+    extra_processes: 32
+    echo_program: >-
+      fn main() { println!("echo"); for word in std::env::args().skip(1) { println!("{}", word) } }
+    entry_point: '\bfn\s+main\s*\('
+    builds_one_folder: true
+    # A panic's message is on the line after its place, or before Rust 1.73, in quotes before it.
+    complaint: >-
+      (?m)^(?:error(?:\[\w+\])?|Error|fatal runtime error): .*|(?<=\d:\n).+|(?<=panicked at )'.*'
+    uncaught: "(?m)^thread '.* panicked at "
+    out_of_memory: memory allocation of \d+ bytes failed
+
+  csharp:
+    optional: true
+    gives_way: true
+    extensions: [.cs]
+    # Debian has no .NET, so this is Mono, whose compiler knows C# 7.
+    packages: [mono-mcs, libmono-system-numerics4.0-cil]
+    debian_versions: {trixie: Mono C# compiler version 6, bookworm: Mono C# compiler version 6}
+    # The two debug options put line numbers in a stack trace.
+    build: >-
+      mcs -debug -optimize+ -unsafe -warn:0 -langversion:latest -codepage:utf8 -r:System.Numerics
+      -out:.program.exe {sources}
+    run: mono --debug .program.exe {arguments}
+    version: mcs --version
+    time_factor: 2
+    extra_memory_mb: 128
+    extra_processes: 16
+    echo_program: >-
+      class Echo { static void Main(string[] words) {
+      System.Console.WriteLine("echo " + string.Join(" ", words)); } }
+    entry_point: '\bstatic\s[\w\s<>.]{1,60}\sMain\s*\('
+    links_sources: true
+    complaint: '\berror CS\d+: .*|\b(?:\w+\.){0,8}\w{1,60}Exception\b.*'
+    place: '(?P<file>[^\s:()]{1,250}\.cs)[:(](?P<line>\d+)'
+    uncaught: '(?m)^Unhandled Exception:'
+    out_of_memory: System\.OutOfMemoryException
