@@ -102,7 +102,7 @@ def _shortcomings(result: SubmissionResult) -> list[str]:
     if breaches := [finding.code for finding in result.findings if finding.code in RULE_VIOLATIONS]:
         found.append(f"it breaks the packaging rules ({', '.join(breaches)})")
     if names := [own.subject for own in result.findings if own.code == USES_A_FORBIDDEN_NAME]:
-        found.append(f"it has what the handout forbids ({', '.join(names)})")
+        found.append(f"it has a name that the handout forbids ({', '.join(names)})")
     required = [case for case in result.cases if not case.bonus]
     unfinished = sum(map(is_unfinished, required))
     if failed := sum(case.verdict is not Verdict.PASS for case in required) - unfinished:

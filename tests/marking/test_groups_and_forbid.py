@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tests.bundles.test_gradescope import container, mark, put  # noqa: F401
 from tests.review.conftest import Server
 from tests.review.test_near_misses import choose
 from tests.support import results, write
@@ -113,3 +114,31 @@ def test_the_kit_finds_a_forbidden_name_and_has_a_lexer_only_if_it_needs_one(gra
     write(".", {"config.yaml": CONFIG.replace("[sorted]", "[]")})
     grader("kit", *IN_BUBBLEWRAP)
     assert not any("pygments" in name for name in zipfile.ZipFile("check.pyz").namelist())
+
+
+def test_the_kit_has_a_working_lexer_for_each_language(grader):
+    grader("kit", *IN_BUBBLEWRAP)
+    script = """
+import pickle, pkgutil, sys
+sys.path.insert(0, "check.pyz")
+from grader.languages.tokens import lexer_for
+course = pickle.loads(pkgutil.get_data("grader", "course.pickle"))[0]
+for language in course.exercises["top"].packaging.languages.values():
+    print(lexer_for(language).name)
+"""
+    lexers = subprocess.check_output([sys.executable, "-I", "-S", "-c", script], text=True)
+    assert {"Python", "C++", "Matlab"} <= set(lexers.splitlines())
+    assert "Text only" not in lexers
+
+
+def test_gradescope_applies_the_rules_and_shows_a_forbidden_line(grader, container):  # noqa: F811
+    grader("gradescope", *IN_BUBBLEWRAP)
+    put(
+        container,
+        {"source/autograder.pyz": zipfile.ZipFile("autograder.zip").read("autograder.pyz")},
+    )
+    program = Path("submissions/bob/Top.py").read_text() + "sorted(numbers)\n"
+    report = mark(container, {"Top.py": program})
+    assert report["score"] == sum(test["score"] for test in report["tests"]) == 5
+    assert "Top.py:3: sorted(numbers)" in report["output"]
+    assert "all or nothing" not in report["output"]
