@@ -52,7 +52,12 @@ assignments:
     # items:
     #   open-and-closed-lists: 3
     #   h4-overestimates: 2
-  # An assignment of your own takes main, limits, deadline, late and items too.
+    # Each group's own points and rule:
+    # groups:
+    #   h1: {points: 40, all_or_nothing: true}
+    #   h2: {points: 60, needs: [h1]}
+    # forbid: [networkx]   # names and modules that the handout bans
+  # An assignment of your own takes main, limits, deadline, late, items, groups and forbid too.
   # maze:
   #   reference: reference/maze.py        # a program in any language: a file or a folder
   #   compare: lines                      # exact, lines or tokens
@@ -67,6 +72,7 @@ strict_format: false
 # Percentages of what the cases earn. Each is taken at most once from a submission.
 deductions:
   format: 5             # right states, wrongly presented; at most half of what those cases earn
+  forbidden-name: 100   # only if the marker does not allow the use
   nested-folder: 0      # the program is inside a folder
   nested-archive: 0     # a zip inside a zip
   main-file-case: 0     # threedigits.py

@@ -89,6 +89,10 @@ JAVA_MAIN = "public class Echo { public static void main(String[] a) { } }"
             {"Echo.py": "import a", "a.py": "from b import f", "b/__init__.py": "sorted"},
             ["b/__init__.py:1"],
         ),
+        ({"Echo.js": 'require("./lib");', "lib/index.js": "sorted()"}, ["lib/index.js:1"]),
+        ({"Echo.rs": "mod a;\nfn main() {}", "a.rs": "sorted", "b.rs": "sorted"}, ["a.rs:1"]),
+        ({"Echo.go": 'import "m/a"\nfunc main() {}', "a/b.go": "sorted"}, ["a/b.go:1"]),
+        ({"Echo.cs": "static void Main() { F(); }", "More.cs": "sorted"}, ["More.cs:1"]),
         ({"mine.py": "\nprint(sorted(x))"}, ["mine.py:2"]),
         ({"Echo.c": "int main() { f(); }", "other.c": "void f() { qsort(); }"}, ["other.c:1"]),
         (
