@@ -1,32 +1,42 @@
-"""`grader init`: lays out the folder of a new course.
+"""`grader init`: starts a course, or adds an assignment to one.
 
-The course has either the packaged assignments, with hidden cases that no other course has, or one
-assignment of its own, made from the teacher's reference program.
+The assignment is either a packaged one, with hidden cases that no other course has, or one of the
+course's own, made from the teacher's reference program. `kattis/` makes one from a problem package.
 """
 
+import ast
 import contextlib
 import json
 import shutil
 import signal
-import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from grader.assignments.registry import default_registry
 from grader.authoring.drafts import as_yaml
 from grader.authoring.generate import Generated, generate
+from grader.authoring.new_assignment import (
+    REFERENCE_FOLDER,
+    NewAssignment,
+    all_or_nothing,
+    existing_config,
+    new_assignment,
+)
 from grader.course.files import CASES_NAME, CONFIG_NAME, SUBMISSIONS_NAME, CourseFiles
-from grader.course.loading import NAME_RULE, is_assignment_name, load_assignments, usual_main_name
+from grader.course.loading import (
+    load_assignments,
+    load_course,
+    usual_main_name,
+)
 from grader.course.location import packaged_course
 from grader.course.trust import trust
 from grader.marking.context import Context
 from grader.model.assignment import Fields
 from grader.runner.pool import usable_cores
 from grader.util.errors import CaseError, SetupError
-from grader.util.files import make_folder, save
+from grader.util.text import squashed
 
-_REFERENCE_FOLDER = "reference"
 # A reference with one of these names does not tell us what the students' main file is called.
 _STAFF_NAMES = ("ref", "reference", "sol", "solution", "model", "answer")
 
@@ -44,17 +54,22 @@ _SAMPLE_INPUTS: tuple[Fields, ...] = (
 )
 _SAMPLE_SECONDS = 2
 
-_CONFIG = """\
-# The test cases are under testcases/{name}/. Paths start at this file's folder.
-assignments:
-  {name}:
-    main: {main}    # the students' main file or class
-    reference: {reference}
-    compare: lines    # exact, lines or tokens
-    # tolerance: 1e-6                   # for numbers, with tokens
-    # checker: checkers/{name}.py       # in place of compare, where many answers are right
-    # mistakes: reference/mistakes      # wrong programs. Each one's first comment is its advice
-    # generator: reference/cases.py     # given a seed, it prints one case as YAML
+_ENTRY = """\
+{name}:
+  main: {main}    # the students' main file or class
+  reference: {reference}
+  compare: lines    # exact, lines or tokens
+  # tolerance: 1e-6                   # for numbers, with tokens
+  # checker: checkers/{name}.py       # in place of compare, where many answers are right
+  # mistakes: reference/mistakes      # wrong programs. Each one's first comment is its advice
+  # generator: reference/cases.py     # given a seed, it prints one case as YAML
+"""
+_CALLS_HELP = """\
+# Each case calls a function, and expects the value that the reference returns. Take the [] from
+# the last line, and write cases like these, with values in place of the parameters:
+#
+{examples}#
+# A case may also have group, points, hidden, and raises (the name of an exception).
 """
 _CASES_HELP = """\
 # The expected output of each case is what the reference prints. A case may have:
@@ -71,72 +86,78 @@ _CASES_HELP = """\
 """
 
 
-def start_course(folder: Path, seed: int, only: str | None = None) -> None:
-    """Write a course with the packaged assignments, or `only` one, and new hidden cases."""
-    _require_no_course(folder)
+@dataclass(frozen=True)
+class FirstCases:
+    """What `init` could find out about the input of a reference."""
+
+    has_a_case: bool
+    functions: list[str]
+    """How to call each of its functions, if it is a module that printed nothing."""
+
+
+def add_packaged_assignments(folder: Path, seed: int, only: str | None = None) -> None:
+    """Give a course the packaged assignments, or `only` one, with new hidden cases."""
+    config = existing_config(folder)
+    if config and not only:
+        raise SetupError(
+            f"{config} is there already, so nothing was changed. To add an assignment to that "
+            "course, give --assignment or --from."
+        )
     packaged = packaged_course()
     assignments = load_assignments(packaged / CONFIG_NAME)
     if only and only not in assignments:
         names = ", ".join(assignments)
         raise SetupError(f"{only} is not packaged, as are {names}. Give its --reference.")
+    if config and only:
+        _require_no_cases(config, only)
     chosen = [only] if only else list(assignments)
     hidden = dict(zip(chosen, _generate_all(chosen, seed), strict=True))
-    try:
+    with all_or_nothing(folder) as additions:
+        # Every config has the packaged assignments, whether or not it names them.
+        if config:
+            additions.keep_packaged_cases(apart_from=chosen[0])
+        else:
+            additions.copy(packaged / CONFIG_NAME, Path(CONFIG_NAME))
         for name, generated in hidden.items():
-            (folder / SUBMISSIONS_NAME / name).mkdir(parents=True, exist_ok=True)
-            cases = folder / CASES_NAME / name
-            cases.mkdir(parents=True)
-            if (public := packaged / CASES_NAME / name / "public.yaml").exists():
-                shutil.copyfile(public, cases / public.name)
+            cases = Path(CASES_NAME, name)
+            additions.make_folder(Path(SUBMISSIONS_NAME, name))
+            additions.make_folder(cases)
+            if (packaged / cases / "public.yaml").exists():
+                additions.copy(packaged / cases / "public.yaml", cases / "public.yaml")
             if generated:
-                save(cases / "hidden.yaml", generated.text.encode())
-        shutil.copyfile(packaged / CONFIG_NAME, folder / CONFIG_NAME)
-    except OSError as error:
-        raise SetupError(f"{folder} can't be written: {error.strerror}.") from error
-    trust(folder / CONFIG_NAME)
+                additions.write(cases / "hidden.yaml", generated.text.encode())
+    trust(config or folder / CONFIG_NAME)
 
 
-def start_own_course(folder: Path, name: str, reference: Path, sandbox: str) -> bool:
-    """Write a course around a reference program. Return True if it was given a first case.
+def add_own_assignment(folder: Path, name: str, reference: Path, sandbox: str) -> FirstCases:
+    """Give a course an assignment around a reference program.
 
     Nothing is written unless the reference builds.
     """
-    if name in default_registry().named:
-        raise SetupError(f"{name} is packaged, and has a reference. Choose another name.")
-    if not is_assignment_name(name):
-        raise SetupError(f"The assignment's name {NAME_RULE}.")
-    _require_no_course(folder)
-    reference = reference.resolve()
-    if folder.resolve().is_relative_to(reference):
+    reference, course = reference.resolve(), folder.resolve()
+    if course.is_relative_to(reference):
         raise SetupError(f"{folder} can't be inside the reference. Choose another folder.")
-    is_inside = reference.is_relative_to(folder.resolve())
-    kept_at = reference if is_inside else folder.resolve() / _REFERENCE_FOLDER / reference.name
-    if kept_at.exists() and not is_inside:
-        raise SetupError(f"{kept_at} is there already, so nothing was changed.")
-    main, sample = _try_reference(name, reference, sandbox)
-
-    cases = as_yaml(name, [{"name": "first", **sample}]) if sample is not None else None
-    try:
-        if not is_inside:
-            make_folder(folder, private=False)
-            make_folder(kept_at.parent)
-            _copy(reference, kept_at)
-        (folder / SUBMISSIONS_NAME / name).mkdir(parents=True, exist_ok=True)
-        (folder / CASES_NAME / name).mkdir(parents=True)
-        text = _CASES_HELP + (cases or f"assignment: {name}\ncases: []\n")
-        (folder / CASES_NAME / name / "public.yaml").write_text(text, "utf-8")
-        config = _config_text(name, main, kept_at.relative_to(folder.resolve()))
-        (folder / CONFIG_NAME).write_text(config, "utf-8")
-    except OSError as error:
-        raise SetupError(f"{folder} can't be written: {error.strerror or error}.") from error
-    trust(folder / CONFIG_NAME)
-    return sample is not None
+    with new_assignment(folder, name) as new:
+        if reference.is_relative_to(course):
+            kept_at = reference.relative_to(course)
+        else:
+            kept_at = Path(REFERENCE_FOLDER, reference.name)
+            if (course / kept_at).exists() and existing_config(folder):
+                # Each of a course's references may well be called solution.py.
+                kept_at = Path(REFERENCE_FOLDER, name, reference.name)
+            _copy(reference, new.reserve(kept_at))
+        main = _main_name(name, reference)
+        sample = _first_answered_sample(new, _entry(name, main, reference), reference, sandbox)
+        functions = _functions_of(reference, main) if sample is None else []
+        (new.cases / "public.yaml").write_text(_cases_text(name, sample, functions), "utf-8")
+        new.add_to_course(_entry(name, main, kept_at))
+    return FirstCases(sample is not None, functions)
 
 
-def _require_no_course(folder: Path) -> None:
-    for name in (CONFIG_NAME, "config.yml", CASES_NAME):
-        if (folder / name).exists():
-            raise SetupError(f"{folder / name} is there already, so nothing was changed.")
+def _require_no_cases(config: Path, name: str) -> None:
+    cases = config.parent / CASES_NAME
+    if cases.exists() and load_course(config, cases, inputs_only=True).exercises[name].cases:
+        raise SetupError(f"{cases} has cases for {name} already, so nothing was changed.")
 
 
 def _generate_all(names: list[str], seed: int) -> list[Generated | None]:
@@ -161,27 +182,68 @@ def _generate_hidden_cases(seed: int, name: str) -> Generated | None:
     return generate(context, name, seed, None, hidden=True)
 
 
-def _try_reference(name: str, reference: Path, sandbox: str) -> tuple[str, Fields | None]:
-    """Return the students' main name, and the first sample input that the reference answers."""
+def _first_answered_sample(
+    new: NewAssignment, entry: str, reference: Path, sandbox: str
+) -> Fields | None:
+    """Return the first made-up input that the reference answers, or None if it answers none."""
     samples = [
         {"name": str(at), "time_limit": _SAMPLE_SECONDS, **fields}
         for at, fields in enumerate(_SAMPLE_INPUTS)
     ]
-    main = _main_name(name, reference)
-    with tempfile.TemporaryDirectory() as scratch:
-        files = CourseFiles(Path(scratch, CONFIG_NAME), Path(scratch, "samples.yaml"))
-        files.config.write_text(_config_text(name, main, reference), "utf-8")
-        files.cases.write_text(as_yaml(name, samples), "utf-8")
-        context = Context(files, sandbox, quiet=True)
-    programs, cases = context.programs(name), context.course.exercises[name].cases
+    samples_file = new.folder / "samples.yaml"
+    samples_file.write_text(as_yaml(new.name, samples), "utf-8")
+    context = new.try_with(entry, sandbox, samples_file)
+    programs, cases = context.programs(new.name), context.course.exercises[new.name].cases
     (printed,) = programs.attempts([reference], cases)
     for fields, case, stdout in zip(_SAMPLE_INPUTS, cases, printed, strict=True):
         try:
             if stdout and stdout.strip() and programs.outputs(reference, [case]):
-                return main, fields
+                return fields
         except CaseError:
             continue
-    return main, None
+    return None
+
+
+def _functions_of(reference: Path, main: str) -> list[str]:
+    """Return a call of each public function of a Python reference, such as `area(w, h)`."""
+    sources = sorted(reference.glob("*.py")) if reference.is_dir() else [reference]
+    if len(sources) > 1:
+        names = (squashed(reference.name), squashed(main), "main")
+        sources = [path for path in sources if squashed(path.stem) in names]
+    if not sources or sources[0].suffix.lower() != ".py":
+        return []
+    try:
+        module = ast.parse(sources[0].read_bytes())
+    except (SyntaxError, ValueError):
+        # It did build, so the sandbox has a later Python than ours.
+        return []
+    calls = []
+    for statement in module.body:
+        if isinstance(statement, ast.FunctionDef):
+            parameters = [each.arg for each in (*statement.args.posonlyargs, *statement.args.args)]
+            if statement.name == "main":
+                # This is a whole program, which wants some other input than ours.
+                return []
+            if not statement.name.startswith("_"):
+                calls.append(f"{statement.name}({', '.join(parameters)})")
+    return calls if all(map(_only_defines, module.body)) else []
+
+
+def _only_defines(statement: ast.stmt) -> bool:
+    """Return False for a statement at the top of a file that shows it to be a whole program."""
+    if isinstance(statement, ast.Expr):
+        return isinstance(statement.value, ast.Constant)
+    return not isinstance(statement, ast.For | ast.While | ast.With)
+
+
+def _cases_text(name: str, sample: Fields | None, functions: list[str]) -> str:
+    if sample is not None:
+        return _CASES_HELP + as_yaml(name, [{"name": "first", **sample}])
+    examples = ""
+    for call in functions:
+        examples += f"#   - {{name: {call.partition('(')[0]}, call: '{call}'}}\n"
+    help_text = _CALLS_HELP.format(examples=examples) if functions else _CASES_HELP
+    return f"{help_text}assignment: {name}\ncases: []\n"
 
 
 def _main_name(assignment: str, reference: Path) -> str:
@@ -191,10 +253,10 @@ def _main_name(assignment: str, reference: Path) -> str:
     return stem if reference.is_file() and is_usable else usual_main_name(assignment)
 
 
-def _config_text(name: str, main: str, reference: Path) -> str:
+def _entry(name: str, main: str, reference: Path) -> str:
     path = reference.as_posix()
     is_plain = all(character.isalnum() or character in "/._-" for character in path)
-    return _CONFIG.format(
+    return _ENTRY.format(
         name=name, main=main, reference=path if is_plain else json.dumps(path, ensure_ascii=False)
     )
 

@@ -22,36 +22,76 @@ _MAX_PROMPTS_SHOWN = 20
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
-@click.option("--assignment", metavar="NAME", help="Start with this one only.")
+@click.option("--assignment", metavar="NAME", help="The assignment to start with, or to add.")
 @click.option(
     "--reference",
     type=options.EXISTING,
     metavar="PROGRAM",
     help="The solution to an assignment of your own: a source file or a folder.",
 )
+@click.option(
+    "--from",
+    "package",
+    type=options.EXISTING,
+    metavar="PACKAGE",
+    help="A Kattis problem package to make the assignment from: a folder or a zip.",
+)
+@click.option(
+    "--checker",
+    type=options.EXISTING,
+    metavar="FILE",
+    help="With --from, a Python checker to use in place of the package's output validator.",
+)
 @options.seed
 @options.sandbox
 def init(
-    folder: Path, assignment: str | None, reference: Path | None, seed: int, sandbox: str
+    folder: Path,
+    assignment: str | None,
+    reference: Path | None,
+    package: Path | None,
+    checker: Path | None,
+    seed: int,
+    sandbox: str,
 ) -> None:
-    """Start a course in DIR, with the packaged assignments or with one of your own."""
-    from grader.authoring.starter import start_course, start_own_course
-    from grader.reports.console import say
+    """Start a course in DIR, or add an assignment to the course that is there."""
+    from grader.authoring.new_assignment import existing_config
+    from grader.authoring.starter import add_own_assignment, add_packaged_assignments
+    from grader.reports.console import say, warn
+    from grader.util.text import listed
 
-    if reference:
+    if package and reference:
+        raise click.UsageError("A package has its own solutions, so --from takes no --reference.")
+    if checker and not package:
+        raise click.UsageError("--checker needs --from. Otherwise, name it in config.yaml.")
+    config = existing_config(folder)
+    if package:
+        from grader.authoring.kattis.importer import import_package
+
+        imported = import_package(folder, package, assignment, checker, sandbox)
+        assignment = imported.name
+        for caution in imported.cautions:
+            warn(caution)
+        say(f"Imported {assignment}.")
+        for sentence in imported.summary:
+            say(f"  {sentence}")
+    elif reference:
         if not assignment:
             raise click.UsageError("--reference needs --assignment, to name your assignment.")
-        has_a_case = start_own_course(folder, assignment, reference, sandbox)
+        first = add_own_assignment(folder, assignment, reference, sandbox)
         cases = folder / "testcases" / assignment / "public.yaml"
-        if has_a_case:
+        if first.has_a_case:
             say(f"{cases} has one case, with a made-up input. Replace it with your own.")
+        elif first.functions:
+            say(f"The reference is a module of functions: {listed(first.functions)}.")
+            say(f"Write cases that call them in {cases}, which shows how.")
         else:
             say(f"The reference answers none of our made-up inputs. Write a case in {cases}.")
     else:
         click.echo("Choosing hidden cases that catch every known mistake.", err=True)
-        start_course(folder, seed, assignment)
+        add_packaged_assignments(folder, seed, assignment)
     submissions = folder / "submissions"
-    say(f"Started a course in {folder}. Read its config.yaml, and put each student's work in")
+    done = f"Added {assignment} to the course" if config else "Started a course"
+    say(f"{done} in {folder}. Read its config.yaml, and put each student's work in")
     say(f"{submissions / (assignment or 'ASSIGNMENT')}. Then: grader run {submissions}")
 
 

@@ -13,13 +13,19 @@ from grader.util.errors import GraderError, SetupError
 from grader.util.files import save, shown_path
 from grader.util.hashing import digest
 
-# The trusted configs whose record could not be saved. `--config` must work even if the folder of
-# records is read-only.
+# The trusted configs that have no record. `--config` must work even if the folder of records is
+# read-only.
 _named_in_this_process: set[Path] = set()
 
 
-def trust(config: Path) -> None:
-    """Record that the user created this config.yaml, or named it with `--config`."""
+def trust(config: Path, *, remember: bool = True) -> None:
+    """Record that the user created this config.yaml, or named it to `init` or with `--config`.
+
+    Without `remember`, the trust ends with this process. That suits a config in a scratch folder.
+    """
+    if not remember:
+        _named_in_this_process.add(config.resolve())
+        return
     record = _record_path(config)
     try:
         if not record.exists():
