@@ -17,7 +17,7 @@ from grader.authoring.kattis.unpacking import opened
 from grader.authoring.kattis.validator import read_flags
 from grader.authoring.new_assignment import REFERENCE_FOLDER, NewAssignment, new_assignment
 from grader.course.course import Course
-from grader.course.loading import NAME_RULE, is_assignment_name
+from grader.course.loading import NAME_RULE, is_assignment_name, usual_main_name
 from grader.marking.context import Context
 from grader.util.errors import SetupError
 from grader.util.text import counted, listed
@@ -67,6 +67,9 @@ class _Importer:
         has_one_answer = self._set_comparison(checker)
         self._copy_cases(groups)
         self._copy_included_files()
+        if "main" not in self._settings:
+            self._settings = {"main": usual_main_name(self._new.name), **self._settings}
+            self._comments["main"] = "The name that students are asked to give their main file."
         course = self._load().course
         self._set_languages(course)
         self._set_limits(course)
@@ -180,9 +183,10 @@ class _Importer:
         limits, building = self._package.settings.limits, course.build_limits
         self._settings["limits"] = {
             "cpu_seconds": self._package.stated_time_limit or _TRIAL_SECONDS,
-            "memory_mb": limits.memory,
             "output_mb": limits.output,
         }
+        if limits.memory:
+            self._settings["limits"]["memory_mb"] = limits.memory
         if limits.code:
             self._caution(f"The limit of {limits.code} KiB on a program's source is not applied.")
         seconds = limits.compilation_time or building.cpu_seconds
@@ -216,7 +220,7 @@ class _Importer:
         steps = math.ceil(Decimal(slowest.slowest_seconds) * multiplier / limits.time_resolution)
         seconds = _number(max(steps, 1) * limits.time_resolution)
         self._settings["limits"]["cpu_seconds"] = seconds
-        rule = f"{multiplier} times the {slowest.slowest_seconds:.2f} s of {slowest.path.name}"
+        rule = f"{multiplier} times the {slowest.slowest_seconds:.3f} s of {slowest.path.name}"
         self._say(f"The time limit is {seconds} s: {rule}, rounded up.")
         self._comments["limits"] = "The time limit comes from running the accepted programs."
 

@@ -53,7 +53,7 @@ class LimitSettings(Section):
     time_resolution: Annotated[Decimal, Field(gt=0, le=3600)] = Decimal(1)
     time_multipliers: _Multipliers = _Multipliers()
     time_multiplier: _Multiplier = Decimal(5)
-    memory: Annotated[int, Field(ge=32, le=1 << 20)] = 2048
+    memory: Annotated[int, Field(ge=32, le=1 << 20)] | None = None
     output: Annotated[int, Field(ge=1, le=1024)] = 8
     validation_time: Seconds = 60
     code: int | None = None
