@@ -27,7 +27,8 @@ def code_version() -> str:
         is_code = path.suffix in (".py", ".html", ".css", ".js", ".txt")
         if is_code or path.name in ("Dockerfile", "builtin.yaml"):
             sources.append(path)
-    return digest([path.read_text("utf-8") for path in sorted(sources)])[:12]
+    # A checkout on Windows may have other line ends. Bytes are much quicker to hash than text.
+    return digest([path.read_bytes().replace(b"\r\n", b"\n") for path in sorted(sources)])[:12]
 
 
 def _to_json(value: bytes | Mapping[str, Any]) -> Any:
