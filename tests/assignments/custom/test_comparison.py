@@ -249,6 +249,9 @@ def test_a_checker_cannot_change_the_case_for_the_next_student():
         ("A.java", "package a;\n// Do it\n// right.\n\n// no"),
         ("A.java", "/** Do it right. */ class A {}"),
         ("A.m", "function A()\n% Do it right.\nx = 1;"),
+        ("a.rb", "#!/usr/bin/ruby\n# Do it\n# right.\nputs 1 # No."),
+        ("a.hs", "-- Do it right.\nmain = print 1"),
+        ("a.rs", "#![allow(unused)]\n// Do it right.\nfn main() {}"),
     ],
 )
 def test_a_mistakes_advice_is_its_first_comment(name, source):
