@@ -103,8 +103,8 @@ def lay_over(program: Program, packaging: Packaging) -> Program:
     candidates |= {str(path): files[str(path)] for path in (main, own_main)}
     needed = {own_main, *map(PurePosixPath, provided)}
     sets = source_sets(candidates, language, folder, main, needed)
-    jars = tuple(sorted(path for path in packaging.provided if path.lower().endswith(".jar")))
-    return Program(language, files, program.folder, sets[0][0], name, sets, jars)
+    names = tuple(sorted(packaging.provided))
+    return Program(language, files, program.folder, sets[0][0], name, sets, names)
 
 
 def driver_in(paths: Iterable[str], name: str, language: Language) -> str:

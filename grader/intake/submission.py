@@ -114,8 +114,19 @@ class Program:
     """The class or function that the runtime is told to start."""
     source_sets: tuple[tuple[str, ...], ...]
     """The sets of files to give the compiler in turn. Later sets leave out likely drafts."""
-    libraries: tuple[str, ...] = ()
-    """The compiled libraries that it is built and run with, such as a course's `.jar` files."""
+    provided: tuple[str, ...] = ()
+    """The course's files among `files`, once they have been laid over the student's."""
+
+    @property
+    def libraries(self) -> list[str]:
+        """Return the course's compiled libraries, which it is built and run with."""
+        return [name for name in self.provided if name.lower().endswith(".jar")]
+
+    def without_provided(self) -> "Program":
+        """Return the student's own part, in which to look for the line that is at fault."""
+        paths = set(map(self.path_of, self.provided))
+        own = {path: data for path, data in self.files.items() if path not in paths}
+        return replace(self, files=own, provided=())
 
     def path_of(self, name: str) -> str:
         """Return the key in `files` for a name that is relative to the program's folder."""

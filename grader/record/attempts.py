@@ -38,7 +38,6 @@ class KeptProgram:
     main: str
     name: str
     source_sets: tuple[tuple[str, ...], ...]
-    libraries: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -64,6 +63,8 @@ class KeptAttempt:
         kept = None
         if program := submission.program:
             fields: dict[str, Any] = vars(program) | {"language": program.language.name}
+            # The course's files are laid over a program only when it is run.
+            del fields["provided"]
             kept = KeptProgram(**fields)
         return cls(replace(submission, program=None), kept, read_with, is_timed=is_timed)
 

@@ -110,6 +110,9 @@ def crash(run: Run, program: Program, limits: Limits) -> Finding:
     if run.exit_status < 0:
         said, dump = _split_dump(said, program)
     complaint, detail = _error_message(said, program)
+    if program.provided:
+        # An error inside the course's library is best shown where the student called it.
+        detail = _error_message(said, program.without_provided())[1] or detail
     if frame := _frame_in_dump(dump, program):
         detail = frame.quoted
     if run.exit_status < 0:
@@ -139,7 +142,7 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
     """Return a reason to think that a failed case might pass on the handout's toolchain."""
     printed = _decode_output(run.stderr + b"\n" + run.stdout[:1000])
     for doubt in program.language.doubts:
-        for text in program.sources.values() if doubt.in_source else [printed]:
+        for text in program.without_provided().sources.values() if doubt.in_source else [printed]:
             if not (match := re.search(doubt.pattern, text)):
                 continue
             if _is_own_module(match.groupdict().get("module"), program):
@@ -209,7 +212,7 @@ def _frame_in_dump(dump: str, program: Program) -> Frame | None:
     """
     if not (dump_format := program.language.stack_dump):
         return None
-    ranked = []
+    ranked, program = [], program.without_provided()
     for thread in dump.split("\n\n"):
         for match in re.finditer(dump_format.frame, thread):
             if frame := _student_frame(match, program):

@@ -22,9 +22,11 @@ from tests.support import (
     MAZE,
     RIGHT_PYTHON,
     SAMPLES,
+    STATS,
     TWO_RUNS,
     Silence,
     context_of,
+    lay_out_a_course_with_a_driver,
     sleeping_on_the_example,
     write,
 )
@@ -226,3 +228,20 @@ def test_an_optional_language_is_installed_only_when_it_is_needed(container, tmp
     put(container, {"submission/Sum.go": b"package main"})
     status, log = container.exec_run("/autograder/run_autograder", workdir="/autograder")
     assert (status, b"go, which could not be installed" in log) == (1, True), log
+
+
+def test_the_zip_marks_calls(container, tmp_path):
+    shutil.copytree(STATS, tmp_path, dirs_exist_ok=True)
+    config = (STATS / "config.yaml").read_text()
+    put(container, autograder(tmp_path, config, "{assignment: stats, cases: []}", Budget(10, 768)))
+    source = (STATS / "submissions/stats/unfinished/stats.py").read_text()
+    marked = mark(container, {"stats.py": source})
+    assert marked["score"] == 5
+    assert "does not define modes" in json.dumps(marked)
+
+
+def test_the_zip_lays_the_courses_files_over_a_submission(container, tmp_path):
+    config = (lay_out_a_course_with_a_driver(tmp_path) / "config.yaml").read_text()
+    put(container, autograder(tmp_path, config, "{assignment: twice, cases: []}", Budget(10, 768)))
+    assert mark(container, {"work.py": "twice = lambda n: n + n", "main.py": "0"})["score"] == 2
+    assert mark(container, {"work.py": "twice = lambda n: n * n"})["score"] == 1

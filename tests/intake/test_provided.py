@@ -183,3 +183,15 @@ def test_a_students_crash_is_not_blamed_on_the_course(run, command):
     ada = results()["ada"]
     assert (ada["status"], verdicts(ada)) == ("review", ["crash", "crash"])
     assert ada["cases"][0]["findings"][0]["detail"] == ["work.py:2  return n / 0"]
+
+
+def test_a_crash_or_a_hang_in_a_provided_library_shows_the_students_own_line(run):
+    library = "def show(n):\n    while n == 5:\n        pass\n    return n + 0\n"
+    program = "import util\ndef twice(n):\n    return util.show(n if n == 5 else None)\n"
+    settings = "main: main\n    limits: {cpu_seconds: 0.5}"
+    course({**PYTHON, "provided/util.py": library}, {"ada/work.py": program}, settings)
+    run()
+    ada = results()["ada"]
+    assert verdicts(ada) == ["crash", "timeout"]
+    quoted = ["work.py:3  return util.show(n if n == 5 else None)"]
+    assert [case["findings"][0]["detail"] for case in ada["cases"]] == [quoted, quoted]
