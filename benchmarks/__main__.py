@@ -14,6 +14,7 @@ from benchmarks.bare import run_bare
 from benchmarks.commands import commands
 from benchmarks.dask_cluster import Cluster
 from benchmarks.large_inputs import large_inputs
+from benchmarks.own_assignments import own_assignments
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.review import time_review
@@ -126,6 +127,7 @@ BENCHMARKS = {
     **{language: partial(cohort, language) for language in ("python", "java", "cpp")},
     "real-shaped": real_shaped,
     "large-inputs": large_inputs,
+    "own-assignments": own_assignments,
     "peers": peers,
     "cluster": cluster,
     "similarity": similarity,

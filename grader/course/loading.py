@@ -29,7 +29,7 @@ from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
 from grader.model.assignment import Assignment
-from grader.model.cases import Case
+from grader.model.cases import Case, words_in_calls
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import UNPLACED
 from grader.model.runs import Limits
@@ -265,7 +265,7 @@ def _with_the_courses_code(
     packaging = exercise.packaging
     places = config.assignments.by_key()[packaging.assignment].provided
     try:
-        packaging = with_provided(packaging, places, assignment.reference, cases_path)
+        packaging = with_provided(packaging, places, assignment, cases_path)
     except ValueError as error:
         raise ValueError(f"provided {error}") from error
     languages = dict(packaging.languages)
@@ -277,7 +277,11 @@ def _with_the_courses_code(
         if _needs_more_than_an_echo(language, packaging, assignment):
             languages[name] = replace(language, echo_program="")
     is_imported = packaging.is_imported or has_calls
-    packaging = replace(packaging, languages=languages, is_imported=is_imported)
+    # The packaging goes into the students' kit, so it must say nothing of the hidden cases.
+    called = words_in_calls(case for case in exercise.cases if not case.hidden)
+    packaging = replace(
+        packaging, languages=languages, is_imported=is_imported, called_names=tuple(sorted(called))
+    )
     return replace(exercise, packaging=packaging, has_calls=has_calls)
 
 

@@ -7,18 +7,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+from grader.course.files import answer_files, case_files
 from grader.intake.notebooks import is_notebook
 from grader.intake.program import normalise_text
 from grader.intake.provided import driver_in, words_in_provided_code
 from grader.intake.submission import Files, Packaging
 from grader.languages.language import Language
+from grader.model.assignment import Assignment
 from grader.model.schema import read_files
 from grader.util.files import shown_path
 from grader.util.text import listed
 
 
 def with_provided(
-    packaging: Packaging, places: Sequence[Path], references: Sequence[Path], cases_path: Path
+    packaging: Packaging, places: Sequence[Path], assignment: Assignment, cases_path: Path
 ) -> Packaging:
     """Add the files in `places` to an assignment's packaging. Raise `ValueError` if they are wrong.
 
@@ -28,13 +30,16 @@ def with_provided(
         return packaging
     languages = packaging.languages
     provided: Files = {}
-    for place in places:
-        for secret in (*references, cases_path.resolve()):
+    secrets = [*assignment.reference, *assignment.private_files, cases_path]
+    secrets += [*case_files(cases_path), *answer_files(cases_path).values()]
+    for secret in map(Path.resolve, secrets):
+        for place in places:
             if secret.is_relative_to(place):
                 raise ValueError(f"holds {shown_path(secret)}, which students must not be given")
+    for place in places:
         provided |= _read(place, languages)
     own_stems: list[str] = []
-    for reference in references:
+    for reference in assignment.reference:
         own_stems += _own_stems(reference, _read(reference, languages), provided, languages)
 
     packaging = replace(packaging, provided=provided)

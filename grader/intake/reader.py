@@ -90,7 +90,11 @@ class Reader:
         for own in self.packagings:
             if own.assignment == owner[0]:
                 is_usual = not (own.provided or own.is_imported)
-                more = () if is_usual else (own.provided, own.driver_name, own.own_names)
+                more = (
+                    ()
+                    if is_usual
+                    else (own.provided, own.driver_name, own.own_names, own.called_names)
+                )
                 packagings.append((own.main_name, own.input_files, *more))
         languages = self.languages_of(owner[0]).values()
         names = sorted(language.name + language.reading_digest for language in languages)

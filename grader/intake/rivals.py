@@ -6,7 +6,7 @@ A file's name only decides how soon it is tried. Running the programs shows whic
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from grader.intake.main_file import (
@@ -17,7 +17,7 @@ from grader.intake.main_file import (
     main_from_recipe,
     without_copies,
 )
-from grader.intake.provided import choose_own_main, own_files
+from grader.intake.provided import choose_own_main, could_be_imported, own_files
 from grader.intake.submission import (
     UNOPENED_ARCHIVE,
     Files,
@@ -60,7 +60,11 @@ def rivals_of(submission: Submission, packaging: Packaging, chosen: str | None) 
         return Rivals(main_name)
 
     languages = competing_languages(files, languages)
-    others = without_copies(could_be_main(files, languages, usual), usual, files)
+    if packaging.is_imported:
+        candidates = could_be_imported(files, usual, replace(packaging, languages=languages))
+    else:
+        candidates = could_be_main(files, languages, usual)
+    others = without_copies(candidates, usual, files)
     own_words = _words_in(usual, files)
 
     def likelihood(source: Source) -> tuple[bool, float]:

@@ -95,6 +95,8 @@ class Packaging:
     """The name of the provided main file, if there is one. `main_name` is then a student's file."""
     own_names: tuple[str, ...] = field(default=(), repr=False)
     """The files that the driver needs from a student, as the reference shows, without endings."""
+    called_names: tuple[str, ...] = field(default=(), repr=False)
+    """The words in its public calls, by which the module that they are meant for is known."""
     is_imported: bool = field(default=False, repr=False)
     """True if a driver or a call uses the student's code, which so needs no entry point."""
 

@@ -31,6 +31,7 @@ languages:
     place: '(?:File "|\()(?P<file>[^"()\n]{1,250}?)"?, line (?P<line>\d+)'
     innermost_last: true
     uncaught: 'Traceback \(most recent call last\):|(?m:^(?:Syntax|Indentation|Tab)Error: )'
+    prints_traces: '\b(?:traceback|exc_info)\b|\.exception\('
     warning: '(?m)^.*:\d+: \w*Warning: .*(?:\n  (?!File ).*)?'
     out_of_memory: '(?m)^[\w.]*MemoryError\b'
     too_new: >-

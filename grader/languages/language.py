@@ -156,6 +156,8 @@ class Language:
     """Matches the error that the runtime prints when it runs out of memory."""
     uncaught: str = r"[^\s:()]{1,250}\.\w+:\d+"
     """Matches stderr after an uncaught exception or a panic, but not after a chosen exit status."""
+    prints_traces: str = ""
+    """Matches a source that may print what `uncaught` matches, about an error that it caught."""
     too_new: str = ""
     """Matches a `complaint` that a program for a later version of the language could cause."""
     doubts: tuple[Doubt, ...] = ()

@@ -177,6 +177,7 @@ class LanguageSection(Section):
     place: Annotated[str, _pattern("file", "line")] | None = None
     innermost_last: bool | None = None
     uncaught: _NeededPattern | None = None
+    prints_traces: _Pattern | None = None
     warning: _Pattern | None = None
     banner: Annotated[_Pattern, AfterValidator(_as_byte_pattern)] | None = None
     out_of_memory: _Pattern | None = None

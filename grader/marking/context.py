@@ -86,7 +86,7 @@ class Context:
         # A link among the cases can lead anywhere.
         answers += [path for path in everything_under(Path(course.cases_path)) if path.is_symlink()]
         for assignment in course.assignments.values():
-            answers += assignment.reference
+            answers += [*assignment.reference, *assignment.private_files]
         private = [*answers, *self._private]
         sandbox = choose_sandbox(self._sandbox_name, course.base_image, private, warn)
         self.announce("Sandbox", sandbox.name)

@@ -259,6 +259,8 @@ class Assignment(ABC):
 
     reference: tuple[Path, ...] = ()
     """The model answer's files or folders. `similarity` reads them, and sandboxes hide them."""
+    private_files: tuple[Path, ...] = ()
+    """The course's other files and folders that would give a solution or a hidden case away."""
     judging_modules: tuple[str, ...] = ()
     """The modules that the kit needs, besides those that define the keys and the parts below.
 

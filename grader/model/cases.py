@@ -3,7 +3,8 @@
 These are plain data, so an output can be judged without the reference solution.
 """
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple, Protocol
@@ -177,6 +178,14 @@ class Case:
         if self.call:
             texts["call"] = f"{self.call.setup.strip()}\n{self.call.expression}".strip()
         return texts
+
+
+def words_in_calls(cases: Iterable[Case]) -> set[str]:
+    """Return every word that could be a name in these cases' calls and their set-up."""
+    words: set[str] = set()
+    for case in cases:
+        words.update(re.findall(r"\b[^\W\d]\w*", " ".join(case.call or ())))
+    return words
 
 
 def with_status(output: bytes, exit_status: int) -> bytes:

@@ -56,6 +56,8 @@ class Command:
     """Tells apart the repeats of one command, so that each of their runs is stored."""
     output_file: str = ""
     """A file that is deleted before the run, and whose contents are then the run's stdout."""
+    makes_its_folder: bool = False
+    """True to leave it to the program to make the folder that `output_file` goes in."""
 
     @property
     def is_typed(self) -> bool:
@@ -80,7 +82,7 @@ class Command:
         if any(unusual):
             parts += unusual
         if self.output_file:
-            parts.append({"output": self.output_file})
+            parts.append({"output": self.output_file, "makes folder": self.makes_its_folder})
         return digest(*parts)
 
 
@@ -99,6 +101,7 @@ class Way:
     drops_prompts: bool = False
     cold: bool = False
     environment: Mapping[str, str] = field(default_factory=dict)
+    makes_its_folder: bool = False
     cpu_seconds: float | None = None
     repeat: int = 0
 
@@ -113,6 +116,7 @@ class Way:
             cold=self.cold,
             environment=self.environment,
             repeat=self.repeat,
+            makes_its_folder=self.makes_its_folder and "/" in command.output_file,
         )
 
 

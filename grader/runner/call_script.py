@@ -13,6 +13,7 @@ is a word and a text. `assignments/custom/judging/calls.py` reads it.
     place       the file and line that raised it, or else `call` or `setup`
     names       what the program defines, if the call used a name that it lacks
     overrides   the built-in names that the call found in the program
+    imports     the names that the call found in the program, but that belong to a library
     load-error  the first exception while the program was imported
 """
 
@@ -49,16 +50,36 @@ class _Scope(dict):  # type: ignore[type-arg]
         super().__init__(__name__="call")
         self.program = vars(module)
         self.overrides: set[str] = set()
+        self.imports: set[str] = set()
 
     def __missing__(self, name: str) -> Any:
         value = self.program[name]
         if hasattr(builtins, name):
             # A variable called `list`, or `from math import *`, must not change what a case means.
-            home = sys.modules.get(getattr(value, "__module__", ""))
-            if not callable(value) or not getattr(home, "__file__", "").startswith(_FOLDER):
+            if not callable(value) or _is_from_a_library(name, value):
                 raise KeyError(name)
             self.overrides.add(name)
+        elif name not in self.imports and _is_from_a_library(name, value):
+            self.imports.add(name)
         return value
+
+
+def _is_from_a_library(name: str, value: object) -> bool:
+    """Return True if a name of the program is only one that it has imported from elsewhere."""
+    if type(value) is type(sys):
+        return _is_a_library(value)
+    if type(value) in (int, str, bool, type(None)):
+        return False
+    for module in list(sys.modules.values()):
+        if getattr(module, "__dict__", {}).get(name) is value and _is_a_library(module):
+            return True
+    return False
+
+
+def _is_a_library(module: object) -> bool:
+    own = vars(module)
+    path = own.get("__file__") or next(iter(own.get("__path__", ())), "")
+    return not path.startswith(_FOLDER)
 
 
 def main() -> None:
@@ -72,8 +93,9 @@ def main() -> None:
     module, load_error = _load(sys.argv[0])
     scope = _Scope(module)
     report = _evaluate(setup, expression, scope)
-    if scope.overrides:
-        report["overrides"] = " ".join(sorted(scope.overrides))
+    for word, names in (("overrides", scope.overrides), ("imports", scope.imports)):
+        if names:
+            report[word] = " ".join(sorted(names))
     if load_error:
         report["load-error"] = f"{_describe(load_error)} (at {_place(load_error)})"
     with open(report_stream, "w", encoding="utf-8", errors="replace", newline="\n") as stream:

@@ -129,7 +129,7 @@ class _HostSession:
             folder = (root / self._workspace.folder).resolve()
             _write_files(folder, command.files)
             if command.output_file:
-                output_file.clear(str(folder), command.output_file)
+                output_file.prepare(str(folder), command.output_file, command.makes_its_folder)
             with tempfile.SpooledTemporaryFile(LARGE_BYTES) as file:
                 stdout = _FileCapture(file, command.limits.output_mb * MB)
                 run = self._execute(command, folder, stdout)

@@ -162,6 +162,7 @@ class SupervisedSession:
             "stdin_by_line": command.is_typed,
             "marks_waits": command.drops_prompts,
             "output_file": command.output_file,
+            "makes_its_folder": command.makes_its_folder,
         }
         with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
             self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))

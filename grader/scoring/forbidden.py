@@ -16,6 +16,7 @@ from grader.course.course import FORBIDDEN_DEDUCTION, Runnable
 from grader.intake.provided import own_files
 from grader.intake.submission import source_texts
 from grader.languages.names import Code, mentions_of, parts_of, uses_of
+from grader.model.cases import words_in_calls
 from grader.model.findings import Finding, Role
 from grader.model.questions import Kind, Question, Topic
 from grader.scoring.questions import Doubts, decision_note, verdict_option
@@ -153,7 +154,9 @@ def _own_sources(runnable: Runnable) -> dict[str, str]:
 def _sources_in_use(runnable: Runnable, own: Mapping[str, str]) -> dict[str, Code]:
     """Return those of the student's sources that the program is made of, each text only once.
 
-    These are the main file, those that are compiled with it, and any whose name one of them has.
+    These are the main file, those that are compiled with it, and any that is named in one of
+    them or in a call.
+
     """
     program, language = runnable.program, runnable.program.language
     texts = program.sources
@@ -166,6 +169,8 @@ def _sources_in_use(runnable: Runnable, own: Mapping[str, str]) -> dict[str, Cod
                 pending.append(path)
 
     unreached = {path: _names_of_file(path) for path in texts}
+    called = words_in_calls(runnable.exercise.cases)
+    pending += [path for path, words in unreached.items() if words <= called]
     deadline = time.thread_time() + _MAX_CPU_SECONDS
     seen_texts = set()
     sources = {}

@@ -1,7 +1,8 @@
 """Runs some of a program's failed cases again, to find out whether the failure is its own.
 
 A program may fail only because of how we run it. It may need its input typed a line at a time, a
-cold start, or buffered output. Or it may give another answer each time. Start at `second_tries`.
+cold start, buffered output, or to make its output file's folder itself. Or it may give another
+answer each time. Start at `second_tries`.
 
 Each generator here yields lists of cases. The caller runs each list, as `ProgramRuns.ways` says,
 and adds the outcomes to the runs before it asks for the next list.
@@ -20,7 +21,7 @@ from grader.scoring.program_runs import VARIES_ON_A_HIDDEN_CASE, ProgramRuns
 
 VARIES = "answers-vary"
 
-_OTHER_WAY = Way(swaps_stdin=True, cold=True)
+_OTHER_WAY = Way(swaps_stdin=True, cold=True, makes_its_folder=True)
 _PROVEN_WAY = replace(_OTHER_WAY, any_length=True)
 # A program that is wrong at random on half of its runs escapes six tries once in 64 times.
 _TRIES = 6

@@ -67,7 +67,10 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         is_by_a_crash = failures.has_crashed(run, program)
     else:
         is_by_a_crash = bool(judgement.share) and _crashed_without_output(run)
-    if is_by_a_crash:
+    would_pass = case.marks_status and judgement.verdict is Verdict.PASS
+    if is_by_a_crash and would_pass and _may_have_caught_it(run, program):
+        judgement = _doubt_about_a_trace(failures.crash(run, program, exercise.limits))
+    elif is_by_a_crash:
         judgement = Judgement(
             Verdict.WRONG, Fraction(0), complete=False, evidence=judgement.evidence
         )
@@ -137,6 +140,27 @@ def _account_for_crash(
     if verdict is Verdict.WRONG and (note := failures.stderr_note(run, program)):
         return replace(judgement, findings=(*judgement.findings, note))
     return judgement
+
+
+def _may_have_caught_it(run: Run, program: Program) -> bool:
+    """Return True if a stack trace may be one that the program printed before it chose to exit."""
+    pattern = program.language.prints_traces
+    sources = program.sources.values() if pattern and run.exit_status > 0 else ()
+    return any(re.search(pattern, text) for text in sources)
+
+
+def _doubt_about_a_trace(crash: Finding) -> Judgement:
+    message = (
+        "Its output and its exit status are right, but it printed a stack trace. It may have "
+        "crashed, or it may have reported an error that it caught."
+    )
+    return Judgement(
+        Verdict.REVIEW,
+        Fraction(0),
+        (Finding("stack-trace", message, (crash.subject, *crash.detail)),),
+        if_cleared=Judgement(Verdict.PASS, Fraction(1)),
+        if_upheld=_zero_judgement(Verdict.CRASH, crash),
+    )
 
 
 def _crashed_without_output(run: Run) -> bool:

@@ -13,7 +13,6 @@ from grader.intake.main_file import sources_in
 from grader.intake.submission import InvalidSubmissionError, Packaging, Submission
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, OnDisk
-from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
 from grader.languages.tokens import lexer_for
 from grader.lms.layout import find_uploads
@@ -79,7 +78,7 @@ def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
         if works := _works_of(submissions, name):
             for prefix, old in past:
                 works += _works_of(old, name, prefix)
-            works += _reference_works(assignment.reference)
+            works += _reference_works(assignment.reference, course)
             own_results = [result for result in results if result.assignment == name]
             given = starters + _provided_works(course.exercises[name].packaging)
             pairs += find_pairs(name, works, given, own_results, warn)
@@ -153,11 +152,11 @@ def _class_folders(folder: Path, course: Course) -> list[Path]:
     return children or [folder]
 
 
-def _reference_works(paths: Sequence[Path]) -> list[Work]:
+def _reference_works(paths: Sequence[Path], course: Course) -> list[Work]:
     """Return the reference's files joined into one work, or nothing if there is no reference."""
     works = []
     for path in paths:
-        works += _works_in(path, BUILTIN_LANGUAGES)
+        works += _works_in(path, {**course.languages, **course.accepted_languages})
     if not works:
         return []
     sources: dict[str, str] = {}

@@ -62,7 +62,17 @@ def test_a_students_copy_never_replaces_the_courses(run):
     course(PYTHON, {**forged, "ada/work.py": "def twice(n):\n    return 4\n"})
     run()
     assert scores() == {"ada": 1, "bob": 0}
-    assert "which the course provides" in results()["bob"]["findings"][0]["message"]
+    assert "the course's own would replace" in results()["bob"]["findings"][0]["message"]
+    assert results()["bob"]["status"] == "review"
+
+
+def test_a_newer_copy_of_any_file_that_the_driver_uses_is_tried(run):
+    driver = "import one, two\nn = int(input())\nprint(one.f(n), two.g(n))"
+    one, two = "def f(n):\n    return n\n", "def g(n):\n    return 2 * n\n"
+    files = {"provided/main.py": driver, "reference/one.py": one, "reference/two.py": two}
+    course(files, {"ada/one.py": one, "ada/two.py": "g = lambda n: 4", "ada/two (1).py": two})
+    assert run().exit_code == 1
+    assert "better-program" in codes(results()["ada"])
 
 
 def test_work_beside_an_untouched_starter_is_found_and_can_be_chosen(run):
@@ -90,6 +100,7 @@ def test_c_is_linked_with_the_provided_sources_once(run):
     submissions = {
         "plain/twice.c": right,
         "misnamed/mine.c": right,
+        "misnamed/a_test.c": "int main() { return twice(1); }",
         "copies/twice.c": right,
         "copies/add.c": C["provided/lib/add.c"],
         "copies/twice.h": "#error old",
@@ -168,10 +179,12 @@ def test_providing_the_starter_or_the_solution_is_an_error(run, files, settings,
     assert message in " ".join(outcome.output.split())
 
 
-def test_the_whole_course_cannot_be_provided(run):
-    course(PYTHON, {"ada/work.py": TWICE})
+@pytest.mark.parametrize("path", [".", "wrong", "testcases/a/1.in"])
+def test_no_solution_or_case_can_be_provided(run, path):
+    files = {**PYTHON, "wrong/one.py": "# Double it.\ntwice = abs"}
+    course(files, {"ada/work.py": TWICE}, "main: main\n    mistakes: wrong")
     config = Path("config.yaml")
-    config.write_text(config.read_text().replace("provided: provided", "provided: ."))
+    config.write_text(config.read_text().replace("provided: provided", f"provided: {path}"))
     assert "which students must not be given" in " ".join(run().output.split())
 
 

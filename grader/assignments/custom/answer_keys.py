@@ -27,7 +27,7 @@ from grader.api import (
 from grader.assignments.custom.judging import calls, near_misses, plain_data
 from grader.assignments.custom.judging.answers import Answer, AnswerKey, Marked, key_of, worth
 from grader.assignments.custom.judging.checker import CaseInput, Checker, CheckerError
-from grader.assignments.custom.judging.comparison import Comparison, NearMiss
+from grader.assignments.custom.judging.comparison import Comparison, NearMiss, is_binary
 from grader.assignments.custom.judging.outputs import OutputKey, lacks_only_prompts
 from grader.assignments.custom.settings import Settings
 
@@ -110,9 +110,9 @@ class AnswerKeys:
 
     def _key(self, case: Case, runs: Sequence[ReferenceRuns], checker: Checker | None) -> AnswerKey:
         """Make a key that accepts each reference's answer, or else the one that the case states."""
-        # A case that names an exception accepts any subclass, whichever the reference raises.
-        if not runs or _names_an_exception(case):
-            runs = [_stated_runs(case, case.stated_status or 0)]
+        if _names_an_exception(case):
+            return self._key_for_an_exception(case, runs)
+        runs = runs or [_stated_runs(case, case.stated_status or 0)]
         marked, answers = self._marked(case), []
         for printed in runs:
             output, status = marked.parts_of(printed.first)
@@ -121,16 +121,30 @@ class AnswerKeys:
                 answers.append(answer)
         return AnswerKey(tuple(answers), self._comparison, marked)
 
+    def _key_for_an_exception(self, case: Case, runs: Sequence[ReferenceRuns]) -> AnswerKey:
+        """Make a key that accepts any subclass of the stated type, whichever a reference raises."""
+        stated = _stated_runs(case, 0)
+        if runs:
+            allows_a_misfit = any(calls.is_a_misfit(calls.read_report(run.first)) for run in runs)
+        else:
+            allows_a_misfit = stated.first == calls.raising("AttributeError")
+        key = self._key_for_a_call(case, stated.first, None)
+        return AnswerKey((Answer(replace(key, allows_a_misfit=allows_a_misfit)),), self._comparison)
+
+    def _key_for_a_call(self, case: Case, report: bytes, checker: Checker | None) -> calls.CallKey:
+        given, forgives = _as_a_checker_sees_it(case), self._forgives_import_errors
+        return calls.CallKey(given, report, self._comparison, checker, self._undecided, forgives)
+
     def _key_for(
         self, case: Case, output: bytes, printed: ReferenceRuns, checker: Checker | None
     ) -> Key:
         """Make the key for one right output, which has had its ignored lines taken out."""
-        given = _as_a_checker_sees_it(case)
         if case.call:
-            forgives = self._forgives_import_errors
-            return calls.CallKey(
-                given, output, self._comparison, checker, self._undecided, forgives
-            )
+            return self._key_for_a_call(case, output, checker)
+        given = _as_a_checker_sees_it(case)
+        if case.output_file and is_binary(output):
+            # In a picture or a sound, a byte that looks like a space matters as much as any other.
+            return OutputKey(given, output, Comparison("exact"), checker)
         without_prompts = None
         if self._may_have_prompts(case):
             shortened, _ = self._marked(case).parts_of(printed.without_prompts)
@@ -156,6 +170,8 @@ class AnswerKeys:
             if printed.second != printed.first:
                 fault = "The reference prints different things on two runs"
                 yield fault, key.judge(printed.second, {})
+        if _names_an_exception(case):
+            return
         if runs and (case.stated_answer is not None or case.stated_status is not None):
             judgements = [self._against_the_stated(case, printed, checker) for printed in runs]
             # References may differ from each other, so it is enough that one of them agrees.
@@ -200,6 +216,11 @@ def _require_a_usable_call(reference: Path, case: Case, output: bytes) -> None:
     report = calls.read_report(output)
     if "load-error" in report:
         fault = f"As it was imported, it raised {report['load-error']}."
+    elif "imports" in report:
+        fault = (
+            f"The case uses {listed(report['imports'].split())}, which the reference happens to "
+            "import but a student's program need not. Import it in setup."
+        )
     elif "raised" in report and not _names_an_exception(case):
         fault = f"It raised {report['raised']} (at {report['place']})."
         if "names" not in report:

@@ -56,6 +56,7 @@ class CustomAssignment(Assignment):
         self._mistake_paths = find_mistakes(settings.mistakes) if settings.mistakes else {}
         self.authoring = _CustomAuthoring(tuple(self._mistake_paths), settings.generator)
         self.reference = settings.reference
+        self.private_files = (*self._mistake_paths.values(), *filter(None, [settings.generator]))
         self.public_files = (settings.checker,) if settings.checker else ()
 
     @classmethod

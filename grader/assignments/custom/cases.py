@@ -6,23 +6,27 @@ from pathlib import Path
 
 from grader.api import Call, Case, InvalidCaseError, decode
 from grader.assignments.custom.judging import calls, plain_data
+from grader.assignments.custom.judging.comparison import is_binary
 from grader.assignments.custom.settings import CustomSpec, Settings
 
 
 def make_case(spec: CustomSpec, settings: Settings) -> Case:
     """Return the case without its key. Raise `InvalidCaseError` if it doesn't fit the settings."""
     files, call, output_file = dict(spec.files), None, ""
-    stated = _read_answer(spec.answer_file) if spec.answer_file else spec.expected
+    answer = None if spec.expected is None else spec.expected.encode()
     if spec.call:
         call = Call(spec.call, "\n".join(filter(None, [settings.setup, spec.setup])))
-        answer = _stated_report(spec, stated)
-    else:
-        output_file = posixpath.normpath(settings.output) if settings.output else ""
-        # A folder of a case's files often has its answer too, which the program must not be given.
-        answer_among_files = files.pop(output_file, None)
-        if stated is None and answer_among_files is not None:
-            stated = _as_printed(answer_among_files)
-        answer = None if stated is None else stated.encode()
+    elif settings.output:
+        output_file = posixpath.normpath(settings.output)
+    # A folder of a case's files often has its answer too, which the program must not be given.
+    from_a_file = files.pop(output_file, None)
+    if spec.answer_file:
+        from_a_file = _read_answer(spec.answer_file)
+    if answer is None and from_a_file is not None:
+        is_exact = bool(output_file) and settings.compare == "exact"
+        answer = from_a_file if is_exact or is_binary(from_a_file) else _as_printed(from_a_file)
+    if call:
+        answer = _stated_report(spec, None if answer is None else answer.decode(errors="replace"))
     if answer is None and not settings.reference:
         raise InvalidCaseError(
             "this case has no answer, and its assignment has no reference. Give it expected or a "
@@ -71,13 +75,13 @@ def _stated_report(spec: CustomSpec, value: str | None) -> bytes | None:
     return calls.returning(value)
 
 
-def _read_answer(path: Path) -> str:
+def _read_answer(path: Path) -> bytes:
     try:
-        return _as_printed(path.read_bytes())
+        return path.read_bytes()
     except OSError as error:
         raise InvalidCaseError(f"{path.name} can't be read: {error.strerror}.") from error
 
 
-def _as_printed(answer: bytes) -> str:
-    """Return an answer file's text as a program would print it, with Unix line ends."""
-    return decode(answer).replace("\r\n", "\n")
+def _as_printed(answer: bytes) -> bytes:
+    """Return an answer file as a program would print it: in UTF-8, with Unix line ends."""
+    return decode(answer).replace("\r\n", "\n").encode()

@@ -23,6 +23,7 @@ from grader.api import (
 from grader.assignments.custom.judging.comparison import Mode, NearMiss
 
 _NOT_PROGRAMS = re.compile(r"(?i)[._].*|readme.*|.*(?:~|\.md|\.txt|\.class|\.pyc)")
+_LIST_OF_CASES = re.compile(rb"""\bcases["']? *:""")
 
 
 def find_mistakes(folder: Path) -> dict[str, Path]:
@@ -155,11 +156,27 @@ def _check_no_file_is_a_folder(files: dict[str, bytes]) -> dict[str, bytes]:
 def _read_files(files: Any, info: ValidationInfo) -> Any:
     """Read the files from disk, if they are given as the path of a folder."""
     if isinstance(files, str):
-        return read_files(existing_path(files, info))
+        return _read_input_folder(existing_path(files, info), info.data.get("answer_file"))
     for name, text in files.items() if isinstance(files, dict) else ():
         if not isinstance(text, str):
             raise ValueError(f"should give the text of {excerpt(name)}")
         _check_encodable(text)
+    return files
+
+
+def _read_input_folder(place: Path, answer_file: Path | None) -> dict[str, bytes]:
+    """Read a case's input files, and make sure that they give no case or answer to the program."""
+    files = {}
+    for name, contents in read_files(place).items():
+        if answer_file in (place, place / name):
+            continue
+        ending = PurePosixPath(name).suffix.lower()
+        if ending == ".ans" or (ending in (".yaml", ".yml") and _LIST_OF_CASES.search(contents)):
+            raise ValueError(
+                f"would give {excerpt(name)} to the students' programs, and that holds cases or "
+                "answers. Put this case's inputs in a folder of their own"
+            )
+        files[name] = contents
     return files
 
 
@@ -183,6 +200,8 @@ class CustomSpec(CaseSpec):
     arguments: Annotated[
         tuple[Annotated[_Text, AfterValidator(_check_no_nul)], ...], SHELL_WORDS
     ] = ()
+    answer_file: CoursePath | None = None
+    """A file that holds what `expected` would. It comes first, so that `files` can omit it."""
     files: _Files = Field(default_factory=dict)
     stdin: _Text = ""
     end_last_line: bool = True
@@ -192,8 +211,6 @@ class CustomSpec(CaseSpec):
     raises: Annotated[str, AfterValidator(_check_exception_name)] | None = None
     expected: _Text | None = None
     """The right output, or a call's value as Python writes it. A reference must agree with it."""
-    answer_file: CoursePath | None = None
-    """A file that holds what `expected` would."""
     exit_status: Annotated[int, Field(ge=0, le=255)] | None = None
 
     @model_validator(mode="after")

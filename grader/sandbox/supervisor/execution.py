@@ -45,7 +45,7 @@ class Executor:
         os.chdir(self._folder)
         folder, max_bytes = os.getcwd(), limits["output_mb"] * _MB
         if marked_file := request["output_file"]:
-            output_file.clear(folder, marked_file)
+            output_file.prepare(folder, marked_file, request["makes_its_folder"])
         self._launcher.warm_up(argv if request["warm"] else None)
         meter = Meter(limits, self._disk_used, self._launcher.waiting_pid)
         stdio = stdin_file, stdout_end, stderr_end

@@ -7,13 +7,15 @@ import os
 import stat
 
 
-def clear(folder: str, name: str) -> None:
-    """Remove any earlier copy of the file, and make the folder that it goes in."""
+def prepare(folder: str, name: str, program_makes_folder: bool) -> None:
+    """Remove any earlier copy of the file, and usually make the folder that it goes in."""
     path = os.path.join(folder, name)
     with contextlib.suppress(OSError):
-        os.unlink(path)
-    with contextlib.suppress(OSError):
-        os.makedirs(os.path.dirname(path), exist_ok=True)
+        for spelling in _spellings(path):
+            os.unlink(spelling)
+    if not program_makes_folder:
+        with contextlib.suppress(OSError):
+            os.makedirs(os.path.dirname(path), exist_ok=True)
 
 
 def read(folder: str, name: str, max_bytes: int) -> bytes:
@@ -23,6 +25,8 @@ def read(folder: str, name: str, max_bytes: int) -> bytes:
     """
     path = os.path.normpath(os.path.join(folder, name))
     try:
+        if not os.path.lexists(path):
+            path = min(_spellings(path), default=path)
         is_behind_a_link = os.path.normcase(os.path.realpath(path)) != os.path.normcase(path)
         if is_behind_a_link or not stat.S_ISREG(os.lstat(path).st_mode):
             return b""
@@ -33,3 +37,9 @@ def read(folder: str, name: str, max_bytes: int) -> bytes:
             return file.read(max_bytes)
     except OSError:
         return b""
+
+
+def _spellings(path: str) -> list[str]:
+    """Return the files that have this name in any letter case, as Windows and macOS allow."""
+    folder, name = os.path.split(path)
+    return [os.path.join(folder, own) for own in os.listdir(folder) if own.lower() == name.lower()]

@@ -163,6 +163,9 @@ def test_code_around_a_right_function_costs_nothing(run):
             "helper/src/work.py": "from json import double\n",
             "helper/src/json.py": DOUBLE,
             "misnamed/my answer.py": DOUBLE,
+            "tested/hw3.py": "import tools\n" + DOUBLE,
+            "tested/main.py": "from hw3 import *\ndel double\n",
+            "tested/tools.py": "def show(n):\n    print(n)\n",
         },
     )
     assert run().exit_code == 0
@@ -228,6 +231,37 @@ def test_raises_accepts_a_subclass_but_not_an_unwritten_function(run, raises, pa
     assert {id for id, one in results().items() if verdicts(one) == ["pass"]} == passing
 
 
+def test_an_exception_from_a_call_that_does_not_fit_counts_only_if_the_references_does(run):
+    def box(*lines):
+        return "class Box:\n    " + "\n    ".join(lines)
+
+    checks = "def put(self, n): raise TypeError"
+    cases = [
+        {"call": "Box().put('a')", "raises": "TypeError"},
+        {"call": "Box().secret", "raises": "AttributeError"},
+    ]
+    programs = {"ada": box(checks), "bob": box("def put(self): pass", "secret = 1")}
+    call_course(box(checks), cases, programs)
+    run()
+    assert [verdicts(one) for one in results().values()] == [["pass"] * 2, ["wrong"] * 2]
+
+
+def test_another_file_that_defines_the_functions_is_tried(run):
+    stub = "def double(n):\n    return 4\n"
+    others = {f"ada/tool{n}.py": f"def tool{n}(): pass" for n in range(12)}
+    programs = {"ada": stub, **others, "bob": stub + "import mine", "bob/mine.py": DOUBLE}
+    call_course(DOUBLE, TWO_CALLS, programs)
+    run()
+    assert [one["status"] for one in results().values()] == ["marked", "review"]
+
+
+def test_a_forbidden_name_is_found_in_a_file_that_only_the_setup_imports(run):
+    cases = [{"setup": "import extra", "call": "double(extra.one)"}]
+    programs = {"ada": DOUBLE, "ada/extra.py": "import heapq\none = 1"}
+    call_course(None, [{**cases[0], "expected": "2"}], programs, "    forbid: [heapq]\n")
+    assert (run().exit_code, results()["ada"]["status"]) == (1, "review")
+
+
 def test_right_functions_in_a_module_that_fails_on_import_are_one_question(run):
     programs = {"ada": "n = int(input())\n" + DOUBLE, "bob": DOUBLE + "print(1 / 0)\n"}
     call_course(DOUBLE, TWO_CALLS, programs)
@@ -267,7 +301,7 @@ def test_a_checker_is_given_values(grader, run):
 def test_calls_start_warm_and_no_answer_enters_the_sandbox(run, monkeypatch):
     cases = [
         {"call": "double(308)", "expected": "616"},
-        {"call": "double()", "raises": "TypeError"},
+        {"call": "double(None)", "raises": "TypeError"},
     ]
     call_course(None, cases, {"ada": DOUBLE})
     sent, send = [], SupervisedSession.run
@@ -300,6 +334,8 @@ def test_work_in_another_language_is_a_question(run):
         (DOUBLE, {"call": "double(1)", "expected": "3"}, "disagrees with the stated answer"),
         (DOUBLE, {"call": "[range(double(1))]"}, "<range object>, which is not plain data"),
         (DOUBLE + "input()", {"call": "double(1)"}, "As it was imported, it raised EOFError"),
+        ("import math\n" + DOUBLE, {"call": "double(math.pi)"}, "The case uses math, which"),
+        ("from math import pi\n" + DOUBLE, {"call": "double(pi)"}, "Import it in setup"),
         (DOUBLE, {"call": "x = 1"}, "c.yaml:1: call is not one Python expression"),
         (DOUBLE, {"raises": "KeyError"}, "has raises, but no call"),
         (DOUBLE, {"call": "double('a')", "expected": "aa"}, "c.yaml:1: the answer to a call must"),

@@ -32,6 +32,8 @@ def test_an_output_file_is_marked_and_no_link_is_followed(grader, request, tmp_p
     beside = READS + "os.mkdir('real')\nopen('real/sum.txt', 'w').write(f'{total}\\n')\n"
     programs = {
         "right/Sum.py": WRITES + "print('noise' * 400_000)",
+        "mkdir/Sum.py": "import os\nos.mkdir('out')\n" + WRITES,
+        "capital/Sum.py": WRITES.replace("sum.txt", "Sum.txt"),
         "prints/Sum.py": SUM,
         "handed-in/Sum.py": "pass",
         "handed-in/out/sum.txt": "3\n",
@@ -42,7 +44,9 @@ def test_an_output_file_is_marked_and_no_link_is_followed(grader, request, tmp_p
     }
     sum_course(programs, TO_A_FILE + "    limits: {output_mb: 1}\n", **{"ref.py": WRITES})
     grader("run", "submissions", "--sandbox", name)
-    assert {id: score for id, score in scores().items() if score} == {"right": 2}
+    assert {id: score for id, score in scores().items() if score} == dict.fromkeys(
+        ["capital", "mkdir", "right"], 2
+    )
     assert "It wrote nothing in out/sum.txt" in first_cause("prints")
     assert verdicts(results()["huge"]) == ["output-limit"] * 2
 
@@ -56,6 +60,44 @@ def test_an_answer_among_a_cases_files_is_not_given_to_the_program(run):
     write("submissions", {"ada/Copy.py": right, "bob/Copy.py": "pass"})
     run()
     assert scores() == {"ada": 1, "bob": 0}
+
+
+@pytest.mark.parametrize(
+    ("setting", "answer"), [("", b"BM\0\xe9 \r\n\n"), (", compare: exact", b"a,\xe9\r\n")]
+)
+def test_every_byte_of_a_binary_or_exact_answer_counts(run, setting, answer):
+    cases = "cases:\n  - {name: one, files: one, answer_file: one/right}\n"
+    write(".", {"config.yaml": f"assignments:\n  a: {{output: o.bin{setting}}}\n"})
+    write("testcases/a", {"cases.yaml": cases, "one/right": answer})
+    writes = "open('o.bin', 'wb').write({})".format
+    programs = {
+        "ada": repr(answer),
+        "bob": repr(answer.rstrip()),
+        "cy": "open('right', 'rb').read()",
+    }
+    write("submissions", {f"{id}/A.py": writes(data) for id, data in programs.items()})
+    run()
+    assert scores() == {"ada": 1, "bob": 0, "cy": 0}
+
+
+def test_a_folder_of_inputs_may_not_hold_the_cases(run):
+    sum_course({"ada/Sum.py": SUM}, **{"testcases/sum/c.yaml": "cases: [{name: a, files: .}]"})
+    assert "c.yaml:1: files would give c.yaml to the students' programs" in said(run())
+
+
+def test_a_stack_trace_that_may_have_been_caught_is_a_question(run):
+    logs = "import traceback\ntry:\n    1 / 0\nexcept Exception:\n    traceback.print_exc()\n"
+    files = {"ref.py": SUM + "sys.exit(1)"}
+    sum_course({"ada/Sum.py": SUM + logs + "sys.exit(1)"}, "    exit_status: true\n", **files)
+    assert (run().exit_code, verdicts(results()["ada"])) == (1, ["review"] * 2)
+
+
+def test_an_ignored_line_is_found_behind_an_ignored_prompt(run):
+    program = "a, b = input('Two? ').split()\nprint('time: 1')\nprint(int(a) + int(b){})".format
+    programs = {"ada/Sum.py": program(""), "bob/Sum.py": program(" + 1")}
+    sum_course(programs, "    ignore_lines: '^time'\n    ignore: [prompts]\n")
+    run()
+    assert scores() == {"ada": 2, "bob": 0}
 
 
 def test_a_folder_gives_a_case_its_files_as_bytes(grader, run):

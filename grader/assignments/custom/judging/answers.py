@@ -65,12 +65,21 @@ class Marked:
         output, status = split_status(printed) if self.marks_status else (printed, 0)
         if not self.ignored_lines:
             return output, status
-        patterns, kept = [re.compile(pattern) for pattern in self.ignored_lines], []
-        for line in output.splitlines(keepends=True):
-            text = line.rstrip(b"\r\n").decode(errors="replace")
-            if not any(pattern.search(text) for pattern in patterns):
-                kept.append(line)
+        kept = [line for line in output.splitlines(keepends=True) if not self._is_ignored(line)]
         return b"".join(kept), status
+
+    def without_prompted_lines(self, printed: bytes, without_prompts: bytes) -> bytes:
+        """Take out each ignored line that a prompt at its start kept the patterns from finding."""
+        lines, bare_lines = printed.split(b"\n"), without_prompts.split(b"\n")
+        if not self.ignored_lines or len(lines) != len(bare_lines):
+            return printed
+        pairs = zip(lines[:-1], bare_lines, strict=False)
+        kept = [line for line, bare in pairs if not self._is_ignored(bare)]
+        return b"\n".join([*kept, lines[-1]])
+
+    def _is_ignored(self, line: bytes) -> bool:
+        text = line.rstrip(b"\r\n").decode(errors="replace")
+        return any(re.search(pattern, text) for pattern in self.ignored_lines)
 
 
 @dataclass(frozen=True)
@@ -93,7 +102,7 @@ class AnswerKey:
             evidence = Evidence(self._mistakes_giving(output, status), is_blank(output))
             best = replace(self._naming_the_file(best), evidence=evidence)
         if any(judgement.key_without_prompts for _, judgement in judged):
-            second_key = _KeyForASecondRun(self, judged, best.evidence)
+            second_key = _KeyForASecondRun(self, stdout, judged, best.evidence)
             return replace(best, key_without_prompts=second_key)
         return best
 
@@ -129,19 +138,25 @@ class _KeyForASecondRun:
     """Judges the run without prompts, by each answer that asked for one."""
 
     key: AnswerKey
+    first_stdout: bytes
     first_judgements: Sequence[tuple[Answer, Judgement]]
     evidence: object
     """This is from the first run, because the known mistakes were recorded with their prompts."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
-        answers, unchanged = [], []
-        for answer, first in self.first_judgements:
+        marked, judged = self.key.marked, self.first_judgements
+        mended = marked.without_prompted_lines(self.first_stdout, stdout)
+        if mended != self.first_stdout:
+            judged = _judge_by_each(self.key.answers, *marked.parts_of(mended))
+        answers, judgements = [], []
+        for answer, first in judged:
             if first.key_without_prompts:
                 answers.append(Answer(first.key_without_prompts, answer.exit_status))
             else:
-                unchanged.append(first)
-        second = _judge_by_each(answers, *self.key.marked.parts_of(stdout))[0][1]
-        return replace(max([second, *unchanged], key=worth), evidence=self.evidence)
+                judgements.append(first)
+        if answers:
+            judgements.insert(0, _judge_by_each(answers, *marked.parts_of(stdout))[0][1])
+        return replace(max(judgements, key=worth), evidence=self.evidence)
 
     def expected_output(self) -> str:
         return self.key.expected_output()

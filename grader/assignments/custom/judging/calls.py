@@ -28,8 +28,11 @@ IMPORT_ERROR = "fails-when-imported"
 Report = Mapping[str, str]
 """The text of each line of a report, by the word that it starts with."""
 
-# A call raises these by itself when it does not fit the program, such as when a method is missing.
-_MISFITS = ("NameError", "AttributeError", "TypeError")
+# Python says these things when a call does not fit the program, such as when a method is missing.
+_MISFIT = re.compile(
+    r"NameError|AttributeError: .* has no attribute"
+    r"|TypeError: .*(?:\(\) (?:takes|missing|got) |is not callable)"
+)
 _MAX_REPORT_LINES = 10
 
 
@@ -39,6 +42,11 @@ def read_report(output: bytes) -> Report:
         word, _, text = line.partition(" ")
         report[word] = text
     return report
+
+
+def is_a_misfit(report: Report) -> bool:
+    """Return True if a call raised before it reached any of the program's code."""
+    return report.get("place") == "call" and bool(_MISFIT.match(report.get("raised", "")))
 
 
 def returning(value: str) -> bytes:
@@ -64,6 +72,8 @@ class CallKey:
     undecided: frozenset[NearMiss] = frozenset()
     forgives_import_errors: bool | None = None
     """The marker's answer about programs that raise as they are imported, if there is one."""
+    allows_a_misfit: bool = False
+    """True if the call is meant not to fit, as one that reads a private attribute is."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         wanted, given = read_report(self.expected), read_report(stdout)
@@ -72,7 +82,7 @@ class CallKey:
         if missing := _missing_name(wanted, given):
             return _lacks(missing, given)
         if "raised" in wanted:
-            judgement = _judge_exception(_type_raised(wanted), given)
+            judgement = _judge_exception(_type_raised(wanted), given, self.allows_a_misfit)
         elif "raised" in given:
             judgement = _wrong("crash", f"It raised {excerpt(given['raised'])}.", is_a_crash=True)
         else:
@@ -159,7 +169,7 @@ def _lacks(name: str, given: Report) -> Judgement:
     return _wrong("missing-function", message)
 
 
-def _judge_exception(type_name: str, given: Report) -> Judgement:
+def _judge_exception(type_name: str, given: Report, allows_a_misfit: bool) -> Judgement:
     """Pass a call that raises this type or a subclass, unless it does so only by accident."""
     if "raised" not in given:
         detail = first_lines("yours", given["returned"].encode())
@@ -167,8 +177,13 @@ def _judge_exception(type_name: str, given: Report) -> Judgement:
     raised, place = _type_raised(given), given.get("place")
     if place == "setup":
         return _wrong("crash", f"It raised {excerpt(given['raised'])}.", is_a_crash=True)
-    is_an_accident = raised == "NotImplementedError" or (place == "call" and raised in _MISFITS)
-    if raised == type_name or (type_name in given.get("kinds", "").split() and not is_an_accident):
+    if is_a_misfit(given):
+        counts = allows_a_misfit and raised == type_name
+    elif raised == "NotImplementedError":
+        counts = raised == type_name
+    else:
+        counts = type_name in [raised, *given.get("kinds", "").split()]
+    if counts:
         return Judgement(Verdict.PASS, Fraction(1))
     if type_name in given.get("kinds", "").split():
         message = f"It raised {excerpt(given['raised'])}, which does not count as {type_name}."

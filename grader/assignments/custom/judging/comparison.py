@@ -24,6 +24,7 @@ _TOKEN = re.compile(rb"(\S+)")
 # Even when spacing is ignored, the space between two words or two numbers must be there.
 WORD = re.compile(rb"(%s|[A-Za-z_\x80-\xff]+|\d+|\S)" % values.NUMBER.pattern)
 _VISIBLE = re.compile(rb"\S")
+_CONTROL_BYTE = re.compile(rb"[\x00-\x06\x0e-\x1a\x1c-\x1f]")
 _BLOCK_BYTES = 4096
 
 
@@ -168,6 +169,11 @@ class Comparison:
 
 def is_blank(output: bytes) -> bool:
     return not _VISIBLE.search(output)
+
+
+def is_binary(output: bytes) -> bool:
+    """Return True if a file has bytes that no text would, and is not text in UTF-16."""
+    return bool(_CONTROL_BYTE.search(output)) and not output.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def lower_case(text: bytes) -> bytes:
