@@ -58,8 +58,8 @@ _ENTRY = """\
 {name}:
   main: {main}    # the students' main file or class
   reference: {reference}
-  compare: lines    # exact, lines or tokens
-  # tolerance: 1e-6                   # for numbers, with tokens
+  # compare: lines                    # or exact, or tokens. Setting it fails all near misses
+  # tolerance: 1e-6                   # how far a number may be out
   # checker: checkers/{name}.py       # in place of compare, where many answers are right
   # mistakes: reference/mistakes      # wrong programs. Each one's first comment is its advice
   # generator: reference/cases.py     # given a seed, it prints one case as YAML

@@ -342,8 +342,8 @@ def hunt(
     say("")
     cause = trial.findings[0]
     code = f"perhaps {cause.code}" if cause.tentative else cause.code
-    arguments = shlex.join(trial.case.arguments) or "no arguments"
-    say(f"With {arguments}: {trial.verdict} ({code})")
+    arguments = f"With {shlex.join(trial.case.arguments)}" if trial.case.arguments else "Its result"
+    say(f"{arguments}: {trial.verdict} ({code})")
     for finding in trial.findings:
         print_finding(console, finding)
     click.echo("\nTo keep it as a case:\n")

@@ -43,7 +43,10 @@ def with_groups(
     if sections:
         cases = _with_group_points(exercise.cases, sections, report)
         rules = _group_rules(cases, sections, report)
-        exercise = replace(exercise, cases=tuple(cases), group_rules=rules)
+        # The columns follow the config. A group that it does not name comes after those.
+        order = [name for name in (*sections, *exercise.groups) if name in exercise.groups]
+        groups = {name: exercise.groups[name] for name in order}
+        exercise = replace(exercise, cases=tuple(cases), groups=groups, group_rules=rules)
     if exercise.highest_score and not exercise.max_score:
         report((), "all of its points are a bonus, so its marks would be out of 0.")
     return exercise

@@ -27,7 +27,6 @@ from grader.course.unused_inputs import report_unused_inputs
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.submission import Packaging
 from grader.languages.builtin import BUILTIN_LANGUAGES
-from grader.languages.language import Language
 from grader.model.assignment import Assignment
 from grader.model.cases import Case, words_in_calls
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -80,15 +79,16 @@ def load_course(
         assignments = _set_up_assignments(plug_ins, config)
         for name, assignment in assignments.items():
             own_specs = specs.get(name, [])
-            exercises[name] = _make_exercise(name, assignment, own_specs, config, inputs_only)
+            exercise = _make_exercise(name, assignment, own_specs, config, inputs_only)
             try:
-                exercises[name] = _with_the_courses_code(
-                    exercises[name], assignment, config, cases_path
-                )
+                places = sections[name].provided
+                packaging = with_provided(exercise.packaging, places, assignment, cases_path)
+                exercise = replace(exercise, packaging=packaging)
             except ValueError as error:
-                report(name, ["provided"], f"{error}.")
+                report(name, ["provided"], f"provided {error}.")
+            exercise = _with_calls(exercise, partial(report, name, ["languages"]))
             exercises[name] = with_groups(
-                exercises[name],
+                _trusting_the_reference(exercise, assignment),
                 sections[name].groups,
                 partial(_groups_among, usual_specs, name, assignment),
                 partial(report, name),
@@ -258,46 +258,41 @@ def _make_cases(
     return cases
 
 
-def _with_the_courses_code(
-    exercise: Exercise, assignment: Assignment, config: Any, cases_path: Path
-) -> Exercise:
-    """Fit an exercise to any calls and provided files. Raise `ValueError` if they can't work."""
-    packaging = exercise.packaging
-    places = config.assignments.by_key()[packaging.assignment].provided
-    try:
-        packaging = with_provided(packaging, places, assignment, cases_path)
-    except ValueError as error:
-        raise ValueError(f"provided {error}") from error
-    languages = dict(packaging.languages)
-    if has_calls := any(case.call for case in exercise.cases):
-        if "python" not in languages:
-            raise ValueError("its cases have calls, so it must accept Python")
-        languages = {"python": languages["python"]}
-    for name, language in languages.items():
-        if _needs_more_than_an_echo(language, packaging, assignment):
-            languages[name] = replace(language, echo_program="")
-    is_imported = packaging.is_imported or has_calls
+def _with_calls(exercise: Exercise, report: Callable[[str], None]) -> Exercise:
+    """Have an exercise whose cases make calls take only Python, and import it."""
+    if not any(case.call for case in exercise.cases):
+        return exercise
+    python = exercise.packaging.languages.get("python")
+    if not python or not {"{main}", "{arguments}"} <= set(python.run):
+        report("cases with a call need Python, with {main} and {arguments} in its run command.")
+        return exercise
     # The packaging goes into the students' kit, so it must say nothing of the hidden cases.
     called = words_in_calls(case for case in exercise.cases if not case.hidden)
     packaging = replace(
-        packaging, languages=languages, is_imported=is_imported, called_names=tuple(sorted(called))
+        exercise.packaging,
+        languages={"python": python},
+        is_imported=True,
+        called_names=tuple(sorted(called)),
     )
-    return replace(exercise, packaging=packaging, has_calls=has_calls)
+    return replace(exercise, packaging=packaging, has_calls=True)
 
 
-def _needs_more_than_an_echo(
-    language: Language, packaging: Packaging, assignment: Assignment
-) -> bool:
-    """Return True if a program of ours can't show whether a language's settings work.
+def _trusting_the_reference(exercise: Exercise, assignment: Assignment) -> Exercise:
+    """Drop our own test program for each language whose commands were written for other code.
 
-    A course's own commands may expect its files, or a program of its own kind. If it has a
-    reference in that language, making the answers has shown that they work.
+    When a student's program breaks down, we usually run one of ours to see whether the settings are
+    to blame. A course's own commands may expect its provided files, or a program of its own kind.
+    Running its reference has then already shown that they work.
     """
-    usual = BUILTIN_LANGUAGES.get(language.name, language)
-    if (language.build, language.run) == (usual.build, usual.run) or not assignment.adds_keys:
-        return False
+    packaging, languages = exercise.packaging, dict(exercise.packaging.languages)
     paths = [path for top in assignment.reference for path in (top, *everything_under(top))]
-    return bool(packaging.provided or language.code_among(path.name for path in paths))
+    for name, language in languages.items():
+        usual = BUILTIN_LANGUAGES.get(name, language)
+        has_own_commands = (language.build, language.run) != (usual.build, usual.run)
+        has_a_reference = assignment.adds_keys and language.code_among(path.name for path in paths)
+        if has_own_commands and (has_a_reference or packaging.provided):
+            languages[name] = replace(language, echo_program="")
+    return replace(exercise, packaging=replace(packaging, languages=languages))
 
 
 def _groups_among(

@@ -3,6 +3,8 @@
 intake/provided.py lays them over each program.
 """
 
+import re
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -11,7 +13,7 @@ from grader.course.files import answer_files, case_files
 from grader.intake.notebooks import is_notebook
 from grader.intake.program import normalise_text
 from grader.intake.provided import driver_in, words_in_provided_code
-from grader.intake.submission import Files, Packaging
+from grader.intake.submission import Files, Packaging, source_texts
 from grader.languages.language import Language
 from grader.model.assignment import Assignment
 from grader.model.schema import read_files
@@ -49,6 +51,8 @@ def with_provided(
             driven[name] = language
     if not driven:
         return packaging
+    if not assignment.reference:
+        own_stems = _lone_import(replace(packaging, languages=driven))
     used = words_in_provided_code(packaging)
     own_names = tuple(dict.fromkeys(stem for stem in own_stems if stem in used))
     return replace(
@@ -79,8 +83,24 @@ def _own_stems(
             f"has {listed(differing)}, which would replace a different file of the reference "
             f"{shown_path(reference)}. If that is the starter for students to fill in, take it out"
         )
-    endings = tuple(ending for language in languages.values() for ending in language.extensions)
+    endings: tuple[str, ...] = ()
+    for language in languages.values():
+        endings += language.extensions + language.header_extensions
     sources = [path for path in files if path.lower().endswith(endings) or is_notebook(path)]
     if sources and all(files[path] in provided.values() for path in sources):
         raise ValueError(f"holds the whole of {shown_path(reference)}, and students can read it")
-    return [PurePosixPath(path).stem for path in sources if path not in provided]
+    own = [PurePosixPath(path) for path in sources if path not in provided]
+    return [path.parent.name if path.stem == "__init__" else path.stem for path in own]
+
+
+def _lone_import(packaging: Packaging) -> list[str]:
+    """Return the one module that the provided code imports and lacks, if there is just one."""
+    wanted: set[str] = set()
+    for language in packaging.languages.values():
+        code = "\n".join(source_texts(packaging.provided, language).values())
+        for names in re.findall(language.local_import or "(?!)", code):
+            wanted.update(PurePosixPath(name.strip()).stem for name in names.split(","))
+    for path in map(PurePosixPath, packaging.provided):
+        wanted -= {path.stem, *path.parts}
+    wanted -= sys.stdlib_module_names
+    return list(wanted) if len(wanted) == 1 else []

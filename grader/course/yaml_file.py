@@ -126,7 +126,11 @@ def validate(model: type[Model], node: Node, path: Path, problems: Problems) -> 
         for error in failure.errors():
             # A list whose only item is bad is also called too short, which would mislead.
             if error["type"] != "too_short" or not error["input"]:
-                problems.add(path, node.nearest(error["loc"]).line, _describe_error(error, model))
+                at_fault, location = node.nearest(error["loc"]), error["loc"]
+                # One value may stand for a list, but its writer did not think of it as an item.
+                if location and at_fault is node.nearest(location[:-1]) and location[-1] == 0:
+                    error["loc"] = location[:-1]
+                problems.add(path, at_fault.line, _describe_error(error, model))
         return None
 
 

@@ -20,13 +20,9 @@ from grader.intake.main_file import (
 )
 from grader.intake.notebook_program import unpack_notebook
 from grader.intake.notebooks import is_notebook
+from grader.intake.own_work import choose_own_main, ready_to_import
 from grader.intake.program import arrange
-from grader.intake.provided import (
-    choose_own_main,
-    replaced_files,
-    under_its_required_name,
-    uses_package,
-)
+from grader.intake.provided import replaced_files, uses_package
 from grader.intake.repair import Repair, apply_repair
 from grader.intake.submission import (
     AMBIGUOUS_MAIN,
@@ -69,16 +65,20 @@ class Reader:
     """The marker's edits, for a command that reads a submission without the record."""
 
     def languages_of(self, assignment: str | None) -> Mapping[str, Language]:
-        """Return the languages that an assignment accepts, or with None, that any one accepts."""
+        """Return the languages in which to look for an assignment's work, or with None, any's."""
         accepted: dict[str, Language] = {}
         for packaging in self.packagings:
             if assignment not in (None, packaging.assignment):
                 continue
-            for name, language in packaging.languages.items():
+            for name, language in packaging.languages_of_work.items():
                 first = accepted.setdefault(name, language)
                 if more := [end for end in language.extensions if end not in first.extensions]:
                     accepted[name] = replace(first, extensions=(*first.extensions, *more))
         return accepted
+
+    def language_for(self, assignment: str | None, name: str) -> Language:
+        """Return one of an assignment's languages, as its programs are built and run."""
+        return next(p for p in self.packagings if p.assignment == assignment).languages[name]
 
     def read(self, upload: Upload, attempt: Attempt) -> Submission:
         """Read one attempt as it was handed in, without any repair."""
@@ -238,7 +238,9 @@ class Reader:
         self._require_the_main_file(contents, packaging, recipe_main)
         findings = []
         # The marker chose the file for one attempt, and the student's others may not have it.
-        if recipe_main and (main := main_from_recipe(files, packaging.languages, recipe_main)):
+        if recipe_main and (
+            main := main_from_recipe(files, packaging.languages_of_work, recipe_main)
+        ):
             packaging = replace(packaging, main_name=main.path.stem)
         else:
             main, other_versions = choose_own_main(files, packaging)
@@ -261,8 +263,10 @@ class Reader:
         self, contents: Contents, files: Files, main: Source, packaging: Packaging, id: str
     ) -> Submission:
         findings: list[Finding] = []
-        if packaging.driver_name:
-            files, packaging = under_its_required_name(files, main, packaging)
+        if packaging.is_imported:
+            main = replace(main, language=packaging.languages[main.language.name])
+            files, main, name = ready_to_import(files, main, packaging)
+            packaging = replace(packaging, main_name=name)
         if is_notebook(main.path.name):
             files, main, findings = unpack_notebook(
                 files, main, packaging.languages, packaging.main_name
@@ -274,7 +278,7 @@ class Reader:
         self, contents: Contents, packaging: Packaging, recipe_main: str | None
     ) -> None:
         """Raise LimitError if our own limits kept out the main file, or all the code."""
-        languages = competing_languages(contents.files, packaging.languages)
+        languages = competing_languages(contents.files, packaging.languages_of_work)
 
         def main_files(paths: Collection[str]) -> list[str]:
             if recipe_main:

@@ -6,7 +6,7 @@ A file's name only decides how soon it is tried. Running the programs shows whic
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from grader.intake.main_file import (
@@ -17,7 +17,7 @@ from grader.intake.main_file import (
     main_from_recipe,
     without_copies,
 )
-from grader.intake.provided import choose_own_main, could_be_imported, own_files
+from grader.intake.own_work import choose_own_main, other_versions, own_files
 from grader.intake.submission import (
     UNOPENED_ARCHIVE,
     Files,
@@ -46,7 +46,7 @@ class Rivals:
 
 def rivals_of(submission: Submission, packaging: Packaging, chosen: str | None) -> Rivals:
     """Return the rivals of a submission's program. `chosen` is the main file in its recipe."""
-    languages, main_name = packaging.languages, packaging.main_name
+    languages, main_name = packaging.languages_of_work, packaging.main_name
     files = own_files(submission.handed_in, packaging)
     usual = None
     with suppress(InvalidSubmissionError):
@@ -61,7 +61,7 @@ def rivals_of(submission: Submission, packaging: Packaging, chosen: str | None) 
 
     languages = competing_languages(files, languages)
     if packaging.is_imported:
-        candidates = could_be_imported(files, usual, replace(packaging, languages=languages))
+        candidates = other_versions(files, usual, packaging)
     else:
         candidates = could_be_main(files, languages, usual)
     others = without_copies(candidates, usual, files)

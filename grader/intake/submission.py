@@ -98,7 +98,21 @@ class Packaging:
     called_names: tuple[str, ...] = field(default=(), repr=False)
     """The words in its public calls, by which the module that they are meant for is known."""
     is_imported: bool = field(default=False, repr=False)
-    """True if a driver or a call uses the student's code, which so needs no entry point."""
+    """True if a driver or a call uses the student's code, so that it needs no entry point."""
+
+    @property
+    def languages_of_work(self) -> Mapping[str, Language]:
+        """Return the languages as they are used to find a student's work among their files.
+
+        Work that is imported needs no entry point, and with a driver it may be all in headers.
+        """
+        if not self.is_imported:
+            return self.languages
+        adapted = {}
+        for name, language in self.languages.items():
+            extensions = language.extensions + language.header_extensions
+            adapted[name] = replace(language, entry_point="", extensions=extensions)
+        return adapted
 
     def id_for(self, name: str) -> str:
         match = re.fullmatch(self.upload_name, name)

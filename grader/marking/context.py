@@ -163,7 +163,7 @@ class Context:
         """
 
         def why_too_easy(keyed: Sequence[Case]) -> str:
-            by_the_driver = self.programs(name).why_the_driver_is_enough(keyed)
+            by_the_driver = self.programs(name).why_no_work_is_needed(keyed)
             return by_the_driver or self.course.assignments[name].why_too_easy(keyed)
 
         reason = why_too_easy(cases)

@@ -194,7 +194,7 @@ class CoursePrograms:
             runs.append(without_banner(outcome, plan.program))
         return runs
 
-    def why_the_driver_is_enough(self, cases: Sequence[Case]) -> str:
+    def why_no_work_is_needed(self, cases: Sequence[Case]) -> str:
         """Say so if the provided main file passes all these cases without any student's code.
 
         That happens when the teacher has provided the starter, under the students' main name.
@@ -315,7 +315,10 @@ class CoursePrograms:
     def _with_provided(self, path: Path, purpose: _Purpose) -> Program:
         program, packaging = self._read(path), self._exercise.packaging
         if purpose is _Purpose.NO_WORK:
-            program = replace(program, files=dict.fromkeys(program.files, b""))
+            emptied = lay_over(replace(program, files=dict.fromkeys(program.files, b"")), packaging)
+            # An empty file is an error to some compilers, so they are given only the course's.
+            sources = tuple(name for name in emptied.source_sets[0] if name in emptied.provided)
+            return replace(emptied, source_sets=(sources or (emptied.main,),))
         if path not in self._helpers:
             return lay_over(program, packaging)
         # Provided code that is linked in may need functions that only a solution has.
@@ -384,7 +387,7 @@ class CoursePrograms:
             is_stopped = run.limit or failures.ran_out_of_memory(run, program)
             return _STOPPED if is_stopped else _FINISHED + answer_in(run, case)
         is_an_answer = plan.purpose not in (_Purpose.OUTPUT, _Purpose.OUTPUT_AGAIN)
-        if plan.purpose is _Purpose.PROMPTS or _ended_as_meant(run, case, program, is_an_answer):
+        if plan.purpose is _Purpose.PROMPTS or _gave_an_answer(run, case, program, is_an_answer):
             return answer_in(run, case)
         if plan.purpose is _Purpose.TYPED:
             return b""
@@ -402,7 +405,7 @@ class CoursePrograms:
         )
 
 
-def _ended_as_meant(run: Run, case: Case, program: Program, may_choose_status: bool) -> bool:
+def _gave_an_answer(run: Run, case: Case, program: Program, may_choose_status: bool) -> bool:
     """Return True if a program finished its answer, and did not crash or give up."""
     if case.call:
         # The report says whether the call raised, and the assignment knows whether it should.

@@ -161,6 +161,11 @@ class Case:
         return arguments, tuple(self.input_files.items()), self.stdin, self.call
 
     @property
+    def output_name(self) -> str:
+        """Return a heading for the part of a run that is marked."""
+        return "result" if self.call else self.output_file or "stdout"
+
+    @property
     def input_size(self) -> int:
         parts = [*self.arguments, *self.input_files.values(), self.stdin, *(self.call or ())]
         return sum(map(len, parts))

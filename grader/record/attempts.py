@@ -96,7 +96,7 @@ class KeptAttempt:
         if not self.program:
             return self.details
         fields: dict[str, Any] = vars(self.program) | {
-            "language": reader.languages_of(self.details.assignment)[self.program.language]
+            "language": reader.language_for(self.details.assignment, self.program.language)
         }
         return replace(self.details, program=Program(**fields))
 

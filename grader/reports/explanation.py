@@ -74,10 +74,12 @@ def print_inputs(console: Console, case: Case) -> None:
 
 def print_run(console: Console, case: Case, command: Command, run: Run | None) -> None:
     """Print a case's command and expected output, and all that the program printed."""
-    console.print(plain(f"$ {shlex.join(command.argv)}"))
+    # A call's command runs a script of ours, which a student does not have.
+    if not case.call:
+        console.print(plain(f"$ {shlex.join(command.argv)}"))
     _print_text(console, "expected", case.key.expected_output())
     if run:
-        _print_text(console, "stdout", run.stdout.decode(errors="backslashreplace"))
+        _print_text(console, case.output_name, run.stdout.decode(errors="backslashreplace"))
         _print_text(console, stderr_title(run), run.stderr.decode(errors="backslashreplace"))
 
 

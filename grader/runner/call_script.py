@@ -4,17 +4,8 @@ This file is copied into the sandbox and run there, so it can't use the rest of 
 imports only what Python has already loaded: any other import would slow every case down, and
 might find a student's file of the same name.
 
-The report goes to stdout, and all that the program prints goes to stderr. Each line of the report
-is a word and a text. `assignments/custom/judging/calls.py` reads it.
-
-    returned    the value, as Python would write it
-    raised      the exception's type and message
-    kinds       the names of the exception's type and its bases
-    place       the file and line that raised it, or else `call` or `setup`
-    names       what the program defines, if the call used a name that it lacks
-    overrides   the built-in names that the call found in the program
-    imports     the names that the call found in the program, but that belong to a library
-    load-error  the first exception while the program was imported
+The report goes to stdout, and all that the program prints goes to stderr.
+`assignments/custom/judging/reports.py` describes the report, and reads it.
 """
 
 from __future__ import annotations
@@ -25,7 +16,7 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from types import ModuleType, TracebackType
+    from types import CodeType, ModuleType, TracebackType
     from typing import Any
 
 REQUEST_FILE = ".call-request"
@@ -51,6 +42,15 @@ class _Scope(dict):  # type: ignore[type-arg]
         self.program = vars(module)
         self.overrides: set[str] = set()
         self.imports: set[str] = set()
+        self.hidden: set[str] = set()
+
+    def note_hidden(self, names: tuple[str, ...]) -> None:
+        """Record which of these names the set-up has taken from a function of the program."""
+        for name in names:
+            own = self.program.get(name)
+            is_replaced = callable(own) and self.get(name, own) is not own
+            if is_replaced and not _is_from_a_library(name, own):
+                self.hidden.add(name)
 
     def __missing__(self, name: str) -> Any:
         value = self.program[name]
@@ -90,14 +90,16 @@ def main() -> None:
     os.dup2(2, 1)
     del sys.argv[0]
 
-    module, load_error = _load(sys.argv[0])
+    module, code = _compile(sys.argv[0])
+    load_error = _load(module, code)
     scope = _Scope(module)
-    report = _evaluate(setup, expression, scope)
-    for word, names in (("overrides", scope.overrides), ("imports", scope.imports)):
+    report = _evaluate(setup, expression, scope, code)
+    found = {"overrides": scope.overrides, "imports": scope.imports, "hidden": scope.hidden}
+    for word, names in found.items():
         if names:
             report[word] = " ".join(sorted(names))
     if load_error:
-        report["load-error"] = f"{_describe(load_error)} (at {_place(load_error)})"
+        report["load_error"] = f"{_describe(load_error)} (at {_place(load_error)})"
     with open(report_stream, "w", encoding="utf-8", errors="replace", newline="\n") as stream:
         for word, text in report.items():
             stream.write(f"{word} {text}\n")
@@ -105,24 +107,31 @@ def main() -> None:
         sys.exit(1)
 
 
-def _load(path: str) -> tuple[ModuleType, BaseException | None]:
-    """Import the program, and return it with the first exception that it raised, if any.
+def _compile(path: str) -> tuple[ModuleType, CodeType]:
+    """Make an empty module for the program, and compile its code."""
+    stem = os.path.splitext(os.path.abspath(path))[0]
+    name = os.path.basename(stem)
+    module = sys.modules[name] = type(sys)(name)
+    module.__file__ = os.path.abspath(path)
+    # As in any import, a package comes before a module of its name.
+    if os.path.isfile(package_file := os.path.join(stem, "__init__.py")):
+        vars(module).update(__file__=package_file, __path__=[stem], __package__=name)
+    with open(module.__file__, "rb") as file:
+        return module, compile(file.read(), module.__file__, "exec", dont_inherit=True)
+
+
+def _load(module: ModuleType, code: CodeType) -> BaseException | None:
+    """Run the program's statements, and return the first exception that they raise, if any.
 
     The statements after one that fails are still run, as a notebook's later cells would be.
     """
-    name = os.path.splitext(os.path.basename(path))[0]
-    module = sys.modules[name] = type(sys)(name)
-    module.__file__ = path = os.path.abspath(path)
-    with open(path, "rb") as file:
-        source = file.read()
-    code = compile(source, path, "exec", dont_inherit=True)
-
     # The case's input is for the call, so code outside any function must not use it up.
     stdin, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     if error := _run(code, module):
-        failed_line = _frames(error)[0].tb_lineno
-        tree: Any = compile(source, path, "exec", _ONLY_PARSE, dont_inherit=True)
+        failed_line, path = _frames(error)[0].tb_lineno, code.co_filename
+        with open(path, "rb") as file:
+            tree: Any = compile(file.read(), path, "exec", _ONLY_PARSE, dont_inherit=True)
         flags = code.co_flags & _LAZY_ANNOTATIONS
         for statement in tree.body:
             if statement.lineno > failed_line:
@@ -131,7 +140,10 @@ def _load(path: str) -> tuple[ModuleType, BaseException | None]:
     os.dup2(stdin, 0)
     os.close(stdin)
     os.close(nothing)
-    return module, error
+    # The built-in `exit` closes this on its way out.
+    if getattr(sys.stdin, "closed", False):
+        sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    return error
 
 
 def _run(code: Any, module: ModuleType) -> BaseException | None:
@@ -143,13 +155,15 @@ def _run(code: Any, module: ModuleType) -> BaseException | None:
     return None
 
 
-def _evaluate(setup: str, expression: str, scope: _Scope) -> dict[str, str]:
+def _evaluate(setup: str, expression: str, scope: _Scope, program: CodeType) -> dict[str, str]:
     """Run the set-up and the call, and return the report's lines about how they ended."""
     has_set_up = False
     try:
         exec(compile(setup, "<setup>", "exec", dont_inherit=True), scope)
         has_set_up = True
-        value = eval(compile(expression, "<call>", "eval", dont_inherit=True), scope)
+        call = compile(expression, "<call>", "eval", dont_inherit=True)
+        scope.note_hidden(call.co_names)
+        value = eval(call, scope)
     except BaseException as error:
         _print_traceback(error)
         report = {
@@ -157,8 +171,12 @@ def _evaluate(setup: str, expression: str, scope: _Scope) -> dict[str, str]:
             "kinds": " ".join(kind.__name__ for kind in type(error).__mro__[:-1]),
             "place": (_place(error) or "call") if has_set_up else "setup",
         }
-        if isinstance(error, NameError) and not _place(error):
-            report["names"] = " ".join(name for name in scope.program if name[:2] != "__")
+        if type(error) is NameError and (name := getattr(error, "name", None)):
+            if not _place(error):
+                report["missing"] = name
+                report["names"] = " ".join(own for own in scope.program if own[:2] != "__")
+            if name in program.co_names and "__main__" in program.co_consts:
+                report["unset"] = name
         return report
     if hasattr(sys, "set_int_max_str_digits"):
         sys.set_int_max_str_digits(_MAX_DIGITS)

@@ -13,8 +13,6 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from grader.course.course import FORBIDDEN_DEDUCTION, Runnable
-from grader.intake.provided import own_files
-from grader.intake.submission import source_texts
 from grader.languages.names import Code, mentions_of, parts_of, uses_of
 from grader.model.cases import words_in_calls
 from grader.model.findings import Finding, Role
@@ -145,7 +143,7 @@ def _own_sources(runnable: Runnable) -> dict[str, str]:
     # A student may have a provided file under another name, and so may we, to fit an import.
     courses_code = set(packaging.provided.values()) - {b""}
     own = {}
-    for path, text in source_texts(own_files(program.files, packaging), program.language).items():
+    for path, text in program.without_provided().sources.items():
         if program.files[path] not in courses_code:
             own[path] = text
     return own

@@ -104,14 +104,57 @@ def test_c_is_linked_with_the_provided_sources_once(run):
         "copies/twice.c": right,
         "copies/add.c": C["provided/lib/add.c"],
         "copies/twice.h": "#error old",
+        "own-main/twice.c": right + "int main() { return twice(1); }",
         "own-test/twice.c": right,
         "own-test/try.c": "int main() { return twice(1); }",
         "python/twice.py": "print(2 * int(input()))",
     }
     course(C, submissions)
     run()
-    assert scores() == {"copies": 2, "misnamed": 2, "own-test": 2, "plain": 2, "python": 0}
+    assert scores() == {
+        "copies": 2,
+        "misnamed": 2,
+        "own-main": 2,
+        "own-test": 2,
+        "plain": 2,
+        "python": 0,
+    }
     assert results()["python"]["status"] == "review"
+
+
+def test_work_may_be_all_in_a_header(run):
+    driver = '#include <iostream>\n#include "Box.h"\n'
+    driver += "int main() { int n; std::cin >> n; std::cout << Box<int>{n}.twice(); }"
+    box = "template <class T> struct Box { T n; T twice() { return 2 * n; } };"
+    submissions = {
+        "ada/Box.h": box,
+        "bob/hw/Box.h": box,
+        "bob/hw/Box.cpp": "",
+        "bob/hw/try.cpp": '#include "Box.h"\nint main() {}',
+        "cy/Box.h": box.replace("2 * n", "4"),
+        "cy/Box (1).h": box,
+    }
+    course({"provided/main.cpp": driver, "reference/Box.h": box}, submissions)
+    run()
+    assert scores() == {"ada": 2, "bob": 2, "cy": 1}
+    assert "better-program" in codes(results()["cy"])
+
+
+def test_each_misnamed_file_gets_the_name_that_the_driver_uses(run):
+    driver = "import one, two\nn = int(input())\nprint(one.f(n), two.g(n))"
+    one, two = "def f(n):\n    return n\n", "def g(n):\n    return 2 * n\n"
+    files = {"provided/main.py": driver, "reference/one.py": one, "reference/two.py": two}
+    course(files, {"ada/one-1.py": one, "ada/Two-1.py": two})
+    assert (run().exit_code, scores()) == (0, {"ada": 2})
+
+
+def test_without_a_reference_the_driver_shows_what_the_work_must_be_called(run):
+    config = "assignments:\n  a: {main: main, provided: provided}\n"
+    answers = {"testcases/a/1.ans": "<4>", "testcases/a/2.ans": "<10>"}
+    write(
+        ".", {**PYTHON, **CASES, **answers, "config.yaml": config, "submissions/ada/hw.py": TWICE}
+    )
+    assert (run().exit_code, scores()) == (0, {"ada": 2})
 
 
 def test_a_header_is_there_for_the_reference_the_mistakes_and_the_students(grader, run):
@@ -169,8 +212,16 @@ def test_java_is_built_against_a_provided_jar_in_the_kit_too(grader, run):
             "main: Twice",
             "it passes every case without the reference's code",
         ),
+        (
+            {
+                "provided/Twice.c": "#include <stdio.h>\nint main() { putchar(getchar()); }",
+                "reference/solution.c": '#include <stdio.h>\nint main() { puts("4"); }',
+            },
+            "main: Twice",
+            "it passes every case without the reference's code",
+        ),
     ],
-    ids=["starter", "solution", "starter-as-main"],
+    ids=["starter", "solution", "starter-as-main", "starter-as-main-in-c"],
 )
 def test_providing_the_starter_or_the_solution_is_an_error(run, files, settings, message):
     course(files, {"ada/work.py": TWICE}, settings)

@@ -29,6 +29,7 @@ from grader.assignments.custom.judging.answers import Answer, AnswerKey, Marked,
 from grader.assignments.custom.judging.checker import CaseInput, Checker, CheckerError
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss, is_binary
 from grader.assignments.custom.judging.outputs import OutputKey, lacks_only_prompts
+from grader.assignments.custom.judging.reports import Report, raising
 from grader.assignments.custom.settings import Settings
 
 _MIN_CASES_THAT_MUST_DIFFER = 3
@@ -125,9 +126,9 @@ class AnswerKeys:
         """Make a key that accepts any subclass of the stated type, whichever a reference raises."""
         stated = _stated_runs(case, 0)
         if runs:
-            allows_a_misfit = any(calls.is_a_misfit(calls.read_report(run.first)) for run in runs)
+            allows_a_misfit = any(Report.read(run.first).is_a_misfit for run in runs)
         else:
-            allows_a_misfit = stated.first == calls.raising("AttributeError")
+            allows_a_misfit = stated.first == raising("AttributeError")
         key = self._key_for_a_call(case, stated.first, None)
         return AnswerKey((Answer(replace(key, allows_a_misfit=allows_a_misfit)),), self._comparison)
 
@@ -154,7 +155,8 @@ class AnswerKeys:
     def _marked(self, case: Case) -> Marked:
         if case.call:
             return Marked()
-        return Marked(case.marks_status, self._settings.ignore_lines, case.output_file)
+        is_exact = self._comparison.mode == "exact"
+        return Marked(case.marks_status, self._settings.ignore_lines, case.output_file, is_exact)
 
     def _cross_checks(
         self, case: Case, runs: Sequence[ReferenceRuns], checker: Checker | None
@@ -200,7 +202,7 @@ def _stated_runs(case: Case, status: int) -> ReferenceRuns:
 
 
 def _names_an_exception(case: Case) -> bool:
-    return bool(case.call) and "raised" in calls.read_report(case.stated_answer or b"")
+    return bool(case.call and Report.read(case.stated_answer or b"").raised)
 
 
 def _as_a_checker_sees_it(case: Case) -> CaseInput:
@@ -213,19 +215,24 @@ def _require_a_usable_call(reference: Path, case: Case, output: bytes) -> None:
     """Raise `UnsoundKeyError` unless a reference's call ended in a way that can be an answer."""
     if not case.call:
         return
-    report = calls.read_report(output)
-    if "load-error" in report:
-        fault = f"As it was imported, it raised {report['load-error']}."
-    elif "imports" in report:
+    report = Report.read(output)
+    if report.load_error:
+        fault = f"As it was imported, it raised {report.load_error}."
+    elif report.imports:
         fault = (
-            f"The case uses {listed(report['imports'].split())}, which the reference happens to "
+            f"The case uses {listed(report.imports.split())}, which the reference happens to "
             "import but a student's program need not. Import it in setup."
         )
-    elif "raised" in report and not _names_an_exception(case):
-        fault = f"It raised {report['raised']} (at {report['place']})."
-        if "names" not in report:
+    elif report.hidden:
+        fault = (
+            f"Its setup defines {listed(report.hidden.split())}, so the program's own would never "
+            "be tested. Give it another name there, or import only what is needed."
+        )
+    elif report.raised and (report.place == "setup" or not _names_an_exception(case)):
+        fault = f"It raised {report.raised} (at {report.place})."
+        if report.place != "setup" and not report.is_a_misfit:
             fault += " If that is the right answer, add raises to the case."
-    elif "returned" in report and (opaque := _opaque_part(report["returned"])):
+    elif opaque := _opaque_part(report.returned):
         fault = (
             f"Its value has {opaque!r}, which is not plain data, so no other program's can be "
             "compared with it. Have the call convert it, such as with list(...) or str(...)."

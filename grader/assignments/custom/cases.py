@@ -5,8 +5,9 @@ from fractions import Fraction
 from pathlib import Path
 
 from grader.api import Call, Case, InvalidCaseError, decode
-from grader.assignments.custom.judging import calls, plain_data
+from grader.assignments.custom.judging import plain_data
 from grader.assignments.custom.judging.comparison import is_binary
+from grader.assignments.custom.judging.reports import raising, returning
 from grader.assignments.custom.settings import CustomSpec, Settings
 
 
@@ -60,7 +61,7 @@ def make_case(spec: CustomSpec, settings: Settings) -> Case:
 def _stated_report(spec: CustomSpec, value: str | None) -> bytes | None:
     """Return the report that a right call would give, if the case says what that is."""
     if spec.raises:
-        return calls.raising(spec.raises)
+        return raising(spec.raises)
     if value is None:
         return None
     try:
@@ -72,7 +73,7 @@ def _stated_report(spec: CustomSpec, value: str | None) -> bytes | None:
             'the answer to a call must be a value as Python writes it, such as "[1, 2]", True or '
             "\"'some text'\"."
         )
-    return calls.returning(value)
+    return returning(value)
 
 
 def _read_answer(path: Path) -> bytes:

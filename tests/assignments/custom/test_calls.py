@@ -12,9 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from grader.assignments.custom.judging import plain_data
-from grader.assignments.custom.judging.calls import CallKey, returning
+from grader.assignments.custom.judging.calls import CallKey
 from grader.assignments.custom.judging.checker import CaseInput
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss
+from grader.assignments.custom.judging.reports import returning
 from grader.intake.notebooks import write_code_cells
 from grader.runner.call_script import _literal
 from grader.sandbox.supervised import SupervisedSession
@@ -163,6 +164,8 @@ def test_code_around_a_right_function_costs_nothing(run):
             "helper/src/work.py": "from json import double\n",
             "helper/src/json.py": DOUBLE,
             "misnamed/my answer.py": DOUBLE,
+            "package/work/__init__.py": "from .core import *",
+            "package/work/core.py": DOUBLE,
             "tested/hw3.py": "import tools\n" + DOUBLE,
             "tested/main.py": "from hw3 import *\ndel double\n",
             "tested/tools.py": "def show(n):\n    print(n)\n",
@@ -281,6 +284,21 @@ def test_right_functions_in_a_module_that_fails_on_import_are_one_question(run):
     )
 
 
+def test_a_name_that_only_the_main_block_sets_is_explained(run):
+    program = "double = lambda n: TWO * n\nif __name__ == '__main__':\n    TWO = 2\n"
+    call_course(DOUBLE, TWO_CALLS, {"ada": program})
+    run()
+    assert "does not define TWO. The code under `if __name__" in cause(results()["ada"])["message"]
+
+
+def test_a_course_that_init_starts_asks_about_near_misses(grader, run):
+    write(".", {"half.py": "def half(a, b):\n    return (a + b) / 2\n"})
+    grader("init", ".", "--assignment", "fn", "--reference", "half.py", "--sandbox", "bubblewrap")
+    write("testcases/fn", {"more.yaml": "cases: [{name: a, call: 'half(0.1, 0.7)'}]"})
+    write("submissions/fn", {"ada/half.py": "half = lambda a, b: a + (b - a) / 2 + 1e-16"})
+    assert "differ only in the last digits" in " ".join(run().output.split())
+
+
 def test_setup_keeps_its_names_apart_from_the_programs(run):
     counter = "size = 0\ndef grow():\n    global size\n    size += step\nstep = 1\n"
     cases = [{"setup": "step = 5\ntwice(grow)", "call": "size, step", "expected": "(2, 5)"}]
@@ -336,6 +354,7 @@ def test_work_in_another_language_is_a_question(run):
         (DOUBLE + "input()", {"call": "double(1)"}, "As it was imported, it raised EOFError"),
         ("import math\n" + DOUBLE, {"call": "double(math.pi)"}, "The case uses math, which"),
         ("from math import pi\n" + DOUBLE, {"call": "double(pi)"}, "Import it in setup"),
+        (DOUBLE, {"setup": "double = abs", "call": "double(1)"}, "Its setup defines double"),
         (DOUBLE, {"call": "x = 1"}, "c.yaml:1: call is not one Python expression"),
         (DOUBLE, {"raises": "KeyError"}, "has raises, but no call"),
         (DOUBLE, {"call": "double('a')", "expected": "aa"}, "c.yaml:1: the answer to a call must"),

@@ -4,6 +4,7 @@ A case has one right answer for each reference. Each has a key of its own, for a
 for a call. The `AnswerKey` here lets any of them pass, and records what each known mistake printed.
 """
 
+import codecs
 import re
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -59,10 +60,14 @@ class Marked:
     ignored_lines: tuple[str, ...] = ()
     """The patterns of the lines that are left out."""
     output_file: str = ""
+    is_exact: bool = False
 
     def parts_of(self, printed: bytes) -> tuple[bytes, int]:
         """Return the output without its ignored lines, and the exit status or else 0."""
         output, status = split_status(printed) if self.marks_status else (printed, 0)
+        if self.output_file and not self.is_exact:
+            # C# starts a text file with this mark, unless it is told not to.
+            output = output.removeprefix(codecs.BOM_UTF8)
         if not self.ignored_lines:
             return output, status
         kept = [line for line in output.splitlines(keepends=True) if not self._is_ignored(line)]
@@ -100,7 +105,7 @@ class AnswerKey:
             return best
         if best.verdict is Verdict.WRONG:
             evidence = Evidence(self._mistakes_giving(output, status), is_blank(output))
-            best = replace(self._naming_the_file(best), evidence=evidence)
+            best = replace(self._reworded(best, stdout), evidence=evidence)
         if any(judgement.key_without_prompts for _, judgement in judged):
             second_key = _KeyForASecondRun(self, stdout, judged, best.evidence)
             return replace(best, key_without_prompts=second_key)
@@ -112,14 +117,16 @@ class AnswerKey:
             return key.expected_output()
         return "\n".join([*key.expected_output().splitlines(), f"(exit status {status})\n"])
 
-    def _naming_the_file(self, judgement: Judgement) -> Judgement:
-        """Say that the output is a file, since the findings are worded for stdout."""
+    def _reworded(self, judgement: Judgement, printed: bytes) -> Judgement:
+        """Fit a finding, which is worded for the whole of stdout, to what is really marked."""
         name, cause = self.marked.output_file, judgement.cause
-        if not name:
-            return judgement
-        message = f"In {name}: {cause.message}"
+        message = f"In {name}: {cause.message}" if name else cause.message
         if cause.code == "no-answer":
-            message = f"It wrote nothing in {name}. That file is marked, and not what it prints."
+            whole, _ = replace(self.marked, ignored_lines=()).parts_of(printed)
+            if self.marked.ignored_lines and not is_blank(whole):
+                message = "Its output has only lines that are not marked, such as timings."
+            elif name:
+                message = f"It wrote nothing in {name}. That file is marked, not what it prints."
         return judgement.with_cause(replace(cause, message=message))
 
     def _mistakes_giving(self, output: bytes, status: int) -> frozenset[Mistake]:

@@ -1,9 +1,6 @@
-"""Judges a `call` case, from the report that `runner/call_script.py` writes in the sandbox."""
+"""Judges a `call` case, from the report of how the call ended."""
 
-import ast
 import difflib
-import re
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -21,43 +18,10 @@ from grader.assignments.custom.judging import near_misses, plain_data
 from grader.assignments.custom.judging.checker import CaseInput, Checker
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss
 from grader.assignments.custom.judging.difference import describe_value, first_lines
+from grader.assignments.custom.judging.reports import Report
 
 IMPORT_ERROR = "fails-when-imported"
 """The code of the question about programs whose statements outside any function raise."""
-
-Report = Mapping[str, str]
-"""The text of each line of a report, by the word that it starts with."""
-
-# Python says these things when a call does not fit the program, such as when a method is missing.
-_MISFIT = re.compile(
-    r"NameError|AttributeError: .* has no attribute"
-    r"|TypeError: .*(?:\(\) (?:takes|missing|got) |is not callable)"
-)
-_MAX_REPORT_LINES = 10
-
-
-def read_report(output: bytes) -> Report:
-    report = {}
-    for line in output.decode(errors="replace").split("\n", _MAX_REPORT_LINES):
-        word, _, text = line.partition(" ")
-        report[word] = text
-    return report
-
-
-def is_a_misfit(report: Report) -> bool:
-    """Return True if a call raised before it reached any of the program's code."""
-    return report.get("place") == "call" and bool(_MISFIT.match(report.get("raised", "")))
-
-
-def returning(value: str) -> bytes:
-    """Return the report of a call that gives a value, which is written as in Python."""
-    one_line = ast.unparse(ast.parse(value.strip(), mode="eval"))
-    return f"returned {one_line}\n".encode()
-
-
-def raising(type_name: str) -> bytes:
-    """Return the report of a call that raises an exception of this type."""
-    return f"raised {type_name}\n".encode()
 
 
 @dataclass(frozen=True)
@@ -76,26 +40,33 @@ class CallKey:
     """True if the call is meant not to fit, as one that reads a private attribute is."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
-        wanted, given = read_report(self.expected), read_report(stdout)
-        if "returned" not in given and "raised" not in given:
-            return _wrong("no-answer", "The program ended before the call did.", is_a_crash=True)
-        if missing := _missing_name(wanted, given):
-            return _lacks(missing, given)
-        if "raised" in wanted:
-            judgement = _judge_exception(_type_raised(wanted), given, self.allows_a_misfit)
-        elif "raised" in given:
-            judgement = _wrong("crash", f"It raised {excerpt(given['raised'])}.", is_a_crash=True)
-        else:
-            judgement = self._judge_value(wanted["returned"], given["returned"])
+        given = Report.read(stdout)
+        judgement = self._judge_ending(Report.read(self.expected), given)
         if judgement.verdict is Verdict.WRONG:
-            detail = (*first_lines("call", self.case.call.encode()), *judgement.cause.detail)
-            judgement = judgement.with_cause(replace(judgement.cause, detail=detail))
-        if "load-error" in given and not self.forgives_import_errors:
-            return self._with_import_error(judgement, given["load-error"])
+            judgement = judgement.with_cause(self._with_the_call(judgement.cause))
+        if given.load_error and not self.forgives_import_errors:
+            return self._with_import_error(judgement, given.load_error)
         return judgement
 
     def expected_output(self) -> str:
         return self.expected.decode(errors="replace")
+
+    def _with_the_call(self, finding: Finding) -> Finding:
+        quoted = tuple(first_lines("call", self.case.call.encode()))
+        if finding.detail[: len(quoted)] == quoted:
+            return finding
+        return replace(finding, detail=(*quoted, *finding.detail))
+
+    def _judge_ending(self, wanted: Report, given: Report) -> Judgement:
+        if not given.returned and not given.raised:
+            return _wrong("no-answer", "The program ended before the call did.", is_a_crash=True)
+        if missing := given.missing or given.unset or _built_in_not_written(wanted, given):
+            return _lacks(missing, given)
+        if given.raised and (given.place == "setup" or not wanted.raised):
+            return _wrong("crash", f"It raised {excerpt(given.raised)}.", is_a_crash=True)
+        if wanted.raised:
+            return _judge_exception(wanted.type_raised, given, self.allows_a_misfit)
+        return self._judge_value(wanted.returned, given.returned)
 
     def _judge_value(self, expected_text: str, actual_text: str) -> Judgement:
         if expected_text == actual_text and not self.checker:
@@ -112,7 +83,7 @@ class CallKey:
             return Judgement(Verdict.PASS, Fraction(1))
         finding = describe_value((expected_text, actual_text), (expected, actual), self.comparison)
         kinds = plain_data.near_misses(expected, actual, self.comparison)
-        return near_misses.wrong(finding, kinds, self.undecided)
+        return near_misses.wrong(self._with_the_call(finding), kinds, self.undecided)
 
     def _with_import_error(self, judgement: Judgement, error: str) -> Judgement:
         """Take a case's points for an error on import, or ask the marker whether to."""
@@ -146,49 +117,41 @@ def _parse_unless_huge(text: str, expected_text: str, *, is_checked: bool) -> An
     return plain_data.parse(text)
 
 
-def _type_raised(report: Report) -> str:
-    return report["raised"].partition(":")[0]
-
-
-def _missing_name(wanted: Report, given: Report) -> str:
-    """Return a name that the call needs and the program lacks, or an empty string."""
-    if "names" in given and (name := re.search(r"'(\w+)'", given.get("raised", ""))):
-        return name[1]
-    # If the task is to write `max`, Python's own must not answer in its place.
-    own = given.get("overrides", "").split()
-    return next((name for name in wanted.get("overrides", "").split() if name not in own), "")
+def _built_in_not_written(wanted: Report, given: Report) -> str:
+    """Return a name such as `max` that the task is to write, if Python's own answered instead."""
+    own = given.overrides.split()
+    return next((name for name in wanted.overrides.split() if name not in own), "")
 
 
 def _lacks(name: str, given: Report) -> Judgement:
     message = f"The program does not define {excerpt(name, 60)}."
-    own_names = {own.lower(): own for own in given.get("names", "").split()}
+    own_names = {own.lower(): own for own in given.names.split()}
+    if given.load_error:
+        message += f" As it was imported, it raised {excerpt(given.load_error, 200)}."
+    elif given.unset:
+        message += ' The code under `if __name__ == "__main__":` is not run, so move it out.'
     for alike in difflib.get_close_matches(name.lower(), own_names, n=1, cutoff=0.8):
         message += f" It has {excerpt(own_names[alike], 60)}, so check the spelling."
-    if "load-error" in given:
-        message += f" As it was imported, it raised {excerpt(given['load-error'], 200)}."
     return _wrong("missing-function", message)
 
 
 def _judge_exception(type_name: str, given: Report, allows_a_misfit: bool) -> Judgement:
     """Pass a call that raises this type or a subclass, unless it does so only by accident."""
-    if "raised" not in given:
-        detail = first_lines("yours", given["returned"].encode())
+    if not given.raised:
+        detail = first_lines("yours", given.returned.encode())
         return _wrong(UNEXPLAINED, f"It should raise {type_name}, but returned a value.", *detail)
-    raised, place = _type_raised(given), given.get("place")
-    if place == "setup":
-        return _wrong("crash", f"It raised {excerpt(given['raised'])}.", is_a_crash=True)
-    if is_a_misfit(given):
-        counts = allows_a_misfit and raised == type_name
-    elif raised == "NotImplementedError":
-        counts = raised == type_name
+    is_exact = given.type_raised == type_name
+    is_of_the_kind = is_exact or type_name in given.kinds.split()
+    if given.is_a_misfit:
+        counts = is_exact and allows_a_misfit
     else:
-        counts = type_name in [raised, *given.get("kinds", "").split()]
+        counts = is_exact if given.type_raised == "NotImplementedError" else is_of_the_kind
     if counts:
         return Judgement(Verdict.PASS, Fraction(1))
-    if type_name in given.get("kinds", "").split():
-        message = f"It raised {excerpt(given['raised'])}, which does not count as {type_name}."
+    if is_of_the_kind:
+        message = f"It raised {excerpt(given.raised)}, which does not count as {type_name}."
     else:
-        message = f"It should raise {type_name}, but raised {excerpt(given['raised'])}."
+        message = f"It should raise {type_name}, but raised {excerpt(given.raised)}."
     return _wrong(UNEXPLAINED, message)
 
 
