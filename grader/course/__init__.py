@@ -4,6 +4,7 @@
 - `location.py` and `files.py` find its files. `trust.py` says whether its checker may be run.
 - `config.py` is the schema of config.yaml, and `datetimes.py` reads the dates in it.
 - `groups.py` checks an assignment's groups, and shares their points among their cases.
+- `languages.py` and `provided.py` load an assignment's languages and the course's own files.
 - `overrides_file.py` reads the decisions, and `overrides.py` says which apply to an attempt.
 - `yaml_file.py` reads YAML, and reports each mistake with its line.
 """

@@ -5,6 +5,7 @@
 - `reader.py` takes one attempt through the steps below.
 - `unpacking.py`, `archive.py`, `collector.py` and `limits.py` read its files, within limits.
 - `main_file.py` chooses the main file. `notebooks.py` and `notebook_program.py` convert a notebook.
+- `own_work.py` finds work that is imported, and `provided.py` lays the course's files over it.
 - `program.py` and `headers.py` arrange the files as the build expects.
 - `repair.py` applies a marker's edits, and `commands.py` gives the commands that build and run it.
 """
