@@ -90,16 +90,18 @@ def main() -> None:
     os.dup2(2, 1)
     del sys.argv[0]
 
+    load_errors: list[BaseException] = []
+    _load_helpers_alike(load_errors)
     module, code = _compile(sys.argv[0])
-    load_error = _load(module, code)
+    _load(module, code, load_errors)
     scope = _Scope(module)
     report = _evaluate(setup, expression, scope, code)
     found = {"overrides": scope.overrides, "imports": scope.imports, "hidden": scope.hidden}
     for word, names in found.items():
         if names:
             report[word] = " ".join(sorted(names))
-    if load_error:
-        report["load_error"] = f"{_describe(load_error)} (at {_place(load_error)})"
+    if load_errors:
+        report["load_error"] = f"{_describe(load_errors[0])} (at {_place(load_errors[0])})"
     with open(report_stream, "w", encoding="utf-8", errors="replace", newline="\n") as stream:
         for word, text in report.items():
             stream.write(f"{word} {text}\n")
@@ -120,8 +122,26 @@ def _compile(path: str) -> tuple[ModuleType, CodeType]:
         return module, compile(file.read(), module.__file__, "exec", dont_inherit=True)
 
 
-def _load(module: ModuleType, code: CodeType) -> BaseException | None:
-    """Run the program's statements, and return the first exception that they raise, if any.
+def _load_helpers_alike(errors: list[BaseException]) -> None:
+    """Have Python import the other modules in the program's folder as `_load` does."""
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    usual = loader.exec_module
+
+    def exec_module(self: Any, module: ModuleType) -> None:
+        if not os.path.abspath(self.path).startswith(_FOLDER):
+            usual(self, module)
+            return
+        known = len(errors)
+        _load(module, self.get_code(module.__name__), errors)
+        # The importer may have a fallback for a library that is missing.
+        if errors[known:] and isinstance(errors[-1], ImportError):
+            raise errors.pop()
+
+    loader.exec_module = exec_module
+
+
+def _load(module: ModuleType, code: CodeType, errors: list[BaseException]) -> None:
+    """Run a module's statements, and add the first exception that they raise to `errors`.
 
     The statements after one that fails are still run, as a notebook's later cells would be.
     """
@@ -129,6 +149,7 @@ def _load(module: ModuleType, code: CodeType) -> BaseException | None:
     stdin, nothing = os.dup(0), os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     if error := _run(code, module):
+        errors.append(error)
         failed_line, path = _frames(error)[0].tb_lineno, code.co_filename
         with open(path, "rb") as file:
             tree: Any = compile(file.read(), path, "exec", _ONLY_PARSE, dont_inherit=True)
@@ -143,7 +164,6 @@ def _load(module: ModuleType, code: CodeType) -> BaseException | None:
     # The built-in `exit` closes this on its way out.
     if getattr(sys.stdin, "closed", False):
         sys.stdin = open(0, closefd=False)  # noqa: SIM115
-    return error
 
 
 def _run(code: Any, module: ModuleType) -> BaseException | None:

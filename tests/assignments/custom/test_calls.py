@@ -164,6 +164,8 @@ def test_code_around_a_right_function_costs_nothing(run):
             "helper/src/work.py": "from json import double\n",
             "helper/src/json.py": DOUBLE,
             "misnamed/my answer.py": DOUBLE,
+            "fallback/work.py": "try:\n    import fast\nexcept ImportError:\n    pass\n" + DOUBLE,
+            "fallback/fast.py": "import no_such_library",
             "package/work/__init__.py": "from .core import *",
             "package/work/core.py": DOUBLE,
             "tested/hw3.py": "import tools\n" + DOUBLE,
@@ -267,18 +269,19 @@ def test_a_forbidden_name_is_found_in_a_file_that_only_the_setup_imports(run):
 
 def test_right_functions_in_a_module_that_fails_on_import_are_one_question(run):
     programs = {"ada": "n = int(input())\n" + DOUBLE, "bob": DOUBLE + "print(1 / 0)\n"}
+    programs |= {"cy": "from helper import double", "cy/helper.py": "input()\n" + DOUBLE}
     call_course(DOUBLE, TWO_CALLS, programs)
     outcome = run()
     assert outcome.exit_code == 1
     assert "raise an exception as they are imported" in " ".join(outcome.output.split())
-    assert [verdicts(one) for one in results().values()] == [["review", "review"]] * 2
+    assert [verdicts(one) for one in results().values()] == [["review", "review"]] * 3
     answer = "{question: fails-when-imported, verdict: %s, reason: The handout says so}"
     for verdict, score in (("pass", 2), ("fail", 0)):
         write(
             ".", {"overrides.yaml": f"fn:\n  whole assignment:\n    answers: [{answer % verdict}]"}
         )
         run()
-        assert [one["score"] for one in results().values()] == [score, score]
+        assert [one["score"] for one in results().values()] == [score] * 3
     assert (
         "ZeroDivisionError: division by zero (at work.py:3)" in cause(results()["bob"])["message"]
     )
