@@ -14,6 +14,7 @@ from grader.intake.notebooks import is_notebook
 from grader.intake.program import normalise_text
 from grader.intake.provided import driver_in, words_in_provided_code
 from grader.intake.submission import Files, Packaging, source_texts
+from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
 from grader.model.assignment import Assignment
 from grader.model.schema import read_files
@@ -97,6 +98,10 @@ def _lone_import(packaging: Packaging) -> list[str]:
     """Return the one module that the provided code imports and lacks, if there is just one."""
     wanted: set[str] = set()
     for language in packaging.languages.values():
+        usual = BUILTIN_LANGUAGES.get(language.name, language)
+        # With libraries of the course's own, the module that is lacking may be one of those.
+        if language.image or language.packages != usual.packages:
+            return []
         code = "\n".join(source_texts(packaging.provided, language).values())
         for names in re.findall(language.local_import or "(?!)", code):
             wanted.update(PurePosixPath(name.strip()).stem for name in names.split(","))

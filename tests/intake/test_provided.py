@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from grader.course.loading import load_course
 from grader.intake.notebooks import write_code_cells
 from tests.support import codes, results, verdicts, write
 
@@ -155,6 +156,12 @@ def test_without_a_reference_the_driver_shows_what_the_work_must_be_called(run):
         ".", {**PYTHON, **CASES, **answers, "config.yaml": config, "submissions/ada/hw.py": TWICE}
     )
     assert (run().exit_code, scores()) == (0, {"ada": 2})
+
+
+def test_a_library_that_the_driver_imports_is_not_taken_for_the_work(tmp_path):
+    settings = "{main: main, provided: main.py, languages: {python: {packages: [python3-numpy]}}}"
+    write(tmp_path, {"config.yaml": f"assignments:\n  a: {settings}", "main.py": "import numpy"})
+    assert load_course(tmp_path / "config.yaml").exercises["a"].packaging.own_names == ()
 
 
 def test_a_header_is_there_for_the_reference_the_mistakes_and_the_students(grader, run):

@@ -175,7 +175,7 @@ def test_a_zip_can_not_reach_outside_itself(grader, files, target, reason):
         ({"data/sample/2.in": ""}, "2.ans is missing"),
         ({"data/sample/1.in": b"\xff"}, "not text"),
         ({"include/c/x.h": "1", "include/cpp/x.h": "2"}, "differ"),
-        ({"include/python3/main.py": "import lacking"}, "none of its accepted programs"),
+        ({"include/python3/main.py": "print('no answer')"}, "none of its accepted programs"),
     ],
 )
 def test_a_package_whose_meaning_would_change_is_refused(init, files, reason):
