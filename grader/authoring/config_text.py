@@ -10,11 +10,11 @@ from typing import Any
 
 import yaml
 
+from grader.course.yaml_file import BLANKS
 from grader.util.text import byte_order_mark, decode_with_encoding
 
 _KEY = "assignments"
 _USUAL_STEP = 2
-_BLANKS = ("", "~", "null")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
@@ -54,7 +54,7 @@ def _with_entry(text: str, entry: str) -> str:
         if isinstance(value, yaml.MappingNode):
             lines = _indented(entry, _margin_of(value), _step_of(value) or step)
             return _with_lines(text, _end_of(value, text), lines)
-        if not isinstance(value, yaml.ScalarNode) or value.value not in _BLANKS:
+        if not isinstance(value, yaml.ScalarNode) or value.value not in BLANKS:
             raise ValueError(f"its {_KEY} are not keys with values")
         start, end = value.start_mark.index, value.end_mark.index
         line_end = _LINE_END.search(text, end)

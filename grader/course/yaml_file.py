@@ -27,7 +27,7 @@ _MAX_PROBLEMS_SHOWN = 200
 _MAX_MB = 4
 _MAX_VALUES = 500_000
 _MAX_DEPTH = 20
-_BLANKS = ("", "~", "null")
+BLANKS = ("", "~", "null")
 _BINARY = "tag:yaml.org,2002:binary"
 _BaseLoader: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
@@ -206,7 +206,7 @@ class _Converter:
             if source.tag == _BINARY:
                 message = "!!binary can't be used, because every value here must be text."
                 raise _InvalidFileError(line, message)
-            is_blank = not source.style and source.value in _BLANKS
+            is_blank = not source.style and source.value in BLANKS
             return Node(None if is_blank else source.value, line)
         if source in self._finished:
             return self._finished[source]

@@ -142,12 +142,12 @@ def _likelihood(
     is_named = bool(_exact_name(source, required))
     if _is_a_package(source):
         is_named = source.path.parent.name in required
+    if is_named:
+        return True, not _is_a_header(source)
     wanted = words_in_provided_code(packaging).union(packaging.called_names) - {"main"}
     text = files[str(source.path)].decode(errors="replace")
     entry_point = packaging.languages[source.language.name].entry_point
     is_a_test = "test" in source.path.stem.lower() or (entry_point and re.search(entry_point, text))
-    if is_named:
-        return True, not _is_a_header(source)
     defined = len(_definitions(source, files) & wanted)
     return False, defined, not is_a_test, bool(_name_within(source, required))
 

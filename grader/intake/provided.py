@@ -141,12 +141,16 @@ def _leave_the_students_package(files: Files, program: Program, packaging: Packa
     """Take a student's classes out of a package that an IDE made, where no driver can see them."""
     package = program.name.rpartition(".")[0]
     if package and not uses_package(packaging, package):
-        pattern = _PACKAGE_LINE % ((re.escape(package).encode(),) * 2)
         for path in program.language.code_among(program.files.keys() & files.keys()):
-            files[path] = re.sub(pattern, b"", files[path])
+            files[path] = _lines_naming(package).sub(b"", files[path])
 
 
 def uses_package(packaging: Packaging, package: str) -> bool:
     """Return True if a provided source is in this Java package, or imports from it."""
-    pattern = _PACKAGE_LINE % ((re.escape(package).encode(),) * 2)
-    return any(re.search(pattern, data) for data in packaging.provided.values())
+    return any(map(_lines_naming(package).search, packaging.provided.values()))
+
+
+def _lines_naming(package: str) -> re.Pattern[bytes]:
+    """Return a pattern for the statements that declare a Java package, or import from it."""
+    name = re.escape(package).encode()
+    return re.compile(_PACKAGE_LINE % (name, name))

@@ -89,12 +89,7 @@ class Reader:
         packagings = []
         for own in self.packagings:
             if own.assignment == owner[0]:
-                is_usual = not (own.provided or own.is_imported)
-                more = (
-                    ()
-                    if is_usual
-                    else (own.provided, own.driver_name, own.own_names, own.called_names)
-                )
+                more = [own.imports_digest] if own.imports_digest else []
                 packagings.append((own.main_name, own.input_files, *more))
         languages = self.languages_of(owner[0]).values()
         names = sorted(language.name + language.reading_digest for language in languages)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
+from functools import cached_property
 
 from grader.languages.language import Language
 from grader.model.findings import Finding, Role, with_role
@@ -99,6 +100,16 @@ class Packaging:
     """The words in its public calls, by which the module that they are meant for is known."""
     is_imported: bool = field(default=False, repr=False)
     """True if a driver or a call uses the student's code, so that it needs no entry point."""
+
+    @cached_property
+    def imports_digest(self) -> str:
+        """Return a hash of the settings for provided files and imported work, or "" if it has none.
+
+        It is kept because every attempt needs it, and a provided library can be many megabytes.
+        """
+        if not (self.provided or self.is_imported):
+            return ""
+        return digest(self.provided, self.driver_name, self.own_names, self.called_names)
 
     @property
     def languages_of_work(self) -> Mapping[str, Language]:

@@ -228,7 +228,8 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
         if not late:
             del own["late"]
     programs = []
-    for path in marking_programs(config, assignment, keys):
+    # The provided files are hashed apart, since their names matter as well as their contents.
+    for path in marking_programs(config, assignment, [key for key in keys if key != "provided"]):
         files = sorted(path.rglob("*")) if os.path.isdir(path) else [path]
         programs += [file_digest(file) for file in files if "__pycache__" not in file.parts]
     provided = map(_folder_digest, marking_programs(config, assignment, ["provided"]))

@@ -27,7 +27,8 @@ _ONLY_PARSE, _LAZY_ANNOTATIONS = 0x400, 0x1000000
 _MAX_DEPTH = 150
 _MAX_DIGITS = 4300
 _MAX_MESSAGE_CHARACTERS = 300
-_FOLDER = os.getcwd()
+# In the sandbox, this script is put in the program's own folder.
+_FOLDER = os.path.dirname(os.path.abspath(__file__))
 _SIMPLE_TYPES = {int, float, str, bool, type(None)}
 
 

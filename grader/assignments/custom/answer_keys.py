@@ -25,7 +25,7 @@ from grader.api import (
     with_status,
 )
 from grader.assignments.custom.judging import calls, near_misses, plain_data
-from grader.assignments.custom.judging.answers import Answer, AnswerKey, Marked, key_of, worth
+from grader.assignments.custom.judging.answers import Answer, AnswerKey, Marked, how_good, key_of
 from grader.assignments.custom.judging.checker import CaseInput, Checker, CheckerError
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss, is_binary
 from grader.assignments.custom.judging.outputs import OutputKey, lacks_only_prompts
@@ -65,7 +65,7 @@ class AnswerKeys:
                 _require_a_usable_call(reference, case, printed.first)
             key = self._key(case, runs, checker)
             questions: list[Question] = []
-            for fault, judgement in self._cross_checks(case, runs, checker):
+            for fault, judgement in self._cross_checks(case, key, runs, checker):
                 for question in judgement.questions:
                     questions.append(_about_the_reference(question, fault, case))
                 if judgement.verdict is not Verdict.PASS and not judgement.questions:
@@ -159,10 +159,9 @@ class AnswerKeys:
         return Marked(case.marks_status, self._settings.ignore_lines, case.output_file, is_exact)
 
     def _cross_checks(
-        self, case: Case, runs: Sequence[ReferenceRuns], checker: Checker | None
+        self, case: Case, key: AnswerKey, runs: Sequence[ReferenceRuns], checker: Checker | None
     ) -> Iterator[tuple[str, Judgement]]:
         """Yield each fault that the answers could have, with a judgement that passes if not."""
-        key = self._key(case, runs, checker)
         if not runs:
             stated = _stated_runs(case, case.stated_status or 0).first
             yield "The checker does not pass the stated answer", key.judge(stated, {})
@@ -177,7 +176,7 @@ class AnswerKeys:
         if runs and (case.stated_answer is not None or case.stated_status is not None):
             judgements = [self._against_the_stated(case, printed, checker) for printed in runs]
             # References may differ from each other, so it is enough that one of them agrees.
-            yield _DISAGREES, max(judgements, key=worth)
+            yield _DISAGREES, max(judgements, key=how_good)
 
     def _against_the_stated(
         self, case: Case, printed: ReferenceRuns, checker: Checker | None

@@ -163,7 +163,7 @@ class _KeyForASecondRun:
                 judgements.append(first)
         if answers:
             judgements.insert(0, _judge_by_each(answers, *marked.parts_of(stdout))[0][1])
-        return replace(max(judgements, key=worth), evidence=self.evidence)
+        return replace(max(judgements, key=how_good), evidence=self.evidence)
 
     def expected_output(self) -> str:
         return self.key.expected_output()
@@ -185,12 +185,12 @@ def _judge_by_each(
     def rank(pair: tuple[Answer, Judgement]) -> tuple[object, ...]:
         answer, judgement = pair
         expected = answer.key.expected_output().encode()
-        return *worth(judgement), shared_length(expected, output[:_BYTES_FOR_CLOSENESS])
+        return *how_good(judgement), shared_length(expected, output[:_BYTES_FOR_CLOSENESS])
 
     return sorted(judged, key=rank, reverse=True)
 
 
-def worth(judgement: Judgement) -> tuple[bool, bool, bool, Fraction]:
+def how_good(judgement: Judgement) -> tuple[bool, bool, bool, Fraction]:
     """Rank a judgement. Until a checker's fault or a doubt is settled, the output may be right."""
     may_pass = bool(judgement.questions or judgement.if_cleared)
     verdict = judgement.verdict

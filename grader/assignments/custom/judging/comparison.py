@@ -105,11 +105,11 @@ class Comparison:
             return [NearMiss.SPACING] if is_spacing else []
         # Sorting lines is slow, so it is tried last, and only if the numbers allow it to help.
         in_order = [kind for kind in kinds if kind is not NearMiss.LINE_ORDER]
-        if found := _smallest_set(in_order, is_enough):
+        if found := smallest_set(in_order, is_enough):
             return found
         if kinds == in_order or not values.have_equal_totals(expected, actual, self.tolerance):
             return []
-        return _smallest_set(kinds, is_enough, needed=[NearMiss.LINE_ORDER])
+        return smallest_set(kinds, is_enough, needed=[NearMiss.LINE_ORDER])
 
     def _first_difference_in_order(self, expected: bytes, actual: bytes) -> Difference | None:
         if expected == actual:
@@ -180,7 +180,7 @@ def lower_case(text: bytes) -> bytes:
     return text.decode(errors="surrogateescape").casefold().encode(errors="surrogateescape")
 
 
-def _smallest_set(
+def smallest_set(
     kinds: Sequence[NearMiss],
     is_enough: Callable[[Sequence[NearMiss]], bool],
     needed: Sequence[NearMiss] = (),

@@ -5,7 +5,6 @@ the program's own classes, and their idea of equality, stay in the sandbox.
 """
 
 import ast
-import itertools
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -14,7 +13,7 @@ from fractions import Fraction
 from typing import Any
 
 from grader.assignments.custom.judging import values
-from grader.assignments.custom.judging.comparison import WORD, Comparison, NearMiss
+from grader.assignments.custom.judging.comparison import WORD, Comparison, NearMiss, smallest_set
 
 _NUMBERS = (int, float, Fraction, Decimal)
 _NAMED_NUMBERS = {"nan": math.nan, "inf": math.inf}
@@ -87,11 +86,7 @@ def near_misses(expected: Any, actual: Any, comparison: Comparison) -> list[Near
         lenient = replace(comparison, ignored=comparison.ignored.union(forgiven))
         return are_equal(expected, actual, lenient)
 
-    for size in range(1, len(kinds) + 1) if is_enough(kinds) else ():
-        for chosen in itertools.combinations(kinds, size):
-            if is_enough(chosen):
-                return list(chosen)
-    return []
+    return smallest_set(kinds, is_enough)
 
 
 def _value_of(node: ast.expr | None, must_be_hashable: bool = False) -> Any:
