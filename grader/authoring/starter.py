@@ -88,11 +88,11 @@ _CASES_HELP = """\
 
 @dataclass(frozen=True)
 class FirstCases:
-    """What `init` could find out about the input of a reference."""
+    """Says whether `init` wrote a first case for a new assignment, or found functions to call."""
 
     has_a_case: bool
     functions: list[str]
-    """How to call each of its functions, if it is a module that printed nothing."""
+    """An example call of each function, such as `area(w, h)`, if the reference is only a module."""
 
 
 def add_packaged_assignments(folder: Path, seed: int, only: str | None = None) -> None:

@@ -259,7 +259,7 @@ def _make_cases(
 
 
 def _with_calls(exercise: Exercise, report: Callable[[str], None]) -> Exercise:
-    """Have an exercise whose cases make calls take only Python, and import it."""
+    """Set an exercise up to import Python and accept no other language, if it has any calls."""
     if not any(case.call for case in exercise.cases):
         return exercise
     python = exercise.packaging.languages.get("python")

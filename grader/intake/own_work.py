@@ -52,7 +52,7 @@ def choose_own_main(files: Files, packaging: Packaging) -> tuple[Source, list[So
 
 
 def own_files(files: Mapping[str, bytes], packaging: Packaging) -> Files:
-    """Return the files that can't be the course's, in any folder and even after being edited."""
+    """Return a student's files, without any that has a provided file's name, in any folder."""
     endings = tuple(f"/{path.lower()}" for path in packaging.provided)
     return {path: data for path, data in files.items() if not f"/{path.lower()}".endswith(endings)}
 

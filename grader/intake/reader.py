@@ -65,7 +65,10 @@ class Reader:
     """The marker's edits, for a command that reads a submission without the record."""
 
     def languages_of(self, assignment: str | None) -> Mapping[str, Language]:
-        """Return the languages in which to look for an assignment's work, or with None, any's."""
+        """Return the languages in which to look for an assignment's work.
+
+        With None, return those of all the assignments.
+        """
         accepted: dict[str, Language] = {}
         for packaging in self.packagings:
             if assignment not in (None, packaging.assignment):

@@ -97,7 +97,7 @@ class Packaging:
     own_names: tuple[str, ...] = field(default=(), repr=False)
     """The files that the driver needs from a student, as the reference shows, without endings."""
     called_names: tuple[str, ...] = field(default=(), repr=False)
-    """The words in its public calls, by which the module that they are meant for is known."""
+    """The names that the public calls use. They show which of a student's files is the work."""
     is_imported: bool = field(default=False, repr=False)
     """True if a driver or a call uses the student's code, so that it needs no entry point."""
 

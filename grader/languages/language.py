@@ -36,7 +36,7 @@ class Replacement:
     """The file's name, in any folder."""
     pattern: str
     text: str
-    """What takes the place of each match."""
+    """The text to write wherever `pattern` matches."""
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class Language:
     extensions: tuple[str, ...]
     run: tuple[str, ...]
     version: tuple[str, ...]
-    """If this is empty, the program that builds or runs the language is asked with `--version`."""
+    """The command that prints the toolchain's version. If it is empty, we try `--version`."""
     assignment: str = ""
     """The assignment that has given this language a toolchain of its own, if one has."""
     reading_digest: str = ""
@@ -106,7 +106,7 @@ class Language:
     library_patterns: tuple[str, ...] = ()
     """Globs for its installed libraries, on a machine that runs it without an image."""
     path_separator: str = ":"
-    """What joins the entries of `{class_path}`. The kit changes it on Windows."""
+    """The character between the paths in `{class_path}`. The kit sets it to `;` on Windows."""
     environment: Mapping[str, str] = field(default_factory=dict)
     buffering: Mapping[str, str] = field(default_factory=dict)
     """Variables that make the runtime buffer its output, where `environment` has turned that off.

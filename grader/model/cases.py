@@ -125,7 +125,7 @@ class Case:
     input_files: Mapping[str, bytes] = field(default_factory=dict)
     stdin: bytes = b""
     call: Call | None = field(default=None, repr=False)
-    """If this is set, the program is imported and called, instead of being run."""
+    """The Python expression to evaluate after importing the program, or None to just run it."""
     output_file: str = field(default="", repr=False)
     """The file that is marked in place of stdout, if there is one."""
     marks_status: bool = field(default=False, repr=False)

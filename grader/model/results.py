@@ -99,7 +99,7 @@ class HiddenTotal:
     max_score: Fraction
     bonus: Fraction = Fraction(0)
     note: str = ""
-    """Why the group earns nothing, if that is by its rule and because of hidden cases."""
+    """A sentence for the student, if a failed hidden case has cost the whole group its points."""
 
 
 @dataclass(frozen=True)

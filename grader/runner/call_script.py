@@ -124,7 +124,7 @@ def _compile(path: str) -> tuple[ModuleType, CodeType]:
 
 
 def _load_helpers_alike(errors: list[BaseException]) -> None:
-    """Have Python import the other modules in the program's folder as `_load` does."""
+    """Make the student's other modules carry on after a failed statement, as the main one does."""
     loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
     usual = loader.exec_module
 

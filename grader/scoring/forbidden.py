@@ -154,7 +154,6 @@ def _sources_in_use(runnable: Runnable, own: Mapping[str, str]) -> dict[str, Cod
 
     These are the main file, those that are compiled with it, and any that is named in one of
     them or in a call.
-
     """
     program, language = runnable.program, runnable.program.language
     texts = program.sources

@@ -96,7 +96,10 @@ class Settings(Section):
     """The assignment's own keys in config.yaml."""
 
     reference: Annotated[tuple[CoursePath, ...], ONE_OR_MORE] = ()
-    """Any one's answer is right. With none, each case must state its answer."""
+    """The teacher's solutions. An answer that matches any one of them is right.
+
+    If there is none, each case must state its own answer.
+    """
     output: InputFileName | None = None
     """The file that is marked in place of stdout."""
     exit_status: bool = False
@@ -201,7 +204,7 @@ class CustomSpec(CaseSpec):
         tuple[Annotated[_Text, AfterValidator(_check_no_nul)], ...], SHELL_WORDS
     ] = ()
     answer_file: CoursePath | None = None
-    """A file that holds what `expected` would. It comes first, so that `files` can omit it."""
+    """A file with the right answer. It is declared before `files`, whose validator reads it."""
     files: _Files = Field(default_factory=dict)
     stdin: _Text = ""
     end_last_line: bool = True

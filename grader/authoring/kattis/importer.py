@@ -31,12 +31,12 @@ _DRIVER_NAMES = ("main", "__main__")
 
 @dataclass
 class Imported:
-    """What to tell the teacher about an import."""
+    """Holds the summary and the warnings that `init` prints after it has imported a package."""
 
     name: str
     summary: list[str] = field(default_factory=list)
     cautions: list[str] = field(default_factory=list)
-    """Each thing that was left out, or that does not work just as the package says."""
+    """Warnings about the parts of the package that were left out, or that work differently here."""
 
 
 def import_package(

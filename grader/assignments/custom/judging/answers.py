@@ -95,7 +95,7 @@ class AnswerKey:
     reference_questions: tuple[Question, ...] = field(default=(), compare=False)
     """The questions that came up because the reference only nearly agreed with itself."""
     symptoms: dict[Mistake, bytes | None] = field(default_factory=dict, compare=False)
-    """What each mistake that fails this case prints, or None if it exceeded a limit."""
+    """Maps each known mistake that fails this case to its output, or to None if it hit a limit."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         output, status = self.marked.parts_of(stdout)
@@ -148,7 +148,10 @@ class _KeyForASecondRun:
     first_stdout: bytes
     first_judgements: Sequence[tuple[Answer, Judgement]]
     evidence: object
-    """This is from the first run, because the known mistakes were recorded with their prompts."""
+    """Names the known mistakes that matched the program's first run.
+
+    The second run can't be matched with them, because their outputs include their prompts.
+    """
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         marked, judged = self.key.marked, self.first_judgements
@@ -191,7 +194,10 @@ def _judge_by_each(
 
 
 def how_good(judgement: Judgement) -> tuple[bool, bool, bool, Fraction]:
-    """Rank a judgement. Until a checker's fault or a doubt is settled, the output may be right."""
+    """Return a key that sorts judgements from worst to best for the student.
+
+    A checker's fault or an open doubt outranks a plain failure, as the output may yet be right.
+    """
     may_pass = bool(judgement.questions or judgement.if_cleared)
     verdict = judgement.verdict
     return verdict is Verdict.PASS, verdict is Verdict.ERROR, may_pass, judgement.share

@@ -37,7 +37,7 @@ class CallKey:
     forgives_import_errors: bool | None = None
     """The marker's answer about programs that raise as they are imported, if there is one."""
     allows_a_misfit: bool = False
-    """True if the call is meant not to fit, as one that reads a private attribute is."""
+    """True if the case expects Python itself to raise, such as for reading a private attribute."""
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         given = Report.read(stdout)

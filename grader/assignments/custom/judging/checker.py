@@ -42,6 +42,7 @@ class CaseInput:
     call: str = ""
     """The expression of a `call` case. The checker is then given values, and not their text."""
     setup: str = ""
+    """The statements before the call. They tell apart two cases that have the same expression."""
 
 
 Arguments = tuple[CaseInput, bytes, bytes]

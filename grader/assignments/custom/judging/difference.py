@@ -196,7 +196,7 @@ def _first_change(
 
 
 class _OnlyTheFirst:
-    """Has deepdiff pass over the parts that count as equal, and all after the first that isn't."""
+    """Makes deepdiff skip the parts that count as equal, and stop at the first difference."""
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison

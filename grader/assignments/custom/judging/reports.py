@@ -15,7 +15,7 @@ _MISFIT = re.compile(
 
 
 class Report(NamedTuple):
-    """How a call ended. A field that has several names has spaces between them."""
+    """Describes how a call ended. Where a field lists several names, spaces separate them."""
 
     returned: str = ""
     """The value, as Python would write it."""
@@ -28,7 +28,7 @@ class Report(NamedTuple):
     missing: str = ""
     """A name that the call needed, and that the program lacks."""
     names: str = ""
-    """What the program does define, if a name is missing."""
+    """The names that the program defines, for suggesting a spelling when one is `missing`."""
     unset: str = ""
     """A name that was needed, and that only the program's main block sets."""
     overrides: str = ""
