@@ -7,8 +7,9 @@ from grader.api import Assignment, Case, CaseSpec, Finding, Judgement, Verdict
 from grader.assignments.registry import Registry, default_registry
 from grader.course.loading import load_course
 from grader.intake.cohort import read_one
-from grader.marking.sequence import RunCases, mark_program
+from grader.marking.sequence import mark_program
 from grader.model.runs import Run
+from grader.scoring.requests import RunCases
 from tests.support import write
 
 

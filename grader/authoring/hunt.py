@@ -13,7 +13,6 @@ from grader.course.course import Runnable
 from grader.marking.check import public_part
 from grader.marking.context import Context
 from grader.marking.driver import NOT_RUN, Driver, StoredProgram, prepare_tools, temporary_store
-from grader.marking.sequence import RunCases
 from grader.model.assignment import Diagnosis
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
@@ -22,6 +21,7 @@ from grader.model.results import SubmissionResult
 from grader.model.runs import Command, Outcome, Tools
 from grader.runner.pool import NoProgress, Progress
 from grader.runner.store import RunStore
+from grader.scoring.requests import RunCases
 from grader.util import cache
 from grader.util.errors import GraderError
 

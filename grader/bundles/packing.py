@@ -31,6 +31,7 @@ _MODULES = (
     "grader.course",
     "grader.runner",
     "grader.scoring",
+    "grader.hints",
     "grader.reports",
     "grader.marking",
 )

@@ -331,7 +331,9 @@ def check(
         again += [f"--{option}", str(value)] if value else []
     for path in overrides:
         again += ["--overrides", str(path)]
-    request = Request(submission, again, assignment, only, wait, json_file, junit_file)
+    request = Request(
+        submission, again, assignment, only, wait, json_file, junit_file, searches_for_hints=True
+    )
     is_ready = check_submission(
         request, context.course, lambda: context.pool, context.ready_to_mark
     )

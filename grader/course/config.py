@@ -196,6 +196,8 @@ class AssignmentSection(Section):
     forbid: Annotated[
         tuple[Annotated[str, AfterValidator(_check_forbidden_name)], ...], LOOSE_LIST, DISTINCT
     ] = ()
+    line_hints: bool = True
+    try_edits: bool = True
 
 
 _NO_DEDUCTIONS = {issue.value: (Percent, Decimal(0)) for issue in PackagingIssue}

@@ -171,6 +171,10 @@ class Exercise:
     """The rule of each group that the course's `groups` names."""
     forbidden: tuple[str, ...] = ()
     """The names and modules that the handout bans."""
+    line_hints: bool = True
+    """False if students are not to be told which lines to look at."""
+    try_edits: bool = True
+    """False if no edited copy of a student's program is to be run."""
 
     @cached_property
     def max_score(self) -> Fraction:
@@ -330,6 +334,15 @@ class Runnable:
     course: Course
     discovery: Discovery | None = None
     """How the search for its recipe ended, once that is known."""
+    copy_of: Program | None = None
+    """For a changed copy, the program that it was made from, and in whose sandbox it runs."""
+    only_build: int | None = None
+    """Which of the ways to build a copy is known to work. If it is None, they are all tried."""
+
+    @property
+    def original(self) -> Program:
+        """Return the program whose files its sandbox starts with."""
+        return self.copy_of or self.program
 
     @cached_property
     def override(self) -> Override:

@@ -228,6 +228,8 @@ def _make_exercise(
         ),
         items={name: item.rubric() for name, item in section.items.items()},
         forbidden=section.forbid,
+        line_hints=section.line_hints,
+        try_edits=section.try_edits,
     )
 
 

@@ -1,23 +1,11 @@
 """Plans the commands that may build a program, and fills in the command line that runs it."""
 
-from dataclasses import dataclass
-
 from grader.intake.headers import header_folders, precompiled_header_options
 from grader.intake.submission import PackagingIssue, Program
 from grader.languages.language import fill
 from grader.model.findings import Finding, Role
-from grader.model.runs import Command, Limits
+from grader.model.runs import Build, Command, Limits
 from grader.util.text import listed
-
-
-@dataclass(frozen=True)
-class Build:
-    """One way to build a program: the command, and the choices that it was made from."""
-
-    command: Command
-    sources: tuple[str, ...]
-    dialect: tuple[str, ...]
-    header_folders: tuple[str, ...]
 
 
 def plan_builds(program: Program, limits: Limits) -> tuple[Build, ...]:

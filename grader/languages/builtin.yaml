@@ -15,6 +15,7 @@ languages:
     build: >-
       python3 -I -S -c "import sys; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')"
       {main}
+    build_only_checks: true
     run: python3 {main} {arguments}
     version: python3 --version
     # A fixed hash seed makes the order of a set, and so the mark, the same on every run.
@@ -200,6 +201,7 @@ languages:
     debian_versions: {trixie: Node.js 20, bookworm: Node.js 18}
     library_patterns: [/usr/share/nodejs/*, /usr/lib/node_modules/*]
     build: node --check {main}
+    build_only_checks: true
     # Node would otherwise choose its heap's size from the whole machine's memory.
     run: node --max-old-space-size={memory_mb} {main} {arguments}
     version: node --print "'Node.js ' + process.versions.node"

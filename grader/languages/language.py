@@ -88,6 +88,8 @@ class Language:
     build: tuple[str, ...] = ()
     has_usual_build: bool = True
     """False if a course has replaced `build`, which is then run only as written."""
+    build_only_checks: bool = False
+    """True if `build` makes nothing, so that an edited copy of a program can be run without it."""
     dialects: tuple[tuple[str, ...], ...] = ()
     """Options to add to `build` if it fails, in the order in which to try them."""
     header_option: str = ""

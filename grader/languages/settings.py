@@ -148,6 +148,7 @@ class LanguageSection(Section):
     library_patterns: tuple[str, ...] | None = None
 
     build: _CommandWords | None = None
+    build_only_checks: bool | None = None
     dialects: tuple[_PlainWords, ...] | None = None
     header_option: str | None = None
     precompiled_header: str | None = None
@@ -205,6 +206,7 @@ class LanguageSection(Section):
             language = replace(
                 language,
                 has_usual_build=False,
+                build_only_checks=False,
                 dialects=(),
                 header_option="",
                 precompiled_header="",

@@ -20,7 +20,6 @@ from grader.intake.submission import Submission
 from grader.languages.language import Language
 from grader.marking.driver import Driver, StoredProgram, prepare_tools, temporary_store
 from grader.marking.patience import CutShort, ImpatientSandbox, StoppedEarlyError, TimeBudget
-from grader.marking.sequence import Purpose, RunCases
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Results, SubmissionResult
@@ -37,6 +36,7 @@ from grader.reports.console import ProgressDisplay, make_console, plain
 from grader.reports.explanation import print_inputs, print_run
 from grader.runner.pool import LocalPool, Pool
 from grader.runner.store import RunStore
+from grader.scoring.requests import Purpose, RunCases
 from grader.util.errors import GraderError, SandboxError, SetupError
 from grader.util.text import listed
 
@@ -53,6 +53,7 @@ class Request:
     wait: bool = False
     json_file: Path | None = None
     junit_file: Path | None = None
+    searches_for_hints: bool = False
 
 
 class LocalToolchain(NamedTuple):
@@ -183,6 +184,7 @@ def _mark(
     with ProgressDisplay(make_console(stderr=True)) as progress, temporary_store() as store:
         tools = prepare_tools([submission], pool, progress, None)
         driver = _CheckDriver(pool, store, tools, progress, console, budget, bool(request.only))
+        driver.searches_for_hints = request.searches_for_hints
         result = driver.mark_one(submission, course)
         driver.take_back_failures(result)
         transcripts = driver.transcripts(result, runnable) if runnable else []

@@ -13,23 +13,24 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from grader.course.course import Course, Runnable
+from grader.hints.search import Search, Searching
 from grader.intake.submission import Program, Submission
 from grader.languages.language import Language
 from grader.marking.sequence import (
     CheckSetup,
     FindRecipe,
-    Purpose,
     Request,
-    RunCases,
     Steps,
     has_something_right,
     mark_program,
 )
 from grader.model.cases import Case
+from grader.model.findings import Finding, Role
 from grader.model.recipe import Discovery, Recipe
 from grader.model.results import Owner, SubmissionResult
 from grader.model.runs import NOT_RUN_CODE, BuildFailure, Command, Fault, Outcome, Tools, describe
@@ -41,6 +42,7 @@ from grader.runner.trials import search_for_recipe
 from grader.sandbox.base import Cache, Cancellation
 from grader.scoring import failures
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import second_tries
 from grader.scoring.submissions import score_unrun
 from grader.util.errors import SandboxError, SetupError
@@ -95,26 +97,24 @@ def commands_for(runs: ProgramRuns, cases: Sequence[Case], planner: Planner) -> 
 
 
 class StoredProgram:
-    """Reads and writes one program's runs in the store, and the outcome of its recipe search."""
+    """Reads and writes one program's runs in the store, with its recipe and its hints."""
 
     def __init__(
         self, runnable: Runnable, store: RunStore, tools: Tools, rerun_through: int = 0
     ) -> None:
         """Stored runs numbered up to `rerun_through` are ignored. `--fresh` uses this."""
-        program = runnable.program
+        program = runnable.original
         self.job = plan_job(program, {}, runnable.usual_exercise, runnable.course)
         toolchain = tools.toolchains[program.language.toolchain_name]
         self.key = job_key(runnable.submission.owner, self.job, tools.sandbox, toolchain)
         self.commands = store.commands_run(self.key, after=rerun_through)
         """The keys of the commands that it has been run with."""
-        self._store = store
+        self._store, self._rerun_through = store, rerun_through
         self.recipe_key = _recipe_key(runnable, self.key)
         self.runnable = runnable
         """The program, with its recipe if an earlier search found one."""
-        if self.recipe_key:
-            saved_after, _, text = (store.get(self.recipe_key) or "0").partition(" ")
-            if int(saved_after) > rerun_through:
-                self.runnable = replace(runnable, discovery=_discovery_from(json.loads(text)))
+        if self.recipe_key and (saved := self._recall(self.recipe_key)):
+            self.runnable = replace(runnable, discovery=_discovery_from(saved))
 
     def load(self, command: Command) -> Outcome | None:
         return self._store.load(self.key, command.key) if command.key in self.commands else None
@@ -126,8 +126,25 @@ class StoredProgram:
             self.commands.add(command.key)
 
     def save_discovery(self, discovery: Discovery) -> None:
-        text = json.dumps(asdict(discovery))
-        self._store.put(self.recipe_key, f"{self._store.runs_so_far()} {text}")
+        self._remember(self.recipe_key, asdict(discovery))
+
+    def load_hints(self, search: Search) -> list[Finding] | None:
+        """Return what this search found, or None if it has not been carried out."""
+        if (saved := self._recall(f"hints {digest(self.key, search.key)}")) is None:
+            return None
+        return [Finding(code, text, tuple(lines), role=Role.HINT) for code, text, lines in saved]
+
+    def save_hints(self, search: Search, hints: Sequence[Finding]) -> None:
+        saved = [(hint.code, hint.message, hint.detail) for hint in hints]
+        self._remember(f"hints {digest(self.key, search.key)}", saved)
+
+    def _remember(self, name: str, value: object) -> None:
+        """Store the outcome of a search with the latest run's number, for `--fresh` to go by."""
+        self._store.put(name, f"{self._store.runs_so_far()} {json.dumps(value)}")
+
+    def _recall(self, name: str) -> Any:
+        saved_after, _, text = (self._store.get(name) or "0").partition(" ")
+        return json.loads(text) if int(saved_after) > self._rerun_through else None
 
     def judged_runs(self, planner: Planner) -> ProgramRuns | None:
         """Return the judged runs of the marked cases, or None if some are not in the store."""
@@ -175,13 +192,13 @@ class _InProgress:
         """Return True if it asks for cases of the program that `stored` is for."""
         if not isinstance(self.request, RunCases):
             return False
-        return self.request.runs.runnable.program is self.stored.runnable.program
+        return self.request.runs.runnable.original is self.stored.runnable.original
 
     @property
     def is_looking_further(self) -> bool:
-        """Return True if it asks for second tries, or for runs of another program."""
-        purposes = Purpose.SECOND_TRY, Purpose.COMPARISON
-        return isinstance(self.request, RunCases) and self.request.purpose in purposes
+        """Return True if it asks for anything but the first runs of marked or practice cases."""
+        usual = Purpose.MARK, Purpose.PRACTICE
+        return isinstance(self.request, RunCases) and self.request.purpose not in usual
 
     @property
     def is_trying_stdin_again(self) -> bool:
@@ -209,6 +226,10 @@ class Driver:
         """The setups in which a program is known to work, which so need no check."""
         self.faulted: set[Owner] = set()
         """The submissions that met a fault of ours, if only on a practice case."""
+        self.searches_for_hints = False
+        """If False, it uses only the hints that are stored, so that no mark waits for a search."""
+        self.awaiting_hints: set[Owner] = set()
+        """The submissions whose search for hints has been left for later."""
         self.reused_runs = 0
         """How many runs the marker is told were stored already."""
         self._open_pool, self._store, self._tools = open_pool, store, tools
@@ -229,7 +250,11 @@ class Driver:
                 yield score_unrun(submission, fault, course)
                 continue
             stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
-            steps = mark_program(stored.runnable, tries_others=self.tries_other_programs)
+            steps = mark_program(
+                stored.runnable,
+                tries_others=self.tries_other_programs,
+                find_hints=partial(self._find_hints, stored),
+            )
             programs.append(_InProgress(stored.runnable, stored, steps))
             self._resume(programs[-1], None)
             planned = self._planner.commands(stored.runnable, stored.runnable.exercise.runs)
@@ -266,6 +291,19 @@ class Driver:
     def take(self, request: RunCases, case: Case, command: Command, outcome: Outcome) -> None:
         """Give a marked or practice case the outcome that has just come from the pool."""
         request.runs.add(case, outcome)
+
+    def _find_hints(self, stored: StoredProgram, search: Search) -> Searching:
+        """Return a program's hints from the store, or search for them if this driver may."""
+        if (hints := stored.load_hints(search)) is not None:
+            return hints
+        owner = stored.runnable.submission.owner
+        if not self.searches_for_hints:
+            self.awaiting_hints.add(owner)
+            return []
+        hints = yield from search.steps()
+        if owner not in self.faulted:
+            stored.save_hints(search, hints)
+        return hints
 
     def _resume(self, program: _InProgress, answer: object) -> None:
         """Send the sequence its answer, and note what it asks for next."""
@@ -390,7 +428,8 @@ class Driver:
         submission = program.stored.runnable.submission
         logger.debug("%s, %s: %s", submission.id, case_id, describe(outcome))
         command, cases = program.running.pop(case_id)
-        program.stored.save(command, outcome)
+        if program.request.purpose is not Purpose.HINT:
+            program.stored.save(command, outcome)
         if isinstance(outcome, Fault):
             self.faulted.add(submission.owner)
         for case in cases:

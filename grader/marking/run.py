@@ -15,7 +15,7 @@ from grader.intake.submission import Submission
 from grader.marking import update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
-from grader.marking.driver import Driver, prepare_tools
+from grader.marking.driver import Driver, Setup, prepare_tools
 from grader.marking.sequence import has_something_right
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner, Results, SubmissionResult
@@ -33,7 +33,7 @@ from grader.record.sources import (
 )
 from grader.reports.console import ProgressDisplay, make_console, warn
 from grader.reports.own_files import OwnFiles
-from grader.runner.pool import Pool
+from grader.runner.pool import NoProgress, Pool
 from grader.runner.store import RunStore, open_store
 from grader.util import cache
 from grader.util.errors import SetupError, requiring_extra
@@ -44,6 +44,7 @@ from grader.util.text import counted, listed, squashed
 # `grader review` holds the folder's lock for a moment at a time.
 _SECONDS_FOR_THE_LOCK = 3
 _UNFINISHED = "unfinished fresh run"
+_SEARCHES_AT_A_TIME = 32
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,11 +105,16 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
         run.add_attempts()
         with ProgressDisplay(make_console(stderr=True)) as progress:
             run.mark_what_has_changed(context, pool, store, progress)
-        return MarkedClass(run.export(), run.earlier)
+        results = run.export()
+        if run.awaiting_hints:
+            with ProgressDisplay(make_console(stderr=True)) as progress:
+                run.add_hints(pool, store, progress)
+            results = run.export()
+        return MarkedClass(results, run.earlier)
 
 
 class _Run:
-    """The three steps of a run that use the record. Each saves all of its work, or none."""
+    """The steps of a run that use the record. A step that is stopped leaves it consistent."""
 
     def __init__(
         self,
@@ -126,6 +132,11 @@ class _Run:
         self.earlier = {r.owner: r for r in map(record.result, self._earlier_digests) if r}
         self._counted: dict[Owner, Submission | None] = {}
         self._results: dict[Owner, SubmissionResult] = {}
+        self.awaiting_hints: dict[Owner, update.Pending] = {}
+        """The students who have their marks, but whose search for hints is still to come."""
+        self._tools = Tools("", {})
+        self._rerun_through = 0
+        self._working_setups: set[Setup] = set()
 
     def add_attempts(self) -> None:
         """Add the download's attempts to the record, and pick the one that counts for everyone."""
@@ -170,6 +181,9 @@ class _Run:
         marked = update.mark_pending(pending, course, driver, confirm)
         if not (self._options.fresh and driver.faulted):
             store.put(_UNFINISHED, "")
+        self.awaiting_hints = {owner: pending[owner] for owner in sorted(driver.awaiting_hints)}
+        self._tools, self._rerun_through = tools, rerun_through
+        self._working_setups = driver.working_setups
 
         with record.transaction():
             course = update.save_marked(record, marked, course)
@@ -181,6 +195,25 @@ class _Run:
             record.save_heading(self._heading(tools))
             if marked or self._results.keys() != self.earlier.keys():
                 record.drop_unused_files()
+
+    def add_hints(self, pool: Pool, store: RunStore, progress: ProgressDisplay) -> None:
+        """Search for the lines at fault, and save each result again with its hints."""
+        owners = list(self.awaiting_hints)
+        progress.step(
+            f"The marks are in {shown_path(self._options.out / 'marks.csv')}. "
+            f"Looking for the faulty line in {counted(len(owners), 'program')}."
+        )
+        progress.expect(len(owners), unit="programs")
+        driver = Driver(lambda: pool, store, self._tools, NoProgress(), self._rerun_through)
+        driver.searches_for_hints, driver.working_setups = True, self._working_setups
+        # A driver holds the runs of all its programs in memory until their searches are over.
+        size = _SEARCHES_AT_A_TIME * pool.local_slots
+        for start in range(0, len(owners), size):
+            pending = {owner: self.awaiting_hints[owner] for owner in owners[start : start + size]}
+            marked = update.mark_pending(pending, self._course, driver, on_each=progress.advance)
+            with self._record.transaction():
+                update.save_marked(self._record, marked, self._course)
+        self._read_results()
 
     def export(self) -> Results:
         """Write the pages and the reports, and return the results that this run is about."""
@@ -344,7 +377,7 @@ class _Run:
             if self._options.fresh:
                 self._record.make_outdated(name)
             tools = update.tools_hash(self._course.exercises[name], marking)
-            outdated = self._record.outdated(name, marking.sources, tools, retries_faults=True)
+            outdated = self._record.outdated(name, marking.sources, tools, with_unfinished=True)
             for id, inputs in outdated.items():
                 pending[name, id] = update.Pending(self._counted[name, id], inputs, tools)
         return pending

@@ -7,42 +7,21 @@ sandboxes, and `bundles/gradescope/driver.py` does so within a fixed time.
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from typing import Any
 
 from grader.course.course import Runnable
+from grader.hints.search import FindHints, no_hints, plan_search, with_hints
 from grader.marking.other_programs import OtherPrograms
 from grader.model.cases import Case
 from grader.model.findings import Verdict
 from grader.model.results import SubmissionResult
 from grader.model.runs import Fault
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import second_tries, tries_without_prompts
 from grader.scoring.submissions import investigate, score, score_unrun, with_causes
 
 _BREAKDOWNS = (Verdict.CRASH, Verdict.BUILD_ERROR, Verdict.TIMEOUT, Verdict.MEMORY)
-
-
-class Purpose(Enum):
-    """Why some cases are run."""
-
-    MARK = auto()
-    SECOND_TRY = auto()
-    PRACTICE = auto()
-    COMPARISON = auto()
-    """They are for another program in the submission, and not for the one that is marked."""
-
-
-@dataclass(frozen=True)
-class RunCases:
-    """Asks the driver to run some cases, and to give each outcome to `runs.add`.
-
-    The driver may stop as soon as `runs.needs_a_recipe` is true.
-    """
-
-    runs: ProgramRuns
-    cases: Sequence[Case]
-    purpose: Purpose = Purpose.MARK
 
 
 @dataclass(frozen=True)
@@ -70,8 +49,13 @@ Request = RunCases | FindRecipe | CheckSetup
 Steps = Generator[Request, Any, SubmissionResult]
 
 
-def mark_program(runnable: Runnable, *, tries_others: bool = True) -> Steps:
-    """Yield the requests that it takes to mark one program, and return its result."""
+def mark_program(
+    runnable: Runnable, *, tries_others: bool = True, find_hints: FindHints = no_hints
+) -> Steps:
+    """Yield the requests that it takes to mark one program, and return its result.
+
+    A driver's `find_hints` may carry out the search for hints, recall it, or leave it for later.
+    """
     submission, course = runnable.submission, runnable.course
 
     runs = yield from _start(runnable, _first_cases(runnable), Purpose.MARK)
@@ -106,7 +90,10 @@ def mark_program(runnable: Runnable, *, tries_others: bool = True) -> Steps:
         if fault:
             return score_unrun(submission, fault, course)
 
-    return with_causes(result, runs, investigation)
+    result = with_causes(result, runs, investigation)
+    if search := plan_search(result, runs):
+        result = with_hints(result, (yield from find_hints(search)))
+    return result
 
 
 def _start(

@@ -64,11 +64,13 @@ def mark_pending(
     pending: Mapping[Owner, Pending],
     course: Course,
     driver: Driver,
-    confirm_answers: Callable[[FailedCases], None],
+    confirm_answers: Callable[[FailedCases], None] = lambda failed: None,
+    on_each: Callable[[], None] = lambda: None,
 ) -> list[NewResult]:
     """Mark the students, and return their results and pages, ready to be saved.
 
     `confirm_answers` raises an error if the answer to a case that they failed can't be trusted.
+    `on_each` is called whenever a student is finished.
     """
     marked = []
     failed = set()
@@ -84,12 +86,13 @@ def mark_pending(
             KeptAttempt.of(submissions[result.owner]),
             student_page(result, course).encode(),
         )
-        has_fault = result.status is Status.ERROR or result.owner in driver.faulted
+        is_unfinished = result.owner in driver.faulted or result.owner in driver.awaiting_hints
         packed = NewResult.of(result, work, page, inputs, tools(result.language))
-        marked.append(packed._replace(has_fault=has_fault))
+        marked.append(packed._replace(is_unfinished=is_unfinished or result.status is Status.ERROR))
         for case in result.cases:
             if case.verdict in _JUDGED_BY_THE_ANSWER:
                 failed.add((result.assignment, case.id))
+        on_each()
     confirm_answers(failed)
     return marked
 

@@ -53,6 +53,8 @@ class Role(StrEnum):
     """What a marker decided."""
     PACKAGING = "packaging"
     """How the work was handed in, and what we did about that."""
+    HINT = "hint"
+    """Where in their own code a student should look. Its detail quotes the lines."""
     NOTE = "note"
 
 

@@ -58,6 +58,11 @@ class Command:
     """A file that is deleted before the run, and whose contents are then the run's stdout."""
     makes_its_folder: bool = False
     """True to leave it to the program to make the folder that `output_file` goes in."""
+    own_builds: tuple["Build", ...] | None = None
+    """The builds to use in place of the program's, if the command runs a changed copy of it.
+
+    They carry the changed files. If the copy needs no build there are none, and `files` has those.
+    """
 
     @property
     def is_typed(self) -> bool:
@@ -83,7 +88,19 @@ class Command:
             parts += unusual
         if self.output_file:
             parts.append({"output": self.output_file, "makes folder": self.makes_its_folder})
+        if self.own_builds is not None:
+            parts.append({"builds": [build.command.key for build in self.own_builds]})
         return digest(*parts)
+
+
+@dataclass(frozen=True)
+class Build:
+    """One way to build a program: the command, and the choices that it was made from."""
+
+    command: Command
+    sources: tuple[str, ...]
+    dialect: tuple[str, ...]
+    header_folders: tuple[str, ...]
 
 
 def can_be_typed(stdin: bytes) -> bool:
@@ -113,7 +130,7 @@ class Way:
             by_line=command.by_line != self.swaps_stdin,
             any_length=self.any_length,
             drops_prompts=self.drops_prompts,
-            cold=self.cold,
+            cold=self.cold or command.cold,
             environment=self.environment,
             repeat=self.repeat,
             makes_its_folder=self.makes_its_folder and "/" in command.output_file,
@@ -133,6 +150,8 @@ class Run:
     """Which of the ways to build the program worked. 0 is the usual one."""
     stack: bytes = b""
     """The runtime's stack dump, if the program was stopped for time."""
+    build_seconds: float = field(default=0, compare=False)
+    """The CPU time of a changed copy's build, if that came just before. It is not stored."""
 
     @property
     def ran_out_of_time(self) -> bool:

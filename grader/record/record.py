@@ -108,7 +108,8 @@ class NewResult(NamedTuple):
     work: KeptAttempt | None = None
     result: bytes | None = None
     page: bytes | None = None
-    has_fault: bool = False
+    is_unfinished: bool = False
+    """True if it met a fault of ours, or its search for hints is still to come."""
     """A fault of ours affected it, so the next run should try again."""
 
     @classmethod
@@ -172,7 +173,7 @@ class Record:
         now: Sources,
         tools: Callable[[str | None], str] | None = None,
         *,
-        retries_faults: bool = False,
+        with_unfinished: bool = False,
     ) -> dict[str, str]:
         """Return the students whose result is not current, each with the hash that it should have.
 
@@ -189,14 +190,14 @@ class Record:
             assignment,
         )
         now, outdated = self._with_decisions_by_id(assignment, now), {}
-        for id, attempts_digest, inputs, marked_with, language, has_fault in rows:
+        for id, attempts_digest, inputs, marked_with, language, is_unfinished in rows:
             wanted = now.inputs_digest(id, attempts_digest)
             if inputs != wanted:
                 reason = "the attempts, decisions, settings or cases are new"
             elif tools and marked_with != tools(language):
                 reason = "the grader, the answer keys, the toolchain or the store of runs is new"
-            elif retries_faults and has_fault:
-                reason = "a fault of ours affected it"
+            elif with_unfinished and is_unfinished:
+                reason = "a fault of ours affected it, or it has had no search for hints"
             else:
                 continue
             logger.debug("The result of %s is outdated: %s.", id, reason)
@@ -283,7 +284,7 @@ class Record:
                 marked.inputs,
                 marked.tools,
                 marked.language,
-                marked.has_fault,
+                marked.is_unfinished,
                 digest(marked.result),
             ),
             *(work, marked.result, marked.page),

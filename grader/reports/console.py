@@ -61,6 +61,7 @@ class ProgressDisplay:
             disable=not console.is_terminal,
         )
         self._task = self._bar.add_task("Starting", total=None)
+        self._unit = "runs"
         self._logged_at = time.monotonic()
 
     def __enter__(self) -> Self:
@@ -89,16 +90,17 @@ class ProgressDisplay:
         self._bar.update(self._task, description=line[:40])
         self._log_if_due(f"  {line}")
 
-    def expect(self, runs: int, stored: int = 0) -> None:
+    def expect(self, runs: int, stored: int = 0, *, unit: str = "runs") -> None:
         """Restart the bar for `runs` runs. `stored` is how many others are being reused."""
         if stored:
             self.step(f"{counted(stored, 'run')} stored already, and {runs:,} to do.")
-        self._bar.reset(self._task, total=runs, description="runs")
+        self._bar.reset(self._task, total=runs, description=unit)
+        self._unit = unit
 
     def advance(self) -> None:
         self._bar.advance(self._task)
         task = self._bar.tasks[0]
-        self._log_if_due(f"{task.completed:,.0f} of {task.total or 0:,.0f} runs")
+        self._log_if_due(f"{task.completed:,.0f} of {task.total or 0:,.0f} {self._unit}")
 
     def _log_if_due(self, line: str) -> None:
         is_due = time.monotonic() - self._logged_at > _SECONDS_BETWEEN_LOG_LINES

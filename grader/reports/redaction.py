@@ -51,7 +51,7 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
     findings = []
     for finding in result.findings:
         # A finding's detail is meant for the marker, unless it quotes the student's own code.
-        if finding.code in (REPAIR, USES_A_FORBIDDEN_NAME):
+        if finding.code in (REPAIR, USES_A_FORBIDDEN_NAME) or finding.role is Role.HINT:
             findings.append(finding)
         elif finding.code not in _FOR_THE_MARKER:
             findings.append(replace(finding, detail=()))

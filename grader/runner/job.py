@@ -4,6 +4,7 @@ A job holds the cases' inputs but never their answers, so it is safe to send to 
 """
 
 import functools
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable, Mapping, Sequence
@@ -12,12 +13,12 @@ from dataclasses import dataclass, replace
 from importlib.resources import files
 
 from grader.course.course import Course, Exercise, Runnable
-from grader.intake.commands import Build, command_line, plan_builds
+from grader.intake.commands import command_line, plan_builds
 from grader.intake.submission import Program
 from grader.languages.language import Language
 from grader.model.cases import Case
 from grader.model.recipe import Recipe
-from grader.model.runs import BuildFailure, Command, Limits, Run
+from grader.model.runs import Build, BuildFailure, Command, Limits, Run
 from grader.runner.call_script import REQUEST_FILE
 from grader.sandbox.base import Cancellation, Sandbox, Session, Workspace
 
@@ -60,7 +61,7 @@ class Planner:
     def plan(self, runnable: Runnable) -> Job:
         """Return the job that runs a program on its calibration cases and its marked cases."""
         commands = self.commands(runnable, runnable.exercise.runs)
-        return plan_job(runnable.program, commands, runnable.exercise, runnable.course)
+        return plan_job(runnable.original, commands, runnable.exercise, runnable.course)
 
     def commands(self, runnable: Runnable, cases: Iterable[Case]) -> dict[str, Command]:
         """Return the command for each of the program's own cases, by the case's id."""
@@ -74,21 +75,47 @@ class Planner:
             if (id := case.id) not in known:
                 known[id] = command_for(program, case, exercise, runnable.recipe)
             commands[id] = known[id]
-        return commands
+        return _for_a_copy(commands, runnable) if runnable.copy_of else commands
+
+
+def _for_a_copy(commands: Mapping[str, Command], copy: Runnable) -> dict[str, Command]:
+    """Make the commands bring a copy's changed files into the original's sandbox, and build them.
+
+    Opening a sandbox takes longer than building and running a small program, so copies share one.
+    """
+    program, changed = copy.program, {}
+    for path, contents in program.files.items():
+        if copy.original.files.get(path) != contents:
+            changed[posixpath.relpath(f"/{path}", f"/{program.folder}")] = contents
+
+    def with_changes(command: Command) -> Command:
+        return replace(command, files={**changed, **command.files})
+
+    if program.language.build_only_checks or not program.language.build:
+        return {id: replace(with_changes(own), own_builds=()) for id, own in commands.items()}
+    builds = _builds_of(program, copy.exercise, copy.course)
+    if copy.only_build is not None:
+        builds = builds[copy.only_build : copy.only_build + 1] or builds
+    builds = tuple(replace(build, command=with_changes(build.command)) for build in builds)
+    # A waiting interpreter has already compiled the original's main file.
+    return {id: replace(own, own_builds=builds, cold=True) for id, own in commands.items()}
 
 
 def plan_job(
     program: Program, commands: Mapping[str, Command], exercise: Exercise, course: Course
 ) -> Job:
-    language = program.language
-    # A container has a single limit on processes, so the build gets the same limit as the cases.
-    processes = exercise.limits.processes + language.extra_processes
-    builds = plan_builds(program, replace(course.build_limits, processes=processes))
+    builds = _builds_of(program, exercise, course)
     own_files = program.files
     # Generated cases may be calls before any of the course's own is.
     if exercise.has_calls or any(REQUEST_FILE in command.files for command in commands.values()):
         own_files = {**own_files, program.path_of(_CALL_SCRIPT): _call_script()}
-    return Job(language, Workspace(own_files, program.folder), builds, commands)
+    return Job(program.language, Workspace(own_files, program.folder), builds, commands)
+
+
+def _builds_of(program: Program, exercise: Exercise, course: Course) -> tuple[Build, ...]:
+    # A container has a single limit on processes, so the build gets the same limit as the cases.
+    processes = exercise.limits.processes + program.language.extra_processes
+    return plan_builds(program, replace(course.build_limits, processes=processes))
 
 
 def command_for(
@@ -127,12 +154,23 @@ def execute(
     """
     with sandbox.open(job.language, job.workspace, job.ceiling, cancellation) as opened, slot:
         session = RetryingSession(opened)
-        built = run_builds(job.builds, job.language, session)
+        builds = job.builds
+        if all(command.own_builds is not None for command in job.commands.values()):
+            builds = ()
+        built = run_builds(builds, job.language, session)
         for case_id, command in commands:
-            if isinstance(built, BuildFailure):
-                yield case_id, built
+            wanted = job.builds if command.own_builds is None else command.own_builds
+            seconds_before = session.cpu_seconds
+            if wanted and wanted != builds:
+                builds, built = wanted, run_builds(wanted, job.language, session)
+            seconds = session.cpu_seconds - seconds_before
+            if not isinstance(built, BuildFailure):
+                yield case_id, replace(session.run(command), build=built, build_seconds=seconds)
+            elif wanted:
+                yield case_id, BuildFailure(replace(built.run, build_seconds=seconds))
             else:
-                yield case_id, replace(session.run(command), build=built)
+                # Only the original has failed its check. This copy may have mended it.
+                yield case_id, session.run(command)
 
 
 def run_builds(builds: Sequence[Build], language: Language, session: Session) -> int | BuildFailure:
@@ -179,10 +217,13 @@ class RetryingSession:
     """
 
     def __init__(self, session: Session) -> None:
+        self.cpu_seconds = 0.0
+        """The CPU time of all its runs so far."""
         self._session = session
 
     def run(self, command: Command, *, keep: bool = False) -> Run:
         run = self._session.run(command, keep=keep)
         if run.limit is None and run.exit_status in _EXTERNAL_SIGNAL_STATUSES:
-            return self._session.run(command, keep=keep)
+            run = self._session.run(command, keep=keep)
+        self.cpu_seconds += run.cpu_seconds
         return run

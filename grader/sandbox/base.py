@@ -96,7 +96,8 @@ class Session(Protocol):
     def run(self, command: Command, *, keep: bool = False) -> Run:
         """Run a command on a fresh copy of the files.
 
-        With `keep`, a command that succeeds passes its files on to later commands, as a build must.
+        `keep` is for a build. It starts from the workspace's own files, whatever was built before,
+        and if it succeeds it passes its files on to later commands.
         """
 
 

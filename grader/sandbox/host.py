@@ -122,7 +122,7 @@ class _HostSession:
     def run(self, command: Command, *, keep: bool = False) -> Run:
         try:
             root = Path(tempfile.mkdtemp(dir=self._home))
-            if self._built:
+            if self._built and not keep:
                 shutil.copytree(self._built, root, symlinks=True, dirs_exist_ok=True)
             else:
                 _write_files(root, self._workspace.files)
@@ -135,10 +135,11 @@ class _HostSession:
                 run = self._execute(command, folder, stdout)
         except OSError as error:
             raise SandboxError(f"{command.argv[0]} can't be started: {error.strerror}") from error
+        unwanted: Path | None = root
         if keep and run.succeeded:
-            self._built = root
-        else:
-            shutil.rmtree(root, ignore_errors=True)
+            unwanted, self._built = self._built, root
+        if unwanted:
+            shutil.rmtree(unwanted, ignore_errors=True)
         return run
 
     def _start(

@@ -2,6 +2,7 @@
 
 - `submissions.py`: works out one submission's mark, and its totals for hidden cases. Start here.
 - `program_runs.py`: collects one program's runs as they finish.
+- `requests.py`: how a step asks for cases to be run.
 - `verdicts.py`: gives each run its verdict.
 - `failures.py`: explains a build error, a crash or a run that passed a limit.
 - `groups.py`: applies the rules of groups that are all or nothing, or that need others.

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from grader.course.course import Runnable
+from grader.intake.submission import Program
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import Question, Topic
+from grader.model.recipe import Discovery
 from grader.model.runs import Outcome, Run, Way, shortened
 from grader.scoring.failures import version_hint
 from grader.scoring.questions import Doubts, evidence_of
@@ -45,6 +47,8 @@ class ProgramRuns:
         """Questions for the marker, such as whether to mark another program in the submission."""
         self._exercise = runnable.exercise
         self._observed: dict[str, Observation] = {}
+        self._borrowed: list[Observation] = []
+        """For a copy, the original's calibration runs, which show how to read its output."""
         self._decided: dict[str, Judgement] = {}
         self._finder = runnable.recipe_finder
         self._calibration_runs: list[tuple[Case, Run]] = []
@@ -80,6 +84,30 @@ class ProgramRuns:
         """Give a case a judgement in place of a run, such as when there was no time to run it."""
         self._observed[case.id] = Observation(case, judgement)
 
+    def of_a_copy(self, program: Program, *, builds_alike: bool = True) -> "ProgramRuns":
+        """Return empty runs for a changed copy of the program, which is run in the same ways.
+
+        The copy may have other files, another main file or other commands. With `builds_alike`,
+        only the build that worked for the original is tried.
+        """
+        runnable = self.runnable
+        copy = ProgramRuns(
+            replace(
+                runnable,
+                program=program,
+                copy_of=runnable.original,
+                only_build=self.build if builds_alike else None,
+                discovery=runnable.discovery or Discovery(),
+            )
+        )
+        exercise = self._exercise
+        for case in (*exercise.runs, *exercise.practice):
+            if way := self.ways.get(case.id):
+                # The copy's own output decides whether it needs a try without its prompts.
+                copy.ways[case.id] = replace(way, drops_prompts=False)
+        copy._borrowed = self._calibration_observations()
+        return copy
+
     def observation(self, case: Case) -> Observation:
         return self._observed[case.id]
 
@@ -92,7 +120,7 @@ class ProgramRuns:
     def judge_try(self, case: Case, second_try: Case) -> Judgement:
         """Return the judgement that `judge_now` would give a case if its second try counted."""
         seen = replace(self._observed[second_try.id], case=case)
-        return decide([*self._observations(self._exercise.calibration), seen], self.runnable)[-1]
+        return decide([*self._calibration_observations(), seen], self.runnable)[-1]
 
     def adopt(self, case: Case, second_try: Case) -> None:
         """Let a second try count in place of a case's first run."""
@@ -130,7 +158,7 @@ class ProgramRuns:
 
     def judge_now(self, cases: Sequence[Case]) -> list[Judgement]:
         """Judge some runs in the light of the calibration runs, without waiting for any others."""
-        calibration = self._observations(self._exercise.calibration)
+        calibration = self._calibration_observations()
         decided = decide([*calibration, *self._observations(cases)], self.runnable)
         return decided[len(calibration) :]
 
@@ -182,6 +210,9 @@ class ProgramRuns:
                 for seen, judgement in zip(observations, judgements, strict=True)
             }
         return self._decided
+
+    def _calibration_observations(self) -> list[Observation]:
+        return self._borrowed or self._observations(self._exercise.calibration)
 
     def _observations(self, cases: Sequence[Case]) -> list[Observation]:
         return [self._observed[case.id] for case in cases if case.id in self._observed]

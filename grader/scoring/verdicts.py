@@ -40,6 +40,14 @@ class Observation:
     fingerprint: str | None = None
     stdout_bytes: int = 0
     """How much a run that was stopped had printed by then."""
+    failed_build: Run | None = None
+
+    @property
+    def cpu_seconds(self) -> float:
+        """Return the CPU time of the run, and of any build that a changed copy needed for it."""
+        if self.run:
+            return self.run.cpu_seconds + self.run.build_seconds
+        return self.failed_build.build_seconds if self.failed_build else 0
 
 
 def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
@@ -51,7 +59,8 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         )
     if isinstance(outcome, BuildFailure):
         failure = failures.build_error(outcome.run, program, course.build_limits)
-        return Observation(case, _zero_judgement(Verdict.BUILD_ERROR, failure))
+        judgement = _zero_judgement(Verdict.BUILD_ERROR, failure)
+        return Observation(case, judgement, failed_build=outcome.run)
     run = without_banner(outcome, program)
     kept = replace(run, stdout=run.stdout[:_KEPT_BYTES])
     if run.limit:

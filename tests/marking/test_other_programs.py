@@ -11,7 +11,6 @@ from grader.bundles.gradescope.driver import BudgetDriver
 from grader.bundles.gradescope.report import results_for
 from grader.intake.cohort import read_one
 from grader.marking.other_programs import MAX_OTHERS
-from grader.marking.sequence import Purpose
 from grader.model.runs import Limit
 from grader.record.folder import open_record
 from grader.review.forms import answered
@@ -19,6 +18,7 @@ from grader.review.queue import questions_about
 from grader.review.session import Session
 from grader.runner.pool import LocalPool
 from grader.sandbox.supervised import Allowance
+from grader.scoring.requests import Purpose
 from tests.made_up_course import drive_by_request, printed, runnable_in
 from tests.marking.test_second_tries import stored_runs
 from tests.support import codes, context_of, results, write, zipped

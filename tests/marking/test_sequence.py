@@ -6,8 +6,9 @@ from fractions import Fraction
 import pytest
 
 from grader.api import Case, Discovery, Recipe, RecipeFinder
-from grader.marking.sequence import CheckSetup, FindRecipe, Purpose, RunCases
+from grader.marking.sequence import CheckSetup, FindRecipe
 from grader.model.runs import Fault
+from grader.scoring.requests import Purpose, RunCases
 from tests.made_up_course import WordKey, drive, printed, runnable_in
 
 CASES = "assignment: echo\ncases: [{name: one}, {name: two, hidden: true}]"

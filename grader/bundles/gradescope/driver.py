@@ -10,7 +10,7 @@ from fractions import Fraction
 from grader.bundles.gradescope.budget import Schedule
 from grader.course.course import Runnable
 from grader.marking.driver import check_setup, commands_for
-from grader.marking.sequence import FindRecipe, Purpose, Request, RunCases, mark_program
+from grader.marking.sequence import FindRecipe, Request, mark_program
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.recipe import Discovery
@@ -21,6 +21,7 @@ from grader.runner.pool import Pool
 from grader.runner.trials import OutOfTimeError, search_for_recipe
 from grader.sandbox.supervised import Allowance, StoppedRun
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.requests import Purpose, RunCases
 from grader.util.errors import SandboxError
 
 _MAX_FAULTS = 2

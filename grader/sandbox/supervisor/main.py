@@ -25,7 +25,7 @@ def _serve() -> None:
     setup, contents = _receive()
     confine(setup["processes"], setup["has_namespaces"])
     os.environ.update(setup["environment"])
-    files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
+    built = files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
     folder = setup["folder"]
     disk_used = scratch.bytes_used if setup["has_namespaces"] else scratch.bytes_owned
     executor = Executor(folder, disk_used, setup["stack_dump"], Launcher(setup["warm_hook"]))
@@ -35,10 +35,10 @@ def _serve() -> None:
             os.path.normpath(os.path.join(folder, name)): (data, 0o644)
             for name, data in zip(request["files"], contents)
         }
-        scratch.reset({**files, **inputs})
+        scratch.reset({**(files if request["keep"] else built), **inputs})
         reply, output = executor.run(request, stdin)
         if request["keep"] and reply["exit_status"] == 0 and reply["limit"] is None:
-            files = scratch.snapshot()
+            built = scratch.snapshot()
         _send(reply, output)
         # It would take up memory that the next command may need.
         del output

@@ -1,0 +1,99 @@
+"""Searches for the lines of a wrong program that its student should look at.
+
+The search sees only public and practice cases, and changes no mark. Like the sequence that it is
+part of, it runs nothing itself: it yields requests, which a driver carries out.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from grader.hints.bench import Bench, Running
+from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case
+from grader.model.findings import Finding, Verdict
+from grader.model.results import CaseResult, Status, SubmissionResult
+from grader.model.runs import Limit
+from grader.scoring.program_runs import ProgramRuns
+from grader.util.hashing import digest
+
+_REVISION = 1
+"""Raise this when a change could give other hints, so that the stored searches are done again."""
+
+_FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+_SYMPTOMS = (UNEXPLAINED, NO_ANSWER, "process-limit", *(f"{limit}-limit" for limit in Limit))
+
+Searching = Running[list[Finding]]
+
+_FINDERS: tuple[Callable[[Bench], Searching], ...] = ()
+
+
+@dataclass(frozen=True)
+class Search:
+    """The search for one program's hints, which has not started yet."""
+
+    runs: ProgramRuns
+    failing: list[Case]
+    passing: list[Case]
+
+    @property
+    def key(self) -> str:
+        """Return a hash of all that the hints depend on, apart from the program and its tools."""
+        exercise = self.runs.runnable.exercise
+        cases = []
+        for case in (*self.failing, *self.passing):
+            cases.append(digest(case.id, case.puzzle, case.key.expected_output()))
+        failing = sorted(case.id for case in self.failing)
+        return digest(
+            _REVISION, sorted(cases), failing, exercise.settings_digest, exercise.try_edits
+        )
+
+    def steps(self) -> Searching:
+        """Yield the runs that the search needs, and return the hints that it finds."""
+        bench = Bench(self.runs, self.failing, self.passing)
+        hints: list[Finding] = []
+        for find in _FINDERS:
+            hints += yield from find(bench)
+        return hints
+
+
+FindHints = Callable[[Search], Searching]
+
+
+def no_hints(search: Search) -> Searching:
+    """Leave a search undone. This is the `FindHints` of a driver that gives no hints."""
+    yield from ()
+    return []
+
+
+def plan_search(result: SubmissionResult, runs: ProgramRuns) -> Search | None:
+    """Return the search for a program, or None if the student has nothing to learn from one."""
+    exercise = runs.runnable.exercise
+    if not exercise.line_hints or result.status is Status.ERROR:
+        return None
+    public = [case for case in result.cases if not case.hidden]
+    failed = [case for case in (*public, *result.practice) if case.verdict in _FAILURES]
+    if all(map(_has_a_certain_cause, failed)):
+        return None
+
+    shown = [case for case in exercise.shown_cases.values() if not runs.missing([case])]
+    failed_ids, failing, passing = {case.id for case in failed}, [], []
+    for case, judgement in zip(shown, runs.judge_now(shown), strict=True):
+        if judgement.verdict.has_right_logic:
+            passing.append(case)
+        elif case.id in failed_ids and judgement.verdict in _FAILURES:
+            failing.append(case)
+
+    def cost(case: Case) -> tuple[bool, int]:
+        run = runs.observation(case).run
+        return bool(run and run.limit), case.input_size
+
+    return Search(runs, sorted(failing, key=cost), sorted(passing, key=cost)) if failing else None
+
+
+def with_hints(result: SubmissionResult, hints: Sequence[Finding]) -> SubmissionResult:
+    return replace(result, findings=(*result.findings, *hints))
+
+
+def _has_a_certain_cause(case: CaseResult) -> bool:
+    """Return True if the student is told which mistake it was, and not only what went wrong."""
+    cause = case.cause
+    return bool(cause.advice) and not cause.tentative and cause.code not in _SYMPTOMS
