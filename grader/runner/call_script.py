@@ -44,6 +44,19 @@ class _Scope(dict):  # type: ignore[type-arg]
         self.overrides: set[str] = set()
         self.imports: set[str] = set()
         self.hidden: set[str] = set()
+        self.built_ins: set[str] = set()
+        self.has_used_the_program = False
+        self._seen: set[str] = set()
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._seen:
+            self._seen.add(name)
+            # The set-up may have imported this from the program, in which case it is not missing.
+            if name in self and _is_from_the_program(name, self.get(name)):
+                self.has_used_the_program = True
+                if hasattr(builtins, name) and callable(self.get(name)):
+                    self.overrides.add(name)
+        return super().__getitem__(name)
 
     def note_hidden(self, names: tuple[str, ...]) -> None:
         """Record which of these names the set-up has taken from a function of the program."""
@@ -54,15 +67,35 @@ class _Scope(dict):  # type: ignore[type-arg]
                 self.hidden.add(name)
 
     def __missing__(self, name: str) -> Any:
-        value = self.program[name]
         if hasattr(builtins, name):
+            value = self.program.get(name)
             # A variable called `list`, or `from math import *`, must not change what a case means.
             if not callable(value) or _is_from_a_library(name, value):
+                self.built_ins.add(name)
                 raise KeyError(name)
             self.overrides.add(name)
-        elif name not in self.imports and _is_from_a_library(name, value):
-            self.imports.add(name)
+        else:
+            value = self.program[name]
+            if name not in self.imports and _is_from_a_library(name, value):
+                self.imports.add(name)
+        self.has_used_the_program = True
         return value
+
+
+def _is_from_the_program(name: str, value: object) -> bool:
+    """Return True if a value of the set-up is one of the program's modules, or is held by one."""
+    if _is_from_a_library(name, value):
+        return False
+    for module in list(sys.modules.values()):
+        if type(module) is not type(sys) or vars(module) is globals() or _is_a_library(module):
+            continue
+        if module is value:
+            return True
+        for own_name, own in vars(module).items():
+            # Equal numbers and strings can be one object by chance.
+            if own is value and (own_name == name or type(value) not in _SIMPLE_TYPES):
+                return True
+    return False
 
 
 def _is_from_a_library(name: str, value: object) -> bool:
@@ -98,6 +131,8 @@ def main() -> None:
     scope = _Scope(module)
     report = _evaluate(setup, expression, scope, code)
     found = {"overrides": scope.overrides, "imports": scope.imports, "hidden": scope.hidden}
+    if not scope.has_used_the_program:
+        found["stand_ins"] = scope.built_ins
     for word, names in found.items():
         if names:
             report[word] = " ".join(sorted(names))

@@ -4,6 +4,7 @@ A fault in the reference or in the checker would give a whole class wrong marks.
 we can find is an error in the course, before any student's program is run.
 """
 
+import ast
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -29,7 +30,7 @@ from grader.assignments.custom.judging.answers import Answer, AnswerKey, Marked,
 from grader.assignments.custom.judging.checker import CaseInput, Checker, CheckerError
 from grader.assignments.custom.judging.comparison import Comparison, NearMiss, is_binary
 from grader.assignments.custom.judging.outputs import OutputKey, lacks_only_prompts
-from grader.assignments.custom.judging.reports import Report, raising
+from grader.assignments.custom.judging.reports import Report, overriding, raising
 from grader.assignments.custom.settings import Settings
 
 _MIN_CASES_THAT_MUST_DIFFER = 3
@@ -51,6 +52,7 @@ class AnswerKeys:
         mode = settings.compare or "lines"
         self._comparison = Comparison(mode, settings.tolerance, frozenset(ignored))
         self._forgives_import_errors = answers.get(calls.IMPORT_ERROR)
+        self._allowed_built_ins = None if settings.reference else calls.allowed_built_ins(answers)
 
     def added_to(self, cases: Sequence[Case]) -> list[Case]:
         """Return the cases with their keys, or raise `UnsoundKeyError` for those in doubt."""
@@ -59,7 +61,7 @@ class AnswerKeys:
         for reference in self._settings.reference:
             by_reference.append(self._programs.answers(reference, cases, self._may_have_prompts))
         keyed, faults = [], []
-        for at, case in enumerate(cases):
+        for at, case in enumerate(map(self._with_built_ins_to_write, cases)):
             runs = [printed[at] for printed in by_reference]
             for reference, printed in zip(self._settings.reference, runs, strict=True):
                 _require_a_usable_call(reference, case, printed.first)
@@ -87,6 +89,15 @@ class AnswerKeys:
                 for prompt in key.prompts() if isinstance(key, OutputKey) else ():
                     examples.setdefault(prompt, case.id)
         return [f"“{prompt}”, in the case {id}" for prompt, id in examples.items()]
+
+    def _with_built_ins_to_write(self, case: Case) -> Case:
+        """Add to a call's stated answer the built-in names that the marker says are the task."""
+        if not (case.call and case.stated_answer and self._allowed_built_ins):
+            return case
+        nodes = ast.walk(ast.parse(case.call.expression.strip()))
+        used = {node.id for node in nodes if isinstance(node, ast.Name)}
+        to_write = {name for name, will_do in self._allowed_built_ins if not will_do}
+        return replace(case, stated_answer=case.stated_answer + overriding(used & to_write))
 
     def _load_checker(self) -> Checker | None:
         """Load the course's checker, if it has one, so that a broken file is reported at once."""
@@ -124,17 +135,25 @@ class AnswerKeys:
 
     def _key_for_an_exception(self, case: Case, runs: Sequence[ReferenceRuns]) -> AnswerKey:
         """Make a key that accepts any subclass of the stated type, whichever a reference raises."""
-        stated = _stated_runs(case, 0)
-        if runs:
-            allows_a_misfit = any(Report.read(run.first).is_a_misfit for run in runs)
+        stated = case.stated_answer or b""
+        if reports := [Report.read(run.first) for run in runs]:
+            allows_a_misfit = any(report.is_a_misfit for report in reports)
+            stated += overriding(set.intersection(*(set(r.overrides.split()) for r in reports)))
         else:
-            allows_a_misfit = stated.first == raising("AttributeError")
-        key = self._key_for_a_call(case, stated.first, None)
+            allows_a_misfit = stated.startswith(raising("AttributeError"))
+        key = self._key_for_a_call(case, stated, None)
         return AnswerKey((Answer(replace(key, allows_a_misfit=allows_a_misfit)),), self._comparison)
 
     def _key_for_a_call(self, case: Case, report: bytes, checker: Checker | None) -> calls.CallKey:
-        given, forgives = _as_a_checker_sees_it(case), self._forgives_import_errors
-        return calls.CallKey(given, report, self._comparison, checker, self._undecided, forgives)
+        return calls.CallKey(
+            _as_a_checker_sees_it(case),
+            report,
+            self._comparison,
+            checker,
+            self._undecided,
+            self._forgives_import_errors,
+            allowed_built_ins=self._allowed_built_ins,
+        )
 
     def _key_for(
         self, case: Case, output: bytes, printed: ReferenceRuns, checker: Checker | None

@@ -287,6 +287,39 @@ def test_right_functions_in_a_module_that_fails_on_import_are_one_question(run):
     )
 
 
+MAX = "def max(numbers):\n    return sorted(numbers)[-1] if numbers else int('')\n"
+MAX_CASES = [
+    {"call": "max([1, 2])", "expected": "2"},
+    {"call": "max([])", "raises": "ValueError"},
+    {"call": "max([double(1)])", "expected": "2"},
+    {"setup": "from work import *", "call": "max([3])", "expected": "3"},
+    {"call": "sorted([double(1)])", "expected": "[2]"},
+    {"setup": "from work import double as twice", "call": "abs(twice(1))", "expected": "2"},
+]
+
+
+def test_a_reference_shows_that_a_built_in_name_is_the_task(run):
+    call_course(MAX + DOUBLE, MAX_CASES, {"ada": MAX + DOUBLE, "bob": DOUBLE})
+    assert run().exit_code == 0
+    assert [one["score"] for one in results().values()] == [6, 2]
+
+
+def test_without_a_reference_a_case_that_only_python_answers_is_one_question(run):
+    call_course(None, MAX_CASES, {"ada": MAX + DOUBLE, "bob": DOUBLE})
+    outcome = run()
+    assert outcome.exit_code == 1
+    assert "Python's own max. Will that do?" in " ".join(outcome.output.split())
+    assert [one["status"] for one in results().values()] == ["marked", "review"]
+    answer = "{question: uses-built-in-max, verdict: %s, reason: The handout says so}"
+    for verdict, score in (("pass", 6), ("fail", 2)):
+        write(
+            ".", {"overrides.yaml": f"fn:\n  whole assignment:\n    answers: [{answer % verdict}]"}
+        )
+        assert run().exit_code == 0
+        assert [one["score"] for one in results().values()] == [6, score]
+    assert cause(results()["bob"], 2)["message"] == "The program does not define max."
+
+
 def test_a_name_that_only_the_main_block_sets_is_explained(run):
     program = "double = lambda n: TWO * n\nif __name__ == '__main__':\n    TWO = 2\n"
     call_course(DOUBLE, TWO_CALLS, {"ada": program})

@@ -1,6 +1,8 @@
 """Judges a `call` case, from the report of how the call ended."""
 
+import builtins
 import difflib
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
@@ -22,6 +24,8 @@ from grader.assignments.custom.judging.reports import Report
 
 IMPORT_ERROR = "fails-when-imported"
 """The code of the question about programs whose statements outside any function raise."""
+_USES_THE_BUILT_IN = "uses-built-in-"
+"""With a name such as `max`, this is the code of the question whether students must write it."""
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,17 @@ class CallKey:
     """The marker's answer about programs that raise as they are imported, if there is one."""
     allows_a_misfit: bool = False
     """True if the case expects Python itself to raise, such as for reading a private attribute."""
+    allowed_built_ins: tuple[tuple[str, bool], ...] | None = None
+    """Each built-in name that the marker has ruled on, with True if Python's own will do.
+
+    It is None if there is a reference, which shows the names that students have to define.
+    """
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         given = Report.read(stdout)
         judgement = self._judge_ending(Report.read(self.expected), given)
+        if self.allowed_built_ins is not None:
+            judgement = self._with_built_ins(judgement, given, dict(self.allowed_built_ins))
         if judgement.verdict is Verdict.WRONG:
             judgement = judgement.with_cause(self._with_the_call(judgement.cause))
         if given.load_error and not self.forgives_import_errors:
@@ -85,6 +96,38 @@ class CallKey:
         kinds = plain_data.near_misses(expected, actual, self.comparison)
         return near_misses.wrong(self._with_the_call(finding), kinds, self.undecided)
 
+    def _with_built_ins(
+        self, judgement: Judgement, given: Report, allowed: Mapping[str, bool]
+    ) -> Judgement:
+        """Fail a case that Python's own function answered, or ask the marker whether to.
+
+        Nothing in a case says that `max` is the task and `sorted` is only a tool. So we ask when a
+        case has used nothing of the program's.
+        """
+        # The program could have written the report, and these names go into questions.
+        stand_ins = [name for name in given.stand_ins.split() if name in vars(builtins)]
+        for name in stand_ins:
+            if allowed.get(name) is False:
+                return _lacks(name, given)
+        in_doubt = [name for name in stand_ins if name not in allowed]
+        if not in_doubt or not (judgement.share or judgement.questions):
+            return judgement
+        message = (
+            f"The program does not define {excerpt(' or '.join(in_doubt))}, so this case ran "
+            "only Python's own code."
+        )
+        finding = Finding("missing-function", message)
+        questions = list(judgement.questions)
+        for name in in_doubt:
+            question = question_for_the_assignment(
+                f"Some programs pass a case with Python's own {name}. Will that do?",
+                self._with_the_call(replace(finding, code=_USES_THE_BUILT_IN + name)),
+                if_passed=f"Python's own {name} will do",
+                if_failed=f"Students must write {name} themselves",
+            )
+            questions.append(question)
+        return Judgement(Verdict.WRONG, Fraction(0), (finding,), questions=tuple(questions))
+
     def _with_import_error(self, judgement: Judgement, error: str) -> Judgement:
         """Take a case's points for an error on import, or ask the marker whether to."""
         message = (
@@ -108,6 +151,15 @@ class CallKey:
         return Judgement(
             Verdict.WRONG, Fraction(0), (finding,), questions=(question, *judgement.questions)
         )
+
+
+def allowed_built_ins(answers: Mapping[str, bool]) -> tuple[tuple[str, bool], ...]:
+    """Pick the marker's answers about built-in names out of those about the whole assignment."""
+    allowed = []
+    for code, will_do in sorted(answers.items()):
+        if code.startswith(_USES_THE_BUILT_IN):
+            allowed.append((code.removeprefix(_USES_THE_BUILT_IN), will_do))
+    return tuple(allowed)
 
 
 def _parse_unless_huge(text: str, expected_text: str, *, is_checked: bool) -> Any:

@@ -5,6 +5,7 @@ Each line of a report is the name of a field of `Report`, a space, and that fiel
 
 import ast
 import re
+from collections.abc import Set
 from typing import NamedTuple
 
 # Python says these things when a call does not fit the program, such as when a method is missing.
@@ -33,6 +34,8 @@ class Report(NamedTuple):
     """A name that was needed, and that only the program's main block sets."""
     overrides: str = ""
     """The built-in names that the call used, and that the program has its own versions of."""
+    stand_ins: str = ""
+    """The built-in names that the case used, if it used nothing at all of the program's."""
     imports: str = ""
     """The names that the call found in the program, but that belong to a library."""
     hidden: str = ""
@@ -68,3 +71,8 @@ def returning(value: str) -> bytes:
 def raising(type_name: str) -> bytes:
     """Return the report of a call that raises an exception of this type."""
     return f"raised {type_name}\n".encode()
+
+
+def overriding(names: Set[str]) -> bytes:
+    """Return the line of a report that says that the program has its own of these built-ins."""
+    return f"overrides {' '.join(sorted(names))}\n".encode() if names else b""
