@@ -37,6 +37,10 @@ languages:
     out_of_memory: '(?m)^[\w.]*MemoryError\b'
     too_new: >-
       ^(?:NameError|SyntaxError|TypeError|AttributeError: (?!.*module '))
+    stack_trace:
+      frame: '(?m)^[ |]+File "(?P<file>[^"\n]+)", line (?P<line>\d+)(?:, in (?P<function>.+))?'
+      separator: 'Traceback \(most recent call last\):'
+      cause: '(?m)^(?:During handling of the above exception|The above exception was the direct).*'
     stack_dump:
       # The interpreter's own handler runs no Python code, so no `except` can catch it.
       signal: SIGABRT
@@ -90,6 +94,11 @@ languages:
     out_of_memory: 'java\.lang\.OutOfMemoryError(?!: unable to create)'
     # The launcher says this of a main method in a form that only later versions accept.
     too_new: '^Error: '
+    stack_trace:
+      # A student's LinkedList.java is not the library's, whose frames start with "java.base/".
+      frame: '(?m)^\tat (?!java\.|jdk\.)(?P<function>\S+)\((?P<file>[^\s/:()]+):(?P<line>\d+)\)'
+      separator: '(?:(?<=\))|(?<= more))\n(?!\t)'
+      cause: '(?m)^Caused by: '
     stack_dump:
       signal: SIGQUIT
       on_stdout: true
@@ -176,6 +185,9 @@ languages:
       end
     complaint: '(?m)^(?:parse )?error: .*'
     place: '(?m)^ +(?P<file>\w+)\S* at line (?P<line>\d+)'
+    stack_trace:
+      frame: '(?m)^ +(?P<file>\w+)(?P<function>\S*) at line (?P<line>\d+)'
+      separator: 'error: called from'
     uncaught: '(?m)^(?:parse )?error: (?!ignoring const )'
     warning: '(?m)^warning: .*(?:\n +\S+ at line \d+.*)*|^error: ignoring const \w+& while preparing to exit'
     # The script that starts a program compiled by `mcc` prints this.
@@ -220,6 +232,16 @@ languages:
     warning: '(?m)^\(node:\d+\) .*|^\(Use `node --trace-.*'
     out_of_memory: JavaScript heap out of memory
     too_new: '^(?:ReferenceError|SyntaxError|TypeError: .* is not a function)'
+    stack_trace:
+      frame: &node_frame >-
+        (?m)^ +at (?:async )?(?:(?P<function>.+?) \()?(?P<file>(?!node:)[^(\n]+):(?P<line>\d+):\d+
+      separator: '(?<=[\d)])\n(?! )'
+      cause: '\[cause\]: '
+    stack_dump:
+      signal: SIGINT
+      environment: {NODE_OPTIONS: --trace-sigint}
+      start: KEYBOARD_INTERRUPT
+      frame: *node_frame
     doubts:
       - pattern: >-
           Cannot find (?:module|package) '[\w@][^'\n]*'
@@ -261,10 +283,13 @@ languages:
     complaint: '(?m)(?<=\d: ).*|^(?:panic|fatal error|go): .*'
     uncaught: '(?m)^goroutine \d+ .*\]:$'
     out_of_memory: 'fatal error: (?:runtime: )?out of memory'
+    stack_trace:
+      frame: &go_frame '(?m)^(?!runtime\.)(?P<function>\S+)\(.*\)\n\t(?P<file>.+):(?P<line>\d+)'
+      separator: '\n\n'
     stack_dump:
       signal: SIGQUIT
       start: "SIGQUIT: quit"
-      frame: '(?m)^(?P<function>\S+)\(.*\)\n\t(?P<file>.+):(?P<line>\d+)'
+      frame: *go_frame
       waiting: 'goroutine .*\[(?!running|runnable)'
       joining: 'WaitGroup\)\.Wait|\[chan receive'
 
@@ -315,5 +340,9 @@ languages:
     links_sources: true
     complaint: '\berror CS\d+: .*|\b(?:\w+\.){0,8}\w{1,60}Exception\b.*'
     place: '(?P<file>[^\s:()]{1,250}\.cs)[:(](?P<line>\d+)'
+    stack_trace:
+      # An exception's trace runs on into that of one which wraps it, from the line that threw that.
+      frame: '(?m)^(?<!---\n) +at (?P<function>\S+) .* in (?P<file>.+\.cs):(?P<line>\d+)'
+      separator: 'FATAL UNHANDLED EXCEPTION'
     uncaught: '(?m)^Unhandled Exception:'
     out_of_memory: System\.OutOfMemoryException

@@ -40,6 +40,18 @@ class Replacement:
 
 
 @dataclass(frozen=True)
+class StackTrace:
+    """How to read every frame of the trace that a runtime prints for an uncaught exception."""
+
+    frame: str
+    """Captures a frame's `file` and `line`, and its `function` if the runtime names that."""
+    separator: str = "(?!)"
+    """Matches between two traces that have nothing to do with each other."""
+    cause: str = "(?!)"
+    """Matches between an exception's trace, and that of the exception which led to it."""
+
+
+@dataclass(frozen=True)
 class StackDump:
     """How to make a runtime say where a program is, just before it is killed for time."""
 
@@ -163,6 +175,8 @@ class Language:
     too_new: str = ""
     """Matches a `complaint` that a program for a later version of the language could cause."""
     doubts: tuple[Doubt, ...] = ()
+    stack_trace: StackTrace | None = None
+    """Without this, only the innermost `place` is quoted."""
     stack_dump: StackDump | None = None
 
     @property

@@ -17,6 +17,7 @@ from grader.languages.language import (
     Language,
     Replacement,
     StackDump,
+    StackTrace,
 )
 from grader.model.schema import (
     DISTINCT,
@@ -121,6 +122,12 @@ class _ReplacementSection(Section):
     text: str
 
 
+class _StackTraceSection(Section):
+    frame: Annotated[str, _pattern("file", "line")]
+    separator: Annotated[str, _pattern(captures=0), Field(min_length=1)] = "(?!)"
+    cause: Annotated[str, _pattern(captures=0), Field(min_length=1)] = "(?!)"
+
+
 class _StackDumpSection(Section):
     signal: Literal["SIGABRT", "SIGINT", "SIGQUIT", "SIGTERM", "SIGUSR1", "SIGUSR2"]
     start: str
@@ -184,6 +191,7 @@ class LanguageSection(Section):
     out_of_memory: _Pattern | None = None
     too_new: _Pattern | None = None
     doubts: tuple[_DoubtSection, ...] | None = None
+    stack_trace: _StackTraceSection | None = None
     stack_dump: _StackDumpSection | None = None
 
     @property
@@ -213,6 +221,9 @@ class LanguageSection(Section):
             )
         if self.run or self.image or self.environment:
             language = replace(language, starts_warm=False)
+        if self.place:
+            # The course's own pattern would otherwise be passed over for a crash.
+            language = replace(language, stack_trace=None)
         if self.image:
             provision = f"what is in the image {self.image} only"
             language = replace(language, packages=(), provision=provision)
@@ -232,6 +243,8 @@ class LanguageSection(Section):
             fields["doubts"] = tuple(Doubt(**dict(doubt)) for doubt in self.doubts)
         if self.replacements:
             fields["replacements"] = tuple(Replacement(**dict(each)) for each in self.replacements)
+        if self.stack_trace:
+            fields["stack_trace"] = StackTrace(**dict(self.stack_trace))
         if self.stack_dump:
             fields["stack_dump"] = StackDump(**dict(self.stack_dump))
         return fields

@@ -246,7 +246,9 @@ class _CheckDriver(Driver):
             self._runs[case.id] = case, command, run
         is_calibration = any(case.id == other.id for other in runs.runnable.exercise.calibration)
         if isinstance(run, CutShort):
-            finding = self._still_running[case.id] = still_running(run, runs.runnable.program)
+            program, exercise = runs.runnable.program, runs.runnable.exercise
+            finding = still_running(run, program, whole_stack=exercise.line_hints)
+            self._still_running[case.id] = finding
             self._report(f"… {case.id}  {finding.fact}")
         # Until its recipe is found, even a right program fails every case.
         elif run and not is_calibration and not runs.needs_a_recipe and not runs.has_passed(case):

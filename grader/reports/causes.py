@@ -77,7 +77,7 @@ def causes_of(result: SubmissionResult) -> list[Cause]:
                 continue
             finding = case.cause
             # Crashes at different lines are different mistakes.
-            location = finding.detail if case.verdict is Verdict.CRASH else ()
+            location = finding.detail[:1] if case.verdict is Verdict.CRASH else ()
             key = (finding.code, case.verdict, finding.tentative, location)
             cause = causes.setdefault(key, Cause(finding.code, case.verdict, [], []))
             (cause.practice if is_practice else cause.cases).append(case)

@@ -19,6 +19,7 @@ from grader.reports.explanation import Hint, print_finding, print_submission
 from grader.scoring.failures import NEWER_VERSION, stopped_at
 from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM
+from grader.scoring.stacks import quote
 from grader.util.files import save
 from grader.util.text import counted, listed
 
@@ -30,11 +31,11 @@ _STILL_RUNNING = "still-running"
 _ADVICE = "That is not yet a timeout. Add --wait to give every case its whole limit."
 
 
-def still_running(run: Run, program: Program) -> Finding:
-    frame = stopped_at(run, program)
-    place = f", at {frame.place}" if frame else ""
+def still_running(run: Run, program: Program, *, whole_stack: bool) -> Finding:
+    frames = stopped_at(run, program)[: None if whole_stack else 1]
+    place = f", at {frames[0].place}" if frames else ""
     message = f"It was still running after {run.cpu_seconds:.0f} s{place}. {_ADVICE}"
-    return Finding(_STILL_RUNNING, message, frame.quoted if frame else (), _ADVICE, role=Role.CAUSE)
+    return Finding(_STILL_RUNNING, message, quote(frames), _ADVICE, role=Role.CAUSE)
 
 
 def is_unfinished(case: CaseResult) -> bool:
@@ -53,7 +54,7 @@ def print_result(console: Console, result: SubmissionResult, hint: Hint | None) 
     by_place: dict[tuple[str, ...], list[CaseResult]] = {}
     for case in unfinished:
         if case.cause.code == _STILL_RUNNING:
-            by_place.setdefault(case.cause.detail, []).append(case)
+            by_place.setdefault(case.cause.detail[:1], []).append(case)
     for example, *others in by_place.values():
         heading = f"  … Still running in {counted(len(others) + 1, 'case')} ({_STILL_RUNNING})"
         console.print(plain(heading, "yellow"))

@@ -5,6 +5,7 @@
 - `requests.py`: how a step asks for cases to be run.
 - `verdicts.py`: gives each run its verdict.
 - `failures.py`: explains a build error, a crash or a run that passed a limit.
+- `stacks.py`: finds the student's own lines in a stack trace, and quotes them.
 - `groups.py`: applies the rules of groups that are all or nothing, or that need others.
 - `forbidden.py`: finds the names that the handout bans, and asks the marker about them.
 - `questions.py`: the doubts that need a marker's decision.

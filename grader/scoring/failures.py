@@ -1,6 +1,6 @@
 """Explains why a program did not build, crashed, or was stopped at a limit.
 
-Where it can, a finding quotes the toolchain's error message and the student's own line of source.
+Where it can, a finding quotes the toolchain's error message and the student's own lines of source.
 The patterns that find these in stderr and in stack dumps belong to each `Language`.
 """
 
@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from grader.intake.submission import Program
 from grader.model.cases import Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import Limit, Limits, Run
+from grader.scoring import stacks
 from grader.util.text import excerpt
 
 TOOLCHAIN = "toolchain"
@@ -49,15 +49,6 @@ _ADVICE = {
 _NO_MORE_PROCESSES = re.compile(
     r"Resource temporarily unavailable|can't start new thread|unable to create (?:new )?native thr"
 )
-_LIBRARY_PATH = re.compile(r"^/usr/|/lib/python3")
-
-
-class Frame(NamedTuple):
-    """A place in the student's own code, taken from a stack dump."""
-
-    place: str
-    """The place in words, such as "line 12 of Main.py, in search"."""
-    quoted: tuple[str, ...]
 
 
 def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
@@ -68,18 +59,21 @@ def limit_passed(limit: Limit, limits: Limits) -> tuple[Verdict, Finding]:
     return verdict, Finding(f"{limit}-limit", message, advice=advice)
 
 
-def stopped(run: Run, program: Program, limits: Limits) -> tuple[Verdict, tuple[Finding, ...]]:
+def stopped(
+    run: Run, program: Program, limits: Limits, *, whole_stack: bool = True
+) -> tuple[Verdict, tuple[Finding, ...]]:
     """Explain a run that was stopped: which limit it passed, and where the program was.
 
     If it printed nothing on stdout, add what it said on stderr.
     """
     assert run.limit
     verdict, finding = limit_passed(run.limit, limits)
-    if frame := stopped_at(run, program):
-        fact = finding.fact
-        message = f"{fact} It was at {frame.place}. {finding.advice}"
-        finding = replace(finding, message=message, detail=frame.quoted)
-    if (not run.stdout or run.stdout.isspace()) and (note := stderr_note(run, program)):
+    if frames := stopped_at(run, program):
+        message = f"{finding.fact} It was at {frames[0].place}. {finding.advice}"
+        detail = stacks.quote(frames if whole_stack else frames[:1])
+        finding = replace(finding, message=message, detail=detail)
+    is_silent = not run.stdout or run.stdout.isspace()
+    if is_silent and (note := stderr_note(run, program, whole_stack=whole_stack)):
         return verdict, (finding, note)
     return verdict, (finding,)
 
@@ -104,17 +98,10 @@ def ran_out_of_memory(run: Run, program: Program) -> bool:
     return bool(pattern and re.search(pattern, _decode_output(run.stderr)))
 
 
-def crash(run: Run, program: Program, limits: Limits) -> Finding:
+def crash(run: Run, program: Program, limits: Limits, *, whole_stack: bool = True) -> Finding:
     """Explain a run that ended with an error status or a signal."""
-    said, dump = _decode_output(run.stderr), ""
-    if run.exit_status < 0:
-        said, dump = _split_dump(said, program)
-    complaint, detail = _error_message(said, program)
-    if program.provided:
-        # An error inside the course's library is best shown where the student called it.
-        detail = _error_message(said, program.without_provided())[1] or detail
-    if frame := _frame_in_dump(dump, program):
-        detail = frame.quoted
+    complaint = _complaint(_split_dump(run, program)[0], program)
+    detail = where_it_failed(run, program, whole_stack=whole_stack)
     if run.exit_status < 0:
         ending = f"It was ended by {_SIGNALS.get(-run.exit_status, f'signal {-run.exit_status}')}"
     else:
@@ -132,9 +119,11 @@ def build_error(run: Run, program: Program, limits: Limits) -> Finding:
     if run.limit:
         reason = _LIMITS[run.limit][1].format_map(vars(limits))
         return Finding("build-error", f"The compiler did not finish. {reason}")
-    complaint, detail = _error_message(
-        _decode_output(run.stderr + run.stdout[:_MAX_MESSAGE_BYTES]), program
-    )
+    text = _decode_output(run.stderr + run.stdout[:_MAX_MESSAGE_BYTES])
+    complaint = _complaint(text, program)
+    # An error in a provided file is quoted there, as the message is about that line.
+    everything = replace(program, provided=())
+    detail = _quote_error_line(program.language.without_warnings(text), everything)
     return Finding("build-error", f"It does not build: {complaint or 'no reason given'}", detail)
 
 
@@ -187,85 +176,38 @@ def version_hint(judgements: Sequence[Judgement], program: Program) -> list[Find
     return [Finding(NEWER_VERSION, message)]
 
 
-def stderr_note(run: Run, program: Program) -> Finding | None:
+def stderr_note(run: Run, program: Program, *, whole_stack: bool = True) -> Finding | None:
     """Return a note of what a program said on stderr, if it said anything but warnings."""
     text = program.language.without_warnings(_decode_output(run.stderr))
     if not text.strip():
         return None
-    complaint, detail = _error_message(text, program)
+    complaint, detail = _complaint(text, program), _quote_error(text, program)
+    detail = detail if whole_stack else detail[:1]
     lines = text.strip().splitlines()
     if not detail and len(lines) > 1:
         detail = tuple(excerpt(line) for line in lines[-_STDERR_LINES:])
     return Finding("stderr", f"On stderr it said: {complaint}", detail, subject=complaint)
 
 
-def stopped_at(run: Run, program: Program) -> Frame | None:
-    """Return where a program was when it was stopped for time, if that is known."""
-    return _frame_in_dump(run.stack.decode(errors="replace"), program)
+def stopped_at(run: Run, program: Program) -> list[stacks.Frame]:
+    """Return where a program was when it was stopped for time, with the innermost frame first."""
+    return stacks.in_dump(run.stack.decode(errors="replace"), program)
 
 
-def _frame_in_dump(dump: str, program: Program) -> Frame | None:
-    """Return the student's innermost frame in the thread most likely to be at fault.
-
-    A running thread is preferred to a blocked one. A thread that is only waiting for another to
-    finish comes last.
-    """
-    if not (dump_format := program.language.stack_dump):
-        return None
-    ranked, program = [], program.without_provided()
-    for thread in dump.split("\n\n"):
-        for match in re.finditer(dump_format.frame, thread):
-            if frame := _student_frame(match, program):
-                # The frames inside the student's, and their line, show what the thread is doing.
-                doing = "\n".join([thread[: match.start()], *frame.quoted])
-                rank = (
-                    bool(re.search(dump_format.joining, doing)),
-                    bool(re.search(dump_format.waiting, doing)),
-                )
-                ranked.append((rank, frame))
-                break
-    return min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+def where_it_failed(run: Run, program: Program, *, whole_stack: bool = True) -> tuple[str, ...]:
+    """Quote the student's lines that were running when a program crashed, the innermost first."""
+    said, dump = _split_dump(run, program)
+    lines = stacks.quote(stacks.in_dump(dump, program))
+    lines = lines or _quote_error(program.language.without_warnings(said), program)
+    return lines if whole_stack else lines[:1]
 
 
-def _student_frame(match: re.Match[str], program: Program) -> Frame | None:
-    if not (own := _student_source(match["file"], program)):
-        return None
-    place = excerpt(own[0])
-    if match["line"]:
-        place = f"line {match['line'][:9]} of {place}"
-    function = excerpt(match["function"] or "<module>", 80)
-    place += ", outside any function" if function == "<module>" else f", in {function}"
-    return Frame(place, _quote_source(match, program))
-
-
-def _student_source(path: str | None, program: Program) -> tuple[str, str] | None:
-    """Return the name and text of the student's file at `path`, or None if it is not theirs."""
-    file = PurePosixPath((path or "").replace("\\", "/"))
-    name = file.name if file.suffix else file.name + program.language.extensions[0]
-    sources = {PurePosixPath(own).name: code for own, code in program.sources.items()}
-    if name not in sources or _LIBRARY_PATH.search(str(file)):
-        return None
-    return name, sources[name]
-
-
-def _quote_source(place: re.Match[str], program: Program) -> tuple[str, ...]:
-    """Quote the line that a match's `file` and `line` groups name, if it is the student's."""
-    own = _student_source(place["file"], program)
-    # A course's own pattern may leave the line out, or capture something else in its place.
-    if not own or not (place["line"] or "").isdecimal():
-        return ()
-    name, source = own
-    number = int(place["line"][:9])
-    line = "".join(source.split("\n")[number - 1 : number])
-    return (f"{excerpt(name)}:{number}  {excerpt(line.strip())}",)
-
-
-def _split_dump(text: str, program: Program) -> tuple[str, str]:
+def _split_dump(run: Run, program: Program) -> tuple[str, str]:
     """Split stderr into what the program said, and the stack dump that followed a fatal signal."""
-    dump_format = program.language.stack_dump
-    if not (dump_format and dump_format.crash_start and dump_format.crash_start in text):
+    text, form = _decode_output(run.stderr), program.language.stack_dump
+    if run.exit_status >= 0 or not (form and form.crash_start and form.crash_start in text):
         return text, ""
-    said, _, dump = text.rpartition(dump_format.crash_start)
+    said, _, dump = text.rpartition(form.crash_start)
     return said, dump
 
 
@@ -276,12 +218,12 @@ def _quote_line_of_match(match: re.Match[str], program: Program) -> tuple[str, .
     """
     before = match.string[: match.start()].rpartition("\n")[2]
     if warned := re.fullmatch(r"(?P<file>.+):(?P<line>\d+): ", before):
-        return _quote_source(warned, program)
+        return stacks.quote(stacks.own_frames([warned], program))
     return _quote_error_line(match.string, program)
 
 
-def _error_message(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
-    """Return the toolchain's error message, and quote the student's line that caused it."""
+def _complaint(text: str, program: Program) -> str:
+    """Return the toolchain's error message."""
     language = program.language
     text = language.without_warnings(text)
     messages = re.findall(language.complaint, text) or text.strip().splitlines() or [""]
@@ -289,16 +231,30 @@ def _error_message(text: str, program: Program) -> tuple[str, tuple[str, ...]]:
     lines = message.strip().splitlines() or [""]
     # A message of several lines quotes the source in the middle, so keep only its two ends.
     summary = lines[0] if lines[0] == lines[-1] else f"{lines[0]} {lines[-1]}"
-    return excerpt(" ".join(summary.split()), _WIDTH), _quote_error_line(text, program)
+    return excerpt(" ".join(summary.split()), _WIDTH)
+
+
+def _quote_error(text: str, program: Program) -> tuple[str, ...]:
+    """Quote the student's lines in a stack trace, and those of each exception that led to it."""
+    if not (chain := stacks.in_trace(text, program)):
+        return _quote_error_line(text, program)
+    lines = list(stacks.quote(chain[0].frames))
+    for earlier in chain[1:]:
+        if earlier.frames and lines:
+            lines.append(f"That followed an earlier error: {_complaint(earlier.text, program)}")
+        lines += stacks.quote(earlier.frames)
+    if not lines and program.provided:
+        # A driver can fail on what the student's function returned, and only its line shows that.
+        return _quote_error(chain[0].text, replace(program, provided=()))[:1]
+    return tuple(lines)
 
 
 def _quote_error_line(text: str, program: Program) -> tuple[str, ...]:
-    """Quote the innermost line of the student's code that an error or stack trace names."""
-    places = list(re.finditer(program.language.place, text))
-    for place in reversed(places) if program.language.innermost_last else places:
-        if quoted := _quote_source(place, program):
-            return quoted
-    return ()
+    """Quote the innermost line that an error names. The student's come before the course's."""
+    order = -1 if program.language.innermost_last else 1
+    places = list(re.finditer(program.language.place, text))[::order]
+    frames = stacks.own_frames(places, program)
+    return stacks.quote(frames or stacks.own_frames(places, replace(program, provided=())))[:1]
 
 
 def _decode_output(printed: bytes) -> str:

@@ -187,7 +187,7 @@ class ProgramRuns:
         if judgement.verdict is not Verdict.TIMEOUT:
             return False
         # A pause of a fixed length would have ended, and no CPU time shows it.
-        if any("sleep(" in line for line in judgement.cause.detail):
+        if any("sleep(" in line for line in judgement.cause.detail[:1]):
             return True
         exercise = self._exercise
         public = self._observations([other for other in exercise.runs if not other.hidden])

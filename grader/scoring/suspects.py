@@ -209,12 +209,15 @@ def _without_other_faults(
     faulty_lines = set()
     for run in unexplained:
         if run.judgement.verdict is Verdict.CRASH and run.judgement.cause.detail:
-            faulty_lines.add(run.judgement.cause.detail)
+            faulty_lines.add(run.judgement.cause.detail[:1])
 
     kept = []
     for index in found.runs:
         run = evidence[index]
-        if run.case.group not in faulty_groups and run.judgement.cause.detail not in faulty_lines:
+        if (
+            run.case.group not in faulty_groups
+            and run.judgement.cause.detail[:1] not in faulty_lines
+        ):
             kept.append(index)
     return frozenset(kept)
 

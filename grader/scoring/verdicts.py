@@ -67,7 +67,7 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         # Report the course's memory limit, without the extra that the language's runtime gets.
         limits = exercise.limits_for(case, program.language)
         limits = replace(limits, memory_mb=exercise.limits.memory_mb)
-        verdict, findings = failures.stopped(run, program, limits)
+        verdict, findings = failures.stopped(run, program, limits, whole_stack=exercise.line_hints)
         judgement = Judgement(verdict, Fraction(0), findings)
         return Observation(case, judgement, kept, stdout_bytes=len(run.stdout))
     judgement = case.key.judge(answer_in(run, case), exercise.weights)
@@ -78,7 +78,7 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         is_by_a_crash = bool(judgement.share) and _crashed_without_output(run)
     would_pass = case.marks_status and judgement.verdict is Verdict.PASS
     if is_by_a_crash and would_pass and _may_have_caught_it(run, program):
-        judgement = _doubt_about_a_trace(failures.crash(run, program, exercise.limits))
+        judgement = _doubt_about_a_trace(_crash(run, program, exercise))
     elif is_by_a_crash:
         judgement = Judgement(
             Verdict.WRONG, Fraction(0), complete=False, evidence=judgement.evidence
@@ -138,17 +138,27 @@ def _account_for_crash(
     if verdict.has_right_logic or (verdict is Verdict.ERROR and judgement.complete):
         return judgement
     if failures.ran_out_of_memory(run, program):
-        return _zero_judgement(*failures.limit_passed(Limit.MEMORY, exercise.limits))
+        verdict, finding = failures.limit_passed(Limit.MEMORY, exercise.limits)
+        detail = failures.where_it_failed(run, program, whole_stack=exercise.line_hints)
+        return _zero_judgement(verdict, replace(finding, detail=detail))
     # Ignore the status after a whole answer, since a C main with no `return` can exit with any.
     if judgement.complete:
+        if verdict is Verdict.WRONG and failures.has_crashed(run, program):
+            crash = _crash(run, program, exercise)
+            if crash.detail:
+                return replace(judgement, findings=(*judgement.findings, crash))
         return judgement
     # A checker that fails on a crash's empty output does not make the crash our fault.
     if run.exit_status and verdict is not Verdict.REVIEW:
-        crash = failures.crash(run, program, exercise.limits)
-        return replace(judgement, verdict=Verdict.CRASH, findings=(crash,))
-    if verdict is Verdict.WRONG and (note := failures.stderr_note(run, program)):
+        return replace(judgement, verdict=Verdict.CRASH, findings=(_crash(run, program, exercise),))
+    note = failures.stderr_note(run, program, whole_stack=exercise.line_hints)
+    if verdict is Verdict.WRONG and note:
         return replace(judgement, findings=(*judgement.findings, note))
     return judgement
+
+
+def _crash(run: Run, program: Program, exercise: Exercise) -> Finding:
+    return failures.crash(run, program, exercise.limits, whole_stack=exercise.line_hints)
 
 
 def _may_have_caught_it(run: Run, program: Program) -> bool:

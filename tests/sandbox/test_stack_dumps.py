@@ -1,12 +1,14 @@
-"""A program that is stopped for time is told where it was."""
+"""A program that crashes or is stopped for time is told where it was, and what led there."""
 
+import re
 import textwrap
+from dataclasses import replace
 
 import pytest
 
 from grader.intake.commands import command_line, plan_builds
 from grader.intake.submission import Program
-from grader.languages.builtin import JAVA, MATLAB, PYTHON
+from grader.languages.builtin import BUILTIN_LANGUAGES, JAVA, MATLAB, PYTHON
 from grader.model.runs import Command, Limit, Limits, Run
 from grader.runner.job import run_builds
 from grader.runner.store import open_store
@@ -77,7 +79,7 @@ def test_a_python_loop_that_catches_everything(sandbox):
     run = run_in(sandbox, program, 0.3)
     cause, note = findings_of(run, program)
     assert f"It was at line 5 of Main.py, in search. {cause.advice}" in cause.message
-    assert cause.detail == ("Main.py:5  sum(range(10**12))",)
+    assert cause.detail == ("Main.py:5  sum(range(10**12))", "called from Main.py:9  search()")
     assert note.message == "On stderr it said: searching"
     assert (run.stdout, run.stderr) == (b"", b"searching\n")
 
@@ -102,6 +104,94 @@ def test_a_segmentation_fault_gets_its_line_and_not_the_dump(bubblewrap):
     crash = failures.crash(run_in(bubblewrap, program, 5), program, Limits())
     assert crash.message.endswith("recursion with no end).")
     assert crash.detail == ("Main.py:2  ctypes.string_at(0)",)
+
+
+CRASHES = {
+    "python": """\
+        def fall(n):
+            if n == 0: return {}[n]
+            return [fall(n - 1) for _ in "a"]
+        try: fall(5)
+        except KeyError: raise ValueError
+    """,
+    "java": """\
+        public class Main { static void fall(int n) {
+            if (n == 0) new java.util.LinkedList<Main>().get(0);
+            fall(n - 1); }
+            public static void main(String[] words) { try { fall(5); }
+            catch (Exception error) { throw new Error(error); } } }
+    """,
+    "javascript": """\
+        function fall(n) {
+            if (n === 0) null.size;
+            fall(n - 1); }
+        try { fall(5); }
+        catch (cause) { throw new Error("no", { cause }); }
+    """,
+    "csharp": """\
+        class Fall { static int fall(int n) {
+            if (n == 0) return 1 / n;
+            return 1 + fall(n - 1); }
+            static void Main() { try { fall(5); }
+            catch (System.Exception error) { throw new System.Exception("no", error); } } }
+    """,
+    "go": """\
+        package main; func fall(n int) int {
+            if n == 0 { return 1 / n }
+            return 1 + fall(n - 1) }
+        func main() { fall(5) }
+    """,
+    "matlab": """\
+        function Main(), start(); end; function fall(n)
+            if n == 0, error("no"); end
+            fall(n - 1); end
+        function start(), fall(5); end
+    """,
+}
+
+
+def outline(detail):
+    """Shorten "called from Main.py:3  fall(n)" to "called from 3"."""
+    return [re.sub(r"Main\.\w+:(\d+)  .*|(?<=earlier error).*", r"\1", line) for line in detail]
+
+
+@pytest.mark.parametrize("name", CRASHES)
+def test_a_crash_shows_each_of_the_students_lines_once(docker, name):
+    program = program_of(BUILTIN_LANGUAGES[name], CRASHES[name])
+    run = run_in(docker, program, 20)
+    expected = ["2", "called repeatedly from 3", "called from 4"]
+    if name in ("python", "java", "javascript"):
+        expected = ["5", "That followed an earlier error", *expected]
+    elif name == "matlab":
+        # Octave itself lists a recursive call only once.
+        expected = ["2", "called from 3", "called from 4", "called from 1"]
+    assert outline(failures.crash(run, program, Limits()).detail) == expected
+    assert outline(failures.crash(run, program, Limits(), whole_stack=False).detail) == expected[:1]
+
+
+def test_a_javascript_loop_is_shown_with_its_caller(docker):
+    program = program_of(BUILTIN_LANGUAGES["javascript"], "function f() {\nfor (;;) {}\n}\nf();")
+    (cause,) = findings_of(run_in(docker, program, 0.5), program)
+    assert outline(cause.detail) == ["2", "called from 4"]
+
+
+def test_a_long_stack_keeps_its_two_ends(bubblewrap):
+    source = "".join(f"def f{n}(): f{n + 1}()\n" for n in range(1, 30)) + "f1()"
+    program = program_of(PYTHON, source)
+    lines = outline(failures.crash(run_in(bubblewrap, program, 5), program, Limits()).detail)
+    assert (lines[0], len(lines)) == ("29", 13)
+    assert lines[-4:] == ["… 18 more calls", "called from 2", "called from 1", "called from 30"]
+
+
+def test_provided_files_namesakes_and_traces_that_were_survived_are_left_out(bubblewrap):
+    main = (
+        "import traceback, tools\ntry: 1 / 0\nexcept Exception: traceback.print_exc()\ntools.go()"
+    )
+    program = program_of(PYTHON, main)
+    others = {"tools.py": b"def go():\n    import own.tools", "own/tools.py": b"int('x')"}
+    program = replace(program, files={**program.files, **others}, provided=("tools.py",))
+    crash = failures.crash(run_in(bubblewrap, program, 5), program, Limits())
+    assert crash.detail == ("tools.py:1  int('x')", "called from Main.py:4  tools.go()")
 
 
 def test_the_dump_is_stored(tmp_path):

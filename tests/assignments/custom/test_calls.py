@@ -214,6 +214,18 @@ def test_a_crash_or_a_missing_function_fails_only_its_own_cases(run):
     assert cause(bob, 1)["detail"] == ["work.py:4  return n % 0 == 0"]
 
 
+@pytest.mark.parametrize("line_hints", [True, False])
+def test_a_call_that_raises_shows_the_lines_that_led_there(run, line_hints):
+    program = "def half(n):\n    return n / 0\ndef double(n):\n    return half(n)\n"
+    cases = [{"call": "double(2)"}, {"call": "double(None)", "raises": "KeyError"}]
+    reference = "def double(n):\n    return {2: 4}[n]"
+    call_course(reference, cases, {"ada": program}, f"    line_hints: {line_hints}\n")
+    run()
+    stack = ["work.py:2  return n / 0", "called from work.py:4  return half(n)"]
+    for case in results()["ada"]["cases"]:
+        assert case["findings"][-1]["detail"] == (stack if line_hints else stack[:1])
+
+
 @pytest.mark.parametrize(
     ("raises", "passing"),
     [("LookupError", {"exact", "subclass"}), ("Exception", {"exact", "subclass", "other"})],
