@@ -67,7 +67,7 @@ def hunt(
 class _StoppingDriver(Driver):
     """Starts no more cases once the time is up, or once one of them has the verdict looked for."""
 
-    tries_other_programs = False
+    tries_other_programs = tries_repairs = False
 
     deadline = math.inf
     is_wanted: Callable[[Verdict], bool] | None = None

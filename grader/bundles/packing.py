@@ -161,14 +161,16 @@ def _libraries() -> Iterator[tuple[str, bytes]]:
 
 
 def _pygments(course: Course) -> Iterator[tuple[str, bytes]]:
-    """Yield the part of Pygments that the course needs in order to find forbidden names, if any.
+    """Yield the part of Pygments that the course needs to find forbidden names or test doubts.
 
     The whole of it, with its hundreds of lexers, is larger than all the rest of a kit.
     """
     wanted = []
     for exercise in course.exercises.values():
-        for language in exercise.packaging.languages.values() if exercise.forbidden else ():
-            wanted.append(type(lexer_for(language)).__module__.rpartition(".")[2])
+        for language in exercise.packaging.languages.values():
+            tests_doubts = exercise.try_edits and any(own.tested_by for own in language.doubts)
+            if exercise.forbidden or tests_doubts:
+                wanted.append(type(lexer_for(language)).__module__.rpartition(".")[2])
     if not wanted:
         return
     lexers = {}

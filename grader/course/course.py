@@ -373,6 +373,19 @@ class Runnable:
             lacks=recipe.lacks,
         )
 
+    def read_again(self, main: str | None, repair: Repair | None) -> "Runnable | None":
+        """Return the submission as it would be run with this choice of main file and repair."""
+        submission = self.submission
+        # A check may have fitted the program's language to the student's own toolchain.
+        language, packaging = self.program.language, self.usual_exercise.packaging
+        packaging = replace(packaging, languages={**packaging.languages, language.name: language})
+        reader = Reader([packaging], main_files={submission.owner: main} if main else {})
+        other = reader.read_again(submission)
+        if repair:
+            other = reader.repaired(other, repair)
+        # It keeps the attempt's name, so that the marker's decisions apply to both programs.
+        return self.course.runnable(replace(other, version=submission.version))
+
     @property
     def recipe_finder(self) -> RecipeFinder | None:
         """Return the assignment's finder, unless it is known how the program takes its input."""

@@ -198,6 +198,11 @@ class Override:
         return self._all("answers") + self._all("review")
 
     @property
+    def set_aside_by_a_repair(self) -> list[str]:
+        """Return the ids of any repair, and of the answers about the program as it now stands."""
+        return [decision.id for decision in (*self._all("repair"), *self.answers)]
+
+    @property
     def comments(self) -> list[Comment]:
         """Return the comments in an order that does not depend on whose file they are in."""
         comments = [decision.value for decision in self._all("comments")]

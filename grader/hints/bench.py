@@ -14,8 +14,8 @@ from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import tries_without_prompts
 from grader.util.text import excerpt
 
-# These seconds of CPU time are multiplied by the language's time factor.
 _BUDGET_SECONDS = 2
+# This is multiplied by the language's time factor.
 _SHORTEST_LIMIT_SECONDS = 0.1
 # The grader and the supervisor spend about this much on each run, beside the program's own time.
 _OVERHEAD_SECONDS = 0.002
@@ -46,7 +46,7 @@ class Bench:
         self.failing, self.passing = failing, passing
         self.lines_run: dict[str, set[Line]] = {}
         """The lines that each case runs, by its id, for those cases that have been traced."""
-        self.seconds_left = _BUDGET_SECONDS * self.program.language.time_factor
+        self.seconds_left: float = _BUDGET_SECONDS
 
     @property
     def has_time(self) -> bool:

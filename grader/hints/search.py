@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from grader.hints.bench import Bench, Running
+from grader.hints.faulty_line import find_the_faulty_line
 from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
@@ -23,7 +24,7 @@ _SYMPTOMS = (UNEXPLAINED, NO_ANSWER, "process-limit", *(f"{limit}-limit" for lim
 
 Searching = Running[list[Finding]]
 
-_FINDERS: tuple[Callable[[Bench], Searching], ...] = ()
+_FINDERS: tuple[Callable[[Bench], Searching], ...] = (find_the_faulty_line,)
 
 
 @dataclass(frozen=True)

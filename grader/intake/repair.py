@@ -1,15 +1,18 @@
-"""Applies a marker's small edits to a copy of the files that were handed in."""
+"""Applies a repair to a copy of the files that were handed in, and makes one from edited texts."""
 
 import contextlib
+import difflib
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 
 from grader.intake.main_file import paths_matching
 from grader.intake.notebooks import CELL_COMMENT, is_notebook, read_code_cells, write_code_cells
-from grader.intake.submission import Files, NeedsMarkerError
+from grader.intake.submission import Files, NeedsMarkerError, Submission
+from grader.model.questions import Proposal
 from grader.util.errors import SetupError
+from grader.util.numbers import rounded
 from grader.util.text import BYTE_ORDER_MARKS, decode, decode_with_encoding, excerpt, listed
 
 _LINE_END = re.compile(r"\r+\n|\r|\n")
@@ -35,6 +38,16 @@ class Repair:
     place: str = field(compare=False)
     """Where the marker wrote it, such as `overrides.yaml:3`."""
 
+    @property
+    def shown_edits(self) -> tuple[str, ...]:
+        """Return the edits as lines to show, with - before the old text and + before the new."""
+        lines = []
+        for edit in self.edits:
+            lines.append(f"{edit.file}:")
+            lines += [f"- {line.expandtabs(4)}" for line in edit.old.splitlines()]
+            lines += [f"+ {line.expandtabs(4)}" for line in edit.new.splitlines()]
+        return tuple(lines)
+
 
 def apply_repair(files: Mapping[str, bytes], repair: Repair) -> Files:
     """Return an edited copy of the files. Raise SetupError if an edit does not fit them."""
@@ -54,6 +67,62 @@ def editable_text(path: str, contents: bytes) -> str:
                 cell.removesuffix("\n") + "\n" for cell in read_code_cells(contents, path)
             )
     return _LINE_END.sub("\n", decode(contents))
+
+
+def repaired_text(submission: Submission, repair: Repair | None, file: str) -> str:
+    """Return a file's text with the edits that have been made to it so far."""
+    text = editable_text(file, submission.handed_in[file])
+    for edit in repair.edits if repair else ():
+        if edit.file == file:
+            text = text.replace(edit.old, edit.new, 1)
+    return text
+
+
+def edits_giving(
+    texts: Mapping[str, str], submission: Submission, earlier: Repair | None
+) -> list[Edit]:
+    """Return edits that give each file its new text, with the earlier edits of other files."""
+    edits = [edit for edit in earlier.edits if edit.file not in texts] if earlier else []
+    for file, text in texts.items():
+        for old, new in edits_between(editable_text(file, submission.handed_in[file]), text):
+            edits.append(Edit(file, old, new))
+    return edits
+
+
+def repair_decision(
+    edits: Sequence[Edit], earlier: Repair | None, reason: str, deduction: str = ""
+) -> Proposal:
+    """Return the decision to make these edits. By default it keeps the earlier deduction."""
+    fields = {"edits": [dict(vars(edit)) for edit in edits], "reason": reason}
+    if earlier and earlier.deduction and not deduction:
+        deduction = str(rounded(earlier.deduction, 6))
+    if deduction:
+        fields["deduction"] = deduction
+    return Proposal("repair", "", fields)
+
+
+def edits_between(before: str, after: str) -> list[tuple[str, str]]:
+    """Return replacements of whole lines. Made in turn, each finds its old text exactly once."""
+    old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
+    if new and not old:
+        raise SetupError("The file is empty, so there is nothing to repair. Set the mark instead.")
+    edits = []
+    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(
+        None, old, new
+    ).get_opcodes():
+        if kind == "equal":
+            continue
+        above, below = new[:new_start], old[end:]
+        current = "".join(above + old[start:])
+        for width in range(max(len(above), len(below)) + 1):
+            head, tail = "".join(above[max(0, len(above) - width) :]), "".join(below[:width])
+            target = head + "".join(old[start:end]) + tail
+            if target and current.find(target) == current.rfind(target):
+                break
+        else:
+            return [(before, after)]
+        edits.append((target, head + "".join(new[new_start:new_end]) + tail))
+    return edits
 
 
 def _find_file(files: Files, name: str, place: str) -> str:

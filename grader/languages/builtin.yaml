@@ -66,6 +66,94 @@ languages:
       # With a number, `is` gives the same result in every version.
       - pattern: 'SyntaxWarning: "is(?: not)?" with .*literal.*(?=\n.*\bis\b *(?!(?:not )? *-?\d| ))'
         reason: It compares a literal with `is`, which may have worked in an older Python.
+        tested_by: equals-for-is
+    fixes:
+      - name: unused-import
+        reason: The import of NAME, which the course does not provide, was removed.
+        when: No module named '(?P<name>\w+)
+        replace:
+          '(?m)^([ \t]*import (?:[\w. ]+, *)*)NAME\b[\w.]*(?: as \w+)? *, *': '\1'
+          '(?m)^([ \t]*import [\w., ]+?) *, *NAME\b[\w.]*(?: as \w+)?': '\1'
+          '(?m)^([ \t]*)from NAME\b[\w.]* import (?:\([^)]*\)|[\w, *]+)': '\1import NAME'
+          '(?m)^import NAME\b[\w.]*(?: as \w+)? *(?:#.*)?$\n?': ""
+          # An indented import may be all that its block holds.
+          '(?m)^([ \t]+)import NAME\b[\w.]*(?: as \w+)?': '\1pass'
+      - name: moved-to-abc
+        reason: NAME is now taken from collections.abc, to which Python has moved it.
+        when: >-
+          (?:import name|'collections' has no attribute) '(?P<name>\w+)'(?: from 'collections'|\n)
+        replace:
+          '\bcollections\.NAME\b': collections.abc.NAME
+          '(?m)^import collections$': import collections.abc
+          '(?m)^from collections import NAME$': from collections.abc import NAME
+      - name: unused-name
+        reason: The import of NAME, which our Python lacks, was removed.
+        when: cannot import name '(?P<name>\w+)' from
+        replace:
+          '(?m)^([ \t]*from \S+ import (?:[\w ]+, *)*)NAME(?: as \w+)? *, *': '\1'
+          '(?m)^([ \t]*from \S+ import [\w, ]+?) *, *NAME\b(?: as \w+)?': '\1'
+          '(?m)^([ \t]*)from \S+ import NAME\b(?: as \w+)?': '\1pass'
+      - name: old-file-mode
+        reason: The file mode U, which Python no longer has, was removed.
+        when: 'ValueError: invalid mode'
+        replace:
+          '(["''])(?:r?U|Ur)(\+?)\1': '\1r\2\1'
+      - name: old-names
+        reason: Names from an older Python were replaced by today's.
+        when: >-
+          has no attribute '(?:clock|maxint|iter(?:items|keys|values)|isAlive)'|name
+          '(?:xrange|raw_input)' is not defined|No module named 'Queue'
+        replace:
+          '\btime\.clock\b': time.perf_counter
+          '\bsys\.maxint\b': sys.maxsize
+          '\.iter(items|keys|values)\(': '.\1('
+          '\.isAlive\(': .is_alive(
+          '\bxrange\b': range
+          '\braw_input\b': input
+          '(?m)\bimport Queue$': import queue as Queue
+          '\bfrom Queue\b': from queue
+      - name: old-print
+        reason: The print statements of Python 2 were given brackets.
+        when: Missing parentheses in call to 'print'
+        replace:
+          '(?m)\bprint +(?![(=])(.*), *$': 'print(\1, end=" ")'
+          '(?m)\bprint +(?![(=])(.*\S)': 'print(\1)'
+          '(?m)\bprint$': print()
+      - name: tabs
+        reason: Tabs that were mixed with spaces were replaced by four spaces each.
+        when: TabError|IndentationError
+        replace: {'\t': "    "}
+      - name: missing-import
+        reason: The missing import of NAME was added.
+        when: name '(?P<name>sys|os|re|math|time|copy|heapq|random|queue)' is not defined
+        replace: {'\A(?=(?s:.*)\bNAME\.)': 'import NAME\n'}
+      - name: stray-line
+        reason: A stray line outside any function, which did nothing but crash, was removed.
+        when: ', in <module>\n +(?P<name>[\w.]+(?:\(.*\))?)\n(?:.*\n){0,4}?NameError'
+        replace: {'(?m)^NAME *$\n?': ""}
+      - &own-folder
+        name: own-folder
+        reason: The folder on the student's own machine was removed from the name of a file.
+        when: No such file or directory
+        replace: {'(["''])[^"''\n]*[/\\]([\w-]+\.\w+)\1': '\1\2\1'}
+      - name: equals-for-is
+        reason: Literals that were compared with `is` are now compared with `==`.
+        when: 'SyntaxWarning: "is(?: not)?" with'
+        replace:
+          '\bis +not\b(?= *(?:[bfru]{0,2}["''(]|-?\d))|(?<=["''\d] )is +not\b(?! *None)': "!="
+          '\bis\b(?= *(?:[bfru]{0,2}["''(]|-?\d))|(?<=["''\d] )is\b(?! *(?:None|not\b))': "=="
+      - &swapped-argv
+        name: swapped-arguments
+        reason: It took its two arguments in the wrong order, so they were swapped.
+        swap: ["argv[1]", "argv[2]"]
+      - &swapped-args
+        <<: *swapped-argv
+        swap: ["args[0]", "args[1]"]
+      # This one is for a program that unpacks its arguments, or that has a library read them.
+      - name: swapped-arguments
+        reason: It took its two arguments in the wrong order, so they were swapped.
+        replace:
+          '\A(?=(?s:.*)\b(?:argv|argparse)\b)': 'import sys; sys.argv[1:3] = sys.argv[2:0:-1]\n'
 
   java:
     extensions: [.java]
@@ -110,6 +198,13 @@ languages:
     doubts:
       - pattern: '\b(?:InaccessibleObjectException|UnsupportedClassVersionError).*'
         reason: It may have worked with another version of Java.
+    fixes:
+      - name: unused-import
+        reason: The imports from NAME, which the course does not provide, were removed.
+        when: package (?P<name>[\w.]+) (?:does not exist|is not visible)
+        replace: {'(?m)^import +(?:static +)?NAME\.[\w.*]+ *; *\n?': ""}
+      - *own-folder
+      - *swapped-args
 
   # As in the handout, C and C++ are built without optimisation, which can break a program that
   # worked for its author.
@@ -149,6 +244,23 @@ languages:
     complaint: 'undefined reference.*|multiple definition.*|\berror: .*|terminate called.*|Assertion.*'
     # This matches nothing, since an uncaught exception or a failed assertion ends in a signal.
     uncaught: (?!)
+    fixes:
+      - name: unused-header
+        reason: The header NAME, which the course does not provide, was left out.
+        when: 'fatal error: (?P<name>[\w./-]+): No such file'
+        replace:
+          '(?m)^[ \t]*#[ \t]*include[ \t]*[<"]NAME[>"].*\n?': ""
+          # This waits for a key, so that a window on Windows stays open.
+          '(?m)^([ \t]*)_?getch\(\);': '\1;'
+      - name: microsoft-names
+        reason: Functions that only Microsoft's compiler has were replaced by the standard ones.
+        when: \b(?:f?scanf|printf)_s\b
+        replace: {'\b(f?scanf|printf)_s\b': '\1'}
+      - name: void-main
+        reason: The function main was made to return an int.
+        when: main.{1,3} must return
+        replace: {'\bvoid(\s+main\b)': 'int\1'}
+      - *swapped-argv
 
   cpp:
     <<: *c

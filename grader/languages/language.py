@@ -26,6 +26,23 @@ class Doubt:
     in_source: bool = False
     """True to look for the pattern in the program's source, and not in what it printed."""
     is_a_missing_library: bool = False
+    tested_by: str = ""
+    """The name of a `Fix`. The doubt is dropped for each case that this fix leaves as it was."""
+
+
+@dataclass(frozen=True)
+class Fix:
+    """A usual fix for a small fault that stops a whole program. It is only ever tried on a copy."""
+
+    name: str
+    reason: str
+    """A sentence that says what was changed. The marker reads it, and then the student."""
+    when: str = ""
+    """Matches the error that calls for it. NAME, in the other fields, is its group `name`."""
+    replace: Mapping[str, str] = field(default_factory=dict)
+    """The text to write in place of each pattern. The patterns are applied in turn."""
+    swap: tuple[str, ...] = ()
+    """Two pieces of code, each of which takes the place of the other."""
 
 
 @dataclass(frozen=True)
@@ -177,6 +194,7 @@ class Language:
     doubts: tuple[Doubt, ...] = ()
     stack_trace: StackTrace | None = None
     """Without this, only the innermost `place` is quoted."""
+    fixes: tuple[Fix, ...] = ()
     stack_dump: StackDump | None = None
 
     @property

@@ -6,14 +6,15 @@ Each key has the name of a field of `Language`, where it is explained.
 import re
 import string
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from grader.languages.language import (
     LIST_PLACEHOLDERS,
     PLACEHOLDERS,
     Doubt,
+    Fix,
     Language,
     Replacement,
     StackDump,
@@ -114,6 +115,25 @@ class _DoubtSection(Section):
     reason: str
     in_source: bool = False
     is_a_missing_library: bool = False
+    tested_by: str = ""
+
+
+class _FixSection(Section):
+    name: str
+    reason: str
+    when: _Pattern = ""
+    replace: dict[_NeededPattern, str] = Field(default_factory=dict)
+    swap: Annotated[tuple[str, ...], Field(min_length=2, max_length=2)] = ()
+
+    @model_validator(mode="after")
+    def _check_texts(self, info: ValidationInfo) -> Self:
+        is_known_good = (info.context or {}).get(PATTERNS_ARE_KNOWN_GOOD)
+        for pattern, text in {} if is_known_good else self.replace.items():
+            try:
+                re.sub(pattern, text, "")
+            except (re.error, IndexError) as error:
+                raise ValueError(f"has a text that does not fit its pattern: {error}") from error
+        return self
 
 
 class _ReplacementSection(Section):
@@ -192,6 +212,7 @@ class LanguageSection(Section):
     too_new: _Pattern | None = None
     doubts: tuple[_DoubtSection, ...] | None = None
     stack_trace: _StackTraceSection | None = None
+    fixes: tuple[_FixSection, ...] | None = None
     stack_dump: _StackDumpSection | None = None
 
     @property
@@ -241,6 +262,8 @@ class LanguageSection(Section):
         fields = {key: value for key, value in self if value is not None and key != "enabled"}
         if self.doubts:
             fields["doubts"] = tuple(Doubt(**dict(doubt)) for doubt in self.doubts)
+        if self.fixes:
+            fields["fixes"] = tuple(Fix(**dict(fix)) for fix in self.fixes)
         if self.replacements:
             fields["replacements"] = tuple(Replacement(**dict(each)) for each in self.replacements)
         if self.stack_trace:

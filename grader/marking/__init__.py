@@ -1,6 +1,7 @@
 """Carries out the commands that mark work, and those that use the marks.
 
 - `sequence.py` is the one sequence that marks a program, and `driver.py` runs what it asks for.
+- `other_programs.py` and `repairs.py` are its steps that look for a better mark to offer.
 - `run.py` is `grader run`. It reads the class with `class_list.py`, and marks with `update.py`.
 - `check.py` is `grader check` and the kit. `patience.py` keeps a check short if a program hangs.
 - `export.py` is `gradebook` and `feedback`. `current.py` refuses them outdated results.

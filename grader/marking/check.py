@@ -201,6 +201,8 @@ def _mark(
 class _CheckDriver(Driver):
     """Reports each failure as it comes, and does not wait long for a program that hangs."""
 
+    tries_repairs = False
+
     def __init__(
         self,
         pool: Pool,

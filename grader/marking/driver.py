@@ -26,6 +26,7 @@ from grader.marking.sequence import (
     FindRecipe,
     Request,
     Steps,
+    complete,
     has_something_right,
     mark_program,
 )
@@ -43,7 +44,6 @@ from grader.sandbox.base import Cache, Cancellation
 from grader.scoring import failures
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.requests import Purpose, RunCases
-from grader.scoring.second_tries import second_tries
 from grader.scoring.submissions import score_unrun
 from grader.util.errors import SandboxError, SetupError
 from grader.util.hashing import digest
@@ -154,10 +154,10 @@ class StoredProgram:
             if not (outcome := self.load(commands[case.id])):
                 return None
             runs.add(case, outcome)
-        for tries in second_tries(runs, cases):
-            commands = commands_for(runs, tries, planner)
-            for case in tries:
-                runs.add(case, self.load(commands[case.id]) or NOT_RUN)
+        for request in complete(runs, cases, Purpose.MARK):
+            commands = commands_for(request.runs, request.cases, planner)
+            for case in request.cases:
+                request.runs.add(case, self.load(commands[case.id]) or NOT_RUN)
         return runs
 
     def command_that_counts(self, case: Case, planner: Planner) -> Command:
@@ -212,6 +212,7 @@ class Driver:
     """Marks submissions. `check` and `hunt` subclass it, to see each outcome as it comes."""
 
     tries_other_programs = True
+    tries_repairs = True
 
     def __init__(
         self,
@@ -253,6 +254,7 @@ class Driver:
             steps = mark_program(
                 stored.runnable,
                 tries_others=self.tries_other_programs,
+                tries_repairs=self.tries_repairs,
                 find_hints=partial(self._find_hints, stored),
             )
             programs.append(_InProgress(stored.runnable, stored, steps))

@@ -11,7 +11,6 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.course.course import Runnable
-from grader.intake.reader import Reader
 from grader.intake.rivals import Rivals, rivals_of
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
@@ -117,16 +116,8 @@ class OtherPrograms:
 
     def _with_main(self, path: str) -> Runnable | None:
         """Return the submission as it would be run if a recipe named `path` as its main file."""
-        runnable, submission = self._runnable, self._runnable.submission
-        # A check may have fitted the marked program's language to the student's own toolchain.
-        language, packaging = runnable.program.language, runnable.usual_exercise.packaging
-        packaging = replace(packaging, languages={**packaging.languages, language.name: language})
-        reader = Reader([packaging], main_files={submission.owner: path})
-        other = reader.read_again(submission)
-        if repair := runnable.override.repair:
-            other = reader.repaired(other, repair)
-        # It keeps the attempt's name, so that the marker's decisions apply to both programs.
-        return runnable.course.runnable(replace(other, version=submission.version))
+        runnable = self._runnable
+        return runnable.read_again(path, runnable.override.repair)
 
     def _best(self, others: dict[str, ProgramRuns], *, with_hidden: bool) -> str | None:
         """Return the path of the program that earns most, if it may beat the marked one."""
@@ -148,10 +139,10 @@ class OtherPrograms:
         return Finding(DOES_BETTER_IN_PUBLIC, message, advice=advice)
 
     def _ask_which(self, path: str, other_runs: ProgramRuns) -> Question:
-        own, other = _result_of(self._runs), _result_of(other_runs)
+        own, other = result_of(self._runs), result_of(other_runs)
         message = (
-            f"{excerpt(self._rivals.marked)} was marked, and gets {_mark_of(own)}. "
-            f"{excerpt(path)} would get {_mark_of(other)}."
+            f"{excerpt(self._rivals.marked)} was marked, and gets {mark_of(own)}. "
+            f"{excerpt(path)} would get {mark_of(other)}."
         )
         evidence = Finding(BETTER_PROGRAM, message, (_HOW_TO_ANSWER,), needs_a_person=True)
         reason = "The file that the handout asks for was marked."
@@ -181,7 +172,7 @@ class OtherPrograms:
         evidence = Finding(UNTRIED_PROGRAM, message, (_HOW_TO_ANSWER,), needs_a_person=True)
         reason = "The other files were checked by hand."
         options = (verdict_option("fail", UNTRIED_PROGRAM, "Let the mark stand", reason),)
-        lost = total(worth(case) - (case.score or 0) for case in _result_of(self._runs).cases)
+        lost = total(worth(case) - (case.score or 0) for case in result_of(self._runs).cases)
         title = "It holds other programs that were not run"
         return Question(UNTRIED_PROGRAM, Kind.UPLOAD, title, (evidence,), options, lost)
 
@@ -209,11 +200,11 @@ def _has_a_fault(runs: ProgramRuns) -> bool:
     return False
 
 
-def _result_of(runs: ProgramRuns) -> SubmissionResult:
+def result_of(runs: ProgramRuns) -> SubmissionResult:
     return score(runs.runnable.submission, runs, runs.runnable.course)
 
 
-def _mark_of(result: SubmissionResult) -> str:
+def mark_of(result: SubmissionResult) -> str:
     has_doubts = any(case.verdict is Verdict.REVIEW for case in result.cases)
     mark = out_of(result.score, result.max_score)
     return f"{mark} with some cases still in doubt" if has_doubts else mark

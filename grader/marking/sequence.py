@@ -12,11 +12,14 @@ from typing import Any
 from grader.course.course import Runnable
 from grader.hints.search import FindHints, no_hints, plan_search, with_hints
 from grader.marking.other_programs import OtherPrograms
+from grader.marking.repairs import as_an_offer, find_repair
 from grader.model.cases import Case
 from grader.model.findings import Verdict
 from grader.model.results import SubmissionResult
 from grader.model.runs import Fault
+from grader.scoring.doubt_tests import doubt_tests
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.questions import TriedRepair
 from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import second_tries, tries_without_prompts
 from grader.scoring.submissions import investigate, score, score_unrun, with_causes
@@ -50,7 +53,11 @@ Steps = Generator[Request, Any, SubmissionResult]
 
 
 def mark_program(
-    runnable: Runnable, *, tries_others: bool = True, find_hints: FindHints = no_hints
+    runnable: Runnable,
+    *,
+    tries_others: bool = True,
+    tries_repairs: bool = False,
+    find_hints: FindHints = no_hints,
 ) -> Steps:
     """Yield the requests that it takes to mark one program, and return its result.
 
@@ -61,7 +68,7 @@ def mark_program(
     runs = yield from _start(runnable, _first_cases(runnable), Purpose.MARK)
     if isinstance(runs, Fault):
         return score_unrun(submission, runs, course)
-    yield from _complete(runs, _first_cases(runs.runnable), Purpose.MARK)
+    yield from complete(runs, _first_cases(runs.runnable), Purpose.MARK)
     result = score(submission, runs, course)
 
     # Practice cases change no mark. They test our guesses about why marks were lost.
@@ -70,6 +77,7 @@ def mark_program(
         yield RunCases(runs, cases, Purpose.PRACTICE)
         for tries in tries_without_prompts(runs, cases):
             yield RunCases(runs, tries, Purpose.SECOND_TRY)
+        yield from doubt_tests(runs, cases)
         investigation.add(runs.practice(cases))
 
     # A program that loses marks may be only the starter, with the real work beside it.
@@ -78,7 +86,7 @@ def mark_program(
 
     # On Gradescope the hidden cases have waited, so that none could leak into an earlier run.
     if held_back := runs.missing(runs.runnable.exercise.runs):
-        yield from _complete(runs, held_back, Purpose.MARK)
+        yield from complete(runs, held_back, Purpose.MARK)
         yield from _compare(others, with_held_back=True)
     others.report()
     if held_back or runs.notes or runs.questions:
@@ -89,6 +97,10 @@ def mark_program(
         fault = yield CheckSetup(any(case.verdict in _BREAKDOWNS for case in result.cases))
         if fault:
             return score_unrun(submission, fault, course)
+
+    if tries_repairs and (repair := (yield from _try_repairs(result, runs))):
+        runs.repair = repair
+        result = score(submission, runs, course)
 
     result = with_causes(result, runs, investigation)
     if search := plan_search(result, runs):
@@ -114,14 +126,28 @@ def _start(
     return (yield from _start(replace(runnable, discovery=found), cases, purpose))
 
 
-def _complete(
+def complete(
     runs: ProgramRuns, cases: Sequence[Case], purpose: Purpose
-) -> Generator[Request, Any, None]:
+) -> Generator[RunCases, Any, None]:
     """Run those of the cases that have not been run, and then try some of the failures again."""
     if missing := runs.missing(cases):
         yield RunCases(runs, missing, purpose)
     for tries in second_tries(runs, cases):
         yield RunCases(runs, tries, Purpose.SECOND_TRY if purpose is Purpose.MARK else purpose)
+    yield from doubt_tests(runs, cases)
+
+
+def _try_repairs(
+    result: SubmissionResult, runs: ProgramRuns
+) -> Generator[Request, Any, TriedRepair | None]:
+    """Look for a repair, and mark the repaired program as it would be once accepted."""
+    if not (mended := (yield from find_repair(result, runs))):
+        return None
+    repaired = yield from _start(mended.runnable, mended.runnable.exercise.runs, Purpose.COMPARISON)
+    if isinstance(repaired, Fault):
+        return None
+    yield from complete(repaired, repaired.runnable.exercise.runs, Purpose.COMPARISON)
+    return as_an_offer(mended, repaired, runs)
 
 
 def _compare(others: OtherPrograms, *, with_held_back: bool) -> Generator[Request, Any, None]:
@@ -133,7 +159,7 @@ def _compare(others: OtherPrograms, *, with_held_back: bool) -> Generator[Reques
         if other.runs and not other.only_hangs:
             runnable = other.runs.runnable
             cases = runnable.exercise.runs if with_held_back else _first_cases(runnable)
-            yield from _complete(other.runs, cases, Purpose.COMPARISON)
+            yield from complete(other.runs, cases, Purpose.COMPARISON)
 
 
 def has_something_right(result: SubmissionResult) -> bool:

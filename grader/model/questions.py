@@ -23,6 +23,8 @@ class Kind(StrEnum):
     """A question that is answered once, under `WHOLE_ASSIGNMENT`, whoever raises it."""
     ZERO = "zero"
     MODULE = "module"
+    REPAIR = "repair"
+    """A zero or a doubt for which we have tried a repair that earns marks."""
     DOUBT = "doubt"
     UPLOAD = "upload"
     LATE = "late"
@@ -66,6 +68,8 @@ class Option:
     decisions: tuple[Proposal, ...] = ()
     reason: str = ""
     """The reason to give the student if the marker types none."""
+    mark: str = ""
+    """The mark that it gives, such as `98/119`, if it took a run to find that out."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from grader.scoring.failures import NEWER_VERSION
 from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.scoring.groups import GROUP_RULE_IN_HIDDEN_CASES
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE
-from grader.scoring.questions import CANNOT_PASS, DISAGREEMENT, LATER_QUESTION
+from grader.scoring.questions import CANNOT_PASS, DISAGREEMENT, LATER_QUESTION, TRIED_REPAIR
 from grader.scoring.submissions import (
     MARKS_BY_ANSWER,
     earns_nothing,
@@ -36,6 +36,7 @@ _FOR_THE_MARKER = (
     LATER_QUESTION,
     DISAGREEMENT,
     CANNOT_PASS,
+    TRIED_REPAIR,
     UNCONFIRMED_ZERO,
     NEWER_VERSION,
     BETTER_PROGRAM,

@@ -6,15 +6,14 @@ from typing import Any
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
 
+from grader.intake.repair import edits_giving, repair_decision
 from grader.intake.submission import Submission
 from grader.model.questions import WHOLE_ASSIGNMENT, Option, Proposal
 from grader.model.results import SubmissionResult
 from grader.review.decisions_file import Entry, with_decisions, without_decision
 from grader.review.queue import Asked, Group, stamp_of
-from grader.review.repairs import repair_giving, without_import
 from grader.review.session import AssignmentReview
 from grader.review.site import chosen_result, link, review_of, site, typed
-from grader.scoring.questions import REMOVE_IMPORT
 from grader.util.errors import SetupError
 
 forms = Blueprint("decide", __name__)
@@ -63,11 +62,6 @@ def answer(key: str) -> Response:
 
 def answered(asked: Asked, option: Option, words: str, review: AssignmentReview) -> Entry:
     """Return the marker's entry for a student once they have chosen an option and typed `words`."""
-    if option.name == REMOVE_IMPORT:
-        submission, earlier = _submission(asked.id, review), review.override(asked.id).repair
-        texts = without_import(submission, earlier, asked.question.evidence[0].subject)
-        return _with_repair(review, asked.id, asked.about, texts, words or option.reason)
-
     decisions = []
     for key, part, given in option.decisions:
         fields = dict(given)
@@ -222,18 +216,14 @@ def _with_repair(
     reason: str,
     deduction: str = "",
 ) -> Entry:
-    """Return the marker's entry with a repair that gives some files these texts.
-
-    The answers so far were about the program as it stood, so they are set aside.
-    """
+    """Return the marker's entry with a repair that gives some files these texts."""
     override = review.override(id)
-    repair = repair_giving(texts, _submission(id, review), override.repair, reason, deduction)
+    edits = edits_giving(texts, _submission(id, review), override.repair)
     earlier = [decision for decision in override.applied if decision.key == "repair"]
-    if repair:
-        ids = [decision.id for decision in (*earlier, *override.answers)]
-        return _with(
-            review, id, about, [repair._replace(fields={**repair.fields, "replaces": ids})]
-        )
+    if edits:
+        repair = repair_decision(edits, override.repair, reason, deduction)
+        fields = {**repair.fields, "replaces": override.set_aside_by_a_repair}
+        return _with(review, id, about, [repair._replace(fields=fields)])
     if not earlier or not review.is_own(id, earlier[0]):
         raise SetupError("Nothing was changed.")
     return without_decision(review.entry(id), earlier[0].id)

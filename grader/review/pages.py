@@ -11,7 +11,7 @@ from markupsafe import escape
 from werkzeug import Response
 
 from grader.course.overrides import in_force
-from grader.intake.repair import editable_text
+from grader.intake.repair import editable_text, repaired_text
 from grader.intake.submission import Submission
 from grader.marking.marked_assignment import Transcript
 from grader.model.questions import Kind, Option, Question
@@ -21,7 +21,6 @@ from grader.reports.explanation import stderr_title
 from grader.review import markup
 from grader.review.forms import answered
 from grader.review.queue import Asked
-from grader.review.repairs import repaired_text
 from grader.review.session import AssignmentReview
 from grader.review.site import chosen_result, render, review_of, site
 from grader.scoring.questions import item_options
@@ -177,7 +176,7 @@ def _options(asked: Asked) -> list[tuple[Option, str]]:
         if review and is_about_the_student and option.decisions:
             with contextlib.suppress(GraderError):
                 result = review.preview(asked.id, answered(asked, option, "preview", review))
-        options.append((option, out_of(result.score, result.max_score) if result else ""))
+        options.append((option, out_of(result.score, result.max_score) if result else option.mark))
     return options
 
 

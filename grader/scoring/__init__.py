@@ -6,6 +6,8 @@
 - `verdicts.py`: gives each run its verdict.
 - `failures.py`: explains a build error, a crash or a run that passed a limit.
 - `stacks.py`: finds the student's own lines in a stack trace, and quotes them.
+- `second_tries.py`: runs a failed case again, in case the way that we ran it was to blame.
+- `doubt_tests.py`: tests a doubt about the toolchain on an edited copy.
 - `groups.py`: applies the rules of groups that are all or nothing, or that need others.
 - `forbidden.py`: finds the names that the handout bans, and asks the marker about them.
 - `questions.py`: the doubts that need a marker's decision.

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from grader.course.course import Runnable
 from grader.intake.submission import Program
+from grader.languages.language import Doubt
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
@@ -13,7 +14,7 @@ from grader.model.questions import Question, Topic
 from grader.model.recipe import Discovery
 from grader.model.runs import Outcome, Run, Way, shortened
 from grader.scoring.failures import version_hint
-from grader.scoring.questions import Doubts, evidence_of
+from grader.scoring.questions import Doubts, TriedRepair, evidence_of
 from grader.scoring.recipes import not_run
 from grader.scoring.verdicts import Observation, decide, observe
 
@@ -45,6 +46,8 @@ class ProgramRuns:
         """Findings about the whole program, such as that its answers vary from run to run."""
         self.questions: list[Question] = []
         """Questions for the marker, such as whether to mark another program in the submission."""
+        self.repair: TriedRepair | None = None
+        """A repair that would earn marks, to offer to the marker."""
         self._exercise = runnable.exercise
         self._observed: dict[str, Observation] = {}
         self._borrowed: list[Observation] = []
@@ -127,6 +130,19 @@ class ProgramRuns:
         self._observed[case.id] = replace(self._observed[second_try.id], case=case)
         self.ways[case.id] = self.ways[second_try.id]
         self._decided = {}
+
+    def judge_without(self, case: Case, doubt: Doubt) -> Judgement:
+        """Return the judgement that `judge_now` would give a case if a doubt were dropped."""
+        observations = [*self._calibration_observations(), self._without(case, doubt)]
+        return decide(observations, self.runnable)[-1]
+
+    def drop_doubt(self, case: Case, doubt: Doubt) -> None:
+        self._observed[case.id] = self._without(case, doubt)
+        self._decided = {}
+
+    def _without(self, case: Case, doubt: Doubt) -> Observation:
+        seen = self._observed[case.id]
+        return replace(seen, dropped_doubts=(*seen.dropped_doubts, doubt))
 
     def findings(self, doubts: Doubts) -> list[Finding]:
         """Return the findings about the whole program, and ask its unanswered questions."""

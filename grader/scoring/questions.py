@@ -7,7 +7,7 @@ attempt, scoring carries on with the answer. If not, the question is added to th
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from grader.course.course import Rubric
 from grader.course.overrides import Answer, Decision, Decisions, Override
@@ -17,7 +17,8 @@ from grader.model.cases import Case, Judgement, JudgeTogether, Weights
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind, Option, Proposal, Question, Topic
 from grader.model.results import OVERRIDE
-from grader.scoring.failures import MISSING_MODULE
+from grader.scoring.failures import MISSING_MODULE, TOOLCHAIN_DOUBTS
+from grader.scoring.recipes import NO_RECIPE
 from grader.util.numbers import rounded
 from grader.util.text import counted, excerpt
 
@@ -25,13 +26,26 @@ CANNOT_PASS = "cannot-pass"
 LATER_QUESTION = "later-question"
 STALE_OVERRIDE = "stale-override"
 DISAGREEMENT = "disagreement"
-REMOVE_IMPORT = "remove-import"
-"""The name of an option that has no ready decision, because it has to edit the student's files."""
+TRIED_REPAIR = "tried-repair"
 
 WHAT_TO_WRITE = (
     "Write a repair, which is really run; or set the score with cases or mark; "
     "or confirm it with review: {verdict: fail, reason: …}"
 )
+
+
+class TriedRepair(NamedTuple):
+    """A repair that we have run on a copy of a program, and that earns it more."""
+
+    repair: Repair
+    decision: Proposal
+    mark: str
+    """The mark that the repaired program gets, such as `98/119`."""
+
+
+def invites_a_repair(question: Question) -> bool:
+    """Return True for a question about a program that one small fault may have stopped."""
+    return question.code in (UNCONFIRMED_ZERO, NO_RECIPE, *TOOLCHAIN_DOUBTS)
 
 
 def decision_note(message: str) -> Finding:
@@ -149,9 +163,7 @@ class Doubts:
             ]
             if code == MISSING_MODULE:
                 kind, title = Kind.MODULE, cause.fact
-                reason = "An import of a module that is not provided was removed."
                 options = [
-                    Option(REMOVE_IMPORT, "Remove the import, and run it again", reason=reason),
                     verdict_option(
                         "fail",
                         code,
@@ -225,6 +237,26 @@ class Doubts:
                     example=example,
                 )
             )
+
+    def offer(self, tried: TriedRepair) -> list[Finding]:
+        """Make a repair the first answer to the question that it would settle, if that is open."""
+        for index, question in enumerate(self.open):
+            if not invites_a_repair(question):
+                continue
+            reason = tried.repair.reason
+            message = f"With a small repair it would get {tried.mark}. {reason}"
+            finding = Finding(TRIED_REPAIR, message, tried.repair.shown_edits, needs_a_person=True)
+            accept = Option("repair", "Accept the repair", (tried.decision,), reason, tried.mark)
+            # The title groups the students who have this fault, so that one key settles them all.
+            self.open[index] = replace(
+                question,
+                kind=Kind.REPAIR,
+                title=f"A repair to accept. {reason}",
+                evidence=(finding, *question.evidence),
+                options=(accept, *question.options),
+            )
+            return [finding]
+        return []
 
     def later_questions(self) -> list[Finding]:
         """Return a finding that explains why the marker's `review` leaves some questions open."""

@@ -243,8 +243,11 @@ def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool
 
 
 def _answer(runs: ProgramRuns, case: Case, one_try: Case) -> object:
-    """Return the answer as the key reads it, which leaves out any timings that it ignores."""
-    judgement = runs.judge_try(case, one_try)
+    return answer_as_read(runs.judge_try(case, one_try))
+
+
+def answer_as_read(judgement: Judgement) -> object:
+    """Return an answer as its key reads it, which leaves out any timings that the key ignores."""
     if judgement.verdict is not Verdict.WRONG or not judgement.findings:
         return judgement.verdict, judgement.share
     return judgement.verdict, judgement.share, judgement.cause.message, judgement.cause.detail

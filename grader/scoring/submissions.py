@@ -104,7 +104,8 @@ def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> S
         doubts.open.clear()
     elif result.status is not Status.ERROR:
         result = _hold_back_a_zero(result, override, doubts)
-    findings = doubts.later_questions()
+    findings = doubts.offer(runs.repair) if runs and runs.repair else []
+    findings += doubts.later_questions()
     findings += doubts.ask_about_decisions(submission.attempt, result.max_score)
     result = replace(result, findings=(*result.findings, *findings), topics=tuple(doubts.topics))
     if doubts.open and result.status is not Status.ERROR:
@@ -350,13 +351,8 @@ def _marks_by_answer(in_doubt: Judged, shares: Shares, exercise: Exercise) -> li
 
 
 def _repair_finding(repair: Repair) -> Finding:
-    lines = []
-    for edit in repair.edits:
-        lines.append(f"{edit.file}:")
-        lines += [f"- {line.expandtabs(4)}" for line in edit.old.splitlines()]
-        lines += [f"+ {line.expandtabs(4)}" for line in edit.new.splitlines()]
     message = f"The marker edited a copy of the program, and that was marked: {repair.reason}"
-    return Finding(REPAIR, message, tuple(lines), role=Role.DECISION)
+    return Finding(REPAIR, message, repair.shown_edits, role=Role.DECISION)
 
 
 def _add_up(

@@ -14,6 +14,7 @@ from fractions import Fraction
 
 from grader.course.course import Exercise, Runnable
 from grader.intake.submission import Program
+from grader.languages.language import Doubt
 from grader.model.cases import Case, Judgement, with_status
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
@@ -23,7 +24,7 @@ from grader.scoring import failures
 _MIN_FINGERPRINT_DIGITS = 9
 _MIN_FINGERPRINT_CHARACTERS = 80
 _CHUNK_BYTES = 1 << 20
-_KEPT_BYTES = 1000
+KEPT_BYTES = 1000
 _DECIMAL = re.compile(rb"\.\d+")
 _PUNCTUATION = (string.punctuation + string.whitespace).encode()
 
@@ -41,6 +42,8 @@ class Observation:
     stdout_bytes: int = 0
     """How much a run that was stopped had printed by then."""
     failed_build: Run | None = None
+    dropped_doubts: tuple[Doubt, ...] = ()
+    """The language's doubts that an edited copy has shown to make no difference to this run."""
 
     @property
     def cpu_seconds(self) -> float:
@@ -62,7 +65,7 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
         judgement = _zero_judgement(Verdict.BUILD_ERROR, failure)
         return Observation(case, judgement, failed_build=outcome.run)
     run = without_banner(outcome, program)
-    kept = replace(run, stdout=run.stdout[:_KEPT_BYTES])
+    kept = replace(run, stdout=run.stdout[:KEPT_BYTES])
     if run.limit:
         # Report the course's memory limit, without the extra that the language's runtime gets.
         limits = exercise.limits_for(case, program.language)
@@ -122,6 +125,9 @@ def _account_for_ending(
         judgement = replace(judgement, wrong_output=seen.fingerprint)
     if judgement.verdict.has_right_logic or judgement.verdict is Verdict.ERROR:
         return judgement
+    if seen.dropped_doubts:
+        doubts = tuple(own for own in program.language.doubts if own not in seen.dropped_doubts)
+        program = replace(program, language=replace(program.language, doubts=doubts))
     if not (doubt := failures.toolchain_doubt(seen.run, program)):
         return judgement
     # We don't know what it would print on another toolchain, so `if_cleared` can't be given.

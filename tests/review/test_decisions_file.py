@@ -1,9 +1,8 @@
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from grader.intake.repair import Edit, Repair, apply_repair
+from grader.intake.repair import Edit, Repair, apply_repair, edits_between
 from grader.review.decisions_file import DecisionsFile
-from grader.review.repairs import edits_between
 
 TEXT = st.text(st.sampled_from(list("a0.: #\n\t'\"-~é\x1b\x85\u2028"))) | st.sampled_from(
     ["null", "007"]

@@ -83,7 +83,7 @@ class BudgetDriver:
 
     def _deadline_for(self, runnable: Runnable) -> float:
         """Return when a program's runs must end. The submission's other programs share a little."""
-        if runnable.program is self._runnable.program:
+        if runnable.original is self._runnable.program:
             self._others_deadline = None
             return self._deadline
         if self._others_deadline is None:
