@@ -57,6 +57,8 @@ assignments:
     #   h1: {points: 40, all_or_nothing: true}
     #   h2: {points: 60, needs: [h1]}
     # forbid: [networkx]   # names and modules that the handout bans
+    # line_hints: false    # don't tell students which lines to look at
+    # try_edits: false     # run no edited copy of a program
   # An assignment of your own takes main, limits, deadline, late, items, groups and forbid too.
   # maze:
   #   reference: reference/maze.py        # a program in any language: a file or a folder

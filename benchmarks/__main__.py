@@ -13,6 +13,7 @@ import click
 from benchmarks.bare import run_bare
 from benchmarks.commands import commands
 from benchmarks.dask_cluster import Cluster
+from benchmarks.hints import hints
 from benchmarks.large_inputs import large_inputs
 from benchmarks.own_assignments import own_assignments
 from benchmarks.peers import run_check50, run_problemtools
@@ -69,6 +70,9 @@ def real_shaped(folder: Path, rounds: int) -> None:
     )
     compare(times, "cold", "bare")
     compare(seconds_by_kind(folder, course), "practice", "marked")
+    shutil.rmtree(folder / "results")
+    cost = mark(folder)
+    compare({"hints": cost.hint_seconds, "cold": cost.seconds}, "hints", "cold")
 
 
 def peers(folder: Path, rounds: int) -> None:
@@ -128,6 +132,7 @@ BENCHMARKS = {
     "real-shaped": real_shaped,
     "large-inputs": large_inputs,
     "own-assignments": own_assignments,
+    "hints": hints,
     "peers": peers,
     "cluster": cluster,
     "similarity": similarity,

@@ -24,6 +24,8 @@ class Cost(NamedTuple):
     megabytes: float
     cpu_seconds: float
     """What the command and its children used. That leaves out any container."""
+    hint_seconds: float = 0
+    """How long the search for faulty lines took. `mark` leaves it out of `seconds`."""
 
 
 def measure(
@@ -93,4 +95,6 @@ def mark(folder: Path, *options: str, **variables: str) -> Cost:
     )
     if b'"status": "error"' in (folder / "results" / "results.json").read_bytes():
         raise RuntimeError(f"The grader failed:\n{(folder / 'log').read_text()[-2000:]}")
-    return cost
+    search = re.search(r"Found where to look in .*, in ([\d.]+) s", (folder / "log").read_text())
+    hint_seconds = float(search[1]) if search else 0
+    return cost._replace(seconds=cost.seconds - hint_seconds, hint_seconds=hint_seconds)

@@ -1,6 +1,7 @@
 """Carries out `grader run`, from a class's files to its reports. Start at `mark_class`."""
 
 import contextlib
+import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -17,6 +18,7 @@ from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
 from grader.marking.driver import Driver, Setup, prepare_tools
 from grader.marking.sequence import has_something_right
+from grader.model.findings import Role, with_role
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner, Results, SubmissionResult
 from grader.model.runs import Tools
@@ -198,7 +200,7 @@ class _Run:
 
     def add_hints(self, pool: Pool, store: RunStore, progress: ProgressDisplay) -> None:
         """Search for the lines at fault, and save each result again with its hints."""
-        owners = list(self.awaiting_hints)
+        owners, began = list(self.awaiting_hints), time.monotonic()
         progress.step(
             f"The marks are in {shown_path(self._options.out / 'marks.csv')}. "
             f"Looking for the faulty line in {counted(len(owners), 'program')}."
@@ -214,6 +216,10 @@ class _Run:
             with self._record.transaction():
                 update.save_marked(self._record, marked, self._course)
         self._read_results()
+        found = sum(bool(with_role(self._results[o].findings, Role.HINT)) for o in owners)
+        progress.step(
+            f"Found where to look in {found:,} of them, in {time.monotonic() - began:.1f} s."
+        )
 
     def export(self) -> Results:
         """Write the pages and the reports, and return the results that this run is about."""
