@@ -1,6 +1,6 @@
 """Runs changed copies of one program on the cases that its student may see, within a budget."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import NamedTuple, TypeVar
@@ -53,23 +53,43 @@ class Bench:
         return self.seconds_left > 0
 
     def run(
-        self, copy: Program, cases: Sequence[Case], *, slowdown: float = _SLOWDOWN_ALLOWED
+        self,
+        copy: Program,
+        cases: Sequence[Case],
+        *,
+        slowdown: float = _SLOWDOWN_ALLOWED,
+        min_seconds: float = _SHORTEST_LIMIT_SECONDS,
+        environment: Mapping[str, str] | None = None,
     ) -> Running[ProgramRuns]:
-        """Run a copy on some cases, and return its judged runs. Check `has_time` before this."""
+        """Run a copy on some cases, and return its judged runs. Check `has_time` before this.
+
+        `environment` has variables to add for these runs.
+        """
         runs = self.runs.of_a_copy(copy)
-        yield from self.run_more(runs, cases, slowdown=slowdown)
+        if environment:
+            for case in cases:
+                way = runs.ways.get(case.id, Way())
+                runs.ways[case.id] = replace(way, environment={**way.environment, **environment})
+        yield from self.run_more(runs, cases, slowdown=slowdown, min_seconds=min_seconds)
         return runs
 
     def run_more(
-        self, runs: ProgramRuns, cases: Sequence[Case], *, slowdown: float = _SLOWDOWN_ALLOWED
+        self,
+        runs: ProgramRuns,
+        cases: Sequence[Case],
+        *,
+        slowdown: float = _SLOWDOWN_ALLOWED,
+        min_seconds: float = _SHORTEST_LIMIT_SECONDS,
     ) -> Running[None]:
         """Add more cases to a copy's runs. Unless another copy came between, it is still built.
 
-        A run is stopped once it has taken `slowdown` times as long as the original did.
+        A run is stopped once it has taken `min_seconds` more than `slowdown` times the original's.
         """
         for case in cases:
             way = runs.ways.get(case.id, Way())
-            runs.ways[case.id] = replace(way, cpu_seconds=self._limit_for(case, slowdown))
+            runs.ways[case.id] = replace(
+                way, cpu_seconds=self._limit_for(case, slowdown, min_seconds)
+            )
         yield from self._run_and_charge(runs, cases)
         for tries in tries_without_prompts(runs, cases):
             yield from self._run_and_charge(runs, tries)
@@ -82,9 +102,9 @@ class Bench:
             quoted.append(f"{excerpt(PurePosixPath(path).name)}:{number}  {excerpt(text.strip())}")
         return Finding(code, message, tuple(quoted), role=Role.HINT)
 
-    def _limit_for(self, case: Case, slowdown: float) -> float:
+    def _limit_for(self, case: Case, slowdown: float, min_seconds: float) -> float:
         language, run = self.program.language, self.runs.observation(case).run
-        seconds = _SHORTEST_LIMIT_SECONDS * language.time_factor
+        seconds = min_seconds * language.time_factor
         if run and run.limit:
             # A mended copy should take about as long as the original does where it finishes.
             others = [self.runs.observation(own).run for own in (*self.failing, *self.passing)]

@@ -8,7 +8,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from grader.hints.bench import Bench, Running
+from grader.hints.debugging import find_stacks, find_uninitialised
 from grader.hints.faulty_line import find_the_faulty_line
+from grader.hints.traces import find_lines_that_only_fail
 from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
@@ -16,7 +18,7 @@ from grader.model.runs import Limit
 from grader.scoring.program_runs import ProgramRuns
 from grader.util.hashing import digest
 
-_REVISION = 1
+_REVISION = 2
 """Raise this when a change could give other hints, so that the stored searches are done again."""
 
 _FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
@@ -24,7 +26,12 @@ _SYMPTOMS = (UNEXPLAINED, NO_ANSWER, "process-limit", *(f"{limit}-limit" for lim
 
 Searching = Running[list[Finding]]
 
-_FINDERS: tuple[Callable[[Bench], Searching], ...] = (find_the_faulty_line,)
+_FINDERS: tuple[Callable[[Bench], Searching], ...] = (
+    find_stacks,
+    find_uninitialised,
+    find_lines_that_only_fail,
+    find_the_faulty_line,
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,10 @@ class Search:
         for find in _FINDERS:
             hints += yield from find(bench)
         return hints
+
+    def steps_for_stacks(self) -> Searching:
+        """Search only for the stack of a compiled program's crash, which is all that a kit does."""
+        return find_stacks(Bench(self.runs, self.failing, self.passing))
 
 
 FindHints = Callable[[Search], Searching]

@@ -22,6 +22,7 @@ languages:
     environment: {PYTHONHASHSEED: "0", PYTHONUNBUFFERED: "1", PYTHONUTF8: "1"}
     buffering: {PYTHONUNBUFFERED: ""}
     starts_warm: true
+    can_be_traced: true
     notices_warm_start: '/proc\b|\b(?:psutil|ctypes|weakref|__del__|atexit\._|gc\.)|\b(?:settrace|setprofile|sys\.monitoring|addaudithook|builtins|__subclasses__)\b'
     echo_program: import sys; print('echo', *sys.argv[1:])
     entry_point: '__main__|\bargv\b|\bargparse\b'
@@ -261,6 +262,38 @@ languages:
         when: main.{1,3} must return
         replace: {'\bvoid(\s+main\b)': 'int\1'}
       - *swapped-argv
+    # AddressSanitizer stops at the first bad access. A signal handler would run only later, when
+    # the stack may have been overwritten.
+    debug_build:
+      options: -g1 -fsanitize=address
+      environment:
+        # The checks that are turned off here find faults that crash nothing.
+        ASAN_OPTIONS: >-
+          handle_abort=1 handle_sigill=1 abort_on_error=0 allocator_may_return_null=1 detect_leaks=0
+          alloc_dealloc_mismatch=0 new_delete_type_mismatch=0 detect_odr_violation=0
+      # The C library's own sources have relative paths, and names that a student may use too.
+      frame: &sanitizer_frame >-
+        (?m)^ +#\d+ \S+ in (?P<function>.+?) (?P<file>/.+?|[^\s/]+?):(?P<line>\d+)
+      faults:
+        "Sanitizer: stack-overflow": It ran out of stack, from deep recursion or a very large local array.
+        "Sanitizer: [a-z-]+-buffer-(?:over|under)flow": It read or wrote outside an array.
+        "Sanitizer: (?:heap|stack)-use-after": It used memory that had been freed, or a variable that had ended.
+        "Sanitizer: attempting": It freed memory twice, or freed memory that it had not allocated.
+        "(?s)Sanitizer: SEGV.*points to the zero page": It used a null pointer, or a small number as a pointer.
+    # Only the copy with debugging information answers this signal with its stack.
+    stack_dump:
+      signal: SIGABRT
+      start: "ERROR: AddressSanitizer"
+      end: "SUMMARY: "
+      frame: *sanitizer_frame
+    uninitialised:
+      # Without optimisation, GCC does not follow a variable through an `if` or a loop.
+      options: -Og -Werror=uninitialized -Werror=maybe-uninitialized
+      without: -w
+      warning: >-
+        (?m)^(?P<file>.+?):(?P<line>\d+):\d+: error: [‘'](?P<name>[A-Za-z_][\w.:\[\]]*)[’'] (?:is|may be)
+        used uninitialized.*(?:(?:\n .*)*\n(?P=file):(?P<declared>\d+):\d+: note: .* declared here)?
+      fillers: [-ftrivial-auto-var-init=pattern, -ftrivial-auto-var-init=zero]
 
   cpp:
     <<: *c
@@ -428,6 +461,10 @@ languages:
       (?m)^(?:error(?:\[\w+\])?|Error|fatal runtime error): .*|(?<=\d:\n).+|(?<=panicked at )'.*'
     uncaught: "(?m)^thread '.* panicked at "
     out_of_memory: memory allocation of \d+ bytes failed
+    debug_build:
+      options: -C strip=none -C debuginfo=1
+      environment: {RUST_BACKTRACE: "1"}
+      frame: '(?m)^ +\d+: (?P<function>.+)\n +at (?!/rustc/)(?P<file>.+?):(?P<line>\d+)'
 
   csharp:
     optional: true

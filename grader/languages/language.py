@@ -92,6 +92,39 @@ class StackDump:
 
 
 @dataclass(frozen=True)
+class DebugBuild:
+    """How to build a copy of a program that prints its stack when it crashes.
+
+    If the language has a `stack_dump`, the copy must print its stack on that signal too.
+    """
+
+    options: tuple[str, ...]
+    """They are added to `build`."""
+    frame: str
+    """Captures a frame's `file`, `line` and `function`. The innermost frame comes first."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    faults: Mapping[str, str] = field(default_factory=dict)
+    """Patterns for what the copy may report, each with a sentence that explains it to a student."""
+
+
+@dataclass(frozen=True)
+class UninitialisedCheck:
+    """How to make the compiler name the variables that are read before they are set."""
+
+    options: tuple[str, ...]
+    """They are added to `build`, and must make it fail on such a warning."""
+    warning: str
+    """Captures the variable's `name`, and the `file` and `line` that read it.
+
+    It may capture the line on which it is `declared` too.
+    """
+    without: tuple[str, ...] = ()
+    """The options to take out of `build`, because they turn warnings off."""
+    fillers: tuple[str, ...] = ()
+    """Options that each start such variables with another value, to see whether that matters."""
+
+
+@dataclass(frozen=True)
 class Language:
     """How to recognise, build and run a language's programs, and how to read their errors.
 
@@ -196,6 +229,11 @@ class Language:
     """Without this, only the innermost `place` is quoted."""
     fixes: tuple[Fix, ...] = ()
     stack_dump: StackDump | None = None
+
+    debug_build: DebugBuild | None = None
+    uninitialised: UninitialisedCheck | None = None
+    can_be_traced: bool = False
+    """True if it runs on CPython, so that a search for hints can see which lines a case runs."""
 
     @property
     def toolchain_name(self) -> str:

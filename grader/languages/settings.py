@@ -13,12 +13,14 @@ from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 from grader.languages.language import (
     LIST_PLACEHOLDERS,
     PLACEHOLDERS,
+    DebugBuild,
     Doubt,
     Fix,
     Language,
     Replacement,
     StackDump,
     StackTrace,
+    UninitialisedCheck,
 )
 from grader.model.schema import (
     DISTINCT,
@@ -160,6 +162,29 @@ class _StackDumpSection(Section):
     environment: _Variables = Field(default_factory=dict)
 
 
+class _DebugBuildSection(Section):
+    options: _PlainWords
+    frame: Annotated[str, _pattern("file", "line", "function")]
+    environment: _Variables = Field(default_factory=dict)
+    faults: dict[_NeededPattern, str] = Field(default_factory=dict)
+
+
+class _UninitialisedSection(Section):
+    options: _PlainWords
+    warning: Annotated[str, _pattern("file", "line", "name")]
+    without: _PlainWords = ()
+    fillers: tuple[str, ...] = ()
+
+
+# The class that `Language` holds each of these sections as.
+_PARTS = {
+    "stack_trace": StackTrace,
+    "stack_dump": StackDump,
+    "debug_build": DebugBuild,
+    "uninitialised": UninitialisedCheck,
+}
+
+
 class LanguageSection(Section):
     """One language's keys. None means that a key was left out."""
 
@@ -215,6 +240,10 @@ class LanguageSection(Section):
     fixes: tuple[_FixSection, ...] | None = None
     stack_dump: _StackDumpSection | None = None
 
+    debug_build: _DebugBuildSection | None = None
+    uninitialised: _UninitialisedSection | None = None
+    can_be_traced: bool | None = None
+
     @property
     def reading_digest(self) -> str:
         """Return a hash of its keys that affect intake, or an empty string if it has none."""
@@ -266,8 +295,6 @@ class LanguageSection(Section):
             fields["fixes"] = tuple(Fix(**dict(fix)) for fix in self.fixes)
         if self.replacements:
             fields["replacements"] = tuple(Replacement(**dict(each)) for each in self.replacements)
-        if self.stack_trace:
-            fields["stack_trace"] = StackTrace(**dict(self.stack_trace))
-        if self.stack_dump:
-            fields["stack_dump"] = StackDump(**dict(self.stack_dump))
+        for key in _PARTS.keys() & fields.keys():
+            fields[key] = _PARTS[key](**dict(fields[key]))
         return fields

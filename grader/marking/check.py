@@ -15,6 +15,7 @@ from rich.console import Console
 
 from grader.course.course import Course, Runnable
 from grader.course.overrides import in_force
+from grader.hints.search import Search, Searching
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
 from grader.languages.language import Language
@@ -263,6 +264,10 @@ class _CheckDriver(Driver):
             if judgement.verdict is not Verdict.PASS and not is_open:
                 self._reported.add(case.id)
                 self._report(f"✗ {case.id}  {judgement.cause.fact or judgement.cause.message}")
+
+    def _find_hints(self, stored: StoredProgram, search: Search) -> Searching:
+        """Give a kit's user the stack of a crash in any language, but no other hint."""
+        return search.steps() if self.searches_for_hints else search.steps_for_stacks()
 
     def take_back_failures(self, result: SubmissionResult) -> None:
         """Say which of the cases that were reported as failures have passed after all."""

@@ -130,6 +130,9 @@ def fit(
         language = _fit_python(language, course, ours if is_newer else None, folder)
     elif is_newer and language.name == "java" and language.has_usual_build:
         language = replace(language, build=(*language.build, "--release", str(ours[0])))
+    elif language.debug_build:
+        # Asking where a compiled program hangs aborts it, which opens a crash report on a desktop.
+        language = replace(language, stack_dump=None)
 
     caveats = []
     if not course.version:
