@@ -332,7 +332,14 @@ def check(
     for path in overrides:
         again += ["--overrides", str(path)]
     request = Request(
-        submission, again, assignment, only, wait, json_file, junit_file, searches_for_hints=True
+        submission,
+        again,
+        assignment,
+        only,
+        wait,
+        json_file,
+        junit_file,
+        searches_for_hints=not only,
     )
     is_ready = check_submission(
         request, context.course, lambda: context.pool, context.ready_to_mark

@@ -1,5 +1,6 @@
 """Runs changed copies of one program on the cases that its student may see, within a budget."""
 
+import time
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -47,6 +48,7 @@ class Bench:
         self.lines_run: dict[str, set[Line]] = {}
         """The lines that each case runs, by its id, for those cases that have been traced."""
         self.seconds_left: float = _BUDGET_SECONDS
+        self._resumed_at = time.thread_time()
 
     @property
     def has_time(self) -> bool:
@@ -115,13 +117,16 @@ class Bench:
         return min(seconds, self.runs.runnable.exercise.limits_for(case, language).cpu_seconds)
 
     def _run_and_charge(self, runs: ProgramRuns, cases: Sequence[Case]) -> Running[None]:
+        # Other programs' searches use this thread while the cases run, so that time is left out.
+        self.seconds_left -= time.thread_time() - self._resumed_at
         yield RunCases(runs, cases, Purpose.HINT)
+        self._resumed_at = time.thread_time()
         for case in cases:
             seen = runs.observation(case)
-            self.seconds_left -= _OVERHEAD_SECONDS + seen.cpu_seconds
+            self.seconds_left -= _OVERHEAD_SECONDS + seen.cpu_seconds + seen.seconds_to_judge
             if seen.run and seen.run.ran_out_of_time:
                 # A copy that sleeps or waits uses no CPU time, but holds up the search as long.
                 limit = runs.ways[case.id].cpu_seconds or 0
                 self.seconds_left -= max(0, limit - seen.run.cpu_seconds)
-            if not seen.run and seen.judgement.verdict is Verdict.ERROR:
+            if seen.judgement.verdict is Verdict.ERROR:
                 self.seconds_left = 0

@@ -13,6 +13,7 @@ from grader.hints.text_edits import Difference, text_edits
 from grader.model.cases import Case
 from grader.model.findings import Finding
 from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.second_tries import VARIES
 from grader.scoring.verdicts import KEPT_BYTES
 
 FAULTY_LINE = "faulty-line"
@@ -22,17 +23,19 @@ _MAX_OUTPUTS_COMPARED = 4
 # The likelier kinds of edit are also tried in every place at once, as a slip is often copied.
 _MIN_WEIGHT_TO_REPEAT = 5
 _WEIGHT_OF_A_REPEAT = 0.7
-_SECONDS_FOR_TOKENS = 1
+_SECONDS_FOR_READING = 0.5
 # An edit that has passed some cases may be tried on the others for this long after time is up.
 _SECONDS_TO_FINISH = 1
 
 
 def find_the_faulty_line(bench: Bench) -> Running[list[Finding]]:
     """Return a hint that quotes the edited lines, or nothing if no edit was found in time."""
-    if not bench.runs.runnable.exercise.try_edits:
+    # A program whose answers vary from run to run could pass after any edit.
+    varies = any(note.code == VARIES for note in bench.runs.notes)
+    if varies or not bench.runs.runnable.exercise.try_edits:
         return []
     try:
-        sources = sources_of(bench.program, time.thread_time() + _SECONDS_FOR_TOKENS)
+        sources = sources_of(bench.program, time.thread_time() + _SECONDS_FOR_READING)
     except TimeoutError:
         return []
     edits = yield from _EditSearch(bench, sources).find()
@@ -45,7 +48,10 @@ def find_the_faulty_line(bench: Bench) -> Running[list[Finding]]:
         change = "One more statement after this line makes"
     else:
         change = "A small change to this line makes"
-    message = f"{change} your program pass every public case, so start looking here."
+    cases = "every public case"
+    if any(not case.points for case in bench.failing):
+        cases = "the public cases and the practice cases that we tried"
+    message = f"{change} your program pass {cases}, so start looking here."
     return [bench.hint(FAULTY_LINE, message, lines)]
 
 
@@ -129,8 +135,11 @@ def _ranked_logic_edits(bench: Bench, sources: list[Source]) -> list[list[Edit]]
     """Return the edits to try, the likeliest first. A few lists make one change in many places."""
     weights: dict[tuple[Edit, ...], float] = {}
     alike: dict[tuple[str, str], dict[Edit, float]] = {}
+    deadline = time.thread_time() + _SECONDS_FOR_READING
     for source in sources:
         for weight, edit in logic_edits(source):
+            if time.thread_time() > deadline:
+                break
             weights[edit,] = max(weight * _suspicion(bench, edit.line), weights.get((edit,), 0))
             if weight >= _MIN_WEIGHT_TO_REPEAT:
                 old = source.text[edit.start : edit.end]

@@ -59,6 +59,9 @@ _CONDITIONS = ("if", "elif", "while")
 _BLOCKS = (*_CONDITIONS, "else", "for", "def", "try", "except", "finally", "with", "class")
 _OPENING, _CLOSING = ("(", "[", "{"), (")", "]", "}")
 _NEARBY_LINES = 15
+_LONGEST_BLOCK = 60
+# A longer line is a table of data.
+_MAX_TOKENS_IN_A_LINE = 100
 _MAX_OTHER_NAMES = 5
 _MAX_USES_OF_A_MISSPELLING = 2
 _INDENT = re.compile(r"[ \t]*")
@@ -66,18 +69,21 @@ _INDENT = re.compile(r"[ \t]*")
 
 def logic_edits(source: Source) -> Weighted:
     """Yield every edit of a source that is worth trying, with its weight."""
-    lines = [line for line in source.lines if line[0].text not in ("#", "import", "from")]
+    lines = []
+    for line in source.lines:
+        if line[0].text not in ("#", "import", "from") and len(line) <= _MAX_TOKENS_IN_A_LINE:
+            lines.append(line)
     endings = Counter(line[-1].text for line in lines)
     uses_indentation = endings[":"] > endings["{"] + endings[";"]
-    variables = [token for line in lines for token in _variables(line) if token.kind is Kind.NAME]
     uses = Counter(token.text for token in source.tokens if token.is_a_word)
-    returned = [source.between(line[1], line[-1]) for line in lines if _is_a_return(line)]
 
     for edit in input_format_edits(source):
         yield 12, edit
     for index, line in enumerate(lines):
+        nearby = _lines_near(lines, index)
+        returned = [source.between(own[1], own[-1]) for own in nearby if _is_a_return(own)]
         yield from _operators_and_numbers(source, line, uses_indentation)
-        yield from _other_variables(source, line, variables, uses)
+        yield from _other_variables(source, line, nearby, uses)
         yield from _swapped_operands(source, line)
         yield from _off_by_one(source, line)
         yield from _whole_statement(source, line, uses_indentation)
@@ -86,6 +92,12 @@ def logic_edits(source: Source) -> Weighted:
             yield from _python_values(source, line)
             yield from _other_indentation(source, lines, index)
             yield from _missing_return(source, lines, index, returned)
+
+
+def _lines_near(lines: list[list[Token]], index: int) -> list[list[Token]]:
+    """Return the lines around one line, starting with itself and then the nearest."""
+    near = range(max(0, index - _NEARBY_LINES), min(len(lines), index + _NEARBY_LINES + 1))
+    return [lines[other] for other in sorted(near, key=lambda other: abs(other - index))]
 
 
 def _operators_and_numbers(source: Source, line: list[Token], uses_indentation: bool) -> Weighted:
@@ -122,13 +134,11 @@ def _variables(line: Sequence[Token]) -> Iterator[Token]:
 
 
 def _other_variables(
-    source: Source, line: list[Token], variables: list[Token], uses: Counter[str]
+    source: Source, line: list[Token], nearby: list[list[Token]], uses: Counter[str]
 ) -> Weighted:
     """Yield edits that put a nearby variable in place of another, or that correct a spelling."""
-    number = line[0].line
-    nearby = [token for token in variables if abs(token.line - number) <= _NEARBY_LINES]
-    nearby.sort(key=lambda token: abs(token.line - number))
-    names = list(dict.fromkeys(token.text for token in nearby))
+    variables = [token for other in nearby for token in _variables(other)]
+    names = list(dict.fromkeys(token.text for token in variables if token.kind is Kind.NAME))
     is_a_declaration = line[0].text == "def" or (
         line[0].kind is Kind.BUILT_IN and line[1:] and line[1].is_a_word
     )
@@ -246,7 +256,9 @@ def _other_indentation(source: Source, lines: list[list[Token]], index: int) -> 
     """Yield edits that move a statement, with any block under it, out of a block or into one."""
     own, end = _indent_of(source, lines[index]), _end_of_block(source, lines, index)
     is_last_in_its_block = end == len(lines) or len(_indent_of(source, lines[end])) < len(own)
-    earlier = dict.fromkeys(_indent_of(source, line) for line in reversed(lines[:index]))
+    earlier = dict.fromkeys(
+        _indent_of(source, line) for line in reversed(lines[max(0, index - _LONGEST_BLOCK) : index])
+    )
 
     indents = []
     if is_last_in_its_block:

@@ -22,6 +22,7 @@ _REVISION = 2
 """Raise this when a change could give other hints, so that the stored searches are done again."""
 
 _FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+_MAY_BE_FAILURES = (*_FAILURES, Verdict.REVIEW)
 _SYMPTOMS = (UNEXPLAINED, NO_ANSWER, "process-limit", *(f"{limit}-limit" for limit in Limit))
 
 Searching = Running[list[Finding]]
@@ -82,7 +83,7 @@ def plan_search(result: SubmissionResult, runs: ProgramRuns) -> Search | None:
     if not exercise.line_hints or result.status is Status.ERROR:
         return None
     public = [case for case in result.cases if not case.hidden]
-    failed = [case for case in (*public, *result.practice) if case.verdict in _FAILURES]
+    failed = [case for case in (*public, *result.practice) if case.verdict in _MAY_BE_FAILURES]
     if all(map(_has_a_certain_cause, failed)):
         return None
 
@@ -91,7 +92,8 @@ def plan_search(result: SubmissionResult, runs: ProgramRuns) -> Search | None:
     for case, judgement in zip(shown, runs.judge_now(shown), strict=True):
         if judgement.verdict.has_right_logic:
             passing.append(case)
-        elif case.id in failed_ids and judgement.verdict in _FAILURES:
+        # A near miss is searched for now, so that the hint is ready if the marker fails it.
+        elif case.id in failed_ids and (judgement.verdict in _FAILURES or judgement.questions):
             failing.append(case)
 
     def cost(case: Case) -> tuple[bool, int]:
@@ -108,4 +110,5 @@ def with_hints(result: SubmissionResult, hints: Sequence[Finding]) -> Submission
 def _has_a_certain_cause(case: CaseResult) -> bool:
     """Return True if the student is told which mistake it was, and not only what went wrong."""
     cause = case.cause
-    return bool(cause.advice) and not cause.tentative and cause.code not in _SYMPTOMS
+    is_named = bool(cause.advice) and cause.code not in _SYMPTOMS
+    return is_named and not cause.tentative and case.verdict is not Verdict.REVIEW

@@ -368,10 +368,12 @@ class Driver:
             is_dropped=lambda index: started[index].needs_a_recipe,
             follow_up=lambda index: self._next_commands(started[index]),
         )
+        announced = [set(job.commands) for job in jobs]
         with contextlib.closing(deliveries):
             for index, case_id, outcome in deliveries:
                 self._deliver(started[index], case_id, outcome)
-                if case_id in jobs[index].commands:
+                if case_id in announced[index]:
+                    announced[index].remove(case_id)
                     self._progress.advance()
                 yield from self._take_finished()
 

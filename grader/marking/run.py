@@ -35,7 +35,7 @@ from grader.record.sources import (
 )
 from grader.reports.console import ProgressDisplay, make_console, warn
 from grader.reports.own_files import OwnFiles
-from grader.runner.pool import NoProgress, Pool
+from grader.runner.pool import LocalPool, NoProgress, Pool
 from grader.runner.store import RunStore, open_store
 from grader.util import cache
 from grader.util.errors import SetupError, requiring_extra
@@ -206,7 +206,9 @@ class _Run:
             f"Looking for the faulty line in {counted(len(owners), 'program')}."
         )
         progress.expect(len(owners), unit="programs")
-        driver = Driver(lambda: pool, store, self._tools, NoProgress(), self._rerun_through)
+        # Each step of a search waits for the last, and a cluster would open a sandbox for each.
+        local = LocalPool(pool.local_sandbox, pool.local_slots)
+        driver = Driver(lambda: local, store, self._tools, NoProgress(), self._rerun_through)
         driver.searches_for_hints, driver.working_setups = True, self._working_setups
         # A driver holds the runs of all its programs in memory until their searches are over.
         size = _SEARCHES_AT_A_TIME * pool.local_slots

@@ -1,6 +1,7 @@
 """Collects one program's runs as they finish, and judges each of them once."""
 
 import statistics
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -81,7 +82,11 @@ class ProgramRuns:
         """Judge one outcome by its case's answer key."""
         if isinstance(outcome, Run) and self.is_calibrating_on(case):
             self._calibrate(case, outcome)
-        self._observed[case.id] = observe(outcome, case, self.runnable)
+        began = time.monotonic()
+        seen = observe(outcome, case, self.runnable)
+        if self.runnable.copy_of:
+            seen = replace(seen, seconds_to_judge=time.monotonic() - began)
+        self._observed[case.id] = seen
 
     def add_judgement(self, case: Case, judgement: Judgement) -> None:
         """Give a case a judgement in place of a run, such as when there was no time to run it."""

@@ -41,6 +41,8 @@ class Observation:
     fingerprint: str | None = None
     stdout_bytes: int = 0
     """How much a run that was stopped had printed by then."""
+    seconds_to_judge: float = 0
+    """For a changed copy, how long its key took. A course's checker may be slow."""
     failed_build: Run | None = None
     dropped_doubts: tuple[Doubt, ...] = ()
     """The language's doubts that an edited copy has shown to make no difference to this run."""

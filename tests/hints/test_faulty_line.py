@@ -132,3 +132,11 @@ def test_a_difference_is_about_words_and_not_about_values():
         "",
         "\n",
     )
+
+
+def test_a_near_miss_has_its_line_as_soon_as_the_marker_fails_it(run):
+    lab_with({"ada/Lab.py": COUNT.replace("print(i)", "print('Step', i)")})
+    config = "assignments: {lab: {main: Lab, reference: ref.py}}"
+    write(".", {"config.yaml": config, "ref.py": COUNT.replace("print(i)", "print('step', i)")})
+    run()
+    assert (results()["ada"]["status"], lines_shown()) == ("review", {"ada": [3]})

@@ -111,7 +111,7 @@ def test_the_kit_finds_a_forbidden_name_and_has_a_lexer_only_if_it_needs_one(gra
         assert (checked.returncode, checked.stderr, line in checked.stdout) == (1, "", True)
         assert 'name="forbidden names"' in Path("junit.xml").read_text()
 
-    write(".", {"config.yaml": CONFIG.replace("[sorted]", "[]")})
+    write(".", {"config.yaml": CONFIG.replace("forbid: [sorted]", "try_edits: false")})
     grader("kit", *IN_BUBBLEWRAP)
     assert not any("pygments" in name for name in zipfile.ZipFile("check.pyz").namelist())
 
