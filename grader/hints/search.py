@@ -27,13 +27,6 @@ _SYMPTOMS = (UNEXPLAINED, NO_ANSWER, "process-limit", *(f"{limit}-limit" for lim
 
 Searching = Running[list[Finding]]
 
-_FINDERS: tuple[Callable[[Bench], Searching], ...] = (
-    find_stacks,
-    find_uninitialised,
-    find_lines_that_only_fail,
-    find_the_faulty_line,
-)
-
 
 @dataclass(frozen=True)
 class Search:
@@ -58,10 +51,12 @@ class Search:
     def steps(self) -> Searching:
         """Yield the runs that the search needs, and return the hints that it finds."""
         bench = Bench(self.runs, self.failing, self.passing)
-        hints: list[Finding] = []
-        for find in _FINDERS:
-            hints += yield from find(bench)
-        return hints
+        stacks = yield from find_stacks(bench)
+        variables = yield from find_uninitialised(bench)
+        traced = yield from find_lines_that_only_fail(bench)
+        # An edit that mends the program is better evidence than the lines that its failures run.
+        edited = yield from find_the_faulty_line(bench)
+        return [*stacks, *variables, *(edited or traced)]
 
     def steps_for_stacks(self) -> Searching:
         """Search only for the stack of a compiled program's crash, which is all that a kit does."""

@@ -10,6 +10,7 @@ import json
 import os
 import posixpath
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -244,7 +245,7 @@ def piped(
 class _PipeChannel:
     def __init__(self, command: list[str], user_for_root: int, stderr: IO[bytes]) -> None:
         identity: dict[str, Any] = {}
-        if os.geteuid() == 0:
+        if sys.platform != "win32" and os.geteuid() == 0:
             identity = {"user": user_for_root, "group": user_for_root, "extra_groups": []}
         self._stderr = stderr
         self._process = subprocess.Popen(
