@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from grader.hints.bench import Bench, Line, Running
 from grader.hints.edits import Edit, Source, edited, sources_of
 from grader.hints.logic_edits import logic_edits
-from grader.hints.text_edits import Difference, text_edits
+from grader.hints.text_edits import Difference, text_edits, with_one_last_line_end
 from grader.model.cases import Case
 from grader.model.findings import Finding
 from grader.scoring.program_runs import ProgramRuns
@@ -45,7 +45,7 @@ def find_the_faulty_line(bench: Bench) -> Running[list[Finding]]:
     if len(lines) > 1:
         change = "Small changes to these lines make"
     elif edits[0].start == edits[0].end:
-        change = "One more statement after this line makes"
+        change = "One more statement next to this line makes"
     else:
         change = "A small change to this line makes"
     cases = "every public case"
@@ -71,6 +71,9 @@ class _EditSearch:
             edit, runs = closer
             kept.append(edit)
             if (yield from self._passes(runs, self._cases)):
+                fewer = with_one_last_line_end(self._sources, kept)
+                if fewer and (yield from self._passes(self._copy_with(fewer), self._cases)):
+                    return fewer
                 return (yield from self._without_needless_edits(kept, []))
 
         for edits in _ranked_logic_edits(self._bench, self._sources):

@@ -18,7 +18,7 @@ from grader.model.runs import Limit
 from grader.scoring.program_runs import ProgramRuns
 from grader.util.hashing import digest
 
-_REVISION = 2
+_REVISION = 1
 """Raise this when a change could give other hints, so that the stored searches are done again."""
 
 _FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)

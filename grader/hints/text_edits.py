@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
+from grader.hints.bench import Line
 from grader.hints.edits import Edit, Source
 from grader.languages.tokens import Kind, Token
 
@@ -15,6 +16,7 @@ _PLACEHOLDER = re.compile(r"(%[-+ #\d.]*[hlLz]*[a-zA-Z]|\{[^{}]*\})")
 _ANY_VALUE = r" *-?\w+(?:\.\d+)?"
 _ESCAPES = {"\\n": "\n", "\\t": "\t", '\\"': '"', "\\'": "'", "\\\\": "\\"}
 _ESCAPE = re.compile("|".join(map(re.escape, _ESCAPES)))
+_PRINT_CALL = re.compile(r"[\w.:!]+ *\( *$")
 _READS_INPUT = re.compile(r"scan", re.IGNORECASE)
 _MAX_PLACEHOLDERS = 8
 
@@ -74,6 +76,30 @@ def text_edits(sources: Sequence[Source], difference: Difference) -> Iterator[Ed
             is_a_swap = new.removesuffix("\\n").isalpha() and _unescaped(new) in existing
             if new != body and not is_a_swap:
                 yield source.edit(token, token, opening + new + closing)
+
+
+def with_one_last_line_end(sources: Sequence[Source], edits: Sequence[Edit]) -> list[Edit] | None:
+    """Replace several edits that only add a line end with one statement that prints it last.
+
+    That one edit also serves the branches which no public case runs. Return None if it can't.
+    """
+    for source in sources:
+        alike = []
+        for edit in edits:
+            old = source.text[edit.start : edit.end]
+            if edit.line.path == source.path and edit.text == f'{old[:-1]}\\n"':
+                alike.append(edit)
+        if len(alike) < 2:
+            continue
+        last = max(alike, key=lambda edit: edit.start)
+        before = source.text[source.text.rfind("\n", 0, last.start) + 1 : last.start]
+        later = [line[0] for line in source.lines if line[0].offset > last.end]
+        ends = [token for token in later if token.text == "return"] or later
+        if ends and (call := _PRINT_CALL.search(before[-100:])):
+            line, offset = Line(source.path, ends[-1].line), ends[-1].offset
+            others = [edit for edit in edits if edit not in alike]
+            return [*others, Edit(line, offset, offset, f'{call[0]}"\\n"); ')]
+    return None
 
 
 def input_format_edits(source: Source) -> Iterator[Edit]:

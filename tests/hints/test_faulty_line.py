@@ -80,6 +80,20 @@ def test_the_line_is_found_in_any_language_and_the_student_does_not_see_the_edit
     assert "&lt;=" not in page
 
 
+def test_one_statement_is_preferred_to_a_line_end_in_each_branch(run):
+    branches = """#include <stdio.h>
+        int main(void) {
+            int n; scanf("%d", &n);
+            if (n == 1) printf("one");
+            else printf("more");
+            return 0;
+        }"""
+    lab_with({"ada/Lab.c": branches})
+    write(".", {"ref.py": "print('one' if input() == '1' else 'more')"})
+    run()
+    assert lines_shown() == {"ada": [6]}
+
+
 def test_a_function_is_searched_through_its_calls(run):
     config = "assignments: {lab: {main: Lab, reference: ref.py}}"
     write(".", {"config.yaml": config, "ref.py": TOTAL, "testcases/lab.yaml": CALLS})
