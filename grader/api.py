@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from grader.model.assignment import (
     EXACT,
+    MISSED,
     REFUTED,
+    UNTESTED,
     Assignment,
     Authoring,
     Diagnosis,
@@ -18,6 +20,7 @@ from grader.model.assignment import (
     Mistake,
     Programs,
     ReferenceRuns,
+    Theory,
 )
 from grader.model.cases import (
     UNEXPLAINED,
@@ -59,10 +62,12 @@ __all__ = [
     "EXACT",
     "LOOSE_LIST",
     "MAX_TYPED_LINES",
+    "MISSED",
     "ONE_OR_MORE",
     "REFUTED",
     "SHELL_WORDS",
     "UNEXPLAINED",
+    "UNTESTED",
     "Amount",
     "Assignment",
     "Authoring",
@@ -95,6 +100,7 @@ __all__ = [
     "Run",
     "Section",
     "SetupError",
+    "Theory",
     "Tree",
     "TreeNode",
     "Trials",

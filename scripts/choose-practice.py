@@ -12,16 +12,18 @@ from concurrent.futures import ProcessPoolExecutor
 
 from grader.assignments.three_digits.assignment import LETTERS
 from grader.assignments.three_digits.authoring import ThreeDigitsAuthoring
-from grader.assignments.three_digits.cases import PUZZLES_FILE, add_mistakes, make_case
+from grader.assignments.three_digits.cases import PUZZLES_FILE, make_case
 from grader.assignments.three_digits.judging.matching import key_of
+from grader.assignments.three_digits.mistakes import all_mistakes_at, wrong_outcomes
 from grader.assignments.three_digits.rules import Task
 from reference.three_digits import EXPANSION_LIMIT, Puzzle, solve
 
-DRAWS = 3000
+DRAWS, LATE_GOAL_DRAWS = 3000, 1000
 # How many puzzles of up to each number of expansions are looked at.
 CANDIDATES = {12: 250, 40: 300, 150: 100, EXPANSION_LIMIT: 25}
 TIMES_SHOWN, TIMES_TOLD_APART = 4, 1
 SMALLEST_KEPT = 4
+LONG_SUCCESS = 800
 
 
 def candidates(letter):
@@ -40,10 +42,23 @@ def candidates(letter):
             yield Task(letter, *puzzle, EXPANSION_LIMIT), size
 
 
+def with_the_goal_at(letter, number):
+    """Yield tasks whose goal would be the expansion of this number, if there were no limit."""
+    chance = random.Random(f"late goals {letter}")
+    for _ in range(LATE_GOAL_DRAWS if letter in "BDI" else 0):
+        start = f"{chance.randrange(1000):03}"
+        *earlier, goal = solve(Puzzle(start, "", frozenset()), letter, number).expanded
+        if goal not in earlier:
+            yield Task(letter, start, goal, (), EXPANSION_LIMIT), min(number, EXPANSION_LIMIT)
+
+
 def what_it_shows(task):
     """Return what each mistake that fails the task prints, or {} if it has several answers."""
-    (case,) = add_mistakes([make_case("candidate", task)])
-    return key_of(case).symptoms if len(key_of(case).answers) == 1 else {}
+    key = key_of(make_case("candidate", task))
+    if len(key.answers) > 1:
+        return {}
+    outcomes = wrong_outcomes(task, key, range(len(all_mistakes_at(task.limit))))
+    return {form: hash(outcome.breaks_down or outcome.answer) for form, outcome in outcomes}
 
 
 def needs_met_by(tasks):
@@ -59,16 +74,19 @@ def needs_met_by(tasks):
             mistakes.update(found)
     covers = {}
     for task, found in predictions.items():
-        covers[task] = {(mistake.form,) for mistake in found}
+        covers[task] = {(mistake,) for mistake in found}
         for mistake, printed in found.items():
             apart = (other for other in mistakes if found.get(other, "right") != printed)
-            covers[task].update((mistake.form, other.form) for other in apart)
+            covers[task].update((mistake, other) for other in apart)
     return covers
 
 
 def choose(letter):
     """Choose one strategy's puzzles, always taking the one that meets most needs for its size."""
     sizes = dict(candidates(letter))
+    # Only a goal just past the limit shows a program that accepts one, and random puzzles lack it.
+    sizes.update(itertools.islice(with_the_goal_at(letter, EXPANSION_LIMIT + 1), TIMES_SHOWN))
+    sizes.update(itertools.islice(with_the_goal_at(letter, LONG_SUCCESS), 1))
     covers = needs_met_by(sizes)
     needed = Counter()
     for cover in covers.values():
@@ -86,6 +104,8 @@ def choose(letter):
     # A program that misreads the last line would otherwise seem not to test its start.
     at_goal = [task for task in covers if task.start == task.goal and task.forbidden]
     chosen += sorted(at_goal, key=cost)[:2]
+    # A long search that succeeds tells a crash at the limit from a crash in any long search.
+    chosen.append(max((task for task in covers if sizes[task] < EXPANSION_LIMIT), key=sizes.get))
     for task in chosen:
         needed -= Counter(covers[task])
     while left := [task for task in covers if task not in chosen and worth(task)]:

@@ -66,13 +66,17 @@ except KeyboardInterrupt:
 
 def pack(package: str, course: Course, *arguments: object) -> bytes:
     """Return a zip application that calls `main(course, *arguments)` in `package`'s main.py."""
+    exercises = {}
+    for name in course.in_use:
+        exercise = course.exercises[name]
+        exercises[name] = replace(exercise, diagnosis=exercise.diagnosis.for_students())
+    course = replace(course, exercises=exercises)
     modules = {package, *_MODULES, *_judging_modules(course)}
     # Remove everything that names a file on this machine or one of the staff's programs.
     course = replace(
         course,
         config_file="",
         cases_path="",
-        exercises={name: course.exercises[name] for name in course.in_use},
         languages={},
         overrides={},
         base_image=None,

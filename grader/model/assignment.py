@@ -8,15 +8,15 @@ A plug-in is a subclass of `Assignment`, and needs only two methods. It may add 
 - An `Authoring` lets `grader audit`, `generate` and `hunt` work with the assignment.
 
 An `Assignment` and its `Authoring` may use the reference solution, so they stay on the marker's
-machine. The keys, `diagnosis`, `recipe_finder` and `judge_together` are pickled into the students'
-kit. They must be defined in modules that import neither the solution nor pydantic or YAML.
+machine. The keys, `diagnosis.for_students()`, `recipe_finder` and `judge_together` are pickled into
+the students' kit. Their modules must import neither the solution nor pydantic or YAML.
 """
 
 from __future__ import annotations
 
 import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol
@@ -35,18 +35,26 @@ Judged = Sequence[tuple[Case, Judgement]]
 Fields = dict[str, Any]
 """A case of one run, as the keys and values that a YAML file would give, without its name."""
 
-REFUTED, EXACT = 0.0, 1.0
-"""The worst and the best fit between a mistake and a run. See `Diagnosis.fits`."""
+REFUTED, MISSED, UNTESTED, EXACT = -1.0, -0.25, 0.0, 1.0
+"""How well some mistakes can fit a run, from worst to best. See `Diagnosis.fit`."""
 
 
 class Mistake(NamedTuple):
     """A known wrong way to solve an assignment."""
 
     code: str
-    """If this is empty, a run keeps its own code, such as `crash`, and gains only the advice."""
     advice: str
     form: int = 0
     """A number that tells apart mistakes which share a code but print different things."""
+    is_broad: bool = False
+    """True if it says only that some rule is broken, and so fits many outputs.
+
+    Such a mistake gives way to any that predicts just one output, and is never certain.
+    """
+
+
+Theory = tuple[Mistake, ...]
+"""Mistakes that one program may make together, in the order of their forms."""
 
 
 class InputError(ValueError):
@@ -109,34 +117,62 @@ class Programs(Protocol):
 class Diagnosis:
     """The optional part that names the mistake behind a wrong answer. This one knows none.
 
-    A subclass says what each mistake would print, and how well that fits a run. The grader then
-    chooses practice cases, and decides when a cause is certain.
+    A subclass says what a set of mistakes would print, and how well that fits a run. The grader
+    then finds the set that fits best, tests it on practice cases, and decides what is certain.
     """
 
-    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
-        """Return the mistakes that fail the case, each with a value for what it prints.
+    def shown_by(self, case: Case) -> Collection[Mistake]:
+        """Return the mistakes that would each fail the case, in a program with no other."""
+        return ()
 
-        Mistakes that print the same thing must have equal values.
+    def predict(self, theory: Theory, case: Case) -> Hashable:
+        """Return a value for what a program with all these mistakes prints.
+
+        Theories that print the same thing must have equal values.
         """
-        return {}
+        return None
 
-    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
-        """Return how well each of the case's mistakes explains one run.
+    def fit(self, theory: Theory, case: Case, judgement: Judgement) -> float:
+        """Return how well a set of mistakes, which may be empty, accounts for one run.
 
-        The fit is `EXACT` if the program did what the mistake does, and `REFUTED` if it is right
-        where the mistake goes wrong. It lies between them if the two only begin to go wrong alike.
-        Leave a mistake out if the run says nothing about it. `public` is the program's runs on the
-        public cases, for a mistake that shows only in their pattern.
+        - `EXACT`: the program did just what the theory predicts, whether right or wrong.
+        - A fraction: the two begin to go wrong alike, and then differ.
+        - `UNTESTED`: the program went wrong before the theory says that it should.
+        - `MISSED`: it went wrong where the theory says that it should, but in another way.
+        - `REFUTED`: it is right where the theory goes wrong.
         """
-        return {}
+        return UNTESTED
 
-    def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
+    def suspects(self, theory: Theory, failed: Judged) -> Iterable[tuple[Mistake, int]]:
+        """Yield the mistakes that are worth adding to a theory, which misses these failed runs.
+
+        Each comes with the index of a run that it may explain. The shortest runs are first.
+        """
+        for index, (case, _) in enumerate(failed):
+            yield from ((mistake, index) for mistake in self.shown_by(case))
+
+    def size(self, case: Case) -> int:
+        """Return a rough measure of how much work a case is for a program."""
+        return case.input_size
+
+    def probes(self, public: Judged, offered: Sequence[Case]) -> Sequence[Case]:
+        """Choose among the `only_tests` cases, for a program that fails every case alike."""
+        return ()
+
+    def describe(
+        self, judged: Judged, named: Mapping[int, Mistake], visible: Judged
+    ) -> list[Judgement]:
         """Add facts and pictures to the runs' causes, without changing a verdict or a share.
 
         `named` has the mistake that the grader will give to a run, by the run's index. Any other
-        run may be given a tentative cause here.
+        run may be given a cause here, if the output itself proves it. `visible` is the program's
+        public and practice runs, for a cause that shows only in their pattern.
         """
         return [judgement for _, judgement in judged]
+
+    def for_students(self) -> Diagnosis:
+        """Return the diagnosis to pack for students. Override this if yours needs a solution."""
+        return self
 
 
 class Authoring:

@@ -95,16 +95,16 @@ def _print_lines(console: Console, lines: list[str]) -> None:
 
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
-    """Print a cause, with one marked case and one practice case as examples."""
+    """Print a cause, with one marked case and its practice cases as examples."""
     symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
     console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
-    for example in cause.cases[:1] + cause.practice[:1]:
+    for example in cause.cases[:1] + cause.practice:
         console.print(plain(f"    {_case_label(example)}", "bold"))
         for finding in example.findings[:_MAX_FINDINGS]:
             print_finding(console, finding)
         if hint and not example.hidden:
             console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
-    if others := cause.cases[1:] + cause.practice[1:]:
+    if others := cause.cases[1:]:
         console.print(plain(f"    Also {listed(list(map(_case_label, others)))}", "dim"))
 
 

@@ -5,28 +5,52 @@ hidden cases looked at, for the marker.
 """
 
 import shlex
-from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
 
 from grader.course.course import Exercise
 from grader.model.assignment import EXACT, Diagnosis, Judged, Mistake
 from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case, Judgement
 from grader.model.findings import Finding, Verdict
-from grader.scoring.suspects import Evidence, Explanation, explain
+from grader.scoring.suspects import (
+    Study,
+    choose_among_equals,
+    gave_no_answer,
+    manner_of,
+    with_mistake,
+    without,
+)
 from grader.util.text import excerpt
 
 _PRACTICE_INPUT = "practice-input"
 
 _MAX_RIVALS_SHOWN = 2
 _MAX_INPUT_LINES = 20
-_MAX_ROUNDS = 4
+_MAX_ROUNDS = 6
+# Only the first rounds look for new failures. The later ones test what those suggested.
+_MAX_SEARCH_ROUNDS = 3
 # How many cases of one group are tried in the first round, to find one that fails or is smaller.
 _SEARCH_SIZE = 4
-_MAX_SEARCH_ROUNDS = 3
 _SEARCH_SIZE_FOR_HANGS = 2
-_MAX_TESTS_OF_A_MISTAKE = 4
+_CONFIRMATIONS = 2
+_MAX_TESTS_OF_A_MISTAKE = 5
+# Once this many public cases fail alike, and none does otherwise, practice would do so too.
+_MIN_ALIKE = 3
+
+_InGroups = set[tuple[str, Mistake]]
+"""Some mistakes, each with the group in which the program makes it."""
+
+
+class _Named(NamedTuple):
+    """A mistake that is given as a cause of a run."""
+
+    mistake: Mistake
+    is_certain: bool
+    rivals: Sequence[Mistake] = ()
 
 
 class Investigation:
@@ -47,271 +71,313 @@ class Investigation:
         self.lost_hidden = lost_hidden
         self._exercise, self._diagnosis = exercise, exercise.diagnosis
         self._public = [(case, judgement) for case, judgement in judged if not case.hidden]
-        self._calibration = calibration
-        self._practice_cases = [
-            case for case in exercise.practice if case.group not in exercise.lacks
-        ]
-        self._failing_groups = set(lost_hidden)
-        for case, judgement in (*self._public, *calibration):
-            if judgement.has_failed:
-                self._failing_groups.add(case.group)
-        self._unused = [case for case in self._practice_cases if case.group in self._failing_groups]
+        self._visible = [*self._public, *calibration]
+        self._offered = [case for case in exercise.practice if case.group not in exercise.lacks]
         self._round = 0
 
     def next_cases(self) -> list[Case]:
         """Return the next round of practice cases, or none if there is no more to learn."""
-        if not self._unused or self._round == _MAX_ROUNDS:
-            return []
         self._round += 1
-        order = {case.id: index for index, case in enumerate(self._practice_cases)}
-        chooser = _Chooser(self._visible, self._unused, order, self._diagnosis)
-        explanations = explain(self._visible)
-        for explanation in explanations:
-            if not explanation.is_confirmed:
-                chooser.take_tests(explanation, explanations)
-                chooser.take_controls(explanation)
-        for group in sorted(self._failing_groups):
-            chooser.explore(group, self._round, explanations)
-        self._unused = chooser.unused
-        return chooser.chosen
+        if not self._offered or self._round > _MAX_ROUNDS:
+            return []
+        if _fail_alike(self._public):
+            probes = [case for case in self._offered if case.only_tests]
+            return list(self._diagnosis.probes(self._public, probes)) if self._round == 1 else []
+        chosen = []
+        groups: Counter[str] = Counter()
+        for group in self._choosers:
+            groups.update({mistake.code for mistake in self._studies[group].theory})
+        for group, chooser in self._choosers.items():
+            study = self._studies[group]
+            for mistake in study.theory:
+                needed = self._confirmations_needed(study, mistake)
+                # If other groups are about to test it too, one case in each is enough.
+                chooser.take_tests(mistake, needed if groups[mistake.code] == 1 else min(needed, 1))
+            if self._round <= _MAX_SEARCH_ROUNDS:
+                chooser.explore(self._round, has_lost_hidden=group in self.lost_hidden)
+            chosen += chooser.end_round()
+        return chosen
 
     def add(self, judged: Judged) -> None:
-        """Record the judgements of the last round's cases."""
-        self._visible.extend(self._as_evidence(judged, self._round))
+        """Record the judgements of the last round's cases, and fit the theories to them."""
+        _add_and_refit(self._studies, judged, self._diagnosis)
+        self._visible += judged
 
     def conclude(self, judged: Judged) -> tuple[Judged, Judged]:
         """Return the marked cases with their causes, and the practice cases worth showing."""
-        diagnosis, visible = self._diagnosis, self._visible
-        if not self._practice_cases:
-            # A mistake is then guessed from the first case that it fits, and must predict the rest.
-            visible = [seen._replace(round=index) for index, seen in enumerate(visible)]
-        explanations = explain(visible)
-        certain = {found.suspect.mistake.code for found in explanations if found.is_certain}
-        named = _name_causes(visible, 0, explanations, diagnosis, lambda found: found.is_certain)
+        certain, likely = self._standings()
+        named = self._with_causes(self._visible, certain, likely)
 
+        # The hidden runs may show more mistakes, but no practice case can confirm those.
         hidden = [(case, judgement) for case, judgement in judged if case.hidden]
-        everything = [*visible, *self._as_evidence(hidden, 0)]
-        has_hidden_failure = any(judgement.has_failed for _, judgement in hidden)
-        named_hidden = _name_causes(
-            everything,
-            len(visible),
-            explain(everything) if has_hidden_failure else [],
-            diagnosis,
-            lambda found: found.is_certain and found.suspect.mistake.code in certain,
-        )
+        if any(judgement.has_failed for _, judgement in hidden):
+            _add_and_refit(self._studies, hidden, self._diagnosis)
+        codes, seen = {mistake.code for _, mistake in certain}, {mistake for _, mistake in likely}
+        certain, likely = set(), set()
+        for group, study in self._studies.items():
+            for mistake in filter(study.is_plausible, study.theory):
+                is_certain = mistake.code in codes and study.is_beyond_doubt(mistake)
+                if mistake in seen or not mistake.is_broad:
+                    (certain if is_certain else likely).add((group, mistake))
+        named_hidden = self._with_causes(hidden, certain, likely)
 
         # Put the public and hidden cases back in their original order.
         next_public, next_hidden = iter(named), iter(named_hidden)
         marked = [(case, next(next_hidden if case.hidden else next_public)) for case, _ in judged]
-        shown = list(zip((seen.case for seen in visible), named, strict=True))
+        shown = list(zip((case for case, _ in self._visible), named, strict=True))
         count = len(self._public)
         return marked, _choose_examples(
             shown[:count], shown[count:], self.lost_hidden, self._exercise
         )
 
     @cached_property
-    def _visible(self) -> list[Evidence]:
-        """Return the evidence that a student may see. It is slow, so is gathered on first use."""
-        return self._as_evidence([*self._public, *self._calibration], 0)
+    def _studies(self) -> dict[str, Study]:
+        """Return each group's study. Fitting is slow, so it waits until it is first needed."""
+        studies: dict[str, Study] = defaultdict(lambda: Study(self._diagnosis))
+        _add_and_refit(studies, self._visible, self._diagnosis)
+        return studies
 
-    def _as_evidence(self, judged: Judged, round: int) -> list[Evidence]:
-        evidence = []
-        for case, judgement in judged:
-            predicted = self._diagnosis.predictions(case) if judgement.has_failed else ()
-            is_evidence = judgement.has_failed or judgement.verdict.has_right_logic
-            fits = self._diagnosis.fits(case, judgement, self._public) if is_evidence else {}
-            evidence.append(Evidence(case, judgement, fits, predicted, round))
-        return evidence
+    @cached_property
+    def _choosers(self) -> dict[str, "_Chooser"]:
+        """Return a chooser for each group that has lost marks, and that practice could explain."""
+        groups = set(self.lost_hidden)
+        groups.update(case.group for case, judgement in self._visible if judgement.has_failed)
+        choosers = {}
+        for group in sorted(groups):
+            if not _fail_alike([run for run in self._public if run[0].group == group]):
+                cases = [c for c in self._offered if c.group == group and not c.only_tests]
+                choosers[group] = _Chooser(self._studies[group], cases, self._diagnosis)
+        return choosers
+
+    def _confirmations_needed(self, study: Study, mistake: Mistake) -> int:
+        """Return how many more runs a mistake must predict. One of them must be in its group."""
+        in_all = sum(other.predicted[mistake.code] for other in self._studies.values())
+        required = _CONFIRMATIONS + (mistake in study.isolated)
+        return max(required - in_all, 0 if study.predicted[mistake.code] else 1)
+
+    def _standings(self) -> tuple[_InGroups, _InGroups]:
+        """Return the certain mistakes and the likely ones, each with its group.
+
+        A mistake is neither while a practice case that could rule it out has not been run.
+        """
+        exact: Counter[str] = Counter()
+        for study in self._studies.values():
+            for mistake in study.theory:
+                exact[mistake.code] += len(study.exact_runs_of(mistake))
+        certain: _InGroups = set()
+        likely: _InGroups = set()
+        for group, study in self._studies.items():
+            for mistake in filter(study.is_plausible, study.theory):
+                is_confirmed = not self._confirmations_needed(study, mistake)
+                if not is_confirmed:
+                    chooser = self._choosers.get(group)
+                    if mistake.is_broad or (chooser and chooser.can_test(mistake)):
+                        continue
+                    # With no test left, it is guessed from one run and must predict the others.
+                    is_confirmed = exact[mistake.code] > _CONFIRMATIONS
+                # The unknown bug behind other wrong answers may be what looks like this mistake.
+                may_be_another = mistake in study.isolated and self._has_unknown_bug(study, mistake)
+                is_certain = is_confirmed and study.is_beyond_doubt(mistake) and not may_be_another
+                (certain if is_certain else likely).add((group, mistake))
+        return certain, likely
+
+    def _has_unknown_bug(self, study: Study, mistake: Mistake) -> bool:
+        """Return True if a mistake gives wrong answers, and some others have no explanation."""
+        unexplained = [s.runs[at][1] for s in self._studies.values() for at in s.unexplained()]
+        own = [study.runs[at][1] for at in study.runs_of(mistake)]
+        return not all(map(gave_no_answer, unexplained)) and not all(map(gave_no_answer, own))
+
+    def _with_causes(
+        self, judged: Judged, certain: _InGroups, likely: _InGroups
+    ) -> list[Judgement]:
+        """Return the judgements of these runs, each with its cause filled in."""
+        by_case: dict[str, list[_Named]] = defaultdict(list)
+        for group, study in self._studies.items():
+            for index, (case, _) in enumerate(study.runs):
+                for mistake in study.blamed_for(index):
+                    if (group, mistake) in certain:
+                        by_case[case.id].append(_Named(mistake, True))
+                    elif (group, mistake) in likely:
+                        by_case[case.id].append(_Named(mistake, False, study.rivals[mistake]))
+        named = {at: by_case[case.id] for at, (case, _) in enumerate(judged) if case.id in by_case}
+        first = {at: causes[0].mistake for at, causes in named.items()}
+        judgements = self._diagnosis.describe(judged, first, self._visible)
+        for at, causes in named.items():
+            judgements[at] = _with_mistakes(judgements[at], causes)
+        return judgements
 
 
 class _Chooser:
-    """Chooses the practice cases for one round, and moves them from `unused` to `chosen`."""
+    """Chooses one group's practice cases, a round at a time."""
 
-    def __init__(
-        self,
-        evidence: list[Evidence],
-        unused: list[Case],
-        order: dict[str, int],
-        diagnosis: Diagnosis,
-    ) -> None:
-        self._order = order
-        self._shortest_limit = min((case.time_limit or 0 for case in unused), default=0)
-        self.chosen: list[Case] = []
-        self.unused = list(unused)
-        self._evidence, self._predictions = evidence, diagnosis.predictions
+    def __init__(self, study: Study, cases: list[Case], diagnosis: Diagnosis) -> None:
+        """Keep the group's practice cases, which come with the simplest first."""
+        self._study, self._diagnosis = study, diagnosis
+        self._order = {case.id: index for index, case in enumerate(cases)}
+        self._shortest_limit = min((case.time_limit or 0 for case in cases), default=0)
+        self._unused = list(cases)
+        self._chosen: list[Case] = []
+        self._times_tested: Counter[str] = Counter()
+        self._controlled: set[str] = set()
 
-    def take_tests(self, explanation: Explanation, explanations: list[Explanation]) -> None:
-        """Take cases that can confirm a suspect, and can tell it from its rivals.
+    def end_round(self) -> list[Case]:
+        chosen, self._chosen = self._chosen, []
+        return chosen
 
-        Cases in which no other suspect would show are preferred.
-        """
-        suspect = explanation.suspect
-        mistake, rivals = suspect.mistake, set(explanation.rivals)
-        others = [other.suspect.mistake for other in explanations if other is not explanation]
-        groups = {self._evidence[index].case.group for index in explanation.runs}
-        candidates = []
-        for case in self.unused:
-            is_fair = case.only_tests in ("", mistake.code)
-            if case.group in groups and is_fair and mistake in self._predictions(case):
-                candidates.append(case)
-        times_taken: Counter[str] = Counter()
-        # An input of a new size is less likely to share some other trait that triggers the bug.
-        sizes = {self._evidence[index].case.input_size for index in suspect.exact}
+    def can_test(self, mistake: Mistake) -> bool:
+        return any(self._tests_of(mistake))
 
-        def usefulness(case: Case) -> tuple[int, ...]:
-            predictions = self._predictions(case)
-            told_apart = len(self._rivals_told_apart(case, mistake, rivals))
-            others_shown = sum(other in predictions for other in others)
-            is_new = case.input_size not in sizes
-            return (
-                bool(case.only_tests),
-                told_apart,
-                self._is_quick(case),
-                -others_shown,
-                is_new,
-                -times_taken[case.group],
-            )
-
-        needed = suspect.confirmations_needed
-        for taken in range(min(_MAX_TESTS_OF_A_MISTAKE, len(candidates))):
-            best = max(candidates, key=usefulness)
-            told_apart = self._rivals_told_apart(best, mistake, rivals)
-            if taken >= needed and not told_apart:
-                break
-            rivals -= told_apart
-            times_taken[best.group] += 1
-            sizes.add(best.input_size)
-            candidates = [case for case in candidates if case is not best]
-            self._take(best)
-
-    def take_controls(self, explanation: Explanation) -> None:
-        """Take a case in which the suspect would not show, if all its runs gave no answer.
-
-        A program that never answers would fit such a mistake too, so we need to see it answer.
-        """
-        runs = [self._evidence[index] for index in explanation.runs]
-        if not all(seen.gave_no_answer for seen in runs):
-            return
-        mistake = explanation.suspect.mistake
-        for group in sorted({seen.case.group for seen in runs}):
-            tried = [seen.case for seen in self._evidence if seen.case.group == group]
-            if not all(mistake in self._predictions(case) for case in tried):
-                continue
-            for case in self._available(group):
-                if mistake not in self._predictions(case):
+    def take_tests(self, mistake: Mistake, needed: int) -> None:
+        """Take cases that can confirm a mistake, and cases that tell it from its alternatives."""
+        theory, predict = self._study.theory, self._diagnosis.predict
+        others = [
+            other for other in self._study.alternatives[mistake] if other.code != mistake.code
+        ]
+        for other in others:
+            rival = with_mistake(without(theory, mistake), other)
+            may_take = len(self._chosen) < _SEARCH_SIZE
+            for case in (*self._chosen, *(self._showing(mistake, other) if may_take else ())):
+                if predict(theory, case) != predict(rival, case):
                     self._take(case)
                     break
+        needed -= sum(self._matters(mistake, case) for case in self._chosen)
+        for case in list(islice(self._tests_of(mistake), max(0, needed))):
+            self._times_tested[mistake.code] += 1
+            self._take(case)
+        if size := self._study.size_to_answer(mistake):
+            self._take_control(mistake, size)
 
-    def explore(self, group: str, round: int, explanations: list[Explanation]) -> None:
-        """Look for a failure if the group has shown none, or a smaller one if it is unexplained."""
-        failed = {
-            index
-            for index, seen in enumerate(self._evidence)
-            if seen.case.group == group and seen.has_failed
-        }
-        if not failed:
-            if round <= _MAX_SEARCH_ROUNDS:
-                self._take_most_revealing(group, round * _SEARCH_SIZE, quick_only=round == 1)
+    def explore(self, round: int, *, has_lost_hidden: bool) -> None:
+        """Look for a smaller case of an unexplained failure, and for mistakes yet to be seen."""
+        study = self._study
+        if unexplained := [study.runs[index] for index in study.unexplained()]:
+            self._take_simpler(unexplained, round)
+        if not any(_is_a_failure(judgement) for _, judgement in study.runs):
+            self._take_most_revealing(round * _SEARCH_SIZE, until_all_are_tested=False)
+        elif has_lost_hidden and round == 1:
+            self._take_most_revealing(_SEARCH_SIZE, until_all_are_tested=True)
+
+    def _take_control(self, mistake: Mistake, size: int) -> None:
+        """Take one case of about this size that the theory says the program will answer.
+
+        A program that gives no answer to any such case would fit a mistake that crashes too.
+        """
+        if mistake.code in self._controlled:
             return
-        unexplained = failed.difference(*(explanation.runs for explanation in explanations))
-        if unexplained and round <= _MAX_SEARCH_ROUNDS:
-            self._take_simpler(group, [self._evidence[index] for index in unexplained])
-        if round == 1 and not any(case.group == group for case in self.chosen):
-            self._take_most_revealing(group, 1, quick_only=True)
+        theory, predict = self._study.theory, self._diagnosis.predict
+        for case in self._unused:
+            if self._diagnosis.size(case) >= size and predict(theory, case) == predict((), case):
+                self._controlled.add(mistake.code)
+                self._take(case)
+                return
 
-    def _take_simpler(self, group: str, failures: list[Evidence]) -> None:
+    def _tests_of(self, mistake: Mistake) -> Iterator[Case]:
+        """Yield the unused cases on which the theory's output depends on this mistake."""
+        if self._times_tested[mistake.code] < _MAX_TESTS_OF_A_MISTAKE:
+            yield from (case for case in self._showing(mistake) if self._matters(mistake, case))
+
+    def _matters(self, mistake: Mistake, case: Case) -> bool:
+        theory, predict = self._study.theory, self._diagnosis.predict
+        return predict(theory, case) != predict(without(theory, mistake), case)
+
+    def _showing(self, *mistakes: Mistake) -> list[Case]:
+        """Return the unused cases that may show any of these mistakes, the most useful first."""
+        theory, shown_by = self._study.theory, self._diagnosis.shown_by
+        # An input of a new size is less likely to share some other trait that triggers the bug.
+        sizes = {case.input_size for case, judgement in self._study.runs if judgement.has_failed}
+        ranked = []
+        for index, case in enumerate(self._unused):
+            shown = shown_by(case)
+            shows_one = any(mistake in shown for mistake in mistakes)
+            others = sum(other in shown for other in theory if other not in mistakes)
+            # A mistake may also show only where another one has changed the program's course.
+            if shows_one or (others and self._is_quick(case)):
+                is_slow = not self._is_quick(case)
+                ranked.append((not shows_one, is_slow, others, case.input_size in sizes, index))
+        return [self._unused[index] for *_, index in sorted(ranked)]
+
+    def _take_simpler(self, failures: Judged, round: int) -> None:
         """Take the simplest cases that are simpler than every practice case in `failures`."""
-        first = min(self._order.get(seen.case.id, len(self._order)) for seen in failures)
-        simpler = [case for case in self._available(group) if self._order[case.id] < first]
+        first = min(self._order.get(case.id, len(self._order)) for case, _ in failures)
+        simpler = [case for case in self._unused if self._order[case.id] < first]
         # A program that hangs would use up the whole limit of each.
-        hangs = any(seen.judgement.verdict is Verdict.TIMEOUT for seen in failures)
-        for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else _SEARCH_SIZE]:
+        hangs = any(judgement.verdict is Verdict.TIMEOUT for _, judgement in failures)
+        for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else round * _SEARCH_SIZE]:
             self._take(case)
 
-    def _take_most_revealing(self, group: str, count: int, *, quick_only: bool) -> None:
+    def _take_most_revealing(self, count: int, *, until_all_are_tested: bool) -> None:
         """Take the cases that test the most mistakes which no run has confirmed or ruled out."""
-        settled: set[Mistake] = set()
-        for seen in self._evidence:
-            if seen.case.group == group:
-                for mistake, fit in seen.fits.items():
-                    is_partial_fit = 0 < fit < EXACT
-                    if not is_partial_fit:
-                        settled.add(mistake)
-        for case in self.chosen:
-            if case.group == group:
-                settled.update(self._predictions(case))
-        for _ in range(count):
-            candidates = [c for c in self._available(group) if self._is_quick(c) or not quick_only]
-            if candidates:
-                best = max(candidates, key=lambda c: len(self._predictions(c).keys() - settled))
-                settled.update(self._predictions(best))
-                self._take(best)
+        study, shown_by = self._study, self._diagnosis.shown_by
+        tested: set[Mistake] = set()
+        for index, (case, _) in enumerate(study.runs):
+            if study.fit(index) == EXACT:
+                tested.update(shown_by(case))
+        for case in self._chosen:
+            tested.update(shown_by(case))
 
-    def _rivals_told_apart(
-        self, case: Case, mistake: Mistake, rivals: set[Mistake]
-    ) -> set[Mistake]:
-        """Return the rivals that would print something other than `mistake` does on this case."""
-        predictions = self._predictions(case)
-        different = set()
-        for rival in rivals:
-            if rival not in predictions or predictions[rival] != predictions[mistake]:
-                different.add(rival)
-        return different
+        def worth(case: Case) -> tuple[int, bool]:
+            codes = {mistake.code for mistake in shown_by(case) if mistake not in tested}
+            return len(codes), self._is_quick(case)
+
+        for _ in range(min(count, len(self._unused))):
+            best = max(self._unused, key=worth)
+            if until_all_are_tested and not worth(best)[0]:
+                break
+            tested.update(shown_by(best))
+            self._take(best)
 
     def _is_quick(self, case: Case) -> bool:
-        return case.time_limit == self._shortest_limit
-
-    def _available(self, group: str) -> list[Case]:
-        """Return a group's unused cases, except those that test for only one mistake."""
-        return [case for case in self.unused if case.group == group and not case.only_tests]
+        return (case.time_limit or 0) == self._shortest_limit
 
     def _take(self, case: Case) -> None:
-        self.chosen.append(case)
-        self.unused = [other for other in self.unused if other is not case]
+        if all(case is not other for other in self._chosen):
+            self._chosen.append(case)
+            self._unused = [other for other in self._unused if other is not case]
 
 
-def _name_causes(
-    evidence: Sequence[Evidence],
-    first: int,
-    explanations: list[Explanation],
-    diagnosis: Diagnosis,
-    is_certain: Callable[[Explanation], bool],
-) -> list[Judgement]:
-    """Return the judgements of `evidence[first:]`, each with its cause filled in."""
-    by_run = {}
-    for found in explanations:
-        for index in found.runs:
-            if index >= first:
-                by_run[index - first] = found
-    mistakes = {index: found.suspect.mistake for index, found in by_run.items()}
-    judgements = diagnosis.describe([(e.case, e.judgement) for e in evidence[first:]], mistakes)
-    for index, mistake in mistakes.items():
-        found = by_run[index]
-        judgements[index] = _with_mistake(
-            judgements[index], mistake, found.rivals, is_certain(found)
-        )
-    return judgements
+def _add_and_refit(studies: dict[str, Study], judged: Judged, diagnosis: Diagnosis) -> None:
+    """Give each run to its group's study. A run under review says nothing about any mistake."""
+    by_group = defaultdict(list)
+    for case, judgement in judged:
+        if not case.only_tests and (judgement.has_failed or judgement.verdict.has_right_logic):
+            by_group[case.group].append((case, judgement))
+    for group, runs in by_group.items():
+        studies[group].add(runs)
+        studies[group].refit()
+    if any(study.theory for study in studies.values()):
+        choose_among_equals(list(studies.values()), diagnosis)
 
 
-def _with_mistake(
-    judgement: Judgement, mistake: Mistake, rivals: Sequence[Mistake], is_certain: bool
-) -> Judgement:
-    """Make `mistake` the judgement's cause, and add a note for each rival that also fits."""
+def _fail_alike(judged: Judged) -> bool:
+    """Return True if there are several runs, and the same thing stopped each from answering."""
+    manners = set()
+    for _, judgement in judged:
+        if not gave_no_answer(judgement) and judgement.verdict is not Verdict.REVIEW:
+            return False
+        manners.add(manner_of(judgement))
+    return len(judged) >= _MIN_ALIKE and len(manners) == 1
+
+
+def _with_mistakes(judgement: Judgement, causes: Sequence[_Named]) -> Judgement:
+    """Make the first mistake the judgement's cause, and add a note for each other that fits."""
+    (mistake, is_certain, rivals), *others = causes
     seen = judgement.cause
-    if not (mistake.code or is_certain):
-        return judgement
-    fact = seen.fact
     cause = replace(
         seen,
-        code=mistake.code or seen.code,
-        message=f"{fact} {mistake.advice}".strip(),
+        code=mistake.code,
+        message=f"{seen.fact} {mistake.advice}".strip(),
         advice=mistake.advice,
         tentative=not is_certain,
     )
-    others = {rival.code: rival.advice for rival in rivals if rival.code}
-    notes = [Finding(code, f"This fits too: {advice}") for code, advice in others.items()]
-    judgement = judgement.with_cause(cause)
-    return replace(judgement, findings=(*judgement.findings, *notes[:_MAX_RIVALS_SHOWN]))
+    notes = {}
+    for other in others:
+        code, advice, *_ = other.mistake
+        if other.is_certain and code != mistake.code:
+            notes[code] = Finding(code, f"Another mistake fails it too. {advice}", advice=advice)
+    for code, advice, *_ in rivals:
+        if len(notes) < _MAX_RIVALS_SHOWN:
+            notes[code] = Finding(code, f"This fits too: {advice}")
+    return replace(judgement, findings=(cause, *notes.values(), *judgement.notes))
 
 
 def _choose_examples(
@@ -326,21 +392,14 @@ def _choose_examples(
     groups = {case.group for case, _ in failed}
     lost = {*groups, *lost_hidden}
     # A smaller case adds little to a public one whose cause is certain.
-    already_shown = {
-        _code_and_verdict(judgement) for _, judgement in failed if _has_certain_cause(judgement)
-    }
-    codes = {own.cause.code for _, own in failed}
-    named = {case.group for case, own in failed if own.cause.code != UNEXPLAINED}
+    already_shown = {_topic(*run) for run in failed if _has_certain_cause(run[1])}
     order = {case.id: index for index, case in enumerate(exercise.practice)}
     examples = []
     for case, judgement in sorted(practice, key=lambda run: order.get(run[0].id, 0)):
         if case.group not in lost or case.only_tests or not _is_a_failure(judgement):
             continue
-        # If the group already has a named cause, a new uncertain one is probably its symptom.
-        if case.group in named and judgement.cause.tentative and judgement.cause.code not in codes:
-            continue
-        if _code_and_verdict(judgement) not in already_shown or case.group not in groups:
-            already_shown.add(_code_and_verdict(judgement))
+        if _topic(case, judgement) not in already_shown or case.group not in groups:
+            already_shown.add(_topic(case, judgement))
             groups.add(case.group)
             findings = (*judgement.findings, *_input_notes(case))
             examples.append((case, replace(judgement, findings=findings)))
@@ -357,8 +416,10 @@ def _has_certain_cause(judgement: Judgement) -> bool:
     return is_named and judgement.verdict in (Verdict.FORMAT, Verdict.WRONG)
 
 
-def _code_and_verdict(judgement: Judgement) -> tuple[str, Verdict]:
-    return judgement.cause.code, judgement.verdict
+def _topic(case: Case, judgement: Judgement) -> Hashable:
+    """Return what an example shows. Each group's unexplained failures may have their own bug."""
+    code = judgement.cause.code
+    return code, judgement.verdict, case.group if code == UNEXPLAINED else ""
 
 
 def _input_notes(case: Case) -> list[Finding]:

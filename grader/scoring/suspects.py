@@ -1,254 +1,309 @@
-"""Finds the fewest known mistakes that explain a program's failed runs.
+"""Finds the set of known mistakes that best accounts for one group of a program's runs.
 
-A mistake that fits some runs is a suspect. It could fit them by chance, so it is confirmed only
-after it has also predicted the program's output on new cases. Start at `explain`.
+Real programs make several mistakes at once, and often different ones in each group. So each group
+has a `Study`, which fits a theory (a set of mistakes) to its runs. This file knows no assignment:
+the `Diagnosis` says how well a theory fits a run. Start at `Study.refit`.
 """
 
-from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+import math
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 
-from grader.model.assignment import EXACT, REFUTED, Mistake
+from grader.model.assignment import EXACT, MISSED, REFUTED, Diagnosis, Judged, Mistake, Theory
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Verdict
 
+_MAX_MISTAKES = 6
+# A mistake must improve the total fit by more than this to earn its place in a theory.
+_COST_OF_A_MISTAKE, _COST_OF_A_BROAD_MISTAKE = 0.2, 0.7
+_THEORIES_FOLLOWED = 2
+_NEGLIGIBLE = 1e-5
+# Two cases are of about the same size if the smaller is at least this much of the larger.
+_NEARLY = 0.5
 # A mistake that fits no run exactly needs its partial fits to add up to this.
 _MIN_PARTIAL_FIT = 0.9
-_MIN_CONFIRMATIONS = 2
-# To be certain, a mistake must fit this many runs exactly for each run that casts doubt on it.
-_EXACT_RUNS_PER_DOUBT = 5
-_MAX_MISTAKES_IN_A_GROUP = 2
-_MAX_MISSES_PER_RUN = 1.5
+# To be certain, a mistake must fit this many runs exactly for each run that it misses.
+_EXACT_RUNS_PER_MISS = 5
+# A mistake that gives no answer must explain this many runs for each like run that it does not.
+_RUNS_PER_LIKE_FAILURE = 2
 
 
-class Evidence(NamedTuple):
-    """One run, and what it says about each mistake."""
+def gave_no_answer(judgement: Judgement) -> bool:
+    """Return True if a run failed without a whole answer, as many different mistakes do."""
+    is_wrong = judgement.verdict is Verdict.WRONG
+    return judgement.has_failed and not (is_wrong and judgement.complete)
 
-    case: Case
-    judgement: Judgement
-    fits: Mapping[Mistake, float]
-    predicted: Collection[Mistake]
-    """The mistakes that would fail this case. It is empty unless the program failed it too."""
-    round: int = 0
-    """The round of practice. A later round's cases were chosen after seeing earlier runs."""
+
+def manner_of(judgement: Judgement) -> Hashable:
+    """Return a value that is equal for runs that failed alike, such as by a crash at one line."""
+    cause = judgement.cause
+    line = cause.detail[:1] if judgement.verdict is Verdict.CRASH else ()
+    return judgement.verdict, cause.code, line
+
+
+def with_mistake(theory: Theory, mistake: Mistake) -> Theory:
+    return tuple(sorted({*theory, mistake}, key=lambda member: member.form))
+
+
+def without(theory: Theory, mistake: Mistake) -> Theory:
+    return tuple(member for member in theory if member != mistake)
+
+
+class Study:
+    """One group's runs, and the theory that fits them best. A run is identified by its index."""
+
+    def __init__(self, diagnosis: Diagnosis) -> None:
+        self._diagnosis = diagnosis
+        self._fits: dict[tuple[Theory, int], float] = {}
+        self._shortest_first: list[int] = []
+        self._sizes: list[int] = []
+        self._has_news = False
+        self.runs: list[tuple[Case, Judgement]] = []
+        self.theory: Theory = ()
+        self.alternatives: dict[Mistake, list[Mistake]] = {}
+        """For each mistake of the theory, the others that would fit as well in its place."""
+        self.rivals: dict[Mistake, list[Mistake]] = {}
+        """The alternatives that have other codes, and that the other groups make as likely."""
+        self.isolated: set[Mistake] = set()
+        """The mistakes that fit no other group, and that the program gets right in another."""
+        self.predicted: Counter[str] = Counter()
+        """For each code, how many failed runs the theory got exactly right before they were run."""
+
+    def add(self, judged: Judged) -> None:
+        """Add runs, and count those that the present theory predicted."""
+        for case, judgement in judged:
+            self.runs.append((case, judgement))
+            index = len(self.runs) - 1
+            self._sizes.append(self._diagnosis.size(case))
+            if self.fit(index) != EXACT:
+                self._has_news = True
+            elif judgement.has_failed:
+                self.predicted.update({mistake.code for mistake in self.blamed_for(index)})
+        # Short runs are quick to predict, and most theories fail on one of them.
+        self._shortest_first = sorted(range(len(self.runs)), key=self._sizes.__getitem__)
+
+    def refit(self) -> None:
+        """Find the best theory for the runs so far, and the alternatives to each of its members."""
+        before = self.theory
+        if self._has_news:
+            self.theory, self._has_news = self._best_theory(), False
+        for mistake in self.theory:
+            others = self.alternatives[mistake] if self.theory == before else self._like(mistake)
+            self.alternatives[mistake] = self._as_good_as(mistake, others)
+
+    def fit(self, index: int, theory: Theory | None = None) -> float:
+        """Return how well a theory fits one run. By default that is the present theory."""
+        key = (self.theory if theory is None else theory), index
+        if key not in self._fits:
+            self._fits[key] = self._diagnosis.fit(key[0], *self.runs[index])
+        return self._fits[key]
+
+    def blamed_for(self, index: int) -> list[Mistake]:
+        """Return the mistakes that a failed run shows, starting with the one that matters most."""
+        fit = self.fit(index)
+        if fit <= 0 or not self.runs[index][1].has_failed:
+            return []
+        fits_without = {m: self.fit(index, without(self.theory, m)) for m in self.theory}
+        blamed = [mistake for mistake in self.theory if fits_without[mistake] < fit]
+        # If two mistakes go wrong in the same way, the theory needs neither more than the other.
+        blamed = blamed or [mistake for mistake in self.theory if self.fit(index, (mistake,)) > 0]
+        # A mistake that shows only after another has led the search astray did not fail the case.
+        shown = self._diagnosis.shown_by(self.runs[index][0])
+        return sorted([m for m in blamed if m in shown] or blamed, key=fits_without.__getitem__)
+
+    def runs_of(self, mistake: Mistake) -> list[int]:
+        return [index for index in range(len(self.runs)) if mistake in self.blamed_for(index)]
+
+    def exact_runs_of(self, mistake: Mistake) -> list[int]:
+        return [index for index in self.runs_of(mistake) if self.fit(index) == EXACT]
+
+    def unexplained(self) -> list[int]:
+        """Return the failed runs that neither the theory nor their own cause accounts for."""
+        return [
+            index
+            for index, (_, judgement) in enumerate(self.runs)
+            if judgement.has_failed and not judgement.cause.advice and self.fit(index) <= 0
+        ]
+
+    def is_plausible(self, mistake: Mistake) -> bool:
+        """Return False if a mistake of the theory probably fits its runs only by chance."""
+        runs = self.runs_of(mistake)
+        if sum(map(self.fit, runs)) < _MIN_PARTIAL_FIT or self._misses(mistake) > len(runs):
+            return False
+        # A broad mistake can fit a few short runs of any program.
+        if mistake.is_broad and len(self.exact_runs_of(mistake)) * 2 < len(runs):
+            return False
+        if not self.gives_no_answer(mistake):
+            return True
+        # Any bug can crash or hang. So the program must not also do that where the mistake can't.
+        alike = self._like_failures(mistake)
+        return self.has_answered and len(alike) * _RUNS_PER_LIKE_FAILURE <= len(runs)
+
+    def gives_no_answer(self, mistake: Mistake) -> bool:
+        return all(gave_no_answer(self.runs[index][1]) for index in self.runs_of(mistake))
+
+    def is_beyond_doubt(self, mistake: Mistake) -> bool:
+        """Return True if a precise mistake has no rival, and its fits far outweigh its misses."""
+        exact = 0 if mistake.is_broad else len(self.exact_runs_of(mistake))
+        has_few_misses = self._misses(mistake) * _EXACT_RUNS_PER_MISS <= exact
+        if self.gives_no_answer(mistake) and self._like_failures(mistake):
+            return False
+        return bool(exact) and has_few_misses and not self.rivals.get(mistake)
+
+    def size_to_answer(self, mistake: Mistake) -> int:
+        """Return the size of a case that the program must answer, to show that size is not why.
+
+        That is 0 unless the mistake gives no answer, and only on cases larger than any answered.
+        """
+        if not self.gives_no_answer(mistake):
+            return 0
+        smallest = min((self._sizes[index] for index in self.runs_of(mistake)), default=0)
+        for size, (_, judgement) in zip(self._sizes, self.runs, strict=True):
+            if size >= smallest * _NEARLY and not gave_no_answer(judgement):
+                return 0
+        return math.ceil(smallest * _NEARLY)
 
     @property
-    def has_failed(self) -> bool:
-        """Return True if the program failed a case that follows the handout's rules."""
-        return self.judgement.has_failed and not self.case.only_tests
+    def has_answered(self) -> bool:
+        return not all(gave_no_answer(judgement) for _, judgement in self.runs)
 
-    @property
-    def gave_no_answer(self) -> bool:
-        """Return True if it failed without a whole answer, as many different mistakes do."""
-        is_wrong = self.judgement.verdict is Verdict.WRONG
-        return self.has_failed and not (is_wrong and self.judgement.complete)
+    def swap(self, mistake: Mistake, alternative: Mistake) -> None:
+        """Put one of a mistake's alternatives in its place."""
+        self.theory = with_mistake(without(self.theory, mistake), alternative)
+        others = [mistake, *self.alternatives[mistake]]
+        self.alternatives[alternative] = [other for other in others if other != alternative]
 
+    def _best_theory(self) -> Theory:
+        """Return the best theory. It has broad mistakes only for what precise ones leave over."""
+        kept = tuple(mistake for mistake in self.theory if not mistake.is_broad)
+        precise = self._best_from([()], () if self._is_refuted(kept) else kept, may_be_broad=False)
+        return self._best_from([precise], precise, may_be_broad=True)
 
-@dataclass
-class Suspect:
-    """A known mistake that fits some of the runs. A run is identified by its index."""
+    def _best_from(self, followed: list[Theory], best: Theory, *, may_be_broad: bool) -> Theory:
+        """Grow the most promising theories one mistake at a time, and return the best of all."""
+        for _ in range(_MAX_MISTAKES):
+            if not self._missed_by(best) and followed != [()]:
+                break
+            sound, refuted = [], []
+            for larger, theory in self._grown(followed, may_be_broad).items():
+                if self._is_refuted(larger):
+                    refuted += [] if self._is_refuted(theory) else [larger]
+                elif self._is_refuted(theory) or self._total_fit(larger) > self._total_fit(theory):
+                    sound.append(larger)
+            by_codes: dict[frozenset[str], Theory] = {}
+            for theory in sorted(sound, key=self._score, reverse=True):
+                by_codes.setdefault(frozenset(mistake.code for mistake in theory), theory)
+            followed = list(by_codes.values())[:_THEORIES_FOLLOWED]
+            best = max([best, *followed], key=self._score)
+            # One mistake can hide another, so a refuted theory may be sound once it has grown.
+            followed += sorted(refuted, key=self._fit_to_short_runs, reverse=True)[:1]
+        return best
 
-    mistake: Mistake
-    fits: dict[int, float] = field(default_factory=dict)
-    """How well it fits each run, leaving out the groups in which it is ruled out."""
-    ruled_out_for: set[str] = field(default_factory=set)
-    """The groups in which the program was right where this mistake would be wrong."""
-    confirmations: int = 0
-    """How many runs it predicted exactly, in rounds after the one that first suggested it."""
+    def _grown(self, theories: list[Theory], may_be_broad: bool) -> dict[Theory, Theory]:
+        """Return each theory with one more mistake that fits some run better, with its origin."""
+        grown = {}
+        for theory in theories:
+            for mistake, index in self._suspects(theory, self._missed_by(theory)):
+                larger = with_mistake(theory, mistake)
+                if larger in grown or (mistake.is_broad and not may_be_broad):
+                    continue
+                if self.fit(index, larger) > max(0, self.fit(index, theory)):
+                    grown[larger] = theory
+        return grown
 
-    @property
-    def confirmations_needed(self) -> int:
-        """Return how many more runs the mistake must predict before it is confirmed."""
-        required = _MIN_CONFIRMATIONS
-        if self.ruled_out_for:
-            # The program gets this right in another group, so the mistake is less likely.
-            required += 1
-        return max(0, required - self.confirmations)
+    def _like(self, mistake: Mistake) -> list[Mistake]:
+        """Return the suspects for the shortest run that a mistake of the theory explains."""
+        runs = [index for index in self._shortest_first if mistake in self.blamed_for(index)]
+        suspects = self._suspects(without(self.theory, mistake), runs[:1])
+        return [other for other, _ in suspects if other.is_broad == mistake.is_broad]
 
-    @property
-    def exact(self) -> set[int]:
-        """Return the indexes of the runs that the mistake fits exactly."""
-        return {index for index, fit in self.fits.items() if fit == EXACT}
+    def _as_good_as(self, mistake: Mistake, others: list[Mistake]) -> list[Mistake]:
+        """Return those of `others` that fit every run as well as a mistake of the theory does."""
+        as_good = []
+        for other in others:
+            theory = with_mistake(without(self.theory, mistake), other)
+            fits = ((self.fit(index, theory), self.fit(index)) for index in self._shortest_first)
+            if other not in self.theory and all(own > fit - _NEGLIGIBLE for own, fit in fits):
+                as_good.append(other)
+        return as_good
 
+    def _suspects(self, theory: Theory, indexes: list[int]) -> list[tuple[Mistake, int]]:
+        """Return the mistakes that could help with these runs, each with the run to try it on."""
+        found = self._diagnosis.suspects(theory, [self.runs[index] for index in indexes])
+        ordered = sorted(set(found), key=lambda pair: (pair[0].form, pair[1]))
+        return [(mistake, indexes[at]) for mistake, at in ordered if mistake not in theory]
 
-@dataclass(frozen=True)
-class Explanation:
-    """A suspect that has been chosen as the cause of some failed runs."""
+    def _missed_by(self, theory: Theory) -> list[int]:
+        failed = [index for index in self._shortest_first if self.runs[index][1].has_failed]
+        return [index for index in failed if self.fit(index, theory) != EXACT]
 
-    suspect: Suspect
-    runs: frozenset[int]
-    """The indexes of the runs that it explains."""
-    rivals: tuple[Mistake, ...]
-    """Mistakes with other codes that fit the same runs as well as it does."""
-    doubts: int = 0
-    """How many failed runs suggest that it only resembles some unknown bug."""
+    def _like_failures(self, mistake: Mistake) -> list[int]:
+        """Return the unexplained runs that failed as this mistake's did, and are no larger."""
+        runs = self.runs_of(mistake)
+        manners = {manner_of(self.runs[index][1]) for index in runs}
+        largest = max((self._sizes[index] for index in runs), default=0)
+        alike = [index for index in self.unexplained() if manner_of(self.runs[index][1]) in manners]
+        return [index for index in alike if self._sizes[index] * _NEARLY <= largest]
 
-    @property
-    def is_confirmed(self) -> bool:
-        """Return True if the mistake has predicted enough runs, and no other fits as well."""
-        return not self.suspect.confirmations_needed and not self.rivals
+    def _misses(self, mistake: Mistake) -> int:
+        return sum(
+            self.fit(index) == MISSED and mistake in self._diagnosis.shown_by(case)
+            for index, (case, _) in enumerate(self.runs)
+        )
 
-    @property
-    def is_certain(self) -> bool:
-        """Return True if the mistake is confirmed, and its exact fits outweigh the doubts."""
-        return self.is_confirmed and self.doubts * _EXACT_RUNS_PER_DOUBT <= len(self.suspect.exact)
+    def _all_fits(self, theory: Theory) -> Iterator[float]:
+        return (self.fit(index, theory) for index in self._shortest_first)
 
+    def _fit_to_short_runs(self, theory: Theory) -> float:
+        return sum(islice(self._all_fits(theory), len(self.runs) * 3 // 4))
 
-def explain(evidence: Sequence[Evidence]) -> list[Explanation]:
-    """Pick the mistake that explains the most, then the best for the remaining runs, and so on."""
-    suspects = _find_suspects(evidence)
-    remaining = {index for index, run in enumerate(evidence) if run.has_failed}
-    explanations = []
-    while remaining and suspects:
-        best = max(suspects, key=lambda suspect: _rank(suspect, remaining))
-        suspects.remove(best)
-        runs = frozenset(remaining.intersection(best.fits))
-        if _is_more_than_chance(best, runs):
-            explanations.append(Explanation(best, runs, _find_rivals(best, runs, suspects)))
-            remaining -= runs
-        suspects = [suspect for suspect in suspects if not remaining.isdisjoint(suspect.fits)]
-    unexplained = [evidence[index] for index in remaining]
-    checked = [_drop_chance_matches(found, unexplained, evidence) for found in explanations]
-    checked = [found for found in checked if found.runs]
-    return [replace(found, doubts=_count_doubts(found, checked, evidence)) for found in checked]
+    def _total_fit(self, theory: Theory) -> float:
+        return round(sum(self._all_fits(theory)), 4)
 
+    def _score(self, theory: Theory) -> float:
+        costs = [_COST_OF_A_BROAD_MISTAKE if m.is_broad else _COST_OF_A_MISTAKE for m in theory]
+        return round(self._total_fit(theory) - sum(costs), 4)
 
-def _find_suspects(evidence: Sequence[Evidence]) -> list[Suspect]:
-    """Return a suspect for each mistake that fits a run in a group where it is not ruled out."""
-    fits_by_mistake: dict[Mistake, dict[int, float]] = defaultdict(dict)
-    ruled_out: dict[Mistake, set[str]] = defaultdict(set)
-    for index, run in enumerate(evidence):
-        for mistake, fit in run.fits.items():
-            if fit == REFUTED:
-                ruled_out[mistake].add(run.case.group)
-            else:
-                fits_by_mistake[mistake][index] = fit
-
-    suspects = []
-    for mistake in sorted(fits_by_mistake, key=lambda mistake: mistake.form):
-        suspect = Suspect(mistake, ruled_out_for=ruled_out[mistake])
-        fits = fits_by_mistake[mistake]
-        has_exact = {evidence[index].case.group for index, fit in fits.items() if fit == EXACT}
-        for index, fit in fits.items():
-            group = evidence[index].case.group
-            # If the program has the rule right in another group, a partial fit alone is too little.
-            is_plausible = group in has_exact or not suspect.ruled_out_for
-            if is_plausible and group not in suspect.ruled_out_for:
-                suspect.fits[index] = fit
-        first_round = min(evidence[index].round for index in fits)
-        suspect.confirmations = sum(evidence[index].round > first_round for index in suspect.exact)
-        if suspect.fits:
-            suspects.append(suspect)
-    return suspects
+    def _is_refuted(self, theory: Theory) -> bool:
+        return REFUTED in self._all_fits(theory)
 
 
-def _rank(suspect: Suspect, runs: set[int]) -> tuple[float, int]:
-    """Score a suspect by its total fit to `runs`. Being ruled out in fewer groups breaks a tie."""
-    fit = sum(fit for index, fit in suspect.fits.items() if index in runs)
-    return round(fit, 6), -len(suspect.ruled_out_for)
+def choose_among_equals(studies: Sequence[Study], diagnosis: Diagnosis) -> None:
+    """Let the other groups decide between mistakes that fit one group equally well.
 
-
-def _is_more_than_chance(suspect: Suspect, runs: frozenset[int]) -> bool:
-    fits = [suspect.fits[index] for index in runs]
-    is_confirmed = not suspect.confirmations_needed
-    return bool(fits) and (is_confirmed or EXACT in fits or sum(fits) >= _MIN_PARTIAL_FIT)
-
-
-def _find_rivals(best: Suspect, runs: frozenset[int], others: list[Suspect]) -> tuple[Mistake, ...]:
-    """Return the other mistakes that fit the runs as well as `best`, and are as likely."""
-    exact = best.exact or runs
-    rivals = []
-    for other in others:
-        fits_as_well = all(other.fits.get(index, 0) >= best.fits[index] for index in exact)
-        is_as_likely = len(other.ruled_out_for) <= len(best.ruled_out_for)
-        if other.mistake.code != best.mistake.code and fits_as_well and is_as_likely:
-            rivals.append(other.mistake)
-    return tuple(rivals)
-
-
-def _drop_chance_matches(
-    found: Explanation, unexplained: list[Evidence], evidence: Sequence[Evidence]
-) -> Explanation:
-    """Remove the runs that probably match the mistake only by chance.
-
-    The failures that no mistake explains are the test. If this mistake should have shown in many
-    of those and did not, it loses all its runs.
+    The groups usually share code. So a mistake is likelier if it fits other groups too, and less
+    likely if the program gets it right in another. Any that stay as likely become rivals.
     """
-    runs, mistake = found.runs, found.suspect.mistake
-    gives_no_answer = all(evidence[index].gave_no_answer for index in runs)
-    alike = [run for run in unexplained if run.gave_no_answer == gives_no_answer]
-    if gives_no_answer:
-        runs = _without_other_faults(found, alike, evidence)
-    groups = {evidence[index].case.group for index in runs}
-    misses = sum(run.case.group in groups and mistake in run.predicted for run in alike)
-    is_chance = misses > _MAX_MISSES_PER_RUN * len(runs)
-    return replace(found, runs=frozenset() if is_chance else runs)
+    groups_fitted: Counter[str] = Counter()
+    groups_passed: Counter[Mistake] = Counter()
+    for study in studies:
+        codes: set[str] = set()
+        passed: set[Mistake] = set()
+        for mistake in study.theory:
+            codes.update(other.code for other in (mistake, *study.alternatives[mistake]))
+        for case, judgement in study.runs:
+            if judgement.verdict.has_right_logic:
+                passed.update(diagnosis.shown_by(case))
+        groups_fitted.update(codes)
+        groups_passed.update(passed)
 
+    def likelihood(mistake: Mistake) -> tuple[int, int]:
+        return -groups_passed[mistake], groups_fitted[mistake.code]
 
-def _without_other_faults(
-    found: Explanation, unexplained: list[Evidence], evidence: Sequence[Evidence]
-) -> frozenset[int]:
-    """Return the runs of a mistake that gives no answer, less any that another fault may explain.
-
-    `unexplained` holds the runs that also gave no answer, and that no mistake explains.
-    """
-    answering_groups = set()
-    for run in evidence:
-        if not run.gave_no_answer and not run.case.only_tests:
-            answering_groups.add(run.case.group)
-
-    faulty_groups = {run.case.group for run in unexplained}
-    # In a group that never answers, the mistake has to account for every failed run.
-    for run in evidence:
-        never_answers = run.case.group not in answering_groups
-        if never_answers and run.has_failed and found.suspect.mistake not in run.predicted:
-            faulty_groups.add(run.case.group)
-
-    # A line of source that also crashes in an unexplained run has some other fault.
-    faulty_lines = set()
-    for run in unexplained:
-        if run.judgement.verdict is Verdict.CRASH and run.judgement.cause.detail:
-            faulty_lines.add(run.judgement.cause.detail[:1])
-
-    kept = []
-    for index in found.runs:
-        run = evidence[index]
-        if (
-            run.case.group not in faulty_groups
-            and run.judgement.cause.detail[:1] not in faulty_lines
-        ):
-            kept.append(index)
-    return frozenset(kept)
-
-
-def _count_doubts(
-    found: Explanation, explanations: list[Explanation], evidence: Sequence[Evidence]
-) -> int:
-    """Count the other failed runs in the mistake's groups that no confirmed mistake explains."""
-    groups = {evidence[index].case.group for index in found.runs}
-    neighbours = []
-    for other in explanations:
-        if any(evidence[index].case.group in groups for index in other.runs):
-            neighbours.append(other)
-    if len(neighbours) > _MAX_MISTAKES_IN_A_GROUP:
-        # One unknown bug can look like a different known mistake in each run. So when many
-        # mistakes share a group, none of them is trusted to explain a run.
-        neighbours = []
-    elif found.suspect.ruled_out_for:
-        # The bug behind other groups' failures may be behind this group's too.
-        groups = {run.case.group for run in evidence}
-        neighbours = explanations
-
-    explained = set(found.runs)
-    for other in neighbours:
-        if other.is_confirmed:
-            explained.update(other.runs)
-    gives_no_answer = all(evidence[index].gave_no_answer for index in found.runs)
-    doubts = 0
-    for index, run in enumerate(evidence):
-        if index in explained or run.case.group not in groups:
-            continue
-        if run.has_failed and run.gave_no_answer == gives_no_answer:
-            doubts += 1
-    return doubts
+    for study in studies:
+        study.isolated = set()
+        for mistake in study.theory:
+            equals = sorted([mistake, *study.alternatives[mistake]], key=lambda equal: equal.form)
+            code = max(equals, key=likelihood).code
+            best = max(likelihood(equal) for equal in equals)
+            # Of one mistake's forms the first is the most general.
+            chosen = next(equal for equal in equals if equal.code == code)
+            if chosen != mistake and chosen not in study.theory:
+                study.swap(mistake, chosen)
+                mistake = chosen
+            if best[0] and groups_fitted[code] == 1:
+                study.isolated.add(mistake)
+            study.rivals[mistake] = [
+                equal for equal in equals if equal.code != code and likelihood(equal) == best
+            ]

@@ -60,9 +60,7 @@ def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
     left = set(range(len(MISTAKES)))
     for (draft,) in itertools.islice(drafter.batches(random.Random(seed)), 250):
         if not drafter.hooks.is_ambiguous(draft.case):
-            left -= {
-                mistake.form for mistake in drafter.with_mistakes([draft])[0].case.key.symptoms
-            }
+            left -= drafter.with_mistakes([draft])[0].case.key.symptoms.keys()
         if not left:
             break
     assert [MISTAKES[number][0] for number in left] == []

@@ -28,8 +28,8 @@ from grader.assignments.three_digits.cases import (
     make_input,
     practice_cases,
 )
+from grader.assignments.three_digits.combined import diagnosis_at
 from grader.assignments.three_digits.input_file import check_state, read_input
-from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
 from grader.assignments.three_digits.rules import Task
 from reference import search, three_digits
 from reference.three_digits import EXPANSION_LIMIT
@@ -79,11 +79,11 @@ class ThreeDigits(Assignment):
     group_noun = "strategy"
     reference = (Path(search.__file__), Path(three_digits.__file__))
     judging_modules = (judging.__name__,)
-    diagnosis = ThreeDigitsDiagnosis()
 
     def __init__(self, settings: ThreeDigitsSettings) -> None:
         super().__init__(settings)
         self._limit = settings.expansion_limit
+        self.diagnosis = diagnosis_at(self._limit)
         self.authoring = ThreeDigitsAuthoring(self._limit)
 
     @classmethod

@@ -11,9 +11,8 @@ from grader.api import Authoring, Case, Fields, Programs, Verdict, Weights
 from grader.assignments.three_digits.cases import practice_inputs, task_of
 from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS
 from grader.assignments.three_digits.judging.matching import key_of
-from grader.assignments.three_digits.judging.output import FAILURE
 from grader.assignments.three_digits.judging.trace import distance, neighbours
-from grader.assignments.three_digits.mistakes import mistakes_at, wrong_answers
+from grader.assignments.three_digits.mistakes import mistakes_at, wrong_outcomes
 from reference.three_digits import Puzzle, solve
 
 # How often each kind of puzzle is drawn.
@@ -71,9 +70,9 @@ class ThreeDigitsAuthoring(Authoring):
         self.mistakes = tuple(mistake.code for mistake in mistakes_at(limit))
 
     def mistaken_outputs(self, case: Case) -> Iterator[tuple[int, bytes]]:
-        for mistake, symptom in key_of(case).symptoms.items():
-            if symptom:
-                yield mistake.form, f"{symptom.path or FAILURE}\n{symptom.expanded}".encode()
+        forms = range(len(self.mistakes))
+        for form, outcome in wrong_outcomes(task_of(case), key_of(case), forms):
+            yield form, "\n".join(outcome.answer.lines()).encode()
 
     def losing_mistakes(
         self, case: Case, weights: Weights, numbers: Container[int]
@@ -85,8 +84,9 @@ class ThreeDigitsAuthoring(Authoring):
         key = key_of(case)
         one_is_enough = bool(weights["expansions"]) and len(key.answers) == 1
         telling = 1 if one_is_enough else TELLING_EXPANSIONS
-        answers = wrong_answers(task_of(case), key.trace, key.answers, numbers, telling)
-        for number, answer, _ in answers:
+        forms = [form for form in range(len(self.mistakes)) if form in numbers]
+        for number, outcome in wrong_outcomes(task_of(case), key, forms, telling):
+            answer = outcome.answer
             # The judge may forgive a missing list, or states that lack their leading zeros.
             is_plain = set(map(len, answer.expanded)) == {3}
             if one_is_enough and is_plain and answer.expanded != key.answers[0].expanded:

@@ -8,18 +8,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from grader.api import Case, Mistake
+from grader.api import Case
 from grader.assignments.three_digits.configurable_search import Search
 from grader.assignments.three_digits.input_file import write_input
+from grader.assignments.three_digits.judging.evident import ARGUMENTS_SWAPPED
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
-from grader.assignments.three_digits.judging.matching import (
-    ARGUMENTS_SWAPPED,
-    breakdowns_in,
-    key_of,
-)
-from grader.assignments.three_digits.judging.output import Answer, Symptom
+from grader.assignments.three_digits.judging.matching import key_of
+from grader.assignments.three_digits.judging.outcomes import Symptom
+from grader.assignments.three_digits.judging.output import Answer
+from grader.assignments.three_digits.judging.slips import Slip
 from grader.assignments.three_digits.judging.trace import Trace, TracedNode
-from grader.assignments.three_digits.mistakes import symptoms
+from grader.assignments.three_digits.mistakes import all_mistakes_at, wrong_outcomes
 from grader.assignments.three_digits.rules import Rules, Task
 from reference.search import Node, Stack
 from reference.three_digits import STRATEGIES, Puzzle, State, solve
@@ -29,7 +28,7 @@ PUZZLES_FILE = Path(__file__).with_name("practice.txt")
 """The practice puzzles. Each line has a strategy, a start, a goal and any forbidden states."""
 _SMALL_EXPANSIONS = 100
 _SMALL_SECONDS, _LARGE_SECONDS = 0.5, 2
-_SWAPPED_PER_STRATEGY = 2
+_SWAPPED_PER_STRATEGY = 1
 
 
 def make_case(name: str, task: Task) -> Case:
@@ -58,12 +57,14 @@ def add_mistakes(cases: Sequence[Case]) -> list[Case]:
     """Record in each case's key what the known mistakes print."""
     completed = []
     for case in cases:
-        key, trace = key_of(case), key_of(case).trace
-        found: dict[Mistake, Symptom | None] = dict.fromkeys(breakdowns_in(key))
-        if case.only_tests:
-            found = {mistake: None for mistake in found if mistake.code == case.only_tests}
-        else:
-            found.update(symptoms(task_of(case), trace, key.answers))
+        key, task = key_of(case), task_of(case)
+        mistakes = all_mistakes_at(task.limit)
+        found: dict[int, Symptom | None] = {}
+        for form, outcome in wrong_outcomes(
+            task, key, range(0 if case.only_tests else len(mistakes))
+        ):
+            is_a_slip = isinstance(mistakes[form].change, Slip)
+            found[form] = None if is_a_slip else Symptom.of(outcome, key.outcome.expanded)
         completed.append(replace(case, key=replace(key, symptoms=found)))
     return completed
 
@@ -93,7 +94,7 @@ def _make_key(task: Task) -> ThreeDigitsKey:
     expansions = _traced_nodes(puzzle, task.letter, len(answers[0].expanded))
     # The reference does not say when it drops a duplicate, so run our own search to find out.
     search = Search(Rules(), task)
-    search.answer()
+    ending = search.outcome().ending
     trace = Trace(
         task.letter,
         task.start,
@@ -103,7 +104,7 @@ def _make_key(task: Task) -> ThreeDigitsKey:
         expansions,
         frozenset(search.after_duplicates),
     )
-    return ThreeDigitsKey(trace, answers)
+    return ThreeDigitsKey(trace, answers, ending)
 
 
 def _traced_nodes(puzzle: Puzzle, letter: str, count: int) -> tuple[TracedNode, ...]:

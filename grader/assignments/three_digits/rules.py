@@ -1,9 +1,10 @@
 """The rules of the search as settings, so that a mistake can be written as a change to one."""
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Literal, NamedTuple
 
+from grader.assignments.three_digits.fringes import IN_ORDER, Fringe
 from grader.assignments.three_digits.judging.trace import MOVES, Move, distance, neighbours
 
 
@@ -58,10 +59,20 @@ class Rules:
     identity: Callable[[Node], Hashable] = lambda node: node[:2]
     """What two nodes must share to be duplicates."""
     duplicate_test: DuplicateTest = "on pop"
-    duplicates_are: Literal["dropped", "listed", "counted", "fatal", "searched"] = "dropped"
+    duplicates_are: Literal["dropped", "listed", "fatal", "searched"] = "dropped"
+    counts_duplicates: bool = False
+    tests_after_a_duplicate: bool = True
+    """Whether the node that follows a dropped duplicate is tested too."""
+    recalls_last_changed: Literal["own", "first", "latest", "in turn"] = "own"
+    """Whose last-changed digit a node gets, of all that were generated with its digits."""
+    recalls_parent: Literal["own", "first", "latest"] = "own"
+    """Whose parent a node has in the path, of all that were generated with its digits."""
+    recalls_latest_depth: bool = False
+    """Whether A* takes a parent's g from the latest node that was generated with its digits."""
     childless_duplicates: bool = True
     """Whether a node with no children can be a duplicate."""
     revisits_start: bool = True
+    start_is_always_duplicate: bool = False
     reopens_shallower: bool = False
     goal_test: Literal["on pop", "on push", "on push, listed"] = "on pop"
     tests_start: bool = True
@@ -72,6 +83,11 @@ class Rules:
     """Which of the later children are lost after a forbidden one."""
     keeps_forbidden: Literal["none", "of the start", "after another"] = "none"
     """Which forbidden children are kept after all."""
+    forbidden_are: Literal["dropped", "listed", "counted"] = "dropped"
+    """Unless they are dropped, they join the fringe, and are only noticed when they leave it."""
+    fringe: Fringe = IN_ORDER
+    takes_the_last_node: bool = True
+    """If not, the search fails when taking a node leaves the fringe empty."""
     sorts_whole_fringe: bool = True
     """If not, a node's children are sorted among themselves, and go before all other nodes."""
     loses_costliest: bool = False
@@ -79,17 +95,58 @@ class Rules:
     """By default every strategy does but hill-climbing."""
     tie: Callable[[int, int, Node], object] = lambda parent, child, node: (-parent, -child)
     """Orders nodes of equal cost, given the parent's expansion number and the child's index."""
-    hill_takes_worse: bool = False
+    hill_takes_worse: Literal["never", "always", "at the start", "and stops"] = "never"
     hill_sees_forbidden: bool = False
     limit: Callable[[int], int] = lambda limit: limit
     """The expansion limit that the search uses, given the course's."""
     limit_is_per_pass: bool = False
     limit_stops_a_pass: bool = True
+    counts_generated: bool = False
+    """Whether the limit is on the nodes that join the fringe, and not on those expanded."""
+    cuts_list: Literal["never", "on failure", "always"] = "never"
+    """When a list that has gone past the course's limit is cut back to it."""
+    late_goal_fails: bool = False
+    """Whether a goal that is found past the course's limit is reported as a failure."""
     first_depth: int = 0
     depth_step: int = 1
     closes_past_depth: bool = False
     lists_deepest: bool = True
     """Whether IDS lists the nodes at its depth limit."""
+    closes_deepest: bool = True
+    """Whether a node at the depth limit makes later nodes duplicates."""
+    deepest_can_be_duplicate: bool = True
+    tests_deepest: bool = True
+    """Whether a node at the depth limit is tested against the goal."""
+    lists_start_again: bool = True
+    """Whether IDS lists the start in every pass, and not only in the first."""
     lists_generated: bool = False
     passes_share_closed: bool = False
     lists_every_pass: bool = True
+
+    # With one of the next rules, a search does whichever allowed thing the program's list shows.
+    # That recognises a broken rule, however it is broken.
+    any_tie_may_win: bool = False
+    duplicate_test_may: Literal["not err", "pass a duplicate", "drop a namesake"] = "not err"
+    """A namesake is a new node with the digits of one that has been expanded."""
+    may_give_up_early: bool = False
+
+    @property
+    def follows_the_program(self) -> bool:
+        errs = self.duplicate_test_may != "not err"
+        return self.any_tie_may_win or errs or self.may_give_up_early
+
+
+LIMIT_RULES = frozenset(
+    {"limit", "limit_is_per_pass", "limit_stops_a_pass", "counts_duplicates", "counts_generated"}
+    | {"cuts_list", "late_goal_fails"}
+)
+"""The rules that decide only when a search gives up."""
+
+
+def changes_in(rules: Rules) -> dict[str, object]:
+    """Return the rules that differ from the handout's, by name."""
+    changes = {}
+    for rule in fields(Rules):
+        if getattr(rules, rule.name) != rule.default:
+            changes[rule.name] = getattr(rules, rule.name)
+    return changes

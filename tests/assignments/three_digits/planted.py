@@ -62,9 +62,8 @@ EDITS = {
 }
 
 
-def planted(code):
-    """Return the source of the right sample program, edited to make this mistake."""
-    source = RIGHT_PYTHON
+def planted(code, source=RIGHT_PYTHON):
+    """Return the source of the sample program, edited to make this mistake."""
     for old, new in EDITS[code]:
         assert source.count(old) == 1, old
         source = source.replace(old, new)

@@ -1,4 +1,4 @@
-"""Whole programs with one bug each, marked on the packaged cases."""
+"""Whole programs with a bug or a few, marked on the packaged cases."""
 
 import shutil
 import sqlite3
@@ -11,6 +11,8 @@ CERTAIN = {
     "childless-never-duplicate": "childless-never-duplicate",
     "hill-forbidden-best": "hill-forbidden-best",
     "ids-duplicate-subtree": "ids-duplicate-subtree",
+    "ids-goal-past-limit": "ids-past-limit",
+    "null-after-last-duplicate": "empty-fringe",
     "root-children-unfiltered": "start-children-unfiltered",
     "silent-on-empty-fringe": "empty-fringe",
     "sorted-ties": "tie-among-siblings",
@@ -18,13 +20,18 @@ CERTAIN = {
     "swapped-arguments": "arguments-swapped",
     "worst-child-lost": "costliest-child-lost",
 }
+TOGETHER = {
+    "stale-current-node": ["empty-fringe", "limit-too-high"],
+    "three-mistakes": ["duplicates-not-rechecked", "limit-too-high", "path-on-failure"],
+}
+UNKNOWN = ["anagram-duplicates", "ids-counts-over-passes", "wrong-target-after-duplicate"]
 
 
 def causes(result):
     return [case["findings"][0] for case in result["cases"] if case["verdict"] != "pass"]
 
 
-def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_certain_one(run):
+def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_advice(run):
     shutil.copytree(PROGRAMS / "causes", "submissions")
     shutil.copytree(SAMPLES / "three-digits/python-right", "submissions/right")
     shutil.copytree(ROOT / "testcases/three-digits", "testcases")
@@ -37,12 +44,15 @@ def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_certain_one(run):
     marked = results()
     for name, code in CERTAIN.items():
         assert {(c["code"], c["tentative"]) for c in causes(marked[name])} == {(code, False)}, name
-    unknown = [
-        c for c in causes(marked["wrong-target-after-duplicate"]) if "limit" not in c["code"]
-    ]
-    assert all(cause["tentative"] or cause["code"] == "unexplained" for cause in unknown)
-    assert "wrong-after-duplicate" in {cause["code"] for cause in unknown}
-    assert marked["wrong-target-after-duplicate"]["practice"]
+    for name, together in TOGETHER.items():
+        found = {(cause["code"], cause["tentative"]) for cause in causes(marked[name])}
+        assert found == {(code, False) for code in together}, name
+    (late_goal,) = marked["ids-goal-past-limit"]["practice"]
+    assert late_goal["findings"][0]["code"] == "ids-past-limit"
+    for name in UNKNOWN:
+        unknown = [cause for cause in causes(marked[name]) if "limit" not in cause["code"]]
+        assert {(cause["code"], cause["advice"]) for cause in unknown} == {("unexplained", "")}
+        assert marked[name]["practice"], name
     (hang,) = marked["hang-at-duplicate"]["practice"]
     assert (hang["id"][-1], hang["verdict"]) == ("G", "timeout")
     assert "of ThreeDigits.py, in search" in hang["findings"][0]["message"]
@@ -50,5 +60,6 @@ def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_certain_one(run):
     with sqlite3.connect("results/runs.sqlite") as store:
         counts = [count for (count,) in store.execute("SELECT count(*) FROM runs GROUP BY job")]
     store.close()
-    assert min(counts) == len(marked["right"]["cases"]) < sorted(counts)[1]
+    # Neither the right program nor the one with swapped arguments runs a practice case.
+    assert sorted(counts)[1] == min(counts) == len(marked["right"]["cases"]) < sorted(counts)[2]
     assert "and 0 to do" in run().output

@@ -3,28 +3,41 @@
 from collections import Counter
 from dataclasses import replace
 from fractions import Fraction
+from unittest import mock
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from grader.api import EXACT, REFUTED, Finding, Judgement, Verdict
+from grader.api import Finding, Judgement, Verdict
+from grader.assignments.three_digits.cases import task_of
 from grader.assignments.three_digits.configurable_search import Search
-from grader.assignments.three_digits.judging.advice import advice_for
-from grader.assignments.three_digits.mistakes import mistakes_at
-from grader.assignments.three_digits.rules import Rules, Task
+from grader.assignments.three_digits.judging.slips import SOME_PATH, Slip, with_slips
+from grader.assignments.three_digits.mistakes import all_mistakes_at, mistakes_at
+from grader.assignments.three_digits.rules import Rules, Task, changes_in
+from grader.scoring.causes import Investigation
 from reference.three_digits import EXPANSION_LIMIT, solve
 from tests.assignments.three_digits.diagnosing import causes, diagnosed, packaged, running
-from tests.assignments.three_digits.planted import EDITS, planted
+from tests.assignments.three_digits.planted import EDITS, SEEN, planted
 from tests.assignments.three_digits.test_judge import case
 from tests.reference.test_three_digits import puzzles
 from tests.support import RIGHT_PYTHON
 
 pytestmark = pytest.mark.slow
 
-MISTAKES = mistakes_at(EXPANSION_LIMIT)
+MISTAKES = all_mistakes_at(EXPANSION_LIMIT)
+CODES = [mistake.code for mistake in MISTAKES]
+# Every mistake that the cases must catch, and the first form of each code that is only diagnosed.
+# Nothing here can crash, which `fails-at-duplicate` needs. test_buggy_programs.py covers it.
+FORMS = [
+    form
+    for form, mistake in enumerate(MISTAKES)
+    if mistake in mistakes_at(EXPANSION_LIMIT)
+    or not (mistake.is_broad or mistake.code in {"fails-at-duplicate", *CODES[:form]})
+]
 # A line that is missing is reported as such, whatever lies behind it.
 MISSING = {"missing-expansions", "missing-path", "no-answer"}
+SWAPPED = "arguments-swapped"
 
 
 def codes(found, certain=None):
@@ -41,7 +54,7 @@ def test_with_no_rule_changed_the_search_is_the_reference(puzzle, letter, limit)
         Rules(), Task(letter, puzzle.start, puzzle.goal, tuple(puzzle.forbidden), limit)
     )
     path, expanded = solve(puzzle, letter, limit)
-    assert search.answer() == (path, expanded)
+    assert search.outcome().answer == (path, expanded)
 
 
 def test_a_right_program_gets_no_cause_and_runs_no_practice():
@@ -56,24 +69,28 @@ def test_a_planted_mistake_gets_its_own_name_on_every_case(code):
     assert codes(found) == codes(found, certain=True) == {code}
 
 
-@pytest.mark.parametrize("number", range(len(MISTAKES)), ids=[code for code, _, _ in MISTAKES])
-def test_every_known_mistake_is_confirmed_and_told_from_the_others(number):
-    mistake = MISTAKES[number]
+def making(*forms):
+    """Return a function that gives the output of a program with these known mistakes."""
 
     def output_for(case):
-        answer, trace = case.key.answers[0], case.key.trace
-        if any(known.form == number for known in case.key.symptoms):
-            forbidden = tuple(filter(None, case.values["forbidden"].split(",")))
-            task = Task(case.group, trace.start, trace.goal, forbidden, trace.limit)
-            if isinstance(mistake.change, Rules):
-                answer = Search(mistake.change, task).answer()
-            else:
-                answer = mistake.change(answer, task.limit)
-        return "\n".join(answer.lines()).encode()
+        changes = [MISTAKES[form].change for form in forms if case.group in MISTAKES[form].letters]
+        rules = {}
+        for change in changes:
+            rules |= changes_in(change) if isinstance(change, Rules) else {}
+        searched = Search(Rules(**rules), task_of(case)).outcome() if rules else case.key.outcome
+        slips = [change for change in changes if isinstance(change, Slip)]
+        outcome = with_slips(searched, slips, case.key.trace)
+        if outcome.path == SOME_PATH:
+            outcome = outcome._replace(path=outcome.expanded[:3])
+        return b"" if outcome.breaks_down else "\n".join(outcome.answer.lines()).encode()
 
-    found = causes(output_for)
-    assert codes(found) - MISSING == codes(found, certain=True) - MISSING == {mistake.code}
-    assert advice_for(mistake.code, 1000)
+    return output_for
+
+
+@pytest.mark.parametrize("form", FORMS, ids=[MISTAKES[form].code for form in FORMS])
+def test_every_known_mistake_is_confirmed_and_told_from_the_others(form):
+    found = causes(making(form))
+    assert codes(found) - MISSING == codes(found, certain=True) - MISSING == {MISTAKES[form].code}
 
 
 def test_practice_puzzles_are_small_but_for_a_few_of_each_strategy():
@@ -117,6 +134,66 @@ def test_an_unknown_heuristic_is_not_taken_for_a_rule_that_other_strategies_get_
     assert codes(found, certain=True) <= {"unexplained"}
 
 
+def with_edits(*planted_codes):
+    source = RIGHT_PYTHON
+    for code in planted_codes:
+        source = planted(code, source)
+    return running(source)
+
+
+@pytest.mark.parametrize(
+    "together",
+    [
+        ("tie-order", "duplicates-not-rechecked", "limit-too-high"),
+        ("child-order", "duplicates-by-digits", "ids-first-depth"),
+        ("lost-leading-zeros", "stack-order", "last-forbidden-ignored", "limit-too-low"),
+    ],
+    ids="+".join,
+)
+def test_mistakes_that_interact_are_all_confirmed(together):
+    found = diagnosed(with_edits(*together))
+    failed = [own for own in found.judgements if own.findings]
+    assert codes([own.cause for own in failed], certain=False) == set()
+    assert {finding.code for own in failed for finding in own.findings} == set(together)
+
+
+def test_a_case_names_only_the_mistakes_that_would_each_fail_it():
+    together = ("tie-order", "duplicates-not-rechecked", "limit-too-high")
+    found = diagnosed(with_edits(*together)).judgements
+    for marked, judgement in zip(packaged().cases, found, strict=True):
+        for finding in judgement.findings:
+            assert with_edits(finding.code)(marked).strip() != right_output(marked), marked.id
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [
+        (
+            "children[::-1] + fringe",
+            "children[::-1] + fringe[::-1 if len(seen) % 3 else 1]",
+            "tie-order",
+        ),
+        (SEEN, f"{SEEN[:-1]} and len(expanded) % 2:", "duplicate-expanded"),
+        (SEEN, f"{SEEN[:-1]} or (state, 1) in seen:", "duplicates-too-many"),
+        ("LIMIT = 1000", "LIMIT = 777", "limit-miscounted"),
+    ],
+)
+def test_a_rule_that_is_broken_in_a_way_of_its_own_is_a_likely_cause(old, new, code):
+    assert RIGHT_PYTHON.count(old) == 1
+    found = causes(running(RIGHT_PYTHON.replace(old, new)))
+    assert code in codes(found, certain=False)
+    assert codes(found) <= {code, "unexplained"}
+
+
+def test_the_kit_confirms_several_mistakes_without_a_search():
+    together = ("tie-order", "duplicates-not-rechecked", "limit-too-high")
+    kit = replace(packaged(), diagnosis=packaged().diagnosis.for_students())
+    public = [case for case in kit.cases if not case.hidden]
+    with mock.patch.object(Search, "outcome", side_effect=AssertionError):
+        found = causes(with_edits(*together), public, kit)
+    assert codes(found) == codes(found, certain=True) == set(together)
+
+
 def test_two_mistakes_are_both_named():
     source = planted("tie-order").replace("LIMIT = 1000", "LIMIT = 1001")
     assert codes(causes(running(source)), certain=True) == {"tie-order", "limit-too-high"}
@@ -129,17 +206,29 @@ def test_a_strategy_that_was_never_written(printed):
 
 
 @pytest.mark.parametrize(
-    ("message", "error", "fit"),
+    ("message", "error", "code"),
     [
-        ("It crashed.", "NotImplementedError", EXACT),
-        ("It crashed.", "java.lang.UnsupportedOperationException: TODO", EXACT),
-        ("It crashed in NotImplemented.py.", "KeyError: 'I'", REFUTED),
+        ("It crashed.", "NotImplementedError", "strategy-missing"),
+        ("It crashed.", "java.lang.UnsupportedOperationException: TODO", "strategy-missing"),
+        ("It crashed in NotImplemented.py.", "KeyError: 'I'", "crash"),
+        ("It crashed.", "FileNotFoundError: [Errno 2] No such file or directory: 'B'", SWAPPED),
+        ("It crashed.", "java.io.FileNotFoundException: B (No such file or directory)", SWAPPED),
+        ("It crashed.", "FileNotFoundError: [Errno 2] No such file or directory: 'B.txt'", "crash"),
     ],
 )
-def test_a_crash_shows_an_unwritten_strategy_by_its_error_and_not_our_message(message, error, fit):
+def test_a_crash_in_every_case_is_named_by_its_error_and_runs_no_practice(message, error, code):
     crash = Judgement(Verdict.CRASH, Fraction(0), (Finding("crash", message, subject=error),))
-    fits = packaged().diagnosis.fits(packaged().cases[0], crash, [])
-    assert [fits[mistake] for mistake in fits if mistake.code == "strategy-missing"] == [fit]
+    judged = [(case, crash) for case in packaged().cases if case.group == "B"]
+    investigation = Investigation(judged, (), packaged(), "BDIGAH")
+    assert investigation.next_cases() == []
+    assert {judgement.cause.code for _, judgement in investigation.conclude(judged)[0]} == {code}
+
+
+def test_swapped_arguments_are_tried_if_the_program_hides_its_error():
+    tried = []
+    found = causes(lambda case: right_output(case) if case.only_tests else b"Oops", tried=tried)
+    assert codes(found) == codes(found, certain=True) == {SWAPPED}
+    assert len(tried) == 2
 
 
 def test_silence_on_every_failure_is_not_taken_for_an_empty_fringe():
@@ -160,18 +249,18 @@ def test_a_loss_on_hidden_cases_alone_is_shown_on_a_practice_puzzle():
 @pytest.mark.parametrize(
     ("letter", "output", "code", "said"),
     [
-        ("B", "320,220,420,220,310", "duplicate-expanded", "same children (expansion 2)"),
-        ("A", "320,310,210,330,220,110", "not-cheapest", "330 costs 5, and 220 only 3."),
-        ("B", "320,220,420,330,321,210", "node-skipped", "310 was due next"),
-        ("B", "320,220,420,777", "never-generated", "777 is not in the fringe"),
-        ("D", "320,220,120,110", "same-digit-twice", "120 can't be a child of 220"),
-        ("B", "320,220,420", "stopped-early", "310 was still to be expanded"),
+        ("B", "320,220,420,220,310", "unexplained", "same children (expansion 2)"),
+        ("A", "320,310,210,330,220,110", "unexplained", "330 costs 5, and 220 only 3."),
+        ("B", "320,220,420,330,321,210", "unexplained", "310 was due next"),
+        ("B", "320,220,420,777", "unexplained", "777 is not in the fringe"),
+        ("D", "320,220,120,110", "unexplained", "120 can't be a child of 220"),
+        ("B", "320,220,420", "unexplained", "310 was still to be expanded"),
         ("D", "320,220,210,110,100", "past-the-goal", ""),
         ("B", "555,123,456", "unexplained", "it should be 320, not 555"),
     ],
 )
-def test_what_the_first_difference_shows(letter, output, code, said):
+def test_a_first_difference_brings_advice_only_if_it_proves_the_cause(letter, output, code, said):
     printed, alone = f"320,220,210,110\n{output}".encode(), replace(packaged(), practice=())
     (cause,) = causes(lambda case: printed, [case(letter)], alone)
-    assert cause.code == code
+    assert (cause.code, bool(cause.advice)) == (code, code != "unexplained")
     assert said in cause.message

@@ -89,7 +89,7 @@ def test_a_long_list_is_diagnosed_where_the_limit_is_high():
 
 
 def test_no_advice_keeps_the_handouts_limit():
-    codes = {mistake.code for mistake in MISTAKES} | {"stopped-early"}
+    codes = {mistake.code for mistake in MISTAKES} | {"limit-counts-generated", "forbidden-counted"}
     assert [code for code in codes if "100" in advice_for(code, 500)] == []
 
 

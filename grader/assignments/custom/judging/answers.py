@@ -6,23 +6,25 @@ for a call. The `AnswerKey` here lets any of them pass, and records what each kn
 
 import codecs
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import NamedTuple
 
 from grader.api import (
     EXACT,
+    MISSED,
     REFUTED,
     UNEXPLAINED,
+    UNTESTED,
     Case,
     Diagnosis,
     Finding,
-    Judged,
     Judgement,
     Key,
     Mistake,
     Question,
+    Theory,
     Verdict,
     Weights,
     split_status,
@@ -220,18 +222,24 @@ def key_of(case: Case) -> AnswerKey:
 class MistakePrograms(Diagnosis):
     """Names a mistake by comparing an output with those of the course's wrong programs."""
 
-    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
+    def shown_by(self, case: Case) -> Collection[Mistake]:
         return key_of(case).symptoms
 
-    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
-        predictions, evidence = self.predictions(case), judgement.evidence
+    def predict(self, theory: Theory, case: Case) -> Hashable:
+        symptoms = key_of(case).symptoms
+        return frozenset(symptoms[mistake] for mistake in theory if mistake in symptoms)
+
+    def fit(self, theory: Theory, case: Case, judgement: Judgement) -> float:
+        """Take the best fit of any one mistake, since we can't combine the course's programs."""
+        symptoms, evidence = key_of(case).symptoms, judgement.evidence
+        shown = [mistake for mistake in theory if mistake in symptoms]
         if judgement.verdict.has_right_logic:
-            return dict.fromkeys(predictions, REFUTED)
+            return REFUTED if shown else EXACT
         if judgement.verdict in _LIMITS:
-            stopped = [mistake for mistake, printed in predictions.items() if printed is None]
-            return dict.fromkeys(stopped, _SUGGESTIVE)
-        if not isinstance(evidence, Evidence):
-            return {}
-        # A program that crashed may match a mistake that prints nothing, but only by accident.
-        is_telling = not evidence.is_blank or judgement.verdict is Verdict.WRONG
-        return dict.fromkeys(evidence.matches, EXACT if is_telling else _SUGGESTIVE)
+            if any(symptoms[mistake] is None for mistake in shown):
+                return _SUGGESTIVE
+        elif isinstance(evidence, Evidence) and not evidence.matches.isdisjoint(shown):
+            # A program that crashed may match a mistake that prints nothing, but only by accident.
+            is_telling = not evidence.is_blank or judgement.verdict is Verdict.WRONG
+            return EXACT if is_telling else _SUGGESTIVE
+        return MISSED if shown else UNTESTED

@@ -8,6 +8,10 @@ _TEMPLATES = {
     "tie-order": "Among nodes of equal cost, the one added to the fringe last goes first.",
     "tie-by-number": "A tie is not settled by the states' numbers. The node added last goes first.",
     "tie-among-siblings": "Among equals the node added last goes first, so the last child wins.",
+    "tie-by-heap": "A heap or a priority queue does not keep equal nodes in order. Number the "
+    "nodes as you add them, and let the highest number win a tie.",
+    "ties-reversed": "Reversing the fringe at every step also reverses the older nodes' ties. "
+    "Among equals, the node added last always goes first.",
     "hill-tie-order": "Among equally good children, hill-climbing takes the one generated last.",
     "hill-goes-on": "Hill-climbing stops as soon as no child is better than the current node.",
     "hill-backtracks": "Hill-climbing keeps no fringe. It never goes back to an earlier child.",
@@ -19,9 +23,6 @@ _TEMPLATES = {
     "child-order": "Children go digit by digit from the left, each with -1 before +1.",
     "digit-order": "Children start with the first digit, and end with the third.",
     "stack-order": "Depth-first search takes the first child first. Push children in reverse.",
-    "fringe-order": "Breadth-first takes the oldest node; depth-first, the newest first child.",
-    "not-cheapest": "The node with the lowest cost goes next: h for greedy, and g + h for A*.",
-    "node-skipped": "Every legal child joins the fringe, and only a duplicate is dropped.",
     "duplicates-by-digits": "A duplicate has the same digits and the same last-changed digit. "
     "Equal digits are not enough.",
     "duplicates-checked-early": "A node is a duplicate only of one that has been expanded. "
@@ -30,6 +31,8 @@ _TEMPLATES = {
     "Test it when it leaves.",
     "duplicate-expanded": "A node with the digits and children of an expanded one is a duplicate. "
     "Drop it when it leaves the fringe.",
+    "duplicates-too-many": "Your search drops some nodes that are not duplicates. A duplicate "
+    "has the same digits and the same last-changed digit as a node that has been expanded.",
     "duplicates-on-path-only": "Test a node against all expanded nodes, not only its ancestors.",
     "duplicates-by-parent": "Two nodes can be duplicates although their parents differ. "
     "Compare their digits and their last-changed digit.",
@@ -40,8 +43,13 @@ _TEMPLATES = {
     "childless-never-duplicate": "Two nodes with the same digits and no children are duplicates.",
     "duplicate-listed": "A dropped duplicate is not expanded, so it is not listed.",
     "duplicate-counted": "A dropped duplicate does not count towards the limit of {limit}.",
-    "wrong-after-duplicate": "After dropping a duplicate, choose the next node as you always do. "
-    "Check what else changes when one is dropped.",
+    "duplicates-tested-once": "Several duplicates can leave the fringe in a row. "
+    "After dropping one, test the next node too.",
+    "duplicate-has-children": "A duplicate is dropped altogether. Don't add its children.",
+    "fails-at-duplicate": "This happens on the puzzles in which a duplicate leaves the fringe. "
+    "Drop it, and go on with the next node.",
+    "records-by-digits": "Several nodes can have the same digits. Keep the parent, the cost and "
+    "the last-changed digit in each node, and don't look them up by the digits.",
     "stops-at-duplicate": "After dropping a duplicate, go on with the next node in the fringe.",
     "start-never-revisited": "The start's digits can come again with other children. "
     "That node is not a duplicate.",
@@ -50,7 +58,6 @@ _TEMPLATES = {
     "digit-bounds": "A digit can go all the way down to 0, and all the way up to 9.",
     "one-move-a-digit": "Each digit gives two children: one with -1, and then one with +1.",
     "first-move-restricted": "No digit has changed before the first move, so any of them may.",
-    "never-generated": "A node can be expanded only if it is a child of one that has been.",
     "not-a-state": "A state has exactly three digits. A move that passes 0 or 9 is not allowed.",
     "lost-leading-zeros": "A state always has three digits. Print its leading zeros.",
     "forbidden-expanded": "A forbidden state is never generated, so it is never expanded.",
@@ -61,12 +68,24 @@ _TEMPLATES = {
     "removal-while-looping": "A forbidden child that follows another gets through. "
     "Removing from a list while looping over it skips the next item.",
     "forbidden-goal-entered": "A forbidden state is never entered, even if it is the goal.",
+    "forbidden-counted": "A forbidden state is never generated, so it does not count towards the "
+    "limit of {limit}.",
+    "forbidden-leading-zeros": "A forbidden state that begins with 0 counts too. "
+    "Compare all three digits.",
+    "third-line-required": "If no state is forbidden, the file has only two lines.",
+    "third-line-unread": "This happens whenever the file has a third line. "
+    "That line holds the forbidden states, joined by commas.",
     "children-cut-short": "After a forbidden child, go on and generate the node's other children.",
     "no-search": "The search never gets past the start. Put the start's children in the fringe.",
     "limit-too-high": "At most {nodes} {are} expanded. Stop before the {next_ordinal}.",
     "limit-too-low": "The search may expand a full {nodes} before it fails.",
     "limit-ignored": "The search fails once it has expanded {nodes}.",
-    "stopped-early": "A search ends only at the goal, at an empty fringe, or at {expansions}.",
+    "limit-miscounted": "A long search gives up too soon. Count each node that you list, and "
+    "nothing else, until there are {limit}.",
+    "limit-counts-generated": "The limit of {limit} is on the nodes that are expanded, "
+    "and not on those that join the fringe.",
+    "recursion-too-deep": "A search can go {nodes} deep, which is too many nested calls. "
+    "Keep the fringe in a list, and use a loop.",
     "past-the-goal": "The search ends as soon as the goal leaves the fringe.",
     "goal-test-on-generation": "Test for the goal as a node leaves the fringe, not as it joins.",
     "goal-not-listed": "The goal counts as expanded, so it ends the second line.",
@@ -74,10 +93,13 @@ _TEMPLATES = {
     "listed-twice": "Each expansion is listed once, the start and the goal included.",
     "repeats-not-listed": "List every expansion, even if its digits have been listed before.",
     "generated-listed": "List a node when it is expanded, not when it joins the fringe.",
-    "last-not-listed": "The node at which the search gets stuck was expanded, so list it too.",
-    "start-is-goal": "The start can be the goal. Test it like any other node that is expanded.",
+    "last-not-listed": "When a search fails, list the last node that it expanded too.",
+    "start-is-goal": "The start can be the goal. Test it like any other node that is expanded. "
+    "Both lines then hold just that state.",
     "empty-fringe": "When no node is left to expand, stop and print “No solution found.” "
     "and the expansions so far.",
+    "fringe-tested-early": "The last node in the fringe is expanded too. "
+    "Test for an empty fringe before you take a node, and not after.",
     "silent-failure": "A search that fails still prints two lines: “No solution found.” "
     "and its expansions.",
     "strategy-missing": "This strategy prints the same whatever the puzzle. "
@@ -91,6 +113,9 @@ _TEMPLATES = {
     "so it makes no later node a duplicate.",
     "ids-deepest-not-listed": "A node at the depth limit is expanded and listed, "
     "although its children are not searched.",
+    "ids-deepest-differs": "A node at the depth limit is tested for the goal, and for being a "
+    "duplicate, and is remembered like any other. Only its children are left out.",
+    "ids-start-listed-once": "Every pass expands the start again, so list it in each.",
     "ids-first-depth": "Iterative deepening begins at depth 0, with a pass of the start alone.",
     "ids-keeps-expanded": "Each pass of iterative deepening starts with nothing expanded.",
     "ids-limit-per-pass": "The limit of {expansions} is for all the passes together. "

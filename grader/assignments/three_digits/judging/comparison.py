@@ -5,6 +5,7 @@ earn them, but are marked as misformatted.
 """
 
 import itertools
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -64,10 +65,9 @@ def has_right_states(lines: list[Line], answer: Answer) -> bool:
 
 def first_difference(expected: Sequence[str], actual: Sequence[str]) -> int:
     """Return the first index at which they differ, or else the length of the shorter."""
-    for index, (wanted, given) in enumerate(zip(expected, actual, strict=False)):
-        if wanted != given:
-            return index
-    return min(len(expected), len(actual))
+    # Fitting mistakes to a program spends much of its time here, and a loop takes twice as long.
+    differences = itertools.compress(itertools.count(), map(operator.ne, expected, actual))
+    return next(differences, min(len(expected), len(actual)))
 
 
 def quote(lines: list[Line]) -> tuple[str, ...]:

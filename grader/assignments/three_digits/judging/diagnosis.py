@@ -1,16 +1,33 @@
-"""The 3-digit puzzle's `Diagnosis`.
+"""The 3-digit puzzle's `Diagnosis`, as students get it in the kit.
 
-It uses matching.py to compare a run with the known mistakes, and first_difference.py to describe
-where the run went wrong, even if no known mistake explains it.
+It holds no search. It predicts what some mistakes print from what the key stores for each alone,
+and matching.py compares that with a run. first_difference.py describes where a run went wrong, even
+if no known mistake explains it. The marker has a subclass that does search, in ../combined.py.
 """
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
-from grader.api import REFUTED, Case, Diagnosis, Judged, Judgement, Mistake, Tree
+from grader.api import (
+    EXACT,
+    REFUTED,
+    UNTESTED,
+    Case,
+    Diagnosis,
+    Finding,
+    Judged,
+    Judgement,
+    Mistake,
+    Theory,
+    Tree,
+)
 from grader.assignments.three_digits.judging.advice import advice_for
+from grader.assignments.three_digits.judging.comparison import first_difference
+from grader.assignments.three_digits.judging.evident import (
+    evident_cause,
+    probes_for_swapped_arguments,
+)
 from grader.assignments.three_digits.judging.first_difference import (
     Observation,
     observe_expansions,
@@ -20,10 +37,44 @@ from grader.assignments.three_digits.judging.first_difference import (
 )
 from grader.assignments.three_digits.judging.matching import (
     WrongAnswer,
-    breakdown_fit,
-    fit,
+    explains_no_answer,
+    fit_to_an_answer,
+    has_an_answer,
+    is_right,
     key_of,
     wrong_answer,
+)
+from grader.assignments.three_digits.judging.outcomes import Ending, Outcome
+from grader.assignments.three_digits.judging.output import States
+from grader.assignments.three_digits.judging.slips import (
+    BREAKDOWNS,
+    STOPPED,
+    Slip,
+    always,
+    with_slips,
+)
+from grader.assignments.three_digits.judging.trace import Trace
+
+# A search with no limit may never end, but one that is only slow looks the same. So these mistakes
+# are blamed for a run that was stopped only if other runs show them. That run adds almost nothing.
+_MAY_NEVER_END, _SLIGHT_FIT = ("limit-ignored", "ids-limit-per-pass"), 1e-6
+_FEW = 10
+_ABOUT_DUPLICATES = Ending.MET_A_DUPLICATE | Ending.ON_A_DUPLICATE
+
+# An output with one of these first differences has broken that very rule, whatever led to it. The
+# others may be the symptom of some quite different mistake, so they bring only their fact.
+_PROVEN = (
+    "forbidden-expanded",
+    "not-a-state",
+    "lost-leading-zeros",
+    "past-the-goal",
+    "limit-too-high",
+    "limit-ignored",
+    "path-on-failure",
+    "goal-missed",
+    "path-reversed",
+    "path-without-start",
+    "wrong-path",
 )
 
 # The first difference alone can't tell these mistakes apart from similar ones. Each is listed with
@@ -55,55 +106,156 @@ _OBSERVED_AS = {
 }
 
 
+@dataclass(frozen=True)
 class ThreeDigitsDiagnosis(Diagnosis):
-    def predictions(self, case: Case) -> Mapping[Mistake, Hashable]:
-        return key_of(case).symptoms
+    mistakes: tuple[Mistake, ...]
+    """Every known mistake, in the order of their forms."""
+    slips: Mapping[int, tuple[str, Slip]]
+    """Those that need no search, by their forms, each with the strategies that it can affect."""
 
-    def fits(self, case: Case, judgement: Judgement, public: Judged) -> Mapping[Mistake, float]:
-        answer, fits = wrong_answer(case, judgement), {}
-        for mistake, symptom in key_of(case).symptoms.items():
-            if symptom is None:
-                fits[mistake] = breakdown_fit(mistake, case, judgement, public)
-            elif answer:
-                fits[mistake] = fit(symptom, answer)
-            elif judgement.verdict.has_right_logic:
-                fits[mistake] = REFUTED
-        return {mistake: value for mistake, value in fits.items() if value is not None}
+    def shown_by(self, case: Case) -> Collection[Mistake]:
+        return {self.mistakes[form] for form in key_of(case).symptoms}
 
-    def describe(self, judged: Judged, named: Mapping[int, Mistake]) -> list[Judgement]:
-        """Add a picture and a fact from the first difference to each wrong answer's cause.
+    def predict(self, theory: Theory, case: Case) -> Hashable:
+        outcome = self._outcome(theory, case, None)
+        if is_right(outcome, key_of(case)):
+            return None
+        return "no answer" if outcome.breaks_down else outcome.answer
 
-        If no known mistake explains a run, its first difference may give it a tentative cause.
-        """
-        judgements = [judgement for _, judgement in judged]
-        answers: dict[int, WrongAnswer] = {}
-        observed: dict[int, Observation | None] = {}
-        unexplained_by_group: dict[str, Counter[str]] = defaultdict(Counter)
+    def fit(self, theory: Theory, case: Case, judgement: Judgement) -> float:
+        key = key_of(case)
+        if has_an_answer(judgement):
+            # A broad mistake shows only sometimes, so doing well does not count against it.
+            theory = tuple(m for m in theory if not (m.is_broad and m.form in self.slips))
+        if judgement.verdict.has_right_logic:
+            theory = tuple(mistake for mistake in theory if not mistake.is_broad)
+            outcome = self._outcome(theory, case, key.outcome.expanded)
+            return EXACT if is_right(outcome, key) else REFUTED
+        if answer := wrong_answer(case, judgement):
+            # Some breakdowns would come however the search ended, so any answer rules them out.
+            met = key.ending & Ending.MET_A_DUPLICATE
+            midway = Outcome(None, answer.expanded, Ending.UNKNOWN | met)
+            if with_slips(midway, self._breakdowns_of(theory), key.trace).breaks_down:
+                return REFUTED
+            return fit_to_an_answer(self._outcome(theory, case, answer.expanded), answer)
+        breakdowns = self._breakdowns_of(theory)
+        if breakdowns and explains_no_answer(self._ending(theory, case), key, judgement):
+            return EXACT
+        if judgement.cause.code == "missing-expansions" and len(key.outcome.expanded) <= _FEW:
+            # A mistake that drops a state from a short list can leave nothing to print.
+            return UNTESTED if self._outcome(theory, case, None).expanded else EXACT
+        may_never_end = any(m.code in _MAY_NEVER_END and m.form in key.symptoms for m in theory)
+        return _SLIGHT_FIT if may_never_end and judgement.verdict in STOPPED else UNTESTED
+
+    def suspects(self, theory: Theory, failed: Judged) -> Iterator[tuple[Mistake, int]]:
+        """Yield the searches that first go wrong where the program does, and the likely slips."""
+        for index, (case, judgement) in enumerate(failed):
+            key, answer = key_of(case), wrong_answer(case, judgement)
+            for form, symptom in key.symptoms.items():
+                is_alike = symptom and answer and symptom.differs_at == answer.differs_at
+                if is_alike and not self.mistakes[form].is_broad:
+                    yield self.mistakes[form], index
+            outcome = self._searched(theory, case, answer.expanded) if answer else key.outcome
+            for form, (letters, slip) in self.slips.items():
+                if case.group in letters and _may_help(slip, outcome, key.trace, answer):
+                    yield self.mistakes[form], index
+
+    def size(self, case: Case) -> int:
+        return len(key_of(case).trace.expansions)
+
+    def probes(self, public: Judged, offered: Sequence[Case]) -> Sequence[Case]:
+        return probes_for_swapped_arguments(public, offered)
+
+    def describe(
+        self, judged: Judged, named: Mapping[int, Mistake], visible: Judged
+    ) -> list[Judgement]:
+        """Add a picture and a fact to each wrong answer, and name the causes that are evident."""
+        judgements = []
         for at, (case, judgement) in enumerate(judged):
             if answer := wrong_answer(case, judgement):
-                answers[at] = answer
-                observed[at] = observation = _observe(answer)
-                if observation and at not in named:
-                    unexplained_by_group[case.group][observation.code] += 1
-
-        for at, answer in answers.items():
-            case, judgement = judged[at]
-            cause = replace(judgement.cause, picture=_picture(answer))
-            observation = observed[at]
-            if observation and (at not in named or _agrees_with(observation, named[at])):
-                cause = replace(cause, message=f"{cause.message} {observation.fact}".strip())
-            # One unknown mistake has many symptoms, so all but its commonest would mislead.
-            commonest = unexplained_by_group[case.group].most_common(1)
-            if observation and at not in named and observation.code == commonest[0][0]:
-                advice = advice_for(observation.code, answer.key.trace.limit)
-                message = f"{cause.message} {advice}"
-                cause = replace(
-                    cause, code=observation.code, message=message, advice=advice, tentative=True
-                )
-            # The path is wrong for the same reason, so it needs no finding of its own.
-            notes = [note for note in judgement.notes if note.code != "wrong-path"]
-            judgements[at] = replace(judgement, findings=(cause, *notes))
+                judgement = _described(judgement, answer, named.get(at))
+            is_open = judgement.has_failed and at not in named
+            if is_open and (code := evident_cause(case, judgement, visible)):
+                cause = _with_code(judgement.cause, code, key_of(case).trace.limit)
+                judgement = judgement.with_cause(cause)
+            judgements.append(judgement)
         return judgements
+
+    def search_forms(self, theory: Theory) -> tuple[int, ...]:
+        """Return the forms of a theory's mistakes that change the search itself."""
+        return tuple(mistake.form for mistake in theory if mistake.form not in self.slips)
+
+    def search(self, forms: tuple[int, ...], case: Case, printed: States | None) -> Outcome:
+        """Return the outcome of a search with these mistakes, as far as we can tell without one.
+
+        That is the stored outcome of whichever goes wrong first. It is right until another shows.
+        A subclass that searches may stop once it has parted from the `printed` expansions.
+        """
+        key = key_of(case)
+        symptoms = [symptom for form in forms if (symptom := key.symptoms.get(form))]
+        if not symptoms:
+            return key.outcome
+        return min(symptoms, key=lambda symptom: symptom.differs_at).outcome(key.outcome.expanded)
+
+    def _searched(self, theory: Theory, case: Case, printed: States | None) -> Outcome:
+        # A slip that always shows may change the list's start. It then tells nothing of the search.
+        if any(slip.when is always for slip in self._slips_of(theory)):
+            printed = None
+        return self.search(self.search_forms(theory), case, printed)
+
+    def _ending(self, theory: Theory, case: Case) -> Outcome:
+        """Return an outcome that ends as the theory's does, for a run that printed no list."""
+        key, outcome = key_of(case), None
+        if Ending.LIMIT not in key.ending:
+            outcome = self._outcome(theory, case, None)
+        if outcome and (outcome.is_whole or outcome.breaks_down):
+            return outcome
+        # A long search is slow, and may not be stored. It most likely ends as the right one does.
+        guess = key.outcome
+        if self.search_forms(theory):
+            guess = guess._replace(ending=key.ending & ~_ABOUT_DUPLICATES)
+        return with_slips(guess, self._slips_of(theory), key.trace)
+
+    def _breakdowns_of(self, theory: Theory) -> list[Slip]:
+        return [slip for slip in self._slips_of(theory) if slip.effect in BREAKDOWNS]
+
+    def _slips_of(self, theory: Theory) -> list[Slip]:
+        return [self.slips[mistake.form][1] for mistake in theory if mistake.form in self.slips]
+
+    def _outcome(self, theory: Theory, case: Case, printed: States | None) -> Outcome:
+        """Return what a program with all of a theory's mistakes does in one case."""
+        key, searched = key_of(case), self._searched(theory, case, printed)
+        return with_slips(searched, self._slips_of(theory), key.trace)
+
+
+def _may_help(slip: Slip, outcome: Outcome, trace: Trace, answer: WrongAnswer | None) -> bool:
+    """Return True if a slip could bring a search's outcome nearer to what the program did."""
+    if not slip.when(outcome, trace):
+        return False
+    if answer is None or slip.effect in BREAKDOWNS:
+        return answer is None
+    agreed = first_difference(outcome.expanded, answer.expanded)
+    if slip.when is always:
+        changed = slip.effect(outcome, trace).expanded
+        return changed == answer.expanded or first_difference(changed, answer.expanded) > agreed
+    return agreed >= len(outcome.expanded) - 1
+
+
+def _described(judgement: Judgement, answer: WrongAnswer, named: Mistake | None) -> Judgement:
+    """Add what a wrong answer's first difference shows to its cause."""
+    cause, observation = replace(judgement.cause, picture=_picture(answer)), _observe(answer)
+    if observation and (not named or _agrees_with(observation, named)):
+        cause = replace(cause, message=f"{cause.message} {observation.fact}".strip())
+    if observation and not named and observation.code in _PROVEN:
+        cause = _with_code(cause, observation.code, answer.key.trace.limit)
+    # The path is wrong for the same reason, so it needs no finding of its own.
+    notes = [note for note in judgement.notes if note.code != "wrong-path"]
+    return replace(judgement, findings=(cause, *notes))
+
+
+def _with_code(cause: Finding, code: str, limit: int) -> Finding:
+    advice = advice_for(code, limit)
+    return replace(cause, code=code, message=f"{cause.fact} {advice}".strip(), advice=advice)
 
 
 def _agrees_with(observation: Observation, mistake: Mistake) -> bool:

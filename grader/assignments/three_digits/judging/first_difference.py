@@ -1,7 +1,7 @@
 """Explains and draws the first place where a program's answer differs from the right one.
 
 Up to that step the program's search matched the reference's, so the trace tells us what was in its
-fringe. That often suggests a cause, even for a mistake that is not in the catalogue.
+fringe. That gives a student some facts, even about a mistake that is not in the catalogue.
 """
 
 import re
@@ -23,7 +23,7 @@ _Marks = dict[TracedNode, tuple[Highlight, str]]
 
 
 class Observation(NamedTuple):
-    """The code of the cause that a first difference suggests."""
+    """The kind of a first difference. It is named as a cause only if it proves that cause."""
 
     code: str
     fact: str = ""
@@ -38,7 +38,9 @@ def observe_expansions(
         return _early_stop(trace, expected, at, has_path)
     got = actual[at]
     if not re.fullmatch("[0-9]{3}", got):
-        return Observation("lost-leading-zeros" if len(got) < 3 else "not-a-state")
+        if expected[at : at + 1] == (got.zfill(3),):
+            return Observation("lost-leading-zeros")
+        return Observation("not-a-state") if len(got) == 4 else None
     if at == len(expected) and (overrun := _overrun(trace, expected, actual)):
         return overrun
     if at == 0:
@@ -154,7 +156,8 @@ def _out_of_order(
     is_tie = trace.letter in "GAH" and trace.cost(due) in map(trace.cost, waiting)
     if (earlier := trace.expanded(due.digits, at)) and not comes_soon and not is_tie:
         fact = (
-            f"{due.digits} was due. Expansion {earlier[0] + 1} had its digits, but other children."
+            f"Your search skipped {due.digits}. It did expand a {due.digits} earlier (expansion "
+            f"{earlier[0] + 1}), but that one had other children, so this is a new node."
         )
         return Observation("node-skipped", fact)
     if at in trace.after_duplicates and trace.letter in "GA":
