@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.hints.bench import Bench, Line, Running
+from grader.hints.workbench import Line, Running, Workbench
 from grader.intake.submission import Program
 from grader.languages.language import DebugBuild, UninitialisedCheck
 from grader.model.cases import Case
@@ -25,7 +25,7 @@ _MAX_CASES_COMPARED = 4
 _DEBUG_SECONDS = 0.5
 
 
-def find_stacks(bench: Bench) -> Running[list[Finding]]:
+def find_stacks(bench: Workbench) -> Running[list[Finding]]:
     """Run some cases that crash or hang with debugging information, and quote their stacks."""
     debug = bench.program.language.debug_build
     if not (debug and bench.has_time and (cases := _crashes_and_a_hang(bench))):
@@ -45,7 +45,7 @@ def find_stacks(bench: Bench) -> Running[list[Finding]]:
     return list(hints.values())
 
 
-def _crashes_and_a_hang(bench: Bench) -> list[Case]:
+def _crashes_and_a_hang(bench: Workbench) -> list[Case]:
     """Choose one case for each way in which the program broke down."""
     crashes: dict[str, Case] = {}
     hangs = []
@@ -78,7 +78,7 @@ def _stack_hint(case: Case, run: Run, debug: DebugBuild, program: Program) -> Fi
     return Finding("crash-line", message, detail, role=Role.HINT)
 
 
-def find_uninitialised(bench: Bench) -> Running[list[Finding]]:
+def find_uninitialised(bench: Workbench) -> Running[list[Finding]]:
     """Name the variables that the compiler says may be read before they are given a value."""
     program, check = bench.program, bench.program.language.uninitialised
     if not (check and bench.has_time):
@@ -107,8 +107,8 @@ def find_uninitialised(bench: Bench) -> Running[list[Finding]]:
     return [bench.hint("uninitialised-variable", message, variables[first])]
 
 
-def _may_depend_on_them(bench: Bench, check: UninitialisedCheck) -> Running[bool]:
-    """Return False if the failing cases end the same way, whatever new variables start with.
+def _may_depend_on_them(bench: Workbench, check: UninitialisedCheck) -> Running[bool]:
+    """Return True if a failing case's output changes with the value that new variables start with.
 
     The compiler also warns of a path that no input takes, as when one of several `if`s must hold.
     """

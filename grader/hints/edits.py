@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
-from grader.hints.bench import Line
+from grader.hints.workbench import Line
 from grader.intake.submission import Program
 from grader.languages.tokens import Kind, Token, tokens_of
 

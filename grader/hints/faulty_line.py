@@ -6,15 +6,16 @@ An edit that passes can still be nonsense, so the student is shown its line and 
 import time
 from collections.abc import Iterable, Sequence
 
-from grader.hints.bench import Bench, Line, Running
 from grader.hints.edits import Edit, Source, edited, sources_of
 from grader.hints.logic_edits import logic_edits
 from grader.hints.text_edits import Difference, text_edits, with_one_last_line_end
+from grader.hints.workbench import Line, Running, Workbench
 from grader.model.cases import Case
 from grader.model.findings import Finding
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.second_tries import VARIES
 from grader.scoring.verdicts import KEPT_BYTES
+from grader.util.text import listed
 
 FAULTY_LINE = "faulty-line"
 
@@ -28,7 +29,7 @@ _SECONDS_FOR_READING = 0.5
 _SECONDS_TO_FINISH = 1
 
 
-def find_the_faulty_line(bench: Bench) -> Running[list[Finding]]:
+def find_the_faulty_line(bench: Workbench) -> Running[list[Finding]]:
     """Return a hint that quotes the edited lines, or nothing if no edit was found in time."""
     # A program whose answers vary from run to run could pass after any edit.
     varies = any(note.code == VARIES for note in bench.runs.notes)
@@ -42,23 +43,19 @@ def find_the_faulty_line(bench: Bench) -> Running[list[Finding]]:
     if not edits:
         return []
     lines = sorted({edit.line for edit in edits})
-    if len(lines) > 1:
-        change = "Small changes to these lines make"
-    elif edits[0].start == edits[0].end:
-        change = "One more statement next to this line makes"
-    else:
-        change = "A small change to this line makes"
-    cases = "every public case"
-    if any(not case.points for case in bench.failing):
-        cases = "the public cases and the practice cases that we tried"
-    message = f"{change} your program pass {cases}, so start looking here."
+    change = "One change at or beside this line" if len(lines) == 1 else "Changes at these lines"
+    message = (
+        f"We tried small changes to a copy of your program. {change} made it pass "
+        f"{listed([case.id for case in bench.failing])}, and broke no case that you can see. "
+        "Start looking here."
+    )
     return [bench.hint(FAULTY_LINE, message, lines)]
 
 
 class _EditSearch:
     """Mends the strings that a program prints, one at a time, and then tries one other edit."""
 
-    def __init__(self, bench: Bench, sources: list[Source]) -> None:
+    def __init__(self, bench: Workbench, sources: list[Source]) -> None:
         self._bench, self._sources = bench, sources
         self._cases = [*bench.failing, *bench.passing]
         """The case that failed the last edit is moved to the front, as it may fail the next too."""
@@ -67,8 +64,8 @@ class _EditSearch:
         """Return edits that together make every case pass, or an empty list."""
         kept: list[Edit] = []
         runs = self._bench.runs
-        while len(kept) < _MAX_LINES and (closer := (yield from self._closer(kept, runs))):
-            edit, runs = closer
+        while len(kept) < _MAX_LINES and (found := (yield from self._next_text_edit(kept, runs))):
+            edit, runs = found
             kept.append(edit)
             if (yield from self._passes(runs, self._cases)):
                 fewer = with_one_last_line_end(self._sources, kept)
@@ -76,45 +73,64 @@ class _EditSearch:
                     return fewer
                 return (yield from self._without_needless_edits(kept, []))
 
-        for edits in _ranked_logic_edits(self._bench, self._sources):
-            if not self._bench.has_time:
-                break
-            if any(edit.overlaps(other) for edit in edits for other in kept):
-                continue
-            if (yield from self._passes(self._copy_with([*kept, *edits]), self._cases)):
-                return (yield from self._without_needless_edits([*kept, *edits[1:]], edits[:1]))
+        ranked = _ranked_logic_edits(self._bench, self._sources)
+        # A wrong value can look like a wrong string, so the edits of strings may have been wrong.
+        for start in [kept, []] if kept else [kept]:
+            for edits in ranked:
+                if not self._bench.has_time:
+                    return []
+                if any(edit.overlaps(other) for edit in edits for other in start):
+                    continue
+                if (yield from self._passes(self._copy_with([*start, *edits]), self._cases)):
+                    others = [*start, *edits[1:]]
+                    return (yield from self._without_needless_edits(others, edits[:1]))
         return []
 
-    def _closer(
+    def _next_text_edit(
         self, kept: list[Edit], runs: ProgramRuns
     ) -> Running[tuple[Edit, ProgramRuns] | None]:
-        """Find an edit of a string that brings a failed case's output closer, and breaks no case.
+        """Find an edit of a string that brings the failed cases' output closer, and breaks no case.
 
         `runs` are those of the program with the `kept` edits.
         """
-        bench, tried = self._bench, set()
+        bench = self._bench
         cases = [case for case in bench.failing[:_MAX_OUTPUTS_COMPARED] if not case.call]
         if bench.has_time and (missing := runs.missing(cases)):
             yield from bench.run_more(runs, missing)
-        for case in cases:
-            if _has_passed(runs, case) or not (before := _difference(runs, case)):
-                continue
-            for edit in text_edits(self._sources, before):
-                if edit in tried or any(map(edit.overlaps, kept)) or not bench.has_time:
-                    continue
-                tried.add(edit)
-                copy = self._copy_with([*kept, edit])
-                yield from bench.run_more(copy, cases)
-                if _is_closer(copy, runs, cases) and (yield from self._passes(copy, bench.passing)):
-                    return edit, copy
+        for edits in self._edits_by_string(kept, runs, cases):
+            best, most_gained = None, 0
+            for edit in edits:
+                if bench.has_time:
+                    copy = self._copy_with([*kept, edit])
+                    yield from bench.run_more(copy, cases)
+                    if (gain := _gain(copy, runs, cases)) > most_gained:
+                        best, most_gained = (edit, copy), gain
+            if best and (yield from self._passes(best[1], bench.passing)):
+                return best
         return None
+
+    def _edits_by_string(
+        self, kept: list[Edit], runs: ProgramRuns, cases: Sequence[Case]
+    ) -> list[list[Edit]]:
+        """Return the edits that the failed cases suggest, with a list for each string."""
+        by_string: dict[tuple[Line, int], list[Edit]] = {}
+        for case in cases:
+            if _has_passed(runs, case) or not (difference := _difference(runs, case)):
+                continue
+            for edit in text_edits(self._sources, difference):
+                if not any(map(edit.overlaps, kept)):
+                    edits = by_string.setdefault((edit.line, edit.start), [])
+                    if edit not in edits:
+                        edits.append(edit)
+        return list(by_string.values())
 
     def _without_needless_edits(self, edits: list[Edit], needed: list[Edit]) -> Running[list[Edit]]:
         """Return `needed`, and those of `edits` without which some case fails."""
-        for edit in edits if len(edits) + len(needed) > 1 else ():
+        for edit in list(edits):
             others = [other for other in edits if other is not edit]
-            copy = self._copy_with([*others, *needed])
-            if self._bench.has_time and (yield from self._passes(copy, self._cases)):
+            if not (others or needed) or not self._bench.has_time:
+                break
+            if (yield from self._passes(self._copy_with([*others, *needed]), self._cases)):
                 edits = others
         return [*edits, *needed]
 
@@ -134,7 +150,7 @@ class _EditSearch:
         return True
 
 
-def _ranked_logic_edits(bench: Bench, sources: list[Source]) -> list[list[Edit]]:
+def _ranked_logic_edits(bench: Workbench, sources: list[Source]) -> list[list[Edit]]:
     """Return the edits to try, the likeliest first. A few lists make one change in many places."""
     weights: dict[tuple[Edit, ...], float] = {}
     alike: dict[tuple[str, str], dict[Edit, float]] = {}
@@ -153,7 +169,7 @@ def _ranked_logic_edits(bench: Bench, sources: list[Source]) -> list[list[Edit]]
     return [list(edits) for edits in sorted(weights, key=lambda edits: -weights[edits])]
 
 
-def _suspicion(bench: Bench, line: Line) -> float:
+def _suspicion(bench: Workbench, line: Line) -> float:
     """Return a factor that is highest for a line that all failed cases run, and no others do."""
     failing = [line in bench.lines_run[c.id] for c in bench.failing if c.id in bench.lines_run]
     passing = [line in bench.lines_run[c.id] for c in bench.passing if c.id in bench.lines_run]
@@ -163,14 +179,14 @@ def _suspicion(bench: Bench, line: Line) -> float:
     return 1 / 8 if any(failing) or any(passing) else 1 / 4
 
 
-def _is_closer(copy: ProgramRuns, earlier: ProgramRuns, cases: Sequence[Case]) -> bool:
-    """Return True if some case's output is closer to the expected one, and none is further."""
+def _gain(copy: ProgramRuns, earlier: ProgramRuns, cases: Sequence[Case]) -> int:
+    """Return how much closer a copy's outputs are to the expected ones, or 0 if any is further."""
     gains = []
     for case in cases:
         before, after = _difference(earlier, case), _difference(copy, case)
         if before:
             gains.append(before.size - after.size if after else -1)
-    return any(gains) and min(gains) >= 0
+    return sum(gains) if min(gains, default=0) >= 0 else 0
 
 
 def _has_passed(runs: ProgramRuns, case: Case) -> bool:

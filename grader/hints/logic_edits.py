@@ -1,7 +1,8 @@
 """Proposes the small edits that most often mend a beginner's program, in any language.
 
-Each edit comes with a weight, which says how likely that kind of slip is. The rules look only at
-tokens, so many of the edits are nonsense. Running them sorts that out.
+Each edit comes with a weight, from 1 for a long shot to 12 for what is nearly always a slip. The
+weights are estimates, and only decide the order in which the edits are tried. The rules look only
+at tokens, so many of the edits are nonsense. Running them sorts that out.
 """
 
 import re
@@ -9,9 +10,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from grader.hints.bench import Line
 from grader.hints.edits import Edit, Source, end_of
 from grader.hints.text_edits import input_format_edits
+from grader.hints.workbench import Line
 from grader.languages.tokens import Kind, Token
 
 Weighted = Iterator[tuple[float, Edit]]
@@ -143,17 +144,19 @@ def _other_variables(
         line[0].kind is Kind.BUILT_IN and line[1:] and line[1].is_a_word
     )
     for token, after in zip(line, [*line[1:], line[0]], strict=True):
-        for name in names[:_MAX_OTHER_NAMES] if token.kind is Kind.NUMBER else ():
-            # A comparison that starts with a number may have 1 for i.
-            yield 8 if after.text in ("<", "<=") else 2, source.edit(token, token, name)
+        if token.kind is Kind.NUMBER:
+            # A comparison that starts with a number may have 1 in place of i.
+            weight = 8 if after.text in ("<", "<=") else 2
+            for name in names[:_MAX_OTHER_NAMES]:
+                yield weight, source.edit(token, token, name)
     for token in _variables(line):
         is_used_once = uses[token.text] == 1
         if is_a_declaration and not is_used_once:
             continue
         others = [name for name in names if name != token.text]
         is_rare = uses[token.text] <= _MAX_USES_OF_A_MISSPELLING
-        for name in get_close_matches(token.text, others, n=1) if is_rare else ():
-            yield 12 if is_used_once else 5, source.edit(token, token, name)
+        if is_rare and (similar := get_close_matches(token.text, others, n=1)):
+            yield 12 if is_used_once else 5, source.edit(token, token, similar[0])
         for name in others[:_MAX_OTHER_NAMES]:
             yield 6 if is_used_once else 2, source.edit(token, token, name)
         if line[0].text == "for" and token is line[-2] and line[-1].text == ":":
@@ -201,7 +204,9 @@ def _is_a_return(line: list[Token]) -> bool:
 
 def _other_returned_values(source: Source, line: list[Token], returned: list[str]) -> Weighted:
     """Yield edits that return what the program returns somewhere else."""
-    for value in dict.fromkeys(returned) if _is_a_return(line) else ():
+    if not _is_a_return(line):
+        return
+    for value in dict.fromkeys(returned):
         if value != source.between(line[1], line[-1]):
             yield 1, source.edit(line[1], line[-1], value)
 

@@ -7,10 +7,10 @@ part of, it runs nothing itself: it yields requests, which a driver carries out.
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from grader.hints.bench import Bench, Running
 from grader.hints.debugging import find_stacks, find_uninitialised
 from grader.hints.faulty_line import find_the_faulty_line
 from grader.hints.traces import find_lines_that_only_fail
+from grader.hints.workbench import Running, Workbench
 from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
@@ -50,7 +50,7 @@ class Search:
 
     def steps(self) -> Searching:
         """Yield the runs that the search needs, and return the hints that it finds."""
-        bench = Bench(self.runs, self.failing, self.passing)
+        bench = Workbench(self.runs, self.failing, self.passing)
         stacks = yield from find_stacks(bench)
         variables = yield from find_uninitialised(bench)
         traced = yield from find_lines_that_only_fail(bench)
@@ -60,7 +60,7 @@ class Search:
 
     def steps_for_stacks(self) -> Searching:
         """Search only for the stack of a compiled program's crash, which is all that a kit does."""
-        return find_stacks(Bench(self.runs, self.failing, self.passing))
+        return find_stacks(Workbench(self.runs, self.failing, self.passing))
 
 
 FindHints = Callable[[Search], Searching]

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from grader.hints.bench import Line
 from grader.hints.edits import Edit, Source
+from grader.hints.workbench import Line
 from grader.languages.tokens import Kind, Token
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
@@ -104,8 +104,8 @@ def with_one_last_line_end(sources: Sequence[Source], edits: Sequence[Edit]) -> 
 
 def input_format_edits(source: Source) -> Iterator[Edit]:
     """Yield edits that leave only the placeholders in a format such as `scanf`'s."""
-    for line in source.lines:
-        for token in line if _reads_by_a_format(line) else ():
+    for line in filter(_reads_by_a_format, source.lines):
+        for token in line:
             found = _PLACEHOLDER.findall(token.text) if token.kind is Kind.STRING else []
             if found and token.text[1:-1].replace(" ", "") != "".join(found):
                 yield source.edit(token, token, f'"{" ".join(found)}"')

@@ -43,7 +43,7 @@ def _report(file: str, number: int) -> None:
 
 
 def _monitor(monitoring: "Any") -> None:
-    """Hear of each line only once, so that the program runs at its usual speed."""
+    """Report each line the first time that it runs, so that the program keeps its usual speed."""
 
     def on_line(code: "Any", number: int) -> object:
         _report(code.co_filename, number)

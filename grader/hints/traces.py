@@ -1,6 +1,7 @@
 """Finds the few lines of a Python program that every failing case runs, and no passing case does.
 
-It runs a copy that reports its lines, by `trace_script.py`, and leaves them on the bench too.
+It runs a copy in which `trace_script.py` reports each line that is run. Those lines are also saved
+in `Workbench.lines_run`, where the search for an edit uses them to decide what to try first.
 """
 
 import functools
@@ -10,7 +11,7 @@ from dataclasses import replace
 from importlib.resources import files
 from itertools import zip_longest
 
-from grader.hints.bench import Bench, Line, Running
+from grader.hints.workbench import Line, Running, Workbench
 from grader.intake.submission import Program
 from grader.model.cases import Case
 from grader.model.findings import Finding
@@ -22,7 +23,7 @@ _CASES_AT_A_TIME = 4
 _SHARE_OF_THE_TIME = 0.5
 
 
-def find_lines_that_only_fail(bench: Bench) -> Running[list[Finding]]:
+def find_lines_that_only_fail(bench: Workbench) -> Running[list[Finding]]:
     """Trace the cases until no line is left in question, and show those that are left if few."""
     if not bench.program.language.can_be_traced:
         return []
@@ -50,10 +51,10 @@ def find_lines_that_only_fail(bench: Bench) -> Running[list[Finding]]:
     )
     hint = bench.hint("only-failing-cases", message, sorted(lines))
     # A line on which the program crashes has been shown already.
-    is_news = any(
+    is_not_shown_yet = any(
         own.cause.detail[:1] != hint.detail for own in bench.runs.judge_now(bench.failing)
     )
-    return [hint] if is_news else []
+    return [hint] if is_not_shown_yet else []
 
 
 def _is_only_a_string(line: Line, program: Program) -> bool:
@@ -62,14 +63,14 @@ def _is_only_a_string(line: Line, program: Program) -> bool:
     return b"".join(lines[line.number - 1 : line.number]).lstrip().startswith((b'"""', b"'''"))
 
 
-def _lines_in_question(bench: Bench) -> set[Line]:
+def _lines_in_question(bench: Workbench) -> set[Line]:
     """Return the lines that every traced failing case has run, and no traced passing case."""
     traced = bench.lines_run
     lines = set.intersection(*(traced[case.id] for case in bench.failing if case.id in traced))
     return lines.difference(*(traced[case.id] for case in bench.passing if case.id in traced))
 
 
-def _trace(bench: Bench, cases: Sequence[Case]) -> Running[None]:
+def _trace(bench: Workbench, cases: Sequence[Case]) -> Running[None]:
     """Add these cases to `bench.lines_run`, apart from any that tracing makes end differently."""
     program = bench.program
     copy = replace(program, files={**program.files, f"{_FOLDER}/sitecustomize.py": _script()})

@@ -44,8 +44,12 @@ class Repair:
         lines = []
         for edit in self.edits:
             lines.append(f"{edit.file}:")
-            lines += [f"- {line.expandtabs(4)}" for line in edit.old.splitlines()]
-            lines += [f"+ {line.expandtabs(4)}" for line in edit.new.splitlines()]
+            # An edit of white space alone would otherwise seem to change nothing.
+            shows_tabs = edit.old.split() == edit.new.split()
+            for sign, text in (("-", edit.old), ("+", edit.new)):
+                for line in text.splitlines():
+                    line = line.replace("\t", "→\t") if shows_tabs else line
+                    lines.append(f"{sign} {line.expandtabs(4)}".rstrip())
         return tuple(lines)
 
 

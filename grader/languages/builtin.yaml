@@ -68,6 +68,7 @@ languages:
       - pattern: 'SyntaxWarning: "is(?: not)?" with .*literal.*(?=\n.*\bis\b *(?!(?:not )? *-?\d| ))'
         reason: It compares a literal with `is`, which may have worked in an older Python.
         tested_by: equals-for-is
+    # A line that is removed is left blank, so that the others keep their numbers.
     fixes:
       - name: unused-import
         reason: The import of NAME, which the course does not provide, was removed.
@@ -76,7 +77,7 @@ languages:
           '(?m)^([ \t]*import (?:[\w. ]+, *)*)NAME\b[\w.]*(?: as \w+)? *, *': '\1'
           '(?m)^([ \t]*import [\w., ]+?) *, *NAME\b[\w.]*(?: as \w+)?': '\1'
           '(?m)^([ \t]*)from NAME\b[\w.]* import (?:\([^)]*\)|[\w, *]+)': '\1import NAME'
-          '(?m)^import NAME\b[\w.]*(?: as \w+)? *(?:#.*)?$\n?': ""
+          '(?m)^import NAME\b[\w.]*(?: as \w+)? *(?:#.*)?$': ""
           # An indented import may be all that its block holds.
           '(?m)^([ \t]+)import NAME\b[\w.]*(?: as \w+)?': '\1pass'
       - name: moved-to-abc
@@ -98,7 +99,7 @@ languages:
         reason: The file mode U, which Python no longer has, was removed.
         when: 'ValueError: invalid mode'
         replace:
-          '(["''])(?:r?U|Ur)(\+?)\1': '\1r\2\1'
+          '(\bopen\((?:[^()\n]|\([^()\n]*\))*?, *(?:mode *= *)?)(["''])(?:r?U|Ur)(\+?)\2': '\1\2r\3\2'
       - name: old-names
         reason: Names from an older Python were replaced by today's.
         when: >-
@@ -117,21 +118,28 @@ languages:
         reason: The print statements of Python 2 were given brackets.
         when: Missing parentheses in call to 'print'
         replace:
-          '(?m)\bprint +(?![(=])(.*), *$': 'print(\1, end=" ")'
-          '(?m)\bprint +(?![(=])(.*\S)': 'print(\1)'
+          '(?m)\bprint +(?![(=])((?:[^#"''\n]|"[^"\n]*"|''[^''\n]*'')*),( *(?:#.*)?)$': 'print(\1, end=" ")\2'
+          '(?m)\bprint +(?![(=])((?: *(?:[^#"''\s]|"[^"\n]*"|''[^''\n]*''))+)': 'print(\1)'
           '(?m)\bprint$': print()
+      # Python 2 took a tab to reach the next multiple of eight columns. Most editors show four.
       - name: tabs
-        reason: Tabs that were mixed with spaces were replaced by four spaces each.
+        reason: Tabs that were mixed with spaces were replaced by spaces.
         when: TabError|IndentationError
-        replace: {'\t': "    "}
+        replace: {' {8}| {0,7}\t': "        "}
+      - name: tabs
+        reason: Tabs that were mixed with spaces were replaced by spaces.
+        when: TabError|IndentationError
+        replace: {' {4}| {0,3}\t': "    "}
       - name: missing-import
         reason: The missing import of NAME was added.
         when: name '(?P<name>sys|os|re|math|time|copy|heapq|random|queue)' is not defined
-        replace: {'\A(?=(?s:.*)\bNAME\.)': 'import NAME\n'}
+        replace:
+          '\A(?!(?s:.*)\b__future__)(?=(?s:.*)\bNAME\.)': 'import NAME\n'
+          '(?m)^from __future__ import [\w, ]+$(?!(?s:.*)\b__future__)': '\g<0>; import NAME'
       - name: stray-line
         reason: A stray line outside any function, which did nothing but crash, was removed.
-        when: ', in <module>\n +(?P<name>[\w.]+(?:\(.*\))?)\n(?:.*\n){0,4}?NameError'
-        replace: {'(?m)^NAME *$\n?': ""}
+        when: ', in <module>\n +(?P<name>[\w.]+(?:\(.*\))?)\n(?: +[~^]+\n)?NameError'
+        replace: {'(?m)^NAME *$': ""}
       - &own-folder
         name: own-folder
         reason: The folder on the student's own machine was removed from the name of a file.
@@ -203,7 +211,7 @@ languages:
       - name: unused-import
         reason: The imports from NAME, which the course does not provide, were removed.
         when: package (?P<name>[\w.]+) (?:does not exist|is not visible)
-        replace: {'(?m)^import +(?:static +)?NAME\.[\w.*]+ *; *\n?': ""}
+        replace: {'(?m)^import +(?:static +)?NAME\.[\w.*]+ *;': ""}
       - *own-folder
       - *swapped-args
 
@@ -250,9 +258,9 @@ languages:
         reason: The header NAME, which the course does not provide, was left out.
         when: 'fatal error: (?P<name>[\w./-]+): No such file'
         replace:
-          '(?m)^[ \t]*#[ \t]*include[ \t]*[<"]NAME[>"].*\n?': ""
-          # This waits for a key, so that a window on Windows stays open.
-          '(?m)^([ \t]*)_?getch\(\);': '\1;'
+          '(?m)^[ \t]*#[ \t]*include[ \t]*[<"]NAME[>"].*': ""
+          # On Windows these clear the window, and keep it open until a key is pressed.
+          '(?m)^([ \t]*)(?:clrscr|_?getch)\(\);': '\1;'
       - name: microsoft-names
         reason: Functions that only Microsoft's compiler has were replaced by the standard ones.
         when: \b(?:f?scanf|printf)_s\b

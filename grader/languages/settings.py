@@ -129,8 +129,9 @@ class _FixSection(Section):
 
     @model_validator(mode="after")
     def _check_texts(self, info: ValidationInfo) -> Self:
-        is_known_good = (info.context or {}).get(PATTERNS_ARE_KNOWN_GOOD)
-        for pattern, text in {} if is_known_good else self.replace.items():
+        if (info.context or {}).get(PATTERNS_ARE_KNOWN_GOOD):
+            return self
+        for pattern, text in self.replace.items():
             try:
                 re.sub(pattern, text, "")
             except (re.error, IndexError) as error:

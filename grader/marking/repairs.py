@@ -16,55 +16,66 @@ from grader.languages.fixes import with_fix
 from grader.languages.language import Fix
 from grader.marking.other_programs import mark_of, result_of
 from grader.model.cases import Case
-from grader.model.findings import Verdict
+from grader.model.findings import Finding, Verdict
+from grader.model.questions import Kind, Option
 from grader.model.results import SubmissionResult
 from grader.scoring.program_runs import ProgramRuns
-from grader.scoring.questions import TriedRepair, invites_a_repair
+from grader.scoring.questions import TRIED_REPAIR, TriedRepair, invites_a_repair
 from grader.scoring.requests import Purpose, RunCases
+from grader.scoring.second_tries import with_tries_without_prompts
 from grader.util.errors import SetupError
 from grader.util.numbers import total
-from grader.util.text import excerpt
+from grader.util.text import counted, excerpt
 
 _MAX_FIXES = 4
 _MAX_ERROR_BYTES = 20_000
 
 
 @dataclass(frozen=True)
-class Mended:
+class FixedProgram:
     """A program with some fixes applied, as it would be run once the marker had accepted them."""
 
     runnable: Runnable
     repair: Repair
+    reason: str
+    """What the fixes changed. The repair's own reason has that of any earlier repair too."""
     texts: dict[str, str]
     """The text of each source, with the fixes and with any earlier repair."""
 
 
 def find_repair(
     result: SubmissionResult, runs: ProgramRuns
-) -> Generator[RunCases, None, Mended | None]:
+) -> Generator[RunCases, None, FixedProgram | None]:
     """Apply one fix after another, for as long as each gets one failed case past its error."""
     if not runs.runnable.exercise.try_edits or not (case := _case_to_try(result, runs)):
         return None
-    mended, latest = None, runs
+    fixed, latest = None, runs
     for _ in range(_MAX_FIXES):
-        if not (step := (yield from _next_fix(runs, case, mended, latest))):
+        if not (step := (yield from _next_fix(runs, case, fixed, latest))):
             break
-        mended, latest = step
+        fixed, latest = step
         if latest.judge_now([case])[0].share:
             break
-    return mended
+    return fixed
 
 
-def as_an_offer(mended: Mended, after: ProgramRuns, before: ProgramRuns) -> TriedRepair | None:
+def as_an_offer(fixed: FixedProgram, after: ProgramRuns, before: ProgramRuns) -> TriedRepair | None:
     """Return the repair as it is offered to the marker, or None unless its cases earn more."""
     old, new = result_of(before), result_of(after)
     if new.score is None or _points(new) <= _points(old):
         return None
-    override, repair = before.runnable.override, mended.repair
+    override, repair = before.runnable.override, fixed.repair
     decision = repair_decision(repair.edits, override.repair, repair.reason)
     if ids := override.set_aside_by_a_repair:
         decision = decision._replace(fields={**decision.fields, "replaces": ids})
-    return TriedRepair(repair, decision, mark_of(new))
+    message = f"With a small repair it would get {mark_of(new)}. {fixed.reason}"
+    if failed := sum(not case.verdict.has_right_logic for case in new.cases):
+        message += f" It still fails {counted(failed, 'case')}, so see whether it needs more."
+    if any(question.kind is not Kind.ITEM for question in new.questions):
+        message += " Other questions about it would stay open, and may change that mark."
+    finding = Finding(TRIED_REPAIR, message, repair.shown_edits, needs_a_person=True)
+    accept = Option("repair", "Accept the repair", (decision,), repair.reason, mark_of(new))
+    return TriedRepair(f"A repair to accept. {fixed.reason}".removesuffix("."), finding, accept)
 
 
 def _points(result: SubmissionResult) -> Fraction:
@@ -85,29 +96,39 @@ def _case_to_try(result: SubmissionResult, runs: ProgramRuns) -> Case | None:
 
 
 def _next_fix(
-    runs: ProgramRuns, case: Case, so_far: Mended | None, latest: ProgramRuns
-) -> Generator[RunCases, None, tuple[Mended, ProgramRuns] | None]:
-    """Return the program with one more fix that helps, and its run. `latest` is `so_far`'s run."""
-    error, run = _error_of(latest, case), latest.observation(case).run
+    runs: ProgramRuns, case: Case, so_far: FixedProgram | None, latest: ProgramRuns
+) -> Generator[RunCases, None, tuple[FixedProgram, ProgramRuns] | None]:
+    """Return the program with one more fix that helps, and its run. `latest` is `so_far`'s run.
+
+    A fix that makes the case pass is preferred to one that only gets past the error.
+    """
+    error, run, first = _error_of(latest, case), latest.observation(case).run, None
     for fix in runs.runnable.program.language.fixes:
-        complaint = re.search(fix.when, error)
+        name = _name_in(error, fix)
         # A fix that no error calls for is a guess, and is not worth waiting out a hang for.
-        if not complaint or (not fix.when and (not run or run.limit)):
+        if name is None or (not fix.when and (first or not run or run.limit)):
             continue
-        mended = _with_one_more(runs.runnable, so_far, fix, complaint.groupdict().get("name") or "")
-        if not mended:
+        if not (fixed := _with_one_more(runs.runnable, so_far, fix, name)):
             continue
-        copy = runs.of_a_copy(mended.runnable.program, builds_alike=False)
-        yield RunCases(copy, [case], Purpose.EDIT)
+        copy = runs.of_a_copy(fixed.runnable.program, tries_every_build=True)
+        for tries in with_tries_without_prompts(copy, [case]):
+            yield RunCases(copy, tries, Purpose.EDIT)
         before, after = latest.judge_now([case])[0], copy.judge_now([case])[0]
+        if after.share:
+            return fixed, copy
         if fix.when:
-            has_helped = complaint[0] not in _error_of(copy, case)
+            has_helped = _name_in(_error_of(copy, case), fix) != name
         else:
-            has_answered = after.verdict is Verdict.WRONG and after.complete
-            has_helped = bool(after.share) or (has_answered and not before.complete)
+            has_helped = after.verdict is Verdict.WRONG and after.complete and not before.complete
         if has_helped and after.verdict is not Verdict.ERROR:
-            return mended, copy
-    return None
+            first = first or (fixed, copy)
+    return first
+
+
+def _name_in(error: str, fix: Fix) -> str | None:
+    """Return what the fix's NAME stands for, or None if this error does not call for the fix."""
+    match = re.search(fix.when, error)
+    return (match.groupdict().get("name") or "") if match else None
 
 
 def _error_of(runs: ProgramRuns, case: Case) -> str:
@@ -117,7 +138,9 @@ def _error_of(runs: ProgramRuns, case: Case) -> str:
     return (run.stderr + run.stdout)[:_MAX_ERROR_BYTES].decode(errors="replace") if run else ""
 
 
-def _with_one_more(runnable: Runnable, so_far: Mended | None, fix: Fix, name: str) -> Mended | None:
+def _with_one_more(
+    runnable: Runnable, so_far: FixedProgram | None, fix: Fix, name: str
+) -> FixedProgram | None:
     """Apply a fix to the files as they were handed in. Return None if it does not fit them."""
     submission, override, language = (
         runnable.submission,
@@ -133,18 +156,18 @@ def _with_one_more(runnable: Runnable, so_far: Mended | None, fix: Fix, name: st
     if texts == before:
         return None
 
-    earlier = so_far.repair if so_far else override.repair
     reason = fix.reason.replace("NAME", excerpt(name))
+    reason = f"{so_far.reason} {reason}" if so_far else reason
+    whole_reason = f"{override.repair.reason} {reason}" if override.repair else reason
     changed = {file: text for file, text in texts.items() if text != original[file]}
     try:
         edits = edits_giving(changed, submission, override.repair)
-        reason = f"{earlier.reason} {reason}" if earlier else reason
-        repair = Repair(tuple(edits), Fraction(0), reason, place="")
+        repair = Repair(tuple(edits), Fraction(0), whole_reason, place="")
         main = override.recipe.main if override.recipe else None
         repaired = _as_if_accepted(runnable).read_again(main, repair)
     except SetupError:
         return None
-    return Mended(repaired, repair, texts) if repaired else None
+    return FixedProgram(repaired, repair, reason, texts) if repaired else None
 
 
 def _as_if_accepted(runnable: Runnable) -> Runnable:

@@ -141,13 +141,13 @@ def _try_repairs(
     result: SubmissionResult, runs: ProgramRuns
 ) -> Generator[Request, Any, TriedRepair | None]:
     """Look for a repair, and mark the repaired program as it would be once accepted."""
-    if not (mended := (yield from find_repair(result, runs))):
+    if not (fixed := (yield from find_repair(result, runs))):
         return None
-    repaired = yield from _start(mended.runnable, mended.runnable.exercise.runs, Purpose.COMPARISON)
+    repaired = yield from _start(fixed.runnable, fixed.runnable.exercise.runs, Purpose.COMPARISON)
     if isinstance(repaired, Fault):
         return None
     yield from complete(repaired, repaired.runnable.exercise.runs, Purpose.COMPARISON)
-    return as_an_offer(mended, repaired, runs)
+    return as_an_offer(fixed, repaired, runs)
 
 
 def _compare(others: OtherPrograms, *, with_held_back: bool) -> Generator[Request, Any, None]:

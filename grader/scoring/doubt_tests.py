@@ -16,7 +16,7 @@ from grader.model.findings import Verdict
 from grader.scoring.failures import TOOLCHAIN
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.requests import Purpose, RunCases
-from grader.scoring.second_tries import answer_as_read, tries_without_prompts
+from grader.scoring.second_tries import answer_as_read, with_tries_without_prompts
 
 
 def doubt_tests(runs: ProgramRuns, cases: Sequence[Case]) -> Iterator[RunCases]:
@@ -31,13 +31,21 @@ def doubt_tests(runs: ProgramRuns, cases: Sequence[Case]) -> Iterator[RunCases]:
         if not doubted or not (program := _edited_for(doubt, runs.runnable.program)):
             continue
         copy = runs.of_a_copy(program)
-        yield RunCases(copy, doubted, Purpose.EDIT)
-        for tries in tries_without_prompts(copy, doubted):
+        for tries in with_tries_without_prompts(copy, doubted):
             yield RunCases(copy, tries, Purpose.EDIT)
         for case, edited in zip(doubted, copy.judge_now(doubted), strict=True):
-            is_the_same = answer_as_read(edited) == answer_as_read(runs.judge_without(case, doubt))
+            is_the_same = _result(edited) == _result(runs.judge_without(case, doubt))
             if is_the_same and copy.observation(case).run and not _is_in_doubt(edited):
                 runs.drop_doubt(case, doubt)
+
+
+def _result(judgement: Judgement) -> object:
+    """Return what must stay the same: the answer, or else the error and the line of a crash."""
+    if judgement.verdict is not Verdict.CRASH:
+        return answer_as_read(judgement)
+    # The line's text is left out, since the edit may have changed it.
+    place = "".join(judgement.cause.detail[:1]).partition("  ")[0]
+    return judgement.verdict, judgement.cause.subject, place
 
 
 def _has(runs: ProgramRuns, case: Case, doubt: Doubt) -> bool:

@@ -51,7 +51,7 @@ class ProgramRuns:
         """A repair that would earn marks, to offer to the marker."""
         self._exercise = runnable.exercise
         self._observed: dict[str, Observation] = {}
-        self._borrowed: list[Observation] = []
+        self._originals_calibration: list[Observation] = []
         """For a copy, the original's calibration runs, which show how to read its output."""
         self._decided: dict[str, Judgement] = {}
         self._finder = runnable.recipe_finder
@@ -92,11 +92,11 @@ class ProgramRuns:
         """Give a case a judgement in place of a run, such as when there was no time to run it."""
         self._observed[case.id] = Observation(case, judgement)
 
-    def of_a_copy(self, program: Program, *, builds_alike: bool = True) -> "ProgramRuns":
+    def of_a_copy(self, program: Program, *, tries_every_build: bool = False) -> "ProgramRuns":
         """Return empty runs for a changed copy of the program, which is run in the same ways.
 
-        The copy may have other files, another main file or other commands. With `builds_alike`,
-        only the build that worked for the original is tried.
+        The copy may have other files, another main file or other commands. It is built in the
+        way that worked for the original, unless it `tries_every_build`.
         """
         runnable = self.runnable
         copy = ProgramRuns(
@@ -104,7 +104,7 @@ class ProgramRuns:
                 runnable,
                 program=program,
                 copy_of=runnable.original,
-                only_build=self.build if builds_alike else None,
+                only_build=None if tries_every_build else self.build,
                 discovery=runnable.discovery or Discovery(),
             )
         )
@@ -113,7 +113,7 @@ class ProgramRuns:
             if way := self.ways.get(case.id):
                 # The copy's own output decides whether it needs a try without its prompts.
                 copy.ways[case.id] = replace(way, drops_prompts=False)
-        copy._borrowed = self._calibration_observations()
+        copy._originals_calibration = self._calibration_observations()
         return copy
 
     def observation(self, case: Case) -> Observation:
@@ -233,7 +233,7 @@ class ProgramRuns:
         return self._decided
 
     def _calibration_observations(self) -> list[Observation]:
-        return self._borrowed or self._observations(self._exercise.calibration)
+        return self._originals_calibration or self._observations(self._exercise.calibration)
 
     def _observations(self, cases: Sequence[Case]) -> list[Observation]:
         return [self._observed[case.id] for case in cases if case.id in self._observed]

@@ -37,10 +37,10 @@ WHAT_TO_WRITE = (
 class TriedRepair(NamedTuple):
     """A repair that we have run on a copy of a program, and that earns it more."""
 
-    repair: Repair
-    decision: Proposal
-    mark: str
-    """The mark that the repaired program gets, such as `98/119`."""
+    title: str
+    """It names the fault, and so groups the students whom one answer can settle."""
+    evidence: Finding
+    option: Option
 
 
 def invites_a_repair(question: Question) -> bool:
@@ -241,21 +241,15 @@ class Doubts:
     def offer(self, tried: TriedRepair) -> list[Finding]:
         """Make a repair the first answer to the question that it would settle, if that is open."""
         for index, question in enumerate(self.open):
-            if not invites_a_repair(question):
-                continue
-            reason = tried.repair.reason
-            message = f"With a small repair it would get {tried.mark}. {reason}"
-            finding = Finding(TRIED_REPAIR, message, tried.repair.shown_edits, needs_a_person=True)
-            accept = Option("repair", "Accept the repair", (tried.decision,), reason, tried.mark)
-            # The title groups the students who have this fault, so that one key settles them all.
-            self.open[index] = replace(
-                question,
-                kind=Kind.REPAIR,
-                title=f"A repair to accept. {reason}",
-                evidence=(finding, *question.evidence),
-                options=(accept, *question.options),
-            )
-            return [finding]
+            if invites_a_repair(question):
+                self.open[index] = replace(
+                    question,
+                    kind=Kind.REPAIR,
+                    title=tried.title,
+                    evidence=(*question.evidence, tried.evidence),
+                    options=(tried.option, *question.options),
+                )
+                return [tried.evidence]
         return []
 
     def later_questions(self) -> list[Finding]:

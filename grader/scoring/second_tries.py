@@ -73,6 +73,12 @@ def tries_without_prompts(runs: ProgramRuns, cases: Sequence[Case]) -> Tries:
             runs.adopt(case, again)
 
 
+def with_tries_without_prompts(runs: ProgramRuns, cases: Sequence[Case]) -> Tries:
+    """Yield the cases, and then the tries that they need without their prompts."""
+    yield list(cases)
+    yield from tries_without_prompts(runs, cases)
+
+
 def _has_needed_the_other_way(runs: ProgramRuns) -> bool:
     """Return True if the run that counts for some public case was made in the other way."""
     public = [case for case in runs.runnable.exercise.runs if not case.hidden]

@@ -80,6 +80,14 @@ def test_the_line_is_found_in_any_language_and_the_student_does_not_see_the_edit
     assert "&lt;=" not in page
 
 
+def test_the_best_edit_of_a_string_is_taken_and_not_the_first_that_helps(run):
+    two_lines = "n = int(input())\nprint('Count: %d' % n)\nprint('First: %s' % 'abcd'[n % 4])\n"
+    lab_with({"ada/Lab.py": two_lines.replace("Count", "Number of words")})
+    write(".", {"ref.py": two_lines})
+    run()
+    assert lines_shown() == {"ada": [2]}
+
+
 def test_one_statement_is_preferred_to_a_line_end_in_each_branch(run):
     branches = """#include <stdio.h>
         int main(void) {

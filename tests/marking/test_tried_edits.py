@@ -24,6 +24,7 @@ CASES = """
       - {name: two, arguments: [2, in.txt], files: {in.txt: a}}
       - {name: three, arguments: [3, in.txt], files: {in.txt: bc}, hidden: true}
 """
+SILENT = "- {name: zero, arguments: [0, in.txt], files: {in.txt: a}}"
 JAVA = """import javafx.util.Pair;
 public class Lab { public static void main(String[] args) throws Exception {
     String text = java.nio.file.Files.readString(java.nio.file.Path.of(args[0]));
@@ -42,6 +43,10 @@ BROKEN = {
     "import/Lab.py": "import os, absent.part as part\nfrom missing import (a,\n b)\n" + REPEAT,
     "notebook/Lab.ipynb": notebook("import absent\n" + REPEAT),
     "mode/Lab.py": REPEAT.replace("[2])", "[2], 'rU')"),
+    "mode-and-up/Lab.py": "up = 'U'\nassert up.isupper()\n" + REPEAT.replace("[2])", "[2], 'U')"),
+    "future/Lab.py": REPEAT.replace("import sys", "from __future__ import division"),
+    "comment/Lab.py": REPEAT.replace("print(", "print '%s' % (").replace(")\n", ")  # all\n"),
+    "wide-tabs/Lab.py": REPEAT + "if True:\n    if False:\n        pass\n\tprint(0)\n    pass\n",
     "swapped/Lab.py": "import sys\nprint(open(sys.argv[1]).read() * int(sys.argv[2]))\n",
     "unpacked/Lab.py": "import sys\nname, n = sys.argv[1:]\nprint(open(name).read() * int(n))\n",
     "python-2/Lab.py": REPEAT.replace("print(", "xrange(1)\nprint '%s' % ("),
@@ -102,8 +107,10 @@ def test_each_usual_fix_is_offered_with_its_mark_and_counts_only_once_accepted(r
 def test_no_repair_is_offered_that_earns_nothing_or_that_the_course_has_turned_off(run):
     used = "import absent\nn = absent.start()\n" + REPEAT
     lab_with({"used/Lab.py": used, "wrong/Lab.py": REPEAT.replace("*", "* 2 *")})
+    lab_with({"typo/Lab.py": REPEAT.replace("print(", "def main():\n    pirnt(") + "main()\n"})
+    write("testcases", {"none.yaml": CASES.split("- {name: two")[0] + SILENT})
     run()
-    assert [offer(result) for result in results().values()] == [None, None]
+    assert [offer(result) for result in results().values()] == [None, None, None]
 
     lab_with({"mode/Lab.py": BROKEN["mode/Lab.py"]}, "try_edits: false")
     run()
@@ -114,8 +121,11 @@ def test_a_doubt_about_is_goes_only_for_the_cases_in_which_it_changes_nothing(ru
     start = "import sys\ntext = open(sys.argv[2]).read()\nway = 'up'\n"
     harmless = start + "print(text * 2 if way is 'up' else 0)\n"
     matters_in_secret = start + "print(text * 3 if text is 'bc' else 0)\n"
+    other_crash = start + "if text is 'bc':\n    n = 0\nprint(text * 2 if text == 'a' else 1 / n)\n"
     lab_with({"harmless/Lab.py": harmless, "matters/Lab.py": matters_in_secret})
+    lab_with({"crash/Lab.py": other_crash})
     run()
+    assert verdicts(results()["crash"]) == ["pass", "review"]
     assert verdicts(results()["harmless"]) == ["pass", "wrong"]
     assert results()["harmless"]["status"] == "marked"
     assert verdicts(results()["matters"]) == ["wrong", "review"]

@@ -12,7 +12,7 @@ from grader.model.findings import Finding, Role, Verdict
 from grader.model.runs import Way
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.requests import Purpose, RunCases
-from grader.scoring.second_tries import tries_without_prompts
+from grader.scoring.second_tries import with_tries_without_prompts
 from grader.util.text import excerpt
 
 _BUDGET_SECONDS = 2
@@ -34,7 +34,7 @@ class Line(NamedTuple):
     number: int
 
 
-class Bench:
+class Workbench:
     """Holds what is known about one wrong program, and runs copies of it to learn more.
 
     `failing` and `passing` hold only public and practice cases, with the quickest first.
@@ -92,8 +92,7 @@ class Bench:
             runs.ways[case.id] = replace(
                 way, cpu_seconds=self._limit_for(case, slowdown, min_seconds)
             )
-        yield from self._run_and_charge(runs, cases)
-        for tries in tries_without_prompts(runs, cases):
+        for tries in with_tries_without_prompts(runs, cases):
             yield from self._run_and_charge(runs, tries)
 
     def hint(self, code: str, message: str, lines: Sequence[Line]) -> Finding:
@@ -128,5 +127,6 @@ class Bench:
                 # A copy that sleeps or waits uses no CPU time, but holds up the search as long.
                 limit = runs.ways[case.id].cpu_seconds or 0
                 self.seconds_left -= max(0, limit - seen.run.cpu_seconds)
-            if seen.judgement.verdict is Verdict.ERROR:
+            # A sandbox that has failed ends the search. A checker that has only fails this copy.
+            if not seen.run and seen.judgement.verdict is Verdict.ERROR:
                 self.seconds_left = 0
