@@ -94,7 +94,12 @@ class Investigation:
                 # If other groups are about to test it too, one case in each is enough.
                 chooser.take_tests(mistake, needed if groups[mistake.code] == 1 else min(needed, 1))
             if self._round <= _MAX_SEARCH_ROUNDS:
-                chooser.explore(self._round, has_lost_hidden=group in self.lost_hidden)
+                # If the hidden cases have not been run yet, the group may well have no fault.
+                chooser.explore(
+                    self._round,
+                    has_lost_hidden=group in self.lost_hidden,
+                    must_find_one=not self._exercise.runs_hidden_cases_last,
+                )
             chosen += chooser.end_round()
         return chosen
 
@@ -116,9 +121,10 @@ class Investigation:
         certain, likely = set(), set()
         for group, study in self._studies.items():
             for mistake in filter(study.is_plausible, study.theory):
-                is_certain = mistake.code in codes and study.is_beyond_doubt(mistake)
-                if mistake in seen or not mistake.is_broad:
-                    (certain if is_certain else likely).add((group, mistake))
+                if mistake.code in codes and study.is_beyond_doubt(mistake):
+                    certain.add((group, mistake))
+                elif mistake in seen or (not mistake.is_broad and study.may_be_guessed(mistake)):
+                    likely.add((group, mistake))
         named_hidden = self._with_causes(hidden, certain, likely)
 
         # Put the public and hidden cases back in their original order.
@@ -175,17 +181,24 @@ class Investigation:
                         continue
                     # With no test left, it is guessed from one run and must predict the others.
                     is_confirmed = exact[mistake.code] > _CONFIRMATIONS
-                # The unknown bug behind other wrong answers may be what looks like this mistake.
-                may_be_another = mistake in study.isolated and self._has_unknown_bug(study, mistake)
-                is_certain = is_confirmed and study.is_beyond_doubt(mistake) and not may_be_another
-                (certain if is_certain else likely).add((group, mistake))
+                if self._may_be_an_unknown_bug(study, mistake):
+                    continue
+                if is_confirmed and study.is_beyond_doubt(mistake):
+                    certain.add((group, mistake))
+                elif study.may_be_guessed(mistake):
+                    likely.add((group, mistake))
         return certain, likely
 
-    def _has_unknown_bug(self, study: Study, mistake: Mistake) -> bool:
-        """Return True if a mistake gives wrong answers, and some others have no explanation."""
-        unexplained = [s.runs[at][1] for s in self._studies.values() for at in s.unexplained()]
-        own = [study.runs[at][1] for at in study.runs_of(mistake)]
-        return not all(map(gave_no_answer, unexplained)) and not all(map(gave_no_answer, own))
+    def _may_be_an_unknown_bug(self, study: Study, mistake: Mistake) -> bool:
+        """Return True if a mistake that only this group has may be what an unknown bug looks like."""
+        others = [other for other in self._studies.values() if other is not study]
+        codes = {member.code for other in others for member in other.theory}
+        if mistake.code in codes or study.gives_no_answer(mistake):
+            return False
+        if mistake in study.isolated and any(other.unexplained_answers() for other in others):
+            return True
+        most = 0 if mistake in study.isolated else 2 * len(study.exact_runs_of(mistake))
+        return len(study.unexplained_answers()) > most
 
     def _with_causes(
         self, judged: Judged, certain: _InGroups, likely: _InGroups
@@ -247,15 +260,17 @@ class _Chooser:
         if size := self._study.size_to_answer(mistake):
             self._take_control(mistake, size)
 
-    def explore(self, round: int, *, has_lost_hidden: bool) -> None:
+    def explore(self, round: int, *, has_lost_hidden: bool, must_find_one: bool) -> None:
         """Look for a smaller case of an unexplained failure, and for mistakes yet to be seen."""
         study = self._study
         if unexplained := [study.runs[index] for index in study.unexplained()]:
             self._take_simpler(unexplained, round)
         if not any(_is_a_failure(judgement) for _, judgement in study.runs):
-            self._take_most_revealing(round * _SEARCH_SIZE, until_all_are_tested=False)
+            is_last = round == _MAX_SEARCH_ROUNDS and must_find_one
+            count = len(self._unused) if is_last else round * _SEARCH_SIZE
+            self._take_most_revealing(count, until_all_are_tested=False, quick_only=round == 1)
         elif has_lost_hidden and round == 1:
-            self._take_most_revealing(_SEARCH_SIZE, until_all_are_tested=True)
+            self._take_most_revealing(_SEARCH_SIZE, until_all_are_tested=True, quick_only=False)
 
     def _take_control(self, mistake: Mistake, size: int) -> None:
         """Take one case of about this size that the theory says the program will answer.
@@ -305,7 +320,9 @@ class _Chooser:
         for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else round * _SEARCH_SIZE]:
             self._take(case)
 
-    def _take_most_revealing(self, count: int, *, until_all_are_tested: bool) -> None:
+    def _take_most_revealing(
+        self, count: int, *, until_all_are_tested: bool, quick_only: bool
+    ) -> None:
         """Take the cases that test the most mistakes which no run has confirmed or ruled out."""
         study, shown_by = self._study, self._diagnosis.shown_by
         tested: set[Mistake] = set()
@@ -317,7 +334,8 @@ class _Chooser:
 
         def worth(case: Case) -> tuple[int, bool]:
             codes = {mistake.code for mistake in shown_by(case) if mistake not in tested}
-            return len(codes), self._is_quick(case)
+            is_quick = self._is_quick(case)
+            return len(codes) if is_quick or not quick_only else -1, is_quick
 
         for _ in range(min(count, len(self._unused))):
             best = max(self._unused, key=worth)
@@ -389,8 +407,9 @@ def _choose_examples(
     certain. A group that lost marks but fails no public case gets an example of its own.
     """
     failed = [(case, judgement) for case, judgement in public if _is_a_failure(judgement)]
-    groups = {case.group for case, _ in failed}
-    lost = {*groups, *lost_hidden}
+    lost = {*(case.group for case, _ in failed), *lost_hidden}
+    # A fault of format does not show a group's student why its logic lost marks.
+    groups = {case.group for case, judgement in failed if judgement.has_failed}
     # A smaller case adds little to a public one whose cause is certain.
     already_shown = {_topic(*run) for run in failed if _has_certain_cause(run[1])}
     order = {case.id: index for index, case in enumerate(exercise.practice)}
@@ -398,9 +417,10 @@ def _choose_examples(
     for case, judgement in sorted(practice, key=lambda run: order.get(run[0].id, 0)):
         if case.group not in lost or case.only_tests or not _is_a_failure(judgement):
             continue
-        if _topic(case, judgement) not in already_shown or case.group not in groups:
+        is_groups_first = case.group not in groups and judgement.has_failed
+        if is_groups_first or _topic(case, judgement) not in already_shown:
             already_shown.add(_topic(case, judgement))
-            groups.add(case.group)
+            groups.update([case.group] if judgement.has_failed else [])
             findings = (*judgement.findings, *_input_notes(case))
             examples.append((case, replace(judgement, findings=findings)))
     return examples

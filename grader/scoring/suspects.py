@@ -126,6 +126,14 @@ class Study:
             if judgement.has_failed and not judgement.cause.advice and self.fit(index) <= 0
         ]
 
+    def unexplained_answers(self) -> list[int]:
+        return [index for index in self.unexplained() if not gave_no_answer(self.runs[index][1])]
+
+    def may_be_guessed(self, mistake: Mistake) -> bool:
+        """Return False if the group has an unknown bug, which a mere guess too often mimics."""
+        is_unaffected = mistake.is_broad or self.gives_no_answer(mistake)
+        return is_unaffected or not self.unexplained_answers()
+
     def is_plausible(self, mistake: Mistake) -> bool:
         """Return False if a mistake of the theory probably fits its runs only by chance."""
         runs = self.runs_of(mistake)
@@ -138,6 +146,8 @@ class Study:
             return True
         # Any bug can crash or hang. So the program must not also do that where the mistake can't.
         alike = self._like_failures(mistake)
+        if any(self.runs[index][1].verdict is Verdict.CRASH for index in alike):
+            return False
         return self.has_answered and len(alike) * _RUNS_PER_LIKE_FAILURE <= len(runs)
 
     def gives_no_answer(self, mistake: Mistake) -> bool:
@@ -239,7 +249,7 @@ class Study:
         return [index for index in failed if self.fit(index, theory) != EXACT]
 
     def _like_failures(self, mistake: Mistake) -> list[int]:
-        """Return the unexplained runs that failed as this mistake's did, and are no larger."""
+        """Return the unexplained runs that failed as this mistake's did, and are not much larger."""
         runs = self.runs_of(mistake)
         manners = {manner_of(self.runs[index][1]) for index in runs}
         largest = max((self._sizes[index] for index in runs), default=0)

@@ -327,7 +327,7 @@ class Search:
         if rules.duplicate_test == "ancestors":
             return _repeats_an_ancestor(node, rules)
         if rules.duplicate_test == "latest":
-            return self._latest[node.digits] == node.last_changed
+            return self._latest.get(node.digits, -1) == node.last_changed
         if not rules.childless_duplicates and not self._children(node):
             return False
         return not (rules.reopens_shallower and node.depth < closed_depth)
@@ -376,6 +376,8 @@ class _ChildGenerator:
                 children.append(tuple.__new__(Node, (child, place, depth + 1, node)))
                 if child in self._avoided:
                     meets_forbidden = True
+            elif rules.stops_at_last_changed:
+                break
         if meets_forbidden and not rules.hill_sees_forbidden:
             children = self._without_forbidden(node, children)
         return self._for_hill_climbing(node, children) if self._must_improve else children

@@ -182,6 +182,14 @@ def _one_move_a_digit(digits: str, moves: tuple[Move, ...]) -> list[tuple[str, i
     return [(first[place], place) for place in sorted(first)]
 
 
+def _in_numerical_order(digits: str, moves: tuple[Move, ...]) -> list[tuple[str, int]]:
+    return sorted(neighbours(digits, moves))
+
+
+def _none_below_100(digits: str, moves: tuple[Move, ...]) -> list[tuple[str, int]]:
+    return [(child, at) for child, at in neighbours(digits, moves) if at or child[0] != "0"]
+
+
 def _all_but_the_goal(forbidden: tuple[str, ...], goal: str) -> tuple[str, ...]:
     return tuple(state for state in forbidden if state != goal)
 
@@ -218,6 +226,10 @@ def _signed_distance(state: str, goal: str) -> int:
 
 def _digit_sum_of_difference(state: str, goal: str) -> int:
     return sum(map(int, str(abs(int(state) - int(goal)))))
+
+
+def _largest_difference(state: str, goal: str) -> int:
+    return max(map(distance, state, goal))
 
 
 def _squared_distance(state: str, goal: str) -> int:
@@ -415,10 +427,17 @@ _ONLY_DIAGNOSED: list[tuple[str, str, Rules | Slip]] = [
     ("records-by-digits", _NOT_HILL, Rules(recalls_parent="first")),
     ("records-by-digits", _NOT_HILL, Rules(recalls_parent="latest")),
     ("records-by-digits", "A", Rules(recalls_latest_depth=True)),
+    ("child-order", _ALL, Rules(neighbours=_in_numerical_order)),
+    ("digit-bounds", _ALL, Rules(neighbours=_none_below_100)),
+    ("later-digits-skipped", _ALL, Rules(stops_at_last_changed=True)),
+    ("wrong-path-cost", "A", Rules(cost_so_far=lambda node, estimate: 2 * node.depth)),
+    ("wrong-heuristic", _INFORMED, Rules(heuristic=lambda s, goal: distance(s[1:], goal[1:]))),
+    ("wrong-heuristic", _INFORMED, Rules(heuristic=_largest_difference)),
     ("wrapping-digits", "H", Rules(neighbours=partial(neighbours, wraps=True))),
     ("same-digit-twice", _ALL, Rules(repeatable=(1,))),
     ("same-digit-twice", _ALL, Rules(repeatable=(2,))),
     ("forbidden-expanded", _NOT_HILL, Rules(forbidden_are="listed")),
+    ("forbidden-expanded", _ALL, Rules(avoided=lambda forbidden, goal: forbidden[1:])),
     ("forbidden-counted", _NOT_HILL, Rules(forbidden_are="counted")),
     ("forbidden-leading-zeros", _ALL, Rules(avoided=_without_a_leading_zero)),
     ("third-line-required", _ALL, Slip(slips.when_nothing_is_forbidden, slips.breaks_down)),
@@ -448,7 +467,9 @@ _ONLY_DIAGNOSED: list[tuple[str, str, Rules | Slip]] = [
     ("start-is-goal", _ALL, Slip(slips.when_the_start_is_the_goal, slips.reports_failure)),
     ("start-is-goal", _ALL, Slip(slips.when_the_start_is_the_goal, slips.lists_the_last_twice)),
     ("start-is-goal", _ALL, Slip(slips.when_the_start_is_the_goal, slips.doubles_the_paths_start)),
-    ("silent-failure", _NOT_HILL, Slip(slips.at_the_limit, slips.ends_without_an_answer)),
+    # G and A have no long search that succeeds, to tell a crash at the limit from any late crash.
+    ("silent-failure", "BDI", Slip(slips.at_the_limit, slips.ends_without_an_answer)),
+    ("silent-failure", "GA", Slip(slips.at_the_limit, slips.ends_quietly)),
     ("silent-failure", _ALL, Slip(slips.on_failure, slips.ends_without_an_answer)),
     ("path-on-failure", _NOT_HILL, Slip(slips.at_the_limit, slips.prints_some_path)),
     ("path-on-failure", _ALL, Slip(slips.on_failure, slips.prints_some_path)),

@@ -52,6 +52,8 @@ class Rules:
     start_last_changed: int | None = None
     repeatable: tuple[int, ...] = ()
     """The digits that may change twice in a row."""
+    stops_at_last_changed: bool = False
+    """Whether the digits to the right of the one that may not change are left out too."""
     may_only_not_undo: bool = False
     """A digit may change twice in a row, if it does not go back."""
     avoided: Callable[[tuple[str, ...], str], tuple[str, ...]] = lambda forbidden, goal: forbidden

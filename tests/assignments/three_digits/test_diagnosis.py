@@ -57,6 +57,18 @@ def test_with_no_rule_changed_the_search_is_the_reference(puzzle, letter, limit)
     assert search.outcome().answer == (path, expanded)
 
 
+@given(puzzles(), st.sampled_from("BDIGAH"), st.randoms(use_true_random=False), st.booleans())
+def test_any_mistakes_can_be_searched_together(puzzle, letter, chance, is_guided):
+    searches = [m.change for m in MISTAKES if letter in m.letters and isinstance(m.change, Rules)]
+    rules = {}
+    for change in chance.sample(searches, 4):
+        rules |= changes_in(change)
+    task = Task(letter, puzzle.start, puzzle.goal, tuple(puzzle.forbidden), 60)
+    search = Search(Rules(**rules), task, solve(puzzle, letter, 60).expanded, is_guided=is_guided)
+    search.stop_after_duplicates(500)
+    assert search.outcome().expanded[:1] in [(puzzle.start,), ()]
+
+
 def test_a_right_program_gets_no_cause_and_runs_no_practice():
     tried = []
     assert causes(running(RIGHT_PYTHON), tried=tried) == []

@@ -54,6 +54,8 @@ _TEMPLATES = {
     "start-never-revisited": "The start's digits can come again with other children. "
     "That node is not a duplicate.",
     "same-digit-twice": "Two moves in a row may not change the same digit.",
+    "later-digits-skipped": "Skip only the digit that the last move changed. "
+    "The digits after it still give children.",
     "wrapping-digits": "Digits don't wrap or carry: 9 can't go up, and 0 can't go down.",
     "digit-bounds": "A digit can go all the way down to 0, and all the way up to 9.",
     "one-move-a-digit": "Each digit gives two children: one with -1, and then one with +1.",

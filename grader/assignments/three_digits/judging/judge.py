@@ -34,8 +34,9 @@ _ANSWER_PATTERNS = (
     re.compile(rb"[0-9]{3}[^\w\n]{1,5}[0-9]{3}"),
     re.compile(rb"solution"),
 )
-# Only this many times the limit of a wrong list is kept for the diagnosis, to save memory.
-_LIMITS_DIAGNOSED, _MIN_STATES_DIAGNOSED = 5, 5000
+# An output is diagnosed if it is within either of these sizes.
+_DIAGNOSED_BYTES = 64 * 1024
+_DIAGNOSED_BYTES_PER_EXPANSION = 64
 _MAX_LINES_WITH_DEBUGGING = 8
 _MAX_UNRELATED_BYTES = 300
 
@@ -61,20 +62,14 @@ class ThreeDigitsKey:
             evidence = judgement.evidence or Evidence()
             assert isinstance(evidence, Evidence)
             judgement = replace(judgement, evidence=evidence._replace(unrelated_output=stdout))
-        cleared = judgement.if_cleared and self._with_less_evidence(judgement.if_cleared)
-        return self._with_less_evidence(replace(judgement, if_cleared=cleared))
+        if len(stdout) <= max(_DIAGNOSED_BYTES, _DIAGNOSED_BYTES_PER_EXPANSION * self.trace.limit):
+            return judgement
+        # Evidence keeps every printed state in memory until all of a submission's cases are judged.
+        cleared = judgement.if_cleared and replace(judgement.if_cleared, evidence=None)
+        return replace(judgement, evidence=None, if_cleared=cleared)
 
     def expected_output(self) -> str:
         return "\n".join(self.answers[0].lines()) + "\n"
-
-    def _with_less_evidence(self, judgement: Judgement) -> Judgement:
-        """Cut long lists short, since they are kept until all of a program's cases are judged."""
-        evidence, most = judgement.evidence, _LIMITS_DIAGNOSED * self.trace.limit
-        most = max(most, _MIN_STATES_DIAGNOSED)
-        if not isinstance(evidence, Evidence) or evidence.expanded is None:
-            return judgement
-        shorter = evidence._replace(path=evidence.path[:most], expanded=evidence.expanded[:most])
-        return replace(judgement, evidence=shorter)
 
     def _is_unrelated(self, stdout: bytes) -> bool:
         """Return True if the output is short, and does not even mention the puzzle's start."""

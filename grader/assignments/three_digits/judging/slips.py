@@ -121,11 +121,15 @@ def ends_without_an_answer(outcome: Outcome, trace: Trace) -> Outcome:
     return outcome._replace(breaks_down=(Verdict.WRONG, Verdict.CRASH))
 
 
+def ends_quietly(outcome: Outcome, trace: Trace) -> Outcome:
+    return outcome._replace(breaks_down=(Verdict.WRONG,))
+
+
 def crashes_or_hangs(outcome: Outcome, trace: Trace) -> Outcome:
     return outcome._replace(breaks_down=(Verdict.CRASH, *STOPPED))
 
 
-BREAKDOWNS = (breaks_down, ends_without_an_answer, crashes_or_hangs)
+BREAKDOWNS = (breaks_down, ends_without_an_answer, ends_quietly, crashes_or_hangs)
 
 
 # Effects on the list of expansions.
