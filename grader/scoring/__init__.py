@@ -13,6 +13,6 @@
 - `questions.py`: the doubts that need a marker's decision.
 - `timeliness.py`: whether the work is late.
 - `causes.py`: picks practice cases, and names the cause of each failed case.
-- `suspects.py`: finds the known mistakes that best explain the failed runs.
+- `suspects.py`: finds the set of known mistakes that best fits a group's runs.
 - `recipes.py`: reports how a program was given its input.
 """

@@ -190,7 +190,7 @@ class Investigation:
         return certain, likely
 
     def _may_be_an_unknown_bug(self, study: Study, mistake: Mistake) -> bool:
-        """Return True if a mistake that only this group has may be what an unknown bug looks like."""
+        """Return True if a mistake that no other group has may be an unknown bug in disguise."""
         others = [other for other in self._studies.values() if other is not study]
         codes = {member.code for other in others for member in other.theory}
         if mistake.code in codes or study.gives_no_answer(mistake):
@@ -315,9 +315,14 @@ class _Chooser:
         """Take the simplest cases that are simpler than every practice case in `failures`."""
         first = min(self._order.get(case.id, len(self._order)) for case, _ in failures)
         simpler = [case for case in self._unused if self._order[case.id] < first]
-        # A program that hangs would use up the whole limit of each.
-        hangs = any(judgement.verdict is Verdict.TIMEOUT for _, judgement in failures)
-        for case in simpler[: _SEARCH_SIZE_FOR_HANGS if hangs else round * _SEARCH_SIZE]:
+        count = round * _SEARCH_SIZE
+        if all(gave_no_answer(judgement) for _, judgement in failures):
+            # A program that hangs would use up the whole limit of each.
+            hangs = any(judgement.verdict is Verdict.TIMEOUT for _, judgement in failures)
+            count = _SEARCH_SIZE_FOR_HANGS if hangs else _SEARCH_SIZE
+            # Its stack already shows where it fails, so a fairly small case will do.
+            simpler = simpler[:: 1 if round == 1 else max(1, len(simpler) // count)]
+        for case in simpler[:count]:
             self._take(case)
 
     def _take_most_revealing(

@@ -249,7 +249,7 @@ class Study:
         return [index for index in failed if self.fit(index, theory) != EXACT]
 
     def _like_failures(self, mistake: Mistake) -> list[int]:
-        """Return the unexplained runs that failed as this mistake's did, and are not much larger."""
+        """Return the unexplained runs that failed as this mistake's did, bar much larger ones."""
         runs = self.runs_of(mistake)
         manners = {manner_of(self.runs[index][1]) for index in runs}
         largest = max((self._sizes[index] for index in runs), default=0)

@@ -58,6 +58,7 @@ from grader.assignments.three_digits.judging.trace import Trace
 # A search with no limit may never end, but one that is only slow looks the same. So these mistakes
 # are blamed for a run that was stopped only if other runs show them. That run adds almost nothing.
 _MAY_NEVER_END, _SLIGHT_FIT = ("limit-ignored", "ids-limit-per-pass"), 1e-6
+# A list this short can be left empty by a mistake.
 _FEW = 10
 _ABOUT_DUPLICATES = Ending.MET_A_DUPLICATE | Ending.ON_A_DUPLICATE
 

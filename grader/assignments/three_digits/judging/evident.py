@@ -30,7 +30,7 @@ def evident_cause(case: Case, judgement: Judgement, visible: Judged) -> str | No
         return "strategy-missing"
     trace = key_of(case).trace
     if any(own.verdict.has_right_logic for other, own in visible if other.group == case.group):
-        if trace.start == trace.goal:
+        if trace.start == trace.goal and not _crashes_there_anyway(judgement, visible):
             return "start-is-goal"
         if has_overflowed_its_stack(judgement) and len(trace.expansions) >= _LONG_SEARCH:
             return "recursion-too-deep"
@@ -48,6 +48,15 @@ def probes_for_swapped_arguments(public: Judged, offered: Sequence[Case]) -> Seq
     names_an_error = re.search(r"\w(Error|Exception)\b", judgement.cause.subject)
     may_follow = re.search("NullPointer|sample.txt|Unbound", judgement.cause.subject)
     return offered[:_PROBES] if may_follow or not names_an_error else ()
+
+
+def _crashes_there_anyway(judgement: Judgement, visible: Judged) -> bool:
+    """Return True if the line that crashed also does when the start is not the goal."""
+    lines = set()
+    for case, own in visible:
+        if own.verdict is Verdict.CRASH and key_of(case).trace.start != key_of(case).trace.goal:
+            lines.add(own.cause.detail[:1])
+    return judgement.verdict is Verdict.CRASH and judgement.cause.detail[:1] in lines
 
 
 def _opened_the_letter(case: Case, judgement: Judgement) -> bool:
