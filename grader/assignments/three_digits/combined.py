@@ -30,7 +30,7 @@ _DUPLICATES_PER_STATE = 10
 # A search goes on this far after it parts from the program, since a slip may drop its last state.
 _TELLING = 3
 
-_remembered: dict[tuple[tuple[int, ...], Task], Outcome] = {}
+_remembered: dict[tuple[tuple[int, ...], Task, bool], Outcome] = {}
 """The outcomes of recent searches, since many students make the same mistakes."""
 
 
@@ -70,7 +70,7 @@ class SearchingDiagnosis(ThreeDigitsDiagnosis):
         task = task_of(case)
         if printed is not None and _rules(forms, task.limit).follows_the_program:
             return _follow(forms, task, printed, key_of(case).outcome.expanded)
-        known = _remembered.get((forms, task))
+        known = _remembered.get((forms, task, printed is None))
         if known is None and len(forms) <= 1:
             known = super().search(forms, case, printed)
         if known and _tells_enough(known, printed, task):
@@ -85,7 +85,7 @@ class SearchingDiagnosis(ThreeDigitsDiagnosis):
 
         if len(_remembered) >= _MAX_REMEMBERED:
             _remembered.clear()
-        outcome = _remembered[forms, task] = _run(forms, task, printed)
+        outcome = _remembered[forms, task, printed is None] = _run(forms, task, printed)
         return outcome
 
     def _led_astray(self, theory: Theory, failed: Judged) -> list[tuple[int, States]]:

@@ -39,7 +39,6 @@ from grader.assignments.three_digits.judging.matching import (
     WrongAnswer,
     explains_no_answer,
     fit_to_an_answer,
-    has_an_answer,
     is_right,
     key_of,
     wrong_answer,
@@ -97,6 +96,10 @@ _OBSERVED_AS = {
     "costliest-child-lost": "node-skipped",
     "fringe-not-sorted": "not-cheapest",
     "tie-by-number": "tie-order",
+    "tie-by-heap": "tie-order",
+    "ties-reversed": "tie-order",
+    "duplicates-tested-once": "duplicate-expanded",
+    "duplicates-too-many": "node-skipped",
     "tie-among-siblings": "tie-order",
     "greedy-for-a-star": "not-cheapest",
     "a-star-for-greedy": "not-cheapest",
@@ -124,29 +127,14 @@ class ThreeDigitsDiagnosis(Diagnosis):
         return "no answer" if outcome.breaks_down else outcome.answer
 
     def fit(self, theory: Theory, case: Case, judgement: Judgement) -> float:
-        key = key_of(case)
-        if has_an_answer(judgement):
-            # A broad mistake shows only sometimes, so doing well does not count against it.
-            theory = tuple(m for m in theory if not (m.is_broad and m.form in self.slips))
         if judgement.verdict.has_right_logic:
-            theory = tuple(mistake for mistake in theory if not mistake.is_broad)
-            outcome = self._outcome(theory, case, key.outcome.expanded)
+            # A broad mistake shows only sometimes, so a right answer does not count against it.
+            key, precise = key_of(case), tuple(m for m in theory if not m.is_broad)
+            outcome = self._outcome(precise, case, key.outcome.expanded)
             return EXACT if is_right(outcome, key) else REFUTED
         if answer := wrong_answer(case, judgement):
-            # Some breakdowns would come however the search ended, so any answer rules them out.
-            met = key.ending & Ending.MET_A_DUPLICATE
-            midway = Outcome(None, answer.expanded, Ending.UNKNOWN | met)
-            if with_slips(midway, self._breakdowns_of(theory), key.trace).breaks_down:
-                return REFUTED
-            return fit_to_an_answer(self._outcome(theory, case, answer.expanded), answer)
-        breakdowns = self._breakdowns_of(theory)
-        if breakdowns and explains_no_answer(self._ending(theory, case), key, judgement):
-            return EXACT
-        if judgement.cause.code == "missing-expansions" and len(key.outcome.expanded) <= _FEW:
-            # A mistake that drops a state from a short list can leave nothing to print.
-            return UNTESTED if self._outcome(theory, case, None).expanded else EXACT
-        may_never_end = any(m.code in _MAY_NEVER_END and m.form in key.symptoms for m in theory)
-        return _SLIGHT_FIT if may_never_end and judgement.verdict in STOPPED else UNTESTED
+            return self._fit_to_an_answer(theory, case, answer)
+        return self._fit_to_no_answer(theory, case, judgement)
 
     def suspects(self, theory: Theory, failed: Judged) -> Iterator[tuple[Mistake, int]]:
         """Yield the searches that first go wrong where the program does, and the likely slips."""
@@ -197,6 +185,26 @@ class ThreeDigitsDiagnosis(Diagnosis):
         if not symptoms:
             return key.outcome
         return min(symptoms, key=lambda symptom: symptom.differs_at).outcome(key.outcome.expanded)
+
+    def _fit_to_an_answer(self, theory: Theory, case: Case, answer: WrongAnswer) -> float:
+        # A broad slip is one that sometimes leaves no answer, and here it has not.
+        theory = tuple(m for m in theory if not (m.is_broad and m.form in self.slips))
+        # Some breakdowns would come however the search ended, so any answer rules them out.
+        met = answer.key.ending & Ending.MET_A_DUPLICATE
+        midway = Outcome(None, answer.expanded, Ending.UNKNOWN | met)
+        if with_slips(midway, self._breakdowns_of(theory), answer.key.trace).breaks_down:
+            return REFUTED
+        return fit_to_an_answer(self._outcome(theory, case, answer.expanded), answer)
+
+    def _fit_to_no_answer(self, theory: Theory, case: Case, judgement: Judgement) -> float:
+        key, breakdowns = key_of(case), self._breakdowns_of(theory)
+        if breakdowns and explains_no_answer(self._ending(theory, case), key, judgement):
+            return EXACT
+        if judgement.cause.code == "missing-expansions" and len(key.outcome.expanded) <= _FEW:
+            # A mistake that drops a state from a short list can leave nothing to print.
+            return UNTESTED if self._outcome(theory, case, None).expanded else EXACT
+        may_never_end = any(m.code in _MAY_NEVER_END and m.form in key.symptoms for m in theory)
+        return _SLIGHT_FIT if may_never_end and judgement.verdict in STOPPED else UNTESTED
 
     def _searched(self, theory: Theory, case: Case, printed: States | None) -> Outcome:
         # A slip that always shows may change the list's start. It then tells nothing of the search.

@@ -68,10 +68,10 @@ def fit_to_an_answer(outcome: Outcome, answer: WrongAnswer) -> float:
         return UNTESTED
     agreed = first_difference(outcome.expanded, answer.expanded)
     has_all = agreed == len(outcome.expanded)
-    if outcome.breaks_down:
+    if outcome.breaks_down and has_all:
         # If the program went astray first, it may never have come to where it would break down.
         ends_alike = agreed == len(answer.expanded) and bool(outcome.path) == bool(answer.path)
-        return REFUTED if has_all and ends_alike else UNTESTED
+        return REFUTED if ends_alike else UNTESTED
     if has_all and not outcome.is_whole and agreed > answer.differs_at:
         return EXACT
     if has_all and agreed == len(answer.expanded):
