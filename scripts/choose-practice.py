@@ -24,6 +24,8 @@ CANDIDATES = {12: 250, 40: 300, 150: 100, EXPANSION_LIMIT: 25}
 TIMES_SHOWN, TIMES_TOLD_APART = 4, 1
 SMALLEST_KEPT = 4
 LONG_SUCCESS = 800
+# A search goes both ways round these four states, which shows most unknown bugs about duplicates.
+RING = "999", "123", ("888", "889", "898", "899", "978", "979", "987", "997")
 
 
 def candidates(letter):
@@ -113,6 +115,9 @@ def choose(letter):
         chosen.append(best)
         needed -= Counter(covers[best])
         covers = {task: covers[task] & needed.keys() for task in left}
+    if letter in "BDGA":
+        chosen.append(Task(letter, *RING, EXPANSION_LIMIT))
+        sizes[chosen[-1]] = len(solve(Puzzle(*RING[:2], frozenset(RING[2])), letter).expanded)
     return [(sizes[task], len(task.forbidden), task) for task in chosen]
 
 

@@ -269,8 +269,10 @@ class _Chooser:
             is_last = round == _MAX_SEARCH_ROUNDS and must_find_one
             count = len(self._unused) if is_last else round * _SEARCH_SIZE
             self._take_most_revealing(count, until_all_are_tested=False, quick_only=round == 1)
-        elif has_lost_hidden and round == 1:
-            self._take_most_revealing(_SEARCH_SIZE, until_all_are_tested=True, quick_only=False)
+        elif round == 1 and (has_lost_hidden or any(m.is_broad for m in study.theory)):
+            # A program that ran out of time would most likely do so on the large cases too.
+            is_slow = any(judgement.verdict is Verdict.TIMEOUT for _, judgement in unexplained)
+            self._take_most_revealing(_SEARCH_SIZE, until_all_are_tested=True, quick_only=is_slow)
 
     def _take_control(self, mistake: Mistake, size: int) -> None:
         """Take one case of about this size that the theory says the program will answer.

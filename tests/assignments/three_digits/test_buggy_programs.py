@@ -52,7 +52,9 @@ def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_advice(run):
     for name in UNKNOWN:
         unknown = [cause for cause in causes(marked[name]) if "limit" not in cause["code"]]
         assert {(cause["code"], cause["advice"]) for cause in unknown} == {("unexplained", "")}
-        assert marked[name]["practice"], name
+        failed = [case for case in marked[name]["cases"] if case["verdict"] != "pass"]
+        shown = [*marked[name]["practice"], *(case for case in failed if not case["hidden"])]
+        assert {case["id"][-1] for case in failed} == {case["id"][-1] for case in shown}, name
     (hang,) = marked["hang-at-duplicate"]["practice"]
     assert (hang["id"][-1], hang["verdict"]) == ("G", "timeout")
     assert "of ThreeDigits.py, in search" in hang["findings"][0]["message"]
