@@ -120,11 +120,13 @@ class Study:
 
     def unexplained(self) -> list[int]:
         """Return the failed runs that neither the theory nor their own cause accounts for."""
-        return [
-            index
-            for index, (_, judgement) in enumerate(self.runs)
-            if judgement.has_failed and not judgement.cause.advice and self.fit(index) <= 0
-        ]
+        unexplained = []
+        for index, (_, judgement) in enumerate(self.runs):
+            if judgement.has_failed and self.fit(index) <= 0:
+                # The advice that comes with a passed limit is general, and explains nothing.
+                is_plain = judgement.verdict is Verdict.WRONG and judgement.cause.advice
+                unexplained += [] if is_plain else [index]
+        return unexplained
 
     def unexplained_answers(self) -> list[int]:
         return [index for index in self.unexplained() if not gave_no_answer(self.runs[index][1])]
