@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from rich.console import Console
 
-from grader.model.cases import Case
-from grader.model.findings import Finding, Verdict
+from grader.model.cases import UNEXPLAINED, Case
+from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult, points_text
 from grader.model.runs import Command, Run
 from grader.reports.causes import Cause, causes_of
@@ -95,16 +95,29 @@ def _print_lines(console: Console, lines: list[str]) -> None:
 
 
 def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
-    """Print a cause, with one marked case and its practice cases as examples."""
+    """Print a cause with its practice cases, and with its first marked case.
+
+    Failures that have no name may be different bugs, so each group then gets an example.
+    """
     symbol, style = _SYMBOLS.get(cause.verdict, ("✗", "red"))
     console.print(plain(f"  {symbol} {cause.headline} ({cause.code})", style))
-    for example in cause.cases[:1] + cause.practice:
+    examples = cause.cases[:1] + cause.practice
+    others: list[CaseResult] = []
+    for case in cause.cases[1:]:
+        has_example = any(case.group == example.group for example in examples)
+        (others if has_example or cause.code != UNEXPLAINED else examples).append(case)
+    printed = []
+    for example in examples:
         console.print(plain(f"    {_case_label(example)}", "bold"))
         for finding in example.findings[:_MAX_FINDINGS]:
-            print_finding(console, finding)
+            if finding.role is Role.CAUSE and finding in printed:
+                console.print(plain("      It fails in the same way."))
+            else:
+                print_finding(console, finding)
+                printed.append(finding)
         if hint and not example.hidden:
             console.print(plain(f"      Try it: {hint(example.id)}", "dim"))
-    if others := cause.cases[1:]:
+    if others:
         console.print(plain(f"    Also {listed(list(map(_case_label, others)))}", "dim"))
 
 

@@ -117,15 +117,7 @@ class Investigation:
         hidden = [(case, judgement) for case, judgement in judged if case.hidden]
         if any(judgement.has_failed for _, judgement in hidden):
             _add_and_refit(self._studies, hidden, self._diagnosis)
-        codes, seen = {mistake.code for _, mistake in certain}, {mistake for _, mistake in likely}
-        certain, likely = set(), set()
-        for group, study in self._studies.items():
-            for mistake in filter(study.is_plausible, study.theory):
-                if mistake.code in codes and study.is_beyond_doubt(mistake):
-                    certain.add((group, mistake))
-                elif mistake in seen or (not mistake.is_broad and study.may_be_guessed(mistake)):
-                    likely.add((group, mistake))
-        named_hidden = self._with_causes(hidden, certain, likely)
+        named_hidden = self._with_causes(hidden, *self._standings_with_hidden(certain, likely))
 
         # Put the public and hidden cases back in their original order.
         next_public, next_hidden = iter(named), iter(named_hidden)
@@ -189,6 +181,24 @@ class Investigation:
                     likely.add((group, mistake))
         return certain, likely
 
+    def _standings_with_hidden(
+        self, confirmed: _InGroups, guessed: _InGroups
+    ) -> tuple[_InGroups, _InGroups]:
+        """Return the certain and the likely mistakes once the hidden runs have been fitted too.
+
+        A mistake is certain only if the visible runs had `confirmed` it, in some group.
+        """
+        codes, seen = {mistake.code for _, mistake in confirmed}, {own for _, own in guessed}
+        certain: _InGroups = set()
+        likely: _InGroups = set()
+        for group, study in self._studies.items():
+            for mistake in filter(study.is_plausible, study.theory):
+                if mistake.code in codes and study.is_beyond_doubt(mistake):
+                    certain.add((group, mistake))
+                elif mistake in seen or (not mistake.is_broad and study.may_be_guessed(mistake)):
+                    likely.add((group, mistake))
+        return certain, likely
+
     def _may_be_an_unknown_bug(self, study: Study, mistake: Mistake) -> bool:
         """Return True if a mistake that no other group has may be an unknown bug in disguise."""
         others = [other for other in self._studies.values() if other is not study]
@@ -197,8 +207,11 @@ class Investigation:
             return False
         if mistake in study.isolated and any(other.unexplained_answers() for other in others):
             return True
-        most = 0 if mistake in study.isolated else 2 * len(study.exact_runs_of(mistake))
-        return len(study.unexplained_answers()) > most
+        unexplained = len(study.unexplained_answers())
+        if mistake in study.isolated:
+            return unexplained > 0
+        # On the smallest puzzles many bugs print the same, so it must explain more than it leaves.
+        return unexplained > 0 and unexplained >= len(study.exact_runs_of(mistake))
 
     def _with_causes(
         self, judged: Judged, certain: _InGroups, likely: _InGroups

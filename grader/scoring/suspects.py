@@ -136,7 +136,7 @@ class Study:
         if self.gives_no_answer(mistake):
             manners = {manner_of(self.runs[index][1]) for index in self.runs_of(mistake)}
             return all(manner_of(self.runs[at][1]) not in manners for at in self.unexplained())
-        return mistake.is_broad or not self.unexplained_answers()
+        return not self.unexplained_answers()
 
     def is_plausible(self, mistake: Mistake) -> bool:
         """Return False if a mistake of the theory probably fits its runs only by chance."""

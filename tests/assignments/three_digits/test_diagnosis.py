@@ -21,7 +21,7 @@ from tests.assignments.three_digits.diagnosing import causes, diagnosed, package
 from tests.assignments.three_digits.planted import EDITS, SEEN, planted
 from tests.assignments.three_digits.test_judge import case
 from tests.reference.test_three_digits import puzzles
-from tests.support import RIGHT_PYTHON
+from tests.support import PROGRAMS, RIGHT_PYTHON
 
 pytestmark = pytest.mark.slow
 
@@ -204,6 +204,15 @@ def test_the_kit_confirms_several_mistakes_without_a_search():
     with mock.patch.object(Search, "outcome", side_effect=AssertionError):
         found = causes(with_edits(*together), public, kit)
     assert codes(found) == codes(found, certain=True) == set(together)
+
+
+def test_a_lost_child_is_not_taken_for_a_mistake_that_it_mimics_on_tiny_puzzles():
+    source = (PROGRAMS / "causes/stale-current-node/ThreeDigits.py").read_text()
+    assert source.count("children(node) if distance") == 1
+    source = source.replace("children(node) if distance", "children(node)[:-1] if distance")
+    kit = replace(packaged(), diagnosis=packaged().diagnosis.for_students())
+    public = [case for case in kit.cases if case.group == "H" and not case.hidden]
+    assert codes(causes(running(source), public, kit)) <= {"unexplained"}
 
 
 def test_two_mistakes_are_both_named():

@@ -178,10 +178,18 @@ def _out_of_order(
             "not-cheapest", f"{got} costs {least}, and {due.digits} only {trace.cost(due)}."
         )
     if not waiting or (not comes_soon and trace.letter == "B"):
-        return Observation("node-skipped", f"{due.digits} was in the fringe, and due next.")
+        return Observation("node-skipped", _where_it_comes_from(due, trace))
     if any(node.parent == due.parent for node in waiting) and (comes_soon or trace.letter != "B"):
         return Observation("child-order", f"{due.digits} and {got} are children of one node.")
-    return Observation("fringe-order", f"{due.digits} was due before {got}.")
+    return Observation("fringe-order", _where_it_comes_from(due, trace))
+
+
+def _where_it_comes_from(due: TracedNode, trace: Trace) -> str:
+    """Name the parent of the node that was due, without guessing why the program missed it."""
+    if due.parent is None:
+        return f"{due.digits} is the start."
+    parent = trace.expansions[due.parent].digits
+    return f"That {due.digits} is a child of {parent} (expansion {due.parent + 1})."
 
 
 def _illegal_child(trace: Trace, got: str, at: int) -> Observation | None:
