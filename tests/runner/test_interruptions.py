@@ -115,6 +115,8 @@ def test_a_slow_submission_is_shared_among_idle_workers(grader, owner, monkeypat
 
     monkeypatch.setattr(DockerSandbox, "open", counted)
     hangs = {"ada/ThreeDigits.py": "import time; time.sleep(20)"}
-    course_with(hangs, "limits: {cpu_seconds: 2}", SIX_RUNS)
+    # The search for hints would open a sandbox of its own, after the marking.
+    config = "limits: {cpu_seconds: 2}\nassignments: {three-digits: {line_hints: false}}"
+    course_with(hangs, config, SIX_RUNS)
     grader("run", "submissions", "--jobs", 2)
     assert (len(opened), verdicts(results()["ada"])) == (2, ["timeout"] * 6)

@@ -442,6 +442,7 @@ _ONLY_DIAGNOSED: list[tuple[str, str, Rules | Slip]] = [
     ("forbidden-leading-zeros", _ALL, Rules(avoided=_without_a_leading_zero)),
     ("third-line-required", _ALL, Slip(slips.when_nothing_is_forbidden, slips.breaks_down)),
     ("third-line-unread", _ALL, Slip(slips.when_something_is_forbidden, slips.breaks_down)),
+    ("lost-leading-zeros", _ALL, Slip(slips.always, slips.list_without_leading_zeros)),
     ("lost-leading-zeros", _ALL, Slip(slips.when_an_end_has_a_leading_zero, slips.breaks_down)),
     ("lost-leading-zeros", _ALL, Slip(slips.when_a_leading_zero_is_expanded, slips.breaks_down)),
     ("limit-too-high", _NOT_HILL, _ONE_MORE(cuts_list="on failure")),

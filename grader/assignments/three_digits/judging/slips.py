@@ -135,6 +135,11 @@ BREAKDOWNS = (breaks_down, ends_without_an_answer, ends_quietly, crashes_or_hang
 # Effects on the list of expansions.
 
 
+def list_without_leading_zeros(outcome: Outcome, trace: Trace) -> Outcome:
+    """Drop the zeros from the expansions only, as when the path is printed by other code."""
+    return without_leading_zeros(outcome, trace)._replace(path=outcome.path)
+
+
 def without_leading_zeros(outcome: Outcome, trace: Trace) -> Outcome:
     path = tuple(state.lstrip("0") or "0" for state in outcome.path or ())
     expanded = tuple(state.lstrip("0") or "0" for state in outcome.expanded)
