@@ -140,7 +140,10 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
             place = _quote_line_of_match(match, program)
             if not doubt.is_a_missing_library:
                 return Finding(TOOLCHAIN, message, place)
-            advice = f"The course provides {program.language.provision}. Hand in the rest."
+            advice = (
+                f"The course provides {program.language.provision}. Hand in any other module "
+                "that you use, and remove an import that you don't."
+            )
             module = re.search(r"'([\w.]+)'", match[0])
             subject = module[1] if module else ""
             return Finding(MISSING_MODULE, f"{message}. {advice}", place, advice, subject=subject)

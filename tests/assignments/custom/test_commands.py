@@ -264,7 +264,8 @@ def test_mistakes_are_named_only_as_surely_as_the_outputs_allow(run):
     assert {id: (cause["code"], cause["tentative"]) for id, cause in causes.items()} == {
         # One case is too few to guess a mistake from, and then to confirm it.
         "same": ("sign", True),
-        "also-wrong": ("sign", True),
+        # It fits this case by chance, and fails the other in a way that the mistake does not.
+        "also-wrong": ("unexplained", False),
         "hangs": ("hang", True),
         "other": ("unexplained", False),
     }
