@@ -195,7 +195,7 @@ def _has_passed(runs: ProgramRuns, case: Case) -> bool:
 
 def _difference(runs: ProgramRuns, case: Case) -> Difference | None:
     """Return how the start of a case's output is wrong, or None if there is no text to compare."""
-    run = None if runs.missing([case]) else runs.observation(case).run
+    run = runs.run_of(case)
     if not run or run.limit:
         return None
     expected = case.key.expected_output().encode()[:KEPT_BYTES]

@@ -6,12 +6,13 @@ part of, it runs nothing itself: it yields requests, which a driver carries out.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from grader.hints.debugging import find_stacks, find_uninitialised
 from grader.hints.faulty_line import find_the_faulty_line
 from grader.hints.traces import find_lines_that_only_fail
 from grader.hints.workbench import Running, Workbench
-from grader.model.cases import NO_ANSWER, UNEXPLAINED, Case
+from grader.model.cases import FAILURES, NO_ANSWER, UNEXPLAINED, Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.model.runs import Limit
@@ -21,8 +22,7 @@ from grader.util.hashing import digest
 _REVISION = 1
 """Raise this when a change could give other hints, so that the stored searches are done again."""
 
-_FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
-_MAY_BE_FAILURES = (*_FAILURES, Verdict.REVIEW)
+_MAY_BE_FAILURES = (*FAILURES, Verdict.REVIEW)
 _SYMPTOMS = (UNEXPLAINED, NO_ANSWER, "process-limit", *(f"{limit}-limit" for limit in Limit))
 
 Searching = Running[list[Finding]]
@@ -36,7 +36,7 @@ class Search:
     failing: list[Case]
     passing: list[Case]
 
-    @property
+    @cached_property
     def key(self) -> str:
         """Return a hash of all that the hints depend on, apart from the program and its tools."""
         exercise = self.runs.runnable.exercise
@@ -88,7 +88,7 @@ def plan_search(result: SubmissionResult, runs: ProgramRuns) -> Search | None:
         if judgement.verdict.has_right_logic:
             passing.append(case)
         # A near miss is searched for now, so that the hint is ready if the marker fails it.
-        elif case.id in failed_ids and (judgement.verdict in _FAILURES or judgement.questions):
+        elif case.id in failed_ids and (judgement.verdict in FAILURES or judgement.questions):
             failing.append(case)
 
     def cost(case: Case) -> tuple[bool, int]:

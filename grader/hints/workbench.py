@@ -3,7 +3,6 @@
 import time
 from collections.abc import Generator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import NamedTuple, TypeVar
 
 from grader.intake.submission import Program
@@ -13,7 +12,7 @@ from grader.model.runs import Way
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import with_tries_without_prompts
-from grader.util.text import excerpt
+from grader.scoring.stacks import Frame
 
 _BUDGET_SECONDS = 2
 # This is multiplied by the language's time factor.
@@ -59,7 +58,6 @@ class Workbench:
         copy: Program,
         cases: Sequence[Case],
         *,
-        slowdown: float = _SLOWDOWN_ALLOWED,
         min_seconds: float = _SHORTEST_LIMIT_SECONDS,
         environment: Mapping[str, str] | None = None,
     ) -> Running[ProgramRuns]:
@@ -72,7 +70,7 @@ class Workbench:
             for case in cases:
                 way = runs.ways.get(case.id, Way())
                 runs.ways[case.id] = replace(way, environment={**way.environment, **environment})
-        yield from self.run_more(runs, cases, slowdown=slowdown, min_seconds=min_seconds)
+        yield from self.run_more(runs, cases, min_seconds=min_seconds)
         return runs
 
     def run_more(
@@ -80,18 +78,15 @@ class Workbench:
         runs: ProgramRuns,
         cases: Sequence[Case],
         *,
-        slowdown: float = _SLOWDOWN_ALLOWED,
         min_seconds: float = _SHORTEST_LIMIT_SECONDS,
     ) -> Running[None]:
         """Add more cases to a copy's runs. Unless another copy came between, it is still built.
 
-        A run is stopped once it has taken `min_seconds` more than `slowdown` times the original's.
+        A run may take `min_seconds`, and on top of that a few times as long as the original took.
         """
         for case in cases:
             way = runs.ways.get(case.id, Way())
-            runs.ways[case.id] = replace(
-                way, cpu_seconds=self._limit_for(case, slowdown, min_seconds)
-            )
+            runs.ways[case.id] = replace(way, cpu_seconds=self._limit_for(case, min_seconds))
         for tries in with_tries_without_prompts(runs, cases):
             yield from self._run_and_charge(runs, tries)
 
@@ -100,19 +95,19 @@ class Workbench:
         quoted, sources = [], self.program.sources
         for path, number in lines:
             text = "".join(sources[path].split("\n")[number - 1 : number])
-            quoted.append(f"{excerpt(PurePosixPath(path).name)}:{number}  {excerpt(text.strip())}")
+            quoted.append(Frame(path, number, "", text.strip()).quoted)
         return Finding(code, message, tuple(quoted), role=Role.HINT)
 
-    def _limit_for(self, case: Case, slowdown: float, min_seconds: float) -> float:
+    def _limit_for(self, case: Case, min_seconds: float) -> float:
         language, run = self.program.language, self.runs.observation(case).run
         seconds = min_seconds * language.time_factor
         if run and run.limit:
             # A mended copy should take about as long as the original does where it finishes.
             others = [self.runs.observation(own).run for own in (*self.failing, *self.passing)]
             usual = max((own.cpu_seconds for own in others if own and not own.limit), default=0)
-            seconds += slowdown * usual
+            seconds += _SLOWDOWN_ALLOWED * usual
         elif run:
-            seconds += slowdown * run.cpu_seconds
+            seconds += _SLOWDOWN_ALLOWED * run.cpu_seconds
         return min(seconds, self.runs.runnable.exercise.limits_for(case, language).cpu_seconds)
 
     def _run_and_charge(self, runs: ProgramRuns, cases: Sequence[Case]) -> Running[None]:

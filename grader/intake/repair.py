@@ -94,14 +94,23 @@ def edits_giving(
 
 
 def repair_decision(
-    edits: Sequence[Edit], earlier: Repair | None, reason: str, deduction: str = ""
+    edits: Sequence[Edit],
+    earlier: Repair | None,
+    replaces: list[str],
+    reason: str,
+    deduction: str = "",
 ) -> Proposal:
-    """Return the decision to make these edits. By default it keeps the earlier deduction."""
-    fields = {"edits": [dict(vars(edit)) for edit in edits], "reason": reason}
+    """Return the decision to make these edits. By default it keeps the earlier deduction.
+
+    `replaces` has the ids of the decisions that it sets aside.
+    """
+    fields: dict[str, object] = {"edits": [dict(vars(edit)) for edit in edits], "reason": reason}
     if earlier and earlier.deduction and not deduction:
         deduction = str(rounded(earlier.deduction, 6))
     if deduction:
         fields["deduction"] = deduction
+    if replaces:
+        fields["replaces"] = replaces
     return Proposal("repair", "", fields)
 
 

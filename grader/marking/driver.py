@@ -37,7 +37,7 @@ from grader.model.results import Owner, SubmissionResult
 from grader.model.runs import NOT_RUN_CODE, BuildFailure, Command, Fault, Outcome, Tools, describe
 from grader.runner.job import Job, Planner, command_for, plan_job
 from grader.runner.job_queue import never
-from grader.runner.pool import Pool, Progress
+from grader.runner.pool import NoProgress, Pool, Progress
 from grader.runner.store import RunStore, job_key, open_store
 from grader.runner.trials import search_for_recipe
 from grader.sandbox.base import Cache, Cancellation
@@ -277,6 +277,12 @@ class Driver:
     def mark_one(self, submission: Submission, course: Course) -> SubmissionResult:
         (result,) = self.mark([submission], course)
         return result
+
+    def for_hints(self, pool: Pool) -> "Driver":
+        """Return a driver that carries out, in `pool`, the searches that this one has put off."""
+        driver = Driver(lambda: pool, self._store, self._tools, NoProgress(), self._rerun_through)
+        driver.searches_for_hints, driver.working_setups = True, self.working_setups
+        return driver
 
     def students_pool(self) -> Pool:
         """Return the pool in which to run the students' own programs."""

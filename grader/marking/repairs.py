@@ -65,9 +65,8 @@ def as_an_offer(fixed: FixedProgram, after: ProgramRuns, before: ProgramRuns) ->
     if new.score is None or _points(new) <= _points(old):
         return None
     override, repair = before.runnable.override, fixed.repair
-    decision = repair_decision(repair.edits, override.repair, repair.reason)
-    if ids := override.set_aside_by_a_repair:
-        decision = decision._replace(fields={**decision.fields, "replaces": ids})
+    replaces = override.set_aside_by_a_repair
+    decision = repair_decision(repair.edits, override.repair, replaces, repair.reason)
     message = f"With a small repair it would get {mark_of(new)}. {fixed.reason}"
     if failed := sum(not case.verdict.has_right_logic for case in new.cases):
         message += f" It still fails {counted(failed, 'case')}, so see whether it needs more."

@@ -16,7 +16,7 @@ from grader.intake.submission import Submission
 from grader.marking import update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
-from grader.marking.driver import Driver, Setup, prepare_tools
+from grader.marking.driver import Driver, prepare_tools
 from grader.marking.sequence import has_something_right
 from grader.model.findings import Role, with_role
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -35,7 +35,7 @@ from grader.record.sources import (
 )
 from grader.reports.console import ProgressDisplay, make_console, warn
 from grader.reports.own_files import OwnFiles
-from grader.runner.pool import LocalPool, NoProgress, Pool
+from grader.runner.pool import LocalPool, Pool
 from grader.runner.store import RunStore, open_store
 from grader.util import cache
 from grader.util.errors import SetupError, requiring_extra
@@ -106,11 +106,11 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
         )
         run.add_attempts()
         with ProgressDisplay(make_console(stderr=True)) as progress:
-            run.mark_what_has_changed(context, pool, store, progress)
+            driver = run.mark_what_has_changed(context, pool, store, progress)
         results = run.export()
         if run.awaiting_hints:
             with ProgressDisplay(make_console(stderr=True)) as progress:
-                run.add_hints(pool, store, progress)
+                run.add_hints(driver, pool, progress)
             results = run.export()
         return MarkedClass(results, run.earlier)
 
@@ -136,9 +136,6 @@ class _Run:
         self._results: dict[Owner, SubmissionResult] = {}
         self.awaiting_hints: dict[Owner, update.Pending] = {}
         """The students who have their marks, but whose search for hints is still to come."""
-        self._tools = Tools("", {})
-        self._rerun_through = 0
-        self._working_setups: set[Setup] = set()
 
     def add_attempts(self) -> None:
         """Add the download's attempts to the record, and pick the one that counts for everyone."""
@@ -164,8 +161,8 @@ class _Run:
 
     def mark_what_has_changed(
         self, context: Context, pool: Pool, store: RunStore, progress: ProgressDisplay
-    ) -> None:
-        """Mark each student whose result is not current, and save the new results."""
+    ) -> Driver:
+        """Mark the students with outdated results, save the results, and return the driver."""
         record, course = self._record, self._course
         tools = prepare_tools(filter(None, self._counted.values()), pool, progress, cache)
         markings = {name: self._new_marking(name, tools, store) for name in self._sources}
@@ -184,8 +181,6 @@ class _Run:
         if not (self._options.fresh and driver.faulted):
             store.put(_UNFINISHED, "")
         self.awaiting_hints = {owner: pending[owner] for owner in sorted(driver.awaiting_hints)}
-        self._tools, self._rerun_through = tools, rerun_through
-        self._working_setups = driver.working_setups
 
         with record.transaction():
             course = update.save_marked(record, marked, course)
@@ -197,8 +192,9 @@ class _Run:
             record.save_heading(self._heading(tools))
             if marked or self._results.keys() != self.earlier.keys():
                 record.drop_unused_files()
+        return driver
 
-    def add_hints(self, pool: Pool, store: RunStore, progress: ProgressDisplay) -> None:
+    def add_hints(self, marked_by: Driver, pool: Pool, progress: ProgressDisplay) -> None:
         """Search for the lines at fault, and save each result again with its hints."""
         owners, began = list(self.awaiting_hints), time.monotonic()
         progress.step(
@@ -207,9 +203,7 @@ class _Run:
         )
         progress.expect(len(owners), unit="programs")
         # Each step of a search waits for the last, and a cluster would open a sandbox for each.
-        local = LocalPool(pool.local_sandbox, pool.local_slots)
-        driver = Driver(lambda: local, store, self._tools, NoProgress(), self._rerun_through)
-        driver.searches_for_hints, driver.working_setups = True, self._working_setups
+        driver = marked_by.for_hints(LocalPool(pool.local_sandbox, pool.local_slots))
         # A driver holds the runs of all its programs in memory until their searches are over.
         size = _SEARCHES_AT_A_TIME * pool.local_slots
         for start in range(0, len(owners), size):

@@ -17,7 +17,7 @@ UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
 """The codes of causes that only describe the symptom, because the mistake is unknown."""
 
 _STATUS_LABEL = b"\0exit status "
-_FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
+FAILURES = (Verdict.WRONG, Verdict.CRASH, Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 
 Weights = Mapping[str, Fraction]
 """What each part of an answer is worth, relative to the others."""
@@ -66,7 +66,7 @@ class Judgement:
     @property
     def has_failed(self) -> bool:
         """Return True if the program itself failed the case, and a marker did not just say so."""
-        return self.verdict in _FAILURES and bool(with_role(self.findings, Role.CAUSE))
+        return self.verdict in FAILURES and bool(with_role(self.findings, Role.CAUSE))
 
     @property
     def cause(self) -> Finding:

@@ -221,9 +221,9 @@ def _with_repair(
     edits = edits_giving(texts, _submission(id, review), override.repair)
     earlier = [decision for decision in override.applied if decision.key == "repair"]
     if edits:
-        repair = repair_decision(edits, override.repair, reason, deduction)
-        fields = {**repair.fields, "replaces": override.set_aside_by_a_repair}
-        return _with(review, id, about, [repair._replace(fields=fields)])
+        replaces = override.set_aside_by_a_repair
+        repair = repair_decision(edits, override.repair, replaces, reason, deduction)
+        return _with(review, id, about, [repair])
     if not earlier or not review.is_own(id, earlier[0]):
         raise SetupError("Nothing was changed.")
     return without_decision(review.entry(id), earlier[0].id)

@@ -49,7 +49,7 @@ def _result(judgement: Judgement) -> object:
 
 
 def _has(runs: ProgramRuns, case: Case, doubt: Doubt) -> bool:
-    run = None if runs.missing([case]) else runs.observation(case).run
+    run = runs.run_of(case)
     if not run or not (doubt.in_source or run.stderr):
         return False
     if not doubt.in_source and not re.search(doubt.pattern, run.stderr.decode(errors="replace")):

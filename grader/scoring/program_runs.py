@@ -119,6 +119,11 @@ class ProgramRuns:
     def observation(self, case: Case) -> Observation:
         return self._observed[case.id]
 
+    def run_of(self, case: Case) -> Run | None:
+        """Return a case's run, or None if it has not been run or the program could not start."""
+        seen = self._observed.get(case.id)
+        return seen.run if seen else None
+
     def second_try(self, case: Case, way: Way) -> Case:
         """Return a copy of a case under a name of its own, which is to be run in this way."""
         copy = replace(case, name=f"{case.name} (try {len(self.ways) + 1})")
