@@ -58,7 +58,7 @@ class _EditSearch:
     def __init__(self, bench: Workbench, sources: list[Source]) -> None:
         self._bench, self._sources = bench, sources
         self._cases = [*bench.failing, *bench.passing]
-        """The case that failed the last edit is moved to the front, as it may fail the next too."""
+        """The cases that an edit must pass. The one that failed the last edit is tried first."""
 
     def find(self) -> Running[list[Edit]]:
         """Return edits that together make every case pass, or an empty list."""

@@ -99,7 +99,7 @@ class DebugBuild:
     """
 
     options: tuple[str, ...]
-    """They are added to `build`."""
+    """Compiler options to add to `build`, which put line numbers into the program."""
     frame: str
     """Captures a frame's `file`, `line` and `function`. The innermost frame comes first."""
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -112,7 +112,7 @@ class UninitialisedCheck:
     """How to make the compiler name the variables that are read before they are set."""
 
     options: tuple[str, ...]
-    """They are added to `build`, and must make it fail on such a warning."""
+    """Compiler options to add to `build`, which make it fail on an uninitialised variable."""
     warning: str
     """Captures the variable's `name`, and the `file` and `line` that read it.
 
@@ -226,7 +226,7 @@ class Language:
     """Matches a `complaint` that a program for a later version of the language could cause."""
     doubts: tuple[Doubt, ...] = ()
     stack_trace: StackTrace | None = None
-    """Without this, only the innermost `place` is quoted."""
+    """The patterns for reading a whole stack trace. If None, a crash quotes only one line."""
     fixes: tuple[Fix, ...] = ()
     stack_dump: StackDump | None = None
 

@@ -228,7 +228,7 @@ class Driver:
         self.faulted: set[Owner] = set()
         """The submissions that met a fault of ours, if only on a practice case."""
         self.searches_for_hints = False
-        """If False, it uses only the hints that are stored, so that no mark waits for a search."""
+        """True to search for hints that are not stored. By default, no mark waits for a search."""
         self.awaiting_hints: set[Owner] = set()
         """The submissions whose search for hints has been left for later."""
         self.reused_runs = 0

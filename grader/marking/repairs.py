@@ -38,7 +38,7 @@ class FixedProgram:
     runnable: Runnable
     repair: Repair
     reason: str
-    """What the fixes changed. The repair's own reason has that of any earlier repair too."""
+    """Sentences that describe these fixes alone. `repair.reason` also covers an earlier repair."""
     texts: dict[str, str]
     """The text of each source, with the fixes and with any earlier repair."""
 

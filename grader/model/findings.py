@@ -54,7 +54,7 @@ class Role(StrEnum):
     PACKAGING = "packaging"
     """How the work was handed in, and what we did about that."""
     HINT = "hint"
-    """Where in their own code a student should look. Its detail quotes the lines."""
+    """A finding that tells a student which lines to look at, and quotes them in its detail."""
     NOTE = "note"
 
 

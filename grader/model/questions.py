@@ -69,7 +69,7 @@ class Option:
     reason: str = ""
     """The reason to give the student if the marker types none."""
     mark: str = ""
-    """The mark that it gives, such as `98/119`, if it took a run to find that out."""
+    """The mark that choosing this option gives, such as `98/119`. Only a tried repair has it."""
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,7 @@ class NewResult(NamedTuple):
     result: bytes | None = None
     page: bytes | None = None
     is_unfinished: bool = False
-    """True if it met a fault of ours, or its search for hints is still to come."""
+    """True if the next run must redo this result, after a fault of ours or to add its hints."""
     """A fault of ours affected it, so the next run should try again."""
 
     @classmethod

@@ -38,7 +38,7 @@ class TriedRepair(NamedTuple):
     """A repair that we have run on a copy of a program, and that earns it more."""
 
     title: str
-    """It names the fault, and so groups the students whom one answer can settle."""
+    """The question's title. It names the fix, so students who need the same one are grouped."""
     evidence: Finding
     option: Option
 

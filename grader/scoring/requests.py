@@ -17,9 +17,9 @@ class Purpose(Enum):
     COMPARISON = auto()
     """They are for another program in the submission, and not for the one that is marked."""
     EDIT = auto()
-    """They are for an edited copy of the program, which tests a doubt or a repair."""
+    """The cases are run on an edited copy of the program, to test a doubt or a repair."""
     HINT = auto()
-    """They are part of a search for hints. Only its outcome is stored, and not its many runs."""
+    """The cases are run in a search for hints. The hints are stored, but these runs are not."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ class Frame(NamedTuple):
     file: str
     """The file's key in `Program.files`."""
     line: int
-    """It is 0 if the runtime did not say."""
+    """The line's number, or 0 if the runtime did not report one."""
     function: str
     source: str
 
@@ -49,7 +49,7 @@ class Raised(NamedTuple):
     """One exception in a chain of them."""
 
     text: str
-    """All that the runtime printed about it."""
+    """The text that the runtime printed for this exception, with its message and its trace."""
     frames: list[Frame]
 
 

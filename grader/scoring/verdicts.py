@@ -42,7 +42,7 @@ class Observation:
     stdout_bytes: int = 0
     """How much a run that was stopped had printed by then."""
     seconds_to_judge: float = 0
-    """For a changed copy, how long its key took. A course's checker may be slow."""
+    """The time spent judging an edited copy's output, which a search counts against its budget."""
     failed_build: Run | None = None
     dropped_doubts: tuple[Doubt, ...] = ()
     """The language's doubts that an edited copy has shown to make no difference to this run."""

@@ -86,10 +86,10 @@ class Rules:
     keeps_forbidden: Literal["none", "of the start", "after another"] = "none"
     """Which forbidden children are kept after all."""
     forbidden_are: Literal["dropped", "listed", "counted"] = "dropped"
-    """Unless they are dropped, they join the fringe, and are only noticed when they leave it."""
+    """Says what becomes of forbidden states. Unless they are dropped, they join the fringe."""
     fringe: Fringe = IN_ORDER
     takes_the_last_node: bool = True
-    """If not, the search fails when taking a node leaves the fringe empty."""
+    """False for a program that gives up, without expanding it, on taking the fringe's last node."""
     sorts_whole_fringe: bool = True
     """If not, a node's children are sorted among themselves, and go before all other nodes."""
     loses_costliest: bool = False
@@ -106,7 +106,7 @@ class Rules:
     counts_generated: bool = False
     """Whether the limit is on the nodes that join the fringe, and not on those expanded."""
     cuts_list: Literal["never", "on failure", "always"] = "never"
-    """When a list that has gone past the course's limit is cut back to it."""
+    """Says on which endings the program shortens its printed expansions to the course's limit."""
     late_goal_fails: bool = False
     """Whether a goal that is found past the course's limit is reported as a failure."""
     first_depth: int = 0
@@ -129,7 +129,10 @@ class Rules:
     # That recognises a broken rule, however it is broken.
     any_tie_may_win: bool = False
     duplicate_test_may: Literal["not err", "pass a duplicate", "drop a namesake"] = "not err"
-    """A namesake is a new node with the digits of one that has been expanded."""
+    """The error that the test for duplicates may make.
+
+    A namesake is a new node that only shares its digits with one that has been expanded.
+    """
     may_give_up_early: bool = False
 
     @property

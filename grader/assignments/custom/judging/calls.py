@@ -43,7 +43,9 @@ class CallKey:
     allows_a_misfit: bool = False
     """True if the case expects Python itself to raise, such as for reading a private attribute."""
     allowed_built_ins: tuple[tuple[str, bool], ...] | None = None
-    """Each built-in name that the marker has ruled on, with True if Python's own will do.
+    """The marker's answers to whether students may leave a name such as `max` to Python.
+
+    Each pair has a name, and False if students must write that function themselves.
 
     It is None if there is a reference, which shows the names that students have to define.
     """

@@ -115,7 +115,10 @@ class ThreeDigitsDiagnosis(Diagnosis):
     mistakes: tuple[Mistake, ...]
     """Every known mistake, in the order of their forms."""
     slips: Mapping[int, tuple[str, Slip]]
-    """Those that need no search, by their forms, each with the strategies that it can affect."""
+    """The mistakes that only change how a search ends or is printed, by `Mistake.form`.
+
+    Each comes with the letters of the strategies that it can affect.
+    """
 
     def shown_by(self, case: Case) -> Collection[Mistake]:
         return {self.mistakes[form] for form in key_of(case).symptoms}

@@ -13,7 +13,7 @@ class Ending(Flag):
 
     GOAL = auto()
     DEAD_END = auto()
-    """Its fringe ran out."""
+    """The search ended because its fringe was empty."""
     LIMIT = auto()
     GAVE_UP = auto()
     """A mistake ended it while it still had nodes to expand."""
@@ -27,13 +27,13 @@ class Ending(Flag):
 
 
 class Outcome(NamedTuple):
-    """What a program is expected to do in one case."""
+    """Holds the predicted result of one search: its path, its expansions and how it ends."""
 
     path: States | None
     expanded: States
     ending: Ending
     breaks_down: tuple[Verdict, ...] = ()
-    """If it prints no answer at all, the verdicts that the run may then get."""
+    """The verdicts that fit a program which prints no answer here. Empty if it does answer."""
 
     @property
     def answer(self) -> Answer:
@@ -51,7 +51,7 @@ class Symptom(NamedTuple):
     differs_at: int
     """The index of its first wrong expansion."""
     rest: str
-    """Its expansions from there on."""
+    """The states that the mistaken search expands, from the first wrong one onwards."""
     ending: Ending
 
     @classmethod
