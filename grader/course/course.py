@@ -64,6 +64,8 @@ class Criterion:
 
     points: Fraction
     text: str
+    is_shared: bool = False
+    """True for a comment that a marker has added, and that is not in config.yaml."""
 
 
 @dataclass(frozen=True)
@@ -109,8 +111,10 @@ class Rubric:
             return self.levels[level].points
         if base is not None:
             return base
-        deducts = any(comment.points < 0 for comment in self.comments.values())
-        adds = any(comment.points > 0 for comment in self.comments.values())
+        # Adding a comment must not change the marks that have been given already.
+        original = [comment for comment in self.comments.values() if not comment.is_shared]
+        deducts = any(comment.points < 0 for comment in original)
+        adds = any(comment.points > 0 for comment in original)
         return Fraction(0) if adds and not deducts else self.points
 
 

@@ -95,7 +95,7 @@ def load_course(
             )
             _refuse_files_named_as_the_program(exercises[name])
         report_unused_inputs(cases_path, exercises.values(), problems)
-    overrides = read_overrides(overrides_files, list(plug_ins), exercises, problems)
+    exercises, overrides = read_overrides(overrides_files, list(plug_ins), exercises, problems)
     problems.raise_if_any()
     for name, assignment in assignments.items():
         assignment.answers = _agreed_answers(overrides.get((name, WHOLE_ASSIGNMENT), ()))

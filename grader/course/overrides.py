@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from fractions import Fraction
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from grader.intake.repair import Repair
@@ -22,8 +23,10 @@ Value = TypeVar("Value")
 
 BY_NAME = ("cases", "items")
 """The keys under which a file has one decision for each case or item."""
-IN_A_LIST = ("answers", "comments", "late", "withdraw")
+IN_A_LIST = ("answers", "comments", "late", "rubric", "withdraw")
 """The keys under which a file has a list of decisions."""
+HAND_MARKS = ("items", "comments")
+"""The keys of the decisions that can't change how a program is run or judged."""
 
 EMPTY_ENTRY = "empty entry"
 """The key of a stand-in for an entry that has no decisions, so that its id is still checked."""
@@ -51,6 +54,16 @@ class Answer:
 
 
 @dataclass(frozen=True)
+class SharedComment:
+    """A reusable comment that a marker has added to an item's rubric."""
+
+    item: str
+    name: str
+    points: Fraction
+    text: str
+
+
+@dataclass(frozen=True)
 class Decision(Generic[Value]):
     key: str
     """Its kind, such as `mark` or `items`."""
@@ -69,11 +82,15 @@ class Decision(Generic[Value]):
     """Its fields as the file has them, so that another marker can adopt it."""
     written_under: str = ""
     """The name that the file has it under, if that is not the submission's id."""
+    file: Path = Path()
+    """The absolute path of the file that holds it."""
 
     @property
     def name(self) -> str:
         if isinstance(self.value, Comment) and self.value.line:
             return f"the comment on line {self.value.line} of {self.value.file}"
+        if isinstance(self.value, Comment) and self.value.page:
+            return f"the comment on page {self.value.page} of {self.value.file}"
         return f"{self.key}: {self.part}" if self.part else self.key
 
     @property
@@ -87,8 +104,8 @@ Decisions = Sequence[Decision[Any]]
 def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
     """Return False for the kinds of decision that still hold when a student hands in again."""
     if key == "comments":
-        return fields.get("line") not in (None, "0")
-    return key not in ("recipe", "extension", EMPTY_ENTRY)
+        return any(fields.get(place) not in (None, "0") for place in ("line", "page"))
+    return key not in ("recipe", "extension", "rubric", EMPTY_ENTRY)
 
 
 class Written(NamedTuple):
@@ -206,7 +223,7 @@ class Override:
     def comments(self) -> list[Comment]:
         """Return the comments in an order that does not depend on whose file they are in."""
         comments = [decision.value for decision in self._all("comments")]
-        return sorted(comments, key=lambda comment: (comment.file, comment.line, comment.text))
+        return sorted(comments, key=lambda c: (c.file, c.line, c.page, c.y, c.x, c.text))
 
     def _all(self, key: str) -> list[Decision[Any]]:
         return [decision for decision in self.applied if decision.key == key]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
@@ -11,13 +12,16 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
 from grader.course.config import Percent
-from grader.course.course import Exercise, Rubric
+from grader.course.course import Criterion, Exercise, Rubric
 from grader.course.datetimes import read_last_moment
 from grader.course.overrides import (
     EMPTY_ENTRY,
     Answer,
     Decision,
+    Decisions,
+    SharedComment,
     Written,
+    in_force,
     is_about_one_attempt,
     split_entry,
 )
@@ -127,6 +131,22 @@ class _Comment(_Decision):
     text: Annotated[_Lines, Field(min_length=1)]
     file: str = ""
     line: Annotated[int, Field(ge=0)] = 0
+    page: Annotated[int, Field(ge=0)] = 0
+    x: Annotated[float, Field(ge=0, le=100)] = 0
+    y: Annotated[float, Field(ge=0, le=100)] = 0
+
+    @model_validator(mode="after")
+    def _has_one_place(self) -> "_Comment":
+        if self.page and (self.line or not self.file):
+            raise ValueError("has a page, so it needs the file of a PDF, and no line")
+        return self
+
+
+class _SharedComment(_Decision):
+    item: str
+    name: Annotated[str, Field(min_length=1)]
+    text: Annotated[_Lines, Field(min_length=1)]
+    points: Annotated[Decimal, Field(ge=-1_000_000, le=1_000_000, decimal_places=6)] = Decimal(0)
 
 
 class _Edit(Section):
@@ -175,6 +195,7 @@ class _Entry(Section):
     items: dict[str, _ItemMark] = Field(default_factory=dict)
     mark: _Score | None = None
     comments: tuple[_Comment, ...] = ()
+    rubric: tuple[_SharedComment, ...] = ()
 
 
 def file_schema(assignments: Sequence[str], exercises: Mapping[str, Exercise]) -> Any:
@@ -192,44 +213,96 @@ def read_overrides(
     assignments: Sequence[str],
     exercises: Mapping[str, Exercise],
     problems: Problems,
-) -> dict[Owner, list[Decision[Any]]]:
-    """Return the decisions in all the files, by assignment and id.
+) -> tuple[dict[str, Exercise], dict[Owner, list[Decision[Any]]]]:
+    """Return the exercises with the markers' reusable comments, and the decisions in all the files.
 
     If the course has mistakes there are no `exercises`, and only the files' own form is checked.
     """
-    decisions: dict[Owner, list[Decision[Any]]] = {}
     schema = file_schema(assignments, exercises) if paths else None
+    entries = []
     for path in paths:
         if document := read_yaml(path, problems):
-            for owner, found in decisions_in(document, path, schema, exercises, problems).items():
-                decisions.setdefault(owner, []).extend(found)
-    return decisions
+            entries += entries_in(document, path, schema, problems)
+
+    # Any file may use a comment that another has added, so those are read first.
+    entries.sort(key=lambda entry: entry.id != WHOLE_ASSIGNMENT)
+    exercises = dict(exercises)
+    decisions: dict[Owner, list[Decision[Any]]] = {}
+    for entry in entries:
+        own = decisions.setdefault((entry.assignment, entry.id), [])
+        own += entry.decisions(exercises.get(entry.assignment), problems)
+        if entry.id == WHOLE_ASSIGNMENT and entry.assignment in exercises:
+            exercises[entry.assignment] = with_shared_comments(exercises[entry.assignment], own)
+    for name in exercises:
+        _report_repeated_names(decisions.get((name, WHOLE_ASSIGNMENT), ()), problems)
+    return exercises, decisions
 
 
-def decisions_in(
-    document: Node, path: Path, schema: Any, exercises: Mapping[str, Exercise], problems: Problems
-) -> dict[Owner, list[Decision[Any]]]:
-    """Return the decisions in one file, by assignment and id. `schema` is from `file_schema`."""
+@dataclass(frozen=True)
+class CheckedEntry:
+    """One student's part of a file of decisions, after it has passed the file's schema."""
+
+    assignment: str
+    id: str
+    path: Path
+    shown_path: str
+    node: Node
+    checked: Any
+
+    def decisions(self, exercise: Exercise | None, problems: Problems) -> list[Decision[Any]]:
+        """Return the entry's decisions, and report any that does not fit the exercise."""
+        found = []
+        for written in split_entry(self.node.value):
+            line = self.node.nearest([written.key, written.part]).line
+            given = _checked_fields(self.checked, written)
+            if message := _misfit(self.id, written, given, exercise):
+                problems.add(self.path, line, message)
+            elif exercise and exercise.cases:
+                found.append(_decision(written, given, self, exercise, line))
+        place = f"{self.shown_path}:{self.node.line}"
+        return found or [Decision(EMPTY_ENTRY, "", None, place=place, file=self.path)]
+
+
+def entries_in(document: Node, path: Path, schema: Any, problems: Problems) -> list[CheckedEntry]:
+    """Check a file against a schema from `file_schema`, and return its entries."""
     checked: Any = validate(schema, document, path, problems)
     if not checked:
-        return {}
-    file = shown_path(path)
-    decisions: dict[Owner, list[Decision[Any]]] = {}
-    for assignment, entries in checked.by_key().items():
-        exercise = exercises.get(assignment)
-        for id, entry in entries.items():
-            node = document.nearest([assignment, id])
-            found = decisions[assignment, id] = []
-            for written in split_entry(document.value[assignment][id]):
-                line = node.nearest([written.key, written.part]).line
-                given = _checked_fields(entry, written)
-                if message := _misfit(id, written, given, exercise):
-                    problems.add(path, line, message)
-                elif exercise and exercise.cases:
-                    found.append(_decision(written, given, entry, exercise, f"{file}:{line}"))
-            if not found:
-                found.append(Decision(EMPTY_ENTRY, "", None, place=f"{file}:{node.line}"))
-    return decisions
+        return []
+    entries, absolute, shown = [], path.resolve(), shown_path(path)
+    for assignment, by_id in checked.by_key().items():
+        for id, entry in by_id.items():
+            node = replace(document.nearest([assignment, id]), value=document.value[assignment][id])
+            entries.append(CheckedEntry(assignment, id, absolute, shown, node, entry))
+    return entries
+
+
+def with_shared_comments(exercise: Exercise, decisions: Decisions) -> Exercise:
+    """Return the exercise with the reusable comments that these decisions add, and no others."""
+    items = {}
+    for name, rubric in exercise.items.items():
+        comments = {key: own for key, own in rubric.comments.items() if not own.is_shared}
+        for decision in sorted(in_force(decisions), key=_order_of_comments):
+            if isinstance(shared := decision.value, SharedComment) and shared.item == name:
+                comments[shared.name] = Criterion(shared.points, shared.text, is_shared=True)
+        items[name] = replace(rubric, comments=comments)
+    return replace(exercise, items=items)
+
+
+def _order_of_comments(decision: Decision[Any]) -> list[Any]:
+    """Return a key that puts `2-raj` before `10-ann`, which is the order they were added in."""
+    parts = re.split(r"([0-9]{1,9})", str(decision.written.get("name", "")))
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def _report_repeated_names(decisions: Decisions, problems: Problems) -> None:
+    """Report two reusable comments that have one name, since a mark could rest on either."""
+    first: dict[tuple[str, str], Decision[Any]] = {}
+    for decision in in_force(decisions):
+        if isinstance(shared := decision.value, SharedComment):
+            other = first.setdefault((shared.item, shared.name), decision)
+            if other.value != shared:
+                message = f"{shared.item} has another comment {shared.name}, at {other.place}."
+                problems.add(decision.file, int(decision.place.rpartition(":")[2]), message)
 
 
 def _checked_fields(entry: Any, written: Written) -> Any:
@@ -242,40 +315,57 @@ def _checked_fields(entry: Any, written: Written) -> Any:
 
 
 def _decision(
-    written: Written, given: Any, entry: Any, exercise: Exercise, place: str
+    written: Written, given: Any, entry: CheckedEntry, exercise: Exercise, line: int
 ) -> Decision[Any]:
+    place = f"{entry.shown_path}:{line}"
     part = written.part if isinstance(written.part, str) else ""
-    reason = getattr(given, "reason", "")
-    value: Any = None
-    match written.key:
-        case "recipe":
-            value = Recipe(**given.model_dump(exclude={"about", "replaces"}), place=place)
-        case "repair":
-            edits = tuple(Edit(edit.file, edit.old, edit.new) for edit in given.edits)
-            value = Repair(edits, Fraction(given.deduction), reason, place)
-        case "extension":
-            value = given.until or timedelta(given.days)
-        case "late":
-            value = given.days
-        case "review":
-            value = Answer(given.verdict == "pass")
-        case "answers":
-            value = _answer(given)
-        case "cases":
-            case = next(case for case in exercise.cases if case.id == part)
-            value = _case_score(given.score, case, exercise)
-        case "mark":
-            value = Fraction(given.score)
-        case "items":
-            value, reason = _item_mark(given, exercise.items[part])
-        case "comments":
-            value = Comment(given.text, given.file, given.line)
+    if written.key == "items":
+        value, reason = _item_mark(given, exercise.items[part])
+    else:
+        value, reason = _value_of(written, given, exercise, place), getattr(given, "reason", "")
     about = None
     if is_about_one_attempt(written.key, written.fields):
-        about = given.about or entry.about
+        about = given.about or entry.checked.about
     return Decision(
-        written.key, part, value, reason, about, given.replaces, written.id, place, written.fields
+        written.key,
+        part,
+        value,
+        reason,
+        about,
+        given.replaces,
+        written.id,
+        place,
+        written.fields,
+        file=entry.path,
     )
+
+
+def _value_of(written: Written, given: Any, exercise: Exercise, place: str) -> Any:
+    """Return what a decision says, in the form that scoring takes. A withdrawal has no value."""
+    match written.key:
+        case "recipe":
+            return Recipe(**given.model_dump(exclude={"about", "replaces"}), place=place)
+        case "repair":
+            edits = tuple(Edit(edit.file, edit.old, edit.new) for edit in given.edits)
+            return Repair(edits, Fraction(given.deduction), given.reason, place)
+        case "extension":
+            return given.until or timedelta(given.days)
+        case "late":
+            return given.days
+        case "review":
+            return Answer(given.verdict == "pass")
+        case "answers":
+            return _answer(given)
+        case "cases":
+            case = next(case for case in exercise.cases if case.id == written.part)
+            return _case_score(given.score, case, exercise)
+        case "mark":
+            return Fraction(given.score)
+        case "comments":
+            return Comment(given.text, given.file, given.line, (), given.page, given.x, given.y)
+        case "rubric":
+            return SharedComment(given.item, given.name, Fraction(given.points), given.text)
+    return None
 
 
 def _answer(given: _Answer) -> Answer:
@@ -312,8 +402,10 @@ def _item_mark(given: _ItemMark, rubric: Rubric) -> tuple[Fraction, str]:
 def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) -> str | None:
     """Return the reason that a decision does not fit the course, if there is one."""
     key, part = written.key, str(written.part)
-    if id == WHOLE_ASSIGNMENT and key != "answers":
-        return f"{key} is about one student. Only answers can go under {WHOLE_ASSIGNMENT}."
+    if id == WHOLE_ASSIGNMENT and key not in ("answers", "rubric"):
+        return f"{key} is about one student. Only answers and rubric can go under {id}."
+    if id != WHOLE_ASSIGNMENT and key == "rubric":
+        return f"rubric is for every student, so it goes under {WHOLE_ASSIGNMENT}."
     if not exercise or not exercise.cases:
         return None
     if key == "extension" and not exercise.deadline:
@@ -326,10 +418,18 @@ def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) ->
             return f"there is no {part} among the cases.{close_match(part, cases)}"
         if _case_score(given.score, cases[part], exercise) > cases[part].points:
             return f"{part} is worth only {float(cases[part].points):g}."
-    if key == "items":
-        if part not in exercise.items:
-            return f"there is no {part} among the items.{close_match(part, exercise.items)}"
-        return _item_misfit(part, given, exercise.items[part])
+    if key in ("items", "rubric"):
+        name = part if key == "items" else given.item
+        if name not in exercise.items:
+            return f"there is no {name} among the items.{close_match(name, exercise.items)}"
+        check = _item_misfit if key == "items" else _shared_comment_misfit
+        return check(name, given, exercise.items[name])
+    return None
+
+
+def _shared_comment_misfit(item: str, given: _SharedComment, rubric: Rubric) -> str | None:
+    if (other := rubric.comments.get(given.name)) and not other.is_shared:
+        return f"config.yaml already has a comment {given.name} for {item}."
     return None
 
 

@@ -51,6 +51,7 @@ class Names:
         self._ids: dict[str, Fit] = {}
         self._exact: dict[str, list[Fit]] = defaultdict(list)
         self._loose: dict[str, list[Fit]] = defaultdict(list)
+        self._work_of: dict[str, list[str]] = {}
         for work in works:
             title = f"{work.name} ({work.id})" if work.name else work.id
             self._ids[work.id] = Fit(work.id, "", title)
@@ -96,6 +97,13 @@ class Names:
     def teams_of(self, name: str) -> list[Fit]:
         """Return each team that has a member with this id, even one who also handed in alone."""
         return [fit for fit in self._exact.get(name, ()) if fit.member == name]
+
+    def work_of(self, name: str) -> list[str]:
+        """Return the id of each submission that a decision under this name may affect."""
+        if name not in self._work_of:
+            fits = (*self.fits(name), *self.teams_of(name))
+            self._work_of[name] = [fit.id for fit in fits if fit.id]
+        return self._work_of[name]
 
     def hint(self, name: str) -> str:
         """Return " Did you mean X?" for a name that fits nobody, or else an empty string."""

@@ -134,13 +134,18 @@ ScoredPart = CaseResult | HiddenTotal | Item
 
 @dataclass(frozen=True)
 class Comment:
-    """A marker's comment on a line of a file as it was handed in, or on the whole work."""
+    """A marker's comment on a line of a file, on a place in a PDF, or on the whole work."""
 
     text: str
     file: str = ""
     line: int = 0
     code: tuple[str, ...] = ()
     """That line, after the few that come before it."""
+    page: int = 0
+    """The page of the PDF that it is pinned to, counted from 1. It is 0 if there is no pin."""
+    x: float = 0
+    y: float = 0
+    """The pin's distances from the page's left and top, as percentages of its width and height."""
 
 
 @dataclass(frozen=True)

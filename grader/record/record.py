@@ -174,6 +174,7 @@ class Record:
         tools: Callable[[str | None], str] | None = None,
         *,
         with_unfinished: bool = False,
+        only: str | None = None,
     ) -> dict[str, str]:
         """Return the students whose result is not current, each with the hash that it should have.
 
@@ -182,14 +183,17 @@ class Record:
 
         `tools` gives the hash of the grader, the answer keys and the toolchain for a language. With
         it, results that other tools gave are outdated too. An export leaves it out, so that marks
-        can still be exported after an upgrade.
+        can still be exported after an upgrade. `only` is the id of the one student to look at.
         """
-        rows = self.query(
+        sql = (
             "SELECT id, attempts.digest, inputs, tools, language, has_fault FROM attempts"
-            " LEFT JOIN results USING (assignment, id) WHERE assignment = ? ORDER BY id",
-            assignment,
+            " LEFT JOIN results USING (assignment, id) WHERE assignment = ?"
         )
-        now, outdated = self._with_decisions_by_id(assignment, now), {}
+        if only is None:
+            rows = self.query(f"{sql} ORDER BY id", assignment)
+        else:
+            rows = self.query(f"{sql} AND id = ?", assignment, only)
+        now, outdated = self._with_decisions_by_id(assignment, now, only), {}
         for id, attempts_digest, inputs, marked_with, language, is_unfinished in rows:
             wanted = now.inputs_digest(id, attempts_digest)
             if inputs != wanted:
@@ -379,19 +383,24 @@ class Record:
             if checksum.encode() not in used:
                 self.query("DELETE FROM files WHERE digest = ?", checksum)
 
-    def _with_decisions_by_id(self, assignment: str, sources: Sources) -> Sources:
-        """Return the sources with each decision under the id of all the work that it may affect."""
+    def _with_decisions_by_id(self, assignment: str, sources: Sources, only: str | None) -> Sources:
+        """Return the sources with each decision under the id of all the work that it may affect.
+
+        With `only`, the decisions that can't affect that student are left out.
+        """
         if not sources.decisions:
             return sources
         names = self.names(assignment)
         by_id: dict[str, list[str]] = {}
-        for name, decision in sources.every_decision():
-            if name == WHOLE_ASSIGNMENT:
-                by_id.setdefault(name, []).append(decision)
-            for fit in (*names.fits(name), *names.teams_of(name)):
-                # The name counts too, since it says which member an extension is for.
-                entry = decision if fit.id == name else f"{decision} {name}"
-                by_id.setdefault(fit.id or "", []).append(entry)
+        for by_name in sources.decisions.values():
+            for name, decisions in by_name.items():
+                if name == WHOLE_ASSIGNMENT:
+                    by_id.setdefault(name, []).extend(decisions)
+                for id in names.work_of(name):
+                    if only is None or id == only:
+                        # The name counts too, since it says which member an extension is for.
+                        suffix = "" if id == name else f" {name}"
+                        by_id.setdefault(id, []).extend(own + suffix for own in decisions)
         return replace(sources, decisions={"": by_id})
 
     def _keep_file(self, contents: bytes) -> str:

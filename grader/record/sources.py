@@ -188,12 +188,26 @@ def own_path(path: Path) -> str | None:
     return None if is_packaged(path.resolve()) else str(path.resolve())
 
 
-def decision_ids(entries: Any) -> DecisionIds:
-    """Return the ids of the decisions in one assignment's part of a file."""
+def decision_ids(entries: Any, shared: Iterable[tuple[str, Any]] = ()) -> DecisionIds:
+    """Return the ids of the decisions in one assignment's part of a file.
+
+    `shared` has the id and the fields of each reusable comment that any marker has added. Such a
+    comment is listed only under the students whose marks use it, so adding one outdates nobody.
+    """
+    definitions = [(id, as_mapping(fields)) for id, fields in shared]
     ids = {}
-    for id, entry in as_mapping(entries).items():
-        if found := [written.id for written in split_entry(entry)]:
-            ids[id] = found
+    for student, entry in as_mapping(entries).items():
+        found = []
+        for written in split_entry(entry):
+            if written.key != "rubric":
+                found.append(written.id)
+            if written.key == "items" and (used := as_mapping(written.fields).get("comments")):
+                used = used if isinstance(used, list) else [used]
+                for id, fields in definitions:
+                    if fields.get("item") == written.part and fields.get("name") in used:
+                        found.append(id)
+        if found:
+            ids[student] = found
     return ids
 
 
@@ -312,11 +326,18 @@ def _decisions_by_assignment(
     paths: Iterable[Path], assignments: Sequence[str]
 ) -> dict[str, dict[str, DecisionIds]]:
     decisions: dict[str, dict[str, DecisionIds]] = {name: {} for name in assignments}
+    documents = {}
     for path in paths:
         document = read_yaml(path, Problems())
-        for name in assignments:
+        documents[path] = as_mapping(document.value) if document else None
+    for name in assignments:
+        shared = []
+        for readable in filter(None, documents.values()):
+            entry = as_mapping(readable.get(name)).get(WHOLE_ASSIGNMENT)
+            shared += [(own.id, own.fields) for own in split_entry(entry) if own.key == "rubric"]
+        for path, values in documents.items():
             # A file that can't be read may hold any decision, so it counts as holding a new one.
-            ids = decision_ids(as_mapping(document.value).get(name)) if document else {"": [""]}
+            ids = {"": [""]} if values is None else decision_ids(values.get(name), shared)
             if ids:
                 decisions[name][str(path.resolve())] = ids
     return decisions

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 from grader.course.course import Course
 from grader.course.files import CourseFiles, case_files
 from grader.course.overrides import Decision, Decisions, Override, resolve
-from grader.course.overrides_file import decisions_in, file_schema, read_overrides
+from grader.course.overrides_file import entries_in, file_schema, read_overrides
 from grader.course.yaml_file import Node, Problems
 from grader.intake.submission import Submission
 from grader.marking import update
@@ -65,7 +65,7 @@ class AssignmentReview:
             raise SetupError(f"{times} has changed. Run `grader run` again first.")
         names, exercises = list(self.course.assignments), self.course.exercises
         other_files = [p for p in self.marked.files.decisions if p.resolve() != own.path.resolve()]
-        self._others = read_overrides(other_files, names, exercises, Problems())
+        self._others = read_overrides(other_files, names, exercises, Problems())[1]
         self._schema = file_schema(names, exercises)
         self._judged = functools.lru_cache(_PROGRAMS_KEPT_JUDGED)(self._judge)
 
@@ -100,10 +100,10 @@ class AssignmentReview:
             document = Node(
                 {self.name: {id: entry} if entry else {}}, self.own.line_of((self.name, id))
             )
-            own = decisions_in(
-                document, self.own.path, self._schema, self.course.exercises, problems
-            )
-            changed[self.name, id] = self.others_decisions(id) + own.get((self.name, id), [])
+            changed[self.name, id] = self.others_decisions(id)
+            for own in entries_in(document, self.own.path, self._schema, problems):
+                more = own.decisions(self.course.exercises[self.name], problems)
+                changed[self.name, id] = [*changed[self.name, id], *more]
         if problems:
             raise SetupError(" ".join(problems.messages))
         overrides = {**self.course.overrides, **anchored(self._record, changed, saves=False)}

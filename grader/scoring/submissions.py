@@ -49,9 +49,12 @@ from grader.scoring.groups import (
     group_findings,
     with_group_rules,
 )
-from grader.scoring.program_runs import ProgramRuns
+from grader.scoring.program_runs import BETTER_PROGRAM, ProgramRuns
 from grader.scoring.questions import (
     CANNOT_PASS,
+    DISAGREEMENT,
+    STALE_OVERRIDE,
+    TRIED_REPAIR,
     WHAT_TO_WRITE,
     Doubts,
     decision_note,
@@ -67,6 +70,8 @@ MARKS_BY_ANSWER = "question"
 """The code of the finding that says what the cases would earn under each answer."""
 UNMARKED_ITEM = "unmarked-item"
 
+# These findings quote a whole mark, or a decision that may be an item's.
+_DEPEND_ON_HAND_MARKS = (BETTER_PROGRAM, TRIED_REPAIR, DISAGREEMENT, STALE_OVERRIDE)
 _LINES_QUOTED = 3
 _ZERO = Fraction(0)
 
@@ -109,8 +114,37 @@ def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> S
     findings += doubts.ask_about_decisions(submission.attempt, result.max_score)
     result = replace(result, findings=(*result.findings, *findings), topics=tuple(doubts.topics))
     if doubts.open and result.status is not Status.ERROR:
-        return replace(result, status=Status.REVIEW, questions=tuple(doubts.open))
-    return result
+        result = replace(result, status=Status.REVIEW, questions=tuple(doubts.open))
+    return _ask_for_items(result, exercise) if exercise and not override.mark else result
+
+
+def with_new_hand_marks(
+    result: SubmissionResult, submission: Submission, course: Course
+) -> SubmissionResult | None:
+    """Return the result that marking would give now, if only items and comments have changed.
+
+    This needs no runs, so it is quick enough for every word that a marker types. It returns None
+    where those decisions bear on more than the total, and the program must be marked in full.
+    """
+    exercise, override = course.exercise_of(submission), course.override_for(submission)
+    if not exercise or not result.cases or result.status is Status.ERROR:
+        return None
+    if override.mark or override.stale or override.disagreements:
+        return None
+    if any(finding.code in _DEPEND_ON_HAND_MARKS for finding in result.findings):
+        return None
+    questions = tuple(own for own in result.questions if own.kind is not Kind.ITEM)
+    late = [own.percent for own in result.deductions if own.code == LATE_DEDUCTION]
+    result = replace(
+        result,
+        status=Status.REVIEW if questions else Status.MARKED,
+        items=_items(exercise, override, is_empty=False),
+        comments=_comments_with_their_code(submission, override),
+        findings=tuple(own for own in result.findings if own.code != UNMARKED_ITEM),
+        deductions=tuple(own for own in result.deductions if own.code != LATE_DEDUCTION),
+        questions=questions,
+    )
+    return _ask_for_items(_with_its_total(result, exercise, total(late)), exercise)
 
 
 def score_unrun(submission: Submission, fault: Fault | None, course: Course) -> SubmissionResult:
@@ -366,7 +400,7 @@ def _add_up(
     override, is_invalid = course.override_for(submission), result.status is Status.INVALID
     timeliness = timeliness_of(submission, exercise, course)
     items = _items(exercise, override, is_empty=is_invalid and _holds_nothing(submission))
-    findings = (*result.findings, *timeliness.findings, *_ask_for_items(items, exercise, doubts))
+    findings = (*result.findings, *timeliness.findings)
     result = replace(
         result,
         items=items,
@@ -377,7 +411,6 @@ def _add_up(
     if any(case.verdict is Verdict.ERROR for case in result.cases):
         return replace(result, status=Status.ERROR, score=None)
 
-    earned = total(case.score for case in result.cases) + total(item.score for item in items)
     if is_invalid and all(item.score == 0 for item in items):
         # It gets nothing however late it was, so there is nothing to ask.
         return replace(result, findings=tuple(f for f in findings if not f.needs_a_person))
@@ -386,9 +419,18 @@ def _add_up(
     percents = {finding.code: course.policy.deductions.get(finding.code) for finding in findings}
     if override.repair:
         percents[REPAIR] = override.repair.deduction
-    deductions = _deductions(percents, result.cases)
+    result = replace(result, deductions=tuple(_deductions(percents, result.cases)))
+    return _with_its_total(result, exercise, exercise.late_policy.percent(timeliness.days_late))
+
+
+def _with_its_total(
+    result: SubmissionResult, exercise: Exercise, percent: Fraction
+) -> SubmissionResult:
+    """Add up the cases and the items, less the program's deductions and `percent` for lateness."""
+    earned = total(part.score for part in result.cases) + total(own.score for own in result.items)
+    deductions = list(result.deductions)
     mark = earned - total(deduction.points for deduction in deductions)
-    if percent := exercise.late_policy.percent(timeliness.days_late):
+    if percent:
         # The report was as late as the program, so this one comes off the items too.
         whole = exercise.max_score if exercise.late_policy.is_of_the_maximum else earned
         # All of the maximum could be less than a mark with a bonus, which must not be left over.
@@ -441,22 +483,29 @@ def _items(exercise: Exercise, override: Override, *, is_empty: bool) -> tuple[I
     return tuple(items)
 
 
-def _ask_for_items(items: Sequence[Item], exercise: Exercise, doubts: Doubts) -> list[Finding]:
-    """Ask the marker to mark each item that has no score, and return a finding that lists them."""
-    waiting = [item.name for item in items if item.score is None]
+def _ask_for_items(result: SubmissionResult, exercise: Exercise) -> SubmissionResult:
+    """Add a question for each item that has no score, and a finding that lists them."""
+    waiting = [item.name for item in result.items if item.score is None]
     if not waiting:
-        return []
+        return result
+    how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
+    message = f"A person has yet to mark {listed(waiting)}."
+    findings = [*result.findings, Finding(UNMARKED_ITEM, message, (how,), needs_a_person=True)]
+    # Hints come last, whether they are added before this finding or after it.
+    findings.sort(key=lambda finding: finding.role is Role.HINT)
+    result = replace(result, findings=tuple(findings))
+    if result.status is Status.ERROR:
+        return result
+    questions = list(result.questions)
     for name in waiting:
         rubric = exercise.items[name]
         options = item_options(name, rubric)
-        doubts.open.append(
+        questions.append(
             Question(
                 UNMARKED_ITEM, Kind.ITEM, f"Mark {name}", (), options, rubric.points, subject=name
             )
         )
-    how = f"items: {{{waiting[0]}: {{score: N, reason: …}}}}"
-    message = f"A person has yet to mark {listed(waiting)}."
-    return [Finding(UNMARKED_ITEM, message, (how,), needs_a_person=True)]
+    return replace(result, status=Status.REVIEW, questions=tuple(questions))
 
 
 def _with_the_markers_mark(
