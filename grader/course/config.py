@@ -4,12 +4,13 @@ Every key has a default, apart from any that a plug-in's own settings require.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from fractions import Fraction
 from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
@@ -50,6 +51,7 @@ def config_schema(plug_ins: Mapping[str, type[Assignment]]) -> Any:
         # To pydantic, a default of `...` means that the key is required.
         sections[name] = (schema, schema() if is_optional else ...)
     assignments = section("Assignments", sections)
+    term = _term_schema(plug_ins)
     return create_model(
         "Config",
         __base__=Section,
@@ -61,6 +63,19 @@ def config_schema(plug_ins: Mapping[str, type[Assignment]]) -> Any:
         assignments=(assignments, Field(default_factory=assignments)),
         strict_format=(bool, False),
         deductions=(_Deductions, _Deductions()),
+        site=(SiteSection, SiteSection()),
+        term=(term, term()),
+    )
+
+
+def _term_schema(assignments: Iterable[str]) -> Any:
+    """Build the schema of `term`, in which each assignment may have a weight."""
+    weights = section("TermWeights", dict.fromkeys(assignments, (_TermWeight, None)))
+    return create_model(
+        "Term",
+        __base__=Section,
+        weights=(weights, weights()),
+        late_days=(Annotated[int, Field(ge=0, le=3650)], 0),
     )
 
 
@@ -73,11 +88,30 @@ def _assignment_schema(plug_in: type[Assignment]) -> Any:
     return create_model("Assignment", __base__=bases, **fields)
 
 
-Percent = Annotated[
-    Decimal,
-    Field(ge=0, le=100, decimal_places=6),
-    BeforeValidator(lambda text: text.rstrip("% ") if isinstance(text, str) else text),
-]
+_OPTIONAL_PERCENT_SIGN = BeforeValidator(
+    lambda text: text.rstrip("% ") if isinstance(text, str) else text
+)
+Percent = Annotated[Decimal, Field(ge=0, le=100, decimal_places=6), _OPTIONAL_PERCENT_SIGN]
+_TermWeight = Annotated[Amount, _OPTIONAL_PERCENT_SIGN]
+
+
+def check_site_url(url: str) -> str:
+    """Return a site's address without a slash at its end, or raise `ValueError`."""
+    try:
+        parts = urlsplit(url)
+        # Reading the port is what checks it.
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_valid = False
+    if not is_valid or not url.isprintable() or set(url) & set(" ?#@\\"):
+        raise ValueError(
+            f'is "{excerpt(url, 60)}", but should be an address such as https://marks.example.org'
+        )
+    return f"{parts.scheme}://{parts.netloc.lower()}{parts.path.rstrip('/')}"
+
+
+class SiteSection(Section):
+    url: Annotated[str, AfterValidator(check_site_url)] = ""
 
 
 class _WithPoints(Section):

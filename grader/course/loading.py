@@ -122,6 +122,14 @@ def load_assignments(config_file: Path) -> dict[str, Assignment]:
     return _set_up_assignments(plug_ins, config)
 
 
+def load_site_url(config_file: Path) -> str:
+    """Return the site's public address, with no slash at its end. It is empty if it is not set."""
+    problems = Problems()
+    _, config = _read_config(config_file, default_registry(), problems)
+    problems.raise_if_any()
+    return str(config.site.url)
+
+
 def is_assignment_name(name: str) -> bool:
     """Return True if an assignment may have this name, which is also used for folders."""
     is_reserved = name in (UNPLACED, SUBMISSIONS_NAME)

@@ -234,6 +234,9 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
     """Return a hash of the settings that bear on one assignment, and of the programs they name."""
     settings = read_mapping(config)
     own = as_mapping(as_mapping(settings.pop("assignments", None)).get(assignment))
+    # Neither the site's address nor the term's weights can change an assignment's own marks.
+    settings.pop("site", None)
+    settings.pop("term", None)
     late = as_mapping(own.get("late"))
     if "applied_by" in late:
         # Only an export reads this setting, so adding it leaves the results current.

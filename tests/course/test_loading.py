@@ -6,7 +6,8 @@ from fractions import Fraction
 
 import pytest
 
-from grader.course.loading import load_course
+from grader.course.loading import load_course, load_site_url
+from grader.record.sources import config_digest
 from grader.util.errors import SetupError
 from tests.support import ROOT, TWO_RUNS, write
 
@@ -121,3 +122,37 @@ def test_a_pinned_image_gets_none_of_our_packages(load):
 def test_a_blank_after_hidden_does_not_make_a_case_public(load):
     (line,) = problems(load, cases=f"{CASE}    hidden:\n")
     assert "should be true or false" in line
+
+
+@pytest.mark.parametrize(
+    ("config", "url"),
+    [
+        ("", ""),
+        ("site: {url: https://marks.example.org/}", "https://marks.example.org"),
+        ("site: {url: 'HTTP://Example.org:8080/CS1/'}", "http://example.org:8080/CS1"),
+    ],
+)
+def test_the_sites_address_has_one_form(tmp_path, config, url):
+    write(tmp_path, {"config.yaml": config})
+    assert load_site_url(tmp_path / "config.yaml") == url
+
+
+@pytest.mark.parametrize(
+    "url", ["example.org", "ftp://example.org", "https://", "https://a.org:x", "https://a.org/?b"]
+)
+def test_a_site_needs_a_plain_web_address(load, url):
+    assert problems(load, config=f"site:\n  url: {url}") == [
+        f'config.yaml:2: url is "{url}", but should be an address such as https://marks.example.org.'
+    ]
+
+
+def test_a_weight_for_an_unknown_assignment_is_reported(load):
+    assert problems(load, config="term:\n  weights:\n    three-digit: 40") == [
+        "config.yaml:3: three-digit is not a known key. Did you mean three-digits?"
+    ]
+
+
+def test_the_site_and_the_terms_weights_leave_results_current(tmp_path):
+    added = "site: {url: https://example.org}\nterm: {weights: {three-digits: 40%}}\n"
+    write(tmp_path, {"a.yaml": "strict_format: true\n", "b.yaml": "strict_format: true\n" + added})
+    assert len({config_digest(path, "three-digits") for path in tmp_path.glob("*.yaml")}) == 1
