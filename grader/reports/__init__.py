@@ -16,6 +16,7 @@ In the terminal:
 In files:
 
 - `pages.py` and `templates/`: the marker's HTML page, and each student's.
+- `pdf_pages.py`: images of the pages of a student's PDF, made by the process in `pdf_process.py`.
 - `results_json.py`, `marks_csv.py` and `junit.py`: the files that other programs read.
 - `file_names.py`: safe names for students' pages and documents.
 - `own_files.py`: writes reports without replacing anything of the marker's.

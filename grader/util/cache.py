@@ -5,8 +5,9 @@ Read and write errors are ignored, since the caller can always compute the value
 
 import contextlib
 import hashlib
+import os
 import pickle
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,19 +23,12 @@ _Value = TypeVar("_Value")
 
 def get(name: str) -> bytes | None:
     """Return the cached value, or None if it is missing, damaged or from another version."""
-    with contextlib.suppress(OSError):
-        saved = _path(name).read_bytes()
-        if hashlib.sha256(saved[_CHECKSUM_BYTES:]).digest() == saved[:_CHECKSUM_BYTES]:
-            return saved[_CHECKSUM_BYTES:]
-    return None
+    return _read(_path(name))
 
 
 def put(name: str, value: bytes) -> None:
-    """Save a value in the cache, preceded by a checksum that lets `get` detect damage."""
-    with contextlib.suppress(OSError, GraderError):
-        # The cache holds the hidden cases, so other users must not be able to read it.
-        _path(name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        save(_path(name), hashlib.sha256(value).digest() + value, durable=False)
+    """Save a value in the cache."""
+    _write(_path(name), value)
 
 
 def remembered(name: str, compute: Callable[[], _Value]) -> _Value:
@@ -47,5 +41,56 @@ def remembered(name: str, compute: Callable[[], _Value]) -> _Value:
     return value
 
 
-def _path(name: str) -> Path:
-    return platformdirs.user_cache_path("search-grader") / digest(code_version(), name)
+class BoundedCache:
+    """A folder of the cache for large values, which forgets those that were used longest ago."""
+
+    def __init__(self, folder: str, max_bytes: int) -> None:
+        self._folder = folder
+        self._max_bytes = max_bytes
+
+    def get(self, name: str) -> bytes | None:
+        """Return the cached value, or None if there is none, and note that it is still in use."""
+        path = _path(name, self._folder)
+        with contextlib.suppress(OSError):
+            os.utime(path)
+        return _read(path)
+
+    def put_all(self, values: Mapping[str, bytes]) -> None:
+        """Save some values, and then delete old ones until the folder is within its limit."""
+        for name, value in values.items():
+            _write(_path(name, self._folder), value)
+        files = []
+        with contextlib.suppress(OSError), os.scandir(_root() / self._folder) as entries:
+            for entry in entries:
+                # Another thread or process may be deleting files too.
+                with contextlib.suppress(OSError):
+                    files.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
+        kept_bytes = 0
+        for _, size, path in sorted(files, reverse=True):
+            kept_bytes += size
+            if kept_bytes > self._max_bytes:
+                with contextlib.suppress(OSError):
+                    os.unlink(path)
+
+
+def _read(path: Path) -> bytes | None:
+    with contextlib.suppress(OSError):
+        saved = path.read_bytes()
+        if hashlib.sha256(saved[_CHECKSUM_BYTES:]).digest() == saved[:_CHECKSUM_BYTES]:
+            return saved[_CHECKSUM_BYTES:]
+    return None
+
+
+def _write(path: Path, value: bytes) -> None:
+    """Save a value, preceded by a checksum that lets `_read` detect damage."""
+    with contextlib.suppress(OSError, GraderError):
+        # The cache holds hidden cases and students' work, so other users must not read it.
+        save(path, hashlib.sha256(value).digest() + value, durable=False, private=True)
+
+
+def _root() -> Path:
+    return platformdirs.user_cache_path("search-grader")
+
+
+def _path(name: str, folder: str = "") -> Path:
+    return _root() / folder / digest(code_version(), name)
