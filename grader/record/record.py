@@ -13,6 +13,7 @@ import json
 import logging
 import re
 import sqlite3
+import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -110,7 +111,6 @@ class NewResult(NamedTuple):
     page: bytes | None = None
     is_unfinished: bool = False
     """True if the next run must redo this result, after a fault of ours or to add its hints."""
-    """A fault of ours affected it, so the next run should try again."""
 
     @classmethod
     def of(
@@ -137,6 +137,7 @@ class Record:
         self.mended_files = 0
         """How many damaged copies of students' files have been replaced from a download."""
         self._db = db
+        self._one_at_a_time = threading.Lock()
         self._checked_files: set[str] = set()
         self._cases: dict[bytes, CaseResult] = {}
         self._names: dict[str | None, tuple[object, Names]] = {}
@@ -164,7 +165,7 @@ class Record:
             self._db.rollback()
 
     def query(self, sql: str, *values: object) -> list[Any]:
-        with translating_errors(self.folder):
+        with translating_errors(self.folder), self._one_at_a_time:
             return self._db.execute(sql, values).fetchall()
 
     def outdated(

@@ -8,6 +8,7 @@ import contextlib
 import io
 import json
 import sqlite3
+import threading
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -75,14 +76,40 @@ def open_store(folder: Path, *, fresh: bool = False, wait: float = 0) -> Iterato
         yield store
 
 
+class SharedStore:
+    """Lets several threads use a folder's store together. It is locked only while one does."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE_NAME
+        self._lock = threading.Lock()
+        self._store: RunStore | None = None
+        self._users = 0
+
+    @contextlib.contextmanager
+    def opened(self, wait: float = 0) -> Iterator["RunStore"]:
+        """Open the store, waiting for up to `wait` seconds if another process has it."""
+        with self._lock:
+            store = self._store = self._store or RunStore(self._path, wait=wait)
+            self._users += 1
+        try:
+            yield store
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._store = None
+                    store.close()
+
+
 class RunStore:
     """An open, locked database of runs. It also keeps small named values, with `get` and `put`."""
 
     def __init__(self, path: Path, *, verify: bool = False, wait: float = 0) -> None:
         self._path = path
+        self._one_at_a_time = threading.RLock()
         with self._translate_errors(), contextlib.ExitStack() as on_failure:
             _make_private(path)
-            self._db = sqlite3.connect(path, timeout=wait, isolation_level=None)
+            self._db = sqlite3.connect(path, wait, isolation_level=None, check_same_thread=False)
             on_failure.callback(self._db.close)
             # The lock lasts until we close or die, so a killed grader leaves none behind.
             self._db.executescript(
@@ -173,7 +200,8 @@ class RunStore:
     def _translate_errors(self) -> Iterator[None]:
         """Turn errors from SQLite and zlib into errors that tell the user what to do."""
         try:
-            yield
+            with self._one_at_a_time:
+                yield
         except (sqlite3.Error, zlib.error, TypeError) as error:
             kind = getattr(error, "sqlite_errorcode", 0) & 0xFF
             if kind == sqlite3.SQLITE_BUSY:

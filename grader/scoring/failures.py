@@ -22,6 +22,7 @@ TOOLCHAIN_DOUBTS = (TOOLCHAIN, MISSING_MODULE)
 NEWER_VERSION = "newer-version"
 
 _WIDTH = 200
+_MAX_SEARCHED_BYTES = 1 << 16
 _STDERR_LINES = 5
 _MAX_MESSAGE_BYTES = 1 << 16
 # These are Linux's signal numbers, whatever system the marker is on.
@@ -254,10 +255,23 @@ def _quote_error(text: str, program: Program) -> tuple[str, ...]:
 
 def _quote_error_line(text: str, program: Program) -> tuple[str, ...]:
     """Quote the innermost line that an error names. The student's come before the course's."""
+    frames = _frames_named(text, program) or _frames_named(text, replace(program, provided=()))
+    return stacks.quote(frames)[:1]
+
+
+def place_of_error(run: Run, program: Program) -> stacks.Frame | None:
+    """Return the student's line at which a build failed, or a run crashed or hung, if it says."""
+    frames = stacks.in_dump(_decode_output(run.stack), program)
+    for printed in (run.stderr, run.stdout):
+        text = program.language.without_warnings(_decode_output(printed[:_MAX_SEARCHED_BYTES]))
+        frames = frames or _frames_named(text, program)
+    return next((frame for frame in frames if frame.line), None)
+
+
+def _frames_named(text: str, program: Program) -> list[stacks.Frame]:
+    """Return the student's lines that an error message names, with the innermost first."""
     order = -1 if program.language.innermost_last else 1
-    places = list(re.finditer(program.language.place, text))[::order]
-    frames = stacks.own_frames(places, program)
-    return stacks.quote(frames or stacks.own_frames(places, replace(program, provided=())))[:1]
+    return stacks.own_frames(list(re.finditer(program.language.place, text))[::order], program)
 
 
 def _decode_output(printed: bytes) -> str:

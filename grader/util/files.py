@@ -28,11 +28,23 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
             if durable:
                 os.fsync(file.fileno())
         draft.replace(path)
+        if durable:
+            _sync_folder(path.parent)
     except OSError as error:
         raise GraderError(f"{path} can't be written: {error.strerror}.") from error
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+def _sync_folder(folder: Path) -> None:
+    """Wait until a file's new name is on the disk. Windows and some file systems can't do this."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def make_folder(folder: Path, *, private: bool = True) -> None:
