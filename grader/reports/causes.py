@@ -1,7 +1,8 @@
 """Groups failed cases by their cause, for one submission and for a cohort."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from grader.model.cases import NO_ANSWER, UNEXPLAINED
@@ -53,7 +54,7 @@ class Cause:
             return f"A likely cause in {cases}"
         if not self.advice:
             return f"Wrong in {cases}"
-        return f"One mistake {'costs you' if self.cases else 'shows in'} {cases}"
+        return f"One mistake {'costs' if self.cases else 'shows in'} {cases}"
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,24 @@ class SharedCause:
     """One cause across a class, with the number of cases that each student lost to it."""
 
     code: str
+    verdict: Verdict
+    """The verdict of the first case that has this cause."""
     advice: str
+    """It is empty unless all who were given advice were given the same."""
     cases_by_student: dict[str, int]
+
+
+@dataclass(frozen=True)
+class CaseTally:
+    """How many students got each verdict on one case."""
+
+    case: CaseResult
+    """One student's result, which says whether the case is hidden or a bonus."""
+    verdicts: Counter[Verdict]
+
+    @property
+    def not_right(self) -> int:
+        return sum(count for verdict, count in self.verdicts.items() if not verdict.has_right_logic)
 
 
 def causes_of(result: SubmissionResult) -> list[Cause]:
@@ -87,15 +104,37 @@ def causes_of(result: SubmissionResult) -> list[Cause]:
     )
 
 
-def shared_causes(results: Iterable[SubmissionResult]) -> list[SharedCause]:
+def shared_causes(
+    results: Iterable[SubmissionResult], leaving_out: Collection[Verdict] = ()
+) -> list[SharedCause]:
     """Count each cause's cases by student. The cause with the most students comes first."""
+    ignored = {Verdict.PASS, *leaving_out}
     shared: dict[str, SharedCause] = {}
+    advice: dict[str, set[str]] = {}
     for result in results:
         for case in result.cases:
-            if case.verdict is not Verdict.PASS and case.cause.role is Role.CAUSE:
-                code, advice = case.cause.code, case.cause.advice
-                if code not in shared:
-                    shared[code] = SharedCause(code, advice, {})
-                counts = shared[code].cases_by_student
-                counts[result.id] = counts.get(result.id, 0) + 1
+            if case.verdict in ignored or (finding := case.cause).role is not Role.CAUSE:
+                continue
+            if finding.code not in shared:
+                shared[finding.code] = SharedCause(finding.code, case.verdict, "", {})
+                advice[finding.code] = set()
+            counts = shared[finding.code].cases_by_student
+            counts[result.id] = counts.get(result.id, 0) + 1
+            if finding.advice:
+                advice[finding.code].add(finding.advice)
+    for code, texts in advice.items():
+        # Advice that varies is about one program, and a course's checker may quote it there.
+        if len(texts) == 1:
+            shared[code] = replace(shared[code], advice=texts.pop())
     return sorted(shared.values(), key=lambda cause: (-len(cause.cases_by_student), cause.code))
+
+
+def case_tallies(results: Iterable[SubmissionResult]) -> list[CaseTally]:
+    """Count a class's verdicts on each case, in the order of the cases."""
+    tallies: dict[str, CaseTally] = {}
+    for result in results:
+        for case in result.cases:
+            if case.id not in tallies:
+                tallies[case.id] = CaseTally(case, Counter())
+            tallies[case.id].verdicts[case.verdict] += 1
+    return list(tallies.values())

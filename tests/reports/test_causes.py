@@ -20,7 +20,7 @@ def test_a_tentative_cause_is_shown_but_never_as_certain():
     sure = Finding("a", "Rule.", advice="Rule.")
     guesses = [replace(sure, code=code, tentative=True) for code in "ab"]
     assert headlines(Verdict.WRONG, sure, sure, *guesses) == [
-        ("a", "One mistake costs you 2 cases"),
+        ("a", "One mistake costs 2 cases"),
         ("a", "A likely cause in 1 case"),
         ("b", "A likely cause in 1 case"),
     ]
