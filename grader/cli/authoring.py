@@ -319,6 +319,7 @@ def hunt(
     from grader.marking.class_list import drop_unused_assignments
     from grader.reports.console import ProgressDisplay, make_console, say
     from grader.reports.explanation import print_finding, print_inputs
+    from grader.reports.voice import finding_for_marker
     from grader.util.text import counted
 
     files = find_files(HandedIn(submission), config, cases, overrides)
@@ -345,7 +346,7 @@ def hunt(
     arguments = f"With {shlex.join(trial.case.arguments)}" if trial.case.arguments else "Its result"
     say(f"{arguments}: {trial.verdict} ({code})")
     for finding in trial.findings:
-        print_finding(console, finding)
+        print_finding(console, finding_for_marker(finding))
     click.echo("\nTo keep it as a case:\n")
     kept = {"name": f"{hunting.NAME}-{seed}", **trial.draft.fields}
     click.echo(as_yaml(read.assignment, [kept]), nl=False)

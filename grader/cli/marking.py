@@ -140,14 +140,14 @@ def show(
     from grader.reports.console import make_console
     from grader.reports.explanation import print_submission
     from grader.reports.redaction import for_student as redacted
+    from grader.reports.voice import for_marker
 
     console = make_console()
     with open_record(results_folder) as record:
         found = results_of(record, submission_id, assignment)
         for result in found:
             showing.warn_if_outdated(record, result)
-        if for_student:
-            found = [redacted(result) for result in found]
+        found = list(map(redacted if for_student else for_marker, found))
         if case_id is not None:
             with_it = [r for r in found if any(c.id == case_id for c in (*r.cases, *r.practice))]
             if for_student and not with_it:

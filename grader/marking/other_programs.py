@@ -131,7 +131,7 @@ class OtherPrograms:
 
     def _note_for_the_student(self, path: str) -> Finding:
         name = self._runnable.usual_exercise.packaging.main_name
-        advice = f"Hand in only your own work, with the name {name}."
+        advice = f"Hand in only the program to be marked, with the name {name}."
         message = (
             f"{excerpt(self._rivals.marked)} was marked, but {excerpt(path)} does better on the "
             f"public cases. {advice}"

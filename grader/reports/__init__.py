@@ -5,6 +5,8 @@ Deciding what to show:
 - `redaction.py`: removes from a result all that a student may not see.
 - `causes.py`: groups failed cases by their cause.
 - `attention.py`: what a marker needs to look at.
+- `voice.py`: rewords a result for a marker, so that it speaks about the student.
+- `lecture.py`: a class's hardest cases and commonest mistakes, with no names.
 
 In the terminal:
 

@@ -8,7 +8,8 @@ from grader.intake.cohort import ATTEMPT_TOO_LATE
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind
 from grader.model.results import Status, SubmissionResult
-from grader.reports.causes import Cause, causes_of
+from grader.reports.causes import Cause, case_tallies, causes_of
+from grader.reports.voice import finding_for_marker
 from grader.scoring.failures import NEWER_VERSION, TOOLCHAIN_DOUBTS
 from grader.scoring.program_runs import VARIES_ON_A_HIDDEN_CASE
 from grader.scoring.questions import WHAT_TO_WRITE
@@ -37,7 +38,7 @@ def concerns(result: SubmissionResult) -> list[Concern]:
         commonest = max(causes_of(result), key=lambda cause: len(cause.cases))
         findings += commonest.cases[0].findings[:2]
         findings += [finding for finding in result.findings if finding.code == NEWER_VERSION]
-    found = [Concern(finding.message, finding.detail) for finding in findings]
+    found = [Concern(shown.message, shown.detail) for shown in map(finding_for_marker, findings)]
     if result.status is Status.ERROR or any(question.cases for question in result.questions):
         for cause in causes_of(result):
             if cause.cases and cause.verdict in (Verdict.REVIEW, Verdict.ERROR):
@@ -90,7 +91,7 @@ def _findings_to_show(result: SubmissionResult) -> list[Finding]:
 
 
 def _undecided_cases(cause: Cause) -> Concern:
-    example = cause.cases[0].cause
+    example = finding_for_marker(cause.cases[0].cause)
     detail = example.detail
     if cause.verdict is Verdict.REVIEW:
         if example.code in TOOLCHAIN_DOUBTS:
@@ -109,13 +110,9 @@ def failed_by_almost_everyone(results: Sequence[SubmissionResult]) -> list[tuple
     working = [r for r in results if any(case.verdict.has_right_logic for case in r.cases)]
     if len(working) < _MIN_STUDENTS:
         return []
-    failures: Counter[str] = Counter()
-    for result in working:
-        failures.update(case.id for case in result.cases if not case.verdict.has_right_logic)
-    # A bonus case is meant to be hard, so it is suspect only if nobody at all passes it.
-    bonus_cases = {case.id for case in working[0].cases if case.bonus}
     suspects = []
-    for id, count in failures.most_common():
-        if count >= len(working) * (1 if id in bonus_cases else _ALMOST_EVERYONE):
-            suspects.append((id, count, len(working)))
+    for tally in sorted(case_tallies(working), key=lambda tally: -tally.not_right):
+        # A bonus case is meant to be hard, so it is suspect only if nobody at all passes it.
+        if tally.not_right >= len(working) * (1 if tally.case.bonus else _ALMOST_EVERYONE):
+            suspects.append((tally.case.id, tally.not_right, len(working)))
     return suspects

@@ -143,7 +143,7 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
                 return Finding(TOOLCHAIN, message, place)
             advice = (
                 f"The course provides {program.language.provision}. Hand in any other module "
-                "that you use, and remove an import that you don't."
+                "that the program uses, and remove any import that it does not need."
             )
             module = re.search(r"'([\w.]+)'", match[0])
             subject = module[1] if module else ""

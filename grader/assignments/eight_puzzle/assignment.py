@@ -60,7 +60,7 @@ _STRATEGY_NAMES = {
     "h1": "zero",
     "h2": "misplaced tiles",
     "h3": "Manhattan distance",
-    "h4": "your overestimate",
+    "h4": "an overestimate",
     ALL: "the four reports and the table",
 }
 

@@ -16,7 +16,7 @@ from grader.util.comments import first_comment
 from grader.util.errors import SetupError
 from grader.util.text import decode, excerpt
 
-ADVICE = "Your program gives the same wrong answers as one of this problem's known wrong solutions."
+ADVICE = "The program gives the same wrong answers as one of this problem's known wrong solutions."
 
 # Only the programs that print a wrong answer can be recognised by it.
 _WRONG_VERDICTS = ("wrong_answer", "partially_accepted", "rejected")

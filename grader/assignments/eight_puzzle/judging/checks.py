@@ -169,7 +169,7 @@ def _check_board(field: Field, board: Board | None, expected: Board) -> Check | 
     return wrong(
         f"wrong-{code_of(field)}",
         f"The {NAMES[field]} is not the file's: {_describe_differing_cells(expected, board)}.",
-        *side_by_side({"expected": expected, "yours": board}),
+        *side_by_side({"expected": expected, "printed": board}),
     )
 
 
@@ -188,7 +188,7 @@ def _check_path(claims: Claims) -> Check | None:
         message = f"Move {step} of the path takes the blank off the board."
         return wrong("illegal-path", message, *side_by_side({"before": last}))
     if last != claims.puzzle.goal:
-        ends = side_by_side({"the goal": claims.puzzle.goal, "your end": last})
+        ends = side_by_side({"the goal": claims.puzzle.goal, "its end": last})
         return wrong("path-misses-goal", "The path does not end at the goal.", *ends)
     if claims.heuristic == "h4":
         return Check(Verdict.PASS, _h4_evidence(claims, path.moves))

@@ -269,7 +269,7 @@ class Counting:
         lines = []
         for search in _misfits(searches, closest)[-_MAX_QUOTED:]:
             lines.append(
-                f"{search.puzzle.start} to {search.puzzle.goal}: yours {search.count:,}, "
+                f"{search.puzzle.start} to {search.puzzle.goal}: printed {search.count:,}, "
                 f"expected {_describe_right_counts(search, [closest])} ({closest})"
             )
         return tuple(lines)

@@ -9,7 +9,7 @@ _TEMPLATES = {
     "tie-by-number": "A tie is not settled by the states' numbers. The node added last goes first.",
     "tie-among-siblings": "Among equals the node added last goes first, so the last child wins.",
     "tie-by-heap": "A heap or a priority queue does not keep equal nodes in order. Number the "
-    "nodes as you add them, and let the highest number win a tie.",
+    "nodes as they are added, and let the highest number win a tie.",
     "ties-reversed": "Reversing the fringe at every step also reverses the older nodes' ties. "
     "Among equals, the node added last always goes first.",
     "hill-tie-order": "Among equally good children, hill-climbing takes the one generated last.",
@@ -31,7 +31,7 @@ _TEMPLATES = {
     "Test it when it leaves.",
     "duplicate-expanded": "A node with the digits and children of an expanded one is a duplicate. "
     "Drop it when it leaves the fringe.",
-    "duplicates-too-many": "Your search drops some nodes that are not duplicates. A duplicate "
+    "duplicates-too-many": "The search drops some nodes that are not duplicates. A duplicate "
     "has the same digits and the same last-changed digit as a node that has been expanded.",
     "duplicates-on-path-only": "Test a node against all expanded nodes, not only its ancestors.",
     "duplicates-by-parent": "Two nodes can be duplicates although their parents differ. "
@@ -82,7 +82,7 @@ _TEMPLATES = {
     "limit-too-high": "At most {nodes} {are} expanded. Stop before the {next_ordinal}.",
     "limit-too-low": "The search may expand a full {nodes} before it fails.",
     "limit-ignored": "The search fails once it has expanded {nodes}.",
-    "limit-miscounted": "A long search gives up too soon. Count each node that you list, and "
+    "limit-miscounted": "A long search gives up too soon. Count each node that is listed, and "
     "nothing else, until there are {limit}.",
     "limit-counts-generated": "The limit of {limit} is on the nodes that are expanded, "
     "and not on those that join the fringe.",
@@ -101,7 +101,7 @@ _TEMPLATES = {
     "empty-fringe": "When no node is left to expand, stop and print “No solution found.” "
     "and the expansions so far.",
     "fringe-tested-early": "The last node in the fringe is expanded too. "
-    "Test for an empty fringe before you take a node, and not after.",
+    "Test for an empty fringe before taking a node, and not after.",
     "silent-failure": "A search that fails still prints two lines: “No solution found.” "
     "and its expansions.",
     "strategy-missing": "This strategy prints the same whatever the puzzle. "
