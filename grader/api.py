@@ -55,6 +55,7 @@ if TYPE_CHECKING:
         WeightsSpec,
         existing_path,
         read_files,
+        require_nothing_private,
     )
 
 __all__ = [
@@ -116,6 +117,7 @@ __all__ = [
     "listed",
     "question_for_the_assignment",
     "read_files",
+    "require_nothing_private",
     "split_status",
     "truncate",
     "with_status",

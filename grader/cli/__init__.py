@@ -5,6 +5,7 @@ needs only when it runs, so that `grader --help` is quick.
 
 - `marking.py`: the commands that mark work and hand the marks back.
 - `authoring.py`: the commands that set up a course, improve its cases and pack it.
+- `site.py`: the commands that open the web app to a whole course.
 - `options.py`: the options that several commands share, and opening the course that they name.
 """
 
@@ -17,6 +18,7 @@ import click
 from grader.cli.authoring import audit, doctor, generate, gradescope, hunt, init, kit, solve
 from grader.cli.marking import check, extract, feedback, gradebook, review, run, show, similarity
 from grader.cli.options import verbose_option
+from grader.cli.site import invite
 from grader.util.errors import GraderError
 from grader.util.streams import allow_lost_output
 
@@ -58,6 +60,7 @@ class _Commands(click.Group):
     commands=[
         run,
         review,
+        invite,
         show,
         extract,
         gradebook,

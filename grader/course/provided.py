@@ -17,7 +17,7 @@ from grader.intake.submission import Files, Packaging, source_texts
 from grader.languages.builtin import BUILTIN_LANGUAGES
 from grader.languages.language import Language
 from grader.model.assignment import Assignment
-from grader.model.schema import read_files
+from grader.model.schema import read_files, require_nothing_private
 from grader.util.files import shown_path
 from grader.util.text import listed
 
@@ -40,7 +40,9 @@ def with_provided(
             if secret.is_relative_to(place):
                 raise ValueError(f"holds {shown_path(secret)}, which students must not be given")
     for place in places:
-        provided |= _read(place, languages)
+        files = _read(place, languages)
+        require_nothing_private(place, files)
+        provided |= files
     own_stems: list[str] = []
     for reference in assignment.reference:
         own_stems += _own_stems(reference, _read(reference, languages), provided, languages)

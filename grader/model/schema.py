@@ -22,6 +22,9 @@ from pydantic import (
 )
 
 _MAX_FOLDER_MB, _MAX_FOLDER_FILES = 32, 2000
+_CONFIG_NAMES = ("config.yaml", "config.yml")
+_PRIVATE_BESIDE_THE_CONFIG = ("people.csv", "invitations.json")
+_SIGN_IN_LINK = re.compile(rb"/sign-in/[\w-]{43}")
 _CLUTTER = re.compile(
     r"\.(?:DS_Store|_.*|git.*|idea|vscode|venv|ipynb_checkpoints|.*\.swp)"
     r"|.*~|__pycache__|__MACOSX|Thumbs\.db|desktop\.ini"
@@ -139,6 +142,25 @@ def read_files(place: Path) -> dict[str, bytes]:
     except OSError as error:
         name = Path(error.filename or place).name
         raise ValueError(f"has {name}, which can't be read: {error.strerror}") from error
+
+
+def require_nothing_private(place: Path, files: Mapping[str, bytes]) -> None:
+    """Raise `ValueError` if the files read from `place` include the course's people or links.
+
+    Use this on files that students are given. An exercise may have data of its own called
+    people.csv or links.csv, so a name alone is not enough to refuse a file.
+    """
+    for name, contents in files.items():
+        path = place / name if place.is_dir() else place
+        is_private = path.suffix.lower() == ".csv" and bool(_SIGN_IN_LINK.search(contents))
+        for form in (path, path.resolve()):
+            if form.name in _PRIVATE_BESIDE_THE_CONFIG:
+                is_private |= any(form.with_name(config).is_file() for config in _CONFIG_NAMES)
+        if is_private:
+            raise ValueError(
+                f"has {name}, which holds the course's people or their sign-in links, and "
+                "students must not be given it"
+            )
 
 
 def _files_below(folder: Path) -> Iterator[Path]:

@@ -19,6 +19,7 @@ from grader.util.errors import GraderError, SetupError
 from grader.util.files import save
 
 INVITATIONS_NAME = "invitations.json"
+LOCK_NAME = ".invitations.json.lock"
 
 _FORMAT = 1
 _TOKEN_BYTES = 32
@@ -36,6 +37,7 @@ class Invitations:
     def __init__(self, folder: Path) -> None:
         """Use the file in `folder`, which holds `config.yaml`. The first invitation creates it."""
         self.path = folder / INVITATIONS_NAME
+        self._writing = FileLock(folder / LOCK_NAME, _SECONDS_FOR_THE_LOCK, mode=0o600)
         self._reading = threading.Lock()
         self._stamp: tuple[int, ...] | None = None
         self._ids_by_hash: dict[str, str] = {}
@@ -49,7 +51,7 @@ class Invitations:
         If it raises an exception, the old links go on working and the new ones never do.
         """
         tokens = {id: secrets.token_urlsafe(_TOKEN_BYTES) for id in ids}
-        with self._writing():
+        with self.locked():
             hashes = self._read()
             for id, token in tokens.items():
                 hashes[id] = _hash(_hash(token))
@@ -77,6 +79,21 @@ class Invitations:
         """Return the id of the person whom this cookie's value signs in, or None."""
         # The time that this look-up takes depends only on a hash, so it helps nobody to guess.
         return self._current().get(_hash(session))
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other threads and processes from inviting anyone. This thread still may."""
+        try:
+            self._writing.acquire()
+        except Timeout as error:
+            raise SetupError("Another `grader invite` is still running. Try again.") from error
+        except OSError as error:
+            folder = self.path.parent
+            raise GraderError(f"{folder} can't be written to: {error.strerror}.") from error
+        try:
+            yield
+        finally:
+            self._writing.release()
 
     def _current(self) -> dict[str, str]:
         """Return each id by its hash, reading the file again only if it has changed."""
@@ -116,22 +133,6 @@ class Invitations:
             f"{self.path} is damaged. Restore it from a backup, or delete it and run "
             "`grader invite` to give everyone a new link."
         )
-
-    @contextlib.contextmanager
-    def _writing(self) -> Iterator[None]:
-        """Keep other threads and processes from changing the file meanwhile."""
-        path = self.path.with_name(f".{INVITATIONS_NAME}.lock")
-        lock = FileLock(path, _SECONDS_FOR_THE_LOCK, mode=0o600)
-        try:
-            lock.acquire()
-        except Timeout as error:
-            raise SetupError("Another `grader invite` is still running. Try again.") from error
-        except OSError as error:
-            raise GraderError(f"{path.parent} can't be written to: {error.strerror}.") from error
-        try:
-            yield
-        finally:
-            lock.release()
 
 
 def _hash(secret: str) -> str:

@@ -19,6 +19,7 @@ from grader.api import (
     excerpt,
     existing_path,
     read_files,
+    require_nothing_private,
 )
 from grader.assignments.custom.judging.comparison import Mode, NearMiss
 
@@ -180,6 +181,7 @@ def _read_input_folder(place: Path, answer_file: Path | None) -> dict[str, bytes
                 "answers. Put this case's inputs in a folder of their own"
             )
         files[name] = contents
+    require_nothing_private(place, files)
     return files
 
 

@@ -1,0 +1,63 @@
+"""Defines the commands that open the web app to a whole course."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import click
+
+from grader.cli import options
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+
+def _site_url(context: click.Context, option: click.Parameter, url: str | None) -> str | None:
+    from grader.course.config import check_site_url
+
+    try:
+        return None if url is None else check_site_url(url)
+    except ValueError as error:
+        raise click.BadParameter(f"It {error}") from error
+
+
+@click.command()
+@click.argument("ids", metavar="[ID]...", nargs=-1)
+@options.config
+@click.option(
+    "--url", metavar="BASE", callback=_site_url, help="The site's address.  [default: site.url]"
+)
+@click.option(
+    "--out",
+    type=options.NEW_FILE,
+    default="links.csv",
+    show_default=True,
+    help="The CSV file to add the links to.",
+)
+def invite(ids: tuple[str, ...], config: Path | None, url: str | None, out: Path) -> None:
+    """Make sign-in links for the people in people.csv.
+
+    With no ID, it invites everyone who has no link. Naming someone gives them a new link, cancels
+    their old one, and signs them out.
+    """
+    from grader.course.loading import load_site_url
+    from grader.reports.console import say, warn
+    from grader.review.links_file import invite_people
+    from grader.util.text import counted
+
+    config = options.find_config_file(config)
+    base = url or load_site_url(config)
+    if not base:
+        raise click.UsageError("Give the site's address as --url, or as site.url in config.yaml.")
+    invited = invite_people(config.resolve().parent, ids, base, out)
+    if not invited.new:
+        say("Everyone has a link already. To give someone a new one, run `grader invite ID`.")
+        return
+    say(f"Wrote {counted(invited.new, 'new link')} in {out}.")
+    if invited.cancelled:
+        say(f"Cancelled {counted(invited.cancelled, 'old link')}.")
+    if invited.kept:
+        say(f"Kept {counted(invited.kept, 'earlier link')} in that file.")
+    if invited.useless:
+        warn(f"It also has {counted(invited.useless, 'link')} that this course does not accept.")
+    say("A link works like a password. Send each person their own, and then delete the file.")
