@@ -125,7 +125,7 @@ class LeftOut:
                 f" Not kept for the marker, because they are unreadable or over the limit of"
                 f" {MAX_DOCUMENTS_MB} MB of documents: {listed(sorted(self.not_kept), most=10)}."
             )
-        return (Finding(LEFT_OUT, message),)
+        return (Finding(LEFT_OUT, message, subject=", ".join(sorted(self.not_kept))),)
 
 
 def document_budget() -> Budget:

@@ -21,7 +21,7 @@ from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_s
 from grader.lms.system import System
 from grader.model.results import Status, SubmissionResult
 from grader.util.errors import SetupError
-from grader.util.numbers import out_of, rounded
+from grader.util.numbers import out_of, rounded, scaled
 from grader.util.text import listed, squashed
 
 _EXCUSED = ("ex", "n/a", "exempt", "excused")
@@ -453,9 +453,8 @@ def _format_mark(result: SubmissionResult, column: Column, row: Row) -> str:
     score = result.score or Fraction(0)
     points = column.points_in(row)
     if points is not None and result.max_score:
-        score = Fraction(str(rounded(score * points / result.max_score)))
-        if not (column.book.takes_a_bonus and _is_above_the_maximum(result)):
-            # Rounding up must not pass the maximum either, or Moodle would skip the grade.
+        score = scaled(score, result.max_score, points)
+        if not column.book.takes_a_bonus:
             score = min(score, points)
     places = 2 if points is None else 6
     text = str(rounded(score, places=places)).replace(".", column.decimal_mark)

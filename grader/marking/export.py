@@ -26,13 +26,14 @@ from grader.marking.current import CurrentResults, current_results
 from grader.marking.late_deduction import AskAboutLateness, LateDeduction
 from grader.marking.members import require_every_extension
 from grader.model.results import Status, SubmissionResult, points_text
+from grader.record import exports
 from grader.record.folder import open_record
 from grader.reports.file_names import PAGES_FOLDER, page_paths
 from grader.reports.own_files import OwnFiles
 from grader.reports.page_text import page_as_text
 from grader.reports.redaction import for_student
 from grader.scoring.timeliness import is_outdated_by
-from grader.util.errors import SetupError
+from grader.util.errors import GraderError, SetupError
 from grader.util.numbers import out_of, rounded
 
 
@@ -106,11 +107,13 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
         warnings.append(
             f"{options.out} has only one sheet's values. To keep the workbook, end --out in .xlsx."
         )
+    points = target.points_in(roster.rows[0]) or results[0].max_score
+    warnings += _rescale_pages(current, points)
     return FilledGradebook(
         filling,
         column_title=book.sheet.header[target.index],
         is_a_new_column=target.index >= width,
-        points=target.points_in(roster.rows[0]) or results[0].max_score,
+        points=points,
         warnings=warnings,
     )
 
@@ -137,7 +140,7 @@ def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback
                 continue
             path = folder / paths[result.owner]
             _require_unedited(path, own_files)
-            page, work = record.page(result.owner), record.work(result.owner)
+            page, work = exports.feedback_page(record, result.owner), record.work(result.owner)
             if not page or not work or not work.has_files:
                 raise SetupError(
                     f"{folder} holds no copy of this work. Run `grader run` to add it."
@@ -153,6 +156,19 @@ def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback
     report.packed = len(files)
     own_files.export(out, zipped(files), current.assignment, source=folder)
     return report
+
+
+def _rescale_pages(current: CurrentResults, points: Fraction) -> list[str]:
+    """Put the students' pages on the scale of the gradebook, and return what to tell the marker."""
+    scale = None if points == current.results[0].max_score else points
+    try:
+        with open_record(current.folder) as record:
+            has_changed = exports.follow_gradebook(record, current.assignment, scale)
+    except GraderError as error:
+        # Exporting must work even if the output folder is read-only.
+        return [f"The students' pages do not give their marks out of {rounded(points)}. {error}"]
+    notice = f"The students' pages now give their marks out of {rounded(points)} too."
+    return [notice] if has_changed else []
 
 
 def _require_unedited(page: Path, own_files: OwnFiles) -> None:

@@ -19,7 +19,7 @@ from grader.record import migration
 from grader.record.anchors import anchored, class_version
 from grader.record.attempts import KeptAttempt
 from grader.record.record import Marking, NewResult, Record
-from grader.reports.pages import student_page
+from grader.reports import pages
 from grader.runner.store import RunStore
 from grader.scoring.timeliness import NO_TIMES
 from grader.util.hashing import code_version, digest
@@ -82,12 +82,11 @@ def mark_pending(
             marked.append(NewResult(owner, inputs, tools(None)))
     for result in driver.mark(submissions.values(), course):
         _, inputs, tools = pending[result.owner]
-        work, page = (
-            KeptAttempt.of(submissions[result.owner]),
-            student_page(result, course).encode(),
-        )
+        work = KeptAttempt.of(submissions[result.owner])
+        page = pages.student_page(result, course, submissions[result.owner].documents)
         is_unfinished = result.owner in driver.faulted or result.owner in driver.awaiting_hints
-        packed = NewResult.of(result, work, page, inputs, tools(result.language))
+        is_unfinished = is_unfinished or pages.is_unfinished(page)
+        packed = NewResult.of(result, work, page.encode(), inputs, tools(result.language))
         marked.append(packed._replace(is_unfinished=is_unfinished or result.status is Status.ERROR))
         for case in result.cases:
             if case.verdict in _JUDGED_BY_THE_ANSWER:

@@ -1,8 +1,10 @@
 """Writes the output folder's reports and pages. All of them can be made again from the record."""
 
+import contextlib
 import json
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 from grader.model.results import UNPLACED, Owner, Results
@@ -16,6 +18,7 @@ from grader.util.hashing import code_version, digest
 
 _CLASS_REPORTS = (results_json.FILE_NAME, marks_csv.FILE_NAME, junit.FILE_NAME, pages.FILE_NAME)
 _LAST_EXPORT = "last export"
+_SCALE = "gradebook's points for"
 
 
 def prepare_folder(folder: Path, owners: Iterable[Owner]) -> None:
@@ -38,7 +41,7 @@ def export_students(record: Record, files: OwnFiles, owners: Collection[Owner]) 
     for owner in owners:
         if not (work := record.work(owner)):
             continue
-        if page := record.page(owner):
+        if page := feedback_page(record, owner):
             written.add(path := file_names.page_path(stems[owner]))
             files.save(record.folder / path, page, durable=False)
         documents = work.details.documents
@@ -46,6 +49,32 @@ def export_students(record: Record, files: OwnFiles, owners: Collection[Owner]) 
             written.add(path)
             files.save_document(record.folder / path, documents[name])
     return written
+
+
+def feedback_page(record: Record, owner: Owner) -> bytes | None:
+    """Return a student's page as they get it, with the mark on their gradebook's scale."""
+    page, points = record.page(owner), record.get(f"{_SCALE} {owner[0]}")
+    if page and points and (result := record.result(owner)):
+        return pages.on_scale(page.decode(), result, Fraction(points)).encode()
+    return page
+
+
+def follow_gradebook(record: Record, assignment: str, points: Fraction | None) -> bool:
+    """Give the marks on an assignment's pages out of `points` from now on, or else unscaled.
+
+    Return True if that is a change.
+    """
+    name, scale = f"{_SCALE} {assignment}", str(points or "")
+    if scale == (record.get(name) or ""):
+        return False
+    record.put(name, scale)
+    files = OwnFiles(record.folder)
+    for owner, path in file_names.page_paths(list(record.result_digests())).items():
+        if owner[0] == assignment and (page := feedback_page(record, owner)):
+            # A page that the marker has edited stays, and `grader feedback` tells them of it.
+            with contextlib.suppress(SetupError):
+                files.save(record.folder / path, page, durable=False)
+    return True
 
 
 def export_changes(record: Record, changed: Collection[Owner], earlier: Sequence[Owner]) -> None:

@@ -4,6 +4,8 @@ Deciding what to show:
 
 - `redaction.py`: removes from a result all that a student may not see.
 - `causes.py`: groups failed cases by their cause.
+- `summary.py`: what a student should fix first.
+- `pins.py`: the comments that are pinned to a PDF, with the images of their pages.
 - `attention.py`: what a marker needs to look at.
 - `voice.py`: rewords a result for a marker, so that it speaks about the student.
 - `lecture.py`: a class's hardest cases and commonest mistakes, with no names.

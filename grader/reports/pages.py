@@ -12,7 +12,7 @@ import math
 import shlex
 import statistics
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from importlib.resources import files
@@ -23,11 +23,21 @@ from markupsafe import Markup
 
 from grader.course.course import Course
 from grader.model.findings import Picture, Tree, TreeNode, Verdict
-from grader.model.results import CaseResult, Owner, Results, SubmissionResult, points_text, worth
+from grader.model.results import (
+    CaseResult,
+    Owner,
+    Results,
+    SubmissionResult,
+    points_of,
+    points_text,
+    worth,
+)
 from grader.reports import attention, causes
+from grader.reports.pins import pinned_pages
 from grader.reports.redaction import for_student
+from grader.reports.summary import summarise
 from grader.util import cache
-from grader.util.numbers import out_of, rounded
+from grader.util.numbers import out_of, rounded, scaled
 from grader.util.text import counted, printable
 
 FILE_NAME = "index.html"
@@ -94,13 +104,64 @@ class TreeLayout:
         return layout
 
 
-def student_page(result: SubmissionResult, course: Course) -> str:
-    """Return a student's page, which shows only what `for_student` allows."""
+def student_page(
+    result: SubmissionResult,
+    course: Course,
+    documents: Mapping[str, bytes],
+    earlier_page: str | None = None,
+) -> str:
+    """Return a student's page, which shows only what `for_student` allows.
+
+    `documents` are the submission's, for the comments that are pinned to a PDF. A result that was
+    read from the record has lost its pictures. So if only its items and comments have changed, give
+    its `earlier_page`, and the part that explains the failed cases is copied from there.
+    """
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
-    names = exercise.groups if exercise else {}
+    view = for_student(result)
+    _, earlier_causes, _ = _split_at_part(earlier_page or "", "causes")
     page = templates().get_template("student.html")
-    return page.render(result=for_student(result), public=public, group_names=names)
+    return page.render(
+        result=view,
+        summary=summarise(view),
+        mark=_render_mark(view, None),
+        pinned_pages=pinned_pages(view.comments, documents),
+        earlier_causes=Markup(earlier_causes),
+        public=public,
+        group_names=exercise.groups if exercise else {},
+    )
+
+
+def on_scale(page: str, result: SubmissionResult, points: Fraction) -> str:
+    """Return a student's page with the mark at its top given out of `points`."""
+    before, mark, after = _split_at_part(page, "mark")
+    # A page that an earlier release wrote has no such part.
+    return before + str(_render_mark(result, points)) + after if mark else page
+
+
+def is_unfinished(page: str) -> bool:
+    """Return True if a fault of ours kept an image out of a student's page."""
+    return "<!--unfinished-->" in page
+
+
+def _render_mark(result: SubmissionResult, points: Fraction | None) -> Markup:
+    score = result.score
+    if points is None or score is None or not result.max_score:
+        points = result.max_score
+    else:
+        score = scaled(score, result.max_score, points)
+    template = templates().get_template("student_mark.html")
+    return Markup(template.render(result=result, score=score, points=points))
+
+
+def _split_at_part(page: str, name: str) -> tuple[str, str, str]:
+    """Return what comes before, inside and after the pair of HTML comments with this name.
+
+    Nobody else's text can pass for such a comment, since it is all escaped.
+    """
+    before, opening, rest = page.partition(f"<!--{name}-->")
+    inside, closing, after = rest.partition(f"<!--/{name}-->")
+    return before + opening, inside, closing + after
 
 
 def markers_page(results: Results, paths: dict[Owner, str]) -> str:
@@ -144,6 +205,7 @@ def templates() -> jinja2.Environment:
         SIGNS=SIGNS,
         out_of=out_of,
         counted=counted,
+        points_of=points_of,
         points_text=points_text,
         worth=worth,
         shell_words=shlex.join,

@@ -152,18 +152,17 @@ def _convert(pdf: bytes, number: int, ahead: list[int]) -> dict[int, bytes]:
 
     failed = number if _SIZES in parts else _SIZES
     part = "This PDF" if failed == _SIZES else f"Page {number} of this PDF"
-    if status is None and replies:
-        # It did not use up its processor time, so the machine may only have been busy.
-        raise UnreadablePdfError(_PROBLEMS["time"].format(part=part))
+    if status is None:
+        # It did not use up its processor time, so the PDF is not what held it up.
+        raise _our_fault("it took too long, as the machine is very busy")
     problem = _problem(replies, status)
     if not problem:
-        ending = "it did not start in time" if status is None else f"exit status {status}"
-        raise _our_fault(last_error or ending)
+        raise _our_fault(last_error or f"exit status {status}")
     parts[failed] = _FAILURE + _PROBLEMS[problem].format(part=part).encode()
     return parts
 
 
-def _problem(replies: list[dict[str, Any]], status: int | None) -> str | None:
+def _problem(replies: list[dict[str, Any]], status: int) -> str | None:
     """Return what is wrong with the PDF, or None if the process failed for another reason."""
     if not replies:
         return None

@@ -7,6 +7,7 @@ count for a hidden case could be used to spell out that case's input.
 from dataclasses import replace
 
 from grader.course.course import FORMAT_DEDUCTION
+from grader.intake.submission import LEFT_OUT, PackagingIssue
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
@@ -22,6 +23,7 @@ from grader.scoring.submissions import (
     hidden_format_deduction,
     hidden_totals,
 )
+from grader.scoring.timeliness import FLAG_OVERRULED
 from grader.util.numbers import total
 
 _OUR_FAULT = Finding(
@@ -44,6 +46,20 @@ _FOR_THE_MARKER = (
     VARIES_ON_A_HIDDEN_CASE,
     GROUP_RULE_IN_HIDDEN_CASES,
 )
+# The codes of the notes about what the grader did by itself. They ask nothing of the student, and
+# would only worry them. The marker still sees them.
+_NEEDS_NOTHING = (
+    LEFT_OUT,
+    FLAG_OVERRULED,
+    PackagingIssue.SYSTEM_FILES,
+    PackagingIssue.BACKSLASHES,
+    PackagingIssue.LEGACY_NAMES,
+    PackagingIssue.BYTE_ORDER_MARK,
+    PackagingIssue.CRLF,
+    PackagingIssue.LEGACY_ENCODING,
+    PackagingIssue.OWN_INPUT_FILE,
+    PackagingIssue.STALE_CLASS_FILES,
+)
 
 
 def for_student(result: SubmissionResult) -> SubmissionResult:
@@ -54,7 +70,7 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
         # A finding's detail is meant for the marker, unless it quotes the student's own code.
         if finding.code in (REPAIR, USES_A_FORBIDDEN_NAME) or finding.role is Role.HINT:
             findings.append(finding)
-        elif finding.code not in _FOR_THE_MARKER:
+        elif finding.code not in _FOR_THE_MARKER and not _needs_nothing(finding, result):
             findings.append(replace(finding, detail=()))
     if any(finding.code == FORMAT_DEDUCTION for finding in result.findings):
         findings += format_finding(public)
@@ -68,6 +84,21 @@ def for_student(result: SubmissionResult) -> SubmissionResult:
         topics=(),
         deductions=tuple(_shown_deductions(result)),
     )
+
+
+def _needs_nothing(finding: Finding, result: SubmissionResult) -> bool:
+    """Return True for a note that cost the student nothing, and that they need not act on."""
+    if finding.code not in _NEEDS_NOTHING or finding.needs_a_person:
+        return False
+    if any(deduction.code == finding.code for deduction in result.deductions):
+        return False
+    if finding.code == LEFT_OUT:
+        # Its subject is any document that the marker never got. And a file that was left out may
+        # be why there is no program, or why the program could not run.
+        broke = (Verdict.BUILD_ERROR, Verdict.CRASH)
+        has_broken = any(case.verdict in broke and not case.hidden for case in result.cases)
+        return bool(result.cases) and not has_broken and not finding.subject
+    return True
 
 
 def _as_shown(case: CaseResult) -> CaseResult:

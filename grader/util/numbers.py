@@ -22,6 +22,13 @@ def rounded(value: Fraction, places: int = 2) -> int | float:
     return scaled // scale if scaled % scale == 0 else scaled / scale
 
 
+def scaled(score: Fraction, max_score: Fraction, points: Fraction) -> Fraction:
+    """Convert a mark to one out of `points`, rounded as it is in a gradebook."""
+    mark = Fraction(str(rounded(score * points / max_score)))
+    # Only a bonus may pass the maximum. Moodle would skip a grade that rounding took above it.
+    return mark if score > max_score else min(mark, points)
+
+
 def out_of(score: Fraction | None, max_score: Fraction) -> str:
     """Format a score as `7.5/10`, or as `-/10` if there is no score."""
     return f"{'-' if score is None else rounded(score)}/{rounded(max_score)}"

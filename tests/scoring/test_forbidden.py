@@ -38,7 +38,7 @@ def test_each_name_is_a_question_that_shows_its_line_to_everyone(mark):
     result = mark(USES_BOTH)
     assert (result.status, result.score) == (Status.REVIEW, 100)
     assert lines_of(result) == ["Echo.py:2: print(sorted('<b>'))", "Echo.py:1: import numpy"]
-    assert "Echo.py:2: print(sorted(&#39;&lt;b&gt;&#39;))" in student_page(result, mark.course)
+    assert "Echo.py:2: print(sorted(&#39;&lt;b&gt;&#39;))" in student_page(result, mark.course, {})
     assert "Echo.py:1: import numpy" in results_for(result, "after_published")["output"]
 
 
@@ -61,7 +61,7 @@ def test_an_answer_allows_one_name_or_costs_the_cases_once(mark, answers, top, s
 def test_a_program_that_earns_nothing_is_told_but_the_marker_is_not_asked(mark):
     result = mark(USES_BOTH, output=lambda case: "no")
     assert [question.code for question in result.questions] == ["unconfirmed-zero"]
-    assert "The handout forbids numpy" in student_page(result, mark.course)
+    assert "The handout forbids numpy" in student_page(result, mark.course, {})
 
 
 def test_the_queue_keeps_a_students_own_name_apart_from_real_uses(mark):

@@ -72,7 +72,7 @@ def test_one_failure_costs_its_group_and_those_that_need_it_and_the_student_is_t
     # The program plainly works, so nobody is asked to confirm its zero.
     assert (result.score, result.status) == (0, Status.MARKED)
     assert [case.verdict for case in result.cases].count(Verdict.PASS) == 4
-    page = page_as_text(student_page(result, runnable.course))
+    page = page_as_text(student_page(result, runnable.course, {}))
     assert "The cases of small are all or nothing. Your program did not pass b/small" in page
     assert "The group large counts only if all the cases of small pass." in page
     assert "0/20, by the rule for large" in page
@@ -141,7 +141,7 @@ def test_what_gradescope_shows_at_once_never_depends_on_a_hidden_case(prepare):
 def test_a_hidden_failure_is_explained_with_the_hidden_total_and_is_not_named(prepare):
     runnable = prepare(cases=MIXED)
     result = mark(runnable, c="no")
-    page = student_page(result, runnable.course)
+    page = student_page(result, runnable.course, {})
     assert "Not all of the hidden ones passed, so no case of large earns points." in page
     assert "c/small" not in page
     assert "Not passed: c/small" in result.findings[0].detail
@@ -162,7 +162,7 @@ def test_a_bonus_case_adds_to_the_mark_and_never_fails_its_group(prepare):
     runnable = prepare(cases=PUBLIC + BONUS)
     result = mark(runnable)
     assert (result.score, result.max_score, result.percent) == (105, 100, 105)
-    assert "45/40 (bonus up to 5)" in student_page(result, runnable.course)
+    assert "45/40 (bonus up to 5)" in student_page(result, runnable.course, {})
     (stored,) = json.loads(render_results(Results("", "", "", {}, (result,))))["submissions"]
     assert sum(case["max_score"] for case in stored["cases"]) == pytest.approx(100)
     assert (stored["cases"][-1]["score"], stored["cases"][-1]["bonus"]) == (5, 5)

@@ -1,0 +1,206 @@
+"""Works out what a student's page says first: how the cases went, and what to fix.
+
+Everything here is given the result that `for_student` has left, so it can reveal no hidden case.
+"""
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from grader.course.course import FORBIDDEN_DEDUCTION, FORMAT_DEDUCTION, LATE_DEDUCTION
+from grader.model.findings import Finding, Role, Verdict, with_role
+from grader.model.results import OVERRIDE, REPAIR, Deduction, HiddenTotal, SubmissionResult, worth
+from grader.reports.causes import Cause, causes_of
+from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
+from grader.scoring.groups import GROUP_RULE
+from grader.util.numbers import out_of, rounded, total
+from grader.util.text import counted
+
+_LONGEST_TITLE = 120
+# Any other deduction is for the way in which the work was handed in.
+_DEDUCTION_TITLES = {
+    LATE_DEDUCTION: "It was late",
+    REPAIR: "The marker had to repair your program",
+    FORBIDDEN_DEDUCTION: "It uses something that the handout forbids",
+}
+
+
+@dataclass(frozen=True)
+class Fix:
+    """One thing that cost the student marks."""
+
+    title: str
+    sentences: list[str]
+    points: Fraction
+    """What it cost, or 0 if that is not known."""
+    anchor: str = ""
+    """The id of the part of the page that says more."""
+    is_at_most: bool = False
+    """True if `points` were lost on hidden cases, which may have failed for other reasons too."""
+
+
+@dataclass(frozen=True)
+class Summary:
+    cases: str
+    """A sentence on how the public cases went."""
+    fixes: list[Fix]
+    """The costliest come first."""
+    other_hidden_loss: Fraction
+    """The points lost on hidden cases, if no entry of `fixes` is about them."""
+    markers_reason: str
+    """Why the marker set the mark, if it is not the sum of its parts."""
+    notes: list[Finding]
+    """The findings about the whole work that have not been given in full above."""
+
+
+def summarise(view: SubmissionResult) -> Summary:
+    """Return the summary of a student's view of their result."""
+    causes = causes_of(view)
+    fixes = [
+        *_missing_program(view),
+        *_failed_cases(view, causes),
+        *_wrong_format(view, causes),
+        *_group_rules(view),
+        *_items(view),
+    ]
+    for deduction in view.deductions:
+        if deduction.points and deduction.code != FORMAT_DEDUCTION:
+            fixes.append(_deduction(view, deduction))
+    hidden_loss = _lost(list(view.hidden_totals))
+    if hidden_loss and not causes:
+        sentences = [hidden.note for hidden in view.hidden_totals if hidden.note]
+        sentences.append("No public or practice case that was tried shows why marks were lost.")
+        fixes.append(Fix("It lost marks on the hidden cases", sentences, hidden_loss, "hidden"))
+    did_not_build = any(cause.verdict is Verdict.BUILD_ERROR for cause in causes)
+    if not causes or did_not_build or any(fix.is_at_most for fix in fixes):
+        hidden_loss = Fraction(0)
+    fixes.sort(key=lambda fix: -fix.points)
+
+    if markers_reason := _markers_reason(view):
+        # These points are no longer what the student lost.
+        fixes = [replace(fix, points=Fraction(0)) for fix in fixes]
+        hidden_loss = Fraction(0)
+    said = {markers_reason, *(sentence for fix in fixes for sentence in fix.sentences)}
+    notes = []
+    for finding in view.findings:
+        is_said = finding.code == FORMAT_DEDUCTION or finding.message in said
+        if finding.role is not Role.HINT and (finding.detail or not is_said):
+            notes.append(finding)
+    return Summary(_about_the_cases(view), fixes, hidden_loss, markers_reason, notes)
+
+
+def _about_the_cases(view: SubmissionResult) -> str:
+    """Count the right answers. One in the wrong format is still right."""
+    verdicts = [case.verdict for case in view.cases]
+    if not verdicts or Verdict.BUILD_ERROR in verdicts or Verdict.ERROR in verdicts:
+        return ""
+    right = sum(verdict.has_right_logic for verdict in verdicts)
+    cases = counted(len(verdicts), "public case" if view.hidden_totals else "case")
+    if right < len(verdicts):
+        sentence = f"Your answer is right in {right} of {cases}"
+    else:
+        sentence = f"Your answer is right in {'all' if right > 1 else 'the'} {cases}"
+    if misformatted := verdicts.count(Verdict.FORMAT):
+        where = "" if misformatted == right else f" in {misformatted} of them"
+        sentence += f", but its format is wrong{where}"
+    if waiting := verdicts.count(Verdict.REVIEW):
+        sentence += f". A person has yet to judge {counted(waiting, 'case')}"
+    return sentence + "."
+
+
+def _missing_program(view: SubmissionResult) -> list[Fix]:
+    reasons = with_role(view.findings, Role.CAUSE)
+    if view.cases or view.hidden_totals or view.score is None or not reasons:
+        return []
+    points = view.max_score - total(item.max_score for item in view.items)
+    return [Fix("No program could be marked", [reason.message for reason in reasons], points)]
+
+
+def _failed_cases(view: SubmissionResult, causes: list[Cause]) -> list[Fix]:
+    fixes = []
+    for number, cause in enumerate(causes, 1):
+        if cause.verdict in (Verdict.FORMAT, Verdict.REVIEW, Verdict.ERROR):
+            continue
+        fix = Fix(cause.headline, [_in_brief(cause)], cause.points_lost, f"cause-{number}")
+        is_named = cause.verdict is Verdict.WRONG and 0 < len(cause.advice) <= _LONGEST_TITLE
+        if is_named and not cause.examples[0].cause.tentative:
+            fix = replace(fix, title=cause.advice, sentences=[f"{cause.headline}."])
+        if cause.verdict is Verdict.BUILD_ERROR:
+            points = fix.points + _lost(list(view.hidden_totals))
+            fix = replace(fix, title=cause.verdict.meaning, points=points)
+        elif not fix.points:
+            groups = {case.group for case in cause.examples}
+            points = _lost([hidden for hidden in view.hidden_totals if hidden.group in groups])
+            fix = replace(fix, points=points, is_at_most=bool(points))
+        fixes.append(fix)
+    return fixes
+
+
+def _wrong_format(view: SubmissionResult, causes: list[Cause]) -> list[Fix]:
+    """Return one entry for all the mistakes of format, since they share one deduction."""
+    sentences, points, anchor = [], Fraction(0), ""
+    for number, cause in enumerate(causes, 1):
+        if cause.verdict is Verdict.FORMAT:
+            sentences.append(_in_brief(cause))
+            points += cause.points_lost
+            anchor = anchor or f"cause-{number}"
+    for deduction in view.deductions:
+        if deduction.code == FORMAT_DEDUCTION:
+            points += deduction.points
+            limit = ", but at most half of what those cases earned" if deduction.capped else ""
+            sentences.append(f"That cost {rounded(deduction.percent)}%{limit}.")
+    if not sentences:
+        return []
+    return [Fix("The output is in the wrong format", sentences, points, anchor)]
+
+
+def _group_rules(view: SubmissionResult) -> list[Fix]:
+    """Return an entry for each group whose right answers earned nothing because of its rule."""
+    fixes = []
+    for finding in view.findings:
+        if finding.code == GROUP_RULE:
+            passed = [case for case in view.cases if case.verdict.has_right_logic]
+            if points := total(case.withheld for case in passed if case.group == finding.subject):
+                fixes.append(Fix(f"{finding.subject} earned nothing", [finding.message], points))
+    return fixes
+
+
+def _items(view: SubmissionResult) -> list[Fix]:
+    fixes = []
+    for item in view.items:
+        if item.score is not None and item.score < item.max_score:
+            title = f"You got {out_of(item.score, item.max_score)} for {item.name}"
+            points = item.max_score - item.score
+            fixes.append(Fix(title, item.reason.splitlines(), points))
+    return fixes
+
+
+def _deduction(view: SubmissionResult, deduction: Deduction) -> Fix:
+    codes = [deduction.code]
+    if deduction.code == FORBIDDEN_DEDUCTION:
+        codes.append(USES_A_FORBIDDEN_NAME)
+    sentences = [finding.message for finding in view.findings if finding.code in codes]
+    sentences.append(f"That cost {rounded(deduction.percent)}%.")
+    title = _DEDUCTION_TITLES.get(deduction.code, "It was not handed in as the handout asks")
+    return Fix(title, sentences, deduction.points)
+
+
+def _in_brief(cause: Cause) -> str:
+    """Return the advice for a cause, or else what was seen in its simplest case."""
+    example = cause.examples[0]
+    if cause.verdict is Verdict.BUILD_ERROR:
+        return example.cause.message
+    return cause.advice or f"In {example.id}: {example.cause.message}"
+
+
+def _lost(totals: list[HiddenTotal]) -> Fraction:
+    return total(worth(hidden) - hidden.score for hidden in totals if hidden.score is not None)
+
+
+def _markers_reason(view: SubmissionResult) -> str:
+    earned = total(part.score for part in view.scored_parts)
+    earned += total(item.score for item in view.items)
+    if view.score in (None, earned - total(deduction.points for deduction in view.deductions)):
+        return ""
+    # Scoring adds this decision after all the others.
+    decisions = [finding.message for finding in view.findings if finding.code == OVERRIDE]
+    return decisions[-1] if decisions else ""
