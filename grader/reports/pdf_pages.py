@@ -74,40 +74,56 @@ def page_sizes(pdf: bytes) -> list[tuple[int, int]]:
 
     Raise `UnreadablePdfError` if the PDF is at fault, and `ConverterError` if it is not.
     """
-    return [(width, height) for width, height in json.loads(_part(pdf, _SIZES))]
+    return Pdf(pdf).page_sizes()
 
 
 def page_image(pdf: bytes, number: int) -> bytes:
     """Return the image of a page, counted from 1. It raises the same errors as `page_sizes`."""
-    if number < 1:
-        raise UnreadablePdfError(f"This PDF has no page {number}.")
-    return _part(pdf, number)
+    return Pdf(pdf).page_image(number)
 
 
-def _part(pdf: bytes, number: int) -> bytes:
-    """Return a page's image or the list of sizes, from the cache if it is there."""
-    if len(pdf) > MAX_PDF_BYTES:
-        raise UnreadablePdfError(
-            f"This PDF is too large to be shown. The limit is {MAX_PDF_BYTES // 2**20} MB."
-        )
-    pdf_hash = hashlib.sha256(pdf).hexdigest()
+class Pdf:
+    """Does the same as the two functions above, but hashes a PDF only once for many calls."""
 
-    def cached(number: int) -> bytes | None:
-        return _cache.get(f"{pdf_hash} {number}")
+    def __init__(self, contents: bytes) -> None:
+        self._contents = contents
+        self._hash = hashlib.sha256(contents).hexdigest()
 
-    value = cached(number) or _reason_for_no_page(cached(_SIZES), number)
-    if not value:
-        # A browser asks for several pages at once, and one process can convert them all.
-        with _lock_for(pdf_hash):
-            value = cached(number) or _reason_for_no_page(cached(_SIZES), number)
-            if not value:
-                following = range(number + 1, number + 1 + _PAGES_AHEAD)
-                parts = _convert(pdf, number, [page for page in following if not cached(page)])
-                _cache.put_all({f"{pdf_hash} {page}": part for page, part in parts.items()})
-                value = _reason_for_no_page(parts[_SIZES], number) or parts[number]
-    if value.startswith(_FAILURE):
-        raise UnreadablePdfError(value.removeprefix(_FAILURE).decode())
-    return value
+    def page_sizes(self) -> list[tuple[int, int]]:
+        return [(width, height) for width, height in json.loads(self._part(_SIZES))]
+
+    def page_image(self, number: int) -> bytes:
+        if number < 1:
+            raise UnreadablePdfError(f"This PDF has no page {number}.")
+        return self._part(number)
+
+    def _part(self, number: int) -> bytes:
+        """Return a page's image or the list of sizes, from the cache if it is there."""
+        if len(self._contents) > MAX_PDF_BYTES:
+            raise UnreadablePdfError(
+                f"This PDF is too large to be shown. The limit is {MAX_PDF_BYTES // 2**20} MB."
+            )
+        if not (value := self._cached(number)):
+            # A browser asks for several pages at once, and one process can convert them all.
+            with _lock_for(self._hash):
+                value = self._cached(number) or self._converted(number)
+        if value.startswith(_FAILURE):
+            raise UnreadablePdfError(value.removeprefix(_FAILURE).decode())
+        return value
+
+    def _cached(self, number: int) -> bytes | None:
+        value = _cache.get(self._key(number))
+        return value or _reason_for_no_page(_cache.get(self._key(_SIZES)), number)
+
+    def _converted(self, number: int) -> bytes:
+        following = range(number + 1, number + 1 + _PAGES_AHEAD)
+        ahead = [page for page in following if not self._cached(page)]
+        parts = _convert(self._contents, number, ahead)
+        _cache.put_all({self._key(page): part for page, part in parts.items()})
+        return _reason_for_no_page(parts[_SIZES], number) or parts[number]
+
+    def _key(self, number: int) -> str:
+        return f"{self._hash} {number}"
 
 
 def _reason_for_no_page(sizes: bytes | None, number: int) -> bytes | None:

@@ -42,6 +42,8 @@ def pinned_pages(comments: Iterable[Comment], documents: Mapping[str, bytes]) ->
     for comment in comments:
         if comment.page:
             by_page[comment.file, comment.page].append(comment)
+    files = {file for file, _ in by_page}
+    pdfs = {file: pdf_pages.Pdf(documents[file]) for file in files if file in documents}
     pages, count = [], 0
     for (file, number), on_page in sorted(by_page.items()):
         page = PinnedPage(file, number)
@@ -50,16 +52,16 @@ def pinned_pages(comments: Iterable[Comment], documents: Mapping[str, bytes]) ->
         for comment, next_top in zip(on_page, next_tops, strict=True):
             count += 1
             page.pins.append(Pin(count, comment, next_top - comment.y))
-        if file in documents:
-            _add_image(page, documents[file])
+        if file in pdfs:
+            _add_image(page, pdfs[file])
         pages.append(page)
     return pages
 
 
-def _add_image(page: PinnedPage, pdf: bytes) -> None:
+def _add_image(page: PinnedPage, pdf: pdf_pages.Pdf) -> None:
     try:
-        image = pdf_pages.page_image(pdf, page.number)
-        page.size = pdf_pages.page_sizes(pdf)[page.number - 1]
+        image = pdf.page_image(page.number)
+        page.size = pdf.page_sizes()[page.number - 1]
     except pdf_pages.UnreadablePdfError:
         return
     except pdf_pages.ConverterError as error:

@@ -3,6 +3,7 @@
 Everything here is given the result that `for_student` has left, so it can reveal no hidden case.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
@@ -36,6 +37,8 @@ class Fix:
     """The id of the part of the page that says more."""
     is_at_most: bool = False
     """True if `points` were lost on hidden cases, which may have failed for other reasons too."""
+    hidden_totals: tuple[HiddenTotal, ...] = ()
+    """The hidden totals whose losses are in `points`."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,7 @@ class Summary:
     fixes: list[Fix]
     """The costliest come first."""
     other_hidden_loss: Fraction
-    """The points lost on hidden cases, if no entry of `fixes` is about them."""
+    """The points lost on hidden cases that no entry of `fixes` accounts for."""
     markers_reason: str
     """Why the marker set the mark, if it is not the sum of its parts."""
     notes: list[Finding]
@@ -65,14 +68,10 @@ def summarise(view: SubmissionResult) -> Summary:
     for deduction in view.deductions:
         if deduction.points and deduction.code != FORMAT_DEDUCTION:
             fixes.append(_deduction(view, deduction))
-    hidden_loss = _lost(list(view.hidden_totals))
+    hidden_loss = _lost(view.hidden_totals)
     if hidden_loss and not causes:
-        sentences = [hidden.note for hidden in view.hidden_totals if hidden.note]
-        sentences.append("No public or practice case that was tried shows why marks were lost.")
-        fixes.append(Fix("It lost marks on the hidden cases", sentences, hidden_loss, "hidden"))
-    did_not_build = any(cause.verdict is Verdict.BUILD_ERROR for cause in causes)
-    if not causes or did_not_build or any(fix.is_at_most for fix in fixes):
-        hidden_loss = Fraction(0)
+        fixes.append(_hidden_cases(view))
+    hidden_loss -= _lost({hidden for fix in fixes for hidden in fix.hidden_totals})
     fixes.sort(key=lambda fix: -fix.points)
 
     if markers_reason := _markers_reason(view):
@@ -94,11 +93,14 @@ def _about_the_cases(view: SubmissionResult) -> str:
     if not verdicts or Verdict.BUILD_ERROR in verdicts or Verdict.ERROR in verdicts:
         return ""
     right = sum(verdict.has_right_logic for verdict in verdicts)
-    cases = counted(len(verdicts), "public case" if view.hidden_totals else "case")
-    if right < len(verdicts):
+    noun = "public case" if view.hidden_totals else "case"
+    cases = counted(len(verdicts), noun)
+    if len(verdicts) == 1:
+        sentence = f"Your answer is {'' if right else 'not '}right in the only {noun}"
+    elif right < len(verdicts):
         sentence = f"Your answer is right in {right} of {cases}"
     else:
-        sentence = f"Your answer is right in {'all' if right > 1 else 'the'} {cases}"
+        sentence = f"Your answer is right in all {cases}"
     if misformatted := verdicts.count(Verdict.FORMAT):
         where = "" if misformatted == right else f" in {misformatted} of them"
         sentence += f", but its format is wrong{where}"
@@ -125,12 +127,13 @@ def _failed_cases(view: SubmissionResult, causes: list[Cause]) -> list[Fix]:
         if is_named and not cause.examples[0].cause.tentative:
             fix = replace(fix, title=cause.advice, sentences=[f"{cause.headline}."])
         if cause.verdict is Verdict.BUILD_ERROR:
-            points = fix.points + _lost(list(view.hidden_totals))
-            fix = replace(fix, title=cause.verdict.meaning, points=points)
+            totals = view.hidden_totals
+            points = fix.points + _lost(totals)
+            fix = replace(fix, title=cause.verdict.meaning, points=points, hidden_totals=totals)
         elif not fix.points:
             groups = {case.group for case in cause.examples}
-            points = _lost([hidden for hidden in view.hidden_totals if hidden.group in groups])
-            fix = replace(fix, points=points, is_at_most=bool(points))
+            totals = tuple(hidden for hidden in view.hidden_totals if hidden.group in groups)
+            fix = replace(fix, points=_lost(totals), is_at_most=True, hidden_totals=totals)
         fixes.append(fix)
     return fixes
 
@@ -151,6 +154,14 @@ def _wrong_format(view: SubmissionResult, causes: list[Cause]) -> list[Fix]:
     if not sentences:
         return []
     return [Fix("The output is in the wrong format", sentences, points, anchor)]
+
+
+def _hidden_cases(view: SubmissionResult) -> Fix:
+    totals = view.hidden_totals
+    sentences = [hidden.note for hidden in totals if hidden.note]
+    sentences.append("No public or practice case that was tried shows why marks were lost.")
+    title = "It lost marks on the hidden cases"
+    return Fix(title, sentences, _lost(totals), "hidden", hidden_totals=totals)
 
 
 def _group_rules(view: SubmissionResult) -> list[Fix]:
@@ -192,7 +203,7 @@ def _in_brief(cause: Cause) -> str:
     return cause.advice or f"In {example.id}: {example.cause.message}"
 
 
-def _lost(totals: list[HiddenTotal]) -> Fraction:
+def _lost(totals: Iterable[HiddenTotal]) -> Fraction:
     return total(worth(hidden) - hidden.score for hidden in totals if hidden.score is not None)
 
 

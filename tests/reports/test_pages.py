@@ -55,20 +55,8 @@ def folder(tmp_path_factory, bubblewrap):
 
 
 @pytest.fixture
-def visit(browser, folder):
-    """No page may fetch anything, log an error or open a dialog."""
-    trouble = []
-
-    def visit(name, **options):
-        page = browser.new_page(offline=True, **options)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happening: trouble.append(happening))
-        page.on("request", lambda r: r.is_navigation_request() or trouble.append(r.url))
-        page.goto((folder / name).as_uri())
-        return page
-
-    yield visit
-    assert trouble == []
+def visit(open_offline, folder):
+    return lambda name, **options: open_offline(folder / name, **options)
 
 
 def shown_ids(page):

@@ -1,5 +1,6 @@
 import io
 import os
+import random
 import stat
 import subprocess
 import threading
@@ -78,6 +79,15 @@ def test_a_page_of_any_shape_has_the_size_that_was_promised(shape, size):
     pdf = pdf_of([b""], **shape)
     assert page_sizes(pdf) == [size]
     assert opened(page_image(pdf, 1)).size == size
+
+
+def test_a_scanned_page_is_kept_small():
+    noise = random.Random(1).randbytes(310 * 438 * 3)
+    scan, pdf = Image.frombytes("RGB", (310, 438), noise).resize((2480, 3504)), io.BytesIO()
+    scan.save(pdf, "PDF", resolution=300)
+    image = page_image(pdf.getvalue(), 1)
+    assert opened(image).size == (1240, 1752)
+    assert len(image) < 1_500_000
 
 
 def test_a_page_is_the_same_whichever_was_asked_for_first(monkeypatch, tmp_path):

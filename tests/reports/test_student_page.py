@@ -79,20 +79,10 @@ def folder(tmp_path_factory, bubblewrap):
 
 
 @pytest.fixture
-def visit(browser, folder):
-    """No page may fetch anything, log an error or open a dialog."""
-    trouble = []
-
-    def visit(id, **options):
-        page = browser.new_page(offline=True, **options)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happening: trouble.append(happening))
-        page.on("request", lambda r: r.is_navigation_request() or trouble.append(r.url))
-        page.goto((folder / f"feedback/three-digits/{id}.html").as_uri())
-        return page
-
-    yield visit
-    assert trouble == []
+def visit(open_offline, folder):
+    return lambda id, **options: open_offline(
+        folder / f"feedback/three-digits/{id}.html", **options
+    )
 
 
 def text_of(folder, id):
@@ -224,7 +214,7 @@ def test_the_pages_follow_the_scale_of_the_gradebook(run, grader):
     filled = grader("gradebook", "roster.csv", "--column", "Lab", "--out", "filled.csv")
     assert "The students' pages now give their marks out of 5" in filled.output
     assert Path("filled.csv").read_text().split()[-1] == "101,2.62"
-    assert "2.62/5\n52.38%, or 11 of 21 points\n" in text_of("results", 101)
+    assert "2.62/5\nScaled from 11 of 21 points\n" in text_of("results", 101)
     page = Path("results/feedback/three-digits/101.html").read_bytes()
     run("--fresh")
     assert Path("results/feedback/three-digits/101.html").read_bytes() == page
