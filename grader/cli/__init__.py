@@ -18,7 +18,7 @@ import click
 from grader.cli.authoring import audit, doctor, generate, gradescope, hunt, init, kit, solve
 from grader.cli.marking import check, extract, feedback, gradebook, review, run, show, similarity
 from grader.cli.options import verbose_option
-from grader.cli.site import invite
+from grader.cli.site import invite, serve
 from grader.util.errors import GraderError
 from grader.util.streams import allow_lost_output
 
@@ -60,6 +60,7 @@ class _Commands(click.Group):
     commands=[
         run,
         review,
+        serve,
         invite,
         show,
         extract,

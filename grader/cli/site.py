@@ -61,3 +61,18 @@ def invite(ids: tuple[str, ...], config: Path | None, url: str | None, out: Path
     if invited.useless:
         warn(f"It also has {counted(invited.useless, 'link')} that this course does not accept.")
     say("A link works like a password. Send each person their own, and then delete the file.")
+
+
+@click.command()
+@options.results
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+def serve(results_folder: Path, host: str, port: int) -> None:
+    """Run the marking site for the whole team.
+
+    It serves every assignment that `grader run` has marked. People sign in by their links from
+    `grader invite`, and each one's decisions go to overrides/ID.yaml.
+    """
+    from grader.review.server import serve_course
+
+    serve_course(results_folder, host, port)

@@ -249,7 +249,7 @@ def resolve(decisions: Decisions, attempt: Submission | None) -> Override:
     applied, stale, disagreements, can_keep_the_stale = [], [], [], True
     for alike in rivals.values():
         # A decision about this attempt takes the place of any about an earlier one.
-        current = [decision for decision in alike if _is_current(decision, attempt)]
+        current = [decision for decision in alike if is_current(decision, attempt)]
         first, *others = current or alike
         if isinstance(first.value, Answer):
             # Two answers disagree only if they cover the same question, which scoring finds out.
@@ -269,7 +269,8 @@ def resolve(decisions: Decisions, attempt: Submission | None) -> Override:
     return Override(applied, stale, disagreements, can_keep_the_stale)
 
 
-def _is_current(decision: Decision[Any], attempt: Submission | None) -> bool:
+def is_current(decision: Decision[Any], attempt: Submission | None) -> bool:
+    """Return False if a decision is about another attempt than this one."""
     if not attempt or not decision.about:
         return True
     if decision.key == "late":
@@ -281,7 +282,7 @@ def _is_relevant(decision: Decision[Any], attempt: Submission | None) -> bool:
     """Return False for a decision that can be passed over without asking the marker."""
     if decision.key == "withdraw":
         return False
-    if _is_current(decision, attempt):
+    if is_current(decision, attempt):
         return True
     if decision.key == "answers":
         # If this attempt raises the same question, the marker is asked it afresh.

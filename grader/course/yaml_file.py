@@ -24,7 +24,7 @@ from grader.util.text import decode, excerpt, suggestion
 
 _MAX_PROBLEMS_SHOWN = 200
 
-_MAX_MB = 4
+MAX_MB = 4
 _MAX_VALUES = 500_000
 _MAX_DEPTH = 20
 BLANKS = ("", "~", "null")
@@ -102,8 +102,8 @@ def read_yaml(path: Path, problems: Problems) -> Node | None:
     """Read a file, and add its mistakes to `problems`. Return None if it can't be read."""
     text = ""
     try:
-        if path.stat().st_size > _MAX_MB * 1024 * 1024:
-            raise _InvalidFileError(1, f"the file is larger than {_MAX_MB} MB.")
+        if path.stat().st_size > MAX_MB * 1024 * 1024:
+            raise _InvalidFileError(1, f"the file is larger than {MAX_MB} MB.")
         text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
         return _only_document(text, _Converter(path, problems))
     except OSError as error:

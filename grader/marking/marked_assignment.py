@@ -23,7 +23,7 @@ from grader.record.sources import Sources
 from grader.reports.console import ProgressDisplay, make_console
 from grader.runner.job import Planner, plan_job
 from grader.runner.pool import NoProgress, Pool
-from grader.runner.store import RunStore, StoreInUseError, open_store
+from grader.runner.store import RunStore, SharedStore, StoreInUseError
 from grader.scoring.program_runs import ProgramRuns
 from grader.util import cache
 from grader.util.errors import SetupError
@@ -46,8 +46,9 @@ class Transcript:
 class MarkedAssignment:
     """One assignment of a record. It opens the sandbox only if something has to be run."""
 
-    def __init__(self, name: str, record: Record) -> None:
+    def __init__(self, name: str, record: Record, store: SharedStore | None = None) -> None:
         self.name, self._record = name, record
+        self._store = store or SharedStore(record.folder)
         marking = record.markings().get(name)
         if not marking or not marking.sources.submissions:
             raise SetupError(
@@ -55,8 +56,8 @@ class MarkedAssignment:
             )
         # The hashes are taken before the files are loaded, so that no edit can go unnoticed.
         sources = marking.sources.as_now(name, record.folder)
-        self._names = record.names(name)
-        sources = _without_new_strangers(sources, marking.sources, self._names)
+        self.names = record.names(name)
+        sources = _without_new_strangers(sources, marking.sources, self.names)
         self.marking: Marking = replace(marking, sources=sources)
         self.has_new_times = sources.times_digest != marking.sources.times_digest
         self.files = sources.course_files(record.folder)
@@ -67,6 +68,10 @@ class MarkedAssignment:
         self._context = Context(self.files, marking.tools.sandbox, private=private, quiet=True)
         self._context.course.require_assignment(name)
         course = self._context.ready_for_the_marker([name])
+        self.as_written = {
+            id: decisions for (other, id), decisions in course.overrides.items() if other == name
+        }
+        """The decisions about this assignment, by the name that their files have them under."""
         self.course = update.with_decisions_tied(record, course)
         self.tools_hash = update.tools_hash(course.exercises[name], marking)
         self._planner = Planner()
@@ -81,25 +86,27 @@ class MarkedAssignment:
         own = replace(course, overrides={owner: course.overrides.get(owner, ())})
         return counted_attempt(attempts, own, own.reader)
 
-    def mark(self, id: str, inputs: str, store: RunStore, working: Iterable[Setup]) -> NewResult:
-        """Score one student again, and run whatever is not stored.
+    def mark(
+        self, id: str, inputs: str, course: Course, store: RunStore, working: Iterable[Setup]
+    ) -> NewResult:
+        """Score one student again by the decisions in `course`, and run whatever is not stored.
 
         `working` is the setups that are known to run a right program.
         """
-        if not self._record.names(self.name).has_the_same(self._names):
+        if not self._record.names(self.name).has_the_same(self.names):
             raise SetupError("The students' names or teams have changed. Run `grader run` again.")
-        submission, tools = self.submission(id), self.marking.tools
-        runnable = submission and self.course.runnable(submission)
+        submission, tools = self.submission(id, course), self.marking.tools
+        runnable = submission and course.runnable(submission)
         if runnable and runnable.program.language.toolchain_name not in tools.unavailable:
             self._require_a_toolchain(runnable)
         pending = update.Pending(submission, inputs, self.tools_hash)
-        update.carry_over_recipes(self._record, [pending], self.course, store, tools)
+        update.carry_over_recipes(self._record, [pending], course, store, tools)
         runs_before = store.runs_so_far()
 
         def confirm(failed: FailedCases) -> None:
             # `grader run` has confirmed the answers for the runs that were stored already.
             if store.runs_so_far() > runs_before:
-                self._context.confirm_answers(self.course, store, failed)
+                self._context.confirm_answers(course, store, failed)
 
         with contextlib.ExitStack() as stack:
 
@@ -110,21 +117,19 @@ class MarkedAssignment:
 
             driver = Driver(open_pool, store, tools, NoProgress())
             driver.working_setups.update(working)
-            (marked,) = update.mark_pending(
-                {(self.name, id): pending}, self.course, driver, confirm
-            )
+            (marked,) = update.mark_pending({(self.name, id): pending}, course, driver, confirm)
         return marked
 
     def judged_runs(self, submission: Submission) -> ProgramRuns | None:
         """Return a program's judged runs, or None unless all of them can be read from the store."""
         if not (runnable := self.course.runnable(submission)):
             return None
-        with contextlib.suppress(StoreInUseError), open_store(self._record.folder) as store:
+        with contextlib.suppress(StoreInUseError), self._store.opened() as store:
             return self._stored(runnable, store).judged_runs(self._planner)
         return None
 
     def transcript(self, id: str, case_id: str) -> Transcript:
-        with open_store(self._record.folder, wait=_SECONDS_FOR_THE_LOCK) as store:
+        with self._store.opened(_SECONDS_FOR_THE_LOCK) as store:
             stored = self._stored(self._runnable(id), store)
             exercise = stored.runnable.exercise
             cases = {c.id: c for c in (*exercise.cases, *exercise.calibration, *exercise.practice)}

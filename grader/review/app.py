@@ -1,95 +1,140 @@
-"""Puts the app together, and keeps other users of the machine and other web sites out of it."""
+"""Puts the app together, and does what every request needs before and after its route."""
 
 import contextlib
-import hmac
+import logging
 
-from flask import Blueprint, Flask, Response, abort, g, request
+from flask import Flask, Response, g, jsonify, request
 from werkzeug.exceptions import HTTPException
 
-from grader.review import forms, pages, site
-from grader.util.errors import GraderError
+from grader.lms.people import Role
+from grader.review import (
+    autosave,
+    class_pages,
+    extensions,
+    file_pages,
+    forms,
+    queue_pages,
+    signing_in,
+    site,
+    submission_page,
+)
+from grader.review.access import ANYONE, CourseAccess, check_request, needs
+from grader.review.decisions_file import marker_lock, require_a_file_name
+from grader.util.errors import GraderError, SetupError
 
-# Up to this many submissions, the class's reports are written before a decision is answered.
+logger = logging.getLogger(__name__)
+
+MAX_FORM_BYTES = 4 << 20
+
+_BLUEPRINTS = (
+    queue_pages.pages,
+    class_pages.pages,
+    submission_page.pages,
+    file_pages.pages,
+    extensions.pages,
+    forms.forms,
+    autosave.forms,
+    autosave.background,
+    extensions.forms,
+)
+_BLUEPRINTS_THAT_DECIDE = (forms.forms.name, autosave.forms.name, extensions.forms.name)
+# Up to this many submissions, a decision is answered once the reports are up to date.
 _SMALL_CLASS = 40
-_MAX_FORM_BYTES = 4 << 20
 _POLICY = (
     "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; img-src 'self'; "
-    "form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 )
 
 
-def make_app(shared: site.Site, token: str) -> Flask:
-    app = Flask(__name__, static_url_path=f"/{token}/static")
-    app.config.update(MAX_CONTENT_LENGTH=_MAX_FORM_BYTES, MAX_FORM_MEMORY_SIZE=_MAX_FORM_BYTES)
+def make_app(shared: site.Site) -> Flask:
+    prefix = shared.access.prefix
+    app = Flask(__name__, static_url_path=f"{prefix}/static")
+    app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES)
     app.extensions[site.__name__] = shared
-    session = shared.session
-    _guard(app, token)
-    blueprints: list[Blueprint] = [pages.queue_pages, pages.pages, forms.forms]
-    for blueprint in blueprints:
-        app.register_blueprint(blueprint, url_prefix=f"/{token}")
+    needs(ANYONE)(app.view_functions["static"])
+    for blueprint in _BLUEPRINTS:
+        app.register_blueprint(blueprint, url_prefix=prefix)
+    if isinstance(shared.access, CourseAccess):
+        app.register_blueprint(signing_in.signing_in, url_prefix=prefix)
 
-    @app.before_request
-    def take_turn() -> None:
-        if request.endpoint != "static":
-            g.locks = contextlib.ExitStack()
-            g.locks.enter_context(session.lock)
-            if request.blueprint == forms.forms.name:
-                # Taken before the file is read again, so that no other app's save is overwritten.
-                g.locks.enter_context(session.deciding())
-            session.refresh()
-
-    @app.after_request
-    def write_reports(response: Response) -> Response:
-        if "locks" in g and len(session.results) <= _SMALL_CLASS:
-            session.write_class_reports()
-        return response
-
-    @app.teardown_request
-    def end_turn(error: BaseException | None) -> None:
-        if "locks" in g:
-            g.pop("locks").close()
-
-    @app.errorhandler(GraderError)
-    def explain(error: GraderError) -> tuple[str, int]:
-        was_a_decision = request.method == "POST"
-        page = site.render("refusal.html", message=str(error), was_a_decision=was_a_decision)
-        return page, 400 if was_a_decision else 409
-
-    @app.errorhandler(HTTPException)
-    def refuse(error: HTTPException) -> Response:
-        """Answer in plain text, since one of our pages would give the token away in its links."""
-        hint = " Open the whole address that `grader review` printed." if error.code == 403 else ""
-        return Response(f"{error.name}.{hint}\n", error.code, mimetype="text/plain")
-
+    app.before_request(_start)
+    app.after_request(_restrict)
+    app.teardown_request(_finish)
+    app.register_error_handler(GraderError, _explain)
+    app.register_error_handler(HTTPException, _refuse)
+    app.register_error_handler(Exception, _apologise)
     return app
 
 
-def _guard(app: Flask, token: str) -> None:
-    """Require the token as the first part of every path. A cookie would go to other ports too."""
+def _start() -> None:
+    """Check the request. For a marker's, take the session's lock and bring it up to date."""
+    g.person = person = check_request(site.site().access)
+    is_about_marks = request.blueprint not in (None, signing_in.signing_in.name)
+    if not person or person.role < Role.MARKER or not is_about_marks:
+        return
+    session = site.site().session
+    g.locks = contextlib.ExitStack()
+    if request.blueprint in _BLUEPRINTS_THAT_DECIDE:
+        # This comes before the file is read again, so that no other app's save is overwritten.
+        require_a_file_name(person.id)
+        for folder in sorted({review.folder for review in session.assignments.values()}):
+            g.locks.enter_context(marker_lock(folder, person.id))
+    g.locks.enter_context(session.lock)
+    if request.blueprint == autosave.background.name:
+        # A draft must be kept even while the course has a mistake.
+        return
+    session.refresh()
+    if len(session.results) <= _SMALL_CLASS and (waiting := session.waiting):
+        with session.unlocked():
+            session.catch_up(waiting)
+    g.is_ready = True
 
-    @app.before_request
-    def check() -> None:
-        port = request.environ["SERVER_PORT"]
-        host = request.headers.get("Host", "")
-        # Another site can make its own name resolve to this machine.
-        if host not in (f"127.0.0.1:{port}", f"localhost:{port}"):
-            abort(403)
-        given = request.path.split("/")[1]
-        if not hmac.compare_digest(given.encode(), token.encode()):
-            abort(403)
-        if request.method not in ("GET", "HEAD"):
-            own = f"http://{host}"
-            is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
-            if is_foreign or request.headers.get("Origin", own) != own:
-                abort(403)
 
-    @app.after_request
-    def restrict(response: Response) -> Response:
-        # A browser's PDF viewer is apart from the page's origin, and a policy can stop it loading.
-        if response.mimetype != "application/pdf":
-            response.headers.setdefault("Content-Security-Policy", _POLICY)
-        response.headers["X-Content-Type-Options"] = "nosniff"
-        response.headers["Referrer-Policy"] = "same-origin"
-        response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
-        response.headers["Cache-Control"] = "no-store"
-        return response
+def _finish(error: BaseException | None) -> None:
+    if "locks" in g:
+        g.pop("locks").close()
+    session = site.site().session
+    is_a_pause = request.method == "POST" or request.blueprint == queue_pages.pages.name
+    is_small = len(session.results) <= _SMALL_CLASS
+    if "is_ready" in g and is_small and is_a_pause and not site.wants_json():
+        session.catch_up()
+        session.write_class_reports()
+
+
+def _restrict(response: Response) -> Response:
+    response.headers.setdefault("Content-Security-Policy", _POLICY)
+    response.headers["X-Content-Type-Options"] = "nosniff"
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["Cross-Origin-Resource-Policy"] = "same-origin"
+    response.headers["Cache-Control"] = "no-cache" if request.endpoint == "static" else "no-store"
+    return response
+
+
+def _explain(error: GraderError) -> tuple[Response | str, int]:
+    """Show a marker one of our own errors. Anybody else is told only that there is one."""
+    if "locks" not in g:
+        logger.error("%s", error)
+        return _message("The site needs attention", "Tell the course's coordinator.", 503)
+    is_a_refusal = "is_ready" in g and isinstance(error, SetupError)
+    if site.wants_json():
+        # A script tries again after a 503, since the course or the disk may yet be mended.
+        return jsonify(message=str(error)), 400 if is_a_refusal else 503
+    was_a_decision = request.method == "POST"
+    page = site.render("refusal.html", message=str(error), was_a_decision=was_a_decision)
+    return page, 400 if was_a_decision else 409
+
+
+def _refuse(error: HTTPException) -> tuple[Response | str, int]:
+    return _message(error.name, error.description or "", error.code or 500)
+
+
+def _apologise(error: Exception) -> tuple[Response | str, int]:
+    # Flask's own handler would log the path, which can hold a token.
+    logger.exception("The route %s failed", request.endpoint)
+    return _message("The grader failed", "The server's log says why.", 500)
+
+
+def _message(title: str, text: str, status: int) -> tuple[Response | str, int]:
+    if site.wants_json():
+        return jsonify(message=text), status
+    return site.render_plain(title, text), status

@@ -4,7 +4,7 @@ import contextlib
 import copy
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,12 @@ from grader.course.overrides import (
     is_about_one_attempt,
     split_entry,
 )
-from grader.course.yaml_file import Problems, read_yaml
+from grader.course.yaml_file import MAX_MB, Problems, read_yaml
 from grader.model.questions import Proposal
 from grader.scoring.questions import STALE_OVERRIDE
 from grader.util.errors import GraderError, SetupError
 from grader.util.files import make_folder, save
+from grader.util.text import excerpt
 
 Entry = dict[str, Any]
 """One submission's decisions as YAML has them, with every scalar as text."""
@@ -144,17 +145,39 @@ def without_decision(entry: Entry, id: str) -> Entry:
     return kept
 
 
+def require_a_file_name(marker: str) -> None:
+    """Raise `SetupError` unless a file of decisions can be named after this marker."""
+    if not re.fullmatch(r"\w[\w .@+'-]{0,59}", marker) or marker.lower().startswith("readme"):
+        raise SetupError(
+            f"A marker's decisions go in a file of their name, and \"{excerpt(marker)}\" can't be "
+            "one. Use letters, digits and dots."
+        )
+
+
+def author_of(path: Path, markers: Collection[str]) -> str:
+    """Return the marker whose file this is, or the file's name if it is none of theirs."""
+    for name in (path.stem, re.sub(r"-[0-9]+$", "", path.stem)):
+        if name in markers:
+            return name
+    return path.name
+
+
 class DecisionsFile:
-    def __init__(self, folder: Path, marker: str) -> None:
+    def __init__(self, folder: Path, marker: str, colleagues: Collection[str] = ()) -> None:
         """Open `MARKER.yaml`, or `MARKER-2.yaml` and so on if a person has written that one."""
-        if not re.fullmatch(r"\w[\w .@-]{0,59}", marker) or marker.lower().startswith("readme"):
-            raise SetupError("The marker's name is used for a file. Give a plain one as --marker.")
         for number in itertools.count(1):
-            self.path = folder / (f"{marker}.yaml" if number == 1 else f"{marker}-{number}.yaml")
+            name = marker if number == 1 else f"{marker}-{number}"
+            if name != marker and name in colleagues:
+                continue
+            self.path = folder / f"{name}.yaml"
             self.entries: dict[Key, Entry] = {}
             self._texts: dict[Key, str] = {}
             if not self.path.exists() or self._read():
                 break
+
+    def entry(self, assignment: str, name: str) -> Entry:
+        """Return the decisions that the file has under one name."""
+        return self.entries.get((assignment, name), {})
 
     def line_of(self, key: Key) -> int:
         """Return the line on which a student's entry starts, or would start."""
@@ -165,7 +188,13 @@ class DecisionsFile:
         """Replace the whole file in one step. An empty entry is removed."""
         texts = self._texts | {key: _as_text(key[1], entry) for key, entry in changed.items()}
         texts = {key: text for key, text in texts.items() if text}
-        save(self.path, _joined(texts).encode())
+        contents = _joined(texts).encode()
+        if len(contents) > MAX_MB << 20:
+            raise SetupError(
+                f"{self.path} would grow past {MAX_MB} MB, and could not be read again. If it "
+                "is full, add a comment line to it. Your later decisions then go to a new file."
+            )
+        save(self.path, contents)
         self._texts = texts
         self.entries = {key: own for key, own in (self.entries | dict(changed)).items() if own}
 

@@ -1,19 +1,42 @@
-"""Turns each form that the marker sends into decisions in their file."""
+"""Turns each form that the marker sends with a button into decisions in their file."""
 
-from collections.abc import Sequence
-from typing import Any
+import itertools
 
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
 
+from grader.course.overrides import in_force
 from grader.intake.repair import edits_giving, repair_decision
-from grader.intake.submission import Submission
+from grader.lms.people import Role
 from grader.model.questions import WHOLE_ASSIGNMENT, Option, Proposal
 from grader.model.results import SubmissionResult
-from grader.review.decisions_file import Entry, with_decisions, without_decision
+from grader.review import deciding
+from grader.review.access import needs
+from grader.review.assignment_review import AssignmentReview
+from grader.review.deciding import (
+    decide_and_tell,
+    decided_already,
+    entry_with,
+    result_as_shown,
+    seen_on_the_page,
+    tell_of_a_clash,
+)
+from grader.review.decisions_file import DecisionsFile, Entry, without_decision
+from grader.review.desks import Notice
 from grader.review.queue import Asked, Group, stamp_of
-from grader.review.session import AssignmentReview
-from grader.review.site import chosen_result, link, review_of, site, typed
+from grader.review.site import (
+    author,
+    chosen_result,
+    is_coordinator,
+    link,
+    me,
+    my_desk,
+    my_file,
+    review_of,
+    site,
+    typed,
+    typed_number,
+)
 from grader.util.errors import SetupError
 
 forms = Blueprint("decide", __name__)
@@ -22,16 +45,18 @@ _HAS_CHANGED = "That question has changed since the page was shown. Open it agai
 
 
 @forms.post("/question/<key>")
+@needs(Role.MARKER)
 def answer(key: str) -> Response:
     """Answer a question, for one student or for all in its group.
 
     The button's value is the option, the id or else nothing, and a stamp of what the page showed.
     """
     name, id, stamp = [*request.form.get("answer", "").split("\t"), "", ""][:3]
-    if not (group := _group(key)):
-        raise SetupError("That question has been settled meanwhile.")
-    members = [asked for asked in group.members if id in ("", asked.id)]
-    if not members or (not id and request.form.get("size", type=int) != len(members)):
+    group = _group(key)
+    members = [asked for asked in group.members if id in ("", asked.id)] if group else []
+    if not group or not members:
+        raise SetupError(_clash_over_an_item(id) or "That question has been settled meanwhile.")
+    if not id and request.form.get("size", type=int) != len(members):
         raise SetupError(_HAS_CHANGED)
     if stamp not in ("", stamp_of(members[0]) if id else group.stamp):
         raise SetupError(_HAS_CHANGED)
@@ -40,27 +65,32 @@ def answer(key: str) -> Response:
     answerers = members
     if group.is_for_the_assignment:
         answerers = [members[0]._replace(result=None)]
-    entries, refusals, label = {}, [], ""
+    entries, refusals, label, file = {}, [], "", my_file(review)
     for asked in answerers:
         try:
             option = next((own for own in asked.question.options if own.name == name), None)
             if not option:
                 raise SetupError(_HAS_CHANGED)
-            entry, label = answered(asked, option, typed("words"), review), option.label
-            review.with_entries({asked.id: entry})
+            entry, label = answered(asked, option, typed("words"), review, file), option.label
+            plan = review.plan(file, {asked.id: entry})
+            if not is_coordinator():
+                deciding.require_a_markers_rights(review, plan)
             entries[asked.id] = entry
         except SetupError as refusal:
             refusals.append(str(refusal))
     if not entries:
         raise SetupError(refusals[0])
-    site().notices += refusals
-    site().decide(review.name, entries, label)
+    for text in refusals:
+        my_desk().tell(Notice(text, is_a_warning=True))
+    decide_and_tell(review, entries, "The choice" if name.startswith("take-") else label)
     if request.args.get("stay") and members[0].result:
-        return redirect(link("submission.show", members[0].result), 303)
+        return _back_to(members[0].result)
     return redirect(url_for("queue.question", key=key, first=request.args.get("first")), 303)
 
 
-def answered(asked: Asked, option: Option, words: str, review: AssignmentReview) -> Entry:
+def answered(
+    asked: Asked, option: Option, words: str, review: AssignmentReview, file: DecisionsFile
+) -> Entry:
     """Return the marker's entry for a student once they have chosen an option and typed `words`."""
     decisions = []
     for key, part, given in option.decisions:
@@ -76,90 +106,122 @@ def answered(asked: Asked, option: Option, words: str, review: AssignmentReview)
         elif words and key not in ("comments", "recipe"):
             fields["reason"] = f"{fields.get('reason', '')} {words}".strip()
         decisions.append(Proposal(key, part, fields))
-    return _with(review, asked.id, asked.about, decisions)
+    return review.entry_with(file, asked.id, asked.about, decisions)
 
 
 def _earlier_answers(code: str, review: AssignmentReview) -> list[str]:
     """Return the ids of any answers to an assignment's question that have left it open."""
-    decisions = review.course.overrides.get((review.name, WHOLE_ASSIGNMENT), ())
+    decisions = review.decisions(WHOLE_ASSIGNMENT)
     return [own.id for own in decisions if own.written.get("question") == code]
 
 
+def _group(key: str) -> Group | None:
+    if request.args.get("stay"):
+        # A submission's own page can ask about one that is outside the marker's share.
+        groups = [Group([asked]) for asked in site().asked_about(chosen_result())]
+    else:
+        groups = site().queue(me().section)
+    return next((group for group in groups if group.first.key == key), None)
+
+
+def _clash_over_an_item(id: str) -> str:
+    """Tell both markers if another has just marked the item that this one answered in the queue."""
+    result = site().session.results.get((typed("assignment"), id))
+    if not result or not typed("item"):
+        return ""
+    decided = decided_already(result, "items", typed("item"))
+    rivals = [decision for decision in decided if author(decision) != me().id]
+    return tell_of_a_clash(result, rivals, "The first of the two stands.")
+
+
 @forms.post("/undo")
+@needs(Role.MARKER)
 def undo() -> Response:
-    session = site().session
-    if not session.steps:
-        site().notices.append(
-            "There is nothing to undo. A submission's page can remove a decision."
-        )
+    if not my_desk().steps:
+        text = "There is nothing to undo. A submission's page can remove a decision."
+        my_desk().tell(Notice(text))
         return redirect(url_for("queue.index"), 303)
-    step = session.undo()
-    site().notices.append(f"Undone: {step.label}.")
-    result = session.results.get((step.assignment, next(iter(step.earlier))))
+    step = deciding.undo()
+    my_desk().tell(Notice(f"Undone: {step.label}."))
+    result = site().session.results.get((step.assignment, next(iter(step.earlier))))
     if len(step.earlier) > 1 or not result:
         return redirect(url_for("queue.index"), 303)
-    return redirect(link("submission.show", result), 303)
+    return _back_to(result)
 
 
-@forms.post("/decide/item")
-def item() -> Response:
-    name = request.args.get("item", "")
-    kind, _, value = request.form.get("choice", "").partition("\t")
-    mark: dict[str, Any] = {}
-    if kind in ("level", "score"):
-        mark[kind] = value
-    elif score := _number("score"):
-        mark["score"] = score
-    elif level := typed("level"):
-        mark["level"] = level
-    if comments := request.form.getlist("comment"):
-        mark["comments"] = comments
-    if not mark:
-        raise SetupError(f"Choose a level or a comment for {name}, or type its score.")
-    if reason := typed("reason"):
-        mark["reason"] = reason
-    return _save_decision(Proposal("items", name, mark), name)
+@forms.post("/decide/reusable")
+@needs(Role.MARKER)
+def reusable() -> Response:
+    """Add a comment to an item's rubric for every marker, or reword or delete such a comment."""
+    result, item, name = chosen_result(), request.args.get("item", ""), typed("name")
+    review = review_of(result)
+    rubric = review.exercise.items.get(item) or abort(404)
+    earlier = []
+    for decision in in_force(review.decisions(WHOLE_ASSIGNMENT)):
+        if decision.key == "rubric" and (decision.value.item, decision.value.name) == (item, name):
+            earlier.append(decision.id)
+    if set(earlier) != seen_on_the_page():
+        raise SetupError("That comment has changed since the page was shown. Open it again.")
 
-
-@forms.post("/decide/comment")
-def comment() -> Response:
-    if not (text := typed("text")):
+    points = typed_number("points") or "0"
+    if typed("sign") == "-" and points != "0" and not points.startswith(("-", "+")):
+        points = f"-{points}"
+    if not earlier:
+        names = (f"{number}-{me().id}" for number in itertools.count(len(rubric.comments) + 1))
+        name = next(own for own in names if own not in rubric.comments)
+    fields = {"item": item, "name": name, "text": typed("text"), "points": points}
+    new = Proposal("rubric", "", {**fields, "replaces": earlier})
+    if typed("delete"):
+        new = deciding.removal_of(earlier)
+    elif not fields["text"]:
         raise SetupError("Type the comment first.")
-    line = request.args.get("line", 0, int)
-    place = {"file": request.args.get("file", ""), "line": str(line)} if line else {}
-    decision = Proposal("comments", "", place | {"text": text})
-    return _save_decision(decision, "A comment", f"line-{line}" if line else None)
+    entry = review.entry_with(my_file(review), WHOLE_ASSIGNMENT, "", [new])
+    what = "Deleting a reusable comment" if typed("delete") else "A reusable comment"
+    decide_and_tell(review, {WHOLE_ASSIGNMENT: entry}, what)
+    return _back_to(result)
 
 
 @forms.post("/decide/repair")
+@needs(Role.MARKER)
 def repair() -> Response:
-    result, file = _result_as_shown(), request.args.get("file", "")
+    result, file = result_as_shown(), request.args.get("file", "")
     review = review_of(result)
-    if file not in _submission(result.id, review).handed_in:
+    submission, override = review.marked.submission(result.id), review.override(result.id)
+    if not submission or file not in submission.handed_in:
         abort(404)
+    earlier = decided_already(result, "repair", "")
+    if any(decision.id not in seen_on_the_page() for decision in earlier):
+        raise SetupError("The program has been repaired since the page was shown. Open it again.")
+
     texts = {file: request.form.get("text", "").replace("\r\n", "\n")}
-    entry = _with_repair(
-        review, result.id, result.attempt, texts, typed("reason"), _number("deduction")
-    )
-    return _save_entry(result, entry, "A repair")
+    if edits := edits_giving(texts, submission, override.repair):
+        replaces, deduction = override.set_aside_by_a_repair, typed_number("deduction")
+        new = repair_decision(edits, override.repair, replaces, typed("reason"), deduction)
+        return _save_entry(result, entry_with(result, new), "A repair")
+    if not earlier:
+        raise SetupError("Nothing was changed.")
+    return _save_entry(result, _entry_without(result, earlier[0].id), "Removing the repair")
 
 
 @forms.post("/decide/main")
+@needs(Role.MARKER)
 def main() -> Response:
     file = request.args.get("file", "")
     return _save_decision(Proposal("recipe", "", {"main": file}), f"Marking {file}")
 
 
 @forms.post("/decide/score")
+@needs(Role.MARKER)
 def score() -> Response:
     """Set the score of the case that the address names, or else of the whole submission."""
-    fields = {"score": _number("score"), "reason": typed("reason")}
+    fields = {"score": typed_number("score"), "reason": typed("reason")}
     if case := request.args.get("case"):
         return _save_decision(Proposal("cases", case, fields), f"The score of {case}")
     return _save_decision(Proposal("mark", "", fields), "The whole mark")
 
 
 @forms.post("/decide/withdraw")
+@needs(Role.COORDINATOR)
 def withdraw() -> Response:
     result, attempt = chosen_result(), request.form.get("attempt", "")
     review = review_of(result)
@@ -167,89 +229,46 @@ def withdraw() -> Response:
     if not attempt or not any(own.details.attempt == attempt for own in kept):
         abort(404)
     decision = Proposal("withdraw", "", {"reason": typed("reason")})
-    entry = _with(review, result.id, attempt, [decision])
+    entry = review.entry_with(my_file(review), result.id, attempt, [decision])
     return _save_entry(result, entry, f"Withdrawing attempt {attempt}")
 
 
 @forms.post("/decide/remove")
+@needs(Role.MARKER)
 def remove() -> Response:
     result = chosen_result()
-    entry = review_of(result).entry(result.id)
-    without = without_decision(entry, request.args.get("decision", ""))
-    if without == entry:
-        raise SetupError("That decision is no longer in your file.")
-    return _save_entry(result, without, "Removing a decision")
+    entry = _entry_without(result, request.args.get("decision", ""))
+    return _save_entry(result, entry, "Removing a decision")
 
 
-def _group(key: str) -> Group | None:
-    groups = site().queue()
-    if request.args.get("stay"):
-        # A submission's own page can ask about one that is outside the marker's share.
-        groups = [Group([asked]) for asked in site().asked_about(chosen_result())]
-    return next((group for group in groups if group.first.key == key), None)
-
-
-def _result_as_shown() -> SubmissionResult:
-    """Return the chosen result. Refuse a form that was filled in for another attempt."""
-    result = chosen_result()
-    if request.args.get("about", result.attempt) != result.attempt:
-        raise SetupError(
-            f"Another attempt of {result.title} counts now than when the page was shown. "
-            "Open the submission again."
-        )
-    return result
-
-
-def _submission(id: str, review: AssignmentReview) -> Submission:
-    return review.marked.submission(id) or abort(404)
-
-
-def _with(review: AssignmentReview, id: str, about: str, decisions: Sequence[Proposal]) -> Entry:
-    return with_decisions(review.entry(id), decisions, about, review.others_decisions(id))
-
-
-def _with_repair(
-    review: AssignmentReview,
-    id: str,
-    about: str,
-    texts: dict[str, str],
-    reason: str,
-    deduction: str = "",
-) -> Entry:
-    """Return the marker's entry with a repair that gives some files these texts."""
-    override = review.override(id)
-    edits = edits_giving(texts, _submission(id, review), override.repair)
-    earlier = [decision for decision in override.applied if decision.key == "repair"]
-    if edits:
-        replaces = override.set_aside_by_a_repair
-        repair = repair_decision(edits, override.repair, replaces, reason, deduction)
-        return _with(review, id, about, [repair])
-    if not earlier or not review.is_own(id, earlier[0]):
-        raise SetupError("Nothing was changed.")
-    return without_decision(review.entry(id), earlier[0].id)
-
-
-def _number(name: str) -> str:
-    return typed(name).replace(",", ".")
-
-
-def _save_decision(decision: Proposal, what: str, anchor: str | None = None) -> Response:
-    result = _result_as_shown()
+def _entry_without(result: SubmissionResult, id: str) -> Entry:
+    """Return the marker's entry with a decision deleted, or set aside if it is in another file."""
     review = review_of(result)
-    for rivals in review.override(result.id).disagreements:
-        if (rivals[0].key, rivals[0].part) == (decision.key, decision.part):
-            # The page shows that the markers disagree, so this is the decision that settles it.
-            fields = {**decision.fields, "replaces": [rival.id for rival in rivals]}
-            decision = decision._replace(fields=fields)
-    entry = _with(review, result.id, result.attempt, [decision])
-    return _save_entry(result, entry, what, anchor)
+    entry = my_file(review).entry(review.name, result.id)
+    if (without := without_decision(entry, id)) != entry:
+        return without
+    if all(decision.id != id for decision in in_force(review.decisions(result.id))):
+        raise SetupError("That decision has been changed or removed meanwhile.")
+    return entry_with(result, deciding.removal_of([id]))
 
 
-def _save_entry(
-    result: SubmissionResult, entry: Entry, what: str, anchor: str | None = None
-) -> Response:
-    site().decide(review_of(result).name, {result.id: entry}, what)
+def _save_decision(new: Proposal, what: str) -> Response:
+    result = result_as_shown()
+    new, rivals = deciding.in_place_of_those_seen(result, new, seen_on_the_page())
+    response = _save_entry(result, entry_with(result, new), what)
+    if warning := tell_of_a_clash(result, rivals):
+        my_desk().tell(Notice(warning, is_a_warning=True))
+    return response
+
+
+def _save_entry(result: SubmissionResult, entry: Entry, what: str) -> Response:
+    decide_and_tell(review_of(result), {result.id: entry}, what)
+    return _back_to(result)
+
+
+def _back_to(result: SubmissionResult) -> Response:
+    """Go to a submission's page, at the file and the item that the marker was on."""
     if result.owner not in site().session.results:
         return redirect(url_for("queue.index"), 303)
-    file = request.args.get("file") or None
-    return redirect(link("submission.show", result, file=file, _anchor=anchor), 303)
+    place = {name: request.args.get(name) or None for name in ("file", "item")}
+    return redirect(link("submission.show", result, **place), 303)

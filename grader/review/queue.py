@@ -1,5 +1,6 @@
 """Groups the class's open questions into a queue, so that one answer can settle many students."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -38,7 +39,12 @@ class Asked(NamedTuple):
     def key(self) -> str:
         """Return a name that is the same for all the students who can be asked together."""
         question = self.question
-        return digest(self.assignment, question.kind, question.title, question.subject)[:12]
+        return _key(self.assignment, question.kind, question.title, question.subject)
+
+
+@functools.lru_cache(maxsize=1 << 14)
+def _key(*parts: str | None) -> str:
+    return digest(*parts)[:12]
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ class Group:
         """Return True if one answer is given for everybody, and none for a single student."""
         return self.first.question.kind is Kind.ASSIGNMENT
 
-    @property
+    @functools.cached_property
     def points(self) -> Fraction:
         return total(asked.question.points for asked in self.members)
 

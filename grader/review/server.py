@@ -1,85 +1,197 @@
-"""Serves the app on this machine alone, and writes the class's reports when the marker pauses."""
+"""Runs the app on waitress, for one marker on this machine or for a whole course.
+
+A second thread scores what the markers have decided, and writes the reports when they pause.
+"""
 
 import contextlib
+import ipaddress
 import logging
 import secrets
 import socket
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Iterator
 from pathlib import Path
 
-from werkzeug.serving import make_server
+from waitress.server import create_server
 
+from grader.course.loading import load_site_url
+from grader.course.location import is_packaged
+from grader.lms.people import Role
 from grader.record.folder import open_record
 from grader.reports.console import say, warn
-from grader.review.app import make_app
+from grader.review.access import CourseAccess, LocalAccess, People
+from grader.review.app import MAX_FORM_BYTES, make_app
+from grader.review.decisions_file import require_a_file_name
+from grader.review.invitations import Invitations
+from grader.review.journal import open_journal
 from grader.review.session import Session
 from grader.review.site import Site
 from grader.util.errors import GraderError, SetupError
 from grader.util.files import save, shown_path
 
-_HOST = "127.0.0.1"
+logger = logging.getLogger(__name__)
+
+_LOCAL_HOST = "127.0.0.1"
+# A request that waits for a program or a PDF holds a thread, and each browser opens six at once.
+_THREADS = 32
+_CONNECTIONS = 500
 _PAUSE_SECONDS = 1
-# A request waits this long for the thread that writes reports, each time that it reads the store.
+_SECONDS_FOR_MORE_TYPING = 2
+# Reports that take long to write wait for a pause of this many times as long.
+_PAUSE_PER_SECOND_OF_WRITING = 3
+# A request waits this long for the thread that scores, each time that it reads a file.
 _SWITCH_SECONDS = 0.0002
 
 
 def serve(
     out: Path, marker: str, share: tuple[int, int], port: int, *, opens_browser: bool
 ) -> None:
-    """Serve the app until the marker interrupts it."""
+    """Serve the app to one marker on this machine, until they interrupt it."""
+    require_a_file_name(marker)
+    with _listen(_LOCAL_HOST, port) as listener, open_record(out) as record:
+        session, access = Session(record), LocalAccess(marker)
+        address = f"http://{_LOCAL_HOST}:{listener.getsockname()[1]}{access.prefix}/"
+        paths = [session.file_of(marker, review).path for review in session.assignments.values()]
+        with open_journal(out) as journal:
+            site = Site(session, access, People(_course_folder(session)), journal, share)
+            for path in dict.fromkeys(paths):
+                say(f"Your decisions go to {shown_path(path)}.")
+            say(f"Open {address}")
+            say("Keep that address to yourself. Ctrl-C stops it.")
+            with _opened(address, out) if opens_browser else contextlib.nullcontext():
+                _run(site, listener)
+
+
+def serve_course(out: Path, host: str, port: int) -> None:
+    """Serve the app to everybody who has a link from `grader invite`, until it is interrupted."""
+    with open_record(out) as record:
+        session = Session(record)
+        config = _config_of(session)
+        url, people = load_site_url(config), People(config.parent)
+        if not _is_loopback(host) and not url.startswith("https:"):
+            raise SetupError(
+                f"The site can listen on {host} only if site.url in {shown_path(config)} is an "
+                "https address. Put it behind a reverse proxy that has TLS, and set that."
+            )
+        _require_a_sandbox(session)
+        _require_staff(people)
+        access = CourseAccess(url, people, Invitations(config.parent))
+        with _listen(host, port) as listener, open_journal(out) as journal:
+            name = f"[{host}]" if ":" in host else host
+            say(f"Listening on http://{name}:{listener.getsockname()[1]}{access.prefix}/")
+            if url:
+                say(f"The site's public address is {url}/")
+            say("People sign in by their links from `grader invite`. Ctrl-C stops it.")
+            _run(Site(session, access, people, journal), listener)
+
+
+def _course_folder(session: Session) -> Path:
+    for review in session.assignments.values():
+        return review.marked.files.config.parent
+    return session.out
+
+
+def _config_of(session: Session) -> Path:
+    """Return the config of the one course that all the folder's assignments belong to."""
+    configs = {review.marked.files.config.resolve() for review in session.assignments.values()}
+    if len(configs) != 1 or any(map(is_packaged, configs)):
+        raise SetupError(
+            f"A site is for one course, with a config.yaml of its own, and {session.out} was not "
+            "marked by one. `grader init` writes a course."
+        )
+    return configs.pop()
+
+
+def _require_a_sandbox(session: Session) -> None:
+    """Refuse a site on which a student's program could read the links or change the marks."""
+    for name, marking in session.markings.items():
+        if marking.tools.sandbox == "none":
+            raise SetupError(
+                f"{name} was marked with --sandbox none. A site runs students' programs only in "
+                "a container or bubblewrap. Run `grader run` again with one."
+            )
+
+
+def _require_staff(people: People) -> None:
+    staff = [person for person in people.by_id().values() if person.role >= Role.MARKER]
+    if not staff:
+        raise SetupError(
+            f"{shown_path(people.path)} lists no marker or coordinator, so nobody could sign in "
+            "to mark. Give it the columns id,name,email,role, and a row for each person."
+        )
+    for person in staff:
+        require_a_file_name(person.id)
+
+
+def _is_loopback(host: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def _listen(host: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((_HOST, port))
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family)
     except OSError as error:
         raise SetupError(
-            f"Port {port} can't be used: {error.strerror}. Give another --port."
+            f"Port {port} of {host} can't be used: {error.strerror}. Give another --port."
         ) from error
-    with listener, open_record(out) as record:
-        session = Session(record, marker)
-        if session.trouble:
-            warn(session.trouble)
-        token = secrets.token_urlsafe(24)
-        # Its log would repeat the token on every line.
-        logging.getLogger("werkzeug").setLevel(logging.ERROR)
-        app = make_app(Site(session, share), token)
-        server = make_server(_HOST, port, app, threaded=True, fd=listener.fileno())
-        address = f"http://{_HOST}:{listener.getsockname()[1]}/{token}/"
-        for path in dict.fromkeys(review.own.path for review in session.assignments.values()):
-            say(f"Your decisions go to {shown_path(path)}.")
-        say(f"Open {address}")
-        say("Keep that address to yourself. Ctrl-C stops it.")
-        with (
-            _writing_reports(session),
-            _opened(address, out) if opens_browser else contextlib.nullcontext(),
-        ):
-            server.serve_forever()
-    if session.trouble:
-        raise GraderError(session.trouble)
+
+
+def _run(site: Site, listener: socket.socket) -> None:
+    # Below this level, its messages name paths, and a path can hold a token.
+    logging.getLogger("waitress").setLevel(logging.ERROR)
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    with _keeping_up(site.session), contextlib.suppress(KeyboardInterrupt):
+        server = create_server(
+            make_app(site),
+            sockets=[listener],
+            threads=_THREADS,
+            connection_limit=_CONNECTIONS,
+            max_request_body_size=2 * MAX_FORM_BYTES,
+            ident="grader",
+            asyncore_use_poll=True,
+        )
+        server.run()
+    if site.session.trouble:
+        raise GraderError(site.session.trouble)
 
 
 @contextlib.contextmanager
-def _writing_reports(session: Session) -> Iterator[None]:
+def _keeping_up(session: Session) -> Iterator[None]:
+    """Score and write reports in the background, and finish both when the block ends."""
     has_stopped = threading.Event()
 
-    def write_after_pauses() -> None:
-        seen = session.changes
+    def keep_up() -> None:
+        seen, quiet_since, seconds_to_write = -1, 0.0, 0.0
         while not has_stopped.wait(_PAUSE_SECONDS):
-            if seen == session.changes:
-                session.write_class_reports()
-            seen = session.changes
+            try:
+                session.catch_up(unless_within=_SECONDS_FOR_MORE_TYPING)
+                now = time.monotonic()
+                if seen != session.changes:
+                    seen, quiet_since = session.changes, now
+                elif now - quiet_since > _PAUSE_PER_SECOND_OF_WRITING * seconds_to_write:
+                    session.write_class_reports()
+                    seconds_to_write = max(seconds_to_write, time.monotonic() - now)
+            except Exception:
+                # The next round may succeed, and the decisions are safe in their files.
+                logger.exception("Bringing the marks up to date failed")
 
-    sys.setswitchinterval(_SWITCH_SECONDS)
-    writer = threading.Thread(target=write_after_pauses, daemon=True)
-    writer.start()
+    threading.Thread(target=keep_up, daemon=True).start()
     try:
         yield
     finally:
         has_stopped.set()
         with session.lock:
             session.refresh()
-            session.write_class_reports()
+            if session.waiting:
+                warn("Some marks are still being worked out. Ctrl-C again leaves them for later.")
+        session.catch_up()
+        session.write_class_reports()
 
 
 @contextlib.contextmanager

@@ -1,223 +1,210 @@
 """Keeps an output folder's results in step with the markers' decisions, while the app is running.
 
-The caller holds `lock` throughout a request. The folder's own lock is held only while scoring or
-writing, so `grader run` and other markers' apps can work meanwhile. Their results are then read in.
+A decision is safe as soon as it is in its marker's file. Scoring follows in `catch_up`, which works
+without `lock`, so that no page waits for a slow program. A change to items and comments alone also
+shows at once, in a result that is held in memory until scoring gives the same one.
+
+The folder's own lock is held only while scoring or writing, so `grader run` and other apps can work
+meanwhile. Their results are then read in.
 """
 
 import contextlib
-import functools
 import logging
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+import time
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from grader.course.course import Course
 from grader.course.files import CourseFiles, case_files
-from grader.course.overrides import Decision, Decisions, Override, resolve
-from grader.course.overrides_file import entries_in, file_schema, read_overrides
-from grader.course.yaml_file import Node, Problems
-from grader.intake.submission import Submission
+from grader.lms.people import PEOPLE_NAME
 from grader.marking import update
-from grader.marking.marked_assignment import MarkedAssignment
-from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.record import exports
-from grader.record.anchors import anchored
-from grader.record.record import Marking, Record, no_results
-from grader.record.sources import decision_ids, marking_programs
+from grader.record.record import Marking, NewResult, Record, no_results
+from grader.record.sources import marking_programs
 from grader.reports.own_files import OwnFiles
-from grader.review.decisions_file import DecisionsFile, Entry, decisions_folder, marker_lock
-from grader.runner.store import RunStore, StoreInUseError, open_store
-from grader.scoring.program_runs import ProgramRuns
-from grader.scoring.submissions import score
+from grader.review.assignment_review import AssignmentReview, Plan
+from grader.review.decisions_file import DecisionsFile
+from grader.runner.store import RunStore, SharedStore, StoreInUseError
 from grader.util.errors import GraderError, SetupError, UnsoundKeyError
-from grader.util.files import shown_path
 from grader.util.text import printable
 
 logger = logging.getLogger(__name__)
 
 Stamp = dict[Path, tuple[int, ...]]
 
-_PROGRAMS_KEPT_JUDGED = 32
 # Another marker's app holds the folder's lock for a moment at a time.
 _SECONDS_FOR_THE_LOCK = 0.3
+_SECONDS_FOR_A_BATCH = 2
+_SECONDS_A_MARKER_WAITS = 15
+_SECONDS_BEFORE_ANOTHER_TRY = 20
+_SECONDS_FOR_ITS_TURN = 0.02
+# Looking at thousands of case files is slow, so it may take only this share of the time.
+_SHARE_FOR_CASE_FILES = 0.05
+_RUN_IN_PROGRESS = "Your decisions are saved. The marks will follow once `grader run` ends."
 
 
-class Step(NamedTuple):
-    """One save, with the entries before and after it, so that it can be undone."""
+class _Failure(NamedTuple):
+    """Why a student could not be scored from these inputs, and when that was."""
 
-    label: str
-    assignment: str
-    earlier: dict[str, Entry]
-    later: dict[str, Entry]
-
-
-class AssignmentReview:
-    """One assignment under review: its course, and this marker's decisions about it."""
-
-    def __init__(self, name: str, record: Record, own: DecisionsFile) -> None:
-        self.name, self.own, self._record = name, own, record
-        self.marked = MarkedAssignment(name, record)
-        if self.marked.has_new_times:
-            times = shown_path(self.marked.marking.sources.times or "")
-            raise SetupError(f"{times} has changed. Run `grader run` again first.")
-        names, exercises = list(self.course.assignments), self.course.exercises
-        other_files = [p for p in self.marked.files.decisions if p.resolve() != own.path.resolve()]
-        self._others = read_overrides(other_files, names, exercises, Problems())[1]
-        self._schema = file_schema(names, exercises)
-        self._judged = functools.lru_cache(_PROGRAMS_KEPT_JUDGED)(self._judge)
-
-    @property
-    def course(self) -> Course:
-        return self.marked.course
-
-    def entry(self, id: str) -> Entry:
-        """Return this marker's decisions about a student, as their file has them."""
-        return self.own.entries.get((self.name, id), {})
-
-    def others_decisions(self, id: str) -> list[Decision[Any]]:
-        """Return the decisions about a student that are not in this marker's entry for their id."""
-        filed = self.course.overrides.get((self.name, id), ())
-        return self._others.get((self.name, id), []) + [own for own in filed if own.written_under]
-
-    def override(self, id: str) -> Override:
-        """Return everybody's decisions that apply to the attempt that was marked."""
-        work = self._record.work((self.name, id))
-        return resolve(
-            self.course.overrides.get((self.name, id), ()), work.details if work else None
-        )
-
-    def is_own(self, id: str, decision: Decision[Any]) -> bool:
-        return decision.id in decision_ids({id: self.entry(id)}).get(id, ())
-
-    def with_entries(self, entries: Mapping[str, Entry]) -> Course:
-        """Return the course as these entries would make it, or raise `SetupError`."""
-        changed: dict[Owner, Decisions] = {}
-        problems = Problems()
-        for id, entry in entries.items():
-            document = Node(
-                {self.name: {id: entry} if entry else {}}, self.own.line_of((self.name, id))
-            )
-            changed[self.name, id] = self.others_decisions(id)
-            for own in entries_in(document, self.own.path, self._schema, problems):
-                more = own.decisions(self.course.exercises[self.name], problems)
-                changed[self.name, id] = [*changed[self.name, id], *more]
-        if problems:
-            raise SetupError(" ".join(problems.messages))
-        overrides = {**self.course.overrides, **anchored(self._record, changed, saves=False)}
-        return replace(self.course, overrides=overrides)
-
-    def decide(self, entries: Mapping[str, Entry]) -> None:
-        """Save the entries in the marker's file, if all of them are sound."""
-        course = self.with_entries(entries)
-        for id in entries.keys() - {WHOLE_ASSIGNMENT}:
-            # This refuses a repair that does not fit, before it can stop a later run.
-            submission = self.marked.submission(id, course)
-            if submission and update.misfits(submission, course):
-                raise SetupError(f"{id} has no program. Set its mark instead.")
-        self.own.update({(self.name, id): entry for id, entry in entries.items()})
-
-        sources = self.marked.marking.sources
-        path = str(self.own.path.resolve())
-        kept = {id: ids for id, ids in sources.decisions.get(path, {}).items() if id not in entries}
-        sources = replace(
-            sources, decisions={**sources.decisions, path: kept | decision_ids(entries)}
-        )
-        self.marked.course, self.marked.marking = (
-            course,
-            replace(self.marked.marking, sources=sources),
-        )
-
-    def preview(self, id: str, entry: Entry) -> SubmissionResult | None:
-        """Return the result that this entry would give, or None if that takes a run to find out."""
-        course = self.with_entries({id: entry})
-        if not (submission := self.marked.submission(id, course)):
-            return None
-        if not submission.program:
-            return score(submission, None, course)
-        how_it_is_run = _how_it_is_run(submission, course)
-        current = self.marked.submission(id)
-        if not current or how_it_is_run != _how_it_is_run(current, self.course):
-            return None
-        runs = self._judged(id, how_it_is_run)
-        return score(submission, runs, course) if runs else None
-
-    def _judge(self, id: str, how_it_is_run: str) -> ProgramRuns | None:
-        """Return a program's judged runs. `how_it_is_run` only keeps the cache of these right."""
-        submission = self.marked.submission(id)
-        return self.marked.judged_runs(submission) if submission else None
+    inputs: str
+    message: str
+    time: float
 
 
 class Session:
-    def __init__(self, record: Record, marker: str) -> None:
-        self.record, self.out, self.marker = record, record.folder, marker
-        self.lock = threading.RLock()
+    """The marks of every assignment in one output folder. Hold `lock` to read or change them."""
+
+    def __init__(self, record: Record) -> None:
+        self.record, self.out = record, record.folder
+        self.lock = threading.Lock()
         self.results: dict[Owner, SubmissionResult] = {}
         self.assignments: dict[str, AssignmentReview] = {}
         self.markings: dict[str, Marking] = {}
-        self.steps: list[Step] = []
-        self.trouble = ""
-        """Why some marks or reports are not up to date."""
         self.changes = 0
         """It grows whenever a result does, so that a pause in the marking can be noticed."""
+        self._store = SharedStore(self.out)
+        self._files: dict[tuple[Path, str], DecisionsFile] = {}
+
+        self._outdated: dict[Owner, str] = {}
+        """The students whose result in the record is not current, with the inputs it needs."""
+        self._ahead: dict[Owner, str] = {}
+        """Those of them whose result in memory is right already, with the inputs it is for."""
+        self._changed_at: dict[Owner, float] = {}
+        self._failures: dict[Owner, _Failure] = {}
+        self._is_behind = True
+        """True until the record has all the results, and says which files they came from."""
+        self._obstacle = ""
+        self._scoring = threading.Lock()
+        self._someone_waits = threading.Event()
+
         self._changes_exported = -1
         self._result_digests: dict[Owner, str] = {}
         self._record_version: object = None
         self._course_files: list[CourseFiles] = []
         self._course_stamp: Stamp = {}
+        self._cases_stamp: Stamp = {}
+        self._next_look_at_cases = 0.0
         self._watched: list[Path] = []
-        self._needs_scoring = True
         self.refresh()
 
+    @property
+    def trouble(self) -> str:
+        """Return why some marks or reports can't be brought up to date, if that is so."""
+        for failure in self._failures.values():
+            return f"Your decisions are saved, but some marks lack them. {failure.message}"
+        return self._obstacle
+
+    @property
+    def waiting(self) -> set[Owner]:
+        """Return the students whose result in `results` is yet to be brought up to date."""
+        return self._outdated.keys() - self._ahead.keys()
+
     @contextlib.contextmanager
-    def deciding(self) -> Iterator[None]:
-        """Keep this marker's other apps from writing their file while a request changes it."""
-        with contextlib.ExitStack() as locks:
-            for folder in sorted({review.own.path.parent for review in self.assignments.values()}):
-                locks.enter_context(marker_lock(folder, self.marker))
+    def unlocked(self) -> Iterator[None]:
+        """Let other threads have `lock` during something slow. They may change anything."""
+        self.lock.release()
+        try:
             yield
+        finally:
+            self.lock.acquire()
+
+    @contextlib.contextmanager
+    def sandbox_in_use(self, *, is_urgent: bool = True) -> Iterator[None]:
+        """Wait until no other thread is scoring or running a program. Call it without `lock`.
+
+        If it is urgent, a thread that is scoring stops after the student that it is on.
+        """
+        while not self._scoring.acquire(timeout=_SECONDS_FOR_ITS_TURN):
+            if is_urgent:
+                self._someone_waits.set()
+        try:
+            self._someone_waits.clear()
+            yield
+        finally:
+            self._scoring.release()
+
+    def file_of(
+        self, marker: str, review: AssignmentReview, colleagues: Collection[str] = ()
+    ) -> DecisionsFile:
+        """Return the file that takes a marker's decisions. It never has a colleague's name."""
+        key = review.folder, marker
+        if key not in self._files:
+            self._files[key] = DecisionsFile(review.folder, marker, colleagues)
+        return self._files[key]
 
     def refresh(self) -> None:
-        """Take in whatever another program or person has changed, and score what is outdated."""
+        """Take in whatever another program or person has changed."""
         # SQLite changes this number when any other connection writes.
-        if (version := self.record.query("PRAGMA data_version")) != self._record_version:
+        version = self.record.query("PRAGMA data_version")
+        has_changed = version != self._record_version
+        if has_changed:
             markings = self.record.markings()
             if _runs_of(markings) != _runs_of(self.markings):
                 self._course_stamp = {}
-            self._read_results()
-            self.markings, self._record_version, self._needs_scoring = markings, version, True
+            self.markings = markings
         if not self._course_stamp or self._stamp_of_course() != self._course_stamp:
             self._load_course()
-        self._score_outdated()
+        elif has_changed:
+            self._start_again()
+        self._record_version = version
 
-    def decide(self, assignment: str, entries: Mapping[str, Entry], label: str) -> None:
-        earlier = {id: self.assignments[assignment].entry(id) for id in entries}
-        try:
-            self._save(self.assignments[assignment], entries)
-        except UnsoundKeyError as error:
-            self._save(self.assignments[assignment], earlier)
-            raise SetupError(f"That answer would fail the reference itself. {error}") from error
-        self.steps.append(Step(label, assignment, earlier, dict(entries)))
+    def decide(self, review: AssignmentReview, plan: Plan) -> None:
+        """Save a plan. The students whose results could not follow at once are then `waiting`."""
+        earlier = {name: plan.file.entry(review.name, name) for name in plan.entries}
+        waiting = self.waiting
+        self._carry_out(review, plan)
+        if plan.needs_a_new_course:
+            try:
+                self._load_course()
+            except UnsoundKeyError as error:
+                self._carry_out(review, review.plan(plan.file, earlier))
+                raise SetupError(f"That answer would fail the reference itself. {error}") from error
+            return
 
-    def undo(self) -> Step:
-        step = self.steps[-1]
-        review = self.assignments.get(step.assignment)
-        if not review or any(review.entry(id) != entry for id, entry in step.later.items()):
-            self.steps.clear()
-            raise SetupError("Your file has changed since. Remove the decision from its page.")
-        self._save(review, step.earlier)
-        return self.steps.pop()
+        only = next(iter(plan.changes)) if len(plan.changes) == 1 else None
+        outdated = self._outdated_in(review, only)
+        for id in plan.changes:
+            owner = review.name, id
+            self._outdated.pop(owner, None)
+            self._ahead.pop(owner, None)
+            self._changed_at[owner] = time.monotonic()
+            if owner not in outdated:
+                # The decisions are back to those that the record's result came from.
+                self._read_again(owner)
+                continue
+            self._outdated[owner] = outdated[owner]
+            result = self.results.get(owner)
+            if result and owner not in waiting and (quick := review.quick_result(result, plan)):
+                self.results[owner], self._ahead[owner] = quick, outdated[owner]
+
+    def catch_up(self, only: Collection[Owner] | None = None, *, unless_within: float = 0) -> None:
+        """Score the students whose results are outdated, and save those. Call it without `lock`.
+
+        `only` is the students that a marker is waiting for, who go before any others. If they
+        take long, it returns with some left. A student whose decisions changed in the last
+        `unless_within` seconds is left too, since their marker is probably still typing. If
+        anything fails, `trouble` says why.
+        """
+        has_more, end = True, time.monotonic() + _SECONDS_A_MARKER_WAITS
+        while has_more and (only is None or time.monotonic() < end):
+            with self.sandbox_in_use(is_urgent=only is not None):
+                has_more = self._score_a_batch(only, unless_within)
+            if has_more:
+                # Python's locks are not fair, so this gives a waiting thread its turn.
+                time.sleep(_SECONDS_FOR_ITS_TURN)
 
     def write_class_reports(self) -> None:
-        """Write the reports that cover the whole class, if any result has changed.
+        """Write the whole class's reports, if any result has changed. Call it without `lock`.
 
-        The slow part is done without `lock`, and is thrown away if a decision comes meanwhile.
+        They are thrown away if a decision comes while they are being made.
         """
         with self.lock:
             changes = self.changes
-            if changes == self._changes_exported or self._needs_scoring:
+            if changes == self._changes_exported or self._is_behind:
                 return
             if exports.has_current_reports(self.record):
                 self._changes_exported = changes
@@ -226,23 +213,148 @@ class Session:
             self._read_results()
             results = self.record.results(self.results.values())
         reports = exports.render_class_reports(results)
-        with self.lock:
-            try:
-                with open_store(self.out, wait=_SECONDS_FOR_THE_LOCK):
-                    if state == exports.state_of(self.record):
-                        exports.save_class_reports(self.record, OwnFiles(self.out), reports)
-                        self._changes_exported, self.trouble = changes, ""
-            except GraderError as error:
-                self.trouble = f"The reports are not up to date. {error}"
+        try:
+            with self._store.opened(_SECONDS_FOR_THE_LOCK), self.lock:
+                if state == exports.state_of(self.record):
+                    exports.save_class_reports(self.record, OwnFiles(self.out), reports)
+                    self._changes_exported, self._obstacle = changes, ""
+        except GraderError as error:
+            self._obstacle = f"The reports are not up to date. {error}"
 
-    def _save(self, review: AssignmentReview, entries: Mapping[str, Entry]) -> None:
-        review.decide(entries)
-        self._course_stamp |= _stamp([review.own.path])
-        if WHOLE_ASSIGNMENT in entries:
-            # Such an answer can change the keys.
-            self._load_course()
-        self._needs_scoring = True
-        self._score_outdated()
+    def _carry_out(self, review: AssignmentReview, plan: Plan) -> None:
+        review.carry_out(plan)
+        self._course_stamp |= _stamp([plan.file.path])
+        self._is_behind = True
+        self.changes += 1
+
+    def _score_a_batch(self, only: Collection[Owner] | None, unless_within: float) -> bool:
+        """Score and save some of the students who are due. Return True if more may be."""
+        with self.lock:
+            is_only_the_marking_behind = self._is_behind and not self._outdated and only is None
+            if not self._due(only, unless_within) and not is_only_the_marking_behind:
+                return False
+        wait = 0 if self._obstacle == _RUN_IN_PROGRESS else _SECONDS_FOR_THE_LOCK
+        try:
+            with self._store.opened(wait) as store:
+                with self.lock:
+                    self.refresh()
+                    due, assignments = self._due(only, unless_within), self.assignments
+                    courses = {name: review.course for name, review in assignments.items()}
+                    results = list(self.results.values())
+                scored, failures = self._score(due, assignments, courses, results, store)
+                with self.lock:
+                    self._obstacle = ""
+                    if assignments is self.assignments:
+                        self._failures |= failures
+                        self._save(scored)
+                    return bool(self._due(only, unless_within))
+        except StoreInUseError:
+            self._obstacle = _RUN_IN_PROGRESS
+        except GraderError as error:
+            self._obstacle = f"Your decisions are saved, but some marks lack them. {error}"
+        return False
+
+    def _due(self, only: Collection[Owner] | None, unless_within: float) -> dict[Owner, str]:
+        """Return the students to score now, starting with those whose pages are out of date."""
+        now, due = time.monotonic(), {}
+        for owner, inputs in self._outdated.items():
+            if only is not None and owner not in only:
+                continue
+            failure = self._failures.get(owner)
+            has_just_failed = failure and now < failure.time + _SECONDS_BEFORE_ANOTHER_TRY
+            if failure and has_just_failed and failure.inputs == inputs:
+                continue
+            if owner not in self._ahead or now >= self._changed_at[owner] + unless_within:
+                due[owner] = inputs
+        return dict(sorted(due.items(), key=lambda pair: pair[0] in self._ahead))
+
+    def _score(
+        self,
+        due: Mapping[Owner, str],
+        assignments: Mapping[str, AssignmentReview],
+        courses: Mapping[str, Course],
+        results: Iterable[SubmissionResult],
+        store: RunStore,
+    ) -> tuple[list[NewResult], dict[Owner, _Failure]]:
+        """Score students until the batch's time is up, or a marker needs somebody else scored."""
+        # `grader run` has checked every setup that needed it, and gave `error` where one failed.
+        working = {(r.assignment, r.language) for r in results if r.status is not Status.ERROR}
+        scored, failures = [], {}
+        end = time.monotonic() + _SECONDS_FOR_A_BATCH
+        for owner, inputs in due.items():
+            name, id = owner[0] or "", owner[1]
+            # One student's failure must not hold up the others, or keep the marker from undoing.
+            try:
+                marked = assignments[name].marked
+                scored.append(marked.mark(id, inputs, courses[name], store, working))
+            except GraderError as error:
+                failures[owner] = _Failure(inputs, str(error), time.monotonic())
+            except Exception as error:
+                logger.exception("Scoring %s failed", printable(id))
+                message = f"The grader failed on {id}: {error!r}"
+                failures[owner] = _Failure(inputs, message, time.monotonic())
+            if time.monotonic() > end or self._someone_waits.is_set():
+                break
+        return scored, failures
+
+    def _save(self, scored: Iterable[NewResult]) -> None:
+        """Put new results in the record, apart from any that a later decision has outdated."""
+        scored = [one for one in scored if self._outdated.get(one.owner) == one.inputs]
+        earlier = list(self.results)
+        with self.record.transaction():
+            for one in scored:
+                self.record.save_result(one)
+                self._result_digests.pop(one.owner, None)
+                self._ahead.pop(one.owner, None)
+                self._failures.pop(one.owner, None)
+            self._read_results()
+            for review in self.assignments.values():
+                self._save_marking(review)
+        # An extension can give back late days, which outdates a later assignment's result.
+        self._find_outdated()
+        self._is_behind = bool(self._outdated)
+        exports.export_changes(self.record, [one.owner for one in scored], earlier)
+
+    def _save_marking(self, review: AssignmentReview) -> None:
+        marked = review.marked
+        marked.course = update.with_anchors(self.record, marked.course)
+        own = [result for result in self.results.values() if result.assignment == review.name]
+        questions = update.assignment_questions(review.name, own, marked.marking, marked.course)
+        marking = replace(marked.marking, questions=questions)
+        if marking != self.markings[review.name]:
+            self.record.save_marking(review.name, marking)
+            self.markings[review.name] = marking
+            self.changes += 1
+
+    def _outdated_in(self, review: AssignmentReview, only: str | None = None) -> dict[Owner, str]:
+        marked = review.marked
+        by_id = self.record.outdated(
+            review.name, marked.marking.sources, marked.tools_hash, only=only
+        )
+        return {(review.name, id): inputs for id, inputs in by_id.items()}
+
+    def _find_outdated(self) -> None:
+        self._outdated = {}
+        for review in self.assignments.values():
+            self._outdated |= self._outdated_in(review)
+        for owner, inputs in list(self._ahead.items()):
+            if self._outdated.get(owner) != inputs:
+                del self._ahead[owner]
+                self._read_again(owner)
+        for owner in self._failures.keys() - self._outdated.keys():
+            del self._failures[owner]
+
+    def _start_again(self) -> None:
+        """Forget the results that are only in memory, and see which in the record are outdated."""
+        for owner in self._ahead:
+            self._result_digests.pop(owner, None)
+        self._ahead, self._failures, self._is_behind = {}, {}, True
+        self._read_results()
+        self._find_outdated()
+
+    def _read_again(self, owner: Owner) -> None:
+        if owner in self.results and (result := self.record.result(owner)):
+            self.results[owner] = result
 
     def _read_results(self) -> None:
         """Read the record's results, apart from those that have not changed since the last time."""
@@ -255,94 +367,35 @@ class Session:
         self.results, self._result_digests = results, digests
 
     def _load_course(self) -> None:
-        if not self.markings and not self.results:
+        if not self.markings and not self.record.result_digests():
             raise no_results(self.out)
+        # If loading fails, the next request tries again.
+        self._course_stamp = {}
         files = {name: m.sources.course_files(self.out) for name, m in self.markings.items()}
         self._course_files = list(files.values())
-        self._watched = [own.config for own in files.values()]
+        self._watched = []
         for name, own in files.items():
+            self._watched += [own.config, own.config.with_name(PEOPLE_NAME)]
             self._watched += marking_programs(own.config, name)
             if times := self.markings[name].sources.times:
                 self._watched.append(self.markings[name].sources.locate(times, self.out))
+        self._next_look_at_cases = 0
         stamp = self._stamp_of_course()
 
-        own_files: dict[Path, DecisionsFile] = {}
-        assignments = {}
-        for name in files:
-            folder = decisions_folder(files[name])
-            if folder not in own_files:
-                own_files[folder] = DecisionsFile(folder, self.marker)
-            assignments[name] = AssignmentReview(name, self.record, own_files[folder])
-        self.assignments, self._course_stamp, self._needs_scoring = assignments, stamp, True
-
-    def _score_outdated(self) -> None:
-        """Score each student whose result is not current. If one can't be, `trouble` says why."""
-        if not self._needs_scoring:
-            return
-        try:
-            with open_store(self.out, wait=_SECONDS_FOR_THE_LOCK) as store:
-                is_run_since = _runs_of(self.record.markings()) != _runs_of(self.markings)
-                if is_run_since or self._stamp_of_course() != self._course_stamp:
-                    # The next request loads what has changed, and comes back here.
-                    return
-                failures = [self._score(review, store) for review in self.assignments.values()]
-        except StoreInUseError:
-            self.trouble = "Your decisions are saved. The marks will follow once `grader run` ends."
-            return
-        failure = next(filter(None, failures), "")
-        self._needs_scoring = bool(failure)
-        self.trouble = failure and f"Your decisions are saved, but some marks lack them. {failure}"
-
-    def _score(self, review: AssignmentReview, store: RunStore) -> str:
-        """Bring one assignment up to date. Return why a student could not be scored, if so."""
-        record, marked, failure = self.record, review.marked, ""
-        # `grader run` has checked every setup that needed it, and gave `error` where one failed.
-        working = {
-            (r.assignment, r.language)
-            for r in self.results.values()
-            if r.status is not Status.ERROR
-        }
-        scored = []
-        outdated = record.outdated(review.name, marked.marking.sources, marked.tools_hash)
-        for id, inputs in outdated.items():
-            # One student's failure must not hold up the others, or keep the marker from undoing.
-            try:
-                scored.append(marked.mark(id, inputs, store, working))
-            except GraderError as error:
-                failure = str(error)
-            except Exception as error:
-                logger.exception("Scoring %s failed", printable(id))
-                failure = f"The grader failed on {id}: {error!r}"
-
-        earlier = list(self.results)
-        with record.transaction():
-            marked.course = update.save_marked(record, scored, marked.course)
-            self._read_results()
-            own = [result for result in self.results.values() if result.assignment == review.name]
-            questions = update.assignment_questions(review.name, own, marked.marking, marked.course)
-            marking = replace(marked.marking, questions=questions)
-            if marking != record.markings()[review.name]:
-                record.save_marking(review.name, marking)
-                self.changes += 1
-            self.markings[review.name] = marking
-        try:
-            exports.export_changes(record, [one.owner for one in scored], earlier)
-        except GraderError as error:
-            failure = str(error)
-        return failure
+        assignments = {name: AssignmentReview(name, self.record, self._store) for name in files}
+        self.assignments, self._files = assignments, {}
+        self._start_again()
+        self._course_stamp = stamp
 
     def _stamp_of_course(self) -> Stamp:
-        paths = list(self._watched)
-        for files in self._course_files:
-            paths += [*files.decisions, *case_files(files.cases)]
-        return _stamp(paths)
-
-
-def _how_it_is_run(submission: Submission, course: Course) -> str:
-    """Return a text that changes with anything that would give the student other runs."""
-    override = course.override_for(submission)
-    deciding = [d.id for d in override.applied if d.key in ("repair", "recipe")]
-    return " ".join([submission.files_digest, *deciding])
+        if (start := time.monotonic()) >= self._next_look_at_cases:
+            folders = {files.cases for files in self._course_files}
+            self._cases_stamp = _stamp(path for own in folders for path in case_files(own))
+            self._next_look_at_cases = start + (time.monotonic() - start) / _SHARE_FOR_CASE_FILES
+        paths = set(self._watched)
+        for files in set(self._course_files):
+            paths.update(files.decisions)
+        return self._cases_stamp | _stamp(paths)
 
 
 def _runs_of(markings: Mapping[str, Marking]) -> dict[str, object]:

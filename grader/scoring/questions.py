@@ -292,6 +292,7 @@ class Doubts:
     def _ask_about_a_disagreement(self, rivals: Decisions, points: Fraction) -> Finding:
         first = rivals[0]
         subject = "an answer" if isinstance(first.value, Answer) else first.name
+        subject = first.part if first.key == "items" else subject
         lines = tuple(map(_summary, rivals))
         options = []
         for number, decision in enumerate(rivals, 1):

@@ -120,7 +120,9 @@ def test_the_marker_is_asked_about_work_that_we_cannot_run(run, other):
     # The record must keep what the question rests on, for the web app has no download to read.
     decide("{comments: [{text: Seen.}]}")
     with open_record(Path("results")) as record:
-        result = Session(record, "ann").results["lab", "ada"]
+        session = Session(record)
+        session.catch_up()
+        result = session.results["lab", "ada"]
     assert result.comments
     assert [question.code for question in result.questions] == ["untried-program"]
 
@@ -137,10 +139,13 @@ def test_one_choice_in_the_web_app_marks_the_work(run):
     lab_with({"Lab.py": STARTER, "Lab-ada.py": WORK})
     run()
     with open_record(Path("results")) as record:
-        session = Session(record, "ann")
+        session = Session(record)
+        review = session.assignments["lab"]
+        file = session.file_of("ann", review)
         (asked,) = questions_about(session.results["lab", "ada"])
-        entry = answered(asked, asked.question.options[0], "", session.assignments["lab"])
-        session.decide("lab", {"ada": entry}, "Chosen")
+        entry = answered(asked, asked.question.options[0], "", review, file)
+        session.decide(review, review.plan(file, {"ada": entry}))
+        session.catch_up()
         result = session.results["lab", "ada"]
     assert (result.status, result.score) == ("marked", 2)
 

@@ -87,14 +87,15 @@ def test_each_usual_fix_is_offered_with_its_mark_and_counts_only_once_accepted(r
 
     entries = {}
     with open_record(Path("results")) as record:
-        session = Session(record, "ann")
-        session.refresh()
+        session = Session(record)
+        review = session.assignments["lab"]
+        file = session.file_of("ann", review)
         groups = queue(own for r in session.results.values() for own in questions_about(r))
         for group in groups:
             for asked in group.members:
                 accept = asked.question.options[0]
                 assert accept.mark == "2/2"
-                entries[asked.id] = answered(asked, accept, "", session.assignments["lab"])
+                entries[asked.id] = answered(asked, accept, "", review, file)
     assert {"swapped", "unpacked"} in [{own.id for own in group.members} for group in groups]
 
     write(".", {"overrides.yaml": json.dumps({"lab": entries})})
@@ -133,9 +134,11 @@ def test_a_doubt_about_is_goes_only_for_the_cases_in_which_it_changes_nothing(ru
 
     # The web app works out its marks from the stored runs, and must drop the same doubts.
     with open_record(Path("results")) as record:
-        session = Session(record, "ann")
-        session.refresh()
-        assert session.assignments["lab"].preview("harmless", {}).status == "marked"
+        session = Session(record)
+        review = session.assignments["lab"]
+        entry = {"late": {"days": "0", "reason": "On time."}}
+        plan = review.plan(session.file_of("ann", review), {"harmless": entry})
+        assert review.preview(session.results["lab", "harmless"], plan).status == "marked"
 
     lab_with({}, "try_edits: false")
     run()

@@ -94,7 +94,8 @@ def test_a_folder_from_0_2_is_scored_again_with_no_program_run(grader, bubblewra
 
     monkeypatch.setattr("grader.marking.marked_assignment.MarkedAssignment._pool_for", refuse)
     with open_record(Path("results")) as record:
-        session = Session(record, "ann")
+        session = Session(record)
+        session.catch_up()
         session.write_class_reports()
     assert (session.trouble, marks(results())) == ("", marks(before))
     assert [id for id in before if results()[id] != before[id]] == ["eve"]

@@ -1,4 +1,8 @@
+import contextlib
+import csv
 import html
+import http.client
+import json
 import re
 import shutil
 import signal
@@ -13,6 +17,7 @@ from click.testing import CliRunner
 
 from grader.cli import main
 from tests.assignments.three_digits.planted import planted
+from tests.review import made_up_term
 from tests.support import RIGHT_PYTHON, TWO_RUNS, write
 
 CONFIG = """
@@ -68,37 +73,87 @@ def course(marked_once, grader, tmp_path):
     return tmp_path
 
 
-class Server:
-    def __init__(self, *options, folder="."):
-        command = [sys.executable, "-m", "grader", "review", "--no-browser", *options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder)
-        for line in self.process.stdout:
-            if found := re.search(r"http://\S+", line):
-                self.address = found[0]
-                return
-        raise AssertionError("It printed no address.")
+class Client:
+    """Makes requests as a browser would, with the cookie of whoever has signed in."""
+
+    def __init__(self, address, cookie=None):
+        self.address, self.cookie = address, cookie
 
     def fetch(self, path="", form=None, **headers):
-        """Returns the status, the headers and the body."""
-        data = form and urllib.parse.urlencode(form, doseq=True).encode()
+        """Return the status, the headers and the body, after any redirects."""
+        data = None if form is None else urllib.parse.urlencode(form, doseq=True).encode()
         url = urllib.parse.urljoin(self.address, path)
+        headers |= {"Cookie": self.cookie} if self.cookie else {}
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
         try:
             response = opener.open(urllib.request.Request(url, data, headers))
         except urllib.error.HTTPError as error:
             response = error
         with response:
-            return response.status, response.headers, response.read().decode()
+            return response.status, response.headers, response.read().decode(errors="replace")
+
+    def page(self, path, id=None, **query):
+        return html.unescape(self.fetch(f"{path}?{query_for(id, **query)}")[2])
+
+    def seen(self, id, item):
+        """Load a submission's page, and return the decisions that an item's form stands for."""
+        page = self.page("submission", id)
+        return re.search(rf'item={item}&about=.*\n.*name="seen" value="([^"]*)"', page)[1]
 
     def decide(self, what, id, form, **query):
-        query = urllib.parse.urlencode({"assignment": "three-digits", "id": id, **query})
-        status, _, page = self.fetch(f"decide/{what}?{query}", form)
+        """Send a form from a page that has just been loaded, as a browser with no script does."""
+        if what == "item" and "seen" not in form:
+            form = {**form, "seen": self.seen(id, query["item"])}
+        status, _, page = self.fetch(f"decide/{what}?{query_for(id, **query)}", form)
         return status, html.unescape(page)
+
+    def autosave(self, what, id, form, **query):
+        """Send a form as the page's script does, and return the status and the answer."""
+        path = f"decide/{what}?{query_for(id, **query)}"
+        status, _, body = self.fetch(path, form, Accept="application/json")
+        return status, json.loads(body)
+
+
+def query_for(id, **query):
+    given = {"assignment": "three-digits", "id": id, **query}
+    return urllib.parse.urlencode({name: value for name, value in given.items() if value})
+
+
+class Server(Client):
+    command = ("review", "--no-browser")
+
+    def __init__(self, *options, folder="."):
+        command = [sys.executable, "-m", "grader", *self.command, *options]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder)
+        for line in self.process.stdout:
+            if found := re.search(r"http://\S+", line):
+                super().__init__(found[0])
+                return
+        raise AssertionError("It printed no address.")
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
+        status = self.process.wait(30)
         self.process.stdout.close()
-        return self.process.wait(30)
+        return status
+
+
+class CourseSite(Server):
+    """`grader serve`, on a course whose people have been invited."""
+
+    command = ("serve", "--port", "0")
+
+    def link(self, id):
+        with open("links.csv", encoding="utf-8-sig") as file:
+            link = next(row["link"] for row in csv.DictReader(file) if row["id"] == id)
+        return f"{self.address}sign-in/{link.rpartition('/')[2]}"
+
+    def sign_in(self, id):
+        url = urllib.parse.urlsplit(self.link(id))
+        with contextlib.closing(http.client.HTTPConnection(url.netloc)) as connection:
+            connection.request("GET", url.path)
+            cookie = connection.getresponse().headers["Set-Cookie"]
+        return Client(self.address, cookie.partition(";")[0])
 
 
 @pytest.fixture
@@ -112,3 +167,82 @@ def serve(course):
     yield serve
     for server in servers:
         server.stop(signal.SIGKILL)
+
+
+@pytest.fixture(scope="session")
+def term_marked_once(tmp_path_factory, bubblewrap):
+    folder = made_up_term.lay_out(tmp_path_factory.mktemp("term"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        for command in made_up_term.RUNS:
+            assert CliRunner().invoke(main, command, catch_exceptions=False).exit_code == 1
+        assert CliRunner().invoke(main, made_up_term.INVITE).exit_code == 0
+    return folder
+
+
+@pytest.fixture
+def term(term_marked_once, grader, tmp_path):
+    """A copy of a course with two marked assignments and a team, in the working directory."""
+    shutil.copytree(term_marked_once, tmp_path, dirs_exist_ok=True)
+    return tmp_path
+
+
+@pytest.fixture
+def start_site(term):
+    sites = []
+
+    def start(*options):
+        sites.append(CourseSite(*options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.stop(signal.SIGKILL)
+
+
+@pytest.fixture
+def site(start_site):
+    return start_site()
+
+
+@pytest.fixture
+def open_page(browser):
+    """Open an address in a new browser. No page may fetch from elsewhere, or log an error."""
+    trouble, contexts = [], []
+
+    def open_page(address, **options):
+        contexts.append(context := browser.new_context(**options))
+        page = context.new_page()
+        page.set_default_timeout(20_000)
+        for event in ("console", "pageerror", "dialog"):
+            page.on(event, lambda happening: trouble.append(happening))
+        origin = "/".join(address.split("/")[:3])
+        page.on("request", lambda sent: sent.url.startswith(origin) or trouble.append(sent))
+        page.goto(address)
+        return page
+
+    open_page.trouble = trouble
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert trouble == []
+
+
+def press(page, key):
+    with page.expect_navigation():
+        page.keyboard.press(key)
+
+
+def follow(target):
+    with target.page.expect_navigation():
+        target.click()
+
+
+def open_question(page, title):
+    press(page, "q")
+    follow(page.get_by_role("link", name=title))
+
+
+def saved(part):
+    """Wait until the form in this part of the page says that it has been saved."""
+    part.locator("[data-state=good]").wait_for()

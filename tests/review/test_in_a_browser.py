@@ -4,45 +4,8 @@ import csv
 import shutil
 from pathlib import Path
 
-import pytest
-
-from tests.review.conftest import HOSTILE, RUN
+from tests.review.conftest import HOSTILE, RUN, follow, open_question, press, saved
 from tests.support import results
-
-
-@pytest.fixture
-def open_page(browser):
-    """No page may fetch from elsewhere, log an error or open a dialog."""
-    trouble, pages = [], []
-
-    def open_page(server):
-        pages.append(page := browser.new_page())
-        page.set_default_timeout(20_000)
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happening: trouble.append(happening))
-        page.on("request", lambda sent: sent.url.startswith(server.address) or trouble.append(sent))
-        page.goto(server.address)
-        return page
-
-    yield open_page
-    for page in pages:
-        page.close()
-    assert trouble == []
-
-
-def press(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def follow(target):
-    with target.page.expect_navigation():
-        target.click()
-
-
-def open_question(page, title):
-    press(page, "q")
-    follow(page.get_by_role("link", name=title))
 
 
 def reports(folder="results"):
@@ -54,7 +17,7 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
     laptop = shutil.copytree(course, tmp_path_factory.mktemp("laptop") / "course")
     ann, raj = serve("--marker", "ann"), serve("--marker", "raj", folder=laptop)
 
-    page = open_page(ann)
+    page = open_page(ann.address)
     titles = page.locator(".question b").all_inner_texts()
     assert (titles[0], titles[-1]) == ("Mark report", "The same wrong output on secret/A")
 
@@ -84,16 +47,17 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
     open_question(page, "Zeros")
     assert HOSTILE in page.locator("main").inner_text()
     follow(page.get_by_role("link", name="bob", exact=True))
-    follow(page.locator(".source > a", has_text="LIMIT = = 1000"))
+    page.locator(".source > div", has_text="LIMIT = = 1000").click()
     page.keyboard.type("One sign\nis enough.")
-    press(page, "Control+Enter")
     follow(page.get_by_role("link", name="Repair"))
     source = page.get_by_label("Source")
+    assert source.evaluate("own => own.value.slice(own.selectionStart)").startswith("LIMIT = =")
+    assert page.locator(".gutter mark").inner_text() == "3"
     source.fill(source.input_value().replace("= = 1000", "= 1000"))
     page.get_by_label("Reason").fill("A typing slip")
     page.get_by_label("Deduction").fill("10")
     follow(page.get_by_role("button", name="Save and run"))
-    assert "The mark is now 1.8/10" in page.get_by_role("status").inner_text()
+    assert "The mark is now 1.8/10" in page.locator(".notices").inner_text()
     follow(page.get_by_role("link", name="secret/A"))
     press(page, "r")
     assert "the same as the one that was marked" in page.get_by_role("status").inner_text()
@@ -107,17 +71,16 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
     page.keyboard.press("a")
     press(page, "1")
 
-    page = open_page(raj)
+    page = open_page(raj.address)
     open_question(page, "Mark report")
     follow(page.get_by_role("link", name="ada", exact=True))
     for name in ("notes.html", "plot.svg"):
         follow(page.get_by_role("link", name=name))
         assert "alert(1)" in page.locator(".source").inner_text()
+    report = page.get_by_role("region", name="report")
     page.get_by_label("There is no table").check()
-    style = page.get_by_role("form", name="style").get_by_label("Your own words")
-    style.fill("Not yet saved")
-    follow(page.get_by_role("button", name="Thin"))
-    assert style.input_value() == "Not yet saved"
+    page.get_by_label("Thin").check()
+    saved(report)
     open_question(page, "Mark report")
     page.keyboard.press("a")
     press(page, "1")
@@ -125,7 +88,7 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
     assert raj.stop() == 0
 
     shutil.copy(laptop / "overrides/raj.yaml", "overrides")
-    page = open_page(ann)
+    page = open_page(ann.address)
     assert page.locator("h1").inner_text() == "Nothing needs a person"
     page.close()
     assert ann.stop() == 0

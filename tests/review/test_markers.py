@@ -36,7 +36,7 @@ def test_saves_that_arrive_together_are_all_kept(serve):
 def test_a_disagreement_is_one_question_and_a_later_decision_replaces_both(serve, grader):
     write("overrides", {"ann.yaml": STYLE % 1, "raj.yaml": STYLE % 0})
     server = serve("--marker", "cy")
-    assert server.fetch()[2].count("Markers disagree about items: style") == 1
+    assert server.fetch()[2].count("Markers disagree about style") == 1
     assert server.fetch("submission?assignment=three-digits&id=bob")[0] == 200
     server.decide("item", "ada", {"score": "0.5", "reason": "Between them."}, item="style")
     server.decide("item", "ada", {"score": "2"}, item="style")
@@ -100,5 +100,5 @@ def test_a_decision_that_was_replaced_can_be_made_again(serve):
     ann.decide("item", "ada", {"score": "0", "reason": "x"}, item="style")
     ann.decide("item", "ada", {"score": "2"}, item="style")
     assert "Markers disagree" not in raj.fetch()[2]
-    raj.decide("item", "ada", {"score": "1", "reason": "x"}, item="style")
+    raj.decide("item", "ada", {"score": "1", "reason": "x", "seen": ""}, item="style")
     assert "Markers disagree" in raj.fetch()[2]

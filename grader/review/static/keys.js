@@ -1,8 +1,11 @@
-// The keyboard. Every page works without it: a key only presses a link or a button.
+// The keyboard. Every page works without it: a key only presses a link, a button or a tick box.
 const rows = [...document.querySelectorAll("[data-row]")];
+let lastRow = document.querySelector("[data-first]") ?? rows[0];
 const currentRow = () => document.activeElement.closest("[data-row]");
 
-(document.querySelector("[data-first]") ?? rows[0])?.focus({ preventScroll: Boolean(location.hash) });
+// On a phone the rubric is below the work, which should be seen first.
+lastRow?.focus({ preventScroll: Boolean(location.hash) || matchMedia("(max-width: 60rem)").matches });
+document.addEventListener("focusin", () => (lastRow = currentRow() ?? lastRow));
 document.querySelector("[data-back]")?.addEventListener("click", () => history.back());
 
 function targetOf(key) {
@@ -12,24 +15,23 @@ function targetOf(key) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const field = event.target.closest("textarea, input:not([type=checkbox])");
-  if (field && event.key === "Escape") {
-    const row = currentRow() ?? rows[0];
-    return row ? row.focus() : field.blur();
-  }
+  const field = event.target.closest("textarea, select, input:not([type=checkbox], [type=radio])");
+  const leave = () => (lastRow && lastRow !== field ? lastRow.focus({ preventScroll: true }) : field.blur());
+  if (field && event.key === "Escape") return leave();
   if (field && event.key === "Enter" && (event.ctrlKey || event.metaKey)) {
-    const answers = field.form.querySelector("[name=answer]");
-    return answers ? undefined : field.form.requestSubmit();
+    if (field.form.querySelector("[name=answer]")) return;
+    field.form.requestSubmit();
+    return "autosave" in field.form.dataset ? leave() : undefined;
   }
-  if (field || event.ctrlKey || event.metaKey || event.altKey || event.repeat && /[\du]/.test(event.key)) return;
+  if (field || event.ctrlKey || event.metaKey || event.altKey || event.repeat && /[\dun]/.test(event.key)) return;
 
   if (event.key === "j" || event.key === "k") {
     const next = rows.indexOf(currentRow()) + (event.key === "j" ? 1 : -1);
     return rows[Math.max(0, Math.min(next, rows.length - 1))]?.focus();
   }
   const target = targetOf(event.key);
-  if (!target) return;
+  if (!target || target.closest("[hidden]")) return;
   event.preventDefault();
-  if (target.matches("a, button")) target.click();
+  if (target.matches("a, button, [type=checkbox], [type=radio]")) target.click();
   else target.focus();
 });

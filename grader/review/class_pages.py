@@ -1,0 +1,220 @@
+"""Shows the pages about a whole class: its table, the markers' means, and the next lecture's."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from flask import Blueprint, request, url_for
+
+from grader.course.overrides import in_force
+from grader.lms.people import Person, Role
+from grader.model.results import Status, SubmissionResult
+from grader.reports.lecture import lecture_for
+from grader.review.access import needs
+from grader.review.assignment_review import AssignmentReview
+from grader.review.site import (
+    author,
+    chosen_review,
+    markers,
+    me,
+    name_of,
+    render,
+    render_part,
+    site,
+)
+from grader.util.numbers import total
+
+pages = Blueprint("class", __name__)
+
+_ROWS_ON_A_PAGE = 100
+_EVENTS_SHOWN = 50
+_ITEM = "item:"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One submission in the class's table, or one student who has handed in nothing."""
+
+    id: str
+    people: Sequence[Person]
+    result: SubmissionResult | None
+
+    @property
+    def name(self) -> str:
+        names = ", ".join(person.name for person in self.people if person.name)
+        return (self.result and self.result.name) or names or self.id
+
+    @property
+    def sections(self) -> list[str]:
+        return sorted({person.section for person in self.people if person.section})
+
+    def score_of(self, item: str) -> Fraction | None:
+        items = self.result.items if self.result else ()
+        return next((own.score for own in items if own.name == item), None)
+
+    def matches(self, words: Sequence[str]) -> bool:
+        texts = [self.id, self.name]
+        for person in self.people:
+            texts += [person.id, person.name, person.email, person.team]
+        text = " ".join(texts).casefold()
+        return all(word in text for word in words)
+
+
+@dataclass(frozen=True)
+class Marks:
+    """The points that one marker, or all of them, gave for one item."""
+
+    points: list[Fraction]
+
+    @property
+    def mean(self) -> Fraction | None:
+        return total(self.points) / len(self.points) if self.points else None
+
+
+@pages.get("/class")
+@needs(Role.MARKER)
+def table() -> str:
+    review = chosen_review()
+    roll = site().roll(review)
+    everybody = [Row(r.id, roll.behind.get(r.id, ()), r) for r in site().results_of(review)]
+    unplaced = [result for result in site().results if not result.assignment]
+    submissions = len(everybody)
+    everybody += [Row(person.id, [person], None) for person in roll.absent]
+
+    filters = _filters(review)
+    rows = _sorted(_filtered(everybody, review, filters))
+    page_count = max(1, math.ceil(len(rows) / _ROWS_ON_A_PAGE))
+    page = min(max(request.args.get("page", 1, int), 1), page_count)
+    marked = {}
+    for item in review.exercise.items:
+        marked[item] = sum(row.score_of(item) is not None for row in everybody)
+    return render(
+        "class.html",
+        review=review,
+        rows=rows[(page - 1) * _ROWS_ON_A_PAGE : page * _ROWS_ON_A_PAGE],
+        found=len(rows),
+        submissions=submissions,
+        absent=len(roll.absent),
+        unplaced=unplaced,
+        page=page,
+        page_count=page_count,
+        filters={name: label for name, (label, _) in filters.items()},
+        sections=sorted({section for row in everybody for section in row.sections}),
+        marked=marked,
+        marks=_marks_by_marker(review),
+        markers_of=lambda row, item: _markers_of(row, item, review),
+        open_with=site().open_with_others(me().id),
+        same_page=_same_page,
+    )
+
+
+@pages.get("/team")
+@needs(Role.COORDINATOR)
+def team() -> str:
+    review = chosen_review()
+    marks = _marks_by_marker(review)
+    together = {}
+    for item in review.exercise.items:
+        together[item] = Marks([points for own in marks.values() for points in own[item].points])
+    return render(
+        "team.html",
+        review=review,
+        marks=marks,
+        together=together,
+        history=site().journal.latest(review.name, _EVENTS_SHOWN),
+    )
+
+
+@pages.get("/lecture")
+@needs(Role.MARKER)
+def lecture() -> str:
+    """Show what to tell the class. It leaves out the marker's messages, since they have names."""
+    review = chosen_review()
+    results = [own for own in site().session.results.values() if own.assignment == review.name]
+    return render_part("lecture.html", review=review, lecture=lecture_for(results), notices=None)
+
+
+def _filters(review: AssignmentReview) -> dict[str, tuple[str, Callable[[Row], object]]]:
+    """Return each choice of the "Show" menu, with its label and its test of a row."""
+
+    def has_status(*statuses: Status) -> Callable[[Row], object]:
+        return lambda row: row.result and row.result.status in statuses
+
+    def lacks(item: str) -> Callable[[Row], object]:
+        return lambda row: row.result and row.score_of(item) is None
+
+    filters = {
+        "unsettled": ("Needs a person", has_status(Status.REVIEW, Status.ERROR)),
+        "marked": ("Marked", has_status(Status.MARKED)),
+        "invalid": ("No program", has_status(Status.INVALID)),
+        "late": ("Late", lambda row: row.result and row.result.lateness.missed_deadline),
+        "absent": ("Not handed in", lambda row: not row.result),
+    }
+    for item in review.exercise.items:
+        filters[_ITEM + item] = f"Without a mark for {item}", lacks(item)
+    return filters
+
+
+def _filtered(
+    rows: list[Row], review: AssignmentReview, filters: dict[str, tuple[str, Any]]
+) -> list[Row]:
+    if words := request.args.get("search", "").casefold().split():
+        rows = [row for row in rows if row.matches(words)]
+    if section := request.args.get("section"):
+        rows = [row for row in rows if section in row.sections]
+    if chosen := filters.get(request.args.get("show", "")):
+        rows = list(filter(chosen[1], rows))
+    if marker := request.args.get("marker"):
+        rows = [row for row in rows if marker in map(author, review.decisions(row.id))]
+    return rows
+
+
+def _sorted(rows: list[Row]) -> list[Row]:
+    """Sort by the chosen column. With none, the marker's own section comes first."""
+    column = request.args.get("sort", "")
+
+    def value_of(row: Row) -> Any:
+        if column.startswith(_ITEM):
+            score = row.score_of(column.removeprefix(_ITEM))
+        elif column == "mark":
+            score = row.result.score if row.result else None
+        else:
+            texts = {"name": row.name.casefold(), "id": row.id.casefold()}
+            texts["section"] = " ".join(row.sections)
+            texts["status"] = row.result.status if row.result else ""
+            return texts.get(column, me().section not in row.sections)
+        return -1 if score is None else float(score)
+
+    rows = sorted(rows, key=lambda row: row.name.casefold())
+    return sorted(rows, key=value_of, reverse=bool(request.args.get("down")))
+
+
+def _marks_by_marker(review: AssignmentReview) -> dict[str, dict[str, Marks]]:
+    """Return the points that each marker has given for each item, in the order of their names.
+
+    A mark that a coordinator has since changed still counts for the marker who gave it.
+    """
+    items = review.exercise.items
+    marks: dict[str, dict[str, Marks]] = defaultdict(lambda: {item: Marks([]) for item in items})
+    for id in markers():
+        marks[id] = {item: Marks([]) for item in items}
+    for result in site().results_of(review):
+        for decision in review.decisions(result.id):
+            if decision.key == "items":
+                marks[author(decision)][decision.part].points.append(decision.value)
+    return dict(sorted(marks.items(), key=lambda pair: name_of(pair[0]).casefold()))
+
+
+def _markers_of(row: Row, item: str, review: AssignmentReview) -> list[str]:
+    decisions = in_force(review.decisions(row.id))
+    return [name_of(author(own)) for own in decisions if (own.key, own.part) == ("items", item)]
+
+
+def _same_page(**changes: Any) -> str:
+    """Return the table's address with some choices changed. Any change goes back to page 1."""
+    kept = ("assignment", "search", "section", "show", "marker", "sort", "down")
+    values: dict[str, Any] = {name: request.args.get(name) or None for name in kept}
+    return url_for("class.table", **(values | changes))
