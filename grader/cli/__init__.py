@@ -16,7 +16,17 @@ from typing import Any
 import click
 
 from grader.cli.authoring import audit, doctor, generate, gradescope, hunt, init, kit, solve
-from grader.cli.marking import check, extract, feedback, gradebook, review, run, show, similarity
+from grader.cli.marking import (
+    check,
+    extract,
+    feedback,
+    gradebook,
+    review,
+    run,
+    show,
+    similarity,
+    term,
+)
 from grader.cli.options import verbose_option
 from grader.cli.site import invite, serve
 from grader.util.errors import GraderError
@@ -66,6 +76,7 @@ class _Commands(click.Group):
         extract,
         gradebook,
         feedback,
+        term,
         check,
         solve,
         init,

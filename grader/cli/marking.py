@@ -293,6 +293,31 @@ def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
 
 
 @click.command()
+@options.results_only
+@click.option("--out", type=options.NEW_FILE, required=True, help="The CSV file to write.")
+def term(results_folder: Path, out: Path) -> None:
+    """Write each student's marks, the free late days that they used, and their weighted total.
+
+    Exits with 1 if some total is left blank, because it is not settled.
+    """
+    from grader.marking.term_export import write_term
+    from grader.reports.console import say, warn
+    from grader.util.text import counted, listed
+
+    table = write_term(results_folder, out)
+    for notice in table.notices:
+        warn(notice)
+    blank = sum(row.total is None for row in table.rows)
+    say(f"Wrote {counted(len(table.rows), 'student')} in {out}.")
+    if blank:
+        say(f"Totals that are not settled, so left blank ({blank:,}):")
+    for reason, ids in table.students_by_reason().items():
+        who = "Everyone" if len(ids) == len(table.rows) > 1 else listed(ids, most=20)
+        say(f"  {who}: {reason}")
+    sys.exit(1 if blank else 0)
+
+
+@click.command()
 @click.argument("submission", type=options.EXISTING)
 @options.assignment
 @options.config

@@ -4,7 +4,7 @@ Every key has a default, apart from any that a plug-in's own settings require.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -68,14 +68,17 @@ def config_schema(plug_ins: Mapping[str, type[Assignment]]) -> Any:
     )
 
 
-def _term_schema(assignments: Iterable[str]) -> Any:
-    """Build the schema of `term`, in which each assignment may have a weight."""
+def _term_schema(assignments: Collection[str]) -> Any:
+    """Build the schema of `term`, whose weights and excused students are listed by assignment."""
+    students = Annotated[tuple[str, ...], ONE_OR_MORE]
+    excused = section("Excused", dict.fromkeys(assignments, (students, ())))
     weights = section("TermWeights", dict.fromkeys(assignments, (_TermWeight, None)))
     return create_model(
         "Term",
         __base__=Section,
         weights=(weights, weights()),
         late_days=(Annotated[int, Field(ge=0, le=3650)], 0),
+        excused=(excused, excused()),
     )
 
 
@@ -225,6 +228,7 @@ class AssignmentSection(Section):
     time_zone: Annotated[str, AfterValidator(lambda name: zone_named(name) and name)] | None = None
     deadline: Annotated[datetime, BeforeValidator(_read_deadline)] | None = None
     late: LateSection = LateSection()
+    teams: bool | None = None
     items: dict[str, ItemSection] = Field(default_factory=dict)
     groups: dict[str, GroupSection] = Field(default_factory=dict)
     forbid: Annotated[

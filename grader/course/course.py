@@ -1,13 +1,14 @@
 """Defines a course as the later stages see it: plain values that have already been validated."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from fractions import Fraction
 from functools import cached_property
 
 from grader.course.overrides import NO_OVERRIDE, Decision, Decisions, Override, resolve
+from grader.course.term import Standing, no_standing
 from grader.intake.provided import lay_over
 from grader.intake.reader import Reader
 from grader.intake.repair import Repair
@@ -236,6 +237,8 @@ class Course:
     """All that the markers have decided about each student."""
     assignments: Mapping[str, Assignment] = field(compare=False)
     """Each exercise's plug-in. They hold the solutions, so a kit has none."""
+    standing_of: Callable[[Owner], Standing] = field(default=no_standing, compare=False)
+    """Looks a submission up in the record, for the commands that mark a whole class."""
 
     def require_assignment(self, name: str | None) -> None:
         if name is not None and name not in self.exercises:

@@ -4,6 +4,7 @@ Mistakes in those files are collected and reported together, each with its line.
 program, so it needs no sandbox.
 """
 
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -23,6 +24,7 @@ from grader.course.location import find_cases
 from grader.course.overrides import Answer, Decisions, in_force
 from grader.course.overrides_file import read_overrides
 from grader.course.provided import with_provided
+from grader.course.term import Term
 from grader.course.unused_inputs import report_unused_inputs
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.submission import Packaging
@@ -116,18 +118,36 @@ def load_course(
 
 def load_assignments(config_file: Path) -> dict[str, Assignment]:
     """Set up the course's assignments from config.yaml, without reading any cases."""
-    problems = Problems()
-    plug_ins, config = _read_config(config_file, default_registry(), problems)
-    problems.raise_if_any()
-    return _set_up_assignments(plug_ins, config)
+    return _set_up_assignments(*_valid_config(config_file))
 
 
 def load_site_url(config_file: Path) -> str:
     """Return the site's public address, with no slash at its end. It is empty if it is not set."""
-    problems = Problems()
-    _, config = _read_config(config_file, default_registry(), problems)
-    problems.raise_if_any()
-    return str(config.site.url)
+    return str(_valid_config(config_file)[1].site.url)
+
+
+def load_term(config_file: Path) -> Term:
+    """Return the settings that span the assignments, without reading any cases."""
+    config = _valid_config(config_file)[1]
+    sections = config.assignments.by_key()
+    # Timestamps are compared, since Python compares two times in one zone by the wall clock.
+    due = {name: own.deadline.timestamp() for name, own in sections.items() if own.deadline}
+    order = sorted(sections, key=lambda name: (due.get(name, math.inf), name))
+    most_days, in_teams = {}, {}
+    for name, own in sections.items():
+        if own.deadline and own.late.percent_a_day and own.late.most_days:
+            most_days[name] = own.late.most_days
+        if own.teams is not None:
+            in_teams[name] = own.teams
+    weights = config.term.weights.by_key()
+    return Term(
+        tuple(order),
+        {name: Fraction(weight) for name, weight in weights.items() if weight is not None},
+        config.term.late_days,
+        most_days,
+        config.term.excused.by_key(),
+        in_teams,
+    )
 
 
 def is_assignment_name(name: str) -> bool:
@@ -139,6 +159,14 @@ def is_assignment_name(name: str) -> bool:
 def usual_main_name(assignment: str) -> str:
     """Return the default name of the main file, such as `WordLadder` for `word-ladder`."""
     return "".join(word[:1].upper() + word[1:] for word in re.split("[-_]", assignment))
+
+
+def _valid_config(path: Path) -> tuple[_PlugIns, Any]:
+    """Do what `_read_config` does, but raise `SetupError` if the file has mistakes."""
+    problems = Problems()
+    found = _read_config(path, default_registry(), problems)
+    problems.raise_if_any()
+    return found
 
 
 def _read_config(path: Path, registry: Registry, problems: Problems) -> tuple[_PlugIns, Any]:

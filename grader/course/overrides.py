@@ -105,7 +105,7 @@ def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
     """Return False for the kinds of decision that still hold when a student hands in again."""
     if key == "comments":
         return any(fields.get(place) not in (None, "0") for place in ("line", "page"))
-    return key not in ("recipe", "extension", "rubric", EMPTY_ENTRY)
+    return key not in ("recipe", "extension", "free_days", "rubric", EMPTY_ENTRY)
 
 
 class Written(NamedTuple):
@@ -197,6 +197,10 @@ class Override:
     @property
     def days_late(self) -> Decision[int] | None:
         return self._find("late")
+
+    @property
+    def free_days(self) -> Decision[int] | None:
+        return self._find("free_days")
 
     @property
     def mark(self) -> Decision[Fraction] | None:

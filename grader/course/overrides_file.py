@@ -188,6 +188,7 @@ class _Entry(Section):
     repair: _Repair | None = None
     extension: _Extension | None = None
     late: Annotated[tuple[_Late, ...], _ONE_OR_A_LIST] = ()
+    free_days: _Late | None = None
     review: _Review | None = None
     answers: Annotated[tuple[_Answer, ...], _ONE_OR_A_LIST] = ()
     withdraw: Annotated[tuple[_Reasoned, ...], _ONE_OR_A_LIST] = ()
@@ -350,7 +351,7 @@ def _value_of(written: Written, given: Any, exercise: Exercise, place: str) -> A
             return Repair(edits, Fraction(given.deduction), given.reason, place)
         case "extension":
             return given.until or timedelta(given.days)
-        case "late":
+        case "late" | "free_days":
             return given.days
         case "review":
             return Answer(given.verdict == "pass")

@@ -4,6 +4,7 @@
 - `layout.py` finds out who handed in what, and `times_file.py` reads when.
 - `gradebook.py` finds the column of marks, and `filling.py` writes them.
 - `people.py` reads people.csv, the list of students and staff.
+- `matching.py` finds each of those students' submissions.
 - `roster.py` and `ids.py` match students to rows.
 - `sheet.py` and `workbook.py` read and write CSV and .xlsx files, with `workbook_cells.py`.
 """

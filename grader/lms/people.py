@@ -3,7 +3,7 @@
 import enum
 import functools
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from grader.course.yaml_file import Problems
@@ -52,6 +52,11 @@ class Person:
     section: str = ""
 
 
+def people_file(config: Path) -> Path:
+    """Return where a course's people.csv is, whether or not there is one."""
+    return config.resolve().with_name(PEOPLE_NAME)
+
+
 def read_people(path: Path) -> dict[str, Person]:
     """Return everyone by id, in the file's order. If there is no file, there is nobody.
 
@@ -78,6 +83,12 @@ def read_people(path: Path) -> dict[str, Person]:
         people[person.id] = person
     problems.raise_if_any()
     return people
+
+
+def read_students(path: Path) -> tuple[Person, ...]:
+    """Return the students in the order of their ids, without the sections, which change no mark."""
+    people = sorted(read_people(path).values(), key=lambda person: person.id)
+    return tuple(replace(own, section="") for own in people if own.role is Role.STUDENT)
 
 
 def _find_columns(titles: list[str]) -> dict[str, int]:

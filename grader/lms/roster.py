@@ -134,7 +134,7 @@ class Roster:
         return direct + _match_by_team(teams, works_by_team, direct)
 
     def _match_by_id(self, works: Sequence[Work]) -> list[Match[Work]]:
-        ids = _possible_ids(works)
+        ids = possible_ids(works)
         owners = []
         for work in works:
             owners += [(work, person) for person in _owners_of(work, ids[work.id])]
@@ -163,7 +163,7 @@ class Roster:
         """Return the submissions whose name or id is a team's name, by the team's label."""
         if not teams:
             return {}
-        ids = _possible_ids(works)
+        ids = possible_ids(works)
         personal_ids = self._personal_ids(ids)
         found = defaultdict(list)
         for work in works:
@@ -271,14 +271,14 @@ def _match_by_name(by_id: list[Match[Work]], rows: list[Row]) -> list[Match[Work
     """
     rows_by_name = defaultdict(list)
     for row in rows:
-        for name in _full_names_in(row.cells[:_MAX_NAME_COLUMN]):
+        for name in full_names_in(row.cells[:_MAX_NAME_COLUMN]):
             rows_by_name[name].append(row)
 
     # For each match: the rows that have its name, and those that have both its name and its id.
     named = []
     agreed = []
     for match in by_id:
-        by_name = rows_by_name.get(_name_key(match.work.name or ""), [])
+        by_name = rows_by_name.get(name_key(match.work.name or ""), [])
         named.append(by_name)
         agreed.append([row for row in match.rows if row in by_name])
     most_agree = sum(map(bool, agreed)) > len(by_id) / 2
@@ -309,7 +309,7 @@ def _require_matching_names(matches: list[Match[Work]], sheet: Sheet) -> None:
             continue
         for row in match.rows:
             checked += 1
-            if not _share_a_word(match.work.name, " ".join(row.cells)):
+            if not share_a_word(match.work.name, " ".join(row.cells)):
                 mismatches.append((match.work.name, row))
     if len(mismatches) > checked / 2:
         name, row = mismatches[0]
@@ -319,7 +319,7 @@ def _require_matching_names(matches: list[Match[Work]], sheet: Sheet) -> None:
         )
 
 
-def _possible_ids(works: Sequence[Owned]) -> dict[str, Person]:
+def possible_ids(works: Sequence[Owned]) -> dict[str, Person]:
     """Map each submission's id to the ids under which its owner may be listed.
 
     These are the id itself, and the id without a prefix that most submissions share. Git clones are
@@ -372,25 +372,25 @@ def _look_up(find: Callable[[str], list[Row]], person: Person) -> list[Row]:
     return []
 
 
-def _share_a_word(one: str, other: str) -> bool:
+def share_a_word(one: str, other: str) -> bool:
     """Return True if two texts have a word in common, in any letter case."""
     return not set(_words(one)).isdisjoint(_words(other))
 
 
-def _name_key(name: str) -> str:
+def name_key(name: str) -> str:
     """Normalise a name, so that its letter case, spaces and punctuation don't matter."""
     return "".join(_words(name))
 
 
-def _full_names_in(cells: list[str]) -> set[str]:
-    """Return the `_name_key` of every full name that a row may hold.
+def full_names_in(cells: list[str]) -> set[str]:
+    """Return the `name_key` of every full name that a row may hold.
 
     A name may be in one cell or in two neighbouring cells, with its parts in either order.
     """
-    pairs = list(itertools.pairwise(map(_name_key, cells)))
+    pairs = list(itertools.pairwise(map(name_key, cells)))
     for cell in cells:
         first, _, rest = cell.partition("," if "," in cell else " ")
-        pairs.append((_name_key(first), _name_key(rest)))
+        pairs.append((name_key(first), name_key(rest)))
     names: set[str] = set()
     for one, other in pairs:
         if one and other:

@@ -4,7 +4,7 @@ It is either a course system's own export, or the marker's own table of ids and 
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -40,15 +40,22 @@ class TimesFile(NamedTuple):
 
 
 def read_times(
-    path: Path, submissions: Sequence[Submission], deadline: Deadline, systems: Collection[System]
+    path: Path,
+    submissions: Sequence[Submission],
+    deadline: Deadline,
+    systems: Collection[System],
+    people: Iterable[Listed] = (),
 ) -> TimesFile:
-    """Read a file of times. `systems` are those that the submissions were downloaded from."""
+    """Read a file of times. `systems` are those that the submissions were downloaded from.
+
+    `people` has any other names by which the file may refer to them.
+    """
     sheet = read_sheet(path, _header_score, _WANTED_HEADER)
     roster, by_line = _read_rows(sheet, submissions, deadline, systems)
     if not by_line:
         return TimesFile({}, [])
 
-    names = Names(submissions)
+    names = Names(submissions, people)
     roster = _with_ids_for_names(roster, names)
     matches = roster.matches(submissions, roster.own_teams(submissions))
     problems = Problems()

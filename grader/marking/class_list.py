@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from grader.course.course import Course, Deadline
+from grader.course.loading import load_term
 from grader.intake.cohort import read_attempts
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
 from grader.lms.layout import find_uploads
+from grader.lms.matching import Matching, Roll, match_people
 from grader.lms.names import Listed, Names
+from grader.lms.people import people_file, read_students
 from grader.lms.times_file import read_times
 from grader.marking.context import Context
 from grader.model.results import Owner
@@ -32,15 +35,22 @@ class ClassList:
     notices: tuple[str, ...]
     people: dict[str, list[Listed]]
     """Maps each assignment to the people who are listed in its file of times."""
+    config: Path
 
     @property
     def assignments(self) -> list[str]:
         return list(dict.fromkeys(assignment for assignment, _ in self.attempts if assignment))
 
-    def names(self, assignment: str) -> Names:
-        """Return the names in this download alone, for a command that keeps no record."""
+    def matching(self, assignment: str) -> Matching:
+        """Match this download alone to people.csv, for a command that keeps no record."""
         works = [own[-1].details for owner, own in self.attempts.items() if owner[0] == assignment]
-        return Names(works, self.people.get(assignment, ()))
+        roll = read_roll(self.config, assignment, self.download)
+        return match_people(works, roll, self.people.get(assignment, ()))
+
+    def names(self, assignment: str) -> Names:
+        """Return the names in this download alone, with those that people.csv adds."""
+        matching = self.matching(assignment)
+        return Names(matching.works, matching.with_other_names(self.people.get(assignment, ())))
 
 
 def read_class(
@@ -58,12 +68,15 @@ def read_class(
     """
     course, reader = context.course, context.course.reader
     markers_own = [context.files.cases, *context.files.decision_places, *filter(None, [times])]
+    config = context.files.config
+    markers_own.append(people_file(config))
     for name in course.exercises:
         markers_own += course.assignments[name].reference
     layout = find_uploads(root, course.main_names, assignment, markers_own, out, lms)
     if not layout.uploads:
         raise SetupError(f"There are no submissions in {root}.")
     systems = sorted(system.name for system in layout.systems)
+    download = systems[0] if len(systems) == 1 else None
     if systems:
         context.announce("Download", ", ".join(systems))
     notices = [f"{name} belongs to nobody, and was not marked." for name in layout.unmatched_files]
@@ -75,7 +88,9 @@ def read_class(
         name, deadline = _the_one_deadline(submissions, course)
         present = {submission.id for submission in submissions}
         absent = [student for student in known_students(name) if student.id not in present]
-        stated, people[name] = read_times(times, [*submissions, *absent], deadline, layout.systems)
+        everyone = [*submissions, *absent]
+        named = match_people(everyone, read_roll(config, name, download)).with_other_names(())
+        stated, people[name] = read_times(times, everyone, deadline, layout.systems, named)
         if not stated:
             notices.append(f"{times} holds no times.")
         for student in absent:
@@ -96,8 +111,14 @@ def read_class(
         logger.debug("%s, for %s: %s", submission.id, submission.assignment, what)
         read_with = reader.settings_for(owner)
         attempts[owner] = [KeptAttempt.of(each, read_with, is_timed) for each in found[owner]]
-    download = systems[0] if len(systems) == 1 else None
-    return ClassList(attempts, download, is_timed, tuple(notices), people)
+    return ClassList(attempts, download, is_timed, tuple(notices), people, config)
+
+
+def read_roll(config: Path, assignment: str, download: str | None) -> Roll:
+    """Read an assignment's students from the people.csv that is beside a course's config."""
+    students = read_students(people_file(config))
+    in_teams = load_term(config).in_teams.get(assignment) if students else None
+    return Roll(students, download, in_teams)
 
 
 def drop_unused_assignments(course: Course, submissions: Sequence[Submission]) -> list[Submission]:

@@ -5,7 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from grader.course.course import Exercise
-from grader.model.results import SubmissionResult
+from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.results import Owner, SubmissionResult
 from grader.record.attempts import counted_attempt, merge_attempts
 from grader.record.record import Marking, Record
 from grader.record.sources import Sources, listing_digest, marking_programs
@@ -52,17 +53,7 @@ def current_results(record: Record, wanted: str | None) -> CurrentResults:
         raise SetupError(f"Choose with --assignment. {out} has results for: {', '.join(names)}.")
     name = wanted or names[0]
     marking = markings[name]
-    now = marking.sources.as_now(name, out)
-    _require_same_inputs(record, name, marking.sources, now)
-
-    root = Path(now.submissions) if now.submissions else None
-    if (
-        root
-        and root.exists()
-        and now.reading
-        and listing_digest(root, out) != now.reading.listing_digest
-    ):
-        _require_same_work(record, name, now)
+    now = _require_current(record, name, marking)
 
     if marking.questions:
         message = marking.questions[0].evidence[0].message
@@ -76,11 +67,54 @@ def current_results(record: Record, wanted: str | None) -> CurrentResults:
     ids = {id for _, id in own}
     own += [owner for owner in owners if not owner[0] and owner[1] not in ids]
     results = list(filter(None, map(record.result, own)))
+    if any(result.lateness.follows_balance for result in results):
+        for earlier in record.free_day_rule(name).earlier.keys() & markings.keys():
+            try:
+                _require_current(record, earlier, markings[earlier])
+            except SetupError as error:
+                message = f"The free late days in {name} depend on {earlier}. {error}"
+                raise SetupError(message) from error
     return CurrentResults(name, marking, results, _not_compared(marking, now), out)
 
 
-def _require_same_inputs(record: Record, name: str, then: Sources, now: Sources) -> None:
+def outdated_results(record: Record) -> dict[Owner, str]:
+    """Return the reason for each result in the folder that is out of date.
+
+    A reason under `WHOLE_ASSIGNMENT` holds for everyone, even those who seem to have no work.
+    """
+    reasons: dict[Owner, str] = {}
+    for name, marking in record.markings().items():
+        then, now = marking.sources, marking.sources.as_now(name, record.folder)
+        names, seen = record.names(name), then.every_decision()
+        # A new decision outdates only its own student, unless its name fits nobody.
+        new = {id for id, _ in now.every_decision() - seen} - {WHOLE_ASSIGNMENT}
+        if all(names.work_of(id) for id in new):
+            then = replace(then, decisions=now.decisions)
+        try:
+            _require_same_files(name, then, now, record.folder)
+            _require_same_submissions(record, name, now)
+        except SetupError as error:
+            reasons[name, WHOLE_ASSIGNMENT] = " ".join(str(error).splitlines())
+        for id in record.outdated(name, now):
+            reasons[name, id] = f"The result is out of date. {_RUN_AGAIN}"
+    return reasons
+
+
+def _require_current(record: Record, name: str, marking: Marking) -> Sources:
+    """Raise `SetupError` if any result is out of date. Return the sources as they are now."""
     out = record.folder
+    now = marking.sources.as_now(name, out)
+    _require_same_files(name, marking.sources, now, out)
+    if outdated := record.outdated(name, now):
+        raise SetupError(
+            f"The results in {out} are older than the work or the decisions of "
+            f"{listed(list(outdated))}. {_RUN_AGAIN}"
+        )
+    _require_same_submissions(record, name, now)
+    return now
+
+
+def _require_same_files(name: str, then: Sources, now: Sources, out: Path) -> None:
     described = []
     for path in then.changed_files(now, out):
         # One hash covers config.yaml and the programs that it names, so it may be any of them.
@@ -91,11 +125,15 @@ def _require_same_inputs(record: Record, name: str, then: Sources, now: Sources)
             f"The results in {out} are older than the last change to {', '.join(described)}. "
             + _RUN_AGAIN
         )
-    if outdated := record.outdated(name, now):
-        raise SetupError(
-            f"The results in {out} are older than the work or the decisions of "
-            f"{listed(list(outdated))}. {_RUN_AGAIN}"
-        )
+
+
+def _require_same_submissions(record: Record, name: str, now: Sources) -> None:
+    """Compare the record with the submissions, if any file among those has been touched."""
+    root = Path(now.submissions) if now.submissions else None
+    if not (root and root.exists() and now.reading):
+        return
+    if listing_digest(root, record.folder) != now.reading.listing_digest:
+        _require_same_work(record, name, now)
 
 
 def _require_same_work(record: Record, name: str, sources: Sources) -> None:

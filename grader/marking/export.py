@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from fractions import Fraction
 from functools import partial
@@ -19,6 +19,9 @@ from grader.lms.filling import (
     roster_of,
     sheet_to_import,
 )
+from grader.lms.ids import group_label
+from grader.lms.matching import Matching
+from grader.lms.roster import Person, Roster
 from grader.lms.sheet import Row, Sheet, render_sheet
 from grader.lms.system import Feedback, System, UnreachableError, zipped
 from grader.lms.systems import system_called, systems_named
@@ -80,6 +83,8 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
     folder = options.results_folder
     with open_record(folder) as record:
         current = current_results(record, options.assignment)
+        matching = record.matching(current.assignment)
+    current = replace(current, results=_named_as_downloaded(current.results, matching))
     assignment, results = current.assignment, current.results
 
     named = [title for title in (options.column or assignment, options.id_column) if title]
@@ -87,9 +92,9 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
     width = len(book.sheet.header.raw)
     target = find_column(book, options.column, assignment, options.points)
     download = system_called(current.marking.download)
-    is_anonymous = not any(result.name for result in results)
+    is_anonymous = not any(work.name for work in matching.works)
     roster = roster_of(target, options.id_column, download, is_anonymous=is_anonymous)
-    groups = read_groups(options.groups) if options.groups else {}
+    groups = read_groups(options.groups) if options.groups else _teams_in(matching, roster)
     require_every_extension(folder, current, roster, groups)
 
     system = system_called(book.system)
@@ -169,6 +174,25 @@ def _rescale_pages(current: CurrentResults, points: Fraction) -> list[str]:
         return [f"The students' pages do not give their marks out of {rounded(points)}. {error}"]
     notice = f"The students' pages now give their marks out of {rounded(points)} too."
     return [notice] if has_changed else []
+
+
+def _named_as_downloaded(
+    results: list[SubmissionResult], matching: Matching
+) -> list[SubmissionResult]:
+    """Put back the course system's own names, since its gradebook may be matched by those."""
+    names = {work.id: work.name for work in matching.works if work.name}
+    return [replace(result, name=names.get(result.id, result.name)) for result in results]
+
+
+def _teams_in(matching: Matching, roster: Roster) -> dict[str, list[Person]]:
+    """Return the teams in people.csv that share a submission, unless the course system has them."""
+    teams = {}
+    for work in () if roster.from_moodle else matching.works:
+        owners = matching.owners[work.id]
+        if len(owners) > 1 and not work.members:
+            members = [list(filter(None, (own.id, own.email))) for own in owners]
+            teams[group_label(owners[0].team)] = members
+    return teams
 
 
 def _require_unedited(page: Path, own_files: OwnFiles) -> None:

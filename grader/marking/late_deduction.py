@@ -14,6 +14,7 @@ from grader.record.folder import open_record
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.numbers import rounded, total
+from grader.util.text import counted
 
 AskAboutLateness = Callable[[str], bool]
 """Puts a question to the marker, and returns True if they answer yes."""
@@ -36,8 +37,14 @@ class LateDeduction:
     def as_exported(self, result: SubmissionResult) -> SubmissionResult:
         """Return the result without its late deduction, if the course system will apply its own."""
         points = total(own.points for own in result.deductions if own.code == LATE_DEDUCTION)
-        if not points or result.score is None or not self._is_left_to_the_system:
+        is_late = points or result.free_days
+        if not is_late or result.score is None or not self._is_left_to_the_system:
             return result
+        if result.free_days:
+            self.notices.append(
+                f"{result.title} used {counted(result.free_days, 'free late day')}, which the "
+                "course system does not know. Give them as long an extension there."
+            )
         if not result.score:
             self.notices.append(
                 f"{result.title} was late enough to get 0 from us, and is exported with "

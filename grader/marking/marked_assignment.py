@@ -56,11 +56,12 @@ class MarkedAssignment:
             )
         # The hashes are taken before the files are loaded, so that no edit can go unnoticed.
         sources = marking.sources.as_now(name, record.folder)
+        self.files = sources.course_files(record.folder)
+        update.take_in_people(record, name, self.files.config, marking.download)
         self.names = record.names(name)
         sources = _without_new_strangers(sources, marking.sources, self.names)
         self.marking: Marking = replace(marking, sources=sources)
         self.has_new_times = sources.times_digest != marking.sources.times_digest
-        self.files = sources.course_files(record.folder)
         private = [
             record.folder,
             marking.sources.locate(marking.sources.submissions, record.folder),

@@ -11,12 +11,14 @@ from pathlib import Path
 from grader.assignments.registry import default_registry
 from grader.course.course import Course
 from grader.course.files import CourseFiles
+from grader.course.loading import load_term
 from grader.course.overrides import in_force, withdraws
 from grader.intake.submission import Submission
 from grader.marking import update
 from grader.marking.class_list import ClassList, read_class
 from grader.marking.context import Context
 from grader.marking.driver import Driver, prepare_tools
+from grader.marking.other_assignments import follow_the_term
 from grader.marking.sequence import has_something_right
 from grader.model.findings import Role, with_role
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -130,10 +132,12 @@ class _Run:
         self._sources, self._options = sources, options
         self._markings = record.markings()
         self.notices = list(found.notices)
-        self._earlier_digests = record.result_digests()
-        self.earlier = {r.owner: r for r in map(record.result, self._earlier_digests) if r}
+        self._digests = record.result_digests()
+        self.earlier = {r.owner: r for r in map(record.result, self._digests) if r}
         self._counted: dict[Owner, Submission | None] = {}
-        self._results: dict[Owner, SubmissionResult] = {}
+        self._results = dict(self.earlier)
+        self._followed: list[Owner] = []
+        """Those who were scored again in the folder's other assignments."""
         self.awaiting_hints: dict[Owner, update.Pending] = {}
         """The students who have their marks, but whose search for hints is still to come."""
 
@@ -143,6 +147,9 @@ class _Run:
         with record.transaction():
             # A marker who wrote a new decision had not seen this download, so the decision is tied
             # to the student's last result before any new attempt is added.
+            for name in self._sources:
+                config = Path(self._course.config_file)
+                update.take_in_people(record, name, config, self._download_of(name))
             update.with_decisions_tied(record, self._course)
             kept = {name: self._merge(name) for name in self._sources}
             self._replace_unplaced()
@@ -180,7 +187,6 @@ class _Run:
         marked = update.mark_pending(pending, course, driver, confirm)
         if not (self._options.fresh and driver.faulted):
             store.put(_UNFINISHED, "")
-        self.awaiting_hints = {owner: pending[owner] for owner in sorted(driver.awaiting_hints)}
 
         with record.transaction():
             course = update.save_marked(record, marked, course)
@@ -192,6 +198,10 @@ class _Run:
             record.save_heading(self._heading(tools))
             if marked or self._results.keys() != self.earlier.keys():
                 record.drop_unused_files()
+        pending |= self._settle_the_term(markings, driver, store)
+        self._read_results()
+        record.save_heading(self._heading(tools))
+        self.awaiting_hints = {owner: pending[owner] for owner in sorted(driver.awaiting_hints)}
         return driver
 
     def add_hints(self, marked_by: Driver, pool: Pool, progress: ProgressDisplay) -> None:
@@ -223,11 +233,41 @@ class _Run:
         results = record.results(self._results.values())
         ours = [r for r in results.submissions if r.owner in self._counted]
         unplaced = [owner for owner in self._results if not owner[0]]
-        current = exports.export_students(record, files, {*self._counted, *unplaced})
+        current = exports.export_students(
+            record, files, {*self._counted, *unplaced, *self._followed}
+        )
         exports.remove_leftovers(files, self._sources, current, self.earlier)
         if not exports.has_current_reports(record):
             exports.save_class_reports(record, files, exports.render_class_reports(results))
         return replace(results, submissions=tuple(ours))
+
+    def _settle_the_term(
+        self, markings: Mapping[str, Marking], driver: Driver, store: RunStore
+    ) -> dict[Owner, update.Pending]:
+        """Score again whatever the free late days or people.csv have left outdated in the folder.
+
+        An assignment's free days rest only on earlier ones, so one pass in order settles them all.
+        Returns those who were scored again in this run's own assignments.
+        """
+        record, config = self._record, Path(self._course.config_file)
+        term = load_term(config)
+        again: dict[Owner, update.Pending] = {}
+        for name in term.assignments:
+            if name in markings and term.late_days:
+                pending = self._pending(name, markings[name], with_unfinished=False)
+                if pending:
+                    marked = update.mark_pending(pending, self._course, driver)
+                    update.save_marked(record, marked, self._course)
+                again |= pending
+            elif name in self._markings and name not in markings:
+                followed = follow_the_term(record, name, config, term, store)
+                self._followed += followed.owners
+                self.notices += followed.notices
+        return again
+
+    def _download_of(self, name: str) -> str | None:
+        earlier = self._markings.get(name)
+        return earlier.download if self._options.add and earlier else self._found.download
 
     def _merge(self, name: str) -> dict[str, list[KeptAttempt]]:
         """Save one assignment's attempts, old and new, and return them by student."""
@@ -378,10 +418,19 @@ class _Run:
         for name, marking in markings.items():
             if self._options.fresh:
                 self._record.make_outdated(name)
-            tools = update.tools_hash(self._course.exercises[name], marking)
-            outdated = self._record.outdated(name, marking.sources, tools, with_unfinished=True)
-            for id, inputs in outdated.items():
-                pending[name, id] = update.Pending(self._counted[name, id], inputs, tools)
+            pending |= self._pending(name, marking, with_unfinished=True)
+        return pending
+
+    def _pending(
+        self, name: str, marking: Marking, *, with_unfinished: bool
+    ) -> dict[Owner, update.Pending]:
+        tools = update.tools_hash(self._course.exercises[name], marking)
+        outdated = self._record.outdated(
+            name, marking.sources, tools, with_unfinished=with_unfinished
+        )
+        pending: dict[Owner, update.Pending] = {}
+        for id, inputs in outdated.items():
+            pending[name, id] = update.Pending(self._counted[name, id], inputs, tools)
         return pending
 
     def _start_afresh(self, store: RunStore, progress: ProgressDisplay) -> int:
@@ -399,10 +448,12 @@ class _Run:
 
     def _read_results(self) -> None:
         """Read the record's results, apart from those that were read before and are unchanged."""
-        for owner, now in self._record.result_digests().items():
-            is_unchanged = self._earlier_digests.get(owner) == now
-            if result := self.earlier[owner] if is_unchanged else self._record.result(owner):
-                self._results[owner] = result
+        digests, results = self._record.result_digests(), {}
+        for owner, now in digests.items():
+            is_unchanged = self._digests.get(owner) == now
+            if result := self._results[owner] if is_unchanged else self._record.result(owner):
+                results[owner] = result
+        self._results, self._digests = results, digests
 
     def _heading(self, tools: Tools) -> Results:
         """Return what the reports say about this run as a whole."""

@@ -28,6 +28,8 @@ def warn_if_outdated(record: Record, result: SubmissionResult) -> None:
     root = Path(now.submissions) if now.submissions else None
     if now.times_digest != marking.sources.times_digest:
         change = "the file of times has changed"
+    elif now.people_digest != marking.sources.people_digest:
+        change = "people.csv has changed"
     elif result.id in record.outdated(name, now):
         change = "its attempts or decisions, the settings or the cases have changed"
     elif root and root.exists() and now.reading and _is_touched(root, now.reading, out):

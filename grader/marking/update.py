@@ -3,12 +3,15 @@
 import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 from grader.course.course import Course, Exercise
+from grader.course.loading import load_term
 from grader.course.overrides import Answer, in_force
 from grader.intake.submission import Submission
 from grader.lms.names import filed_by_id
+from grader.marking.class_list import read_roll
 from grader.marking.context import FailedCases
 from grader.marking.driver import Driver, StoredProgram
 from grader.model.findings import Finding, Verdict
@@ -112,9 +115,18 @@ def with_anchors(record: Record, course: Course) -> Course:
 
 
 def with_decisions_tied(record: Record, course: Course) -> Course:
-    """Return the course with each decision tied to a student and an attempt in the record."""
+    """Return the course with each decision tied to a student and an attempt in the record.
+
+    Scoring by this course also takes real names and free late days from the record.
+    """
     overrides = filed_by_id(course.overrides, record.names)
-    return with_anchors(record, replace(course, overrides=overrides))
+    return with_anchors(record, replace(course, overrides=overrides, standing_of=record.standing))
+
+
+def take_in_people(record: Record, name: str, config: Path, download: str | None) -> None:
+    """Tell the record what people.csv and the rule for free days now say about an assignment."""
+    rule = load_term(config).free_day_rule(name)
+    record.save_rules(name, read_roll(config, name, download), rule)
 
 
 def misfits(submission: Submission, course: Course) -> list[str]:

@@ -149,6 +149,21 @@ class Comment:
 
 
 @dataclass(frozen=True)
+class DaysLeft:
+    """A balance of free late days. It is a range while an earlier assignment is not settled."""
+
+    least: int
+    most: int
+    doubt: str = ""
+    """The reason that it is a range, as a clause that can follow "because"."""
+
+    def up_to(self, days: int) -> "DaysLeft":
+        """Return the part of the balance that work which is so many days late can use."""
+        least, most = min(self.least, days), min(self.most, days)
+        return DaysLeft(least, most, self.doubt if least != most else "")
+
+
+@dataclass(frozen=True)
 class Lateness:
     """The facts about a submission's time that its mark rests on."""
 
@@ -157,6 +172,12 @@ class Lateness:
     """A marker has given an extension, or has said how late it was."""
     is_unknown: bool = False
     """There is a deadline, but it has no time, and nobody has been asked about that."""
+    days: int = 0
+    """How many days late it was, before any free days are taken off."""
+    days_left: DaysLeft | None = None
+    """The free days that it could use. It is None if the assignment takes none."""
+    follows_balance: bool = False
+    """True if `days_left` would change with what its owners spend on earlier assignments."""
 
 
 @dataclass(frozen=True)
@@ -181,6 +202,10 @@ class SubmissionResult:
     cases: tuple[CaseResult, ...] = ()
     practice: tuple[CaseResult, ...] = ()
     """The failed practice cases that are worth showing. They earn and cost nothing."""
+    free_days: int = 0
+    """How many free late days it used."""
+    students: tuple[str, ...] = ()
+    """The ids in people.csv of the students for whom it counts."""
     hidden_totals: tuple[HiddenTotal, ...] = field(default=(), compare=False)
     """Only in a student's view, where they take the place of the hidden cases."""
     attempt: str = field(default="", compare=False)

@@ -18,18 +18,23 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from enum import Enum
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from grader.course.term import FreeDayRule, Standing
+from grader.lms.matching import Matching, Roll, match_people
 from grader.lms.names import Listed, Names
 from grader.model.questions import WHOLE_ASSIGNMENT, Question, Topic
-from grader.model.results import CaseResult, Member, Owner, Results, SubmissionResult
+from grader.model.results import CaseResult, DaysLeft, Member, Owner, Results, SubmissionResult
 from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt
+from grader.record.free_days import NOTHING_SPENT, EarlierAssignment, Spending, days_left
 from grader.record.sources import Sources
+from grader.scoring.timeliness import NO_TIMES
 from grader.util.errors import GraderError, SetupError
 from grader.util.hashing import digest
 
@@ -50,6 +55,7 @@ _TABLES = (
 )
 _FILE_DIGEST = re.compile(rb'"([0-9a-f]{64})"')
 _HEADING = "heading"
+_ROLL, _FREE_DAYS, _LATENESS = "roll", "free days", "lateness"
 FROM_TIMES, FROM_GRADEBOOK = "times", "gradebook"
 """Name the two files that can add other names for a student: the times, and the gradebook."""
 
@@ -111,6 +117,7 @@ class NewResult(NamedTuple):
     page: bytes | None = None
     is_unfinished: bool = False
     """True if the next run must redo this result, after a fault of ours or to add its hints."""
+    spending: Spending | None = None
 
     @classmethod
     def of(
@@ -126,7 +133,17 @@ class NewResult(NamedTuple):
         lines = [_as_json(part) for part in (replace(result, cases=()), *result.cases)]
         packed = zlib.compress("\n".join(lines).encode(), 1)
         packed_page = zlib.compress(page, 1) if page else None
-        return cls(result.owner, inputs, tools, result.language, work, packed, packed_page)
+        new = cls(result.owner, inputs, tools, result.language, work, packed, packed_page)
+        return new._replace(spending=Spending.of(result))
+
+
+class _Class(NamedTuple):
+    """Who is who in one assignment. It takes a moment to work out, and so is cached."""
+
+    made_from: object
+    names: Names
+    matching: Matching
+    free_days: FreeDayRule
 
 
 class Record:
@@ -140,7 +157,8 @@ class Record:
         self._one_at_a_time = threading.Lock()
         self._checked_files: set[str] = set()
         self._cases: dict[bytes, CaseResult] = {}
-        self._names: dict[str | None, tuple[object, Names]] = {}
+        self._classes: dict[str, _Class] = {}
+        self._checked_at: dict[str, object] = {}
 
     def close(self) -> None:
         self._db.close()
@@ -162,6 +180,7 @@ class Record:
             self.query("COMMIT")
         finally:
             self._checked_files.clear()
+            self._checked_at.clear()
             self._db.rollback()
 
     def query(self, sql: str, *values: object) -> list[Any]:
@@ -180,7 +199,8 @@ class Record:
         """Return the students whose result is not current, each with the hash that it should have.
 
         A result is current if the settings, the cases, the student's attempts and the decisions
-        about them are all as they were.
+        about them are all as they were. So must be what people.csv says of them and, if they were
+        late, the free days that their earlier results leave them.
 
         `tools` gives the hash of the grader, the answer keys and the toolchain for a language. With
         it, results that other tools gave are outdated too. An export leaves it out, so that marks
@@ -195,10 +215,15 @@ class Record:
         else:
             rows = self.query(f"{sql} AND id = ?", assignment, only)
         now, outdated = self._with_decisions_by_id(assignment, now, only), {}
+        known = self._class(assignment)
         for id, attempts_digest, inputs, marked_with, language, is_unfinished in rows:
             wanted = now.inputs_digest(id, attempts_digest)
+            if owners := known.matching.owners[id]:
+                wanted = digest(wanted, [(own.id, own.name) for own in owners])
             if inputs != wanted:
-                reason = "the attempts, decisions, settings or cases are new"
+                reason = "the attempts, decisions, names, settings or cases are new"
+            elif known.free_days.days and self._has_another_balance((assignment, id)):
+                reason = "the earlier assignments leave another number of free late days"
             elif tools and marked_with != tools(language):
                 reason = "the grader, the answer keys, the toolchain or the store of runs is new"
             elif with_unfinished and is_unfinished:
@@ -211,20 +236,34 @@ class Record:
 
     def names(self, assignment: str | None) -> Names:
         """Return all the names by which an assignment's submissions are known."""
-        key = assignment or ""
-        facts = [self.get(f"{sheet}: {key}") for sheet in (FROM_TIMES, FROM_GRADEBOOK)]
-        state = facts, self.query("SELECT digest FROM attempts WHERE assignment = ?", key)
-        if (known := self._names.get(assignment)) and known[0] == state:
-            return known[1]
-        students = []
-        sql = "SELECT attempts FROM attempts WHERE assignment = ? ORDER BY id"
-        for (packed,) in self.query(sql, key):
-            attempts = self._unpack(list[_WhoseAttempt], packed)
-            # The latest download knows best who the student is.
-            students.append(([own for own in attempts if own.is_listed] or attempts)[-1].details)
-        names = Names(students, self.people(key, FROM_TIMES) + self.people(key, FROM_GRADEBOOK))
-        self._names[assignment] = state, names
-        return names
+        return self._class(assignment or "").names
+
+    def matching(self, assignment: str) -> Matching:
+        """Return each student in people.csv with their submission, and those that match nobody."""
+        return self._class(assignment).matching
+
+    def free_day_rule(self, assignment: str) -> FreeDayRule:
+        return self._class(assignment).free_days
+
+    def standing(self, owner: Owner) -> Standing:
+        """Return a submission's real name, its students, and the free late days that they have."""
+        known, id = self._class(owner[0] or ""), owner[1]
+        if id not in known.matching.owners:
+            return Standing()
+        students = tuple(own.id for own in known.matching.owners[id])
+        left = self._days_left(known, id) if known.free_days.days else None
+        return Standing(known.matching.name_of(id), students, left)
+
+    def save_rules(self, assignment: str, roll: Roll, free_days: FreeDayRule) -> None:
+        """Keep an assignment's students and its rule for free days. This can outdate results."""
+        # A course that has neither leaves no trace, so a read-only folder can still be reopened.
+        is_needed = roll.students or free_days.days
+        self._set(f"{_ROLL}: {assignment}", _as_json(roll) if is_needed else None)
+        self._set(f"{_FREE_DAYS}: {assignment}", _as_json(free_days) if is_needed else None)
+
+    def doubt_lateness(self, assignment: str, reason: str) -> None:
+        """Keep later assignments from relying on this one's free days, until it is marked again."""
+        self._set(f"{_LATENESS}: {assignment}", reason)
 
     def people(self, assignment: str, sheet: str) -> list[Listed]:
         return self._parse(list[Listed], self.get(f"{sheet}: {assignment}") or "[]")
@@ -239,17 +278,23 @@ class Record:
 
     def save_marking(self, assignment: str, marking: Marking) -> None:
         self.query("REPLACE INTO markings VALUES (?, ?)", assignment, self._pack(marking))
+        lacks_times = any(question.code == NO_TIMES.code for question in marking.questions)
+        self._set(f"{_LATENESS}: {assignment}", NO_TIMES.code if lacks_times else "")
 
     def forget(self, assignment: str | None, id: str | None = None) -> None:
         """Delete the attempts and results of one student, or of a whole assignment.
 
         The anchors stay, so that an old decision is never taken to be about new work.
         """
+        sql = "SELECT id FROM results WHERE assignment = ? AND id = coalesce(?, id)"
+        for (marked,) in self.query(sql, assignment or "", id):
+            self._set(_spending_fact((assignment, marked)), None)
         for table in ("attempts", "results"):
             sql = f"DELETE FROM {table} WHERE assignment = ? AND id = coalesce(?, id)"
             self.query(sql, assignment or "", id)
         if id is None:
             self.query("DELETE FROM markings WHERE assignment = ?", assignment)
+            self._set(f"{_LATENESS}: {assignment}", None)
             for sheet in (FROM_TIMES, FROM_GRADEBOOK):
                 self.save_people(assignment or "", sheet, [])
 
@@ -293,6 +338,9 @@ class Record:
                 digest(marked.result),
             ),
             *(work, marked.result, marked.page),
+        )
+        self._set(
+            _spending_fact(marked.owner), _as_json(marked.spending) if marked.spending else None
         )
 
     def make_outdated(self, assignment: str) -> None:
@@ -383,6 +431,75 @@ class Record:
         for (checksum,) in self.query("SELECT digest FROM files"):
             if checksum.encode() not in used:
                 self.query("DELETE FROM files WHERE digest = ?", checksum)
+
+    def _set(self, name: str, value: str | None) -> None:
+        """Write a fact only if it is new. None deletes it."""
+        if value == self.get(name):
+            return
+        if value is None:
+            self.query("DELETE FROM facts WHERE name = ?", name)
+        else:
+            self.put(name, value)
+
+    def _class(self, assignment: str) -> _Class:
+        # The first number changes when another connection writes, and the second when we do.
+        version = self.query("PRAGMA data_version"), self._db.total_changes
+        if self._checked_at.get(assignment) != version:
+            kinds = (_ROLL, _FREE_DAYS, FROM_TIMES, FROM_GRADEBOOK)
+            made_from = [self.get(f"{kind}: {assignment}") for kind in kinds]
+            sql = "SELECT group_concat(digest) FROM attempts WHERE assignment = ?"
+            made_from += self.query(sql, assignment)[0]
+            known = self._classes.get(assignment)
+            if not known or known.made_from != made_from:
+                self._classes[assignment] = self._read_class(assignment, made_from)
+            self._checked_at[assignment] = version
+        return self._classes[assignment]
+
+    def _read_class(self, assignment: str, made_from: object) -> _Class:
+        works = []
+        sql = "SELECT attempts FROM attempts WHERE assignment = ? ORDER BY id"
+        for (packed,) in self.query(sql, assignment):
+            attempts = self._unpack(list[_WhoseAttempt], packed)
+            # The latest download knows best who the student is.
+            works.append(([own for own in attempts if own.is_listed] or attempts)[-1].details)
+        roll = self._parse(Roll, self.get(f"{_ROLL}: {assignment}") or "{}")
+        rule = self._parse(FreeDayRule, self.get(f"{_FREE_DAYS}: {assignment}") or "{}")
+        timed = self.people(assignment, FROM_TIMES)
+        matching = match_people(works, roll, timed)
+        listed = matching.with_other_names(timed + self.people(assignment, FROM_GRADEBOOK))
+        return _Class(made_from, Names(works, listed), matching, rule)
+
+    def _days_left(self, known: _Class, id: str) -> DaysLeft:
+        earlier = []
+        for name in known.free_days.earlier:
+            state = self.get(f"{_LATENESS}: {name}")
+            lacks_times = state == NO_TIMES.code
+            doubt = "has not been marked into this folder" if state is None else state
+            spending_of = functools.partial(self._spending, name)
+            earlier.append(
+                EarlierAssignment(
+                    name,
+                    self.matching(name),
+                    spending_of,
+                    "" if lacks_times else doubt,
+                    lacks_times,
+                )
+            )
+        return days_left(id, known.matching, known.free_days, earlier)
+
+    def _spending(self, assignment: str, id: str) -> Spending | None:
+        if text := self.get(_spending_fact((assignment, id))):
+            return self._parse(Spending, text)
+        sql = "SELECT 1 FROM results WHERE assignment = ? AND id = ? AND work IS NULL"
+        return NOTHING_SPENT if self.query(sql, assignment, id) else None
+
+    def _has_another_balance(self, owner: tuple[str, str]) -> bool:
+        """Return True if a late result was scored with other free days than are left to it now."""
+        spending = self._spending(*owner)
+        if not spending or not spending.late:
+            return False
+        left = self._days_left(self._class(owner[0]), owner[1])
+        return left.up_to(spending.late) != spending.offered
 
     def _with_decisions_by_id(self, assignment: str, sources: Sources, only: str | None) -> Sources:
         """Return the sources with each decision under the id of all the work that it may affect.
@@ -511,12 +628,18 @@ def _key(owner: Owner) -> tuple[str, str]:
     return owner[0] or "", owner[1]
 
 
+def _spending_fact(owner: Owner) -> str:
+    return "spending: {} {}".format(*_key(owner))
+
+
 def _as_json(value: object, keep_file: Callable[[bytes], str] | None = None) -> str:
     """Return a value as JSON that pydantic can read back exactly. Files become their hashes."""
 
     def plain(part: Any) -> Any:
         if isinstance(part, Fraction):
             return str(part)
+        if isinstance(part, Enum):
+            return part.value
         if isinstance(part, datetime):
             return part.isoformat()
         if isinstance(part, bytes) and keep_file:

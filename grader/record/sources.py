@@ -25,6 +25,7 @@ from grader.course.files import (
 from grader.course.location import decision_places_in, is_packaged, packaged_course
 from grader.course.overrides import split_entry
 from grader.course.yaml_file import Problems, read_yaml
+from grader.lms.people import people_file, read_students
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.schema import read_files
 from grader.util.errors import SetupError
@@ -62,6 +63,8 @@ class Sources:
     decision_places: tuple[str, ...] = ()
     decisions: dict[str, DecisionIds] = field(default_factory=dict)
     """By the file's path."""
+    people_digest: str | None = None
+    """A hash of the students in the people.csv beside the config, if it lists any."""
 
     def inputs_digest(self, id: str, attempts_digest: str) -> str:
         """Return a hash of all that one student's result is computed from."""
@@ -113,7 +116,11 @@ class Sources:
             decision_places=tuple(str(self.locate(place, out)) for place in self.decision_places),
         )
         if now.config and os.path.exists(now.config):
-            now = replace(now, config_digest=config_digest(Path(now.config), assignment))
+            now = replace(
+                now,
+                config_digest=config_digest(Path(now.config), assignment),
+                people_digest=people_digest(Path(now.config)),
+            )
         if now.cases and os.path.exists(now.cases):
             now = replace(now, cases_digest=cases_digest(Path(now.cases), assignment))
         if now.times and os.path.exists(now.times):
@@ -136,6 +143,8 @@ class Sources:
                 changed.append(self.locate(path, out))
         if now.config and now.config_digest != self.config_digest:
             changed.append(Path(now.config))
+        if now.config and now.people_digest != self.people_digest:
+            changed.append(people_file(Path(now.config)))
         if now.cases and now.cases_digest != self.cases_digest:
             changed.append(Path(now.cases))
         if now.times and now.times_digest != self.times_digest:
@@ -164,7 +173,7 @@ def take_sources(
     would otherwise go unnoticed.
     """
     decisions = _decisions_by_assignment(files.decisions, assignments)
-    cases = own_path(files.cases)
+    cases, people = own_path(files.cases), people_digest(files.config)
     sources = {}
     for name in assignments:
         sources[name] = Sources(
@@ -179,6 +188,7 @@ def take_sources(
             times_digest=file_digest(times) if times else None,
             decision_places=tuple(str(place.resolve()) for place in files.decision_places),
             decisions=decisions[name],
+            people_digest=people,
         )
     return sources
 
@@ -234,9 +244,10 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
     """Return a hash of the settings that bear on one assignment, and of the programs they name."""
     settings = read_mapping(config)
     own = as_mapping(as_mapping(settings.pop("assignments", None)).get(assignment))
-    # Neither the site's address nor the term's weights can change an assignment's own marks.
+    # Of the site's and the term's settings, only the free late days can change a mark.
     settings.pop("site", None)
-    settings.pop("term", None)
+    if as_mapping(settings.pop("term", None)).get("late_days"):
+        settings |= _free_day_settings(config, assignment)
     late = as_mapping(own.get("late"))
     if "applied_by" in late:
         # Only an export reads this setting, so adding it leaves the results current.
@@ -251,6 +262,29 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
         programs += [file_digest(file) for file in files if "__pycache__" not in file.parts]
     provided = map(_folder_digest, marking_programs(config, assignment, ["provided"]))
     return digest(settings, own, list(filter(None, programs)), *provided)
+
+
+def _free_day_settings(config: Path, assignment: str) -> dict[str, Any]:
+    """Return an assignment's rule for free days, which rests on the other assignments' settings."""
+    # Loading takes most of the grader, which is slow to import.
+    from grader.course.loading import load_term
+
+    try:
+        rule = load_term(config).free_day_rule(assignment)
+    except SetupError:
+        return {"term": None}
+    return {"term": vars(rule)} if rule.days else {}
+
+
+def people_digest(config: Path) -> str | None:
+    """Return a hash of what people.csv says of the students. Its staff can change no result."""
+    try:
+        students = read_students(people_file(config))
+    except SetupError as error:
+        return digest(str(error))
+    return (
+        digest([(own.id, own.name, own.email, own.team) for own in students]) if students else None
+    )
 
 
 def cases_digest(cases: Path, assignment: str) -> str:

@@ -14,8 +14,8 @@ FORMAT = 1
 
 # The fields whose name in the file is not their name in the code.
 _STORED_NAMES = {"groups": "strategies"}
-# Few cases and comments have these, so they are left out where 0.
-_OPTIONAL = ("bonus", "withheld", "page", "x", "y")
+# Few results, cases and comments have these, so they are left out where 0 or empty.
+_OPTIONAL = ("bonus", "withheld", "page", "x", "y", "free_days", "students")
 
 
 def render_results(results: Results) -> bytes:

@@ -12,6 +12,7 @@
 - `forbidden.py`: finds the names that the handout bans, and asks the marker about them.
 - `questions.py`: the doubts that need a marker's decision.
 - `timeliness.py`: whether the work is late.
+- `free_days.py`: how many free late days it uses.
 - `causes.py`: picks practice cases, and names the cause of each failed case.
 - `suspects.py`: finds the set of known mistakes that best fits a group's runs.
 - `recipes.py`: reports how a program was given its input.

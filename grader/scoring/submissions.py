@@ -30,9 +30,11 @@ from grader.model.results import (
     REPAIR,
     CaseResult,
     Comment,
+    DaysLeft,
     Deduction,
     HiddenTotal,
     Item,
+    Lateness,
     Status,
     SubmissionResult,
     points_of,
@@ -42,6 +44,7 @@ from grader.model.runs import Fault
 from grader.scoring.causes import Investigation
 from grader.scoring.failures import NEWER_VERSION
 from grader.scoring.forbidden import forbidden_uses, settle_forbidden_uses
+from grader.scoring.free_days import Use, offer_free_days, use_free_days
 from grader.scoring.groups import (
     GROUP_RULE_IN_HIDDEN_CASES,
     Shares,
@@ -79,7 +82,7 @@ _ZERO = Fraction(0)
 def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> SubmissionResult:
     """Return the mark, the open questions and the status. `runs` is None if there is no program."""
     exercise, override = course.exercise_of(submission), course.override_for(submission)
-    doubts = Doubts(override)
+    doubts, standing = Doubts(override), course.standing_of(submission.owner)
     result = SubmissionResult(
         id=submission.id,
         assignment=submission.assignment,
@@ -87,8 +90,11 @@ def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> S
         score=Fraction(0),
         max_score=exercise.max_score if exercise else Fraction(0),
         version=submission.version,
-        name=submission.name,
+        name=standing.name or submission.name,
         members=submission.members,
+        students=standing.students,
+        # Until it is known to be late, it needs none of its free days.
+        lateness=Lateness(days_left=standing.days_left and standing.days_left.up_to(0)),
         findings=submission.findings,
         comments=_comments_with_their_code(submission, override),
         attempt=submission.attempt,
@@ -102,7 +108,7 @@ def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> S
             result = _score_program(result, runs, course.policy, override, doubts)
         else:
             result = _score_without_a_program(result, doubts)
-        result = _add_up(result, submission, exercise, course, doubts)
+        result = _add_up(result, submission, exercise, course, standing.days_left, doubts)
 
     if override.mark:
         result = _with_the_markers_mark(result, override.mark.value, override.mark.reason)
@@ -133,18 +139,27 @@ def with_new_hand_marks(
         return None
     if any(finding.code in _DEPEND_ON_HAND_MARKS for finding in result.findings):
         return None
+    standing = course.standing_of(submission.owner)
+    if (result.name, result.students) != (standing.name or submission.name, standing.students):
+        return None
+    lateness = timeliness_of(submission, exercise, course).lateness
+    lateness = offer_free_days(lateness, exercise.late_policy, standing.days_left, override)
+    if lateness != result.lateness:
+        return None
+    earlier_use = _free_days_for(result, exercise, override)
     questions = tuple(own for own in result.questions if own.kind is not Kind.ITEM)
-    late = [own.percent for own in result.deductions if own.code == LATE_DEDUCTION]
     result = replace(
         result,
         status=Status.REVIEW if questions else Status.MARKED,
         items=_items(exercise, override, is_empty=False),
         comments=_comments_with_their_code(submission, override),
         findings=tuple(own for own in result.findings if own.code != UNMARKED_ITEM),
-        deductions=tuple(own for own in result.deductions if own.code != LATE_DEDUCTION),
         questions=questions,
     )
-    return _ask_for_items(_with_its_total(result, exercise, total(late)), exercise)
+    # An item can lift a mark from zero, which makes a free day worth using.
+    if _free_days_for(result, exercise, override) != earlier_use:
+        return None
+    return _ask_for_items(_with_its_total(result, exercise, result.free_days), exercise)
 
 
 def score_unrun(submission: Submission, fault: Fault | None, course: Course) -> SubmissionResult:
@@ -394,6 +409,7 @@ def _add_up(
     submission: Submission,
     exercise: Exercise,
     course: Course,
+    days_left: DaysLeft | None,
     doubts: Doubts,
 ) -> SubmissionResult:
     """Add the hand-marked items to the cases' points, and take off the deductions."""
@@ -406,7 +422,7 @@ def _add_up(
         items=items,
         findings=findings,
         submitted_at=timeliness.shown,
-        lateness=timeliness.lateness,
+        lateness=offer_free_days(timeliness.lateness, exercise.late_policy, days_left, override),
     )
     if any(case.verdict is Verdict.ERROR for case in result.cases):
         return replace(result, status=Status.ERROR, score=None)
@@ -420,15 +436,26 @@ def _add_up(
     if override.repair:
         percents[REPAIR] = override.repair.deduction
     result = replace(result, deductions=tuple(_deductions(percents, result.cases)))
-    return _with_its_total(result, exercise, exercise.late_policy.percent(timeliness.days_late))
+    use = _free_days_for(result, exercise, override)
+    doubts.open += use.questions
+    result = replace(result, findings=(*findings, *use.findings))
+    return _with_its_total(result, exercise, use.days)
+
+
+def _free_days_for(result: SubmissionResult, exercise: Exercise, override: Override) -> Use:
+    def mark_with(free_days: int) -> Fraction:
+        return _with_its_total(result, exercise, free_days).score or _ZERO
+
+    return use_free_days(result.lateness, override, mark_with)
 
 
 def _with_its_total(
-    result: SubmissionResult, exercise: Exercise, percent: Fraction
+    result: SubmissionResult, exercise: Exercise, free_days: int
 ) -> SubmissionResult:
-    """Add up the cases and the items, less the program's deductions and `percent` for lateness."""
+    """Add up the cases and the items, less the deductions for the program and for lateness."""
+    percent = exercise.late_policy.percent(result.lateness.days - free_days)
     earned = total(part.score for part in result.cases) + total(own.score for own in result.items)
-    deductions = list(result.deductions)
+    deductions = [own for own in result.deductions if own.code != LATE_DEDUCTION]
     mark = earned - total(deduction.points for deduction in deductions)
     if percent:
         # The report was as late as the program, so this one comes off the items too.
@@ -437,7 +464,7 @@ def _with_its_total(
         points = mark if percent == 100 else min(mark, whole * percent / 100)
         deductions.append(Deduction(LATE_DEDUCTION, percent, points))
         mark -= points
-    return replace(result, score=mark, deductions=tuple(deductions))
+    return replace(result, score=mark, deductions=tuple(deductions), free_days=free_days)
 
 
 def _deductions(

@@ -43,7 +43,6 @@ _MAX_OPTIONS = 9
 
 @dataclass(frozen=True)
 class Timeliness:
-    days_late: int
     shown: str | None
     """When it was handed in, if that is known."""
     lateness: Lateness
@@ -96,9 +95,8 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
     is_known = time or submission.record.time_doubt or override.days_late or override.mark
     is_unknown = bool(deadline) and not is_known
     return Timeliness(
-        days,
         time.isoformat(timespec="seconds") if time else None,
-        Lateness(missed, bool(extension or override.days_late), is_unknown),
+        Lateness(missed, bool(extension or override.days_late), is_unknown, days),
         tuple(findings),
         tuple(_how_late(finding, exercise) for finding in findings if finding.needs_a_person),
     )

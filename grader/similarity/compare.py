@@ -58,9 +58,11 @@ def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
     )
     course = replace(context.course, overrides=filed_by_id(context.course.overrides, found.names))
     reader, submissions = course.reader, []
-    for attempts in found.attempts.values():
+    matchings = {name: found.matching(name) for name in found.assignments}
+    for (name, id), attempts in found.attempts.items():
         if submission := counted_attempt(attempts, course, reader):
-            submissions.append(submission)
+            real_name = matchings[name].name_of(id) if name else None
+            submissions.append(replace(submission, name=real_name or submission.name))
     if skipped := [submission.id for submission in submissions if not submission.program]:
         warn(f"These have no program to compare: {listed(skipped, most=20)}.")
     folder = options.results_folder or _usual_results_folder(options.out)

@@ -1,0 +1,53 @@
+"""Defines the settings that span a term's assignments, and what they mean for one submission."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from grader.model.results import DaysLeft, Owner
+
+
+@dataclass(frozen=True)
+class FreeDayRule:
+    """The free late days of each student, as one assignment sees them."""
+
+    days: int = 0
+    earlier: Mapping[str, int] = field(default_factory=dict)
+    """The assignments that spend them first, each with the most days that it can take."""
+
+
+@dataclass(frozen=True)
+class Term:
+    assignments: tuple[str, ...] = ()
+    """All the course's assignments, in the order of their deadlines. Those with none come last."""
+    weights: Mapping[str, Fraction] = field(default_factory=dict)
+    late_days: int = 0
+    most_days: Mapping[str, int] = field(default_factory=dict)
+    """The days up to the cut-off, for each assignment that has a deadline and a late penalty."""
+    excused: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The students whose totals leave an assignment out, as config.yaml names them."""
+    in_teams: Mapping[str, bool] = field(default_factory=dict)
+    """Whether an assignment is done in teams, for those whose settings say."""
+
+    def free_day_rule(self, assignment: str) -> FreeDayRule:
+        if not self.late_days or assignment not in self.most_days:
+            return FreeDayRule()
+        before = self.assignments[: self.assignments.index(assignment)]
+        earlier = {name: self.most_days[name] for name in before if name in self.most_days}
+        return FreeDayRule(self.late_days, earlier)
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What people.csv and the earlier assignments say about the owners of one submission."""
+
+    name: str | None = None
+    students: tuple[str, ...] = ()
+    """Their ids in people.csv."""
+    days_left: DaysLeft | None = None
+    """Their free late days. It is None if none can be spent on this assignment."""
+
+
+def no_standing(owner: Owner) -> Standing:
+    """Return the standing of anybody, for a command that sees one submission and no class."""
+    return Standing()

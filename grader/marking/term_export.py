@@ -1,0 +1,39 @@
+"""Carries out `grader term`, which writes the term's totals from an output folder."""
+
+from pathlib import Path
+
+from grader.course.loading import load_term
+from grader.lms.people import people_file, read_people
+from grader.marking.current import outdated_results
+from grader.marking.term import TermTable, render_term, term_table
+from grader.record.folder import open_record
+from grader.record.record import Record, no_results
+from grader.reports.own_files import OwnFiles
+from grader.util.errors import SetupError
+from grader.util.files import shown_path
+
+
+def write_term(folder: Path, out: Path) -> TermTable:
+    """Write the table of totals at `out`, and return it."""
+    with open_record(folder) as record:
+        config = _the_one_config(record)
+        term, people = load_term(config), read_people(people_file(config))
+        results = record.results().submissions
+        table = term_table(results, record.markings(), people, term, outdated_results(record))
+    # An assignment's name has no space, so no gradebook is taken for an earlier table.
+    OwnFiles(folder).export(out, render_term(table), "whole term", source=folder)
+    return table
+
+
+def _the_one_config(record: Record) -> Path:
+    """Return the config.yaml that all of the folder's assignments were marked by."""
+    markings = record.markings().values()
+    configs = sorted({own.sources.course_files(record.folder).config for own in markings})
+    if not configs:
+        raise no_results(record.folder)
+    if len(configs) > 1:
+        raise SetupError(
+            f"{record.folder} has several courses: {', '.join(map(shown_path, configs))}. "
+            "A term needs all of its assignments in one config.yaml."
+        )
+    return configs[0]
