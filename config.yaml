@@ -32,6 +32,7 @@ assignments:
       percent_a_day: 5
       most_days: 3    # later work scores nothing
       of: earned      # or maximum
+    # teams: true     # one member's work counts for their team in people.csv
   eight-puzzle:
     main: EightPuzzle
     # More words for the reader of students' own layouts:
@@ -67,6 +68,15 @@ assignments:
   #   checker: checkers/maze.py           # in place of compare, where many answers are right
   #   mistakes: reference/maze-mistakes   # wrong programs. Each one's first comment is its advice
   #   generator: reference/maze_cases.py  # given a seed, it prints one case as YAML
+
+# For `grader term`, which adds the assignments up.
+term:
+  late_days: 0   # free late days for each student, spent in the order of the deadlines
+  # weights: {three-digits: 40, eight-puzzle: 60}
+  # excused: {eight-puzzle: [ada]}
+
+# The public address of `grader serve`:
+# site: {url: https://marks.example.org}
 
 # With true, a right answer in the wrong format fails its case, and there is no deduction.
 strict_format: false
