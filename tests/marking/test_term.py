@@ -10,6 +10,7 @@ import pytest
 
 from grader.marking.marked_assignment import MarkedAssignment
 from grader.record.folder import open_record
+from grader.review.session import Session
 from grader.runner.store import open_store
 from tests.support import write
 
@@ -168,6 +169,20 @@ def test_scoring_an_earlier_assignment_outdates_only_those_whom_it_affects(mark)
             scored.append(list(outdated))
         assert scored == [["ada", "ben", "cy"], ["ada"]]
         assert record.result(("two", "ada")).score == 10
+
+
+def test_the_web_app_follows_an_extension_and_a_new_name(mark, grader):
+    mark("one", ada=3)
+    mark("two", ada=2)
+    with open_record(Path("results")) as record:
+        session = Session(record)
+        write(".", {"people.csv": PEOPLE.replace("Ada Ash", "Ada Oak")})
+        write(".", {"overrides.yaml": "one: {Ada Oak: {extension: {days: 3, reason: Ill}}}"})
+        session.refresh()
+        session.catch_up()
+        later = session.results["two", "ada"]
+    assert (later.title, later.score, later.free_days) == ("Ada Oak (ada)", 10, 2)
+    assert totals(grader)["ada"] == ["10", "10", "2", "100"]
 
 
 def test_a_confirmed_zero_takes_no_days(mark):
