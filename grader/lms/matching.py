@@ -120,7 +120,9 @@ def match_people(works: Sequence[Owned], roll: Roll, listed: Iterable[Listed] = 
                 directory.team_of(work, ids[work.id], system) if roll.in_teams is not False else ()
             )
             owners[work.id] = team or named
-    if roll.in_teams is not False:
+    # Moodle names a team's work after the team, so there a student's work is probably their own.
+    is_from_moodle = bool(system and system.numbers_participants)
+    if roll.in_teams or (roll.in_teams is None and not is_from_moodle):
         owners |= _shared_with_teammates(works, owners, directory.teams, roll.in_teams)
     return Matching(roll, works, owners)
 

@@ -3,6 +3,7 @@
 import enum
 import functools
 import os
+import unicodedata
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -115,8 +116,10 @@ def _read_person(row: Row, columns: dict[str, int]) -> Person:
         cells[key] = " ".join(row[column].split())
 
     id = plain_id(cells["id"])
-    if not id:
+    if not any(char.isalnum() for char in id):
         raise ValueError("this row has no id.")
+    if any(unicodedata.category(char) == "Cc" for char in "".join(cells.values())):
+        raise ValueError("this row has a control character. Retype it.")
     if is_rounded(id):
         raise ValueError(f"the id {id} has lost digits. Format its column as text, and retype it.")
     if not id.isprintable():

@@ -170,8 +170,10 @@ class _Column:
                     self.strangers[key] = Person(id, result.name or "" if len(ids) == 1 else "")
                 elif len(ids) == 1 and not result.members and self._students[key].team:
                     self._teams_with_separate_work.add(group_label(self._students[key].team))
-            if len(result.students) > 1 and not result.members and result.id in result.students:
-                self._shared.append(result.id)
+            if len(result.students) > 1 and not result.members:
+                member = self._students.get(loose_key(result.students[0]))
+                if member and group_label(member.team) != group_label(result.id):
+                    self._shared.append(result.id)
 
     def add_unplaced(self, results: Iterable[SubmissionResult]) -> None:
         for result in results:
@@ -216,7 +218,7 @@ class _Column:
         if self._in_teams or not self._shared:
             return []
         return [
-            f"{self.name}: the work of {listed(self._shared)} counts for their teammates too. "
+            f"{self.name}: the work of {listed(self._shared)} counts for a whole team. "
             "If each student had to hand in their own, set teams: false for this assignment."
         ]
 
@@ -257,6 +259,8 @@ def _weights(names: Sequence[str], term: Term) -> tuple[dict[str, Fraction], lis
     weights = {name: term.weights[name] for name in names if term.weights.get(name)}
     if missing := [name for name in names if name not in term.weights]:
         advice = "Add one under term.weights in config.yaml, or 0 if it does not count."
+        # Counting them meanwhile lists whatever else holds up each student's total.
+        weights |= dict.fromkeys(missing, Fraction(1))
         return weights, [f"{name}: It has no weight. {advice}" for name in missing]
     return weights, [] if weights else ["Every weight under term.weights is 0."]
 

@@ -38,7 +38,7 @@ class Spending:
         return cls(late, lateness.days_left, *days_spent(result), lateness.is_unknown)
 
 
-NOTHING_SPENT = Spending(0, DaysLeft(0, 0), 0, 0, is_untimed=False)
+WITHDRAWN = Spending(0, DaysLeft(0, 0), 0, 0, is_untimed=False)
 """The spending of a student whose every attempt has been withdrawn."""
 
 
@@ -56,7 +56,7 @@ class EarlierAssignment:
 def days_left(
     id: str, matching: Matching, rule: FreeDayRule, earlier: list[EarlierAssignment]
 ) -> DaysLeft:
-    """Return the free days that a submission can use. A team has those of its poorest member."""
+    """Return the free days that a submission can use. A team has its lowest member's balance."""
     balances = []
     for key in matching.keys[id]:
         least = most = rule.days
@@ -68,8 +68,8 @@ def days_left(
             most -= fewest
             doubt = doubt or why
         balances.append(DaysLeft(max(0, least), max(0, most), doubt))
-    poorest = min(balances, key=lambda own: (own.least, own.most))
-    return DaysLeft(poorest.least, min(own.most for own in balances), poorest.doubt)
+    lowest = min(balances, key=lambda own: (own.least, own.most))
+    return DaysLeft(lowest.least, min(own.most for own in balances), lowest.doubt)
 
 
 def _spent_on(
@@ -92,9 +92,11 @@ def _spent_on(
             return 0, None, f"the work for {name} has yet to be marked"
         if spending.most is None or (spending.is_untimed and assignment.lacks_times):
             return 0, None, f"it is not settled how late the work for {name} was"
-        spendings.append(spending)
-    least = min(own.least for own in spendings)
-    most = max(own.most or 0 for own in spendings)
+        if spending is not WITHDRAWN:
+            spendings.append(spending)
+    # Only one of a student's several submissions will count, and it is not known which.
+    least = min((own.least for own in spendings), default=0)
+    most = max((own.most or 0 for own in spendings), default=0)
     return least, most, "" if least == most else f"the mark for {name} is not settled"
 
 

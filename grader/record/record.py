@@ -32,7 +32,7 @@ from grader.model.questions import WHOLE_ASSIGNMENT, Question, Topic
 from grader.model.results import CaseResult, DaysLeft, Member, Owner, Results, SubmissionResult
 from grader.model.runs import Tools
 from grader.record.attempts import KeptAttempt
-from grader.record.free_days import NOTHING_SPENT, EarlierAssignment, Spending, days_left
+from grader.record.free_days import WITHDRAWN, EarlierAssignment, Spending, days_left
 from grader.record.sources import Sources
 from grader.scoring.timeliness import NO_TIMES
 from grader.util.errors import GraderError, SetupError
@@ -491,7 +491,7 @@ class Record:
         if text := self.get(_spending_fact((assignment, id))):
             return self._parse(Spending, text)
         sql = "SELECT 1 FROM results WHERE assignment = ? AND id = ? AND work IS NULL"
-        return NOTHING_SPENT if self.query(sql, assignment, id) else None
+        return WITHDRAWN if self.query(sql, assignment, id) else None
 
     def _has_another_balance(self, owner: tuple[str, str]) -> bool:
         """Return True if a late result was scored with other free days than are left to it now."""

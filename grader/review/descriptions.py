@@ -17,6 +17,7 @@ _SUBJECTS = {
     "repair": "Repair",
     "recipe": "How it is run",
     "late": "Lateness",
+    "free_days": "Free late days",
     "review": "Answer",
 }
 
@@ -70,6 +71,8 @@ def value_of(decision: Decision[Any]) -> str:
         case datetime() as moment:
             return f"Until {moment:%Y-%m-%d %H:%M}"
         case timedelta(days=days):
+            return counted(days, "day")
+        case int(days) if decision.key == "free_days":
             return counted(days, "day")
         case int(days):
             return f"{counted(days, 'day')} late" if days else "On time"

@@ -58,10 +58,12 @@ def test_a_students_row_is_not_taken_for_the_header(read):
 
 def test_every_mistake_is_reported_with_its_line(read):
     with pytest.raises(SetupError) as error:
-        read("id,role\nada,\nAda,\nraj,tutor\n,marker\n4.29E+11,\n")
+        read("id,role\nada,\nAda,\nraj,tutor\n,marker\n4.29E+11,\n```\nc\x1by\n")
     assert str(error.value).splitlines() == [
         "people.csv:3: the id Ada is repeated from line 2. Keep one row for each person.",
         'people.csv:4: "tutor" is not a role. The choices are student, marker, coordinator.',
         "people.csv:5: this row has no id.",
         "people.csv:6: the id 4.29E+11 has lost digits. Format its column as text, and retype it.",
+        "people.csv:7: this row has no id.",
+        "people.csv:8: this row has a control character. Retype it.",
     ]

@@ -215,6 +215,35 @@ def test_a_team_uses_the_days_that_all_its_members_have(mark, grader):
     assert Path("filled.csv").read_text().split() == ["id,two", "ada,10", "ben,10"]
 
 
+def test_a_members_own_work_is_in_doubt_beside_the_teams_until_it_is_withdrawn(mark, grader):
+    write(".", {"people.csv": IN_TEAMS})
+    mark("one", red=2, ada=0)
+    mark("two", red=2)
+    assert outcome("two", "red") == ("marked", 9, 1)
+    assert "Several submissions count" in grader("term", "--out", "term.csv").output
+
+    write(".", {"overrides.yaml": "one: {ada: {withdraw: {reason: The team's counts}}}"})
+    mark("one")
+    assert totals(grader)["ada"] == ["10", "9", "3", "94"]
+
+
+def test_similarity_shows_real_names(mark, grader):
+    lines = [f"v{n} = [x * {n} for x in range({n}) if x % 3]\nprint(v{n})" for n in range(30)]
+    write("submissions/one", {f"{id}/main.py": "\n".join(lines) for id in ("ada", "ben")})
+    write("submissions/one", {f"{id}/main.py": RIGHT for id in ("cy", "di", "ed", "flo")})
+    assert grader("similarity", "submissions/one", "--assignment", "one").exit_code == 0
+    assert "Ada Ash (ada)" in Path("results/similarity.html").read_text()
+
+
+def test_a_new_file_of_times_puts_a_later_balance_in_doubt(mark):
+    mark("one", ada=0)
+    write(".", {"one.csv": "id,submitted_at\nada,2027-03-13 12:00"})
+    assert "one is out of date" in mark("two", ada=1).output
+    assert outcome("two", "ada") == ("review", 9, 0)
+    mark("one")
+    assert outcome("two", "ada") == ("marked", 9, 0)
+
+
 def test_a_change_to_people_reaches_every_report_without_a_run(mark, grader):
     mark("one", ada=0, ben=0)
     mark("two", ada=0, ben=0)

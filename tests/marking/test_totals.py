@@ -102,6 +102,14 @@ def test_a_teammates_work_that_was_not_shared_is_asked_about():
     assert totals(people=people, in_teams=dict.fromkeys(MARKINGS, False))["ben"] == 0
 
 
+def test_the_marker_is_told_when_one_members_work_is_taken_for_the_teams():
+    people = {id: Person(id, team="red") for id in ("ada", "ben")}
+    shared = {"students": ("ada", "ben")}
+    results = [result("one", "50001", 10, **shared), result("two", "red", 20, **shared)]
+    (notice,) = term_table(results, MARKINGS, people, TERM).notices
+    assert notice.startswith("one: the work of 50001 counts for a whole team.")
+
+
 def test_without_people_the_ids_must_be_comparable():
     assert totals([*ADA, result("two", "ben", 20)], people={}) == {"ada": 80, "ben": 60}
     found = totals([result("one", "a1-ada", 20), result("two", "a2-ada", 20)], people={})
