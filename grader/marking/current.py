@@ -92,7 +92,7 @@ def outdated_results(record: Record) -> dict[Owner, str]:
             then = replace(then, decisions=now.decisions)
         try:
             _require_same_files(name, then, now, record.folder)
-            _require_same_submissions(record, name, now)
+            require_same_submissions(record, name, now)
         except SetupError as error:
             reasons[name, WHOLE_ASSIGNMENT] = " ".join(str(error).splitlines())
         for id in record.outdated(name, now):
@@ -110,7 +110,7 @@ def _require_current(record: Record, name: str, marking: Marking) -> Sources:
             f"The results in {out} are older than the work or the decisions of "
             f"{listed(list(outdated))}. {_RUN_AGAIN}"
         )
-    _require_same_submissions(record, name, now)
+    require_same_submissions(record, name, now)
     return now
 
 
@@ -127,7 +127,7 @@ def _require_same_files(name: str, then: Sources, now: Sources, out: Path) -> No
         )
 
 
-def _require_same_submissions(record: Record, name: str, now: Sources) -> None:
+def require_same_submissions(record: Record, name: str, now: Sources) -> None:
     """Compare the record with the submissions, if any file among those has been touched."""
     root = Path(now.submissions) if now.submissions else None
     if not (root and root.exists() and now.reading):

@@ -59,7 +59,9 @@ class MarkedAssignment:
         self.files = sources.course_files(record.folder)
         update.take_in_people(record, name, self.files.config, marking.download)
         self.names = record.names(name)
+        decided = sources.every_decision()
         sources = _without_new_strangers(sources, marking.sources, self.names)
+        self.has_new_strangers = decided != sources.every_decision()
         self.marking: Marking = replace(marking, sources=sources)
         self.has_new_times = sources.times_digest != marking.sources.times_digest
         private = [

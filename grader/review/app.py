@@ -17,6 +17,7 @@ from grader.review import (
     signing_in,
     site,
     submission_page,
+    term_page,
 )
 from grader.review.access import ANYONE, CourseAccess, check_request, needs
 from grader.review.decisions_file import marker_lock, require_a_file_name
@@ -32,6 +33,7 @@ _BLUEPRINTS = (
     submission_page.pages,
     file_pages.pages,
     extensions.pages,
+    term_page.pages,
     forms.forms,
     autosave.forms,
     autosave.background,

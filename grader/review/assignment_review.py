@@ -5,11 +5,12 @@ again, so a save takes as long in a large class as in a small one.
 """
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from grader.course.course import Course, Exercise
+from grader.course.loading import load_term
 from grader.course.overrides import (
     EMPTY_ENTRY,
     HAND_MARKS,
@@ -21,9 +22,11 @@ from grader.course.overrides import (
     resolve,
 )
 from grader.course.overrides_file import entries_in, file_schema, with_shared_comments
+from grader.course.term import Term
 from grader.course.yaml_file import Node, Problems
 from grader.intake.submission import Submission
 from grader.lms.names import filed_by_id
+from grader.lms.people import Person, Role, people_file, read_people
 from grader.marking import update
 from grader.marking.marked_assignment import MarkedAssignment
 from grader.model.questions import WHOLE_ASSIGNMENT, Proposal
@@ -83,6 +86,8 @@ class AssignmentReview:
             raise SetupError(f"{times} has changed. Run `grader run` again first.")
         self.folder = decisions_folder(self.marked.files).resolve()
         """The folder that holds the markers' files."""
+        self._people = read_people(people_file(self.marked.files.config))
+        self._matching = record.matching(name)
         self._schema = file_schema(list(self.course.assignments), self.course.exercises)
         self._judged = functools.lru_cache(_PROGRAMS_KEPT_JUDGED)(self._judge)
 
@@ -93,6 +98,32 @@ class AssignmentReview:
     @property
     def exercise(self) -> Exercise:
         return self.course.exercises[self.name]
+
+    @functools.cached_property
+    def term(self) -> Term:
+        return load_term(self.marked.files.config)
+
+    @functools.cached_property
+    def absent_students(self) -> list[Person]:
+        """Return the students in people.csv who have handed in nothing."""
+        present = {own.id for owners in self._matching.owners.values() for own in owners}
+        students = [own for own in self._people.values() if own.role is Role.STUDENT]
+        return [student for student in students if student.id not in present]
+
+    @functools.cached_property
+    def by_section(self) -> dict[str, set[Owner]]:
+        """Return the submissions that have a student of each section."""
+        found: dict[str, set[Owner]] = {}
+        for id in self._matching.owners:
+            for student in self.students_of(id):
+                if student.section:
+                    found.setdefault(student.section, set()).add((self.name, id))
+        return found
+
+    def students_of(self, id: str) -> Sequence[Person]:
+        """Return the students in people.csv whom a submission is from."""
+        # The record leaves out their sections, so that a change of section outdates no result.
+        return [self._people.get(own.id, own) for own in self._matching.owners.get(id, ())]
 
     def decisions(self, id: str) -> Decisions:
         """Return all the decisions about a submission, even those that have been replaced."""

@@ -1,13 +1,12 @@
 """Shows the pages about a whole class: its table, the markers' means, and the next lecture's."""
 
-import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from flask import Blueprint, request, url_for
+from flask import Blueprint, request
 
 from grader.course.overrides import in_force
 from grader.lms.people import Person, Role
@@ -15,6 +14,7 @@ from grader.model.results import Status, SubmissionResult
 from grader.reports.lecture import lecture_for
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview
+from grader.review.paging import one_page_of
 from grader.review.site import (
     author,
     chosen_review,
@@ -29,7 +29,6 @@ from grader.util.numbers import total
 
 pages = Blueprint("class", __name__)
 
-_ROWS_ON_A_PAGE = 100
 _EVENTS_SHOWN = 50
 _ITEM = "item:"
 
@@ -44,8 +43,8 @@ class Row:
 
     @property
     def name(self) -> str:
-        names = ", ".join(person.name for person in self.people if person.name)
-        return (self.result and self.result.name) or names or self.id
+        name = self.result.name if self.result else self.people[0].name
+        return name or self.id
 
     @property
     def sections(self) -> list[str]:
@@ -78,36 +77,27 @@ class Marks:
 @needs(Role.MARKER)
 def table() -> str:
     review = chosen_review()
-    roll = site().roll(review)
-    everybody = [Row(r.id, roll.behind.get(r.id, ()), r) for r in site().results_of(review)]
-    unplaced = [result for result in site().results if not result.assignment]
-    submissions = len(everybody)
-    everybody += [Row(person.id, [person], None) for person in roll.absent]
+    everybody = [Row(r.id, review.students_of(r.id), r) for r in site().results_of(review)]
+    submissions, absent = len(everybody), review.absent_students
+    everybody += [Row(person.id, [person], None) for person in absent]
 
     filters = _filters(review)
-    rows = _sorted(_filtered(everybody, review, filters))
-    page_count = max(1, math.ceil(len(rows) / _ROWS_ON_A_PAGE))
-    page = min(max(request.args.get("page", 1, int), 1), page_count)
     marked = {}
     for item in review.exercise.items:
         marked[item] = sum(row.score_of(item) is not None for row in everybody)
     return render(
         "class.html",
         review=review,
-        rows=rows[(page - 1) * _ROWS_ON_A_PAGE : page * _ROWS_ON_A_PAGE],
-        found=len(rows),
+        page=one_page_of(_sorted(_filtered(everybody, review, filters))),
         submissions=submissions,
-        absent=len(roll.absent),
-        unplaced=unplaced,
-        page=page,
-        page_count=page_count,
+        absent=len(absent),
+        unplaced=[result for result in site().results if not result.assignment],
         filters={name: label for name, (label, _) in filters.items()},
         sections=sorted({section for row in everybody for section in row.sections}),
         marked=marked,
         marks=_marks_by_marker(review),
         markers_of=lambda row, item: _markers_of(row, item, review),
         open_with=site().open_with_others(me().id),
-        same_page=_same_page,
     )
 
 
@@ -211,10 +201,3 @@ def _marks_by_marker(review: AssignmentReview) -> dict[str, dict[str, Marks]]:
 def _markers_of(row: Row, item: str, review: AssignmentReview) -> list[str]:
     decisions = in_force(review.decisions(row.id))
     return [name_of(author(own)) for own in decisions if (own.key, own.part) == ("items", item)]
-
-
-def _same_page(**changes: Any) -> str:
-    """Return the table's address with some choices changed. Any change goes back to page 1."""
-    kept = ("assignment", "search", "section", "show", "marker", "sort", "down")
-    values: dict[str, Any] = {name: request.args.get(name) or None for name in kept}
-    return url_for("class.table", **(values | changes))

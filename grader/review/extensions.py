@@ -122,11 +122,11 @@ def _name_to_write(name: str, review: AssignmentReview) -> str:
     names = review.marked.names
     if fit := names.find(name):
         return fit.member or fit.id or name
-    for person in site().roll(review).absent:
+    for person in review.absent_students:
         if name.casefold() == person.id.casefold():
             return person.id
     namesakes = []
-    for person in site().roll(review).absent:
+    for person in review.absent_students:
         if name and name.casefold() in (person.name.casefold(), person.email.casefold()):
             namesakes.append(person.id)
     if len(namesakes) > 1:

@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from grader.course.course import Course
 from grader.course.files import CourseFiles, case_files
-from grader.lms.people import PEOPLE_NAME
+from grader.lms.people import people_file
 from grader.marking import update
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.record import exports
@@ -102,6 +102,11 @@ class Session:
     def waiting(self) -> set[Owner]:
         """Return the students whose result in `results` is yet to be brought up to date."""
         return self._outdated.keys() - self._ahead.keys()
+
+    @property
+    def unscored(self) -> Collection[Owner]:
+        """Return the students whose result in the record is not current."""
+        return self._outdated.keys()
 
     @contextlib.contextmanager
     def unlocked(self) -> Iterator[None]:
@@ -375,7 +380,7 @@ class Session:
         self._course_files = list(files.values())
         self._watched = []
         for name, own in files.items():
-            self._watched += [own.config, own.config.with_name(PEOPLE_NAME)]
+            self._watched += [own.config, people_file(own.config)]
             self._watched += marking_programs(own.config, name)
             if times := self.markings[name].sources.times:
                 self._watched.append(self.markings[name].sources.locate(times, self.out))

@@ -31,16 +31,6 @@ from grader.util.hashing import digest
 MAX_TYPED_CHARACTERS = 20_000
 
 
-@dataclass(frozen=True)
-class Roll:
-    """The students of people.csv, matched with one assignment's submissions."""
-
-    behind: Mapping[str, list[Person]]
-    """The people behind each submission, by its id."""
-    absent: list[Person]
-    """The students who have handed in nothing."""
-
-
 @dataclass
 class Site:
     session: Session
@@ -52,7 +42,6 @@ class Site:
     desks: dict[str, Desk] = field(default_factory=lambda: defaultdict(Desk))
     """By the marker's id."""
     _asked: dict[Owner, tuple[SubmissionResult, list[Asked]]] = field(default_factory=dict)
-    _rolls: dict[str, tuple[AssignmentReview, Roll]] = field(default_factory=dict)
 
     @property
     def is_shared(self) -> bool:
@@ -67,27 +56,11 @@ class Site:
     def results_of(self, review: AssignmentReview) -> list[SubmissionResult]:
         return [result for result in self.results if result.assignment == review.name]
 
-    def roll(self, review: AssignmentReview) -> Roll:
-        """Return who is behind each submission. A change to people.csv makes a new `review`."""
-        known = self._rolls.get(review.name)
-        if not known or known[0] is not review:
-            behind, absent = defaultdict(list), []
-            for person in self.people.by_id().values():
-                ids = dict.fromkeys(review.marked.names.work_of(person.id))
-                for id in ids:
-                    behind[id].append(person)
-                if not ids and person.role is Role.STUDENT:
-                    absent.append(person)
-            known = self._rolls[review.name] = review, Roll(dict(behind), absent)
-        return known[1]
-
     def in_section(self, section: str) -> set[Owner]:
         """Return the submissions of every assignment that have a student of this section."""
         owners: set[Owner] = set()
-        for name, review in self.session.assignments.items() if section else ():
-            for id, people in self.roll(review).behind.items():
-                if any(person.section == section for person in people):
-                    owners.add((name, id))
+        for review in self.session.assignments.values():
+            owners.update(review.by_section.get(section, ()))
         return owners
 
     def open_with_others(self, marker: str) -> dict[Owner, list[str]]:

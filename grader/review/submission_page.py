@@ -86,7 +86,7 @@ def show() -> str:
         "submission.html",
         result=result,
         review=review,
-        people=site().roll(review).behind.get(result.id, []) if review else [],
+        people=review.students_of(result.id) if review else [],
         page=page,
         others=site().open_with_others(me().id).get(result.owner, []),
         item=item,

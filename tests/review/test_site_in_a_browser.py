@@ -98,12 +98,12 @@ def test_two_markers_and_a_coordinator_take_a_class_to_its_totals(site, open_pag
         press(mei, "n")
 
     # Dee's total waits for the disagreement, and then for the days that she was late.
-    assert totals(ann)["Dee Dale"] == "–"
+    assert totals(ann)["Dee Dale"] == "-"
     open_question(ann, "Markers disagree about report")
     follow(ann.get_by_role("button", name="Use the one by Raj Roy"))
     assert totals(ann)["Dee Dale"] == "94%"
     go_to(ann, "Extensions")
-    ann.get_by_label("Student").fill("Dee Dale")
+    ann.get_by_label("Student", exact=True).fill("Dee Dale")
     ann.get_by_label("Days").fill("2")
     ann.get_by_label("Reason").fill("She was ill.")
     follow(ann.get_by_role("button", name="Give the extension"))

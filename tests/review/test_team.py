@@ -268,43 +268,35 @@ def test_a_killed_server_loses_no_save_that_it_acknowledged(site, start_site, te
                 has_saved_enough.set()
 
     with ThreadPoolExecutor(3) as threads:
-        typing = [threads.submit(keep_typing, *pair) for pair in zip(team, ("ada", "ben", "dee"))]
+        pairs = zip(team, ("ada", "ben", "dee"), strict=True)
+        typing = [threads.submit(keep_typing, *pair) for pair in pairs]
         has_saved_enough.wait(60)
         site.stop(signal.SIGKILL)
     assert ([own.result() for own in typing], len(acknowledged)) == ([None] * 3, 3)
-    assert start_site().stop() == 0
+    start_site().sign_in("ann").fetch()
     for id, number in acknowledged.items():
         assert int(re.search(r"Word (\d+)", report_of(id)["reason"])[1]) >= number
 
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_whatever_a_team_does_at_once_the_site_shows_what_a_run_gives(site, team, grader, seed):
+    def one_step(client, chance):
+        id = chance.choice(["ada", "ben", "cy", "dee"])
+        seen = client.seen(id, "report")
+        mark = {**chance.choice([CLEAR, THIN, {}]), "comment": ["no-table"][: chance.randrange(2)]}
+        pin = {"text": "Why?", "file": "report.pdf", "page": 1, "x": chance.randrange(99), "y": 5}
+        steps = [
+            lambda: client.autosave("item", id, {**mark, "seen": seen}, item="report"),
+            lambda: client.autosave("item", id, {"score": "2"}, item="style"),
+            lambda: client.autosave("comment", id, pin),
+            lambda: client.decide("remove", id, {}, decision=seen[:8]),
+            lambda: extend(client, student="dee", days=chance.randint(1, 3)),
+            lambda: client.fetch("undo", {}),
+        ]
+        return chance.choice(steps)()[0]
+
     def work(client, chance):
-        for _ in range(30):
-            id = chance.choice(["ada", "ben", "cy", "dee"])
-            seen = client.seen(id, "report")
-            mark = {
-                **chance.choice([CLEAR, THIN, {}]),
-                "comment": ["no-table"][: chance.randrange(2)],
-            }
-            pin = {
-                "text": "Why?",
-                "file": "report.pdf",
-                "page": 1,
-                "x": chance.randrange(99),
-                "y": 5,
-            }
-            status = chance.choice(
-                [
-                    lambda: client.autosave("item", id, {**mark, "seen": seen}, item="report"),
-                    lambda: client.autosave("item", id, {"score": "2"}, item="style"),
-                    lambda: client.autosave("comment", id, pin),
-                    lambda: client.decide("remove", id, {}, decision=seen[:8]),
-                    lambda: extend(client, student="dee", days=chance.randint(1, 3)),
-                    lambda: client.fetch("undo", {}),
-                ]
-            )()[0]
-            assert status in (200, 400, 403)
+        assert {one_step(client, chance) for _ in range(30)} <= {200, 400, 403}
 
     with ThreadPoolExecutor(3) as threads:
         list(threads.map(work, team, (random.Random(3 * seed + own) for own in range(3))))
@@ -314,3 +306,25 @@ def test_whatever_a_team_does_at_once_the_site_shows_what_a_run_gives(site, team
         shown[assignment, id] = float(re.search(r'class="total">([\d.]+)', page)[1])
     assert_a_run_agrees(site, grader)
     assert shown == {owner: round(own["score"], 2) for owner, own in stored().items()}
+
+
+def test_the_terms_page_leaves_blank_what_grader_term_would(site, team, grader):
+    ann = team[2]
+    for assignment, item, form in (
+        ("three-digits", "report", CLEAR),
+        ("three-digits", "style", {"score": "2"}),
+        ("sum", "report", {"choice": "level\tFull"}),
+    ):
+        ann.autosave("item", "dee", form, item=item, assignment=assignment)
+
+    def line_for_dee():
+        return re.search('"dee".*', ann.fetch("term.csv")[2])[0].strip()
+
+    assert line_for_dee() == '"dee",10,9,2,94'
+    extend(ann, student="dee", days=1)
+    assert line_for_dee() == '"dee",10,9.5,2,97'
+    write(".", {"submissions/sum/dee/Sum.py": "print(3)"})
+    assert line_for_dee().startswith('"dee",10,"",')
+    ann.fetch()
+    assert grader("term", "--out", "term.csv").exit_code == 1
+    assert Path("term.csv").read_bytes().decode() == ann.fetch("term.csv")[2]

@@ -1,0 +1,91 @@
+"""Shows the term's totals, as `grader term` would write them."""
+
+import functools
+from pathlib import Path
+
+from flask import Blueprint, request
+from werkzeug import Response
+
+from grader.lms.people import Role
+from grader.marking.current import require_same_submissions
+from grader.marking.term import TermTable, render_term, term_table
+from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.results import Owner
+from grader.record.sources import listing_digest
+from grader.review.access import needs
+from grader.review.assignment_review import AssignmentReview
+from grader.review.paging import one_page_of
+from grader.review.site import chosen_review, render, site
+from grader.util.errors import SetupError
+
+pages = Blueprint("term", __name__)
+
+
+@pages.get("/term")
+@needs(Role.MARKER)
+def index() -> str:
+    table = _table()
+    words, rows = request.args.get("search", "").casefold().split(), []
+    for row in table.rows:
+        person = row.person
+        text = " ".join([person.id, person.name, person.email, person.section]).casefold()
+        is_wanted = row.total is None or not request.args.get("blank")
+        if is_wanted and all(word in text for word in words):
+            rows.append(row)
+    settled = sum(row.total is not None for row in table.rows)
+    weights = chosen_review().term.weights
+    return render(
+        "term.html", table=table, page=one_page_of(rows), settled=settled, weights=weights
+    )
+
+
+@pages.get("/term.csv")
+@needs(Role.MARKER)
+def download() -> Response:
+    response = Response(render_term(_table()), mimetype="text/csv")
+    response.headers.set("Content-Disposition", "attachment", filename="term.csv")
+    return response
+
+
+def _table() -> TermTable:
+    session = site().session
+    reviews, late = list(session.assignments.values()), _late_and_unscored()
+    if len({review.marked.files.config for review in reviews}) > 1:
+        raise SetupError("A term needs all of its assignments in one config.yaml.")
+    outdated: dict[Owner, str] = {}
+    with session.unlocked():
+        session.catch_up(late)
+        for review in reviews:
+            if reason := _why_it_needs_a_run(review):
+                outdated[review.name, WHOLE_ASSIGNMENT] = reason
+    for owner in session.waiting | _late_and_unscored():
+        outdated[owner] = "The mark is still being worked out."
+    people, term = site().people.by_id(), chosen_review().term
+    return term_table(session.results.values(), session.markings, people, term, outdated)
+
+
+def _late_and_unscored() -> set[Owner]:
+    """Return the late work that is yet to be scored in full, which settles its free days."""
+    session, owners = site().session, set()
+    for owner in session.unscored:
+        if (result := session.results.get(owner)) and result.lateness.follows_balance:
+            owners.add(owner)
+    return owners
+
+
+def _why_it_needs_a_run(review: AssignmentReview) -> str:
+    """Return any change to an assignment that only `grader run` can take in."""
+    if review.marked.has_new_strangers:
+        return "A new decision names somebody who has not handed in. Run `grader run` again."
+    submissions = Path(review.marked.marking.sources.submissions or "")
+    return _changed_work(review, listing_digest(submissions, site().session.out))
+
+
+@functools.lru_cache(maxsize=16)
+def _changed_work(review: AssignmentReview, listing: str) -> str:
+    """Return why the submissions differ from those marked. `listing` only keeps the cache right."""
+    try:
+        require_same_submissions(site().session.record, review.name, review.marked.marking.sources)
+    except SetupError as error:
+        return str(error)
+    return ""
