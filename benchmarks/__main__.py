@@ -18,7 +18,7 @@ from benchmarks.large_inputs import large_inputs
 from benchmarks.own_assignments import own_assignments
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
-from benchmarks.review import time_review
+from benchmarks.serve import serve
 from benchmarks.stored import rerun
 from benchmarks.width import width
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
@@ -111,13 +111,6 @@ def similarity(folder: Path, rounds: int) -> None:
     click.echo(f"  thousand {seconds:.3g} s")
 
 
-def review(folder: Path, rounds: int) -> None:
-    for students in (100, 1000):
-        for name, times in time_review(folder / str(students), students, rounds).items():
-            median, worst = 1000 * statistics.median(times), 1000 * max(times)
-            click.echo(f"  {students} students, {name}: {median:.0f} ms, {worst:.0f} ms at worst")
-
-
 def start(folder: Path, rounds: int) -> None:
     times = side_by_side(
         10 * rounds,
@@ -137,7 +130,7 @@ BENCHMARKS = {
     "cluster": cluster,
     "similarity": similarity,
     "commands": commands,
-    "review": review,
+    "serve": serve,
     "start": start,
 }
 
@@ -150,7 +143,12 @@ BENCHMARKS = {
     type=click.Path(exists=True, path_type=Path),
     help="A checkout of the last release, to time the commands against.",
 )
-def main(names: tuple[str, ...], rounds: int, released: Path | None) -> None:
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
+    help="A folder in which `serve` keeps its course, so that a later run need not make it again.",
+)
+def main(names: tuple[str, ...], rounds: int, released: Path | None, keep: Path | None) -> None:
     """Run the benchmarks that are named, or all of them."""
     if os.cpu_count() != CORES:
         click.echo(
@@ -168,7 +166,7 @@ def main(names: tuple[str, ...], rounds: int, released: Path | None) -> None:
     for name in names or benchmarks:
         click.echo(name)
         with tempfile.TemporaryDirectory() as folder:
-            benchmarks[name](Path(folder), rounds)
+            benchmarks[name](keep if keep and name == "serve" else Path(folder), rounds)
 
 
 if __name__ == "__main__":
