@@ -117,11 +117,12 @@ class Marker:
         visits = [
             ("a question", self._chance.choice(_all(r'href="(/question/.*?)"', queue))),
             ("the class", "/class"),
-            ("the class, searched", f"/class?search={self._chance.choice(['ash', 'kim', '17'])}"),
+            ("the class, searched", f"/class?search=student+{self._chance.randrange(100)}"),
             ("the class, sorted", f"/class?sort={sort}&down=1"),
         ]
         if self.is_coordinator:
-            visits += [(f"the {name}", f"/{name}") for name in ("team", "extensions", "lecture")]
+            for name in ("team", "extensions", "lecture", "term"):
+                visits.append((f"the {name}", f"/{name}"))
         for kind, path in visits:
             self._pause(1)
             self._open(kind, path)

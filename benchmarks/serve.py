@@ -22,10 +22,10 @@ import psutil
 import yaml
 
 from benchmarks.markers import OTHER, PAGE, PDF, SAVE, Marker
+from benchmarks.stored import keep_only_runs
 from benchmarks.term_under_way import ASSIGNMENT, MARKERS, lay_out_term
 from benchmarks.workload import GRADER, mark
 from grader.record.folder import read_results
-from grader.runner.store import FILE_NAME
 from grader.util.numbers import out_of
 
 _STUDENTS = 1000
@@ -166,15 +166,14 @@ def _marks_on_the_site(marker: Marker) -> dict[str, str]:
 
 def _check_marks(folder: Path, shown: dict[str, str]) -> None:
     """Score the class from nothing but its files and stored runs, and compare with the site."""
-    served = (folder / "results").rename(folder / "served")
-    (folder / "results").mkdir()
-    shutil.copy(served / FILE_NAME, folder / "results")
+    table = folder / "results" / "marks.csv"
+    served = set(table.read_text().splitlines())
+    keep_only_runs(folder)
     mark(folder, **_own_cache(folder))
     results = read_results(folder / "results").submissions
     marks = {result.id: out_of(result.score, result.max_score) for result in results}
     if different := marks.items() ^ shown.items():
         raise RuntimeError(f"The site and `grader run` differ: {sorted(different)[:20]}")
-    before, after = ((own / "marks.csv").read_text() for own in (served, folder / "results"))
-    if different := set(before.splitlines()) ^ set(after.splitlines()):
+    if different := served ^ set(table.read_text().splitlines()):
         raise RuntimeError(f"The two marks.csv files differ: {sorted(different)[:20]}")
     click.echo(f"  `grader run` gives the same {len(marks)} marks as the site.")

@@ -52,6 +52,14 @@ def fill_store(folder: Path, students: int) -> None:
             store.execute(query, [keys[copy], keys[original]])
 
 
+def keep_only_runs(folder: Path) -> None:
+    """Delete the results but not the stored runs, so that marking again scores everybody."""
+    store = (folder / "results" / FILE_NAME).rename(folder / FILE_NAME)
+    shutil.rmtree(folder / "results")
+    (folder / "results").mkdir()
+    store.rename(folder / "results" / FILE_NAME)
+
+
 def rerun(folder: Path, rounds: int, released: Path) -> None:
     """Time marking 1,000 students again, in this version and in the released one, by turns."""
     versions = Version(ROOT, folder / "this"), Version(released, folder / "released")

@@ -3,7 +3,7 @@
 import random
 from pathlib import Path
 
-from benchmarks.stored import fill_store, student_id
+from benchmarks.stored import fill_store, keep_only_runs, student_id
 from benchmarks.workload import GRADER, measure
 from grader.review.decisions_file import DecisionsFile, Entry
 from tests.reports.sample_pdfs import report_pdf
@@ -34,8 +34,6 @@ assignments:
           too-long: {points: -0.5, text: It is over the limit on length.}
       style: 2
 """
-_GIVEN_NAMES = "Ada Ben Cy Dee Eli Fay Gus Ivy Jo Kim Lee Max Noor Omar Pia Quin Raj Sam Tess"
-_FAMILY_NAMES = "Ash Birch Cedar Dale Elm Fir Glen Hazel Larch Moss Oak Pine Reed Sage Thorn Yew"
 _WORDS = "the table shows that this search expands fewer nodes but your text does not say why"
 
 
@@ -43,6 +41,8 @@ def lay_out_term(folder: Path, students: int) -> None:
     """Write the course, with a stored run of every case for each student, and invite everybody."""
     chance = random.Random(0)
     fill_store(folder, students)
+    # Otherwise the first few students would have an earlier attempt, without a report.
+    keep_only_runs(folder)
     (folder / "config.yaml").write_text(_CONFIG)
     for upload in (folder / "submissions").iterdir():
         title = f"Six searches, by {upload.name.partition('_')[0]}"
@@ -50,10 +50,13 @@ def lay_out_term(folder: Path, students: int) -> None:
 
     rows = ["id,name,email,role,section"]
     for number in range(students):
-        rows.append(_person(student_id(number), "student", number % len(MARKERS), chance))
+        # Moodle's download has no ids, so its submissions are matched by these names.
+        section = number % len(MARKERS)
+        rows.append(f"s{number},Student {number},s{number}@example.org,student,T{section}")
     (folder / "overrides").mkdir()
     for section, marker in enumerate(MARKERS):
-        rows.append(_person(marker, "marker" if section else "coordinator", section, chance))
+        role = "marker" if section else "coordinator"
+        rows.append(f"{marker},{marker.title()},{marker}@example.org,{role},T{section}")
         done = map(student_id, range(section, students // 2, len(MARKERS)))
         entries = {(ASSIGNMENT, id): _finished_entry(chance) for id in done}
         DecisionsFile(folder / "overrides", marker).update(entries)
@@ -63,11 +66,6 @@ def lay_out_term(folder: Path, students: int) -> None:
 
 def sentence(chance: random.Random, words: int) -> str:
     return " ".join(chance.choices(_WORDS.split(), k=words))
-
-
-def _person(id: str, role: str, section: int, chance: random.Random) -> str:
-    name = f"{chance.choice(_GIVEN_NAMES.split())} {chance.choice(_FAMILY_NAMES.split())}"
-    return f"{id},{name},{id}@example.org,{role},T{section}"
 
 
 def _finished_entry(chance: random.Random) -> Entry:
