@@ -43,8 +43,8 @@ _BLUEPRINTS_THAT_DECIDE = (forms.forms.name, autosave.forms.name, extensions.for
 # Up to this many submissions, a decision is answered once the reports are up to date.
 _SMALL_CLASS = 40
 _POLICY = (
-    "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; img-src 'self'; "
-    "connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; "
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
 )
 
 
