@@ -44,7 +44,8 @@ _BLUEPRINTS_THAT_DECIDE = (forms.forms.name, autosave.forms.name, extensions.for
 _SMALL_CLASS = 40
 _POLICY = (
     "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; "
-    "img-src 'self' data:; connect-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'"
+    "img-src 'self' data:; connect-src 'self'; form-action 'self'; "
+    "frame-ancestors 'none'; base-uri 'none'"
 )
 
 
