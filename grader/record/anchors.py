@@ -30,14 +30,14 @@ def anchored(
     Call this again once the result is saved.
     """
     completed: dict[Owner, Decisions] = {}
-    anchors, new = record.anchors(), []
+    new = []
     ledger = functools.cache(lambda: EarlierLedger.of(record))
     for owner, decisions in overrides.items():
         own = completed[owner] = list(decisions)
         for index, decision in enumerate(decisions):
             if _is_complete(decision):
                 continue
-            known = anchors.get((owner, decision.id))
+            known = record.anchor(owner, decision.id)
             own[index] = _with_anchor(decision, known or ledger().anchor(owner, decision))
             if not _is_complete(own[index]):
                 own[index] = _with_anchor(own[index], _seen_now(record, owner, decision))

@@ -391,13 +391,13 @@ class Record:
         notices = (*results.notices, *(question.evidence[0].message for question in questions))
         return replace(results, questions=tuple(questions), notices=notices)
 
-    def anchors(self) -> dict[tuple[Owner, str], Anchor]:
-        """Return the anchor of each decision, by its student and its id."""
-        anchors = {}
-        for assignment, id, decision, about, text in self.query("SELECT * FROM anchors"):
+    def anchor(self, owner: Owner, decision: str) -> Anchor | None:
+        """Return the anchor of a student's decision that has this id, if it has been given one."""
+        sql = "SELECT about, topics FROM anchors WHERE assignment = ? AND id = ? AND decision = ?"
+        for about, text in self.query(sql, *_key(owner), decision):
             topics = frozenset(Topic(*topic) for topic in json.loads(text)) if text else None
-            anchors[(assignment, id), decision] = Anchor(about, topics)
-        return anchors
+            return Anchor(about, topics)
+        return None
 
     def save_anchor(self, owner: Owner, decision: str, anchor: Anchor) -> None:
         topics = None if anchor.topics is None else json.dumps(sorted(anchor.topics))
