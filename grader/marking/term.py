@@ -10,8 +10,11 @@ import io
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from fractions import Fraction
 
+from grader.course.course import Course
+from grader.course.overrides import in_force
 from grader.course.term import Term
 from grader.lms.ids import group_label, loose_key
 from grader.lms.matching import stand_in_ids
@@ -78,11 +81,13 @@ def term_table(
     people: Mapping[str, Person],
     term: Term,
     outdated: Mapping[Owner, str] | None = None,
+    extensions: Mapping[Owner, datetime] | None = None,
 ) -> TermTable:
     """Return a row for each student in `people`, and then for anybody else who has handed in.
 
     `outdated` gives the reason for each result that is not current. A reason under
-    `WHOLE_ASSIGNMENT` holds for all of an assignment.
+    `WHOLE_ASSIGNMENT` holds for all of an assignment. `extensions` is from `open_extensions`: a
+    student who has one and no work may yet hand in, and so is not given 0.
     """
     students = {loose_key(own.id): own for own in people.values() if own.role is Role.STUDENT}
     staff = {loose_key(id) for id in people} - students.keys()
@@ -96,6 +101,7 @@ def term_table(
         column = _Column(name, markings.get(name), students, term, outdated or {})
         column.add(by_assignment[name], staff)
         column.add_unplaced(by_assignment[None])
+        column.add_extensions(extensions or {})
         columns.append(column)
     everyone = dict(students)
     for column in columns:
@@ -112,6 +118,22 @@ def term_table(
             reasons.append(f"This id is not in {PEOPLE_NAME}. Add it, or withdraw the work.")
         rows.append(_row(everyone[key], cells, weights, reasons))
     return TermTable(tuple(names), rows, [own for column in columns for own in column.notices()])
+
+
+def open_extensions(course: Course, assignment: str) -> dict[Owner, datetime]:
+    """Return the end of each extension that is still to come, by the name that it is under."""
+    ends: dict[Owner, datetime] = {}
+    deadline, now = course.exercises[assignment].deadline, datetime.now(UTC)
+    for owner, decisions in course.overrides.items():
+        if not deadline or owner[0] != assignment:
+            continue
+        for decision in in_force(decisions):
+            # An extension of no days stands for one that was removed.
+            if decision.key == "extension" and decision.value:
+                end = deadline.extended(decision.value).last_moment
+                if end > now:
+                    ends[owner] = end
+    return ends
 
 
 def render_term(table: TermTable) -> bytes:
@@ -145,6 +167,7 @@ class _Column:
         self._in_teams = term.in_teams.get(name)
         self._results: dict[str, list[SubmissionResult]] = defaultdict(list)
         self._unplaced: set[str] = set()
+        self._extended_until: dict[str, datetime] = {}
         self._teams_with_separate_work: set[str] = set()
         self._shared: list[str] = []
         self._excused = {loose_key(id): id for id in term.excused.get(name, ())}
@@ -178,6 +201,11 @@ class _Column:
     def add_unplaced(self, results: Iterable[SubmissionResult]) -> None:
         for result in results:
             self._unplaced.update(map(loose_key, stand_in_ids(result, self._download)))
+
+    def add_extensions(self, extensions: Mapping[Owner, datetime]) -> None:
+        for (assignment, name), end in extensions.items():
+            if assignment == self.name:
+                self._extended_until[loose_key(name)] = end
 
     def compare_with(self, columns: Sequence["_Column"]) -> None:
         """Work out whether having no result really means that a student handed nothing in."""
@@ -235,6 +263,9 @@ class _Column:
             return "An upload could not be placed in any assignment, and may be for this one."
         if reason := self._outdated.get((self.name, person.id)):
             return reason
+        for name in (*_spellings(person), loose_key(person.name)):
+            if end := self._extended_until.get(name):
+                return f"They have an extension until {end:%Y-%m-%d %H:%M}, and may yet hand in."
         if self._in_teams is None and group_label(person.team) in self._teams_with_separate_work:
             return (
                 "Only a teammate has handed in. Say whether that counts, with teams: true or "

@@ -1,11 +1,14 @@
 """Carries out `grader term`, which writes the term's totals from an output folder."""
 
+from datetime import datetime
 from pathlib import Path
 
-from grader.course.loading import load_term
+from grader.course.loading import load_course, load_term
 from grader.lms.people import people_file, read_people
 from grader.marking.current import outdated_results
-from grader.marking.term import TermTable, render_term, term_table
+from grader.marking.term import TermTable, open_extensions, render_term, term_table
+from grader.model.questions import WHOLE_ASSIGNMENT
+from grader.model.results import Owner
 from grader.record.folder import open_record
 from grader.record.record import Record, no_results
 from grader.reports.own_files import OwnFiles
@@ -19,10 +22,24 @@ def write_term(folder: Path, out: Path) -> TermTable:
         config = _the_one_config(record)
         term, people = load_term(config), read_people(people_file(config))
         results = record.results().submissions
-        table = term_table(results, record.markings(), people, term, outdated_results(record))
+        outdated, extensions = outdated_results(record), _open_extensions(record)
+        table = term_table(results, record.markings(), people, term, outdated, extensions)
     # An assignment's name has no space, so no gradebook is taken for an earlier table.
     OwnFiles(folder).export(out, render_term(table), "whole term", source=folder)
     return table
+
+
+def _open_extensions(record: Record) -> dict[Owner, datetime]:
+    ends: dict[Owner, datetime] = {}
+    for name, marking in record.markings().items():
+        names = record.names(name)
+        decided = {id for id, _ in marking.sources.every_decision()} - {WHOLE_ASSIGNMENT}
+        # Loading the course takes a moment, and only a student with no work needs it.
+        if not all(map(names.work_of, decided)):
+            files = marking.sources.course_files(record.folder)
+            course = load_course(files.config, files.cases, files.decisions, inputs_only=True)
+            ends |= open_extensions(course, name)
+    return ends
 
 
 def _the_one_config(record: Record) -> Path:

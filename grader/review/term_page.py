@@ -1,6 +1,7 @@
 """Shows the term's totals, as `grader term` would write them."""
 
 import functools
+from datetime import datetime
 from pathlib import Path
 
 from flask import Blueprint, request
@@ -8,7 +9,7 @@ from werkzeug import Response
 
 from grader.lms.people import Role
 from grader.marking.current import require_same_submissions
-from grader.marking.term import TermTable, render_term, term_table
+from grader.marking.term import TermTable, open_extensions, render_term, term_table
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner
 from grader.record.sources import listing_digest
@@ -61,7 +62,11 @@ def _table() -> TermTable:
     for owner in session.waiting | _late_and_unscored():
         outdated[owner] = "The mark is still being worked out."
     people, term = site().people.by_id(), chosen_review().term
-    return term_table(session.results.values(), session.markings, people, term, outdated)
+    extensions: dict[Owner, datetime] = {}
+    for name, review in session.assignments.items():
+        extensions |= open_extensions(review.course, name)
+    results = session.results.values()
+    return term_table(results, session.markings, people, term, outdated, extensions)
 
 
 def _late_and_unscored() -> set[Owner]:

@@ -271,3 +271,13 @@ def test_term_never_replaces_a_file_of_the_markers(mark, grader):
     mark("one", ada=0)
     done = grader("term", "--out", "people.csv")
     assert (done.exit_code, Path("people.csv").read_text()) == (2, PEOPLE)
+
+
+@pytest.mark.parametrize(("until", "status"), [("2999-01-01", 1), ("2020-01-01", 0)])
+def test_a_student_whose_extension_has_not_ended_is_not_given_0(mark, grader, until, status):
+    extension = f"two: {{Cy Cole: {{extension: {{until: {until}, reason: Illness}}}}}}"
+    write(".", {"overrides.yaml": extension})
+    mark("one", ada=0, ben=0, cy=0)
+    mark("two", ada=0, ben=0)
+    done = grader("term", "--out", "term.csv")
+    assert (done.exit_code, "may yet hand in" in done.output) == (status, bool(status))
