@@ -104,29 +104,20 @@ class TreeLayout:
         return layout
 
 
-def student_page(
-    result: SubmissionResult,
-    course: Course,
-    documents: Mapping[str, bytes],
-    earlier_page: str | None = None,
-) -> str:
+def student_page(result: SubmissionResult, course: Course, documents: Mapping[str, bytes]) -> str:
     """Return a student's page, which shows only what `for_student` allows.
 
-    `documents` are the submission's, for the comments that are pinned to a PDF. A result that was
-    read from the record has lost its pictures. So if only its items and comments have changed, give
-    its `earlier_page`, and the part that explains the failed cases is copied from there.
+    `documents` are the submission's, for the comments that are pinned to a PDF.
     """
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
     view = for_student(result)
-    _, earlier_causes, _ = _split_at_part(earlier_page or "", "causes")
     page = templates().get_template("student.html")
     return page.render(
         result=view,
         summary=summarise(view),
         mark=_render_mark(view, None),
         pinned_pages=pinned_pages(view.comments, documents),
-        earlier_causes=Markup(earlier_causes),
         public=public,
         group_names=exercise.groups if exercise else {},
     )
@@ -134,9 +125,13 @@ def student_page(
 
 def on_scale(page: str, result: SubmissionResult, points: Fraction) -> str:
     """Return a student's page with the mark at its top given out of `points`."""
-    before, mark, after = _split_at_part(page, "mark")
-    # A page that an earlier release wrote has no such part.
-    return before + str(_render_mark(result, points)) + after if mark else page
+    # Nobody else's text can pass for these comments, since it is all escaped.
+    before, opening, rest = page.partition("<!--mark-->")
+    _, closing, after = rest.partition("<!--/mark-->")
+    if not closing:
+        # An earlier release wrote this page.
+        return page
+    return before + opening + str(_render_mark(result, points)) + closing + after
 
 
 def is_unfinished(page: str) -> bool:
@@ -152,16 +147,6 @@ def _render_mark(result: SubmissionResult, points: Fraction | None) -> Markup:
         score = scaled(score, result.max_score, points)
     template = templates().get_template("student_mark.html")
     return Markup(template.render(result=result, score=score, points=points))
-
-
-def _split_at_part(page: str, name: str) -> tuple[str, str, str]:
-    """Return what comes before, inside and after the pair of HTML comments with this name.
-
-    Nobody else's text can pass for such a comment, since it is all escaped.
-    """
-    before, opening, rest = page.partition(f"<!--{name}-->")
-    inside, closing, after = rest.partition(f"<!--/{name}-->")
-    return before + opening, inside, closing + after
 
 
 def markers_page(results: Results, paths: dict[Owner, str]) -> str:

@@ -2,7 +2,6 @@
 
 import shutil
 import zipfile
-from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,11 +9,9 @@ import pytest
 from click.testing import CliRunner
 
 from grader.cli import main
-from grader.marking.marked_assignment import MarkedAssignment
-from grader.model.results import Comment
 from grader.record.folder import open_record
 from grader.reports.page_text import page_as_text
-from grader.reports.pages import on_scale, student_page
+from grader.reports.pages import on_scale
 from tests.assignments.three_digits.planted import planted
 from tests.reports.sample_pdfs import report_pdf
 from tests.support import RIGHT_PYTHON, course_with, results, write
@@ -174,16 +171,11 @@ def test_axe_finds_nothing(browser, folder, id, scheme, width):
     assert found.violations_count == 0, found.generate_report()
 
 
-def test_a_stored_result_gives_the_same_page_with_its_pictures(folder):
+def test_a_page_can_be_put_on_another_scale_and_back(folder):
     owner = ("three-digits", "ada")
     with open_record(folder) as record:
-        course = MarkedAssignment("three-digits", record).course
         result, page = record.result(owner), record.page(owner).decode()
-        documents = dict(record.work(owner).details.documents)
-    assert "<svg" in page
-    other = student_page(replace(result, comments=(Comment("New"),)), course, documents, page)
-    assert "<img" not in other
-    assert student_page(result, course, documents, other) == page
+    assert on_scale(page, result, Fraction(7)) != page
     assert on_scale(on_scale(page, result, Fraction(7)), result, result.max_score) == page
 
 
