@@ -96,3 +96,26 @@ prepare_engine() {
 prepare_bubblewrap() {
     apt_install "$1" bubblewrap libseccomp2 python3 default-jdk-headless g++
 }
+
+# Debian's package starts a server on port 80 when it is installed. So this only unpacks the
+# program from it, into .venv. Older releases keep the program in nginx-light.
+prepare_nginx() {
+    local folder
+    if command -v nginx >/dev/null || [[ -x /usr/sbin/nginx ]]; then
+        return
+    fi
+    if ! command -v apt-get >/dev/null; then
+        echo "This is not Debian, so nothing is installed. The tests use nginx." >&2
+        return
+    fi
+    echo "The tests put the site behind nginx: unpacking it into .venv" >&2
+    folder=$(mktemp -d)
+    (
+        cd "$folder"
+        download() { apt-get download -qq nginx nginx-light 2>/dev/null; }
+        download || { as_root apt-get update -qq && download; } || exit
+        for package in *.deb; do dpkg-deb --extract "$package" .; done
+    ) && cp "$folder/usr/sbin/nginx" "$(venv_bin)" ||
+        echo "That could not be done. Run this as root: apt-get install nginx" >&2
+    rm -rf "$folder"
+}
