@@ -31,6 +31,8 @@ HAND_MARKS = ("items", "comments")
 EMPTY_ENTRY = "empty entry"
 """The key of a stand-in for an entry that has no decisions, so that its id is still checked."""
 
+STALE_OVERRIDE = "stale-override"
+
 ANY_CODE = ""
 _ID_LENGTH = 8
 
@@ -92,6 +94,11 @@ class Decision(Generic[Value]):
         if isinstance(self.value, Comment) and self.value.page:
             return f"the comment on page {self.value.page} of {self.value.file}"
         return f"{self.key}: {self.part}" if self.part else self.key
+
+    @property
+    def is_a_removal(self) -> bool:
+        """Return True for the answer whose only job is to set other decisions aside."""
+        return isinstance(self.value, Answer) and self.value.code == STALE_OVERRIDE
 
     @property
     def is_about_one_attempt(self) -> bool:

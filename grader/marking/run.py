@@ -363,7 +363,7 @@ class _Run:
         """Refuse a decision that would otherwise be lost in silence."""
         errors = []
         for (name, id), written in self._course.overrides.items():
-            decisions = in_force(written)
+            decisions = [own for own in in_force(written) if not own.is_a_removal]
             if not name or name not in kept or id == WHOLE_ASSIGNMENT or not decisions:
                 continue
             place = decisions[0].place

@@ -128,8 +128,7 @@ def open_extensions(course: Course, assignment: str) -> dict[Owner, datetime]:
         if not deadline or owner[0] != assignment:
             continue
         for decision in in_force(decisions):
-            # An extension of no days stands for one that was removed.
-            if decision.key == "extension" and decision.value:
+            if decision.key == "extension":
                 end = deadline.extended(decision.value).last_moment
                 if end > now:
                     ends[owner] = end

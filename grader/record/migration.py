@@ -20,7 +20,7 @@ from pydantic import BaseModel, ValidationError
 from grader.course.course import Runnable
 from grader.course.files import case_files, decision_files
 from grader.course.location import decision_places_in
-from grader.course.overrides import ANY_CODE, BY_NAME, Answer, Decision
+from grader.course.overrides import ANY_CODE, BY_NAME, STALE_OVERRIDE, Answer, Decision
 from grader.intake.cohort import EARLIER_ATTEMPT
 from grader.intake.repair import Repair
 from grader.intake.submission import PackagingIssue, Submission, SystemRecord
@@ -45,7 +45,6 @@ from grader.reports import results_json
 from grader.reports.file_names import page_paths
 from grader.reports.own_files import OwnFiles
 from grader.runner.store import RunStore
-from grader.scoring.questions import STALE_OVERRIDE
 from grader.scoring.submissions import earns_nothing
 from grader.scoring.timeliness import NO_TIMES
 from grader.util.errors import SetupError

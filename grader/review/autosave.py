@@ -80,8 +80,10 @@ def item() -> Response:
     if problem and not is_blank:
         fields = request.form.to_dict(flat=False)
         site().journal.save_draft(me().id, draft_name(*item_draft(result, name)), fields)
-    if problem:
-        problem = "Not marked." if is_blank and not decided else f"Kept as a draft. {problem}"
+    if problem and decided:
+        problem += " Until then, the mark that was saved last still counts."
+    elif problem:
+        problem = "Not marked." if is_blank else f"Kept as a draft. {problem}"
     return _answer(
         result, own | seen_on_the_page() & {d.id for d in decided}, own, problem, warning
     )

@@ -10,12 +10,12 @@ from typing import Any
 
 from flask import request
 
-from grader.course.overrides import Decision, Decisions
+from grader.course.overrides import STALE_OVERRIDE, Decision, Decisions
 from grader.model.questions import WHOLE_ASSIGNMENT, Proposal
 from grader.model.results import Owner, SubmissionResult
 from grader.review.assignment_review import AssignmentReview, Plan
 from grader.review.decisions_file import Entry
-from grader.review.descriptions import is_a_removal, subject_of, summary_of, value_of
+from grader.review.descriptions import subject_of, summary_of, value_of
 from grader.review.desks import Notice, Step
 from grader.review.site import (
     author,
@@ -30,7 +30,6 @@ from grader.review.site import (
     review_of,
     site,
 )
-from grader.scoring.questions import STALE_OVERRIDE
 from grader.util.errors import SetupError
 from grader.util.numbers import out_of
 from grader.util.text import counted
@@ -221,7 +220,7 @@ def _before_and_after(removed: Decisions, added: Decisions) -> list[tuple[str, s
     sides: dict[str, tuple[list[str], list[str]]] = {}
     for side, decisions in enumerate((removed, added)):
         for decision in decisions:
-            if not is_a_removal(decision):
+            if not decision.is_a_removal:
                 by = "" if author(decision) == me().id else f" (by {name_of(author(decision))})"
                 texts = sides.setdefault(subject_of(decision), ([], []))[side]
                 texts.append((summary_of(decision) or "Made") + by)

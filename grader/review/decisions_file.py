@@ -15,6 +15,7 @@ from grader.course.files import OVERRIDES_NAME, CourseFiles
 from grader.course.location import decision_places_in
 from grader.course.overrides import (
     IN_A_LIST,
+    STALE_OVERRIDE,
     Decisions,
     add_to_entry,
     is_about_one_attempt,
@@ -22,7 +23,6 @@ from grader.course.overrides import (
 )
 from grader.course.yaml_file import MAX_MB, Problems, read_yaml
 from grader.model.questions import Proposal
-from grader.scoring.questions import STALE_OVERRIDE
 from grader.util.errors import GraderError, SetupError
 from grader.util.files import make_folder, save
 from grader.util.text import excerpt
@@ -110,6 +110,9 @@ def with_decisions(
             replaced.update(written.fields.get("replaces", ()))
             entry = without_decision(entry, written.id)
 
+    set_aside = {id for other in others for id in other.replaces}
+    for written in split_entry(entry):
+        set_aside.update(written.fields.get("replaces", ()))
     for key, part, fields in decisions:
         fields = {name: value for name, value in fields.items() if name != "replaces"}
         if about and is_about_one_attempt(key, fields):
@@ -119,17 +122,17 @@ def with_decisions(
         elif fields.get("question") == STALE_OVERRIDE:
             # That answer only serves to replace other markers' decisions, and there are none.
             continue
-        add_to_entry(entry, _not_set_aside(Proposal(key, part, fields), others))
+        add_to_entry(entry, _not_set_aside(Proposal(key, part, fields), set_aside))
     return entry
 
 
-def _not_set_aside(decision: Proposal, others: Decisions) -> Proposal:
-    """Give a decision a new id if it repeats one that another marker has replaced."""
+def _not_set_aside(decision: Proposal, set_aside: Collection[str]) -> Proposal:
+    """Give a decision a new id if it repeats one that has been replaced or removed."""
     while True:
         alone: Entry = {}
         add_to_entry(alone, decision)
         id = next(split_entry(alone)).id
-        if not any(id in other.replaces for other in others):
+        if id not in set_aside:
             return decision
         replaces = [*decision.fields.get("replaces", ()), id]
         decision = decision._replace(fields={**decision.fields, "replaces": replaces})

@@ -8,7 +8,6 @@ from grader.course.overrides import Answer, Decision, SharedComment
 from grader.intake.repair import Repair
 from grader.model.recipe import Recipe
 from grader.model.results import Comment
-from grader.scoring.questions import STALE_OVERRIDE
 from grader.util.numbers import rounded
 from grader.util.text import counted
 
@@ -37,7 +36,7 @@ def subject_of(decision: Decision[Any]) -> str:
         case "comments":
             return "Comment"
         case "answers":
-            return "Removal" if is_a_removal(decision) else f"Answer to {value.code}"
+            return "Removal" if decision.is_a_removal else f"Answer to {value.code}"
         case "rubric":
             return f"Reusable comment for {value.item}"
         case "extension":
@@ -49,7 +48,7 @@ def subject_of(decision: Decision[Any]) -> str:
 
 def summary_of(decision: Decision[Any]) -> str:
     """Return what a decision says, with its reason."""
-    said = "" if is_a_removal(decision) else value_of(decision)
+    said = "" if decision.is_a_removal else value_of(decision)
     return ": ".join(filter(None, [said, decision.reason]))
 
 
@@ -77,8 +76,3 @@ def value_of(decision: Decision[Any]) -> str:
         case int(days):
             return f"{counted(days, 'day')} late" if days else "On time"
     return ""
-
-
-def is_a_removal(decision: Decision[Any]) -> bool:
-    """Return True for the answer whose only job is to set other markers' decisions aside."""
-    return isinstance(decision.value, Answer) and decision.value.code == STALE_OVERRIDE

@@ -86,12 +86,9 @@ def remove() -> Response:
     name = decision.written_under or id
     if decision.file == file.path and not decision.replaces:
         entry = without_decision(file.entry(review.name, name), decision.id)
-    elif extension.result:
-        entry = review.entry_with(file, name, extension.result.attempt, [removal_of([decision.id])])
     else:
-        # An extension is the only decision that a student can have before they hand in.
-        fields = {"days": "0", "reason": "The extension was removed.", "replaces": [decision.id]}
-        entry = review.entry_with(file, name, "", [Proposal("extension", "", fields)])
+        about = extension.result.attempt if extension.result else ""
+        entry = review.entry_with(file, name, about, [removal_of([decision.id])])
     decide_and_tell(review, {name: entry}, "Removing an extension")
     return redirect(url_for("extensions.index", assignment=review.name), 303)
 
@@ -107,7 +104,7 @@ def _extensions(review: AssignmentReview) -> dict[tuple[str, str], Extension]:
             continue
         result = results.get((assignment, id))
         for decision in in_force(decisions):
-            if decision.key == "extension" and decision.value:
+            if decision.key == "extension":
                 person = people.get(decision.written_under or id)
                 student = result.title if result else id
                 if person and person.name:

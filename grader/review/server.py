@@ -68,7 +68,7 @@ def serve(
 def serve_course(out: Path, host: str, port: int) -> None:
     """Serve the app to everybody who has a link from `grader invite`, until it is interrupted."""
     with open_record(out) as record:
-        session = Session(record)
+        session = Session(record, needs_a_sandbox=True)
         config = _config_of(session)
         url, people = load_site_url(config), People(config.parent)
         if not _is_loopback(host) and not url.startswith("https:"):
@@ -76,7 +76,6 @@ def serve_course(out: Path, host: str, port: int) -> None:
                 f"The site can listen on {host} only if site.url in {shown_path(config)} is an "
                 "https address. Put it behind a reverse proxy that has TLS, and set that."
             )
-        _require_a_sandbox(session)
         _require_staff(people)
         access = CourseAccess(url, people, Invitations(config.parent))
         with _listen(host, port) as listener, open_journal(out) as journal:
@@ -103,16 +102,6 @@ def _config_of(session: Session) -> Path:
             "marked by one. `grader init` writes a course."
         )
     return configs.pop()
-
-
-def _require_a_sandbox(session: Session) -> None:
-    """Refuse a site on which a student's program could read the links or change the marks."""
-    for name, marking in session.markings.items():
-        if marking.tools.sandbox == "none":
-            raise SetupError(
-                f"{name} was marked with --sandbox none. A site runs students' programs only in "
-                "a container or bubblewrap. Run `grader run` again with one."
-            )
 
 
 def _require_staff(people: People) -> None:

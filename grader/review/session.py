@@ -58,8 +58,9 @@ class _Failure(NamedTuple):
 class Session:
     """The marks of every assignment in one output folder. Hold `lock` to read or change them."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, *, needs_a_sandbox: bool = False) -> None:
         self.record, self.out = record, record.folder
+        self._needs_a_sandbox = needs_a_sandbox
         self.lock = threading.Lock()
         self.results: dict[Owner, SubmissionResult] = {}
         self.assignments: dict[str, AssignmentReview] = {}
@@ -376,6 +377,13 @@ class Session:
             raise no_results(self.out)
         # If loading fails, the next request tries again.
         self._course_stamp = {}
+        for name, marking in self.markings.items():
+            # Such a program could read the sign-in links, or change the marks.
+            if self._needs_a_sandbox and marking.tools.sandbox == "none":
+                raise SetupError(
+                    f"{name} was marked with --sandbox none. A site runs students' programs only "
+                    "in a container or bubblewrap. Run `grader run` again with one."
+                )
         files = {name: m.sources.course_files(self.out) for name, m in self.markings.items()}
         self._course_files = list(files.values())
         self._watched = []

@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import Any, NamedTuple
 
 from grader.course.course import Rubric
-from grader.course.overrides import Answer, Decision, Decisions, Override
+from grader.course.overrides import STALE_OVERRIDE, Answer, Decision, Decisions, Override
 from grader.intake.repair import Repair
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement, JudgeTogether, Weights
@@ -24,7 +24,6 @@ from grader.util.text import counted, excerpt
 
 CANNOT_PASS = "cannot-pass"
 LATER_QUESTION = "later-question"
-STALE_OVERRIDE = "stale-override"
 DISAGREEMENT = "disagreement"
 TRIED_REPAIR = "tried-repair"
 

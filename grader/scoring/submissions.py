@@ -18,7 +18,7 @@ from grader.course.course import (
     Exercise,
     Policy,
 )
-from grader.course.overrides import NO_OVERRIDE, Override
+from grader.course.overrides import NO_OVERRIDE, STALE_OVERRIDE, Override
 from grader.intake.commands import build_findings, plan_builds
 from grader.intake.repair import Repair, editable_text
 from grader.intake.submission import LEFT_OUT, OVER_LIMIT, UNKNOWN_ASSIGNMENT, Submission
@@ -56,7 +56,6 @@ from grader.scoring.program_runs import BETTER_PROGRAM, ProgramRuns
 from grader.scoring.questions import (
     CANNOT_PASS,
     DISAGREEMENT,
-    STALE_OVERRIDE,
     TRIED_REPAIR,
     WHAT_TO_WRITE,
     Doubts,

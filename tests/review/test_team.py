@@ -15,7 +15,7 @@ import pytest
 from grader.runner.store import open_store
 from tests.review import made_up_term
 from tests.review.conftest import query_for
-from tests.support import write
+from tests.support import codes, write
 
 CLEAR, THIN = {"choice": "level\tClear"}, {"choice": "level\tThin"}
 
@@ -328,3 +328,28 @@ def test_the_terms_page_leaves_blank_what_grader_term_would(site, team, grader):
     ann.fetch()
     assert grader("term", "--out", "term.csv").exit_code == 1
     assert Path("term.csv").read_bytes().decode() == ann.fetch("term.csv")[2]
+
+
+def test_a_coordinator_removes_anothers_extension_before_the_student_hands_in(site, team, grader):
+    write(".", {"overrides.yaml": "three-digits: {eli: {extension: {days: 3, reason: Illness}}}"})
+    grader(*made_up_term.RUNS[1])
+    decision = re.search(r'name="decision" value="(\w+)"', team[2].page("extensions"))[1]
+    page = team[2].fetch(
+        f"extensions/remove?{query_for(None)}", {"id": "eli", "decision": decision}
+    )
+    assert "Nobody has an extension" in page[2]
+    assert_a_run_agrees(site, grader)
+    program = Path("submissions/three-digits/ada/ThreeDigits.py").read_text()
+    write(".", {"submissions/three-digits/eli/ThreeDigits.py": program})
+    grader(*made_up_term.RUNS[1])
+    assert codes(stored()["three-digits", "eli"]) == ["unmarked-item"]
+
+
+def test_a_mark_that_a_coordinator_removed_can_be_given_again(team):
+    raj, _, ann = team
+    raj.decide("item", "ada", THIN, item="report")
+    for client in (ann, raj):
+        ann.decide("remove", "ada", {}, decision=ann.seen("ada", "report"))
+        assert report_of("ada")["score"] is None
+        client.decide("item", "ada", THIN, item="report")
+        assert report_of("ada")["score"] == 3
