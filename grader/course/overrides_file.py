@@ -290,7 +290,7 @@ def with_shared_comments(exercise: Exercise, decisions: Decisions) -> Exercise:
 
 
 def _order_of_comments(decision: Decision[Any]) -> list[Any]:
-    """Return a key that puts `2-raj` before `10-ann`, which is the order they were added in."""
+    """Return a key that puts `2-f3a` before `10-b7c`, which is the order they were added in."""
     parts = re.split(r"([0-9]{1,9})", str(decision.written.get("name", "")))
     return [int(part) if index % 2 else part for index, part in enumerate(parts)]
 

@@ -38,16 +38,6 @@ class Matching:
     """The students of each submission, by its id. There are none if it matches nobody."""
 
     @cached_property
-    def submissions(self) -> dict[str, str | None]:
-        """Return the id of each student's submission, or None unless they have exactly one."""
-        found = {}
-        for student in self.roll.students:
-            ids = self.works_by_key.get(loose_key(student.id), ())
-            ids = [id for id in ids if self.owners[id]]
-            found[student.id] = ids[0] if len(ids) == 1 else None
-        return found
-
-    @cached_property
     def strangers(self) -> list[str]:
         """Return the ids of the submissions that match nobody."""
         return [id for id, owners in self.owners.items() if not owners]

@@ -155,14 +155,17 @@ def filed_by_id(
             filed[assignment, name] += decisions
             continue
         names = names_in(assignment)
-        try:
-            own = names.find(name) or Fit(name, "", name)
-        except SetupError as error:
-            errors.append(f"{decisions[0].place}: {error}")
-            continue
         for decision in decisions:
-            teams = names.teams_of(name) if decision.key == "extension" else []
-            for fit in dict.fromkeys([own, *teams]):
+            # A member's extension reaches every submission of theirs, and so must its removal.
+            is_for_teams = decision.key == "extension" or decision.is_a_removal
+            fits = names.teams_of(name) if is_for_teams else []
+            try:
+                fits.insert(0, names.find(name) or Fit(name, "", name))
+            except SetupError as error:
+                if len(fits) < len(names.fits(name)):
+                    errors.append(f"{decision.place}: {error}")
+                    break
+            for fit in dict.fromkeys(fits):
                 filed[assignment, fit.id or name].append(_moved(decision, name, fit))
     if errors:
         raise SetupError("\n".join(errors))

@@ -62,8 +62,10 @@ class MarkedAssignment:
         decided = sources.every_decision()
         sources = _without_new_strangers(sources, marking.sources, self.names)
         self.has_new_strangers = decided != sources.every_decision()
-        self.marking: Marking = replace(marking, sources=sources)
         self.has_new_times = sources.times_digest != marking.sources.times_digest
+        # Only `grader run` reads new times, so exports must go on seeing that file as changed.
+        sources = replace(sources, times_digest=marking.sources.times_digest)
+        self.marking: Marking = replace(marking, sources=sources)
         private = [
             record.folder,
             marking.sources.locate(marking.sources.submissions, record.folder),

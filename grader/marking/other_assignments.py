@@ -34,7 +34,8 @@ def follow_the_term(
 ) -> Followed:
     """Score an assignment's outdated students again from the record, as the web app would.
 
-    It is left alone unless it takes free days, or people.csv is the only file that has changed.
+    This is done in two cases: the assignment takes free late days, or the only one of its files
+    that has changed is people.csv. Any other assignment waits for its own `grader run`.
     """
     then = record.markings()[name].sources
     now = then.as_now(name, record.folder)

@@ -12,6 +12,7 @@ from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.model.results import OVERRIDE, REPAIR, Deduction, HiddenTotal, SubmissionResult, worth
 from grader.reports.causes import Cause, causes_of
 from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
+from grader.scoring.free_days import FREE_DAYS
 from grader.scoring.groups import GROUP_RULE
 from grader.util.numbers import out_of, rounded, total
 from grader.util.text import counted
@@ -100,7 +101,8 @@ def _about_the_cases(view: SubmissionResult) -> str:
     elif right < len(verdicts):
         sentence = f"Your answer is right in {right} of {cases}"
     else:
-        sentence = f"Your answer is right in all {cases}"
+        every_one = f"both {noun}s" if right == 2 else f"all {cases}"
+        sentence = f"Your answer is right in {every_one}"
     if misformatted := verdicts.count(Verdict.FORMAT):
         where = "" if misformatted == right else f" in {misformatted} of them"
         sentence += f", but its format is wrong{where}"
@@ -189,6 +191,8 @@ def _deduction(view: SubmissionResult, deduction: Deduction) -> Fix:
     codes = [deduction.code]
     if deduction.code == FORBIDDEN_DEDUCTION:
         codes.append(USES_A_FORBIDDEN_NAME)
+    elif deduction.code == LATE_DEDUCTION:
+        codes.append(FREE_DAYS)
     sentences = [finding.message for finding in view.findings if finding.code in codes]
     sentences.append(f"That cost {rounded(deduction.percent)}%.")
     title = _DEDUCTION_TITLES.get(deduction.code, "It was not handed in as the handout asks")

@@ -17,6 +17,7 @@ from flask import abort, current_app, request
 from grader.lms.people import PEOPLE_NAME, Person, Role, read_people
 from grader.review.invitations import Invitations
 from grader.util.errors import GraderError
+from grader.util.files import file_stamp
 
 COOKIE = "grader_session"
 ANYONE = None
@@ -53,7 +54,7 @@ class People:
     def __init__(self, folder: Path) -> None:
         self.path = folder / PEOPLE_NAME
         self._lock = threading.Lock()
-        self._stamp = self._stamp_now()
+        self._stamp = file_stamp(self.path)
         self._people = read_people(self.path)
 
     def by_id(self) -> Mapping[str, Person]:
@@ -62,17 +63,11 @@ class People:
         The course does not load meanwhile, so markers are shown the mistake and can save nothing.
         """
         with self._lock:
-            if (stamp := self._stamp_now()) != self._stamp:
+            if (stamp := file_stamp(self.path)) != self._stamp:
                 self._stamp = stamp
                 with contextlib.suppress(GraderError):
                     self._people = read_people(self.path)
             return self._people
-
-    def _stamp_now(self) -> object:
-        with contextlib.suppress(OSError):
-            status = self.path.stat()
-            return status.st_ino, status.st_size, status.st_mtime_ns
-        return None
 
 
 class Access(Protocol):

@@ -81,9 +81,6 @@ class AssignmentReview:
     def __init__(self, name: str, record: Record, store: SharedStore) -> None:
         self.name, self._record = name, record
         self.marked = MarkedAssignment(name, record, store)
-        if self.marked.has_new_times:
-            times = shown_path(self.marked.marking.sources.times or "")
-            raise SetupError(f"{times} has changed. Run `grader run` again first.")
         self.folder = decisions_folder(self.marked.files).resolve()
         """The folder that holds the markers' files."""
         self._people = read_people(people_file(self.marked.files.config))
@@ -98,6 +95,16 @@ class AssignmentReview:
     @property
     def exercise(self) -> Exercise:
         return self.course.exercises[self.name]
+
+    @property
+    def reason_for_a_run(self) -> str:
+        """Return any change to the assignment's files that only `grader run` can take in."""
+        if self.marked.has_new_times:
+            times = shown_path(self.marked.marking.sources.times or "")
+            return f"{times} has changed. Run `grader run` again to take in its times."
+        if self.marked.has_new_strangers:
+            return "A new decision names somebody who has not handed in. Run `grader run` again."
+        return ""
 
     @functools.cached_property
     def term(self) -> Term:
@@ -119,6 +126,11 @@ class AssignmentReview:
                 if student.section:
                     found.setdefault(student.section, set()).add((self.name, id))
         return found
+
+    @property
+    def ids(self) -> Iterable[str]:
+        """Return the id of every submission, even one whose attempts have all been withdrawn."""
+        return self._matching.owners.keys()
 
     def students_of(self, id: str) -> Sequence[Person]:
         """Return the students in people.csv whom a submission is from."""

@@ -4,7 +4,8 @@ An item's mark and a comment are saved as decisions straight away. Any other for
 is not complete, is kept as a draft until the marker finishes it.
 """
 
-from collections.abc import Collection
+import contextlib
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from flask import Blueprint, abort, jsonify, redirect, request
@@ -21,8 +22,8 @@ from grader.review.deciding import (
     decide_and_tell,
     decided_already,
     entry_with,
+    entry_without,
     in_place_of_those_seen,
-    removal_of,
     result_as_shown,
     seen_on_the_page,
     tell_of_a_clash,
@@ -31,6 +32,7 @@ from grader.review.deciding import (
 from grader.review.decisions_file import Entry, without_decision
 from grader.review.desks import LastSave, Notice
 from grader.review.site import (
+    chosen_result,
     draft_name,
     link,
     me,
@@ -49,17 +51,27 @@ from grader.util.errors import SetupError
 forms = Blueprint("autosave", __name__)
 background = Blueprint("background", __name__)
 
+COMMENTS = ""
+"""Stands for the comments where an item's name could be given."""
+
 
 @forms.post("/decide/item")
 @needs(Role.MARKER)
 def item() -> Response:
-    result, name = result_as_shown(), request.args.get("item", "")
-    review = review_of(result)
-    rubric = review.exercise.items.get(name) or abort(404)
+    name = request.args.get("item", "")
     if _is_overtaken():
         return jsonify(is_overtaken=True)
-    mark = Proposal("items", name, _typed_mark())
-    mark, rivals = in_place_of_those_seen(result, mark, _seen())
+    with _keeping_the_words(name, "reason"):
+        return _save_item(result_as_shown(), name)
+
+
+def _save_item(result: SubmissionResult, name: str) -> Response:
+    review = review_of(result)
+    rubric = review.exercise.items.get(name) or abort(404)
+    fields = _typed_mark()
+    if any(comment not in rubric.comments for comment in fields.get("comments", ())):
+        raise SetupError("That comment has been deleted since the page was shown. Load it again.")
+    mark, rivals = in_place_of_those_seen(result, Proposal("items", name, fields), _seen())
     entry = entry_with(result, mark)
     draft = draft_name(*item_draft(result, name))
 
@@ -67,26 +79,25 @@ def item() -> Response:
         if not wants_json():
             raise SetupError(problem)
         # The form no longer says what was saved, so that must not go out as the mark.
-        entry, rivals = _without_own_mark(result, name), []
+        entry, rivals = _without_the_mark(result, mark), []
     warning = tell_of_a_clash(result, rivals)
     if not wants_json():
         return _save_and_show(result, entry, name, warning)
-    _save(result, entry, name)
+    _save(result, entry, name, is_blank=not fields)
     site().journal.drop_draft(me().id, draft)
 
+    if problem and fields:
+        typed_so_far = request.form.to_dict(flat=False)
+        site().journal.save_draft(me().id, draft_name(*item_draft(result, name)), typed_so_far)
+        _keep_words(name, "reason")
+        problem = f"Kept as a draft. {problem}"
+    else:
+        _forget_words(name)
+        problem = "Not marked." if problem else ""
     decided = decided_already(result, "items", name)
     own = {decision.id for decision in decided if decision.file == my_file(review).path}
-    is_blank = mark.fields.keys() == {"replaces"}
-    if problem and not is_blank:
-        fields = request.form.to_dict(flat=False)
-        site().journal.save_draft(me().id, draft_name(*item_draft(result, name)), fields)
-    if problem and decided:
-        problem += " Until then, the mark that was saved last still counts."
-    elif problem:
-        problem = "Not marked." if is_blank else f"Kept as a draft. {problem}"
-    return _answer(
-        result, own | seen_on_the_page() & {d.id for d in decided}, own, problem, warning
-    )
+    still_there = seen_on_the_page() & {decision.id for decision in decided}
+    return _answer(result, own | still_there, own, problem, warning)
 
 
 def item_draft(result: SubmissionResult, name: str) -> list[object]:
@@ -99,10 +110,14 @@ def item_draft(result: SubmissionResult, name: str) -> list[object]:
 @needs(Role.MARKER)
 def comment() -> Response:
     """Add, reword, move or delete a comment. The form's `seen` is the comment as it stood."""
-    result, text = result_as_shown(), typed("text")
-    review = review_of(result)
     if _is_overtaken():
         return jsonify(is_overtaken=True)
+    with _keeping_the_words(COMMENTS, "text"):
+        return _save_comment(result_as_shown(), typed("text"))
+
+
+def _save_comment(result: SubmissionResult, text: str) -> Response:
+    review = review_of(result)
     last = my_desk().last_saves.get(typed("form"))
     seen = set(last.decisions) if last else seen_on_the_page()
     comments = {own.id for own in in_force(review.decisions(result.id)) if own.key == "comments"}
@@ -113,16 +128,52 @@ def comment() -> Response:
         raise SetupError("Type the comment first.")
 
     fields = {**_typed_place(), "text": text, "replaces": sorted(seen & comments)}
-    new = Proposal("comments", "", fields) if text else removal_of(seen & comments)
-    entry = entry_with(result, new)
+    if text:
+        entry = entry_with(result, Proposal("comments", "", fields))
+    else:
+        entry = entry_without(review, result.id, result.attempt, seen & comments)
     if not wants_json():
         return _save_and_show(result, entry, "A comment", warning)
-    added = _save(result, entry, "A comment")
+    added = _save(result, entry, "A comment", is_blank=not text)
+    _forget_words(COMMENTS)
     own = {id for id, key in added.items() if key == "comments"}
     if text and not own:
         # Nothing has changed, or the very same comment was there already.
         own = seen & {decision.id for decision in in_force(review.decisions(result.id))}
     return _answer(result, own, own, "", warning)
+
+
+def unsent_words(result: SubmissionResult, subject: str) -> str:
+    """Return what the marker typed for an item, or for `COMMENTS`, that did not become a decision.
+
+    The page shows them, since a refusal or another marker's decision must not cost any typing.
+    """
+    kept = site().journal.draft(me().id, draft_name("words", result.owner, subject))
+    return kept["words"][0] if kept else ""
+
+
+@contextlib.contextmanager
+def _keeping_the_words(subject: str, field: str) -> Iterator[None]:
+    """Keep what was typed in a field if the save in the `with` block is refused."""
+    try:
+        yield
+    except SetupError:
+        _keep_words(subject, field)
+        raise
+
+
+def _keep_words(subject: str, field: str) -> None:
+    if words := request.form.get(field, "").strip():
+        name = draft_name("words", chosen_result().owner, subject)
+        site().journal.save_draft(me().id, name, {"words": [words], "form": [typed("form")]})
+
+
+def _forget_words(subject: str) -> None:
+    """Drop unsent words after a save from the form that they were typed in, or that showed them."""
+    name = draft_name("words", chosen_result().owner, subject)
+    kept = site().journal.draft(me().id, name)
+    if kept and (kept["form"] == [typed("form")] or typed("has_seen_unsent")):
+        site().journal.drop_draft(me().id, name)
 
 
 @background.post("/draft")
@@ -189,14 +240,17 @@ def _problem_with(mark: Proposal, rubric: Rubric, result: SubmissionResult, entr
     return ""
 
 
-def _without_own_mark(result: SubmissionResult, name: str) -> Entry:
-    """Return the marker's entry without an item's mark, unless another's would then come back."""
-    review = review_of(result)
-    entry = my_file(review).entry(review.name, result.id)
-    for decision in decided_already(result, "items", name):
-        if not decision.replaces:
-            entry = without_decision(entry, decision.id)
-    return entry
+def _without_the_mark(result: SubmissionResult, mark: Proposal) -> Entry:
+    """Return the marker's entry once the marks that `mark` would have replaced no longer count."""
+    review, ids = review_of(result), list(mark.fields["replaces"])
+    file = my_file(review)
+    for decision in decided_already(result, "items", mark.part):
+        if decision.file == file.path and not decision.written_under:
+            if not ids and not decision.replaces:
+                # Deleting it by its id would also set aside another marker's equal decision.
+                return without_decision(file.entry(review.name, result.id), decision.id)
+            ids.append(decision.id)
+    return entry_without(review, result.id, result.attempt, ids)
 
 
 def _is_overtaken() -> bool:
@@ -211,12 +265,15 @@ def _seen() -> set[str]:
     return seen_on_the_page().union(last.decisions if last else ())
 
 
-def _save(result: SubmissionResult, entry: Entry, what: str) -> dict[str, str]:
+def _save(result: SubmissionResult, entry: Entry, what: str, *, is_blank: bool) -> dict[str, str]:
     """Save an entry if it is new, and return the key of each decision that it adds, by its id."""
     review = review_of(result)
     if entry == my_file(review).entry(review.name, result.id):
         return {}
-    plan = decide(review, {result.id: entry}, what, form=typed("form"))
+    # Emptying a form is a step of its own, so that Undo and the history still have what it said.
+    form = "" if is_blank else typed("form")
+    edit = form and f"{form} {typed('edit')}"
+    plan = decide(review, {result.id: entry}, what, form=form, edit=edit)
     wait_for_marks(review, plan)
     return {decision.id: decision.key for decision in plan.changes[result.id].added}
 

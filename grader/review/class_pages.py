@@ -1,6 +1,6 @@
 """Shows the pages about a whole class: its table, the markers' means, and the next lecture's."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -13,7 +13,7 @@ from grader.lms.people import Person, Role
 from grader.model.results import Status, SubmissionResult
 from grader.reports.lecture import lecture_for
 from grader.review.access import needs
-from grader.review.assignment_review import AssignmentReview
+from grader.review.assignment_review import AssignmentReview, ticked_comments
 from grader.review.paging import one_page_of
 from grader.review.site import (
     author,
@@ -35,16 +35,18 @@ _ITEM = "item:"
 
 @dataclass(frozen=True)
 class Row:
-    """One submission in the class's table, or one student who has handed in nothing."""
+    """One submission in the class's table, or a student who has none that counts."""
 
     id: str
     people: Sequence[Person]
     result: SubmissionResult | None
+    is_withdrawn: bool = False
 
     @property
     def name(self) -> str:
-        name = self.result.name if self.result else self.people[0].name
-        return name or self.id
+        if self.result:
+            return self.result.name or self.id
+        return ", ".join(person.name for person in self.people if person.name) or self.id
 
     @property
     def sections(self) -> list[str]:
@@ -80,6 +82,9 @@ def table() -> str:
     everybody = [Row(r.id, review.students_of(r.id), r) for r in site().results_of(review)]
     submissions, absent = len(everybody), review.absent_students
     everybody += [Row(person.id, [person], None) for person in absent]
+    for id in review.ids:
+        if (review.name, id) not in site().session.results:
+            everybody.append(Row(id, review.students_of(id), None, is_withdrawn=True))
 
     filters = _filters(review)
     marked = {}
@@ -95,7 +100,7 @@ def table() -> str:
         filters={name: label for name, (label, _) in filters.items()},
         sections=sorted({section for row in everybody for section in row.sections}),
         marked=marked,
-        marks=_marks_by_marker(review),
+        marks=_marks_by_marker(review, with_replaced=False),
         markers_of=lambda row, item: _markers_of(row, item, review),
         open_with=site().open_with_others(me().id),
     )
@@ -105,7 +110,7 @@ def table() -> str:
 @needs(Role.COORDINATOR)
 def team() -> str:
     review = chosen_review()
-    marks = _marks_by_marker(review)
+    marks = _marks_by_marker(review, with_replaced=True)
     together = {}
     for item in review.exercise.items:
         together[item] = Marks([points for own in marks.values() for points in own[item].points])
@@ -124,7 +129,21 @@ def lecture() -> str:
     """Show what to tell the class. It leaves out the marker's messages, since they have names."""
     review = chosen_review()
     results = [own for own in site().session.results.values() if own.assignment == review.name]
-    return render_part("lecture.html", review=review, lecture=lecture_for(results), notices=None)
+    ticks: Counter[tuple[str, str]] = Counter()
+    for result in results:
+        ticked = set()
+        for decision in in_force(review.decisions(result.id)):
+            if decision.key == "items":
+                ticked |= {(decision.part, name) for name in ticked_comments(decision.written)}
+        ticks.update(ticked)
+    return render_part(
+        "lecture.html",
+        review=review,
+        lecture=lecture_for(results),
+        ticks=ticks.most_common(),
+        submissions=len(results),
+        notices=None,
+    )
 
 
 def _filters(review: AssignmentReview) -> dict[str, tuple[str, Callable[[Row], object]]]:
@@ -182,17 +201,20 @@ def _sorted(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=value_of, reverse=bool(request.args.get("down")))
 
 
-def _marks_by_marker(review: AssignmentReview) -> dict[str, dict[str, Marks]]:
+def _marks_by_marker(
+    review: AssignmentReview, *, with_replaced: bool
+) -> dict[str, dict[str, Marks]]:
     """Return the points that each marker has given for each item, in the order of their names.
 
-    A mark that a coordinator has since changed still counts for the marker who gave it.
+    With `with_replaced`, a mark that a coordinator has since changed is among its marker's.
     """
     items = review.exercise.items
     marks: dict[str, dict[str, Marks]] = defaultdict(lambda: {item: Marks([]) for item in items})
     for id in markers():
         marks[id] = {item: Marks([]) for item in items}
     for result in site().results_of(review):
-        for decision in review.decisions(result.id):
+        decisions = review.decisions(result.id)
+        for decision in decisions if with_replaced else in_force(decisions):
             if decision.key == "items":
                 marks[author(decision)][decision.part].points.append(decision.value)
     return dict(sorted(marks.items(), key=lambda pair: name_of(pair[0]).casefold()))

@@ -10,7 +10,7 @@ from typing import Any
 
 from flask import request
 
-from grader.course.overrides import STALE_OVERRIDE, Decision, Decisions
+from grader.course.overrides import STALE_OVERRIDE, Decision, Decisions, in_force
 from grader.model.questions import WHOLE_ASSIGNMENT, Proposal
 from grader.model.results import Owner, SubmissionResult
 from grader.review.assignment_review import AssignmentReview, Plan
@@ -38,16 +38,24 @@ _FOR_A_COORDINATOR = {"extension": "give an extension", "withdraw": "withdraw an
 
 
 def decide(
-    review: AssignmentReview, entries: Mapping[str, Entry], what: str, *, form: str = ""
+    review: AssignmentReview,
+    entries: Mapping[str, Entry],
+    what: str,
+    *,
+    form: str = "",
+    edit: str = "",
 ) -> Plan:
     """Save new entries in the marker's file, as one step that they can undo.
 
-    `what` is a few words that name the step. `form` names a form that saves as the marker types.
+    `what` is a few words that name the step. A form that saves as the marker types gives its name
+    as `form`, and names each tick or run of typing as `edit`. The saves of one form are one event
+    in the history, and those of one edit are undone together.
     """
     earlier = {name: my_file(review).entry(review.name, name) for name in entries}
     plan = _save(review, entries, form)
     label = f"{what} for {_whom(review, plan)}"
-    my_desk().add_step(Step(label, review.name, earlier, dict(entries), form))
+    added = {id: {own.id for own in change.added} for id, change in plan.changes.items()}
+    my_desk().add_step(Step(label, review.name, earlier, dict(entries), added, edit))
     if draft := request.form.get("draft"):
         site().journal.drop_draft(me().id, draft)
     return plan
@@ -76,8 +84,11 @@ def undo() -> Step:
     ):
         steps.clear()
         raise SetupError("Your file has changed since. Remove the decision from its page.")
-    plan = _save(review, step.earlier, "")
     steps.pop()
+    for id, added in step.added.items():
+        if not added <= {decision.id for decision in in_force(review.decisions(id))}:
+            raise SetupError(f"Another marker has changed that since: {step.label}.")
+    plan = _save(review, step.earlier, "")
     wait_for_marks(review, plan)
     return step
 
@@ -117,10 +128,15 @@ def entry_with(result: SubmissionResult, *new: Proposal) -> Entry:
     return review.entry_with(my_file(review), result.id, result.attempt, new)
 
 
-def removal_of(ids: Iterable[str]) -> Proposal:
-    """Return a decision that does nothing but set these aside, in whichever file they are."""
+def entry_without(review: AssignmentReview, name: str, about: str, ids: Iterable[str]) -> Entry:
+    """Return the marker's entry once some decisions no longer count, whichever file they are in.
+
+    The marker's own are deleted. Any others are set aside by a decision that says nothing else, and
+    so are the decisions that the deleted ones had replaced.
+    """
     fields = {"question": STALE_OVERRIDE, "verdict": "fail", "reason": "Set aside by a marker."}
-    return Proposal("answers", "", {**fields, "replaces": sorted(ids)})
+    removal = Proposal("answers", "", {**fields, "replaces": sorted(ids)})
+    return review.entry_with(my_file(review), name, about, [removal])
 
 
 def decided_already(result: SubmissionResult, key: str, part: str) -> list[Decision[Any]]:
@@ -140,7 +156,11 @@ def in_place_of_those_seen(
     mine = [decision for decision in earlier if author(decision) == me().id]
     theirs = [decision for decision in earlier if author(decision) != me().id]
     if any(decision.id not in seen for decision in mine):
-        raise SetupError("You have changed this in another window. Load the page again.")
+        raise SetupError("You saved this elsewhere after the page was shown. Load it again.")
+    for decision in theirs:
+        if decision.id not in seen and not set(seen).isdisjoint(decision.replaces):
+            who = name_of(author(decision))
+            raise SetupError(f"{who} has changed this since the page was shown. Load it again.")
     theirs_seen = [decision for decision in theirs if decision.id in seen]
     if theirs_seen and not mine and not is_coordinator():
         raise _belongs_to_another(theirs_seen[0])

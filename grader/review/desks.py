@@ -21,7 +21,9 @@ class Step(NamedTuple):
     assignment: str
     earlier: dict[str, Entry]
     later: dict[str, Entry]
-    form: str
+    added: dict[str, set[str]]
+    """The ids of the decisions that it brought in, by submission."""
+    edit: str
 
 
 class Notice(NamedTuple):
@@ -59,8 +61,8 @@ class Desk:
         return notices
 
     def add_step(self, step: Step) -> None:
-        """Remember a save. Those that one form makes in a row are undone together."""
-        if step.form and self.steps and self.steps[-1].form == step.form:
+        """Remember a save. Those from one run of typing are undone together."""
+        if step.edit and self.steps and self.steps[-1].edit == step.edit:
             step = step._replace(earlier=self.steps.pop().earlier)
         self.steps.append(step)
 

@@ -12,8 +12,7 @@ from grader.model.questions import Proposal
 from grader.model.results import SubmissionResult
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview
-from grader.review.deciding import decide_and_tell, removal_of
-from grader.review.decisions_file import without_decision
+from grader.review.deciding import decide_and_tell, entry_without
 from grader.review.site import chosen_review, my_file, render, site, typed
 from grader.util.errors import SetupError
 from grader.util.text import excerpt
@@ -23,8 +22,8 @@ forms = Blueprint("extend", __name__)
 
 
 class Extension(NamedTuple):
-    id: str
-    """The id of the submission that it is for, or of a student who has none."""
+    name: str
+    """The name that it is written under."""
     student: str
     decision: Decision[Any]
     due: datetime
@@ -57,9 +56,8 @@ def give() -> Response:
     if bool(days) == bool(until):
         raise SetupError("Give either a number of days or a new deadline.")
     earlier = []
-    for (id, _), extension in _extensions(review).items():
-        written_under = extension.decision.written_under or id
-        if _is_for_the_same_student(written_under, name, review):
+    for extension in _extensions(review).values():
+        if _is_for_the_same_student(extension.name, name, review):
             earlier.append(extension.decision.id)
     length = {"days": days} if days else {"until": until}
     new = Proposal("extension", "", {**length, "reason": typed("reason"), "replaces": earlier})
@@ -79,22 +77,17 @@ def give() -> Response:
 @needs(Role.COORDINATOR)
 def remove() -> Response:
     review = chosen_review()
-    id, file = typed("id"), my_file(review)
-    if not (extension := _extensions(review).get((id, typed("decision")))):
+    name = typed("name")
+    if not (extension := _extensions(review).get((name, typed("decision")))):
         raise SetupError("That extension has been changed or removed meanwhile.")
-    decision = extension.decision
-    name = decision.written_under or id
-    if decision.file == file.path and not decision.replaces:
-        entry = without_decision(file.entry(review.name, name), decision.id)
-    else:
-        about = extension.result.attempt if extension.result else ""
-        entry = review.entry_with(file, name, about, [removal_of([decision.id])])
+    about = extension.result.attempt if extension.result else ""
+    entry = entry_without(review, name, about, [extension.decision.id])
     decide_and_tell(review, {name: entry}, "Removing an extension")
     return redirect(url_for("extensions.index", assignment=review.name), 303)
 
 
 def _extensions(review: AssignmentReview) -> dict[tuple[str, str], Extension]:
-    """Return the extensions that count, by the id that they are filed under and their own."""
+    """Return the extensions that count, by the name that they are written under and their id."""
     found: dict[tuple[str, str], Extension] = {}
     if not (deadline := review.exercise.deadline):
         return found
@@ -104,19 +97,23 @@ def _extensions(review: AssignmentReview) -> dict[tuple[str, str], Extension]:
             continue
         result = results.get((assignment, id))
         for decision in in_force(decisions):
-            if decision.key == "extension":
-                person = people.get(decision.written_under or id)
+            name = decision.written_under or id
+            # A member's extension is filed under each of their team's submissions.
+            if decision.key == "extension" and (result or (name, decision.id) not in found):
+                person = people.get(name)
                 student = result.title if result else id
                 if person and person.name:
                     student = f"{person.name} ({person.id})"
                 due = deadline.extended(decision.value).last_moment
-                found[id, decision.id] = Extension(id, student, decision, due, result)
+                found[name, decision.id] = Extension(name, student, decision, due, result)
     return found
 
 
 def _name_to_write(name: str, review: AssignmentReview) -> str:
     """Return the name that a student's extension goes under. Refuse one that fits nobody."""
     names = review.marked.names
+    if names.teams_of(name):
+        return name
     if fit := names.find(name):
         return fit.member or fit.id or name
     for person in review.absent_students:
@@ -128,6 +125,8 @@ def _name_to_write(name: str, review: AssignmentReview) -> str:
             namesakes.append(person.id)
     if len(namesakes) > 1:
         raise SetupError(f"{excerpt(name)} could mean any of {', '.join(namesakes)}. Use the id.")
+    if not namesakes and any(name and own.team == name for own in review.absent_students):
+        raise SetupError(f"Name one member of {excerpt(name)}. Their team gets the extension too.")
     if not namesakes:
         raise SetupError(
             f'"{excerpt(name)}" has not handed in, and is not in people.csv.{names.hint(name)}'

@@ -1,6 +1,6 @@
 """Turns each form that the marker sends with a button into decisions in their file."""
 
-import itertools
+import secrets
 
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
@@ -17,6 +17,7 @@ from grader.review.deciding import (
     decide_and_tell,
     decided_already,
     entry_with,
+    entry_without,
     result_as_shown,
     seen_on_the_page,
     tell_of_a_clash,
@@ -27,11 +28,13 @@ from grader.review.queue import Asked, Group, stamp_of
 from grader.review.site import (
     author,
     chosen_result,
+    chosen_review,
     is_coordinator,
     link,
     me,
     my_desk,
     my_file,
+    name_of,
     review_of,
     site,
     typed,
@@ -167,15 +170,16 @@ def reusable() -> Response:
     if typed("sign") == "-" and points != "0" and not points.startswith(("-", "+")):
         points = f"-{points}"
     if not earlier:
-        names = (f"{number}-{me().id}" for number in itertools.count(len(rubric.comments) + 1))
-        name = next(own for own in names if own not in rubric.comments)
+        # A page may still show a deleted comment, so its name must never go to another.
+        name = f"{len(rubric.comments) + 1}-{secrets.token_hex(3)}"
     fields = {"item": item, "name": name, "text": typed("text"), "points": points}
     new = Proposal("rubric", "", {**fields, "replaces": earlier})
     if typed("delete"):
-        new = deciding.removal_of(earlier)
-    elif not fields["text"]:
+        entry = entry_without(review, WHOLE_ASSIGNMENT, "", earlier)
+    elif fields["text"]:
+        entry = review.entry_with(my_file(review), WHOLE_ASSIGNMENT, "", [new])
+    else:
         raise SetupError("Type the comment first.")
-    entry = review.entry_with(my_file(review), WHOLE_ASSIGNMENT, "", [new])
     what = "Deleting a reusable comment" if typed("delete") else "A reusable comment"
     decide_and_tell(review, {WHOLE_ASSIGNMENT: entry}, what)
     return _back_to(result)
@@ -241,15 +245,32 @@ def remove() -> Response:
     return _save_entry(result, entry, "Removing a decision")
 
 
+@forms.post("/decide/restore")
+@needs(Role.COORDINATOR)
+def restore() -> Response:
+    """Let the attempts count again of a student whose every attempt has been withdrawn."""
+    review, id = chosen_review(), request.args.get("id", "")
+    ids = [own.id for own in in_force(review.decisions(id)) if own.key == "withdraw"]
+    if not ids:
+        raise SetupError("None of that student's work is withdrawn.")
+    decide_and_tell(review, {id: entry_without(review, id, "", ids)}, "Restoring the work")
+    return redirect(url_for("class.table", assignment=review.name), 303)
+
+
 def _entry_without(result: SubmissionResult, id: str) -> Entry:
-    """Return the marker's entry with a decision deleted, or set aside if it is in another file."""
+    """Return the marker's entry once one decision no longer counts."""
     review = review_of(result)
-    entry = my_file(review).entry(review.name, result.id)
-    if (without := without_decision(entry, id)) != entry:
-        return without
-    if all(decision.id != id for decision in in_force(review.decisions(result.id))):
+    decision = next((own for own in in_force(review.decisions(result.id)) if own.id == id), None)
+    if not decision:
         raise SetupError("That decision has been changed or removed meanwhile.")
-    return entry_with(result, deciding.removal_of([id]))
+    file = my_file(review)
+    if decision.is_a_removal:
+        # Deleting it is what brings back the decisions that it set aside.
+        entry = file.entry(review.name, result.id)
+        if (without := without_decision(entry, id)) == entry:
+            raise SetupError(f"Only {name_of(author(decision))} can restore that.")
+        return without
+    return entry_without(review, result.id, result.attempt, [id])
 
 
 def _save_decision(new: Proposal, what: str) -> Response:

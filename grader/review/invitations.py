@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from grader.util.errors import GraderError, SetupError
-from grader.util.files import save
+from grader.util.files import file_stamp, save
 
 INVITATIONS_NAME = "invitations.json"
 LOCK_NAME = ".invitations.json.lock"
@@ -98,14 +98,7 @@ class Invitations:
     def _current(self) -> dict[str, str]:
         """Return each id by its hash, reading the file again only if it has changed."""
         with self._reading:
-            try:
-                stat = self.path.stat()
-            except FileNotFoundError:
-                return {}
-            except OSError as error:
-                raise GraderError(f"{self.path} can't be read: {error.strerror}.") from error
-            stamp = (stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-            if stamp != self._stamp:
+            if (stamp := file_stamp(self.path)) != self._stamp:
                 self._ids_by_hash = {hashed: id for id, hashed in self._read().items()}
                 self._stamp = stamp
             return self._ids_by_hash

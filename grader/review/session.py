@@ -30,6 +30,7 @@ from grader.review.assignment_review import AssignmentReview, Plan
 from grader.review.decisions_file import DecisionsFile
 from grader.runner.store import RunStore, SharedStore, StoreInUseError
 from grader.util.errors import GraderError, SetupError, UnsoundKeyError
+from grader.util.files import file_stamp
 from grader.util.text import printable
 
 logger = logging.getLogger(__name__)
@@ -418,9 +419,4 @@ def _runs_of(markings: Mapping[str, Marking]) -> dict[str, object]:
 
 def _stamp(paths: Iterable[Path]) -> Stamp:
     """Return a value that changes when one of the files does."""
-    stamp: Stamp = {}
-    for path in paths:
-        with contextlib.suppress(OSError):
-            status = path.stat()
-            stamp[path.resolve()] = (status.st_mtime_ns, status.st_size, status.st_ino)
-    return stamp
+    return {path.resolve(): file_stamp(path) for path in paths}

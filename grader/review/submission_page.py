@@ -19,10 +19,10 @@ from grader.model.results import Item, Status, SubmissionResult
 from grader.review import file_pages, markup
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview, ticked_comments
-from grader.review.autosave import item_draft
+from grader.review.autosave import COMMENTS, item_draft, unsent_words
 from grader.review.desks import Notice
 from grader.review.queue_pages import Shown, shown
-from grader.review.site import author, chosen_result, link, me, my_desk, render, site
+from grader.review.site import author, chosen_result, draft_name, link, me, my_desk, render, site
 
 pages = Blueprint("submission", __name__)
 
@@ -39,6 +39,7 @@ class ItemForm:
     decisions: Decisions
     """Every marker's current mark for it. There are several only if they were saved at once."""
     draft: list[object]
+    unsent_words: str
     reusable: Mapping[str, Decision[Any]]
     """The comments that markers have added to the rubric, by name."""
 
@@ -96,6 +97,7 @@ def show() -> str:
         current=current,
         decisions=in_force(review.decisions(result.id)) if review else [],
         comments=[own for own in override.applied if own.key == "comments"] if override else [],
+        unsent_comment=unsent_words(result, COMMENTS),
         history=site().journal.history(result.owner),
         attempts=session.record.attempts(result.assignment, result.id).get(result.id, []),
         **_file_to_show(result, review, item),
@@ -108,6 +110,8 @@ def following() -> Response:
     """Go to the next student who needs the same item marked. With no item, any question counts."""
     item = request.args.get("item", "")
     place = request.args.get("assignment", ""), request.args.get("id", "")
+    if (left := site().session.results.get(place)) and item:
+        _warn_of_drafts(left)
     if waiting := _still_to_mark(*place, item):
         # Two markers who press "Next" together must not be given the same student.
         my_desk().open(_ON_ITS_WAY, waiting[0].owner, _SECONDS_ON_ITS_WAY)
@@ -117,6 +121,13 @@ def following() -> Response:
         text += ", apart from any that another marker has open"
     my_desk().tell(Notice(f"{text}."))
     return redirect(url_for("queue.index"), 303)
+
+
+def _warn_of_drafts(result: SubmissionResult) -> None:
+    for item in result.items:
+        if site().journal.draft(me().id, draft_name(*item_draft(result, item.name))):
+            text = f"{item.name} for {result.title} is only a draft, and gives no mark yet."
+            my_desk().tell(Notice(text, True, link(".show", result, item=item.name)))
 
 
 def _still_to_mark(assignment: str, after: str, item: str) -> list[SubmissionResult]:
@@ -156,7 +167,11 @@ def _item_forms(
         if rubric := review.exercise.items.get(item.name):
             marks = [own for own in current if (own.key, own.part) == ("items", item.name)]
             reusable = {own.value.name: own for own in added if own.value.item == item.name}
-            forms.append(ItemForm(item, rubric, marks, item_draft(result, item.name), reusable))
+            draft = item_draft(result, item.name)
+            # A draft that is put back in the form has the words already.
+            is_restored = site().journal.draft(me().id, draft_name(*draft))
+            words = "" if is_restored else unsent_words(result, item.name)
+            forms.append(ItemForm(item, rubric, marks, draft, words, reusable))
     return forms
 
 

@@ -1,6 +1,7 @@
 """Shows the term's totals, as `grader term` would write them."""
 
 import functools
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from grader.marking.current import require_same_submissions
 from grader.marking.term import TermTable, open_extensions, render_term, term_table
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner
+from grader.record.record import Record
 from grader.record.sources import listing_digest
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview
@@ -79,18 +81,21 @@ def _late_and_unscored() -> set[Owner]:
 
 
 def _why_it_needs_a_run(review: AssignmentReview) -> str:
-    """Return any change to an assignment that only `grader run` can take in."""
-    if review.marked.has_new_strangers:
-        return "A new decision names somebody who has not handed in. Run `grader run` again."
-    submissions = Path(review.marked.marking.sources.submissions or "")
-    return _changed_work(review, listing_digest(submissions, site().session.out))
+    marking, record = review.marked.marking, site().session.record
+    listing = listing_digest(Path(marking.sources.submissions or ""), record.folder)
+    return review.reason_for_a_run or _changed_work(record, review.name, marking.marked_at, listing)
 
 
 @functools.lru_cache(maxsize=16)
-def _changed_work(review: AssignmentReview, listing: str) -> str:
-    """Return why the submissions differ from those marked. `listing` only keeps the cache right."""
+def _changed_work(record: Record, name: str, marked_at: datetime | None, listing: str) -> str:
+    """Return how the submissions differ from those that were marked, if they do.
+
+    Finding out can mean reading them all. The last two arguments only keep the cache right.
+    """
     try:
-        require_same_submissions(site().session.record, review.name, review.marked.marking.sources)
+        sources = record.markings()[name].sources
+        submissions = str(sources.locate(sources.submissions or "", record.folder))
+        require_same_submissions(record, name, replace(sources, submissions=submissions))
     except SetupError as error:
         return str(error)
     return ""

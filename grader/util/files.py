@@ -95,3 +95,12 @@ def read_format(db: sqlite3.Connection, path: Path, newest: int) -> int:
     if not version and db.execute("SELECT name FROM sqlite_master").fetchone():
         raise SetupError(f"{path} is not the grader's. Move it, or use another --out.")
     return version
+
+
+def file_stamp(path: Path) -> tuple[int, ...]:
+    """Return a value that changes whenever a file does. It is empty if there is no such file."""
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

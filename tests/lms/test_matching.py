@@ -22,7 +22,11 @@ def work(id, name=None, members=()):
 
 def submissions(ids, in_teams=None):
     matching = match_people([work(id) for id in ids], Roll(STUDENTS, None, in_teams))
-    return {student: id for student, id in matching.submissions.items() if id}
+    found = {}
+    for id, owners in matching.owners.items():
+        for student in owners:
+            found.setdefault(student.id, []).append(id)
+    return {student: ids[0] for student, ids in found.items() if len(ids) == 1}
 
 
 @pytest.mark.parametrize(
@@ -54,7 +58,7 @@ def test_whose_work_it_is(download, submission, owners):
 def test_a_worksheet_tells_namesakes_apart():
     rows = [Listed("12", ("Participant 12", "Di Wu", "di2"))]
     matching = match_people([work("12", "Di Wu")], Roll(STUDENTS, "Moodle"), rows)
-    assert matching.submissions["di2"] == "12"
+    assert [student.id for student in matching.owners["12"]] == ["di2"]
 
 
 def test_a_teams_work_counts_for_each_member():

@@ -104,7 +104,7 @@ def test_the_mark_comes_first_and_then_what_cost_most(visit):
 
 def test_right_answers_in_the_wrong_format_are_not_called_failures(folder):
     text = text_of(folder, "spaces")
-    assert "Your answer is right in all 2 public cases, but its format is wrong." in text
+    assert "Your answer is right in both public cases, but its format is wrong." in text
     assert "Join states with commas, and print nothing around them.\nThat cost 5%." in text
     assert "0 of 2" not in text
 

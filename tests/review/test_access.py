@@ -26,6 +26,7 @@ LEAST = {
     "queue.index": "ben",
     "class.team": "ann",
     "decide.withdraw": "ann",
+    "decide.restore": "ann",
     "extensions.index": "ann",
     "extend.give": "ann",
     "extend.remove": "ann",

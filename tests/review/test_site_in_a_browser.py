@@ -165,6 +165,26 @@ def test_nothing_that_was_ticked_or_typed_is_lost(site, start_site, open_page):
     open_page.trouble[:] = [own for own in open_page.trouble if "net::ERR" not in own.text]
 
 
+def test_the_back_button_shows_what_is_saved_now(site, open_page):
+    page = open_page(site.link("raj"))
+    start_marking(page, "report", "three-digits")
+    page.get_by_role("button", name="Add a comment to page 1").click()
+    page.keyboard.type("On the page")
+    whole_work = page.locator(".panel [data-comment] textarea")
+    whole_work.first.fill("On the whole work")
+    page.get_by_label("Thin").check()
+    item(page).get_by_label("Your own words").fill("First")
+    follow(page.get_by_role("link", name="ThreeDigits.py"))
+    page.get_by_label("Clear It compares").check()
+    item(page).get_by_label("Your own words").fill("Second")
+    follow(page.get_by_role("link", name="Next"))
+    for _ in range(2):
+        page.go_back(wait_until="networkidle")
+        assert page.get_by_label("Clear It compares").is_checked()
+        assert item(page).get_by_label("Your own words").input_value() == "Second"
+        assert [own.input_value() for own in whole_work.all()] == ["On the whole work", ""]
+
+
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 360)])
 def test_every_page_fits_its_window_and_passes_axe(site, open_page, scheme, width):
     axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()

@@ -131,7 +131,7 @@ def test_a_markers_other_window_is_not_overwritten(team):
     raj = team[0]
     raj.autosave("item", "ada", {**THIN, "form": "one"}, item="report")
     status, answer = raj.autosave("item", "ada", {**CLEAR, "form": "two"}, item="report")
-    assert (status, "another window" in answer["message"]) == (400, True)
+    assert (status, "saved this elsewhere" in answer["message"]) == (400, True)
 
 
 def test_a_half_filled_item_is_kept_as_a_draft_and_gives_no_mark(site, start_site):
@@ -203,7 +203,7 @@ def test_an_extension_can_come_before_the_work_and_be_removed(site, team, grader
     grader(*made_up_term.RUNS[1])
     assert stored()["three-digits", "eli"]["score"] == 2
     decision = re.search(r'name="decision" value="(\w+)"', ann.page("extensions"))[1]
-    ann.fetch(f"extensions/remove?{query_for(None)}", {"id": "eli", "decision": decision})
+    ann.fetch(f"extensions/remove?{query_for(None)}", {"name": "eli", "decision": decision})
     assert stored()["three-digits", "eli"]["score"] == 0
     assert_a_run_agrees(site, grader)
 
@@ -233,9 +233,9 @@ def test_the_class_table_searches_sorts_and_filters(team):
 def test_the_lecture_page_names_nobody(team):
     raj, _, ann = team
     raj.autosave("item", "ada", THIN, item="report")
-    ann.decide("item", "ada", CLEAR, item="report")
+    ann.decide("item", "ada", {**CLEAR, "comment": "no-table"}, item="report")
     page = raj.page("lecture").partition("<body>")[2]
-    assert re.search(r"(?s)Tie order.*25%.*2 of 4.*50%", page)
+    assert re.search(r"(?s)Tie order.*25%.*no table of results.*1 of 4.*2 of 4.*50%", page)
     assert not re.search(r"(?i)\b(ada|ben|cy|dee|raj|ann|secret)\b", page)
 
 
@@ -335,7 +335,7 @@ def test_a_coordinator_removes_anothers_extension_before_the_student_hands_in(si
     grader(*made_up_term.RUNS[1])
     decision = re.search(r'name="decision" value="(\w+)"', team[2].page("extensions"))[1]
     page = team[2].fetch(
-        f"extensions/remove?{query_for(None)}", {"id": "eli", "decision": decision}
+        f"extensions/remove?{query_for(None)}", {"name": "eli", "decision": decision}
     )
     assert "Nobody has an extension" in page[2]
     assert_a_run_agrees(site, grader)
@@ -353,3 +353,85 @@ def test_a_mark_that_a_coordinator_removed_can_be_given_again(team):
         assert report_of("ada")["score"] is None
         client.decide("item", "ada", THIN, item="report")
         assert report_of("ada")["score"] == 3
+
+
+def test_a_tick_on_a_deleted_comment_is_refused_and_never_means_another(team):
+    raj, mei, _ = team
+    raj.decide("reusable", "ada", {"text": "No axes.", "points": "-1"}, item="report")
+    name = re.search(r'value="([^"]*)"[^\n]*\n.*No axes', mei.page("submission", "ben"))[1]
+    mei.autosave("item", "ben", {**CLEAR, "form": "f"}, item="report")
+    raj.fetch("undo", {})
+    raj.decide("reusable", "ada", {"text": "Copied.", "points": "-5"}, item="report")
+    answer = mei.autosave("item", "ben", {**CLEAR, "form": "f", "comment": name}, item="report")[1]
+    mei.fetch()
+    assert ("has been deleted" in answer["message"], report_of("ben")["score"]) == (True, 6)
+
+
+@pytest.mark.parametrize("form", [{}, {"score": "60"}])
+@pytest.mark.parametrize("first", [None, CLEAR])
+def test_emptying_a_mark_does_not_bring_back_the_one_that_it_replaced(team, first, form):
+    raj, _, ann = team
+    seen = {"seen": raj.autosave("item", "ada", THIN, item="report")[1]["seen"], "form": "f"}
+    if first:
+        ann.autosave("item", "ada", seen | first, item="report")
+    assert ann.autosave("item", "ada", seen | form, item="report")[1]["items"]["report"][0] == "-/6"
+    assert ann.autosave("item", "ada", seen | THIN, item="report")[1]["items"]["report"][0] == "3/6"
+
+
+def test_undo_takes_back_one_tick_or_one_clearing(team):
+    raj, words = team[0], {"reason": "A long paragraph."}
+    for edit, form in enumerate([THIN, THIN | words, CLEAR | words, {}]):
+        raj.autosave("item", "ada", {**form, "form": "f", "edit": edit}, item="report")
+    assert "A long paragraph" in raj.page("submission", "ada").partition("<summary>History")[2]
+    for score in (6, 3):
+        raj.fetch("undo", {})
+        assert report_of("ada")["score"] == score
+        assert report_of("ada")["reason"].endswith(words["reason"])
+
+
+def test_a_coordinators_change_stands_and_the_markers_refused_words_are_kept(team):
+    raj, _, ann = team
+    raj.autosave("item", "ada", {**THIN, "form": "f"}, item="report")
+    raj.autosave(
+        "item", "ada", {"score": "1", "reason": "x", "form": "f", "edit": 2}, item="report"
+    )
+    ann.decide("item", "ada", CLEAR, item="report")
+    late = {**THIN, "reason": "Second thoughts", "form": "f"}
+    assert "Ann Orr has changed" in raj.autosave("item", "ada", late, item="report")[1]["message"]
+    assert "Another marker has changed" in raj.fetch("undo", {})[2]
+    assert re.search("(?s)was not saved.*Second thoughts", raj.page("submission", "ada"))
+    assert "Markers disagree" not in ann.fetch()[2]
+
+
+def test_withdrawn_work_stays_in_the_class_table_and_can_be_restored(team):
+    ann = team[2]
+    attempt = re.search(r'name="attempt" value="([^"]+)"', ann.page("submission", "ada"))[1]
+    ann.decide("withdraw", "ada", {"attempt": attempt, "reason": "The wrong file."})
+    assert ("three-digits", "ada") not in stored()
+    assert "Restore the work of Ada Ash" in ann.page("class")
+    ann.decide("restore", "ada", {})
+    assert stored()["three-digits", "ada"]["score"] == 2
+
+
+def test_marking_goes_on_after_new_times_but_nothing_is_exported_without_them(team, grader):
+    write(".", {"sum.csv": made_up_term.TIMES["sum.csv"] + "ada,2027-04-17 10:00\n"})
+    page = team[0].decide(
+        "item", "ada", {"choice": "level\tFull", "seen": ""}, item="report", assignment="sum"
+    )[1]
+    assert ("sum.csv has changed" in page, "The mark is now 10/10" in page) == (True, True)
+    assert "last change to sum.csv" in grader("term", "--out", "term.csv").output
+
+
+def test_a_members_extension_reaches_both_of_their_teams_submissions(term, start_site, grader):
+    people = made_up_term.PEOPLE.replace("student,,T2", "student,red,T2")
+    config = made_up_term.CONFIG.replace("main: Sum", "main: Sum\n    teams: true")
+    write(".", {"people.csv": people + "fay,Fay Fir,,student,red,T2\n", "config.yaml": config})
+    grader(*made_up_term.RUNS[0])
+    ann = start_site().sign_in("ann")
+    ann.fetch("extensions?assignment=sum", {"student": "fay", "days": 2, "reason": "Illness"})
+    assert grader(*made_up_term.RUNS[0]).exit_code == 1
+    for id in ("ben", "dee"):
+        assert "was extended" in str(stored()["sum", id]["findings"])
+    (decision,) = re.findall(r'"decision" value="(\w+)"', ann.page("extensions", assignment="sum"))
+    ann.fetch("extensions/remove?assignment=sum", {"name": "fay", "decision": decision})
+    assert "was extended" not in str(stored())

@@ -117,7 +117,7 @@ const saveIfWritten = (pin) => pin.elements.text.value.trim() && saveNow(pin);
 on("click", ".sheet > img", ({ parentElement: sheet }, event) => addPin(sheet, ...spotOf(event, sheet)));
 on("click", "[data-add-pin]", ({ dataset }) => addPin(one(`[data-page="${dataset.addPin}"]`), 50, 50));
 
-on("keydown", ".dot", ({ form: pin }, event) => {
+on("keydown", "[data-movable]", ({ form: pin }, event) => {
   const step = { ArrowLeft: [-2, 0], ArrowRight: [2, 0], ArrowUp: [0, -2], ArrowDown: [0, 2] }[event.key];
   if (!step) return;
   event.preventDefault();
@@ -125,7 +125,7 @@ on("keydown", ".dot", ({ form: pin }, event) => {
   saveIfWritten(pin);
 });
 
-on("pointerdown", ".dot:enabled", (dot, { pointerId }) => {
+on("pointerdown", "[data-movable]", (dot, { pointerId }) => {
   const pin = dot.form;
   let hasMoved = false;
   dot.setPointerCapture(pointerId);

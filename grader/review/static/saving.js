@@ -18,13 +18,17 @@ class Saver {
     this.isDecision = "autosave" in form.dataset;
     this.name = crypto.getRandomValues(new Uint32Array(3)).join("-");
     this.number = 0;
+    this.edit = 0;
     this.isUnsaved = false;
   }
 
-  changed(delay) {
+  // Typing in one field is one edit, which Undo takes back as a whole. Anything else starts another.
+  changed(typedIn) {
+    if (!typedIn || typedIn !== this.typedIn) this.edit++;
+    this.typedIn = typedIn;
     this.isUnsaved = true;
     this.say("Saving…");
-    this.timer ??= setTimeout(() => this.flush(), delay);
+    this.timer ??= setTimeout(() => this.flush(), typedIn ? TYPING_MILLISECONDS : 0);
   }
 
   // Resolves to false if the server could not be reached, so that something is still unsaved.
@@ -55,6 +59,7 @@ class Saver {
     const fields = new FormData(this.form);
     fields.set("form", this.name);
     fields.set("number", ++this.number);
+    fields.set("edit", this.edit);
     const drafts = document.querySelector("[data-drafts]").dataset.drafts;
     const response = await post(this.isDecision ? this.form.getAttribute("action") : drafts, fields);
     const answer = await response.json();
@@ -89,7 +94,7 @@ function saverOf(form) {
 // Saves a form that a script has changed. Resolves to true once that has worked.
 export async function saveNow(form) {
   const saver = saverOf(form);
-  saver.changed(0);
+  saver.changed();
   return (await saver.flush()) && !saver.wasRefused;
 }
 
@@ -126,7 +131,7 @@ for (const field of document.querySelectorAll("[data-kept]")) {
 
 document.addEventListener("input", ({ target }) => {
   const isATick = ["checkbox", "radio"].includes(target.type);
-  saverOf(target.form)?.changed(isATick ? 0 : TYPING_MILLISECONDS);
+  saverOf(target.form)?.changed(isATick ? undefined : target);
 });
 
 // Leaving the page waits for its saves, so that the next page shows them.
@@ -152,12 +157,18 @@ document.addEventListener("submit", async (event) => {
 });
 
 // A closing tab can't wait for an earlier save's answer. The server puts them in order.
-addEventListener("pagehide", () => {
-  for (const saver of savers.values()) if (saver.isUnsaved) saver.send().catch(() => {});
-});
+function sendAtOnce() {
+  for (const saver of savers.values()) {
+    if (saver.isUnsaved) saver.send().catch(() => saver.changed());
+  }
+}
+
+addEventListener("pagehide", sendAtOnce);
 addEventListener("beforeunload", (event) => {
   const hasFailed = (saver) => saver.isUnsaved && saver.form.querySelector('[data-state="bad"]');
   if ([...savers.values()].some(hasFailed)) event.preventDefault();
+  // This comes before the request for the next page, which may be this one again.
+  else sendAtOnce();
 });
 // A page that the Back button brings back would not show what has been saved since it was loaded.
 addEventListener("pageshow", (event) => event.persisted && location.reload());
