@@ -143,6 +143,8 @@ def _run(site: Site, listener: socket.socket) -> None:
             connection_limit=_CONNECTIONS,
             max_request_body_size=2 * MAX_FORM_BYTES,
             ident="grader",
+            # Flask's own redirects, such as for a doubled slash, must not send a token by http.
+            url_scheme="https" if site.access.origin.startswith("https:") else "http",
             asyncore_use_poll=True,
         )
         server.run()
