@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import io
 import json
 from fractions import Fraction
 from typing import Any
@@ -19,8 +20,24 @@ _OPTIONAL = ("bonus", "withheld", "page", "x", "y", "free_days", "students")
 
 
 def render_results(results: Results) -> bytes:
-    document = {"format": FORMAT, **_to_json(results)}
-    return json.dumps(document, default=_to_json).encode() + b"\n"
+    """Return the file. It is encoded a submission at a time, so that it is in memory only once."""
+    file = io.BytesIO()
+    file.write(b'{"format": %d' % FORMAT)
+    for name, value in _to_json(results).items():
+        file.write(b", %s: " % _encoded(name))
+        if name != "submissions":
+            file.write(_encoded(value))
+            continue
+        file.write(b"[")
+        for index, result in enumerate(value):
+            file.write((b", " if index else b"") + _encoded(result))
+        file.write(b"]")
+    file.write(b"}\n")
+    return file.getvalue()
+
+
+def _encoded(value: object) -> bytes:
+    return json.dumps(value, default=_to_json).encode()
 
 
 def _to_json(value: Any) -> Any:
