@@ -101,6 +101,7 @@ def load_course(
     problems.raise_if_any()
     for name, assignment in assignments.items():
         assignment.answers = _agreed_answers(overrides.get((name, WHOLE_ASSIGNMENT), ()))
+        exercises[name] = replace(exercises[name], judge_together=assignment.judge_by_the_answers())
 
     deductions = {code: Fraction(percent) for code, percent in config.deductions.by_key().items()}
     return Course(

@@ -351,6 +351,10 @@ class Assignment(ABC):
         """
         return list(cases)
 
+    def judge_by_the_answers(self) -> JudgeTogether:
+        """Return `judge_together`. Override this if that depends on `answers`."""
+        return self.judge_together
+
     def why_too_easy(self, cases: Sequence[Case]) -> str:
         """Say how a program that does no work could pass all of these cases, if it could."""
         return ""

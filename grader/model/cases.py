@@ -50,6 +50,8 @@ class Judgement:
     """Under review, the verdict and cause to give if the doubts go against the student."""
     questions: tuple[Question, ...] = ()
     """Open questions for the whole assignment. If all are answered `pass`, this output is right."""
+    if_allowed: "Judgement | None" = None
+    """The judgement if all of `questions` are answered `pass`, where that leaves other faults."""
     key_without_prompts: "Key | None" = None
     """Set when the output may differ only in its prompts, such as "Enter a number: ".
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from grader.model.cases import NO_ANSWER, UNEXPLAINED
-from grader.model.findings import Role, Verdict
+from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import OVERRIDE, CaseResult, SubmissionResult, worth
 from grader.util.numbers import total
 from grader.util.text import counted
@@ -138,3 +138,12 @@ def case_tallies(results: Iterable[SubmissionResult]) -> list[CaseTally]:
                 tallies[case.id] = CaseTally(case, Counter())
             tallies[case.id].verdicts[case.verdict] += 1
     return list(tallies.values())
+
+
+def notes_on_passed_cases(result: SubmissionResult) -> list[tuple[CaseResult, Finding]]:
+    """Return the last finding of each code among the passed cases, as later cases are harder."""
+    notes = {}
+    for case in result.cases:
+        for finding in case.findings if case.verdict is Verdict.PASS else ():
+            notes[finding.code] = (case, finding)
+    return list(notes.values())

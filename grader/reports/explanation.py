@@ -9,7 +9,7 @@ from grader.model.cases import UNEXPLAINED, Case
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult, points_text
 from grader.model.runs import Command, Run
-from grader.reports.causes import Cause, causes_of
+from grader.reports.causes import Cause, causes_of, notes_on_passed_cases
 from grader.reports.console import plain
 from grader.sandbox.supervisor.capture import KEPT_BYTES
 from grader.util.numbers import out_of, rounded
@@ -48,7 +48,8 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
     for cause in causes_of(result):
         _print_cause(console, cause, hint)
     passed = [case for case in result.cases if case.verdict is Verdict.PASS]
-    _print_notes(console, passed)
+    for case, finding in notes_on_passed_cases(result):
+        console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))
     if result.cases:
         console.print(plain(f"  {len(passed)} of {counted(len(result.cases), 'case')} passed."))
     for hidden in result.hidden_totals:
@@ -123,16 +124,6 @@ def _print_cause(console: Console, cause: Cause, hint: Hint | None) -> None:
 
 def _case_label(case: CaseResult) -> str:
     return f"{case.id} (hidden)" if case.hidden else case.id
-
-
-def _print_notes(console: Console, passed: list[CaseResult]) -> None:
-    """Print the passed cases' findings: only the last of each code, as later cases are harder."""
-    notes = {}
-    for case in passed:
-        for finding in case.findings:
-            notes[finding.code] = (case, finding)
-    for case, finding in notes.values():
-        console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))
 
 
 def _print_text(console: Console, title: str, text: str) -> None:

@@ -62,7 +62,7 @@ def ask_about_near_misses(
                 own,
                 verdict=Verdict.REVIEW,
                 findings=own.questions[0].evidence[:1],
-                if_cleared=Judgement(Verdict.PASS, Fraction(1)),
+                if_cleared=own.if_allowed or Judgement(Verdict.PASS, Fraction(1)),
                 if_upheld=own,
             )
         judgements.append(own)

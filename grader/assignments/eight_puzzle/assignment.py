@@ -30,7 +30,11 @@ from grader.assignments.eight_puzzle.formats import (
 )
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board, rows
 from grader.assignments.eight_puzzle.judging.discovery.finder import RECIPE_FINDER
-from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
+from grader.assignments.eight_puzzle.judging.key import (
+    PATH_IS_SUCCESS,
+    EightPuzzleKey,
+    JudgeTogether,
+)
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import ENGLISH, Vocabulary
 from reference import eight_puzzle, search
@@ -126,7 +130,6 @@ class EightPuzzle(Assignment):
     judging_modules = (judging.__name__,)
     recipe_finder = RECIPE_FINDER
     authoring = EightPuzzleAuthoring()
-    judge_together = staticmethod(judge_together)
 
     def __init__(self, settings: EightPuzzleSettings) -> None:
         super().__init__(settings)
@@ -164,6 +167,9 @@ class EightPuzzle(Assignment):
                 hidden=spec.hidden,
                 time_limit=spec.time_limit,
             )
+
+    def judge_by_the_answers(self) -> JudgeTogether:
+        return JudgeTogether(self.answers.get(PATH_IS_SUCCESS))
 
     def calibration_specs(self) -> list[EightPuzzleSpec]:
         specs = []

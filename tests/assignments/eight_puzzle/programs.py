@@ -10,7 +10,7 @@ from grader.api import Case
 from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS, EightPuzzleWeights
 from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.formats import report_lines
-from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, JudgeTogether
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 
 GOAL = "123456780"
@@ -50,7 +50,7 @@ def judge_program(program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvabl
     judged = [judge(program(*run), *run) for run in runs]
     if unsolvable is not None:
         judged.append(judge(unsolvable, "h3", UNSOLVABLE))
-    return judge_together([(Case(name=""), alone) for alone in judged], WEIGHTS)[0]
+    return JudgeTogether()([(Case(name=""), alone) for alone in judged], WEIGHTS)[0]
 
 
 def codes(judgement):

@@ -149,3 +149,29 @@ def test_audit_does_not_call_the_cases_that_stop_guessing_redundant(grader):
     output = grader("audit", "--assignment", "eight-puzzle").output
     assert "guess" not in output
     assert "same-depth" not in output
+
+
+SILENT = """
+import builtins, sys
+def print(*words, **options):
+    for line in " ".join(map(str, words)).split("\\n"):
+        if not line.startswith(LEFT_OUT):
+            builtins.print(line)
+"""
+
+
+@pytest.mark.parametrize(("verdict", "marks"), [("pass", [2, 1.8]), ("fail", [1.8, 1.6])])
+def test_the_course_is_asked_once_whether_a_path_is_a_message_of_success(run, verdict, marks):
+    source = SILENT + (SAMPLES / "eight-puzzle/Group-1/EightPuzzle.py").read_text()
+    left_out = {"ada": ("Heuristic", "Result"), "ben": ("Heuristic", "Result", "Optimal cost")}
+    programs = {
+        f"{id}/EightPuzzle.py": f"LEFT_OUT = {own}\n{source}" for id, own in left_out.items()
+    }
+    write(".", {"config.yaml": "", "testcases/a.yaml": CASES})
+    write("submissions/eight-puzzle", programs)
+    asked = run()
+    assert (asked.exit_code, " ".join(asked.output.split()).count("Does the path count")) == (1, 1)
+    assert "earn 1.8 if the review passes, and 1.6 if" in str(results()["ben"]["findings"])
+    answer = f"{{answers: {{question: path-is-success, verdict: {verdict}, reason: Agreed}}}}"
+    write(".", {"overrides.yaml": f"eight-puzzle: {{whole assignment: {answer}}}"})
+    assert (run().exit_code, [own["score"] for own in results().values()]) == (0, marks)

@@ -11,7 +11,7 @@ from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
 from grader.assignments.eight_puzzle.authoring import can_be_guessed, contrasting_starts, walk_from
 from grader.assignments.eight_puzzle.judging.boards import REACHABLE, moves_along
 from grader.assignments.eight_puzzle.judging.counting import Search, learn_counting
-from grader.assignments.eight_puzzle.judging.key import judge_together
+from grader.assignments.eight_puzzle.judging.key import JudgeTogether
 from grader.course.loading import load_course
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,
@@ -90,7 +90,7 @@ def mark(run, public=PRACTICE, hidden=()):
         heuristic, start, goal = each
         text = published(heuristic, start, *run(*each), goal)
         judged[each] = (Case(name="", hidden=each in hidden), judge(text, *each))
-    return dict(zip(judged, judge_together(list(judged.values()), WEIGHTS), strict=True))
+    return dict(zip(judged, JudgeTogether()(list(judged.values()), WEIGHTS), strict=True))
 
 
 def failing(marks, heuristic):

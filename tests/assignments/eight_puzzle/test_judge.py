@@ -113,8 +113,18 @@ def test_nothing_is_earned_without_a_legal_path_or_the_optimal_cost():
 def test_h4_needs_only_a_legal_path_and_its_cost():
     wandering = published("h4", DEPTH_12, (*PATH[:2], *PATH), 70_000)
     judgement = judge(wandering, "h4", DEPTH_12)
-    assert (judgement.verdict, codes(judgement)) == ("pass", ["h4-evidence"])
+    assert (judgement.verdict, codes(judgement)) == ("pass", ["h4-overestimates"])
+    assert codes(judge(published("h4", DEPTH_12, PATH, 70), "h4", DEPTH_12)) == ["h4-evidence"]
     assert "wrong-cost" in codes(judge(wandering.replace("path: 14", "path: 12"), "h4", DEPTH_12))
+
+
+def test_a_longer_path_on_a_practice_board_is_evidence_about_h4():
+    def program(name, start, goal):
+        return published(name, start, *a_star(name, start, goal), goal)
+
+    judgement = judge_program(program, "h4")
+    assert codes(judgement) == ["h4-overestimates"]
+    assert f"From {DEPTH_5}" not in judgement.findings[0].message
 
 
 class TestTheTable:
@@ -127,10 +137,11 @@ class TestTheTable:
             (whole[: whole.rindex("\n")], "incomplete-table"),
             (re.sub(r"(?m) \| [^|]*$", "", whole), "incomplete-table"),
             (whole.replace("h3 | 6 |", "h3 | 7 |"), "table-disagrees"),
+            (re.sub(r"\| 6 (\| [UDLR]+) \| 5 ", r"| 5 \1 | 6 ", whole), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | ", "h3 | 6 | 6 | UD"), "table-disagrees"),
             (whole.replace("h3 | 6 | 6 | URDRD", "h3 | 6 | 6 | UUU..."), "table-disagrees"),
         ],
-        ids=range(6),
+        ids=range(7),
     )
     def test_a_faulty_one_costs_its_weight(self, text, code):
         judgement = judge(text, "all")
@@ -143,6 +154,12 @@ class TestTheTable:
         header = self.whole[self.whole.index("Heuristic |") :].splitlines()[0]
         rows = "".join(f"\n{name} | {REACHABLE} | {cells} | 0.1" for name in names)
         assert codes(judge(reports + header + rows, "all", UNSOLVABLE)) == ["table-disagrees"]
+
+    @pytest.mark.parametrize("titles", ["Cost | Optimal path | States on path", "A | B | C"])
+    def test_its_columns_may_come_in_any_order_that_its_titles_allow(self, titles):
+        text = re.sub(r"\| 6 (\| [UDLR]+) \| 5 ", r"| 5 \1 | 6 ", self.whole)
+        text = text.replace("States on path | Optimal path | Cost", titles)
+        assert (text.count("| 5 | URDRD | 6 |"), judge(text, "all").share) == (4, 1)
 
     def test_a_difference_is_shown(self):
         finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").cause

@@ -12,7 +12,7 @@ import pytest
 from grader.api import Case
 from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
 from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite, rows
-from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, judge_together
+from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, JudgeTogether
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,
@@ -448,7 +448,7 @@ def test_a_hidden_case_changes_nothing_in_a_public_one():
     runs = [(Case(name=""), judge(program("h1", *b), "h1", *b)) for b in PRACTICE_BOARDS]
     failure = judge("Alas\nExplored: 181440", "h1", UNSOLVABLE)
     verdicts = [
-        judge_together([*runs, (Case(name="", hidden=hidden), failure)], WEIGHTS)[0].verdict
+        JudgeTogether()([*runs, (Case(name="", hidden=hidden), failure)], WEIGHTS)[0].verdict
         for hidden in (True, False)
     ]
     assert verdicts == ["review", "pass"]
@@ -484,7 +484,7 @@ def test_a_course_can_add_words():
     for board in PRACTICE_BOARDS:
         key = EightPuzzleKey(puzzle(*board), "h1", Vocabulary(words))
         runs.append((Case(name=""), key.judge(program("h1", *board).encode(), WEIGHTS)))
-    assert {judgement.verdict for judgement in judge_together(runs, WEIGHTS)} == {"pass"}
+    assert {judgement.verdict for judgement in JudgeTogether()(runs, WEIGHTS)} == {"pass"}
 
 
 def test_success_on_a_board_with_no_solution_earns_nothing():

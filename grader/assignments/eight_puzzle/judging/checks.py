@@ -36,8 +36,13 @@ from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
 from grader.assignments.eight_puzzle.judging.reading.items import Text, texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.paths import Replay, find_path, replay
+from grader.assignments.eight_puzzle.judging.reading.sections import Slot, labels_of
 from grader.assignments.eight_puzzle.judging.reading.table import TableRow
-from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary, plain_text
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import (
+    Vocabulary,
+    plain_text,
+    words_of,
+)
 
 # The parts that are checked when the puzzle has no solution, and when it has one.
 _FAILURE_PARTS = (Field.OUTCOME, Field.START, Field.GOAL, Field.COUNT, Field.COST)
@@ -50,6 +55,8 @@ _SUCCESS_PARTS = (
     Field.COST,
     Field.PATH_STATES,
 )
+
+H4_OVERESTIMATES, H4_SHOWS_NOTHING = "h4-overestimates", "h4-evidence"
 
 # A row of the table has the count, the states on the path, the cost and the time.
 _NUMBERS_IN_A_ROW = 4
@@ -105,6 +112,13 @@ class Examination(Claims):
     """One report, with the verdict on each of its parts."""
 
     counting: Counting
+    path_is_success: bool = False
+    """True if the course takes a path that reaches the goal for a message of success."""
+
+    @property
+    def has_only_a_path(self) -> bool:
+        """Return True if the report solves its puzzle, and does not say so."""
+        return self.report.outcome is None and self.proven_moves is not None
 
     @cached_property
     def checks(self) -> dict[Field, Check]:
@@ -113,6 +127,8 @@ class Examination(Claims):
         checks = {}
         for field in fields:
             check = self._check_doubts(field) or _check_part(self, field, self.counting)
+            if field is Field.OUTCOME and self.path_is_success and self.has_only_a_path:
+                check = PASSED
             if check is None:
                 check = wrong(f"missing-{code_of(field)}", f"The report has no {NAMES[field]}.")
             checks[field] = check
@@ -203,11 +219,11 @@ def _h4_evidence(claims: Claims, moves: int) -> Finding:
     """Return a note that helps the marker to decide whether h4 overestimates."""
     count = claims.report.count
     effort = "" if count is None else f" after {counted(count, 'state')}"
-    message = (
-        f"It found a path of {counted(moves, 'move')}{effort}; the shortest has "
-        f"{claims.puzzle.cost}. No report can prove that h4 overestimates."
-    )
-    return Finding("h4-evidence", message)
+    found = f"It found a path of {counted(moves, 'move')}{effort}"
+    found += f"; the shortest has {claims.puzzle.cost}."
+    if moves != claims.puzzle.cost:
+        return Finding(H4_OVERESTIMATES, f"{found} That is good evidence that h4 overestimates.")
+    return Finding(H4_SHOWS_NOTHING, f"{found} That does not show whether h4 overestimates.")
 
 
 def _check_cost(claims: Claims) -> Check | None:
@@ -360,7 +376,7 @@ def _compare_rows(
     differences, unread = [], []
     for name in HEURISTICS:
         row, exam = table[name], exams[name]
-        faults = _wrong_numbers(row, exam)
+        faults = _wrong_numbers(row, exam) or _misplaced_numbers(row, exam, vocabulary)
         if exam.proven_moves and not _has_the_path(row, exam, vocabulary):
             if _has_a_readable_path(row):
                 faults.append("the report's path is not in the row")
@@ -399,6 +415,31 @@ def _wrong_numbers(row: TableRow, exam: Examination) -> list[str]:
         allowed = 1 if len(lengths) == len(unmatched) else 0
         if len(lengths) > allowed:
             faults.append("there is no path, but the row gives one a length")
+    return faults
+
+
+def _misplaced_numbers(row: TableRow, exam: Examination, vocabulary: Vocabulary) -> list[str]:
+    """Describe each number that is under a title which plainly asks for another of the row's."""
+    if exam.moves is None:
+        return []
+    report, faults = exam.report, []
+    reported = {
+        Field.COST: report.cost,
+        Field.PATH_STATES: report.path_states,
+        Field.COUNT: report.count,
+    }
+    # Where the report is wrong and the table is right, only the report loses marks.
+    true = {Field.COST: exam.moves, Field.PATH_STATES: exam.moves + 1}
+    for title, number in row.titled:
+        slot = Slot(" ".join(words_of(plain_text(title))), "", follows_colon=True, from_the_end=0)
+        labels = labels_of(slot, vocabulary)
+        if len(labels) != 1 or number is None:
+            continue
+        (field,) = labels
+        others = [other for other, value in reported.items() if value == number]
+        is_its_own = field in others or number == true.get(field)
+        if others and not is_its_own and reported[field] is not None:
+            faults.append(f'the {NAMES[others[0]]} is under "{excerpt(title, 30)}"')
     return faults
 
 

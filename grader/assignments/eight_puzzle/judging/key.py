@@ -1,18 +1,31 @@
-"""The entry points for judging: the answer key of one case, and `judge_together`.
+"""The entry points for judging: the answer key of one case, and `JudgeTogether`.
 
 Judging has two steps. First `EightPuzzleKey.judge` reads each output alone, and gives a provisional
-judgement. Then `judge_together` learns the program's habits from its runs, and judges every output
+judgement. Then `JudgeTogether` learns the program's habits from its runs, and judges every output
 again.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
-from grader.api import Case, Excerpt, Finding, Judgement, Verdict, Weights
+from grader.api import (
+    Case,
+    Excerpt,
+    Finding,
+    Judgement,
+    Verdict,
+    Weights,
+    question_for_the_assignment,
+)
 from grader.assignments.eight_puzzle.judging.boards import ALL, side_by_side
-from grader.assignments.eight_puzzle.judging.checks import Claims, Examination
+from grader.assignments.eight_puzzle.judging.checks import (
+    H4_OVERESTIMATES,
+    H4_SHOWS_NOTHING,
+    Claims,
+    Examination,
+)
 from grader.assignments.eight_puzzle.judging.counting import Counting, learn_counting
 from grader.assignments.eight_puzzle.judging.judge import judge_run
 from grader.assignments.eight_puzzle.judging.parts import Report
@@ -21,6 +34,14 @@ from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
+PATH_IS_SUCCESS = "path-is-success"
+
+_PATH_QUESTION = question_for_the_assignment(
+    "Some programs print a path, but no message of success. Does the path count as one?",
+    Finding(PATH_IS_SUCCESS, "It prints a path to the goal, and no message of success."),
+    if_passed="A path counts as a message of success",
+    if_failed="The report must say that it succeeded",
+)
 _OWN_LAYOUT = Finding("own-layout", "It can be read only together with the program's other runs.")
 _NO_RESPONSE_ADVICE = "Read both boards from the input file, and print the report on stdout."
 _NO_RESPONSE = Finding(
@@ -40,7 +61,7 @@ class EightPuzzleKey:
     vocabulary: Vocabulary = field(default_factory=Vocabulary, compare=False)
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
-        """Judge one output alone, and keep it as evidence for `judge_together` to judge again."""
+        """Judge one output alone, and keep it as evidence for `JudgeTogether` to judge again."""
         output = read_output(stdout, self.puzzle, self.strategy, self.vocabulary)
         if output.published is None and (output.items or output.table):
             return Judgement(Verdict.REVIEW, Fraction(0), (_OWN_LAYOUT,), evidence=output)
@@ -63,24 +84,31 @@ class EightPuzzleKey:
         return "\n".join(lines) + "\n"
 
 
-def judge_together(judged: Sequence[tuple[Case, Judgement]], weights: Weights) -> list[Judgement]:
-    """Judge all of a program's runs again, using what they show of its layout and counting.
+@dataclass(frozen=True)
+class JudgeTogether:
+    """Judges all of a program's runs again, using what they show of its layout and counting.
 
     We learn nothing from hidden cases, so that a public result can't give anything away about them.
     """
-    public = []
-    for case, judgement in judged:
-        if isinstance(judgement.evidence, Output) and not case.hidden:
-            public.append(judgement.evidence)
-    habits = Habits(public)
 
-    final = []
-    for _, provisional in judged:
-        if isinstance(provisional.evidence, Output):
-            final.append(habits.judge(provisional.evidence, weights))
-        else:
-            final.append(provisional)
-    return final
+    path_is_success: bool | None = None
+    """Whether a path counts as a message of success, or None if the course has not been asked."""
+
+    def __call__(
+        self, judged: Sequence[tuple[Case, Judgement]], weights: Weights
+    ) -> list[Judgement]:
+        public = []
+        for case, judgement in judged:
+            if isinstance(judgement.evidence, Output) and not case.hidden:
+                public.append(judgement.evidence)
+        habits = Habits(public)
+
+        final = []
+        for _, judgement in judged:
+            if isinstance(output := judgement.evidence, Output):
+                judgement = habits.judge(output, weights, self.path_is_success)
+            final.append(judgement)
+        return final
 
 
 class Habits:
@@ -99,12 +127,37 @@ class Habits:
                     searches[name, output.puzzle.start, output.puzzle.goal, report.count] = search
         self._counting = learn_counting(list(searches.values()))
 
-    def judge(self, output: Output, weights: Weights) -> Judgement:
-        """Return the final judgement on one output."""
+    def judge(self, output: Output, weights: Weights, path_is_success: bool | None) -> Judgement:
+        """Return the final judgement on one output, with any question for the whole assignment."""
         if output.items and not self.responds:
             judgement = Judgement(Verdict.WRONG, Fraction(0), (_NO_RESPONSE,), complete=False)
             return Excerpt(b"", output.is_partial).qualify(judgement)
-        return _judge_reports(output, self.reports(output), self._counting, weights)
+        reports = self.reports(output)
+        judged = partial(_judge_reports, output, reports, self._counting, weights)
+        judgement = judged(path_is_success=bool(path_is_success))
+        says_nothing = any(report.outcome is None for report in reports.values())
+        if path_is_success is None and says_nothing:
+            allowed = judged(path_is_success=True)
+            if _worth(allowed) != _worth(judgement):
+                judgement = replace(judgement, questions=(_PATH_QUESTION,), if_allowed=allowed)
+        if self._h4_evidence and "h4" in reports and judgement.verdict is Verdict.PASS:
+            judgement = _with_evidence(judgement, self._h4_evidence)
+        return judgement
+
+    @cached_property
+    def _h4_evidence(self) -> Finding | None:
+        """Return a note if h4 missed the shortest path on a practice or public board."""
+        for output in self._outputs:
+            if (report := self.reports(output).get("h4")) and not report.assumed:
+                claims = Claims(output.puzzle, "h4", report)
+                if claims.proven_moves not in (None, output.puzzle.cost):
+                    message = (
+                        f"From {output.puzzle.start}, h4 found a path of {claims.proven_moves} "
+                        f"moves; the shortest has {output.puzzle.cost}. That is good evidence "
+                        "that h4 overestimates."
+                    )
+                    return Finding(H4_OVERESTIMATES, message)
+        return None
 
     def reports(self, output: Output) -> dict[str, Report]:
         """Return the reports in one output, by heuristic."""
@@ -129,11 +182,27 @@ class Habits:
         return len(echoed) > 1 or self.layout.responds
 
 
+def _worth(judgement: Judgement) -> tuple[Fraction, Fraction]:
+    """Return the share that a judgement earns if its doubts fail, and if they pass."""
+    return judgement.share, (judgement.if_cleared or judgement).share
+
+
+def _with_evidence(judgement: Judgement, evidence: Finding) -> Judgement:
+    """Put evidence from another board in place of a note that h4 showed nothing on this one."""
+    findings = [evidence if own.code == H4_SHOWS_NOTHING else own for own in judgement.findings]
+    return replace(judgement, findings=tuple(findings))
+
+
 def _judge_reports(
-    output: Output, reports: dict[str, Report], counting: Counting, weights: Weights
+    output: Output,
+    reports: dict[str, Report],
+    counting: Counting,
+    weights: Weights,
+    *,
+    path_is_success: bool = False,
 ) -> Judgement:
     """Check and score an output's reports, allowing for an output too long to read whole."""
-    exams = {
-        name: Examination(output.puzzle, name, report, counting) for name, report in reports.items()
-    }
+    exams = {}
+    for name, report in reports.items():
+        exams[name] = Examination(output.puzzle, name, report, counting, path_is_success)
     return Excerpt(b"", output.is_partial).qualify(judge_run(output, exams, weights))

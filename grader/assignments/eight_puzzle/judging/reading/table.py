@@ -1,6 +1,6 @@
 """Finds the table that compares the heuristics, at the end of an output.
 
-We recognise a table by its rows of values, and ignore its titles. Its cells may be separated by
+We recognise a table by its rows of values, so it needs no titles. Its cells may be separated by
 bars, tabs, commas or spaces, and it may have a column for each heuristic instead of a row.
 """
 
@@ -41,6 +41,8 @@ class TableRow(NamedTuple):
     path_cells: list[str]
     """The cells that are not numbers, except the first cell, which holds the name."""
     quote: str
+    titled: tuple[tuple[str, int | None], ...] = ()
+    """Each number with its column's title, if the table has a title for each of its cells."""
 
 
 class Table(NamedTuple):
@@ -72,7 +74,9 @@ def find_table(lines: list[str], vocabulary: Vocabulary) -> Table:
             blocks.append({})
     for block in reversed(blocks):
         if len(block) >= _MIN_ROWS:
-            return Table(_read_rows(list(block.values()), vocabulary), list(block))
+            above = [line for line in lines[: min(block)][-3:] if _HAS_CONTENT.search(line)]
+            titles = _split_titles(above[-1][:_MAX_LINE_LENGTH]) if above else []
+            return Table(_read_rows(list(block.values()), titles, vocabulary), list(block))
     return Table([], [])
 
 
@@ -89,6 +93,13 @@ def _split_cells(line: str) -> list[str]:
     if not _is_a_row(cells) and len([cell for cell in cells if cell]) < 5:
         cells = [cell.strip("'\"") for cell in _WEAK_GAP.split(_STRONG_GAP.sub(" ", line))]
     return [cell for cell in cells if cell]
+
+
+def _split_titles(line: str) -> list[str]:
+    """Split the line above a table at its strong gaps, or else at commas."""
+    line = line.strip(" |│┃║[]()")
+    titles = _STRONG_GAP.split(line) if _STRONG_GAP.search(line) else line.split(",")
+    return [title for title in titles if title.strip()]
 
 
 def _is_a_row(cells: list[str]) -> bool:
@@ -114,28 +125,35 @@ def _has_path_steps(line: str, vocabulary: Vocabulary) -> bool:
     return any(isinstance(item, str) or len(item.moves) > 1 for item in items)
 
 
-def _read_rows(block: list[list[str]], vocabulary: Vocabulary) -> list[TableRow]:
+def _read_rows(block: list[list[str]], titles: list[str], vocabulary: Vocabulary) -> list[TableRow]:
     """Turn a block of cells into one row for each heuristic."""
     first_column = [cells[0] for cells in block]
     if first_column in (list("0123"), list("1234")):
-        # These are only serial numbers.
+        # These are only serial numbers, which may have a title.
+        titles = titles[1:] if len(titles) == len(block[0]) else titles
         block = [cells[1:] for cells in block]
-    rows = [_read_row(cells, vocabulary) for cells in block]
+    rows = [_read_row(cells, titles, vocabulary) for cells in block]
     # A table on its side has five columns: the titles, and then the four heuristics.
     is_on_its_side = {len(cells) for cells in block} == {5} and len(block) != 4
     if is_on_its_side and not any(row.name for row in rows):
-        columns = list(zip(*block, strict=True))
-        return [_read_row(list(cells), vocabulary) for cells in columns[1:]]
+        titles, *columns = map(list, zip(*block, strict=True))
+        return [_read_row(cells, titles, vocabulary) for cells in columns]
     return rows
 
 
-def _read_row(cells: list[str], vocabulary: Vocabulary) -> TableRow:
+def _read_row(cells: list[str], titles: list[str], vocabulary: Vocabulary) -> TableRow:
     numbers = [_whole_number(cell) for cell in cells if _is_a_number(cell)]
     rest = " ".join(cell for cell in cells if not _is_a_number(cell))
     path = list(read_items([rest], vocabulary))
     described, numbered = names_in(texts_in(path)[:1], vocabulary)
     path_cells = [cell for cell in cells[1:] if not _is_a_number(cell)]
-    return TableRow(described or numbered, numbers, path, path_cells, " | ".join(cells))
+    titled = []
+    if len(titles) == len(cells):
+        for title, cell in zip(titles, cells, strict=True):
+            if _is_a_number(cell):
+                titled.append((title.strip(), _whole_number(cell)))
+    name, quote = described or numbered, " | ".join(cells)
+    return TableRow(name, numbers, path, path_cells, quote, tuple(titled))
 
 
 def _whole_number(cell: str) -> int | None:
