@@ -6,6 +6,7 @@
 - `term.py` has the settings that span the assignments, such as weights and free late days.
 - `groups.py` checks an assignment's groups, and shares their points among their cases.
 - `languages.py` and `provided.py` load an assignment's languages and the course's own files.
+- `libraries.py` adds the libraries that the marker has allowed to those languages.
 - `overrides_file.py` reads the decisions, and `overrides.py` says which apply to an attempt.
 - `yaml_file.py` reads YAML, and reports each mistake with its line.
 """

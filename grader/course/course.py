@@ -176,6 +176,8 @@ class Exercise:
     """The rule of each group that the course's `groups` names."""
     forbidden: tuple[str, ...] = ()
     """The names and modules that the handout bans."""
+    undecided_libraries: tuple[str, ...] = ()
+    """The libraries to ask the marker about. It is empty where there is no marker to ask."""
     line_hints: bool = True
     """False if students are not to be told which lines to look at."""
     try_edits: bool = True

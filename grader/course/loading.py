@@ -20,6 +20,7 @@ from grader.course.course import Course, Deadline, Exercise, LatePolicy, Policy,
 from grader.course.files import SUBMISSIONS_NAME, everything_under
 from grader.course.groups import named_groups, with_groups
 from grader.course.languages import assignment_languages, course_languages
+from grader.course.libraries import with_allowed_libraries
 from grader.course.location import find_cases
 from grader.course.overrides import Answer, Decisions, in_force
 from grader.course.overrides_file import read_overrides
@@ -102,6 +103,7 @@ def load_course(
     for name, assignment in assignments.items():
         assignment.answers = _agreed_answers(overrides.get((name, WHOLE_ASSIGNMENT), ()))
         exercises[name] = replace(exercises[name], judge_together=assignment.judge_by_the_answers())
+        exercises[name] = with_allowed_libraries(exercises[name], assignment.answers)
 
     deductions = {code: Fraction(percent) for code, percent in config.deductions.by_key().items()}
     return Course(

@@ -11,6 +11,21 @@ languages:
     packages: [python3, python3-tk]
     debian_versions: {trixie: Python 3.13, bookworm: Python 3.11}
     library_patterns: [/usr/lib/python3*/*-packages/*, /usr/local/lib/python3*/*-packages/*]
+    # If a program stops for lack of one of these, the marker is asked whether to allow it.
+    usual_libraries:
+      colorama: {package: python3-colorama}
+      # This backend draws without a window, so `show` returns at once.
+      matplotlib:
+        package: python3-matplotlib
+        environment: {MPLBACKEND: Agg, OPENBLAS_NUM_THREADS: "1"}
+      # OpenBLAS would start a thread for each core, and those count towards the process limit.
+      numpy: {package: python3-numpy, environment: &one-thread {OPENBLAS_NUM_THREADS: "1"}}
+      pandas: {package: python3-pandas, environment: *one-thread}
+      prettytable: {package: python3-prettytable}
+      scipy: {package: python3-scipy, environment: *one-thread}
+      tabulate: {package: python3-tabulate}
+      termcolor: {package: python3-termcolor}
+      tqdm: {package: python3-tqdm}
     # py_compile would do, but takes four times as long to start.
     build: >-
       python3 -I -S -c "import sys; compile(open(sys.argv[1], 'rb').read(), sys.argv[1], 'exec')"

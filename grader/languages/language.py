@@ -3,11 +3,14 @@
 import glob
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 # {sources} and {arguments} stand for several arguments, so each must be a whole argument.
 LIST_PLACEHOLDERS = ("sources", "arguments")
 PLACEHOLDERS = (*LIST_PLACEHOLDERS, "main", "name", "quoted_arguments", "memory_mb", "class_path")
+
+_WITH = " with "
+"""In a toolchain's name, this comes before the libraries that the marker has allowed."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,16 @@ class Fix:
     """The text to write in place of each pattern. The patterns are applied in turn."""
     swap: tuple[str, ...] = ()
     """Two pieces of code, each of which takes the place of the other."""
+
+
+@dataclass(frozen=True)
+class Library:
+    """A library that students often import, and that the marker can allow for an assignment."""
+
+    package: str
+    """The Debian package that holds it."""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Variables that it needs in order to work in a sandbox."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +182,12 @@ class Language:
     """The libraries that a student may use, as a phrase for messages."""
     library_patterns: tuple[str, ...] = ()
     """Globs for its installed libraries, on a machine that runs it without an image."""
+    usual_libraries: Mapping[str, Library] = field(default_factory=dict)
+    """The libraries to ask the marker about, by the name that a program imports."""
+    allowed_libraries: tuple[str, ...] = ()
+    """Those of `usual_libraries` that the marker has allowed."""
+    as_configured: "Language | None" = None
+    """If it has `allowed_libraries`, the language as it was without them."""
     path_separator: str = ":"
     """The character between the paths in `{class_path}`. The kit sets it to `;` on Windows."""
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -237,8 +256,35 @@ class Language:
 
     @property
     def toolchain_name(self) -> str:
-        """Return the name of its toolchain, which says if it is one assignment's own."""
-        return f"{self.name} ({self.assignment})" if self.assignment else self.name
+        """Return the name of its toolchain, such as `python` or `python (lab) with numpy`."""
+        name = f"{self.name} ({self.assignment})" if self.assignment else self.name
+        if self.allowed_libraries:
+            name += _WITH + ", ".join(self.allowed_libraries)
+        return name
+
+    def differs_only_in_libraries(self, toolchain_name: str) -> bool:
+        """Return True if that is this language's toolchain, whichever libraries each allows."""
+        return toolchain_name.partition(_WITH)[0] == self.toolchain_name.partition(_WITH)[0]
+
+    def allowing(self, names: Sequence[str]) -> "Language":
+        """Return the language with these of its `usual_libraries` added."""
+        if not names:
+            return self
+        packages, environment = list(self.packages), dict(self.environment)
+        for name in names:
+            library = self.usual_libraries[name]
+            environment = {**library.environment, **environment}
+            # A course's own image need not be Debian, and its Python need not be Debian's.
+            if not self.image:
+                packages.append(library.package)
+        return replace(
+            self,
+            packages=tuple(packages),
+            environment=environment,
+            provision=f"{self.provision.removesuffix(' only')}, and {', '.join(names)}",
+            allowed_libraries=tuple(names),
+            as_configured=self,
+        )
 
     @property
     def version_command(self) -> tuple[str, ...]:

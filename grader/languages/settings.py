@@ -17,6 +17,7 @@ from grader.languages.language import (
     Doubt,
     Fix,
     Language,
+    Library,
     Replacement,
     StackDump,
     StackTrace,
@@ -108,8 +109,14 @@ _CommandWords = Annotated[
 _Extensions = Annotated[
     tuple[Annotated[str, AfterValidator(_as_extension)], ...], LOOSE_LIST, DISTINCT
 ]
-_Packages = Annotated[tuple[Annotated[str, AfterValidator(_check_package_name)], ...], LOOSE_LIST]
+_Package = Annotated[str, AfterValidator(_check_package_name)]
+_Packages = Annotated[tuple[_Package, ...], LOOSE_LIST]
 _Variables = Annotated[dict[str, str], AfterValidator(_check_variables)]
+
+
+class _LibrarySection(Section):
+    package: _Package
+    environment: _Variables = Field(default_factory=dict)
 
 
 class _DoubtSection(Section):
@@ -199,6 +206,7 @@ class LanguageSection(Section):
     packages: _Packages | None = None
     debian_versions: dict[str, str] | None = None
     library_patterns: tuple[str, ...] | None = None
+    usual_libraries: dict[str, _LibrarySection] | None = None
 
     build: _CommandWords | None = None
     build_only_checks: bool | None = None
@@ -290,6 +298,9 @@ class LanguageSection(Section):
     def _fields(self) -> dict[str, Any]:
         """Return the keys that it sets, with their values as `Language` holds them."""
         fields = {key: value for key, value in self if value is not None and key != "enabled"}
+        if self.usual_libraries:
+            libraries = self.usual_libraries.items()
+            fields["usual_libraries"] = {name: Library(**dict(each)) for name, each in libraries}
         if self.doubts:
             fields["doubts"] = tuple(Doubt(**dict(doubt)) for doubt in self.doubts)
         if self.fixes:

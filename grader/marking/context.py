@@ -12,6 +12,7 @@ from pathlib import Path
 
 from grader.course.course import Course, practice_for
 from grader.course.files import CONFIG_NAME, CourseFiles, everything_under
+from grader.course.libraries import undecided_libraries
 from grader.course.loading import load_course
 from grader.course.location import packaged_course
 from grader.marking.course_programs import CoursePrograms
@@ -137,12 +138,16 @@ class Context:
         return replace(course, exercises=exercises)
 
     def ready_for_the_marker(self, assignments: Collection[str]) -> Course:
-        """Do what `ready_to_mark` does, but make each near miss a question."""
+        """Do what `ready_to_mark` does, but ask about each near miss and usual library."""
         course = self.ready_to_mark(self.course, assignments)
         exercises = dict(course.exercises)
         for name in assignments:
-            asking = partial(ask_about_near_misses, exercises[name].judge_together)
-            exercises[name] = replace(exercises[name], judge_together=asking)
+            exercise, answers = exercises[name], course.assignments[name].answers
+            exercises[name] = replace(
+                exercise,
+                judge_together=partial(ask_about_near_misses, exercise.judge_together),
+                undecided_libraries=undecided_libraries(exercise, answers),
+            )
         return replace(course, exercises=exercises)
 
     def ready_to_pack(self, course: Course, assignments: Collection[str]) -> Course:

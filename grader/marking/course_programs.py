@@ -289,7 +289,10 @@ class CoursePrograms:
         if path not in self._programs:
             # A language that students may not use will still do for the course's own programs.
             usual = self._exercise.packaging
-            languages = {**self._course.languages, **usual.languages}
+            languages = dict(self._course.languages)
+            for name, language in usual.languages.items():
+                # Allowing the students a library must not change any answer.
+                languages[name] = language.as_configured or language
             packaging = replace(usual, input_files=(), languages=languages)
             if path in self._helpers:
                 packaging = Packaging(self._assignment, usual.main_name, languages=languages)

@@ -68,6 +68,18 @@ def prepare_tools(
     return _tools_for(languages, pool, progress, cache)
 
 
+def with_toolchain(
+    tools: Tools, language: Language, pool: Pool, progress: Progress, cache: Cache | None
+) -> Tools:
+    """Make the pool ready for one more language, and return `tools` with that added."""
+    more = _tools_for({language.toolchain_name: language}, pool, progress, cache)
+    return Tools(
+        tools.sandbox,
+        {**tools.toolchains, **more.toolchains},
+        {**tools.unavailable, **more.unavailable},
+    )
+
+
 def _tools_for(
     languages: Mapping[str, Language], pool: Pool, progress: Progress, cache: Cache | None
 ) -> Tools:
@@ -392,12 +404,8 @@ class Driver:
         language = runnable.program.language
         name = language.toolchain_name
         if name not in (*tools.toolchains, *tools.unavailable):
-            more = _tools_for({name: language}, self._open_pool(), self._progress, None)
-            self._tools = tools = Tools(
-                tools.sandbox,
-                {**tools.toolchains, **more.toolchains},
-                {**tools.unavailable, **more.unavailable},
-            )
+            pool = self._open_pool()
+            self._tools = tools = with_toolchain(tools, language, pool, self._progress, None)
         if fault := tools.unavailable.get(name):
             for case in request.cases:
                 request.runs.add(case, fault)

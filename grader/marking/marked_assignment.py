@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 from grader.course.course import Course, Runnable
 from grader.intake.submission import Submission
+from grader.languages.language import Language
 from grader.lms.names import Names
 from grader.marking import update
 from grader.marking.context import Context, FailedCases
-from grader.marking.driver import Driver, Setup, StoredProgram
+from grader.marking.driver import Driver, Setup, StoredProgram, with_toolchain
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.runs import Command, Outcome
@@ -78,6 +79,8 @@ class MarkedAssignment:
         }
         """The decisions about this assignment, by the name that their files have them under."""
         self.course = update.with_decisions_tied(record, course)
+        self.tools = marking.tools
+        """The marking's tools, and any toolchain that an answer about a library has added since."""
         self.tools_hash = update.tools_hash(course.exercises[name], marking)
         self._planner = Planner()
 
@@ -100,8 +103,11 @@ class MarkedAssignment:
         """
         if not self._record.names(self.name).has_the_same(self.names):
             raise SetupError("The students' names or teams have changed. Run `grader run` again.")
-        submission, tools = self.submission(id, course), self.marking.tools
+        submission = self.submission(id, course)
         runnable = submission and course.runnable(submission)
+        if runnable:
+            self._follow_allowed_libraries(runnable.program.language)
+        tools = self.tools
         if runnable and runnable.program.language.toolchain_name not in tools.unavailable:
             self._require_a_toolchain(runnable)
         pending = update.Pending(submission, inputs, self.tools_hash)
@@ -162,11 +168,27 @@ class MarkedAssignment:
     def _stored(self, runnable: Runnable, store: RunStore) -> StoredProgram:
         self._require_a_toolchain(runnable)
         pending = update.Pending(runnable.submission, "", self.tools_hash)
-        update.carry_over_recipes(self._record, [pending], self.course, store, self.marking.tools)
-        return StoredProgram(runnable, store, self.marking.tools)
+        update.carry_over_recipes(self._record, [pending], self.course, store, self.tools)
+        return StoredProgram(runnable, store, self.tools)
+
+    def _follow_allowed_libraries(self, language: Language) -> None:
+        """Get a language's new toolchain ready, if the libraries that are allowed have changed.
+
+        The class can't end up marked by two toolchains, since this changes `tools_hash` for every
+        program in that language.
+        """
+        known = [*self.tools.toolchains, *self.tools.unavailable]
+        if language.toolchain_name in known:
+            return
+        if not any(map(language.differs_only_in_libraries, known)):
+            return
+        progress = ProgressDisplay(make_console(stderr=True))
+        self.tools = with_toolchain(self.tools, language, self._context.pool, progress, cache)
+        marking = replace(self.marking, tools=self.tools)
+        self.tools_hash = update.tools_hash(self.course.exercises[self.name], marking)
 
     def _require_a_toolchain(self, runnable: Runnable) -> None:
-        if runnable.program.language.toolchain_name not in self.marking.tools.toolchains:
+        if runnable.program.language.toolchain_name not in self.tools.toolchains:
             raise SetupError(
                 f"The program of {runnable.submission.id} was not run. Run `grader run` again."
             )
@@ -174,7 +196,7 @@ class MarkedAssignment:
     def _pool_for(self, runnable: Runnable) -> Pool:
         language, pool = runnable.program.language, self._context.pool
         toolchain = pool.toolchain(language, ProgressDisplay(make_console(stderr=True)), cache)
-        if toolchain != self.marking.tools.toolchains[language.toolchain_name]:
+        if toolchain != self.tools.toolchains[language.toolchain_name]:
             raise SetupError(
                 f"The toolchain for {language.name} is not the one that the class was marked with. "
                 "Run `grader run` again first."

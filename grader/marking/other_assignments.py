@@ -77,5 +77,5 @@ def _score_outdated(
         owners = [owner for owner in record.result_digests() if owner[0] == name]
         current = list(filter(None, map(record.result, owners)))
         questions = update.assignment_questions(name, current, marked.marking, course)
-        record.save_marking(name, replace(marked.marking, questions=questions))
+        record.save_marking(name, replace(marked.marking, questions=questions, tools=marked.tools))
     return [one.owner for one in scored]

@@ -17,6 +17,7 @@ from grader.model.findings import Finding, Verdict
 from grader.model.questions import Kind, Option, Proposal, Question
 from grader.model.results import SubmissionResult, worth
 from grader.scoring.groups import earned_by
+from grader.scoring.libraries import lacks_a_library
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, ProgramRuns
 from grader.scoring.questions import verdict_option
 from grader.scoring.submissions import score
@@ -186,7 +187,9 @@ def _earnings(runs: ProgramRuns, with_hidden: bool) -> tuple[Fraction, Fraction]
             cases.append(replace(case, points=case.points / 2) if judgement.misformatted else case)
             least[case.id] = judgement.share
             best = judgement.if_cleared or judgement
-            most[case.id] = Fraction(1) if judgement.questions else best.share
+            # A script that stops at an import, such as one that draws plots, has shown no work.
+            may_be_right = judgement.questions and not lacks_a_library(judgement)
+            most[case.id] = Fraction(1) if may_be_right else best.share
     exercise = replace(runs.runnable.exercise, cases=tuple(cases))
     return earned_by(least, exercise), earned_by(most, exercise)
 

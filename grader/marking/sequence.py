@@ -15,6 +15,7 @@ from grader.marking.other_programs import OtherPrograms
 from grader.marking.repairs import as_an_offer, find_repair
 from grader.model.cases import Case
 from grader.model.findings import Verdict
+from grader.model.recipe import Discovery
 from grader.model.results import SubmissionResult
 from grader.model.runs import Fault
 from grader.scoring.doubt_tests import doubt_tests
@@ -120,6 +121,11 @@ def _start(
     yield RunCases(runs, [case for case in runnable.exercise.runs if case.id in ids], purpose)
     if not runs.needs_a_recipe:
         return runs
+    if runs.waits_for_a_library(runs.calibration()):
+        # No recipe can get it past an import, so its cases are run as they are, to show that.
+        unsearched = yield from _start(replace(runnable, discovery=Discovery()), cases, purpose)
+        if isinstance(unsearched, Fault) or unsearched.waits_for_a_library(unsearched.marked()):
+            return unsearched
     found = yield FindRecipe(runnable)
     if isinstance(found, Fault):
         return found

@@ -377,6 +377,13 @@ class Record:
         """Keep what the reports say about the latest run as a whole."""
         self.put(_HEADING, _as_json(replace(heading, submissions=())))
 
+    def add_toolchains(self, tools: Tools) -> None:
+        """Have the reports list toolchains that have come into use since the latest run."""
+        if text := self.get(_HEADING):
+            heading = self._parse(Results, text)
+            toolchains = {**tools.toolchains, **heading.toolchains}
+            self.save_heading(replace(heading, toolchains=toolchains))
+
     def results(self, submissions: Iterable[SubmissionResult] | None = None) -> Results:
         """Return the whole folder's results. Give `submissions` if they have been read already."""
         if submissions is None:

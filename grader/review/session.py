@@ -327,7 +327,9 @@ class Session:
         marked.course = update.with_anchors(self.record, marked.course)
         own = [result for result in self.results.values() if result.assignment == review.name]
         questions = update.assignment_questions(review.name, own, marked.marking, marked.course)
-        marking = replace(marked.marking, questions=questions)
+        marking = replace(marked.marking, questions=questions, tools=marked.tools)
+        if marking.tools != self.markings[review.name].tools:
+            self.record.add_toolchains(marking.tools)
         if marking != self.markings[review.name]:
             self.record.save_marking(review.name, marking)
             self.markings[review.name] = marking

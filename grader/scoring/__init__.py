@@ -5,6 +5,7 @@
 - `requests.py`: how a step asks for cases to be run.
 - `verdicts.py`: gives each run its verdict.
 - `failures.py`: explains a build error, a crash or a run that passed a limit.
+- `libraries.py`: asks whether a usual library, such as numpy, is allowed.
 - `stacks.py`: finds the student's own lines in a stack trace, and quotes them.
 - `second_tries.py`: runs a failed case again, in case the way that we ran it was to blame.
 - `doubt_tests.py`: tests a doubt about the toolchain on an edited copy.

@@ -135,7 +135,7 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
         for text in program.without_provided().sources.values() if doubt.in_source else [printed]:
             if not (match := re.search(doubt.pattern, text)):
                 continue
-            if _is_own_module(match.groupdict().get("module"), program):
+            if is_own_module(match.groupdict().get("module"), program):
                 continue
             message = f"{doubt.reason} {excerpt(match[0].strip(), _WIDTH)}"
             place = _quote_line_of_match(match, program)
@@ -151,7 +151,7 @@ def toolchain_doubt(run: Run, program: Program) -> Finding | None:
     return None
 
 
-def _is_own_module(name: str | None, program: Program) -> bool:
+def is_own_module(name: str | None, program: Program) -> bool:
     """Return True if a module, or the package that it is in, is among the student's files."""
     if not name:
         return False

@@ -15,6 +15,7 @@ from grader.model.questions import Question, Topic
 from grader.model.recipe import Discovery
 from grader.model.runs import Outcome, Run, Way, shortened
 from grader.scoring.failures import version_hint
+from grader.scoring.libraries import lacks_a_library
 from grader.scoring.questions import Doubts, TriedRepair, evidence_of
 from grader.scoring.recipes import not_run
 from grader.scoring.verdicts import Observation, decide, observe
@@ -66,6 +67,15 @@ class ProgramRuns:
     def build(self) -> int:
         """Return which of the ways to build the program worked. 0 is the usual one."""
         return max((seen.run.build for seen in self._observed.values() if seen.run), default=0)
+
+    def waits_for_a_library(self, judged: Judged) -> bool:
+        """Return True if a usual library holds up one of these cases that is not yet settled."""
+        override = self.runnable.override
+        for case, judgement in judged:
+            settled = Doubts(override).settle_case(case, judgement)
+            if lacks_a_library(settled) and case.id not in override.cases:
+                return True
+        return False
 
     def missing(self, cases: Sequence[Case]) -> list[Case]:
         return [case for case in cases if case.id not in self._observed]

@@ -19,6 +19,7 @@ from grader.model.cases import Case, Judgement, with_status
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
 from grader.scoring import failures
+from grader.scoring.libraries import account_for_library
 
 # Unfinished programs all print much the same short answer, so a short one gets no fingerprint.
 _MIN_FINGERPRINT_DIGITS = 9
@@ -133,9 +134,10 @@ def _account_for_ending(
     if not (doubt := failures.toolchain_doubt(seen.run, program)):
         return judgement
     # We don't know what it would print on another toolchain, so `if_cleared` can't be given.
-    return replace(
+    in_doubt = replace(
         judgement, verdict=Verdict.REVIEW, findings=(doubt,), if_cleared=None, if_upheld=judgement
     )
+    return account_for_library(in_doubt, program, exercise)
 
 
 def _account_for_crash(
