@@ -85,6 +85,7 @@ strict_format: false
 deductions:
   format: 5             # right states, wrongly presented; at most half of what those cases earn
   forbidden-name: 100   # only if the marker does not allow the use
+  fixed-input: 10       # only if the marker accepts a recipe that edits its board or renames its tiles
   nested-folder: 0      # the program is inside a folder
   nested-archive: 0     # a zip inside a zip
   main-file-case: 0     # threedigits.py

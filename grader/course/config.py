@@ -21,7 +21,13 @@ from pydantic import (
     model_validator,
 )
 
-from grader.course.course import FORBIDDEN_DEDUCTION, FORMAT_DEDUCTION, Criterion, Rubric
+from grader.course.course import (
+    FIXED_INPUT_DEDUCTION,
+    FORBIDDEN_DEDUCTION,
+    FORMAT_DEDUCTION,
+    Criterion,
+    Rubric,
+)
 from grader.course.datetimes import read_last_moment, zone_named
 from grader.course.languages import LanguageSections, languages_validator
 from grader.intake.submission import PackagingIssue
@@ -244,6 +250,7 @@ _Deductions = section(
     {
         FORMAT_DEDUCTION: (Percent, Decimal(5)),
         FORBIDDEN_DEDUCTION: (Percent, Decimal(100)),
+        FIXED_INPUT_DEDUCTION: (Percent, Decimal(10)),
         **_NO_DEDUCTIONS,
     },
 )

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from grader.course.overrides import NO_OVERRIDE, Decision, Decisions, Override, resolve
 from grader.course.term import Standing, no_standing
+from grader.intake.main_file import main_from_recipe
 from grader.intake.provided import lay_over
 from grader.intake.reader import Reader
 from grader.intake.repair import Repair
@@ -133,6 +134,7 @@ class GroupRule:
 
 FORMAT_DEDUCTION = "format"
 FORBIDDEN_DEDUCTION = "forbidden-name"
+FIXED_INPUT_DEDUCTION = "fixed-input"
 
 
 @dataclass(frozen=True)
@@ -170,6 +172,10 @@ class Exercise:
     recipe_finder: RecipeFinder | None = None
     lacks: tuple[str, ...] = ()
     """The groups that one program can't be run on, by its recipe."""
+    unfit: frozenset[str] = frozenset()
+    """The ids of the cases that it can't be run on, because of a value that it has fixed."""
+    spare_calibration: Mapping[str, tuple[Case, ...]] = field(default_factory=dict)
+    """Sets of calibration cases that a recipe can ask for, in place of the usual ones."""
     has_calls: bool = False
     """True if any of the assignment's cases is a call, even if only the others are being run."""
     group_rules: Mapping[str, GroupRule] = field(default_factory=dict)
@@ -203,7 +209,8 @@ class Exercise:
     @property
     def runs(self) -> tuple[Case, ...]:
         """Return the cases that every program is run on, with the calibration cases first."""
-        return tuple(c for c in (*self.calibration, *self.cases) if c.group not in self.lacks)
+        cases = (*self.calibration, *self.cases)
+        return tuple(c for c in cases if c.group not in self.lacks and c.id not in self.unfit)
 
     @property
     def shown_cases(self) -> dict[str, Case]:
@@ -362,7 +369,42 @@ class Runnable:
         """Return the recipe that was found, or else the marker's."""
         if self.discovery and self.discovery.recipe:
             return self.discovery.recipe
-        return self.override.recipe
+        return self.written_recipe
+
+    @cached_property
+    def written_recipe(self) -> Recipe | None:
+        """Return the marker's recipe, unless it names a file or a text that this attempt lacks."""
+        recipe = self.override.recipe
+        if not recipe:
+            return None
+        for old in recipe.source:
+            if not any(old in text for text in self.program.sources.values()):
+                return None
+        return recipe if self._main_programs.keys() == recipe.mains.keys() else None
+
+    @cached_property
+    def _main_programs(self) -> dict[str, Program]:
+        """Return the program for each of the recipe's `mains` that can share this one's sandbox."""
+        programs, recipe, own = {}, self.override.recipe, self.program
+        for group, name in recipe.mains.items() if recipe else ():
+            if not main_from_recipe(self.submission.handed_in, {"": own.language}, name):
+                continue
+            other = self.read_again(name, self.override.repair)
+            if other and other.program.folder == own.folder:
+                programs[group] = other.program
+        return programs
+
+    def program_for(self, case: Case) -> Program:
+        """Return the program that runs a case, with any main file or edits from the recipe."""
+        if not (recipe := self.recipe):
+            return self.program
+        program = self._main_programs[case.group] if case.group in recipe.mains else self.program
+        if not recipe.source:
+            return program
+        files = dict(program.files)
+        for path, text in program.sources.items():
+            files[path] = recipe.edited_source(text, case, self.usual_exercise.group_noun).encode()
+        return replace(program, files=files)
 
     @cached_property
     def exercise(self) -> Exercise:
@@ -374,12 +416,23 @@ class Runnable:
         def adapted(cases: Sequence[Case]) -> tuple[Case, ...]:
             return tuple(recipe.applied_to(case, usual.group_noun) for case in cases)
 
+        def fitting(cases: Sequence[Case]) -> list[Case]:
+            return [case for case in cases if not recipe.ignored_value(case)]
+
+        cases = usual.cases
+        if recipe.renames and usual.recipe_finder and (rename := usual.recipe_finder.rename):
+            cases = tuple(rename(case, recipe.fixed) for case in cases)
+        calibration = usual.spare_calibration.get(recipe.practice, usual.calibration)
         return replace(
             usual,
-            cases=adapted(usual.cases),
-            calibration=adapted(usual.calibration),
-            practice=adapted(usual.practice),
+            cases=adapted(cases),
+            calibration=adapted(fitting(calibration)),
+            practice=adapted(fitting(usual.practice)),
             lacks=recipe.lacks,
+            unfit=frozenset(case.id for case in cases if recipe.ignored_value(case)),
+            # Hints and edited copies know of only one main file.
+            line_hints=usual.line_hints and not recipe.mains,
+            try_edits=usual.try_edits and not recipe.mains,
         )
 
     def read_again(self, main: str | None, repair: Repair | None) -> "Runnable | None":
@@ -398,7 +451,7 @@ class Runnable:
     @property
     def recipe_finder(self) -> RecipeFinder | None:
         """Return the assignment's finder, unless it is known how the program takes its input."""
-        written = self.override.recipe
+        written = self.written_recipe
         if self.discovery or (written and not written.gives_only_main):
             return None
         return self.usual_exercise.recipe_finder

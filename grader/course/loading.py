@@ -236,6 +236,10 @@ def _make_exercise(
     cases = _make_cases(assignment, specs, settings_digest, inputs_only)
     calibration_specs = assignment.calibration_specs() if cases else ()
     calibration = _make_cases(assignment, calibration_specs, settings_digest, inputs_only)
+    spare = {}
+    for kind, own_specs in assignment.spare_calibration_specs().items() if cases else ():
+        own_cases = _make_cases(assignment, own_specs, settings_digest, inputs_only)
+        spare[kind] = tuple(as_unmarked(own_cases, cases, "calibration"))
 
     section = config.assignments.by_key()[name]
     late = section.late
@@ -257,6 +261,7 @@ def _make_exercise(
         weights={part: Fraction(weight) for part, weight in weights},
         limits=section.limits.over(shared),
         calibration=tuple(as_unmarked(calibration, cases, "calibration")),
+        spare_calibration=spare,
         settings_digest=settings_digest,
         recipe_finder=assignment.recipe_finder,
         judge_together=assignment.judge_together,

@@ -112,7 +112,10 @@ def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
     """Return False for the kinds of decision that still hold when a student hands in again."""
     if key == "comments":
         return any(fields.get(place) not in (None, "0") for place in ("line", "page"))
-    return key not in ("recipe", "extension", "free_days", "rubric", EMPTY_ENTRY)
+    if key == "recipe":
+        # These bring a deduction, or describe a fault, that a later attempt may not deserve.
+        return any(fields.get(name) for name in ("source", "fixed", "mains"))
+    return key not in ("extension", "free_days", "rubric", EMPTY_ENTRY)
 
 
 class Written(NamedTuple):

@@ -164,8 +164,12 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
     """Return the schema of a recipe. Without cases, any placeholder and any group will do."""
     template: Any = str
     group: Any = str
+    value: Any = str
+    practice: Any = str
     if exercise and exercise.cases:
-        values = (name for case in exercise.cases for name in case.values)
+        values = dict.fromkeys(name for case in exercise.cases for name in case.values)
+        value = Literal[tuple(values)] if values else str
+        practice = Literal[("", *exercise.spare_calibration)]
         known = dict.fromkeys([exercise.group_noun, *PLACEHOLDERS, *values])
         template = Annotated[str, placeholders(known)]
         group = Literal[tuple(exercise.groups)] if exercise.groups else str
@@ -180,6 +184,11 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
         choices=(dict[group, str], {}),
         lacks=(Annotated[tuple[group, ...], LOOSE_LIST], ()),
         one_run=(bool, False),
+        practice=(practice, ""),
+        fixed=(dict[value, str], {}),
+        renames=(bool, False),
+        mains=(dict[group, str], {}),
+        source=(dict[Annotated[str, Field(min_length=1)], template], {}),
     )
 
 

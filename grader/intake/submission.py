@@ -20,6 +20,8 @@ EARLIER_UPLOAD = "earlier-upload"
 LEFT_OUT = "left-out"
 OVER_LIMIT = "over-limit"
 AMBIGUOUS_MAIN = "rival-programs"
+NO_MAIN_FILE = (AMBIGUOUS_MAIN, "no-main-program")
+"""The codes for a submission that has sources, of which none stands out as the main one."""
 UNOPENED_ARCHIVE = "unopened-archive"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 

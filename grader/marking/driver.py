@@ -21,6 +21,7 @@ from grader.course.course import Course, Runnable
 from grader.hints.search import Search, Searching
 from grader.intake.submission import Program, Submission
 from grader.languages.language import Language
+from grader.marking.offers import main_files
 from grader.marking.sequence import (
     CheckSetup,
     FindRecipe,
@@ -29,6 +30,7 @@ from grader.marking.sequence import (
     complete,
     has_something_right,
     mark_program,
+    try_main_files,
 )
 from grader.model.cases import Case
 from grader.model.findings import Finding, Role
@@ -257,7 +259,11 @@ class Driver:
         for submission in submissions:
             runnable = course.runnable(submission)
             if not runnable:
-                yield score_unrun(submission, None, course)
+                if program := self._without_a_main_file(submission, course):
+                    programs.append(program)
+                    self._resume(program, None)
+                else:
+                    yield score_unrun(submission, None, course)
                 continue
             if fault := self._tools.unavailable.get(runnable.program.language.toolchain_name):
                 yield score_unrun(submission, fault, course)
@@ -285,6 +291,21 @@ class Driver:
                 # This comes last, since any program that works answers it for the others.
                 self._check_setups(programs)
             yield from self._take_finished()
+
+    def _without_a_main_file(self, submission: Submission, course: Course) -> _InProgress | None:
+        """Get ready to try the files of a submission that may have one for each group."""
+        files = main_files(submission, course) if self.tries_repairs else {}
+        if len(files) < 2:
+            return None
+        first = next(iter(files.values()))
+        try:
+            if self._fault_of(first.program.language):
+                return None
+        except SetupError:
+            # There is no sandbox to be had. The marker is asked about this submission anyway.
+            return None
+        stored = StoredProgram(first, self._store, self._tools, self._rerun_through)
+        return _InProgress(first, stored, try_main_files(submission, course, files))
 
     def mark_one(self, submission: Submission, course: Course) -> SubmissionResult:
         (result,) = self.mark([submission], course)
@@ -400,19 +421,21 @@ class Driver:
         request = program.request
         if not isinstance(request, RunCases) or program.wants_to_run_what_is_stored:
             return
-        runnable, tools = request.runs.runnable, self._tools
-        language = runnable.program.language
-        name = language.toolchain_name
-        if name not in (*tools.toolchains, *tools.unavailable):
-            pool = self._open_pool()
-            self._tools = tools = with_toolchain(tools, language, pool, self._progress, None)
-        if fault := tools.unavailable.get(name):
+        runnable = request.runs.runnable
+        if fault := self._fault_of(runnable.program.language):
             for case in request.cases:
                 request.runs.add(case, fault)
             self.faulted.add(runnable.submission.owner)
             self._resume(program, None)
         else:
-            program.stored = StoredProgram(runnable, self._store, tools, self._rerun_through)
+            program.stored = StoredProgram(runnable, self._store, self._tools, self._rerun_through)
+
+    def _fault_of(self, language: Language) -> Fault | None:
+        """Get a language's toolchain ready if it is not, and return the fault if it can't be."""
+        name, tools = language.toolchain_name, self._tools
+        if name not in (*tools.toolchains, *tools.unavailable):
+            self._tools = with_toolchain(tools, language, self._open_pool(), self._progress, None)
+        return self._tools.unavailable.get(name)
 
     def _next_commands(self, program: _InProgress) -> dict[str, Command]:
         """Answer a program's requests from the store, and return the first commands it lacks."""
@@ -560,10 +583,19 @@ def _recipe_key(runnable: Runnable, job_key: str) -> str:
 
 
 def _discovery_from(saved: dict[str, Any]) -> Discovery:
-    recipe = None
-    if fields := saved["recipe"]:
-        for name in ("arguments", "lacks"):
-            if fields[name] is not None:
-                fields[name] = tuple(fields[name])
-        recipe = Recipe(**fields)
-    return Discovery(recipe, tuple(saved["unclear"]), tuple(saved["seen"]))
+    return Discovery(
+        _recipe_from(saved["recipe"]),
+        tuple(saved["unclear"]),
+        tuple(saved["seen"]),
+        saved.get("misfit", False),
+        _recipe_from(saved.get("offer")),
+    )
+
+
+def _recipe_from(fields: dict[str, Any] | None) -> Recipe | None:
+    if not fields:
+        return None
+    for name in ("arguments", "lacks"):
+        if fields[name] is not None:
+            fields[name] = tuple(fields[name])
+    return Recipe(**fields)

@@ -73,8 +73,15 @@ class OtherPrograms:
         self._runs, self._runnable, self._is_wanted = runs, runs.runnable, is_wanted
         self._others: list[Other] | None = None
 
+    @property
+    def marked_path(self) -> str:
+        return self._rivals.marked
+
     def to_run(self) -> list[Other]:
         """Return the programs to run, which is none while the marked one has lost nothing."""
+        if self._runnable.recipe and self._runnable.recipe.mains:
+            # The marker has already said which file does what.
+            return []
         if self._others is None and self._is_wanted and self._has_lost_marks():
             self._others = []
             for path in self._rivals.runnable[:MAX_OTHERS]:

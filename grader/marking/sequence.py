@@ -5,22 +5,24 @@ run, and a driver carries that out. `marking/driver.py` does so with stored runs
 sandboxes, and `bundles/gradescope/driver.py` does so within a fixed time.
 """
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from grader.course.course import Runnable
+from grader.course.course import Course, Runnable
 from grader.hints.search import FindHints, no_hints, plan_search, with_hints
-from grader.marking.other_programs import OtherPrograms
+from grader.intake.submission import Submission
+from grader.marking import offers
+from grader.marking.other_programs import OtherPrograms, result_of
 from grader.marking.repairs import as_an_offer, find_repair
 from grader.model.cases import Case
 from grader.model.findings import Verdict
-from grader.model.recipe import Discovery
+from grader.model.recipe import Discovery, Recipe
 from grader.model.results import SubmissionResult
 from grader.model.runs import Fault
 from grader.scoring.doubt_tests import doubt_tests
 from grader.scoring.program_runs import ProgramRuns
-from grader.scoring.questions import TriedRepair
+from grader.scoring.questions import Doubts, TriedRepair, invites_a_repair
 from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import second_tries, tries_without_prompts
 from grader.scoring.submissions import investigate, score, score_unrun, with_causes
@@ -102,6 +104,12 @@ def mark_program(
     if tries_repairs and (repair := (yield from _try_repairs(result, runs))):
         runs.repair = repair
         result = score(submission, runs, course)
+    elif tries_repairs and (offer := (yield from _try_recipes(result, runs, others))):
+        if any(map(invites_a_repair, result.questions)):
+            runs.repair = offer
+        else:
+            runs.questions.insert(0, offers.as_a_question(offer, result))
+        result = score(submission, runs, course)
 
     result = with_causes(result, runs, investigation)
     if search := plan_search(result, runs):
@@ -154,6 +162,60 @@ def _try_repairs(
         return None
     yield from complete(repaired, repaired.runnable.exercise.runs, Purpose.COMPARISON)
     return as_an_offer(fixed, repaired, runs)
+
+
+def _try_recipes(
+    result: SubmissionResult, runs: ProgramRuns, others: OtherPrograms
+) -> Generator[Request, Any, TriedRepair | None]:
+    """Try a recipe that needs the marker's consent, on a program that has lost marks."""
+    runnable = runs.runnable
+    if not runnable.discovery or runnable.override.mark:
+        return None
+    if offers.has_let_the_mark_stand(result, runnable):
+        return None
+    files = {other.path: other.runs.runnable for other in others.to_run() if other.runs}
+    if files and not runnable.override.recipe:
+        joined = offers.with_a_file_for_each_group({others.marked_path: runnable, **files})
+        if joined and (offer := (yield from _try_recipe(joined, runnable, result))):
+            return offer
+    edited = runnable.discovery.offer if runnable.exercise.try_edits else None
+    if recipe := edited or runnable.discovery.recipe:
+        return (yield from _try_recipe(recipe, runnable, result))
+    return None
+
+
+def _try_recipe(
+    recipe: Recipe, runnable: Runnable, before: SubmissionResult
+) -> Generator[Request, Any, TriedRepair | None]:
+    """Mark the program as it would be once a recipe was accepted, and return that as an offer."""
+    recipe = offers.with_renaming(recipe, runnable)
+    if not (recipe.source or recipe.mains or recipe.renames):
+        return None
+    if written := runnable.override.recipe:
+        recipe = replace(recipe, main=written.main)
+    accepted = offers.as_if_accepted(recipe, runnable)
+    if not accepted or not accepted.recipe:
+        return None
+    runs = ProgramRuns(accepted)
+    yield from complete(runs, accepted.exercise.runs, Purpose.COMPARISON)
+    return offers.as_a_recipe_offer(recipe, runnable, before, result_of(runs))
+
+
+def try_main_files(submission: Submission, course: Course, files: Mapping[str, Runnable]) -> Steps:
+    """Score a submission that has no main file, and offer to run one of `files` for each group."""
+    result, found = score_unrun(submission, None, course), {}
+    if not any(map(invites_a_repair, result.questions)):
+        return result
+    for path, runnable in files.items():
+        runs = yield from _start(runnable, runnable.exercise.calibration, Purpose.COMPARISON)
+        if not isinstance(runs, Fault):
+            found[path] = runs.runnable
+    if not (joined := offers.with_a_file_for_each_group(found)):
+        return result
+    main = next(iter(joined.mains.values()))
+    if offer := (yield from _try_recipe(replace(joined, main=main), files[main], result)):
+        return offers.with_the_offer(offer, result, Doubts(course.override_for(submission)))
+    return result
 
 
 def _compare(others: OtherPrograms, *, with_held_back: bool) -> Generator[Request, Any, None]:

@@ -381,6 +381,13 @@ class Assignment(ABC):
         """
         return ()
 
+    def spare_calibration_specs(self) -> Mapping[str, Sequence[CaseSpec]]:
+        """Return named sets of calibration cases, for programs that can't solve the usual ones.
+
+        A recipe's `practice` names the set that takes the place of the usual cases.
+        """
+        return {}
+
     def practice_cases(self, programs: Programs) -> Sequence[Case]:
         """Make the practice cases, with keys and short time limits, the simplest first.
 

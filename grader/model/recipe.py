@@ -37,6 +37,19 @@ class Recipe:
     """The groups that the program has no way to run. Their cases earn nothing."""
     one_run: bool = False
     """True if the program does every group's work on each run, and so needs the time for all."""
+    practice: str = ""
+    """The name of the spare set of calibration cases to use, if the usual ones don't suit it."""
+    fixed: Mapping[str, str] = field(default_factory=dict)
+    """The values that the program does not read, such as its goal, each with the one it uses.
+
+    A case that has another value is not run, and earns nothing.
+    """
+    renames: bool = False
+    """True to turn such a case into an equivalent one that has the fixed values, where we can."""
+    mains: Mapping[str, str] = field(default_factory=dict)
+    """The main file for each group that has one of its own."""
+    source: Mapping[str, str] = field(default_factory=dict)
+    """Texts in the program's source, each with a template for what takes its place in a case."""
     place: str = field(default="", compare=False, repr=False)
     """The file and line where the recipe is written, for error messages."""
 
@@ -45,27 +58,27 @@ class Recipe:
         """Return True if the recipe at most names the main file, and leaves the input alone."""
         return replace(self, main=None) == Recipe()
 
+    def ignored_value(self, case: Case) -> str | None:
+        """Return the name of a value of the case that the program has fixed differently, if any."""
+        for name, text in self.fixed.items():
+            if case.values.get(name, "").split() != text.split():
+                return name
+        return None
+
+    def edited_source(self, text: str, case: Case, group_noun: str) -> str:
+        """Return a source's text with the case's input written into it."""
+        values = self._values(case, group_noun)
+        return _replaced(text, {old: new.format_map(values) for old, new in self.source.items()})
+
     def applied_to(self, case: Case, group_noun: str) -> Case:
         """Return the case with its input rewritten into the form that the program takes."""
         if self.one_run:
             case = _with_summed_time(case)
-        own_files = {}
-        for name, contents in case.input_files.items():
-            # An input file need not be text, and its other bytes must come through unchanged.
-            own_files[name] = self._rewrite(contents.decode(errors="surrogateescape"))
-        own_stdin = self._rewrite(case.stdin.decode())
-        # A value that only some cases have is empty in the others.
-        values = defaultdict(str, {name: self._rewrite(text) for name, text in case.values.items()})
-        values["group"] = values[group_noun] = case.group
-        values["choice"] = self.choices.get(case.group, case.group)
-        values["input"] = next(iter(own_files.values()), own_stdin)
-        values["stdin"] = own_stdin
-        values["arguments"] = shlex.join(case.arguments)
-
-        files = own_files
+        values = self._values(case, group_noun)
+        files = self._own_files(case)
         if self.files is not None:
             files = {name: text.format_map(values) for name, text in self.files.items()}
-        stdin = own_stdin if self.stdin is None else self.stdin.format_map(values)
+        stdin = values["stdin"] if self.stdin is None else self.stdin.format_map(values)
         return replace(
             case,
             arguments=self._arguments(case, values),
@@ -74,6 +87,27 @@ class Recipe:
             },
             stdin=stdin.encode(errors="surrogateescape"),
         )
+
+    def _own_files(self, case: Case) -> dict[str, str]:
+        """Return the text of the case's input files, in the program's notation."""
+        texts = {}
+        for name, contents in case.input_files.items():
+            # An input file need not be text, and its other bytes must come through unchanged.
+            texts[name] = _replaced(contents.decode(errors="surrogateescape"), self.notation)
+        return texts
+
+    def _values(self, case: Case, group_noun: str) -> Mapping[str, str]:
+        """Return the text of each placeholder."""
+        # A value that only some cases have is empty in the others.
+        values: dict[str, str] = defaultdict(str)
+        for name, text in case.values.items():
+            values[name] = _replaced(text, self.notation)
+        values["group"] = values[group_noun] = case.group
+        values["choice"] = self.choices.get(case.group, case.group)
+        values["stdin"] = _replaced(case.stdin.decode(), self.notation)
+        values["input"] = next(iter(self._own_files(case).values()), values["stdin"])
+        values["arguments"] = shlex.join(case.arguments)
+        return values
 
     def _arguments(self, case: Case, values: Mapping[str, str]) -> tuple[str, ...]:
         """Return the program's arguments, from the recipe's templates or else from the case."""
@@ -95,12 +129,13 @@ class Recipe:
                 arguments.append(values["choice"] if word == case.group else word)
         return tuple(arguments)
 
-    def _rewrite(self, text: str) -> str:
-        """Make the `notation` replacements in one pass, so that none is replaced again."""
-        longest_first = sorted(self.notation, key=len, reverse=True)
-        # With nothing to replace, use a pattern that never matches.
-        pattern = "|".join(map(re.escape, longest_first)) or "(?!)"
-        return re.sub(pattern, lambda match: self.notation[match[0]], text)
+
+def _replaced(text: str, changes: Mapping[str, str]) -> str:
+    """Make the replacements in one pass, so that none is replaced again."""
+    longest_first = sorted(changes, key=len, reverse=True)
+    # With nothing to replace, use a pattern that never matches.
+    pattern = "|".join(map(re.escape, longest_first)) or "(?!)"
+    return re.sub(pattern, lambda match: changes[match[0]], text)
 
 
 def _with_summed_time(case: Case) -> Case:
@@ -119,6 +154,8 @@ class Trials(Protocol):
     """One program, built and ready to run in a sandbox."""
 
     calibration: Sequence[Case]
+    spare_calibration: Mapping[str, Sequence[Case]]
+    """The sets of cases that a recipe's `practice` can name."""
     sources: Mapping[str, str]
     other_files: Mapping[str, str]
     """The small text files that were handed in, by their paths from where the program runs."""
@@ -144,6 +181,10 @@ class Discovery:
     """The groups in the recipe's `lacks` that the program may have after all."""
     seen: tuple[str, ...] = ()
     """Lines that tell the marker what the search for a recipe saw. They are safe to print."""
+    misfit: bool = False
+    """True if the program crashes on the contract's command because it wants other input."""
+    offer: Recipe | None = None
+    """A way to run it by editing its source, which is used only if the marker accepts it."""
 
 
 @dataclass(frozen=True)
@@ -155,3 +196,7 @@ class RecipeFinder:
     search: Callable[[Trials], Discovery]
     revision: int = 1
     """Raise this when a search could end differently, so that stored ones are redone."""
+    search_source: Callable[[Trials], Recipe | None] | None = None
+    """Searches for a recipe that has `source`, for a program that takes no input at all."""
+    rename: Callable[[Case, Mapping[str, str]], Case] | None = None
+    """Returns an equivalent case that has a recipe's `fixed` values, or else the case itself."""

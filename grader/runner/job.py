@@ -7,7 +7,7 @@ import functools
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Container, Generator, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -66,6 +66,8 @@ class Planner:
     def commands(self, runnable: Runnable, cases: Iterable[Case]) -> dict[str, Command]:
         """Return the command for each of the program's own cases, by the case's id."""
         program, exercise = runnable.program, runnable.exercise
+        if runnable.recipe and (runnable.recipe.source or runnable.recipe.mains):
+            return {case.id: command_with_own_program(runnable, case) for case in cases}
         known: dict[str, Command] = {}
         if not runnable.recipe:
             argv = command_line(program.language.run, program, exercise.limits)
@@ -78,14 +80,25 @@ class Planner:
         return _for_a_copy(commands, runnable) if runnable.copy_of else commands
 
 
-def _for_a_copy(commands: Mapping[str, Command], copy: Runnable) -> dict[str, Command]:
+def command_with_own_program(runnable: Runnable, case: Case) -> Command:
+    """Return the command for a case that the recipe gives its own main file or source."""
+    program = runnable.program_for(case)
+    command = command_for(program, case, runnable.usual_exercise, runnable.recipe)
+    copy = replace(runnable, program=program, copy_of=runnable.original)
+    # An earlier case's build may have left other sources in the sandbox, so bring them all.
+    return _for_a_copy({case.id: command}, copy, always=program.sources)[case.id]
+
+
+def _for_a_copy(
+    commands: Mapping[str, Command], copy: Runnable, always: Container[str] = ()
+) -> dict[str, Command]:
     """Make the commands bring a copy's changed files into the original's sandbox, and build them.
 
     Opening a sandbox takes longer than building and running a small program, so copies share one.
     """
     program, changed = copy.program, {}
     for path, contents in program.files.items():
-        if copy.original.files.get(path) != contents:
+        if path in always or copy.original.files.get(path) != contents:
             changed[posixpath.relpath(f"/{path}", f"/{program.folder}")] = contents
 
     def with_changes(command: Command) -> Command:
@@ -93,7 +106,7 @@ def _for_a_copy(commands: Mapping[str, Command], copy: Runnable) -> dict[str, Co
 
     if program.language.build_only_checks or not program.language.build:
         return {id: replace(with_changes(own), own_builds=()) for id, own in commands.items()}
-    builds = _builds_of(program, copy.exercise, copy.course)
+    builds = _builds_of(program, copy.usual_exercise, copy.course)
     if copy.only_build is not None:
         builds = builds[copy.only_build : copy.only_build + 1] or builds
     builds = tuple(replace(build, command=with_changes(build.command)) for build in builds)

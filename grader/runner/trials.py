@@ -4,16 +4,21 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from grader.course.course import Exercise, Runnable
+from grader.course.course import Runnable
 from grader.intake.submission import Program
 from grader.model.cases import Case
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe
-from grader.model.runs import BuildFailure, Limit, Run, shortened
-from grader.runner.job import RetryingSession, command_for, plan_job, run_builds
+from grader.model.runs import Build, BuildFailure, Limit, Run, shortened
+from grader.runner.job import (
+    RetryingSession,
+    command_for,
+    command_with_own_program,
+    plan_job,
+    run_builds,
+)
 from grader.sandbox.base import (
     Cancellation,
     Sandbox,
-    Session,
     one_large_output_at_a_time,
     release_large_output,
 )
@@ -47,26 +52,36 @@ def search_for_recipe(
         session = RetryingSession(opened)
         if isinstance(run_builds(job.builds, job.language, session), BuildFailure):
             raise SandboxError("a program that was built once did not build again")
-        trials = SandboxTrials(program, exercise, session)
-        typed = exercise.recipe_finder.search(trials)
-        if typed.recipe or trials.spent >= 1:
+        finder, trials = exercise.recipe_finder, SandboxTrials(runnable, session)
+        typed = finder.search(trials)
+        if typed.recipe:
             return typed
-        # A program that takes all its input in one read gets only the first typed line. If a file
-        # suits it, its second tries will show that again when it is marked.
-        trials.types_stdin = False
-        from_a_file = exercise.recipe_finder.search(trials)
-        return from_a_file if from_a_file.recipe else typed
+        if trials.spent < 1:
+            # A program that takes all its input in one read gets only the first typed line. If a
+            # file suits it, its second tries will show that again when it is marked.
+            trials.types_stdin = False
+            if (from_a_file := finder.search(trials)).recipe:
+                return from_a_file
+        # This comes last, since its builds replace the program's own.
+        if finder.search_source and exercise.try_edits:
+            return replace(typed, offer=finder.search_source(SandboxTrials(runnable, session)))
+        return typed
 
 
 class SandboxTrials:
     """Implements `Trials` in an open sandbox, and reuses the runs of repeated commands."""
 
-    def __init__(self, program: Program, exercise: Exercise, session: Session) -> None:
+    def __init__(self, runnable: Runnable, session: RetryingSession) -> None:
+        program, exercise = runnable.program, runnable.usual_exercise
         self.calibration: Sequence[Case] = exercise.calibration
+        self.spare_calibration: Mapping[str, Sequence[Case]] = exercise.spare_calibration
         self.sources: Mapping[str, str] = _own_sources(program)
         self.other_files: Mapping[str, str] = _other_files(program)
         self.types_stdin = True
         self._program, self._exercise, self._session = program, exercise, session
+        self._runnable = runnable
+        self._built: tuple[tuple[Build, ...], int | BuildFailure] = ((), 0)
+        """The builds of the latest edited copy, and how they ended."""
         self._runs: dict[str, tuple[Run, float]] = {}
         """Each run and the seconds that it was allowed, by its command's key."""
         self._seconds = 0.0
@@ -80,6 +95,9 @@ class SandboxTrials:
         if any(map(self._is_in_the_way, case.input_files)):
             return Run(b"", b"", exit_status=1, cpu_seconds=0)
         command = command_for(self._program, case, self._exercise)
+        if recipe.source:
+            edited = replace(self._runnable, discovery=Discovery(recipe))
+            command = command_with_own_program(edited, case)
         command = replace(command, by_line=self.types_stdin)
         factor = self._program.language.time_factor
         seconds = min(seconds * factor, command.limits.cpu_seconds)
@@ -91,7 +109,8 @@ class SandboxTrials:
         if self.spent >= 1:
             raise OutOfTrialsError
         limits = replace(command.limits, cpu_seconds=seconds, output_mb=_OUTPUT_MB)
-        run = self._session.run(replace(command, limits=limits))
+        failure = self._build(command.own_builds or ())
+        run = failure.run if failure else self._session.run(replace(command, limits=limits))
         release_large_output()
         if isinstance(run, StoppedRun):
             raise OutOfTimeError
@@ -100,6 +119,15 @@ class SandboxTrials:
         run = shortened(run)
         self._runs[command.key] = run, seconds
         return run
+
+    def _build(self, builds: tuple[Build, ...]) -> BuildFailure | None:
+        """Build an edited copy, unless it was the last to be built. Return any failure."""
+        if builds != self._built[0]:
+            language, before = self._program.language, self._session.cpu_seconds
+            self._built = builds, run_builds(builds, language, self._session)
+            self._seconds += (self._session.cpu_seconds - before) / language.time_factor
+        outcome = self._built[1]
+        return outcome if isinstance(outcome, BuildFailure) else None
 
     def _is_in_the_way(self, name: str) -> bool:
         """Return True if a guessed file would replace a source or folder, or lie inside a file."""

@@ -184,7 +184,7 @@ class ProgramRuns:
         for case in self._exercise.cases:
             if case.id in decided:
                 judged.append((case, decided[case.id]))
-            elif case.group in self._exercise.lacks:
+            elif case.group in self._exercise.lacks or case.id in self._exercise.unfit:
                 judged.append((case, not_run(case, self.runnable)))
         return judged
 

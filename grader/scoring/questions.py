@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 from grader.course.course import Rubric
 from grader.course.overrides import STALE_OVERRIDE, Answer, Decision, Decisions, Override
 from grader.intake.repair import Repair
+from grader.intake.submission import NO_MAIN_FILE
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement, JudgeTogether, Weights
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind, Option, Proposal, Question, Topic
 from grader.model.results import OVERRIDE
 from grader.scoring.failures import MISSING_MODULE, TOOLCHAIN_DOUBTS
-from grader.scoring.recipes import NO_RECIPE
+from grader.scoring.recipes import NO_RECIPE, UNCLEAR_CHOICE
 from grader.util.numbers import rounded
 from grader.util.text import counted, excerpt
 
@@ -42,9 +43,10 @@ class TriedRepair(NamedTuple):
     option: Option
 
 
-def invites_a_repair(question: Question) -> bool:
+def invites_a_repair(question: Question | Topic) -> bool:
     """Return True for a question about a program that one small fault may have stopped."""
-    return question.code in (UNCONFIRMED_ZERO, NO_RECIPE, *TOOLCHAIN_DOUBTS)
+    about_its_input = (NO_RECIPE, UNCLEAR_CHOICE, *NO_MAIN_FILE)
+    return question.code in (UNCONFIRMED_ZERO, *about_its_input, *TOOLCHAIN_DOUBTS)
 
 
 def decision_note(message: str) -> Finding:

@@ -1,39 +1,68 @@
 """Writes what the marker and the student are told about a recipe, or a failure to find one."""
 
 import json
+from dataclasses import replace
 from fractions import Fraction
 
-from grader.course.course import Runnable
+from grader.course.course import FIXED_INPUT_DEDUCTION, Runnable
 from grader.intake.main_file import paths_matching
 from grader.intake.submission import Submission
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.recipe import Discovery, Recipe
-from grader.util.text import listed
+from grader.util.text import excerpt, listed
 
 FOUND_RECIPE = "found-recipe"
 NO_RECIPE = "no-recipe"
+UNUSED_RECIPE = "unused-recipe"
+UNCLEAR_CHOICE = "unclear-choice"
 
 
 def not_run(case: Case, runnable: Runnable) -> Judgement:
-    """Judge a case that was not run, because the program's recipe lacks its group."""
+    """Judge a case that was not run, because the recipe lacks its group or fixes its input."""
+    if runnable.recipe and (name := runnable.recipe.ignored_value(case)):
+        advice = f"It uses a {name} of its own. Read the {name} from the input."
+        ignored = Finding(f"{name}-ignored", advice, advice=advice)
+        return Judgement(Verdict.WRONG, Fraction(0), (ignored,), complete=False)
     message = f'The program offers no way to run "{case.group}".'
     lacking = Finding("not-offered", message, advice=message)
     wrong = Judgement(Verdict.WRONG, Fraction(0), (lacking,), complete=False)
     if not runnable.discovery or case.group not in runnable.discovery.unclear:
         return wrong
     message = f'We can\'t tell how to make it run "{case.group}", so a person must look.'
-    unclear = Finding("unclear-choice", message, advice=message)
+    unclear = Finding(UNCLEAR_CHOICE, message, advice=message)
     return Judgement(Verdict.REVIEW, Fraction(0), (unclear,), complete=False, if_upheld=wrong)
+
+
+def without_a_crash_of_our_making(judgement: Judgement, runnable: Runnable) -> Judgement:
+    """Give the true cause of a crash that came only of a command that does not fit the program."""
+    if judgement.verdict is not Verdict.CRASH or not (runnable.discovery or Discovery()).misfit:
+        return judgement
+    advice = "Take the input as the handout says."
+    message = f"It expects other input than we gave it, so it stopped. {advice}"
+    finding = Finding("input-not-taken", message, judgement.cause.detail, advice=advice)
+    return replace(judgement, verdict=Verdict.WRONG, findings=(finding,))
 
 
 def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
     """Return findings that say which recipe the program was run by, or that none was found."""
-    written, discovery = runnable.override.recipe, runnable.discovery or Discovery()
+    written, discovery = runnable.written_recipe, runnable.discovery or Discovery()
     findings = []
+    if runnable.override.recipe and not written:
+        message = (
+            "The marker's recipe was not used, as its mains or its source don't fit this work."
+        )
+        how = (
+            f"{runnable.override.recipe.place}: each text in source must be in the program, and "
+            "all of mains must be sources in one folder and one language. Correct or remove it."
+        )
+        findings.append(Finding(UNUSED_RECIPE, message, (how,), needs_a_person=True))
     if written and _changes_how_it_is_run(written, runnable.submission):
         message = "It was run by the marker's recipe, and not as the handout says."
         findings.append(Finding("recipe", message, role=Role.DECISION))
+    if written and (reason := fixed_input_reason(written)):
+        edits = shown_edits(written)
+        findings.append(Finding(FIXED_INPUT_DEDUCTION, reason, edits, role=Role.DECISION))
     if discovery.recipe:
         message = "It does not take its input as the handout says, so we found out how it does."
         detail = [*_as_yaml_lines(runnable.submission, discovery.recipe, written), *discovery.seen]
@@ -49,6 +78,35 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
     return findings
 
 
+def fixed_input_reason(recipe: Recipe) -> str:
+    """Say what a recipe does for a program that fixes its input. Return "" if it does nothing."""
+    sentences = []
+    if recipe.source:
+        sentences.append("Its input is written in its source, so each case's is put in its place.")
+    if recipe.renames:
+        names = listed(list(recipe.fixed))
+        sentences.append(f"It uses a {names} of its own, so equivalent cases are run that have it.")
+    return " ".join(sentences)
+
+
+def shown_edits(recipe: Recipe) -> tuple[str, ...]:
+    """Return lines that show a recipe's `source`, with - before the old text and + the new."""
+    lines = []
+    for old, new in recipe.source.items():
+        for sign, text in (("-", old), ("+", new)):
+            lines += [excerpt(f"{sign} {line}", 120) for line in text.splitlines()]
+    return tuple(lines)
+
+
+def recipe_fields(recipe: Recipe) -> dict[str, object]:
+    """Return a recipe's keys as a marker would write them, without those that have the default."""
+    usual, written = vars(Recipe()), {}
+    for name, value in vars(recipe).items():
+        if name != "place" and value != usual[name] and value != "":
+            written[name] = list(value) if isinstance(value, tuple) else value
+    return written
+
+
 def _changes_how_it_is_run(recipe: Recipe, submission: Submission) -> bool:
     """Return False for a recipe that only names a main file, which this attempt does not have."""
     if recipe.main and recipe.gives_only_main:
@@ -61,20 +119,10 @@ def _as_yaml_lines(submission: Submission, found: Recipe, written: Recipe | None
 
     The values are written as JSON, which is valid YAML and safely escapes a student's text.
     """
-    values = {
-        "main": written.main if written else None,
-        "arguments": found.arguments,
-        "files": found.files,
-        "stdin": found.stdin or None,
-        "notation": found.notation or None,
-        "choices": found.choices or None,
-        "lacks": found.lacks or None,
-        "one_run": found.one_run or None,
-    }
+    values = recipe_fields(replace(found, main=written.main if written else None))
     lines = [f"{submission.assignment}:", f"  {_quoted(submission.id)}:", "    recipe:"]
     for key, value in values.items():
-        if value is not None:
-            lines.append(f"      {key}: {_quoted(value)}")
+        lines.append(f"      {key}: {_quoted(value)}")
     return lines
 
 

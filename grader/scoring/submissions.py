@@ -63,7 +63,7 @@ from grader.scoring.questions import (
     evidence_of,
     item_options,
 )
-from grader.scoring.recipes import NO_RECIPE, recipe_findings
+from grader.scoring.recipes import NO_RECIPE, UNUSED_RECIPE, recipe_findings
 from grader.scoring.timeliness import timeliness_of
 from grader.util.numbers import rounded, total
 from grader.util.text import counted, excerpt, listed
@@ -272,6 +272,10 @@ def _score_program(
     for finding in recipe_findings(runnable, has_earned=any(own.share for _, own in marked)):
         if finding.code == NO_RECIPE and undecided and not doubts.answer_to(Topic(NO_RECIPE)):
             finding = replace(finding, needs_a_person=True)
+            doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
+        elif finding.code == UNUSED_RECIPE and doubts.answer_to(Topic(UNUSED_RECIPE)):
+            finding = _settled(finding)
+        elif finding.code == UNUSED_RECIPE:
             doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         findings.append(finding)
     findings += runs.findings(doubts)

@@ -20,6 +20,7 @@ from grader.model.findings import Finding, Verdict
 from grader.model.runs import BuildFailure, Fault, Limit, Outcome, Run
 from grader.scoring import failures
 from grader.scoring.libraries import account_for_library
+from grader.scoring.recipes import without_a_crash_of_our_making
 
 # Unfinished programs all print much the same short answer, so a short one gets no fingerprint.
 _MIN_FINGERPRINT_DIGITS = 9
@@ -58,7 +59,7 @@ class Observation:
 
 def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
     """Judge one outcome by its case's key alone, and keep only what is needed later."""
-    program, exercise, course = runnable.program, runnable.exercise, runnable.course
+    program, exercise, course = runnable.program_for(case), runnable.exercise, runnable.course
     if isinstance(outcome, Fault):
         return Observation(
             case, _zero_judgement(Verdict.ERROR, Finding(outcome.code, outcome.reason))
@@ -95,13 +96,14 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
 
 def decide(observations: Sequence[Observation], runnable: Runnable) -> list[Judgement]:
     """Judge a program's runs in the light of each other, and of how each of them ended."""
-    program, exercise = runnable.program, runnable.exercise
+    exercise = runnable.exercise
     alone = [(seen.case, seen.judgement) for seen in observations]
     together = exercise.judge_together(alone, exercise.weights)
-    return [
-        _account_for_ending(judgement, seen, program, exercise)
-        for seen, judgement in zip(observations, together, strict=True)
-    ]
+    judgements = []
+    for seen, judgement in zip(observations, together, strict=True):
+        judgement = _account_for_ending(judgement, seen, runnable.program_for(seen.case), exercise)
+        judgements.append(without_a_crash_of_our_making(judgement, runnable))
+    return judgements
 
 
 def answer_in(run: Run, case: Case) -> bytes:

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
-from grader.assignments.eight_puzzle.formats import write_input
+from grader.assignments.eight_puzzle.judging.boards import write_input
 from grader.course.loading import load_course
 from tests.assignments.eight_puzzle.programs import (
     DEPTH_5,

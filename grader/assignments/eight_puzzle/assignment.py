@@ -26,9 +26,15 @@ from grader.assignments.eight_puzzle.formats import (
     perfect_output,
     read_board,
     read_input,
+)
+from grader.assignments.eight_puzzle.judging.boards import (
+    ALL,
+    HEURISTICS,
+    REACHABLE,
+    Board,
+    input_values,
     write_input,
 )
-from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board, rows
 from grader.assignments.eight_puzzle.judging.discovery.finder import RECIPE_FINDER
 from grader.assignments.eight_puzzle.judging.key import (
     PATH_IS_SUCCESS,
@@ -58,6 +64,18 @@ depths differ, each path uses all four directions, and the counts neither follow
 more than one heuristic.
 """
 
+SPARE_BOARDS = {
+    # Boards of 2 to 5 moves, and the one of 7, which alone tells the counts of h2 and h3 apart.
+    "easy": ("123456780", ("123405786", "123056478", "013425786", "412053786", "152480763")),
+    # Boards of 7, 11, 13 and 14 moves, for each of the other goals that programs tend to fix.
+    "blank-first": ("012345678", ("632015748", "602735418", "125763804", "310782564")),
+    "blank-in-centre": ("123804765", ("813260754", "204638175", "102768543", "482716053")),
+}
+"""The goal and the starts of each set of boards for programs that can't solve those above.
+
+They are kept apart, since nearly any number fits a board of a few moves. That would weaken what we
+learn of other programs' layouts and counts.
+"""
 
 _INPUT_FILE = "input.txt"
 _STRATEGY_NAMES = {
@@ -157,12 +175,7 @@ class EightPuzzle(Assignment):
                 group=strategy,
                 arguments=(strategy, _INPUT_FILE),
                 input_files={_INPUT_FILE: write_input(spec.start, spec.goal).encode()},
-                values={
-                    "start": "\n".join(rows(spec.start)),
-                    "goal": "\n".join(rows(spec.goal)),
-                    "start_line": " ".join(rows(spec.start)),
-                    "goal_line": " ".join(rows(spec.goal)),
-                },
+                values=input_values(spec.start, spec.goal),
                 points=Fraction(spec.points),
                 hidden=spec.hidden,
                 time_limit=spec.time_limit,
@@ -172,15 +185,23 @@ class EightPuzzle(Assignment):
         return JudgeTogether(self.answers.get(PATH_IS_SUCCESS))
 
     def calibration_specs(self) -> list[EightPuzzleSpec]:
-        specs = []
-        for number, (start, goal) in enumerate(PRACTICE_BOARDS, 1):
-            fields = {"start": start, "goal": goal, "heuristics": [*HEURISTICS, ALL]}
-            specs.append(EightPuzzleSpec.model_validate({"name": str(number), **fields}))
+        return [_practice_spec(str(n), *board) for n, board in enumerate(PRACTICE_BOARDS, 1)]
+
+    def spare_calibration_specs(self) -> dict[str, list[EightPuzzleSpec]]:
+        specs = {}
+        for kind, (goal, starts) in SPARE_BOARDS.items():
+            numbered = enumerate(starts, 1)
+            specs[kind] = [_practice_spec(f"{kind}-{n}", start, goal) for n, start in numbered]
         return specs
 
     def solve(self, group: str, input_text: str) -> str:
         start, goal = read_input(input_text)
         return perfect_output(start, goal, group)
+
+
+def _practice_spec(name: str, start: Board, goal: Board) -> EightPuzzleSpec:
+    fields = {"name": name, "start": start, "goal": goal, "heuristics": [*HEURISTICS, ALL]}
+    return EightPuzzleSpec.model_validate(fields)
 
 
 def _time_scale(puzzle: Puzzle, heuristic: str) -> float:

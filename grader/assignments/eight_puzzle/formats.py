@@ -16,10 +16,6 @@ _HEADING = re.compile(r"(?i)\s*(?:(start|initial)|goal|final)(?:[ _]*state)?[\s:
 _TABLE_HEADER = "Heuristic | States explored | States on path | Optimal path | Cost | Time (s)"
 
 
-def write_input(start: Board, goal: Board) -> str:
-    return "\n".join(["Start state", *rows(start), "Goal state", *rows(goal), ""])
-
-
 def read_board(text: str) -> Board:
     """Read one board in any usual notation, or raise `ValueError`."""
     return _check_board("".join(map(_read_cells, text.splitlines())))

@@ -76,6 +76,20 @@ BACKWARDS = (
     .replace("*path,", "*path[::-1],")
     .replace(', start, "\\nGoal state:", goal', "")
 )
+# Its prompt for the goal comes just before the path's first board, which is the start.
+PROMPT_BEFORE_THE_PATH = (
+    program("""
+    kind = int(input("1 zero, 2 misplaced, 3 Manhattan, 4 overestimate:\\n"))
+    start, goal = tiles(input("One:\\n").split()), tiles(input("The goal:\\n").split())
+    solve(start, goal, kind, shows_path=False)
+""")
+).replace('print("\\n" + title', 'print(*path, sep="\\n")  # ')
+# Its second choice is broken, and any answer that it does not know leaves the heuristic at zero.
+OFF_THE_MENU = program("""
+    start, goal = tiles(input().split()), tiles(input().split())
+    kind = {1: 3, 2: None}.get(int(input("1. Manhattan\\n2. Misplaced tiles\\n")), 1)
+    solve(start, goal, kind)
+""")
 TYPED_FILE_NAME = program("""
     assert input("Size of the board: ") == "3"
     words = open(input("File: ")).read().replace("\\n", ",").strip(",").split(",")

@@ -92,11 +92,42 @@ def test_a_path_that_is_printed_backwards_does_not_swap_the_boards(mark):
     assert r"{start_line}\n{goal_line}" in detail(mark(own_inputs.BACKWARDS), "found-recipe")
 
 
+def test_a_prompt_is_not_taken_for_the_label_of_the_next_board(mark):
+    source = own_inputs.PROMPT_BEFORE_THE_PATH
+    assert r"{start_line}\n{goal_line}" in detail(mark(source), "found-recipe")
+
+
+def test_an_answer_that_the_menu_does_not_offer_is_never_credited(mark):
+    result = mark(own_inputs.OFF_THE_MENU)
+    assert 'choices: {"h3": "1"}' in detail(result, "found-recipe")
+    assert verdicts(result)[0] == "review"
+
+
+@pytest.mark.parametrize("depth", [5, 10])
+def test_a_program_that_solves_only_easy_boards_earns_their_marks(mark, depth):
+    cap = f"        if len(path) > {depth} + 1:\n            return print('Too deep')\n"
+    source = own_inputs.COMPUTED_FILE_NAMES.replace(
+        "        closed.add", cap + "        closed.add"
+    )
+    result = mark(source.replace("3 * far", "far + 1"))
+    assert 'practice: "easy"' in detail(result, "found-recipe")
+    assert (result["status"], verdicts(result)) == ("marked", ALL_PASS)
+
+
+def test_a_crash_is_the_programs_own_only_if_our_command_fits_it(run):
+    asks = "assert input('Password: ') == 'sesame ' * 9"
+    course_with({"ada/main.py": asks, "bob/main.py": "1 / 0"}, cases=CASES)
+    run()
+    assert codes(results()["ada"]["cases"][0]) == ["input-not-taken"]
+    assert verdicts(results()["bob"]) == ["crash"] * 5
+
+
 def test_a_fixed_goal_and_a_missing_heuristic_lose_only_their_cases(mark):
     result = mark(own_inputs.DEMO_AND_FIXED_GOAL)
     assert result["status"] == "marked"
     assert verdicts(result) == ["pass", "pass", "pass", "wrong", "wrong"]
     assert codes(result["cases"][3]) == ["not-offered"]
+    assert codes(result["cases"][4]) == ["goal-ignored"]
 
 
 def test_choices_that_cannot_be_placed_are_a_question(mark):

@@ -74,6 +74,21 @@ def rows(board: Board) -> list[str]:
     return [" ".join(names[first : first + 3]) for first in (0, 3, 6)]
 
 
+def write_input(start: Board, goal: Board) -> str:
+    """Return the handout's input file for a puzzle."""
+    return "\n".join(["Start state", *rows(start), "Goal state", *rows(goal), ""])
+
+
+def input_values(start: Board, goal: Board) -> dict[str, str]:
+    """Return the text of each placeholder that a recipe can use for a puzzle's boards."""
+    return {
+        "start": "\n".join(rows(start)),
+        "goal": "\n".join(rows(goal)),
+        "start_line": " ".join(rows(start)),
+        "goal_line": " ".join(rows(goal)),
+    }
+
+
 def side_by_side(titled: dict[str, Board]) -> tuple[str, ...]:
     """Return lines of text that show the boards next to each other, each under its title."""
     columns = [[title, *rows(board)] for title, board in titled.items()]

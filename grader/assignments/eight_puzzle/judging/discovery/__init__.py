@@ -15,5 +15,8 @@ Start at `finder.py`, which goes through these steps:
 7. `choices.py` works out which value of that word gives which heuristic.
 8. `finder.py` builds the recipe, and tells the marker about anything that is still unclear.
 
+If no plan works, steps 3 to 8 are repeated with the plans from `fixed.py`, which put our boards in
+place of those in the program's source.
+
 `bench.py` defines a plan. The other files use its `Bench` to run plans and to see what they prove.
 """

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from grader.api import Case, Recipe, Run, Trials
 from grader.assignments.eight_puzzle.judging.boards import ALL
-from grader.assignments.eight_puzzle.judging.judge import USUAL_GOALS
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
 from grader.assignments.eight_puzzle.judging.reading.items import texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
@@ -52,10 +51,13 @@ class Plan:
     """The name and the text of each file to create."""
     answers: tuple[str, ...] = ()
     """The lines to type on standard input, in order."""
+    source: tuple[tuple[str, str], ...] = ()
+    """Each text in the program's source that we replace, and what takes its place."""
 
     def gives(self, placeholder: str) -> bool:
-        """Return True if any argument, answer or file holds this placeholder."""
-        templates = (*self.arguments, *self.answers, *(text for _, text in self.files))
+        """Return True if any argument, answer, file or edit holds this placeholder."""
+        texts = (text for _, text in (*self.files, *self.source))
+        templates = (*self.arguments, *self.answers, *texts)
         return any(placeholder in template for template in templates)
 
     def then(self, *answers: str) -> "Plan":
@@ -86,6 +88,7 @@ class Plan:
             files=dict(plan.files),
             stdin="".join(f"{answer}\n" for answer in plan.answers),
             notation={old: new for old, new in changes.items() if old != new},
+            source=dict(plan.source),
         )
 
     def _substituted(self, changes: Mapping[str, str]) -> "Plan":
@@ -104,6 +107,7 @@ class Plan:
             arguments=tuple(map(change, self.arguments)),
             files=tuple((name, change(text)) for name, text in self.files),
             answers=tuple(map(change, self.answers)),
+            source=tuple((old, change(new)) for old, new in self.source),
         )
 
 
@@ -121,13 +125,18 @@ class Proof(NamedTuple):
 class Bench:
     """Runs plans on the practice boards, for one program."""
 
-    def __init__(self, trials: Trials) -> None:
-        self.trials = trials
-        cases = {case.name: case for case in trials.calibration if key_of(case).puzzle.cost}
+    def __init__(self, trials: Trials, practice: str = "") -> None:
+        """Use the spare boards that `practice` names, or by default the usual ones."""
+        self.trials, self.practice = trials, practice
+        own = trials.spare_calibration[practice] if practice else trials.calibration
+        cases = {case.name: case for case in own if key_of(case).puzzle.cost}
         self.boards = sorted(cases.values(), key=lambda case: key_of(case).puzzle.cost or 0)
         """One case for each practice board, the easiest first."""
-        self.usual = [case for case in self.boards if key_of(case).puzzle.goal == USUAL_GOALS[0]]
-        """The cases with the usual goal. Even a program with a fixed goal can solve these."""
+        self.goal = key_of(self.boards[0]).puzzle.goal
+        self.usual = [case for case in self.boards if key_of(case).puzzle.goal == self.goal]
+        """The cases with that goal. Even a program that has fixed that goal can solve these."""
+        self.errors: set[bytes] = set()
+        """Everything that the trials so far have printed on stderr."""
         self.vocabulary = key_of(self.boards[0]).vocabulary
         self._seconds = _QUICK_SECONDS
 
@@ -139,14 +148,19 @@ class Bench:
     def run(self, plan: Plan, case: Case | None = None, *, patient: bool = False) -> Run:
         """Run a plan on one case, by default the easiest. A `patient` run gets more time."""
         seconds = _PATIENT_SECONDS if patient else self._seconds
-        return self.trials.run(plan.recipe(), case or self.usual[0], seconds)
+        run = self.trials.run(plan.recipe(), case or self.usual[0], seconds)
+        self.errors.add(run.stderr)
+        return run
 
-    def outputs(self, plan: Plan, cases: Sequence[Case]) -> list[Output]:
-        """Run a plan on each case and read the outputs. Stop at the first that takes too long."""
+    def outputs(self, plan: Plan, cases: Sequence[Case], without: bytes = b"") -> list[Output]:
+        """Run a plan on each case and read the outputs. Stop at the first that takes too long.
+
+        The lines that an output begins with are left out, as far as `without` has them too.
+        """
         outputs = []
         for case in cases:
             run = self.run(plan, case, patient=case is not self.usual[0])
-            outputs.append(output_of(case, run))
+            outputs.append(output_of(case, _without_lines(run, without)))
             if run.limit == "cpu" and not shows_a_solution(outputs[-1]):
                 break
         return outputs
@@ -194,6 +208,15 @@ class Bench:
             puzzle = replace(output.puzzle, start=output.puzzle.goal, goal=output.puzzle.start)
             backwards.append(replace(output, puzzle=puzzle))
         return any(map(has_path, backwards)) if has_paths else _cost_follows(backwards)
+
+
+def _without_lines(run: Run, first: bytes) -> Run:
+    rest = run.stdout
+    for line in first.splitlines(keepends=True):
+        if not rest.startswith(line):
+            break
+        rest = rest.removeprefix(line)
+    return replace(run, stdout=rest)
 
 
 def key_of(case: Case) -> EightPuzzleKey:

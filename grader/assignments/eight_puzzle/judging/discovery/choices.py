@@ -57,6 +57,10 @@ class Selector:
     on_the_menu: frozenset[str]
     """The words that the program's menu offers. The others are our own guesses."""
 
+    @property
+    def has_a_menu(self) -> bool:
+        return len(self.on_the_menu) > 1
+
 
 @dataclass(frozen=True)
 class Choice:
@@ -175,11 +179,13 @@ def _make_selector(plan: Plan, word: str, bench: Bench, hints: Hints) -> Selecto
     if CHOICE in plan.answers:
         printed = _prompt_for_choice(plan, bench)
         # A program that carries on when its input ends prints its other menus too.
-        options = menu_of_heuristics(printed, bench.vocabulary) or options_in(printed)
+        heuristics = menu_of_heuristics(printed, bench.vocabulary)
+        options = heuristics or options_in(printed)
         for key, label in options.items():
             # A number that does not count on from the other keys is part of a report.
             is_stray = key.isdigit() and any(str(n) not in options for n in range(1, int(key)))
-            if len(word) == 1 and key.isdigit() == word.isdigit() and not is_stray:
+            is_like_the_word = len(word) == 1 and key.isdigit() == word.isdigit()
+            if (is_like_the_word or (heuristics and word not in HEURISTICS)) and not is_stray:
                 menu[key] = label
     else:
         printed = usage_in(bench.run(replace(plan, arguments=(), answers=())))
@@ -266,15 +272,22 @@ def _behaviour(run: Run, selector: Selector) -> tuple[str, int]:
 # Deciding which word gives which heuristic
 
 
-def match_choices(choices: Sequence[Choice], vocabulary: Vocabulary) -> Matching:
+def match_choices(
+    choices: Sequence[Choice], vocabulary: Vocabulary, *, has_a_menu: bool = False
+) -> Matching:
     """Decide which choice gives each heuristic, and which gives them all."""
     unmatched = [choice for choice in choices if not choice.outputs]
     tables = [choice for choice in choices if _is_only_a_table(choice)]
     working = [choice for choice in choices if choice.outputs and choice not in tables]
     single, several = _sort_by_reports(working, vocabulary)
 
-    if sum(choice.is_on_the_menu for choice, _ in single) > 1:
-        # There is a real menu, so a key that it does not offer may work only by accident.
+    if has_a_menu:
+        # A key that the menu does not offer may work only by accident, so it is never credited.
+        offered = [choice.word for choice in choices if choice.is_on_the_menu]
+        tables = [choice for choice in tables if choice.is_on_the_menu]
+        if not several.keys() & offered:
+            unmatched += [choice for choice in working if choice.word in several]
+        several = {word: count for word, count in several.items() if word in offered}
         unmatched += [choice for choice, _ in single if not choice.is_on_the_menu]
         single = [(choice, clues) for choice, clues in single if choice.is_on_the_menu]
 

@@ -4,16 +4,20 @@ The grader uses `RECIPE_FINDER`, at the end of this file. It calls `_follows_con
 `_find_recipe` if that returns False.
 """
 
+import contextlib
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from grader.api import Case, Discovery, OutOfTrialsError, RecipeFinder, Run, Trials, excerpt
-from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS
+from grader.api import Case, Discovery, OutOfTrialsError, Recipe, RecipeFinder, Run, Trials, excerpt
+from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, rows
 from grader.assignments.eight_puzzle.judging.discovery.bench import (
     CHOICE,
+    GOAL,
+    START,
     Bench,
     Plan,
+    Proof,
     has_path,
     key_of,
     output_of,
@@ -29,6 +33,7 @@ from grader.assignments.eight_puzzle.judging.discovery.choices import (
     may_be_all,
     menu_of_heuristics,
 )
+from grader.assignments.eight_puzzle.judging.discovery.fixed import renamed, source_plans
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, boards_in, options_in
 from grader.assignments.eight_puzzle.judging.discovery.search import PlanSearch
 from grader.assignments.eight_puzzle.judging.key import Habits
@@ -37,7 +42,12 @@ from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 _GROUPS = (*HEURISTICS, ALL)
 _FIXED_GOAL = "# We found no way to give it a goal, so it loses the cases that have another."
 _NEVER_ENDS = "# We found no way to make it end after it has solved a board."
+_UNKNOWN_ORDER = "# We can't tell which board it takes first. Check {start} and {goal}."
 _QUOTED_LINES = 4
+
+# The shares of the budget for finding a plan on the likeliest set of boards, and on each other.
+_SHARE_FOR_THE_FIRST = 0.5
+_SHARE_FOR_THE_OTHERS = 0.1
 
 # The usual answers that make a program exit.
 _WAYS_OUT = ("n", "0", "q", "no", "N", "exit", "quit", "-1")
@@ -71,34 +81,70 @@ def _follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
 
 def _find_recipe(trials: Trials) -> Discovery:
     """Search for the program's recipe. If there is none, tell the marker what we saw."""
-    bench, hints = Bench(trials), Hints(trials.sources, trials.other_files)
-    first = bench.run(Plan(), patient=True)
-    bench.allow_time_for(first)
+    hints, benches = Hints(trials.sources, trials.other_files), _benches(trials)
     try:
-        if found := PlanSearch(bench, hints).best_plan():
-            proof, plan = found
-            return _complete(plan, bench, hints, takes_goal=proof.takes_goal)
+        first = benches[0].run(Plan(), patient=True)
+        case = benches[0].usual[0]
+        by_contract = trials.run(Recipe(), case, first.cpu_seconds + 1)
+        for bench in benches:
+            bench.allow_time_for(first)
+            share = _SHARE_FOR_THE_FIRST if bench is benches[0] else _SHARE_FOR_THE_OTHERS
+            if found := PlanSearch(bench, hints).best_plan(share):
+                return _complete(*found, bench, hints)
     except OutOfTrialsError:
         return Discovery(seen=("The search for its recipe ran out of time. Write a recipe.",))
-    return Discovery(seen=_describe_failure(first, trials))
+    # If it fails just as it does with no input, but not with other input, it never read ours.
+    misfit = by_contract.stderr == first.stderr and len(benches[0].errors) > 1
+    return Discovery(seen=_describe_failure(first, trials), misfit=misfit)
 
 
-def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Discovery:
+def _find_edits(trials: Trials) -> Recipe | None:
+    """Search for a recipe that writes our boards into the source, and gets legal paths by that."""
+    hints, plans = Hints(trials.sources, trials.other_files), source_plans(trials.sources)
+    for number, bench in enumerate(_benches(trials) if plans else ()):
+        share = _SHARE_FOR_THE_OTHERS if number else _SHARE_FOR_THE_FIRST
+        with contextlib.suppress(OutOfTrialsError):
+            found = PlanSearch(bench, hints).best_plan(share, plans)
+            if found and found[0].has_paths:
+                return _complete(*found, bench, hints).recipe
+    return None
+
+
+def _benches(trials: Trials) -> list[Bench]:
+    """Return a bench for each set of practice boards, those whose goal is in the source first."""
+    benches = [Bench(trials, practice) for practice in ("", *trials.spare_calibration)]
+    written = {own.board for text in trials.sources.values() for own in boards_in(text)}
+    return sorted(benches, key=lambda bench: bench.goal not in written)
+
+
+def _complete(proof: Proof, plan: Plan, bench: Bench, hints: Hints) -> Discovery:
     """Turn a plan that solves our boards into a recipe that covers every heuristic."""
-    boards = bench.boards if takes_goal else bench.usual
+    usual = Bench(bench.trials)
+    if bench.practice and (proof.takes_goal or bench.goal == usual.goal):
+        # The usual boards are the best evidence, so use them if the program can solve them.
+        usual.allow_time_for(usual.run(plan, patient=True))
+        if usual.prove(plan) == proof:
+            bench = usual
+    boards = bench.boards if proof.takes_goal else bench.usual
     bench.allow_time_for(bench.run(plan))
     plan = _with_a_way_out(plan, bench)
     runs_several = ALL in _match_alone(plan, bench, boards).words
     selector = find_selector(plan, bench, hints, may_add=not runs_several)
-    if takes_goal and _is_swapped(different_plans(selector, bench) if selector else [plan], bench):
+    is_swapped: bool | None = False
+    if proof.takes_goal:
+        is_swapped = _is_swapped(different_plans(selector, bench) if selector else [plan], bench)
+    if is_swapped:
         plan = plan.swapped()
         if selector:
             selector = replace(selector, plan=selector.plan.swapped())
-    matching = None
+    matching, is_off_the_menu = None, False
     if selector:
-        matching = match_choices(choices_of(selector, bench, boards), bench.vocabulary)
+        choices = choices_of(selector, bench, boards)
+        matching = match_choices(choices, bench.vocabulary, has_a_menu=selector.has_a_menu)
+        offered = map(selector.plan.choosing, selector.on_the_menu)
+        is_off_the_menu = selector.has_a_menu and plan not in offered
 
-    if selector and matching and matching.words.keys() - {ALL}:
+    if selector and matching and (matching.words.keys() - {ALL} or is_off_the_menu):
         # A word selects the heuristic.
         matching = _with_each_in_turn(selector.plan, matching, bench, boards)
         has_a_menu = bool(selector.on_the_menu)
@@ -117,9 +163,15 @@ def _complete(plan: Plan, bench: Bench, hints: Hints, *, takes_goal: bool) -> Di
         plans = [plan]
 
     assert found.recipe
+    recipe = replace(found.recipe, practice=bench.practice)
+    if not plan.gives(GOAL):
+        recipe = replace(recipe, fixed={"goal": " ".join(rows(bench.goal))})
     if any(_never_ends(other, bench) for other in plans):
-        found = Discovery(replace(found.recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
-    return found if takes_goal else replace(found, seen=(*found.seen, _FIXED_GOAL))
+        return Discovery(replace(recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
+    if is_swapped is None:
+        return Discovery(replace(recipe, lacks=_GROUPS), _GROUPS, (_UNKNOWN_ORDER,))
+    seen = found.seen if proof.takes_goal else (*found.seen, _FIXED_GOAL)
+    return Discovery(recipe, found.unclear, seen)
 
 
 def _shows_a_menu_instead(runs: Sequence[tuple[Case, Run]]) -> bool:
@@ -193,14 +245,20 @@ def _words_printed(bench: Bench, plan: Plan) -> frozenset[bytes]:
 # Checking the order of the boards
 
 
-def _is_swapped(plans: Sequence[Plan], bench: Bench) -> bool:
-    """Return True if the program takes our start for its goal, and our goal for its start.
+def _is_swapped(plans: Sequence[Plan], bench: Bench) -> bool | None:
+    """Return True if the program takes our start for its goal, or None if a person must say.
 
     We accept a path that is printed backwards, so a legal path does not settle this. The labels on
     the boards and the counts have to. `plans` differ only in their heuristic.
     """
-    swapped = [plan.swapped() for plan in plans]
-    return _evidence_of_order(swapped, bench) > _evidence_of_order(plans, bench)
+    paths, echoes, counts = _evidence_of_order(plans, bench)
+    swapped = _evidence_of_order([plan.swapped() for plan in plans], bench)
+    if swapped <= (paths, echoes, counts):
+        return False
+    if swapped[0] > paths or not counts:
+        return True
+    # Its counts fit as it is, so swap only if the labels say so and the counts fit no worse.
+    return True if swapped[1] > echoes and swapped[2] >= counts else None
 
 
 def _evidence_of_order(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, int]:
@@ -211,7 +269,7 @@ def _evidence_of_order(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, i
     """
     paths = echoes = counts = 0
     for plan in plans:
-        outputs = bench.outputs(plan, bench.boards)
+        outputs = bench.outputs(plan, bench.boards, without=_prompts_for_the_boards(plan, bench))
         layout = Layout(outputs, bench.vocabulary)
         paths += any(map(has_path, outputs))
         for clues in layout.clues.get(ALL, ()):
@@ -222,6 +280,15 @@ def _evidence_of_order(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, i
                 echoes += (report.start == start) + (report.goal == goal)
                 echoes -= (report.start == goal) + (report.goal == start)
     return paths, echoes, counts
+
+
+def _prompts_for_the_boards(plan: Plan, bench: Bench) -> bytes:
+    """Return what the program prints before it reads the last board, if that is typed.
+
+    What is typed is not shown, so the last prompt would seem to label the next board it prints.
+    """
+    typed = [at for at, answer in enumerate(plan.answers) if answer in (START, GOAL)]
+    return bench.run(replace(plan, answers=plan.answers[: typed[-1]])).stdout if typed else b""
 
 
 # Covering every heuristic
@@ -291,4 +358,6 @@ def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
     return tuple(lines)
 
 
-RECIPE_FINDER = RecipeFinder(_follows_contract, _find_recipe)
+RECIPE_FINDER = RecipeFinder(
+    _follows_contract, _find_recipe, search_source=_find_edits, rename=renamed
+)

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from grader.api import Run
+from grader.assignments.eight_puzzle.judging.boards import Board
 from grader.assignments.eight_puzzle.judging.discovery.bench import GOAL, START, Notation
 
 # Reading source code.
@@ -41,7 +42,7 @@ _RARE_BLANKS = ("#", ".", "e", "E", " ")
 _MAX_SAMPLES = 12
 
 # Reading a board in a sample input. A cell is a tile, or a letter or a sign for the blank.
-_CELL = re.compile(r"([Tt]?)(-1|[0-9])|(?<![A-Za-z])[BbXxEe](?![A-SU-Za-z])|[_*#.?-]")
+_CELL = re.compile(r"([Tt]?)(-1|[0-9])|None|(?<![A-Za-z])[BbXxEe](?![A-SU-Za-z])|[_*#.?-]")
 _TILES = set("12345678")
 _MAX_GAP = 24
 _MAX_CHARACTERS = 50_000
@@ -62,6 +63,7 @@ class WrittenBoard(NamedTuple):
     begin: int
     end: int
     notation: Notation
+    board: Board
 
 
 class Sample(NamedTuple):
@@ -188,13 +190,13 @@ def read_sample(text: str) -> Sample | None:
         return None
     template, done = "", 0
     for board, placeholder in zip(boards, (START, GOAL), strict=False):
-        template += _escaped(text[done : board.begin]) + placeholder
+        template += escaped(text[done : board.begin]) + placeholder
         done = board.end
     rest = text[done:]
     if len(boards) > 2:
         # The file has more than one puzzle. End it with the line that ends the first.
         rest = rest.partition("\n")[0] + "\n"
-    return Sample(template + _escaped(rest), boards[0].notation)
+    return Sample(template + escaped(rest), boards[0].notation)
 
 
 def boards_in(text: str) -> Iterator[WrittenBoard]:
@@ -204,7 +206,8 @@ def boards_in(text: str) -> Iterator[WrittenBoard]:
     while at + 9 <= len(cells):
         nine = cells[at : at + 9]
         if notation := _notation_of(nine, text):
-            yield WrittenBoard(nine[0].start(), nine[-1].end(), notation)
+            board = "".join(cell[2] if cell[2] in _TILES else "0" for cell in nine)
+            yield WrittenBoard(nine[0].start(), nine[-1].end(), notation, board)
         at += 9 if notation else 1
 
 
@@ -230,7 +233,7 @@ def _without_padding(gap: str) -> str:
     return re.sub(r"[ \t'\"]", "", gap)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """Double the braces, so that a recipe does not take them for a placeholder."""
     return text.replace("{", "{{").replace("}", "}}")
 

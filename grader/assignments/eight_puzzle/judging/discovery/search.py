@@ -34,11 +34,10 @@ from grader.assignments.eight_puzzle.judging.discovery.hints import (
 _Guesses = list[tuple[float, Plan]]
 """Plans that differ in just one respect, each after its cost."""
 
-# The search may use this share of the budget. The rest is for telling the heuristics apart.
-_SHARE_FOR_SEARCH = 0.6
 # After finding a plan that works but is not perfect, it may use this much more to beat it.
 _SHARE_FOR_BETTER = 0.1
-_MAX_SHARE = 0.75
+# The rest of the budget is for telling the heuristics apart.
+_MAX_SHARE = 0.8
 _COST_OF_NOTHING_NEW = 0.25
 _COST_OF_PATIENCE = 5
 _COST_OF_A_LOOP = 4
@@ -116,12 +115,16 @@ class PlanSearch:
             is_patient=True,
         )
 
-    def best_plan(self) -> tuple[Proof, Plan] | None:
-        """Return the best plan that we can find within the budget, or None if none works."""
-        self._add(_first_guesses(self._hints), 0, shows_end_of_input=False)
+    def best_plan(self, share: float, starts: Sequence[Plan] = ()) -> tuple[Proof, Plan] | None:
+        """Return the best plan that this share of the budget finds, or None if none works.
+
+        With `starts`, try only those plans and what they lead to.
+        """
+        guesses = [[(rank / 4, plan)] for rank, plan in enumerate(starts)]
+        self._add(guesses or _first_guesses(self._hints), 0, shows_end_of_input=False)
         trials = self._bench.trials
         proof, best = None, Plan()
-        limit = _SHARE_FOR_SEARCH
+        limit = min(trials.spent + share, _MAX_SHARE)
         while not self._queue.empty() and trials.spent < limit and proof != _BEST:
             cost, _, branch = self._queue.get()
             _, plan = branch.waiting.popleft()
@@ -198,7 +201,7 @@ class PlanSearch:
 
         # It stopped for another reason. It may want an argument, another notation, or a file.
         self._add(_with_an_argument(plan, usage_in(run), hints), cost, shows_end)
-        if not branch.varies_notation and plan.gives(START):
+        if not branch.varies_notation and plan.gives(START) and not plan.source:
             self._add([_in_each_notation(plan, hints, 0.5)], cost, shows_end)
         everything = printed + "\n" + run.stderr.decode(errors="replace")
         names = tuple(dict.fromkeys([*dict(plan.files), *file_names_in(everything)]))
@@ -297,7 +300,7 @@ def _with_typed_boards(plan: Plan, hints: Hints) -> Iterator[_Guesses]:
         cost = 1 + hints.cost_of("files")
         for names in (_ONE_FILE, _TWO_FILES):
             yield _with_files(plan.then(*names), names, hints, cost)
-    elif not plan.gives(GOAL):
+    elif not plan.gives(GOAL) and not plan.source:
         yield [(0.5, plan.then(GOAL))]
 
 
