@@ -422,6 +422,8 @@ def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) ->
         return "there is no deadline in config.yaml to extend."
     if key == "mark" and given.score > exercise.highest_score:
         return f"the mark is above the most, {float(exercise.highest_score):g}."
+    if key == "recipe":
+        return _recipe_misfit(given.fixed, exercise)
     if key == "cases":
         cases = {case.id: case for case in exercise.cases}
         if part not in cases:
@@ -434,6 +436,15 @@ def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) ->
             return f"there is no {name} among the items.{close_match(name, exercise.items)}"
         check = _item_misfit if key == "items" else _shared_comment_misfit
         return check(name, given, exercise.items[name])
+    return None
+
+
+def _recipe_misfit(fixed: Mapping[str, str], exercise: Exercise) -> str | None:
+    """Refuse a fixed value in another notation, which would equal no case's and fail them all."""
+    for name, text in fixed.items():
+        usual = [case.values[name].split() for case in exercise.cases if name in case.values]
+        if usual and sorted(text.split()) not in map(sorted, usual):
+            return f"write the fixed {name} as the cases have it, such as {' '.join(usual[0])}."
     return None
 
 

@@ -21,7 +21,7 @@ from grader.reports.console import ProgressDisplay, make_console, plain, warn
 from grader.runner.pool import LocalPool, usable_cores
 from grader.runner.store import RunStore
 from grader.sandbox.base import Sandbox
-from grader.scoring.questions import ask_about_near_misses
+from grader.scoring.questions import hold_for_the_course
 from grader.util import cache
 from grader.util.errors import SetupError, UnsoundKeyError
 from grader.util.files import shown_path
@@ -145,7 +145,7 @@ class Context:
             exercise, answers = exercises[name], course.assignments[name].answers
             exercises[name] = replace(
                 exercise,
-                judge_together=partial(ask_about_near_misses, exercise.judge_together),
+                judge_together=partial(hold_for_the_course, exercise.judge_together),
                 undecided_libraries=undecided_libraries(exercise, answers),
             )
         return replace(course, exercises=exercises)

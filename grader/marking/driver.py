@@ -588,7 +588,7 @@ def _discovery_from(saved: dict[str, Any]) -> Discovery:
         tuple(saved["unclear"]),
         tuple(saved["seen"]),
         saved.get("misfit", False),
-        _recipe_from(saved.get("offer")),
+        tuple(filter(None, map(_recipe_from, saved.get("offers", ())))),
     )
 
 

@@ -131,7 +131,7 @@ def as_a_recipe_offer(
     return TriedRepair(f"A repair to accept. {reason}".removesuffix("."), finding, accept)
 
 
-def as_a_question(offer: TriedRepair, result: SubmissionResult) -> Question:
+def new_question_for(offer: TriedRepair, result: SubmissionResult) -> Question:
     """Return a question for an offer that answers none of those that are open."""
     reason = "The program was marked as it was handed in."
     options = (offer.option, verdict_option("fail", TRIED_REPAIR, "Let the mark stand", reason))
@@ -139,7 +139,7 @@ def as_a_question(offer: TriedRepair, result: SubmissionResult) -> Question:
     return Question(TRIED_REPAIR, Kind.REPAIR, offer.title, (offer.evidence,), options, lost)
 
 
-def with_the_offer(
+def added_to_its_question(
     offer: TriedRepair, result: SubmissionResult, doubts: Doubts
 ) -> SubmissionResult:
     """Add an offer to the open question of a submission that has no program."""

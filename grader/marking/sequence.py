@@ -108,7 +108,7 @@ def mark_program(
         if any(map(invites_a_repair, result.questions)):
             runs.repair = offer
         else:
-            runs.questions.insert(0, offers.as_a_question(offer, result))
+            runs.questions.insert(0, offers.new_question_for(offer, result))
         result = score(submission, runs, course)
 
     result = with_causes(result, runs, investigation)
@@ -176,29 +176,33 @@ def _try_recipes(
     files = {other.path: other.runs.runnable for other in others.to_run() if other.runs}
     if files and not runnable.override.recipe:
         joined = offers.with_a_file_for_each_group({others.marked_path: runnable, **files})
-        if joined and (offer := (yield from _try_recipe(joined, runnable, result))):
+        if joined and (offer := (yield from _offer_the_best([joined], runnable, result))):
             return offer
-    edited = runnable.discovery.offer if runnable.exercise.try_edits else None
-    if recipe := edited or runnable.discovery.recipe:
-        return (yield from _try_recipe(recipe, runnable, result))
-    return None
+    edited = runnable.discovery.offers if runnable.exercise.try_edits else ()
+    recipes = edited or tuple(filter(None, [runnable.discovery.recipe]))
+    return (yield from _offer_the_best(recipes, runnable, result))
 
 
-def _try_recipe(
-    recipe: Recipe, runnable: Runnable, before: SubmissionResult
+def _offer_the_best(
+    recipes: Sequence[Recipe], runnable: Runnable, before: SubmissionResult
 ) -> Generator[Request, Any, TriedRepair | None]:
-    """Mark the program as it would be once a recipe was accepted, and return that as an offer."""
-    recipe = offers.with_renaming(recipe, runnable)
-    if not (recipe.source or recipe.mains or recipe.renames):
+    """Mark the program as it would be under each recipe, and offer the one that earns most."""
+    tried = []
+    for recipe in recipes:
+        recipe = offers.with_renaming(recipe, runnable)
+        if not (recipe.source or recipe.mains or recipe.renames):
+            continue
+        if written := runnable.override.recipe:
+            recipe = replace(recipe, main=written.main)
+        accepted = offers.as_if_accepted(recipe, runnable)
+        if accepted and accepted.recipe:
+            runs = ProgramRuns(accepted)
+            yield from complete(runs, accepted.exercise.runs, Purpose.COMPARISON)
+            tried.append((recipe, result_of(runs)))
+    if not tried:
         return None
-    if written := runnable.override.recipe:
-        recipe = replace(recipe, main=written.main)
-    accepted = offers.as_if_accepted(recipe, runnable)
-    if not accepted or not accepted.recipe:
-        return None
-    runs = ProgramRuns(accepted)
-    yield from complete(runs, accepted.exercise.runs, Purpose.COMPARISON)
-    return offers.as_a_recipe_offer(recipe, runnable, before, result_of(runs))
+    recipe, after = max(tried, key=lambda pair: pair[1].score or 0)
+    return offers.as_a_recipe_offer(recipe, runnable, before, after)
 
 
 def try_main_files(submission: Submission, course: Course, files: Mapping[str, Runnable]) -> Steps:
@@ -213,8 +217,8 @@ def try_main_files(submission: Submission, course: Course, files: Mapping[str, R
     if not (joined := offers.with_a_file_for_each_group(found)):
         return result
     main = next(iter(joined.mains.values()))
-    if offer := (yield from _try_recipe(replace(joined, main=main), files[main], result)):
-        return offers.with_the_offer(offer, result, Doubts(course.override_for(submission)))
+    if offer := (yield from _offer_the_best([replace(joined, main=main)], files[main], result)):
+        return offers.added_to_its_question(offer, result, Doubts(course.override_for(submission)))
     return result
 
 

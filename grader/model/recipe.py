@@ -183,8 +183,8 @@ class Discovery:
     """Lines that tell the marker what the search for a recipe saw. They are safe to print."""
     misfit: bool = False
     """True if the program crashes on the contract's command because it wants other input."""
-    offer: Recipe | None = None
-    """A way to run it by editing its source, which is used only if the marker accepts it."""
+    offers: tuple[Recipe, ...] = ()
+    """Ways to run it by editing its source. One is used only if the marker accepts it."""
 
 
 @dataclass(frozen=True)
@@ -196,7 +196,7 @@ class RecipeFinder:
     search: Callable[[Trials], Discovery]
     revision: int = 1
     """Raise this when a search could end differently, so that stored ones are redone."""
-    search_source: Callable[[Trials], Recipe | None] | None = None
-    """Searches for a recipe that has `source`, for a program that takes no input at all."""
+    search_source: Callable[[Trials], tuple[Recipe, ...]] | None = None
+    """Searches for recipes that have `source`, for a program that takes no input at all."""
     rename: Callable[[Case, Mapping[str, str]], Case] | None = None
     """Returns an equivalent case that has a recipe's `fixed` values, or else the case itself."""

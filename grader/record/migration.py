@@ -210,7 +210,8 @@ def carry_over_recipe(runnable: Runnable, store: RunStore, job_key: str, recipe_
     earlier_key = "recipe " + digest(
         job_key,
         (program.main, program.language.run, program.language.time_factor),
-        (exercise.recipe_finder.revision, calibration),
+        # That was the finder's first revision.
+        (1, calibration),
     )
     if saved := store.get(earlier_key):
         store.put(recipe_key, saved)

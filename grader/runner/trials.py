@@ -64,7 +64,7 @@ def search_for_recipe(
                 return from_a_file
         # This comes last, since its builds replace the program's own.
         if finder.search_source and exercise.try_edits:
-            return replace(typed, offer=finder.search_source(SandboxTrials(runnable, session)))
+            return replace(typed, offers=finder.search_source(SandboxTrials(runnable, session)))
         return typed
 
 

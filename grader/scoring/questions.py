@@ -53,7 +53,7 @@ def decision_note(message: str) -> Finding:
     return Finding(OVERRIDE, message, role=Role.DECISION)
 
 
-def ask_about_near_misses(
+def hold_for_the_course(
     judge_together: JudgeTogether, judged: Judged, weights: Weights
 ) -> list[Judgement]:
     """Judge a program's runs together, and hold back each that fails only by an open question."""

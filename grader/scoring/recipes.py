@@ -82,7 +82,9 @@ def fixed_input_reason(recipe: Recipe) -> str:
     """Say what a recipe does for a program that fixes its input. Return "" if it does nothing."""
     sentences = []
     if recipe.source:
-        sentences.append("Its input is written in its source, so each case's is put in its place.")
+        sentences.append(
+            "Its input is written in its source, so a copy was edited to hold each case's input."
+        )
     if recipe.renames:
         names = listed(list(recipe.fixed))
         sentences.append(f"It uses a {names} of its own, so equivalent cases are run that have it.")

@@ -206,3 +206,38 @@ def test_the_spare_boards_have_the_depths_that_the_manual_gives():
         depths[kind] = [puzzle(start, goal).cost for start in starts]
     assert depths.pop("easy") == [2, 3, 4, 5, 7]
     assert list(depths.values()) == [[7, 11, 13, 14]] * 2
+
+
+TWO_GOALS = """
+assignment: eight-puzzle
+cases:
+  - {name: near, start: "123745086", goal: "123456780", heuristics: [h3]}
+  - {name: centre, start: "283164705", goal: "123804765", heuristics: [h3]}
+"""
+
+
+def test_a_program_that_chooses_between_two_goals_is_run_on_both(run):
+    source = program("""
+        start = tiles(input().split())
+        is_odd = sum(a > b > 0 for at, a in enumerate(start) for b in start[at:]) % 2
+        goal = [1, 2, 3, 8, 0, 4, 7, 6, 5] if is_odd else [1, 2, 3, 4, 5, 6, 7, 8, 0]
+    """)
+    course_with({"ada/main.py": source + EVERY_HEURISTIC}, cases=TWO_GOALS)
+    run()
+    assert outcome() == ("marked", 2)
+
+
+def test_a_fixed_goal_in_another_notation_is_refused(run):
+    course_with({"ada/main.py": BLANK_FIRST}, cases=TWO_GOALS)
+    write(".", {"overrides.yaml": "eight-puzzle: {ada: {recipe: {fixed: {goal: '123456780'}}}}"})
+    refused = run()
+    assert (refused.exit_code, "such as T1 T2 T3 T4" in refused.output) == (2, True)
+
+
+def test_a_goal_is_left_in_the_source_if_the_heuristics_are_written_for_it(run):
+    source = BOTH_IN_THE_SOURCE.replace("goal.index(tile))", "tile - 1)")
+    cases = TWO_GOALS.replace("283164705", "725310648").replace("123804765", "012345678")
+    course_with({"ada/main.py": source}, cases=cases)
+    run()
+    option = choose(0)
+    assert (option.mark, option.decisions[0].fields["renames"]) == ("1.8/2", "true")

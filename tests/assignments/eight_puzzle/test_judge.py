@@ -161,6 +161,11 @@ class TestTheTable:
         text = text.replace("States on path | Optimal path | Cost", titles)
         assert (text.count("| 5 | URDRD | 6 |"), judge(text, "all").share) == (4, 1)
 
+    def test_a_further_column_may_equal_the_cost_by_chance(self):
+        text = self.whole.replace("| Time (s)", "| Nodes expanded | Time (s)")
+        text = re.sub(r"(?m)(\| [\d.]+)$", r"| 5 \1", text)
+        assert (text.count("| 5 | 5 |"), judge(text, "all").share) == (4, 1)
+
     def test_a_difference_is_shown(self):
         finding = judge(self.whole.replace("h3 | 6 |", "h3 | 7 |"), "all").cause
         (line,) = finding.detail

@@ -419,7 +419,7 @@ def _wrong_numbers(row: TableRow, exam: Examination) -> list[str]:
 
 
 def _misplaced_numbers(row: TableRow, exam: Examination, vocabulary: Vocabulary) -> list[str]:
-    """Describe each number that is under a title which plainly asks for another of the row's."""
+    """Describe any two numbers of the row that are plainly under each other's titles."""
     if exam.moves is None:
         return []
     report, faults = exam.report, []
@@ -430,16 +430,18 @@ def _misplaced_numbers(row: TableRow, exam: Examination, vocabulary: Vocabulary)
     }
     # Where the report is wrong and the table is right, only the report loses marks.
     true = {Field.COST: exam.moves, Field.PATH_STATES: exam.moves + 1}
+    under: dict[Field, dict[int | None, str]] = {}
     for title, number in row.titled:
         slot = Slot(" ".join(words_of(plain_text(title))), "", follows_colon=True, from_the_end=0)
-        labels = labels_of(slot, vocabulary)
-        if len(labels) != 1 or number is None:
-            continue
-        (field,) = labels
-        others = [other for other, value in reported.items() if value == number]
-        is_its_own = field in others or number == true.get(field)
-        if others and not is_its_own and reported[field] is not None:
-            faults.append(f'the {NAMES[others[0]]} is under "{excerpt(title, 30)}"')
+        if len(labels := labels_of(slot, vocabulary)) == 1:
+            under.setdefault(labels.pop(), {})[number] = title
+    # One number can equal another by chance, so two must each be under the other's title.
+    for field, other in itertools.permutations(under, 2):
+        value, others = reported[field], reported[other]
+        is_missing = under[field].keys().isdisjoint({value, true.get(field, value)})
+        is_swapped = others in under[field] and value in under[other]
+        if None not in (value, others) and is_missing and is_swapped:
+            faults.append(f'the {NAMES[other]} is under "{excerpt(under[field][others], 30)}"')
     return faults
 
 

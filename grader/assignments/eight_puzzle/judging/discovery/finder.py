@@ -45,7 +45,7 @@ _NEVER_ENDS = "# We found no way to make it end after it has solved a board."
 _UNKNOWN_ORDER = "# We can't tell which board it takes first. Check {start} and {goal}."
 _QUOTED_LINES = 4
 
-# The shares of the budget for finding a plan on the likeliest set of boards, and on each other.
+# The shares of the budget for finding a plan on a likely set of boards, and on each other.
 _SHARE_FOR_THE_FIRST = 0.5
 _SHARE_FOR_THE_OTHERS = 0.1
 
@@ -88,8 +88,7 @@ def _find_recipe(trials: Trials) -> Discovery:
         by_contract = trials.run(Recipe(), case, first.cpu_seconds + 1)
         for bench in benches:
             bench.allow_time_for(first)
-            share = _SHARE_FOR_THE_FIRST if bench is benches[0] else _SHARE_FOR_THE_OTHERS
-            if found := PlanSearch(bench, hints).best_plan(share):
+            if found := PlanSearch(bench, hints).best_plan(_share_for(bench, benches)):
                 return _complete(*found, bench, hints)
     except OutOfTrialsError:
         return Discovery(seen=("The search for its recipe ran out of time. Write a recipe.",))
@@ -98,16 +97,52 @@ def _find_recipe(trials: Trials) -> Discovery:
     return Discovery(seen=_describe_failure(first, trials), misfit=misfit)
 
 
-def _find_edits(trials: Trials) -> Recipe | None:
-    """Search for a recipe that writes our boards into the source, and gets legal paths by that."""
+def _find_edits(trials: Trials) -> tuple[Recipe, ...]:
+    """Search for recipes that write our boards into the source, and get legal paths by that.
+
+    If one replaces the goal too, a second leaves it, since the heuristics may be written for it.
+    """
     hints, plans = Hints(trials.sources, trials.other_files), source_plans(trials.sources)
-    for number, bench in enumerate(_benches(trials) if plans else ()):
-        share = _SHARE_FOR_THE_OTHERS if number else _SHARE_FOR_THE_FIRST
+    benches, found = _benches(trials) if plans else [], []
+    for bench in benches:
         with contextlib.suppress(OutOfTrialsError):
-            found = PlanSearch(bench, hints).best_plan(share, plans)
-            if found and found[0].has_paths:
-                return _complete(*found, bench, hints).recipe
+            best = PlanSearch(bench, hints).best_plan(_share_for(bench, benches), plans)
+            if best and best[0].has_paths:
+                found.append(_complete(*best, bench, hints).recipe)
+                found.append(_keeping_its_goal(best[1], benches, hints))
+        if found:
+            break
+    return tuple(filter(None, found))
+
+
+def _keeping_its_goal(plan: Plan, benches: Sequence[Bench], hints: Hints) -> Recipe | None:
+    """Return a recipe that makes a plan's edits apart from that of the goal, if it has one."""
+    edits = tuple((old, new) for old, new in plan.source if GOAL not in new)
+    if edits != plan.source:
+        plan = replace(plan, source=edits)
+        for bench in benches:
+            if (proof := bench.prove(plan)) and proof.has_paths:
+                return _complete(proof, plan, bench, hints).recipe
     return None
+
+
+def _share_for(bench: Bench, benches: Sequence[Bench]) -> float:
+    """Return a bench's share of the budget. A board in the source need not be the goal."""
+    is_likely = bench is benches[0] or not bench.practice
+    return _SHARE_FOR_THE_FIRST if is_likely else _SHARE_FOR_THE_OTHERS
+
+
+def _solves_another_goal(plan: Plan, bench: Bench) -> bool:
+    """Return True if a program that is given no goal can reach another than the bench's.
+
+    Some programs choose between two goals, by which of them the start can reach.
+    """
+    for other in _benches(bench.trials):
+        if other.goal != bench.goal:
+            other.allow_time_for(bench.run(plan))
+            if other.prove(plan):
+                return True
+    return False
 
 
 def _benches(trials: Trials) -> list[Bench]:
@@ -164,7 +199,7 @@ def _complete(proof: Proof, plan: Plan, bench: Bench, hints: Hints) -> Discovery
 
     assert found.recipe
     recipe = replace(found.recipe, practice=bench.practice)
-    if not plan.gives(GOAL):
+    if not plan.gives(GOAL) and not _solves_another_goal(plan, bench):
         recipe = replace(recipe, fixed={"goal": " ".join(rows(bench.goal))})
     if any(_never_ends(other, bench) for other in plans):
         return Discovery(replace(recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
@@ -359,5 +394,5 @@ def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
 
 
 RECIPE_FINDER = RecipeFinder(
-    _follows_contract, _find_recipe, search_source=_find_edits, rename=renamed
+    _follows_contract, _find_recipe, revision=2, search_source=_find_edits, rename=renamed
 )
