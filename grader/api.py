@@ -34,6 +34,7 @@ from grader.model.cases import (
 )
 from grader.model.findings import Finding, Grid, Grids, Highlight, Role, Tree, TreeNode, Verdict
 from grader.model.questions import Question, question_for_the_assignment
+from grader.model.reading import NO_GROUP, NUMBER, LabelledReport, OutputReader, Piece, Reading
 from grader.model.recipe import Discovery, OutOfTrialsError, Recipe, RecipeFinder, Trials
 from grader.model.runs import MAX_TYPED_LINES, Run
 from grader.model.truncate import Excerpt, truncate
@@ -64,6 +65,8 @@ __all__ = [
     "LOOSE_LIST",
     "MAX_TYPED_LINES",
     "MISSED",
+    "NO_GROUP",
+    "NUMBER",
     "ONE_OR_MORE",
     "REFUTED",
     "SHELL_WORDS",
@@ -90,10 +93,14 @@ __all__ = [
     "Judged",
     "Judgement",
     "Key",
+    "LabelledReport",
     "Mistake",
     "OutOfTrialsError",
+    "OutputReader",
+    "Piece",
     "Programs",
     "Question",
+    "Reading",
     "Recipe",
     "RecipeFinder",
     "ReferenceRuns",

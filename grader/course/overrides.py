@@ -113,8 +113,9 @@ def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
     if key == "comments":
         return any(fields.get(place) not in (None, "0") for place in ("line", "page"))
     if key == "recipe":
-        # These bring a deduction, or describe a fault, that a later attempt may not deserve.
-        return any(fields.get(name) for name in ("source", "fixed", "mains"))
+        # These bring a deduction, or describe work, that a later attempt may not share.
+        has_a_reading = fields.get("reading") is not None
+        return has_a_reading or any(fields.get(name) for name in ("source", "fixed", "mains"))
     return key not in ("extension", "free_days", "rubric", EMPTY_ENTRY)
 
 

@@ -29,6 +29,7 @@ from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.repair import Edit, Repair
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT, Topic
+from grader.model.reading import NO_GROUP, NUMBER, Reading
 from grader.model.recipe import PLACEHOLDERS, Recipe
 from grader.model.results import Comment, Owner
 from grader.model.schema import (
@@ -182,6 +183,7 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
         stdin=(template | None, None),
         notation=(dict[Annotated[str, Field(min_length=1)], str], {}),
         choices=(dict[group, str], {}),
+        unused=(tuple[str, ...], ()),
         lacks=(Annotated[tuple[group, ...], LOOSE_LIST], ()),
         one_run=(bool, False),
         practice=(practice, ""),
@@ -189,7 +191,32 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
         renames=(bool, False),
         mains=(dict[group, str], {}),
         source=(dict[Annotated[str, Field(min_length=1)], template], {}),
+        reading=(_reading_schema(exercise, group) | None, None),
     )
+
+
+def _reading_schema(exercise: Exercise | None, group: Any) -> Any:
+    report: Any = str
+    number: Any = str
+    part: Any = str
+    if exercise and exercise.recipe_finder and (reader := exercise.recipe_finder.reader):
+        group = Literal[tuple(dict.fromkeys([*exercise.groups, *reader.groups]))]
+        report = Literal[(*reader.groups, NO_GROUP)]
+        number, part = Literal[tuple(reader.numbers)], Literal[tuple(reader.acceptable)]
+    labels = Annotated[tuple[Annotated[str, AfterValidator(_label)], ...], _ONE_OR_SEVERAL]
+    return create_model(
+        "Reading",
+        __base__=Section,
+        reports=(dict[group, Annotated[tuple[report, ...], LOOSE_LIST]], {}),
+        numbers=(dict[number, labels], {}),
+        accepts=(Annotated[tuple[part, ...], LOOSE_LIST], ()),
+    )
+
+
+def _label(text: str) -> str:
+    if NUMBER not in text:
+        raise ValueError(f"needs {NUMBER} where the number is, as in Cost: {NUMBER}")
+    return text
 
 
 class _Entry(Section):
@@ -354,7 +381,9 @@ def _value_of(written: Written, given: Any, exercise: Exercise, place: str) -> A
     """Return what a decision says, in the form that scoring takes. A withdrawal has no value."""
     match written.key:
         case "recipe":
-            return Recipe(**given.model_dump(exclude={"about", "replaces"}), place=place)
+            fields = given.model_dump(exclude={"about", "replaces", "reading"})
+            reading = given.reading and Reading(**given.reading.model_dump())
+            return Recipe(**fields, reading=reading, place=place)
         case "repair":
             edits = tuple(Edit(edit.file, edit.old, edit.new) for edit in given.edits)
             return Repair(edits, Fraction(given.deduction), given.reason, place)

@@ -22,6 +22,7 @@ from grader.hints.search import Search, Searching
 from grader.intake.submission import Program, Submission
 from grader.languages.language import Language
 from grader.marking.offers import main_files
+from grader.marking.preview import Preview
 from grader.marking.sequence import (
     CheckSetup,
     FindRecipe,
@@ -281,7 +282,25 @@ class Driver:
             self.reused_runs += len(stored.commands.intersection(c.key for c in planned.values()))
         if not programs:
             self._announce(0)
+        yield from self._finish(programs)
 
+    def preview(self, runnable: Runnable, input_name: str) -> Preview:
+        """Run a program by its recipe, and label its outputs for one public input."""
+        stored = StoredProgram(runnable, self._store, self._tools)
+        preview = Preview(stored.runnable, input_name)
+        program = _InProgress(stored.runnable, stored, preview.steps())
+        self._resume(program, None)
+        deque(self._finish([program]), maxlen=0)
+
+        def recall(runs: ProgramRuns, case: Case) -> tuple[Command, Outcome | None]:
+            command = commands_for(runs, [case], self._planner)[case.id]
+            return command, stored.load(command)
+
+        preview.label(recall)
+        return preview
+
+    def _finish(self, programs: Sequence[_InProgress]) -> Iterator[SubmissionResult]:
+        """Carry out the programs' requests until each has its result."""
         while programs := [program for program in programs if program.request]:
             if waiting := [p for p in programs if isinstance(p.request, RunCases)]:
                 yield from self._run_cases(waiting)
@@ -585,7 +604,6 @@ def _recipe_key(runnable: Runnable, job_key: str) -> str:
 def _discovery_from(saved: dict[str, Any]) -> Discovery:
     return Discovery(
         _recipe_from(saved["recipe"]),
-        tuple(saved["unclear"]),
         tuple(saved["seen"]),
         saved.get("misfit", False),
         tuple(filter(None, map(_recipe_from, saved.get("offers", ())))),
@@ -595,7 +613,7 @@ def _discovery_from(saved: dict[str, Any]) -> Discovery:
 def _recipe_from(fields: dict[str, Any] | None) -> Recipe | None:
     if not fields:
         return None
-    for name in ("arguments", "lacks"):
-        if fields[name] is not None:
+    for name in ("arguments", "lacks", "unused"):
+        if fields.get(name) is not None:
             fields[name] = tuple(fields[name])
     return Recipe(**fields)

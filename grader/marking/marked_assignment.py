@@ -5,7 +5,7 @@ the download.
 """
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from grader.course.course import Course, Runnable
@@ -15,6 +15,7 @@ from grader.lms.names import Names
 from grader.marking import update
 from grader.marking.context import Context, FailedCases
 from grader.marking.driver import Driver, Setup, StoredProgram, with_toolchain
+from grader.marking.preview import Preview
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.runs import Command, Outcome
@@ -104,7 +105,7 @@ class MarkedAssignment:
         if not self._record.names(self.name).has_the_same(self.names):
             raise SetupError("The students' names or teams have changed. Run `grader run` again.")
         submission = self.submission(id, course)
-        runnable = submission and course.runnable(submission)
+        runnable = course.runnable(submission) if submission else None
         if runnable:
             self._follow_allowed_libraries(runnable.program.language)
         tools = self.tools
@@ -119,6 +120,24 @@ class MarkedAssignment:
             if store.runs_so_far() > runs_before:
                 self._context.confirm_answers(course, store, failed)
 
+        with self._driver(runnable, store) as driver:
+            driver.working_setups.update(working)
+            (marked,) = update.mark_pending({(self.name, id): pending}, course, driver, confirm)
+        return marked
+
+    def preview(self, id: str, course: Course, input_name: str) -> Preview:
+        """Show what a student's program gives under the decisions in `course`. Save no result."""
+        runnable = self._runnable(id, course)
+        self._follow_allowed_libraries(runnable.program.language)
+        self._require_a_toolchain(runnable)
+        with (
+            self._store.opened(_SECONDS_FOR_THE_LOCK) as store,
+            self._driver(runnable, store) as driver,
+        ):
+            return driver.preview(runnable, input_name)
+
+    @contextlib.contextmanager
+    def _driver(self, runnable: Runnable | None, store: RunStore) -> Iterator[Driver]:
         with contextlib.ExitStack() as stack:
 
             def open_pool() -> Pool:
@@ -126,10 +145,7 @@ class MarkedAssignment:
                 stack.enter_context(self._context.sandbox.claim(store.owner))
                 return self._pool_for(runnable)
 
-            driver = Driver(open_pool, store, tools, NoProgress())
-            driver.working_setups.update(working)
-            (marked,) = update.mark_pending({(self.name, id): pending}, course, driver, confirm)
-        return marked
+            yield Driver(open_pool, store, self.tools, NoProgress())
 
     def judged_runs(self, submission: Submission) -> ProgramRuns | None:
         """Return a program's judged runs, or None unless all of them can be read from the store."""
@@ -157,11 +173,11 @@ class MarkedAssignment:
         ((_, _, outcome),) = self._pool_for(runnable).run([job])
         return replace(earlier, outcome=outcome)
 
-    def _runnable(self, id: str) -> Runnable:
-        submission = self.submission(id)
+    def _runnable(self, id: str, course: Course | None = None) -> Runnable:
+        submission = self.submission(id, course)
         if not submission:
             raise SetupError(f"Every attempt of {id} has been withdrawn.")
-        if not (runnable := self.course.runnable(submission)):
+        if not (runnable := (course or self.course).runnable(submission)):
             raise SetupError(f"{id} has no program. {submission.cause.message}")
         return runnable
 

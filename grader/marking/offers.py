@@ -15,7 +15,7 @@ from grader.intake.main_file import sources_in
 from grader.intake.submission import NO_MAIN_FILE, Submission
 from grader.marking.other_programs import MAX_OTHERS, mark_of
 from grader.model.findings import Finding, Verdict
-from grader.model.questions import Kind, Option, Proposal, Question
+from grader.model.questions import Kind, Option, Question
 from grader.model.recipe import Recipe
 from grader.model.results import SubmissionResult
 from grader.scoring.questions import (
@@ -25,7 +25,7 @@ from grader.scoring.questions import (
     invites_a_repair,
     verdict_option,
 )
-from grader.scoring.recipes import fixed_input_reason, recipe_fields, shown_edits
+from grader.scoring.recipes import as_a_decision, fixed_input_reason, shown_edits
 from grader.util.numbers import rounded
 from grader.util.text import excerpt, listed
 
@@ -117,18 +117,15 @@ def as_a_recipe_offer(
     used = {case.group for case in runnable.usual_exercise.cases}
     if lacks := [group for group in recipe.lacks if group in used]:
         message += f" We found no way to run {listed(lacks)}, which would earn nothing."
-    if any(question.kind is not Kind.ITEM for question in after.questions):
+    if any(question.kind not in (Kind.ITEM, Kind.READING) for question in after.questions):
         message += " Other questions about it would stay open, and may change that mark."
     files = [f"{group}: {excerpt(path)}" for group, path in recipe.mains.items()]
     finding = Finding(TRIED_REPAIR, message, (*files, *shown_edits(recipe)), needs_a_person=True)
 
-    # A decision's id is a hash of its fields as they are read back from a file, which is as text.
-    fields = {key: "true" if own is True else own for key, own in recipe_fields(recipe).items()}
-    if replaced := _set_aside(runnable):
-        fields["replaces"] = replaced
-    decision = Proposal("recipe", "", fields)
+    decision = as_a_decision(recipe, runnable, _set_aside(runnable))
     accept = Option("repair", "Accept the repair", (decision,), mark=mark_of(after))
-    return TriedRepair(f"A repair to accept. {reason}".removesuffix("."), finding, accept)
+    title = f"A repair to accept. {reason}".removesuffix(".")
+    return TriedRepair(title, finding, accept, Kind.READING)
 
 
 def new_question_for(offer: TriedRepair, result: SubmissionResult) -> Question:
@@ -136,7 +133,7 @@ def new_question_for(offer: TriedRepair, result: SubmissionResult) -> Question:
     reason = "The program was marked as it was handed in."
     options = (offer.option, verdict_option("fail", TRIED_REPAIR, "Let the mark stand", reason))
     lost = max(Fraction(0), result.max_score - (result.score or 0))
-    return Question(TRIED_REPAIR, Kind.REPAIR, offer.title, (offer.evidence,), options, lost)
+    return Question(TRIED_REPAIR, offer.kind, offer.title, (offer.evidence,), options, lost)
 
 
 def added_to_its_question(

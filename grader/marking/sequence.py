@@ -23,6 +23,7 @@ from grader.model.runs import Fault
 from grader.scoring.doubt_tests import doubt_tests
 from grader.scoring.program_runs import ProgramRuns
 from grader.scoring.questions import Doubts, TriedRepair, invites_a_repair
+from grader.scoring.readings import proposed_recipe
 from grader.scoring.requests import Purpose, RunCases
 from grader.scoring.second_tries import second_tries, tries_without_prompts
 from grader.scoring.submissions import investigate, score, score_unrun, with_causes
@@ -132,7 +133,9 @@ def _start(
     if runs.waits_for_a_library(runs.calibration()):
         # No recipe can get it past an import, so its cases are run as they are, to show that.
         unsearched = yield from _start(replace(runnable, discovery=Discovery()), cases, purpose)
-        if isinstance(unsearched, Fault) or unsearched.waits_for_a_library(unsearched.marked()):
+        if isinstance(unsearched, Fault):
+            return unsearched
+        if unsearched.waits_for_a_library(unsearched.marked() or unsearched.calibration()):
             return unsearched
     found = yield FindRecipe(runnable)
     if isinstance(found, Fault):
@@ -198,7 +201,7 @@ def _offer_the_best(
         if accepted and accepted.recipe:
             runs = ProgramRuns(accepted)
             yield from complete(runs, accepted.exercise.runs, Purpose.COMPARISON)
-            tried.append((recipe, result_of(runs)))
+            tried.append((proposed_recipe(runs), result_of(runs)))
     if not tried:
         return None
     recipe, after = max(tried, key=lambda pair: pair[1].score or 0)

@@ -11,6 +11,7 @@ from typing import NamedTuple, Protocol
 
 from grader.model.findings import Finding, Role, Verdict, with_role
 from grader.model.questions import Question
+from grader.model.reading import Reading
 from grader.util.errors import GraderError
 
 UNEXPLAINED, NO_ANSWER = "unexplained", "no-answer"
@@ -57,6 +58,10 @@ class Judgement:
 
     The program is then run again with its prompts left out, and this key judges that run.
     """
+    reading: Reading | None = None
+    """How the output was read, if it is not in the layout that the handout asks for."""
+    is_explained: bool = False
+    """True if confirmed mistakes explain all that it loses, so that no misreading can be why."""
 
     def __post_init__(self) -> None:
         if self.verdict is Verdict.PASS or not self.findings:
@@ -151,6 +156,8 @@ class Case:
     """The `time_scale` of every group on this input, for a program that does all in one run."""
     only_tests: str = ""
     """If set, this practice case breaks the handout's rules to test for the mistake named."""
+    reading: Reading | None = field(default=None, repr=False)
+    """How the marker has said that one program's output is to be read. Its recipe sets this."""
 
     @property
     def id(self) -> str:

@@ -16,6 +16,7 @@ WHOLE_ASSIGNMENT = "whole assignment"
 """Takes the place of a student's id, for a question or an answer about the whole assignment."""
 
 UNCONFIRMED_ZERO = "unconfirmed-zero"
+UNCONFIRMED_READING = "unconfirmed-reading"
 
 
 class Kind(StrEnum):
@@ -25,6 +26,8 @@ class Kind(StrEnum):
     MODULE = "module"
     REPAIR = "repair"
     """A zero or a doubt for which we have tried a repair that earns marks."""
+    READING = "reading"
+    """A recipe with a reading, which the marker answers on a screen that shows a real output."""
     DOUBT = "doubt"
     UPLOAD = "upload"
     LATE = "late"

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 from grader.model.cases import Case
+from grader.model.reading import OutputReader, Reading
 from grader.model.runs import Run
 
 PLACEHOLDERS = ("group", "choice", "input", "stdin", "arguments")
@@ -33,6 +34,8 @@ class Recipe:
     """Replacements to make in the text of the input."""
     choices: Mapping[str, str] = field(default_factory=dict)
     """What the program calls each group."""
+    unused: tuple[str, ...] = ()
+    """The program's other choices, which stand for no group. The marker is shown what they do."""
     lacks: tuple[str, ...] = ()
     """The groups that the program has no way to run. Their cases earn nothing."""
     one_run: bool = False
@@ -50,6 +53,8 @@ class Recipe:
     """The main file for each group that has one of its own."""
     source: Mapping[str, str] = field(default_factory=dict)
     """Texts in the program's source, each with a template for what takes its place in a case."""
+    reading: Reading | None = None
+    """How to read its output. Only a recipe that the marker has confirmed has one."""
     place: str = field(default="", compare=False, repr=False)
     """The file and line where the recipe is written, for error messages."""
 
@@ -86,6 +91,7 @@ class Recipe:
                 name: text.encode(errors="surrogateescape") for name, text in files.items()
             },
             stdin=stdin.encode(errors="surrogateescape"),
+            reading=self.reading,
         )
 
     def _own_files(self, case: Case) -> dict[str, str]:
@@ -177,8 +183,6 @@ class Discovery:
     """The result of a search for a recipe. It is empty if the program follows the contract."""
 
     recipe: Recipe | None = None
-    unclear: tuple[str, ...] = ()
-    """The groups in the recipe's `lacks` that the program may have after all."""
     seen: tuple[str, ...] = ()
     """Lines that tell the marker what the search for a recipe saw. They are safe to print."""
     misfit: bool = False
@@ -200,3 +204,5 @@ class RecipeFinder:
     """Searches for recipes that have `source`, for a program that takes no input at all."""
     rename: Callable[[Case, Mapping[str, str]], Case] | None = None
     """Returns an equivalent case that has a recipe's `fixed` values, or else the case itself."""
+    reader: OutputReader | None = None
+    """Lets the marker see and correct how a program's output is read."""

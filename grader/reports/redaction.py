@@ -9,7 +9,7 @@ from dataclasses import replace
 from grader.course.course import FORMAT_DEDUCTION
 from grader.intake.submission import LEFT_OUT, PackagingIssue
 from grader.model.findings import Finding, Role, Verdict
-from grader.model.questions import UNCONFIRMED_ZERO
+from grader.model.questions import UNCONFIRMED_READING, UNCONFIRMED_ZERO
 from grader.model.results import REPAIR, CaseResult, Deduction, Status, SubmissionResult
 from grader.scoring.failures import NEWER_VERSION
 from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
@@ -40,6 +40,7 @@ _FOR_THE_MARKER = (
     CANNOT_PASS,
     TRIED_REPAIR,
     UNCONFIRMED_ZERO,
+    UNCONFIRMED_READING,
     NEWER_VERSION,
     BETTER_PROGRAM,
     UNTRIED_PROGRAM,

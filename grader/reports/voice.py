@@ -15,8 +15,6 @@ from grader.model.questions import Question
 from grader.model.results import CaseResult, SubmissionResult
 
 _ADVICE_LABEL = "For the student: "
-# This finding's advice is already meant for the marker.
-_ADVISES_THE_MARKER = "unclear-choice"
 
 # The messages with these codes name only the course's own cases, groups and files.
 _PHRASES_BY_CODE = {
@@ -67,7 +65,7 @@ def finding_for_marker(finding: Finding) -> Finding:
     message = _SKIPPED_NODE.sub(r"\1The", message)
 
     # Advice gives orders, and a course may write its own, so it is labelled and not reworded.
-    needs_a_label = finding.code != _ADVISES_THE_MARKER and not advice.startswith(_ADVICE_LABEL)
+    needs_a_label = not advice.startswith(_ADVICE_LABEL)
     if advice and needs_a_label and message.endswith(advice):
         message = message.removesuffix(advice) + _ADVICE_LABEL + advice
         advice = _ADVICE_LABEL + advice

@@ -14,6 +14,7 @@ from grader.review import (
     file_pages,
     forms,
     queue_pages,
+    reading_page,
     signing_in,
     site,
     submission_page,
@@ -34,12 +35,19 @@ _BLUEPRINTS = (
     file_pages.pages,
     extensions.pages,
     term_page.pages,
+    reading_page.pages,
     forms.forms,
+    reading_page.forms,
     autosave.forms,
     autosave.background,
     extensions.forms,
 )
-_BLUEPRINTS_THAT_DECIDE = (forms.forms.name, autosave.forms.name, extensions.forms.name)
+_BLUEPRINTS_THAT_DECIDE = (
+    forms.forms.name,
+    autosave.forms.name,
+    extensions.forms.name,
+    reading_page.forms.name,
+)
 # Up to this many submissions, a decision is answered once the reports are up to date.
 _SMALL_CLASS = 40
 _POLICY = (

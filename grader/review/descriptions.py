@@ -6,6 +6,7 @@ from typing import Any
 
 from grader.course.overrides import Answer, Decision, SharedComment
 from grader.intake.repair import Repair
+from grader.model.reading import Reading
 from grader.model.recipe import Recipe
 from grader.model.results import Comment
 from grader.util.numbers import rounded
@@ -65,6 +66,8 @@ def value_of(decision: Decision[Any]) -> str:
             return f"{text} ({rounded(points):+})"
         case Repair(edits=edits, deduction=deduction):
             return f"{counted(len(edits), 'edit')}, with {rounded(deduction)}% off"
+        case Recipe(reading=Reading()):
+            return "By a confirmed reading"
         case Recipe(main=main):
             return f"The main file is {main}" if main else "By a recipe"
         case datetime() as moment:

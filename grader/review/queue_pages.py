@@ -17,6 +17,7 @@ from grader.review.queue import Asked
 from grader.review.site import (
     author,
     is_coordinator,
+    link,
     me,
     my_file,
     name_of,
@@ -64,6 +65,11 @@ def question(key: str) -> str | Response:
     group = next((own for own in site().queue(me().section) if own.first.key == key), None)
     if not group:
         return redirect(url_for(".index"))
+    if group.first.question.kind is Kind.READING:
+        # Each program has a screen of its own, so that no reading is confirmed unseen.
+        taken = site().open_with_others(me().id)
+        results = [asked.result for asked in group.members if asked.result]
+        return redirect(link("reading.show", min(results, key=lambda own: own.owner in taken)))
     first = request.args.get("first", 0, int) % len(group.members)
     rows = [shown(asked) for asked in group.members[first : first + _ROWS_ON_A_PAGE]]
     return render(
@@ -80,7 +86,7 @@ def shown(asked: Asked) -> Shown:
     """Work out what each answer to a question would give. Other markers carry on meanwhile."""
     question, session = asked.question, site().session
     review = session.assignments.get(asked.assignment or "")
-    if not review or not asked.result or question.kind is Kind.ASSIGNMENT:
+    if not review or not asked.result or question.kind in (Kind.ASSIGNMENT, Kind.READING):
         return Shown(asked, [(option, option.mark) for option in question.options], ())
 
     decisions, options = [], question.options

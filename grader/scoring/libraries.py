@@ -52,11 +52,11 @@ def _question(missing: Finding, language: Language) -> Question:
         if_failed=f"Do not allow {name}",
     )
     if language.image:
-        effect = f"If you allow it, name an image that has it, in place of {language.image}."
+        effect = f"If it is allowed, name an image that has it, in place of {language.image}."
     else:
         effect = (
-            f"If you allow it, {package} is added to this assignment's image, and its programs "
-            "are run again. Without Docker, install that package yourself."
+            f"If it is allowed, {package} is added to this assignment's image, and its programs "
+            "are run again. Without Docker, that package must be installed by hand."
         )
     return replace(question, evidence=(*question.evidence, Finding(code, effect)))
 

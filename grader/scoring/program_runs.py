@@ -192,6 +192,10 @@ class ProgramRuns:
         decided = self._decide()
         return [(c, decided[c.id]) for c in self._exercise.calibration if c.id in decided]
 
+    def judged_alone(self) -> Judged:
+        """Return each run so far with the judgement from its key alone, which has its evidence."""
+        return [(seen.case, seen.judgement) for seen in self._observations(self._exercise.runs)]
+
     def judge_now(self, cases: Sequence[Case]) -> list[Judgement]:
         """Judge some runs in the light of the calibration runs, without waiting for any others."""
         calibration = self._calibration_observations()

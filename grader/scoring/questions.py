@@ -19,7 +19,7 @@ from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import UNCONFIRMED_ZERO, Kind, Option, Proposal, Question, Topic
 from grader.model.results import OVERRIDE
 from grader.scoring.failures import MISSING_MODULE, TOOLCHAIN_DOUBTS
-from grader.scoring.recipes import NO_RECIPE, UNCLEAR_CHOICE
+from grader.scoring.recipes import NO_RECIPE
 from grader.util.numbers import rounded
 from grader.util.text import counted, excerpt
 
@@ -41,11 +41,12 @@ class TriedRepair(NamedTuple):
     """The question's title. It names the fix, so students who need the same one are grouped."""
     evidence: Finding
     option: Option
+    kind: Kind = Kind.REPAIR
 
 
 def invites_a_repair(question: Question | Topic) -> bool:
     """Return True for a question about a program that one small fault may have stopped."""
-    about_its_input = (NO_RECIPE, UNCLEAR_CHOICE, *NO_MAIN_FILE)
+    about_its_input = (NO_RECIPE, *NO_MAIN_FILE)
     return question.code in (UNCONFIRMED_ZERO, *about_its_input, *TOOLCHAIN_DOUBTS)
 
 
@@ -245,7 +246,7 @@ class Doubts:
             if invites_a_repair(question):
                 self.open[index] = replace(
                     question,
-                    kind=Kind.REPAIR,
+                    kind=tried.kind,
                     title=tried.title,
                     evidence=(*question.evidence, tried.evidence),
                     options=(tried.option, *question.options),

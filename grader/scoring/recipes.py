@@ -1,21 +1,24 @@
 """Writes what the marker and the student are told about a recipe, or a failure to find one."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 from grader.course.course import FIXED_INPUT_DEDUCTION, Runnable
 from grader.intake.main_file import paths_matching
 from grader.intake.submission import Submission
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict
+from grader.model.questions import Proposal
+from grader.model.reading import Reading
 from grader.model.recipe import Discovery, Recipe
 from grader.util.text import excerpt, listed
 
 FOUND_RECIPE = "found-recipe"
 NO_RECIPE = "no-recipe"
 UNUSED_RECIPE = "unused-recipe"
-UNCLEAR_CHOICE = "unclear-choice"
 
 
 def not_run(case: Case, runnable: Runnable) -> Judgement:
@@ -26,12 +29,7 @@ def not_run(case: Case, runnable: Runnable) -> Judgement:
         return Judgement(Verdict.WRONG, Fraction(0), (ignored,), complete=False)
     message = f'The program offers no way to run "{case.group}".'
     lacking = Finding("not-offered", message, advice=message)
-    wrong = Judgement(Verdict.WRONG, Fraction(0), (lacking,), complete=False)
-    if not runnable.discovery or case.group not in runnable.discovery.unclear:
-        return wrong
-    message = f'We can\'t tell how to make it run "{case.group}", so a person must look.'
-    unclear = Finding(UNCLEAR_CHOICE, message, advice=message)
-    return Judgement(Verdict.REVIEW, Fraction(0), (unclear,), complete=False, if_upheld=wrong)
+    return Judgement(Verdict.WRONG, Fraction(0), (lacking,), complete=False)
 
 
 def without_a_crash_of_our_making(judgement: Judgement, runnable: Runnable) -> Judgement:
@@ -57,7 +55,7 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
             "all of mains must be sources in one folder and one language. Correct or remove it."
         )
         findings.append(Finding(UNUSED_RECIPE, message, (how,), needs_a_person=True))
-    if written and _changes_how_it_is_run(written, runnable.submission):
+    if written and _changes_how_it_is_run(replace(written, reading=None), runnable.submission):
         message = "It was run by the marker's recipe, and not as the handout says."
         findings.append(Finding("recipe", message, role=Role.DECISION))
     if written and (reason := fixed_input_reason(written)):
@@ -65,12 +63,8 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
         findings.append(Finding(FIXED_INPUT_DEDUCTION, reason, edits, role=Role.DECISION))
     if discovery.recipe:
         message = "It does not take its input as the handout says, so we found out how it does."
-        detail = [*_as_yaml_lines(runnable.submission, discovery.recipe, written), *discovery.seen]
-        if discovery.unclear:
-            detail.append(
-                f"# To settle {listed(list(discovery.unclear))}, copy this to overrides.yaml. "
-                "Move what the program has from lacks to choices."
-            )
+        detail = _as_yaml_lines(runnable.submission, discovery.recipe, written)
+        detail += [f"# {line}" for line in discovery.seen]
         findings.append(Finding(FOUND_RECIPE, message, tuple(detail)))
     elif discovery.seen and not has_earned:
         message = "We found no way to give it an input that it then solves."
@@ -100,19 +94,39 @@ def shown_edits(recipe: Recipe) -> tuple[str, ...]:
     return tuple(lines)
 
 
-def recipe_fields(recipe: Recipe) -> dict[str, object]:
-    """Return a recipe's keys as a marker would write them, without those that have the default."""
+def recipe_fields(recipe: Recipe) -> dict[str, Any]:
+    """Return a recipe's keys as a file of decisions has them, without those that are as usual."""
     usual, written = vars(Recipe()), {}
     for name, value in vars(recipe).items():
         if name != "place" and value != usual[name] and value != "":
-            written[name] = list(value) if isinstance(value, tuple) else value
+            written[name] = _as_read_back(value)
     return written
 
 
+def _as_read_back(value: Any) -> Any:
+    """Return a value as reading it from a file would, since a decision's id is a hash of that."""
+    if isinstance(value, Reading):
+        value = {name: part for name, part in vars(value).items() if part}
+    if isinstance(value, Mapping):
+        return {name: _as_read_back(part) for name, part in value.items()}
+    if isinstance(value, tuple):
+        return list(value)
+    return "true" if value is True else value
+
+
+def as_a_decision(recipe: Recipe, runnable: Runnable, replaces: Sequence[str] = ()) -> Proposal:
+    """Return a recipe as a decision, which takes the place of any recipe that is in force."""
+    fields = recipe_fields(recipe)
+    earlier = [own.id for own in runnable.override.applied if own.key == "recipe"]
+    if earlier or replaces:
+        fields["replaces"] = list(dict.fromkeys([*earlier, *replaces]))
+    return Proposal("recipe", "", fields)
+
+
 def _changes_how_it_is_run(recipe: Recipe, submission: Submission) -> bool:
-    """Return False for a recipe that only names a main file, which this attempt does not have."""
-    if recipe.main and recipe.gives_only_main:
-        return bool(paths_matching(recipe.main, submission.handed_in))
+    """Return False for a recipe that says nothing, or only names a file that this attempt lacks."""
+    if recipe.gives_only_main:
+        return bool(recipe.main and paths_matching(recipe.main, submission.handed_in))
     return True
 
 
@@ -124,7 +138,7 @@ def _as_yaml_lines(submission: Submission, found: Recipe, written: Recipe | None
     values = recipe_fields(replace(found, main=written.main if written else None))
     lines = [f"{submission.assignment}:", f"  {_quoted(submission.id)}:", "    recipe:"]
     for key, value in values.items():
-        lines.append(f"      {key}: {_quoted(value)}")
+        lines.append(f"      {key}: {'true' if value == 'true' else _quoted(value)}")
     return lines
 
 

@@ -25,7 +25,7 @@ from grader.intake.submission import LEFT_OUT, OVER_LIMIT, UNKNOWN_ASSIGNMENT, S
 from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Role, Verdict, cause_first
-from grader.model.questions import UNCONFIRMED_ZERO, Kind, Question, Topic
+from grader.model.questions import UNCONFIRMED_READING, UNCONFIRMED_ZERO, Kind, Question, Topic
 from grader.model.results import (
     REPAIR,
     CaseResult,
@@ -63,6 +63,7 @@ from grader.scoring.questions import (
     evidence_of,
     item_options,
 )
+from grader.scoring.readings import ask_about_the_reading
 from grader.scoring.recipes import NO_RECIPE, UNUSED_RECIPE, recipe_findings
 from grader.scoring.timeliness import timeliness_of
 from grader.util.numbers import rounded, total
@@ -279,6 +280,7 @@ def _score_program(
             doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         findings.append(finding)
     findings += runs.findings(doubts)
+    findings += ask_about_the_reading(runs, undecided, doubts)
     if not policy.strict_format:
         findings += format_finding(cases)
     findings += settle_forbidden_uses(
@@ -559,6 +561,9 @@ def _hold_back_a_zero(
     undecided = [case for case in result.cases if worth(case) and case.id not in decided]
     # A program that only a group's rule has left with nothing does work, so it needs no repair.
     if not undecided or not earns_nothing(result) or any(case.withheld for case in result.cases):
+        return result
+    if any(question.code == UNCONFIRMED_READING for question in doubts.open):
+        # A correction may lift the zero. If it does not, this is asked afterwards.
         return result
     topic = Topic(UNCONFIRMED_ZERO)
     if answer := doubts.answer_to(topic):

@@ -137,7 +137,6 @@ def test_the_sample_class_is_spoken_to_on_its_own_pages_and_about_everywhere_els
         Finding("unexplained", "Line 1 has “Your” where “you” is expected.", ("expected  yours",)),
         Finding("override", "The marker decided: Your program did not pass", role=Role.DECISION),
         Finding("late-flag", "Check that it was downloaded with your Moodle profile."),
-        Finding("unclear-choice", "A person must look.", advice="A person must look."),
     ],
 )
 def test_what_others_wrote_and_what_is_meant_for_the_marker_are_left_alone(finding):

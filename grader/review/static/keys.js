@@ -7,6 +7,7 @@ const currentRow = () => document.activeElement.closest("[data-row]");
 lastRow?.focus({ preventScroll: Boolean(location.hash) || matchMedia("(max-width: 60rem)").matches });
 document.addEventListener("focusin", () => (lastRow = currentRow() ?? lastRow));
 document.querySelector("[data-back]")?.addEventListener("click", () => history.back());
+document.addEventListener("change", ({ target }) => "submits" in target.dataset && target.form.submit());
 
 function targetOf(key) {
   const selector = `[data-key="${CSS.escape(key)}"]`;
@@ -32,6 +33,6 @@ document.addEventListener("keydown", (event) => {
   const target = targetOf(event.key);
   if (!target || target.closest("[hidden]")) return;
   event.preventDefault();
-  if (target.matches("a, button, [type=checkbox], [type=radio]")) target.click();
+  if (target.matches("a, button, summary, [type=checkbox], [type=radio]")) target.click();
   else target.focus();
 });

@@ -38,11 +38,13 @@ def judge(text, strategy="h3", start=DEPTH_5, goal=GOAL):
     return EightPuzzleKey(puzzle(start, goal), strategy).judge(stdout, WEIGHTS)
 
 
-def judge_program(program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvable=None):
+def judge_program(
+    program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvable=None, reading=None
+):
     """Return the judgement on one case, after running the program on the practice boards too.
 
     `program` takes a strategy, a start and a goal, and returns an output. `unsolvable` is what it
-    prints for a public case that has no solution, if the test wants one.
+    prints for a public case that has no solution, if the test wants one. `reading` is the marker's.
     """
     runs = [(strategy, start, goal)]
     for board in PRACTICE_BOARDS:
@@ -50,7 +52,9 @@ def judge_program(program, strategy="h3", start=DEPTH_5, goal=GOAL, *, unsolvabl
     judged = [judge(program(*run), *run) for run in runs]
     if unsolvable is not None:
         judged.append(judge(unsolvable, "h3", UNSOLVABLE))
-    return JudgeTogether()([(Case(name=""), alone) for alone in judged], WEIGHTS)[0]
+    return JudgeTogether()([(Case(name="", reading=reading), alone) for alone in judged], WEIGHTS)[
+        0
+    ]
 
 
 def codes(judgement):

@@ -100,7 +100,7 @@ def test_a_prompt_is_not_taken_for_the_label_of_the_next_board(mark):
 def test_an_answer_that_the_menu_does_not_offer_is_never_credited(mark):
     result = mark(own_inputs.OFF_THE_MENU)
     assert 'choices: {"h3": "1"}' in detail(result, "found-recipe")
-    assert verdicts(result)[0] == "review"
+    assert (result["status"], codes(result["cases"][0])) == ("review", ["not-offered"])
 
 
 @pytest.mark.parametrize("depth", [5, 10])
@@ -124,7 +124,7 @@ def test_a_crash_is_the_programs_own_only_if_our_command_fits_it(run):
 
 def test_a_fixed_goal_and_a_missing_heuristic_lose_only_their_cases(mark):
     result = mark(own_inputs.DEMO_AND_FIXED_GOAL)
-    assert result["status"] == "marked"
+    assert (result["status"], codes(result)[-1]) == ("review", "unconfirmed-reading")
     assert verdicts(result) == ["pass", "pass", "pass", "wrong", "wrong"]
     assert codes(result["cases"][3]) == ["not-offered"]
     assert codes(result["cases"][4]) == ["goal-ignored"]
@@ -133,13 +133,53 @@ def test_a_fixed_goal_and_a_missing_heuristic_lose_only_their_cases(mark):
 def test_choices_that_cannot_be_placed_are_a_question(mark):
     result = mark(own_inputs.TWO_STRANGERS)
     assert result["status"] == "review"
-    assert verdicts(result) == ["pass", "pass", "review", "review", "review"]
-    assert "Alfa" in detail(result, "found-recipe")
+    assert verdicts(result) == ["pass", "pass", "wrong", "wrong", "wrong"]
+    assert 'unused: ["1", "2"]' in detail(result, "found-recipe")
 
 
 def test_a_program_that_we_cannot_end_is_a_question(mark):
     result = mark(own_inputs.COMPUTED_FILE_NAMES + "while True: print('Again? ' * 99)")
-    assert verdicts(result) == ["review"] * 5
+    assert (result["status"], codes(result)[-1]) == ("review", "unconfirmed-reading")
+
+
+EACH_IN_TURN = own_inputs.program("""
+    start, goal = tiles(input().split()), tiles(input().split())
+    for kind in (1, 2, 3, 4):
+        solve(start, goal, kind, f"Heuristic h{kind}")
+""")
+
+
+def test_a_loss_that_a_confirmed_mistake_explains_needs_no_confirmation(run):
+    counts_the_blank = EACH_IN_TURN.replace("for tile in range(1, 9)", "for tile in range(9)")
+    cases = CASES.replace("123745086", "534712086").replace("h3, h4]", "h3, h4, all]")
+    course_with({"ada/main.py": counts_the_blank, "bob/main.py": EACH_IN_TURN}, cases=cases)
+    assert run().exit_code == 0
+    assert "blank-counted" in codes(results()["ada"]["cases"][2])
+    assert codes(results()["bob"]["cases"][4])[0] == "missing-table"
+
+
+@pytest.mark.parametrize(
+    ("decision", "status", "score"),
+    [
+        ("review: {verdict: fail, reason: Checked}", "marked", 4.5),
+        ("review: {verdict: pass, reason: Checked}", "review", 4.5),
+        ("recipe: {TYPED}", "review", 4.5),
+        ("recipe: {TYPED, reading: {REPORTS, numbers: {cost: 'cost: <n>', COUNT}}}", "marked", 4.5),
+        ("recipe: {TYPED, reading: {REPORTS, numbers: {cost: 'cots: <n>', COUNT}}}", "review", 4),
+        ("recipe: {TYPED, reading: {numbers: {cost: 'cost: <n>', COUNT}}}", "review", 4.5),
+    ],
+)
+def test_only_a_reading_that_fits_settles_a_loss(mark, decision, status, score):
+    parts = {
+        "TYPED": r"""arguments: [], stdin: "{start_line}\n{goal_line}\n", notation: {T: "", B: "0"}""",
+        "REPORTS": "reports: {h1: &all [h1, h2, h3, h4], h2: *all, h3: *all, h4: *all}",
+        "COUNT": "count: 'States explored: <n>'",
+    }
+    for name, text in parts.items():
+        decision = decision.replace(name, text)
+    write(".", {"overrides.yaml": f"eight-puzzle: {{ada: {{{decision}}}}}"})
+    result = mark(EACH_IN_TURN.replace(', "\\nStates on the path:", len(path)', ""))
+    assert (result["status"], result["score"]) == (status, score)
 
 
 def test_a_board_in_the_source_needs_a_repair(mark, run, sessions):

@@ -5,11 +5,12 @@ A *program* here is a function that takes a strategy, a start and a goal, and re
 
 import itertools
 import json
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
 
-from grader.api import Case
+from grader.api import Case, Reading
 from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
 from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite, rows
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, JudgeTogether
@@ -197,6 +198,12 @@ def failing_with(ending, template=USUAL):
 
 def judged(program, strategy="h1", start=DEPTH_12, **options):
     return judge_program(program, strategy, start, **options)
+
+
+def accepting(parts, program, *arguments, **options):
+    """Judge a program by the proposed reading, once the marker has accepted some parts by eye."""
+    proposed = judged(program, *arguments, **options).reading
+    return judged(program, *arguments, **options, reading=replace(proposed, accepts=parts))
 
 
 def assert_passes(program, strategy="h1", start=DEPTH_12, **options):
@@ -388,12 +395,67 @@ def test_a_count_may_be_worded_for_its_heuristic():
         sentence = f"The {kind} search looked at {{count}} boards in all"
         return printing(USUAL.replace("States explored: {count}", sentence))(name, start, goal)
 
-    assert_passes(program, "h4")
+    proposed = judged(program, "h4").reading
+    assert proposed.numbers["count"] == ("The careful search looked at <n> boards in all",)
+    counts = (*proposed.numbers["count"], "the daring search looked at <n> boards in all")
+    assert_passes(program, "h4", reading=Reading(numbers={**proposed.numbers, "count": counts}))
 
 
-def test_a_number_that_may_be_a_wrong_count_is_a_question():
-    judgement = judged(printing(USUAL.replace("States explored: {count}", "Effort: {count}000")))
-    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-count")
+def test_a_number_that_fits_no_count_is_a_count_only_if_the_marker_says_so():
+    program = printing(USUAL.replace("States explored: {count}", "Effort: {count}000"))
+    judgement = judged(program)
+    assert (codes(judgement), judgement.is_explained) == (["missing-count"], False)
+
+    reading = Reading(numbers={**judgement.reading.numbers, "count": ("Effort: <n>",)})
+    assert codes(judged(program, reading=reading)) == ["impossible-count"]
+    assert_passes(program, reading=replace(reading, accepts=("count",)))
+
+
+def test_the_last_depth_along_a_path_is_its_cost():
+    def with_depths(path):
+        return "".join(f"{PLAIN(board)}Depth: {n}" for n, board in enumerate(path))
+
+    assert_passes(printing(USUAL.replace("Cost: {cost}", ""), show_path=with_depths))
+
+
+def test_a_confirmed_reading_takes_the_place_of_the_proposal():
+    numbers = {"cost": ("States on optimal path: <n>",), "count": ("States explored: <n>",)}
+    judgement = judged(printing(USUAL), reading=Reading(numbers=numbers))
+    assert codes(judgement) == ["cost-states-confused", "wrong-cost", "missing-path-states"]
+    assert judgement.reading == Reading(numbers=numbers)
+
+
+def test_a_label_that_fits_no_output_is_left_out_of_the_reading_in_use():
+    judgement = judged(printing(USUAL), reading=Reading(numbers={"cost": ("Price: <n>",)}))
+    assert judgement.reading == Reading()
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "{count} {states} {cost}",
+        "n = {count}\nn = {states}\nn = {cost}",
+        "# of successes: {count}, classes: {states}, h1 {cost}.0",
+        "Moves: " + "up, down, " * 30 + "count {count} length {states} cost {cost}",
+    ],
+)
+def test_a_proposal_gives_the_same_marks_once_it_is_confirmed(ending):
+    program = printing("Success\nStart state: {start}Goal state: {goal}Path: {path}\n" + ending)
+    proposed = judged(program).reading
+    assert proposed.numbers.keys() == {"cost", "path_states", "count"}
+    assert_passes(program, reading=proposed)
+
+
+def test_an_output_with_fewer_reports_than_usual_is_a_question():
+    def program(name, start, goal):
+        return comparing(USUAL, order="234" if start == DEPTH_12 else "1234")(name, start, goal)
+
+    judgement = judged(program, "h1")
+    assert (judgement.verdict, judgement.share, codes(judgement)) == (
+        "review",
+        0,
+        ["fewer-reports"],
+    )
 
 
 def test_titles_over_boards_side_by_side_say_which_is_which():
@@ -447,35 +509,38 @@ def test_a_hidden_case_changes_nothing_in_a_public_one():
     program = printing(USUAL.replace("Success", "Hurray!"))
     runs = [(Case(name=""), judge(program("h1", *b), "h1", *b)) for b in PRACTICE_BOARDS]
     failure = judge("Alas\nExplored: 181440", "h1", UNSOLVABLE)
-    verdicts = [
-        JudgeTogether()([*runs, (Case(name="", hidden=hidden), failure)], WEIGHTS)[0].verdict
+    shares = [
+        JudgeTogether()([*runs, (Case(name="", hidden=hidden), failure)], WEIGHTS)[0].share
         for hidden in (True, False)
     ]
-    assert verdicts == ["review", "pass"]
+    assert shares == [Fraction(9, 10), 1]
 
 
-def test_a_doubt_scores_as_absent_until_it_is_cleared():
-    judgement = judged(printing(USUAL.replace("Success", "Hurray!")))
-    assert (judgement.verdict, codes(judgement)) == ("review", ["unclear-outcome"])
-    assert judgement.cause.detail == ("yours     Hurray!",)
-    assert (judgement.share, judgement.if_cleared.share) == (Fraction(9, 10), 1)
+def test_a_message_in_unknown_words_is_absent_until_the_marker_accepts_it():
+    program = printing(USUAL.replace("Success", "Hurray!"))
+    judgement = judged(program)
+    assert (judgement.share, codes(judgement)) == (Fraction(9, 10), ["missing-outcome"])
+    assert accepting(("outcome",), program).share == 1
 
 
-def test_clearing_a_doubt_forgives_no_other_fault():
+def test_accepting_one_part_forgives_no_other_fault():
     template = USUAL.replace("Success", "Hurray!").replace("States explored: {count}", "")
-    cleared = judged(printing(template)).if_cleared
-    assert (cleared.verdict, cleared.share) == ("wrong", Fraction(7, 10))
-    assert codes(cleared) == ["missing-count"]
+    judgement = accepting(("outcome", "count"), printing(template))
+    assert (judgement.verdict, judgement.share) == ("wrong", Fraction(7, 10))
+    assert codes(judgement) == ["missing-count"]
 
 
 @pytest.mark.parametrize("name", ["h1", "h4"])
-def test_a_path_that_we_cannot_read_is_a_question(name):
+def test_a_path_that_we_cannot_read_can_be_accepted(name):
     def places(path):
         return " ".join(str(divmod(board.index("0"), 3)) for board in path)
 
     judgement = judged(printing(USUAL, show_path=places), name)
-    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-path")
-    assert judgement.if_cleared.share == 1
+    assert ("missing-path" in codes(judgement), judgement.is_explained) == (True, False)
+    assert accepting(("path",), printing(USUAL, show_path=places), name).share == 1
+
+    too_short = printing(USUAL.replace("{cost}", "3"), show_path=places)
+    assert accepting(("path",), too_short, name).share == 0
 
 
 def test_a_course_can_add_words():
@@ -500,7 +565,7 @@ def test_a_cost_after_a_failure_is_named(costs):
 
 def test_a_failure_beside_a_path_is_not_a_success():
     judgement = judged(printing(USUAL.replace("Success", "No solution found.")))
-    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-outcome")
+    assert (judgement.verdict, judgement.cause.code) == ("wrong", "missing-outcome")
 
 
 def test_a_closed_list_on_one_line_is_passed_over():
@@ -619,19 +684,22 @@ def test_a_table_may_have_a_notation_of_its_own(cell):
     assert_passes(comparing(cell=cell), "all")
 
 
-def test_a_path_in_the_table_that_we_cannot_read_is_a_question():
-    assert codes(judged(comparing(cell=lambda path: "arriba"), "all"))[0] == "unclear-table"
+def test_a_path_in_the_table_that_we_cannot_read_can_be_accepted():
+    program = comparing(cell=lambda path: "arriba")
+    judgement = judged(program, "all")
+    assert (codes(judgement)[0], judgement.is_explained) == ("unread-table", False)
+    assert accepting(("table",), program, "all").share == 1
 
 
-def test_a_table_without_the_reports_is_a_question_and_no_evidence():
+def test_a_table_without_the_reports_earns_nothing_unless_it_is_accepted():
     def program(name, start, goal):
         if name != "all":
             return printing(USUAL)(name, start, goal)
         return comparing(cell=moves_along)(name, start, goal).partition("Comparison")[2]
 
     judgement = judged(program, "all")
-    assert (judgement.verdict, judgement.cause.code) == ("review", "unclear-table")
-    assert (judgement.share, judgement.if_cleared.share) == (0, Fraction(1, 2))
+    assert (judgement.share, "unread-table" in codes(judgement)) == (0, True)
+    assert accepting(("table",), program, "all").share == Fraction(1, 2)
 
 
 def test_h4_may_be_named_after_h3():

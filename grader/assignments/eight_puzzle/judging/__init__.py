@@ -12,6 +12,8 @@ Start at `key.py`. An output goes through these steps:
 3. `checks.py` gives a verdict on each part of each report, and on the table.
 4. `judge.py` turns the verdicts into a share of the marks, and names the likely mistakes.
 
+`labelling.py` shows the marker how one output was read.
+
 All the steps use these three files:
 
 - `boards.py` has the boards and the rule for a move.

@@ -1,7 +1,7 @@
 """Gives a verdict on each part of a report, and on the table that follows four reports.
 
-A part is right, wrong, missing, or unclear enough that a person must look. `Examination` checks one
-report, and `check_table` checks the table. Counts are checked in `counting.py`.
+A part is right, wrong or missing. `Examination` checks one report, and `check_table` checks the
+table. Counts are checked in `counting.py`.
 """
 
 import itertools
@@ -28,8 +28,6 @@ from grader.assignments.eight_puzzle.judging.parts import (
     Field,
     Report,
     code_of,
-    for_review,
-    quote_lines,
     wrong,
 )
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
@@ -56,6 +54,8 @@ _SUCCESS_PARTS = (
     Field.PATH_STATES,
 )
 
+TABLE = "table"
+MISSING_TABLE, UNREAD_TABLE = "missing-table", "unread-table"
 H4_OVERESTIMATES, H4_SHOWS_NOTHING = "h4-overestimates", "h4-evidence"
 
 # A row of the table has the count, the states on the path, the cost and the time.
@@ -112,13 +112,18 @@ class Examination(Claims):
     """One report, with the verdict on each of its parts."""
 
     counting: Counting
-    path_is_success: bool = False
-    """True if the course takes a path that reaches the goal for a message of success."""
+    path_is_success: bool | None = None
+    """Whether the course takes a path to the goal for a message of success, if it has said."""
+    accepts: tuple[str, ...] | None = None
+    """The parts that the marker has checked by eye. It is None for the contract's own layout."""
 
-    @property
-    def has_only_a_path(self) -> bool:
-        """Return True if the report solves its puzzle, and does not say so."""
-        return self.report.outcome is None and self.proven_moves is not None
+    @cached_property
+    def proven_moves(self) -> int | None:
+        """Return the moves in a legal path, or the cost of a path that only the marker can read."""
+        cost, optimum = self.report.cost, self.puzzle.cost
+        if self.path or Field.PATH not in (self.accepts or ()) or cost is None or optimum is None:
+            return super().proven_moves
+        return cost if cost == optimum or (self.heuristic == "h4" and cost > optimum) else None
 
     @cached_property
     def checks(self) -> dict[Field, Check]:
@@ -126,24 +131,27 @@ class Examination(Claims):
         fields = _FAILURE_PARTS if self.puzzle.cost is None else _SUCCESS_PARTS
         checks = {}
         for field in fields:
-            check = self._check_doubts(field) or _check_part(self, field, self.counting)
-            if field is Field.OUTCOME and self.path_is_success and self.has_only_a_path:
-                check = PASSED
+            check = _check_part(self, field, self.counting)
             if check is None:
-                check = wrong(f"missing-{code_of(field)}", f"The report has no {NAMES[field]}.")
+                missing = wrong(f"missing-{code_of(field)}", f"The report has no {NAMES[field]}.")
+                check = PASSED if self._is_excused(field) else missing
+            elif check.verdict is Verdict.REVIEW and self.accepts is not None:
+                # The marker sees this doubt as a loss when they confirm the reading.
+                check = PASSED if field in self.accepts else check.as_wrong()
             checks[field] = check
         return checks
 
-    def _check_doubts(self, field: Field) -> Check | None:
-        """Return a request for review if we could not read this part, or one that it needs."""
-        doubts = self.report.doubts
-        if field in doubts:
-            return for_review(field, "may be there in a form that we don't know", doubts[field])
-        # With h4 the path need not be shortest, so only the path can confirm these two numbers.
-        given = {Field.COST: self.report.cost, Field.PATH_STATES: self.report.path_states}
-        if self.heuristic == "h4" and Field.PATH in doubts and given.get(field) is not None:
-            return for_review(field, "can be confirmed only by the path", doubts[Field.PATH])
-        return None
+    def _is_excused(self, field: Field) -> bool:
+        """Return True if a part that we did not find earns its marks anyway."""
+        is_accepted, is_solved = field in (self.accepts or ()), self.proven_moves is not None
+        if field is Field.OUTCOME:
+            has_the_cost = self.puzzle.cost is not None and self.report.cost == self.puzzle.cost
+            return (is_accepted and has_the_cost) or (
+                is_solved and (is_accepted or bool(self.path_is_success))
+            )
+        if field is Field.PATH:
+            return is_accepted and is_solved
+        return is_accepted and field in (Field.START, Field.GOAL)
 
 
 def _check_part(claims: Claims, field: Field, counting: Counting) -> Check | None:
@@ -304,17 +312,15 @@ def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
 
     `exams` has the reports that were found, by heuristic.
     """
-    has_no_reports = all(exam.report.is_empty for exam in exams.values())
-    if len(output.table) == len(HEURISTICS) and has_no_reports:
-        quotes = [row.quote for row in output.table]
-        return _unclear_table("It prints a table without the reports", quotes)
-
+    if len(output.table) == len(HEURISTICS) and all(e.report.is_empty for e in exams.values()):
+        return wrong(UNREAD_TABLE, "It prints a table without the reports to check it against.")
     table = _rows_by_heuristic(output.table, list(exams))
     if not table:
-        if lines := _repeated_counts(output, exams):
-            reason = "The counts come again, perhaps in a table that we can't read"
-            return _unclear_table(reason, lines)
-        return wrong("missing-table", "There is no table after the four reports.")
+        if _repeats_a_count(output, exams):
+            return wrong(
+                UNREAD_TABLE, "The counts come again, but not in a table that we can read."
+            )
+        return wrong(MISSING_TABLE, "There is no table after the four reports.")
 
     missing = [f"a row for {name}" for name in HEURISTICS if name not in table]
     missing += [f"a report on {name} above it" for name in HEURISTICS if name not in exams]
@@ -342,19 +348,13 @@ def _rows_by_heuristic(table: Sequence[TableRow], in_order: Sequence[str]) -> di
     return named | dict(zip(without_a_row, unnamed, strict=False))
 
 
-def _repeated_counts(output: Output, exams: Mapping[str, Examination]) -> list[str]:
-    """Look for a sign of a table that we could not read: the first report's count, given again.
-
-    Return the last line with that count, or nothing if only one line has it.
-    """
+def _repeats_a_count(output: Output, exams: Mapping[str, Examination]) -> bool:
+    """Return True if the first report's count is given again, perhaps in some kind of table."""
     counts = [exam.report.count for exam in exams.values()]
     if len(counts) < len(HEURISTICS) or None in counts or len(set(counts)) < 3:
-        return []
-    lines = []
-    for text in reversed(texts_in(output.items)):
-        if any(number.value == counts[0] for number in text.numbers):
-            lines.append(text.quote)
-    return lines[:1] if len(set(lines)) > 1 else []
+        return False
+    texts = texts_in(output.items)
+    return len({own.quote for own in texts for n in own.numbers if n.value == counts[0]}) > 1
 
 
 def _missing_columns(table: Sequence[TableRow], output: Output) -> list[str]:
@@ -377,17 +377,17 @@ def _compare_rows(
     for name in HEURISTICS:
         row, exam = table[name], exams[name]
         faults = _wrong_numbers(row, exam) or _misplaced_numbers(row, exam, vocabulary)
-        if exam.proven_moves and not _has_the_path(row, exam, vocabulary):
+        if exam.path and exam.proven_moves and not _has_the_path(row, exam, vocabulary):
             if _has_a_readable_path(row):
                 faults.append("the report's path is not in the row")
             else:
-                unread.append(row.quote)
+                unread.append(excerpt(row.quote, 90))
         for fault in faults:
             differences.append(f"{name}: {fault}: {excerpt(row.quote, 60)}")
     if differences:
         return wrong("table-disagrees", "The table disagrees with the reports.", *differences[:6])
     if unread:
-        return _unclear_table("We can't read the table's paths", unread)
+        return wrong(UNREAD_TABLE, "We can't read the table's paths.", *unread)
     return PASSED
 
 
@@ -484,10 +484,3 @@ def _has_a_readable_path(row: TableRow) -> bool:
     """Return True if the row has no path, or one in a form in which we'd know a right one."""
     text = " ".join(row.path_cells)
     return not re.search(r"[^\WUDLR]", text) or any(isinstance(item, str) for item in row.path)
-
-
-def _unclear_table(reason: str, lines: Sequence[str]) -> Check:
-    """Return the verdict that a person must look at the table, quoting these lines."""
-    quoted = quote_lines(lines)
-    message = f"{reason}, so a person must look."
-    return Check(Verdict.REVIEW, Finding("unclear-table", message, quoted))

@@ -199,7 +199,7 @@ class Counting:
                 message += ", so none of them earns marks."
                 verdicts[heuristic] = wrong("impossible-count", message, *quoted)
             else:
-                message += ". No known mistake explains them, so a person must look."
+                message += ". No known mistake explains them."
                 finding = Finding("unclear-count", message, quoted)
                 verdicts[heuristic] = Check(Verdict.REVIEW, finding)
         return verdicts
@@ -318,7 +318,7 @@ def _check_unsolvable(search: Search, *, may_omit_start: bool) -> Check:
         return wrong("impossible-count", message)
     if may_omit_start:
         return PASSED
-    message += " A person must decide whether it only left the start uncounted."
+    message += " It may only have left the start uncounted."
     return Check(Verdict.REVIEW, Finding("unclear-count", message))
 
 

@@ -4,7 +4,7 @@ The judgement has the share of the marks that the run earns, the likely causes o
 and a picture of the path. Start at `judge_run`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -17,16 +17,21 @@ from grader.assignments.eight_puzzle.judging.boards import (
     Board,
     can_reach,
 )
-from grader.assignments.eight_puzzle.judging.checks import Examination, check_table
-from grader.assignments.eight_puzzle.judging.parts import PASSED, Check, Field, quote_lines
-from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.checks import (
+    MISSING_TABLE,
+    TABLE,
+    UNREAD_TABLE,
+    Examination,
+    check_table,
+)
+from grader.assignments.eight_puzzle.judging.parts import PASSED, Check, Field
+from grader.assignments.eight_puzzle.judging.puzzle import Mistake, Puzzle
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.paths import Replay
 
 USUAL_GOALS = ("123456780", "012345678", "123804765")
 """The goals that students tend to write into their source. The first is the most common."""
 
-_TABLE_WEIGHT = "table"
 _NOTHING = Fraction(0)
 _WORST_FIRST = (Verdict.REVIEW, Verdict.WRONG, Verdict.PASS)
 
@@ -36,6 +41,11 @@ _MAX_BOARDS = 20
 _BEFORE_A_BAD_MOVE = 3
 
 _NO_REPORT = Finding("no-report", "It printed no report on this heuristic.")
+_FEWER_REPORTS = Finding(
+    "fewer-reports",
+    "It printed fewer reports than on other boards. We took them for its first ones, but a person "
+    "must check that none was skipped.",
+)
 _UNSOLVED = Finding(
     "nothing-solved", "It gives neither a legal path nor the optimal cost, so it earns nothing."
 )
@@ -47,17 +57,31 @@ _ADVICE = {
 }
 
 
-def judge_run(output: Output, exams: Mapping[str, Examination], weights: Weights) -> Judgement:
+def judge_run(
+    output: Output, exams: Mapping[str, Examination], weights: Weights, accepts: Collection[str]
+) -> Judgement:
     """Score one run. `exams` has the reports that were found in it, by heuristic.
 
-    If a person must look at some part, the run is scored twice: once with that part counted as
-    wrong, and once with it *cleared*, which means counted as right.
+    If a person must look at its counts, the run is scored twice: once with those counted as
+    wrong, and once with them *cleared*, which means counted as right.
     """
     if output.asked == ALL:
-        score = partial(_judge_all, exams, check_table(output, exams), weights)
+        table = check_table(output, exams)
+        if (
+            TABLE in accepts
+            and table.finding
+            and table.finding.code in (MISSING_TABLE, UNREAD_TABLE)
+        ):
+            table = PASSED
+        score = partial(_judge_all, exams, table, weights)
     else:
         score = partial(_judge_report, exams.get(output.asked), weights)
     judgement = score(cleared=False)
+    if judgement.share and any(exam.report.may_be_shifted for exam in exams.values()):
+        upheld = Judgement(Verdict.WRONG, _NOTHING, (_NO_REPORT,), complete=False)
+        return Judgement(
+            Verdict.REVIEW, _NOTHING, (_FEWER_REPORTS,), if_cleared=judgement, if_upheld=upheld
+        )
     if judgement.verdict is not Verdict.REVIEW:
         return judgement
     cleared = score(cleared=True)
@@ -71,12 +95,6 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
     """Score one report. With `cleared`, any part that is under review passes."""
     if exam is None or exam.report.is_empty:
         return Judgement(Verdict.WRONG, _NOTHING, (_NO_REPORT,), complete=False)
-    if exam.report.assumed and not cleared:
-        message = (
-            f"We can't tell whether this report is on {exam.heuristic}, so a person must look."
-        )
-        quoted = quote_lines(exam.report.assumed)
-        return Judgement(Verdict.REVIEW, _NOTHING, (Finding("unclear-heuristic", message, quoted),))
 
     checks = {field: _after_review(check, cleared) for field, check in exam.checks.items()}
     if _has_wrong_outcome(exam):
@@ -86,6 +104,7 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
     share = _share_earned(checks, weights)
 
     findings = _find_causes(exam)
+    is_explained = _is_explained(exam, checks, findings)
     for check in sorted(checks.values(), key=lambda check: _WORST_FIRST.index(check.verdict)):
         if check.finding:
             findings.append(check.finding)
@@ -94,7 +113,9 @@ def _judge_report(exam: Examination | None, weights: Weights, *, cleared: bool) 
         findings.append(_UNSOLVED)
 
     complete = not any(finding.code.startswith("missing-") for finding in findings)
-    judgement = Judgement(verdict, share, tuple(findings), complete=complete)
+    judgement = Judgement(
+        verdict, share, tuple(findings), complete=complete, is_explained=is_explained
+    )
     if verdict is Verdict.PASS or (exam.path and exam.path.moves > _MAX_PICTURED_MOVES):
         return judgement
     picture = partial(_draw_path, exam.puzzle, exam.path)
@@ -105,24 +126,28 @@ def _judge_all(
     exams: Mapping[str, Examination], table: Check, weights: Weights, *, cleared: bool
 ) -> Judgement:
     """Score a run of `all`: the table has its own weight, and the reports share the rest."""
-    table = _after_review(table, cleared)
     reports = {
         name: _judge_report(exams.get(name), weights, cleared=cleared) for name in HEURISTICS
     }
     findings = _combine_findings(reports, table)
     complete = all(report.complete for report in reports.values())
-    complete = complete and not any(finding.code == "missing-table" for finding in findings)
+    has_no_table = any(finding.code == MISSING_TABLE for finding in findings)
+    complete = complete and not has_no_table
     if any(map(_has_wrong_outcome, exams.values())):
         return Judgement(Verdict.WRONG, _NOTHING, tuple(findings), complete=complete)
     whole = sum(weights.values())
     mean = sum(report.share for report in reports.values()) / Fraction(len(reports))
-    earned = mean * (whole - weights[_TABLE_WEIGHT])
+    earned = mean * (whole - weights[TABLE])
     has_reports = not all(exam.report.is_empty for exam in exams.values())
     # A table that agrees with worthless reports is worthless too.
     if table.verdict is Verdict.PASS and (mean or not has_reports):
-        earned += weights[_TABLE_WEIGHT]
+        earned += weights[TABLE]
     verdict = _worst([table.verdict, *(report.verdict for report in reports.values())])
-    return Judgement(verdict, earned / whole, tuple(findings), complete=complete)
+    is_explained = all(report.is_explained for report in reports.values())
+    is_explained = is_explained and (has_no_table or table.verdict is Verdict.PASS)
+    return Judgement(
+        verdict, earned / whole, tuple(findings), complete=complete, is_explained=is_explained
+    )
 
 
 def _after_review(check: Check, cleared: bool) -> Check:
@@ -136,7 +161,7 @@ def _has_wrong_outcome(exam: Examination) -> bool:
     A report that states no outcome is wrong in this way only on an unsolvable puzzle, and only if
     it has no right count to show that its search ran out of states.
     """
-    if exam.checks[Field.OUTCOME].verdict is not Verdict.WRONG or exam.report.assumed:
+    if exam.checks[Field.OUTCOME].verdict is not Verdict.WRONG:
         return False
     if exam.report.outcome is not None:
         return True
@@ -210,6 +235,25 @@ def _find_causes(exam: Examination) -> list[Finding]:
     if _confuses_cost_with_states(exam, failed):
         found.append(_cause("cost-states-confused", exam))
     return found
+
+
+def _is_explained(exam: Examination, checks: dict[Field, Check], causes: list[Finding]) -> bool:
+    """Return True if each wrong part follows from a mistake that no misreading could imitate."""
+    certain = {cause.code for cause in causes if not cause.tentative}
+    if "gave-up-early" in certain:
+        return True
+    explained = set()
+    if certain & {Mistake.BLANK_COUNTED, Mistake.CLOSED_ON_GENERATION}:
+        if exam.report.count is not None:
+            explained.add(Field.COUNT)
+        if exam.proven_moves is not None:
+            explained.add(Field.PATH)
+            if exam.report.cost == exam.proven_moves:
+                explained.add(Field.COST)
+    is_silent = exam.report.outcome is None and not exam.report.has_unread_remarks
+    if is_silent and exam.path_is_success is False:
+        explained.add(Field.OUTCOME)
+    return all(own.verdict is Verdict.PASS or field in explained for field, own in checks.items())
 
 
 def _cause(code: str, exam: Examination) -> Finding:

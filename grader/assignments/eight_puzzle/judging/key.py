@@ -8,13 +8,14 @@ again.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property
 
 from grader.api import (
     Case,
     Excerpt,
     Finding,
     Judgement,
+    Reading,
     Verdict,
     Weights,
     question_for_the_assignment,
@@ -26,7 +27,7 @@ from grader.assignments.eight_puzzle.judging.checks import (
     Claims,
     Examination,
 )
-from grader.assignments.eight_puzzle.judging.counting import Counting, learn_counting
+from grader.assignments.eight_puzzle.judging.counting import learn_counting
 from grader.assignments.eight_puzzle.judging.judge import judge_run
 from grader.assignments.eight_puzzle.judging.parts import Report
 from grader.assignments.eight_puzzle.judging.puzzle import Convention, Puzzle
@@ -65,7 +66,10 @@ class EightPuzzleKey:
         output = read_output(stdout, self.puzzle, self.strategy, self.vocabulary)
         if output.published is None and (output.items or output.table):
             return Judgement(Verdict.REVIEW, Fraction(0), (_OWN_LAYOUT,), evidence=output)
-        judgement = _judge_reports(output, output.published or {}, learn_counting([]), weights)
+        exams = {}
+        for name, report in (output.published or {}).items():
+            exams[name] = Examination(self.puzzle, name, report, learn_counting([]))
+        judgement = _qualified(judge_run(output, exams, weights, ()), output)
         return replace(judgement, evidence=output)
 
     def expected_output(self) -> str:
@@ -97,12 +101,7 @@ class JudgeTogether:
     def __call__(
         self, judged: Sequence[tuple[Case, Judgement]], weights: Weights
     ) -> list[Judgement]:
-        public = []
-        for case, judgement in judged:
-            if isinstance(judgement.evidence, Output) and not case.hidden:
-                public.append(judgement.evidence)
-        habits = Habits(public)
-
+        habits = Habits.of(judged)
         final = []
         for _, judgement in judged:
             if isinstance(output := judgement.evidence, Output):
@@ -114,15 +113,23 @@ class JudgeTogether:
 class Habits:
     """One program's layout and way of counting, learnt from its public and practice runs."""
 
-    def __init__(self, outputs: Sequence[Output]) -> None:
-        self._outputs = outputs
+    @classmethod
+    def of(cls, judged: Sequence[tuple[Case, Judgement]]) -> "Habits":
+        public = []
+        for case, judgement in judged:
+            if isinstance(judgement.evidence, Output) and not case.hidden:
+                public.append(judgement.evidence)
+        return cls(public, judged[0][0].reading if judged else None)
+
+    def __init__(self, outputs: Sequence[Output], confirmed: Reading | None = None) -> None:
+        self._outputs, self._confirmed = outputs, confirmed
         self._reports: dict[Output, dict[str, Report]] = {}
         # A program that always runs every heuristic prints the same search in several runs. The
         # dictionary keeps only one copy of each.
         searches = {}
         for output in outputs:
             for name, report in self.reports(output).items():
-                if not report.assumed:
+                if not report.may_be_shifted:
                     search = Claims(output.puzzle, name, report).search
                     searches[name, output.puzzle.start, output.puzzle.goal, report.count] = search
         self._counting = learn_counting(list(searches.values()))
@@ -131,24 +138,42 @@ class Habits:
         """Return the final judgement on one output, with any question for the whole assignment."""
         if output.items and not self.responds:
             judgement = Judgement(Verdict.WRONG, Fraction(0), (_NO_RESPONSE,), complete=False)
-            return Excerpt(b"", output.is_partial).qualify(judgement)
+            return _qualified(judgement, output)
         reports = self.reports(output)
-        judged = partial(_judge_reports, output, reports, self._counting, weights)
-        judgement = judged(path_is_success=bool(path_is_success))
+        judgement = self._judge_reports(output, weights, path_is_success)
         says_nothing = any(report.outcome is None for report in reports.values())
         if path_is_success is None and says_nothing:
-            allowed = judged(path_is_success=True)
+            allowed = self._judge_reports(output, weights, path_is_success=True)
             if _worth(allowed) != _worth(judgement):
                 judgement = replace(judgement, questions=(_PATH_QUESTION,), if_allowed=allowed)
         if self._h4_evidence and "h4" in reports and judgement.verdict is Verdict.PASS:
             judgement = _with_evidence(judgement, self._h4_evidence)
         return judgement
 
+    def examine(self, output: Output, path_is_success: bool | None) -> dict[str, Examination]:
+        """Return each of an output's reports with the verdicts on its parts, by heuristic."""
+        accepts = None if output.published else self.layout.reading.accepts
+        exams = {}
+        for name, report in self.reports(output).items():
+            exams[name] = Examination(
+                output.puzzle, name, report, self._counting, path_is_success, accepts
+            )
+        return exams
+
+    def _judge_reports(
+        self, output: Output, weights: Weights, path_is_success: bool | None
+    ) -> Judgement:
+        is_own_layout = output.published is None and (output.items or output.table)
+        exams = self.examine(output, path_is_success) if output.items else {}
+        accepts = self._confirmed.accepts if self._confirmed else ()
+        judgement = _qualified(judge_run(output, exams, weights, accepts), output)
+        return replace(judgement, reading=self.layout.reading if is_own_layout else None)
+
     @cached_property
     def _h4_evidence(self) -> Finding | None:
         """Return a note if h4 missed the shortest path on a practice or public board."""
         for output in self._outputs:
-            if (report := self.reports(output).get("h4")) and not report.assumed:
+            if (report := self.reports(output).get("h4")) and not report.may_be_shifted:
                 claims = Claims(output.puzzle, "h4", report)
                 if claims.proven_moves not in (None, output.puzzle.cost):
                     message = (
@@ -169,7 +194,7 @@ class Habits:
     def layout(self) -> Layout:
         """Learn the program's layout. This is put off until needed, as it often never is."""
         vocabulary = self._outputs[0].vocabulary if self._outputs else Vocabulary()
-        return Layout(self._outputs, vocabulary)
+        return Layout(self._outputs, vocabulary, self._confirmed)
 
     @cached_property
     def responds(self) -> bool:
@@ -193,16 +218,6 @@ def _with_evidence(judgement: Judgement, evidence: Finding) -> Judgement:
     return replace(judgement, findings=tuple(findings))
 
 
-def _judge_reports(
-    output: Output,
-    reports: dict[str, Report],
-    counting: Counting,
-    weights: Weights,
-    *,
-    path_is_success: bool = False,
-) -> Judgement:
-    """Check and score an output's reports, allowing for an output too long to read whole."""
-    exams = {}
-    for name, report in reports.items():
-        exams[name] = Examination(output.puzzle, name, report, counting, path_is_success)
-    return Excerpt(b"", output.is_partial).qualify(judge_run(output, exams, weights))
+def _qualified(judgement: Judgement, output: Output) -> Judgement:
+    """Allow for an output that was too long to read whole."""
+    return Excerpt(b"", output.is_partial).qualify(judgement)

@@ -3,12 +3,11 @@
 The `reading` package fills in a `Report`. Then `checks.py` gives each of its parts a `Check`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from grader.api import Finding, Verdict, excerpt
+from grader.api import Finding, Verdict
 from grader.assignments.eight_puzzle.judging.boards import Board
 
 
@@ -57,10 +56,10 @@ class Report:
     """The number of states on the path."""
     count: int | None = None
     """The number of states explored."""
-    doubts: Mapping[Field, tuple[str, ...]] = field(default_factory=dict)
-    """For a part that we could not read, the lines that may hold it. A person must check them."""
-    assumed: tuple[str, ...] = ()
-    """The report's first lines, if we guessed its heuristic from its position. Otherwise empty."""
+    has_unread_remarks: bool = False
+    """True if the program prints a line that may be a message of success in words we don't know."""
+    may_be_shifted: bool = False
+    """True if its output has fewer reports than usual, so it may be on another heuristic."""
 
     @property
     def is_empty(self) -> bool:
@@ -75,6 +74,11 @@ class Check:
     verdict: Verdict
     finding: Finding | None = None
 
+    def as_wrong(self) -> "Check":
+        """Turn a doubt about a count into a loss, with the same evidence."""
+        assert self.finding
+        return wrong("impossible-count", self.finding.message, *self.finding.detail)
+
 
 PASSED = Check(Verdict.PASS)
 
@@ -82,18 +86,6 @@ PASSED = Check(Verdict.PASS)
 def wrong(code: str, message: str, *detail: str) -> Check:
     """Return the verdict that a part is wrong. Each `detail` is one line of evidence."""
     return Check(Verdict.WRONG, Finding(code, message, detail))
-
-
-def for_review(field: Field, reason: str, lines: Sequence[str]) -> Check:
-    """Return the verdict that a person must look at a part, quoting the lines in doubt."""
-    message = f"The {NAMES[field]} {reason}, so a person must look."
-    quoted = quote_lines(dict.fromkeys(lines[:4]))
-    return Check(Verdict.REVIEW, Finding(f"unclear-{code_of(field)}", message, quoted))
-
-
-def quote_lines(lines: Iterable[str]) -> tuple[str, ...]:
-    """Format lines of the program's output for a finding's detail."""
-    return tuple(f"yours     {excerpt(line, 90)}" for line in lines)
 
 
 def code_of(field: Field) -> str:

@@ -13,7 +13,7 @@ Start at `finder.py`, which goes through these steps:
 5. `choices.py` finds which word in the plan selects the heuristic.
 6. `finder.py` checks that the start and the goal are the right way round.
 7. `choices.py` works out which value of that word gives which heuristic.
-8. `finder.py` builds the recipe, and tells the marker about anything that is still unclear.
+8. `finder.py` builds the recipe. It is only a proposal, which the marker may have to confirm.
 
 If no plan works, steps 3 to 8 are repeated with the plans from `fixed.py`, which put our boards in
 place of those in the program's source.

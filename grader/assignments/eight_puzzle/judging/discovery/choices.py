@@ -34,7 +34,7 @@ from grader.assignments.eight_puzzle.judging.reading.items import (
 )
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 from grader.assignments.eight_puzzle.judging.reading.output import Output
-from grader.assignments.eight_puzzle.judging.reading.sections import OTHER, Clues, identify
+from grader.assignments.eight_puzzle.judging.reading.sections import Clues, identify
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
 # We try these to see what the program does with a word that it does not know.
@@ -80,8 +80,8 @@ class Matching:
 
     words: dict[str, str]
     """The word for each heuristic that we found, and for `all`."""
-    unmatched: list[Choice]
-    """The choices that we could not identify. They may be the heuristics that we did not find."""
+    unused: tuple[str, ...]
+    """The other words that run some search. The marker may know a heuristic among them."""
     table: str | None = None
     """The word that prints only the table, if there is one."""
 
@@ -99,8 +99,8 @@ def find_selector(plan: Plan, bench: Bench, hints: Hints, *, may_add: bool) -> S
     if selectors:
         best = max(selectors, key=lambda selector: _measure_variety(selector, bench, usual))
         behaviours, named = _measure_variety(best, bench, usual)
-        # A program that prints no count may print the same for every heuristic.
-        if behaviours > 1 or named > 1:
+        # On an easy board, or with no count, a program may print the same for every heuristic.
+        if behaviours > 1 or named:
             return best
     if may_add:
         for other in _added_places(plan, hints):
@@ -276,40 +276,30 @@ def match_choices(
     choices: Sequence[Choice], vocabulary: Vocabulary, *, has_a_menu: bool = False
 ) -> Matching:
     """Decide which choice gives each heuristic, and which gives them all."""
-    unmatched = [choice for choice in choices if not choice.outputs]
     tables = [choice for choice in choices if _is_only_a_table(choice)]
     working = [choice for choice in choices if choice.outputs and choice not in tables]
     single, several = _sort_by_reports(working, vocabulary)
+    searches = [choice.word for choice in choices if not choice.outputs]
+    searches += [*(choice.word for choice, _ in single), *list(several)[:1]]
 
     if has_a_menu:
         # A key that the menu does not offer may work only by accident, so it is never credited.
         offered = [choice.word for choice in choices if choice.is_on_the_menu]
         tables = [choice for choice in tables if choice.is_on_the_menu]
-        if not several.keys() & offered:
-            unmatched += [choice for choice in working if choice.word in several]
         several = {word: count for word, count in several.items() if word in offered}
-        unmatched += [choice for choice, _ in single if not choice.is_on_the_menu]
         single = [(choice, clues) for choice, clues in single if choice.is_on_the_menu]
 
     found = {}
     names = identify([clues for _, clues in single])
     for (choice, clues), name in zip(single, names, strict=True):
-        if name == OTHER:
-            continue
         # h4 can be anything, so it may simply be the choice that is left. The others need evidence.
-        if name and name in ("h4", clues.described, clues.numbered, *clues.fits):
+        if name in HEURISTICS and name in ("h4", clues.described, clues.numbered, *clues.fits):
             found[name] = choice.word
-        else:
-            unmatched.append(choice)
     found = dict(sorted(found.items()))
     if several:
         found[ALL] = max(several, key=several.__getitem__)
-    return Matching(found, unmatched, tables[0].word if tables else None)
-
-
-def may_be_all(choice: Choice) -> bool:
-    """Return True if an unmatched choice may be `all`. One that prints a path is one search."""
-    return not any(map(has_path, choice.outputs))
+    unused = tuple(word for word in searches if word not in (*found.values(), *several))
+    return Matching(found, unused, tables[0].word if tables else None)
 
 
 def _is_only_a_table(choice: Choice) -> bool:

@@ -30,19 +30,18 @@ from grader.assignments.eight_puzzle.judging.discovery.choices import (
     different_plans,
     find_selector,
     match_choices,
-    may_be_all,
     menu_of_heuristics,
 )
 from grader.assignments.eight_puzzle.judging.discovery.fixed import renamed, source_plans
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, boards_in, options_in
 from grader.assignments.eight_puzzle.judging.discovery.search import PlanSearch
 from grader.assignments.eight_puzzle.judging.key import Habits
+from grader.assignments.eight_puzzle.judging.labelling import OUTPUT_READER
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
 _GROUPS = (*HEURISTICS, ALL)
-_FIXED_GOAL = "# We found no way to give it a goal, so it loses the cases that have another."
-_NEVER_ENDS = "# We found no way to make it end after it has solved a board."
-_UNKNOWN_ORDER = "# We can't tell which board it takes first. Check {start} and {goal}."
+_FIXED_GOAL = "We found no way to give it a goal, so it loses the cases that have another."
+_NEVER_ENDS = "We found no way to make it end after it has solved a board."
 _QUOTED_LINES = 4
 
 # The shares of the budget for finding a plan on a likely set of boards, and on each other.
@@ -71,12 +70,8 @@ def _follows_contract(runs: Sequence[tuple[Case, Run]]) -> bool:
 
     # A program that runs every heuristic whichever one is asked for needs a recipe too, which gives
     # it enough time for them all.
-    report_counts = []
-    for output in outputs:
-        if output.asked != ALL:
-            reports = habits.reports(output).values()
-            report_counts.append(sum(not report.assumed for report in reports))
-    return not report_counts or min(report_counts) < 2
+    reports = [habits.reports(output) for output in outputs if output.asked != ALL]
+    return min(map(len, reports), default=0) < 2
 
 
 def _find_recipe(trials: Trials) -> Discovery:
@@ -165,10 +160,8 @@ def _complete(proof: Proof, plan: Plan, bench: Bench, hints: Hints) -> Discovery
     plan = _with_a_way_out(plan, bench)
     runs_several = ALL in _match_alone(plan, bench, boards).words
     selector = find_selector(plan, bench, hints, may_add=not runs_several)
-    is_swapped: bool | None = False
-    if proof.takes_goal:
-        is_swapped = _is_swapped(different_plans(selector, bench) if selector else [plan], bench)
-    if is_swapped:
+    variants = different_plans(selector, bench) if selector and proof.takes_goal else [plan]
+    if proof.takes_goal and _is_swapped(variants, bench):
         plan = plan.swapped()
         if selector:
             selector = replace(selector, plan=selector.plan.swapped())
@@ -182,31 +175,29 @@ def _complete(proof: Proof, plan: Plan, bench: Bench, hints: Hints) -> Discovery
     if selector and matching and (matching.words.keys() - {ALL} or is_off_the_menu):
         # A word selects the heuristic.
         matching = _with_each_in_turn(selector.plan, matching, bench, boards)
-        has_a_menu = bool(selector.on_the_menu)
-        found = _discovery_with_choices(selector.plan, matching, has_a_menu=has_a_menu)
+        recipe = replace(selector.plan.recipe(), choices=matching.words, unused=matching.unused)
+        recipe = replace(recipe, lacks=_lacking(matching))
         plans = [selector.plan.choosing(word) for word in matching.words.values()]
     elif runs_several:
         # One run goes through the heuristics.
         plan = _without_unread_answers(plan, bench)
-        found = Discovery(replace(plan.recipe(), one_run=True))
+        recipe = replace(plan.recipe(), one_run=True)
         plans = [plan]
     else:
         # The heuristic may be chosen in the source, or in some way that we have not found.
-        matching = _match_alone(plan, bench, boards)
-        lacks = tuple(group for group in _GROUPS if group not in matching.words)
-        found = Discovery(replace(plan.recipe(), lacks=lacks), lacks)
+        recipe = replace(plan.recipe(), lacks=_lacking(_match_alone(plan, bench, boards)))
         plans = [plan]
 
-    assert found.recipe
-    recipe = replace(found.recipe, practice=bench.practice)
+    recipe = replace(recipe, practice=bench.practice)
     if not plan.gives(GOAL) and not _solves_another_goal(plan, bench):
         recipe = replace(recipe, fixed={"goal": " ".join(rows(bench.goal))})
     if any(_never_ends(other, bench) for other in plans):
-        return Discovery(replace(recipe, lacks=_GROUPS), _GROUPS, (_NEVER_ENDS,))
-    if is_swapped is None:
-        return Discovery(replace(recipe, lacks=_GROUPS), _GROUPS, (_UNKNOWN_ORDER,))
-    seen = found.seen if proof.takes_goal else (*found.seen, _FIXED_GOAL)
-    return Discovery(recipe, found.unclear, seen)
+        return Discovery(replace(recipe, lacks=_GROUPS), (_NEVER_ENDS,))
+    return Discovery(recipe, () if proof.takes_goal else (_FIXED_GOAL,))
+
+
+def _lacking(matching: Matching) -> tuple[str, ...]:
+    return tuple(group for group in _GROUPS if group not in matching.words)
 
 
 def _shows_a_menu_instead(runs: Sequence[tuple[Case, Run]]) -> bool:
@@ -280,8 +271,8 @@ def _words_printed(bench: Bench, plan: Plan) -> frozenset[bytes]:
 # Checking the order of the boards
 
 
-def _is_swapped(plans: Sequence[Plan], bench: Bench) -> bool | None:
-    """Return True if the program takes our start for its goal, or None if a person must say.
+def _is_swapped(plans: Sequence[Plan], bench: Bench) -> bool:
+    """Return True if the program seems to take our start for its goal.
 
     We accept a path that is printed backwards, so a legal path does not settle this. The labels on
     the boards and the counts have to. `plans` differ only in their heuristic.
@@ -293,7 +284,7 @@ def _is_swapped(plans: Sequence[Plan], bench: Bench) -> bool | None:
     if swapped[0] > paths or not counts:
         return True
     # Its counts fit as it is, so swap only if the labels say so and the counts fit no worse.
-    return True if swapped[1] > echoes and swapped[2] >= counts else None
+    return swapped[1] > echoes and swapped[2] >= counts
 
 
 def _evidence_of_order(plans: Sequence[Plan], bench: Bench) -> tuple[int, int, int]:
@@ -353,25 +344,6 @@ def _with_each_in_turn(
     return replace(matching, words={**matching.words, ALL: word}) if word else matching
 
 
-def _discovery_with_choices(plan: Plan, matching: Matching, *, has_a_menu: bool) -> Discovery:
-    """Build the recipe, and decide which of the missing heuristics a person must look for."""
-    lacks = tuple(group for group in _GROUPS if group not in matching.words)
-    unclear = []
-    # We are sure that a heuristic is missing only if there is a menu, we know what all its choices
-    # do, and none runs several. Without a menu, we may just not have guessed the word.
-    if matching.unmatched or ALL in matching.words or not has_a_menu:
-        unclear += [group for group in lacks if group != ALL]
-    if ALL in lacks and any(map(may_be_all, matching.unmatched)):
-        unclear.append(ALL)
-    seen = []
-    if unclear:
-        for choice in matching.unmatched:
-            label = excerpt(choice.label.strip(" .):-"), 60)
-            seen.append(f"# We can't tell what {excerpt(choice.word)} does. {label}".rstrip())
-    recipe = replace(plan.recipe(), choices=matching.words, lacks=lacks)
-    return Discovery(recipe, tuple(unclear), tuple(seen))
-
-
 def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
     """Return lines that help the marker to write a recipe or a repair. `run` had no input."""
     lines = ["We tried stdin, files and arguments, in the usual notations."]
@@ -394,5 +366,10 @@ def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
 
 
 RECIPE_FINDER = RecipeFinder(
-    _follows_contract, _find_recipe, revision=2, search_source=_find_edits, rename=renamed
+    _follows_contract,
+    _find_recipe,
+    revision=3,
+    search_source=_find_edits,
+    rename=renamed,
+    reader=OUTPUT_READER,
 )

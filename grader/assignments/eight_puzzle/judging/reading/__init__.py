@@ -18,5 +18,8 @@ Second, `Layout` in `layout.py` learns from the program's outputs together, and 
 6. `sections.py` learns which number is which, and which heuristic each section is about.
 7. `layout.py` learns how the program says that it succeeded or failed, and builds the `Report`s.
 
+Step 6 only proposes a `Reading`, and one that the marker has confirmed takes its place. `labels.py`
+writes down a number's place in the layout for that purpose.
+
 `vocabulary.py` has the English words that help at every step.
 """

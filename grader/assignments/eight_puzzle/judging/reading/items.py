@@ -55,6 +55,7 @@ _NUMBER = re.compile(
 )
 # A heuristic's number, as in "h2" or "heuristic: 2".
 _HEURISTIC = re.compile(r"(?<![a-z\d])(?:(h) ?|heur\w*\W{0,4})([1-4])(?![\d.]?\d|[-/]\d)")
+_PLURAL = re.compile("(?<=..[^s])s$")
 _LETTER_MOVES = re.compile("[udlr]+")
 # An example in a prompt, such as "(e.g. 1 2 3 4 0 5 6 7 8)", which must not be read as a board.
 _EXAMPLE = re.compile(r"(?i)\((?:e\.? ?g|for example|example|ex|like)\b[^()]{0,80}\)")
@@ -112,6 +113,7 @@ class _Row(NamedTuple):
 class _HeldLine(NamedTuple):
     """A line with a row in it, held back until we know whether it is part of a board."""
 
+    at: int
     line: str
     texts: list[str]
     """The text around the row."""
@@ -120,12 +122,17 @@ class _HeldLine(NamedTuple):
 
 def read_items(lines: Sequence[str], vocabulary: Vocabulary) -> Iterator[Item]:
     """Yield the boards and the text in these lines, in order."""
-    read = functools.lru_cache(maxsize=4096)(functools.partial(_read_text, vocabulary))
+    return (item for _, item in placed_items(lines, vocabulary))
+
+
+def placed_items(lines: Sequence[str], vocabulary: Vocabulary) -> Iterator[tuple[int, Item]]:
+    """Yield each item after the index of the line on which it starts."""
+    read = functools.lru_cache(maxsize=4096)(functools.partial(read_text, vocabulary))
     label = ""
-    for piece in _pieces(lines):
+    for at, piece in _pieces(lines):
         if isinstance(piece, _Drawn):
             label = ""
-            yield piece.board
+            yield at, piece.board
         elif _SAYS_SOMETHING.search(piece):
             if label and _NUMBER.fullmatch(piece.strip()):
                 # A number on a line of its own belongs to the label above it.
@@ -134,7 +141,7 @@ def read_items(lines: Sequence[str], vocabulary: Vocabulary) -> Iterator[Item]:
             else:
                 text = read(piece)
                 label = text.quote
-            yield text
+            yield at, text
 
 
 def texts_in(items: Iterable[Item]) -> list[Text]:
@@ -144,7 +151,7 @@ def texts_in(items: Iterable[Item]) -> list[Text]:
 # Finding the boards
 
 
-def _pieces(lines: Sequence[str]) -> Iterator[str | _Drawn]:
+def _pieces(lines: Sequence[str]) -> Iterator[tuple[int, str | _Drawn]]:
     """Yield the text and the boards in these lines, joining three rows into a board.
 
     Rows that turn out to make no board are yielded as text.
@@ -156,29 +163,30 @@ def _pieces(lines: Sequence[str]) -> Iterator[str | _Drawn]:
         return list(_split_line(_EXAMPLE.sub("", line.expandtabs())))
 
     held: list[_HeldLine] = []
-    for line in filter(_SAYS_SOMETHING.search, lines):
+    for at, line in enumerate(lines):
+        if not _SAYS_SOMETHING.search(line):
+            continue
         pieces = split(line)
-        if any(isinstance(piece, _Drawn) for piece in pieces):
-            yield from (each.line for each in held)
-            yield from (piece for piece in pieces if not isinstance(piece, _Row))
+        has_a_board = any(isinstance(piece, _Drawn) for piece in pieces)
+        if has_a_board or not isinstance(row := pieces[-1], _Row):
+            yield from ((each.at, each.line) for each in held)
             held = []
-        elif isinstance(row := pieces[-1], _Row):
-            texts = [piece for piece in pieces if isinstance(piece, str)]
-            held.append(_HeldLine(line, texts, row))
-            if len(held) < 3:
-                continue
-            if boards := _boards_in_rows([each.row for each in held]):
-                for each in held:
-                    yield from each.texts
-                yield from map(_Drawn, boards)
-                held = []
-            else:
-                yield held.pop(0).line
+            for piece in pieces if has_a_board else [line]:
+                if not isinstance(piece, _Row):
+                    yield at, piece
+            continue
+        held.append(_HeldLine(at, line, [own for own in pieces if isinstance(own, str)], row))
+        if len(held) < 3:
+            continue
+        if boards := _boards_in_rows([each.row for each in held]):
+            for each in held:
+                yield from ((each.at, text) for text in each.texts)
+            yield from ((held[0].at, _Drawn(board)) for board in boards)
+            held = []
         else:
-            yield from (each.line for each in held)
-            yield line
-            held = []
-    yield from (each.line for each in held)
+            first = held.pop(0)
+            yield first.at, first.line
+    yield from ((each.at, each.line) for each in held)
 
 
 def _split_line(line: str) -> Iterator[str | _Drawn | _Row]:
@@ -300,7 +308,7 @@ def _with_gaps_filled(row: _Row, columns: list[int]) -> str:
 # Reading a line of text
 
 
-def _read_text(vocabulary: Vocabulary, text: str) -> Text:
+def read_text(vocabulary: Vocabulary, text: str) -> Text:
     """Split a piece of text into its words, shape, numbers and moves."""
     plain = plain_text(text)
     # "→" often just separates things. It is a move only among other arrows, or alone after a label.
@@ -350,7 +358,7 @@ def _masked_words(text: str, vocabulary: Vocabulary, moves: list[str]) -> list[s
         else:
             kept.append(word)
     words = vocabulary.without_heuristics(" ".join(kept)).split()
-    return [word.removesuffix("s") if len(word) > 3 else word for word in words]
+    return [_PLURAL.sub("", word) for word in words]
 
 
 def _number_value(match: re.Match[str]) -> int | None:

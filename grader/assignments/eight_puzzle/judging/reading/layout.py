@@ -1,8 +1,9 @@
 """Learns one program's layout from all its runs, and then reads the reports in any one run.
 
-`Layout` is the entry point. It uses `sections.py` to find the reports and their numbers. The rest
-of this file learns two more things: how the program says that it succeeded or failed, and what its
-own words for the four directions are.
+`Layout` is the entry point. It uses `sections.py` to propose a `Reading`, which says which report
+and which number is which, unless the marker has confirmed one. The rest of this file learns two
+more things: how the program says that it succeeded or failed, and what its own words for the four
+directions are.
 """
 
 import itertools
@@ -10,13 +11,17 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
+from grader.api import NO_GROUP, Reading
 from grader.assignments.eight_puzzle.judging.boards import ALL, HEURISTICS, REACHABLE, Board
 from grader.assignments.eight_puzzle.judging.parts import Field, Report, Route
 from grader.assignments.eight_puzzle.judging.reading.items import Text, names_in, texts_in
+from grader.assignments.eight_puzzle.judging.reading.labels import labels_in, slot_of
 from grader.assignments.eight_puzzle.judging.reading.output import Output
 from grader.assignments.eight_puzzle.judging.reading.paths import find_echo, replay, spelt_moves
 from grader.assignments.eight_puzzle.judging.reading.sections import (
+    NUMERIC_FIELDS,
     Clues,
     Divider,
     Section,
@@ -28,6 +33,7 @@ from grader.assignments.eight_puzzle.judging.reading.sections import (
     labels_of,
     learn_divider,
     learn_slots,
+    plain_label,
     values_in,
 )
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
@@ -46,8 +52,10 @@ _FLAG_IS_OFF = re.compile(r"(?i)\w* ?(?:solved|found|success|reached) ?[:=] ?0")
 class Layout:
     """How one program lays out its reports."""
 
-    def __init__(self, outputs: Sequence[Output], vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(
+        self, outputs: Sequence[Output], vocabulary: Vocabulary, confirmed: Reading | None = None
+    ) -> None:
+        self._outputs, self._vocabulary, self._confirmed = outputs, vocabulary, confirmed
         self._move_words: dict[str, str] = {}
         by_command = defaultdict(list)
         for output in outputs:
@@ -65,15 +73,20 @@ class Layout:
         all_series, sections = self._all_series(), self._all_sections()
         with_paths = _with_paths(sections)
         self._has_paths = bool(with_paths)
-        self._unread_steps = _find_unread_steps(all_series)
 
         # Learn what the numbers and the messages mean, from the most trustworthy reports there are.
-        self._slots = learn_slots([_with_paths(each) or each for each in all_series], vocabulary)
+        trusted = [_with_paths(each) or each for each in all_series]
+        self._slots, has_fitting_numbers = learn_slots(trusted, vocabulary)
+        self._familiar = {slot for each in trusted for own in each for slot in values_in(own)}
+        if confirmed:
+            for field in NUMERIC_FIELDS:
+                labels = confirmed.numbers.get(field, ())
+                self._slots[field] = [slot_of(label, vocabulary) for label in labels]
         solved = with_paths or list(filter(self._gives_the_cost, sections)) or sections
         unsolvable = []
         for output in outputs:
             if output.puzzle.cost is None:
-                unsolvable += self._divide(output)
+                unsolvable += self.divide(output)
         self._messages = _learn_messages(solved, unsolvable, vocabulary)
         self._echoes_start = any(self._echo(section, "start") for section in solved)
         self._echoes_goal = any(self._echo(section, "goal") for section in solved)
@@ -87,33 +100,76 @@ class Layout:
         for section in sections:
             if self._echo(section, "start") == section.puzzle.start:
                 known_starts.add(section.puzzle.start)
-        self.responds = len(known_starts) > 1 or bool(self._slots.proven)
+        self.responds = len(known_starts) > 1 or has_fitting_numbers
         """True if what the program prints depends on the board that it is given."""
+
+    @cached_property
+    def reading(self) -> Reading:
+        """Return the reading in use: the proposal, or all of a confirmed one that fits."""
+        confirmed = self._confirmed or Reading()
+        reports = dict(confirmed.reports)
+        for asked in self.clues:
+            reports[asked] = self.order(asked)
+            if reports[asked] == (asked,) and asked not in confirmed.reports:
+                del reports[asked]
+
+        # A slot that no run has, or that always gives way to another, says nothing.
+        labels: dict[Slot, str] = {}
+        for section in itertools.chain.from_iterable(map(self.divide, self._outputs)):
+            values = values_in(section)
+            used = [self.slot_for(field, values) for field in NUMERIC_FIELDS]
+            wanted = set(values if self._confirmed else filter(None, used)) - labels.keys()
+            labels |= labels_in(section, wanted)
+        numbers = {}
+        for field, slots in self._slots.items():
+            own = confirmed.numbers.get(field) or [labels.get(slot, "") for slot in slots]
+            if kept := [label for label, slot in zip(own, slots, strict=True) if slot in labels]:
+                numbers[field.value] = tuple(kept)
+        return Reading(reports, numbers, confirmed.accepts)
+
+    def order(self, asked: str) -> tuple[str, ...]:
+        """Return the heuristic of each report that a command prints."""
+        clues = self.clues.get(asked, [])
+        is_lone = len(clues) <= 1 and asked != ALL
+        if self._confirmed:
+            given = self._confirmed.reports.get(asked, (asked,) if is_lone else ())
+            if len(given) == (len(clues) or 1):
+                return given
+        if is_lone:
+            return (self._lone_heuristic(asked),)
+        # A report that gives no sign of its heuristic is taken for the next one that has no report.
+        names = identify(clues)
+        spare = (name for name in HEURISTICS if name not in names)
+        names = [name or next(spare, None) for name in names]
+        return tuple(name if name and name in HEURISTICS else NO_GROUP for name in names)
 
     def reports(self, output: Output) -> dict[str, Report]:
         """Return the reports in one run's output, by heuristic."""
-        sections = self._divide(output) if output.items else []
-        clues = self.clues.get(output.asked, [])
-        if len(clues) <= 1 and output.asked != ALL:
-            lone = self._lone_heuristic(output.asked)
-            return {lone: self._read_report(sections[0])} if sections else {}
-
-        names = identify(clues)
-        if len(sections) == 1 and output.puzzle.cost is None:
-            # A program that tests parity gives one answer for all the heuristics at once.
+        sections, names = self.divide(output), self.order(output.asked)
+        if len(sections) == 1 and not output.puzzle.cost:
+            # A program may see that no search is needed, and answer for all heuristics at once.
             sections *= len(names)
-        unnamed = [name for name in HEURISTICS if name not in names]
         reports = {}
         for section, name in zip(sections, names, strict=False):
-            report = self._read_report(section)
-            if name is None and unnamed:
-                # Assume that it is about the next heuristic without a report. A person will check.
-                name = unnamed.pop(0)
-                first_lines = tuple(text.quote for text in section.texts[:3]) or ("(no text)",)
-                report = replace(report, assumed=first_lines)
-            if name and name in HEURISTICS:
-                reports[name] = report
+            if name != NO_GROUP:
+                report = self._read_report(section)
+                reports[name] = replace(report, may_be_shifted=len(sections) < len(names))
         return reports
+
+    def slot_for(self, field: Field, values: Mapping[Slot, int]) -> Slot | None:
+        """Pick the field's slot among one section's, which come from `values_in`."""
+        for slot in self._slots[field]:
+            if slot in values:
+                return slot
+        # A special case, such as a failure, may be worded in a way that no usual report has.
+        for slot in values:
+            if slot not in self._familiar and plain_label(slot, self._vocabulary) is field:
+                return slot
+        return None
+
+    def _value(self, field: Field, values: Mapping[Slot, int]) -> int | None:
+        slot = self.slot_for(field, values)
+        return values[slot] if slot else None
 
     # Learning
 
@@ -121,15 +177,17 @@ class Layout:
         """Divide each command's outputs, and group their first sections, their second and so on."""
         by_command: dict[str, list[Series]] = {}
         for asked, own in outputs.items():
-            divided = [self._divide(output) for output in own]
+            divided = [self.divide(output) for output in own]
             by_command[asked] = []
             for at in range(self._dividers[asked].reports):
                 series = [sections[at] for sections in divided if at < len(sections)]
                 by_command[asked].append(series)
         return by_command
 
-    def _divide(self, output: Output) -> list[Section]:
-        sections = self._dividers.get(output.asked, Divider()).divide(output)
+    def divide(self, output: Output) -> list[Section]:
+        """Return one section for each of an output's reports."""
+        divider = self._dividers.get(output.asked, Divider())
+        sections = divider.divide(output) if output.items else []
         for section in sections:
             section.move_words = self._move_words
         return sections
@@ -141,13 +199,13 @@ class Layout:
         return list(itertools.chain.from_iterable(self._all_series()))
 
     def _gives_the_cost(self, section: Section) -> bool:
-        return self._slots.value(Field.COST, values_in(section)) == section.puzzle.cost
+        return self._value(Field.COST, values_in(section)) == section.puzzle.cost
 
     def _counts(self, series: Series) -> list[tuple[Section, int]]:
         """Return each section that gives a count, with that count."""
         counts = []
         for section in series:
-            count = self._slots.value(Field.COUNT, values_in(section))
+            count = self._value(Field.COUNT, values_in(section))
             if count is not None:
                 counts.append((section, count))
         return counts
@@ -192,51 +250,31 @@ class Layout:
     def _read_report(self, section: Section) -> Report:
         """Find each part of the report in one section."""
         values, optimum = values_in(section), section.puzzle.cost
-        count, possible_counts = self._read_count(section, values)
+        count = self._value(Field.COUNT, values)
+        if count is None and optimum is None:
+            # A failed search explores every state, so a number that large needs no label.
+            count = next((value for value in values.values() if value >= REACHABLE - 1), None)
         report = Report(
             outcome=self._messages.outcome(section),
             start=self._echo(section, "start"),
             goal=self._echo(section, "goal"),
             route=section.path.route if section.path else None,
-            cost=self._slots.value(Field.COST, values),
-            path_states=self._slots.value(Field.PATH_STATES, values),
+            cost=self._value(Field.COST, values),
+            path_states=self._value(Field.PATH_STATES, values),
             count=count,
+            has_unread_remarks=self._messages.has_unread_remarks,
         )
-        if optimum is None and self._slots.is_traced(Field.COST, values):
+        if optimum is None and self._has_traced_costs(values):
             # The costs in a trace are no claim that the failed search has a cost.
             report = replace(report, cost=None)
         if optimum is not None and optimum < _MIN_TELLING_COST:
             report = self._correct_near_the_goal(report, section)
+        return report
 
-        doubts = {}
-        if possible_counts:
-            doubts[Field.COUNT] = section.lines_with(possible_counts)
-        if optimum is not None and report.outcome is None and self._messages.doubtful:
-            doubts[Field.OUTCOME] = self._messages.doubtful
-        if optimum is not None and not self._has_paths and self._unread_steps:
-            doubts[Field.PATH] = self._unread_steps
-            if all(isinstance(item, Text) for item in section.output.items):
-                # We found no board at all, so they may be drawn in a way that we can't read.
-                doubts[Field.START] = doubts[Field.GOAL] = self._unread_steps
-        return replace(report, doubts=doubts)
-
-    def _read_count(
-        self, section: Section, values: Mapping[Slot, int]
-    ) -> tuple[int | None, list[int]]:
-        """Return the section's count. If we can't find it, also return numbers that may be it."""
-        count = self._slots.value(Field.COUNT, values)
-        if count is not None:
-            return count, []
-        if section.puzzle.cost is None:
-            # A failed search explores every state, so a number that large needs no label.
-            for value in values.values():
-                if value >= REACHABLE - 1:
-                    return value, []
-        spare = [values[slot] for slot in self._slots.spare_in(values)]
-        if len(spare) == 1 and Field.COUNT in self._slots.proven:
-            # The program gives a count in its other reports, and has worded this one differently.
-            return spare[0], []
-        return None, spare
+    def _has_traced_costs(self, values: Mapping[Slot, int]) -> bool:
+        """Return True if a cost's label comes too often, or its value varies, as in a trace."""
+        costs = [n for slot, n in values.items() if Field.COST in labels_of(slot, self._vocabulary)]
+        return len(costs) > 2 or len(set(costs)) > 1
 
     def _echo(self, section: Section, role: str) -> Board | None:
         """Return the board that a report shows as its start or its goal, whichever `role` names."""
@@ -246,7 +284,7 @@ class Layout:
             return own
         # The boards may be shown just once, before the first report or after the last.
         echoes = []
-        for other in self._divide(section.output):
+        for other in self.divide(section.output):
             echoes.append(find_echo(other.items, other.path, role, wanted, self._vocabulary))
         if any(echoes[1:-1]):
             return None
@@ -290,8 +328,8 @@ class _Messages:
     """Every line that has come with a solution."""
     success: frozenset[str]
     """The lines that say that the search succeeded."""
-    doubtful: tuple[str, ...]
-    """Quotes of the lines that may say so, if none is known to."""
+    has_unread_remarks: bool
+    """True if no line is known to say so, but some line may."""
     vocabulary: Vocabulary
 
     def outcome(self, section: Section) -> bool | None:
@@ -344,7 +382,7 @@ def _learn_messages(
     # A line that few reports have, such as a check's "True" at the very end, is not the message.
     covered = [section for section in solved if success & _by_wording(section.texts).keys()]
     if success and len(covered) >= len(solved) / 2:
-        return _Messages(familiar, frozenset(success), (), vocabulary)
+        return _Messages(familiar, frozenset(success), False, vocabulary)
 
     remarks: Counter[str] = Counter()
     labels: set[str] = set()
@@ -352,7 +390,7 @@ def _learn_messages(
         remarks.update(_remarks(section))
         labels |= _labels(section)
     failure_words = {word for text in failures for word in text.words.split() if len(word) > 3}
-    doubtful = []
+    is_doubtful = False
     for key, text in with_solution.items():
         if remarks[key] < _MOST_REPORTS * len(solved) or (failures and key in without_solution):
             continue
@@ -362,8 +400,8 @@ def _learn_messages(
         if failures and (key not in labels or is_a_sentence):
             success.add(key)
         elif not unsolvable and not text.quote.endswith(":"):
-            doubtful.append(text.quote)
-    return _Messages(familiar, frozenset(success), () if success else tuple(doubtful), vocabulary)
+            is_doubtful = True
+    return _Messages(familiar, frozenset(success), is_doubtful and not success, vocabulary)
 
 
 def _wording(text: Text) -> str:
@@ -419,7 +457,7 @@ def _labels(section: Section) -> set[str]:
     return labels
 
 
-# Paths in a form that we don't know
+# Paths in the program's own words
 
 
 def _learn_move_words(all_series: Sequence[Series]) -> dict[str, str]:
@@ -464,31 +502,3 @@ def _is_solved_by(words: dict[str, str], section: Section) -> bool:
     start, goal = section.puzzle.start, section.puzzle.goal
     routes = (Route(moves=moves) for moves in spelt_moves(section.texts, words))
     return any(replay(route, start, goal).reaches(goal) for route in routes)
-
-
-def _find_unread_steps(all_series: Sequence[Series]) -> tuple[str, ...]:
-    """Return a few lines that may be a path, if some report grows with the number of moves."""
-    for series in all_series:
-        by_cost = {section.puzzle.cost or 0: section for section in series}
-        if len(by_cost) < 2 or not _grows_with_each_move(by_cost):
-            continue
-        shortest, longest = by_cost[min(by_cost)].texts, by_cost[max(by_cost)].texts
-        few = Counter(text.shape for text in shortest)
-        many = Counter(text.shape for text in longest)
-        if lines := [text.quote for text in longest if many[text.shape] != few[text.shape]]:
-            return tuple(lines[:4])
-    return ()
-
-
-def _grows_with_each_move(by_cost: Mapping[int, Section]) -> bool:
-    """Return True if each further move adds at least one letter or number to the report."""
-    sizes = {cost: sum(map(_text_size, section.texts)) for cost, section in by_cost.items()}
-    for near, far in itertools.pairwise(sorted(sizes)):
-        if sizes[far] - sizes[near] < far - near:
-            return False
-    return True
-
-
-def _text_size(text: Text) -> int:
-    """Count a line's letters and numbers. Digits would grow with the count and the time."""
-    return len(text.words.replace(" ", "")) + len(text.numbers)

@@ -20,7 +20,13 @@ from grader.assignments.eight_puzzle.judging.boards import (
 )
 from grader.assignments.eight_puzzle.judging.parts import Report, Route
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
-from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, read_items, texts_in
+from grader.assignments.eight_puzzle.judging.reading.items import (
+    Item,
+    Text,
+    placed_items,
+    read_items,
+    texts_in,
+)
 from grader.assignments.eight_puzzle.judging.reading.table import TableRow, find_table
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 
@@ -60,6 +66,8 @@ _REPORT = re.compile(
 )
 _TABLE = re.compile(r"(?:Heuristic \|.*\n(?:h[1-4] \|.*\n){0,4})?")
 
+_Placed = list[tuple[int, Item]]
+
 
 @dataclass(frozen=True, eq=False)
 class Output:
@@ -70,6 +78,8 @@ class Output:
     """The heuristic that the program was asked to use, or `all`."""
     vocabulary: Vocabulary
     items: list[Item]
+    places: list[int]
+    """The index of each item's line, among those from `lines_to_read`."""
     published: dict[str, Report] | None
     """The reports by heuristic, if the output is in the published layout."""
     table: list[TableRow]
@@ -80,22 +90,28 @@ class Output:
 
 def read_output(stdout: bytes, puzzle: Puzzle, asked: str, vocabulary: Vocabulary) -> Output:
     """Split one run's output into items and a table, without any long trace."""
-    excerpt = truncate(stdout, _MAX_BYTES, _LANDMARKS, lambda part: _is_trace(part, vocabulary))
-    lines = _lines_of(excerpt.data)
+    lines, is_cut = lines_to_read(stdout, vocabulary)
     table = find_table(lines if asked == ALL else [], vocabulary)
     # Leave out the table's rows, so that they are not taken for reports. If it doesn't have four
     # rows it may really be the steps of a path, so its lines stay.
     in_table = table.places if len(table.rows) == len(HEURISTICS) else []
-    outside = [line for at, line in enumerate(lines) if at not in in_table]
-    items = _without_traces(list(read_items(outside, vocabulary)))
+    outside = ["" if at in in_table else line for at, line in enumerate(lines)]
+    placed = _without_traces(list(placed_items(outside, vocabulary)))
 
-    texts = texts_in(items)
+    texts = texts_in(item for _, item in placed)
     is_too_long = len(texts) > _MAX_TEXTS or sum(len(text.moves) for text in texts) > _MAX_MOVES
     if is_too_long:
-        items = _ends_of(items)
+        placed = _ends_of(placed)
+    items, places = [item for _, item in placed], [at for at, _ in placed]
     published = _parse_published(lines, asked)
-    is_partial = excerpt.is_partial or is_too_long
-    return Output(puzzle, asked, vocabulary, items, published, table.rows, is_partial)
+    is_partial = is_cut or is_too_long
+    return Output(puzzle, asked, vocabulary, items, places, published, table.rows, is_partial)
+
+
+def lines_to_read(stdout: bytes, vocabulary: Vocabulary) -> tuple[list[str], bool]:
+    """Return an output's lines, and whether it is so long that some which matter are left out."""
+    excerpt = truncate(stdout, _MAX_BYTES, _LANDMARKS, lambda part: _is_trace(part, vocabulary))
+    return _lines_of(excerpt.data), excerpt.is_partial
 
 
 def _lines_of(stdout: bytes) -> list[str]:
@@ -116,10 +132,11 @@ def _is_trace(sample: bytes, vocabulary: Vocabulary) -> bool:
     return not any(text.moves for text in texts_in(items))
 
 
-def _without_traces(items: list[Item]) -> list[Item]:
+def _without_traces(placed: _Placed) -> _Placed:
     """Leave out the middle of each long stretch of recurring lines, unless it is a path."""
-    if len(items) < _OFTEN:
-        return items
+    if len(placed) < _OFTEN:
+        return placed
+    items = [item for _, item in placed]
     times = Counter(item.shape for item in items if isinstance(item, Text))
     kept = set(range(_KEPT_AROUND)) | set(range(len(items) - _KEPT_AROUND, len(items)))
     # The positions of the latest boards, as long as each is at most one move from the one before.
@@ -140,15 +157,15 @@ def _without_traces(items: list[Item]) -> list[Item]:
         elif item.moves and not any(number.value is None for number in item.numbers):
             # This may be one step of a long path that is given as moves.
             kept.add(at)
-    return [item for at, item in enumerate(items) if at in kept]
+    return [pair for at, pair in enumerate(placed) if at in kept]
 
 
-def _ends_of(items: list[Item]) -> list[Item]:
+def _ends_of(placed: _Placed) -> _Placed:
     """Keep only the first and last items, and of those no line with too many moves to replay."""
     size = _MAX_TEXTS // 20
-    first, rest = items[:size], items[size:]
+    first, rest = placed[:size], placed[size:]
     ends = first + rest[-size:]
-    return [item for item in ends if isinstance(item, str) or len(item.moves) < _MAX_MOVES]
+    return [(at, own) for at, own in ends if isinstance(own, str) or len(own.moves) < _MAX_MOVES]
 
 
 def _parse_published(lines: list[str], asked: str) -> dict[str, Report] | None:

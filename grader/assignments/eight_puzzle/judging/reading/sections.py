@@ -13,7 +13,7 @@ the cases, so a program gains nothing by printing several guesses.
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -33,7 +33,7 @@ _MAX_REPORTS = 8
 # A line marks a report if it comes equally often in at least this share of the runs.
 _MOST_RUNS = 0.7
 
-_NUMERIC_FIELDS = (Field.COST, Field.PATH_STATES, Field.COUNT)
+NUMERIC_FIELDS = (Field.COST, Field.PATH_STATES, Field.COUNT)
 _LABEL_WORDS = ("cost", "states", "path", "count", "aside", "measure")
 # A number with the same words around it more often than this, in one report, is part of a trace.
 _MAX_REPEATS = 3
@@ -47,6 +47,8 @@ class Section:
 
     output: Output
     items: list[Item]
+    first: int = 0
+    """The position of its first item among the output's."""
     move_words: dict[str, str] = field(default_factory=dict)
     """The program's own words for the directions. Set this before `path` is first used."""
 
@@ -61,15 +63,6 @@ class Section:
     @cached_property
     def path(self) -> Path | None:
         return find_path(self.items, self.puzzle.start, self.puzzle.goal, self.move_words)
-
-    def lines_with(self, values: Iterable[int]) -> tuple[str, ...]:
-        """Return the lines that have any of these numbers."""
-        wanted = set(values)
-        lines = []
-        for text in self.texts:
-            if any(number.value in wanted for number in text.numbers):
-                lines.append(text.quote)
-        return tuple(lines)
 
 
 Series = Sequence[Section]
@@ -113,7 +106,7 @@ class Divider:
             seen.add(shape)
             last_marker = at
         bounds = itertools.pairwise([*starts, len(items)])
-        return [Section(output, items[start:end]) for start, end in bounds]
+        return [Section(output, items[start:end], start) for start, end in bounds]
 
     def _marker_places(self, output: Output) -> list[int]:
         """Return the positions of the items that are markers."""
@@ -208,51 +201,14 @@ class Slot(NamedTuple):
         return self.before, self.after, self.follows_colon
 
 
-@dataclass(frozen=True)
-class Slots:
-    """Knows which slots hold a program's cost, states on the path, and count."""
-
-    ranked: Mapping[Field, list[Slot]]
-    """Each field's slots, best first. It has several if its wording depends on the heuristic."""
-    proven: frozenset[Field]
-    """The fields that have a slot whose values fit the boards, and not just a fitting label."""
-    spare: frozenset[Slot]
-    """Slots that may be a count: they have no clear label, but vary and are large enough."""
-    vocabulary: Vocabulary
-
-    def value(self, field: Field, values: Mapping[Slot, int]) -> int | None:
-        """Pick the field's number from one section's values, which come from `values_in`."""
-        for slot in self.ranked[field]:
-            if slot in values:
-                return values[slot]
-        # A special case, such as a failure, may be worded in its own way.
-        for slot, value in values.items():
-            if _plain_label(slot, self.vocabulary) is field:
-                return value
-        return None
-
-    def spare_in(self, values: Mapping[Slot, int]) -> list[Slot]:
-        """Return one section's spare slots, except any that a field uses or that is a time."""
-        taken = []
-        for slots in self.ranked.values():
-            present = [slot for slot in slots if slot in values]
-            taken += present[:1]
-        spare = []
-        for slot in values:
-            if slot not in self.spare or slot in taken:
-                continue
-            if not self.vocabulary.says("measure", f"{slot.before} {slot.after}"):
-                spare.append(slot)
-        return spare
-
-    def is_traced(self, field: Field, values: Mapping[Slot, int]) -> bool:
-        """Return True if the field's label comes too often, or its value varies, as in a trace."""
-        own = [value for slot, value in values.items() if field in labels_of(slot, self.vocabulary)]
-        return len(own) > 2 or len(set(own)) > 1
+Ranking = dict[Field, list[Slot]]
+"""Each field's slots, best first. It has several if its wording depends on the heuristic."""
 
 
-def learn_slots(all_series: Sequence[Series], vocabulary: Vocabulary) -> Slots:
-    """Learn which slots hold the cost, the number of states on the path, and the count.
+def learn_slots(all_series: Sequence[Series], vocabulary: Vocabulary) -> tuple[Ranking, bool]:
+    """Propose the slots of the cost, the number of states on the path, and the count.
+
+    Also return whether any slot's values fit the boards, and not just its label.
 
     A slot ranks highest if both its label and its values fit the field. A clear label alone comes
     next, so that a wrong number labelled "Cost" is marked as a wrong cost. Then come values that
@@ -262,48 +218,56 @@ def learn_slots(all_series: Sequence[Series], vocabulary: Vocabulary) -> Slots:
     readings = _readings_by_slot(all_series)
     traces = {slot.wording for slot in readings if slot.from_the_end == _MAX_REPEATS}
 
-    scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in _NUMERIC_FIELDS}
-    proven, spare = set(), set()
+    scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in NUMERIC_FIELDS}
+    is_proven = False
     for slot, by_series in readings.items():
-        labels, plain = labels_of(slot, vocabulary), _plain_label(slot, vocabulary)
+        labels, plain = labels_of(slot, vocabulary), plain_label(slot, vocabulary)
         is_in_a_trace = slot.wording in traces
         # The last of a labelled running total is the total, but the last step's number is no cost.
-        if is_in_a_trace and (not plain or slot.from_the_end):
+        is_a_total = plain or vocabulary.says("depth", slot.before)
+        if is_in_a_trace and (not is_a_total or slot.from_the_end):
             continue
         fits = _fits(by_series)
-        pairs = list(itertools.chain.from_iterable(by_series))
-        varies = len({value for _, value in pairs}) > 1
-        # With a strong h4 the count may equal the cost. So a slot that fits another field can still
-        # be a count, if only a few of the series have its wording.
-        is_apart = not any(fits.values()) or len(by_series) < len(all_series) / 2
-        if varies and is_apart and not plain and _may_be_counts(pairs):
-            spare.add(slot)
-        for quantity in _NUMERIC_FIELDS:
+        varies = len({value for series in by_series for _, value in series}) > 1
+        for quantity in NUMERIC_FIELDS:
             if fits[quantity] and plain in (None, quantity):
                 scores[quantity][slot] = (3 if quantity in labels else 1, fits[quantity])
-                proven.add(quantity)
+                is_proven = True
             elif plain is quantity:
                 scores[quantity][slot] = (2 if varies and not is_in_a_trace else 0, 0)
 
     ranked = {}
     for quantity, by_slot in scores.items():
         ranked[quantity] = sorted(by_slot, key=by_slot.__getitem__, reverse=True)
-    return Slots(ranked, frozenset(proven), frozenset(spare), vocabulary)
+    return ranked, is_proven
 
 
 def values_in(section: Section) -> dict[Slot, int]:
     """Return the section's whole numbers by slot, from the last to the first."""
-    values = {}
+    return {number.slot: number.value for number in numbers_in(section)}
+
+
+class PlacedNumber(NamedTuple):
+    slot: Slot
+    value: int
+    item: int
+    """The position of its text among the section's items."""
+    rank: int
+    """Its position among that text's numbers."""
+
+
+def numbers_in(section: Section) -> Iterator[PlacedNumber]:
+    """Yield the section's whole numbers from the last to the first, apart from most of a trace."""
     later: Counter[tuple[str, str, bool]] = Counter()
-    for text in reversed(section.texts):
-        for before, after, follows_colon, value in reversed(text.numbers):
+    for at, text in reversed(list(enumerate(section.items))):
+        numbers = text.numbers if isinstance(text, Text) else ()
+        for rank, (before, after, follows_colon, value) in reversed(list(enumerate(numbers))):
             wording = (before, after, follows_colon)
             if value is not None and later[wording] <= _MAX_REPEATS:
                 # If the puzzle has a path, "Cost :-1" is the separator ":-" and then 1.
-                slot = Slot(*wording, later[wording])
-                values[slot] = abs(value) if section.puzzle.cost else value
+                meant = abs(value) if section.puzzle.cost else value
+                yield PlacedNumber(Slot(*wording, later[wording]), meant, at, rank)
             later[wording] += 1
-    return values
 
 
 def labels_of(slot: Slot, vocabulary: Vocabulary) -> set[Field]:
@@ -323,7 +287,7 @@ def labels_of(slot: Slot, vocabulary: Vocabulary) -> set[Field]:
     return labels
 
 
-def _plain_label(slot: Slot, vocabulary: Vocabulary) -> Field | None:
+def plain_label(slot: Slot, vocabulary: Vocabulary) -> Field | None:
     """Return the field that the slot is clearly labelled as, if there is exactly one.
 
     A number in the middle of a sentence has no clear label, as the words may be about another.
@@ -351,7 +315,7 @@ def _readings_by_slot(all_series: Sequence[Series]) -> dict[Slot, list[_Readings
 def _fits(by_series: list[_Readings]) -> dict[Field, float]:
     """Score how well one slot's values fit each field. A score of 0 means that they don't."""
     pairs = list(itertools.chain.from_iterable(by_series))
-    fits = dict.fromkeys(_NUMERIC_FIELDS, 0.0)
+    fits = dict.fromkeys(NUMERIC_FIELDS, 0.0)
     for quantity, extra in ((Field.COST, 0), (Field.PATH_STATES, 1)):
         hits = [value for section, value in pairs if value == _path_length(section) + extra]
         if len(set(hits)) > 1 and len(hits) >= _MIN_AGREEMENT * len(pairs):
@@ -364,11 +328,6 @@ def _fits(by_series: list[_Readings]) -> dict[Field, float]:
             expanded = _count_in_range(readings, name, Convention.EXPANDED)
             fits[Field.COUNT] += 1 + expanded / len(readings)
     return fits
-
-
-def _may_be_counts(readings: _Readings) -> bool:
-    """Return True if no value is smaller than its path's length, which a count can hardly be."""
-    return all(value >= _path_length(section) for section, value in readings)
 
 
 def _path_length(section: Section) -> int:

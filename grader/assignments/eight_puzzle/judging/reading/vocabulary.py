@@ -14,11 +14,12 @@ from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
 
 # Most keys explain themselves. "aside" and "measure" mark numbers that are not part of a report,
 # such as a limit or a time. "other" is a search that is not A*. "elsewhere" is how a table refers
-# to a path that was printed earlier.
+# to a path that was printed earlier. "depth" labels the moves so far, at each step of a path.
 ENGLISH = {
     "start": "start*, initial, intial, begin*, source, original",
     "goal": "goal, gaol, target, final, finish*, destination, end",
     "cost": "cost*",
+    "depth": "depth",
     "states": "state*, node*, board*, configuration*",
     "path": "path, route, solution",
     "count": "explor*, expan*, visit*, examin*, generat*, closed",

@@ -1,0 +1,221 @@
+"""Shows how one program is run and read, and lets the marker correct that and confirm it.
+
+A correction only draws the screen again, with the mark that it would give. Nothing is saved until
+the marker confirms.
+"""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from flask import Blueprint, abort, redirect, request, url_for
+from werkzeug import Response
+
+from grader.lms.people import Role
+from grader.marking.preview import Preview
+from grader.model.questions import Kind, Proposal
+from grader.model.reading import NO_GROUP, OutputReader, Piece
+from grader.model.results import SubmissionResult
+from grader.review import recipe_edits
+from grader.review.access import needs
+from grader.review.assignment_review import AssignmentReview
+from grader.review.deciding import decide_and_tell, entry_with, result_as_shown
+from grader.review.desks import Notice
+from grader.review.queue import Asked
+from grader.review.site import link, me, my_desk, my_file, render, review_of, site
+from grader.scoring.recipes import recipe_fields
+from grader.util.errors import SetupError
+
+pages = Blueprint("reading", __name__)
+forms = Blueprint("confirm", __name__)
+
+Line = Sequence[Piece]
+
+# A run of at least this many lines that recur, such as a path's boards, is folded away.
+_MIN_FOLDED = 8
+_MAX_FOLDED = 300
+_MAX_STRETCHES = 60
+_MAX_LINE_LENGTH = 400
+# For this long after the screen is shown, other markers are given other programs.
+_SECONDS_OPEN = 120
+_RELABEL = {
+    "number": recipe_edits.relabel_number,
+    "report": recipe_edits.relabel_report,
+    "run": recipe_edits.relabel_run,
+}
+
+
+@pages.route("/reading", methods=["GET", "POST"])
+@needs(Role.MARKER)
+def show() -> str:
+    """Show the proposal. A POST shows it with the form's corrections."""
+    result = result_as_shown()
+    review, asked = review_of(result), _question_about(result)
+    reader, refusal, typed = _reader_of(review), "", None
+    if request.method == "POST":
+        try:
+            preview = _preview(result, _corrected(review))
+        except SetupError as error:
+            # The marker keeps what they typed, beside the last recipe that worked.
+            preview, refusal, typed = _preview(result, _shown()), str(error), request.form
+    else:
+        proposal = asked.question.options[0].decisions[0] if asked else None
+        preview = _preview(result, dict(proposal.fields) if proposal else None)
+
+    my_desk().open("reading", result.owner, _SECONDS_OPEN)
+    fields, runnable = recipe_fields(preview.recipe), preview.runs.runnable
+    values = recipe_edits.form_values(fields, review.exercise, reader)
+    earns_nothing = not preview.result or not preview.result.score
+    return render(
+        "reading.html",
+        result=result,
+        asked=asked,
+        preview=preview,
+        exercise=review.exercise,
+        runnable=runnable,
+        reader=reader,
+        recipe=json.dumps(fields),
+        seen=request.form.get("seen", " ".join(_recipes_of(result))),
+        values={name: typed.get(name, "") for name in values} if typed else values,
+        refusal=refusal,
+        remarks=_remarks(preview.result) if preview.result else [],
+        is_editing=bool(refusal or request.form.get("rerun") or earns_nothing),
+        folded=_folded,
+        change=lambda *parts: json.dumps(parts),
+        no_group=NO_GROUP,
+    )
+
+
+@forms.post("/decide/reading")
+@needs(Role.MARKER)
+def confirm() -> Response:
+    """Save the recipe that the screen showed, and go on to the next program that needs one."""
+    result = result_as_shown()
+    review, fields = review_of(result), _shown()
+    try:
+        has_changes = _corrected(review) != fields
+    except SetupError:
+        has_changes = True
+    if has_changes:
+        my_desk().tell(Notice("Nothing is confirmed yet. This is what your changes give.", True))
+        return redirect(link("reading.show", result, about=result.attempt), 307)
+    if set(_recipes_of(result)) != set(request.form.get("seen", "").split()):
+        raise SetupError("Its reading has been changed since the page was shown. Open it again.")
+
+    entry = entry_with(result, _decision(result, fields))
+    decide_and_tell(review, {result.id: entry}, "The reading")
+    if _question_about(site().session.results.get(result.owner, result)):
+        return redirect(link("submission.show", result), 303)
+    for group in site().queue(me().section):
+        if group.first.question.kind is Kind.READING:
+            return redirect(url_for("queue.question", key=group.first.key), 303)
+    return redirect(url_for("queue.index"), 303)
+
+
+def _reader_of(review: AssignmentReview) -> OutputReader:
+    finder = review.exercise.recipe_finder
+    return finder.reader if finder and finder.reader else abort(404)
+
+
+def _question_about(result: SubmissionResult) -> Asked | None:
+    asked = site().asked_about(result)
+    return next((own for own in asked if own.question.kind is Kind.READING), None)
+
+
+def _recipes_of(result: SubmissionResult) -> list[str]:
+    """Return the ids of the recipes that a confirmed reading would replace."""
+    override = review_of(result).override(result.id)
+    rivals = [own for alike in override.disagreements for own in alike]
+    return sorted({own.id for own in (*override.applied, *rivals) if own.key == "recipe"})
+
+
+def _decision(result: SubmissionResult, fields: recipe_edits.Fields) -> Proposal:
+    replaces = _recipes_of(result)
+    if asked := _question_about(result):
+        replaces += asked.question.options[0].decisions[0].fields.get("replaces", ())
+    return Proposal("recipe", "", {**fields, "replaces": replaces})
+
+
+def _shown() -> recipe_edits.Fields:
+    """Return the recipe that the screen showed when its form was sent."""
+    try:
+        return dict(json.loads(request.form["recipe"]))
+    except (ValueError, TypeError):
+        abort(400)
+
+
+def _corrected(review: AssignmentReview) -> recipe_edits.Fields:
+    """Return the recipe that was shown, with the form's corrections."""
+    fields, reader = _shown(), _reader_of(review)
+    recipe_edits.retype(fields, request.form, review.exercise, reader)
+    for change in filter(None, request.form.getlist("change")):
+        kind, *arguments = json.loads(change)
+        relabel: Any = _RELABEL[kind]
+        relabel(fields, *arguments)
+    if "reading" in fields:
+        fields["reading"].pop("accepts", None)
+        if accepts := request.form.getlist("accepts"):
+            fields["reading"]["accepts"] = accepts
+    return fields
+
+
+def _preview(result: SubmissionResult, fields: recipe_edits.Fields | None) -> Preview:
+    """Run and mark the program by a recipe. With None, use the one that it is marked by now."""
+    review, session = review_of(result), site().session
+    course = review.course
+    if fields is not None:
+        entry = entry_with(result, _decision(result, fields))
+        course = review.plan(my_file(review), {result.id: entry}).course
+    with session.unlocked(), session.sandbox_in_use():
+        return review.marked.preview(result.id, course, request.values.get("input", ""))
+
+
+class Remark(NamedTuple):
+    message: str
+    cases: list[str]
+
+
+def _remarks(result: SubmissionResult) -> list[Remark]:
+    """Return each kind of finding once, in the words of its first case, with all that have it.
+
+    Findings about a part that is right are among them, such as the evidence about an overestimate.
+    """
+    by_code: dict[str, Remark] = {}
+    for case in result.cases:
+        for finding in case.findings:
+            remark = by_code.setdefault(finding.code, Remark(finding.message, []))
+            if case.id not in remark.cases:
+                remark.cases.append(case.id)
+    return sorted(by_code.values(), key=lambda remark: -len(remark.cases))
+
+
+def _folded(lines: Sequence[Line]) -> Iterator[tuple[int, list[Line]]]:
+    """Divide a report into stretches of lines. Yield each after how many it folds away, if any."""
+    lines = [_shortened(line) for line in lines]
+    shapes = [re.sub(r"[\d\W]+", "", "".join(piece.text for piece in line)) for line in lines]
+    times = Counter(shapes)
+
+    def recurs(at: int) -> bool:
+        is_a_board = not shapes[at].strip("TB_")
+        return (is_a_board or times[shapes[at]] > 3) and not any(own.part for own in lines[at])
+
+    stretches = [(key, list(places)) for key, places in groupby(range(len(lines)), recurs)]
+    if len(stretches) > _MAX_STRETCHES:
+        half = _MAX_STRETCHES // 2
+        middle = [at for _, places in stretches[half:-half] for at in places]
+        stretches[half:-half] = [(True, middle)]
+    for is_recurring, places in stretches:
+        is_folded = len(places) >= (_MIN_FOLDED if is_recurring else _MAX_FOLDED)
+        if len(places) > _MAX_FOLDED:
+            shown = [lines[at] for at in places[: _MAX_FOLDED // 2]]
+            shown += [[Piece("…")], *(lines[at] for at in places[-_MAX_FOLDED // 2 :])]
+        else:
+            shown = [lines[at] for at in places]
+        yield len(places) if is_folded and is_recurring else 0, shown
+
+
+def _shortened(line: Line) -> Line:
+    return [own._replace(text=own.text[:_MAX_LINE_LENGTH]) for own in line]
