@@ -171,7 +171,8 @@ def test_a_loss_that_a_confirmed_mistake_explains_needs_no_confirmation(run):
 )
 def test_only_a_reading_that_fits_settles_a_loss(mark, decision, status, score):
     parts = {
-        "TYPED": r"""arguments: [], stdin: "{start_line}\n{goal_line}\n", notation: {T: "", B: "0"}""",
+        "TYPED": r'arguments: [], stdin: "{start_line}\n{goal_line}\n", NOTATION',
+        "NOTATION": 'notation: {T: "", B: "0"}',
         "REPORTS": "reports: {h1: &all [h1, h2, h3, h4], h2: *all, h3: *all, h4: *all}",
         "COUNT": "count: 'States explored: <n>'",
     }
