@@ -128,6 +128,11 @@ class MarkedAssignment:
     def preview(self, id: str, course: Course, input_name: str) -> Preview:
         """Show what a student's program gives under the decisions in `course`. Save no result."""
         runnable = self._runnable(id, course)
+        if runnable.override.recipe and not runnable.written_recipe:
+            raise SetupError(
+                "That recipe does not fit this work. Its files must all be programs in one folder, "
+                "and each text that it replaces must be in the source."
+            )
         self._follow_allowed_libraries(runnable.program.language)
         self._require_a_toolchain(runnable)
         with (

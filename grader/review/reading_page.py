@@ -68,6 +68,7 @@ def show() -> str:
     my_desk().open("reading", result.owner, _SECONDS_OPEN)
     fields, runnable = recipe_fields(preview.recipe), preview.runs.runnable
     values = recipe_edits.form_values(fields, review.exercise, reader)
+    sources = runnable.program.language.code_among(runnable.submission.handed_in)
     earns_nothing = not preview.result or not preview.result.score
     return render(
         "reading.html",
@@ -75,7 +76,7 @@ def show() -> str:
         asked=asked,
         preview=preview,
         exercise=review.exercise,
-        runnable=runnable,
+        sources=sorted({*sources, *preview.recipe.mains.values()}),
         reader=reader,
         recipe=json.dumps(fields),
         seen=request.form.get("seen", " ".join(_recipes_of(result))),

@@ -36,6 +36,7 @@ def form_values(fields: Fields, exercise: Exercise, reader: OutputReader) -> dic
     for group in exercise.groups:
         values[f"offers-{group}"] = "" if group in fields.get("lacks", ()) else "yes"
         values[f"choice-{group}"] = fields.get("choices", {}).get(group, "").replace("\n", r"\n")
+        values[f"main-{group}"] = fields.get("mains", {}).get(group, "")
     for name in (*_FLAGS, "fixed"):
         values[name] = "yes" if fields.get(name) else ""
     return values
@@ -66,6 +67,10 @@ def retype(
         fields["notation"] = {old: new for old, new in notation.items() if old != new}
     if changed & {"offers", "choice"}:
         _retype_choices(fields, given, list(exercise.groups), shown)
+    if "main" in changed:
+        mains = {group: given[f"main-{group}"] for group in exercise.groups}
+        fields["mains"] = {group: file for group, file in mains.items() if file}
+        fields["lacks"] = [group for group in fields.get("lacks", ()) if not mains[group]]
     for name in changed.intersection(_FLAGS):
         fields[name] = "true" if given[name] else "false"
     if "fixed" in changed:

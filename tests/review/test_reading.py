@@ -139,3 +139,17 @@ def test_a_repair_is_shown_as_it_is_written_and_takes_one_key(screen):
     result = results()["ada"]
     assert (result["status"], f"{result['score']}/5") == ("marked", shown)
     assert [own["code"] for own in result["deductions"]] == ["fixed-input"]
+
+
+def test_the_marker_can_give_each_heuristic_its_own_file(screen):
+    silent = program(BOARDS + "solve(start, goal, KIND)").replace(
+        '"States explored:", len(closed),', ""
+    )
+    write("submissions", {"ada/other.py": silent.replace("KIND", "2")})
+    page = screen(ada=silent.replace("KIND", "3"))
+    choose(page.get_by_label("What report 1 is on"), "h3: Manhattan distance")
+    page.locator("summary", has_text="Change what is typed").click()
+    page.get_by_label("The file for h2").select_option("other.py")
+    follow(page.get_by_role("button", name="Run it again"))
+    press(page, "1")
+    assert (stored()["mains"], results()["ada"]["score"]) == ({"h2": "other.py"}, 2.1)

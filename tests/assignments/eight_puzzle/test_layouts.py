@@ -446,6 +446,22 @@ def test_a_proposal_gives_the_same_marks_once_it_is_confirmed(ending):
     assert_passes(program, reading=proposed)
 
 
+def test_a_search_that_gives_up_does_not_shift_the_later_reports():
+    headings = {"h1": "No help", "h2": "By tiles astray", "h3": "By steps", "h4": "Boldly now"}
+
+    def program(asked, start, goal):
+        text = ""
+        for name, heading in headings.items():
+            gives_up = name == "h1" and puzzle(start, goal).cost > 11
+            text += f"{heading}\n" + (
+                "Failure\n" if gives_up else printing(USUAL)(name, start, goal)
+            )
+        return text
+
+    assert codes(judged(program, "h1")) == ["wrong-outcome"]
+    assert_passes(program, "h2")
+
+
 def test_an_output_with_fewer_reports_than_usual_is_a_question():
     def program(name, start, goal):
         return comparing(USUAL, order="234" if start == DEPTH_12 else "1234")(name, start, goal)

@@ -137,6 +137,8 @@ class Bench:
         """The cases with that goal. Even a program that has fixed that goal can solve these."""
         self.errors: set[bytes] = set()
         """Everything that the trials so far have printed on stderr."""
+        self.unproved: list[Plan] = []
+        """The plans that got a legal path on the easiest board, and on no harder one."""
         self.vocabulary = key_of(self.boards[0]).vocabulary
         self._seconds = _QUICK_SECONDS
 
@@ -177,6 +179,8 @@ class Bench:
             return None
         has_paths = has_path(first) and self._has_a_second_path(plan, first)
         if not has_paths and not self._has_costs(plan):
+            if has_path(first):
+                self.unproved.append(plan)
             return None
         takes_goal = plan.gives(GOAL) and self._solves_backwards(plan, has_paths)
         proof = Proof(takes_goal, has_paths, takes_goal or not plan.gives(GOAL))

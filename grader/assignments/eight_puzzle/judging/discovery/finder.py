@@ -83,6 +83,12 @@ def _find_recipe(trials: Trials) -> Discovery:
         by_contract = trials.run(Recipe(), case, first.cpu_seconds + 1)
         for bench in benches:
             bench.allow_time_for(first)
+            # Such a plan may be right, for a program that can solve only easier boards.
+            for plan in (
+                plan for other in benches if other is not bench for plan in other.unproved
+            ):
+                if proof := bench.prove(plan):
+                    return _complete(proof, plan, bench, hints)
             if found := PlanSearch(bench, hints).best_plan(_share_for(bench, benches)):
                 return _complete(*found, bench, hints)
     except OutOfTrialsError:

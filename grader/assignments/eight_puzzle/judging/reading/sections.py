@@ -14,7 +14,7 @@ the cases, so a program gains nothing by printing several guesses.
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,8 +30,6 @@ OTHER = "other"
 """The name for a search that uses none of the four heuristics, such as a greedy one."""
 
 _MAX_REPORTS = 8
-# A line marks a report if it comes equally often in at least this share of the runs.
-_MOST_RUNS = 0.7
 
 NUMERIC_FIELDS = (Field.COST, Field.PATH_STATES, Field.COUNT)
 _LABEL_WORDS = ("cost", "states", "path", "count", "aside", "measure")
@@ -82,13 +80,22 @@ class Divider:
     """The number of reports in each output."""
     markers: frozenset[str] = frozenset()
     """The shapes of the lines that come once in each report."""
+    openings: tuple[str, ...] = ()
+    """The first line of each report after the first, if those lines are always the same."""
 
     def divide(self, output: Output) -> list[Section]:
         """Split the output, starting a new section whenever a marker comes round again."""
-        items = output.items
-        if self.reports == 1:
-            return [Section(output, items)]
-        places = self._marker_places(output)
+        starts = self._starts_by_markers(output) if self.reports > 1 else [0]
+        if len(starts) < self.reports and self.openings:
+            # A search that gives up prints none of the markers, but it still has its heading.
+            quotes = [item.quote if isinstance(item, Text) else "" for item in output.items]
+            if all(quotes.count(opening) == 1 for opening in self.openings):
+                starts = sorted([0, *map(quotes.index, self.openings)])
+        bounds = itertools.pairwise([*starts, len(output.items)])
+        return [Section(output, output.items[start:end], start) for start, end in bounds]
+
+    def _starts_by_markers(self, output: Output) -> list[int]:
+        items, places = output.items, self._marker_places(output)
         # If boards follow the last report's last marker, each report must end with its boards.
         tail = items[places[-1] : places[-1] + 6] if places else []
         ends_in_boards = any(isinstance(item, str) for item in tail)
@@ -105,8 +112,7 @@ class Divider:
                 seen = set()
             seen.add(shape)
             last_marker = at
-        bounds = itertools.pairwise([*starts, len(items)])
-        return [Section(output, items[start:end], start) for start, end in bounds]
+        return starts
 
     def _marker_places(self, output: Output) -> list[int]:
         """Return the positions of the items that are markers."""
@@ -121,10 +127,17 @@ class Divider:
 
 def learn_divider(outputs: Sequence[Output]) -> Divider:
     """Learn how to divide the outputs of one command, from its runs on solvable boards."""
-    if len({output.puzzle.cost for output in outputs}) < 2:
+    # The easiest boards are used, since a program may give up on the others.
+    by_cost = {output.puzzle.cost or 0: output for output in outputs}
+    easiest = [by_cost[cost] for cost in sorted(by_cost)[:2]]
+    if len(easiest) < 2:
         # With only one length of path, the steps of a path would look as regular as markers.
         return Divider()
-    steady = _steady_shapes(outputs)
+    first, second = map(_shape_counts, easiest)
+    steady = {}
+    for shape, times in first.items():
+        if second[shape] == times and 2 <= times <= _MAX_REPORTS:
+            steady[shape] = times
     # The rows of a table come one straight after another. They count as reports only if no
     # other lines do.
     table_rows: set[str] = set()
@@ -137,19 +150,18 @@ def learn_divider(outputs: Sequence[Output]) -> Divider:
             markers = frozenset(shape for shape, times in shapes.items() if times == reports)
             divider = Divider(reports, markers)
             if any(_are_separate_reports(divider.divide(output), markers) for output in outputs):
-                return divider
+                return replace(divider, openings=_common_openings(divider, easiest))
     return Divider()
 
 
-def _steady_shapes(outputs: Sequence[Output]) -> dict[str, int]:
-    """Return the shapes that are repeated equally often in most runs, and how often that is."""
-    counts = [_shape_counts(output) for output in outputs]
-    steady = {}
-    for shape in {shape for count in counts for shape in count}:
-        times, runs = Counter(count[shape] for count in counts).most_common(1)[0]
-        if runs >= max(2, _MOST_RUNS * len(counts)) and 2 <= times <= _MAX_REPORTS:
-            steady[shape] = times
-    return steady
+def _common_openings(divider: Divider, outputs: Sequence[Output]) -> tuple[str, ...]:
+    """Return the first line of each report after the first, if all these outputs have the same."""
+    found = set()
+    for output in outputs:
+        firsts = [section.items[0] for section in divider.divide(output)[1:] if section.items]
+        found.add(tuple(item.quote for item in firsts if isinstance(item, Text)))
+    openings = found.pop()
+    return openings if not found and len(openings) == divider.reports - 1 else ()
 
 
 def _are_separate_reports(sections: list[Section], markers: frozenset[str]) -> bool:
