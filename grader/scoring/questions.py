@@ -44,6 +44,12 @@ class TriedRepair(NamedTuple):
     kind: Kind = Kind.REPAIR
 
 
+_TITLES = {
+    NO_RECIPE: "We found no way to give it its input",
+    **dict.fromkeys(NO_MAIN_FILE, "Which file is the program?"),
+}
+
+
 def invites_a_repair(question: Question | Topic) -> bool:
     """Return True for a question about a program that one small fault may have stopped."""
     about_its_input = (NO_RECIPE, *NO_MAIN_FILE)
@@ -203,7 +209,7 @@ class Doubts:
         else:
             reason = "What was handed in was checked by hand."
             options = [verdict_option("fail", code, "Let the mark stand", reason)]
-        title = f"A question about the upload ({code})"
+        title = _TITLES.get(code, f"A question about the upload ({code})")
         self.open.append(
             Question(code, Kind.UPLOAD, title, evidence_of(finding), tuple(options), points)
         )

@@ -12,7 +12,7 @@ import pytest
 
 from grader.api import Case, Reading
 from grader.assignments.eight_puzzle.assignment import PRACTICE_BOARDS
-from grader.assignments.eight_puzzle.judging.boards import moves_along, opposite, rows
+from grader.assignments.eight_puzzle.judging.boards import HEURISTICS, moves_along, opposite, rows
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, JudgeTogether
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
 from tests.assignments.eight_puzzle.programs import (
@@ -416,6 +416,28 @@ def test_the_last_depth_along_a_path_is_its_cost():
         return "".join(f"{PLAIN(board)}Depth: {n}" for n, board in enumerate(path))
 
     assert_passes(printing(USUAL.replace("Cost: {cost}", ""), show_path=with_depths))
+
+
+@pytest.mark.parametrize("name", HEURISTICS)
+def test_the_last_depth_stays_with_its_own_report_among_four(name):
+    def with_depths(path):
+        return "".join(f"{PLAIN(board)}Depth: {n}\n" for n, board in enumerate(path))
+
+    template = "Success\nStart:{start}Goal:{goal}Explored: {count}\nStates on path: {states}{path}"
+    one = printing(template, show_path=with_depths)
+
+    def program(asked, start, goal):
+        return "".join(f"Heuristic: {own}\n{one(own, start, goal)}" for own in HEURISTICS)
+
+    assert_passes(program, name)
+
+
+def test_numbered_prompts_are_not_reports():
+    def program(name, start, goal):
+        prompts = "".join(f"tile[{row}][{column}]?\n" for row in (1, 2) for column in (1, 2))
+        return prompts + printing(USUAL)(name, start, goal)
+
+    assert "h3" not in judged(program).reading.reports
 
 
 def test_a_confirmed_reading_takes_the_place_of_the_proposal():

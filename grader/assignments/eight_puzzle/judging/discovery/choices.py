@@ -281,6 +281,8 @@ def match_choices(
     single, several = _sort_by_reports(working, vocabulary)
     searches = [choice.word for choice in choices if not choice.outputs]
     searches += [*(choice.word for choice, _ in single), *list(several)[:1]]
+    # Two heuristics may give the same counts on easy boards, so the marker sees every known word.
+    searches += [choice.word for choice in working if choice.label and choice.word not in searches]
 
     if has_a_menu:
         # A key that the menu does not offer may work only by accident, so it is never credited.

@@ -100,15 +100,20 @@ class Divider:
         tail = items[places[-1] : places[-1] + 6] if places else []
         ends_in_boards = any(isinstance(item, str) for item in tail)
 
-        starts = [0]
+        starts, times = [0], _shape_counts(output)
         seen: set[str] = set()
         last_marker = 0
         for at in places:
             shape = _shape(items[at])
             if shape in seen and len(starts) < self.reports:
                 boards = [n for n in range(last_marker, at) if isinstance(items[n], str)]
-                last_item = boards[-1] if boards and ends_in_boards else last_marker
-                starts.append(last_item + 1)
+                start = last_marker + 1
+                if boards and ends_in_boards:
+                    start = boards[-1] + 1
+                    # A line that comes under every board, such as its depth, stays with the last.
+                    while start < at and times[_shape(items[start])] > 1:
+                        start += 1
+                starts.append(start)
                 seen = set()
             seen.add(shape)
             last_marker = at
@@ -149,7 +154,7 @@ def learn_divider(outputs: Sequence[Output]) -> Divider:
         for reports in sorted(set(shapes.values()), reverse=True):
             markers = frozenset(shape for shape, times in shapes.items() if times == reports)
             divider = Divider(reports, markers)
-            if any(_are_separate_reports(divider.divide(output), markers) for output in outputs):
+            if _are_separate_reports([divider.divide(output) for output in outputs], markers):
                 return replace(divider, openings=_common_openings(divider, easiest))
     return Divider()
 
@@ -164,21 +169,25 @@ def _common_openings(divider: Divider, outputs: Sequence[Output]) -> tuple[str, 
     return openings if not found and len(openings) == divider.reports - 1 else ()
 
 
-def _are_separate_reports(sections: list[Section], markers: frozenset[str]) -> bool:
+def _are_separate_reports(divided: list[list[Section]], markers: frozenset[str]) -> bool:
     """Return True if the sections are different reports, and not one report that repeats itself.
 
-    Either each has a path of its own, or each has at least two numbers and they are not all alike.
+    Either each has a path of its own, or each has at least two numbers. Those must differ between
+    the sections, and also between the boards, which the numbers in a row of prompts do not.
     """
-    if all(section.path and section.path.moves for section in sections):
-        return len(sections) > 1
-    values = []
-    for section in sections:
-        own = []
-        for text in section.texts:
-            if text.shape in markers:
-                own += [number.value for number in text.numbers]
-        values.append(tuple(own))
-    return min(map(len, values)) >= 2 and len(set(values)) > 1
+    distinct = set()
+    for sections in divided:
+        if len(sections) > 1 and all(section.path and section.path.moves for section in sections):
+            return True
+        values = tuple(_marked_numbers(section, markers) for section in sections)
+        if min(map(len, values)) >= 2 and len(set(values)) > 1:
+            distinct.add(values)
+    return len(distinct) > 1
+
+
+def _marked_numbers(section: Section, markers: frozenset[str]) -> tuple[int | None, ...]:
+    texts = [text for text in section.texts if text.shape in markers]
+    return tuple(number.value for text in texts for number in text.numbers)
 
 
 def _shape_counts(output: Output) -> Counter[str]:
