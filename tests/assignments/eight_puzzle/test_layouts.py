@@ -427,7 +427,8 @@ def test_the_last_depth_stays_with_its_own_report_among_four(name):
     one = printing(template, show_path=with_depths)
 
     def program(asked, start, goal):
-        return "".join(f"Heuristic: {own}\n{one(own, start, goal)}" for own in HEURISTICS)
+        headings = zip(HEURISTICS, ("zero", "misplaced", "manhattan", "overestimate"), strict=True)
+        return "".join(f"Using: {own} {words}\n{one(own, start, goal)}" for own, words in headings)
 
     assert_passes(program, name)
 

@@ -80,6 +80,8 @@ class Divider:
     """The number of reports in each output."""
     markers: frozenset[str] = frozenset()
     """The shapes of the lines that come once in each report."""
+    steps: frozenset[str] = frozenset()
+    """The shapes of the lines that come more often when the path is longer."""
     openings: tuple[str, ...] = ()
     """The first line of each report after the first, if those lines are always the same."""
 
@@ -100,7 +102,7 @@ class Divider:
         tail = items[places[-1] : places[-1] + 6] if places else []
         ends_in_boards = any(isinstance(item, str) for item in tail)
 
-        starts, times = [0], _shape_counts(output)
+        starts = [0]
         seen: set[str] = set()
         last_marker = 0
         for at in places:
@@ -111,7 +113,7 @@ class Divider:
                 if boards and ends_in_boards:
                     start = boards[-1] + 1
                     # A line that comes under every board, such as its depth, stays with the last.
-                    while start < at and times[_shape(items[start])] > 1:
+                    while start < at and _shape(items[start]) in self.steps:
                         start += 1
                 starts.append(start)
                 seen = set()
@@ -153,7 +155,7 @@ def learn_divider(outputs: Sequence[Output]) -> Divider:
     for shapes in (without_rows, steady):
         for reports in sorted(set(shapes.values()), reverse=True):
             markers = frozenset(shape for shape, times in shapes.items() if times == reports)
-            divider = Divider(reports, markers)
+            divider = Divider(reports, markers, frozenset(second - first))
             if _are_separate_reports([divider.divide(output) for output in outputs], markers):
                 return replace(divider, openings=_common_openings(divider, easiest))
     return Divider()
