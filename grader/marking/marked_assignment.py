@@ -15,6 +15,7 @@ from grader.lms.names import Names
 from grader.marking import update
 from grader.marking.context import Context, FailedCases
 from grader.marking.driver import Driver, Setup, StoredProgram, with_toolchain
+from grader.marking.offers import main_files
 from grader.marking.preview import Preview
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -106,6 +107,9 @@ class MarkedAssignment:
             raise SetupError("The students' names or teams have changed. Run `grader run` again.")
         submission = self.submission(id, course)
         runnable = course.runnable(submission) if submission else None
+        if submission and not runnable:
+            # Work that has no clear main file is run too, to see whether each file does one group.
+            runnable = next(iter(main_files(submission, course).values()), None)
         if runnable:
             self._follow_allowed_libraries(runnable.program.language)
         tools = self.tools

@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.course.course import Runnable
+from grader.course.overrides import in_force
 from grader.intake.rivals import Rivals, rivals_of
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
@@ -125,7 +126,17 @@ class OtherPrograms:
     def _with_main(self, path: str) -> Runnable | None:
         """Return the submission as it would be run if a recipe named `path` as its main file."""
         runnable = self._runnable
+        if self._has_a_reading:
+            owner, course = runnable.submission.owner, runnable.course
+            kept = [own for own in in_force(course.overrides[owner]) if own.key != "recipe"]
+            runnable = replace(runnable, course=replace(course, overrides={owner: kept}))
         return runnable.read_again(path, runnable.override.repair)
+
+    @property
+    def _has_a_reading(self) -> bool:
+        """Return True if the recipe was confirmed on one file's output, and so fits no other."""
+        recipe = self._runnable.override.recipe
+        return bool(recipe and recipe.reading)
 
     def _best(self, others: dict[str, ProgramRuns], *, with_hidden: bool) -> str | None:
         """Return the path of the program that earns most, if it may beat the marked one."""
@@ -163,14 +174,12 @@ class OtherPrograms:
         return Question(BETTER_PROGRAM, Kind.UPLOAD, title, (evidence,), options, gain)
 
     def _recipe_for(self, path: str) -> Proposal:
-        """Return a recipe that names the main file, and keeps the rest of any that is in force."""
+        """Return a recipe that names the main file, and keeps what fits it of any in force."""
         recipes = [own for own in self._runnable.override.applied if own.key == "recipe"]
-        fields = {"main": path}
-        if recipes:
-            return Proposal(
-                "recipe", "", {**recipes[0].written, **fields, "replaces": [recipes[0].id]}
-            )
-        return Proposal("recipe", "", fields)
+        if not recipes:
+            return Proposal("recipe", "", {"main": path})
+        kept = {} if self._has_a_reading else recipes[0].written
+        return Proposal("recipe", "", {**kept, "main": path, "replaces": [recipes[0].id]})
 
     def _ask_about_the_untried(self, paths: Sequence[str]) -> Question:
         message = (

@@ -8,7 +8,7 @@ import yaml
 
 from tests.assignments.eight_puzzle import own_inputs
 from tests.assignments.eight_puzzle.own_inputs import CASES, program
-from tests.review.conftest import HOSTILE, Server, follow, press
+from tests.review.conftest import HOSTILE, Server, follow, open_question, press
 from tests.support import codes, course_with, results, verdicts, write
 
 BOARDS = "start, goal = tiles(input().split()), tiles(input().split())\n"
@@ -153,3 +153,27 @@ def test_the_marker_can_give_each_heuristic_its_own_file(screen):
     follow(page.get_by_role("button", name="Run it again"))
     press(page, "1")
     assert (stored()["mains"], results()["ada"]["score"]) == ({"h2": "other.py"}, 2.1)
+
+
+def test_confirming_one_file_does_not_hide_another_that_earns_more(screen):
+    no_states = EACH_IN_TURN.replace('"\\nStates on the path:", len(path)', '""')
+    other_way_round = EACH_IN_TURN.replace("start, goal = tiles(i", "goal, start = tiles(i")
+    write("submissions", {"ada/final.py": other_way_round})
+    page = screen(ada=no_states)
+    press(page, "o")
+    follow(page.get_by_role("link", name="How it is run and read"))
+    press(page, "1")
+    open_question(page, "Another of its programs earns more")
+    press(page, "1")
+    assert (results()["ada"]["status"], results()["ada"]["score"]) == ("marked", 5)
+
+
+def test_work_with_no_clear_main_file_is_marked_again_after_a_decision(screen):
+    write("submissions", {"ada/one.py": EACH_IN_TURN, "ada/two.py": EACH_IN_TURN + "\n"})
+    page = screen(bob=EACH_IN_TURN.replace("Success!", ""))
+    open_question(page, "Does the path count as one?")
+    press(page, "1")
+    open_question(page, "Which file is the program?")
+    follow(page.get_by_role("link", name="ada"))
+    assert "The grader failed" not in page.content()
+    assert results()["bob"]["score"] == 5

@@ -29,7 +29,9 @@ def _label(judged: Judged, case: Case, stdout: bytes) -> list[LabelledReport]:
     assert isinstance(key, EightPuzzleKey)
     output = read_output(stdout, key.puzzle, key.strategy, key.vocabulary)
     lines, _ = lines_to_read(stdout, key.vocabulary)
-    layout, exams = habits.layout, habits.examine(output, path_is_success=None)
+    layout = habits.layout
+    strict = habits.examine(output, path_is_success=False)
+    lenient = habits.examine(output, path_is_success=True)
     sections = layout.divide(output) or [Section(output, [])]
     names = (*layout.order(output.asked), *[NO_GROUP] * len(sections))
 
@@ -40,7 +42,7 @@ def _label(judged: Judged, case: Case, stdout: bytes) -> list[LabelledReport]:
     reports = []
     for name, begin, end in zip(names, starts, [*starts[1:], len(lines)], strict=False):
         pieces = [_in_pieces(lines[at], marks.get(at, {})) for at in range(begin, end)]
-        reports.append(LabelledReport(name, pieces, _parts_of(exams.get(name))))
+        reports.append(LabelledReport(name, pieces, _parts_of(strict.get(name), lenient.get(name))))
     return reports
 
 
@@ -72,9 +74,15 @@ def _in_pieces(line: str, numbers: dict[tuple[int, int], Piece]) -> list[Piece]:
     return [*pieces, Piece(line[done:])]
 
 
-def _parts_of(exam: Examination | None) -> dict[str, bool]:
-    checks = exam.checks if exam else {}
-    return {_SHORT_NAMES[field]: own.verdict is Verdict.PASS for field, own in checks.items()}
+def _parts_of(strict: Examination | None, lenient: Examination | None) -> dict[str, bool]:
+    """Return whether each part is right, unless that depends on the course's answer about paths."""
+    if not strict or not lenient:
+        return {}
+    parts = {}
+    for field, check in strict.checks.items():
+        if check.verdict is lenient.checks[field].verdict:
+            parts[_SHORT_NAMES[field]] = check.verdict is Verdict.PASS
+    return parts
 
 
 _SHORT_NAMES = NAMES | {
