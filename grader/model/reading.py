@@ -65,5 +65,7 @@ class OutputReader:
     """The parts that a marker can check by eye, each with what they would be saying."""
     notation: Mapping[str, str]
     """The texts in a case's input that a recipe usually replaces, each with its meaning."""
+    fixable: tuple[str, ...]
+    """The names of a case's values that a program may ignore, and have one of its own for."""
     label: Callable[[Judged, Case, bytes], list[LabelledReport]]
     """Labels what a program printed on one case, given all of the program's judged runs."""

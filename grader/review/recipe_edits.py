@@ -10,6 +10,7 @@ from typing import Any
 
 from grader.course.course import Exercise
 from grader.model.reading import NO_GROUP, OutputReader
+from grader.model.recipe import Recipe
 from grader.util.errors import SetupError
 
 Fields = dict[str, Any]
@@ -37,7 +38,9 @@ def form_values(fields: Fields, exercise: Exercise, reader: OutputReader) -> dic
         values[f"offers-{group}"] = "" if group in fields.get("lacks", ()) else "yes"
         values[f"choice-{group}"] = fields.get("choices", {}).get(group, "").replace("\n", r"\n")
         values[f"main-{group}"] = fields.get("mains", {}).get(group, "")
-    for name in (*_FLAGS, "fixed"):
+    for name in reader.fixable:
+        values[f"fixed-{name}"] = fields.get("fixed", {}).get(name, "")
+    for name in _FLAGS:
         values[name] = "yes" if fields.get(name) else ""
     return values
 
@@ -74,9 +77,22 @@ def retype(
     for name in changed.intersection(_FLAGS):
         fields[name] = "true" if given[name] else "false"
     if "fixed" in changed:
-        fields["fixed"], fields["renames"] = {}, "false"
+        fixed = {name: given[f"fixed-{name}"].strip() for name in reader.fixable}
+        _refix(fields, {name: text for name, text in fixed.items() if text}, exercise)
     if changed - {"offers", "renames"}:
         fields.pop("reading", None)
+
+
+def _refix(fields: Fields, fixed: dict[str, str], exercise: Exercise) -> None:
+    """Say which values the program has fixed, and choose practice cases that have them."""
+    fields["fixed"] = fixed
+    if not fixed:
+        fields["renames"] = "false"
+    recipe = Recipe(fixed=fixed)
+    for name, cases in {"": exercise.calibration, **exercise.spare_calibration}.items():
+        if not all(map(recipe.ignored_value, cases)):
+            fields["practice"] = name
+            return
 
 
 def _retype_choices(

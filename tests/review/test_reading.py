@@ -177,3 +177,19 @@ def test_work_with_no_clear_main_file_is_marked_again_after_a_decision(screen):
     follow(page.get_by_role("link", name="ada"))
     assert "The grader failed" not in page.content()
     assert results()["bob"]["score"] == 5
+
+
+def test_the_marker_can_say_which_goal_a_program_has_fixed(screen):
+    password = "assert input() == 'open ' + 'sesame'\nstart = tiles(input().split())\n"
+    page = screen(ada=program(password + "for kind in (1, 2, 3, 4): solve(start, range(9), kind)"))
+    press(page, "o")
+    follow(page.get_by_role("link", name="How it is run and read"))
+    page.get_by_label("Typed at its prompts").fill("open sesame\n{start_line}")
+    page.get_by_label("Before a tile").fill("")
+    page.get_by_label("The blank").fill("0")
+    page.get_by_label("Its own goal").first.fill("B T1 T2 T3 T4 T5 T6 T7 T8")
+    page.get_by_label("Run equivalent cases").check()
+    follow(page.get_by_role("button", name="Run it again"))
+    press(page, "1")
+    assert stored()["practice"] == "blank-first"
+    assert verdicts(results()["ada"])[:4] == ["pass"] * 4

@@ -828,3 +828,11 @@ def test_a_very_long_path_is_not_taken_for_a_trace(form):
         return USUAL.format(start=PLAIN(start), goal=PLAIN(goal), count=9000, **values)
 
     assert_passes(program, "h4")
+
+
+def test_a_path_that_is_legal_only_near_the_goal_earns_its_share_there():
+    def program(name, start, goal):
+        path, _ = a_star(name, start, goal)
+        return "\n".join(map(PLAIN, path if len(path) < 3 else path[::2]))
+
+    assert "no-response" not in codes(judged(program))

@@ -103,5 +103,6 @@ OUTPUT_READER = OutputReader(
         TABLE: "It does print a right table, in a form of its own",
     },
     notation={"T": "Before a tile", "B": "The blank", " ": "Between tiles", "\n": "Between rows"},
+    fixable=("goal",),
     label=_label,
 )

@@ -98,7 +98,7 @@ class Layout:
 
         known_starts = {section.puzzle.start for section in with_paths}
         for section in sections:
-            if self._echo(section, "start") == section.puzzle.start:
+            if section.puzzle.start in section.items:
                 known_starts.add(section.puzzle.start)
         self.responds = len(known_starts) > 1 or has_fitting_numbers
         """True if what the program prints depends on the board that it is given."""
