@@ -41,11 +41,6 @@ _MAX_STRETCHES = 60
 _MAX_LINE_LENGTH = 400
 # For this long after the screen is shown, other markers are given other programs.
 _SECONDS_OPEN = 120
-_RELABEL = {
-    "number": recipe_edits.relabel_number,
-    "report": recipe_edits.relabel_report,
-    "run": recipe_edits.relabel_run,
-}
 
 
 @pages.route("/reading", methods=["GET", "POST"])
@@ -57,7 +52,7 @@ def show() -> str:
     reader, refusal, typed = _reader_of(review), "", None
     if request.method == "POST":
         try:
-            preview = _preview(result, _corrected(review))
+            preview = _preview(result, _corrected(result))
         except SetupError as error:
             # The marker keeps what they typed, beside the last recipe that worked.
             preview, refusal, typed = _preview(result, _shown()), str(error), request.form
@@ -79,6 +74,7 @@ def show() -> str:
         sources=sorted({*sources, *preview.recipe.mains.values()}),
         reader=reader,
         recipe=json.dumps(fields),
+        corrected=map(json.dumps, _corrected_numbers()),
         seen=request.form.get("seen", " ".join(_recipes_of(result))),
         values={name: typed.get(name, "") for name in values} if typed else values,
         refusal=refusal,
@@ -97,7 +93,7 @@ def confirm() -> Response:
     result = result_as_shown()
     review, fields = review_of(result), _shown()
     try:
-        has_changes = _corrected(review) != fields
+        has_changes = _corrected(result) != fields
     except SetupError:
         has_changes = True
     if has_changes:
@@ -148,17 +144,35 @@ def _shown() -> recipe_edits.Fields:
         abort(400)
 
 
-def _corrected(review: AssignmentReview) -> recipe_edits.Fields:
+def _changes(*kinds: str, name: str = "change") -> list[list[Any]]:
+    """Return the form's corrections of these kinds of label, each as its kind and its arguments."""
+    changes = map(json.loads, filter(None, request.form.getlist(name)))
+    return [change for change in changes if change[0] in kinds]
+
+
+def _corrected_numbers() -> list[list[Any]]:
+    """Return each correction of a number since the screen was opened, the latest last."""
+    return [*_changes("number", name="corrected"), *_changes("number")]
+
+
+def _corrected(result: SubmissionResult) -> recipe_edits.Fields:
     """Return the recipe that was shown, with the form's corrections."""
-    fields, reader = _shown(), _reader_of(review)
-    recipe_edits.retype(fields, request.form, review.exercise, reader)
-    for change in filter(None, request.form.getlist("change")):
-        kind, *arguments = json.loads(change)
-        relabel: Any = _RELABEL[kind]
-        relabel(fields, *arguments)
+    review, fields = review_of(result), _shown()
+    recipe_edits.retype(fields, request.form, review.exercise, _reader_of(review))
+    for _, *arguments in _changes("run"):
+        recipe_edits.relabel_run(fields, *arguments)
+    numbers, reports = _changes("number"), _changes("report")
+    accepts = request.form.getlist("accepts")
+    if "reading" not in fields and (_corrected_numbers() or reports or accepts):
+        # The program is run in a new way, so the corrections apply to the labels of a new proposal.
+        fields, numbers = recipe_fields(_preview(result, fields).recipe), _corrected_numbers()
+    for _, *arguments in numbers:
+        recipe_edits.relabel_number(fields, *arguments)
+    for _, *arguments in reports:
+        recipe_edits.relabel_report(fields, *arguments)
     if "reading" in fields:
         fields["reading"].pop("accepts", None)
-        if accepts := request.form.getlist("accepts"):
+        if accepts:
             fields["reading"]["accepts"] = accepts
     return fields
 

@@ -193,3 +193,28 @@ def test_the_marker_can_say_which_goal_a_program_has_fixed(screen):
     press(page, "1")
     assert stored()["practice"] == "blank-first"
     assert verdicts(results()["ada"])[:4] == ["pass"] * 4
+
+
+def test_a_label_or_a_tick_that_is_sent_with_new_typing_loses_nothing(screen):
+    page = screen(ada=EACH_IN_TURN.replace('"\\nStates on the path:", len(path)', '""'))
+    page.locator("summary", has_text="Change what is typed").click()
+    typed = page.get_by_label("Typed at its prompts")
+    typed.fill(typed.input_value() + "one more line")
+    choose(page.get_by_label("What report 4 is on"), "No strategy")
+    assert mark_on(page) == "3.6/5"
+
+    page.locator("summary", has_text="Change what is typed").click()
+    typed.fill(typed.input_value() + "and another")
+    page.locator("summary", has_text="that we did not find").click()
+    with page.expect_navigation():
+        page.get_by_label("It does show the goal").click()
+    assert page.get_by_label("It does show the goal").is_checked()
+
+
+def test_corrected_numbers_are_kept_when_a_choice_is_given_a_heuristic(screen):
+    page = screen(ada=own_inputs.TWO_STRANGERS)
+    choose(page.get_by_label("in Cost: <n>").first, "none of these")
+    unplaced = page.locator(".sample", has_text="earns nothing until")
+    choose(unplaced.first.get_by_label("What report 1 is on"), "h4: an overestimate")
+    press(page, "1")
+    assert sorted(stored()["reading"]["numbers"]) == ["count", "path_states"]
