@@ -218,3 +218,12 @@ def test_corrected_numbers_are_kept_when_a_choice_is_given_a_heuristic(screen):
     choose(unplaced.first.get_by_label("What report 1 is on"), "h4: an overestimate")
     press(page, "1")
     assert sorted(stored()["reading"]["numbers"]) == ["count", "path_states"]
+
+
+def test_a_recipe_that_can_not_be_run_can_not_be_confirmed(screen):
+    page = screen(ada=own_inputs.TWO_STRANGERS)
+    page.locator("summary", has_text="Change what is typed").click()
+    page.get_by_label("A file to create").fill("x" * 300)
+    follow(page.get_by_role("button", name="Run it again"))
+    assert "could not be run" in page.locator(".work").inner_text()
+    assert page.locator(".work button").count() == 0
