@@ -60,6 +60,8 @@ class Judgement:
     """
     reading: Reading | None = None
     """How the output was read, if it is not in the layout that the handout asks for."""
+    rests_on_a_guess: bool = False
+    """True if it earns marks for a number that may be something else. The marker is then asked."""
     is_explained: bool = False
     """True if confirmed mistakes explain all that it loses, so that no misreading can be why."""
 

@@ -2,7 +2,7 @@
 
 A recipe that was found, and a reading of a layout, are only proposals. A program settles by itself
 if it loses nothing, or if a confirmed mistake explains each loss. Any other loss may be our own
-misreading, so the marker is asked.
+misreading, so the marker is asked. They are also asked if marks were given on a guess.
 """
 
 from dataclasses import replace
@@ -22,6 +22,11 @@ _UNCONFIRMED = Finding(
     UNCONFIRMED_READING,
     "It has its own way to take input or to report, and loses marks that no known mistake "
     "explains. A person must confirm that we have run and read it rightly.",
+    needs_a_person=True,
+)
+_GUESSED = Finding(
+    UNCONFIRMED_READING,
+    "It earns marks for a number whose label we do not know. A person must confirm what it is.",
     needs_a_person=True,
 )
 _NO_LOSS = (Verdict.PASS, Verdict.REVIEW, Verdict.ERROR)
@@ -51,14 +56,14 @@ def ask_about_the_reading(runs: ProgramRuns, undecided: Judged, doubts: Doubts) 
         return []
 
     was_found = bool(runnable.discovery and runnable.discovery.recipe)
-    lost = []
+    lost, guessed = [], [case for case, judgement in undecided if judgement.rests_on_a_guess]
     for case, judgement in undecided:
         is_lost = judgement.verdict not in _NO_LOSS and not judgement.is_explained
         if is_lost and (was_found or _may_be_misread(judgement)):
             lost.append((case, judgement))
     # A program that has shown no sign of working is asked about as a zero, which invites a repair.
     works = was_found or any(judgement.share for _, judgement in undecided)
-    if not lost or not works or doubts.answer_to(Topic(UNCONFIRMED_READING)):
+    if not (lost or guessed) or not works or doubts.answer_to(Topic(UNCONFIRMED_READING)):
         return []
 
     title = "Confirm how it is run and read"
@@ -66,10 +71,11 @@ def ask_about_the_reading(runs: ProgramRuns, undecided: Judged, doubts: Doubts) 
         title = f"Which {runnable.usual_exercise.group_noun} does it use?"
     confirm = Option("confirm", "Confirm", (as_a_decision(recipe, runnable),))
     points = total(case.points * (1 - judgement.share) for case, judgement in lost)
+    finding = _UNCONFIRMED if lost else _GUESSED
     doubts.open.append(
-        Question(UNCONFIRMED_READING, Kind.READING, title, (_UNCONFIRMED,), (confirm,), points)
+        Question(UNCONFIRMED_READING, Kind.READING, title, (finding,), (confirm,), points)
     )
-    return [_UNCONFIRMED]
+    return [finding]
 
 
 def _waits_for_another_answer(runs: ProgramRuns, doubts: Doubts) -> bool:

@@ -289,3 +289,9 @@ def test_menus_are_read(printed, keys, second_label):
 def test_a_sample_gives_a_template_and_a_notation():
     sample = read_sample("{a}\n[[1, 2, 3], [4, _, 5], [6, 7, 8]]\n")
     assert sample == ("{{a}}\n[[{start}]]\n", Notation("_", ", ", "], ["))
+
+
+def test_the_size_of_a_queue_is_not_settled_as_a_count(mark):
+    queue = EACH_IN_TURN.replace('"States explored:", len(closed)', '"Largest queue:", len(fringe)')
+    result = mark(queue)
+    assert (result["status"], codes(result)[-1]) == ("review", "unconfirmed-reading")

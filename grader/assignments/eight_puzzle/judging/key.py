@@ -167,7 +167,12 @@ class Habits:
         exams = self.examine(output, path_is_success) if output.items else {}
         accepts = self._confirmed.accepts if self._confirmed else ()
         judgement = _qualified(judge_run(output, exams, weights, accepts), output)
-        return replace(judgement, reading=self.layout.reading if is_own_layout else None)
+        if not is_own_layout:
+            return judgement
+        # The other ways of counting allow so much that the size of a queue can fit one of them.
+        is_loose = any(finding.code in list(Convention) for finding in judgement.findings)
+        is_a_guess = is_loose and self.layout.guesses_the_count
+        return replace(judgement, reading=self.layout.reading, rests_on_a_guess=is_a_guess)
 
     @cached_property
     def _h4_evidence(self) -> Finding | None:

@@ -127,6 +127,13 @@ class Layout:
                 numbers[field.value] = tuple(kept)
         return Reading(reports, numbers, confirmed.accepts)
 
+    @cached_property
+    def guesses_the_count(self) -> bool:
+        """Return True if we take a number for the count by its values, and not by its label."""
+        labels = () if self._confirmed else self.reading.numbers.get(Field.COUNT, ())
+        slots = [slot_of(label, self._vocabulary) for label in labels]
+        return any(Field.COUNT not in labels_of(slot, self._vocabulary) for slot in slots)
+
     def order(self, asked: str) -> tuple[str, ...]:
         """Return the heuristic of each report that a command prints."""
         clues = self.clues.get(asked, [])
