@@ -18,6 +18,7 @@ from benchmarks.large_inputs import large_inputs
 from benchmarks.own_assignments import own_assignments
 from benchmarks.peers import run_check50, run_problemtools
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
+from benchmarks.rush import rush
 from benchmarks.serve import serve
 from benchmarks.stored import rerun
 from benchmarks.width import width
@@ -131,6 +132,7 @@ BENCHMARKS = {
     "similarity": similarity,
     "commands": commands,
     "serve": serve,
+    "rush": rush,
     "start": start,
 }
 

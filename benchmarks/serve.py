@@ -38,7 +38,7 @@ def serve(folder: Path, rounds: int) -> None:
     prepare(folder)
     with tempfile.TemporaryDirectory() as temporary:
         copy = shutil.copytree(folder, Path(temporary) / "course")
-        with _serving(copy) as host, contextlib.ExitStack() as stack:
+        with serving(copy) as host, contextlib.ExitStack() as stack:
             markers = _sign_in(copy, host)
             for marker in markers:
                 stack.callback(marker.close)
@@ -63,7 +63,7 @@ def _own_cache(folder: Path) -> dict[str, str]:
 
 
 @contextlib.contextmanager
-def _serving(folder: Path) -> Iterator[str]:
+def serving(folder: Path) -> Iterator[str]:
     """Run the site, and yield its host and port. Report its start, its stop and its memory."""
     began = time.perf_counter()
     with psutil.Popen(

@@ -67,12 +67,33 @@ def invite(ids: tuple[str, ...], config: Path | None, url: str | None, out: Path
 @options.results
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
-def serve(results_folder: Path, host: str, port: int) -> None:
-    """Run the marking site for the whole team.
+@options.config
+@click.option(
+    "--sandbox",
+    type=click.Choice(["auto", "docker", "bubblewrap"]),
+    default="auto",
+    show_default=True,
+    help="auto is the one that the class was marked in, or else Docker, or else bubblewrap.",
+)
+@click.option("--scheduler", metavar="ADDRESS", help="Run the uploads on this Dask cluster.")
+def serve(
+    results_folder: Path,
+    host: str,
+    port: int,
+    config: Path | None,
+    sandbox: str,
+    scheduler: str | None,
+) -> None:
+    """Run the course's site, on which students hand in and the staff mark.
 
-    It serves every assignment that `grader run` has marked. People sign in by their links from
-    `grader invite`, and each one's decisions go to overrides/ID.yaml.
+    People sign in by their links from `grader invite`. Uploads go to submissions/, and each
+    marker's decisions go to overrides/ID.yaml.
     """
-    from grader.review.server import serve_course
+    from grader.bundles.kit.builder import build_kit
+    from grader.review.server import SiteOptions, serve_course
 
-    serve_course(results_folder, host, port)
+    serve_course(
+        SiteOptions(results_folder, host, port, sandbox, scheduler),
+        lambda: options.find_files(None, config),
+        lambda context, assignment: build_kit(context, assignment).contents,
+    )

@@ -28,7 +28,7 @@ from grader.course.course import (
     Criterion,
     Rubric,
 )
-from grader.course.datetimes import read_last_moment, zone_named
+from grader.course.datetimes import read_first_moment, read_last_moment, zone_named
 from grader.course.languages import LanguageSections, languages_validator
 from grader.intake.submission import PackagingIssue
 from grader.model.assignment import Assignment
@@ -200,14 +200,23 @@ class LateSection(Section):
     applied_by: Literal["grader", "course-system"] | None = None
 
 
-def _read_deadline(text: Any, known: ValidationInfo) -> datetime:
-    """Read a deadline, using the section's `time_zone` if the text has no zone of its own."""
+class AttemptsSection(Section):
+    per_day: Annotated[int, Field(ge=1, le=10_000)] | None = None
+    total: Annotated[int, Field(ge=1, le=10_000)] | None = None
+
+
+def _read_time(text: Any, known: ValidationInfo) -> datetime:
+    """Read a time, using the section's `time_zone` if the text has no zone of its own."""
     zone = known.data.get("time_zone")
-    moment = read_last_moment(str(text), zone_named(zone) if zone else None)
+    read = read_last_moment if known.field_name == "deadline" else read_first_moment
+    moment = read(str(text), zone_named(zone) if zone else None)
     # pydantic leaves an invalid time_zone out of `known.data`, and has already reported it.
     if not moment.tzinfo and "time_zone" in known.data:
         raise ValueError("has no time zone. Add time_zone, such as Australia/Sydney")
     return moment
+
+
+_Time = Annotated[datetime, BeforeValidator(_read_time)]
 
 
 def _check_main_name(name: str) -> str:
@@ -232,7 +241,10 @@ class AssignmentSection(Section):
     provided: Annotated[tuple[CoursePath, ...], ONE_OR_MORE] = ()
     limits: LimitsSection = LimitsSection()
     time_zone: Annotated[str, AfterValidator(lambda name: zone_named(name) and name)] | None = None
-    deadline: Annotated[datetime, BeforeValidator(_read_deadline)] | None = None
+    deadline: _Time | None = None
+    opens: _Time | None = None
+    release: _Time | None = None
+    attempts: AttemptsSection = AttemptsSection()
     late: LateSection = LateSection()
     teams: bool | None = None
     items: dict[str, ItemSection] = Field(default_factory=dict)
@@ -242,6 +254,13 @@ class AssignmentSection(Section):
     ] = ()
     line_hints: bool = True
     try_edits: bool = True
+
+    @model_validator(mode="after")
+    def _check_the_order_of_times(self) -> Self:
+        for name, end in (("deadline", self.deadline), ("release", self.release)):
+            if self.opens and end and end <= self.opens:
+                raise ValueError(f"opens after its {name}")
+        return self
 
 
 _NO_DEDUCTIONS = {issue.value: (Percent, Decimal(0)) for issue in PackagingIssue}

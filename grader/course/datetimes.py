@@ -84,6 +84,11 @@ def read_moment(
     return _read_in_zone(text, zone, style, default_time=None)
 
 
+def read_first_moment(text: str, zone: tzinfo | None = None) -> datetime:
+    """Read when something begins. A date with no time means the start of that day."""
+    return _read_in_zone(text, zone, _UNKNOWN_STYLE, default_time=time(0))
+
+
 def read_last_moment(
     text: str, zone: tzinfo | None = None, style: DateStyle = _UNKNOWN_STYLE
 ) -> datetime:

@@ -25,7 +25,7 @@ from grader.course.location import find_cases
 from grader.course.overrides import Answer, Decisions, in_force
 from grader.course.overrides_file import read_overrides
 from grader.course.provided import with_provided
-from grader.course.term import Term
+from grader.course.term import Schedule, Term
 from grader.course.unused_inputs import report_unused_inputs
 from grader.course.yaml_file import Node, Problems, read_yaml, validate
 from grader.intake.submission import Packaging
@@ -136,8 +136,9 @@ def load_term(config_file: Path) -> Term:
     # Timestamps are compared, since Python compares two times in one zone by the wall clock.
     due = {name: own.deadline.timestamp() for name, own in sections.items() if own.deadline}
     order = sorted(sections, key=lambda name: (due.get(name, math.inf), name))
-    most_days, in_teams = {}, {}
+    most_days, in_teams, schedules = {}, {}, {}
     for name, own in sections.items():
+        schedules[name] = Schedule(own.opens, own.release, own.attempts.per_day, own.attempts.total)
         if own.deadline and own.late.percent_a_day and own.late.most_days:
             most_days[name] = own.late.most_days
         if own.teams is not None:
@@ -150,6 +151,7 @@ def load_term(config_file: Path) -> Term:
         most_days,
         config.term.excused.by_key(),
         in_teams,
+        schedules,
     )
 
 

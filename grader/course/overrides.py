@@ -23,10 +23,12 @@ Value = TypeVar("Value")
 
 BY_NAME = ("cases", "items")
 """The keys under which a file has one decision for each case or item."""
-IN_A_LIST = ("answers", "comments", "late", "rubric", "withdraw")
+IN_A_LIST = ("answers", "comments", "late", "replies", "rubric", "withdraw")
 """The keys under which a file has a list of decisions."""
 HAND_MARKS = ("items", "comments")
 """The keys of the decisions that can't change how a program is run or judged."""
+CHANGE_NO_MARK = ("release", "replies", "rubric")
+"""The keys of the decisions that leave every result as it is."""
 
 EMPTY_ENTRY = "empty entry"
 """The key of a stand-in for an entry that has no decisions, so that its id is still checked."""
@@ -62,6 +64,14 @@ class SharedComment:
     item: str
     name: str
     points: Fraction
+    text: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """A marker's reply to a student's request for a regrade."""
+
+    request: str
     text: str
 
 
@@ -116,7 +126,7 @@ def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
         # These bring a deduction, or describe work, that a later attempt may not share.
         has_a_reading = fields.get("reading") is not None
         return has_a_reading or any(fields.get(name) for name in ("source", "fixed", "mains"))
-    return key not in ("extension", "free_days", "rubric", EMPTY_ENTRY)
+    return key not in ("extension", "free_days", *CHANGE_NO_MARK, EMPTY_ENTRY)
 
 
 class Written(NamedTuple):
@@ -295,7 +305,7 @@ def is_current(decision: Decision[Any], attempt: Submission | None) -> bool:
 
 def _is_relevant(decision: Decision[Any], attempt: Submission | None) -> bool:
     """Return False for a decision that can be passed over without asking the marker."""
-    if decision.key == "withdraw":
+    if decision.key in ("withdraw", "replies"):
         return False
     if is_current(decision, attempt):
         return True

@@ -19,6 +19,7 @@ from grader.course.overrides import (
     Answer,
     Decision,
     Decisions,
+    Reply,
     SharedComment,
     Written,
     in_force,
@@ -150,6 +151,11 @@ class _SharedComment(_Decision):
     points: Annotated[Decimal, Field(ge=-1_000_000, le=1_000_000, decimal_places=6)] = Decimal(0)
 
 
+class _Reply(_Decision):
+    request: Annotated[str, Field(min_length=1)]
+    text: Annotated[_Lines, Field(min_length=1)]
+
+
 class _Edit(Section):
     file: Annotated[str, Field(min_length=1)]
     old: Annotated[str, Field(min_length=1)]
@@ -233,6 +239,8 @@ class _Entry(Section):
     mark: _Score | None = None
     comments: tuple[_Comment, ...] = ()
     rubric: tuple[_SharedComment, ...] = ()
+    replies: tuple[_Reply, ...] = ()
+    release: _Reasoned | None = None
 
 
 def file_schema(assignments: Sequence[str], exercises: Mapping[str, Exercise]) -> Any:
@@ -402,6 +410,8 @@ def _value_of(written: Written, given: Any, exercise: Exercise, place: str) -> A
             return Fraction(given.score)
         case "comments":
             return Comment(given.text, given.file, given.line, (), given.page, given.x, given.y)
+        case "replies":
+            return Reply(given.request, given.text)
         case "rubric":
             return SharedComment(given.item, given.name, Fraction(given.points), given.text)
     return None
@@ -441,10 +451,10 @@ def _item_mark(given: _ItemMark, rubric: Rubric) -> tuple[Fraction, str]:
 def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) -> str | None:
     """Return the reason that a decision does not fit the course, if there is one."""
     key, part = written.key, str(written.part)
-    if id == WHOLE_ASSIGNMENT and key not in ("answers", "rubric"):
-        return f"{key} is about one student. Only answers and rubric can go under {id}."
-    if id != WHOLE_ASSIGNMENT and key == "rubric":
-        return f"rubric is for every student, so it goes under {WHOLE_ASSIGNMENT}."
+    if id == WHOLE_ASSIGNMENT and key not in ("answers", "rubric", "release"):
+        return f"{key} is about one student. Only answers, rubric and release can go under {id}."
+    if id != WHOLE_ASSIGNMENT and key in ("rubric", "release"):
+        return f"{key} is for every student, so it goes under {WHOLE_ASSIGNMENT}."
     if not exercise or not exercise.cases:
         return None
     if key == "extension" and not exercise.deadline:

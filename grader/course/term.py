@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from fractions import Fraction
 
 from grader.model.results import DaysLeft, Owner
@@ -17,6 +18,16 @@ class FreeDayRule:
 
 
 @dataclass(frozen=True)
+class Schedule:
+    """When, and how often, students may hand in one assignment on the site."""
+
+    opens: datetime | None = None
+    release: datetime | None = None
+    attempts_per_day: int | None = None
+    attempts_in_all: int | None = None
+
+
+@dataclass(frozen=True)
 class Term:
     assignments: tuple[str, ...] = ()
     """All the course's assignments, in the order of their deadlines. Those with none come last."""
@@ -28,6 +39,7 @@ class Term:
     """The students whose totals leave an assignment out, as config.yaml names them."""
     in_teams: Mapping[str, bool] = field(default_factory=dict)
     """Whether an assignment is done in teams, for those whose settings say."""
+    schedules: Mapping[str, Schedule] = field(default_factory=dict)
 
     def free_day_rule(self, assignment: str) -> FreeDayRule:
         if not self.late_days or assignment not in self.most_days:

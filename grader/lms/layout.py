@@ -1,8 +1,8 @@
 """Finds out who handed in what, from a folder or a zip of submissions.
 
 The submissions are either a course system's download, or one file or folder for each student. They
-may be sorted into a folder for each assignment. The grader's own output folders are skipped, and
-may not be put inside a student's work.
+may be sorted into a folder for each assignment, and the site's uploads may be beside them. The
+grader's own output folders are skipped, and may not be put inside a student's work.
 """
 
 import re
@@ -17,6 +17,7 @@ from grader.intake.cohort import upload_id
 from grader.intake.collector import is_system_file
 from grader.intake.upload import Attempt, Bundle, Entry, InZip, OnDisk, Upload
 from grader.languages.builtin import BUILTIN_LANGUAGES
+from grader.lms import uploads
 from grader.lms.system import System
 from grader.lms.systems import recognise, refuse_a_lookalike, systems_named, unreadable_name
 from grader.util.errors import SetupError
@@ -100,8 +101,27 @@ class _UploadFinder:
 
     def scan(self, folder: Entry, assignment: str | None, *, is_top: bool) -> None:
         """Add the uploads in a folder: a course system's download, or one entry per student."""
-        is_top_of_zip = is_top and isinstance(folder, InZip)
         entries = self._children(folder)
+        kept = [entry for entry in entries if entry.name == uploads.FOLDER and entry.is_folder]
+        first = len(self.layout.uploads)
+        self._scan_entries([own for own in entries if own not in kept], folder, assignment, is_top)
+        for entry in kept:
+            self._add_kept_uploads(uploads.read_uploads(entry, assignment), first)
+
+    def _add_kept_uploads(self, kept: list[Upload], first: int) -> None:
+        """Add the site's uploads. They come after any other work that is in the same folder."""
+        found = self.layout.uploads
+        places = {(found[at].assignment, found[at].id): at for at in range(first, len(found))}
+        for upload in kept:
+            if (at := places.get((upload.assignment, upload.id))) is None:
+                found.append(upload)
+            else:
+                found[at] = replace(upload, attempts=found[at].attempts + upload.attempts)
+
+    def _scan_entries(
+        self, entries: list[Entry], folder: Entry, assignment: str | None, is_top: bool
+    ) -> None:
+        is_top_of_zip = is_top and isinstance(folder, InZip)
         if self._add_download(entries, assignment):
             return
         # A lone folder or zip may be a wrapper round the whole class, rather than one student.

@@ -10,7 +10,7 @@ from grader.course.loading import load_term
 from grader.intake.cohort import read_attempts
 from grader.intake.submission import Submission
 from grader.intake.upload import HandIn
-from grader.lms.layout import find_uploads
+from grader.lms.layout import Layout, find_uploads
 from grader.lms.matching import Matching, Roll, match_people
 from grader.lms.names import Listed, Names
 from grader.lms.people import people_file, read_students
@@ -66,7 +66,7 @@ def read_class(
 
     `known_students` gives the record's students, whom the file of times may also name.
     """
-    course, reader = context.course, context.course.reader
+    course = context.course
     markers_own = [context.files.cases, *context.files.decision_places, *filter(None, [times])]
     config = context.files.config
     markers_own.append(people_file(config))
@@ -75,6 +75,17 @@ def read_class(
     layout = find_uploads(root, course.main_names, assignment, markers_own, out, lms)
     if not layout.uploads:
         raise SetupError(f"There are no submissions in {root}.")
+    return read_layout(layout, context, times, known_students)
+
+
+def read_layout(
+    layout: Layout,
+    context: Context,
+    times: Path | None = None,
+    known_students: Callable[[str], Iterable[Submission]] = lambda assignment: (),
+) -> ClassList:
+    """Read every attempt among the uploads that have been found."""
+    course, reader, config = context.course, context.course.reader, context.files.config
     systems = sorted(system.name for system in layout.systems)
     download = systems[0] if len(systems) == 1 else None
     if systems:

@@ -348,6 +348,9 @@ class Driver:
         """Return the commands, by case, in the order in which to run them."""
         return commands
 
+    def on_outcome(self, outcome: Outcome) -> None:
+        """Hear of each outcome that comes from the pool, whatever it was run for."""
+
     def take(self, request: RunCases, case: Case, command: Command, outcome: Outcome) -> None:
         """Give a marked or practice case the outcome that has just come from the pool."""
         request.runs.add(case, outcome)
@@ -487,6 +490,7 @@ class Driver:
         assert isinstance(program.request, RunCases)
         submission = program.stored.runnable.submission
         logger.debug("%s, %s: %s", submission.id, case_id, describe(outcome))
+        self.on_outcome(outcome)
         command, cases = program.running.pop(case_id)
         if program.request.purpose is not Purpose.HINT:
             program.stored.save(command, outcome)

@@ -8,14 +8,18 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+from rich.console import Console
+
 from grader.assignments.registry import default_registry
 from grader.course.course import Course
 from grader.course.files import CourseFiles
 from grader.course.loading import load_term
 from grader.course.overrides import in_force, withdraws
 from grader.intake.submission import Submission
+from grader.intake.upload import Upload
+from grader.lms.layout import Layout
 from grader.marking import update
-from grader.marking.class_list import ClassList, read_class
+from grader.marking.class_list import ClassList, read_class, read_layout
 from grader.marking.context import Context
 from grader.marking.driver import Driver, prepare_tools
 from grader.marking.other_assignments import follow_the_term
@@ -65,6 +69,8 @@ class RunOptions:
     replace: bool = False
     add: bool = False
     """The submissions are only some of the class, and join those that are in the record."""
+    is_in_place: bool = False
+    """Those that are added are in the class's own folder, and are all that their students have."""
     config_given: bool = False
     cases_given: bool = False
     """Whether --config and --cases were given. If so, they may differ from the last run's."""
@@ -98,7 +104,7 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
     exports.prepare_folder(out, found.attempts)
 
     with (
-        _open_pool(context, options.scheduler) as pool,
+        open_pool(context, options.scheduler) as pool,
         open_store(out, fresh=options.fresh, wait=_SECONDS_FOR_THE_LOCK) as store,
         sandbox.claim(store.owner),
         open_record(out, may_create=True) as record,
@@ -106,15 +112,30 @@ def mark_class(files: CourseFiles, options: RunOptions) -> MarkedClass:
         run = _Run(
             record, course, found, {name: sources[name] for name in found.assignments}, options
         )
-        run.add_attempts()
-        with ProgressDisplay(make_console(stderr=True)) as progress:
-            driver = run.mark_what_has_changed(context, pool, store, progress)
-        results = run.export()
-        if run.awaiting_hints:
-            with ProgressDisplay(make_console(stderr=True)) as progress:
-                run.add_hints(driver, pool, progress)
-            results = run.export()
-        return MarkedClass(results, run.earlier)
+        return MarkedClass(
+            run.carry_out(context, pool, store, make_console(stderr=True)), run.earlier
+        )
+
+
+def mark_uploads(
+    files: CourseFiles, uploads: list[Upload], root: Path, out: Path, pool: Pool, store: RunStore
+) -> list[SubmissionResult]:
+    """Do what `mark_class` does for some students' uploads to the site, and return their results.
+
+    `root` is the folder of submissions that they are in. The rest of the class is left as it is.
+    """
+    names = list(dict.fromkeys(upload.assignment or "" for upload in uploads))
+    # The rest of that folder has not been read, so an export must still compare it with the record.
+    sources = take_sources(files, names, root, Reading("", None, None), None, out)
+    context = Context(files, pool.sandbox_name, private=[root, out], quiet=True)
+    found = read_layout(Layout(uploads), context)
+    course = context.ready_for_the_marker(found.assignments)
+    exports.prepare_folder(out, found.attempts)
+    with open_record(out, may_create=True) as record:
+        options = RunOptions(submissions=root, out=out, add=True, is_in_place=True)
+        run = _Run(record, course, found, sources, options)
+        results = run.carry_out(context, pool, store, Console(quiet=True))
+    return [result for result in results.submissions if result.owner in found.attempts]
 
 
 class _Run:
@@ -140,6 +161,18 @@ class _Run:
         """Those who were scored again in the folder's other assignments."""
         self.awaiting_hints: dict[Owner, update.Pending] = {}
         """The students who have their marks, but whose search for hints is still to come."""
+
+    def carry_out(self, context: Context, pool: Pool, store: RunStore, console: Console) -> Results:
+        """Take each step in turn, and return the results that this run is about."""
+        self.add_attempts()
+        with ProgressDisplay(console) as progress:
+            driver = self.mark_what_has_changed(context, pool, store, progress)
+        results = self.export()
+        if self.awaiting_hints:
+            with ProgressDisplay(console) as progress:
+                self.add_hints(driver, pool, progress)
+            results = self.export()
+        return results
 
     def add_attempts(self) -> None:
         """Add the download's attempts to the record, and pick the one that counts for everyone."""
@@ -290,8 +323,9 @@ class _Run:
 
         students = {}
         for id in sorted(kept.keys() | found.keys()):
+            is_all_there_is = not options.add or (options.is_in_place and id in found)
             attempts = merge_attempts(
-                kept.get(id, ()), found.get(id, ()), is_whole_class=not options.add
+                kept.get(id, ()), found.get(id, ()), is_whole_class=is_all_there_is
             )
             if id in found or options.add or any(attempt.holds_work for attempt in attempts):
                 record.save_attempts((name, id), attempts)
@@ -509,7 +543,7 @@ def _require_apart_from_the_course(out: Path, files: CourseFiles) -> None:
 
 
 @contextlib.contextmanager
-def _open_pool(context: Context, scheduler: str | None) -> Iterator[Pool]:
+def open_pool(context: Context, scheduler: str | None) -> Iterator[Pool]:
     if not scheduler:
         yield context.pool
         return

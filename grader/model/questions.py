@@ -38,6 +38,8 @@ class Kind(StrEnum):
     """A question that no decision can settle. The marker must fix its cause, and run again."""
     INVALID = "invalid"
     SAME_OUTPUT = "same-output"
+    REGRADE = "regrade"
+    """A student's request. Only the site asks it, and it holds up no mark."""
 
     @property
     def is_optional(self) -> bool:

@@ -23,7 +23,7 @@ from grader.course.files import (
     decision_files,
 )
 from grader.course.location import decision_places_in, is_packaged, packaged_course
-from grader.course.overrides import split_entry
+from grader.course.overrides import CHANGE_NO_MARK, split_entry
 from grader.course.yaml_file import Problems, read_yaml
 from grader.lms.people import people_file, read_students
 from grader.model.questions import WHOLE_ASSIGNMENT
@@ -209,7 +209,7 @@ def decision_ids(entries: Any, shared: Iterable[tuple[str, Any]] = ()) -> Decisi
     for student, entry in as_mapping(entries).items():
         found = []
         for written in split_entry(entry):
-            if written.key != "rubric":
+            if written.key not in CHANGE_NO_MARK:
                 found.append(written.id)
             if written.key == "items" and (used := as_mapping(written.fields).get("comments")):
                 used = used if isinstance(used, list) else [used]
@@ -246,6 +246,8 @@ def config_digest(config: Path, assignment: str, keys: Collection[str] = _PROGRA
     own = as_mapping(as_mapping(settings.pop("assignments", None)).get(assignment))
     # Of the site's and the term's settings, only the free late days can change a mark.
     settings.pop("site", None)
+    for key in ("opens", "release", "attempts"):
+        own.pop(key, None)
     if as_mapping(settings.pop("term", None)).get("late_days"):
         settings |= _free_day_settings(config, assignment)
     late = as_mapping(own.get("late"))

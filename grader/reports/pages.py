@@ -104,10 +104,17 @@ class TreeLayout:
         return layout
 
 
-def student_page(result: SubmissionResult, course: Course, documents: Mapping[str, bytes]) -> str:
+def student_page(
+    result: SubmissionResult,
+    course: Course,
+    documents: Mapping[str, bytes],
+    *,
+    is_public: bool = False,
+) -> str:
     """Return a student's page, which shows only what `for_student` allows.
 
-    `documents` are the submission's, for the comments that are pinned to a PDF.
+    `documents` are the submission's, for the comments that are pinned to a PDF. With `is_public`,
+    the result is of the public cases alone, and the page does not call it a mark.
     """
     exercise = course.exercises.get(result.assignment or "")
     public = {case.id: case for case in exercise.cases if not case.hidden} if exercise else {}
@@ -119,6 +126,7 @@ def student_page(result: SubmissionResult, course: Course, documents: Mapping[st
         mark=_render_mark(view, None),
         pinned_pages=pinned_pages(view.comments, documents),
         public=public,
+        is_public=is_public,
         group_names=exercise.groups if exercise else {},
     )
 

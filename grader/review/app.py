@@ -20,8 +20,10 @@ from grader.review import (
     submission_page,
     term_page,
 )
-from grader.review.access import ANYONE, CourseAccess, check_request, needs
+from grader.review.access import ANYONE, check_request, needs
 from grader.review.decisions_file import marker_lock, require_a_file_name
+from grader.review.students import handing_in, side, staff
+from grader.review.students import pages as student_pages
 from grader.util.errors import GraderError, SetupError
 
 logger = logging.getLogger(__name__)
@@ -42,7 +44,10 @@ _BLUEPRINTS = (
     autosave.background,
     extensions.forms,
 )
+# These take no lock on the marks, whoever uses them.
+_BLUEPRINTS_FOR_ALL = (signing_in.signing_in, student_pages.pages, handing_in.forms)
 _BLUEPRINTS_THAT_DECIDE = (
+    staff.forms.name,
     forms.forms.name,
     autosave.forms.name,
     extensions.forms.name,
@@ -57,7 +62,8 @@ _POLICY = (
 )
 
 
-def make_app(shared: site.Site) -> Flask:
+def make_app(shared: site.Site, students: side.StudentsSide | None = None) -> Flask:
+    """Make the app. With `students` it is a whole course's site, and people sign in to it."""
     prefix = shared.access.prefix
     app = Flask(__name__, static_url_path=f"{prefix}/static")
     app.config.update(MAX_CONTENT_LENGTH=MAX_FORM_BYTES, MAX_FORM_MEMORY_SIZE=MAX_FORM_BYTES)
@@ -65,8 +71,10 @@ def make_app(shared: site.Site) -> Flask:
     needs(ANYONE)(app.view_functions["static"])
     for blueprint in _BLUEPRINTS:
         app.register_blueprint(blueprint, url_prefix=prefix)
-    if isinstance(shared.access, CourseAccess):
-        app.register_blueprint(signing_in.signing_in, url_prefix=prefix)
+    if students:
+        app.extensions[side.__name__] = students
+        for blueprint in (*_BLUEPRINTS_FOR_ALL, staff.pages, staff.forms):
+            app.register_blueprint(blueprint, url_prefix=prefix)
 
     app.before_request(_start)
     app.after_request(_restrict)
@@ -80,7 +88,7 @@ def make_app(shared: site.Site) -> Flask:
 def _start() -> None:
     """Check the request. For a marker's, take the session's lock and bring it up to date."""
     g.person = person = check_request(site.site().access)
-    is_about_marks = request.blueprint not in (None, signing_in.signing_in.name)
+    is_about_marks = request.blueprint not in (None, *(own.name for own in _BLUEPRINTS_FOR_ALL))
     if not person or person.role < Role.MARKER or not is_about_marks:
         return
     session = site.site().session

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from grader.course.course import Course, Exercise
 from grader.course.loading import load_term
 from grader.course.overrides import (
+    CHANGE_NO_MARK,
     EMPTY_ENTRY,
     HAND_MARKS,
     Decision,
@@ -72,7 +73,7 @@ class Plan:
     def needs_a_new_course(self) -> bool:
         """Return True if it can change the answer keys, or the meaning of others' decisions."""
         removed, added = self.changes.get(WHOLE_ASSIGNMENT, ((), ()))
-        return bool(removed) or any(decision.key != "rubric" for decision in added)
+        return bool(removed) or any(decision.key not in CHANGE_NO_MARK for decision in added)
 
 
 class AssignmentReview:
@@ -125,6 +126,15 @@ class AssignmentReview:
             for student in self.students_of(id):
                 if student.section:
                     found.setdefault(student.section, set()).add((self.name, id))
+        return found
+
+    @functools.cached_property
+    def work_by_student(self) -> dict[str, list[str]]:
+        """Return the ids of the submissions that each student in people.csv has a part in."""
+        found: dict[str, list[str]] = {}
+        for id, students in self._matching.owners.items():
+            for student in students:
+                found.setdefault(student.id, []).append(id)
         return found
 
     @property

@@ -34,7 +34,11 @@ from grader.util.errors import SetupError
 from grader.util.numbers import out_of
 from grader.util.text import counted
 
-_FOR_A_COORDINATOR = {"extension": "give an extension", "withdraw": "withdraw an attempt"}
+_FOR_A_COORDINATOR = {
+    "extension": "give an extension",
+    "withdraw": "withdraw an attempt",
+    "release": "release the marks",
+}
 
 
 def decide(
@@ -217,7 +221,9 @@ def require_a_markers_rights(review: AssignmentReview, plan: Plan) -> None:
                 raise SetupError(f"Only a coordinator can {_FOR_A_COORDINATOR[decision.key]}.")
             if decision.key == "mark":
                 # A whole mark outranks every other decision that gives or takes points.
-                at_stake += [own for own in review.decisions(id) if own.key != "comments"]
+                at_stake += [
+                    own for own in review.decisions(id) if own.key not in ("comments", "replies")
+                ]
         at_stake = [own for own in at_stake if own.id and author(own) != me().id]
         if not at_stake:
             continue

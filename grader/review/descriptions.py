@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from typing import Any
 
-from grader.course.overrides import Answer, Decision, SharedComment
+from grader.course.overrides import Answer, Decision, Reply, SharedComment
 from grader.intake.repair import Repair
 from grader.model.reading import Reading
 from grader.model.recipe import Recipe
@@ -19,6 +19,8 @@ _SUBJECTS = {
     "late": "Lateness",
     "free_days": "Free late days",
     "review": "Answer",
+    "replies": "Reply to a request for a regrade",
+    "release": "Release of the marks",
 }
 
 
@@ -60,7 +62,7 @@ def value_of(decision: Decision[Any]) -> str:
             return f"{rounded(points)} {'point' if points == 1 else 'points'}"
         case Answer(passes=passes):
             return "For the student" if passes else "Against the student"
-        case Comment(text=text):
+        case Comment(text=text) | Reply(text=text):
             return text
         case SharedComment(text=text, points=points):
             return f"{text} ({rounded(points):+})"

@@ -100,9 +100,9 @@ def answered(
         fields = dict(given)
         if asked.id == WHOLE_ASSIGNMENT:
             fields["replaces"] = _earlier_answers(asked.question.code, review)
-        if key == "comments" and not fields:
+        if key == "replies" or (key == "comments" and not fields):
             if not words:
-                raise SetupError("Type the comment first.")
+                raise SetupError(f"Type the {'reply' if key == 'replies' else 'comment'} first.")
             fields["text"] = words
         elif option.reason:
             fields["reason"] = words or option.reason

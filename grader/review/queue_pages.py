@@ -22,7 +22,6 @@ from grader.review.site import (
     my_file,
     name_of,
     render,
-    render_plain,
     site,
 )
 from grader.util.errors import GraderError
@@ -32,6 +31,7 @@ pages = Blueprint("queue", __name__)
 
 # Each row's marks are really worked out, which takes some milliseconds.
 _ROWS_ON_A_PAGE = 5
+_SHOW_NO_MARK = (Kind.ASSIGNMENT, Kind.READING, Kind.REGRADE)
 
 
 class Shown(NamedTuple):
@@ -46,10 +46,9 @@ class Shown(NamedTuple):
 
 @pages.get("/")
 @needs(Role.STUDENT)
-def index() -> str:
+def index() -> str | Response:
     if me().role is Role.STUDENT:
-        text = "You are signed in. This site is for the course's markers, and has no page for you."
-        return render_plain(me().name or me().id, text, can_sign_out=True)
+        return redirect(url_for("work.index"), 303)
     results = site().results
     return render(
         "queue.html",
@@ -86,7 +85,7 @@ def shown(asked: Asked) -> Shown:
     """Work out what each answer to a question would give. Other markers carry on meanwhile."""
     question, session = asked.question, site().session
     review = session.assignments.get(asked.assignment or "")
-    if not review or not asked.result or question.kind in (Kind.ASSIGNMENT, Kind.READING):
+    if not review or not asked.result or question.kind in _SHOW_NO_MARK:
         return Shown(asked, [(option, option.mark) for option in question.options], ())
 
     decisions, options = [], question.options

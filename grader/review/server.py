@@ -12,15 +12,19 @@ import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from waitress.server import create_server
 
+from grader.course.files import CourseFiles
 from grader.course.loading import load_site_url
-from grader.course.location import is_packaged
+from grader.course.location import find_cases, is_packaged
 from grader.lms.people import Role
+from grader.record import exports
 from grader.record.folder import open_record
+from grader.record.record import FILE_NAME
 from grader.reports.console import say, warn
 from grader.review.access import CourseAccess, LocalAccess, People
 from grader.review.app import MAX_FORM_BYTES, make_app
@@ -29,6 +33,11 @@ from grader.review.invitations import Invitations
 from grader.review.journal import open_journal
 from grader.review.session import Session
 from grader.review.site import Site
+from grader.review.students.arrivals import TimingChannel
+from grader.review.students.classroom import Classroom
+from grader.review.students.regrades import Regrades
+from grader.review.students.side import MAX_UPLOAD_MB, BuildKit, StudentsSide
+from grader.review.students.workshop import Workshop
 from grader.util.errors import GraderError, SetupError
 from grader.util.files import save, shown_path
 
@@ -46,6 +55,15 @@ _PAUSE_PER_SECOND_OF_WRITING = 3
 _SWITCH_SECONDS = 0.0002
 
 
+@dataclass(frozen=True)
+class SiteOptions:
+    out: Path
+    host: str
+    port: int
+    sandbox: str
+    scheduler: str | None
+
+
 def serve(
     out: Path, marker: str, share: tuple[int, int], port: int, *, opens_browser: bool
 ) -> None:
@@ -56,7 +74,8 @@ def serve(
         address = f"http://{_LOCAL_HOST}:{listener.getsockname()[1]}{access.prefix}/"
         paths = [session.file_of(marker, review).path for review in session.assignments.values()]
         with open_journal(out) as journal:
-            site = Site(session, access, People(_course_folder(session)), journal, share)
+            folder = _course_folder(session)
+            site = Site(session, access, People(folder), journal, Regrades(folder), share)
             for path in dict.fromkeys(paths):
                 say(f"Your decisions go to {shown_path(path)}.")
             say(f"Open {address}")
@@ -65,11 +84,23 @@ def serve(
                 _run(site, listener)
 
 
-def serve_course(out: Path, host: str, port: int) -> None:
-    """Serve the app to everybody who has a link from `grader invite`, until it is interrupted."""
-    with open_record(out) as record:
-        session = Session(record, needs_a_sandbox=True)
-        config = _config_of(session)
+def serve_course(
+    options: SiteOptions, find_files: Callable[[], CourseFiles], build_kit: BuildKit
+) -> None:
+    """Serve the app to everybody who has a link from `grader invite`, until it is interrupted.
+
+    `find_files` gives the course if nothing has been marked into the output folder yet.
+    """
+    out, host = options.out, options.host
+    if not (out / FILE_NAME).exists():
+        _require_an_own_course([find_files().config], out)
+        exports.prepare_folder(out, ())
+    with open_record(out, may_create=True) as record:
+        session = Session(record, is_for_a_site=True)
+        marked_by = [review.marked.files for review in session.assignments.values()]
+        files = marked_by[0] if marked_by else find_files()
+        _require_an_own_course([own.config for own in (files, *marked_by)], out)
+        config = files.config.resolve()
         url, people = load_site_url(config), People(config.parent)
         if not _is_loopback(host) and not url.startswith("https:"):
             raise SetupError(
@@ -78,13 +109,32 @@ def serve_course(out: Path, host: str, port: int) -> None:
             )
         _require_staff(people)
         access = CourseAccess(url, people, Invitations(config.parent))
-        with _listen(host, port) as listener, open_journal(out) as journal:
+        classroom = Classroom(replace(files, cases=find_cases(config)), session, people)
+        sandbox = _sandbox_for(session, options.sandbox)
+        workshop = Workshop(classroom, session, sandbox, options.scheduler)
+        with (
+            _listen(host, options.port) as listener,
+            open_journal(out) as journal,
+            workshop.running(),
+        ):
+            site = Site(session, access, people, journal, Regrades(config.parent))
             name = f"[{host}]" if ":" in host else host
             say(f"Listening on http://{name}:{listener.getsockname()[1]}{access.prefix}/")
             if url:
                 say(f"The site's public address is {url}/")
             say("People sign in by their links from `grader invite`. Ctrl-C stops it.")
-            _run(Site(session, access, people, journal), listener)
+            _run(site, listener, StudentsSide(classroom, workshop, build_kit))
+
+
+def _sandbox_for(session: Session, wanted: str) -> str:
+    """Return the sandbox that the folder was marked in. If it has no marks, return `wanted`."""
+    used = [marking.tools.sandbox for marking in session.markings.values()]
+    if used and wanted not in ("auto", *used):
+        raise SetupError(
+            f"{session.out} was marked with --sandbox {used[0]}, and the site has to use the same. "
+            "To change it, run `grader run` again first."
+        )
+    return used[0] if used and wanted == "auto" else wanted
 
 
 def _course_folder(session: Session) -> Path:
@@ -93,15 +143,12 @@ def _course_folder(session: Session) -> Path:
     return session.out
 
 
-def _config_of(session: Session) -> Path:
-    """Return the config of the one course that all the folder's assignments belong to."""
-    configs = {review.marked.files.config.resolve() for review in session.assignments.values()}
-    if len(configs) != 1 or any(map(is_packaged, configs)):
+def _require_an_own_course(configs: list[Path], out: Path) -> None:
+    if len({path.resolve() for path in configs}) != 1 or is_packaged(configs[0].resolve()):
         raise SetupError(
-            f"A site is for one course, with a config.yaml of its own, and {session.out} was not "
+            f"A site is for one course, with a config.yaml of its own, and {out} was not "
             "marked by one. `grader init` writes a course."
         )
-    return configs.pop()
 
 
 def _require_staff(people: People) -> None:
@@ -131,22 +178,24 @@ def _listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
-def _run(site: Site, listener: socket.socket) -> None:
+def _run(site: Site, listener: socket.socket, students: StudentsSide | None = None) -> None:
     # Below this level, its messages name paths, and a path can hold a token.
     logging.getLogger("waitress").setLevel(logging.ERROR)
     sys.setswitchinterval(_SWITCH_SECONDS)
     with _keeping_up(site.session), contextlib.suppress(KeyboardInterrupt):
         server = create_server(
-            make_app(site),
+            make_app(site, students),
             sockets=[listener],
             threads=_THREADS,
             connection_limit=_CONNECTIONS,
-            max_request_body_size=2 * MAX_FORM_BYTES,
+            # This is above the app's own limits, so that the app can explain a refusal.
+            max_request_body_size=2 * (MAX_UPLOAD_MB << 20 if students else MAX_FORM_BYTES),
             ident="grader",
             # Flask's own redirects, such as for a doubled slash, must not send a token by http.
             url_scheme="https" if site.access.origin.startswith("https:") else "http",
             asyncore_use_poll=True,
         )
+        server.channel_class = TimingChannel  # type: ignore[union-attr]
         server.run()
     if site.session.trouble:
         raise GraderError(site.session.trouble)

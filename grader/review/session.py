@@ -59,16 +59,17 @@ class _Failure(NamedTuple):
 class Session:
     """The marks of every assignment in one output folder. Hold `lock` to read or change them."""
 
-    def __init__(self, record: Record, *, needs_a_sandbox: bool = False) -> None:
+    def __init__(self, record: Record, *, is_for_a_site: bool = False) -> None:
+        """A site needs a real sandbox, and may start before anything has been marked."""
         self.record, self.out = record, record.folder
-        self._needs_a_sandbox = needs_a_sandbox
+        self._is_for_a_site = is_for_a_site
         self.lock = threading.Lock()
         self.results: dict[Owner, SubmissionResult] = {}
         self.assignments: dict[str, AssignmentReview] = {}
         self.markings: dict[str, Marking] = {}
         self.changes = 0
         """It grows whenever a result does, so that a pause in the marking can be noticed."""
-        self._store = SharedStore(self.out)
+        self.store = SharedStore(self.out)
         self._files: dict[tuple[Path, str], DecisionsFile] = {}
 
         self._outdated: dict[Owner, str] = {}
@@ -80,6 +81,7 @@ class Session:
         self._is_behind = True
         """True until the record has all the results, and says which files they came from."""
         self._obstacle = ""
+        self._left_to_another = ""
         self._scoring = threading.Lock()
         self._someone_waits = threading.Event()
 
@@ -87,7 +89,8 @@ class Session:
         self._result_digests: dict[Owner, str] = {}
         self._record_version: object = None
         self._course_files: list[CourseFiles] = []
-        self._course_stamp: Stamp = {}
+        self._course_stamp: Stamp | None = None
+        """It is None while the course has to be loaded again."""
         self._cases_stamp: Stamp = {}
         self._next_look_at_cases = 0.0
         self._watched: list[Path] = []
@@ -134,6 +137,18 @@ class Session:
         finally:
             self._scoring.release()
 
+    @contextlib.contextmanager
+    def leaving_to_another(self, assignment: str) -> Iterator[None]:
+        """Score nobody in an assignment while another thread marks it. Call it without `lock`."""
+        with self.sandbox_in_use(is_urgent=False), self.lock:
+            self._left_to_another = assignment
+        try:
+            yield
+        finally:
+            with self.lock:
+                self._left_to_another = ""
+                self.refresh()
+
     def file_of(
         self, marker: str, review: AssignmentReview, colleagues: Collection[str] = ()
     ) -> DecisionsFile:
@@ -151,9 +166,9 @@ class Session:
         if has_changed:
             markings = self.record.markings()
             if _runs_of(markings) != _runs_of(self.markings):
-                self._course_stamp = {}
+                self._course_stamp = None
             self.markings = markings
-        if not self._course_stamp or self._stamp_of_course() != self._course_stamp:
+        if self._course_stamp is None or self._stamp_of_course() != self._course_stamp:
             self._load_course()
         elif has_changed:
             self._start_again()
@@ -211,7 +226,8 @@ class Session:
         """
         with self.lock:
             changes = self.changes
-            if changes == self._changes_exported or self._is_behind:
+            is_behind = self._is_behind or self._left_to_another or not self.markings
+            if changes == self._changes_exported or is_behind:
                 return
             if exports.has_current_reports(self.record):
                 self._changes_exported = changes
@@ -221,7 +237,7 @@ class Session:
             results = self.record.results(self.results.values())
         reports = exports.render_class_reports(results)
         try:
-            with self._store.opened(_SECONDS_FOR_THE_LOCK), self.lock:
+            with self.store.opened(_SECONDS_FOR_THE_LOCK), self.lock:
                 if state == exports.state_of(self.record):
                     exports.save_class_reports(self.record, OwnFiles(self.out), reports)
                     self._changes_exported, self._obstacle = changes, ""
@@ -230,7 +246,8 @@ class Session:
 
     def _carry_out(self, review: AssignmentReview, plan: Plan) -> None:
         review.carry_out(plan)
-        self._course_stamp |= _stamp([plan.file.path])
+        if self._course_stamp is not None:
+            self._course_stamp |= _stamp([plan.file.path])
         self._is_behind = True
         self.changes += 1
 
@@ -242,7 +259,7 @@ class Session:
                 return False
         wait = 0 if self._obstacle == _RUN_IN_PROGRESS else _SECONDS_FOR_THE_LOCK
         try:
-            with self._store.opened(wait) as store:
+            with self.store.opened(wait) as store:
                 with self.lock:
                     self.refresh()
                     due, assignments = self._due(only, unless_within), self.assignments
@@ -265,7 +282,7 @@ class Session:
         """Return the students to score now, starting with those whose pages are out of date."""
         now, due = time.monotonic(), {}
         for owner, inputs in self._outdated.items():
-            if only is not None and owner not in only:
+            if (only is not None and owner not in only) or owner[0] == self._left_to_another:
                 continue
             failure = self._failures.get(owner)
             has_just_failed = failure and now < failure.time + _SECONDS_BEFORE_ANOTHER_TRY
@@ -316,7 +333,8 @@ class Session:
                 self._failures.pop(one.owner, None)
             self._read_results()
             for review in self.assignments.values():
-                self._save_marking(review)
+                if review.name != self._left_to_another:
+                    self._save_marking(review)
         # An extension can give back late days, which outdates a later assignment's result.
         self._find_outdated()
         self._is_behind = bool(self._outdated)
@@ -376,13 +394,13 @@ class Session:
         self.results, self._result_digests = results, digests
 
     def _load_course(self) -> None:
-        if not self.markings and not self.record.result_digests():
+        if not (self.markings or self.record.result_digests() or self._is_for_a_site):
             raise no_results(self.out)
         # If loading fails, the next request tries again.
-        self._course_stamp = {}
+        self._course_stamp = None
         for name, marking in self.markings.items():
             # Such a program could read the sign-in links, or change the marks.
-            if self._needs_a_sandbox and marking.tools.sandbox == "none":
+            if self._is_for_a_site and marking.tools.sandbox == "none":
                 raise SetupError(
                     f"{name} was marked with --sandbox none. A site runs students' programs only "
                     "in a container or bubblewrap. Run `grader run` again with one."
@@ -398,7 +416,7 @@ class Session:
         self._next_look_at_cases = 0
         stamp = self._stamp_of_course()
 
-        assignments = {name: AssignmentReview(name, self.record, self._store) for name in files}
+        assignments = {name: AssignmentReview(name, self.record, self.store) for name in files}
         self.assignments, self._files = assignments, {}
         self._start_again()
         self._course_stamp = stamp

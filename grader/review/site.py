@@ -25,6 +25,7 @@ from grader.review.desks import Desk
 from grader.review.journal import Journal
 from grader.review.queue import Asked, Group, questions_about, queue, stamp_of
 from grader.review.session import Session
+from grader.review.students.regrades import Regrades
 from grader.util.errors import SetupError
 from grader.util.hashing import digest
 
@@ -37,6 +38,7 @@ class Site:
     access: Access
     people: People
     journal: Journal
+    regrades: Regrades
     share: tuple[int, int] = (1, 1)
     """Which of how many equal parts of the class `grader review` was asked to show."""
     desks: dict[str, Desk] = field(default_factory=lambda: defaultdict(Desk))
@@ -75,7 +77,11 @@ class Site:
         known = self._asked.get(result.owner)
         if not known or known[0] is not result:
             known = self._asked[result.owner] = result, questions_about(result)
-        return known[1]
+        if not self.regrades.about(result.owner):
+            return known[1]
+        review = self.session.assignments.get(result.assignment or "")
+        request = review and self.regrades.question_about(result, review.decisions(result.id))
+        return [*known[1], Asked(request, result.assignment, result)] if request else known[1]
 
     def queue(self, section: str = "") -> list[Group]:
         """Return the open questions. In each group, the students of `section` come first."""
@@ -206,10 +212,10 @@ def render_part(template: str, **values: Any) -> str:
     return _templates().get_template(template).render(site=site(), me=me(), **values)
 
 
-def render_plain(title: str, text: str, *, can_sign_out: bool = False) -> str:
-    """Render a message for anybody. It has no link unless asked, as one could hold the token."""
+def render_plain(title: str, text: str) -> str:
+    """Render a message for anybody. It has no link, as one could hold the token."""
     page = _templates().get_template("plain.html")
-    return page.render(title=title, text=text, can_sign_out=can_sign_out)
+    return page.render(title=title, text=text)
 
 
 def _draft_field(*parts: object) -> Markup:

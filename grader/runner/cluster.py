@@ -136,12 +136,15 @@ class ClusterPool:
     ) -> Generator[Delivery, None, None]:
         if not jobs:
             return
+        slots = self.count_slots()
+        yield from run_workers(jobs, slots, 0, self._work_on, should_stop, is_dropped, follow_up)
+
+    def count_slots(self) -> int:
         try:
             threads = self._initial_threads()
         except SandboxError as error:
             raise SetupError(f"Nothing can be run, as {error}.") from error
-        slots = max(1, min(threads, self._max_slots or threads))
-        yield from run_workers(jobs, slots, 0, self._work_on, should_stop, is_dropped, follow_up)
+        return max(1, min(threads, self._max_slots or threads))
 
     def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
         """Run one slice of a task's cases on a worker, and put back those that it did not reach."""

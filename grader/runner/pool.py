@@ -76,6 +76,9 @@ class Pool(Protocol):
     local_slots: int
     """How many programs can run at once here, for work that has to stay on this machine."""
 
+    def count_slots(self) -> int:
+        """Return how many programs can run at once, wherever they run."""
+
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
         """Get a language ready to run. Raise `SandboxError` if it can't be run."""
 
@@ -100,6 +103,9 @@ class LocalPool:
         self.local_sandbox = sandbox
         self.local_slots = slots
         self._free_slots = threading.Semaphore(slots)
+
+    def count_slots(self) -> int:
+        return self.local_slots
 
     def toolchain(self, language: Language, announce: Announcer, cache: Cache | None) -> Toolchain:
         return ready_toolchain(self.local_sandbox, language, announce, cache)

@@ -29,7 +29,7 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
                 os.fsync(file.fileno())
         draft.replace(path)
         if durable:
-            _sync_folder(path.parent)
+            sync_folder(path.parent)
     except OSError as error:
         raise GraderError(f"{path} can't be written: {error.strerror}.") from error
     finally:
@@ -37,7 +37,7 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
             draft.unlink()
 
 
-def _sync_folder(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Wait until a file's new name is on the disk. Windows and some file systems can't do this."""
     with contextlib.suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

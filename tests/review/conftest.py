@@ -3,6 +3,7 @@ import csv
 import html
 import http.client
 import json
+import os
 import re
 import shutil
 import signal
@@ -122,9 +123,11 @@ def query_for(id, **query):
 class Server(Client):
     command = ("review", "--no-browser")
 
-    def __init__(self, *options, folder="."):
+    def __init__(self, *options, folder=".", **variables):
         command = [sys.executable, "-m", "grader", *self.command, *options]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True, cwd=folder)
+        self.process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, text=True, cwd=folder, env=os.environ | variables
+        )
         for line in self.process.stdout:
             if found := re.search(r"http://\S+", line):
                 super().__init__(found[0])

@@ -12,6 +12,10 @@ from grader.review.invitations import Invitations
 from grader.review.journal import open_journal
 from grader.review.session import Session
 from grader.review.site import Site
+from grader.review.students.classroom import Classroom
+from grader.review.students.regrades import Regrades
+from grader.review.students.side import StudentsSide
+from grader.review.students.workshop import Workshop
 from tests.review import made_up_term
 from tests.support import write
 
@@ -30,15 +34,28 @@ LEAST = {
     "extensions.index": "ann",
     "extend.give": "ann",
     "extend.remove": "ann",
+    "release.release": "ann",
+    "hand_in.upload": "ben",
+    "hand_in.confirm": "ben",
+    "work.index": "ben",
+    "work.assignment": "ben",
+    "work.attempt": "ben",
+    "work.progress": "ben",
+    "work.file": "ben",
+    "work.kit": "ben",
+    "work.mark": "ben",
 }
 
 
 @pytest.fixture
 def app(term):
     with open_record(Path("results")) as record, open_journal(Path("results")) as journal:
-        people = People(term)
+        people, session = People(term), Session(record)
         access = CourseAccess("https://marks.example.org:443", people, Invitations(term))
-        yield make_app(Site(Session(record), access, people, journal))
+        classroom = Classroom(session.assignments["sum"].marked.files, session, people)
+        workshop = Workshop(classroom, session, "bubblewrap", None)
+        students = StudentsSide(classroom, workshop, lambda context, name: b"kit")
+        yield make_app(Site(session, access, people, journal, Regrades(term)), students)
 
 
 def client_of(app, id):
@@ -54,6 +71,7 @@ def client_of(app, id):
 def test_every_route_lets_in_exactly_the_roles_that_it_should(app, id):
     token = Invitations(Path()).invite(["cy"])["cy"]
     values = {"token": token, "key": "none", "number": "1", "filename": "keys.js"}
+    values["assignment"] = "three-digits"
     for rule in app.url_map.iter_rules():
         path = re.sub(r"<(?:\w+:)?(\w+)>", lambda found: values[found[1]], rule.rule)
         is_allowed = PEOPLE.index(id) >= PEOPLE.index(LEAST.get(rule.endpoint, "raj"))
@@ -63,7 +81,11 @@ def test_every_route_lets_in_exactly_the_roles_that_it_should(app, id):
                 status, text = response.status_code, response.get_data().decode(errors="replace")
             assert (status != 403, status < 500) == (is_allowed, True), (method, rule)
             if id in (None, "ben"):
-                assert not re.search("Ada|secret|three-digits|Raj", text), (method, rule)
+                private = "Ada|secret|Raj" if id else "Ada|secret|three-digits|Raj"
+                assert not re.search(private, text), (method, rule)
+            if id == "ben" and rule.endpoint.startswith(("work.", "hand_in.")):
+                as_ada = client.open(f"{path}?student=ada", method=method, headers=HOST)
+                assert as_ada.status_code == 403 or method == "OPTIONS", (method, rule)
 
 
 def test_a_route_that_declares_no_role_is_refused_to_everybody(app):
@@ -95,7 +117,7 @@ def test_a_mistake_in_the_course_is_shown_only_to_markers_and_loses_no_draft(app
     ada, raj = client_of(app, "ada"), client_of(app, "raj")
     write(".", {"config.yaml": made_up_term.CONFIG.replace("Thin:", "Thin")})
     assert "config.yaml" in raj.get("/", headers=HOST).text
-    assert "config.yaml" not in ada.get("/", headers=HOST).text
+    assert "config.yaml" not in ada.get("/work", headers=HOST).text
     script = HOST | {"Accept": "application/json"}
     assert raj.post("/draft", data={"draft": "a"}, headers=script).status_code == 200
     # The script tries again after this status.

@@ -1,5 +1,6 @@
 """Builds the students' checker, with the public cases and a record of the course's toolchains."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +31,11 @@ class Kit(NamedTuple):
     """The languages whose versions and libraries were taken from the settings."""
 
 
-def build_kit(context: Context) -> Kit:
+def build_kit(context: Context, only: str | None = None) -> Kit:
+    """Build the kit for every assignment, or for `only` that one."""
     course = public_part(context.course)
+    if only:
+        course = replace(course, exercises={only: course.exercises[only]})
     if not course.in_use:
         raise SetupError("The course has no public cases, so a kit would have nothing to run.")
     readable = [path for name in course.in_use for path in course.assignments[name].public_files]

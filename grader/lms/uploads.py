@@ -1,0 +1,179 @@
+"""Writes and reads the uploads that the grader itself keeps under `submissions/`.
+
+Each attempt has a folder, in which the student's files are kept apart from the facts about them:
+
+    submissions/ASSIGNMENT/_uploads/ID/20270320T085912.345678Z/upload.json
+    submissions/ASSIGNMENT/_uploads/ID/20270320T085912.345678Z/files/...
+
+So no uploaded file can change an attempt's time or its owner. An attempt is written under a hidden
+name and then renamed, so a reader never finds half of one.
+"""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterable, Mapping
+from datetime import UTC
+from pathlib import Path
+from typing import IO, Literal
+from urllib.parse import quote
+
+from pydantic import AwareDatetime, BaseModel, ValidationError
+
+from grader.intake.upload import Attempt, Bundle, Entry, OnDisk, Upload
+from grader.util.errors import SetupError
+from grader.util.files import make_folder, sync_folder
+from grader.util.text import printable
+
+FOLDER = "_uploads"
+FILES = "files"
+
+_RECEIPT = "upload.json"
+_DRAFT_PREFIX = ".incoming-"
+_MAX_RECEIPT_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 16
+
+
+class Receipt(BaseModel, frozen=True):
+    """The facts about one attempt, as `upload.json` has them."""
+
+    format: Literal[1] = 1
+    id: str
+    """The student or the team whose work it is."""
+    time: AwareDatetime
+    by: str = ""
+    """The person who sent it."""
+    is_by_staff: bool = False
+    files: dict[str, str] = {}
+    """The SHA-256 of each file, by its name."""
+
+    @property
+    def name(self) -> str:
+        """Return the name of the attempt's folder. Those names sort in the order of time."""
+        return f"{self.time.astimezone(UTC):%Y%m%dT%H%M%S.%f}Z"
+
+    @property
+    def upload_id(self) -> str:
+        return "".join(filter(str.isdigit, self.name))
+
+
+def folder_of(submissions: Path, assignment: str, id: str) -> Path:
+    """Return the folder that holds all the attempts of one student or team."""
+    # An id may hold any character, and a name that starts with a dot would be hidden.
+    return (
+        submissions / assignment / FOLDER / quote(id, safe="@+ ").replace(".", "%2E", id[0] == ".")
+    )
+
+
+def write_draft(folder: Path, receipt: Receipt, files: Mapping[str, IO[bytes]]) -> Path:
+    """Write an attempt to the disk under a hidden name in `folder`, and return its path.
+
+    The files' checksums are added to the receipt. If this raises an error, nothing is left behind.
+    """
+    _make_durable_folder(folder)
+    draft = Path(tempfile.mkdtemp(prefix=_DRAFT_PREFIX, dir=folder))
+    try:
+        (draft / FILES).mkdir()
+        checksums = {}
+        for name, stream in files.items():
+            chunks = iter(lambda stream=stream: stream.read(_CHUNK_BYTES), b"")  # type: ignore[misc]
+            checksums[name] = _write(draft / FILES / name, chunks)
+        text = receipt.model_copy(update={"files": checksums}).model_dump_json(indent=2)
+        _write(draft / _RECEIPT, [text.encode(), b"\n"])
+        sync_folder(draft / FILES)
+        sync_folder(draft)
+    except BaseException:
+        shutil.rmtree(draft, ignore_errors=True)
+        raise
+    return draft
+
+
+def publish(draft: Path) -> Receipt:
+    """Make a draft one of the student's attempts. It is on the disk when this returns."""
+    receipt = read_receipt(OnDisk(draft))
+    draft.rename(draft.with_name(receipt.name))
+    sync_folder(draft.parent)
+    return receipt
+
+
+def remove_drafts(assignment_folder: Path) -> None:
+    """Delete what is left of any upload that was cut off while it was being written."""
+    for draft in (assignment_folder / FOLDER).glob(f"*/{_DRAFT_PREFIX}*"):
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def receipts_in(folder: Path) -> list[Receipt]:
+    """Return the receipts of one student's attempts, oldest first."""
+    return (
+        [read_receipt(own) for own in _visible_folders(OnDisk(folder))] if folder.is_dir() else []
+    )
+
+
+def read_uploads(top: Entry, assignment: str | None) -> list[Upload]:
+    """Return everybody's attempts in an `_uploads` folder."""
+    return list(filter(None, (read_upload(own, assignment) for own in _visible_folders(top))))
+
+
+def read_upload(folder: Entry, assignment: str | None) -> Upload | None:
+    """Return the attempts in one student's folder, or None if it has none."""
+    attempts, id = [], ""
+    for own in _visible_folders(folder):
+        receipt = read_receipt(own)
+        attempts.append(attempt_in(own, receipt))
+        id = receipt.id
+    return Upload(id, tuple(attempts), assignment) if attempts else None
+
+
+def attempt_in(folder: Entry, receipt: Receipt) -> Attempt:
+    """Return the attempt in a folder. Raise `SetupError` if one of its files is gone."""
+    present = {}
+    for part in folder.children():
+        if part.name == FILES:
+            present = {file.name: file for file in part.children()}
+    if lost := sorted(receipt.files.keys() - present.keys()):
+        raise SetupError(
+            f"The upload {folder.name} of {receipt.id} has lost its file {printable(lost[0])}. "
+            "Restore it from a backup."
+        )
+    bundle = Bundle.of([(name, present[name]) for name in receipt.files])
+    return Attempt((bundle,), receipt.time, upload_id=receipt.upload_id)
+
+
+def read_receipt(folder: Entry) -> Receipt:
+    text = b""
+    for part in folder.children():
+        if part.name == _RECEIPT:
+            text = part.head(_MAX_RECEIPT_BYTES)
+    try:
+        return Receipt.model_validate_json(text.decode("utf-8-sig", "replace"))
+    except ValidationError as error:
+        place = folder.path if isinstance(folder, OnDisk) else folder.name
+        raise SetupError(
+            f"The {_RECEIPT} of {printable(str(place))} is missing, damaged, or from a later "
+            "version of grader. It says whose work that is, and when it came. Restore it from a "
+            "backup."
+        ) from error
+
+
+def _visible_folders(folder: Entry) -> list[Entry]:
+    return [own for own in folder.children() if own.is_folder and not own.name.startswith(".")]
+
+
+def _make_durable_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_durable_folder(folder.parent)
+        make_folder(folder)
+        sync_folder(folder.parent)
+
+
+def _write(path: Path, chunks: Iterable[bytes]) -> str:
+    """Write a new file, wait until it is on the disk, and return its checksum."""
+    checksum = hashlib.sha256()
+    with path.open("xb") as file:
+        for chunk in chunks:
+            checksum.update(chunk)
+            file.write(chunk)
+        file.flush()
+        os.fsync(file.fileno())
+    return checksum.hexdigest()

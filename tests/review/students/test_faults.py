@@ -1,0 +1,197 @@
+"""No receipt is given for work that was not kept, and no fault of ours costs a student anything."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from benchmarks.dask_cluster import eventually
+from grader.review.students.turns import Turn, Turns
+from tests.review.students.conftest import RIGHT, WORK, configure, form_with, from_now
+from tests.support import RIGHT_PYTHON, results, sleeping_on_the_example
+
+STUDENTS = ("ada", "ben", "cy")
+
+
+def kept():
+    return sorted(path.parent.name for path in Path().glob("submissions/*/*/*/[!.]*/upload.json"))
+
+
+def test_a_server_that_is_killed_loses_nothing_that_has_a_receipt(open_site):
+    site, receipts = open_site(), []
+    slow = sleeping_on_the_example(1) + RIGHT_PYTHON
+
+    def keep_handing_in(id, visitor):
+        with contextlib.suppress(OSError, Exception):
+            for number in range(6):
+                files = {"ThreeDigits.py": f"{slow}# {number}", "data.bin": os.urandom(2 << 20)}
+                receipts.append((id, visitor.hand_in(files)[1]))
+
+    with ThreadPoolExecutor() as threads:
+        for id in STUDENTS:
+            threads.submit(keep_handing_in, id, site.visitor(id))
+        eventually(lambda: len({id for id, _ in receipts}) == len(STUDENTS))
+        site.stop(signal.SIGKILL)
+
+    # Kill it again once it is running programs.
+    site = open_site()
+    eventually(lambda: Path("results/checks").exists())
+    site.stop(signal.SIGKILL)
+
+    site = open_site()
+    for id, receipt in receipts:
+        assert "All 1" in site.visitor(id).checked(receipt) or "passed" in site.visitor(id).read(
+            WORK
+        )
+    site.wait_until_marked()
+    assert [own["score"] for own in results().values()] == [2, 2, 2]
+    assert not list(Path().glob("submissions/**/.incoming-*"))
+
+
+def test_a_connection_that_drops_half_way_leaves_nothing(open_site):
+    configure(attempts={"total": 1})
+    ada = open_site().visitor("ada")
+    body, headers = form_with({**RIGHT, "data.bin": bytes(2 << 20)})
+    connection = ada.connect()
+    headers |= {"Cookie": ada.cookie, "Content-Length": str(len(body))}
+    connection.request("POST", f"/{WORK}/upload", body[: len(body) // 2], headers)
+    connection.close()
+    assert (ada.hand_in()[0], len(kept())) == (303, 1)
+
+
+def test_an_upload_is_timed_by_its_last_byte(open_site):
+    configure(deadline=from_now(seconds=3600))
+    ada = open_site().visitor("ada")
+    body, headers = form_with(RIGHT)
+    headers |= {"Cookie": ada.cookie, "Content-Length": str(len(body)), "Arrived-At": "1"}
+    connection = ada.connect()
+    connection.request("POST", f"/{WORK}/upload", body[:-5], headers)
+    configure(deadline=from_now(seconds=1))
+    eventually(lambda: "The deadline has passed" in ada.read(WORK))
+    connection.send(body[-5:])
+    assert "/late/" in connection.getresponse().headers["Location"]
+    connection.close()
+
+
+@pytest.fixture
+def small_disk(empty_course):
+    """Mount a disk of 4 MB in the course's folder, under the name that the test asks for."""
+    mounted = []
+
+    def mount(name):
+        Path(name).mkdir()
+        command = ["mount", "-t", "tmpfs", "-o", "size=4m", "tmpfs", name]
+        if subprocess.run(command, check=False, capture_output=True).returncode:
+            pytest.skip("Mounting a small disk needs root.")
+        mounted.append(Path(name).resolve())
+        return mounted[-1]
+
+    yield mount
+    for path in mounted:
+        subprocess.run(["umount", "--lazy", path], check=True)
+
+
+@pytest.mark.parametrize("name", ["submissions", "temporary"])
+def test_a_full_disk_gives_a_refusal_and_no_receipt(small_disk, open_site, name):
+    disk = small_disk(name)
+    configure(attempts={"total": 1})
+    ada = open_site(**({"TMPDIR": str(disk)} if name == "temporary" else {})).visitor("ada")
+    (disk / "filler").write_bytes(bytes(3 << 20))
+    files = {**RIGHT, "data.bin": bytes((1 << 20) + 100_000)}
+    status, message = ada.hand_in(files)
+    assert (status, "disk is full" in message) == (507, True)
+    assert not list(Path().glob("submissions/*/*/*/*"))
+
+    (disk / "filler").unlink()
+    assert "1 of 1" in ada.results_of(files) + ada.read(WORK)
+
+
+class EngineSwitch:
+    """Passes connections on to the Docker engine, until it is switched off."""
+
+    def __init__(self, path):
+        self.address, self.is_on, self._open = f"unix://{path}", True, []
+        self._listener = socket.socket(socket.AF_UNIX)
+        self._listener.bind(str(path))
+        self._listener.listen()
+        threading.Thread(target=self._accept, daemon=True).start()
+
+    def switch_off(self):
+        self.is_on = False
+        for connection in self._open:
+            with contextlib.suppress(OSError):
+                connection.shutdown(socket.SHUT_RDWR)
+
+    def _accept(self):
+        real = os.environ.get("DOCKER_HOST", "/var/run/docker.sock").removeprefix("unix://")
+        while client := self._listener.accept()[0]:
+            if not self.is_on:
+                client.close()
+                continue
+            engine = socket.socket(socket.AF_UNIX)
+            engine.connect(real)
+            self._open += [client, engine]
+            for ends in ((client, engine), (engine, client)):
+                threading.Thread(target=self._copy, args=ends, daemon=True).start()
+
+    def _copy(self, source, target):
+        with contextlib.suppress(OSError):
+            while data := source.recv(1 << 16):
+                target.sendall(data)
+            target.shutdown(socket.SHUT_WR)
+
+
+def test_a_stopped_engine_delays_a_result_and_uses_up_no_attempt(
+    open_site, docker, tmp_path_factory
+):
+    configure(attempts={"total": 2})
+    engine = EngineSwitch(tmp_path_factory.mktemp("engine") / "docker.sock")
+    site = open_site(sandbox="docker", DOCKER_HOST=engine.address)
+    site.visitor("ada").results_of()
+    site.wait_until_marked()
+
+    engine.switch_off()
+    _, receipt = site.visitor("ada").hand_in({"ThreeDigits.py": RIGHT_PYTHON + "#"})
+    eventually(lambda: "no fault of yours" in site.visitor("ada").read(receipt))
+    assert "are not all being run" in site.visitor("raj").read("uploads")
+
+    # The site must also start, and take uploads, without its engine.
+    site.stop()
+    site = open_site(sandbox="docker", DOCKER_HOST=engine.address)
+    assert site.visitor("ben").hand_in()[0] == 303
+    engine.is_on = True
+    ada = site.visitor("ada")
+    ada.checked(receipt)
+    assert "1 of 2 used" in ada.read(WORK)
+    site.wait_until_marked()
+    site.stop()
+    assert [own["score"] for own in results().values()] == [2, 2]
+
+
+def test_the_next_turn_goes_to_the_earliest_stage_and_then_to_whoever_has_had_least():
+    taken, may_go_on = [], threading.Semaphore(0)
+
+    def take(turn):
+        taken.append(turn.work)
+        turns.charge(turn, 1)
+        may_go_on.acquire()
+        return []
+
+    turns = Turns(1, take)
+    for work in ("eager 1", "eager 2"):
+        turns.add(Turn("eager", work, 0))
+    eventually(lambda: len(taken) == 2)
+    for owner, work, stage in (("eager", "eager 3", 0), ("a", "hints", 1), ("b", "first", 0)):
+        turns.add(Turn(owner, work, stage))
+    for count in (3, 4, 5):
+        may_go_on.release()
+        eventually(lambda count=count: len(taken) >= count)
+    may_go_on.release(2)
+    turns.stop()
+    assert taken[2:] == ["first", "eager 3", "hints"]
