@@ -1,6 +1,7 @@
 """No receipt is given for work that was not kept, and no fault of ours costs a student anything."""
 
 import contextlib
+import http.client
 import os
 import signal
 import socket
@@ -28,7 +29,7 @@ def test_a_server_that_is_killed_loses_nothing_that_has_a_receipt(open_site):
     slow = sleeping_on_the_example(1) + RIGHT_PYTHON
 
     def keep_handing_in(id, visitor):
-        with contextlib.suppress(OSError, Exception):
+        with contextlib.suppress(OSError, http.client.HTTPException):
             for number in range(6):
                 files = {"ThreeDigits.py": f"{slow}# {number}", "data.bin": os.urandom(2 << 20)}
                 receipts.append((id, visitor.hand_in(files)[1]))
@@ -46,9 +47,7 @@ def test_a_server_that_is_killed_loses_nothing_that_has_a_receipt(open_site):
 
     site = open_site()
     for id, receipt in receipts:
-        assert "All 1" in site.visitor(id).checked(receipt) or "passed" in site.visitor(id).read(
-            WORK
-        )
+        assert "The public cases" in site.visitor(id).checked(receipt)
     site.wait_until_marked()
     assert [own["score"] for own in results().values()] == [2, 2, 2]
     assert not list(Path().glob("submissions/**/.incoming-*"))
@@ -109,7 +108,7 @@ def test_a_full_disk_gives_a_refusal_and_no_receipt(small_disk, open_site, name)
     assert not list(Path().glob("submissions/*/*/*/*"))
 
     (disk / "filler").unlink()
-    assert "1 of 1" in ada.results_of(files) + ada.read(WORK)
+    assert "The public cases" in ada.results_of(files)
 
 
 class EngineSwitch:

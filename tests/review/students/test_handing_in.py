@@ -210,7 +210,8 @@ def test_hanging_programs_delay_nobody_else(open_site):
     ada, ben, cy = map(site.visitor, ("ada", "ben", "cy"))
     hanging = [ada.hand_in({"ThreeDigits.py": f"while True: {n}"})[1] for n in range(4)]
     hanging.append(cy.hand_in({"ThreeDigits.py": "while True: pass"})[1])
-    assert "All 6" in ben.results_of()
+    ben.results_of()
+    assert "6 of 6 public cases passed" in ben.read(WORK)
     assert "data-progress" in ada.read(hanging[-2])
 
 
