@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -81,6 +82,20 @@ def test_without_root_it_says_what_to_install_and_carries_on(shell, sudo):
     run = shell("prepare_engine; echo on", {"id": "echo 1000", "dpkg-query": "exit 1", **sudo})
     assert (run.returncode, run.stdout) == (0, "on\n")
     assert "as root: apt-get install mmdebstrap" in run.stderr
+
+
+def test_the_demo_of_the_site_prints_its_links(shell, tmp_path):
+    for name in ("examples", "testcases"):
+        shutil.copytree(ROOT / name, tmp_path / name)
+    stand_in = "enter_venv() { :; }; has_engine() { :; }; prepare_engine() { :; }\n"
+    setup = (ROOT / "scripts/setup.sh").read_text() + stand_in
+    write(tmp_path, {"scripts/setup.sh": setup, "config.yaml": "", "submissions/.keep": ""})
+    for tool in ("bash", "mktemp", "sed", "tr"):
+        (tmp_path / "bin" / tool).symlink_to(shutil.which(tool))
+    only_invites = f'[ $1 != invite ] || PYTHONPATH="{ROOT}" "{sys.executable}" -m grader "$@"'
+    run = shell("scripts/demo --serve 8123", {"grader": only_invites})
+    links = re.findall(r"(?m)^A (\w+): +http://127.0.0.1:8123/sign-in/[\w-]+$", run.stdout)
+    assert (run.returncode, links) == (0, ["student", "marker", "coordinator"])
 
 
 def test_git_for_windows_changes_no_line_ends(tmp_path):
