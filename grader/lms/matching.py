@@ -164,7 +164,9 @@ class _Directory:
 
     def team_of(self, work: Owned, ids: list[str], system: System | None) -> tuple[Person, ...]:
         """Return the members of the team that a submission is named after."""
-        for name in [work.name or ""] if system else [work.name or "", *ids]:
+        # The site writes `team ada` for a team that has the same name as somebody's id.
+        plain = [work.name or "", *ids, work.id.removeprefix("team ")]
+        for name in [work.name or ""] if system else plain:
             if members := self.teams.get(group_label(name)):
                 return members
         return ()

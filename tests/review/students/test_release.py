@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmarks.dask_cluster import eventually
 from tests.assignments.three_digits.planted import planted
 from tests.review.conftest import HOSTILE, follow, saved
-from tests.review.students.conftest import FAILS_THE_HIDDEN_CASE, WORK, configure, from_now
+from tests.review.students.conftest import FAILS_THE_HIDDEN_CASE, PEOPLE, WORK, configure, from_now
 from tests.support import RIGHT_PYTHON, TWO_RUNS, results, write
 
 MARK = f"{WORK}/mark"
@@ -114,3 +114,13 @@ def test_with_no_deadline_the_release_closes_the_assignment(open_site, grader):
     assert "Requests for a regrade" in site.visitor("raj").read("")
     assert site.visitor("ann").fetch(RELEASE, {"take_back": "yes"})[0] == 200
     assert "not ready" in site.visitor("ada").read(MARK)
+
+
+def test_a_team_that_has_the_name_of_somebodys_id_gets_its_mark(open_site):
+    write(".", {"people.csv": PEOPLE.replace(",red", ",cy")})
+    site = open_site()
+    site.visitor("cy").results_of()
+    site.wait_until_marked()
+    assert results()["team cy"]["students"] == ["cy", "dee"]
+    assert site.visitor("ann").fetch(RELEASE, {})[0] == 200
+    assert "Your mark: 2/2" in site.visitor("dee").read(WORK)
