@@ -1,6 +1,7 @@
 """Takes an upload, and gives its receipt only once it is safe on the disk."""
 
 import shutil
+import unicodedata
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import IO
@@ -128,7 +129,7 @@ def _files_sent() -> dict[str, IO[bytes]]:
     files: dict[str, IO[bytes]] = {}
     for file in sent:
         name = (file.filename or "").replace("\\", "/").rpartition("/")[2]
-        is_usable = name.isprintable() and len(name.encode()) <= _MAX_NAME_BYTES
+        is_usable = all(map(_is_fit_for_a_name, name)) and len(name.encode()) <= _MAX_NAME_BYTES
         if not is_usable or not name.strip(". "):
             abort(
                 400, f'The name "{excerpt(name, 60)}" can\'t be used. Rename the file. {_NOTHING}'
@@ -137,6 +138,12 @@ def _files_sent() -> dict[str, IO[bytes]]:
             abort(400, f"Two files are called {name}. Hand in a zip, to keep folders. {_NOTHING}")
         files[name] = file.stream
     return files
+
+
+def _is_fit_for_a_name(character: str) -> bool:
+    # macOS puts a narrow space in the name of each screenshot, and Persian words need the joiners.
+    is_a_space = unicodedata.category(character) == "Zs"
+    return character.isprintable() or is_a_space or character in "\u200c\u200d"
 
 
 def _stated_time(seat: Seat) -> datetime:

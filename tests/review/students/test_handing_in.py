@@ -170,6 +170,15 @@ def test_an_upload_that_cannot_be_taken_gets_a_reason_and_no_receipt(open_site):
     assert (ada.attempts(), list(Path().glob("submissions/**/*.*"))) == ([], [])
 
 
+def test_a_name_may_have_any_kind_of_space_but_no_control_character(open_site):
+    ada = open_site().visitor("ada")
+    names = ["Screenshot at 1.02\u202fPM.png", "my\u3000notes.txt", "a\u200cb.txt"]
+    page = ada.results_of(RIGHT | dict.fromkeys(names, "x"))
+    assert "right in the only case" in page
+    assert {path.name for path in Path().glob("submissions/**/files/*")} == {*RIGHT, *names}
+    assert [ada.hand_in({name: "x"})[0] for name in ("a\x1bb.py", "a\u202eb.py")] == [400, 400]
+
+
 def test_a_students_text_stays_text_and_their_files_are_only_downloads(open_site):
     ada = open_site().visitor("ada")
     name = f"{HOSTILE}.html"
