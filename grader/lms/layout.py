@@ -85,6 +85,17 @@ def find_uploads(
     return finder.layout
 
 
+def find_uploads_of(folders: Collection[Path], submissions: Path, assignment: str) -> list[Upload]:
+    """Find what `find_uploads` would for the owners of these folders of the site's uploads.
+
+    That includes any work of theirs that was put in the assignment's folder by hand.
+    """
+    finder = _UploadFinder({}, assignment, set(), ())
+    kept = list(filter(None, (uploads.read_upload(OnDisk(own), assignment) for own in folders)))
+    finder.scan_for_owners(OnDisk(submissions / assignment), kept, assignment)
+    return finder.layout.uploads
+
+
 class _UploadFinder:
     """Walks a folder of submissions, and collects what it finds in `layout`."""
 
@@ -107,6 +118,16 @@ class _UploadFinder:
         self._scan_entries([own for own in entries if own not in kept], folder, assignment, is_top)
         for entry in kept:
             self._add_kept_uploads(uploads.read_uploads(entry, assignment), first)
+
+    def scan_for_owners(self, folder: Entry, kept: list[Upload], assignment: str) -> None:
+        """Add the uploads in `kept`, each after any other work that its owner has in `folder`."""
+        ids, entries = {upload.id for upload in kept}, []
+        for entry in folder.children():
+            is_theirs = upload_id(entry.name, is_folder=entry.is_folder) in ids
+            if is_theirs and not self._is_ignored(entry):
+                entries.append(entry)
+        self._add_students(entries, assignment)
+        self._add_kept_uploads(kept, 0)
 
     def _add_kept_uploads(self, kept: list[Upload], first: int) -> None:
         """Add the site's uploads. They come after any other work that is in the same folder."""

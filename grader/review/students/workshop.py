@@ -19,6 +19,7 @@ from pathlib import Path
 from grader.intake.upload import OnDisk, Upload
 from grader.languages.language import Language
 from grader.lms import uploads
+from grader.lms.layout import find_uploads_of
 from grader.marking.context import Context
 from grader.marking.public_check import Checked, PublicChecker, Watcher
 from grader.marking.run import mark_uploads, open_pool
@@ -332,11 +333,11 @@ class Workshop:
             due = {own: n for own, n in self._unmarked[name].items() if own not in busy}
         if not due or self._turns.is_busy:
             return
-        found = [uploads.read_upload(OnDisk(folder), name) for folder in due]
+        found = find_uploads_of(due, classroom.submissions, name)
         pool = _AfterTheStudents(self._pool(), self._wait_for_the_students)
         with session.leaving_to_another(name), session.store.opened() as store:
-            files, new = classroom.files_of(name), list(filter(None, found))
-            results = mark_uploads(files, new, classroom.submissions, classroom.out, pool, store)
+            files = classroom.files_of(name)
+            results = mark_uploads(files, found, classroom.submissions, classroom.out, pool, store)
         if any(result.status is Status.ERROR for result in results):
             raise GraderError("Some uploads could not be marked. The queue of questions says why.")
         self._forget(name, due)

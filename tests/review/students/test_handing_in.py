@@ -263,5 +263,15 @@ def test_uploads_come_after_work_that_was_put_in_the_folder_by_hand(open_site, g
     assert marks("afresh") == expected
 
 
+def test_the_site_marks_work_that_was_put_in_the_folder_by_hand_as_a_run_does(open_site, grader):
+    write("submissions/three-digits/ada", RIGHT)
+    site = open_site()
+    site.visitor("ada").results_of({"report.pdf": "%PDF-1.4"})
+    site.wait_until_marked()
+    site.stop()
+    grader(*RUN, "--out", "afresh")
+    assert marks() == marks("afresh") == {"ada": ("review", 2)}
+
+
 def test_an_assignment_that_came_from_a_course_system_takes_no_uploads(site):
     assert "not handed in on this site" in site.sign_in("ada").fetch(WORK)[2]
