@@ -64,6 +64,15 @@ class Progress:
     faults: int = 0
     """How many tries in a row have met a fault of ours."""
 
+    @property
+    def holds_up_marking(self) -> bool:
+        """Return False if it can't be run, and its student has handed in again.
+
+        It may never be possible to run it, as when the machine lacks its language.
+        """
+        folder = self.attempt.folder
+        return not self.faults or all(own <= folder for own in folder.parent.glob("[!.]*"))
+
 
 class _SiteStoppedError(Exception):
     pass
@@ -329,7 +338,9 @@ class Workshop:
         """Add an assignment's new uploads to the record, and mark them as `grader run` does."""
         classroom, session = self._classroom, self._session
         with self._lock:
-            busy = {folder.parent for folder in self._queued}
+            busy = {
+                own.attempt.folder.parent for own in self._queued.values() if own.holds_up_marking
+            }
             due = {own: n for own, n in self._unmarked[name].items() if own not in busy}
         if not due or self._turns.is_busy:
             return

@@ -194,3 +194,13 @@ def test_the_next_turn_goes_to_the_earliest_stage_and_then_to_whoever_has_had_le
     may_go_on.release(2)
     turns.stop()
     assert taken[2:] == ["first", "eager 3", "hints"]
+
+
+def test_an_attempt_that_can_never_be_run_does_not_hold_up_a_later_one(open_site):
+    configure("languages: {matlab: {version: no-such-program, run: no-such-program}}")
+    ada = open_site().visitor("ada")
+    _, receipt = ada.hand_in({"ThreeDigits.m": "function ThreeDigits(a, b)\ndisp(1)\nend\n"})
+    eventually(lambda: "can't run it just now" in ada.read(receipt))
+    ada.results_of()
+    eventually(lambda: Path("results/results.json").exists() and "ada" in results())
+    assert results()["ada"]["score"] == 2
