@@ -150,6 +150,9 @@ def _stated_time(seat: Seat) -> datetime:
     """Return the time that a member of staff gives an upload, such as that of an email."""
     if not (text := request.form.get("time", "").replace("T", " ").strip()):
         return arrival()
+    if me().role is not Role.COORDINATOR:
+        # An earlier time does what an extension does.
+        abort(403, f"Only a coordinator can give an upload an earlier time. {_NOTHING}")
     try:
         moment = read_moment(text, seat.zone)
     except ValueError as error:

@@ -60,7 +60,6 @@ def assignment(assignment: str) -> str:
         used=classroom.attempts_used(seat),
         days_late=days_late,
         cost=classroom.cost_of_lateness(seat, days_late) if days_late else "",
-        is_by_staff=is_by_staff,
         max_mb=MAX_UPLOAD_MB,
         max_files=MAX_FILES,
     )

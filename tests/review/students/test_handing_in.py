@@ -142,9 +142,10 @@ def test_the_limits_on_attempts_say_which_was_passed_and_spare_the_staff(open_si
     assert [ada.hand_in()[0] for _ in range(2)] == [303, 303]
     status, message = ada.hand_in()
     assert (status, "2 attempts in 24 hours" in message) == (429, True)
-    _, receipt = raj.hand_in(query="?student=ada", time="2001-02-03T04:05")
+    assert raj.hand_in(query="?student=ada", time="2001-02-03T04:05")[0] == 403
+    _, receipt = site.visitor("ann").hand_in(query="?student=ada", time="2001-02-03T04:05")
     assert "Sat 2001-02-03 04:05:00 UTC" in raj.read(receipt)
-    assert "raj, of the course's staff" in ada.read(ada.attempts()[0])
+    assert "ann, of the course's staff" in ada.read(ada.attempts()[0])
 
     configure(attempts={"total": 2})
     eventually(lambda: "2 attempts in all" in ada.read(WORK))
