@@ -5,6 +5,7 @@ needs only when it runs, so that `grader --help` is quick.
 
 - `marking.py`: the commands that mark work and hand the marks back.
 - `authoring.py`: the commands that set up a course, improve its cases and pack it.
+- `remote.py`: the commands that talk to Moodle and Canvas.
 - `site.py`: the commands that open the web app to a whole course.
 - `options.py`: the options that several commands share, and opening the course that they name.
 """
@@ -28,6 +29,7 @@ from grader.cli.marking import (
     term,
 )
 from grader.cli.options import verbose_option
+from grader.cli.remote import pull, push
 from grader.cli.site import invite, serve
 from grader.util.errors import GraderError
 from grader.util.streams import allow_lost_output
@@ -76,6 +78,8 @@ class _Commands(click.Group):
         extract,
         gradebook,
         feedback,
+        pull,
+        push,
         term,
         check,
         solve,

@@ -188,10 +188,6 @@ def extract(
     say(f"Wrote {counted(count, 'file')} to {out}.")
 
 
-def _ask_about_lateness(question: str) -> bool:
-    return click.confirm(question, default=None, err=True)
-
-
 @click.command()
 @click.argument("file", type=options.FILE)
 @options.results_only
@@ -248,7 +244,7 @@ def gradebook(
             lms=lms,
             points=Fraction(str(points)) if points else None,
         ),
-        _ask_about_lateness if sys.stdin and sys.stdin.isatty() else None,
+        options.ask_about_lateness if sys.stdin and sys.stdin.isatty() else None,
     )
     filling = filled.filling
     if filled.is_a_new_column:

@@ -123,6 +123,10 @@ def open_context(
     return context
 
 
+def ask_about_lateness(question: str) -> bool:
+    return click.confirm(question, default=None, err=True)
+
+
 def verbose_option() -> click.Option:
     return click.Option(
         ["--verbose", "-v"],

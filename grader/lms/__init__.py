@@ -1,6 +1,8 @@
 """Reads and writes the files of course systems such as Canvas and Moodle.
 
 - `system.py` is the interface of one system, and `systems/` has each of them.
+- `api.py` is the interface of a system's API, and `server.py` sends its requests.
+- `uploads.py` keeps the work that was pulled or handed in on our site, with `source.py`.
 - `layout.py` finds out who handed in what, and `times_file.py` reads when.
 - `gradebook.py` finds the column of marks, and `filling.py` writes them.
 - `people.py` reads people.csv, the list of students and staff.

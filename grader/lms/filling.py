@@ -14,7 +14,7 @@ from enum import Enum
 from fractions import Fraction
 from pathlib import Path
 
-from grader.lms.gradebook import OUR_COMMENT, Gradebook, bare_title
+from grader.lms.gradebook import OUR_COMMENT, Gradebook, bare_title, our_comment
 from grader.lms.ids import GROUP_TITLES, ID_TITLES, group_label, is_blank, plain_id
 from grader.lms.roster import Person, Roster
 from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_sheet, title_key
@@ -421,7 +421,7 @@ def _updated_comment(old: str, summary: str) -> str | None:
 
     Only our own earlier summary is ever replaced, and never what a marker wrote.
     """
-    ours = f"[Autograder: {re.sub(r'[][<>&]', ' ', summary)}]"
+    ours = our_comment(summary)
     if OUR_COMMENT.search(old):
         return OUR_COMMENT.sub(lambda _: ours, old)
     return None if old else ours

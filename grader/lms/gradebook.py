@@ -172,3 +172,8 @@ def _find_points(title: str) -> re.Match[str] | None:
     if points and re.search(r"\d/\w*$", title[: points.start()]):
         return None  # It is the year of a date, as in 12/Mar/2027.
     return points
+
+
+def our_comment(summary: str) -> str:
+    """Return a summary in the form that `OUR_COMMENT` matches. It is safe to show as HTML."""
+    return f"[Autograder: {re.sub(r'[][<>&]', ' ', summary)}]"

@@ -9,6 +9,7 @@ from datetime import tzinfo
 from typing import Protocol
 
 from grader.intake.upload import Entry, HandIn, Upload
+from grader.lms.api import ApiAccess
 from grader.lms.gradebook import Gradebook
 from grader.lms.roster import Owned
 from grader.lms.sheet import Sheet
@@ -47,7 +48,7 @@ class UnreachableError(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class System:
-    """A course system: how to read its download and its gradebook, and to pack its feedback."""
+    """A course system: how to read its files, to pack its feedback, and to reach its API."""
 
     name: str
     read_download: Callable[[list[Entry]], Download]
@@ -66,6 +67,8 @@ class System:
     """
     feedback_help: str
     """Tells the marker how to upload that zip, or what to do if the system does not take one."""
+    api: ApiAccess | None = None
+    """How `grader pull` and `grader push` reach it, if they can."""
     flags_late_work: bool = False
     """True if its download flags late work, so that work with no flag was on time."""
     may_deduct_for_lateness: bool = False

@@ -6,7 +6,8 @@ Each attempt has a folder, in which the student's files are kept apart from the 
     submissions/ASSIGNMENT/_uploads/ID/20270320T085912.345678Z/files/...
 
 So no uploaded file can change an attempt's time or its owner. An attempt is written under a hidden
-name and then renamed, so a reader never finds half of one.
+name and then renamed, so a reader never finds half of one. Work that was pulled from a
+course system also has an `owner.json` beside its attempts.
 """
 
 import hashlib
@@ -16,23 +17,28 @@ import tempfile
 from collections.abc import Iterable, Mapping
 from datetime import UTC
 from pathlib import Path
-from typing import IO, Literal
+from typing import IO, Literal, TypeVar
 from urllib.parse import quote
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
+from grader.intake.submission import SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, OnDisk, Upload
+from grader.model.results import Member
 from grader.util.errors import SetupError
-from grader.util.files import make_folder, sync_folder
+from grader.util.files import make_folder, save, sync_folder
 from grader.util.text import printable
 
 FOLDER = "_uploads"
 FILES = "files"
 
 _RECEIPT = "upload.json"
+_OWNER = "owner.json"
 _DRAFT_PREFIX = ".incoming-"
 _MAX_RECEIPT_BYTES = 1 << 20
 _CHUNK_BYTES = 1 << 16
+
+_Facts = TypeVar("_Facts", bound=BaseModel)
 
 
 class Receipt(BaseModel, frozen=True):
@@ -58,12 +64,35 @@ class Receipt(BaseModel, frozen=True):
         return "".join(filter(str.isdigit, self.name))
 
 
+class Owner(BaseModel, frozen=True):
+    """What a course system says of a student or a team, as `owner.json` has it."""
+
+    format: Literal[1] = 1
+    members: tuple[Member, ...] = ()
+    due: AwareDatetime | None = None
+    """Their own due date, with any extension."""
+
+
 def folder_of(submissions: Path, assignment: str, id: str) -> Path:
     """Return the folder that holds all the attempts of one student or team."""
+    return folder_in(submissions / assignment, id)
+
+
+def folder_in(assignment_folder: Path, id: str) -> Path:
     # An id may hold any character, and a name that starts with a dot would be hidden.
-    return (
-        submissions / assignment / FOLDER / quote(id, safe="@+ ").replace(".", "%2E", id[0] == ".")
-    )
+    return assignment_folder / FOLDER / quote(id, safe="@+ ").replace(".", "%2E", id[0] == ".")
+
+
+def save_owner(folder: Path, owner: Owner) -> None:
+    save_if_changed(folder / _OWNER, owner)
+
+
+def save_if_changed(path: Path, facts: BaseModel) -> None:
+    """Write a file of facts. Touching it for nothing would have the whole class read again."""
+    contents = f"{facts.model_dump_json(indent=2)}\n".encode()
+    if not path.is_file() or path.read_bytes() != contents:
+        _make_durable_folder(path.parent)
+        save(path, contents)
 
 
 def write_draft(folder: Path, receipt: Receipt, files: Mapping[str, IO[bytes]]) -> Path:
@@ -78,6 +107,7 @@ def write_draft(folder: Path, receipt: Receipt, files: Mapping[str, IO[bytes]]) 
         checksums = {}
         for name, stream in files.items():
             chunks = iter(lambda stream=stream: stream.read(_CHUNK_BYTES), b"")  # type: ignore[misc]
+            _make_durable_folder((draft / FILES / name).parent)
             checksums[name] = _write(draft / FILES / name, chunks)
         text = receipt.model_copy(update={"files": checksums}).model_dump_json(indent=2)
         _write(draft / _RECEIPT, [text.encode(), b"\n"])
@@ -122,7 +152,13 @@ def read_upload(folder: Entry, assignment: str | None) -> Upload | None:
         receipt = read_receipt(own)
         attempts.append(attempt_in(own, receipt))
         id = receipt.id
-    return Upload(id, tuple(attempts), assignment) if attempts else None
+    if not attempts:
+        return None
+    if not any(own.name == _OWNER for own in folder.children()):
+        return Upload(id, tuple(attempts), assignment)
+    owner = _read_facts(Owner, folder, _OWNER, "whose work that is, and when it was due")
+    name = ", ".join(member.name for member in owner.members if member.name) or None
+    return Upload(id, tuple(attempts), assignment, name, owner.members, SystemRecord(due=owner.due))
 
 
 def attempt_in(folder: Entry, receipt: Receipt) -> Attempt:
@@ -130,7 +166,7 @@ def attempt_in(folder: Entry, receipt: Receipt) -> Attempt:
     present = {}
     for part in folder.children():
         if part.name == FILES:
-            present = {file.name: file for file in part.children()}
+            present = _files_under(part)
     if lost := sorted(receipt.files.keys() - present.keys()):
         raise SetupError(
             f"The upload {folder.name} of {receipt.id} has lost its file {printable(lost[0])}. "
@@ -141,19 +177,30 @@ def attempt_in(folder: Entry, receipt: Receipt) -> Attempt:
 
 
 def read_receipt(folder: Entry) -> Receipt:
+    return _read_facts(Receipt, folder, _RECEIPT, "whose work that is, and when it came")
+
+
+def _read_facts(model: type[_Facts], folder: Entry, name: str, subject: str) -> _Facts:
     text = b""
     for part in folder.children():
-        if part.name == _RECEIPT:
+        if part.name == name:
             text = part.head(_MAX_RECEIPT_BYTES)
     try:
-        return Receipt.model_validate_json(text.decode("utf-8-sig", "replace"))
+        return model.model_validate_json(text.decode("utf-8-sig", "replace"))
     except ValidationError as error:
         place = folder.path if isinstance(folder, OnDisk) else folder.name
         raise SetupError(
-            f"The {_RECEIPT} of {printable(str(place))} is missing, damaged, or from a later "
-            "version of grader. It says whose work that is, and when it came. Restore it from a "
-            "backup."
+            f"The {name} of {printable(str(place))} is missing, damaged, or from a later "
+            f"version of grader. It says {subject}. Restore it from a backup."
         ) from error
+
+
+def _files_under(folder: Entry, prefix: str = "") -> dict[str, Entry]:
+    files: dict[str, Entry] = {}
+    for own in folder.children():
+        path = prefix + own.name
+        files |= _files_under(own, f"{path}/") if own.is_folder else {path: own}
+    return files
 
 
 def _visible_folders(folder: Entry) -> list[Entry]:

@@ -100,7 +100,7 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
     system = system_called(book.system)
     late = LateDeduction(current, system if book.is_imported else None, ask)
     is_outdated = _outdated_by(book.sheet, system, folder)
-    filling = fill(roster, target, results, groups, late.as_exported, _summary, is_outdated)
+    filling = fill(roster, target, results, groups, late.as_exported, summary_of, is_outdated)
     warnings = [*current.warnings, *late.notices]
     # Finding the zone loads the course, which takes a moment, and only a worksheet has times.
     zone = _time_zone(current) if book.is_a_worksheet else None
@@ -113,7 +113,7 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
             f"{options.out} has only one sheet's values. To keep the workbook, end --out in .xlsx."
         )
     points = target.points_in(roster.rows[0]) or results[0].max_score
-    warnings += _rescale_pages(current, points)
+    warnings += rescale_pages(current, points)
     return FilledGradebook(
         filling,
         column_title=book.sheet.header[target.index],
@@ -163,7 +163,7 @@ def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback
     return report
 
 
-def _rescale_pages(current: CurrentResults, points: Fraction) -> list[str]:
+def rescale_pages(current: CurrentResults, points: Fraction) -> list[str]:
     """Put the students' pages on the scale of the gradebook, and return what to tell the marker."""
     scale = None if points == current.results[0].max_score else points
     try:
@@ -193,6 +193,13 @@ def _teams_in(matching: Matching, roster: Roster) -> dict[str, list[Person]]:
             members = [list(filter(None, (own.id, own.email))) for own in owners]
             teams[group_label(owners[0].team)] = members
     return teams
+
+
+def require_unedited_pages(current: CurrentResults) -> None:
+    with open_record(current.folder) as record:
+        paths, own_files = page_paths(list(record.result_digests())), OwnFiles(current.folder)
+    for result in current.results:
+        _require_unedited(current.folder / paths[result.owner], own_files)
 
 
 def _require_unedited(page: Path, own_files: OwnFiles) -> None:
@@ -247,7 +254,7 @@ def _was_seen(hand_in: HandIn, result: SubmissionResult, folder: Path) -> bool:
     return False
 
 
-def _summary(result: SubmissionResult) -> str:
+def summary_of(result: SubmissionResult) -> str:
     """Return a line for the student, with no text of their own or of their program's."""
     view = for_student(result)
     sentences = [out_of(view.score, view.max_score)]

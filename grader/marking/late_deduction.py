@@ -26,11 +26,17 @@ class LateDeduction:
     """Decides whether one export keeps our late deduction, and asks the marker if nothing says.
 
     `system` is the course system that will import the marks. It is None for a plain roster.
+    `system_deducts` asks its API whether it has a penalty, and returns None if that does not tell.
     """
 
     def __init__(
-        self, current: CurrentResults, system: System | None, ask: AskAboutLateness | None
+        self,
+        current: CurrentResults,
+        system: System | None,
+        ask: AskAboutLateness | None,
+        system_deducts: Callable[[], bool | None] = lambda: None,
     ) -> None:
+        self._system_deducts = system_deducts
         self._current, self._system, self._ask = current, system, ask
         self.notices: list[str] = []
 
@@ -59,6 +65,15 @@ class LateDeduction:
         if not system:
             return False
         applied_by = exercise.late_policy.applied_by if exercise else None
+        if (deducts := self._system_deducts()) is not None:
+            by_the_api = _COURSE_SYSTEM if deducts else _GRADER
+            if applied_by not in (None, by_the_api):
+                raise SetupError(
+                    f"config.yaml has applied_by: {applied_by}, but {system.name} has its late "
+                    f"penalty turned {'on' if deducts else 'off'}. Change one of them, so that "
+                    "late work loses marks just once. Nothing was sent."
+                )
+            applied_by = by_the_api
         if not applied_by and system.may_deduct_for_lateness:
             applied_by = self._markers_answer(system.name)
         if applied_by != _COURSE_SYSTEM:

@@ -12,6 +12,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
+from pathlib import Path
 
 from grader.course.course import Course
 from grader.course.overrides import in_force
@@ -19,6 +20,7 @@ from grader.course.term import Term
 from grader.lms.ids import group_label, loose_key
 from grader.lms.matching import stand_in_ids
 from grader.lms.people import PEOPLE_NAME, Person, Role
+from grader.lms.source import folder_among, read_source
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.record.record import Marking
@@ -170,6 +172,7 @@ class _Column:
         self._teams_with_separate_work: set[str] = set()
         self._shared: list[str] = []
         self._excused = {loose_key(id): id for id in term.excused.get(name, ())}
+        self._excused_there = _excused_by_the_course_system(name, marking)
         self._doubt_about_absences = ""
         earlier = term.free_day_rule(name).earlier
         self._outdated_earlier = next((own for own, _ in outdated if own in earlier), None)
@@ -228,7 +231,12 @@ class _Column:
     def cell(self, key: str, person: Person) -> Cell:
         results = self._results.get(key, ())
         result = results[0] if len(results) == 1 else None
-        is_excused = bool(self._excused) and not self._excused.keys().isdisjoint(_spellings(person))
+        is_excused = False
+        if self._excused or self._excused_there:
+            spellings = _spellings(person)
+            is_excused = any(
+                own in self._excused or own in self._excused_there for own in spellings
+            )
         reason = self._reason or self._why_unknown(key, person, results)
         free_days = None if reason else 0
         if result and not reason:
@@ -271,6 +279,13 @@ class _Column:
                 "teams: false for this assignment."
             )
         return self._doubt_about_absences
+
+
+def _excused_by_the_course_system(name: str, marking: Marking | None) -> set[str]:
+    """Return the ids and emails of those who were excused when the assignment was last pulled."""
+    root = marking and marking.sources.submissions
+    source = read_source(folder_among(Path(root), name)) if root else None
+    return {loose_key(id) for own in (source.excused if source else ()) for id in own if id}
 
 
 def _why_unsettled(result: SubmissionResult) -> str:

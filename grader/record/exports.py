@@ -53,9 +53,15 @@ def export_students(record: Record, files: OwnFiles, owners: Collection[Owner]) 
 
 def feedback_page(record: Record, owner: Owner) -> bytes | None:
     """Return a student's page as they get it, with the mark on their gradebook's scale."""
-    page, points = record.page(owner), record.get(f"{_SCALE} {owner[0]}")
-    if page and points and (result := record.result(owner)):
-        return pages.on_scale(page.decode(), result, Fraction(points)).encode()
+    points = record.get(f"{_SCALE} {owner[0]}")
+    return page_on_scale(record, owner, Fraction(points) if points else None)
+
+
+def page_on_scale(record: Record, owner: Owner, points: Fraction | None) -> bytes | None:
+    """Return a student's page, with the mark out of `points`, or else on its own scale."""
+    page = record.page(owner)
+    if page and points and (result := record.result(owner)) and points != result.max_score:
+        return pages.on_scale(page.decode(), result, points).encode()
     return page
 
 

@@ -32,6 +32,17 @@ class UnsoundKeyError(CaseError):
     """The reference runs, but its answers can't be trusted. `case` is the first that shows it."""
 
 
+class RequestError(GraderError):
+    """One request to a course system failed. Others may still work."""
+
+    may_pass = False
+    """True if the server or the network was at fault, so that it may work later."""
+
+    def __init__(self, message: str, status: int = 0) -> None:
+        super().__init__(message)
+        self.status = status
+
+
 class SandboxError(GraderError):
     """The container engine, an image or the supervisor failed."""
 

@@ -20,6 +20,8 @@ from grader.intake.upload import Attempt, Bundle, Entry, Upload
 from grader.lms.gradebook import Gradebook, read_points
 from grader.lms.sheet import Row, Sheet, is_a_number, title_key
 from grader.lms.system import Download, Feedback, System, UnreachableError, zipped
+from grader.lms.systems import canvas_api
+from grader.lms.systems.canvas_names import SOURCE_OR_ARCHIVE, original_name
 from grader.model.findings import Finding
 from grader.util.errors import SetupError
 from grader.util.text import listed, printable
@@ -46,13 +48,6 @@ _FEEDBACK_EXTENSIONS = (("html", "htm"), ("zip",), ("ipynb",), _TEXT_EXTENSIONS)
 
 _ANONYMOUS = re.compile(r"(?s)(LATE_)?anon_([A-Za-z0-9]+)_(?:(\d+)_(.+)|((?:text|link)\.html))")
 _IDS = re.compile(r"(?s)(?=_(LATE_|late_)?(\d{1,18})_(?:(\d{1,18})_(.+)|((?:text|link)\.html))\Z)")
-# The suffix that Canvas adds to a repeated upload, or a browser to a repeated download.
-_REPEAT_SUFFIX = re.compile(
-    r"(?:-[1-7]|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}| ?\(\d{1,2}\)){1,4}(?=\.[^.]+\Z)"
-)
-# Only these lose that suffix. Another name, such as data-1.txt, may be the student's own choice.
-_SOURCE_OR_ARCHIVE = re.compile(r"(?i)\.(?:py|java|c|cc|cpp|h|hh|hpp|m|zip|rar|7z)\Z")
-
 
 _ID_IN_TITLE = re.compile(r" ?\(\d+\)$")
 _OWN_TITLES = {"id", "sis login id", "section"}
@@ -134,9 +129,7 @@ def _upload(user: str, files: list[tuple[_FileName, Entry]]) -> Upload:
     attempts = []
     replaced: list[str] = []
     for file, entry in sorted(files, key=lambda pair: int(pair[0].attachment or 0)):
-        name = file.name
-        if _SOURCE_OR_ARCHIVE.search(name):
-            name = _REPEAT_SUFFIX.sub("", name)
+        name = original_name(file.name)
         key = name.casefold()
         if key in kept:
             attempts.append(_attempt(list(kept.values()), replaced))
@@ -173,7 +166,7 @@ def _newest_program(latest_first: list[tuple[str, Entry]]) -> Bundle | None:
 
     That is the last zip, or the last source with the others of its kind. Other files go with it.
     """
-    code = [name for name, _ in latest_first if _SOURCE_OR_ARCHIVE.search(name)]
+    code = [name for name, _ in latest_first if SOURCE_OR_ARCHIVE.search(name)]
     if len(code) < 2:
         return None
     last = code[0]
@@ -303,6 +296,7 @@ SYSTEM = System(
     read_gradebook=_read_gradebook,
     pack_feedback=_pack_feedback,
     feedback_help="Upload it on the assignment's page, with Re-Upload Submissions.",
+    api=canvas_api.ACCESS,
     flags_late_work=True,
     may_deduct_for_lateness=True,
     anonymous_help=(

@@ -29,6 +29,7 @@ from grader.lms.ids import group_label, is_a_participant, is_blank
 from grader.lms.roster import Owned
 from grader.lms.sheet import Row, Sheet, is_a_number
 from grader.lms.system import Download, Feedback, System, UnreachableError
+from grader.lms.systems import moodle_api
 from grader.model.findings import Finding
 from grader.util.errors import SetupError
 from grader.util.text import excerpt, printable
@@ -511,6 +512,7 @@ SYSTEM = System(
     read_hand_ins=_read_hand_ins,
     pack_feedback=_pack_feedback,
     feedback_help="Import the worksheet first. Then use Upload multiple feedback files in a zip.",
+    api=moodle_api.ACCESS,
     may_deduct_for_lateness=True,
     numbers_participants=True,
 )

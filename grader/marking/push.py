@@ -1,0 +1,307 @@
+"""Carries out `grader push`, which posts the marks to the course system that the work came from.
+
+It reads what each student has there, and plans to send only what differs. So giving it twice sends
+nothing twice, and an interrupted one carries on.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from fractions import Fraction
+from pathlib import Path
+
+from grader.lms import uploads
+from grader.lms.api import Api, Posted, Student, Work
+from grader.lms.gradebook import our_comment
+from grader.lms.source import Source, folder_among, read_source, save_source
+from grader.marking.current import CurrentResults, current_results
+from grader.marking.export import require_unedited_pages, rescale_pages, summary_of
+from grader.marking.late_deduction import AskAboutLateness, LateDeduction
+from grader.marking.pull import attempts_to_fetch
+from grader.marking.remote import AskForToken, Page, explaining_failures, for_each, locked
+from grader.model.results import Status, SubmissionResult
+from grader.record import exports
+from grader.record.folder import open_record
+from grader.reports.console import ProgressDisplay
+from grader.util.errors import RequestError, SetupError
+from grader.util.numbers import rounded, scaled
+
+_UNSETTLED = "Under review, or the grader failed, so left alone"
+_OUTDATED = "Handed in again or given another due date, so left alone. Pull and mark again"
+_BEING_CHANGED = "Reopened or back in draft, so left alone"
+_CHANGED = (
+    "Has a mark that somebody changed there, so left alone. Clear it there, or set ours to it"
+)
+_NOT_THERE = "Marked, but not among the students there"
+_UNREAD = "Could not be read, so left alone"
+_BONUS_CUT = "Given only the maximum, as no bonus can be posted. Add it by hand"
+_LOST = "Did not arrive"
+_EXCUSED = "Excused, so left alone"
+_NO_WORK = "No submission, so left alone"
+_NEED_NOTHING = (_EXCUSED, _NO_WORK)
+
+
+@dataclass(frozen=True)
+class Change:
+    """What one student has on the server, and what they should have."""
+
+    work: Work
+    student: Student
+    result: SubmissionResult
+    there: Posted
+    wanted: Posted
+
+    @property
+    def who(self) -> str:
+        return _title_of(self.student)
+
+    @property
+    def description(self) -> str:
+        old, new = self.there.mark, self.wanted.mark or Fraction(0)
+        if old == new:
+            return f"{self.who}: new feedback, and still {rounded(new)}"
+        return f"{self.who}: {'' if old is None else f'{rounded(old)} to '}{rounded(new)}"
+
+
+@dataclass
+class Plan:
+    place: str
+    """The assignment's name, and the course system's."""
+    points: Fraction
+    visibility: str
+    changes: list[Change] = field(default_factory=list)
+    up_to_date: int = 0
+    remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The students who are listed under each heading."""
+    warnings: list[str] = field(default_factory=list)
+    lacks_feedback: bool = False
+    """True if the assignment's settings keep the comments or the pages out."""
+    arrived: int = 0
+    notices: list[str] = field(default_factory=list)
+    """What to tell the marker once it has been sent."""
+
+    @property
+    def is_finished(self) -> bool:
+        needs_more = self.lacks_feedback or self.remarks.keys() - set(_NEED_NOTHING)
+        return not needs_more and self.arrived == len(self.changes)
+
+
+@dataclass(frozen=True)
+class Marker:
+    """The ways to tell and ask the marker."""
+
+    token_for: AskForToken
+    ask_about_lateness: AskAboutLateness | None
+    show: Callable[[Plan], None]
+    confirm: Callable[[Plan], bool] | None
+    """It is None if they have agreed beforehand."""
+    progress: Callable[[], ProgressDisplay]
+
+
+def push(results_folder: Path, assignment: str | None, marker: Marker) -> Plan:
+    """Post what the marker agrees to, and read it back. Return the plan, with how it went."""
+    with open_record(results_folder) as record:
+        current = current_results(record, assignment)
+    root = current.marking.sources.submissions
+    folder = folder_among(Path(root), current.assignment) if root else None
+    if not folder or not (source := read_source(folder)):
+        raise SetupError(
+            f"The work for {current.assignment} did not come from `grader pull`. To send its marks "
+            "by files, use `grader gradebook` and `grader feedback`."
+        )
+    page = Page.at(source.address)
+    with explaining_failures(page), locked(folder):
+        pusher = _Pusher(page, folder, current, marker)
+        plan = pusher.plan()
+        marker.show(plan)
+        if plan.changes and marker.confirm:
+            if not marker.confirm(plan):
+                return plan
+            # The marker may have taken a long time to answer, so look at the server again.
+            agreed = {(change.student.key, change.wanted) for change in plan.changes}
+            plan = pusher.plan()
+            for change in plan.changes:
+                if (change.student.key, change.wanted) not in agreed:
+                    raise SetupError(f"{change.who} has changed meanwhile. Nothing was sent.")
+        pusher.send(plan)
+    return plan
+
+
+class _Pusher:
+    def __init__(self, page: Page, folder: Path, current: CurrentResults, marker: Marker) -> None:
+        self._page, self._folder, self._current, self._marker = page, folder, current, marker
+        self._api: Api = page.connect(marker.token_for)
+        self._source: Source = read_source(folder) or Source(address=page.address)
+        if refusal := self._api.details.refusal:
+            raise SetupError(refusal)
+        require_unedited_pages(current)
+        self._late = LateDeduction(
+            current, page.system, marker.ask_about_lateness, self._api.deducts_for_lateness
+        )
+        self._results = {own.id: own for own in current.results}
+
+    def plan(self) -> Plan:
+        details = self._api.details
+        plan = Plan(
+            f"{details.title} in {self._page.system.name}", details.points, details.visibility
+        )
+        works = self._api.works()
+        with self._marker.progress() as progress:
+            found = list(for_each(works, self._look_at, progress, "students read"))
+        for work, seen in found:
+            if isinstance(seen, RequestError):
+                plan.remarks[_UNREAD] += [f"{_title_of(own)}: {seen}" for own in work.students]
+            else:
+                self._plan_for(*seen, plan)
+        ids = set(map(self._source.id_of, works))
+        if strangers := [own.title for id, own in self._results.items() if id not in ids]:
+            plan.remarks[_NOT_THERE] = strangers
+
+        plan.warnings = [*self._current.warnings, *dict.fromkeys(self._late.notices)]
+        for kind, is_on in (("comments", details.takes_comments), ("files", details.takes_files)):
+            if not is_on:
+                plan.lacks_feedback = True
+                plan.warnings.append(
+                    f"The assignment takes no feedback {kind}, so those can't be sent. Turn on "
+                    f'"Feedback {kind}" in its settings there, and push again.'
+                )
+        return plan
+
+    def _look_at(self, work: Work) -> tuple[Work, list[Posted]]:
+        work = self._api.complete(work)
+        has_a_mark = self._source.id_of(work) in self._results
+        return work, list(map(self._api.posted, work.students if has_a_mark else ()))
+
+    def _plan_for(self, work: Work, posted: list[Posted], plan: Plan) -> None:
+        result = self._results.get(self._source.id_of(work) or "")
+        students = [own for own in work.students if not own.is_excused]
+        for student in work.students:
+            if student.is_excused:
+                plan.remarks[_EXCUSED].append(_title_of(student))
+        reason = self._reason_to_leave(work, result)
+        if reason or not result or not students:
+            for student in students:
+                plan.remarks[reason].append(_title_of(student))
+            return
+
+        result = self._late.as_exported(result)
+        wanted, changes = self._wanted_for(result, plan), []
+        for student, there in zip(work.students, posted, strict=True):
+            if not student.is_excused:
+                changes.append(Change(work, student, result, there, wanted))
+        if any(map(self._was_changed_there, changes)):
+            # Canvas may give one member's mark to the whole team, so none of them gets ours.
+            for change in changes:
+                theirs = "no mark" if change.there.mark is None else rounded(change.there.mark)
+                ours = rounded(wanted.mark or Fraction(0))
+                plan.remarks[_CHANGED].append(f"{change.who}: {theirs} there, and {ours} here")
+            return
+        for change in changes:
+            if change.there == wanted:
+                plan.up_to_date += 1
+            else:
+                plan.changes.append(change)
+
+    def _reason_to_leave(self, work: Work, result: SubmissionResult | None) -> str:
+        id = self._source.id_of(work)
+        if not id:
+            return _OUTDATED if work.attempts else _NO_WORK
+        folder = uploads.folder_in(self._folder, id)
+        if attempts_to_fetch(work, folder):
+            return _OUTDATED
+        if not result:
+            return _NO_WORK
+        if work.is_being_changed or not work.attempts:
+            return _BEING_CHANGED
+        if work.due != self._marked_due_date(result):
+            return _OUTDATED
+        return _UNSETTLED if result.status in (Status.REVIEW, Status.ERROR) else ""
+
+    def _marked_due_date(self, result: SubmissionResult) -> datetime | None:
+        with open_record(self._current.folder) as record:
+            attempts = record.attempts(result.assignment, result.id).get(result.id)
+        return attempts[-1].details.record.due if attempts else None
+
+    def _wanted_for(self, result: SubmissionResult, plan: Plan) -> Posted:
+        details = self._api.details
+        mark = scaled(result.score or Fraction(0), result.max_score, details.points)
+        if mark > details.points and not details.takes_a_bonus:
+            plan.remarks[_BONUS_CUT].append(f"{result.title}: earned {rounded(mark)}")
+            mark = details.points
+        name = f"feedback-{hashlib.sha256(self._page_of(result)).hexdigest()[:8]}"
+        return Posted(
+            mark,
+            our_comment(summary_of(result)) if details.takes_comments else "",
+            name if details.takes_files else "",
+        )
+
+    def _page_of(self, result: SubmissionResult) -> bytes:
+        """Return a student's page on the server's scale. A class's pages are too big to keep."""
+        with open_record(self._current.folder) as record:
+            page = exports.page_on_scale(record, result.owner, self._api.details.points)
+        if not page:
+            raise SetupError(f"There is no page for {result.title}. Run `grader run` again.")
+        return page
+
+    def _was_changed_there(self, change: Change) -> bool:
+        mark = change.there.mark
+        if mark is None or mark == change.wanted.mark:
+            return False
+        return float(mark) not in self._source.marks_of(change.student)
+
+    def send(self, plan: Plan) -> None:
+        """Post the plan's changes, and note in it which of them have arrived."""
+        by_work = defaultdict(list)
+        for change in plan.changes:
+            by_work[change.work.key].append(change)
+            # If we are cut off, either the old mark or the new one may be there next time.
+            marks = (change.there.mark, change.wanted.mark)
+            self._source.expect(change.student, [float(own) for own in marks if own is not None])
+        save_source(self._folder, self._source)
+        try:
+            with self._marker.progress() as progress:
+                batches = list(by_work.values())
+                for changes, faults in for_each(batches, self._deliver, progress, "students sent"):
+                    for change in changes:
+                        self._note(change, faults, plan)
+        finally:
+            save_source(self._folder, self._source)
+        if plan.arrived:
+            plan.notices = rescale_pages(self._current, plan.points)
+
+    def _note(self, change: Change, faults: dict[str, str] | RequestError, plan: Plan) -> None:
+        fault = faults if isinstance(faults, RequestError) else faults.get(change.student.key)
+        if fault:
+            plan.remarks[_LOST].append(f"{change.who}: {fault}")
+        else:
+            plan.arrived += 1
+            self._source.expect(change.student, [float(change.wanted.mark or 0)])
+
+    def _deliver(self, changes: list[Change]) -> dict[str, str]:
+        """Post to the members of one team, and read back. Return what went wrong, by student."""
+        api = self._api
+        # A large class takes minutes to send, and a marker may be at work there all that time.
+        if any(api.posted(change.student).mark != change.there.mark for change in changes):
+            return {
+                own.student.key: "somebody changed it while we were sending." for own in changes
+            }
+        faults, page = {}, self._page_of(changes[0].result)
+        for change in changes:
+            fault = (
+                "the server took it, but shows something else. It may be locked, or use a rubric."
+            )
+            try:
+                api.post(change.student, change.wanted, page)
+            except RequestError as error:
+                # The request may have worked, with only its reply lost.
+                fault = str(error)
+            if api.posted(change.student) != change.wanted:
+                faults[change.student.key] = fault
+        return faults
+
+
+def _title_of(student: Student) -> str:
+    shown = student.shown
+    return f"{shown.name} ({shown.id})" if shown.name else shown.id
