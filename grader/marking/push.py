@@ -29,7 +29,7 @@ from grader.util.errors import RequestError, SetupError
 from grader.util.numbers import rounded, scaled
 
 _UNSETTLED = "Under review, or the grader failed, so left alone"
-_OUTDATED = "Handed in again or given another due date, so left alone. Pull and mark again"
+_OUTDATED = "Has new work, a new due date or a changed team, so left alone. Pull and mark again"
 _BEING_CHANGED = "Reopened or back in draft, so left alone"
 _CHANGED = (
     "Has a mark that somebody changed there, so left alone. Clear it there, or set ours to it"
@@ -216,6 +216,8 @@ class _Pusher:
         if work.is_being_changed or not work.attempts:
             return _BEING_CHANGED
         if work.due != self._marked_due_date(result):
+            return _OUTDATED
+        if {own.shown.id for own in work.students} != {own.id for own in result.members}:
             return _OUTDATED
         return _UNSETTLED if result.status in (Status.REVIEW, Status.ERROR) else ""
 

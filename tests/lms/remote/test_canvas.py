@@ -300,3 +300,18 @@ def test_work_that_was_not_pulled_can_not_be_pushed(grader, run):
     )
     run()
     assert "did not come from `grader pull`" in words(grader("push", "--yes"))
+
+
+def test_a_student_who_changes_team_gets_no_mark_until_that_is_pulled(canvas, mark, grader):
+    canvas.assignment["group_category_id"] = 1
+    canvas.hand_in("dee", {"sum.py": RIGHT}, team="Red")
+    canvas.hand_in("eve", {"sum.py": HALF}, team="Blue")
+    canvas.hand_in("fay", {"sum.py": HALF}, team="Blue")
+    mark()
+    canvas.submissions["fay"]["group"] = canvas.submissions["dee"]["group"]
+    assert (grader("push", "--yes").exit_code, canvas.marks()["fay"]) == (1, None)
+    grader("pull")
+    assert (grader("push", "--yes").exit_code != 0, canvas.marks()["fay"]) == (True, None)
+    mark()
+    assert (grader("push", "--yes").exit_code, canvas.marks()["eve"]) == (0, 10)
+    assert canvas.marks()["fay"] == canvas.marks()["dee"]
