@@ -46,6 +46,10 @@ class Source(BaseModel):
             self.ids[self._key(work.key)] = id
             taken.add(loose_key(id))
 
+    def has_seen(self, student: Student) -> bool:
+        """Return True if we have looked at the student's mark on the server before."""
+        return self._key(student.key) in self.marks
+
     def marks_of(self, student: Student) -> list[float]:
         return self.marks.get(self._key(student.key), [])
 

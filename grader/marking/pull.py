@@ -125,9 +125,10 @@ def _fetch_work(api: Api, source: Source, work: Work, folder: Path) -> int:
     uploads.save_owner(folder, uploads.Owner(members=shown, due=work.due))
     new = attempts_to_fetch(work, folder)
     for student in work.students if new else ():
-        # A mark that is there before the work is pulled can't be a correction of ours.
-        mark = api.posted(student).mark
-        source.expect(student, [] if mark is None else [float(mark)])
+        # A mark that is there before their first attempt is pulled can't be a correction of ours.
+        if not source.has_seen(student):
+            mark = api.posted(student).mark
+            source.expect(student, [] if mark is None else [float(mark)])
     for attempt in new:
         with contextlib.ExitStack() as stack:
             files: dict[str, IO[bytes]] = {}

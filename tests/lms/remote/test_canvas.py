@@ -315,3 +315,12 @@ def test_a_student_who_changes_team_gets_no_mark_until_that_is_pulled(canvas, ma
     mark()
     assert (grader("push", "--yes").exit_code, canvas.marks()["eve"]) == (0, 10)
     assert canvas.marks()["fay"] == canvas.marks()["dee"]
+
+
+def test_a_mark_that_was_changed_there_stays_when_the_student_hands_in_again(canvas, mark, grader):
+    mark()
+    grader("push", "--yes")
+    canvas.submissions["ben"]["entered_score"] = 13.0
+    canvas.hand_in("ben", {"sum.py": RIGHT}, "2027-01-01T09:00:00Z")
+    mark()
+    assert (grader("push", "--yes").exit_code, canvas.marks()["ben"]) == (1, 13)
