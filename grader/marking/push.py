@@ -212,7 +212,8 @@ class _Pusher:
         if attempts_to_fetch(work, folder):
             return _OUTDATED
         if not result:
-            return _NO_WORK
+            # A run that has seen the work gives it no result if it was withdrawn, for example.
+            return _OUTDATED if work.attempts and not self._was_seen_by_a_run(id) else _NO_WORK
         if work.is_being_changed or not work.attempts:
             return _BEING_CHANGED
         if work.due != self._marked_due_date(result):
@@ -220,6 +221,10 @@ class _Pusher:
         if {own.shown.id for own in work.students} != {own.id for own in result.members}:
             return _OUTDATED
         return _UNSETTLED if result.status in (Status.REVIEW, Status.ERROR) else ""
+
+    def _was_seen_by_a_run(self, id: str) -> bool:
+        with open_record(self._current.folder) as record:
+            return bool(record.attempts(self._current.assignment, id).get(id))
 
     def _marked_due_date(self, result: SubmissionResult) -> datetime | None:
         with open_record(self._current.folder) as record:

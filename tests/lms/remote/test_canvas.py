@@ -324,3 +324,12 @@ def test_a_mark_that_was_changed_there_stays_when_the_student_hands_in_again(can
     canvas.hand_in("ben", {"sum.py": RIGHT}, "2027-01-01T09:00:00Z")
     mark()
     assert (grader("push", "--yes").exit_code, canvas.marks()["ben"]) == (1, 13)
+
+
+def test_a_first_attempt_that_is_pulled_but_not_marked_fails_the_push(canvas, mark, grader):
+    mark()
+    canvas.hand_in("dee", {"notes.txt": "I ran out of time."})
+    grader("pull")
+    assert grader("push", "--yes").exit_code != 0
+    mark()
+    assert "No submission" not in words(grader("push", "--yes"))
