@@ -69,6 +69,8 @@ class _Moodle:
             raise SetupError(_NO_SUCH_PAGE)
         self._assignment, self._id = found[0], found[0]["id"]
         self._is_blind = found[0]["blindmarking"] and not found[0]["revealidentities"]
+        # The grade to pass is written in the site's language, such as "0,00".
+        self._has_a_grade_to_pass = bool(re.search("[1-9]", str(module.get("gradepass"))))
         self._with_earlier_attempts: set[str] = set()
 
     @cached_property
@@ -80,6 +82,11 @@ class _Moodle:
             refusal = (
                 "Under a marking workflow, Moodle won't show us the markers' comments, so posting "
                 "would erase them. Turn the workflow off, and hide the marks in the gradebook."
+            )
+        elif self._reopens_by_itself():
+            refusal = (
+                "Moodle would open a new attempt as soon as a mark is saved, so marks could land "
+                'on the wrong attempt. Set "Grant attempts" to "Manually" there, and push again.'
             )
         visibility = (
             "Students will see these at once, unless you have hidden them in the gradebook."
@@ -100,6 +107,13 @@ class _Moodle:
             takes_files="file" in enabled,
             takes_a_bonus=False,
         )
+
+    def _reopens_by_itself(self) -> bool:
+        method = self._assignment["attemptreopenmethod"]
+        is_automatic = method == "automatic" or (
+            method == "untilpass" and self._has_a_grade_to_pass
+        )
+        return is_automatic and self._assignment["maxattempts"] != 1
 
     def deducts_for_lateness(self) -> bool | None:
         # Before version 5, only an add-on could deduct, and the web service does not tell of those.

@@ -43,6 +43,12 @@ class Moodle:
     def address(self, id):
         return f"{self.root}/mod/assign/view.php?id={id}&action=grading"
 
+    def change_setting(self, name, value):
+        """Give a setting another value in every reply that reports it."""
+        pattern, text = rf'(?<="{name}":)("[^"]*"|-?\d+)', json.dumps(value)
+        for replies in self._replies.values():
+            replies[:] = [re.sub(pattern, text, reply) for reply in replies]
+
     def _answer(self, path):
         form = request.form.to_dict()
         token = form.get("wstoken") or form["token"]

@@ -70,6 +70,28 @@ def test_late_work(moodle, grader, run, id, ids, marks):
     assert (sorted(results()), marks_sent(moodle)) == (ids, marks)
 
 
+@pytest.mark.parametrize(
+    ("method", "attempts", "to_pass", "is_refused"),
+    [
+        ("automatic", -1, "0,00", True),
+        ("untilpass", 3, "10,00", True),
+        ("untilpass", 3, "0,00", False),
+        ("untilpass", 1, "10,00", False),
+    ],
+)
+def test_nothing_is_sent_if_a_mark_would_open_a_new_attempt(
+    moodle, grader, run, method, attempts, to_pass, is_refused
+):
+    moodle.change_setting("attemptreopenmethod", method)
+    moodle.change_setting("maxattempts", attempts)
+    moodle.change_setting("gradepass", to_pass)
+    grader("pull", moodle.address(TEAMS))
+    run()
+    pushed = grader("push", "--yes")
+    assert (pushed.exit_code, len(moodle.saved)) == ((2, 0) if is_refused else (0, 4))
+    assert ("Grant attempts" in words(pushed)) == is_refused
+
+
 def test_blind_marking_shows_only_the_participants_numbers(moodle, grader, run):
     printed = grader("pull", moodle.address(BLIND)).output + run().output
     printed += grader("push", "--yes").output
