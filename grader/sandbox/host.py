@@ -114,6 +114,8 @@ class _HostSession:
         self._home = home
         self._workspace = workspace
         self._environment = {**os.environ, **language.variables}
+        # A student's program could print the teacher's token into its own feedback.
+        self._environment.pop("GRADER_LMS_TOKEN", None)
         self._stack_dump = language.stack_dump
         self._guard = guard
         self._cancelled = cancelled

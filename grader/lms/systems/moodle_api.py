@@ -116,9 +116,8 @@ class _Moodle:
         return is_automatic and self._assignment["maxattempts"] != 1
 
     def deducts_for_lateness(self) -> bool | None:
-        # Before version 5, only an add-on could deduct, and the web service does not tell of those.
-        setting = self._assignment.get("gradepenalty")
-        return None if setting is None else bool(setting)
+        # The setting can be on while the site has no rule that deducts, and Moodle 4 lacks it.
+        return False if self._assignment.get("gradepenalty") == 0 else None
 
     # Fetching
 

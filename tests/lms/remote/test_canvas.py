@@ -333,3 +333,15 @@ def test_a_first_attempt_that_is_pulled_but_not_marked_fails_the_push(canvas, ma
     assert grader("push", "--yes").exit_code != 0
     mark()
     assert "No submission" not in words(grader("push", "--yes"))
+
+
+def test_a_program_that_runs_with_no_sandbox_can_not_print_the_token(canvas, grader):
+    canvas.hand_in(
+        "dee", {"sum.py": "import os\nprint(os.environ.get('GRADER_LMS_TOKEN'), input())"}
+    )
+    grader("pull", canvas.address)
+    grader("run", "submissions", "--sandbox", "none")
+    assert "None 1 2" in Path("results/feedback/sum/dee.html").read_text().replace(
+        "<mark>", ""
+    ).replace("</mark>", "")
+    assert TOKEN.encode() not in all_that_is_stored()

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.lms.remote.conftest import TOKEN, words
+from tests.lms.remote.conftest import CONFIG, TOKEN, words
 from tests.lms.remote.moodle import STUDENTS_TOKEN, Moodle
 from tests.support import results, write
 
@@ -55,19 +55,22 @@ def test_a_class_goes_there_and_back(moodle, grader, run):
     assert (grader("push").exit_code, len(moodle.saved)) == (0, 1)
 
 
-@pytest.mark.parametrize(
-    ("id", "ids", "marks"),
-    [
-        (TEAMS, ["Blue", "Red"], {"ada": 20, "ben": 20, "cy": 10, "dee": 10}),
-        (PENALTY, ["ben@example.org"], {"ben": 20}),
-    ],
-    ids=["one member's extension covers the team", "Moodle applies its own penalty"],
-)
-def test_late_work(moodle, grader, run, id, ids, marks):
-    grader("pull", moodle.address(id))
+def test_one_members_extension_covers_the_team(moodle, grader, run):
+    grader("pull", moodle.address(TEAMS))
     run()
     assert grader("push", "--yes").exit_code == 0
-    assert (sorted(results()), marks_sent(moodle)) == (ids, marks)
+    assert sorted(results()) == ["Blue", "Red"]
+    assert marks_sent(moodle) == {"ada": 20, "ben": 20, "cy": 10, "dee": 10}
+
+
+def test_the_marker_says_whether_moodles_own_penalty_deducts(moodle, grader, run):
+    grader("pull", moodle.address(PENALTY))
+    run()
+    assert "Does Moodle deduct for lateness too?" in words(grader("push", "--yes"))
+    assert moodle.saved == []
+    write(".", {"config.yaml": CONFIG.replace("most_days: 3", "applied_by: course-system")})
+    run()
+    assert (grader("push", "--yes").exit_code, marks_sent(moodle)) == (0, {"ben": 20})
 
 
 @pytest.mark.parametrize(
