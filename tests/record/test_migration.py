@@ -98,6 +98,9 @@ def test_a_folder_from_0_2_is_scored_again_with_no_program_run(grader, bubblewra
         session.catch_up()
         session.write_class_reports()
     assert (session.trouble, marks(results())) == ("", marks(before))
+    # The reading screen has taken the place of this advice to the marker.
+    (found,) = (own for own in before["Group-1"]["findings"] if own["code"] == "found-recipe")
+    assert found["detail"].pop().startswith("# To settle h1, h2, h4, all, copy this")
     assert [id for id in before if results()[id] != before[id]] == ["eve"]
     assert [q.code for q in session.results["double", "eve"].questions] == ["stale-override"]
 

@@ -45,6 +45,9 @@ FOR_THE_STUDENT_ALONE = (
     "your end",
     "yours: ",
     "This is no fault of yours",
+    # The form for a regrade refuses with these.
+    "Choose what you would like to have regraded",
+    "You have asked about that already",
 )
 
 

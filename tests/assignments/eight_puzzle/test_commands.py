@@ -6,7 +6,7 @@ import pytest
 
 from grader.assignments.eight_puzzle import assignment
 from grader.course.loading import load_course
-from tests.support import ROOT, SAMPLES, course_with, results, verdicts, write, zipped
+from tests.support import ROOT, SAMPLES, codes, course_with, results, verdicts, write, zipped
 
 CASES = """
     assignment: eight-puzzle
@@ -174,4 +174,7 @@ def test_the_course_is_asked_once_whether_a_path_is_a_message_of_success(run, ve
     assert "earn 1.8 if the review passes, and 1.6 if" in str(results()["ben"]["findings"])
     answer = f"{{answers: {{question: path-is-success, verdict: {verdict}, reason: Agreed}}}}"
     write(".", {"overrides.yaml": f"eight-puzzle: {{whole assignment: {answer}}}"})
-    assert (run().exit_code, [own["score"] for own in results().values()]) == (0, marks)
+    assert (run().exit_code, [own["score"] for own in results().values()]) == (1, marks)
+    # No mistake explains the cost that Ben's reports lack, so his reading has to be confirmed.
+    assert results()["ada"]["status"] == "marked"
+    assert codes(results()["ben"]) == ["unconfirmed-reading"]
