@@ -34,7 +34,7 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
     press(page, "1")
     assert results()["eve"]["score"] == 1.9
 
-    open_question(page, "rival-programs")
+    open_question(page, "Which file is the program?")
     press(page, "o")
     follow(page.get_by_role("link", name="v2/ThreeDigits.py"))
     press(page, "m")

@@ -152,7 +152,9 @@ def test_a_fixed_goal_is_tested_on_other_goals_only_if_the_marker_accepts(run):
 
     choose(1)
     run()
-    assert outcome() == ("marked", 1)
+    # It is then marked as it was handed in, and that reading has yet to be confirmed.
+    assert (outcome(), codes(results()["ada"])[-1]) == (("review", 1), "unconfirmed-reading")
+    assert "tried-repair" not in codes(results()["ada"])
 
     write(".", {"overrides.yaml": "{}"})
     run()
