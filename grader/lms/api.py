@@ -54,13 +54,13 @@ class Student:
     key: str
     """The server's id for them. It is never stored, because marking may be blind."""
     shown: Member
-    """What a marker may know of them. Under blind marking, that is only a pseudonym."""
+    """The id, name and email that we store and print. Under blind marking, only a pseudonym."""
     is_excused: bool = False
 
 
 @dataclass(frozen=True)
 class Work:
-    """What one student or one team has on the server."""
+    """One student's or one team's attempts and due date, as the course system lists them."""
 
     key: str
     label: str

@@ -65,7 +65,7 @@ class Receipt(BaseModel, frozen=True):
 
 
 class Owner(BaseModel, frozen=True):
-    """What a course system says of a student or a team, as `owner.json` has it."""
+    """The contents of `owner.json`: who a pulled submission is from, and when it was due."""
 
     format: Literal[1] = 1
     members: tuple[Member, ...] = ()

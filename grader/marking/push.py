@@ -8,10 +8,10 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from datetime import datetime
 from fractions import Fraction
 from pathlib import Path
 
+from grader.intake.submission import Submission
 from grader.lms import uploads
 from grader.lms.api import Api, Posted, Student, Work
 from grader.lms.gradebook import our_comment
@@ -45,7 +45,7 @@ _NEED_NOTHING = (_EXCUSED, _NO_WORK)
 
 @dataclass(frozen=True)
 class Change:
-    """What one student has on the server, and what they should have."""
+    """A mark and feedback to post for one student, beside what the course system has now."""
 
     work: Work
     student: Student
@@ -80,7 +80,7 @@ class Plan:
     """True if the assignment's settings keep the comments or the pages out."""
     arrived: int = 0
     notices: list[str] = field(default_factory=list)
-    """What to tell the marker once it has been sent."""
+    """Messages for the marker that arise from sending, and are printed after it."""
 
     @property
     def is_finished(self) -> bool:
@@ -96,7 +96,7 @@ class Marker:
     ask_about_lateness: AskAboutLateness | None
     show: Callable[[Plan], None]
     confirm: Callable[[Plan], bool] | None
-    """It is None if they have agreed beforehand."""
+    """Asks the marker whether to send a plan. It is None with --yes."""
     progress: Callable[[], ProgressDisplay]
 
 
@@ -211,25 +211,23 @@ class _Pusher:
         folder = uploads.folder_in(self._folder, id)
         if attempts_to_fetch(work, folder):
             return _OUTDATED
+        seen = self._last_attempt_seen(id)
         if not result:
             # A run that has seen the work gives it no result if it was withdrawn, for example.
-            return _OUTDATED if work.attempts and not self._was_seen_by_a_run(id) else _NO_WORK
+            return _OUTDATED if work.attempts and not seen else _NO_WORK
         if work.is_being_changed or not work.attempts:
             return _BEING_CHANGED
-        if work.due != self._marked_due_date(result):
+        if work.due != (seen.record.due if seen else None):
             return _OUTDATED
         if {own.shown.id for own in work.students} != {own.id for own in result.members}:
             return _OUTDATED
         return _UNSETTLED if result.status in (Status.REVIEW, Status.ERROR) else ""
 
-    def _was_seen_by_a_run(self, id: str) -> bool:
+    def _last_attempt_seen(self, id: str) -> Submission | None:
+        """Return the latest attempt that `grader run` has read, even if another one counts."""
         with open_record(self._current.folder) as record:
-            return bool(record.attempts(self._current.assignment, id).get(id))
-
-    def _marked_due_date(self, result: SubmissionResult) -> datetime | None:
-        with open_record(self._current.folder) as record:
-            attempts = record.attempts(result.assignment, result.id).get(result.id)
-        return attempts[-1].details.record.due if attempts else None
+            attempts = record.attempts(self._current.assignment, id).get(id)
+        return attempts[-1].details if attempts else None
 
     def _wanted_for(self, result: SubmissionResult, plan: Plan) -> Posted:
         details = self._api.details

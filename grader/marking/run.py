@@ -70,7 +70,7 @@ class RunOptions:
     add: bool = False
     """The submissions are only some of the class, and join those that are in the record."""
     is_in_place: bool = False
-    """Those that are added are in the class's own folder, and are all that their students have."""
+    """True if the added submissions are in the class's own folder, with all their attempts."""
     config_given: bool = False
     cases_given: bool = False
     """Whether --config and --cases were given. If so, they may differ from the last run's."""

@@ -39,7 +39,7 @@ class Piece(NamedTuple):
 
     text: str
     label: str = ""
-    """If it is a number that a reading can name, its label."""
+    """For a number, the label by which a reading refers to it, such as `Cost: <n>`."""
     part: str = ""
     """The part that the reading takes this number for, if any."""
 

@@ -90,7 +90,7 @@ class Session:
         self._record_version: object = None
         self._course_files: list[CourseFiles] = []
         self._course_stamp: Stamp | None = None
-        """It is None while the course has to be loaded again."""
+        """The stamp of the course's files when they were loaded, or None if a reload is due."""
         self._cases_stamp: Stamp = {}
         self._next_look_at_cases = 0.0
         self._watched: list[Path] = []

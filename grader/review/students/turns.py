@@ -37,7 +37,7 @@ class Turn(Generic[Work]):
     number: int = field(default_factory=itertools.count().__next__)
     seconds: float = 0
     heard_at: float = 0
-    """When it last started, or finished a run. It is 0 until it first starts."""
+    """The time at which this task last started or finished a run, or 0 if it never has."""
     has_given_way: bool = False
 
 
