@@ -11,6 +11,8 @@ from grader.util.hashing import digest
 MB = 1024 * 1024
 MAX_TYPED_LINES = 1000
 """Typing is slow, so a longer stdin is typed only for a program that is known to need that."""
+MUCH_OUTPUT_BYTES = 50_000
+"""A program that prints less than this gains nothing from a buffer, and is never given one."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Command:
     Its stdin is then always typed. Even the first line and the end come only once it waits.
     """
     cold: bool = False
-    """True to start a new interpreter, even in a language that usually starts warm."""
+    """True to take no short cut: the interpreter is a new one, and is never given a buffer."""
     environment: Mapping[str, str] = field(default_factory=dict)
     """Variables to set for this command only. A command that has any starts cold."""
     repeat: int = 0

@@ -120,7 +120,10 @@ class Sandbox(Protocol):
         """Open a session. None of its commands may have higher limits than `ceiling`."""
 
     def claim(self, owner: str) -> AbstractContextManager[None]:
-        """Label new containers with `owner`, and remove leftover ones on entry and on exit."""
+        """Label new containers with `owner`, and remove leftover ones on entry and on exit.
+
+        Inside the `with` block, a container may be emptied and used for another session.
+        """
 
 
 class HostToolchains:

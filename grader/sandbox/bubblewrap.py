@@ -18,6 +18,7 @@ from grader.sandbox.supervised import (
     PATH,
     PYTHON_ARGUMENTS,
     SupervisedSession,
+    Supervisor,
     piped,
     process_limit,
     scratch_bytes,
@@ -81,9 +82,8 @@ class BubblewrapSandbox(HostToolchains):
         # If we are root, start it as `nobody`. Even inside a namespace, root would still own the
         # system's files and have no process limit.
         with piped(command, NOBODY, cancellation) as channel:
-            yield SupervisedSession(
-                channel, language, workspace, process_limit(language, workspace, ceiling)
-            )
+            supervisor = Supervisor(channel, language, process_limit(language, workspace, ceiling))
+            yield SupervisedSession(supervisor, workspace)
 
 
 def bubblewrap_advice() -> str:

@@ -18,6 +18,7 @@ from grader.sandbox.supervised import (
     PYTHON_ARGUMENTS,
     Allowance,
     SupervisedSession,
+    Supervisor,
     piped,
 )
 from grader.util.errors import SetupError
@@ -47,14 +48,10 @@ class OtherUserSandbox(HostToolchains):
         with self._one_at_a_time:
             try:
                 with piped([sys.executable, *PYTHON_ARGUMENTS], _USER, cancellation) as channel:
-                    yield SupervisedSession(
-                        channel,
-                        language,
-                        workspace,
-                        ceiling.processes,
-                        has_namespaces=False,
-                        allowance=self._allowance,
+                    supervisor = Supervisor(
+                        channel, language, ceiling.processes, has_namespaces=False
                     )
+                    yield SupervisedSession(supervisor, workspace, self._allowance)
             finally:
                 # If the supervisor has died, nothing else would end what it started.
                 subprocess.run(

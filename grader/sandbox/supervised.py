@@ -1,12 +1,13 @@
 """Talks to the supervisor, the small program inside a sandbox that runs and measures commands.
 
-`SupervisedSession` is our side of the protocol, and works over any `Channel`. `piped` provides the
-channel for sandboxes that start the supervisor as a child process.
+`Supervisor` and `SupervisedSession` are our side of the protocol, over any `Channel`. `piped` gives
+the channel for sandboxes that start the supervisor as a child process.
 """
 
 import contextlib
 import functools
 import json
+import math
 import os
 import posixpath
 import subprocess
@@ -21,7 +22,7 @@ from importlib.resources import files
 from typing import IO, Any, Protocol
 
 from grader.languages.language import Language
-from grader.model.runs import MB, Command, Limit, Limits, Run
+from grader.model.runs import MB, MUCH_OUTPUT_BYTES, Command, Limit, Limits, Run
 from grader.sandbox.base import Cancellation, Workspace, wait_for_room
 from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.line_feeder import without_prompts
@@ -92,6 +93,10 @@ class StoppedRun(Run):
     """A run that hit the `Allowance` before its own limits. `limit` says what ran out."""
 
 
+class _TooManyWritesError(Exception):
+    """The supervisor has stopped a program, so that it can be started again with a buffer."""
+
+
 class Channel(Protocol):
     """The standard streams of a supervisor that has just started."""
 
@@ -106,90 +111,48 @@ class Channel(Protocol):
         """Return the end of what the sandbox printed on stderr, once the stream has ended."""
 
 
-class SupervisedSession:
-    """A `Session` that sends each command to a supervisor, and waits for its reply."""
+class Supervisor:
+    """Our end of the connection to one supervisor, which runs programs in one language."""
 
     def __init__(
         self,
         channel: Channel,
         language: Language,
-        workspace: Workspace,
         processes: int | None = None,
         *,
         has_namespaces: bool = True,
-        allowance: Allowance | None = None,
     ) -> None:
-        """Send the supervisor its own source, its settings and the submission's files.
+        """Send the supervisor its own source and its settings.
 
         `processes` is a limit for the supervisor to apply, if the sandbox has none of its own.
         """
+        self.language, self.has_namespaces = language, has_namespaces
         self._channel = channel
-        self._allowance = allowance
-        # Without namespaces, other users' programs could reach a waiting interpreter's folder.
-        self._can_start_warm = has_namespaces and language.can_start_warm(workspace.files)
-        self._workspace, self._interpreter = workspace, language.run[:1]
         dump = language.stack_dump
-        setup = {
-            "files": list(workspace.files),
-            "folder": workspace.folder,
+        settings = {
             "environment": {**_ENVIRONMENT, **language.variables},
             "stack_dump": dump and (dump.signal, dump.on_stdout, dump.start, dump.end),
-            "warm_hook": _source_of("warm_hook") if self._can_start_warm else "",
+            "warm_hook": _source_of("warm_hook") if language.starts_warm else "",
             "processes": processes,
             "has_namespaces": has_namespaces,
         }
-        # Sent now, so that the supervisor gets ready while the session waits for its turn.
-        with self._with_watchdog(_WATCHDOG_GRACE_SECONDS):
-            channel.write(_supervisor_source() + wire.encode(setup, list(workspace.files.values())))
+        self.tell(_supervisor_source() + wire.encode(settings))
 
-    def run(self, command: Command, *, keep: bool = False) -> Run:
-        # The supervisor stops a program that computes or idles for too long. Only an overloaded
-        # machine reaches this wall time, so that is our error and not the student's timeout.
-        wall_seconds = 60 + 50 * command.limits.cpu_seconds
-        limits = command.limits
-        if self._allowance:
-            wall_seconds = min(wall_seconds, max(0, self._allowance.deadline - time.monotonic()))
-            limits = replace(limits, memory_mb=min(limits.memory_mb, self._allowance.memory_mb))
-        # A warm start forks a waiting interpreter. A build runs once, so it would gain nothing.
-        may_start_warm = self._can_start_warm and command.may_start_warm and not keep
-        request = {
-            "argv": command.argv,
-            "limits": vars(limits),
-            "wall_seconds": wall_seconds,
-            "files": list(command.files),
-            "keep": keep,
-            "warm": may_start_warm and self._runs_a_script(command),
-            "environment": dict(command.environment),
-            "stdin_by_line": command.is_typed,
-            "marks_waits": command.drops_prompts,
-            "output_file": command.output_file,
-            "makes_its_folder": command.makes_its_folder,
-        }
-        with self._with_watchdog(wall_seconds + _WATCHDOG_GRACE_SECONDS):
-            self._channel.write(wire.encode(request, [command.stdin, *command.files.values()]))
-            max_bytes = (limits.output_mb + 1) * MB
+    def tell(self, message: bytes) -> None:
+        """Send a message that gets no reply."""
+        with self._with_watchdog(_WATCHDOG_GRACE_SECONDS):
+            self._channel.write(message)
+
+    def ask(
+        self, message: bytes, max_seconds: float = 0, max_bytes: int = MB
+    ) -> tuple[dict[str, Any], list[bytes]]:
+        """Send a message, and return the reply."""
+        with self._with_watchdog(max_seconds + _WATCHDOG_GRACE_SECONDS):
+            self._channel.write(message)
             reply, output = wire.receive(self._channel.read, max_bytes, wait_for_room)
         if "error" in reply:
             raise SandboxError(reply["error"])
-        shortage = reply["shortage"]
-        if shortage and not self._allowance:
-            raise SandboxError(_SHORTAGE_MESSAGES[shortage])
-        stdout, stderr, stack = output
-        if command.drops_prompts:
-            stdout = without_prompts(stdout)
-        limit_name = shortage or reply["limit"]
-        limit = Limit(limit_name) if limit_name else None
-        is_stopped = shortage or (limit is Limit.MEMORY and limits != command.limits)
-        kind = StoppedRun if is_stopped else Run
-        return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit, stack=stack)
-
-    def _runs_a_script(self, command: Command) -> bool:
-        """Return True if the command just runs a submitted file with the language's interpreter."""
-        if len(command.argv) < 2 or command.argv[:1] != self._interpreter:
-            return False
-        path = posixpath.normpath(posixpath.join(self._workspace.folder, command.argv[1]))
-        is_handed_in = path in self._workspace.files and command.argv[1] not in command.files
-        return is_handed_in and not command.argv[1].startswith("-")
+        return reply, output
 
     @contextmanager
     def _with_watchdog(self, max_seconds: float) -> Iterator[None]:
@@ -207,6 +170,90 @@ class SupervisedSession:
             watchdog.cancel()
 
 
+class SupervisedSession:
+    """A `Session` that sends each of a program's commands to a supervisor."""
+
+    def __init__(
+        self, supervisor: Supervisor, workspace: Workspace, allowance: Allowance | None = None
+    ) -> None:
+        self._supervisor, self._workspace, self._allowance = supervisor, workspace, allowance
+        self._language = language = supervisor.language
+        # Without namespaces, other users' programs could reach a waiting interpreter's folder.
+        self._can_start_warm = supervisor.has_namespaces and language.can_start_warm(
+            workspace.files
+        )
+        program = {"files": list(workspace.files), "folder": workspace.folder}
+        # Sent now, so that the supervisor gets ready while the session waits for its turn.
+        supervisor.tell(wire.encode(program, list(workspace.files.values())))
+
+    def end(self) -> None:
+        """Have the supervisor remove every trace of the program, so that it can take another."""
+        self._supervisor.ask(wire.encode({}))
+
+    def run(self, command: Command, *, keep: bool = False) -> Run:
+        """Run a command, and start it again with a buffer if it prints a great many small pieces.
+
+        A language's output may be unbuffered so that a crash loses none of it. For such a program
+        that would be most of its time, and the student would be charged for it.
+        """
+        buffering = self._language.buffering
+        if buffering and command.may_start_warm and not keep:
+            with contextlib.suppress(_TooManyWritesError):
+                return self._run(command, keep, unbuffered_bytes=MUCH_OUTPUT_BYTES)
+            run = self._run(replace(command, environment=buffering), keep)
+            has_lost_its_buffer = run.exit_status < 0 and not run.limit
+            if not has_lost_its_buffer:
+                return run
+        return self._run(command, keep)
+
+    def _run(self, command: Command, keep: bool, unbuffered_bytes: int = 0) -> Run:
+        # The supervisor stops a program that computes or idles for too long. Only an overloaded
+        # machine reaches this wall time, so that is our error and not the student's timeout.
+        wall_seconds = 60 + 50 * command.limits.cpu_seconds
+        limits = command.limits
+        if self._allowance:
+            wall_seconds = min(wall_seconds, max(0, self._allowance.deadline - time.monotonic()))
+            limits = replace(limits, memory_mb=min(limits.memory_mb, self._allowance.memory_mb))
+        # A warm start forks a waiting interpreter. A build runs once, so it would gain nothing.
+        may_start_warm = self._can_start_warm and command.may_start_warm and not keep
+        request = {
+            "argv": command.argv,
+            "limits": {**vars(limits), "unbuffered_bytes": unbuffered_bytes},
+            "wall_seconds": wall_seconds,
+            "files": list(command.files),
+            "keep": keep,
+            "warm": may_start_warm and self._runs_a_script(command),
+            "environment": dict(command.environment),
+            "stdin_by_line": command.is_typed,
+            "marks_waits": command.drops_prompts,
+            "output_file": command.output_file,
+            "makes_its_folder": command.makes_its_folder,
+        }
+        message = wire.encode(request, [command.stdin, *command.files.values()])
+        reply, output = self._supervisor.ask(message, wall_seconds, (limits.output_mb + 1) * MB)
+        if reply["limit"] == "writes":
+            raise _TooManyWritesError
+        shortage = reply["shortage"]
+        if shortage and not self._allowance:
+            raise SandboxError(_SHORTAGE_MESSAGES[shortage])
+        stdout, stderr, stack = output
+        if command.drops_prompts:
+            stdout = without_prompts(stdout)
+        limit_name = shortage or reply["limit"]
+        limit = Limit(limit_name) if limit_name else None
+        is_stopped = shortage or (limit is Limit.MEMORY and limits != command.limits)
+        kind = StoppedRun if is_stopped else Run
+        return kind(stdout, stderr, reply["exit_status"], reply["cpu_seconds"], limit, stack=stack)
+
+    def _runs_a_script(self, command: Command) -> bool:
+        """Return True if the command just runs a submitted file with the language's interpreter."""
+        if len(command.argv) < 2 or command.argv[:1] != self._language.run[:1]:
+            return False
+        path = posixpath.normpath(posixpath.join(self._workspace.folder, command.argv[1]))
+        is_handed_in = path in self._workspace.files and command.argv[1] not in command.files
+        return is_handed_in and not command.argv[1].startswith("-")
+
+
 def process_limit(language: Language, workspace: Workspace, ceiling: Limits) -> int:
     """Return how many processes the sandbox should allow, not counting the supervisor.
 
@@ -219,7 +266,8 @@ def process_limit(language: Language, workspace: Workspace, ceiling: Limits) -> 
 def scratch_bytes(workspace: Workspace, ceiling: Limits) -> int:
     """Return a scratch disk's size: room for the files, and for what a build and a case may add."""
     blocks = sum(len(contents) + 4096 for contents in workspace.files.values())
-    return blocks + (2 * ceiling.disk_mb + 4) * MB
+    # Rounding gives most programs the same size, so that they can use one container in turn.
+    return (4 * math.ceil(blocks / (4 * MB)) + 2 * ceiling.disk_mb + 4) * MB
 
 
 @contextlib.contextmanager

@@ -1,8 +1,8 @@
 """Runs some of a program's failed cases again, to find out whether the failure is its own.
 
 A program may fail only because of how we run it. It may need its input typed a line at a time, a
-cold start, buffered output, or to make its output file's folder itself. Or it may give another
-answer each time. Start at `second_tries`.
+cold start, its output with or without a buffer, or to make its output file's folder itself. Or it
+may give another answer each time. Start at `second_tries`.
 
 Each generator here yields lists of cases. The caller runs each list, as `ProgramRuns.ways` says,
 and adds the outcomes to the runs before it asks for the next list.
@@ -14,9 +14,10 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
+from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
-from grader.model.runs import NOT_RUN_CODE, Limit, Run, Way, can_be_typed
+from grader.model.runs import MUCH_OUTPUT_BYTES, NOT_RUN_CODE, Limit, Run, Way, can_be_typed
 from grader.scoring.program_runs import VARIES_ON_A_HIDDEN_CASE, ProgramRuns
 
 VARIES = "answers-vary"
@@ -30,8 +31,6 @@ _REPEATS_OF_EACH_WAY = 4
 # These seconds are multiplied by the language's time factor.
 _SECONDS_FOR_THE_TRIES = 2
 _SECONDS_FOR_A_HANG = 1
-# With less output than this, the cost of each write can't be why a program ran out of time.
-_MUCH_OUTPUT_BYTES = 50_000
 
 Tries = Iterator[list[Case]]
 
@@ -88,15 +87,24 @@ def _has_needed_the_other_way(runs: ProgramRuns) -> bool:
 def _failures(runs: ProgramRuns, cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     """Return the failed cases that finished, and those that were stopped, the smallest first."""
     ids = {case.id for case in cases}
-    failed = [case for case, own in runs.marked() if case.id in ids and _has_failed(own)]
-    if failed:
-        failed += [case for case, own in runs.calibration() if case.id in ids and _has_failed(own)]
+
+    def failures_among(judged: Judged) -> list[Case]:
+        return [case for case, own in judged if case.id in ids and _needs_a_try(runs, case, own)]
+
+    if failed := failures_among(runs.marked()):
+        failed += failures_among(runs.calibration())
     finished: list[Case] = []
     stopped: list[Case] = []
     for case in sorted(failed, key=lambda case: case.input_size):
         if run := runs.observation(case).run:
             (stopped if run.limit else finished).append(case)
     return finished, stopped
+
+
+def _needs_a_try(runs: ProgramRuns, case: Case, judgement: Judgement) -> bool:
+    # A buffer can change the order of the output, which may look like no more than a near miss.
+    is_imperfect = judgement.verdict is not Verdict.PASS
+    return _has_failed(judgement) or (is_imperfect and _has_printed_much(runs, case))
 
 
 def _has_failed(judgement: Judgement) -> bool:
@@ -135,12 +143,13 @@ def _try_the_other_way(
 
 def _sample(runs: ProgramRuns, finished: list[Case], count: int) -> list[Case]:
     """Choose up to `count` tries, spread over the kinds of failure. A case may be chosen twice."""
-    kinds: dict[tuple[bool, bool, bool, str], list[Case]] = {}
+    kinds: dict[tuple[object, ...], list[Case]] = {}
     for case in finished:
         run, judgement = _run_of(runs, case), runs.observation(case).judgement
         last_words = run.stderr.strip().rpartition(b"\n")[2].decode(errors="replace")
-        # The kinds that typed input is likeliest to mend are sorted first.
-        kind = (not can_be_typed(case.stdin), run.succeeded, judgement.complete, last_words)
+        # The kinds that the other way is likeliest to mend are sorted first.
+        is_plain = not can_be_typed(case.stdin), not _has_printed_much(runs, case)
+        kind = (*is_plain, run.succeeded, judgement.complete, last_words)
         kinds.setdefault(kind, []).append(case)
     in_turn: list[Case] = []
     for row in itertools.zip_longest(*(kinds[kind] for kind in sorted(kinds))):
@@ -165,7 +174,9 @@ def _is_due_to_the_way(
     """
     usual, other = [case], [again]
     for number in range(_TRIES, _TRIES + _REPEATS_OF_EACH_WAY):
-        usual.append(runs.second_try(case, Way(repeat=number)))
+        # Whether such a run gets a buffer can depend on timing, which is not the program's doing.
+        if not _has_printed_much(runs, case):
+            usual.append(runs.second_try(case, Way(repeat=number)))
         other.append(runs.second_try(case, replace(_OTHER_WAY, repeat=number)))
     yield usual[1:] + other[1:]
 
@@ -211,8 +222,7 @@ def _try_buffered(runs: ProgramRuns, stopped: list[Case]) -> Tries:
     """Give buffered output to a program that ran out of time after printing a great deal."""
     way, talkative = Way(environment=runs.runnable.program.language.buffering), []
     for case in stopped:
-        has_printed_much = runs.observation(case).stdout_bytes >= _MUCH_OUTPUT_BYTES
-        if way.environment and has_printed_much and _run_of(runs, case).limit is Limit.CPU:
+        if _has_printed_much(runs, case) and _run_of(runs, case).limit is Limit.CPU:
             talkative.append(case)
     # One case at a time, so that a program that is slow anyway is waited for only once more.
     for case in talkative:
@@ -221,6 +231,13 @@ def _try_buffered(runs: ProgramRuns, stopped: list[Case]) -> Tries:
         if not _has_finished(runs, again):
             return
         runs.adopt(case, again)
+
+
+def _has_printed_much(runs: ProgramRuns, case: Case) -> bool:
+    """Return True if a buffer for its output could make a difference to a case's run."""
+    if not runs.runnable.program.language.buffering or not runs.run_of(case):
+        return False
+    return runs.observation(case).stdout_bytes >= MUCH_OUTPUT_BYTES
 
 
 def _keep_the_better(runs: ProgramRuns, cases: list[Case], way: Way) -> Tries:
@@ -241,11 +258,12 @@ def _is_better(runs: ProgramRuns, case: Case, again: Case) -> bool:
     return _worth(runs, case, again) > _worth(runs, case, case)
 
 
-def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool, bool, bool]:
+def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction | bool, ...]:
     """Return a value that is greater for a try that earns more, may yet pass or got further."""
     judgement, run = runs.judge_try(case, one_try), _run_of(runs, one_try)
     may_pass = not _has_failed(judgement) or judgement.key_without_prompts is not None
-    return judgement.share, may_pass, judgement.complete and not run.limit, run.succeeded
+    passes, is_whole = judgement.verdict is Verdict.PASS, judgement.complete and not run.limit
+    return judgement.share, may_pass, passes, is_whole, run.succeeded
 
 
 def _answer(runs: ProgramRuns, case: Case, one_try: Case) -> object:

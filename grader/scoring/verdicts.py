@@ -42,7 +42,7 @@ class Observation:
     """The run, with only the start of its stdout. It is None if there was no run to judge."""
     fingerprint: str | None = None
     stdout_bytes: int = 0
-    """How much a run that was stopped had printed by then."""
+    """How much the run printed."""
     seconds_to_judge: float = 0
     """The time spent judging an edited copy's output, which a search counts against its budget."""
     failed_build: Run | None = None
@@ -91,7 +91,8 @@ def observe(outcome: Outcome, case: Case, runnable: Runnable) -> Observation:
             Verdict.WRONG, Fraction(0), complete=False, evidence=judgement.evidence
         )
     may_be_wrong = judgement.complete and not judgement.verdict.has_right_logic
-    return Observation(case, judgement, kept, _fingerprint(run.stdout) if may_be_wrong else None)
+    fingerprint = _fingerprint(run.stdout) if may_be_wrong else None
+    return Observation(case, judgement, kept, fingerprint, len(run.stdout))
 
 
 def decide(observations: Sequence[Observation], runnable: Runnable) -> list[Judgement]:

@@ -120,6 +120,18 @@ def test_the_cost_of_unbuffered_output_does_not_fail_a_program(run):
     assert (results()["ada"]["score"], stored_runs()) == (3, 6)
 
 
+@pytest.mark.parametrize(
+    "ending",
+    ["print(input()); os._exit(0)", "print(input(), end=''); os.system('echo')"],
+    ids=["exits-without-flushing", "mixes-two-ways-to-print"],
+)
+def test_the_buffer_that_a_talkative_program_is_given_costs_it_no_mark(run, ending):
+    prints = "import os\nfor n in range(60_000): print(n)\n"
+    sum_course({"ada/Main.py": prints + ending}, reference=prints + "print(input())")
+    run()
+    assert (results()["ada"]["score"], codes(results()["ada"])) == (3, [])
+
+
 def test_a_program_whose_answers_vary_is_told_so_and_keeps_its_result(run):
     sum_course({"ada/Main.py": "import os; print(os.urandom(8).hex())", "bob/Main.py": "print(3)"})
     run()

@@ -25,24 +25,22 @@ _SMALL_READ_BYTES, _GATHER_SECONDS = 4096, 0.0005
 class Executor:
     def __init__(
         self,
-        folder: str,
         disk_used: Callable[[], int],
         dump: tuple[str, bool, str, str] | None,
         launcher: Launcher,
     ) -> None:
-        """Each command starts in `folder`, relative to the working directory at that time."""
-        self._folder, self._disk_used, self._dump = folder, disk_used, dump
+        self._disk_used, self._dump = disk_used, dump
         self._launcher = launcher
         self._child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
         signal.signal(signal.SIGCHLD, lambda *_: None)
 
     def run(self, request: wire.Header, stdin: bytes) -> tuple[wire.Header, list[bytearray]]:
+        """Run a command in the working directory, and return the reply for the host."""
         limits = request["limits"]
         (stdout, stdout_end), (stderr, stderr_end) = os.pipe(), os.pipe()
         argv, feeder = _command_and_feeder(request, stdin, stdout_end)
         stdin_file = feeder.stdin if feeder else _unnamed_file(stdin)
-        os.chdir(self._folder)
         folder, max_bytes = os.getcwd(), limits["output_mb"] * _MB
         if marked_file := request["output_file"]:
             output_file.prepare(folder, marked_file, request["makes_its_folder"])
@@ -127,6 +125,7 @@ class Executor:
                     return status
             if meter.sample_is_due():
                 meter.sample(is_waiting_for_us)
+                meter.count_writes(pid, len(answer.data))
                 if meter.limit_passed():
                     break
         return None

@@ -22,20 +22,35 @@ def main() -> None:
 
 def _serve() -> None:
     os.umask(0o022)
-    setup, contents = _receive()
-    confine(setup["processes"], setup["has_namespaces"])
-    os.environ.update(setup["environment"])
-    built = files = {name: (data, 0o644) for name, data in zip(setup["files"], contents)}
-    folder = setup["folder"]
-    disk_used = scratch.bytes_used if setup["has_namespaces"] else scratch.bytes_owned
-    executor = Executor(folder, disk_used, setup["stack_dump"], Launcher(setup["warm_hook"]))
+    settings, _ = _receive()
+    confine(settings["processes"], settings["has_namespaces"])
+    os.environ.update(settings["environment"])
+    disk_used = scratch.bytes_used if settings["has_namespaces"] else scratch.bytes_owned
+    launcher = Launcher(settings["warm_hook"])
+    executor = Executor(disk_used, settings["stack_dump"], launcher)
     while True:
-        request, (stdin, *contents) = _receive()
+        _serve_a_program(executor)
+        launcher.reset()
+        scratch.reset({})
+        _send({}, [])
+
+
+def _serve_a_program(executor: Executor) -> None:
+    """Receive a program's files, and run its commands until the host says that it has no more."""
+    program, contents = _receive()
+    folder = program["folder"]
+    built = files = {name: (data, 0o644) for name, data in zip(program["files"], contents)}
+    while True:
+        request, blobs = _receive()
+        if not request:
+            return
+        stdin, *contents = blobs
         inputs = {
             os.path.normpath(os.path.join(folder, name)): (data, 0o644)
             for name, data in zip(request["files"], contents)
         }
         scratch.reset({**(files if request["keep"] else built), **inputs})
+        os.chdir(folder)
         reply, output = executor.run(request, stdin)
         if request["keep"] and reply["exit_status"] == 0 and reply["limit"] is None:
             built = scratch.snapshot()

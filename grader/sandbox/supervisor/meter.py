@@ -18,6 +18,8 @@ SAMPLE_SECONDS = 0.025
 # The states of a thread that is asleep, stopped or ended.
 _RESTING_STATES = (b"S", b"T", b"t", b"Z", b"X")
 _SLACK_KB = 4096
+# Fewer writes than this take less time than starting the program again would.
+_MAX_UNBUFFERED_WRITES = 20_000
 _MB = 1024 * 1024
 _TICKS_PER_SECOND = os.sysconf("SC_CLK_TCK")
 _PAGE_BYTES = resource.getpagesize()
@@ -35,6 +37,8 @@ class Meter:
         self._cpu_limit: float = limits["cpu_seconds"]
         self._memory_limit: int = limits["memory_mb"] * _MB
         self._disk_limit: int = limits["disk_mb"] * _MB + disk_used()
+        self._unbuffered_limit: int = limits["unbuffered_bytes"]
+        self._writes = 0
         self._cpu_before = _reaped_cpu_seconds()
         self._oom_kills_before = _oom_kills()
         self._ticks_by_process: dict[str, int] = {}
@@ -72,6 +76,11 @@ class Meter:
         self._was_idle = is_idle
         self._sampled_at = now
 
+    def count_writes(self, pid: int, bytes_printed: int) -> None:
+        """Count a process's writes, if it has printed more than it may without a buffer."""
+        if 0 < self._unbuffered_limit < bytes_printed:
+            self._writes = _number_after(b"syscw:", f"{pid}/io") or 0
+
     def note_exit(self, pid: int, usage: resource.struct_rusage) -> None:
         """Records an ended process's peak memory, which sampling may have missed."""
         if pid == self.spared:
@@ -97,6 +106,8 @@ class Meter:
             return "cpu"
         if self._idle_seconds > self._cpu_limit:
             return "idle"
+        if self._writes > _MAX_UNBUFFERED_WRITES:
+            return "writes"
         return None
 
     def _memory_of(self, processes: dict[str, list[bytes]]) -> int:

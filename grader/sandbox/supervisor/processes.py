@@ -29,6 +29,11 @@ class Launcher:
         if not self._warm or live_processes() != [str(self._warm.pid)]:
             self._kill_everything(meter)
 
+    def reset(self) -> None:
+        """End the waiting interpreter, so that another program can be run."""
+        self._kill_everything(None)
+        self._can_warm = True
+
     def warm_up(self, argv: list[str] | None) -> None:
         """Leaves an interpreter waiting for this command, or none if it has to start cold."""
         if not (argv and self._can_warm and WarmInterpreter.can_take(argv)):
