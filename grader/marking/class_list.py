@@ -90,7 +90,9 @@ def read_layout(
     download = systems[0] if len(systems) == 1 else None
     if systems:
         context.announce("Download", ", ".join(systems))
-    notices = [f"{name} belongs to nobody, and was not marked." for name in layout.unmatched_files]
+    notices = []
+    for name in layout.unmatched_files:
+        notices.append(f"{name} belongs to nobody in the download, so it was not marked.")
     people: dict[str, list[Listed]] = {}
 
     def stated_times(submissions: list[Submission]) -> dict[str, HandIn]:

@@ -10,10 +10,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from grader.course.course import FIXED_INPUT_DEDUCTION, Course, Runnable
-from grader.course.overrides import Decision, in_force
+from grader.course.overrides import Decision
 from grader.intake.main_file import sources_in
 from grader.intake.submission import NO_MAIN_FILE, Submission
-from grader.marking.other_programs import MAX_OTHERS, mark_of
+from grader.marking.other_programs import MAX_OTHERS, mark_of, with_other_decisions
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import Kind, Option, Question
 from grader.model.recipe import Recipe
@@ -90,11 +90,9 @@ def has_let_the_mark_stand(result: SubmissionResult, runnable: Runnable) -> bool
 
 def as_if_accepted(recipe: Recipe, runnable: Runnable) -> Runnable | None:
     """Return the submission as it would be run once the marker had accepted a recipe."""
-    owner, course = runnable.submission.owner, runnable.course
-    replaced = _set_aside(runnable)
-    kept = [own for own in in_force(course.overrides.get(owner, ())) if own.id not in replaced]
-    course = replace(course, overrides={owner: [*kept, Decision("recipe", "", recipe)]})
-    return replace(runnable, course=course).read_again(recipe.main, runnable.override.repair)
+    replaced, accepted = _set_aside(runnable), Decision("recipe", "", recipe)
+    changed = with_other_decisions(runnable, lambda decision: decision.id in replaced, accepted)
+    return changed.read_again(recipe.main, runnable.override.repair)
 
 
 def as_a_recipe_offer(

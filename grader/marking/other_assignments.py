@@ -64,8 +64,7 @@ def _score_outdated(
     if marked.has_new_times:
         raise SetupError(f"{shown_path(now.times or '')} has changed.")
 
-    owners = [owner for owner in record.result_digests() if owner[0] == name]
-    results = filter(None, map(record.result, owners))
+    results = record.results_for(name)
     # The run that marked them has checked every setup, and gave `error` where one failed.
     working = {(own.assignment, own.language) for own in results if own.status is not Status.ERROR}
     outdated = record.outdated(name, marked.marking.sources)
@@ -74,8 +73,7 @@ def _score_outdated(
         scored.append(marked.mark(id, inputs, marked.course, store, working))
     with record.transaction():
         course = update.save_marked(record, scored, marked.course)
-        owners = [owner for owner in record.result_digests() if owner[0] == name]
-        current = list(filter(None, map(record.result, owners)))
+        current = record.results_for(name)
         questions = update.assignment_questions(name, current, marked.marking, course)
         record.save_marking(name, replace(marked.marking, questions=questions, tools=marked.tools))
     return [one.owner for one in scored]

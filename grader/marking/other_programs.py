@@ -5,13 +5,14 @@ So if the marked program loses marks, the sequence runs the others too. The mark
 one that earns more, and nothing is chosen for them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 from grader.course.course import Runnable
-from grader.course.overrides import in_force
+from grader.course.overrides import Decision, in_force
 from grader.intake.rivals import Rivals, rivals_of
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
@@ -127,9 +128,7 @@ class OtherPrograms:
         """Return the submission as it would be run if a recipe named `path` as its main file."""
         runnable = self._runnable
         if self._has_a_reading:
-            owner, course = runnable.submission.owner, runnable.course
-            kept = [own for own in in_force(course.overrides[owner]) if own.key != "recipe"]
-            runnable = replace(runnable, course=replace(course, overrides={owner: kept}))
+            runnable = with_other_decisions(runnable, lambda decision: decision.key == "recipe")
         return runnable.read_again(path, runnable.override.repair)
 
     @property
@@ -217,6 +216,15 @@ def _has_a_fault(runs: ProgramRuns) -> bool:
         if judgement.verdict is Verdict.ERROR or (judgement.verdict is Verdict.REVIEW and is_unrun):
             return True
     return False
+
+
+def with_other_decisions(
+    runnable: Runnable, is_set_aside: Callable[[Decision[Any]], bool], *added: Decision[Any]
+) -> Runnable:
+    """Return a submission as it would be if the marker removed some decisions, and added others."""
+    owner, course = runnable.submission.owner, runnable.course
+    kept = [own for own in in_force(course.overrides.get(owner, ())) if not is_set_aside(own)]
+    return replace(runnable, course=replace(course, overrides={owner: [*kept, *added]}))
 
 
 def result_of(runs: ProgramRuns) -> SubmissionResult:

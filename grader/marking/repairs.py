@@ -5,16 +5,15 @@ The outcome is only ever offered to the marker. It changes no mark until they ac
 
 import re
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 
 from grader.course.course import Runnable
-from grader.course.overrides import in_force
 from grader.intake.notebooks import is_notebook
 from grader.intake.repair import Repair, edits_giving, repair_decision, repaired_text
 from grader.languages.fixes import with_fix
 from grader.languages.language import Fix
-from grader.marking.other_programs import mark_of, result_of
+from grader.marking.other_programs import mark_of, result_of, with_other_decisions
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import Kind, Option
@@ -163,14 +162,9 @@ def _with_one_more(
         edits = edits_giving(changed, submission, override.repair)
         repair = Repair(tuple(edits), Fraction(0), whole_reason, place="")
         main = override.recipe.main if override.recipe else None
-        repaired = _as_if_accepted(runnable).read_again(main, repair)
+        # Accepting a repair sets aside the marker's answers about the program as it was.
+        accepted = with_other_decisions(runnable, lambda decision: decision in override.answers)
+        repaired = accepted.read_again(main, repair)
     except SetupError:
         return None
     return FixedProgram(repaired, repair, reason, texts) if repaired else None
-
-
-def _as_if_accepted(runnable: Runnable) -> Runnable:
-    """Return the submission without the answers that accepting a repair would set aside."""
-    owner, course, answers = runnable.submission.owner, runnable.course, runnable.override.answers
-    kept = [own for own in in_force(course.overrides.get(owner, ())) if own not in answers]
-    return replace(runnable, course=replace(course, overrides={owner: kept}))

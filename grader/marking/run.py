@@ -390,7 +390,7 @@ class _Run:
             self.notices.append(
                 f"{name}: the attempt that counts for {listed(ids, most=10)} is not in "
                 f"{shown_path(self._options.submissions)}, so the copy from an earlier run was "
-                "marked. To drop it, decide withdraw: {reason: …}"
+                "marked. To leave it out, write the decision withdraw: {reason: …}"
             )
 
     def _check_decisions(self, kept: Mapping[str, Mapping[str, list[KeptAttempt]]]) -> None:
@@ -475,7 +475,7 @@ class _Run:
         cohort = digest([(owner, own and own.version) for owner, own in self._counted.items()])
         unfinished, _, rerun_through = (store.get(_UNFINISHED) or "").partition(" ")
         if unfinished == cohort:
-            progress.step("Going on with the last --fresh run, which did not finish.")
+            progress.step("Continuing the last --fresh run, which did not finish.")
             return int(rerun_through)
         store.put(_UNFINISHED, f"{cohort} {store.runs_so_far()}")
         return store.runs_so_far()

@@ -88,8 +88,7 @@ def _seen_now(record: Record, owner: Owner, decision: Decision[Any]) -> Anchor |
         topics.add(Topic(decision.value.code))
 
     if id == WHOLE_ASSIGNMENT:
-        owners = [other for other in record.result_digests() if other[0] == assignment]
-        results = list(filter(None, map(record.result, owners)))
+        results = record.results_for(assignment)
         return Anchor(class_version(results), frozenset(topics)) if results else None
 
     result, attempts = record.result(owner), record.attempts(assignment, id).get(id)

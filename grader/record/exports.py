@@ -125,18 +125,18 @@ def has_current_reports(record: Record) -> bool:
     return record.get(_LAST_EXPORT) == _export_stamp(record, state_of(record))
 
 
-def render_class_reports(results: Results) -> dict[str, bytes]:
-    """Return the files that cover the whole class, by name, in the order in which to write them."""
+def render_class_reports(results: Results) -> dict[str, list[bytes]]:
+    """Return the pieces of each file that covers the whole class, in the order to write them."""
     page_paths = file_names.page_paths([result.owner for result in results.submissions])
     return {
-        pages.FILE_NAME: pages.markers_page(results, page_paths).encode(),
+        pages.FILE_NAME: [pages.markers_page(results, page_paths).encode()],
         junit.FILE_NAME: junit.render_junit(results),
-        marks_csv.FILE_NAME: marks_csv.render_marks(results),
-        results_json.FILE_NAME: results_json.render_results(results),
+        marks_csv.FILE_NAME: [marks_csv.render_marks(results)],
+        results_json.FILE_NAME: results_json.results_in_pieces(results),
     }
 
 
-def save_class_reports(record: Record, files: OwnFiles, reports: Mapping[str, bytes]) -> None:
+def save_class_reports(record: Record, files: OwnFiles, reports: Mapping[str, list[bytes]]) -> None:
     """Write reports that were rendered from the record as it is now."""
     for name, contents in reports.items():
         files.save(record.folder / name, contents)

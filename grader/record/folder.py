@@ -18,7 +18,10 @@ from grader.util.files import read_format, shown_path
 from grader.util.text import listed, printable
 
 _SECONDS_FOR_THE_LOCK = 30
-_OR_ELSE = "choose another folder with --out, or add --replace to mark it anew"
+_HOW_TO_START_AGAIN = (
+    "To start again instead, choose another folder with --out, or add --replace to forget these "
+    "results."
+)
 
 
 @contextlib.contextmanager
@@ -116,23 +119,23 @@ def require_same_sources(
         raise SetupError(
             f"{out} has results for {assignment}, but its record, {FILE_NAME}, was missing. That "
             "held the earlier attempts, and what each decision was about.\nRestore the folder "
-            f"from a backup, {_OR_ELSE}."
+            f"from a backup. {_HOW_TO_START_AGAIN}"
         )
     if options := _options_left_out(marking.sources, now, out, config_given, cases_given):
         given = " ".join(f"--{name} {shown_path(path)}" for name, path in options)
         names = dict.fromkeys(f"--{name}" for name, _ in options)
         remedy = f"Give {' and '.join(names)} again"
         if not all(path.exists() for _, path in options):
-            remedy = "Restore what is gone"
+            remedy = "Put the missing file back"
         raise SetupError(
             f"The results for {assignment} in {out} were marked with {given}\n"
-            f"{remedy}, {_OR_ELSE} without."
+            f"{remedy}. {_HOW_TO_START_AGAIN}"
         )
     decided = {id for id, _ in now.every_decision()}
     if lost := [id for id in marking.decided_ids if id not in decided]:
         raise SetupError(
             f"The results in {out} were marked with decisions about {listed(lost)}, which are not "
-            f"among today's.\nGive their file as --overrides, {_OR_ELSE} without."
+            f"in any file that was read now.\nGive their file as --overrides. {_HOW_TO_START_AGAIN}"
         )
 
 

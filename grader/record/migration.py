@@ -238,7 +238,7 @@ def _read_results(folder: Path) -> Results:
         message = f"{path} can't be read: {error.strerror}. `grader run` writes it."
         raise _DamagedResultsError(message) from error
     except (ValueError, KeyError, TypeError) as error:
-        message = f"{path} is damaged. Run `grader run` again to write it anew."
+        message = f"{path} is damaged. Run `grader run` to write it again."
         raise _DamagedResultsError(message) from error
     return results
 

@@ -364,6 +364,11 @@ class Record:
         cases = tuple(map(self._cases.__getitem__, lines))
         return replace(self._parse(SubmissionResult, first), cases=cases)
 
+    def results_for(self, assignment: str | None) -> list[SubmissionResult]:
+        """Return all of one assignment's results, in the order of the reports."""
+        owners = [owner for owner in self.result_digests() if owner[0] == assignment]
+        return list(filter(None, map(self.result, owners)))
+
     def page(self, owner: Owner) -> bytes | None:
         """Return the student's feedback page."""
         return self._column("page", owner)

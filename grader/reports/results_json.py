@@ -2,12 +2,13 @@
 
 import dataclasses
 import functools
-import io
 import json
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from grader.model.results import Results
+from grader.model.results import Results, SubmissionResult
+from grader.reports.pieces import once_for_each_case
 from grader.util.numbers import rounded
 
 FILE_NAME = "results.json"
@@ -20,20 +21,32 @@ _OPTIONAL = ("bonus", "withheld", "page", "x", "y", "free_days", "students")
 
 
 def render_results(results: Results) -> bytes:
-    """Return the file. It is encoded a submission at a time, so that it is in memory only once."""
-    file = io.BytesIO()
-    file.write(b'{"format": %d' % FORMAT)
-    for name, value in _to_json(results).items():
-        file.write(b", %s: " % _encoded(name))
-        if name != "submissions":
-            file.write(_encoded(value))
-            continue
-        file.write(b"[")
-        for index, result in enumerate(value):
-            file.write((b", " if index else b"") + _encoded(result))
-        file.write(b"]")
-    file.write(b"}\n")
-    return file.getvalue()
+    return b"".join(results_in_pieces(results))
+
+
+def results_in_pieces(results: Results) -> list[bytes]:
+    """Return the file as pieces, which take far less memory than the whole of it would."""
+    encode_case = once_for_each_case(_encoded)
+
+    def submission(result: SubmissionResult) -> list[bytes]:
+        return _object(_to_json(result), "cases", lambda case: [encode_case(case)])
+
+    return [*_object({"format": FORMAT, **_to_json(results)}, "submissions", submission), b"\n"]
+
+
+def _object(
+    fields: dict[str, Any], long_list: str, encode_member: Callable[[Any], list[bytes]]
+) -> list[bytes]:
+    """Encode an object. `encode_member` encodes each member of its field `long_list`."""
+    # A quotation mark inside a string is escaped, so only the field's own name can match this.
+    opening = b'"%s": [' % long_list.encode()
+    before, _, after = _encoded({**fields, long_list: []}).partition(opening)
+    pieces = [before + opening]
+    for index, member in enumerate(fields[long_list]):
+        if index:
+            pieces.append(b", ")
+        pieces += encode_member(member)
+    return [*pieces, after]
 
 
 def _encoded(value: object) -> bytes:

@@ -75,9 +75,6 @@ class Slice:
     fault: str | None
 
 
-# Annotations must stay unevaluated, because `Future[...]` fails before Dask 2025.12.
-
-
 def connect(address: str) -> Client:
     """Connect to a Dask scheduler. One that is on another machine must use TLS."""
     uses_tls = address.startswith("tls://")

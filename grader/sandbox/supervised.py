@@ -13,7 +13,6 @@ import posixpath
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +25,7 @@ from grader.model.runs import MB, MUCH_OUTPUT_BYTES, Command, Limit, Limits, Run
 from grader.sandbox.base import Cancellation, Workspace, wait_for_room
 from grader.sandbox.supervisor import wire
 from grader.sandbox.supervisor.line_feeder import without_prompts
+from grader.sandbox.watchdog import watching
 from grader.util.errors import SandboxError
 
 _PACKAGE = "grader.sandbox.supervisor"
@@ -157,17 +157,13 @@ class Supervisor:
     @contextmanager
     def _with_watchdog(self, max_seconds: float) -> Iterator[None]:
         """Disconnect if the block takes too long, and turn a broken channel into SandboxError."""
-        watchdog = threading.Timer(max_seconds, self._channel.disconnect)
-        watchdog.daemon = True
-        watchdog.start()
         try:
-            yield
+            with watching(max_seconds, self._channel.disconnect):
+                yield
         except (OSError, EOFError, ValueError) as error:
             self._channel.disconnect()
             reason = self._channel.stderr_tail().strip() or error
             raise SandboxError(f"the sandbox stopped answering: {reason}") from error
-        finally:
-            watchdog.cancel()
 
 
 class SupervisedSession:

@@ -11,8 +11,7 @@ import pytest
 from benchmarks.dask_cluster import eventually
 from grader.languages.builtin import PYTHON
 from grader.runner.store import open_store
-from grader.sandbox.docker_engine.client import connect
-from grader.sandbox.docker_engine.client import LABEL
+from grader.sandbox.docker_engine.client import LABEL, connect
 from grader.sandbox.docker_engine.sandbox import DockerSandbox
 from grader.sandbox.supervised import SupervisedSession
 from grader.util.errors import SandboxError

@@ -89,7 +89,10 @@ def _filter_system_calls(has_namespaces: bool) -> None:
 
 
 def _refuse(refusals: list[tuple[tuple[str, ...], int, int | None]]) -> None:
-    """Each has the calls' names, the error to give, and the first argument to match, if any."""
+    """Load a filter that makes some system calls fail.
+
+    Each refusal has the calls' names, the error to give, and the first argument to match, if any.
+    """
     seccomp = ctypes.CDLL("libseccomp.so.2")
     seccomp.seccomp_init.restype = ctypes.c_void_p
     rules = ctypes.c_void_p(seccomp.seccomp_init(_ALLOW))

@@ -92,7 +92,7 @@ class Meter:
             self._memory = max(self._memory, usage.ru_maxrss * 1024)
 
     def memory_ran_out(self) -> bool:
-        """Whether the kernel has killed some process, here or not, for want of memory."""
+        """Return True if the kernel has killed any process on the machine for lack of memory."""
         return _oom_kills() > self._oom_kills_before
 
     def limit_passed(self) -> str | None:
@@ -161,7 +161,7 @@ def _proc() -> int:
 
 
 def _memory_view(pid: str, fields: list[bytes]) -> tuple[str, int]:
-    """A folder of /proc that shows the process's memory, and the bytes resident."""
+    """Return a folder of /proc that shows the process's memory, and the bytes resident."""
     folder = pid
     if fields[_STATE] == b"Z":
         # Only the first thread may have ended, and then the others still hold the memory.

@@ -20,7 +20,7 @@ class Launcher:
 
     @property
     def waiting_pid(self) -> int:
-        """The warm interpreter's, or 0."""
+        """Return the process id of the waiting interpreter, or 0 if there is none."""
         return self._warm.pid if self._warm else 0
 
     def clean_up(self, meter: Meter) -> None:
@@ -76,7 +76,7 @@ class Launcher:
     def _spawn(
         self, argv: list[str], variables: dict[str, str], stdio: tuple[int, int, int]
     ) -> int:
-        """posix_spawn is several times quicker than fork."""
+        """Start a command cold. This uses posix_spawn, which is much quicker than fork."""
         added = {os.fsencode(name): os.fsencode(value) for name, value in variables.items()}
         try:
             return os.posix_spawnp(
@@ -104,7 +104,7 @@ def _find_on_path(program: str) -> str:
 
 
 def reap(meter: Meter | None, options: int) -> dict[int, int]:
-    """The exit status of each process that has ended. Orphans are ours too."""
+    """Return the exit status of each process that has ended, including any orphans."""
     statuses = {}
     with contextlib.suppress(ChildProcessError):
         while (ended := os.wait4(-1, options))[0]:

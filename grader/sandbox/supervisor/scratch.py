@@ -37,7 +37,7 @@ def reset(files: Files) -> None:
 
 
 def snapshot() -> Files:
-    """The regular files below `WORK`. No link is followed."""
+    """Return the regular files below `WORK`, without following any link."""
     files = {}
     for folder, _, names in os.walk(WORK):
         for name in names:

@@ -110,7 +110,10 @@ def _end_early() -> None:
 
 
 def _ran_to_its_end() -> bool:
-    """Python removes these two names, and no others, unless the script called `exit`."""
+    """Return True if the script ended by reaching its last line.
+
+    Python then removes `__file__` and `__cached__` from its globals, and no other names.
+    """
     is_tidied = _main_globals.keys().isdisjoint(["__file__", "__cached__"])
     is_intact = _main_globals.keys() >= {"__name__", "__loader__", "__spec__", "__doc__"}
     return is_tidied and is_intact and "last_value" not in sys.__dict__

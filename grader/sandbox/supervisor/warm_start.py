@@ -25,7 +25,7 @@ class WarmInterpreter:
     def __init__(
         self, executable: str, argv: list[str], environment: dict[bytes, bytes], source: str
     ) -> None:
-        """Starts it here, with `source` as its hook. Raises `OSError` if it does not get ready."""
+        """Start the interpreter with `source` as its hook. Raise `OSError` if it is not ready."""
         self.argv = argv
         self._cases, their_cases = _socket.socketpair(_socket.AF_UNIX, _socket.SOCK_SEQPACKET)
         their_fork, self._fork = os.pipe()
@@ -67,7 +67,7 @@ class WarmInterpreter:
         return pid
 
     def close(self) -> None:
-        """The caller kills it."""
+        """Close our links to the interpreter. The caller must still kill it."""
         self._cases.close()
         os.close(self._fork)
 
@@ -82,7 +82,10 @@ class WarmInterpreter:
 def _become(
     executable: str, argv: list[str], environment: dict[bytes, bytes], any_file: str, *links: int
 ) -> None:
-    """Its streams are of the kinds that a case's are, since Python looks at them as it starts."""
+    """Turn this process into the waiting interpreter.
+
+    It is given a file and two pipes, as a case is, since Python checks its streams as it starts.
+    """
     with contextlib.suppress(BaseException):
         os.setsid()
         protect_this_process()
