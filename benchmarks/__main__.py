@@ -17,11 +17,11 @@ from benchmarks.hints import hints
 from benchmarks.large_inputs import large_inputs
 from benchmarks.own_assignments import own_assignments
 from benchmarks.peers import run_check50, run_problemtools
+from benchmarks.printing import printing
 from benchmarks.real_shaped import lay_out_real_shaped, seconds_by_kind
 from benchmarks.rush import rush
 from benchmarks.serve import serve
-from benchmarks.stored import rerun
-from benchmarks.width import width
+from benchmarks.stored import memory, rerun
 from benchmarks.workload import CORES, GRADER, lay_out, lay_out_patchworks, mark, measure
 
 
@@ -131,6 +131,9 @@ BENCHMARKS = {
     "cluster": cluster,
     "similarity": similarity,
     "commands": commands,
+    "printing": printing,
+    "rerun": rerun,
+    "memory": memory,
     "serve": serve,
     "rush": rush,
     "start": start,
@@ -138,19 +141,14 @@ BENCHMARKS = {
 
 
 @click.command()
-@click.argument("names", nargs=-1, type=click.Choice([*BENCHMARKS, "width", "rerun"]))
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
 @click.option("--rounds", default=3, show_default=True)
-@click.option(
-    "--released",
-    type=click.Path(exists=True, path_type=Path),
-    help="A checkout of the last release, to time the commands against.",
-)
 @click.option(
     "--keep",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
     help="A folder in which `serve` keeps its course, so that a later run need not make it again.",
 )
-def main(names: tuple[str, ...], rounds: int, released: Path | None, keep: Path | None) -> None:
+def main(names: tuple[str, ...], rounds: int, keep: Path | None) -> None:
     """Run the benchmarks that are named, or all of them."""
     if os.cpu_count() != CORES:
         click.echo(
@@ -159,16 +157,10 @@ def main(names: tuple[str, ...], rounds: int, released: Path | None, keep: Path 
     # An installed package comes with its bytecode.
     for package in ("grader", "reference"):
         compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
-    benchmarks = dict(BENCHMARKS)
-    if released:
-        benchmarks["width"] = partial(width, released=released)
-        benchmarks["rerun"] = partial(rerun, released=released)
-    elif {"width", "rerun"} & set(names):
-        raise click.UsageError("width and rerun need --released.")
-    for name in names or benchmarks:
+    for name in names or BENCHMARKS:
         click.echo(name)
         with tempfile.TemporaryDirectory() as folder:
-            benchmarks[name](keep if keep and name == "serve" else Path(folder), rounds)
+            BENCHMARKS[name](keep if keep and name == "serve" else Path(folder), rounds)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,6 @@ from benchmarks.workload import GRADER, Cost, lay_out, measure
 
 _SIZES = (100, 1000)
 _STUDENT = student_id(1)
-_WORKSHEET_TITLES = "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed"
 # These depend on the number of students, each of whom has 100 stored runs.
 _ON_A_CLASS = (
     "run submissions",
@@ -42,8 +41,6 @@ def commands(folder: Path, rounds: int) -> None:
     courses = [folder / f"course-{size}" for size in _SIZES]
     for size, class_folder, course_folder in zip(_SIZES, classes, courses, strict=True):
         fill_store(class_folder, size)
-        rows = [f"Participant {student_id(n)},Student {n},Submitted,,100,Yes" for n in range(size)]
-        (class_folder / "worksheet.csv").write_text("\n".join([_WORKSHEET_TITLES, *rows]))
         lay_out(course_folder, ["python-digits-only"], students=1, runs=size)
         (course_folder / "puzzle.txt").write_text("320\n110\n")
     for folders, lines in ((classes, _ON_A_CLASS), (courses, _ON_A_COURSE)):

@@ -1,16 +1,15 @@
 """A large cohort whose runs are all in the store."""
 
 import contextlib
-import itertools
 import shutil
 import sqlite3
 import statistics
+import sys
 from pathlib import Path
 
 import click
 
-from benchmarks.width import ROOT, Version
-from benchmarks.workload import CORES, lay_out, mark
+from benchmarks.workload import CORES, GRADER, lay_out, mark, measure
 from grader.intake.cohort import read_cohort
 from grader.lms.layout import find_uploads
 from grader.record.folder import read_results
@@ -19,6 +18,17 @@ from grader.runner.store import FILE_NAME, job_key
 
 # Three in four have a fault, because a wrong answer takes longer to mark than a right one.
 _SAMPLES = ("python-right", "python-digits-only", "python-crashes", "java-missing-stop")
+# The search for faulty lines comes after the marks, and `hints` times it.
+_CONFIG = "assignments: {three-digits: {line_hints: false}}\n"
+_WORKSHEET_TITLES = "Identifier,Full name,Status,Grade,Maximum Grade,Grade can be changed"
+# A process is never reported to have used less memory than the one that started it, so this small
+# one starts the command.
+_PRINT_PEAK_KILOBYTES = """\
+import resource, subprocess, sys
+status = subprocess.run(sys.argv[1:]).returncode
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(status)
+"""
 
 
 def student_id(number: int) -> str:
@@ -28,6 +38,9 @@ def student_id(number: int) -> str:
 def fill_store(folder: Path, students: int) -> None:
     """Runs each sample once, and stores copies of its runs for the students who share it."""
     course = lay_out(folder, _SAMPLES, students, runs=100)
+    (folder / "config.yaml").write_text(_CONFIG)
+    rows = [f"Participant {student_id(n)},Student {n},Submitted,,100,Yes" for n in range(students)]
+    (folder / "worksheet.csv").write_text("\n".join([_WORKSHEET_TITLES, *rows]))
     submissions, copies = folder / "submissions", folder / "copies"
     copies.mkdir()
     # They are named as in Moodle's download, so that feedback can be packed for them.
@@ -60,28 +73,41 @@ def keep_only_runs(folder: Path) -> None:
     store.rename(folder / "results" / FILE_NAME)
 
 
-def rerun(folder: Path, rounds: int, released: Path) -> None:
-    """Time marking 1,000 students again, in this version and in the released one, by turns."""
-    versions = Version(ROOT, folder / "this"), Version(released, folder / "released")
-    fill_store(versions[0].folder, 1000)
-    # The released version gets the class and the stored runs, and makes the rest of its folder.
-    others = shutil.ignore_patterns("results")
-    shutil.copytree(versions[0].folder, versions[1].folder, ignore=others, dirs_exist_ok=True)
-    (versions[1].folder / "results").mkdir()
-    shutil.copy(versions[0].folder / "results" / FILE_NAME, versions[1].folder / "results")
+def resubmit(folder: Path) -> None:
+    """Change one student's program, so that its cases must be run again."""
+    main = next(folder.glob(f"submissions/*_{student_id(1)}_*/ThreeDigits.py"))
+    main.write_text(main.read_text() + "# Again.\n")
 
-    def mark_again(version: Version, changed: str) -> float:
-        if changed == "one submission":
-            main = next(version.folder.glob(f"submissions/*_{student_id(1)}_*/ThreeDigits.py"))
-            main.write_text(main.read_text() + "# Again.\n")
-        elif changed == "a setting":
-            (version.folder / "config.yaml").write_text(f"deductions: {{format: {next(percents)}}}")
-        return version.grader("run", "submissions", "--sandbox", "docker", "--jobs", CORES).wall
 
-    percents = itertools.count(6)
-    for version in versions:
-        mark_again(version, "nothing")
-    for changed in ("nothing", "one submission", "a setting"):
-        times = [[mark_again(version, changed) for version in versions] for _ in range(rounds)]
-        ours, theirs = (statistics.median(side) for side in zip(*times, strict=True))
-        click.echo(f"  {changed} changed: {ours:.3g} s / {theirs:.3g} s = {ours / theirs:.3f}")
+def rerun(folder: Path, rounds: int) -> None:
+    """Time marking 1,000 students again, against scoring all of them from their stored runs."""
+    fill_store(folder, 1000)
+    keep_only_runs(folder)
+    everybody = mark(folder).seconds
+    for changed in ("nothing", "one submission"):
+        times = []
+        for _ in range(rounds):
+            if changed == "one submission":
+                resubmit(folder)
+            times.append(mark(folder).seconds)
+        seconds = statistics.median(times)
+        ratio = f"{seconds:.3g} s / {everybody:.3g} s = {seconds / everybody:.3f}"
+        click.echo(f"  {changed} changed: {ratio}")
+
+
+def memory(folder: Path, rounds: int) -> None:
+    """Print the peak memory of the commands that cover a whole class of 3,000."""
+    fill_store(folder, 3000)
+    run = f"run submissions --sandbox docker --jobs {CORES}"
+    for name, line in {
+        "run, scoring everybody": run,
+        "run, after one resubmission": run,
+        "gradebook": "gradebook worksheet.csv --out filled.csv",
+        "feedback": "feedback --out feedback.zip",
+    }.items():
+        if "resubmission" in name:
+            resubmit(folder)
+        words = [sys.executable, "-c", _PRINT_PEAK_KILOBYTES, GRADER, *line.split()]
+        seconds = measure(words, folder, allowed_status=1).seconds
+        megabytes = int((folder / "log").read_text().split()[-1]) / 1024
+        click.echo(f"  {name}: {megabytes:.0f} MB, {seconds:.3g} s")
