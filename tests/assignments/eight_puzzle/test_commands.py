@@ -50,7 +50,7 @@ def documented(page, language, holding):
 def test_solve_prints_the_published_report(grader, typed):
     write(".", {"in.txt": typed})
     printed = grader("solve", "eight-puzzle", "h3", "in.txt").output
-    published = documented("eight-puzzle-contract.md", "text", "Result: success")
+    published = documented("student/eight-puzzle-contract.md", "text", "Result: success")
     assert printed.partition("Time")[0] == published.partition("Time")[0]
 
 
@@ -88,7 +88,7 @@ def test_the_documented_recipes_run_programs_that_predate_the_contract(grader, s
         ".",
         {
             "overrides.yaml": "eight-puzzle:\n"
-            + documented("overrides.md", "yaml", "recipe:").replace("eight-puzzle:\n", "")
+            + documented("reference/decisions.md", "yaml", "recipe:").replace("eight-puzzle:\n", "")
         },
     )
     assert grader("run", "submissions", "--sandbox", sandbox.name).exit_code == 0
