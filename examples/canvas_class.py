@@ -1,4 +1,4 @@
-"""Makes up a class on Canvas, on which to practise docs/marking-a-download.md.
+"""Makes up a class on Canvas, on which to practise docs/marker/mark-a-download.md.
 
     python examples/canvas_class.py DIR [STUDENTS]
 

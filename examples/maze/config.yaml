@@ -1,4 +1,4 @@
-# A course's own assignment. docs/your-own-assignment.md explains each part.
+# An example of an assignment of your own. docs/reference/own-assignments.md explains each setting.
 assignments:
   maze:
     main: Maze

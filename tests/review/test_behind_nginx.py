@@ -1,4 +1,4 @@
-"""The site as docs/hosting.md sets it up, behind a real nginx that listens only on loopback."""
+"""The site as the hosting guide sets it up, behind a real nginx that listens only on loopback."""
 
 import contextlib
 import csv
@@ -281,4 +281,5 @@ def test_no_token_reaches_a_log_or_is_sent_on_to_plain_http(hosted):
 
 @pytest.mark.parametrize("name", ["nginx.conf", "grader.service"])
 def test_the_guide_shows_the_example_as_it_is(name):
-    assert (EXAMPLES / name).read_text() in (ROOT / "docs" / "hosting.md").read_text()
+    guide = ROOT / "docs" / "teacher" / "host-the-site.md"
+    assert (EXAMPLES / name).read_text() in guide.read_text()
