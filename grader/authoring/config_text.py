@@ -90,7 +90,7 @@ def _with_flow_entry(text: str, mapping: yaml.MappingNode, entry: str) -> str:
 
 
 def _end_of(mapping: yaml.MappingNode, text: str) -> int:
-    """Return where the last line that belongs to a block mapping ends.
+    """Return the position just after the last line of an indented mapping.
 
     To the parser, a mapping goes on until the next key. But the empty lines before that key, and
     the comments that are not indented under the mapping, belong to what follows.

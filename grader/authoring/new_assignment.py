@@ -18,6 +18,7 @@ import yaml
 
 from grader.assignments.registry import default_registry
 from grader.authoring.config_text import with_assignment
+from grader.authoring.editor_schemas import CONFIG_SCHEMA_LINE, schema_files
 from grader.course.files import CASES_NAME, CONFIG_NAME, SUBMISSIONS_NAME, CourseFiles
 from grader.course.loading import NAME_RULE, is_assignment_name, load_assignments
 from grader.course.location import packaged_course
@@ -28,7 +29,11 @@ from grader.util.errors import SetupError
 from grader.util.files import save
 
 REFERENCE_FOLDER = "reference"
-_NEW_CONFIG = b"# The test cases are under testcases/. Paths start at this file's folder.\n"
+NEW_CONFIG = f"""\
+{CONFIG_SCHEMA_LINE}\
+# The settings of this course. The test cases are in testcases/, and paths start at this folder.
+# To use a setting below, remove the # before it. The manual's Settings page lists them all.
+""".encode()
 _TRIAL_CONFIG = "trial.yaml"
 
 
@@ -47,11 +52,11 @@ def already_there(path: Path) -> SetupError:
 
 
 class NewAssignment:
-    """An assignment of the course's own, whose files are still in a scratch folder."""
+    """Holds a new assignment's files in a scratch folder, until they are added to the course."""
 
     def __init__(self, course: Path, name: str, scratch: Path) -> None:
         if name in default_registry().named:
-            raise SetupError(f"{name} is packaged, and has a reference. Choose another name.")
+            raise SetupError(f"{name} is the name of a packaged assignment. Choose another name.")
         if not is_assignment_name(name):
             raise SetupError(f"The assignment's name {NAME_RULE}.")
         self.course, self.name = course, name
@@ -71,7 +76,7 @@ class NewAssignment:
         self.cases.mkdir()
 
     def reserve(self, path: Path) -> Path:
-        """Return where to write a file or a folder that the course will have at `path`."""
+        """Return the scratch path for a file or a folder that will go to `path` in the course."""
         if os.path.lexists(self.course / path):
             raise already_there(self.course / path)
         self._new_paths.append(path)
@@ -91,7 +96,7 @@ class NewAssignment:
         """Copy the files into the course, and add `entry` to the assignments in its config."""
         config = self._config or self.course / CONFIG_NAME
         try:
-            text = with_assignment(config.read_bytes() if self._config else _NEW_CONFIG, entry)
+            text = with_assignment(config.read_bytes() if self._config else NEW_CONFIG, entry)
         except ValueError as error:
             raise SetupError(
                 f"Nothing was changed, because these lines can't be added to {config} as it is "
@@ -104,6 +109,7 @@ class NewAssignment:
             for path in self._new_paths:
                 additions.copy(self.folder / path, path)
             additions.make_folder(Path(SUBMISSIONS_NAME, self.name))
+            additions.add_schemas()
             # This comes last because it is the one step that can't be undone.
             _replace_file(config, text)
         trust(config)
@@ -137,9 +143,15 @@ class Additions:
                 step.mkdir(0o700 if step == self._course / REFERENCE_FOLDER else 0o777)
                 self._made.append(step)
 
-    def write(self, path: Path, contents: bytes) -> None:
-        """Write a file that only its owner can read."""
-        save(self._claim(path), contents)
+    def write(self, path: Path, contents: bytes, *, private: bool) -> None:
+        """Write a new file. Only its owner can read a `private` one."""
+        save(self._claim(path), contents, private=private)
+
+    def add_schemas(self) -> None:
+        """Give the course the editor's schemas, unless it has them."""
+        for path, contents in schema_files().items():
+            if not os.path.lexists(self._course / path):
+                self.write(path, contents, private=False)
 
     def copy(self, source: Path, path: Path) -> None:
         if source.is_dir():
@@ -148,9 +160,9 @@ class Additions:
             shutil.copyfile(source, self._claim(path))
 
     def keep_packaged_cases(self, apart_from: str = "") -> None:
-        """Copy the packaged cases into a course that uses them for want of a folder of its own.
+        """Copy the packaged cases into a course that has no testcases/ folder.
 
-        The folder that we are about to make would otherwise take their place.
+        Such a course uses the packaged cases, and would lose them when we make that folder.
         """
         if not (self._course / CASES_NAME).exists():
             for path in sorted((packaged_course() / CASES_NAME).iterdir()):
@@ -166,7 +178,7 @@ class Additions:
                     path.unlink()
 
     def _claim(self, path: Path) -> Path:
-        """Return the place for a new file or folder, which `undo` may therefore delete."""
+        """Check that nothing is at `path`, note it for `undo`, and return its full path."""
         self.make_folder(path.parent)
         if os.path.lexists(self._course / path):
             raise already_there(self._course / path)

@@ -1,4 +1,4 @@
-"""`grader init`: starts a course, or adds an assignment to one.
+"""Starts a course, or adds an assignment to one, for `grader init`.
 
 The assignment is either a packaged one, with hidden cases that no other course has, or one of the
 course's own, made from the teacher's reference program. `kattis/` makes one from a problem package.
@@ -14,9 +14,12 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from grader.authoring.config_text import with_assignment
 from grader.authoring.drafts import as_yaml
+from grader.authoring.editor_schemas import CASES_SCHEMA_LINE
 from grader.authoring.generate import Generated, generate
 from grader.authoring.new_assignment import (
+    NEW_CONFIG,
     REFERENCE_FOLDER,
     NewAssignment,
     all_or_nothing,
@@ -56,23 +59,30 @@ _SAMPLE_SECONDS = 2
 
 _ENTRY = """\
 {name}:
-  main: {main}    # the students' main file or class
-  reference: {reference}
-  # compare: lines                    # or exact, or tokens. Setting it fails all near misses
-  # tolerance: 1e-6                   # how far a number may be out
-  # checker: checkers/{name}.py       # in place of compare, where many answers are right
-  # mistakes: reference/mistakes      # wrong programs. Each one's first comment is its advice
-  # generator: reference/cases.py     # given a seed, it prints one case as YAML
+  main: {main}    # the name of the students' main file or class
+{own_lines}\
+  # deadline: 2027-03-12 23:59
+  # time_zone: Australia/Sydney
+  # limits: {{cpu_seconds: 5}}    # for each test case
+  # items: {{report: 10}}         # points for something that you mark yourself
+"""
+_REFERENCE_LINES = """\
+  reference: {reference}    # your solution, which gives the right answers
+  # compare: lines              # or exact, or tokens. If unset, you are asked about near misses
+  # tolerance: 1e-6             # how far a number may be from the right one
+  # checker: checkers/{name}.py    # your own judge, for when many answers are right
+  # mistakes: reference/mistakes     # wrong programs, each with advice in its first comment
+  # generator: reference/cases.py    # a program that prints one random test case
 """
 _CALLS_HELP = """\
-# Each case calls a function, and expects the value that the reference returns. Take the [] from
-# the last line, and write cases like these, with values in place of the parameters:
+# Each test case calls a function, and expects the value that your solution returns. Remove the []
+# from the last line, and write cases like these, with real values in place of the parameters:
 #
 {examples}#
 # A case may also have group, points, hidden, and raises (the name of an exception).
 """
 _CASES_HELP = """\
-# The expected output of each case is what the reference prints. A case may have:
+# The right answer to each test case is what your solution prints. A case may have these keys:
 #
 #   - name: small
 #     group: part-1                     # a column in the table of marks
@@ -82,7 +92,8 @@ _CASES_HELP = """\
 #     points: 2
 #     hidden: true
 #
-# Each NAME.in in this folder is a case too, given on stdin. Those in hidden/ are hidden.
+# A file called NAME.in in this folder is a test case too, and the program reads it on stdin.
+# Students don't see the cases that are in a folder called hidden/.
 """
 
 
@@ -107,7 +118,10 @@ def add_packaged_assignments(folder: Path, seed: int, only: str | None = None) -
     assignments = load_assignments(packaged / CONFIG_NAME)
     if only and only not in assignments:
         names = ", ".join(assignments)
-        raise SetupError(f"{only} is not packaged, as are {names}. Give its --reference.")
+        raise SetupError(
+            f"{only} is not one of the packaged assignments, which are {names}. To make it an "
+            "assignment of your own, name your solution with --reference."
+        )
     if config and only:
         _require_no_cases(config, only)
     chosen = [only] if only else list(assignments)
@@ -117,20 +131,27 @@ def add_packaged_assignments(folder: Path, seed: int, only: str | None = None) -
         if config:
             additions.keep_packaged_cases(apart_from=chosen[0])
         else:
-            additions.copy(packaged / CONFIG_NAME, Path(CONFIG_NAME))
+            text = NEW_CONFIG
+            for name in chosen:
+                main = assignments[name].main_name
+                text = with_assignment(text, _ENTRY.format(name=name, main=main, own_lines=""))
+            additions.write(Path(CONFIG_NAME), text, private=False)
+        additions.add_schemas()
         for name, generated in hidden.items():
             cases = Path(CASES_NAME, name)
             additions.make_folder(Path(SUBMISSIONS_NAME, name))
             additions.make_folder(cases)
             if (packaged / cases / "public.yaml").exists():
-                additions.copy(packaged / cases / "public.yaml", cases / "public.yaml")
+                public = CASES_SCHEMA_LINE + (packaged / cases / "public.yaml").read_text("utf-8")
+                additions.write(cases / "public.yaml", public.encode(), private=False)
             if generated:
-                additions.write(cases / "hidden.yaml", generated.text.encode())
+                secret = CASES_SCHEMA_LINE + generated.text
+                additions.write(cases / "hidden.yaml", secret.encode(), private=True)
     trust(config or folder / CONFIG_NAME)
 
 
 def add_own_assignment(folder: Path, name: str, reference: Path, sandbox: str) -> FirstCases:
-    """Give a course an assignment around a reference program.
+    """Add an assignment whose answers come from the teacher's reference program.
 
     Nothing is written unless the reference builds.
     """
@@ -149,7 +170,8 @@ def add_own_assignment(folder: Path, name: str, reference: Path, sandbox: str) -
         main = _main_name(name, reference)
         sample = _first_answered_sample(new, _entry(name, main, reference), reference, sandbox)
         functions = _functions_of(reference, main) if sample is None else []
-        (new.cases / "public.yaml").write_text(_cases_text(name, sample, functions), "utf-8")
+        cases_text = CASES_SCHEMA_LINE + _cases_text(name, sample, functions)
+        (new.cases / "public.yaml").write_text(cases_text, "utf-8")
         new.add_to_course(_entry(name, main, kept_at))
     return FirstCases(sample is not None, functions)
 
@@ -230,7 +252,7 @@ def _functions_of(reference: Path, main: str) -> list[str]:
 
 
 def _only_defines(statement: ast.stmt) -> bool:
-    """Return False for a statement at the top of a file that shows it to be a whole program."""
+    """Return False if a top-level statement does work, as in a script and not in a module."""
     if isinstance(statement, ast.Expr):
         return isinstance(statement.value, ast.Constant)
     return not isinstance(statement, ast.For | ast.While | ast.With)
@@ -254,11 +276,12 @@ def _main_name(assignment: str, reference: Path) -> str:
 
 
 def _entry(name: str, main: str, reference: Path) -> str:
+    """Return the lines of config.yaml for an assignment of the course's own."""
     path = reference.as_posix()
     is_plain = all(character.isalnum() or character in "/._-" for character in path)
-    return _ENTRY.format(
-        name=name, main=main, reference=path if is_plain else json.dumps(path, ensure_ascii=False)
-    )
+    written = path if is_plain else json.dumps(path, ensure_ascii=False)
+    own_lines = _REFERENCE_LINES.format(name=name, reference=written)
+    return _ENTRY.format(name=name, main=main, own_lines=own_lines)
 
 
 def _copy(source: Path, target: Path) -> None:

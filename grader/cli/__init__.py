@@ -40,7 +40,7 @@ _INTERRUPTED = 130
 def _allow_lost_output_with_out(callback: Callable[..., Any]) -> Callable[..., Any]:
     """Wrap a command so that, with --out, a failure to write stdout does not change its status.
 
-    With --out, the command's results are in files.
+    The results are then in files, so nothing is lost if a pipe such as `| head` closes early.
     """
 
     def call(**arguments: Any) -> Any:
@@ -95,7 +95,11 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="search-grader")
 def main() -> None:
-    """Mark programming assignments, and explain the marks."""
+    """Mark programming assignments, and explain the marks.
+
+    Start a course with `grader init`, and mark it with `grader run`. To read more about a command,
+    run `grader COMMAND --help`.
+    """
     import signal
 
     # Treat `kill` like Ctrl+C, so that the same cleaning up is done.

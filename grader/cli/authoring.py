@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from grader.authoring.audit import Audit
+    from grader.authoring.starter import FirstCases
     from grader.marking.context import Context
 
 _MAX_PROMPTS_SHOWN = 20
@@ -22,25 +23,33 @@ _MAX_PROMPTS_SHOWN = 20
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=options.FOLDER)
-@click.option("--assignment", metavar="NAME", help="The assignment to start with, or to add.")
+@click.option(
+    "--assignment", metavar="NAME", help="The name of the assignment to start with, or to add."
+)
 @click.option(
     "--reference",
     type=options.EXISTING,
     metavar="PROGRAM",
-    help="The solution to an assignment of your own: a source file or a folder.",
+    help="Your solution to the assignment, as a source file or a folder.",
 )
 @click.option(
     "--from",
     "package",
     type=options.EXISTING,
     metavar="PACKAGE",
-    help="A Kattis problem package to make the assignment from: a folder or a zip.",
+    help="A Kattis problem package to make the assignment from, as a folder or a zip.",
 )
 @click.option(
     "--checker",
     type=options.EXISTING,
     metavar="FILE",
     help="With --from, a Python checker to use in place of the package's output validator.",
+)
+@click.option(
+    "--schemas",
+    is_flag=True,
+    help="Only write the schemas with which an editor checks the course's YAML files, or bring "
+    "them up to date.",
 )
 @options.seed
 @options.sandbox
@@ -50,20 +59,42 @@ def init(
     reference: Path | None,
     package: Path | None,
     checker: Path | None,
+    schemas: bool,
     seed: int,
     sandbox: str,
 ) -> None:
-    """Start a course in DIR, or add an assignment to the course that is there."""
+    """Start a course, or add an assignment to one.
+
+    DIR is the course's folder. A new course gets a short `config.yaml`, a folder for submissions,
+    and test cases.
+
+    For an assignment of your own, use `--assignment` with `--reference`, or use `--from`. For a
+    packaged assignment, use `--assignment three-digits` or `--assignment eight-puzzle`, and new
+    hidden test cases are generated for your course. With none of these options, the course gets
+    both packaged assignments.
+    """
+    from grader.authoring.editor_schemas import SCHEMAS_FOLDER, update_schemas
     from grader.authoring.new_assignment import existing_config
     from grader.authoring.starter import add_own_assignment, add_packaged_assignments
     from grader.reports.console import say, warn
-    from grader.util.text import listed
 
     if package and reference:
-        raise click.UsageError("A package has its own solutions, so --from takes no --reference.")
+        raise click.UsageError("A package has its own solutions, so leave out --reference.")
     if checker and not package:
-        raise click.UsageError("--checker needs --from. Otherwise, name it in config.yaml.")
+        raise click.UsageError(
+            "--checker needs --from. For any other assignment, set checker in config.yaml."
+        )
+    if schemas and (assignment or reference or package):
+        raise click.UsageError("--schemas adds no assignment, so use it by itself.")
     config = existing_config(folder)
+    if schemas:
+        if not config:
+            raise SetupError(
+                f"{folder} has no config.yaml. To start a course, leave out --schemas."
+            )
+        update_schemas(folder)
+        say(f"Wrote the schemas in {folder / SCHEMAS_FOLDER}.")
+        return
     if package:
         from grader.authoring.kattis.importer import import_package
 
@@ -78,32 +109,42 @@ def init(
         if not assignment:
             raise click.UsageError("--reference needs --assignment, to name your assignment.")
         first = add_own_assignment(folder, assignment, reference, sandbox)
-        cases = folder / "testcases" / assignment / "public.yaml"
-        if first.has_a_case:
-            say(f"{cases} has one case, with a made-up input. Replace it with your own.")
-        elif first.functions:
-            say(f"The reference is a module of functions: {listed(first.functions)}.")
-            say(f"Write cases that call them in {cases}, which shows how.")
-        else:
-            say(f"The reference answers none of our made-up inputs. Write a case in {cases}.")
+        _print_first_cases(first, folder / "testcases" / assignment / "public.yaml")
     else:
-        click.echo("Choosing hidden cases that catch every known mistake.", err=True)
+        click.echo("Choosing hidden test cases that catch every known mistake.", err=True)
         add_packaged_assignments(folder, seed, assignment)
     submissions = folder / "submissions"
     done = f"Added {assignment} to the course" if config else "Started a course"
-    say(f"{done} in {folder}. Read its config.yaml, and put each student's work in")
-    say(f"{submissions / (assignment or 'ASSIGNMENT')}. Then: grader run {submissions}")
+    say(f"{done} in {folder}. Its settings are in config.yaml.")
+    say(f"Put each student's work in {submissions / (assignment or 'ASSIGNMENT')}.")
+    say(f"Then run: grader run {submissions}")
+
+
+def _print_first_cases(first: FirstCases, cases: Path) -> None:
+    """Tell the teacher what is in a new assignment's file of cases, and what to write there."""
+    from grader.reports.console import say
+    from grader.util.text import listed
+
+    if first.has_a_case:
+        say(f"{cases} has one test case, with a made-up input. Replace it with your own.")
+    elif first.functions:
+        say(f"The reference is a module of functions: {listed(first.functions)}.")
+        say(f"Write test cases that call them in {cases}, which shows how.")
+    else:
+        say(f"The reference answers none of our made-up inputs. Write a test case in {cases}.")
 
 
 @click.command()
 @options.config
 @options.sandbox
 def doctor(config: Path | None, sandbox: str) -> None:
-    """Say whether the course, the sandbox and each language are ready.
+    """Check that everything is ready for marking.
 
-    It builds nothing, except to show the prompts of a reference if they are ignored.
+    It checks the course's files, the sandbox and each language. It builds nothing, unless an
+    assignment ignores prompts. It then runs the reference, to show you which prompts those are.
 
-    Exits with 1 if a language can't be run, and with 2 if the course or the sandbox can't be used.
+    Exits with 1 if a language can't be run, unless that language is optional. Exits with 2 if the
+    course or the sandbox can't be used.
     """
     from grader.reports.console import ProgressDisplay, make_console, say
     from grader.sandbox.base import ready_toolchain
@@ -127,7 +168,7 @@ def doctor(config: Path | None, sandbox: str) -> None:
                 say(f"  - {name}: its image will be built when a submission needs it")
         except SandboxError as error:
             if language.optional:
-                say(f"  - {name}: only a submission in it needs this, but {error}")
+                say(f"  - {name}: optional, and not ready: {error}")
             else:
                 say(f"  ✗ {name}: {error}")
                 all_usable = False
@@ -140,9 +181,10 @@ def doctor(config: Path | None, sandbox: str) -> None:
 @click.argument("file", type=options.FILE)
 @options.config
 def solve(assignment: str, group: str, file: Path, config: Path | None) -> None:
-    """Print what a perfect program prints for the input in FILE.
+    """Print the right answer to one puzzle.
 
-    GROUP is the argument that a student's program gets before the file's name.
+    ASSIGNMENT is a packaged assignment, and FILE holds the puzzle. GROUP is the strategy that a
+    student's program gets as its first argument, as in `grader solve three-digits A sample.txt`.
     """
     from grader.authoring.solve import solve_file
 
@@ -155,10 +197,12 @@ def solve(assignment: str, group: str, file: Path, config: Path | None) -> None:
 @options.cases
 @options.sandbox
 def audit(assignment: str | None, config: Path | None, cases: Path | None, sandbox: str) -> None:
-    """Run the known mistakes against the course's cases.
+    """Check that the test cases catch the known mistakes.
 
-    Exits with 1 if the reference's answers can't be trusted, if some mistake is caught by no case
-    or makes the checker raise, or if a part of the answers can be guessed.
+    A known mistake is a wrong program that should lose marks. Each is tried on your test cases.
+
+    Exits with 1 if no test case catches some mistake, if a program could guess a part of the
+    answers, if the reference's answers can't be trusted, or if the checker raises an exception.
     """
     from dataclasses import replace
 
@@ -188,12 +232,13 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
         questions = {own.code: own for own in plug_in.open_questions(exercise.cases)}
         for question in questions.values():
             say(f"  {question.evidence[0].message}")
-            say("    `grader run` will ask whether that matters, unless `ignore` says.")
+            say("    `grader run` will ask whether that matters, unless you set `ignore`.")
         is_sound = is_sound and found.is_sound and not questions
     sys.exit(0 if is_sound else 1)
 
 
 def _print_ignored_output(context: Context, name: str) -> None:
+    """List the reference's prompts that are not marked, in case one is really an answer."""
     from grader.reports.console import say
 
     cases, programs = context.course.exercises[name].cases, context.programs(name)
@@ -224,7 +269,7 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
         "The checker can't judge what these mistakes print, so fix it first": found.unjudged,
         "No case catches these mistakes. `grader generate` makes some that do": found.uncaught,
         "A program could guess these. `grader generate` makes cases that stop it": found.guessable,
-        "These land where the handout is silent, so several answers pass": found.ambiguous,
+        "The handout is silent, so these cases accept several answers": found.ambiguous,
         "These hidden cases repeat public ones. Change the input, or remove them": repeats,
         "These add nothing to another case. Change the input, or remove them": redundant,
     }
@@ -236,13 +281,19 @@ def _print_audit(name: str, runs: int, found: Audit) -> None:
 
 
 @click.command()
-@click.option("--assignment", metavar="NAME", required=True, help="Which assignment to write for.")
+@click.option(
+    "--assignment", metavar="NAME", required=True, help="The assignment to write test cases for."
+)
 @options.seed
 @click.option(
-    "--count", type=click.IntRange(1, 500), help="How many runs.  [default: the assignment's usual]"
+    "--count",
+    type=click.IntRange(1, 500),
+    help="How many test cases to write.  [default: chosen by the assignment]",
 )
-@click.option("--public", is_flag=True, help="Don't mark the cases as hidden.")
-@click.option("--out", type=options.NEW_FILE, help="The file to make.  [default: standard output]")
+@click.option(
+    "--public", is_flag=True, help="Make the test cases public, so that students can see them."
+)
+@click.option("--out", type=options.NEW_FILE, help="The file to write.  [default: standard output]")
 @options.config
 @options.sandbox
 def generate(
@@ -254,7 +305,11 @@ def generate(
     config: Path | None,
     sandbox: str,
 ) -> None:
-    """Write fresh cases that catch the known mistakes. None repeats a public one."""
+    """Write new test cases that catch the known mistakes.
+
+    The new cases are hidden unless you add `--public`, and none of them repeats a public case. An
+    assignment of your own needs a `generator` in `config.yaml`.
+    """
     from grader.authoring.generate import generate as generate_cases
     from grader.course.files import CourseFiles
     from grader.course.location import find_cases
@@ -278,7 +333,7 @@ def generate(
     if count and generated.runs < count:
         warn(f"Only {generated.runs} different cases were found.")
     if generated.uncaught:
-        warn(f"By themselves these don't catch {', '.join(generated.uncaught)}. Raise --count.")
+        warn(f"These cases don't catch {', '.join(generated.uncaught)}. Try a larger --count.")
 
 
 @click.command()
@@ -289,7 +344,7 @@ def generate(
     type=click.FloatRange(min=1),
     default=25,
     show_default=True,
-    help="No new run starts after this long.",
+    help="Stop starting new runs after this many seconds.",
 )
 @options.seed
 @options.config
@@ -306,7 +361,10 @@ def hunt(
     overrides: tuple[Path, ...],
     sandbox: str,
 ) -> None:
-    """Look for a small case that SUBMISSION gets wrong.
+    """Look for a small test case that a program gets wrong.
+
+    SUBMISSION is a folder, a zip or a source file. It is run on random inputs, and the smallest one
+    that it fails is printed as a test case for you to keep.
 
     Exits with 1 if it finds one.
     """
@@ -355,13 +413,21 @@ def hunt(
 
 @click.command()
 @click.option(
-    "--out", type=options.NEW_FILE, default="check.pyz", show_default=True, help="The file to make."
+    "--out",
+    type=options.NEW_FILE,
+    default="check.pyz",
+    show_default=True,
+    help="The file to write.",
 )
 @options.config
 @options.cases
 @options.sandbox
 def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> None:
-    """Build the checker to give to students. It holds no solution and no hidden case."""
+    """Build the checker that you give to students.
+
+    The checker is one Python file, with which students try their work on the public test cases. It
+    holds no solution and no hidden test case.
+    """
     from grader.bundles.kit.builder import build_kit
     from grader.bundles.packing import is_packed
     from grader.reports.console import say
@@ -374,7 +440,7 @@ def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> Non
     if built.unmeasured:
         say(
             f"No sandbox is ready for {', '.join(built.unmeasured)}, so the kit takes the versions "
-            "and libraries from the settings. Once one is, build the kit again."
+            "and libraries from the settings. Build the kit again when the sandbox is ready."
         )
     for path in built.readable:
         say(f"Students can read the checker {shown_path(path)}, so keep solutions out of it.")
@@ -386,7 +452,7 @@ def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> Non
     type=options.NEW_FILE,
     default="autograder.zip",
     show_default=True,
-    help="The file to make.",
+    help="The file to write.",
 )
 @options.assignment
 @options.config
@@ -396,21 +462,21 @@ def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> Non
     type=click.Choice(["after_published", "after_due_date", "hidden"]),
     default="after_published",
     show_default=True,
-    help="When students see their marks on hidden cases.",
+    help="When students see their marks on the hidden test cases.",
 )
 @click.option(
     "--minutes",
     type=click.FloatRange(min=0.1, max=24 * 60),
     default=10,
     show_default=True,
-    help="The autograder's timeout, as set on Gradescope.",
+    help="The autograder's timeout in minutes, as you have set it on Gradescope.",
 )
 @click.option(
     "--memory-mb",
     type=click.IntRange(min=1),
     default=768,
     show_default=True,
-    help="The autograder's memory, as set on Gradescope.",
+    help="The autograder's memory in megabytes, as you have set it on Gradescope.",
 )
 @options.sandbox
 def gradescope(
@@ -423,7 +489,10 @@ def gradescope(
     memory_mb: int,
     sandbox: str,
 ) -> None:
-    """Build an autograder to upload to Gradescope. It holds the hidden cases."""
+    """Build an autograder to upload to Gradescope.
+
+    The zip holds the hidden test cases, so keep it from students.
+    """
     from grader.bundles.gradescope.budget import Budget
     from grader.bundles.gradescope.builder import build_autograder, is_an_autograder
     from grader.reports.console import say, warn

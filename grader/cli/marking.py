@@ -20,23 +20,39 @@ if TYPE_CHECKING:
 @options.config
 @options.cases
 @options.overrides
-@click.option("--times", type=options.FILE, help="A sheet of when each id was handed in.")
+@click.option(
+    "--times", type=options.FILE, help="A CSV or .xlsx file that says when each student handed in."
+)
 @options.lms
 @click.option(
-    "--out", type=options.FOLDER, default="results", show_default=True, help="Where results go."
+    "--out",
+    type=options.FOLDER,
+    default="results",
+    show_default=True,
+    help="The folder to write the results in.",
 )
 @click.option(
-    "--jobs", type=click.IntRange(min=1), help="Programs to run at once.  [default: one per core]"
+    "--jobs",
+    type=click.IntRange(min=1),
+    help="How many programs to run at once.  [default: one for each core]",
 )
-@click.option("--fresh", is_flag=True, help="Run everything again, even what is stored.")
+@click.option("--fresh", is_flag=True, help="Run every program again, and ignore the stored runs.")
 @click.option(
     "--replace",
     is_flag=True,
-    help="Start afresh: forget the earlier attempts, results and options.",
+    help="Forget the assignment's earlier attempts, results and options in the output folder.",
 )
-@click.option("--add", is_flag=True, help="Add these to the class that is in the output folder.")
+@click.option(
+    "--add",
+    is_flag=True,
+    help="Add these submissions to the class that is already in the output folder.",
+)
 @options.sandbox
-@click.option("--scheduler", metavar="ADDRESS", help="Run the programs on this Dask cluster.")
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run the programs on the Dask cluster whose scheduler has this address.",
+)
 def run(
     submissions: Path,
     assignment: str | None,
@@ -53,10 +69,15 @@ def run(
     sandbox: str,
     scheduler: str | None,
 ) -> None:
-    """Mark SUBMISSIONS: a folder of them, or a course system's download, zipped or not.
+    """Mark a class's submissions.
 
-    Exits with 0 when all are marked, however low the marks, and with 1 when any needs a person,
-    or there is a deadline but no times.
+    SUBMISSIONS is a folder of students' work, or a download from a course system such as Moodle or
+    Canvas, zipped or not. When you run it again, only the programs and test cases that have changed
+    are run.
+
+    Exits with 0 when the marks are safe to import, however low they are. Exits with 1 if a question
+    needs your decision, if the grader failed on a submission, or if there is a deadline but nothing
+    says when the work was handed in.
     """
     from grader.course.location import HandedIn
     from grader.marking.run import RunOptions, mark_class
@@ -64,7 +85,7 @@ def run(
     from grader.reports.console import make_console, say
 
     if add and replace:
-        raise click.UsageError("Give either --add or --replace.")
+        raise click.UsageError("--add and --replace can't be used together. Choose one.")
     marked = mark_class(
         find_files(HandedIn(submissions, is_a_cohort=True), config, cases, overrides),
         RunOptions(
@@ -93,26 +114,43 @@ def run(
 
 
 def _share(context: click.Context, option: click.Parameter, text: str) -> tuple[int, int]:
+    """Read the value of --share, such as `1/2`, as two numbers."""
     number, _, parts = text.partition("/")
     if not (number.isdecimal() and parts.isdecimal() and 1 <= int(number) <= int(parts)):
-        raise click.BadParameter("Write it as 1/2 for the first of two markers.")
+        raise click.BadParameter("Write it as K/N, such as 1/2 for the first of two markers.")
     return int(number), int(parts)
 
 
 @click.command()
 @options.results
-@click.option("--marker", metavar="NAME", help="Names your file.  [default: your login name]")
 @click.option(
-    "--share", metavar="K/N", default="1/1", callback=_share, help="Take one share of the class."
+    "--marker",
+    metavar="NAME",
+    help="Your name, which is given to your file of decisions.  [default: your login name]",
 )
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="[default: any free one]")
-@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "--share",
+    metavar="K/N",
+    default="1/1",
+    callback=_share,
+    help="Split the class among N markers, and show only share number K.  [default: the whole "
+    "class]",
+)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    help="The port to listen on.  [default: any free one]",
+)
+@click.option("--no-browser", is_flag=True, help="Print the address, and don't open a browser.")
 def review(
     results_folder: Path, marker: str | None, share: tuple[int, int], port: int, no_browser: bool
 ) -> None:
-    """Settle what needs a person, in your browser.
+    """Answer questions and mark reports in your browser.
 
-    Each decision is saved at once in overrides/NAME.yaml, and the reports follow it.
+    The grader asks a question when it can't be sure of a mark. Each decision that you make is saved
+    at once in `overrides/NAME.yaml`, and the marks and the feedback are updated to match. Press
+    Ctrl+C when you have finished.
     """
     import getpass
 
@@ -125,8 +163,17 @@ def review(
 @click.argument("submission_id", metavar="ID")
 @options.assignment
 @options.results
-@click.option("--case", "case_id", metavar="CASE", help="Show all of this case's run instead.")
-@click.option("--for-student", is_flag=True, help="Leave out what would give away a hidden case.")
+@click.option(
+    "--case",
+    "case_id",
+    metavar="CASE",
+    help="Show this test case in full: its input, its command, the right output and the student's.",
+)
+@click.option(
+    "--for-student",
+    is_flag=True,
+    help="Leave out anything that would give away a hidden test case.",
+)
 def show(
     submission_id: str,
     assignment: str | None,
@@ -134,7 +181,11 @@ def show(
     case_id: str | None,
     for_student: bool,
 ) -> None:
-    """Explain the mark of the submission ID. ID can also be the student's name."""
+    """Explain one student's mark.
+
+    ID is the submission's id or the student's name. Any open questions are listed too, each with
+    the lines to put in `overrides.yaml` to answer it.
+    """
     from grader.marking import show as showing
     from grader.record.folder import open_record, results_of
     from grader.reports.console import make_console
@@ -164,16 +215,26 @@ def show(
 
 @click.command()
 @click.argument("submission_id", metavar="ID")
-@click.option("--out", type=options.FOLDER, required=True, help="A new or empty folder.")
+@click.option(
+    "--out",
+    type=options.FOLDER,
+    required=True,
+    help="The folder to copy into. It must be new or empty.",
+)
 @options.assignment
 @options.results_only
-@click.option("--as-handed-in", is_flag=True, help="Before any renaming, conversion or repair.")
+@click.option(
+    "--as-handed-in",
+    is_flag=True,
+    help="Copy the originals, as they were before any renaming, conversion or repair.",
+)
 def extract(
     submission_id: str, out: Path, assignment: str | None, results_folder: Path, as_handed_in: bool
 ) -> None:
-    """Write out the files of the submission ID that were marked, with its documents.
+    """Copy one student's marked files into a folder.
 
-    ID can also be the student's name.
+    ID is the submission's id or the student's name. Their documents, such as a report, are copied
+    too.
     """
     from grader.marking.show import extract as extract_files
     from grader.record.folder import open_record, results_of
@@ -183,7 +244,9 @@ def extract(
     with open_record(results_folder) as record:
         result, *others = results_of(record, submission_id, assignment)
         if others:
-            raise click.UsageError("That id has several assignments. Choose one with --assignment.")
+            raise click.UsageError(
+                "That student has work for several assignments. Choose one with --assignment."
+            )
         count = extract_files(record, result, out, as_handed_in=as_handed_in)
     say(f"Wrote {counted(count, 'file')} to {out}.")
 
@@ -192,19 +255,35 @@ def extract(
 @click.argument("file", type=options.FILE)
 @options.results_only
 @options.assignment
-@click.option("--column", metavar="NAME", help="The column's title, with or without its id.")
-@click.option("--out", type=options.NEW_FILE, required=True, help="The file to import.")
-@click.option("--groups", type=options.FILE, help="A CSV of group,member.")
+@click.option(
+    "--column",
+    metavar="NAME",
+    help="The title of the column to fill in. You can leave out the id that the course system "
+    "adds to it.",
+)
+@click.option(
+    "--out", type=options.NEW_FILE, required=True, help="The file to write, which you then import."
+)
+@click.option(
+    "--groups",
+    type=options.FILE,
+    help="A CSV file with the columns group and member, so that each member gets their team's "
+    "mark.",
+)
 @click.option(
     "--points",
     type=click.FloatRange(0, 1e6, min_open=True),
-    help="What the column is out of.  [default: as the file says]",
+    help="Scale the marks to be out of this many points.  [default: what the gradebook says]",
 )
 @click.option(
-    "--id-column", metavar="NAME", help="The column of ids.  [default: the one that matches best]"
+    "--id-column",
+    metavar="NAME",
+    help="The title of the column that holds students' ids.  [default: the one that matches best]",
 )
 @click.option(
-    "--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the one that fits]"
+    "--sheet",
+    metavar="NAME",
+    help="The sheet to use in a workbook.  [default: the one that matches]",
 )
 @options.lms
 def gradebook(
@@ -219,7 +298,10 @@ def gradebook(
     sheet: str | None,
     lms: str | None,
 ) -> None:
-    """Fill one column of FILE: a course system's gradebook, or a roster in CSV or .xlsx.
+    """Put the marks into a copy of your gradebook.
+
+    FILE is a gradebook that you exported from a course system, or any class list in CSV or .xlsx.
+    One column is filled in, and the result is written to a new file for you to import.
 
     Exits with 1 if some mark could not be entered.
     """
@@ -262,11 +344,18 @@ def gradebook(
 @click.command()
 @options.results_only
 @options.assignment
-@click.option("--out", type=options.NEW_FILE, required=True, help="The zip to upload.")
+@click.option(
+    "--out",
+    type=options.NEW_FILE,
+    required=True,
+    help="The zip file to write, which you then upload.",
+)
 def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
-    """Zip each student's feedback, for the course system that the download came from.
+    """Zip the feedback for uploading to a course system.
 
-    Exits with 1 if someone is left out.
+    The zip is laid out for the course system that the submissions were downloaded from.
+
+    Exits with 1 if some student is left out.
     """
     from grader.marking.export import pack_feedback
     from grader.reports.console import say, warn
@@ -278,8 +367,8 @@ def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
     say(f"Wrote {counted(report.packed, 'file')} for {report.system} in {out}.")
     say(report.how_to_upload)
     for heading, people in (
-        ("Not settled, so given nothing yet", report.waiting),
-        (f"Can't be reached through {report.system}", report.unreachable),
+        ("Left out, because their marks are not final yet", report.waiting),
+        (f"Left out, because {report.system} can't deliver their feedback", report.unreachable),
     ):
         if people:
             say(f"{heading} ({len(people)}):")
@@ -292,9 +381,12 @@ def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
 @options.results_only
 @click.option("--out", type=options.NEW_FILE, required=True, help="The CSV file to write.")
 def term(results_folder: Path, out: Path) -> None:
-    """Write each student's marks, the free late days that they used, and their weighted total.
+    """Add up each student's total for the term.
 
-    Exits with 1 if some total is left blank, because it is not settled.
+    The file that it writes has each student's marks, the free late days that they used, and their
+    weighted total.
+
+    Exits with 1 if some total is left blank, as when a submission still needs a decision.
     """
     from grader.marking.term_export import write_term
     from grader.reports.console import say, warn
@@ -306,7 +398,7 @@ def term(results_folder: Path, out: Path) -> None:
     blank = sum(row.total is None for row in table.rows)
     say(f"Wrote {counted(len(table.rows), 'student')} in {out}.")
     if blank:
-        say(f"Totals that are not settled, so left blank ({blank:,}):")
+        say(f"Totals left blank, because they are not final yet ({blank:,}):")
     for reason, ids in table.students_by_reason().items():
         who = "Everyone" if len(ids) == len(table.rows) > 1 else listed(ids, most=20)
         say(f"  {who}: {reason}")
@@ -319,10 +411,28 @@ def term(results_folder: Path, out: Path) -> None:
 @options.config
 @options.cases
 @options.overrides
-@click.option("--only", metavar="CASE", help="Run NAME or NAME/GROUP, and show all its output.")
-@click.option("--wait", is_flag=True, help="Give a program that hangs its whole time limits.")
-@click.option("--json", "json_file", type=options.NEW_FILE, help="Write the result as JSON.")
-@click.option("--junit", "junit_file", type=options.NEW_FILE, help="Write the result as JUnit XML.")
+@click.option(
+    "--only",
+    metavar="CASE",
+    help="Run only this test case, given as NAME or NAME/GROUP, and show all of its output.",
+)
+@click.option(
+    "--wait",
+    is_flag=True,
+    help="Give every test case its whole time limit, even if the program hangs.",
+)
+@click.option(
+    "--json",
+    "json_file",
+    type=options.NEW_FILE,
+    help="Also write the result to this file, as JSON.",
+)
+@click.option(
+    "--junit",
+    "junit_file",
+    type=options.NEW_FILE,
+    help="Also write the result to this file, as JUnit XML.",
+)
 @options.sandbox
 def check(
     submission: Path,
@@ -336,9 +446,13 @@ def check(
     junit_file: Path | None,
     sandbox: str,
 ) -> None:
-    """Check one SUBMISSION's packaging, and run it on the public cases.
+    """Try one submission on the public test cases.
 
-    Exits with 0 only if all is well.
+    SUBMISSION is a folder, a zip or a source file. This makes the same checks as the students'
+    checker, including whether the files are named and packed as the handout asks.
+
+    Exits with 1 if a test case other than a bonus fails, if a packaging rule is broken, or if the
+    program uses a forbidden name.
     """
     from grader.course.location import HandedIn
     from grader.marking.check import Request

@@ -32,9 +32,16 @@ FILE = _Path(exists=True, dir_okay=False)
 FOLDER = _Path(file_okay=False)
 NEW_FILE = _Path(dir_okay=False)
 
-assignment = click.option("--assignment", metavar="NAME", help="Which assignment it is.")
+assignment = click.option(
+    "--assignment",
+    metavar="NAME",
+    help="The assignment's name. You need this only if the grader can't tell which one you mean.",
+)
 lms = click.option(
-    "--lms", metavar="NAME", help="The course system, or none.  [default: told from the files]"
+    "--lms",
+    metavar="NAME",
+    help="The course system that the files came from: canvas, moodle, blackboard, brightspace, "
+    "gradescope or none.  [default: recognised from the files]",
 )
 
 
@@ -51,7 +58,8 @@ config = click.option(
     "--config",
     type=FILE,
     callback=_trust,
-    help="The course's config.yaml, which is then trusted.  [default: the nearest one]",
+    help="The course's config.yaml. Naming it also allows the course's own checkers to run on "
+    "this machine, now and later.  [default: the nearest one]",
 )
 cases = click.option(
     "--cases", type=EXISTING, help="A file or folder of test cases.  [default: the course's]"
@@ -60,27 +68,30 @@ overrides = click.option(
     "--overrides",
     type=EXISTING,
     multiple=True,
-    help="More decisions, beside the course's overrides.yaml and overrides/. Can be repeated.",
+    help="A file or folder of decisions to use as well as the course's overrides.yaml and "
+    "overrides/. You can repeat this option.",
 )
 sandbox = click.option(
     "--sandbox",
     type=click.Choice(["auto", "docker", "bubblewrap", "none"]),
     default="auto",
     show_default=True,
-    help="auto is Docker, or else bubblewrap. none runs programs with your own rights.",
+    help="Where programs run. auto means Docker, or else bubblewrap. none runs them "
+    "unprotected, with your own access to this machine.",
 )
 seed = click.option(
     "--seed",
     type=click.IntRange(min=0),
     default=lambda: int.from_bytes(os.urandom(4)),
-    help="The same seed gives the same cases.  [default: a random one]",
+    help="The seed for random choices. The same seed gives the same test cases.  [default: a "
+    "random one]",
 )
 _results = functools.partial(
     click.option,
     type=FOLDER,
     default="results",
     show_default=True,
-    help="The folder that `grader run` wrote.",
+    help="The folder of results that `grader run` writes.",
 )
 results = _results("--results", "--out", "results_folder")
 results_only = _results("--results", "results_folder")
@@ -102,6 +113,7 @@ def find_files(
 
 
 def find_config_file(config: Path | None) -> Path:
+    """Return the file that --config names, or else the working directory's or the packaged one."""
     from grader.course.location import find_config
     from grader.reports.console import warn
 

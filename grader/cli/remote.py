@@ -26,10 +26,13 @@ _TOKEN_VARIABLE = "GRADER_LMS_TOKEN"
 @options.assignment
 @options.config
 def pull(address: str | None, assignment: str | None, config: Path | None) -> None:
-    """Fetch new work from Moodle or Canvas into submissions/.
+    """Fetch new work from Moodle or Canvas.
 
-    ADDRESS is that of the assignment's page, and is remembered. The token comes from
-    GRADER_LMS_TOKEN, or from a prompt. Exits with 1 if some work could not be fetched.
+    ADDRESS is the web address of the assignment's page. It is remembered, so you need it only the
+    first time. The work is saved in the course's `submissions` folder. Your access token is read
+    from the variable `GRADER_LMS_TOKEN`, or else you are asked for it.
+
+    Exits with 1 if some work could not be fetched.
     """
     from grader.course.files import SUBMISSIONS_NAME
     from grader.course.loading import load_course
@@ -54,9 +57,9 @@ def pull(address: str | None, assignment: str | None, config: Path | None) -> No
         )
         _list_people(
             {
-                "Has a draft or a reopened attempt, which is not handed in": pulled.drafts,
+                "Not handed in yet, because the work is a draft or was reopened": pulled.drafts,
                 "Excused": pulled.excused,
-                "Could not be fetched. Pull again": pulled.failures,
+                "Could not be fetched. Run `grader pull` again": pulled.failures,
             }
         )
         for warning in pulled.warnings:
@@ -70,10 +73,13 @@ def pull(address: str | None, assignment: str | None, config: Path | None) -> No
 @options.assignment
 @click.option("--yes", is_flag=True, help="Send the changes without asking.")
 def push(results_folder: Path, assignment: str | None, yes: bool) -> None:
-    """Post the marks and the feedback to where `grader pull` got the work.
+    """Post the marks and feedback to Moodle or Canvas.
 
-    It lists what would change, asks, sends it and reads it back. Exits with 0 only if every mark
-    is there.
+    They go to the assignment that `grader pull` fetched the work from. The command lists what would
+    change and asks you first. It then sends the changes, and reads them back to check that they
+    arrived.
+
+    Exits with 1 unless the course system then has every mark.
     """
     from grader.marking import push as pushing
     from grader.reports.console import say, warn
@@ -97,6 +103,7 @@ def push(results_folder: Path, assignment: str | None, yes: bool) -> None:
 
 
 def _show(plan: Plan) -> None:
+    """Print what `push` would change, before the marker is asked to confirm it."""
     from grader.reports.console import say, warn
     from grader.util.numbers import rounded
 
@@ -130,6 +137,7 @@ def _list_people(lists: Mapping[str, Sequence[str]]) -> None:
 
 
 def _token_for(site: str) -> str:
+    """Return the access token from the environment, or else ask the marker to type it."""
     from grader.util.errors import SetupError
 
     if token := os.environ.get(_TOKEN_VARIABLE, "").strip():

@@ -25,7 +25,10 @@ def _site_url(context: click.Context, option: click.Parameter, url: str | None) 
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @options.config
 @click.option(
-    "--url", metavar="BASE", callback=_site_url, help="The site's address.  [default: site.url]"
+    "--url",
+    metavar="BASE",
+    callback=_site_url,
+    help="The site's public address.  [default: site.url in config.yaml]",
 )
 @click.option(
     "--out",
@@ -35,10 +38,10 @@ def _site_url(context: click.Context, option: click.Parameter, url: str | None) 
     help="The CSV file to add the links to.",
 )
 def invite(ids: tuple[str, ...], config: Path | None, url: str | None, out: Path) -> None:
-    """Make sign-in links for the people in people.csv.
+    """Make links with which people sign in to the site.
 
-    With no ID, it invites everyone who has no link. Naming someone gives them a new link, cancels
-    their old one, and signs them out.
+    With no ID, everyone in `people.csv` who has no link gets one. Naming someone by their ID gives
+    them a new link, cancels their old one, and signs them out.
     """
     from grader.course.loading import load_site_url
     from grader.reports.console import say, warn
@@ -48,7 +51,9 @@ def invite(ids: tuple[str, ...], config: Path | None, url: str | None, out: Path
     config = options.find_config_file(config)
     base = url or load_site_url(config)
     if not base:
-        raise click.UsageError("Give the site's address as --url, or as site.url in config.yaml.")
+        raise click.UsageError(
+            "The site's address is not set. Add --url, or set site.url in config.yaml."
+        )
     invited = invite_people(config.resolve().parent, ids, base, out)
     if not invited.new:
         say("Everyone has a link already. To give someone a new one, run `grader invite ID`.")
@@ -66,16 +71,27 @@ def invite(ids: tuple[str, ...], config: Path | None, url: str | None, out: Path
 @click.command()
 @options.results
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    help="The port to listen on.",
+)
 @options.config
 @click.option(
     "--sandbox",
     type=click.Choice(["auto", "docker", "bubblewrap"]),
     default="auto",
     show_default=True,
-    help="auto is the one that the class was marked in, or else Docker, or else bubblewrap.",
+    help="Where programs run. auto means the sandbox that the class was marked in, or else "
+    "Docker, or else bubblewrap.",
 )
-@click.option("--scheduler", metavar="ADDRESS", help="Run the uploads on this Dask cluster.")
+@click.option(
+    "--scheduler",
+    metavar="ADDRESS",
+    help="Run the programs on the Dask cluster whose scheduler has this address.",
+)
 def serve(
     results_folder: Path,
     host: str,
@@ -84,10 +100,10 @@ def serve(
     sandbox: str,
     scheduler: str | None,
 ) -> None:
-    """Run the course's site, on which students hand in and the staff mark.
+    """Run the site on which students hand in and staff mark.
 
-    People sign in by their links from `grader invite`. Uploads go to submissions/, and each
-    marker's decisions go to overrides/ID.yaml.
+    People sign in with their links from `grader invite`. Uploads are saved in the course's
+    `submissions` folder, and each marker's decisions are saved in `overrides/ID.yaml`.
     """
     from grader.bundles.kit.builder import build_kit
     from grader.review.server import SiteOptions, serve_course

@@ -20,7 +20,7 @@ _NO_SECTION = GroupSection()
 
 
 def named_groups(sections: Sections) -> list[str]:
-    """Return the groups that have a section, followed by those that are only needed by one."""
+    """Return the groups that have a section, and then those that appear only in `needs`."""
     names = list(sections)
     for section in sections.values():
         names += section.needs
@@ -53,7 +53,7 @@ def with_groups(
 
 
 def _report_unknown_groups(sections: Sections, known: Collection[str], report: Report) -> None:
-    """Report each name that is the group of no case. Its points or its rule would be lost."""
+    """Report each named group that has no case, since its points or its rule would be lost."""
 
     def check(name: str, *location: str | int) -> None:
         if name not in known:

@@ -10,16 +10,16 @@ from grader.model.results import DaysLeft, Owner
 
 @dataclass(frozen=True)
 class FreeDayRule:
-    """The free late days of each student, as one assignment sees them."""
+    """Says how many free late days each student has, and which assignments use them first."""
 
     days: int = 0
     earlier: Mapping[str, int] = field(default_factory=dict)
-    """The assignments that spend them first, each with the most days that it can take."""
+    """The assignments that are due earlier, each with the most free days that it can use."""
 
 
 @dataclass(frozen=True)
 class Schedule:
-    """When, and how often, students may hand in one assignment on the site."""
+    """Says when, and how often, students may hand in one assignment on the site."""
 
     opens: datetime | None = None
     release: datetime | None = None
@@ -29,6 +29,8 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Term:
+    """Holds the settings from config.yaml that involve more than one assignment."""
+
     assignments: tuple[str, ...] = ()
     """All the course's assignments, in the order of their deadlines. Those with none come last."""
     weights: Mapping[str, Fraction] = field(default_factory=dict)
@@ -38,10 +40,11 @@ class Term:
     excused: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The students whose totals leave an assignment out, as config.yaml names them."""
     in_teams: Mapping[str, bool] = field(default_factory=dict)
-    """Whether an assignment is done in teams, for those whose settings say."""
+    """The value of `teams`, for each assignment that sets it."""
     schedules: Mapping[str, Schedule] = field(default_factory=dict)
 
     def free_day_rule(self, assignment: str) -> FreeDayRule:
+        """Return the rule for one assignment. It has no days if lateness costs nothing there."""
         if not self.late_days or assignment not in self.most_days:
             return FreeDayRule()
         before = self.assignments[: self.assignments.index(assignment)]
@@ -51,7 +54,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Standing:
-    """What people.csv and the earlier assignments say about the owners of one submission."""
+    """Holds what people.csv and the earlier assignments say about a submission's students."""
 
     name: str | None = None
     students: tuple[str, ...] = ()
@@ -61,5 +64,5 @@ class Standing:
 
 
 def no_standing(owner: Owner) -> Standing:
-    """Return the standing of anybody, for a command that sees one submission and no class."""
+    """Return an empty `Standing`, for a command that marks one submission without its class."""
     return Standing()

@@ -1,4 +1,8 @@
-"""Defines the building blocks of the YAML schemas, and the fields that every test case has."""
+"""Defines the building blocks of the YAML schemas, and the fields that every test case has.
+
+The docstring under each key of a `Section` is written for teachers. scripts/write-reference
+copies it into the manual and into the JSON Schemas, so run that script after changing a key.
+"""
 
 import os
 import re
@@ -51,10 +55,10 @@ class Section(BaseModel):
 
 
 def section(name: str, fields: Mapping[str, tuple[Any, Any]]) -> Any:
-    """Make a `Section` class from each key's type and default. Read an instance with `by_key`.
+    """Make a `Section` class from each key's type and default.
 
     The keys are stored as aliases, since one such as `copy` or `three-digits` can't be an
-    attribute.
+    attribute. Read an instance with `by_key`.
     """
     definitions: dict[str, Any] = {}
     for number, (key, (annotation, default)) in enumerate(fields.items()):
@@ -113,7 +117,7 @@ def _check_input_file_name(name: str) -> str:
 
 
 def existing_path(text: Any, info: ValidationInfo) -> Path:
-    """Return the absolute path that a YAML file means by `text`, or raise `ValueError`."""
+    """Resolve a path from the folder of its YAML file. Raise `ValueError` if nothing is there."""
     if not isinstance(text, str):
         raise ValueError("should be one path")
     assert info.context
@@ -126,7 +130,7 @@ def existing_path(text: Any, info: ValidationInfo) -> Path:
 def read_files(place: Path) -> dict[str, bytes]:
     """Read one file, or all below a folder, by their relative paths, or raise `ValueError`.
 
-    The files that editors and operating systems leave behind are passed over.
+    The files that editors and operating systems leave behind are skipped.
     """
     found: dict[str, Path] = {}
     size = 0
@@ -201,10 +205,23 @@ class CaseSpec(Section):
     """The fields that the test cases of every assignment share."""
 
     name: Annotated[str, AfterValidator(_check_case_name)]
+    """The name of the test case, which must be unique. If the case has a group, its id is
+    `NAME/GROUP`.
+    """
     points: Amount = Decimal(1)
+    """What each run of the case is worth. If its group has `points`, this is the case's weight
+    within the group.
+    """
     bonus: bool = False
+    """If true, its points are added to the mark but not to the maximum."""
     hidden: bool = False
+    """If true, students don't see the case, and their checker leaves it out. In a folder called
+    `hidden` or `secret`, the default is true.
+    """
     time_limit: Seconds | None = None
+    """The CPU seconds for this case, before they are multiplied by the language's `time_factor`. If
+    it is not set, `limits.cpu_seconds` applies.
+    """
     _place: tuple[Path, int] | None = PrivateAttr(None)
 
     @property

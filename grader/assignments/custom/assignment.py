@@ -1,8 +1,8 @@
-"""The plug-in for an assignment that a course defines in config.yaml, with no code of ours.
+"""Defines the plug-in for a course's own assignment, which config.yaml alone describes.
 
 The course gives a reference program, or else the answer to each case. It may also give a checker,
 a folder of wrong programs (the known mistakes), and a generator that prints a random case.
-docs/your-own-assignment.md is the guide.
+docs/teacher/write-an-assignment.md is the guide.
 """
 
 import json
@@ -81,7 +81,7 @@ class CustomAssignment(Assignment):
         return AnswerKeys(self.settings, self.answers, programs).dropped_prompts(cases)
 
     def add_mistakes(self, cases: Sequence[Case], programs: Programs) -> list[Case]:
-        """Run the course's wrong programs, and record in each key what those that fail it print."""
+        """Run the course's wrong programs, and store each wrong output in its case's key."""
         if not self._mistake_paths:
             return list(cases)
         mistakes: list[Mistake] = []

@@ -1,4 +1,4 @@
-"""Turns an entry in a file of cases into the question that a program is asked."""
+"""Turns an entry in a file of test cases into a `Case`, which says how to run a program."""
 
 import posixpath
 from fractions import Fraction
@@ -59,7 +59,7 @@ def make_case(spec: CustomSpec, settings: Settings) -> Case:
 
 
 def _stated_report(spec: CustomSpec, value: str | None) -> bytes | None:
-    """Return the report that a right call would give, if the case says what that is."""
+    """Return the result that the case states for its call, encoded as a run reports it."""
     if spec.raises:
         return raising(spec.raises)
     if value is None:

@@ -97,32 +97,56 @@ class Settings(Section):
     """The assignment's own keys in config.yaml."""
 
     reference: Annotated[tuple[CoursePath, ...], ONE_OR_MORE] = ()
-    """The teacher's solutions. An answer that matches any one of them is right.
-
-    If there is none, each case must state its own answer.
+    """Your solution, as a source file or a folder. If you list several, an answer that matches any
+    one of them is right. Without a reference, each test case must state its own answer.
     """
     output: InputFileName | None = None
-    """The file that is marked in place of stdout."""
+    """The name of a file that the program writes, which is then marked in place of stdout."""
     exit_status: bool = False
+    """If true, the program's exit status must be right too."""
     ignore_lines: Annotated[
         tuple[Annotated[str, AfterValidator(_check_pattern)], ...], ONE_OR_MORE
     ] = ()
+    """Regular expressions for lines that are not marked, such as timings. A line that contains a
+    match is left out of both outputs.
+    """
     setup: _Statements = ""
-    """Statements to run before every call, and before a case's own."""
+    """Python statements to run before every `call`, and before the test case's own `setup`."""
     compare: Mode | None = None
-    """The default is `lines`."""
+    """How outputs are compared. With `exact`, every byte counts. `lines` ignores the kind of line
+    end, blanks at the end of a line, and empty lines at the end. `tokens` ignores the amount of
+    white space between words. If it is not set, `lines` is used.
+    """
     ignore: Annotated[tuple[NearMiss, ...], LOOSE_LIST] | None = None
+    """The small differences that still count as right. If you set none of `compare`, `ignore` and
+    `checker`, the marker is asked about each kind when it first occurs.
+    """
     tolerance: Annotated[Decimal, Field(ge=0)] | None = None
+    """How far a number may be from the right one. For a decimal above 1, this is relative to its
+    size.
+    """
     checker: Annotated[CoursePath, AfterValidator(_check_python_file)] | None = None
+    """A Python file that judges each output in place of `compare`. Use one when many answers are
+    right.
+    """
     checker_seconds: Annotated[float, Field(gt=0, le=3600)] = 10
+    """How many seconds the checker may take over one output."""
     same_output: bool = False
-    """True if every case is meant to have the same answer."""
+    """Set this to true if every test case is meant to have the same answer. Otherwise the grader
+    takes that for a fault in the reference.
+    """
     mistakes: Annotated[CoursePath, AfterValidator(_check_mistakes_folder)] | None = None
+    """A folder of wrong programs, with a file or a folder for each. A student whose program goes
+    wrong in the same way is shown that program's first comment as advice.
+    """
     generator: CoursePath | None = None
+    """A program that takes a seed as its argument, and prints one test case as YAML. It needs a
+    `reference` to answer the new cases.
+    """
 
     @property
     def leaves_near_misses_open(self) -> bool:
-        """Return True if nothing here says whether a near miss counts, so the marker is asked."""
+        """Return True if no setting says whether a nearly right output passes, so we must ask."""
         return self.compare is None and self.ignore is None and not self.checker
 
     @model_validator(mode="after")
@@ -193,7 +217,7 @@ def _check_exception_name(name: str) -> str:
 
 _Files = Annotated[
     dict[InputFileName, bytes],
-    BeforeValidator(_read_files),
+    BeforeValidator(_read_files, json_schema_input_type=dict[str, str] | Path),
     AfterValidator(_check_no_file_is_a_folder),
 ]
 
@@ -202,21 +226,40 @@ class CustomSpec(CaseSpec):
     """One entry in a YAML file of cases."""
 
     group: Annotated[str, AfterValidator(_check_group_name)] = ""
+    """The group that the test case belongs to. Each group is a column in the table of marks."""
     arguments: Annotated[
         tuple[Annotated[_Text, AfterValidator(_check_no_nul)], ...], SHELL_WORDS
     ] = ()
+    """The program's arguments, as a list, or as one line that is split as a shell would
+    split it.
+    """
+    # This must be declared before `files`, whose validator reads it.
     answer_file: CoursePath | None = None
-    """A file with the right answer. It is declared before `files`, whose validator reads it."""
+    """A file that holds the right answer, in place of `expected`."""
     files: _Files = Field(default_factory=dict)
+    """The program's input files, each as its name and its text. Or give the path of a folder, and
+    its files are copied byte for byte.
+    """
     stdin: _Text = ""
+    """The text that the program reads on its standard input."""
     end_last_line: bool = True
-    """Whether a line end is added to a `stdin` that lacks one, as pressing Enter would."""
+    """If true, a line end is added to a `stdin` that lacks one, as pressing Enter would add one."""
     call: Annotated[_Text, _check_python("eval")] | None = None
+    """A Python expression that uses the student's functions. Its value is marked, in place of the
+    program's output.
+    """
     setup: _Statements = ""
+    """Python statements to run before the `call`, and after the assignment's own `setup`."""
     raises: Annotated[str, AfterValidator(_check_exception_name)] | None = None
+    """The type of exception that the `call` must raise, such as `ValueError`."""
     expected: _Text | None = None
-    """The right output, or a call's value as Python writes it. A reference must agree with it."""
+    """The right output, or the value of the `call` as Python writes it. If there is a reference, it
+    must agree with this.
+    """
     exit_status: Annotated[int, Field(ge=0, le=255)] | None = None
+    """The right exit status. Setting it makes this case's status count, whatever the assignment's
+    own `exit_status` says.
+    """
 
     @model_validator(mode="after")
     def _require_one_question_and_answer(self) -> Self:

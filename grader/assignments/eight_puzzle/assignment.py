@@ -1,4 +1,4 @@
-"""The 8-puzzle's plug-in, with the schemas of its settings, cases and weights."""
+"""Defines the 8-puzzle's plug-in, and the schemas of its settings, cases and weights."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -57,7 +57,7 @@ PRACTICE_BOARDS = (
     # 12 moves. A counted blank shows best where the goal has the blank in the centre.
     ("235146087", "123804765"),
 )
-"""The start and the goal of each calibration case.
+"""The start and the goal of each calibration case, which shows how a program prints and counts.
 
 With `--only`, these boards are all the evidence that we have of how a program counts. So their
 depths differ, each path uses all four directions, and the counts neither follow the depth nor fit
@@ -103,7 +103,11 @@ def _check_meaning(meaning: str) -> str:
     return meaning
 
 
-_TypedBoard = Annotated[Board, AfterValidator(read_board), BeforeValidator(_flattened)]
+_TypedBoard = Annotated[
+    Board,
+    AfterValidator(read_board),
+    BeforeValidator(_flattened, json_schema_input_type=str | list[str | list[str]]),
+]
 _Strategy = Annotated[
     Literal["h1", "h2", "h3", "h4", "all"],
     BeforeValidator(lambda name: name.lower() if isinstance(name, str) else name),
@@ -113,25 +117,43 @@ _Meaning = Annotated[str, AfterValidator(_check_meaning)]
 
 class EightPuzzleSpec(CaseSpec):
     start: _TypedBoard
+    """The start board, as nine tiles in reading order. Write a tile as `T3` or `3`, and the blank
+    as `B`, `0` or `_`.
+    """
     goal: _TypedBoard
+    """The goal board, written in the same way."""
     heuristics: Annotated[tuple[_Strategy, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = (
         HEURISTICS
     )
+    """The heuristics to test. The program is run once for each. `all` is the run that prints all
+    four reports and a table.
+    """
 
 
 class EightPuzzleWeights(WeightsSpec):
     outcome: Amount = Decimal(1)
+    """The weight of saying whether the goal can be reached."""
     start_state: Amount = Decimal("0.5")
+    """The weight of printing the start state."""
     goal_state: Amount = Decimal("0.5")
+    """The weight of printing the goal state."""
     path: Amount = Decimal(3)
+    """The weight of the path."""
     cost: Amount = Decimal(1)
+    """The weight of the path's cost."""
     path_states: Amount = Decimal(1)
+    """The weight of the number of states on the path."""
     count: Amount = Decimal(3)
+    """The weight of the number of states explored."""
     table: Amount = Decimal(10)
+    """The weight of the table in a run of `all`, against the mean of that run's four reports."""
 
 
 class EightPuzzleSettings(Section):
     vocabulary: dict[_Meaning, Annotated[tuple[str, ...], LOOSE_LIST]] = Field(default_factory=dict)
+    """More words for the grader to recognise in students' output, listed under what they mean, as
+    in `{success: [éxito]}`. A word that ends in `*` matches any ending.
+    """
 
 
 class EightPuzzle(Assignment):
@@ -205,7 +227,7 @@ def _practice_spec(name: str, start: Board, goal: Board) -> EightPuzzleSpec:
 
 
 def _time_scale(puzzle: Puzzle, heuristic: str) -> float:
-    """Return how many times the usual time limit a search gets, by the states it may explore."""
+    """Return the factor for a search's time limit, which grows with the states it may explore."""
     if heuristic in puzzle.counts:
         states = min(puzzle.counts[heuristic].most, REACHABLE)
     elif puzzle.cost == 0:

@@ -1,4 +1,4 @@
-"""The 3-digit puzzle's plug-in, with the schemas of its settings, cases and weights."""
+"""Defines the 3-digit puzzle's plug-in, and the schemas of its settings, cases and weights."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -56,18 +56,27 @@ _Letter = Annotated[
 
 class ThreeDigitsSettings(Section):
     expansion_limit: Annotated[int, Field(ge=1, le=_MAX_EXPANSION_LIMIT)] = EXPANSION_LIMIT
+    """The number of expanded nodes at which a search gives up. Run `grader audit` after changing
+    it.
+    """
 
 
 class ThreeDigitsSpec(CaseSpec):
     start: _State
+    """The start state, as three digits. It needs no quotes: `018` keeps its zero."""
     goal: _State
+    """The goal state, as three digits."""
     forbidden: Annotated[tuple[_State, ...], LOOSE_LIST] = ()
+    """The states that the search may not enter."""
     algorithms: Annotated[tuple[_Letter, ...], Field(min_length=1), LOOSE_LIST, DISTINCT] = LETTERS
+    """The search strategies to test. The program is run once for each."""
 
 
 class ThreeDigitsWeights(WeightsSpec):
     path: Amount = Decimal(1)
+    """The weight of the first line of the answer, which is the path."""
     expansions: Amount = Decimal(1)
+    """The weight of the second line, which lists the expanded nodes."""
 
 
 class ThreeDigits(Assignment):
