@@ -38,6 +38,9 @@ def test_an_installed_grader_marks(tmp_path, docker, venv, source):
     assert "site-packages/grader/course/packaged" in call(grader, "run", "class", cwd=tmp_path)
     assert results(tmp_path / "results")["ada"]["score"] == 85
 
+    call(grader, "init", "new", "--assignment", "three-digits", cwd=tmp_path)
+    assert (tmp_path / "new/.schemas/config.json").is_file()
+
     shutil.copytree(MAZE, tmp_path / "maze")
     options = ("--config", "config.yaml", "--sandbox", "docker")
     call(grader, "run", "submissions", *options, cwd=tmp_path / "maze")

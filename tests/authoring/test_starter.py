@@ -1,10 +1,12 @@
 """`grader init` on a course that exists, and on a reference that is a module of functions."""
 
+import re
 import stat
 from pathlib import Path
 
 import pytest
 
+from grader.authoring.editor_schemas import schema_files
 from grader.course.loading import load_course
 from tests.support import write
 
@@ -95,3 +97,26 @@ def test_a_module_of_functions_gets_examples_of_calls(add):
 def test_a_program_that_wants_other_input_is_not_taken_for_a_module(add):
     added = add("def read(path):\n    return open(path).read()\nprint(read('maze.txt'))\n")
     assert "answers none of our made-up inputs" in added.output
+
+
+def test_a_new_config_is_short_and_has_only_the_assignment_that_was_asked_for(grader):
+    assert grader("init", "ai", "--assignment", "three-digits").exit_code == 0
+    config = Path("ai/config.yaml")
+    text = config.read_text()
+    assert (len(text.splitlines()) <= 12, "eight-puzzle" in text) == (True, False)
+    assert stat.S_IMODE(Path("ai/testcases/three-digits/hidden.yaml").stat().st_mode) == 0o600
+
+    config.write_text(re.sub(r"(?m)^( +)# ", r"\1", text))
+    exercise = load_course(config, inputs_only=True).exercises["three-digits"]
+    assert (exercise.limits.cpu_seconds, list(exercise.items)) == (5, ["report"])
+
+
+def test_the_schemas_can_be_brought_up_to_date_without_touching_anything_else(grader):
+    assert grader("init", "ai", "--schemas").exit_code == 2
+    assert not Path("ai").exists()
+    write("ai", {"config.yaml": "# mine", ".schemas/config.json": "old"})
+    assert grader("init", "ai", "--schemas", "--assignment", "three-digits").exit_code == 2
+    assert grader("init", "ai", "--schemas").exit_code == 0
+    files = {path.name: contents for path, contents in everything().items() if contents}
+    assert files.pop("config.yaml") == b"# mine"
+    assert files == {path.name: contents for path, contents in schema_files().items()}
