@@ -115,7 +115,7 @@ def init(
         add_packaged_assignments(folder, seed, assignment)
     submissions = folder / "submissions"
     done = f"Added {assignment} to the course" if config else "Started a course"
-    say(f"{done} in {folder}. Its settings are in config.yaml.")
+    say(f"{done}. The settings are in {config or folder / 'config.yaml'}.")
     say(f"Put each student's work in {submissions / (assignment or 'ASSIGNMENT')}.")
     say(f"Then run: grader run {submissions}")
 
@@ -146,6 +146,7 @@ def doctor(config: Path | None, sandbox: str) -> None:
     Exits with 1 if a language can't be run, unless that language is optional. Exits with 2 if the
     course or the sandbox can't be used.
     """
+    from grader.assignments.registry import default_registry
     from grader.reports.console import ProgressDisplay, make_console, say
     from grader.sandbox.base import ready_toolchain
     from grader.util.errors import SandboxError
@@ -154,6 +155,9 @@ def doctor(config: Path | None, sandbox: str) -> None:
     context = open_context(find_files(None, config), sandbox=sandbox)
     course = context.course
     for name, exercise in course.exercises.items():
+        # Every course has the packaged assignments, whether or not it uses them.
+        if not exercise.cases and name in default_registry().named:
+            continue
         hidden = sum(case.hidden for case in exercise.cases)
         say(f"  {name}: {counted(len(exercise.cases), 'run')}, {hidden} of them hidden")
         _print_ignored_output(context, name)

@@ -72,12 +72,12 @@ def _term_schema(assignments: Collection[str]) -> Any:
     students = Annotated[
         tuple[str, ...],
         ONE_OR_MORE,
-        Field(description="The ids or emails of the students whose totals leave it out."),
+        Field(description="The ids or emails of those who are excused from one assignment."),
     ]
     weight = Annotated[
         Amount,
         OPTIONAL_PERCENT_SIGN,
-        Field(description="Its share of the total. The weights need not add up to 100."),
+        Field(description="One assignment's weight. The weights need not add up to 100."),
     ]
     excused = section("Excused", dict.fromkeys(assignments, (students, ())))
     weights = section("TermWeights", dict.fromkeys(assignments, (weight, None)))

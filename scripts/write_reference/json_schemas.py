@@ -97,7 +97,8 @@ def plain_schema_of(annotation: Any) -> Schema:
         return choice_of(arguments)
     if origin in (tuple, list):
         items = schema_of(arguments[0])
-        words = "list" if items["$comment"] in ("text", "keys") else f"list: {items['$comment']}"
+        plurals = {"text": "list", "keys": "list", "path": "one path, or a list"}
+        words = plurals.get(items["$comment"], f"list of {items['$comment']}")
         return {"$comment": words, "type": ["array"], "items": items}
     if origin is dict:
         values = schema_of(arguments[1])

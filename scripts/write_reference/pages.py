@@ -20,6 +20,7 @@ from write_reference.json_schemas import (
     ANY_NAME,
     PLUG_INS,
     Schema,
+    as_number,
     cases_schema,
     config_schema,
     section_schema,
@@ -48,14 +49,17 @@ def commands_page() -> str:
 def option_row(option: click.Option, context: click.Context) -> tuple[str, str, str]:
     names = ", ".join(option.opts)
     if not option.is_flag:
-        names += f" {option.make_metavar(context)}"
+        names += f" {option.make_metavar(context).removesuffix(' RANGE')}"
     meaning, _, default = option.help.removesuffix("]").partition("[default: ")
     if option.show_default:
         default = f"`{option.default}`"
     if option.required:
         default = "required"
-    if limits := option.get_help_extra(context).get("range"):
-        meaning = f"{meaning.strip()} The range is `{limits}`."
+    if isinstance(kind := option.type, click.IntRange | click.FloatRange):
+        limits = f"{'more than' if kind.min_open else 'at least'} {as_number(kind.min):,}"
+        if kind.max is not None:
+            limits += f" and at most {as_number(kind.max):,}"
+        meaning = f"{meaning.strip()} It must be {limits}."
     return f"`{names}`", default, meaning.strip()
 
 

@@ -45,6 +45,7 @@ def test_doctor_says_what_is_ready(grader, docker):
     assert run.exit_code == 1
     assert "✓ python: Python 3." in run.output
     assert "✗ c: no-such-compiler" in run.output
+    assert ("three-digits: " in run.output, "eight-puzzle" in run.output) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -46,9 +46,9 @@ def broken_links_in(page: Path) -> list[str]:
         if parts.scheme:
             continue
         target = page.parent / unquote(parts.path) if parts.path else page
-        if not target.exists():
-            broken.append(link)
-        elif parts.fragment and unquote(parts.fragment) not in anchors_in(target):
+        if not target.exists() or (
+            parts.fragment and unquote(parts.fragment) not in anchors_in(target)
+        ):
             broken.append(link)
     return broken
 
