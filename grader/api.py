@@ -1,6 +1,6 @@
-"""Everything that a plug-in, or a course's checker, may import from the grader.
+"""Gathers everything that a plug-in, or a course's checker, may import from the grader.
 
-docs/assignment-reference.md covers checkers, and docs/architecture.md covers plug-ins.
+docs/reference/own-assignments.md covers checkers, and docs/architecture.md covers plug-ins.
 """
 
 import importlib

@@ -95,7 +95,7 @@ def find_uninitialised(bench: Workbench) -> Running[list[Finding]]:
             # GCC writes the member `point.x` as `point.Point::x`.
             name = excerpt(re.sub(r"\w+::", "", warning["name"]), 60)
             variables.setdefault(name, [Line(use.file, number) for number in numbers])
-    if not variables or not (yield from _may_depend_on_them(bench, check)):
+    if not variables or not (yield from _depends_on_unset_values(bench, check)):
         return []
     first, *others = variables
     message = (
@@ -107,10 +107,10 @@ def find_uninitialised(bench: Workbench) -> Running[list[Finding]]:
     return [bench.hint("uninitialised-variable", message, variables[first])]
 
 
-def _may_depend_on_them(bench: Workbench, check: UninitialisedCheck) -> Running[bool]:
+def _depends_on_unset_values(bench: Workbench, check: UninitialisedCheck) -> Running[bool]:
     """Return True if a failing case's output changes with the value that new variables start with.
 
-    The compiler also warns of a path that no input takes, as when one of several `if`s must hold.
+    The compiler's warning alone is not enough, since it may be about a path that no input takes.
     """
     cases = bench.failing[:_MAX_CASES_COMPARED]
     for option in check.fillers:

@@ -53,12 +53,12 @@ def find_the_faulty_line(bench: Workbench) -> Running[list[Finding]]:
 
 
 class _EditSearch:
-    """Mends the strings that a program prints, one at a time, and then tries one other edit."""
+    """Fixes the strings that a program prints, one at a time, and then tries one other edit."""
 
     def __init__(self, bench: Workbench, sources: list[Source]) -> None:
         self._bench, self._sources = bench, sources
         self._cases = [*bench.failing, *bench.passing]
-        """The cases that an edit must pass. The one that failed the last edit is tried first."""
+        """The cases that an edit must pass. Whichever one failed most recently is tried first."""
 
     def find(self) -> Running[list[Edit]]:
         """Return edits that together make every case pass, or an empty list."""

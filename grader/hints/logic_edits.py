@@ -1,4 +1,4 @@
-"""Proposes the small edits that most often mend a beginner's program, in any language.
+"""Proposes the small edits that most often fix a beginner's program, in any language.
 
 Each edit comes with a weight, from 1 for a long shot to 12 for what is nearly always a slip. The
 weights are estimates, and only decide the order in which the edits are tried. The rules look only
@@ -234,9 +234,10 @@ def _missing_return(
     source: Source, lines: list[list[Token]], index: int, returned: list[str]
 ) -> Weighted:
     """Yield edits that add a `return` to the end of the function that starts at this line."""
-    if lines[index][0].text != "def" or not (
-        body := lines[index + 1 : _end_of_block(source, lines, index)]
-    ):
+    if lines[index][0].text != "def":
+        return
+    body = lines[index + 1 : _end_of_block(source, lines, index)]
+    if not body:
         return
     indent, last = _indent_of(source, body[0]), body[-1]
     if last[0].text == "return" and _indent_of(source, last) == indent:

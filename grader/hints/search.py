@@ -54,7 +54,7 @@ class Search:
         stacks = yield from find_stacks(bench)
         variables = yield from find_uninitialised(bench)
         traced = yield from find_lines_that_only_fail(bench)
-        # An edit that mends the program is better evidence than the lines that its failures run.
+        # An edit that fixes the program is better evidence than the lines that its failures run.
         edited = yield from find_the_faulty_line(bench)
         return [*stacks, *variables, *(edited or traced)]
 

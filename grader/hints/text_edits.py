@@ -24,7 +24,7 @@ _MAX_PLACEHOLDERS = 8
 class Difference:
     """Lines up what a program printed with what was expected, word by word.
 
-    Any number matches any other, since no edit of a string can mend a wrong value.
+    Any number matches any other, since no edit of a string can fix a wrong value.
     """
 
     def __init__(self, printed: str, expected: str) -> None:
@@ -60,7 +60,7 @@ class Difference:
 
 
 def text_edits(sources: Sequence[Source], difference: Difference) -> Iterator[Edit]:
-    """Yield edits that would bring the output closer, if the string is the one that printed it."""
+    """Yield edits to any string that may have printed a wrong part of the output."""
     strings = []
     for source in sources:
         for line in source.lines:

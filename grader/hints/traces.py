@@ -24,10 +24,10 @@ _SHARE_OF_THE_TIME = 0.5
 
 
 def find_lines_that_only_fail(bench: Workbench) -> Running[list[Finding]]:
-    """Trace the cases until no line is left in question, and show those that are left if few."""
+    """Return a hint with the lines that only the failing cases run, if there are just a few."""
     if not bench.program.language.can_be_traced:
         return []
-    # Taking the two kinds in turn rules lines out soonest.
+    # Alternating between failing and passing cases rules lines out soonest.
     pairs = zip_longest(bench.failing, bench.passing)
     cases = [case for pair in pairs for case in pair if case]
     seconds_to_leave = bench.seconds_left * (1 - _SHARE_OF_THE_TIME)
@@ -71,7 +71,7 @@ def _lines_in_question(bench: Workbench) -> set[Line]:
 
 
 def _trace(bench: Workbench, cases: Sequence[Case]) -> Running[None]:
-    """Add these cases to `bench.lines_run`, apart from any that tracing makes end differently."""
+    """Record the lines that each case runs, unless tracing changes how the case ends."""
     program = bench.program
     copy = replace(program, files={**program.files, f"{_FOLDER}/sitecustomize.py": _script()})
     folders = [posixpath.relpath(f"/{_FOLDER}", f"/{program.folder}")]

@@ -80,7 +80,7 @@ class Workbench:
         *,
         min_seconds: float = _SHORTEST_LIMIT_SECONDS,
     ) -> Running[None]:
-        """Add more cases to a copy's runs. Unless another copy came between, it is still built.
+        """Run a copy on more cases. It is built again only if another copy has run since.
 
         A run may take `min_seconds`, and on top of that a few times as long as the original took.
         """
@@ -102,7 +102,7 @@ class Workbench:
         language, run = self.program.language, self.runs.observation(case).run
         seconds = min_seconds * language.time_factor
         if run and run.limit:
-            # A mended copy should take about as long as the original does where it finishes.
+            # A fixed copy should take about as long as the original does where it finishes.
             others = [self.runs.observation(own).run for own in (*self.failing, *self.passing)]
             usual = max((own.cpu_seconds for own in others if own and not own.limit), default=0)
             seconds += _SLOWDOWN_ALLOWED * usual
@@ -122,6 +122,6 @@ class Workbench:
                 # A copy that sleeps or waits uses no CPU time, but holds up the search as long.
                 limit = runs.ways[case.id].cpu_seconds or 0
                 self.seconds_left -= max(0, limit - seen.run.cpu_seconds)
-            # A sandbox that has failed ends the search. A checker that has only fails this copy.
+            # If the sandbox has failed, end the search. A checker's error only fails this copy.
             if not seen.run and seen.judgement.verdict is Verdict.ERROR:
                 self.seconds_left = 0

@@ -41,7 +41,7 @@ class AnswerKeys:
     """Runs one assignment's references, and turns their outputs into keys."""
 
     def __init__(self, settings: Settings, answers: Mapping[str, bool], programs: Programs) -> None:
-        """`answers` is what the marker has said about the whole assignment."""
+        """Prepare to make keys. `answers` has the marker's decisions for the whole assignment."""
         self._settings, self._programs = settings, programs
         ignored, undecided = set(settings.ignore or ()), set()
         if settings.leaves_near_misses_open:
@@ -80,7 +80,7 @@ class AnswerKeys:
         return keyed
 
     def dropped_prompts(self, cases: Sequence[Case]) -> list[str]:
-        """Return each text that ignoring prompts drops from the reference's output, with a case."""
+        """List the reference's prompts, which are not marked, each with a case that prints it."""
         if NearMiss.PROMPTS not in self._comparison.ignored:
             return []
         examples: dict[str, str] = {}
@@ -91,7 +91,7 @@ class AnswerKeys:
         return [f"“{prompt}”, in the case {id}" for prompt, id in examples.items()]
 
     def _with_built_ins_to_write(self, case: Case) -> Case:
-        """Add to a call's stated answer the built-in names that the marker says are the task."""
+        """Add to a call's stated answer the built-ins that students must write for themselves."""
         if not (case.call and case.stated_answer and self._allowed_built_ins):
             return case
         nodes = ast.walk(ast.parse(case.call.expression.strip()))
@@ -134,15 +134,15 @@ class AnswerKeys:
         return AnswerKey(tuple(answers), self._comparison, marked)
 
     def _key_for_an_exception(self, case: Case, runs: Sequence[ReferenceRuns]) -> AnswerKey:
-        """Make a key that accepts any subclass of the stated type, whichever a reference raises."""
+        """Make a key that accepts the case's type of exception, and any subclass of it."""
         stated = case.stated_answer or b""
         if reports := [Report.read(run.first) for run in runs]:
-            allows_a_misfit = any(report.is_a_misfit for report in reports)
+            allows_a_bad_call = any(report.is_a_bad_call for report in reports)
             stated += overriding(set.intersection(*(set(r.overrides.split()) for r in reports)))
         else:
-            allows_a_misfit = stated.startswith(raising("AttributeError"))
-        key = self._key_for_a_call(case, stated, None)
-        return AnswerKey((Answer(replace(key, allows_a_misfit=allows_a_misfit)),), self._comparison)
+            allows_a_bad_call = stated.startswith(raising("AttributeError"))
+        key = replace(self._key_for_a_call(case, stated, None), allows_a_bad_call=allows_a_bad_call)
+        return AnswerKey((Answer(key),), self._comparison)
 
     def _key_for_a_call(self, case: Case, report: bytes, checker: Checker | None) -> calls.CallKey:
         return calls.CallKey(
@@ -180,7 +180,10 @@ class AnswerKeys:
     def _cross_checks(
         self, case: Case, key: AnswerKey, runs: Sequence[ReferenceRuns], checker: Checker | None
     ) -> Iterator[tuple[str, Judgement]]:
-        """Yield each fault that the answers could have, with a judgement that passes if not."""
+        """Judge the course's own answers by the key, to see whether they agree with each other.
+
+        Yield each judgement after the message to show if it does not pass.
+        """
         if not runs:
             stated = _stated_runs(case, case.stated_status or 0).first
             yield "The checker does not pass the stated answer", key.judge(stated, {})
@@ -238,22 +241,22 @@ def _require_a_usable_call(reference: Path, case: Case, output: bytes) -> None:
         fault = f"As it was imported, it raised {report.load_error}."
     elif report.imports:
         fault = (
-            f"The case uses {listed(report.imports.split())}, which the reference happens to "
-            "import but a student's program need not. Import it in setup."
+            f"The case uses {listed(report.imports.split())}, which the reference imports. A "
+            "student's program may not import it, so import it in the case's setup."
         )
     elif report.hidden:
         fault = (
-            f"Its setup defines {listed(report.hidden.split())}, so the program's own would never "
-            "be tested. Give it another name there, or import only what is needed."
+            f"Its setup defines {listed(report.hidden.split())}, so the student's version would "
+            "never be tested. Use another name in the setup, or import only what it needs."
         )
     elif report.raised and (report.place == "setup" or not _names_an_exception(case)):
         fault = f"It raised {report.raised} (at {report.place})."
-        if report.place != "setup" and not report.is_a_misfit:
+        if report.place != "setup" and not report.is_a_bad_call:
             fault += " If that is the right answer, add raises to the case."
     elif opaque := _opaque_part(report.returned):
         fault = (
-            f"Its value has {opaque!r}, which is not plain data, so no other program's can be "
-            "compared with it. Have the call convert it, such as with list(...) or str(...)."
+            f"The value that it returns has {opaque!r}, which is not plain data, so we can't "
+            "compare it with a student's. Convert it in the call, such as with list() or str()."
         )
     else:
         return
@@ -305,5 +308,5 @@ def _describe(faults: Sequence[tuple[Case, str, Judgement]]) -> str:
         lines.append(f"{fault} for {counted(len(ids), 'case')}: {listed(ids, most=20)}.")
         lines.append(f"  {ids[0]}: {cause.message}")
         lines += [f"    {line}" for line in cause.detail]
-    lines.append("The reference was judged like a student, so “yours” is what it printed.")
+    lines.append("We judged the answer as if a student had printed it, so it is labelled “yours”.")
     return "\n".join(lines)

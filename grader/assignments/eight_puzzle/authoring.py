@@ -23,7 +23,7 @@ from grader.assignments.eight_puzzle.judging.boards import (
     rows,
 )
 from grader.assignments.eight_puzzle.judging.judge import USUAL_GOALS
-from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.key import key_of
 from grader.assignments.eight_puzzle.judging.puzzle import USUAL, Puzzle, Ranges
 from reference import eight_puzzle
 from reference.eight_puzzle import Solution
@@ -37,8 +37,6 @@ With h1 the count really does follow from the depth, and with h4 it has no bound
 # The depths tried by `contrasting_starts`. Shallower boards differ too little, and deeper ones
 # take longer.
 _DEPTHS = (12, 13, 14)
-
-
 # The mistake `gave-up-early` stops after this many states.
 _GIVE_UP_AFTER = 5000
 
@@ -115,8 +113,7 @@ class EightPuzzleAuthoring(Authoring):
 
 
 def _puzzle(case: Case) -> Puzzle:
-    assert isinstance(case.key, EightPuzzleKey)
-    return case.key.puzzle
+    return key_of(case).puzzle
 
 
 def _fields(start: Board, goal: Board, strategy: str) -> Fields:

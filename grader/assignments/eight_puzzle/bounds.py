@@ -14,7 +14,7 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 
-from grader.assignments.eight_puzzle.judging.boards import REACHABLE, Board, can_reach
+from grader.assignments.eight_puzzle.judging.boards import BOUNDED, REACHABLE, Board, can_reach
 from grader.assignments.eight_puzzle.judging.puzzle import Convention, Counts, Mistake, Ranges
 from reference import eight_puzzle
 from reference.eight_puzzle import children
@@ -56,7 +56,7 @@ _EXHAUSTIVE = Counts(
 def cost_and_counts(start: Board, goal: Board) -> tuple[int | None, dict[str, Counts]]:
     """Return the optimal cost, or None if there is no path, and the counts for h1 to h3."""
     if not can_reach(start, goal):
-        return None, dict.fromkeys(("h1", "h2", "h3"), _EXHAUSTIVE)
+        return None, dict.fromkeys(BOUNDED, _EXHAUSTIVE)
     space = StateSpace(start, goal)
     counts = {"h1": Counts(space.right("h1"))}
     for name in ("h2", "h3"):

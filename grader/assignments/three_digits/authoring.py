@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from grader.api import Authoring, Case, Fields, Programs, Verdict, Weights
 from grader.assignments.three_digits.cases import practice_inputs, task_of
-from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS
+from grader.assignments.three_digits.configurable_search import EXPANSIONS_TO_RECOGNISE
 from grader.assignments.three_digits.judging.matching import key_of
 from grader.assignments.three_digits.judging.trace import distance, neighbours
 from grader.assignments.three_digits.mistakes import mistakes_at, wrong_outcomes
@@ -17,7 +17,6 @@ from reference.three_digits import Puzzle, solve
 
 # How often each kind of puzzle is drawn.
 _KINDS = {"near": 24, "far": 6, "forbidden goal": 2, "enclosed": 4, "start is goal": 1}
-
 
 # Random puzzles seldom show these mistakes, so some draws use puzzles that are known to show them.
 # Each is a strategy, a goal and the forbidden states. The start is always 555.
@@ -83,9 +82,9 @@ class ThreeDigitsAuthoring(Authoring):
         """
         key = key_of(case)
         one_is_enough = bool(weights["expansions"]) and len(key.answers) == 1
-        telling = 1 if one_is_enough else TELLING_EXPANSIONS
+        lookahead = 1 if one_is_enough else EXPANSIONS_TO_RECOGNISE
         forms = [form for form in range(len(self.mistakes)) if form in numbers]
-        for number, outcome in wrong_outcomes(task_of(case), key, forms, telling):
+        for number, outcome in wrong_outcomes(task_of(case), key, forms, lookahead):
             answer = outcome.answer
             # The judge may forgive a missing list, or states that lack their leading zeros.
             is_plain = set(map(len, answer.expanded)) == {3}

@@ -1,6 +1,9 @@
-"""The marker's `Diagnosis`, which can run a search with several mistakes in it at once.
+"""Defines the marker's `Diagnosis`, which can run a search with several mistakes in it at once.
 
-It must stay out of `judging/`, because students get that package and a search is a solution.
+A *theory* is a set of mistakes that a program may make together. A mistake's *form* is its index in
+`all_mistakes_at`.
+
+This file must stay out of `judging/`, because students get that package and a search is a solution.
 """
 
 from collections.abc import Iterator
@@ -8,7 +11,7 @@ from functools import cache, lru_cache
 
 from grader.api import Case, Diagnosis, Judged, Mistake, Theory
 from grader.assignments.three_digits.cases import task_of
-from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS, Search
+from grader.assignments.three_digits.configurable_search import EXPANSIONS_TO_RECOGNISE, Search
 from grader.assignments.three_digits.judging.advice import advice_for
 from grader.assignments.three_digits.judging.comparison import first_difference
 from grader.assignments.three_digits.judging.diagnosis import ThreeDigitsDiagnosis
@@ -21,14 +24,14 @@ from grader.assignments.three_digits.mistakes import all_mistakes_at
 from grader.assignments.three_digits.rules import LIMIT_RULES, Rules, Task, changes_in
 
 # Trying every mistake on a run takes a search for each. So that is done for only a few runs, and
-# only for those that leave the theory's course this early.
+# only for those that differ from the theory's prediction within this many expansions.
 _RUNS_TRIED_IN_FULL, _RUNS_TRIED_BROADLY = 2, 4
 _MAX_EXPANSIONS_TRIED_IN_FULL = 150
 _FOLLOWED_EXPANSIONS = 20
 _MAX_REMEMBERED = 5000
 _DUPLICATES_PER_STATE = 10
-# A search goes on this far after it parts from the program, since a slip may drop its last state.
-_TELLING = 3
+# A search goes on this far after it differs from the program, as a slip may drop its last state.
+_LOOKAHEAD = 3
 
 _remembered: dict[tuple[tuple[int, ...], Task, bool], Outcome] = {}
 """The outcomes of recent searches, since many students make the same mistakes."""
@@ -54,26 +57,27 @@ class SearchingDiagnosis(ThreeDigitsDiagnosis):
             if self.mistakes[form].is_broad:
                 yield from ((self.mistakes[form], index) for index in answers[:_RUNS_TRIED_BROADLY])
 
-        astray = self._led_astray(theory, failed)
-        for index, printed in astray[:_RUNS_TRIED_IN_FULL]:
+        partly_explained = self._partly_explained(theory, failed)
+        for index, printed in partly_explained[:_RUNS_TRIED_IN_FULL]:
             for form in addable if len(printed) <= _MAX_EXPANSIONS_TRIED_IN_FULL else ():
                 outcome = self.search(tuple(sorted((*forms, form))), failed[index][0], printed)
                 if outcome.expanded[: len(printed)] == printed:
                     yield self.mistakes[form], index
-        long_runs = [index for index, printed in astray if len(printed) >= limit // len(MOVES)]
+        min_length = limit // len(MOVES)
+        long_runs = [index for index, printed in partly_explained if len(printed) >= min_length]
         for form in addable if long_runs else ():
             if _is_about_the_limit(form, limit):
                 yield self.mistakes[form], long_runs[-1]
 
     def search(self, forms: tuple[int, ...], case: Case, printed: States | None) -> Outcome:
-        """Run the search with all these mistakes, unless what is known already tells enough."""
+        """Run the search with all these mistakes, unless a stored outcome is long enough."""
         task = task_of(case)
         if printed is not None and _rules(forms, task.limit).follows_the_program:
             return _follow(forms, task, printed, key_of(case).outcome.expanded)
         known = _remembered.get((forms, task, printed is None))
         if known is None and len(forms) <= 1:
             known = super().search(forms, case, printed)
-        if known and _tells_enough(known, printed, task):
+        if known and _is_long_enough(known, printed, task):
             return known
 
         # Mistakes about the limit change nothing in a search that stays far below it.
@@ -88,11 +92,11 @@ class SearchingDiagnosis(ThreeDigitsDiagnosis):
         outcome = _remembered[forms, task, printed is None] = _run(forms, task, printed)
         return outcome
 
-    def _led_astray(self, theory: Theory, failed: Judged) -> list[tuple[int, States]]:
-        """Return the runs that follow the theory's wrong course, and then leave it.
+    def _partly_explained(self, theory: Theory, failed: Judged) -> list[tuple[int, States]]:
+        """Return the runs that go wrong as the theory predicts at first, but later differ from it.
 
         Each comes as its index, and its expansions up to the first that the theory gets wrong. The
-        one that leaves soonest is first.
+        shortest is first.
         """
         runs = []
         for index, (case, judgement) in enumerate(failed):
@@ -117,13 +121,13 @@ def diagnosis_at(limit: int) -> SearchingDiagnosis:
 
 @lru_cache(maxsize=_MAX_REMEMBERED)
 def _follow(forms: tuple[int, ...], task: Task, printed: States, right: States) -> Outcome:
-    """Run a search that follows the program's list, for a while after that has gone wrong.
+    """Run a search that copies the program's choices, until a little after its first error.
 
     The list shows only digits, so the search will sooner or later follow the wrong one of two
     nodes. For the same reason it can't predict the path.
     """
     length = first_difference(right, printed) + _FOLLOWED_EXPANSIONS
-    search = Search(_rules(forms, task.limit), task, printed, _TELLING)
+    search = Search(_rules(forms, task.limit), task, printed, _LOOKAHEAD)
     if length < len(printed):
         search.stop_after(length)
     search.stop_after_duplicates(_DUPLICATES_PER_STATE * length)
@@ -133,24 +137,24 @@ def _follow(forms: tuple[int, ...], task: Task, printed: States, right: States) 
 
 
 def _run(forms: tuple[int, ...], task: Task, printed: States | None) -> Outcome:
-    search = Search(_rules(forms, task.limit), task, printed, _TELLING)
+    search = Search(_rules(forms, task.limit), task, printed, _LOOKAHEAD)
     if printed is None:
-        search.stop_after(task.limit + TELLING_EXPANSIONS)
+        search.stop_after(task.limit + EXPANSIONS_TO_RECOGNISE)
     length = task.limit if printed is None else len(printed)
-    search.stop_after_duplicates(_DUPLICATES_PER_STATE * (length + _TELLING))
+    search.stop_after_duplicates(_DUPLICATES_PER_STATE * (length + _LOOKAHEAD))
     return search.outcome()
 
 
-def _tells_enough(outcome: Outcome, printed: States | None, task: Task) -> bool:
+def _is_long_enough(outcome: Outcome, printed: States | None, task: Task) -> bool:
     """Return True if an outcome is whole, or if the rest of it could make no difference."""
     if printed is None:
-        return outcome.is_whole or len(outcome.expanded) >= task.limit + TELLING_EXPANSIONS
+        return outcome.is_whole or len(outcome.expanded) >= task.limit + EXPANSIONS_TO_RECOGNISE
     return outcome.is_whole or printed[: len(outcome.expanded)] != outcome.expanded
 
 
 @cache
 def _addable_to(forms: tuple[int, ...], letter: str, limit: int) -> list[int]:
-    """Return the forms of the mistakes that change the search, but no rule that these do."""
+    """Return the mistakes that can be added to these, because they change other rules."""
     addable = []
     for form, known in enumerate(all_mistakes_at(limit)):
         own = _changes((form,), limit).keys()

@@ -20,19 +20,19 @@ from reference.three_digits import EXPANSION_LIMIT
 _MAX_STEPS, _MAX_STEPS_WITH_NO_DEPTH_LIMIT = 20_000, 1500
 # IDS with a separate limit for each pass stops after this many times the limit in all.
 _MAX_LIMITS_IN_ALL = 15
-# This many expansions, from the first wrong one on, are enough to recognise a mistake.
-TELLING_EXPANSIONS = 40
+# This many expansions, counting from the first wrong one, are enough to recognise a mistake.
+EXPANSIONS_TO_RECOGNISE = 40
 # The expansions are compared with the expected ones in batches. A batch must be much smaller than
-# TELLING_EXPANSIONS.
+# EXPANSIONS_TO_RECOGNISE.
 _COMPARISON_BATCH = 4
 
 
 class Search:
-    """One search. Call `outcome` once to run it.
+    """Runs one search by some rules. Call `outcome` once to run it.
 
-    If it is given `expected` expansions, it saves time by stopping `telling` expansions after the
-    first that differs from them. If it `is_guided`, they are a program's list, and the rules that
-    follow the program use them.
+    To save time, give it the `expected` expansions. It then stops `lookahead` expansions after the
+    first that differs from them. If `is_guided` is true, they are what a student's program printed,
+    and a rule that leaves the search a choice makes the same choice as that program.
     """
 
     def __init__(
@@ -40,11 +40,11 @@ class Search:
         rules: Rules,
         task: Task,
         expected: Sequence[str] | None = None,
-        telling: int = TELLING_EXPANSIONS,
+        lookahead: int = EXPANSIONS_TO_RECOGNISE,
         *,
         is_guided: bool = True,
     ) -> None:
-        self._rules, self._task, self._telling = rules, task, telling
+        self._rules, self._task, self._lookahead = rules, task, lookahead
         self._letter = rules.strategy or task.letter
         self._limit = rules.limit(task.limit)
         # Some mistakes would never end without these bounds.
@@ -77,7 +77,7 @@ class Search:
         """The indices of the expansions that came just after a duplicate left the fringe."""
 
     def stop_after(self, expansions: int) -> None:
-        """Save time by listing no more than this, unless the list is to be cut back anyway."""
+        """Save time by stopping after this many expansions, unless the rules shorten the list."""
         if self._rules.cuts_list == "never" or expansions < self._task.limit:
             self._max_listed = expansions
 
@@ -130,7 +130,7 @@ class Search:
         start, self._compared = self._compared, len(self._listed)
         wanted, listed = list(expected[start : self._compared]), self._listed[start:]
         if listed != wanted:
-            stop = start + first_difference(wanted, listed) + self._telling
+            stop = start + first_difference(wanted, listed) + self._lookahead
             # A list that will be cut back to the limit may differ only in what is never printed.
             if self._rules.cuts_list == "never" or stop + _COMPARISON_BATCH < self._task.limit:
                 self._max_listed = min(self._max_listed, stop)
@@ -231,7 +231,10 @@ class Search:
         return entry
 
     def _seems_new(self, node: Node, is_new: bool) -> bool:
-        """Return what a duplicate test that errs says of a node. With no guide it always errs."""
+        """Return True if a faulty test for duplicates would take this node for a new one.
+
+        It goes wrong where the student's list does, or at every chance if there is no such list.
+        """
         rules, is_listed_next = self._rules, node.digits == self._next_in_guide()
         if rules.start_is_always_duplicate and node.parent and node.digits == self._task.start:
             return False
@@ -247,7 +250,7 @@ class Search:
         return node.depth < depth_limit or self._rules.tests_deepest
 
     def _as_recalled(self, node: Node) -> Node:
-        """Return the node as a program sees it that keeps one record for each state's digits."""
+        """Return the node as it looks to a program that stores nodes under their digits alone."""
         rules, namesakes = self._rules, self._generated[node.digits]
         if rules.recalls_latest_depth and namesakes:
             node = node._replace(depth=namesakes[-1].depth)

@@ -12,7 +12,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from grader.assignments.three_digits import fringes
-from grader.assignments.three_digits.configurable_search import TELLING_EXPANSIONS, Search
+from grader.assignments.three_digits.configurable_search import EXPANSIONS_TO_RECOGNISE, Search
 from grader.assignments.three_digits.judging import slips
 from grader.assignments.three_digits.judging.judge import ThreeDigitsKey
 from grader.assignments.three_digits.judging.matching import is_right
@@ -49,18 +49,21 @@ def mistakes_at(limit: int) -> list[KnownMistake]:
 
 @cache
 def all_mistakes_at(limit: int) -> list[KnownMistake]:
-    """Return those, and then the ones that are only diagnosed. A mistake's form is its index."""
+    """Return every mistake that we can name, starting with those from `mistakes_at`.
+
+    A mistake's *form* is its index in this list.
+    """
     precise = [KnownMistake(*entry) for entry in _ONLY_DIAGNOSED]
     broad = [KnownMistake(*entry, is_broad=True) for entry in _BROAD]
     return [*mistakes_at(limit), *precise, *broad]
 
 
 def wrong_outcomes(
-    task: Task, key: ThreeDigitsKey, forms: Container[int], telling: int = TELLING_EXPANSIONS
+    task: Task, key: ThreeDigitsKey, forms: Container[int], lookahead: int = EXPANSIONS_TO_RECOGNISE
 ) -> Iterator[tuple[int, Outcome]]:
     """Try each of the mistakes with these forms alone, and yield those that fail the case.
 
-    A search is cut short `telling` expansions after its first wrong one.
+    A search is cut short `lookahead` expansions after its first wrong one.
     """
     for form, mistake in enumerate(all_mistakes_at(task.limit)):
         if task.letter not in mistake.letters or form not in forms:
@@ -68,7 +71,7 @@ def wrong_outcomes(
         if isinstance(mistake.change, Slip):
             outcome = with_slips(key.outcome, [mistake.change], key.trace)
         elif _may_differ(mistake.change, task, key.trace):
-            search = Search(mistake.change, task, key.outcome.expanded, telling, is_guided=False)
+            search = Search(mistake.change, task, key.outcome.expanded, lookahead, is_guided=False)
             outcome = search.outcome()
         else:
             continue
@@ -99,8 +102,8 @@ def _may_differ(rules: Rules, task: Task, trace: Trace) -> bool:
         beside: Counter[str] = Counter()
         for state in task.forbidden:
             beside.update(digits for digits, _ in neighbours(state))
-        is_hemmed_in = any(beside[node.digits] >= 2 for node in trace.expansions)
-        return is_hemmed_in and bool(trace.after_duplicates)
+        may_be_childless = any(beside[node.digits] >= 2 for node in trace.expansions)
+        return may_be_childless and bool(trace.after_duplicates)
     if rules.counts_generated:
         return len(trace.expansions) * len(MOVES) >= task.limit
     if rules.forbidden_are != "dropped":
@@ -468,7 +471,7 @@ _ONLY_DIAGNOSED: list[tuple[str, str, Rules | Slip]] = [
     ("start-is-goal", _ALL, Slip(slips.when_the_start_is_the_goal, slips.reports_failure)),
     ("start-is-goal", _ALL, Slip(slips.when_the_start_is_the_goal, slips.lists_the_last_twice)),
     ("start-is-goal", _ALL, Slip(slips.when_the_start_is_the_goal, slips.doubles_the_paths_start)),
-    # G and A have no long search that succeeds, to tell a crash at the limit from any late crash.
+    # G and A have no long search that succeeds, so a crash at the limit looks like any late crash.
     ("silent-failure", "BDI", Slip(slips.at_the_limit, slips.ends_without_an_answer)),
     ("silent-failure", "GA", Slip(slips.at_the_limit, slips.ends_quietly)),
     ("silent-failure", _ALL, Slip(slips.on_failure, slips.ends_without_an_answer)),

@@ -401,7 +401,7 @@ def test_work_in_another_language_is_a_question(run):
         (DOUBLE, {"call": "[range(double(1))]"}, "<range object>, which is not plain data"),
         (DOUBLE + "input()", {"call": "double(1)"}, "As it was imported, it raised EOFError"),
         ("import math\n" + DOUBLE, {"call": "double(math.pi)"}, "The case uses math, which"),
-        ("from math import pi\n" + DOUBLE, {"call": "double(pi)"}, "Import it in setup"),
+        ("from math import pi\n" + DOUBLE, {"call": "double(pi)"}, "import it in the case's setup"),
         (DOUBLE, {"setup": "double = abs", "call": "double(1)"}, "Its setup defines double"),
         (DOUBLE, {"call": "x = 1"}, "c.yaml:1: call is not one Python expression"),
         (DOUBLE, {"raises": "KeyError"}, "has raises, but no call"),

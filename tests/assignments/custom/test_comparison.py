@@ -148,7 +148,7 @@ def test_a_long_output_is_compared_to_its_end():
     lines = "".join(f"line {number}\n" for number in range(5000))
     assert judge(f"{lines}0.0\n", f"{lines}-0.0 \n\n").verdict == "pass"
     assert "Line 5,001 differs" in judge(f"{lines}a\n", f"{lines}b\n").cause.message
-    assert "too long, from line 5,001" in judge(lines, f"{lines}b\n").cause.message
+    assert "extra text starts on line 5,001" in judge(lines, f"{lines}b\n").cause.message
 
 
 def test_nothing_is_asked_once_one_of_the_kinds_is_known_to_matter():
@@ -160,7 +160,7 @@ def test_nothing_is_asked_once_one_of_the_kinds_is_known_to_matter():
     [
         (LINES, "a\nbcd\n", "a\nbxd\n", ["Line 2 differs from character 2", "line 1    a", "bxd"]),
         (LINES, "a\nb\n", "a\n", ["ends too soon. Line 2", "expected  b"]),
-        (LINES, "a\n", "a\nDone\n", ["too long, from line 2", "yours     Done"]),
+        (LINES, "a\n", "a\nDone\n", ["extra text starts on line 2", "yours     Done"]),
         (LINES, "Yes\n", "YES\n", ["differs only in letter case"]),
         (LINES, "1 2\n", "1\n2\n", ["differs only in spaces or line breaks"]),
         (EXACT, "a\n", "a", ["differs only in spaces or line breaks"]),

@@ -144,7 +144,7 @@ def test_the_exit_status_is_compared_and_a_crash_does_not_earn_it(run):
     assert run().exit_code == 0
     assert scores() == {"caught": 2, "crash": 1, "forged": 1, "right": 2, "zero": 1}
     assert verdicts(results()["crash"]) == ["crash", "pass"]
-    assert "status 0, but should with 1. Exit with 1." in first_cause("zero")
+    assert "status is 0, but should be 1. Exit with 1." in first_cause("zero")
 
 
 @pytest.mark.parametrize("ending", ["1 / 0", "os.abort()"])

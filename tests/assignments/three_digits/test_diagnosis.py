@@ -271,8 +271,8 @@ def test_a_loss_on_hidden_cases_alone_is_shown_on_a_practice_puzzle():
     ("letter", "output", "code", "said"),
     [
         ("B", "320,220,420,220,310", "unexplained", "same children (expansion 2)"),
-        ("A", "320,310,210,330,220,110", "unexplained", "330 costs 5, and 220 only 3."),
-        ("B", "320,220,420,330,321,210", "unexplained", "310 was due next"),
+        ("A", "320,310,210,330,220,110", "unexplained", "330 costs 5, but 220 costs only 3."),
+        ("B", "320,220,420,330,321,210", "unexplained", "should expand 310 next"),
         ("B", "320,220,420,777", "unexplained", "777 is not in the fringe"),
         ("D", "320,220,120,110", "unexplained", "120 can't be a child of 220"),
         ("B", "320,220,420", "unexplained", "310 was still to be expanded"),

@@ -1,4 +1,4 @@
-"""The whole key of a case in a course's own assignment, and the diagnosis that goes with it.
+"""Defines the key of a case in a course's own assignment, and the diagnosis that goes with it.
 
 A case has one right answer for each reference. Each has a key of its own, for a printed output or
 for a call. The `AnswerKey` here lets any of them pass, and records what each known mistake printed.
@@ -35,7 +35,7 @@ from grader.assignments.custom.judging.difference import shared_length
 # A program that never ends may be stopped at any of these limits.
 _LIMITS = (Verdict.TIMEOUT, Verdict.MEMORY, Verdict.OUTPUT_LIMIT)
 # Many different mistakes crash or hang, so that only suggests a mistake and never confirms it.
-_SUGGESTIVE = 0.9
+_LIKELY_FIT = 0.9
 _BYTES_FOR_CLOSENESS = 1 << 16
 
 
@@ -76,7 +76,7 @@ class Marked:
         return b"".join(kept), status
 
     def without_prompted_lines(self, printed: bytes, without_prompts: bytes) -> bytes:
-        """Take out each ignored line that a prompt at its start kept the patterns from finding."""
+        """Remove the lines that match an ignored pattern only once their prompt is left out."""
         lines, bare_lines = printed.split(b"\n"), without_prompts.split(b"\n")
         if not self.ignored_lines or len(lines) != len(bare_lines):
             return printed
@@ -120,7 +120,7 @@ class AnswerKey:
         return "\n".join([*key.expected_output().splitlines(), f"(exit status {status})\n"])
 
     def _reworded(self, judgement: Judgement, printed: bytes) -> Judgement:
-        """Fit a finding, which is worded for the whole of stdout, to what is really marked."""
+        """Reword a finding to mention the output file or the ignored lines, if there are any."""
         name, cause = self.marked.output_file, judgement.cause
         message = f"In {name}: {cause.message}" if name else cause.message
         if cause.code == "no-answer":
@@ -128,7 +128,7 @@ class AnswerKey:
             if self.marked.ignored_lines and not is_blank(whole):
                 message = "Its output has only lines that are not marked, such as timings."
             elif name:
-                message = f"It wrote nothing in {name}. That file is marked, not what it prints."
+                message = f"It wrote nothing in {name}. We mark that file, not what it prints."
         return judgement.with_cause(replace(cause, message=message))
 
     def _mistakes_giving(self, output: bytes, status: int) -> frozenset[Mistake]:
@@ -144,7 +144,7 @@ class AnswerKey:
 
 @dataclass(frozen=True)
 class _KeyForASecondRun:
-    """Judges the run without prompts, by each answer that asked for one."""
+    """Judges a second run that leaves out the prompts, by the answers that asked for it."""
 
     key: AnswerKey
     first_stdout: bytes
@@ -157,9 +157,9 @@ class _KeyForASecondRun:
 
     def judge(self, stdout: bytes, weights: Weights) -> Judgement:
         marked, judged = self.key.marked, self.first_judgements
-        mended = marked.without_prompted_lines(self.first_stdout, stdout)
-        if mended != self.first_stdout:
-            judged = _judge_by_each(self.key.answers, *marked.parts_of(mended))
+        shortened = marked.without_prompted_lines(self.first_stdout, stdout)
+        if shortened != self.first_stdout:
+            judged = _judge_by_each(self.key.answers, *marked.parts_of(shortened))
         answers, judgements = [], []
         for answer, first in judged:
             if first.key_without_prompts:
@@ -177,7 +177,7 @@ class _KeyForASecondRun:
 def _judge_by_each(
     answers: Sequence[Answer], output: bytes, status: int
 ) -> list[tuple[Answer, Judgement]]:
-    """Return each answer with its judgement. The best is first, and of equals the most alike."""
+    """Judge an output by each answer, best first. A tie goes to the answer most like it."""
     judged = []
     for answer in answers:
         judgement = answer.key.judge(output, {})
@@ -206,8 +206,8 @@ def how_good(judgement: Judgement) -> tuple[bool, bool, bool, Fraction]:
 
 
 def _with_wrong_status(judgement: Judgement, expected: int, actual: int) -> Judgement:
-    """Fail a case for its exit status, whatever becomes of its output."""
-    finding = Finding(UNEXPLAINED, f"It exited with status {actual}, but should with {expected}.")
+    """Fail a case for its exit status, even if its output is right."""
+    finding = Finding(UNEXPLAINED, f"Its exit status is {actual}, but should be {expected}.")
     findings: tuple[Finding, ...] = (finding,)
     if judgement.verdict is Verdict.WRONG:
         findings = (*judgement.findings, finding)
@@ -237,9 +237,9 @@ class MistakePrograms(Diagnosis):
             return REFUTED if shown else EXACT
         if judgement.verdict in _LIMITS:
             if any(symptoms[mistake] is None for mistake in shown):
-                return _SUGGESTIVE
+                return _LIKELY_FIT
         elif isinstance(evidence, Evidence) and not evidence.matches.isdisjoint(shown):
             # A program that crashed may match a mistake that prints nothing, but only by accident.
             is_telling = not evidence.is_blank or judgement.verdict is Verdict.WRONG
-            return EXACT if is_telling else _SUGGESTIVE
+            return EXACT if is_telling else _LIKELY_FIT
         return MISSED if shown else UNTESTED

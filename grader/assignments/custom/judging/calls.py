@@ -23,9 +23,9 @@ from grader.assignments.custom.judging.difference import describe_value, first_l
 from grader.assignments.custom.judging.reports import Report
 
 IMPORT_ERROR = "fails-when-imported"
-"""The code of the question about programs whose statements outside any function raise."""
+"""The code of the question about programs that raise an exception as they are imported."""
 _USES_THE_BUILT_IN = "uses-built-in-"
-"""With a name such as `max`, this is the code of the question whether students must write it."""
+"""The start of the code of a question about a built-in. Its name, such as `max`, follows."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class CallKey:
     undecided: frozenset[NearMiss] = frozenset()
     forgives_import_errors: bool | None = None
     """The marker's answer about programs that raise as they are imported, if there is one."""
-    allows_a_misfit: bool = False
+    allows_a_bad_call: bool = False
     """True if the case expects Python itself to raise, such as for reading a private attribute."""
     allowed_built_ins: tuple[tuple[str, bool], ...] | None = None
     """The marker's answers to whether students may leave a name such as `max` to Python.
@@ -72,13 +72,14 @@ class CallKey:
 
     def _judge_ending(self, wanted: Report, given: Report) -> Judgement:
         if not given.returned and not given.raised:
-            return _wrong("no-answer", "The program ended before the call did.", is_a_crash=True)
+            message = "The program exited before the call returned."
+            return _wrong("no-answer", message, is_a_crash=True)
         if missing := given.missing or given.unset or _built_in_not_written(wanted, given):
-            return _lacks(missing, given)
+            return _not_defined(missing, given)
         if given.raised and (given.place == "setup" or not wanted.raised):
             return _wrong("crash", f"It raised {excerpt(given.raised)}.", is_a_crash=True)
         if wanted.raised:
-            return _judge_exception(wanted.type_raised, given, self.allows_a_misfit)
+            return _judge_exception(wanted.type_raised, given, self.allows_a_bad_call)
         return self._judge_value(wanted.returned, given.returned)
 
     def _judge_value(self, expected_text: str, actual_text: str) -> Judgement:
@@ -103,14 +104,14 @@ class CallKey:
     ) -> Judgement:
         """Fail a case that Python's own function answered, or ask the marker whether to.
 
-        Nothing in a case says that `max` is the task and `sorted` is only a tool. So we ask when a
-        case has used nothing of the program's.
+        A case does not say whether students must write `max`, or may just use it. So we ask when a
+        case has run none of the program's own code.
         """
         # The program could have written the report, and these names go into questions.
         stand_ins = [name for name in given.stand_ins.split() if name in vars(builtins)]
         for name in stand_ins:
             if allowed.get(name) is False:
-                return _lacks(name, given)
+                return _not_defined(name, given)
         in_doubt = [name for name in stand_ins if name not in allowed]
         if not in_doubt or not (judgement.share or judgement.questions):
             return judgement
@@ -131,7 +132,7 @@ class CallKey:
         return Judgement(Verdict.WRONG, Fraction(0), (finding,), questions=tuple(questions))
 
     def _with_import_error(self, judgement: Judgement, error: str) -> Judgement:
-        """Take a case's points for an error on import, or ask the marker whether to."""
+        """Fail a case because importing the program raised an exception, or ask the marker."""
         message = (
             f"Code outside any function raised {excerpt(error, 200)} when the program was imported."
         )
@@ -172,32 +173,35 @@ def _parse_unless_huge(text: str, expected_text: str, *, is_checked: bool) -> An
 
 
 def _built_in_not_written(wanted: Report, given: Report) -> str:
-    """Return a name such as `max` that the task is to write, if Python's own answered instead."""
+    """Return a built-in such as `max` that the student should have written, but has not."""
     own = given.overrides.split()
     return next((name for name in wanted.overrides.split() if name not in own), "")
 
 
-def _lacks(name: str, given: Report) -> Judgement:
+def _not_defined(name: str, given: Report) -> Judgement:
     message = f"The program does not define {excerpt(name, 60)}."
     own_names = {own.lower(): own for own in given.names.split()}
     if given.load_error:
         message += f" As it was imported, it raised {excerpt(given.load_error, 200)}."
     elif given.unset:
-        message += ' The code under `if __name__ == "__main__":` is not run, so move it out.'
+        message += (
+            ' The code under `if __name__ == "__main__":` is not run, so define the name outside '
+            "that block."
+        )
     for alike in difflib.get_close_matches(name.lower(), own_names, n=1, cutoff=0.8):
         message += f" It has {excerpt(own_names[alike], 60)}, so check the spelling."
     return _wrong("missing-function", message)
 
 
-def _judge_exception(type_name: str, given: Report, allows_a_misfit: bool) -> Judgement:
+def _judge_exception(type_name: str, given: Report, allows_a_bad_call: bool) -> Judgement:
     """Pass a call that raises this type or a subclass, unless it does so only by accident."""
     if not given.raised:
         detail = first_lines("yours", given.returned.encode())
         return _wrong(UNEXPLAINED, f"It should raise {type_name}, but returned a value.", *detail)
     is_exact = given.type_raised == type_name
     is_of_the_kind = is_exact or type_name in given.kinds.split()
-    if given.is_a_misfit:
-        counts = is_exact and allows_a_misfit
+    if given.is_a_bad_call:
+        counts = is_exact and allows_a_bad_call
     else:
         counts = is_exact if given.type_raised == "NotImplementedError" else is_of_the_kind
     if counts:

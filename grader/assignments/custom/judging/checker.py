@@ -1,7 +1,7 @@
 """Has a course's `check` function judge an output, under a time limit.
 
-The checker runs in a process of its own, because nothing else can stop a loop from any thread and
-on any system. One such process serves every checker. `checker_process.py` is its side.
+The checker runs in a process of its own, because that is the only way to stop an endless loop on
+every system. One such process serves every checker. `checker_process.py` is its code.
 """
 
 import atexit
@@ -116,7 +116,7 @@ class _Process:
     def _exchange(
         self, checker: Checker, arguments: Arguments | None, seconds: float
     ) -> Judgement | str | None:
-        """Send one request, and return the reply. A text says how the checker failed."""
+        """Send one request, and return the reply. If it is a string, the checker failed."""
         try:
             if not self._process:
                 command = [sys.executable, "-c", _START, *sys.path]
@@ -140,8 +140,8 @@ class _Process:
         line = re.search(rf'File "{CODE_NAME}", line (\d+)', stack)
         place = f"{checker.file_name}:{line[1]}" if line else checker.file_name
         message = (
-            f"{place}: it was still running after {seconds:.3g} s. Look for a loop that this "
-            "output keeps from ending, or raise checker_seconds."
+            f"{place}: it was still running after {seconds:.3g} s. Check whether this output "
+            "sends it into an endless loop. If it is only slow, raise checker_seconds."
         )
         self._hangs.setdefault(checker, {})[hash(repr(arguments))] = message
         raise CheckerError(message)

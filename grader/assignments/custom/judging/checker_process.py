@@ -1,4 +1,4 @@
-"""The process that calls a course's `check` function, and turns its result into a judgement."""
+"""Calls a course's `check` function in a separate process, and returns its judgement."""
 
 import faulthandler
 import functools
@@ -123,7 +123,8 @@ def _plain_finding(finding: Finding) -> Finding:
 def _share_of(result: object) -> Fraction:
     if not isinstance(result, numbers.Real | Decimal) or not 0 <= float(result) <= 1:
         raise ValueError(
-            f"check returned {result!r}, and not a bool, a share from 0 to 1 or a Judgement"
+            f"check returned {result!r}, but it must return True, False, a number from 0 to 1 "
+            "or a Judgement"
         )
     # Limiting the denominator turns 0.3333333333333333 into exactly a third.
     return Fraction(float(result)).limit_denominator(10**6)

@@ -70,7 +70,7 @@ class Comparison:
     def first_difference(self, expected: bytes, actual: bytes) -> Difference | None:
         """Return where the outputs first differ, or None if they count as the same.
 
-        If the order of the lines is ignored, it has a line of each that the other lacks.
+        If the order of the lines is ignored, the difference is a line that only one of them has.
         """
         difference = self._first_difference_in_order(expected, actual)
         if not difference or self.mode == "exact":
@@ -84,7 +84,7 @@ class Comparison:
         return difference
 
     def near_misses(self, expected: bytes, actual: bytes) -> list[NearMiss]:
-        """Return the fewest kinds that, if ignored too, would make a wrong output right.
+        """Return the fewest kinds of near miss that we must ignore to make a wrong output right.
 
         The list is empty if the output is wrong in some other way.
         """
@@ -137,9 +137,10 @@ class Comparison:
             return False
         if NearMiss.CASE in self.ignored:
             expected, actual = lower_case(expected), lower_case(actual)
-        return values.have_equal_values(expected, actual, self._is_close)
+        return values.have_equal_values(expected, actual, self.is_close)
 
-    def _is_close(self, expected: bytes, actual: bytes) -> bool:
+    def is_close(self, expected: bytes, actual: bytes) -> bool:
+        """Return True if two finite numbers differ by no more than the course allows."""
         if self.tolerance is not None and values.is_within(self.tolerance, expected, actual):
             return True
         forgives_digits = NearMiss.LAST_DIGITS in self.ignored
@@ -202,7 +203,7 @@ def _is_far_longer(actual: bytes, expected: bytes) -> bool:
 
 
 def _after_equal_lines(expected: bytes, actual: bytes) -> int:
-    """Return the start of a line up to which two long outputs are the same, to save time."""
+    """Skip quickly over the start that two long outputs share, and return a line's offset."""
     end = _BLOCK_BYTES
     while end < len(expected) and actual.startswith(
         expected[end - _BLOCK_BYTES : end], end - _BLOCK_BYTES

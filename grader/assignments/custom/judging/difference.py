@@ -37,7 +37,7 @@ def describe_difference(
     else:
         assert given
         line = _line_at(actual, given.offset)
-        message = f"The output goes on too long, from line {line.number:,}."
+        message = f"The output is too long. The extra text starts on line {line.number:,}."
         detail = ["expected  (the end of the output)"]
         detail += [f"yours     {_window(line.text, given.offset - line.start)}"]
     before = _line_before(actual, given.offset if given else len(actual))
@@ -98,7 +98,7 @@ def _describe_change(
         shared = shared_length(wanted.text, given.text)
         columns = (shared, shared)
         character = len(given.text[:shared].decode(errors="ignore")) + 1
-        message = f"Line {wrong.number:,} differs from character {character:,}."
+        message = f"Line {wrong.number:,} differs from character {character:,} onwards."
     if comparison.tolerance and NUMBER.search(wanted.text) and NUMBER.search(given.text):
         message += f" The tolerance is {comparison.tolerance:g}."
     texts = (right.text, wrong.text)

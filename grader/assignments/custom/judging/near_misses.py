@@ -1,4 +1,4 @@
-"""Words the near misses for a student, and as questions for the marker.
+"""Tells a student how their output nearly matches, and asks the marker whether that matters.
 
 Whether "Yes" is as good as "yes" depends on the assignment. So unless the course's settings say,
 each kind of near miss is one question for the whole assignment.
@@ -51,8 +51,8 @@ def with_prompts_shown(question: Question, prompts: Sequence[str]) -> Question:
     """Add the reference's prompts to the evidence, because one of them could be an answer."""
     quoted = ", ".join(f"“{prompt}”" for prompt in prompts[:_MAX_PROMPTS_SHOWN])
     message = (
-        f"If prompts don't matter, this text of the reference is not marked either: {quoted}. "
-        "If that is part of the answer, they do matter."
+        f"If you decide that prompts don't matter, this text that the reference prints is not "
+        f"marked either: {quoted}. If it is part of the answer, decide that they do matter."
     )
     return replace(question, evidence=(*question.evidence, Finding(question.code, message)))
 

@@ -23,7 +23,7 @@ from grader.assignments.custom.judging.comparison import (
 from grader.assignments.custom.judging.difference import describe_difference, first_lines
 from grader.assignments.custom.judging.values import NUMBER
 
-_WORDS_SOUGHT = 50
+_WORDS_CHECKED = 50
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class OutputKey:
         return self.expected.decode(errors="replace")
 
     def prompts(self) -> list[str]:
-        """Return each text that leaving out the prompts drops from the expected output."""
+        """Return the prompts in the expected output, without repeats."""
         kept = self.expected_without_prompts or self.expected
         dropped: dict[str, None] = {}
         for line, end in zip(self.expected.split(b"\n"), kept.split(b"\n"), strict=True):
@@ -67,9 +67,8 @@ class OutputKey:
         if is_blank(stdout) and not judgement.share:
             detail = tuple(first_lines("expected", self.expected))
             judgement = judgement.with_cause(Finding("no-answer", "It printed nothing.", detail))
-        is_long_enough = not is_blank(stdout) and _count_lines(stdout) >= _count_lines(
-            self.expected
-        )
+        has_every_line = _count_lines(stdout) >= _count_lines(self.expected)
+        is_long_enough = has_every_line and not is_blank(stdout)
         return replace(judgement, complete=is_long_enough or bool(judgement.questions))
 
     def _compare(self, stdout: bytes) -> Judgement:
@@ -88,9 +87,10 @@ class OutputKey:
             return True
         if judgement.questions:
             return False
-        # Most wrong outputs lack a word of the answer. A decimal may be written in other ways.
+        # If a word of the answer is missing, more than the prompts is wrong. Decimals are skipped,
+        # because they may be written in other ways.
         printed = lower_case(stdout)
-        for match in itertools.islice(WORD.finditer(self.expected_without_prompts), _WORDS_SOUGHT):
+        for match in itertools.islice(WORD.finditer(self.expected_without_prompts), _WORDS_CHECKED):
             word = lower_case(match[0])
             is_inexact = b"." in word or (self.comparison.tolerance and NUMBER.fullmatch(word))
             if not is_inexact and word not in printed:

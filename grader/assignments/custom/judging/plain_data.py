@@ -12,7 +12,6 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from grader.assignments.custom.judging import values
 from grader.assignments.custom.judging.comparison import WORD, Comparison, NearMiss, smallest_set
 
 _NUMBERS = (int, float, Fraction, Decimal)
@@ -62,7 +61,7 @@ def are_equal(expected: Any, actual: Any, comparison: Comparison) -> bool:
     if type(expected) is not type(actual):
         return False
     if isinstance(expected, str):
-        return _loosely(expected, comparison) == _loosely(actual, comparison)
+        return _normalised(expected, comparison) == _normalised(actual, comparison)
     if isinstance(expected, complex):
         return are_equal((expected.real, expected.imag), (actual.real, actual.imag), comparison)
     if isinstance(expected, dict):
@@ -77,7 +76,7 @@ def are_equal(expected: Any, actual: Any, comparison: Comparison) -> bool:
 
 
 def near_misses(expected: Any, actual: Any, comparison: Comparison) -> list[NearMiss]:
-    """Return the fewest kinds that, if ignored too, would make a wrong value right."""
+    """Return the fewest kinds of near miss that we must ignore to make a wrong value right."""
     kinds = [NearMiss.CASE, NearMiss.SPACING]
     if comparison.tolerance is None:
         kinds.append(NearMiss.LAST_DIGITS)
@@ -138,13 +137,10 @@ def _are_close(expected: Any, actual: Any, comparison: Comparison) -> bool:
         return False
     if not (math.isfinite(wanted) and math.isfinite(given)):
         return math.isnan(wanted) and math.isnan(given)
-    texts = repr(wanted).encode(), repr(given).encode()
-    if comparison.tolerance is not None and values.is_within(comparison.tolerance, *texts):
-        return True
-    return NearMiss.LAST_DIGITS in comparison.ignored and values.differs_in_last_digits(*texts)
+    return comparison.is_close(repr(wanted).encode(), repr(given).encode())
 
 
-def _loosely(text: str, comparison: Comparison) -> object:
+def _normalised(text: str, comparison: Comparison) -> object:
     """Return what is left of a string once its letter case or its spacing is ignored."""
     if NearMiss.CASE in comparison.ignored:
         text = text.casefold()

@@ -9,7 +9,7 @@ from collections.abc import Set
 from typing import NamedTuple
 
 # Python says these things when a call does not fit the program, such as when a method is missing.
-_MISFIT = re.compile(
+_BAD_CALL = re.compile(
     r"NameError|AttributeError: .* has no attribute"
     r"|TypeError: .*(?:\(\) (?:takes|missing|got) |is not callable)"
 )
@@ -35,7 +35,7 @@ class Report(NamedTuple):
     overrides: str = ""
     """The built-in names that the call used, and that the program has its own versions of."""
     stand_ins: str = ""
-    """The built-in names that the case used, if it used nothing at all of the program's."""
+    """The built-in names that the case used, if it used none of the program's own code."""
     imports: str = ""
     """The names that the call found in the program, but that belong to a library."""
     hidden: str = ""
@@ -57,9 +57,9 @@ class Report(NamedTuple):
         return self.raised.partition(":")[0]
 
     @property
-    def is_a_misfit(self) -> bool:
+    def is_a_bad_call(self) -> bool:
         """Return True if the call raised before it reached any of the program's code."""
-        return self.place == "call" and bool(_MISFIT.match(self.raised))
+        return self.place == "call" and bool(_BAD_CALL.match(self.raised))
 
 
 def returning(value: str) -> bytes:
@@ -74,5 +74,5 @@ def raising(type_name: str) -> bytes:
 
 
 def overriding(names: Set[str]) -> bytes:
-    """Return the line of a report that says that the program has its own of these built-ins."""
+    """Return the line of a report which says that the program redefines these built-ins."""
     return f"overrides {' '.join(sorted(names))}\n".encode() if names else b""

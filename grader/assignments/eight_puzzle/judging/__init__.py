@@ -21,5 +21,5 @@ All the steps use these three files:
 - `parts.py` has the parts of a report, and the type for a verdict on one of them.
 
 `discovery/` runs before all of this, for a program that doesn't take its input as the contract
-(docs/eight-puzzle-contract.md) says. It finds out by trial how to give that program a puzzle.
+(docs/student/eight-puzzle-contract.md) says. It finds out by trial how to give it a puzzle.
 """

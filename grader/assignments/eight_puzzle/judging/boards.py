@@ -13,6 +13,8 @@ Board = str
 REACHABLE = 181_440
 """The number of boards that can be reached from any start."""
 HEURISTICS: Final = ("h1", "h2", "h3", "h4")
+BOUNDED: Final = ("h1", "h2", "h3")
+"""The heuristics whose counts we can predict. Students invent their own h4."""
 ALL = "all"
 """The argument that asks a program to run every heuristic and then print a table."""
 

@@ -6,10 +6,9 @@ table. Counts are checked in `counting.py`.
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from grader.api import Finding, Verdict, counted, excerpt, listed
 from grader.assignments.eight_puzzle.judging.boards import (
@@ -57,6 +56,8 @@ _SUCCESS_PARTS = (
 TABLE = "table"
 MISSING_TABLE, UNREAD_TABLE = "missing-table", "unread-table"
 H4_OVERESTIMATES, H4_SHOWS_NOTHING = "h4-overestimates", "h4-evidence"
+
+_NEEDS_A_PATH = "With h4, we can check the {} only if the report has a legal path to the goal."
 
 # A row of the table has the count, the states on the path, the cost and the time.
 _NUMBERS_IN_A_ROW = 4
@@ -113,7 +114,7 @@ class Examination(Claims):
 
     counting: Counting
     path_is_success: bool | None = None
-    """Whether the course takes a path to the goal for a message of success, if it has said."""
+    """Whether a path to the goal counts as a message of success. None until the marker decides."""
     accepts: tuple[str, ...] | None = None
     """The parts that the marker has checked by eye. It is None for the contract's own layout."""
 
@@ -192,7 +193,7 @@ def _check_board(field: Field, board: Board | None, expected: Board) -> Check | 
         return PASSED
     return wrong(
         f"wrong-{code_of(field)}",
-        f"The {NAMES[field]} is not the file's: {_describe_differing_cells(expected, board)}.",
+        f"The {NAMES[field]} is not the one in the input file: {_describe_cells(expected, board)}.",
         *side_by_side({"expected": expected, "printed": board}),
     )
 
@@ -205,7 +206,7 @@ def _check_path(claims: Claims) -> Check | None:
     if path.is_broken and path.bad_board:
         return wrong(
             "illegal-path",
-            f"Move {step} of the path is not one slide of a tile into the blank.",
+            f"Move {step} of the path is not legal. A move slides one tile into the blank.",
             *side_by_side({"before": last, "after": path.bad_board}),
         )
     if path.is_broken:
@@ -226,9 +227,9 @@ def _check_path(claims: Claims) -> Check | None:
 def _h4_evidence(claims: Claims, moves: int) -> Finding:
     """Return a note that helps the marker to decide whether h4 overestimates."""
     count = claims.report.count
-    effort = "" if count is None else f" after {counted(count, 'state')}"
+    effort = "" if count is None else f" after exploring {counted(count, 'state')}"
     found = f"It found a path of {counted(moves, 'move')}{effort}"
-    found += f"; the shortest has {claims.puzzle.cost}."
+    found += f", and the shortest has {claims.puzzle.cost}."
     if moves != claims.puzzle.cost:
         return Finding(H4_OVERESTIMATES, f"{found} That is good evidence that h4 overestimates.")
     return Finding(H4_SHOWS_NOTHING, f"{found} That does not show whether h4 overestimates.")
@@ -242,7 +243,7 @@ def _check_cost(claims: Claims) -> Check | None:
         moves = counted(claims.proven_moves, "move")
         return wrong("wrong-cost", f"The cost is {cost:,}, but the path has {moves}.")
     if claims.heuristic == "h4" and claims.proven_moves is None:
-        return wrong("wrong-cost", "With h4, only a legal path can confirm the cost.")
+        return wrong("wrong-cost", _NEEDS_A_PATH.format("cost"))
     if claims.heuristic != "h4" and cost != claims.puzzle.cost:
         return wrong(
             "wrong-cost", f"The cost is {cost:,}, but the optimum is {claims.puzzle.cost}."
@@ -257,7 +258,7 @@ def _check_no_cost(claims: Claims) -> Check:
         return wrong("path-on-failure", "It prints a path to a goal that can't be reached.")
     if cost is None or _stands_for_no_cost(cost):
         return PASSED
-    message = f"It gives a cost of {cost:,}, but a failed search has no path, so no cost."
+    message = f"It gives a cost of {cost:,}, but a search that fails has no path and no cost."
     return wrong("cost-on-failure", message)
 
 
@@ -271,9 +272,7 @@ def _check_path_states(claims: Claims) -> Check | None:
     if (states := claims.report.path_states) is None:
         return None
     if claims.proven_moves is None and claims.heuristic == "h4":
-        return wrong(
-            "wrong-path-states", "With h4, only a legal path can confirm the number of states."
-        )
+        return wrong("wrong-path-states", _NEEDS_A_PATH.format(NAMES[Field.PATH_STATES]))
     moves = claims.moves or 0
     if states == moves + 1:
         return PASSED
@@ -283,25 +282,15 @@ def _check_path_states(claims: Claims) -> Check | None:
     return wrong("wrong-path-states", message)
 
 
-def _describe_differing_cells(expected: Board, actual: Board) -> str:
-    """Say how two boards differ, as in "row 1 has T2 for T1"."""
+def _describe_cells(expected: Board, actual: Board) -> str:
+    """Say how two boards differ, as in "row 1 has T2 in place of T1"."""
     wanted = " ".join(rows(expected)).split()
     given = " ".join(rows(actual)).split()
     cells = []
-    for at, right, found in _differences(wanted, given):
-        cells.append(f"row {at // 3 + 1} has {found} for {right}")
+    for at, (right, found) in enumerate(zip(wanted, given, strict=True)):
+        if found != right:
+            cells.append(f"row {at // 3 + 1} has {found} in place of {right}")
     return listed(cells, most=2)
-
-
-def _differences(expected: list[str], actual: list[str]) -> Iterator[tuple[int, Any, Any]]:
-    """Yield the index, the expected value and the actual value wherever the lists differ."""
-    # deepdiff is slow to import, and right answers never need it.
-    from deepdiff import DeepDiff
-
-    tree = DeepDiff(expected, actual, view="tree", zip_ordered_iterables=True)
-    for levels in tree.values():
-        for level in levels:
-            yield level.path(output_format="list")[0], level.t1, level.t2
 
 
 # Checking the table
@@ -318,7 +307,7 @@ def check_table(output: Output, exams: Mapping[str, Examination]) -> Check:
     if not table:
         if _repeats_a_count(output, exams):
             return wrong(
-                UNREAD_TABLE, "The counts come again, but not in a table that we can read."
+                UNREAD_TABLE, "It prints the counts again, but not in a table that we can read."
             )
         return wrong(MISSING_TABLE, "There is no table after the four reports.")
 
@@ -414,7 +403,7 @@ def _wrong_numbers(row: TableRow, exam: Examination) -> list[str]:
         # If every number that is left looks like a length, one of them must be the time.
         allowed = 1 if len(lengths) == len(unmatched) else 0
         if len(lengths) > allowed:
-            faults.append("there is no path, but the row gives one a length")
+            faults.append("the row gives the length of a path, but there is no path")
     return faults
 
 
@@ -481,6 +470,6 @@ def _spells(symbols: Sequence[str], steps: Sequence[str]) -> bool:
 
 
 def _has_a_readable_path(row: TableRow) -> bool:
-    """Return True if the row has no path, or one in a form in which we'd know a right one."""
+    """Return True if the row's path is empty, or is in a notation that we are able to check."""
     text = " ".join(row.path_cells)
     return not re.search(r"[^\WUDLR]", text) or any(isinstance(item, str) for item in row.path)

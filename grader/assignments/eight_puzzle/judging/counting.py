@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from grader.api import Finding, Verdict, counted
-from grader.assignments.eight_puzzle.judging.boards import REACHABLE
+from grader.assignments.eight_puzzle.judging.boards import BOUNDED, REACHABLE
 from grader.assignments.eight_puzzle.judging.parts import PASSED, Check, wrong
 from grader.assignments.eight_puzzle.judging.puzzle import (
     UNUSUAL,
@@ -22,34 +22,34 @@ from grader.assignments.eight_puzzle.judging.puzzle import (
     Convention,
     Mistake,
     Puzzle,
+    describe_range,
 )
 
 # Wrong counts on this many boards show a fault in the search, and not just one odd result.
 _SEVERAL = 2
-# The heuristics whose counts we can predict. Students invent their own h4.
-_BOUNDED = ("h1", "h2", "h3")
 _ALL_ARRANGEMENTS = 2 * REACHABLE
 _MAX_QUOTED = 3
 
 _DESCRIPTIONS = {
     Convention.GOAL_TEST_ON_GENERATION: "a search that tests for the goal as it generates a state",
     Convention.GENERATED: "the states generated, and not only those expanded",
-    Convention.STALE_POPS: "the states taken from the open list, with the repeats",
-    Convention.PUSHES: "the states put on the open list, with the repeats",
-    Convention.ALL_POPS: "the states taken from an open list that closed states are put on too",
+    Convention.STALE_POPS: "the states taken from the open list, including repeats",
+    Convention.PUSHES: "the states put on the open list, including repeats",
+    Convention.ALL_POPS: "the states taken from the open list, if closed states are put on it too",
     Convention.SUCCESSORS: "every child generated, even if it is closed",
     Convention.PARITY_TEST: "a parity test, which needs no search",
 }
 _ADVICE = {
     Mistake.BLANK_COUNTED: (
-        "The heuristic counts the blank, which is not a tile. That can overestimate."
+        "The heuristic counts the blank as a tile, which can make it overestimate. "
+        "Count only the eight tiles."
     ),
     Mistake.CLOSED_ON_GENERATION: (
         "A state is closed as soon as it is generated, so a shorter path to it is lost. "
         "Close it when it leaves the open list."
     ),
     Mistake.ONE_HEURISTIC_FOR_ALL: (
-        "The count fits another heuristic. Use the one that is asked for."
+        "The number of states explored fits a different heuristic. Use the one that is asked for."
     ),
 }
 
@@ -113,7 +113,7 @@ class _Misfit(NamedTuple):
     """How badly a convention fits a program. Smaller is better, and earlier fields matter more."""
 
     breaks_h1: bool
-    """It fails on several boards with h1. As h1 is always 0, no faulty heuristic can be why."""
+    """True if it fails on several boards with h1, which is too simple a heuristic to get wrong."""
     unexplained: int
     """The number of boards on which it fails, with no known mistake to explain that."""
     boards: int
@@ -166,7 +166,7 @@ class Counting:
 
     def mistake(self, search: Search) -> Finding | None:
         """Name the known mistake that explains this search's wrong count or long path, if any."""
-        if search.puzzle.cost is None or search.heuristic not in _BOUNDED:
+        if search.puzzle.cost is None or search.heuristic not in BOUNDED:
             return None
         searches = self._searches_with(search.heuristic)
         mistakes = self._mistakes_behind(searches) if self._shows_a_fault(searches) else []
@@ -188,18 +188,21 @@ class Counting:
         happens to be in range.
         """
         verdicts = {}
-        for heuristic in _BOUNDED:
+        for heuristic in BOUNDED:
             searches = self._searches_with(heuristic)
             if not self._has_wrong_counts(searches):
                 continue
             quoted = self._quote_misfits(searches)
-            message = f"On several boards, A* with {heuristic} can't give this program's counts"
+            message = (
+                f"On several boards, it reports a number of states explored that A* with "
+                f"{heuristic} can't give."
+            )
             wrong_paths = _count_puzzles(search for search in searches if search.has_wrong_path)
             if wrong_paths >= _SEVERAL or self._mistakes_behind(searches):
-                message += ", so none of them earns marks."
+                message += f" So none of its counts with {heuristic} earns marks."
                 verdicts[heuristic] = wrong("impossible-count", message, *quoted)
             else:
-                message += ". No known mistake explains them."
+                message += " No known mistake explains those numbers."
                 finding = Finding("unclear-count", message, quoted)
                 verdicts[heuristic] = Check(Verdict.REVIEW, finding)
         return verdicts
@@ -294,8 +297,8 @@ def _check_solvable(search: Search, conventions: Sequence[Convention]) -> Check:
         if search.fits(convention):
             return _pass_count(search.count, convention)
     message = (
-        f"A* with {search.heuristic} can't explore {states} here. However it breaks ties, "
-        f"this program's count should be {_describe_right_counts(search, conventions)}."
+        f"A* with {search.heuristic} can't explore {states} here. Whichever way it breaks ties, "
+        f"the count should be {_describe_right_counts(search, conventions)}."
     )
     return wrong("impossible-count", message)
 
@@ -313,12 +316,15 @@ def _check_unsolvable(search: Search, *, may_omit_start: bool) -> Check:
         convention = Convention.STALE_POPS
     if convention and count != _ALL_ARRANGEMENTS:
         return _pass_count(count, convention)
-    message = f"It explored {counted(count, 'state')}, but {REACHABLE:,} can be reached."
+    message = (
+        f"It explored {counted(count, 'state')}, but a search that fails explores all "
+        f"{REACHABLE:,} that can be reached."
+    )
     if count != REACHABLE - 1:
         return wrong("impossible-count", message)
     if may_omit_start:
         return PASSED
-    message += " It may only have left the start uncounted."
+    message += " Perhaps it just does not count the start."
     return Check(Verdict.REVIEW, Finding("unclear-count", message))
 
 
@@ -339,7 +345,7 @@ def _describe_right_counts(search: Search, conventions: Sequence[Convention]) ->
             merged[-1] = range(merged[-1].start, max(merged[-1].stop, span.stop))
         else:
             merged.append(span)
-    return ", or ".join(f"{span[0]:,} to {span[-1]:,}" for span in merged)
+    return ", or ".join(map(describe_range, merged))
 
 
 # Comparing searches with a convention
@@ -352,7 +358,7 @@ def _measure_misfit(evidence: Sequence[Search], convention: Convention) -> _Misf
     others.
     """
     boards, unexplained = {}, 0
-    for heuristic in _BOUNDED:
+    for heuristic in BOUNDED:
         searches = [search for search in evidence if search.heuristic == heuristic]
         boards[heuristic] = min(_SEVERAL, _count_puzzles(_misfits(searches, convention)))
         if not _fitting_mistakes(searches, convention):
@@ -367,7 +373,7 @@ def _fitting_mistakes(searches: Sequence[Search], convention: Convention) -> set
         # An unusual convention and a mistake together would explain almost anything.
         if convention in USUAL and all(each.fits_mistake(mistake, convention) for each in searches):
             found.add(mistake)
-    for other in _BOUNDED:
+    for other in BOUNDED:
         if all(search.fits_other(other, convention) for search in searches):
             found.add(Mistake.ONE_HEURISTIC_FOR_ALL)
     return found

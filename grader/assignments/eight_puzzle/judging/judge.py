@@ -43,8 +43,8 @@ _BEFORE_A_BAD_MOVE = 3
 _NO_REPORT = Finding("no-report", "It printed no report on this heuristic.")
 _FEWER_REPORTS = Finding(
     "fewer-reports",
-    "It printed fewer reports than on other boards. We took them for its first ones, but a person "
-    "must check that none was skipped.",
+    "It printed fewer reports than on other boards. We assumed that the last ones are missing, but "
+    "a marker must check that it did not skip an earlier one.",
 )
 _UNSOLVED = Finding(
     "nothing-solved", "It gives neither a legal path nor the optimal cost, so it earns nothing."
@@ -52,8 +52,10 @@ _UNSOLVED = Finding(
 _ADVICE = {
     "start-goal-swapped": "The start and the goal are swapped. The file gives the start first.",
     "goal-ignored": "It searches for a goal of its own. Read the goal from the file.",
-    "gave-up-early": "It stops before the open list is empty. A search may take 181,440 states.",
-    "cost-states-confused": "The cost is the number of moves. The path has one state more.",
+    "gave-up-early": "It gives up before the open list is empty. "
+    "A search may have to explore 181,440 states.",
+    "cost-states-confused": "The cost is the number of moves. "
+    "The number of states on the path is one more than that.",
 }
 
 
@@ -62,7 +64,7 @@ def judge_run(
 ) -> Judgement:
     """Score one run. `exams` has the reports that were found in it, by heuristic.
 
-    If a person must look at its counts, the run is scored twice: once with those counted as
+    If the marker must look at its counts, the run is scored twice: once with those counted as
     wrong, and once with them *cleared*, which means counted as right.
     """
     if output.asked == ALL:
@@ -86,7 +88,7 @@ def judge_run(
         return judgement
     cleared = score(cleared=True)
     if cleared.share == judgement.share:
-        # The person's answer could not change the mark, so there is nothing to ask.
+        # The marker's answer could not change the mark, so there is nothing to ask.
         return cleared
     return replace(judgement, if_cleared=cleared)
 
@@ -208,7 +210,7 @@ def _label_with_heuristic(heuristic: str, finding: Finding) -> Finding:
     """Return the finding as a note that says which heuristic's report it is about."""
     # Only a named cause has advice here, and the advice is its whole message. Advice is shown apart
     # from the rest of a message, so this label must be a sentence that can stand alone.
-    label = f"This shows with {heuristic}." if finding.advice else f"{heuristic}:"
+    label = f"This happens with {heuristic}." if finding.advice else f"{heuristic}:"
     return replace(finding, message=f"{label} {finding.message}", role=Role.NOTE)
 
 
@@ -317,11 +319,11 @@ def _draw_path(puzzle: Puzzle, path: Replay | None) -> Grids:
         steps.append(_grid(board, f"move {move}"))
     last, number = path.legal[-1], path.moves + 1
     if path.is_broken:
-        caption = f"move {number}: {'not one slide' if path.bad_board else 'off the board'}"
+        caption = f"move {number}: {'not legal' if path.bad_board else 'off the board'}"
         bad = _grid(path.bad_board or last, caption, "wrong", unlike=last)
         return Grids("Your path, up to its first bad move.", (*steps[-_BEFORE_A_BAD_MOVE:], bad))
     if last != puzzle.goal:
-        end = _grid(last, "your end", "wrong", unlike=puzzle.goal)
+        end = _grid(last, "where it ends", "wrong", unlike=puzzle.goal)
         return Grids("The end of your path.", (*steps[-_BEFORE_A_BAD_MOVE:-1], end, goal))
     if len(steps) > _MAX_BOARDS:
         return Grids("The end of your path.", tuple(steps[-_MAX_BOARDS:]))

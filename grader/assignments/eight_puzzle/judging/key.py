@@ -30,7 +30,7 @@ from grader.assignments.eight_puzzle.judging.checks import (
 from grader.assignments.eight_puzzle.judging.counting import learn_counting
 from grader.assignments.eight_puzzle.judging.judge import judge_run
 from grader.assignments.eight_puzzle.judging.parts import Report
-from grader.assignments.eight_puzzle.judging.puzzle import Convention, Puzzle
+from grader.assignments.eight_puzzle.judging.puzzle import Convention, Puzzle, describe_range
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
 from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
@@ -43,7 +43,9 @@ _PATH_QUESTION = question_for_the_assignment(
     if_passed="A path counts as a message of success",
     if_failed="The report must say that it succeeded",
 )
-_OWN_LAYOUT = Finding("own-layout", "It can be read only together with the program's other runs.")
+_OWN_LAYOUT = Finding(
+    "own-layout", "It has a layout of its own, so we need the program's other runs to read it."
+)
 _NO_RESPONSE_ADVICE = "Read both boards from the input file, and print the report on stdout."
 _NO_RESPONSE = Finding(
     "no-response",
@@ -69,7 +71,7 @@ class EightPuzzleKey:
         exams = {}
         for name, report in (output.published or {}).items():
             exams[name] = Examination(self.puzzle, name, report, learn_counting([]))
-        judgement = _qualified(judge_run(output, exams, weights, ()), output)
+        judgement = _allowing_for_length(judge_run(output, exams, weights, ()), output)
         return replace(judgement, evidence=output)
 
     def expected_output(self) -> str:
@@ -83,9 +85,14 @@ class EightPuzzleKey:
         for name, counts in puzzle.counts.items():
             span = counts.right.get(Convention.EXPANDED)
             if span and self.strategy in (name, ALL):
-                number = f"{span[0]:,} to {span[-1]:,}" if len(span) > 1 else f"{span[0]:,}"
+                number = describe_range(span)
                 lines.append(f"States explored with {name}: {number}, if expansions are counted.")
         return "\n".join(lines) + "\n"
+
+
+def key_of(case: Case) -> EightPuzzleKey:
+    assert isinstance(case.key, EightPuzzleKey)
+    return case.key
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ class JudgeTogether:
     """
 
     path_is_success: bool | None = None
-    """Whether a path counts as a message of success, or None if the course has not been asked."""
+    """Whether a path counts as a message of success, or None if the marker has not decided."""
 
     def __call__(
         self, judged: Sequence[tuple[Case, Judgement]], weights: Weights
@@ -138,13 +145,13 @@ class Habits:
         """Return the final judgement on one output, with any question for the whole assignment."""
         if output.items and not self.responds:
             judgement = Judgement(Verdict.WRONG, Fraction(0), (_NO_RESPONSE,), complete=False)
-            return _qualified(judgement, output)
+            return _allowing_for_length(judgement, output)
         reports = self.reports(output)
         judgement = self._judge_reports(output, weights, path_is_success)
         says_nothing = any(report.outcome is None for report in reports.values())
         if path_is_success is None and says_nothing:
             allowed = self._judge_reports(output, weights, path_is_success=True)
-            if _worth(allowed) != _worth(judgement):
+            if _possible_shares(allowed) != _possible_shares(judgement):
                 judgement = replace(judgement, questions=(_PATH_QUESTION,), if_allowed=allowed)
         if self._h4_evidence and "h4" in reports and judgement.verdict is Verdict.PASS:
             judgement = _with_evidence(judgement, self._h4_evidence)
@@ -166,10 +173,11 @@ class Habits:
         is_own_layout = output.published is None and (output.items or output.table)
         exams = self.examine(output, path_is_success) if output.items else {}
         accepts = self._confirmed.accepts if self._confirmed else ()
-        judgement = _qualified(judge_run(output, exams, weights, accepts), output)
+        judgement = _allowing_for_length(judge_run(output, exams, weights, accepts), output)
         if not is_own_layout:
             return judgement
-        # The other ways of counting allow so much that the size of a queue can fit one of them.
+        # Some ways of counting allow such a wide range that another number, such as the size of the
+        # queue, can pass for the count.
         is_loose = any(finding.code in list(Convention) for finding in judgement.findings)
         is_a_guess = is_loose and self.layout.guesses_the_count
         return replace(judgement, reading=self.layout.reading, rests_on_a_guess=is_a_guess)
@@ -183,7 +191,7 @@ class Habits:
                 if claims.proven_moves not in (None, output.puzzle.cost):
                     message = (
                         f"From {output.puzzle.start}, h4 found a path of {claims.proven_moves} "
-                        f"moves; the shortest has {output.puzzle.cost}. That is good evidence "
+                        f"moves, and the shortest has {output.puzzle.cost}. That is good evidence "
                         "that h4 overestimates."
                     )
                     return Finding(H4_OVERESTIMATES, message)
@@ -212,8 +220,8 @@ class Habits:
         return len(echoed) > 1 or self.layout.responds
 
 
-def _worth(judgement: Judgement) -> tuple[Fraction, Fraction]:
-    """Return the share that a judgement earns if its doubts fail, and if they pass."""
+def _possible_shares(judgement: Judgement) -> tuple[Fraction, Fraction]:
+    """Return the share that a judgement earns if the marker fails it, and if they pass it."""
     return judgement.share, (judgement.if_cleared or judgement).share
 
 
@@ -223,6 +231,6 @@ def _with_evidence(judgement: Judgement, evidence: Finding) -> Judgement:
     return replace(judgement, findings=tuple(findings))
 
 
-def _qualified(judgement: Judgement, output: Output) -> Judgement:
-    """Allow for an output that was too long to read whole."""
+def _allowing_for_length(judgement: Judgement, output: Output) -> Judgement:
+    """Ask the marker about a wrong output, if it was too long for us to read all of it."""
     return Excerpt(b"", output.is_partial).qualify(judgement)

@@ -6,7 +6,7 @@ from collections import defaultdict
 from grader.api import NO_GROUP, Case, Judged, LabelledReport, OutputReader, Piece, Verdict
 from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
 from grader.assignments.eight_puzzle.judging.checks import TABLE, Examination
-from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, Habits
+from grader.assignments.eight_puzzle.judging.key import Habits, key_of
 from grader.assignments.eight_puzzle.judging.parts import NAMES, Field
 from grader.assignments.eight_puzzle.judging.reading.items import Text
 from grader.assignments.eight_puzzle.judging.reading.labels import labels_in, slot_of, spans_of
@@ -25,8 +25,7 @@ _Marks = dict[int, dict[tuple[int, int], Piece]]
 
 def _label(judged: Judged, case: Case, stdout: bytes) -> list[LabelledReport]:
     """Return an output's lines, divided into its reports. `judged` is all the program's runs."""
-    key, habits = case.key, Habits.of(judged)
-    assert isinstance(key, EightPuzzleKey)
+    key, habits = key_of(case), Habits.of(judged)
     output = read_output(stdout, key.puzzle, key.strategy, key.vocabulary)
     lines, _ = lines_to_read(stdout, key.vocabulary)
     layout = habits.layout
@@ -75,7 +74,7 @@ def _in_pieces(line: str, numbers: dict[tuple[int, int], Piece]) -> list[Piece]:
 
 
 def _parts_of(strict: Examination | None, lenient: Examination | None) -> dict[str, bool]:
-    """Return whether each part is right, unless that depends on the course's answer about paths."""
+    """Say whether each part is right, leaving out any that depends on `path_is_success`."""
     if not strict or not lenient:
         return {}
     parts = {}

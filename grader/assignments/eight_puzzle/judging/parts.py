@@ -59,7 +59,7 @@ class Report:
     has_unread_remarks: bool = False
     """True if the program prints a line that may be a message of success in words we don't know."""
     may_be_shifted: bool = False
-    """True if its output has fewer reports than usual, so it may be on another heuristic."""
+    """True if the output has fewer reports than usual, so this may be about another heuristic."""
 
     @property
     def is_empty(self) -> bool:

@@ -89,3 +89,8 @@ class Puzzle:
     """The number of moves in a shortest path, or None if there is no path."""
     counts: Mapping[str, Counts]
     """The possible counts for h1, h2 and h3. Students invent their own h4, so it has none."""
+
+
+def describe_range(counts: range) -> str:
+    """Write a range of counts for a message, as in "5 to 7", or just "5" if it has only one."""
+    return f"{counts[0]:,} to {counts[-1]:,}" if len(counts) > 1 else f"{counts[0]:,}"

@@ -15,25 +15,24 @@ from grader.api import UNEXPLAINED, Finding, Judgement, Verdict, Weights, counte
 from grader.assignments.three_digits.judging.output import FAILURE, Answer, Line, Reading, States
 
 _STATES_BEFORE, _STATES_AFTER = 3, 2
-
-
 _WIDTH = 70
 _CONTEXT = 20
-_TWO_LINES = "Print two lines: the path or the failure line, and then the expansions."
+_TWO_LINES = f"Print the path or “{FAILURE}” on one line, and the expansions on the next."
 _LINE_BREAKS = Finding(
-    "line-breaks", "Print the path on the first line and the expansions on the second, and no more."
+    "line-breaks",
+    "Print the path on the first line and the expansions on the second, with no other line breaks.",
 )
 
 
 class Evidence(NamedTuple):
-    """What a wrong answer printed, for the diagnosis."""
+    """Keeps what a wrong answer printed, for the diagnosis."""
 
     path: States = ()
     """The states of its path. This is empty if it printed none."""
     expanded: States | None = None
     """Its expansions, or None if it printed no list that can be compared."""
     unrelated_output: bytes | None = None
-    """All that it printed, if that is short and does not hold the puzzle's start."""
+    """The whole output, if it is short and does not even mention the puzzle's start."""
 
 
 def compare(answer: Answer, reading: Reading, weights: Weights) -> Judgement:
@@ -125,7 +124,8 @@ def _path_and_expansions(answer: Answer, reading: Reading) -> tuple[Line | None,
 
 def _path_finding(answer: Answer, line: Line | None) -> Finding:
     if line is None:
-        return Finding("missing-path", f"The first line, the path or “{FAILURE}”, is missing.")
+        message = f"The first line is missing. It should be the path or “{FAILURE}”"
+        return Finding("missing-path", message)
     if answer.path is None:
         return Finding("wrong-path", f"It prints a path, but the first line should be “{FAILURE}”")
     if not line.states:
@@ -136,7 +136,7 @@ def _path_finding(answer: Answer, line: Line | None) -> Finding:
 
 def _expansions_finding(answer: Answer, line: Line | None) -> Finding:
     if line is None:
-        message = "The second line, the expanded states, is missing. Every search needs it."
+        message = "The second line is missing. Every search must list the states that it expanded."
         return Finding("missing-expansions", message, advice=message)
     return _describe_difference("expansion", answer.expanded, line.states)
 
@@ -182,13 +182,14 @@ def _format_faults(credited: list[Line], strays: list[Line]) -> tuple[Finding, .
     faults = {}
     for line in credited:
         if not line.states and line.text != FAILURE:
-            message = f"The failure line must be exactly “{FAILURE}”"
+            message = f"When the search fails, the first line must be exactly “{FAILURE}”"
             faults["failure-line"] = (message, quote([line]))
         elif line.states and line.text != ",".join(line.states):
             message = "Join states with commas, and print nothing around them."
             faults["separators"] = (message, _quote_fault(line))
     if strays:
-        faults["stray-lines"] = ("Print two lines only. Send others to stderr.", quote(strays[:1]))
+        message = "Print only the two lines of the answer. Send anything else to stderr."
+        faults["stray-lines"] = (message, quote(strays[:1]))
     findings = []
     for code, (message, detail) in faults.items():
         findings.append(Finding(code, message, detail, advice=message))

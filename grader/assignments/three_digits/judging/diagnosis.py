@@ -1,8 +1,11 @@
-"""The 3-digit puzzle's `Diagnosis`, as students get it in the kit.
+"""Defines the 3-digit puzzle's `Diagnosis`, as students get it in the kit.
 
-It holds no search. It predicts what some mistakes print from what the key stores for each alone,
-and matching.py compares that with a run. first_difference.py describes where a run went wrong, even
-if no known mistake explains it. The marker has a subclass that does search, in ../combined.py.
+It can't run a search, because that would be a solution. Instead, each key stores what every known
+mistake prints when it is the only one. From that, this file predicts what a *theory* prints, which
+is a set of mistakes made together. matching.py then compares the prediction with a run.
+
+first_difference.py describes where a run went wrong, even if no known mistake explains it. The
+marker has a subclass that does search, in ../combined.py.
 """
 
 from collections.abc import Callable, Collection, Hashable, Iterator, Mapping, Sequence
@@ -58,11 +61,11 @@ from grader.assignments.three_digits.judging.trace import Trace
 # are blamed for a run that was stopped only if other runs show them. That run adds almost nothing.
 _MAY_NEVER_END, _SLIGHT_FIT = ("limit-ignored", "ids-limit-per-pass"), 1e-6
 # A list this short can be left empty by a mistake.
-_FEW = 10
+_SHORT_LIST = 10
 _ABOUT_DUPLICATES = Ending.MET_A_DUPLICATE | Ending.ON_A_DUPLICATE
 
-# An output with one of these first differences has broken that very rule, whatever led to it. The
-# others may be the symptom of some quite different mistake, so they bring only their fact.
+# These kinds of first difference prove that the rule of that name was broken. Any other kind may
+# come from a quite different mistake, so the student is told what we saw, but gets no advice.
 _PROVEN = (
     "forbidden-expanded",
     "not-a-state",
@@ -140,7 +143,7 @@ class ThreeDigitsDiagnosis(Diagnosis):
         return self._fit_to_no_answer(theory, case, judgement)
 
     def suspects(self, theory: Theory, failed: Judged) -> Iterator[tuple[Mistake, int]]:
-        """Yield the searches that first go wrong where the program does, and the likely slips."""
+        """Yield the mistakes that first go wrong where the program does, and the likely slips."""
         for index, (case, judgement) in enumerate(failed):
             key, answer = key_of(case), wrong_answer(case, judgement)
             for form, symptom in key.symptoms.items():
@@ -180,8 +183,8 @@ class ThreeDigitsDiagnosis(Diagnosis):
     def search(self, forms: tuple[int, ...], case: Case, printed: States | None) -> Outcome:
         """Return the outcome of a search with these mistakes, as far as we can tell without one.
 
-        That is the stored outcome of whichever goes wrong first. It is right until another shows.
-        A subclass that searches may stop once it has parted from the `printed` expansions.
+        We use the stored outcome of the mistake that goes wrong first, which is accurate until a
+        second one has an effect. A subclass that searches may stop once it differs from `printed`.
         """
         key = key_of(case)
         symptoms = [symptom for form in forms if (symptom := key.symptoms.get(form))]
@@ -190,7 +193,7 @@ class ThreeDigitsDiagnosis(Diagnosis):
         return min(symptoms, key=lambda symptom: symptom.differs_at).outcome(key.outcome.expanded)
 
     def _fit_to_an_answer(self, theory: Theory, case: Case, answer: WrongAnswer) -> float:
-        # A broad slip is one that sometimes leaves no answer, and here it has not.
+        # A broad slip only sometimes stops a program from answering, and this run did answer.
         theory = tuple(m for m in theory if not (m.is_broad and m.form in self.slips))
         # Some breakdowns would come however the search ended, so any answer rules them out.
         met = answer.key.ending & Ending.MET_A_DUPLICATE
@@ -203,14 +206,15 @@ class ThreeDigitsDiagnosis(Diagnosis):
         key, breakdowns = key_of(case), self._breakdowns_of(theory)
         if breakdowns and explains_no_answer(self._ending(theory, case), key, judgement):
             return EXACT
-        if judgement.cause.code == "missing-expansions" and len(key.outcome.expanded) <= _FEW:
+        is_short = len(key.outcome.expanded) <= _SHORT_LIST
+        if judgement.cause.code == "missing-expansions" and is_short:
             # A mistake that drops a state from a short list can leave nothing to print.
             return UNTESTED if self._outcome(theory, case, None).expanded else EXACT
         may_never_end = any(m.code in _MAY_NEVER_END and m.form in key.symptoms for m in theory)
         return _SLIGHT_FIT if may_never_end and judgement.verdict in STOPPED else UNTESTED
 
     def _searched(self, theory: Theory, case: Case, printed: States | None) -> Outcome:
-        # A slip that always shows may change the list's start. It then tells nothing of the search.
+        # A slip that always applies may shift the printed list, so no search can be matched to it.
         if any(slip.when is always for slip in self._slips_of(theory)):
             printed = None
         return self.search(self.search_forms(theory), case, printed)

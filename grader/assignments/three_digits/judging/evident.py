@@ -1,4 +1,4 @@
-"""Recognises the causes that a run's error, or the program's other runs, make evident."""
+"""Recognises causes that are plain from a run's error message, or from the other runs."""
 
 import re
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ def probes_for_swapped_arguments(public: Judged, offered: Sequence[Case]) -> Seq
 
 
 def _crashes_there_anyway(judgement: Judgement, visible: Judged) -> bool:
-    """Return True if the line that crashed also does when the start is not the goal."""
+    """Return True if the same line also crashes on puzzles whose start is not the goal."""
     lines = set()
     for case, own in visible:
         if own.verdict is Verdict.CRASH and key_of(case).trace.start != key_of(case).trace.goal:

@@ -15,15 +15,13 @@ from grader.assignments.three_digits.judging.trace import Trace, TracedNode, nei
 
 # A node that is listed within this many expansions was delayed, and not skipped.
 _NEARBY = 6
-
-
 _ANCESTORS_SHOWN = 3
 _Marks = dict[TracedNode, tuple[Highlight, str]]
 """The nodes to highlight, each with a remark."""
 
 
 class Observation(NamedTuple):
-    """The kind of a first difference. It is named as a cause only if it proves that cause."""
+    """Describes a first difference. Its code becomes the cause only if the difference proves it."""
 
     code: str
     fact: str = ""
@@ -71,22 +69,22 @@ def tree_around(trace: Trace, at: int, got: str | None) -> Tree:
     """
     marks: _Marks = {}
     if at < len(trace.expansions):
-        marks[trace.expansions[at]] = ("right", "due next")
+        marks[trace.expansions[at]] = ("right", "should be next")
     if got is not None and at:
         node, remark = _students_node(trace, at, got)
         marks.setdefault(node, ("wrong", remark))
     subjects = list(marks)
     if at:
         subjects.append(trace.expansions[min(at, len(trace.expansions)) - 1])
-    title = f"The search just before expansion {at + 1:,}. # gives the order of expansion."
+    title = f"The search just before expansion {at + 1:,}. Each # is an expansion's number."
     return Tree(title, _forest(trace, at, marks, subjects))
 
 
 def tree_of_the_path(trace: Trace) -> Tree:
     """Draw the tree at the end of the search, for a wrong path with the right expansions."""
     at, end = len(trace.expansions), trace.expansions[-1]
-    remark = "the goal" if end.digits == trace.goal else "the last, and not the goal"
-    title = "The end of the search. # gives the order of expansion."
+    remark = "the goal" if end.digits == trace.goal else "expanded last, but not the goal"
+    title = "The end of the search. Each # is an expansion's number."
     return Tree(title, _forest(trace, at, {end: ("right", remark)}, [end]))
 
 
@@ -155,13 +153,10 @@ def _out_of_order(
     comes_soon = due.digits in actual[at : at + _NEARBY]
     is_tie = trace.letter in "GAH" and trace.cost(due) in map(trace.cost, waiting)
     if (earlier := trace.expanded(due.digits, at)) and not comes_soon and not is_tie:
-        fact = (
-            f"Your search skipped {due.digits}. It did expand a {due.digits} earlier (expansion "
-            f"{earlier[0] + 1}), but that one had other children, so this is a new node."
-        )
-        return Observation("node-skipped", fact)
+        return Observation("node-skipped", _why_it_is_new(due, earlier[0], trace))
     if at in trace.after_duplicates and trace.letter in "GA":
-        return Observation("wrong-after-duplicate", "A duplicate left the fringe just before.")
+        fact = "Just before this, the search should take a duplicate from the fringe and drop it."
+        return Observation("wrong-after-duplicate", fact)
     if is_ambiguous:
         return None
     never_comes = due.digits not in actual[at:]
@@ -171,17 +166,28 @@ def _out_of_order(
         fact = f"{due.digits} and {got} both cost {trace.cost(due)}."
         return None if never_comes else Observation(code, fact)
     if never_comes:
-        return Observation("node-skipped", f"{due.digits} was due next, and is never expanded.")
+        fact = f"The search should expand {due.digits} next, but it never does."
+        return Observation("node-skipped", fact)
     if trace.letter in "GAH":
         least = min(map(trace.cost, waiting))
-        return Observation(
-            "not-cheapest", f"{got} costs {least}, and {due.digits} only {trace.cost(due)}."
-        )
+        fact = f"{got} costs {least}, but {due.digits} costs only {trace.cost(due)}."
+        return Observation("not-cheapest", fact)
     if not waiting or (not comes_soon and trace.letter == "B"):
         return Observation("node-skipped", _where_it_comes_from(due, trace))
     if any(node.parent == due.parent for node in waiting) and (comes_soon or trace.letter != "B"):
-        return Observation("child-order", f"{due.digits} and {got} are children of one node.")
+        return Observation("child-order", f"{due.digits} and {got} have the same parent.")
     return Observation("fringe-order", _where_it_comes_from(due, trace))
+
+
+def _why_it_is_new(due: TracedNode, earlier: int, trace: Trace) -> str:
+    """Explain why a skipped node is not a duplicate of an earlier expansion with its digits."""
+    difference = "was reached by changing a different digit"
+    if trace.expansions[earlier].parent is None:
+        difference = "was the start, which has different children"
+    return (
+        f"Your search skipped {due.digits}. It did expand a {due.digits} earlier (expansion "
+        f"{earlier + 1}), but that one {difference}, so this is a new node."
+    )
 
 
 def _where_it_comes_from(due: TracedNode, trace: Trace) -> str:
@@ -205,7 +211,7 @@ def _illegal_child(trace: Trace, got: str, at: int) -> Observation | None:
     if parent := _likely_parent(trace, wrapped, at):
         return Observation("wrapping-digits", f"{got} can't be a child of {parent} here.")
     if earlier := trace.expanded(got, at):
-        fact = f"{got} is expansion {earlier[0] + 1}, and has not been generated again."
+        fact = f"{got} was already expanded (expansion {earlier[0] + 1}), and is not in the fringe."
         return Observation("never-generated", fact)
     return Observation("never-generated", f"{got} is not in the fringe.")
 

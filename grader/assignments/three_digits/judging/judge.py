@@ -1,7 +1,7 @@
-"""The answer key of one 3-digit case, which judges what a program printed.
+"""Defines the answer key of one 3-digit case, which judges what a program printed.
 
 If an output has states on other lines too, and we can't tell whether those are debugging or more
-answers, a person is asked to review it.
+answers, the marker is asked.
 """
 
 import re
@@ -49,7 +49,10 @@ class ThreeDigitsKey:
     ending: Ending
     """How the reference's search ends."""
     symptoms: Mapping[int, Symptom | None] = field(default_factory=dict, compare=False)
-    """The outcome of each mistake that fails this case, by its form. A slip's is not stored."""
+    """The outcome of each known mistake that fails this case, by its `Mistake.form`.
+
+    A slip has None, because its outcome is quick to work out again.
+    """
 
     @property
     def outcome(self) -> Outcome:
@@ -143,6 +146,9 @@ class ThreeDigitsKey:
 
 
 def _for_review(lines: list[Line], if_cleared: Judgement | None) -> Judgement:
-    message = "Other lines hold states too. A person must say if they are debugging or answers."
+    message = (
+        "It printed states on other lines too. A marker must decide whether those lines are "
+        "debugging output or part of the answer."
+    )
     finding = Finding("extra-states", message, quote(lines))
     return Judgement(Verdict.REVIEW, Fraction(0), (finding,), if_cleared=if_cleared)

@@ -69,7 +69,7 @@ def fit_to_an_answer(outcome: Outcome, answer: WrongAnswer) -> float:
     agreed = first_difference(outcome.expanded, answer.expanded)
     has_all = agreed == len(outcome.expanded)
     if outcome.breaks_down and has_all:
-        # If the program went astray first, it may never have come to where it would break down.
+        # If another mistake came first, the program may never have reached the point of failure.
         ends_alike = agreed == len(answer.expanded) and bool(outcome.path) == bool(answer.path)
         return REFUTED if ends_alike else UNTESTED
     if has_all and not outcome.is_whole and agreed > answer.differs_at:

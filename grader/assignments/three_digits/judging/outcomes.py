@@ -1,4 +1,4 @@
-"""What a search comes to, whether it follows the handout's rules or a student's mistaken ones."""
+"""Defines the outcome of a search, whether it follows the handout's rules or mistaken ones."""
 
 from enum import Flag, auto
 from typing import NamedTuple

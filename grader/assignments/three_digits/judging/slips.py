@@ -1,4 +1,4 @@
-"""The parts from which slips are made.
+"""Defines the conditions and the effects from which slips are made.
 
 A slip is a mistake that leaves the order of the search alone. It changes what is printed, or makes
 the program crash or hang, often only on some kind of puzzle. So a slip can be applied to the

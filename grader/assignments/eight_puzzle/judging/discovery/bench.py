@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from grader.api import Case, Recipe, Run, Trials
 from grader.assignments.eight_puzzle.judging.boards import ALL
-from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey
+from grader.assignments.eight_puzzle.judging.key import key_of
 from grader.assignments.eight_puzzle.judging.reading.items import texts_in
 from grader.assignments.eight_puzzle.judging.reading.output import Output, read_output
 from grader.assignments.eight_puzzle.judging.reading.paths import find_path
@@ -157,7 +157,7 @@ class Bench:
     def outputs(self, plan: Plan, cases: Sequence[Case], without: bytes = b"") -> list[Output]:
         """Run a plan on each case and read the outputs. Stop at the first that takes too long.
 
-        The lines that an output begins with are left out, as far as `without` has them too.
+        If an output begins with the same lines as `without`, those are left out.
         """
         outputs = []
         for case in cases:
@@ -200,7 +200,7 @@ class Bench:
         """Return True if the program prints the optimal cost, trying two easy boards first."""
         if not all(map(shows_a_solution, self.outputs(plan, self.usual[:2]))):
             return False
-        return _cost_follows(self.outputs(plan, self.usual))
+        return _always_has_the_cost(self.outputs(plan, self.usual))
 
     def _solves_backwards(self, plan: Plan, has_paths: bool) -> bool:
         """Return True if the program also solves the puzzle with its two boards swapped.
@@ -211,21 +211,17 @@ class Bench:
         for output in self.outputs(plan.swapped(), self.usual[:1] if has_paths else self.usual):
             puzzle = replace(output.puzzle, start=output.puzzle.goal, goal=output.puzzle.start)
             backwards.append(replace(output, puzzle=puzzle))
-        return any(map(has_path, backwards)) if has_paths else _cost_follows(backwards)
+        return any(map(has_path, backwards)) if has_paths else _always_has_the_cost(backwards)
 
 
 def _without_lines(run: Run, first: bytes) -> Run:
+    """Return the run without the opening lines that its output shares with `first`."""
     rest = run.stdout
     for line in first.splitlines(keepends=True):
         if not rest.startswith(line):
             break
         rest = rest.removeprefix(line)
     return replace(run, stdout=rest)
-
-
-def key_of(case: Case) -> EightPuzzleKey:
-    assert isinstance(case.key, EightPuzzleKey)
-    return case.key
 
 
 def output_of(case: Case, run: Run, asked: str = ALL) -> Output:
@@ -248,7 +244,7 @@ def shows_a_solution(output: Output) -> bool:
     return has_path(output) or bool(_places_of_the_cost(output))
 
 
-def _cost_follows(outputs: Sequence[Output]) -> bool:
+def _always_has_the_cost(outputs: Sequence[Output]) -> bool:
     """Return True if the same place in every output has the optimal cost, or one more."""
     if len(outputs) < _MIN_COSTS or len({output.puzzle.cost for output in outputs}) < 2:
         return False

@@ -19,7 +19,6 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
     Plan,
     Proof,
     has_path,
-    key_of,
     output_of,
     shows_a_solution,
 )
@@ -35,13 +34,14 @@ from grader.assignments.eight_puzzle.judging.discovery.choices import (
 from grader.assignments.eight_puzzle.judging.discovery.fixed import renamed, source_plans
 from grader.assignments.eight_puzzle.judging.discovery.hints import Hints, boards_in, options_in
 from grader.assignments.eight_puzzle.judging.discovery.search import PlanSearch
-from grader.assignments.eight_puzzle.judging.key import Habits
+from grader.assignments.eight_puzzle.judging.key import Habits, key_of
 from grader.assignments.eight_puzzle.judging.labelling import OUTPUT_READER
 from grader.assignments.eight_puzzle.judging.reading.layout import Layout
 
 _GROUPS = (*HEURISTICS, ALL)
-_FIXED_GOAL = "We found no way to give it a goal, so it loses the cases that have another."
+_FIXED_GOAL = "We found no way to give it a goal, so it fails the cases whose goal is not its own."
 _NEVER_ENDS = "We found no way to make it end after it has solved a board."
+_OUT_OF_TIME = "We ran out of time while looking for a way to give it its input. Write a recipe."
 _QUOTED_LINES = 4
 
 # The shares of the budget for finding a plan on a likely set of boards, and on each other.
@@ -49,7 +49,7 @@ _SHARE_FOR_THE_FIRST = 0.5
 _SHARE_FOR_THE_OTHERS = 0.1
 
 # The usual answers that make a program exit.
-_WAYS_OUT = ("n", "0", "q", "no", "N", "exit", "quit", "-1")
+_EXIT_ANSWERS = ("n", "0", "q", "no", "N", "exit", "quit", "-1")
 # This is generous because a report's numbers may look like keys, and come before the menu's.
 _MAX_KEYS = 16
 _MAX_EXTRA_ANSWERS = 3
@@ -83,16 +83,16 @@ def _find_recipe(trials: Trials) -> Discovery:
         by_contract = trials.run(Recipe(), case, first.cpu_seconds + 1)
         for bench in benches:
             bench.allow_time_for(first)
-            # Such a plan may be right, for a program that can solve only easier boards.
-            for plan in (
-                plan for other in benches if other is not bench for plan in other.unproved
-            ):
+            # A plan that solved only the easiest board of another set may still be right, if the
+            # program can solve only easy boards.
+            unproved = [plan for other in benches if other is not bench for plan in other.unproved]
+            for plan in unproved:
                 if proof := bench.prove(plan):
                     return _complete(proof, plan, bench, hints)
             if found := PlanSearch(bench, hints).best_plan(_share_for(bench, benches)):
                 return _complete(*found, bench, hints)
     except OutOfTrialsError:
-        return Discovery(seen=("The search for its recipe ran out of time. Write a recipe.",))
+        return Discovery(seen=(_OUT_OF_TIME,))
     # If it fails just as it does with no input, but not with other input, it never read ours.
     misfit = by_contract.stderr == first.stderr and len(benches[0].errors) > 1
     return Discovery(seen=_describe_failure(first, trials), misfit=misfit)
@@ -117,7 +117,7 @@ def _find_edits(trials: Trials) -> tuple[Recipe, ...]:
 
 
 def _keeping_its_goal(plan: Plan, benches: Sequence[Bench], hints: Hints) -> Recipe | None:
-    """Return a recipe that makes a plan's edits apart from that of the goal, if it has one."""
+    """Return a recipe like the plan, but which leaves the goal in the source, if that works."""
     edits = tuple((old, new) for old, new in plan.source if GOAL not in new)
     if edits != plan.source:
         plan = replace(plan, source=edits)
@@ -128,7 +128,11 @@ def _keeping_its_goal(plan: Plan, benches: Sequence[Bench], hints: Hints) -> Rec
 
 
 def _share_for(bench: Bench, benches: Sequence[Bench]) -> float:
-    """Return a bench's share of the budget. A board in the source need not be the goal."""
+    """Return the share of the trials to spend on one set of practice boards.
+
+    The first set's goal may be in the source for some other reason, so the usual boards always get
+    a large share too.
+    """
     is_likely = bench is benches[0] or not bench.practice
     return _SHARE_FOR_THE_FIRST if is_likely else _SHARE_FOR_THE_OTHERS
 
@@ -163,7 +167,7 @@ def _complete(proof: Proof, plan: Plan, bench: Bench, hints: Hints) -> Discovery
             bench = usual
     boards = bench.boards if proof.takes_goal else bench.usual
     bench.allow_time_for(bench.run(plan))
-    plan = _with_a_way_out(plan, bench)
+    plan = _with_exit_answers(plan, bench)
     runs_several = ALL in _match_alone(plan, bench, boards).words
     selector = find_selector(plan, bench, hints, may_add=not runs_several)
     variants = different_plans(selector, bench) if selector and proof.takes_goal else [plan]
@@ -221,7 +225,7 @@ def _shows_a_menu_instead(runs: Sequence[tuple[Case, Run]]) -> bool:
 # Making the program exit
 
 
-def _with_a_way_out(plan: Plan, bench: Bench) -> Plan:
+def _with_exit_answers(plan: Plan, bench: Bench) -> Plan:
     """Add answers to whatever the program asks after solving, so that it exits normally.
 
     Return the plan as it is if it needs none, or if we can't find any that work.
@@ -234,7 +238,7 @@ def _with_a_way_out(plan: Plan, bench: Bench) -> Plan:
         for base in open_plans[:_MAX_OPEN_PLANS]:
             printed = bench.run(base).stdout.decode(errors="replace")
             keys = list(options_in(printed))[:_MAX_KEYS]
-            longer += [base.then(answer) for answer in dict.fromkeys(["", *keys, *_WAYS_OUT])]
+            longer += [base.then(answer) for answer in dict.fromkeys(["", *keys, *_EXIT_ANSWERS])]
         if ended := [other for other in longer if bench.run(other).succeeded]:
             # Prefer the answer that prints the most. The program may end after "Show the table?"
             # whatever we answer, and the table earns marks.
@@ -352,7 +356,7 @@ def _with_each_in_turn(
 
 def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
     """Return lines that help the marker to write a recipe or a repair. `run` had no input."""
-    lines = ["We tried stdin, files and arguments, in the usual notations."]
+    lines = ["We tried giving it the boards on stdin, in files and as arguments."]
     printed = [line for line in run.stdout.decode(errors="replace").splitlines() if line.strip()]
     complaint = run.stderr.decode(errors="replace").strip().splitlines()[-1:]
     if quoted := [*printed[:_QUOTED_LINES], *complaint]:
@@ -366,7 +370,8 @@ def _describe_failure(run: Run, trials: Trials) -> tuple[str, ...]:
     if places:
         lines += ["Its source has boards in it:", *list(dict.fromkeys(places))[:_QUOTED_LINES]]
     lines.append(
-        "If the start is in the source, write a repair that reads it. Else write a recipe."
+        "If the start is written in the source, write a repair that reads it from the input. "
+        "Otherwise, write a recipe."
     )
     return tuple(lines)
 

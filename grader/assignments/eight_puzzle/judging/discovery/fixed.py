@@ -21,10 +21,10 @@ from grader.assignments.eight_puzzle.judging.discovery.bench import (
     START,
     Notation,
     Plan,
-    key_of,
 )
 from grader.assignments.eight_puzzle.judging.discovery.hints import boards_in, escaped
 from grader.assignments.eight_puzzle.judging.judge import USUAL_GOALS
+from grader.assignments.eight_puzzle.judging.key import key_of
 
 _MAX_LITERALS = 6
 _QUOTES = ("'", '"')
@@ -75,7 +75,7 @@ def _literals_in(source: str) -> Iterator[_Literal]:
 
 
 def renamed(case: Case, fixed: Mapping[str, str]) -> Case:
-    """Turn a case's boards and rename their tiles, so that its goal becomes the program's own.
+    """Rotate a case's boards and rename their tiles, so that its goal becomes the program's own.
 
     That changes no cost, and no range of counts. It can't take a blank from a corner to an edge or
     to the centre, so such a case is returned as it is.
@@ -85,7 +85,7 @@ def renamed(case: Case, fixed: Mapping[str, str]) -> Case:
     for _ in range(4):
         if is_board(own_goal) and goal.index("0") == own_goal.index("0"):
             break
-        start, goal = _turned(start), _turned(goal)
+        start, goal = _rotated(start), _rotated(goal)
     else:
         return case
     start = start.translate(str.maketrans(goal, own_goal))
@@ -97,6 +97,6 @@ def renamed(case: Case, fixed: Mapping[str, str]) -> Case:
     )
 
 
-def _turned(board: Board) -> Board:
+def _rotated(board: Board) -> Board:
     """Return the board after a quarter turn."""
     return "".join(board[place] for place in (6, 3, 0, 7, 4, 1, 8, 5, 2))

@@ -40,7 +40,7 @@ from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabular
 
 # We learn only from puzzles of at least this many moves. With fewer, the path has no boards but the
 # start and the goal, so we can't tell it from the echoes of those two.
-_MIN_TELLING_COST = 2
+_MIN_COST_TO_LEARN_FROM = 2
 # A message of success must come in at least this share of the reports that have a solution.
 _MOST_REPORTS = 0.7
 # A guess at the program's words for the directions must solve this many puzzles.
@@ -59,7 +59,7 @@ class Layout:
         self._move_words: dict[str, str] = {}
         by_command = defaultdict(list)
         for output in outputs:
-            if output.items and (output.puzzle.cost or 0) >= _MIN_TELLING_COST:
+            if output.items and (output.puzzle.cost or 0) >= _MIN_COST_TO_LEARN_FROM:
                 by_command[output.asked].append(output)
 
         # Divide the outputs into reports, and find their paths.
@@ -105,7 +105,7 @@ class Layout:
 
     @cached_property
     def reading(self) -> Reading:
-        """Return the reading in use: the proposal, or all of a confirmed one that fits."""
+        """Return the parts of the marker's reading that fit the outputs, or else our proposal."""
         confirmed = self._confirmed or Reading()
         reports = dict(confirmed.reports)
         for asked in self.clues:
@@ -113,7 +113,7 @@ class Layout:
             if reports[asked] == (asked,) and asked not in confirmed.reports:
                 del reports[asked]
 
-        # A slot that no run has, or that always gives way to another, says nothing.
+        # Leave out a slot that no run has, or that is never used because a better one is there.
         labels: dict[Slot, str] = {}
         for section in itertools.chain.from_iterable(map(self.divide, self._outputs)):
             values = values_in(section)
@@ -164,7 +164,7 @@ class Layout:
         return reports
 
     def slot_for(self, field: Field, values: Mapping[Slot, int]) -> Slot | None:
-        """Pick the field's slot among one section's, which come from `values_in`."""
+        """Return the slot that holds a field in one section. `values` comes from `values_in`."""
         for slot in self._slots[field]:
             if slot in values:
                 return slot
@@ -274,7 +274,7 @@ class Layout:
         if optimum is None and self._has_traced_costs(values):
             # The costs in a trace are no claim that the failed search has a cost.
             report = replace(report, cost=None)
-        if optimum is not None and optimum < _MIN_TELLING_COST:
+        if optimum is not None and optimum < _MIN_COST_TO_LEARN_FROM:
             report = self._correct_near_the_goal(report, section)
         return report
 

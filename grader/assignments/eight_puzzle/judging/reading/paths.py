@@ -113,8 +113,8 @@ def replay(route: Route, start: Board, goal: Board) -> Replay:
     the replay that solves the puzzle, or else the one that gets furthest.
     """
     return max(
-        _every_reading(route, start),
-        key=lambda reading: (reading.reaches(goal), not reading.is_broken, reading.moves),
+        _possible_replays(route, start),
+        key=lambda each: (each.reaches(goal), not each.is_broken, each.moves),
     )
 
 
@@ -249,13 +249,11 @@ def _left_title(words: str, vocabulary: Vocabulary) -> str:
 # Replaying a route
 
 
-def _every_reading(route: Route, start: Board) -> Iterator[Replay]:
-    if len(route.boards) > 1 or not route.moves:
+def _possible_replays(route: Route, start: Board) -> Iterator[Replay]:
+    if not route.moves:
         yield _follow_boards(route.boards, start)
         yield _follow_boards(route.boards[::-1], start)
         return
-    if route.boards:
-        yield _follow_boards(route.boards, start)
     for moves in (route.moves, route.moves[::-1]):
         yield _follow_moves(moves, start)
         yield _follow_moves(opposite(moves), start)

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from grader.assignments.eight_puzzle.judging.boards import HEURISTICS
+from grader.assignments.eight_puzzle.judging.boards import BOUNDED, HEURISTICS
 from grader.assignments.eight_puzzle.judging.parts import Field
 from grader.assignments.eight_puzzle.judging.puzzle import USUAL, Convention, Puzzle
 from grader.assignments.eight_puzzle.judging.reading.items import Item, Text, texts_in
@@ -66,7 +66,7 @@ class Section:
 Series = Sequence[Section]
 """The same report on different boards, such as the second report of every run of `all`."""
 
-_Readings = list[tuple[Section, int]]
+_SlotValues = list[tuple[Section, int]]
 """The value that one slot has in each section of a series."""
 
 # 1. Where each section begins
@@ -238,7 +238,7 @@ def learn_slots(all_series: Sequence[Series], vocabulary: Vocabulary) -> tuple[R
     fit without a label, and last a clear label on a number that never changes or is part of a
     trace.
     """
-    readings = _readings_by_slot(all_series)
+    readings = _values_by_slot(all_series)
     traces = {slot.wording for slot in readings if slot.from_the_end == _MAX_REPEATS}
 
     scores: dict[Field, dict[Slot, tuple[float, ...]]] = {field: {} for field in NUMERIC_FIELDS}
@@ -322,9 +322,9 @@ def plain_label(slot: Slot, vocabulary: Vocabulary) -> Field | None:
     return labels.pop()
 
 
-def _readings_by_slot(all_series: Sequence[Series]) -> dict[Slot, list[_Readings]]:
+def _values_by_slot(all_series: Sequence[Series]) -> dict[Slot, list[_SlotValues]]:
     """Collect each slot's values, with one list for each series that has the slot."""
-    readings: dict[Slot, list[_Readings]] = defaultdict(list)
+    readings: dict[Slot, list[_SlotValues]] = defaultdict(list)
     for series in all_series:
         own = defaultdict(list)
         for section in series:
@@ -335,7 +335,7 @@ def _readings_by_slot(all_series: Sequence[Series]) -> dict[Slot, list[_Readings
     return readings
 
 
-def _fits(by_series: list[_Readings]) -> dict[Field, float]:
+def _fits(by_series: list[_SlotValues]) -> dict[Field, float]:
     """Score how well one slot's values fit each field. A score of 0 means that they don't."""
     pairs = list(itertools.chain.from_iterable(by_series))
     fits = dict.fromkeys(NUMERIC_FIELDS, 0.0)
@@ -414,7 +414,7 @@ def heuristics_fitting(counts: Sequence[tuple[Section, int]]) -> set[str]:
     if len({count for _, count in counts}) < 2:
         return set()
     fitting = set()
-    for name in ("h1", "h2", "h3"):
+    for name in BOUNDED:
         hits = sum(section.puzzle.counts[name].could_be(count) for section, count in counts)
         if hits >= len(counts) - len(counts) // 4:
             fitting.add(name)
@@ -447,7 +447,7 @@ def _may_be_in_order(reports: Sequence[Clues]) -> bool:
     """Return True if there are four reports, and the clues agree with the order h1 to h4."""
     if len(reports) != len(HEURISTICS):
         return False
-    for name, clues in zip(HEURISTICS[:-1], reports, strict=False):
+    for name, clues in zip(BOUNDED, reports, strict=False):
         if clues.described not in (None, name) or name not in clues.fits:
             return False
     # h4 is often named after the heuristic that it multiplies, so any of their names will do.
