@@ -11,7 +11,11 @@ CASES = """
 SOLVER = """
 import heapq, sys
 
+NEXT = [[b for b in range(9) if abs(a // 3 - b // 3) + abs(a % 3 - b % 3) == 1] for a in range(9)]
+
 def estimate(board, goal, kind):
+    if kind == 1:
+        return 0
     pairs = [(board.index(tile), goal.index(tile)) for tile in range(1, 9)]
     far = sum(abs(a // 3 - b // 3) + abs(a % 3 - b % 3) for a, b in pairs)
     return [0, sum(a != b for a, b in pairs), far, 3 * far][kind - 1]
@@ -32,12 +36,11 @@ def solve(start, goal, kind, title="", shows_path=True):
         if path[-1] == goal:
             break
         at = path[-1].index(0)
-        for to in range(9):
-            if abs(at // 3 - to // 3) + abs(at % 3 - to % 3) == 1:
-                board = list(path[-1])
-                board[at], board[to] = board[to], 0
-                f = len(path) + estimate(board, goal, kind)
-                heapq.heappush(fringe, (f, len(closed), path + [tuple(board)]))
+        for to in NEXT[at]:
+            board = list(path[-1])
+            board[at], board[to] = board[to], 0
+            f = len(path) + estimate(board, goal, kind)
+            heapq.heappush(fringe, (f, len(closed), path + [tuple(board)]))
     print("\\n" + title + "\\nSuccess!\\nStart state:", start, "\\nGoal state:", goal)
     print("States explored:", len(closed), "\\nStates on the path:", len(path))
     if shows_path:

@@ -2,7 +2,6 @@
 
 import functools
 import heapq
-import itertools
 import random
 from fractions import Fraction
 
@@ -12,19 +11,13 @@ from grader.assignments.eight_puzzle.bounds import cost_and_counts
 from grader.assignments.eight_puzzle.formats import report_lines
 from grader.assignments.eight_puzzle.judging.key import EightPuzzleKey, JudgeTogether
 from grader.assignments.eight_puzzle.judging.puzzle import Puzzle
+from grader.assignments.eight_puzzle.judging.reading.vocabulary import Vocabulary
+from tests.assignments.eight_puzzle.searchers import estimate
 
 GOAL = "123456780"
 DEPTH_5, DEPTH_12, UNSOLVABLE = "413025786", "162704583", "673842105"
 WEIGHTS = {part: Fraction(weight) for part, weight in EightPuzzleWeights()}
-CONVENTIONS = (
-    "expanded",
-    "without goal",
-    "generated",
-    "early test",
-    "stale pops",
-    "stale expanded",
-    "pushes",
-)
+ENGLISH_ONLY = Vocabulary()
 
 
 @functools.cache
@@ -35,7 +28,11 @@ def puzzle(start, goal=GOAL):
 def judge(text, strategy="h3", start=DEPTH_5, goal=GOAL):
     """Judge one output alone, without the program's other runs."""
     stdout = text if isinstance(text, bytes) else text.encode()
-    return EightPuzzleKey(puzzle(start, goal), strategy).judge(stdout, WEIGHTS)
+    return EightPuzzleKey(puzzle(start, goal), strategy, ENGLISH_ONLY).judge(stdout, WEIGHTS)
+
+
+# Several tests in a row often have a program that prints the same on the practice boards.
+_judge_practice = functools.lru_cache(maxsize=64)(judge)
 
 
 def judge_program(
@@ -46,15 +43,14 @@ def judge_program(
     `program` takes a strategy, a start and a goal, and returns an output. `unsolvable` is what it
     prints for a public case that has no solution, if the test wants one. `reading` is the marker's.
     """
-    runs = [(strategy, start, goal)]
+    judged = [judge(program(strategy, start, goal), strategy, start, goal)]
     for board in PRACTICE_BOARDS:
-        runs += [(asked, *board) for asked in dict.fromkeys((strategy, "h1", "h3"))]
-    judged = [judge(program(*run), *run) for run in runs]
+        for asked in dict.fromkeys((strategy, "h1", "h3")):
+            judged.append(_judge_practice(program(asked, *board), asked, *board))
     if unsolvable is not None:
         judged.append(judge(unsolvable, "h3", UNSOLVABLE))
-    return JudgeTogether()([(Case(name="", reading=reading), alone) for alone in judged], WEIGHTS)[
-        0
-    ]
+    cases = [(Case(name="", reading=reading), alone) for alone in judged]
+    return JudgeTogether()(cases, WEIGHTS)[0]
 
 
 def codes(judgement):
@@ -75,40 +71,21 @@ def neighbours(board):
             yield "".join(cells)
 
 
-def estimate(name, board, goal, tiles):
-    """Return the heuristic's value for a board, counting only these tiles."""
-    distances = []
-    for tile in tiles:
-        here, there = board.index(tile), goal.index(tile)
-        distances.append(abs(here // 3 - there // 3) + abs(here % 3 - there % 3))
-    values = {"h1": 0, "h2": sum(map(bool, distances)), "h3": sum(distances)}
-    return values.get(name, 9 * sum(distances))
-
-
 @functools.cache
-def a_star(name, start, goal=GOAL, convention="expanded", seed=0, tiles="12345678"):
-    """Return the path and the count of states explored. Ties are broken at random."""
-    ties = random.Random(seed)
-    fringe, closed, generated = [(0, 0, (start,))], set(), {start}
-    pushes = 1
-    for pops in itertools.count(1):
+def a_star(name, start, goal=GOAL):
+    """Return the path and the number of states expanded. Ties are broken at random."""
+    ties = random.Random(0)
+    fringe, closed = [(0, 0, (start,))], set()
+    while True:
         path = heapq.heappop(fringe)[-1]
-        if path[-1] in closed and convention != "stale expanded":
+        if path[-1] in closed:
             continue
         closed.add(path[-1])
         if path[-1] == goal:
-            counts = {
-                "without goal": len(closed) - 1,
-                "generated": len(generated),
-                "pushes": pushes,
-            }
-            return path, pops if "stale" in convention else counts.get(convention, len(closed))
+            return path, len(closed)
         for child in neighbours(path[-1]):
-            if child == goal and convention == "early test":
-                return (*path, goal), len(closed)
             if child not in closed:
-                generated.add(child)
-                pushes += 1
-                cost = len(path) + estimate(name, child, goal, tiles)
+                # Here h4 is three times as bold as in searchers.py, so it finds longer paths.
+                weight = 3 if name == "h4" else 1
+                cost = len(path) + weight * estimate(name, child, goal, False)
                 heapq.heappush(fringe, (cost, ties.random(), (*path, child)))
-    raise AssertionError

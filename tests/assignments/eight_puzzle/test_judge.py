@@ -199,3 +199,9 @@ class TestShippedCases:
         scales = {case.id: case.time_scale for case in cases}
         assert (scales["depth-5/h1"], scales["handout-example/h3"]) == (1, 12)
         assert scales["depth-5/all"] == sum(scales[f"depth-5/h{n}"] for n in "1234")
+
+
+def test_a_wrong_echo_names_the_cells_that_differ():
+    text = RIGHT.replace("Goal state:\nT1 T2", "Goal state:\nT2 T1")
+    message = judge(text, "h3", DEPTH_12).cause.message
+    assert "row 1 has T2 in place of T1, row 1 has T1 in place of T2" in message

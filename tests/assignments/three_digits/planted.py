@@ -1,6 +1,7 @@
 """Mistakes planted by editing the sample program, which shares no code with the catalogue."""
 
 import contextlib
+import functools
 import io
 import sys
 from unittest import mock
@@ -72,7 +73,13 @@ def planted(code, source=RIGHT_PYTHON):
 
 def output_of(source, letter, puzzle):
     """Run our own program in this process, which is quicker than a sandbox."""
-    scope = {"__name__": "__main__", "open": lambda _: io.StringIO(puzzle.decode())}
+    # The sample works out every node's distance again each time that it sorts its fringe.
+    source = source.replace("def distance(state, goal)", "@cache\ndef distance(state, goal)")
+    scope = {
+        "__name__": "__main__",
+        "cache": functools.cache,
+        "open": lambda _: io.StringIO(puzzle.decode()),
+    }
     with (
         mock.patch.object(sys, "argv", ["", letter, ""]),
         contextlib.redirect_stdout(io.StringIO()) as printed,

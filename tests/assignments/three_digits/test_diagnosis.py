@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from grader.api import Finding, Judgement, Verdict
 from grader.assignments.three_digits.cases import task_of
 from grader.assignments.three_digits.configurable_search import Search
+from grader.assignments.three_digits.judging.first_difference import observe_expansions
 from grader.assignments.three_digits.judging.slips import SOME_PATH, Slip, with_slips
 from grader.assignments.three_digits.mistakes import all_mistakes_at, mistakes_at
 from grader.assignments.three_digits.rules import Rules, Task, changes_in
@@ -285,3 +286,17 @@ def test_a_first_difference_brings_advice_only_if_it_proves_the_cause(letter, ou
     (cause,) = causes(lambda case: printed, [case(letter)], alone)
     assert (cause.code, bool(cause.advice)) == (code, code != "unexplained")
     assert said in cause.message
+
+
+@pytest.mark.parametrize(
+    ("skipped", "said"),
+    [("210", "was reached by changing a different digit"), ("320", "was the start")],
+)
+def test_a_node_that_is_skipped_for_its_digits_is_told_from_the_earlier_one(skipped, said):
+    key = case("B", goal="999").key
+    trace, right = key.trace, key.answers[0].expanded
+    at = right.index(skipped, right.index(skipped) + 1)
+    printed = (*right[:at], *(state for state in right[at:] if state != skipped))
+    fact = observe_expansions(trace, right, printed, at, has_path=False).fact
+    assert f"Your search skipped {skipped}." in fact
+    assert said in fact

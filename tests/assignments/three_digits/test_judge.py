@@ -150,11 +150,13 @@ def test_a_goal_at_the_thousandth_expansion_may_be_missed():
 
 
 class TestShippedCases:
-    cases = load_course(ROOT / "config.yaml").exercises["three-digits"].cases
+    @pytest.fixture
+    def cases(self):
+        return load_course(ROOT / "config.yaml").exercises["three-digits"].cases
 
-    def test_none_lands_where_the_handout_is_silent(self):
-        assert 60 <= len(self.cases) <= 100
-        assert [case.id for case in self.cases if len(case.key.answers) > 1] == []
+    def test_none_lands_where_the_handout_is_silent(self, cases):
+        assert 60 <= len(cases) <= 100
+        assert [case.id for case in cases if len(case.key.answers) > 1] == []
 
-    def test_only_giving_up_earns_nothing(self):
-        assert not any(case.key.judge(b"No solution found.", WEIGHTS).share for case in self.cases)
+    def test_only_giving_up_earns_nothing(self, cases):
+        assert not any(case.key.judge(b"No solution found.", WEIGHTS).share for case in cases)

@@ -20,6 +20,7 @@ ALL = "all"
 
 _TILES = sorted("012345678")
 _STEPS = {"U": (-1, 0), "D": (1, 0), "L": (0, -1), "R": (0, 1)}
+_MOVE_BY_DISTANCE = {3 * down + across: move for move, (down, across) in _STEPS.items()}
 _OPPOSITES = str.maketrans("UDLR", "DURL")
 
 
@@ -40,10 +41,8 @@ def slide(board: Board, move: str) -> Board | None:
 
 def move_between(before: Board, after: Board) -> str | None:
     """Return the move that turns one board into the other, or None if no single move does."""
-    for move in _STEPS:
-        if slide(before, move) == after:
-            return move
-    return None
+    move = _MOVE_BY_DISTANCE.get(after.index("0") - before.index("0"))
+    return move if move and slide(before, move) == after else None
 
 
 def moves_along(path: Sequence[Board]) -> str:
