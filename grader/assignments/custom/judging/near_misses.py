@@ -51,8 +51,8 @@ def with_prompts_shown(question: Question, prompts: Sequence[str]) -> Question:
     """Add the reference's prompts to the evidence, because one of them could be an answer."""
     quoted = ", ".join(f"“{prompt}”" for prompt in prompts[:_MAX_PROMPTS_SHOWN])
     message = (
-        f"If you decide that prompts don't matter, this text that the reference prints is not "
-        f"marked either: {quoted}. If it is part of the answer, decide that they do matter."
+        "If the prompts don't matter, this text that the reference prints is not marked either: "
+        f"{quoted}. If that text is part of the answer, then the prompts do matter."
     )
     return replace(question, evidence=(*question.evidence, Finding(question.code, message)))
 

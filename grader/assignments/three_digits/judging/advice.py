@@ -25,8 +25,8 @@ _TEMPLATES = {
     "costliest-child-lost": "A child that costs more than every node in the fringe must still be "
     "added, at the end.",
     "costliest-first": "Expand the node with the lowest cost, not the one with the highest.",
-    "child-order": "Generate the children digit by digit from the left. For each digit, subtract "
-    "1 before you add 1.",
+    "child-order": "Generate the children digit by digit from the left. For each digit, subtract 1 "
+    "first and then add 1.",
     "digit-order": "Generate the children by changing the first digit, then the second, and then "
     "the third.",
     "stack-order": "Depth-first search expands the first child first. If the fringe is a stack, "
@@ -76,8 +76,8 @@ _TEMPLATES = {
     "first-forbidden-only": "The third line can list several forbidden states. Avoid them all.",
     "forbidden-not-split": "Split the forbidden states at their commas. The line has no spaces.",
     "start-children-unfiltered": "The start's children can be forbidden too. Test them as well.",
-    "removal-while-looping": "When two children in a row are forbidden, the second is kept. This "
-    "happens if you remove items from a list while looping over it, which skips the next item.",
+    "removal-while-looping": "When two children in a row are forbidden, the second is kept. "
+    "Removing an item from a list while looping over it skips the next item.",
     "forbidden-goal-entered": "A forbidden state is never entered, even if it is the goal.",
     "forbidden-counted": "A forbidden state is never generated, so it does not count towards the "
     "limit of {limit}.",
@@ -122,8 +122,8 @@ _TEMPLATES = {
     "A goal that comes later is not found.",
     "ids-duplicate-subtree": "A duplicate is dropped with all that lies below it. "
     "Don't search its children.",
-    "ids-closes-too-deep": "A node beyond the depth limit is not expanded, so don't remember it "
-    "when you test later nodes for duplicates.",
+    "ids-closes-too-deep": "A node beyond the depth limit is not expanded, so a later node with "
+    "the same digits is not a duplicate of it.",
     "ids-deepest-not-listed": "A node at the depth limit is expanded and listed, "
     "although its children are not searched.",
     "ids-deepest-differs": "Treat a node at the depth limit like any other: test whether it is a "
