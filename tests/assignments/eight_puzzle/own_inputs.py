@@ -8,6 +8,8 @@ CASES = """
       - {name: near, start: "123745086", goal: "123456780", heuristics: [h1, h2, h3, h4]}
       - {name: other, start: "283164705", goal: "123804765", heuristics: [h3], hidden: true}
 """
+# The search for a faulty line would add two seconds to each test whose program loses a mark.
+NO_HINTS = "assignments: {eight-puzzle: {line_hints: false}}\n"
 SOLVER = """
 import heapq, sys
 

@@ -15,7 +15,7 @@ from grader.runner import trials
 from grader.sandbox.bubblewrap import BubblewrapSandbox
 from grader.util.errors import SandboxError
 from tests.assignments.eight_puzzle import own_inputs
-from tests.assignments.eight_puzzle.own_inputs import CASES
+from tests.assignments.eight_puzzle.own_inputs import CASES, NO_HINTS
 from tests.support import codes, course_with, results, verdicts, write
 
 ALL_PASS = ["pass"] * 5
@@ -26,7 +26,7 @@ def mark(run):
     """Return a function that marks one Python program, and gives its result."""
 
     def marked(program, *options):
-        course_with({"ada/main.py": program}, cases=CASES)
+        course_with({"ada/main.py": program}, NO_HINTS, CASES)
         run(*options)
         return results()["ada"]
 
@@ -72,7 +72,7 @@ def test_a_right_program_gets_full_marks(mark, name):
 
 def test_a_menu_that_comes_round_again_gives_all_by_each_choice_in_turn(run):
     cases = CASES.replace("h3, h4]", "h3, h4, all]")
-    course_with({"ada/main.py": own_inputs.SPANISH_LOOP}, cases=cases)
+    course_with({"ada/main.py": own_inputs.SPANISH_LOOP}, NO_HINTS, cases)
     run()
     result = results()["ada"]
     assert r'"all": "2\n4\n1\n3"' in detail(result, "found-recipe")
@@ -81,7 +81,7 @@ def test_a_menu_that_comes_round_again_gives_all_by_each_choice_in_turn(run):
 
 
 def test_a_compiled_menu_that_never_ends_without_input(run):
-    course_with({"ada/main.c": own_inputs.C_MENU}, cases=CASES)
+    course_with({"ada/main.c": own_inputs.C_MENU}, NO_HINTS, CASES)
     run()
     found = detail(results()["ada"], "found-recipe")
     assert r'stdin: "1\n{choice}\n{start}\n{goal}\n2\n"' in found
@@ -116,7 +116,7 @@ def test_a_program_that_solves_only_easy_boards_earns_their_marks(mark, depth):
 
 def test_a_crash_is_the_programs_own_only_if_our_command_fits_it(run):
     asks = "assert input('Password: ') == 'sesame ' * 9"
-    course_with({"ada/main.py": asks, "bob/main.py": "1 / 0"}, cases=CASES)
+    course_with({"ada/main.py": asks, "bob/main.py": "1 / 0"}, NO_HINTS, CASES)
     run()
     assert codes(results()["ada"]["cases"][0]) == ["input-not-taken"]
     assert verdicts(results()["bob"]) == ["crash"] * 5
@@ -152,7 +152,7 @@ EACH_IN_TURN = own_inputs.program("""
 def test_a_loss_that_a_confirmed_mistake_explains_needs_no_confirmation(run):
     counts_the_blank = EACH_IN_TURN.replace("for tile in range(1, 9)", "for tile in range(9)")
     cases = CASES.replace("123745086", "534712086").replace("h3, h4]", "h3, h4, all]")
-    course_with({"ada/main.py": counts_the_blank, "bob/main.py": EACH_IN_TURN}, cases=cases)
+    course_with({"ada/main.py": counts_the_blank, "bob/main.py": EACH_IN_TURN}, NO_HINTS, cases)
     assert run().exit_code == 0
     assert "blank-counted" in codes(results()["ada"]["cases"][2])
     assert codes(results()["bob"]["cases"][4])[0] == "missing-table"
@@ -213,7 +213,9 @@ def test_a_found_recipe_is_stored_and_can_be_pasted(mark, run, sessions):
 
 
 def test_a_recipe_with_only_main_is_completed(run):
-    course_with({"ada/a.py": own_inputs.COMPUTED_FILE_NAMES, "ada/b.py": "print()"}, cases=CASES)
+    course_with(
+        {"ada/a.py": own_inputs.COMPUTED_FILE_NAMES, "ada/b.py": "print()"}, NO_HINTS, CASES
+    )
     write(".", {"overrides.yaml": "eight-puzzle: {ada: {recipe: {main: a.py}}}"})
     run()
     assert verdicts(results()["ada"]) == ALL_PASS
@@ -242,13 +244,15 @@ def test_a_fault_in_a_search_is_an_error_and_is_not_stored(mark, run, monkeypatc
 
 
 def test_a_file_in_a_folder(run):
-    course_with({"ada/main.py": own_inputs.FILE_IN_A_FOLDER, "ada/data/a.txt": "a"}, cases=CASES)
+    course_with(
+        {"ada/main.py": own_inputs.FILE_IN_A_FOLDER, "ada/data/a.txt": "a"}, NO_HINTS, CASES
+    )
     run()
     assert verdicts(results()["ada"]) == ALL_PASS
 
 
 def test_hunt_finds_the_recipe(grader, bubblewrap):
-    course_with({"ada/main.py": own_inputs.DEMO_AND_FIXED_GOAL}, cases=CASES)
+    course_with({"ada/main.py": own_inputs.DEMO_AND_FIXED_GOAL}, NO_HINTS, CASES)
     options = ("--seed", 1, "--seconds", 200, "--sandbox", "bubblewrap")
     output = grader("hunt", "submissions/ada", *options).output
     assert "goal" in output
@@ -256,7 +260,7 @@ def test_hunt_finds_the_recipe(grader, bubblewrap):
 
 
 def test_check_and_the_kit_find_the_recipe(grader, bubblewrap):
-    course_with({"ada/main.py": own_inputs.COMPUTED_FILE_NAMES}, cases=CASES)
+    course_with({"ada/main.py": own_inputs.COMPUTED_FILE_NAMES}, NO_HINTS, CASES)
     grader("kit", "--out", "check.pyz")
     words = ["submissions/ada", "--only", "near/h2"]
     kit = subprocess.run(

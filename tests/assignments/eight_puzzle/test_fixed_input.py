@@ -18,8 +18,9 @@ from grader.record.folder import open_record
 from grader.review.forms import answered
 from grader.review.queue import questions_about
 from grader.review.session import Session
+from grader.runner import trials
 from tests.assignments.eight_puzzle import own_inputs
-from tests.assignments.eight_puzzle.own_inputs import CASES, program
+from tests.assignments.eight_puzzle.own_inputs import CASES, NO_HINTS, program
 from tests.assignments.eight_puzzle.programs import neighbours, puzzle
 from tests.support import codes, course_with, results, verdicts, write
 
@@ -35,6 +36,12 @@ BOTH_IN_THE_SOURCE = (
     + EVERY_HEURISTIC
 )
 BLANK_FIRST = program("start, goal = tiles(input().split()), range(9)") + EVERY_HEURISTIC
+
+
+@pytest.fixture
+def few_trials(monkeypatch):
+    """Shorten the search for a way to type the boards, which can't succeed for these programs."""
+    monkeypatch.setattr(trials, "_MAX_TRIALS", 400)
 
 
 def case_for(start, goal):
@@ -60,7 +67,9 @@ def outcome():
 
 
 def test_boards_in_the_source_are_replaced_once_the_marker_accepts(run):
-    course_with({"ada/main.py": BOTH_IN_THE_SOURCE}, "deductions: {fixed-input: 20}", CASES)
+    course_with(
+        {"ada/main.py": BOTH_IN_THE_SOURCE}, NO_HINTS + "deductions: {fixed-input: 20}", CASES
+    )
     run()
     assert outcome() == ("review", 0)
     assert "repair it would" not in Path("results/feedback/eight-puzzle/ada.html").read_text()
@@ -77,7 +86,7 @@ def test_boards_in_the_source_are_replaced_once_the_marker_accepts(run):
     assert "stale-override" in codes(results()["ada"])
 
 
-def test_a_compiled_program_is_built_for_each_board(run):
+def test_a_compiled_program_is_built_for_each_board(run, few_trials):
     source = own_inputs.C_MENU.partition("int main")[0].replace(
         "board[9], goal[9], kind,",
         "board[9] = {1,2,3,4,0,6,7,5,8}, goal[9] = {1,2,3,4,5,6,7,8,0}, kind = 3,",
@@ -92,7 +101,7 @@ def test_a_compiled_program_is_built_for_each_board(run):
             puts("");
         }
     """
-    course_with({"ada/main.c": source}, cases=CASES)
+    course_with({"ada/main.c": source}, NO_HINTS, CASES)
     run()
     choose(0)
     run()
@@ -100,8 +109,8 @@ def test_a_compiled_program_is_built_for_each_board(run):
     assert [case["id"] for case in cases if case["score"]] == ["near/h3", "other/h3"]
 
 
-def test_no_board_is_replaced_if_the_course_tries_no_edits(run):
-    config = "assignments: {eight-puzzle: {try_edits: false}}"
+def test_no_board_is_replaced_if_the_course_tries_no_edits(run, few_trials):
+    config = "assignments: {eight-puzzle: {try_edits: false, line_hints: false}}"
     course_with({"ada/main.py": BOTH_IN_THE_SOURCE}, config, CASES)
     run()
     assert "no-recipe" in codes(results()["ada"])
@@ -109,7 +118,7 @@ def test_no_board_is_replaced_if_the_course_tries_no_edits(run):
 
 
 def test_a_recipe_that_does_not_fit_the_source_is_a_question(run):
-    course_with({"ada/main.py": own_inputs.CONTRACT}, cases=CASES)
+    course_with({"ada/main.py": own_inputs.CONTRACT}, NO_HINTS, CASES)
     recipe = {
         "source": {"no such text": "{start}"},
         "mains": {"h1": "absent.py"},
@@ -128,7 +137,7 @@ def test_a_file_for_each_heuristic_is_offered(run, first):
         files[f"ada/{name}.py"] = program(
             f"solve(tiles(input().split()), tiles(input().split()), {kind}, 'Heuristic h{kind}')"
         )
-    course_with(files, cases=CASES)
+    course_with(files, NO_HINTS, CASES)
     run()
     assert outcome()[0] == "review"
     (decision,) = choose(0).decisions
@@ -144,7 +153,7 @@ def test_a_file_for_each_heuristic_is_offered(run, first):
 
 def test_a_fixed_goal_is_tested_on_other_goals_only_if_the_marker_accepts(run):
     cases = CASES + '      - {name: own, start: "312045678", goal: "012345678", heuristics: [h3]}\n'
-    course_with({"ada/main.py": BLANK_FIRST}, cases=cases)
+    course_with({"ada/main.py": BLANK_FIRST}, NO_HINTS, cases)
     run()
     assert outcome() == ("review", 1)
     ignored = [case["id"] for case in results()["ada"]["cases"] if codes(case) == ["goal-ignored"]]
@@ -224,22 +233,22 @@ def test_a_program_that_chooses_between_two_goals_is_run_on_both(run):
         is_odd = sum(a > b > 0 for at, a in enumerate(start) for b in start[at:]) % 2
         goal = [1, 2, 3, 8, 0, 4, 7, 6, 5] if is_odd else [1, 2, 3, 4, 5, 6, 7, 8, 0]
     """)
-    course_with({"ada/main.py": source + EVERY_HEURISTIC}, cases=TWO_GOALS)
+    course_with({"ada/main.py": source + EVERY_HEURISTIC}, NO_HINTS, TWO_GOALS)
     run()
     assert outcome() == ("marked", 2)
 
 
 def test_a_fixed_goal_in_another_notation_is_refused(run):
-    course_with({"ada/main.py": BLANK_FIRST}, cases=TWO_GOALS)
+    course_with({"ada/main.py": BLANK_FIRST}, NO_HINTS, TWO_GOALS)
     write(".", {"overrides.yaml": "eight-puzzle: {ada: {recipe: {fixed: {goal: '123456780'}}}}"})
     refused = run()
     assert (refused.exit_code, "such as T1 T2 T3 T4" in refused.output) == (2, True)
 
 
-def test_a_goal_is_left_in_the_source_if_the_heuristics_are_written_for_it(run):
+def test_a_goal_is_left_in_the_source_if_the_heuristics_are_written_for_it(run, few_trials):
     source = BOTH_IN_THE_SOURCE.replace("goal.index(tile))", "tile - 1)")
     cases = TWO_GOALS.replace("283164705", "725310648").replace("123804765", "012345678")
-    course_with({"ada/main.py": source}, cases=cases)
+    course_with({"ada/main.py": source}, NO_HINTS, cases)
     run()
     option = choose(0)
     assert (option.mark, option.decisions[0].fields["renames"]) == ("1.8/2", "true")

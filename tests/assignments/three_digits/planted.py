@@ -71,8 +71,12 @@ def planted(code, source=RIGHT_PYTHON):
     return source
 
 
+@functools.lru_cache(maxsize=1000)
 def output_of(source, letter, puzzle):
-    """Run our own program in this process, which is quicker than a sandbox."""
+    """Run our own program in this process, which is quicker than a sandbox.
+
+    The output is cached, because several tests run the same program on the same cases.
+    """
     # The sample works out every node's distance again each time that it sorts its fringe.
     source = source.replace("def distance(state, goal)", "@cache\ndef distance(state, goal)")
     scope = {

@@ -39,7 +39,8 @@ def test_each_gets_its_true_cause_and_an_unknown_bug_gets_no_advice(run):
     text = (
         Path("testcases/hidden.yaml").read_text().replace("algorithms: [G, H]", "algorithms: [H]")
     )
-    write(".", {"config.yaml": "limits: {cpu_seconds: 2}", "testcases/hidden.yaml": text})
+    config = "limits: {cpu_seconds: 2}\nassignments: {three-digits: {line_hints: false}}"
+    write(".", {"config.yaml": config, "testcases/hidden.yaml": text})
     run()
     marked = results()
     for name, code in CERTAIN.items():

@@ -30,7 +30,7 @@ cases:
 
 
 def config(limit):
-    return f"assignments: {{three-digits: {{expansion_limit: {limit}}}}}"
+    return f"assignments: {{three-digits: {{expansion_limit: {limit}, line_hints: false}}}}"
 
 
 def with_limit(limit, source=RIGHT_PYTHON):
@@ -69,7 +69,8 @@ def test_a_program_that_keeps_1000_is_told_the_courses_limit(run, limit, code, s
         assert not cause.get("tentative")
 
 
-@pytest.mark.parametrize("limit", [20, 160, 2500])
+# The known mistakes are worked out again for each limit, which is slow for a high one.
+@pytest.mark.parametrize("limit", [50, 160, 1200])
 @pytest.mark.parametrize(("change", "code"), [(1, "limit-too-high"), (-1, "limit-too-low")])
 def test_off_by_one_is_named_at_any_limit(limit, change, code):
     found = causes([case(limit, "B"), case(limit, "I")], with_limit(limit + change))
