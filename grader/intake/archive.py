@@ -30,7 +30,6 @@ ZIP_ERRORS = (
 )
 
 _OTHER_FORMATS = {b"Rar!": "RAR", b"7z\xbc\xaf": "7-Zip", b"\x1f\x8b": "gzip"}
-_ARCHIVE_ENDINGS = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 _MAX_BYTES_IN_MEMORY = 256 * 1024
 
 
@@ -56,7 +55,10 @@ class ZipOpener:
         if not is_zip(item):
             raise not_a_zip_error(item)
         if not self._index_budget.take(0):
-            message = f"{excerpt(item.path)} is one of more than {limits.MAX_ARCHIVES} zips."
+            message = (
+                f"{excerpt(item.path)} was not opened, because the submission holds more than "
+                f"{limits.MAX_ARCHIVES} zips."
+            )
             raise LimitError("too-many-files", message)
         file = _SizeLimitedFile(self._open(item), self._index_budget, item.path)
         with _translate_zip_errors(item.path):
@@ -125,7 +127,7 @@ def archives_among(files: list[Item]) -> list[Item]:
     checks_left = limits.MAX_FILES
     for item in files:
         name = item.path.rpartition("/")[2].lower()
-        if "." in name and not name.endswith(_ARCHIVE_ENDINGS):
+        if "." in name and not name.endswith(limits.ARCHIVE_ENDINGS):
             continue
         if "." in name or _first_chunk(item).startswith(b"PK\x03"):
             archives.append(item)
@@ -214,14 +216,18 @@ def _member_path(member: zipfile.ZipInfo, collector: Collector) -> str:
     if not member.flag_bits & _UTF8_NAME and not name.isascii():
         collector.note(
             PackagingIssue.LEGACY_NAMES,
-            f"The zip does not state the encoding of names such as {excerpt(name)}.",
+            f"The zip does not say how names such as {excerpt(name)} are encoded, so we guessed.",
         )
     if "\\" in member.orig_filename:
         collector.note(
-            PackagingIssue.BACKSLASHES, "The zip's paths have backslashes, read as slashes."
+            PackagingIssue.BACKSLASHES,
+            "The paths in the zip use backslashes. They were read as forward slashes.",
         )
     parts = re.split(r"[/\\]", name)
     if ".." in parts or re.match(r"[/\\]+[^/\\]|[A-Za-z]:", name):
-        message = f"The zip's entry {excerpt(name)} points outside its folder."
+        message = (
+            f"The zip holds {excerpt(name)}, a path that leads outside the zip's own folder. "
+            "Zip the files again from inside their folder."
+        )
         raise InvalidSubmissionError("unsafe-path", message)
     return "/".join(part for part in parts if part not in ("", "."))

@@ -12,7 +12,7 @@ from typing import IO
 
 from grader.intake.limits import LeftOut
 from grader.intake.reader import Reader, with_packaging_role
-from grader.intake.submission import LEFT_OUT, Submission
+from grader.intake.submission import HOW_TO_ACCEPT, LEFT_OUT, Submission
 from grader.intake.upload import Attempt, Bundle, HandIn, OnDisk, Upload
 from grader.model.findings import Finding, Role
 from grader.model.results import Owner
@@ -111,7 +111,7 @@ def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> S
     if not last.program and not last.unreadable:
         with_a_program = [each for each in accepted or attempts if each.program]
         if with_a_program:
-            chosen = _in_place_of(last, with_a_program[-1])
+            chosen = _with_the_earlier_program(last, with_a_program[-1])
     if later:
         too_late = counted(len(attempts) - len(accepted), "attempt")
         message = f"{too_late} came after the cut-off, so an earlier one was marked."
@@ -120,16 +120,15 @@ def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> S
     return _asking_for_absent_attempts(chosen)
 
 
-def _in_place_of(last: Submission, earlier: Submission) -> Submission:
+def _with_the_earlier_program(last: Submission, earlier: Submission) -> Submission:
     """Return an earlier attempt's program together with the last attempt's documents."""
     left_out = LeftOut.combined(LeftOut(documents=dict(s.documents)) for s in (last, earlier))
     findings = list(earlier.findings)
     for finding in last.findings:
         if finding.code == LEFT_OUT and finding not in findings:
             findings.append(finding)
-    message = f"An earlier attempt was marked, and not the last. {last.cause.message}"
-    how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
-    findings.append(Finding(EARLIER_ATTEMPT, message, (how,), needs_a_person=True))
+    message = f"An earlier attempt was marked, as the last one could not be. {last.cause.message}"
+    findings.append(Finding(EARLIER_ATTEMPT, message, (HOW_TO_ACCEPT,), needs_a_person=True))
     return replace(
         earlier,
         findings=with_packaging_role(findings),
@@ -143,7 +142,10 @@ def _asking_for_absent_attempts(submission: Submission) -> Submission:
     if submission.program or not submission.record.absent_attempts:
         return submission
     latest = max(submission.record.absent_attempts)
-    message = f"The download mentions an attempt of {latest:%Y-%m-%d %H:%M %Z}, but lacks it."
+    message = (
+        f"The course system lists an attempt at {latest:%Y-%m-%d %H:%M %Z}, but its files are "
+        "not in the download."
+    )
     how = "Download that attempt, or confirm the zero with review: {verdict: fail, reason: …}."
     return _with_finding(submission, Finding(EARLIER_ATTEMPT, message, (how,), needs_a_person=True))
 

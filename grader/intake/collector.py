@@ -88,9 +88,9 @@ class Contents:
         if not self.dropped:
             return ()
         message = (
-            f"The grader's limits kept these from the program: {listed(self.dropped, most=10)}. "
-            f"It keeps up to {MAX_FILES:,} files and {MAX_MB} MB, and no link, overlong path, "
-            "or entry of a zip in Deflate64 or bzip2."
+            f"These files were left out: {listed(self.dropped, most=10)}. "
+            f"The grader keeps at most {MAX_FILES:,} files and {MAX_MB} MB. It also leaves out "
+            "links, very long paths, and files zipped with Deflate64 or bzip2."
         )
         return (Finding(OVER_LIMIT, message),)
 
@@ -104,7 +104,7 @@ class Collector:
         """The files that may be part of the program."""
         self.documents: list[Item] = []
         self.folders: set[str] = set()
-        self.suspects: list[LimitError] = []
+        self.fallback_errors: list[LimitError] = []
         """Errors to report if no source is found: the program may be in what was left out."""
         self.left_out: set[str] = set()
         """Recordings, links and tools' folders."""
@@ -131,7 +131,7 @@ class Collector:
         self.files = _merge_listings(self.files, inner.files, prefix)
         self.documents = _merge_listings(self.documents, inner.documents, prefix)
         self.folders.update(prefix + path for path in inner.folders)
-        self.suspects += inner.suspects
+        self.fallback_errors += inner.fallback_errors
         self.left_out.update(prefix + path for path in inner.left_out)
         for path, error in inner.blocked.items():
             self.blocked[prefix + path] = error
@@ -151,8 +151,11 @@ class Collector:
                 path = "/".join(parts[:depth])
                 self.left_out.add(path if part == VENV_CONFIG else f"{path}/")
                 if depth == len(parts) - 1 and self.is_code(item.path):
-                    message = f"{excerpt(item.path)} is in a tool's folder. Move it out."
-                    self.suspects.append(LimitError("source-in-tool-folder", message))
+                    message = (
+                        f"{excerpt(item.path)} was not read, because it is in a folder that "
+                        "belongs to an editor or another tool. Move it out."
+                    )
+                    self.fallback_errors.append(LimitError("source-in-tool-folder", message))
                 return True
         return False
 
@@ -172,7 +175,7 @@ class Collector:
         elif name.endswith(DOCUMENT_ENDINGS + RECORDING_ENDINGS):
             self._leave_out(path)
         elif item.kind is Kind.LINK:
-            self.suspects.append(link_error(path))
+            self.fallback_errors.append(link_error(path))
             self._leave_out(path)
         else:
             self.files.append(item)
@@ -199,7 +202,7 @@ def keep_files(collector: Collector, is_main: Callable[[str], bool]) -> Contents
         try:
             _reserve(item, budget)
             if not tree.add(item.path, read_item(item)):
-                message = f"Two different things have the name {excerpt(item.path)}."
+                message = f"Two different files or folders have the name {excerpt(item.path)}."
                 how = "Unpack it by hand and keep one of them"
                 raise NeedsMarkerError("clashing-names", message, how)
         except LimitError as error:
@@ -294,9 +297,9 @@ def _reserve(item: Item, budget: Budget) -> None:
     if is_too_long(item.path):
         raise LimitError("path-too-long", f"The path {excerpt(item.path)} is too long.")
     if not budget.files:
-        raise LimitError("too-many-files", f"It holds more than {MAX_FILES:,} sources.")
+        raise LimitError("too-many-files", f"It holds more than {MAX_FILES:,} source files.")
     if not budget.take(item.size):
-        raise LimitError("too-large", f"Its sources come to more than {MAX_MB} MB.")
+        raise LimitError("too-large", f"Its source files add up to more than {MAX_MB} MB.")
 
 
 def _folders_above(path: str) -> list[str]:

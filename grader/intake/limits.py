@@ -48,6 +48,7 @@ DOCUMENT_ENDINGS = (
     *(".ppt", ".pptx", ".ppsx", ".odp", ".key"),
     *(".xls", ".xlsx", ".ods", ".numbers"),
 )
+ARCHIVE_ENDINGS = (".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz")
 RECORDING_ENDINGS = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg"),
     *(".3gp", ".mts", ".m2ts", ".ogv"),
@@ -122,8 +123,8 @@ class LeftOut:
         message = f"These files were not needed to run the program: {listed(paths, most=10)}."
         if self.not_kept:
             message += (
-                f" Not kept for the marker, because they are unreadable or over the limit of"
-                f" {MAX_DOCUMENTS_MB} MB of documents: {listed(sorted(self.not_kept), most=10)}."
+                " These were not kept for the marker, because they are unreadable or over the limit"
+                f" of {MAX_DOCUMENTS_MB} MB of documents: {listed(sorted(self.not_kept), most=10)}."
             )
         return (Finding(LEFT_OUT, message, subject=", ".join(sorted(self.not_kept))),)
 
@@ -141,7 +142,10 @@ def is_too_long(path: str) -> bool:
 
 
 def link_error(path: str) -> LimitError:
-    return LimitError("link", f"{excerpt(path)} is a link or a device. Hand in real files only.")
+    return LimitError(
+        "link",
+        f"{excerpt(path)} is a link, or another kind of special file. Hand in the file itself.",
+    )
 
 
 def virtual_environments(paths: Sequence[str], is_code: Callable[[str], bool]) -> set[str]:

@@ -10,7 +10,8 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
-from grader.intake.notebooks import NOTEBOOK_ENDING, read_code_cells
+from grader.intake.limits import ARCHIVE_ENDINGS
+from grader.intake.notebooks import NOTEBOOK_ENDING, is_notebook, read_code_cells
 from grader.intake.submission import AMBIGUOUS_MAIN, Files, InvalidSubmissionError, NeedsMarkerError
 from grader.languages.language import Language
 from grader.util.text import decode, listed, squashed
@@ -22,7 +23,7 @@ _NOT_SOURCE_ENDINGS = (
     *(".yaml", ".yml", ".toml", ".ini", ".cfg", ".lock", ".iml", ".sln", ".vcxproj", ".cbp"),
     *(".png", ".jpg", ".jpeg", ".gif", ".bmp", ".svg", ".heic", ".webp"),
     *(".class", ".jar", ".pyc", ".o", ".obj", ".exe", ".dll", ".so", ".pdb"),
-    *(".zip", ".rar", ".7z", ".tar", ".gz", ".tgz", ".bz2", ".xz"),
+    *ARCHIVE_ENDINGS,
 )
 _RECIPE_HINT = "Say which file to run with recipe: {main: …}"
 
@@ -42,7 +43,7 @@ def choose_source_or_notebook(
     notebook is chosen only if the sources are no more than its helpers.
     """
     languages = competing_languages(files, languages)
-    sources = [s for s in sources_in(files, languages) if files[str(s.path)].strip()]
+    sources = not_blank(sources_in(files, languages), files)
     all_notebooks = _notebooks_in(files, languages)
     code = {notebook.path: _code_in(notebook, files) for notebook in all_notebooks}
     notebooks = [notebook for notebook in all_notebooks if code[notebook.path] != ""]
@@ -59,14 +60,13 @@ def choose_source_or_notebook(
     if notebooks and _are_only_helpers(sources, code, files):
         return _choose_unnamed_notebook(notebooks, files, main_name)
     if all_notebooks and not sources:
-        names = listed([str(notebook.path) for notebook in all_notebooks])
-        raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
+        raise _no_code_error(all_notebooks)
     main, others = choose_main(files, languages, main_name)
     return main, others + notebooks
 
 
 def leading_languages(languages: Mapping[str, Language]) -> dict[str, Language]:
-    """Return the languages that give way to no other."""
+    """Return the languages without `gives_way`, whose files are looked for first."""
     return {name: language for name, language in languages.items() if not language.gives_way}
 
 
@@ -77,8 +77,7 @@ def competing_languages(files: Files, languages: Mapping[str, Language]) -> Mapp
     Java program changes nothing.
     """
     leading = leading_languages(languages)
-    has_code = any(files[str(s.path)].strip() for s in sources_and_notebooks(files, leading))
-    return leading if has_code else languages
+    return leading if not_blank(sources_and_notebooks(files, leading), files) else languages
 
 
 def choose_main(
@@ -107,7 +106,7 @@ def choose_main(
 
 def could_be_main(files: Files, languages: Mapping[str, Language], main: Source) -> list[Source]:
     """Return the sources and notebooks that could be run, apart from plain helpers of `main`."""
-    sources = [s for s in sources_in(files, languages) if files[str(s.path)].strip()]
+    sources = not_blank(sources_in(files, languages), files)
     found = _runnable_sources(sources, files)
     runnable, helpers = {source.path for source in found}, _helpers_of(main, sources, files)
     for source in sources:
@@ -146,6 +145,10 @@ def sources_and_notebooks(
     return sources_in(files, languages) + _notebooks_in(files, languages)
 
 
+def not_blank(sources: list[Source], files: Files) -> list[Source]:
+    return [source for source in sources if files[str(source.path)].strip()]
+
+
 def sources_named(sources: list[Source], main_name: str) -> list[Source]:
     """Return the sources that are called `main_name`, in any letter case and spacing."""
     return [source for source in sources if squashed(source.path.stem) == squashed(main_name)]
@@ -172,10 +175,10 @@ def in_other_languages(paths: Iterable[str], languages: Mapping[str, Language]) 
 
 
 def require_no_other_language(paths: Iterable[str], languages: Mapping[str, Language]) -> None:
-    """Raise NeedsMarkerError if work that has no source of ours may be in another language."""
+    """Raise NeedsMarkerError if any file may be a program in a language that the course lacks."""
     if others := in_other_languages(paths, languages):
         message = (
-            f"The program may be {listed(others)}, in a language that the course lacks. "
+            f"The program may be {listed(others)}, but the course does not accept that language. "
             f"It accepts {listed(list(languages), most=20)}."
         )
         raise NeedsMarkerError("no-source", message, "Run it by hand and set its mark")
@@ -189,7 +192,10 @@ def no_source_error(
         extensions += language.extensions
     endings = ", ".join(extensions)
     holds = f"only {listed(sorted(paths))}" if paths else "no files"
-    message = f"There is no source file ({endings}): it holds {holds}."
+    message = (
+        f"There is no source file. The submission holds {holds}. A source file's name must end "
+        f"in one of {endings}."
+    )
     return InvalidSubmissionError("no-source", message)
 
 
@@ -219,7 +225,7 @@ def _standalone_scripts(sources: list[Source], files: Files) -> list[Source]:
 
 def _helpers_of(main: Source, sources: list[Source], files: Files) -> set[str]:
     """Return the names that `main` imports, directly or through the student's other sources."""
-    is_a_notebook = main.path.suffix.lower() == NOTEBOOK_ENDING
+    is_a_notebook = is_notebook(main.path.name)
     code = _code_in(main, files) if is_a_notebook else decode(files[str(main.path)])
     names: set[str] = set()
     new = _imported_names(code or "", main.language)
@@ -241,11 +247,14 @@ def _sources_with_code(files: Files, languages: Mapping[str, Language]) -> list[
     sources = sources_in(files, languages)
     if not sources:
         raise no_source_error(files, languages)
-    with_code = [source for source in sources if files[str(source.path)].strip()]
-    if not with_code:
-        names = listed([str(source.path) for source in sources])
-        raise InvalidSubmissionError("no-source", f"There is no code in {names}.")
-    return with_code
+    if with_code := not_blank(sources, files):
+        return with_code
+    raise _no_code_error(sources)
+
+
+def _no_code_error(sources: list[Source]) -> InvalidSubmissionError:
+    names = listed([str(source.path) for source in sources])
+    return InvalidSubmissionError("no-source", f"There is no code in {names}.")
 
 
 def _topmost(candidates: list[Source], files: Files, main_name: str) -> Source:

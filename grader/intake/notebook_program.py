@@ -32,7 +32,10 @@ def unpack_notebook(
     written = _add_written_files(tree, script, notebook.path.parent)
 
     if main := _written_program(written, script, languages, main_name):
-        message = f"{excerpt(path)} is a notebook. The {excerpt(main.path.name)} it writes was run."
+        message = (
+            f"{excerpt(path)} is a notebook that writes {excerpt(main.path.name)}, so that file "
+            "was run."
+        )
         return tree.files, main, [Finding(PackagingIssue.NOTEBOOK, message)]
 
     name = f"{main_name}.py"

@@ -2,8 +2,8 @@
 
 Start at `choose_own_main`. For a whole program, that is the usual choice of a main file. Work that
 a driver or a call imports has no entry point, and must instead have the names by which it is
-imported. One of its files then stands for it as its "main file": the work's folder is that file's,
-and a recipe or a rival can name another.
+imported. One of its files is then treated as its main file. That file's folder is where the work is
+built, and a marker can choose another file with a recipe.
 """
 
 import re
@@ -13,6 +13,7 @@ from dataclasses import replace
 from grader.intake.main_file import (
     Source,
     choose_source_or_notebook,
+    not_blank,
     require_no_other_language,
     sources_and_notebooks,
     sources_named,
@@ -30,12 +31,9 @@ _DEFINITION = re.compile(r'(?m)(?:^|"|\\n)(?:def|class) +(\w+)')
 def choose_own_main(files: Files, packaging: Packaging) -> tuple[Source, list[Source]]:
     """Return the student's main source or notebook, and the versions of it that were not chosen."""
     own, languages = own_files(files, packaging), packaging.languages_of_work
-    sources = []
-    for source in sources_and_notebooks(own, languages):
-        if own[str(source.path)].strip():
-            sources.append(source)
+    sources = not_blank(sources_and_notebooks(own, languages), own)
     if not sources:
-        _refuse_copies_alone(files, packaging)
+        _refuse_if_only_provided_files(files, packaging)
     if not packaging.is_imported or not sources:
         return choose_source_or_notebook(own, languages, packaging.main_name)
 
@@ -62,7 +60,7 @@ def other_versions(files: Files, main: Source, packaging: Packaging) -> list[Sou
     required = _required_names(files, packaging)
     wanted = _definitions(main, files) | set(packaging.called_names)
     found = []
-    for source in sources_and_notebooks(files, packaging.languages_of_work):
+    for source in not_blank(sources_and_notebooks(files, packaging.languages_of_work), files):
         # The work's headers may be in a folder of their own.
         is_in_place = source.path.parent == main.path.parent or _is_a_header(source)
         if source.path.stem in required and is_in_place and not is_notebook(source.path.name):
@@ -72,7 +70,7 @@ def other_versions(files: Files, main: Source, packaging: Packaging) -> list[Sou
             is_alike = not wanted.isdisjoint(_definitions(source, files))
         else:
             is_alike = not (source.language.names_by_class or _is_a_header(source))
-        if files[str(source.path)].strip() and (is_alike or _name_within(source, required)):
+        if is_alike or _name_within(source, required):
             found.append(source)
     return found
 
@@ -109,14 +107,17 @@ def ready_to_import(files: Files, main: Source, packaging: Packaging) -> tuple[F
     return files, main, name
 
 
-def _refuse_copies_alone(files: Files, packaging: Packaging) -> None:
+def _refuse_if_only_provided_files(files: Files, packaging: Packaging) -> None:
     """Raise `InvalidSubmissionError` for work whose only sources have the names of the course's."""
     own = own_files(files, packaging)
     sources = sources_and_notebooks(files.keys() - own.keys(), packaging.languages_of_work)
     copies = [str(source.path) for source in sources]
     originals = [contents.split() for contents in packaging.provided.values()]
     if changed := [path for path in copies if files[path].split() not in originals]:
-        message = f"Its only code is in {listed(changed)}, which the course's own would replace."
+        message = (
+            f"All of its code is in {listed(changed)}. The course provides its own file of that "
+            "name, which replaces the submitted one."
+        )
         raise NeedsMarkerError("no-source", message, "Rename it with a repair, or set its mark")
     if copies:
         require_no_other_language(own, packaging.languages)

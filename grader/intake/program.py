@@ -29,7 +29,7 @@ _JAVA_TOKEN = re.compile(
 )
 
 _TEXT_MESSAGES = {
-    PackagingIssue.BYTE_ORDER_MARK: "A byte-order mark was taken off",
+    PackagingIssue.BYTE_ORDER_MARK: "A byte-order mark was removed from the start of",
     PackagingIssue.CRLF: "Line ends were changed to Unix ones in",
     PackagingIssue.LEGACY_ENCODING: "Text that is not UTF-8 was read as Latin-1 in",
 }
@@ -75,7 +75,10 @@ def arrange(files: Files, source: Source, packaging: Packaging) -> tuple[Program
             name = next(iter(outline.runnable_types), stem)
         known_as += [stem, name]
         if outline.package:
-            message = f"The program is in the package {excerpt(outline.package)}. Use none."
+            message = (
+                f"The program is in the package {excerpt(outline.package)}. "
+                "Remove its `package` line."
+            )
             findings.append(Finding(PackagingIssue.JAVA_PACKAGE, message))
             name = f"{outline.package}.{name}"
             package_folders = tuple(outline.package.split("."))
@@ -117,8 +120,7 @@ def naming_findings(
     """
     right_name = wanted + ending.lower()
     if path.name != right_name:
-        actual = path.name
-        message = f"The main file is called {excerpt(actual)}. It should be {right_name}."
+        message = f"The main file is called {excerpt(path.name)}. It should be {right_name}."
     elif actual := next((name for name in known_as if name != wanted), ""):
         message = f"The main class is called {excerpt(actual)}. It should be {wanted}."
     else:
@@ -215,7 +217,7 @@ def _drop_own_input(files: Files, input_path: str) -> list[Finding]:
     own = [path for path in files if path == input_path or path.startswith(f"{input_path}/")]
     for path in own:
         del files[path]
-    message = f"Each case's input takes the place of the submitted {excerpt(input_path)}."
+    message = f"The submitted {excerpt(input_path)} was replaced by each test case's input."
     return [Finding(PackagingIssue.OWN_INPUT_FILE, message)] if own else []
 
 

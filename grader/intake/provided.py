@@ -14,11 +14,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 
 from grader.intake.program import java_outline, match_import_case, source_sets
-from grader.intake.submission import (
-    Files,
-    Packaging,
-    Program,
-)
+from grader.intake.submission import Files, Packaging, Program
 from grader.languages.language import Language
 from grader.model.findings import Finding
 from grader.util.text import decode, listed

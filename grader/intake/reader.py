@@ -14,6 +14,7 @@ from grader.intake.main_file import (
     competing_languages,
     leading_languages,
     main_from_recipe,
+    not_blank,
     paths_matching,
     sources_and_notebooks,
     sources_named,
@@ -128,7 +129,8 @@ class Reader:
             paths = [str(source.path) for source in sources]
             names = listed(paths_matching(name, paths) or paths, most=10)
             raise SetupError(
-                f"{id}: A recipe's main file is {name}, but it must be one of: {names}."
+                f"The recipe for {id} has main: {name}, but that does not identify one of their "
+                f"source files. It must be one of: {names}."
             )
 
     def repaired(self, submission: Submission, repair: Repair) -> Submission:
@@ -148,7 +150,7 @@ class Reader:
             main = self._build_or_explain(contents, packaging, submission.id).main
             if not main:
                 return submission
-            edited = self._submission(contents, files, main, packaging, submission.id)
+            edited = self._from_main_file(contents, files, main, packaging, submission.id)
         findings = submission.findings
         if not submission.program:
             others = [finding for finding in findings if finding is not submission.cause]
@@ -245,10 +247,10 @@ class Reader:
             archives = _archives_with_other_versions(contents, main, packaging)
             if others := [str(source.path) for source in other_versions] + archives:
                 message = f"{listed([str(main.path)])} was marked, and not {listed(others)}."
-                # Its subject is what can't be run, and so has to be asked about if marks are lost.
+                # We can't run an archive's program, so the marker is asked if marks are lost.
                 subject = ", ".join(archives)
                 findings.append(Finding(PackagingIssue.OTHER_PROGRAM, message, subject=subject))
-        submission = self._submission(contents, files, main, packaging, id)
+        submission = self._from_main_file(contents, files, main, packaging, id)
         findings += submission.findings
         submission = replace(
             submission,
@@ -257,7 +259,7 @@ class Reader:
         )
         return _BundleResult(submission, contents.left_out, contents, main)
 
-    def _submission(
+    def _from_main_file(
         self, contents: Contents, files: Files, main: Source, packaging: Packaging, id: str
     ) -> Submission:
         findings: list[Finding] = []
@@ -288,8 +290,7 @@ class Reader:
             return
         if (lost := main_files(contents.blocked)) and not main_files(contents.files):
             raise contents.blocked[lost[0]]
-        kept = sources_and_notebooks(contents.files, languages)
-        if not any(contents.files[str(source.path)].strip() for source in kept):
+        if not not_blank(sources_and_notebooks(contents.files, languages), contents.files):
             raise next(iter(contents.blocked.values()))
 
 
@@ -403,9 +404,9 @@ def _source_texts(submission: Submission) -> frozenset[str]:
 def _archives_with_other_versions(
     contents: Contents, main: Source, packaging: Packaging
 ) -> list[str]:
-    """Returns the unopened archives that may hold another version of the program.
+    """Return the unopened archives that may hold another version of the program.
 
-    Raises NeedsMarkerError if a different main file is in an archive outside `main`'s folder.
+    Raise NeedsMarkerError if a different main file is in an archive outside `main`'s folder.
     """
     code = contents.files[str(main.path)]
     wanted = packaging.main_name

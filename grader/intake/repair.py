@@ -115,14 +115,16 @@ def repair_decision(
 
 
 def edits_between(before: str, after: str) -> list[tuple[str, str]]:
-    """Return replacements of whole lines. Made in turn, each finds its old text exactly once."""
+    """Return the (old, new) pairs that turn `before` into `after` when they are applied in order.
+
+    Each has whole lines, with enough lines round the change that `old` occurs only once.
+    """
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
     if new and not old:
         raise SetupError("The file is empty, so there is nothing to repair. Set the mark instead.")
     edits = []
-    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(
-        None, old, new
-    ).get_opcodes():
+    differences = difflib.SequenceMatcher(None, old, new).get_opcodes()
+    for kind, start, end, new_start, new_end in differences:
         if kind == "equal":
             continue
         above, below = new[:new_start], old[end:]
@@ -139,6 +141,8 @@ def edits_between(before: str, after: str) -> list[tuple[str, str]]:
 
 
 def _find_file(files: Files, name: str, place: str) -> str:
+    if not files:
+        raise SetupError(f"{place}: the submission has no files to edit. Remove the repair.")
     found = paths_matching(name, files)
     if len(found) == 1:
         return found[0]
@@ -146,8 +150,6 @@ def _find_file(files: Files, name: str, place: str) -> str:
         problem = f"several files are called {excerpt(name)}"
     else:
         problem = f"the submission has no file {excerpt(name)}"
-    if not files:
-        raise SetupError(f"{place}: {problem}, nor any other to edit. Remove the repair.")
     choices = listed(sorted(found or files), most=10)
     raise SetupError(f"{place}: {problem}. For `file`, write one of: {choices}.")
 

@@ -36,6 +36,8 @@ _SOURCE_ENDING = re.compile(
 
 @dataclass(frozen=True)
 class Rivals:
+    """The main file that is marked, and the other files that the student may have meant."""
+
     marked: str
     """The path of the main file that is marked."""
     runnable: tuple[str, ...] = ()

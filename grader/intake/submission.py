@@ -25,6 +25,10 @@ NO_MAIN_FILE = (AMBIGUOUS_MAIN, "no-main-program")
 UNOPENED_ARCHIVE = "unopened-archive"
 UNKNOWN_ASSIGNMENT = "unknown-assignment"
 
+HOW_TO_ACCEPT = (
+    "Accept it with review: {verdict: pass, reason: …}, or refuse it by setting its mark."
+)
+
 
 class PackagingIssue(StrEnum):
     """Something that the grader works around. A course can attach a deduction to each."""
@@ -82,7 +86,7 @@ class NeedsMarkerError(InvalidSubmissionError):
 
 @dataclass(frozen=True)
 class Packaging:
-    """What an assignment's handout says about handing in."""
+    """An assignment's rules for handing in, such as its main file's name and its languages."""
 
     assignment: str
     main_name: str
@@ -107,7 +111,7 @@ class Packaging:
     def imports_digest(self) -> str:
         """Return a hash of the settings for provided files and imported work, or "" if it has none.
 
-        It is kept because every attempt needs it, and a provided library can be many megabytes.
+        It is cached because every attempt needs it, and a provided library can be many megabytes.
         """
         if not (self.provided or self.is_imported):
             return ""
@@ -258,7 +262,7 @@ class Submission:
         return self._has_files(files) and self.stands_in_for.startswith(later_files)
 
     def is_upload(self, name: str) -> bool:
-        """Return True if this is the very upload that `name`, or its first attempt, means."""
+        """Return True if `name` means this very upload. Only the part before any `+` counts."""
         files, _, upload = name.partition("+")[0].partition("-")
         is_another = upload and self.upload_id and upload != self._upload_name
         return self._has_files(files) and not is_another

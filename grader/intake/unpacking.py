@@ -177,8 +177,8 @@ class _Unpacker:
             raise next(iter(collector.blocked.values()))
         if archives := archives_among(collector.files):
             raise not_a_zip_error(archives[0])
-        if collector.suspects:
-            raise collector.suspects[0]
+        if collector.fallback_errors:
+            raise collector.fallback_errors[0]
         require_no_other_language([item.path for item in collector.files], self._languages)
         paths = [item.path for item in collector.files + collector.documents]
         raise no_source_error([*paths, *collector.left_out], self._languages)
@@ -194,7 +194,7 @@ class _Unpacker:
             }
 
         if sources(inside) - sources(self._collector.files):
-            message = f"{excerpt(archive.path)} holds other sources, and was not opened."
+            message = f"{excerpt(archive.path)} holds other source files, which were not marked."
             finding = Finding(UNOPENED_ARCHIVE, message, subject=archive.path)
             self._collector.findings.setdefault(UNOPENED_ARCHIVE, finding)
 

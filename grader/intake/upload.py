@@ -1,7 +1,6 @@
 """Describes what one student handed in, before any of it has been read.
 
 An `Upload` has one or more `Attempt`s, and each attempt has `Bundle`s of files. A bundle is made
-from datetime import UTC
 from `Entry` objects, so that a download can be read in the same way from a folder or from a zip.
 """
 
@@ -145,7 +144,7 @@ class InZip:
             archive = zipfile.ZipFile(path)
         except ZIP_ERRORS as error:
             raise SetupError(
-                f"{path} is not a folder or a whole zip. Download it again."
+                f"{path} is neither a folder nor a complete zip. Download it again."
             ) from error
         # Treat a backslash as a separator only if the zip has no slashes at all.
         names = [member_name(member) for member in archive.infolist()]
@@ -184,7 +183,9 @@ class InZip:
             raise
         except InvalidSubmissionError as error:
             # The student did not make this zip, so this must not become their zero.
-            raise OSError(0, "the download is damaged or encrypted there", self.name) from error
+            raise OSError(
+                0, "that part of the download is damaged or encrypted", self.name
+            ) from error
 
     def head(self, max_bytes: int) -> bytes:
         try:

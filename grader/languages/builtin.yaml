@@ -1,5 +1,5 @@
 # The languages that every course starts with. They are written as a course writes its own in
-# config.yaml, and docs/languages.md explains each key.
+# config.yaml, and docs/reference/languages.md explains each key.
 #
 # Stored runs are found by their commands and their environment, so a change to either one runs
 # every program in that language again.
@@ -78,7 +78,7 @@ languages:
           (?m)^AttributeError: .* has no attribute '(?:isAlive|tostring|fromstring)'.*|^ValueError:
           invalid mode: '\w*U.*|^TypeError: Population must be a
           sequence.*|\brandrange(?=(?:\n .*)*\nTypeError: 'float')
-        reason: It uses something that ours lacks, and older versions of Python may have had.
+        reason: It uses something that older versions of Python may have had, but ours does not.
       # With a number, `is` gives the same result in every version.
       - pattern: 'SyntaxWarning: "is(?: not)?" with .*literal.*(?=\n.*\bis\b *(?!(?:not )? *-?\d| ))'
         reason: It compares a literal with `is`, which may have worked in an older Python.

@@ -52,8 +52,8 @@ class Code:
         module_strings: set[Token] = set()
         for statement, strings in _import_statements(tokens):
             module_strings.update(strings)
-            self.imports.append(_read_import(_spelt_out(statement, set(strings))))
-        self.tokens = _spelt_out(tokens, module_strings)
+            self.imports.append(_read_import(_with_modules_as_words(statement, set(strings))))
+        self.tokens = _with_modules_as_words(tokens, module_strings)
         """Its tokens, with the name of each imported module as words and not as a string."""
 
     @functools.cached_property
@@ -79,7 +79,9 @@ def uses_of(name: str, sources: Mapping[str, Code], language: Language) -> list[
 
     if len(parts) == 1:
         is_imported = any(parts[0] in statement.words for statement in imports)
-        is_own = not is_imported and _seems_their_own([(tokens, at) for _, tokens, at in places])
+        is_own = not is_imported and _is_defined_by_the_student(
+            [(tokens, at) for _, tokens, at in places]
+        )
         return [Use(path, tokens[at].line, is_own) for path, tokens, at in places]
 
     # No import shows that `names.sort()` is `list.sort`, so any method of that name may be it.
@@ -144,7 +146,7 @@ def _qualified_name(tokens: Sequence[Token], at: int) -> list[str]:
     return words
 
 
-def _seems_their_own(places: Sequence[tuple[Sequence[Token], int]]) -> bool:
+def _is_defined_by_the_student(places: Sequence[tuple[Sequence[Token], int]]) -> bool:
     """Return True if the program defines a function of this name, or has it as a variable."""
     is_defined = is_assigned = is_called = False
     for tokens, at in places:
@@ -211,7 +213,7 @@ def _read_import(statement: list[Token]) -> _Import:
     return _Import(frozenset(token.text for token in names), frozenset(opened))
 
 
-def _spelt_out(tokens: Sequence[Token], module_strings: set[Token]) -> list[Token]:
+def _with_modules_as_words(tokens: Sequence[Token], module_strings: set[Token]) -> list[Token]:
     """Replace each string that names a module with its words, joined by dots and in quotes."""
     spelt = []
     for token in tokens:

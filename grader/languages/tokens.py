@@ -107,11 +107,11 @@ def _pieces(text: str, lexer: Any, start: int = 0) -> Iterator[_Piece]:
             if is_csharp and (prose := _CSHARP_REGION.match(text, offset)):
                 rest = prose.end()
                 break
-            yield from _divided(start + offset, category, piece)
+            yield from _split_token(start + offset, category, piece)
         text, start = text[rest:], start + rest
 
 
-def _divided(offset: int, category: Any, piece: str) -> Iterator[_Piece]:
+def _split_token(offset: int, category: Any, piece: str) -> Iterator[_Piece]:
     """Yield what one of Pygments' tokens holds. It may be several of ours, as `os.path` is."""
     from pygments.token import Comment, Number, Operator, String
 
@@ -157,7 +157,7 @@ def _csharp_interpolation(text: str, at: int, lexer: Any, start: int) -> tuple[l
             pieces.append((start + begun, Kind.STRING, text[begun : at + 1]))
             # A string within this one is left to Pygments, so that nesting can't exhaust the stack.
             for offset, category, piece in lexer.get_tokens_unprocessed(text[at + 1 : end]):
-                pieces += _divided(start + at + 1 + offset, category, piece)
+                pieces += _split_token(start + at + 1 + offset, category, piece)
             begun = at = end
         else:
             at += 1

@@ -10,12 +10,12 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from fractions import Fraction
 from pathlib import Path
 
 from grader.lms.gradebook import OUR_COMMENT, Gradebook, bare_title, our_comment
 from grader.lms.ids import GROUP_TITLES, ID_TITLES, group_label, is_blank, plain_id
+from grader.lms.remarks import Remark
 from grader.lms.roster import Person, Roster
 from grader.lms.sheet import Row, Sheet, columns_titled, may_be_a_header, read_sheet, title_key
 from grader.lms.system import System
@@ -24,7 +24,7 @@ from grader.util.errors import SetupError
 from grader.util.numbers import out_of, rounded, scaled
 from grader.util.text import listed, squashed
 
-_EXCUSED = ("ex", "n/a", "exempt", "excused")
+_EXCUSED = ("ex", "exempt", "excused")
 _NO_MARK = ("", "-", "needs grading", "needs marking", "in progress")
 _ID = re.compile(r"[+@-][\w.@-]+")
 _FORMULA = re.compile(r'(?!="[^"]*"$)[=+@-].')
@@ -42,7 +42,7 @@ class Column:
     book: Gradebook
     index: int
     points: Fraction | None
-    """What the marker said that the column is out of, if they did."""
+    """The column's maximum, if the marker gave it with --points."""
     decimal_mark: str
     has_percent_signs: bool
     """True if the marks that the column already holds are written like 85%."""
@@ -53,41 +53,15 @@ class Column:
             return True
         return self.has_percent_signs and self.points in (None, 100)
 
+    def excuses(self, row: Row) -> bool:
+        """Return True if the cell clearly excuses its student. `N/A` may only mean no work."""
+        return row[self.index].lower() in _EXCUSED
+
     def points_in(self, row: Row) -> Fraction | None:
         """Return what a row's mark is out of, or None to keep the assignment's own scale."""
         if self.needs_a_percent_sign(row):
             return Fraction(100)
         return self.points or self.book.points(self.index, row)
-
-
-class Remark(Enum):
-    """Something to tell the marker: its heading, and whether they have to act on it."""
-
-    INEXACT = ("Matched by name, or by part of the id", False)
-    INVALID = ("Given 0 for the program, as it could not be marked", False)
-    REPLACED = ("Had another mark, now replaced", False)
-    WITH_A_BONUS = ("Above the maximum by a bonus. Check that the column allows that", False)
-    BONUS_CUT = ("Given only the maximum, as this file can't take a bonus. Add it by hand", True)
-    NO_SUBMISSION = ("No submission, so left alone", False)
-    EXCUSED = ("Excused, so left alone", False)
-    REVIEW = ("Under review, so left alone", True)
-    ERROR = ("The grader failed, so left alone", True)
-    LOCKED = ("Locked, so left alone", True)
-    OUTDATED = (
-        "Left alone, as this file has a later attempt or due date than `grader run` was given",
-        True,
-    )
-    CONTESTED = ("Left alone, as several submissions or rows have the id", True)
-    NO_ROW = ("Marked, but in no row", True)
-    UNKNOWN_MEMBER = ("In a group, but in no row", True)
-
-    @property
-    def heading(self) -> str:
-        return self.value[0]
-
-    @property
-    def is_unfinished(self) -> bool:
-        return self.value[1]
 
 
 @dataclass
@@ -138,7 +112,7 @@ def find_column(
     """Find the column to fill. If a plain list of students lacks it, add it."""
     index = _column_index(book, title, assignment)
     book.require_fillable(index)
-    marks = [row[index] for row in book.rows if re.match(r"\d", row[index])]
+    marks = [row[index] for row in book.rows if _is_a_mark(row[index])]
     has_percent_signs = bool(marks) and all(mark.endswith("%") for mark in marks)
     column = Column(book, index, points, _decimal_mark(book, index), has_percent_signs)
     if book.rows:
@@ -159,13 +133,13 @@ def roster_of(
     sheet, titles = book.sheet, book.sheet.titles
     is_numbered = bool(download and download.numbers_participants)
     other_columns = [column for column in book.id_columns() if column != target.index]
-    hint = "Choose with --id-column or, for groups' work, list their members with --groups"
+    hint = "Choose with --id-column which column holds the ids. For group work, add --groups"
     if download and download.anonymous_help and is_anonymous:
         hint = download.anonymous_help
     if id_title:
         if title_key(id_title) not in titles:
             choices = listed(sheet.header.cells, 20)
-            raise SetupError(f"No column is titled {id_title}. They are: {choices}.")
+            raise SetupError(f"No column is titled {id_title}. The columns are: {choices}.")
         id_columns = [titles.index(title_key(id_title))]
         other_columns = []
     elif download and download.name == book.system and book.own_id_title in titles:
@@ -190,6 +164,7 @@ def roster_of(
         by_name=bool(download and download.has_internal_ids and not id_title),
         is_a_worksheet=book.is_a_worksheet,
         group_columns=book.group_columns,
+        may_be_pulled=not download and not id_title,
     )
 
 
@@ -222,7 +197,7 @@ def fill(
             reason = Remark.OUTDATED
         if reason:
             # The old mark may be from an earlier export, for work that no longer counts.
-            kept = f": keeps its {old}" if re.match(r"\d", old) else ""
+            kept = f": keeps its {old}" if _is_a_mark(old) else ""
             filling.remarks[reason].append(describe(row) + kept)
             continue
         result = as_exported(row_results[0])
@@ -235,7 +210,7 @@ def fill(
             filling.remarks[Remark.REPLACED].append(f"{describe(row)}: {old} to {new}")
         if result.status is Status.INVALID:
             filling.remarks[Remark.INVALID].append(describe(row))
-        if _is_above_the_maximum(result):
+        if (result.score or 0) > result.max_score:
             remark = Remark.WITH_A_BONUS if column.book.takes_a_bonus else Remark.BONUS_CUT
             earned = out_of(result.score, result.max_score)
             filling.remarks[remark].append(f"{describe(row)}: earned {earned}")
@@ -312,8 +287,9 @@ def _column_index(book: Gradebook, title: str | None, assignment: str) -> int:
     elif book.is_a_worksheet:
         if not graded:
             raise SetupError(
-                f"{sheet.path} looks like Moodle's worksheet, but it has no column of grades with "
-                "the same maximum beside each one. Give it as it was downloaded."
+                f"{sheet.path} looks like Moodle's worksheet, but its column of grades or of "
+                "maximum grades is missing or has been changed. Download it again, and don't "
+                "edit it."
             )
         found = graded
     else:
@@ -360,7 +336,11 @@ def _add_column(sheet: Sheet, title: str) -> int:
 
 
 def _has_marks(book: Gradebook, column: int) -> bool:
-    return any(re.match(r"\d", row[column]) for row in book.rows)
+    return any(_is_a_mark(row[column]) for row in book.rows)
+
+
+def _is_a_mark(cell: str) -> bool:
+    return cell[:1].isdecimal()
 
 
 def _decimal_mark(book: Gradebook, column: int) -> str:
@@ -387,10 +367,7 @@ def _results_by_line(
     filling: Filling,
 ) -> dict[int, list[SubmissionResult]]:
     """Return the results that match each row, and add a remark for anyone who has no row."""
-    teams = roster.teams_of(groups)
-    # Outside Moodle, a gradebook's own column of groups may hold tutorial groups.
-    if roster.from_moodle:
-        teams = {**roster.own_teams(results), **teams}
+    teams = roster.teams_of(groups, results)
     matches = roster.matches(results, teams)
 
     marked = {match.person for match in matches}
@@ -431,21 +408,13 @@ def _reason_to_leave(column: Column, row: Row, results: list[SubmissionResult]) 
     """Return the reason why a row must not be filled, or None if it may be."""
     if not results:
         return Remark.NO_SUBMISSION
-    if row[column.index].lower() in _EXCUSED:
+    if column.excuses(row) or row[column.index].lower() == "n/a":
         return Remark.EXCUSED
     if len(results) > 1:
         return Remark.CONTESTED
-    if results[0].status is Status.REVIEW:
-        return Remark.REVIEW
-    if results[0].status is Status.ERROR:
-        return Remark.ERROR
-    if column.book.is_locked(row):
-        return Remark.LOCKED
-    return None
-
-
-def _is_above_the_maximum(result: SubmissionResult) -> bool:
-    return result.score is not None and result.score > result.max_score
+    if unsettled := Remark.for_unsettled(results[0]):
+        return unsettled
+    return Remark.LOCKED if column.book.is_locked(row) else None
 
 
 def _format_mark(result: SubmissionResult, column: Column, row: Row) -> str:

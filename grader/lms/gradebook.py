@@ -81,7 +81,10 @@ class Gradebook:
     def require_fillable(self, column: int) -> None:
         """Raise SetupError if marks must not be written into `column`."""
         if self.sheet.titles[column] in ID_TITLES:
-            raise SetupError(f"{self.sheet.header[column]} holds ids, and not marks.")
+            raise SetupError(
+                f"The column {self.sheet.header[column]} holds ids, so marks can't go there. "
+                "Choose another with --column."
+            )
 
     def points(self, column: int, row: Row) -> Fraction | None:
         """Return what a cell's mark is out of, or None to keep the assignment's own scale."""
@@ -91,7 +94,9 @@ class Gradebook:
         if _is_a_percentage(title):
             return Fraction(100)
         if _may_state_points(title):
-            raise SetupError(f"The title {title} may or may not state its points. Give --points.")
+            raise SetupError(
+                f"The title {title} does not clearly say what the column is out of. Give --points."
+            )
         return None
 
     def sample_numbers(self, column: int) -> list[str]:
@@ -135,7 +140,10 @@ def read_points(text: str, where: str) -> Fraction:
         whole = re.sub(r"[.,]", "", number[1])
         points = Fraction(f"{whole}.{number[2] or 0}")
     if not points:
-        raise SetupError(f'For {where}, the points are "{text}", which is unclear. Give --points.')
+        raise SetupError(
+            f"It is not clear what the column {where} is out of, because its maximum reads "
+            f'"{text}". Give --points.'
+        )
     return points
 
 

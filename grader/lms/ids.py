@@ -24,6 +24,9 @@ GROUP_TITLES = (
 )
 """Titles of columns that hold group names, starting with the most likely."""
 
+NO_ID_PREFIX = "user-"
+"""Starts the id that `grader pull` makes up for a student if the course system shows none."""
+
 _PARTICIPANT = re.compile(
     r"(?i)(?:participant|participante|partecipante|teilnehmer\D*|deelnemer) ?(\d+)"
 )
@@ -61,6 +64,11 @@ def is_a_participant(cell: str) -> bool:
     return bool(_PARTICIPANT.fullmatch(cell))
 
 
+def participant_number(cell: str) -> str:
+    """Return the number in the first cell of a row of Moodle's worksheet, in any language."""
+    return re.sub(r"^\D+", "", cell)
+
+
 def plain_id(cell: str) -> str:
     """Return the id in a cell, without `Participant`, or the `'` or `#` that marks it as text."""
     match = _PARTICIPANT.fullmatch(cell)
@@ -79,11 +87,9 @@ class IdIndex(Generic[Value]):
         self._exact: dict[str, list[Value]] = defaultdict(list)
         self._loose: dict[str, list[Value]] = defaultdict(list)
         for id, value in pairs:
-            if not id:
-                continue
-            for values in (self._exact[id], self._loose[loose_key(id)]):
-                if not any(value is other for other in values):
-                    values.append(value)
+            if id:
+                self._exact[id].append(value)
+                self._loose[loose_key(id)].append(value)
 
     def exactly(self, id: str) -> list[Value]:
         return self._exact.get(id, [])

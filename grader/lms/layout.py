@@ -69,9 +69,8 @@ def find_uploads(
     if out:
         _require_apart_from_students(out, root, assignments)
         ignored = [*ignored, out]
-    finder = _UploadFinder(
-        assignments, only, {path.resolve() for path in ignored}, systems_named(lms)
-    )
+    systems = systems_named(lms)
+    finder = _UploadFinder(assignments, only, {path.resolve() for path in ignored}, systems)
     top: Entry = OnDisk(root) if root.is_dir() else InZip.open(root)
     path_names = [root.name, root.parent.name] if root.is_file() else [root.name]
     from_path = next((name for name in path_names if name in assignments), None)
@@ -79,16 +78,16 @@ def find_uploads(
         finder.scan(top, only or from_path, is_top=True)
     except OSError as error:
         raise SetupError(f"{error.filename} can't be read: {error.strerror}.") from error
-    if lms and not finder.layout.systems:
-        for system in systems_named(lms):
-            raise SetupError(f"{root.name} is not a download from {system.name}. {system.expects}")
+    if lms and systems and not finder.layout.systems:
+        (system,) = systems
+        raise SetupError(f"{root.name} is not a download from {system.name}. {system.expects}")
     return finder.layout
 
 
 def find_uploads_of(folders: Collection[Path], submissions: Path, assignment: str) -> list[Upload]:
-    """Find what `find_uploads` would for the owners of these folders of the site's uploads.
+    """Find the uploads of just a few students, given their folders under `_uploads`.
 
-    That includes any work of theirs that was put in the assignment's folder by hand.
+    As in `find_uploads`, that includes any work of theirs that was added by hand.
     """
     finder = _UploadFinder({}, assignment, set(), ())
     kept = list(filter(None, (uploads.read_upload(OnDisk(own), assignment) for own in folders)))
@@ -165,12 +164,18 @@ class _UploadFinder:
         others = []
         for entry in entries:
             if entry.name == SUBMISSIONS_NAME and entry.is_folder:
-                raise SetupError(f"This is not a folder of submissions. Did you mean {entry.name}?")
+                raise SetupError(
+                    f"This is not a folder of submissions, but it holds a folder called "
+                    f"{entry.name}. Did you mean that one?"
+                )
             if name := self._assignment_folder(entry):
                 if self._only in (None, name):
                     self.scan(entry, name, is_top=False)
             elif is_zip and self._is_a_main_file(entry):
-                raise SetupError("This zip is one submission, and not a class. Use `grader check`.")
+                raise SetupError(
+                    "This zip holds one student's work, and not a whole class's. To try one "
+                    "submission, use `grader check`."
+                )
             else:
                 others.append(entry)
         return others
@@ -208,7 +213,7 @@ class _UploadFinder:
             if len(download.uploads) > 1:
                 raise SetupError(
                     f"{printable(entry.name)} is a download from {system.name}, with other "
-                    "files beside it. Give its own path instead of the folder's."
+                    "files beside it. Give the download's path instead of the folder's."
                 )
 
     def _children(self, folder: Entry) -> list[Entry]:

@@ -30,7 +30,7 @@ class Roll:
 
 @dataclass(frozen=True)
 class Matching:
-    """Who each submission of one assignment is from."""
+    """Says which students each of an assignment's submissions is from."""
 
     roll: Roll
     works: Sequence[Owned]
@@ -148,15 +148,15 @@ class _Directory:
         """Return the students that a submission's members, id or rows in another sheet identify."""
         found: list[Person] = []
         for member in work.members:
-            found += self._first_of([member.id, member.email]) or self._named(member.name)
+            found += self._with_any_id([member.id, member.email]) or self._named(member.name)
         is_numbered = bool(system and system.numbers_participants)
         if not work.members and not is_numbered:
-            found += [own for own in self._first_of(ids) if self._fits_its_name(own, work, system)]
+            found += [own for own in self._with_any_id(ids) if self._names_agree(own, work, system)]
         for row in rows if not found else ():
-            # Such a number may happen to equal another student's id.
+            # The course system's own number for a student may happen to be another student's id.
             numbers = ids if system else []
             usable = [id for id in row.names if id not in numbers and not is_a_participant(id)]
-            found += self._first_of(usable)
+            found += self._with_any_id(usable)
         return tuple(dict.fromkeys(found))
 
     def by_name(self, work: Owned) -> list[Person]:
@@ -171,7 +171,7 @@ class _Directory:
                 return members
         return ()
 
-    def _first_of(self, ids: Iterable[str]) -> list[Person]:
+    def _with_any_id(self, ids: Iterable[str]) -> list[Person]:
         """Return the student who has the first of these ids or emails that fits exactly one."""
         for id in filter(None, ids):
             found = self._ids.loosely(id) or self._emails.loosely(id)
@@ -183,8 +183,8 @@ class _Directory:
         found = self._names.get(name_key(name), [])
         return found if len(found) == 1 else []
 
-    def _fits_its_name(self, student: Person, work: Owned, system: System | None) -> bool:
-        """Return False if a course system's own id seems to equal this student's by chance."""
+    def _names_agree(self, student: Person, work: Owned, system: System | None) -> bool:
+        """Return False if the names differ, which suggests that the ids match only by chance."""
         if not (system and work.name and student.name):
             return True
         if named := self._names.get(name_key(work.name)):

@@ -35,7 +35,7 @@ class Listed:
 
 
 class Fit(NamedTuple):
-    """Somebody whom a name may mean."""
+    """One person or team that a name may refer to."""
 
     id: str | None
     """Their submission's id, or None if they have not handed in."""
@@ -68,6 +68,7 @@ class Names:
             self._add(fit, person.names)
 
     def has_the_same(self, other: "Names") -> bool:
+        """Return True if every name means the same in both."""
         return self is other or self._exact == other._exact
 
     def fits(self, name: str) -> list[Fit]:

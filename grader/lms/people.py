@@ -119,9 +119,12 @@ def _read_person(row: Row, columns: dict[str, int]) -> Person:
     if not any(char.isalnum() for char in id):
         raise ValueError("this row has no id.")
     if any(unicodedata.category(char) == "Cc" for char in "".join(cells.values())):
-        raise ValueError("this row has a control character. Retype it.")
+        raise ValueError("this row has an invisible control character. Retype the row.")
     if is_rounded(id):
-        raise ValueError(f"the id {id} has lost digits. Format its column as text, and retype it.")
+        raise ValueError(
+            f"the id {id} has lost digits, because a spreadsheet rounded it. Format its column "
+            "as text, and retype it."
+        )
     if not id.isprintable():
         raise ValueError(f"the id {excerpt(id, 60)} has an invisible character. Retype it.")
 

@@ -1,7 +1,7 @@
 """Matches submissions to the rows of a sheet, such as a gradebook or a file of times.
 
 Start at `Roster.matches`. Rows are found by id, in the column that fits the most people. A team's
-submission is matched to the rows of all its members. Names are used only for a course system whose
+submission is matched to the rows of all its members. Names are used only where the course system's
 own ids may not be in the sheet.
 """
 
@@ -15,10 +15,12 @@ from typing import Generic, Protocol, TypeVar
 
 from grader.lms.ids import (
     GROUP_TITLES,
+    NO_ID_PREFIX,
     IdIndex,
     group_label,
     is_a_participant,
     is_rounded,
+    participant_number,
     plain_id,
 )
 from grader.lms.sheet import Row, Sheet
@@ -82,14 +84,21 @@ class Roster:
     """True for Moodle's worksheet, whose first column is like `Participant 12` in any language."""
     group_columns: Sequence[int] = ()
     """Columns that hold teams if they name most of the submissions, whatever their titles are."""
+    may_be_pulled: bool = False
+    """True if a submission that lists its members can only have come from `grader pull`."""
 
-    def teams_of(self, groups: Mapping[str, list[Person]]) -> Teams:
-        """Find the row of each member in `groups`, which come from the marker's file of groups."""
+    def rows_of(self, people: list[Person]) -> list[list[Row]]:
+        """Return the rows of each person in a list from elsewhere, such as a file of groups."""
+        return self._rows_in_best_column(people, self.member_columns)
+
+    def teams_of(self, groups: Mapping[str, list[Person]], works: Sequence[Work]) -> Teams:
+        """Return the teams in the marker's `groups`, and any that Moodle's worksheet lists."""
         everyone = []
         for members in groups.values():
             everyone += members
-        rows = iter(self._rows_in_best_column(everyone, self.member_columns))
-        teams = {}
+        rows = iter(self.rows_of(everyone))
+        # Outside Moodle, a gradebook's own column of groups may hold tutorial groups.
+        teams = dict(self.own_teams(works)) if self.from_moodle else {}
         for label, members in groups.items():
             teams[label] = [(person[0], next(rows)) for person in members]
         return teams
@@ -138,7 +147,16 @@ class Roster:
         owners = []
         for work in works:
             owners += [(work, person) for person in _owners_of(work, ids[work.id])]
-        found = self._rows_in_best_column([person for _, person in owners], self.id_columns)
+        people, columns = [person for _, person in owners], self.id_columns
+        is_pulled = self.may_be_pulled and any(work.members for work in works)
+        if is_pulled and self.is_a_worksheet:
+            # Pulled work has a participant's number only under blind marking. Otherwise a
+            # student's number must not be taken for one.
+            if any(is_a_participant(person[0]) for person in people):
+                people, columns = [[plain_id(person[0])] for person in people], [0]
+            else:
+                columns = [column for column in columns if column != 0]
+        found = self._rows_in_best_column(people, columns)
         matches = []
         for (work, person), rows in zip(owners, found, strict=True):
             is_inexact = self._matched_without_clone_number(person, rows)
@@ -147,6 +165,8 @@ class Roster:
         is_numbered = self.is_a_worksheet or (has_names and is_a_participant(self.rows[0][0]))
         if self.from_moodle and is_numbered:
             _require_matching_names(matches, self.sheet)
+        if is_pulled:
+            return _match_members_by_name(matches, self.rows)
         return _match_by_name(matches, self.rows) if self.by_name else matches
 
     def _matched_without_clone_number(self, person: Person, rows: list[Row]) -> bool:
@@ -197,8 +217,9 @@ class Roster:
         for column in columns:
             if counts[column] == counts[best] and found[column] != found[best]:
                 raise SetupError(
-                    f"In {self.sheet.path} the ids fit both {self.sheet.header[best]} and "
-                    f"{self.sheet.header[column]}, but on different rows. {self.hint}."
+                    f"In {self.sheet.path}, the ids match two columns, {self.sheet.header[best]} "
+                    f"and {self.sheet.header[column]}, which point to different students. "
+                    f"{self.hint}."
                 )
         return found[best]
 
@@ -222,7 +243,7 @@ class Roster:
 
     def _index(self, column: int) -> IdIndex[Row]:
         if self.is_a_worksheet and column == 0:
-            return IdIndex((re.sub(r"^\D+", "", row[0]), row) for row in self.rows)
+            return IdIndex((participant_number(row[0]), row) for row in self.rows)
         return IdIndex((plain_id(row[column]), row) for row in self.rows)
 
     def _holds_github_usernames(self, column: int) -> bool:
@@ -269,10 +290,7 @@ def _match_by_name(by_id: list[Match[Work]], rows: list[Row]) -> list[Match[Work
     This is for a course system whose own ids are seldom in a gradebook, and may happen to equal
     another student's id there.
     """
-    rows_by_name = defaultdict(list)
-    for row in rows:
-        for name in full_names_in(row.cells[:_MAX_NAME_COLUMN]):
-            rows_by_name[name].append(row)
+    rows_by_name = _rows_by_name(rows)
 
     # For each match: the rows that have its name, and those that have both its name and its id.
     named = []
@@ -296,6 +314,34 @@ def _match_by_name(by_id: list[Match[Work]], rows: list[Row]) -> list[Match[Work
     return matches
 
 
+def _match_members_by_name(by_id: list[Match[Work]], rows: list[Row]) -> list[Match[Work]]:
+    """Use the names of the pulled students whose ids can't be in the sheet.
+
+    That is all of them if no id has matched, and otherwise those for whom the course system gave
+    no id. Anybody else without a row has left the class, and must not get a namesake's row.
+    """
+    taken: set[int] = set()
+    for match in by_id:
+        taken.update(row.line for row in match.rows)
+    rows_by_name = _rows_by_name([row for row in rows if row.line not in taken])
+    matches = []
+    for match in by_id:
+        if not match.rows and (not taken or match.person.startswith(NO_ID_PREFIX)):
+            names = {member.id: member.name for member in match.work.members}
+            named = rows_by_name.get(name_key(names.get(match.person, "")), [])
+            match = replace(match, rows=named, is_inexact=True)
+        matches.append(match)
+    return matches
+
+
+def _rows_by_name(rows: list[Row]) -> dict[str, list[Row]]:
+    found = defaultdict(list)
+    for row in rows:
+        for name in full_names_in(row.cells[:_MAX_NAME_COLUMN]):
+            found[name].append(row)
+    return found
+
+
 def _require_matching_names(matches: list[Match[Work]], sheet: Sheet) -> None:
     """Raise SetupError if most of the numbers in a Moodle worksheet belong to other people.
 
@@ -314,8 +360,9 @@ def _require_matching_names(matches: list[Match[Work]], sheet: Sheet) -> None:
     if len(mismatches) > checked / 2:
         name, row = mismatches[0]
         raise SetupError(
-            f"{sheet.path}:{row.line} has the number of {name}'s folder, but not the "
-            "name. Use this assignment's own worksheet, with its Group column if it has teams."
+            f"{sheet.path}:{row.line} has the number of {name}'s folder, but somebody else's name, "
+            "so this may be the wrong worksheet. Use this assignment's own, and keep its Group "
+            "column if it has teams."
         )
 
 

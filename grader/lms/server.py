@@ -1,4 +1,4 @@
-"""Sends requests to a course system, tries again after a passing fault, and guards the token.
+"""Sends requests to a course system, retries after a temporary fault, and guards the token.
 
 The token goes only to the scheme, host and port of the assignment's address. `requests` would keep
 it across some redirects to another port, so redirects are followed here.
@@ -8,6 +8,7 @@ import ipaddress
 import re
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from http.cookiejar import DefaultCookiePolicy
 from typing import IO, Any, TypeVar
 from urllib.parse import urljoin
@@ -27,12 +28,12 @@ _CHUNK_BYTES = 1 << 16
 T = TypeVar("T")
 
 
-class _PassingError(RequestError):
-    """The same request may work later."""
+class _TemporaryError(RequestError):
+    """A request has failed, but may work if it is sent again later."""
 
     may_pass = True
     seconds: float = 0
-    was_turned_away = False
+    was_not_carried_out = False
     """True if the server is known to have done nothing."""
 
 
@@ -62,9 +63,10 @@ class Server:
     def json(self, method: str, url: str, *, is_repeatable: bool = True, **options: Any) -> Any:
         """Return a request's reply. `options` are those of `_send`.
 
-        A request that is not repeatable is sent again only if the server has turned it away.
+        A request that is not repeatable is sent again only if the server is known to have
+        ignored it, as it does when a rate limit is reached.
         """
-        return self._persist(
+        return self._with_retries(
             lambda: self._json_in(self._send(method, url, **options)), is_repeatable
         )
 
@@ -73,14 +75,14 @@ class Server:
         items, seen = [], set()
         while url and url not in seen:
             seen.add(url)
-            page, url = self._persist(lambda url=url: self._page_at(url))  # type: ignore[misc]
+            page, url = self._with_retries(partial(self._page_at, url))
             if not isinstance(page, list):
-                raise RequestError(f"{self.host} sent something else in place of a list.")
+                raise RequestError(f"{self.host} did not send the list that we asked for.")
             items += page
         return items
 
     def download(self, url: str, size: int | None, out: IO[bytes], token_field: str = "") -> None:
-        """Write a file to `out`. Check its size, as an error may come in the file's place."""
+        """Write a file to `out`. Its size is checked, as the server may send an error page."""
 
         def once() -> None:
             out.seek(0)
@@ -92,9 +94,11 @@ class Server:
                     if size is not None and out.tell() > size:
                         break
             if size is not None and out.tell() != size:
-                raise RequestError(f"{self.host} sent something else in place of a file.")
+                raise RequestError(
+                    f"{self.host} sent a file with the wrong size. It may be cut short."
+                )
 
-        self._persist(once)
+        self._with_retries(once)
 
     def quoted(self, text: object) -> str:
         """Return the server's own words, in a form that is safe to print."""
@@ -105,24 +109,24 @@ class Server:
         following = response.links.get("next", {}).get("url", "")
         return self._json_in(response), following and urljoin(url, following)
 
-    def _persist(self, attempt: Callable[[], T], is_repeatable: bool = True) -> T:
-        """Call `attempt` until it works, waiting longer after each passing fault."""
+    def _with_retries(self, attempt: Callable[[], T], is_repeatable: bool = True) -> T:
+        """Call `attempt` until it works, waiting longer after each temporary fault."""
         waits = list(_SECONDS_BEFORE_RETRIES)
         while True:
             try:
                 return attempt()
-            except _PassingError as error:
+            except _TemporaryError as error:
                 fault = error
             except requests.exceptions.SSLError:
                 raise SetupError(f"The certificate of {self.host} can't be trusted.") from None
             except requests.RequestException as error:
                 silence = isinstance(error, requests.Timeout)
-                fault = _PassingError(
+                fault = _TemporaryError(
                     f"{self.host} did not answer in time."
                     if silence
                     else f"The connection to {self.host} failed. Check the address and the network."
                 )
-            if not waits or not (is_repeatable or fault.was_turned_away):
+            if not waits or not (is_repeatable or fault.was_not_carried_out):
                 raise fault
             time.sleep(max(waits.pop(0), min(fault.seconds, _MAX_SECONDS_TO_WAIT)))
 
@@ -170,7 +174,7 @@ class Server:
                 break
             if response.status_code not in (307, 308) or not self._is_ours(url):
                 method, data, files = "GET", None, None
-        raise RequestError(f"{self.host} keeps sending us elsewhere. Check the address.")
+        raise RequestError(f"{self.host} keeps redirecting the request. Check the address.")
 
     def _is_ours(self, url: str) -> bool:
         return _origin(_parsed(url)) == _origin(_parsed(self.root))
@@ -183,9 +187,12 @@ class Server:
             start = next(response.iter_content(_CHUNK_BYTES), b"")
         is_limited = status == 429 or (status == 403 and b"Rate Limit Exceeded" in start)
         if is_limited or status >= 500:
-            fault = _PassingError(f"{self.host} is busy or failing (HTTP {status}).", status)
+            fault = _TemporaryError(f"{self.host} is busy or failing (HTTP {status}).", status)
             wait = response.headers.get("Retry-After", "")
-            fault.seconds, fault.was_turned_away = int(wait) if wait.isdecimal() else 0, is_limited
+            fault.seconds, fault.was_not_carried_out = (
+                int(wait) if wait.isdecimal() else 0,
+                is_limited,
+            )
             raise fault
         # Canvas gives 401 for a missing permission too, but then without this header.
         if status == 401 and is_signed and "WWW-Authenticate" in response.headers:
@@ -207,7 +214,7 @@ class Server:
         try:
             return response.json()
         except requests.JSONDecodeError:
-            message = f"{self.host} sent a page where its API should be. Check the address."
+            message = f"{self.host} answered with a web page instead of data. Check the address."
             raise RequestError(message) from None
 
 

@@ -24,7 +24,7 @@ _MAX_ROWS_ABOVE_HEADER = 30
 _MAX_MB = 64
 _SEPARATORS = ",;\t|"
 _ZIP_SIGNATURE, _XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-# Without its quotes, a spreadsheet may read a cell with this start as a number or a formula.
+# A spreadsheet may read a cell that starts like this as a number or a formula, unless it is quoted.
 _NEEDS_ITS_QUOTES = ("0", "=", "+", "-", "@")
 
 # A cell of Moodle's worksheet can hold a whole essay, which is over the default limit.
@@ -126,7 +126,9 @@ def read_sheet(path: Path, header_score: HeaderScore, wanted: str, tab: str | No
         return read_workbook(path, data, header_score, wanted, tab)
     text, encoding = decode_with_encoding(data)
     if data.startswith(_XLS_SIGNATURE) or "\0" in text:
-        raise SetupError(f"{path} is neither .xlsx nor plain text. Save it as CSV in UTF-8.")
+        raise SetupError(
+            f"{path} is neither an .xlsx workbook nor a CSV file. Save it as CSV in UTF-8."
+        )
     found = _find_header(text, header_score)
     if found is None:
         raise SetupError(f"{path} has no header row with {wanted}.")

@@ -18,7 +18,10 @@ _MAX_ID_BYTES = 60
 
 
 class Source(BaseModel):
-    """Its keys are hashes of the server's ids, so that a blind marker finds no real id in it."""
+    """The contents of `source.json`.
+
+    The server's ids are stored only as hashes, so that a blind marker finds no real id in it.
+    """
 
     format: Literal[1] = 1
     address: str
@@ -32,7 +35,7 @@ class Source(BaseModel):
     def id_of(self, work: Work) -> str | None:
         return self.ids.get(self._key(work.key))
 
-    def file(self, works: list[Work]) -> None:
+    def assign_ids(self, works: list[Work]) -> None:
         """Give each new work an id that no other has, even if letter case is ignored."""
         taken = set(map(loose_key, self.ids.values()))
         for work in works:
@@ -54,6 +57,7 @@ class Source(BaseModel):
         return self.marks.get(self._key(student.key), [])
 
     def expect(self, student: Student, marks: list[float]) -> None:
+        """Remember the marks that a push may replace. Any other is somebody's correction."""
         self.marks[self._key(student.key)] = marks
 
     def _key(self, key: str) -> str:

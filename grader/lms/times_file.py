@@ -69,9 +69,9 @@ def read_times(
             owner = owners.setdefault(row.line, id)
             earlier = found.setdefault(id, hand_in)
             if owner != id:
-                problems.add(path, row.line, f"this could be the time of {owner} or of {id}.")
+                problems.add(path, row.line, f"this row could be for {owner} or for {id}.")
             elif earlier.time and hand_in.time and earlier.time != hand_in.time:
-                problems.add(path, row.line, f"{id} has another time above. Keep one.")
+                problems.add(path, row.line, f"{id} has a different time in another row. Keep one.")
             elif earlier != hand_in:
                 found[id] = _merge_teammates(earlier, hand_in)
     # An unmatched time is an error, since it may be a late student's under a mistyped id.
@@ -120,7 +120,7 @@ def _read_rows(
         columns = columns_titled(NAME_TITLES, sheet.titles)
     if is_numbered and rows and is_a_participant(rows[0][0]):
         columns = [0]
-    hint = "Give it one column of ids, spelt as in the results"
+    hint = "The file needs one column of ids, spelt as they are in the results"
     roster = Roster(sheet, rows, columns, columns, hint, is_numbered, may_repeat_people=True)
     for system in SYSTEMS:
         if not system.read_hand_ins:
@@ -150,7 +150,7 @@ def _merge_teammates(one: HandIn, other: HandIn) -> HandIn:
 def _unmatched_message(row: Row, roster: Roster, names: Names) -> str:
     for column in roster.id_columns:
         if is_rounded(row[column]):
-            return f"the id {row[column]} has lost digits."
+            return f"the id {row[column]} has lost digits, because a spreadsheet rounded it."
     columns = roster.id_columns or columns_titled(GROUP_TITLES, roster.sheet.titles)
     id = next((row[column] for column in columns if row[column]), "a row with no id")
     hint = names.hint(id) or " Correct or delete the row."
@@ -171,7 +171,9 @@ def _times_by_line(sheet: Sheet, deadline: Deadline) -> dict[int, datetime]:
     unreadable = 0
     for line, text in texts.items():
         if unreadable == _MAX_UNREADABLE:
-            problems.add(path, line, "the times from here on have not been checked.")
+            problems.add(
+                path, line, "too many times above can't be read, so checking stopped here."
+            )
             break
         try:
             times[line] = read_moment(text, deadline.last_moment.tzinfo, style)

@@ -16,6 +16,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Mapping
 from datetime import UTC
+from functools import partial
 from pathlib import Path
 from typing import IO, Literal, TypeVar
 from urllib.parse import quote
@@ -88,7 +89,7 @@ def save_owner(folder: Path, owner: Owner) -> None:
 
 
 def save_if_changed(path: Path, facts: BaseModel) -> None:
-    """Write a file of facts. Touching it for nothing would have the whole class read again."""
+    """Write a file only if it differs, since a touched file makes us read the whole class again."""
     contents = f"{facts.model_dump_json(indent=2)}\n".encode()
     if not path.is_file() or path.read_bytes() != contents:
         _make_durable_folder(path.parent)
@@ -106,7 +107,7 @@ def write_draft(folder: Path, receipt: Receipt, files: Mapping[str, IO[bytes]]) 
         (draft / FILES).mkdir()
         checksums = {}
         for name, stream in files.items():
-            chunks = iter(lambda stream=stream: stream.read(_CHUNK_BYTES), b"")  # type: ignore[misc]
+            chunks = iter(partial(stream.read, _CHUNK_BYTES), b"")
             _make_durable_folder((draft / FILES / name).parent)
             checksums[name] = _write(draft / FILES / name, chunks)
         text = receipt.model_copy(update={"files": checksums}).model_dump_json(indent=2)
@@ -135,9 +136,9 @@ def remove_drafts(assignment_folder: Path) -> None:
 
 def receipts_in(folder: Path) -> list[Receipt]:
     """Return the receipts of one student's attempts, oldest first."""
-    return (
-        [read_receipt(own) for own in _visible_folders(OnDisk(folder))] if folder.is_dir() else []
-    )
+    if not folder.is_dir():
+        return []
+    return [read_receipt(own) for own in _visible_folders(OnDisk(folder))]
 
 
 def read_uploads(top: Entry, assignment: str | None) -> list[Upload]:
@@ -156,7 +157,7 @@ def read_upload(folder: Entry, assignment: str | None) -> Upload | None:
         return None
     if not any(own.name == _OWNER for own in folder.children()):
         return Upload(id, tuple(attempts), assignment)
-    owner = _read_facts(Owner, folder, _OWNER, "whose work that is, and when it was due")
+    owner = _read_facts(Owner, folder, _OWNER)
     name = ", ".join(member.name for member in owner.members if member.name) or None
     return Upload(id, tuple(attempts), assignment, name, owner.members, SystemRecord(due=owner.due))
 
@@ -177,10 +178,10 @@ def attempt_in(folder: Entry, receipt: Receipt) -> Attempt:
 
 
 def read_receipt(folder: Entry) -> Receipt:
-    return _read_facts(Receipt, folder, _RECEIPT, "whose work that is, and when it came")
+    return _read_facts(Receipt, folder, _RECEIPT)
 
 
-def _read_facts(model: type[_Facts], folder: Entry, name: str, subject: str) -> _Facts:
+def _read_facts(model: type[_Facts], folder: Entry, name: str) -> _Facts:
     text = b""
     for part in folder.children():
         if part.name == name:
@@ -190,8 +191,8 @@ def _read_facts(model: type[_Facts], folder: Entry, name: str, subject: str) -> 
     except ValidationError as error:
         place = folder.path if isinstance(folder, OnDisk) else folder.name
         raise SetupError(
-            f"The {name} of {printable(str(place))} is missing, damaged, or from a later "
-            f"version of grader. It says {subject}. Restore it from a backup."
+            f"The file {name} in {printable(str(place))} is missing, damaged, or from a later "
+            "version of grader. Restore it from a backup, as it records whose work that is."
         ) from error
 
 

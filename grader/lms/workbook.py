@@ -25,7 +25,9 @@ def read_workbook(
     """Read the sheet named `tab`, or else the visible sheet that has the best header."""
     values, formulas = _load(path, data, data_only=True), _load(path, data, data_only=False)
     if tab and tab not in values.sheetnames:
-        raise SetupError(f"{path} has no sheet {tab}. They are: {listed(values.sheetnames, 20)}.")
+        raise SetupError(
+            f"{path} has no sheet called {tab}. Its sheets are: {listed(values.sheetnames, 20)}."
+        )
     found: dict[int, list[Sheet]] = {}
     for page in values.worksheets:
         if page.title == tab or (not tab and page.sheet_state == "visible"):
@@ -42,8 +44,8 @@ def read_workbook(
     if len(best) > 1:
         names = listed([sheet.workbook[1] for sheet in best if sheet.workbook])
         raise SetupError(
-            f"Several sheets of {path} fit: {names}. Hide all but one or, for a gradebook, "
-            "choose with --sheet."
+            f"Several sheets of {path} have the right columns: {names}. Hide all but one. With "
+            "`grader gradebook`, you can also choose one with --sheet."
         )
     return best[0]
 

@@ -1,4 +1,4 @@
-"""Makes sure that late work loses its marks once, although a course system may deduct as well."""
+"""Makes sure that late work is penalised only once, either by us or by the course system."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,7 +23,7 @@ _GRADER, _COURSE_SYSTEM = "grader", "course-system"
 
 
 class LateDeduction:
-    """Decides whether one export keeps our late deduction, and asks the marker if nothing says.
+    """Decides whether an export keeps our late deduction. If no setting says, it asks the marker.
 
     `system` is the course system that will import the marks. It is None for a plain roster.
     `system_deducts` asks its API whether it has a penalty, and returns None if that does not tell.
@@ -49,12 +49,12 @@ class LateDeduction:
         if result.free_days:
             self.notices.append(
                 f"{result.title} used {counted(result.free_days, 'free late day')}, which the "
-                "course system does not know. Give them as long an extension there."
+                "course system does not know about. Give them an equally long extension there."
             )
         if not result.score:
             self.notices.append(
-                f"{result.title} was late enough to get 0 from us, and is exported with "
-                f"{rounded(points)}. Check that the course system takes as much off."
+                f"{result.title} was so late that the course's rules give them 0. They are sent "
+                f"{rounded(points)}, so check that the course system deducts all of it."
             )
         others = tuple(own for own in result.deductions if own.code != LATE_DEDUCTION)
         return replace(result, score=result.score + points, deductions=others)
@@ -100,7 +100,7 @@ class LateDeduction:
         with suppress(SetupError), open_record(folder) as record:
             record.put(key, answer)
         self.notices.append(
-            f"Your answer holds for later exports from {folder}. "
+            f"Your answer is saved, and will be used for later exports from {folder}. "
             "To change it, set late: {applied_by: …} in the assignment's settings."
         )
         return answer
@@ -111,7 +111,7 @@ class LateDeduction:
         path = current.marking.sources.locate(config, current.folder) if config else None
         return (
             f"Add one of these lines to {shown_path(path or Path('config.yaml'))}, under "
-            f"assignments: {current.assignment}. If it has late: already, add applied_by to that.\n"
+            f"assignments: {current.assignment}. If there is a late: line, add applied_by to it.\n"
             f"  late: {{applied_by: {_GRADER}}}         # {system} does not deduct\n"
-            f"  late: {{applied_by: {_COURSE_SYSTEM}}}  # it does, so send the marks without ours"
+            f"  late: {{applied_by: {_COURSE_SYSTEM}}}  # {system} deducts, so we leave ours out"
         )

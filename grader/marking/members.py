@@ -1,4 +1,4 @@
-"""Learns from a gradebook whose extension it is, when the download does not say.
+"""Uses a gradebook to find the team that an extension is for, when the download does not say.
 
 Canvas, Blackboard, Brightspace and a plain folder name a team's work after the team, or after one
 member. The other members first appear in the gradebook and the file of groups.
@@ -40,9 +40,7 @@ def require_every_extension(
         unknown = sorted(name for name in decided if name in learnt or not names.find(name))
         if not unknown:
             return
-        teams = roster.teams_of(groups)
-        if roster.from_moodle:
-            teams = {**roster.own_teams(results), **teams}
+        teams = roster.teams_of(groups, results)
         in_the_sheet = Names(results, people_in(roster, roster.matches(results, teams)))
 
         if late:
@@ -53,10 +51,10 @@ def require_every_extension(
             fit, earlier = in_the_sheet.find(name), learnt.get(name)
             if fit and (fit.id != earlier.work if earlier else fit.id in late):
                 learnt[name] = Listed(fit.id, (name,), is_in_a_team=bool(fit.member))
-                lines.append(f"The extension of {name} is for the work of {fit.label}.")
+                lines.append(f"{name} has an extension, which applies to the work of {fit.label}.")
         if lines:
             record.save_people(assignment, FROM_GRADEBOOK, list(learnt.values()))
-            advice = "The download did not show that. Run `grader run` again, which will apply it."
+            advice = "Only the gradebook shows this. Run `grader run` again to apply the extension."
             raise SetupError("\n".join([*lines, advice]))
 
 
@@ -71,8 +69,8 @@ def _require_in_the_class(
         if not names.fits(name) and group_label(name) not in labels:
             raise SetupError(
                 f"{name} has an extension, but has not handed in and is not in "
-                f"{roster.sheet.path}.{names.hint(name)} It may be meant for work that was marked "
-                "late. Correct or remove it, and run `grader run` again."
+                f"{roster.sheet.path}.{names.hint(name)} If the name is mistyped, work may have "
+                "been marked as late by mistake. Correct or remove it, and run `grader run` again."
             )
 
 

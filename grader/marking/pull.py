@@ -37,7 +37,7 @@ class Pulled:
 def choose(
     course: Course, submissions: Path, address: str | None, wanted: str | None
 ) -> dict[str, Page]:
-    """Return the page to pull each assignment from. With no address, those that are remembered."""
+    """Return the page to pull each assignment from: `address`, or else the ones pulled before."""
     course.require_assignment(wanted)
     known = {}
     for name in course.exercises:
@@ -46,7 +46,10 @@ def choose(
     if not address:
         if chosen := {name: page for name, page in known.items() if wanted in (None, name)}:
             return chosen
-        raise SetupError("Give the address of the assignment's page. It is then remembered.")
+        raise SetupError(
+            "Nothing has been pulled for this assignment yet. Copy the address of its page from "
+            "Moodle or Canvas, and run `grader pull ADDRESS`. The address is then remembered."
+        )
 
     page = Page.at(address)
     same = [name for name, other in known.items() if other.address == page.address]
@@ -55,7 +58,7 @@ def choose(
         choices = listed(list(course.in_use or course.exercises), most=20)
         raise SetupError(f"Say which assignment that is with --assignment: {choices}.")
     if same and same != names:
-        raise SetupError(f"That address has been pulled as {same[0]} already.")
+        raise SetupError(f"That address already belongs to the assignment {same[0]}.")
     if names[0] in known and not same:
         raise SetupError(
             f"{names[0]} was pulled from {known[names[0]].address}. To use another address, "
@@ -78,7 +81,7 @@ def pull(
         with locked(folder):
             source = read_source(folder) or Source(address=page.address)
             report = _fetch_all(api, source, works, folder, progress)
-    report.warnings = _about_the_deadline(api.details, exercise, page.system.name)
+    report.warnings = _deadline_warnings(api.details, exercise, page.system.name)
     return report
 
 
@@ -86,7 +89,7 @@ def _fetch_all(
     api: Api, source: Source, works: list[Work], folder: Path, progress: ProgressDisplay
 ) -> Pulled:
     uploads.remove_drafts(folder)
-    source.file(works)
+    source.assign_ids(works)
     excused = [own.shown for work in works for own in work.students if own.is_excused]
     source.excused = [[own.id, own.email] for own in excused]
     # The ids are saved first, so that an interrupted pull carries on in the same folders.
@@ -125,7 +128,8 @@ def _fetch_work(api: Api, source: Source, work: Work, folder: Path) -> int:
     uploads.save_owner(folder, uploads.Owner(members=shown, due=work.due))
     new = attempts_to_fetch(work, folder)
     for student in work.students if new else ():
-        # A mark that is there before their first attempt is pulled can't be a correction of ours.
+        # We have sent nothing yet, so a mark that is there now is not a marker's correction to
+        # ours, and a push may replace it.
         if not source.has_seen(student):
             mark = api.posted(student).mark
             source.expect(student, [] if mark is None else [float(mark)])
@@ -167,11 +171,11 @@ def _clash(one: str, other: str) -> bool:
     return one.startswith(other) or other.startswith(one)
 
 
-def _about_the_deadline(details: Details, exercise: Exercise, system: str) -> list[str]:
+def _deadline_warnings(details: Details, exercise: Exercise, system: str) -> list[str]:
     ours = exercise.deadline.last_moment if exercise.deadline else None
     if not details.due or (ours and abs(ours - details.due).total_seconds() < 60):
         return []
-    due = f"In {system} it is due at {details.due:%Y-%m-%d %H:%M} UTC"
+    due = f"In {system} the assignment is due at {details.due:%Y-%m-%d %H:%M} UTC"
     if not ours:
         return [f"{due}, but config.yaml gives it no deadline, so we will count nothing as late."]
-    return [f"{due}, which is not its deadline in config.yaml. The later of the two counts."]
+    return [f"{due}, but config.yaml has another deadline. The later one counts."]

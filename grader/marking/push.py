@@ -1,7 +1,7 @@
 """Carries out `grader push`, which posts the marks to the course system that the work came from.
 
-It reads what each student has there, and plans to send only what differs. So giving it twice sends
-nothing twice, and an interrupted one carries on.
+It reads what each student has there, and plans to send only what differs. So running it again
+sends nothing twice, and a push that was interrupted carries on where it stopped.
 """
 
 import hashlib
@@ -11,36 +11,23 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 
-from grader.intake.submission import Submission
 from grader.lms import uploads
 from grader.lms.api import Api, Posted, Student, Work
 from grader.lms.gradebook import our_comment
+from grader.lms.remarks import Remark
 from grader.lms.source import Source, folder_among, read_source, save_source
 from grader.marking.current import CurrentResults, current_results
 from grader.marking.export import require_unedited_pages, rescale_pages, summary_of
 from grader.marking.late_deduction import AskAboutLateness, LateDeduction
 from grader.marking.pull import attempts_to_fetch
 from grader.marking.remote import AskForToken, Page, explaining_failures, for_each, locked
-from grader.model.results import Status, SubmissionResult
+from grader.model.results import SubmissionResult
 from grader.record import exports
 from grader.record.folder import open_record
+from grader.record.record import Record
 from grader.reports.console import ProgressDisplay
 from grader.util.errors import RequestError, SetupError
 from grader.util.numbers import rounded, scaled
-
-_UNSETTLED = "Under review, or the grader failed, so left alone"
-_OUTDATED = "Has new work, a new due date or a changed team, so left alone. Pull and mark again"
-_BEING_CHANGED = "Reopened or back in draft, so left alone"
-_CHANGED = (
-    "Has a mark that somebody changed there, so left alone. Clear it there, or set ours to it"
-)
-_NOT_THERE = "Marked, but not among the students there"
-_UNREAD = "Could not be read, so left alone"
-_BONUS_CUT = "Given only the maximum, as no bonus can be posted. Add it by hand"
-_LOST = "Did not arrive"
-_EXCUSED = "Excused, so left alone"
-_NO_WORK = "No submission, so left alone"
-_NEED_NOTHING = (_EXCUSED, _NO_WORK)
 
 
 @dataclass(frozen=True)
@@ -68,12 +55,12 @@ class Change:
 @dataclass
 class Plan:
     place: str
-    """The assignment's name, and the course system's."""
+    """Where the marks go, such as `Lab 1 in Canvas`."""
     points: Fraction
     visibility: str
     changes: list[Change] = field(default_factory=list)
     up_to_date: int = 0
-    remarks: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    remarks: dict[Remark, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The students who are listed under each heading."""
     warnings: list[str] = field(default_factory=list)
     lacks_feedback: bool = False
@@ -84,13 +71,13 @@ class Plan:
 
     @property
     def is_finished(self) -> bool:
-        needs_more = self.lacks_feedback or self.remarks.keys() - set(_NEED_NOTHING)
+        needs_more = self.lacks_feedback or any(own.is_unfinished for own in self.remarks)
         return not needs_more and self.arrived == len(self.changes)
 
 
 @dataclass(frozen=True)
 class Marker:
-    """The ways to tell and ask the marker."""
+    """The functions by which a push shows things to the marker, and asks them questions."""
 
     token_for: AskForToken
     ask_about_lateness: AskAboutLateness | None
@@ -104,35 +91,27 @@ def push(results_folder: Path, assignment: str | None, marker: Marker) -> Plan:
     """Post what the marker agrees to, and read it back. Return the plan, with how it went."""
     with open_record(results_folder) as record:
         current = current_results(record, assignment)
-    root = current.marking.sources.submissions
-    folder = folder_among(Path(root), current.assignment) if root else None
-    if not folder or not (source := read_source(folder)):
-        raise SetupError(
-            f"The work for {current.assignment} did not come from `grader pull`. To send its marks "
-            "by files, use `grader gradebook` and `grader feedback`."
-        )
-    page = Page.at(source.address)
-    with explaining_failures(page), locked(folder):
-        pusher = _Pusher(page, folder, current, marker)
-        plan = pusher.plan()
-        marker.show(plan)
-        if plan.changes and marker.confirm:
-            if not marker.confirm(plan):
-                return plan
-            # The marker may have taken a long time to answer, so look at the server again.
-            agreed = {(change.student.key, change.wanted) for change in plan.changes}
-            plan = pusher.plan()
-            for change in plan.changes:
-                if (change.student.key, change.wanted) not in agreed:
-                    raise SetupError(f"{change.who} has changed meanwhile. Nothing was sent.")
-        pusher.send(plan)
-    return plan
+        sources = current.marking.sources
+        root = sources.submissions and sources.locate(sources.submissions, results_folder)
+        folder = folder_among(root, current.assignment) if root else None
+        if not folder or not (source := read_source(folder)):
+            raise SetupError(
+                f"The work for {current.assignment} did not come from `grader pull`. To send its "
+                "marks by files, use `grader gradebook` and `grader feedback`."
+            )
+        page = Page.at(source.address)
+        with explaining_failures(page), locked(folder):
+            return _Pusher(page, folder, record, current, marker).push()
 
 
 class _Pusher:
-    def __init__(self, page: Page, folder: Path, current: CurrentResults, marker: Marker) -> None:
-        self._page, self._folder, self._current, self._marker = page, folder, current, marker
+    def __init__(
+        self, page: Page, folder: Path, record: Record, current: CurrentResults, marker: Marker
+    ) -> None:
+        self._page, self._folder, self._marker = page, folder, marker
+        self._record, self._current = record, current
         self._api: Api = page.connect(marker.token_for)
+        # This is read again now that the folder is locked, as a pull may just have changed it.
         self._source: Source = read_source(folder) or Source(address=page.address)
         if refusal := self._api.details.refusal:
             raise SetupError(refusal)
@@ -142,22 +121,42 @@ class _Pusher:
         )
         self._results = {own.id: own for own in current.results}
 
-    def plan(self) -> Plan:
+    def push(self) -> Plan:
+        plan = self._plan()
+        self._marker.show(plan)
+        if plan.changes and self._marker.confirm:
+            if not self._marker.confirm(plan):
+                return plan
+            # The marker may have taken a long time to answer, so look at the server again.
+            agreed = {(change.student.key, change.wanted) for change in plan.changes}
+            plan = self._plan()
+            for change in plan.changes:
+                if (change.student.key, change.wanted) not in agreed:
+                    raise SetupError(
+                        f"Something changed for {change.who} while you were reading the list, so "
+                        "nothing was sent. Run `grader push` again."
+                    )
+        self._send(plan)
+        return plan
+
+    def _plan(self) -> Plan:
         details = self._api.details
         plan = Plan(
             f"{details.title} in {self._page.system.name}", details.points, details.visibility
         )
         works = self._api.works()
         with self._marker.progress() as progress:
-            found = list(for_each(works, self._look_at, progress, "students read"))
+            found = list(for_each(works, self._read, progress, "students read"))
         for work, seen in found:
             if isinstance(seen, RequestError):
-                plan.remarks[_UNREAD] += [f"{_title_of(own)}: {seen}" for own in work.students]
+                plan.remarks[Remark.UNREAD] += [
+                    f"{_title_of(own)}: {seen}" for own in work.students
+                ]
             else:
                 self._plan_for(*seen, plan)
         ids = set(map(self._source.id_of, works))
         if strangers := [own.title for id, own in self._results.items() if id not in ids]:
-            plan.remarks[_NOT_THERE] = strangers
+            plan.remarks[Remark.NOT_ENROLLED] = strangers
 
         plan.warnings = [*self._current.warnings, *dict.fromkeys(self._late.notices)]
         for kind, is_on in (("comments", details.takes_comments), ("files", details.takes_files)):
@@ -169,21 +168,19 @@ class _Pusher:
                 )
         return plan
 
-    def _look_at(self, work: Work) -> tuple[Work, list[Posted]]:
+    def _read(self, work: Work) -> tuple[Work, list[Posted]]:
+        """Return the complete work, and what each of its students has on the server."""
         work = self._api.complete(work)
         has_a_mark = self._source.id_of(work) in self._results
         return work, list(map(self._api.posted, work.students if has_a_mark else ()))
 
     def _plan_for(self, work: Work, posted: list[Posted], plan: Plan) -> None:
         result = self._results.get(self._source.id_of(work) or "")
-        students = [own for own in work.students if not own.is_excused]
-        for student in work.students:
-            if student.is_excused:
-                plan.remarks[_EXCUSED].append(_title_of(student))
         reason = self._reason_to_leave(work, result)
-        if reason or not result or not students:
-            for student in students:
-                plan.remarks[reason].append(_title_of(student))
+        for student in work.students:
+            if remark := Remark.EXCUSED if student.is_excused else reason:
+                plan.remarks[remark].append(_title_of(student))
+        if reason or not result or all(own.is_excused for own in work.students):
             return
 
         result = self._late.as_exported(result)
@@ -196,7 +193,9 @@ class _Pusher:
             for change in changes:
                 theirs = "no mark" if change.there.mark is None else rounded(change.there.mark)
                 ours = rounded(wanted.mark or Fraction(0))
-                plan.remarks[_CHANGED].append(f"{change.who}: {theirs} there, and {ours} here")
+                plan.remarks[Remark.CHANGED_THERE].append(
+                    f"{change.who}: {theirs} there, and {ours} here"
+                )
             return
         for change in changes:
             if change.there == wanted:
@@ -204,36 +203,31 @@ class _Pusher:
             else:
                 plan.changes.append(change)
 
-    def _reason_to_leave(self, work: Work, result: SubmissionResult | None) -> str:
+    def _reason_to_leave(self, work: Work, result: SubmissionResult | None) -> Remark | None:
+        """Return the reason that a work's mark must not be sent, or None if it may be."""
         id = self._source.id_of(work)
         if not id:
-            return _OUTDATED if work.attempts else _NO_WORK
-        folder = uploads.folder_in(self._folder, id)
-        if attempts_to_fetch(work, folder):
-            return _OUTDATED
-        seen = self._last_attempt_seen(id)
+            return Remark.NOT_PULLED if work.attempts else Remark.NO_SUBMISSION
+        if attempts_to_fetch(work, uploads.folder_in(self._folder, id)):
+            return Remark.NOT_PULLED
+        seen = self._record.attempts(self._current.assignment, id).get(id)
         if not result:
-            # A run that has seen the work gives it no result if it was withdrawn, for example.
-            return _OUTDATED if work.attempts and not seen else _NO_WORK
+            # Work that `grader run` has seen can still have no result, as when it was withdrawn.
+            return Remark.NOT_PULLED if work.attempts and not seen else Remark.NO_SUBMISSION
         if work.is_being_changed or not work.attempts:
-            return _BEING_CHANGED
-        if work.due != (seen.record.due if seen else None):
-            return _OUTDATED
+            return Remark.BEING_CHANGED
+        # The latest attempt has the due date that was pulled, even if another attempt counts.
+        if work.due != (seen[-1].details.record.due if seen else None):
+            return Remark.NOT_PULLED
         if {own.shown.id for own in work.students} != {own.id for own in result.members}:
-            return _OUTDATED
-        return _UNSETTLED if result.status in (Status.REVIEW, Status.ERROR) else ""
-
-    def _last_attempt_seen(self, id: str) -> Submission | None:
-        """Return the latest attempt that `grader run` has read, even if another one counts."""
-        with open_record(self._current.folder) as record:
-            attempts = record.attempts(self._current.assignment, id).get(id)
-        return attempts[-1].details if attempts else None
+            return Remark.NOT_PULLED
+        return Remark.for_unsettled(result)
 
     def _wanted_for(self, result: SubmissionResult, plan: Plan) -> Posted:
         details = self._api.details
         mark = scaled(result.score or Fraction(0), result.max_score, details.points)
         if mark > details.points and not details.takes_a_bonus:
-            plan.remarks[_BONUS_CUT].append(f"{result.title}: earned {rounded(mark)}")
+            plan.remarks[Remark.BONUS_CUT].append(f"{result.title}: earned {rounded(mark)}")
             mark = details.points
         name = f"feedback-{hashlib.sha256(self._page_of(result)).hexdigest()[:8]}"
         return Posted(
@@ -244,8 +238,7 @@ class _Pusher:
 
     def _page_of(self, result: SubmissionResult) -> bytes:
         """Return a student's page on the server's scale. A class's pages are too big to keep."""
-        with open_record(self._current.folder) as record:
-            page = exports.page_on_scale(record, result.owner, self._api.details.points)
+        page = exports.page_on_scale(self._record, result.owner, self._api.details.points)
         if not page:
             raise SetupError(f"There is no page for {result.title}. Run `grader run` again.")
         return page
@@ -256,7 +249,7 @@ class _Pusher:
             return False
         return float(mark) not in self._source.marks_of(change.student)
 
-    def send(self, plan: Plan) -> None:
+    def _send(self, plan: Plan) -> None:
         """Post the plan's changes, and note in it which of them have arrived."""
         by_work = defaultdict(list)
         for change in plan.changes:
@@ -279,7 +272,7 @@ class _Pusher:
     def _note(self, change: Change, faults: dict[str, str] | RequestError, plan: Plan) -> None:
         fault = faults if isinstance(faults, RequestError) else faults.get(change.student.key)
         if fault:
-            plan.remarks[_LOST].append(f"{change.who}: {fault}")
+            plan.remarks[Remark.LOST].append(f"{change.who}: {fault}")
         else:
             plan.arrived += 1
             self._source.expect(change.student, [float(change.wanted.mark or 0)])
@@ -290,12 +283,13 @@ class _Pusher:
         # A large class takes minutes to send, and a marker may be at work there all that time.
         if any(api.posted(change.student).mark != change.there.mark for change in changes):
             return {
-                own.student.key: "somebody changed it while we were sending." for own in changes
+                own.student.key: "somebody changed the mark during the push." for own in changes
             }
         faults, page = {}, self._page_of(changes[0].result)
         for change in changes:
             fault = (
-                "the server took it, but shows something else. It may be locked, or use a rubric."
+                "the server accepted the mark, but did not keep it. The mark may be locked, or "
+                "come from a rubric."
             )
             try:
                 api.post(change.student, change.wanted, page)

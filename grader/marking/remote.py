@@ -46,7 +46,7 @@ class Page:
                 require_a_safe_address(match["root"])
                 return cls(system, system.api, match)
         raise SetupError(
-            "That is not the address of an assignment's page. In Moodle it is like "
+            "That is not the address of an assignment's page. In Moodle it looks like "
             "https://HOST/mod/assign/view.php?id=12, and in Canvas like "
             "https://HOST/courses/3/assignments/12."
         )
@@ -74,7 +74,7 @@ def explaining_failures(page: Page) -> Iterator[None]:
         ) from error
     except (KeyError, TypeError) as error:
         raise SetupError(
-            f"A reply is not one that {page.system.name} should give: {error!r}"
+            f"{page.system.name} sent a reply that the grader does not understand: {error!r}"
         ) from error
 
 
@@ -85,7 +85,10 @@ def locked(assignment_folder: Path) -> Iterator[None]:
         with FileLock(assignment_folder / uploads.FOLDER / ".lock", timeout=0):
             yield
     except Timeout:
-        raise SetupError("Another `grader pull` or `grader push` is at work on it.") from None
+        raise SetupError(
+            "Another `grader pull` or `grader push` is running for this assignment. Wait until it "
+            "has finished."
+        ) from None
 
 
 def for_each(
@@ -108,6 +111,6 @@ def for_each(
             if not isinstance(result, RequestError) or not result.may_pass:
                 failures = 0
             elif (failures := failures + 1) == _MAX_FAILURES_IN_A_ROW:
-                raise SetupError(f"{result} Give the command again later, and it will carry on.")
+                raise SetupError(f"{result} Run the command again later, and it will carry on.")
     finally:
         threads.shutdown(cancel_futures=True)

@@ -12,7 +12,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fractions import Fraction
-from pathlib import Path
 
 from grader.course.course import Course
 from grader.course.overrides import in_force
@@ -20,7 +19,6 @@ from grader.course.term import Term
 from grader.lms.ids import group_label, loose_key
 from grader.lms.matching import stand_in_ids
 from grader.lms.people import PEOPLE_NAME, Person, Role
-from grader.lms.source import folder_among, read_source
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner, Status, SubmissionResult
 from grader.record.record import Marking
@@ -84,12 +82,14 @@ def term_table(
     term: Term,
     outdated: Mapping[Owner, str] | None = None,
     extensions: Mapping[Owner, datetime] | None = None,
+    excused: Mapping[str, list[str]] | None = None,
 ) -> TermTable:
     """Return a row for each student in `people`, and then for anybody else who has handed in.
 
     `outdated` gives the reason for each result that is not current. A reason under
     `WHOLE_ASSIGNMENT` holds for all of an assignment. `extensions` is from `open_extensions`: a
-    student who has one and no work may yet hand in, and so is not given 0.
+    student who has one and no work may yet hand in, and so is not given 0. `excused` is from
+    `excused_by_the_course_system`.
     """
     students = {loose_key(own.id): own for own in people.values() if own.role is Role.STUDENT}
     staff = {loose_key(id) for id in people} - students.keys()
@@ -104,11 +104,12 @@ def term_table(
         column.add(by_assignment[name], staff)
         column.add_unplaced(by_assignment[None])
         column.add_extensions(extensions or {})
+        column.add_excused((excused or {}).get(name, ()))
         columns.append(column)
     everyone = dict(students)
     for column in columns:
         everyone = {**column.strangers, **everyone}
-        column.compare_with(columns)
+        column.check_against(columns)
 
     weights, problems = _weights(names, term)
     rows = []
@@ -170,18 +171,19 @@ class _Column:
         self._unplaced: set[str] = set()
         self._extended_until: dict[str, datetime] = {}
         self._teams_with_separate_work: set[str] = set()
-        self._shared: list[str] = []
+        self._shared_by_a_team: list[str] = []
         self._excused = {loose_key(id): id for id in term.excused.get(name, ())}
-        self._excused_there = _excused_by_the_course_system(name, marking)
+        self._excused_keys = set(self._excused)
+        """Those in `_excused`, which is from config.yaml, and those from the course system."""
         self._doubt_about_absences = ""
         earlier = term.free_day_rule(name).earlier
         self._outdated_earlier = next((own for own, _ in outdated if own in earlier), None)
 
         self._reason = outdated.get((name, WHOLE_ASSIGNMENT), "")
         if not marking:
-            self._reason = "It has not been marked into this folder."
+            self._reason = "It has not been marked into this folder. Run `grader run` for it."
         elif marking.questions and not self._reason:
-            self._reason = f"A question about everyone is open: {marking.questions[0].title}"
+            self._reason = f"The whole assignment needs a decision: {marking.questions[0].title}"
 
     def add(self, results: Iterable[SubmissionResult], staff: set[str]) -> None:
         for result in results:
@@ -198,7 +200,7 @@ class _Column:
             if len(result.students) > 1 and not result.members:
                 member = self._students.get(loose_key(result.students[0]))
                 if member and group_label(member.team) != group_label(result.id):
-                    self._shared.append(result.id)
+                    self._shared_by_a_team.append(result.id)
 
     def add_unplaced(self, results: Iterable[SubmissionResult]) -> None:
         for result in results:
@@ -209,51 +211,54 @@ class _Column:
             if assignment == self.name:
                 self._extended_until[loose_key(name)] = end
 
-    def compare_with(self, columns: Sequence["_Column"]) -> None:
-        """Work out whether having no result really means that a student handed nothing in."""
+    def add_excused(self, ids: Iterable[str]) -> None:
+        """Excuse the students whom the course system does, even if we know nobody by such an id."""
+        self._excused_keys.update(map(loose_key, ids))
+
+    def check_against(self, columns: Sequence["_Column"]) -> None:
+        """Check the excused ids, and whether a student with no result may have handed in."""
         known = set(self._students).union(*(column.strangers for column in columns))
         for student in self._students.values() if self._excused else ():
             known.update(_spellings(student))
         if unknown := [id for key, id in self._excused.items() if key not in known]:
             self._reason = (
-                f"term.excused names {listed(unknown)}, which is no student's id or email."
+                f"In config.yaml, term.excused lists {listed(unknown)}, but no student has that id "
+                "or email. Correct or remove it."
             )
 
         if self._students and self.strangers:
             ids = listed([stranger.id for stranger in self.strangers.values()])
-            self._doubt_about_absences = f"The work of {ids} matches nobody, and may be theirs."
+            self._doubt_about_absences = (
+                f"The work handed in as {ids} matches nobody in {PEOPLE_NAME}, so it may be this "
+                "student's."
+            )
         for other in () if self._students or not self._results else columns:
             if other._results and self._results.keys().isdisjoint(other._results):
                 self._doubt_about_absences = (
-                    f"Its ids are not those of {other.name}. List the students in {PEOPLE_NAME}."
+                    f"None of its ids appears in {other.name}, so its students can't be matched. "
+                    f"List them in {PEOPLE_NAME}."
                 )
 
     def cell(self, key: str, person: Person) -> Cell:
         results = self._results.get(key, ())
         result = results[0] if len(results) == 1 else None
-        is_excused = False
-        if self._excused or self._excused_there:
-            spellings = _spellings(person)
-            is_excused = any(
-                own in self._excused or own in self._excused_there for own in spellings
-            )
         reason = self._reason or self._why_unknown(key, person, results)
         free_days = None if reason else 0
         if result and not reason:
             least, most = days_spent(result)
             free_days = least if least == most or not result.lateness.days_left else None
             reason = _why_unsettled(result)
-        if is_excused:
+        if self._excused_keys and not self._excused_keys.isdisjoint(_spellings(person)):
             return Cell(None, result, "", is_excused=True, free_days=free_days)
         if reason:
             return Cell(None, result, f"{self.name}: {reason}", free_days=free_days)
         return Cell(result.score if result else _ZERO, result, free_days=free_days)
 
     def notices(self) -> list[str]:
-        if self._in_teams or not self._shared:
+        if self._in_teams or not self._shared_by_a_team:
             return []
         return [
-            f"{self.name}: the work of {listed(self._shared)} counts for a whole team. "
+            f"{self.name}: the work of {listed(self._shared_by_a_team)} counts for a whole team. "
             "If each student had to hand in their own, set teams: false for this assignment."
         ]
 
@@ -264,10 +269,15 @@ class _Column:
             return f"Several submissions count for this student: {ids}. Withdraw all but one."
         if results:
             if self._outdated_earlier and results[0].lateness.follows_balance:
-                return f"Its free late days depend on {self._outdated_earlier}, which is outdated."
+                return (
+                    f"Its free late days depend on {self._outdated_earlier}, whose results are out "
+                    "of date. Run `grader run` again."
+                )
             return self._outdated.get(results[0].owner, "")
         if key in self._unplaced:
-            return "An upload could not be placed in any assignment, and may be for this one."
+            return (
+                "It is not clear which assignment one of their uploads is for. It may be this one."
+            )
         if reason := self._outdated.get((self.name, person.id)):
             return reason
         for name in (*_spellings(person), loose_key(person.name)):
@@ -281,19 +291,12 @@ class _Column:
         return self._doubt_about_absences
 
 
-def _excused_by_the_course_system(name: str, marking: Marking | None) -> set[str]:
-    """Return the ids and emails of those who were excused when the assignment was last pulled."""
-    root = marking and marking.sources.submissions
-    source = read_source(folder_among(Path(root), name)) if root else None
-    return {loose_key(id) for own in (source.excused if source else ()) for id in own if id}
-
-
 def _why_unsettled(result: SubmissionResult) -> str:
     if result.status is Status.ERROR or result.score is None:
         return "The grader failed on this work."
     if result.status is Status.REVIEW:
         titles = listed([question.title for question in result.questions], most=2)
-        return f"A question is open: {excerpt(titles)}" if titles else "A question is open."
+        return f"It needs a decision: {excerpt(titles)}" if titles else "It needs a decision."
     return ""
 
 

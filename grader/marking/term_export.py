@@ -6,6 +6,7 @@ from pathlib import Path
 from grader.course.loading import load_course, load_term
 from grader.lms.people import people_file, read_people
 from grader.marking.current import outdated_results
+from grader.marking.excused import excused_by_the_course_system
 from grader.marking.term import TermTable, open_extensions, render_term, term_table
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner
@@ -23,8 +24,9 @@ def write_term(folder: Path, out: Path) -> TermTable:
         term, people = load_term(config), read_people(people_file(config))
         results = record.results().submissions
         outdated, extensions = outdated_results(record), _open_extensions(record)
-        table = term_table(results, record.markings(), people, term, outdated, extensions)
-    # An assignment's name has no space, so no gradebook is taken for an earlier table.
+        excused = excused_by_the_course_system(record)
+        table = term_table(results, record.markings(), people, term, outdated, extensions, excused)
+    # No assignment can be called "whole term", so this never replaces an assignment's gradebook.
     OwnFiles(folder).export(out, render_term(table), "whole term", source=folder)
     return table
 
@@ -50,7 +52,8 @@ def _the_one_config(record: Record) -> Path:
         raise no_results(record.folder)
     if len(configs) > 1:
         raise SetupError(
-            f"{record.folder} has several courses: {', '.join(map(shown_path, configs))}. "
+            f"The assignments in {record.folder} were marked with different configs: "
+            f"{', '.join(map(shown_path, configs))}. "
             "A term needs all of its assignments in one config.yaml."
         )
     return configs[0]

@@ -63,7 +63,7 @@ def test_a_students_copy_never_replaces_the_courses(run):
     course(PYTHON, {**forged, "ada/work.py": "def twice(n):\n    return 4\n"})
     run()
     assert scores() == {"ada": 1, "bob": 0}
-    assert "the course's own would replace" in results()["bob"]["findings"][0]["message"]
+    assert "which replaces the submitted one" in results()["bob"]["findings"][0]["message"]
     assert results()["bob"]["status"] == "review"
 
 

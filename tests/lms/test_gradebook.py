@@ -139,9 +139,9 @@ def test_a_roster_gets_a_new_column(fill):
         ([result()], "absent", "7.5", 0, "absent to 7.5"),
         ([result()], "EX", None, 0, "Excused"),
         ([result(status=Status.INVALID, score=0)], "", "0", 0, "Given 0"),
-        ([result(status=Status.REVIEW)], "3", None, 1, "Under review"),
+        ([result(status=Status.REVIEW)], "3", None, 1, "Needs a decision"),
         ([result(status=Status.ERROR, score=None)], "", None, 1, "The grader failed"),
-        ([result(), result("555")], "", "7.5", 1, "in no row (1):\n  555"),
+        ([result(), result("555")], "", "7.5", 1, "not found in this file (1):\n  555"),
         (
             [result(), result("g", members=(Member("0429", "", ""),))],
             "",
@@ -194,7 +194,7 @@ def test_a_groups_mark_goes_to_each_member(fill, marks, groups):
     ("groups", "said"),
     [
         ("group,member\nRed,1\n,2\nBlue,3", "groups.csv:3: this row has no group"),
-        ("group,member\nRed,1001\nRed,2", "In a group, but in no row (1):\n  1001"),
+        ("group,member\nRed,1001\nRed,2", "in a group, but not found in this file (1):\n  1001"),
     ],
 )
 def test_groups_that_would_leave_members_out_are_reported(fill, groups, said):
@@ -215,7 +215,7 @@ def test_a_moodle_teams_number_is_not_a_participants(fill):
 
 def test_a_worksheet_whose_maximum_was_edited_is_refused(fill):
     run = fill("Identifier,Grade,Maximum Grade\nParticipant 0429,,8\nParticipant 7,,N/A")
-    assert (run.exit_code, "Give it as it was downloaded" in run.output) == (2, True)
+    assert (run.exit_code, "Download it again" in run.output) == (2, True)
 
 
 def test_a_worksheet_with_other_names_is_refused(fill):
@@ -293,6 +293,52 @@ def test_a_participant_number_is_never_taken_for_a_student_number(fill):
     )
     fill(worksheet.format(""), download="Moodle")
     assert Path("out.csv").read_text() == worksheet.format("6")
+
+
+def pulled(id, name, score=6):
+    return result(id, score=score, members=(Member(id, name, ""),))
+
+
+@pytest.mark.parametrize(
+    ("marks", "cells", "status"),
+    [
+        ([pulled("ada", "Ada Ash"), pulled("ben", "Ben Bay", 4)], ["6", "4", "", ""], 0),
+        # The course system showed no id for Ben.
+        ([pulled("1", "Ada Ash"), pulled("user-7", "Ben Bay", 4)], ["6", "4", "", ""], 0),
+        # This Ben has left the class, and his namesake must not get his mark.
+        ([pulled("1", "Ada Ash"), pulled("9", "Ben Bay", 4)], ["6", "", "", ""], 1),
+        ([pulled("ada", "Ada Ash"), pulled("cy", "Cy Cole")], ["6", "", "", ""], 1),
+        ([pulled("3", "Cy Cole"), pulled("user-7", "Cy Cole", 4)], ["", "", "6", "4"], 0),
+        (
+            [result("Red", members=(Member("ada", "Ada Ash", ""), Member("ben", "Ben Bay", "")))],
+            ["6", "6", "", ""],
+            0,
+        ),
+    ],
+)
+def test_pulled_work_is_matched_by_name_if_its_id_can_not_be_in_the_file(
+    fill, marks, cells, status
+):
+    roster = "id,Surname,First name,Lab\n1,Ash,Ada,{}\n2,Bay,Ben,{}\n3,Cole,Cy,{}\n4,Cole,Cy,{}"
+    run = fill(roster.format("", "", "", ""), "--column", "Lab", marks=marks)
+    assert (run.exit_code, Path("out.csv").read_text()) == (status, roster.format(*cells))
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        [pulled("2", "Ada Ash"), pulled("1", "Ben Bay", 4)],
+        [pulled("Participant 1", ""), pulled("Participant 2", "", 4)],
+    ],
+    ids=["student numbers", "blind"],
+)
+def test_pulled_work_has_a_participants_number_only_under_blind_marking(fill, marks):
+    worksheet = (
+        "Identifier,Full name,Grade,Maximum Grade\n"
+        "Participant 1,Ada Ash,{},8\nParticipant 2,Ben Bay,{},8"
+    )
+    run = fill(worksheet.format("", ""), marks=marks)
+    assert (run.exit_code, Path("out.csv").read_text()) == (0, worksheet.format(6, 4))
 
 
 def test_a_canvas_class_takes_two_commands(grader, bubblewrap, monkeypatch):

@@ -63,7 +63,8 @@ def test_every_mistake_is_reported_with_its_line(read):
         "people.csv:3: the id Ada is repeated from line 2. Keep one row for each person.",
         'people.csv:4: "tutor" is not a role. The choices are student, marker, coordinator.',
         "people.csv:5: this row has no id.",
-        "people.csv:6: the id 4.29E+11 has lost digits. Format its column as text, and retype it.",
+        "people.csv:6: the id 4.29E+11 has lost digits, because a spreadsheet rounded it. "
+        "Format its column as text, and retype it.",
         "people.csv:7: this row has no id.",
-        "people.csv:8: this row has a control character. Retype it.",
+        "people.csv:8: this row has an invisible control character. Retype the row.",
     ]

@@ -26,7 +26,7 @@ def match(tmp_path):
         columns = columns_titled(ID_TITLES, sheet.titles)
         roster = Roster(sheet, sheet.body, columns, columns, "The hint", from_moodle, **options)
         works = [Work(work) if isinstance(work, str) else work for work in works]
-        teams = roster.teams_of(groups) if groups else roster.own_teams(works)
+        teams = roster.teams_of(groups, works) if groups else roster.own_teams(works)
         lines = {work.id: set() for work in works}
         for found in roster.matches(works, teams):
             lines[found.work.id].update(row.line for row in found.rows)
@@ -60,7 +60,10 @@ def test_the_column_with_most_matches_is_used(match):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("id,sid\n1,2\n2,1", "fit both id and sid, but on different rows. The hint"),
+        (
+            "id,sid\n1,2\n2,1",
+            "two columns, id and sid, which point to different students. The hint",
+        ),
         ("id\n2", "any of the submissions' ids, such as 1. The hint"),
         ("id\n4.29E+11", "has rounded its ids"),
     ],

@@ -52,7 +52,7 @@ def test_a_newer_worksheet_holds_back_the_marks_that_it_changes(grader, run):
     assert run("--times", "old.csv").exit_code == 0
     assert grader("gradebook", "old.csv", "--out", "out.csv").exit_code == 0
     filling = grader("gradebook", "new.csv", "--out", "out.csv")
-    assert (filling.exit_code, "later attempt or due date" in filling.output) == (1, True)
+    assert (filling.exit_code, "newer attempt or due date" in filling.output) == (1, True)
     assert ["Autograder" in ",".join(row) for row in rows()] == [True]
 
 

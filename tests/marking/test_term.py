@@ -267,6 +267,27 @@ def test_a_file_of_times_can_use_a_name_from_people(mark):
     assert outcome("one", "ada") == ("marked", 10, 1)
 
 
+@pytest.mark.parametrize("has_people", [True, False])
+def test_a_student_whom_the_gradebook_excuses_is_not_given_0(mark, grader, has_people):
+    def export(gradebook):
+        write(".", {"book.csv": gradebook})
+        done = grader("gradebook", "book.csv", "--assignment", "two", "--out", "filled.csv")
+        assert done.exit_code == 0, done.output
+        return {id: row[-1] for id, row in totals(grader).items() if id != "id"}
+
+    if not has_people:
+        Path("people.csv").unlink()
+    mark("one", ada=0, ben=0, cy=0)
+    mark("two", ada=0)
+    excused = {"ada": "100", "ben": "100", "cy": "40"}
+    assert export("id,two\nada,\nben,EX\ncy,N/A") == excused
+    assert totals(grader)["ben"][1] == "excused"
+
+    # A file that lacks his row, or the assignment's column, says nothing about him.
+    assert export("id,two\nada,") == export("id\nada\nben") == excused
+    assert export("id,two\nada,\nben,")["ben"] == "40"
+
+
 def test_term_never_replaces_a_file_of_the_markers(mark, grader):
     mark("one", ada=0)
     done = grader("term", "--out", "people.csv")

@@ -48,8 +48,9 @@ def refuse_a_lookalike(entries: list[Entry], systems: Sequence[System]) -> None:
         if alike and (are_many or (system.has_distinctive_names and len(alike) > 1)):
             if system.read_download(alike).uploads:
                 raise SetupError(
-                    f"Only some names here are {system.name}'s, such as {excerpt(alike[0].name)}. "
-                    f"Say which it is with --lms {system.name.lower()} or --lms none."
+                    f"Only some files here are named as {system.name} names them, such as "
+                    f"{excerpt(alike[0].name)}. If this is a download from there, add "
+                    f"--lms {system.name.lower()}. If it is a plain folder, add --lms none."
                 )
             raise unreadable_name(system, alike[0])
 
@@ -57,6 +58,6 @@ def refuse_a_lookalike(entries: list[Entry], systems: Sequence[System]) -> None:
 def unreadable_name(system: System, entry: Entry) -> SetupError:
     """Return the error for an entry that resembles a system's names, but can't be read as one."""
     return SetupError(
-        f"This looks like a download from {system.name}, but {excerpt(entry.name)} can't be read "
-        f"as part of one. {system.expects}\nIf it is a plain folder, add --lms none."
+        f"This looks like a download from {system.name}, but {excerpt(entry.name)} is not named "
+        f"as it should be in one. {system.expects}\nIf it is a plain folder, add --lms none."
     )

@@ -188,5 +188,5 @@ SYSTEM = System(
     resembles=re.compile(r"_\d{4}(?:-\d\d){5}(?:_|\.txt$)"),
     expects="Its files are named TITLE_USERNAME_attempt_YYYY-MM-DD-hh-mm-ss_FILENAME.",
     read_gradebook=_read_gradebook,
-    feedback_help="`grader gradebook` puts a summary in a column that is exported with comments.",
+    feedback_help="`grader gradebook` adds a summary if you export the column with its comments.",
 )

@@ -89,7 +89,10 @@ def _to_upload(by_date: dict[str, _Files], times: dict[str, datetime]) -> Upload
         doubt = f'The time of its attempt, "{excerpt(dates[-1])}", could not be read.'
         if len(dates) > 1:
             message = f"{doubt} That attempt was marked, but may not be the last."
-            how = "If it is: review: {verdict: pass, reason: …}. If not, remove it."
+            how = (
+                "If it is the last, accept it with review: {verdict: pass, reason: …}. "
+                "If not, remove it from the download."
+            )
             findings = (Finding("unclear-attempt", message, (how,), needs_a_person=True),)
     attempts = []
     for date in dates:
@@ -103,7 +106,7 @@ def _to_upload(by_date: dict[str, _Files], times: dict[str, datetime]) -> Upload
 
 
 class _Grades(Gradebook):
-    """Brightspace's export of grades, in which `ends` lists the column that ends each line."""
+    """Brightspace's export of grades. `ends` has its End-of-Line Indicator column, if any."""
 
     system = "Brightspace"
     is_imported = True

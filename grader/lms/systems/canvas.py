@@ -27,21 +27,8 @@ from grader.util.errors import SetupError
 from grader.util.text import listed, printable
 
 _TEXT_EXTENSIONS = (
-    "py",
-    "java",
-    "c",
-    "cc",
-    "cpp",
-    "h",
-    "hh",
-    "hpp",
-    "m",
-    "txt",
-    "md",
-    "js",
-    "rs",
-    "go",
-    "hs",
+    *("py", "java", "c", "cc", "cpp", "h", "hh", "hpp", "m"),
+    *("txt", "md", "js", "rs", "go", "hs"),
 )
 # The types that feedback can have, starting with those that show the page best.
 _FEEDBACK_EXTENSIONS = (("html", "htm"), ("zip",), ("ipynb",), _TEXT_EXTENSIONS)
@@ -201,7 +188,7 @@ def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
     # Canvas takes a name whose last part starts with `link` for a link entry, and ignores the file.
     name = re.sub(r"_(link[^_]*)\Z", r"_feedback-\1", name)
     if not address:
-        raise UnreachableError("no file was handed in, to which a comment could be attached")
+        raise UnreachableError("Canvas can only send feedback in reply to a file, and none came")
     if extension == "zip":
         return name, zipped({"feedback.html": feedback.page})
     if extension in ("html", "htm"):
@@ -210,7 +197,9 @@ def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
         return name, _as_a_notebook(feedback)
     if extension in _TEXT_EXTENSIONS:
         return name, feedback.text().encode()
-    raise UnreachableError(f"it would be shown as {address.split('_', 3)[3]}, and would not open")
+    raise UnreachableError(
+        f"Canvas would name the feedback {address.split('_', 3)[3]}, so it would not open"
+    )
 
 
 def _as_a_notebook(feedback: Feedback) -> bytes:
@@ -273,7 +262,9 @@ class _CanvasGradebook(Gradebook):
         super().require_fillable(column)
         if self.points_row and self.points_row[column].startswith("("):
             title = self.sheet.header[column]
-            raise SetupError(f"{title} is a total, which Canvas works out itself.")
+            raise SetupError(
+                f"{title} is a total, which Canvas works out itself. Choose another with --column."
+            )
 
     def points(self, column: int, row: Row) -> Fraction | None:
         stated = self.points_row[column] if self.points_row else ""

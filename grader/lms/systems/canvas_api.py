@@ -1,6 +1,6 @@
 """Fetches work from Canvas's API, and posts marks to it.
 
-Canvas's comments add up, so a new one is posted only if our latest there is out of date.
+Canvas keeps every comment that is posted, so we add one only if our latest one is out of date.
 """
 
 import re
@@ -21,6 +21,7 @@ from grader.lms.api import (
     Work,
 )
 from grader.lms.gradebook import OUR_COMMENT
+from grader.lms.ids import NO_ID_PREFIX
 from grader.lms.systems.canvas_names import original_name
 from grader.model.results import Member
 from grader.util.errors import RequestError
@@ -32,7 +33,8 @@ if TYPE_CHECKING:
 _LISTING = "per_page=100&include[]=submission_history&include[]=user&include[]=group"
 _AT_ONCE = "Students will see these at once."
 _WHEN_POSTED = (
-    "Students won't see these until you post the grades, unless theirs are posted already."
+    "Students won't see these until you post the grades in Canvas. A student whose grade is "
+    "already posted will see the change at once."
 )
 
 
@@ -48,7 +50,7 @@ class _Canvas:
         assignment, refusal = self._assignment, ""
         points = Fraction(str(assignment.get("points_possible") or 0))
         if not points or assignment.get("grading_type") in ("pass_fail", "not_graded"):
-            refusal = "This assignment takes no points in Canvas. Give it some there."
+            refusal = "This assignment is not graded in points in Canvas. Change that there."
         elif assignment.get("moderated_grading") and not assignment.get("grades_published"):
             refusal = "This assignment is moderated, and Canvas takes no final marks for it yet."
         return Details(
@@ -109,7 +111,7 @@ class _Canvas:
             return Member(f"anon-{pseudonym}", "", "")
         user = submission.get("user") or {}
         login = user.get("login_id") or ""
-        id = user.get("sis_user_id") or login or f"user-{submission['user_id']}"
+        id = user.get("sis_user_id") or login or f"{NO_ID_PREFIX}{submission['user_id']}"
         return Member(id, user.get("name", ""), user.get("email") or login)
 
     def _due_date_of(self, submission: dict[str, Any]) -> datetime | None:

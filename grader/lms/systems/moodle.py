@@ -22,10 +22,10 @@ from fractions import Fraction
 from functools import cached_property
 
 from grader.course.datetimes import DateStyle, read_last_moment, read_moment
-from grader.intake.submission import SystemRecord
+from grader.intake.submission import HOW_TO_ACCEPT, SystemRecord
 from grader.intake.upload import Attempt, Bundle, Entry, HandIn, Upload
 from grader.lms.gradebook import OUR_COMMENT, Gradebook, read_points
-from grader.lms.ids import group_label, is_a_participant, is_blank
+from grader.lms.ids import group_label, is_a_participant, is_blank, participant_number
 from grader.lms.roster import Owned
 from grader.lms.sheet import Row, Sheet, is_a_number
 from grader.lms.system import Download, Feedback, System, UnreachableError
@@ -188,7 +188,10 @@ class _Worksheet(Gradebook):
         if self._lock and column not in self.graded:
             raise SetupError(f"Moodle takes marks only from {self.sheet.header[self.graded[0]]}.")
         if self._lock and not is_a_number(self.rows[0][column + 1]):
-            raise SetupError(f"{self.sheet.path} is graded on a scale of words, and not in points.")
+            raise SetupError(
+                f"{self.sheet.path} is graded on a scale of words. In Moodle, set the assignment's "
+                "grade type to Point, and download the worksheet again."
+            )
 
     def points(self, column: int, row: Row) -> Fraction | None:
         return read_points(row[column + 1], self.sheet.header[column])
@@ -249,9 +252,9 @@ class _Worksheet(Gradebook):
             return []
         self._sends_comments = False
         return [
-            "The comments in Moodle stay as they are, including any earlier summary of ours, "
-            "because an import would damage those that a marker wrote. Send the details with "
-            "`grader feedback`."
+            "The comments in Moodle stay as they are. A marker has written some, and importing "
+            "comments would strip their links and formatting. So any earlier summary of ours is "
+            "not updated. Send the feedback with `grader feedback`."
         ]
 
     def _rewrite_times_graded(self, rows: list[Row], column: int, zone: tzinfo | None) -> None:
@@ -376,14 +379,14 @@ def _read_hand_ins(
 
 
 def _rows_with_work(book: _Worksheet, works: Sequence[Owned]) -> list[Row]:
-    """Return the rows that have the name of one of `works` as their team, or else its number."""
+    """Return the rows of those who have handed in, found by their team or else their number."""
     teams = {group_label(work.name or "") for work in works} - {""}
     ids = {work.id for work in works}
     by_team, by_number = [], []
     for row in book.rows:
         if any(group_label(row[column]) in teams for column in book.group_columns):
             by_team.append(row)
-        if re.sub(r"^\D+", "", row[0]) in ids:
+        if participant_number(row[0]) in ids:
             by_number.append(row)
     return by_team or by_number or book.rows
 
@@ -397,7 +400,7 @@ def _require_few_columns(sheet: Sheet) -> None:
     if has_participants and len(sheet.header.raw) > _MAX_COLUMNS_OF_TIMES:
         raise SetupError(
             f"{sheet.path} looks like Moodle's worksheet, but its columns have been moved or "
-            "edited. Give it as it was downloaded."
+            "edited. Download it again, and don't edit it."
         )
 
 
@@ -452,7 +455,8 @@ class _HandInReader:
             time = read_moment(text, self._zone, self._style)
         except ValueError as error:
             return HandIn(doubt=f"Its time in the worksheet {error}.", findings=findings)
-        # This doubt is raised only if we find the work late, as a profile's zone can make it seem.
+        # A wrong time zone in the marker's profile can make work seem late. Scoring raises this
+        # doubt only if it does find the work late.
         is_on_time = self._reports_lateness and not self._is_late_or_overdue(row)
         doubt = _NOT_LATE_ON_MOODLE if is_on_time else ""
         try:
@@ -466,7 +470,9 @@ class _HandInReader:
         if not texts and self._due_column is not None and self._has_due_dates:
             texts = [row[self._due_column]]
         if not texts and (dates := [row[c] for c in self._unplaced_dates if row[c]]):
-            raise ValueError(f'may be "{excerpt(dates[-1])}", but its column is unclear')
+            raise ValueError(
+                f'may be "{excerpt(dates[-1])}", but that column may hold another date'
+            )
         return max((read_last_moment(t, self._zone, self._style) for t in texts), default=None)
 
     def _status_parts(self, row: Row) -> list[str]:
@@ -499,8 +505,7 @@ class _HandInReader:
         if state in self._submitted:
             return ()
         message = f'Its status is "{excerpt(state)}", so it may not have been handed in.'
-        how = "To accept it: review: {verdict: pass, reason: …}. To refuse it, set its mark."
-        return (Finding("draft", message, (how,), needs_a_person=True),)
+        return (Finding("draft", message, (HOW_TO_ACCEPT,), needs_a_person=True),)
 
 
 SYSTEM = System(

@@ -27,6 +27,7 @@ from grader.lms.api import (
     Work,
 )
 from grader.lms.gradebook import OUR_COMMENT
+from grader.lms.ids import NO_ID_PREFIX
 from grader.model.results import Member
 from grader.util.errors import RequestError, SetupError
 
@@ -77,7 +78,7 @@ class _Moodle:
     def details(self) -> Details:
         assignment, refusal = self._assignment, ""
         if assignment["grade"] <= 0:
-            refusal = "This assignment takes no points in Moodle. Set its type of grade to Point."
+            refusal = "This assignment has no points in Moodle. Set its grade type to Point."
         elif assignment["markingworkflow"]:
             refusal = (
                 "Under a marking workflow, Moodle won't show us the markers' comments, so posting "
@@ -134,9 +135,8 @@ class _Moodle:
         submissions = {}
         for own in self._list("mod_assign_get_submissions", "submissions"):
             # Each member of a team may also have an empty submission of their own.
-            submissions[f"user {own['userid']}" if own["userid"] else f"team {own['groupid']}"] = (
-                own
-            )
+            key = f"user {own['userid']}" if own["userid"] else f"team {own['groupid']}"
+            submissions[key] = own
         flags = self._list("mod_assign_get_user_flags", "userflags")
         extensions = {own["userid"]: own["extensionduedate"] for own in flags}
 
@@ -184,7 +184,7 @@ class _Moodle:
             return Member(f"Participant {participant['recordid']}", "", "")
         email = participant.get("email", "")
         id = participant.get("idnumber") or participant.get("username") or email
-        return Member(id or f"user-{participant['id']}", participant["fullname"], email)
+        return Member(id or f"{NO_ID_PREFIX}{participant['id']}", participant["fullname"], email)
 
     # Posting
 

@@ -166,11 +166,16 @@ def test_a_team_shares_one_mark_and_its_latest_due_date(canvas, mark, grader):
     assert canvas.comments("dee") == canvas.comments("eve") == ["[Autograder: 2/2.]"]
 
 
-def test_an_excused_student_gets_no_mark_and_no_zero_in_the_term(canvas, mark, grader):
+@pytest.mark.parametrize("is_moved", [False, True])
+def test_an_excused_student_gets_no_mark_and_no_zero_in_the_term(
+    canvas, mark, grader, monkeypatch, is_moved
+):
     canvas.submissions["ben"]["excused"] = True
     canvas.enrol("dee", excused=True)
     write(".", {"people.csv": "id\nada\nben\ncy\ndee\n"})
     mark()
+    if is_moved:
+        monkeypatch.chdir(Path.cwd().rename(f"{Path.cwd()}-moved"))
     assert (grader("push", "--yes").exit_code, canvas.marks()["ben"]) == (0, None)
     grader("term", "--out", "term.csv")
     with Path("term.csv").open(encoding="utf-8-sig") as file:
@@ -220,7 +225,10 @@ def test_a_server_that_falls_silent_is_asked_again(canvas, grader, monkeypatch):
 def test_half_a_file_is_never_kept_and_the_next_pull_gets_it(canvas, grader):
     canvas.before.append(once(1, RIGHT[:5], path="/files/100/"))
     pulled = grader("pull", canvas.address)
-    assert (pulled.exit_code, "ada: 127.0.0.1 sent something else" in words(pulled)) == (1, True)
+    assert (
+        pulled.exit_code,
+        "ada: 127.0.0.1 sent a file with the wrong size" in words(pulled),
+    ) == (1, True)
     assert len(list(Path("submissions").rglob("sum.py"))) == 2
     assert "1 new attempt " in words(grader("pull"))
 
@@ -277,7 +285,7 @@ def test_the_token_is_in_no_log(canvas):
         ("{}", "stale", None, "does not accept the token, which may have expired."),
         ("{}", "two\nlines", None, "unusual character in it."),
         ("{}", TOKEN, ('{"status": "unauthorized"}', 401), "Use a teacher's token."),
-        ("{}", TOKEN, "<html>Sign in</html>", "where its API should be. Check the address."),
+        ("{}", TOKEN, "<html>Sign in</html>", "a web page instead of data. Check the address."),
         ("{}7", TOKEN, None, "Copy it from the assignment's page."),
         ("http://canvas.invalid/courses/3/assignments/12", TOKEN, None, "on the network."),
         ("https://canvas.invalid/courses/3", TOKEN, None, "https://HOST/courses/3/assignments/12."),
