@@ -26,10 +26,11 @@ C = {
 }
 
 
-def course(files, submissions, settings="main: main"):
+def course(files, submissions, settings="main: main", line_hints=False):
     config = (
         f"assignments:\n  a:\n    {settings}\n    reference: reference\n    provided: provided\n"
     )
+    config += f"    line_hints: {str(line_hints).lower()}\n"
     write(".", {"config.yaml": config, **CASES, **files})
     write("submissions/a", submissions)
 
@@ -249,7 +250,12 @@ def test_no_solution_or_case_can_be_provided(run, path):
 @pytest.mark.parametrize("command", ["", "languages: {python: {run: 'python3 main.py'}}"])
 def test_a_students_crash_is_not_blamed_on_the_course(run, command):
     main = "main: work\n    " if command else "main: main"
-    course(PYTHON, {"ada/work.py": "def twice(n):\n    return n / 0\n"}, main + command)
+    course(
+        PYTHON,
+        {"ada/work.py": "def twice(n):\n    return n / 0\n"},
+        main + command,
+        line_hints=True,
+    )
     run()
     ada = results()["ada"]
     assert (ada["status"], verdicts(ada)) == ("review", ["crash", "crash"])
@@ -260,7 +266,9 @@ def test_a_crash_or_a_hang_in_a_provided_library_shows_the_students_own_line(run
     library = "def show(n):\n    while n == 5:\n        pass\n    return n + 0\n"
     program = "import util\ndef twice(n):\n    return util.show(n if n == 5 else None)\n"
     settings = "main: main\n    limits: {cpu_seconds: 0.5}"
-    course({**PYTHON, "provided/util.py": library}, {"ada/work.py": program}, settings)
+    course(
+        {**PYTHON, "provided/util.py": library}, {"ada/work.py": program}, settings, line_hints=True
+    )
     run()
     ada = results()["ada"]
     assert verdicts(ada) == ["crash", "timeout"]

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import codes, results, verdicts, write
 
-CONFIG = "limits: {cpu_seconds: 1}\nassignments: {sum: {reference: sum.py}}\n"
+CONFIG = "limits: {cpu_seconds: 1}\nassignments: {sum: {reference: sum.py, try_edits: false}}\n"
 COURSE = {
     "sum.py": "print(sum(map(int, input().split())))",
     "testcases/sum/small.in": "1 2\n",

@@ -344,6 +344,7 @@ def test_pulled_work_has_a_participants_number_only_under_blind_marking(fill, ma
 def test_a_canvas_class_takes_two_commands(grader, bubblewrap, monkeypatch):
     subprocess.run([sys.executable, ROOT / "examples/canvas_class.py", "class"], check=True)
     monkeypatch.chdir(write("class", {"testcases/cases.yaml": TWO_RUNS}))
+    write(".", {"config.yaml": Path("config.yaml").read_text() + "    line_hints: false\n"})
     command = ("run", "submissions.zip", "--times", "times.csv", "--sandbox", "bubblewrap")
     assert grader(*command).exit_code == 1
     zeros = [id for id, result in results().items() if "unconfirmed-zero" in codes(result)]

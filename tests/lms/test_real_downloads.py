@@ -225,13 +225,15 @@ def test_nothing_is_asked_if_the_late_work_is_not_in_the_export(grader, mark):
     assert column("Grade") == {50: "10", 54: "20"}
 
 
-@pytest.mark.parametrize("points_row", ["", "Points possible,3\n"])
 @pytest.mark.parametrize("who", [None, "course-system"])
-def test_a_plain_roster_is_not_asked_and_keeps_the_deduction(grader, mark, who, points_row):
+def test_a_plain_roster_is_not_asked_and_keeps_the_deduction(grader, mark, who):
     mark("moodle-double-penalty", applied_by=who)
-    write(".", {"roster.csv": f"id,Lab\n{points_row}49,\n50,\n54,\n"})
-    grader("gradebook", "roster.csv", "--column", "Lab", "--id-column", "id", "--out", "out.csv")
-    assert "49,2.7\n" in Path("out.csv").read_text()
+    options = ["--column", "Lab", "--id-column", "id", "--out", "out.csv"]
+    for points_row in ("", "Points possible,3\n"):
+        write(".", {"roster.csv": f"id,Lab\n{points_row}49,\n50,\n54,\n"})
+        grader("gradebook", "roster.csv", *options)
+        assert "49,2.7\n" in Path("out.csv").read_text()
+        Path("out.csv").unlink()
 
 
 def test_no_marks_are_sent_while_the_question_about_times_is_open(grader, mark):
