@@ -91,13 +91,14 @@ def _findings_to_show(result: SubmissionResult) -> list[Finding]:
 
 
 def _undecided_cases(cause: Cause) -> Concern:
+    """Describe cases that need a decision, or that the grader failed to run."""
     example = finding_for_marker(cause.cases[0].cause)
     detail = example.detail
     if cause.verdict is Verdict.REVIEW:
         if example.code in TOOLCHAIN_DOUBTS:
             detail += (WHAT_TO_WRITE,)
         else:
-            detail += ("To settle it: review: {verdict: pass or fail, reason: …}",)
+            detail += ("To decide, write: review: {verdict: pass or fail, reason: …}",)
     where = f"{counted(len(cause.cases), 'case')}, such as {cause.cases[0].id}"
     return Concern(f"{where}: {example.message}", detail)
 

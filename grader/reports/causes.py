@@ -65,7 +65,7 @@ class SharedCause:
     verdict: Verdict
     """The verdict of the first case that has this cause."""
     advice: str
-    """It is empty unless all who were given advice were given the same."""
+    """The advice that the students were given, or empty if it was not the same for all."""
     cases_by_student: dict[str, int]
 
 
@@ -141,7 +141,10 @@ def case_tallies(results: Iterable[SubmissionResult]) -> list[CaseTally]:
 
 
 def notes_on_passed_cases(result: SubmissionResult) -> list[tuple[CaseResult, Finding]]:
-    """Return the last finding of each code among the passed cases, as later cases are harder."""
+    """Return one finding of each code among the passed cases.
+
+    It is from the last case that has the code, because later cases are usually harder.
+    """
     notes = {}
     for case in result.cases:
         for finding in case.findings if case.verdict is Verdict.PASS else ():

@@ -25,10 +25,10 @@ from grader.util.text import counted, listed
 
 NOT_RUN = Finding(NOT_RUN_CODE, "The check stopped before this case was judged.", role=Role.CAUSE)
 
-# What a marker would be asked is of no use to a student who can still fix the work.
+# These findings are questions for a marker. A student who can still fix the work needs none.
 _FOR_A_MARKER = (UNCONFIRMED_ZERO, NEWER_VERSION, BETTER_PROGRAM, UNTRIED_PROGRAM)
 _STILL_RUNNING = "still-running"
-_ADVICE = "That is not yet a timeout. Add --wait to give every case its whole limit."
+_ADVICE = "It has not reached the time limit yet. Add --wait to let every case run to its limit."
 
 
 def still_running(run: Run, program: Program, *, whole_stack: bool) -> Finding:
@@ -63,9 +63,8 @@ def print_result(console: Console, result: SubmissionResult, hint: Hint | None) 
         if others:
             console.print(plain(f"    Also {listed([case.id for case in others])}", "dim"))
     if left_out := sum(case.cause.code == NOT_RUN.code for case in unfinished):
-        console.print(
-            plain(f"  It stopped with {counted(left_out, 'case')} to go. Add --wait to run all.")
-        )
+        message = f"The check stopped with {counted(left_out, 'case')} to go."
+        console.print(plain(f"  {message} Add --wait to run every case."))
 
 
 def write_reports(results: Results, json_file: Path | None, junit_file: Path | None) -> None:
@@ -81,17 +80,22 @@ def write_reports(results: Results, json_file: Path | None, junit_file: Path | N
 
 
 def conclude(console: Console, result: SubmissionResult, *, is_sure: bool, is_whole: bool) -> bool:
-    """Say whether the work is ready, and return that. `is_sure` is false on a newer toolchain."""
+    """Print whether the work is ready to hand in, and return True if it is.
+
+    `is_sure` is False if the check used a newer toolchain than marking will. `is_whole` is False
+    if `--only` left some cases out.
+    """
     if missed := sum(bool(c.bonus) and c.verdict is not Verdict.PASS for c in result.cases):
         console.print(plain(f"{counted(missed, 'bonus case')} did not pass, which costs no marks."))
     if found := _shortcomings(result):
         console.print(plain(f"Not ready: {', and '.join(found)}.", "bold red"))
     elif not is_whole:
-        console.print(plain("All is well there. Leave out --only to check the rest.", "bold green"))
+        message = "All is well in those cases. Leave out --only to check the rest."
+        console.print(plain(message, "bold green"))
     elif is_sure:
         console.print(plain("All is well.", "bold green"))
     else:
-        message = "It passes here, but this may not be the toolchain that will mark it."
+        message = "It passes here, but it may be marked with a different compiler or interpreter."
         console.print(plain(message, "bold yellow"))
     return not found
 
@@ -103,11 +107,13 @@ def _shortcomings(result: SubmissionResult) -> list[str]:
     if breaches := [finding.code for finding in result.findings if finding.code in RULE_VIOLATIONS]:
         found.append(f"it breaks the packaging rules ({', '.join(breaches)})")
     if names := [own.subject for own in result.findings if own.code == USES_A_FORBIDDEN_NAME]:
-        found.append(f"it has a name that the handout forbids ({', '.join(names)})")
+        found.append(f"it uses a name that the handout forbids ({', '.join(names)})")
     required = [case for case in result.cases if not case.bonus]
     unfinished = sum(map(is_unfinished, required))
-    if failed := sum(case.verdict is not Verdict.PASS for case in required) - unfinished:
+    if failed := sum(not case.verdict.has_right_logic for case in required) - unfinished:
         found.append(f"{counted(failed, 'case')} did not pass")
+    if misformatted := sum(case.verdict is Verdict.FORMAT for case in required):
+        found.append(f"the format is wrong in {counted(misformatted, 'case')}")
     if unfinished:
         found.append(f"{counted(unfinished, 'case')} did not finish")
     return found

@@ -52,17 +52,16 @@ def _print_for_the_marker(console: Console, results: Results) -> None:
         _print_how_to_answer(console, question)
     statuses = {result.status for result in results.submissions}
     if Status.ERROR in statuses:
-        console.print("  Fix what failed, and give the same command again. Finished runs are kept.")
+        console.print("  Fix what failed, and run the same command again. Finished runs are kept.")
     if Status.REVIEW in statuses:
-        console.print("  Settle these with `grader review`. `grader show ID` has the evidence.")
+        console.print("  Run `grader review` to decide. `grader show ID` prints the evidence.")
 
 
 def _print_how_to_answer(console: Console, question: Question) -> None:
     """Print a question for a whole assignment, with the decision to write for each answer."""
     console.print(plain(f"  {question.evidence[0].message}"))
-    console.print(
-        plain("    Answer in `grader review`, or under the assignment in overrides.yaml:")
-    )
+    how = "Answer in `grader review`, or add one of these under the assignment in overrides.yaml:"
+    console.print(plain(f"    {how}"))
     about = f"about: {question.subject}, " if question.subject else ""
     for option in question.options:
         answer = f"{about}question: {question.code}, verdict: {option.name}, reason: {option.label}"

@@ -11,9 +11,10 @@ from grader.model.results import CaseResult, Status, SubmissionResult, points_te
 from grader.model.runs import Command, Run
 from grader.reports.causes import Cause, causes_of, notes_on_passed_cases
 from grader.reports.console import plain
+from grader.reports.summary import cases_passed, deduction_text
 from grader.sandbox.supervisor.capture import KEPT_BYTES
 from grader.util.numbers import out_of, rounded
-from grader.util.text import counted, listed, printable
+from grader.util.text import listed, printable
 
 Hint = Callable[[str], str]
 """A function that takes a case's id, and returns the command that runs that case again."""
@@ -43,15 +44,14 @@ def print_submission(console: Console, result: SubmissionResult, hint: Hint | No
         console.print(plain(f"  • The marker's comment{where}:"))
         _print_lines(console, [*(f"| {line}" for line in comment.code), *comment.text.split("\n")])
     for deduction in result.deductions:
-        points, percent = rounded(deduction.points), rounded(deduction.percent)
-        console.print(plain(f"  - {points} points, {percent}%, for {deduction.label}"))
+        points = rounded(deduction.points)
+        console.print(plain(f"  - {points} points: {deduction_text(deduction)}"))
     for cause in causes_of(result):
         _print_cause(console, cause, hint)
-    passed = [case for case in result.cases if case.verdict is Verdict.PASS]
     for case, finding in notes_on_passed_cases(result):
         console.print(plain(f"  ✓ {case.id}  {finding.message}", "dim"))
     if result.cases:
-        console.print(plain(f"  {len(passed)} of {counted(len(result.cases), 'case')} passed."))
+        console.print(plain(f"  {cases_passed(result.cases)}."))
     for hidden in result.hidden_totals:
         name = " of ".join(filter(None, ["Hidden cases", hidden.group]))
         console.print(plain(f"  {name}: {points_text(hidden)}  {hidden.note}".rstrip()))

@@ -1,4 +1,4 @@
-"""Tells the files that the grader wrote from the marker's, which it must not replace or delete."""
+"""Recognises the files that the grader wrote, so that it never replaces or deletes any other."""
 
 import contextlib
 import re

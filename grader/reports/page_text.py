@@ -3,9 +3,9 @@
 import re
 from html.parser import HTMLParser
 
-_UNSEEN_TAGS = {"head", "svg", "figure"}
-# The classes of the links that mean nothing where they can't be followed.
-_UNSEEN_LINKS = ("onward", "pin")
+_SKIPPED_TAGS = {"head", "svg", "figure"}
+# Links of these classes only jump within the page, so they are of no use in plain text.
+_SKIPPED_LINKS = ("onward", "pin")
 _HEADING_RULES = {"h1": "=", "h2": "=", "h3": "-"}
 _BLOCK_TAGS = {"p", "div", "section", "summary", "tr", "li", "pre", *_HEADING_RULES}
 
@@ -23,14 +23,14 @@ class _TextParser(HTMLParser):
         super().__init__()
         self.lines: list[str] = []
         self._text = ""
-        self._unseen_depth = 0
+        self._skipped_depth = 0
         self._is_in_a_row = False
         self._is_in_a_link = False
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag in _UNSEEN_TAGS:
-            self._unseen_depth += 1
-        elif tag == "a" and dict(attrs).get("class") in _UNSEEN_LINKS:
+        if tag in _SKIPPED_TAGS:
+            self._skipped_depth += 1
+        elif tag == "a" and dict(attrs).get("class") in _SKIPPED_LINKS:
             self._is_in_a_link = True
         elif tag == "td" and self._text.strip():
             self._text += " | "
@@ -39,8 +39,8 @@ class _TextParser(HTMLParser):
             self._is_in_a_row = tag == "tr"
 
     def handle_endtag(self, tag: str) -> None:
-        if tag in _UNSEEN_TAGS:
-            self._unseen_depth -= 1
+        if tag in _SKIPPED_TAGS:
+            self._skipped_depth -= 1
         elif tag == "a":
             self._is_in_a_link = False
         elif tag == "tr" or (tag in _BLOCK_TAGS and not self._is_in_a_row):
@@ -48,7 +48,7 @@ class _TextParser(HTMLParser):
             self._is_in_a_row = False
 
     def handle_data(self, data: str) -> None:
-        if not self._unseen_depth and not self._is_in_a_link:
+        if not self._skipped_depth and not self._is_in_a_link:
             self._text += data
 
     def _end_block(self, tag: str) -> None:

@@ -35,7 +35,7 @@ from grader.model.results import (
 from grader.reports import attention, causes
 from grader.reports.pins import pinned_pages
 from grader.reports.redaction import for_student
-from grader.reports.summary import summarise
+from grader.reports.summary import deduction_text, summarise
 from grader.util import cache
 from grader.util.numbers import out_of, rounded, scaled
 from grader.util.text import counted, printable
@@ -47,7 +47,7 @@ FILE_NAME = "index.html"
 SIGNS = dict(zip(Verdict, ".~xCTMOB?!", strict=True))
 
 _BINS = 10
-# What a window of 1280 pixels leaves for the cases, beside the names, marks and notes.
+# The width that a window of 1280 pixels has for the cases, beside the names, marks and notes.
 _GRID_PIXELS = 850
 _MIN_CELL_PIXELS, _MAX_CELL_PIXELS = 9, 14
 
@@ -133,7 +133,7 @@ def student_page(
 
 def on_scale(page: str, result: SubmissionResult, points: Fraction) -> str:
     """Return a student's page with the mark at its top given out of `points`."""
-    # Nobody else's text can pass for these comments, since it is all escaped.
+    # Students' and markers' text is escaped, so it can't contain these HTML comments.
     before, opening, rest = page.partition("<!--mark-->")
     _, closing, after = rest.partition("<!--/mark-->")
     if not closing:
@@ -192,6 +192,7 @@ def templates() -> jinja2.Environment:
     environment.globals.update(
         attention=attention,
         causes=causes,
+        deduction_text=deduction_text,
         distribution=distribution,
         grid_layout=grid_layout,
         stripes=stripes,

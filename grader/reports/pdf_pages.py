@@ -2,7 +2,7 @@
 
 A PDF can be made to hang or crash the library that reads it, so it is only ever opened by
 `pdf_process.py`, in a separate process under limits. Images and failures are cached by the PDF's
-hash. Any number of threads may call the functions here.
+hash. Any number of threads may use this module at once.
 """
 
 import base64
@@ -69,30 +69,22 @@ class ConverterError(GraderError):
     """A PDF can't be shown because of a fault of ours or the machine's. A new try may work."""
 
 
-def page_sizes(pdf: bytes) -> list[tuple[int, int]]:
-    """Return the width and height of each page's image, in pixels.
-
-    Raise `UnreadablePdfError` if the PDF is at fault, and `ConverterError` if it is not.
-    """
-    return Pdf(pdf).page_sizes()
-
-
-def page_image(pdf: bytes, number: int) -> bytes:
-    """Return the image of a page, counted from 1. It raises the same errors as `page_sizes`."""
-    return Pdf(pdf).page_image(number)
-
-
 class Pdf:
-    """Does the same as the two functions above, but hashes a PDF only once for many calls."""
+    """A student's PDF.
+
+    Its methods raise `UnreadablePdfError` if the PDF is at fault, and `ConverterError` if not.
+    """
 
     def __init__(self, contents: bytes) -> None:
         self._contents = contents
         self._hash = hashlib.sha256(contents).hexdigest()
 
     def page_sizes(self) -> list[tuple[int, int]]:
+        """Return the width and height of each page's image, in pixels."""
         return [(width, height) for width, height in json.loads(self._part(_SIZES))]
 
     def page_image(self, number: int) -> bytes:
+        """Return the image of a page, counted from 1."""
         if number < 1:
             raise UnreadablePdfError(f"This PDF has no page {number}.")
         return self._part(number)
@@ -143,8 +135,9 @@ def _lock_for(pdf_hash: str) -> threading.Lock:
 
 
 def _convert(pdf: bytes, number: int, ahead: list[int]) -> dict[int, bytes]:
-    """Return the sizes and some images, by page number, with a failure in place of a wanted one.
+    """Convert page `number` and the pages `ahead`. Return the images and the sizes, by number.
 
+    If the PDF keeps page `number` from being drawn, a failure is returned in its place.
     Raise an error instead if the failure might not happen again, so that it is not cached.
     """
     request = pdf_process.Request(

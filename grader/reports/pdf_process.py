@@ -69,7 +69,7 @@ def _set_limits(request: Request) -> None:
     limits = {
         resource.RLIMIT_AS: request.max_memory_bytes,
         resource.RLIMIT_FSIZE: request.max_output_bytes,
-        # The timer of each step fires first. Unlike that, this limit can't be lifted again.
+        # Each step's timer should fire first. This is a backstop that the process can't undo.
         resource.RLIMIT_CPU: math.ceil(request.cpu_seconds * (page_count + 1)) + 5,
         resource.RLIMIT_NPROC: 0,
         resource.RLIMIT_CORE: 0,

@@ -19,7 +19,7 @@ class Pin:
     number: int
     comment: Comment
     room: float
-    """How far below it the next pin or the page's end is, as a percentage of the page's height."""
+    """The distance down to the next pin or the page's end, as a percentage of the page."""
 
 
 @dataclass

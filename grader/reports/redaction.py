@@ -94,8 +94,8 @@ def _needs_nothing(finding: Finding, result: SubmissionResult) -> bool:
     if any(deduction.code == finding.code for deduction in result.deductions):
         return False
     if finding.code == LEFT_OUT:
-        # Its subject is any document that the marker never got. And a file that was left out may
-        # be why there is no program, or why the program could not run.
+        # The student must hear of it if the marker never got a document, which `subject` then
+        # names, or if the missing file may be why there is no program or why it could not run.
         broke = (Verdict.BUILD_ERROR, Verdict.CRASH)
         has_broken = any(case.verdict in broke and not case.hidden for case in result.cases)
         return bool(result.cases) and not has_broken and not finding.subject

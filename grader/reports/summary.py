@@ -1,15 +1,28 @@
 """Works out what a student's page says first: how the cases went, and what to fix.
 
-Everything here is given the result that `for_student` has left, so it can reveal no hidden case.
+The summary is made from the copy that `for_student` returns, so it can reveal no hidden case.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from grader.course.course import FORBIDDEN_DEDUCTION, FORMAT_DEDUCTION, LATE_DEDUCTION
+from grader.course.course import (
+    FIXED_INPUT_DEDUCTION,
+    FORBIDDEN_DEDUCTION,
+    FORMAT_DEDUCTION,
+    LATE_DEDUCTION,
+)
 from grader.model.findings import Finding, Role, Verdict, with_role
-from grader.model.results import OVERRIDE, REPAIR, Deduction, HiddenTotal, SubmissionResult, worth
+from grader.model.results import (
+    OVERRIDE,
+    REPAIR,
+    CaseResult,
+    Deduction,
+    HiddenTotal,
+    SubmissionResult,
+    worth,
+)
 from grader.reports.causes import Cause, causes_of
 from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.scoring.free_days import FREE_DAYS
@@ -18,12 +31,21 @@ from grader.util.numbers import out_of, rounded, total
 from grader.util.text import counted
 
 _LONGEST_TITLE = 120
-# Any other deduction is for the way in which the work was handed in.
+# Any deduction that these two tables lack is for the way in which the work was handed in.
 _DEDUCTION_TITLES = {
     LATE_DEDUCTION: "It was late",
     REPAIR: "The marker had to repair your program",
     FORBIDDEN_DEDUCTION: "It uses something that the handout forbids",
+    FIXED_INPUT_DEDUCTION: "It does not read all of its input",
 }
+_DEDUCTION_REASONS = {
+    LATE_DEDUCTION: "lateness",
+    REPAIR: "the marker's repair",
+    FORBIDDEN_DEDUCTION: "using something that the handout forbids",
+    FIXED_INPUT_DEDUCTION: "not reading all of its input",
+    FORMAT_DEDUCTION: "output in the wrong format",
+}
+_CAPPED = ", but at most half of what those cases earned"
 
 
 @dataclass(frozen=True)
@@ -53,7 +75,7 @@ class Summary:
     markers_reason: str
     """Why the marker set the mark, if it is not the sum of its parts."""
     notes: list[Finding]
-    """The findings about the whole work that have not been given in full above."""
+    """The findings about the whole submission that `fixes` does not already quote in full."""
 
 
 def summarise(view: SubmissionResult) -> Summary:
@@ -88,27 +110,45 @@ def summarise(view: SubmissionResult) -> Summary:
     return Summary(_about_the_cases(view), fixes, hidden_loss, markers_reason, notes)
 
 
+def deduction_text(deduction: Deduction) -> str:
+    """Say how large a deduction is and what it is for, as in "10% off for lateness"."""
+    reason = _DEDUCTION_REASONS.get(deduction.code, f"how it was handed in ({deduction.code})")
+    return f"{rounded(deduction.percent)}% off for {reason}{_CAPPED if deduction.capped else ''}"
+
+
+def cases_passed(cases: Sequence[CaseResult], noun: str = "case") -> str:
+    """Say how many cases passed. A right answer in the wrong format is not called a failure."""
+    verdicts = [case.verdict for case in cases]
+    if Verdict.FORMAT in verdicts:
+        return f"The answer is {_where_it_is_right(verdicts, noun)}"
+    return f"{verdicts.count(Verdict.PASS):,} of {counted(len(verdicts), noun)} passed"
+
+
 def _about_the_cases(view: SubmissionResult) -> str:
-    """Count the right answers. One in the wrong format is still right."""
     verdicts = [case.verdict for case in view.cases]
     if not verdicts or Verdict.BUILD_ERROR in verdicts or Verdict.ERROR in verdicts:
         return ""
-    right = sum(verdict.has_right_logic for verdict in verdicts)
     noun = "public case" if view.hidden_totals else "case"
+    text = f"Your answer is {_where_it_is_right(verdicts, noun)}."
+    if waiting := verdicts.count(Verdict.REVIEW):
+        text += f" A marker has yet to judge {counted(waiting, 'case')}."
+    return text
+
+
+def _where_it_is_right(verdicts: list[Verdict], noun: str) -> str:
+    """Return words such as "right in all 36 cases, but its format is wrong"."""
+    right = sum(verdict.has_right_logic for verdict in verdicts)
     cases = counted(len(verdicts), noun)
     if len(verdicts) == 1:
-        sentence = f"Your answer is {'' if right else 'not '}right in the only {noun}"
+        words = f"{'' if right else 'not '}right in the only {noun}"
     elif right < len(verdicts):
-        sentence = f"Your answer is right in {right} of {cases}"
+        words = f"right in {right} of {cases}"
     else:
-        every_one = f"both {noun}s" if right == 2 else f"all {cases}"
-        sentence = f"Your answer is right in {every_one}"
+        words = f"right in both {noun}s" if right == 2 else f"right in all {cases}"
     if misformatted := verdicts.count(Verdict.FORMAT):
         where = "" if misformatted == right else f" in {misformatted} of them"
-        sentence += f", but its format is wrong{where}"
-    if waiting := verdicts.count(Verdict.REVIEW):
-        sentence += f". A person has yet to judge {counted(waiting, 'case')}"
-    return sentence + "."
+        words += f", but its format is wrong{where}"
+    return words
 
 
 def _missing_program(view: SubmissionResult) -> list[Fix]:
@@ -151,7 +191,7 @@ def _wrong_format(view: SubmissionResult, causes: list[Cause]) -> list[Fix]:
     for deduction in view.deductions:
         if deduction.code == FORMAT_DEDUCTION:
             points += deduction.points
-            limit = ", but at most half of what those cases earned" if deduction.capped else ""
+            limit = _CAPPED if deduction.capped else ""
             sentences.append(f"That cost {rounded(deduction.percent)}%{limit}.")
     if not sentences:
         return []
@@ -161,7 +201,7 @@ def _wrong_format(view: SubmissionResult, causes: list[Cause]) -> list[Fix]:
 def _hidden_cases(view: SubmissionResult) -> Fix:
     totals = view.hidden_totals
     sentences = [hidden.note for hidden in totals if hidden.note]
-    sentences.append("No public or practice case that was tried shows why marks were lost.")
+    sentences.append("None of the public or practice cases that we tried shows why.")
     title = "It lost marks on the hidden cases"
     return Fix(title, sentences, _lost(totals), "hidden", hidden_totals=totals)
 
@@ -212,6 +252,7 @@ def _lost(totals: Iterable[HiddenTotal]) -> Fraction:
 
 
 def _markers_reason(view: SubmissionResult) -> str:
+    """Return the marker's reason if they set a mark that is not the sum of its parts."""
     earned = total(part.score for part in view.scored_parts)
     earned += total(item.score for item in view.items)
     if view.score in (None, earned - total(deduction.points for deduction in view.deductions)):

@@ -29,7 +29,7 @@ _PHRASES_BY_CODE = {
     },
     "provided-file": {"took the place of yours": "took the place of the student's"},
 }
-# This one may have any mistake's code, so it is known by the sentence that comes before it.
+# This message can come with any mistake's code, so it is recognised by its first sentence.
 _SKIPPED_NODE = re.compile(r"\A(Expansion [\d,]+ of [\d,]+ differs: .{,40}\. )Your(?= search)")
 
 # These labels go before a quoted line of output. They are equally wide, to keep lines aligned.
@@ -64,7 +64,7 @@ def finding_for_marker(finding: Finding) -> Finding:
         message = message.replace(phrase, reworded)
     message = _SKIPPED_NODE.sub(r"\1The", message)
 
-    # Advice gives orders, and a course may write its own, so it is labelled and not reworded.
+    # Advice tells the student what to do, and may be a course's own text, so it only gets a label.
     needs_a_label = not advice.startswith(_ADVICE_LABEL)
     if advice and needs_a_label and message.endswith(advice):
         message = message.removesuffix(advice) + _ADVICE_LABEL + advice

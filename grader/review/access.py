@@ -21,7 +21,7 @@ from grader.util.files import file_stamp
 
 COOKIE = "grader_session"
 ANYONE = None
-"""Stands for the role of a route that needs no signing in."""
+"""Give this to `needs` for a route that can be used without signing in."""
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -58,7 +58,7 @@ class People:
         self._people = read_people(self.path)
 
     def by_id(self) -> Mapping[str, Person]:
-        """Return everybody. While the file has a mistake, these are the people that it last had.
+        """Return everybody. While the file has a mistake, the last valid list is used.
 
         The course does not load meanwhile, so markers are shown the mistake and can save nothing.
         """
@@ -68,6 +68,9 @@ class People:
                 with contextlib.suppress(GraderError):
                     self._people = read_people(self.path)
             return self._people
+
+    def students(self) -> list[Person]:
+        return [person for person in self.by_id().values() if person.role is Role.STUDENT]
 
 
 class Access(Protocol):
@@ -129,7 +132,7 @@ def check_request(access: Access) -> Person | None:
     if request.method not in ("GET", "HEAD"):
         is_foreign = request.headers.get("Sec-Fetch-Site", "same-origin") != "same-origin"
         if is_foreign or request.headers.get("Origin", origins[0]) not in origins:
-            abort(403, "That form came from another site.")
+            abort(403, "That form came from another site, so it was refused.")
 
     person = access.identify()
     if not request.endpoint:

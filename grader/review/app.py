@@ -44,7 +44,7 @@ _BLUEPRINTS = (
     autosave.background,
     extensions.forms,
 )
-# These take no lock on the marks, whoever uses them.
+# These routes never take the lock on the marks, even for a marker.
 _BLUEPRINTS_FOR_ALL = (signing_in.signing_in, student_pages.pages, handing_in.forms)
 _BLUEPRINTS_THAT_DECIDE = (
     staff.forms.name,
@@ -53,7 +53,7 @@ _BLUEPRINTS_THAT_DECIDE = (
     extensions.forms.name,
     reading_page.forms.name,
 )
-# Up to this many submissions, a decision is answered once the reports are up to date.
+# In a class of up to this size, the request that saves a decision also rewrites the reports.
 _SMALL_CLASS = 40
 _POLICY = (
     "default-src 'none'; style-src 'self' 'unsafe-inline'; script-src 'self'; "
@@ -77,7 +77,7 @@ def make_app(shared: site.Site, students: side.StudentsSide | None = None) -> Fl
             app.register_blueprint(blueprint, url_prefix=prefix)
 
     app.before_request(_start)
-    app.after_request(_restrict)
+    app.after_request(_add_security_headers)
     app.teardown_request(_finish)
     app.register_error_handler(GraderError, _explain)
     app.register_error_handler(HTTPException, _refuse)
@@ -120,7 +120,7 @@ def _finish(error: BaseException | None) -> None:
         session.write_class_reports()
 
 
-def _restrict(response: Response) -> Response:
+def _add_security_headers(response: Response) -> Response:
     response.headers.setdefault("Content-Security-Policy", _POLICY)
     response.headers["X-Content-Type-Options"] = "nosniff"
     response.headers["Referrer-Policy"] = "same-origin"
@@ -133,10 +133,10 @@ def _explain(error: GraderError) -> tuple[Response | str, int]:
     """Show a marker one of our own errors. Anybody else is told only that there is one."""
     if "locks" not in g:
         logger.error("%s", error)
-        return _message("The site needs attention", "Tell the course's coordinator.", 503)
+        return _message("The site has a problem", "Please tell the course's coordinator.", 503)
     is_a_refusal = "is_ready" in g and isinstance(error, SetupError)
     if site.wants_json():
-        # A script tries again after a 503, since the course or the disk may yet be mended.
+        # A script tries again after a 503, since the course or the disk may yet be fixed.
         return jsonify(message=str(error)), 400 if is_a_refusal else 503
     was_a_decision = request.method == "POST"
     page = site.render("refusal.html", message=str(error), was_a_decision=was_a_decision)

@@ -52,7 +52,8 @@ class Change(NamedTuple):
     added: Decisions
 
     @property
-    def is_of_hand_marks(self) -> bool:
+    def is_only_hand_marks(self) -> bool:
+        """Return True if only items and comments change, so that no case need be scored again."""
         return all(own.key in HAND_MARKS for own in (*self.removed, *self.added))
 
 
@@ -99,10 +100,10 @@ class AssignmentReview:
 
     @property
     def reason_for_a_run(self) -> str:
-        """Return any change to the assignment's files that only `grader run` can take in."""
+        """Say why `grader run` must be run again, or return "" if it need not be."""
         if self.marked.has_new_times:
             times = shown_path(self.marked.marking.sources.times or "")
-            return f"{times} has changed. Run `grader run` again to take in its times."
+            return f"{times} has changed. Run `grader run` again to use the new times."
         if self.marked.has_new_strangers:
             return "A new decision names somebody who has not handed in. Run `grader run` again."
         return ""
@@ -178,7 +179,7 @@ class AssignmentReview:
         return with_decisions(file.entry(self.name, name), new, about, others)
 
     def plan(self, file: DecisionsFile, entries: Mapping[str, Entry]) -> Plan:
-        """Return what these entries would do. Raises `SetupError` if any is not sound."""
+        """Return what these entries would do. Raise `SetupError` if any is not valid."""
         as_written = {}
         for name, entry in entries.items():
             decisions = [d for d in self.marked.as_written.get(name, ()) if d.file != file.path]
@@ -197,9 +198,9 @@ class AssignmentReview:
         return Plan(file, entries, as_written, course, changes)
 
     def carry_out(self, plan: Plan) -> None:
-        """Save a plan's entries in the marker's file, and take up its course."""
+        """Save a plan's entries in the marker's file, and use the plan's course from now on."""
         for id, change in plan.changes.items():
-            if not change.is_of_hand_marks and self._record.attempts(self.name, id):
+            if not change.is_only_hand_marks and self._record.attempts(self.name, id):
                 # This refuses a repair that does not fit, before it can stop a later run.
                 submission = self.marked.submission(id, plan.course)
                 if submission and update.misfits(submission, plan.course):
@@ -221,8 +222,8 @@ class AssignmentReview:
         marked.marking = replace(marked.marking, sources=sources)
 
     def quick_result(self, result: SubmissionResult, plan: Plan) -> SubmissionResult | None:
-        """Return a current result as a plan would change it, if that needs none of its runs."""
-        if not plan.changes[result.id].is_of_hand_marks:
+        """Return the result that a plan would give, or None if that needs the program's runs."""
+        if not plan.changes[result.id].is_only_hand_marks:
             return None
         submission = self.marked.submission(result.id, plan.course)
         if not submission or submission.attempt != result.attempt:
@@ -232,7 +233,7 @@ class AssignmentReview:
         return with_new_hand_marks(result, submission, plan.course)
 
     def preview(self, result: SubmissionResult, plan: Plan) -> SubmissionResult | None:
-        """Return the result that a plan would give, or None if that takes a run to find out."""
+        """Return the result that a plan would give, or None if the program must be run again."""
         if quick := self.quick_result(result, plan):
             return quick
         if not (submission := self.marked.submission(result.id, plan.course)):
@@ -288,7 +289,7 @@ class AssignmentReview:
                         raise SetupError("That comment is in use, so it can only be reworded.")
 
     def _judge(self, id: str, how_it_is_run: str) -> ProgramRuns | None:
-        """Return a program's judged runs. `how_it_is_run` only keeps the cache of these right."""
+        """Return a program's judged runs. `how_it_is_run` is only part of the cache's key."""
         submission = self.marked.submission(id)
         return self.marked.judged_runs(submission) if submission else None
 

@@ -21,6 +21,7 @@ from grader.review.deciding import (
     decide,
     decide_and_tell,
     decided_already,
+    decided_ids,
     entry_with,
     entry_without,
     in_place_of_those_seen,
@@ -52,7 +53,7 @@ forms = Blueprint("autosave", __name__)
 background = Blueprint("background", __name__)
 
 COMMENTS = ""
-"""Stands for the comments where an item's name could be given."""
+"""Give this in place of an item's name to mean the comments on the whole submission."""
 
 
 @forms.post("/decide/item")
@@ -70,7 +71,7 @@ def _save_item(result: SubmissionResult, name: str) -> Response:
     rubric = review.exercise.items.get(name) or abort(404)
     fields = _typed_mark()
     if any(comment not in rubric.comments for comment in fields.get("comments", ())):
-        raise SetupError("That comment has been deleted since the page was shown. Load it again.")
+        raise SetupError("That comment has been deleted since the page was shown. Reload it.")
     mark, rivals = in_place_of_those_seen(result, Proposal("items", name, fields), _seen())
     entry = entry_with(result, mark)
     draft = draft_name(*item_draft(result, name))
@@ -78,7 +79,7 @@ def _save_item(result: SubmissionResult, name: str) -> Response:
     if problem := _problem_with(mark, rubric, result, entry):
         if not wants_json():
             raise SetupError(problem)
-        # The form no longer says what was saved, so that must not go out as the mark.
+        # The form no longer shows the mark that was saved, so that mark must stop counting.
         entry, rivals = _without_the_mark(result, mark), []
     warning = tell_of_a_clash(result, rivals)
     if not wants_json():
@@ -88,6 +89,7 @@ def _save_item(result: SubmissionResult, name: str) -> Response:
 
     if problem and fields:
         typed_so_far = request.form.to_dict(flat=False)
+        # The save may have changed the item's decisions, and with them the draft's name.
         site().journal.save_draft(me().id, draft_name(*item_draft(result, name)), typed_so_far)
         _keep_words(name, "reason")
         problem = f"Kept as a draft. {problem}"
@@ -101,8 +103,8 @@ def _save_item(result: SubmissionResult, name: str) -> Response:
 
 
 def item_draft(result: SubmissionResult, name: str) -> list[object]:
-    """Return what names an item's draft. It is not offered once the item's decisions change."""
-    decided = sorted(decision.id for decision in decided_already(result, "items", name))
+    """Return the key of an item's draft. A new decision changes it, which hides the draft."""
+    decided = sorted(decided_ids(result, "items", name))
     return ["item", result.owner, result.attempt, name, decided]
 
 
@@ -187,10 +189,8 @@ def draft() -> Response:
 @needs(Role.MARKER)
 def presence() -> Response:
     """Note that a page is still open or has closed, and return what its marker should know."""
-    page, owner = (
-        typed("page"),
-        (request.args.get("assignment") or None, request.args.get("id", "")),
-    )
+    page = typed("page")
+    owner = request.args.get("assignment") or None, request.args.get("id", "")
     if typed("has_closed"):
         my_desk().close(page)
         return jsonify({})
@@ -260,7 +260,7 @@ def _is_overtaken() -> bool:
 
 
 def _seen() -> set[str]:
-    """Return the decisions that the form knows of. Its last save's answer may not have arrived."""
+    """Return the ids of the decisions that the form showed, and of those that it last saved."""
     last = my_desk().last_saves.get(typed("form"))
     return seen_on_the_page().union(last.decisions if last else ())
 
@@ -289,7 +289,7 @@ def _save_and_show(result: SubmissionResult, entry: Entry, what: str, warning: s
 def _answer(
     result: SubmissionResult, seen: Collection[str], own: set[str], problem: str, warning: str
 ) -> Response:
-    """Tell the script what its form now stands for, and what the marks have become."""
+    """Tell the script which decisions its form now shows, and what the marks have become."""
     if form := typed("form"):
         my_desk().note_save(form, LastSave(request.form.get("number", 0, int), frozenset(own)))
     result = site().session.results.get(result.owner, result)

@@ -1,4 +1,4 @@
-"""Shows the pages about a whole class: its table, the markers' means, and the next lecture's."""
+"""Shows the class's table, the markers' mean marks, and the summary for the next lecture."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -15,6 +15,7 @@ from grader.reports.lecture import lecture_for
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview, ticked_comments
 from grader.review.paging import one_page_of
+from grader.review.queue import UNSETTLED
 from grader.review.site import (
     author,
     chosen_review,
@@ -156,7 +157,7 @@ def _filters(review: AssignmentReview) -> dict[str, tuple[str, Callable[[Row], o
         return lambda row: row.result and row.score_of(item) is None
 
     filters = {
-        "unsettled": ("Needs a person", has_status(Status.REVIEW, Status.ERROR)),
+        "unsettled": ("Needs a decision", has_status(*UNSETTLED)),
         "marked": ("Marked", has_status(Status.MARKED)),
         "invalid": ("No program", has_status(Status.INVALID)),
         "late": ("Late", lambda row: row.result and row.result.lateness.missed_deadline),
@@ -206,7 +207,7 @@ def _marks_by_marker(
 ) -> dict[str, dict[str, Marks]]:
     """Return the points that each marker has given for each item, in the order of their names.
 
-    With `with_replaced`, a mark that a coordinator has since changed is among its marker's.
+    With `with_replaced`, a marker's points count even if a coordinator has since changed them.
     """
     items = review.exercise.items
     marks: dict[str, dict[str, Marks]] = defaultdict(lambda: {item: Marks([]) for item in items})

@@ -39,6 +39,7 @@ _FOR_A_COORDINATOR = {
     "withdraw": "withdraw an attempt",
     "release": "release the marks",
 }
+_BOTH_ARE_KEPT = "Both are kept. If their points differ, a coordinator chooses between them."
 
 
 def decide(
@@ -87,11 +88,14 @@ def undo() -> Step:
         my_file(review).entry(review.name, name) != entry for name, entry in step.later.items()
     ):
         steps.clear()
-        raise SetupError("Your file has changed since. Remove the decision from its page.")
+        raise SetupError(
+            "That can't be undone, because your file of decisions has changed since. Remove the "
+            "decision on the submission's page instead."
+        )
     steps.pop()
     for id, added in step.added.items():
         if not added <= {decision.id for decision in in_force(review.decisions(id))}:
-            raise SetupError(f"Another marker has changed that since: {step.label}.")
+            raise SetupError(f"{step.label} can't be undone. Another marker has changed it since.")
     plan = _save(review, step.earlier, "")
     wait_for_marks(review, plan)
     return step
@@ -115,14 +119,14 @@ def result_as_shown() -> SubmissionResult:
     result = chosen_result()
     if request.args.get("about", result.attempt) != result.attempt:
         raise SetupError(
-            f"Another attempt of {result.title} counts now than when the page was shown. "
+            f"A different attempt now counts for {result.title}, and your page showed the old one. "
             "Open the submission again."
         )
     return result
 
 
 def seen_on_the_page() -> set[str]:
-    """Return the ids of the decisions that the form's page showed in the form's place."""
+    """Return the ids of the decisions that the form showed when its page was loaded."""
     return set(request.form.get("seen", "").split())
 
 
@@ -149,6 +153,10 @@ def decided_already(result: SubmissionResult, key: str, part: str) -> list[Decis
     return [decision for decision in current if (decision.key, decision.part) == (key, part)]
 
 
+def decided_ids(result: SubmissionResult, key: str, part: str) -> list[str]:
+    return [decision.id for decision in decided_already(result, key, part)]
+
+
 def in_place_of_those_seen(
     result: SubmissionResult, new: Proposal, seen: Collection[str]
 ) -> tuple[Proposal, Decisions]:
@@ -160,11 +168,11 @@ def in_place_of_those_seen(
     mine = [decision for decision in earlier if author(decision) == me().id]
     theirs = [decision for decision in earlier if author(decision) != me().id]
     if any(decision.id not in seen for decision in mine):
-        raise SetupError("You saved this elsewhere after the page was shown. Load it again.")
+        raise SetupError("You saved this elsewhere after the page was shown. Reload the page.")
     for decision in theirs:
         if decision.id not in seen and not set(seen).isdisjoint(decision.replaces):
             who = name_of(author(decision))
-            raise SetupError(f"{who} has changed this since the page was shown. Load it again.")
+            raise SetupError(f"{who} has changed this since the page was shown. Reload it.")
     theirs_seen = [decision for decision in theirs if decision.id in seen]
     if theirs_seen and not mine and not is_coordinator():
         raise _belongs_to_another(theirs_seen[0])
@@ -178,13 +186,12 @@ def in_place_of_those_seen(
     return new, [decision for decision in theirs if decision.id not in seen]
 
 
-def tell_of_a_clash(result: SubmissionResult, rivals: Decisions, outcome: str = "") -> str:
+def tell_of_a_clash(
+    result: SubmissionResult, rivals: Decisions, outcome: str = _BOTH_ARE_KEPT
+) -> str:
     """Warn those who decided the same thing at the same time, and return this marker's warning."""
     if not rivals:
         return ""
-    outcome = (
-        outcome or "Both are kept. If their points differ, a coordinator chooses between them."
-    )
     subject = f"{subject_of(rivals[0])} for {result.title}"
     for rival in rivals:
         text = f"{name_of(me().id)} saved {subject} at the same time as you. {outcome}"
@@ -237,7 +244,7 @@ def require_a_markers_rights(review: AssignmentReview, plan: Plan) -> None:
 def _belongs_to_another(decision: Decision[Any]) -> SetupError:
     return SetupError(
         f"That would change a decision by {name_of(author(decision))} ({subject_of(decision)}). "
-        "Only they or a coordinator can."
+        "Only they or a coordinator can change it."
     )
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, FileLock, Timeout
 
 from grader.course.files import OVERRIDES_NAME, CourseFiles
 from grader.course.location import decision_places_in
@@ -67,7 +67,7 @@ def decisions_folder(files: CourseFiles) -> Path:
     folders = [place for place in files.decision_places if place.name == OVERRIDES_NAME]
     if not folders:
         raise SetupError(
-            "There is no folder for decisions. Give `grader run` from your own folder."
+            "There is no folder for decisions. Run `grader run` again, from your course's folder."
         )
     for folder in folders:
         if any(place.exists() for place in decision_places_in(folder.parent)):
@@ -75,16 +75,22 @@ def decisions_folder(files: CourseFiles) -> Path:
     return folders[0]
 
 
-@contextlib.contextmanager
-def marker_lock(folder: Path, marker: str) -> Iterator[None]:
+def marker_lock(folder: Path, marker: str) -> contextlib.AbstractContextManager[None]:
     """Wait until no other app is changing this marker's file, and keep them out meanwhile."""
     # Files whose names start with a dot are not read as decisions.
     lock = FileLock(folder / f".{marker}.lock", _SECONDS_FOR_THE_LOCK, mode=0o600)
+    return holding(lock, f"Another `grader review` or site is saving {marker}'s decisions.")
+
+
+@contextlib.contextmanager
+def holding(lock: BaseFileLock, if_busy: str) -> Iterator[None]:
+    """Hold a file lock. If waiting for it times out, raise `SetupError` with the text `if_busy`."""
+    folder = Path(lock.lock_file).parent
     try:
         make_folder(folder)
         lock.acquire()
     except Timeout as error:
-        raise SetupError(f"Another app is busy with {marker}'s decisions. Try again.") from error
+        raise SetupError(f"{if_busy} Try again.") from error
     except OSError as error:
         raise GraderError(f"{folder} can't be written to: {error.strerror}.") from error
     try:
@@ -98,8 +104,8 @@ def with_decisions(
 ) -> Entry:
     """Return a copy of an entry with new decisions, each of which says that it is about `about`.
 
-    `others` is the decisions about this student in other files. Those can only be
-    replaced, while this marker's own are simply deleted.
+    `others` holds the decisions about this student that are in other files. A new decision lists
+    any of those that it replaces. This marker's own old decisions are simply deleted.
     """
     decisions, entry = list(decisions), copy.deepcopy(entry)
     slots = {(key, part) for key, part, _ in decisions if key not in IN_A_LIST}
@@ -122,11 +128,11 @@ def with_decisions(
         elif fields.get("question") == STALE_OVERRIDE:
             # That answer only serves to replace other markers' decisions, and there are none.
             continue
-        add_to_entry(entry, _not_set_aside(Proposal(key, part, fields), set_aside))
+        add_to_entry(entry, _with_a_fresh_id(Proposal(key, part, fields), set_aside))
     return entry
 
 
-def _not_set_aside(decision: Proposal, set_aside: Collection[str]) -> Proposal:
+def _with_a_fresh_id(decision: Proposal, set_aside: Collection[str]) -> Proposal:
     """Give a decision a new id if it repeats one that has been replaced or removed."""
     while True:
         alone: Entry = {}
@@ -152,8 +158,8 @@ def require_a_file_name(marker: str) -> None:
     """Raise `SetupError` unless a file of decisions can be named after this marker."""
     if not re.fullmatch(r"\w[\w .@+'-]{0,59}", marker) or marker.lower().startswith("readme"):
         raise SetupError(
-            f"A marker's decisions go in a file of their name, and \"{excerpt(marker)}\" can't be "
-            "one. Use letters, digits and dots."
+            f'A marker\'s id is the name of their file of decisions, and "{excerpt(marker)}" '
+            "can't be one. Use only letters, digits and dots."
         )
 
 
@@ -194,8 +200,8 @@ class DecisionsFile:
         contents = _joined(texts).encode()
         if len(contents) > MAX_MB << 20:
             raise SetupError(
-                f"{self.path} would grow past {MAX_MB} MB, and could not be read again. If it "
-                "is full, add a comment line to it. Your later decisions then go to a new file."
+                f"{self.path} would grow past {MAX_MB} MB, which is the limit for such a file. Add "
+                "a comment line to it by hand, and your later decisions will go to a new file."
             )
         save(self.path, contents)
         self._texts = texts

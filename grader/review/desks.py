@@ -24,6 +24,7 @@ class Step(NamedTuple):
     added: dict[str, set[str]]
     """The ids of the decisions that it brought in, by submission."""
     edit: str
+    """The name of the run of typing that it belongs to, or "" if it is a step of its own."""
 
 
 class Notice(NamedTuple):

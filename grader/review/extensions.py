@@ -35,9 +35,7 @@ class Extension(NamedTuple):
 def index() -> str:
     review = chosen_review()
     students = {result.id: result.name or "" for result in site().results_of(review)}
-    for person in site().people.by_id().values():
-        if person.role is Role.STUDENT:
-            students[person.id] = person.name
+    students |= {person.id: person.name for person in site().people.students()}
     return render(
         "extensions.html",
         review=review,

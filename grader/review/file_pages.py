@@ -1,4 +1,4 @@
-"""Serves a submission's files: to download, as the pages of a PDF, to repair, and as they ran."""
+"""Serves a submission's downloads, its PDFs' pages, the repair editor and each case's run."""
 
 import contextlib
 import functools
@@ -24,7 +24,7 @@ from grader.reports import pdf_pages
 from grader.reports.explanation import stderr_title
 from grader.review import markup
 from grader.review.access import needs
-from grader.review.deciding import decided_already
+from grader.review.deciding import decided_ids
 from grader.review.site import chosen_result, render, render_part, review_of, site
 from grader.scoring.failures import place_of_error
 from grader.util.errors import GraderError
@@ -34,7 +34,7 @@ pages = Blueprint("files", __name__)
 
 PDF = "application/pdf"
 
-# A file is shown by what it is, and not by what it is called.
+# A file's first bytes decide how it is shown, because its name may be misleading.
 _TYPES = {b"%PDF-": PDF, b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg"}
 _WITH_AN_ERROR = (Verdict.BUILD_ERROR, Verdict.CRASH, Verdict.MEMORY, Verdict.TIMEOUT)
 # The page has an origin of its own, and can neither run nor fetch anything.
@@ -64,7 +64,7 @@ def pdf() -> str:
     sizes, problem = [], ""
     with site().session.unlocked():
         try:
-            sizes = pdf_pages.page_sizes(contents)
+            sizes = pdf_pages.Pdf(contents).page_sizes()
         except GraderError as error:
             problem = str(error)
     review = site().session.assignments.get(result.assignment or "")
@@ -86,7 +86,7 @@ def pdf() -> str:
 def pdf_page(number: int) -> Response:
     contents = _chosen_file()[1]
     with site().session.unlocked():
-        return Response(pdf_pages.page_image(contents, number), mimetype=pdf_pages.MEDIA_TYPE)
+        return Response(pdf_pages.Pdf(contents).page_image(number), mimetype=pdf_pages.MEDIA_TYPE)
 
 
 @pages.get("/feedback")
@@ -105,7 +105,7 @@ def feedback() -> Response:
 @pages.get("/repair")
 @needs(Role.MARKER)
 def editor() -> str:
-    """Show a file for editing, at the line of its error. With no file named, it is that error's."""
+    """Open a file in the repair editor. By default, open the one with the program's first error."""
     result = chosen_result()
     submission, repair = marked_work(result), review_of(result).override(result.id).repair
     error_file, error_line = _place_of_error(result)
@@ -118,7 +118,7 @@ def editor() -> str:
         name=name,
         text=escape(repaired_text(submission, repair, name)),
         repair=repair,
-        seen=[decision.id for decision in decided_already(result, "repair", "")],
+        seen=decided_ids(result, "repair", ""),
         error_file=error_file,
         error_line=error_line,
     )
@@ -152,7 +152,7 @@ def case() -> str:
         stderr_title=stderr_title(run) if run else "stderr",
         is_new=is_new,
         is_same=run and earlier and (run.stdout, run.limit) == (earlier.stdout, earlier.limit),
-        seen=[decision.id for decision in decided_already(result, "cases", stored.case.id)],
+        seen=decided_ids(result, "cases", stored.case.id),
     )
 
 
@@ -186,7 +186,7 @@ def is_text(name: str, contents: bytes) -> bool:
 
 
 def media_type(name: str, contents: bytes) -> str | None:
-    """Return a picture's or a PDF's type. A damaged PDF is one too, so that it gets its message."""
+    """Return a picture's or a PDF's type. Any .pdf file counts, so that damage is reported."""
     by_name = PDF if pdfs_among([name]) else None
     return next((kind for start, kind in _TYPES.items() if contents.startswith(start)), by_name)
 
@@ -205,7 +205,7 @@ def _prepare_once(record: Record, owner: Owner, attempt: str) -> None:
             work = record.work(owner)
             files = files_of(work.details) if work else {}
             for name in pdfs_among(files)[:1]:
-                pdf_pages.page_sizes(files[name])
+                pdf_pages.Pdf(files[name]).page_sizes()
 
     _converter.submit(convert)
 

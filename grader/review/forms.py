@@ -52,13 +52,14 @@ _HAS_CHANGED = "That question has changed since the page was shown. Open it agai
 def answer(key: str) -> Response:
     """Answer a question, for one student or for all in its group.
 
-    The button's value is the option, the id or else nothing, and a stamp of what the page showed.
+    The button's value has three parts, with tabs between them: the option's name, the student's id
+    (empty for the whole group), and a hash of the question as the page showed it.
     """
     name, id, stamp = [*request.form.get("answer", "").split("\t"), "", ""][:3]
     group = _group(key)
     members = [asked for asked in group.members if id in ("", asked.id)] if group else []
     if not group or not members:
-        raise SetupError(_clash_over_an_item(id) or "That question has been settled meanwhile.")
+        raise SetupError(_clash_over_an_item(id) or "That question has already been answered.")
     if not id and request.form.get("size", type=int) != len(members):
         raise SetupError(_HAS_CHANGED)
     if stamp not in ("", stamp_of(members[0]) if id else group.stamp):
@@ -134,14 +135,14 @@ def _clash_over_an_item(id: str) -> str:
         return ""
     decided = decided_already(result, "items", typed("item"))
     rivals = [decision for decision in decided if author(decision) != me().id]
-    return tell_of_a_clash(result, rivals, "The first of the two stands.")
+    return tell_of_a_clash(result, rivals, "Only the one that was saved first counts.")
 
 
 @forms.post("/undo")
 @needs(Role.MARKER)
 def undo() -> Response:
     if not my_desk().steps:
-        text = "There is nothing to undo. A submission's page can remove a decision."
+        text = "There is nothing to undo. You can remove a decision on its submission's page."
         my_desk().tell(Notice(text))
         return redirect(url_for("queue.index"), 303)
     step = deciding.undo()
@@ -193,8 +194,8 @@ def repair() -> Response:
     submission, override = review.marked.submission(result.id), review.override(result.id)
     if not submission or file not in submission.handed_in:
         abort(404)
-    earlier = decided_already(result, "repair", "")
-    if any(decision.id not in seen_on_the_page() for decision in earlier):
+    earlier = deciding.decided_ids(result, "repair", "")
+    if not seen_on_the_page().issuperset(earlier):
         raise SetupError("The program has been repaired since the page was shown. Open it again.")
 
     texts = {file: request.form.get("text", "").replace("\r\n", "\n")}
@@ -203,8 +204,8 @@ def repair() -> Response:
         new = repair_decision(edits, override.repair, replaces, typed("reason"), deduction)
         return _save_entry(result, entry_with(result, new), "A repair")
     if not earlier:
-        raise SetupError("Nothing was changed.")
-    return _save_entry(result, _entry_without(result, earlier[0].id), "Removing the repair")
+        raise SetupError("You have not changed the file, so there is no repair to save.")
+    return _save_entry(result, _entry_without(result, earlier[0]), "Removing the repair")
 
 
 @forms.post("/decide/main")
@@ -248,7 +249,7 @@ def remove() -> Response:
 @forms.post("/decide/restore")
 @needs(Role.COORDINATOR)
 def restore() -> Response:
-    """Let the attempts count again of a student whose every attempt has been withdrawn."""
+    """Take back the withdrawals of a student who has no attempt left."""
     review, id = chosen_review(), request.args.get("id", "")
     ids = [own.id for own in in_force(review.decisions(id)) if own.key == "withdraw"]
     if not ids:

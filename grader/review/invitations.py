@@ -10,11 +10,12 @@ import hashlib
 import json
 import secrets
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
+from grader.review.decisions_file import holding
 from grader.util.errors import GraderError, SetupError
 from grader.util.files import file_stamp, save
 
@@ -80,20 +81,9 @@ class Invitations:
         # The time that this look-up takes depends only on a hash, so it helps nobody to guess.
         return self._current().get(_hash(session))
 
-    @contextlib.contextmanager
-    def locked(self) -> Iterator[None]:
+    def locked(self) -> contextlib.AbstractContextManager[None]:
         """Keep other threads and processes from inviting anyone. This thread still may."""
-        try:
-            self._writing.acquire()
-        except Timeout as error:
-            raise SetupError("Another `grader invite` is still running. Try again.") from error
-        except OSError as error:
-            folder = self.path.parent
-            raise GraderError(f"{folder} can't be written to: {error.strerror}.") from error
-        try:
-            yield
-        finally:
-            self._writing.release()
+        return holding(self._writing, "Another `grader invite` is still running.")
 
     def _current(self) -> dict[str, str]:
         """Return each id by its hash, reading the file again only if it has changed."""

@@ -58,7 +58,7 @@ def invite_people(folder: Path, ids: Sequence[str], base: str, out: Path) -> Inv
             return Invited()
         table = _Table(out)
         earlier = list(table.rows)
-        kept = _not_replaced(table, chosen, base, invitations)
+        kept = _rows_to_keep(table, chosen, base, invitations)
         _keep_out_of_git(folder, out)
 
         def deliver(tokens: dict[str, str]) -> None:
@@ -136,11 +136,12 @@ def _find_ids(typed: Sequence[str], people: Mapping[str, Person]) -> list[str]:
 
 
 def _owner(link: str, invitations: Invitations) -> str | None:
+    """Return the id of the person whom a link signs in, or None if it does not work."""
     session = invitations.session_for(link.rpartition("/")[2])
     return invitations.whose(session) if session else None
 
 
-def _not_replaced(
+def _rows_to_keep(
     table: _Table, ids: Sequence[str], base: str, invitations: Invitations
 ) -> list[list[str]]:
     """Return the rows that will still be wanted once these people have new links."""

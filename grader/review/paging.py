@@ -21,7 +21,7 @@ class Page:
     """How many rows there are on all of them."""
 
     def link(self, **changes: object) -> str:
-        """Return the table's address with some choices changed. It is of page 1 unless told."""
+        """Return the table's address with some choices changed. The page is 1 by default."""
         choices = {**request.args.to_dict(), "page": None, **changes}
         return "?" + urlencode({name: value for name, value in choices.items() if value})
 

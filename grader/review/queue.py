@@ -14,6 +14,9 @@ from grader.model.results import Status, SubmissionResult
 from grader.util.hashing import digest
 from grader.util.numbers import total
 
+UNSETTLED = (Status.REVIEW, Status.ERROR)
+"""The statuses of a submission whose mark is not final."""
+
 
 class Asked(NamedTuple):
     """One question about one submission, or about a whole assignment if there is no result."""
@@ -37,7 +40,7 @@ class Asked(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Return a name that is the same for all the students who can be asked together."""
+        """Return a key that is the same for all the questions that one answer can settle."""
         question = self.question
         return _key(self.assignment, question.kind, question.title, question.subject)
 
@@ -91,7 +94,7 @@ def queue(asked: Iterable[Asked]) -> list[Group]:
                 continue
             offered_a_comment.update((one.assignment, one.id) for one in members)
         if any(one.result for one in members):
-            # The students who raise a question show it better than the assignment's summary does.
+            # If students raise the assignment's question too, list them in place of its summary.
             members = [one for one in members if one.result]
         groups.append(Group(sorted(members, key=lambda one: -one.question.points)))
     return sorted(groups, key=lambda group: (group.first.question.kind.is_optional, -group.points))

@@ -10,10 +10,9 @@ from werkzeug import Response
 from grader.course.overrides import Decisions, in_force
 from grader.lms.people import Role
 from grader.model.questions import Kind, Option
-from grader.model.results import Status
 from grader.review.access import needs
 from grader.review.forms import answered
-from grader.review.queue import Asked
+from grader.review.queue import UNSETTLED, Asked
 from grader.review.site import (
     author,
     is_coordinator,
@@ -29,7 +28,7 @@ from grader.util.numbers import out_of
 
 pages = Blueprint("queue", __name__)
 
-# Each row's marks are really worked out, which takes some milliseconds.
+# Each row is scored once for each possible answer, which takes some milliseconds.
 _ROWS_ON_A_PAGE = 5
 _SHOW_NO_MARK = (Kind.ASSIGNMENT, Kind.READING, Kind.REGRADE)
 
@@ -54,7 +53,7 @@ def index() -> str | Response:
         "queue.html",
         groups=site().queue(me().section),
         submissions=len(results),
-        unsettled=sum(result.status in (Status.REVIEW, Status.ERROR) for result in results),
+        unsettled=sum(result.status in UNSETTLED for result in results),
     )
 
 

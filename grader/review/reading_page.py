@@ -8,21 +8,23 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from flask import Blueprint, abort, redirect, request, url_for
 from werkzeug import Response
 
+from grader.course.course import Exercise
 from grader.lms.people import Role
-from grader.marking.preview import Preview
+from grader.marking.preview import Preview, Sample
 from grader.model.questions import Kind, Proposal
 from grader.model.reading import NO_GROUP, OutputReader, Piece
 from grader.model.results import SubmissionResult
 from grader.review import recipe_edits
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview
-from grader.review.deciding import decide_and_tell, entry_with, result_as_shown
+from grader.review.deciding import decide_and_tell, entry_with, result_as_shown, seen_on_the_page
 from grader.review.desks import Notice
 from grader.review.queue import Asked
 from grader.review.site import link, me, my_desk, my_file, render, review_of, site
@@ -81,8 +83,8 @@ def show() -> str:
         remarks=_remarks(preview.result) if preview.result else [],
         is_editing=bool(refusal or request.form.get("rerun") or earns_nothing),
         folded=_folded,
-        change=lambda *parts: json.dumps(parts),
-        no_group=NO_GROUP,
+        number_menu=partial(_number_menu, reader),
+        report_menu=partial(_report_menu, reader, review.exercise),
     )
 
 
@@ -97,9 +99,14 @@ def confirm() -> Response:
     except SetupError:
         has_changes = True
     if has_changes:
-        my_desk().tell(Notice("Nothing is confirmed yet. This is what your changes give.", True))
+        my_desk().tell(
+            Notice(
+                "Nothing is confirmed yet. Check the result of your changes, and then confirm.",
+                True,
+            )
+        )
         return redirect(link("reading.show", result, about=result.attempt), 307)
-    if set(_recipes_of(result)) != set(request.form.get("seen", "").split()):
+    if set(_recipes_of(result)) != seen_on_the_page():
         raise SetupError("Its reading has been changed since the page was shown. Open it again.")
 
     entry = entry_with(result, _decision(result, fields))
@@ -188,13 +195,52 @@ def _preview(result: SubmissionResult, fields: recipe_edits.Fields | None) -> Pr
         return review.marked.preview(result.id, course, request.values.get("input", ""))
 
 
+class Choice(NamedTuple):
+    """One entry in a menu that corrects a label."""
+
+    text: str
+    change: str
+    """The correction as JSON, which `_changes` reads. It is empty for the present label."""
+
+
+def _number_menu(reader: OutputReader, piece: Piece) -> list[Choice]:
+    """Return the parts that a number in the output can be taken for."""
+    names = {"": "none of these" if piece.part else "?", **reader.numbers}
+    return [
+        Choice(name, "" if part == piece.part else json.dumps(["number", piece.label, part]))
+        for part, name in names.items()
+    ]
+
+
+def _report_menu(reader: OutputReader, exercise: Exercise, sample: Sample, at: int) -> list[Choice]:
+    """Return the groups that the report at this index of a sample can be given to."""
+    order = [report.group for report in sample.reports]
+    own = sample.groups[0] if sample.groups else NO_GROUP
+    groups = [*reader.groups, NO_GROUP]
+    # If a run has one report and serves one group, the whole run moves to the new group.
+    moves_the_run = len(order) == 1 and len(sample.groups) < 2 and own in groups
+    menu = []
+    for group in dict.fromkeys([*groups, order[at]]):
+        text = f"No {exercise.group_noun}" if group == NO_GROUP else group
+        if group in exercise.groups:
+            text = f"{group}: {exercise.groups[group]}"
+        if group == order[at]:
+            change = ""
+        elif moves_the_run:
+            change = json.dumps(["run", own, sample.choice, group])
+        else:
+            change = json.dumps(["report", sample.groups, order, at, group])
+        menu.append(Choice(text, change))
+    return menu
+
+
 class Remark(NamedTuple):
     message: str
     cases: list[str]
 
 
 def _remarks(result: SubmissionResult) -> list[Remark]:
-    """Return each kind of finding once, in the words of its first case, with all that have it.
+    """Return each kind of finding once, with its first message and the cases that have it.
 
     Findings about a part that is right are among them, such as the evidence about an overestimate.
     """
@@ -208,7 +254,7 @@ def _remarks(result: SubmissionResult) -> list[Remark]:
 
 
 def _folded(lines: Sequence[Line]) -> Iterator[tuple[int, list[Line]]]:
-    """Divide a report into stretches of lines. Yield each after how many it folds away, if any."""
+    """Divide a report into stretches, and yield (lines to fold away or 0, lines) for each."""
     lines = [_shortened(line) for line in lines]
     shapes = [re.sub(r"[\d\W]+", "", "".join(piece.text for piece in line)) for line in lines]
     times = Counter(shapes)

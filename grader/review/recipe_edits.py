@@ -19,7 +19,7 @@ _FLAGS = ("one_run", "renames")
 
 
 def form_values(fields: Fields, exercise: Exercise, reader: OutputReader) -> dict[str, str]:
-    """Return what each box under "What is typed" holds. A ticked box holds "yes"."""
+    """Return what each box under "Change what is typed" holds. A ticked box holds "yes"."""
     case = (*exercise.calibration, *exercise.cases)[0]
     usual = ["{choice}" if word == case.group else word for word in case.arguments]
     arguments = fields.get("arguments", usual)
@@ -48,7 +48,7 @@ def form_values(fields: Fields, exercise: Exercise, reader: OutputReader) -> dic
 def retype(
     fields: Fields, form: Mapping[str, str], exercise: Exercise, reader: OutputReader
 ) -> None:
-    """Take in the boxes under "What is typed". If any has changed, the labels are proposed anew."""
+    """Apply the boxes under "Change what is typed". A change also drops the old labels."""
     shown = form_values(fields, exercise, reader)
     given = {name: form.get(name, "").replace("\r\n", "\n") for name in shown}
     changed = {name.partition("-")[0] for name in shown if given[name] != shown[name]}
@@ -78,12 +78,12 @@ def retype(
         fields[name] = "true" if given[name] else "false"
     if "fixed" in changed:
         fixed = {name: given[f"fixed-{name}"].strip() for name in reader.fixable}
-        _refix(fields, {name: text for name, text in fixed.items() if text}, exercise)
+        _set_fixed_values(fields, {name: text for name, text in fixed.items() if text}, exercise)
     if changed - {"offers", "renames"}:
         fields.pop("reading", None)
 
 
-def _refix(fields: Fields, fixed: dict[str, str], exercise: Exercise) -> None:
+def _set_fixed_values(fields: Fields, fixed: dict[str, str], exercise: Exercise) -> None:
     """Say which values the program has fixed, and choose practice cases that have them."""
     fields["fixed"] = fixed
     if not fixed:
@@ -111,7 +111,7 @@ def _retype_choices(
 
 
 def relabel_number(fields: Fields, label: str, part: str) -> None:
-    """Take the number with this label for a part, or for nothing if `part` is empty."""
+    """Read the number that has this label as `part`, or ignore it if `part` is empty."""
     numbers = {}
     reading = fields.setdefault("reading", {})
     for name, labels in reading.get("numbers", {}).items():

@@ -49,9 +49,9 @@ _THREADS = 32
 _CONNECTIONS = 500
 _PAUSE_SECONDS = 1
 _SECONDS_FOR_MORE_TYPING = 2
-# Reports that take long to write wait for a pause of this many times as long.
+# The reports are written once the markers have paused for this many times as long as that takes.
 _PAUSE_PER_SECOND_OF_WRITING = 3
-# A request waits this long for the thread that scores, each time that it reads a file.
+# Python switches threads this often. With its default, the scoring thread would slow every page.
 _SWITCH_SECONDS = 0.0002
 
 
@@ -79,7 +79,7 @@ def serve(
             for path in dict.fromkeys(paths):
                 say(f"Your decisions go to {shown_path(path)}.")
             say(f"Open {address}")
-            say("Keep that address to yourself. Ctrl-C stops it.")
+            say("Do not share that address. Press Ctrl-C to stop.")
             with _opened(address, out) if opens_browser else contextlib.nullcontext():
                 _run(site, listener)
 
@@ -105,7 +105,8 @@ def serve_course(
         if not _is_loopback(host) and not url.startswith("https:"):
             raise SetupError(
                 f"The site can listen on {host} only if site.url in {shown_path(config)} is an "
-                "https address. Put it behind a reverse proxy that has TLS, and set that."
+                "https address. Put the site behind a reverse proxy that has TLS, and set site.url "
+                "to the proxy's address."
             )
         _require_staff(people)
         access = CourseAccess(url, people, Invitations(config.parent))
@@ -122,7 +123,7 @@ def serve_course(
             say(f"Listening on http://{name}:{listener.getsockname()[1]}{access.prefix}/")
             if url:
                 say(f"The site's public address is {url}/")
-            say("People sign in by their links from `grader invite`. Ctrl-C stops it.")
+            say("People sign in by their links from `grader invite`. Press Ctrl-C to stop.")
             _run(site, listener, StudentsSide(classroom, workshop, build_kit))
 
 
@@ -146,8 +147,8 @@ def _course_folder(session: Session) -> Path:
 def _require_an_own_course(configs: list[Path], out: Path) -> None:
     if len({path.resolve() for path in configs}) != 1 or is_packaged(configs[0].resolve()):
         raise SetupError(
-            f"A site is for one course, with a config.yaml of its own, and {out} was not "
-            "marked by one. `grader init` writes a course."
+            f"A site needs one course with a config.yaml of its own, but {out} was marked with "
+            "the built-in settings or with several configs. Run `grader init` to write a course."
         )
 
 
@@ -174,7 +175,7 @@ def _listen(host: str, port: int) -> socket.socket:
         return socket.create_server((host, port), family=family)
     except OSError as error:
         raise SetupError(
-            f"Port {port} of {host} can't be used: {error.strerror}. Give another --port."
+            f"Port {port} of {host} can't be used: {error.strerror}. Choose another with --port."
         ) from error
 
 
@@ -229,7 +230,7 @@ def _keeping_up(session: Session) -> Iterator[None]:
         with session.lock:
             session.refresh()
             if session.waiting:
-                warn("Some marks are still being worked out. Ctrl-C again leaves them for later.")
+                warn("Some marks are still being worked out. Press Ctrl-C again to stop now.")
         session.catch_up()
         session.write_class_reports()
 

@@ -42,10 +42,11 @@ _SECONDS_FOR_THE_LOCK = 0.3
 _SECONDS_FOR_A_BATCH = 2
 _SECONDS_A_MARKER_WAITS = 15
 _SECONDS_BEFORE_ANOTHER_TRY = 20
-_SECONDS_FOR_ITS_TURN = 0.02
+_SECONDS_BETWEEN_LOCK_TRIES = 0.02
 # Looking at thousands of case files is slow, so it may take only this share of the time.
 _SHARE_FOR_CASE_FILES = 0.05
-_RUN_IN_PROGRESS = "Your decisions are saved. The marks will follow once `grader run` ends."
+_RUN_IN_PROGRESS = "Your decisions are saved. The marks will be updated once `grader run` ends."
+_SCORING_FAILED = "Your decisions are saved, but some marks could not be updated."
 
 
 class _Failure(NamedTuple):
@@ -60,7 +61,7 @@ class Session:
     """The marks of every assignment in one output folder. Hold `lock` to read or change them."""
 
     def __init__(self, record: Record, *, is_for_a_site: bool = False) -> None:
-        """A site needs a real sandbox, and may start before anything has been marked."""
+        """With `is_for_a_site`, accept a folder with no marks, but refuse `--sandbox none`."""
         self.record, self.out = record, record.folder
         self._is_for_a_site = is_for_a_site
         self.lock = threading.Lock()
@@ -68,20 +69,20 @@ class Session:
         self.assignments: dict[str, AssignmentReview] = {}
         self.markings: dict[str, Marking] = {}
         self.changes = 0
-        """It grows whenever a result does, so that a pause in the marking can be noticed."""
+        """A count of the changes to results, so that a pause in the marking can be noticed."""
         self.store = SharedStore(self.out)
         self._files: dict[tuple[Path, str], DecisionsFile] = {}
 
         self._outdated: dict[Owner, str] = {}
         """The students whose result in the record is not current, with the inputs it needs."""
         self._ahead: dict[Owner, str] = {}
-        """Those of them whose result in memory is right already, with the inputs it is for."""
+        """The outdated students whose result is already right in memory, with its inputs."""
         self._changed_at: dict[Owner, float] = {}
         self._failures: dict[Owner, _Failure] = {}
         self._is_behind = True
         """True until the record has all the results, and says which files they came from."""
         self._obstacle = ""
-        self._left_to_another = ""
+        self._paused_assignment = ""
         self._scoring = threading.Lock()
         self._someone_waits = threading.Event()
 
@@ -100,7 +101,7 @@ class Session:
     def trouble(self) -> str:
         """Return why some marks or reports can't be brought up to date, if that is so."""
         for failure in self._failures.values():
-            return f"Your decisions are saved, but some marks lack them. {failure.message}"
+            return f"{_SCORING_FAILED} {failure.message}"
         return self._obstacle
 
     @property
@@ -128,7 +129,7 @@ class Session:
 
         If it is urgent, a thread that is scoring stops after the student that it is on.
         """
-        while not self._scoring.acquire(timeout=_SECONDS_FOR_ITS_TURN):
+        while not self._scoring.acquire(timeout=_SECONDS_BETWEEN_LOCK_TRIES):
             if is_urgent:
                 self._someone_waits.set()
         try:
@@ -138,15 +139,15 @@ class Session:
             self._scoring.release()
 
     @contextlib.contextmanager
-    def leaving_to_another(self, assignment: str) -> Iterator[None]:
+    def scoring_paused(self, assignment: str) -> Iterator[None]:
         """Score nobody in an assignment while another thread marks it. Call it without `lock`."""
         with self.sandbox_in_use(is_urgent=False), self.lock:
-            self._left_to_another = assignment
+            self._paused_assignment = assignment
         try:
             yield
         finally:
             with self.lock:
-                self._left_to_another = ""
+                self._paused_assignment = ""
                 self.refresh()
 
     def file_of(
@@ -159,7 +160,7 @@ class Session:
         return self._files[key]
 
     def refresh(self) -> None:
-        """Take in whatever another program or person has changed."""
+        """Reload the course and the results, if another program or a person has changed them."""
         # SQLite changes this number when any other connection writes.
         version = self.record.query("PRAGMA data_version")
         has_changed = version != self._record_version
@@ -171,11 +172,11 @@ class Session:
         if self._course_stamp is None or self._stamp_of_course() != self._course_stamp:
             self._load_course()
         elif has_changed:
-            self._start_again()
+            self._reload_results()
         self._record_version = version
 
     def decide(self, review: AssignmentReview, plan: Plan) -> None:
-        """Save a plan. The students whose results could not follow at once are then `waiting`."""
+        """Save a plan. Students whose results can't be updated at once are added to `waiting`."""
         earlier = {name: plan.file.entry(review.name, name) for name in plan.entries}
         waiting = self.waiting
         self._carry_out(review, plan)
@@ -217,7 +218,7 @@ class Session:
                 has_more = self._score_a_batch(only, unless_within)
             if has_more:
                 # Python's locks are not fair, so this gives a waiting thread its turn.
-                time.sleep(_SECONDS_FOR_ITS_TURN)
+                time.sleep(_SECONDS_BETWEEN_LOCK_TRIES)
 
     def write_class_reports(self) -> None:
         """Write the whole class's reports, if any result has changed. Call it without `lock`.
@@ -226,7 +227,7 @@ class Session:
         """
         with self.lock:
             changes = self.changes
-            is_behind = self._is_behind or self._left_to_another or not self.markings
+            is_behind = self._is_behind or self._paused_assignment or not self.markings
             if changes == self._changes_exported or is_behind:
                 return
             if exports.has_current_reports(self.record):
@@ -275,14 +276,14 @@ class Session:
         except StoreInUseError:
             self._obstacle = _RUN_IN_PROGRESS
         except GraderError as error:
-            self._obstacle = f"Your decisions are saved, but some marks lack them. {error}"
+            self._obstacle = f"{_SCORING_FAILED} {error}"
         return False
 
     def _due(self, only: Collection[Owner] | None, unless_within: float) -> dict[Owner, str]:
         """Return the students to score now, starting with those whose pages are out of date."""
         now, due = time.monotonic(), {}
         for owner, inputs in self._outdated.items():
-            if (only is not None and owner not in only) or owner[0] == self._left_to_another:
+            if (only is not None and owner not in only) or owner[0] == self._paused_assignment:
                 continue
             failure = self._failures.get(owner)
             has_just_failed = failure and now < failure.time + _SECONDS_BEFORE_ANOTHER_TRY
@@ -333,7 +334,7 @@ class Session:
                 self._failures.pop(one.owner, None)
             self._read_results()
             for review in self.assignments.values():
-                if review.name != self._left_to_another:
+                if review.name != self._paused_assignment:
                     self._save_marking(review)
         # An extension can give back late days, which outdates a later assignment's result.
         self._find_outdated()
@@ -371,7 +372,7 @@ class Session:
         for owner in self._failures.keys() - self._outdated.keys():
             del self._failures[owner]
 
-    def _start_again(self) -> None:
+    def _reload_results(self) -> None:
         """Forget the results that are only in memory, and see which in the record are outdated."""
         for owner in self._ahead:
             self._result_digests.pop(owner, None)
@@ -418,7 +419,7 @@ class Session:
 
         assignments = {name: AssignmentReview(name, self.record, self.store) for name in files}
         self.assignments, self._files = assignments, {}
-        self._start_again()
+        self._reload_results()
         self._course_stamp = stamp
 
     def _stamp_of_course(self) -> Stamp:

@@ -40,9 +40,9 @@ class Site:
     journal: Journal
     regrades: Regrades
     share: tuple[int, int] = (1, 1)
-    """Which of how many equal parts of the class `grader review` was asked to show."""
+    """The part of the class that `grader review --share` shows. (2, 3) is the second third."""
     desks: dict[str, Desk] = field(default_factory=lambda: defaultdict(Desk))
-    """By the marker's id."""
+    """Each marker's desk, by their id."""
     _asked: dict[Owner, tuple[SubmissionResult, list[Asked]]] = field(default_factory=dict)
 
     @property
@@ -112,6 +112,10 @@ def is_coordinator() -> bool:
     return me().role is Role.COORDINATOR
 
 
+def is_staff() -> bool:
+    return me().role is not Role.STUDENT
+
+
 def my_desk() -> Desk:
     return site().desks[me().id]
 
@@ -153,7 +157,7 @@ def chosen_review() -> AssignmentReview:
     if name := request.args.get("assignment"):
         return assignments.get(name) or abort(404)
     if not assignments:
-        raise SetupError("No assignment has been marked yet. `grader run` marks them.")
+        raise SetupError("No assignment has been marked yet. Run `grader run` first.")
     return max(assignments.values(), key=lambda own: str(own.marked.marking.marked_at))
 
 
@@ -219,7 +223,7 @@ def render_plain(title: str, text: str) -> str:
 
 
 def _draft_field(*parts: object) -> Markup:
-    """Return the field that makes the script keep a form's draft, and that restores any."""
+    """Return the hidden field that makes the script save a form's draft, and restore it later."""
     name = draft_name(*parts)
     draft = json.dumps(site().journal.draft(me().id, name))
     return Markup('<input type="hidden" name="draft" value="{}" data-kept="{}">').format(

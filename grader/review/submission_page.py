@@ -15,21 +15,22 @@ from grader.intake.repair import editable_text
 from grader.intake.submission import Submission
 from grader.lms.people import Role
 from grader.model.questions import WHOLE_ASSIGNMENT, Kind
-from grader.model.results import Item, Status, SubmissionResult
+from grader.model.results import Item, SubmissionResult
 from grader.review import file_pages, markup
 from grader.review.access import needs
 from grader.review.assignment_review import AssignmentReview, ticked_comments
 from grader.review.autosave import COMMENTS, item_draft, unsent_words
 from grader.review.desks import Notice
+from grader.review.queue import UNSETTLED
 from grader.review.queue_pages import Shown, shown
 from grader.review.site import author, chosen_result, draft_name, link, me, my_desk, render, site
 
 pages = Blueprint("submission", __name__)
 
 _REPORTS_PREPARED = 3
-# Between "Next" and the page that it leads to, the student is held under this name.
-_ON_ITS_WAY = "next"
-_SECONDS_ON_ITS_WAY = 10
+# "Next" reserves a student by noting a page of this name as open, until their real page loads.
+_RESERVATION = "next"
+_SECONDS_RESERVED = 10
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def show() -> str:
     if all(own.name != item for own in result.items):
         item = _first_item(result, questions)
     page = secrets.token_hex(8)
-    my_desk().close(_ON_ITS_WAY)
+    my_desk().close(_RESERVATION)
     my_desk().open(page, result.owner)
 
     current = review.current_decisions(result.id) if review else []
@@ -114,9 +115,9 @@ def following() -> Response:
         _warn_of_drafts(left)
     if waiting := _still_to_mark(*place, item):
         # Two markers who press "Next" together must not be given the same student.
-        my_desk().open(_ON_ITS_WAY, waiting[0].owner, _SECONDS_ON_ITS_WAY)
+        my_desk().open(_RESERVATION, waiting[0].owner, _SECONDS_RESERVED)
         return redirect(link(".show", waiting[0], item=item or None), 303)
-    text = f"No other student needs {item} marked" if item else "No other student needs a person"
+    text = f"No other student needs {item} marked" if item else "No other student needs a decision"
     if site().open_with_others(me().id):
         text += ", apart from any that another marker has open"
     my_desk().tell(Notice(f"{text}."))
@@ -140,12 +141,9 @@ def _still_to_mark(assignment: str, after: str, item: str) -> list[SubmissionRes
                 own.kind is Kind.ITEM and own.subject == item for own in result.questions
             )
         else:
-            is_waiting = result.status in (Status.REVIEW, Status.ERROR)
-        if (
-            is_waiting
-            and result.owner not in taken
-            and (result.assignment or "", result.id) != place
-        ):
+            is_waiting = result.status in UNSETTLED
+        is_this_one = (result.assignment or "", result.id) == place
+        if is_waiting and result.owner not in taken and not is_this_one:
             waiting.append(result)
     own = site().in_section(me().section)
     return sorted(waiting, key=lambda r: (r.owner not in own, (r.assignment or "", r.id) < place))

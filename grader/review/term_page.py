@@ -90,7 +90,7 @@ def _why_it_needs_a_run(review: AssignmentReview) -> str:
 def _changed_work(record: Record, name: str, marked_at: datetime | None, listing: str) -> str:
     """Return how the submissions differ from those that were marked, if they do.
 
-    Finding out can mean reading them all. The last two arguments only keep the cache right.
+    Finding out can mean reading them all. The last two arguments are only for the cache's key.
     """
     try:
         sources = record.markings()[name].sources

@@ -27,7 +27,7 @@ class Attempt(NamedTuple):
 
 class Check(BaseModel):
     course_version: str = ""
-    """A hash of the settings and the cases that it was checked by, or empty if it has not been."""
+    """A hash of the settings and cases used for the check, or empty if there has been none."""
     summary: str = ""
     has_program: bool = True
     has_passed: bool = False

@@ -49,7 +49,7 @@ class Refusal(NamedTuple):
 
 @dataclass(frozen=True)
 class Seat:
-    """One student's place in one assignment. A team's members all have the same."""
+    """One student's deadline and attempts for one assignment. A team's members share a seat."""
 
     assignment: str
     id: str
@@ -87,7 +87,7 @@ class Seat:
             return self.days_late(now) > self.late_policy.most_days
         return self.is_released
 
-    def spelt(self, moment: datetime, *, with_seconds: bool = False) -> str:
+    def time_text(self, moment: datetime, *, with_seconds: bool = False) -> str:
         clock = "%H:%M:%S" if with_seconds else "%H:%M"
         return f"{moment.astimezone(self.zone):%a %Y-%m-%d {clock} %Z}"
 
@@ -123,7 +123,7 @@ class Classroom:
         return self._loaded.term
 
     def version_of(self, assignment: str) -> str:
-        """Return a hash of all in the course that can change an assignment's public results."""
+        """Return a hash of everything that can change an assignment's public results."""
         return self._loaded.versions.get(assignment, "")
 
     def files_of(self, assignment: str) -> CourseFiles:
@@ -132,7 +132,7 @@ class Classroom:
         return review.marked.files if review else self.files
 
     def refresh(self) -> None:
-        """Take in any change to the course. While it has a mistake, the last sound one holds."""
+        """Reload the course if it has changed. While it has a mistake, keep the last valid one."""
         if (began := time.monotonic()) < self._next_look:
             return
         with contextlib.suppress(GraderError):
@@ -193,15 +193,13 @@ class Classroom:
         if not seat.has_opened(moment):
             return Refusal(409, "This assignment has not opened yet.")
         if seat.has_closed(moment):
-            when = (
-                f" at {seat.spelt(seat.cut_off)}" if seat.cut_off else " when marks were released"
-            )
-            return Refusal(409, f"This assignment closed{when}. Ask the course's staff.")
+            when = f"at {seat.time_text(seat.cut_off)}" if seat.cut_off else "when marks came out"
+            return Refusal(409, f"This assignment closed {when}. Ask the course's staff.")
 
         used, schedule = self.attempts_used(seat), seat.schedule
         if schedule.attempts_in_all and len(used) >= schedule.attempts_in_all:
             limit = counted(schedule.attempts_in_all, "attempt")
-            return Refusal(429, f"The limit is {limit} in all, and it has been reached.")
+            return Refusal(429, f"You may hand in only {limit} in all, and none is left.")
         sent = [own.receipt.time for own in seat.attempts if not own.receipt.is_by_staff]
         for times, most, period, limit in (
             (used, schedule.attempts_per_day, timedelta(days=1), "in 24 hours"),
@@ -209,7 +207,7 @@ class Classroom:
         ):
             recent = [own for own in times if own > moment - period]
             if most and len(recent) >= most:
-                again = seat.spelt(recent[-most] + period, with_seconds=True)
+                again = seat.time_text(recent[-most] + period, with_seconds=True)
                 limit = f"{counted(most, 'attempt')} {limit}"
                 return Refusal(429, f"The limit is {limit}. You can hand in again after {again}.")
         return None
@@ -277,8 +275,7 @@ class Classroom:
         if not team or self.term.in_teams.get(assignment) is False:
             return person.id, [person]
         everybody = self._people.by_id().values()
-        students = [own for own in everybody if own.role is Role.STUDENT and own.team]
-        members = [own for own in students if group_label(own.team) == team]
+        members = [own for own in self._people.students() if group_label(own.team) == team]
         name = min(own.team for own in members)
         # A team called 7 must not be taken for the student whose id is 7.
         is_an_id = any(loose_key(own.id) == loose_key(name) for own in everybody)

@@ -15,7 +15,7 @@ from grader.intake.upload import OnDisk
 from grader.lms import uploads
 from grader.lms.people import Role
 from grader.review.access import needs
-from grader.review.site import me, wants_json
+from grader.review.site import is_coordinator, is_staff, me, wants_json
 from grader.review.students.arrivals import NO_ROOM, arrival
 from grader.review.students.checks import Attempt
 from grader.review.students.classroom import Seat
@@ -33,7 +33,7 @@ forms = Blueprint("hand_in", __name__)
 
 _NOTHING = "Nothing was handed in."
 _MAX_NAME_BYTES = 200
-# A late upload waits under this name, which readers pass over, until its student has seen the cost.
+# A late upload waits in this hidden folder, and does not count, until its student accepts the cost.
 _HELD = ".held"
 _TIME_TO_CONFIRM = timedelta(hours=1)
 
@@ -45,7 +45,7 @@ class _NoRoom(HTTPException):
 @forms.post("/work/<assignment>/upload")
 @needs(Role.STUDENT)
 def upload(assignment: str) -> Response:
-    seat, is_by_staff = chosen_seat(assignment), me().role is not Role.STUDENT
+    seat, is_by_staff = chosen_seat(assignment), is_staff()
     try:
         files = _files_sent()
         moment = _stated_time(seat) if is_by_staff else arrival()
@@ -66,7 +66,7 @@ def upload(assignment: str) -> Response:
 @forms.route("/work/<assignment>/late/<number>", methods=["GET", "POST"])
 @needs(Role.STUDENT)
 def confirm(assignment: str, number: str) -> Response | str:
-    """Say what an upload will cost that came later than its form said. A POST hands it in."""
+    """Show the cost of an upload that was later than its form had warned. A POST hands it in."""
     seat, now = chosen_seat(assignment), datetime.now(UTC)
     if any(attempt.receipt.upload_id == number for attempt in seat.attempts):
         return _go_to(address("work.attempt", seat, number=number))
@@ -79,7 +79,7 @@ def confirm(assignment: str, number: str) -> Response | str:
         or now > receipt.time + _TIME_TO_CONFIRM
         or has_marks
     ):
-        abort(404, f"That upload is no longer waiting to be confirmed. {_NOTHING}")
+        abort(404, f"That upload can no longer be confirmed. {_NOTHING}")
     if request.method != "POST":
         cost = side().classroom.cost_of_lateness(seat, seat.days_late(receipt.time))
         return render("late.html", seat=seat, receipt=receipt, cost=cost)
@@ -105,11 +105,10 @@ def _publish(draft: Path, assignment: str, moment: datetime) -> Response:
 
 
 def _require_allowed(seat: Seat, moment: datetime) -> None:
-    is_by_staff = me().role is not Role.STUDENT
-    if refusal := side().classroom.refusal(seat, moment, is_by_staff=is_by_staff):
+    if refusal := side().classroom.refusal(seat, moment, is_by_staff=is_staff()):
         abort(refusal.status, f"{refusal.message} {_NOTHING}")
     if any(attempt.receipt.time == moment for attempt in seat.attempts):
-        abort(409, f"Another attempt has that very time. {_NOTHING}")
+        abort(409, f"Another attempt has exactly the same time. {_NOTHING}")
 
 
 def _files_sent() -> dict[str, IO[bytes]]:
@@ -135,7 +134,10 @@ def _files_sent() -> dict[str, IO[bytes]]:
                 400, f'The name "{excerpt(name, 60)}" can\'t be used. Rename the file. {_NOTHING}'
             )
         if name.casefold() in map(str.casefold, files):
-            abort(400, f"Two files are called {name}. Hand in a zip, to keep folders. {_NOTHING}")
+            abort(
+                400,
+                f"Two files are called {name}. Rename one, or hand in a zip. {_NOTHING}",
+            )
         files[name] = file.stream
     return files
 
@@ -150,15 +152,15 @@ def _stated_time(seat: Seat) -> datetime:
     """Return the time that a member of staff gives an upload, such as that of an email."""
     if not (text := request.form.get("time", "").replace("T", " ").strip()):
         return arrival()
-    if me().role is not Role.COORDINATOR:
-        # An earlier time does what an extension does.
+    if not is_coordinator():
+        # Backdating has the same effect as an extension, which only a coordinator may give.
         abort(403, f"Only a coordinator can give an upload an earlier time. {_NOTHING}")
     try:
         moment = read_moment(text, seat.zone)
     except ValueError as error:
         abort(400, f"The time {error}. {_NOTHING}")
     if moment > arrival():
-        abort(400, f"That time has not come yet. {_NOTHING}")
+        abort(400, f"That time is in the future. {_NOTHING}")
     return moment
 
 

@@ -10,7 +10,7 @@ from werkzeug import Response
 from grader.lms import uploads
 from grader.lms.people import Role
 from grader.review.access import needs
-from grader.review.site import me, site
+from grader.review.site import is_staff, me, site
 from grader.review.students import regrades
 from grader.review.students.checks import Attempt
 from grader.review.students.classroom import Seat
@@ -50,13 +50,12 @@ def index() -> str:
 def assignment(assignment: str) -> str:
     classroom, seat, now = side().classroom, chosen_seat(assignment), datetime.now(UTC)
     released, days_late = released_to(seat, site().session), seat.days_late(now)
-    is_by_staff = me().role is not Role.STUDENT
     return render(
         "assignment.html",
         seat=seat,
         released=released,
         counting=_counting(seat, released),
-        refusal=classroom.refusal(seat, now, is_by_staff=is_by_staff),
+        refusal=classroom.refusal(seat, now, is_by_staff=is_staff()),
         used=classroom.attempts_used(seat),
         days_late=days_late,
         cost=classroom.cost_of_lateness(seat, days_late) if days_late else "",
@@ -160,6 +159,12 @@ def _state_of(attempt: Attempt) -> dict[str, object]:
             "Your work is safe, but the grader can't run it just now. That is no fault of yours, "
             "and it has not used up an attempt. We will keep trying."
         )
+    elif check.had_our_fault and not progress:
+        stage = "waiting"
+        text = (
+            "Your work is safe, but the grader could not run it. That is no fault of yours, and it "
+            "has not used up an attempt. The course's staff will see that it was not run."
+        )
     elif progress and (progress.is_running or progress.cases):
         stage, text, cases = "waiting", "The public cases are running.", [*progress.cases.items()]
     else:
@@ -170,7 +175,7 @@ def _state_of(attempt: Attempt) -> dict[str, object]:
 
 
 def _main_part_of(page: str) -> Markup:
-    """Return the body of a feedback page. Every student's word in that is escaped already."""
+    """Return the body of a feedback page. The student's text in it is already escaped."""
     return Markup(page.partition("<main>")[2].rpartition("</main>")[0])
 
 

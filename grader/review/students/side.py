@@ -10,7 +10,7 @@ from flask import abort, current_app, request, url_for
 
 from grader.lms.people import Person, Role
 from grader.marking.context import Context
-from grader.review.site import me, render_part, site
+from grader.review.site import is_staff, me, render_part, site
 from grader.review.students.checks import Attempt
 from grader.review.students.classroom import Classroom, Seat
 from grader.review.students.workshop import Workshop
@@ -54,7 +54,7 @@ def student() -> Person:
     """Return the person whose pages these are. Only the staff can name somebody else."""
     if not (id := request.args.get("student")) or id == me().id:
         return me()
-    if me().role is Role.STUDENT:
+    if not is_staff():
         abort(403, "Only the course's staff can see another student's pages.")
     person = site().people.by_id().get(id)
     if not person or person.role is not Role.STUDENT:
@@ -68,15 +68,14 @@ def chosen_seat(assignment: str) -> Seat:
     if assignment not in classroom.assignments:
         abort(404)
     seat = classroom.seat(student(), assignment)
-    if me().role is Role.STUDENT and not seat.has_opened(datetime.now(UTC)):
+    if not is_staff() and not seat.has_opened(datetime.now(UTC)):
         abort(404, "This assignment has not opened yet.")
     return seat
 
 
 def chosen_attempt(seat: Seat, number: str) -> Attempt:
-    return next((own for own in seat.attempts if own.receipt.upload_id == number), None) or abort(
-        404
-    )
+    by_number = {attempt.receipt.upload_id: attempt for attempt in seat.attempts}
+    return by_number.get(number) or abort(404)
 
 
 def address(page: str, seat: Seat | None = None, **values: Any) -> str:

@@ -7,7 +7,7 @@ from grader.lms.people import Role
 from grader.model.questions import WHOLE_ASSIGNMENT, Proposal
 from grader.review.access import needs
 from grader.review.deciding import decide_and_tell, entry_without
-from grader.review.site import chosen_review, my_file, render, site, typed
+from grader.review.site import chosen_review, my_file, render, typed
 from grader.review.students.side import side
 
 pages = Blueprint("uploads", __name__)
@@ -17,11 +17,7 @@ forms = Blueprint("release", __name__)
 @pages.get("/uploads")
 @needs(Role.MARKER)
 def index() -> str:
-    students = [own for own in site().people.by_id().values() if own.role is Role.STUDENT]
-    shared = side()
-    return render(
-        "uploads.html", classroom=shared.classroom, workshop=shared.workshop, students=students
-    )
+    return render("uploads.html", classroom=side().classroom, workshop=side().workshop)
 
 
 @forms.post("/release")

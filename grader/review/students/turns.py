@@ -21,8 +21,8 @@ Work = TypeVar("Work")
 _SECONDS_IN_A_TURN = 5
 _SECONDS_UNTIL_STUCK = 2
 _TURNS_OF_ONE_STUDENT = 2
-# This many times the usual number of turns can be under way, if the rest are stuck.
-_OVERBOOKING = 3
+# There are more threads than slots, so that new turns can start beside those that are stuck.
+_THREADS_PER_SLOT = 3
 _POLL_SECONDS = 0.2
 
 
@@ -36,7 +36,7 @@ class Turn(Generic[Work]):
     """The time, by `time.monotonic`, before which it must not start."""
     number: int = field(default_factory=itertools.count().__next__)
     seconds: float = 0
-    heard_at: float = 0
+    last_active: float = 0
     """The time at which this task last started or finished a run, or 0 if it never has."""
     has_given_way: bool = False
 
@@ -57,7 +57,7 @@ class Turns(Generic[Work]):
         with self._changed:
             # One more, since a sandbox that is starting or stopping leaves a core idle.
             self._at_once = slots + 1
-            while self._threads < slots * _OVERBOOKING:
+            while self._threads < slots * _THREADS_PER_SLOT:
                 threading.Thread(target=self._work, daemon=True).start()
                 self._threads += 1
 
@@ -86,7 +86,7 @@ class Turns(Generic[Work]):
         """Note that a turn has finished a run, which took this much CPU time."""
         with self._changed:
             turn.seconds += seconds
-            turn.heard_at = time.monotonic()
+            turn.last_active = time.monotonic()
             self._used[turn.owner] = self._used.get(turn.owner, 0) + seconds
 
     def should_give_way(self, turn: Turn[Work]) -> bool:
@@ -110,7 +110,7 @@ class Turns(Generic[Work]):
 
     def _moving(self) -> list[Turn[Work]]:
         now = time.monotonic()
-        return [turn for turn in self._running if now < turn.heard_at + _SECONDS_UNTIL_STUCK]
+        return [turn for turn in self._running if now < turn.last_active + _SECONDS_UNTIL_STUCK]
 
     def _next(self) -> Turn[Work] | None:
         """Return the turn that may start now, if there is one."""
@@ -121,7 +121,7 @@ class Turns(Generic[Work]):
         allowed = [own for own in self._ready() if under_way[own.owner] < _TURNS_OF_ONE_STUDENT]
         if len(self._running) >= self._at_once:
             # An extra turn is only for a new upload, or slow programs would take those turns too.
-            allowed = [own for own in allowed if not own.stage and not own.heard_at]
+            allowed = [own for own in allowed if not own.stage and not own.last_active]
         return min(allowed, key=self._rank, default=None)
 
     def _work(self) -> None:
@@ -144,7 +144,7 @@ class Turns(Generic[Work]):
                 if turn := self._next():
                     self._waiting.remove(turn)
                     self._running.append(turn)
-                    turn.seconds, turn.heard_at = 0, time.monotonic()
+                    turn.seconds, turn.last_active = 0, time.monotonic()
                     turn.has_given_way = False
                     return turn
                 self._changed.wait(_POLL_SECONDS if self._waiting else None)

@@ -3,13 +3,16 @@
 The queue is only in memory. When the site starts, it is made again from the uploads on the disk.
 Students' results come first: the newest attempts, then older ones, and then the searches for a
 faulty line. The hidden cases run only while none of those is waiting.
+
+After a fault of ours, an upload is tried again up to `_MAX_TRIES` times. It then has the status
+`error` in the markers' queue, until `grader run` or a restart of the site marks it.
 """
 
 import contextlib
 import logging
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -26,6 +29,7 @@ from grader.marking.run import mark_uploads, open_pool
 from grader.model.findings import Verdict
 from grader.model.results import Status
 from grader.model.runs import BuildFailure, Fault, Outcome, Toolchain
+from grader.reports.summary import cases_passed
 from grader.review.session import Session
 from grader.review.students.checks import Attempt, Check
 from grader.review.students.classroom import Classroom
@@ -37,7 +41,6 @@ from grader.runner.store import StoreInUseError
 from grader.sandbox.base import Announcer, Cache
 from grader.util.errors import GraderError
 from grader.util.hashing import digest
-from grader.util.text import counted
 
 logger = logging.getLogger(__name__)
 
@@ -45,6 +48,9 @@ _SECONDS_BEFORE_ANOTHER_TRY = 5
 _MAX_SECONDS_BETWEEN_TRIES = 120
 _MAX_SECONDS_BETWEEN_MARKINGS = 60
 _POLL_SECONDS = 0.25
+# A check or a marking that fails this often in a row may never work, as when the machine lacks the
+# upload's language. The tries take hours, so a sandbox that is down for a while has time to return.
+_MAX_TRIES = 100
 # A run that reaches a limit counts as at least this long, since one that sleeps uses no CPU.
 _SECONDS_FOR_A_LIMIT = 5
 
@@ -66,10 +72,7 @@ class Progress:
 
     @property
     def holds_up_marking(self) -> bool:
-        """Return False if it can't be run, and its student has handed in again.
-
-        It may never be possible to run it, as when the machine lacks its language.
-        """
+        """Return False if it is failing to run, and its student has handed in again since."""
         folder = self.attempt.folder
         return not self.faults or all(own <= folder for own in folder.parent.glob("[!.]*"))
 
@@ -83,14 +86,15 @@ class Workshop:
         self, classroom: Classroom, session: Session, sandbox: str, scheduler: str | None
     ) -> None:
         self._classroom, self._session = classroom, session
-        self._scheduler, self._sandbox = scheduler, sandbox
+        self._scheduler, self.sandbox_name = scheduler, sandbox
         self._private = [classroom.submissions, classroom.out]
         self.trouble: dict[str, str] = {}
         """Why each assignment's uploads are not being checked or marked, for the staff to read."""
         self._lock = threading.Lock()
         self._queued: dict[Path, Progress] = {}
         self._unmarked: dict[str, dict[Path, int]] = defaultdict(dict)
-        """The students' folders that the record lacks attempts from, with how many have come."""
+        """The folders that have unmarked uploads, by assignment, each with its count of uploads."""
+        self._failed_markings: Counter[Path] = Counter()
         self._versions: dict[str, str] = {}
         self._loading = threading.Lock()
         self._checkers: dict[str, tuple[str, PublicChecker]] = {}
@@ -122,7 +126,7 @@ class Workshop:
             if not self._open_pool:
                 files, out = self._classroom.files, self._classroom.out
                 context = Context(
-                    files, self._sandbox, private=self._private, quiet=True, inputs_only=True
+                    files, self.sandbox_name, private=self._private, quiet=True, inputs_only=True
                 )
                 with contextlib.ExitStack() as stack:
                     pool = stack.enter_context(open_pool(context, self._scheduler))
@@ -132,12 +136,8 @@ class Workshop:
                     )
                     self._turns.set_slots(pool.count_slots())
                     self._closing.push(stack.pop_all())
-                self._open_pool, self._sandbox = pool, pool.sandbox_name
+                self._open_pool, self.sandbox_name = pool, pool.sandbox_name
             return self._open_pool
-
-    @property
-    def sandbox_name(self) -> str:
-        return self._sandbox
 
     def take_in(self, attempt: Attempt) -> None:
         """Queue an attempt that has just been written to the disk."""
@@ -228,23 +228,22 @@ class Workshop:
             with self._loading:
                 if self._checkers.get(name, ("",))[0] != version:
                     files = self._classroom.files_of(name)
-                    checker = PublicChecker(files, name, self._sandbox, self._private)
+                    checker = PublicChecker(files, name, self.sandbox_name, self._private)
                     self._checkers[name] = version, checker
         return self._checkers[name]
 
     def _take_a_turn(self, turn: Turn[Progress]) -> list[Turn[Progress]]:
-        """Check an attempt, or go on with that. Return the turn again if more is to be done."""
+        """Start or resume an attempt's check. Return the turn again if more is to be done."""
         progress, name = turn.work, turn.work.attempt.assignment
         progress.is_running = True
         try:
             has_more = self._check(turn)
         except StoreInUseError:
-            # `grader run` is at work, and that is no fault.
+            # `grader run` is using the folder, which is not a fault.
             turn.not_before, has_more = time.monotonic() + 1, True
         except Exception as error:
             self._report(name, error)
-            self._try_later(turn)
-            has_more = True
+            has_more = self._plan_another_try(turn)
         progress.is_running = False
         if not has_more:
             with self._lock:
@@ -275,38 +274,38 @@ class Workshop:
         if checked.has_our_fault:
             raise GraderError(_reason_for_the_fault(checked))
 
-        had_our_fault = bool(progress.faults) or checks.of(attempt).had_our_fault
+        earlier, check = checks.of(attempt), _summed_up(checked)
+        check.course_version = version
+        was_delayed = bool(progress.faults) and not earlier.course_version
+        check.had_our_fault = earlier.had_our_fault or was_delayed
         # Only the newest attempt is worth a search for its faulty line.
-        awaits_hints = checked.awaits_hints and turn.stage is Stage.NEWEST
-        check = _summed_up(checked).model_copy(
-            update={
-                "course_version": version,
-                "had_our_fault": had_our_fault,
-                "awaits_hints": awaits_hints,
-            }
-        )
+        check.awaits_hints = checked.awaits_hints and turn.stage is Stage.NEWEST
         checks.save(attempt, check, checked.page)
         progress.faults = 0
         self.trouble.pop(attempt.assignment, None)
-        if awaits_hints:
+        if check.awaits_hints:
             turn.stage = Stage.HINTS
-        return awaits_hints or version != self._classroom.version_of(attempt.assignment)
+        return check.awaits_hints or version != self._classroom.version_of(attempt.assignment)
 
     def _charge(self, turn: Turn[Progress], outcome: Outcome) -> None:
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
         if not isinstance(run, Fault):
             self._turns.charge(turn, max(run.cpu_seconds, _SECONDS_FOR_A_LIMIT if run.limit else 0))
 
-    def _try_later(self, turn: Turn[Progress]) -> None:
+    def _plan_another_try(self, turn: Turn[Progress]) -> bool:
+        """Note a fault of ours, and delay the turn. Return False if it is time to give up."""
         progress, checks = turn.work, self._classroom.checks
-        seconds = _SECONDS_BEFORE_ANOTHER_TRY * 2 ** min(progress.faults // 3, 10)
+        seconds = _SECONDS_BEFORE_ANOTHER_TRY * 2 ** (progress.faults // 3)
         turn.not_before = time.monotonic() + min(seconds, _MAX_SECONDS_BETWEEN_TRIES)
+        has_more = progress.faults + 1 < _MAX_TRIES
         check = checks.of(progress.attempt)
-        # A student who has their results has lost nothing by this fault.
-        if not check.course_version:
-            with contextlib.suppress(GraderError):
-                checks.save(progress.attempt, check.model_copy(update={"had_our_fault": True}))
-            progress.faults += 1
+        # A student who already has their results has lost nothing, so the attempt still counts.
+        check.had_our_fault |= not check.course_version
+        check.awaits_hints &= has_more
+        with contextlib.suppress(GraderError):
+            checks.save(progress.attempt, check)
+        progress.faults += 1
+        return has_more
 
     def _report(self, name: str, error: Exception) -> None:
         is_expected = isinstance(error, GraderError | OSError)
@@ -345,18 +344,24 @@ class Workshop:
         if not due or self._turns.is_busy:
             return
         found = find_uploads_of(due, classroom.submissions, name)
-        pool = _AfterTheStudents(self._pool(), self._wait_for_the_students)
-        with session.leaving_to_another(name), session.store.opened() as store:
+        pool = _LowPriorityPool(self._pool(), self._wait_for_the_students)
+        with session.scoring_paused(name), session.store.opened() as store:
             files = classroom.files_of(name)
             results = mark_uploads(files, found, classroom.submissions, classroom.out, pool, store)
         if any(result.status is Status.ERROR for result in results):
+            self._failed_markings.update(due.keys())
+            self._forget(
+                name, {f: n for f, n in due.items() if self._failed_markings[f] >= _MAX_TRIES}
+            )
             raise GraderError("Some uploads could not be marked. The queue of questions says why.")
         self._forget(name, due)
         self.trouble.pop(name, None)
 
     def _forget(self, name: str, marked: Mapping[Path, int]) -> None:
+        """Take these folders off the list to mark, unless another upload has come meanwhile."""
         with self._lock:
             for folder, count in marked.items():
+                self._failed_markings.pop(folder, None)
                 if self._unmarked[name][folder] == count:
                     del self._unmarked[name][folder]
 
@@ -368,8 +373,8 @@ class Workshop:
         raise _SiteStoppedError
 
 
-class _AfterTheStudents:
-    """A `Pool` that calls `wait` before it starts each case."""
+class _LowPriorityPool:
+    """A `Pool` that calls `wait` before each case, so that the students' checks go first."""
 
     def __init__(self, pool: Pool, wait: Callable[[], None]) -> None:
         self._pool, self._wait = pool, wait
@@ -402,9 +407,8 @@ def _summed_up(checked: Checked) -> Check:
         return Check(summary="The program was found. There are no public cases to run")
     if not result.cases:
         return Check(summary="No program could be run", has_program=False)
-    passed = sum(case.verdict is Verdict.PASS for case in result.cases)
-    summary = f"{passed:,} of {counted(len(result.cases), 'public case')} passed"
-    return Check(summary=summary, has_passed=passed == len(result.cases))
+    has_passed = all(case.verdict is Verdict.PASS for case in result.cases)
+    return Check(summary=cases_passed(result.cases, "public case"), has_passed=has_passed)
 
 
 def _reason_for_the_fault(checked: Checked) -> str:
