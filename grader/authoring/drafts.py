@@ -23,15 +23,15 @@ class Draft:
 
 
 class Drafter:
-    """Makes drafts for one assignment. `hooks` is the assignment's `Authoring`."""
+    """Makes drafts for one assignment."""
 
     def __init__(self, context: Context, assignment: str, name: str = "draft") -> None:
         self._assignment = context.course.assignments[assignment]
         self._schema = self._assignment.case_schema()
         self._programs = context.programs(assignment)
         self._name = name
-        self.hooks = self._assignment.authoring
-        if not self.hooks.can_draw:
+        self.authoring = self._assignment.authoring
+        if not self.authoring.can_draw:
             raise SetupError(f"This needs a `generator` for {assignment} in config.yaml.")
 
     def batches(
@@ -43,7 +43,7 @@ class Drafter:
         """
         while True:
             wanted = []
-            for fields in self.hooks.draw(chance, self._programs):
+            for fields in self.authoring.draw(chance, self._programs):
                 (case,) = self._assignment.make_inputs(self._spec(fields))
                 if wants(case.group):
                     wanted.append(fields)

@@ -22,7 +22,7 @@ from grader.util.hashing import digest
 
 # An "easy" case is one that a program passes by giving up. Allowing one for this many runs keeps a
 # program that always gives up under 5%.
-_RUNS_FOR_EACH_EASY_FAILURE = 21
+_RUNS_FOR_EACH_EASY_CASE = 21
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,10 @@ def generate(
     hidden one either.
     """
     drafter = Drafter(context, name)
-    runs = runs or drafter.hooks.usual_runs
+    runs = runs or drafter.authoring.usual_runs
     exercise = context.with_keys(context.course, [name]).exercises[name]
     chance = random.Random(f"{name} {seed} {hidden}")
-    practice = drafter.hooks.practice_inputs()
+    practice = drafter.authoring.practice_inputs()
     if practice is None:
         practice = context.practice(name)
     unmarked = {case.puzzle for case in (*exercise.calibration, *practice)}
@@ -69,7 +69,7 @@ def generate(
     existing = [case for case in exercise.cases if not (hidden and case.hidden)]
     pool = _CandidatePool(drafter, exercise.weights, existing, unmarked)
     candidates = pool.fill(chance, runs, groups)
-    chosen = _choose(drafter.hooks, candidates, runs)
+    chosen = _choose(drafter.authoring, candidates, runs)
     if not chosen:
         raise SetupError("The generator gives no case that the course does not have already.")
     drawn_groups = sorted({candidate.draft.case.group for candidate in chosen})
@@ -89,7 +89,7 @@ def generate(
     if hidden:
         text = f"# From: grader generate --assignment {name} --seed {seed} --count {runs}\n{text}"
     caught = set().union(*(candidate.catches for candidate in chosen))
-    return Generated(text, len(chosen), uncaught(drafter.hooks, caught))
+    return Generated(text, len(chosen), uncaught(drafter.authoring, caught))
 
 
 class _CandidatePool:
@@ -98,7 +98,7 @@ class _CandidatePool:
     def __init__(
         self, drafter: Drafter, weights: Weights, existing: list[Case], unmarked: set[Hashable]
     ) -> None:
-        self._drafter, self._authoring, self._weights = drafter, drafter.hooks, weights
+        self._drafter, self._authoring, self._weights = drafter, drafter.authoring, weights
         self._unmarked = unmarked
         self._keys = [case.key for case in existing]
         self._identities = set(map(self._authoring.identity, existing))
@@ -206,7 +206,7 @@ def _choose(authoring: Authoring, candidates: list[_Candidate], runs: int) -> li
         times_caught.update(best.catches)
         mistakes_caught.update(best.mistakes)
         runs_by_group[best.draft.case.group] += 1
-        has_enough_easy = sum(map(is_easy, chosen)) >= runs // _RUNS_FOR_EACH_EASY_FAILURE
+        has_enough_easy = sum(map(is_easy, chosen)) >= runs // _RUNS_FOR_EACH_EASY_CASE
         if has_enough_easy:
             # Drop the other easy cases, except those that would catch a new mistake.
             candidates = [c for c in candidates if not is_easy(c) or c.mistakes - mistakes_caught]

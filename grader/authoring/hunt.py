@@ -27,9 +27,10 @@ from grader.util.errors import GraderError
 
 NAME = "hunted"
 
-# Each batch costs a new sandbox and a build, and each case in it an answer key.
+# Batches start small, since each case needs an answer key, and grow, since each needs a sandbox.
 _FIRST_BATCH, _MAX_BATCH = 8, 64
-# After the first failure, these make the diagnosis surer, and may shrink further.
+# This many more cases are run after the first failure. They help to name its cause, and one of
+# them may shrink to a smaller case.
 _MORE_CASES = 25
 _EASY_TO_TRACE = 10
 _CASES_FOR_DIAGNOSIS = 16
@@ -124,7 +125,7 @@ class _Hunter:
         unused = set(self._context.course.assignments[self._name].groups) - in_use
         unused.update(self._recipe.lacks if self._recipe else ())
         for batch in self._drafter.batches(chance):
-            for draft in sorted(batch, key=lambda draft: self._drafter.hooks.size(draft.case)):
+            for draft in sorted(batch, key=lambda draft: self._drafter.authoring.size(draft.case)):
                 if draft.case.group not in unused:
                     yield draft
             if self._is_out_of_time():
@@ -133,7 +134,7 @@ class _Hunter:
     def _shrink(self, trial: Trial) -> Trial:
         """Return the simplest case that can be reached from this one and that fails likewise."""
         while True:
-            simpler = self._drafter.hooks.simpler(trial.draft.fields)
+            simpler = self._drafter.authoring.simpler(trial.draft.fields)
             drafts = (self._drafter.make([fields])[0] for fields in simpler)
             smaller = self._first_failure(drafts, trial.verdict)
             if not smaller:
@@ -159,7 +160,7 @@ class _Hunter:
     ) -> list[Trial]:
         """Run the drafts in order, up to the first whose verdict satisfies `is_last`."""
         # A case that has several right readings is not one to keep.
-        usable = [draft for draft in drafts if not self._drafter.hooks.is_ambiguous(draft.case)]
+        usable = [draft for draft in drafts if not self._drafter.authoring.is_ambiguous(draft.case)]
         self._driver.is_wanted, self._driver.has_found_one = is_last, False
         # As hidden cases they can't affect each other's verdicts. That matters because timing
         # decides whether a later one is run at all, and a seed must repeat a hunt.
@@ -212,7 +213,7 @@ class _Hunter:
         return self._recipe.applied_to(case, noun) if self._recipe else case
 
     def _size(self, trial: Trial) -> int:
-        return self._drafter.hooks.size(trial.draft.case)
+        return self._drafter.authoring.size(trial.draft.case)
 
     def _is_out_of_time(self) -> bool:
         return time.monotonic() >= self._driver.deadline

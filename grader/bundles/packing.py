@@ -7,8 +7,6 @@ import marshal
 import pickle
 import re
 import sys
-import tempfile
-import zipapp
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -89,14 +87,12 @@ def pack(package: str, course: Course, *arguments: object) -> bytes:
         **code,
         **cache.remembered(digest("bytecode", sys.version, code), lambda: _bytecode(code)),
     }
-    archive = io.BytesIO()
-    with tempfile.TemporaryDirectory(prefix="grader-") as folder:
-        for name, contents in files.items():
-            path = Path(folder, name)
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(contents)
-        zipapp.create_archive(folder, archive, "/usr/bin/env python3", compressed=True)
-    return archive.getvalue()
+    packed = io.BytesIO()
+    packed.write(b"#!/usr/bin/env python3\n")
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, contents in sorted(files.items()):
+            archive.writestr(name, contents)
+    return packed.getvalue()
 
 
 def is_packed(contents: bytes) -> bool:

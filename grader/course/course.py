@@ -62,7 +62,7 @@ class Deadline:
 
 @dataclass(frozen=True)
 class Criterion:
-    """A level or a reusable comment."""
+    """A level of a rubric, or one of its reusable comments."""
 
     points: Fraction
     text: str
@@ -125,7 +125,7 @@ class GroupRule:
     """Says which cases must pass for a group to earn any points."""
 
     depends_on: tuple[str, ...]
-    """The groups that it needs, directly or not. It is last itself, if it is all or nothing."""
+    """The groups that it needs, directly or not, and then itself if it is all or nothing."""
     rests_on_hidden_cases: bool
     """True if some of those cases are hidden. This stays true in a kit, which has none."""
     is_a_bonus: bool
@@ -156,7 +156,7 @@ class Exercise:
     weights: Weights
     limits: Limits
     calibration: tuple[Case, ...]
-    """Not marked. They show how a program behaves, whichever cases the course has."""
+    """Unmarked cases that show how a program behaves, whichever cases the course has."""
     judge_together: JudgeTogether
     diagnosis: Diagnosis
     deadline: Deadline | None
@@ -164,11 +164,11 @@ class Exercise:
     items: Mapping[str, Rubric]
     """The parts of the mark that only a person can give, such as a report's."""
     practice: tuple[Case, ...] = ()
-    """Not marked. Some are run to find out why a program lost marks. The simplest come first."""
+    """Unmarked cases for finding out why a program lost marks. The simplest come first."""
     runs_hidden_cases_last: bool = False
-    """For Gradescope. Practice then comes before the hidden cases, and so covers every group."""
+    """True on Gradescope, where practice comes before the hidden cases and so covers all groups."""
     settings_digest: str = ""
-    """Changes with the assignment's own settings."""
+    """A hash of the assignment's own settings."""
     recipe_finder: RecipeFinder | None = None
     lacks: tuple[str, ...] = ()
     """The groups that one program can't be run on, by its recipe."""
@@ -206,7 +206,7 @@ class Exercise:
         rule = self.group_rules.get(case.group)
         return bool(rule and (rule.is_a_bonus or not case.bonus))
 
-    @property
+    @cached_property
     def runs(self) -> tuple[Case, ...]:
         """Return the cases that every program is run on, with the calibration cases first."""
         cases = (*self.calibration, *self.cases)
@@ -294,7 +294,7 @@ class Course:
         return deadline.extended(due) if due and deadline.days_late(due) else deadline
 
     def is_before_the_cut_off(self, submission: Submission, time: datetime | None) -> bool:
-        """Return False if the time, or the marker's word on this attempt, makes it too late."""
+        """Return False if this attempt is too late to count, by `time` or a marker's decision."""
         if not (exercise := self.exercise_of(submission)):
             return True
         deadline, override = self.deadline_for(submission), self.override_for(submission)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -91,7 +91,7 @@ def load_course(
                 report(name, ["provided"], f"provided {error}.")
             exercise = _with_calls(exercise, partial(report, name, ["languages"]))
             exercises[name] = with_groups(
-                _trusting_the_reference(exercise, assignment),
+                _without_unsuitable_setup_checks(exercise, assignment),
                 sections[name].groups,
                 partial(_groups_among, usual_specs, name, assignment),
                 partial(report, name),
@@ -182,7 +182,14 @@ def _read_config(path: Path, registry: Registry, problems: Problems) -> tuple[_P
         # file of cases for one of them too.
         problems.raise_if_any()
     plug_ins = _choose_plug_ins(document, registry, path, problems)
-    return plug_ins, document and validate(config_schema(plug_ins), document, path, problems)
+    schema = _schema_for(*plug_ins.items())
+    return plug_ins, document and validate(schema, document, path, problems)
+
+
+@lru_cache(maxsize=32)
+def _schema_for(*plug_ins: tuple[str, type[Assignment]]) -> Any:
+    """Build the config's schema only once. That is slow, and one command reads the file often."""
+    return config_schema(dict(plug_ins))
 
 
 def _choose_plug_ins(
@@ -325,8 +332,8 @@ def _with_calls(exercise: Exercise, report: Callable[[str], None]) -> Exercise:
     return replace(exercise, packaging=packaging, has_calls=True)
 
 
-def _trusting_the_reference(exercise: Exercise, assignment: Assignment) -> Exercise:
-    """Drop our own test program for each language whose commands were written for other code.
+def _without_unsuitable_setup_checks(exercise: Exercise, assignment: Assignment) -> Exercise:
+    """Turn off the check of the set-up for each language that has the course's own commands.
 
     When a student's program breaks down, we usually run one of ours to see whether the settings are
     to blame. A course's own commands may expect its provided files, or a program of its own kind.

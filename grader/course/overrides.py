@@ -123,7 +123,7 @@ def is_about_one_attempt(key: str, fields: Mapping[str, Any]) -> bool:
     if key == "comments":
         return any(fields.get(place) not in (None, "0") for place in ("line", "page"))
     if key == "recipe":
-        # These bring a deduction, or describe work, that a later attempt may not share.
+        # These keys describe one attempt's code or output, and some of them cost a deduction.
         has_a_reading = fields.get("reading") is not None
         return has_a_reading or any(fields.get(name) for name in ("source", "fixed", "mains"))
     return key not in ("extension", "free_days", *CHANGE_NO_MARK, EMPTY_ENTRY)
@@ -313,14 +313,17 @@ def _is_relevant(decision: Decision[Any], attempt: Submission | None) -> bool:
         # If this attempt raises the same question, the marker is asked it afresh.
         return False
     if decision.key == "late" and attempt and decision.about:
-        # It says how late an attempt was that came after this one, and that does not count.
+        # If it is about a later attempt, which does not count, it says nothing of this one.
         about = decision.about.partition("+")[0]
         return not any(name.startswith(about) for name in attempt.later_attempts)
     return True
 
 
 def withdraws(decision: Decision[Any], attempt: Submission) -> bool:
-    """Return True if a decision withdraws this upload. Of a name's two attempts, the later goes."""
+    """Return True if a decision withdraws this upload.
+
+    An `about` such as `3fa91c+b07e2d` names two attempts. Only the later of them is withdrawn.
+    """
     if decision.key != "withdraw" or not decision.about:
         return False
     return attempt.is_upload(decision.about.rstrip("+").rpartition("+")[2])

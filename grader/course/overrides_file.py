@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import AfterValidator, BeforeValidator, Field, create_model, model_validator
 
@@ -36,6 +37,7 @@ from grader.model.results import Comment, Owner
 from grader.model.schema import (
     DISTINCT,
     LOOSE_LIST,
+    ONE_OR_MORE,
     SHELL_WORDS,
     Amount,
     InputFileName,
@@ -48,7 +50,6 @@ from grader.util.numbers import rounded
 from grader.util.text import close_match, excerpt, suggestion
 
 Days = Annotated[int, Field(ge=0, le=3650)]
-_ONE_OR_SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 _ONE_OR_A_LIST = BeforeValidator(lambda value: [value] if isinstance(value, dict) else value)
 
 
@@ -100,7 +101,7 @@ class _Review(_Reasoned):
 
 class _Answer(_Review):
     question: Annotated[str, Field(min_length=1)]
-    cases: Annotated[tuple[str, ...], _ONE_OR_SEVERAL] | None = None
+    cases: Annotated[tuple[str, ...], ONE_OR_MORE] | None = None
 
 
 class _Score(_Reasoned):
@@ -117,7 +118,7 @@ _Lines = Annotated[str, AfterValidator(_tidy_lines)]
 class _ItemMark(_Decision):
     score: Amount | None = None
     level: str | None = None
-    comments: Annotated[tuple[str, ...], _ONE_OR_SEVERAL, DISTINCT] | None = None
+    comments: Annotated[tuple[str, ...], ONE_OR_MORE, DISTINCT] | None = None
     reason: _Lines = ""
 
     @model_validator(mode="after")
@@ -167,19 +168,47 @@ class _Repair(_Reasoned):
     deduction: Percent = Decimal(0)
 
 
-def _recipe_schema(exercise: Exercise | None) -> Any:
-    """Return the schema of a recipe. Without cases, any placeholder and any group will do."""
-    template: Any = str
-    group: Any = str
-    value: Any = str
-    practice: Any = str
+class _RecipeWords(NamedTuple):
+    """The words that a recipe may use for one exercise. An empty tuple allows any word."""
+
+    placeholders: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    values: tuple[str, ...] = ()
+    practice: tuple[str, ...] = ()
+    reading_groups: tuple[str, ...] = ()
+    reports: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()
+    acceptable: tuple[str, ...] = ()
+
+
+def _recipe_words(exercise: Exercise | None) -> _RecipeWords:
+    words = _RecipeWords()
     if exercise and exercise.cases:
-        values = dict.fromkeys(name for case in exercise.cases for name in case.values)
-        value = Literal[tuple(values)] if values else str
-        practice = Literal[("", *exercise.spare_calibration)]
-        known = dict.fromkeys([exercise.group_noun, *PLACEHOLDERS, *values])
-        template = Annotated[str, placeholders(known)]
-        group = Literal[tuple(exercise.groups)] if exercise.groups else str
+        values = tuple(dict.fromkeys(name for case in exercise.cases for name in case.values))
+        words = _RecipeWords(
+            placeholders=tuple(dict.fromkeys([exercise.group_noun, *PLACEHOLDERS, *values])),
+            groups=tuple(exercise.groups),
+            values=values,
+            practice=("", *exercise.spare_calibration),
+        )
+    if exercise and exercise.recipe_finder and (reader := exercise.recipe_finder.reader):
+        return words._replace(
+            reading_groups=tuple(dict.fromkeys([*exercise.groups, *reader.groups])),
+            reports=(*reader.groups, NO_GROUP),
+            numbers=tuple(reader.numbers),
+            acceptable=tuple(reader.acceptable),
+        )
+    return words
+
+
+def _one_of(words: tuple[str, ...]) -> Any:
+    return Literal[words] if words else str
+
+
+def _recipe_schema(words: _RecipeWords) -> Any:
+    group: Any = _one_of(words.groups)
+    value: Any = _one_of(words.values)
+    template: Any = Annotated[str, placeholders(words.placeholders)] if words.placeholders else str
     return create_model(
         "Recipe",
         __base__=_Decision,
@@ -192,24 +221,21 @@ def _recipe_schema(exercise: Exercise | None) -> Any:
         unused=(tuple[str, ...], ()),
         lacks=(Annotated[tuple[group, ...], LOOSE_LIST], ()),
         one_run=(bool, False),
-        practice=(practice, ""),
+        practice=(_one_of(words.practice), ""),
         fixed=(dict[value, str], {}),
         renames=(bool, False),
         mains=(dict[group, str], {}),
         source=(dict[Annotated[str, Field(min_length=1)], template], {}),
-        reading=(_reading_schema(exercise, group) | None, None),
+        reading=(_reading_schema(words) | None, None),
     )
 
 
-def _reading_schema(exercise: Exercise | None, group: Any) -> Any:
-    report: Any = str
-    number: Any = str
-    part: Any = str
-    if exercise and exercise.recipe_finder and (reader := exercise.recipe_finder.reader):
-        group = Literal[tuple(dict.fromkeys([*exercise.groups, *reader.groups]))]
-        report = Literal[(*reader.groups, NO_GROUP)]
-        number, part = Literal[tuple(reader.numbers)], Literal[tuple(reader.acceptable)]
-    labels = Annotated[tuple[Annotated[str, AfterValidator(_label)], ...], _ONE_OR_SEVERAL]
+def _reading_schema(words: _RecipeWords) -> Any:
+    group: Any = _one_of(words.reading_groups or words.groups)
+    report: Any = _one_of(words.reports)
+    number: Any = _one_of(words.numbers)
+    part: Any = _one_of(words.acceptable)
+    labels = Annotated[tuple[Annotated[str, AfterValidator(_label)], ...], ONE_OR_MORE]
     return create_model(
         "Reading",
         __base__=Section,
@@ -245,9 +271,15 @@ class _Entry(Section):
 
 def file_schema(assignments: Sequence[str], exercises: Mapping[str, Exercise]) -> Any:
     """Return the schema of a file of decisions, for a course with these assignments."""
+    return _schema_for(*((name, _recipe_words(exercises.get(name))) for name in assignments))
+
+
+@lru_cache(maxsize=32)
+def _schema_for(*assignments: tuple[str, _RecipeWords]) -> Any:
+    """Build a schema only once, since that takes longer than checking a file against it."""
     sections: dict[str, tuple[Any, Any]] = {}
-    for name in assignments:
-        recipe = _recipe_schema(exercises.get(name))
+    for name, words in assignments:
+        recipe = _recipe_schema(words)
         entry: Any = create_model("Override", __base__=_Entry, recipe=(recipe | None, None))
         sections[name] = (dict[str, entry], {})
     return section("Overrides", sections)
@@ -300,7 +332,7 @@ class CheckedEntry:
         for written in split_entry(self.node.value):
             line = self.node.nearest([written.key, written.part]).line
             given = _checked_fields(self.checked, written)
-            if message := _misfit(self.id, written, given, exercise):
+            if message := _problem_with(self.id, written, given, exercise):
                 problems.add(self.path, line, message)
             elif exercise and exercise.cases:
                 found.append(_decision(written, given, self, exercise, line))
@@ -448,7 +480,7 @@ def _item_mark(given: _ItemMark, rubric: Rubric) -> tuple[Fraction, str]:
     return rubric.score(base, given.level, comments), "\n".join(filter(None, lines))
 
 
-def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) -> str | None:
+def _problem_with(id: str, written: Written, given: Any, exercise: Exercise | None) -> str | None:
     """Return the reason that a decision does not fit the course, if there is one."""
     key, part = written.key, str(written.part)
     if id == WHOLE_ASSIGNMENT and key not in ("answers", "rubric", "release"):
@@ -462,7 +494,7 @@ def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) ->
     if key == "mark" and given.score > exercise.highest_score:
         return f"the mark is above the most, {float(exercise.highest_score):g}."
     if key == "recipe":
-        return _recipe_misfit(given.fixed, exercise)
+        return _problem_with_fixed_values(given.fixed, exercise)
     if key == "cases":
         cases = {case.id: case for case in exercise.cases}
         if part not in cases:
@@ -473,13 +505,13 @@ def _misfit(id: str, written: Written, given: Any, exercise: Exercise | None) ->
         name = part if key == "items" else given.item
         if name not in exercise.items:
             return f"there is no {name} among the items.{close_match(name, exercise.items)}"
-        check = _item_misfit if key == "items" else _shared_comment_misfit
+        check = _problem_with_item if key == "items" else _problem_with_shared_comment
         return check(name, given, exercise.items[name])
     return None
 
 
-def _recipe_misfit(fixed: Mapping[str, str], exercise: Exercise) -> str | None:
-    """Refuse a fixed value in another notation, which would equal no case's and fail them all."""
+def _problem_with_fixed_values(fixed: Mapping[str, str], exercise: Exercise) -> str | None:
+    """Refuse a fixed value that is in another notation than the cases', as none would match it."""
     for name, text in fixed.items():
         usual = [case.values[name].split() for case in exercise.cases if name in case.values]
         if usual and sorted(text.split()) not in map(sorted, usual):
@@ -487,13 +519,13 @@ def _recipe_misfit(fixed: Mapping[str, str], exercise: Exercise) -> str | None:
     return None
 
 
-def _shared_comment_misfit(item: str, given: _SharedComment, rubric: Rubric) -> str | None:
+def _problem_with_shared_comment(item: str, given: _SharedComment, rubric: Rubric) -> str | None:
     if (other := rubric.comments.get(given.name)) and not other.is_shared:
         return f"config.yaml already has a comment {given.name} for {item}."
     return None
 
 
-def _item_misfit(name: str, given: _ItemMark, rubric: Rubric) -> str | None:
+def _problem_with_item(name: str, given: _ItemMark, rubric: Rubric) -> str | None:
     for kind, chosen, known in (
         ("level", filter(None, [given.level]), rubric.levels),
         ("comment", given.comments or (), rubric.comments),

@@ -18,6 +18,8 @@ import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from grader.model.assignment import InputError
+from grader.model.runs import MB
 from grader.util.errors import SetupError
 from grader.util.files import shown_path
 from grader.util.text import decode, excerpt, suggestion
@@ -102,13 +104,13 @@ def read_yaml(path: Path, problems: Problems) -> Node | None:
     """Read a file, and add its mistakes to `problems`. Return None if it can't be read."""
     text = ""
     try:
-        if path.stat().st_size > MAX_MB * 1024 * 1024:
-            raise _InvalidFileError(1, f"the file is larger than {MAX_MB} MB.")
+        if path.stat().st_size > MAX_MB * MB:
+            raise InputError(1, f"the file is larger than {MAX_MB} MB.")
         text = decode(path.read_bytes()).replace("\N{NO-BREAK SPACE}", " ")
         return _only_document(text, _Converter(path, problems))
     except OSError as error:
         problems.add(path, 1, f"the file can't be read: {error.strerror}.")
-    except _InvalidFileError as error:
+    except InputError as error:
         problems.add(path, error.line, str(error))
     except yaml.MarkedYAMLError as error:
         problems.add(path, *_syntax_problem(error, text))
@@ -127,17 +129,11 @@ def validate(model: type[Model], node: Node, path: Path, problems: Problems) -> 
             # A list whose only item is bad is also called too short, which would mislead.
             if error["type"] != "too_short" or not error["input"]:
                 at_fault, location = node.nearest(error["loc"]), error["loc"]
-                # One value may stand for a list, but its writer did not think of it as an item.
+                # A single value may stand for a list of one. Calling it an item would confuse.
                 if location and at_fault is node.nearest(location[:-1]) and location[-1] == 0:
                     error["loc"] = location[:-1]
                 problems.add(path, at_fault.line, _describe_error(error, model))
         return None
-
-
-class _InvalidFileError(Exception):
-    def __init__(self, line: int, message: str) -> None:
-        super().__init__(message)
-        self.line = line
 
 
 class _Loader(_BaseLoader):  # type: ignore[misc]
@@ -149,7 +145,7 @@ class _Loader(_BaseLoader):  # type: ignore[misc]
     def descend_resolver(self, parent: yaml.Node, index: object) -> None:
         if self._depth > _MAX_DEPTH:
             message = f"values are nested more than {_MAX_DEPTH} deep."
-            raise _InvalidFileError(_line_of(parent), message)
+            raise InputError(_line_of(parent), message)
         self._depth += 1
 
     def ascend_resolver(self) -> None:
@@ -182,7 +178,7 @@ def _only_document(text: str, converter: "_Converter") -> Node:
             continue
         if found:
             message = "a second document starts here. Give it its own file."
-            raise _InvalidFileError(document.line, message)
+            raise InputError(document.line, message)
         found = document
     return found or Node({}, 1)
 
@@ -205,13 +201,13 @@ class _Converter:
         if isinstance(source, yaml.ScalarNode):
             if source.tag == _BINARY:
                 message = "!!binary can't be used, because every value here must be text."
-                raise _InvalidFileError(line, message)
+                raise InputError(line, message)
             is_blank = not source.style and source.value in BLANKS
             return Node(None if is_blank else source.value, line)
         if source in self._finished:
             return self._finished[source]
         if source in self._started:
-            raise _InvalidFileError(line, "this value contains an alias of itself.")
+            raise InputError(line, "this value contains an alias of itself.")
         self._started.add(source)
 
         parts: dict[str | int, Node]
@@ -251,7 +247,7 @@ class _Converter:
 def _require_small(size: int, line: int) -> None:
     if size > _MAX_VALUES:
         message = f"with its aliases written out, this holds over {_MAX_VALUES:,} values."
-        raise _InvalidFileError(line, message)
+        raise InputError(line, message)
 
 
 def _describe_error(error: ErrorDetails, model: type[BaseModel]) -> str:

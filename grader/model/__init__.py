@@ -5,5 +5,6 @@
 - `runs.py` is a command and what came of running it.
 - `findings.py`, `questions.py` and `results.py` are what marking produces.
 - `recipe.py` says how to run a program that takes its input in its own way.
+- `reading.py` says how to understand a program that prints in a layout of its own.
 - `truncate.py` shortens a long output before it is judged.
 """

@@ -63,7 +63,7 @@ class Judgement:
     rests_on_a_guess: bool = False
     """True if it earns marks for a number that may be something else. The marker is then asked."""
     is_explained: bool = False
-    """True if confirmed mistakes explain all that it loses, so that no misreading can be why."""
+    """True if confirmed mistakes explain all that it loses, so we can't have misread it."""
 
     def __post_init__(self) -> None:
         if self.verdict is Verdict.PASS or not self.findings:

@@ -62,10 +62,10 @@ class OutputReader:
     numbers: Mapping[str, str]
     """The name of each part that is a number."""
     acceptable: Mapping[str, str]
-    """The parts that a marker can check by eye, each with what they would be saying."""
+    """The parts that a marker can check by eye, each with the statement that they confirm."""
     notation: Mapping[str, str]
     """The texts in a case's input that a recipe usually replaces, each with its meaning."""
     fixable: tuple[str, ...]
-    """The names of a case's values that a program may ignore, and have one of its own for."""
+    """The names of a case's values, such as its goal, that a program may have hard-coded."""
     label: Callable[[Judged, Case, bytes], list[LabelledReport]]
     """Labels what a program printed on one case, given all of the program's judged runs."""

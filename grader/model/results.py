@@ -53,7 +53,7 @@ class CaseResult:
     wrong_output: str | None = None
     """A digest of a whole but wrong answer, by which to find programs that print the same."""
     misformatted: bool = False
-    """Its score counts towards the deduction for a wrong format."""
+    """True if its score counts towards the deduction for a wrong format."""
     bonus: Fraction = Fraction(0)
     """The points of a bonus case. Its `max_score` is 0, as it adds nothing to the maximum."""
     withheld: Fraction = Fraction(0)
@@ -108,7 +108,7 @@ class Deduction:
     percent: Fraction
     points: Fraction
     capped: bool = False
-    """`points` is less than the percentage, as it may not pass half of what its cases earned."""
+    """True if `points` was limited to half of what the cases in the wrong format earned."""
 
     @property
     def label(self) -> str:
@@ -169,9 +169,9 @@ class Lateness:
 
     missed_deadline: datetime | None = None
     is_decided: bool = False
-    """A marker has given an extension, or has said how late it was."""
+    """True if a marker has given an extension, or has said how late it was."""
     is_unknown: bool = False
-    """There is a deadline, but it has no time, and nobody has been asked about that."""
+    """True if there is a deadline, but the work has no time and no question asks for one."""
     days: int = 0
     """How many days late it was, before any free days are taken off."""
     days_left: DaysLeft | None = None

@@ -17,4 +17,5 @@
 - `causes.py`: picks practice cases, and names the cause of each failed case.
 - `suspects.py`: finds the set of known mistakes that best fits a group's runs.
 - `recipes.py`: reports how a program was given its input.
+- `readings.py`: asks the marker to confirm how a program is run and read.
 """

@@ -38,7 +38,7 @@ _SEARCH_SIZE = 4
 _SEARCH_SIZE_FOR_HANGS = 2
 _CONFIRMATIONS = 2
 _MAX_TESTS_OF_A_MISTAKE = 5
-# Once this many public cases fail alike, and none does otherwise, practice would do so too.
+# If there are this many public cases and all fail in one way, practice cases would add nothing.
 _MIN_ALIKE = 3
 
 _InGroups = set[tuple[str, Mistake]]
@@ -57,7 +57,7 @@ class Investigation:
     """Finds out why one program lost marks, by trying it on practice cases.
 
     Call `next_cases` and `add` in turn until there are no more cases, and then `conclude`. Practice
-    cases are chosen from nothing that a student may not see, since the choice could give it away.
+    cases are chosen only from what a student may see, or the choice could reveal a hidden case.
     """
 
     def __init__(
@@ -110,14 +110,14 @@ class Investigation:
 
     def conclude(self, judged: Judged) -> tuple[Judged, Judged]:
         """Return the marked cases with their causes, and the practice cases worth showing."""
-        certain, likely = self._standings()
+        certain, likely = self._sort_by_certainty()
         named = self._with_causes(self._visible, certain, likely)
 
         # The hidden runs may show more mistakes, but no practice case can confirm those.
         hidden = [(case, judgement) for case, judgement in judged if case.hidden]
         if any(judgement.has_failed for _, judgement in hidden):
             _add_and_refit(self._studies, hidden, self._diagnosis)
-        named_hidden = self._with_causes(hidden, *self._standings_with_hidden(certain, likely))
+        named_hidden = self._with_causes(hidden, *self._sort_with_hidden_runs(certain, likely))
 
         # Put the public and hidden cases back in their original order.
         next_public, next_hidden = iter(named), iter(named_hidden)
@@ -153,7 +153,7 @@ class Investigation:
         required = _CONFIRMATIONS + (mistake in study.isolated)
         return max(required - in_all, 0 if study.predicted[mistake.code] else 1)
 
-    def _standings(self) -> tuple[_InGroups, _InGroups]:
+    def _sort_by_certainty(self) -> tuple[_InGroups, _InGroups]:
         """Return the certain mistakes and the likely ones, each with its group.
 
         A mistake is neither while a practice case that could rule it out has not been run.
@@ -171,7 +171,8 @@ class Investigation:
                     chooser = self._choosers.get(group)
                     if mistake.is_broad or (chooser and chooser.can_test(mistake)):
                         continue
-                    # With no test left, it is guessed from one run and must predict the others.
+                    # No practice case can test it. One run suggested it, so the other runs that
+                    # it fits exactly count as its confirmations.
                     is_confirmed = exact[mistake.code] > _CONFIRMATIONS
                 if self._may_be_an_unknown_bug(study, mistake):
                     continue
@@ -181,7 +182,7 @@ class Investigation:
                     likely.add((group, mistake))
         return certain, likely
 
-    def _standings_with_hidden(
+    def _sort_with_hidden_runs(
         self, confirmed: _InGroups, guessed: _InGroups
     ) -> tuple[_InGroups, _InGroups]:
         """Return the certain and the likely mistakes once the hidden runs have been fitted too.
@@ -244,7 +245,7 @@ class _Chooser:
         self._unused = list(cases)
         self._chosen: list[Case] = []
         self._times_tested: Counter[str] = Counter()
-        self._controlled: set[str] = set()
+        self._have_a_control: set[str] = set()
 
     def end_round(self) -> list[Case]:
         chosen, self._chosen = self._chosen, []
@@ -262,11 +263,11 @@ class _Chooser:
         for other in others:
             rival = with_mistake(without(theory, mistake), other)
             may_take = len(self._chosen) < _SEARCH_SIZE
-            for case in (*self._chosen, *(self._showing(mistake, other) if may_take else ())):
+            for case in (*self._chosen, *(self._cases_showing(mistake, other) if may_take else ())):
                 if predict(theory, case) != predict(rival, case):
                     self._take(case)
                     break
-        needed -= sum(self._matters(mistake, case) for case in self._chosen)
+        needed -= sum(self._changes_the_output(mistake, case) for case in self._chosen)
         for case in list(islice(self._tests_of(mistake), max(0, needed))):
             self._times_tested[mistake.code] += 1
             self._take(case)
@@ -290,27 +291,32 @@ class _Chooser:
     def _take_control(self, mistake: Mistake, size: int) -> None:
         """Take one case of about this size that the theory says the program will answer.
 
-        A program that gives no answer to any such case would fit a mistake that crashes too.
+        This is a control. Without it, a program that crashes on every large case would seem to
+        have a known mistake that causes a crash.
         """
-        if mistake.code in self._controlled:
+        if mistake.code in self._have_a_control:
             return
         theory, predict = self._study.theory, self._diagnosis.predict
         for case in self._unused:
             if self._diagnosis.size(case) >= size and predict(theory, case) == predict((), case):
-                self._controlled.add(mistake.code)
+                self._have_a_control.add(mistake.code)
                 self._take(case)
                 return
 
     def _tests_of(self, mistake: Mistake) -> Iterator[Case]:
         """Yield the unused cases on which the theory's output depends on this mistake."""
         if self._times_tested[mistake.code] < _MAX_TESTS_OF_A_MISTAKE:
-            yield from (case for case in self._showing(mistake) if self._matters(mistake, case))
+            yield from (
+                case
+                for case in self._cases_showing(mistake)
+                if self._changes_the_output(mistake, case)
+            )
 
-    def _matters(self, mistake: Mistake, case: Case) -> bool:
+    def _changes_the_output(self, mistake: Mistake, case: Case) -> bool:
         theory, predict = self._study.theory, self._diagnosis.predict
         return predict(theory, case) != predict(without(theory, mistake), case)
 
-    def _showing(self, *mistakes: Mistake) -> list[Case]:
+    def _cases_showing(self, *mistakes: Mistake) -> list[Case]:
         """Return the unused cases that may show any of these mistakes, the most useful first."""
         theory, shown_by = self._study.theory, self._diagnosis.shown_by
         # An input of a new size is less likely to share some other trait that triggers the bug.
@@ -428,18 +434,18 @@ def _choose_examples(
     """
     failed = [(case, judgement) for case, judgement in public if _is_a_failure(judgement)]
     lost = {*(case.group for case, _ in failed), *lost_hidden}
-    # A fault of format does not show a group's student why its logic lost marks.
+    # A case whose only fault is its format does not explain the marks lost for wrong answers.
     groups = {case.group for case, judgement in failed if judgement.has_failed}
     # A smaller case adds little to a public one whose cause is certain.
-    already_shown = {_topic(*run) for run in failed if _has_certain_cause(run[1])}
+    already_shown = {_lesson_of(*run) for run in failed if _has_certain_cause(run[1])}
     order = {case.id: index for index, case in enumerate(exercise.practice)}
     examples = []
     for case, judgement in sorted(practice, key=lambda run: order.get(run[0].id, 0)):
         if case.group not in lost or case.only_tests or not _is_a_failure(judgement):
             continue
         is_groups_first = case.group not in groups and judgement.has_failed
-        if is_groups_first or _topic(case, judgement) not in already_shown:
-            already_shown.add(_topic(case, judgement))
+        if is_groups_first or _lesson_of(case, judgement) not in already_shown:
+            already_shown.add(_lesson_of(case, judgement))
             groups.update([case.group] if judgement.has_failed else [])
             findings = (*judgement.findings, *_input_notes(case))
             examples.append((case, replace(judgement, findings=findings)))
@@ -456,7 +462,7 @@ def _has_certain_cause(judgement: Judgement) -> bool:
     return is_named and judgement.verdict in (Verdict.FORMAT, Verdict.WRONG)
 
 
-def _topic(case: Case, judgement: Judgement) -> Hashable:
+def _lesson_of(case: Case, judgement: Judgement) -> Hashable:
     """Return what an example shows. Each group's unexplained failures may have their own bug."""
     code = judgement.cause.code
     return code, judgement.verdict, case.group if code == UNEXPLAINED else ""

@@ -27,19 +27,21 @@ def doubt_tests(runs: ProgramRuns, cases: Sequence[Case]) -> Iterator[RunCases]:
     if not runs.runnable.exercise.try_edits:
         return
     for doubt in runs.runnable.program.language.doubts:
-        doubted = [case for case in cases if doubt.tested_by and _has(runs, case, doubt)]
+        doubted = [
+            case for case in cases if doubt.tested_by and _raises_the_doubt(runs, case, doubt)
+        ]
         if not doubted or not (program := _edited_for(doubt, runs.runnable.program)):
             continue
         copy = runs.of_a_copy(program)
         for tries in with_tries_without_prompts(copy, doubted):
             yield RunCases(copy, tries, Purpose.EDIT)
         for case, edited in zip(doubted, copy.judge_now(doubted), strict=True):
-            is_the_same = _result(edited) == _result(runs.judge_without(case, doubt))
+            is_the_same = _comparable(edited) == _comparable(runs.judge_without(case, doubt))
             if is_the_same and copy.observation(case).run and not _is_in_doubt(edited):
                 runs.drop_doubt(case, doubt)
 
 
-def _result(judgement: Judgement) -> object:
+def _comparable(judgement: Judgement) -> object:
     """Return what must stay the same: the answer, or else the error and the line of a crash."""
     if judgement.verdict is not Verdict.CRASH:
         return answer_as_read(judgement)
@@ -48,7 +50,7 @@ def _result(judgement: Judgement) -> object:
     return judgement.verdict, judgement.cause.subject, place
 
 
-def _has(runs: ProgramRuns, case: Case, doubt: Doubt) -> bool:
+def _raises_the_doubt(runs: ProgramRuns, case: Case, doubt: Doubt) -> bool:
     run = runs.run_of(case)
     if not run or not (doubt.in_source or run.stderr):
         return False

@@ -24,7 +24,6 @@ NEWER_VERSION = "newer-version"
 _WIDTH = 200
 _MAX_SEARCHED_BYTES = 1 << 16
 _STDERR_LINES = 5
-_MAX_MESSAGE_BYTES = 1 << 16
 # These are Linux's signal numbers, whatever system the marker is on.
 _SIGNALS = {
     4: "an illegal instruction",
@@ -120,7 +119,7 @@ def build_error(run: Run, program: Program, limits: Limits) -> Finding:
     if run.limit:
         reason = _LIMITS[run.limit][1].format_map(vars(limits))
         return Finding("build-error", f"The compiler did not finish. {reason}")
-    text = _decode_output(run.stderr + run.stdout[:_MAX_MESSAGE_BYTES])
+    text = _decode_output(run.stderr + run.stdout[:_MAX_SEARCHED_BYTES])
     complaint = _complaint(text, program)
     # An error in a provided file is quoted there, as the message is about that line.
     everything = replace(program, provided=())
@@ -163,7 +162,7 @@ def is_own_module(name: str | None, program: Program) -> bool:
 
 
 def version_hint(judgements: Sequence[Judgement], program: Program) -> list[Finding]:
-    """Return a finding if a program fails everywhere as one for a newer toolchain would."""
+    """Return a finding if every case fails in a way that a newer toolchain might cure."""
     language = program.language
 
     def fits(judgement: Judgement) -> bool:

@@ -10,13 +10,10 @@ from grader.course.overrides import Override
 from grader.model.findings import Finding
 from grader.model.questions import Kind, Option, Proposal, Question
 from grader.model.results import DaysLeft, Lateness, Status, SubmissionResult
-from grader.scoring.questions import decision_note, evidence_of
+from grader.scoring.questions import MAX_OPTIONS, decision_note, evidence_of
 from grader.util.text import counted
 
 FREE_DAYS, UNKNOWN_FREE_DAYS = "free-days", "unknown-free-days"
-
-# Each option has a digit key in the web app.
-_MAX_OPTIONS = 9
 
 
 class Use(NamedTuple):
@@ -93,7 +90,7 @@ def days_spent(result: SubmissionResult) -> tuple[int, int | None]:
     if may_be_late and kinds & {Kind.STALE, Kind.DISAGREEMENT}:
         return 0, None
     if lateness.days_left and kinds:
-        # An answer may settle the balance, or raise a zero so that it has a penalty to take away.
+        # An answer may settle the balance. It may also lift a zero, which makes a day worth using.
         return used, lateness.days_left.most
     return used, used
 
@@ -113,7 +110,7 @@ def _unknown_balance(left: DaysLeft) -> Finding:
 
 def _how_many(finding: Finding, most: int, points: Fraction) -> Question:
     options = []
-    for days in range(min(most + 1, _MAX_OPTIONS)):
+    for days in range(min(most + 1, MAX_OPTIONS)):
         decision = Proposal("free_days", "", {"days": str(days)})
         label = f"Allow {counted(days, 'free day')}"
         reason = "Checked against the earlier assignments."

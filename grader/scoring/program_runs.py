@@ -69,7 +69,7 @@ class ProgramRuns:
         return max((seen.run.build for seen in self._observed.values() if seen.run), default=0)
 
     def waits_for_a_library(self, judged: Judged) -> bool:
-        """Return True if a usual library holds up one of these cases that is not yet settled."""
+        """Return True if a missing library stops a case that the marker has not yet decided."""
         override = self.runnable.override
         for case, judgement in judged:
             settled = Doubts(override).settle_case(case, judgement)
@@ -142,8 +142,7 @@ class ProgramRuns:
 
     def judge_try(self, case: Case, second_try: Case) -> Judgement:
         """Return the judgement that `judge_now` would give a case if its second try counted."""
-        seen = replace(self._observed[second_try.id], case=case)
-        return decide([*self._calibration_observations(), seen], self.runnable)[-1]
+        return self._judge([replace(self._observed[second_try.id], case=case)])[0]
 
     def adopt(self, case: Case, second_try: Case) -> None:
         """Let a second try count in place of a case's first run."""
@@ -153,8 +152,7 @@ class ProgramRuns:
 
     def judge_without(self, case: Case, doubt: Doubt) -> Judgement:
         """Return the judgement that `judge_now` would give a case if a doubt were dropped."""
-        observations = [*self._calibration_observations(), self._without(case, doubt)]
-        return decide(observations, self.runnable)[-1]
+        return self._judge([self._without(case, doubt)])[0]
 
     def drop_doubt(self, case: Case, doubt: Doubt) -> None:
         self._observed[case.id] = self._without(case, doubt)
@@ -198,15 +196,15 @@ class ProgramRuns:
 
     def judge_now(self, cases: Sequence[Case]) -> list[Judgement]:
         """Judge some runs in the light of the calibration runs, without waiting for any others."""
-        calibration = self._calibration_observations()
-        decided = decide([*calibration, *self._observations(cases)], self.runnable)
-        return decided[len(calibration) :]
+        return self._judge(self._observations(cases))
 
     def practice(self, cases: Sequence[Case]) -> Judged:
         """Return the judgements of practice cases, leaving out the runs that show nothing."""
         judged = []
         for case, judgement in zip(cases, self.judge_now(cases), strict=True):
-            if judgement.verdict not in _NO_EVIDENCE and not self._was_rushed(case, judgement):
+            if judgement.verdict not in _NO_EVIDENCE and not self._may_be_merely_slow(
+                case, judgement
+            ):
                 judged.append((case, judgement))
         return judged
 
@@ -222,11 +220,11 @@ class ProgramRuns:
             self.follows_contract = self._finder.follows_contract(self._calibration_runs)
             self._awaited, self._calibration_runs = set(), []
 
-    def _was_rushed(self, case: Case, judgement: Judgement) -> bool:
+    def _may_be_merely_slow(self, case: Case, judgement: Judgement) -> bool:
         """Return True if a practice case's short limit may have stopped a merely slow program."""
         if judgement.verdict is not Verdict.TIMEOUT:
             return False
-        # A pause of a fixed length would have ended, and no CPU time shows it.
+        # It was stopped in a call of sleep, which uses no CPU time and would have ended.
         if any("sleep(" in line for line in judgement.cause.detail[:1]):
             return True
         exercise = self._exercise
@@ -239,6 +237,10 @@ class ProgramRuns:
         usual_seconds = max(times) if is_large else statistics.median(times)
         limit = exercise.limits_for(case, self.runnable.program.language).cpu_seconds
         return usual_seconds > limit / 2
+
+    def _judge(self, observations: Sequence[Observation]) -> list[Judgement]:
+        calibration = self._calibration_observations()
+        return decide([*calibration, *observations], self.runnable)[len(calibration) :]
 
     def _decide(self) -> dict[str, Judgement]:
         """Judge all the calibration and marked runs together, again only if there are new ones."""

@@ -28,6 +28,9 @@ LATER_QUESTION = "later-question"
 DISAGREEMENT = "disagreement"
 TRIED_REPAIR = "tried-repair"
 
+MAX_OPTIONS = 9
+"""The web app gives each option of a question one of the digit keys."""
+
 WHAT_TO_WRITE = (
     "Write a repair, which is really run; or set the score with cases or mark; "
     "or confirm it with review: {verdict: fail, reason: …}"
@@ -51,7 +54,7 @@ _TITLES = {
 
 
 def invites_a_repair(question: Question | Topic) -> bool:
-    """Return True for a question about a program that one small fault may have stopped."""
+    """Return True if one small edit to the program might make this question go away."""
     about_its_input = (NO_RECIPE, *NO_MAIN_FILE)
     return question.code in (UNCONFIRMED_ZERO, *about_its_input, *TOOLCHAIN_DOUBTS)
 
@@ -63,7 +66,7 @@ def decision_note(message: str) -> Finding:
 def hold_for_the_course(
     judge_together: JudgeTogether, judged: Judged, weights: Weights
 ) -> list[Judgement]:
-    """Judge a program's runs together, and hold back each that fails only by an open question."""
+    """Judge a program's runs, and put under review any that the assignment's questions affect."""
     judgements = []
     for own in judge_together(judged, weights):
         if own.questions:
@@ -160,39 +163,9 @@ class Doubts:
                 alike.setdefault((judgement.cause.code, can_pass), []).append((case, judgement))
         for question in for_everyone.values():
             self.open.append(replace(question, points=points_at_stake(question.cases)))
-        for (code, can_pass), judged in alike.items():
+        for judged in alike.values():
             ids = tuple(case.id for case, _ in judged)
-            cause = judged[0][1].cause
-            kind, title = Kind.DOUBT, f"A doubt about some cases ({code})"
-            options = [
-                verdict_option(
-                    "fail", code, "Against the student", "The output was checked by hand.", ids
-                )
-            ]
-            if code == MISSING_MODULE:
-                kind, title = Kind.MODULE, cause.fact
-                options = [
-                    verdict_option(
-                        "fail",
-                        code,
-                        "Those cases earn nothing",
-                        "It needs a module that is not provided.",
-                        ids,
-                    ),
-                ]
-            elif can_pass:
-                options.insert(
-                    0,
-                    verdict_option(
-                        "pass", code, "For the student", "The output was read by hand.", ids
-                    ),
-                )
-            else:
-                title = f"Some cases gave no answer that may be right ({code})"
-            points = points_at_stake(ids)
-            self.open.append(
-                Question(code, kind, title, (cause,), tuple(options), points, ids, example=ids[0])
-            )
+            self.open.append(_question_about_cases(ids, judged[0][1], points_at_stake(ids)))
 
     def ask_about_the_upload(self, finding: Finding, points: Fraction, *, can_pass: bool) -> None:
         """Ask the question that a finding about the whole upload raises.
@@ -233,18 +206,9 @@ class Doubts:
                     is_asked = True
             self.open[index] = replace(question, options=tuple(options))
         if not is_asked:
-            title = "Zeros to confirm or repair"
-            self.open.append(
-                Question(
-                    UNCONFIRMED_ZERO,
-                    Kind.ZERO,
-                    title,
-                    tuple(evidence),
-                    (confirm,),
-                    points,
-                    example=example,
-                )
-            )
+            title, shown = "Zeros to confirm or repair", tuple(evidence)
+            question = Question(UNCONFIRMED_ZERO, Kind.ZERO, title, shown, (confirm,), points)
+            self.open.append(replace(question, example=example))
 
     def offer(self, tried: TriedRepair) -> list[Finding]:
         """Make a repair the first answer to the question that it would settle, if that is open."""
@@ -288,8 +252,8 @@ class Doubts:
                 for decision in stale
             ]
             finding = Finding(STALE_OVERRIDE, message, tuple(lines), needs_a_person=True)
-            keep = Option("keep", "Keep them", self._in_place_of(stale, stale))
-            drop = Option("drop", "Remove them", self._in_place_of(stale, ()))
+            keep = Option("keep", "Keep them", self._replacing(stale, stale))
+            drop = Option("drop", "Remove them", self._replacing(stale, ()))
             options = (keep, drop) if self._override.can_keep_the_stale else (drop,)
             evidence = (replace(finding, detail=tuple(map(_summary, stale))),)
             title = "Changed since it was decided"
@@ -305,31 +269,22 @@ class Doubts:
         options = []
         for number, decision in enumerate(rivals, 1):
             label = f"Use the one at {decision.place}"
-            options.append(Option(f"take-{number}", label, self._in_place_of(rivals, [decision])))
+            options.append(Option(f"take-{number}", label, self._replacing(rivals, [decision])))
         message = f"The markers' decisions disagree about {subject}."
         title = f"Markers disagree about {subject}"
         evidence = (Finding(DISAGREEMENT, message, lines),)
-        self.open.append(
-            Question(
-                DISAGREEMENT,
-                Kind.DISAGREEMENT,
-                title,
-                evidence,
-                tuple(options),
-                points,
-                subject=first.id,
-            )
-        )
+        question = Question(DISAGREEMENT, Kind.DISAGREEMENT, title, evidence, tuple(options))
+        self.open.append(replace(question, points=points, subject=first.id))
         ids = ", ".join(decision.id for decision in rivals)
         how = f"Keep only one of them, or write a new decision with replaces: [{ids}]"
         return Finding(DISAGREEMENT, message, (*lines, how), needs_a_person=True)
 
-    def _in_place_of(self, replaced: Decisions, kept: Decisions) -> tuple[Proposal, ...]:
+    def _replacing(self, replaced: Decisions, kept: Decisions) -> tuple[Proposal, ...]:
         """Return new decisions that say what `kept` said, and that set all of `replaced` aside."""
         proposals = []
         for decision in kept:
             if isinstance(decision.value, Answer):
-                proposals += self._spelt_out(decision)
+                proposals += self._as_explicit_answers(decision)
             else:
                 fields = {key: own for key, own in decision.written.items() if key != "about"}
                 proposals.append(Proposal(decision.key, decision.part, fields))
@@ -341,7 +296,7 @@ class Doubts:
         ids = [decision.id for decision in replaced]
         return tuple(own._replace(fields={**own.fields, "replaces": ids}) for own in proposals)
 
-    def _spelt_out(self, answer: Decision[Answer]) -> list[Proposal]:
+    def _as_explicit_answers(self, answer: Decision[Answer]) -> list[Proposal]:
         """Return copies of an answer that name the questions and cases which it has settled.
 
         A plain copy of a `review` would also cover any question that has come up since.
@@ -357,6 +312,21 @@ class Doubts:
             fields = _answer_fields(verdict, code, cases) | {"reason": answer.reason}
             proposals.append(Proposal("answers", "", fields))
         return proposals
+
+
+def _question_about_cases(ids: tuple[str, ...], example: Judgement, points: Fraction) -> Question:
+    """Return the question for some cases that all have the same doubt as `example`."""
+    cause, code = example.cause, example.cause.code
+    kind, title = Kind.DOUBT, f"Some cases gave no answer that may be right ({code})"
+    answers = [("fail", "Against the student", "The output was checked by hand.")]
+    if code == MISSING_MODULE:
+        kind, title = Kind.MODULE, cause.fact
+        answers = [("fail", "Those cases earn nothing", "It needs a module that is not provided.")]
+    elif example.if_cleared:
+        title = f"A doubt about some cases ({code})"
+        answers.insert(0, ("pass", "For the student", "The output was read by hand."))
+    options = [verdict_option(name, code, label, reason, ids) for name, label, reason in answers]
+    return Question(code, kind, title, (cause,), tuple(options), points, ids, example=ids[0])
 
 
 def verdict_option(

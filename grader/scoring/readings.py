@@ -1,8 +1,8 @@
 """Decides whether the marker must confirm how a program is run and read.
 
-A recipe that was found, and a reading of a layout, are only proposals. A program settles by itself
-if it loses nothing, or if a confirmed mistake explains each loss. Any other loss may be our own
-misreading, so the marker is asked. They are also asked if marks were given on a guess.
+The recipe and the reading that we work out for a program may be wrong. The marker need not check
+them if the program loses nothing, or if a confirmed mistake explains each loss. Any other loss may
+be our own misreading, so the marker is asked. They are also asked if marks were given on a guess.
 """
 
 from dataclasses import replace

@@ -33,7 +33,7 @@ def not_run(case: Case, runnable: Runnable) -> Judgement:
 
 
 def without_a_crash_of_our_making(judgement: Judgement, runnable: Runnable) -> Judgement:
-    """Give the true cause of a crash that came only of a command that does not fit the program."""
+    """Report a crash as a wrong answer, if the program merely wants other input than we gave."""
     if judgement.verdict is not Verdict.CRASH or not (runnable.discovery or Discovery()).misfit:
         return judgement
     advice = "Take the input as the handout says."
@@ -95,7 +95,7 @@ def shown_edits(recipe: Recipe) -> tuple[str, ...]:
 
 
 def recipe_fields(recipe: Recipe) -> dict[str, Any]:
-    """Return a recipe's keys as a file of decisions has them, without those that are as usual."""
+    """Return a recipe's keys as a file of decisions has them, leaving out the defaults."""
     usual, written = vars(Recipe()), {}
     for name, value in vars(recipe).items():
         if name != "place" and value != usual[name] and value != "":

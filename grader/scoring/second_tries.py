@@ -21,8 +21,10 @@ from grader.scoring.program_runs import VARIES_ON_A_HIDDEN_CASE, ProgramRuns
 
 VARIES = "answers-vary"
 
+# "The other way" makes all of these changes at once, so that one try tests them all.
 _OTHER_WAY = Way(swaps_stdin=True, cold=True, makes_its_folder=True)
-_PROVEN_WAY = replace(_OTHER_WAY, any_length=True)
+# Typing a long input is slow, so it is done only once the other way is known to help.
+_OTHER_WAY_AT_ANY_LENGTH = replace(_OTHER_WAY, any_length=True)
 # A program that is wrong at random on half of its runs escapes six tries once in 64 times.
 _TRIES = 6
 _FEWEST_TRIES = 2
@@ -49,7 +51,7 @@ def second_tries(runs: ProgramRuns, cases: Sequence[Case]) -> Tries:
         finished, stopped = _failures(runs, own)
         yield from _try_buffered(runs, stopped)
         if is_hidden and (finished or stopped) and _has_needed_the_other_way(runs):
-            yield from _keep_the_better(runs, finished + stopped, _PROVEN_WAY)
+            yield from _keep_the_better(runs, finished + stopped, _OTHER_WAY_AT_ANY_LENGTH)
         else:
             if finished:
                 yield from _try_the_other_way(runs, finished, stopped, count)
@@ -88,9 +90,11 @@ def _has_needed_the_other_way(runs: ProgramRuns) -> bool:
 def _failures(runs: ProgramRuns, cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     """Return the failed cases that finished, and those that were stopped, the smallest first."""
     ids = {case.id for case in cases}
-    failed = [case for case, own in runs.marked() if case.id in ids and _has_failed(own)]
+    failed = [case for case, own in runs.marked() if case.id in ids and _is_surely_wrong(own)]
     if failed:
-        failed += [case for case, own in runs.calibration() if case.id in ids and _has_failed(own)]
+        failed += [
+            case for case, own in runs.calibration() if case.id in ids and _is_surely_wrong(own)
+        ]
     finished: list[Case] = []
     stopped: list[Case] = []
     for case in sorted(failed, key=lambda case: case.input_size):
@@ -99,7 +103,7 @@ def _failures(runs: ProgramRuns, cases: Sequence[Case]) -> tuple[list[Case], lis
     return finished, stopped
 
 
-def _has_failed(judgement: Judgement) -> bool:
+def _is_surely_wrong(judgement: Judgement) -> bool:
     """Return True unless the answer is right, or may turn out to be once a marker has looked."""
     may_be_right = judgement.if_cleared or judgement.questions
     return not (judgement.verdict.has_right_logic or may_be_right)
@@ -121,7 +125,7 @@ def _try_the_other_way(
         if _has_finished(runs, again):
             if _answer(runs, case, again) != _answer(runs, case, case):
                 differing.append((case, again))
-        elif _met_a_fault(runs, again) and can_be_typed(case.stdin):
+        elif _could_not_be_run(runs, again) and can_be_typed(case.stdin):
             # The program may need typed input, so the first run can't settle this case.
             runs.adopt(case, again)
     if not differing:
@@ -130,7 +134,7 @@ def _try_the_other_way(
     if (yield from _is_due_to_the_way(runs, case, again)):
         # A hang is worth waiting for again only if the other way is known to help.
         hangs = stopped if _is_better(runs, case, again) else []
-        yield from _keep_the_better(runs, finished + hangs, _PROVEN_WAY)
+        yield from _keep_the_better(runs, finished + hangs, _OTHER_WAY_AT_ANY_LENGTH)
 
 
 def _sample(runs: ProgramRuns, finished: list[Case], count: int) -> list[Case]:
@@ -139,7 +143,7 @@ def _sample(runs: ProgramRuns, finished: list[Case], count: int) -> list[Case]:
     for case in finished:
         run, judgement = _run_of(runs, case), runs.observation(case).judgement
         last_words = run.stderr.strip().rpartition(b"\n")[2].decode(errors="replace")
-        # The kinds that typed input is likeliest to mend are sorted first.
+        # The kinds that typed input is likeliest to fix are sorted first.
         kind = (not can_be_typed(case.stdin), run.succeeded, judgement.complete, last_words)
         kinds.setdefault(kind, []).append(case)
     in_turn: list[Case] = []
@@ -204,7 +208,7 @@ def _try_a_hang_briefly(runs: ProgramRuns, finished: list[Case], stopped: list[C
     again = runs.second_try(case, replace(_OTHER_WAY, cpu_seconds=seconds))
     yield [again]
     if _has_finished(runs, again):
-        yield from _keep_the_better(runs, finished + typable, _PROVEN_WAY)
+        yield from _keep_the_better(runs, finished + typable, _OTHER_WAY_AT_ANY_LENGTH)
 
 
 def _try_buffered(runs: ProgramRuns, stopped: list[Case]) -> Tries:
@@ -244,7 +248,7 @@ def _is_better(runs: ProgramRuns, case: Case, again: Case) -> bool:
 def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool, bool, bool]:
     """Return a value that is greater for a try that earns more, may yet pass or got further."""
     judgement, run = runs.judge_try(case, one_try), _run_of(runs, one_try)
-    may_pass = not _has_failed(judgement) or judgement.key_without_prompts is not None
+    may_pass = not _is_surely_wrong(judgement) or judgement.key_without_prompts is not None
     return judgement.share, may_pass, judgement.complete and not run.limit, run.succeeded
 
 
@@ -264,7 +268,7 @@ def _has_finished(runs: ProgramRuns, case: Case) -> bool:
     return run is not None and not run.limit
 
 
-def _met_a_fault(runs: ProgramRuns, case: Case) -> bool:
+def _could_not_be_run(runs: ProgramRuns, case: Case) -> bool:
     """Return True if we failed to run a case, and did not just choose to stop before it."""
     seen = runs.observation(case)
     return seen.run is None and seen.judgement.cause.code != NOT_RUN_CODE

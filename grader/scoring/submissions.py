@@ -73,7 +73,7 @@ MARKS_BY_ANSWER = "question"
 """The code of the finding that says what the cases would earn under each answer."""
 UNMARKED_ITEM = "unmarked-item"
 
-# These findings quote a whole mark, or a decision that may be an item's.
+# These findings quote the total mark or a decision, so marking an item can change their text.
 _DEPEND_ON_HAND_MARKS = (BETTER_PROGRAM, TRIED_REPAIR, DISAGREEMENT, STALE_OVERRIDE)
 _LINES_QUOTED = 3
 _ZERO = Fraction(0)
@@ -114,7 +114,7 @@ def score(submission: Submission, runs: ProgramRuns | None, course: Course) -> S
         result = _with_the_markers_mark(result, override.mark.value, override.mark.reason)
         doubts.open.clear()
     elif result.status is not Status.ERROR:
-        result = _hold_back_a_zero(result, override, doubts)
+        result = _question_a_zero(result, override, doubts)
     findings = doubts.offer(runs.repair) if runs and runs.repair else []
     findings += doubts.later_questions()
     findings += doubts.ask_about_decisions(submission.attempt, result.max_score)
@@ -207,7 +207,7 @@ def earns_nothing(result: SubmissionResult) -> bool:
 
 
 def format_finding(cases: Sequence[CaseResult]) -> list[Finding]:
-    """Return the finding that brings the deduction for a wrong format, if any case has one."""
+    """Return the finding that causes the format deduction, if any case has the wrong format."""
     count = sum(case.misformatted for case in cases)
     message = f"The logic is credited in {counted(count, 'case')} with a wrong format."
     return [Finding(FORMAT_DEDUCTION, message)] if count else []
@@ -230,14 +230,14 @@ def _ask_for_its_assignment(submission: Submission, doubts: Doubts) -> None:
 
 
 def _score_without_a_program(result: SubmissionResult, doubts: Doubts) -> SubmissionResult:
-    """Leave the submission invalid, unless it holds work that only we could not read."""
+    """Leave the submission invalid, unless it may hold a program that we failed to read."""
     if not any(finding.needs_a_person for finding in result.findings):
         return result
     findings, still_open, answer = [], [], None
     for finding in result.findings:
         if finding.needs_a_person:
             if answer := doubts.answer_to(Topic(finding.code)):
-                finding = _settled(finding)
+                finding = _as_answered(finding)
             else:
                 doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
                 still_open.append(Topic(finding.code))
@@ -275,7 +275,7 @@ def _score_program(
             finding = replace(finding, needs_a_person=True)
             doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         elif finding.code == UNUSED_RECIPE and doubts.answer_to(Topic(UNUSED_RECIPE)):
-            finding = _settled(finding)
+            finding = _as_answered(finding)
         elif finding.code == UNUSED_RECIPE:
             doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         findings.append(finding)
@@ -372,14 +372,14 @@ def _settle_upload_findings(
                 doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         elif finding.needs_a_person:
             if doubts.answer_to(topic, can_pass=True, can_fail=False):
-                finding = _settled(finding)
+                finding = _as_answered(finding)
             else:
                 doubts.ask_about_the_upload(finding, result.max_score, can_pass=True)
         findings.append(finding)
     return findings
 
 
-def _settled(finding: Finding) -> Finding:
+def _as_answered(finding: Finding) -> Finding:
     return replace(finding, detail=(), needs_a_person=False)
 
 
@@ -420,7 +420,7 @@ def _add_up(
     """Add the hand-marked items to the cases' points, and take off the deductions."""
     override, is_invalid = course.override_for(submission), result.status is Status.INVALID
     timeliness = timeliness_of(submission, exercise, course)
-    items = _items(exercise, override, is_empty=is_invalid and _holds_nothing(submission))
+    items = _items(exercise, override, is_empty=is_invalid and _is_empty_upload(submission))
     findings = (*result.findings, *timeliness.findings)
     result = replace(
         result,
@@ -465,7 +465,7 @@ def _with_its_total(
     if percent:
         # The report was as late as the program, so this one comes off the items too.
         whole = exercise.max_score if exercise.late_policy.is_of_the_maximum else earned
-        # All of the maximum could be less than a mark with a bonus, which must not be left over.
+        # A mark with a bonus can be above the maximum, and a penalty of 100% must take all of it.
         points = mark if percent == 100 else min(mark, whole * percent / 100)
         deductions.append(Deduction(LATE_DEDUCTION, percent, points))
         mark -= points
@@ -492,7 +492,7 @@ def _deductions(
     return deductions
 
 
-def _holds_nothing(submission: Submission) -> bool:
+def _is_empty_upload(submission: Submission) -> bool:
     """Return True if an upload that has no program holds nothing else for a person to read.
 
     A report can have any file name, and can be inside an archive that we could not open.
@@ -550,7 +550,7 @@ def _with_the_markers_mark(
     )
 
 
-def _hold_back_a_zero(
+def _question_a_zero(
     result: SubmissionResult, override: Override, doubts: Doubts
 ) -> SubmissionResult:
     """Ask the marker about a program that earns nothing. Its cases keep their verdicts.
@@ -559,7 +559,7 @@ def _hold_back_a_zero(
     """
     decided = override.cases
     undecided = [case for case in result.cases if worth(case) and case.id not in decided]
-    # A program that only a group's rule has left with nothing does work, so it needs no repair.
+    # If a group's rule took its points away, the program does work and needs no repair.
     if not undecided or not earns_nothing(result) or any(case.withheld for case in result.cases):
         return result
     if any(question.code == UNCONFIRMED_READING for question in doubts.open):

@@ -20,13 +20,13 @@ _COST_OF_A_MISTAKE, _COST_OF_A_BROAD_MISTAKE = 0.2, 0.7
 _THEORIES_FOLLOWED = 2
 _NEGLIGIBLE = 1e-5
 # Two cases are of about the same size if the smaller is at least this much of the larger.
-_NEARLY = 0.5
+_SIMILAR_SIZE = 0.5
 # A mistake that fits no run exactly needs its partial fits to add up to this.
 _MIN_PARTIAL_FIT = 0.9
 # To be certain, a mistake must fit this many runs exactly for each run that it misses.
 _EXACT_RUNS_PER_MISS = 5
-# A mistake that gives no answer must explain this many runs for each like run that it does not.
-_RUNS_PER_LIKE_FAILURE = 2
+# A mistake that gives no answer must explain this many runs for each similar one that it doesn't.
+_RUNS_PER_SIMILAR_FAILURE = 2
 
 
 def gave_no_answer(judgement: Judgement) -> bool:
@@ -58,7 +58,7 @@ class Study:
         self._fits: dict[tuple[Theory, int], float] = {}
         self._shortest_first: list[int] = []
         self._sizes: list[int] = []
-        self._has_news = False
+        self._needs_refitting = False
         self.runs: list[tuple[Case, Judgement]] = []
         self.theory: Theory = ()
         self.alternatives: dict[Mistake, list[Mistake]] = {}
@@ -77,7 +77,7 @@ class Study:
             index = len(self.runs) - 1
             self._sizes.append(self._diagnosis.size(case))
             if self.fit(index) != EXACT:
-                self._has_news = True
+                self._needs_refitting = True
             elif judgement.has_failed:
                 self.predicted.update({mistake.code for mistake in self.blamed_for(index)})
         # Short runs are quick to predict, and most theories fail on one of them.
@@ -86,10 +86,14 @@ class Study:
     def refit(self) -> None:
         """Find the best theory for the runs so far, and the alternatives to each of its members."""
         before = self.theory
-        if self._has_news:
-            self.theory, self._has_news = self._best_theory(), False
+        if self._needs_refitting:
+            self.theory, self._needs_refitting = self._best_theory(), False
         for mistake in self.theory:
-            others = self.alternatives[mistake] if self.theory == before else self._like(mistake)
+            others = (
+                self.alternatives[mistake]
+                if self.theory == before
+                else self._candidates_to_replace(mistake)
+            )
             self.alternatives[mistake] = self._as_good_as(mistake, others)
 
     def fit(self, index: int, theory: Theory | None = None) -> float:
@@ -132,7 +136,7 @@ class Study:
         return [index for index in self.unexplained() if not gave_no_answer(self.runs[index][1])]
 
     def may_be_guessed(self, mistake: Mistake) -> bool:
-        """Return False if the group has an unknown bug, which a mere guess too often mimics."""
+        """Return False if the group also has an unknown bug, which makes a guess unreliable."""
         if self.gives_no_answer(mistake):
             manners = {manner_of(self.runs[index][1]) for index in self.runs_of(mistake)}
             return all(manner_of(self.runs[at][1]) not in manners for at in self.unexplained())
@@ -149,10 +153,10 @@ class Study:
         if not self.gives_no_answer(mistake):
             return True
         # Any bug can crash or hang. So the program must not also do that where the mistake can't.
-        alike = self._like_failures(mistake)
+        alike = self._similar_failures(mistake)
         if any(self.runs[index][1].verdict is Verdict.CRASH for index in alike):
             return False
-        return self.has_answered and len(alike) * _RUNS_PER_LIKE_FAILURE <= len(runs)
+        return self.has_answered and len(alike) * _RUNS_PER_SIMILAR_FAILURE <= len(runs)
 
     def gives_no_answer(self, mistake: Mistake) -> bool:
         return all(gave_no_answer(self.runs[index][1]) for index in self.runs_of(mistake))
@@ -161,22 +165,23 @@ class Study:
         """Return True if a precise mistake has no rival, and its fits far outweigh its misses."""
         exact = 0 if mistake.is_broad else len(self.exact_runs_of(mistake))
         has_few_misses = self._misses(mistake) * _EXACT_RUNS_PER_MISS <= exact
-        if self.gives_no_answer(mistake) and self._like_failures(mistake):
+        if self.gives_no_answer(mistake) and self._similar_failures(mistake):
             return False
         return bool(exact) and has_few_misses and not self.rivals.get(mistake)
 
     def size_to_answer(self, mistake: Mistake) -> int:
-        """Return the size of a case that the program must answer, to show that size is not why.
+        """Return how large a case the program must answer, to rule out size as the cause.
 
-        That is 0 unless the mistake gives no answer, and only on cases larger than any answered.
+        This matters if the mistake gives no answer, and shows only on cases that are much larger
+        than any that the program has answered. Otherwise the result is 0.
         """
         if not self.gives_no_answer(mistake):
             return 0
         smallest = min((self._sizes[index] for index in self.runs_of(mistake)), default=0)
         for size, (_, judgement) in zip(self._sizes, self.runs, strict=True):
-            if size >= smallest * _NEARLY and not gave_no_answer(judgement):
+            if size >= smallest * _SIMILAR_SIZE and not gave_no_answer(judgement):
                 return 0
-        return math.ceil(smallest * _NEARLY)
+        return math.ceil(smallest * _SIMILAR_SIZE)
 
     @property
     def has_answered(self) -> bool:
@@ -189,7 +194,7 @@ class Study:
         self.alternatives[alternative] = [other for other in others if other != alternative]
 
     def _best_theory(self) -> Theory:
-        """Return the best theory. It has broad mistakes only for what precise ones leave over."""
+        """Return the best theory. It uses a broad mistake only where no precise one fits."""
         kept = tuple(mistake for mistake in self.theory if not mistake.is_broad)
         precise = self._best_from([()], () if self._is_refuted(kept) else kept, may_be_broad=False)
         return self._best_from([precise], precise, may_be_broad=True)
@@ -200,7 +205,7 @@ class Study:
             if not self._missed_by(best) and followed != [()]:
                 break
             sound, refuted = [], []
-            for larger, theory in self._grown(followed, may_be_broad).items():
+            for larger, theory in self._with_one_more_mistake(followed, may_be_broad).items():
                 if self._is_refuted(larger):
                     refuted += [] if self._is_refuted(theory) else [larger]
                 elif self._is_refuted(theory) or self._total_fit(larger) > self._total_fit(theory):
@@ -214,7 +219,9 @@ class Study:
             followed += sorted(refuted, key=self._fit_to_short_runs, reverse=True)[:1]
         return best
 
-    def _grown(self, theories: list[Theory], may_be_broad: bool) -> dict[Theory, Theory]:
+    def _with_one_more_mistake(
+        self, theories: list[Theory], may_be_broad: bool
+    ) -> dict[Theory, Theory]:
         """Return each theory with one more mistake that fits some run better, with its origin."""
         grown = {}
         for theory in theories:
@@ -226,7 +233,7 @@ class Study:
                     grown[larger] = theory
         return grown
 
-    def _like(self, mistake: Mistake) -> list[Mistake]:
+    def _candidates_to_replace(self, mistake: Mistake) -> list[Mistake]:
         """Return the suspects for the shortest run that a mistake of the theory explains."""
         runs = [index for index in self._shortest_first if mistake in self.blamed_for(index)]
         suspects = self._suspects(without(self.theory, mistake), runs[:1])
@@ -252,13 +259,13 @@ class Study:
         failed = [index for index in self._shortest_first if self.runs[index][1].has_failed]
         return [index for index in failed if self.fit(index, theory) != EXACT]
 
-    def _like_failures(self, mistake: Mistake) -> list[int]:
-        """Return the unexplained runs that failed as this mistake's did, bar much larger ones."""
+    def _similar_failures(self, mistake: Mistake) -> list[int]:
+        """Return the unexplained runs that failed like this mistake's, and are not much larger."""
         runs = self.runs_of(mistake)
         manners = {manner_of(self.runs[index][1]) for index in runs}
         largest = max((self._sizes[index] for index in runs), default=0)
         alike = [index for index in self.unexplained() if manner_of(self.runs[index][1]) in manners]
-        return [index for index in alike if self._sizes[index] * _NEARLY <= largest]
+        return [index for index in alike if self._sizes[index] * _SIMILAR_SIZE <= largest]
 
     def _misses(self, mistake: Mistake) -> int:
         return sum(
@@ -311,7 +318,7 @@ def choose_among_equals(studies: Sequence[Study], diagnosis: Diagnosis) -> None:
             equals = sorted([mistake, *study.alternatives[mistake]], key=lambda equal: equal.form)
             code = max(equals, key=likelihood).code
             best = max(likelihood(equal) for equal in equals)
-            # Of one mistake's forms the first is the most general.
+            # A mistake's first form is its most general one.
             chosen = next(equal for equal in equals if equal.code == code)
             if chosen != mistake and chosen not in study.theory:
                 study.swap(mistake, chosen)

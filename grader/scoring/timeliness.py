@@ -10,12 +10,13 @@ from grader.intake.upload import HandIn
 from grader.model.findings import Finding
 from grader.model.questions import Kind, Option, Proposal, Question
 from grader.model.results import Lateness, SubmissionResult
-from grader.scoring.questions import decision_note, evidence_of, verdict_option
+from grader.scoring.questions import MAX_OPTIONS, decision_note, evidence_of, verdict_option
 from grader.util.text import counted
 
 PAST_CUT_OFF, FLAG_OVERRULED = "past-cut-off", "late-flag-overruled"
 LATE_FLAG, UNCLEAR_TIME, ABSENT_ATTEMPT = "late-flag", "unclear-time", "absent-attempt"
 
+# record/migration.py looks for this message in older folders, so its text must stay as it is.
 NO_TIMES = Question(
     "no-times",
     Kind.ASSIGNMENT,
@@ -35,10 +36,8 @@ _TITLES = {
     UNCLEAR_TIME: "The time or the due date is unclear",
     ABSENT_ATTEMPT: "Past the cut-off, with an earlier attempt that was not downloaded",
 }
-# Work that is only flagged as late usually loses this share at most.
+# This estimates the points at stake for work that is flagged as late, to rank its question.
 _USUAL_LATE_SHARE = Fraction(15, 100)
-# Each option has a digit key in the web app.
-_MAX_OPTIONS = 9
 
 
 @dataclass(frozen=True)
@@ -58,10 +57,10 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
     if extension and deadline:
         # The whole team reads this, and a member's reason is private.
         reason = "A member of the team has an extension." if extension.part else extension.reason
-        message = f"The deadline was extended to {_spelt(deadline.last_moment)}"
+        message = f"The deadline was extended to {_formatted(deadline.last_moment)}"
         findings.append(decision_note(f"{message}: {reason}"))
     elif deadline and deadline != exercise.deadline:
-        message = f"The course system gives it until {_spelt(deadline.last_moment)}."
+        message = f"The course system gives it until {_formatted(deadline.last_moment)}."
         findings.append(Finding("own-due-date", message))
     if deadline and not override.days_late:
         findings += _unclear_time(submission, course, deadline)
@@ -76,15 +75,15 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
     elif deadline and time and (days := deadline.days_late(time)):
         missed = deadline.last_moment
         message = (
-            f"It was handed in at {_spelt(time)}, {counted(days, 'day')} late. "
-            f"It was due at {_spelt(missed)}."
+            f"It was handed in at {_formatted(time)}, {counted(days, 'day')} late. "
+            f"It was due at {_formatted(missed)}."
         )
         findings.append(Finding(LATE_DEDUCTION, message))
         if not course.is_before_the_cut_off(submission, time):
             message = "It came after the cut-off, so it scores nothing."
             findings.append(Finding(PAST_CUT_OFF, message))
     elif submission.flagged_late and deadline and time and not extension:
-        message = f"The course system flags it as late, but its time, {_spelt(time)}, is not."
+        message = f"The course system flags it as late, but its time, {_formatted(time)}, is not."
         findings.append(Finding(FLAG_OVERRULED, message))
     elif submission.flagged_late and not (deadline and time):
         message = "The course system flags it as late, but does not say by how much."
@@ -125,7 +124,7 @@ def is_outdated_by(result: SubmissionResult, hand_in: HandIn) -> bool:
 def _how_late(finding: Finding, exercise: Exercise) -> Question:
     """Return the question that a finding raises, with an option for each number of days."""
     options = []
-    for days in range(min(exercise.late_policy.most_days + 2, _MAX_OPTIONS)):
+    for days in range(min(exercise.late_policy.most_days + 2, MAX_OPTIONS)):
         label = f"{counted(days, 'day')} late" if days else "On time"
         decision = Proposal("late", "", {"days": str(days)})
         options.append(Option(f"late-{days}", label, (decision,), "Checked in the course system."))
@@ -144,8 +143,8 @@ def _unclear_time(submission: Submission, course: Course, deadline: Deadline) ->
         days = deadline.days_late(time)
         if record.due and deadline.extended(record.due).days_late(time) > days:
             doubt = (
-                f"The course system has it due at {_spelt(deadline.local(record.due))}, before "
-                f"the course's deadline. It was handed in at {_spelt(deadline.local(time))}."
+                f"The course system has it due at {_formatted(deadline.local(record.due))}, before "
+                f"the course's deadline. It was handed in at {_formatted(deadline.local(time))}."
             )
         elif days:
             doubt = record.time_doubt
@@ -171,12 +170,12 @@ def _absent_attempt(submission: Submission, course: Course, deadline: Deadline) 
     if not is_too_late and not is_superseded:
         return []
     message = (
-        f"An attempt of {_spelt(max(in_time))} came before the cut-off, but "
+        f"An attempt of {_formatted(max(in_time))} came before the cut-off, but "
         "the download only mentions it."
     )
     how = "Download that attempt, or set the mark, or decide with late: {days: N, reason: …}"
     return [Finding(ABSENT_ATTEMPT, message, (how,), needs_a_person=True)]
 
 
-def _spelt(moment: datetime) -> str:
+def _formatted(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M} {moment.tzname() or f'{moment:%z}'}"

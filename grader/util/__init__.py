@@ -6,5 +6,6 @@
 - `files.py`: writing files safely, without replacing anything of the user's.
 - `hashing.py`: content hashes, and the hash of the grader's own code.
 - `cache.py`: a cache in the user's cache folder.
+- `comments.py`: finding the first comment in a source file.
 - `streams.py`: surviving a closed or full stdout.
 """

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -18,7 +19,8 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
     Missing folders are created. `durable` waits until the data is on the disk, which is too slow to
     do for a thousand files. A `private` file can be read only by its owner.
     """
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    # No two threads have the same native id, even in different processes.
+    draft = path.with_name(f".{path.name}.{threading.get_native_id()}.part")
     mode = 0o600 if private else 0o666
     try:
         make_folder(path.parent, private=private)

@@ -83,10 +83,10 @@ def test_the_quick_test_of_a_mistake_agrees_with_judging_its_output(path, expans
     drafter = Drafter(context_of(ROOT / "config.yaml"), "three-digits")
     weights = {"path": Fraction(path), "expansions": Fraction(expansions)}
     by_judging = WithoutTheQuickTest(EXPANSION_LIMIT)
-    assert drafter.hooks.has_losing_mistakes
+    assert drafter.authoring.has_losing_mistakes
     for batch in itertools.islice(drafter.batches(random.Random(path - expansions)), 20):
         (draft,) = drafter.with_mistakes(batch)
-        quick = catches(draft.case, drafter.hooks, weights)
+        quick = catches(draft.case, drafter.authoring, weights)
         assert quick == catches(draft.case, by_judging, weights)
 
 

@@ -59,7 +59,7 @@ def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
     drafter = Drafter(context_of(ROOT / "config.yaml"), "three-digits")
     left = set(range(len(MISTAKES)))
     for (draft,) in itertools.islice(drafter.batches(random.Random(seed)), 250):
-        if not drafter.hooks.is_ambiguous(draft.case):
+        if not drafter.authoring.is_ambiguous(draft.case):
             left -= drafter.with_mistakes([draft])[0].case.key.symptoms.keys()
         if not left:
             break

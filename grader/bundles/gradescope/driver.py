@@ -49,9 +49,10 @@ class BudgetDriver:
     def __init__(
         self, runnable: Runnable, pool: Pool, allowance: Allowance, last_moment: float
     ) -> None:
-        """`allowance` is the sandbox's own, and its deadline is for all the cases together.
+        """Prepare to mark within `allowance`, which the sandbox enforces.
 
-        Checking the setup comes after those, and may take until `last_moment`.
+        Its deadline is for all the cases together. Checking the set-up comes after those, and may
+        take until `last_moment`.
         """
         self._runnable, self._pool, self._allowance = runnable, pool, allowance
         self._deadline, self._last_moment = allowance.deadline, last_moment
@@ -82,7 +83,7 @@ class BudgetDriver:
             self._request, self._result = None, stop.value
 
     def _deadline_for(self, runnable: Runnable) -> float:
-        """Return when a program's runs must end. The submission's other programs share a little."""
+        """Return when a program's runs must end. Any other programs share part of the time."""
         if runnable.original is self._runnable.program:
             self._others_deadline = None
             return self._deadline
