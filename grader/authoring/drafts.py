@@ -32,7 +32,10 @@ class Drafter:
         self._name = name
         self.authoring = self._assignment.authoring
         if not self.authoring.can_draw:
-            raise SetupError(f"This needs a `generator` for {assignment} in config.yaml.")
+            raise SetupError(
+                "This command needs a `generator`, which is a program that makes random cases. "
+                f"Add one for {assignment} in config.yaml."
+            )
 
     def batches(
         self, chance: random.Random, wants: Callable[[str], bool] = lambda group: True

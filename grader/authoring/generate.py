@@ -71,7 +71,7 @@ def generate(
     candidates = pool.fill(chance, runs, groups)
     chosen = _choose(drafter.authoring, candidates, runs)
     if not chosen:
-        raise SetupError("The generator gives no case that the course does not have already.")
+        raise SetupError("The generator gives no case that is new. The course has them all.")
     drawn_groups = sorted({candidate.draft.case.group for candidate in chosen})
     order = [*groups, *drawn_groups]
     chosen.sort(key=lambda candidate: order.index(candidate.draft.case.group))

@@ -104,7 +104,10 @@ class _Hunter:
         self._mark([])
         calibrated = StoredProgram(self._runnable, self._store, self._tools).runnable
         if not calibrated.exercise.runs:
-            raise GraderError("We can't tell what the program runs. Write a recipe for it.")
+            raise GraderError(
+                f"We can't tell which {calibrated.exercise.group_noun} the program uses. Write a "
+                "recipe for it in overrides.yaml."
+            )
         self._recipe = calibrated.recipe
         self._driver.deadline = time.monotonic() + seconds
 

@@ -370,7 +370,10 @@ def _refuse_files_named_as_the_program(exercise: Exercise) -> None:
         sources.update(main + extension for extension in language.extensions)
     for case in exercise.cases:
         for name in sources.intersection(case.input_files):
-            raise SetupError(f"The case {case.id} has a file {name}, which would replace programs.")
+            raise SetupError(
+                f"The case {case.id} has a file {name}, which would overwrite a student's main "
+                "file. Give it another name."
+            )
 
 
 def _files_of_every_case(cases: list[Case]) -> tuple[str, ...]:

@@ -150,7 +150,10 @@ def _may_be_a_students(folder: Path, handed_in: HandedIn, assignments: Collectio
 
 
 def _ignored_file_warning(path: Path) -> str:
-    return f"{path} is not used, as a student may have written it. --{path.stem} can name it."
+    return (
+        f"{path} is not used, because a student may have written it. If it is yours, pass it "
+        f"with --{path.stem}."
+    )
 
 
 def _require_no_misplaced_cases(home: Path, students: Collection[Path]) -> None:
@@ -181,8 +184,8 @@ def _misplaced_cases_error(path: Path, home: Path) -> SetupError:
     found = shown_path(top)
     if top.name == CASES_NAME and (home / CONFIG_NAME).is_file():
         return SetupError(
-            f"The packaged course would be used, and not the one that has "
-            f"{found}. To use that one, give --config {shown_path(home / CONFIG_NAME)}."
+            f"{found} belongs to a course, but this command would use the packaged course "
+            f"instead. To use yours, pass --config {shown_path(home / CONFIG_NAME)}."
         )
     return SetupError(
         f"{found} holds test cases, but they are read only from testcases/ beside a "

@@ -492,7 +492,7 @@ def _problem_with(id: str, written: Written, given: Any, exercise: Exercise | No
     if key == "extension" and not exercise.deadline:
         return "there is no deadline in config.yaml to extend."
     if key == "mark" and given.score > exercise.highest_score:
-        return f"the mark is above the most, {float(exercise.highest_score):g}."
+        return f"the mark is above the highest possible, {float(exercise.highest_score):g}."
     if key == "recipe":
         return _problem_with_fixed_values(given.fixed, exercise)
     if key == "cases":
@@ -539,5 +539,5 @@ def _problem_with_item(name: str, given: _ItemMark, rubric: Rubric) -> str | Non
     if given.score > rubric.points:
         return f"{name} is worth only {float(rubric.points):g}."
     if given.score < rubric.points and not (given.reason or given.comments):
-        return f"reason is missing. Only full marks for {name} need none."
+        return f"reason is missing. Only full marks for {name} can be given without one."
     return None

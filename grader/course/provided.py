@@ -91,7 +91,10 @@ def _own_stems(
         endings += language.extensions + language.header_extensions
     sources = [path for path in files if path.lower().endswith(endings) or is_notebook(path)]
     if sources and all(files[path] in provided.values() for path in sources):
-        raise ValueError(f"holds the whole of {shown_path(reference)}, and students can read it")
+        raise ValueError(
+            f"holds all the code of the reference {shown_path(reference)}, and students can read "
+            "provided files"
+        )
     own = [PurePosixPath(path) for path in sources if path not in provided]
     return [path.parent.name if path.stem == "__init__" else path.stem for path in own]
 

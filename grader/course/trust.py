@@ -43,8 +43,8 @@ def require_trust(config: Path, code: Path) -> None:
         raise SetupError(
             f"The checker {shown_path(code)} was not loaded. It would run on this machine with "
             f"your rights, and a student could have handed in {shown_path(config)}.\n"
-            f"If the course is yours, give --config {shown_path(config)} once, such as to "
-            "`grader run`. That is remembered."
+            f"If the course is yours, give --config {shown_path(config)} once to `grader run`. "
+            "The grader trusts it from then on."
         )
 
 

@@ -129,6 +129,6 @@ _MEANINGS = {
     Verdict.MEMORY: "It ran out of memory",
     Verdict.OUTPUT_LIMIT: "It wrote too much",
     Verdict.BUILD_ERROR: "It did not build",
-    Verdict.REVIEW: "A person must look",
+    Verdict.REVIEW: "A marker must decide",
     Verdict.ERROR: "The grader failed",
 }

@@ -113,7 +113,7 @@ class Deduction:
     @property
     def label(self) -> str:
         if self.capped:
-            return f"{self.code}, limited to half of what its cases earned"
+            return f"{self.code}, limited to half of what the cases in the wrong format earned"
         return self.code
 
 

@@ -417,10 +417,11 @@ def _with_mistakes(judgement: Judgement, causes: Sequence[_Named]) -> Judgement:
     for other in others:
         code, advice, *_ = other.mistake
         if other.is_certain and code != mistake.code:
-            notes[code] = Finding(code, f"Another mistake fails it too. {advice}", advice=advice)
+            message = f"Another mistake also fails this case. {advice}"
+            notes[code] = Finding(code, message, advice=advice)
     for code, advice, *_ in rivals:
         if len(notes) < _MAX_RIVALS_SHOWN:
-            notes[code] = Finding(code, f"This fits too: {advice}")
+            notes[code] = Finding(code, f"Another mistake could also explain it: {advice}")
     return replace(judgement, findings=(cause, *notes.values(), *judgement.notes))
 
 

@@ -82,12 +82,13 @@ def forbidden_uses(runnable: Runnable) -> list[ForbiddenUse]:
         message = f"The handout forbids {name}, and the program uses it."
         if sources is None:
             message = (
-                f"The handout forbids {name}. The program is too long to read, and may use it."
+                f"The handout forbids {name}. That word is in the program, which is too long for "
+                "us to check how it is used."
             )
         elif uses[0].may_be_another:
             message = (
-                f"The handout forbids {name}. The program has something of that name, "
-                "which may be its own. If so, another name would remove the doubt."
+                f"The handout forbids {name}. The program uses that name, but perhaps for a "
+                "variable or a function of its own. If so, rename it."
             )
         found.append(ForbiddenUse(name, message, tuple(lines), uses[0].may_be_another))
     return found

@@ -113,7 +113,7 @@ def _public_failure(group: str, cases: list[Case], verdicts: Mapping[str, Verdic
 
 def _hidden_failure(group: str, cases: list[Case]) -> Finding:
     """Explain a zero that only hidden cases caused. Only the marker sees which ones they are."""
-    outcome = f"Not all of the hidden ones passed, so no case of {group} earns points."
+    outcome = f"At least one hidden case did not pass, so no case of {group} earns points."
     return Finding(
         GROUP_RULE_IN_HIDDEN_CASES,
         f"{_rule(group, cases[0].group)} {outcome}",

@@ -52,7 +52,10 @@ def _question(missing: Finding, language: Language) -> Question:
         if_failed=f"Do not allow {name}",
     )
     if language.image:
-        effect = f"If it is allowed, name an image that has it, in place of {language.image}."
+        effect = (
+            f"If you allow it, you must also replace the image {language.image} in config.yaml "
+            "with one that has it."
+        )
     else:
         effect = (
             f"If it is allowed, {package} is added to this assignment's image, and its programs "

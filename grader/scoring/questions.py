@@ -32,8 +32,8 @@ MAX_OPTIONS = 9
 """The web app gives each option of a question one of the digit keys."""
 
 WHAT_TO_WRITE = (
-    "Write a repair, which is really run; or set the score with cases or mark; "
-    "or confirm it with review: {verdict: fail, reason: …}"
+    "Write a repair, to edit the program and run it again. Or set the score yourself, with "
+    "`cases` or `mark`. Or let the score stand, with review: {verdict: fail, reason: …}"
 )
 
 
@@ -119,7 +119,10 @@ class Doubts:
         """Return a finding if the marker wrote `pass` for an open topic that can't be passed."""
         for answer in self._answers:
             if answer.value.passes and any(map(answer.value.covers, topics)):
-                message = "The review can't be passed, as no answer was read that may be right."
+                message = (
+                    "The verdict `pass` does not apply, because the program gave no answer that "
+                    "could be right."
+                )
                 how = f"{answer.place}: {WHAT_TO_WRITE}"
                 return [Finding(CANNOT_PASS, message, (how,), needs_a_person=True)]
         return []
@@ -236,7 +239,8 @@ class Doubts:
             return []
         message = "The marker's review was written before this question came up."
         how = (
-            f"{reviews[0].place} does not cover it. Answer it under answers, or reword that review."
+            f"The review at {reviews[0].place} does not cover it. Add an entry under `answers`, "
+            "or reword that review to make it cover this question too."
         )
         return [Finding(LATER_QUESTION, message, (*lines, how), needs_a_person=True)]
 

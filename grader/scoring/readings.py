@@ -20,13 +20,15 @@ from grader.util.numbers import total
 
 _UNCONFIRMED = Finding(
     UNCONFIRMED_READING,
-    "It has its own way to take input or to report, and loses marks that no known mistake "
-    "explains. A person must confirm that we have run and read it rightly.",
+    "The program takes its input or prints its answer in its own way, and no known mistake "
+    "explains the marks that it lost. We may have misread it, so a marker must confirm how it "
+    "is run and read.",
     needs_a_person=True,
 )
 _GUESSED = Finding(
     UNCONFIRMED_READING,
-    "It earns marks for a number whose label we do not know. A person must confirm what it is.",
+    "The program earns marks for a number whose label we don't recognise. A marker must confirm "
+    "what that number means.",
     needs_a_person=True,
 )
 _NO_LOSS = (Verdict.PASS, Verdict.REVIEW, Verdict.ERROR)

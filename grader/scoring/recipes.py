@@ -24,7 +24,7 @@ UNUSED_RECIPE = "unused-recipe"
 def not_run(case: Case, runnable: Runnable) -> Judgement:
     """Judge a case that was not run, because the recipe lacks its group or fixes its input."""
     if runnable.recipe and (name := runnable.recipe.ignored_value(case)):
-        advice = f"It uses a {name} of its own. Read the {name} from the input."
+        advice = f"The program always uses its own {name}. Read the {name} from the input."
         ignored = Finding(f"{name}-ignored", advice, advice=advice)
         return Judgement(Verdict.WRONG, Fraction(0), (ignored,), complete=False)
     message = f'The program offers no way to run "{case.group}".'
@@ -37,7 +37,7 @@ def without_a_crash_of_our_making(judgement: Judgement, runnable: Runnable) -> J
     if judgement.verdict is not Verdict.CRASH or not (runnable.discovery or Discovery()).misfit:
         return judgement
     advice = "Take the input as the handout says."
-    message = f"It expects other input than we gave it, so it stopped. {advice}"
+    message = f"The program stopped because it expects its input in another form. {advice}"
     finding = Finding("input-not-taken", message, judgement.cause.detail, advice=advice)
     return replace(judgement, verdict=Verdict.WRONG, findings=(finding,))
 
@@ -48,11 +48,13 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
     findings = []
     if runnable.override.recipe and not written:
         message = (
-            "The marker's recipe was not used, as its mains or its source don't fit this work."
+            "The marker's recipe was not used, because the files or the text that it names "
+            "don't fit this program."
         )
         how = (
-            f"{runnable.override.recipe.place}: each text in source must be in the program, and "
-            "all of mains must be sources in one folder and one language. Correct or remove it."
+            f"{runnable.override.recipe.place}: each text under `source` must be in the program, "
+            "and the files under `mains` must be in one folder and one language. Correct the "
+            "recipe or remove it."
         )
         findings.append(Finding(UNUSED_RECIPE, message, (how,), needs_a_person=True))
     if written and _changes_how_it_is_run(replace(written, reading=None), runnable.submission):
@@ -62,12 +64,15 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
         edits = shown_edits(written)
         findings.append(Finding(FIXED_INPUT_DEDUCTION, reason, edits, role=Role.DECISION))
     if discovery.recipe:
-        message = "It does not take its input as the handout says, so we found out how it does."
+        message = (
+            "The program does not take its input as the handout says. We worked out how it "
+            "does, and ran it that way."
+        )
         detail = _as_yaml_lines(runnable.submission, discovery.recipe, written)
         detail += [f"# {line}" for line in discovery.seen]
         findings.append(Finding(FOUND_RECIPE, message, tuple(detail)))
     elif discovery.seen and not has_earned:
-        message = "We found no way to give it an input that it then solves."
+        message = "We found no way to give the program its input that led to a right answer."
         findings.append(Finding(NO_RECIPE, message, discovery.seen))
     return findings
 
@@ -77,11 +82,15 @@ def fixed_input_reason(recipe: Recipe) -> str:
     sentences = []
     if recipe.source:
         sentences.append(
-            "Its input is written in its source, so a copy was edited to hold each case's input."
+            "The program has its input written in its source, so we edited a copy to hold each "
+            "case's input."
         )
     if recipe.renames:
         names = listed(list(recipe.fixed))
-        sentences.append(f"It uses a {names} of its own, so equivalent cases are run that have it.")
+        sentences.append(
+            f"The program always uses its own {names}, so we ran it on equivalent cases that "
+            f"have that {names}."
+        )
     return " ".join(sentences)
 
 

@@ -209,7 +209,7 @@ def earns_nothing(result: SubmissionResult) -> bool:
 def format_finding(cases: Sequence[CaseResult]) -> list[Finding]:
     """Return the finding that causes the format deduction, if any case has the wrong format."""
     count = sum(case.misformatted for case in cases)
-    message = f"The logic is credited in {counted(count, 'case')} with a wrong format."
+    message = f"In {counted(count, 'case')}, the output earned marks but its format was wrong."
     return [Finding(FORMAT_DEDUCTION, message)] if count else []
 
 
@@ -367,7 +367,10 @@ def _settle_upload_findings(
         if finding.code == OVER_LIMIT:
             # Files that our own limits kept out may be why it lost marks.
             if has_lost_marks and not doubts.answer_to(topic):
-                how = "It may need them. If not: review: {verdict: fail, reason: …}"
+                how = (
+                    "The program may need those files. If it does not, write "
+                    "review: {verdict: fail, reason: …}"
+                )
                 finding = replace(finding, detail=(how,), needs_a_person=True)
                 doubts.ask_about_the_upload(finding, result.max_score, can_pass=False)
         elif finding.needs_a_person:
@@ -399,7 +402,8 @@ def _marks_by_answer(in_doubt: Judged, shares: Shares, exercise: Exercise) -> li
         return []
     low, high = earned_by(shares, exercise), earned_by({**shares, **cleared}, exercise)
     message = (
-        f"Its cases earn {rounded(high)} if the review passes, and {rounded(low)} if it fails."
+        f"Its cases earn {rounded(high)} if the marker decides for the student, and "
+        f"{rounded(low)} if not."
     )
     return [Finding(MARKS_BY_ANSWER, message, needs_a_person=True)]
 

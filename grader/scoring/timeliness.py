@@ -60,7 +60,10 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
         message = f"The deadline was extended to {_formatted(deadline.last_moment)}"
         findings.append(decision_note(f"{message}: {reason}"))
     elif deadline and deadline != exercise.deadline:
-        message = f"The course system gives it until {_formatted(deadline.last_moment)}."
+        message = (
+            "The course system gives this work its own deadline, "
+            f"{_formatted(deadline.last_moment)}."
+        )
         findings.append(Finding("own-due-date", message))
     if deadline and not override.days_late:
         findings += _unclear_time(submission, course, deadline)
@@ -83,7 +86,10 @@ def timeliness_of(submission: Submission, exercise: Exercise, course: Course) ->
             message = "It came after the cut-off, so it scores nothing."
             findings.append(Finding(PAST_CUT_OFF, message))
     elif submission.flagged_late and deadline and time and not extension:
-        message = f"The course system flags it as late, but its time, {_formatted(time)}, is not."
+        message = (
+            "The course system flags it as late, but it was handed in on time, at "
+            f"{_formatted(time)}."
+        )
         findings.append(Finding(FLAG_OVERRULED, message))
     elif submission.flagged_late and not (deadline and time):
         message = "The course system flags it as late, but does not say by how much."
@@ -170,8 +176,8 @@ def _absent_attempt(submission: Submission, course: Course, deadline: Deadline) 
     if not is_too_late and not is_superseded:
         return []
     message = (
-        f"An attempt of {_formatted(max(in_time))} came before the cut-off, but "
-        "the download only mentions it."
+        f"An attempt was handed in at {_formatted(max(in_time))}, before the cut-off, but its "
+        "files are not in the download."
     )
     how = "Download that attempt, or set the mark, or decide with late: {days: N, reason: …}"
     return [Finding(ABSENT_ATTEMPT, message, (how,), needs_a_person=True)]

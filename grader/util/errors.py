@@ -56,5 +56,6 @@ def requiring_extra(name: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise SetupError(
-            f"This needs the extra `{name}`. From grader's folder: pip install '.[{name}]'"
+            f"This needs the extra `{name}`, which is not installed. To install it, run this in "
+            f"grader's folder: pip install '.[{name}]'"
         ) from error

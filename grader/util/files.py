@@ -75,8 +75,8 @@ def require_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
         if path.is_file() and (not path.stat().st_size or is_ours(path.read_bytes())):
             return
     raise SetupError(
-        f"{path} was not written by the grader for this, or has been changed since, so it was not "
-        "replaced. Move or delete it, or choose another --out."
+        f"{path} was not written by the grader with this command, or has been changed since, so "
+        "it was not replaced. Move or delete it, or choose another --out."
     )
 
 

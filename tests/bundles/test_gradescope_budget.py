@@ -60,8 +60,8 @@ def test_the_packaged_cases_fit_the_platforms_defaults(grader, assignment):
 def test_building_says_which_limits_do_not_fit(grader):
     course_with({}, "limits: {cpu_seconds: 300, memory_mb: 2048}")
     said = grader("gradescope", "--minutes", 1).output
-    assert "may need 768 MB, but 768 MB leaves it 564" in said
-    assert "30 s of CPU time, more than half a CPU gives in 1 min" in said
+    assert "may need 768 MB. Only 564 MB of the autograder's 768 MB is left" in said
+    assert "30 s of CPU time. Gradescope's usual half a CPU can't give that in 1 min" in said
     assert "provisional" not in grader("gradescope", "--memory-mb", 2048, "--out", "b.zip").output
     refused = grader("gradescope", "--memory-mb", 200, "--out", "c.zip")
     assert (refused.exit_code, "Raise --memory-mb" in refused.output) == (2, True)

@@ -132,4 +132,4 @@ def test_a_program_that_takes_too_long_to_read_is_asked_about_all_the_same(mark,
     monkeypatch.setattr("grader.scoring.forbidden._MAX_CPU_SECONDS", -1)
     result = mark({"Echo.py": "pass\n# sorted\nresorted = 1"})
     assert lines_of(result) == ["Echo.py:2: # sorted"]
-    assert "too long to read" in result.questions[0].evidence[0].message
+    assert "too long for us to check" in result.questions[0].evidence[0].message

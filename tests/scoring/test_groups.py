@@ -95,7 +95,7 @@ def test_a_need_holds_through_another_group_and_for_cases_without_points(prepare
 def test_a_doubt_says_all_that_rests_on_it_and_the_answer_settles_every_group(prepare):
     result = mark(prepare(), b="odd?")
     assert (result.status, result.score, result.questions[0].points) == (Status.REVIEW, 0, 100)
-    assert "Its cases earn 100 if the review passes, and 0 if it fails." in messages(result)
+    assert "earn 100 if the marker decides for the student, and 0 if not." in messages(result)
     assert "A person has yet to judge b/small" in messages(result)
     for verdict, score in (("pass", 100), ("fail", 0)):
         runnable = prepare(decision=f"review: {{verdict: {verdict}, reason: Read}}")
@@ -105,7 +105,7 @@ def test_a_doubt_says_all_that_rests_on_it_and_the_answer_settles_every_group(pr
 
 def test_the_best_case_allows_for_a_failure_that_no_answer_can_undo(prepare):
     result = mark(prepare(), a="no", b="odd?")
-    assert "Its cases earn 0 if the review passes, and 0 if it fails." in messages(result)
+    assert "earn 0 if the marker decides for the student, and 0 if not." in messages(result)
 
 
 def test_a_fault_of_ours_leaves_the_groups_that_depend_on_it_without_a_score(prepare):
@@ -142,7 +142,7 @@ def test_a_hidden_failure_is_explained_with_the_hidden_total_and_is_not_named(pr
     runnable = prepare(cases=MIXED)
     result = mark(runnable, c="no")
     page = student_page(result, runnable.course, {})
-    assert "Not all of the hidden ones passed, so no case of large earns points." in page
+    assert "At least one hidden case did not pass, so no case of large earns points." in page
     assert "c/small" not in page
     assert "Not passed: c/small" in result.findings[0].detail
     tests = {test["name"]: test for test in results_for(result, "after_published")["tests"]}
@@ -202,5 +202,5 @@ def test_a_markers_mark_may_include_the_bonus_but_no_more(prepare):
     assert (
         mark(prepare(cases=PUBLIC + BONUS, decision="mark: {score: 105, reason: R}")).score == 105
     )
-    with pytest.raises(SetupError, match="the mark is above the most, 105"):
+    with pytest.raises(SetupError, match="the mark is above the highest possible, 105"):
         prepare(cases=PUBLIC + BONUS, decision="mark: {score: 106, reason: R}")

@@ -236,7 +236,7 @@ def test_a_decision_about_an_earlier_version_is_flagged(mark):
     ("decision", "said"),
     [
         ("mark: {score: 1}", "reason is missing"),
-        ("mark: {score: 3, reason: x}", "above the most, 2"),
+        ("mark: {score: 3, reason: x}", "above the highest possible, 2"),
         ("cases: {example/A: {score: 1, reason: x}}", "Did you mean example/D?"),
         ("cases: {example/D: {score: 2, reason: x}}", "worth only 1"),
         ("cases: {example/D: {score: 1, reason: x}}", "ada has no program"),

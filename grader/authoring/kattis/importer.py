@@ -110,7 +110,8 @@ class _Importer:
             self._add_checker(validator.checker().encode())
             if validator.space_change_sensitive:
                 self._caution(
-                    "Spacing counts, except that a Windows line end passes for a Unix one."
+                    "An output's spacing must match, but Windows and Unix line ends count as "
+                    "the same."
                 )
         return not validator.has_tolerance
 
@@ -192,7 +193,10 @@ class _Importer:
         seconds = limits.compilation_time or building.cpu_seconds
         memory = limits.compilation_memory or building.memory_mb
         if seconds > building.cpu_seconds or memory > building.memory_mb:
-            self._caution(f"It allows a build {seconds:g} s and {memory} MB. Raise build_limits.")
+            self._caution(
+                f"The package gives a build {seconds:g} s and {memory} MB, which is more than "
+                "the course does. Raise build_limits in config.yaml."
+            )
 
     def _require_a_solution(self, solutions: list[Solution], has_own_checker: bool) -> None:
         """Refuse a package if nothing shows that its code and the teacher's work together."""
@@ -202,7 +206,10 @@ class _Importer:
             part = "your checker" if has_own_checker else "its included files"
             error = RefusalError(f"none of its accepted programs passes every case with {part}")
             raise SetupError("\n  ".join([str(error), *self._report.cautions]))
-        self._caution("No accepted program passes every case here. Try one of your own.")
+        self._caution(
+            "None of the package's accepted programs passes every case here. Check the "
+            "assignment with a solution of your own."
+        )
 
     def _set_time_limit(self, solutions: list[Solution]) -> None:
         """Work out the limit by the package's rule, unless the package states it."""
@@ -294,7 +301,8 @@ class _Importer:
             self._caution(f"Left out: {reason}")
         if names := trial.in_other_languages:
             self._caution(
-                f"Left out, as the assignment lacks their languages: {listed(names, 12)}."
+                "These programs were left out, because the assignment does not accept their "
+                f"languages: {listed(names, 12)}."
             )
 
     def _say(self, sentence: str) -> None:

@@ -42,7 +42,9 @@ def groups_of(package: Package) -> list[Group]:
     for group in groups:
         is_reserved = group.name in ("sample", "secret") and group.folder in package.secret.folders
         if is_reserved or not re.fullmatch(r"\w[\w.+-]{0,39}", group.name):
-            raise RefusalError(f"{group.folder.name} needs another name, to be one of our groups")
+            raise RefusalError(
+                f"{group.folder.name} has a name that a group can't have. Rename that folder"
+            )
     return groups
 
 
@@ -157,7 +159,10 @@ def _all_passed(groups: list[Group]) -> list[Group]:
         if _last_flag(group.folder, _VERDICT_MODES) == "always_accept":
             continue
         if _forgives(group.folder):
-            raise RefusalError(f"later cases count once any case of {group.folder.name} is passed")
+            raise RefusalError(
+                f"its later cases count as soon as any one case of {group.folder.name} passes, "
+                "and our groups can't do that"
+            )
         needed.append(group)
     return needed
 

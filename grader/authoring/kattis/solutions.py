@@ -130,7 +130,7 @@ def with_advice(file_name: str, source: bytes) -> bytes:
 def _first_failure(cases: Sequence[Case], runs: Sequence[Run]) -> str:
     for case, run in zip(cases, runs, strict=True):
         if run.limit:
-            return f"passes the {run.limit} limit on {case.id}"
+            return f"goes over the {run.limit} limit on {case.id}"
         if not run.succeeded:
             return f"crashes on {case.id}"
         if case.key.judge(run.stdout, {}).verdict is not Verdict.PASS:

@@ -63,17 +63,18 @@ def misfits(course: Course, budget: Budget) -> list[str]:
         memory_mb = _likely_memory_mb(exercise)
         if memory_mb > budget.program_mb(exercise):
             warnings.append(
-                f"By its limits, a right program for {name} may need {memory_mb:,} MB, but "
-                f"{budget.memory_mb:,} MB leaves it {budget.program_mb(exercise):,}. A case that "
-                "needs more will be provisional. Raise the memory on Gradescope and in --memory-mb."
+                f"Judging by its limits, a right program for {name} may need {memory_mb:,} MB. "
+                f"Only {budget.program_mb(exercise):,} MB of the autograder's "
+                f"{budget.memory_mb:,} MB is left for it. A case that needs more will get a "
+                "provisional score. Raise the memory on Gradescope and in --memory-mb."
             )
         cpu_seconds = _likely_cpu_seconds(exercise)
         if cpu_seconds / _DEFAULT_CPUS > budget.seconds_for_cases:
             warnings.append(
-                f"By its limits, a right program for {name} may need {cpu_seconds:,.0f} s of CPU "
-                f"time, more than half a CPU gives in {budget.minutes:g} min. A case that is "
-                "stopped early will be provisional. Raise the timeout on Gradescope and in "
-                "--minutes."
+                f"Judging by its limits, a right program for {name} may need {cpu_seconds:,.0f} "
+                "s of CPU time. Gradescope's usual half a CPU can't give that in "
+                f"{budget.minutes:g} min. A case that is stopped early will get a provisional "
+                "score. Raise the timeout on Gradescope and in --minutes."
             )
     return warnings
 

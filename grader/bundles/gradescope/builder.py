@@ -33,7 +33,10 @@ def build_autograder(
     if pinned := [
         language.name for language in course.accepted_languages.values() if language.image
     ]:
-        raise SetupError(f"The course pins an image for {pinned[0]}, and Gradescope has no Docker.")
+        raise SetupError(
+            f"The course names a Docker image for {pinned[0]}, but Gradescope can't run Docker. "
+            "In config.yaml, replace that `image` with `packages`."
+        )
     # Gradescope handles deadlines and marking by hand itself, so ours are left out.
     exercises = {
         name: replace(course.exercises[name], deadline=None, items={}, runs_hidden_cases_last=True)

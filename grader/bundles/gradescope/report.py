@@ -27,7 +27,7 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
     shown = for_student(result)
     lines = _finding_lines(shown.findings)
     if any(finding.code == USES_A_FORBIDDEN_NAME for finding in shown.findings):
-        lines.append("A marker will look at that, and may take marks off this score.")
+        lines.append("A marker will look at the forbidden name, and may take marks off this score.")
     if shown.status is Status.INVALID:
         lines.append("Nothing could be marked.")
     # If a public case has the wrong format, it is safe to say so while there is time to fix it.
@@ -82,7 +82,7 @@ def _practice_and_hidden(shown: SubmissionResult, hidden_visibility: str) -> lis
             test = _test(case.id, _ZERO, _ZERO, _explanation_lines(case), "visible")
             tests.append(test | {"status": "failed"})
     for hidden in shown.hidden_totals:
-        lines = ["Only the total is given, after any deduction for the format."]
+        lines = ["For hidden cases you see only the total, after any deduction for the format."]
         if hidden.note:
             lines.append(hidden.note)
         if hidden.bonus:

@@ -26,7 +26,7 @@ from grader.util.streams import run_guarded
 
 _NOTICE = (
     "This runs your program directly on this computer, with no sandbox and no limit on memory. "
-    "Marking adds hidden cases."
+    "Your mark may also depend on hidden test cases."
 )
 _OLD_SYNTAX_ONLY = (
     "import ast, sys; source = open(sys.argv[1], 'rb').read(); "
@@ -75,8 +75,14 @@ def _parse_arguments(course: Course) -> Request:
     parser = argparse.ArgumentParser(description="Check your work before you hand it in.")
     parser.add_argument("submission", type=Path, help="your zip, folder or source file")
     parser.add_argument("--only", metavar="CASE", help="run one case, and show all its output")
-    parser.add_argument("--assignment", choices=course.in_use, help="if the names don't say")
-    parser.add_argument("--wait", action="store_true", help="wait out the limits if it hangs")
+    parser.add_argument(
+        "--assignment",
+        choices=course.in_use,
+        help="which assignment it is, if the files' names don't show that",
+    )
+    parser.add_argument(
+        "--wait", action="store_true", help="if it hangs, wait for each whole time limit"
+    )
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the result as JSON")
     parser.add_argument("--junit", type=Path, metavar="FILE", help="write the result as JUnit XML")
     given = parser.parse_args()
@@ -136,18 +142,21 @@ def fit(
 
     caveats = []
     if not course.version:
-        caveats.append(f"This checker does not know the course's {language.name} or its libraries.")
+        caveats.append(
+            f"This checker does not know which version of {language.name} the course has, or "
+            "which libraries."
+        )
     elif is_newer or not is_alike:
         relation = "is newer than" if is_newer else "is not"
         caveats.append(
-            f"Your {version} {relation} the course's {course.version}. "
-            "Use nothing that the course's lacks."
+            f"Your {version} {relation} the course's {course.version}. Use only features that "
+            "the course's version has."
         )
     notes = []
     if course.version and not course.is_measured:
         notes.append(
-            f"By its settings, the course has {course.version} and {language.provision}. "
-            "That was not measured."
+            f"By its settings, the course has {course.version} and {language.provision}. This "
+            "was not confirmed by running it."
         )
     return LocalToolchain(language, tuple(notes), tuple(caveats))
 
