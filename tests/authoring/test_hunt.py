@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from grader.assignments.three_digits.mistakes import mistakes_at
+from grader.authoring.audit import catches
 from grader.authoring.drafts import Drafter
 from grader.course.loading import load_course
 from reference.three_digits import EXPANSION_LIMIT
@@ -33,7 +34,10 @@ def test_a_failure_is_shrunk_and_printed_as_a_case(grader, hunt, code, most_expa
     assert f"({code})" in run.output
     assert "sample.txt:" in run.output
 
-    write(".", {"config.yaml": "", "testcases/kept.yaml": run.output.partition("as a case:")[2]})
+    config = "assignments: {three-digits: {line_hints: false}}"
+    write(
+        ".", {"config.yaml": config, "testcases/kept.yaml": run.output.partition("as a case:")[2]}
+    )
     (case,) = load_course(Path("config.yaml")).exercises["three-digits"].cases
     assert len(case.key.answers[0].expanded) <= most_expansions
     assert len(case.key.trace.forbidden) <= 3
@@ -56,11 +60,14 @@ def test_a_program_that_does_not_build_says_why(hunt):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_known_mistake_shows_within_the_runs_of_one_hunt(seed):
-    drafter = Drafter(context_of(ROOT / "config.yaml"), "three-digits")
+    context = context_of(ROOT / "config.yaml")
+    drafter = Drafter(context, "three-digits")
+    weights = context.course.exercises["three-digits"].weights
     left = set(range(len(MISTAKES)))
     for (draft,) in itertools.islice(drafter.batches(random.Random(seed)), 250):
         if not drafter.authoring.is_ambiguous(draft.case):
-            left -= drafter.with_mistakes([draft])[0].case.key.symptoms.keys()
+            caught = catches(draft.case, drafter.authoring, weights, among=left)
+            left -= {number for number, _ in caught}
         if not left:
             break
     assert [MISTAKES[number][0] for number in left] == []

@@ -12,7 +12,10 @@ assignments:
   three-digits:
     deadline: 2027-04-03 23:59
     time_zone: Australia/Sydney
+    line_hints: false
 """
+# The search for a faulty line takes many runs, and no test here is about it.
+NO_HINTS = "assignments: {three-digits: {line_hints: false}}"
 ON_CANVAS = {"lee_LATE_0429_500001_ThreeDigits.py": RIGHT_PYTHON}
 
 
@@ -188,7 +191,7 @@ def test_an_extension_moves_the_deadline_and_the_cut_off(mark, extension):
     ],
 )
 def test_decisions_set_the_mark_and_are_shown(grader, mark, decision, score, status):
-    course_with({"ada/ThreeDigits.py": "import numpy_like"})
+    course_with({"ada/ThreeDigits.py": "import numpy_like"}, NO_HINTS)
     mark(overrides=f"ada: {{{decision}}}")
     mark("--fresh")
     assert (results()["ada"]["score"], results()["ada"]["status"]) == (score, status)
@@ -202,7 +205,7 @@ def test_decisions_set_the_mark_and_are_shown(grader, mark, decision, score, sta
 )
 def test_passing_a_review_credits_only_what_was_in_doubt(mark, expansions, verdict, score):
     program = RIGHT_PYTHON.replace('",".join(expanded))', f'",".join({expansions}))')
-    course_with({"ada/ThreeDigits.py": f"print('trying 320 then 310 next')\n{program}"})
+    course_with({"ada/ThreeDigits.py": f"print('trying 320 then 310 next')\n{program}"}, NO_HINTS)
     assert mark().exit_code == 1
     assert mark(overrides="ada: {review: {verdict: pass, reason: debugging}}").exit_code == 0
     assert (verdicts(results()["ada"]), results()["ada"]["score"]) == ([verdict] * 2, score)
@@ -221,7 +224,7 @@ def test_items_wait_until_a_person_has_marked_them(mark):
 
 
 def test_a_decision_about_an_earlier_version_is_flagged(mark):
-    course_with({"ada/ThreeDigits.py": "print()"})
+    course_with({"ada/ThreeDigits.py": "print()"}, NO_HINTS)
     mark()
     write("submissions", {"ada/ThreeDigits.py": RIGHT_PYTHON})
     for _ in range(2):

@@ -6,7 +6,10 @@ from tests.support import codes, results, verdicts, write
 
 
 def marked(run, files):
-    config = "assignments: {a: {main: Calc, reference: ref.py}}\nlanguages: [python, java, cpp]"
+    config = """
+        assignments: {a: {main: Calc, reference: ref.py, line_hints: false}}
+        languages: [python, java, cpp]
+    """
     write(".", {"config.yaml": config, "ref.py": "print(2 * int(input()))"})
     write("testcases/a", {"1.in": "2\n", "2.in": "-3\n"})
     write("submissions/a/ada", files)

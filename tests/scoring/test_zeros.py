@@ -4,7 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import RIGHT_PYTHON, codes, course_with, results, verdicts, write, zipped
+from tests.support import (
+    RIGHT_PYTHON,
+    TWO_RUNS,
+    codes,
+    course_with,
+    results,
+    verdicts,
+    write,
+    zipped,
+)
 
 PASS, FAIL = (f"review: {{verdict: {verdict}, reason: looked}}" for verdict in ("pass", "fail"))
 UNUSED_IMPORT = "import numpy_like\n" + RIGHT_PYTHON
@@ -20,6 +29,12 @@ ZEROS = {
 }
 
 
+def lay_out(submissions, settings="", cases=TWO_RUNS):
+    """Lay out a course that skips the search for a faulty line, which takes many runs."""
+    config = f"assignments: {{three-digits: {{line_hints: false, {settings}}}}}"
+    course_with(submissions, config, cases)
+
+
 def decide(decision):
     write(".", {"overrides.yaml": f"three-digits:\n  ada:\n    {decision}\n"})
 
@@ -30,7 +45,7 @@ def ada():
 
 @pytest.mark.parametrize(("verdict", "source"), ZEROS.items())
 def test_a_zero_waits_until_it_is_confirmed_and_cannot_be_passed(grader, run, verdict, source):
-    course_with({"ada/ThreeDigits.py": source})
+    lay_out({"ada/ThreeDigits.py": source})
     assert (run().exit_code, ada()) == (1, ("review", 0))
     assert verdicts(results()["ada"]) == [verdict] * 2
 
@@ -45,8 +60,7 @@ def test_a_zero_waits_until_it_is_confirmed_and_cannot_be_passed(grader, run, ve
 
 
 def test_marking_an_item_confirms_no_zero_and_hides_no_invalid_upload(run):
-    config = "assignments: {three-digits: {items: {report: 3}}}"
-    course_with({"ada/ThreeDigits.py": "1 / 0", "bob.rar": b"Rar!"}, config)
+    lay_out({"ada/ThreeDigits.py": "1 / 0", "bob.rar": b"Rar!"}, "items: {report: 3}")
     item = "{items: {report: {score: 2, reason: good}}}"
     write(".", {"overrides.yaml": f"three-digits: {{ada: {item}, bob: {item}}}"})
     run()
@@ -58,14 +72,14 @@ def test_marking_an_item_confirms_no_zero_and_hides_no_invalid_upload(run):
 
 def test_the_marker_sees_the_stderr_of_a_program_that_printed_nothing(run):
     source = "import traceback\ntry: open('B')\nexcept OSError: traceback.print_exc()"
-    course_with({"ada/ThreeDigits.py": source})
+    lay_out({"ada/ThreeDigits.py": source})
     assert "On stderr it said: FileNotFoundError" in run().output
 
 
 @pytest.mark.parametrize(("literal", "verdict"), [("'AA'", "review"), ("0", "crash")])
 def test_is_on_a_string_is_doubted_and_a_warning_is_no_crash(grader, run, literal, verdict):
     check = f"import sys\nif sys.argv[1] == 'A' and sys.argv[1] * 2 is not {literal}: sys.exit(1)\n"
-    course_with({"ada/ThreeDigits.py": check + RIGHT_PYTHON})
+    lay_out({"ada/ThreeDigits.py": check + RIGHT_PYTHON})
     run()
     assert verdicts(results()["ada"]) == ["pass", verdict]
     decide(FAIL)
@@ -81,7 +95,7 @@ def test_passing_an_answer_among_words_pays_only_for_its_right_part(run, extra, 
         if states: print(f'went {{states}} and saw {{states}}{extra} today')
         else: print('went 018,017,007 and saw 018,017,007{extra} today')
     """
-    course_with({"ada/ThreeDigits.py": source})
+    lay_out({"ada/ThreeDigits.py": source})
     run()
     assert verdicts(results()["ada"]) == ["review"] * 2
     decide(PASS)
@@ -89,7 +103,7 @@ def test_passing_an_answer_among_words_pays_only_for_its_right_part(run, extra, 
 
 
 def test_a_repair_is_run_and_the_student_sees_it(run):
-    course_with({"ada/ThreeDigits.py": UNUSED_IMPORT.replace("\n", "\r\n").encode()})
+    lay_out({"ada/ThreeDigits.py": UNUSED_IMPORT.replace("\n", "\r\n").encode()})
     before = Path("submissions/ada/ThreeDigits.py").read_bytes()
     run()
     decide(REPAIR)
@@ -101,13 +115,13 @@ def test_a_repair_is_run_and_the_student_sees_it(run):
 
 
 def test_a_repair_that_does_not_help_confirms_nothing(run):
-    course_with({"ada/ThreeDigits.py": "import numpy_like\n1 / 0"})
+    lay_out({"ada/ThreeDigits.py": "import numpy_like\n1 / 0"})
     decide(REPAIR)
     assert (run().exit_code, ada()) == (1, ("review", 0))
 
 
 def test_a_repair_is_about_one_version(run):
-    course_with({"ada/ThreeDigits.py": UNUSED_IMPORT})
+    lay_out({"ada/ThreeDigits.py": UNUSED_IMPORT})
     decide(REPAIR)
     run()
     write("submissions", {"ada/ThreeDigits.py": UNUSED_IMPORT + "\n# again"})
@@ -122,14 +136,14 @@ def test_a_repair_is_about_one_version(run):
 
 
 def test_a_repair_can_be_tried_with_check(grader, bubblewrap):
-    course_with({"ada/ThreeDigits.py": UNUSED_IMPORT})
+    lay_out({"ada/ThreeDigits.py": UNUSED_IMPORT})
     decide(REPAIR)
     checked = grader("check", "submissions/ada", "--sandbox", "bubblewrap")
     assert (checked.exit_code, "- import numpy_like" in checked.output) == (0, True)
 
 
 def test_rival_programs_wait_for_a_person(run):
-    course_with({"ada/v1/ThreeDigits.py": RIGHT_PYTHON, "ada/v2/ThreeDigits.py": "pass"})
+    lay_out({"ada/v1/ThreeDigits.py": RIGHT_PYTHON, "ada/v2/ThreeDigits.py": "pass"})
     outcomes = []
     for decision in ("", PASS, FAIL, "recipe: {main: v1/ThreeDigits.py}"):
         decide(decision or "{}")
@@ -140,7 +154,7 @@ def test_rival_programs_wait_for_a_person(run):
 @pytest.mark.parametrize(("needs_it", "expected"), [(False, ("marked", 2)), (True, ("review", 1))])
 def test_a_file_past_our_limits_is_a_question_only_if_marks_are_lost(run, needs_it, expected):
     source = f"import sys\nif {needs_it} and sys.argv[1] == 'A': open('table.dat')\n{RIGHT_PYTHON}"
-    course_with({"ada.zip": zipped({"ThreeDigits.py": source, "table.dat": bytes(51 << 20)})})
+    lay_out({"ada.zip": zipped({"ThreeDigits.py": source, "table.dat": bytes(51 << 20)})})
     run()
     assert ada() == expected
 
@@ -153,7 +167,7 @@ def test_a_wrong_format_costs_at_most_half_of_what_its_cases_earned(grader, run)
           - {name: large, start: 320, goal: 110, algorithms: A, points: 84}
     """
     stray = "import sys\nif sys.argv[1] == 'D': print('here')\n"
-    course_with({"ada/ThreeDigits.py": stray + RIGHT_PYTHON}, cases=cases)
+    lay_out({"ada/ThreeDigits.py": stray + RIGHT_PYTHON}, cases=cases)
     run()
     assert ada() == ("marked", 84.5)
     assert "0.5 points, 5%, for format, limited to half" in grader("show", "ada").output
@@ -161,7 +175,7 @@ def test_a_wrong_format_costs_at_most_half_of_what_its_cases_earned(grader, run)
 
 def test_a_fail_about_another_doubt_does_not_confirm_a_later_zero(run):
     source = "import sys\nif sys.argv[1] == 'A': import numpy_like\n" + RIGHT_PYTHON
-    course_with({"ada/ThreeDigits.py": source})
+    lay_out({"ada/ThreeDigits.py": source})
     decide(FAIL)
     assert (run().exit_code, ada()) == (0, ("marked", 1))
     typo = "repair: {edits: [{file: ThreeDigits.py, old: numpy_like, new: (}], reason: typo}"
@@ -171,11 +185,9 @@ def test_a_fail_about_another_doubt_does_not_confirm_a_later_zero(run):
     assert (run().exit_code, ada()) == (0, ("marked", 0))
 
 
-@pytest.mark.parametrize(
-    "call", ["random.randint(0, 10 / 2)", "configparser.SafeConfigParser()"], ids=str
-)
-def test_what_a_newer_python_removed_is_doubted(grader, docker, call):
-    source = f"import configparser, random, sys\nif sys.argv[1] == 'A': {call}\n"
-    course_with({"ada/ThreeDigits.py": source + RIGHT_PYTHON})
+def test_what_a_newer_python_removed_is_doubted(grader, docker):
+    source = "import configparser, random, sys\nif sys.argv[1] == 'A': {}\n".format
+    calls = {"ada": "random.randint(0, 10 / 2)", "bob": "configparser.SafeConfigParser()"}
+    lay_out({f"{id}/ThreeDigits.py": source(call) + RIGHT_PYTHON for id, call in calls.items()})
     grader("run", "submissions", "--sandbox", "docker")
-    assert verdicts(results()["ada"]) == ["pass", "review"]
+    assert [verdicts(results()[id]) for id in calls] == [["pass", "review"]] * 2

@@ -44,6 +44,9 @@ def scores(grader):
     """Return a function that marks some programs in ai/, and gives their scores in order."""
 
     def scores(*sources, file="mine.py"):
+        # The search for a faulty line takes many runs, and changes no score.
+        with open("ai/config.yaml", "a") as config:
+            config.write("    line_hints: false\n")
         write("ai/submissions/size", {f"s{at}/{file}": text for at, text in enumerate(sources)})
         assert grader("run", "ai/submissions", *IN_BUBBLEWRAP).exit_code in (0, 1)
         return [result["score"] for result in results().values()]
