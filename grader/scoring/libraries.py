@@ -53,8 +53,8 @@ def _question(missing: Finding, language: Language) -> Question:
     )
     if language.image:
         effect = (
-            f"If you allow it, you must also replace the image {language.image} in config.yaml "
-            "with one that has it."
+            f"If it is allowed, also replace the image {language.image} in config.yaml with one "
+            "that has it."
         )
     else:
         effect = (

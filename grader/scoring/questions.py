@@ -32,8 +32,8 @@ MAX_OPTIONS = 9
 """The web app gives each option of a question one of the digit keys."""
 
 WHAT_TO_WRITE = (
-    "Write a repair, to edit the program and run it again. Or set the score yourself, with "
-    "`cases` or `mark`. Or let the score stand, with review: {verdict: fail, reason: …}"
+    "Write a repair, to edit the program and run it again. Or set the score with `cases` or "
+    "`mark`. Or let the score stand, with review: {verdict: fail, reason: …}"
 )
 
 

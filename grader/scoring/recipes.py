@@ -64,10 +64,7 @@ def recipe_findings(runnable: Runnable, *, has_earned: bool) -> list[Finding]:
         edits = shown_edits(written)
         findings.append(Finding(FIXED_INPUT_DEDUCTION, reason, edits, role=Role.DECISION))
     if discovery.recipe:
-        message = (
-            "The program does not take its input as the handout says. We worked out how it "
-            "does, and ran it that way."
-        )
+        message = "It does not take its input as the handout says, so we found out how it does."
         detail = _as_yaml_lines(runnable.submission, discovery.recipe, written)
         detail += [f"# {line}" for line in discovery.seen]
         findings.append(Finding(FOUND_RECIPE, message, tuple(detail)))
