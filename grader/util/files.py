@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import sqlite3
+import threading
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
@@ -18,7 +19,8 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
     Missing folders are created. `durable` waits until the data is on the disk, which is too slow to
     do for a thousand files. A `private` file can be read only by its owner.
     """
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    # No two threads have the same native id, even in different processes.
+    draft = path.with_name(f".{path.name}.{threading.get_native_id()}.part")
     mode = 0o600 if private else 0o666
     try:
         make_folder(path.parent, private=private)
@@ -73,8 +75,8 @@ def require_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
         if path.is_file() and (not path.stat().st_size or is_ours(path.read_bytes())):
             return
     raise SetupError(
-        f"{path} was not written by the grader for this, or has been changed since, so it was not "
-        "replaced. Move or delete it, or choose another --out."
+        f"{path} was not written by the grader with this command, or has been changed since, so "
+        "it was not replaced. Move or delete it, or choose another --out."
     )
 
 
