@@ -437,7 +437,7 @@ def kit(out: Path, config: Path | None, cases: Path | None, sandbox: str) -> Non
     from grader.reports.console import say
     from grader.util.files import require_replaceable, save, shown_path
 
-    require_replaceable(out, is_packed)
+    require_replaceable(out, lambda path: is_packed(path.read_bytes()))
     built = build_kit(open_context(find_files(None, config, cases), sandbox=sandbox))
     save(out, built.contents, private=False)
     say(f"Wrote {out}. Students run: python {out.name} THEIR.zip")
@@ -502,7 +502,7 @@ def gradescope(
     from grader.reports.console import say, warn
     from grader.util.files import require_replaceable, save
 
-    require_replaceable(out, is_an_autograder)
+    require_replaceable(out, lambda path: is_an_autograder(path.read_bytes()))
     context = open_context(find_files(None, config, cases), assignment, sandbox)
     if not assignment and len(context.course.in_use) > 1:
         warn("Without --assignment, each student's main file decides which assignment is marked.")

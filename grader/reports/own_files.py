@@ -1,16 +1,18 @@
 """Recognises the files that the grader wrote, so that it never replaces or deletes any other."""
 
 import contextlib
+import hashlib
 import re
 from pathlib import Path
 
 from grader.util.errors import GraderError, SetupError
-from grader.util.files import make_folder, require_replaceable, save
+from grader.util.files import Contents, make_folder, pieces_of, require_replaceable, save
 from grader.util.hashing import digest
 
 FILE_NAME = "grader-files.txt"
 
 _HEADING = "Checksums of the files that grader wrote. It replaces and deletes no others.\n"
+_START_BYTES = 100_000
 
 _RESULTS_START = re.compile(rb'\{\s*"format": ?\d+,\s*"config_file"')
 # How each kind of report begins. This identifies a report for which the folder has no checksum.
@@ -32,7 +34,7 @@ class OwnFiles:
         self.folder = folder
         self._list = folder / FILE_NAME
         self._checksums: dict[str, set[str]] = {}
-        require_replaceable(self._list, lambda contents: contents.startswith(_HEADING.encode()))
+        require_replaceable(self._list, lambda path: _start_of(path).startswith(_HEADING.encode()))
         with contextlib.suppress(OSError):
             for line in self._list.read_text("ascii", errors="replace").splitlines()[1:]:
                 name, _, checksum = line.partition(" ")
@@ -40,16 +42,17 @@ class OwnFiles:
 
     def require_replaceable(self, path: Path) -> None:
         """Raise `SetupError` if `path` holds something that the grader did not write."""
-        require_replaceable(path, lambda contents: self._is_ours(path, contents))
+        require_replaceable(path, self._is_ours)
 
-    def save(self, path: Path, contents: bytes, *, durable: bool = True) -> None:
+    def save(self, path: Path, contents: Contents, *, durable: bool = True) -> None:
         """Write a report inside the folder, unless it already has these contents."""
+        checksum = _checksum(contents)
         with contextlib.suppress(OSError):
-            if path.is_file() and path.read_bytes() == contents:
-                self._record(self._key_for(path), contents)
+            if path.is_file() and _checksum_of_file(path) == checksum:
+                self._record(self._key_for(path), checksum)
                 return
         self.require_replaceable(path)
-        self._record(self._key_for(path), contents)
+        self._record(self._key_for(path), checksum)
         save(path, contents, durable=durable)
 
     def save_document(self, path: Path, contents: bytes) -> None:
@@ -57,9 +60,10 @@ class OwnFiles:
         try:
             self.save(path, contents, durable=False)
         except SetupError:
-            if digest(contents) not in self._checksums.get(self._key_for(path), ()):
+            checksum = _checksum(contents)
+            if checksum not in self._checksums.get(self._key_for(path), ()):
                 # The student has since handed in a new version. Put it beside the marker's copy.
-                save(path.with_stem(f"{path.stem}~{digest(contents)[:8]}"), contents, durable=False)
+                save(path.with_stem(f"{path.stem}~{checksum[:8]}"), contents, durable=False)
 
     def export(self, path: Path, contents: bytes, assignment: str, source: Path) -> None:
         """Write a filled gradebook or a zip of feedback, which may be outside the folder.
@@ -70,12 +74,13 @@ class OwnFiles:
         assignment_key = digest("export", path.name, assignment)
         any_assignment_key = digest("export", path.name)
         name = any_assignment_key if path.resolve() == source.resolve() else assignment_key
-        earlier = {*self._checksums.get(name, ()), digest(contents)}
-        require_replaceable(path, lambda found: digest(found) in earlier)
+        checksum = _checksum(contents)
+        earlier = {*self._checksums.get(name, ()), checksum}
+        require_replaceable(path, lambda found: _checksum_of_file(found) in earlier)
         # Exporting must work even if the output folder is read-only.
         with contextlib.suppress(GraderError):
-            self._record(assignment_key, contents)
-            self._record(any_assignment_key, contents)
+            self._record(assignment_key, checksum)
+            self._record(any_assignment_key, checksum)
         save(path, contents)
 
     def is_recorded(self, path: Path) -> bool:
@@ -87,19 +92,18 @@ class OwnFiles:
             self.require_replaceable(path)
             path.unlink()
 
-    def _is_ours(self, path: Path, contents: bytes) -> bool:
+    def _is_ours(self, path: Path) -> bool:
         # Nobody edits results.json by hand, and one that is damaged has to be written anew.
         if path == self.folder / "results.json":
-            return bool(_RESULTS_START.match(contents))
+            return bool(_RESULTS_START.match(_start_of(path)))
         if self.is_recorded(path):
-            return digest(contents) in self._checksums[self._key_for(path)]
-        return bool(_REPORT_STARTS.match(contents))
+            return _checksum_of_file(path) in self._checksums[self._key_for(path)]
+        return bool(_REPORT_STARTS.match(_start_of(path)))
 
     def _key_for(self, path: Path) -> str:
         return digest(path.relative_to(self.folder).as_posix())
 
-    def _record(self, name: str, contents: bytes) -> None:
-        checksum = digest(contents)
+    def _record(self, name: str, checksum: str) -> None:
         if checksum in self._checksums.get(name, ()):
             return
         try:
@@ -110,3 +114,20 @@ class OwnFiles:
         except OSError as error:
             raise GraderError(f"{self._list} can't be written: {error.strerror}.") from error
         self._checksums.setdefault(name, set()).add(checksum)
+
+
+def _checksum(contents: Contents) -> str:
+    sha256 = hashlib.sha256()
+    for piece in pieces_of(contents):
+        sha256.update(piece)
+    return digest([sha256.hexdigest()])
+
+
+def _checksum_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return digest([hashlib.file_digest(file, "sha256").hexdigest()])
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_START_BYTES)

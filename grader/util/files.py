@@ -13,7 +13,15 @@ from grader.util.errors import GraderError, SetupError
 _DRAFT_NAME = re.compile(r"\..+\.\d+\.part")
 
 
-def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = True) -> None:
+Contents = bytes | list[bytes]
+"""The bytes of a file. A large one is given as a list of pieces, so that it need not be joined."""
+
+
+def pieces_of(contents: Contents) -> list[bytes]:
+    return contents if isinstance(contents, list) else [contents]
+
+
+def save(path: Path, contents: Contents, *, durable: bool = True, private: bool = True) -> None:
     """Write a file in one step, so that a reader never finds half of it.
 
     Missing folders are created. `durable` waits until the data is on the disk, which is too slow to
@@ -25,7 +33,7 @@ def save(path: Path, contents: bytes, *, durable: bool = True, private: bool = T
     try:
         make_folder(path.parent, private=private)
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(contents)
+            file.writelines(pieces_of(contents))
             file.flush()
             if durable:
                 os.fsync(file.fileno())
@@ -64,15 +72,15 @@ def remove_drafts(paths: Iterable[Path]) -> None:
                 path.unlink()
 
 
-def require_replaceable(path: Path, is_ours: Callable[[bytes], bool]) -> None:
+def require_replaceable(path: Path, is_ours: Callable[[Path], bool]) -> None:
     """Raise `SetupError` if writing to `path` would destroy something of the user's.
 
-    It is safe to write if the file is missing or empty, or if `is_ours` accepts its contents.
+    It is safe to write if the file is missing or empty, or if `is_ours` accepts it.
     """
     if not os.path.lexists(path):
         return
     with contextlib.suppress(OSError):
-        if path.is_file() and (not path.stat().st_size or is_ours(path.read_bytes())):
+        if path.is_file() and (not path.stat().st_size or is_ours(path)):
             return
     raise SetupError(
         f"{path} was not written by the grader with this command, or has been changed since, so "
