@@ -307,7 +307,7 @@ def gradebook(
     """
     from fractions import Fraction
 
-    from grader.lms.filling import Remark
+    from grader.lms.remarks import Remark
     from grader.marking.export import GradebookOptions, fill_gradebook
     from grader.reports.console import say, warn
     from grader.util.numbers import rounded
@@ -334,7 +334,7 @@ def gradebook(
     marks = f"{counted(len(filling.filled), 'mark')} out of {rounded(filled.points)}"
     say(f"Wrote {marks} under {filled.column_title} in {out}.")
     for remark in (remark for remark in Remark if remark in filling.remarks):
-        say(f"{remark.heading} ({len(filling.remarks[remark])}):")
+        say(f"{remark} ({len(filling.remarks[remark])}):")
         click.echo("\n".join(f"  {printable(who)}" for who in filling.remarks[remark]))
     for warning in filled.warnings:
         warn(warning)

@@ -26,6 +26,7 @@ from grader.lms.sheet import Row, Sheet, render_sheet
 from grader.lms.system import Feedback, System, UnreachableError, zipped
 from grader.lms.systems import system_called, systems_named
 from grader.marking.current import CurrentResults, current_results
+from grader.marking.excused import remember_excused
 from grader.marking.late_deduction import AskAboutLateness, LateDeduction
 from grader.marking.members import require_every_extension
 from grader.model.results import Status, SubmissionResult, points_text
@@ -96,6 +97,7 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
     roster = roster_of(target, options.id_column, download, is_anonymous=is_anonymous)
     groups = read_groups(options.groups) if options.groups else _teams_in(matching, roster)
     require_every_extension(folder, current, roster, groups)
+    remember_excused(current, roster, target)
 
     system = system_called(book.system)
     late = LateDeduction(current, system if book.is_imported else None, ask)

@@ -58,6 +58,7 @@ _HEADING = "heading"
 _ROLL, _FREE_DAYS, _LATENESS = "roll", "free days", "lateness"
 FROM_TIMES, FROM_GRADEBOOK = "times", "gradebook"
 """Name the two files that can add other names for a student: the times, and the gradebook."""
+EXCUSED_IN_GRADEBOOK = "excused"
 
 _Value = TypeVar("_Value")
 
@@ -295,7 +296,7 @@ class Record:
         if id is None:
             self.query("DELETE FROM markings WHERE assignment = ?", assignment)
             self._set(f"{_LATENESS}: {assignment}", None)
-            for sheet in (FROM_TIMES, FROM_GRADEBOOK):
+            for sheet in (FROM_TIMES, FROM_GRADEBOOK, EXCUSED_IN_GRADEBOOK):
                 self.save_people(assignment or "", sheet, [])
 
     def attempts(

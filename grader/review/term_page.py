@@ -10,6 +10,7 @@ from werkzeug import Response
 
 from grader.lms.people import Role
 from grader.marking.current import require_same_submissions
+from grader.marking.excused import excused_by_the_course_system
 from grader.marking.term import TermTable, open_extensions, render_term, term_table
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.results import Owner
@@ -67,8 +68,8 @@ def _table() -> TermTable:
     extensions: dict[Owner, datetime] = {}
     for name, review in session.assignments.items():
         extensions |= open_extensions(review.course, name)
-    results = session.results.values()
-    return term_table(results, session.markings, people, term, outdated, extensions)
+    results, excused = session.results.values(), excused_by_the_course_system(session.record)
+    return term_table(results, session.markings, people, term, outdated, extensions, excused)
 
 
 def _late_and_unscored() -> set[Owner]:

@@ -47,15 +47,15 @@ def test_weights_are_shares_and_a_bonus_counts():
 def test_an_excused_assignment_is_left_out_of_the_total():
     assert totals(ADA[:1], excused={"two": ("Ada",)}) == {"ada": 50, "ben": 0}
     assert "excused from every" in totals(excused={"one": ("ben",), "two": ("ben",)})["ben"]
-    assert "term.excused names bem" in totals(excused={"two": ("bem",)})["ben"]
+    assert "term.excused lists bem" in totals(excused={"two": ("bem",)})["ben"]
 
 
 @pytest.mark.parametrize(
     ("changes", "reason"),
     [
-        ({"status": Status.REVIEW, "questions": (QUESTION,)}, "A question is open: Flagged as"),
+        ({"status": Status.REVIEW, "questions": (QUESTION,)}, "It needs a decision: Flagged as"),
         ({"status": Status.ERROR, "score": None}, "The grader failed"),
-        ({"assignment": None}, "An upload could not be placed"),
+        ({"assignment": None}, "It is not clear which assignment"),
     ],
 )
 def test_an_unsettled_mark_holds_up_only_its_own_total(changes, reason):
@@ -69,7 +69,10 @@ def test_an_unsettled_mark_holds_up_only_its_own_total(changes, reason):
     ("given", "reason"),
     [
         ({"markings": {"one": MARKING}}, "two: It has not been marked"),
-        ({"markings": {**MARKINGS, "two": replace(MARKING, questions=(QUESTION,))}}, "two: A q"),
+        (
+            {"markings": {**MARKINGS, "two": replace(MARKING, questions=(QUESTION,))}},
+            "two: The whole assignment needs a decision",
+        ),
         ({"outdated": {("one", WHOLE_ASSIGNMENT): "Run again."}}, "one: Run again."),
         ({"weights": {"one": Fraction(1)}}, "two: It has no weight"),
         ({"weights": dict.fromkeys(MARKINGS, Fraction(0))}, "Every weight"),
@@ -86,7 +89,7 @@ def test_a_lone_assignment_needs_no_weight():
 def test_work_that_matches_nobody_may_be_an_absent_students():
     found = totals([*ADA, result("one", "bem", 20)])
     assert found["ada"] == 80
-    assert "The work of bem matches nobody" in found["ben"]
+    assert "The work handed in as bem matches nobody" in found["ben"]
     assert "not in people.csv" in found["bem"]
 
 
@@ -113,7 +116,7 @@ def test_the_marker_is_told_when_one_members_work_is_taken_for_the_teams():
 def test_without_people_the_ids_must_be_comparable():
     assert totals([*ADA, result("two", "ben", 20)], people={}) == {"ada": 80, "ben": 60}
     found = totals([result("one", "a1-ada", 20), result("two", "a2-ada", 20)], people={})
-    assert "Its ids are not those of one" in found["a1-ada"]
+    assert "None of its ids appears in one" in found["a1-ada"]
 
 
 def test_moodle_students_are_followed_by_name_since_their_numbers_change():

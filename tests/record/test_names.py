@@ -190,7 +190,7 @@ def test_a_member_whom_only_the_groups_list_extends_their_team(run, grader, uplo
     export = ("gradebook", "roster.csv", "--groups", "groups.csv", "--out", "out.csv")
     run("--times", "times.csv")
     refused = grader(*export)
-    assert f"The extension of {name} is for the work of {title}." in refused.output
+    assert f"{name} has an extension, which applies to the work of {title}." in refused.output
     assert (refused.exit_code, grader(*export).exit_code) == (2, 2)
     run("--times", "times.csv")
     assert grader(*export).exit_code == 0

@@ -60,7 +60,7 @@ def test_a_day_late_costs_five_percent(mark, time, score):
         ("id,time\n0429,2027-04-05", "no time of day"),
         ("id,time\n0429,46482.5", "not a date and time"),
         ("id,time\n0429,2027-04-05 10:00 PST", "PST is not the course's zone"),
-        ("id,time\n0429,2027-04-05 10:00\n429,2027-04-06 10:00", "another time above"),
+        ("id,time\n0429,2027-04-05 10:00\n429,2027-04-06 10:00", "a different time in another row"),
         ("id,time\n0430,2027-04-05 10:00", "No row of times.csv has any of the submissions' ids"),
         ("id,time\n0429,27-04-14 10:00", "over a year from the deadline"),
         ("who,what\n0429,x", "no header row with an id column"),

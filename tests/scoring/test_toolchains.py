@@ -23,7 +23,7 @@ def marked(run, files):
 def test_a_program_in_a_language_that_the_course_lacks_is_a_question(run, files):
     status, said, result = marked(run, files)
     assert (status, result["status"]) == (1, "review")
-    assert f"{list(files)[-1]}, in a language that the course lacks" in said
+    assert f"{list(files)[-1]}, but the course does not accept that language" in said
 
 
 def test_notes_and_pictures_are_no_program(run):
