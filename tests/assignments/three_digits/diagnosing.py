@@ -13,17 +13,24 @@ from grader.scoring.causes import Investigation
 from tests.assignments.three_digits.planted import output_of
 from tests.support import ROOT
 
+ONE_PUZZLE = "{assignment: three-digits, cases: [{name: a, start: 320, goal: 110}]}"
 WEIGHTS = {"path": Fraction(1), "expansions": Fraction(1)}
 
 
 @functools.cache
 def packaged(limit=1000):
-    """Return the packaged exercise at this expansion limit, with its practice puzzles."""
+    """Return the packaged exercise at this expansion limit, with its practice puzzles.
+
+    At another limit it has only one marked puzzle, since the tests bring their own.
+    """
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder, "config.yaml")
         config.write_text(f"assignments: {{three-digits: {{expansion_limit: {limit}}}}}")
         cases = ROOT / "testcases" / "three-digits"
-        files = CourseFiles(config, cases if limit == 1000 else cases / "public.yaml")
+        if limit != 1000:
+            cases = Path(folder, "cases.yaml")
+            cases.write_text(ONE_PUZZLE)
+        files = CourseFiles(config, cases)
         context = Context(files, "none", quiet=True)
         return context.ready_to_mark(context.course, ["three-digits"]).exercises["three-digits"]
 
