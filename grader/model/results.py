@@ -7,7 +7,7 @@ from enum import StrEnum
 from fractions import Fraction
 from functools import cached_property
 
-from grader.model.findings import Finding, Role, Verdict, with_role
+from grader.model.findings import Finding, Role, Verdict
 from grader.model.questions import Question, Topic
 from grader.model.runs import Toolchain
 from grader.util.numbers import out_of, rounded, total
@@ -72,19 +72,27 @@ class CaseResult:
 
     @property
     def decision(self) -> Finding | None:
-        return next(iter(with_role(self.findings, Role.DECISION)), None)
+        return self._first_with(Role.DECISION)
 
     @property
     def cause(self) -> Finding:
         """Return why it did not pass, or the marker's decision if that alone failed it."""
-        return (with_role(self.findings, Role.CAUSE) or with_role(self.findings, Role.DECISION))[0]
+        cause = self._first_with(Role.CAUSE) or self.decision
+        assert cause
+        return cause
 
     @property
     def remark(self) -> str:
         """Return the marker's decision if there is one, or else the code of the cause."""
         if decision := self.decision:
             return decision.message
-        return (with_role(self.findings, Role.CAUSE) or self.findings)[0].code
+        return (self._first_with(Role.CAUSE) or self.findings[0]).code
+
+    def _first_with(self, role: Role) -> Finding | None:
+        for finding in self.findings:
+            if finding.role is role:
+                return finding
+        return None
 
 
 @dataclass(frozen=True)
@@ -228,11 +236,12 @@ class SubmissionResult:
     def title(self) -> str:
         return f"{self.name} ({self.id})" if self.name else self.id
 
-    @property
+    @cached_property
     def notes(self) -> list[str]:
         """Return a few words on why the mark may not be what the answers alone would give."""
         notes = [] if self.status is Status.MARKED else [self.status.value]
-        notes += sorted({case.verdict.value for case in self.cases} & _BREAKDOWNS)
+        verdicts = {case.verdict for case in self.cases}
+        notes += sorted(verdict.value for verdict in verdicts if verdict in _BREAKDOWNS)
         notes += [deduction.code for deduction in self.deductions if deduction.code != REPAIR]
         notes += [finding.code for finding in self.findings if finding.code == REPAIR]
         is_overridden = any(finding.code == OVERRIDE for finding in self.findings)

@@ -96,7 +96,9 @@ def causes_of(result: SubmissionResult) -> list[Cause]:
             # Crashes at different lines are different mistakes.
             location = finding.detail[:1] if case.verdict is Verdict.CRASH else ()
             key = (finding.code, case.verdict, finding.tentative, location)
-            cause = causes.setdefault(key, Cause(finding.code, case.verdict, [], []))
+            if key not in causes:
+                causes[key] = Cause(finding.code, case.verdict, [], [])
+            cause = causes[key]
             (cause.practice if is_practice else cause.cases).append(case)
     return sorted(
         causes.values(),

@@ -196,6 +196,7 @@ def templates() -> jinja2.Environment:
         distribution=distribution,
         grid_layout=grid_layout,
         stripes=stripes,
+        remarks=remarks,
         SIGNS=SIGNS,
         out_of=out_of,
         counted=counted,
@@ -225,6 +226,12 @@ def distribution(results: Sequence[SubmissionResult]) -> Distribution:
         statistics.median(percents) if percents else None,
         statistics.mean(percents) if percents else None,
     )
+
+
+def remarks(cases: Sequence[CaseResult]) -> str:
+    """Return the words by which a search of the class's page finds a student's mistakes."""
+    failed = [case for case in cases if case.verdict is not Verdict.PASS]
+    return " ".join(dict.fromkeys(case.remark for case in failed))
 
 
 def stripes(cases: Sequence[CaseResult]) -> list[tuple[Verdict, str]]:

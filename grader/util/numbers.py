@@ -1,5 +1,6 @@
 """Adds, rounds and prints marks, which are kept as exact fractions."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from fractions import Fraction
@@ -11,8 +12,10 @@ def total(points: Iterable[Fraction | None]) -> Fraction:
     numerators: dict[int, int] = defaultdict(int)
     for value in points:
         if value is not None:
-            numerators[value.denominator] += value.numerator
-    return sum((Fraction(top, bottom) for bottom, top in numerators.items()), Fraction(0))
+            numerator, denominator = value.as_integer_ratio()
+            numerators[denominator] += numerator
+    common = math.lcm(*numerators)
+    return Fraction(sum(top * (common // bottom) for bottom, top in numerators.items()), common)
 
 
 def rounded(value: Fraction, places: int = 2) -> int | float:

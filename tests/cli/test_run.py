@@ -41,7 +41,7 @@ def test_the_sample_cohort(grader, sandbox):
         "Group-4": ("marked", 49),
         "Group-5": ("marked", 56.8),
     }
-    assert "This shows with h1. It searches for a goal of its own." in str(marked["Group-4"])
+    assert "This happens with h1. It searches for a goal of its own." in str(marked["Group-4"])
     assert set(verdicts(marked["c-typo"])) == {"build-error"}
     document = json.loads(Path("results/results.json").read_text())
     assert (document["format"], document["sandbox"]) == (1, sandbox.name)

@@ -158,7 +158,7 @@ def test_a_wrong_expansion_is_drawn_in_its_tree(visit):
 
 def test_a_bad_move_is_marked_on_its_board(visit):
     page = visit("feedback/eight-puzzle/skips.html")
-    assert "move 2: not one slide" in page.locator(".grids .wrong").inner_text()
+    assert "move 2: not legal" in page.locator(".grids .wrong").inner_text()
     assert page.locator("rect.marked").count() == 3
 
 

@@ -32,7 +32,7 @@ CODES_BY_FILE = {
 }
 FOR_THE_MARKER = (
     " Did you mean",
-    "The reference was judged like a student",
+    "We judged the answer as if a student had printed it",
     "Moodle does not count it as late",
     "This looks like a download from Brightspace",
     "210 is damaged, or was not written by the grader",
@@ -42,7 +42,6 @@ FOR_THE_MARKER = (
 FOR_THE_STUDENT_ALONE = (
     "Your path",
     "The end of your path",
-    "your end",
     "yours: ",
     "This is no fault of yours",
     # The form for a regrade refuses with these.
