@@ -45,7 +45,9 @@ def is_unfinished(case: CaseResult) -> bool:
 def print_result(console: Console, result: SubmissionResult, hint: Hint | None) -> None:
     """Print the judged cases by their cause, and then the unfinished ones by their place."""
     findings = tuple(finding for finding in result.findings if finding.code not in _FOR_A_MARKER)
-    result = replace(result, findings=findings)
+    # A check has no marker to ask, so the status `review` would mean nothing to its user.
+    status = Status.MARKED if result.status is Status.REVIEW else result.status
+    result = replace(result, findings=findings, status=status)
     unfinished = [case for case in result.cases if is_unfinished(case)]
     if unfinished:
         judged = tuple(case for case in result.cases if not is_unfinished(case))

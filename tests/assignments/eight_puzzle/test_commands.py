@@ -171,7 +171,7 @@ def test_the_course_is_asked_once_whether_a_path_is_a_message_of_success(run, ve
     write("submissions/eight-puzzle", programs)
     asked = run()
     assert (asked.exit_code, " ".join(asked.output.split()).count("Does the path count")) == (1, 1)
-    assert "earn 1.8 if the review passes, and 1.6 if" in str(results()["ben"]["findings"])
+    assert "1.8 if the marker decides for the student, and 1.6" in str(results()["ben"]["findings"])
     answer = f"{{answers: {{question: path-is-success, verdict: {verdict}, reason: Agreed}}}}"
     write(".", {"overrides.yaml": f"eight-puzzle: {{whole assignment: {answer}}}"})
     assert (run().exit_code, [own["score"] for own in results().values()]) == (1, marks)
