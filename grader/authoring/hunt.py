@@ -12,7 +12,8 @@ from grader.authoring.drafts import Draft, Drafter
 from grader.course.course import Runnable
 from grader.marking.check import public_part
 from grader.marking.context import Context
-from grader.marking.driver import NOT_RUN, Driver, StoredProgram, prepare_tools, temporary_store
+from grader.marking.driver import Driver, prepare_tools, temporary_store
+from grader.marking.stored_program import NOT_RUN, StoredProgram
 from grader.model.assignment import Diagnosis
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict

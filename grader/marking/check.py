@@ -19,8 +19,9 @@ from grader.hints.search import Search, Searching
 from grader.intake.cohort import read_one
 from grader.intake.submission import Submission
 from grader.languages.language import Language
-from grader.marking.driver import Driver, StoredProgram, prepare_tools, temporary_store
+from grader.marking.driver import Driver, prepare_tools, temporary_store
 from grader.marking.patience import CutShort, ImpatientSandbox, StoppedEarlyError, TimeBudget
+from grader.marking.stored_program import StoredProgram
 from grader.model.cases import Case
 from grader.model.findings import Finding, Verdict
 from grader.model.results import Results, SubmissionResult

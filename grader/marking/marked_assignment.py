@@ -14,9 +14,10 @@ from grader.languages.language import Language
 from grader.lms.names import Names
 from grader.marking import update
 from grader.marking.context import Context, FailedCases
-from grader.marking.driver import Driver, Setup, StoredProgram, with_toolchain
+from grader.marking.driver import Driver, Setup, with_toolchain
 from grader.marking.offers import main_files
 from grader.marking.preview import Preview
+from grader.marking.stored_program import StoredProgram
 from grader.model.cases import Case
 from grader.model.questions import WHOLE_ASSIGNMENT
 from grader.model.runs import Command, Outcome

@@ -13,7 +13,8 @@ from grader.intake.submission import Submission
 from grader.lms.names import filed_by_id
 from grader.marking.class_list import read_roll
 from grader.marking.context import FailedCases
-from grader.marking.driver import Driver, StoredProgram
+from grader.marking.driver import Driver
+from grader.marking.stored_program import StoredProgram
 from grader.model.findings import Finding, Verdict
 from grader.model.questions import WHOLE_ASSIGNMENT, Kind, Question, Topic
 from grader.model.results import Owner, Status, SubmissionResult

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from grader.api import Finding, Judgement, Verdict
-from grader.marking.driver import commands_for
+from grader.marking.stored_program import commands_for
 from grader.model.runs import Fault, Limit
 from grader.reports.redaction import for_student
 from grader.runner.job import Planner

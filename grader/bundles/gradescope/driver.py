@@ -9,8 +9,9 @@ from fractions import Fraction
 
 from grader.bundles.gradescope.budget import Schedule
 from grader.course.course import Runnable
-from grader.marking.driver import check_setup, commands_for
+from grader.marking.driver import check_setup
 from grader.marking.sequence import FindRecipe, Request, mark_program
+from grader.marking.stored_program import commands_for
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.recipe import Discovery
