@@ -367,7 +367,7 @@ def feedback(results_folder: Path, assignment: str | None, out: Path) -> None:
     say(f"Wrote {counted(report.packed, 'file')} for {report.system} in {out}.")
     say(report.how_to_upload)
     for heading, people in (
-        ("Left out, because their marks are not final yet", report.waiting),
+        ("Their marks are not final, so they get nothing yet", report.waiting),
         (f"Left out, because {report.system} can't deliver their feedback", report.unreachable),
     ):
         if people:

@@ -46,9 +46,8 @@ def broken_links_in(page: Path) -> list[str]:
         if parts.scheme:
             continue
         target = page.parent / unquote(parts.path) if parts.path else page
-        if not target.exists() or (
-            parts.fragment and unquote(parts.fragment) not in anchors_in(target)
-        ):
+        anchor = unquote(parts.fragment)
+        if not target.exists() or (anchor and anchor not in anchors_in(target)):
             broken.append(link)
     return broken
 
