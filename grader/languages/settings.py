@@ -318,8 +318,8 @@ class LanguageSection(Section):
     environment: _Variables | None = None
     """Environment variables to set, in addition to those that the language already has."""
     buffering: _Variables | None = None
-    """Environment variables that turn output buffering back on, for a second try of a program that
-    ran out of time.
+    """Environment variables that turn output buffering back on, for a program that prints a great
+    many small pieces.
     """
     echo_program: str | None = None
     """The source of a program called `NAME` that prints `echo` and then its arguments. If students'

@@ -52,7 +52,7 @@ def print_attempts(console: Console, record: Record, result: SubmissionResult) -
 def print_questions(console: Console, result: SubmissionResult) -> None:
     """Print each open question, with the decision to write for each of its answers."""
     for question in result.questions:
-        cases = f": {listed(list(question.cases))}" if question.cases else ""
+        cases = f" ({listed(list(question.cases))})" if question.cases else ""
         console.print(plain(f"  ? {question.title}{cases}", "yellow"))
         about = result.attempt
         if question.kind is Kind.ASSIGNMENT:
