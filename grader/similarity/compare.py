@@ -9,8 +9,9 @@ from pathlib import Path
 
 from grader.course.course import Course
 from grader.intake.cohort import read_cohort
-from grader.intake.main_file import sources_in
-from grader.intake.submission import InvalidSubmissionError, Packaging, Submission
+from grader.intake.main_file import sources_and_notebooks, sources_in
+from grader.intake.notebooks import is_notebook, join_cells, read_code_cells
+from grader.intake.submission import InvalidSubmissionError, NeedsMarkerError, Packaging, Submission
 from grader.intake.unpacking import collect
 from grader.intake.upload import Bundle, OnDisk
 from grader.languages.language import Language
@@ -27,15 +28,17 @@ from grader.reports.console import say, warn
 from grader.reports.marks_csv import as_text
 from grader.reports.own_files import OwnFiles
 from grader.reports.pages import templates
-from grader.similarity.documents import Work
-from grader.similarity.pairs import Pair, find_pairs
+from grader.similarity.pairs import Group, Pair, find_pairs, groups_of
+from grader.similarity.works import Work
 from grader.util.errors import SetupError
-from grader.util.text import decode, listed, printable
+from grader.util.text import counted, decode, listed, printable
 
 CSV_NAME, PAGE_NAME = "similarity.csv", "similarity.html"
 
-# The page shows only this many pairs. The CSV file has them all.
-_MAX_SHOWN = 50
+# The page names every group, but shows the code of only so many pairs. The CSV file has them all.
+_MAX_PAIRS_SHOWN = 50
+_MAX_PAIRS_SHOWN_IN_A_GROUP = 10
+_MAX_GROUPS_PRINTED = 20
 # A year in a folder's name, but not the start of a longer number such as 2021-1234.
 _A_YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?!\d|\D?\d{3})")
 
@@ -88,21 +91,41 @@ def compare_class(context: Context, options: SimilarityOptions) -> list[Pair]:
 
 
 def write_similarity(pairs: Sequence[Pair], folder: Path) -> None:
-    """Rank the pairs, and write them into the folder as a CSV file and a web page."""
+    """Group the pairs, write them as a CSV file and a web page, and print the groups."""
     files = OwnFiles(folder)
     files.require_replaceable(folder / PAGE_NAME)
-    ranked = sorted(pairs, key=lambda pair: (-round(pair.score, 6), -len(pair.answers), pair.ids))
-    text = io.StringIO()
-    text.write("first,second,assignment,score,shared_code,shared_wrong_answers\r\n")
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
-    for pair in ranked:
-        numbers = [round(pair.score, 3), round(pair.code, 3), len(pair.answers)]
-        writer.writerow([*map(as_text, pair.ids), pair.assignment, *numbers])
-    files.save(folder / CSV_NAME, text.getvalue().encode())
+    groups = groups_of(pairs)
+    files.save(folder / CSV_NAME, _csv_of(groups).encode())
+    files.save(folder / PAGE_NAME, _page_of(groups).encode())
 
-    template = templates().get_template("similarity.html")
-    page = template.render(pairs=ranked[:_MAX_SHOWN], total=len(ranked))
-    files.save(folder / PAGE_NAME, page.encode())
+    for number, group in enumerate(groups[:_MAX_GROUPS_PRINTED], 1):
+        ids = listed([work.id for work in group.works], most=10)
+        say(f"Group {number} ({group.assignment}, {len(group.works)} programs): {ids}")
+    if more := len(groups[_MAX_GROUPS_PRINTED:]):
+        say(f"The page has {counted(more, 'more group')}.")
+
+
+def _csv_of(groups: Sequence[Group]) -> str:
+    numbered = [(pair, number) for number, group in enumerate(groups, 1) for pair in group.pairs]
+    text = io.StringIO()
+    text.write("first,second,assignment,score,shared_code,shared_wrong_answers,group\r\n")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    for pair, number in sorted(numbered, key=lambda row: row[0].rank):
+        numbers = [round(pair.score, 3), round(pair.code, 3), len(pair.answers), number]
+        writer.writerow([*map(as_text, pair.ids), pair.assignment, *numbers])
+    return text.getvalue()
+
+
+def _page_of(groups: Sequence[Group]) -> str:
+    sections = []
+    room = _MAX_PAIRS_SHOWN
+    for position, group in enumerate(groups):
+        # Keep room for one pair from each later group, so that big rings don't crowd them out.
+        spare = room - (len(groups) - position - 1)
+        shown = group.links[: min(room, max(1, spare), _MAX_PAIRS_SHOWN_IN_A_GROUP)]
+        room -= len(shown)
+        sections.append((group, shown))
+    return templates().get_template("similarity.html").render(sections=sections)
 
 
 # Collecting the programs
@@ -195,9 +218,28 @@ def _provided_works(packaging: Packaging) -> list[Work]:
 
 def _works_among(files: Mapping[str, bytes], languages: Mapping[str, Language]) -> list[Work]:
     works = []
-    for source in sources_in(files, languages):
+    for source in sources_and_notebooks(files, languages):
         name = str(source.path)
-        works.append(Work("", _lexer_name(source.language), {name: decode(files[name])}))
+        if is_notebook(name):
+            works += _works_in_notebook(name, files[name], languages)
+        else:
+            works.append(Work("", _lexer_name(source.language), {name: decode(files[name])}))
+    return works
+
+
+def _works_in_notebook(name: str, contents: bytes, languages: Mapping[str, Language]) -> list[Work]:
+    """Return a work for a notebook's code cells, and one for each source file that it writes."""
+    try:
+        script = join_cells(read_code_cells(contents, name))
+    except NeedsMarkerError as error:
+        warn(f"{error.finding.message} It was left out.")
+        return []
+    works = [Work("", _lexer_name(languages["python"]), {name: script.text})]
+    for source in sources_in(script.written_files, languages):
+        path = str(source.path)
+        # `%%writefile ./a.py` is recorded under the name as it was written.
+        texts = [text for own, text in script.written_files.items() if Path(own) == Path(path)]
+        works.append(Work("", _lexer_name(source.language), {path: "\n".join(texts)}))
     return works
 
 

@@ -1,42 +1,32 @@
-"""Finds and scores the pairs of programs that share code or rare wrong answers.
+"""Finds the pairs of programs that share unusual code or rare wrong answers, and groups them.
 
-Shared code counts for more the rarer it is. Starter code, and code that most of the class has, does
-not count at all. Start at `find_pairs`.
+Start at `find_pairs`.
 """
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
-
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from grader.model.cases import UNEXPLAINED
 from grader.model.results import SubmissionResult
-from grader.similarity.documents import Document, Listing, Numbers, Work, documents_of, listings_of
+from grader.similarity.details import details_of
+from grader.similarity.matching import Comparison, Match
+from grader.similarity.works import Listing, Work, listings_of
 from grader.util.text import listed
 
-# A pair is listed if it shares this much code, or this many rare wrong answers.
-_MIN_CODE = 0.3
+# This many rare wrong answers list a pair, whatever its code.
 _MIN_ANSWERS = 2
-# For each program, at most this many others are listed for their shared code.
-_MAX_FOR_EACH = 20
-# We warn about a program if less than this share of it is left to compare.
-_MIN_OWN_CODE = 0.1
 _MAX_FROM_ANSWERS = 0.5
 _WEIGHT_OF_A_RARE_ANSWER = 0.25
-
 # A wrong answer is rare if at most this share of the class prints it, or this many programs.
 _RARE_SHARE = 0.01
 _MAX_HOLDERS = 3
 
-# A fingerprint in fewer programs than this is never common code, as they could all be copies.
-_MIN_TO_BE_COMMON = 4
-# A language with this many programs has its own common code, besides that of the whole class.
-_MIN_IN_A_LANGUAGE = 10
-# A shorter program is treated as this long, so that a few shared lines are not most of it.
-_MIN_FINGERPRINTS = 150
+# We warn about a program if less than this share of it is left to compare.
+_MIN_OWN_CODE = 0.1
+# Code can be copied between these languages almost unchanged, so they are compared as one.
+_FAMILIES = {"cpp": "c"}
 
 
 @dataclass(frozen=True)
@@ -44,31 +34,69 @@ class Pair:
     """Two programs that may have been copied, with the evidence."""
 
     assignment: str
-    documents: tuple[Document, Document]
-    code: float
+    works: tuple[Work, Work]
+    code: float = 0
     """The share of the shorter program that is in both."""
-    answers: list[str]
+    match: Match | None = None
+    """The evidence from the code, or None if that alone would not list the pair."""
+    answers: Sequence[str] = ()
     """The cases on which both print the same rare wrong answer, with no known cause."""
-    index: "_CodeIndex" = field(repr=False)
-    positions: tuple[int, int] = field(repr=False)
-    """The positions of the two documents in the index."""
+    comparison: Comparison | None = field(default=None, repr=False)
+    """What compared the code. It is None if the programs are in different languages."""
 
     @property
     def ids(self) -> tuple[str, str]:
-        return self.documents[0].work.id, self.documents[1].work.id
+        return self.works[0].id, self.works[1].id
 
     @property
     def score(self) -> float:
         """Return a number from 0 to 1 to rank the pairs by. It is not a probability."""
+        strength = self.match.strength if self.match else 0
+        from_code = strength / (1 + strength)
         weight = _WEIGHT_OF_A_RARE_ANSWER * len(self.answers)
         # Each further answer adds less than the one before.
         from_answers = _MAX_FROM_ANSWERS * weight / (1 + weight)
-        return 1 - (1 - self.code) * (1 - from_answers)
+        return 1 - (1 - from_code) * (1 - from_answers)
+
+    @property
+    def rank(self) -> tuple[float, int, tuple[str, str]]:
+        """Return a key that sorts the likeliest pair first."""
+        return -round(self.score, 6), -len(self.answers), self.ids
 
     def listings(self) -> list[list[Listing]]:
-        """Return the files of each of the two programs, with the lines of shared code marked."""
-        shared = self.index.shared(*self.positions)
-        return [listings_of(each.work, each.lines_holding(shared)) for each in self.documents]
+        """Return the files of each of the two programs, with the shared lines marked."""
+        if not self.comparison:
+            return [listings_of(work, (), ()) for work in self.works]
+        both = [details_of(work.text, work.language) for work in self.works]
+        first, second = ({detail.key for detail in itertools.chain(*own)} for own in both)
+        most_holders = self.match.evidence.most_holders if self.match else 0
+        shared_keys, unusual_keys = set(), set()
+        for key in first & second:
+            if count := self.comparison.holder_count(key):
+                shared_keys.add(key)
+                if count <= most_holders:
+                    unusual_keys.add(key)
+
+        listings = []
+        for work, details in zip(self.works, both, strict=True):
+            shared = [detail for detail in details.statements if detail.key in shared_keys]
+            unusual = [detail for detail in itertools.chain(*details) if detail.key in unusual_keys]
+            listings.append(
+                listings_of(work, work.lines_holding(shared), work.lines_holding(unusual))
+            )
+        return listings
+
+
+@dataclass
+class Group:
+    """Programs that are joined by listed pairs, directly or through each other."""
+
+    assignment: str
+    works: list[Work] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+    """All its pairs, the likeliest first."""
+    links: list[Pair] = field(default_factory=list)
+    """The fewest and likeliest pairs that are enough to join all its programs."""
 
 
 def find_pairs(
@@ -79,39 +107,96 @@ def find_pairs(
     warn: Callable[[str], None],
 ) -> list[Pair]:
     """Return the suspect pairs, unsorted. In `works`, the current class must come first."""
-    documents = documents_of(works)
-    index = _CodeIndex(documents, documents_of(starters))
-    positions = {work.id: position for position, work in enumerate(works) if work.is_current}
-    unoriginal = [id for id in positions if index.kept_shares[positions[id]] < _MIN_OWN_CODE]
-    if unoriginal:
-        ids = listed(unoriginal, 20)
-        warn(f"These are almost wholly starter code, or code that most share: {ids}.")
-
-    shares = {}
-    for position in positions.values():
-        closest = sorted(index.similarities(position, _MIN_CODE), key=lambda found: -found[1])
-        for other, share in closest[:_MAX_FOR_EACH]:
-            shares[_in_order(position, other)] = share
-
-    answers = {}
-    for (one_id, other_id), found in _shared_wrong_answers(results).items():
-        if one_id not in positions or other_id not in positions:
-            continue
-        one, other = _in_order(positions[one_id], positions[other_id])
-        answers[one, other] = found
-        if (one, other) not in shares and len(found) >= _MIN_ANSWERS:
-            shares[one, other] = dict(index.similarities(one, 0))[other]
+    # What is ordinary in a language would look unusual among programs in other languages.
+    by_family = defaultdict(list)
+    for work in works:
+        by_family[_family_of(work)].append(work)
 
     pairs = []
-    for (one, other), share in shares.items():
-        both = (documents[one], documents[other])
-        found = answers.get((one, other), [])
-        pairs.append(Pair(assignment, both, share, found, index, (one, other)))
-    return pairs
+    places: dict[str, tuple[Comparison, int]] = {}
+    for family, members in by_family.items():
+        if not members[0].is_current:
+            continue
+        comparison = Comparison(members, [work for work in starters if _family_of(work) == family])
+        for position, work in enumerate(members):
+            if work.is_current:
+                places[work.id] = comparison, position
+        for match in comparison.matches():
+            pair = _pair_in(assignment, comparison, match.source, match.other)
+            pairs.append(replace(pair, match=match))
+
+    paired = {id for pair in pairs for id in pair.ids}
+    unoriginal = []
+    for id, (comparison, position) in places.items():
+        if id not in paired and comparison.uncommon_share(position) < _MIN_OWN_CODE:
+            unoriginal.append(id)
+    if unoriginal:
+        warn(
+            "These programs are almost wholly starter code, or code that most of the class has, so "
+            f"a copy among them could be missed: {listed(unoriginal, 20)}."
+        )
+    return _with_shared_answers(assignment, pairs, places, results)
 
 
-def _in_order(one: int, other: int) -> tuple[int, int]:
-    return min(one, other), max(one, other)
+def groups_of(pairs: Sequence[Pair]) -> list[Group]:
+    """Join the pairs that have a program in common. The group with the likeliest pair is first."""
+    ranked = sorted(pairs, key=lambda pair: pair.rank)
+    # Each program points to another in its group, and one of them, the leader, to itself.
+    pointers: dict[tuple[str, str], tuple[str, str]] = {}
+
+    def leader_of(pair: Pair, side: int) -> tuple[str, str]:
+        key = pair.assignment, pair.ids[side]
+        while pointers.setdefault(key, key) != key:
+            pointers[key] = pointers[pointers[key]]
+            key = pointers[key]
+        return key
+
+    are_links = []
+    for pair in ranked:
+        first, second = leader_of(pair, 0), leader_of(pair, 1)
+        pointers[second] = first
+        are_links.append(first != second)
+
+    groups: dict[tuple[str, str], Group] = {}
+    for pair, is_link in zip(ranked, are_links, strict=True):
+        group = groups.setdefault(leader_of(pair, 0), Group(pair.assignment))
+        group.pairs.append(pair)
+        if is_link:
+            group.links.append(pair)
+    for group in groups.values():
+        works = {work.id: work for pair in group.links for work in pair.works}
+        group.works = sorted(works.values(), key=lambda work: (not work.is_current, work.id))
+    return list(groups.values())
+
+
+def _family_of(work: Work) -> str:
+    return _FAMILIES.get(work.language, work.language)
+
+
+def _pair_in(assignment: str, comparison: Comparison, one: int, other: int) -> Pair:
+    works = comparison.works[min(one, other)], comparison.works[max(one, other)]
+    return Pair(assignment, works, comparison.shared_code(one, other), comparison=comparison)
+
+
+def _with_shared_answers(
+    assignment: str,
+    pairs: list[Pair],
+    places: dict[str, tuple[Comparison, int]],
+    results: Sequence[SubmissionResult],
+) -> list[Pair]:
+    """Add rare wrong answers to the pairs that have them, and add the pairs that have enough."""
+    by_ids = {frozenset(pair.ids): pair for pair in pairs}
+    for ids, answers in _shared_wrong_answers(results).items():
+        pair = by_ids.get(frozenset(ids))
+        if not pair and len(answers) >= _MIN_ANSWERS and all(id in places for id in ids):
+            (comparison, one), (other_comparison, other) = places[ids[0]], places[ids[1]]
+            if comparison is other_comparison:
+                pair = _pair_in(assignment, comparison, one, other)
+            else:
+                pair = Pair(assignment, (comparison.works[one], other_comparison.works[other]))
+        if pair:
+            by_ids[frozenset(ids)] = replace(pair, answers=answers)
+    return list(by_ids.values())
 
 
 def _shared_wrong_answers(results: Sequence[SubmissionResult]) -> dict[tuple[str, str], list[str]]:
@@ -133,79 +218,3 @@ def _shared_wrong_answers(results: Sequence[SubmissionResult]) -> dict[tuple[str
             for pair in itertools.combinations(sorted(id for id, _ in holders), 2):
                 pairs[pair].append(case_id)
     return pairs
-
-
-class _CodeIndex:
-    """Finds the documents that have each fingerprint, leaving out starter and common code.
-
-    A document is known by its position in `documents`. A fingerprint is known by its id, which is
-    its position in `_fingerprints`.
-    """
-
-    def __init__(self, documents: Sequence[Document], starters: Sequence[Document]) -> None:
-        hashes = [np.unique(document.hashes) for document in documents]
-        self._fingerprints, all_ids = np.unique(np.concatenate(hashes), return_inverse=True)
-        self._ids = np.split(all_ids, np.cumsum([len(own) for own in hashes])[:-1])
-        self._weights = self._weights_by_rarity(documents)
-        for starter in starters:
-            self._weights[np.isin(self._fingerprints, starter.hashes)] = 0
-
-        self.kept_shares: list[float] = []
-        """The share of each document that is neither starter code nor common code."""
-        for position, ids in enumerate(self._ids):
-            is_kept = self._weights[ids] > 0
-            self.kept_shares.append(float(is_kept.mean()) if len(ids) else 1)
-            self._ids[position] = ids[is_kept]
-
-        # `_holders` lists the documents that have fingerprint 0, then those that have fingerprint
-        # 1, and so on. Fingerprint f's part begins at `_starts[f]` and has `_counts[f]` entries.
-        kept_ids = np.concatenate(self._ids)
-        holders = np.repeat(np.arange(len(documents)), [len(ids) for ids in self._ids])
-        self._holders = holders[np.argsort(kept_ids, kind="stable")]
-        self._counts = np.bincount(kept_ids, minlength=len(self._fingerprints))
-        self._starts = np.cumsum(self._counts) - self._counts
-        totals = [self._weights[ids].sum() for ids in self._ids]
-        self._totals = np.maximum(totals, _MIN_FINGERPRINTS * self._weights.max(initial=1e-9))
-
-    def similarities(self, position: int, minimum: float) -> Iterator[tuple[int, float]]:
-        """Yield each other document, with the share of the shorter that the two have in common.
-
-        Shares below `minimum` are left out.
-        """
-        ids = self._ids[position]
-        counts = self._counts[ids]
-        # This joins the slices of _holders for all of `ids`, without a loop in Python.
-        shifts = np.repeat(self._starts[ids] - (np.cumsum(counts) - counts), counts)
-        holders = self._holders[shifts + np.arange(len(shifts))]
-        shared = np.bincount(holders, np.repeat(self._weights[ids], counts), len(self._ids))
-        shares = np.round(shared / np.minimum(self._totals, self._totals[position]), 6)
-        for other in np.flatnonzero(shares >= minimum):
-            if other != position:
-                yield int(other), float(shares[other])
-
-    def shared(self, one: int, other: int) -> Numbers:
-        """Return the fingerprints that both documents have."""
-        return self._fingerprints[np.intersect1d(self._ids[one], self._ids[other])]
-
-    def _weights_by_rarity(self, documents: Sequence[Document]) -> NDArray[np.float64]:
-        """Give rarer fingerprints more weight, and none to those that most of the class has."""
-        current = []
-        by_language = defaultdict(list)
-        for position, document in enumerate(documents):
-            if document.work.is_current:
-                current.append(position)
-                by_language[document.work.language].append(position)
-        # A copy is in two programs, so being in two must weigh as much as being in one.
-        counts = np.maximum(self._count_holders(current), 2)
-        weights: NDArray[np.float64] = np.log1p(max(len(current), 2) / counts)
-
-        languages = [group for group in by_language.values() if len(group) >= _MIN_IN_A_LANGUAGE]
-        for group in [current, *languages]:
-            counts = self._count_holders(group)
-            weights[(counts >= _MIN_TO_BE_COMMON) & (counts > len(group) / 2)] = 0
-        return weights
-
-    def _count_holders(self, positions: list[int]) -> Numbers:
-        """Count, for each fingerprint, how many of these documents have it."""
-        ids = np.concatenate([self._ids[position] for position in positions])
-        return np.bincount(ids, minlength=len(self._fingerprints))

@@ -12,8 +12,8 @@ import pytest
 from grader.model.findings import Finding, Role, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult
 from grader.similarity.compare import write_similarity
-from grader.similarity.documents import Work
 from grader.similarity.pairs import find_pairs
+from grader.similarity.works import Work
 from tests.support import PROGRAMS, RIGHT_PYTHON, ROOT, SAMPLES, course_with, write
 
 OCTAVE = (PROGRAMS / "ThreeDigits.m").read_text()
@@ -174,7 +174,9 @@ def test_an_explained_answer_neither_lists_a_pair_nor_ranks_it(cause):
         assert pairs_with_causes(UNRELATED[:2], causes) == []
     overlapping = [RIGHT_PYTHON + RIGHT_PYTHON.replace("(", "[" * n) for n in (1, 2)]
     (pair,) = pairs_with_causes(overlapping, [cause, cause])
-    assert pair.score == pytest.approx(pair.code)
+    works = [Work(id, "python", {"a.py": code}) for id, code in zip("ab", overlapping, strict=True)]
+    (without_answers,) = find_pairs("x", works, [], [], print)
+    assert pair.score == without_answers.score
     assert pairs_with_causes(overlapping, [UNKNOWN, UNKNOWN])[0].score > pair.score
 
 
