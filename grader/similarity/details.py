@@ -17,10 +17,12 @@ from collections import Counter
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
+from pygments.lexer import inherit
 from pygments.lexers import get_lexer_by_name
-from pygments.token import Comment, Name, Number, String
+from pygments.lexers.python import PythonLexer
+from pygments.token import Comment, Name, Number, Operator, Punctuation, String, Whitespace
 
 from grader.intake.notebooks import CELL_COMMENT
 
@@ -72,6 +74,20 @@ class _Token(NamedTuple):
     text: str
     start: int
     end: int
+
+
+class _QuickPythonLexer(PythonLexer):  # type: ignore[misc]
+    """Tries the commonest tokens first. Pygments tries dozens of rules before it reaches them."""
+
+    tokens: ClassVar[dict[str, list[Any]]] = {
+        "root": [
+            (r"[][(){},;]|:(?!=)", Punctuation),
+            (r"[^\S\n]+", Whitespace),
+            (r"\.(?=[a-zA-Z_])|=(?!=)", Operator),
+            (r"(?<=\.)[a-zA-Z_]\w*", Name),
+            inherit,
+        ]
+    }
 
 
 def details_of(text: str, language: str) -> Details:
@@ -214,7 +230,7 @@ def _divided(piece: str, start: int) -> Iterator[_Token]:
 
 @cache
 def _lexer_named(language: str) -> Any:
-    return get_lexer_by_name(language)
+    return _QuickPythonLexer() if language == "python" else get_lexer_by_name(language)
 
 
 @cache

@@ -62,17 +62,20 @@ class Evidence(NamedTuple):
     comments: Overlap = Overlap()
 
 
-def strongest_evidence(own: list[Tally], shared: list[Tally], programs: int) -> Evidence:
+def strongest_evidence(
+    own: list[Tally], shared: list[Tally], programs: int, largest_ring: int
+) -> Evidence:
     """Return the evidence from the details that a program shares with one other.
 
     `own` and `shared` have a tally for each kind of detail. A ring of five copies makes its details
-    look less unusual, since five programs have them. So we try each size of ring in turn.
+    look less unusual, since five programs have them. So we try each size of ring in turn,
+    up to `largest_ring`.
     """
     best = Evidence()
     overlaps = [Overlap()] * len(own)
     amounts = [0.0] * len(own)
     for size in sorted(set().union(*own)):
-        if size > most_in_a_ring(programs):
+        if size > largest_ring:
             break
         for kind, (so_far, total) in enumerate(overlaps):
             if size in own[kind]:

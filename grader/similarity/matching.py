@@ -41,20 +41,18 @@ _MIN_WORKS_FOR_A_POOL = 20
 
 
 class Match(NamedTuple):
-    """Two programs, by their positions, with enough evidence to be listed."""
+    """Two programs, by their positions, with the evidence that they have and that they need."""
 
     source: int
     """The program whose details were looked for in the other. It may be the copy."""
     other: int
     evidence: Evidence
     needed: float
-    is_identical: bool
-    """True if they are the same text. That lists them even if the evidence is not enough."""
 
     @property
     def strength(self) -> float:
-        """Return the evidence as a multiple of what was needed, which is at least 1."""
-        return max(1, self.evidence.amount / self.needed)
+        """Return the evidence as a multiple of what is needed."""
+        return self.evidence.amount / self.needed
 
 
 class _Profile(NamedTuple):
@@ -93,23 +91,18 @@ class Comparison:
         self._tallies = [list(map(self._tally, profile)) for profile in self._profiles]
 
     def matches(self) -> list[Match]:
-        """Return the pairs that have enough evidence to be listed."""
+        """Return the pairs that have enough evidence to be listed, and those that are identical."""
         identical = self._identical_pairs()
-        weighed = [self._weigh(*pair) for pair in sorted(self._candidate_pairs() | identical)]
-        closest = [0.0] * len(self.works)
-        for source, other, evidence in weighed:
-            for position in (source, other):
-                closest[position] = max(closest[position], evidence.amount)
-        typical = 0.0
-        if len(self._current) >= _MIN_FOR_A_TYPICAL_MATCH:
-            typical = statistics.median(closest[position] for position in self._current)
-
+        candidates = sorted(self._candidate_pairs() | identical)
+        # Honest programs share more with a few others than with just one. So we judge the evidence
+        # for a lone pair and the evidence for a ring apart, each against what is typical of it.
+        as_pairs = self._judge(candidates, largest_ring=2)
+        as_rings = self._judge(candidates, largest_ring=most_in_a_ring(len(self.works)))
         matches = []
-        for source, other, evidence in weighed:
-            needed = evidence_needed(evidence, typical, len(self.works))
-            if evidence.amount >= needed or (min(source, other), max(source, other)) in identical:
-                is_identical = self.works[source].text == self.works[other].text
-                matches.append(Match(source, other, evidence, needed, is_identical))
+        for pair, as_pair, as_ring in zip(candidates, as_pairs, as_rings, strict=True):
+            match = as_ring if as_ring.strength > as_pair.strength else as_pair
+            if match.strength >= 1 or pair in identical:
+                matches.append(match)
         return matches
 
     def shared_code(self, one: int, other: int) -> float:
@@ -211,11 +204,28 @@ class Comparison:
         others = votes.keys() if position in self._current else votes.keys() & self._current
         return sorted(others, key=votes.__getitem__, reverse=True)
 
-    def _weigh(self, one: int, other: int) -> tuple[int, int, Evidence]:
+    def _judge(self, pairs: list[tuple[int, int]], largest_ring: int) -> list[Match]:
+        """Return the evidence that each pair has, with the evidence that it needs in this class."""
+        weighed = [self._weigh(one, other, largest_ring) for one, other in pairs]
+        closest = [0.0] * len(self.works)
+        for source, other, evidence in weighed:
+            for position in (source, other):
+                closest[position] = max(closest[position], evidence.amount)
+        typical = 0.0
+        if len(self._current) >= _MIN_FOR_A_TYPICAL_MATCH:
+            typical = statistics.median(closest[position] for position in self._current)
+
+        matches = []
+        for source, other, evidence in weighed:
+            needed = evidence_needed(evidence, typical, len(self.works))
+            matches.append(Match(source, other, evidence, needed))
+        return matches
+
+    def _weigh(self, one: int, other: int, largest_ring: int) -> tuple[int, int, Evidence]:
         """Look for each program's details in the other, and return the stronger direction."""
-        shared = self._shared_tallies(one, other)
-        forwards = strongest_evidence(self._tallies[one], shared, len(self.works))
-        backwards = strongest_evidence(self._tallies[other], shared, len(self.works))
+        shared, programs = self._shared_tallies(one, other), len(self.works)
+        forwards = strongest_evidence(self._tallies[one], shared, programs, largest_ring)
+        backwards = strongest_evidence(self._tallies[other], shared, programs, largest_ring)
         if backwards.amount > forwards.amount:
             return other, one, backwards
         return one, other, forwards

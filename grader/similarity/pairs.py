@@ -49,9 +49,14 @@ class Pair:
         return self.works[0].id, self.works[1].id
 
     @property
+    def is_identical(self) -> bool:
+        return self.works[0].text == self.works[1].text
+
+    @property
     def score(self) -> float:
         """Return a number from 0 to 1 to rank the pairs by. It is not a probability."""
-        strength = self.match.strength if self.match else 0
+        # Identical programs are listed even if their details are too ordinary to be enough.
+        strength = max(1, self.match.strength) if self.match else 0
         from_code = strength / (1 + strength)
         weight = _WEIGHT_OF_A_RARE_ANSWER * len(self.answers)
         # Each further answer adds less than the one before.
