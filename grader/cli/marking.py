@@ -494,7 +494,10 @@ def check(
 @options.overrides
 @click.option("--past", type=options.EXISTING, multiple=True, help="Earlier classes' submissions.")
 @click.option(
-    "--starter", type=options.EXISTING, multiple=True, help="Code that students were given."
+    "--starter",
+    type=options.EXISTING,
+    multiple=True,
+    help="Code that students were given: a file, a notebook, a folder or a zip.",
 )
 @click.option(
     "--results",
@@ -514,14 +517,11 @@ def similarity(
     starter: tuple[Path, ...],
     results_folder: Path | None,
 ) -> None:
-    """List the pairs of SUBMISSIONS that are most alike. It runs nothing, and changes no mark."""
+    """List the SUBMISSIONS that may have been copied. It runs nothing, and changes no mark."""
     from grader.course.location import HandedIn
     from grader.reports.console import say
-    from grader.util.errors import requiring_extra
+    from grader.similarity import compare
     from grader.util.text import counted
-
-    with requiring_extra("similarity"):
-        from grader.similarity import compare
 
     files = find_files(HandedIn(submissions, is_a_cohort=True), config, cases, overrides)
     pairs = compare.compare_class(
