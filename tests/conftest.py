@@ -1,3 +1,4 @@
+import contextlib
 import fcntl
 import gc
 import os
@@ -43,12 +44,18 @@ def required(make):
         pytest.skip(str(error))
 
 
+@contextlib.contextmanager
+def building_images():
+    """Take turns with the other test processes, so that each image is built once."""
+    with Path(tempfile.gettempdir(), f"grader-test-images-{os.getuid()}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 @pytest.fixture(scope="session")
 def docker():
     sandbox = required(DockerSandbox)
-    # Test processes run side by side, and each image should be built once.
-    with Path(tempfile.gettempdir(), f"grader-test-images-{os.getuid()}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with building_images():
         for language in BUILTIN_LANGUAGES.values():
             if not language.optional:
                 sandbox.prepare(language, Silence())

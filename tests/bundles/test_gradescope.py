@@ -18,6 +18,8 @@ from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
 from tests.assignments.eight_puzzle import own_inputs
 from tests.assignments.three_digits.planted import planted
+from grader.util.hashing import digest
+from tests.conftest import building_images
 from tests.support import (
     MAZE,
     RIGHT_PYTHON,
@@ -31,6 +33,7 @@ from tests.support import (
     write,
 )
 
+TEST_IMAGES = "search-grader-gradescope-test"
 CONFIG = """
     limits: {cpu_seconds: 1, memory_mb: 128, disk_mb: 4}
     languages: {java: {enabled: false}, cpp: {enabled: false}, matlab: {enabled: false}}
@@ -79,17 +82,37 @@ def autograder(folder, config, cases, budget):
     return {**files, "run_autograder": upload.read("run_autograder")}
 
 
+def start(image):
+    # apt needs the host's network, as it does when our own images are built.
+    return sdk.from_env().containers.run(
+        image, "sleep 3600", detach=True, network_mode="host", init=True
+    )
+
+
+def image_set_up_by(files):
+    """Run the zip's setup.sh and keep the image, as Gradescope does, until that script changes."""
+    api = connect()
+    base = Images(api, None).base(Silence())
+    tag = digest(api.inspect_image(base)["Id"], files["source/setup.sh"])
+    with building_images():
+        if not api.images(f"{TEST_IMAGES}:{tag}"):
+            container = start(base)
+            try:
+                put(container, files)
+                status, log = container.exec_run("bash /autograder/source/setup.sh")
+                assert status == 0, log.decode()
+                api.commit(container.id, TEST_IMAGES, tag)
+            finally:
+                container.remove(force=True)
+    return f"{TEST_IMAGES}:{tag}"
+
+
 @pytest.fixture(scope="module")
 def container(docker, tmp_path_factory):
-    base = Images(connect(), None).base(Silence())
-    # apt needs the host's network, as it does when our own images are built.
-    container = sdk.from_env().containers.run(
-        base, "sleep 3600", detach=True, network_mode="host", init=True
-    )
+    files = autograder(tmp_path_factory.mktemp("c"), CONFIG, TWO_RUNS, Budget(10, 768))
+    container = start(image_set_up_by(files))
     try:
-        put(container, autograder(tmp_path_factory.mktemp("c"), CONFIG, TWO_RUNS, Budget(10, 768)))
-        status, log = container.exec_run("bash /autograder/source/setup.sh")
-        assert status == 0, log.decode()
+        put(container, files)
         yield container
     finally:
         container.remove(force=True)
