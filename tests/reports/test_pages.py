@@ -65,7 +65,7 @@ def shown_ids(page):
 
 def test_the_markers_page_starts_with_what_needs_a_person(visit):
     page = visit("index.html")
-    assert page.locator("h2").first.inner_text() == "Needs a person (2)"
+    assert page.locator("h2").first.inner_text() == "Needs a decision (2)"
     assert "numpy_like" in page.locator(".concerns").inner_text()
     assert (
         page.locator("section:has-text('Mistakes, by') tr")

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from grader.reports import pdf_pages
-from grader.reports.pdf_pages import ConverterError, UnreadablePdfError, page_image, page_sizes
+from grader.reports.pdf_pages import ConverterError, Pdf, UnreadablePdfError
 from grader.util.cache import BoundedCache
 from tests.reports.sample_pdfs import encrypted_pdf, pdf_of, report_pdf
 
@@ -44,6 +44,14 @@ def processes(monkeypatch, tmp_path):
     counter = Processes(subprocess.run)
     monkeypatch.setattr(subprocess, "run", counter)
     return counter
+
+
+def page_sizes(pdf):
+    return Pdf(pdf).page_sizes()
+
+
+def page_image(pdf, number):
+    return Pdf(pdf).page_image(number)
 
 
 def opened(image):

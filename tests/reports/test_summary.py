@@ -7,9 +7,9 @@ import pytest
 
 from grader.intake.limits import LeftOut
 from grader.model.findings import Finding, Role, Verdict
-from grader.model.results import CaseResult, Item, Status, SubmissionResult
+from grader.model.results import CaseResult, Deduction, Item, Status, SubmissionResult
 from grader.reports.redaction import for_student
-from grader.reports.summary import summarise
+from grader.reports.summary import cases_passed, deduction_text, summarise
 from grader.scoring.groups import GROUP_RULE
 
 MISTAKE = Finding("slip", "It is one out. Count from 0.", advice="Count from 0.", role=Role.CAUSE)
@@ -91,3 +91,23 @@ def test_points_that_a_groups_rule_withheld_are_listed_apart():
 def test_files_that_were_left_out_are_mentioned_only_if_that_may_matter(cases, not_kept, is_shown):
     findings = LeftOut(documents={"report.pdf": b""}, not_kept=frozenset(not_kept)).findings
     assert bool(for_student(result_of(*cases, findings=findings)).findings) is is_shown
+
+
+@pytest.mark.parametrize(
+    ("verdicts", "text"),
+    [
+        ("pass pass wrong", "2 of 3 cases passed"),
+        ("format format format", "The answer is right in all 3 cases, but its format is wrong"),
+        (
+            "pass format wrong",
+            "The answer is right in 2 of 3 cases, but its format is wrong in 1 of them",
+        ),
+    ],
+)
+def test_a_right_answer_in_the_wrong_format_is_counted_as_right(verdicts, text):
+    assert cases_passed([case("a/B", Verdict(word), 1) for word in verdicts.split()]) == text
+
+
+def test_a_deduction_is_put_into_words():
+    deduction = Deduction("fixed-input", Fraction(10), Fraction(1))
+    assert deduction_text(deduction) == "10% off for not reading all of its input"

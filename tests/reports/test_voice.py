@@ -120,7 +120,7 @@ def test_the_sample_class_is_spoken_to_on_its_own_pages_and_about_everywhere_els
     for result in read_results(Path("results")).submissions:
         assert for_marker(for_marker(result)) == for_marker(result)
         seen += [*texts_of(for_marker(result)), grader("show", result.id).stdout]
-    lines = "\n".join(seen).replace("Settle these in your browser", "").splitlines()
+    lines = "\n".join(seen).splitlines()
 
     assert faults_in(lines) == []
     assert any("The search skipped" in line for line in lines)

@@ -7,8 +7,6 @@ import os
 import re
 import shutil
 import signal
-import subprocess
-import sys
 import urllib.error
 import urllib.parse
 import urllib.request
@@ -19,11 +17,13 @@ from click.testing import CliRunner
 from grader.cli import main
 from tests.assignments.three_digits.planted import planted
 from tests.review import made_up_term
+from tests.review.forking import start_grader
 from tests.support import RIGHT_PYTHON, TWO_RUNS, write
 
 CONFIG = """
 assignments:
   three-digits:
+    line_hints: false
     items:
       report:
         points: 6
@@ -124,21 +124,21 @@ class Server(Client):
     command = ("review", "--no-browser")
 
     def __init__(self, *options, folder=".", **variables):
-        command = [sys.executable, "-m", "grader", *self.command, *options]
-        self.process = subprocess.Popen(
-            command, stdout=subprocess.PIPE, text=True, cwd=folder, env=os.environ | variables
-        )
-        for line in self.process.stdout:
+        words = [*self.command, *options]
+        self.process, self.output = start_grader(words, folder, os.environ | variables)
+        for line in self.output:
             if found := re.search(r"http://\S+", line):
                 super().__init__(found[0])
                 return
         raise AssertionError("It printed no address.")
 
     def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        status = self.process.wait(30)
-        self.process.stdout.close()
-        return status
+        if self.process.is_alive():
+            os.kill(self.process.pid, how)
+        self.process.join(30)
+        assert not self.process.is_alive(), "The server did not stop."
+        self.output.close()
+        return self.process.exitcode
 
 
 class CourseSite(Server):

@@ -14,6 +14,7 @@ term:
   late_days: 2
 assignments:
   three-digits:
+    line_hints: false
     deadline: 2027-03-12 23:59
     time_zone: UTC
     items:

@@ -89,7 +89,7 @@ def test_two_markers_settle_a_class(serve, open_page, grader, course, tmp_path_f
 
     shutil.copy(laptop / "overrides/raj.yaml", "overrides")
     page = open_page(ann.address)
-    assert page.locator("h1").inner_text() == "Nothing needs a person"
+    assert page.locator("h1").inner_text() == "Nothing needs a decision"
     page.close()
     assert ann.stop() == 0
     after_review = reports()

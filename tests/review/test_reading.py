@@ -21,7 +21,8 @@ def screen(run, open_page):
     servers, pages = [], []
 
     def opened(**programs):
-        course_with({f"{id}/main.py": text for id, text in programs.items()}, cases=CASES)
+        files = {f"{id}/main.py": text for id, text in programs.items()}
+        course_with(files, "assignments: {eight-puzzle: {line_hints: false}}", CASES)
         assert run().exit_code == 1
         servers.append(Server("--marker", "ann"))
         pages.append(page := open_page(servers[-1].address))

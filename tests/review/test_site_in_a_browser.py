@@ -9,6 +9,8 @@ import pytest
 from tests.review import made_up_term
 from tests.review.conftest import follow, open_question, press, query_for, saved
 
+VIOLATIONS = "axe.run({resultTypes: ['violations']}).then(found => found.violations)"
+
 
 def item(page, name="report"):
     return page.get_by_role("region", name=name, exact=True)
@@ -185,8 +187,7 @@ def test_the_back_button_shows_what_is_saved_now(site, open_page):
         assert [own.input_value() for own in whole_work.all()] == ["On the whole work", ""]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 1280), ("light", 360)])
-def test_every_page_fits_its_window_and_passes_axe(site, open_page, scheme, width):
+def test_every_page_fits_its_window_and_passes_axe(site, open_page):
     axe = pytest.importorskip("axe_playwright_python.sync_playwright").Axe()
     raj, mei, ann = (site.sign_in(id) for id in ("raj", "mei", "ann"))
     raj.autosave("item", "ada", {"choice": "level\tClear"}, item="report")
@@ -195,8 +196,7 @@ def test_every_page_fits_its_window_and_passes_axe(site, open_page, scheme, widt
     raj.autosave("comment", "cy", {"text": "Twice.", "file": "ThreeDigits.py", "line": 19})
     ann.fetch(f"extensions?{query_for(None)}", {"student": "eli", "days": 1, "reason": "Illness"})
 
-    window = {"width": width, "height": 800}
-    page = open_page(site.link("ann"), color_scheme=scheme, viewport=window)
+    page = open_page(site.link("ann"))
     paths = ["", "class", "team", "extensions", "term", "lecture"]
     paths += [own.get_attribute("href") for own in page.locator(".question [data-row]").all()]
     paths += [f"submission?{query_for(id)}" for id in ("ada", "cy")]
@@ -204,5 +204,10 @@ def test_every_page_fits_its_window_and_passes_axe(site, open_page, scheme, widt
     for path in paths:
         page.goto(site.address + path.lstrip("/"), wait_until="networkidle")
         page.evaluate("document.querySelectorAll('details').forEach(own => own.open = true)")
-        assert axe.run(page).response["violations"] == [], path
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        page.evaluate(axe.axe_script)
+        for scheme, width in (("light", 1280), ("dark", 1280), ("light", 360)):
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size({"width": width, "height": 800})
+            where = path, scheme, width
+            assert page.evaluate(VIOLATIONS) == [], where
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, where

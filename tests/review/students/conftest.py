@@ -41,7 +41,7 @@ def from_now(**length):
 
 def configure(rest="", **settings):
     """Write config.yaml, with these settings for the assignment."""
-    own = {"time_zone": "UTC", **settings}
+    own = {"time_zone": "UTC", "line_hints": False, **settings}
     write(".", {"config.yaml": f"assignments: {json.dumps({'three-digits': own})}\n{rest}"})
 
 

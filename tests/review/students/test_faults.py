@@ -2,18 +2,29 @@
 
 import contextlib
 import http.client
+import io
 import os
 import signal
 import socket
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from benchmarks.dask_cluster import eventually
+from grader.cli.options import find_files
+from grader.lms import uploads
+from grader.marking.public_check import PublicChecker
+from grader.record.folder import open_record
+from grader.review.access import People
+from grader.review.session import Session
+from grader.review.students import workshop
+from grader.review.students.classroom import Classroom
 from grader.review.students.turns import Turn, Turns
+from grader.util.errors import GraderError
 from tests.review.students.conftest import RIGHT, WORK, configure, form_with, from_now
 from tests.support import RIGHT_PYTHON, results, sleeping_on_the_example
 
@@ -203,4 +214,53 @@ def test_an_attempt_that_can_never_be_run_does_not_hold_up_a_later_one(open_site
     eventually(lambda: "can't run it just now" in ada.read(receipt))
     ada.results_of()
     eventually(lambda: Path("results/results.json").exists() and "ada" in results())
+    assert results()["ada"]["score"] == 2
+
+
+@pytest.fixture
+def impatient_workshop(empty_course, monkeypatch):
+    """Return a function that runs a workshop, which gives up quickly, until it has no more work."""
+    monkeypatch.setattr(workshop, "_MAX_TRIES", 2)
+    monkeypatch.setattr(workshop, "_MAX_SECONDS_BETWEEN_TRIES", 0)
+    monkeypatch.setattr(workshop, "_MAX_SECONDS_BETWEEN_MARKINGS", 0)
+
+    def work_through(files):
+        folder = uploads.folder_of(empty_course / "submissions", "three-digits", "ada")
+        receipt = uploads.Receipt(id="ada", time=datetime.now(UTC), by="ada")
+        streams = {name: io.BytesIO(text.encode()) for name, text in files.items()}
+        uploads.publish(uploads.write_draft(folder, receipt, streams))
+        course = find_files(None, empty_course / "config.yaml")
+        (out := empty_course / "results").mkdir()
+        with open_record(out, may_create=True) as record:
+            session, people = Session(record, is_for_a_site=True), People(empty_course)
+            classroom = Classroom(course, session, people)
+            shop = workshop.Workshop(classroom, session, "bubblewrap", None)
+            with shop.running():
+                eventually(lambda: shop.backlog("three-digits") == (0, 0))
+            (attempt,) = classroom.seat(people.by_id()["ada"], "three-digits").attempts
+            return classroom.checks.of(attempt)
+
+    return work_through
+
+
+def test_an_upload_that_can_never_be_run_goes_to_the_markers_in_the_end(impatient_workshop):
+    configure("languages: {matlab: {version: no-such-program, run: no-such-program}}")
+    check = impatient_workshop({"ThreeDigits.m": "function ThreeDigits(a, b)\ndisp(1)\nend\n"})
+    assert check.had_our_fault
+    assert (results()["ada"]["status"], results()["ada"]["score"]) == ("error", None)
+
+
+def test_a_search_for_hints_that_always_fails_does_not_keep_work_unmarked(
+    impatient_workshop, monkeypatch
+):
+    check_for_real = PublicChecker.check
+
+    def fail_to_search(*arguments, with_hints):
+        if with_hints:
+            raise GraderError("The search failed.")
+        return check_for_real(*arguments, with_hints=False)._replace(awaits_hints=True)
+
+    monkeypatch.setattr(PublicChecker, "check", fail_to_search)
+    check = impatient_workshop(RIGHT)
+    assert (check.has_passed, check.awaits_hints, check.had_our_fault) == (True, False, False)
     assert results()["ada"]["score"] == 2

@@ -68,6 +68,7 @@ def test_uploads_are_plain_files_that_give_the_sites_marks_and_survive_a_restore
 
 
 def test_programs_that_differ_only_on_a_hidden_case_get_the_same_pages(open_site):
+    configure(line_hints=True)
     site = open_site()
     ada, ben, raj = map(site.visitor, ("ada", "ben", "raj"))
     # Both are wrong in public too, so that practice cases are chosen and a line is looked for.

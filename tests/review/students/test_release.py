@@ -14,7 +14,7 @@ RELEASE = "release?assignment=three-digits"
 
 def test_a_student_goes_from_a_wrong_program_to_an_answered_regrade(open_site, open_page, grader):
     write(".", {"testcases/a.yaml": TWO_RUNS.replace("algorithms: [D]", "algorithms: [D, G, A]")})
-    configure(items={"style": 4})
+    configure(items={"style": 4}, line_hints=True)
     site = open_site()
 
     def hand_in(source):
