@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from grader.intake.limits import LeftOut
 from grader.intake.reader import Reader, with_packaging_role
@@ -20,6 +20,8 @@ from grader.util.errors import GraderError
 from grader.util.text import counted, printable
 
 ATTEMPT_TOO_LATE, EARLIER_ATTEMPT = "attempt-too-late", "earlier-attempt"
+
+AnyAttempt = TypeVar("AnyAttempt")
 
 IsAccepted = Callable[[Submission, datetime | None], bool]
 """Says whether an attempt, with its time if that is known, is before the student's cut-off."""
@@ -98,20 +100,30 @@ def read_attempts(
     return found
 
 
-def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> Submission:
+def attempt_that_counts(
+    attempts: Sequence[AnyAttempt],
+    in_time: Sequence[AnyAttempt],
+    has_program: Callable[[AnyAttempt], object],
+) -> AnyAttempt:
     """Return the latest attempt that came before the cut-off, or the latest of all if none did.
 
-    If that one has no program, an earlier one that has is returned, with a question for the marker.
+    One with a program is preferred. The site uses this too, to tell a student which counts.
     """
+    candidates = in_time or attempts
+    return (list(filter(has_program, candidates)) or candidates)[-1]
+
+
+def choose_attempt(attempts: Sequence[Submission], is_accepted: IsAccepted) -> Submission:
+    """Return the attempt to mark, with a finding or a question if it is not the student's last."""
     accepted = [each for each in attempts if is_accepted(each, each.time)]
     last = (accepted or attempts)[-1]
     later = attempts[max(at for at, each in enumerate(attempts) if each is last) + 1 :]
 
-    chosen = last
-    if not last.program and not last.unreadable:
-        with_a_program = [each for each in accepted or attempts if each.program]
-        if with_a_program:
-            chosen = _with_the_earlier_program(last, with_a_program[-1])
+    chosen = attempt_that_counts(attempts, accepted, lambda each: each.program)
+    if last.unreadable:
+        chosen = last
+    elif chosen is not last:
+        chosen = _with_the_earlier_program(last, chosen)
     if later:
         too_late = counted(len(attempts) - len(accepted), "attempt")
         message = f"{too_late} came after the cut-off, so an earlier one was marked."

@@ -118,12 +118,6 @@ class Deduction:
     capped: bool = False
     """True if `points` was limited to half of what the cases in the wrong format earned."""
 
-    @property
-    def label(self) -> str:
-        if self.capped:
-            return f"{self.code}, limited to half of what the cases in the wrong format earned"
-        return self.code
-
 
 @dataclass(frozen=True)
 class Item:

@@ -16,9 +16,9 @@ from grader.bundles.gradescope.builder import build_autograder
 from grader.course.trust import trust
 from grader.sandbox.docker_engine.client import connect
 from grader.sandbox.docker_engine.images import Images
+from grader.util.hashing import digest
 from tests.assignments.eight_puzzle import own_inputs
 from tests.assignments.three_digits.planted import planted
-from grader.util.hashing import digest
 from tests.conftest import building_images
 from tests.support import (
     MAZE,

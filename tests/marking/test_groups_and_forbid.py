@@ -82,7 +82,7 @@ def test_the_reports_add_up_and_the_web_app_settles_a_forbidden_name(grader, run
     finally:
         server.stop()
     assert (run().exit_code, results()["dee"]["score"]) == (0, 0)
-    assert "100% off for forbidden-name" in Path("results/feedback/top/dee.html").read_text()
+    assert "100% off for using something" in Path("results/feedback/top/dee.html").read_text()
 
 
 def test_a_check_needs_no_bonus_and_one_case_is_not_held_to_its_group(grader):

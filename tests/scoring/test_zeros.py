@@ -110,7 +110,7 @@ def test_a_repair_is_run_and_the_student_sees_it(run):
     assert (run().exit_code, ada()) == (0, ("marked", 1.8))
     assert Path("submissions/ada/ThreeDigits.py").read_bytes() == before
     page = Path("results/feedback/three-digits/ada.html").read_text()
-    for shown in ("An unused import", "- import numpy_like", "10% off for repair"):
+    for shown in ("An unused import", "- import numpy_like", "10% off for the marker"):
         assert shown in page
 
 
@@ -170,7 +170,8 @@ def test_a_wrong_format_costs_at_most_half_of_what_its_cases_earned(grader, run)
     lay_out({"ada/ThreeDigits.py": stray + RIGHT_PYTHON}, cases=cases)
     run()
     assert ada() == ("marked", 84.5)
-    assert "0.5 points, 5%, for format, limited to half" in grader("show", "ada").output
+    said = "0.5 points: 5% off for output in the wrong format, but at most half"
+    assert said in grader("show", "ada").output
 
 
 def test_a_fail_about_another_doubt_does_not_confirm_a_later_zero(run):

@@ -8,6 +8,7 @@ from grader.course.course import FORMAT_DEDUCTION
 from grader.model.findings import Finding, Verdict
 from grader.model.results import CaseResult, Status, SubmissionResult, worth
 from grader.reports.redaction import for_student
+from grader.reports.summary import deduction_text
 from grader.scoring.forbidden import USES_A_FORBIDDEN_NAME
 from grader.scoring.program_runs import BETTER_PROGRAM, UNTRIED_PROGRAM, VARIES_ON_A_HIDDEN_CASE
 from grader.util.numbers import rounded
@@ -41,7 +42,7 @@ def results_for(result: SubmissionResult, hidden_visibility: str) -> dict[str, A
     tests = [_public_test(case) for case in shown.cases]
     tests += _practice_and_hidden(shown, hidden_visibility)
     for deduction in shown.deductions:
-        name = f"{rounded(deduction.percent)}% off for {deduction.label}"
+        name = deduction_text(deduction)
         tests.append(_test(name, -deduction.points, _ZERO, [], hidden_visibility))
     tests += _for_staff(result)
     return {

@@ -17,6 +17,7 @@ from grader.course.files import SUBMISSIONS_NAME, CourseFiles, case_files
 from grader.course.loading import load_course, load_term
 from grader.course.overrides import Decisions, in_force
 from grader.course.term import Schedule, Term
+from grader.intake.cohort import attempt_that_counts
 from grader.intake.submission import Submission
 from grader.lms import uploads
 from grader.lms.ids import group_label, loose_key
@@ -222,13 +223,14 @@ class Classroom:
 
     def counting(self, seat: Seat) -> Attempt | None:
         """Return the attempt that will be marked, unless a marker decides otherwise."""
+        if not seat.attempts:
+            return None
         in_time = []
         for attempt in seat.attempts:
             if seat.days_late(attempt.receipt.time) <= seat.late_policy.most_days:
                 in_time.append(attempt)
-        candidates = in_time or list(seat.attempts)
-        with_a_program = [own for own in candidates if self.checks.of(own).has_program]
-        return (with_a_program or candidates)[-1] if candidates else None
+        checks = self.checks
+        return attempt_that_counts(seat.attempts, in_time, lambda own: checks.of(own).has_program)
 
     def free_days_left(self, person: Person, assignments: Sequence[str]) -> int:
         """Return a student's free late days, after their late work on these assignments.
