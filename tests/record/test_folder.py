@@ -184,7 +184,7 @@ def test_decisions_may_move_to_another_file_but_not_vanish(run):
     Path("overrides.yaml").rename("overrides/one.yaml")
     assert (run().exit_code, results()["ada"]["score"]) == (0, 1)
     Path("overrides/one.yaml").unlink()
-    refused(run(), "overrides/one.yaml", "Restore")
+    refused(run(), "overrides/one.yaml", "Put the missing file back")
 
 
 def test_decisions_come_from_every_file_and_a_disagreement_is_a_question(grader, run):
