@@ -92,7 +92,7 @@ def _own_stems(
     sources = [path for path in files if path.lower().endswith(endings) or is_notebook(path)]
     if sources and all(files[path] in provided.values() for path in sources):
         raise ValueError(
-            f"holds all the code of the reference {shown_path(reference)}, and students can read "
+            f"holds the whole of your solution, {shown_path(reference)}, and students can read "
             "provided files"
         )
     own = [PurePosixPath(path) for path in sources if path not in provided]

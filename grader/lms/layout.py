@@ -165,8 +165,7 @@ class _UploadFinder:
         for entry in entries:
             if entry.name == SUBMISSIONS_NAME and entry.is_folder:
                 raise SetupError(
-                    f"This is not a folder of submissions, but it holds a folder called "
-                    f"{entry.name}. Did you mean that one?"
+                    f"This folder holds more than the students' work. Did you mean {entry.name}?"
                 )
             if name := self._assignment_folder(entry):
                 if self._only in (None, name):

@@ -14,6 +14,7 @@ from grader.marking.current import CurrentResults
 from grader.record.folder import open_record
 from grader.record.record import EXCUSED_IN_GRADEBOOK, Record
 from grader.util.errors import SetupError
+from grader.util.text import listed
 
 
 def excused_by_the_course_system(record: Record) -> dict[str, list[str]]:
@@ -28,18 +29,20 @@ def excused_by_the_course_system(record: Record) -> dict[str, list[str]]:
     return excused
 
 
-def remember_excused(current: CurrentResults, roster: Roster, column: Column) -> None:
+def remember_excused(current: CurrentResults, roster: Roster, column: Column) -> list[str]:
     """Note in the record who has `EX` in a column of marks. Call this before it is filled.
 
     What was known of a student is kept if they have no row, or if the column has just been added.
+    Return a notice for the marker about each change.
     """
     if (column.book.sheet.header.line, column.index) in column.book.sheet.edits:
-        return
+        return []
     assignment = current.assignment
     with open_record(current.folder) as record:
         excused = {own.names[0] for own in record.people(assignment, EXCUSED_IN_GRADEBOOK)}
         if not excused and not any(map(column.excuses, roster.rows)):
-            return
+            return []
+        before = set(excused)
         students = _students_of_the_term(record, assignment)
         # The marks must still be exported if the ids are unclear, or the folder is read-only.
         with suppress(SetupError):
@@ -50,6 +53,23 @@ def remember_excused(current: CurrentResults, roster: Roster, column: Column) ->
                     excused.discard(student[0])
             people = [Listed(None, (id,)) for id in sorted(excused)]
             record.save_people(assignment, EXCUSED_IN_GRADEBOOK, people)
+            return _notices(assignment, before, excused)
+    return []
+
+
+def _notices(assignment: str, before: set[str], now: set[str]) -> list[str]:
+    notices = []
+    if added := sorted(now - before):
+        notices.append(
+            f"This column excuses {listed(added)}, so `grader term` will leave {assignment} out "
+            "of their totals."
+        )
+    if removed := sorted(before - now):
+        notices.append(
+            f"This column does not excuse {listed(removed)}, although the last one did. "
+            f"`grader term` will count {assignment} for them again."
+        )
+    return notices
 
 
 def _students_of_the_term(record: Record, assignment: str) -> list[Person]:

@@ -97,13 +97,13 @@ def fill_gradebook(options: GradebookOptions, ask: AskAboutLateness | None) -> F
     roster = roster_of(target, options.id_column, download, is_anonymous=is_anonymous)
     groups = read_groups(options.groups) if options.groups else _teams_in(matching, roster)
     require_every_extension(folder, current, roster, groups)
-    remember_excused(current, roster, target)
+    about_excusals = remember_excused(current, roster, target)
 
     system = system_called(book.system)
     late = LateDeduction(current, system if book.is_imported else None, ask)
     is_outdated = _outdated_by(book.sheet, system, folder)
     filling = fill(roster, target, results, groups, late.as_exported, summary_of, is_outdated)
-    warnings = [*current.warnings, *late.notices]
+    warnings = [*current.warnings, *about_excusals, *late.notices]
     # Finding the zone loads the course, which takes a moment, and only a worksheet has times.
     zone = _time_zone(current) if book.is_a_worksheet else None
     warnings += book.prepare_for_import(filling.filled, zone)

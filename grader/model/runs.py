@@ -152,6 +152,8 @@ class Run:
     """Which of the ways to build the program worked. 0 is the usual one."""
     stack: bytes = b""
     """The runtime's stack dump, if the program was stopped for time."""
+    was_given_a_buffer: bool = False
+    """True if the sandbox added a buffer to its output, because it printed so many small pieces."""
     build_seconds: float = field(default=0, compare=False)
     """The CPU time of a changed copy's build, if that came just before. It is not stored."""
 

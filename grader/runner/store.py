@@ -163,9 +163,9 @@ class RunStore:
         run = outcome.run if isinstance(outcome, BuildFailure) else outcome
         is_build, size = run is not outcome, len(run.stdout)
         header = [is_build, run.exit_status, run.cpu_seconds, run.limit, size, run.build]
-        stack = [run.stack.decode("latin-1")] if run.stack else []
+        newer = [run.stack.decode("latin-1"), run.was_given_a_buffer]
         # One compressed blob, so that zlib's checksum covers every field.
-        packed = _compressed(json.dumps([*header, *stack]).encode(), b"\n", run.stdout, run.stderr)
+        packed = _compressed(json.dumps([*header, *newer]).encode(), b"\n", run.stdout, run.stderr)
         # SQLite would copy a bound value twice, so the blob is written in place.
         with self._translate_errors(), self._db:
             self._db.execute("BEGIN")
@@ -182,15 +182,17 @@ class RunStore:
             with self._db.blobopen("runs", "outcome", row, readonly=True) as blob:
                 header, data = _decompressed(blob)
         is_build, status, seconds, limit, size, *optional = json.loads(header)
-        # Format 1 did not record the build, and most runs have no stack dump.
+        # Earlier releases did not record all of these.
         build = optional[0] if optional else 0
         stack = optional[1].encode("latin-1") if len(optional) > 1 else b""
+        has_a_buffer = len(optional) > 2 and optional[2]
         data.seek(size)
         stderr = data.read()
         # Unlike `read`, this makes no copy of what may be a very long output.
         data.truncate(size)
         stdout = data.getvalue()
-        run = Run(stdout, stderr, status, seconds, Limit(limit) if limit else None, build, stack)
+        limit = Limit(limit) if limit else None
+        run = Run(stdout, stderr, status, seconds, limit, build, stack, has_a_buffer)
         return BuildFailure(run) if is_build else run
 
     def close(self) -> None:

@@ -190,16 +190,16 @@ class SupervisedSession:
         """Run a command, and start it again with a buffer if it prints a great many small pieces.
 
         A language's output may be unbuffered so that a crash loses none of it. For such a program
-        that would be most of its time, and the student would be charged for it.
+        that would be most of its time, and the student would be charged for it. If the buffer may
+        have spoilt the answer, scoring asks for a second try without it.
         """
         buffering = self._language.buffering
         if buffering and command.may_start_warm and not keep:
-            with contextlib.suppress(_TooManyWritesError):
+            try:
                 return self._run(command, keep, unbuffered_bytes=MUCH_OUTPUT_BYTES)
-            run = self._run(replace(command, environment=buffering), keep)
-            has_lost_its_buffer = run.exit_status < 0 and not run.limit
-            if not has_lost_its_buffer:
-                return run
+            except _TooManyWritesError:
+                run = self._run(replace(command, environment=buffering), keep)
+                return replace(run, was_given_a_buffer=True)
         return self._run(command, keep)
 
     def _run(self, command: Command, keep: bool, unbuffered_bytes: int = 0) -> Run:

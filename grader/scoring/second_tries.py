@@ -14,7 +14,6 @@ from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from grader.model.assignment import Judged
 from grader.model.cases import Case, Judgement
 from grader.model.findings import Finding, Verdict
 from grader.model.runs import MUCH_OUTPUT_BYTES, NOT_RUN_CODE, Limit, Run, Way, can_be_typed
@@ -33,6 +32,8 @@ _REPEATS_OF_EACH_WAY = 4
 # These seconds are multiplied by the language's time factor.
 _SECONDS_FOR_THE_TRIES = 2
 _SECONDS_FOR_A_HANG = 1
+# Without a buffer, a program may make a system call for every byte that it prints.
+_SECONDS_FOR_A_WRITE = 2e-6
 
 Tries = Iterator[list[Case]]
 
@@ -56,6 +57,7 @@ def second_tries(runs: ProgramRuns, cases: Sequence[Case]) -> Tries:
                 yield from _try_the_other_way(runs, finished, stopped, count)
                 count = _FEWEST_TRIES
             yield from _try_a_hang_briefly(runs, finished, stopped)
+        yield from _try_without_the_buffer(runs, own)
         yield from tries_without_prompts(runs, own)
 
 
@@ -89,24 +91,17 @@ def _has_needed_the_other_way(runs: ProgramRuns) -> bool:
 def _failures(runs: ProgramRuns, cases: Sequence[Case]) -> tuple[list[Case], list[Case]]:
     """Return the failed cases that finished, and those that were stopped, the smallest first."""
     ids = {case.id for case in cases}
-
-    def failures_among(judged: Judged) -> list[Case]:
-        return [case for case, own in judged if case.id in ids and _needs_a_try(runs, case, own)]
-
-    if failed := failures_among(runs.marked()):
-        failed += failures_among(runs.calibration())
+    failed = [case for case, own in runs.marked() if case.id in ids and _is_surely_wrong(own)]
+    if failed:
+        failed += [
+            case for case, own in runs.calibration() if case.id in ids and _is_surely_wrong(own)
+        ]
     finished: list[Case] = []
     stopped: list[Case] = []
     for case in sorted(failed, key=lambda case: case.input_size):
         if run := runs.observation(case).run:
             (stopped if run.limit else finished).append(case)
     return finished, stopped
-
-
-def _needs_a_try(runs: ProgramRuns, case: Case, judgement: Judgement) -> bool:
-    # A buffer can change the order of the output, which may look like no more than a near miss.
-    is_imperfect = judgement.verdict is not Verdict.PASS
-    return _is_surely_wrong(judgement) or (is_imperfect and _has_printed_much(runs, case))
 
 
 def _is_surely_wrong(judgement: Judgement) -> bool:
@@ -145,13 +140,12 @@ def _try_the_other_way(
 
 def _sample(runs: ProgramRuns, finished: list[Case], count: int) -> list[Case]:
     """Choose up to `count` tries, spread over the kinds of failure. A case may be chosen twice."""
-    kinds: dict[tuple[object, ...], list[Case]] = {}
+    kinds: dict[tuple[bool, bool, bool, str], list[Case]] = {}
     for case in finished:
         run, judgement = _run_of(runs, case), runs.observation(case).judgement
         last_words = run.stderr.strip().rpartition(b"\n")[2].decode(errors="replace")
-        # The kinds that the other way is likeliest to fix are sorted first.
-        is_plain = not can_be_typed(case.stdin), not _has_printed_much(runs, case)
-        kind = (*is_plain, run.succeeded, judgement.complete, last_words)
+        # The kinds that typed input is likeliest to fix are sorted first.
+        kind = (not can_be_typed(case.stdin), run.succeeded, judgement.complete, last_words)
         kinds.setdefault(kind, []).append(case)
     in_turn: list[Case] = []
     for row in itertools.zip_longest(*(kinds[kind] for kind in sorted(kinds))):
@@ -176,9 +170,7 @@ def _is_due_to_the_way(
     """
     usual, other = [case], [again]
     for number in range(_TRIES, _TRIES + _REPEATS_OF_EACH_WAY):
-        # Whether such a run gets a buffer can depend on timing, which is not the program's doing.
-        if not _has_printed_much(runs, case):
-            usual.append(runs.second_try(case, Way(repeat=number)))
+        usual.append(runs.second_try(case, Way(repeat=number)))
         other.append(runs.second_try(case, replace(_OTHER_WAY, repeat=number)))
     yield usual[1:] + other[1:]
 
@@ -224,7 +216,8 @@ def _try_buffered(runs: ProgramRuns, stopped: list[Case]) -> Tries:
     """Give buffered output to a program that ran out of time after printing a great deal."""
     way, talkative = Way(environment=runs.runnable.program.language.buffering), []
     for case in stopped:
-        if _has_printed_much(runs, case) and _run_of(runs, case).limit is Limit.CPU:
+        has_printed_much = runs.observation(case).stdout_bytes >= MUCH_OUTPUT_BYTES
+        if way.environment and has_printed_much and _run_of(runs, case).limit is Limit.CPU:
             talkative.append(case)
     # One case at a time, so that a program that is slow anyway is waited for only once more.
     for case in talkative:
@@ -235,11 +228,29 @@ def _try_buffered(runs: ProgramRuns, stopped: list[Case]) -> Tries:
         runs.adopt(case, again)
 
 
-def _has_printed_much(runs: ProgramRuns, case: Case) -> bool:
-    """Return True if a buffer for its output could make a difference to a case's run."""
-    if not runs.runnable.program.language.buffering or not runs.run_of(case):
-        return False
-    return runs.observation(case).stdout_bytes >= MUCH_OUTPUT_BYTES
+def _try_without_the_buffer(runs: ProgramRuns, cases: list[Case]) -> Tries:
+    """Run the cases that were given a buffer again without one, unless all of them passed.
+
+    A buffer loses the end of the output if a program is killed or calls `os._exit`, and changes its
+    order if the program prints in two ways. The cases that passed are run again too, and the new
+    runs count, so that a program that answers at random does not get the better of two tries.
+    """
+    buffered = []
+    for case in cases:
+        if (run := runs.run_of(case)) and run.was_given_a_buffer and not run.limit:
+            buffered.append(case)
+    if all(map(runs.has_passed, buffered)):
+        return
+    exercise, language, pairs = runs.runnable.exercise, runs.runnable.program.language, []
+    for case in buffered:
+        seconds = exercise.limits_for(case, language).cpu_seconds
+        seconds += _SECONDS_FOR_A_WRITE * runs.observation(case).stdout_bytes
+        way = replace(runs.ways.get(case.id, Way()), cold=True, cpu_seconds=seconds)
+        pairs.append((case, runs.second_try(case, way)))
+    yield [again for _, again in pairs]
+    for case, again in pairs:
+        if _has_finished(runs, again) or _could_not_be_run(runs, again):
+            runs.adopt(case, again)
 
 
 def _keep_the_better(runs: ProgramRuns, cases: list[Case], way: Way) -> Tries:
@@ -260,12 +271,11 @@ def _is_better(runs: ProgramRuns, case: Case, again: Case) -> bool:
     return _worth(runs, case, again) > _worth(runs, case, case)
 
 
-def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction | bool, ...]:
+def _worth(runs: ProgramRuns, case: Case, one_try: Case) -> tuple[Fraction, bool, bool, bool]:
     """Return a value that is greater for a try that earns more, may yet pass or got further."""
     judgement, run = runs.judge_try(case, one_try), _run_of(runs, one_try)
     may_pass = not _is_surely_wrong(judgement) or judgement.key_without_prompts is not None
-    passes, is_whole = judgement.verdict is Verdict.PASS, judgement.complete and not run.limit
-    return judgement.share, may_pass, passes, is_whole, run.succeeded
+    return judgement.share, may_pass, judgement.complete and not run.limit, run.succeeded
 
 
 def _answer(runs: ProgramRuns, case: Case, one_try: Case) -> object:

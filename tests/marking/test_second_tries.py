@@ -120,16 +120,54 @@ def test_the_cost_of_unbuffered_output_does_not_fail_a_program(run):
     assert (results()["ada"]["score"], stored_runs()) == (3, 6)
 
 
+TALKS = """
+import os, sys
+first, second = map(int, os.read(0, os.fstat(0).st_size).split())
+print(first + second + IS_WRONG)
+for n in range(100_000): print(n)
+"""
+
+
+def talkative_course(ending, is_wrong="0"):
+    """Lay out six cases for a program that can read only a file, and that is given a buffer."""
+    cases = [
+        f'  - {{name: c{n}, stdin: "{n}\\n{n}\\n", hidden: {str(n > 1).lower()}}}' for n in range(6)
+    ]
+    files = {
+        "config.yaml": "assignments: {sum: {main: Main, reference: ref.py, line_hints: false}}",
+        "testcases/sum/cases.yaml": "\n".join(["cases:", *cases]),
+        "ref.py": "print(2 * int(input()), '\\n'.join(map(str, range(100_000))), 'end', sep='\\n')",
+        "submissions/ada/Main.py": TALKS.replace("IS_WRONG", is_wrong) + ending,
+    }
+    write(".", files)
+
+
 @pytest.mark.parametrize(
     "ending",
-    ["print(input()); os._exit(0)", "print(input(), end=''); os.system('echo')"],
-    ids=["exits-without-flushing", "mixes-two-ways-to-print"],
+    ["print('end'); os.abort()", "print('end', end=''); os.system('echo')"],
+    ids=["is-killed", "prints-in-two-ways"],
 )
 def test_the_buffer_that_a_talkative_program_is_given_costs_it_no_mark(run, ending):
-    prints = "import os\nfor n in range(60_000): print(n)\n"
-    sum_course({"ada/Main.py": prints + ending}, reference=prints + "print(input())")
+    talkative_course(ending)
     run()
-    assert (results()["ada"]["score"], codes(results()["ada"])) == (3, [])
+    assert (results()["ada"]["score"], results()["ada"]["status"]) == (6, "marked")
+
+
+def test_a_partly_right_program_keeps_every_case_that_the_buffer_spoilt(run):
+    talkative_course("print('end'); os._exit(0)", is_wrong="(first in (0, 2, 3))")
+    run()
+    expected = ["wrong", "pass", "wrong", "wrong", "pass", "pass"]
+    assert verdicts(results()["ada"]) == expected
+    Path("config.yaml").write_text(Path("config.yaml").read_text() + "\ndeductions: {crlf: 1}")
+    runs = stored_runs()
+    run()
+    assert (verdicts(results()["ada"]), stored_runs()) == (expected, runs)
+
+
+def test_a_run_without_the_buffer_counts_even_if_it_is_the_worse(run):
+    talkative_course("print('end')", is_wrong="(first == 0 or sys.stdout.write_through)")
+    run()
+    assert verdicts(results()["ada"]) == ["wrong"] * 2 + ["pass"] * 4
 
 
 def test_a_program_whose_answers_vary_is_told_so_and_keeps_its_result(run):

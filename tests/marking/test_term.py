@@ -269,10 +269,13 @@ def test_a_file_of_times_can_use_a_name_from_people(mark):
 
 @pytest.mark.parametrize("has_people", [True, False])
 def test_a_student_whom_the_gradebook_excuses_is_not_given_0(mark, grader, has_people):
+    said = []
+
     def export(gradebook):
         write(".", {"book.csv": gradebook})
         done = grader("gradebook", "book.csv", "--assignment", "two", "--out", "filled.csv")
         assert done.exit_code == 0, done.output
+        said.append(" ".join(done.output.split()))
         return {id: row[-1] for id, row in totals(grader).items() if id != "id"}
 
     if not has_people:
@@ -286,6 +289,8 @@ def test_a_student_whom_the_gradebook_excuses_is_not_given_0(mark, grader, has_p
     # A file that lacks his row, or the assignment's column, says nothing about him.
     assert export("id,two\nada,") == export("id\nada\nben") == excused
     assert export("id,two\nada,\nben,")["ben"] == "40"
+    assert ["excuses ben" in output for output in said] == [True, False, False, False]
+    assert "does not excuse ben" in said[-1]
 
 
 def test_term_never_replaces_a_file_of_the_markers(mark, grader):

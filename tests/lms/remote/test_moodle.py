@@ -31,7 +31,7 @@ def test_a_class_goes_there_and_back(moodle, grader, run):
     """Ben is late, Cy has an extension and Eve an override. Gus's second attempt was too late."""
     pulled = grader("pull", moodle.address(SUM))
     assert "7 new attempts" in words(pulled)
-    assert "not handed in (1): fay@example.org" in words(pulled)
+    assert "a draft or was reopened (1): fay@example.org" in words(pulled)
     run()
     assert results()["ada@example.org"]["name"] == "Ada Ash"
     assert grader("push", "--yes").exit_code == 1
