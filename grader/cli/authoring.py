@@ -140,8 +140,9 @@ def _print_first_cases(first: FirstCases, cases: Path) -> None:
 def doctor(config: Path | None, sandbox: str) -> None:
     """Check that everything is ready for marking.
 
-    It checks the course's files, the sandbox and each language. It builds nothing, unless an
-    assignment ignores prompts. It then runs the reference, to show you which prompts those are.
+    It checks the course's files, the sandbox and each language, and usually builds and runs no
+    program. The exception is an assignment that ignores prompts, such as "Enter a number:". Your
+    solution is then run, to show you which of its output would be ignored.
 
     Exits with 1 if a language can't be run, unless that language is optional. Exits with 2 if the
     course or the sandbox can't be used.
@@ -205,8 +206,9 @@ def audit(assignment: str | None, config: Path | None, cases: Path | None, sandb
 
     A known mistake is a wrong program that should lose marks. Each is tried on your test cases.
 
-    Exits with 1 if no test case catches some mistake, if a program could guess a part of the
-    answers, if the reference's answers can't be trusted, or if the checker raises an exception.
+    Exits with 1 if it finds any of these: a known mistake that no test case catches; a part of the
+    answer that a program could get right by guessing; a fault in your solution, such as an answer
+    that changes from run to run; or an exception in your script for judging output (`checker`).
     """
     from dataclasses import replace
 

@@ -312,8 +312,8 @@ class LanguageSection(Section):
     """
     version: Annotated[_PlainWords, Field(min_length=1)] | None = None
     """A command that must succeed before marking starts. Its first line is recorded as the
-    toolchain's version. If it is not set, the program in `build` or `run` is called with
-    `--version`, and only has to exist.
+    toolchain's version. If it is not set, the compiler or interpreter in `build` or `run` is called
+    with `--version`. That call may fail, as long as the compiler or interpreter is installed.
     """
     environment: _Variables | None = None
     """Environment variables to set, in addition to those that the language already has."""
@@ -322,8 +322,9 @@ class LanguageSection(Section):
     many small pieces.
     """
     echo_program: str | None = None
-    """The source of a program called `NAME` that prints `echo` and then its arguments. If students'
-    programs get nothing right, the grader runs this one to see whether the settings are at fault.
+    """The source of a small test program that prints the word `echo` and then its arguments. If
+    students' programs get nothing right, the grader runs this one to see whether the settings are
+    at fault. In the source, the grader replaces the word `NAME` with the assignment's `main`.
     """
 
     time_factor: Annotated[float, Field(gt=0, le=1000)] | None = None
@@ -371,8 +372,8 @@ class LanguageSection(Section):
     """
 
     complaint: Annotated[str, _pattern(captures=0), Field(min_length=1)] | None = None
-    """A pattern for the error message, with no group that captures. If nothing matches, the first
-    line of stderr is shown.
+    """A pattern that picks out the error message from stderr when a program fails, to show to the
+    student. It may not have a group that captures. If nothing matches, the first line is shown.
     """
     place: Annotated[str, _pattern("file", "line")] | None = None
     """A pattern with the groups `file` and `line`, which finds the student's line in an error. The

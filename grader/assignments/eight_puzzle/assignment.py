@@ -146,7 +146,10 @@ class EightPuzzleWeights(WeightsSpec):
     count: Amount = Decimal(3)
     """The weight of the number of states explored."""
     table: Amount = Decimal(10)
-    """The weight of the table in a run of `all`, against the mean of that run's four reports."""
+    """The weight of the table that compares the heuristics, in a test case of `all`. The four
+    reports together weigh as much as one report does elsewhere, which by default is 10. So the
+    table is worth half of the test case's points by default.
+    """
 
 
 class EightPuzzleSettings(Section):
