@@ -58,9 +58,9 @@ config = click.option(
     "--config",
     type=FILE,
     callback=_trust,
-    help="The course's config.yaml. Giving it also marks the course as trusted from now on, so "
-    "that any script it has for judging output (its `checker` setting) may run outside the "
-    "sandbox.  [default: the nearest one]",
+    help="The course's config.yaml. Giving it also tells the grader to trust this course from now "
+    "on, so that the course's own script for judging output (the `checker` setting), if it has "
+    "one, may run outside the sandbox.  [default: the nearest one]",
 )
 cases = click.option(
     "--cases", type=EXISTING, help="A file or folder of test cases.  [default: the course's]"
