@@ -20,6 +20,7 @@ _ON_A_CLASS = (
     f"extract {_STUDENT} --out out",
     "gradebook worksheet.csv --out out",
     "feedback --out out",
+    "term --out out",
     "similarity submissions --out out",
 )
 # These depend on the number of runs in the course.

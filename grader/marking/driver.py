@@ -193,11 +193,19 @@ class Driver:
                 tries_repairs=self.tries_repairs,
                 find_hints=partial(self._find_hints, stored),
             )
-            programs.append(_InProgress(stored.runnable, stored, steps))
-            self._resume(programs[-1], None)
+            program = _InProgress(stored.runnable, stored, steps)
+            self._resume(program, None)
             planned = self._planner.commands(stored.runnable, stored.runnable.exercise.runs)
-            self.reused_runs += len(stored.commands.intersection(c.key for c in planned.values()))
-        if not programs:
+            keys = {command.key for command in planned.values()}
+            self.reused_runs += len(keys & stored.commands)
+            if keys <= stored.commands:
+                # Scoring it now keeps a large class from being in memory all at once.
+                self._next_commands(program)
+                program.running.clear()
+            if program.request:
+                programs.append(program)
+            yield from self._take_finished()
+        if not any(isinstance(program.request, RunCases) for program in programs):
             self._announce(0)
         yield from self._finish(programs)
 
@@ -289,6 +297,9 @@ class Driver:
         """Send the sequence its answer, and note what it asks for next."""
         try:
             program.request = program.steps.send(answer)
+            if isinstance(program.request, CheckSetup) and program.setup in self.working_setups:
+                # A program that waited for the end of the class would hold all its runs until then.
+                program.request = program.steps.send(None)
         except StopIteration as stop:
             program.request = None
             self._finished.append(stop.value)

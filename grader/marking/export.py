@@ -1,6 +1,6 @@
 """Carries out `grader gradebook` and `grader feedback`, which take results to a course system."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
@@ -32,6 +32,7 @@ from grader.marking.members import require_every_extension
 from grader.model.results import Status, SubmissionResult, points_text
 from grader.record import exports
 from grader.record.folder import open_record
+from grader.record.record import Record
 from grader.reports.file_names import PAGES_FOLDER, page_paths
 from grader.reports.own_files import OwnFiles
 from grader.reports.page_text import page_as_text
@@ -138,31 +139,36 @@ def pack_feedback(folder: Path, wanted: str | None, out: Path) -> PackedFeedback
                 f"{system.name} takes no zip of feedback. {system.feedback_help} {by_hand}"
             )
 
-        paths, own_files = page_paths(list(record.result_digests())), OwnFiles(folder)
         report = PackedFeedback(system.name, system.feedback_help, current.warnings)
-        files: dict[str, bytes] = {}
-        for result in current.results:
-            if result.status in (Status.REVIEW, Status.ERROR):
-                report.waiting.append(result.title)
-                continue
-            path = folder / paths[result.owner]
-            _require_unedited(path, own_files)
-            page, work = exports.feedback_page(record, result.owner), record.work(result.owner)
-            if not page or not work or not work.has_files:
-                raise SetupError(
-                    f"{folder} holds no copy of this work. Run `grader run` to add it."
-                )
-            try:
-                if not result.assignment:
-                    raise UnreachableError("the work is not known to be for this assignment")
-                feedback = Feedback(page, partial(page_as_text, page.decode()))
-                name, contents = system.pack_feedback(work.details.record.download_name, feedback)
-                files[name] = contents
-            except UnreachableError as error:
-                report.unreachable.append(f"{result.title}: {error}. Send {path}")
-    report.packed = len(files)
-    own_files.export(out, zipped(files), current.assignment, source=folder)
+        contents = zipped(_feedback_files(record, current.results, system, report))
+    OwnFiles(folder).export(out, contents, current.assignment, source=folder)
     return report
+
+
+def _feedback_files(
+    record: Record, results: list[SubmissionResult], system: System, report: PackedFeedback
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each student's file and its name, one at a time. Note in `report` who gets none."""
+    assert system.pack_feedback
+    folder = record.folder
+    paths, own_files = page_paths(list(record.result_digests())), OwnFiles(folder)
+    for result in results:
+        if result.status in (Status.REVIEW, Status.ERROR):
+            report.waiting.append(result.title)
+            continue
+        path = folder / paths[result.owner]
+        _require_unedited(path, own_files)
+        page, work = exports.feedback_page(record, result.owner), record.work(result.owner)
+        if not page or not work or not work.has_files:
+            raise SetupError(f"{folder} holds no copy of this work. Run `grader run` to add it.")
+        try:
+            if not result.assignment:
+                raise UnreachableError("the work is not known to be for this assignment")
+            feedback = Feedback(page, partial(page_as_text, page.decode()))
+            yield system.pack_feedback(work.details.record.download_name, feedback)
+            report.packed += 1
+        except UnreachableError as error:
+            report.unreachable.append(f"{result.title}: {error}. Send {path}")
 
 
 def rescale_pages(current: CurrentResults, points: Fraction) -> list[str]:

@@ -36,7 +36,8 @@ def render_junit(results: Results, *, strict: bool = False) -> list[bytes]:
                 tests.append(encode_case(case))
         tests += map(_encoded, _tests_of_the_whole(result, strict))
         pieces += _suite(result, tests)
-    return [*pieces, b"</testsuites>\n"]
+    pieces.append(b"</testsuites>\n")
+    return pieces
 
 
 def _suite(result: SubmissionResult, tests: list[bytes]) -> list[bytes]:

@@ -31,7 +31,9 @@ def results_in_pieces(results: Results) -> list[bytes]:
     def submission(result: SubmissionResult) -> list[bytes]:
         return _object(_to_json(result), "cases", lambda case: [encode_case(case)])
 
-    return [*_object({"format": FORMAT, **_to_json(results)}, "submissions", submission), b"\n"]
+    pieces = _object({"format": FORMAT, **_to_json(results)}, "submissions", submission)
+    pieces.append(b"\n")
+    return pieces
 
 
 def _object(
@@ -46,7 +48,8 @@ def _object(
         if index:
             pieces.append(b", ")
         pieces += encode_member(member)
-    return [*pieces, after]
+    pieces.append(after)
+    return pieces
 
 
 def _encoded(value: object) -> bytes:

@@ -132,13 +132,18 @@ class LocalPool:
     def _work_on(self, task: Task, job_queue: JobQueue, cancellation: Cancellation) -> None:
         """Run a task's cases in one sandbox, until none is left or the sandbox fails."""
         claimed: list[str] = []
-        began = time.monotonic()
+        began, slot = time.monotonic(), _Slot(self._free_slots)
 
         def next_case() -> tuple[str, Command] | None:
             # The first call comes as soon as the program is built.
             task.seconds_to_start = min(task.seconds_to_start, time.monotonic() - began)
             # Ask for follow-up cases now, so that they can reuse this sandbox and its build.
-            job_queue.refill(task)
+            if not task.waiting:
+                # The caller scores the program first, and another can run in the meantime.
+                slot.release()
+                job_queue.refill(task)
+            if task.waiting:
+                slot.acquire()
             claimed[:] = job_queue.claim(task)
             return (claimed[0], task.job.commands[claimed[0]]) if claimed else None
 
@@ -146,7 +151,7 @@ class LocalPool:
             cases = iter(next_case, None)
             with one_large_output_at_a_time():
                 for case_id, outcome in execute(
-                    task.job, self.local_sandbox, cases, self._free_slots, cancellation
+                    task.job, self.local_sandbox, cases, slot, cancellation
                 ):
                     job_queue.finish(task, case_id, outcome)
                     # Drop this output before another thread is allowed to read a large one.
@@ -154,6 +159,26 @@ class LocalPool:
                     release_large_output()
         except SandboxError as error:
             job_queue.fail(task, claimed, Fault.of(error))
+
+
+class _Slot:
+    """One worker's permission to run a program. Taking it or giving it back twice does no harm."""
+
+    def __init__(self, free_slots: threading.Semaphore) -> None:
+        self._free_slots = free_slots
+        self._is_held = False
+
+    def acquire(self) -> None:
+        if not self._is_held:
+            self._is_held = self._free_slots.acquire()
+
+    def release(self, *_: object) -> None:
+        if self._is_held:
+            self._free_slots.release()
+            self._is_held = False
+
+    __enter__ = acquire
+    __exit__ = release
 
 
 def usable_cores() -> int:

@@ -8,6 +8,7 @@ import contextlib
 import io
 import json
 import sqlite3
+import sys
 import threading
 import uuid
 import zlib
@@ -156,7 +157,8 @@ class RunStore:
         """Return the keys of a job's stored commands, ignoring runs numbered up to `after`."""
         with self._translate_errors():
             query = "SELECT command FROM runs WHERE job = ? AND rowid > ?"
-            return {command for (command,) in self._db.execute(query, [job, after])}
+            # A whole class has the same commands, so one copy of each key will do.
+            return {sys.intern(command) for (command,) in self._db.execute(query, [job, after])}
 
     def save(self, job: str, command: str, outcome: Run | BuildFailure) -> None:
         """Store an outcome as a line of JSON followed by its stdout and its stderr."""

@@ -190,7 +190,7 @@ def _pack_feedback(address: str, feedback: Feedback) -> tuple[str, bytes]:
     if not address:
         raise UnreachableError("Canvas can only send feedback in reply to a file, and none came")
     if extension == "zip":
-        return name, zipped({"feedback.html": feedback.page})
+        return name, zipped([("feedback.html", feedback.page)])
     if extension in ("html", "htm"):
         return name, feedback.page
     if extension == "ipynb":
