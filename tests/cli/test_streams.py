@@ -90,3 +90,27 @@ def test_an_interrupt_during_the_kits_imports(grader):
         env={**os.environ, "PYTHONPATH": "early"},
     )
     assert (done.returncode, done.stderr) == (1, b"")
+
+
+def test_a_busy_background_thread_does_not_abort_the_command_as_it_ends():
+    script = """if True:
+        import sys, threading, time, pydantic
+        from grader.__main__ import start
+
+        class Slow(pydantic.BaseModel):
+            @pydantic.model_validator(mode="before")
+            def wait(cls, _):
+                while True:
+                    time.sleep(0.001)
+
+        class Lingers:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        sys.lingers = Lingers()
+        threading.Thread(target=Slow, daemon=True).start()
+        sys.argv = ["grader", "--help"]
+        start()
+    """
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stderr, "Usage:" in ended.stdout) == (0, "", True)
