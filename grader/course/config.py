@@ -298,7 +298,7 @@ class AssignmentSection(Section):
     attempts: AttemptsSection = AttemptsSection()
     """How often a student may hand in on the site."""
     late: LateSection = LateSection()
-    """What late work loses."""
+    """The penalty for work that is handed in after the deadline."""
     teams: bool | None = None
     """Whether one member's work counts for their whole team in `people.csv`. If it is not set, it
     does, except on Moodle or when any two teammates have each handed in.

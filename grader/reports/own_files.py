@@ -117,6 +117,7 @@ class OwnFiles:
 
 
 def _checksum(contents: Contents) -> str:
+    """Return what `digest` would for the joined bytes, which is what existing folders hold."""
     sha256 = hashlib.sha256()
     for piece in pieces_of(contents):
         sha256.update(piece)

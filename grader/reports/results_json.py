@@ -21,6 +21,7 @@ _OPTIONAL = ("bonus", "withheld", "page", "x", "y", "free_days", "students")
 
 
 def render_results(results: Results) -> bytes:
+    """Return the contents of results.json. For a large class, use `results_in_pieces`."""
     return b"".join(results_in_pieces(results))
 
 

@@ -61,7 +61,11 @@ class Session:
     """The marks of every assignment in one output folder. Hold `lock` to read or change them."""
 
     def __init__(self, record: Record, *, is_for_a_site: bool = False) -> None:
-        """With `is_for_a_site`, accept a folder with no marks, but refuse `--sandbox none`."""
+        """Open an output folder's results, for the web app to show and change.
+
+        `is_for_a_site` is for `grader serve`, which may start before anything has been marked, and
+        which refuses a folder that was marked with `--sandbox none`.
+        """
         self.record, self.out = record, record.folder
         self._is_for_a_site = is_for_a_site
         self.lock = threading.Lock()

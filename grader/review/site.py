@@ -42,7 +42,7 @@ class Site:
     share: tuple[int, int] = (1, 1)
     """The part of the class that `grader review --share` shows. (2, 3) is the second third."""
     desks: dict[str, Desk] = field(default_factory=lambda: defaultdict(Desk))
-    """Each marker's desk, by their id."""
+    """Maps each marker's id to what they have open, and what they can undo."""
     _asked: dict[Owner, tuple[SubmissionResult, list[Asked]]] = field(default_factory=dict)
 
     @property

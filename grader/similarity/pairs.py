@@ -42,7 +42,7 @@ class Pair:
     answers: Sequence[str] = ()
     """The cases on which both print the same rare wrong answer, with no known cause."""
     comparison: Comparison | None = field(default=None, repr=False)
-    """What compared the code. It is None if the programs are in different languages."""
+    """The comparison of all the programs in their language, or None if their languages differ."""
 
     @property
     def ids(self) -> tuple[str, str]:
